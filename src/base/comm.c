@@ -1,0 +1,76 @@
+#include "base/comm.h"
+
+#include <stdlib.h>
+
+static Comm comm_of(MPI_Comm mpi) {
+  Comm comm = {.mpi = mpi};
+  MPI_Comm_rank(mpi, &comm.rank);
+  MPI_Comm_size(mpi, &comm.size);
+  return comm;
+}
+
+Comm comm_start(void) {
+  // Without this, Open MPI starts a daemon and looks for ssh when there is no launcher.
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  MPI_Init(NULL, NULL);
+  return comm_of(MPI_COMM_WORLD);
+}
+
+void comm_finish(void) {
+  MPI_Finalize();
+}
+
+void comm_abort(void) {
+  int started = 0;
+  MPI_Initialized(&started);
+  if (started) MPI_Abort(MPI_COMM_WORLD, STATUS_FAILED);
+  exit(STATUS_FAILED);
+}
+
+double comm_clock(void) {
+  return MPI_Wtime();
+}
+
+Comm comm_alone(void) {
+  return comm_of(MPI_COMM_SELF);
+}
+
+bool comm_agree(const Comm *comm, Error *error) {
+  int first = error->status == STATUS_OK ? comm->size : comm->rank;
+  MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm->mpi);
+  if (first == comm->size) return true;
+  comm_broadcast(comm, error, sizeof *error, first);
+  return false;
+}
+
+void comm_broadcast(const Comm *comm, void *bytes, size_t size, int root) {
+  MPI_Bcast(bytes, (int)size, MPI_BYTE, root, comm->mpi);
+}
+
+void comm_sum(const Comm *comm, uint64_t *values, size_t count) {
+  MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, MPI_SUM, comm->mpi);
+}
+
+void comm_max(const Comm *comm, double *values, size_t count) {
+  MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_DOUBLE, MPI_MAX, comm->mpi);
+}
+
+uint64_t comm_total(const Comm *comm, uint64_t value) {
+  comm_sum(comm, &value, 1);
+  return value;
+}
+
+double comm_largest(const Comm *comm, double value) {
+  comm_max(comm, &value, 1);
+  return value;
+}
+
+bool comm_any(const Comm *comm, bool value) {
+  return comm_total(comm, value) > 0;
+}
+
+uint64_t comm_offset(const Comm *comm, uint64_t value) {
+  uint64_t through_here = 0;
+  MPI_Scan(&value, &through_here, 1, MPI_UINT64_T, MPI_SUM, comm->mpi);
+  return through_here - value;
+}

@@ -1,0 +1,37 @@
+// The thin layer over MPI's collectives. Unless it says otherwise, every call here is collective.
+#pragma once
+
+#include "base/error.h"
+
+#include <mpi.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+  MPI_Comm mpi;
+  int rank, size;
+  unsigned deliveries; // counts sparse deliveries, so that one cannot take the next one's messages
+} Comm;
+
+// Starts MPI and returns all the ranks of the job.
+Comm comm_start(void);
+void comm_finish(void);
+// Not collective: ends every rank, for a failure that cannot wait for agreement.
+_Noreturn void comm_abort(void);
+// Not collective: seconds on a wall clock, for reports only.
+double comm_clock(void);
+// Not collective: this rank by itself.
+Comm comm_alone(void);
+
+// True if no rank has failed. Otherwise every rank is left with the failure of the lowest such rank.
+bool comm_agree(const Comm *comm, Error *error);
+
+void comm_broadcast(const Comm *comm, void *bytes, size_t size, int root);
+// In place, element by element. Sums wrap.
+void comm_sum(const Comm *comm, uint64_t *values, size_t count);
+void comm_max(const Comm *comm, double *values, size_t count);
+uint64_t comm_total(const Comm *comm, uint64_t value);
+double comm_largest(const Comm *comm, double value);
+bool comm_any(const Comm *comm, bool value);
+// The sum over the ranks below this one.
+uint64_t comm_offset(const Comm *comm, uint64_t value);
