@@ -1,0 +1,44 @@
+// Tables as people save them, read one row at a time in bounded memory. Text may be UTF-8, with or without a
+// byte-order mark, or UTF-16 with one; lines may end in LF, CRLF or CR. Include this as "formats/csv.h":
+// <csv.h> is libcsv, none of whose names collide with these.
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+enum {
+  CSV_MAX_ROW_BYTES = 1 << 20,
+  CSV_MAX_COLUMNS = 4096,
+  CSV_MAX_TITLE_ROWS = 100, // above the header, not counting blank lines and comments
+};
+
+typedef struct Csv Csv;
+
+// The header is the first row that holds all the required names, trimmed and in any letter case; with none
+// required, it is the first row. The separator is the one of comma, semicolon, tab, pipe and runs of spaces
+// that makes such a header. Title rows and a "sep=;" line above it are skipped. NULL if there is no such row,
+// or if it repeats a name. Borrows `path`, which origins point to.
+Csv *csv_open(const char *path, const char *const *required, size_t required_count, Error *error);
+// Accepts NULL.
+void csv_close(Csv *csv);
+
+// Unnamed columns at the end of the header do not count. Others, such as an index, have the name "".
+size_t csv_column_count(const Csv *csv);
+const char *csv_column_name(const Csv *csv, size_t column);
+// In any letter case. -1 if absent.
+int csv_find_column(const Csv *csv, const char *name);
+
+// Moves to the next row, past blank rows, rows of only separators, and lines that start with #. False at the
+// end, or on an error, such as a short row or one with extra cells that are not empty.
+bool csv_next(Csv *csv, Error *error);
+// The line on which the current row starts; before the first row, the header's.
+Origin csv_origin(const Csv *csv);
+// Trimmed, and valid until the next row is read.
+const char *csv_text(const Csv *csv, size_t column);
+// A finite number. A decimal comma is accepted where it cannot be a thousands separator: 1,5 and 0,125
+// always, and 1,250 if the separator is a semicolon or the file has already shown such a decimal comma.
+// Thousands separators are errors, and so is a column that uses both marks where either could be one.
+bool csv_number(const Csv *csv, size_t column, double *value, Error *error);
+// True, false, yes, no, 1 or 0, in any letter case.
+bool csv_truth(const Csv *csv, size_t column, bool *value, Error *error);
