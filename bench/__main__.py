@@ -1,0 +1,42 @@
+"""Time holon against a peer, in turn and in one run. Start it with ./dev bench, which installs the peers."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from bench import spheres
+from bench.harness import Benchmark, BenchmarkError, Setup
+
+BENCHMARKS: dict[str, Benchmark] = {"spheres": spheres.BENCHMARK}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("name", nargs="?", choices=BENCHMARKS, help="one benchmark (default: all)")
+    parser.add_argument("--repeats", type=int, default=5, help="timed runs of each program (default: 5)")
+    # ./dev supplies these.
+    parser.add_argument("--holon", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--list-peers", action="store_true", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    chosen = [BENCHMARKS[arguments.name]] if arguments.name else list(BENCHMARKS.values())
+    try:
+        for benchmark in chosen:
+            if arguments.list_peers:
+                for peer in benchmark.peers:
+                    print(peer.folder, peer.program, peer.spec)
+            else:
+                benchmark.run(Setup(arguments.holon, arguments.cache, arguments.repeats))
+    except BenchmarkError as error:
+        sys.exit(f"bench: {error}")
+
+
+if __name__ == "__main__":
+    main()

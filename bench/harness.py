@@ -1,0 +1,133 @@
+"""What benchmarks share: launching programs on equal terms, taking turns, and the report."""
+
+import json
+import os
+import shlex
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+class BenchmarkError(Exception):
+    """A program failed, or the programs did not do the same work."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    holon: Path
+    cache: Path
+    repeats: int
+
+
+@dataclass(frozen=True)
+class Peer:
+    """A conda-forge package, which ./dev installs in a folder of the cache."""
+
+    folder: str
+    program: str
+    spec: str
+
+    def path(self, setup: Setup) -> Path:
+        return setup.cache / self.folder / "bin" / self.program
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    run: Callable[[Setup], None]
+    peers: Sequence[Peer] = ()
+
+
+@dataclass(frozen=True)
+class Timing:
+    """One run. Its seconds are those spent in steps, without set-up and output."""
+
+    seconds: float
+    agent_steps: int
+    measures: Mapping[str, float]
+
+    @property
+    def nanoseconds(self) -> float:
+        return 1e9 * self.seconds / self.agent_steps
+
+
+def cores() -> int:
+    """Count the cores this process may use; a core's hardware threads count once, as they do for mpirun."""
+    topology = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
+    return len({Path(topology.format(cpu)).read_text() for cpu in os.sched_getaffinity(0)})
+
+
+def mpirun(ranks: int, command: Sequence[str | Path], mpi_folder: Path | None = None) -> str:
+    """Run with a core for each rank and return the output. `mpi_folder` holds a peer's own mpirun."""
+    environment = dict(os.environ, OMPI_MCA_mpi_yield_when_idle="0", OMP_NUM_THREADS="1")
+    # The test settings that let ranks share cores would cost time here.
+    environment.pop("OMPI_MCA_rmaps_base_oversubscribe", None)
+    environment.pop("OMPI_MCA_hwloc_base_binding_policy", None)
+    if mpi_folder:
+        environment["PATH"] = f"{mpi_folder}{os.pathsep}{environment['PATH']}"
+    words = ["mpirun", "-n", str(ranks), "--bind-to", "core", *map(str, command)]
+    result = subprocess.run(words, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if result.returncode != 0:
+        raise BenchmarkError(f"{shlex.join(words)} failed:\n{result.stdout}{result.stderr}")
+    return result.stdout
+
+
+def time_holon(setup: Setup, ranks: int, example: str, steps: int, **parameters: object) -> Timing:
+    with tempfile.TemporaryDirectory(prefix="holon-bench-") as out:
+        options = [word for name, value in parameters.items() for word in ("--set", f"{name}={value}")]
+        options += ["--steps", str(steps), "--snapshot-every", "0", "--out", out, "--overwrite"]
+        mpirun(ranks, [setup.holon, "run", ROOT / "examples" / f"{example}.yaml", *options])
+        summary = json.loads(Path(out, "summary.json").read_text())
+    return Timing(summary["step_seconds"], summary["agent_steps"], summary["measures"])
+
+
+def take_turns(programs: Mapping[str, Callable[[], Timing]], repeats: int) -> dict[str, list[Timing]]:
+    """Alternate the programs, so that a change in the machine's load falls on them all."""
+    timings: dict[str, list[Timing]] = {name: [] for name in programs}
+    for _ in range(repeats):
+        for name, program in programs.items():
+            timings[name].append(program())
+    return timings
+
+
+def print_timings(timings: Mapping[str, Sequence[Timing]], measures: Sequence[str]) -> None:
+    columns = ["median s", "fastest s", "slowest s", "ns/agent-step", *measures]
+    print(" " * 10 + "".join(f"{column:>15}" for column in columns))
+    for name, runs in timings.items():
+        seconds = [run.seconds for run in runs]
+        cells = [f"{value:.3f}" for value in (statistics.median(seconds), min(seconds), max(seconds))]
+        cells.append(f"{statistics.median(run.nanoseconds for run in runs):.1f}")
+        cells += [f"{runs[-1].measures[measure]:.4f}" for measure in measures]
+        print(f"  {name:<8}" + "".join(f"{cell:>15}" for cell in cells))
+
+
+def require_same_work(ours: Timing, theirs: Timing, measures: Sequence[str], tolerance: float) -> None:
+    if ours.agent_steps != theirs.agent_steps:
+        raise BenchmarkError(f"holon made {ours.agent_steps} agent-steps and its peer {theirs.agent_steps}")
+    for measure in measures:
+        difference = abs(ours.measures[measure] / theirs.measures[measure] - 1)
+        if not difference <= tolerance:
+            raise BenchmarkError(f"{measure} differs by {difference:.1%}, so the times are not comparable")
+
+
+def compare(
+    peer: str,
+    run_peer: Callable[[], Timing],
+    run_holon: Callable[[], Timing],
+    repeats: int,
+    measures: Sequence[str],
+    tolerance: float,
+) -> None:
+    """Print both programs' times and, if their measures agree within the relative tolerance, the ratio."""
+    timings = take_turns({peer: run_peer, "holon": run_holon}, repeats)
+    print_timings(timings, measures)
+    theirs, ours = timings[peer], timings["holon"]
+    require_same_work(ours[-1], theirs[-1], measures, tolerance)
+    ratio = statistics.median(run.seconds for run in theirs) / statistics.median(run.seconds for run in ours)
+    turns = [their.seconds / our.seconds for their, our in zip(theirs, ours, strict=True)]
+    spread = f"{min(turns):.2f} to {max(turns):.2f} over {repeats} turns"
+    print(f"  holon runs at {ratio:.2f}x the speed of {peer} ({spread})", flush=True)

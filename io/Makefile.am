@@ -1,0 +1,1 @@
+libholon_a_SOURCES +=

@@ -1,0 +1,39 @@
+unit_sources = \
+  tests/unit/main.c \
+  tests/unit/suites.h \
+  tests/unit/test_maths.c
+
+EXTRA_DIST += \
+  tests/run-unit \
+  tests/with-mpi
+
+if HAVE_CHECK
+check_PROGRAMS = tests/unit/unit
+tests_unit_unit_SOURCES = $(unit_sources)
+tests_unit_unit_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
+# main.c intercepts failed assertions, which Check has no hook for.
+tests_unit_unit_LDFLAGS = -Wl,--wrap=_ck_assert_failed
+tests_unit_unit_LDADD = libholon.a $(sanitizer_objects) $(CHECK_LIBS)
+
+# These are not files: the driver reads the rank count from the name.
+TESTS = tests/ranks-1 tests/ranks-2 tests/ranks-4 tests/ranks-7
+$(TESTS): $(check_PROGRAMS)
+LOG_COMPILER = $(top_srcdir)/tests/run-unit
+AM_LOG_FLAGS = tests/unit/unit$(EXEEXT)
+AM_TESTS_ENVIRONMENT = export MPIRUN='$(MPIRUN)';
+else
+check-local:
+	@echo "make check needs Check 0.15.2 or later (Debian: check); install it and configure again" >&2; exit 1
+endif
+
+# `make tidy` leaves a stamp for each source that passes clang-tidy, so a second run checks only what changed.
+tidy_inputs = $(libholon_a_SOURCES) $(kernel_sources) $(holon_SOURCES) $(unit_sources) $(noinst_HEADERS)
+tidy_stamps = $(patsubst %.c,%.tidy,$(filter %.c,$(tidy_inputs)))
+CLEANFILES = $(tidy_stamps)
+
+.PHONY: tidy
+tidy: $(tidy_stamps)
+%.tidy: %.c $(filter %.h,$(tidy_inputs)) .clang-tidy
+	$(AM_V_GEN)clang-tidy --quiet $< -- -fno-caret-diagnostics $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS) $(CHECK_CFLAGS) \
+	  $(if $(filter %_kernel.c,$<),$(libportable_a_CFLAGS),$(AM_CFLAGS))
+	@$(MKDIR_P) $(@D) && touch $@

@@ -1,0 +1,19 @@
+// The unit test suites. X(name) stands for `Suite *name_suite(void)`.
+#pragma once
+
+#include "base/comm.h"
+
+#include <check.h>
+
+// These run on one rank only.
+#define LOCAL_SUITES(X) X(maths)
+
+// These, from the files test_mpi_*.c, run on every rank count.
+#define DISTRIBUTED_SUITES(X)
+
+#define DECLARE_SUITE(name) Suite *name##_suite(void);
+LOCAL_SUITES(DECLARE_SUITE)
+DISTRIBUTED_SUITES(DECLARE_SUITE)
+
+// All the ranks that run the tests.
+Comm *test_comm(void);
