@@ -1,0 +1,37 @@
+// Ghosts: read-only copies of other ranks' rows, and the standing exchanges between them and their owners.
+#pragma once
+
+#include "partition/migration.h"
+
+// A run of `rows` that goes to a rank, or a run of ghosts that comes from one.
+typedef struct {
+  int rank;
+  Row first, count;
+} Peer;
+
+typedef LIST(Peer) Peers;
+
+// All zeros is a halo with no ghosts. It is valid until the table's owned rows change.
+typedef struct {
+  Peers readers, owners;
+  RowList rows; // the owned rows that have ghosts, once for each reader
+  Row first_ghost, ghost_count;
+  LIST(char) outgoing, incoming;
+} Halo;
+
+// Collective. Replaces the table's ghosts by the copies that other ranks send. Frees the shipment.
+void halo_build(Halo *halo, Table *table, Shipment *copies, Comm *comm);
+void halo_free(Halo *halo);
+
+// These three talk to neighbours only, and every rank must call them.
+// Brings the ghosts' COLUMN_FRESH columns up to date.
+void halo_refresh(Halo *halo, Table *table, const Comm *comm);
+// `values` has an item of `size` bytes for each row. Copies the owners' items to their ghosts.
+void halo_forward(Halo *halo, void *values, size_t size, const Comm *comm);
+// Sends the ghosts' items to their owners. Item i of the result is for halo->rows.items[i]; it lasts until the
+// next exchange.
+const void *halo_reverse(Halo *halo, const void *values, size_t size, const Comm *comm);
+
+// Gives the rank that owns a ghost, and a ticket with which halo_redeem() finds the row there.
+int halo_owner(const Halo *halo, Row ghost, Row *ticket);
+Row halo_redeem(const Halo *halo, int reader, Row ticket);

@@ -1,0 +1,57 @@
+#include "partition/ids.h"
+
+void ids_init(IdCounters *counters) {
+  *counters = (IdCounters){0};
+  table_init(&counters->table, "id_counters");
+  TABLE_ADD(&counters->table, "issued", COLUMN_U32, 0, counters->issued);
+}
+
+void ids_free(IdCounters *counters) {
+  table_free(&counters->table);
+  map_free(&counters->row_of);
+}
+
+// A counter's key is the first id that it issues.
+static int counter_bits(IdRange range) {
+  return (range == ID_BORN ? 52 : 51) - CELL_BITS;
+}
+
+static uint64_t key_of(IdRange range, uint32_t cell) {
+  return ((UINT64_C(1) << CELL_BITS) | cell) << counter_bits(range);
+}
+
+static uint32_t cell_of(uint64_t key) {
+  return (uint32_t)(key >> counter_bits(key >> 52 ? ID_BORN : ID_META_AGENT)) & ((1U << CELL_BITS) - 1);
+}
+
+static int by_seniority(const void *first, const void *second) {
+  const Applicant *a = first, *b = second;
+  return (a->seniority > b->seniority) - (a->seniority < b->seniority);
+}
+
+bool ids_issue(IdCounters *counters, IdRange range, Applicant *applicants, size_t count, Error *error) {
+  if (count > 1) qsort(applicants, count, sizeof *applicants, by_seniority);
+  for (size_t i = 0; i < count; i++) {
+    uint64_t key = key_of(range, applicants[i].cell);
+    Row row = map_add(&counters->row_of, key, counters->table.owned);
+    if (row == counters->table.owned) {
+      table_append(&counters->table, 1);
+      counters->table.id[row] = key;
+    }
+    applicants[i].id = key + counters->issued[row]++;
+    if (counters->issued[row] >> counter_bits(range))
+      error_set(error, STATUS_FAILED, "2^%d agents have been made at one spot, and its ids have run out; "
+                "spread the births over more of the space", counter_bits(range));
+  }
+  return error->status == STATUS_OK;
+}
+
+void ids_migrate(IdCounters *counters, const Territory *territory, Comm *comm) {
+  Shipment leaving = {0};
+  for (Row row = 0; row < counters->table.owned; row++) {
+    int owner = territory_owner(territory, territory_cell_corner(territory, cell_of(counters->table.id[row])));
+    if (owner != comm->rank) shipment_add(&leaving, row, owner);
+  }
+  migrate_rows(&counters->table, &leaving, comm);
+  map_index(&counters->row_of, counters->table.id, counters->table.owned);
+}

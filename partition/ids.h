@@ -1,0 +1,32 @@
+// Ids that are unique by construction and the same on any partition. All are below 2^53, so a double holds them.
+//   1 to 2^50      agents that are there at the start
+//   2^51 and up    meta-agents: the cell they formed in, and that cell's count of them
+//   2^52 and up    agents born later: likewise
+#pragma once
+
+#include "base/map.h"
+#include "partition/territory.h"
+
+#define LAST_STARTING_ID (UINT64_C(1) << 50)
+
+typedef enum { ID_META_AGENT, ID_BORN } IdRange;
+
+// A cell's counters live with its owner.
+typedef struct {
+  Table table;
+  uint32_t *issued;
+  Map row_of;
+} IdCounters;
+
+// One who needs an id. Those in a cell are served in order of `seniority`, which must depend on the state alone.
+typedef struct {
+  uint64_t seniority, id;
+  uint32_t cell, index; // the index is the caller's
+} Applicant;
+
+void ids_init(IdCounters *counters);
+void ids_free(IdCounters *counters);
+// Sorts the applicants and gives each its id. This rank must own their cells, and have all their applicants.
+bool ids_issue(IdCounters *counters, IdRange range, Applicant *applicants, size_t count, Error *error);
+// Collective. Sends the counters to the new owners of their cells.
+void ids_migrate(IdCounters *counters, const Territory *territory, Comm *comm);

@@ -1,0 +1,33 @@
+#include "base/map.h"
+
+#include "base/memory.h"
+
+static void make_room(Map *map, size_t count) {
+  Map larger = {.count = map->count, .capacity = 4 * count + 16};
+  larger.slots = NEW(MapSlot, larger.capacity);
+  for (size_t i = 0; i < map->capacity; i++)
+    if (map->slots[i].key) *map_slot(&larger, map->slots[i].key) = map->slots[i];
+  free(map->slots);
+  *map = larger;
+}
+
+uint32_t map_add(Map *map, uint64_t key, uint32_t value) {
+  if (2 * map->count >= map->capacity) make_room(map, map->count);
+  MapSlot *slot = map_slot(map, key);
+  if (slot->key == 0) {
+    *slot = (MapSlot){key, value};
+    map->count++;
+  }
+  return slot->value;
+}
+
+void map_index(Map *map, const uint64_t *keys, size_t count) {
+  map_free(map);
+  make_room(map, count);
+  for (size_t i = 0; i < count; i++) map_add(map, keys[i], (uint32_t)i);
+}
+
+void map_free(Map *map) {
+  free(map->slots);
+  *map = (Map){0};
+}

@@ -1,0 +1,38 @@
+// Counter-based random numbers: a draw is a pure function of seed, step, purpose and agent.
+#pragma once
+
+#include <Random123/philox.h>
+#include <stdint.h>
+
+enum { PHILOX_ROUNDS = 7 };
+
+// Each random function in a model has a purpose of its own, from PURPOSE_MODEL up.
+enum { PURPOSE_HEAT, PURPOSE_PARTING, PURPOSE_BIRTH, PURPOSE_RIVALRY, PURPOSE_TRIAL, PURPOSE_MODEL = 64 };
+
+typedef philox4x32_key_t RandomKey;
+typedef philox4x32_ctr_t RandomBits;
+
+static inline RandomBits random_bits(RandomKey key, uint64_t first, uint64_t second) {
+  RandomBits counter = {{(uint32_t)first, (uint32_t)(first >> 32), (uint32_t)second, (uint32_t)(second >> 32)}};
+  return philox4x32_R(PHILOX_ROUNDS, counter, key);
+}
+
+static inline RandomKey random_key(uint64_t seed, uint64_t step, uint64_t purpose) {
+  RandomBits bits = random_bits((RandomKey){{(uint32_t)seed, (uint32_t)(seed >> 32)}}, step, purpose);
+  return (RandomKey){{bits.v[0], bits.v[1]}};
+}
+
+static inline uint64_t random_word(RandomKey key, uint64_t first, uint64_t second) {
+  RandomBits bits = random_bits(key, first, second);
+  return (uint64_t)bits.v[1] << 32 | bits.v[0];
+}
+
+// Strictly between 0 and 1.
+static inline double random_fraction(uint32_t word) {
+  return ((double)word + 0.5) * 0x1p-32;
+}
+
+// Uniform, with mean 0 and variance 1.
+static inline double random_kick(uint32_t word) {
+  return (random_fraction(word) - 0.5) * 3.4641016151377544;
+}

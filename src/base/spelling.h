@@ -1,0 +1,15 @@
+// Finds what a misspelt word was meant to be.
+#pragma once
+
+#include <stddef.h>
+
+// Start with {.word = ...}, offer each valid word, and then ask for the hint.
+typedef struct {
+  const char *word, *nearest;
+  size_t distance, offered;
+  char listed[400], hint[480];
+} Spelling;
+
+void spelling_offer(Spelling *spelling, const char *candidate);
+// "; did you mean 'radius'?", or else the valid words if they are few, or else "".
+const char *spelling_hint(Spelling *spelling);

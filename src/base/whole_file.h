@@ -1,0 +1,21 @@
+// A file that is whole or absent: written under a temporary name, checked, and then renamed.
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+typedef struct {
+  FILE *stream;
+  const char *path; // borrowed
+  char *draft;
+} WholeFile;
+
+// The temporary name for `path`. Release with free().
+char *whole_file_draft(const char *path);
+// Renames the draft to `path`; or, if `error` holds a failure, removes it.
+bool whole_file_publish(const char *draft, const char *path, Error *error);
+
+bool whole_file_open(WholeFile *file, const char *path, Error *error);
+// Closes and publishes.
+bool whole_file_close(WholeFile *file, Error *error);

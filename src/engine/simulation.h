@@ -1,0 +1,46 @@
+// A model being stepped across the ranks. Every call is collective unless it says otherwise, and one that fails
+// leaves the same error on every rank.
+#pragma once
+
+#include "abstraction/meta_agent.h"
+#include "base/comm.h"
+#include "space/agents.h"
+
+typedef struct Simulation Simulation;
+
+// Totals over all ranks.
+typedef struct {
+  uint64_t agents;      // individuals alive, subsumed or not
+  uint64_t subsumed;    // those with a parent
+  uint64_t meta_agents; // nested ones included
+} Headcount;
+
+// What this invocation has done.
+typedef struct {
+  uint64_t agent_steps; // individuals, summed over steps
+  double step_seconds;  // in simulation_step(), on the slowest rank
+  uint64_t rebalances;
+  uint64_t spanning_meta_agents; // top-level ones with members on several ranks, now
+} Effort;
+
+// Places the starting agents; the state is then that of step 0. Borrows the model and the ranks. NULL on failure.
+Simulation *simulation_create(const Model *model, Comm *comm, Error *error);
+// Not collective.
+void simulation_free(Simulation *simulation);
+
+bool simulation_step(Simulation *simulation, Error *error);
+// Not collective: the number of steps taken.
+uint32_t simulation_steps_taken(const Simulation *simulation);
+// Whether the model's stop condition holds now. Free if there is none.
+bool simulation_should_stop(Simulation *simulation);
+
+Headcount simulation_headcount(const Simulation *simulation);
+Effort simulation_effort(Simulation *simulation);
+// Fills in one value for each of the model's measures.
+void simulation_measure(Simulation *simulation, double *values);
+uint64_t simulation_checksum(const Simulation *simulation);
+
+// Not collective: this rank's agents are the rows below table.owned, until the next step.
+const Agents *simulation_agents(const Simulation *simulation);
+// This rank's share of the meta-agents. Release the items with free().
+MetaAgents simulation_meta_agents(Simulation *simulation);

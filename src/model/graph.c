@@ -1,0 +1,84 @@
+#include "model/graph.h"
+
+#include <stddef.h>
+#include <string.h>
+#include <xxhash.h>
+
+static double calculate(Op op, double a, double b, double c) {
+  switch (op) {
+#define CALCULATE(name, formula)                                                                             \
+  case OP_##name: return formula;
+    ARITHMETIC(CALCULATE)
+  default: return 0;
+  }
+}
+
+// The leading members of a Node, which say what it computes and have no padding.
+enum { IDENTITY_SIZE = offsetof(Node, serial) };
+
+const Node *graph_add(Graph *graph, Node shape) {
+  unsigned inherited = 0;
+  for (int i = 0; i < NODE_ARGUMENTS; i++) {
+    if (!shape.argument[i]) continue;
+    inherited |= shape.argument[i]->reads;
+    if (shape.argument[i]->depth >= shape.depth) shape.depth = shape.argument[i]->depth + 1;
+  }
+  if (op_is_neighbour_query(shape.op)) inherited &= ~(unsigned)READS_OTHER;
+  if (shape.op != OP_WORLD_SUM && shape.op != OP_WORLD_MIN) shape.reads |= inherited;
+  shape.serial = (uint32_t)graph->nodes.count;
+  uint32_t twin = map_add(&graph->by_hash, XXH3_64bits(&shape, IDENTITY_SIZE) | 1, shape.serial);
+  if (twin != shape.serial && memcmp(graph->nodes.items[twin], &shape, IDENTITY_SIZE) == 0) return graph->nodes.items[twin];
+  Node *node = NEW(Node, 1);
+  *node = shape;
+  LIST_PUSH(graph->nodes, node);
+  return node;
+}
+
+const Node *graph_constant(Graph *graph, double value) {
+  return graph_add(graph, (Node){.op = OP_CONSTANT, .value = value});
+}
+
+// Drops work that cannot matter, such as the zero z of a flat model.
+static const Node *simplified(Op op, const Node *a, const Node *b, const Node *c) {
+  switch (op) {
+  case OP_ADD: return node_is(a, 0) ? b : node_is(b, 0) ? a : NULL;
+  case OP_SUBTRACT: return node_is(b, 0) ? a : NULL;
+  case OP_MULTIPLY:
+  case OP_AND: return node_is(a, 0) || node_is(b, 1) ? a : node_is(b, 0) || node_is(a, 1) ? b : NULL;
+  case OP_OR: return node_is(a, 1) || node_is(b, 0) ? a : node_is(b, 1) || node_is(a, 0) ? b : NULL;
+  case OP_DIVIDE: return node_is(b, 1) ? a : NULL;
+  case OP_SELECT: return node_is(a, 1) || b == c ? b : node_is(a, 0) ? c : NULL;
+  default: return NULL;
+  }
+}
+
+const Node *graph_apply(Graph *graph, Op op, const Node *a, const Node *b, const Node *c) {
+  if (a->op == OP_CONSTANT && (!b || b->op == OP_CONSTANT) && (!c || c->op == OP_CONSTANT))
+    return graph_constant(graph, calculate(op, a->value, b ? b->value : 0, c ? c->value : 0));
+  if (op == OP_POWER && b && node_is(b, 2)) return graph_apply(graph, OP_MULTIPLY, a, a, NULL);
+  const Node *simpler = b ? simplified(op, a, b, c) : NULL;
+  return simpler ? simpler : graph_add(graph, (Node){.op = op, .argument = {a, b, c}});
+}
+
+void graph_free(Graph *graph) {
+  for (size_t i = 0; i < graph->nodes.count; i++) free(graph->nodes.items[i]);
+  free((void *)graph->nodes.items);
+  map_free(&graph->by_hash);
+}
+
+void graph_mark_needed(const Graph *graph, bool *needed) {
+  for (size_t serial = graph->nodes.count; serial-- > 0;)
+    for (int i = 0; needed[serial] && i < NODE_ARGUMENTS; i++) {
+      const Node *argument = graph->nodes.items[serial]->argument[i];
+      if (argument) needed[argument->serial] = true;
+    }
+}
+
+double node_evaluate(const Node *node, double step, const double *values) {
+  if (node->op == OP_CONSTANT) return node->value;
+  if (node->op == OP_STEP) return step;
+  double in[3] = {0};
+  for (int i = 0; i < 3; i++)
+    if (node->argument[i]) in[i] = values[node->argument[i]->serial];
+  return calculate(node->op, in[0], in[1], in[2]);
+}

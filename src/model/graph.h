@@ -1,0 +1,53 @@
+// All of a model's expressions, as one graph of scalar operations. Equal nodes are stored once, constants are
+// folded, and a node comes after its arguments.
+#pragma once
+
+#include "base/map.h"
+#include "base/memory.h"
+#include "model/operations.h"
+
+enum { NODE_ARGUMENTS = 4, NEIGHBOUR_COUNT_PART = 3 };
+
+// What a node's value depends on.
+enum {
+  READS_STEP = 1,
+  READS_WORLD = 2,   // a total over all agents
+  READS_STATE = 4,   // one's own type, state, radius, mass or cohesion, which like agents have in common
+  READS_SELF = 8,    // one's own id, place, velocity, luck or neighbours
+  READS_OTHER = 16,  // the neighbour in a query
+  READS_COSTLY = 32, // a search or a region: worth skipping where the result is not needed
+  READS_AGENT = READS_STATE | READS_SELF | READS_OTHER
+};
+
+typedef struct Node {
+  Op op;
+  int index, part;
+  unsigned reads;
+  double value;
+  const struct Node *argument[NODE_ARGUMENTS];
+  uint32_t serial, depth;
+} Node;
+
+typedef LIST(const Node *) NodeList;
+
+// All zeros is an empty graph.
+typedef struct {
+  LIST(Node *) nodes;
+  Map by_hash;
+} Graph;
+
+// `shape.reads` gives what the operation itself reads; its arguments' reads are added.
+const Node *graph_add(Graph *graph, Node shape);
+const Node *graph_constant(Graph *graph, double value);
+// Arithmetic. Unused arguments are NULL.
+const Node *graph_apply(Graph *graph, Op op, const Node *a, const Node *b, const Node *c);
+void graph_free(Graph *graph);
+
+static inline bool node_is(const Node *node, double value) {
+  return node->op == OP_CONSTANT && node->value == value;
+}
+
+// Sets needed[serial] for every node that one already marked depends on.
+void graph_mark_needed(const Graph *graph, bool *needed);
+// The value of a node that reads no agent and is no total, from its arguments' `values`, indexed by serial.
+double node_evaluate(const Node *node, double step, const double *values);

@@ -1,0 +1,192 @@
+// A model, checked and typed. Every rank loads the same one, and nothing changes it afterwards.
+#pragma once
+
+#include "geometry/route.h"
+#include "model/graph.h"
+#include "state/place.h"
+
+enum { MAX_TYPES = 64, MAX_FIELDS = 255, MAX_STEPS = 2000000000, NO_INDEX = -1 };
+
+typedef uint64_t TypeSet; // bit t stands for type t
+
+typedef enum { VALUE_NUMBER, VALUE_TRUTH, VALUE_VECTOR, VALUE_AGENT, VALUE_TYPE, VALUE_REGION } ValueKind;
+
+// What every agent has. The model's state variables follow.
+enum { FIELD_ID, FIELD_TYPE, FIELD_POSITION, FIELD_VELOCITY, FIELD_RADIUS, FIELD_MASS, FIELD_COHESION, FIRST_VARIABLE };
+
+typedef struct {
+  const char *name;
+  ValueKind kind;
+  TypeSet holders;
+  bool changes, read_by_others;
+} Field;
+
+// A set of neighbours.
+typedef struct {
+  TypeSet types;
+  bool touching;
+  double radius; // if not touching
+} Search;
+
+// Asked of the clusters that agents of `types` form by contact or by sharing a body.
+typedef struct {
+  TypeSet types;
+  int region; // whether the cluster touches this; or, with NO_INDEX, how many agents it has
+} ClusterQuestion;
+
+typedef enum { ACTION_SET, ACTION_ADD, ACTION_REMOVE, ACTION_PUSH, ACTION_MOVE, ACTION_SPAWN, ACTION_DIVIDE } ActionKind;
+
+typedef struct {
+  ActionKind kind;
+  Origin origin;
+  int field;
+  const Node *value[3]; // for ACTION_SPAWN, the type
+  const Node *target;   // another agent, or NULL for oneself
+  bool on_newborn;      // sets a field of the agent that the latest ACTION_SPAWN makes
+  int search;           // unless NO_INDEX, the action is taken on each neighbour for which `where` holds
+  const Node *where;
+  int purpose; // of the random numbers of a birth
+} Action;
+
+typedef LIST(Action) ActionList;
+
+typedef struct {
+  const char *name; // of the behaviour, or NULL
+  Origin origin;
+  const char *when, *does; // as written, for people
+  NodeList conditions;     // all must hold
+  ActionList actions;
+} Rule;
+
+typedef struct {
+  const char *name;
+  double drag;
+  bool opts_out;       // of abstraction
+  ActionList defaults; // taken one after another when an agent is made
+  LIST(Rule) rules;    // its own, then flows and events
+} Type;
+
+// Steps `from` to `until`, both included, that are multiples of `every`.
+typedef struct {
+  uint32_t from, until, every;
+} Schedule;
+
+typedef enum { SUPPLY_RANDOM, SUPPLY_LATTICE, SUPPLY_FILE } SupplyKind;
+
+// Agents that are put into the world, at the start or by a source.
+typedef struct {
+  SupplyKind kind;
+  Origin origin;
+  int type;     // NO_INDEX if a file's rows say
+  int region;   // or NO_INDEX for the whole space
+  double count; // each time; a fraction is carried over
+  double spacing;
+  const char *path;
+  ActionList settings;
+  Schedule schedule;
+  int purpose;
+} Supply;
+
+typedef struct {
+  int region, except; // `except` may be NO_INDEX
+  bool keeps_inside;
+} Wall;
+
+typedef struct {
+  const char *name;
+  Region *shape;
+} NamedRegion;
+
+typedef struct {
+  int through, goal;
+  Route *route;
+} NamedRoute;
+
+typedef struct {
+  const char *name, *text;
+  const Node *value;
+} Measure;
+
+typedef struct {
+  const char *name, *text; // as written or overridden
+  bool overridden;
+} Parameter;
+
+typedef struct {
+  bool inertial;
+  double temperature;
+  double stiffness, damping, friction; // stiffness 0: agents pass through each other
+  bool cohesive;
+} Physics;
+
+// Table 3 of Sarraf Shirazi et al.
+typedef struct {
+  bool on, validates;
+  uint32_t gain, loss, threshold, wait, learn_every, validate_every, validate_for;
+  double validate_share, min_confidence;
+} AdhesionSettings;
+
+// None of these changes a result.
+typedef struct {
+  double skin; // negative: the engine chooses
+  uint32_t rebalance_every;
+  double imbalance;
+  uint32_t series_every, snapshot_every;
+} Tuning;
+
+typedef struct Yaml Yaml;
+
+typedef struct {
+  const char *name, *description, *path;
+  uint64_t seed;
+  Box box;
+  double dt;
+  Origin dt_origin;
+  uint32_t steps;
+  Physics physics;
+  AdhesionSettings adhesion;
+  bool has_observer;
+  Tuning tuning;
+  LIST(Parameter) parameters;
+  LIST(NamedRegion) regions;
+  LIST(NamedRoute) routes;
+  LIST(Wall) walls;
+  LIST(Field) fields;
+  LIST(Type) types;
+  LIST(Supply) start, sources;
+  LIST(Search) searches;
+  LIST(ClusterQuestion) cluster_questions;
+  LIST(Measure) measures;
+  Measure stop; // its value is NULL if there is none
+  Graph graph;
+  Yaml *document;
+  Arena arena;
+} Model;
+
+// What the command line changes.
+typedef struct {
+  const char *const *assignments; // "NAME=VALUE"
+  size_t assignment_count;
+  bool has_steps, has_seed, has_abstraction, has_snapshot_every;
+  uint32_t steps, snapshot_every;
+  uint64_t seed;
+  bool abstraction;
+} Overrides;
+
+// Not collective. NULL on bad input.
+Model *model_load(const char *path, const Overrides *overrides, Error *error);
+void model_free(Model *model);
+// Writes the model with its overrides applied and its paths made absolute, so that it repeats the run.
+bool model_write_resolved(const Model *model, const char *path, Error *error);
+
+static inline bool types_hold(TypeSet types, unsigned type) {
+  return types >> type & 1;
+}
+static inline TypeSet model_all_types(const Model *model) {
+  return UINT64_MAX >> (MAX_TYPES - model->types.count);
+}
+static inline bool schedule_holds(Schedule schedule, uint32_t step) {
+  return step >= schedule.from && step <= schedule.until && step % schedule.every == 0;
+}
+// How far an agent may be from a region's surface and still touch it. Walls hold agents exactly one radius away.
+#define TOUCHING_MARGIN (1 + 1.0 / 256)

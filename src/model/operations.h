@@ -1,0 +1,70 @@
+// The arithmetic of the rule language, written once for constant folding and for the column loops.
+// Every value is a double; truth is 0 or 1.
+#pragma once
+
+#include "base/maths.h"
+
+// X(name, formula in a, b and c)
+#define ARITHMETIC(X)                                                                                        \
+  X(ADD, a + b)                                                                                              \
+  X(SUBTRACT, a - b)                                                                                         \
+  X(MULTIPLY, a * b)                                                                                         \
+  X(DIVIDE, a / b)                                                                                           \
+  X(DIVIDE_OR_ZERO, b != 0 ? a / b : 0)                                                                      \
+  X(MODULO, a - b * floor(a / b))                                                                            \
+  X(POWER, maths_pow(a, b))                                                                                  \
+  X(LESS, a < b ? 1.0 : 0.0)                                                                                 \
+  X(AT_MOST, a <= b ? 1.0 : 0.0)                                                                             \
+  X(EQUAL, a == b ? 1.0 : 0.0)                                                                               \
+  X(AND, a * b)                                                                                              \
+  X(OR, a > b ? a : b)                                                                                       \
+  X(NOT, 1 - a)                                                                                              \
+  X(SELECT, a != 0 ? b : c)                                                                                  \
+  X(MIN, a < b ? a : b)                                                                                      \
+  X(MAX, a > b ? a : b)                                                                                      \
+  X(ABS, fabs(a))                                                                                            \
+  X(FLOOR, floor(a))                                                                                         \
+  X(CEIL, ceil(a))                                                                                           \
+  X(SQRT, sqrt(a))                                                                                           \
+  X(CBRT, maths_cbrt(a))                                                                                     \
+  X(EXP, maths_exp(a))                                                                                       \
+  X(LOG, maths_log(a))                                                                                       \
+  X(SIN, maths_sin(a))                                                                                       \
+  X(COS, maths_cos(a))                                                                                       \
+  X(TAN, maths_tan(a))                                                                                       \
+  X(ASIN, maths_asin(a))                                                                                     \
+  X(ACOS, maths_acos(a))                                                                                     \
+  X(ATAN2, maths_atan2(a, b))                                                                                \
+  X(TANH, maths_tanh(a))
+
+#define OPERATION_NAME(name, formula) OP_##name,
+
+typedef enum {
+  ARITHMETIC(OPERATION_NAME)
+  // Leaves and lookups. Where there are several results, OP_PART picks one.
+  OP_CONSTANT,
+  OP_STEP,
+  OP_PART,           // result `part` of argument 0
+  OP_OTHER,          // the neighbour in a query, as a row
+  OP_LOAD,           // component `part` of field `index`, of the agent in argument 0 or else one's own
+  OP_OFFSET,         // three results: the shortest way to the agent in argument 0
+  OP_RANDOM,         // four fractions for purpose `index`; argument 0 is OP_OTHER if drawn for each neighbour
+  OP_RANDOM_POINT,   // three results, in region `part`, for purpose `index`
+  OP_INSIDE,         // whether arguments 0 to 2 lie in region `index`
+  OP_DISTANCE,       // from there to region `index`, exact up to argument 3; then the outward direction
+  OP_ROUTE,          // three results: the direction of route `index` there
+  OP_NEIGHBOUR_SUM,  // over search `index` where argument 0 holds: sums of arguments 1 to 3, and the count
+  OP_NEIGHBOUR_MIN,  // likewise, the least of argument 1
+  OP_NEIGHBOUR_PICK, // likewise, the neighbour whose argument 1 is least, or -1
+  OP_CLAIM,          // whether this agent wins the agent in argument 0
+  OP_CLUSTER,        // this agent's answer to cluster question `index`
+  OP_WORLD_SUM,      // over all agents for which argument 0 holds, the sum of argument 1
+  OP_WORLD_MIN
+} Op;
+
+static inline bool op_is_arithmetic(Op op) {
+  return op < OP_CONSTANT;
+}
+static inline bool op_is_neighbour_query(Op op) {
+  return op >= OP_NEIGHBOUR_SUM && op <= OP_NEIGHBOUR_PICK;
+}

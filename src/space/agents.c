@@ -1,0 +1,105 @@
+#include "space/agents.h"
+
+#include <float.h>
+#include <string.h>
+
+static unsigned sharing(bool read_by_others, bool changes) {
+  return !read_by_others ? 0 : changes ? COLUMN_FRESH : COLUMN_SHARED;
+}
+
+static void add_variable(Agents *agents, const Field *field, void **pointer) {
+  ColumnType type = field->kind == VALUE_TRUTH ? COLUMN_U8 : COLUMN_F64;
+  size_t size = field->kind == VALUE_TRUTH ? 1 : field->kind == VALUE_VECTOR ? sizeof(Vec) : sizeof(double);
+  table_add_column(&agents->table, field->name, type, size, sharing(field->read_by_others, field->changes), (void *)pointer);
+}
+
+void agents_init(Agents *agents, const Model *model) {
+  *agents = (Agents){.box = &model->box};
+  Table *table = &agents->table;
+  const Field *fields = model->fields.items;
+  const Physics *physics = &model->physics;
+  bool motion_is_read = physics->friction > 0 || physics->damping > 0 || fields[FIELD_VELOCITY].read_by_others ||
+                        fields[FIELD_MASS].read_by_others;
+  table_init(table, "agents");
+  TABLE_ADD(table, "type", COLUMN_U8, COLUMN_SHARED, agents->type);
+  TABLE_ADD(table, "place", COLUMN_U32, COLUMN_FRESH, agents->place);
+  TABLE_ADD(table, "motion", COLUMN_F32, sharing(motion_is_read, true), agents->motion);
+  if (physics->cohesive) TABLE_ADD(table, "cohesion", COLUMN_F32, sharing(true, fields[FIELD_COHESION].changes), agents->cohesion);
+  for (size_t field = FIRST_VARIABLE; field < model->fields.count; field++)
+    add_variable(agents, &fields[field], &agents->variable[field]);
+  if (!model->adhesion.on) return;
+  TABLE_ADD(table, "parent", COLUMN_U64, 0, agents->parent);
+  TABLE_ADD(table, "body", COLUMN_U64, COLUMN_SHARED, agents->body);
+  TABLE_ADD(table, "arm", COLUMN_F32, 0, agents->arm);
+  TABLE_ADD(table, "trial_ends", COLUMN_U32, COLUMN_SHARED, agents->trial_ends);
+  TABLE_ADD(table, "failed", COLUMN_U8, 0, agents->failed);
+}
+
+#define LOAD_EACH(formula)                                                                                   \
+  for (size_t i = 0; i < count; i++) {                                                                       \
+    Row row = rows[i];                                                                                       \
+    values[i] = (double)(formula);                                                                           \
+  }                                                                                                          \
+  return
+
+void agents_load(const Agents *agents, const Model *model, int field, int part, const Row *rows, size_t count,
+                 double *restrict values) {
+  double origin = agents->box->origin.at[part], quantum = agents->box->quantum.at[part];
+  switch (field) {
+  case FIELD_ID: LOAD_EACH(agents->table.id[row]);
+  case FIELD_TYPE: LOAD_EACH(agents->type[row]);
+  case FIELD_POSITION: LOAD_EACH(origin + agents->place[row].at[part] * quantum);
+  case FIELD_VELOCITY: LOAD_EACH(agents->motion[row].at[part]);
+  case FIELD_RADIUS: LOAD_EACH(agents->place[row].radius);
+  case FIELD_MASS: LOAD_EACH(agents->motion[row].mass);
+  case FIELD_COHESION: LOAD_EACH(agents->cohesion ? agents->cohesion[row] : 0);
+  default: break;
+  }
+  const void *column = agents->variable[field];
+  switch (model->fields.items[field].kind) {
+  case VALUE_TRUTH: LOAD_EACH(((const uint8_t *)column)[row]);
+  case VALUE_VECTOR: LOAD_EACH(((const Vec *)column)[row].at[part]);
+  default: LOAD_EACH(((const double *)column)[row]);
+  }
+}
+
+Vec agents_get(const Agents *agents, const Model *model, int field, Row row) {
+  Vec value = {0};
+  int parts = model->fields.items[field].kind == VALUE_VECTOR ? 3 : 1;
+  for (int part = 0; part < parts; part++) agents_load(agents, model, field, part, &row, 1, &value.at[part]);
+  return value;
+}
+
+const char *agents_objection(int field, Vec value) {
+  if (isnan(value.x) || isnan(value.y) || isnan(value.z)) return "is not a number (0/0, or the root or log of a negative)";
+  if (field >= FIRST_VARIABLE) return NULL;
+  if (fabs(value.x) + fabs(value.y) + fabs(value.z) > FLT_MAX) return "is infinite";
+  return field >= FIELD_RADIUS && value.x < 0 ? "is negative" : NULL;
+}
+
+static bool store(void *target, const void *value, size_t size) {
+  bool changed = memcmp(target, value, size) != 0;
+  memcpy(target, value, size);
+  return changed;
+}
+
+bool agents_set(Agents *agents, const Model *model, int field, Row row, Vec value) {
+  float narrow[3] = {(float)value.x, (float)value.y, (float)value.z};
+  switch (field) {
+  case FIELD_POSITION: {
+    Place place = box_place(agents->box, value, 0);
+    return store(agents->place[row].at, place.at, sizeof place.at);
+  }
+  case FIELD_VELOCITY: return store(agents->motion[row].at, narrow, sizeof narrow);
+  case FIELD_RADIUS: return store(&agents->place[row].radius, narrow, sizeof(float));
+  case FIELD_MASS: return store(&agents->motion[row].mass, narrow, sizeof(float));
+  case FIELD_COHESION: return agents->cohesion && store(&agents->cohesion[row], narrow, sizeof(float));
+  default: break;
+  }
+  void *column = agents->variable[field];
+  switch (model->fields.items[field].kind) {
+  case VALUE_TRUTH: return store((uint8_t *)column + row, &(uint8_t){value.x != 0}, 1);
+  case VALUE_VECTOR: return store((Vec *)column + row, &value, sizeof value);
+  default: return store((double *)column + row, &value.x, sizeof value.x);
+  }
+}

@@ -1,0 +1,56 @@
+// The table of agents, with the columns that the model needs.
+#pragma once
+
+#include "model/model.h"
+#include "state/table.h"
+
+// A vector in single precision. The fourth word fills a SIMD record; in a velocity it holds the mass.
+typedef struct {
+  float at[3], mass;
+} Motion;
+
+typedef struct {
+  float at[3];
+} Arm;
+
+// Marks an agent that has no id yet. The other bits are its random key and its seniority among the newborn.
+#define NEWBORN (UINT64_C(1) << 63)
+
+typedef struct {
+  Table table;
+  const Box *box;
+  uint8_t *type;
+  Place *place;
+  Motion *motion;
+  float *cohesion;            // NULL unless the model is cohesive
+  void *variable[MAX_FIELDS]; // by field: a uint8_t for a truth, a double for a number, three for a vector
+
+  // Membership. These are NULL when abstraction is off.
+  uint64_t *parent, *body; // the meta-agent directly above and the one at the top, or 0
+  Arm *arm;                // from the body's centre, in the body's frame
+  uint32_t *trial_ends;    // the last step of the validation for which a member is out, or 0
+  uint8_t *failed;         // that validation
+} Agents;
+
+void agents_init(Agents *agents, const Model *model);
+
+// Whether the agent moves as part of a body.
+static inline bool agents_attached(const Agents *agents, Row row) {
+  return agents->body && agents->body[row] && !agents->trial_ends[row];
+}
+static inline Vec motion_vector(Motion motion) {
+  return vec(motion.at[0], motion.at[1], motion.at[2]);
+}
+static inline void motion_set(Motion *motion, Vec vector) {
+  for (int axis = 0; axis < 3; axis++) motion->at[axis] = (float)vector.at[axis];
+}
+
+// One component of a field, for each of `rows`.
+void agents_load(const Agents *agents, const Model *model, int field, int part, const Row *rows, size_t count,
+                 double *restrict values);
+// A number or a truth is in x.
+Vec agents_get(const Agents *agents, const Model *model, int field, Row row);
+// Why the field cannot take the value, such as "is negative"; or NULL if it can.
+const char *agents_objection(int field, Vec value);
+// Returns whether the value changed.
+bool agents_set(Agents *agents, const Model *model, int field, Row row, Vec value);

@@ -1,0 +1,168 @@
+#include "state/table.h"
+
+#include "base/kernel.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+#define FOR_COLUMNS(column, table)                                                                           \
+  for (Column * (column) = (table)->columns.items; (column) < (table)->columns.items + (table)->columns.count; (column)++)
+
+static void set_data(Column *column, void *data) {
+  column->data = data;
+  memcpy(column->alias, (void *)&data, sizeof data);
+}
+
+void table_init(Table *table, const char *name) {
+  *table = (Table){.name = name};
+  TABLE_ADD(table, "id", COLUMN_U64, COLUMN_SHARED, table->id);
+}
+
+void table_init_child(Table *child, const char *name, Table *parent) {
+  table_init(child, name);
+  TABLE_ADD(child, "parent_row", COLUMN_U32, COLUMN_DERIVED, child->parent_row);
+  parent->child = child;
+}
+
+void table_free(Table *table) {
+  FOR_COLUMNS(column, table) free(column->data);
+  free(table->columns.items);
+}
+
+void table_add_column(Table *table, const char *name, ColumnType type, size_t size, unsigned flags, void *alias) {
+  if (flags & COLUMN_FRESH) flags |= COLUMN_SHARED;
+  Column column = {.name = name, .type = type, .size = size, .flags = flags, .alias = alias};
+  set_data(&column, memory_allocate(table->capacity + LANES, size));
+  LIST_PUSH(table->columns, column);
+}
+
+void table_resize(Table *table, size_t count) {
+  if (count > table->capacity) {
+    table->capacity = count + count / 8 + 64;
+    FOR_COLUMNS(column, table) set_data(column, memory_resize(column->data, table->capacity + LANES, column->size));
+  }
+  if (count > table->count) FOR_COLUMNS(column, table) {
+      memset(column->data + table->count * column->size, 0, (count - table->count + LANES) * column->size);
+    }
+  table->count = (Row)count;
+}
+
+Row table_append(Table *table, size_t count) {
+  Row first = table->count = table->owned;
+  table_resize(table, first + count);
+  table->owned = table->count;
+  return first;
+}
+
+void table_copy_row(Table *table, Row to, Row from) {
+  FOR_COLUMNS(column, table) memmove(column->data + to * column->size, column->data + from * column->size, column->size);
+}
+
+static void follow_parents(Table *child, const Row *new_row) {
+  RowList orphans = {0};
+  for (Row row = 0; row < child->owned; row++) {
+    child->parent_row[row] = new_row[child->parent_row[row]];
+    if (child->parent_row[row] == ROW_NONE) LIST_PUSH(orphans, row);
+  }
+  table_remove(child, orphans.items, orphans.count);
+  free(orphans.items);
+}
+
+static bool has_children(const Table *table) {
+  return table->child && table->child->owned > 0;
+}
+
+void table_remove(Table *table, const Row *rows, size_t count) {
+  Row *new_row = count > 0 && has_children(table) ? NEW(Row, table->owned) : NULL;
+  for (Row row = 0; new_row && row < table->owned; row++) new_row[row] = row;
+  for (size_t i = 0; new_row && i < count; i++) new_row[rows[i]] = ROW_NONE;
+  for (size_t hole = 0, end = count; hole < end;) {
+    Row last = --table->owned;
+    if (rows[end - 1] == last) {
+      end--;
+      continue;
+    }
+    table_copy_row(table, rows[hole], last);
+    if (new_row) new_row[last] = rows[hole];
+    hole++;
+  }
+  table->count = table->owned;
+  if (new_row) follow_parents(table->child, new_row);
+  free(new_row);
+}
+
+void table_reorder(Table *table, const Row *order) {
+  size_t widest = sizeof(Row);
+  FOR_COLUMNS(column, table) widest = column->size > widest ? column->size : widest;
+  void *scratch = memory_resize(NULL, table->owned, widest);
+  FOR_COLUMNS(column, table) {
+    rows_gather(scratch, column->size, column->data, column->size, order, table->owned);
+    memcpy(column->data, scratch, table->owned * column->size);
+  }
+  if (has_children(table)) {
+    Row *new_row = scratch;
+    for (Row row = 0; row < table->owned; row++) new_row[order[row]] = row;
+    follow_parents(table->child, new_row);
+  }
+  free(scratch);
+}
+
+static inline __attribute__((always_inline)) void copy_items(char *target, size_t stride, const char *source,
+                                                             size_t source_stride, size_t size, const Row *rows,
+                                                             size_t count) {
+  for (size_t i = 0; i < count; i++) memcpy(target + i * stride, source + (rows ? rows[i] : i) * source_stride, size);
+}
+
+// The usual sizes are spelt out so that the compiler turns each copy into one move.
+static void copy_strided(char *target, size_t stride, const char *source, size_t source_stride, size_t size,
+                         const Row *rows, size_t count) {
+  switch (size) {
+  case 1: copy_items(target, stride, source, source_stride, 1, rows, count); break;
+  case 4: copy_items(target, stride, source, source_stride, 4, rows, count); break;
+  case 8: copy_items(target, stride, source, source_stride, 8, rows, count); break;
+  case 16: copy_items(target, stride, source, source_stride, 16, rows, count); break;
+  default: copy_items(target, stride, source, source_stride, size, rows, count);
+  }
+}
+
+void rows_gather(void *target, size_t stride, const void *array, size_t size, const Row *rows, size_t count) {
+  copy_strided(target, stride, array, size, size, rows, count);
+}
+
+size_t table_record_size(const Table *table, unsigned flags) {
+  size_t size = 0;
+  FOR_COLUMNS(column, table) size += (column->flags & flags) == flags ? column->size : 0;
+  return size;
+}
+
+void table_pack(const Table *table, unsigned flags, const Row *rows, size_t count, void *records) {
+  size_t stride = table_record_size(table, flags), offset = 0;
+  FOR_COLUMNS(column, table) {
+    if (count == 0 || (column->flags & flags) != flags) continue;
+    rows_gather((char *)records + offset, stride, column->data, column->size, rows, count);
+    offset += column->size;
+  }
+}
+
+void table_unpack(Table *table, unsigned flags, Row first, size_t count, const void *records) {
+  size_t stride = table_record_size(table, flags), offset = 0;
+  FOR_COLUMNS(column, table) {
+    if (count == 0 || (column->flags & flags) != flags) continue;
+    copy_strided(column->data + first * column->size, column->size, (const char *)records + offset, stride,
+                 column->size, NULL, count);
+    offset += column->size;
+  }
+}
+
+uint64_t table_checksum(const Table *table) {
+  uint64_t sum = 0, start = XXH3_64bits(table->name, strlen(table->name));
+  for (Row row = 0; row < table->owned; row++) {
+    uint64_t hash = start;
+    FOR_COLUMNS(column, table) {
+      if (column->flags & COLUMN_DERIVED) continue;
+      hash = XXH3_64bits_withSeed(column->data + row * column->size, column->size, hash);
+    }
+    sum += hash;
+  }
+  return sum;
+}

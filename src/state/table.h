@@ -1,0 +1,67 @@
+// All state lives in tables of columns. Declaring a column is enough to have it sorted, migrated, copied to
+// ghosts and checksummed.
+#pragma once
+
+#include "base/memory.h"
+
+// A local index, valid until the table is next rearranged. Ids are 64-bit and last.
+typedef uint32_t Row;
+#define ROW_NONE UINT32_MAX
+typedef LIST(Row) RowList;
+
+typedef enum { COLUMN_U8, COLUMN_U32, COLUMN_U64, COLUMN_F32, COLUMN_F64 } ColumnType;
+
+enum {
+  COLUMN_SHARED = 1, // ghosts get it when they are made
+  COLUMN_FRESH = 2,  // ghosts also get it every step
+  COLUMN_DERIVED = 4 // can be worked out again, and may differ with the partition: not part of the checksum
+};
+
+typedef struct {
+  const char *name;
+  ColumnType type;
+  size_t size; // bytes in a row
+  unsigned flags;
+  char *data;
+  void *alias; // the address of the owner's typed pointer, which is kept equal to `data`
+} Column;
+
+// Rows below `owned` belong to this rank; the rest, up to `count`, are ghosts. A table must not be moved.
+typedef struct Table {
+  const char *name;
+  LIST(Column) columns;
+  uint64_t *id;
+  Row owned, count;
+  size_t capacity;
+  // A child table is a ragged column: its rows carry the id of a row here, and go where that row goes.
+  struct Table *child;
+  Row *parent_row; // in a child table
+} Table;
+
+void table_init(Table *table, const char *name);
+void table_init_child(Table *child, const char *name, Table *parent);
+void table_free(Table *table);
+// The table must be empty. `alias` is the address of a pointer to items of `size` bytes.
+void table_add_column(Table *table, const char *name, ColumnType type, size_t size, unsigned flags, void *alias);
+#define TABLE_ADD(table, name, type, flags, pointer)                                                         \
+  table_add_column(table, name, type, sizeof *(pointer), flags, (void *)&(pointer))
+
+// Sets `count`. New rows are zero, and columns may move.
+void table_resize(Table *table, size_t count);
+// Drops the ghosts, adds owned rows of zeros, and returns the first.
+Row table_append(Table *table, size_t count);
+void table_copy_row(Table *table, Row to, Row from);
+// Drops the ghosts and these owned rows, given in rising order, and fills their places from the end.
+void table_remove(Table *table, const Row *rows, size_t count);
+// Row i becomes what row order[i] was. There must be no ghosts.
+void table_reorder(Table *table, const Row *order);
+
+// Records hold, packed, the columns that have all of `flags`.
+size_t table_record_size(const Table *table, unsigned flags);
+void table_pack(const Table *table, unsigned flags, const Row *rows, size_t count, void *records);
+void table_unpack(Table *table, unsigned flags, Row first, size_t count, const void *records);
+// Copies items of `size` bytes from these rows of an array to places `stride` bytes apart.
+void rows_gather(void *target, size_t stride, const void *array, size_t size, const Row *rows, size_t count);
+
+// The sum of the hashes of the owned rows, which no order or partition changes.
+uint64_t table_checksum(const Table *table);
