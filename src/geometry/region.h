@@ -3,39 +3,42 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/vector.h"
+#include "geometry/bounds.h"
 
 #include <stddef.h>
 
 typedef struct Region Region;
-
-typedef struct {
-  Vec low, high;
-} Bounds;
 
 // With `dimensions` 2, z is ignored: a sphere is a disc, a box a rectangle, and a cylinder a rectangle that
 // reaches `radius` to either side of its axis. The caller has checked that sizes are positive.
 Region *region_sphere(int dimensions, Vec centre, double radius);
 Region *region_box(int dimensions, Vec low, Vec high);
 Region *region_cylinder(int dimensions, Vec from, Vec to, double radius);
-// The solid that an STL file bounds, each corner multiplied by `scale` and then moved by `shift`. Openings are
-// capped, and the winding does not matter. Three dimensions only. NULL on bad input.
+// The solid that an STL file bounds, each corner multiplied by `scale` and then moved by `shift`. Openings
+// are capped, and the winding does not matter: a point is inside if a ray from it crosses the surface an odd
+// number of times, so a shell within another is a cavity. Three dimensions only. NULL on bad input.
 Region *region_mesh(const char *path, double scale, Vec shift, Error *error);
 
 typedef enum { REGION_UNION, REGION_INTERSECTION, REGION_DIFFERENCE } RegionOperation;
-// Borrows both parts, which must outlive the result.
+// Borrows both parts, which must outlive the result. Close to where the parts' surfaces meet, distances may
+// be too small, never too large. Parts of a union that only touch keep the wall between them.
 Region *region_combine(RegionOperation operation, const Region *first, const Region *second);
+// Accepts NULL.
 void region_free(Region *region);
 
 // Distance to the surface, negative inside. The sign is always right. At `limit` or farther from the surface
 // the size may be anything that is at least `limit`, which is what keeps the query cheap. Nearer than that,
 // `outward` (which may be NULL) gets the unit direction in which the distance grows.
 double region_distance(const Region *region, Vec point, double limit, Vec *outward);
+// Whether the distance is negative.
 bool region_contains(const Region *region, Vec point);
 
+int region_dimensions(const Region *region);
 Bounds region_bounds(const Region *region);
-// Area, in two dimensions. Exact for primitives and meshes, sampled on a grid for combinations.
+// Area, in two dimensions. Exact for primitives and meshes, sampled for combinations, which takes some
+// milliseconds a call.
 double region_volume(const Region *region);
+// For a combination, a point on the surface that is near, if not always the nearest.
 Vec region_nearest_surface_point(const Region *region, Vec point);
 // One line for people, such as "mesh of 2,654 triangles, 3 openings capped".
 void region_describe(const Region *region, char *text, size_t size);

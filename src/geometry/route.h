@@ -6,7 +6,11 @@
 typedef struct Route Route;
 
 // Ways from everywhere in `through` to `goal`. NULL if the two do not overlap. Borrows nothing.
+// The grid has about 100,000 nodes in `through`; a passage narrower than their spacing may count as closed.
+// Ways bend away from a wall that is within a third of the typical radius, which keeps them off the inside
+// of a bend, though not off a sharp corner. Within the goal they lead on towards its middle, and end there.
 Route *route_create(const Region *through, const Region *goal);
+// Accepts NULL.
 void route_free(Route *route);
 // The unit direction to take at `point`, varying smoothly and defined right up to the wall. Zero where there
 // is no way to the goal. Cheap enough to ask for every agent in every step.

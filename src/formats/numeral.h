@@ -1,0 +1,21 @@
+// Decimal numbers as people write them, with a point or a comma.
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum {
+  NUMERAL_VALID,
+  NUMERAL_MALFORMED, // includes nan, inf and hexadecimal
+  NUMERAL_GROUPED,   // has thousands separators for certain, as in 1,234.5 or 1 234
+  NUMERAL_TOO_LARGE,
+} NumeralKind;
+
+typedef struct {
+  NumeralKind kind;
+  double value;   // with the mark taken as a decimal one
+  char mark;      // '.', ',' or 0
+  bool may_group; // the mark could as well be a thousands separator, as in 1,250
+} Numeral;
+
+// The whole of `text` must be the number.
+Numeral numeral_parse(const char *text);

@@ -1,0 +1,163 @@
+#include "geometry/route.h"
+
+#include "base/memory.h"
+#include "geometry/marching.h"
+
+// The front is slower in a layer along the wall, so that ways keep clear of the inside of a bend. The layer
+// is a share of the grid's radius, and the delay is what is added at the wall itself.
+static const double WALL_LAYER = 0.35, WALL_DELAY = 0.3;
+// In spacings: far enough that a goal of any size has a node this near.
+static const double GOAL_REACH = 1.75;
+// Nodes beyond the wall count for little, because the wall may be thin and have another way behind it.
+static const float OUTER_WEIGHT = 0.125f;
+
+// Four lanes, to be blended in one instruction.
+typedef float Heading __attribute__((vector_size(16)));
+
+struct Route {
+  WayLayout layout;
+  double inverse_spacing;
+  Vec last;          // the highest node's place in the grid
+  Heading *headings; // for each node
+};
+
+// Within the goal, times fall on towards its middle, so that agents do not stop at its edge.
+static bool start_at_goal(const WayGrid *grid, const Region *goal, double *times) {
+  double spacing = grid->layout.spacing, reach = GOAL_REACH * spacing;
+  bool overlaps = false;
+  for (size_t node = 0; node < grid->layout.total; node++) {
+    if (!grid->links[node]) continue;
+    Vec point = way_grid_position(grid, node), outward;
+    double distance = region_distance(goal, point, reach, &outward);
+    if (distance >= reach) continue;
+    if (distance <= -reach) distance = region_distance(goal, point, INFINITY, NULL);
+    if (distance >= 0 && !way_grid_is_clear(grid, node, vec_scale(outward, -1), distance + 1e-3 * spacing))
+      continue;
+    times[node] = distance / spacing;
+    overlaps = true;
+  }
+  return overlaps;
+}
+
+static float *create_delays(const WayGrid *grid) {
+  float *delays = NEW(float, grid->layout.total);
+  double layer = WALL_LAYER * grid->radius;
+  for (size_t node = 0; node < grid->layout.total; node++) {
+    if (!grid->links[node]) continue;
+    double depth =
+        greater_of(1 + region_distance(grid->region, way_grid_position(grid, node), layer, NULL) / layer, 0);
+    delays[node] = (float)(1 + WALL_DELAY * depth * depth);
+  }
+  return delays;
+}
+
+// Hands headings on from the nodes of one layer to the next. Layer 1 is what the front reached.
+static void route_extend(Route *route, const WayGrid *grid, uint8_t *layers, uint8_t layer) {
+  for (size_t node = 0; node < route->layout.total; node++) {
+    for (int link = 0; layers[node] == layer && link < 2 * route->layout.dimensions; link++) {
+      size_t next = way_neighbour(&route->layout, node, link / 2, link % 2);
+      if (grid->clearances[next] >= 1 || (layers[next] > 0 && layers[next] <= layer)) continue;
+      layers[next] = (uint8_t)(layer + 1);
+      route->headings[next] += route->headings[node] * OUTER_WEIGHT;
+    }
+  }
+}
+
+static Route *route_from_times(const WayGrid *grid, const double *times) {
+  const size_t *counts = grid->layout.counts;
+  Route *route = NEW(Route, 1);
+  *route = (Route){grid->layout, 1 / grid->layout.spacing,
+                   vec((double)counts[0] - 1, (double)counts[1] - 1, (double)counts[2] - 1),
+                   NEW(Heading, grid->layout.total)};
+  uint8_t *layers = NEW(uint8_t, grid->layout.total);
+  for (size_t node = 0; node < grid->layout.total; node++) {
+    if (isinf(times[node])) continue;
+    Vec upwind = marching_upwind(grid, times, node);
+    route->headings[node] = (Heading){(float)upwind.x, (float)upwind.y, (float)upwind.z, 0};
+    layers[node] = 1;
+  }
+  for (uint8_t layer = 1; layer < WAY_GRID_MARGIN; layer++) route_extend(route, grid, layers, layer);
+  free(layers);
+  return route;
+}
+
+Route *route_create(const Region *through, const Region *goal) {
+  WayGrid grid = way_grid_create(through);
+  double *times = marching_create_times(&grid);
+  Route *route = NULL;
+  if (start_at_goal(&grid, goal, times)) {
+    float *delays = create_delays(&grid);
+    marching_spread(&grid, delays, times);
+    free(delays);
+    route = route_from_times(&grid, times);
+  }
+  free(times);
+  way_grid_free(&grid);
+  return route;
+}
+
+void route_free(Route *route) {
+  if (route) free(route->headings);
+  free(route);
+}
+
+static Heading blend(Heading a, Heading b, double share) {
+  return a + (b - a) * (float)share;
+}
+
+static inline Heading blend_square(const Heading *corner, size_t row, double x, double y) {
+  return blend(blend(corner[0], corner[1], x), blend(corner[row], corner[row + 1], x), y);
+}
+
+Vec route_direction(const Route *route, Vec point) {
+  const size_t *strides = route->layout.strides;
+  bool is_flat = route->layout.dimensions == 2;
+  Vec place = vec_scale(vec_sub(point, route->layout.low), route->inverse_spacing);
+  if (!(place.x >= 0 && place.x < route->last.x && place.y >= 0 && place.y < route->last.y))
+    return vec(0, 0, 0);
+  if (!is_flat && !(place.z >= 0 && place.z < route->last.z)) return vec(0, 0, 0);
+  int x = (int)place.x, y = (int)place.y, z = is_flat ? 0 : (int)place.z;
+  const Heading *corner = route->headings + (size_t)x + (size_t)y * strides[1] + (size_t)z * strides[2];
+  Heading heading = blend_square(corner, strides[1], place.x - x, place.y - y);
+  if (!is_flat)
+    heading =
+        blend(heading, blend_square(corner + strides[2], strides[1], place.x - x, place.y - y), place.z - z);
+  return vec_unit(vec(heading[0], heading[1], heading[2]));
+}
+
+// Prefers a node with room around it, since one in a crevice may be cut off from the rest. Returns the number
+// of nodes if none is in the region.
+static size_t find_nearest_node(const WayGrid *grid, Vec point) {
+  size_t nearest = grid->layout.total;
+  double least = INFINITY;
+  for (size_t node = 0; node < grid->layout.total; node++) {
+    if (!grid->links[node]) continue;
+    double distance = vec_length(vec_sub(way_grid_position(grid, node), point));
+    if (grid->clearances[node] < 0.5f) distance += 2 * grid->layout.spacing;
+    if (distance >= least) continue;
+    least = distance;
+    nearest = node;
+  }
+  return nearest;
+}
+
+static size_t find_farthest_node(const WayGrid *grid, size_t start) {
+  double *times = marching_create_times(grid);
+  times[start] = 0;
+  marching_spread(grid, NULL, times);
+  size_t farthest = start;
+  for (size_t node = 0; node < grid->layout.total; node++)
+    if (isfinite(times[node]) && times[node] > times[farthest]) farthest = node;
+  free(times);
+  return farthest;
+}
+
+Vec route_farthest_point(const Region *through, Vec start) {
+  WayGrid grid = way_grid_create(through);
+  if (grid.layout.dimensions == 2) start.z = 0;
+  size_t nearest = find_nearest_node(&grid, start);
+  Vec farthest =
+      nearest < grid.layout.total ? way_grid_position(&grid, find_farthest_node(&grid, nearest)) : start;
+  way_grid_free(&grid);
+  return farthest;
+}

@@ -1,0 +1,48 @@
+// A grid over a closed surface that makes the common queries quick. Each voxel knows on which side its centre
+// lies and how far the surface is at least. One near the surface also lists every facet that is the nearest
+// to any of its points, which includes all that pass through it.
+#pragma once
+
+#include "geometry/tree.h"
+
+// A voxel's summary: this flag, and in the lower bits its clearance from the surface, in quanta.
+enum { VOXEL_INSIDE = 0x80, VOXEL_CLEARANCE = 0x7f };
+
+typedef struct {
+  Vec low;
+  double spacing, inverse_spacing, quantum;
+  int counts[3];
+  uint8_t *summaries;
+  uint32_t *list_starts; // into `lists`; 0 for a voxel that leaves its queries to the tree
+  LIST(uint32_t) lists;  // each a count and then that many facets
+} Voxels;
+
+typedef struct {
+  int at[3];
+  size_t index;
+} Voxel;
+
+// The solid's area and volume set the resolution, and how far from the surface lists are kept.
+Voxels voxels_create(const Tree *tree, double area, double volume);
+void voxels_free(Voxels *voxels);
+
+// For a point in the voxel.
+bool voxels_contains(const Voxels *voxels, const Tree *tree, const Voxel *voxel, const Vec *point);
+void voxels_find_nearest(const Voxels *voxels, const Tree *tree, const Voxel *voxel, const Vec *point,
+                         Nearest *nearest);
+
+static inline size_t voxels_index(const Voxels *voxels, int x, int y, int z) {
+  return (size_t)((z * voxels->counts[1] + y) * voxels->counts[0] + x);
+}
+
+// False for a point beyond the grid, which is outside the surface.
+static inline bool voxels_locate(const Voxels *voxels, const Vec *point, Voxel *voxel) {
+  Vec place = vec_scale(vec_sub(*point, voxels->low), voxels->inverse_spacing);
+  const int *counts = voxels->counts;
+  if (!(place.x >= 0 && place.y >= 0 && place.z >= 0 && place.x < counts[0] && place.y < counts[1] &&
+        place.z < counts[2]))
+    return false;
+  int x = (int)place.x, y = (int)place.y, z = (int)place.z;
+  *voxel = (Voxel){{x, y, z}, voxels_index(voxels, x, y, z)};
+  return true;
+}
