@@ -6,7 +6,11 @@
 #include "base/memory.h"
 #include "model/operations.h"
 
-enum { NODE_ARGUMENTS = 4, NEIGHBOUR_COUNT_PART = 3 };
+enum {
+  NODE_ARGUMENTS = 4,
+  NEIGHBOUR_COUNT_PART = 3,
+  CHANCE_MARK = 1 // the `part` of an OP_LESS that chance() made
+};
 
 // What a node's value depends on.
 enum {

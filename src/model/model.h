@@ -55,6 +55,7 @@ typedef struct {
   Origin origin;
   const char *when, *does; // as written, for people
   NodeList conditions;     // all must hold
+  const Node *chance;      // the one of them, if any, that is chance(p) with a fixed p
   ActionList actions;
 } Rule;
 

@@ -1,0 +1,178 @@
+#include "io/hdf5_file.h"
+
+#include "base/memory.h"
+#include "base/whole_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+// More than the headers of the most datasets that a model can have.
+enum { METADATA_SIZE = 256 << 10 };
+
+static hid_t native_type(Hdf5Type type) {
+  switch (type) {
+  case HDF5_U8: return H5T_NATIVE_UINT8;
+  case HDF5_U64: return H5T_NATIVE_UINT64;
+  case HDF5_I64: return H5T_NATIVE_INT64;
+  case HDF5_F32: return H5T_NATIVE_FLOAT;
+  default: return H5T_NATIVE_DOUBLE;
+  }
+}
+
+size_t hdf5_column_row_size(const Hdf5Column *column) {
+  size_t size = column->type == HDF5_U8 ? 1 : column->type == HDF5_F32 ? 4 : 8;
+  return size * (column->width ? column->width : 1);
+}
+
+Hdf5Rows hdf5_rows(const Comm *comm, uint64_t own) {
+  Hdf5Rows rows = {.own = own};
+  rows.before = comm_offset(comm, own);
+  rows.total = comm_total(comm, own);
+  rows.slices = ((uint64_t)comm_largest(comm, (double)own) + HDF5_SLICE_ROWS - 1) / HDF5_SLICE_ROWS;
+  return rows;
+}
+
+static bool has_failed(const Hdf5File *file) {
+  return file->error.status != STATUS_OK;
+}
+
+static void fail(Hdf5File *file, const char *cause) {
+  error_set(&file->error, STATUS_FAILED,
+            "%s: cannot write: %s; check the folder's free space, and that every rank can write to it",
+            file->path, cause);
+}
+
+static herr_t fail_with_innermost(unsigned depth, const H5E_error2_t *entry, void *file) {
+  if (depth == 0 && entry->desc) fail(file, entry->desc);
+  return 0;
+}
+
+// Takes what an HDF5 call has just returned, and says whether all is well on every rank.
+static bool agree(Hdf5File *file, int64_t result) {
+  if (result < 0) {
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, fail_with_innermost, file);
+    fail(file, "HDF5 failed");
+  }
+  return comm_agree(file->comm, &file->error);
+}
+
+// HDF5 can hang or crash when only some ranks can open a file, or when the disk fills, and does not name the
+// cause. So both are tried without it first.
+static bool try_draft(Hdf5File *file, uint64_t size) {
+  if (file->comm->rank == 0) {
+    int descriptor = open(file->draft, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    bool full = descriptor >= 0 && fallocate(descriptor, 0, 0, (off_t)size) != 0 &&
+                (errno == ENOSPC || errno == EDQUOT || errno == EFBIG);
+    if (descriptor < 0 || full) fail(file, strerror(errno));
+    if (descriptor >= 0) close(descriptor);
+  }
+  if (!comm_agree(file->comm, &file->error)) return false;
+  if (access(file->draft, W_OK) != 0) fail(file, strerror(errno));
+  return comm_agree(file->comm, &file->error);
+}
+
+Hdf5File hdf5_file_create(const Comm *comm, const char *path, uint64_t data_size) {
+  Hdf5File file = {.comm = comm, .path = path, .draft = whole_file_draft(path), .id = H5I_INVALID_HID};
+  H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+  file.transfer = H5Pcreate(H5P_DATASET_XFER);
+  H5Pset_dxpl_mpio(file.transfer, H5FD_MPIO_COLLECTIVE);
+  if (!try_draft(&file, data_size + METADATA_SIZE)) return file;
+  hid_t access_list = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_fapl_mpio(access_list, comm->mpi, MPI_INFO_NULL);
+  file.id = H5Fcreate(file.draft, H5F_ACC_TRUNC, H5P_DEFAULT, access_list);
+  agree(&file, file.id);
+  H5Pclose(access_list);
+  return file;
+}
+
+void hdf5_file_add_group(Hdf5File *file, const char *group) {
+  if (has_failed(file)) return;
+  hid_t id = H5Gcreate2(file->id, group, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  agree(file, id);
+  if (id >= 0) H5Gclose(id);
+}
+
+static hid_t column_space(const Hdf5Column *column, uint64_t rows) {
+  return H5Screate_simple(column->width ? 2 : 1, (hsize_t[]){rows, column->width}, NULL);
+}
+
+// A rank that has run out of rows still takes part, with none.
+static void write_slice(Hdf5File *file, hid_t dataset, const Hdf5Column *column, Hdf5Rows rows,
+                        uint64_t first, void *values) {
+  uint64_t left = rows.own > first ? rows.own - first : 0,
+           count = left < HDF5_SLICE_ROWS ? left : HDF5_SLICE_ROWS;
+  hid_t in_memory = column_space(column, count), in_file = column_space(column, rows.total);
+  if (count > 0) {
+    column->fill(column, first, count, values);
+    H5Sselect_hyperslab(in_file, H5S_SELECT_SET, (hsize_t[]){rows.before + first, 0}, NULL,
+                        (hsize_t[]){count, column->width}, NULL);
+  } else {
+    H5Sselect_none(in_memory);
+    H5Sselect_none(in_file);
+  }
+  agree(file, H5Dwrite(dataset, native_type(column->type), in_memory, in_file, file->transfer, values));
+  H5Sclose(in_file);
+  H5Sclose(in_memory);
+}
+
+void hdf5_file_add_column(Hdf5File *file, const char *group, const Hdf5Column *column, Hdf5Rows rows) {
+  if (has_failed(file)) return;
+  char *path = memory_printf("%s/%s", group, column->name);
+  void *values =
+      memory_allocate(rows.own < HDF5_SLICE_ROWS ? rows.own : HDF5_SLICE_ROWS, hdf5_column_row_size(column));
+  hid_t space = column_space(column, rows.total);
+  hid_t dataset =
+      H5Dcreate2(file->id, path, native_type(column->type), space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  agree(file, dataset);
+  // An empty table has no slices, which is as well: HDF5 fails a collective write to an empty dataset.
+  for (uint64_t slice = 0; slice < rows.slices && !has_failed(file); slice++)
+    write_slice(file, dataset, column, rows, slice * HDF5_SLICE_ROWS, values);
+  agree(file, dataset >= 0 ? H5Dclose(dataset) : 0);
+  H5Sclose(space);
+  free(values);
+  free(path);
+}
+
+static void add_attribute(Hdf5File *file, const char *owner, const char *name, hid_t type, size_t count,
+                          const void *values) {
+  if (has_failed(file)) return;
+  hid_t space = count ? H5Screate_simple(1, (hsize_t[]){count}, NULL) : H5Screate(H5S_SCALAR);
+  hid_t attribute =
+      H5Acreate_by_name(file->id, owner, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  if (agree(file, attribute)) agree(file, H5Awrite(attribute, type, values));
+  if (attribute >= 0) H5Aclose(attribute);
+  H5Sclose(space);
+}
+
+void hdf5_file_add_numbers(Hdf5File *file, const char *owner, const char *name, Hdf5Type type, size_t count,
+                           const void *values) {
+  add_attribute(file, owner, name, native_type(type), count, values);
+}
+
+// Padded to one length, since parallel HDF5 does not support strings of varying length.
+void hdf5_file_add_words(Hdf5File *file, const char *owner, const char *name, size_t count,
+                         const char *const *words) {
+  size_t width = 1;
+  for (size_t i = 0; i < count; i++)
+    if (strlen(words[i]) >= width) width = strlen(words[i]) + 1;
+  char *padded = memory_allocate(count, width);
+  for (size_t i = 0; i < count; i++) memcpy(padded + i * width, words[i], strlen(words[i]) + 1);
+  hid_t type = H5Tcopy(H5T_C_S1);
+  H5Tset_size(type, width);
+  H5Tset_cset(type, H5T_CSET_UTF8);
+  add_attribute(file, owner, name, type, count, padded);
+  H5Tclose(type);
+  free(padded);
+}
+
+bool hdf5_file_close(Hdf5File *file, Error *error) {
+  H5Pclose(file->transfer);
+  // Closing is collective, so a file that only some ranks opened has to stay open.
+  if (!comm_any(file->comm, file->id < 0)) agree(file, H5Fclose(file->id));
+  if (file->comm->rank == 0) whole_file_publish(file->draft, file->path, &file->error);
+  free(file->draft);
+  if (comm_agree(file->comm, &file->error)) return true;
+  return error_set(error, file->error.status, "%s", file->error.message);
+}

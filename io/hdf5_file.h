@@ -1,0 +1,52 @@
+// One HDF5 file that all ranks write together, whole or not at all. Every call is collective, and takes the
+// same names and values on every rank. The ranks agree on a failure as soon as it happens; later calls then
+// do nothing, and hdf5_file_close() reports it.
+#pragma once
+
+#include "base/comm.h"
+
+#include <hdf5.h>
+
+typedef enum { HDF5_U8, HDF5_U64, HDF5_I64, HDF5_F32, HDF5_F64 } Hdf5Type;
+
+// Rows are written this many at a time, which bounds the scratch memory.
+enum { HDF5_SLICE_ROWS = 1 << 16 };
+
+typedef struct {
+  const Comm *comm;
+  const char *path; // borrowed
+  char *draft;
+  hid_t id, transfer;
+  Error error;
+} Hdf5File;
+
+// How a table's rows are shared among the ranks.
+typedef struct {
+  uint64_t own, before, total, slices;
+} Hdf5Rows;
+
+typedef struct Hdf5Column {
+  const char *name;
+  Hdf5Type type;
+  size_t width; // values in a row, or 0 for a dataset of one dimension
+  // Packs `count` of this rank's rows, from `first` on, into `values`.
+  void (*fill)(const struct Hdf5Column *column, size_t first, size_t count, void *values);
+  const void *source; // for `fill`
+  size_t key;         // likewise
+} Hdf5Column;
+
+Hdf5Rows hdf5_rows(const Comm *comm, uint64_t own);
+// Not collective: the bytes in one row.
+size_t hdf5_column_row_size(const Hdf5Column *column);
+
+// `data_size` is the bytes in all the columns to come. Close the file even if this fails.
+Hdf5File hdf5_file_create(const Comm *comm, const char *path, uint64_t data_size);
+void hdf5_file_add_group(Hdf5File *file, const char *group);
+void hdf5_file_add_column(Hdf5File *file, const char *group, const Hdf5Column *column, Hdf5Rows rows);
+// An attribute of the group or dataset `owner`. A `count` of 0 stands for a scalar.
+void hdf5_file_add_numbers(Hdf5File *file, const char *owner, const char *name, Hdf5Type type, size_t count,
+                           const void *values);
+void hdf5_file_add_words(Hdf5File *file, const char *owner, const char *name, size_t count,
+                         const char *const *words);
+// Gives the file its name; or removes it, and leaves the same error on every rank.
+bool hdf5_file_close(Hdf5File *file, Error *error);

@@ -1,0 +1,38 @@
+#include "io/summary.h"
+
+#include "io/json_file.h"
+
+#include <inttypes.h>
+
+static void put_setting(json_t *root, const Summary *summary, const Model *model) {
+  json_put_text(root, "model", model->name);
+  json_put_text(root, "version", PACKAGE_VERSION);
+  json_put_count(root, "seed", model->seed);
+  json_object_set_new(root, "abstraction", json_boolean(model->adhesion.on));
+  json_put_count(root, "ranks", (uint64_t)summary->ranks);
+}
+
+static void put_reading(json_t *root, const Reading *reading, const Model *model) {
+  json_put_count(root, "steps", reading->step);
+  json_put_real(root, "time", reading->step * model->dt);
+  json_put_count(root, "agents", reading->agents);
+  json_put_count(root, "subsumed", reading->subsumed);
+  json_put_count(root, "meta_agents", reading->meta_agents);
+  json_t *measures = json_put_object(root, "measures");
+  for (size_t i = 0; i < model->measures.count; i++)
+    json_put_real(measures, model->measures.items[i].name, reading->measures[i]);
+}
+
+bool summary_write(const Summary *summary, const Model *model, const char *path, Error *error) {
+  char checksum[17];
+  snprintf(checksum, sizeof checksum, "%016" PRIx64, summary->checksum);
+  json_t *root = json_object();
+  put_setting(root, summary, model);
+  put_reading(root, &summary->last, model);
+  json_put_text(root, "checksum", checksum);
+  json_put_count(root, "agent_steps", summary->agent_steps);
+  json_put_real(root, "step_seconds", summary->step_seconds);
+  json_put_count(root, "rebalances", summary->rebalances);
+  json_put_count(root, "spanning_meta_agents", summary->spanning_meta_agents);
+  return json_file_write(root, path, error);
+}

@@ -1,0 +1,42 @@
+// Runs of the same seeds with and without abstraction, and what they say together. Nothing here is
+// collective; curves are kept on rank 0 alone, so only it can ask about them.
+#pragma once
+
+#include "jobs/paired.h"
+#include "jobs/run.h"
+
+typedef struct {
+  uint64_t seed;
+  RunResult on, off;
+} RunPair;
+
+// The questions below need at least one pair.
+typedef struct {
+  const Model *model; // borrowed, for its names and time step
+  LIST(RunPair) pairs;
+} Comparison;
+
+// Time without abstraction over time with it; NaN where there is too little to tell.
+typedef struct {
+  double ratio, low, high; // the geometric mean over seeds, with 95% confidence
+  double per_agent_step;   // the same mean, for runs that differ in length or population
+} SpeedUp;
+
+// Means over seeds, at the last step.
+typedef struct {
+  PairedEstimate steps, step_seconds, agents, subsumed, meta_agents;
+} Outcome;
+
+void comparison_free(Comparison *comparison);
+
+SpeedUp comparison_speed_up(const Comparison *comparison);
+Outcome comparison_outcome(const Comparison *comparison);
+
+// Rows are those of the longest run's series. A run that stopped sooner keeps its last values from then on:
+// leaving it out would bias the late rows towards the slow seeds.
+const Curve *comparison_longest_curve(const Comparison *comparison);
+bool comparison_lengths_differ(const Comparison *comparison);
+PairedEstimate comparison_at_row(const Comparison *comparison, size_t measure, size_t row);
+PairedEstimate comparison_at_end(const Comparison *comparison, size_t measure);
+// Of each run's mean over the rows.
+PairedEstimate comparison_over_curve(const Comparison *comparison, size_t measure);

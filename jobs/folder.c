@@ -1,0 +1,180 @@
+#include "jobs/folder.h"
+
+#include "io/model_copy.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LONGEST_DEFAULT_NAME = 100 };
+
+// What holon puts in a folder. In a name, # stands for a whole number. A list ends with an empty entry.
+typedef struct Entry {
+  const char *name;
+  const struct Entry *contents; // NULL for a file
+} Entry;
+
+static const Entry SNAPSHOT_ENTRIES[] = {{"step-#.h5", NULL}, {0}};
+static const Entry COMPARED_RUN_ENTRIES[] = {
+    {FOLDER_MODEL, NULL}, {FOLDER_SERIES, NULL}, {FOLDER_SUMMARY, NULL}, {0}};
+static const Entry SEED_ENTRIES[] = {{"on", COMPARED_RUN_ENTRIES}, {"off", COMPARED_RUN_ENTRIES}, {0}};
+static const Entry TOP_ENTRIES[] = {{FOLDER_MODEL, NULL},      {FOLDER_SERIES, NULL},
+                                    {FOLDER_SUMMARY, NULL},    {FOLDER_SNAPSHOTS, SNAPSHOT_ENTRIES},
+                                    {FOLDER_COMPARISON, NULL}, {FOLDER_CURVES, NULL},
+                                    {"seed-#", SEED_ENTRIES},  {0}};
+
+typedef LIST(char *) Paths;
+
+// holon's own files, and the folders that hold them, innermost first.
+typedef struct {
+  Paths files, folders;
+  Arena arena;
+} Inventory;
+
+char *folder_default(const Model *model, const char *suffix) {
+  char name[LONGEST_DEFAULT_NAME];
+  snprintf(name, sizeof name, "%s", model->name[0] ? model->name : "model");
+  for (char *at = name; *at; at++) {
+    unsigned char letter = (unsigned char)*at;
+    if (letter < 0x80 && !isalnum(letter) && letter != '-' && (letter != '.' || at == name)) *at = '_';
+  }
+  return memory_printf("results/%s%s", name, suffix);
+}
+
+char *folder_file(const char *folder, const char *name) {
+  return memory_printf("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
+}
+
+char *folder_snapshot_path(const char *folder, uint32_t step) {
+  char name[64];
+  snprintf(name, sizeof name, FOLDER_SNAPSHOTS "/step-%010" PRIu32 ".h5", step);
+  return folder_file(folder, name);
+}
+
+char *folder_compared_run_path(const char *folder, uint64_t seed, bool abstraction) {
+  char name[64];
+  snprintf(name, sizeof name, "seed-%" PRIu64 "/%s", seed, abstraction ? "on" : "off");
+  return folder_file(folder, name);
+}
+
+// A file's draft, which a killed run leaves, matches too.
+static bool entry_matches(const Entry *entry, const char *name) {
+  for (const char *pattern = entry->name; *pattern; pattern++) {
+    size_t length = *pattern == '#' ? strspn(name, "0123456789") : *pattern == *name;
+    if (length == 0) return false;
+    name += length;
+  }
+  return !*name || (!entry->contents && strcmp(name, ".part") == 0);
+}
+
+static bool is_folder(const char *path) {
+  struct stat status;
+  return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool is_same_file(const char *path, const char *other) {
+  struct stat first, second;
+  return stat(path, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
+static void inventory_add(Inventory *inventory, const char *folder, const Entry *entries) {
+  DIR *listing = opendir(folder);
+  if (!listing) return;
+  for (const struct dirent *item; (item = readdir(listing));) {
+    const Entry *entry = entries;
+    while (entry->name && !entry_matches(entry, item->d_name)) entry++;
+    if (!entry->name) continue;
+    char *path = arena_adopt(&inventory->arena, folder_file(folder, item->d_name));
+    if (entry->contents) {
+      inventory_add(inventory, path, entry->contents);
+      LIST_PUSH(inventory->folders, path);
+    } else if (strcmp(item->d_name, FOLDER_MODEL) != 0 || model_copy_is_at(path))
+      LIST_PUSH(inventory->files, path);
+  }
+  closedir(listing);
+}
+
+static void inventory_free(Inventory *inventory) {
+  free(inventory->files.items);
+  free(inventory->folders.items);
+  arena_free(&inventory->arena);
+}
+
+static bool refuse(const char *folder, int cause, Error *error) {
+  return error_set(error, STATUS_BAD_INPUT,
+                   "%s: cannot write results there: %s; choose another folder with --out", folder,
+                   strerror(cause));
+}
+
+// Why the folder cannot be written to, or made in the nearest one that exists: an errno, or 0.
+static int obstacle_to_writing(const char *folder) {
+  if (is_folder(folder)) return access(folder, W_OK | X_OK) == 0 ? 0 : errno;
+  if (access(folder, F_OK) == 0) return ENOTDIR;
+  if (errno != ENOENT) return errno;
+  char *copy = memory_printf("%s", folder);
+  const char *above = dirname(copy);
+  int obstacle = strcmp(above, folder) == 0 ? ENOENT : obstacle_to_writing(above);
+  free(copy);
+  return obstacle;
+}
+
+static bool check_for_foreign_model(const char *folder, Error *error) {
+  char *path = folder_file(folder, FOLDER_MODEL);
+  if (access(path, F_OK) == 0 && !model_copy_is_at(path))
+    error_at(error, (Origin){path, 0},
+             "holon did not write this file, and a run would replace it; rename it, or choose another folder "
+             "with --out");
+  free(path);
+  return error->status == STATUS_OK;
+}
+
+static bool holds_results(const char *folder) {
+  Inventory inventory = {0};
+  inventory_add(&inventory, folder, TOP_ENTRIES);
+  bool holds = inventory.files.count > 0;
+  inventory_free(&inventory);
+  return holds;
+}
+
+bool folder_check(const char *folder, bool overwrite, Error *error) {
+  int obstacle = obstacle_to_writing(folder);
+  if (obstacle) return refuse(folder, obstacle, error);
+  if (!check_for_foreign_model(folder, error)) return false;
+  if (overwrite || !holds_results(folder)) return true;
+  return error_at(
+      error, (Origin){folder, 0},
+      "already holds results; add --overwrite to replace them, or choose another folder with --out");
+}
+
+bool folder_clear(const char *folder, const char *model_path, Error *error) {
+  Inventory inventory = {0};
+  inventory_add(&inventory, folder, TOP_ENTRIES);
+  for (size_t i = 0; i < inventory.files.count && error->status == STATUS_OK; i++) {
+    const char *path = inventory.files.items[i];
+    if (!is_same_file(path, model_path) && unlink(path) != 0)
+      error_at(error, (Origin){path, 0}, "cannot remove: %s; choose another folder with --out",
+               strerror(errno));
+  }
+  // This fails, as it should, on a folder that holds anything else.
+  for (size_t i = 0; i < inventory.folders.count; i++) rmdir(inventory.folders.items[i]);
+  inventory_free(&inventory);
+  return error->status == STATUS_OK;
+}
+
+bool folder_create(const char *folder, Error *error) {
+  char *path = folder_file(folder, "");
+  for (char *slash = path; error->status == STATUS_OK && (slash = strchr(slash + 1, '/'));) {
+    *slash = '\0';
+    int cause = mkdir(path, 0777) == 0 ? 0 : errno;
+    if (cause && !is_folder(path)) refuse(folder, cause == EEXIST ? ENOTDIR : cause, error);
+    *slash = '/';
+  }
+  free(path);
+  return error->status == STATUS_OK;
+}

@@ -1,0 +1,26 @@
+// The folder that results go to, and which files in it are holon's. Nothing here is collective, and every
+// failure counts as bad input, since the cure is another --out.
+#pragma once
+
+#include "model/model.h"
+
+#define FOLDER_MODEL "model.yaml"
+#define FOLDER_SERIES "series.csv"
+#define FOLDER_SUMMARY "summary.json"
+#define FOLDER_SNAPSHOTS "snapshots"
+#define FOLDER_COMPARISON "compare.json"
+#define FOLDER_CURVES "compare.csv"
+
+// These return new strings. Release them with free().
+// results/NAME followed by `suffix`, where NAME is the model's, made safe as the name of one folder.
+char *folder_default(const Model *model, const char *suffix);
+char *folder_file(const char *folder, const char *name);
+char *folder_snapshot_path(const char *folder, uint32_t step);
+char *folder_compared_run_path(const char *folder, uint64_t seed, bool abstraction);
+
+// Whether results may go there. Changes nothing.
+bool folder_check(const char *folder, bool overwrite, Error *error);
+// Removes holon's own files, other than the model at `model_path`.
+bool folder_clear(const char *folder, const char *model_path, Error *error);
+// Makes the folder and those above it.
+bool folder_create(const char *folder, Error *error);

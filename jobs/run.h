@@ -1,0 +1,31 @@
+// Carries one run from its starting agents to its last step, and writes its results.
+#pragma once
+
+#include "base/comm.h"
+#include "io/summary.h"
+
+typedef struct {
+  const char *folder;
+  // Unless NULL, the folder that this run takes over: its own, or one above it. Earlier results there are
+  // refused or, with `overwrite`, removed once the starting agents are in place.
+  const char *claim;
+  bool overwrite, shows_progress, keeps_curve;
+} RunPlan;
+
+// The measures of every row of the series.
+typedef struct {
+  LIST(uint32_t) steps;
+  LIST(double) values; // row by row
+} Curve;
+
+typedef struct {
+  Summary summary;
+  bool stopped; // by the model's stop condition
+  Curve curve;  // on rank 0, if the plan asks for it
+} RunResult;
+
+// Collective: model_load() with the same error on every rank.
+Model *run_load_model(const char *path, const Overrides *overrides, const Comm *comm, Error *error);
+// Collective, with the same error on every rank. Release the result even after a failure.
+bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error);
+void run_result_free(RunResult *result);

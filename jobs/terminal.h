@@ -1,0 +1,7 @@
+// Tells a terminal from a log.
+#pragma once
+
+#include <stdbool.h>
+
+// Whether standard output certainly ends on a terminal that can redraw a line.
+bool terminal_is_watching(void);

@@ -1,0 +1,16 @@
+// The commands of the program. Every rank runs the same one, and only rank 0 prints.
+#pragma once
+
+#include "base/comm.h"
+#include "cli/options.h"
+
+typedef struct {
+  const char *name;
+  const char *purpose;      // one line, for the list of commands
+  const char *description;  // for --help
+  const OptionUse *options; // ends with an empty entry
+  // Collective. A failure may be left on some ranks only, once nothing collective remains to be done.
+  void (*perform)(const Options *options, Comm *comm, Error *error);
+} Command;
+
+extern const Command COMMAND_RUN, COMMAND_CHECK, COMMAND_COMPARE;

@@ -1,0 +1,122 @@
+#include "cli/command.h"
+#include "cli/findings.h"
+#include "io/number_text.h"
+#include "jobs/comparison_files.h"
+#include "jobs/folder.h"
+
+#include <inttypes.h>
+
+enum { DEFAULT_SEEDS = 10 };
+
+typedef struct {
+  const Options *options;
+  const char *folder;
+  uint64_t first_seed;
+  uint32_t seeds;
+  Comm *comm;
+  bool speaks;
+} Trial;
+
+static bool run_one(const Trial *trial, uint64_t seed, bool abstraction, bool is_first, RunResult *result,
+                    Error *error) {
+  const Options *options = trial->options;
+  Overrides overrides = options->overrides;
+  overrides.has_seed = overrides.has_abstraction = overrides.has_snapshot_every = true;
+  overrides.seed = seed;
+  overrides.abstraction = abstraction;
+  overrides.snapshot_every = 0;
+  Model *model = run_load_model(options->model, &overrides, trial->comm, error);
+  if (!model) return false;
+  char *folder = folder_compared_run_path(trial->folder, seed, abstraction);
+  RunPlan plan = {.folder = folder,
+                  .claim = is_first ? trial->folder : NULL,
+                  .overwrite = options->overwrite,
+                  .shows_progress = !options->quiet,
+                  .keeps_curve = true};
+  bool done = run_model(model, &plan, trial->comm, result, error);
+  free(folder);
+  model_free(model);
+  return done;
+}
+
+static void print_pair(const Trial *trial, const RunPair *pair, uint32_t done, double seconds) {
+  printf("  seed %" PRIu64 ": %s on, %s off", pair->seed, number_duration(pair->on.summary.step_seconds).text,
+         number_duration(pair->off.summary.step_seconds).text);
+  if (done < trial->seeds)
+    printf("; %s left", number_duration(ceil(seconds / done * (trial->seeds - done))).text);
+  putchar('\n');
+  fflush(stdout);
+}
+
+// The order alternates, so that warm caches and a drifting machine favour neither side.
+static bool run_pairs(const Trial *trial, Comparison *comparison, Error *error) {
+  double start = comm_clock();
+  for (uint32_t i = 0; i < trial->seeds; i++) {
+    LIST_PUSH(comparison->pairs, (RunPair){.seed = trial->first_seed + i});
+    RunPair *pair = &comparison->pairs.items[i];
+    for (uint32_t turn = 0; turn < 2; turn++) {
+      bool on = (i + turn) % 2 == 0;
+      if (!run_one(trial, pair->seed, on, i + turn == 0, on ? &pair->on : &pair->off, error)) return false;
+    }
+    if (trial->speaks) print_pair(trial, pair, i + 1, comm_clock() - start);
+  }
+  return true;
+}
+
+static bool check_trial(const Trial *trial, const Model *model, Error *error) {
+  if (!model->has_observer)
+    return error_at(error, (Origin){model->path, 0},
+                    "the model has no observer, so nothing is abstracted and both runs would be the same; "
+                    "add 'observers: {adhesion: {}}'");
+  if (trial->first_seed > LARGEST_SEED - (trial->seeds - 1))
+    return error_set(error, STATUS_BAD_INPUT,
+                     "the seeds would pass the largest, %" PRIu64 "; give a lower --seed", LARGEST_SEED);
+  return true;
+}
+
+static void compare(const Trial *trial, const Model *model, Error *error) {
+  if (trial->speaks) {
+    printf("Comparing %s with abstraction on and off: %s on %s\n", model->name,
+           number_of(trial->seeds, "seed").text, number_of((uint64_t)trial->comm->size, "rank").text);
+    fflush(stdout);
+  }
+  Comparison comparison = {.model = model};
+  if (run_pairs(trial, &comparison, error) && trial->comm->rank == 0 &&
+      comparison_write(&comparison, trial->folder, error) && trial->speaks) {
+    findings_print(&comparison);
+    printf("\nResults are in %s\n", trial->folder);
+  }
+  comparison_free(&comparison);
+}
+
+static void perform(const Options *options, Comm *comm, Error *error) {
+  Model *model = run_load_model(options->model, &options->overrides, comm, error);
+  if (!model) return;
+  char *default_folder = folder_default(model, "-compare");
+  Trial trial = {.options = options,
+                 .folder = options->out ? options->out : default_folder,
+                 .first_seed = model->seed,
+                 .seeds = options->seeds ? options->seeds : DEFAULT_SEEDS,
+                 .comm = comm,
+                 .speaks = comm->rank == 0 && !options->quiet};
+  if (check_trial(&trial, model, error)) compare(&trial, model, error);
+  free(default_folder);
+  model_free(model);
+}
+
+static const OptionUse OPTIONS[] = {{OPTION_SEEDS, "how many seeds to run (default: 10)"},
+                                    {OPTION_SEED, "the first seed (default: the model's)"},
+                                    {OPTION_STEPS, "the step to reach"},
+                                    {OPTION_SET, "change one of the model's parameters; may be repeated"},
+                                    {OPTION_OUT, "where results go (default: results/NAME-compare)"},
+                                    {OPTION_OVERWRITE, "replace the results that DIR holds"},
+                                    {OPTION_QUIET, "print nothing but errors"},
+                                    {0}};
+
+const Command COMMAND_COMPARE = {
+    .name = "compare",
+    .purpose = "measure what abstraction saves, and what it changes",
+    .description = "Runs each seed with and without abstraction, on all the ranks. Reports the\n"
+                   "speed-up, and each measure's difference with a 95% confidence interval.",
+    .options = OPTIONS,
+    .perform = perform};

@@ -1,0 +1,230 @@
+#include "cli/explanation.h"
+
+#include "io/number_text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static void print_heading(const char *title, size_t entries) {
+  if (entries) printf("\n%s\n", title);
+}
+
+// What was written may span lines.
+static void print_on_one_line(const char *text) {
+  static const char BLANKS[] = " \t\r\n";
+  for (const char *gap = ""; *(text += strspn(text, BLANKS)); gap = " ") {
+    size_t length = strcspn(text, BLANKS);
+    printf("%s%.*s", gap, (int)length, text);
+    text += length;
+  }
+}
+
+static void print_line(const char *lead, const char *text) {
+  fputs(lead, stdout);
+  print_on_one_line(text);
+  putchar('\n');
+}
+
+static void print_vector(const Model *model, Vec vector) {
+  for (int axis = 0; axis < model->box.dimensions; axis++) printf("%s%g", axis ? ", " : "[", vector.at[axis]);
+  putchar(']');
+}
+
+static const char *region_name(const Model *model, int region) {
+  return model->regions.items[region].name;
+}
+
+static void print_parameters(const Model *model) {
+  print_heading("Parameters", model->parameters.count);
+  for (size_t i = 0; i < model->parameters.count; i++) {
+    const Parameter *parameter = &model->parameters.items[i];
+    printf("  %s = ", parameter->name);
+    print_on_one_line(parameter->text[0] ? parameter->text : "\"\"");
+    puts(parameter->overridden ? " (from --set)" : "");
+  }
+}
+
+static void print_space(const Model *model) {
+  const Box *box = &model->box;
+  printf("\nSpace\n  %d-D, of size ", box->dimensions);
+  print_vector(model, box->size);
+  fputs(", from ", stdout);
+  print_vector(model, box->origin);
+  for (int axis = 0; axis < box->dimensions; axis++)
+    printf("%s%c %s", axis ? ", " : "\n  ", "xyz"[axis], box -> periodic[axis] ? "periodic" : "walled");
+  putchar('\n');
+}
+
+static void print_time(const Model *model) {
+  printf("\nTime\n  %s of %g, to time %g; seed %" PRIu64 "\n", number_of(model->steps, "step").text,
+         model->dt, model->steps * model->dt, model->seed);
+}
+
+static void print_physics(const Physics *physics) {
+  printf("\nPhysics\n  %s motion, at temperature %g\n", physics->inertial ? "inertial" : "overdamped",
+         physics->temperature);
+  if (physics->stiffness == 0)
+    puts("  no contacts: agents pass through each other");
+  else
+    printf("  contacts with stiffness %g, damping %g and friction %g%s\n", physics->stiffness,
+           physics->damping, physics->friction, physics->cohesive ? "; cohesive" : "");
+}
+
+static void print_regions(const Model *model) {
+  print_heading("Regions", model->regions.count);
+  for (size_t i = 0; i < model->regions.count; i++) {
+    const NamedRegion *region = &model->regions.items[i];
+    char description[512];
+    region_describe(region->shape, description, sizeof description);
+    printf("  %s: %s; %s %.4g\n", region->name, description, model->box.dimensions == 2 ? "area" : "volume",
+           region_volume(region->shape));
+  }
+}
+
+static void print_walls(const Model *model) {
+  print_heading("Walls", model->walls.count);
+  for (size_t i = 0; i < model->walls.count; i++) {
+    const Wall *wall = &model->walls.items[i];
+    printf("  agents stay %s %s", wall->keeps_inside ? "inside" : "outside",
+           region_name(model, wall->region));
+    if (wall->except != NO_INDEX) printf(", except in %s", region_name(model, wall->except));
+    putchar('\n');
+  }
+}
+
+static void print_setting(const Model *model, const Action *action) {
+  const Field *field = &model->fields.items[action->field];
+  Vec value = {0};
+  bool is_constant = true;
+  for (int part = 0; part < (field->kind == VALUE_VECTOR ? model->box.dimensions : 1); part++) {
+    is_constant = is_constant && action->value[part]->op == OP_CONSTANT;
+    value.at[part] = action->value[part]->value;
+  }
+  printf("%s ", field->name);
+  if (!is_constant)
+    fputs("varies", stdout);
+  else if (field->kind == VALUE_VECTOR)
+    print_vector(model, value);
+  else if (field->kind == VALUE_TRUTH)
+    fputs(value.x != 0 ? "true" : "false", stdout);
+  else
+    printf("%g", value.x);
+}
+
+// Those of fields `first` to `last`, on a line that starts with `lead` if there are any.
+static void print_settings(const Model *model, const char *lead, const ActionList *actions, int first,
+                           int last) {
+  size_t printed = 0;
+  for (size_t i = 0; i < actions->count; i++) {
+    const Action *action = &actions->items[i];
+    if (action->kind != ACTION_SET || action->field < first || action->field > last) continue;
+    fputs(printed++ ? ", " : lead, stdout);
+    print_setting(model, action);
+  }
+  if (printed) putchar('\n');
+}
+
+static void print_rule(const Rule *rule) {
+  printf("    rule%s%s (line %ld)\n", rule->name ? " " : "", rule->name ? rule->name : "", rule->origin.line);
+  if (rule->when && rule->when[0]) print_line("      when ", rule->when);
+  if (rule->does) print_line("      do   ", rule->does);
+}
+
+static void print_types(const Model *model) {
+  print_heading("Types", model->types.count);
+  for (size_t i = 0; i < model->types.count; i++) {
+    const Type *type = &model->types.items[i];
+    printf("  %s: drag %g%s\n", type->name, type->drag, type->opts_out ? "; never abstracted" : "");
+    print_settings(model, "    body: ", &type->defaults, 0, FIRST_VARIABLE - 1);
+    print_settings(model, "    state: ", &type->defaults, FIRST_VARIABLE, MAX_FIELDS);
+    for (size_t rule = 0; rule < type->rules.count; rule++) print_rule(&type->rules.items[rule]);
+  }
+}
+
+static void print_interval(uint32_t every) {
+  printf("every %s", every == 1 ? "step" : number_of(every, "step").text);
+}
+
+static void print_schedule(Schedule schedule) {
+  if (schedule.from == schedule.until) {
+    printf(", at step %s", number_grouped(schedule.from).text);
+    return;
+  }
+  fputs(", ", stdout);
+  print_interval(schedule.every);
+  if (schedule.from > 1) printf(" from step %s", number_grouped(schedule.from).text);
+  if (schedule.until < MAX_STEPS) printf(" until step %s", number_grouped(schedule.until).text);
+}
+
+static void print_supply(const Model *model, const Supply *supply, bool is_scheduled) {
+  const char *type = supply->type == NO_INDEX ? "agents" : model->types.items[supply->type].name;
+  switch (supply->kind) {
+  case SUPPLY_RANDOM: printf("  %.12g %s at random", supply->count, type); break;
+  case SUPPLY_LATTICE: printf("  %s on a lattice of spacing %g", type, supply->spacing); break;
+  case SUPPLY_FILE: printf("  %s from %s", type, supply->path); break;
+  }
+  if (supply->region != NO_INDEX) printf(" in %s", region_name(model, supply->region));
+  if (is_scheduled) print_schedule(supply->schedule);
+  putchar('\n');
+  print_settings(model, "    with ", &supply->settings, 0, MAX_FIELDS);
+}
+
+static void print_supplies(const Model *model) {
+  puts(model->start.count ? "\nStart" : "\nStart\n  no agents");
+  for (size_t i = 0; i < model->start.count; i++) print_supply(model, &model->start.items[i], false);
+  print_heading("Sources", model->sources.count);
+  for (size_t i = 0; i < model->sources.count; i++) print_supply(model, &model->sources.items[i], true);
+}
+
+static void print_observers(const Model *model) {
+  const AdhesionSettings *adhesion = &model->adhesion;
+  puts(model->has_observer ? "\nObservers" : "\nObservers\n  none: nothing is abstracted");
+  if (!model->has_observer) return;
+  printf("  adhesion, %s\n", adhesion->on ? "on" : "off");
+  printf("    log: gain %" PRIu32 ", loss %" PRIu32 "\n", adhesion->gain, adhesion->loss);
+  printf("    learn: threshold %" PRIu32 ", wait %" PRIu32 ", ", adhesion->threshold, adhesion->wait);
+  print_interval(adhesion->learn_every);
+  fputs(adhesion->validates ? "\n    validate: " : "\n    validate: never\n", stdout);
+  if (!adhesion->validates) return;
+  printf("%g%% of members for %s, ", 100 * adhesion->validate_share,
+         number_of(adhesion->validate_for, "step").text);
+  print_interval(adhesion->validate_every);
+  printf("; break up below confidence %g\n", adhesion->min_confidence);
+}
+
+static void print_measures(const Model *model) {
+  print_heading("Measures", model->measures.count);
+  for (size_t i = 0; i < model->measures.count; i++) {
+    printf("  %s", model->measures.items[i].name);
+    print_line(" = ", model->measures.items[i].text);
+  }
+  if (model->stop.value) print_line("\nStop\n  when ", model->stop.text);
+}
+
+static void print_output(const Tuning *tuning) {
+  fputs("\nOutput\n  a row of the series ", stdout);
+  print_interval(tuning->series_every);
+  fputs(tuning->snapshot_every == 0 ? "\n  no snapshots" : "\n  a snapshot ", stdout);
+  if (tuning->snapshot_every == UINT32_MAX)
+    fputs("at the last step", stdout);
+  else if (tuning->snapshot_every != 0)
+    print_interval(tuning->snapshot_every);
+  putchar('\n');
+}
+
+void explanation_print(const Model *model) {
+  printf("%s (%s)\n", model->name, model->path);
+  if (model->description && model->description[0]) print_line("  ", model->description);
+  print_parameters(model);
+  print_space(model);
+  print_time(model);
+  print_physics(&model->physics);
+  print_regions(model);
+  print_walls(model);
+  print_types(model);
+  print_supplies(model);
+  print_observers(model);
+  print_measures(model);
+  print_output(&model->tuning);
+}

@@ -1,0 +1,310 @@
+// The built-in functions, other than queries over agents.
+#include "base/random.h"
+#include "model/parser.h"
+
+#include <string.h>
+
+enum { MAX_ARGUMENTS = 64 };
+
+typedef struct {
+  Parser *parser;
+  Loader *loader;
+  const char *name;
+  Op op;
+  Value in[MAX_ARGUMENTS];
+  int count;
+} Call;
+
+static Value scalar(const Call *call) {
+  const Node *second = call->count > 1 ? call->in[1].at[0] : NULL;
+  return value_number(node_binary(call->loader, call->op, call->in[0].at[0], second));
+}
+
+static Value extreme(const Call *call) {
+  Value result = call->in[0];
+  for (int i = 1; i < call->count; i++) result = value_combine(call->loader, call->op, result, call->in[i]);
+  return result;
+}
+
+static Value number(const Call *call, double value) {
+  return value_number(node_constant(call->loader, value));
+}
+
+static Value plus(const Call *call, Value a, Value b) {
+  return value_combine(call->loader, OP_ADD, a, b);
+}
+
+static Value minus(const Call *call, Value a, Value b) {
+  return value_combine(call->loader, OP_SUBTRACT, a, b);
+}
+
+static Value times(const Call *call, Value a, Value b) {
+  return value_combine(call->loader, OP_MULTIPLY, a, b);
+}
+
+static Value apply(const Call *call, Op op, Value a) {
+  return value_number(node_unary(call->loader, op, a.at[0]));
+}
+
+static Value rounded(const Call *call) {
+  return apply(call, OP_FLOOR, plus(call, call->in[0], number(call, 0.5)));
+}
+
+static Value clamp(const Call *call) {
+  return value_combine(call->loader, OP_MIN, value_combine(call->loader, OP_MAX, call->in[0], call->in[1]), call->in[2]);
+}
+
+static Value length(const Call *call) {
+  return value_number(node_length(call->loader, call->in[0]));
+}
+
+static Value unit(const Call *call) {
+  return value_unit(call->loader, call->in[0]);
+}
+
+static Value limit(const Call *call) {
+  Value share = value_combine(call->loader, OP_DIVIDE_OR_ZERO, call->in[1], length(call));
+  return times(call, call->in[0], value_combine(call->loader, OP_MIN, share, number(call, 1)));
+}
+
+static Value dot(const Call *call) {
+  return value_number(node_dot(call->loader, call->in[0], call->in[1]));
+}
+
+static Value cross(const Call *call) {
+  const Node *const *a = call->in[0].at, *const *b = call->in[1].at, *parts[3];
+  for (int i = 0, j = 1, k = 2; i < 3; j = k, k = i++)
+    parts[i] = node_binary(call->loader, OP_SUBTRACT, node_binary(call->loader, OP_MULTIPLY, a[j], b[k]),
+                           node_binary(call->loader, OP_MULTIPLY, a[k], b[j]));
+  return call->loader->dimensions == 2 ? value_number(parts[2]) : value_vector(call->loader, parts[0], parts[1], parts[2]);
+}
+
+static Value exists(const Call *call) {
+  return value_truth(node_binary(call->loader, OP_AT_MOST, node_constant(call->loader, 0), call->in[0].at[0]));
+}
+
+static Value claim(const Call *call) {
+  call->loader->claims++;
+  Node shape = {.op = OP_CLAIM, .reads = READS_SELF, .argument = {call->in[0].at[0]}};
+  return value_truth(graph_add(&call->loader->model->graph, shape));
+}
+
+static const Node *draw(const Call *call) {
+  parser_need_agent(call->parser, call->name);
+  return node_random(call->loader, call->parser->scope);
+}
+
+static Value fraction(const Call *call, const Node *drawn, int part) {
+  return value_number(node_part(call->loader, drawn, part));
+}
+
+static Value chance(const Call *call) {
+  Node shape = {.op = OP_LESS, .part = CHANCE_MARK, .argument = {fraction(call, draw(call), 0).at[0], call->in[0].at[0]}};
+  return value_truth(graph_add(&call->loader->model->graph, shape));
+}
+
+static Value uniform(const Call *call) {
+  return plus(call, call->in[0], times(call, minus(call, call->in[1], call->in[0]), fraction(call, draw(call), 0)));
+}
+
+static Value exponential(const Call *call) {
+  return minus(call, number(call, 0), times(call, call->in[0], apply(call, OP_LOG, fraction(call, draw(call), 0))));
+}
+
+// Box and Muller's method.
+static Value normal(const Call *call) {
+  const Node *drawn = draw(call);
+  Value size = apply(call, OP_SQRT, times(call, number(call, -2), apply(call, OP_LOG, fraction(call, drawn, 0))));
+  Value turn = apply(call, OP_COS, times(call, number(call, 2 * M_PI), fraction(call, drawn, 1)));
+  return plus(call, call->in[0], times(call, call->in[1], times(call, size, turn)));
+}
+
+static Value random_direction(const Call *call) {
+  const Node *drawn = draw(call);
+  Value angle = times(call, number(call, 2 * M_PI), fraction(call, drawn, 0)), z = number(call, 0);
+  if (call->loader->dimensions == 3) z = minus(call, times(call, number(call, 2), fraction(call, drawn, 1)), number(call, 1));
+  Value ring = apply(call, OP_SQRT, minus(call, number(call, 1), times(call, z, z)));
+  return value_vector(call->loader, times(call, ring, apply(call, OP_COS, angle)).at[0],
+                      times(call, ring, apply(call, OP_SIN, angle)).at[0], z.at[0]);
+}
+
+static Value one_of(const Call *call) {
+  if (call->in[0].kind == VALUE_REGION) parser_fail(call->parser, "one_of() cannot choose between regions");
+  Value drawn = fraction(call, draw(call), 0), chosen = call->in[0];
+  for (int i = 1; i < call->count; i++) {
+    parser_need(call->parser, call->in[i], chosen.kind, "each choice of one_of(), like the first,");
+    const Node *reached = node_binary(call->loader, OP_LESS, node_constant(call->loader, (double)i / call->count), drawn.at[0]);
+    chosen = value_select(call->loader, reached, call->in[i], chosen);
+  }
+  return chosen;
+}
+
+static Value random_point(const Call *call) {
+  parser_need_agent(call->parser, call->name);
+  Node shape = {.op = OP_RANDOM_POINT, .index = PURPOSE_MODEL + call->loader->purposes++,
+                .part = call->count ? call->in[0].region : NO_INDEX, .reads = READS_SELF | READS_COSTLY};
+  return value_results(call->loader, graph_add(&call->loader->model->graph, shape), 0);
+}
+
+// Asks about the point in argument `optional`, or else about the agent's own position.
+static const Node *locate(const Call *call, Op op, int index, int optional, const Node *exact_up_to) {
+  parser_need_agent(call->parser, call->name);
+  Value point = call->count > optional ? call->in[optional] : value_field(call->loader, FIELD_POSITION, NULL);
+  Node shape = {.op = op, .index = index, .reads = READS_SELF | READS_COSTLY,
+                .argument = {point.at[0], point.at[1], point.at[2], exact_up_to}};
+  return graph_add(&call->loader->model->graph, shape);
+}
+
+static Value inside(const Call *call) {
+  return value_truth(locate(call, OP_INSIDE, call->in[0].region, 1, NULL));
+}
+
+static Value near(const Call *call) {
+  const Node *reach = call->in[1].at[0], *distance = locate(call, OP_DISTANCE, call->in[0].region, 2, reach);
+  return value_truth(node_binary(call->loader, OP_LESS, node_part(call->loader, distance, 0), reach));
+}
+
+static Value touching(const Call *call) {
+  Call nearness = *call;
+  parser_need_agent(call->parser, call->name);
+  nearness.in[1] = times(call, value_field(call->loader, FIELD_RADIUS, NULL), number(call, TOUCHING_MARGIN));
+  return near(&nearness);
+}
+
+static const Node *exact_distance(const Call *call) {
+  return locate(call, OP_DISTANCE, call->in[0].region, 1, node_constant(call->loader, INFINITY));
+}
+
+static Value distance_to(const Call *call) {
+  return value_number(node_part(call->loader, exact_distance(call), 0));
+}
+
+static Value direction_to(const Call *call) {
+  return minus(call, number(call, 0), value_results(call->loader, exact_distance(call), 1));
+}
+
+static Value route(const Call *call) {
+  int index = regions_route(call->loader, call->in[0].region, call->in[1].region, call->parser->source->origin);
+  return value_results(call->loader, locate(call, OP_ROUTE, index, 2, NULL), 0);
+}
+
+// The region in the first argument; NULL if there is none, which stands for the whole space.
+static const Region *region_or_space(const Call *call) {
+  const Model *model = call->loader->model;
+  if (call->count > 0) return model->regions.items[call->in[0].region].shape;
+  if (model->box.dimensions == 0) parser_fail(call->parser, "the space cannot depend on its own %s()", call->name);
+  return NULL;
+}
+
+static Value volume(const Call *call) {
+  const Region *region = region_or_space(call);
+  return number(call, region ? region_volume(region) : box_volume(&call->loader->model->box));
+}
+
+static Bounds bounds(const Call *call) {
+  const Region *region = region_or_space(call);
+  const Box *box = &call->loader->model->box;
+  return region ? region_bounds(region) : (Bounds){box->origin, vec_add(box->origin, box->size)};
+}
+
+static Value centre(const Call *call) {
+  Bounds around = bounds(call);
+  return value_fixed_vector(call->loader, vec_scale(vec_add(around.low, around.high), 0.5));
+}
+
+static Value extent(const Call *call) {
+  Bounds around = bounds(call);
+  return value_fixed_vector(call->loader, vec_sub(around.high, around.low));
+}
+
+static Vec fixed_point(const Call *call) {
+  if (!value_is_constant(call->in[1]) || !vec_is_finite(value_as_vec(call->in[1])))
+    parser_fail(call->parser, "%s() is worked out once, before the run; give it a fixed, finite point", call->name);
+  return value_as_vec(call->in[1]);
+}
+
+static Value surface_point(const Call *call) {
+  return value_fixed_vector(call->loader, region_nearest_surface_point(region_or_space(call), fixed_point(call)));
+}
+
+static Value farthest_point(const Call *call) {
+  return value_fixed_vector(call->loader, route_farthest_point(region_or_space(call), fixed_point(call)));
+}
+
+typedef struct {
+  const char *name;
+  // A letter for each argument: number, vector, region, agent, or * for any. What follows | may be left out, and
+  // + repeats the letter before it.
+  const char *takes;
+  Value (*build)(const Call *);
+  Op op;
+} Function;
+
+#define SCALAR(name, takes, op)                                                                              \
+  { name, takes, scalar, op }
+#define BUILT(name, takes)                                                                                   \
+  { #name, takes, name, OP_CONSTANT }
+
+static const Function functions[] = {
+    SCALAR("abs", "n", OP_ABS), SCALAR("floor", "n", OP_FLOOR), SCALAR("ceil", "n", OP_CEIL),
+    SCALAR("sqrt", "n", OP_SQRT), SCALAR("cbrt", "n", OP_CBRT), SCALAR("exp", "n", OP_EXP),
+    SCALAR("log", "n", OP_LOG), SCALAR("sin", "n", OP_SIN), SCALAR("cos", "n", OP_COS), SCALAR("tan", "n", OP_TAN),
+    SCALAR("asin", "n", OP_ASIN), SCALAR("acos", "n", OP_ACOS), SCALAR("atan2", "nn", OP_ATAN2),
+    SCALAR("tanh", "n", OP_TANH), {"min", "nn+", extreme, OP_MIN}, {"max", "nn+", extreme, OP_MAX},
+    {"round", "n", rounded, OP_CONSTANT}, {"center", "|r", centre, OP_CONSTANT}, BUILT(clamp, "nnn"),
+    BUILT(length, "v"), BUILT(unit, "v"), BUILT(limit, "vn"), BUILT(dot, "vv"), BUILT(cross, "vv"),
+    BUILT(exists, "a"), BUILT(claim, "a"), BUILT(chance, "n"), BUILT(uniform, "nn"), BUILT(exponential, "n"),
+    BUILT(normal, "nn"), BUILT(random_direction, ""), BUILT(one_of, "*+"), BUILT(random_point, "|r"),
+    BUILT(inside, "r|v"), BUILT(near, "rn|v"), BUILT(touching, "r"), BUILT(distance_to, "r|v"),
+    BUILT(direction_to, "r|v"), BUILT(route, "rr|v"), BUILT(volume, "|r"), BUILT(centre, "|r"), BUILT(extent, "|r"),
+    BUILT(surface_point, "rv"), BUILT(farthest_point, "rv"),
+};
+
+static const Function *find_function(Parser *parser, const char *name) {
+  for (size_t i = 0; i < LENGTH(functions); i++)
+    if (strcmp(functions[i].name, name) == 0) return &functions[i];
+  Spelling spelling = {.word = name};
+  for (size_t i = 0; i < LENGTH(functions); i++) spelling_offer(&spelling, functions[i].name);
+  queries_offer_names(&spelling);
+  parser_fail(parser, "unknown function '%s'%s", name, spelling_hint(&spelling));
+}
+
+static void check_arguments(const Call *call, const char *takes) {
+  int least = (int)strcspn(takes, "|+");
+  int most = strchr(takes, '+') ? MAX_ARGUMENTS : (int)strlen(takes) - (strchr(takes, '|') != NULL);
+  if (call->count < least || call->count > most)
+    parser_fail(call->parser, "%s() takes %s%d argument%s, not %d", call->name,
+                least == most ? "" : call->count < least ? "at least " : "at most ", call->count < least ? least : most,
+                (call->count < least ? least : most) == 1 ? "" : "s", call->count);
+  for (int i = 0; i < call->count; i++, takes += takes[1] != '+') {
+    takes += *takes == '|';
+    if (*takes == '*') continue;
+    ValueKind kind = *takes == 'n' ? VALUE_NUMBER : *takes == 'v' ? VALUE_VECTOR : *takes == 'r' ? VALUE_REGION : VALUE_AGENT;
+    parser_need(call->parser, call->in[i], kind,
+                arena_adopt(&call->loader->scratch, memory_printf("argument %d of %s()", i + 1, call->name)));
+  }
+}
+
+static Value given(Parser *parser) {
+  const char *name = parser_name(parser);
+  const Definition *parameter = definitions_find(parser->loader, name, DEFINES_PARAMETER);
+  if (!parameter) parser_fail(parser, "given() takes a parameter, and '%s' is none; add it under 'parameters'", name);
+  parser_expect(parser, ")");
+  return value_truth(node_constant(parser->loader, !yaml_is_empty(parameter->yaml)));
+}
+
+Value functions_call(Parser *parser, const char *name) {
+  Value result;
+  if (strcmp(name, "given") == 0) return given(parser);
+  if (queries_call(parser, name, &result)) return result;
+  const Function *function = find_function(parser, name);
+  Call *call = ARENA_NEW(&parser->loader->scratch, Call, 1);
+  *call = (Call){.parser = parser, .loader = parser->loader, .name = name, .op = function->op};
+  for (bool more = !token_is(parser->next, ")"); more; more = parser_accept(parser, ",")) {
+    if (call->count == MAX_ARGUMENTS) parser_fail(parser, "%s() has more than %d arguments", name, MAX_ARGUMENTS);
+    call->in[call->count++] = parser_expression(parser);
+  }
+  parser_expect(parser, ")");
+  check_arguments(call, function->takes);
+  return function->build(call);
+}

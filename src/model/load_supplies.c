@@ -1,0 +1,76 @@
+// The agents that are there at the start, and those that sources and events add.
+#include "base/random.h"
+#include "model/loader.h"
+
+static const double most_at_once = 1e12;
+
+// The supply joins the model at once, so that the model owns its lists if reading it fails.
+static Supply *new_supply(Loader *loader, Supply supply, const Yaml *settings, bool starting) {
+  Model *model = loader->model;
+  supply.purpose = PURPOSE_MODEL + loader->purposes++;
+  if (starting) LIST_PUSH(model->start, supply);
+  else LIST_PUSH(model->sources, supply);
+  Supply *added = starting ? &model->start.items[model->start.count - 1] : &model->sources.items[model->sources.count - 1];
+  Scope scope = {.at_birth = true, .unnumbered = !starting};
+  scope.self = supply.type == NO_INDEX ? model_all_types(model) : UINT64_C(1) << supply.type;
+  loader_expect_map(loader, settings, "'set'");
+  for (size_t i = 0; settings && i < settings->count; i++) actions_add_setting(loader, &settings->items[i], scope, &added->settings);
+  return added;
+}
+
+static Supply placed(Loader *loader, const Yaml *entry, SupplyKind kind) {
+  Yaml *in = yaml_get(entry, "in");
+  return (Supply){.kind = kind, .origin = entry->origin, .type = NO_INDEX, .region = in ? regions_read(loader, in) : NO_INDEX};
+}
+
+static void add_at_random(Loader *loader, const Yaml *entry, const Yaml *settings, bool starting) {
+  const Yaml *add = loader_require(loader, entry, "add", starting ? "an entry of 'start'" : "a source");
+  if (add->kind != YAML_MAP) loader_fail(loader, add->origin, "'add' says how many of each type; write it as in 'add: {cell: 100}'");
+  loader_expect_map(loader, add, "'add'");
+  Supply supply = placed(loader, entry, SUPPLY_RANDOM);
+  supply.schedule = schedule_read(loader, entry);
+  for (size_t i = 0; i < add->count; i++) {
+    const Yaml *item = &add->items[i];
+    supply.type = types_require(loader, item->key, item->key_origin);
+    supply.count = loader_number(loader, item, NOT_NEGATIVE, 0);
+    if (supply.count > most_at_once) loader_fail(loader, item->origin, "%g agents at once is more than the limit of %g", supply.count, most_at_once);
+    if (supply.schedule.from == supply.schedule.until || starting) supply.count = floor(supply.count + 0.5);
+    new_supply(loader, supply, settings, starting);
+  }
+}
+
+static int read_type(Loader *loader, const Yaml *entry) {
+  const Yaml *type = yaml_get(entry, "type");
+  if (type) return types_require(loader, loader_text(loader, type), type->origin);
+  return loader->model->types.count == 1 ? 0 : NO_INDEX;
+}
+
+static void add_start(Loader *loader, const Yaml *entry) {
+  Yaml *lattice = yaml_get(entry, "lattice"), *file = yaml_get(entry, "file"), *settings = yaml_get(entry, "set");
+  loader_check_keys(loader, entry, "an entry of 'start'",
+                    lattice ? KEYS("lattice", "type", "in", "set", "if")
+                    : file  ? KEYS("file", "type", "set", "if")
+                            : KEYS("add", "lattice", "file", "in", "set", "if"));
+  if (!loader_enabled(loader, entry)) return;
+  if (!lattice && !file) {
+    add_at_random(loader, entry, settings, true);
+    return;
+  }
+  Supply supply = placed(loader, entry, file ? SUPPLY_FILE : SUPPLY_LATTICE);
+  supply.type = read_type(loader, entry);
+  if (file) supply.path = loader_path(loader, file);
+  else if (supply.type == NO_INDEX) loader_require(loader, entry, "type", "a lattice");
+  supply.spacing = loader_number(loader, lattice, POSITIVE, 0);
+  new_supply(loader, supply, settings, true);
+}
+
+void supplies_load(Loader *loader, Yaml *root) {
+  size_t count = 0;
+  for (const Yaml *entry = loader_items(yaml_get(root, "start"), &count); count-- > 0; entry++) add_start(loader, entry);
+  for (const Yaml *entry = loader_items(yaml_get(root, "sources"), &count); count-- > 0; entry++) {
+    loader_check_keys(loader, entry, "a source", KEYS("add", "in", "set", "every", "from", "until", "at", "if"));
+    if (loader_enabled(loader, entry)) add_at_random(loader, entry, yaml_get(entry, "set"), false);
+  }
+  for (const Yaml *entry = loader_items(yaml_get(root, "events"), &count); count-- > 0; entry++)
+    if (yaml_get(entry, "add") && loader_enabled(loader, entry)) add_at_random(loader, entry, NULL, false);
+}

@@ -1,0 +1,109 @@
+// What the parts of the model loader share. Bad input never returns: loader_fail() jumps out of the whole load,
+// so everything allocated must belong to the model or to `scratch`.
+#pragma once
+
+#include "base/spelling.h"
+#include "model/document.h"
+#include "model/model.h"
+
+#include <setjmp.h>
+
+// A typed expression. A vector has three nodes, the last a constant 0 in two dimensions.
+typedef struct {
+  ValueKind kind;
+  const Node *at[3];
+  TypeSet types; // what an agent or a type may be
+  int region;
+} Value;
+
+typedef enum { DEFINES_PARAMETER, DEFINES_REGION, DEFINES_MEASURE } DefinitionKind;
+
+// A name that is read when first used, so that definitions may come in any order.
+typedef struct {
+  DefinitionKind kind;
+  Yaml *yaml;
+  bool overridden, reading, read;
+  Value value;
+} Definition;
+
+typedef struct Binding {
+  const char *name;
+  Value value;
+  const struct Binding *next;
+} Binding;
+
+// What an expression may refer to. All zeros allows parameters and `step` only.
+typedef struct {
+  TypeSet self, other;
+  bool at_birth;   // no neighbours yet
+  bool unnumbered; // and no id either
+  bool in_measure;
+  const Binding *lets;
+} Scope;
+
+typedef struct {
+  Model *model;
+  Error *error;
+  jmp_buf escape;
+  Arena scratch;
+  LIST(Definition) definitions;
+  int dimensions, depth, purposes, claims;
+} Loader;
+
+_Noreturn void loader_fail(Loader *loader, Origin origin, const char *format, ...) PRINTF_LIKE(3);
+
+// Checking the shape of the document. A NULL or empty part counts as an empty map or list.
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+void loader_expect_map(Loader *loader, const Yaml *yaml, const char *what);
+void loader_check_keys(Loader *loader, const Yaml *map, const char *what, const char *const *keys);
+void loader_check_name(Loader *loader, const Yaml *entry, const char *what);
+Yaml *loader_require(Loader *loader, const Yaml *map, const char *key, const char *what);
+const char *loader_text(Loader *loader, const Yaml *yaml);
+// The items of a list; anything else counts as a list of one.
+Yaml *loader_items(Yaml *yaml, size_t *count);
+// Whether an entry's `if` holds, or it has none.
+bool loader_enabled(Loader *loader, const Yaml *entry);
+
+// Values that must be known before the run. An absent one gives `otherwise`.
+typedef enum { ANY_NUMBER, NOT_NEGATIVE, POSITIVE, FRACTION } NumberRange;
+double loader_number(Loader *loader, const Yaml *yaml, NumberRange range, double otherwise);
+uint32_t loader_whole(Loader *loader, const Yaml *yaml, uint32_t least, uint32_t otherwise);
+bool loader_truth(Loader *loader, const Yaml *yaml, bool otherwise);
+Vec loader_vector(Loader *loader, const Yaml *yaml);
+// A file's absolute path, written in place or through a parameter.
+const char *loader_path(Loader *loader, Yaml *yaml);
+
+// definitions.c
+void definitions_declare(Loader *loader, Yaml *map, DefinitionKind kind);
+Definition *definitions_find(const Loader *loader, const char *name, DefinitionKind kind);
+Value definitions_value(Loader *loader, Definition *definition, Origin use);
+// Refuses a name that already means a parameter, region or type.
+void definitions_check_unused(Loader *loader, const Yaml *entry, const char *what);
+Schedule schedule_read(Loader *loader, const Yaml *entry);
+const Node *schedule_condition(Loader *loader, Schedule schedule);
+
+// regions.c: a region's name, or a shape written in place.
+int regions_read(Loader *loader, Yaml *yaml);
+int regions_route(Loader *loader, int through, int goal, Origin origin);
+void walls_load(Loader *loader, Yaml *walls);
+
+// expression.c and actions.c
+Value expression_read(Loader *loader, const Yaml *yaml, Scope scope);
+Value expression_read_as(Loader *loader, const Yaml *yaml, Scope scope, ValueKind kind);
+void actions_read(Loader *loader, const Yaml *yaml, Scope scope, ActionList *actions);
+// `field: value`, for an agent that is being made.
+void actions_add_setting(Loader *loader, const Yaml *entry, Scope scope, ActionList *actions);
+
+// types.c
+int types_find(const Model *model, const char *name);
+int types_require(Loader *loader, const char *name, Origin origin);
+int fields_find(const Model *model, const char *name);
+void types_declare(Loader *loader, const Yaml *types);
+// The type's fixed starting value of a built-in field, or NaN if it varies.
+double types_constant(const Type *type, int field);
+
+// load_rules.c, load_supplies.c, load_physics.c
+void rules_load(Loader *loader, Yaml *root);
+void supplies_load(Loader *loader, Yaml *root);
+void physics_load(Loader *loader, const Yaml *root);
+void observers_load(Loader *loader, const Yaml *observers);

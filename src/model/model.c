@@ -1,0 +1,246 @@
+#include "model/loader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+static const char *kept(Loader *loader, char *text) {
+  return arena_adopt(&loader->model->arena, text);
+}
+
+// Overrides are written into the document, which thereby becomes the resolved model.
+static void write_setting(Loader *loader, const char *const *path, const char *flag, const char *text) {
+  Yaml *yaml = loader->model->document;
+  for (; *path; path++) {
+    loader_expect_map(loader, yaml, yaml->key ? yaml->key : "a model");
+    yaml = yaml_put(yaml, *path, &loader->model->arena);
+  }
+  *yaml = (Yaml){.key = yaml->key, .key_origin = yaml->key_origin, .origin = {flag, 0}, .text = text};
+}
+
+static void apply_flags(Loader *loader, const Overrides *overrides) {
+  if (overrides->has_steps) write_setting(loader, KEYS("time", "steps"), "--steps", kept(loader, memory_printf("%u", overrides->steps)));
+  if (overrides->has_seed) write_setting(loader, KEYS("seed"), "--seed", kept(loader, memory_printf("%" PRIu64, overrides->seed)));
+  if (overrides->has_snapshot_every)
+    write_setting(loader, KEYS("output", "snapshot_every"), "--snapshot-every", kept(loader, memory_printf("%u", overrides->snapshot_every)));
+  if (overrides->has_abstraction && (overrides->abstraction || loader->model->has_observer))
+    write_setting(loader, KEYS("observers", "adhesion", "enabled"), "--abstraction", overrides->abstraction ? "true" : "false");
+}
+
+static void assign_parameter(Loader *loader, const char *assignment) {
+  Origin origin = {kept(loader, memory_printf("--set %.200s", assignment)), 0};
+  const char *equals = strchr(assignment, '=');
+  if (!equals) loader_fail(loader, origin, "write --set NAME=VALUE");
+  const char *name = kept(loader, memory_printf("%.*s", (int)(equals - assignment), assignment));
+  Definition *parameter = definitions_find(loader, name, DEFINES_PARAMETER);
+  if (!parameter) {
+    Spelling spelling = {.word = name};
+    for (size_t i = 0; i < loader->definitions.count; i++) spelling_offer(&spelling, loader->definitions.items[i].yaml->key);
+    loader_fail(loader, origin, "%s has no parameter '%.80s'%s", loader->model->path, name, spelling_hint(&spelling));
+  }
+  Yaml *yaml = parameter->yaml;
+  *yaml = (Yaml){.key = yaml->key, .key_origin = yaml->key_origin, .origin = origin, .text = kept(loader, memory_printf("%s", equals + 1))};
+  parameter->overridden = true;
+}
+
+static void load_parameters(Loader *loader, Yaml *root, const Overrides *overrides) {
+  Model *model = loader->model;
+  definitions_declare(loader, yaml_get(root, "parameters"), DEFINES_PARAMETER);
+  for (size_t i = 0; i < overrides->assignment_count; i++) assign_parameter(loader, overrides->assignments[i]);
+  for (size_t i = 0; i < loader->definitions.count; i++) {
+    const Definition *parameter = &loader->definitions.items[i];
+    LIST_PUSH(model->parameters, (Parameter){parameter->yaml->key, yaml_summary(parameter->yaml, &model->arena), parameter->overridden});
+  }
+}
+
+static void load_identity(Loader *loader, const Yaml *root) {
+  Model *model = loader->model;
+  const Yaml *name = yaml_get(root, "name"), *description = yaml_get(root, "description"), *seed = yaml_get(root, "seed");
+  const char *slash = strrchr(model->path, '/'), *file = slash ? slash + 1 : model->path;
+  model->name = yaml_is_empty(name) ? kept(loader, memory_printf("%.*s", (int)strcspn(file + 1, ".") + 1, file)) : loader_text(loader, name);
+  model->description = description ? loader_text(loader, description) : "";
+  const char *digits = seed ? loader_text(loader, seed) : "1";
+  errno = 0;
+  model->seed = strtoull(digits, NULL, 10);
+  if (errno || !digits[0] || digits[strspn(digits, "0123456789")]) model->seed = loader_whole(loader, seed, 0, 1);
+}
+
+static int read_dimensions(Loader *loader, const Yaml *space) {
+  loader_check_keys(loader, space, "'space'", KEYS("size", "origin", "fit", "periodic", "dimensions"));
+  const Yaml *size = yaml_get(space, "size"), *given = yaml_get(space, "dimensions");
+  const Definition *parameter = size ? definitions_find(loader, size->text, DEFINES_PARAMETER) : NULL;
+  if (parameter) size = parameter->yaml;
+  if (!given) return size && size->kind == YAML_LIST && size->count == 2 ? 2 : 3;
+  uint32_t dimensions = loader_whole(loader, given, 0, 0);
+  if (dimensions != 2 && dimensions != 3) loader_fail(loader, given->origin, "a space has 2 or 3 dimensions, not %u", dimensions);
+  return (int)dimensions;
+}
+
+static Bounds read_bounds(Loader *loader, const Yaml *space) {
+  Yaml *fit = yaml_get(space, "fit"), *origin = yaml_get(space, "origin");
+  if (fit) {
+    if (origin || yaml_get(space, "size")) loader_fail(loader, fit->key_origin, "'fit' sets the size and the origin; remove it, or them");
+    int region = regions_read(loader, fit);
+    Bounds bounds = region_bounds(loader->model->regions.items[region].shape);
+    Vec margin = vec_scale(vec_sub(bounds.high, bounds.low), 0.05);
+    return (Bounds){vec_sub(bounds.low, margin), vec_add(bounds.high, margin)};
+  }
+  const Yaml *size = loader_require(loader, space, "size", "'space'");
+  Vec low = origin ? loader_vector(loader, origin) : vec(0, 0, 0);
+  if (expression_read(loader, size, (Scope){0}).kind == VALUE_VECTOR) return (Bounds){low, vec_add(low, loader_vector(loader, size))};
+  double side = loader_number(loader, size, POSITIVE, 0);
+  return (Bounds){low, vec_add(low, vec(side, side, side))};
+}
+
+static void load_space(Loader *loader, const Yaml *space) {
+  Bounds bounds = read_bounds(loader, space);
+  Vec size = vec_sub(bounds.high, bounds.low);
+  const Yaml *periodic = yaml_get(space, "periodic");
+  bool by_axis = periodic && periodic->kind == YAML_LIST, wraps[3] = {0};
+  if (by_axis && periodic->count != (size_t)loader->dimensions)
+    loader_fail(loader, periodic->origin, "'periodic' is true or false, or a list of %d of those", loader->dimensions);
+  for (int axis = 0; axis < loader->dimensions; axis++) {
+    wraps[axis] = loader_truth(loader, by_axis ? &periodic->items[axis] : periodic, false);
+    if (!(size.at[axis] >= 1e-12 && size.at[axis] <= 1e15))
+      loader_fail(loader, space->key_origin, "the space is %g long along %c; make it from 1e-12 to 1e15", size.at[axis], 'x' + axis);
+  }
+  loader->model->box = box_create(loader->dimensions, bounds.low, size, wraps);
+}
+
+static void load_time(Loader *loader, const Yaml *time) {
+  loader_check_keys(loader, time, "'time'", KEYS("step", "steps"));
+  const Yaml *step = yaml_get(time, "step");
+  loader->model->dt = loader_number(loader, step, POSITIVE, 1);
+  loader->model->dt_origin = step ? step->origin : time->key_origin;
+  loader->model->steps = loader_whole(loader, loader_require(loader, time, "steps", "'time'"), 0, 0);
+}
+
+static void load_motion(Loader *loader, const Yaml *motion) {
+  loader_check_keys(loader, motion, "'motion'", KEYS("dynamics", "temperature"));
+  const Yaml *dynamics = yaml_get(motion, "dynamics");
+  const char *kind = dynamics ? loader_text(loader, dynamics) : "overdamped";
+  Physics *physics = &loader->model->physics;
+  physics->inertial = strcasecmp(kind, "inertial") == 0;
+  if (dynamics && !physics->inertial && strcasecmp(kind, "overdamped") != 0)
+    loader_fail(loader, dynamics->origin, "unknown dynamics '%.80s'; use inertial or overdamped", kind);
+  physics->temperature = loader_number(loader, yaml_get(motion, "temperature"), NOT_NEGATIVE, 0);
+}
+
+static void check_heat_is_felt(Loader *loader, const Yaml *motion) {
+  const Model *model = loader->model;
+  for (size_t i = 0; i < model->types.count; i++)
+    if (model->types.items[i].drag > 0) return;
+  if (model->physics.temperature > 0)
+    loader_fail(loader, yaml_get(motion, "temperature")->origin, "a heat bath acts through drag, and no type has any; give them a 'drag'");
+}
+
+static void load_measures(Loader *loader, const Yaml *root) {
+  Model *model = loader->model;
+  for (size_t i = 0; i < loader->definitions.count; i++) {
+    Definition *definition = &loader->definitions.items[i];
+    const Yaml *yaml = definition->yaml;
+    if (definition->kind != DEFINES_MEASURE) continue;
+    for (const char *const *column = KEYS("step", "time", "agents", "subsumed", "meta_agents"); *column; column++)
+      if (strcmp(yaml->key, *column) == 0) loader_fail(loader, yaml->key_origin, "'%s' is recorded anyway; give the measure another name", *column);
+    Value value = definitions_value(loader, definition, yaml->origin);
+    if (value.kind != VALUE_NUMBER && value.kind != VALUE_TRUTH)
+      loader_fail(loader, yaml->origin, "measure '%s' must be a number; of a vector, take its length(...) or its .x", yaml->key);
+    LIST_PUSH(model->measures, (Measure){yaml->key, yaml_summary(yaml, &model->arena), value.at[0]});
+  }
+  const Yaml *stop = yaml_get(root, "stop");
+  if (stop) model->stop = (Measure){"stop", yaml_summary(stop, &model->arena), expression_read_as(loader, stop, (Scope){.in_measure = true}, VALUE_TRUTH).at[0]};
+  if (loader->claims > 0) loader_fail(loader, root->origin, "claim() goes in a rule's 'when', and nowhere else");
+}
+
+static void load_tuning(Loader *loader, const Yaml *output, const Yaml *engine) {
+  loader_check_keys(loader, output, "'output'", KEYS("series_every", "snapshot_every"));
+  loader_check_keys(loader, engine, "'engine'", KEYS("skin", "rebalance_every", "imbalance"));
+  Tuning *tuning = &loader->model->tuning;
+  tuning->series_every = loader_whole(loader, yaml_get(output, "series_every"), 1, 1);
+  tuning->snapshot_every = loader_whole(loader, yaml_get(output, "snapshot_every"), 0, UINT32_MAX);
+  tuning->skin = loader_number(loader, yaml_get(engine, "skin"), NOT_NEGATIVE, -1);
+  tuning->rebalance_every = loader_whole(loader, yaml_get(engine, "rebalance_every"), 0, 50);
+  tuning->imbalance = loader_number(loader, yaml_get(engine, "imbalance"), NOT_NEGATIVE, 1.1);
+}
+
+static void load(Loader *loader, const Overrides *overrides) {
+  Yaml *root = loader->model->document;
+  Yaml *american = yaml_get(root, "behaviors");
+  if (american && !yaml_get(root, "behaviours")) american->key = "behaviours";
+  loader_check_keys(loader, root, "a model",
+                    KEYS("name", "description", "seed", "parameters", "space", "time", "motion", "contacts", "regions", "walls",
+                         "flows", "behaviours", "types", "start", "sources", "events", "observers", "measures", "stop",
+                         "output", "engine"));
+  loader->model->has_observer = yaml_get(yaml_get(root, "observers"), "adhesion") != NULL;
+  apply_flags(loader, overrides);
+  load_parameters(loader, root, overrides);
+  definitions_declare(loader, yaml_get(root, "regions"), DEFINES_REGION);
+  definitions_declare(loader, yaml_get(root, "measures"), DEFINES_MEASURE);
+  const Yaml *space = loader_require(loader, root, "space", "a model");
+  loader->dimensions = read_dimensions(loader, space);
+  load_identity(loader, root);
+  load_time(loader, loader_require(loader, root, "time", "a model"));
+  load_space(loader, space);
+  for (size_t i = 0; i < loader->definitions.count; i++) {
+    Definition *definition = &loader->definitions.items[i];
+    if (definition->kind == DEFINES_REGION) definitions_value(loader, definition, definition->yaml->origin);
+  }
+  walls_load(loader, yaml_get(root, "walls"));
+  load_motion(loader, yaml_get(root, "motion"));
+  types_declare(loader, loader_require(loader, root, "types", "a model"));
+  check_heat_is_felt(loader, yaml_get(root, "motion"));
+  rules_load(loader, root);
+  supplies_load(loader, root);
+  physics_load(loader, root);
+  observers_load(loader, yaml_get(root, "observers"));
+  load_measures(loader, root);
+  load_tuning(loader, yaml_get(root, "output"), yaml_get(root, "engine"));
+}
+
+static bool try_load(Loader *loader, const Overrides *overrides) {
+  if (setjmp(loader->escape)) return false;
+  load(loader, overrides);
+  return true;
+}
+
+Model *model_load(const char *path, const Overrides *overrides, Error *error) {
+  Model *model = NEW(Model, 1);
+  Loader loader = {.model = model, .error = error, .dimensions = 3};
+  model->path = kept(&loader, memory_printf("%s", path));
+  model->document = yaml_read_file(model->path, &model->arena, error);
+  bool loaded = model->document && try_load(&loader, overrides);
+  free(loader.definitions.items);
+  arena_free(&loader.scratch);
+  if (loaded) return model;
+  model_free(model);
+  return NULL;
+}
+
+bool model_write_resolved(const Model *model, const char *path, Error *error) {
+  return yaml_write_file(model->document, path, error);
+}
+
+static void type_free(Type *type) {
+  for (size_t i = 0; i < type->rules.count; i++) {
+    free((void *)type->rules.items[i].conditions.items);
+    free(type->rules.items[i].actions.items);
+  }
+  free(type->rules.items);
+  free(type->defaults.items);
+}
+
+void model_free(Model *model) {
+  if (!model) return;
+  for (size_t i = 0; i < model->types.count; i++) type_free(&model->types.items[i]);
+  for (size_t i = 0; i < model->start.count; i++) free(model->start.items[i].settings.items);
+  for (size_t i = 0; i < model->sources.count; i++) free(model->sources.items[i].settings.items);
+  for (size_t i = 0; i < model->routes.count; i++) route_free(model->routes.items[i].route);
+  for (size_t i = model->regions.count; i-- > 0;) region_free(model->regions.items[i].shape);
+  void *lists[] = {model->parameters.items, model->regions.items, model->routes.items, model->walls.items,
+                   model->fields.items, model->types.items, model->start.items, model->sources.items,
+                   model->searches.items, model->cluster_questions.items, model->measures.items};
+  for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
+  graph_free(&model->graph);
+  arena_free(&model->arena);
+  free(model);
+}

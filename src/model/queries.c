@@ -1,0 +1,241 @@
+// Questions about sets of agents: an agent's neighbours or, in a measure, the whole world.
+#include "model/parser.h"
+
+#include <string.h>
+
+static const char *const query_names[] = {"count", "any",     "sum",         "mean",        "min", "max", "nearest",
+                                          "any_one", "touching", "attached_to", "cluster_size"};
+
+void queries_offer_names(Spelling *spelling) {
+  for (size_t i = 0; i < LENGTH(query_names); i++) spelling_offer(spelling, query_names[i]);
+}
+
+static bool same(const char *a, const char *b) {
+  return strcmp(a, b) == 0;
+}
+
+static TypeSet types_named(const Parser *parser, const Token *token) {
+  const Model *model = parser->loader->model;
+  if (token_is(token, "agent")) return model_all_types(model);
+  int type = token->kind == TOKEN_NAME ? types_find(model, token->text) : NO_INDEX;
+  return type == NO_INDEX ? 0 : UINT64_C(1) << type;
+}
+
+static void read_types(Parser *parser, AgentSet *set) {
+  const Token *next = parser->next;
+  if (!types_named(parser, next)) {
+    bool misspelt = next->kind == TOKEN_NAME && (token_is(next + 1, "within") || token_is(next + 1, "touching"));
+    if (misspelt && !token_is(next, "not")) types_require(parser->loader, next->text, parser->source->origin);
+    return;
+  }
+  set->names_types = true;
+  set->types = types_named(parser, parser->next++);
+  while (parser_accept(parser, "or")) {
+    const Token *name = parser->next;
+    if (!types_named(parser, name)) types_require(parser->loader, parser_name(parser), parser->source->origin);
+    set->types |= types_named(parser, parser->next++);
+  }
+}
+
+static int add_search(Model *model, Search search) {
+  for (size_t i = 0; i < model->searches.count; i++) {
+    const Search *known = &model->searches.items[i];
+    if (known->types == search.types && known->touching == search.touching && known->radius == search.radius) return (int)i;
+  }
+  LIST_PUSH(model->searches, search);
+  return (int)model->searches.count - 1;
+}
+
+static double read_radius(Parser *parser) {
+  Value radius = parser_need(parser, parser_sum(parser), VALUE_NUMBER, "what follows 'within'");
+  if (!value_is_constant(radius))
+    parser_fail(parser, "the distance after 'within' must be fixed; give the largest there, and add 'where other.distance < ...'");
+  double value = radius.at[0]->value;
+  if (!(value > 0 && value < 1e18)) parser_fail(parser, "the distance after 'within' is %g; it must be more than 0, and finite", value);
+  return value;
+}
+
+// Sets the scope for expressions about each agent of the set. The caller restores it.
+static void enter(Parser *parser, const AgentSet *set) {
+  if (set->search != NO_INDEX) {
+    parser->scope.other = set->types;
+    return;
+  }
+  parser->scope = (Scope){.self = set->types, .in_measure = true};
+  parser->counted = set->types;
+}
+
+static void read_in(Parser *parser, const AgentSet *set, Value *value) {
+  Parser outer = *parser;
+  enter(parser, set);
+  *value = parser_expression(parser);
+  parser->scope = outer.scope;
+  parser->counted = outer.counted;
+}
+
+static const Node *read_condition(Parser *parser, const AgentSet *set) {
+  Value condition;
+  read_in(parser, set, &condition);
+  return parser_need(parser, condition, VALUE_TRUTH, "a condition on agents").at[0];
+}
+
+static void check_reach(Parser *parser, const AgentSet *set, const char *what) {
+  if (set->search != NO_INDEX) {
+    parser_need_agent(parser, "a query of neighbours");
+    if (parser->scope.at_birth) parser_fail(parser, "an agent has no neighbours while it is being made; ask in a rule");
+  } else if (!parser->scope.in_measure) {
+    parser_fail(parser, "%s sees only neighbours here; name them as in 'agent within 2' or 'agent touching'", what);
+  }
+}
+
+// [touching] [TYPE [or TYPE]...] [touching | within DISTANCE] [where CONDITION]
+static AgentSet read_set(Parser *parser, bool touching, const char *what) {
+  Loader *loader = parser->loader;
+  AgentSet set = {.types = model_all_types(loader->model), .search = NO_INDEX, .where = node_constant(loader, 1)};
+  bool bracketed = token_is(parser->next, "touching") && token_is(parser->next + 1, "(");
+  if (bracketed && parser->scope.self) {
+    parser->next += 2;
+    set = read_set(parser, true, what);
+    parser_expect(parser, ")");
+    return set;
+  }
+  touching |= !bracketed && parser_accept(parser, "touching");
+  read_types(parser, &set);
+  touching |= !bracketed && parser_accept(parser, "touching");
+  if (touching || parser_accept(parser, "within"))
+    set.search = add_search(loader->model, (Search){set.types, touching, touching ? 0 : read_radius(parser)});
+  check_reach(parser, &set, what);
+  if (parser_accept(parser, "where")) set.where = read_condition(parser, &set);
+  return set;
+}
+
+AgentSet queries_neighbours(Parser *parser, const char *what) {
+  AgentSet set = read_set(parser, false, what);
+  if (set.search == NO_INDEX) parser_fail(parser, "%s needs neighbours; add 'within DISTANCE' or 'touching'", what);
+  return set;
+}
+
+static const Node *ask_neighbours(Loader *loader, Op op, const AgentSet *set, Value value) {
+  Node shape = {.op = op, .index = set->search, .reads = READS_SELF | READS_COSTLY,
+                .argument = {set->where, value.at[0], value.at[1], value.at[2]}};
+  return graph_add(&loader->model->graph, shape);
+}
+
+static const Node *ask_world(Loader *loader, Op op, const AgentSet *set, const Node *value) {
+  const Node *where = node_binary(loader, OP_AND, node_has_type(loader, set->types), set->where);
+  return graph_add(&loader->model->graph, (Node){.op = op, .reads = READS_WORLD, .argument = {where, value}});
+}
+
+// Counting rides along with a sum of neighbours, so `summed` saves a pass.
+static Value count_of(Loader *loader, const AgentSet *set, Value summed) {
+  if (set->search == NO_INDEX) return value_number(ask_world(loader, OP_WORLD_SUM, set, node_constant(loader, 1)));
+  return value_number(node_part(loader, ask_neighbours(loader, OP_NEIGHBOUR_SUM, set, summed), NEIGHBOUR_COUNT_PART));
+}
+
+static Value sum_of(Loader *loader, const AgentSet *set, Value value) {
+  Value sum = value;
+  for (int i = 0; i < value_parts(value) && i < loader->dimensions; i++)
+    sum.at[i] = set->search == NO_INDEX ? ask_world(loader, OP_WORLD_SUM, set, value.at[i])
+                                        : node_part(loader, ask_neighbours(loader, OP_NEIGHBOUR_SUM, set, value), i);
+  return sum;
+}
+
+static Value least_of(Loader *loader, const AgentSet *set, Value value) {
+  return value_number(set->search == NO_INDEX ? ask_world(loader, OP_WORLD_MIN, set, value.at[0])
+                                              : ask_neighbours(loader, OP_NEIGHBOUR_MIN, set, value));
+}
+
+static Value negated(Loader *loader, Value value) {
+  return value_combine(loader, OP_SUBTRACT, value_number(node_constant(loader, 0)), value);
+}
+
+// The first `word` in this call that is outside inner brackets, or else the call's closing bracket.
+static const Token *find_in_call(const Token *token, const char *word) {
+  for (int depth = 0; token->kind != TOKEN_END; token++) {
+    if (depth == 0 && (token_is(token, word) || token_is(token, ")"))) break;
+    depth += token_is(token, "(") + token_is(token, "[") - token_is(token, ")") - token_is(token, "]");
+  }
+  return token;
+}
+
+// VALUE [over SET | where CONDITION]. The set is read first, since it decides what the value may name.
+static Value read_aggregate(Parser *parser, const char *name) {
+  Loader *loader = parser->loader;
+  const Token *start = parser->next, *end = find_in_call(start, "over");
+  if (!token_is(end, "over")) end = find_in_call(start, "where");
+  parser->next = end + token_is(end, "over");
+  const char *what = arena_adopt(&loader->scratch, memory_printf("%s(VALUE over NEIGHBOURS)", name));
+  AgentSet set = read_set(parser, false, what);
+  Parser after = *parser;
+  parser->next = start;
+  parser->holders = UINT64_MAX;
+  Value value;
+  read_in(parser, &set, &value);
+  if (parser->next != end) parser_unexpected(parser, "'over' or ')'");
+  // Agents without the variable would drag a mean or a minimum to 0.
+  if (set.search == NO_INDEX && !set.names_types && !same(name, "sum") && (set.types & parser->holders))
+    set.types &= parser->holders;
+  *parser = after;
+  if (value.kind != VALUE_VECTOR || same(name, "min") || same(name, "max"))
+    parser_need(parser, value, VALUE_NUMBER, arena_adopt(&loader->scratch, memory_printf("the value in %s()", name)));
+  if (same(name, "min")) return least_of(loader, &set, value);
+  if (same(name, "max")) return negated(loader, least_of(loader, &set, negated(loader, value)));
+  Value sum = sum_of(loader, &set, value);
+  return same(name, "sum") ? sum : value_combine(loader, OP_DIVIDE_OR_ZERO, sum, count_of(loader, &set, value));
+}
+
+static Value read_count(Parser *parser, const char *name) {
+  Loader *loader = parser->loader;
+  const Token *start = parser->next;
+  AgentSet set = read_set(parser, same(name, "touching"), same(name, "any") ? "any()" : "count()");
+  if (parser->next == start && !token_is(start, ")")) {
+    if (set.search != NO_INDEX) {
+      Value unexpected = parser_expression(parser); // reports a misspelt type or region
+      parser_need(parser, unexpected, VALUE_TYPE, "what is touched, unless it is a region,");
+      parser_fail(parser, "write the type's name itself");
+    }
+    set.where = read_condition(parser, &set);
+  }
+  Value count = count_of(loader, &set, (Value){0});
+  return same(name, "count") ? count : value_truth(node_binary(loader, OP_LESS, node_constant(loader, 0), count.at[0]));
+}
+
+static Value read_pick(Parser *parser, const char *name) {
+  Loader *loader = parser->loader;
+  AgentSet set = queries_neighbours(parser, same(name, "nearest") ? "nearest()" : "any_one()");
+  Value offset = value_offset(loader, node_other(loader));
+  const Node *rank = same(name, "nearest") ? node_dot(loader, offset, offset)
+                                           : node_part(loader, node_random(loader, (Scope){.other = set.types}), 0);
+  return (Value){.kind = VALUE_AGENT, .at = {ask_neighbours(loader, OP_NEIGHBOUR_PICK, &set, value_number(rank))}, .types = set.types};
+}
+
+static Value read_cluster(Parser *parser, const char *name) {
+  Model *model = parser->loader->model;
+  if (!parser->scope.in_measure) parser_fail(parser, "%s() follows contacts across the whole world, so only a measure can ask it", name);
+  parser_need_agent(parser, name);
+  ClusterQuestion question = {.types = parser->counted, .region = NO_INDEX};
+  if (same(name, "attached_to")) question.region = parser_expression_as(parser, VALUE_REGION, "what is in attached_to()").region;
+  size_t index = 0;
+  while (index < model->cluster_questions.count && (model->cluster_questions.items[index].types != question.types ||
+                                                    model->cluster_questions.items[index].region != question.region))
+    index++;
+  if (index == model->cluster_questions.count) LIST_PUSH(model->cluster_questions, question);
+  const Node *answer = graph_add(&model->graph, (Node){.op = OP_CLUSTER, .index = (int)index, .reads = READS_SELF});
+  return question.region == NO_INDEX ? value_number(answer) : value_truth(answer);
+}
+
+bool queries_call(Parser *parser, const char *name, Value *result) {
+  bool extreme = same(name, "min") || same(name, "max");
+  if (extreme && token_is(find_in_call(parser->next, ","), ",")) return false;
+  if (same(name, "touching") && definitions_find(parser->loader, parser->next->text, DEFINES_REGION)) return false;
+  size_t known = 0;
+  while (known < LENGTH(query_names) && !same(query_names[known], name)) known++;
+  if (known == LENGTH(query_names)) return false;
+  if (!parser->scope.in_measure) parser_need_agent(parser, name);
+  if (extreme || same(name, "sum") || same(name, "mean")) *result = read_aggregate(parser, name);
+  else if (same(name, "nearest") || same(name, "any_one")) *result = read_pick(parser, name);
+  else if (same(name, "attached_to") || same(name, "cluster_size")) *result = read_cluster(parser, name);
+  else *result = read_count(parser, name);
+  parser_expect(parser, ")");
+  return true;
+}
