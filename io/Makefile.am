@@ -1,1 +1,17 @@
-libholon_a_SOURCES +=
+libholon_a_SOURCES += \
+  io/hdf5_file.c \
+  io/json_file.c \
+  io/model_copy.c \
+  io/number_text.c \
+  io/series.c \
+  io/snapshot.c \
+  io/summary.c
+
+noinst_HEADERS += \
+  io/hdf5_file.h \
+  io/json_file.h \
+  io/model_copy.h \
+  io/number_text.h \
+  io/series.h \
+  io/snapshot.h \
+  io/summary.h

@@ -1,1 +1,19 @@
-libholon_a_SOURCES +=
+libholon_a_SOURCES += \
+  partition/balance.c \
+  partition/block_graph.c \
+  partition/components.c \
+  partition/halo.c \
+  partition/ids.c \
+  partition/mail.c \
+  partition/migration.c \
+  partition/territory.c
+
+noinst_HEADERS += \
+  partition/balance.h \
+  partition/block_graph.h \
+  partition/components.h \
+  partition/halo.h \
+  partition/ids.h \
+  partition/mail.h \
+  partition/migration.h \
+  partition/territory.h

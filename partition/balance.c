@@ -28,7 +28,8 @@ static bool can_halve(const Territory *territory, const Block *block, double thi
 }
 
 // Halves blocks, a level at a time, until each is light or thin. Returns the work in each block.
-static uint64_t *refine(Territory *territory, Workload load, double thinnest, uint32_t *block_of, const Comm *comm) {
+static uint64_t *refine(Territory *territory, Workload load, double thinnest, uint32_t *block_of,
+                        const Comm *comm) {
   LIST(uint64_t) work = {0};
   LIST_PUSH(work, comm_total(comm, local_work(load)));
   uint64_t heaviest = work.items[0] / (BLOCKS_PER_RANK * (uint64_t)comm->size);
@@ -62,7 +63,8 @@ static int largest_first(const void *first, const void *second) {
 
 static void match_greedily(Mail *holdings, int count, int *rank_of) {
   bool *taken = NEW(bool, (size_t)count);
-  if (mail_count(holdings) > 1) qsort(holdings->bytes.items, mail_count(holdings), sizeof(Holding), largest_first);
+  if (mail_count(holdings) > 1)
+    qsort(holdings->bytes.items, mail_count(holdings), sizeof(Holding), largest_first);
   for (int part = 0; part < count; part++) rank_of[part] = RANK_NOWHERE;
   for (size_t i = 0; i < mail_count(holdings); i++) {
     const Holding *holding = mail_record(holdings, i);
@@ -94,7 +96,8 @@ static int *match_parts_to_ranks(const int *part_of, const uint32_t *block_of, W
   return rank_of;
 }
 
-static double imbalance_of_parts(const Territory *territory, const uint64_t *work, const int *part_of, int parts) {
+static double imbalance_of_parts(const Territory *territory, const uint64_t *work, const int *part_of,
+                                 int parts) {
   uint64_t *sums = NEW(uint64_t, (size_t)parts), busiest = 0;
   for (size_t i = 0; i < territory->blocks.count; i++) {
     if (territory->blocks.items[i].halves) continue;

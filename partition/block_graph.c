@@ -28,7 +28,8 @@ static double face_work(const Box *box, const Block *a, const Block *b, double w
     share_b *= fmin(1, side(a, axis) / side(b, axis));
   }
   if (apart != 1) return 0;
-  return ((work_a + 1) * share_a / side(a, normal) + (work_b + 1) * share_b / side(b, normal)) / box->quantum.at[normal];
+  return ((work_a + 1) * share_a / side(a, normal) + (work_b + 1) * share_b / side(b, normal)) /
+         box->quantum.at[normal];
 }
 
 static void add_edges(Graph *graph, const Territory *territory, const uint64_t *work) {
@@ -52,7 +53,8 @@ static void add_edges(Graph *graph, const Territory *territory, const uint64_t *
     }
     LIST_PUSH(graph->starts, (idx_t)graph->neighbours.count);
   }
-  for (size_t i = 0; i < faces.count; i++) LIST_PUSH(graph->edge_weights, 1 + (idx_t)(faces.items[i] / total * weight_sum));
+  for (size_t i = 0; i < faces.count; i++)
+    LIST_PUSH(graph->edge_weights, 1 + (idx_t)(faces.items[i] / total * weight_sum));
   free(faces.items);
   free(near.items);
   free(vertex_of);
@@ -73,11 +75,13 @@ static void add_weights(Graph *graph, const uint64_t *work, int parts) {
     if (capped) cap = total / (2 * parts);
   }
   for (size_t v = 0; v < graph->blocks.count; v++)
-    LIST_PUSH(graph->weights, 1 + (idx_t)(fmin((double)work[graph->blocks.items[v]] + 0.01, cap) / total * weight_sum));
+    LIST_PUSH(graph->weights,
+              1 + (idx_t)(fmin((double)work[graph->blocks.items[v]] + 0.01, cap) / total * weight_sum));
 }
 
 static bool cut_with_metis(Graph *graph, int parts, int *part_of) {
-  idx_t options[METIS_NOPTIONS], vertices = (idx_t)graph->blocks.count, constraints = 1, wanted = parts, cut = 0;
+  idx_t options[METIS_NOPTIONS], vertices = (idx_t)graph->blocks.count, constraints = 1, wanted = parts,
+                                 cut = 0;
   METIS_SetDefaultOptions(options);
   options[METIS_OPTION_SEED] = 1;
   options[METIS_OPTION_NCUTS] = 4;
@@ -85,8 +89,8 @@ static bool cut_with_metis(Graph *graph, int parts, int *part_of) {
   idx_t *part = NEW(idx_t, graph->blocks.count);
   // Recursive bisection, since k-way leaves parts empty on small graphs.
   int status = METIS_PartGraphRecursive(&vertices, &constraints, graph->starts.items, graph->neighbours.items,
-                                        graph->weights.items, NULL, graph->edge_weights.items, &wanted, NULL, NULL,
-                                        options, &cut, part);
+                                        graph->weights.items, NULL, graph->edge_weights.items, &wanted, NULL,
+                                        NULL, options, &cut, part);
   for (size_t v = 0; v < graph->blocks.count; v++) part_of[graph->blocks.items[v]] = (int)part[v];
   free(part);
   return status == METIS_OK;
@@ -113,7 +117,8 @@ void block_graph_cut(const Territory *territory, const uint64_t *work, int parts
     add_weights(&graph, work, parts);
     add_edges(&graph, territory, work);
   }
-  if (!enough_blocks || !cut_with_metis(&graph, parts, part_of)) deal_to_lightest(&graph, work, parts, part_of);
+  if (!enough_blocks || !cut_with_metis(&graph, parts, part_of))
+    deal_to_lightest(&graph, work, parts, part_of);
   free(graph.blocks.items);
   free(graph.weights.items);
   free(graph.starts.items);

@@ -44,7 +44,8 @@ static bool learn(Components *components, Row node, Membership news) {
   Membership *best = &components->best[components_root(components, node)];
   Span offset = span_sub(news.offset, components->from_parent[node]);
   bool lower = news.label < best->label;
-  bool wraps = news.wraps || (news.label == best->label && memcmp(&offset, &best->offset, sizeof offset) != 0);
+  bool wraps =
+      news.wraps || (news.label == best->label && memcmp(&offset, &best->offset, sizeof offset) != 0);
   bool changed = lower || (wraps && !best->wraps);
   if (lower) {
     best->label = news.label;
@@ -79,17 +80,21 @@ static bool exchange_round(Components *components, NodeRange range, Membership *
   Halo *halo = range.halo;
   Row end = halo->first_ghost + halo->ghost_count;
   bool changed = false;
-  for (Row row = halo->first_ghost; row < end; row++) told[row] = shared_membership(components, range.first + row);
+  for (Row row = halo->first_ghost; row < end; row++)
+    told[row] = shared_membership(components, range.first + row);
   const Membership *heard = halo_reverse(halo, told, sizeof *told, comm);
-  for (size_t i = 0; i < halo->rows.count; i++) changed |= learn(components, range.first + halo->rows.items[i], heard[i]);
+  for (size_t i = 0; i < halo->rows.count; i++)
+    changed |= learn(components, range.first + halo->rows.items[i], heard[i]);
   for (size_t i = 0; i < halo->rows.count; i++)
     told[halo->rows.items[i]] = shared_membership(components, range.first + halo->rows.items[i]);
   halo_forward(halo, told, sizeof *told, comm);
-  for (Row row = halo->first_ghost; row < end; row++) changed |= learn(components, range.first + row, told[row]);
+  for (Row row = halo->first_ghost; row < end; row++)
+    changed |= learn(components, range.first + row, told[row]);
   return changed;
 }
 
-void components_resolve(Components *components, const NodeRange *ranges, size_t range_count, const Comm *comm) {
+void components_resolve(Components *components, const NodeRange *ranges, size_t range_count,
+                        const Comm *comm) {
   if (comm->size == 1) return;
   Membership *told = memory_resize(NULL, components->count, sizeof *told);
   for (bool changed = true; changed;) {
@@ -118,7 +123,8 @@ void components_sum(Components *components, uint64_t *values, Comm *comm) {
     uint32_t first = map_add(&first_of, share[i].label + 1, (uint32_t)i);
     if (first != i) share[first].value += share[i].value;
   }
-  for (size_t i = 0; i < mail_count(&shares); i++) share[i].value = share[map_find(&first_of, share[i].label + 1)].value;
+  for (size_t i = 0; i < mail_count(&shares); i++)
+    share[i].value = share[map_find(&first_of, share[i].label + 1)].value;
   mail_deliver(&shares, comm); // back to where each came from
   share = (Share *)shares.bytes.items;
   for (size_t i = 0; i < mail_count(&shares); i++) values[share[i].root] = share[i].value;

@@ -30,7 +30,8 @@ void components_free(Components *components);
 // `b` lies at `span` from `a`. One rank is enough to know of a link.
 void components_link(Components *components, Row a, Row b, Span span);
 // Collective.
-void components_resolve(Components *components, const NodeRange *ranges, size_t range_count, const Comm *comm);
+void components_resolve(Components *components, const NodeRange *ranges, size_t range_count,
+                        const Comm *comm);
 // The node that stands for this rank's piece of the component.
 Row components_root(Components *components, Row node);
 Membership components_membership(Components *components, Row node);

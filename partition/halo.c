@@ -83,13 +83,14 @@ void halo_refresh(Halo *halo, Table *table, const Comm *comm) {
 void halo_forward(Halo *halo, void *values, size_t size, const Comm *comm) {
   LIST_RESERVE(halo->outgoing, halo->rows.count * size);
   rows_gather(halo->outgoing.items, size, values, size, halo->rows.items, halo->rows.count);
-  swap_items(&halo->readers, halo->outgoing.items, &halo->owners, (char *)values + halo->first_ghost * size, size, comm);
+  swap_items(&halo->readers, halo->outgoing.items, &halo->owners, (char *)values + halo->first_ghost * size,
+             size, comm);
 }
 
 const void *halo_reverse(Halo *halo, const void *values, size_t size, const Comm *comm) {
   LIST_RESERVE(halo->incoming, halo->rows.count * size);
-  swap_items(&halo->owners, (const char *)values + halo->first_ghost * size, &halo->readers, halo->incoming.items,
-             size, comm);
+  swap_items(&halo->owners, (const char *)values + halo->first_ghost * size, &halo->readers,
+             halo->incoming.items, size, comm);
   return halo->incoming.items;
 }
 

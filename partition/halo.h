@@ -28,8 +28,8 @@ void halo_free(Halo *halo);
 void halo_refresh(Halo *halo, Table *table, const Comm *comm);
 // `values` has an item of `size` bytes for each row. Copies the owners' items to their ghosts.
 void halo_forward(Halo *halo, void *values, size_t size, const Comm *comm);
-// Sends the ghosts' items to their owners. Item i of the result is for halo->rows.items[i]; it lasts until the
-// next exchange.
+// Sends the ghosts' items to their owners. Item i of the result is for halo->rows.items[i]; it lasts until
+// the next exchange.
 const void *halo_reverse(Halo *halo, const void *values, size_t size, const Comm *comm);
 
 // Gives the rank that owns a ghost, and a ticket with which halo_redeem() finds the row there.

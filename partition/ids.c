@@ -40,8 +40,10 @@ bool ids_issue(IdCounters *counters, IdRange range, Applicant *applicants, size_
     }
     applicants[i].id = key + counters->issued[row]++;
     if (counters->issued[row] >> counter_bits(range))
-      error_set(error, STATUS_FAILED, "2^%d agents have been made at one spot, and its ids have run out; "
-                "spread the births over more of the space", counter_bits(range));
+      error_set(error, STATUS_FAILED,
+                "2^%d agents have been made at one spot, and its ids have run out; "
+                "spread the births over more of the space",
+                counter_bits(range));
   }
   return error->status == STATUS_OK;
 }
@@ -49,7 +51,8 @@ bool ids_issue(IdCounters *counters, IdRange range, Applicant *applicants, size_
 void ids_migrate(IdCounters *counters, const Territory *territory, Comm *comm) {
   Shipment leaving = {0};
   for (Row row = 0; row < counters->table.owned; row++) {
-    int owner = territory_owner(territory, territory_cell_corner(territory, cell_of(counters->table.id[row])));
+    int owner =
+        territory_owner(territory, territory_cell_corner(territory, cell_of(counters->table.id[row])));
     if (owner != comm->rank) shipment_add(&leaving, row, owner);
   }
   migrate_rows(&counters->table, &leaving, comm);

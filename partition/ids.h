@@ -1,4 +1,5 @@
-// Ids that are unique by construction and the same on any partition. All are below 2^53, so a double holds them.
+// Ids that are unique by construction and the same on any partition. All are below 2^53, so a double holds
+// them.
 //   1 to 2^50      agents that are there at the start
 //   2^51 and up    meta-agents: the cell they formed in, and that cell's count of them
 //   2^52 and up    agents born later: likewise
@@ -18,7 +19,8 @@ typedef struct {
   Map row_of;
 } IdCounters;
 
-// One who needs an id. Those in a cell are served in order of `seniority`, which must depend on the state alone.
+// One who needs an id. Those in a cell are served in order of `seniority`, which must depend on the state
+// alone.
 typedef struct {
   uint64_t seniority, id;
   uint32_t cell, index; // the index is the caller's

@@ -70,7 +70,8 @@ static Parcels exchange(const Parcels *sent, Comm *comm, size_t size) {
   MPI_Type_commit(&record);
   MPI_Request *sends = NEW(MPI_Request, sent->count), barrier = MPI_REQUEST_NULL;
   for (size_t i = 0; i < sent->count; i++)
-    MPI_Issend(sent->items[i].bytes, sent->items[i].count, record, sent->items[i].rank, tag, comm->mpi, &sends[i]);
+    MPI_Issend(sent->items[i].bytes, sent->items[i].count, record, sent->items[i].rank, tag, comm->mpi,
+               &sends[i]);
   Parcels received = {0};
   for (int matched = 0, done = 0; !done;) {
     receive_one(&received, comm, tag, record, size);

@@ -84,11 +84,13 @@ static Block block_widened(Block block, const uint32_t reach[3]) {
 
 static bool blocks_overlap(const Block *a, const Block *b) {
   for (int axis = 0; axis < 3; axis++)
-    if (b->low[axis] - a->low[axis] > a->last[axis] && a->low[axis] - b->low[axis] > b->last[axis]) return false;
+    if (b->low[axis] - a->low[axis] > a->last[axis] && a->low[axis] - b->low[axis] > b->last[axis])
+      return false;
   return true;
 }
 
-void territory_blocks_near(const Territory *territory, const Block *around, const uint32_t reach[3], BlockList *found) {
+void territory_blocks_near(const Territory *territory, const Block *around, const uint32_t reach[3],
+                           BlockList *found) {
   Block wide = block_widened(*around, reach);
   uint32_t pending[CELL_BITS + 2] = {0};
   found->count = 0;
@@ -105,7 +107,8 @@ void territory_blocks_near(const Territory *territory, const Block *around, cons
   }
 }
 
-Shipment territory_emigrants(const Territory *territory, int rank, const Place *places, const uint8_t *gone, Row count) {
+Shipment territory_emigrants(const Territory *territory, int rank, const Place *places, const uint8_t *gone,
+                             Row count) {
   Shipment leaving = {0};
   const Block *block = block_at(territory, (Place){0});
   if (!gone && block == territory->blocks.items && block->owner == rank) return leaving;
@@ -129,7 +132,8 @@ typedef struct {
   LIST(Block) foreign; // widened by the reach
 } Surroundings;
 
-static void survey(const Territory *territory, const Block *block, const uint32_t reach[3], Surroundings *around) {
+static void survey(const Territory *territory, const Block *block, const uint32_t reach[3],
+                   Surroundings *around) {
   BlockList near = {0};
   territory_blocks_near(territory, block, reach, &near);
   for (size_t i = 0; i < near.count; i++) {
@@ -144,7 +148,8 @@ static void reach_in_quanta(const Box *box, double length, uint32_t reach[3]) {
   for (int axis = 0; axis < 3; axis++) reach[axis] = box_reach(box, axis, length);
 }
 
-Shipment territory_border(const Territory *territory, int rank, const Place *places, Row count, double reach) {
+Shipment territory_border(const Territory *territory, int rank, const Place *places, Row count,
+                          double reach) {
   Shipment copies = {0};
   if (!territory->blocks.items[0].halves) return copies;
   uint32_t quanta[3];

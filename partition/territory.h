@@ -1,6 +1,6 @@
-// Who owns which part of the box. The box is halved again and again, always across its longest side. The halves
-// at the last level are the cells, which depend on the box alone. Halving stops sooner where there is little
-// work, and each block that is left has one owner.
+// Who owns which part of the box. The box is halved again and again, always across its longest side. The
+// halves at the last level are the cells, which depend on the box alone. Halving stops sooner where there is
+// little work, and each block that is left has one owner.
 #pragma once
 
 #include "partition/migration.h"
@@ -38,12 +38,15 @@ uint32_t territory_cell(const Territory *territory, Place place);
 Place territory_cell_corner(const Territory *territory, uint32_t cell);
 int territory_owner(const Territory *territory, Place place);
 // Sets `found` to the whole blocks that come within `reach` quanta of `around`, along every axis.
-void territory_blocks_near(const Territory *territory, const Block *around, const uint32_t reach[3], BlockList *found);
+void territory_blocks_near(const Territory *territory, const Block *around, const uint32_t reach[3],
+                           BlockList *found);
 
 // The rows that lie outside this rank's blocks, with their owners. Rows marked in `gone` (which may be NULL)
 // are bound for RANK_NOWHERE.
-Shipment territory_emigrants(const Territory *territory, int rank, const Place *places, const uint8_t *gone, Row count);
-// Each row once for each other rank that has a block within `reach` of it. The rows lie in this rank's blocks.
+Shipment territory_emigrants(const Territory *territory, int rank, const Place *places, const uint8_t *gone,
+                             Row count);
+// Each row once for each other rank that has a block within `reach` of it. The rows lie in this rank's
+// blocks.
 Shipment territory_border(const Territory *territory, int rank, const Place *places, Row count, double reach);
 // The same where each row reaches as far as its own radius.
 Shipment territory_overlaps(const Territory *territory, int rank, const Place *places, Row count);

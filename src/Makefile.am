@@ -1,16 +1,102 @@
-holon_SOURCES =
+holon_SOURCES = \
+  src/cli/check.c \
+  src/cli/compare.c \
+  src/cli/explanation.c \
+  src/cli/findings.c \
+  src/cli/main.c \
+  src/cli/options.c \
+  src/cli/run.c
 
 libholon_a_SOURCES += \
   src/base/comm.c \
   src/base/error.c \
-  src/base/memory.c
+  src/base/exact.c \
+  src/base/kernel.c \
+  src/base/map.c \
+  src/base/memory.c \
+  src/base/spelling.c \
+  src/base/whole_file.c \
+  src/formats/csv.c \
+  src/formats/csv_row.c \
+  src/formats/numeral.c \
+  src/formats/reader.c \
+  src/formats/stl.c \
+  src/geometry/caps.c \
+  src/geometry/facet.c \
+  src/geometry/marching.c \
+  src/geometry/mesh.c \
+  src/geometry/region.c \
+  src/geometry/route.c \
+  src/geometry/shapes.c \
+  src/geometry/surface.c \
+  src/geometry/tree.c \
+  src/geometry/voxels.c \
+  src/geometry/way_grid.c \
+  src/model/actions.c \
+  src/model/definitions.c \
+  src/model/document.c \
+  src/model/document_read.c \
+  src/model/expression.c \
+  src/model/functions.c \
+  src/model/graph.c \
+  src/model/lexer.c \
+  src/model/load_physics.c \
+  src/model/load_rules.c \
+  src/model/load_supplies.c \
+  src/model/loader.c \
+  src/model/model.c \
+  src/model/names.c \
+  src/model/queries.c \
+  src/model/regions.c \
+  src/model/types.c \
+  src/model/value.c \
+  src/space/agents.c \
+  src/state/place.c \
+  src/state/table.c
 
 noinst_HEADERS += \
+  src/abstraction/meta_agent.h \
   src/base/comm.h \
   src/base/error.h \
+  src/base/exact.h \
+  src/base/kernel.h \
+  src/base/map.h \
   src/base/maths.h \
   src/base/memory.h \
+  src/base/random.h \
+  src/base/simd.h \
+  src/base/spelling.h \
   src/base/vector.h \
+  src/base/whole_file.h \
+  src/cli/command.h \
+  src/cli/explanation.h \
+  src/cli/findings.h \
+  src/cli/options.h \
+  src/engine/simulation.h \
   src/formats/csv.h \
+  src/formats/csv_row.h \
+  src/formats/numeral.h \
+  src/formats/reader.h \
+  src/formats/stl.h \
+  src/geometry/bounds.h \
+  src/geometry/caps.h \
+  src/geometry/facet.h \
+  src/geometry/marching.h \
+  src/geometry/mesh.h \
   src/geometry/region.h \
-  src/geometry/route.h
+  src/geometry/route.h \
+  src/geometry/shapes.h \
+  src/geometry/surface.h \
+  src/geometry/tree.h \
+  src/geometry/voxels.h \
+  src/geometry/way_grid.h \
+  src/model/document.h \
+  src/model/graph.h \
+  src/model/loader.h \
+  src/model/model.h \
+  src/model/operations.h \
+  src/model/parser.h \
+  src/model/value.h \
+  src/space/agents.h \
+  src/state/place.h \
+  src/state/table.h

@@ -1,7 +1,11 @@
 unit_sources = \
   tests/unit/main.c \
   tests/unit/suites.h \
-  tests/unit/test_maths.c
+  tests/unit/test_csv.c \
+  tests/unit/test_maths.c \
+  tests/unit/test_region.c \
+  tests/unit/test_route.c \
+  tests/unit/test_stl.c
 
 EXTRA_DIST += \
   tests/run-unit \

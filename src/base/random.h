@@ -13,7 +13,8 @@ typedef philox4x32_key_t RandomKey;
 typedef philox4x32_ctr_t RandomBits;
 
 static inline RandomBits random_bits(RandomKey key, uint64_t first, uint64_t second) {
-  RandomBits counter = {{(uint32_t)first, (uint32_t)(first >> 32), (uint32_t)second, (uint32_t)(second >> 32)}};
+  RandomBits counter = {
+      {(uint32_t)first, (uint32_t)(first >> 32), (uint32_t)second, (uint32_t)(second >> 32)}};
   return philox4x32_R(PHILOX_ROUNDS, counter, key);
 }
 

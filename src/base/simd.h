@@ -90,7 +90,8 @@ SIMD Quads simd_transpose(Quads in) {
   __m256i low23 = _mm256_unpacklo_epi32((__m256i)in.at[2], (__m256i)in.at[3]);
   __m256i high23 = _mm256_unpackhi_epi32((__m256i)in.at[2], (__m256i)in.at[3]);
   return (Quads){{(Words)_mm256_unpacklo_epi64(low01, low23), (Words)_mm256_unpackhi_epi64(low01, low23),
-                  (Words)_mm256_unpacklo_epi64(high01, high23), (Words)_mm256_unpackhi_epi64(high01, high23)}};
+                  (Words)_mm256_unpacklo_epi64(high01, high23),
+                  (Words)_mm256_unpackhi_epi64(high01, high23)}};
 }
 SIMD Quads simd_gather_quads(const void *records, const uint32_t rows[LANES]) {
   const __m128i *quads = records;
@@ -137,7 +138,8 @@ SIMD Quads simd_gather_quads(const void *records, const uint32_t rows[LANES]) {
   return out;
 }
 SIMD void simd_store_quads(void *records, Quads in) {
-  for (int i = 0; i < LANES; i++) ((Quad *)records)[i] = (Quad){in.at[0][i], in.at[1][i], in.at[2][i], in.at[3][i]};
+  for (int i = 0; i < LANES; i++)
+    ((Quad *)records)[i] = (Quad){in.at[0][i], in.at[1][i], in.at[2][i], in.at[3][i]};
 }
 
 #endif

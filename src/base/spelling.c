@@ -22,7 +22,8 @@ static size_t edit_distance(const char *a, const char *b) {
     for (size_t j = 0; j <= columns; j++) {
       cost[i][j] = i + j;
       if (i == 0 || j == 0) continue;
-      cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1, cost[i - 1][j - 1] + !same(a[i - 1], b[j - 1]));
+      cost[i][j] = smaller(smaller(cost[i - 1][j], cost[i][j - 1]) + 1,
+                           cost[i - 1][j - 1] + !same(a[i - 1], b[j - 1]));
       if (i > 1 && j > 1 && same(a[i - 1], b[j - 2]) && same(a[i - 2], b[j - 1]))
         cost[i][j] = smaller(cost[i][j], cost[i - 2][j - 2] + 1);
     }

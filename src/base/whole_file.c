@@ -6,7 +6,8 @@
 #include <string.h>
 
 static bool report(const char *path, Error *error) {
-  return error_set(error, STATUS_FAILED, "%s: cannot write: %s; check the folder's permissions and free space", path,
+  return error_set(error, STATUS_FAILED,
+                   "%s: cannot write: %s; check the folder's permissions and free space", path,
                    strerror(errno));
 }
 

@@ -1,5 +1,5 @@
-// A model being stepped across the ranks. Every call is collective unless it says otherwise, and one that fails
-// leaves the same error on every rank.
+// A model being stepped across the ranks. Every call is collective unless it says otherwise, and one that
+// fails leaves the same error on every rank.
 #pragma once
 
 #include "abstraction/meta_agent.h"
@@ -23,7 +23,8 @@ typedef struct {
   uint64_t spanning_meta_agents; // top-level ones with members on several ranks, now
 } Effort;
 
-// Places the starting agents; the state is then that of step 0. Borrows the model and the ranks. NULL on failure.
+// Places the starting agents; the state is then that of step 0. Borrows the model and the ranks. NULL on
+// failure.
 Simulation *simulation_create(const Model *model, Comm *comm, Error *error);
 // Not collective.
 void simulation_free(Simulation *simulation);

@@ -18,9 +18,11 @@ static Action with_value(Action action, Value value) {
 static int settable_field(Parser *parser, const char *name, TypeSet types) {
   Model *model = parser->loader->model;
   int field = names_field(parser, name, types);
-  if (field == FIELD_ID || field == FIELD_TYPE) parser_fail(parser, "an agent's %s never changes; spawn another and remove this one", name);
+  if (field == FIELD_ID || field == FIELD_TYPE)
+    parser_fail(parser, "an agent's %s never changes; spawn another and remove this one", name);
   if (field == FIELD_VELOCITY && !model->physics.inertial)
-    parser_fail(parser, "without inertia, velocity follows from forces; use move() or push(), or set 'dynamics: inertial' under 'motion'");
+    parser_fail(parser, "without inertia, velocity follows from forces; use move() or push(), or set "
+                        "'dynamics: inertial' under 'motion'");
   model->physics.cohesive |= field == FIELD_COHESION;
   return field;
 }
@@ -29,7 +31,8 @@ void actions_add_setting(Loader *loader, const Yaml *entry, Scope scope, ActionL
   Parser place = {.loader = loader, .source = entry};
   Action action = blank(entry, ACTION_SET);
   action.field = settable_field(&place, entry->key, scope.self);
-  action = with_value(action, expression_read_as(loader, entry, scope, loader->model->fields.items[action.field].kind));
+  action = with_value(
+      action, expression_read_as(loader, entry, scope, loader->model->fields.items[action.field].kind));
   LIST_PUSH(*actions, action);
 }
 
@@ -43,7 +46,8 @@ static Value read_value_for(Parser *parser, int field) {
 static Value read_owner(Parser *parser) {
   const char *name = parser->next->text;
   if (!token_is(parser->next + 1, ".")) {
-    if (fields_find(parser->loader->model, name) != NO_INDEX && definitions_find(parser->loader, name, DEFINES_PARAMETER))
+    if (fields_find(parser->loader->model, name) != NO_INDEX &&
+        definitions_find(parser->loader, name, DEFINES_PARAMETER))
       parser_fail(parser, "'%s' is also a parameter; write self.%s for the agent's own", name, name);
     return (Value){0};
   }
@@ -58,7 +62,8 @@ static void read_assignment(Parser *parser, Action action, ActionList *actions) 
   Loader *loader = parser->loader;
   Value owner = read_owner(parser);
   action.target = owner.at[0];
-  action.field = settable_field(parser, parser_name(parser), action.target ? owner.types : parser->scope.self);
+  action.field =
+      settable_field(parser, parser_name(parser), action.target ? owner.types : parser->scope.self);
   Field *field = &loader->model->fields.items[action.field];
   field->changes = true;
   const char *sign = parser->next->text;
@@ -66,11 +71,13 @@ static void read_assignment(Parser *parser, Action action, ActionList *actions) 
     action = with_value(action, read_value_for(parser, action.field));
   } else if (field->kind != VALUE_TRUTH && (parser_accept(parser, "+=") || parser_accept(parser, "-="))) {
     Value change = read_value_for(parser, action.field);
-    if (sign[0] == '-') change = value_combine(loader, OP_SUBTRACT, value_number(node_constant(loader, 0)), change);
+    if (sign[0] == '-')
+      change = value_combine(loader, OP_SUBTRACT, value_number(node_constant(loader, 0)), change);
     action.kind = action.field == FIELD_POSITION && !action.target ? ACTION_MOVE : ACTION_ADD;
     action = with_value(action, change);
   } else if (field->kind != VALUE_TRUTH && (parser_accept(parser, "*=") || parser_accept(parser, "/="))) {
-    Value factor = parser_expression_as(parser, VALUE_NUMBER, "a factor"), old = value_field(loader, action.field, action.target);
+    Value factor = parser_expression_as(parser, VALUE_NUMBER, "a factor"),
+          old = value_field(loader, action.field, action.target);
     action = with_value(action, value_combine(loader, sign[0] == '*' ? OP_MULTIPLY : OP_DIVIDE, old, factor));
   } else {
     if (token_is(parser->next, "==")) parser_fail(parser, "== compares; set a value with a single =");
@@ -83,9 +90,11 @@ static void read_assignment(Parser *parser, Action action, ActionList *actions) 
 static Value random_step(Parser *parser) {
   Loader *loader = parser->loader;
   Value deviation = parser_expression_as(parser, VALUE_NUMBER, "the step of random_walk()");
-  Value centred = value_combine(loader, OP_SUBTRACT, value_results(loader, node_random(loader, parser->scope), 0),
-                                value_number(node_constant(loader, 0.5)));
-  Value width = value_combine(loader, OP_MULTIPLY, deviation, value_number(node_constant(loader, root_of_twelve)));
+  Value centred =
+      value_combine(loader, OP_SUBTRACT, value_results(loader, node_random(loader, parser->scope), 0),
+                    value_number(node_constant(loader, 0.5)));
+  Value width =
+      value_combine(loader, OP_MULTIPLY, deviation, value_number(node_constant(loader, root_of_twelve)));
   return value_combine(loader, OP_MULTIPLY, centred, width);
 }
 
@@ -111,19 +120,23 @@ static void read_command(Parser *parser, const char *name, Action action, Action
   }
   if (strcmp(name, "push") == 0 || strcmp(name, "move") == 0) {
     action.kind = name[0] == 'p' ? ACTION_PUSH : ACTION_MOVE;
-    action = with_value(action, parser_expression_as(parser, VALUE_VECTOR, name[0] == 'p' ? "the force in push()" : "the step in move()"));
+    action = with_value(action,
+                        parser_expression_as(parser, VALUE_VECTOR,
+                                             name[0] == 'p' ? "the force in push()" : "the step in move()"));
   } else if (strcmp(name, "random_walk") == 0) {
     action.kind = ACTION_MOVE;
     action = with_value(action, random_step(parser));
   } else if (strcmp(name, "remove") == 0) {
     action.kind = ACTION_REMOVE;
-    if (!token_is(parser->next, ")")) action.target = parser_expression_as(parser, VALUE_AGENT, "what is removed").at[0];
+    if (!token_is(parser->next, ")"))
+      action.target = parser_expression_as(parser, VALUE_AGENT, "what is removed").at[0];
   } else if (strcmp(name, "divide") == 0) {
     action.kind = ACTION_DIVIDE;
     action.purpose = PURPOSE_MODEL + parser->loader->purposes++;
   } else {
     Spelling spelling = {.word = name};
-    for (const char *const *word = KEYS("push", "move", "random_walk", "spawn", "divide", "remove"); *word; word++)
+    for (const char *const *word = KEYS("push", "move", "random_walk", "spawn", "divide", "remove"); *word;
+         word++)
       spelling_offer(&spelling, *word);
     parser_fail(parser, "unknown action '%s'%s", name, spelling_hint(&spelling));
   }
@@ -163,7 +176,9 @@ static void read_loop(Parser *parser, ActionList *actions) {
   parser->scope.other = 0;
   for (Action *action = actions->items + first; action < actions->items + actions->count; action++) {
     if (!action->target || action->target->op != OP_OTHER)
-      parser_fail(parser, "inside 'for', set other.NAME or remove(other); for an effect on oneself, use sum() or count()");
+      parser_fail(
+          parser,
+          "inside 'for', set other.NAME or remove(other); for an effect on oneself, use sum() or count()");
     action->search = set.search;
     action->where = set.where;
   }
@@ -180,16 +195,20 @@ void actions_read(Loader *loader, const Yaml *yaml, Scope scope, ActionList *act
     // Inside [ ], YAML ends an item at any comma, even one in a call.
     Yaml item = yaml->items[i];
     while (item.kind == YAML_TEXT && !is_balanced(item.text) && ++i < yaml->count)
-      item.text = arena_adopt(&loader->scratch, memory_printf("%.20001s, %s", item.text, loader_text(loader, &yaml->items[i])));
+      item.text = arena_adopt(&loader->scratch,
+                              memory_printf("%.20001s, %s", item.text, loader_text(loader, &yaml->items[i])));
     actions_read(loader, &item, scope, actions);
   }
   if (yaml->kind == YAML_LIST) return;
   if (yaml->kind == YAML_MAP)
-    loader_fail(loader, yaml->origin, "an action is written 'NAME = VALUE', with no colon; check %.80s", yaml_summary(yaml, &loader->scratch));
+    loader_fail(loader, yaml->origin, "an action is written 'NAME = VALUE', with no colon; check %.80s",
+                yaml_summary(yaml, &loader->scratch));
   Parser parser = parser_start(loader, yaml, scope);
   do {
-    if (parser_accept(&parser, "for")) read_loop(&parser, actions);
-    else read_simple(&parser, actions);
+    if (parser_accept(&parser, "for"))
+      read_loop(&parser, actions);
+    else
+      read_simple(&parser, actions);
     skip_separators(&parser);
   } while (parser.next->kind != TOKEN_END);
 }

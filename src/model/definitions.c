@@ -21,14 +21,18 @@ void definitions_check_unused(Loader *loader, const Yaml *entry, const char *wha
                       : definitions_find(loader, entry->key, DEFINES_REGION)  ? kind_names[DEFINES_REGION]
                       : types_find(loader->model, entry->key) != NO_INDEX     ? "a type"
                                                                               : NULL;
-  if (taken) loader_fail(loader, entry->key_origin, "'%s' already names %s; give %s another name", entry->key, taken, what);
+  if (taken)
+    loader_fail(loader, entry->key_origin, "'%s' already names %s; give %s another name", entry->key, taken,
+                what);
 }
 
 void definitions_declare(Loader *loader, Yaml *map, DefinitionKind kind) {
   if (map) loader_expect_map(loader, map, map->key);
   for (size_t i = 0; map && i < map->count; i++) {
-    if (kind == DEFINES_MEASURE) loader_check_name(loader, &map->items[i], kind_names[kind]);
-    else definitions_check_unused(loader, &map->items[i], kind_names[kind]);
+    if (kind == DEFINES_MEASURE)
+      loader_check_name(loader, &map->items[i], kind_names[kind]);
+    else
+      definitions_check_unused(loader, &map->items[i], kind_names[kind]);
     LIST_PUSH(loader->definitions, (Definition){.kind = kind, .yaml = &map->items[i]});
   }
 }
@@ -36,8 +40,11 @@ void definitions_declare(Loader *loader, Yaml *map, DefinitionKind kind) {
 Schedule schedule_read(Loader *loader, const Yaml *entry) {
   const Yaml *at = yaml_get(entry, "at"), *from = yaml_get(entry, "from"), *until = yaml_get(entry, "until"),
              *every = yaml_get(entry, "every");
-  if (at && (from || until || every)) loader_fail(loader, at->key_origin, "'at' is a single step; use either it, or 'from', 'until' and 'every'");
-  Schedule schedule = {.from = loader_whole(loader, at ? at : from, at ? 1 : 0, 0), .every = loader_whole(loader, every, 1, 1)};
+  if (at && (from || until || every))
+    loader_fail(loader, at->key_origin,
+                "'at' is a single step; use either it, or 'from', 'until' and 'every'");
+  Schedule schedule = {.from = loader_whole(loader, at ? at : from, at ? 1 : 0, 0),
+                       .every = loader_whole(loader, every, 1, 1)};
   schedule.until = at ? schedule.from : loader_whole(loader, until, schedule.from, MAX_STEPS);
   return schedule;
 }
@@ -46,10 +53,12 @@ const Node *schedule_condition(Loader *loader, Schedule schedule) {
   const Node *step = node_step(loader), *holds = node_constant(loader, 1);
   if (schedule.from > 0) holds = node_binary(loader, OP_AT_MOST, node_constant(loader, schedule.from), step);
   if (schedule.until < MAX_STEPS)
-    holds = node_binary(loader, OP_AND, holds, node_binary(loader, OP_AT_MOST, step, node_constant(loader, schedule.until)));
+    holds = node_binary(loader, OP_AND, holds,
+                        node_binary(loader, OP_AT_MOST, step, node_constant(loader, schedule.until)));
   if (schedule.every == 1) return holds;
   const Node *remainder = node_binary(loader, OP_MODULO, step, node_constant(loader, schedule.every));
-  return node_binary(loader, OP_AND, holds, node_binary(loader, OP_EQUAL, remainder, node_constant(loader, 0)));
+  return node_binary(loader, OP_AND, holds,
+                     node_binary(loader, OP_EQUAL, remainder, node_constant(loader, 0)));
 }
 
 typedef struct {
@@ -69,7 +78,8 @@ static Value apply_events(Loader *loader, const char *name, Value value) {
     change.schedule = schedule_read(loader, &events[i]);
     if (yaml_get(&events[i], "at")) change.schedule.until = MAX_STEPS;
     size_t at = changes++;
-    for (; at > 0 && by_start[at - 1].schedule.from > change.schedule.from; at--) by_start[at] = by_start[at - 1];
+    for (; at > 0 && by_start[at - 1].schedule.from > change.schedule.from; at--)
+      by_start[at] = by_start[at - 1];
     by_start[at] = change;
   }
   for (size_t i = 0; i < changes; i++) {
@@ -81,7 +91,8 @@ static Value apply_events(Loader *loader, const char *name, Value value) {
 
 static Value read_definition(Loader *loader, const Definition *definition) {
   Yaml *yaml = definition->yaml;
-  if (definition->kind == DEFINES_PARAMETER) return apply_events(loader, yaml->key, expression_read(loader, yaml, (Scope){0}));
+  if (definition->kind == DEFINES_PARAMETER)
+    return apply_events(loader, yaml->key, expression_read(loader, yaml, (Scope){0}));
   if (definition->kind == DEFINES_MEASURE) return expression_read(loader, yaml, (Scope){.in_measure = true});
   int region = regions_read(loader, yaml);
   if (!loader->model->regions.items[region].name) loader->model->regions.items[region].name = yaml->key;
@@ -91,8 +102,10 @@ static Value read_definition(Loader *loader, const Definition *definition) {
 Value definitions_value(Loader *loader, Definition *definition, Origin use) {
   if (definition->read) return definition->value;
   const char *name = definition->yaml->key;
-  if (definition->reading) loader_fail(loader, use, "'%s' is defined in terms of itself; give it a value of its own", name);
-  if (++loader->depth > MAX_DEFINITION_CHAIN) loader_fail(loader, use, "'%s' ends too long a chain of definitions; shorten it", name);
+  if (definition->reading)
+    loader_fail(loader, use, "'%s' is defined in terms of itself; give it a value of its own", name);
+  if (++loader->depth > MAX_DEFINITION_CHAIN)
+    loader_fail(loader, use, "'%s' ends too long a chain of definitions; shorten it", name);
   definition->reading = true;
   definition->value = read_definition(loader, definition);
   definition->read = true;

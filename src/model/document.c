@@ -16,7 +16,8 @@ Yaml *yaml_put(Yaml *map, const char *key, Arena *arena) {
   if (entry) return entry;
   Yaml *items = ARENA_NEW(arena, Yaml, map->count + 1);
   for (size_t i = 0; i < map->count; i++) items[i] = map->items[i];
-  items[map->count] = (Yaml){.kind = YAML_TEXT, .text = "", .key = key, .origin = map->origin, .key_origin = map->origin};
+  items[map->count] =
+      (Yaml){.kind = YAML_TEXT, .text = "", .key = key, .origin = map->origin, .key_origin = map->origin};
   map->kind = YAML_MAP;
   map->items = items;
   return &items[map->count++];
@@ -58,8 +59,10 @@ static int add_part(yaml_document_t *document, const Yaml *yaml) {
   for (size_t i = 0; whole && i < yaml->count; i++) {
     int part = add_part(document, &yaml->items[i]);
     if (!part) return 0; // text that is not UTF-8
-    if (yaml->kind == YAML_LIST) yaml_document_append_sequence_item(document, whole, part);
-    else yaml_document_append_mapping_pair(document, whole, add_text(document, yaml->items[i].key), part);
+    if (yaml->kind == YAML_LIST)
+      yaml_document_append_sequence_item(document, whole, part);
+    else
+      yaml_document_append_mapping_pair(document, whole, add_text(document, yaml->items[i].key), part);
   }
   return whole;
 }

@@ -8,8 +8,8 @@ typedef enum { YAML_TEXT, YAML_LIST, YAML_MAP } YamlKind;
 typedef struct Yaml {
   YamlKind kind;
   Origin origin;
-  const char *text;       // "" where nothing was written
-  const char *key;        // in a map
+  const char *text; // "" where nothing was written
+  const char *key;  // in a map
   Origin key_origin;
   struct Yaml *items;
   size_t count;

@@ -40,13 +40,17 @@ static long line_at_offset(FILE *file, size_t offset) {
 static bool report_syntax(Reader *reader) {
   const yaml_parser_t *parser = &reader->parser;
   if (parser->error == YAML_READER_ERROR)
-    return error_at(reader->error, (Origin){reader->path, line_at_offset(reader->file, parser->problem_offset)},
+    return error_at(reader->error,
+                    (Origin){reader->path, line_at_offset(reader->file, parser->problem_offset)},
                     "%s; save the file as UTF-8 text", parser->problem);
   char context[200] = "";
-  if (parser->context) snprintf(context, sizeof context, " %s from line %zu", parser->context, parser->context_mark.line + 1);
-  return error_at(reader->error, (Origin){reader->path, (long)parser->problem_mark.line + 1},
-                  "not valid YAML: %s%s; indent with spaces, close each bracket, and put an expression in quotes "
-                  "if it starts with '[' or stands inside { } or [ ]", parser->problem, context);
+  if (parser->context)
+    snprintf(context, sizeof context, " %s from line %zu", parser->context, parser->context_mark.line + 1);
+  return error_at(
+      reader->error, (Origin){reader->path, (long)parser->problem_mark.line + 1},
+      "not valid YAML: %s%s; indent with spaces, close each bracket, and put an expression in quotes "
+      "if it starts with '[' or stands inside { } or [ ]",
+      parser->problem, context);
 }
 
 static bool advance(Reader *reader) {
@@ -59,10 +63,13 @@ static const char *keep(Reader *reader, const yaml_char_t *text) {
 }
 
 static bool admit(Reader *reader, int depth) {
-  if (depth > MAX_DEPTH) return error_at(reader->error, here(reader), "nested more than %d deep; flatten it", MAX_DEPTH);
+  if (depth > MAX_DEPTH)
+    return error_at(reader->error, here(reader), "nested more than %d deep; flatten it", MAX_DEPTH);
   return ++reader->parts <= MAX_PARTS ||
-         error_at(reader->error, here(reader), "more than %d values, counting what aliases stand for; put bulk "
-                  "data in a CSV file", MAX_PARTS);
+         error_at(reader->error, here(reader),
+                  "more than %d values, counting what aliases stand for; put bulk "
+                  "data in a CSV file",
+                  MAX_PARTS);
 }
 
 static bool copy_tree(Reader *reader, Yaml *copy, int depth) {
@@ -82,7 +89,8 @@ static bool read_alias(Reader *reader, Yaml *value, int depth) {
     *value = reader->anchors.items[i].value;
     return copy_tree(reader, value, depth);
   }
-  return error_at(reader->error, here(reader), "*%s refers to no finished anchor; define &%s earlier, or quote the text", name, name);
+  return error_at(reader->error, here(reader),
+                  "*%s refers to no finished anchor; define &%s earlier, or quote the text", name, name);
 }
 
 static bool read_value(Reader *reader, Yaml *value, int depth);
@@ -90,11 +98,16 @@ static bool read_value(Reader *reader, Yaml *value, int depth);
 static bool read_entry(Reader *reader, YamlList *entries, Yaml *entry, int depth) {
   Origin origin = here(reader);
   if (reader->event.type != YAML_SCALAR_EVENT)
-    return error_at(reader->error, origin, "a key must be a plain name; put an expression with brackets in quotes");
+    return error_at(reader->error, origin,
+                    "a key must be a plain name; put an expression with brackets in quotes");
   const char *key = keep(reader, reader->event.data.scalar.value);
-  const Yaml *twin = yaml_get(&(Yaml){.kind = YAML_MAP, .items = entries->items, .count = entries->count}, key);
-  if (twin) return error_at(reader->error, origin, "'%s' is given twice, first on line %ld; keep one", key, twin->key_origin.line);
-  if (entries->count == MAX_KEYS) return error_at(reader->error, origin, "more than %d keys in one place", MAX_KEYS);
+  const Yaml *twin =
+      yaml_get(&(Yaml){.kind = YAML_MAP, .items = entries->items, .count = entries->count}, key);
+  if (twin)
+    return error_at(reader->error, origin, "'%s' is given twice, first on line %ld; keep one", key,
+                    twin->key_origin.line);
+  if (entries->count == MAX_KEYS)
+    return error_at(reader->error, origin, "more than %d keys in one place", MAX_KEYS);
   if (!advance(reader) || !read_value(reader, entry, depth)) return false;
   entry->key = key;
   entry->key_origin = origin;
@@ -103,11 +116,13 @@ static bool read_entry(Reader *reader, YamlList *entries, Yaml *entry, int depth
 }
 
 static bool merge_into(Reader *reader, Yaml *map, const Yaml *source) {
-  if (source->kind == YAML_TEXT) return error_at(reader->error, source->origin, "'<<' needs an alias of a map");
+  if (source->kind == YAML_TEXT)
+    return error_at(reader->error, source->origin, "'<<' needs an alias of a map");
   for (size_t i = 0; i < source->count; i++) {
     const Yaml *item = &source->items[i];
     if (source->kind == YAML_LIST && !merge_into(reader, map, item)) return false;
-    if (source->kind == YAML_MAP && !yaml_get(map, item->key)) *yaml_put(map, item->key, reader->arena) = *item;
+    if (source->kind == YAML_MAP && !yaml_get(map, item->key))
+      *yaml_put(map, item->key, reader->arena) = *item;
   }
   return true;
 }
@@ -116,11 +131,15 @@ static bool read_collection(Reader *reader, Yaml *value, int depth) {
   YamlList items = {0};
   Yaml merged = {.kind = YAML_LIST};
   bool good = advance(reader);
-  while (good && reader->event.type != YAML_SEQUENCE_END_EVENT && reader->event.type != YAML_MAPPING_END_EVENT) {
+  while (good && reader->event.type != YAML_SEQUENCE_END_EVENT &&
+         reader->event.type != YAML_MAPPING_END_EVENT) {
     Yaml item = {0};
-    good = value->kind == YAML_MAP ? read_entry(reader, &items, &item, depth + 1) : read_value(reader, &item, depth + 1);
-    if (item.key && strcmp(item.key, "<<") == 0) merged = item;
-    else LIST_PUSH(items, item);
+    good = value->kind == YAML_MAP ? read_entry(reader, &items, &item, depth + 1)
+                                   : read_value(reader, &item, depth + 1);
+    if (item.key && strcmp(item.key, "<<") == 0)
+      merged = item;
+    else
+      LIST_PUSH(items, item);
     good = good && advance(reader);
   }
   value->items = arena_adopt(reader->arena, items.items);
@@ -130,7 +149,8 @@ static bool read_collection(Reader *reader, Yaml *value, int depth) {
 
 static bool is_null(const yaml_event_t *event) {
   const char *text = (const char *)event->data.scalar.value;
-  return event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && (strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0);
+  return event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+         (strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0);
 }
 
 static bool read_value(Reader *reader, Yaml *value, int depth) {
@@ -144,7 +164,8 @@ static bool read_value(Reader *reader, Yaml *value, int depth) {
     if (!is_null(event)) value->text = keep(reader, event->data.scalar.value);
   } else {
     value->kind = event->type == YAML_MAPPING_START_EVENT ? YAML_MAP : YAML_LIST;
-    anchor = keep(reader, value->kind == YAML_MAP ? event->data.mapping_start.anchor : event->data.sequence_start.anchor);
+    anchor = keep(reader, value->kind == YAML_MAP ? event->data.mapping_start.anchor
+                                                  : event->data.sequence_start.anchor);
     if (!read_collection(reader, value, depth)) return false;
   }
   if (anchor) LIST_PUSH(reader->anchors, (Anchor){anchor, *value});
@@ -158,11 +179,14 @@ static bool read_stream(Reader *reader, Yaml *root) {
     Yaml document = {0};
     if (!advance(reader) || !read_value(reader, &document, 0)) return false;
     if (yaml_is_empty(&document)) continue;
-    if (found) return error_at(reader->error, document.origin, "a second YAML document starts here; remove the '---' line");
+    if (found)
+      return error_at(reader->error, document.origin,
+                      "a second YAML document starts here; remove the '---' line");
     *root = document;
     found = true;
   }
-  if (!found) error_at(reader->error, (Origin){reader->path, 0}, "the file is empty; start from one of the examples");
+  if (!found)
+    error_at(reader->error, (Origin){reader->path, 0}, "the file is empty; start from one of the examples");
   return reader->error->status == STATUS_OK;
 }
 
@@ -170,9 +194,12 @@ static FILE *open_model(const char *path, Error *error) {
   Origin whole = {path, 0};
   struct stat about;
   FILE *file = NULL;
-  if (stat(path, &about) == 0 && !S_ISREG(about.st_mode)) error_at(error, whole, "not a file; give the path of a YAML model");
-  else if (!(file = fopen(path, "rb"))) error_at(error, whole, "%s; check the path", strerror(errno));
-  else if (about.st_size > MAX_FILE_BYTES) error_at(error, whole, "larger than %d MB; put bulk data in a CSV file", MAX_FILE_BYTES >> 20);
+  if (stat(path, &about) == 0 && !S_ISREG(about.st_mode))
+    error_at(error, whole, "not a file; give the path of a YAML model");
+  else if (!(file = fopen(path, "rb")))
+    error_at(error, whole, "%s; check the path", strerror(errno));
+  else if (about.st_size > MAX_FILE_BYTES)
+    error_at(error, whole, "larger than %d MB; put bulk data in a CSV file", MAX_FILE_BYTES >> 20);
   return file;
 }
 

@@ -11,9 +11,10 @@ Value parser_need(Parser *parser, Value value, ValueKind kind, const char *what)
                      : value.kind == VALUE_VECTOR                        ? "; take its length(...) or its .x"
                      : value.kind == VALUE_AGENT && kind == VALUE_TRUTH  ? "; write exists(...)"
                      : kind == VALUE_VECTOR && parser->loader->dimensions == 2 ? "; write [x, y]"
-                     : kind == VALUE_VECTOR                              ? "; write [x, y, z]"
-                                                                         : "";
-  parser_fail(parser, "%s must be %s, not %s%s", what, value_kind_name(kind), value_kind_name(value.kind), hint);
+                     : kind == VALUE_VECTOR                                    ? "; write [x, y, z]"
+                                                                               : "";
+  parser_fail(parser, "%s must be %s, not %s%s", what, value_kind_name(kind), value_kind_name(value.kind),
+              hint);
 }
 
 void parser_need_agent(Parser *parser, const char *what) {
@@ -24,13 +25,15 @@ void parser_need_agent(Parser *parser, const char *what) {
 }
 
 static void descend(Parser *parser) {
-  if (++parser->loader->depth > MAX_NESTING) parser_fail(parser, "nested more than %d deep; simplify it", MAX_NESTING);
+  if (++parser->loader->depth > MAX_NESTING)
+    parser_fail(parser, "nested more than %d deep; simplify it", MAX_NESTING);
 }
 
 static Value ascend(Parser *parser, Value value) {
   parser->loader->depth--;
   for (int i = 0; i < value_parts(value); i++)
-    if (value.at[i]->depth > MAX_CHAIN) parser_fail(parser, "more than %d operations follow one another; simplify it", MAX_CHAIN);
+    if (value.at[i]->depth > MAX_CHAIN)
+      parser_fail(parser, "more than %d operations follow one another; simplify it", MAX_CHAIN);
   if (parser->loader->model->graph.nodes.count > MAX_NODES)
     parser_fail(parser, "the model has more than %d operations in all; simplify it", MAX_NODES);
   return value;
@@ -46,12 +49,14 @@ static Value vector_literal(Parser *parser) {
   } while (parser_accept(parser, ","));
   parser_expect(parser, "]");
   if (count != parser->loader->dimensions)
-    parser_fail(parser, "a vector has %d components in this space, not %d", parser->loader->dimensions, count);
+    parser_fail(parser, "a vector has %d components in this space, not %d", parser->loader->dimensions,
+                count);
   return value_vector(parser->loader, parts[0], parts[1], parts[2]);
 }
 
 static Value primary(Parser *parser) {
-  if (parser->next->kind == TOKEN_NUMBER) return value_number(node_constant(parser->loader, parser->next++->number));
+  if (parser->next->kind == TOKEN_NUMBER)
+    return value_number(node_constant(parser->loader, parser->next++->number));
   if (parser_accept(parser, "[")) return vector_literal(parser);
   if (parser_accept(parser, "(")) {
     Value inner = parser_expression(parser);
@@ -70,7 +75,8 @@ static Value component(Parser *parser, Value vector, const char *name) {
   int axis = name[0] - 'x';
   if (vector.kind != VALUE_VECTOR) parser_fail(parser, "%s has no '.%s'", value_kind_name(vector.kind), name);
   if (name[1] || axis < 0 || axis >= parser->loader->dimensions)
-    parser_fail(parser, "a vector has no '.%s'; use %s", name, parser->loader->dimensions == 2 ? ".x or .y" : ".x, .y or .z");
+    parser_fail(parser, "a vector has no '.%s'; use %s", name,
+                parser->loader->dimensions == 2 ? ".x or .y" : ".x, .y or .z");
   return value_number(vector.at[axis]);
 }
 
@@ -78,13 +84,16 @@ static Value postfix(Parser *parser) {
   Value value = primary(parser);
   while (parser_accept(parser, ".")) {
     const char *name = parser_name(parser);
-    value = value.kind == VALUE_AGENT ? names_attribute(parser, &value, name) : component(parser, value, name);
+    value =
+        value.kind == VALUE_AGENT ? names_attribute(parser, &value, name) : component(parser, value, name);
   }
   return value;
 }
 
 static Value quantity(Parser *parser, Value value) {
-  return value.kind == VALUE_VECTOR ? value : parser_need(parser, value, VALUE_NUMBER, "each side of an arithmetic sign");
+  return value.kind == VALUE_VECTOR
+             ? value
+             : parser_need(parser, value, VALUE_NUMBER, "each side of an arithmetic sign");
 }
 
 static Value unary(Parser *parser) {
@@ -93,17 +102,22 @@ static Value unary(Parser *parser) {
   if (parser_accept(parser, "+")) return ascend(parser, quantity(parser, unary(parser)));
   if (parser_accept(parser, "-")) {
     Value operand = quantity(parser, unary(parser));
-    return ascend(parser, value_combine(loader, OP_SUBTRACT, value_number(node_constant(loader, 0)), operand));
+    return ascend(parser,
+                  value_combine(loader, OP_SUBTRACT, value_number(node_constant(loader, 0)), operand));
   }
   Value base = postfix(parser);
   if (!parser_accept(parser, "^") && !parser_accept(parser, "**")) return ascend(parser, base);
   parser_need(parser, base, VALUE_NUMBER, "the base of a power");
-  return ascend(parser, value_combine(loader, OP_POWER, base, parser_need(parser, unary(parser), VALUE_NUMBER, "a power")));
+  return ascend(parser, value_combine(loader, OP_POWER, base,
+                                      parser_need(parser, unary(parser), VALUE_NUMBER, "a power")));
 }
 
 static Value product(Parser *parser) {
   for (Value left = unary(parser);;) {
-    Op op = parser_accept(parser, "*") ? OP_MULTIPLY : parser_accept(parser, "/") ? OP_DIVIDE : parser_accept(parser, "%") ? OP_MODULO : OP_CONSTANT;
+    Op op = parser_accept(parser, "*")   ? OP_MULTIPLY
+            : parser_accept(parser, "/") ? OP_DIVIDE
+            : parser_accept(parser, "%") ? OP_MODULO
+                                         : OP_CONSTANT;
     if (op == OP_CONSTANT) return left;
     Value right = quantity(parser, unary(parser));
     if (right.kind == VALUE_VECTOR && (left.kind == VALUE_VECTOR || op != OP_MULTIPLY))
@@ -116,7 +130,8 @@ Value parser_sum(Parser *parser) {
   for (Value left = product(parser);;) {
     Op op = parser_accept(parser, "+") ? OP_ADD : parser_accept(parser, "-") ? OP_SUBTRACT : OP_CONSTANT;
     if (op == OP_CONSTANT) return left;
-    Value right = parser_need(parser, product(parser), quantity(parser, left).kind, "the right side of + or -, like the left,");
+    Value right = parser_need(parser, product(parser), quantity(parser, left).kind,
+                              "the right side of + or -, like the left,");
     left = value_combine(parser->loader, op, left, right);
   }
 }
@@ -126,7 +141,8 @@ static const Node *equal(Parser *parser, Value left, Value right) {
   parser_need(parser, right, left.kind, "the right side of == or !=, like the left,");
   const Node *all = node_constant(parser->loader, 1);
   for (int i = 0; i < value_parts(left); i++)
-    all = node_binary(parser->loader, OP_AND, all, node_binary(parser->loader, OP_EQUAL, left.at[i], right.at[i]));
+    all = node_binary(parser->loader, OP_AND, all,
+                      node_binary(parser->loader, OP_EQUAL, left.at[i], right.at[i]));
   return all;
 }
 
@@ -135,7 +151,8 @@ static const Node *compare(Parser *parser, const char *sign, Value left, Value r
   if (sign[0] == '!') return node_unary(parser->loader, OP_NOT, equal(parser, left, right));
   const Node *a = parser_need(parser, left, VALUE_NUMBER, "each side of a comparison").at[0];
   const Node *b = parser_need(parser, right, VALUE_NUMBER, "each side of a comparison").at[0];
-  return node_binary(parser->loader, sign[1] ? OP_AT_MOST : OP_LESS, sign[0] == '<' ? a : b, sign[0] == '<' ? b : a);
+  return node_binary(parser->loader, sign[1] ? OP_AT_MOST : OP_LESS, sign[0] == '<' ? a : b,
+                     sign[0] == '<' ? b : a);
 }
 
 static const char *accept_comparison(Parser *parser) {
@@ -183,8 +200,10 @@ Value parser_expression(Parser *parser) {
   descend(parser);
   Value yes = connect(parser, "or", OP_OR, conjunction);
   if (!parser_accept(parser, "if")) return ascend(parser, yes);
-  if (yes.kind == VALUE_REGION) parser_fail(parser, "'if' cannot choose between regions; choose between the results");
-  Value condition = parser_need(parser, connect(parser, "or", OP_OR, conjunction), VALUE_TRUTH, "what follows 'if'");
+  if (yes.kind == VALUE_REGION)
+    parser_fail(parser, "'if' cannot choose between regions; choose between the results");
+  Value condition =
+      parser_need(parser, connect(parser, "or", OP_OR, conjunction), VALUE_TRUTH, "what follows 'if'");
   parser_expect(parser, "else");
   Value no = parser_expression_as(parser, yes.kind, "what follows 'else', like what precedes 'if',");
   return ascend(parser, value_select(parser->loader, condition.at[0], yes, no));
@@ -197,17 +216,21 @@ Value parser_expression_as(Parser *parser, ValueKind kind, const char *what) {
 // YAML's other spellings of true and false, unless the model uses the word as a name.
 static int spelt_truth(const Loader *loader, const char *text) {
   static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
-  if (fields_find(loader->model, text) != NO_INDEX || definitions_find(loader, text, DEFINES_PARAMETER)) return NO_INDEX;
+  if (fields_find(loader->model, text) != NO_INDEX || definitions_find(loader, text, DEFINES_PARAMETER))
+    return NO_INDEX;
   for (size_t i = 0; i < LENGTH(words); i++)
     if (strcasecmp(text, words[i]) == 0) return (int)i % 2;
   return NO_INDEX;
 }
 
 Value expression_read(Loader *loader, const Yaml *yaml, Scope scope) {
-  if (yaml_is_empty(yaml)) loader_fail(loader, yaml->origin, "'%s' has no value; give one", yaml->key ? yaml->key : "-");
-  // YAML has already taken a vector apart, and at every comma, even one inside a call; so put it together again.
+  if (yaml_is_empty(yaml))
+    loader_fail(loader, yaml->origin, "'%s' has no value; give one", yaml->key ? yaml->key : "-");
+  // YAML has already taken a vector apart, and at every comma, even one inside a call; so put it together
+  // again.
   Yaml text = *yaml;
-  if (yaml->kind == YAML_LIST) text = (Yaml){.origin = yaml->origin, .text = yaml_summary(yaml, &loader->scratch)};
+  if (yaml->kind == YAML_LIST)
+    text = (Yaml){.origin = yaml->origin, .text = yaml_summary(yaml, &loader->scratch)};
   int truth = spelt_truth(loader, loader_text(loader, &text));
   if (truth != NO_INDEX) return value_truth(node_constant(loader, truth));
   Parser parser = parser_start(loader, &text, scope);

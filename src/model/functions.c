@@ -51,7 +51,8 @@ static Value rounded(const Call *call) {
 }
 
 static Value clamp(const Call *call) {
-  return value_combine(call->loader, OP_MIN, value_combine(call->loader, OP_MAX, call->in[0], call->in[1]), call->in[2]);
+  return value_combine(call->loader, OP_MIN, value_combine(call->loader, OP_MAX, call->in[0], call->in[1]),
+                       call->in[2]);
 }
 
 static Value length(const Call *call) {
@@ -76,11 +77,13 @@ static Value cross(const Call *call) {
   for (int i = 0, j = 1, k = 2; i < 3; j = k, k = i++)
     parts[i] = node_binary(call->loader, OP_SUBTRACT, node_binary(call->loader, OP_MULTIPLY, a[j], b[k]),
                            node_binary(call->loader, OP_MULTIPLY, a[k], b[j]));
-  return call->loader->dimensions == 2 ? value_number(parts[2]) : value_vector(call->loader, parts[0], parts[1], parts[2]);
+  return call->loader->dimensions == 2 ? value_number(parts[2])
+                                       : value_vector(call->loader, parts[0], parts[1], parts[2]);
 }
 
 static Value exists(const Call *call) {
-  return value_truth(node_binary(call->loader, OP_AT_MOST, node_constant(call->loader, 0), call->in[0].at[0]));
+  return value_truth(
+      node_binary(call->loader, OP_AT_MOST, node_constant(call->loader, 0), call->in[0].at[0]));
 }
 
 static Value claim(const Call *call) {
@@ -99,22 +102,27 @@ static Value fraction(const Call *call, const Node *drawn, int part) {
 }
 
 static Value chance(const Call *call) {
-  Node shape = {.op = OP_LESS, .part = CHANCE_MARK, .argument = {fraction(call, draw(call), 0).at[0], call->in[0].at[0]}};
+  Node shape = {.op = OP_LESS,
+                .part = CHANCE_MARK,
+                .argument = {fraction(call, draw(call), 0).at[0], call->in[0].at[0]}};
   return value_truth(graph_add(&call->loader->model->graph, shape));
 }
 
 static Value uniform(const Call *call) {
-  return plus(call, call->in[0], times(call, minus(call, call->in[1], call->in[0]), fraction(call, draw(call), 0)));
+  return plus(call, call->in[0],
+              times(call, minus(call, call->in[1], call->in[0]), fraction(call, draw(call), 0)));
 }
 
 static Value exponential(const Call *call) {
-  return minus(call, number(call, 0), times(call, call->in[0], apply(call, OP_LOG, fraction(call, draw(call), 0))));
+  return minus(call, number(call, 0),
+               times(call, call->in[0], apply(call, OP_LOG, fraction(call, draw(call), 0))));
 }
 
 // Box and Muller's method.
 static Value normal(const Call *call) {
   const Node *drawn = draw(call);
-  Value size = apply(call, OP_SQRT, times(call, number(call, -2), apply(call, OP_LOG, fraction(call, drawn, 0))));
+  Value size =
+      apply(call, OP_SQRT, times(call, number(call, -2), apply(call, OP_LOG, fraction(call, drawn, 0))));
   Value turn = apply(call, OP_COS, times(call, number(call, 2 * M_PI), fraction(call, drawn, 1)));
   return plus(call, call->in[0], times(call, call->in[1], times(call, size, turn)));
 }
@@ -122,7 +130,8 @@ static Value normal(const Call *call) {
 static Value random_direction(const Call *call) {
   const Node *drawn = draw(call);
   Value angle = times(call, number(call, 2 * M_PI), fraction(call, drawn, 0)), z = number(call, 0);
-  if (call->loader->dimensions == 3) z = minus(call, times(call, number(call, 2), fraction(call, drawn, 1)), number(call, 1));
+  if (call->loader->dimensions == 3)
+    z = minus(call, times(call, number(call, 2), fraction(call, drawn, 1)), number(call, 1));
   Value ring = apply(call, OP_SQRT, minus(call, number(call, 1), times(call, z, z)));
   return value_vector(call->loader, times(call, ring, apply(call, OP_COS, angle)).at[0],
                       times(call, ring, apply(call, OP_SIN, angle)).at[0], z.at[0]);
@@ -133,7 +142,8 @@ static Value one_of(const Call *call) {
   Value drawn = fraction(call, draw(call), 0), chosen = call->in[0];
   for (int i = 1; i < call->count; i++) {
     parser_need(call->parser, call->in[i], chosen.kind, "each choice of one_of(), like the first,");
-    const Node *reached = node_binary(call->loader, OP_LESS, node_constant(call->loader, (double)i / call->count), drawn.at[0]);
+    const Node *reached =
+        node_binary(call->loader, OP_LESS, node_constant(call->loader, (double)i / call->count), drawn.at[0]);
     chosen = value_select(call->loader, reached, call->in[i], chosen);
   }
   return chosen;
@@ -141,8 +151,10 @@ static Value one_of(const Call *call) {
 
 static Value random_point(const Call *call) {
   parser_need_agent(call->parser, call->name);
-  Node shape = {.op = OP_RANDOM_POINT, .index = PURPOSE_MODEL + call->loader->purposes++,
-                .part = call->count ? call->in[0].region : NO_INDEX, .reads = READS_SELF | READS_COSTLY};
+  Node shape = {.op = OP_RANDOM_POINT,
+                .index = PURPOSE_MODEL + call->loader->purposes++,
+                .part = call->count ? call->in[0].region : NO_INDEX,
+                .reads = READS_SELF | READS_COSTLY};
   return value_results(call->loader, graph_add(&call->loader->model->graph, shape), 0);
 }
 
@@ -150,7 +162,9 @@ static Value random_point(const Call *call) {
 static const Node *locate(const Call *call, Op op, int index, int optional, const Node *exact_up_to) {
   parser_need_agent(call->parser, call->name);
   Value point = call->count > optional ? call->in[optional] : value_field(call->loader, FIELD_POSITION, NULL);
-  Node shape = {.op = op, .index = index, .reads = READS_SELF | READS_COSTLY,
+  Node shape = {.op = op,
+                .index = index,
+                .reads = READS_SELF | READS_COSTLY,
                 .argument = {point.at[0], point.at[1], point.at[2], exact_up_to}};
   return graph_add(&call->loader->model->graph, shape);
 }
@@ -184,7 +198,8 @@ static Value direction_to(const Call *call) {
 }
 
 static Value route(const Call *call) {
-  int index = regions_route(call->loader, call->in[0].region, call->in[1].region, call->parser->source->origin);
+  int index =
+      regions_route(call->loader, call->in[0].region, call->in[1].region, call->parser->source->origin);
   return value_results(call->loader, locate(call, OP_ROUTE, index, 2, NULL), 0);
 }
 
@@ -192,7 +207,8 @@ static Value route(const Call *call) {
 static const Region *region_or_space(const Call *call) {
   const Model *model = call->loader->model;
   if (call->count > 0) return model->regions.items[call->in[0].region].shape;
-  if (model->box.dimensions == 0) parser_fail(call->parser, "the space cannot depend on its own %s()", call->name);
+  if (model->box.dimensions == 0)
+    parser_fail(call->parser, "the space cannot depend on its own %s()", call->name);
   return NULL;
 }
 
@@ -219,12 +235,14 @@ static Value extent(const Call *call) {
 
 static Vec fixed_point(const Call *call) {
   if (!value_is_constant(call->in[1]) || !vec_is_finite(value_as_vec(call->in[1])))
-    parser_fail(call->parser, "%s() is worked out once, before the run; give it a fixed, finite point", call->name);
+    parser_fail(call->parser, "%s() is worked out once, before the run; give it a fixed, finite point",
+                call->name);
   return value_as_vec(call->in[1]);
 }
 
 static Value surface_point(const Call *call) {
-  return value_fixed_vector(call->loader, region_nearest_surface_point(region_or_space(call), fixed_point(call)));
+  return value_fixed_vector(call->loader,
+                            region_nearest_surface_point(region_or_space(call), fixed_point(call)));
 }
 
 static Value farthest_point(const Call *call) {
@@ -233,7 +251,8 @@ static Value farthest_point(const Call *call) {
 
 typedef struct {
   const char *name;
-  // A letter for each argument: number, vector, region, agent, or * for any. What follows | may be left out, and
+  // A letter for each argument: number, vector, region, agent, or * for any. What follows | may be left out,
+  // and
   // + repeats the letter before it.
   const char *takes;
   Value (*build)(const Call *);
@@ -246,18 +265,50 @@ typedef struct {
   { #name, takes, name, OP_CONSTANT }
 
 static const Function functions[] = {
-    SCALAR("abs", "n", OP_ABS), SCALAR("floor", "n", OP_FLOOR), SCALAR("ceil", "n", OP_CEIL),
-    SCALAR("sqrt", "n", OP_SQRT), SCALAR("cbrt", "n", OP_CBRT), SCALAR("exp", "n", OP_EXP),
-    SCALAR("log", "n", OP_LOG), SCALAR("sin", "n", OP_SIN), SCALAR("cos", "n", OP_COS), SCALAR("tan", "n", OP_TAN),
-    SCALAR("asin", "n", OP_ASIN), SCALAR("acos", "n", OP_ACOS), SCALAR("atan2", "nn", OP_ATAN2),
-    SCALAR("tanh", "n", OP_TANH), {"min", "nn+", extreme, OP_MIN}, {"max", "nn+", extreme, OP_MAX},
-    {"round", "n", rounded, OP_CONSTANT}, {"center", "|r", centre, OP_CONSTANT}, BUILT(clamp, "nnn"),
-    BUILT(length, "v"), BUILT(unit, "v"), BUILT(limit, "vn"), BUILT(dot, "vv"), BUILT(cross, "vv"),
-    BUILT(exists, "a"), BUILT(claim, "a"), BUILT(chance, "n"), BUILT(uniform, "nn"), BUILT(exponential, "n"),
-    BUILT(normal, "nn"), BUILT(random_direction, ""), BUILT(one_of, "*+"), BUILT(random_point, "|r"),
-    BUILT(inside, "r|v"), BUILT(near, "rn|v"), BUILT(touching, "r"), BUILT(distance_to, "r|v"),
-    BUILT(direction_to, "r|v"), BUILT(route, "rr|v"), BUILT(volume, "|r"), BUILT(centre, "|r"), BUILT(extent, "|r"),
-    BUILT(surface_point, "rv"), BUILT(farthest_point, "rv"),
+    SCALAR("abs", "n", OP_ABS),
+    SCALAR("floor", "n", OP_FLOOR),
+    SCALAR("ceil", "n", OP_CEIL),
+    SCALAR("sqrt", "n", OP_SQRT),
+    SCALAR("cbrt", "n", OP_CBRT),
+    SCALAR("exp", "n", OP_EXP),
+    SCALAR("log", "n", OP_LOG),
+    SCALAR("sin", "n", OP_SIN),
+    SCALAR("cos", "n", OP_COS),
+    SCALAR("tan", "n", OP_TAN),
+    SCALAR("asin", "n", OP_ASIN),
+    SCALAR("acos", "n", OP_ACOS),
+    SCALAR("atan2", "nn", OP_ATAN2),
+    SCALAR("tanh", "n", OP_TANH),
+    {"min", "nn+", extreme, OP_MIN},
+    {"max", "nn+", extreme, OP_MAX},
+    {"round", "n", rounded, OP_CONSTANT},
+    {"center", "|r", centre, OP_CONSTANT},
+    BUILT(clamp, "nnn"),
+    BUILT(length, "v"),
+    BUILT(unit, "v"),
+    BUILT(limit, "vn"),
+    BUILT(dot, "vv"),
+    BUILT(cross, "vv"),
+    BUILT(exists, "a"),
+    BUILT(claim, "a"),
+    BUILT(chance, "n"),
+    BUILT(uniform, "nn"),
+    BUILT(exponential, "n"),
+    BUILT(normal, "nn"),
+    BUILT(random_direction, ""),
+    BUILT(one_of, "*+"),
+    BUILT(random_point, "|r"),
+    BUILT(inside, "r|v"),
+    BUILT(near, "rn|v"),
+    BUILT(touching, "r"),
+    BUILT(distance_to, "r|v"),
+    BUILT(direction_to, "r|v"),
+    BUILT(route, "rr|v"),
+    BUILT(volume, "|r"),
+    BUILT(centre, "|r"),
+    BUILT(extent, "|r"),
+    BUILT(surface_point, "rv"),
+    BUILT(farthest_point, "rv"),
 };
 
 static const Function *find_function(Parser *parser, const char *name) {
@@ -274,12 +325,18 @@ static void check_arguments(const Call *call, const char *takes) {
   int most = strchr(takes, '+') ? MAX_ARGUMENTS : (int)strlen(takes) - (strchr(takes, '|') != NULL);
   if (call->count < least || call->count > most)
     parser_fail(call->parser, "%s() takes %s%d argument%s, not %d", call->name,
-                least == most ? "" : call->count < least ? "at least " : "at most ", call->count < least ? least : most,
-                (call->count < least ? least : most) == 1 ? "" : "s", call->count);
+                least == most         ? ""
+                : call->count < least ? "at least "
+                                      : "at most ",
+                call->count < least ? least : most, (call->count < least ? least : most) == 1 ? "" : "s",
+                call->count);
   for (int i = 0; i < call->count; i++, takes += takes[1] != '+') {
     takes += *takes == '|';
     if (*takes == '*') continue;
-    ValueKind kind = *takes == 'n' ? VALUE_NUMBER : *takes == 'v' ? VALUE_VECTOR : *takes == 'r' ? VALUE_REGION : VALUE_AGENT;
+    ValueKind kind = *takes == 'n'   ? VALUE_NUMBER
+                     : *takes == 'v' ? VALUE_VECTOR
+                     : *takes == 'r' ? VALUE_REGION
+                                     : VALUE_AGENT;
     parser_need(call->parser, call->in[i], kind,
                 arena_adopt(&call->loader->scratch, memory_printf("argument %d of %s()", i + 1, call->name)));
   }
@@ -288,7 +345,8 @@ static void check_arguments(const Call *call, const char *takes) {
 static Value given(Parser *parser) {
   const char *name = parser_name(parser);
   const Definition *parameter = definitions_find(parser->loader, name, DEFINES_PARAMETER);
-  if (!parameter) parser_fail(parser, "given() takes a parameter, and '%s' is none; add it under 'parameters'", name);
+  if (!parameter)
+    parser_fail(parser, "given() takes a parameter, and '%s' is none; add it under 'parameters'", name);
   parser_expect(parser, ")");
   return value_truth(node_constant(parser->loader, !yaml_is_empty(parameter->yaml)));
 }
@@ -301,7 +359,8 @@ Value functions_call(Parser *parser, const char *name) {
   Call *call = ARENA_NEW(&parser->loader->scratch, Call, 1);
   *call = (Call){.parser = parser, .loader = parser->loader, .name = name, .op = function->op};
   for (bool more = !token_is(parser->next, ")"); more; more = parser_accept(parser, ",")) {
-    if (call->count == MAX_ARGUMENTS) parser_fail(parser, "%s() has more than %d arguments", name, MAX_ARGUMENTS);
+    if (call->count == MAX_ARGUMENTS)
+      parser_fail(parser, "%s() has more than %d arguments", name, MAX_ARGUMENTS);
     call->in[call->count++] = parser_expression(parser);
   }
   parser_expect(parser, ")");

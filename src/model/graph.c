@@ -27,7 +27,8 @@ const Node *graph_add(Graph *graph, Node shape) {
   if (shape.op != OP_WORLD_SUM && shape.op != OP_WORLD_MIN) shape.reads |= inherited;
   shape.serial = (uint32_t)graph->nodes.count;
   uint32_t twin = map_add(&graph->by_hash, XXH3_64bits(&shape, IDENTITY_SIZE) | 1, shape.serial);
-  if (twin != shape.serial && memcmp(graph->nodes.items[twin], &shape, IDENTITY_SIZE) == 0) return graph->nodes.items[twin];
+  if (twin != shape.serial && memcmp(graph->nodes.items[twin], &shape, IDENTITY_SIZE) == 0)
+    return graph->nodes.items[twin];
   Node *node = NEW(Node, 1);
   *node = shape;
   LIST_PUSH(graph->nodes, node);

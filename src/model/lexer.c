@@ -13,15 +13,17 @@ void parser_fail(Parser *parser, const char *format, ...) {
   vsnprintf(cause, sizeof cause, format, arguments);
   va_end(arguments);
   const char *text = yaml_summary(parser->source, &parser->loader->scratch);
-  loader_fail(parser->loader, parser->source->origin, "in \"%.120s%s\": %s", text, strlen(text) > 120 ? "..." : "", cause);
+  loader_fail(parser->loader, parser->source->origin, "in \"%.120s%s\": %s", text,
+              strlen(text) > 120 ? "..." : "", cause);
 }
 
 void parser_unexpected(Parser *parser, const char *wanted) {
   const Token *next = parser->next;
   if (next->kind == TOKEN_END) parser_fail(parser, "expected %s, but the text ends", wanted);
-  const char *hint = token_is(next, "=")   ? "; compare with =="
-                     : token_is(next, ",") && next[1].kind == TOKEN_NUMBER ? "; write numbers with a decimal point and no commas"
-                                           : "";
+  const char *hint = token_is(next, "=") ? "; compare with =="
+                     : token_is(next, ",") && next[1].kind == TOKEN_NUMBER
+                         ? "; write numbers with a decimal point and no commas"
+                         : "";
   parser_fail(parser, "expected %s, but found '%s'%s", wanted, next->text, hint);
 }
 
@@ -34,7 +36,8 @@ static size_t symbol_length(Parser *parser, const char *at) {
   if (at[0] == '*' && at[1] == '*') return 2;
   if (strchr("+-*/%^<>=()[]{},.;", at[0])) return 1;
   if (strchr("&|!", at[0])) parser_fail(parser, "'%c' is not an operator; write and, or, not", at[0]);
-  if (at[0] & 0x80) parser_fail(parser, "\"%.12s\" starts with a letter or sign outside ASCII; retype it", at);
+  if (at[0] & 0x80)
+    parser_fail(parser, "\"%.12s\" starts with a letter or sign outside ASCII; retype it", at);
   parser_fail(parser, "'%c' has no meaning in an expression; remove it", at[0]);
 }
 
@@ -42,7 +45,8 @@ Parser parser_start(Loader *loader, const Yaml *source, Scope scope) {
   Parser parser = {.loader = loader, .source = source, .scope = scope, .holders = UINT64_MAX};
   const char *at = loader_text(loader, source);
   size_t length = strlen(at);
-  if (length > LONGEST_EXPRESSION) parser_fail(&parser, "longer than %d letters; split it with 'let'", LONGEST_EXPRESSION);
+  if (length > LONGEST_EXPRESSION)
+    parser_fail(&parser, "longer than %d letters; split it with 'let'", LONGEST_EXPRESSION);
   Token *token = ARENA_NEW(&loader->scratch, Token, length + 1);
   char *spelling = ARENA_NEW(&loader->scratch, char, 2 * length + 1);
   for (parser.next = token;; token++) {

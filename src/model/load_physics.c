@@ -28,11 +28,14 @@ static bool has_solid_agents(const Model *model) {
   for (size_t i = 0; i < model->types.count; i++) {
     const Type *type = &model->types.items[i];
     solid |= sets_field(&type->defaults, FIELD_RADIUS);
-    for (size_t k = 0; k < type->rules.count; k++) solid |= sets_field(&type->rules.items[k].actions, FIELD_RADIUS);
+    for (size_t k = 0; k < type->rules.count; k++)
+      solid |= sets_field(&type->rules.items[k].actions, FIELD_RADIUS);
   }
   for (size_t i = 0; i < model->start.count; i++)
-    solid |= model->start.items[i].kind == SUPPLY_FILE || sets_field(&model->start.items[i].settings, FIELD_RADIUS);
-  for (size_t i = 0; i < model->sources.count; i++) solid |= sets_field(&model->sources.items[i].settings, FIELD_RADIUS);
+    solid |= model->start.items[i].kind == SUPPLY_FILE ||
+             sets_field(&model->start.items[i].settings, FIELD_RADIUS);
+  for (size_t i = 0; i < model->sources.count; i++)
+    solid |= sets_field(&model->sources.items[i].settings, FIELD_RADIUS);
   return solid;
 }
 
@@ -42,8 +45,10 @@ static void check_resolution(Loader *loader, const Yaml *types) {
   for (size_t i = 0; i < model->types.count; i++) {
     double radius = types_constant(&model->types.items[i], FIELD_RADIUS);
     if (radius > 0 && radius < least_radius_in_quanta * quantum)
-      loader_fail(loader, yaml_get(&types->items[i], "radius")->origin, "a radius of %g is too small for a space in which "
-                  "positions are %g apart; check the units, or shrink the space", radius, quantum);
+      loader_fail(loader, yaml_get(&types->items[i], "radius")->origin,
+                  "a radius of %g is too small for a space in which "
+                  "positions are %g apart; check the units, or shrink the space",
+                  radius, quantum);
   }
 }
 
@@ -63,16 +68,22 @@ void physics_load(Loader *loader, const Yaml *root) {
   double unstable = physics->inertial ? 2 * inertia / (dt * dt) : inertia / dt;
   const Yaml *stiffness = yaml_get(contacts, "stiffness"), *damping = yaml_get(contacts, "damping");
   if (!stiffness && isnan(inertia))
-    loader_fail(loader, yaml_get(root, "types")->key_origin, "masses vary, so no stiffness can be chosen for you; add 'contacts: {stiffness: ...}'");
-  physics->stiffness = loader_number(loader, stiffness, NOT_NEGATIVE, isinf(inertia) ? 1 : unstable * (physics->inertial ? 0.01 : 0.2));
+    loader_fail(loader, yaml_get(root, "types")->key_origin,
+                "masses vary, so no stiffness can be chosen for you; add 'contacts: {stiffness: ...}'");
+  physics->stiffness = loader_number(loader, stiffness, NOT_NEGATIVE,
+                                     isinf(inertia) ? 1 : unstable * (physics->inertial ? 0.01 : 0.2));
   physics->friction = loader_number(loader, yaml_get(contacts, "friction"), NOT_NEGATIVE, 0);
   physics->damping = loader_number(loader, damping, NOT_NEGATIVE, 0);
-  if (physics->damping > 0 && !physics->inertial) loader_fail(loader, damping->key_origin, "'damping' needs 'dynamics: inertial' under 'motion'; remove one");
+  if (physics->damping > 0 && !physics->inertial)
+    loader_fail(loader, damping->key_origin,
+                "'damping' needs 'dynamics: inertial' under 'motion'; remove one");
   double longest = physics->inertial ? sqrt(2 * inertia / physics->stiffness) : inertia / physics->stiffness;
   if (physics->damping > 0) longest = fmin(longest, inertia / physics->damping);
   if (dt >= longest)
-    loader_fail(loader, model->dt_origin, "with a time step of %g, contacts of stiffness %g would blow up; use a step of "
-                "about %.2g or less, or softer contacts", dt, physics->stiffness, longest / 5);
+    loader_fail(loader, model->dt_origin,
+                "with a time step of %g, contacts of stiffness %g would blow up; use a step of "
+                "about %.2g or less, or softer contacts",
+                dt, physics->stiffness, longest / 5);
 }
 
 void observers_load(Loader *loader, const Yaml *observers) {
@@ -80,8 +91,8 @@ void observers_load(Loader *loader, const Yaml *observers) {
   const Yaml *yaml = yaml_get(observers, "adhesion");
   AdhesionSettings *settings = &loader->model->adhesion;
   loader_check_keys(loader, yaml, "the adhesion observer",
-                    KEYS("enabled", "gain", "loss", "threshold", "wait", "learn_every", "validate", "validate_every",
-                         "validate_for", "validate_share", "min_confidence"));
+                    KEYS("enabled", "gain", "loss", "threshold", "wait", "learn_every", "validate",
+                         "validate_every", "validate_for", "validate_share", "min_confidence"));
   settings->on = yaml && loader_truth(loader, yaml_get(yaml, "enabled"), true);
   settings->gain = loader_whole(loader, yaml_get(yaml, "gain"), 1, 1);
   settings->loss = loader_whole(loader, yaml_get(yaml, "loss"), 0, 5);
@@ -94,6 +105,8 @@ void observers_load(Loader *loader, const Yaml *observers) {
   settings->validate_share = loader_number(loader, yaml_get(yaml, "validate_share"), FRACTION, 0.1);
   settings->min_confidence = loader_number(loader, yaml_get(yaml, "min_confidence"), FRACTION, 0.4);
   if (yaml && settings->validate_for >= settings->validate_every)
-    loader_fail(loader, yaml->key_origin, "a validation of %u steps would not end before the next; make 'validate_for' "
-                "less than 'validate_every' (%u)", settings->validate_for, settings->validate_every);
+    loader_fail(loader, yaml->key_origin,
+                "a validation of %u steps would not end before the next; make 'validate_for' "
+                "less than 'validate_every' (%u)",
+                settings->validate_for, settings->validate_every);
 }

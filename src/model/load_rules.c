@@ -35,7 +35,8 @@ static void read_condition(Loader *loader, const Yaml *when, Scope scope, Rule *
     if (condition->op == OP_CLAIM && !claimed) loader->claims--;
     claimed |= condition->op == OP_CLAIM;
     // A draw made under `let` may be used twice, so only one made here can be taken out of the rule.
-    if (condition->op == OP_LESS && condition->part == CHANCE_MARK && condition->argument[1]->op == OP_CONSTANT &&
+    if (condition->op == OP_LESS && condition->part == CHANCE_MARK &&
+        condition->argument[1]->op == OP_CONSTANT &&
         condition->argument[0]->argument[0]->index >= first_purpose)
       rule->chance = condition;
   }
@@ -44,7 +45,8 @@ static void read_condition(Loader *loader, const Yaml *when, Scope scope, Rule *
 // The rule joins the type at once, so that the model owns its lists if reading it fails.
 static Rule *new_rule(Loader *loader, unsigned type, const char *name, const Yaml *yaml) {
   Type *owner = &loader->model->types.items[type];
-  LIST_PUSH(owner->rules, (Rule){.name = name, .origin = yaml->key ? yaml->key_origin : yaml->origin, .when = ""});
+  LIST_PUSH(owner->rules,
+            (Rule){.name = name, .origin = yaml->key ? yaml->key_origin : yaml->origin, .when = ""});
   return &owner->rules.items[owner->rules.count - 1];
 }
 
@@ -53,7 +55,9 @@ static const char *describe_condition(Loader *loader, const Yaml *yaml) {
   const char *text = yaml_summary(yaml_get(yaml, "when"), arena);
   for (const char *const *key = KEYS(SCHEDULE_KEYS); *key; key++) {
     const Yaml *entry = yaml_get(yaml, *key);
-    if (entry) text = arena_adopt(arena, memory_printf("%s%s%s step %s", text, text[0] ? ", " : "", *key, yaml_summary(entry, arena)));
+    if (entry)
+      text = arena_adopt(arena, memory_printf("%s%s%s step %s", text, text[0] ? ", " : "", *key,
+                                              yaml_summary(entry, arena)));
   }
   return text;
 }
@@ -68,7 +72,8 @@ static void read_rule(Loader *loader, unsigned type, const char *name, const Yam
   if (when) read_condition(loader, when, scope, rule);
   actions_read(loader, does, scope, &rule->actions);
   if (loader->claims > 0)
-    loader_fail(loader, rule->origin, "claim() goes once in a rule's 'when', joined to the rest by 'and'; move it there");
+    loader_fail(loader, rule->origin,
+                "claim() goes once in a rule's 'when', joined to the rest by 'and'; move it there");
   rule->when = describe_condition(loader, yaml);
   rule->does = yaml_summary(does, &loader->model->arena);
 }
@@ -85,9 +90,12 @@ static void add_rule(Loader *loader, unsigned type, const char *name, const Yaml
 static Yaml *find_behaviour(Loader *loader, const Yaml *behaviours, const Yaml *use) {
   Yaml *behaviour = yaml_get(behaviours, use->text);
   if (behaviour) return behaviour;
-  if (strpbrk(use->text, "(=")) loader_fail(loader, use->origin, "a rule is a behaviour's name or has 'do'; write 'do: %.80s'", use->text);
+  if (strpbrk(use->text, "(="))
+    loader_fail(loader, use->origin, "a rule is a behaviour's name or has 'do'; write 'do: %.80s'",
+                use->text);
   Spelling spelling = {.word = use->text};
-  for (size_t i = 0; behaviours && i < behaviours->count; i++) spelling_offer(&spelling, behaviours->items[i].key);
+  for (size_t i = 0; behaviours && i < behaviours->count; i++)
+    spelling_offer(&spelling, behaviours->items[i].key);
   loader_fail(loader, use->origin, "unknown behaviour '%.80s'%s", use->text,
               spelling.offered ? spelling_hint(&spelling) : "; define it under 'behaviours'");
 }
@@ -100,7 +108,8 @@ static void add_own_rules(Loader *loader, unsigned type, Yaml *rules, const Yaml
       continue;
     }
     size_t parts = 0;
-    for (const Yaml *part = loader_items(find_behaviour(loader, behaviours, entry), &parts); parts-- > 0; part++)
+    for (const Yaml *part = loader_items(find_behaviour(loader, behaviours, entry), &parts); parts-- > 0;
+         part++)
       add_rule(loader, type, entry->text, part);
   }
 }
@@ -114,22 +123,32 @@ static TypeSet read_audience(Loader *loader, const Yaml *entry) {
   return types ? types : model_all_types(loader->model);
 }
 
-// A fluid moving at u adds drag * u to the force, beside the -drag * v that the integrator applies everywhere.
+// A fluid moving at u adds drag * u to the force, beside the -drag * v that the integrator applies
+// everywhere.
 static void add_flow(Loader *loader, unsigned type, const Yaml *flow, int region) {
   const Yaml *velocity = loader_require(loader, flow, "velocity", "a flow");
   Rule *rule = new_rule(loader, type, "flow", flow);
   add_conditions(rule, schedule_condition(loader, schedule_read(loader, flow)));
   if (region != NO_INDEX) {
     Value at = value_field(loader, FIELD_POSITION, NULL);
-    Node inside = {.op = OP_INSIDE, .index = region, .reads = READS_SELF | READS_COSTLY, .argument = {at.at[0], at.at[1], at.at[2]}};
+    Node inside = {.op = OP_INSIDE,
+                   .index = region,
+                   .reads = READS_SELF | READS_COSTLY,
+                   .argument = {at.at[0], at.at[1], at.at[2]}};
     add_conditions(rule, graph_add(&loader->model->graph, inside));
-    rule->when = arena_adopt(&loader->model->arena, memory_printf("inside(%s)", yaml_summary(yaml_get(flow, "in"), &loader->scratch)));
+    rule->when =
+        arena_adopt(&loader->model->arena,
+                    memory_printf("inside(%s)", yaml_summary(yaml_get(flow, "in"), &loader->scratch)));
   }
   Value fluid = expression_read_as(loader, velocity, (Scope){.self = UINT64_C(1) << type}, VALUE_VECTOR);
-  Value force = value_combine(loader, OP_MULTIPLY, fluid, value_number(node_constant(loader, loader->model->types.items[type].drag)));
-  LIST_PUSH(rule->actions, (Action){.kind = ACTION_PUSH, .origin = velocity->origin, .search = NO_INDEX,
+  Value force = value_combine(loader, OP_MULTIPLY, fluid,
+                              value_number(node_constant(loader, loader->model->types.items[type].drag)));
+  LIST_PUSH(rule->actions, (Action){.kind = ACTION_PUSH,
+                                    .origin = velocity->origin,
+                                    .search = NO_INDEX,
                                     .value = {force.at[0], force.at[1], force.at[2]}});
-  rule->does = arena_adopt(&loader->model->arena, memory_printf("carried at %s", yaml_summary(velocity, &loader->scratch)));
+  rule->does = arena_adopt(&loader->model->arena,
+                           memory_printf("carried at %s", yaml_summary(velocity, &loader->scratch)));
 }
 
 static void add_flows(Loader *loader, Yaml *flows) {
@@ -145,7 +164,9 @@ static void add_flows(Loader *loader, Yaml *flows) {
       add_flow(loader, type, flow, region);
       felt = true;
     }
-    if (!felt) loader_fail(loader, flow->origin, "a flow acts through drag, and these types have none; give them a 'drag'");
+    if (!felt)
+      loader_fail(loader, flow->origin,
+                  "a flow acts through drag, and these types have none; give them a 'drag'");
   }
 }
 
@@ -155,7 +176,9 @@ static void check_parameters_set(Loader *loader, const Yaml *set) {
     const Yaml *entry = &set->items[i];
     Definition *parameter = definitions_find(loader, entry->key, DEFINES_PARAMETER);
     if (!parameter)
-      loader_fail(loader, entry->key_origin, "an event's 'set' changes parameters, and '%.80s' is none; change agents with 'do'", entry->key);
+      loader_fail(loader, entry->key_origin,
+                  "an event's 'set' changes parameters, and '%.80s' is none; change agents with 'do'",
+                  entry->key);
     definitions_value(loader, parameter, entry->origin);
   }
 }
@@ -163,15 +186,21 @@ static void check_parameters_set(Loader *loader, const Yaml *set) {
 static void add_events(Loader *loader, Yaml *events) {
   size_t count = 0;
   for (const Yaml *event = loader_items(events, &count); count-- > 0; event++) {
-    loader_check_keys(loader, event, "an event", KEYS(SCHEDULE_KEYS, "set", "add", "in", "do", "when", "let", "for", "if"));
-    if (!yaml_get(event, "at") && !yaml_get(event, "from") && !yaml_get(event, "until") && !yaml_get(event, "every"))
-      loader_fail(loader, event->origin, "an event needs a time; add 'at', 'from', 'until' or 'every', in steps");
+    loader_check_keys(loader, event, "an event",
+                      KEYS(SCHEDULE_KEYS, "set", "add", "in", "do", "when", "let", "for", "if"));
+    if (!yaml_get(event, "at") && !yaml_get(event, "from") && !yaml_get(event, "until") &&
+        !yaml_get(event, "every"))
+      loader_fail(loader, event->origin,
+                  "an event needs a time; add 'at', 'from', 'until' or 'every', in steps");
     if (!yaml_get(event, "set") && !yaml_get(event, "add") && !yaml_get(event, "do"))
       loader_fail(loader, event->origin, "an event needs an effect; add 'set', 'add' or 'do'");
     if (yaml_get(event, "in") && !yaml_get(event, "add"))
-      loader_fail(loader, event->origin, "'in' says where 'add' puts agents; to act on those in a region, write 'when: inside(REGION)'");
+      loader_fail(
+          loader, event->origin,
+          "'in' says where 'add' puts agents; to act on those in a region, write 'when: inside(REGION)'");
     if ((yaml_get(event, "when") || yaml_get(event, "for")) && !yaml_get(event, "do"))
-      loader_fail(loader, event->origin, "'when' and 'for' choose the agents for 'do'; add it, or use 'if' to switch the event off");
+      loader_fail(loader, event->origin,
+                  "'when' and 'for' choose the agents for 'do'; add it, or use 'if' to switch the event off");
     if (!loader_enabled(loader, event)) continue;
     check_parameters_set(loader, yaml_get(event, "set"));
     TypeSet types = yaml_get(event, "do") ? read_audience(loader, event) : 0;
@@ -185,9 +214,11 @@ void rules_load(Loader *loader, Yaml *root) {
   loader_expect_map(loader, behaviours, "'behaviours'");
   for (size_t i = 0; behaviours && i < behaviours->count; i++) {
     size_t parts = 0;
-    for (const Yaml *part = loader_items(&behaviours->items[i], &parts); parts-- > 0; part++) check_rule_keys(loader, part);
+    for (const Yaml *part = loader_items(&behaviours->items[i], &parts); parts-- > 0; part++)
+      check_rule_keys(loader, part);
   }
-  for (unsigned type = 0; type < types->count; type++) add_own_rules(loader, type, yaml_get(&types->items[type], "rules"), behaviours);
+  for (unsigned type = 0; type < types->count; type++)
+    add_own_rules(loader, type, yaml_get(&types->items[type], "rules"), behaviours);
   add_flows(loader, yaml_get(root, "flows"));
   add_events(loader, yaml_get(root, "events"));
 }

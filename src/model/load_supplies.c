@@ -8,24 +8,32 @@ static const double most_at_once = 1e12;
 static Supply *new_supply(Loader *loader, Supply supply, const Yaml *settings, bool starting) {
   Model *model = loader->model;
   supply.purpose = PURPOSE_MODEL + loader->purposes++;
-  if (starting) LIST_PUSH(model->start, supply);
-  else LIST_PUSH(model->sources, supply);
-  Supply *added = starting ? &model->start.items[model->start.count - 1] : &model->sources.items[model->sources.count - 1];
+  if (starting)
+    LIST_PUSH(model->start, supply);
+  else
+    LIST_PUSH(model->sources, supply);
+  Supply *added = starting ? &model->start.items[model->start.count - 1]
+                           : &model->sources.items[model->sources.count - 1];
   Scope scope = {.at_birth = true, .unnumbered = !starting};
   scope.self = supply.type == NO_INDEX ? model_all_types(model) : UINT64_C(1) << supply.type;
   loader_expect_map(loader, settings, "'set'");
-  for (size_t i = 0; settings && i < settings->count; i++) actions_add_setting(loader, &settings->items[i], scope, &added->settings);
+  for (size_t i = 0; settings && i < settings->count; i++)
+    actions_add_setting(loader, &settings->items[i], scope, &added->settings);
   return added;
 }
 
 static Supply placed(Loader *loader, const Yaml *entry, SupplyKind kind) {
   Yaml *in = yaml_get(entry, "in");
-  return (Supply){.kind = kind, .origin = entry->origin, .type = NO_INDEX, .region = in ? regions_read(loader, in) : NO_INDEX};
+  return (Supply){.kind = kind,
+                  .origin = entry->origin,
+                  .type = NO_INDEX,
+                  .region = in ? regions_read(loader, in) : NO_INDEX};
 }
 
 static void add_at_random(Loader *loader, const Yaml *entry, const Yaml *settings, bool starting) {
   const Yaml *add = loader_require(loader, entry, "add", starting ? "an entry of 'start'" : "a source");
-  if (add->kind != YAML_MAP) loader_fail(loader, add->origin, "'add' says how many of each type; write it as in 'add: {cell: 100}'");
+  if (add->kind != YAML_MAP)
+    loader_fail(loader, add->origin, "'add' says how many of each type; write it as in 'add: {cell: 100}'");
   loader_expect_map(loader, add, "'add'");
   Supply supply = placed(loader, entry, SUPPLY_RANDOM);
   supply.schedule = schedule_read(loader, entry);
@@ -33,7 +41,9 @@ static void add_at_random(Loader *loader, const Yaml *entry, const Yaml *setting
     const Yaml *item = &add->items[i];
     supply.type = types_require(loader, item->key, item->key_origin);
     supply.count = loader_number(loader, item, NOT_NEGATIVE, 0);
-    if (supply.count > most_at_once) loader_fail(loader, item->origin, "%g agents at once is more than the limit of %g", supply.count, most_at_once);
+    if (supply.count > most_at_once)
+      loader_fail(loader, item->origin, "%g agents at once is more than the limit of %g", supply.count,
+                  most_at_once);
     if (supply.schedule.from == supply.schedule.until || starting) supply.count = floor(supply.count + 0.5);
     new_supply(loader, supply, settings, starting);
   }
@@ -46,7 +56,8 @@ static int read_type(Loader *loader, const Yaml *entry) {
 }
 
 static void add_start(Loader *loader, const Yaml *entry) {
-  Yaml *lattice = yaml_get(entry, "lattice"), *file = yaml_get(entry, "file"), *settings = yaml_get(entry, "set");
+  Yaml *lattice = yaml_get(entry, "lattice"), *file = yaml_get(entry, "file"),
+       *settings = yaml_get(entry, "set");
   loader_check_keys(loader, entry, "an entry of 'start'",
                     lattice ? KEYS("lattice", "type", "in", "set", "if")
                     : file  ? KEYS("file", "type", "set", "if")
@@ -58,17 +69,21 @@ static void add_start(Loader *loader, const Yaml *entry) {
   }
   Supply supply = placed(loader, entry, file ? SUPPLY_FILE : SUPPLY_LATTICE);
   supply.type = read_type(loader, entry);
-  if (file) supply.path = loader_path(loader, file);
-  else if (supply.type == NO_INDEX) loader_require(loader, entry, "type", "a lattice");
+  if (file)
+    supply.path = loader_path(loader, file);
+  else if (supply.type == NO_INDEX)
+    loader_require(loader, entry, "type", "a lattice");
   supply.spacing = loader_number(loader, lattice, POSITIVE, 0);
   new_supply(loader, supply, settings, true);
 }
 
 void supplies_load(Loader *loader, Yaml *root) {
   size_t count = 0;
-  for (const Yaml *entry = loader_items(yaml_get(root, "start"), &count); count-- > 0; entry++) add_start(loader, entry);
+  for (const Yaml *entry = loader_items(yaml_get(root, "start"), &count); count-- > 0; entry++)
+    add_start(loader, entry);
   for (const Yaml *entry = loader_items(yaml_get(root, "sources"), &count); count-- > 0; entry++) {
-    loader_check_keys(loader, entry, "a source", KEYS("add", "in", "set", "every", "from", "until", "at", "if"));
+    loader_check_keys(loader, entry, "a source",
+                      KEYS("add", "in", "set", "every", "from", "until", "at", "if"));
     if (loader_enabled(loader, entry)) add_at_random(loader, entry, yaml_get(entry, "set"), false);
   }
   for (const Yaml *entry = loader_items(yaml_get(root, "events"), &count); count-- > 0; entry++)

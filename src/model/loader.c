@@ -26,13 +26,17 @@ static const char *label(const Yaml *yaml) {
 
 void loader_expect_map(Loader *loader, const Yaml *yaml, const char *what) {
   if (!yaml_is_empty(yaml) && yaml->kind != YAML_MAP)
-    loader_fail(loader, yaml->origin, "%s must be 'key: value' pairs, not \"%.80s\"; check the indentation and the "
-                "space after each colon", what, shown(loader, yaml));
+    loader_fail(loader, yaml->origin,
+                "%s must be 'key: value' pairs, not \"%.80s\"; check the indentation and the "
+                "space after each colon",
+                what, shown(loader, yaml));
   // Inside braces, YAML ends a value at any comma, and takes the rest of a call for another key.
   for (size_t i = 0; yaml && i < yaml->count; i++)
     if (yaml_is_empty(&yaml->items[i]) && strpbrk(yaml->items[i].key, "()"))
-      loader_fail(loader, yaml->items[i].key_origin, "a comma inside { } cut an expression before \"%.80s\"; put the "
-                  "expression in quotes", yaml->items[i].key);
+      loader_fail(loader, yaml->items[i].key_origin,
+                  "a comma inside { } cut an expression before \"%.80s\"; put the "
+                  "expression in quotes",
+                  yaml->items[i].key);
 }
 
 void loader_check_keys(Loader *loader, const Yaml *map, const char *what, const char *const *keys) {
@@ -44,22 +48,27 @@ void loader_check_keys(Loader *loader, const Yaml *map, const char *what, const 
     if (*key) continue;
     Spelling spelling = {.word = entry->key};
     for (key = keys; *key; key++) spelling_offer(&spelling, *key);
-    loader_fail(loader, entry->key_origin, "unknown key '%.80s' in %s%s", entry->key, what, spelling_hint(&spelling));
+    loader_fail(loader, entry->key_origin, "unknown key '%.80s' in %s%s", entry->key, what,
+                spelling_hint(&spelling));
   }
 }
 
 void loader_check_name(Loader *loader, const Yaml *entry, const char *what) {
-  static const char *const reserved[] = {"and",   "or",    "not",  "if",    "else",   "true", "false", "for",     "do",
-                                         "where", "within", "over", "other", "self", "agent", "touching"};
+  static const char *const reserved[] = {"and",   "or",   "not",   "if",      "else",   "true",
+                                         "false", "for",  "do",    "where",   "within", "over",
+                                         "other", "self", "agent", "touching"};
   const char *name = entry->key;
   bool plain = (isalpha((unsigned char)name[0]) || name[0] == '_') && strlen(name) <= LONGEST_NAME;
   for (const char *at = name; *at; at++) plain &= isalnum((unsigned char)*at) || *at == '_';
   if (!plain)
-    loader_fail(loader, entry->key_origin, "'%.80s' cannot name %s; use up to %d ASCII letters, digits and _, starting "
-                "with a letter", name, what, LONGEST_NAME);
+    loader_fail(loader, entry->key_origin,
+                "'%.80s' cannot name %s; use up to %d ASCII letters, digits and _, starting "
+                "with a letter",
+                name, what, LONGEST_NAME);
   for (size_t i = 0; i < LENGTH(reserved); i++)
     if (strcmp(name, reserved[i]) == 0)
-      loader_fail(loader, entry->key_origin, "'%s' is a word of the rule language; give %s another name", name, what);
+      loader_fail(loader, entry->key_origin, "'%s' is a word of the rule language; give %s another name",
+                  name, what);
 }
 
 Yaml *loader_require(Loader *loader, const Yaml *map, const char *key, const char *what) {
@@ -71,7 +80,8 @@ Yaml *loader_require(Loader *loader, const Yaml *map, const char *key, const cha
 
 const char *loader_text(Loader *loader, const Yaml *yaml) {
   if (yaml->kind != YAML_TEXT)
-    loader_fail(loader, yaml->origin, "'%s' must be a single value, not %.80s", label(yaml), shown(loader, yaml));
+    loader_fail(loader, yaml->origin, "'%s' must be a single value, not %.80s", label(yaml),
+                shown(loader, yaml));
   return yaml->text;
 }
 
@@ -87,21 +97,24 @@ bool loader_enabled(Loader *loader, const Yaml *entry) {
 static Vec constant(Loader *loader, const Yaml *yaml, ValueKind kind) {
   Value value = expression_read_as(loader, yaml, (Scope){0}, kind);
   if (!value_is_constant(value))
-    loader_fail(loader, yaml->origin, "'%s' must be fixed for the whole run, but \"%.80s\" changes with time; use "
-                "numbers, and parameters that no event sets", label(yaml), shown(loader, yaml));
+    loader_fail(loader, yaml->origin,
+                "'%s' must be fixed for the whole run, but \"%.80s\" changes with time; use "
+                "numbers, and parameters that no event sets",
+                label(yaml), shown(loader, yaml));
   Vec fixed = value_as_vec(value);
   if (!vec_is_finite(fixed))
-    loader_fail(loader, yaml->origin, "'%s' is not a finite number; check \"%.80s\"", label(yaml), shown(loader, yaml));
+    loader_fail(loader, yaml->origin, "'%s' is not a finite number; check \"%.80s\"", label(yaml),
+                shown(loader, yaml));
   return fixed;
 }
 
 double loader_number(Loader *loader, const Yaml *yaml, NumberRange range, double otherwise) {
   if (!yaml) return otherwise;
   double value = constant(loader, yaml, VALUE_NUMBER).x;
-  const char *wanted = range == NOT_NEGATIVE && value < 0                 ? "0 or more"
-                       : range == POSITIVE && value <= 0                  ? "more than 0"
+  const char *wanted = range == NOT_NEGATIVE && value < 0              ? "0 or more"
+                       : range == POSITIVE && value <= 0               ? "more than 0"
                        : range == FRACTION && (value < 0 || value > 1) ? "from 0 to 1"
-                                                                          : NULL;
+                                                                       : NULL;
   if (wanted) loader_fail(loader, yaml->origin, "'%s' is %g; it must be %s", label(yaml), value, wanted);
   return value;
 }
@@ -110,7 +123,8 @@ uint32_t loader_whole(Loader *loader, const Yaml *yaml, uint32_t least, uint32_t
   if (!yaml) return otherwise;
   double value = loader_number(loader, yaml, ANY_NUMBER, 0), whole = floor(value + 0.5);
   if (fabs(value - whole) > 1e-6 || whole < least || whole > MAX_STEPS)
-    loader_fail(loader, yaml->origin, "'%s' is %.12g; it must be a whole number from %u to %d", label(yaml), value, least, MAX_STEPS);
+    loader_fail(loader, yaml->origin, "'%s' is %.12g; it must be a whole number from %u to %d", label(yaml),
+                value, least, MAX_STEPS);
   return (uint32_t)whole;
 }
 
@@ -125,12 +139,15 @@ Vec loader_vector(Loader *loader, const Yaml *yaml) {
 const char *loader_path(Loader *loader, Yaml *yaml) {
   const Definition *parameter = definitions_find(loader, loader_text(loader, yaml), DEFINES_PARAMETER);
   if (parameter) yaml = parameter->yaml;
-  const char *path = loader_text(loader, yaml), *model_path = loader->model->path, *slash = strrchr(model_path, '/');
+  const char *path = loader_text(loader, yaml), *model_path = loader->model->path,
+             *slash = strrchr(model_path, '/');
   if (!path[0]) loader_fail(loader, yaml->origin, "'%s' is empty; give the path of a file", label(yaml));
   // A path on the command line starts from the working folder, and one in the model from the model's folder.
   if (slash && path[0] != '/' && !(parameter && parameter->overridden))
-    path = arena_adopt(&loader->scratch, memory_printf("%.*s/%s", (int)(slash - model_path), model_path, path));
+    path =
+        arena_adopt(&loader->scratch, memory_printf("%.*s/%s", (int)(slash - model_path), model_path, path));
   char *absolute = realpath(path, NULL);
-  if (!absolute) loader_fail(loader, yaml->origin, "cannot open '%s': %s; check the path", path, strerror(errno));
+  if (!absolute)
+    loader_fail(loader, yaml->origin, "cannot open '%s': %s; check the path", path, strerror(errno));
   return yaml->text = arena_adopt(&loader->model->arena, absolute);
 }

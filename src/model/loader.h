@@ -1,5 +1,5 @@
-// What the parts of the model loader share. Bad input never returns: loader_fail() jumps out of the whole load,
-// so everything allocated must belong to the model or to `scratch`.
+// What the parts of the model loader share. Bad input never returns: loader_fail() jumps out of the whole
+// load, so everything allocated must belong to the model or to `scratch`.
 #pragma once
 
 #include "base/spelling.h"

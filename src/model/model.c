@@ -19,12 +19,17 @@ static void write_setting(Loader *loader, const char *const *path, const char *f
 }
 
 static void apply_flags(Loader *loader, const Overrides *overrides) {
-  if (overrides->has_steps) write_setting(loader, KEYS("time", "steps"), "--steps", kept(loader, memory_printf("%u", overrides->steps)));
-  if (overrides->has_seed) write_setting(loader, KEYS("seed"), "--seed", kept(loader, memory_printf("%" PRIu64, overrides->seed)));
+  if (overrides->has_steps)
+    write_setting(loader, KEYS("time", "steps"), "--steps",
+                  kept(loader, memory_printf("%u", overrides->steps)));
+  if (overrides->has_seed)
+    write_setting(loader, KEYS("seed"), "--seed", kept(loader, memory_printf("%" PRIu64, overrides->seed)));
   if (overrides->has_snapshot_every)
-    write_setting(loader, KEYS("output", "snapshot_every"), "--snapshot-every", kept(loader, memory_printf("%u", overrides->snapshot_every)));
+    write_setting(loader, KEYS("output", "snapshot_every"), "--snapshot-every",
+                  kept(loader, memory_printf("%u", overrides->snapshot_every)));
   if (overrides->has_abstraction && (overrides->abstraction || loader->model->has_observer))
-    write_setting(loader, KEYS("observers", "adhesion", "enabled"), "--abstraction", overrides->abstraction ? "true" : "false");
+    write_setting(loader, KEYS("observers", "adhesion", "enabled"), "--abstraction",
+                  overrides->abstraction ? "true" : "false");
 }
 
 static void assign_parameter(Loader *loader, const char *assignment) {
@@ -35,34 +40,46 @@ static void assign_parameter(Loader *loader, const char *assignment) {
   Definition *parameter = definitions_find(loader, name, DEFINES_PARAMETER);
   if (!parameter) {
     Spelling spelling = {.word = name};
-    for (size_t i = 0; i < loader->definitions.count; i++) spelling_offer(&spelling, loader->definitions.items[i].yaml->key);
-    loader_fail(loader, origin, "%s has no parameter '%.80s'%s", loader->model->path, name, spelling_hint(&spelling));
+    for (size_t i = 0; i < loader->definitions.count; i++)
+      spelling_offer(&spelling, loader->definitions.items[i].yaml->key);
+    loader_fail(loader, origin, "%s has no parameter '%.80s'%s", loader->model->path, name,
+                spelling_hint(&spelling));
   }
   Yaml *yaml = parameter->yaml;
-  *yaml = (Yaml){.key = yaml->key, .key_origin = yaml->key_origin, .origin = origin, .text = kept(loader, memory_printf("%s", equals + 1))};
+  *yaml = (Yaml){.key = yaml->key,
+                 .key_origin = yaml->key_origin,
+                 .origin = origin,
+                 .text = kept(loader, memory_printf("%s", equals + 1))};
   parameter->overridden = true;
 }
 
 static void load_parameters(Loader *loader, Yaml *root, const Overrides *overrides) {
   Model *model = loader->model;
   definitions_declare(loader, yaml_get(root, "parameters"), DEFINES_PARAMETER);
-  for (size_t i = 0; i < overrides->assignment_count; i++) assign_parameter(loader, overrides->assignments[i]);
+  for (size_t i = 0; i < overrides->assignment_count; i++)
+    assign_parameter(loader, overrides->assignments[i]);
   for (size_t i = 0; i < loader->definitions.count; i++) {
     const Definition *parameter = &loader->definitions.items[i];
-    LIST_PUSH(model->parameters, (Parameter){parameter->yaml->key, yaml_summary(parameter->yaml, &model->arena), parameter->overridden});
+    LIST_PUSH(model->parameters,
+              (Parameter){parameter->yaml->key, yaml_summary(parameter->yaml, &model->arena),
+                          parameter->overridden});
   }
 }
 
 static void load_identity(Loader *loader, const Yaml *root) {
   Model *model = loader->model;
-  const Yaml *name = yaml_get(root, "name"), *description = yaml_get(root, "description"), *seed = yaml_get(root, "seed");
+  const Yaml *name = yaml_get(root, "name"), *description = yaml_get(root, "description"),
+             *seed = yaml_get(root, "seed");
   const char *slash = strrchr(model->path, '/'), *file = slash ? slash + 1 : model->path;
-  model->name = yaml_is_empty(name) ? kept(loader, memory_printf("%.*s", (int)strcspn(file + 1, ".") + 1, file)) : loader_text(loader, name);
+  model->name = yaml_is_empty(name)
+                    ? kept(loader, memory_printf("%.*s", (int)strcspn(file + 1, ".") + 1, file))
+                    : loader_text(loader, name);
   model->description = description ? loader_text(loader, description) : "";
   const char *digits = seed ? loader_text(loader, seed) : "1";
   errno = 0;
   model->seed = strtoull(digits, NULL, 10);
-  if (errno || !digits[0] || digits[strspn(digits, "0123456789")]) model->seed = loader_whole(loader, seed, 0, 1);
+  if (errno || !digits[0] || digits[strspn(digits, "0123456789")])
+    model->seed = loader_whole(loader, seed, 0, 1);
 }
 
 static int read_dimensions(Loader *loader, const Yaml *space) {
@@ -72,14 +89,16 @@ static int read_dimensions(Loader *loader, const Yaml *space) {
   if (parameter) size = parameter->yaml;
   if (!given) return size && size->kind == YAML_LIST && size->count == 2 ? 2 : 3;
   uint32_t dimensions = loader_whole(loader, given, 0, 0);
-  if (dimensions != 2 && dimensions != 3) loader_fail(loader, given->origin, "a space has 2 or 3 dimensions, not %u", dimensions);
+  if (dimensions != 2 && dimensions != 3)
+    loader_fail(loader, given->origin, "a space has 2 or 3 dimensions, not %u", dimensions);
   return (int)dimensions;
 }
 
 static Bounds read_bounds(Loader *loader, const Yaml *space) {
   Yaml *fit = yaml_get(space, "fit"), *origin = yaml_get(space, "origin");
   if (fit) {
-    if (origin || yaml_get(space, "size")) loader_fail(loader, fit->key_origin, "'fit' sets the size and the origin; remove it, or them");
+    if (origin || yaml_get(space, "size"))
+      loader_fail(loader, fit->key_origin, "'fit' sets the size and the origin; remove it, or them");
     int region = regions_read(loader, fit);
     Bounds bounds = region_bounds(loader->model->regions.items[region].shape);
     Vec margin = vec_scale(vec_sub(bounds.high, bounds.low), 0.05);
@@ -87,7 +106,8 @@ static Bounds read_bounds(Loader *loader, const Yaml *space) {
   }
   const Yaml *size = loader_require(loader, space, "size", "'space'");
   Vec low = origin ? loader_vector(loader, origin) : vec(0, 0, 0);
-  if (expression_read(loader, size, (Scope){0}).kind == VALUE_VECTOR) return (Bounds){low, vec_add(low, loader_vector(loader, size))};
+  if (expression_read(loader, size, (Scope){0}).kind == VALUE_VECTOR)
+    return (Bounds){low, vec_add(low, loader_vector(loader, size))};
   double side = loader_number(loader, size, POSITIVE, 0);
   return (Bounds){low, vec_add(low, vec(side, side, side))};
 }
@@ -98,11 +118,13 @@ static void load_space(Loader *loader, const Yaml *space) {
   const Yaml *periodic = yaml_get(space, "periodic");
   bool by_axis = periodic && periodic->kind == YAML_LIST, wraps[3] = {0};
   if (by_axis && periodic->count != (size_t)loader->dimensions)
-    loader_fail(loader, periodic->origin, "'periodic' is true or false, or a list of %d of those", loader->dimensions);
+    loader_fail(loader, periodic->origin, "'periodic' is true or false, or a list of %d of those",
+                loader->dimensions);
   for (int axis = 0; axis < loader->dimensions; axis++) {
     wraps[axis] = loader_truth(loader, by_axis ? &periodic->items[axis] : periodic, false);
     if (!(size.at[axis] >= 1e-12 && size.at[axis] <= 1e15))
-      loader_fail(loader, space->key_origin, "the space is %g long along %c; make it from 1e-12 to 1e15", size.at[axis], 'x' + axis);
+      loader_fail(loader, space->key_origin, "the space is %g long along %c; make it from 1e-12 to 1e15",
+                  size.at[axis], 'x' + axis);
   }
   loader->model->box = box_create(loader->dimensions, bounds.low, size, wraps);
 }
@@ -131,7 +153,8 @@ static void check_heat_is_felt(Loader *loader, const Yaml *motion) {
   for (size_t i = 0; i < model->types.count; i++)
     if (model->types.items[i].drag > 0) return;
   if (model->physics.temperature > 0)
-    loader_fail(loader, yaml_get(motion, "temperature")->origin, "a heat bath acts through drag, and no type has any; give them a 'drag'");
+    loader_fail(loader, yaml_get(motion, "temperature")->origin,
+                "a heat bath acts through drag, and no type has any; give them a 'drag'");
 }
 
 static void load_measures(Loader *loader, const Yaml *root) {
@@ -140,16 +163,23 @@ static void load_measures(Loader *loader, const Yaml *root) {
     Definition *definition = &loader->definitions.items[i];
     const Yaml *yaml = definition->yaml;
     if (definition->kind != DEFINES_MEASURE) continue;
-    for (const char *const *column = KEYS("step", "time", "agents", "subsumed", "meta_agents"); *column; column++)
-      if (strcmp(yaml->key, *column) == 0) loader_fail(loader, yaml->key_origin, "'%s' is recorded anyway; give the measure another name", *column);
+    for (const char *const *column = KEYS("step", "time", "agents", "subsumed", "meta_agents"); *column;
+         column++)
+      if (strcmp(yaml->key, *column) == 0)
+        loader_fail(loader, yaml->key_origin, "'%s' is recorded anyway; give the measure another name",
+                    *column);
     Value value = definitions_value(loader, definition, yaml->origin);
     if (value.kind != VALUE_NUMBER && value.kind != VALUE_TRUTH)
-      loader_fail(loader, yaml->origin, "measure '%s' must be a number; of a vector, take its length(...) or its .x", yaml->key);
+      loader_fail(loader, yaml->origin,
+                  "measure '%s' must be a number; of a vector, take its length(...) or its .x", yaml->key);
     LIST_PUSH(model->measures, (Measure){yaml->key, yaml_summary(yaml, &model->arena), value.at[0]});
   }
   const Yaml *stop = yaml_get(root, "stop");
-  if (stop) model->stop = (Measure){"stop", yaml_summary(stop, &model->arena), expression_read_as(loader, stop, (Scope){.in_measure = true}, VALUE_TRUTH).at[0]};
-  if (loader->claims > 0) loader_fail(loader, root->origin, "claim() goes in a rule's 'when', and nowhere else");
+  if (stop)
+    model->stop = (Measure){"stop", yaml_summary(stop, &model->arena),
+                            expression_read_as(loader, stop, (Scope){.in_measure = true}, VALUE_TRUTH).at[0]};
+  if (loader->claims > 0)
+    loader_fail(loader, root->origin, "claim() goes in a rule's 'when', and nowhere else");
 }
 
 static void load_tuning(Loader *loader, const Yaml *output, const Yaml *engine) {
@@ -168,9 +198,9 @@ static void load(Loader *loader, const Overrides *overrides) {
   Yaml *american = yaml_get(root, "behaviors");
   if (american && !yaml_get(root, "behaviours")) american->key = "behaviours";
   loader_check_keys(loader, root, "a model",
-                    KEYS("name", "description", "seed", "parameters", "space", "time", "motion", "contacts", "regions", "walls",
-                         "flows", "behaviours", "types", "start", "sources", "events", "observers", "measures", "stop",
-                         "output", "engine"));
+                    KEYS("name", "description", "seed", "parameters", "space", "time", "motion", "contacts",
+                         "regions", "walls", "flows", "behaviours", "types", "start", "sources", "events",
+                         "observers", "measures", "stop", "output", "engine"));
   loader->model->has_observer = yaml_get(yaml_get(root, "observers"), "adhesion") != NULL;
   apply_flags(loader, overrides);
   load_parameters(loader, root, overrides);
@@ -236,9 +266,12 @@ void model_free(Model *model) {
   for (size_t i = 0; i < model->sources.count; i++) free(model->sources.items[i].settings.items);
   for (size_t i = 0; i < model->routes.count; i++) route_free(model->routes.items[i].route);
   for (size_t i = model->regions.count; i-- > 0;) region_free(model->regions.items[i].shape);
-  void *lists[] = {model->parameters.items, model->regions.items, model->routes.items, model->walls.items,
-                   model->fields.items, model->types.items, model->start.items, model->sources.items,
-                   model->searches.items, model->cluster_questions.items, model->measures.items};
+  void *lists[] = {model->parameters.items, model->regions.items,
+                   model->routes.items,     model->walls.items,
+                   model->fields.items,     model->types.items,
+                   model->start.items,      model->sources.items,
+                   model->searches.items,   model->cluster_questions.items,
+                   model->measures.items};
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
   graph_free(&model->graph);
   arena_free(&model->arena);

@@ -12,7 +12,16 @@ typedef uint64_t TypeSet; // bit t stands for type t
 typedef enum { VALUE_NUMBER, VALUE_TRUTH, VALUE_VECTOR, VALUE_AGENT, VALUE_TYPE, VALUE_REGION } ValueKind;
 
 // What every agent has. The model's state variables follow.
-enum { FIELD_ID, FIELD_TYPE, FIELD_POSITION, FIELD_VELOCITY, FIELD_RADIUS, FIELD_MASS, FIELD_COHESION, FIRST_VARIABLE };
+enum {
+  FIELD_ID,
+  FIELD_TYPE,
+  FIELD_POSITION,
+  FIELD_VELOCITY,
+  FIELD_RADIUS,
+  FIELD_MASS,
+  FIELD_COHESION,
+  FIRST_VARIABLE
+};
 
 typedef struct {
   const char *name;
@@ -34,7 +43,15 @@ typedef struct {
   int region; // whether the cluster touches this; or, with NO_INDEX, how many agents it has
 } ClusterQuestion;
 
-typedef enum { ACTION_SET, ACTION_ADD, ACTION_REMOVE, ACTION_PUSH, ACTION_MOVE, ACTION_SPAWN, ACTION_DIVIDE } ActionKind;
+typedef enum {
+  ACTION_SET,
+  ACTION_ADD,
+  ACTION_REMOVE,
+  ACTION_PUSH,
+  ACTION_MOVE,
+  ACTION_SPAWN,
+  ACTION_DIVIDE
+} ActionKind;
 
 typedef struct {
   ActionKind kind;
@@ -189,5 +206,6 @@ static inline TypeSet model_all_types(const Model *model) {
 static inline bool schedule_holds(Schedule schedule, uint32_t step) {
   return step >= schedule.from && step <= schedule.until && step % schedule.every == 0;
 }
-// How far an agent may be from a region's surface and still touch it. Walls hold agents exactly one radius away.
+// How far an agent may be from a region's surface and still touch it. Walls hold agents exactly one radius
+// away.
 #define TOUCHING_MARGIN (1 + 1.0 / 256)

@@ -21,7 +21,8 @@ int names_field(Parser *parser, const char *name, TypeSet types) {
     parser_fail(parser, "no agent has '%s'%s", name, spelling_hint(&spelling));
   }
   if (!(model->fields.items[field].holders & types))
-    parser_fail(parser, "type '%s' has no '%s'; add it to the type's state", model->types.items[__builtin_ctzll(types)].name, name);
+    parser_fail(parser, "type '%s' has no '%s'; add it to the type's state",
+                model->types.items[__builtin_ctzll(types)].name, name);
   return field;
 }
 
@@ -30,14 +31,16 @@ Value names_attribute(Parser *parser, const Value *agent, const char *name) {
   const Node *row = agent ? agent->at[0] : NULL;
   if (!agent) parser_need_agent(parser, name);
   if (fields_find(loader->model, name) == NO_INDEX) {
-    if (same(name, "speed")) return value_number(node_length(loader, value_field(loader, FIELD_VELOCITY, row)));
+    if (same(name, "speed"))
+      return value_number(node_length(loader, value_field(loader, FIELD_VELOCITY, row)));
     if (row && same(name, "offset")) return value_offset(loader, row);
     if (row && same(name, "distance")) return value_number(node_length(loader, value_offset(loader, row)));
     if (row && same(name, "direction")) return value_unit(loader, value_offset(loader, row));
   }
   int field = names_field(parser, name, agent ? agent->types : parser->scope.self);
   if (field == FIELD_ID && parser->scope.unnumbered)
-    parser_fail(parser, "an agent has no id while it is being made; use 'id' in a rule, or under 'set' in 'start'");
+    parser_fail(parser,
+                "an agent has no id while it is being made; use 'id' in a rule, or under 'set' in 'start'");
   if (!agent) parser->holders &= loader->model->fields.items[field].holders;
   return value_field(loader, field, row);
 }
@@ -55,7 +58,10 @@ static bool built_in(Parser *parser, const char *name, Value *value) {
   } else if (strcasecmp(name, "true") == 0 || strcasecmp(name, "false") == 0) {
     *value = value_truth(node_constant(loader, strcasecmp(name, "true") == 0));
   } else if (same(name, "other")) {
-    if (!parser->scope.other) parser_fail(parser, "'other' is the neighbour in a query; use it as in count(agent within 2 where other.mass > 0)");
+    if (!parser->scope.other)
+      parser_fail(
+          parser,
+          "'other' is the neighbour in a query; use it as in count(agent within 2 where other.mass > 0)");
     *value = (Value){.kind = VALUE_AGENT, .at = {node_other(loader)}, .types = parser->scope.other};
   } else {
     return false;
@@ -72,9 +78,11 @@ _Noreturn static void unknown_name(Parser *parser, const char *name) {
   for (size_t i = 0; i < loader->definitions.count; i++)
     if (parser->scope.in_measure || loader->definitions.items[i].kind != DEFINES_MEASURE)
       spelling_offer(&spelling, loader->definitions.items[i].yaml->key);
-  for (size_t i = 0; i < loader->model->types.count; i++) spelling_offer(&spelling, loader->model->types.items[i].name);
+  for (size_t i = 0; i < loader->model->types.count; i++)
+    spelling_offer(&spelling, loader->model->types.items[i].name);
   offer_fields(&spelling, loader->model, parser->scope.self);
-  for (const char *const *word = KEYS("step", "time", "dt", "pi", "true", "false"); *word; word++) spelling_offer(&spelling, *word);
+  for (const char *const *word = KEYS("step", "time", "dt", "pi", "true", "false"); *word; word++)
+    spelling_offer(&spelling, *word);
   parser_fail(parser, "unknown name '%s'%s", name, spelling_hint(&spelling));
 }
 
@@ -89,8 +97,10 @@ Value names_value(Parser *parser, const char *name) {
   if (definition) return definitions_value(loader, definition, parser->source->origin);
   if (of_agents && (parser->scope.self || !measure)) return names_attribute(parser, NULL, name);
   int type = types_find(loader->model, name);
-  if (measure && !(type != NO_INDEX && parser->scope.self)) return definitions_value(loader, measure, parser->source->origin);
-  if (type != NO_INDEX) return (Value){.kind = VALUE_TYPE, .at = {node_constant(loader, type)}, .types = UINT64_C(1) << type};
+  if (measure && !(type != NO_INDEX && parser->scope.self))
+    return definitions_value(loader, measure, parser->source->origin);
+  if (type != NO_INDEX)
+    return (Value){.kind = VALUE_TYPE, .at = {node_constant(loader, type)}, .types = UINT64_C(1) << type};
   Value value;
   if (!built_in(parser, name, &value)) unknown_name(parser, name);
   return value;

@@ -8,7 +8,7 @@
 #define ARITHMETIC(X)                                                                                        \
   X(ADD, a + b)                                                                                              \
   X(SUBTRACT, a - b)                                                                                         \
-  X(MULTIPLY, a * b)                                                                                         \
+  X(MULTIPLY, a *b)                                                                                          \
   X(DIVIDE, a / b)                                                                                           \
   X(DIVIDE_OR_ZERO, b != 0 ? a / b : 0)                                                                      \
   X(MODULO, a - b * floor(a / b))                                                                            \
@@ -16,7 +16,7 @@
   X(LESS, a < b ? 1.0 : 0.0)                                                                                 \
   X(AT_MOST, a <= b ? 1.0 : 0.0)                                                                             \
   X(EQUAL, a == b ? 1.0 : 0.0)                                                                               \
-  X(AND, a * b)                                                                                              \
+  X(AND, a *b)                                                                                               \
   X(OR, a > b ? a : b)                                                                                       \
   X(NOT, 1 - a)                                                                                              \
   X(SELECT, a != 0 ? b : c)                                                                                  \

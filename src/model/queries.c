@@ -3,8 +3,9 @@
 
 #include <string.h>
 
-static const char *const query_names[] = {"count", "any",     "sum",         "mean",        "min", "max", "nearest",
-                                          "any_one", "touching", "attached_to", "cluster_size"};
+static const char *const query_names[] = {"count",    "any",         "sum",         "mean",
+                                          "min",      "max",         "nearest",     "any_one",
+                                          "touching", "attached_to", "cluster_size"};
 
 void queries_offer_names(Spelling *spelling) {
   for (size_t i = 0; i < LENGTH(query_names); i++) spelling_offer(spelling, query_names[i]);
@@ -24,7 +25,8 @@ static TypeSet types_named(const Parser *parser, const Token *token) {
 static void read_types(Parser *parser, AgentSet *set) {
   const Token *next = parser->next;
   if (!types_named(parser, next)) {
-    bool misspelt = next->kind == TOKEN_NAME && (token_is(next + 1, "within") || token_is(next + 1, "touching"));
+    bool misspelt =
+        next->kind == TOKEN_NAME && (token_is(next + 1, "within") || token_is(next + 1, "touching"));
     if (misspelt && !token_is(next, "not")) types_require(parser->loader, next->text, parser->source->origin);
     return;
   }
@@ -32,7 +34,8 @@ static void read_types(Parser *parser, AgentSet *set) {
   set->types = types_named(parser, parser->next++);
   while (parser_accept(parser, "or")) {
     const Token *name = parser->next;
-    if (!types_named(parser, name)) types_require(parser->loader, parser_name(parser), parser->source->origin);
+    if (!types_named(parser, name))
+      types_require(parser->loader, parser_name(parser), parser->source->origin);
     set->types |= types_named(parser, parser->next++);
   }
 }
@@ -40,7 +43,8 @@ static void read_types(Parser *parser, AgentSet *set) {
 static int add_search(Model *model, Search search) {
   for (size_t i = 0; i < model->searches.count; i++) {
     const Search *known = &model->searches.items[i];
-    if (known->types == search.types && known->touching == search.touching && known->radius == search.radius) return (int)i;
+    if (known->types == search.types && known->touching == search.touching && known->radius == search.radius)
+      return (int)i;
   }
   LIST_PUSH(model->searches, search);
   return (int)model->searches.count - 1;
@@ -49,9 +53,11 @@ static int add_search(Model *model, Search search) {
 static double read_radius(Parser *parser) {
   Value radius = parser_need(parser, parser_sum(parser), VALUE_NUMBER, "what follows 'within'");
   if (!value_is_constant(radius))
-    parser_fail(parser, "the distance after 'within' must be fixed; give the largest there, and add 'where other.distance < ...'");
+    parser_fail(parser, "the distance after 'within' must be fixed; give the largest there, and add 'where "
+                        "other.distance < ...'");
   double value = radius.at[0]->value;
-  if (!(value > 0 && value < 1e18)) parser_fail(parser, "the distance after 'within' is %g; it must be more than 0, and finite", value);
+  if (!(value > 0 && value < 1e18))
+    parser_fail(parser, "the distance after 'within' is %g; it must be more than 0, and finite", value);
   return value;
 }
 
@@ -82,16 +88,19 @@ static const Node *read_condition(Parser *parser, const AgentSet *set) {
 static void check_reach(Parser *parser, const AgentSet *set, const char *what) {
   if (set->search != NO_INDEX) {
     parser_need_agent(parser, "a query of neighbours");
-    if (parser->scope.at_birth) parser_fail(parser, "an agent has no neighbours while it is being made; ask in a rule");
+    if (parser->scope.at_birth)
+      parser_fail(parser, "an agent has no neighbours while it is being made; ask in a rule");
   } else if (!parser->scope.in_measure) {
-    parser_fail(parser, "%s sees only neighbours here; name them as in 'agent within 2' or 'agent touching'", what);
+    parser_fail(parser, "%s sees only neighbours here; name them as in 'agent within 2' or 'agent touching'",
+                what);
   }
 }
 
 // [touching] [TYPE [or TYPE]...] [touching | within DISTANCE] [where CONDITION]
 static AgentSet read_set(Parser *parser, bool touching, const char *what) {
   Loader *loader = parser->loader;
-  AgentSet set = {.types = model_all_types(loader->model), .search = NO_INDEX, .where = node_constant(loader, 1)};
+  AgentSet set = {
+      .types = model_all_types(loader->model), .search = NO_INDEX, .where = node_constant(loader, 1)};
   bool bracketed = token_is(parser->next, "touching") && token_is(parser->next + 1, "(");
   if (bracketed && parser->scope.self) {
     parser->next += 2;
@@ -111,12 +120,15 @@ static AgentSet read_set(Parser *parser, bool touching, const char *what) {
 
 AgentSet queries_neighbours(Parser *parser, const char *what) {
   AgentSet set = read_set(parser, false, what);
-  if (set.search == NO_INDEX) parser_fail(parser, "%s needs neighbours; add 'within DISTANCE' or 'touching'", what);
+  if (set.search == NO_INDEX)
+    parser_fail(parser, "%s needs neighbours; add 'within DISTANCE' or 'touching'", what);
   return set;
 }
 
 static const Node *ask_neighbours(Loader *loader, Op op, const AgentSet *set, Value value) {
-  Node shape = {.op = op, .index = set->search, .reads = READS_SELF | READS_COSTLY,
+  Node shape = {.op = op,
+                .index = set->search,
+                .reads = READS_SELF | READS_COSTLY,
                 .argument = {set->where, value.at[0], value.at[1], value.at[2]}};
   return graph_add(&loader->model->graph, shape);
 }
@@ -128,15 +140,18 @@ static const Node *ask_world(Loader *loader, Op op, const AgentSet *set, const N
 
 // Counting rides along with a sum of neighbours, so `summed` saves a pass.
 static Value count_of(Loader *loader, const AgentSet *set, Value summed) {
-  if (set->search == NO_INDEX) return value_number(ask_world(loader, OP_WORLD_SUM, set, node_constant(loader, 1)));
-  return value_number(node_part(loader, ask_neighbours(loader, OP_NEIGHBOUR_SUM, set, summed), NEIGHBOUR_COUNT_PART));
+  if (set->search == NO_INDEX)
+    return value_number(ask_world(loader, OP_WORLD_SUM, set, node_constant(loader, 1)));
+  return value_number(
+      node_part(loader, ask_neighbours(loader, OP_NEIGHBOUR_SUM, set, summed), NEIGHBOUR_COUNT_PART));
 }
 
 static Value sum_of(Loader *loader, const AgentSet *set, Value value) {
   Value sum = value;
   for (int i = 0; i < value_parts(value) && i < loader->dimensions; i++)
-    sum.at[i] = set->search == NO_INDEX ? ask_world(loader, OP_WORLD_SUM, set, value.at[i])
-                                        : node_part(loader, ask_neighbours(loader, OP_NEIGHBOUR_SUM, set, value), i);
+    sum.at[i] = set->search == NO_INDEX
+                    ? ask_world(loader, OP_WORLD_SUM, set, value.at[i])
+                    : node_part(loader, ask_neighbours(loader, OP_NEIGHBOUR_SUM, set, value), i);
   return sum;
 }
 
@@ -177,11 +192,13 @@ static Value read_aggregate(Parser *parser, const char *name) {
     set.types &= parser->holders;
   *parser = after;
   if (value.kind != VALUE_VECTOR || same(name, "min") || same(name, "max"))
-    parser_need(parser, value, VALUE_NUMBER, arena_adopt(&loader->scratch, memory_printf("the value in %s()", name)));
+    parser_need(parser, value, VALUE_NUMBER,
+                arena_adopt(&loader->scratch, memory_printf("the value in %s()", name)));
   if (same(name, "min")) return least_of(loader, &set, value);
   if (same(name, "max")) return negated(loader, least_of(loader, &set, negated(loader, value)));
   Value sum = sum_of(loader, &set, value);
-  return same(name, "sum") ? sum : value_combine(loader, OP_DIVIDE_OR_ZERO, sum, count_of(loader, &set, value));
+  return same(name, "sum") ? sum
+                           : value_combine(loader, OP_DIVIDE_OR_ZERO, sum, count_of(loader, &set, value));
 }
 
 static Value read_count(Parser *parser, const char *name) {
@@ -197,45 +214,59 @@ static Value read_count(Parser *parser, const char *name) {
     set.where = read_condition(parser, &set);
   }
   Value count = count_of(loader, &set, (Value){0});
-  return same(name, "count") ? count : value_truth(node_binary(loader, OP_LESS, node_constant(loader, 0), count.at[0]));
+  return same(name, "count")
+             ? count
+             : value_truth(node_binary(loader, OP_LESS, node_constant(loader, 0), count.at[0]));
 }
 
 static Value read_pick(Parser *parser, const char *name) {
   Loader *loader = parser->loader;
   AgentSet set = queries_neighbours(parser, same(name, "nearest") ? "nearest()" : "any_one()");
   Value offset = value_offset(loader, node_other(loader));
-  const Node *rank = same(name, "nearest") ? node_dot(loader, offset, offset)
-                                           : node_part(loader, node_random(loader, (Scope){.other = set.types}), 0);
-  return (Value){.kind = VALUE_AGENT, .at = {ask_neighbours(loader, OP_NEIGHBOUR_PICK, &set, value_number(rank))}, .types = set.types};
+  const Node *rank = same(name, "nearest")
+                         ? node_dot(loader, offset, offset)
+                         : node_part(loader, node_random(loader, (Scope){.other = set.types}), 0);
+  return (Value){.kind = VALUE_AGENT,
+                 .at = {ask_neighbours(loader, OP_NEIGHBOUR_PICK, &set, value_number(rank))},
+                 .types = set.types};
 }
 
 static Value read_cluster(Parser *parser, const char *name) {
   Model *model = parser->loader->model;
-  if (!parser->scope.in_measure) parser_fail(parser, "%s() follows contacts across the whole world, so only a measure can ask it", name);
+  if (!parser->scope.in_measure)
+    parser_fail(parser, "%s() follows contacts across the whole world, so only a measure can ask it", name);
   parser_need_agent(parser, name);
   ClusterQuestion question = {.types = parser->counted, .region = NO_INDEX};
-  if (same(name, "attached_to")) question.region = parser_expression_as(parser, VALUE_REGION, "what is in attached_to()").region;
+  if (same(name, "attached_to"))
+    question.region = parser_expression_as(parser, VALUE_REGION, "what is in attached_to()").region;
   size_t index = 0;
-  while (index < model->cluster_questions.count && (model->cluster_questions.items[index].types != question.types ||
-                                                    model->cluster_questions.items[index].region != question.region))
+  while (index < model->cluster_questions.count &&
+         (model->cluster_questions.items[index].types != question.types ||
+          model->cluster_questions.items[index].region != question.region))
     index++;
   if (index == model->cluster_questions.count) LIST_PUSH(model->cluster_questions, question);
-  const Node *answer = graph_add(&model->graph, (Node){.op = OP_CLUSTER, .index = (int)index, .reads = READS_SELF});
+  const Node *answer =
+      graph_add(&model->graph, (Node){.op = OP_CLUSTER, .index = (int)index, .reads = READS_SELF});
   return question.region == NO_INDEX ? value_number(answer) : value_truth(answer);
 }
 
 bool queries_call(Parser *parser, const char *name, Value *result) {
   bool extreme = same(name, "min") || same(name, "max");
   if (extreme && token_is(find_in_call(parser->next, ","), ",")) return false;
-  if (same(name, "touching") && definitions_find(parser->loader, parser->next->text, DEFINES_REGION)) return false;
+  if (same(name, "touching") && definitions_find(parser->loader, parser->next->text, DEFINES_REGION))
+    return false;
   size_t known = 0;
   while (known < LENGTH(query_names) && !same(query_names[known], name)) known++;
   if (known == LENGTH(query_names)) return false;
   if (!parser->scope.in_measure) parser_need_agent(parser, name);
-  if (extreme || same(name, "sum") || same(name, "mean")) *result = read_aggregate(parser, name);
-  else if (same(name, "nearest") || same(name, "any_one")) *result = read_pick(parser, name);
-  else if (same(name, "attached_to") || same(name, "cluster_size")) *result = read_cluster(parser, name);
-  else *result = read_count(parser, name);
+  if (extreme || same(name, "sum") || same(name, "mean"))
+    *result = read_aggregate(parser, name);
+  else if (same(name, "nearest") || same(name, "any_one"))
+    *result = read_pick(parser, name);
+  else if (same(name, "attached_to") || same(name, "cluster_size"))
+    *result = read_cluster(parser, name);
+  else
+    *result = read_count(parser, name);
   parser_expect(parser, ")");
   return true;
 }

@@ -13,7 +13,8 @@ int types_require(Loader *loader, const char *name, Origin origin) {
   int type = types_find(loader->model, name);
   if (type != NO_INDEX) return type;
   Spelling spelling = {.word = name};
-  for (size_t i = 0; i < loader->model->types.count; i++) spelling_offer(&spelling, loader->model->types.items[i].name);
+  for (size_t i = 0; i < loader->model->types.count; i++)
+    spelling_offer(&spelling, loader->model->types.items[i].name);
   loader_fail(loader, origin, "unknown type '%.80s'%s", name, spelling_hint(&spelling));
 }
 
@@ -48,28 +49,37 @@ static void declare_variable(Loader *loader, const Yaml *entry, Scope scope, Typ
   definitions_check_unused(loader, entry, "a state variable");
   int field = fields_find(model, entry->key);
   if ((field != NO_INDEX && field < FIRST_VARIABLE) || strcmp(entry->key, "parent") == 0)
-    loader_fail(loader, entry->key_origin, "every agent has '%s' already; give the variable another name, or set radius, "
-                "mass and cohesion beside 'state'", entry->key);
+    loader_fail(loader, entry->key_origin,
+                "every agent has '%s' already; give the variable another name, or set radius, "
+                "mass and cohesion beside 'state'",
+                entry->key);
   Value value = expression_read(loader, entry, scope);
   if (value.kind > VALUE_VECTOR)
-    loader_fail(loader, entry->origin, "'%s' would hold %s; state is a number, true or false, or a vector", entry->key, value_kind_name(value.kind));
+    loader_fail(loader, entry->origin, "'%s' would hold %s; state is a number, true or false, or a vector",
+                entry->key, value_kind_name(value.kind));
   if (field == NO_INDEX) {
-    if (model->fields.count == MAX_FIELDS) loader_fail(loader, entry->key_origin, "more than %d state variables", MAX_FIELDS - FIRST_VARIABLE);
+    if (model->fields.count == MAX_FIELDS)
+      loader_fail(loader, entry->key_origin, "more than %d state variables", MAX_FIELDS - FIRST_VARIABLE);
     field = (int)model->fields.count;
     LIST_PUSH(model->fields, (Field){.name = entry->key, .kind = value.kind});
   }
   Field *about = &model->fields.items[field];
   if (about->kind != value.kind)
-    loader_fail(loader, entry->origin, "'%s' is %s here but %s in an earlier type; make them alike, or rename one", entry->key,
+    loader_fail(loader, entry->origin,
+                "'%s' is %s here but %s in an earlier type; make them alike, or rename one", entry->key,
                 value_kind_name(value.kind), value_kind_name(about->kind));
   about->holders |= scope.self;
-  LIST_PUSH(type->defaults, (Action){.kind = ACTION_SET, .origin = entry->origin, .field = field, .search = NO_INDEX,
+  LIST_PUSH(type->defaults, (Action){.kind = ACTION_SET,
+                                     .origin = entry->origin,
+                                     .field = field,
+                                     .search = NO_INDEX,
                                      .value = {value.at[0], value.at[1], value.at[2]}});
 }
 
 static void read_body(Loader *loader, const Yaml *yaml, Scope scope, Type *type) {
   if (!yaml_get(yaml, "mass"))
-    actions_add_setting(loader, &(Yaml){.key = "mass", .text = "1", .origin = yaml->key_origin}, scope, &type->defaults);
+    actions_add_setting(loader, &(Yaml){.key = "mass", .text = "1", .origin = yaml->key_origin}, scope,
+                        &type->defaults);
   // In the order written, so that one may use those above it.
   for (size_t i = 0; i < yaml->count; i++) {
     const Yaml *entry = &yaml->items[i];
@@ -80,14 +90,16 @@ static void read_body(Loader *loader, const Yaml *yaml, Scope scope, Type *type)
     int field = fields_find(loader->model, entry->key);
     if (field == NO_INDEX || field >= FIRST_VARIABLE) continue;
     actions_add_setting(loader, entry, scope, &type->defaults);
-    if (field != FIELD_VELOCITY && !isnan(types_constant(type, field))) loader_number(loader, entry, NOT_NEGATIVE, 0);
+    if (field != FIELD_VELOCITY && !isnan(types_constant(type, field)))
+      loader_number(loader, entry, NOT_NEGATIVE, 0);
   }
 }
 
 void types_declare(Loader *loader, const Yaml *types) {
   Model *model = loader->model;
   loader_expect_map(loader, types, "'types'");
-  if (types->count == 0 || types->count > MAX_TYPES) loader_fail(loader, types->key_origin, "a model needs 1 to %d types", MAX_TYPES);
+  if (types->count == 0 || types->count > MAX_TYPES)
+    loader_fail(loader, types->key_origin, "a model needs 1 to %d types", MAX_TYPES);
   declare_built_in_fields(model);
   for (size_t i = 0; i < types->count; i++) {
     definitions_check_unused(loader, &types->items[i], "a type");
@@ -99,7 +111,8 @@ void types_declare(Loader *loader, const Yaml *types) {
     loader_check_keys(loader, yaml, arena_adopt(&loader->scratch, memory_printf("type '%s'", type->name)),
                       KEYS("radius", "mass", "drag", "cohesion", "velocity", "state", "rules", "abstract"));
     bool inertial = model->physics.inertial;
-    type->drag = loader_number(loader, yaml_get(yaml, "drag"), inertial ? NOT_NEGATIVE : POSITIVE, inertial ? 0 : 1);
+    type->drag =
+        loader_number(loader, yaml_get(yaml, "drag"), inertial ? NOT_NEGATIVE : POSITIVE, inertial ? 0 : 1);
     type->opts_out = !loader_truth(loader, yaml_get(yaml, "abstract"), true);
     read_body(loader, yaml, (Scope){.self = UINT64_C(1) << i, .at_birth = true, .unnumbered = true}, type);
   }

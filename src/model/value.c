@@ -35,7 +35,9 @@ const Node *node_other(Loader *loader) {
 }
 
 const Node *node_random(Loader *loader, Scope scope) {
-  return add(loader, (Node){.op = OP_RANDOM, .index = PURPOSE_MODEL + loader->purposes++, .reads = READS_SELF,
+  return add(loader, (Node){.op = OP_RANDOM,
+                            .index = PURPOSE_MODEL + loader->purposes++,
+                            .reads = READS_SELF,
                             .argument = {scope.other ? node_other(loader) : NULL}});
 }
 
@@ -53,7 +55,8 @@ const Node *node_has_type(Loader *loader, TypeSet types) {
   const Node *holds = node_constant(loader, 0), *own = value_field(loader, FIELD_TYPE, NULL).at[0];
   for (unsigned type = 0; type < MAX_TYPES; type++)
     if (types_hold(types, type))
-      holds = node_binary(loader, OP_OR, holds, node_binary(loader, OP_EQUAL, own, node_constant(loader, type)));
+      holds =
+          node_binary(loader, OP_OR, holds, node_binary(loader, OP_EQUAL, own, node_constant(loader, type)));
   return holds;
 }
 
@@ -74,10 +77,12 @@ Value value_results(Loader *loader, const Node *several, int first) {
 }
 
 Value value_combine(Loader *loader, Op op, Value a, Value b) {
-  if (a.kind != VALUE_VECTOR && b.kind != VALUE_VECTOR) return value_number(node_binary(loader, op, a.at[0], b.at[0]));
+  if (a.kind != VALUE_VECTOR && b.kind != VALUE_VECTOR)
+    return value_number(node_binary(loader, op, a.at[0], b.at[0]));
   const Node *parts[3];
   for (int i = 0; i < 3; i++)
-    parts[i] = node_binary(loader, op, a.at[a.kind == VALUE_VECTOR ? i : 0], b.at[b.kind == VALUE_VECTOR ? i : 0]);
+    parts[i] =
+        node_binary(loader, op, a.at[a.kind == VALUE_VECTOR ? i : 0], b.at[b.kind == VALUE_VECTOR ? i : 0]);
   return value_vector(loader, parts[0], parts[1], parts[2]);
 }
 
@@ -88,7 +93,8 @@ Value value_select(Loader *loader, const Node *condition, Value yes, Value no) {
 }
 
 Value value_unit(Loader *loader, Value vector) {
-  const Node *inverse = node_binary(loader, OP_DIVIDE_OR_ZERO, node_constant(loader, 1), node_length(loader, vector));
+  const Node *inverse =
+      node_binary(loader, OP_DIVIDE_OR_ZERO, node_constant(loader, 1), node_length(loader, vector));
   return value_combine(loader, OP_MULTIPLY, vector, value_number(inverse));
 }
 
@@ -96,14 +102,20 @@ Value value_field(Loader *loader, int field, const Node *agent) {
   Field *about = &loader->model->fields.items[field];
   about->read_by_others |= agent != NULL;
   bool personal = field == FIELD_ID || field == FIELD_POSITION || field == FIELD_VELOCITY;
-  Node shape = {.op = OP_LOAD, .index = field, .argument = {agent}, .reads = agent ? 0 : personal ? READS_SELF : READS_STATE};
+  Node shape = {.op = OP_LOAD,
+                .index = field,
+                .argument = {agent},
+                .reads = agent      ? 0
+                         : personal ? READS_SELF
+                                    : READS_STATE};
   Value value = {.kind = about->kind, .types = model_all_types(loader->model)};
   for (; shape.part < value_parts(value); shape.part++) value.at[shape.part] = add(loader, shape);
   return value.kind == VALUE_VECTOR ? value_vector(loader, value.at[0], value.at[1], value.at[2]) : value;
 }
 
 Value value_offset(Loader *loader, const Node *agent) {
-  return value_results(loader, add(loader, (Node){.op = OP_OFFSET, .reads = READS_SELF, .argument = {agent}}), 0);
+  return value_results(loader, add(loader, (Node){.op = OP_OFFSET, .reads = READS_SELF, .argument = {agent}}),
+                       0);
 }
 
 bool value_is_constant(Value value) {
@@ -119,6 +131,7 @@ Vec value_as_vec(Value constant) {
 }
 
 const char *value_kind_name(ValueKind kind) {
-  static const char *const names[] = {"a number", "true or false", "a vector", "an agent", "a type", "a region"};
+  static const char *const names[] = {"a number", "true or false", "a vector",
+                                      "an agent", "a type",        "a region"};
   return names[kind];
 }

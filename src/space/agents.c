@@ -10,7 +10,8 @@ static unsigned sharing(bool read_by_others, bool changes) {
 static void add_variable(Agents *agents, const Field *field, void **pointer) {
   ColumnType type = field->kind == VALUE_TRUTH ? COLUMN_U8 : COLUMN_F64;
   size_t size = field->kind == VALUE_TRUTH ? 1 : field->kind == VALUE_VECTOR ? sizeof(Vec) : sizeof(double);
-  table_add_column(&agents->table, field->name, type, size, sharing(field->read_by_others, field->changes), (void *)pointer);
+  table_add_column(&agents->table, field->name, type, size, sharing(field->read_by_others, field->changes),
+                   (void *)pointer);
 }
 
 void agents_init(Agents *agents, const Model *model) {
@@ -18,13 +19,14 @@ void agents_init(Agents *agents, const Model *model) {
   Table *table = &agents->table;
   const Field *fields = model->fields.items;
   const Physics *physics = &model->physics;
-  bool motion_is_read = physics->friction > 0 || physics->damping > 0 || fields[FIELD_VELOCITY].read_by_others ||
-                        fields[FIELD_MASS].read_by_others;
+  bool motion_is_read = physics->friction > 0 || physics->damping > 0 ||
+                        fields[FIELD_VELOCITY].read_by_others || fields[FIELD_MASS].read_by_others;
   table_init(table, "agents");
   TABLE_ADD(table, "type", COLUMN_U8, COLUMN_SHARED, agents->type);
   TABLE_ADD(table, "place", COLUMN_U32, COLUMN_FRESH, agents->place);
   TABLE_ADD(table, "motion", COLUMN_F32, sharing(motion_is_read, true), agents->motion);
-  if (physics->cohesive) TABLE_ADD(table, "cohesion", COLUMN_F32, sharing(true, fields[FIELD_COHESION].changes), agents->cohesion);
+  if (physics->cohesive)
+    TABLE_ADD(table, "cohesion", COLUMN_F32, sharing(true, fields[FIELD_COHESION].changes), agents->cohesion);
   for (size_t field = FIRST_VARIABLE; field < model->fields.count; field++)
     add_variable(agents, &fields[field], &agents->variable[field]);
   if (!model->adhesion.on) return;
@@ -71,7 +73,8 @@ Vec agents_get(const Agents *agents, const Model *model, int field, Row row) {
 }
 
 const char *agents_objection(int field, Vec value) {
-  if (isnan(value.x) || isnan(value.y) || isnan(value.z)) return "is not a number (0/0, or the root or log of a negative)";
+  if (isnan(value.x) || isnan(value.y) || isnan(value.z))
+    return "is not a number (0/0, or the root or log of a negative)";
   if (field >= FIRST_VARIABLE) return NULL;
   if (fabs(value.x) + fabs(value.y) + fabs(value.z) > FLT_MAX) return "is infinite";
   return field >= FIELD_RADIUS && value.x < 0 ? "is negative" : NULL;

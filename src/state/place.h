@@ -41,7 +41,8 @@ static inline Vec box_point(const Box *box, Place place) {
 
 // The shortest way from one place to another.
 static inline Span place_span(Place from, Place to) {
-  return (Span){{(int32_t)(to.at[0] - from.at[0]), (int32_t)(to.at[1] - from.at[1]), (int32_t)(to.at[2] - from.at[2])}};
+  return (Span){
+      {(int32_t)(to.at[0] - from.at[0]), (int32_t)(to.at[1] - from.at[1]), (int32_t)(to.at[2] - from.at[2])}};
 }
 static inline Place place_shift(Place place, Span span) {
   for (int axis = 0; axis < 3; axis++) place.at[axis] += (uint32_t)span.at[axis];
@@ -68,7 +69,8 @@ static inline Vec box_offset(const Box *box, Place from, Place to) {
 // The same arithmetic as the vector kernels, bit for bit.
 static inline bool box_touching(const Box *box, Place a, Place b) {
   float d[3], reach = a.radius + b.radius;
-  for (int axis = 0; axis < 3; axis++) d[axis] = (float)(int32_t)(b.at[axis] - a.at[axis]) * box->narrow_quantum[axis];
+  for (int axis = 0; axis < 3; axis++)
+    d[axis] = (float)(int32_t)(b.at[axis] - a.at[axis]) * box->narrow_quantum[axis];
   return d[0] * d[0] + d[1] * d[1] + d[2] * d[2] < reach * reach;
 }
 

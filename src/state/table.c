@@ -6,7 +6,8 @@
 #include <xxhash.h>
 
 #define FOR_COLUMNS(column, table)                                                                           \
-  for (Column * (column) = (table)->columns.items; (column) < (table)->columns.items + (table)->columns.count; (column)++)
+  for (Column * (column) = (table)->columns.items;                                                           \
+       (column) < (table)->columns.items + (table)->columns.count; (column)++)
 
 static void set_data(Column *column, void *data) {
   column->data = data;
@@ -29,7 +30,8 @@ void table_free(Table *table) {
   free(table->columns.items);
 }
 
-void table_add_column(Table *table, const char *name, ColumnType type, size_t size, unsigned flags, void *alias) {
+void table_add_column(Table *table, const char *name, ColumnType type, size_t size, unsigned flags,
+                      void *alias) {
   if (flags & COLUMN_FRESH) flags |= COLUMN_SHARED;
   Column column = {.name = name, .type = type, .size = size, .flags = flags, .alias = alias};
   set_data(&column, memory_allocate(table->capacity + LANES, size));
@@ -39,7 +41,8 @@ void table_add_column(Table *table, const char *name, ColumnType type, size_t si
 void table_resize(Table *table, size_t count) {
   if (count > table->capacity) {
     table->capacity = count + count / 8 + 64;
-    FOR_COLUMNS(column, table) set_data(column, memory_resize(column->data, table->capacity + LANES, column->size));
+    FOR_COLUMNS(column, table)
+    set_data(column, memory_resize(column->data, table->capacity + LANES, column->size));
   }
   if (count > table->count) FOR_COLUMNS(column, table) {
       memset(column->data + table->count * column->size, 0, (count - table->count + LANES) * column->size);
@@ -55,7 +58,8 @@ Row table_append(Table *table, size_t count) {
 }
 
 void table_copy_row(Table *table, Row to, Row from) {
-  FOR_COLUMNS(column, table) memmove(column->data + to * column->size, column->data + from * column->size, column->size);
+  FOR_COLUMNS(column, table)
+  memmove(column->data + to * column->size, column->data + from * column->size, column->size);
 }
 
 static void follow_parents(Table *child, const Row *new_row) {
@@ -108,9 +112,10 @@ void table_reorder(Table *table, const Row *order) {
 }
 
 static inline __attribute__((always_inline)) void copy_items(char *target, size_t stride, const char *source,
-                                                             size_t source_stride, size_t size, const Row *rows,
-                                                             size_t count) {
-  for (size_t i = 0; i < count; i++) memcpy(target + i * stride, source + (rows ? rows[i] : i) * source_stride, size);
+                                                             size_t source_stride, size_t size,
+                                                             const Row *rows, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    memcpy(target + i * stride, source + (rows ? rows[i] : i) * source_stride, size);
 }
 
 // The usual sizes are spelt out so that the compiler turns each copy into one move.

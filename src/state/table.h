@@ -42,7 +42,8 @@ void table_init(Table *table, const char *name);
 void table_init_child(Table *child, const char *name, Table *parent);
 void table_free(Table *table);
 // The table must be empty. `alias` is the address of a pointer to items of `size` bytes.
-void table_add_column(Table *table, const char *name, ColumnType type, size_t size, unsigned flags, void *alias);
+void table_add_column(Table *table, const char *name, ColumnType type, size_t size, unsigned flags,
+                      void *alias);
 #define TABLE_ADD(table, name, type, flags, pointer)                                                         \
   table_add_column(table, name, type, sizeof *(pointer), flags, (void *)&(pointer))
 

@@ -6,7 +6,12 @@
 #include <check.h>
 
 // These run on one rank only.
-#define LOCAL_SUITES(X) X(maths)
+#define LOCAL_SUITES(X)                                                                                      \
+  X(csv)                                                                                                     \
+  X(maths)                                                                                                   \
+  X(region)                                                                                                  \
+  X(route)                                                                                                   \
+  X(stl)
 
 // These, from the files test_mpi_*.c, run on every rank count.
 #define DISTRIBUTED_SUITES(X)
