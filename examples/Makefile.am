@@ -1,1 +1,5 @@
-nobase_dist_pkgdata_DATA =
+nobase_dist_pkgdata_DATA = \
+  examples/boids.yaml \
+  examples/circles.yaml \
+  examples/epidemic.yaml \
+  examples/spheres.yaml

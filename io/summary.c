@@ -34,5 +34,6 @@ bool summary_write(const Summary *summary, const Model *model, const char *path,
   json_put_real(root, "step_seconds", summary->step_seconds);
   json_put_count(root, "rebalances", summary->rebalances);
   json_put_count(root, "spanning_meta_agents", summary->spanning_meta_agents);
+  json_put_count(root, "rules_tried", summary->rules_tried);
   return json_file_write(root, path, error);
 }

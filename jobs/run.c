@@ -117,6 +117,7 @@ static bool summarise(Run *run, Error *error) {
   summary->step_seconds = effort.step_seconds;
   summary->rebalances = effort.rebalances;
   summary->spanning_meta_agents = effort.spanning_meta_agents;
+  summary->rules_tried = effort.rules_tried;
   if (leads(run) && series_close(&run->series, error)) {
     char *path = folder_file(run->plan->folder, FOLDER_SUMMARY);
     summary_write(summary, run->model, path, error);

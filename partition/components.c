@@ -113,7 +113,7 @@ void components_sum(Components *components, uint64_t *values, Comm *comm) {
   Mail shares = MAIL_OF(Share);
   for (Row node = 0; node < components->count; node++) {
     const Membership *best = &components->best[node];
-    if (components->parent[node] == node && best->shared && values[node] > 0)
+    if (components->parent[node] == node && best->shared)
       mail_post(&shares, mail_home(comm, best->label), &(Share){best->label, values[node], node});
   }
   mail_deliver(&shares, comm);

@@ -8,6 +8,15 @@ holon_SOURCES = \
   src/cli/run.c
 
 libholon_a_SOURCES += \
+  src/abstraction/adhesion.c \
+  src/abstraction/bodies.c \
+  src/abstraction/body_motion.c \
+  src/abstraction/clusters.c \
+  src/abstraction/fitting.c \
+  src/abstraction/hierarchy.c \
+  src/abstraction/learning.c \
+  src/abstraction/observer.c \
+  src/abstraction/validation.c \
   src/base/comm.c \
   src/base/error.c \
   src/base/exact.c \
@@ -16,6 +25,7 @@ libholon_a_SOURCES += \
   src/base/memory.c \
   src/base/spelling.c \
   src/base/whole_file.c \
+  src/engine/simulation.c \
   src/formats/csv.c \
   src/formats/csv_row.c \
   src/formats/numeral.c \
@@ -50,12 +60,48 @@ libholon_a_SOURCES += \
   src/model/regions.c \
   src/model/types.c \
   src/model/value.c \
+  src/motion/integrator.c \
+  src/motion/loads.c \
+  src/population/births.c \
+  src/population/nursery.c \
+  src/population/start.c \
+  src/population/start_file.c \
+  src/rules/claims.c \
+  src/rules/cohorts.c \
+  src/rules/effects.c \
+  src/rules/machine.c \
+  src/rules/machine_pairs.c \
+  src/rules/repertoire.c \
+  src/rules/routine.c \
+  src/rules/rules.c \
+  src/rules/totals.c \
   src/space/agents.c \
+  src/space/grid.c \
+  src/space/neighbours.c \
+  src/space/walls.c \
+  src/space/world.c \
   src/state/place.c \
   src/state/table.c
 
+kernel_sources += \
+  src/motion/integrator_kernel.c \
+  src/motion/loads_kernel.c \
+  src/rules/lanes_kernel.c \
+  src/space/grid_kernel.c \
+  src/space/pairs_kernel.c
+
 noinst_HEADERS += \
+  src/abstraction/adhesion.h \
+  src/abstraction/bodies.h \
+  src/abstraction/body_motion.h \
+  src/abstraction/clusters.h \
+  src/abstraction/fitting.h \
+  src/abstraction/hierarchy.h \
+  src/abstraction/learning.h \
   src/abstraction/meta_agent.h \
+  src/abstraction/observer.h \
+  src/abstraction/rotation.h \
+  src/abstraction/validation.h \
   src/base/comm.h \
   src/base/error.h \
   src/base/exact.h \
@@ -97,6 +143,26 @@ noinst_HEADERS += \
   src/model/operations.h \
   src/model/parser.h \
   src/model/value.h \
+  src/motion/integrator.h \
+  src/motion/loads.h \
+  src/population/births.h \
+  src/population/nursery.h \
+  src/population/start.h \
+  src/population/start_file.h \
+  src/rules/claims.h \
+  src/rules/cohorts.h \
+  src/rules/effects.h \
+  src/rules/lanes.h \
+  src/rules/machine.h \
+  src/rules/repertoire.h \
+  src/rules/routine.h \
+  src/rules/rules.h \
+  src/rules/totals.h \
   src/space/agents.h \
+  src/space/grid.h \
+  src/space/neighbours.h \
+  src/space/pairs.h \
+  src/space/walls.h \
+  src/space/world.h \
   src/state/place.h \
   src/state/table.h

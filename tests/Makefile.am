@@ -8,6 +8,7 @@ unit_sources = \
   tests/unit/test_stl.c
 
 EXTRA_DIST += \
+  tests/conftest.py \
   tests/run-unit \
   tests/with-mpi
 

@@ -36,9 +36,12 @@ SIMD Floats simd_floats(float value) {
 SIMD Words simd_words(uint32_t value) {
   return (Words){0} + value;
 }
+SIMD Ints simd_lanes(void) {
+  return (Ints){0, 1, 2, 3, 4, 5, 6, 7};
+}
 // The lanes that are left when `remaining` items are.
 SIMD Ints simd_first(size_t remaining) {
-  return (Ints){0, 1, 2, 3, 4, 5, 6, 7} < (int32_t)(remaining < LANES ? remaining : LANES);
+  return simd_lanes() < (int32_t)(remaining < LANES ? remaining : LANES);
 }
 SIMD Floats simd_signed_to_floats(Words words) {
   return __builtin_convertvector((Ints)words, Floats);

@@ -7,12 +7,18 @@
 #define SCHEDULE_KEYS "at", "from", "until", "every"
 
 static void add_conditions(Rule *rule, const Node *condition) {
-  if (condition->op == OP_AND) {
-    add_conditions(rule, condition->argument[0]);
-    add_conditions(rule, condition->argument[1]);
-  } else if (!node_is(condition, 1)) {
-    LIST_PUSH(rule->conditions, condition);
+  Map seen = {0};
+  NodeList pending = {0};
+  LIST_PUSH(pending, condition);
+  while (pending.count > 0) {
+    const Node *node = pending.items[--pending.count];
+    uint32_t visit = (uint32_t)seen.count;
+    if (map_add(&seen, node->serial + 1, visit) != visit || node_is(node, 1)) continue;
+    if (node->op != OP_AND) LIST_PUSH(rule->conditions, node);
+    for (int i = 1; node->op == OP_AND && i >= 0; i--) LIST_PUSH(pending, node->argument[i]);
   }
+  free((void *)pending.items);
+  map_free(&seen);
 }
 
 static const Binding *read_lets(Loader *loader, const Yaml *lets, Scope scope) {
@@ -209,6 +215,12 @@ static void add_events(Loader *loader, Yaml *events) {
   }
 }
 
+static void note_action_kinds(Model *model, const Type *type) {
+  for (size_t i = 0; i < type->rules.count; i++)
+    for (size_t k = 0; k < type->rules.items[i].actions.count; k++)
+      model->action_kinds |= 1U << type->rules.items[i].actions.items[k].kind;
+}
+
 void rules_load(Loader *loader, Yaml *root) {
   const Yaml *behaviours = yaml_get(root, "behaviours"), *types = yaml_get(root, "types");
   loader_expect_map(loader, behaviours, "'behaviours'");
@@ -221,4 +233,6 @@ void rules_load(Loader *loader, Yaml *root) {
     add_own_rules(loader, type, yaml_get(&types->items[type], "rules"), behaviours);
   add_flows(loader, yaml_get(root, "flows"));
   add_events(loader, yaml_get(root, "events"));
+  for (unsigned type = 0; type < types->count; type++)
+    note_action_kinds(loader->model, &loader->model->types.items[type]);
 }

@@ -171,6 +171,7 @@ typedef struct {
   LIST(Wall) walls;
   LIST(Field) fields;
   LIST(Type) types;
+  unsigned action_kinds; // bit k is set if some rule has an action of kind k
   LIST(Supply) start, sources;
   LIST(Search) searches;
   LIST(ClusterQuestion) cluster_questions;

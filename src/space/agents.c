@@ -14,6 +14,13 @@ static void add_variable(Agents *agents, const Field *field, void **pointer) {
                    (void *)pointer);
 }
 
+static void add_alarms(Agents *agents, const Type *type) {
+  size_t next = 0;
+  for (size_t i = 0; i < type->rules.count && next < MAX_ALARMS; i++)
+    if (type->rules.items[i].chance && !agents->alarm[next++])
+      TABLE_ADD(&agents->table, "alarm", COLUMN_U32, 0, agents->alarm[next - 1]);
+}
+
 void agents_init(Agents *agents, const Model *model) {
   *agents = (Agents){.box = &model->box};
   Table *table = &agents->table;
@@ -33,8 +40,19 @@ void agents_init(Agents *agents, const Model *model) {
   TABLE_ADD(table, "parent", COLUMN_U64, 0, agents->parent);
   TABLE_ADD(table, "body", COLUMN_U64, COLUMN_SHARED, agents->body);
   TABLE_ADD(table, "arm", COLUMN_F32, 0, agents->arm);
-  TABLE_ADD(table, "trial_ends", COLUMN_U32, COLUMN_SHARED, agents->trial_ends);
+  TABLE_ADD(table, "trial_ends", COLUMN_U32, 0, agents->trial_ends);
   TABLE_ADD(table, "failed", COLUMN_U8, 0, agents->failed);
+  TABLE_ADD(table, "held", COLUMN_U8, COLUMN_SHARED, agents->held);
+  TABLE_ADD(table, "likeness", COLUMN_U64, COLUMN_DERIVED, agents->likeness);
+  for (size_t type = 0; type < model->types.count; type++) add_alarms(agents, &model->types.items[type]);
+}
+
+void agents_release(Agents *agents, Row row) {
+  if (!agents->body) return;
+  agents->parent[row] = agents->body[row] = agents->likeness[row] = 0;
+  agents->arm[row] = (Arm){0};
+  agents->trial_ends[row] = agents->failed[row] = agents->held[row] = 0;
+  for (int i = 0; i < MAX_ALARMS && agents->alarm[i]; i++) agents->alarm[i][row] = 0;
 }
 
 #define LOAD_EACH(formula)                                                                                   \
@@ -86,7 +104,7 @@ static bool store(void *target, const void *value, size_t size) {
   return changed;
 }
 
-bool agents_set(Agents *agents, const Model *model, int field, Row row, Vec value) {
+static bool store_field(Agents *agents, const Model *model, int field, Row row, Vec value) {
   float narrow[3] = {(float)value.x, (float)value.y, (float)value.z};
   switch (field) {
   case FIELD_POSITION: {
@@ -105,4 +123,10 @@ bool agents_set(Agents *agents, const Model *model, int field, Row row, Vec valu
   case VALUE_VECTOR: return store((Vec *)column + row, &value, sizeof value);
   default: return store((double *)column + row, &value.x, sizeof value.x);
   }
+}
+
+bool agents_set(Agents *agents, const Model *model, int field, Row row, Vec value) {
+  bool changed = store_field(agents, model, field, row, value);
+  if (changed && agents->likeness) agents->likeness[row] = 0;
+  return changed;
 }

@@ -13,6 +13,11 @@ typedef struct {
   float at[3];
 } Arm;
 
+// How an agent's body holds it. One that is out on validation is not held.
+enum { HELD_NOT, HELD_MOVING, HELD_PINNED };
+
+enum { MAX_ALARMS = 4 };
+
 // Marks an agent that has no id yet. The other bits are its random key and its seniority among the newborn.
 #define NEWBORN (UINT64_C(1) << 63)
 
@@ -30,13 +35,16 @@ typedef struct {
   Arm *arm;                // from the body's centre, in the body's frame
   uint32_t *trial_ends;    // the last step of the validation for which a member is out, or 0
   uint8_t *failed;         // that validation
+  uint8_t *held;
+  uint32_t *alarm[MAX_ALARMS]; // when a member's type's first few rules of chance will next fire
+  uint64_t *likeness;          // a hash that members of one cohort share; 0 after any change of state
 } Agents;
 
 void agents_init(Agents *agents, const Model *model);
 
 // Whether the agent moves as part of a body.
 static inline bool agents_attached(const Agents *agents, Row row) {
-  return agents->body && agents->body[row] && !agents->trial_ends[row];
+  return agents->held && agents->held[row];
 }
 static inline Vec motion_vector(Motion motion) {
   return vec(motion.at[0], motion.at[1], motion.at[2]);
@@ -44,6 +52,9 @@ static inline Vec motion_vector(Motion motion) {
 static inline void motion_set(Motion *motion, Vec vector) {
   for (int axis = 0; axis < 3; axis++) motion->at[axis] = (float)vector.at[axis];
 }
+
+// Makes the agent a member of nothing.
+void agents_release(Agents *agents, Row row);
 
 // One component of a field, for each of `rows`.
 void agents_load(const Agents *agents, const Model *model, int field, int part, const Row *rows, size_t count,

@@ -1,0 +1,118 @@
+#include "abstraction/adhesion.h"
+
+#include <string.h>
+
+void adhesion_init(Adhesion *adhesion, World *world) {
+  *adhesion = (Adhesion){.world = world};
+  table_init_child(&adhesion->edges, "adhesion", &world->agents.table);
+  TABLE_ADD(&adhesion->edges, "partner", COLUMN_U64, 0, adhesion->partner);
+  TABLE_ADD(&adhesion->edges, "weight", COLUMN_U32, 0, adhesion->weight);
+}
+
+void adhesion_free(Adhesion *adhesion) {
+  table_free(&adhesion->edges);
+  free(adhesion->first_edge.items);
+  free(adhesion->next_edge.items);
+}
+
+static void chain_edges(Adhesion *adhesion) {
+  const Table *edges = &adhesion->edges;
+  LIST_RESIZE(adhesion->first_edge, adhesion->world->agents.table.owned);
+  LIST_RESIZE(adhesion->next_edge, edges->owned);
+  Row *first = memset(adhesion->first_edge.items, 0xff, adhesion->first_edge.count * sizeof(Row));
+  for (Row edge = 0; edge < edges->owned; edge++) {
+    adhesion->next_edge.items[edge] = first[edges->parent_row[edge]];
+    first[edges->parent_row[edge]] = edge;
+  }
+}
+
+typedef struct {
+  Row keeper, partner, edge; // the edge may be ROW_NONE
+} Contact;
+
+// False if the contact's edge is kept on another rank.
+static inline bool look_up(const Adhesion *adhesion, size_t index, Contact *contact) {
+  const World *world = adhesion->world;
+  const uint64_t *ids = world->agents.table.id;
+  Row a = world->contacts.first.items[index], b = world->contacts.second.items[index];
+  contact->keeper = ids[a] < ids[b] ? a : b;
+  contact->partner = a ^ b ^ contact->keeper;
+  if (contact->keeper >= world->agents.table.owned) return false;
+  Row edge = adhesion->first_edge.items[contact->keeper];
+  while (edge != ROW_NONE && adhesion->partner[edge] != ids[contact->partner])
+    edge = adhesion->next_edge.items[edge];
+  contact->edge = edge;
+  return true;
+}
+
+static bool may_join(const World *world, Contact contact) {
+  const Agents *agents = &world->agents;
+  const Type *types = world->model->types.items;
+  uint64_t body = agents->body[contact.keeper];
+  return !types[agents->type[contact.keeper]].opts_out && !types[agents->type[contact.partner]].opts_out &&
+         (body == 0 || body != agents->body[contact.partner]);
+}
+
+// New edges take the places of spent ones first.
+static void replace_edges(Adhesion *adhesion, RowList *spent, const Pairs *fresh) {
+  Table *edges = &adhesion->edges;
+  const uint64_t *ids = adhesion->world->agents.table.id;
+  size_t count = fresh->first.count;
+  Row end = table_append(edges, count > spent->count ? count - spent->count : 0);
+  for (size_t i = 0; i < count; i++) {
+    Row edge = spent->count > 0 ? spent->items[--spent->count] : end++;
+    edges->parent_row[edge] = fresh->first.items[i];
+    edges->id[edge] = ids[fresh->first.items[i]];
+    adhesion->partner[edge] = ids[fresh->second.items[i]];
+    adhesion->weight[edge] = adhesion->world->model->adhesion.gain;
+  }
+  table_remove(edges, spent->items, spent->count);
+}
+
+void adhesion_log(Adhesion *adhesion) {
+  const World *world = adhesion->world;
+  const AdhesionSettings *settings = &world->model->adhesion;
+  bool *touching = NEW(bool, adhesion->edges.owned);
+  Pairs fresh = {0};
+  chain_edges(adhesion);
+  for (size_t i = 0; i < world->contacts.first.count; i++) {
+    Contact contact;
+    if (!look_up(adhesion, i, &contact) || !may_join(world, contact)) continue;
+    if (contact.edge != ROW_NONE)
+      touching[contact.edge] = true;
+    else
+      pairs_add(&fresh, contact.keeper, contact.partner);
+  }
+  RowList spent = {0};
+  LIST_RESERVE(spent, adhesion->edges.owned + 1);
+  for (Row edge = 0; edge < adhesion->edges.owned; edge++) {
+    int64_t weight =
+        adhesion->weight[edge] + (touching[edge] ? (int64_t)settings->gain : -(int64_t)settings->loss);
+    adhesion->weight[edge] = weight < UINT32_MAX ? (uint32_t)weight : UINT32_MAX;
+    spent.items[spent.count] = edge;
+    spent.count += weight <= 0;
+  }
+  replace_edges(adhesion, &spent, &fresh);
+  free(spent.items);
+  pairs_free(&fresh);
+  free(touching);
+}
+
+void adhesion_take_strong(Adhesion *adhesion, const bool *excluded, Pairs *strong) {
+  const World *world = adhesion->world;
+  chain_edges(adhesion);
+  for (size_t i = 0; i < world->contacts.first.count; i++) {
+    Contact contact;
+    if (!look_up(adhesion, i, &contact) || contact.edge == ROW_NONE || excluded[contact.keeper] ||
+        excluded[contact.partner])
+      continue;
+    if (adhesion->weight[contact.edge] <= world->model->adhesion.threshold) continue;
+    pairs_add(strong, contact.keeper, contact.partner);
+    adhesion->weight[contact.edge] = 0;
+  }
+  RowList spent = {0};
+  for (Row edge = 0; edge < adhesion->edges.owned; edge++)
+    if (adhesion->weight[edge] == 0) LIST_PUSH(spent, edge);
+  table_remove(&adhesion->edges, spent.items, spent.count);
+  free(spent.items);
+}

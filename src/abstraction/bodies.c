@@ -1,0 +1,70 @@
+#include "abstraction/bodies.h"
+
+#include <assert.h>
+
+void bodies_init(Bodies *bodies, World *world) {
+  *bodies = (Bodies){.world = world};
+  table_init(&bodies->table, "bodies");
+  TABLE_ADD(&bodies->table, "centre", COLUMN_U32, COLUMN_SHARED, bodies->centre);
+  TABLE_ADD(&bodies->table, "body", COLUMN_U64, COLUMN_SHARED, bodies->body);
+}
+
+void bodies_free(Bodies *bodies) {
+  table_free(&bodies->table);
+  halo_free(&bodies->halo);
+  free(bodies->members.items);
+}
+
+static void list_members(Bodies *bodies) {
+  const Agents *agents = &bodies->world->agents;
+  Map row_of = {0};
+  map_index(&row_of, bodies->table.id, bodies->table.count);
+  for (Row row = 0; row < agents->table.owned; row++) {
+    if (!agents->body[row]) continue;
+    Member member = {row, map_find(&row_of, agents->body[row])};
+    assert(member.body != MAP_ABSENT);
+    LIST_PUSH(bodies->members, member);
+  }
+  map_free(&row_of);
+}
+
+// Members change ranks only in a rebuild, so until the next one a body's ghosts are where they are needed.
+void bodies_settle(Bodies *bodies) {
+  World *world = bodies->world;
+  Table *table = &bodies->table;
+  if (bodies->settled_at == world->rebuilds) return;
+  bodies->settled_at = world->rebuilds;
+  bodies->members.count = 0;
+  bodies->total = comm_total(world->comm, table->owned);
+  if (bodies->total == 0) {
+    table->count = 0;
+    halo_free(&bodies->halo);
+    bodies->halo = (Halo){0};
+    return;
+  }
+  Shipment leaving =
+      territory_emigrants(&world->territory, world->comm->rank, bodies->centre, NULL, table->owned);
+  migrate_rows(table, &leaving, world->comm);
+  Shipment copies = territory_overlaps(&world->territory, world->comm->rank, bodies->centre, table->owned);
+  halo_build(&bodies->halo, table, &copies, world->comm);
+  list_members(bodies);
+}
+
+void bodies_combine(Bodies *bodies, void *values, size_t size, void (*merge)(void *into, const void *other)) {
+  Halo *halo = &bodies->halo;
+  const char *heard = halo_reverse(halo, values, size, bodies->world->comm);
+  for (size_t i = 0; i < halo->rows.count; i++)
+    merge((char *)values + halo->rows.items[i] * size, heard + i * size);
+  halo_forward(halo, values, size, bodies->world->comm);
+}
+
+Span bodies_expected_offset(const Bodies *bodies, Member member) {
+  Matrix orientation = turn_matrix(bodies->body[member.body].turn);
+  return box_span(bodies->world->box, member_arm(&bodies->world->agents, member.row, &orientation));
+}
+
+Span bodies_actual_offset(const Bodies *bodies, Member member) {
+  Span expected = bodies_expected_offset(bodies, member);
+  return span_add(expected, place_span(place_shift(bodies->centre[member.body], expected),
+                                       bodies->world->agents.place[member.row]));
+}

@@ -1,0 +1,237 @@
+#include "abstraction/body_motion.h"
+
+#include "motion/integrator.h"
+#include "space/walls.h"
+
+enum { FORCE, TORQUE, SHIFT, LOAD_KINDS };
+
+// The sums over a body's members, in fixed point.
+typedef struct {
+  int64_t sum[LOAD_KINDS][3];
+  uint64_t overflowed;
+} Burden;
+
+// What a step works out once for each body.
+typedef struct {
+  bool moves;
+  Matrix orientation;
+  Vec spin;
+  double per_force, per_torque, most_quanta;
+} Pose;
+
+// What the members tell a body after a step.
+typedef struct {
+  float lowest[3], highest[3]; // of the ways out of walls
+  float reach;
+  uint32_t changed;
+} Aftermath;
+
+// The force that would move a body by its own radius in one step is this many quanta.
+static const double quanta_in_full_force = 0x1p40;
+
+static Pose pose_of(const Bodies *bodies, Row row) {
+  const Model *model = bodies->world->model;
+  const Body *body = &bodies->body[row];
+  if (body->standing.pinned || body->weight == 0) return (Pose){0};
+  double radius = bodies->centre[row].radius,
+         full_force = body->weight * radius / model->dt / (model->physics.inertial ? model->dt : 1);
+  double per_force = quanta_in_full_force / full_force;
+  return (Pose){true,      turn_matrix(body->turn), vec(0, 0, 0),
+                per_force, per_force / radius,      0x1p62 / (double)body->size};
+}
+
+static inline void add_load(Burden *burden, int kind, Vec load, double per_unit, double most) {
+  load = vec_scale(load, per_unit);
+  bool fits = fabs(load.x) + fabs(load.y) + fabs(load.z) < most;
+  burden->overflowed |= !fits;
+  for (int axis = 0; fits && axis < 3; axis++) burden->sum[kind][axis] += llrint(load.at[axis]);
+}
+
+static void add_member(const Bodies *bodies, const Loads *loads, Member member, const Pose *pose,
+                       Burden *burden) {
+  const Model *model = bodies->world->model;
+  const Agents *agents = &bodies->world->agents;
+  const Body *body = &bodies->body[member.body];
+  Vec force = loads_force(loads, member.row),
+      shift = loads->shift.items ? motion_vector(loads->shift.items[member.row]) : vec(0, 0, 0);
+  double drag = model->types.items[agents->type[member.row]].drag;
+  if (model->physics.inertial) {
+    // The body's own drag is spread like its mass. The member's differs from its share by this.
+    Motion motion = agents->motion[member.row];
+    force = vec_add_scaled(force, motion_vector(motion), body->drag / body->weight * motion.mass - drag);
+    add_load(burden, SHIFT, shift, pose->per_force * motion.mass / model->dt / model->dt, pose->most_quanta);
+  } else if (loads->shift.items) {
+    force = vec_add_scaled(force, shift, drag / model->dt);
+  }
+  if (force.x == 0 && force.y == 0 && force.z == 0) return;
+  add_load(burden, FORCE, force, pose->per_force, pose->most_quanta);
+  add_load(burden, TORQUE, vec_cross(member_arm(agents, member.row, &pose->orientation), force),
+           pose->per_torque, pose->most_quanta);
+}
+
+static void merge_burdens(void *into, const void *other) {
+  Burden *a = into;
+  const Burden *b = other;
+  for (int kind = 0; kind < LOAD_KINDS; kind++)
+    for (int axis = 0; axis < 3; axis++) a->sum[kind][axis] += b->sum[kind][axis];
+  a->overflowed |= b->overflowed;
+}
+
+static Vec load_of(const Burden *burden, int kind, double per_unit) {
+  const int64_t *sum = burden->sum[kind];
+  return vec_scale(vec((double)sum[0], (double)sum[1], (double)sum[2]), 1 / per_unit);
+}
+
+// The heat bath's force, or torque, for a drag of 1.
+static Vec thermal_kick(const World *world, uint64_t id, int kind) {
+  const Model *model = world->model;
+  if (model->physics.temperature == 0) return vec(0, 0, 0);
+  RandomBits bits = random_bits(random_key(model->seed, world->step, PURPOSE_HEAT), id, (uint64_t)kind + 1);
+  Vec kick = vec(random_kick(bits.v[0]), random_kick(bits.v[1]), random_kick(bits.v[2]));
+  if (world->box->dimensions == 2) kick = kind == FORCE ? vec(kick.x, kick.y, 0) : vec(0, 0, kick.z);
+  return vec_scale(kick, sqrt(2 * model->physics.temperature / model->dt));
+}
+
+// One step of a momentum under a load and the body's drag, by the same scheme as for a free agent.
+static Vec accelerated(const Model *model, const Body *body, Vec momentum, Vec load) {
+  double half_loss = body->drag / body->weight * model->dt / 2;
+  return vec_scale(vec_add_scaled(vec_scale(momentum, 1 - half_loss), load, model->dt), 1 / (1 + half_loss));
+}
+
+static void translate(Bodies *bodies, Row row, const Pose *pose, const Burden *burden, Error *error) {
+  const World *world = bodies->world;
+  const Model *model = world->model;
+  Body *body = &bodies->body[row];
+  Vec force = vec_add_scaled(load_of(burden, FORCE, pose->per_force),
+                             thermal_kick(world, bodies->table.id[row], FORCE), sqrt(body->drag));
+  if (model->physics.inertial) {
+    Vec normal = vec_unit(body->nudge);
+    Vec bounced = vec_add_scaled(body->velocity, normal, -2 * lesser_of(vec_dot(body->velocity, normal), 0));
+    force = accelerated(model, body, vec_scale(bounced, body->weight), force);
+  }
+  body->velocity = vec_scale(force, 1 / body->weight);
+  Vec step = vec_add_scaled(body->nudge, body->velocity, model->dt);
+  step = vec_add_scaled(step, load_of(burden, SHIFT, pose->per_force), model->dt * model->dt / body->weight);
+  if (burden->overflowed || !(vec_length(step) < 1e3 * vec_length(world->box->size)))
+    integrator_blow_up(world, INFINITY, error);
+  else
+    bodies->centre[row] = place_shift(bodies->centre[row], box_span(world->box, step));
+}
+
+static void rotate(Bodies *bodies, Row row, Pose *pose, const Burden *burden) {
+  const Model *model = bodies->world->model;
+  Body *body = &bodies->body[row];
+  if (body->inertia_root.row[0].x == 0) return;
+  Vec kick = matrix_apply(
+      &pose->orientation,
+      matrix_apply(&body->inertia_root, thermal_kick(bodies->world, bodies->table.id[row], TORQUE)));
+  Vec turning =
+      vec_add_scaled(load_of(burden, TORQUE, pose->per_torque), kick, sqrt(body->drag / body->weight));
+  if (model->physics.inertial)
+    turning = body->angular_momentum = accelerated(model, body, body->angular_momentum, turning);
+  pose->spin =
+      matrix_apply(&pose->orientation,
+                   matrix_solve(&body->inertia_root, matrix_apply_transposed(&pose->orientation, turning)));
+  body->turn = turn_further(body->turn, vec_scale(pose->spin, model->dt));
+  pose->orientation = turn_matrix(body->turn);
+}
+
+// Returns where the member ends. It may sink a little into a wall, for one step; the body is then nudged out.
+static Place meet_walls(World *world, Row row, Place wanted, Aftermath *aftermath) {
+  const Box *box = world->box;
+  Place before = world->agents.place[row];
+  Vec from = box_point(box, before), to = vec_add(from, box_offset(box, before, wanted));
+  Vec reached = walls_clamp(box, to, wanted.radius);
+  if (world->model->walls.count > 0) reached = walls_stop(world->model, from, reached, wanted.radius);
+  Vec way_out = vec_sub(reached, to);
+  if (way_out.x == 0 && way_out.y == 0 && way_out.z == 0) return wanted;
+  if (vec_length(way_out) > wanted.radius || !box_contains(box, to) ||
+      !walls_allow(world->model, box_point(box, wanted))) {
+    world->fate.items[row] |= FATE_LEAVES;
+    return box_place(box, reached, wanted.radius);
+  }
+  for (int axis = 0; axis < 3; axis++) {
+    aftermath->lowest[axis] = (float)lesser_of(way_out.at[axis], aftermath->lowest[axis]);
+    aftermath->highest[axis] = (float)greater_of(way_out.at[axis], aftermath->highest[axis]);
+  }
+  return wanted;
+}
+
+static void carry(Bodies *bodies, Member member, const Pose *pose, bool has_walls, Aftermath *aftermath) {
+  World *world = bodies->world;
+  Agents *agents = &world->agents;
+  Vec arm = member_arm(agents, member.row, &pose->orientation);
+  Place place = place_shift(bodies->centre[member.body], box_span(world->box, arm));
+  place.radius = agents->place[member.row].radius;
+  agents->place[member.row] = has_walls ? meet_walls(world, member.row, place, aftermath) : place;
+  motion_set(&agents->motion[member.row],
+             vec_add(bodies->body[member.body].velocity, vec_cross(pose->spin, arm)));
+}
+
+static void merge_aftermaths(void *into, const void *other) {
+  Aftermath *a = into;
+  const Aftermath *b = other;
+  for (int axis = 0; axis < 3; axis++) {
+    a->lowest[axis] = (float)lesser_of(b->lowest[axis], a->lowest[axis]);
+    a->highest[axis] = (float)greater_of(b->highest[axis], a->highest[axis]);
+  }
+  a->reach = (float)greater_of(b->reach, a->reach);
+  a->changed |= b->changed;
+}
+
+static bool has_walls(const Model *model) {
+  bool walled = model->walls.count > 0;
+  for (int axis = 0; axis < model->box.dimensions; axis++) walled |= !model->box.periodic[axis];
+  return walled;
+}
+
+static void follow_through(Bodies *bodies, const Pose *poses, bool *changed) {
+  World *world = bodies->world;
+  const Agents *agents = &world->agents;
+  bool walled = has_walls(world->model);
+  Aftermath *aftermaths = NEW(Aftermath, bodies->table.count);
+  for (size_t i = 0; i < bodies->members.count; i++) {
+    Member member = bodies->members.items[i];
+    Aftermath *aftermath = &aftermaths[member.body];
+    const uint8_t *fate = &world->fate.items[member.row];
+    if (!agents->held[member.row]) {
+      double distance =
+          vec_length(box_offset(world->box, bodies->centre[member.body], agents->place[member.row]));
+      aftermath->reach = (float)greater_of(distance, aftermath->reach);
+    } else if (poses[member.body].moves && !(*fate & FATE_LEAVES)) {
+      carry(bodies, member, &poses[member.body], walled, aftermath);
+    }
+    if (*fate) aftermath->changed |= *fate != FATE_REWEIGHED || !bodies->body[member.body].standing.pinned;
+  }
+  bodies_combine(bodies, aftermaths, sizeof *aftermaths, merge_aftermaths);
+  for (Row row = 0; row < bodies->table.count; row++) {
+    const Aftermath *aftermath = &aftermaths[row];
+    for (int axis = 0; axis < 3; axis++)
+      bodies->body[row].nudge.at[axis] = aftermath->lowest[axis] + aftermath->highest[axis];
+    bodies->centre[row].radius = (float)greater_of(aftermath->reach, bodies->centre[row].radius);
+    changed[row] = aftermath->changed;
+  }
+  free(aftermaths);
+}
+
+void body_motion_advance(Bodies *bodies, const Loads *loads, bool *changed, Error *error) {
+  const Agents *agents = &bodies->world->agents;
+  Row count = bodies->table.count;
+  Pose *poses = NEW(Pose, count);
+  Burden *burdens = NEW(Burden, count);
+  for (Row row = 0; row < count; row++) poses[row] = pose_of(bodies, row);
+  for (size_t i = 0; i < bodies->members.count; i++) {
+    Member member = bodies->members.items[i];
+    if (agents->held[member.row] == HELD_MOVING)
+      add_member(bodies, loads, member, &poses[member.body], &burdens[member.body]);
+  }
+  bodies_combine(bodies, burdens, sizeof *burdens, merge_burdens);
+  for (Row row = 0; row < count; row++) {
+    if (!poses[row].moves) continue;
+    translate(bodies, row, &poses[row], &burdens[row], error);
+    rotate(bodies, row, &poses[row], &burdens[row]);
+  }
+  follow_through(bodies, poses, changed);
+  free(burdens);
+  free(poses);
+}

@@ -1,0 +1,54 @@
+// The little algebra that a rigid body needs.
+#pragma once
+
+#include "base/vector.h"
+
+// A unit quaternion.
+typedef struct {
+  double w;
+  Vec v;
+} Turn;
+
+typedef struct {
+  Vec row[3];
+} Matrix;
+
+static inline Matrix turn_matrix(Turn q) {
+  double w = q.w, x = q.v.x, y = q.v.y, z = q.v.z;
+  return (Matrix){{vec(1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
+                   vec(2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
+                   vec(2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y))}};
+}
+// Turns further, about the direction of `angle` and by its length, which is small.
+static inline Turn turn_further(Turn q, Vec angle) {
+  Vec half = vec_scale(angle, 0.5);
+  Turn next = {q.w - vec_dot(half, q.v), vec_add(vec_add_scaled(q.v, half, q.w), vec_cross(half, q.v))};
+  double inverse = 1 / sqrt(next.w * next.w + vec_dot(next.v, next.v));
+  return (Turn){next.w * inverse, vec_scale(next.v, inverse)};
+}
+
+static inline Vec matrix_apply(const Matrix *m, Vec a) {
+  return vec(vec_dot(m->row[0], a), vec_dot(m->row[1], a), vec_dot(m->row[2], a));
+}
+static inline Vec matrix_apply_transposed(const Matrix *m, Vec a) {
+  return vec_add_scaled(vec_add_scaled(vec_scale(m->row[0], a.x), m->row[1], a.y), m->row[2], a.z);
+}
+// Cholesky's lower triangle of a matrix that is symmetric and positive definite.
+static inline Matrix matrix_root(const Matrix *m) {
+  Matrix root = {0};
+  for (int i = 0; i < 3; i++)
+    for (int j = 0; j <= i; j++) {
+      double rest = m->row[i].at[j] - vec_dot(root.row[i], root.row[j]);
+      root.row[i].at[j] = i == j ? sqrt(rest) : rest / root.row[j].at[j];
+    }
+  return root;
+}
+// The x for which m x = b, given the root of m.
+static inline Vec matrix_solve(const Matrix *root, Vec b) {
+  const Vec *l = root->row;
+  Vec y = {0}, x = {0};
+  for (int i = 0; i < 3; i++) y.at[i] = (b.at[i] - vec_dot(l[i], y)) / l[i].at[i];
+  for (int i = 2; i >= 0; i--)
+    x.at[i] = (y.at[i] - vec_dot(vec(l[0].at[i], l[1].at[i], l[2].at[i]), x)) / l[i].at[i];
+  return x;
+}

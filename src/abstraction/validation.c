@@ -1,0 +1,179 @@
+#include "abstraction/validation.h"
+
+#include "abstraction/fitting.h"
+#include "base/random.h"
+
+// A member is on the surface if the directions to the fellows that it touches average out longer than this.
+static const double least_lopsidedness = 0.25;
+
+// The lots that a body's members have drawn.
+typedef struct {
+  uint64_t highest, lowest_inverted, chosen;
+} Draw;
+
+static bool is_on_surface(const World *world, Row row, RowList *fellows) {
+  fellows->count = 0;
+  world_fellows(world, row, fellows);
+  Span pull = {0}; // in fixed point, since the fellows come in any order
+  for (size_t i = 0; i < fellows->count; i++) {
+    Vec direction =
+        vec_unit(box_offset(world->box, world->agents.place[row], world->agents.place[fellows->items[i]]));
+    for (int axis = 0; axis < 3; axis++) pull.at[axis] += llrint(direction.at[axis] * 0x1p20);
+  }
+  double length = vec_length(vec((double)pull.at[0], (double)pull.at[1], (double)pull.at[2])) * 0x1p-20;
+  return fellows->count <= (size_t)world->box->dimensions ||
+         length > least_lopsidedness * (double)fellows->count;
+}
+
+static void merge_draws(void *into, const void *other) {
+  Draw *a = into;
+  const Draw *b = other;
+  if (b->highest > a->highest) a->highest = b->highest;
+  if (b->lowest_inverted > a->lowest_inverted) a->lowest_inverted = b->lowest_inverted;
+  a->chosen += b->chosen;
+}
+
+// A share of the members on the surface go, or else the one with the lowest lot. The one with the highest
+// stays.
+static void let_out(Bodies *bodies, const bool *tested, uint32_t ends) {
+  World *world = bodies->world;
+  Agents *agents = &world->agents;
+  RandomKey key = random_key(world->model->seed, world->step, PURPOSE_TRIAL);
+  Draw *draws = NEW(Draw, bodies->table.count);
+  uint64_t *lots = NEW(uint64_t, bodies->members.count);
+  RowList fellows = {0};
+  for (size_t i = 0; i < bodies->members.count; i++) {
+    Member member = bodies->members.items[i];
+    if (!tested[member.body]) continue;
+    uint64_t lot = lots[i] = random_word(key, agents->table.id[member.row], 0);
+    bool chosen = random_fraction((uint32_t)(lot >> 32)) < world->model->adhesion.validate_share &&
+                  is_on_surface(world, member.row, &fellows);
+    merge_draws(&draws[member.body], &(Draw){lot, ~lot, chosen});
+    if (chosen) agents->trial_ends[member.row] = ends;
+  }
+  bodies_combine(bodies, draws, sizeof *draws, merge_draws);
+  for (size_t i = 0; i < bodies->members.count; i++) {
+    Member member = bodies->members.items[i];
+    const Draw *draw = &draws[member.body];
+    if (tested[member.body] && draw->chosen == 0 && ~lots[i] == draw->lowest_inverted)
+      agents->trial_ends[member.row] = ends;
+    if (tested[member.body] && lots[i] == draw->highest) agents->trial_ends[member.row] = 0;
+  }
+  free(fellows.items);
+  free(lots);
+  free(draws);
+}
+
+static bool any_marked(const Bodies *bodies, const bool *marks) {
+  bool any = false;
+  for (Row row = 0; row < bodies->table.owned; row++) any |= marks[row];
+  return bodies->total > 0 && comm_any(bodies->world->comm, any);
+}
+
+bool validation_begin(Bodies *bodies, bool all) {
+  uint32_t ends = bodies->world->step + bodies->world->model->adhesion.validate_for;
+  bool *tested = NEW(bool, bodies->table.count);
+  for (Row row = 0; row < bodies->table.count; row++) {
+    Standing *standing = &bodies->body[row].standing;
+    tested[row] = !standing->trial_ends && (all || standing->suspect);
+    if (!tested[row]) continue;
+    standing->trial_ends = ends;
+    standing->suspect = false;
+  }
+  bool any = any_marked(bodies, tested);
+  if (any) {
+    let_out(bodies, tested, ends);
+    Joiners joiners = {0};
+    for (size_t i = 0; i < bodies->members.count; i++)
+      if (tested[bodies->members.items[i].body])
+        LIST_PUSH(joiners, fitting_rejoin(bodies, bodies->members.items[i]));
+    fitting_replace(bodies, tested, &joiners);
+  }
+  free(tested);
+  return any;
+}
+
+static bool *find_those_in_touch(const World *world) {
+  const uint64_t *body = world->agents.body;
+  bool *in_touch = NEW(bool, world->agents.table.count);
+  for (size_t i = 0; i < world->contacts.first.count; i++) {
+    Row a = world->contacts.first.items[i], b = world->contacts.second.items[i];
+    if (body[a] == body[b]) in_touch[a] = in_touch[b] = true;
+  }
+  return in_touch;
+}
+
+void validation_watch(Bodies *bodies) {
+  const World *world = bodies->world;
+  const Agents *agents = &world->agents;
+  bool *in_touch = NULL, under_way = false;
+  for (Row row = 0; row < bodies->table.count; row++) under_way |= bodies->body[row].standing.trial_ends != 0;
+  for (size_t i = 0; under_way && i < bodies->members.count; i++) {
+    Member member = bodies->members.items[i];
+    if (agents->held[member.row]) continue;
+    if (!in_touch) in_touch = find_those_in_touch(world);
+    Place expected = place_shift(bodies->centre[member.body], bodies_expected_offset(bodies, member)),
+          actual = agents->place[member.row];
+    agents->failed[member.row] |=
+        !in_touch[member.row] || !(vec_length(box_offset(world->box, expected, actual)) < actual.radius);
+  }
+  free(in_touch);
+}
+
+static bool stays(const World *world, Row row, bool concluding) {
+  return !(world->fate.items[row] & (FATE_REMOVED | FATE_LEAVES)) &&
+         !(concluding && world->agents.failed[row]);
+}
+
+static Rulings review(Bodies *bodies, Hierarchy *hierarchy, const bool *affected, bool concluding) {
+  const World *world = bodies->world;
+  Tallies tallies = tallies_open();
+  for (size_t i = 0; i < bodies->members.count; i++) {
+    Member member = bodies->members.items[i];
+    if (!affected[member.body]) continue;
+    Tally *tally = tallies_for(&tallies, world, member.row);
+    bool tested = concluding && world->agents.trial_ends[member.row];
+    tally->staying += stays(world, member.row, concluding);
+    tally->tested += tested;
+    tally->passed += tested && !world->agents.failed[member.row];
+  }
+  return hierarchy_review(hierarchy, &tallies);
+}
+
+static bool regroup(Bodies *bodies, Hierarchy *hierarchy, const bool *affected, bool concluding) {
+  if (!any_marked(bodies, affected)) return false;
+  Agents *agents = &bodies->world->agents;
+  Rulings rulings = review(bodies, hierarchy, affected, concluding);
+  Joiners joiners = {0};
+  for (size_t i = 0; i < bodies->members.count; i++) {
+    Member member = bodies->members.items[i];
+    if (!affected[member.body]) continue;
+    const Ruling *ruling = rulings_for(&rulings, agents->parent[member.row]);
+    if (!ruling->parent || !stays(bodies->world, member.row, concluding)) {
+      agents_release(agents, member.row);
+      continue;
+    }
+    if (concluding) agents->trial_ends[member.row] = 0;
+    Joiner joiner = fitting_rejoin(bodies, member);
+    if (concluding) joiner.standing = (Standing){.wraps = joiner.standing.wraps, .suspect = ruling->suspect};
+    LIST_PUSH(joiners, joiner);
+    agents->parent[member.row] = ruling->parent;
+    agents->body[member.row] = ruling->top;
+  }
+  rulings_free(&rulings);
+  fitting_replace(bodies, affected, &joiners);
+  return true;
+}
+
+bool validation_conclude(Bodies *bodies, Hierarchy *hierarchy) {
+  bool *ending = NEW(bool, bodies->table.count);
+  for (Row row = 0; row < bodies->table.count; row++)
+    ending[row] = bodies->body[row].standing.trial_ends == bodies->world->step;
+  bool any = regroup(bodies, hierarchy, ending, true);
+  free(ending);
+  return any;
+}
+
+bool validation_see_off(Bodies *bodies, Hierarchy *hierarchy, const bool *changed) {
+  return regroup(bodies, hierarchy, changed, false);
+}

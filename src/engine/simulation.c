@@ -1,0 +1,140 @@
+#include "engine/simulation.h"
+
+#include "abstraction/clusters.h"
+#include "abstraction/observer.h"
+#include "motion/integrator.h"
+#include "population/births.h"
+#include "population/start.h"
+#include "rules/rules.h"
+#include "rules/totals.h"
+
+struct Simulation {
+  World world;
+  Loads loads;
+  Machine machine;
+  Rules *rules;
+  Nursery nursery;
+  Totals measures, stop;
+  Observer *observer; // NULL when abstraction is off
+  uint64_t agent_steps;
+  double step_seconds;
+};
+
+static Simulation *assemble(const Model *model, Comm *comm) {
+  Simulation *simulation = NEW(Simulation, 1);
+  Machine *machine = &simulation->machine;
+  world_init(&simulation->world, model, comm);
+  if (model->adhesion.on) observer_init(simulation->observer = NEW(Observer, 1), &simulation->world);
+  machine_init(machine, &simulation->world, &simulation->loads);
+  simulation->rules = rules_create(machine);
+  simulation->nursery.machine = machine;
+  simulation->measures = totals_compile(machine, model->measures.items, model->measures.count);
+  simulation->stop = totals_compile(machine, &model->stop, model->stop.value != NULL);
+  return simulation;
+}
+
+Simulation *simulation_create(const Model *model, Comm *comm, Error *error) {
+  Simulation *simulation = assemble(model, comm);
+  start_populate(&simulation->nursery, error);
+  if (comm_agree(comm, error)) {
+    world_share_out(&simulation->world);
+    if (world_settle(&simulation->world, error)) return simulation;
+  }
+  simulation_free(simulation);
+  return NULL;
+}
+
+void simulation_free(Simulation *simulation) {
+  if (simulation->observer) observer_free(simulation->observer);
+  free(simulation->observer);
+  totals_free(&simulation->measures);
+  totals_free(&simulation->stop);
+  nursery_free(&simulation->nursery);
+  rules_free(simulation->rules);
+  machine_free(&simulation->machine);
+  loads_free(&simulation->loads);
+  world_free(&simulation->world);
+  free(simulation);
+}
+
+// A rank that fails goes on to the end of the step, where all agree on the failure as they settle.
+bool simulation_step(Simulation *simulation, Error *error) {
+  double began = comm_clock();
+  World *world = &simulation->world;
+  Observer *observer = simulation->observer;
+  world->step++;
+  simulation->agent_steps += world->population;
+  loads_begin(&simulation->loads, world, error);
+  rules_apply(simulation->rules, error);
+  integrator_advance(world, &simulation->loads, error);
+  if (observer) observer_move(observer, &simulation->loads, error);
+  world_rebalance(world);
+  births_deliver(&simulation->nursery, error);
+  bool good = observer ? observer_observe(observer, error) : world_settle(world, error);
+  simulation->step_seconds += comm_clock() - began;
+  return good;
+}
+
+uint32_t simulation_steps_taken(const Simulation *simulation) {
+  return simulation->world.step;
+}
+
+// Returns the values of the nodes, by serial.
+static const double *take_totals(Simulation *simulation, const Totals *totals) {
+  const Model *model = simulation->world.model;
+  Bodies *bodies = simulation->observer ? &simulation->observer->bodies : NULL;
+  double **answers = NEW(double *, model->cluster_questions.count);
+  for (size_t i = 0; i < model->cluster_questions.count; i++)
+    if (totals->asks[i])
+      answers[i] = clusters_answer(&simulation->world, bodies, model->cluster_questions.items[i]);
+  simulation->machine.cluster_answers = (const double *const *)answers;
+  totals_take(totals, &simulation->machine);
+  for (size_t i = 0; i < model->cluster_questions.count; i++) free(answers[i]);
+  free((void *)answers);
+  return simulation->machine.values;
+}
+
+bool simulation_should_stop(Simulation *simulation) {
+  const Node *condition = simulation->world.model->stop.value;
+  return condition && take_totals(simulation, &simulation->stop)[condition->serial] != 0;
+}
+
+void simulation_measure(Simulation *simulation, double *values) {
+  const Model *model = simulation->world.model;
+  const double *by_serial = take_totals(simulation, &simulation->measures);
+  for (size_t i = 0; i < model->measures.count; i++)
+    values[i] = by_serial[model->measures.items[i].value->serial];
+}
+
+Headcount simulation_headcount(const Simulation *simulation) {
+  const Observer *observer = simulation->observer;
+  if (!observer) return (Headcount){.agents = simulation->world.population};
+  uint64_t counts[] = {observer->bodies.members.count, observer->hierarchy.table.owned};
+  comm_sum(simulation->world.comm, counts, LENGTH(counts));
+  return (Headcount){simulation->world.population, counts[0], counts[1]};
+}
+
+Effort simulation_effort(Simulation *simulation) {
+  return (Effort){simulation->agent_steps, comm_largest(simulation->world.comm, simulation->step_seconds),
+                  simulation->world.rebalances,
+                  simulation->observer ? observer_spanning(simulation->observer) : 0,
+                  comm_total(simulation->world.comm, rules_tried(simulation->rules))};
+}
+
+uint64_t simulation_checksum(const Simulation *simulation) {
+  const Observer *observer = simulation->observer;
+  uint64_t sum =
+      table_checksum(&simulation->world.agents.table) + table_checksum(&simulation->world.ids.table);
+  if (observer)
+    sum += table_checksum(&observer->adhesion.edges) + table_checksum(&observer->bodies.table) +
+           table_checksum(&observer->hierarchy.table);
+  return comm_total(simulation->world.comm, sum);
+}
+
+const Agents *simulation_agents(const Simulation *simulation) {
+  return &simulation->world.agents;
+}
+
+MetaAgents simulation_meta_agents(Simulation *simulation) {
+  return simulation->observer ? observer_meta_agents(simulation->observer) : (MetaAgents){0};
+}

@@ -1,0 +1,68 @@
+#include "motion/integrator.h"
+
+#include "space/walls.h"
+
+#include <string.h>
+
+enum { LONGEST_STRIDE_IN_RADII = 8 };
+
+double integrator_longest_stride(const World *world) {
+  bool collides = world->model->physics.stiffness > 0 && world->largest_radius > 0;
+  return collides ? LONGEST_STRIDE_IN_RADII * world->largest_radius
+                  : fmin(1e3 * vec_length(world->box->size), 1e18);
+}
+
+bool integrator_blow_up(const World *world, double stride, Error *error) {
+  return error_at(error, world->model->dt_origin,
+                  "the run blew up at step %u: forces moved an agent by %.3g in one step, and "
+                  "the most is %.3g; use a time step shorter than %g, or weaker forces",
+                  world->step, isnan(stride) ? INFINITY : stride, integrator_longest_stride(world),
+                  world->model->dt);
+}
+
+static void move_to(World *world, Row row, Vec from, Vec wanted) {
+  const Model *model = world->model;
+  Place *place = &world->agents.place[row];
+  Vec reached = walls_stop(model, from, wanted, place->radius), setback = vec_sub(reached, wanted);
+  if (setback.x == 0 && setback.y == 0 && setback.z == 0) return;
+  *place = box_place(world->box, reached, place->radius);
+  Motion *motion = &world->agents.motion[row];
+  Vec normal = vec_unit(setback), velocity = motion_vector(*motion);
+  double approach = lesser_of(vec_dot(velocity, normal), 0);
+  motion_set(motion, vec_add_scaled(velocity, normal, model->physics.inertial ? -2 * approach : -approach));
+}
+
+static void take_leap(World *world, Leap leap, Error *error) {
+  Place *place = &world->agents.place[leap.row];
+  Vec from = box_point(world->box, *place), step = vec(leap.step[0], leap.step[1], leap.step[2]);
+  if (!(leap.stride <= integrator_longest_stride(world)) || !vec_is_finite(step)) {
+    integrator_blow_up(world, leap.stride, error);
+    return;
+  }
+  Vec wanted = walls_clamp(world->box, vec_add(from, step), place->radius);
+  *place = box_place(world->box, wanted, place->radius);
+  move_to(world, leap.row, from, wanted);
+}
+
+static void meet_walls(World *world, Row first, Row count, const Place *before) {
+  const Agents *agents = &world->agents;
+  for (Row row = first; row < first + count; row++) {
+    if (agents->motion[row].mass == 0 || agents_attached(agents, row)) continue;
+    Vec from = box_point(world->box, before[row - first]);
+    move_to(world, row, from, vec_add(from, box_offset(world->box, before[row - first], agents->place[row])));
+  }
+}
+
+void integrator_advance(World *world, const Loads *loads, Error *error) {
+  Row owned = world->agents.table.owned;
+  bool has_walls = world->model->walls.count > 0;
+  Place before[INTEGRATOR_BLOCK];
+  Leap leaps[INTEGRATOR_BLOCK];
+  for (Row first = 0; first < owned; first += INTEGRATOR_BLOCK) {
+    Row count = owned - first < INTEGRATOR_BLOCK ? owned - first : INTEGRATOR_BLOCK;
+    if (has_walls) memcpy(before, world->agents.place + first, count * sizeof(Place));
+    size_t leap_count = KERNEL_CALL(integrator_block, world, loads, first, count, leaps);
+    if (has_walls) meet_walls(world, first, count, before);
+    for (size_t i = 0; i < leap_count; i++) take_leap(world, leaps[i], error);
+  }
+}

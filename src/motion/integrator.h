@@ -1,0 +1,25 @@
+// Moves the agents that no body holds, under their loads, drag and the heat bath, and keeps them within
+// walls.
+#pragma once
+
+#include "motion/loads.h"
+
+// Rows must be as they were when the loads were begun.
+void integrator_advance(World *world, const Loads *loads, Error *error);
+
+// The farthest that forces may take an agent in one step. Any farther, and it would pass through others
+// unseen.
+double integrator_longest_stride(const World *world);
+// Reports that forces have taken something `stride` in a step.
+bool integrator_blow_up(const World *world, double stride, Error *error);
+
+enum { INTEGRATOR_BLOCK = 512 };
+
+// A move that the kernel leaves to the caller: too long for its arithmetic, or too fast to be true.
+typedef struct {
+  Row row;
+  float step[3], stride;
+} Leap;
+
+// Takes up to INTEGRATOR_BLOCK rows within the faces of the box, and returns the number of leaps.
+KERNEL_DECLARE(size_t, integrator_block, World *world, const Loads *loads, Row first, Row count, Leap *leaps);

@@ -1,0 +1,35 @@
+// What acts on each agent during one step.
+#pragma once
+
+#include "space/world.h"
+
+// A sum of contact forces in fixed point, which no order changes.
+typedef struct {
+  int32_t at[3];
+  uint32_t strain; // bounds the size of the terms so far, in units of 2^STRAIN_SHIFT
+} ContactForce;
+
+enum { STRAIN_SHIFT = 10, MOST_STRAIN = 1 << (31 - STRAIN_SHIFT) };
+
+typedef LIST(Motion) MotionList;
+
+// All zeros is an empty set of loads. Each list is by row, and has no items if the model does not need it.
+typedef struct {
+  LIST(ContactForce) contact;
+  float force_quantum;
+  MotionList push, shift; // what rules ask for: a force, and a displacement
+} Loads;
+
+// Clears the loads, and works out the contact forces in a settled world.
+void loads_begin(Loads *loads, const World *world, Error *error);
+void loads_free(Loads *loads);
+// Contact forces and pushes together.
+static inline Vec loads_force(const Loads *loads, Row row) {
+  Vec force = loads->push.items ? motion_vector(loads->push.items[row]) : vec(0, 0, 0);
+  if (!loads->contact.items) return force;
+  const int32_t *sum = loads->contact.items[row].at;
+  return vec_add_scaled(force, vec(sum[0], sum[1], sum[2]), loads->force_quantum);
+}
+
+// Adds each contact's force to both agents. Returns MOST_STRAIN or more if a sum may have overflowed.
+KERNEL_DECLARE(uint32_t, loads_add_contacts, const World *world, float quantum, ContactForce *sums);

@@ -1,0 +1,108 @@
+#include "population/births.h"
+
+#include "space/walls.h"
+
+// Set down exactly in contact, parent and child would touch or not by rounding alone.
+static const double spawn_gap = 1 + 1.0 / 64;
+
+static Vec random_direction(const World *world, uint64_t id) {
+  RandomKey key = random_key(world->model->seed, world->step, PURPOSE_BIRTH);
+  for (uint64_t try = 0;; try++) {
+    RandomBits bits = random_bits(key, id, try);
+    Vec point = {0};
+    for (int axis = 0; axis < world->box->dimensions; axis++)
+      point.at[axis] = random_fraction(bits.v[axis]) - 0.5;
+    if (vec_length(point) < 0.5) return vec_unit(point);
+  }
+}
+
+static void step_aside(World *world, Row row, Vec offset) {
+  Place *place = &world->agents.place[row];
+  Vec from = box_point(world->box, *place),
+      to = walls_clamp(world->box, vec_add(from, offset), place->radius);
+  *place = box_place(world->box, walls_stop(world->model, from, to, place->radius), place->radius);
+}
+
+static uint64_t newborn_id(const World *world, Birth birth) {
+  RandomKey key = random_key(world->model->seed, world->step, (uint64_t)birth.action->purpose);
+  return NEWBORN | random_word(key, world->agents.table.id[birth.parent], 0);
+}
+
+// The two halves share the volume and the mass, and have the same state.
+static void divide(World *world, Birth birth) {
+  Agents *agents = &world->agents;
+  float radius = agents->place[birth.parent].radius *=
+      world->box->dimensions == 3 ? 0.79370053F : 0.70710678F;
+  agents->motion[birth.parent].mass /= 2;
+  Row child = world_add_agents(world, 1);
+  table_copy_row(&agents->table, child, birth.parent);
+  agents->table.id[child] = newborn_id(world, birth);
+  Vec offset = vec_scale(random_direction(world, agents->table.id[child]), radius / 2);
+  step_aside(world, child, offset);
+  step_aside(world, birth.parent, vec_scale(offset, -1));
+}
+
+static void spawn_all(Nursery *nursery, Error *error) {
+  World *world = nursery->machine->world;
+  Agents *agents = &world->agents;
+  const Effects *effects = &nursery->machine->effects;
+  Row first = agents->table.owned, *child_of = NEW(Row, effects->births.count);
+  for (size_t i = 0; i < effects->births.count; i++) {
+    Birth birth = effects->births.items[i];
+    Row child = child_of[i] = birth.action->kind == ACTION_SPAWN ? world_add_agents(world, 1) : ROW_NONE;
+    if (child == ROW_NONE) continue;
+    agents->table.id[child] = newborn_id(world, birth);
+    agents->type[child] = birth.type;
+    agents->place[child] = agents->place[birth.parent];
+    agents->place[child].radius = 0;
+  }
+  nursery_set_defaults(nursery, first, error);
+  bool *placed = NEW(bool, effects->births.count);
+  for (size_t i = 0; i < effects->birth_settings.count; i++) {
+    BirthSetting setting = effects->birth_settings.items[i];
+    effects_assign(world, setting.action, child_of[setting.birth], setting.value, error);
+    placed[setting.birth] |= setting.action->field == FIELD_POSITION;
+  }
+  for (size_t i = 0; i < effects->births.count; i++) {
+    if (child_of[i] == ROW_NONE || placed[i]) continue;
+    double apart =
+        (agents->place[effects->births.items[i].parent].radius + agents->place[child_of[i]].radius) *
+        spawn_gap;
+    step_aside(world, child_of[i], vec_scale(random_direction(world, agents->table.id[child_of[i]]), apart));
+  }
+  free(placed);
+  free(child_of);
+}
+
+// A fraction of an agent is carried over, so the number added so far is the rate times the times, rounded
+// down.
+static uint64_t due_from(const Supply *source, uint32_t step) {
+  Schedule schedule = source->schedule;
+  if (!schedule_holds(schedule, step)) return 0;
+  uint32_t times = step / schedule.every - (schedule.from ? schedule.from - 1 : 0) / schedule.every;
+  double whole = floor(source->count), fraction = source->count - whole, nudge = 1e-9;
+  return (uint64_t)(whole + floor(fraction * times + nudge) - floor(fraction * (times - 1) + nudge));
+}
+
+static void pour(Nursery *nursery, const Supply *source, Error *error) {
+  const World *world = nursery->machine->world;
+  const Comm *comm = world->comm;
+  uint64_t total = due_from(source, world->step), begin = share_begins(total, comm->rank, comm->size);
+  Row first = nursery_scatter(nursery, source, begin, share_begins(total, comm->rank + 1, comm->size) - begin,
+                              0, error);
+  nursery_set_defaults(nursery, first, error);
+  nursery_apply(nursery, &source->settings, first, error);
+}
+
+void births_deliver(Nursery *nursery, Error *error) {
+  World *world = nursery->machine->world;
+  const Effects *effects = &nursery->machine->effects;
+  size_t count = effects->births.count;
+  if (count > 0 && nursery_has_room(nursery, count, effects->births.items[0].action->origin, error)) {
+    spawn_all(nursery, error);
+    for (size_t i = 0; i < count; i++)
+      if (effects->births.items[i].action->kind == ACTION_DIVIDE) divide(world, effects->births.items[i]);
+  }
+  for (size_t i = 0; i < world->model->sources.count; i++)
+    pour(nursery, &world->model->sources.items[i], error);
+}

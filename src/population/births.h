@@ -1,0 +1,8 @@
+// Agents that come into the world during a step: from spawn(), divide() and sources.
+#pragma once
+
+#include "population/nursery.h"
+
+// Call once agents have moved, and those that divide have left their bodies. The newborn get their ids when
+// the world is settled.
+void births_deliver(Nursery *nursery, Error *error);

@@ -1,0 +1,93 @@
+#include "population/nursery.h"
+
+#include "space/walls.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { MOST_AGENTS_ON_A_RANK = 1000000000 };
+
+void nursery_free(Nursery *nursery) {
+  free((void *)nursery->routines.items);
+  map_free(&nursery->routine_of);
+}
+
+static const Routine *routine_for(Nursery *nursery, const Action *action) {
+  uint32_t index = map_add(&nursery->routine_of, (uintptr_t)action, (uint32_t)nursery->routines.count);
+  if (index == nursery->routines.count) {
+    Recipe recipe = {.results = {action->value[0], action->value[1], action->value[2]}};
+    LIST_PUSH(nursery->routines, routine_compile(&nursery->machine->library, &recipe));
+    machine_prepare(nursery->machine);
+  }
+  return nursery->routines.items[index];
+}
+
+static void apply_to_block(Nursery *nursery, const ActionList *settings, const Row *rows, size_t count,
+                           Error *error) {
+  Frame frame;
+  machine_begin_block(nursery->machine, rows, count, &frame);
+  for (size_t k = 0; k < settings->count && count > 0; k++) {
+    const Routine *routine = routine_for(nursery, &settings->items[k]);
+    machine_run(nursery->machine, routine, &frame);
+    for (size_t i = 0; i < count; i++)
+      effects_assign(nursery->machine->world, &settings->items[k], rows[i],
+                     operand_vector(routine_results(routine), i), error);
+  }
+}
+
+static void apply_to_types(Nursery *nursery, const ActionList *settings, TypeSet types, Row first,
+                           Error *error) {
+  const Agents *agents = &nursery->machine->world->agents;
+  Row rows[BLOCK];
+  size_t count = 0;
+  for (Row row = first; row < agents->table.owned; row++) {
+    rows[count] = row;
+    count += types_hold(types, agents->type[row]);
+    if (count < BLOCK && row + 1 < agents->table.owned) continue;
+    apply_to_block(nursery, settings, rows, count, error);
+    count = 0;
+  }
+}
+
+void nursery_apply(Nursery *nursery, const ActionList *settings, Row first, Error *error) {
+  apply_to_types(nursery, settings, UINT64_MAX, first, error);
+}
+
+void nursery_set_defaults(Nursery *nursery, Row first, Error *error) {
+  const Model *model = nursery->machine->world->model;
+  for (size_t type = 0; type < model->types.count; type++)
+    apply_to_types(nursery, &model->types.items[type].defaults, UINT64_C(1) << type, first, error);
+}
+
+bool nursery_has_room(const Nursery *nursery, uint64_t added, Origin origin, Error *error) {
+  const World *world = nursery->machine->world;
+  const Table *table = &world->agents.table;
+  uint64_t fitting =
+      (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / table_record_size(table, 0) / 2;
+  uint64_t most = fitting < MOST_AGENTS_ON_A_RANK ? fitting : MOST_AGENTS_ON_A_RANK;
+  return table->owned + added <= most ||
+         error_at(error, origin,
+                  "at step %u, one rank would hold %" PRIu64 " agents, and has room for at most %" PRIu64
+                  "; make fewer, or use more nodes",
+                  world->step, table->owned + added, most);
+}
+
+Row nursery_scatter(Nursery *nursery, const Supply *supply, uint64_t first, uint64_t count, uint64_t id_base,
+                    Error *error) {
+  World *world = nursery->machine->world;
+  Agents *agents = &world->agents;
+  if (count == 0 || !nursery_has_room(nursery, count, supply->origin, error)) return agents->table.owned;
+  RandomKey key = random_key(world->model->seed, world->step, (uint64_t)supply->purpose);
+  Row first_row = world_add_agents(world, count), row = first_row;
+  for (uint64_t index = first; index < first + count && error->status == STATUS_OK; index++, row++) {
+    Vec point;
+    if (!walls_random_point(world->model, supply->region, key, index, &point))
+      error_at(error, supply->origin,
+               "there is no room for these agents; make 'in' overlap the space, on the side of the walls "
+               "where agents are kept");
+    agents->table.id[row] = id_base ? id_base + index : NEWBORN | random_word(key, index, UINT64_MAX);
+    agents->type[row] = (uint8_t)supply->type;
+    agents->place[row] = box_place(world->box, point, 0);
+  }
+  return first_row;
+}

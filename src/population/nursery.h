@@ -1,0 +1,30 @@
+// Gives new agents their first values.
+#pragma once
+
+#include "rules/machine.h"
+
+// Start with the machine, and zeros.
+typedef struct {
+  Machine *machine;
+  LIST(const Routine *) routines;
+  Map routine_of; // by the address of an action
+} Nursery;
+
+void nursery_free(Nursery *nursery);
+// For rows from `first` up, which have an id, a type and a place: their types' defaults.
+void nursery_set_defaults(Nursery *nursery, Row first, Error *error);
+// Takes each of the actions in turn for rows from `first` up.
+void nursery_apply(Nursery *nursery, const ActionList *settings, Row first, Error *error);
+
+// Makes agents `first` to `first + count` of a random supply, and returns the row of the first. With an
+// `id_base` of 0 they are newborn; otherwise agent i has that id plus i.
+Row nursery_scatter(Nursery *nursery, const Supply *supply, uint64_t first, uint64_t count, uint64_t id_base,
+                    Error *error);
+
+// This rank's part of `total` things begins here, and ends where the next rank's begins.
+static inline uint64_t share_begins(uint64_t total, int rank, int ranks) {
+  return total / (uint64_t)ranks * (uint64_t)rank +
+         total % (uint64_t)ranks * (uint64_t)rank / (uint64_t)ranks;
+}
+// Whether this rank can hold `added` more agents. If not, says so.
+bool nursery_has_room(const Nursery *nursery, uint64_t added, Origin origin, Error *error);

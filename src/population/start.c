@@ -1,0 +1,100 @@
+#include "population/start.h"
+
+#include "population/start_file.h"
+#include "space/walls.h"
+
+static const double most_lattice_points = 1e11;
+
+// A lattice is fixed to the space, with its first points half a spacing from the origin.
+typedef struct {
+  Vec first;
+  uint64_t counts[3];
+  double total;
+} Lattice;
+
+static Lattice lattice_over(const Model *model, const Supply *supply) {
+  const Box *box = &model->box;
+  Bounds bounds = {box->origin, vec_add(box->origin, box->size)};
+  if (supply->region != NO_INDEX)
+    bounds = bounds_intersection(bounds, region_bounds(model->regions.items[supply->region].shape));
+  Lattice lattice = {.counts = {1, 1, 1}, .total = 1};
+  for (int axis = 0; axis < box->dimensions; axis++) {
+    double origin = box->origin.at[axis], low = floor((bounds.low.at[axis] - origin) / supply->spacing);
+    double end = fmin(ceil((bounds.high.at[axis] - origin) / supply->spacing),
+                      floor(box->size.at[axis] / supply->spacing + 1e-6));
+    lattice.first.at[axis] = origin + (low + 0.5) * supply->spacing;
+    lattice.counts[axis] = (uint64_t)fmin(fmax(end - low, 0), 2 * most_lattice_points);
+    lattice.total *= (double)lattice.counts[axis];
+  }
+  return lattice;
+}
+
+static Vec lattice_point(const Lattice *lattice, double spacing, uint64_t index) {
+  Vec point = lattice->first;
+  for (int axis = 0; axis < 3; index /= lattice->counts[axis++])
+    point.at[axis] += (double)(index % lattice->counts[axis]) * spacing;
+  return point;
+}
+
+// Returns the number of agents made, on all ranks.
+static uint64_t add_lattice(Nursery *nursery, const Supply *supply, uint64_t first_id, Error *error) {
+  World *world = nursery->machine->world;
+  const Model *model = world->model;
+  Agents *agents = &world->agents;
+  const Comm *comm = world->comm;
+  Lattice lattice = lattice_over(model, supply);
+  if (lattice.total > most_lattice_points)
+    return error_at(error, supply->origin,
+                    "the lattice has %.3g points, and the limit is %g; widen its spacing", lattice.total,
+                    most_lattice_points);
+  uint64_t begin = share_begins((uint64_t)lattice.total, comm->rank, comm->size),
+           end = share_begins((uint64_t)lattice.total, comm->rank + 1, comm->size);
+  bool fills_space = supply->region == NO_INDEX && model->walls.count == 0;
+  if (fills_space && !nursery_has_room(nursery, end - begin, supply->origin, error)) end = begin;
+  Row first = agents->table.owned;
+  for (uint64_t index = begin; index < end; index++) {
+    Place place = box_place(world->box, lattice_point(&lattice, supply->spacing, index), 0);
+    Vec point = box_point(world->box, place);
+    if ((supply->region != NO_INDEX && !region_contains(model->regions.items[supply->region].shape, point)) ||
+        !walls_allow(model, point))
+      continue;
+    if (agents->table.owned == agents->table.capacity && !nursery_has_room(nursery, 1, supply->origin, error))
+      break;
+    Row row = world_add_agents(world, 1);
+    agents->type[row] = (uint8_t)supply->type;
+    agents->place[row] = place;
+  }
+  first_id += comm_offset(comm, agents->table.owned - first);
+  for (Row row = first; row < agents->table.owned; row++) agents->table.id[row] = first_id++;
+  uint64_t total = comm_total(comm, agents->table.owned - first);
+  if (total == 0)
+    error_at(error, supply->origin,
+             "no point of the lattice lies where agents may be; narrow its spacing, or check 'in'");
+  return total;
+}
+
+static uint64_t add_at_random(Nursery *nursery, const Supply *supply, uint64_t first_id, Error *error) {
+  const Comm *comm = nursery->machine->world->comm;
+  uint64_t total = (uint64_t)supply->count, begin = share_begins(total, comm->rank, comm->size);
+  nursery_scatter(nursery, supply, begin, share_begins(total, comm->rank + 1, comm->size) - begin, first_id,
+                  error);
+  return total;
+}
+
+void start_populate(Nursery *nursery, Error *error) {
+  World *world = nursery->machine->world;
+  const Model *model = world->model;
+  uint64_t next_id = start_files_read(nursery, error) + 1;
+  for (size_t i = 0; i < model->start.count && comm_agree(world->comm, error); i++) {
+    const Supply *supply = &model->start.items[i];
+    if (supply->kind == SUPPLY_FILE) continue;
+    Row first = world->agents.table.owned;
+    next_id +=
+        (supply->kind == SUPPLY_LATTICE ? add_lattice : add_at_random)(nursery, supply, next_id, error);
+    if (next_id > LAST_STARTING_ID + 1)
+      error_at(error, supply->origin,
+               "these agents' ids would pass 2^50; give those in the files smaller ones");
+    nursery_set_defaults(nursery, first, error);
+    nursery_apply(nursery, &supply->settings, first, error);
+  }
+}

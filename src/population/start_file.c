@@ -1,0 +1,210 @@
+#include "population/start_file.h"
+
+#include "base/spelling.h"
+#include "formats/csv.h"
+#include "space/walls.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char *const axis_names[] = {"x", "y", "z"};
+
+// A column that sets part of a field.
+typedef struct {
+  size_t column;
+  int field, part;
+} Binding;
+
+// Where an id was read, for finding its twin.
+typedef struct {
+  uint64_t id, file;
+  long line;
+} Sighting;
+
+typedef struct {
+  World *world;
+  const Supply *supply;
+  Csv *csv;
+  int id, type, position[3]; // columns, or -1
+  LIST(Binding) bindings;
+  LIST(double) values; // for each row that is kept, one for each binding
+  Mail *sightings;
+  uint64_t highest_id;
+} Reader;
+
+// Vectors are NAME_x, NAME_y and NAME_z; a velocity may also be vx, vy and vz.
+static int find_column(const Csv *csv, const Model *model, int field, int part) {
+  const Field *about = &model->fields.items[field];
+  if (about->kind != VALUE_VECTOR) return csv_find_column(csv, about->name);
+  char *name = memory_printf("%s_%s", about->name, axis_names[part]);
+  int column = csv_find_column(csv, name);
+  free(name);
+  return column < 0 && field == FIELD_VELOCITY
+             ? csv_find_column(csv, (const char[]){'v', axis_names[part][0], 0})
+             : column;
+}
+
+static bool bind_columns(Reader *reader, Error *error) {
+  const Model *model = reader->world->model;
+  reader->id = csv_find_column(reader->csv, "id");
+  reader->type = csv_find_column(reader->csv, "type");
+  for (int axis = 0; axis < 3; axis++)
+    reader->position[axis] = csv_find_column(reader->csv, axis_names[axis]);
+  for (int field = FIELD_VELOCITY; field < (int)model->fields.count; field++)
+    for (int part = 0; part < (model->fields.items[field].kind == VALUE_VECTOR ? model->box.dimensions : 1);
+         part++) {
+      int column = find_column(reader->csv, model, field, part);
+      if (column >= 0) LIST_PUSH(reader->bindings, (Binding){(size_t)column, field, part});
+    }
+  if (csv_find_column(reader->csv, "cohesion") >= 0 && !model->physics.cohesive)
+    return error_at(error, csv_origin(reader->csv),
+                    "the file gives 'cohesion', but no type has any; add 'cohesion: 0' to one");
+  return reader->type >= 0 || reader->supply->type != NO_INDEX ||
+         error_at(error, csv_origin(reader->csv),
+                  "the model has several types; add a column 'type', or 'type' beside 'file' in the model");
+}
+
+static bool read_type(const Reader *reader, uint8_t *type, Error *error) {
+  const Model *model = reader->world->model;
+  const char *name = reader->type < 0 ? model->types.items[reader->supply->type].name
+                                      : csv_text(reader->csv, (size_t)reader->type);
+  for (int exact = 1; exact >= 0; exact--)
+    for (*type = 0; *type < model->types.count; ++*type)
+      if ((exact ? strcmp : strcasecmp)(name, model->types.items[*type].name) == 0) return true;
+  Spelling spelling = {.word = name};
+  for (size_t i = 0; i < model->types.count; i++) spelling_offer(&spelling, model->types.items[i].name);
+  return error_at(error, csv_origin(reader->csv), "unknown type '%.80s'%s", name, spelling_hint(&spelling));
+}
+
+static bool read_id(Reader *reader, uint64_t *id, Error *error) {
+  double value = (double)reader->highest_id + 1;
+  if (reader->id >= 0 && !csv_number(reader->csv, (size_t)reader->id, &value, error)) return false;
+  if (value == 0)
+    return error_at(error, csv_origin(reader->csv),
+                    "an id of 0 means no agent; number the rows from 1, or drop the column 'id'");
+  if (value < 1 || value > LAST_STARTING_ID || value != floor(value))
+    return error_at(error, csv_origin(reader->csv), "the id is %.17g; make it a whole number from 1 to 2^50",
+                    value);
+  *id = (uint64_t)value;
+  if (*id > reader->highest_id) reader->highest_id = *id;
+  return true;
+}
+
+static bool read_place(const Reader *reader, Place *place, Error *error) {
+  const Box *box = reader->world->box;
+  Vec point = {0};
+  for (int axis = 0; axis < box->dimensions; axis++)
+    if (!csv_number(reader->csv, (size_t)reader->position[axis], &point.at[axis], error)) return false;
+  *place = box_place(box, point, 0);
+  if (!box_contains(box, point))
+    return error_at(error, csv_origin(reader->csv),
+                    "the agent lies outside the space; check the units, or the space's 'size' and 'origin'");
+  return walls_allow(reader->world->model, box_point(box, *place)) ||
+         error_at(error, csv_origin(reader->csv),
+                  "the agent lies on the wrong side of a wall; move it, or check the units");
+}
+
+static bool read_value(const Reader *reader, Binding binding, double *value, Error *error) {
+  const Field *field = &reader->world->model->fields.items[binding.field];
+  bool truth = false;
+  if (field->kind == VALUE_TRUTH ? !csv_truth(reader->csv, binding.column, &truth, error)
+                                 : !csv_number(reader->csv, binding.column, value, error))
+    return false;
+  if (field->kind == VALUE_TRUTH) *value = truth;
+  const char *objection = agents_objection(binding.field, vec(*value, 0, 0));
+  return !objection ||
+         error_at(error, csv_origin(reader->csv), "'%s' %s; correct it", field->name, objection);
+}
+
+// Every rank checks every row, so that all report the same one.
+static bool read_row(Reader *reader, bool keeps, Error *error) {
+  World *world = reader->world;
+  uint64_t id = 0;
+  uint8_t type = 0;
+  Place place;
+  if (!read_id(reader, &id, error) || !read_type(reader, &type, error) || !read_place(reader, &place, error))
+    return false;
+  for (size_t i = 0; i < reader->bindings.count; i++) {
+    double value = 0;
+    Binding binding = reader->bindings.items[i];
+    if (types_hold(world->model->fields.items[binding.field].holders, type) &&
+        !read_value(reader, binding, &value, error))
+      return false;
+    if (keeps) LIST_PUSH(reader->values, value);
+  }
+  if (!keeps) return true;
+  Row row = world_add_agents(world, 1);
+  world->agents.table.id[row] = id;
+  world->agents.type[row] = type;
+  world->agents.place[row] = place;
+  Sighting sighting = {id, (uint64_t)(reader->supply - world->model->start.items),
+                       csv_origin(reader->csv).line};
+  mail_post(reader->sightings, mail_home(world->comm, id), &sighting);
+  return true;
+}
+
+static void assign_values(const Reader *reader, Row first) {
+  Agents *agents = &reader->world->agents;
+  const Model *model = reader->world->model;
+  for (size_t i = 0; i < reader->values.count; i++) {
+    Binding binding = reader->bindings.items[i % reader->bindings.count];
+    Row row = first + (Row)(i / reader->bindings.count);
+    Vec value = agents_get(agents, model, binding.field, row);
+    value.at[binding.part] = reader->values.items[i];
+    agents_set(agents, model, binding.field, row, value);
+  }
+}
+
+static uint64_t read_file(Nursery *nursery, Reader reader, Error *error) {
+  const Comm *comm = reader.world->comm;
+  Row first = reader.world->agents.table.owned;
+  reader.csv = csv_open(reader.supply->path, axis_names, (size_t)reader.world->box->dimensions, error);
+  bool good = reader.csv && bind_columns(&reader, error);
+  for (int turn = 0; good && csv_next(reader.csv, error); turn = (turn + 1) % comm->size)
+    good = read_row(&reader, turn == comm->rank, error);
+  if (error->status == STATUS_OK) {
+    nursery_set_defaults(nursery, first, error);
+    assign_values(&reader, first);
+    nursery_apply(nursery, &reader.supply->settings, first, error);
+  }
+  csv_close(reader.csv);
+  free(reader.bindings.items);
+  free(reader.values.items);
+  return reader.highest_id;
+}
+
+static int in_reading_order(const void *first, const void *second) {
+  const Sighting *a = first, *b = second;
+  return a->file != b->file ? (a->file > b->file) - (a->file < b->file)
+                            : (a->line > b->line) - (a->line < b->line);
+}
+
+static void refuse_twins(World *world, Mail *mail, Error *error) {
+  mail_deliver(mail, world->comm);
+  Sighting *sightings = (Sighting *)mail->bytes.items;
+  const Supply *files = world->model->start.items;
+  if (mail_count(mail) > 1) qsort(sightings, mail_count(mail), sizeof *sightings, in_reading_order);
+  Map first_of = {0};
+  for (uint32_t i = 0; i < mail_count(mail) && error->status == STATUS_OK; i++) {
+    const Sighting *again = &sightings[i], *first = &sightings[map_add(&first_of, again->id, i)];
+    if (first != again)
+      error_at(error, (Origin){files[again->file].path, again->line},
+               "id %" PRIu64 " was already used at %s:%ld; give each "
+               "agent its own, or drop the column 'id'",
+               again->id, files[first->file].path, first->line);
+  }
+  map_free(&first_of);
+}
+
+uint64_t start_files_read(Nursery *nursery, Error *error) {
+  World *world = nursery->machine->world;
+  Mail sightings = MAIL_OF(Sighting);
+  Reader reader = {.world = world, .sightings = &sightings};
+  for (size_t i = 0; i < world->model->start.count && error->status == STATUS_OK; i++) {
+    reader.supply = &world->model->start.items[i];
+    if (reader.supply->kind == SUPPLY_FILE) reader.highest_id = read_file(nursery, reader, error);
+  }
+  refuse_twins(world, &sightings, error);
+  mail_free(&sightings);
+  return reader.highest_id;
+}

@@ -1,0 +1,58 @@
+// What rules have decided in a step. Nothing changes until every agent has decided, so all read the old
+// state.
+#pragma once
+
+#include "base/random.h"
+#include "motion/loads.h"
+#include "partition/mail.h"
+#include "rules/routine.h"
+
+// One action, taken by the next `count` writers on themselves.
+typedef struct {
+  const Action *action;
+  size_t count;
+} Deed;
+
+typedef struct {
+  const Action *action; // ACTION_SPAWN or ACTION_DIVIDE
+  Row parent;
+  uint8_t type;
+} Birth;
+
+typedef struct {
+  const Action *action;
+  size_t birth;
+  Vec value;
+} BirthSetting;
+
+// Start with the world and the loads, and zeros.
+typedef struct {
+  World *world;
+  Loads *loads;
+  Error *error;
+  LIST(Deed) deeds;
+  RowList writers;
+  LIST(double) written; // one number for each writer, or three
+  Mail influences;      // on other agents
+  // An agent's births and their settings are in the order of its rules.
+  LIST(Birth) births;
+  LIST(BirthSetting) birth_settings;
+} Effects;
+
+void effects_begin(Effects *effects, Error *error);
+void effects_free(Effects *effects);
+void effects_record(Effects *effects, const Instruction *instruction, const Row *rows, size_t count);
+// Collective. Each agent's own writes take effect in the order of its rules, and then those of others. Births
+// are left for the caller.
+void effects_commit(Effects *effects, const Library *library);
+
+// Sets a field now, or says in `error` why it cannot take the value. Returns whether that changed it.
+bool effects_assign(World *world, const Action *action, Row row, Vec value, Error *error);
+// An agent's turn in this step, when several want the same thing: the lowest lot wins, and then the lowest
+// id.
+static inline uint64_t effects_lot(const World *world, uint64_t id, uint64_t rival_for) {
+  return random_word(random_key(world->model->seed, world->step, PURPOSE_RIVALRY), id, rival_for);
+}
+static inline Vec operand_vector(const double *const in[], size_t lane) {
+  return in[1] ? vec(in[0][lane], in[1][lane], in[2][lane]) : vec(in[0] ? in[0][lane] : 0, 0, 0);
+}

@@ -1,0 +1,195 @@
+#include "rules/machine.h"
+
+#include "rules/lanes.h"
+#include "space/walls.h"
+
+#include <string.h>
+
+void machine_init(Machine *machine, World *world, Loads *loads) {
+  const Model *model = world->model;
+  *machine = (Machine){.world = world,
+                       .neighbours = neighbours_create(world),
+                       .effects = {.world = world, .loads = loads},
+                       .values = NEW(double, model->graph.nodes.count),
+                       .acquaintances = NEW(Acquaintances, model->searches.count)};
+  for (size_t serial = 0; serial < model->graph.nodes.count; serial++) {
+    const Node *node = model->graph.nodes.items[serial];
+    if (node->op == OP_CONSTANT)
+      machine->values[serial] = node->value;
+    else if (node_is_uniform(node) && (node->op == OP_STEP || op_is_arithmetic(node->op)))
+      LIST_PUSH(machine->scheduled, node);
+  }
+}
+
+void machine_free(Machine *machine) {
+  for (size_t i = 0; i < machine->world->model->searches.count; i++)
+    free(machine->acquaintances[i].found.items);
+  free(machine->acquaintances);
+  for (int i = 0; i < 3; i++) free(machine->terms.values[i].items);
+  free(machine->terms.lanes.items);
+  free(machine->terms.others.items);
+  free(machine->values);
+  free((void *)machine->scheduled.items);
+  effects_free(&machine->effects);
+  neighbours_free(&machine->neighbours);
+  library_free(&machine->library);
+}
+
+void machine_prepare(Machine *machine) {
+  for (size_t i = 0; i < machine->scheduled.count; i++) {
+    const Node *node = machine->scheduled.items[i];
+    machine->values[node->serial] = node_evaluate(node, machine->world->step, machine->values);
+  }
+  for (size_t i = 0; i < machine->library.uniforms.count; i++) {
+    Uniform uniform = machine->library.uniforms.items[i];
+    double value = machine->values[uniform.node->serial];
+    if (maths_bits(uniform.lanes[0]) == maths_bits(value)) continue;
+    for (size_t lane = 0; lane < BLOCK; lane++) uniform.lanes[lane] = value;
+  }
+}
+
+void machine_begin_block(Machine *machine, const Row *rows, size_t count, Frame *frame) {
+  machine->block++;
+  frame->count = count;
+  memcpy(frame->rows, rows, count * sizeof(Row));
+  for (uint32_t lane = 0; lane < count; lane++) frame->slots[lane] = lane;
+}
+
+static Row *padded(Row *rows, size_t count) {
+  memset(rows + count, 0, LANES * sizeof(Row));
+  return rows;
+}
+
+// The agents that an instruction's first operand names. Where there is none, the agent itself stands in.
+static Row *named_rows(const Instruction *instruction, Frame *frame, Row *scratch) {
+  if (!instruction->node->argument[0]) return frame->rows;
+  if (!instruction->in[0]) return frame->others;
+  for (size_t i = 0; i < frame->count; i++)
+    scratch[i] = instruction->in[0][i] < 0 ? frame->rows[i] : (Row)instruction->in[0][i];
+  return scratch;
+}
+
+static void load(const World *world, const Instruction *instruction, Frame *frame) {
+  Row scratch[BLOCK];
+  const Node *node = instruction->node;
+  agents_load(&world->agents, world->model, node->index, node->part, named_rows(instruction, frame, scratch),
+              frame->count, instruction->out[0]);
+  for (size_t i = 0; instruction->in[0] && i < frame->count; i++)
+    if (instruction->in[0][i] < 0) instruction->out[0][i] = node->index == FIELD_TYPE ? NO_INDEX : 0;
+}
+
+static void store_vector(double *const out[], size_t lane, Vec vector) {
+  for (int axis = 0; axis < 3; axis++) out[axis][lane] = vector.at[axis];
+}
+
+static void ask_geometry(const Model *model, const Instruction *instruction, size_t count) {
+  const double *const *in = instruction->in;
+  double *const *out = instruction->out;
+  const Node *node = instruction->node;
+  const Region *region = node->op == OP_ROUTE ? NULL : model->regions.items[node->index].shape;
+  for (size_t i = 0; i < count; i++) {
+    Vec point = vec(in[0][i], in[1][i], in[2][i]), direction = {0};
+    bool valid = vec_is_finite(point);
+    if (node->op == OP_INSIDE) {
+      out[0][i] = valid && region_contains(region, point);
+    } else if (node->op == OP_DISTANCE) {
+      out[0][i] =
+          valid ? region_distance(region, point, greater_of(fabs(in[3][i]), DBL_MIN), &direction) : NAN;
+      store_vector(out + 1, i, direction);
+    } else {
+      store_vector(out, i,
+                   valid ? route_direction(model->routes.items[node->index].route, point) : direction);
+    }
+  }
+}
+
+static void draw_points(const World *world, const Instruction *instruction, const Frame *frame,
+                        RandomKey key) {
+  bool found = true;
+  for (size_t i = 0; i < frame->count; i++) {
+    Vec point;
+    found = found && walls_random_point(world->model, instruction->node->part, key,
+                                        world->agents.table.id[frame->rows[i]], &point);
+    store_vector(instruction->out, i, found ? point : vec(NAN, NAN, NAN));
+  }
+}
+
+static void draw(const World *world, const Instruction *instruction, Frame *frame) {
+  const Node *node = instruction->node;
+  RandomKey key = random_key(world->model->seed, world->step, (uint64_t)node->index);
+  if (node->op == OP_RANDOM_POINT)
+    draw_points(world, instruction, frame, key);
+  else
+    KERNEL_CALL(lanes_random, key, world->agents.table.id, padded(frame->rows, frame->count),
+                node->argument[0] ? padded(frame->others, frame->count) : NULL, instruction->out,
+                frame->count);
+}
+
+static void compute(Machine *machine, const Instruction *instruction, Frame *frame) {
+  const World *world = machine->world;
+  const Node *node = instruction->node;
+  size_t count = frame->count;
+  double *out = instruction->out[0];
+  Row scratch[BLOCK + LANES];
+  switch (node->op) {
+  case OP_LOAD: load(world, instruction, frame); break;
+  case OP_OFFSET:
+    KERNEL_CALL(lanes_offset, &world->agents, padded(frame->rows, count),
+                padded(named_rows(instruction, frame, scratch), count), instruction->out, count);
+    break;
+  case OP_RANDOM:
+  case OP_RANDOM_POINT: draw(world, instruction, frame); break;
+  case OP_INSIDE:
+  case OP_DISTANCE:
+  case OP_ROUTE: ask_geometry(world->model, instruction, count); break;
+  case OP_OTHER:
+    for (size_t i = 0; i < count; i++) out[i] = frame->others[i];
+    break;
+  case OP_CLAIM:
+    for (size_t i = 0; i < count; i++)
+      out[i] = map_find(machine->claims_won, (uint64_t)frame->rows[i] + 1) != MAP_ABSENT;
+    break;
+  case OP_CLUSTER:
+    for (size_t i = 0; i < count; i++) out[i] = machine->cluster_answers[node->index][frame->rows[i]];
+    break;
+  default: KERNEL_CALL(lanes_calculate, node->op, instruction->in, out, count);
+  }
+}
+
+static void filter(const Instruction *instruction, Frame *frame) {
+  uint32_t lanes[BLOCK];
+  size_t kept = 0;
+  for (uint32_t lane = 0; lane < frame->count; lane++) {
+    lanes[kept] = lane;
+    kept += instruction->in[0][lane] != 0;
+  }
+  if (kept == frame->count) return;
+  frame->count = kept;
+  for (size_t i = 0; i < kept; i++) {
+    frame->rows[i] = frame->rows[lanes[i]];
+    frame->others[i] = frame->others[lanes[i]];
+    frame->slots[i] = frame->slots[lanes[i]];
+  }
+  for (size_t k = 0; k < instruction->live.count; k++) {
+    double *values = instruction->live.items[k];
+    for (size_t i = 0; i < kept; i++) values[i] = values[lanes[i]];
+  }
+}
+
+void machine_run(Machine *machine, const Routine *routine, Frame *frame) {
+  for (const Instruction *instruction = routine->instructions.items; frame->count > 0; instruction++) {
+    if (instruction->inner) {
+      machine_visit_neighbours(machine, instruction, frame);
+      continue;
+    }
+    switch (instruction->code) {
+    case CODE_COMPUTE: compute(machine, instruction, frame); break;
+    case CODE_GATHER:
+      for (size_t i = 0; i < frame->count; i++) instruction->out[0][i] = instruction->in[0][frame->slots[i]];
+      break;
+    case CODE_FILTER: filter(instruction, frame); break;
+    case CODE_ACT: effects_record(&machine->effects, instruction, frame->rows, frame->count); break;
+    case CODE_RESULT: return;
+    }
+  }
+}

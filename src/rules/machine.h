@@ -1,0 +1,53 @@
+// Runs routines over blocks of owned agents.
+#pragma once
+
+#include "rules/effects.h"
+#include "rules/routine.h"
+#include "space/neighbours.h"
+
+// The agents, or pairs, that a routine is working on.
+typedef struct {
+  size_t count;
+  Row rows[BLOCK + LANES], others[BLOCK + LANES];
+  uint32_t slots[BLOCK + LANES]; // an agent's place in its block; for a pair, its agent's lane
+} Frame;
+
+// The neighbours that one search has found for the current block. All its rules share them.
+typedef struct {
+  RowList found;
+  size_t begin[BLOCK], end[BLOCK];
+  uint64_t block, found_in[BLOCK];
+} Acquaintances;
+
+// What the pairs of some agents have given, in order of lane.
+typedef struct {
+  LIST(double) values[3];
+  RowList lanes, others;
+} Terms;
+
+// A machine must not be moved.
+typedef struct {
+  World *world;
+  Library library;
+  Neighbours neighbours;
+  Effects effects;
+  double *values;     // by serial, for the nodes that are the same for all agents
+  NodeList scheduled; // those among them that depend on the step
+  uint64_t block;
+  Acquaintances *acquaintances; // by search
+  Terms terms;
+  const double *const *cluster_answers; // by question and then by row, while measures are taken
+  const Map *claims_won;                // has the row + 1 of each agent that won under the running rule
+} Machine;
+
+void machine_init(Machine *machine, World *world, Loads *loads);
+void machine_free(Machine *machine);
+// Brings what is the same for all agents up to date with the world's step, and with totals put in `values`.
+void machine_prepare(Machine *machine);
+// Begins a block of up to BLOCK agents, and puts them all in the frame.
+void machine_begin_block(Machine *machine, const Row *rows, size_t count, Frame *frame);
+// Leaves in the frame the agents that met the conditions.
+void machine_run(Machine *machine, const Routine *routine, Frame *frame);
+
+// For machine.c: an instruction that has an inner routine.
+void machine_visit_neighbours(Machine *machine, const Instruction *instruction, const Frame *frame);

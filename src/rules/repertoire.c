@@ -1,0 +1,105 @@
+#include "rules/repertoire.h"
+
+enum { DEEPEST_CONTACT_TEST = 8 };
+
+static bool is_touching_query(const Model *model, const Node *node) {
+  return op_is_neighbour_query(node->op) && model->searches.items[node->index].touching;
+}
+
+// Whether the condition is false for an agent that touches nothing.
+static bool needs_contact(const Model *model, const Node *condition, int depth) {
+  const Node *a = condition->argument[0], *b = condition->argument[1];
+  if (depth == DEEPEST_CONTACT_TEST) return false;
+  switch (condition->op) {
+  case OP_OR: return needs_contact(model, a, depth + 1) && needs_contact(model, b, depth + 1);
+  case OP_AND: return needs_contact(model, a, depth + 1) || needs_contact(model, b, depth + 1);
+  case OP_LESS: return node_is(a, 0) && b->op == OP_PART && is_touching_query(model, b->argument[0]);
+  case OP_AT_MOST: return node_is(a, 0) && b->op == OP_NEIGHBOUR_PICK && is_touching_query(model, b);
+  default: return false;
+  }
+}
+
+static unsigned needs_of(const Model *model, const Rule *rule) {
+  bool only_moves = true, only_touches = true, asks_for_contact = false;
+  for (size_t i = 0; i < rule->actions.count; i++) {
+    const Action *action = &rule->actions.items[i];
+    only_moves &= action->kind == ACTION_PUSH || action->kind == ACTION_MOVE;
+    only_touches &= action->search != NO_INDEX && model->searches.items[action->search].touching;
+  }
+  for (size_t i = 0; i < rule->conditions.count; i++)
+    asks_for_contact |= needs_contact(model, rule->conditions.items[i], 0);
+  return (only_moves ? CIRCUMSTANCE_MOBILE : 0U) |
+         (only_touches || asks_for_contact ? CIRCUMSTANCE_TOUCHED : 0U);
+}
+
+typedef enum { ALL_CONDITIONS, ALL_BUT_CHANCE, ALL_BUT_CLAIM, SHARED_CONDITIONS } Selection;
+
+static bool is_selected(const Rule *rule, const Node *condition, Selection selection) {
+  switch (selection) {
+  case ALL_BUT_CHANCE: return condition != rule->chance;
+  case ALL_BUT_CLAIM: return condition->op != OP_CLAIM;
+  case SHARED_CONDITIONS: return !(condition->reads & READS_SELF);
+  default: return true;
+  }
+}
+
+// Cheap conditions go first, to spare the costly ones some agents. Conditions that are the same for every
+// agent are left to the caller.
+static NodeList select_conditions(const Rule *rule, Selection selection) {
+  NodeList selected = {0};
+  for (unsigned costly = 0; costly <= READS_COSTLY; costly += READS_COSTLY)
+    for (size_t i = 0; i < rule->conditions.count; i++) {
+      const Node *condition = rule->conditions.items[i];
+      if ((condition->reads & READS_COSTLY) == costly && !node_is_uniform(condition) &&
+          is_selected(rule, condition, selection))
+        LIST_PUSH(selected, condition);
+    }
+  return selected;
+}
+
+static const Routine *compile(Library *library, const Rule *rule, Selection selection, const Node *result) {
+  bool acts = selection == ALL_CONDITIONS || selection == ALL_BUT_CHANCE;
+  Recipe recipe = {
+      select_conditions(rule, selection), rule->actions.items, acts ? rule->actions.count : 0, {result}};
+  const Routine *routine =
+      acts || result || recipe.conditions.count > 0 ? routine_compile(library, &recipe) : NULL;
+  free((void *)recipe.conditions.items);
+  return routine;
+}
+
+static void note_shared_state(Repertoire *repertoire, const Routine *guard) {
+  NodeList *loads = &repertoire->shared_state;
+  for (size_t i = 0; i < guard->instructions.count; i++) {
+    const Node *node = guard->instructions.items[i].node;
+    size_t at = 0;
+    while (at < loads->count && loads->items[at] != node) at++;
+    if (node && node->op == OP_LOAD && at == loads->count) LIST_PUSH(*loads, node);
+  }
+}
+
+Repertoire repertoire_compile(const Model *model, const Type *type, uint32_t first_number, Library *library) {
+  Repertoire repertoire = {0};
+  for (uint32_t index = 0; index < type->rules.count; index++) {
+    const Rule *rule = &type->rules.items[index];
+    CompiledRule compiled = {.rule = rule, .number = first_number + index, .needs = needs_of(model, rule)};
+    compiled.for_members = compiled.for_free = compile(library, rule, ALL_CONDITIONS, NULL);
+    for (size_t i = 0; i < rule->conditions.count; i++)
+      if (rule->conditions.items[i]->op == OP_CLAIM)
+        compiled.bid = compile(library, rule, ALL_BUT_CLAIM, rule->conditions.items[i]->argument[0]);
+    if (model->adhesion.on) compiled.guard = compile(library, rule, SHARED_CONDITIONS, NULL);
+    if (compiled.guard) note_shared_state(&repertoire, compiled.guard);
+    if (model->adhesion.on && rule->chance && !compiled.bid && repertoire.alarms.count < MAX_ALARMS) {
+      compiled.needs |= (unsigned)CIRCUMSTANCE_ALARM << repertoire.alarms.count;
+      compiled.for_members = compile(library, rule, ALL_BUT_CHANCE, NULL);
+      LIST_PUSH(repertoire.alarms, rule->chance);
+    }
+    LIST_PUSH(repertoire.rules, compiled);
+  }
+  return repertoire;
+}
+
+void repertoire_free(Repertoire *repertoire) {
+  free(repertoire->rules.items);
+  free((void *)repertoire->alarms.items);
+  free((void *)repertoire->shared_state.items);
+}

@@ -1,0 +1,32 @@
+// A type's rules, compiled, with what each needs before it is worth running for an agent.
+#pragma once
+
+#include "rules/routine.h"
+#include "space/agents.h"
+
+// An agent's circumstances in a step, as bits. Alarm k is CIRCUMSTANCE_ALARM << k.
+enum {
+  CIRCUMSTANCE_MOBILE = 1,  // it is not pinned
+  CIRCUMSTANCE_TOUCHED = 2, // by an agent outside its body
+  CIRCUMSTANCE_ALARM = 4,
+  ALL_CIRCUMSTANCES = (CIRCUMSTANCE_ALARM << MAX_ALARMS) - 1
+};
+
+typedef struct {
+  const Rule *rule;
+  uint32_t number;                       // among all the types' rules
+  unsigned needs;                        // circumstances
+  const Routine *for_free, *for_members; // a member's alarm stands in for the draw of chance
+  const Routine *guard;                  // the conditions that like agents have in common, or NULL
+  const Routine *bid;                    // gives the target of the rule's claim, or is NULL
+} CompiledRule;
+
+typedef struct {
+  LIST(CompiledRule) rules;
+  LIST(const Node *) alarms; // the chance that each stands for
+  NodeList shared_state;     // the loads that the guards make
+} Repertoire;
+
+// The rules are numbered from `first_number`.
+Repertoire repertoire_compile(const Model *model, const Type *type, uint32_t first_number, Library *library);
+void repertoire_free(Repertoire *repertoire);

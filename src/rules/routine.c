@@ -1,0 +1,221 @@
+// Orders the nodes that a recipe needs into instructions, and then gives their results registers.
+#include "rules/routine.h"
+
+// A result, numbered instruction * MOST_RESULTS + part.
+typedef uint32_t Result;
+#define NO_RESULT UINT32_MAX
+
+typedef struct Compiler Compiler;
+
+// What an instruction reads, until registers are known.
+typedef struct {
+  Result in[NODE_ARGUMENTS];
+  Compiler *inner;
+} Draft;
+
+struct Compiler {
+  Library *library;
+  Compiler *outer; // in a routine for pairs
+  Routine *routine;
+  LIST(Draft) drafts;
+  Map result_of; // by node
+  uint32_t *last_use;
+};
+
+static Compiler *compiler_create(Library *library, Compiler *outer) {
+  Compiler *compiler = NEW(Compiler, 1);
+  *compiler = (Compiler){.library = library, .outer = outer, .routine = NEW(Routine, 1)};
+  LIST_PUSH(library->routines, compiler->routine);
+  return compiler;
+}
+
+static const double *uniform_register(Library *library, const Node *node) {
+  uint32_t index = map_add(&library->uniform_of, node->serial + 1, (uint32_t)library->uniforms.count);
+  if (index == library->uniforms.count) LIST_PUSH(library->uniforms, (Uniform){node, NEW(double, BLOCK)});
+  return library->uniforms.items[index].lanes;
+}
+
+static Result known(const Compiler *compiler, const Node *node) {
+  return map_find(&compiler->result_of, node->serial + 1);
+}
+
+// The operands must have been computed. Returns the instruction's first result.
+static Result emit(Compiler *compiler, Instruction instruction, const Node *const operands[NODE_ARGUMENTS],
+                   Compiler *inner) {
+  Draft draft = {.inner = inner};
+  for (int i = 0; i < NODE_ARGUMENTS; i++) {
+    bool uniform = operands[i] && node_is_uniform(operands[i]);
+    draft.in[i] = operands[i] && !uniform ? known(compiler, operands[i]) : NO_RESULT;
+    if (uniform) instruction.in[i] = uniform_register(compiler->library, operands[i]);
+  }
+  instruction.inner = inner ? inner->routine : NULL;
+  LIST_PUSH(compiler->drafts, draft);
+  LIST_PUSH(compiler->routine->instructions, instruction);
+  return (Result)(compiler->drafts.count - 1) * MOST_RESULTS;
+}
+
+static const Node *const no_operands[NODE_ARGUMENTS] = {0};
+
+static void compute(Compiler *compiler, const Node *node);
+
+static void compute_and_emit(Compiler *compiler, Instruction instruction,
+                             const Node *const operands[NODE_ARGUMENTS]) {
+  for (int i = 0; i < NODE_ARGUMENTS; i++) compute(compiler, operands[i]);
+  emit(compiler, instruction, operands, NULL);
+}
+
+static void emit_filter(Compiler *compiler, const Node *condition) {
+  if (!node_is(condition, 1))
+    compute_and_emit(compiler, (Instruction){.code = CODE_FILTER}, (const Node *[NODE_ARGUMENTS]){condition});
+}
+
+static void emit_result(Compiler *compiler, const Node *const results[3]) {
+  compute_and_emit(compiler, (Instruction){.code = CODE_RESULT},
+                   (const Node *[NODE_ARGUMENTS]){results[0], results[1], results[2]});
+}
+
+// What does not depend on the neighbour is worked out once, outside the loop over pairs.
+static bool is_hoisted(const Compiler *compiler, const Node *node) {
+  return compiler->outer && !(node->reads & READS_OTHER);
+}
+
+static Result emit_node(Compiler *compiler, const Node *node) {
+  Instruction instruction = {.code = CODE_COMPUTE, .node = node};
+  if (is_hoisted(compiler, node)) {
+    compute(compiler->outer, node);
+    return emit(compiler, (Instruction){.code = CODE_GATHER, .node = node}, no_operands, NULL);
+  }
+  if (node->op == OP_PART) return known(compiler, node->argument[0]) + (Result)node->part;
+  if (!op_is_neighbour_query(node->op))
+    return emit(compiler, instruction, node_reads_neighbour(node) ? no_operands : node->argument, NULL);
+  Compiler *inner = compiler_create(compiler->library, compiler);
+  emit_filter(inner, node->argument[0]);
+  emit_result(inner, node->argument + 1);
+  return emit(compiler, instruction, no_operands, inner);
+}
+
+static bool is_missing(const Compiler *compiler, const Node *node) {
+  return node && !node_is_uniform(node) && known(compiler, node) == MAP_ABSENT;
+}
+
+// Expressions can be too deep to recurse through.
+static void compute(Compiler *compiler, const Node *node) {
+  NodeList pending = {0};
+  LIST_PUSH(pending, node);
+  while (pending.count > 0) {
+    size_t waiting = pending.count;
+    node = pending.items[waiting - 1];
+    bool missing = is_missing(compiler, node);
+    if (missing && !is_hoisted(compiler, node) && !op_is_neighbour_query(node->op) &&
+        !node_reads_neighbour(node))
+      for (int i = NODE_ARGUMENTS - 1; i >= 0; i--)
+        if (is_missing(compiler, node->argument[i])) LIST_PUSH(pending, node->argument[i]);
+    if (pending.count > waiting) continue;
+    pending.count--;
+    if (missing) map_add(&compiler->result_of, node->serial + 1, emit_node(compiler, node));
+  }
+  free((void *)pending.items);
+}
+
+static void emit_action(Compiler *compiler, const Action *action) {
+  Instruction instruction = {
+      .code = CODE_ACT, .action = action, .ordinal = (uint32_t)compiler->library->actions.count};
+  LIST_PUSH(compiler->library->actions, action);
+  const Node *operands[] = {action->value[0], action->value[1], action->value[2], action->target};
+  if (action->search == NO_INDEX) {
+    compute_and_emit(compiler, instruction, operands);
+    return;
+  }
+  Compiler *inner = compiler_create(compiler->library, compiler);
+  emit_filter(inner, action->where);
+  compute_and_emit(inner, instruction, operands);
+  emit_result(inner, no_operands);
+  emit(compiler, instruction, no_operands, inner);
+}
+
+static void find_last_uses(Compiler *compiler) {
+  compiler->last_use = NEW(uint32_t, compiler->drafts.count * MOST_RESULTS);
+  for (uint32_t at = 0; at < compiler->drafts.count; at++) {
+    const Draft *draft = &compiler->drafts.items[at];
+    for (int i = 0; i < NODE_ARGUMENTS; i++)
+      if (draft->in[i] != NO_RESULT) compiler->last_use[draft->in[i]] = at;
+    for (size_t i = 0; draft->inner && i < draft->inner->drafts.count; i++) {
+      const Instruction *inside = &draft->inner->routine->instructions.items[i];
+      if (inside->code == CODE_GATHER) compiler->last_use[known(compiler, inside->node)] = at;
+    }
+  }
+}
+
+static double *register_of(const Compiler *compiler, Result result) {
+  return compiler->routine->instructions.items[result / MOST_RESULTS].out[result % MOST_RESULTS];
+}
+
+// Which temporaries hold a result that is still to be read.
+typedef LIST(uint32_t) BusyUntil;
+
+// A result never shares a register with an operand of its instruction.
+static double *take_register(Registers *temporaries, BusyUntil *busy, uint32_t at, uint32_t last_use) {
+  size_t index = 0;
+  while (index < busy->count && busy->items[index] >= at) index++;
+  if (index == busy->count) LIST_PUSH(*busy, 0);
+  if (index == temporaries->count) LIST_PUSH(*temporaries, NEW(double, BLOCK));
+  busy->items[index] = last_use;
+  return temporaries->items[index];
+}
+
+// Frees the compiler.
+static void assign_registers(Compiler *compiler) {
+  Registers *temporaries = &compiler->library->temporaries[compiler->outer != NULL];
+  BusyUntil busy = {0};
+  find_last_uses(compiler);
+  for (uint32_t at = 0; at < compiler->drafts.count; at++) {
+    const Draft *draft = &compiler->drafts.items[at];
+    Instruction *instruction = &compiler->routine->instructions.items[at];
+    for (int i = 0; i < NODE_ARGUMENTS; i++)
+      if (draft->in[i] != NO_RESULT) instruction->in[i] = register_of(compiler, draft->in[i]);
+    if (compiler->outer && instruction->code == CODE_GATHER)
+      instruction->in[0] = register_of(compiler->outer, known(compiler->outer, instruction->node));
+    for (size_t i = 0; instruction->code == CODE_FILTER && i < busy.count; i++)
+      if (busy.items[i] > at) LIST_PUSH(instruction->live, temporaries->items[i]);
+    for (uint32_t part = 0; part < MOST_RESULTS; part++) {
+      uint32_t last_use = compiler->last_use[at * MOST_RESULTS + part];
+      instruction->out[part] =
+          last_use ? take_register(temporaries, &busy, at, last_use) : compiler->library->discard;
+    }
+    if (draft->inner) assign_registers(draft->inner);
+  }
+  free(busy.items);
+  free(compiler->last_use);
+  free(compiler->drafts.items);
+  map_free(&compiler->result_of);
+  free(compiler);
+}
+
+const Routine *routine_compile(Library *library, const Recipe *recipe) {
+  Compiler *compiler = compiler_create(library, NULL);
+  const Routine *routine = compiler->routine;
+  for (size_t i = 0; i < recipe->conditions.count; i++) emit_filter(compiler, recipe->conditions.items[i]);
+  for (size_t i = 0; i < recipe->action_count; i++) emit_action(compiler, &recipe->actions[i]);
+  emit_result(compiler, recipe->results);
+  assign_registers(compiler);
+  return routine;
+}
+
+void library_free(Library *library) {
+  for (size_t i = 0; i < library->routines.count; i++) {
+    Routine *routine = library->routines.items[i];
+    for (size_t k = 0; k < routine->instructions.count; k++)
+      free((void *)routine->instructions.items[k].live.items);
+    free(routine->instructions.items);
+    free(routine);
+  }
+  for (size_t level = 0; level < LENGTH(library->temporaries); level++) {
+    for (size_t i = 0; i < library->temporaries[level].count; i++) free(library->temporaries[level].items[i]);
+    free((void *)library->temporaries[level].items);
+  }
+  for (size_t i = 0; i < library->uniforms.count; i++) free(library->uniforms.items[i].lanes);
+  free(library->uniforms.items);
+  free((void *)library->routines.items);
+  free((void *)library->actions.items);
+  map_free(&library->uniform_of);
+}

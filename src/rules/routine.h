@@ -1,0 +1,70 @@
+// Bytecode. Each instruction works on a block of agents at once, so dispatch costs nothing per agent.
+#pragma once
+
+#include "model/model.h"
+
+enum { BLOCK = 256, MOST_RESULTS = 4 };
+
+typedef enum {
+  CODE_COMPUTE, // a node of the graph
+  CODE_GATHER,  // gives each pair the value of its agent, from the routine outside
+  CODE_FILTER,  // drops the lanes in which the operand is false
+  CODE_ACT,
+  CODE_RESULT // ends a routine, leaving its operands for the caller
+} Code;
+
+typedef LIST(double *) Registers; // each has BLOCK lanes
+
+typedef struct {
+  Code code;
+  const Node *node;
+  const Action *action;
+  uint32_t ordinal;      // of the action, in Library.actions
+  struct Routine *inner; // run for each neighbour
+  const double *in[NODE_ARGUMENTS];
+  double *out[MOST_RESULTS];
+  Registers live; // what a filter must compact
+} Instruction;
+
+typedef struct Routine {
+  LIST(Instruction) instructions;
+} Routine;
+
+// A node that is the same for all agents, and the register that is kept full of its value.
+typedef struct {
+  const Node *node;
+  double *lanes;
+} Uniform;
+
+// Owns routines, and the registers that they share. All zeros is an empty library.
+typedef struct {
+  LIST(Routine *) routines;
+  LIST(const Action *) actions;
+  Registers temporaries[2]; // for agents, and for pairs
+  LIST(Uniform) uniforms;
+  Map uniform_of;
+  double discard[BLOCK]; // takes the results that nothing reads
+} Library;
+
+// Keeps the agents that meet each condition in turn, takes the actions, and leaves the results.
+typedef struct {
+  NodeList conditions;
+  const Action *actions;
+  size_t action_count;
+  const Node *results[3];
+} Recipe;
+
+const Routine *routine_compile(Library *library, const Recipe *recipe);
+void library_free(Library *library);
+
+static inline const double *const *routine_results(const Routine *routine) {
+  return routine->instructions.items[routine->instructions.count - 1].in;
+}
+static inline bool node_is_uniform(const Node *node) {
+  return !(node->reads & READS_AGENT);
+}
+// Such a node is given the neighbour's row directly, not through a register.
+static inline bool node_reads_neighbour(const Node *node) {
+  return (node->op == OP_LOAD || node->op == OP_OFFSET || node->op == OP_RANDOM) && node->argument[0] &&
+         node->argument[0]->op == OP_OTHER;
+}

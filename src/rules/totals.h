@@ -1,0 +1,21 @@
+// Works out expressions about the whole world: measures, and the stop condition.
+#pragma once
+
+#include "rules/machine.h"
+
+typedef struct {
+  const Node *node;
+  const Routine *routine;
+} Total;
+
+// The sums and minima that some expressions need, in an order in which each may read those before it.
+typedef struct {
+  LIST(Total) totals;
+  bool *asks; // by cluster question
+} Totals;
+
+Totals totals_compile(Machine *machine, const Measure *measures, size_t count);
+void totals_free(Totals *totals);
+// Collective. Afterwards the measures' values are in machine->values. The cluster questions that the totals
+// ask must have been answered.
+void totals_take(const Totals *totals, Machine *machine);

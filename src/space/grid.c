@@ -1,0 +1,135 @@
+#include "space/grid.h"
+
+#include <string.h>
+
+enum { CELLS_PER_AGENT = 8, MOST_BINS = 1 << 20 };
+
+static Row row_at(GridInput input, Row index) {
+  return input.rows ? input.rows[index] : index;
+}
+
+static void cut_into_bins(GridAxis *axis, const Box *box, int index, double reach, Row count) {
+  uint64_t split = index == 0 ? GRID_SPLIT : 1, most = 64 + GRID_SPLIT * (uint64_t)count;
+  axis->periodic = box->periodic[index];
+  axis->bits = axis->periodic ? 32 : 31;
+  uint64_t bins = index < box->dimensions ? (split << axis->bits) / box_reach(box, index, reach) : 1;
+  bins = bins < most ? bins : most;
+  axis->bins = bins < MOST_BINS ? (uint32_t)bins : MOST_BINS;
+  LIST_RESIZE(axis->slot_of, axis->bins);
+  memset(axis->slot_of.items, 0, axis->bins * sizeof(uint32_t));
+}
+
+// Turns the marks on occupied bins into slots.
+static void number_slots(GridAxis *axis) {
+  uint32_t *slot_of = axis->slot_of.items, slots = 0;
+  for (uint32_t bin = 0; bin < axis->bins; bin++) {
+    uint32_t occupied = slot_of[bin];
+    slot_of[bin] = slots;
+    slots += occupied;
+  }
+  axis->slots = slots ? slots : 1;
+  for (uint32_t bin = axis->bins; bin-- > 0 && slot_of[bin] == axis->slots;)
+    slot_of[bin] = axis->periodic ? 0 : axis->slots - 1;
+}
+
+static void merge_slots_in_twos(GridAxis *axis) {
+  for (uint32_t bin = 0; bin < axis->bins; bin++) axis->slot_of.items[bin] /= 2;
+  axis->slots = (axis->slots + 1) / 2;
+}
+
+static void lay_out_axes(Grid *grid, GridInput input, double reach) {
+  GridAxis *axes = grid->axis;
+  for (int index = 0; index < 3; index++) cut_into_bins(&axes[index], grid->box, index, reach, input.count);
+  const GridAxis x = axes[0], y = axes[1], z = axes[2];
+  for (Row i = 0; i < input.count; i++) {
+    Place place = input.places[row_at(input, i)];
+    x.slot_of.items[grid_bin(&x, place.at[0])] = 1;
+    y.slot_of.items[grid_bin(&y, place.at[1])] = 1;
+    z.slot_of.items[grid_bin(&z, place.at[2])] = 1;
+  }
+  for (int index = 0; index < 3; index++) number_slots(&axes[index]);
+  while ((uint64_t)axes[1].slots * axes[2].slots > 1 + (uint64_t)input.count)
+    merge_slots_in_twos(&axes[axes[1].slots > axes[2].slots ? 1 : 2]);
+}
+
+// Leaves each agent's pencil in cell_of, and returns the number of cells.
+static size_t lay_out_pencils(Grid *grid, GridInput input) {
+  const GridAxis x = grid->axis[0], y = grid->axis[1], z = grid->axis[2];
+  LIST_RESIZE(grid->pencils, (size_t)y.slots * z.slots);
+  Pencil *pencils = grid->pencils.items;
+  // For now, first_cell counts the agents and `cells` is the highest slot.
+  for (size_t i = 0; i < grid->pencils.count; i++) pencils[i] = (Pencil){.low = INT32_MAX};
+  for (Row i = 0; i < input.count; i++) {
+    Place place = input.places[row_at(input, i)];
+    uint32_t index = (uint32_t)grid_slot(&z, place.at[2]) * y.slots + (uint32_t)grid_slot(&y, place.at[1]);
+    int32_t slot = grid_slot(&x, place.at[0]);
+    Pencil *pencil = &pencils[grid->cell_of.items[i] = index];
+    pencil->first_cell++;
+    pencil->low = slot < pencil->low ? slot : pencil->low;
+    pencil->cells = slot > pencil->cells ? slot : pencil->cells;
+  }
+  uint32_t cells = 0;
+  for (Pencil *pencil = pencils; pencil < pencils + grid->pencils.count; pencil++) {
+    int64_t most = (int64_t)pencil->first_cell * CELLS_PER_AGENT;
+    int32_t low = most ? pencil->low : 0, length = pencil->cells - low, shift = 0;
+    while (most && length >> shift >= most) shift++;
+    *pencil = (Pencil){cells, low, most ? (length >> shift) + 1 : 0, shift};
+    cells += (uint32_t)pencil->cells;
+  }
+  return cells;
+}
+
+// Leaves cell_start one place late, for fill_entries() to advance.
+static void count_cells(Grid *grid, GridInput input, size_t cells) {
+  const GridAxis x = grid->axis[0];
+  LIST_RESIZE(grid->cell_start, cells + 2);
+  Row *start = memset(grid->cell_start.items, 0, (cells + 2) * sizeof(Row));
+  uint32_t *cell_of = grid->cell_of.items;
+  for (Row i = 0; i < input.count; i++) {
+    Pencil pencil = grid->pencils.items[cell_of[i]];
+    int32_t slot = grid_slot(&x, input.places[row_at(input, i)].at[0]);
+    cell_of[i] = pencil.first_cell + (uint32_t)((slot - pencil.low) >> pencil.shift);
+    start[cell_of[i] + 2]++;
+  }
+  Row total = 0;
+  for (size_t cell = 2; cell < cells + 2; cell++) start[cell] = total += start[cell];
+}
+
+static void fill_entries(Grid *grid, GridInput input) {
+  size_t padded = (size_t)input.count + LANES;
+  for (int axis = 0; axis < 3; axis++) LIST_RESERVE(grid->at[axis], padded);
+  LIST_RESERVE(grid->radius, padded);
+  LIST_RESERVE(grid->row, padded);
+  grid->group.count = 0;
+  if (input.groups) LIST_RESIZE(grid->group, padded);
+  for (Row i = 0; i < input.count; i++) {
+    Row row = row_at(input, i), entry = grid->cell_start.items[grid->cell_of.items[i] + 1]++;
+    Place place = input.places[row];
+    for (int axis = 0; axis < 3; axis++) grid->at[axis].items[entry] = place.at[axis];
+    grid->radius.items[entry] = place.radius;
+    grid->row.items[entry] = row;
+    if (input.groups) grid->group.items[entry] = input.groups[row];
+  }
+}
+
+void grid_build(Grid *grid, const Box *box, GridInput input, double reach) {
+  grid->box = box;
+  grid->count = input.count;
+  LIST_RESERVE(grid->cell_of, input.count);
+  lay_out_axes(grid, input, reach);
+  count_cells(grid, input, lay_out_pencils(grid, input));
+  fill_entries(grid, input);
+}
+
+void grid_free(Grid *grid) {
+  for (int axis = 0; axis < 3; axis++) {
+    free(grid->axis[axis].slot_of.items);
+    free(grid->at[axis].items);
+  }
+  free(grid->pencils.items);
+  free(grid->cell_start.items);
+  free(grid->group.items);
+  free(grid->radius.items);
+  free(grid->row.items);
+  free(grid->cell_of.items);
+}

@@ -1,0 +1,59 @@
+// Agents sorted into pencils: lines of cells along x, as wide as the reach of a search. Whatever is near a
+// place then lies in nine runs of consecutive entries. Empty slices of the box get no cells, so memory
+// follows the agents and not the box.
+#pragma once
+
+#include "space/pairs.h"
+
+// Cells are this much shorter than they are wide, so that a run holds few agents that are out of reach.
+enum { GRID_SPLIT = 4 };
+
+// Equal bins across the box, of which the occupied ones are numbered as slots.
+typedef struct {
+  uint32_t bins, slots;
+  int bits; // in a coordinate
+  bool periodic;
+  LIST(uint32_t) slot_of; // an empty bin has the slot of the next occupied one
+} GridAxis;
+
+typedef struct {
+  uint32_t first_cell;
+  int32_t low, cells, shift; // its cells start at slot `low`, and hold 2^shift slots each
+} Pencil;
+
+// All zeros is an empty grid.
+typedef struct {
+  const Box *box;
+  GridAxis axis[3];
+  LIST(Pencil) pencils;
+  LIST(Row) cell_start;
+  Row count;
+  // The entries, in cell order.
+  LIST(uint32_t) at[3], group;
+  LIST(float) radius;
+  RowList row;
+  LIST(uint32_t) cell_of; // scratch
+} Grid;
+
+typedef struct {
+  const Place *places;
+  const Row *rows;        // NULL means the first `count`
+  const uint32_t *groups; // by row, or NULL. No pairs are made within a group other than 0.
+  Row count;
+} GridInput;
+
+void grid_build(Grid *grid, const Box *box, GridInput input, double reach);
+void grid_free(Grid *grid);
+
+// Sets `pairs` to the rows whose surfaces are within `skin`, and one of which is below `owned`. Each pair
+// comes once. False if there are more than `most`.
+KERNEL_DECLARE(bool, grid_pairs, const Grid *grid, float skin, Row owned, size_t most, Pairs *pairs);
+// Adds the rows, other than `self`, whose centres are nearer than `reach`, which is at most the grid's.
+KERNEL_DECLARE(void, grid_near, const Grid *grid, Place place, float reach, Row self, RowList *found);
+
+static inline uint32_t grid_bin(const GridAxis *axis, uint32_t coordinate) {
+  return (uint32_t)((uint64_t)coordinate * axis->bins >> axis->bits);
+}
+static inline int32_t grid_slot(const GridAxis *axis, uint32_t coordinate) {
+  return (int32_t)axis->slot_of.items[grid_bin(axis, coordinate)];
+}

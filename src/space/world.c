@@ -1,0 +1,231 @@
+#include "space/world.h"
+
+#include "partition/balance.h"
+
+#include <string.h>
+
+enum {
+  SORT_EVERY = 16,
+  MOST_PAIRS_PER_AGENT = 500,
+  SPARE_PAIRS = 1 << 24,
+  AGENT_WORK = 4,
+  HELD_AGENT_WORK = 2
+};
+
+// As shares of the largest diameter, or else of the longest search.
+static const double contact_skin = 0.55, sensing_skin = 0.25;
+// Distances are compared in single precision, so lists reach this much further.
+static const double slack = 1 + 1e-4;
+// A new partition must take this much off the imbalance to repay the move.
+static const double least_gain = 0.02;
+
+void world_init(World *world, const Model *model, Comm *comm) {
+  *world = (World){.model = model, .box = &model->box, .comm = comm, .disturbed = true};
+  agents_init(&world->agents, model);
+  territory_init(&world->territory, world->box);
+  ids_init(&world->ids);
+  world->has_contacts =
+      model->physics.stiffness > 0 || model->adhesion.on || model->cluster_questions.count > 0;
+  for (size_t i = 0; i < model->searches.count; i++) {
+    world->has_contacts |= model->searches.items[i].touching;
+    world->sensing_reach = fmax(world->sensing_reach, model->searches.items[i].radius);
+  }
+}
+
+void world_free(World *world) {
+  table_free(&world->agents.table);
+  territory_free(&world->territory);
+  halo_free(&world->halo);
+  ids_free(&world->ids);
+  grid_free(&world->grid);
+  pairs_free(&world->near);
+  pairs_free(&world->contacts);
+  free(world->fate.items);
+  free(world->anchors.items);
+  free(world->groups.items);
+}
+
+Row world_add_agents(World *world, size_t count) {
+  Row first = table_append(&world->agents.table, count);
+  LIST_RESIZE(world->fate, first + count);
+  memset(world->fate.items + first, 0, count);
+  world->disturbed = true;
+  return first;
+}
+
+static double contact_reach(const World *world) {
+  return world->has_contacts ? 2.0 * world->largest_radius : 0;
+}
+
+// How far one agent can affect another.
+static double reach(const World *world) {
+  return fmax(contact_reach(world), world->sensing_reach);
+}
+
+static void repartition(World *world, const uint32_t *work, double to_beat) {
+  Workload load = {world->agents.place, work, world->agents.table.owned};
+  if (!balance_territory(&world->territory, load, reach(world), to_beat, world->comm)) return;
+  ids_migrate(&world->ids, &world->territory, world->comm);
+  world->disturbed = true;
+  world->rebalances += world->step > 0;
+}
+
+static Drift local_drift(const World *world) {
+  const Agents *agents = &world->agents;
+  const Place *anchors = world->disturbed ? agents->place : world->anchors.items;
+  return KERNEL_CALL(pairs_drift, agents->place, anchors, agents->table.owned, world->box);
+}
+
+void world_share_out(World *world) {
+  world->largest_radius = (float)comm_largest(world->comm, local_drift(world).largest_radius);
+  repartition(world, NULL, INFINITY);
+}
+
+void world_rebalance(World *world) {
+  const Agents *agents = &world->agents;
+  const Tuning *tuning = &world->model->tuning;
+  if (world->comm->size == 1 || tuning->rebalance_every == 0 || world->step % tuning->rebalance_every) return;
+  uint32_t *work = NEW(uint32_t, agents->table.count);
+  for (Row row = 0; row < agents->table.owned; row++)
+    work[row] = agents_attached(agents, row) ? HELD_AGENT_WORK : AGENT_WORK;
+  for (size_t i = 0; i < world->near.first.count; i++) {
+    work[world->near.first.items[i]]++;
+    work[world->near.second.items[i]]++;
+  }
+  double imbalance = balance_imbalance((Workload){agents->place, work, agents->table.owned}, world->comm);
+  if (imbalance > tuning->imbalance)
+    repartition(world, work, tuning->imbalance < 1 ? INFINITY : imbalance - least_gain);
+  free(work);
+}
+
+// A skin is wasted on lists that would last a single step anyway.
+static void choose_skin(World *world, bool disturbed, double drift) {
+  double usual =
+      contact_reach(world) > 0 ? contact_skin * contact_reach(world) : sensing_skin * world->sensing_reach;
+  uint32_t age = world->step - world->anchored_at;
+  if (age > 0) world->brief_lists = age == 1 && (disturbed || 2 * drift > usual) ? world->brief_lists + 1 : 0;
+  world->skin = world->model->tuning.skin >= 0 ? world->model->tuning.skin
+                : world->brief_lists > 2       ? 0
+                                               : usual;
+  world->anchored_at = world->step;
+}
+
+static void migrate(World *world) {
+  Table *table = &world->agents.table;
+  uint8_t removed = 0;
+  for (Row row = 0; row < table->owned; row++) removed |= world->fate.items[row] &= FATE_REMOVED;
+  Shipment leaving = territory_emigrants(&world->territory, world->comm->rank, world->agents.place,
+                                         removed ? world->fate.items : NULL, table->owned);
+  migrate_rows(table, &leaving, world->comm);
+  LIST_RESIZE(world->fate, table->owned);
+  memset(world->fate.items, 0, table->owned);
+}
+
+static void name_newborn(World *world, Error *error) {
+  Agents *agents = &world->agents;
+  LIST(Applicant) newborn = {0};
+  for (Row row = 0; row < agents->table.owned; row++)
+    if (agents->table.id[row] & NEWBORN)
+      LIST_PUSH(newborn, (Applicant){.seniority = agents->table.id[row],
+                                     .index = row,
+                                     .cell = territory_cell(&world->territory, agents->place[row])});
+  ids_issue(&world->ids, ID_BORN, newborn.items, newborn.count, error);
+  for (size_t i = 0; i < newborn.count; i++) agents->table.id[newborn.items[i].index] = newborn.items[i].id;
+  free(newborn.items);
+}
+
+// Keeps neighbours near each other in memory.
+static void sort_rows(World *world) {
+  Agents *agents = &world->agents;
+  double width = contact_reach(world) > 0 ? contact_reach(world) : world->sensing_reach;
+  grid_build(&world->grid, world->box, (GridInput){.places = agents->place, .count = agents->table.owned},
+             width + world->skin);
+  table_reorder(&agents->table, world->grid.row.items);
+}
+
+// NULL if no agent is held.
+static const uint32_t *number_groups(World *world) {
+  const Agents *agents = &world->agents;
+  if (!agents->held) return NULL;
+  Map group_of = {0};
+  LIST_RESIZE(world->groups, agents->table.count);
+  for (Row row = 0; row < agents->table.count; row++)
+    world->groups.items[row] =
+        agents->held[row] ? map_add(&group_of, agents->body[row], (uint32_t)group_of.count + 1) : 0;
+  bool any = group_of.count > 0;
+  map_free(&group_of);
+  return any ? world->groups.items : NULL;
+}
+
+static void find_pairs(World *world, Error *error) {
+  const Agents *agents = &world->agents;
+  GridInput input = {.places = agents->place, .groups = number_groups(world), .count = agents->table.count};
+  double width = (contact_reach(world) + world->skin) * slack;
+  grid_build(&world->grid, world->box, input, width);
+  size_t most = (size_t)MOST_PAIRS_PER_AGENT * input.count + SPARE_PAIRS;
+  if (!KERNEL_CALL(grid_pairs, &world->grid, (float)(width - contact_reach(world)), agents->table.owned, most,
+                   &world->near))
+    error_at(error, (Origin){world->model->path, 0},
+             "at step %u, agents overlap over %d others each; spread them out, "
+             "or check the units of 'radius'",
+             world->step, 2 * MOST_PAIRS_PER_AGENT);
+}
+
+static bool rebuild(World *world, Error *error) {
+  Agents *agents = &world->agents;
+  Table *table = &agents->table;
+  migrate(world);
+  name_newborn(world, error);
+  if (world->rebuilds++ % SORT_EVERY == 0 && reach(world) > 0) sort_rows(world);
+  Shipment copies = {0};
+  if (reach(world) > 0)
+    copies = territory_border(&world->territory, world->comm->rank, agents->place, table->owned,
+                              (reach(world) + world->skin) * slack);
+  halo_build(&world->halo, table, &copies, world->comm);
+  LIST_RESERVE(world->anchors, (size_t)table->owned + LANES);
+  memcpy(world->anchors.items, agents->place, table->owned * sizeof(Place));
+  world->near.first.count = world->near.second.count = 0;
+  if (contact_reach(world) > 0) find_pairs(world, error);
+  world->population = comm_total(world->comm, table->owned);
+  world->disturbed = false;
+  return comm_agree(world->comm, error);
+}
+
+bool world_settle(World *world, Error *error) {
+  enum { FAILED, DISTURBED, DRIFT, RADIUS };
+  // The largest radius sets the scale of forces, so it must be that of the living.
+  for (Row row = 0; world->disturbed && row < world->agents.table.owned; row++)
+    if (world->fate.items[row] & FATE_REMOVED) world->agents.place[row].radius = 0;
+  Drift drift = local_drift(world);
+  double seen[] = {[FAILED] = error->status != STATUS_OK,
+                   [DISTURBED] = world->disturbed,
+                   [DRIFT] = drift.distance,
+                   [RADIUS] = drift.largest_radius};
+  comm_max(world->comm, seen, LENGTH(seen));
+  if (seen[FAILED] > 0) return comm_agree(world->comm, error);
+  world->largest_radius = (float)seen[RADIUS];
+  world->settlings++;
+  if (seen[DISTURBED] > 0 || (reach(world) > 0 && 2 * seen[DRIFT] > world->skin)) {
+    choose_skin(world, seen[DISTURBED] > 0, seen[DRIFT]);
+    if (!rebuild(world, error)) return false;
+  } else {
+    halo_refresh(&world->halo, &world->agents.table, world->comm);
+  }
+  KERNEL_CALL(pairs_touching, &world->near, world->agents.place, world->box, &world->contacts);
+  return true;
+}
+
+void world_fellows(const World *world, Row row, RowList *found) {
+  const Agents *agents = &world->agents;
+  if (world->largest_radius == 0) return;
+  size_t kept = found->count;
+  Place place = agents->place[row];
+  float width = (float)((place.radius + world->largest_radius + world->skin) * slack);
+  KERNEL_CALL(grid_near, &world->grid, world->anchors.items[row], width, row, found);
+  for (size_t i = kept; i < found->count; i++) {
+    Row other = found->items[kept] = found->items[i];
+    kept += world->groups.items[other] == world->groups.items[row] &&
+            box_touching(world->box, place, agents->place[other]);
+  }
+  found->count = kept;
+}

@@ -1,0 +1,117 @@
+"""Runs holon as a user does. The program is named by $HOLON."""
+
+import csv
+import itertools
+import json
+import os
+import subprocess
+import textwrap
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+class Results:
+    """An output folder."""
+
+    def __init__(self, folder, output=""):
+        self.folder = folder
+        self.output = output
+
+    @property
+    def summary(self):
+        return json.loads((self.folder / "summary.json").read_text())
+
+    @property
+    def checksum(self):
+        return self.summary["checksum"]
+
+    @property
+    def measures(self):
+        return self.summary["measures"]
+
+    @property
+    def series(self):
+        """Each column of series.csv as an array."""
+        with (self.folder / "series.csv").open(newline="") as file:
+            names, *rows = csv.reader(file)
+        return dict(zip(names, np.array(rows, dtype=float).T, strict=True))
+
+    @property
+    def snapshots(self):
+        return sorted((self.folder / "snapshots").glob("*.h5"))
+
+    def table(self, group, step=None):
+        """A group's datasets in order of id, from the last snapshot or that of a step."""
+        path = self.snapshots[-1] if step is None else self.folder / f"snapshots/step-{step:010}.h5"
+        with h5py.File(path) as file:
+            order = np.argsort(file[group]["id"][()])
+            return {name: dataset[()][order] for name, dataset in file[group].items()}
+
+    def agents(self, step=None):
+        return self.table("agents", step)
+
+    def meta_agents(self, step=None):
+        return self.table("meta_agents", step)
+
+
+class Holon:
+    def __init__(self, folder):
+        self.program = os.environ.get("HOLON", str(ROOT / "build/holon"))
+        self.folder = folder
+        self.numbers = itertools.count()
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.write_text(textwrap.dedent(text).lstrip("\n"))
+        return path
+
+    def model(self, model):
+        """The path of a model that is given as a path, an example's name, or YAML."""
+        if isinstance(model, Path):
+            return model
+        if model.isidentifier():
+            return ROOT / "examples" / f"{model}.yaml"
+        return self.write(f"model-{next(self.numbers)}.yaml", model)
+
+    def argv(self, *arguments, ranks=1):
+        launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
+        return [*launcher, self.program, *map(str, arguments)]
+
+    def call(self, *arguments, ranks=1, env=None, timeout=300):
+        return subprocess.run(
+            self.argv(*arguments, ranks=ranks),
+            cwd=self.folder,
+            env=os.environ | (env or {}),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+
+    def call_run(self, model, flags, ranks, env, out, parameters):
+        out = out or self.folder / f"out-{next(self.numbers)}"
+        settings = [word for name, value in parameters.items() for word in ("--set", f"{name}={value}")]
+        return out, self.call("run", self.model(model), "--out", out, *settings, *flags, ranks=ranks, env=env)
+
+    def run(self, model, *flags, ranks=1, env=None, out=None, **parameters):
+        """A run that must succeed. Other keywords are parameters of the model."""
+        out, done = self.call_run(model, flags, ranks, env, out, parameters)
+        assert done.returncode == 0, done.stderr
+        return Results(out, done.stdout + done.stderr)
+
+    def refusal(self, model, *flags, ranks=1, out=None, **parameters):
+        """The one message of a run that must end with the status for bad input."""
+        _, done = self.call_run(model, flags, ranks, None, out, parameters)
+        messages = [line for line in done.stderr.splitlines() if line.startswith("holon: ")]
+        assert (done.returncode, len(messages)) == (2, 1), done.stderr
+        return messages[0]
+
+
+@pytest.fixture
+def holon(tmp_path):
+    return Holon(tmp_path)
