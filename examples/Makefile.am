@@ -1,5 +1,9 @@
 nobase_dist_pkgdata_DATA = \
+  examples/aggregation.yaml \
   examples/boids.yaml \
   examples/circles.yaml \
+  examples/coagulation.yaml \
   examples/epidemic.yaml \
-  examples/spheres.yaml
+  examples/meshes/artery.stl \
+  examples/spheres.yaml \
+  examples/vessel.yaml
