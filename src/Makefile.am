@@ -2,6 +2,8 @@ holon_SOURCES = \
   src/cli/check.c \
   src/cli/compare.c \
   src/cli/explanation.c \
+  src/cli/explanation_rules.c \
+  src/cli/explanation_text.c \
   src/cli/findings.c \
   src/cli/main.c \
   src/cli/options.c \
@@ -116,6 +118,8 @@ noinst_HEADERS += \
   src/base/whole_file.h \
   src/cli/command.h \
   src/cli/explanation.h \
+  src/cli/explanation_rules.h \
+  src/cli/explanation_text.h \
   src/cli/findings.h \
   src/cli/options.h \
   src/engine/simulation.h \

@@ -1,38 +1,18 @@
 #include "cli/explanation.h"
 
+#include "cli/explanation_rules.h"
+#include "cli/explanation_text.h"
 #include "io/number_text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
-static void print_heading(const char *title, size_t entries) {
-  if (entries) printf("\n%s\n", title);
-}
-
-// What was written may span lines.
-static void print_on_one_line(const char *text) {
-  static const char BLANKS[] = " \t\r\n";
-  for (const char *gap = ""; *(text += strspn(text, BLANKS)); gap = " ") {
-    size_t length = strcspn(text, BLANKS);
-    printf("%s%.*s", gap, (int)length, text);
-    text += length;
-  }
-}
-
-static void print_line(const char *lead, const char *text) {
-  fputs(lead, stdout);
-  print_on_one_line(text);
-  putchar('\n');
-}
-
-static void print_vector(const Model *model, Vec vector) {
-  for (int axis = 0; axis < model->box.dimensions; axis++) printf("%s%g", axis ? ", " : "[", vector.at[axis]);
-  putchar(']');
-}
-
-static const char *region_name(const Model *model, int region) {
-  return model->regions.items[region].name;
+// One that was written in place has no name, so its shape stands for it.
+static void print_region(const Model *model, const char *lead, int index) {
+  const NamedRegion *region = &model->regions.items[index];
+  char shape[512];
+  region_describe(region->shape, shape, sizeof shape);
+  printf("%s%s%s", lead, region->name ? "" : "a ", region->name ? region->name : shape);
 }
 
 static void print_parameters(const Model *model) {
@@ -72,9 +52,11 @@ static void print_physics(const Physics *physics) {
 }
 
 static void print_regions(const Model *model) {
-  print_heading("Regions", model->regions.count);
+  size_t printed = 0;
   for (size_t i = 0; i < model->regions.count; i++) {
     const NamedRegion *region = &model->regions.items[i];
+    if (!region->name) continue;
+    if (printed++ == 0) puts("\nRegions");
     char description[512];
     region_describe(region->shape, description, sizeof description);
     printf("  %s: %s; %s %.4g\n", region->name, description, model->box.dimensions == 2 ? "area" : "volume",
@@ -86,11 +68,19 @@ static void print_walls(const Model *model) {
   print_heading("Walls", model->walls.count);
   for (size_t i = 0; i < model->walls.count; i++) {
     const Wall *wall = &model->walls.items[i];
-    printf("  agents stay %s %s", wall->keeps_inside ? "inside" : "outside",
-           region_name(model, wall->region));
-    if (wall->except != NO_INDEX) printf(", except in %s", region_name(model, wall->except));
+    print_region(model, wall->keeps_inside ? "  agents stay inside " : "  agents stay outside ",
+                 wall->region);
+    if (wall->except != NO_INDEX) print_region(model, ", except in ", wall->except);
     putchar('\n');
   }
+}
+
+static void print_as_written(const Model *model, const Field *field, Origin origin) {
+  const Yaml *map = written_map(model->document, field->name, origin.line);
+  if (map)
+    print_yaml("= ", yaml_get(map, field->name));
+  else
+    fputs("varies", stdout);
 }
 
 static void print_setting(const Model *model, const Action *action) {
@@ -103,7 +93,7 @@ static void print_setting(const Model *model, const Action *action) {
   }
   printf("%s ", field->name);
   if (!is_constant)
-    fputs("varies", stdout);
+    print_as_written(model, field, action->origin);
   else if (field->kind == VALUE_VECTOR)
     print_vector(model, value);
   else if (field->kind == VALUE_TRUTH)
@@ -125,12 +115,6 @@ static void print_settings(const Model *model, const char *lead, const ActionLis
   if (printed) putchar('\n');
 }
 
-static void print_rule(const Rule *rule) {
-  printf("    rule%s%s (line %ld)\n", rule->name ? " " : "", rule->name ? rule->name : "", rule->origin.line);
-  if (rule->when && rule->when[0]) print_line("      when ", rule->when);
-  if (rule->does) print_line("      do   ", rule->does);
-}
-
 static void print_types(const Model *model) {
   print_heading("Types", model->types.count);
   for (size_t i = 0; i < model->types.count; i++) {
@@ -138,7 +122,7 @@ static void print_types(const Model *model) {
     printf("  %s: drag %g%s\n", type->name, type->drag, type->opts_out ? "; never abstracted" : "");
     print_settings(model, "    body: ", &type->defaults, 0, FIRST_VARIABLE - 1);
     print_settings(model, "    state: ", &type->defaults, FIRST_VARIABLE, MAX_FIELDS);
-    for (size_t rule = 0; rule < type->rules.count; rule++) print_rule(&type->rules.items[rule]);
+    explanation_print_rules(model, type);
   }
 }
 
@@ -164,7 +148,7 @@ static void print_supply(const Model *model, const Supply *supply, bool is_sched
   case SUPPLY_LATTICE: printf("  %s on a lattice of spacing %g", type, supply->spacing); break;
   case SUPPLY_FILE: printf("  %s from %s", type, supply->path); break;
   }
-  if (supply->region != NO_INDEX) printf(" in %s", region_name(model, supply->region));
+  if (supply->region != NO_INDEX) print_region(model, " in ", supply->region);
   if (is_scheduled) print_schedule(supply->schedule);
   putchar('\n');
   print_settings(model, "    with ", &supply->settings, 0, MAX_FIELDS);
@@ -182,15 +166,17 @@ static void print_observers(const Model *model) {
   puts(model->has_observer ? "\nObservers" : "\nObservers\n  none: nothing is abstracted");
   if (!model->has_observer) return;
   printf("  adhesion, %s\n", adhesion->on ? "on" : "off");
-  printf("    log: gain %" PRIu32 ", loss %" PRIu32 "\n", adhesion->gain, adhesion->loss);
-  printf("    learn: threshold %" PRIu32 ", wait %" PRIu32 ", ", adhesion->threshold, adhesion->wait);
+  printf("    log: a pair gains %" PRIu32 " for a step together, and loses %" PRIu32 " for a step apart\n",
+         adhesion->gain, adhesion->loss);
+  fputs("    learn: ", stdout);
   print_interval(adhesion->learn_every);
-  fputs(adhesion->validates ? "\n    validate: " : "\n    validate: never\n", stdout);
+  printf(" after step %s, pairs over the threshold of %s form meta-agents\n",
+         number_grouped(adhesion->wait).text, number_grouped(adhesion->threshold).text);
+  fputs(adhesion->validates ? "    validate: " : "    validate: never\n", stdout);
   if (!adhesion->validates) return;
-  printf("%g%% of members for %s, ", 100 * adhesion->validate_share,
-         number_of(adhesion->validate_for, "step").text);
   print_interval(adhesion->validate_every);
-  printf("; break up below confidence %g\n", adhesion->min_confidence);
+  printf(", %g%% of members go free for %s; below confidence %g, break up\n", 100 * adhesion->validate_share,
+         number_of(adhesion->validate_for, "step").text, adhesion->min_confidence);
 }
 
 static void print_measures(const Model *model) {
@@ -209,7 +195,7 @@ static void print_output(const Tuning *tuning) {
   if (tuning->snapshot_every == UINT32_MAX)
     fputs("at the last step", stdout);
   else if (tuning->snapshot_every != 0)
-    print_interval(tuning->snapshot_every);
+    printf("every %s, and at the last", number_of(tuning->snapshot_every, "step").text);
   putchar('\n');
 }
 
@@ -222,8 +208,11 @@ void explanation_print(const Model *model) {
   print_physics(&model->physics);
   print_regions(model);
   print_walls(model);
+  explanation_print_flows(model);
+  explanation_print_behaviours(model);
   print_types(model);
   print_supplies(model);
+  explanation_print_events(model);
   print_observers(model);
   print_measures(model);
   print_output(&model->tuning);

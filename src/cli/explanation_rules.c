@@ -1,0 +1,102 @@
+#include "cli/explanation_rules.h"
+
+#include "cli/explanation_text.h"
+
+#include <stdio.h>
+
+// Where a list is expected, one item may stand alone.
+static size_t item_count(const Yaml *list) {
+  return yaml_is_empty(list) ? 0 : list->kind == YAML_LIST ? list->count : 1;
+}
+
+static const Yaml *item_at(const Yaml *list, size_t index) {
+  return list->kind == YAML_LIST ? &list->items[index] : list;
+}
+
+static void print_clause(const char *lead, const Yaml *yaml) {
+  print_yaml(lead, yaml);
+  if (!yaml_is_empty(yaml)) putchar('\n');
+}
+
+static void print_assignments(const char *lead, const Yaml *map) {
+  for (size_t i = 0; map && i < map->count; i++) {
+    printf("%s%s", lead, map->items[i].key);
+    print_clause(" = ", &map->items[i]);
+  }
+}
+
+// Ends the line that introduces a rule, a flow or an event.
+static void print_occasion(const Yaml *entry) {
+  print_yaml(", at step ", yaml_get(entry, "at"));
+  print_yaml(", from step ", yaml_get(entry, "from"));
+  print_yaml(", until step ", yaml_get(entry, "until"));
+  print_yaml(", at steps that are multiples of ", yaml_get(entry, "every"));
+  print_yaml(", for ", yaml_get(entry, "for"));
+  print_yaml(", only if ", yaml_get(entry, "if"));
+  putchar('\n');
+}
+
+static void print_clauses(const Yaml *rule) {
+  const Yaml *actions = yaml_get(rule, "do");
+  print_assignments("      let  ", yaml_get(rule, "let"));
+  print_clause("      when ", yaml_get(rule, "when"));
+  for (size_t i = 0; i < item_count(actions); i++) print_clause("      do   ", item_at(actions, i));
+}
+
+static void print_rule(const Yaml *rule) {
+  printf("    rule on line %ld", rule->origin.line);
+  print_occasion(rule);
+  print_clauses(rule);
+}
+
+void explanation_print_flows(const Model *model) {
+  const Yaml *flows = yaml_get(model->document, "flows");
+  print_heading("Flows", item_count(flows));
+  for (size_t i = 0; i < item_count(flows); i++) {
+    const Yaml *flow = item_at(flows, i);
+    print_yaml("  velocity ", yaml_get(flow, "velocity"));
+    print_yaml(" in ", yaml_get(flow, "in"));
+    print_occasion(flow);
+  }
+}
+
+void explanation_print_behaviours(const Model *model) {
+  const Yaml *behaviours = yaml_get(model->document, "behaviours");
+  size_t count = behaviours ? behaviours->count : 0;
+  print_heading("Behaviours", count);
+  for (size_t i = 0; i < count; i++) {
+    const Yaml *rules = &behaviours->items[i];
+    printf("  %s\n", rules->key);
+    for (size_t k = 0; k < item_count(rules); k++) print_rule(item_at(rules, k));
+  }
+}
+
+void explanation_print_rules(const Model *model, const Type *type) {
+  const Yaml *rules = yaml_get(yaml_get(yaml_get(model->document, "types"), type->name), "rules");
+  size_t count = item_count(rules), in_line = 0;
+  for (size_t i = 0; i < count; i++) {
+    const Yaml *rule = item_at(rules, i);
+    if (rule->kind != YAML_TEXT) {
+      print_rule(rule);
+      continue;
+    }
+    print_yaml(in_line++ ? ", " : "    behaviours: ", rule);
+    if (i + 1 < count && item_at(rules, i + 1)->kind == YAML_TEXT) continue;
+    putchar('\n');
+    in_line = 0;
+  }
+}
+
+void explanation_print_events(const Model *model) {
+  const Yaml *events = yaml_get(model->document, "events");
+  print_heading("Events", item_count(events));
+  for (size_t i = 0; i < item_count(events); i++) {
+    const Yaml *event = item_at(events, i);
+    printf("  event on line %ld", event->origin.line);
+    print_occasion(event);
+    print_assignments("      set  ", yaml_get(event, "set"));
+    print_clause("      add  ", yaml_get(event, "add"));
+    print_clause("      in   ", yaml_get(event, "in"));
+    print_clauses(event);
+  }
+}
