@@ -11,6 +11,13 @@
 // More than the headers of the most datasets that a model can have.
 enum { METADATA_SIZE = 256 << 10 };
 
+// HDF5 crashes as it shuts down if a file has failed to close. Started like this, it hooks neither exit() nor
+// MPI_Finalize(), and so never shuts down.
+void hdf5_start(void) {
+  H5dont_atexit();
+  H5open();
+}
+
 static hid_t native_type(Hdf5Type type) {
   switch (type) {
   case HDF5_U8: return H5T_NATIVE_UINT8;
@@ -58,14 +65,21 @@ static bool agree(Hdf5File *file, int64_t result) {
   return comm_agree(file->comm, &file->error);
 }
 
-// HDF5 can hang or crash when only some ranks can open a file, or when the disk fills, and does not name the
-// cause. So both are tried without it first.
-static bool try_draft(Hdf5File *file, uint64_t size) {
+// A file system that cannot reserve room is no failure.
+static void reserve(Hdf5File *file, uint64_t size) {
+  int descriptor = open(file->draft, O_WRONLY);
+  if (descriptor < 0) return;
+  if (fallocate(descriptor, 0, 0, (off_t)size) != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
+    fail(file, strerror(errno));
+  close(descriptor);
+}
+
+// HDF5 can hang when only some ranks can open a file, and does not name the cause of a failure. So the file
+// is tried without it first.
+static bool try_draft(Hdf5File *file) {
   if (file->comm->rank == 0) {
     int descriptor = open(file->draft, O_WRONLY | O_CREAT | O_TRUNC, 0666);
-    bool full = descriptor >= 0 && fallocate(descriptor, 0, 0, (off_t)size) != 0 &&
-                (errno == ENOSPC || errno == EDQUOT || errno == EFBIG);
-    if (descriptor < 0 || full) fail(file, strerror(errno));
+    if (descriptor < 0 || write(descriptor, "", 1) != 1) fail(file, strerror(errno));
     if (descriptor >= 0) close(descriptor);
   }
   if (!comm_agree(file->comm, &file->error)) return false;
@@ -78,12 +92,15 @@ Hdf5File hdf5_file_create(const Comm *comm, const char *path, uint64_t data_size
   H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
   file.transfer = H5Pcreate(H5P_DATASET_XFER);
   H5Pset_dxpl_mpio(file.transfer, H5FD_MPIO_COLLECTIVE);
-  if (!try_draft(&file, data_size + METADATA_SIZE)) return file;
+  if (!try_draft(&file)) return file;
   hid_t access_list = H5Pcreate(H5P_FILE_ACCESS);
   H5Pset_fapl_mpio(access_list, comm->mpi, MPI_INFO_NULL);
   file.id = H5Fcreate(file.draft, H5F_ACC_TRUNC, H5P_DEFAULT, access_list);
-  agree(&file, file.id);
+  // Room is taken now that HDF5 has emptied the file, so that the disk cannot fill in a collective write.
+  // Closing gives back what was not used.
+  if (agree(&file, file.id) && comm->rank == 0) reserve(&file, data_size + METADATA_SIZE);
   H5Pclose(access_list);
+  comm_agree(comm, &file.error);
   return file;
 }
 

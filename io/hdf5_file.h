@@ -35,6 +35,9 @@ typedef struct Hdf5Column {
   size_t key;         // likewise
 } Hdf5Column;
 
+// Not collective. Call it before MPI starts.
+void hdf5_start(void);
+
 Hdf5Rows hdf5_rows(const Comm *comm, uint64_t own);
 // Not collective: the bytes in one row.
 size_t hdf5_column_row_size(const Hdf5Column *column);

@@ -43,6 +43,7 @@ NumberText number_rough(double amount) {
 }
 
 NumberText number_duration(double seconds) {
+  if (seconds > 0 && seconds < 0.9995) return text_of("%.3g ms", 1000 * seconds);
   if (seconds < 59.5) return text_of("%.*g s", seconds < 10 ? 2 : 3, seconds);
   double whole = round(seconds), minutes = floor(whole / 60);
   if (minutes < 60) return text_of("%.0f min %02.0f s", minutes, fmod(whole, 60));

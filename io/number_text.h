@@ -16,5 +16,5 @@ NumberText number_grouped(uint64_t count);
 NumberText number_of(uint64_t count, const char *noun);
 // Three digits: "0.25", "350", "12,400", "31.2 million".
 NumberText number_rough(double amount);
-// "0.25 s", "3 min 20 s", "2 h 05 min".
+// "12.5 ms", "2.5 s", "3 min 20 s", "2 h 05 min".
 NumberText number_duration(double seconds);

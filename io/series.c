@@ -5,15 +5,28 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool report(const Series *series, Status status, Error *error) {
   return error_set(error, status, "%s: cannot write: %s; check the folder's permissions and free space",
                    series->path, strerror(errno));
 }
 
+// Half a row would be read as a row with a wrong number in it, so a failure takes it back.
 static bool end_row(Series *series, Error *error) {
   fputc('\n', series->stream);
-  return (fflush(series->stream) == 0 && !ferror(series->stream)) || report(series, STATUS_FAILED, error);
+  if (fflush(series->stream) == 0 && !ferror(series->stream)) {
+    series->whole_length = ftell(series->stream);
+    return true;
+  }
+  report(series, STATUS_FAILED, error);
+  fclose(series->stream);
+  series->stream = NULL;
+  if (series->whole_length == 0)
+    remove(series->path);
+  else if (truncate(series->path, series->whole_length) != 0)
+    report(series, STATUS_FAILED, error);
+  return false;
 }
 
 bool series_open(Series *series, const char *path, const Model *model, Error *error) {

@@ -18,6 +18,7 @@ typedef struct {
   FILE *stream;
   const Model *model;
   char *path;
+  long whole_length; // up to the end of the last row that was written in full
 } Series;
 
 // Writes the header. The file must not exist, which keeps two runs that start together out of one folder.

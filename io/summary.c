@@ -29,6 +29,7 @@ bool summary_write(const Summary *summary, const Model *model, const char *path,
   json_t *root = json_object();
   put_setting(root, summary, model);
   put_reading(root, &summary->last, model);
+  json_put_count(root, "top_meta_agents", summary->top_meta_agents);
   json_put_text(root, "checksum", checksum);
   json_put_count(root, "agent_steps", summary->agent_steps);
   json_put_real(root, "step_seconds", summary->step_seconds);

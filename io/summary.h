@@ -6,7 +6,7 @@
 typedef struct {
   Reading last;
   int ranks;
-  uint64_t checksum, agent_steps, rebalances, spanning_meta_agents, rules_tried;
+  uint64_t checksum, top_meta_agents, agent_steps, rebalances, spanning_meta_agents, rules_tried;
   double step_seconds;
 } Summary;
 

@@ -24,7 +24,8 @@ SpeedUp comparison_speed_up(const Comparison *comparison) {
 }
 
 Outcome comparison_outcome(const Comparison *comparison) {
-  PairedSample steps = {0}, seconds = {0}, agents = {0}, subsumed = {0}, meta_agents = {0};
+  PairedSample steps = {0}, seconds = {0}, agents = {0}, subsumed = {0}, meta_agents = {0},
+               top_meta_agents = {0}, rules_tried = {0};
   for (size_t i = 0; i < comparison->pairs.count; i++) {
     const Summary *on = &comparison->pairs.items[i].on.summary,
                   *off = &comparison->pairs.items[i].off.summary;
@@ -33,9 +34,13 @@ Outcome comparison_outcome(const Comparison *comparison) {
     paired_add(&agents, (double)on->last.agents, (double)off->last.agents);
     paired_add(&subsumed, (double)on->last.subsumed, (double)off->last.subsumed);
     paired_add(&meta_agents, (double)on->last.meta_agents, (double)off->last.meta_agents);
+    paired_add(&top_meta_agents, (double)on->top_meta_agents, (double)off->top_meta_agents);
+    paired_add(&rules_tried, (double)on->rules_tried, (double)off->rules_tried);
   }
-  return (Outcome){paired_estimate(&steps), paired_estimate(&seconds), paired_estimate(&agents),
-                   paired_estimate(&subsumed), paired_estimate(&meta_agents)};
+  return (Outcome){paired_estimate(&steps),       paired_estimate(&seconds),
+                   paired_estimate(&agents),      paired_estimate(&subsumed),
+                   paired_estimate(&meta_agents), paired_estimate(&top_meta_agents),
+                   paired_estimate(&rules_tried)};
 }
 
 static const RunResult *longer(const RunResult *a, const RunResult *b) {

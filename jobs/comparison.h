@@ -24,7 +24,7 @@ typedef struct {
 
 // Means over seeds, at the last step.
 typedef struct {
-  PairedEstimate steps, step_seconds, agents, subsumed, meta_agents;
+  PairedEstimate steps, step_seconds, agents, subsumed, meta_agents, top_meta_agents, rules_tried;
 } Outcome;
 
 void comparison_free(Comparison *comparison);

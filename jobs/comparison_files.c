@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 static void write_header(FILE *stream, const Model *model) {
-  fputs("step,time,running_on,running_off", stream);
+  fputs("step,time,on_running,off_running", stream);
   for (size_t i = 0; i < model->measures.count; i++) {
     const char *name = model->measures.items[i].name;
     fprintf(stream, ",%s_on,%s_off,%s_difference,%s_standard_error", name, name, name, name);
@@ -77,6 +77,8 @@ static void put_outcome(json_t *root, Outcome outcome) {
   put_estimate(root, "agents", outcome.agents);
   put_estimate(root, "subsumed", outcome.subsumed);
   put_estimate(root, "meta_agents", outcome.meta_agents);
+  put_estimate(root, "top_meta_agents", outcome.top_meta_agents);
+  put_estimate(root, "rules_tried", outcome.rules_tried);
 }
 
 static void put_measures(json_t *root, const Comparison *comparison) {

@@ -113,9 +113,23 @@ static bool refuse(const char *folder, int cause, Error *error) {
                    strerror(cause));
 }
 
+// Permissions do not tell: root has them all, even where no file can be made.
+static int obstacle_to_new_file(const char *folder) {
+  char *path = folder_file(folder, ".holon-XXXXXX");
+  int descriptor = mkstemp(path);
+  // The folder exists, but /proc answers as if it did not.
+  int obstacle = descriptor >= 0 ? 0 : errno == ENOENT ? EPERM : errno;
+  if (descriptor >= 0) {
+    close(descriptor);
+    unlink(path);
+  }
+  free(path);
+  return obstacle;
+}
+
 // Why the folder cannot be written to, or made in the nearest one that exists: an errno, or 0.
 static int obstacle_to_writing(const char *folder) {
-  if (is_folder(folder)) return access(folder, W_OK | X_OK) == 0 ? 0 : errno;
+  if (is_folder(folder)) return obstacle_to_new_file(folder);
   if (access(folder, F_OK) == 0) return ENOTDIR;
   if (errno != ENOENT) return errno;
   char *copy = memory_printf("%s", folder);

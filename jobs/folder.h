@@ -18,7 +18,7 @@ char *folder_file(const char *folder, const char *name);
 char *folder_snapshot_path(const char *folder, uint32_t step);
 char *folder_compared_run_path(const char *folder, uint64_t seed, bool abstraction);
 
-// Whether results may go there. Changes nothing.
+// Whether results may go there. Leaves nothing behind.
 bool folder_check(const char *folder, bool overwrite, Error *error);
 // Removes holon's own files, other than the model at `model_path`.
 bool folder_clear(const char *folder, const char *model_path, Error *error);

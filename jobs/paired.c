@@ -10,6 +10,7 @@ void paired_add(PairedSample *sample, double on, double off) {
   sample->pairs++;
   sample->sum_on += on;
   sample->sum_off += off;
+  sample->sum_difference += difference;
   sample->mean_difference += deviation / (double)sample->pairs;
   sample->squared_deviations += deviation * (difference - sample->mean_difference);
 }
@@ -20,7 +21,7 @@ PairedEstimate paired_estimate(const PairedSample *sample) {
   if (sample->pairs == 0) return estimate;
   estimate.on = sample->sum_on / pairs;
   estimate.off = sample->sum_off / pairs;
-  estimate.difference = sample->mean_difference;
+  estimate.difference = sample->sum_difference / pairs;
   if (sample->pairs == 1) return estimate;
   estimate.standard_error = sqrt(sample->squared_deviations / (pairs - 1) / pairs);
   double reach = gsl_cdf_tdist_Pinv(0.975, pairs - 1) * estimate.standard_error;

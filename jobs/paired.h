@@ -6,7 +6,7 @@
 // All zeros is an empty sample.
 typedef struct {
   size_t pairs;
-  double sum_on, sum_off;
+  double sum_on, sum_off, sum_difference; // the last is exact for counts, as a running mean is not
   double mean_difference, squared_deviations;
 } PairedSample;
 

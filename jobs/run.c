@@ -22,19 +22,17 @@ Model *run_load_model(const char *path, const Overrides *overrides, const Comm *
   return NULL;
 }
 
+bool run_check_folder(const char *folder, bool overwrite, const Comm *comm, Error *error) {
+  if (comm->rank == 0) folder_check(folder, overwrite, error);
+  return comm_agree(comm, error);
+}
+
 static bool leads(const Run *run) {
   return run->comm->rank == 0;
 }
 
-// Placing the agents can take minutes, so a folder that will not do is refused before that.
-static bool check_folder(const Run *run, Error *error) {
-  if (leads(run) && run->plan->claim) folder_check(run->plan->claim, run->plan->overwrite, error);
-  return comm_agree(run->comm, error);
-}
-
-static bool claim_folder(const Run *run, Error *error) {
-  const RunPlan *plan = run->plan;
-  return !plan->claim || !plan->overwrite || folder_clear(plan->claim, run->model->path, error);
+static bool clear_folder(const Run *run, Error *error) {
+  return !run->plan->replaces || folder_clear(run->plan->replaces, run->model->path, error);
 }
 
 static bool open_results(Run *run, Error *error) {
@@ -42,7 +40,7 @@ static bool open_results(Run *run, Error *error) {
     const char *folder = run->plan->folder;
     char *snapshots = folder_file(folder, FOLDER_SNAPSHOTS), *series = folder_file(folder, FOLDER_SERIES),
          *model = folder_file(folder, FOLDER_MODEL);
-    if (claim_folder(run, error) && folder_create(folder, error) &&
+    if (clear_folder(run, error) && folder_create(folder, error) &&
         (run->model->tuning.snapshot_every == 0 || folder_create(snapshots, error)) &&
         series_open(&run->series, series, run->model, error))
       model_copy_write(run->model, model, error);
@@ -107,12 +105,21 @@ static bool step_to_end(Run *run, Error *error) {
   return error->status == STATUS_OK;
 }
 
+static uint64_t count_top_meta_agents(const Run *run) {
+  MetaAgents meta_agents = simulation_meta_agents(run->simulation);
+  uint64_t count = 0;
+  for (size_t i = 0; i < meta_agents.count; i++) count += meta_agents.items[i].parent == 0;
+  free(meta_agents.items);
+  return comm_total(run->comm, count);
+}
+
 // The summary comes last, so that a folder which has one holds a finished run.
 static bool summarise(Run *run, Error *error) {
   Summary *summary = &run->result->summary;
   Effort effort = simulation_effort(run->simulation);
   summary->ranks = run->comm->size;
   summary->checksum = simulation_checksum(run->simulation);
+  summary->top_meta_agents = count_top_meta_agents(run);
   summary->agent_steps = effort.agent_steps;
   summary->step_seconds = effort.step_seconds;
   summary->rebalances = effort.rebalances;
@@ -129,7 +136,6 @@ static bool summarise(Run *run, Error *error) {
 bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error) {
   *result = (RunResult){.summary.last.measures = NEW(double, model->measures.count)};
   Run run = {.model = model, .plan = plan, .comm = comm, .result = result};
-  if (!check_folder(&run, error)) return false;
   run.simulation = simulation_create(model, comm, error);
   if (!run.simulation) return false;
   bool done = open_results(&run, error) && step_to_end(&run, error) && summarise(&run, error);

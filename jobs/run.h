@@ -6,10 +6,10 @@
 
 typedef struct {
   const char *folder;
-  // Unless NULL, the folder that this run takes over: its own, or one above it. Earlier results there are
-  // refused or, with `overwrite`, removed once the starting agents are in place.
-  const char *claim;
-  bool overwrite, shows_progress, keeps_curve;
+  // Unless NULL, a folder whose results are removed: the run's own, or one above it. That waits until the
+  // starting agents are in place, so that a bad model costs no results.
+  const char *replaces;
+  bool shows_progress, keeps_curve;
 } RunPlan;
 
 // The measures of every row of the series.
@@ -26,6 +26,9 @@ typedef struct {
 
 // Collective: model_load() with the same error on every rank.
 Model *run_load_model(const char *path, const Overrides *overrides, const Comm *comm, Error *error);
+// Collective: folder_check() with the same error on every rank. Call it before run_model(), which may spend
+// minutes on placing agents before it writes anything.
+bool run_check_folder(const char *folder, bool overwrite, const Comm *comm, Error *error);
 // Collective, with the same error on every rank. Release the result even after a failure.
 bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error);
 void run_result_free(RunResult *result);

@@ -10,6 +10,7 @@ enum { DEFAULT_SEEDS = 10 };
 
 typedef struct {
   const Options *options;
+  const Model *model;
   const char *folder;
   uint64_t first_seed;
   uint32_t seeds;
@@ -17,20 +18,30 @@ typedef struct {
   bool speaks;
 } Trial;
 
-static bool run_one(const Trial *trial, uint64_t seed, bool abstraction, bool is_first, RunResult *result,
-                    Error *error) {
-  const Options *options = trial->options;
-  Overrides overrides = options->overrides;
+// Later runs read the first one's copy of the model, so that an edit in the meantime cannot reach them.
+static Model *load_variant(const Trial *trial, uint64_t seed, bool abstraction, bool is_first, Error *error) {
+  Overrides overrides = is_first ? trial->options->overrides : (Overrides){0};
   overrides.has_seed = overrides.has_abstraction = overrides.has_snapshot_every = true;
   overrides.seed = seed;
   overrides.abstraction = abstraction;
   overrides.snapshot_every = 0;
-  Model *model = run_load_model(options->model, &overrides, trial->comm, error);
+  char *first_folder = folder_compared_run_path(trial->folder, trial->first_seed, true);
+  char *copy = folder_file(first_folder, FOLDER_MODEL);
+  Model *model = run_load_model(is_first ? trial->options->model : copy, &overrides, trial->comm, error);
+  if (model) model->name = trial->model->name; // which may have come from the file's own name
+  free(copy);
+  free(first_folder);
+  return model;
+}
+
+static bool run_one(const Trial *trial, uint64_t seed, bool abstraction, bool is_first, RunResult *result,
+                    Error *error) {
+  const Options *options = trial->options;
+  Model *model = load_variant(trial, seed, abstraction, is_first, error);
   if (!model) return false;
   char *folder = folder_compared_run_path(trial->folder, seed, abstraction);
   RunPlan plan = {.folder = folder,
-                  .claim = is_first ? trial->folder : NULL,
-                  .overwrite = options->overwrite,
+                  .replaces = is_first && options->overwrite ? trial->folder : NULL,
                   .shows_progress = !options->quiet,
                   .keeps_curve = true};
   bool done = run_model(model, &plan, trial->comm, result, error);
@@ -42,8 +53,8 @@ static bool run_one(const Trial *trial, uint64_t seed, bool abstraction, bool is
 static void print_pair(const Trial *trial, const RunPair *pair, uint32_t done, double seconds) {
   printf("  seed %" PRIu64 ": %s on, %s off", pair->seed, number_duration(pair->on.summary.step_seconds).text,
          number_duration(pair->off.summary.step_seconds).text);
-  if (done < trial->seeds)
-    printf("; %s left", number_duration(ceil(seconds / done * (trial->seeds - done))).text);
+  double left = round(seconds / done * (trial->seeds - done));
+  if (left > 0) printf("; %s left", number_duration(left).text);
   putchar('\n');
   fflush(stdout);
 }
@@ -63,7 +74,8 @@ static bool run_pairs(const Trial *trial, Comparison *comparison, Error *error) 
   return true;
 }
 
-static bool check_trial(const Trial *trial, const Model *model, Error *error) {
+static bool check_trial(const Trial *trial, Error *error) {
+  const Model *model = trial->model;
   if (!model->has_observer)
     return error_at(error, (Origin){model->path, 0},
                     "the model has no observer, so nothing is abstracted and both runs would be the same; "
@@ -71,10 +83,11 @@ static bool check_trial(const Trial *trial, const Model *model, Error *error) {
   if (trial->first_seed > LARGEST_SEED - (trial->seeds - 1))
     return error_set(error, STATUS_BAD_INPUT,
                      "the seeds would pass the largest, %" PRIu64 "; give a lower --seed", LARGEST_SEED);
-  return true;
+  return run_check_folder(trial->folder, trial->options->overwrite, trial->comm, error);
 }
 
-static void compare(const Trial *trial, const Model *model, Error *error) {
+static void compare(const Trial *trial, Error *error) {
+  const Model *model = trial->model;
   if (trial->speaks) {
     printf("Comparing %s with abstraction on and off: %s on %s\n", model->name,
            number_of(trial->seeds, "seed").text, number_of((uint64_t)trial->comm->size, "rank").text);
@@ -94,12 +107,13 @@ static void perform(const Options *options, Comm *comm, Error *error) {
   if (!model) return;
   char *default_folder = folder_default(model, "-compare");
   Trial trial = {.options = options,
+                 .model = model,
                  .folder = options->out ? options->out : default_folder,
                  .first_seed = model->seed,
                  .seeds = options->seeds ? options->seeds : DEFAULT_SEEDS,
                  .comm = comm,
                  .speaks = comm->rank == 0 && !options->quiet};
-  if (check_trial(&trial, model, error)) compare(&trial, model, error);
+  if (check_trial(&trial, error)) compare(&trial, error);
   free(default_folder);
   model_free(model);
 }

@@ -1,7 +1,9 @@
 #include "base/spelling.h"
 #include "cli/command.h"
+#include "io/hdf5_file.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -59,7 +61,7 @@ static void dispatch(int count, char **arguments, Comm *comm, Error *error) {
   if (count < 1)
     error_set(error, STATUS_BAD_INPUT, "a command is needed, as in 'holon run MODEL'; see 'holon --help'");
   else if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0)
-    give_help(arguments[1], comm, error);
+    give_help(count > 1 && arguments[1][0] != '-' ? arguments[1] : NULL, comm, error);
   else if (strcmp(first, "--version") != 0)
     perform_command(count, arguments, comm, error);
   else if (comm->rank == 0)
@@ -67,8 +69,11 @@ static void dispatch(int count, char **arguments, Comm *comm, Error *error) {
 }
 
 int main(int argc, char **argv) {
+  hdf5_start();
   Comm comm = comm_start();
   Error error = {0};
+  // A limit on the size of files is then reported like a full disk.
+  signal(SIGXFSZ, SIG_IGN);
   dispatch(argc - 1, argv + 1, &comm, &error);
   if (fflush(stdout) != 0)
     error_set(&error, STATUS_FAILED, "cannot write to standard output: %s", strerror(errno));

@@ -122,6 +122,11 @@ static struct option long_option(OptionKind kind) {
                          FIRST_CODE + (int)kind};
 }
 
+// getopt_long accepts any prefix, which would read --step, a time step to most people, as --steps.
+static bool is_spelt_out(OptionKind kind, const char *argument) {
+  return strcspn(argument, "=") == strlen(SYNTAX[kind].flag);
+}
+
 // `code` is what getopt_long made of `argument`.
 static void take_argument(Options *options, const OptionUse *uses, const char *command, const char *argument,
                           int code, Error *error) {
@@ -132,7 +137,7 @@ static void take_argument(Options *options, const OptionUse *uses, const char *c
     take_model(options, optarg, error);
   else if (code == 'h')
     options->help = true;
-  else if (!kind)
+  else if (!kind || !is_spelt_out(kind, argument))
     refuse_unknown(uses, command, argument, error);
   else if (code == '?')
     error_set(error, STATUS_BAD_INPUT, "%s takes no value", SYNTAX[kind].flag);

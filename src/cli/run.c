@@ -9,24 +9,38 @@
 static void print_opening(const Model *model, const Comm *comm) {
   printf("Running %s for %s%s on %s, seed %" PRIu64 "%s\n", model->name, model->stop.value ? "at most " : "",
          number_of(model->steps, "step").text, number_of((uint64_t)comm->size, "rank").text, model->seed,
-         !model->has_observer ? ""
-         : model->adhesion.on ? ", abstraction on"
-                              : ", abstraction off");
+         model->adhesion.on    ? ", abstraction on"
+         : model->has_observer ? ", abstraction off"
+                               : "");
   fflush(stdout);
 }
 
 static int label_width(const Model *model) {
-  size_t width = strlen("meta-agents");
+  size_t width = strlen("checksum");
   for (size_t i = 0; i < model->measures.count; i++)
     if (strlen(model->measures.items[i].name) > width) width = strlen(model->measures.items[i].name);
   return (int)width;
 }
 
-static void print_population(const Reading *last, int width) {
-  printf("  %-*s  %s\n", width, "agents", number_grouped(last->agents).text);
-  printf("  %-*s  %s", width, "subsumed", number_grouped(last->subsumed).text);
-  if (last->subsumed) printf(" (%.3g%%)", 100 * (double)last->subsumed / (double)last->agents);
-  printf("\n  %-*s  %s\n", width, "meta-agents", number_grouped(last->meta_agents).text);
+// One run has nothing to be timed or measured against, so it claims no speed-up.
+static void print_abstraction(const Model *model, const Summary *summary, const char *folder) {
+  const Reading *last = &summary->last;
+  if (last->subsumed == 0 && last->step <= model->adhesion.wait) {
+    printf("Nothing was abstracted: the observer waits until after step %s.\n",
+           number_grouped(model->adhesion.wait).text);
+    return;
+  }
+  if (last->subsumed == 0)
+    puts("No agent is abstracted at the end.");
+  else
+    printf("Abstraction turned %s into %s: %s (%.3g%%) ended up in %s.\n",
+           number_of(last->agents, "agent").text,
+           number_grouped(last->agents - last->subsumed + summary->top_meta_agents).text,
+           number_grouped(last->subsumed).text, 100 * (double)last->subsumed / (double)last->agents,
+           number_of(summary->top_meta_agents, "meta-agent").text);
+  char *copy = folder_file(folder, FOLDER_MODEL);
+  printf("To measure the time saved and the cost in accuracy: holon compare %s\n", copy);
+  free(copy);
 }
 
 static void print_closing(const Model *model, const RunResult *result, const char *folder) {
@@ -36,7 +50,7 @@ static void print_closing(const Model *model, const RunResult *result, const cha
   printf("  %-*s  %s, to time %g", width, "steps", number_grouped(last->step).text, last->step * model->dt);
   if (result->stopped) printf("; stopped by: %s", model->stop.text);
   putchar('\n');
-  print_population(last, width);
+  printf("  %-*s  %s\n", width, "agents", number_grouped(last->agents).text);
   if (summary->step_seconds > 0)
     printf("  %-*s  %s agent-steps/s, over %s of stepping\n", width, "rate",
            number_rough((double)summary->agent_steps / summary->step_seconds).text,
@@ -45,7 +59,18 @@ static void print_closing(const Model *model, const RunResult *result, const cha
     printf("  %-*s  %.8g\n", width, model->measures.items[i].name,
            isnan(last->measures[i]) ? NAN : last->measures[i]);
   printf("  %-*s  %016" PRIx64 "\n", width, "checksum", summary->checksum);
+  if (model->adhesion.on) print_abstraction(model, summary, folder);
   printf("Results are in %s\n", folder);
+}
+
+static void run(const Model *model, const char *folder, const Options *options, Comm *comm, Error *error) {
+  RunPlan plan = {
+      .folder = folder, .replaces = options->overwrite ? folder : NULL, .shows_progress = !options->quiet};
+  bool speaks = comm->rank == 0 && !options->quiet;
+  if (speaks) print_opening(model, comm);
+  RunResult result;
+  if (run_model(model, &plan, comm, &result, error) && speaks) print_closing(model, &result, folder);
+  run_result_free(&result);
 }
 
 static void perform(const Options *options, Comm *comm, Error *error) {
@@ -53,13 +78,7 @@ static void perform(const Options *options, Comm *comm, Error *error) {
   if (!model) return;
   char *default_folder = folder_default(model, "");
   const char *folder = options->out ? options->out : default_folder;
-  RunPlan plan = {
-      .folder = folder, .claim = folder, .overwrite = options->overwrite, .shows_progress = !options->quiet};
-  bool speaks = comm->rank == 0 && !options->quiet;
-  if (speaks) print_opening(model, comm);
-  RunResult result;
-  if (run_model(model, &plan, comm, &result, error) && speaks) print_closing(model, &result, folder);
-  run_result_free(&result);
+  if (run_check_folder(folder, options->overwrite, comm, error)) run(model, folder, options, comm, error);
   free(default_folder);
   model_free(model);
 }
