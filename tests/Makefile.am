@@ -3,6 +3,7 @@ unit_sources = \
   tests/unit/suites.h \
   tests/unit/test_csv.c \
   tests/unit/test_maths.c \
+  tests/unit/test_number_text.c \
   tests/unit/test_region.c \
   tests/unit/test_route.c \
   tests/unit/test_stl.c
@@ -10,6 +11,9 @@ unit_sources = \
 EXTRA_DIST += \
   tests/conftest.py \
   tests/run-unit \
+  tests/system/test_cli.py \
+  tests/system/test_compare.py \
+  tests/system/test_output.py \
   tests/with-mpi
 
 if HAVE_CHECK

@@ -9,6 +9,7 @@
 #define LOCAL_SUITES(X)                                                                                      \
   X(csv)                                                                                                     \
   X(maths)                                                                                                   \
+  X(number_text)                                                                                             \
   X(region)                                                                                                  \
   X(route)                                                                                                   \
   X(stl)
