@@ -42,9 +42,19 @@ static Value read_value_for(Parser *parser, int field) {
   return parser_expression_as(parser, about->kind, what);
 }
 
+static bool picks_agent(const Token *token) {
+  return (token_is(token, "nearest") || token_is(token, "any_one")) && token_is(token + 1, "(");
+}
+
 // Reads up to the field's name, and returns the agent whose field it is: all zeros for oneself.
 static Value read_owner(Parser *parser) {
   const char *name = parser->next->text;
+  if (picks_agent(parser->next)) {
+    parser->next += 2;
+    Value picked = functions_call(parser, name);
+    parser_expect(parser, ".");
+    return picked;
+  }
   if (!token_is(parser->next + 1, ".")) {
     if (fields_find(parser->loader->model, name) != NO_INDEX &&
         definitions_find(parser->loader, name, DEFINES_PARAMETER))
@@ -76,9 +86,8 @@ static void read_assignment(Parser *parser, Action action, ActionList *actions) 
     action.kind = action.field == FIELD_POSITION && !action.target ? ACTION_MOVE : ACTION_ADD;
     action = with_value(action, change);
   } else if (field->kind != VALUE_TRUTH && (parser_accept(parser, "*=") || parser_accept(parser, "/="))) {
-    Value factor = parser_expression_as(parser, VALUE_NUMBER, "a factor"),
-          old = value_field(loader, action.field, action.target);
-    action = with_value(action, value_combine(loader, sign[0] == '*' ? OP_MULTIPLY : OP_DIVIDE, old, factor));
+    action.kind = sign[0] == '*' ? ACTION_SCALE_UP : ACTION_SCALE_DOWN;
+    action = with_value(action, parser_expression_as(parser, VALUE_NUMBER, "a factor"));
   } else {
     if (token_is(parser->next, "==")) parser_fail(parser, "== compares; set a value with a single =");
     parser_unexpected(parser, field->kind == VALUE_TRUTH ? "'='" : "=, +=, -=, *= or /=");
@@ -128,12 +137,13 @@ static void read_command(Parser *parser, const char *name, Action action, Action
     action = with_value(action, random_step(parser));
   } else if (strcmp(name, "remove") == 0) {
     action.kind = ACTION_REMOVE;
-    if (!token_is(parser->next, ")"))
+    if (!parser_accept(parser, "self") && !token_is(parser->next, ")"))
       action.target = parser_expression_as(parser, VALUE_AGENT, "what is removed").at[0];
   } else if (strcmp(name, "divide") == 0) {
     action.kind = ACTION_DIVIDE;
     action.purpose = PURPOSE_MODEL + parser->loader->purposes++;
   } else {
+    functions_refuse_synonym(parser, name);
     Spelling spelling = {.word = name};
     for (const char *const *word = KEYS("push", "move", "random_walk", "spawn", "divide", "remove"); *word;
          word++)
@@ -147,7 +157,10 @@ static void read_simple(Parser *parser, ActionList *actions) {
   if (parser->next->kind != TOKEN_NAME) parser_unexpected(parser, "an action");
   Action action = blank(parser->source, ACTION_SET);
   bool bare = token_is(parser->next, "remove") || token_is(parser->next, "divide");
-  if (token_is(parser->next + 1, "(")) {
+  if (token_is(parser->next, "if"))
+    parser_fail(parser, "an action has no 'if'; put the condition in the rule's 'when', or write 'NAME = A "
+                        "if CONDITION else B'");
+  if (token_is(parser->next + 1, "(") && !picks_agent(parser->next)) {
     const char *name = parser_name(parser);
     parser->next++;
     read_command(parser, name, action, actions);
@@ -174,7 +187,8 @@ static void read_loop(Parser *parser, ActionList *actions) {
   else
     read_simple(parser, actions);
   parser->scope.other = 0;
-  for (Action *action = actions->items + first; action < actions->items + actions->count; action++) {
+  for (size_t i = first; i < actions->count; i++) {
+    Action *action = &actions->items[i];
     if (!action->target || action->target->op != OP_OTHER)
       parser_fail(
           parser,
@@ -184,21 +198,9 @@ static void read_loop(Parser *parser, ActionList *actions) {
   }
 }
 
-static bool is_balanced(const char *text) {
-  int depth = 0;
-  for (; *text; text++) depth += (*text == '(') - (*text == ')');
-  return depth == 0;
-}
-
 void actions_read(Loader *loader, const Yaml *yaml, Scope scope, ActionList *actions) {
-  for (size_t i = 0; yaml->kind == YAML_LIST && i < yaml->count; i++) {
-    // Inside [ ], YAML ends an item at any comma, even one in a call.
-    Yaml item = yaml->items[i];
-    while (item.kind == YAML_TEXT && !is_balanced(item.text) && ++i < yaml->count)
-      item.text = arena_adopt(&loader->scratch,
-                              memory_printf("%.20001s, %s", item.text, loader_text(loader, &yaml->items[i])));
-    actions_read(loader, &item, scope, actions);
-  }
+  for (size_t i = 0; yaml->kind == YAML_LIST && i < yaml->count; i++)
+    actions_read(loader, &yaml->items[i], scope, actions);
   if (yaml->kind == YAML_LIST) return;
   if (yaml->kind == YAML_MAP)
     loader_fail(loader, yaml->origin, "an action is written 'NAME = VALUE', with no colon; check %.80s",

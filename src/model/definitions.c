@@ -83,7 +83,13 @@ static Value apply_events(Loader *loader, const char *name, Value value) {
     by_start[at] = change;
   }
   for (size_t i = 0; i < changes; i++) {
-    Value changed = expression_read_as(loader, by_start[i].value, (Scope){0}, value.kind);
+    // The parameter's own name means what it would be without this event. With `every`, that would be
+    // mistaken for a change that builds up.
+    Binding before = {name, value, NULL};
+    Scope scope = {.lets = by_start[i].schedule.every == 1 ? &before : NULL};
+    if (value.kind == VALUE_REGION)
+      loader_fail(loader, by_start[i].value->origin, "an event cannot change a region; use two rules");
+    Value changed = expression_read_as(loader, by_start[i].value, scope, value.kind);
     value = value_select(loader, schedule_condition(loader, by_start[i].schedule), changed, value);
   }
   return value;
@@ -104,11 +110,12 @@ Value definitions_value(Loader *loader, Definition *definition, Origin use) {
   const char *name = definition->yaml->key;
   if (definition->reading)
     loader_fail(loader, use, "'%s' is defined in terms of itself; give it a value of its own", name);
-  if (++loader->depth > MAX_DEFINITION_CHAIN)
-    loader_fail(loader, use, "'%s' ends too long a chain of definitions; shorten it", name);
+  if (++loader->chain > MAX_DEFINITION_CHAIN)
+    loader_fail(loader, use, "'%s' ends a chain of more than %d definitions; shorten it", name,
+                MAX_DEFINITION_CHAIN);
   definition->reading = true;
   definition->value = read_definition(loader, definition);
   definition->read = true;
-  loader->depth--;
+  loader->chain--;
   return definition->value;
 }

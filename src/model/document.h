@@ -15,7 +15,8 @@ typedef struct Yaml {
   size_t count;
 } Yaml;
 
-// The tree lives in the arena. Repeated keys are refused; aliases and `<<` are expanded. NULL on bad input.
+// The tree lives in the arena. Repeated keys are refused, aliases and `<<` are expanded, and a comma within
+// round brackets does not end a value. NULL on bad input.
 Yaml *yaml_read_file(const char *path, Arena *arena, Error *error);
 bool yaml_write_file(const Yaml *root, const char *path, Error *error);
 

@@ -6,7 +6,14 @@
 #include <sys/stat.h>
 #include <yaml.h>
 
-enum { MAX_FILE_BYTES = 16 << 20, MAX_DEPTH = 32, MAX_PARTS = 1000000, MAX_KEYS = 10000 };
+enum {
+  MAX_FILE_BYTES = 16 << 20,
+  MAX_DEPTH = 32,
+  MAX_PARTS = 1000000,
+  MAX_KEYS = 1000,
+  MAX_ANCHORS = 1000,
+  MAX_CALL_PIECES = 256
+};
 
 typedef struct {
   const char *name;
@@ -23,7 +30,7 @@ typedef struct {
   Arena *arena;
   Error *error;
   LIST(Anchor) anchors;
-  size_t parts;
+  size_t parts, copied_bytes;
 } Reader;
 
 static Origin here(const Reader *reader) {
@@ -49,7 +56,7 @@ static bool report_syntax(Reader *reader) {
   return error_at(
       reader->error, (Origin){reader->path, (long)parser->problem_mark.line + 1},
       "not valid YAML: %s%s; indent with spaces, close each bracket, and put an expression in quotes "
-      "if it starts with '[' or stands inside { } or [ ]",
+      "if it starts with '[', or has [ ] or { } and stands inside them",
       parser->problem, context);
 }
 
@@ -74,6 +81,10 @@ static bool admit(Reader *reader, int depth) {
 
 static bool copy_tree(Reader *reader, Yaml *copy, int depth) {
   if (!admit(reader, depth)) return false;
+  reader->copied_bytes += strlen(copy->text) + (copy->key ? strlen(copy->key) : 0);
+  if (reader->copied_bytes > MAX_FILE_BYTES)
+    return error_at(reader->error, here(reader), "aliases stand for more than %d MB of text; use fewer",
+                    MAX_FILE_BYTES >> 20);
   if (copy->count == 0) return true;
   copy->items = memcpy(ARENA_NEW(reader->arena, Yaml, copy->count), copy->items, copy->count * sizeof(Yaml));
   for (size_t i = 0; i < copy->count; i++)
@@ -95,39 +106,80 @@ static bool read_alias(Reader *reader, Yaml *value, int depth) {
 
 static bool read_value(Reader *reader, Yaml *value, int depth);
 
+static const Yaml *find_entry(const YamlList *entries, const char *key) {
+  return yaml_get(&(Yaml){.kind = YAML_MAP, .items = entries->items, .count = entries->count}, key);
+}
+
+static bool has_room_for_key(Reader *reader, const YamlList *entries) {
+  return entries->count < MAX_KEYS ||
+         error_at(reader->error, here(reader), "more than %d keys in one place; use fewer", MAX_KEYS);
+}
+
 static bool read_entry(Reader *reader, YamlList *entries, Yaml *entry, int depth) {
   Origin origin = here(reader);
   if (reader->event.type != YAML_SCALAR_EVENT)
     return error_at(reader->error, origin,
                     "a key must be a plain name; put an expression with brackets in quotes");
   const char *key = keep(reader, reader->event.data.scalar.value);
-  const Yaml *twin =
-      yaml_get(&(Yaml){.kind = YAML_MAP, .items = entries->items, .count = entries->count}, key);
+  if (strstr(key, "\u00a0"))
+    return error_at(reader->error, origin, "this line has a no-break space; retype its spaces");
+  const Yaml *twin = find_entry(entries, key);
   if (twin)
     return error_at(reader->error, origin, "'%s' is given twice, first on line %ld; keep one", key,
                     twin->key_origin.line);
-  if (entries->count == MAX_KEYS)
-    return error_at(reader->error, origin, "more than %d keys in one place", MAX_KEYS);
-  if (!advance(reader) || !read_value(reader, entry, depth)) return false;
+  if (!has_room_for_key(reader, entries) || !advance(reader) || !read_value(reader, entry, depth))
+    return false;
   entry->key = key;
   entry->key_origin = origin;
   if (yaml_is_empty(entry)) entry->origin = origin;
   return true;
 }
 
-static bool merge_into(Reader *reader, Yaml *map, const Yaml *source) {
+static bool merge_into(Reader *reader, YamlList *entries, const Yaml *source) {
   if (source->kind == YAML_TEXT)
     return error_at(reader->error, source->origin, "'<<' needs an alias of a map");
   for (size_t i = 0; i < source->count; i++) {
     const Yaml *item = &source->items[i];
-    if (source->kind == YAML_LIST && !merge_into(reader, map, item)) return false;
-    if (source->kind == YAML_MAP && !yaml_get(map, item->key))
-      *yaml_put(map, item->key, reader->arena) = *item;
+    if (source->kind == YAML_LIST && !merge_into(reader, entries, item)) return false;
+    if (source->kind == YAML_LIST || find_entry(entries, item->key)) continue;
+    if (!has_room_for_key(reader, entries)) return false;
+    LIST_PUSH(*entries, *item);
+  }
+  return true;
+}
+
+static long brackets_opened(const char *text) {
+  long open = 0;
+  for (; *text; text++) open += (*text == '(') - (*text == ')');
+  return open;
+}
+
+static bool at_plain_text(const Reader *reader) {
+  return reader->event.type == YAML_SCALAR_EVENT &&
+         reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+}
+
+// Inside [ ] and { }, YAML ends a value at any comma, even one in a call such as uniform(0, 1), and takes the
+// rest for more items, or for keys without values. This joins them again, and moves past the value.
+static bool finish_call(Reader *reader, Yaml *item, YamlKind inside) {
+  long open = at_plain_text(reader) ? brackets_opened(item->text) : 0;
+  if (!advance(reader)) return false;
+  for (int pieces = 0; open > 0 && at_plain_text(reader) && pieces < MAX_CALL_PIECES; pieces++) {
+    const char *piece = keep(reader, reader->event.data.scalar.value);
+    if (!advance(reader)) return false;
+    if (inside == YAML_MAP && (!at_plain_text(reader) || reader->event.data.scalar.length > 0))
+      return error_at(reader->error, item->origin, "\"%.80s\" lacks a ')'; add it", item->text);
+    if (inside == YAML_MAP && !advance(reader)) return false;
+    item->text = arena_adopt(reader->arena, memory_printf("%s, %s", item->text, piece));
+    open += brackets_opened(piece);
   }
   return true;
 }
 
 static bool read_collection(Reader *reader, Yaml *value, int depth) {
+  bool bracketed = value->kind == YAML_MAP
+                       ? reader->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
+                       : reader->event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
   YamlList items = {0};
   Yaml merged = {.kind = YAML_LIST};
   bool good = advance(reader);
@@ -136,15 +188,18 @@ static bool read_collection(Reader *reader, Yaml *value, int depth) {
     Yaml item = {0};
     good = value->kind == YAML_MAP ? read_entry(reader, &items, &item, depth + 1)
                                    : read_value(reader, &item, depth + 1);
-    if (item.key && strcmp(item.key, "<<") == 0)
-      merged = item;
-    else
+    good = good && (bracketed ? finish_call(reader, &item, value->kind) : advance(reader));
+    if (!item.key || strcmp(item.key, "<<") != 0)
       LIST_PUSH(items, item);
-    good = good && advance(reader);
+    else if (merged.key)
+      good = error_at(reader->error, item.key_origin, "'<<' is given twice; write '<<: [*first, *second]'");
+    else
+      merged = item;
   }
+  good = good && merge_into(reader, &items, &merged);
   value->items = arena_adopt(reader->arena, items.items);
   value->count = items.count;
-  return good && merge_into(reader, value, &merged);
+  return good;
 }
 
 static bool is_null(const yaml_event_t *event) {
@@ -160,6 +215,9 @@ static bool read_value(Reader *reader, Yaml *value, int depth) {
   *value = (Yaml){.kind = YAML_TEXT, .origin = here(reader), .text = ""};
   const char *anchor;
   if (event->type == YAML_SCALAR_EVENT) {
+    // YAML would drop the sign from "when: ! active" without a word.
+    if (event->data.scalar.tag && event->data.scalar.tag[0] == '!')
+      return error_at(reader->error, value->origin, "YAML takes a leading '!' for a tag; write 'not'");
     anchor = keep(reader, event->data.scalar.anchor);
     if (!is_null(event)) value->text = keep(reader, event->data.scalar.value);
   } else {
@@ -169,7 +227,8 @@ static bool read_value(Reader *reader, Yaml *value, int depth) {
     if (!read_collection(reader, value, depth)) return false;
   }
   if (anchor) LIST_PUSH(reader->anchors, (Anchor){anchor, *value});
-  return true;
+  return reader->anchors.count <= MAX_ANCHORS ||
+         error_at(reader->error, value->origin, "more than %d anchors; use fewer", MAX_ANCHORS);
 }
 
 static bool read_stream(Reader *reader, Yaml *root) {

@@ -1,6 +1,6 @@
 #include "model/parser.h"
 
-#include <strings.h>
+#include <string.h>
 
 enum { MAX_NESTING = 200, MAX_CHAIN = 2000, MAX_NODES = 200000 };
 
@@ -8,7 +8,7 @@ Value parser_need(Parser *parser, Value value, ValueKind kind, const char *what)
   if (value.kind == kind) return value;
   const char *hint = value.kind == VALUE_TRUTH && kind == VALUE_NUMBER   ? "; write '1 if ... else 0'"
                      : value.kind == VALUE_NUMBER && kind == VALUE_TRUTH ? "; compare it, as in '... > 0'"
-                     : value.kind == VALUE_VECTOR                        ? "; take its length(...) or its .x"
+                     : value.kind == VALUE_VECTOR && kind != VALUE_AGENT ? "; take its length(...) or its .x"
                      : value.kind == VALUE_AGENT && kind == VALUE_TRUTH  ? "; write exists(...)"
                      : kind == VALUE_VECTOR && parser->loader->dimensions == 2 ? "; write [x, y]"
                      : kind == VALUE_VECTOR                                    ? "; write [x, y, z]"
@@ -19,6 +19,9 @@ Value parser_need(Parser *parser, Value value, ValueKind kind, const char *what)
 
 void parser_need_agent(Parser *parser, const char *what) {
   if (parser->scope.self) return;
+  if (parser->source->key && strcmp(parser->source->key, "if") == 0)
+    parser_fail(parser, "'if' is decided once, before the run, and '%s' belongs to one agent; write 'when'",
+                what);
   parser_fail(parser, "'%s' belongs to one agent; %s", what,
               parser->scope.in_measure ? "put it inside count(), sum(), mean(), min() or max()"
                                        : "use it in a rule, or in a type's starting values");
@@ -49,8 +52,10 @@ static Value vector_literal(Parser *parser) {
   } while (parser_accept(parser, ","));
   parser_expect(parser, "]");
   if (count != parser->loader->dimensions)
-    parser_fail(parser, "a vector has %d components in this space, not %d", parser->loader->dimensions,
-                count);
+    parser_fail(
+        parser,
+        "a vector has %d components in this space, not %d; check it, or the space's 'size' and 'dimensions'",
+        parser->loader->dimensions, count);
   return value_vector(parser->loader, parts[0], parts[1], parts[2]);
 }
 
@@ -67,7 +72,8 @@ static Value primary(Parser *parser) {
   const char *name = parser_name(parser);
   if (parser_accept(parser, "(")) return functions_call(parser, name);
   if (!token_is(parser->next - 1, "self")) return names_value(parser, name);
-  parser_expect(parser, ".");
+  if (!parser_accept(parser, "."))
+    parser_fail(parser, "'self' is used as in self.radius; an agent is never its own neighbour");
   return names_attribute(parser, NULL, parser_name(parser));
 }
 
@@ -96,20 +102,25 @@ static Value quantity(Parser *parser, Value value) {
              : parser_need(parser, value, VALUE_NUMBER, "each side of an arithmetic sign");
 }
 
+static Value unary(Parser *parser);
+
+static Value nested_unary(Parser *parser) {
+  descend(parser);
+  return ascend(parser, unary(parser));
+}
+
 static Value unary(Parser *parser) {
   Loader *loader = parser->loader;
-  descend(parser);
-  if (parser_accept(parser, "+")) return ascend(parser, quantity(parser, unary(parser)));
+  if (parser_accept(parser, "+")) return quantity(parser, nested_unary(parser));
   if (parser_accept(parser, "-")) {
-    Value operand = quantity(parser, unary(parser));
-    return ascend(parser,
-                  value_combine(loader, OP_SUBTRACT, value_number(node_constant(loader, 0)), operand));
+    Value operand = quantity(parser, nested_unary(parser));
+    return value_combine(loader, OP_SUBTRACT, value_number(node_constant(loader, 0)), operand);
   }
   Value base = postfix(parser);
-  if (!parser_accept(parser, "^") && !parser_accept(parser, "**")) return ascend(parser, base);
+  if (!parser_accept(parser, "^") && !parser_accept(parser, "**")) return base;
   parser_need(parser, base, VALUE_NUMBER, "the base of a power");
-  return ascend(parser, value_combine(loader, OP_POWER, base,
-                                      parser_need(parser, unary(parser), VALUE_NUMBER, "a power")));
+  return value_combine(loader, OP_POWER, base,
+                       parser_need(parser, nested_unary(parser), VALUE_NUMBER, "a power"));
 }
 
 static Value product(Parser *parser) {
@@ -126,7 +137,7 @@ static Value product(Parser *parser) {
   }
 }
 
-Value parser_sum(Parser *parser) {
+static Value sum(Parser *parser) {
   for (Value left = product(parser);;) {
     Op op = parser_accept(parser, "+") ? OP_ADD : parser_accept(parser, "-") ? OP_SUBTRACT : OP_CONSTANT;
     if (op == OP_CONSTANT) return left;
@@ -134,6 +145,11 @@ Value parser_sum(Parser *parser) {
                               "the right side of + or -, like the left,");
     left = value_combine(parser->loader, op, left, right);
   }
+}
+
+Value parser_sum(Parser *parser) {
+  descend(parser);
+  return ascend(parser, sum(parser));
 }
 
 static const Node *equal(Parser *parser, Value left, Value right) {
@@ -164,10 +180,10 @@ static const char *accept_comparison(Parser *parser) {
 
 // a < b < c means a < b and b < c.
 static Value comparison(Parser *parser) {
-  Value left = parser_sum(parser);
+  Value left = sum(parser);
   const Node *all = NULL;
   for (const char *sign; (sign = accept_comparison(parser));) {
-    Value right = parser_sum(parser);
+    Value right = sum(parser);
     const Node *holds = compare(parser, sign, left, right);
     all = all ? node_binary(parser->loader, OP_AND, all, holds) : holds;
     left = right;
@@ -213,26 +229,13 @@ Value parser_expression_as(Parser *parser, ValueKind kind, const char *what) {
   return parser_need(parser, parser_expression(parser), kind, what);
 }
 
-// YAML's other spellings of true and false, unless the model uses the word as a name.
-static int spelt_truth(const Loader *loader, const char *text) {
-  static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
-  if (fields_find(loader->model, text) != NO_INDEX || definitions_find(loader, text, DEFINES_PARAMETER))
-    return NO_INDEX;
-  for (size_t i = 0; i < LENGTH(words); i++)
-    if (strcasecmp(text, words[i]) == 0) return (int)i % 2;
-  return NO_INDEX;
-}
-
 Value expression_read(Loader *loader, const Yaml *yaml, Scope scope) {
   if (yaml_is_empty(yaml))
     loader_fail(loader, yaml->origin, "'%s' has no value; give one", yaml->key ? yaml->key : "-");
-  // YAML has already taken a vector apart, and at every comma, even one inside a call; so put it together
-  // again.
+  // YAML has already taken a vector apart, so put it together again.
   Yaml text = *yaml;
   if (yaml->kind == YAML_LIST)
     text = (Yaml){.origin = yaml->origin, .text = yaml_summary(yaml, &loader->scratch)};
-  int truth = spelt_truth(loader, loader_text(loader, &text));
-  if (truth != NO_INDEX) return value_truth(node_constant(loader, truth));
   Parser parser = parser_start(loader, &text, scope);
   Value value = parser_expression(&parser);
   if (parser.next->kind != TOKEN_END) parser_unexpected(&parser, "an operator or the end");

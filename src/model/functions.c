@@ -50,6 +50,15 @@ static Value rounded(const Call *call) {
   return apply(call, OP_FLOOR, plus(call, call->in[0], number(call, 0.5)));
 }
 
+static Value sign(const Call *call) {
+  Value zero = number(call, 0), positive = value_combine(call->loader, OP_LESS, zero, call->in[0]);
+  return minus(call, positive, value_combine(call->loader, OP_LESS, call->in[0], zero));
+}
+
+static Value arctangent(const Call *call) {
+  return value_combine(call->loader, OP_ATAN2, call->in[0], number(call, 1));
+}
+
 static Value clamp(const Call *call) {
   return value_combine(call->loader, OP_MIN, value_combine(call->loader, OP_MAX, call->in[0], call->in[1]),
                        call->in[2]);
@@ -87,6 +96,8 @@ static Value exists(const Call *call) {
 }
 
 static Value claim(const Call *call) {
+  if (call->parser->scope.in_measure)
+    parser_fail(call->parser, "claim() goes in a rule's 'when', and nowhere else");
   call->loader->claims++;
   Node shape = {.op = OP_CLAIM, .reads = READS_SELF, .argument = {call->in[0].at[0]}};
   return value_truth(graph_add(&call->loader->model->graph, shape));
@@ -102,9 +113,11 @@ static Value fraction(const Call *call, const Node *drawn, int part) {
 }
 
 static Value chance(const Call *call) {
-  Node shape = {.op = OP_LESS,
-                .part = CHANCE_MARK,
-                .argument = {fraction(call, draw(call), 0).at[0], call->in[0].at[0]}};
+  const Node *p = call->in[0].at[0];
+  if (p->op == OP_CONSTANT && !(p->value >= 0 && p->value <= 1))
+    parser_fail(call->parser, "the chance is %g; make it a fraction from 0 to 1, or cap it with min()",
+                p->value);
+  Node shape = {.op = OP_LESS, .part = CHANCE_MARK, .argument = {fraction(call, draw(call), 0).at[0], p}};
   return value_truth(graph_add(&call->loader->model->graph, shape));
 }
 
@@ -154,7 +167,8 @@ static Value random_point(const Call *call) {
   Node shape = {.op = OP_RANDOM_POINT,
                 .index = PURPOSE_MODEL + call->loader->purposes++,
                 .part = call->count ? call->in[0].region : NO_INDEX,
-                .reads = READS_SELF | READS_COSTLY};
+                .reads = READS_SELF | READS_COSTLY,
+                .argument = {call->parser->scope.other ? node_other(call->loader) : NULL}};
   return value_results(call->loader, graph_add(&call->loader->model->graph, shape), 0);
 }
 
@@ -252,8 +266,7 @@ static Value farthest_point(const Call *call) {
 typedef struct {
   const char *name;
   // A letter for each argument: number, vector, region, agent, or * for any. What follows | may be left out,
-  // and
-  // + repeats the letter before it.
+  // and + repeats the letter before it.
   const char *takes;
   Value (*build)(const Call *);
   Op op;
@@ -283,6 +296,8 @@ static const Function functions[] = {
     {"max", "nn+", extreme, OP_MAX},
     {"round", "n", rounded, OP_CONSTANT},
     {"center", "|r", centre, OP_CONSTANT},
+    {"atan", "n", arctangent, OP_CONSTANT},
+    BUILT(sign, "n"),
     BUILT(clamp, "nnn"),
     BUILT(length, "v"),
     BUILT(unit, "v"),
@@ -311,9 +326,32 @@ static const Function functions[] = {
     BUILT(farthest_point, "rv"),
 };
 
+void functions_refuse_synonym(Parser *parser, const char *name) {
+  static const char *const synonyms[][2] = {{"ln", "log(x)"},
+                                            {"log10", "log(x) / log(10)"},
+                                            {"log2", "log(x) / log(2)"},
+                                            {"pow", "x ^ y"},
+                                            {"mod", "x % y"},
+                                            {"int", "floor(x)"},
+                                            {"rand", "uniform(0, 1)"},
+                                            {"random", "uniform(0, 1)"},
+                                            {"lognormal", "exp(normal(m, s))"},
+                                            {"norm", "length(v)"},
+                                            {"normalize", "unit(v)"},
+                                            {"average", "mean(...)"},
+                                            {"distance", "AGENT.distance or distance_to(REGION)"},
+                                            {"if", "'A if CONDITION else B', or the rule's 'when'"},
+                                            {"die", "remove()"},
+                                            {"kill", "remove(AGENT)"}};
+  for (size_t i = 0; i < LENGTH(synonyms); i++)
+    if (strcmp(synonyms[i][0], name) == 0)
+      parser_fail(parser, "there is no %s(); write %s", name, synonyms[i][1]);
+}
+
 static const Function *find_function(Parser *parser, const char *name) {
   for (size_t i = 0; i < LENGTH(functions); i++)
     if (strcmp(functions[i].name, name) == 0) return &functions[i];
+  functions_refuse_synonym(parser, name);
   Spelling spelling = {.word = name};
   for (size_t i = 0; i < LENGTH(functions); i++) spelling_offer(&spelling, functions[i].name);
   queries_offer_names(&spelling);
@@ -356,14 +394,13 @@ Value functions_call(Parser *parser, const char *name) {
   if (strcmp(name, "given") == 0) return given(parser);
   if (queries_call(parser, name, &result)) return result;
   const Function *function = find_function(parser, name);
-  Call *call = ARENA_NEW(&parser->loader->scratch, Call, 1);
-  *call = (Call){.parser = parser, .loader = parser->loader, .name = name, .op = function->op};
+  Call call = {.parser = parser, .loader = parser->loader, .name = name, .op = function->op};
   for (bool more = !token_is(parser->next, ")"); more; more = parser_accept(parser, ",")) {
-    if (call->count == MAX_ARGUMENTS)
+    if (call.count == MAX_ARGUMENTS)
       parser_fail(parser, "%s() has more than %d arguments", name, MAX_ARGUMENTS);
-    call->in[call->count++] = parser_expression(parser);
+    call.in[call.count++] = parser_expression(parser);
   }
   parser_expect(parser, ")");
-  check_arguments(call, function->takes);
-  return function->build(call);
+  check_arguments(&call, function->takes);
+  return function->build(&call);
 }

@@ -23,6 +23,8 @@ void parser_unexpected(Parser *parser, const char *wanted) {
   const char *hint = token_is(next, "=") ? "; compare with =="
                      : token_is(next, ",") && next[1].kind == TOKEN_NUMBER
                          ? "; write numbers with a decimal point and no commas"
+                     : next->kind == TOKEN_NAME && next[-1].kind == TOKEN_NUMBER
+                         ? "; write numbers without units, and multiply with *"
                          : "";
   parser_fail(parser, "expected %s, but found '%s'%s", wanted, next->text, hint);
 }
@@ -36,8 +38,15 @@ static size_t symbol_length(Parser *parser, const char *at) {
   if (at[0] == '*' && at[1] == '*') return 2;
   if (strchr("+-*/%^<>=()[]{},.;", at[0])) return 1;
   if (strchr("&|!", at[0])) parser_fail(parser, "'%c' is not an operator; write and, or, not", at[0]);
-  if (at[0] & 0x80)
-    parser_fail(parser, "\"%.12s\" starts with a letter or sign outside ASCII; retype it", at);
+  if (at[0] == '#') parser_fail(parser, "a comment cannot stand inside an expression; move it above the key");
+  if (at[0] == '"' || at[0] == '\'')
+    parser_fail(parser,
+                "a value cannot be text; use a number, a parameter that names one, or true and false");
+  if (at[0] & 0x80) {
+    int length = 1;
+    while ((at[length] & 0xc0) == 0x80) length++;
+    parser_fail(parser, "'%.*s' is a letter, sign or space outside ASCII; retype it", length, at);
+  }
   parser_fail(parser, "'%c' has no meaning in an expression; remove it", at[0]);
 }
 
@@ -47,7 +56,8 @@ Parser parser_start(Loader *loader, const Yaml *source, Scope scope) {
   size_t length = strlen(at);
   if (length > LONGEST_EXPRESSION)
     parser_fail(&parser, "longer than %d letters; split it with 'let'", LONGEST_EXPRESSION);
-  Token *token = ARENA_NEW(&loader->scratch, Token, length + 1);
+  // One blank token comes first, so that every token has one before it.
+  Token *token = ARENA_NEW(&loader->scratch, Token, length + 2) + 1;
   char *spelling = ARENA_NEW(&loader->scratch, char, 2 * length + 1);
   for (parser.next = token;; token++) {
     while (isspace((unsigned char)*at)) at++;

@@ -72,7 +72,6 @@ static void read_rule(Loader *loader, unsigned type, const char *name, const Yam
   const Yaml *when = yaml_get(yaml, "when"), *does = loader_require(loader, yaml, "do", "a rule");
   Rule *rule = new_rule(loader, type, name, yaml);
   Scope scope = {.self = UINT64_C(1) << type};
-  loader->claims = 0;
   scope.lets = read_lets(loader, yaml_get(yaml, "let"), scope);
   add_conditions(rule, schedule_condition(loader, schedule_read(loader, yaml)));
   if (when) read_condition(loader, when, scope, rule);
@@ -147,6 +146,8 @@ static void add_flow(Loader *loader, unsigned type, const Yaml *flow, int region
                     memory_printf("inside(%s)", yaml_summary(yaml_get(flow, "in"), &loader->scratch)));
   }
   Value fluid = expression_read_as(loader, velocity, (Scope){.self = UINT64_C(1) << type}, VALUE_VECTOR);
+  if (loader->claims > 0)
+    loader_fail(loader, velocity->origin, "claim() goes in a rule's 'when'; move it there");
   Value force = value_combine(loader, OP_MULTIPLY, fluid,
                               value_number(node_constant(loader, loader->model->types.items[type].drag)));
   LIST_PUSH(rule->actions, (Action){.kind = ACTION_PUSH,

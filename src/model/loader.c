@@ -24,19 +24,24 @@ static const char *label(const Yaml *yaml) {
   return yaml->key ? yaml->key : "this";
 }
 
+// Inside braces, YAML takes any text that stands alone between commas for a key without a value.
+static void refuse_stray_text(Loader *loader, const Yaml *entry) {
+  const char *text = entry->key;
+  const char *advice = strchr(text, ':')                 ? "put a space after the colon"
+                       : isdigit((unsigned char)text[0]) ? "write numbers with a decimal point and no commas"
+                       : strpbrk(text, "=()") ? "write 'key: value', and put several actions in [ ]"
+                                              : NULL;
+  if (advice) loader_fail(loader, entry->key_origin, "\"%.80s\" stands alone inside { }; %s", text, advice);
+}
+
 void loader_expect_map(Loader *loader, const Yaml *yaml, const char *what) {
   if (!yaml_is_empty(yaml) && yaml->kind != YAML_MAP)
     loader_fail(loader, yaml->origin,
                 "%s must be 'key: value' pairs, not \"%.80s\"; check the indentation and the "
                 "space after each colon",
                 what, shown(loader, yaml));
-  // Inside braces, YAML ends a value at any comma, and takes the rest of a call for another key.
   for (size_t i = 0; yaml && i < yaml->count; i++)
-    if (yaml_is_empty(&yaml->items[i]) && strpbrk(yaml->items[i].key, "()"))
-      loader_fail(loader, yaml->items[i].key_origin,
-                  "a comma inside { } cut an expression before \"%.80s\"; put the "
-                  "expression in quotes",
-                  yaml->items[i].key);
+    if (yaml_is_empty(&yaml->items[i])) refuse_stray_text(loader, &yaml->items[i]);
 }
 
 void loader_check_keys(Loader *loader, const Yaml *map, const char *what, const char *const *keys) {

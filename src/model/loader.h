@@ -37,6 +37,7 @@ typedef struct {
   TypeSet self, other;
   bool at_birth;   // no neighbours yet
   bool unnumbered; // and no id either
+  unsigned unset;  // bit f: built-in field f gets its starting value further down
   bool in_measure;
   const Binding *lets;
 } Scope;
@@ -47,7 +48,7 @@ typedef struct {
   jmp_buf escape;
   Arena scratch;
   LIST(Definition) definitions;
-  int dimensions, depth, purposes, claims;
+  int dimensions, depth, chain, purposes, claims;
 } Loader;
 
 _Noreturn void loader_fail(Loader *loader, Origin origin, const char *format, ...) PRINTF_LIKE(3);

@@ -82,12 +82,24 @@ static void load_identity(Loader *loader, const Yaml *root) {
     model->seed = loader_whole(loader, seed, 0, 1);
 }
 
+// Of a list, or of the first vector in an expression, as --set gives one.
+static size_t count_components(const Yaml *yaml) {
+  if (yaml->kind == YAML_LIST) return yaml->count;
+  size_t count = 1;
+  int depth = 0;
+  for (const char *at = strchr(yaml->text, '['); at && *at && *at != ']'; at++) {
+    depth += (*at == '(') - (*at == ')');
+    count += *at == ',' && depth == 0;
+  }
+  return count;
+}
+
 static int read_dimensions(Loader *loader, const Yaml *space) {
   loader_check_keys(loader, space, "'space'", KEYS("size", "origin", "fit", "periodic", "dimensions"));
   const Yaml *size = yaml_get(space, "size"), *given = yaml_get(space, "dimensions");
   const Definition *parameter = size ? definitions_find(loader, size->text, DEFINES_PARAMETER) : NULL;
   if (parameter) size = parameter->yaml;
-  if (!given) return size && size->kind == YAML_LIST && size->count == 2 ? 2 : 3;
+  if (!given) return size && count_components(size) == 2 ? 2 : 3;
   uint32_t dimensions = loader_whole(loader, given, 0, 0);
   if (dimensions != 2 && dimensions != 3)
     loader_fail(loader, given->origin, "a space has 2 or 3 dimensions, not %u", dimensions);
@@ -178,8 +190,6 @@ static void load_measures(Loader *loader, const Yaml *root) {
   if (stop)
     model->stop = (Measure){"stop", yaml_summary(stop, &model->arena),
                             expression_read_as(loader, stop, (Scope){.in_measure = true}, VALUE_TRUTH).at[0]};
-  if (loader->claims > 0)
-    loader_fail(loader, root->origin, "claim() goes in a rule's 'when', and nowhere else");
 }
 
 static void load_tuning(Loader *loader, const Yaml *output, const Yaml *engine) {

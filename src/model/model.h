@@ -46,6 +46,8 @@ typedef struct {
 typedef enum {
   ACTION_SET,
   ACTION_ADD,
+  ACTION_SCALE_UP,   // multiplies by a number
+  ACTION_SCALE_DOWN, // divides by one
   ACTION_REMOVE,
   ACTION_PUSH,
   ACTION_MOVE,

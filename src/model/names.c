@@ -16,12 +16,17 @@ int names_field(Parser *parser, const char *name, TypeSet types) {
   const Model *model = parser->loader->model;
   int field = fields_find(model, name);
   if (field == NO_INDEX) {
+    if (definitions_find(parser->loader, name, DEFINES_PARAMETER))
+      parser_fail(
+          parser,
+          "'%s' is a parameter, which only an event's 'set' changes; an agent's own values go under 'state'",
+          name);
     Spelling spelling = {.word = name};
     offer_fields(&spelling, model, types);
     parser_fail(parser, "no agent has '%s'%s", name, spelling_hint(&spelling));
   }
   if (!(model->fields.items[field].holders & types))
-    parser_fail(parser, "type '%s' has no '%s'; add it to the type's state",
+    parser_fail(parser, "type '%s' has no '%s'; add it to the type's state, or leave the type out",
                 model->types.items[__builtin_ctzll(types)].name, name);
   return field;
 }
@@ -41,8 +46,20 @@ Value names_attribute(Parser *parser, const Value *agent, const char *name) {
   if (field == FIELD_ID && parser->scope.unnumbered)
     parser_fail(parser,
                 "an agent has no id while it is being made; use 'id' in a rule, or under 'set' in 'start'");
-  if (!agent) parser->holders &= loader->model->fields.items[field].holders;
+  if (!agent && field < FIRST_VARIABLE && parser->scope.unset >> field & 1)
+    parser_fail(parser, "'%s' has no value yet; give it above this line", name);
+  TypeSet holders = loader->model->fields.items[field].holders;
+  if (!row) parser->holders &= holders;
+  if (row && row->op == OP_OTHER) parser->other_holders &= holders;
   return value_field(loader, field, row);
+}
+
+// In any of YAML's spellings. NO_INDEX for any other word.
+static int spelt_truth(const char *name) {
+  static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+  for (size_t i = 0; i < LENGTH(words); i++)
+    if (strcasecmp(name, words[i]) == 0) return (int)i % 2;
+  return NO_INDEX;
 }
 
 static bool built_in(Parser *parser, const char *name, Value *value) {
@@ -53,10 +70,10 @@ static bool built_in(Parser *parser, const char *name, Value *value) {
     *value = value_number(same(name, "dt") ? dt : node_binary(loader, OP_MULTIPLY, node_step(loader), dt));
   } else if (same(name, "step")) {
     *value = value_number(node_step(loader));
-  } else if (same(name, "pi")) {
-    *value = value_number(node_constant(loader, M_PI));
-  } else if (strcasecmp(name, "true") == 0 || strcasecmp(name, "false") == 0) {
-    *value = value_truth(node_constant(loader, strcasecmp(name, "true") == 0));
+  } else if (same(name, "pi") || same(name, "infinity")) {
+    *value = value_number(node_constant(loader, same(name, "pi") ? M_PI : INFINITY));
+  } else if (spelt_truth(name) != NO_INDEX) {
+    *value = value_truth(node_constant(loader, spelt_truth(name)));
   } else if (same(name, "other")) {
     if (!parser->scope.other)
       parser_fail(
@@ -73,6 +90,10 @@ _Noreturn static void unknown_name(Parser *parser, const char *name) {
   const Loader *loader = parser->loader;
   if (parser->scope.other && (same(name, "distance") || same(name, "offset") || same(name, "direction")))
     parser_fail(parser, "unknown name '%s'; did you mean 'other.%s'?", name, name);
+  if (parser->scope.self && strchr("xyz", name[0]) && !name[1])
+    parser_fail(parser, "unknown name '%s'; did you mean 'position.%s'?", name, name);
+  if (definitions_find(loader, name, DEFINES_MEASURE))
+    parser_fail(parser, "'%s' is a measure, which only other measures and 'stop' can read", name);
   Spelling spelling = {.word = name};
   for (const Binding *let = parser->scope.lets; let; let = let->next) spelling_offer(&spelling, let->name);
   for (size_t i = 0; i < loader->definitions.count; i++)
@@ -81,7 +102,8 @@ _Noreturn static void unknown_name(Parser *parser, const char *name) {
   for (size_t i = 0; i < loader->model->types.count; i++)
     spelling_offer(&spelling, loader->model->types.items[i].name);
   offer_fields(&spelling, loader->model, parser->scope.self);
-  for (const char *const *word = KEYS("step", "time", "dt", "pi", "true", "false"); *word; word++)
+  for (const char *const *word = KEYS("step", "time", "dt", "pi", "infinity", "speed", "true", "false");
+       *word; word++)
     spelling_offer(&spelling, *word);
   parser_fail(parser, "unknown name '%s'%s", name, spelling_hint(&spelling));
 }

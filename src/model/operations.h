@@ -49,7 +49,7 @@ typedef enum {
   OP_LOAD,           // component `part` of field `index`, of the agent in argument 0 or else one's own
   OP_OFFSET,         // three results: the shortest way to the agent in argument 0
   OP_RANDOM,         // four fractions for purpose `index`; argument 0 is OP_OTHER if drawn for each neighbour
-  OP_RANDOM_POINT,   // three results, in region `part`, for purpose `index`
+  OP_RANDOM_POINT,   // three results, in region `part`; otherwise like OP_RANDOM
   OP_INSIDE,         // whether arguments 0 to 2 lie in region `index`
   OP_DISTANCE,       // from there to region `index`, exact up to argument 3; then the outward direction
   OP_ROUTE,          // three results: the direction of route `index` there

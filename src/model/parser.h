@@ -16,8 +16,9 @@ typedef struct {
   const Yaml *source;
   const Token *next;
   Scope scope;
-  TypeSet holders; // the types that have all of one's own variables read so far
-  TypeSet counted; // the types that the enclosing total runs over
+  TypeSet holders;       // the types that have all of one's own variables read so far
+  TypeSet other_holders; // likewise, of the neighbour's
+  TypeSet counted;       // the types that the enclosing total runs over
 } Parser;
 
 // A set of agents as written: "platelet within 3 where other.active".
@@ -55,7 +56,10 @@ int names_field(Parser *parser, const char *name, TypeSet types);
 // functions.c: called after the opening bracket, and reads the closing one.
 Value functions_call(Parser *parser, const char *name);
 
-// queries.c: likewise. False if the call is no query.
+// Fails with advice if `name` is what other languages call one of the functions or actions.
+void functions_refuse_synonym(Parser *parser, const char *name);
+
+// queries.c: called like functions_call(). False if the call is no query.
 bool queries_call(Parser *parser, const char *name, Value *result);
 void queries_offer_names(Spelling *spelling);
 AgentSet queries_neighbours(Parser *parser, const char *what);

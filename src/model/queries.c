@@ -25,12 +25,13 @@ static TypeSet types_named(const Parser *parser, const Token *token) {
 static void read_types(Parser *parser, AgentSet *set) {
   const Token *next = parser->next;
   if (!types_named(parser, next)) {
-    bool misspelt =
-        next->kind == TOKEN_NAME && (token_is(next + 1, "within") || token_is(next + 1, "touching"));
+    bool misspelt = next->kind == TOKEN_NAME &&
+                    (token_is(next + 1, "within") || token_is(next + 1, "touching") ||
+                     (token_is(next - 1, "over") && !token_is(next, "within") && !token_is(next, "where")));
     if (misspelt && !token_is(next, "not")) types_require(parser->loader, next->text, parser->source->origin);
     return;
   }
-  set->names_types = true;
+  set->names_types = !token_is(next, "agent");
   set->types = types_named(parser, parser->next++);
   while (parser_accept(parser, "or")) {
     const Token *name = parser->next;
@@ -81,13 +82,18 @@ static void read_in(Parser *parser, const AgentSet *set, Value *value) {
 
 static const Node *read_condition(Parser *parser, const AgentSet *set) {
   Value condition;
+  TypeSet other_holders = parser->other_holders; // of the enclosing query, whose neighbour is another
   read_in(parser, set, &condition);
+  parser->other_holders = other_holders;
   return parser_need(parser, condition, VALUE_TRUTH, "a condition on agents").at[0];
 }
 
 static void check_reach(Parser *parser, const AgentSet *set, const char *what) {
   if (set->search != NO_INDEX) {
-    parser_need_agent(parser, "a query of neighbours");
+    if (parser->scope.in_measure && !parser->scope.self)
+      parser_fail(parser, "only an agent has neighbours; ask for each, as in mean(count(agent within 2)) or "
+                          "count(agent where touching(...))");
+    parser_need_agent(parser, what);
     if (parser->scope.at_birth)
       parser_fail(parser, "an agent has no neighbours while it is being made; ask in a rule");
   } else if (!parser->scope.in_measure) {
@@ -102,7 +108,7 @@ static AgentSet read_set(Parser *parser, bool touching, const char *what) {
   AgentSet set = {
       .types = model_all_types(loader->model), .search = NO_INDEX, .where = node_constant(loader, 1)};
   bool bracketed = token_is(parser->next, "touching") && token_is(parser->next + 1, "(");
-  if (bracketed && parser->scope.self) {
+  if (bracketed && parser->scope.self && !touching) {
     parser->next += 2;
     set = read_set(parser, true, what);
     parser_expect(parser, ")");
@@ -115,6 +121,11 @@ static AgentSet read_set(Parser *parser, bool touching, const char *what) {
     set.search = add_search(loader->model, (Search){set.types, touching, touching ? 0 : read_radius(parser)});
   check_reach(parser, &set, what);
   if (parser_accept(parser, "where")) set.where = read_condition(parser, &set);
+  if (token_is(parser->next, "in") || (set.names_types && token_is(parser->next, "inside")))
+    parser_fail(parser, "to keep to a region, write 'where inside(REGION%s)'",
+                set.search == NO_INDEX ? "" : ", other.position");
+  if (token_is(parser->next, "and") || token_is(parser->next, "if") || token_is(parser->next, "with"))
+    parser_fail(parser, "a condition on agents follows 'where', not '%s'", parser->next->text);
   return set;
 }
 
@@ -134,7 +145,7 @@ static const Node *ask_neighbours(Loader *loader, Op op, const AgentSet *set, Va
 }
 
 static const Node *ask_world(Loader *loader, Op op, const AgentSet *set, const Node *value) {
-  const Node *where = node_binary(loader, OP_AND, node_has_type(loader, set->types), set->where);
+  const Node *where = node_binary(loader, OP_AND, node_has_type(loader, NULL, set->types), set->where);
   return graph_add(&loader->model->graph, (Node){.op = op, .reads = READS_WORLD, .argument = {where, value}});
 }
 
@@ -173,6 +184,17 @@ static const Token *find_in_call(const Token *token, const char *word) {
   return token;
 }
 
+// Agents without a variable would drag its mean or minimum to 0, so they count only if their type is named.
+static void keep_to_holders(Parser *parser, AgentSet *set) {
+  Loader *loader = parser->loader;
+  TypeSet holders = set->types & (set->search == NO_INDEX ? parser->holders : parser->other_holders);
+  if (set->names_types || !holders || holders == set->types) return;
+  if (set->search == NO_INDEX)
+    set->types = holders;
+  else
+    set->where = node_binary(loader, OP_AND, node_has_type(loader, node_other(loader), holders), set->where);
+}
+
 // VALUE [over SET | where CONDITION]. The set is read first, since it decides what the value may name.
 static Value read_aggregate(Parser *parser, const char *name) {
   Loader *loader = parser->loader;
@@ -183,14 +205,15 @@ static Value read_aggregate(Parser *parser, const char *name) {
   AgentSet set = read_set(parser, false, what);
   Parser after = *parser;
   parser->next = start;
-  parser->holders = UINT64_MAX;
+  parser->holders = parser->other_holders = UINT64_MAX;
   Value value;
   read_in(parser, &set, &value);
   if (parser->next != end) parser_unexpected(parser, "'over' or ')'");
-  // Agents without the variable would drag a mean or a minimum to 0.
-  if (set.search == NO_INDEX && !set.names_types && !same(name, "sum") && (set.types & parser->holders))
-    set.types &= parser->holders;
+  if (!same(name, "sum")) keep_to_holders(parser, &set);
+  if (set.search != NO_INDEX) after.holders &= parser->holders;
   *parser = after;
+  // True counts as 1, so that a mean is a share.
+  if (value.kind == VALUE_TRUTH) value.kind = VALUE_NUMBER;
   if (value.kind != VALUE_VECTOR || same(name, "min") || same(name, "max"))
     parser_need(parser, value, VALUE_NUMBER,
                 arena_adopt(&loader->scratch, memory_printf("the value in %s()", name)));

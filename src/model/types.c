@@ -80,6 +80,8 @@ static void read_body(Loader *loader, const Yaml *yaml, Scope scope, Type *type)
   if (!yaml_get(yaml, "mass"))
     actions_add_setting(loader, &(Yaml){.key = "mass", .text = "1", .origin = yaml->key_origin}, scope,
                         &type->defaults);
+  for (int field = FIELD_VELOCITY; field < FIRST_VARIABLE; field++)
+    if (yaml_get(yaml, loader->model->fields.items[field].name)) scope.unset |= 1U << field;
   // In the order written, so that one may use those above it.
   for (size_t i = 0; i < yaml->count; i++) {
     const Yaml *entry = &yaml->items[i];
@@ -90,6 +92,7 @@ static void read_body(Loader *loader, const Yaml *yaml, Scope scope, Type *type)
     int field = fields_find(loader->model, entry->key);
     if (field == NO_INDEX || field >= FIRST_VARIABLE) continue;
     actions_add_setting(loader, entry, scope, &type->defaults);
+    scope.unset &= ~(1U << field);
     if (field != FIELD_VELOCITY && !isnan(types_constant(type, field)))
       loader_number(loader, entry, NOT_NEGATIVE, 0);
   }

@@ -50,13 +50,13 @@ const Node *node_length(Loader *loader, Value vector) {
   return node_unary(loader, OP_SQRT, node_dot(loader, vector, vector));
 }
 
-const Node *node_has_type(Loader *loader, TypeSet types) {
+const Node *node_has_type(Loader *loader, const Node *agent, TypeSet types) {
   if (types == model_all_types(loader->model)) return node_constant(loader, 1);
-  const Node *holds = node_constant(loader, 0), *own = value_field(loader, FIELD_TYPE, NULL).at[0];
+  const Node *holds = node_constant(loader, 0), *its = value_field(loader, FIELD_TYPE, agent).at[0];
   for (unsigned type = 0; type < MAX_TYPES; type++)
     if (types_hold(types, type))
       holds =
-          node_binary(loader, OP_OR, holds, node_binary(loader, OP_EQUAL, own, node_constant(loader, type)));
+          node_binary(loader, OP_OR, holds, node_binary(loader, OP_EQUAL, its, node_constant(loader, type)));
   return holds;
 }
 

@@ -14,8 +14,8 @@ const Node *node_other(Loader *loader);
 const Node *node_random(Loader *loader, Scope scope);
 const Node *node_dot(Loader *loader, Value a, Value b);
 const Node *node_length(Loader *loader, Value vector);
-// Whether the agent's type is one of these.
-const Node *node_has_type(Loader *loader, TypeSet types);
+// Whether the type of the agent in `agent`, or one's own if that is NULL, is one of these.
+const Node *node_has_type(Loader *loader, const Node *agent, TypeSet types);
 
 static inline Value value_number(const Node *node) {
   return (Value){.kind = VALUE_NUMBER, .at = {node}};

@@ -7,6 +7,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+// Shorter names are one slip from too many other words.
+enum { SHORTEST_GUESSED_NAME = 4 };
+
 static const char *const axis_names[] = {"x", "y", "z"};
 
 // A column that sets part of a field.
@@ -42,6 +45,35 @@ static int find_column(const Csv *csv, const Model *model, int field, int part) 
   return column < 0 && field == FIELD_VELOCITY
              ? csv_find_column(csv, (const char[]){'v', axis_names[part][0], 0})
              : column;
+}
+
+// One slip of the finger, or a unit after the name, as in "radius (um)".
+static bool resembles(const char *column, const char *name) {
+  size_t length = strlen(name);
+  if (strncasecmp(column, name, length) == 0 && column[length] && strchr(" ([", column[length])) return true;
+  Spelling spelling = {.word = column};
+  spelling_offer(&spelling, name);
+  return length >= SHORTEST_GUESSED_NAME && spelling.distance <= 1;
+}
+
+// Other columns are skipped, so a misspelt one would leave its values out without a word.
+static bool check_spelling(const Csv *csv, const Model *model, Error *error) {
+  for (size_t column = 0; column < csv_column_count(csv); column++) {
+    const char *name = csv_column_name(csv, column), *meant = NULL;
+    bool known = false;
+    for (const Field *field = model->fields.items; field < model->fields.items + model->fields.count;
+         field++) {
+      known |= strcasecmp(name, field->name) == 0;
+      if (field->kind != VALUE_VECTOR && csv_find_column(csv, field->name) < 0 &&
+          resembles(name, field->name))
+        meant = field->name;
+    }
+    if (meant && !known)
+      return error_at(error, csv_origin(csv),
+                      "unknown column '%.80s'; name it '%s', or something unlike that to have it skipped",
+                      name, meant);
+  }
+  return true;
 }
 
 static bool bind_columns(Reader *reader, Error *error) {
@@ -159,7 +191,8 @@ static uint64_t read_file(Nursery *nursery, Reader reader, Error *error) {
   const Comm *comm = reader.world->comm;
   Row first = reader.world->agents.table.owned;
   reader.csv = csv_open(reader.supply->path, axis_names, (size_t)reader.world->box->dimensions, error);
-  bool good = reader.csv && bind_columns(&reader, error);
+  bool good =
+      reader.csv && check_spelling(reader.csv, reader.world->model, error) && bind_columns(&reader, error);
   for (int turn = 0; good && csv_next(reader.csv, error); turn = (turn + 1) % comm->size)
     good = read_row(&reader, turn == comm->rank, error);
   if (error->status == STATUS_OK) {

@@ -8,7 +8,7 @@ typedef struct {
   Row target; // on its way to another rank, a ticket
   uint32_t ordinal;
   uint64_t source, lot;
-  uint32_t adds;
+  uint32_t turn;
   Vec value;
 } Influence;
 
@@ -28,6 +28,11 @@ void effects_free(Effects *effects) {
   mail_free(&effects->influences);
 }
 
+// What others do to an agent: settings come first, then factors, then additions.
+static uint32_t turn_of(ActionKind kind) {
+  return kind == ACTION_ADD ? 2 : kind == ACTION_SCALE_UP || kind == ACTION_SCALE_DOWN;
+}
+
 static void record_influences(Effects *effects, const Instruction *instruction, const Row *rows,
                               size_t count) {
   const World *world = effects->world;
@@ -39,7 +44,7 @@ static void record_influences(Effects *effects, const Instruction *instruction, 
                            .ordinal = instruction->ordinal,
                            .source = table->id[rows[i]],
                            .lot = effects_lot(world, table->id[rows[i]], table->id[target]),
-                           .adds = instruction->action->kind == ACTION_ADD,
+                           .turn = turn_of(instruction->action->kind),
                            .value = operand_vector(instruction->in, i)};
     int rank =
         target < table->owned ? world->comm->rank : halo_owner(&world->halo, target, &influence.target);
@@ -118,13 +123,13 @@ void effects_record(Effects *effects, const Instruction *instruction, const Row 
 bool effects_assign(World *world, const Action *action, Row row, Vec value, Error *error) {
   const Model *model = world->model;
   const Field *field = &model->fields.items[action->field];
+  if (!types_hold(field->holders, world->agents.type[row])) return false;
   const char *objection = agents_objection(action->field, value);
   if (objection)
     return error_at(error, action->origin,
                     "at step %u, the value for '%s' %s; guard against that with 'when', or with "
                     "max() and min()",
                     world->step, field->name, objection);
-  if (!types_hold(field->holders, world->agents.type[row])) return false;
   if (action->field == FIELD_POSITION) {
     Place place = world->agents.place[row];
     value = box_point(world->box, box_place(world->box, value, 0));
@@ -133,23 +138,31 @@ bool effects_assign(World *world, const Action *action, Row row, Vec value, Erro
   return agents_set(&world->agents, model, action->field, row, value);
 }
 
+static Vec changed_value(const World *world, const Action *action, Row row, Vec change) {
+  Vec value = agents_get(&world->agents, world->model, action->field, row);
+  if (action->kind == ACTION_ADD) return vec_add(change, value);
+  int parts = world->model->fields.items[action->field].kind == VALUE_VECTOR ? world->box->dimensions : 1;
+  for (int part = 0; part < parts; part++)
+    value.at[part] = action->kind == ACTION_SCALE_UP ? value.at[part] * change.x : value.at[part] / change.x;
+  return value;
+}
+
 static void apply(Effects *effects, const Action *action, Row row, Vec value) {
   World *world = effects->world;
   if (action->kind == ACTION_REMOVE) {
     mark(world, row, FATE_REMOVED);
     return;
   }
-  if (action->kind == ACTION_ADD)
-    value = vec_add(value, agents_get(&world->agents, world->model, action->field, row));
+  if (action->kind != ACTION_SET) value = changed_value(world, action, row, value);
   if (effects_assign(world, action, row, value, effects->error) && action->field <= FIELD_MASS)
     mark(world, row, action->field == FIELD_MASS ? FATE_REWEIGHED : FATE_LEAVES);
 }
 
-// Settings come first, with the winner last. Additions follow, in an order that the state alone decides.
+// An order that the state alone decides. The winner of the lot comes last, so that its setting stands.
 static int in_order_of_effect(const void *first, const void *second) {
   const Influence *a = first, *b = second;
   if (a->target != b->target) return a->target < b->target ? -1 : 1;
-  if (a->adds != b->adds) return a->adds < b->adds ? -1 : 1;
+  if (a->turn != b->turn) return a->turn < b->turn ? -1 : 1;
   if (a->lot != b->lot) return a->lot > b->lot ? -1 : 1;
   if (a->source != b->source) return a->source > b->source ? -1 : 1;
   return (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);

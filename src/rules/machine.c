@@ -105,11 +105,13 @@ static void ask_geometry(const Model *model, const Instruction *instruction, siz
 
 static void draw_points(const World *world, const Instruction *instruction, const Frame *frame,
                         RandomKey key) {
+  const uint64_t *ids = world->agents.table.id;
   bool found = true;
   for (size_t i = 0; i < frame->count; i++) {
     Vec point;
-    found = found && walls_random_point(world->model, instruction->node->part, key,
-                                        world->agents.table.id[frame->rows[i]], &point);
+    uint64_t drawer = ids[frame->rows[i]];
+    if (instruction->node->argument[0]) drawer = random_word(key, drawer, ids[frame->others[i]]);
+    found = found && walls_random_point(world->model, instruction->node->part, key, drawer, &point);
     store_vector(instruction->out, i, found ? point : vec(NAN, NAN, NAN));
   }
 }

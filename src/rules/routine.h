@@ -65,6 +65,7 @@ static inline bool node_is_uniform(const Node *node) {
 }
 // Such a node is given the neighbour's row directly, not through a register.
 static inline bool node_reads_neighbour(const Node *node) {
-  return (node->op == OP_LOAD || node->op == OP_OFFSET || node->op == OP_RANDOM) && node->argument[0] &&
+  bool draws = node->op == OP_RANDOM || node->op == OP_RANDOM_POINT;
+  return (node->op == OP_LOAD || node->op == OP_OFFSET || draws) && node->argument[0] &&
          node->argument[0]->op == OP_OTHER;
 }
