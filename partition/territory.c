@@ -129,8 +129,21 @@ static void add_once(Shipment *copies, Row row, int rank) {
 // What lies near one of this rank's blocks.
 typedef struct {
   bool known;
+  Block core; // the part that is out of every other block's reach
+  bool has_core;
   LIST(Block) foreign; // widened by the reach
 } Surroundings;
+
+// False if nothing is left.
+static bool narrow(Block *block, const uint32_t reach[3], const Block *whole) {
+  for (int axis = 0; axis < 3; axis++) {
+    if (block->last[axis] == whole->last[axis]) continue;
+    if (block->last[axis] < 2 * (uint64_t)reach[axis]) return false;
+    block->low[axis] += reach[axis];
+    block->last[axis] -= 2 * reach[axis];
+  }
+  return true;
+}
 
 static void survey(const Territory *territory, const Block *block, const uint32_t reach[3],
                    Surroundings *around) {
@@ -141,6 +154,8 @@ static void survey(const Territory *territory, const Block *block, const uint32_
     if (other.owner != block->owner) LIST_PUSH(around->foreign, block_widened(other, reach));
   }
   around->known = true;
+  around->core = *block;
+  around->has_core = narrow(&around->core, reach, territory->blocks.items);
   free(near.items);
 }
 
@@ -159,11 +174,15 @@ Shipment territory_border(const Territory *territory, int rank, const Place *pla
     const Block *block = block_at(territory, places[row]);
     Surroundings *around = &all[block - territory->blocks.items];
     if (!around->known) survey(territory, block, quanta, around);
-    for (; row < count && block_holds(block, places[row]); row++)
+    const Block whole = *block, core = around->core;
+    for (; row < count; row++) {
+      if (around->has_core && block_holds(&core, places[row])) continue;
+      if (!block_holds(&whole, places[row])) break;
       for (size_t i = 0; i < around->foreign.count; i++) {
         const Block *other = &around->foreign.items[i];
         if (block_holds(other, places[row]) && other->owner != rank) add_once(&copies, row, other->owner);
       }
+    }
   }
   for (size_t i = 0; i < territory->blocks.count; i++) free(all[i].foreign.items);
   free(all);

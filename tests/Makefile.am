@@ -2,7 +2,9 @@ unit_sources = \
   tests/unit/main.c \
   tests/unit/suites.h \
   tests/unit/test_csv.c \
+  tests/unit/test_grid.c \
   tests/unit/test_maths.c \
+  tests/unit/test_mpi_partition.c \
   tests/unit/test_number_text.c \
   tests/unit/test_region.c \
   tests/unit/test_route.c \
@@ -11,9 +13,18 @@ unit_sources = \
 EXTRA_DIST += \
   tests/conftest.py \
   tests/run-unit \
+  tests/system/test_abstraction.py \
+  tests/system/test_bad_models.py \
   tests/system/test_cli.py \
   tests/system/test_compare.py \
+  tests/system/test_invariance.py \
+  tests/system/test_language.py \
+  tests/system/test_motion.py \
+  tests/system/test_neighbours.py \
   tests/system/test_output.py \
+  tests/system/test_partition.py \
+  tests/system/test_population.py \
+  tests/validation/test_vessels.py \
   tests/with-mpi
 
 if HAVE_CHECK

@@ -7,6 +7,7 @@ void adhesion_init(Adhesion *adhesion, World *world) {
   table_init_child(&adhesion->edges, "adhesion", &world->agents.table);
   TABLE_ADD(&adhesion->edges, "partner", COLUMN_U64, 0, adhesion->partner);
   TABLE_ADD(&adhesion->edges, "weight", COLUMN_U32, 0, adhesion->weight);
+  TABLE_ADD(&adhesion->edges, "successor", COLUMN_U32, COLUMN_DERIVED, adhesion->successor);
 }
 
 void adhesion_free(Adhesion *adhesion) {
@@ -30,18 +31,23 @@ typedef struct {
   Row keeper, partner, edge; // the edge may be ROW_NONE
 } Contact;
 
-// False if the contact's edge is kept on another rank.
-static inline bool look_up(const Adhesion *adhesion, size_t index, Contact *contact) {
+// False if the contact's edge is kept on another rank. `last` is the edge that was last found.
+static inline bool look_up(Adhesion *adhesion, size_t index, Row *last, Contact *contact) {
   const World *world = adhesion->world;
   const uint64_t *ids = world->agents.table.id;
   Row a = world->contacts.first.items[index], b = world->contacts.second.items[index];
-  contact->keeper = ids[a] < ids[b] ? a : b;
-  contact->partner = a ^ b ^ contact->keeper;
+  Row swap = (a ^ b) & (0 - (Row)(ids[b] < ids[a])); // a branch here would be a coin toss
+  *contact = (Contact){a ^ swap, b ^ swap, adhesion->successor[*last]};
   if (contact->keeper >= world->agents.table.owned) return false;
-  Row edge = adhesion->first_edge.items[contact->keeper];
-  while (edge != ROW_NONE && adhesion->partner[edge] != ids[contact->partner])
-    edge = adhesion->next_edge.items[edge];
+  Row edge = contact->edge;
+  uint64_t partner = ids[contact->partner];
+  if (edge >= adhesion->edges.owned || adhesion->edges.parent_row[edge] != contact->keeper ||
+      adhesion->partner[edge] != partner) {
+    edge = adhesion->first_edge.items[contact->keeper];
+    while (edge != ROW_NONE && adhesion->partner[edge] != partner) edge = adhesion->next_edge.items[edge];
+  }
   contact->edge = edge;
+  if (edge != ROW_NONE) *last = adhesion->successor[*last] = edge;
   return true;
 }
 
@@ -74,10 +80,11 @@ void adhesion_log(Adhesion *adhesion) {
   const AdhesionSettings *settings = &world->model->adhesion;
   bool *touching = NEW(bool, adhesion->edges.owned);
   Pairs fresh = {0};
+  Row last = 0;
   chain_edges(adhesion);
   for (size_t i = 0; i < world->contacts.first.count; i++) {
     Contact contact;
-    if (!look_up(adhesion, i, &contact) || !may_join(world, contact)) continue;
+    if (!look_up(adhesion, i, &last, &contact) || !may_join(world, contact)) continue;
     if (contact.edge != ROW_NONE)
       touching[contact.edge] = true;
     else
@@ -100,10 +107,11 @@ void adhesion_log(Adhesion *adhesion) {
 
 void adhesion_take_strong(Adhesion *adhesion, const bool *excluded, Pairs *strong) {
   const World *world = adhesion->world;
+  Row last = 0;
   chain_edges(adhesion);
   for (size_t i = 0; i < world->contacts.first.count; i++) {
     Contact contact;
-    if (!look_up(adhesion, i, &contact) || contact.edge == ROW_NONE || excluded[contact.keeper] ||
+    if (!look_up(adhesion, i, &last, &contact) || contact.edge == ROW_NONE || excluded[contact.keeper] ||
         excluded[contact.partner])
       continue;
     if (adhesion->weight[contact.edge] <= world->model->adhesion.threshold) continue;

@@ -10,6 +10,7 @@ typedef struct {
   Table edges;
   uint64_t *partner;
   uint32_t *weight;
+  uint32_t *successor;           // the edge that was looked up after this one, and probably will be again
   RowList first_edge, next_edge; // chain each agent's edges
 } Adhesion;
 

@@ -60,7 +60,8 @@ void bodies_combine(Bodies *bodies, void *values, size_t size, void (*merge)(voi
 
 Span bodies_expected_offset(const Bodies *bodies, Member member) {
   Matrix orientation = turn_matrix(bodies->body[member.body].turn);
-  return box_span(bodies->world->box, member_arm(&bodies->world->agents, member.row, &orientation));
+  const float *arm = bodies->world->agents.arm[member.row].at;
+  return box_span(bodies->world->box, matrix_apply(&orientation, vec(arm[0], arm[1], arm[2])));
 }
 
 Span bodies_actual_offset(const Bodies *bodies, Member member) {

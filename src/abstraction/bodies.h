@@ -51,10 +51,6 @@ void bodies_settle(Bodies *bodies);
 void bodies_combine(Bodies *bodies, void *values, size_t size, void (*merge)(void *into, const void *other));
 
 // Where a member belongs, from the body's centre.
-static inline Vec member_arm(const Agents *agents, Row row, const Matrix *orientation) {
-  const float *arm = agents->arm[row].at;
-  return matrix_apply(orientation, vec(arm[0], arm[1], arm[2]));
-}
 Span bodies_expected_offset(const Bodies *bodies, Member member);
 // Where it is, from the centre. This may be more than half a periodic box.
 Span bodies_actual_offset(const Bodies *bodies, Member member);

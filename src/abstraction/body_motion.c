@@ -5,18 +5,24 @@
 
 enum { FORCE, TORQUE, SHIFT, LOAD_KINDS };
 
+// Members are many, so each is handled as one vector of x, y, z and a spare lane.
+typedef float Triple __attribute__((vector_size(16), aligned(4), may_alias));
+typedef int32_t WholeTriple __attribute__((vector_size(16), aligned(4), may_alias));
+typedef double WideTriple __attribute__((vector_size(32), aligned(8)));
+typedef uint64_t FixedTriple __attribute__((vector_size(32), aligned(8)));
+
 // The sums over a body's members, in fixed point.
 typedef struct {
-  int64_t sum[LOAD_KINDS][3];
+  FixedTriple sum[LOAD_KINDS];
   uint64_t overflowed;
 } Burden;
 
 // What a step works out once for each body.
 typedef struct {
   bool moves;
-  Matrix orientation;
-  Vec spin;
-  double per_force, per_torque, most_quanta;
+  Triple axes[3], velocity, spin; // the axes are those of the body's frame
+  double per_force, per_torque;
+  float most_force;
 } Pose;
 
 // What the members tell a body after a step.
@@ -29,57 +35,96 @@ typedef struct {
 // The force that would move a body by its own radius in one step is this many quanta.
 static const double quanta_in_full_force = 0x1p40;
 
+static Triple triple(Vec vector) {
+  return (Triple){(float)vector.x, (float)vector.y, (float)vector.z, 0};
+}
+
+static inline Triple triple_cross(Triple a, Triple b) {
+  Triple turned =
+      a * __builtin_shufflevector(b, b, 1, 2, 0, 3) - b * __builtin_shufflevector(a, a, 1, 2, 0, 3);
+  return __builtin_shufflevector(turned, turned, 1, 2, 0, 3);
+}
+
+// In fixed point, by the bits of a sum whose last place is 1. Each part must be below 2^51.
+static inline void add_fixed(FixedTriple *sum, Triple value, const WideTriple *scale) {
+  WideTriple rounded = __builtin_convertvector(value, WideTriple) * *scale + MATHS_ROUNDER;
+  *sum += (FixedTriple)rounded - maths_bits(MATHS_ROUNDER);
+}
+
+static inline Triple arm_of(const Agents *agents, Row row, const Pose *pose) {
+  const float *arm = agents->arm[row].at;
+  return pose->axes[0] * arm[0] + pose->axes[1] * arm[1] + pose->axes[2] * arm[2];
+}
+
+static void set_axes(Pose *pose, Turn turn) {
+  Matrix inverse = turn_matrix((Turn){-turn.w, turn.v});
+  for (int axis = 0; axis < 3; axis++) pose->axes[axis] = triple(inverse.row[axis]);
+}
+
 static Pose pose_of(const Bodies *bodies, Row row) {
   const Model *model = bodies->world->model;
   const Body *body = &bodies->body[row];
   if (body->standing.pinned || body->weight == 0) return (Pose){0};
-  double radius = bodies->centre[row].radius,
-         full_force = body->weight * radius / model->dt / (model->physics.inertial ? model->dt : 1);
-  double per_force = quanta_in_full_force / full_force;
-  return (Pose){true,      turn_matrix(body->turn), vec(0, 0, 0),
-                per_force, per_force / radius,      0x1p62 / (double)body->size};
+  double radius = bodies->centre[row].radius;
+  double full_force = body->weight * radius / model->dt / (model->physics.inertial ? model->dt : 1);
+  Pose pose = {.moves = true,
+               .per_force = quanta_in_full_force / full_force,
+               .per_torque = quanta_in_full_force / full_force / radius};
+  pose.most_force = (float)(lesser_of(0x1p50, 0x1p62 / (double)body->size) / pose.per_force);
+  set_axes(&pose, body->turn);
+  return pose;
 }
 
-static inline void add_load(Burden *burden, int kind, Vec load, double per_unit, double most) {
-  load = vec_scale(load, per_unit);
-  bool fits = fabs(load.x) + fabs(load.y) + fabs(load.z) < most;
-  burden->overflowed |= !fits;
-  for (int axis = 0; fits && axis < 3; axis++) burden->sum[kind][axis] += llrint(load.at[axis]);
+static inline void add_load(Burden *burden, int kind, Triple load, double per_unit) {
+  add_fixed(&burden->sum[kind], load, &(WideTriple){per_unit, per_unit, per_unit, 0});
+}
+
+static inline bool is_bearable(const Pose *pose, Triple force) {
+  return fabsf(force[0]) + fabsf(force[1]) + fabsf(force[2]) < pose->most_force;
 }
 
 static void add_member(const Bodies *bodies, const Loads *loads, Member member, const Pose *pose,
                        Burden *burden) {
   const Model *model = bodies->world->model;
   const Agents *agents = &bodies->world->agents;
-  const Body *body = &bodies->body[member.body];
-  Vec force = loads_force(loads, member.row),
-      shift = loads->shift.items ? motion_vector(loads->shift.items[member.row]) : vec(0, 0, 0);
-  double drag = model->types.items[agents->type[member.row]].drag;
+  Row row = member.row;
+  Triple force = loads->push.items ? *(const Triple *)&loads->push.items[row] : (Triple){0};
+  if (loads->contact.items)
+    force += __builtin_convertvector(*(const WholeTriple *)&loads->contact.items[row], Triple) *
+             loads->force_quantum;
   if (model->physics.inertial) {
     // The body's own drag is spread like its mass. The member's differs from its share by this.
-    Motion motion = agents->motion[member.row];
-    force = vec_add_scaled(force, motion_vector(motion), body->drag / body->weight * motion.mass - drag);
-    add_load(burden, SHIFT, shift, pose->per_force * motion.mass / model->dt / model->dt, pose->most_quanta);
-  } else if (loads->shift.items) {
-    force = vec_add_scaled(force, shift, drag / model->dt);
+    const Body *body = &bodies->body[member.body];
+    double excess =
+        model->types.items[agents->type[row]].drag - body->drag / body->weight * agents->motion[row].mass;
+    force -= *(const Triple *)&agents->motion[row] * (float)excess;
   }
-  if (force.x == 0 && force.y == 0 && force.z == 0) return;
-  add_load(burden, FORCE, force, pose->per_force, pose->most_quanta);
-  add_load(burden, TORQUE, vec_cross(member_arm(agents, member.row, &pose->orientation), force),
-           pose->per_torque, pose->most_quanta);
+  if (loads->shift.items) {
+    double weight = model->physics.inertial ? agents->motion[row].mass / model->dt
+                                            : model->types.items[agents->type[row]].drag;
+    Triple shove = *(const Triple *)&loads->shift.items[row] * (float)(weight / model->dt);
+    burden->overflowed |= !is_bearable(pose, shove);
+    if (model->physics.inertial)
+      add_load(burden, SHIFT, shove, pose->per_force);
+    else
+      force += shove;
+  }
+  burden->overflowed |= !is_bearable(pose, force);
+  add_load(burden, FORCE, force, pose->per_force);
+  add_load(burden, TORQUE, triple_cross(arm_of(agents, row, pose), force), pose->per_torque);
 }
 
 static void merge_burdens(void *into, const void *other) {
   Burden *a = into;
   const Burden *b = other;
-  for (int kind = 0; kind < LOAD_KINDS; kind++)
-    for (int axis = 0; axis < 3; axis++) a->sum[kind][axis] += b->sum[kind][axis];
+  for (int kind = 0; kind < LOAD_KINDS; kind++) a->sum[kind] += b->sum[kind];
   a->overflowed |= b->overflowed;
 }
 
 static Vec load_of(const Burden *burden, int kind, double per_unit) {
-  const int64_t *sum = burden->sum[kind];
-  return vec_scale(vec((double)sum[0], (double)sum[1], (double)sum[2]), 1 / per_unit);
+  Vec load;
+  for (int axis = 0; axis < 3; axis++) load.at[axis] = (double)(int64_t)burden->sum[kind][axis] / per_unit;
+  return load;
 }
 
 // The heat bath's force, or torque, for a drag of 1.
@@ -98,7 +143,7 @@ static Vec accelerated(const Model *model, const Body *body, Vec momentum, Vec l
   return vec_scale(vec_add_scaled(vec_scale(momentum, 1 - half_loss), load, model->dt), 1 / (1 + half_loss));
 }
 
-static void translate(Bodies *bodies, Row row, const Pose *pose, const Burden *burden, Error *error) {
+static void translate(Bodies *bodies, Row row, Pose *pose, const Burden *burden, Error *error) {
   const World *world = bodies->world;
   const Model *model = world->model;
   Body *body = &bodies->body[row];
@@ -110,6 +155,7 @@ static void translate(Bodies *bodies, Row row, const Pose *pose, const Burden *b
     force = accelerated(model, body, vec_scale(bounced, body->weight), force);
   }
   body->velocity = vec_scale(force, 1 / body->weight);
+  pose->velocity = triple(body->velocity);
   Vec step = vec_add_scaled(body->nudge, body->velocity, model->dt);
   step = vec_add_scaled(step, load_of(burden, SHIFT, pose->per_force), model->dt * model->dt / body->weight);
   if (burden->overflowed || !(vec_length(step) < 1e3 * vec_length(world->box->size)))
@@ -122,18 +168,17 @@ static void rotate(Bodies *bodies, Row row, Pose *pose, const Burden *burden) {
   const Model *model = bodies->world->model;
   Body *body = &bodies->body[row];
   if (body->inertia_root.row[0].x == 0) return;
-  Vec kick = matrix_apply(
-      &pose->orientation,
-      matrix_apply(&body->inertia_root, thermal_kick(bodies->world, bodies->table.id[row], TORQUE)));
-  Vec turning =
-      vec_add_scaled(load_of(burden, TORQUE, pose->per_torque), kick, sqrt(body->drag / body->weight));
+  Matrix orientation = turn_matrix(body->turn);
+  Vec kick = matrix_apply(&body->inertia_root, thermal_kick(bodies->world, bodies->table.id[row], TORQUE));
+  Vec turning = vec_add_scaled(load_of(burden, TORQUE, pose->per_torque), matrix_apply(&orientation, kick),
+                               sqrt(body->drag / body->weight));
   if (model->physics.inertial)
     turning = body->angular_momentum = accelerated(model, body, body->angular_momentum, turning);
-  pose->spin =
-      matrix_apply(&pose->orientation,
-                   matrix_solve(&body->inertia_root, matrix_apply_transposed(&pose->orientation, turning)));
-  body->turn = turn_further(body->turn, vec_scale(pose->spin, model->dt));
-  pose->orientation = turn_matrix(body->turn);
+  Vec spin = matrix_apply(&orientation,
+                          matrix_solve(&body->inertia_root, matrix_apply_transposed(&orientation, turning)));
+  body->turn = turn_further(body->turn, vec_scale(spin, model->dt));
+  pose->spin = triple(spin);
+  set_axes(pose, body->turn);
 }
 
 // Returns where the member ends. It may sink a little into a wall, for one step; the body is then nudged out.
@@ -160,12 +205,17 @@ static Place meet_walls(World *world, Row row, Place wanted, Aftermath *aftermat
 static void carry(Bodies *bodies, Member member, const Pose *pose, bool has_walls, Aftermath *aftermath) {
   World *world = bodies->world;
   Agents *agents = &world->agents;
-  Vec arm = member_arm(agents, member.row, &pose->orientation);
-  Place place = place_shift(bodies->centre[member.body], box_span(world->box, arm));
-  place.radius = agents->place[member.row].radius;
-  agents->place[member.row] = has_walls ? meet_walls(world, member.row, place, aftermath) : place;
-  motion_set(&agents->motion[member.row],
-             vec_add(bodies->body[member.body].velocity, vec_cross(pose->spin, arm)));
+  const Vec *per_length = &world->box->per_length;
+  Triple arm = arm_of(agents, member.row, pose), velocity = pose->velocity + triple_cross(pose->spin, arm);
+  FixedTriple offset = {0};
+  add_fixed(&offset, arm, &(WideTriple){per_length->x, per_length->y, per_length->z, 0});
+  Place place = agents->place[member.row];
+  for (int axis = 0; axis < 3; axis++) {
+    place.at[axis] = bodies->centre[member.body].at[axis] + (uint32_t)offset[axis];
+    agents->motion[member.row].at[axis] = velocity[axis];
+  }
+  if (has_walls) place = meet_walls(world, member.row, place, aftermath);
+  agents->place[member.row] = place;
 }
 
 static void merge_aftermaths(void *into, const void *other) {

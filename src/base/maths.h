@@ -188,8 +188,10 @@ static inline MathsPair maths_precise_log(double x) {
 
 static inline double maths_repeated_product(double x, unsigned count) {
   double product = 1;
-  for (; count; count >>= 1, x *= x)
+  for (; count; count >>= 1) {
     if (count & 1) product *= x;
+    x *= x;
+  }
   return product;
 }
 

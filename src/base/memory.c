@@ -3,9 +3,21 @@
 #include "base/comm.h"
 
 #include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+
+// Columns are read all over, and with small pages much of a step goes on finding them. This is only advice.
+static void *in_huge_pages(void *block, size_t bytes) {
+  if (bytes < HUGE_PAGE) return block;
+  size_t into_page = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
+  madvise((char *)block - into_page, bytes + into_page, MADV_HUGEPAGE);
+  return block;
+}
 
 static void *checked(void *block, size_t count, size_t size) {
-  if (block) return block;
+  if (block) return in_huge_pages(block, count * size);
   fprintf(stderr, "holon: out of memory asking for %.0f MB; use fewer agents or more nodes\n",
           (double)count * (double)size / 1e6);
   comm_abort();

@@ -23,13 +23,6 @@ typedef struct {
 // Clears the loads, and works out the contact forces in a settled world.
 void loads_begin(Loads *loads, const World *world, Error *error);
 void loads_free(Loads *loads);
-// Contact forces and pushes together.
-static inline Vec loads_force(const Loads *loads, Row row) {
-  Vec force = loads->push.items ? motion_vector(loads->push.items[row]) : vec(0, 0, 0);
-  if (!loads->contact.items) return force;
-  const int32_t *sum = loads->contact.items[row].at;
-  return vec_add_scaled(force, vec(sum[0], sum[1], sum[2]), loads->force_quantum);
-}
 
 // Adds each contact's force to both agents. Returns MOST_STRAIN or more if a sum may have overflowed.
 KERNEL_DECLARE(uint32_t, loads_add_contacts, const World *world, float quantum, ContactForce *sums);

@@ -3,6 +3,8 @@
 #include "base/simd.h"
 #include "motion/loads.h"
 
+enum { PREFETCH = 4 * LANES };
+
 typedef struct {
   Floats normal[3]; // from the first agent to the second
   Floats overlap;
@@ -101,6 +103,12 @@ uint32_t KERNEL(loads_add_contacts)(const World *world, float quantum, ContactFo
   Quad *totals = (Quad *)sums, seen = {0};
   const Quad reverse = {UINT32_MAX, UINT32_MAX, UINT32_MAX, 0};
   for (size_t i = 0; i < count; i += LANES) {
+    // Contacts are too sparse for the processor to foresee.
+    for (size_t ahead = i + PREFETCH; i + PREFETCH + LANES <= count && ahead < i + PREFETCH + LANES;
+         ahead++) {
+      __builtin_prefetch(&world->agents.place[seconds[ahead]]);
+      __builtin_prefetch(&totals[seconds[ahead]], 1);
+    }
     Quad forces[LANES];
     simd_store_quads(forces, contact_forces(world, firsts + i, seconds + i, 1 / quantum));
     for (size_t lane = 0; lane < LANES && i + lane < count; lane++) {

@@ -8,6 +8,7 @@
 // These run on one rank only.
 #define LOCAL_SUITES(X)                                                                                      \
   X(csv)                                                                                                     \
+  X(grid)                                                                                                    \
   X(maths)                                                                                                   \
   X(number_text)                                                                                             \
   X(region)                                                                                                  \
@@ -15,7 +16,7 @@
   X(stl)
 
 // These, from the files test_mpi_*.c, run on every rank count.
-#define DISTRIBUTED_SUITES(X)
+#define DISTRIBUTED_SUITES(X) X(mpi_partition)
 
 #define DECLARE_SUITE(name) Suite *name##_suite(void);
 LOCAL_SUITES(DECLARE_SUITE)

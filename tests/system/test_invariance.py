@@ -1,0 +1,96 @@
+"""A model and a seed give the same bits, however the run is carried out."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+EXAMPLES = sorted(path.stem for path in (Path(__file__).parents[2] / "examples").glob("*.yaml"))
+
+# Small enough to be quick, and long enough for meta-agents to form.
+SHORT = {
+    "aggregation": ["--set", "agents=600", "--steps", 620],
+    "boids": ["--set", "agents=400", "--steps", 100],
+    "circles": ["--set", "agents=600", "--steps", 30],
+    "coagulation": ["--steps", 720],
+    "epidemic": ["--steps", 150],
+    "spheres": ["--set", "cells=10"],
+    "vessel": ["--set", "agents=800", "--steps", 620],
+}
+
+# Every feature at once.
+MIXTURE = """
+parameters: {skin: 0.3, rebalance: 20, pull: 3}
+space: {size: [24, 16, 12], periodic: [true, false, true]}
+time: {step: 0.01, steps: 240}
+motion: {dynamics: DYNAMICS, temperature: 0.02}
+contacts: {stiffness: 15, friction: 0.2}
+regions:
+  rock: {sphere: {at: [12, 3, 6], radius: 3}}
+  spring: {box: {from: [1, 10, 1], to: [5, 15, 11]}}
+walls: [{outside: rock}]
+flows: [{velocity: [4, -2, 0]}]
+types:
+  cell:
+    radius: uniform(0.35, 0.6)
+    mass: 0.1
+    drag: 1
+    cohesion: 3
+    state: {fed: 0, marked: false}
+    rules:
+      - {until: 60, do: push(pull * mean(other.direction over cell within 2))}
+      - {when: touching(rock) and chance(0.01), do: mass = 0}
+      - {when: chance(0.0005), do: divide()}
+      - {when: chance(0.0005), do: remove()}
+      - {when: not marked and chance(0.002), do: [marked = true, spawn(food)]}
+      - {when: marked, do: for cell touching do other.fed += 0.1 * fed + 0.01}
+      - let: {meal: nearest(food within 1.5)}
+        when: claim(meal)
+        do: [remove(meal), fed += 1, radius += 0.01]
+  food: {radius: 0.1, mass: 0.1, drag: 2, abstract: false, rules: [{do: random_walk(0.1)}]}
+start: [{add: {cell: 500}}]
+sources: [{every: 7, add: {food: 1.5}, in: spring}]
+events: [{at: 30, set: {pull: 6}}]
+observers: {adhesion: {wait: 20, threshold: 12, learn_every: 15, validate_every: 20, validate_for: 6}}
+measures:
+  feeding: mean(fed)
+  on_rock: count(cell where attached_to(rock))
+  largest: max(cluster_size())
+output: {series_every: 10}
+engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
+"""
+
+
+def assert_same(run, other):
+    assert run.checksum == other.checksum
+    assert (run.folder / "series.csv").read_text() == (other.folder / "series.csv").read_text()
+    for group in "agents", "meta_agents":
+        np.testing.assert_equal(run.table(group), other.table(group))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_every_example_has_one_answer(holon, example):
+    one = holon.run(example, *SHORT[example])
+    spread = [holon.run(example, *SHORT[example], ranks=ranks) for ranks in (2, 3, 7)]
+    for run in [*spread, holon.run(example, *SHORT[example], env={"HOLON_SIMD": "portable"})]:
+        assert_same(run, one)
+    if "observers:" in holon.model(example).read_text():
+        assert any(run.summary["spanning_meta_agents"] > 0 for run in spread)
+    assert holon.run(example, *SHORT[example], "--seed", 2).checksum != one.checksum
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_every_example_runs(holon, example):
+    assert holon.run(example, *SHORT[example]).summary["agents"] > 0
+
+
+@pytest.mark.parametrize("dynamics", ["overdamped", "inertial"])
+def test_ranks_skin_vector_width_and_output_change_nothing(holon, dynamics):
+    model = MIXTURE.replace("DYNAMICS", dynamics)
+    one = holon.run(model)
+    assert one.summary["subsumed"] > 100 and np.any(one.meta_agents()["parent"])
+    assert_same(holon.run(model, ranks=2, skin=0, rebalance=0), one)
+    assert_same(holon.run(model, "--snapshot-every", 50, ranks=3, skin=1.5, rebalance=3), one)
+    assert_same(holon.run(model, ranks=7), one)
+    assert_same(holon.run(model, env={"HOLON_SIMD": "portable"}), one)
