@@ -37,11 +37,34 @@ static Origin here(const Reader *reader) {
   return (Origin){reader->path, (long)reader->event.start_mark.line + 1};
 }
 
+// It comes with text that is copied from a web page or a word processor.
+static const char no_break_space[] = "\u00a0";
+
+static bool refuse_no_break_space(Reader *reader, Origin origin) {
+  return error_at(reader->error, origin, "this line has a no-break space; retype its spaces");
+}
+
 static long line_at_offset(FILE *file, size_t offset) {
   long line = 1;
   if (fseek(file, 0, SEEK_SET) != 0) return 0;
   for (int byte; offset-- > 0 && (byte = getc(file)) != EOF;) line += byte == '\n';
   return line;
+}
+
+// What cannot be seen in an editor, on the line where the parser stopped or the one before.
+static bool report_invisible(Reader *reader, long stopped) {
+  char *text = NULL;
+  size_t capacity = 0;
+  rewind(reader->file);
+  for (long line = 1; line <= stopped && getline(&text, &capacity, reader->file) > 0; line++) {
+    Origin origin = {reader->path, line};
+    text[strcspn(text, "#")] = 0;
+    if (line + 1 >= stopped && strstr(text, no_break_space)) refuse_no_break_space(reader, origin);
+    if (line == stopped && text[strspn(text, " ")] == '\t')
+      error_at(reader->error, origin, "this line is indented with a tab; indent with spaces");
+  }
+  free(text);
+  return reader->error->status != STATUS_OK;
 }
 
 static bool report_syntax(Reader *reader) {
@@ -50,12 +73,13 @@ static bool report_syntax(Reader *reader) {
     return error_at(reader->error,
                     (Origin){reader->path, line_at_offset(reader->file, parser->problem_offset)},
                     "%s; save the file as UTF-8 text", parser->problem);
+  if (report_invisible(reader, (long)parser->problem_mark.line + 1)) return false;
   char context[200] = "";
   if (parser->context)
     snprintf(context, sizeof context, " %s from line %zu", parser->context, parser->context_mark.line + 1);
   return error_at(
       reader->error, (Origin){reader->path, (long)parser->problem_mark.line + 1},
-      "not valid YAML: %s%s; indent with spaces, close each bracket, and put an expression in quotes "
+      "not valid YAML: %s%s; check the indentation, close each bracket, and put an expression in quotes "
       "if it starts with '[', or has [ ] or { } and stands inside them",
       parser->problem, context);
 }
@@ -121,8 +145,7 @@ static bool read_entry(Reader *reader, YamlList *entries, Yaml *entry, int depth
     return error_at(reader->error, origin,
                     "a key must be a plain name; put an expression with brackets in quotes");
   const char *key = keep(reader, reader->event.data.scalar.value);
-  if (strstr(key, "\u00a0"))
-    return error_at(reader->error, origin, "this line has a no-break space; retype its spaces");
+  if (strstr(key, no_break_space)) return refuse_no_break_space(reader, origin);
   const Yaml *twin = find_entry(entries, key);
   if (twin)
     return error_at(reader->error, origin, "'%s' is given twice, first on line %ld; keep one", key,
@@ -135,15 +158,18 @@ static bool read_entry(Reader *reader, YamlList *entries, Yaml *entry, int depth
   return true;
 }
 
-static bool merge_into(Reader *reader, YamlList *entries, const Yaml *source) {
+// Merged entries go where the `<<` stood, since a starting value may use those above it.
+static bool merge_into(Reader *reader, YamlList *entries, size_t *at, const Yaml *source) {
   if (source->kind == YAML_TEXT)
     return error_at(reader->error, source->origin, "'<<' needs an alias of a map");
   for (size_t i = 0; i < source->count; i++) {
     const Yaml *item = &source->items[i];
-    if (source->kind == YAML_LIST && !merge_into(reader, entries, item)) return false;
+    if (source->kind == YAML_LIST && !merge_into(reader, entries, at, item)) return false;
     if (source->kind == YAML_LIST || find_entry(entries, item->key)) continue;
     if (!has_room_for_key(reader, entries)) return false;
     LIST_PUSH(*entries, *item);
+    memmove(entries->items + *at + 1, entries->items + *at, (entries->count - 1 - *at) * sizeof(Yaml));
+    entries->items[(*at)++] = *item;
   }
   return true;
 }
@@ -163,6 +189,7 @@ static bool at_plain_text(const Reader *reader) {
 // rest for more items, or for keys without values. This joins them again, and moves past the value.
 static bool finish_call(Reader *reader, Yaml *item, YamlKind inside) {
   long open = at_plain_text(reader) ? brackets_opened(item->text) : 0;
+  bool anchored = open > 0 && reader->event.data.scalar.anchor;
   if (!advance(reader)) return false;
   for (int pieces = 0; open > 0 && at_plain_text(reader) && pieces < MAX_CALL_PIECES; pieces++) {
     const char *piece = keep(reader, reader->event.data.scalar.value);
@@ -173,6 +200,7 @@ static bool finish_call(Reader *reader, Yaml *item, YamlKind inside) {
     item->text = arena_adopt(reader->arena, memory_printf("%s, %s", item->text, piece));
     open += brackets_opened(piece);
   }
+  if (anchored) reader->anchors.items[reader->anchors.count - 1].value.text = item->text;
   return true;
 }
 
@@ -182,6 +210,7 @@ static bool read_collection(Reader *reader, Yaml *value, int depth) {
                        : reader->event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
   YamlList items = {0};
   Yaml merged = {.kind = YAML_LIST};
+  size_t merged_at = 0;
   bool good = advance(reader);
   while (good && reader->event.type != YAML_SEQUENCE_END_EVENT &&
          reader->event.type != YAML_MAPPING_END_EVENT) {
@@ -195,8 +224,9 @@ static bool read_collection(Reader *reader, Yaml *value, int depth) {
       good = error_at(reader->error, item.key_origin, "'<<' is given twice; write '<<: [*first, *second]'");
     else
       merged = item;
+    if (!merged.key) merged_at = items.count;
   }
-  good = good && merge_into(reader, &items, &merged);
+  good = good && merge_into(reader, &items, &merged_at, &merged);
   value->items = arena_adopt(reader->arena, items.items);
   value->count = items.count;
   return good;

@@ -20,12 +20,12 @@ void parser_fail(Parser *parser, const char *format, ...) {
 void parser_unexpected(Parser *parser, const char *wanted) {
   const Token *next = parser->next;
   if (next->kind == TOKEN_END) parser_fail(parser, "expected %s, but the text ends", wanted);
+  bool in_number = token_is(next, ",") && next[1].kind == TOKEN_NUMBER;
+  bool is_unit = next[-1].kind == TOKEN_NUMBER && next->kind == TOKEN_NAME && next[1].kind != TOKEN_NAME;
   const char *hint = token_is(next, "=") ? "; compare with =="
-                     : token_is(next, ",") && next[1].kind == TOKEN_NUMBER
-                         ? "; write numbers with a decimal point and no commas"
-                     : next->kind == TOKEN_NAME && next[-1].kind == TOKEN_NUMBER
-                         ? "; write numbers without units, and multiply with *"
-                         : "";
+                     : in_number         ? "; write numbers with a decimal point and no commas"
+                     : is_unit           ? "; write numbers without units, and multiply with *"
+                                         : "";
   parser_fail(parser, "expected %s, but found '%s'%s", wanted, next->text, hint);
 }
 

@@ -103,9 +103,11 @@ static bool read_type(const Reader *reader, uint8_t *type, Error *error) {
   for (int exact = 1; exact >= 0; exact--)
     for (*type = 0; *type < model->types.count; ++*type)
       if ((exact ? strcmp : strcasecmp)(name, model->types.items[*type].name) == 0) return true;
+  int first_line = (int)strcspn(name, "\r\n");
   Spelling spelling = {.word = name};
   for (size_t i = 0; i < model->types.count; i++) spelling_offer(&spelling, model->types.items[i].name);
-  return error_at(error, csv_origin(reader->csv), "unknown type '%.80s'%s", name, spelling_hint(&spelling));
+  return error_at(error, csv_origin(reader->csv), "unknown type '%.*s'%s", first_line < 80 ? first_line : 80,
+                  name, spelling_hint(&spelling));
 }
 
 static bool read_id(Reader *reader, uint64_t *id, Error *error) {
