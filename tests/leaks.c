@@ -25,5 +25,5 @@ int dlclose(void *handle) {
 
 // For Open MPI's own threads, and the plug-ins that it loads later.
 const char *__lsan_default_suppressions(void) {
-  return "leak:libpmix.so\nleak:libopen-pal.so\nleak:/mca_\n";
+  return "leak:libpmix.so\nleak:libopen-pal.so\nleak:/mca_\nleak:libmca_common\n";
 }

@@ -7,13 +7,13 @@ void adhesion_init(Adhesion *adhesion, World *world) {
   table_init_child(&adhesion->edges, "adhesion", &world->agents.table);
   TABLE_ADD(&adhesion->edges, "partner", COLUMN_U64, 0, adhesion->partner);
   TABLE_ADD(&adhesion->edges, "weight", COLUMN_U32, 0, adhesion->weight);
-  TABLE_ADD(&adhesion->edges, "successor", COLUMN_U32, COLUMN_DERIVED, adhesion->successor);
 }
 
 void adhesion_free(Adhesion *adhesion) {
   table_free(&adhesion->edges);
   free(adhesion->first_edge.items);
   free(adhesion->next_edge.items);
+  free(adhesion->met.items);
 }
 
 static void chain_edges(Adhesion *adhesion) {
@@ -31,23 +31,22 @@ typedef struct {
   Row keeper, partner, edge; // the edge may be ROW_NONE
 } Contact;
 
-// False if the contact's edge is kept on another rank. `last` is the edge that was last found.
-static inline bool look_up(Adhesion *adhesion, size_t index, Row *last, Contact *contact) {
+// False if the contact's edge is kept on another rank. Contacts come in much the same order in every step,
+// and the table is kept in that order, so the edge is probably the `expected` one.
+static inline bool look_up(const Adhesion *adhesion, size_t index, Row expected, Contact *contact) {
   const World *world = adhesion->world;
   const uint64_t *ids = world->agents.table.id;
   Row a = world->contacts.first.items[index], b = world->contacts.second.items[index];
   Row swap = (a ^ b) & (0 - (Row)(ids[b] < ids[a])); // a branch here would be a coin toss
-  *contact = (Contact){a ^ swap, b ^ swap, adhesion->successor[*last]};
+  *contact = (Contact){a ^ swap, b ^ swap, expected};
   if (contact->keeper >= world->agents.table.owned) return false;
-  Row edge = contact->edge;
   uint64_t partner = ids[contact->partner];
-  if (edge >= adhesion->edges.owned || adhesion->edges.parent_row[edge] != contact->keeper ||
-      adhesion->partner[edge] != partner) {
-    edge = adhesion->first_edge.items[contact->keeper];
-    while (edge != ROW_NONE && adhesion->partner[edge] != partner) edge = adhesion->next_edge.items[edge];
-  }
+  if (expected < adhesion->edges.owned && adhesion->edges.parent_row[expected] == contact->keeper &&
+      adhesion->partner[expected] == partner)
+    return true;
+  Row edge = adhesion->first_edge.items[contact->keeper];
+  while (edge != ROW_NONE && adhesion->partner[edge] != partner) edge = adhesion->next_edge.items[edge];
   contact->edge = edge;
-  if (edge != ROW_NONE) *last = adhesion->successor[*last] = edge;
   return true;
 }
 
@@ -75,21 +74,43 @@ static void replace_edges(Adhesion *adhesion, RowList *spent, const Pairs *fresh
   table_remove(edges, spent->items, spent->count);
 }
 
-void adhesion_log(Adhesion *adhesion) {
+// Lists the edges that are met, and adds the contacts that have none to `fresh`.
+static void meet_edges(Adhesion *adhesion, Pairs *fresh) {
   const World *world = adhesion->world;
-  const AdhesionSettings *settings = &world->model->adhesion;
-  bool *touching = NEW(bool, adhesion->edges.owned);
-  Pairs fresh = {0};
-  Row last = 0;
   chain_edges(adhesion);
+  LIST_RESERVE(adhesion->met, adhesion->edges.owned);
+  Row *met = adhesion->met.items, expected = 0;
+  uint64_t surprises = 0;
   for (size_t i = 0; i < world->contacts.first.count; i++) {
     Contact contact;
-    if (!look_up(adhesion, i, &last, &contact) || !may_join(world, contact)) continue;
-    if (contact.edge != ROW_NONE)
-      touching[contact.edge] = true;
-    else
-      pairs_add(&fresh, contact.keeper, contact.partner);
+    if (!look_up(adhesion, i, expected, &contact) || !may_join(world, contact)) continue;
+    if (contact.edge == ROW_NONE) {
+      pairs_add(fresh, contact.keeper, contact.partner);
+      continue;
+    }
+    surprises += contact.edge != expected;
+    expected = (*met++ = contact.edge) + 1;
   }
+  adhesion->met.count = (size_t)(met - adhesion->met.items);
+  adhesion->surprises += surprises;
+}
+
+static void sort_as_met(Adhesion *adhesion, bool *touching) {
+  Row count = adhesion->edges.owned, met = (Row)adhesion->met.count;
+  for (Row edge = 0; edge < count; edge++)
+    if (!touching[edge]) LIST_PUSH(adhesion->met, edge);
+  table_reorder(&adhesion->edges, adhesion->met.items);
+  for (Row edge = 0; edge < count; edge++) touching[edge] = edge < met;
+  adhesion->surprises = 0;
+}
+
+void adhesion_log(Adhesion *adhesion) {
+  const AdhesionSettings *settings = &adhesion->world->model->adhesion;
+  Pairs fresh = {0};
+  meet_edges(adhesion, &fresh);
+  bool *touching = NEW(bool, adhesion->edges.owned);
+  for (size_t i = 0; i < adhesion->met.count; i++) touching[adhesion->met.items[i]] = true;
+  if (2 * adhesion->surprises > adhesion->edges.owned) sort_as_met(adhesion, touching);
   RowList spent = {0};
   LIST_RESERVE(spent, adhesion->edges.owned + 1);
   for (Row edge = 0; edge < adhesion->edges.owned; edge++) {
@@ -107,11 +128,10 @@ void adhesion_log(Adhesion *adhesion) {
 
 void adhesion_take_strong(Adhesion *adhesion, const bool *excluded, Pairs *strong) {
   const World *world = adhesion->world;
-  Row last = 0;
   chain_edges(adhesion);
   for (size_t i = 0; i < world->contacts.first.count; i++) {
     Contact contact;
-    if (!look_up(adhesion, i, &last, &contact) || contact.edge == ROW_NONE || excluded[contact.keeper] ||
+    if (!look_up(adhesion, i, ROW_NONE, &contact) || contact.edge == ROW_NONE || excluded[contact.keeper] ||
         excluded[contact.partner])
       continue;
     if (adhesion->weight[contact.edge] <= world->model->adhesion.threshold) continue;

@@ -10,8 +10,9 @@ typedef struct {
   Table edges;
   uint64_t *partner;
   uint32_t *weight;
-  uint32_t *successor;           // the edge that was looked up after this one, and probably will be again
   RowList first_edge, next_edge; // chain each agent's edges
+  RowList met;                   // the edges of this step's contacts, in their order
+  uint64_t surprises; // edges that did not follow the one before, since the table was put in that order
 } Adhesion;
 
 void adhesion_init(Adhesion *adhesion, World *world);

@@ -3,7 +3,7 @@
 #include <assert.h>
 
 void bodies_init(Bodies *bodies, World *world) {
-  *bodies = (Bodies){.world = world};
+  *bodies = (Bodies){.world = world, .reshaped = true};
   table_init(&bodies->table, "bodies");
   TABLE_ADD(&bodies->table, "centre", COLUMN_U32, COLUMN_SHARED, bodies->centre);
   TABLE_ADD(&bodies->table, "body", COLUMN_U64, COLUMN_SHARED, bodies->body);
@@ -28,26 +28,42 @@ static void list_members(Bodies *bodies) {
   map_free(&row_of);
 }
 
-// Members change ranks only in a rebuild, so until the next one a body's ghosts are where they are needed.
-void bodies_settle(Bodies *bodies) {
+static void take_stock(Bodies *bodies) {
+  enum { ANY, MOVES, NEGATED_VERDICT };
+  double seen[] = {[ANY] = bodies->table.owned > 0, [MOVES] = 0, [NEGATED_VERDICT] = -(double)UINT32_MAX};
+  for (const Body *body = bodies->body; body < bodies->body + bodies->table.owned; body++) {
+    seen[MOVES] += body_moves(body);
+    if (body->standing.trial_ends)
+      seen[NEGATED_VERDICT] = greater_of(seen[NEGATED_VERDICT], -(double)body->standing.trial_ends);
+  }
+  comm_max(bodies->world->comm, seen, LENGTH(seen));
+  bodies->any = seen[ANY] > 0;
+  bodies->any_moves = seen[MOVES] > 0;
+  bodies->next_verdict = (uint32_t)-seen[NEGATED_VERDICT];
+}
+
+static void redistribute(Bodies *bodies) {
   World *world = bodies->world;
   Table *table = &bodies->table;
-  if (bodies->settled_at == world->rebuilds) return;
-  bodies->settled_at = world->rebuilds;
-  bodies->members.count = 0;
-  bodies->total = comm_total(world->comm, table->owned);
-  if (bodies->total == 0) {
-    table->count = 0;
-    halo_free(&bodies->halo);
-    bodies->halo = (Halo){0};
-    return;
-  }
   Shipment leaving =
       territory_emigrants(&world->territory, world->comm->rank, bodies->centre, NULL, table->owned);
   migrate_rows(table, &leaving, world->comm);
   Shipment copies = territory_overlaps(&world->territory, world->comm->rank, bodies->centre, table->owned);
   halo_build(&bodies->halo, table, &copies, world->comm);
-  list_members(bodies);
+}
+
+// Members change ranks only in a rebuild, so until the next one a body's ghosts are where they are needed.
+void bodies_settle(Bodies *bodies) {
+  const World *world = bodies->world;
+  if (bodies->rebuilds == world->rebuilds) return;
+  if (bodies->reshaped) take_stock(bodies);
+  if (bodies->reshaped || bodies->any_moves || (bodies->any && bodies->rebalances != world->rebalances))
+    redistribute(bodies);
+  bodies->reshaped = false;
+  bodies->rebuilds = world->rebuilds;
+  bodies->rebalances = world->rebalances;
+  bodies->members.count = 0;
+  if (bodies->any) list_members(bodies);
 }
 
 void bodies_combine(Bodies *bodies, void *values, size_t size, void (*merge)(void *into, const void *other)) {

@@ -18,8 +18,8 @@ typedef struct {
 typedef struct {
   Turn turn;
   Vec velocity, angular_momentum;
-  Vec nudge; // out of walls, in the next step
-  double weight, drag;
+  Vec nudge;           // out of walls, in the next step
+  double weight, drag; // 0 if it is pinned
   Matrix inertia_root; // of the second moment of the weight, in the body's frame; zeros if it cannot turn
   uint64_t size;
   Standing standing;
@@ -37,15 +37,20 @@ typedef struct {
   Body *body;
   // These hold while the world is settled.
   Halo halo;
-  LIST(Member) members; // the owned ones, including those out on validation
-  uint64_t total;       // on all ranks
-  uint64_t settled_at;
+  LIST(Member) members;  // the owned ones, including those out on validation
+  bool any, any_moves;   // on any rank
+  uint32_t next_verdict; // the step in which a validation next ends, or UINT32_MAX
+  bool reshaped;         // bodies were made or have grown since they were settled; set on every rank or none
+  uint64_t rebuilds, rebalances; // the world's, when they were
 } Bodies;
 
 void bodies_init(Bodies *bodies, World *world);
 void bodies_free(Bodies *bodies);
 // Collective. Call after the world has been settled.
 void bodies_settle(Bodies *bodies);
+static inline bool body_moves(const Body *body) {
+  return body->weight > 0;
+}
 // Every rank must call this. `values` has an item for each row, and each becomes the merger of all the ranks'
 // items for that body. Merging must not depend on order.
 void bodies_combine(Bodies *bodies, void *values, size_t size, void (*merge)(void *into, const void *other));

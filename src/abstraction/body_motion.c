@@ -8,18 +8,15 @@ enum { FORCE, TORQUE, SHIFT, LOAD_KINDS };
 // Members are many, so each is handled as one vector of x, y, z and a spare lane.
 typedef float Triple __attribute__((vector_size(16), aligned(4), may_alias));
 typedef int32_t WholeTriple __attribute__((vector_size(16), aligned(4), may_alias));
-typedef double WideTriple __attribute__((vector_size(32), aligned(8)));
-typedef uint64_t FixedTriple __attribute__((vector_size(32), aligned(8)));
 
 // The sums over a body's members, in fixed point.
 typedef struct {
-  FixedTriple sum[LOAD_KINDS];
+  uint64_t sum[LOAD_KINDS][4];
   uint64_t overflowed;
 } Burden;
 
 // What a step works out once for each body.
 typedef struct {
-  bool moves;
   Triple axes[3], velocity, spin; // the axes are those of the body's frame
   double per_force, per_torque;
   float most_force;
@@ -46,9 +43,9 @@ static inline Triple triple_cross(Triple a, Triple b) {
 }
 
 // In fixed point, by the bits of a sum whose last place is 1. Each part must be below 2^51.
-static inline void add_fixed(FixedTriple *sum, Triple value, const WideTriple *scale) {
-  WideTriple rounded = __builtin_convertvector(value, WideTriple) * *scale + MATHS_ROUNDER;
-  *sum += (FixedTriple)rounded - maths_bits(MATHS_ROUNDER);
+static inline void add_load(Burden *burden, int kind, Triple load, double per_unit) {
+  for (int lane = 0; lane < 4; lane++)
+    burden->sum[kind][lane] += maths_bits(load[lane] * per_unit + MATHS_ROUNDER) - maths_bits(MATHS_ROUNDER);
 }
 
 static inline Triple arm_of(const Agents *agents, Row row, const Pose *pose) {
@@ -64,19 +61,14 @@ static void set_axes(Pose *pose, Turn turn) {
 static Pose pose_of(const Bodies *bodies, Row row) {
   const Model *model = bodies->world->model;
   const Body *body = &bodies->body[row];
-  if (body->standing.pinned || body->weight == 0) return (Pose){0};
+  if (!body_moves(body)) return (Pose){0};
   double radius = bodies->centre[row].radius;
   double full_force = body->weight * radius / model->dt / (model->physics.inertial ? model->dt : 1);
-  Pose pose = {.moves = true,
-               .per_force = quanta_in_full_force / full_force,
+  Pose pose = {.per_force = quanta_in_full_force / full_force,
                .per_torque = quanta_in_full_force / full_force / radius};
   pose.most_force = (float)(lesser_of(0x1p50, 0x1p62 / (double)body->size) / pose.per_force);
   set_axes(&pose, body->turn);
   return pose;
-}
-
-static inline void add_load(Burden *burden, int kind, Triple load, double per_unit) {
-  add_fixed(&burden->sum[kind], load, &(WideTriple){per_unit, per_unit, per_unit, 0});
 }
 
 static inline bool is_bearable(const Pose *pose, Triple force) {
@@ -117,7 +109,8 @@ static void add_member(const Bodies *bodies, const Loads *loads, Member member, 
 static void merge_burdens(void *into, const void *other) {
   Burden *a = into;
   const Burden *b = other;
-  for (int kind = 0; kind < LOAD_KINDS; kind++) a->sum[kind] += b->sum[kind];
+  for (int kind = 0; kind < LOAD_KINDS; kind++)
+    for (int axis = 0; axis < 3; axis++) a->sum[kind][axis] += b->sum[kind][axis];
   a->overflowed |= b->overflowed;
 }
 
@@ -182,9 +175,8 @@ static void rotate(Bodies *bodies, Row row, Pose *pose, const Burden *burden) {
 }
 
 // Returns where the member ends. It may sink a little into a wall, for one step; the body is then nudged out.
-static Place meet_walls(World *world, Row row, Place wanted, Aftermath *aftermath) {
+static Place meet_walls(World *world, Row row, Place before, Place wanted, Aftermath *aftermath) {
   const Box *box = world->box;
-  Place before = world->agents.place[row];
   Vec from = box_point(box, before), to = vec_add(from, box_offset(box, before, wanted));
   Vec reached = walls_clamp(box, to, wanted.radius);
   if (world->model->walls.count > 0) reached = walls_stop(world->model, from, reached, wanted.radius);
@@ -207,15 +199,13 @@ static void carry(Bodies *bodies, Member member, const Pose *pose, bool has_wall
   Agents *agents = &world->agents;
   const Vec *per_length = &world->box->per_length;
   Triple arm = arm_of(agents, member.row, pose), velocity = pose->velocity + triple_cross(pose->spin, arm);
-  FixedTriple offset = {0};
-  add_fixed(&offset, arm, &(WideTriple){per_length->x, per_length->y, per_length->z, 0});
-  Place place = agents->place[member.row];
+  Place *place = &agents->place[member.row], before = *place;
   for (int axis = 0; axis < 3; axis++) {
-    place.at[axis] = bodies->centre[member.body].at[axis] + (uint32_t)offset[axis];
+    place->at[axis] =
+        bodies->centre[member.body].at[axis] + (uint32_t)llrint(arm[axis] * per_length->at[axis]);
     agents->motion[member.row].at[axis] = velocity[axis];
   }
-  if (has_walls) place = meet_walls(world, member.row, place, aftermath);
-  agents->place[member.row] = place;
+  if (has_walls) *place = meet_walls(world, member.row, before, *place, aftermath);
 }
 
 static void merge_aftermaths(void *into, const void *other) {
@@ -235,11 +225,36 @@ static bool has_walls(const Model *model) {
   return walled;
 }
 
-static void follow_through(Bodies *bodies, const Pose *poses, bool *changed) {
+// What any member has to tell its body.
+enum { NEWS_NUDGE, NEWS_REACH, NEWS_CHANGE, NEWS_KINDS };
+
+static bool share_aftermaths(Bodies *bodies, Aftermath *aftermaths, bool *changed) {
+  double news[NEWS_KINDS] = {0};
+  for (Row row = 0; row < bodies->table.count; row++) {
+    const Aftermath *aftermath = &aftermaths[row];
+    for (int axis = 0; axis < 3; axis++)
+      news[NEWS_NUDGE] += aftermath->lowest[axis] != aftermath->highest[axis];
+    news[NEWS_REACH] += aftermath->reach > bodies->centre[row].radius;
+    news[NEWS_CHANGE] += aftermath->changed;
+  }
+  comm_max(bodies->world->comm, news, NEWS_KINDS);
+  if (news[NEWS_NUDGE] + news[NEWS_REACH] + news[NEWS_CHANGE] > 0)
+    bodies_combine(bodies, aftermaths, sizeof *aftermaths, merge_aftermaths);
+  for (Row row = 0; row < bodies->table.count; row++) {
+    const Aftermath *aftermath = &aftermaths[row];
+    for (int axis = 0; axis < 3; axis++)
+      bodies->body[row].nudge.at[axis] = aftermath->lowest[axis] + aftermath->highest[axis];
+    bodies->centre[row].radius = (float)greater_of(aftermath->reach, bodies->centre[row].radius);
+    changed[row] = aftermath->changed;
+  }
+  bodies->reshaped |= news[NEWS_REACH] > 0;
+  return news[NEWS_CHANGE] > 0;
+}
+
+static void follow_through(Bodies *bodies, const Pose *poses, Aftermath *aftermaths) {
   World *world = bodies->world;
   const Agents *agents = &world->agents;
   bool walled = has_walls(world->model);
-  Aftermath *aftermaths = NEW(Aftermath, bodies->table.count);
   for (size_t i = 0; i < bodies->members.count; i++) {
     Member member = bodies->members.items[i];
     Aftermath *aftermath = &aftermaths[member.body];
@@ -248,26 +263,16 @@ static void follow_through(Bodies *bodies, const Pose *poses, bool *changed) {
       double distance =
           vec_length(box_offset(world->box, bodies->centre[member.body], agents->place[member.row]));
       aftermath->reach = (float)greater_of(distance, aftermath->reach);
-    } else if (poses[member.body].moves && !(*fate & FATE_LEAVES)) {
+    } else if (agents->held[member.row] == HELD_MOVING && !(*fate & FATE_LEAVES)) {
       carry(bodies, member, &poses[member.body], walled, aftermath);
     }
     if (*fate) aftermath->changed |= *fate != FATE_REWEIGHED || !bodies->body[member.body].standing.pinned;
   }
-  bodies_combine(bodies, aftermaths, sizeof *aftermaths, merge_aftermaths);
-  for (Row row = 0; row < bodies->table.count; row++) {
-    const Aftermath *aftermath = &aftermaths[row];
-    for (int axis = 0; axis < 3; axis++)
-      bodies->body[row].nudge.at[axis] = aftermath->lowest[axis] + aftermath->highest[axis];
-    bodies->centre[row].radius = (float)greater_of(aftermath->reach, bodies->centre[row].radius);
-    changed[row] = aftermath->changed;
-  }
-  free(aftermaths);
 }
 
-void body_motion_advance(Bodies *bodies, const Loads *loads, bool *changed, Error *error) {
+static void move_bodies(Bodies *bodies, const Loads *loads, Pose *poses, Error *error) {
   const Agents *agents = &bodies->world->agents;
   Row count = bodies->table.count;
-  Pose *poses = NEW(Pose, count);
   Burden *burdens = NEW(Burden, count);
   for (Row row = 0; row < count; row++) poses[row] = pose_of(bodies, row);
   for (size_t i = 0; i < bodies->members.count; i++) {
@@ -277,11 +282,20 @@ void body_motion_advance(Bodies *bodies, const Loads *loads, bool *changed, Erro
   }
   bodies_combine(bodies, burdens, sizeof *burdens, merge_burdens);
   for (Row row = 0; row < count; row++) {
-    if (!poses[row].moves) continue;
+    if (!body_moves(&bodies->body[row])) continue;
     translate(bodies, row, &poses[row], &burdens[row], error);
     rotate(bodies, row, &poses[row], &burdens[row]);
   }
-  follow_through(bodies, poses, changed);
   free(burdens);
+}
+
+bool body_motion_advance(Bodies *bodies, const Loads *loads, bool *changed, Error *error) {
+  Pose *poses = NEW(Pose, bodies->table.count);
+  Aftermath *aftermaths = NEW(Aftermath, bodies->table.count);
+  if (bodies->any_moves) move_bodies(bodies, loads, poses, error);
+  follow_through(bodies, poses, aftermaths);
+  bool any_changed = share_aftermaths(bodies, aftermaths, changed);
+  free(aftermaths);
   free(poses);
+  return any_changed;
 }

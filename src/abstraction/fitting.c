@@ -183,7 +183,7 @@ void fitting_replace(Bodies *bodies, const bool *replaced, Joiners *joiners) {
   for (size_t i = 0; i < joiners->count; i++)
     attach(world, &joiners->items[i],
            mail_record(&outcomes, map_find(&index_of, body_of[joiners->items[i].row])));
-  world->disturbed = true;
+  world->disturbed = bodies->reshaped = true;
   map_free(&index_of);
   mail_free(&outcomes);
   mail_free(&fits);

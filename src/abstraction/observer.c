@@ -19,10 +19,10 @@ void observer_free(Observer *observer) {
 
 void observer_move(Observer *observer, const Loads *loads, Error *error) {
   Bodies *bodies = &observer->bodies;
-  if (bodies->total == 0) return;
+  if (!bodies->any) return;
   bool *changed = NEW(bool, bodies->table.count);
-  body_motion_advance(bodies, loads, changed, error);
-  validation_see_off(bodies, &observer->hierarchy, changed);
+  if (body_motion_advance(bodies, loads, changed, error))
+    validation_see_off(bodies, &observer->hierarchy, changed);
   free(changed);
 }
 

@@ -67,7 +67,7 @@ static void let_out(Bodies *bodies, const bool *tested, uint32_t ends) {
 static bool any_marked(const Bodies *bodies, const bool *marks) {
   bool any = false;
   for (Row row = 0; row < bodies->table.owned; row++) any |= marks[row];
-  return bodies->total > 0 && comm_any(bodies->world->comm, any);
+  return bodies->any && comm_any(bodies->world->comm, any);
 }
 
 bool validation_begin(Bodies *bodies, bool all) {
@@ -106,9 +106,8 @@ static bool *find_those_in_touch(const World *world) {
 void validation_watch(Bodies *bodies) {
   const World *world = bodies->world;
   const Agents *agents = &world->agents;
-  bool *in_touch = NULL, under_way = false;
-  for (Row row = 0; row < bodies->table.count; row++) under_way |= bodies->body[row].standing.trial_ends != 0;
-  for (size_t i = 0; under_way && i < bodies->members.count; i++) {
+  bool *in_touch = NULL;
+  for (size_t i = 0; bodies->next_verdict != UINT32_MAX && i < bodies->members.count; i++) {
     Member member = bodies->members.items[i];
     if (agents->held[member.row]) continue;
     if (!in_touch) in_touch = find_those_in_touch(world);
@@ -140,8 +139,7 @@ static Rulings review(Bodies *bodies, Hierarchy *hierarchy, const bool *affected
   return hierarchy_review(hierarchy, &tallies);
 }
 
-static bool regroup(Bodies *bodies, Hierarchy *hierarchy, const bool *affected, bool concluding) {
-  if (!any_marked(bodies, affected)) return false;
+static void regroup(Bodies *bodies, Hierarchy *hierarchy, const bool *affected, bool concluding) {
   Agents *agents = &bodies->world->agents;
   Rulings rulings = review(bodies, hierarchy, affected, concluding);
   Joiners joiners = {0};
@@ -162,18 +160,18 @@ static bool regroup(Bodies *bodies, Hierarchy *hierarchy, const bool *affected, 
   }
   rulings_free(&rulings);
   fitting_replace(bodies, affected, &joiners);
-  return true;
 }
 
 bool validation_conclude(Bodies *bodies, Hierarchy *hierarchy) {
+  if (!bodies->any || bodies->next_verdict != bodies->world->step) return false;
   bool *ending = NEW(bool, bodies->table.count);
   for (Row row = 0; row < bodies->table.count; row++)
     ending[row] = bodies->body[row].standing.trial_ends == bodies->world->step;
-  bool any = regroup(bodies, hierarchy, ending, true);
+  regroup(bodies, hierarchy, ending, true);
   free(ending);
-  return any;
+  return true;
 }
 
-bool validation_see_off(Bodies *bodies, Hierarchy *hierarchy, const bool *changed) {
-  return regroup(bodies, hierarchy, changed, false);
+void validation_see_off(Bodies *bodies, Hierarchy *hierarchy, const bool *changed) {
+  regroup(bodies, hierarchy, changed, false);
 }

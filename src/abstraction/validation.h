@@ -1,5 +1,5 @@
 // Algorithm 3 of Sarraf Shirazi et al.: some members are let out, to see whether they stay by themselves.
-// Each collective call here returns whether it changed any body, in which case the world must be settled.
+// A call that returns true has changed some body, and the world must then be settled.
 #pragma once
 
 #include "abstraction/bodies.h"
@@ -14,4 +14,4 @@ void validation_watch(Bodies *bodies);
 // leave.
 bool validation_conclude(Bodies *bodies, Hierarchy *hierarchy);
 // Collective. Takes the members that are leaving or dead out of the bodies that are marked in `changed`.
-bool validation_see_off(Bodies *bodies, Hierarchy *hierarchy, const bool *changed);
+void validation_see_off(Bodies *bodies, Hierarchy *hierarchy, const bool *changed);

@@ -49,8 +49,9 @@ SIMD int pencils_around(const Grid *grid, uint32_t y, uint32_t z, size_t lowest,
   for (int k = 0; k < z_count; k++)
     for (int j = 0; j < y_count; j++) {
       size_t index = (size_t)zs[k] * grid->axis[1].slots + ys[j];
-      around[count] = grid->pencils.items[index];
-      count += index >= lowest && around[count].cells > 0;
+      const Pencil *pencil = &grid->pencils.items[index];
+      around[count] = *pencil;
+      count += (index >= lowest) & (pencil->cells > 0);
     }
   return count;
 }
