@@ -214,7 +214,7 @@ static bool read_collection(Reader *reader, Yaml *value, int depth) {
   bool good = advance(reader);
   while (good && reader->event.type != YAML_SEQUENCE_END_EVENT &&
          reader->event.type != YAML_MAPPING_END_EVENT) {
-    Yaml item = {0};
+    Yaml item = {.text = ""};
     good = value->kind == YAML_MAP ? read_entry(reader, &items, &item, depth + 1)
                                    : read_value(reader, &item, depth + 1);
     good = good && (bracketed ? finish_call(reader, &item, value->kind) : advance(reader));
@@ -265,7 +265,7 @@ static bool read_stream(Reader *reader, Yaml *root) {
   bool found = false;
   while (advance(reader) && reader->event.type != YAML_STREAM_END_EVENT) {
     if (reader->event.type != YAML_DOCUMENT_START_EVENT) continue;
-    Yaml document = {0};
+    Yaml document = {.text = ""};
     if (!advance(reader) || !read_value(reader, &document, 0)) return false;
     if (yaml_is_empty(&document)) continue;
     if (found)

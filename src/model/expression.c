@@ -34,8 +34,8 @@ static void descend(Parser *parser) {
 
 static Value ascend(Parser *parser, Value value) {
   parser->loader->depth--;
-  for (int i = 0; i < value_parts(value); i++)
-    if (value.at[i]->depth > MAX_CHAIN)
+  for (size_t i = 0; i < LENGTH(value.at); i++)
+    if (value.at[i] && value.at[i]->depth > MAX_CHAIN)
       parser_fail(parser, "more than %d operations follow one another; simplify it", MAX_CHAIN);
   if (parser->loader->model->graph.nodes.count > MAX_NODES)
     parser_fail(parser, "the model has more than %d operations in all; simplify it", MAX_NODES);

@@ -20,7 +20,7 @@ types:
 """
 DO, WHEN = "energy += rate", "not ill"
 
-# What is replaced, by what, and what the message must say about that line. These are tried on three ranks too.
+# What is replaced, by what, and what the message must say about that line. Tried on three ranks too.
 ON_ANY_RANKS = [
     ("radius: 0.1", "raduis: 0.1", "unknown key 'raduis' in type 'cell'; did you mean 'radius'?"),
     ("radius: 0.1", "radius: 0.1: 2", "not valid YAML"),
