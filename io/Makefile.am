@@ -1,17 +1,23 @@
 libholon_a_SOURCES += \
+  io/checkpoint.c \
   io/hdf5_file.c \
   io/json_file.c \
   io/model_copy.c \
   io/number_text.c \
+  io/provenance.c \
+  io/seal.c \
   io/series.c \
   io/snapshot.c \
   io/summary.c
 
 noinst_HEADERS += \
+  io/checkpoint.h \
   io/hdf5_file.h \
   io/json_file.h \
   io/model_copy.h \
   io/number_text.h \
+  io/provenance.h \
+  io/seal.h \
   io/series.h \
   io/snapshot.h \
   io/summary.h

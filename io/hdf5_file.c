@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/whole_file.h"
+#include "io/seal.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,6 +22,7 @@ void hdf5_start(void) {
 static hid_t native_type(Hdf5Type type) {
   switch (type) {
   case HDF5_U8: return H5T_NATIVE_UINT8;
+  case HDF5_U32: return H5T_NATIVE_UINT32;
   case HDF5_U64: return H5T_NATIVE_UINT64;
   case HDF5_I64: return H5T_NATIVE_INT64;
   case HDF5_F32: return H5T_NATIVE_FLOAT;
@@ -29,7 +31,7 @@ static hid_t native_type(Hdf5Type type) {
 }
 
 size_t hdf5_column_row_size(const Hdf5Column *column) {
-  size_t size = column->type == HDF5_U8 ? 1 : column->type == HDF5_F32 ? 4 : 8;
+  size_t size = column->type == HDF5_U8 ? 1 : column->type == HDF5_F32 || column->type == HDF5_U32 ? 4 : 8;
   return size * (column->width ? column->width : 1);
 }
 
@@ -95,6 +97,7 @@ Hdf5File hdf5_file_create(const Comm *comm, const char *path, uint64_t data_size
   if (!try_draft(&file)) return file;
   hid_t access_list = H5Pcreate(H5P_FILE_ACCESS);
   H5Pset_fapl_mpio(access_list, comm->mpi, MPI_INFO_NULL);
+  H5Pset_libver_bounds(access_list, H5F_LIBVER_V18, H5F_LIBVER_V18); // for attributes of over 64 KB
   file.id = H5Fcreate(file.draft, H5F_ACC_TRUNC, H5P_DEFAULT, access_list);
   // Room is taken now that HDF5 has emptied the file, so that the disk cannot fill in a collective write.
   // Closing gives back what was not used.
@@ -171,11 +174,11 @@ void hdf5_file_add_numbers(Hdf5File *file, const char *owner, const char *name, 
 // Padded to one length, since parallel HDF5 does not support strings of varying length.
 void hdf5_file_add_words(Hdf5File *file, const char *owner, const char *name, size_t count,
                          const char *const *words) {
-  size_t width = 1;
-  for (size_t i = 0; i < count; i++)
+  size_t width = 1, total = count ? count : 1;
+  for (size_t i = 0; i < total; i++)
     if (strlen(words[i]) >= width) width = strlen(words[i]) + 1;
-  char *padded = memory_allocate(count, width);
-  for (size_t i = 0; i < count; i++) memcpy(padded + i * width, words[i], strlen(words[i]) + 1);
+  char *padded = memory_allocate(total, width);
+  for (size_t i = 0; i < total; i++) memcpy(padded + i * width, words[i], strlen(words[i]) + 1);
   hid_t type = H5Tcopy(H5T_C_S1);
   H5Tset_size(type, width);
   H5Tset_cset(type, H5T_CSET_UTF8);
@@ -184,10 +187,36 @@ void hdf5_file_add_words(Hdf5File *file, const char *owner, const char *name, si
   free(padded);
 }
 
+void hdf5_file_add_heading(Hdf5File *file, int64_t format_version, uint32_t step, const Model *model,
+                           const Provenance *provenance) {
+  hdf5_file_add_numbers(file, "/", "format_version", HDF5_I64, 0, &format_version);
+  hdf5_file_add_numbers(file, "/", "step", HDF5_I64, 0, &(int64_t){step});
+  hdf5_file_add_numbers(file, "/", "time", HDF5_F64, 0, &(double){step * model->dt});
+  hdf5_file_add_numbers(file, "/", "seed", HDF5_U64, 0, &model->seed);
+  hdf5_file_add_words(file, "/", "version", 0, (const char *[]){PACKAGE_VERSION});
+  hdf5_file_add_words(file, "/", "model", 0, &model->name);
+  hdf5_file_add_words(file, "/", "provenance", 0, (const char *[]){provenance->record});
+}
+
+bool hdf5_read_rows(hid_t dataset, const Hdf5Column *column, uint64_t first, uint64_t count, void *values) {
+  hid_t in_memory = column_space(column, count), in_file = H5Dget_space(dataset);
+  bool good = H5Sget_simple_extent_ndims(in_file) == (column->width ? 2 : 1) &&
+              H5Sselect_hyperslab(in_file, H5S_SELECT_SET, (hsize_t[]){first, 0}, NULL,
+                                  (hsize_t[]){count, column->width}, NULL) >= 0 &&
+              H5Dread(dataset, native_type(column->type), in_memory, in_file, H5P_DEFAULT, values) >= 0;
+  H5Sclose(in_file);
+  H5Sclose(in_memory);
+  return good;
+}
+
 bool hdf5_file_close(Hdf5File *file, Error *error) {
   H5Pclose(file->transfer);
+  // A file that has its name must survive the loss of a node.
+  if (!has_failed(file)) agree(file, H5Fflush(file->id, H5F_SCOPE_GLOBAL));
   // Closing is collective, so a file that only some ranks opened has to stay open.
   if (!comm_any(file->comm, file->id < 0)) agree(file, H5Fclose(file->id));
+  int cause = file->sealed && !has_failed(file) ? seal_add(file->draft, file->comm) : 0;
+  if (cause) fail(file, strerror(cause));
   if (file->comm->rank == 0) whole_file_publish(file->draft, file->path, &file->error);
   free(file->draft);
   if (comm_agree(file->comm, &file->error)) return true;

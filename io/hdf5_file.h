@@ -3,11 +3,11 @@
 // do nothing, and hdf5_file_close() reports it.
 #pragma once
 
-#include "base/comm.h"
+#include "io/provenance.h"
 
 #include <hdf5.h>
 
-typedef enum { HDF5_U8, HDF5_U64, HDF5_I64, HDF5_F32, HDF5_F64 } Hdf5Type;
+typedef enum { HDF5_U8, HDF5_U32, HDF5_U64, HDF5_I64, HDF5_F32, HDF5_F64 } Hdf5Type;
 
 // Rows are written this many at a time, which bounds the scratch memory.
 enum { HDF5_SLICE_ROWS = 1 << 16 };
@@ -17,6 +17,7 @@ typedef struct {
   const char *path; // borrowed
   char *draft;
   hid_t id, transfer;
+  bool sealed; // set this to have it closed with a seal
   Error error;
 } Hdf5File;
 
@@ -49,7 +50,14 @@ void hdf5_file_add_column(Hdf5File *file, const char *group, const Hdf5Column *c
 // An attribute of the group or dataset `owner`. A `count` of 0 stands for a scalar.
 void hdf5_file_add_numbers(Hdf5File *file, const char *owner, const char *name, Hdf5Type type, size_t count,
                            const void *values);
+// Here too a `count` of 0 stands for a scalar.
 void hdf5_file_add_words(Hdf5File *file, const char *owner, const char *name, size_t count,
                          const char *const *words);
+// The root attributes that every file has.
+void hdf5_file_add_heading(Hdf5File *file, int64_t format_version, uint32_t step, const Model *model,
+                           const Provenance *provenance);
 // Gives the file its name; or removes it, and leaves the same error on every rank.
 bool hdf5_file_close(Hdf5File *file, Error *error);
+
+// Not collective. Reads `count` rows, at least one, of a dataset that was written as this column.
+bool hdf5_read_rows(hid_t dataset, const Hdf5Column *column, uint64_t first, uint64_t count, void *values);

@@ -18,12 +18,15 @@ typedef struct {
   FILE *stream;
   const Model *model;
   char *path;
-  long whole_length; // up to the end of the last row that was written in full
+  LIST(char) text;    // the rows that were written in full
+  size_t before_last; // the length of the text without the last row
+  uint32_t last_step;
 } Series;
 
-// Writes the header. The file must not exist, which keeps two runs that start together out of one folder.
-// Call series_close() even after a failure.
-bool series_open(Series *series, const char *path, const Model *model, Error *error);
+// Replaces the file by `earlier`, or by a header if that is NULL. Call series_close() even after a failure.
+bool series_open(Series *series, const char *path, const Model *model, const char *earlier, Error *error);
 // The row is flushed, so that the file can be watched.
 bool series_append(Series *series, const Reading *reading, Error *error);
+// The text without the row of this step, which no row follows. Release with free().
+char *series_before(const Series *series, uint32_t step);
 bool series_close(Series *series, Error *error);

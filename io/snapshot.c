@@ -106,9 +106,7 @@ static void add_root_attributes(Hdf5File *file, const Snapshot *snapshot) {
   const Box *box = &snapshot->model->box;
   size_t dimensions = (size_t)box->dimensions;
   uint8_t periodic[3] = {box->periodic[0], box->periodic[1], box->periodic[2]};
-  hdf5_file_add_numbers(file, "/", "format_version", HDF5_I64, 0, &(int64_t){FORMAT_VERSION});
-  hdf5_file_add_numbers(file, "/", "step", HDF5_I64, 0, &(int64_t){snapshot->step});
-  hdf5_file_add_numbers(file, "/", "time", HDF5_F64, 0, &(double){snapshot->step * snapshot->model->dt});
+  hdf5_file_add_heading(file, FORMAT_VERSION, snapshot->step, snapshot->model, snapshot->provenance);
   hdf5_file_add_numbers(file, "/", "origin", HDF5_F64, dimensions, box->origin.at);
   hdf5_file_add_numbers(file, "/", "size", HDF5_F64, dimensions, box->size.at);
   hdf5_file_add_numbers(file, "/", "periodic", HDF5_U8, dimensions, periodic);
@@ -125,7 +123,8 @@ static void add_names(Hdf5File *file, const Model *model) {
 bool snapshot_write(const Snapshot *snapshot, const char *path, const Comm *comm, Error *error) {
   Group agents = agents_group(snapshot, comm);
   Group meta_agents = meta_agents_group(snapshot, comm);
-  Hdf5File file = hdf5_file_create(comm, path, group_size(&agents) + group_size(&meta_agents));
+  Hdf5File file = hdf5_file_create(
+      comm, path, group_size(&agents) + group_size(&meta_agents) + strlen(snapshot->provenance->record));
   add_root_attributes(&file, snapshot);
   add_group(&file, &agents);
   add_group(&file, &meta_agents);

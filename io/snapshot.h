@@ -2,12 +2,13 @@
 #pragma once
 
 #include "abstraction/meta_agent.h"
-#include "base/comm.h"
+#include "io/provenance.h"
 #include "space/agents.h"
 
 // What this rank contributes.
 typedef struct {
   const Model *model;
+  const Provenance *provenance;
   uint32_t step;
   const Agents *agents;
   MetaAgents meta_agents;

@@ -23,11 +23,13 @@ static void put_reading(json_t *root, const Reading *reading, const Model *model
     json_put_real(measures, model->measures.items[i].name, reading->measures[i]);
 }
 
-bool summary_write(const Summary *summary, const Model *model, const char *path, Error *error) {
+bool summary_write(const Summary *summary, const Model *model, const Provenance *provenance, const char *path,
+                   Error *error) {
   char checksum[17];
   snprintf(checksum, sizeof checksum, "%016" PRIx64, summary->checksum);
   json_t *root = json_object();
   put_setting(root, summary, model);
+  json_object_set_new(root, "finished", json_boolean(summary->finished));
   put_reading(root, &summary->last, model);
   json_put_count(root, "top_meta_agents", summary->top_meta_agents);
   json_put_text(root, "checksum", checksum);
@@ -36,5 +38,6 @@ bool summary_write(const Summary *summary, const Model *model, const char *path,
   json_put_count(root, "rebalances", summary->rebalances);
   json_put_count(root, "spanning_meta_agents", summary->spanning_meta_agents);
   json_put_count(root, "rules_tried", summary->rules_tried);
+  provenance_put(provenance, root);
   return json_file_write(root, path, error);
 }

@@ -1,14 +1,17 @@
 // summary.json: how a run ended, and what it cost.
 #pragma once
 
+#include "io/provenance.h"
 #include "io/series.h"
 
 typedef struct {
   Reading last;
+  bool finished; // or else it stopped early, to be resumed
   int ranks;
   uint64_t checksum, top_meta_agents, agent_steps, rebalances, spanning_meta_agents, rules_tried;
   double step_seconds;
 } Summary;
 
 // Not collective.
-bool summary_write(const Summary *summary, const Model *model, const char *path, Error *error);
+bool summary_write(const Summary *summary, const Model *model, const Provenance *provenance, const char *path,
+                   Error *error);

@@ -18,22 +18,31 @@ enum { LONGEST_DEFAULT_NAME = 100 };
 typedef struct Entry {
   const char *name;
   const struct Entry *contents; // NULL for a file
+  bool incidental;              // it is no result by itself
 } Entry;
 
-static const Entry SNAPSHOT_ENTRIES[] = {{"step-#.h5", NULL}, {0}};
-static const Entry COMPARED_RUN_ENTRIES[] = {
-    {FOLDER_MODEL, NULL}, {FOLDER_SERIES, NULL}, {FOLDER_SUMMARY, NULL}, {0}};
-static const Entry SEED_ENTRIES[] = {{"on", COMPARED_RUN_ENTRIES}, {"off", COMPARED_RUN_ENTRIES}, {0}};
-static const Entry TOP_ENTRIES[] = {{FOLDER_MODEL, NULL},      {FOLDER_SERIES, NULL},
-                                    {FOLDER_SUMMARY, NULL},    {FOLDER_SNAPSHOTS, SNAPSHOT_ENTRIES},
-                                    {FOLDER_COMPARISON, NULL}, {FOLDER_CURVES, NULL},
-                                    {"seed-#", SEED_ENTRIES},  {0}};
+static const Entry STEP_ENTRIES[] = {{.name = "step-#.h5"}, {0}};
+#define RUN_FILES                                                                                            \
+  {.name = FOLDER_MODEL}, {.name = FOLDER_SERIES}, {.name = FOLDER_SUMMARY}, {.name = FOLDER_PROVENANCE}, {  \
+    .name = FOLDER_STATUS, .incidental = true                                                                \
+  }
+static const Entry COMPARED_RUN_ENTRIES[] = {RUN_FILES, {.name = FOLDER_LOCK, .incidental = true}, {0}};
+static const Entry SEED_ENTRIES[] = {
+    {.name = "on", .contents = COMPARED_RUN_ENTRIES}, {.name = "off", .contents = COMPARED_RUN_ENTRIES}, {0}};
+static const Entry TOP_ENTRIES[] = {RUN_FILES,
+                                    {.name = FOLDER_SNAPSHOTS, .contents = STEP_ENTRIES},
+                                    {.name = FOLDER_CHECKPOINTS, .contents = STEP_ENTRIES},
+                                    {.name = FOLDER_COMPARISON},
+                                    {.name = FOLDER_CURVES},
+                                    {.name = "seed-#", .contents = SEED_ENTRIES},
+                                    {0}};
 
 typedef LIST(char *) Paths;
 
 // holon's own files, and the folders that hold them, innermost first.
 typedef struct {
   Paths files, folders;
+  bool has_results;
   Arena arena;
 } Inventory;
 
@@ -51,9 +60,9 @@ char *folder_file(const char *folder, const char *name) {
   return memory_printf("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
 }
 
-char *folder_snapshot_path(const char *folder, uint32_t step) {
+char *folder_step_path(const char *folder, const char *kind, uint32_t step) {
   char name[64];
-  snprintf(name, sizeof name, FOLDER_SNAPSHOTS "/step-%010" PRIu32 ".h5", step);
+  snprintf(name, sizeof name, "%s/step-%010" PRIu32 ".h5", kind, step);
   return folder_file(folder, name);
 }
 
@@ -71,6 +80,10 @@ static bool entry_matches(const Entry *entry, const char *name) {
     name += length;
   }
   return !*name || (!entry->contents && strcmp(name, ".part") == 0);
+}
+
+static bool is_draft(const char *name) {
+  return strcmp(strrchr(name, '.'), ".part") == 0;
 }
 
 static bool is_folder(const char *path) {
@@ -95,8 +108,10 @@ static void inventory_add(Inventory *inventory, const char *folder, const Entry 
     if (entry->contents) {
       inventory_add(inventory, path, entry->contents);
       LIST_PUSH(inventory->folders, path);
-    } else if (strcmp(item->d_name, FOLDER_MODEL) != 0 || model_copy_is_at(path))
+    } else if (strcmp(item->d_name, FOLDER_MODEL) != 0 || model_copy_is_at(path)) {
       LIST_PUSH(inventory->files, path);
+      inventory->has_results |= !entry->incidental && !is_draft(item->d_name);
+    }
   }
   closedir(listing);
 }
@@ -105,6 +120,40 @@ static void inventory_free(Inventory *inventory) {
   free(inventory->files.items);
   free(inventory->folders.items);
   arena_free(&inventory->arena);
+}
+
+static Inventory step_files(const char *folder, const char *kind) {
+  Inventory inventory = {0};
+  inventory_add(&inventory, arena_adopt(&inventory.arena, folder_file(folder, kind)), STEP_ENTRIES);
+  return inventory;
+}
+
+static uint32_t step_of(const char *path) {
+  return (uint32_t)strtoul(strrchr(path, '-') + 1, NULL, 10);
+}
+
+static int rising(const void *first, const void *second) {
+  uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+  return (a > b) - (a < b);
+}
+
+Steps folder_steps(const char *folder, const char *kind) {
+  Inventory inventory = step_files(folder, kind);
+  Steps steps = {0};
+  for (size_t i = 0; i < inventory.files.count; i++)
+    if (!is_draft(inventory.files.items[i])) LIST_PUSH(steps, step_of(inventory.files.items[i]));
+  if (steps.count > 1) qsort(steps.items, steps.count, sizeof *steps.items, rising);
+  inventory_free(&inventory);
+  return steps;
+}
+
+void folder_keep_steps(const char *folder, const char *kind, uint32_t first, uint32_t last) {
+  Inventory inventory = step_files(folder, kind);
+  for (size_t i = 0; i < inventory.files.count; i++) {
+    const char *path = inventory.files.items[i];
+    if (is_draft(path) || step_of(path) < first || step_of(path) > last) unlink(path);
+  }
+  inventory_free(&inventory);
 }
 
 static bool refuse(const char *folder, int cause, Error *error) {
@@ -149,10 +198,10 @@ static bool check_for_foreign_model(const char *folder, Error *error) {
   return error->status == STATUS_OK;
 }
 
-static bool holds_results(const char *folder) {
+bool folder_holds_results(const char *folder) {
   Inventory inventory = {0};
   inventory_add(&inventory, folder, TOP_ENTRIES);
-  bool holds = inventory.files.count > 0;
+  bool holds = inventory.has_results;
   inventory_free(&inventory);
   return holds;
 }
@@ -161,10 +210,10 @@ bool folder_check(const char *folder, bool overwrite, Error *error) {
   int obstacle = obstacle_to_writing(folder);
   if (obstacle) return refuse(folder, obstacle, error);
   if (!check_for_foreign_model(folder, error)) return false;
-  if (overwrite || !holds_results(folder)) return true;
-  return error_at(
-      error, (Origin){folder, 0},
-      "already holds results; add --overwrite to replace them, or choose another folder with --out");
+  if (overwrite || !folder_holds_results(folder)) return true;
+  return error_at(error, (Origin){folder, 0},
+                  "already holds results; add --resume to continue them or --overwrite to replace them, or "
+                  "choose another folder with --out");
 }
 
 bool folder_clear(const char *folder, const char *model_path, Error *error) {

@@ -8,6 +8,11 @@
 #define FOLDER_SERIES "series.csv"
 #define FOLDER_SUMMARY "summary.json"
 #define FOLDER_SNAPSHOTS "snapshots"
+#define FOLDER_CHECKPOINTS "checkpoints"
+#define FOLDER_PROVENANCE "provenance.json"
+#define FOLDER_STATUS "status.json"
+#define FOLDER_LOCK ".lock"
+#define FOLDER_STOP "stop"
 #define FOLDER_COMPARISON "compare.json"
 #define FOLDER_CURVES "compare.csv"
 
@@ -15,8 +20,17 @@
 // results/NAME followed by `suffix`, where NAME is the model's, made safe as the name of one folder.
 char *folder_default(const Model *model, const char *suffix);
 char *folder_file(const char *folder, const char *name);
-char *folder_snapshot_path(const char *folder, uint32_t step);
+// `kind` is FOLDER_SNAPSHOTS or FOLDER_CHECKPOINTS.
+char *folder_step_path(const char *folder, const char *kind, uint32_t step);
 char *folder_compared_run_path(const char *folder, uint64_t seed, bool abstraction);
+
+typedef LIST(uint32_t) Steps;
+
+// The steps that have a whole file of this kind, in rising order. Release the items with free().
+Steps folder_steps(const char *folder, const char *kind);
+// Removes the files of this kind outside these steps, and all the drafts that a killed run has left.
+void folder_keep_steps(const char *folder, const char *kind, uint32_t first, uint32_t last);
+bool folder_holds_results(const char *folder);
 
 // Whether results may go there. Leaves nothing behind.
 bool folder_check(const char *folder, bool overwrite, Error *error);

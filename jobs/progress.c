@@ -21,9 +21,12 @@ static double interval(const Progress *progress) {
   return fmin(fmax(progress->then - progress->start, FIRST_LINE_INTERVAL), LAST_LINE_INTERVAL);
 }
 
-Progress progress_start(uint32_t steps, bool may_end_early) {
-  Progress progress = {
-      .shown = true, .as_bar = terminal_is_watching(), .may_end_early = may_end_early, .steps = steps};
+Progress progress_start(uint32_t first_step, uint32_t steps, bool may_end_early) {
+  Progress progress = {.shown = true,
+                       .as_bar = terminal_is_watching(),
+                       .may_end_early = may_end_early,
+                       .steps = steps,
+                       .step_then = first_step};
   progress.start = progress.then = comm_clock();
   progress.due = progress.then + interval(&progress);
   return progress;
@@ -32,7 +35,7 @@ Progress progress_start(uint32_t steps, bool may_end_early) {
 // Recent steps count most, since their cost changes as agents are born and abstracted.
 static void update_rate(Progress *progress, uint32_t step, double now) {
   double elapsed = now - progress->then, latest = elapsed / (step - progress->step_then);
-  double weight = progress->step_then == 0 ? 1 : fmin(elapsed / RATE_MEMORY, 1);
+  double weight = progress->step_seconds == 0 ? 1 : fmin(elapsed / RATE_MEMORY, 1);
   progress->step_seconds += weight * (latest - progress->step_seconds);
   progress->step_then = step;
   progress->then = now;

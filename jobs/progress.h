@@ -14,7 +14,7 @@ typedef struct {
   double step_seconds;     // lately
 } Progress;
 
-Progress progress_start(uint32_t steps, bool may_end_early);
+Progress progress_start(uint32_t first_step, uint32_t steps, bool may_end_early);
 // Cheap enough for every step.
 void progress_update(Progress *progress, uint32_t step);
 // Wipes the bar.

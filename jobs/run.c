@@ -1,18 +1,29 @@
 #include "jobs/run.h"
 
-#include "engine/simulation.h"
-#include "io/model_copy.h"
-#include "io/snapshot.h"
+#include "io/number_text.h"
 #include "jobs/folder.h"
 #include "jobs/progress.h"
+#include "jobs/recorder.h"
+#include "jobs/run_status.h"
+#include "jobs/stopping.h"
+
+#include <unistd.h>
+
+static const double SECONDS_BETWEEN_STATUSES = 2;
 
 typedef struct {
   const Model *model;
   const RunPlan *plan;
   Comm *comm;
-  Simulation *simulation;
-  Series series; // on rank 0
   RunResult *result;
+  Provenance provenance;
+  Resumption resumption;
+  Recorder recorder;
+  Stopping stopping;
+  // On rank 0.
+  int lock;
+  RunStatus status;
+  double status_at;
 } Run;
 
 Model *run_load_model(const char *path, const Overrides *overrides, const Comm *comm, Error *error) {
@@ -31,24 +42,19 @@ static bool leads(const Run *run) {
   return run->comm->rank == 0;
 }
 
-static bool clear_folder(const Run *run, Error *error) {
-  return !run->plan->replaces || folder_clear(run->plan->replaces, run->model->path, error);
-}
-
-static bool open_results(Run *run, Error *error) {
-  if (leads(run)) {
-    const char *folder = run->plan->folder;
-    char *snapshots = folder_file(folder, FOLDER_SNAPSHOTS), *series = folder_file(folder, FOLDER_SERIES),
-         *model = folder_file(folder, FOLDER_MODEL);
-    if (clear_folder(run, error) && folder_create(folder, error) &&
-        (run->model->tuning.snapshot_every == 0 || folder_create(snapshots, error)) &&
-        series_open(&run->series, series, run->model, error))
-      model_copy_write(run->model, model, error);
-    free(snapshots);
-    free(series);
-    free(model);
-  }
-  return comm_agree(run->comm, error);
+static void report_status(Run *run, RunState state, const char *reason) {
+  RunStatus *status = &run->status;
+  uint32_t step = simulation_steps_taken(run->recorder.simulation);
+  double now = comm_clock();
+  if (step > status->step && run->status_at > 0)
+    status->step_seconds = (now - run->status_at) / (step - status->step);
+  status->state = state;
+  status->step = step;
+  status->steps = step > run->model->steps ? step : run->model->steps;
+  status->checkpoint = run->recorder.checkpoint;
+  snprintf(status->reason, sizeof status->reason, "%s", reason);
+  if (leads(run)) run_status_write(status, run->plan->folder);
+  run->status_at = now;
 }
 
 static void curve_append(Curve *curve, const Reading *reading, size_t measures) {
@@ -56,92 +62,136 @@ static void curve_append(Curve *curve, const Reading *reading, size_t measures) 
   for (size_t i = 0; i < measures; i++) LIST_PUSH(curve->values, reading->measures[i]);
 }
 
-static bool record_reading(Run *run, uint32_t step, Error *error) {
-  Reading *reading = &run->result->summary.last;
-  Headcount headcount = simulation_headcount(run->simulation);
-  *reading = (Reading){step, headcount.agents, headcount.subsumed, headcount.meta_agents, reading->measures};
-  simulation_measure(run->simulation, reading->measures);
-  if (leads(run)) series_append(&run->series, reading, error);
-  if (leads(run) && run->plan->keeps_curve)
-    curve_append(&run->result->curve, reading, run->model->measures.count);
-  return comm_agree(run->comm, error);
-}
-
-static bool record_snapshot(Run *run, uint32_t step, Error *error) {
-  Snapshot snapshot = {
-      .model = run->model, .step = step, .meta_agents = simulation_meta_agents(run->simulation)};
-  snapshot.agents = simulation_agents(run->simulation);
-  char *path = folder_snapshot_path(run->plan->folder, step);
-  bool written = snapshot_write(&snapshot, path, run->comm, error);
-  free(path);
-  free(snapshot.meta_agents.items);
-  return written;
-}
-
-static bool snapshot_is_due(uint32_t every, uint32_t step, bool is_last) {
+static bool is_due(uint32_t every, uint32_t step, bool is_last) {
   return every != 0 && (is_last || (every != UINT32_MAX && step % every == 0));
 }
 
 static bool record(Run *run, uint32_t step, bool is_last, Error *error) {
   const Tuning *tuning = &run->model->tuning;
-  if ((is_last || step % tuning->series_every == 0) && !record_reading(run, step, error)) return false;
-  return !snapshot_is_due(tuning->snapshot_every, step, is_last) || record_snapshot(run, step, error);
+  Reading *reading = &run->result->summary.last;
+  if (is_due(tuning->series_every, step, is_last)) {
+    recorder_measure(&run->recorder, reading);
+    if (leads(run) && run->plan->keeps_curve)
+      curve_append(&run->result->curve, reading, run->model->measures.count);
+    if (!recorder_add_row(&run->recorder, reading, error)) return false;
+  }
+  return !is_due(tuning->snapshot_every, step, is_last) || recorder_add_snapshot(&run->recorder, error);
 }
 
-static bool step_to_end(Run *run, Error *error) {
+// Returns why the run must stop here, or NULL.
+static const char *save_if_due(Run *run, uint32_t step, bool is_last, Error *error) {
+  uint32_t every = run->model->tuning.checkpoint_every;
+  Verdict verdict = {0};
+  if (run->plan->may_stop && !is_last)
+    verdict = stopping_consult(&run->stopping,
+                               (double)table_bytes(&simulation_agents(run->recorder.simulation)->table));
+  bool is_scheduled =
+      every == UINT32_MAX ? verdict.save || is_last : is_due(every, step, is_last) && (step > 0 || is_last);
+  if ((verdict.reason || is_scheduled) && run->recorder.checkpoint != step &&
+      recorder_add_checkpoint(&run->recorder, error))
+    stopping_note_save(&run->stopping);
+  return verdict.reason;
+}
+
+// Returns why it stopped early, or NULL.
+static const char *step_to_end(Run *run, Error *error) {
   const Model *model = run->model;
+  Simulation *simulation = run->recorder.simulation;
   Progress progress = {0};
   if (leads(run) && run->plan->shows_progress)
-    progress = progress_start(model->steps, model->stop.value != NULL);
-  for (bool is_last = false; !is_last;) {
-    uint32_t step = simulation_steps_taken(run->simulation);
-    run->result->stopped = simulation_should_stop(run->simulation);
-    is_last = run->result->stopped || step >= model->steps;
-    if (!record(run, step, is_last, error)) break;
+    progress = progress_start(simulation_steps_taken(simulation), model->steps, model->stop.value != NULL);
+  const char *interruption = NULL;
+  for (bool going = true; going;) {
+    uint32_t step = simulation_steps_taken(simulation);
+    run->result->stopped = simulation_should_stop(simulation);
+    bool is_last = run->result->stopped || step >= model->steps;
+    if (record(run, step, is_last, error)) interruption = save_if_due(run, step, is_last, error);
     progress_update(&progress, step);
-    if (!is_last && !simulation_step(run->simulation, error)) break;
+    if (comm_clock() - run->status_at > SECONDS_BETWEEN_STATUSES) report_status(run, RUN_RUNNING, "");
+    going = !is_last && !interruption && error->status == STATUS_OK && simulation_step(simulation, error);
   }
   progress_finish(&progress);
-  return error->status == STATUS_OK;
+  return interruption;
 }
 
-static uint64_t count_top_meta_agents(const Run *run) {
-  MetaAgents meta_agents = simulation_meta_agents(run->simulation);
-  uint64_t count = 0;
-  for (size_t i = 0; i < meta_agents.count; i++) count += meta_agents.items[i].parent == 0;
-  free(meta_agents.items);
-  return comm_total(run->comm, count);
-}
-
-// The summary comes last, so that a folder which has one holds a finished run.
-static bool summarise(Run *run, Error *error) {
+static void carry_out(Run *run, Error *error) {
   Summary *summary = &run->result->summary;
-  Effort effort = simulation_effort(run->simulation);
-  summary->ranks = run->comm->size;
-  summary->checksum = simulation_checksum(run->simulation);
-  summary->top_meta_agents = count_top_meta_agents(run);
-  summary->agent_steps = effort.agent_steps;
-  summary->step_seconds = effort.step_seconds;
-  summary->rebalances = effort.rebalances;
-  summary->spanning_meta_agents = effort.spanning_meta_agents;
-  summary->rules_tried = effort.rules_tried;
-  if (leads(run) && series_close(&run->series, error)) {
-    char *path = folder_file(run->plan->folder, FOLDER_SUMMARY);
-    summary_write(summary, run->model, path, error);
-    free(path);
+  report_status(run, RUN_RUNNING, "");
+  if (run->plan->may_stop) run->stopping = stopping_start(run->comm, run->plan->folder, run->plan->wall_time);
+  const char *interruption = step_to_end(run, error);
+  summary->finished = !interruption;
+  if (error->status == STATUS_OK && interruption) recorder_measure(&run->recorder, &summary->last);
+  if (error->status != STATUS_OK || !recorder_summarise(&run->recorder, summary, error)) {
+    report_status(run, RUN_FAILED, error->message);
+    return;
+  }
+  report_status(run, interruption ? RUN_STOPPED : RUN_DONE, interruption ? interruption : "");
+  if (interruption)
+    error_set(error, STATUS_STOPPED,
+              "stopped with a checkpoint at step %s of %s, as %s; add --resume to go on",
+              number_grouped(summary->last.step).text, number_grouped(run->model->steps).text, interruption);
+}
+
+// The folder is checked again under the lock, since another run may have filled it meanwhile.
+static bool claim_folder(Run *run, Error *error) {
+  const RunPlan *plan = run->plan;
+  bool replaces_own = plan->replaces == plan->folder;
+  if (leads(run) &&
+      (!plan->replaces || replaces_own || folder_clear(plan->replaces, run->model->path, error)) &&
+      folder_create(plan->folder, error) && (run->lock = run_lock_take(plan->folder, error)) >= 0) {
+    if (replaces_own)
+      folder_clear(plan->folder, run->model->path, error);
+    else
+      folder_check(plan->folder, plan->resumes || plan->replaces, error);
   }
   return comm_agree(run->comm, error);
 }
 
+static bool finished_without_checkpoint(const Run *run) {
+  RunStatus status;
+  return !run->resumption.checkpoint &&
+         comm_any(run->comm, leads(run) && run_status_read(&status, run->plan->folder) &&
+                                 status.state == RUN_DONE &&
+                                 (status.step >= run->model->steps || status.step < status.steps));
+}
+
+// A new run leaves the folder alone until its agents are in place, so that a bad model costs no results.
+static Simulation *begin(Run *run, Error *error) {
+  const Resumption *found = &run->resumption;
+  if (!run->plan->resumes) {
+    Simulation *simulation = simulation_create(run->model, run->comm, error);
+    if (simulation) claim_folder(run, error);
+    return simulation;
+  }
+  if (!claim_folder(run, error) ||
+      !resume_find(&run->resumption, run->plan->folder, &run->provenance, run->comm, error))
+    return NULL;
+  run->result->was_finished = finished_without_checkpoint(run);
+  if (run->result->was_finished) return NULL;
+  if (!found->checkpoint) return simulation_create(run->model, run->comm, error);
+  if (leads(run) && run->plan->shows_progress)
+    printf("Resuming from step %s\n", number_grouped(found->notes.step).text);
+  return simulation_restore(run->model, found->checkpoint, found->notes.step, run->comm, error);
+}
+
 bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error) {
   *result = (RunResult){.summary.last.measures = NEW(double, model->measures.count)};
-  Run run = {.model = model, .plan = plan, .comm = comm, .result = result};
-  run.simulation = simulation_create(model, comm, error);
-  if (!run.simulation) return false;
-  bool done = open_results(&run, error) && step_to_end(&run, error) && summarise(&run, error);
-  series_close(&run.series, error);
-  simulation_free(run.simulation);
-  return done;
+  Run run = {.model = model, .plan = plan, .comm = comm, .result = result, .lock = -1};
+  Simulation *simulation = provenance_share(&run.provenance, model, comm, error) ? begin(&run, error) : NULL;
+  run.recorder = (Recorder){.folder = plan->folder,
+                            .model = model,
+                            .provenance = &run.provenance,
+                            .simulation = simulation,
+                            .comm = comm};
+  if (simulation && error->status == STATUS_OK && recorder_open(&run.recorder, &run.resumption, error))
+    carry_out(&run, error);
+  recorder_close(&run.recorder);
+  if (simulation) simulation_free(simulation);
+  if (run.lock >= 0) close(run.lock);
+  stopping_free(&run.stopping);
+  resume_free(&run.resumption);
+  provenance_free(&run.provenance);
+  return error->status == STATUS_OK;
 }
 
 void run_result_free(RunResult *result) {

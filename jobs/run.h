@@ -1,4 +1,4 @@
-// Carries one run from its starting agents to its last step, and writes its results.
+// Carries one run from its starting agents, or a checkpoint, to its last step, and writes its results.
 #pragma once
 
 #include "base/comm.h"
@@ -9,6 +9,9 @@ typedef struct {
   // Unless NULL, a folder whose results are removed: the run's own, or one above it. That waits until the
   // starting agents are in place, so that a bad model costs no results.
   const char *replaces;
+  bool resumes;     // from what the folder holds, if anything
+  bool may_stop;    // early, for a signal or the clock
+  double wall_time; // in seconds; 0 for the scheduler's limit alone
   bool shows_progress, keeps_curve;
 } RunPlan;
 
@@ -20,8 +23,9 @@ typedef struct {
 
 typedef struct {
   Summary summary;
-  bool stopped; // by the model's stop condition
-  Curve curve;  // on rank 0, if the plan asks for it
+  bool stopped;      // by the model's stop condition
+  bool was_finished; // already, and without a checkpoint, so that there is no summary to give
+  Curve curve;       // on rank 0, if the plan asks for it
 } RunResult;
 
 // Collective: model_load() with the same error on every rank.
@@ -29,6 +33,7 @@ Model *run_load_model(const char *path, const Overrides *overrides, const Comm *
 // Collective: folder_check() with the same error on every rank. Call it before run_model(), which may spend
 // minutes on placing agents before it writes anything.
 bool run_check_folder(const char *folder, bool overwrite, const Comm *comm, Error *error);
-// Collective, with the same error on every rank. Release the result even after a failure.
+// Collective, with the same error on every rank. Release the result even after a failure. A run that stops
+// early fails with STATUS_STOPPED.
 bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error);
 void run_result_free(RunResult *result);

@@ -107,27 +107,27 @@ void components_resolve(Components *components, const NodeRange *ranges, size_t 
 
 typedef struct {
   uint64_t label, value, root;
-} Share;
+} Summand;
 
 void components_sum(Components *components, uint64_t *values, Comm *comm) {
-  Mail shares = MAIL_OF(Share);
+  Mail summands = MAIL_OF(Summand);
   for (Row node = 0; node < components->count; node++) {
     const Membership *best = &components->best[node];
     if (components->parent[node] == node && best->shared)
-      mail_post(&shares, mail_home(comm, best->label), &(Share){best->label, values[node], node});
+      mail_post(&summands, mail_home(comm, best->label), &(Summand){best->label, values[node], node});
   }
-  mail_deliver(&shares, comm);
+  mail_deliver(&summands, comm);
   Map first_of = {0};
-  Share *share = (Share *)shares.bytes.items;
-  for (size_t i = 0; i < mail_count(&shares); i++) {
-    uint32_t first = map_add(&first_of, share[i].label + 1, (uint32_t)i);
-    if (first != i) share[first].value += share[i].value;
+  Summand *summand = (Summand *)summands.bytes.items;
+  for (size_t i = 0; i < mail_count(&summands); i++) {
+    uint32_t first = map_add(&first_of, summand[i].label + 1, (uint32_t)i);
+    if (first != i) summand[first].value += summand[i].value;
   }
-  for (size_t i = 0; i < mail_count(&shares); i++)
-    share[i].value = share[map_find(&first_of, share[i].label + 1)].value;
-  mail_deliver(&shares, comm); // back to where each came from
-  share = (Share *)shares.bytes.items;
-  for (size_t i = 0; i < mail_count(&shares); i++) values[share[i].root] = share[i].value;
+  for (size_t i = 0; i < mail_count(&summands); i++)
+    summand[i].value = summand[map_find(&first_of, summand[i].label + 1)].value;
+  mail_deliver(&summands, comm); // back to where each came from
+  summand = (Summand *)summands.bytes.items;
+  for (size_t i = 0; i < mail_count(&summands); i++) values[summand[i].root] = summand[i].value;
   map_free(&first_of);
-  mail_free(&shares);
+  mail_free(&summands);
 }

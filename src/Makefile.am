@@ -1,13 +1,5 @@
 holon_SOURCES = \
-  src/cli/check.c \
-  src/cli/compare.c \
-  src/cli/explanation.c \
-  src/cli/explanation_rules.c \
-  src/cli/explanation_text.c \
-  src/cli/findings.c \
-  src/cli/main.c \
-  src/cli/options.c \
-  src/cli/run.c
+  src/cli/main.c
 
 libholon_a_SOURCES += \
   src/abstraction/adhesion.c \
@@ -27,6 +19,15 @@ libholon_a_SOURCES += \
   src/base/memory.c \
   src/base/spelling.c \
   src/base/whole_file.c \
+  src/cli/check.c \
+  src/cli/compare.c \
+  src/cli/explanation.c \
+  src/cli/explanation_rules.c \
+  src/cli/explanation_text.c \
+  src/cli/findings.c \
+  src/cli/options.c \
+  src/cli/program.c \
+  src/cli/run.c \
   src/engine/simulation.c \
   src/formats/csv.c \
   src/formats/csv_row.c \
@@ -122,6 +123,7 @@ noinst_HEADERS += \
   src/cli/explanation_text.h \
   src/cli/findings.h \
   src/cli/options.h \
+  src/engine/holon.h \
   src/engine/simulation.h \
   src/formats/csv.h \
   src/formats/csv_row.h \

@@ -2,11 +2,27 @@
 
 #include <assert.h>
 
+static const Layout body_layout[] = {LAYOUT("turn", COLUMN_F64, Body, turn),
+                                     LAYOUT("velocity", COLUMN_F64, Body, velocity),
+                                     LAYOUT("angular_momentum", COLUMN_F64, Body, angular_momentum),
+                                     LAYOUT("nudge", COLUMN_F64, Body, nudge),
+                                     LAYOUT("weight", COLUMN_F64, Body, weight),
+                                     LAYOUT("drag", COLUMN_F64, Body, drag),
+                                     LAYOUT("inertia_root", COLUMN_F64, Body, inertia_root),
+                                     LAYOUT("size", COLUMN_U64, Body, size),
+                                     LAYOUT("trial_ends", COLUMN_U32, Body, standing.trial_ends),
+                                     LAYOUT("pinned", COLUMN_U32, Body, standing.pinned),
+                                     LAYOUT("wraps", COLUMN_U32, Body, standing.wraps),
+                                     LAYOUT("suspect", COLUMN_U32, Body, standing.suspect),
+                                     {0}};
+
 void bodies_init(Bodies *bodies, World *world) {
   *bodies = (Bodies){.world = world, .reshaped = true};
   table_init(&bodies->table, "bodies");
   TABLE_ADD(&bodies->table, "centre", COLUMN_U32, COLUMN_SHARED, bodies->centre);
+  table_lay_out(&bodies->table, PLACE_LAYOUT);
   TABLE_ADD(&bodies->table, "body", COLUMN_U64, COLUMN_SHARED, bodies->body);
+  table_lay_out(&bodies->table, body_layout);
 }
 
 void bodies_free(Bodies *bodies) {

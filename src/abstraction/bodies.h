@@ -8,10 +8,9 @@
 // What a body hands on to those that are made from it.
 typedef struct {
   uint32_t trial_ends; // the last step of the validation under way, or 0
-  uint8_t pinned;      // once set, cleared only by a validation that finds no pinned member
-  uint8_t wraps;       // it meets itself around a periodic axis, and so cannot turn
-  uint8_t suspect;     // its parent broke up, so it is to be validated at once
-  uint8_t unused;
+  uint32_t pinned;     // once set, cleared only by a validation that finds no pinned member
+  uint32_t wraps;      // it meets itself around a periodic axis, and so cannot turn
+  uint32_t suspect;    // its parent broke up, so it is to be validated at once
 } Standing;
 
 // Its weight is what resists a force: the members' mass or, without inertia, their drag.

@@ -24,7 +24,7 @@ void hierarchy_add(Hierarchy *hierarchy, uint64_t id) {
 }
 
 // Rows without a top are dropped.
-static void send_home(Hierarchy *hierarchy) {
+void hierarchy_send_home(Hierarchy *hierarchy) {
   Comm *comm = hierarchy->world->comm;
   Shipment leaving = {0};
   for (Row row = 0; row < hierarchy->table.owned; row++) {
@@ -47,7 +47,7 @@ void hierarchy_adopt(Hierarchy *hierarchy, Mail *adoptions) {
   }
   map_free(&index_of);
   mail_free(adoptions);
-  send_home(hierarchy);
+  hierarchy_send_home(hierarchy);
 }
 
 Tallies tallies_open(void) {
@@ -158,7 +158,7 @@ Rulings hierarchy_review(Hierarchy *hierarchy, Tallies *tallies) {
     mail_post(&rulings.mail, tallies->mail.ranks.items[i], &branch_of(&forest, tally->id)->ruling);
   }
   release(&forest, tallies);
-  send_home(hierarchy);
+  hierarchy_send_home(hierarchy);
   mail_deliver(&rulings.mail, hierarchy->world->comm);
   for (uint32_t i = 0; i < mail_count(&rulings.mail); i++)
     map_add(&rulings.index_of, ((Ruling *)mail_record(&rulings.mail, i))->id, i);

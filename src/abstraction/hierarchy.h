@@ -49,6 +49,8 @@ typedef struct {
 void hierarchy_init(Hierarchy *hierarchy, World *world);
 void hierarchy_free(Hierarchy *hierarchy);
 void hierarchy_add(Hierarchy *hierarchy, uint64_t id);
+// Collective. Sends each tree to the rank that keeps it.
+void hierarchy_send_home(Hierarchy *hierarchy);
 // Collective. Puts the additions where they belong, and carries out the adoptions, which are posted to the
 // ranks that gather their ids. Frees the mail.
 void hierarchy_adopt(Hierarchy *hierarchy, Mail *adoptions);

@@ -17,6 +17,11 @@ void observer_free(Observer *observer) {
   hierarchy_free(&observer->hierarchy);
 }
 
+void observer_start(Observer *observer) {
+  hierarchy_send_home(&observer->hierarchy);
+  bodies_settle(&observer->bodies);
+}
+
 void observer_move(Observer *observer, const Loads *loads, Error *error) {
   Bodies *bodies = &observer->bodies;
   if (!bodies->any) return;

@@ -19,6 +19,8 @@ typedef struct {
 void observer_init(Observer *observer, World *world);
 void observer_free(Observer *observer);
 
+// Once the world is first settled: sends what was read from a checkpoint to where it belongs.
+void observer_start(Observer *observer);
 // After the free agents have moved: moves the bodies, and takes out members that are leaving or dead.
 void observer_move(Observer *observer, const Loads *loads, Error *error);
 // Ends a step: settles the world, and applies the observer's three rules. Fails on every rank or on none.

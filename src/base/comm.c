@@ -1,6 +1,8 @@
 #include "base/comm.h"
 
-#include <stdlib.h>
+#include "base/memory.h"
+
+#include <string.h>
 
 static Comm comm_of(MPI_Comm mpi) {
   Comm comm = {.mpi = mpi};
@@ -47,6 +49,13 @@ void comm_broadcast(const Comm *comm, void *bytes, size_t size, int root) {
   MPI_Bcast(bytes, (int)size, MPI_BYTE, root, comm->mpi);
 }
 
+void comm_broadcast_text(const Comm *comm, char **text) {
+  size_t size = comm->rank == 0 ? strlen(*text) + 1 : 0;
+  comm_broadcast(comm, &size, sizeof size, 0);
+  if (comm->rank != 0) *text = NEW(char, size);
+  comm_broadcast(comm, *text, size, 0);
+}
+
 void comm_sum(const Comm *comm, uint64_t *values, size_t count) {
   MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, MPI_SUM, comm->mpi);
 }
@@ -73,4 +82,10 @@ uint64_t comm_offset(const Comm *comm, uint64_t value) {
   uint64_t through_here = 0;
   MPI_Scan(&value, &through_here, 1, MPI_UINT64_T, MPI_SUM, comm->mpi);
   return through_here - value;
+}
+
+Share comm_share(const Comm *comm, uint64_t total) {
+  uint64_t rank = (uint64_t)comm->rank, each = total / (uint64_t)comm->size,
+           rest = total % (uint64_t)comm->size;
+  return (Share){rank * each + (rank < rest ? rank : rest), each + (rank < rest)};
 }

@@ -27,6 +27,8 @@ Comm comm_alone(void);
 bool comm_agree(const Comm *comm, Error *error);
 
 void comm_broadcast(const Comm *comm, void *bytes, size_t size, int root);
+// Every rank but 0 is given a copy of its text. Release that with free().
+void comm_broadcast_text(const Comm *comm, char **text);
 // In place, element by element. Sums wrap.
 void comm_sum(const Comm *comm, uint64_t *values, size_t count);
 void comm_max(const Comm *comm, double *values, size_t count);
@@ -35,3 +37,10 @@ double comm_largest(const Comm *comm, double value);
 bool comm_any(const Comm *comm, bool value);
 // The sum over the ranks below this one.
 uint64_t comm_offset(const Comm *comm, uint64_t value);
+
+typedef struct {
+  uint64_t first, count;
+} Share;
+
+// Not collective: this rank's part of `total` things that are dealt out evenly and in order.
+Share comm_share(const Comm *comm, uint64_t total);

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 // Also the exit status of the process.
-typedef enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2 } Status;
+typedef enum { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2, STATUS_STOPPED = 75 } Status;
 
 typedef struct {
   Status status;

@@ -45,6 +45,15 @@ char *memory_printf(const char *format, ...) {
   return checked(length < 0 ? NULL : text, 1, 1);
 }
 
+FILE *text_open(TextStream *text) {
+  return text->stream = checked(open_memstream(&text->text, &text->length), 1, 1);
+}
+
+char *text_close(TextStream *text) {
+  bool whole = !ferror(text->stream);
+  return checked(fclose(text->stream) == 0 && whole ? text->text : NULL, 1, 1);
+}
+
 void *arena_allocate(Arena *arena, size_t count, size_t size) {
   return arena_adopt(arena, memory_allocate(count, size));
 }

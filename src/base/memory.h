@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 // Zeroed. Release with free().
@@ -15,6 +16,17 @@ void *memory_resize(void *block, size_t count, size_t size) __attribute__((retur
 void *memory_grow(void *block, size_t *capacity, size_t count, size_t size) __attribute__((returns_nonnull));
 // A new string. Release with free().
 char *memory_printf(const char *format, ...) PRINTF_LIKE(1);
+
+// Builds a string by printing to a stream.
+typedef struct {
+  FILE *stream;
+  char *text;
+  size_t length;
+} TextStream;
+
+FILE *text_open(TextStream *text) __attribute__((returns_nonnull));
+// Returns the string. Release it with free().
+char *text_close(TextStream *text) __attribute__((returns_nonnull));
 
 #define NEW(type, count) ((type *)memory_allocate(count, sizeof(type)))
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))

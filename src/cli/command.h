@@ -9,6 +9,7 @@ typedef struct {
   const char *purpose;      // one line, for the list of commands
   const char *description;  // for --help
   const OptionUse *options; // ends with an empty entry
+  bool stops_gently;        // a signal to stop is noted, for the command to act on
   // Collective. A failure may be left on some ranks only, once nothing collective remains to be done.
   void (*perform)(const Options *options, Comm *comm, Error *error);
 } Command;

@@ -21,10 +21,11 @@ typedef struct {
 // Later runs read the first one's copy of the model, so that an edit in the meantime cannot reach them.
 static Model *load_variant(const Trial *trial, uint64_t seed, bool abstraction, bool is_first, Error *error) {
   Overrides overrides = is_first ? trial->options->overrides : (Overrides){0};
-  overrides.has_seed = overrides.has_abstraction = overrides.has_snapshot_every = true;
+  overrides.has_seed = overrides.has_abstraction = overrides.has_snapshot_every =
+      overrides.has_checkpoint_every = true;
   overrides.seed = seed;
   overrides.abstraction = abstraction;
-  overrides.snapshot_every = 0;
+  overrides.snapshot_every = overrides.checkpoint_every = 0;
   char *first_folder = folder_compared_run_path(trial->folder, trial->first_seed, true);
   char *copy = folder_file(first_folder, FOLDER_MODEL);
   Model *model = run_load_model(is_first ? trial->options->model : copy, &overrides, trial->comm, error);

@@ -3,6 +3,7 @@
 #include "base/spelling.h"
 #include "io/number_text.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
@@ -57,9 +58,26 @@ static void add_assignment(Options *options, const char *text, Error *error) {
   options->overrides.assignment_count = options->assignments.count;
 }
 
-static void refuse_checkpoints(OptionKind kind, Error *error) {
-  error_set(error, STATUS_BAD_INPUT, "%s: this version of holon writes no checkpoints; leave the option out",
-            SYNTAX[kind].flag);
+// H:MM:SS as schedulers write it, with days as D-H:MM:SS; or seconds. MM:SS would be HH:MM to LSF, so it is
+// refused.
+static double read_duration(OptionKind kind, const char *text, Error *error) {
+  char *end;
+  double seconds = strtod(text, &end);
+  size_t colons = 0;
+  for (const char *at = text; *at; at++) colons += *at == ':';
+  bool good = end != text && !text[strspn(text, colons ? "0123456789:-" : "0123456789.")] &&
+              (colons == 0 || colons == 2);
+  if (good && colons && *end == '-' && isdigit((unsigned char)end[1]))
+    seconds = 24 * seconds + strtod(end + 1, &end);
+  while (good && *end == ':' && isdigit((unsigned char)end[1])) {
+    double part = strtod(end + 1, &end);
+    seconds = 60 * seconds + part;
+    good = part < 60;
+  }
+  if (!good || *end || !(seconds > 0 && seconds < 1e9))
+    error_set(error, STATUS_BAD_INPUT, "%s needs seconds, H:MM:SS or D-H:MM:SS, not '%s'", SYNTAX[kind].flag,
+              text);
+  return seconds;
 }
 
 static void take_option(Options *options, OptionKind kind, const char *text, Error *error) {
@@ -85,10 +103,11 @@ static void take_option(Options *options, OptionKind kind, const char *text, Err
     overrides->snapshot_every = read_steps(kind, text, error);
     break;
   case OPTION_CHECKPOINT_EVERY:
-    if (read_steps(kind, text, error) != 0) refuse_checkpoints(kind, error);
+    overrides->has_checkpoint_every = true;
+    overrides->checkpoint_every = read_steps(kind, text, error);
     break;
-  case OPTION_WALL_TIME:
-  case OPTION_RESUME: refuse_checkpoints(kind, error); break;
+  case OPTION_WALL_TIME: options->wall_time = read_duration(kind, text, error); break;
+  case OPTION_RESUME: options->resume = true; break;
   case OPTION_OVERWRITE: options->overwrite = true; break;
   case OPTION_QUIET: options->quiet = true; break;
   default: options->help = true;

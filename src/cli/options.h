@@ -34,8 +34,9 @@ typedef struct {
   const char *model, *out;
   Overrides overrides;
   LIST(const char *) assignments;
-  uint32_t seeds; // 0 if not given
-  bool overwrite, quiet, help;
+  uint32_t seeds;   // 0 if not given
+  double wall_time; // in seconds; 0 if not given
+  bool resume, overwrite, quiet, help;
 } Options;
 
 // `arguments[0]` is the command's name, and `uses` ends with an empty entry. Every command takes --help, and

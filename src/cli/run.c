@@ -46,6 +46,10 @@ static void print_abstraction(const Model *model, const Summary *summary, const 
 static void print_closing(const Model *model, const RunResult *result, const char *folder) {
   const Summary *summary = &result->summary;
   const Reading *last = &summary->last;
+  if (result->was_finished) {
+    printf("The run in %s is finished already\n", folder);
+    return;
+  }
   int width = label_width(model);
   printf("  %-*s  %s, to time %g", width, "steps", number_grouped(last->step).text, last->step * model->dt);
   if (result->stopped) printf("; stopped by: %s", model->stop.text);
@@ -64,8 +68,12 @@ static void print_closing(const Model *model, const RunResult *result, const cha
 }
 
 static void run(const Model *model, const char *folder, const Options *options, Comm *comm, Error *error) {
-  RunPlan plan = {
-      .folder = folder, .replaces = options->overwrite ? folder : NULL, .shows_progress = !options->quiet};
+  RunPlan plan = {.folder = folder,
+                  .replaces = options->overwrite ? folder : NULL,
+                  .resumes = options->resume,
+                  .may_stop = true,
+                  .wall_time = options->wall_time,
+                  .shows_progress = !options->quiet};
   bool speaks = comm->rank == 0 && !options->quiet;
   if (speaks) print_opening(model, comm);
   RunResult result;
@@ -74,11 +82,17 @@ static void run(const Model *model, const char *folder, const Options *options, 
 }
 
 static void perform(const Options *options, Comm *comm, Error *error) {
+  if (options->resume && options->overwrite) {
+    error_set(error, STATUS_BAD_INPUT,
+              "--resume continues results and --overwrite replaces them; give one of the two");
+    return;
+  }
   Model *model = run_load_model(options->model, &options->overrides, comm, error);
   if (!model) return;
   char *default_folder = folder_default(model, "");
   const char *folder = options->out ? options->out : default_folder;
-  if (run_check_folder(folder, options->overwrite, comm, error)) run(model, folder, options, comm, error);
+  if (run_check_folder(folder, options->overwrite || options->resume, comm, error))
+    run(model, folder, options, comm, error);
   free(default_folder);
   model_free(model);
 }
@@ -90,9 +104,9 @@ static const OptionUse OPTIONS[] = {
     {OPTION_SET, "change one of the model's parameters; may be repeated"},
     {OPTION_ABSTRACTION, "whether observers make meta-agents"},
     {OPTION_SNAPSHOT_EVERY, "steps between snapshots; 0 for none, not even the last"},
-    {OPTION_CHECKPOINT_EVERY, "only 0: this version writes no checkpoints"},
-    {OPTION_WALL_TIME, NULL},
-    {OPTION_RESUME, NULL},
+    {OPTION_CHECKPOINT_EVERY, "steps between checkpoints (default: 15 minutes); 0 for none"},
+    {OPTION_WALL_TIME, "stop, with a checkpoint, within seconds or H:MM:SS"},
+    {OPTION_RESUME, "continue the run in DIR, if there is one"},
     {OPTION_OVERWRITE, "replace the results that DIR holds"},
     {OPTION_QUIET, "print nothing but errors"},
     {0}};
@@ -100,7 +114,9 @@ static const OptionUse OPTIONS[] = {
 const Command COMMAND_RUN = {
     .name = "run",
     .purpose = "run a model and write its results",
-    .description = "Runs a model, and writes series.csv, summary.json, model.yaml and snapshots/.\n"
-                   "Start it with 'mpirun -n N' to use N ranks. Options override the model file.",
+    .description =
+        "Runs a model, and writes series.csv, summary.json, model.yaml, snapshots/ and checkpoints/.\n"
+        "Start it with 'mpirun -n N' to use N ranks. Options override the model file.",
     .options = OPTIONS,
+    .stops_gently = true,
     .perform = perform};

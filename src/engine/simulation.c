@@ -2,6 +2,7 @@
 
 #include "abstraction/clusters.h"
 #include "abstraction/observer.h"
+#include "io/checkpoint.h"
 #include "motion/integrator.h"
 #include "population/births.h"
 #include "population/start.h"
@@ -16,6 +17,7 @@ struct Simulation {
   Nursery nursery;
   Totals measures, stop;
   Observer *observer; // NULL when abstraction is off
+  TableList tables;   // all the state, without the child tables
   uint64_t agent_steps;
   double step_seconds;
 };
@@ -25,6 +27,12 @@ static Simulation *assemble(const Model *model, Comm *comm) {
   Machine *machine = &simulation->machine;
   world_init(&simulation->world, model, comm);
   if (model->adhesion.on) observer_init(simulation->observer = NEW(Observer, 1), &simulation->world);
+  LIST_PUSH(simulation->tables, &simulation->world.agents.table);
+  LIST_PUSH(simulation->tables, &simulation->world.ids.table);
+  if (simulation->observer) {
+    LIST_PUSH(simulation->tables, &simulation->observer->bodies.table);
+    LIST_PUSH(simulation->tables, &simulation->observer->hierarchy.table);
+  }
   machine_init(machine, &simulation->world, &simulation->loads);
   simulation->rules = rules_create(machine);
   simulation->nursery.machine = machine;
@@ -33,19 +41,39 @@ static Simulation *assemble(const Model *model, Comm *comm) {
   return simulation;
 }
 
+// The rows may be on any ranks.
+static Simulation *get_ready(Simulation *simulation, Error *error) {
+  World *world = &simulation->world;
+  if (comm_agree(world->comm, error)) world_share_out(world);
+  if (error->status != STATUS_OK || !world_settle(world, error)) {
+    simulation_free(simulation);
+    return NULL;
+  }
+  if (simulation->observer) observer_start(simulation->observer);
+  return simulation;
+}
+
 Simulation *simulation_create(const Model *model, Comm *comm, Error *error) {
   Simulation *simulation = assemble(model, comm);
   start_populate(&simulation->nursery, error);
-  if (comm_agree(comm, error)) {
-    world_share_out(&simulation->world);
-    if (world_settle(&simulation->world, error)) return simulation;
-  }
-  simulation_free(simulation);
-  return NULL;
+  return get_ready(simulation, error);
+}
+
+Simulation *simulation_restore(const Model *model, const char *checkpoint, uint32_t step, Comm *comm,
+                               Error *error) {
+  Simulation *simulation = assemble(model, comm);
+  simulation->world.step = step;
+  checkpoint_read_tables(checkpoint, &simulation->tables, comm, error);
+  return get_ready(simulation, error);
+}
+
+const TableList *simulation_tables(const Simulation *simulation) {
+  return &simulation->tables;
 }
 
 void simulation_free(Simulation *simulation) {
   if (simulation->observer) observer_free(simulation->observer);
+  free((void *)simulation->tables.items);
   free(simulation->observer);
   totals_free(&simulation->measures);
   totals_free(&simulation->stop);
@@ -122,12 +150,10 @@ Effort simulation_effort(Simulation *simulation) {
 }
 
 uint64_t simulation_checksum(const Simulation *simulation) {
-  const Observer *observer = simulation->observer;
-  uint64_t sum =
-      table_checksum(&simulation->world.agents.table) + table_checksum(&simulation->world.ids.table);
-  if (observer)
-    sum += table_checksum(&observer->adhesion.edges) + table_checksum(&observer->bodies.table) +
-           table_checksum(&observer->hierarchy.table);
+  uint64_t sum = 0;
+  for (size_t i = 0; i < simulation->tables.count; i++)
+    for (const Table *table = simulation->tables.items[i]; table; table = table->child)
+      sum += table_checksum(table);
   return comm_total(simulation->world.comm, sum);
 }
 

@@ -27,6 +27,11 @@ typedef struct {
 // Places the starting agents; the state is then that of step 0. Borrows the model and the ranks. NULL on
 // failure.
 Simulation *simulation_create(const Model *model, Comm *comm, Error *error);
+// The same from a checkpoint of this model, whose seal is intact.
+Simulation *simulation_restore(const Model *model, const char *checkpoint, uint32_t step, Comm *comm,
+                               Error *error);
+// Not collective: all the state.
+const TableList *simulation_tables(const Simulation *simulation);
 // Not collective.
 void simulation_free(Simulation *simulation);
 

@@ -1,7 +1,6 @@
 #include "model/document.h"
 
-#include "base/whole_file.h"
-
+#include <stdio.h>
 #include <string.h>
 #include <yaml.h>
 
@@ -39,13 +38,10 @@ static void summarise(const Yaml *yaml, FILE *stream) {
 }
 
 const char *yaml_summary(const Yaml *yaml, Arena *arena) {
-  char *text = NULL;
-  size_t size = 0;
-  FILE *stream = yaml ? open_memstream(&text, &size) : NULL;
-  if (!stream) return "";
-  summarise(yaml, stream);
-  fclose(stream);
-  return arena_adopt(arena, text);
+  if (!yaml) return "";
+  TextStream text;
+  summarise(yaml, text_open(&text));
+  return arena_adopt(arena, text_close(&text));
 }
 
 static int add_text(yaml_document_t *document, const char *text) {
@@ -67,22 +63,22 @@ static int add_part(yaml_document_t *document, const Yaml *yaml) {
   return whole;
 }
 
-bool yaml_write_file(const Yaml *root, const char *path, Error *error) {
-  WholeFile file;
-  if (!whole_file_open(&file, path, error)) return false;
+char *yaml_to_text(const Yaml *root, const char *path, Error *error) {
+  TextStream text;
   yaml_document_t document;
   yaml_emitter_t emitter;
   yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1);
   yaml_emitter_initialize(&emitter);
-  yaml_emitter_set_output_file(&emitter, file.stream);
+  yaml_emitter_set_output_file(&emitter, text_open(&text));
   yaml_emitter_set_unicode(&emitter, 1);
   yaml_emitter_set_width(&emitter, -1);
-  if (!add_part(&document, root)) {
-    error_set(error, STATUS_BAD_INPUT, "%s: a path or parameter is not UTF-8 text; rename it", path);
-    yaml_document_delete(&document);
-  } else if (!yaml_emitter_dump(&emitter, &document) || !yaml_emitter_close(&emitter)) {
-    error_set(error, STATUS_FAILED, "%s: %s; check that the disk has room", path, emitter.problem);
-  }
+  bool added = add_part(&document, root);
+  if (!added) yaml_document_delete(&document);
+  bool written = added && yaml_emitter_dump(&emitter, &document) && yaml_emitter_close(&emitter);
   yaml_emitter_delete(&emitter);
-  return whole_file_close(&file, error);
+  char *result = text_close(&text);
+  if (written) return result;
+  free(result);
+  error_set(error, STATUS_BAD_INPUT, "%s: a path or parameter is not UTF-8 text; rename it", path);
+  return NULL;
 }

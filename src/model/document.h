@@ -18,7 +18,8 @@ typedef struct Yaml {
 // The tree lives in the arena. Repeated keys are refused, aliases and `<<` are expanded, and a comma within
 // round brackets does not end a value. NULL on bad input.
 Yaml *yaml_read_file(const char *path, Arena *arena, Error *error);
-bool yaml_write_file(const Yaml *root, const char *path, Error *error);
+// Release with free(). NULL, with an error that names `path`, if some text is not UTF-8.
+char *yaml_to_text(const Yaml *root, const char *path, Error *error);
 
 // NULL if the key is absent or `map` is NULL.
 Yaml *yaml_get(const Yaml *map, const char *key);

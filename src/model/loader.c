@@ -154,5 +154,6 @@ const char *loader_path(Loader *loader, Yaml *yaml) {
   char *absolute = realpath(path, NULL);
   if (!absolute)
     loader_fail(loader, yaml->origin, "cannot open '%s': %s; check the path", path, strerror(errno));
+  LIST_PUSH(loader->model->inputs, absolute);
   return yaml->text = arena_adopt(&loader->model->arena, absolute);
 }

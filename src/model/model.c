@@ -27,6 +27,9 @@ static void apply_flags(Loader *loader, const Overrides *overrides) {
   if (overrides->has_snapshot_every)
     write_setting(loader, KEYS("output", "snapshot_every"), "--snapshot-every",
                   kept(loader, memory_printf("%u", overrides->snapshot_every)));
+  if (overrides->has_checkpoint_every)
+    write_setting(loader, KEYS("output", "checkpoint_every"), "--checkpoint-every",
+                  kept(loader, memory_printf("%u", overrides->checkpoint_every)));
   if (overrides->has_abstraction && (overrides->abstraction || loader->model->has_observer))
     write_setting(loader, KEYS("observers", "adhesion", "enabled"), "--abstraction",
                   overrides->abstraction ? "true" : "false");
@@ -193,11 +196,12 @@ static void load_measures(Loader *loader, const Yaml *root) {
 }
 
 static void load_tuning(Loader *loader, const Yaml *output, const Yaml *engine) {
-  loader_check_keys(loader, output, "'output'", KEYS("series_every", "snapshot_every"));
+  loader_check_keys(loader, output, "'output'", KEYS("series_every", "snapshot_every", "checkpoint_every"));
   loader_check_keys(loader, engine, "'engine'", KEYS("skin", "rebalance_every", "imbalance"));
   Tuning *tuning = &loader->model->tuning;
   tuning->series_every = loader_whole(loader, yaml_get(output, "series_every"), 1, 1);
   tuning->snapshot_every = loader_whole(loader, yaml_get(output, "snapshot_every"), 0, UINT32_MAX);
+  tuning->checkpoint_every = loader_whole(loader, yaml_get(output, "checkpoint_every"), 0, UINT32_MAX);
   tuning->skin = loader_number(loader, yaml_get(engine, "skin"), NOT_NEGATIVE, -1);
   tuning->rebalance_every = loader_whole(loader, yaml_get(engine, "rebalance_every"), 0, 50);
   tuning->imbalance = loader_number(loader, yaml_get(engine, "imbalance"), NOT_NEGATIVE, 1.1);
@@ -235,6 +239,8 @@ static void load(Loader *loader, const Overrides *overrides) {
   observers_load(loader, yaml_get(root, "observers"));
   load_measures(loader, root);
   load_tuning(loader, yaml_get(root, "output"), yaml_get(root, "engine"));
+  // The resolved model keeps a name that came from the file's own.
+  write_setting(loader, KEYS("name"), loader->model->path, loader->model->name);
 }
 
 static bool try_load(Loader *loader, const Overrides *overrides) {
@@ -256,8 +262,8 @@ Model *model_load(const char *path, const Overrides *overrides, Error *error) {
   return NULL;
 }
 
-bool model_write_resolved(const Model *model, const char *path, Error *error) {
-  return yaml_write_file(model->document, path, error);
+char *model_resolved_text(const Model *model, Error *error) {
+  return yaml_to_text(model->document, model->path, error);
 }
 
 static void type_free(Type *type) {
@@ -276,11 +282,17 @@ void model_free(Model *model) {
   for (size_t i = 0; i < model->sources.count; i++) free(model->sources.items[i].settings.items);
   for (size_t i = 0; i < model->routes.count; i++) route_free(model->routes.items[i].route);
   for (size_t i = model->regions.count; i-- > 0;) region_free(model->regions.items[i].shape);
-  void *lists[] = {model->parameters.items, model->regions.items,
-                   model->routes.items,     model->walls.items,
-                   model->fields.items,     model->types.items,
-                   model->start.items,      model->sources.items,
-                   model->searches.items,   model->cluster_questions.items,
+  void *lists[] = {(void *)model->inputs.items,
+                   model->parameters.items,
+                   model->regions.items,
+                   model->routes.items,
+                   model->walls.items,
+                   model->fields.items,
+                   model->types.items,
+                   model->start.items,
+                   model->sources.items,
+                   model->searches.items,
+                   model->cluster_questions.items,
                    model->measures.items};
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
   graph_free(&model->graph);

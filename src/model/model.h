@@ -151,7 +151,7 @@ typedef struct {
   double skin; // negative: the engine chooses
   uint32_t rebalance_every;
   double imbalance;
-  uint32_t series_every, snapshot_every;
+  uint32_t series_every, snapshot_every, checkpoint_every; // UINT32_MAX: left to holon
 } Tuning;
 
 typedef struct Yaml Yaml;
@@ -168,6 +168,7 @@ typedef struct {
   bool has_observer;
   Tuning tuning;
   LIST(Parameter) parameters;
+  LIST(const char *) inputs; // the files that it reads, as absolute paths
   LIST(NamedRegion) regions;
   LIST(NamedRoute) routes;
   LIST(Wall) walls;
@@ -188,8 +189,8 @@ typedef struct {
 typedef struct {
   const char *const *assignments; // "NAME=VALUE"
   size_t assignment_count;
-  bool has_steps, has_seed, has_abstraction, has_snapshot_every;
-  uint32_t steps, snapshot_every;
+  bool has_steps, has_seed, has_abstraction, has_snapshot_every, has_checkpoint_every;
+  uint32_t steps, snapshot_every, checkpoint_every;
   uint64_t seed;
   bool abstraction;
 } Overrides;
@@ -197,8 +198,9 @@ typedef struct {
 // Not collective. NULL on bad input.
 Model *model_load(const char *path, const Overrides *overrides, Error *error);
 void model_free(Model *model);
-// Writes the model with its overrides applied and its paths made absolute, so that it repeats the run.
-bool model_write_resolved(const Model *model, const char *path, Error *error);
+// The model as YAML, with its overrides applied and its paths made absolute, so that it repeats the run.
+// Release with free(). NULL on bad input.
+char *model_resolved_text(const Model *model, Error *error);
 
 static inline bool types_hold(TypeSet types, unsigned type) {
   return types >> type & 1;

@@ -85,11 +85,7 @@ static uint64_t due_from(const Supply *source, uint32_t step) {
 }
 
 static void pour(Nursery *nursery, const Supply *source, Error *error) {
-  const World *world = nursery->machine->world;
-  const Comm *comm = world->comm;
-  uint64_t total = due_from(source, world->step), begin = share_begins(total, comm->rank, comm->size);
-  Row first = nursery_scatter(nursery, source, begin, share_begins(total, comm->rank + 1, comm->size) - begin,
-                              0, error);
+  Row first = nursery_scatter(nursery, source, due_from(source, nursery->machine->world->step), 0, error);
   nursery_set_defaults(nursery, first, error);
   nursery_apply(nursery, &source->settings, first, error);
 }

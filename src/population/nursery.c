@@ -72,14 +72,16 @@ bool nursery_has_room(const Nursery *nursery, uint64_t added, Origin origin, Err
                   world->step, table->owned + added, most);
 }
 
-Row nursery_scatter(Nursery *nursery, const Supply *supply, uint64_t first, uint64_t count, uint64_t id_base,
-                    Error *error) {
+Row nursery_scatter(Nursery *nursery, const Supply *supply, uint64_t total, uint64_t id_base, Error *error) {
   World *world = nursery->machine->world;
   Agents *agents = &world->agents;
-  if (count == 0 || !nursery_has_room(nursery, count, supply->origin, error)) return agents->table.owned;
+  Share share = comm_share(world->comm, total);
+  if (share.count == 0 || !nursery_has_room(nursery, share.count, supply->origin, error))
+    return agents->table.owned;
   RandomKey key = random_key(world->model->seed, world->step, (uint64_t)supply->purpose);
-  Row first_row = world_add_agents(world, count), row = first_row;
-  for (uint64_t index = first; index < first + count && error->status == STATUS_OK; index++, row++) {
+  Row first_row = world_add_agents(world, share.count), row = first_row;
+  for (uint64_t index = share.first; index < share.first + share.count && error->status == STATUS_OK;
+       index++, row++) {
     Vec point;
     if (!walls_random_point(world->model, supply->region, key, index, &point))
       error_at(error, supply->origin,

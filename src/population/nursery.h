@@ -16,15 +16,9 @@ void nursery_set_defaults(Nursery *nursery, Row first, Error *error);
 // Takes each of the actions in turn for rows from `first` up.
 void nursery_apply(Nursery *nursery, const ActionList *settings, Row first, Error *error);
 
-// Makes agents `first` to `first + count` of a random supply, and returns the row of the first. With an
+// Makes this rank's share of `total` agents of a random supply, and returns the row of the first. With an
 // `id_base` of 0 they are newborn; otherwise agent i has that id plus i.
-Row nursery_scatter(Nursery *nursery, const Supply *supply, uint64_t first, uint64_t count, uint64_t id_base,
-                    Error *error);
+Row nursery_scatter(Nursery *nursery, const Supply *supply, uint64_t total, uint64_t id_base, Error *error);
 
-// This rank's part of `total` things begins here, and ends where the next rank's begins.
-static inline uint64_t share_begins(uint64_t total, int rank, int ranks) {
-  return total / (uint64_t)ranks * (uint64_t)rank +
-         total % (uint64_t)ranks * (uint64_t)rank / (uint64_t)ranks;
-}
 // Whether this rank can hold `added` more agents. If not, says so.
 bool nursery_has_room(const Nursery *nursery, uint64_t added, Origin origin, Error *error);

@@ -47,12 +47,11 @@ static uint64_t add_lattice(Nursery *nursery, const Supply *supply, uint64_t fir
     return error_at(error, supply->origin,
                     "the lattice has %.3g points, and the limit is %g; widen its spacing", lattice.total,
                     most_lattice_points);
-  uint64_t begin = share_begins((uint64_t)lattice.total, comm->rank, comm->size),
-           end = share_begins((uint64_t)lattice.total, comm->rank + 1, comm->size);
+  Share share = comm_share(comm, (uint64_t)lattice.total);
   bool fills_space = supply->region == NO_INDEX && model->walls.count == 0;
-  if (fills_space && !nursery_has_room(nursery, end - begin, supply->origin, error)) end = begin;
+  if (fills_space && !nursery_has_room(nursery, share.count, supply->origin, error)) share.count = 0;
   Row first = agents->table.owned;
-  for (uint64_t index = begin; index < end; index++) {
+  for (uint64_t index = share.first; index < share.first + share.count; index++) {
     Place place = box_place(world->box, lattice_point(&lattice, supply->spacing, index), 0);
     Vec point = box_point(world->box, place);
     if ((supply->region != NO_INDEX && !region_contains(model->regions.items[supply->region].shape, point)) ||
@@ -74,11 +73,8 @@ static uint64_t add_lattice(Nursery *nursery, const Supply *supply, uint64_t fir
 }
 
 static uint64_t add_at_random(Nursery *nursery, const Supply *supply, uint64_t first_id, Error *error) {
-  const Comm *comm = nursery->machine->world->comm;
-  uint64_t total = (uint64_t)supply->count, begin = share_begins(total, comm->rank, comm->size);
-  nursery_scatter(nursery, supply, begin, share_begins(total, comm->rank + 1, comm->size) - begin, first_id,
-                  error);
-  return total;
+  nursery_scatter(nursery, supply, (uint64_t)supply->count, first_id, error);
+  return (uint64_t)supply->count;
 }
 
 void start_populate(Nursery *nursery, Error *error) {

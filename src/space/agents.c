@@ -3,6 +3,10 @@
 #include <float.h>
 #include <string.h>
 
+static const Layout motion_layout[] = {
+    LAYOUT("velocity", COLUMN_F32, Motion, at), LAYOUT("mass", COLUMN_F32, Motion, mass), {0}};
+static const char *const alarm_names[MAX_ALARMS] = {"alarm_1", "alarm_2", "alarm_3", "alarm_4"};
+
 static unsigned sharing(bool read_by_others, bool changes) {
   return !read_by_others ? 0 : changes ? COLUMN_FRESH : COLUMN_SHARED;
 }
@@ -10,15 +14,15 @@ static unsigned sharing(bool read_by_others, bool changes) {
 static void add_variable(Agents *agents, const Field *field, void **pointer) {
   ColumnType type = field->kind == VALUE_TRUTH ? COLUMN_U8 : COLUMN_F64;
   size_t size = field->kind == VALUE_TRUTH ? 1 : field->kind == VALUE_VECTOR ? sizeof(Vec) : sizeof(double);
-  table_add_column(&agents->table, field->name, type, size, sharing(field->read_by_others, field->changes),
-                   (void *)pointer);
+  table_add_column(&agents->table, field->name, type, size,
+                   COLUMN_VARIABLE | sharing(field->read_by_others, field->changes), (void *)pointer);
 }
 
 static void add_alarms(Agents *agents, const Type *type) {
   size_t next = 0;
   for (size_t i = 0; i < type->rules.count && next < MAX_ALARMS; i++)
     if (type->rules.items[i].chance && !agents->alarm[next++])
-      TABLE_ADD(&agents->table, "alarm", COLUMN_U32, 0, agents->alarm[next - 1]);
+      TABLE_ADD(&agents->table, alarm_names[next - 1], COLUMN_U32, 0, agents->alarm[next - 1]);
 }
 
 void agents_init(Agents *agents, const Model *model) {
@@ -31,7 +35,9 @@ void agents_init(Agents *agents, const Model *model) {
   table_init(table, "agents");
   TABLE_ADD(table, "type", COLUMN_U8, COLUMN_SHARED, agents->type);
   TABLE_ADD(table, "place", COLUMN_U32, COLUMN_FRESH, agents->place);
+  table_lay_out(table, PLACE_LAYOUT);
   TABLE_ADD(table, "motion", COLUMN_F32, sharing(motion_is_read, true), agents->motion);
+  table_lay_out(table, motion_layout);
   if (physics->cohesive)
     TABLE_ADD(table, "cohesion", COLUMN_F32, sharing(true, fields[FIELD_COHESION].changes), agents->cohesion);
   for (size_t field = FIRST_VARIABLE; field < model->fields.count; field++)

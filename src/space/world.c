@@ -53,6 +53,11 @@ Row world_add_agents(World *world, size_t count) {
   return first;
 }
 
+static void clear_fates(World *world) {
+  LIST_RESIZE(world->fate, world->agents.table.owned);
+  memset(world->fate.items, 0, world->fate.count);
+}
+
 static double contact_reach(const World *world) {
   return world->has_contacts ? 2.0 * world->largest_radius : 0;
 }
@@ -62,12 +67,9 @@ static double reach(const World *world) {
   return fmax(contact_reach(world), world->sensing_reach);
 }
 
-static void repartition(World *world, const uint32_t *work, double to_beat) {
-  Workload load = {world->agents.place, work, world->agents.table.owned};
-  if (!balance_territory(&world->territory, load, reach(world), to_beat, world->comm)) return;
+static void move_to_new_owners(World *world) {
   ids_migrate(&world->ids, &world->territory, world->comm);
   world->disturbed = true;
-  world->rebalances += world->step > 0;
 }
 
 static Drift local_drift(const World *world) {
@@ -78,7 +80,11 @@ static Drift local_drift(const World *world) {
 
 void world_share_out(World *world) {
   world->largest_radius = (float)comm_largest(world->comm, local_drift(world).largest_radius);
-  repartition(world, NULL, INFINITY);
+  Row owned = world->agents.table.owned;
+  balance_territory(&world->territory, (Workload){world->agents.place, NULL, owned}, reach(world), INFINITY,
+                    world->comm);
+  move_to_new_owners(world);
+  clear_fates(world);
 }
 
 void world_rebalance(World *world) {
@@ -92,9 +98,14 @@ void world_rebalance(World *world) {
     work[world->near.first.items[i]]++;
     work[world->near.second.items[i]]++;
   }
-  double imbalance = balance_imbalance((Workload){agents->place, work, agents->table.owned}, world->comm);
-  if (imbalance > tuning->imbalance)
-    repartition(world, work, tuning->imbalance < 1 ? INFINITY : imbalance - least_gain);
+  Workload load = {agents->place, work, agents->table.owned};
+  double imbalance = balance_imbalance(load, world->comm),
+         to_beat = tuning->imbalance < 1 ? INFINITY : imbalance - least_gain;
+  if (imbalance > tuning->imbalance &&
+      balance_territory(&world->territory, load, reach(world), to_beat, world->comm)) {
+    move_to_new_owners(world);
+    world->rebalances++;
+  }
   free(work);
 }
 
@@ -117,8 +128,7 @@ static void migrate(World *world) {
   Shipment leaving = territory_emigrants(&world->territory, world->comm->rank, world->agents.place,
                                          removed ? world->fate.items : NULL, table->owned);
   migrate_rows(table, &leaving, world->comm);
-  LIST_RESIZE(world->fate, table->owned);
-  memset(world->fate.items, 0, table->owned);
+  clear_fates(world);
 }
 
 static void name_newborn(World *world, Error *error) {

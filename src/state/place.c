@@ -1,5 +1,8 @@
 #include "state/place.h"
 
+const Layout PLACE_LAYOUT[] = {
+    LAYOUT("position", COLUMN_U32, Place, at), LAYOUT("radius", COLUMN_F32, Place, radius), {0}};
+
 Box box_create(int dimensions, Vec origin, Vec size, const bool periodic[3]) {
   Box box = {.dimensions = dimensions};
   for (int axis = 0; axis < dimensions; axis++) {

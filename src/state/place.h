@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/vector.h"
+#include "state/table.h"
 
 #include <stdint.h>
 
@@ -20,6 +21,8 @@ typedef struct {
   uint32_t at[3];
   float radius;
 } Place;
+
+extern const Layout PLACE_LAYOUT[];
 
 // A difference of positions in quanta that has not been wrapped, and so may be longer than the box.
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "base/kernel.h"
 
+#include <assert.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -36,6 +37,13 @@ void table_add_column(Table *table, const char *name, ColumnType type, size_t si
   Column column = {.name = name, .type = type, .size = size, .flags = flags, .alias = alias};
   set_data(&column, memory_allocate(table->capacity + LANES, size));
   LIST_PUSH(table->columns, column);
+}
+
+void table_lay_out(Table *table, const Layout *layout) {
+  Column *column = &table->columns.items[table->columns.count - 1];
+  size_t covered = 0;
+  for (column->layout = layout; layout->name; layout++) covered += layout->size;
+  assert(covered == column->size);
 }
 
 void table_resize(Table *table, size_t count) {
@@ -170,4 +178,39 @@ uint64_t table_checksum(const Table *table) {
     sum += hash;
   }
   return sum;
+}
+
+Parts table_parts(const Table *table) {
+  static const size_t number_size[] = {
+      [COLUMN_U8] = 1, [COLUMN_U32] = 4, [COLUMN_U64] = 8, [COLUMN_F32] = 4, [COLUMN_F64] = 8};
+  Parts parts = {0};
+  FOR_COLUMNS(column, table) {
+    const Layout whole[] = {{column->name, column->type, 0, column->size}, {0}};
+    for (const Layout *member = column->layout ? column->layout : whole;
+         member->name && !(column->flags & COLUMN_DERIVED); member++) {
+      Part part = {"", member->type, member->size / number_size[member->type], column->size,
+                   column->data + member->offset};
+      snprintf(part.name, sizeof part.name, "%s%s", column->flags & COLUMN_VARIABLE ? "state." : "",
+               member->name);
+      LIST_PUSH(parts, part);
+    }
+  }
+  return parts;
+}
+
+size_t table_bytes(const Table *table) {
+  return table->owned * table_record_size(table, 0) + (table->child ? table_bytes(table->child) : 0);
+}
+
+uint32_t *table_sort_children(Table *table) {
+  Table *child = table->child;
+  uint32_t *counts = NEW(uint32_t, table->owned);
+  Row *next = NEW(Row, table->owned), *order = NEW(Row, child->owned);
+  for (Row row = 0; row < child->owned; row++) counts[child->parent_row[row]]++;
+  for (Row row = 1; row < table->owned; row++) next[row] = next[row - 1] + counts[row - 1];
+  for (Row row = 0; row < child->owned; row++) order[next[child->parent_row[row]]++] = row;
+  table_reorder(child, order);
+  free(order);
+  free(next);
+  return counts;
 }

@@ -1,5 +1,5 @@
 // All state lives in tables of columns. Declaring a column is enough to have it sorted, migrated, copied to
-// ghosts and checksummed.
+// ghosts, checksummed and checkpointed.
 #pragma once
 
 #include "base/memory.h"
@@ -9,18 +9,32 @@ typedef uint32_t Row;
 #define ROW_NONE UINT32_MAX
 typedef LIST(Row) RowList;
 
+enum { MOST_NAME_BYTES = 100 }; // of a column
+
 typedef enum { COLUMN_U8, COLUMN_U32, COLUMN_U64, COLUMN_F32, COLUMN_F64 } ColumnType;
 
 enum {
-  COLUMN_SHARED = 1, // ghosts get it when they are made
-  COLUMN_FRESH = 2,  // ghosts also get it every step
-  COLUMN_DERIVED = 4 // can be worked out again, and may differ with the partition: not part of the checksum
+  COLUMN_SHARED = 1,  // ghosts get it when they are made
+  COLUMN_FRESH = 2,   // ghosts also get it every step
+  COLUMN_DERIVED = 4, // can be worked out again, and may differ with the partition: not checksummed or saved
+  COLUMN_VARIABLE = 8 // the model chose its name, which may also be that of another column
 };
+
+// A member of the struct that a column holds. A list of them ends with an empty one.
+typedef struct {
+  const char *name;
+  ColumnType type;
+  size_t offset, size;
+} Layout;
+
+#define LAYOUT(name, type, structure, member)                                                                \
+  { name, type, offsetof(structure, member), sizeof((structure *)0)->member }
 
 typedef struct {
   const char *name;
   ColumnType type;
-  size_t size; // bytes in a row
+  const Layout *layout; // if its items are structs; then its name and type are those of no part
+  size_t size;          // bytes in a row
   unsigned flags;
   char *data;
   void *alias; // the address of the owner's typed pointer, which is kept equal to `data`
@@ -47,6 +61,9 @@ void table_add_column(Table *table, const char *name, ColumnType type, size_t si
 #define TABLE_ADD(table, name, type, flags, pointer)                                                         \
   table_add_column(table, name, type, sizeof *(pointer), flags, (void *)&(pointer))
 
+// Says what the structs of the column that was added last are made of. Every byte must belong to a member.
+void table_lay_out(Table *table, const Layout *layout);
+
 // Sets `count`. New rows are zero, and columns may move.
 void table_resize(Table *table, size_t count);
 // Drops the ghosts, adds owned rows of zeros, and returns the first.
@@ -66,3 +83,22 @@ void rows_gather(void *target, size_t stride, const void *array, size_t size, co
 
 // The sum of the hashes of the owned rows, which no order or partition changes.
 uint64_t table_checksum(const Table *table);
+
+typedef LIST(Table *) TableList;
+
+// Numbers of one kind in every row, by which a file can hold a table without knowing its structs.
+typedef struct {
+  char name[MOST_NAME_BYTES + sizeof "state."];
+  ColumnType type;
+  size_t width, stride; // numbers in a row, and bytes from one row to the next
+  char *data;
+} Part;
+
+typedef LIST(Part) Parts;
+
+// All that is not derived. Valid until the table grows. Release the items with free().
+Parts table_parts(const Table *table);
+// In the owned rows and their children.
+size_t table_bytes(const Table *table);
+// Puts the children in the order of their parents, and returns how many each has. Release that with free().
+uint32_t *table_sort_children(Table *table);

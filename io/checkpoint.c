@@ -1,0 +1,190 @@
+#include "io/checkpoint.h"
+
+#include "io/hdf5_file.h"
+
+#include <string.h>
+
+enum { FORMAT_VERSION = 1 };
+
+// Of each row of a parent table. The children follow each other in that order.
+#define CHILD_COUNTS "children"
+
+static Hdf5Type type_of(const Part *part) {
+  static const Hdf5Type types[] = {[COLUMN_U8] = HDF5_U8,
+                                   [COLUMN_U32] = HDF5_U32,
+                                   [COLUMN_U64] = HDF5_U64,
+                                   [COLUMN_F32] = HDF5_F32,
+                                   [COLUMN_F64] = HDF5_F64};
+  return types[part->type];
+}
+
+// The source is a part.
+static void fill_from_part(const Hdf5Column *column, size_t first, size_t count, void *values) {
+  const Part *part = column->source;
+  size_t size = hdf5_column_row_size(column);
+  for (size_t i = 0; i < count; i++)
+    memcpy((char *)values + i * size, part->data + (first + i) * part->stride, size);
+}
+
+static Hdf5Column dataset_for(const Part *part) {
+  return (Hdf5Column){part->name, type_of(part), part->width > 1 ? part->width : 0, fill_from_part, part, 0};
+}
+
+static Part child_counts(uint32_t *counts) {
+  return (Part){CHILD_COUNTS, COLUMN_U32, 1, sizeof *counts, (char *)counts};
+}
+
+static void write_part(Hdf5File *file, const char *group, const Part *part, Hdf5Rows rows) {
+  Hdf5Column column = dataset_for(part);
+  hdf5_file_add_column(file, group, &column, rows);
+}
+
+static void write_table(Hdf5File *file, Table *table) {
+  Hdf5Rows rows = hdf5_rows(file->comm, table->owned);
+  Parts parts = table_parts(table);
+  hdf5_file_add_group(file, table->name);
+  for (size_t i = 0; i < parts.count; i++) write_part(file, table->name, &parts.items[i], rows);
+  free(parts.items);
+  if (!table->child) return;
+  uint32_t *counts = table_sort_children(table);
+  Part part = child_counts(counts);
+  write_part(file, table->name, &part, rows);
+  free(counts);
+  write_table(file, table->child);
+}
+
+static void write_text(Hdf5File *file, const char *name, char *text) {
+  Part part = {.type = COLUMN_U8, .width = 1, .stride = 1, .data = text};
+  snprintf(part.name, sizeof part.name, "%s", name);
+  write_part(file, "", &part, hdf5_rows(file->comm, file->comm->rank == 0 ? strlen(text) : 0));
+}
+
+bool checkpoint_write(const char *path, const TableList *tables, const CheckpointNotes *notes,
+                      const Model *model, const Provenance *provenance, const Comm *comm, Error *error) {
+  uint64_t size =
+      comm->rank == 0 ? strlen(notes->identity) + strlen(notes->series) + strlen(provenance->record) : 0;
+  for (size_t i = 0; i < tables->count; i++) size += table_bytes(tables->items[i]);
+  Hdf5File file = hdf5_file_create(comm, path, comm_total(comm, size));
+  file.sealed = true;
+  hdf5_file_add_heading(&file, FORMAT_VERSION, notes->step, model, provenance);
+  write_text(&file, "identity", notes->identity);
+  write_text(&file, "series", notes->series);
+  for (size_t i = 0; i < tables->count; i++) write_table(&file, tables->items[i]);
+  return hdf5_file_close(&file, error);
+}
+
+// Each rank reads by itself, so a rank that fails cannot leave the others waiting.
+typedef struct {
+  hid_t id;
+  bool good;
+} Reader;
+
+static Reader reader_open(const char *path) {
+  H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+  hid_t access_list = H5Pcreate(H5P_FILE_ACCESS);
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
+  H5Pset_file_locking(access_list, false, true); // many parallel file systems have no locks
+#endif
+  hid_t id = H5Fopen(path, H5F_ACC_RDONLY, access_list);
+  H5Pclose(access_list);
+  return (Reader){id, id >= 0};
+}
+
+static bool reader_close(Reader *reader, const char *path, const Comm *comm, Error *error) {
+  if (reader->id >= 0) H5Fclose(reader->id);
+  if (!reader->good)
+    error_set(error, STATUS_FAILED,
+              "%s: cannot read the state from it; check that every node can read the folder", path);
+  return comm_agree(comm, error);
+}
+
+static int64_t read_number(Reader *reader, const char *name) {
+  int64_t value = 0;
+  hid_t attribute = H5Aopen(reader->id, name, H5P_DEFAULT);
+  reader->good &= attribute >= 0 && H5Aread(attribute, H5T_NATIVE_INT64, &value) >= 0;
+  if (attribute >= 0) H5Aclose(attribute);
+  return value;
+}
+
+static hid_t open_dataset(Reader *reader, const char *group, const char *name) {
+  char *path = memory_printf("%s/%s", group, name);
+  hid_t dataset = H5Dopen2(reader->id, path, H5P_DEFAULT);
+  reader->good &= dataset >= 0;
+  free(path);
+  return dataset;
+}
+
+static uint64_t count_rows(Reader *reader, const char *group, const char *name) {
+  hid_t dataset = open_dataset(reader, group, name), space = H5Dget_space(dataset);
+  hsize_t extent[H5S_MAX_RANK] = {0};
+  reader->good &= H5Sget_simple_extent_dims(space, extent, NULL) > 0;
+  H5Sclose(space);
+  H5Dclose(dataset);
+  return extent[0];
+}
+
+static void read_part(Reader *reader, const char *group, const Part *part, uint64_t first, uint64_t count) {
+  Hdf5Column column = dataset_for(part);
+  size_t size = hdf5_column_row_size(&column);
+  char *values = memory_allocate(count < HDF5_SLICE_ROWS ? count : HDF5_SLICE_ROWS, size);
+  hid_t dataset = open_dataset(reader, group, part->name);
+  for (uint64_t done = 0; done < count && reader->good; done += HDF5_SLICE_ROWS) {
+    uint64_t slice = count - done < HDF5_SLICE_ROWS ? count - done : HDF5_SLICE_ROWS;
+    reader->good = hdf5_read_rows(dataset, &column, first + done, slice, values);
+    for (size_t i = 0; i < slice; i++)
+      memcpy(part->data + (done + i) * part->stride, values + i * size, size);
+  }
+  H5Dclose(dataset);
+  free(values);
+}
+
+static char *read_text(Reader *reader, const char *name) {
+  uint64_t length = count_rows(reader, "", name);
+  Part part = {.type = COLUMN_U8, .width = 1, .stride = 1, .data = NEW(char, length + 1)};
+  snprintf(part.name, sizeof part.name, "%s", name);
+  read_part(reader, "", &part, 0, length);
+  return part.data;
+}
+
+bool checkpoint_read_notes(const char *path, CheckpointNotes *notes, const Comm *comm, Error *error) {
+  Reader reader = reader_open(path);
+  int64_t version = read_number(&reader, "format_version");
+  if (version > FORMAT_VERSION)
+    error_at(error, (Origin){path, 0}, "a later holon wrote this, in format %lld; resume with that version",
+             (long long)version);
+  notes->step = (uint32_t)read_number(&reader, "step");
+  notes->identity = read_text(&reader, "identity");
+  notes->series = comm->rank == 0 ? read_text(&reader, "series") : NULL;
+  return reader_close(&reader, path, comm, error);
+}
+
+void checkpoint_notes_free(CheckpointNotes *notes) {
+  free(notes->identity);
+  free(notes->series);
+}
+
+static void read_table(Reader *reader, Table *table, uint64_t first, uint64_t count, const Comm *comm) {
+  table_append(table, count);
+  Parts parts = table_parts(table);
+  for (size_t i = 0; i < parts.count; i++) read_part(reader, table->name, &parts.items[i], first, count);
+  free(parts.items);
+  if (!table->child) return;
+  uint32_t *counts = NEW(uint32_t, count);
+  Part part = child_counts(counts);
+  read_part(reader, table->name, &part, first, count);
+  uint64_t children = 0;
+  for (size_t row = 0; row < count; row++) children += counts[row];
+  read_table(reader, table->child, comm_offset(comm, children), children, comm);
+  for (Row row = 0, child = 0; row < count; row++)
+    for (uint32_t i = 0; i < counts[row]; i++) table->child->parent_row[child++] = row;
+  free(counts);
+}
+
+bool checkpoint_read_tables(const char *path, const TableList *tables, const Comm *comm, Error *error) {
+  Reader reader = reader_open(path);
+  for (size_t i = 0; i < tables->count; i++) {
+    Share share = comm_share(comm, count_rows(&reader, tables->items[i]->name, "id"));
+    read_table(&reader, tables->items[i], share.first, share.count, comm);
+  }
+  return reader_close(&reader, path, comm, error);
+}

@@ -1,0 +1,23 @@
+// The whole state in one HDF5 file, which any number of ranks can read. docs/checkpoints.md gives the layout.
+// Every call is collective, and fails on every rank or on none.
+#pragma once
+
+#include "io/provenance.h"
+#include "state/table.h"
+
+// What a checkpoint holds beside the tables.
+typedef struct {
+  uint32_t step;
+  char *identity; // the model's
+  char *series;   // the text of series.csv before this step; on rank 0
+} CheckpointNotes;
+
+// Children are written with their parents, and are left in their order.
+bool checkpoint_write(const char *path, const TableList *tables, const CheckpointNotes *notes,
+                      const Model *model, const Provenance *provenance, const Comm *comm, Error *error);
+
+// The file's seal must be intact. Release the notes even after a failure.
+bool checkpoint_read_notes(const char *path, CheckpointNotes *notes, const Comm *comm, Error *error);
+void checkpoint_notes_free(CheckpointNotes *notes);
+// Gives each of the empty tables an equal share of its rows, wherever they belong.
+bool checkpoint_read_tables(const char *path, const TableList *tables, const Comm *comm, Error *error);

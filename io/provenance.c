@@ -1,0 +1,168 @@
+#include "io/provenance.h"
+
+#include "io/json_file.h"
+#include "io/number_text.h"
+#include "model/document.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <openssl/evp.h>
+#include <string.h>
+
+enum { SHA256_BYTES = 32 };
+
+// These change no state, or have a line of their own.
+static const char *const incidental[] = {
+    "name", "description", "seed", "output", "engine", "time.steps", "observers.adhesion.enabled"};
+
+static json_t *hash_file(const char *path, Error *error) {
+  FILE *stream = fopen(path, "rb");
+  EVP_MD_CTX *context = EVP_MD_CTX_new();
+  unsigned char buffer[1 << 16], digest[SHA256_BYTES] = {0};
+  bool good = stream && EVP_DigestInit_ex(context, EVP_sha256(), NULL);
+  for (size_t count; good && (count = fread(buffer, 1, sizeof buffer, stream)) > 0;)
+    good = EVP_DigestUpdate(context, buffer, count);
+  if (!good || ferror(stream) || !EVP_DigestFinal_ex(context, digest, NULL))
+    error_at(error, (Origin){path, 0}, "cannot read: %s; check that it is a file, and its permissions",
+             strerror(errno));
+  EVP_MD_CTX_free(context);
+  if (stream) fclose(stream);
+  char digits[2 * SHA256_BYTES + 1];
+  for (size_t i = 0; i < SHA256_BYTES; i++) snprintf(digits + 2 * i, 3, "%02x", digest[i]);
+  return json_string(digits);
+}
+
+// A file stands for its contents, so that a project can be moved. Spacing, and a number's spelling, do not
+// count.
+static void print_value(FILE *lines, const char *text, const json_t *inputs) {
+  const char *hash = json_string_value(json_object_get(inputs, text));
+  char *end;
+  double number = strtod(text, &end);
+  if (hash) {
+    fprintf(lines, "a file with SHA-256 %s", hash);
+  } else if (end != text && !*end && isfinite(number)) {
+    fputs(number_exact(number).text, lines);
+  } else {
+    for (const char *at = text; *at; at++)
+      if (!isspace((unsigned char)*at))
+        fputc(*at, lines);
+      else if (at[1] && !isspace((unsigned char)at[1]))
+        fputc(' ', lines);
+  }
+}
+
+static void print_settings(FILE *lines, const Yaml *yaml, const char *name, const json_t *inputs) {
+  for (size_t i = 0; i < LENGTH(incidental); i++)
+    if (strcmp(name, incidental[i]) == 0) return;
+  if (yaml->kind == YAML_TEXT && yaml->text[0]) {
+    fprintf(lines, "%s\t", name);
+    print_value(lines, yaml->text, inputs);
+    fputc('\n', lines);
+  }
+  for (size_t i = 0; i < yaml->count; i++) {
+    const Yaml *item = &yaml->items[i];
+    char *inner = yaml->kind == YAML_MAP ? memory_printf("%s.%s", name, item->key)
+                                         : memory_printf("%s[%zu]", name, i + 1);
+    print_settings(lines, item, inner, inputs);
+    free(inner);
+  }
+}
+
+static int by_key(const void *first, const void *second) {
+  return strcmp(((const Yaml *)first)->key, ((const Yaml *)second)->key);
+}
+
+// Within a section, order can matter: it numbers the types, and the streams of random numbers.
+static char *identity_of(const Model *model, const json_t *inputs) {
+  const Yaml *root = model->document;
+  Yaml *sections = memcpy(NEW(Yaml, root->count), root->items, root->count * sizeof(Yaml));
+  qsort(sections, root->count, sizeof(Yaml), by_key);
+  TextStream text;
+  FILE *lines = text_open(&text);
+  fprintf(lines, "the seed\t%" PRIu64 "\nabstraction\t%s\n", model->seed, model->adhesion.on ? "on" : "off");
+  for (size_t i = 0; i < root->count; i++) print_settings(lines, &sections[i], sections[i].key, inputs);
+  // A type needs no settings.
+  for (size_t i = 0; i < model->types.count; i++)
+    fprintf(lines, "type %zu\t%s\n", i + 1, model->types.items[i].name);
+  free(sections);
+  return text_close(&text);
+}
+
+bool provenance_make(Provenance *provenance, const Model *model, Error *error) {
+  char *resolved = model_resolved_text(model, error);
+  json_t *record = json_object();
+  json_put_text(record, "version", PACKAGE_VERSION);
+  json_put_text(record, "model", model->name);
+  json_put_count(record, "seed", model->seed);
+  json_t *parameters = json_put_object(record, "parameters"), *inputs = json_put_object(record, "inputs");
+  for (size_t i = 0; i < model->parameters.count; i++)
+    json_put_text(parameters, model->parameters.items[i].name, model->parameters.items[i].text);
+  for (size_t i = 0; i < model->inputs.count; i++)
+    if (!json_object_get(inputs, model->inputs.items[i]))
+      json_object_set_new(inputs, model->inputs.items[i], hash_file(model->inputs.items[i], error));
+  json_put_text(record, "resolved_model", resolved);
+  TextStream text;
+  json_dumpf(record, text_open(&text), 0);
+  *provenance = (Provenance){text_close(&text), identity_of(model, inputs)};
+  json_decref(record);
+  free(resolved);
+  return error->status == STATUS_OK;
+}
+
+bool provenance_share(Provenance *provenance, const Model *model, const Comm *comm, Error *error) {
+  *provenance = (Provenance){0};
+  if (comm->rank == 0) provenance_make(provenance, model, error);
+  if (!comm_agree(comm, error)) return false;
+  comm_broadcast_text(comm, &provenance->record);
+  comm_broadcast_text(comm, &provenance->identity);
+  return true;
+}
+
+void provenance_free(Provenance *provenance) {
+  free(provenance->record);
+  free(provenance->identity);
+}
+
+void provenance_put(const Provenance *provenance, json_t *object) {
+  json_object_set_new(object, "provenance", json_loads(provenance->record, 0, NULL));
+}
+
+typedef struct {
+  const char *name, *value;
+  int name_length, value_length;
+} Setting;
+
+static Setting setting_at(const char *line) {
+  size_t name_length = strcspn(line, "\t");
+  const char *value = line + name_length + (line[name_length] != '\0');
+  return (Setting){line, value, (int)name_length, (int)strcspn(value, "\n")};
+}
+
+// Its value is NULL if the identity has no setting of that name.
+static Setting namesake(Setting setting, const char *identity) {
+  for (const char *line = identity; *line; line += strcspn(line, "\n") + 1)
+    if (strncmp(line, setting.name, (size_t)setting.name_length + 1) == 0) return setting_at(line);
+  return (Setting){0};
+}
+
+char *provenance_difference(const char *identity_then, const char *identity_now) {
+  size_t line = 0, at = 0;
+  for (; identity_then[at] == identity_now[at]; at++) {
+    if (!identity_then[at]) return NULL;
+    if (identity_then[at] == '\n') line = at + 1;
+  }
+  Setting then = setting_at(identity_then + line), now = setting_at(identity_now + line);
+  if (now.name_length > 0 && !namesake(now, identity_then).value)
+    return memory_printf("%.*s was not set, and is now %.*s", now.name_length, now.name, now.value_length,
+                         now.value);
+  Setting twin = namesake(then, identity_now);
+  if (!twin.value)
+    return memory_printf("%.*s was %.*s, and is now not set", then.name_length, then.name, then.value_length,
+                         then.value);
+  if (twin.name != now.name)
+    return memory_printf("%.*s used to come before %.*s", then.name_length, then.name, now.name_length,
+                         now.name);
+  return memory_printf("%.*s was %.*s, and is now %.*s", then.name_length, then.name, then.value_length,
+                       then.value, now.value_length, now.value);
+}

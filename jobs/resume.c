@@ -1,0 +1,87 @@
+#include "jobs/resume.h"
+
+#include "io/seal.h"
+#include "jobs/folder.h"
+
+static bool check_identity(const char *folder, const char *then, const char *now, Error *error) {
+  char *difference = provenance_difference(then, now);
+  if (difference)
+    error_at(error, (Origin){folder, 0},
+             "the run there is of another model: %.1000s; resume it as it was run, which its " FOLDER_MODEL
+             " records, or choose another folder with --out",
+             difference);
+  free(difference);
+  return error->status == STATUS_OK;
+}
+
+bool resume_check_results(const char *folder, const char *identity, Error *error) {
+  if (!folder_holds_results(folder)) return true;
+  char *path = folder_file(folder, FOLDER_PROVENANCE);
+  json_t *saved = json_load_file(path, 0, NULL);
+  const char *then = json_string_value(json_object_get(saved, "identity"));
+  if (then)
+    check_identity(folder, then, identity, error);
+  else
+    error_at(error, (Origin){folder, 0},
+             "holds results, but no run that can be resumed; add --overwrite in place of --resume to replace "
+             "them, "
+             "or choose another folder with --out");
+  json_decref(saved);
+  free(path);
+  return error->status == STATUS_OK;
+}
+
+static Steps list_checkpoints(const char *folder, const Comm *comm) {
+  Steps steps = comm->rank == 0 ? folder_steps(folder, FOLDER_CHECKPOINTS) : (Steps){0};
+  size_t count = steps.count;
+  comm_broadcast(comm, &count, sizeof count, 0);
+  LIST_RESIZE(steps, count);
+  comm_broadcast(comm, steps.items, count * sizeof *steps.items, 0);
+  return steps;
+}
+
+// Returns its index, or `steps->count` if there is none.
+static size_t newest_intact(const char *folder, const Steps *steps, const Comm *comm) {
+  for (size_t i = steps->count; i-- > 0;) {
+    char *path = folder_step_path(folder, FOLDER_CHECKPOINTS, steps->items[i]);
+    bool intact = seal_is_intact(path, comm);
+    free(path);
+    if (intact) return i;
+  }
+  return steps->count;
+}
+
+static void warn_of_damage(const char *folder, const Steps *steps, size_t chosen) {
+  for (size_t i = chosen + 1; i < steps->count; i++) {
+    char *path = folder_step_path(folder, FOLDER_CHECKPOINTS, steps->items[i]);
+    fprintf(stderr, "holon: warning: %s is damaged; resuming from the previous checkpoint, at step %u\n",
+            path, steps->items[chosen]);
+    free(path);
+  }
+}
+
+bool resume_find(Resumption *found, const char *folder, const Provenance *provenance, const Comm *comm,
+                 Error *error) {
+  *found = (Resumption){0};
+  Steps steps = list_checkpoints(folder, comm);
+  size_t chosen = newest_intact(folder, &steps, comm);
+  if (chosen < steps.count) {
+    found->checkpoint = folder_step_path(folder, FOLDER_CHECKPOINTS, steps.items[chosen]);
+    if (checkpoint_read_notes(found->checkpoint, &found->notes, comm, error) &&
+        check_identity(folder, found->notes.identity, provenance->identity, error) && comm->rank == 0)
+      warn_of_damage(folder, &steps, chosen);
+  } else if (steps.count > 0) {
+    error_at(error, (Origin){folder, 0},
+             "every checkpoint there is damaged or unreadable; restore one from a copy, or start again with "
+             "--overwrite in place of --resume");
+  } else if (comm->rank == 0) {
+    resume_check_results(folder, provenance->identity, error);
+  }
+  free(steps.items);
+  return comm_agree(comm, error);
+}
+
+void resume_free(Resumption *found) {
+  free(found->checkpoint);
+  checkpoint_notes_free(&found->notes);
+}

@@ -1,0 +1,91 @@
+#include "jobs/stopping.h"
+
+#include "jobs/allocation.h"
+#include "jobs/folder.h"
+
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+// In seconds.
+static const double SAVE_EVERY = 900, POLL_EVERY = 0.5, TIME_TO_EXIT = 0.3;
+// A scheduler's clock is not ours, and its job has more to do after the run.
+static const double SCHEDULER_SPARE_SHARE = 0.02, LEAST_SCHEDULER_SPARE = 5, MOST_SCHEDULER_SPARE = 120;
+// Assumed for all ranks together until a checkpoint has been timed.
+static const double CAUTIOUS_BYTES_PER_SECOND = 100e6;
+
+typedef enum { CAUSE_NONE, CAUSE_CLOCK, CAUSE_FILE, CAUSE_USR1, CAUSE_TERM, CAUSE_INT } Cause;
+
+static const char *const reasons[] = {NULL,
+                                      "the wall time was nearly up",
+                                      "a file named " FOLDER_STOP " asked for it",
+                                      "SIGUSR1 asked for it",
+                                      "SIGTERM asked for it",
+                                      "Ctrl-C asked for it"};
+
+static volatile sig_atomic_t signalled;
+static double listening_since;
+
+static double now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static void note_signal(int number) {
+  signalled = number == SIGUSR1 ? CAUSE_USR1 : number == SIGTERM ? CAUSE_TERM : CAUSE_INT;
+}
+
+void stopping_listen(void) {
+  listening_since = now();
+  struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+  sigaction(SIGTERM, &action, NULL);
+  sigaction(SIGUSR1, &action, NULL);
+  action.sa_flags |= (int)SA_RESETHAND;
+  sigaction(SIGINT, &action, NULL);
+}
+
+Stopping stopping_start(const Comm *comm, const char *folder, double wall_time) {
+  Stopping stopping = {.comm = comm, .request_path = folder_file(folder, FOLDER_STOP), .deadline = INFINITY};
+  if (comm->rank == 0) {
+    double left = allocation_seconds_left();
+    double spare = fmin(fmax(SCHEDULER_SPARE_SHARE * left, LEAST_SCHEDULER_SPARE), MOST_SCHEDULER_SPARE);
+    stopping.deadline = fmin(now() + left - spare, wall_time > 0 ? listening_since + wall_time : INFINITY);
+  }
+  stopping.last_look = stopping.last_poll = stopping.last_saved = now();
+  return stopping;
+}
+
+void stopping_free(Stopping *stopping) {
+  free(stopping->request_path);
+}
+
+static Cause look_around(Stopping *stopping, double time, double bytes) {
+  stopping->longest_step = fmax(stopping->longest_step, time - stopping->last_look);
+  double save = stopping->longest_save > 0 ? stopping->longest_save
+                                           : bytes * stopping->comm->size / CAUTIOUS_BYTES_PER_SECOND;
+  if (stopping->has_stepped && time + 2 * (stopping->longest_step + save) + TIME_TO_EXIT > stopping->deadline)
+    return CAUSE_CLOCK;
+  if (time - stopping->last_poll < POLL_EVERY) return CAUSE_NONE;
+  stopping->last_poll = time;
+  return unlink(stopping->request_path) == 0 ? CAUSE_FILE : CAUSE_NONE;
+}
+
+Verdict stopping_consult(Stopping *stopping, double bytes) {
+  double time = now();
+  bool leads = stopping->comm->rank == 0;
+  double seen[] = {signalled ? (Cause)signalled
+                   : leads   ? look_around(stopping, time, bytes)
+                             : CAUSE_NONE,
+                   leads && time - stopping->last_saved > SAVE_EVERY};
+  comm_max(stopping->comm, seen, LENGTH(seen));
+  stopping->last_look = time;
+  stopping->has_stepped = true;
+  return (Verdict){reasons[(int)seen[0]], seen[1] > 0};
+}
+
+void stopping_note_save(Stopping *stopping) {
+  double time = now();
+  stopping->longest_save = fmax(stopping->longest_save, time - stopping->last_look);
+  stopping->last_look = stopping->last_saved = time;
+}

@@ -1,0 +1,32 @@
+// When a run should stop early, or save itself. These are the only decisions that a clock makes, and they
+// change no result.
+#pragma once
+
+#include "base/comm.h"
+
+// Starts the clock that a wall time is measured on. From now on SIGTERM, SIGUSR1 and SIGINT are only noted,
+// except that a second SIGINT ends the process.
+void stopping_listen(void);
+
+typedef struct {
+  const Comm *comm;
+  char *request_path; // a file whose presence asks for a stop
+  // In seconds on the clock.
+  double deadline, last_look, last_poll, last_saved;
+  double longest_step, longest_save;
+  bool has_stepped;
+} Stopping;
+
+typedef struct {
+  const char *reason; // to stop; NULL to go on
+  bool save;          // it is long since the last checkpoint
+} Verdict;
+
+// Collective. The deadline is the sooner of the scheduler's and `wall_time`, unless that is 0.
+Stopping stopping_start(const Comm *comm, const char *folder, double wall_time);
+void stopping_free(Stopping *stopping);
+// Collective, between steps. The clock allows at least one step, so that resuming always gets somewhere.
+// `bytes` is the size of this rank's state.
+Verdict stopping_consult(Stopping *stopping, double bytes);
+// Call after a checkpoint that followed stopping_consult() at once.
+void stopping_note_save(Stopping *stopping);
