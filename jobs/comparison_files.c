@@ -90,18 +90,24 @@ static void put_measures(json_t *root, const Comparison *comparison) {
   }
 }
 
-static bool write_findings(const Comparison *comparison, const char *path, Error *error) {
+static bool write_findings(const Comparison *comparison, const Provenance *provenance, const char *path,
+                           Error *error) {
   json_t *root = json_object();
   put_setting(root, comparison);
   put_speed_up(root, comparison_speed_up(comparison));
   put_outcome(root, comparison_outcome(comparison));
   put_measures(root, comparison);
+  provenance_put(provenance, root);
   return json_file_write(root, path, error);
 }
 
 bool comparison_write(const Comparison *comparison, const char *folder, Error *error) {
   char *curves = folder_file(folder, FOLDER_CURVES), *findings = folder_file(folder, FOLDER_COMPARISON);
-  bool written = write_curves(comparison, curves, error) && write_findings(comparison, findings, error);
+  Provenance provenance;
+  bool written = provenance_make(&provenance, comparison->model, error) &&
+                 write_curves(comparison, curves, error) &&
+                 write_findings(comparison, &provenance, findings, error);
+  provenance_free(&provenance);
   free(curves);
   free(findings);
   return written;

@@ -211,9 +211,12 @@ bool folder_check(const char *folder, bool overwrite, Error *error) {
   if (obstacle) return refuse(folder, obstacle, error);
   if (!check_for_foreign_model(folder, error)) return false;
   if (overwrite || !folder_holds_results(folder)) return true;
-  return error_at(error, (Origin){folder, 0},
-                  "already holds results; add --resume to continue them or --overwrite to replace them, or "
-                  "choose another folder with --out");
+  Steps checkpoints = folder_steps(folder, FOLDER_CHECKPOINTS);
+  free(checkpoints.items);
+  return error_at(
+      error, (Origin){folder, 0},
+      "already holds results; %sadd --overwrite to replace them, or choose another folder with --out",
+      checkpoints.count > 0 ? "add --resume to continue them, " : "");
 }
 
 bool folder_clear(const char *folder, const char *model_path, Error *error) {

@@ -4,6 +4,7 @@ import csv
 import itertools
 import json
 import os
+import shutil
 import subprocess
 import textwrap
 from pathlib import Path
@@ -13,6 +14,12 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).parent.parent
+
+
+def only_message(done, status):
+    messages = [line for line in done.stderr.splitlines() if line.startswith("holon: ")]
+    assert (done.returncode, len(messages)) == (status, 1), done.stderr
+    return messages[0]
 
 
 class Results:
@@ -107,9 +114,25 @@ class Holon:
     def refusal(self, model, *flags, ranks=1, out=None, **parameters):
         """The one message of a run that must end with the status for bad input."""
         _, done = self.call_run(model, flags, ranks, None, out, parameters)
-        messages = [line for line in done.stderr.splitlines() if line.startswith("holon: ")]
-        assert (done.returncode, len(messages)) == (2, 1), done.stderr
-        return messages[0]
+        return only_message(done, 2)
+
+    def fill_disk(self, model, kilobytes, *flags, ranks=1):
+        """Runs on a small disk of its own, and returns the error and a copy of what was left there."""
+        (self.folder / "disk").mkdir()
+        isolate = ["unshare", "--mount"] + (["--map-root-user"] if os.geteuid() else [])
+        mount = f"mount -t tmpfs -o size={kilobytes}k small disk"
+        if (
+            not shutil.which("unshare")
+            or subprocess.run([*isolate, *mount.split()], cwd=self.folder).returncode
+        ):
+            pytest.skip("a small disk cannot be mounted here")
+        script = f'{mount} && "$@"; status=$?; cp -r disk left; exit $status'
+        argv = self.argv("run", self.model(model), "--out", "disk", *flags, ranks=ranks)
+        command = [*isolate, "sh", "-c", script, "sh", *argv]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=60)
+        message = only_message(done, 1)
+        assert "No space left on device" in message
+        return message, self.folder / "left"
 
 
 @pytest.fixture

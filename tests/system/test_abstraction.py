@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-# A, B and C overlap from the start. D comes to touch C 35 steps before the observer learns, and E stays apart.
+# A, B and C overlap from the start. D touches C for 35 steps before the observer learns, and E stays apart.
 FIGURES = """
 parameters: {arrival: 126, away: 0}
 space: {size: [20, 20]}
@@ -93,18 +93,18 @@ def test_confidence_is_the_mean_of_itself_and_the_share_that_passed(holon):
     assert holon.run(model, "--steps", 210).meta_agents()["confidence"] == [0.75]
 
 
-SCATTERING = f"""
-parameters: {{validate: true}}
-space: {{size: [60, 60]}}
-time: {{steps: 120}}
+SCATTERING = """
+parameters: {validate: true}
+space: {size: [60, 60]}
+time: {steps: 120}
 contacts: false
 types:
   cell:
     radius: 0.5
-    state: {{age: 0, home: position}}
-    rules: [{{do: age += id}}, {{from: 41, do: random_walk(0.4)}}]
-start: [{{lattice: 0.9, in: {{circle: {{at: [30, 30], radius: 4}}}}}}]
-observers: {{adhesion: {{wait: 0, threshold: 30, learn_every: 35, validate_every: 20, validate: validate}}}}
+    state: {age: 0, home: position}
+    rules: [{do: age += id}, {from: 41, do: random_walk(0.4)}]
+start: [{lattice: 0.9, in: {circle: {at: [30, 30], radius: 4}}}]
+observers: {adhesion: {wait: 0, threshold: 30, learn_every: 35, validate_every: 20, validate: validate}}
 """
 
 
@@ -209,7 +209,11 @@ space: {{size: [30, 30]}}
 time: {{step: 0.01, steps: 600}}
 contacts: {{stiffness: 20}}
 types:
-  brick: {{radius: 0.5, cohesion: 2, state: {{hit: false}}, rules: [{{when: touching(ball), do: hit = true}}]}}
+  brick:
+    radius: 0.5
+    cohesion: 2
+    state: {{hit: false}}
+    rules: [{{when: touching(ball), do: hit = true}}]
   ball:
     radius: 0.5
     abstract: false

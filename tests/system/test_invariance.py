@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 
@@ -80,17 +81,36 @@ def test_every_example_has_one_answer(holon, example):
     assert holon.run(example, *SHORT[example], "--seed", 2).checksum != one.checksum
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_every_example_stops_on_three_ranks_and_resumes_on_two(holon, example):
+    unbroken = holon.run(example, *SHORT[example])
+    # Where there is an observer, members are out on validation from step 600 to 610.
+    first = holon.run(
+        example, *SHORT[example], "--steps", 605 if unbroken.summary["abstraction"] else 23, ranks=3
+    )
+    if unbroken.summary["abstraction"]:
+        with h5py.File(first.folder / "checkpoints/step-0000000605.h5") as checkpoint:
+            assert np.any(checkpoint["agents/trial_ends"])
+    assert_same(holon.run(example, *SHORT[example], "--resume", ranks=2, out=first.folder), unbroken)
+
+
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_every_example_runs(holon, example):
     assert holon.run(example, *SHORT[example]).summary["agents"] > 0
 
 
 @pytest.mark.parametrize("dynamics", ["overdamped", "inertial"])
-def test_ranks_skin_vector_width_and_output_change_nothing(holon, dynamics):
+def test_ranks_skin_vector_width_output_and_restarts_change_nothing(holon, dynamics):
     model = MIXTURE.replace("DYNAMICS", dynamics)
     one = holon.run(model)
     assert one.summary["subsumed"] > 100 and np.any(one.meta_agents()["parent"])
     assert_same(holon.run(model, ranks=2, skin=0, rebalance=0), one)
     assert_same(holon.run(model, "--snapshot-every", 50, ranks=3, skin=1.5, rebalance=3), one)
     assert_same(holon.run(model, ranks=7), one)
+    assert_same(holon.run(model, "--checkpoint-every", 1 if dynamics == "inertial" else 0), one)
+    pieces = holon.folder / "pieces"
+    for steps, ranks in (37, 3), (83, 1), (105, 2):
+        holon.run(model, "--resume", "--steps", steps, ranks=ranks, out=pieces)
+    assert_same(holon.run(model, "--resume", ranks=4, out=pieces), one)
     assert_same(holon.run(model, env={"HOLON_SIMD": "portable"}), one)

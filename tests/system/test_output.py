@@ -2,8 +2,6 @@
 
 import contextlib
 import itertools
-import os
-import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -173,12 +171,14 @@ def test_saved_model_repeats_the_run_from_another_folder(holon):
         assert (again.folder / name).read_text() == (first.folder / name).read_text()
 
 
+def files_of_a_run(steps):
+    stepped = {f"{kind}/step-{steps:010}.h5" for kind in ("snapshots", "checkpoints")}
+    return stepped | {".lock", "model.yaml", "provenance.json", "series.csv", "status.json", "summary.json"}
+
+
 def test_default_folder_is_named_after_the_model(holon):
     assert holon.call("run", holon.model(DRIFT.replace("name: drift", "name: ../a b"))).returncode == 0
-    assert set(contents(holon.folder / "results")) == {
-        f"_._a_b/{name}"
-        for name in ("model.yaml", "series.csv", "summary.json", "snapshots/step-0000000007.h5")
-    }
+    assert set(contents(holon.folder / "results")) == {f"_._a_b/{name}" for name in files_of_a_run(7)}
 
 
 def test_results_are_replaced_only_when_asked(holon):
@@ -189,7 +189,7 @@ def test_results_are_replaced_only_when_asked(holon):
     assert "add --overwrite" in holon.refusal(DRIFT, out=out)
     assert contents(out) == before
     holon.run(DRIFT, "--overwrite", "--steps", 2, out=out, ranks=2)
-    written = {"model.yaml", "series.csv", "summary.json", "snapshots/step-0000000002.h5"}
+    written = files_of_a_run(2)
     assert set(contents(out)) == written | {"notes.txt", "snapshots/step-final.h5"}
 
 
@@ -226,32 +226,10 @@ def test_unwritable_folder_is_refused_before_the_run(holon, out, cause):
     assert (holon.folder / "file").read_text() == "mine"
 
 
-def run_until_the_disk_is_full(holon, kilobytes, *flags, ranks):
-    """Runs on a small disk of its own, and returns the error and a copy of what was left there."""
-    (holon.folder / "disk").mkdir()
-    isolate = ["unshare", "--mount"] + (["--map-root-user"] if os.geteuid() else [])
-    mount = f"mount -t tmpfs -o size={kilobytes}k small disk"
-    if not shutil.which("unshare") or subprocess.run([*isolate, *mount.split()], cwd=holon.folder).returncode:
-        pytest.skip("a small disk cannot be mounted here")
-    script = f'{mount} && "$@"; status=$?; cp -r disk left; exit $status'
-    argv = holon.argv("run", holon.model(DRIFT), "--out", "disk", *flags, ranks=ranks)
-    done = subprocess.run(
-        [*isolate, "sh", "-c", script, "sh", *argv],
-        cwd=holon.folder,
-        capture_output=True,
-        text=True,
-        timeout=60,
-    )
-    messages = [line for line in done.stderr.splitlines() if line.startswith("holon: ")]
-    assert (done.returncode, len(messages)) == (1, 1), done.stderr
-    assert "No space left on device" in messages[0]
-    return messages[0], holon.folder / "left"
-
-
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_full_disk_keeps_the_finished_snapshots(holon, ranks):
     flags = ["--snapshot-every", 1, "--set", "agents=2000"]
-    message, left = run_until_the_disk_is_full(holon, 1024, *flags, ranks=ranks)
+    message, left = holon.fill_disk(DRIFT, 1024, *flags, ranks=ranks)
     snapshots = sorted((left / "snapshots").iterdir())
     assert len(snapshots) >= 2
     assert f"step-{len(snapshots):010}.h5: cannot write" in message
@@ -262,10 +240,10 @@ def test_full_disk_keeps_the_finished_snapshots(holon, ranks):
 
 
 def test_full_disk_leaves_no_half_row(holon):
-    message, left = run_until_the_disk_is_full(holon, 12, "--steps", 100_000, ranks=1)
+    message, left = holon.fill_disk(DRIFT, 24, "--steps", 100_000, ranks=1)
     assert "series.csv: cannot write" in message
     assert (left / "series.csv").read_text().endswith(",nan\n")
-    assert set(contents(left)) == {"model.yaml", "series.csv"}
+    assert not [name for name in contents(left) if name.endswith(".part") or name == "summary.json"]
 
 
 def test_a_snapshot_that_takes_no_bytes_ends_the_run(holon):
