@@ -62,11 +62,12 @@ static Pose pose_of(const Bodies *bodies, Row row) {
   const Model *model = bodies->world->model;
   const Body *body = &bodies->body[row];
   if (!body_moves(body)) return (Pose){0};
-  double radius = bodies->centre[row].radius;
+  double radius = greater_of(bodies->centre[row].radius, bodies->world->largest_radius);
   double full_force = body->weight * radius / model->dt / (model->physics.inertial ? model->dt : 1);
   Pose pose = {.per_force = quanta_in_full_force / full_force,
                .per_torque = quanta_in_full_force / full_force / radius};
   pose.most_force = (float)(lesser_of(0x1p50, 0x1p62 / (double)body->size) / pose.per_force);
+  pose.velocity = triple(body->velocity);
   set_axes(&pose, body->turn);
   return pose;
 }
@@ -85,25 +86,25 @@ static void add_member(const Bodies *bodies, const Loads *loads, Member member, 
     force += __builtin_convertvector(*(const WholeTriple *)&loads->contact.items[row], Triple) *
              loads->force_quantum;
   if (model->physics.inertial) {
-    // The body's own drag is spread like its mass. The member's differs from its share by this.
+    // The body's own drag is spread like its mass. The member's differs from its share by this, which turns
+    // the body in a flow. Taking the member's own velocity here would be unstable.
     const Body *body = &bodies->body[member.body];
     double excess =
         model->types.items[agents->type[row]].drag - body->drag / body->weight * agents->motion[row].mass;
-    force -= *(const Triple *)&agents->motion[row] * (float)excess;
+    force -= pose->velocity * (float)excess;
   }
+  Triple turning = force;
   if (loads->shift.items) {
     double weight = model->physics.inertial ? agents->motion[row].mass / model->dt
                                             : model->types.items[agents->type[row]].drag;
     Triple shove = *(const Triple *)&loads->shift.items[row] * (float)(weight / model->dt);
     burden->overflowed |= !is_bearable(pose, shove);
-    if (model->physics.inertial)
-      add_load(burden, SHIFT, shove, pose->per_force);
-    else
-      force += shove;
+    add_load(burden, SHIFT, shove, pose->per_force);
+    if (!model->physics.inertial) turning += shove;
   }
   burden->overflowed |= !is_bearable(pose, force);
   add_load(burden, FORCE, force, pose->per_force);
-  add_load(burden, TORQUE, triple_cross(arm_of(agents, row, pose), force), pose->per_torque);
+  add_load(burden, TORQUE, triple_cross(arm_of(agents, row, pose), turning), pose->per_torque);
 }
 
 static void merge_burdens(void *into, const void *other) {
@@ -148,11 +149,14 @@ static void translate(Bodies *bodies, Row row, Pose *pose, const Burden *burden,
     force = accelerated(model, body, vec_scale(bounced, body->weight), force);
   }
   body->velocity = vec_scale(force, 1 / body->weight);
-  pose->velocity = triple(body->velocity);
   Vec step = vec_add_scaled(body->nudge, body->velocity, model->dt);
-  step = vec_add_scaled(step, load_of(burden, SHIFT, pose->per_force), model->dt * model->dt / body->weight);
-  if (burden->overflowed || !(vec_length(step) < 1e3 * vec_length(world->box->size)))
-    integrator_blow_up(world, INFINITY, error);
+  double stride = vec_length(body->velocity) * model->dt;
+  Vec shift = vec_scale(load_of(burden, SHIFT, pose->per_force),
+                        model->dt * (model->physics.inertial ? model->dt : 1) / body->weight);
+  step = vec_add(step, shift);
+  pose->velocity = triple(vec_add_scaled(body->velocity, shift, model->physics.inertial ? 0 : 1 / model->dt));
+  if (burden->overflowed || !(stride <= integrator_longest_stride(world)))
+    integrator_blow_up(world, burden->overflowed ? INFINITY : stride, error);
   else
     bodies->centre[row] = place_shift(bodies->centre[row], box_span(world->box, step));
 }
@@ -179,9 +183,9 @@ static Place meet_walls(World *world, Row row, Place before, Place wanted, After
   const Box *box = world->box;
   Vec from = box_point(box, before), to = vec_add(from, box_offset(box, before, wanted));
   Vec reached = walls_clamp(box, to, wanted.radius);
-  if (world->model->walls.count > 0) reached = walls_stop(world->model, from, reached, wanted.radius);
+  if (world->model->walls.count > 0) reached = walls_stop(world->model, from, reached, wanted.radius).reached;
   Vec way_out = vec_sub(reached, to);
-  if (way_out.x == 0 && way_out.y == 0 && way_out.z == 0) return wanted;
+  if (vec_is_zero(way_out)) return wanted;
   if (vec_length(way_out) > wanted.radius || !box_contains(box, to) ||
       !walls_allow(world->model, box_point(box, wanted))) {
     world->fate.items[row] |= FATE_LEAVES;

@@ -20,6 +20,7 @@ typedef struct {
   Standing standing;
   Place reference;
   double extent;
+  Bounds nudges; // taking in 0
   ExactSum moments[MOMENTS];
 } Fit;
 
@@ -35,7 +36,8 @@ static const double spin_share = 0.02;
 Joiner fitting_rejoin(const Bodies *bodies, Member member) {
   bool is_out = bodies->world->agents.trial_ends[member.row] != 0;
   return (Joiner){member.row, bodies->body[member.body].standing, bodies->centre[member.body],
-                  is_out ? bodies_expected_offset(bodies, member) : bodies_actual_offset(bodies, member)};
+                  is_out ? bodies_expected_offset(bodies, member) : bodies_actual_offset(bodies, member),
+                  bodies->body[member.body].nudge};
 }
 
 static void merge_standings(Standing *into, Standing other) {
@@ -70,6 +72,7 @@ static void add_joiner(Fit *fit, const World *world, const Joiner *joiner) {
   Vec at = box_span_length(world->box, joiner->offset);
   double distance = vec_length(box_offset(world->box, joiner->reference, agents->place[joiner->row]));
   fit->size++;
+  fit->nudges = bounds_include(fit->nudges, joiner->nudge);
   fit->extent = greater_of(fit->extent, greater_of(vec_length(at), distance));
   merge_standings(&fit->standing, joiner->standing);
   fit->standing.pinned |= agents->motion[joiner->row].mass == 0;
@@ -80,6 +83,7 @@ static void add_joiner(Fit *fit, const World *world, const Joiner *joiner) {
 
 static void merge_fits(Fit *into, const Fit *other) {
   into->size += other->size;
+  into->nudges = bounds_union(into->nudges, other->nudges);
   into->extent = greater_of(into->extent, other->extent);
   merge_standings(&into->standing, other->standing);
   for (int i = 0; i < MOMENTS; i++) exact_merge(&into->moments[i], &other->moments[i]);
@@ -111,6 +115,7 @@ static Outcome add_body(Bodies *bodies, const Fit *fit) {
   if (body.weight > 0) {
     centre = vec_scale(moment_vector(fit, FIRST_MOMENT), 1 / body.weight);
     Vec momentum = moment_vector(fit, MOMENTUM);
+    body.nudge = vec_add(fit->nudges.low, fit->nudges.high);
     body.drag = exact_value(&fit->moments[DRAG]);
     body.velocity = vec_scale(momentum, 1 / body.weight);
     body.angular_momentum = vec_sub(moment_vector(fit, ANGULAR_MOMENTUM), vec_cross(centre, momentum));

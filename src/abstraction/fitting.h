@@ -9,6 +9,7 @@ typedef struct {
   Standing standing; // that of the body it was in
   Place reference;   // the same for all members of the new body
   Span offset;       // from there
+  Vec nudge;         // that the body it was in had still to take
 } Joiner;
 
 typedef LIST(Joiner) Joiners;

@@ -72,18 +72,20 @@ static uint64_t *name_components(Components *components, const Pairs *strong, Hi
 
 static Joiners enrol(const Bodies *bodies, Components *components, const uint64_t *ids) {
   Agents *agents = &bodies->world->agents;
+  static const Body no_body;
   Joiners joiners = {0};
   const Member *next = bodies->members.items;
   for (Row row = 0; row < agents->table.owned; row++) {
-    Standing standing = agents->body[row] ? bodies->body[next++->body].standing : (Standing){0};
+    const Body *old = agents->body[row] ? &bodies->body[next++->body] : &no_body;
     uint64_t id = ids[components_root(components, row)];
     if (!id) continue;
     Membership membership = components_membership(components, row);
     Place leader = place_shift(agents->place[row], span_sub((Span){0}, membership.offset));
+    Standing standing = old->standing;
     standing.wraps = membership.wraps;
-    LIST_PUSH(joiners,
-              (Joiner){row, standing, leader,
-                       membership.wraps ? place_span(leader, agents->place[row]) : membership.offset});
+    LIST_PUSH(joiners, (Joiner){row, standing, leader,
+                                membership.wraps ? place_span(leader, agents->place[row]) : membership.offset,
+                                old->nudge});
     if (!agents->parent[row]) agents->parent[row] = id;
     agents->body[row] = id;
   }

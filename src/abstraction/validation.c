@@ -8,7 +8,8 @@ static const double least_lopsidedness = 0.25;
 
 // The lots that a body's members have drawn.
 typedef struct {
-  uint64_t highest, lowest_inverted, chosen;
+  uint64_t highest, chosen;
+  uint64_t fittest; // the highest fitness: being on the surface counts first, and then a low lot
 } Draw;
 
 static bool is_on_surface(const World *world, Row row, RowList *fellows) {
@@ -29,37 +30,45 @@ static void merge_draws(void *into, const void *other) {
   Draw *a = into;
   const Draw *b = other;
   if (b->highest > a->highest) a->highest = b->highest;
-  if (b->lowest_inverted > a->lowest_inverted) a->lowest_inverted = b->lowest_inverted;
+  if (b->fittest > a->fittest) a->fittest = b->fittest;
   a->chosen += b->chosen;
 }
 
-// A share of the members on the surface go, or else the one with the lowest lot. The one with the highest
+#define ON_SURFACE (UINT64_C(1) << 63)
+
+// A share of the members on the surface go, or else the fittest. The one with the highest
 // stays.
 static void let_out(Bodies *bodies, const bool *tested, uint32_t ends) {
   World *world = bodies->world;
   Agents *agents = &world->agents;
   RandomKey key = random_key(world->model->seed, world->step, PURPOSE_TRIAL);
   Draw *draws = NEW(Draw, bodies->table.count);
-  uint64_t *lots = NEW(uint64_t, bodies->members.count);
+  uint64_t *lots = NEW(uint64_t, bodies->members.count), *fitness = NEW(uint64_t, bodies->members.count);
   RowList fellows = {0};
   for (size_t i = 0; i < bodies->members.count; i++) {
     Member member = bodies->members.items[i];
     if (!tested[member.body]) continue;
     uint64_t lot = lots[i] = random_word(key, agents->table.id[member.row], 0);
-    bool chosen = random_fraction((uint32_t)(lot >> 32)) < world->model->adhesion.validate_share &&
-                  is_on_surface(world, member.row, &fellows);
-    merge_draws(&draws[member.body], &(Draw){lot, ~lot, chosen});
+    bool drawn = random_fraction((uint32_t)(lot >> 32)) < world->model->adhesion.validate_share;
+    fitness[i] = ~lot >> 1;
+    // Finding the surface is costly, so it is left out where it cannot matter.
+    if ((drawn || (fitness[i] | ON_SURFACE) > draws[member.body].fittest) &&
+        is_on_surface(world, member.row, &fellows))
+      fitness[i] |= ON_SURFACE;
+    bool chosen = drawn && fitness[i] & ON_SURFACE;
+    merge_draws(&draws[member.body], &(Draw){lot, chosen, fitness[i]});
     if (chosen) agents->trial_ends[member.row] = ends;
   }
   bodies_combine(bodies, draws, sizeof *draws, merge_draws);
   for (size_t i = 0; i < bodies->members.count; i++) {
     Member member = bodies->members.items[i];
     const Draw *draw = &draws[member.body];
-    if (tested[member.body] && draw->chosen == 0 && ~lots[i] == draw->lowest_inverted)
+    if (tested[member.body] && draw->chosen == 0 && fitness[i] == draw->fittest)
       agents->trial_ends[member.row] = ends;
     if (tested[member.body] && lots[i] == draw->highest) agents->trial_ends[member.row] = 0;
   }
   free(fellows.items);
+  free(fitness);
   free(lots);
   free(draws);
 }

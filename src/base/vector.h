@@ -40,6 +40,9 @@ static inline Vec vec_unit(Vec a) {
   double length = vec_length(a);
   return length > 0 ? vec_scale(a, 1 / length) : a;
 }
+static inline bool vec_is_zero(Vec a) {
+  return a.x == 0 && a.y == 0 && a.z == 0;
+}
 static inline bool vec_is_finite(Vec a) {
   return isfinite(a.x) && isfinite(a.y) && isfinite(a.z);
 }

@@ -20,16 +20,21 @@ bool integrator_blow_up(const World *world, double stride, Error *error) {
                   world->model->dt);
 }
 
-static void move_to(World *world, Row row, Vec from, Vec wanted) {
-  const Model *model = world->model;
-  Place *place = &world->agents.place[row];
-  Vec reached = walls_stop(model, from, wanted, place->radius), setback = vec_sub(reached, wanted);
-  if (setback.x == 0 && setback.y == 0 && setback.z == 0) return;
-  *place = box_place(world->box, reached, place->radius);
+// With inertia the agent bounces, and without it slides.
+static void deflect(World *world, Row row, Vec normal) {
   Motion *motion = &world->agents.motion[row];
-  Vec normal = vec_unit(setback), velocity = motion_vector(*motion);
+  Vec velocity = motion_vector(*motion);
   double approach = lesser_of(vec_dot(velocity, normal), 0);
-  motion_set(motion, vec_add_scaled(velocity, normal, model->physics.inertial ? -2 * approach : -approach));
+  motion_set(motion,
+             vec_add_scaled(velocity, normal, world->model->physics.inertial ? -2 * approach : -approach));
+}
+
+static void move_to(World *world, Row row, Vec from, Vec wanted) {
+  Place *place = &world->agents.place[row];
+  Passage passage = walls_stop(world->model, from, wanted, place->radius);
+  if (vec_is_zero(vec_sub(passage.reached, wanted))) return;
+  *place = box_place(world->box, passage.reached, place->radius);
+  deflect(world, row, passage.normal);
 }
 
 static void take_leap(World *world, Leap leap, Error *error) {
@@ -41,6 +46,11 @@ static void take_leap(World *world, Leap leap, Error *error) {
   }
   Vec wanted = walls_clamp(world->box, vec_add(from, step), place->radius);
   *place = box_place(world->box, wanted, place->radius);
+  for (int axis = 0; axis < 3; axis++) {
+    Vec setback = {0};
+    setback.at[axis] = wanted.at[axis] - (from.at[axis] + step.at[axis]);
+    deflect(world, leap.row, vec_unit(setback));
+  }
   move_to(world, leap.row, from, wanted);
 }
 

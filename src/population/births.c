@@ -20,7 +20,7 @@ static void step_aside(World *world, Row row, Vec offset) {
   Place *place = &world->agents.place[row];
   Vec from = box_point(world->box, *place),
       to = walls_clamp(world->box, vec_add(from, offset), place->radius);
-  *place = box_place(world->box, walls_stop(world->model, from, to, place->radius), place->radius);
+  *place = box_place(world->box, walls_stop(world->model, from, to, place->radius).reached, place->radius);
 }
 
 static uint64_t newborn_id(const World *world, Birth birth) {

@@ -52,6 +52,13 @@ static void record_influences(Effects *effects, const Instruction *instruction, 
   }
 }
 
+static void refuse_motion(const Effects *effects, const Action *action) {
+  error_at(effects->error, action->origin,
+           "at step %u, the %s is infinite or not a number; guard against dividing by 0, "
+           "and against the root or log of a negative",
+           effects->world->step, action->kind == ACTION_PUSH ? "force" : "move");
+}
+
 static void record_motion(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
   const Action *action = instruction->action;
   Motion *sums = action->kind == ACTION_PUSH ? effects->loads->push.items : effects->loads->shift.items;
@@ -61,11 +68,7 @@ static void record_motion(Effects *effects, const Instruction *instruction, cons
       float sum = sums[rows[i]].at[axis] += (float)instruction->in[axis][i];
       finite &= fabsf(sum) <= FLT_MAX;
     }
-  if (!finite)
-    error_at(effects->error, action->origin,
-             "at step %u, the %s is infinite or not a number; guard against dividing by 0, "
-             "and against the root or log of a negative",
-             effects->world->step, action->kind == ACTION_PUSH ? "force" : "move");
+  if (!finite) refuse_motion(effects, action);
 }
 
 static void record_writes(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
@@ -151,6 +154,12 @@ static void apply(Effects *effects, const Action *action, Row row, Vec value) {
   World *world = effects->world;
   if (action->kind == ACTION_REMOVE) {
     mark(world, row, FATE_REMOVED);
+    return;
+  }
+  if (action->kind == ACTION_MOVE) {
+    Motion *shift = &effects->loads->shift.items[row];
+    motion_set(shift, vec_add(motion_vector(*shift), value));
+    if (!vec_is_finite(motion_vector(*shift))) refuse_motion(effects, action);
     return;
   }
   if (action->kind != ACTION_SET) value = changed_value(world, action, row, value);

@@ -19,11 +19,19 @@ static bool needs_contact(const Model *model, const Node *condition, int depth) 
   }
 }
 
+static bool may_unpin(const Rule *rule) {
+  bool may = false;
+  for (const Action *action = rule->actions.items; action < rule->actions.items + rule->actions.count;
+       action++)
+    may |= action->field == FIELD_MASS && !action->on_newborn && !node_is(action->value[0], 0);
+  return may;
+}
+
 static unsigned needs_of(const Model *model, const Rule *rule) {
   bool only_moves = true, only_touches = true, asks_for_contact = false;
   for (size_t i = 0; i < rule->actions.count; i++) {
     const Action *action = &rule->actions.items[i];
-    only_moves &= action->kind == ACTION_PUSH || action->kind == ACTION_MOVE;
+    only_moves &= !action->target && (action->kind == ACTION_PUSH || action->kind == ACTION_MOVE);
     only_touches &= action->search != NO_INDEX && model->searches.items[action->search].touching;
   }
   for (size_t i = 0; i < rule->conditions.count; i++)
@@ -81,7 +89,10 @@ Repertoire repertoire_compile(const Model *model, const Type *type, uint32_t fir
   Repertoire repertoire = {0};
   for (uint32_t index = 0; index < type->rules.count; index++) {
     const Rule *rule = &type->rules.items[index];
-    CompiledRule compiled = {.rule = rule, .number = first_number + index, .needs = needs_of(model, rule)};
+    CompiledRule compiled = {.rule = rule,
+                             .number = first_number + index,
+                             .needs = needs_of(model, rule),
+                             .may_unpin = may_unpin(rule)};
     compiled.for_members = compiled.for_free = compile(library, rule, ALL_CONDITIONS, NULL);
     for (size_t i = 0; i < rule->conditions.count; i++)
       if (rule->conditions.items[i]->op == OP_CLAIM)

@@ -14,8 +14,9 @@ enum {
 
 typedef struct {
   const Rule *rule;
-  uint32_t number;                       // among all the types' rules
-  unsigned needs;                        // circumstances
+  uint32_t number; // among all the types' rules
+  unsigned needs;  // circumstances
+  bool may_unpin;
   const Routine *for_free, *for_members; // a member's alarm stands in for the draw of chance
   const Routine *guard;                  // the conditions that like agents have in common, or NULL
   const Routine *bid;                    // gives the target of the rule's claim, or is NULL

@@ -22,9 +22,10 @@ typedef struct {
 struct Rules {
   Machine *machine;
   size_t type_count, rule_count;
-  Caste *castes; // by type
-  Map *won;      // by rule
-  Mail *bids;    // while they are being gathered
+  Caste *castes;  // by type
+  Map *won;       // by rule
+  Mail *bids;     // while they are being gathered
+  bool may_unpin; // in this step, so that pinned agents must decide how they would move
   uint64_t tried;
 };
 
@@ -124,12 +125,14 @@ static bool is_due(const Machine *machine, const Rule *rule) {
 
 // Returns whether any rule is due, which is the same on every rank.
 static bool begin_pass(Rules *rules) {
-  bool any = false;
+  bool any = rules->may_unpin = false;
   for (Caste *caste = rules->castes; caste < rules->castes + rules->type_count; caste++) {
     caste->busy = false;
     for (size_t i = 0; i < caste->repertoire.rules.count; i++) {
       const CompiledRule *rule = &caste->repertoire.rules.items[i];
-      caste->busy |= caste->due[i] = (rule->bid || !rules->bids) && is_due(rules->machine, rule->rule);
+      bool due = is_due(rules->machine, rule->rule);
+      caste->busy |= caste->due[i] = due && (rule->bid || !rules->bids);
+      rules->may_unpin |= due && rule->may_unpin;
     }
     if (caste->busy && rules->machine->world->agents.held) cohorts_begin(&caste->cohorts, caste->due);
     any |= caste->busy;
@@ -147,7 +150,8 @@ static bool run_pass(Rules *rules) {
       enlist_member(rules, caste, row);
     else
       enlist(rules, caste, &caste->free, row,
-             agents->motion[row].mass > 0 ? ALL_CIRCUMSTANCES : ALL_CIRCUMSTANCES - CIRCUMSTANCE_MOBILE);
+             agents->motion[row].mass > 0 || rules->may_unpin ? ALL_CIRCUMSTANCES
+                                                              : ALL_CIRCUMSTANCES - CIRCUMSTANCE_MOBILE);
   }
   for (Caste *caste = rules->castes; caste < rules->castes + rules->type_count; caste++) {
     run_batch(rules, caste, &caste->free);

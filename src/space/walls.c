@@ -1,6 +1,6 @@
 #include "space/walls.h"
 
-enum { MOST_TRIES = 1000000, MOST_PUSHES = 3, MOST_STRIDES = 32 };
+enum { MOST_TRIES = 1000000, MOST_PUSHES = 3, MOST_TURNS = 4, MOST_STRIDES = 32 };
 
 static const Region *shape(const Model *model, int region) {
   return model->regions.items[region].shape;
@@ -49,69 +49,142 @@ static double clearance_for(const Box *box, double radius) {
   return greater_of(radius, 8 * (box->quantum.x + box->quantum.y + box->quantum.z));
 }
 
-// 1 if the wall keeps an agent that is at `from` inside its region, and otherwise -1.
-static double side_of(const Model *model, const Wall *wall, Vec from) {
-  return (wall->except == NO_INDEX ? wall->keeps_inside : region_contains(shape(model, wall->region), from))
-             ? 1
-             : -1;
+static bool is_past_seam(const Box *box, Vec point) {
+  bool past = false;
+  for (int axis = 0; axis < box->dimensions; axis++) {
+    double along = point.at[axis] - box->origin.at[axis];
+    past |= box->periodic[axis] && (along < 0 || along > box->size.at[axis]);
+  }
+  return past;
 }
+
+static Vec as_stored(const Box *box, Vec point) {
+  return box_point(box, box_place(box, point, 0));
+}
+
+// How a point lies to a wall.
+typedef struct {
+  double side; // 1 where the agent belongs inside the wall's region, and otherwise -1
+  double room; // to the wall, negative beyond it; exact up to the limit that was asked for
+  Vec normal;  // towards the agent's side
+  bool open;   // it is near the wall, but in its opening
+} Bearing;
+
+// With a `side` of 0, an agent belongs where it is if the wall has an opening.
+static Bearing bearing_of(const Model *model, const Wall *wall, Vec point, double side, double limit) {
+  if (is_past_seam(&model->box, point)) point = as_stored(&model->box, point);
+  Vec outward = {0};
+  double distance = region_distance(shape(model, wall->region), point, limit, &outward);
+  bool open = fabs(distance) < limit && in_opening(model, wall, point);
+  if (side == 0 || open) side = (wall->except == NO_INDEX ? wall->keeps_inside : distance < 0) ? 1 : -1;
+  return (Bearing){side, -side * distance, vec_scale(outward, -side), open};
+}
+
+// The last point on a way before it runs into a wall.
+typedef struct {
+  double share; // of the way
+  Bearing bearing;
+} Collision;
 
 // Strides along the way, each time as far as the wall is distant, so that a long step cannot skip a thin
-// wall.
-static Vec first_crossing(const Model *model, const Wall *wall, Vec from, Vec to, double length) {
-  double side = side_of(model, wall, from);
-  for (double done = 0; done < length;) {
-    Vec point = vec_add_scaled(from, vec_sub(to, from), done / length);
-    double room = -side * region_distance(shape(model, wall->region), point, length, NULL);
-    if (room < 0 && done > 0 && !in_opening(model, wall, point)) return point;
-    done += greater_of(lesser_of(room, length), length / MOST_STRIDES);
+// wall. Distances do not see across a seam, so there the strides are all short.
+static void find_collision(const Model *model, const Wall *wall, Vec from, Vec to, double clearance,
+                           Collision *first) {
+  Vec way = vec_sub(to, from);
+  double length = vec_length(way), limit = length + 2 * clearance;
+  bool is_blind = is_past_seam(&model->box, from) || is_past_seam(&model->box, to);
+  Bearing here = bearing_of(model, wall, from, 0, limit);
+  for (double share = 0; share < first->share;) {
+    double free_share = is_blind ? 0 : (lesser_of(here.room, limit) - clearance) / length;
+    double next_share = lesser_of(share + greater_of(free_share, 1.0 / MOST_STRIDES), 1);
+    Bearing next = bearing_of(model, wall, vec_add_scaled(from, way, next_share), here.side, limit);
+    if (!next.open && next.room < clearance / 2 && next.room < here.room) {
+      // Just past a seam, the wall is one that the last point could not see.
+      if (here.room > 2 * length / MOST_STRIDES + clearance)
+        here = (Bearing){.room = clearance, .normal = next.normal};
+      *first = (Collision){share, here};
+      return;
+    }
+    share = next_share;
+    here = next;
   }
-  return to;
 }
 
-// Returns whether the point had to move. `limit` is at least as far as it can be on the wrong side.
-static bool push_clear(const Model *model, const Wall *wall, Vec from, Vec *point, double clearance,
-                       double limit) {
-  Vec outward;
-  double distance = region_distance(shape(model, wall->region), *point, limit, &outward);
-  if (fabs(distance) >= limit || in_opening(model, wall, *point)) return false;
-  double side = side_of(model, wall, from), depth = clearance + side * distance;
-  if (depth > 0) *point = vec_add_scaled(*point, outward, -side * depth);
-  return depth > 0;
+// Follows the way and, at each wall, turns what is left of it to run along that. An agent that is cornered
+// stops.
+static Passage slide(const Model *model, Vec from, Vec to, double clearance) {
+  Vec normals = {0};
+  for (int turn = 0; turn < MOST_TURNS && vec_length(vec_sub(to, from)) > 0; turn++) {
+    Collision collision = {.share = 1};
+    for (size_t i = 0; i < model->walls.count; i++)
+      find_collision(model, &model->walls.items[i], from, to, clearance, &collision);
+    if (collision.share == 1) return (Passage){to, normals};
+    Bearing wall = collision.bearing;
+    from = vec_add_scaled(from, vec_sub(to, from), collision.share);
+    double depth = clearance - wall.room - vec_dot(vec_sub(to, from), wall.normal);
+    to = vec_add_scaled(to, wall.normal, greater_of(depth, 0));
+    normals = vec_add(normals, wall.normal);
+  }
+  return (Passage){from, normals};
 }
 
-static bool has_crossed(const Model *model, Vec from, Vec point) {
-  point = box_point(&model->box, box_place(&model->box, point, 0));
+// Whether the agent would be beyond a wall, once its position is rounded. `beside` is on its own side of
+// each.
+static bool is_astray(const Model *model, Vec beside, Vec point) {
+  point = as_stored(&model->box, point);
   for (size_t i = 0; i < model->walls.count; i++) {
     const Wall *wall = &model->walls.items[i];
-    if (region_contains(shape(model, wall->region), point) != (side_of(model, wall, from) > 0) &&
-        !in_opening(model, wall, point))
-      return true;
+    const Region *region = shape(model, wall->region);
+    bool belongs_inside = wall->except == NO_INDEX ? wall->keeps_inside
+                                                   : region_contains(region, as_stored(&model->box, beside));
+    if (region_contains(region, point) != belongs_inside && !in_opening(model, wall, point)) return true;
   }
   return false;
 }
 
-// In a corner, each push may undo another; an agent that they leave on the wrong side goes back.
-static Vec push_clear_of_all(const Model *model, Vec from, Vec point, double clearance, double limit) {
-  bool pushed = false;
-  for (size_t round = 0; round < (model->walls.count > 1 ? MOST_PUSHES : 1) && pushed == (round > 0); round++)
-    for (size_t i = 0; i < model->walls.count; i++)
-      pushed |= push_clear(model, &model->walls.items[i], from, &point, clearance, limit);
-  return pushed && has_crossed(model, from, point) ? from : point;
+// Returns whether the agent had to move.
+static bool push_clear(Bearing wall, double clearance, Passage *passage) {
+  if (wall.open || wall.room >= clearance) return false;
+  passage->reached = vec_add_scaled(passage->reached, wall.normal, clearance - wall.room);
+  passage->normal = vec_add(passage->normal, wall.normal);
+  return true;
 }
 
-Vec walls_stop(const Model *model, Vec from, Vec to, double radius) {
-  double clearance = clearance_for(&model->box, radius), length = vec_length(vec_sub(to, from));
-  // Across a periodic seam, walls are met where the agent comes out.
-  Vec wrapped = box_point(&model->box, box_place(&model->box, to, 0));
-  if (vec_length(vec_sub(wrapped, to)) > length + clearance) {
-    Vec landed = walls_land(model, from, wrapped, radius);
-    return vec_length(vec_sub(landed, wrapped)) > length + clearance ? from
-                                                                     : vec_add(to, vec_sub(landed, wrapped));
+// In a corner, each push may undo another. `limit` is at least as far as the agent can be on the wrong side.
+static void push_clear_of_all(const Model *model, double clearance, double limit, Passage *passage) {
+  bool pushed = true;
+  for (int round = 0; round < MOST_PUSHES && pushed; round++) {
+    pushed = false;
+    for (size_t i = 0; i < model->walls.count; i++)
+      pushed |= push_clear(bearing_of(model, &model->walls.items[i], passage->reached, 0, limit), clearance,
+                           passage);
+    pushed &= model->walls.count > 1;
   }
-  for (size_t i = 0; length > clearance && i < model->walls.count; i++)
-    to = first_crossing(model, &model->walls.items[i], from, to, vec_length(vec_sub(to, from)));
-  return push_clear_of_all(model, from, to, clearance, greater_of(length, clearance) * TOUCHING_MARGIN);
+}
+
+Passage walls_stop(const Model *model, Vec from, Vec to, double radius) {
+  double clearance = clearance_for(&model->box, radius), length = vec_length(vec_sub(to, from));
+  // Nearly always the end of the way is farther from each wall than the way is long, so none can be crossed.
+  bool may_cross = is_past_seam(&model->box, to) && model->walls.count > 0;
+  size_t near = 0;
+  Bearing nearest = {0};
+  for (size_t i = 0; i < model->walls.count; i++) {
+    Bearing wall =
+        bearing_of(model, &model->walls.items[i], to, 0, greater_of(length, clearance) * TOUCHING_MARGIN);
+    may_cross |= wall.room < length;
+    if (wall.room < clearance && near++ == 0) nearest = wall;
+  }
+  Passage passage = may_cross ? slide(model, from, to, clearance) : (Passage){.reached = to};
+  if (!may_cross && near == 0) return passage;
+  Vec beside = passage.reached;
+  if (!may_cross && model->walls.count == 1)
+    push_clear(nearest, clearance, &passage);
+  else
+    push_clear_of_all(model, clearance, clearance * TOUCHING_MARGIN, &passage);
+  if (is_astray(model, beside, passage.reached))
+    passage.reached = is_astray(model, beside, beside) ? from : beside;
+  passage.normal = vec_unit(passage.normal);
+  return passage;
 }
 
 Vec walls_clamp(const Box *box, Vec point, double radius) {
@@ -125,5 +198,8 @@ Vec walls_clamp(const Box *box, Vec point, double radius) {
 
 Vec walls_land(const Model *model, Vec from, Vec to, double radius) {
   double clearance = clearance_for(&model->box, radius);
-  return push_clear_of_all(model, from, to, clearance, walls_allow(model, to) ? clearance : INFINITY);
+  Passage passage = {.reached = to};
+  push_clear_of_all(model, clearance, walls_allow(model, to) ? clearance * TOUCHING_MARGIN : INFINITY,
+                    &passage);
+  return is_astray(model, to, passage.reached) ? from : passage.reached;
 }

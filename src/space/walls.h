@@ -12,8 +12,14 @@ bool walls_allow(const Model *model, Vec point);
 // False if none is found.
 bool walls_random_point(const Model *model, int region, RandomKey key, uint64_t id, Vec *point);
 
-// Where an agent ends that heads straight from `from` for `to`. The faces of the box are not looked at.
-Vec walls_stop(const Model *model, Vec from, Vec to, double radius);
+typedef struct {
+  Vec reached;
+  Vec normal; // of the walls that were met, towards the agent; zero if there were none
+} Passage;
+
+// Where an agent ends that heads straight from `from` for `to`, sliding along walls. The way may cross
+// periodic seams, and the result is not wrapped. The faces of the box are not looked at.
+Passage walls_stop(const Model *model, Vec from, Vec to, double radius);
 // The nearest point that keeps this radius within the box's walled faces.
 Vec walls_clamp(const Box *box, Vec point, double radius);
 // Where an agent ends that is set down at `to`: it may pass through walls, but not stay on the wrong side.

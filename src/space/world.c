@@ -20,7 +20,8 @@ static const double slack = 1 + 1e-4;
 static const double least_gain = 0.02;
 
 void world_init(World *world, const Model *model, Comm *comm) {
-  *world = (World){.model = model, .box = &model->box, .comm = comm, .disturbed = true};
+  *world =
+      (World){.model = model, .box = &model->box, .comm = comm, .disturbed = true, .widest_skin = INFINITY};
   agents_init(&world->agents, model);
   territory_init(&world->territory, world->box);
   ids_init(&world->ids);
@@ -118,6 +119,7 @@ static void choose_skin(World *world, bool disturbed, double drift) {
   world->skin = world->model->tuning.skin >= 0 ? world->model->tuning.skin
                 : world->brief_lists > 2       ? 0
                                                : usual;
+  world->skin = fmin(world->skin, world->widest_skin);
   world->anchored_at = world->step;
 }
 
@@ -167,18 +169,29 @@ static const uint32_t *number_groups(World *world) {
   return any ? world->groups.items : NULL;
 }
 
-static void find_pairs(World *world, Error *error) {
+// False if there are too many.
+static bool find_pairs(World *world) {
   const Agents *agents = &world->agents;
   GridInput input = {.places = agents->place, .groups = number_groups(world), .count = agents->table.count};
   double width = (contact_reach(world) + world->skin) * slack;
   grid_build(&world->grid, world->box, input, width);
   size_t most = (size_t)MOST_PAIRS_PER_AGENT * input.count + SPARE_PAIRS;
-  if (!KERNEL_CALL(grid_pairs, &world->grid, (float)(width - contact_reach(world)), agents->table.owned, most,
-                   &world->near))
-    error_at(error, (Origin){world->model->path, 0},
-             "at step %u, agents overlap over %d others each; spread them out, "
-             "or check the units of 'radius'",
-             world->step, 2 * MOST_PAIRS_PER_AGENT);
+  return KERNEL_CALL(grid_pairs, &world->grid, (float)(width - contact_reach(world)), agents->table.owned,
+                     most, &world->near);
+}
+
+// One very large agent makes the usual skin far too wide for the small ones.
+static void list_pairs(World *world, Error *error) {
+  while (comm_any(world->comm, !find_pairs(world))) {
+    if (world->skin == 0) {
+      error_at(
+          error, (Origin){world->model->path, 0},
+          "at step %u, agents overlap over %d others each; spread them out, or check the units of 'radius'",
+          world->step, 2 * MOST_PAIRS_PER_AGENT);
+      return;
+    }
+    world->skin = world->widest_skin = world->skin > contact_reach(world) / 100 ? world->skin / 16 : 0;
+  }
 }
 
 static bool rebuild(World *world, Error *error) {
@@ -195,7 +208,8 @@ static bool rebuild(World *world, Error *error) {
   LIST_RESERVE(world->anchors, (size_t)table->owned + LANES);
   memcpy(world->anchors.items, agents->place, table->owned * sizeof(Place));
   world->near.first.count = world->near.second.count = 0;
-  if (contact_reach(world) > 0) find_pairs(world, error);
+  world->has_pair_list = contact_reach(world) > 0;
+  if (world->has_pair_list) list_pairs(world, error);
   world->population = comm_total(world->comm, table->owned);
   world->disturbed = false;
   return comm_agree(world->comm, error);
@@ -215,7 +229,8 @@ bool world_settle(World *world, Error *error) {
   if (seen[FAILED] > 0) return comm_agree(world->comm, error);
   world->largest_radius = (float)seen[RADIUS];
   world->settlings++;
-  if (seen[DISTURBED] > 0 || (reach(world) > 0 && 2 * seen[DRIFT] > world->skin)) {
+  bool outgrown = contact_reach(world) > 0 && !world->has_pair_list;
+  if (seen[DISTURBED] > 0 || outgrown || (reach(world) > 0 && 2 * seen[DRIFT] > world->skin)) {
     choose_skin(world, seen[DISTURBED] > 0, seen[DRIFT]);
     if (!rebuild(world, error)) return false;
   } else {

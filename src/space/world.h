@@ -35,8 +35,9 @@ typedef struct {
   float largest_radius;
   Pairs contacts; // with an owned agent in each, and none between agents that one body holds
 
-  bool has_contacts;
+  bool has_contacts, has_pair_list;
   double sensing_reach, skin;
+  double widest_skin;                // whose pair list has fitted in memory
   uint32_t anchored_at, brief_lists; // the step of the last rebuild, and how many in a row lasted one step
   LIST(Place) anchors;               // every row's place at the last rebuild
   LIST(uint32_t) groups;             // for each row, a number for the body that holds it, or 0

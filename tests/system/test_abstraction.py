@@ -291,6 +291,59 @@ observers: {{adhesion: {{{QUICK}, validate: false}}}}
     assert run.agents()["position"][:, 0].max() == approx(19.5, abs=0.06)
 
 
+def test_a_body_pressed_against_a_thin_wall_stays_whole_through_validations(holon):
+    run = holon.run(f"""
+space: {{size: [20, 10]}}
+time: {{step: 0.1, steps: 120}}
+walls: [{{outside: {{box: {{from: [10, -5], to: [10.05, 15]}}}}}}]
+flows: [{{velocity: [3, 0], from: 10}}]
+types: {{cell: {{radius: 0.5, cohesion: 0.4}}}}
+start: [{{add: {{cell: 2}}, set: {{position: "[5, 4 + 0.8 * id]"}}}}]
+observers: {{adhesion: {{{QUICK}}}}}
+measures: {{farthest: max(position.x)}}
+""")
+    assert run.series["farthest"].max() < 9.81 and np.all(run.series["subsumed"][5:] == 2)
+
+
+def test_a_body_whose_members_coincide_moves_like_them(holon):
+    run = holon.run(f"""
+space: {{size: [10, 10], periodic: true}}
+time: {{step: 0.01, steps: 40}}
+contacts: false
+flows: [{{velocity: [5, 0]}}]
+types: {{cell: {{radius: 0.5}}}}
+start: [{{add: {{cell: 2}}, set: {{position: [1, 1]}}}}]
+observers: {{adhesion: {{{QUICK}}}}}
+""")
+    assert run.summary["subsumed"] == 2 and run.agents()["position"][:, 0] == approx(3, abs=1e-4)
+
+
+def test_a_body_of_very_unlike_members_stays_as_calm_as_the_bath(holon):
+    run = holon.run(f"""
+space: {{size: [20, 20], periodic: true}}
+time: {{step: 0.01, steps: 300}}
+motion: {{dynamics: inertial, temperature: 0.001}}
+contacts: false
+types: {{heavy: {{radius: 0.5, mass: 0.1, drag: 0.1}}, light: {{radius: 0.5, mass: 0.01, drag: 6}}}}
+start: [{{add: {{heavy: 1, light: 1}}, set: {{position: "[4 + 0.8 * id, 5]"}}}}]
+observers: {{adhesion: {{{QUICK}, validate: false}}}}
+measures: {{fastest: max(speed)}}
+""")
+    assert run.summary["subsumed"] == 2 and run.series["fastest"].max() < 6 * np.sqrt(0.001 / 0.01)
+
+
+def test_a_body_that_outruns_its_contacts_blows_up_like_a_free_agent(holon):
+    message = holon.refusal(f"""
+space: {{size: [100, 10], periodic: true}}
+time: {{step: 0.1, steps: 20}}
+flows: [{{velocity: [300, 0], from: 10}}]
+types: {{cell: {{radius: 0.5, cohesion: 0.4}}}}
+start: [{{add: {{cell: 2}}, set: {{position: "[5, 4 + 0.8 * id]"}}}}]
+observers: {{adhesion: {{{QUICK}}}}}
+""")
+    assert "blew up at step 10: forces moved an agent by 30 in one step" in message
+
+
 def test_the_hierarchy_of_drifting_clusters_adds_up(holon):
     on = holon.run("aggregation", "--steps", 900, agents=1500, current=4)
     off = holon.run("aggregation", "--steps", 900, "--abstraction", "off", agents=1500, current=4)

@@ -209,3 +209,82 @@ types: {ball: {radius: 0.5}}
 start: [{add: {ball: 3000}, set: {position: [5, 5, 5]}}]
 """)
     assert "a thousand full overlaps" in message
+
+
+@pytest.mark.parametrize("radius", [0, 0.05, 0.3])
+def test_agents_of_any_size_slide_and_bounce_as_on_a_plane(holon, radius):
+    def outcome(dynamics, drive):
+        run = holon.run(f"""
+space: {{size: [100, 10]}}
+time: {{step: 0.1, steps: 40}}
+motion: {{dynamics: {dynamics}}}
+walls: [{{outside: {{box: {{from: [-10, -10], to: [110, 1]}}}}}}]
+types: {{speck: {{radius: {radius}, {drive}}}}}
+start: [{{add: {{speck: 1}}, set: {{position: [5, 2.03]}}}}]
+""")
+        return run.agents()["position"][0], run.agents()["velocity"][0]
+
+    assert outcome("overdamped", 'rules: [{do: "push([3, -1])"}]')[0] == approx([17, 1 + radius], abs=1e-4)
+    assert outcome("inertial", "velocity: [3, -1]")[1] == approx([3, 1], abs=1e-5)
+
+
+@pytest.mark.parametrize("radius, stride", [(0.5, 0.3), (0.1, 1), (0, 1), (0.01, 1.5)])
+def test_no_agent_crosses_a_thin_wall_from_beside_it_or_over_a_seam(holon, radius, stride):
+    run = holon.run(f"""
+space: {{size: [20, 2], periodic: true}}
+time: {{steps: 60}}
+contacts: false
+walls:
+  - outside: {{box: {{from: [10, -5], to: [10.05, 15]}}}}
+  - outside: {{box: {{from: [19.9, -5], to: [19.95, 15]}}}}
+types:
+  speck: {{radius: {radius}, rules: [{{do: "move({stride} * unit([2 * (id % 2) - 1, uniform(-2, 2)]))"}}]}}
+start: [{{add: {{speck: 400}}, in: {{box: {{from: [0, 0], to: [10, 2]}}}}}}]
+measures: {{strays: count(position.x > 10 and position.x < 19.95)}}
+""")
+    assert not np.any(run.series["strays"])
+    assert np.count_nonzero(run.agents()["position"][:, 0] > 9) > 150
+
+
+def test_a_leap_bounces_off_the_box(holon):
+    model = "space: {size: [20, 1]}\ntime: {steps: 1}\nmotion: {dynamics: inertial}\ntypes: {ball: {}}"
+    assert placed(holon, model, "x,y,vx,vy", (5, 0.5, 1, 0.6)).agents()["velocity"][0] == approx([1, -0.6])
+
+
+def test_another_agent_is_moved_as_by_itself_and_from_the_step_that_unpins_it(holon):
+    model = """
+space: {size: [20, 10]}
+time: {steps: 1}
+walls: [{outside: {box: {from: [10, -5], to: [11, 15]}}}]
+types:
+  speck:
+    radius: 0.1
+    rules:
+      - {when: id == 1, do: "for speck within 3 do other.position += [4, 0]"}
+      - {when: id == 4, do: mass = 1}
+      - {when: id == 4, do: "move([1, 0])"}
+"""
+    run = placed(holon, model, "x,y,mass", (7, 5, 0), (8, 5, 1), (8, 6, 0), (1, 1, 0))
+    assert run.agents()["position"][:, 0] == approx([7, 9.9, 8, 2], abs=1e-5)
+
+
+@pytest.mark.parametrize("skin", [0, 1])
+def test_agents_that_grow_from_nothing_touch_at_once(holon, skin):
+    model = f"""
+space: {{size: [10, 10]}}
+time: {{steps: 1}}
+types: {{bud: {{rules: [{{do: radius = 0.1}}]}}}}
+measures: {{bound: count(touching(bud))}}
+engine: {{skin: {skin}}}
+"""
+    assert placed(holon, model, "x,y", (5, 5), (5.1, 5), (6, 5)).measures["bound"] == 2
+
+
+def test_one_giant_does_not_make_the_small_ones_seem_crowded(holon):
+    run = holon.run("""
+space: {size: [100, 100]}
+time: {step: 0.01, steps: 0}
+types: {small: {radius: 0.1}, giant: {radius: 40}}
+start: [{add: {small: 12000, giant: 1}}]
+""")
+    assert run.summary["agents"] == 12001
