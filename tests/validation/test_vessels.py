@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.sparse import coo_matrix
+from scipy.sparse.csgraph import connected_components
 
 VESSELS = Path(os.environ["HOLON_DATA"]) / "vessels"
 
@@ -17,6 +19,19 @@ def triangles(path):
         return np.array(re.findall(rb"vertex\s+(\S+)\s+(\S+)\s+(\S+)", data), dtype=float).reshape(-1, 3, 3)
     record = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
     return np.frombuffer(data, record, offset=84)["corners"].astype(float)
+
+
+def closed(corners):
+    """Adds a fan over each open end."""
+    points, faces = np.unique(corners.reshape(-1, 3), axis=0, return_inverse=True)
+    faces = faces.reshape(-1, 3)
+    edges, uses = np.unique(
+        np.sort(np.stack([faces, np.roll(faces, 1, 1)], 2).reshape(-1, 2)), axis=0, return_counts=True
+    )
+    rim = edges[uses == 1]
+    _, loop = connected_components(coo_matrix((np.ones(len(rim)), rim.T), (len(points),) * 2), directed=False)
+    fans = [[points[a], points[b], points[loop == loop[a]].mean(axis=0)] for a, b in rim]
+    return np.concatenate([corners, np.reshape(fans, (-1, 3, 3))])
 
 
 def crossings(corners, points, axis):
@@ -38,8 +53,8 @@ def crossings(corners, points, axis):
 
 
 def count_outside(mesh, points):
-    """A ray may leave by an open end, so a point is outside if two of three rays say so."""
-    corners = triangles(mesh)
+    """A ray may graze an edge, so a point is outside if two of three rays say so."""
+    corners = closed(triangles(mesh))
     return np.count_nonzero(sum(crossings(corners, points, axis) % 2 for axis in range(3)) < 2)
 
 
