@@ -5,13 +5,6 @@
 // Where members are mostly unlike, finding cohorts would cost more than running their rules.
 enum { FREE_COHORTS = 32, MEMBERS_PER_COHORT = 64 };
 
-static uint64_t circumstances_with(unsigned needs) {
-  uint64_t set = 0;
-  for (unsigned circumstances = 0; circumstances <= ALL_CIRCUMSTANCES; circumstances++)
-    set |= (uint64_t)((needs & ~circumstances) == 0) << circumstances;
-  return set;
-}
-
 static bool passes_guard(Cohorts *cohorts, const CompiledRule *rule, Row member) {
   if (!rule->guard) return true;
   Frame frame;
@@ -31,7 +24,7 @@ static void add_cohort(Cohorts *cohorts, const bool *due, Row member) {
     bool passed =
         member == ROW_NONE ? due[i] : cohorts->passed.items[i] && passes_guard(cohorts, rule, member);
     LIST_PUSH(cohorts->passed, passed);
-    if (passed) cohort.busy_in |= circumstances_with(rule->needs);
+    if (passed) cohort.busy_in |= rule->runs_in;
   }
   LIST_PUSH(cohorts->cohorts, cohort);
 }
@@ -66,6 +59,7 @@ static uint64_t likeness_of(const Cohorts *cohorts, Row member) {
 }
 
 Cohort cohorts_find(Cohorts *cohorts, Row member) {
+  if (cohorts->repertoire->shared_state.count == 0) return cohorts->cohorts.items[0];
   uint64_t *likeness = &cohorts->machine->world->agents.likeness[member];
   if (*likeness == 0) *likeness = likeness_of(cohorts, member);
   uint32_t index = map_find(&cohorts->cohort_of, *likeness);
@@ -89,7 +83,9 @@ unsigned cohorts_circumstances(Cohorts *cohorts, Row member) {
   World *world = cohorts->machine->world;
   Agents *agents = &world->agents;
   unsigned circumstances = agents->held[member] == HELD_MOVING ? CIRCUMSTANCE_MOBILE : 0;
-  if (neighbours_is_touched(&cohorts->machine->neighbours, member)) circumstances |= CIRCUMSTANCE_TOUCHED;
+  if (cohorts->repertoire->needs & CIRCUMSTANCE_TOUCHED &&
+      neighbours_is_touched(&cohorts->machine->neighbours, member))
+    circumstances |= CIRCUMSTANCE_TOUCHED;
   for (size_t i = 0; i < cohorts->repertoire->alarms.count; i++) {
     uint32_t *alarm = &agents->alarm[i][member];
     if (*alarm < world->step) {

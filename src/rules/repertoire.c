@@ -40,6 +40,13 @@ static unsigned needs_of(const Model *model, const Rule *rule) {
          (only_touches || asks_for_contact ? CIRCUMSTANCE_TOUCHED : 0U);
 }
 
+static uint64_t circumstances_with(unsigned needs) {
+  uint64_t set = 0;
+  for (unsigned circumstances = 0; circumstances <= ALL_CIRCUMSTANCES; circumstances++)
+    set |= (uint64_t)((needs & ~circumstances) == 0) << circumstances;
+  return set;
+}
+
 typedef enum { ALL_CONDITIONS, ALL_BUT_CHANCE, ALL_BUT_CLAIM, SHARED_CONDITIONS } Selection;
 
 static bool is_selected(const Rule *rule, const Node *condition, Selection selection) {
@@ -104,6 +111,8 @@ Repertoire repertoire_compile(const Model *model, const Type *type, uint32_t fir
       compiled.for_members = compile(library, rule, ALL_BUT_CHANCE, NULL);
       LIST_PUSH(repertoire.alarms, rule->chance);
     }
+    compiled.runs_in = circumstances_with(compiled.needs);
+    repertoire.needs |= compiled.needs;
     LIST_PUSH(repertoire.rules, compiled);
   }
   return repertoire;

@@ -14,8 +14,9 @@ enum {
 
 typedef struct {
   const Rule *rule;
-  uint32_t number; // among all the types' rules
-  unsigned needs;  // circumstances
+  uint32_t number;  // among all the types' rules
+  unsigned needs;   // circumstances
+  uint64_t runs_in; // bit c is set if circumstances c meet those needs
   bool may_unpin;
   const Routine *for_free, *for_members; // a member's alarm stands in for the draw of chance
   const Routine *guard;                  // the conditions that like agents have in common, or NULL
@@ -24,6 +25,7 @@ typedef struct {
 
 typedef struct {
   LIST(CompiledRule) rules;
+  unsigned needs;            // of any of them
   LIST(const Node *) alarms; // the chance that each stands for
   NodeList shared_state;     // the loads that the guards make
 } Repertoire;
