@@ -19,15 +19,25 @@ libholon_a_SOURCES += \
   src/base/memory.c \
   src/base/spelling.c \
   src/base/whole_file.c \
+  src/cli/advice.c \
+  src/cli/cancel.c \
   src/cli/check.c \
   src/cli/compare.c \
   src/cli/explanation.c \
   src/cli/explanation_rules.c \
   src/cli/explanation_text.c \
   src/cli/findings.c \
+  src/cli/job.c \
+  src/cli/option_values.c \
   src/cli/options.c \
   src/cli/program.c \
   src/cli/run.c \
+  src/cli/site.c \
+  src/cli/standing_text.c \
+  src/cli/status.c \
+  src/cli/submit.c \
+  src/cli/sweep.c \
+  src/engine/holon.c \
   src/engine/simulation.c \
   src/formats/csv.c \
   src/formats/csv_row.c \
@@ -53,12 +63,14 @@ libholon_a_SOURCES += \
   src/model/functions.c \
   src/model/graph.c \
   src/model/lexer.c \
+  src/model/load_natives.c \
   src/model/load_physics.c \
   src/model/load_rules.c \
   src/model/load_supplies.c \
   src/model/loader.c \
   src/model/model.c \
   src/model/names.c \
+  src/model/natives.c \
   src/model/queries.c \
   src/model/regions.c \
   src/model/types.c \
@@ -74,6 +86,7 @@ libholon_a_SOURCES += \
   src/rules/effects.c \
   src/rules/machine.c \
   src/rules/machine_pairs.c \
+  src/rules/native_call.c \
   src/rules/repertoire.c \
   src/rules/routine.c \
   src/rules/rules.c \
@@ -117,12 +130,16 @@ noinst_HEADERS += \
   src/base/spelling.h \
   src/base/vector.h \
   src/base/whole_file.h \
+  src/cli/advice.h \
   src/cli/command.h \
   src/cli/explanation.h \
   src/cli/explanation_rules.h \
   src/cli/explanation_text.h \
   src/cli/findings.h \
+  src/cli/option_values.h \
   src/cli/options.h \
+  src/cli/site.h \
+  src/cli/standing_text.h \
   src/engine/holon.h \
   src/engine/simulation.h \
   src/formats/csv.h \
@@ -146,6 +163,7 @@ noinst_HEADERS += \
   src/model/graph.h \
   src/model/loader.h \
   src/model/model.h \
+  src/model/natives.h \
   src/model/operations.h \
   src/model/parser.h \
   src/model/value.h \
@@ -160,6 +178,7 @@ noinst_HEADERS += \
   src/rules/effects.h \
   src/rules/lanes.h \
   src/rules/machine.h \
+  src/rules/native_call.h \
   src/rules/repertoire.h \
   src/rules/routine.h \
   src/rules/rules.h \

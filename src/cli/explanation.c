@@ -3,6 +3,7 @@
 #include "cli/explanation_rules.h"
 #include "cli/explanation_text.h"
 #include "io/number_text.h"
+#include "model/natives.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -72,6 +73,27 @@ static void print_walls(const Model *model) {
                  wall->region);
     if (wall->except != NO_INDEX) print_region(model, ", except in ", wall->except);
     putchar('\n');
+  }
+}
+
+static void print_ports(const Native *native, const char *lead, bool outputs) {
+  size_t printed = 0;
+  for (size_t i = 0; i < native->ports.count; i++)
+    if (native->ports.items[i].is_output == outputs)
+      printf("%s%s", printed++ ? ", " : lead, native->ports.items[i].name);
+  if (printed) putchar('\n');
+}
+
+static void print_natives(const Model *model) {
+  print_heading("Behaviours in C", model->native_calls.count);
+  for (size_t i = 0; i < model->native_calls.count; i++) {
+    const Native *native = model->native_calls.items[i].native;
+    size_t first = 0;
+    while (model->native_calls.items[first].native != native) first++;
+    if (first < i) continue;
+    printf("  %s, version %u\n", native->name, native->version);
+    print_ports(native, "    reads ", false);
+    print_ports(native, "    sets  ", true);
   }
 }
 
@@ -196,6 +218,11 @@ static void print_output(const Tuning *tuning) {
     fputs("at the last step", stdout);
   else if (tuning->snapshot_every != 0)
     printf("every %s, and at the last", number_of(tuning->snapshot_every, "step").text);
+  fputs(tuning->checkpoint_every == 0 ? "\n  no checkpoints" : "\n  a checkpoint ", stdout);
+  if (tuning->checkpoint_every == UINT32_MAX)
+    fputs("every 15 minutes, and at the last step", stdout);
+  else if (tuning->checkpoint_every != 0)
+    printf("every %s, and at the last", number_of(tuning->checkpoint_every, "step").text);
   putchar('\n');
 }
 
@@ -209,6 +236,7 @@ void explanation_print(const Model *model) {
   print_regions(model);
   print_walls(model);
   explanation_print_flows(model);
+  print_natives(model);
   explanation_print_behaviours(model);
   print_types(model);
   print_supplies(model);

@@ -1,10 +1,13 @@
 // What follows `do`.
 #include "base/random.h"
+#include "model/natives.h"
 #include "model/parser.h"
 
 #include <string.h>
 
 static const double root_of_twelve = 3.4641016151377544;
+
+static const char *const commands[] = {"push", "move", "random_walk", "spawn", "divide", "remove"};
 
 static Action blank(const Yaml *source, ActionKind kind) {
   return (Action){.kind = kind, .origin = source->origin, .search = NO_INDEX};
@@ -15,7 +18,7 @@ static Action with_value(Action action, Value value) {
   return action;
 }
 
-static int settable_field(Parser *parser, const char *name, TypeSet types) {
+int actions_settable_field(Parser *parser, const char *name, TypeSet types) {
   Model *model = parser->loader->model;
   int field = names_field(parser, name, types);
   if (field == FIELD_ID || field == FIELD_TYPE)
@@ -30,7 +33,7 @@ static int settable_field(Parser *parser, const char *name, TypeSet types) {
 void actions_add_setting(Loader *loader, const Yaml *entry, Scope scope, ActionList *actions) {
   Parser place = {.loader = loader, .source = entry};
   Action action = blank(entry, ACTION_SET);
-  action.field = settable_field(&place, entry->key, scope.self);
+  action.field = actions_settable_field(&place, entry->key, scope.self);
   action = with_value(
       action, expression_read_as(loader, entry, scope, loader->model->fields.items[action.field].kind));
   LIST_PUSH(*actions, action);
@@ -44,6 +47,12 @@ static Value read_value_for(Parser *parser, int field) {
 
 static bool picks_agent(const Token *token) {
   return (token_is(token, "nearest") || token_is(token, "any_one")) && token_is(token + 1, "(");
+}
+
+bool actions_is_built_in(const char *name) {
+  for (size_t i = 0; i < LENGTH(commands); i++)
+    if (strcmp(name, commands[i]) == 0) return true;
+  return strcmp(name, "nearest") == 0 || strcmp(name, "any_one") == 0;
 }
 
 // Reads up to the field's name, and returns the agent whose field it is: all zeros for oneself.
@@ -73,7 +82,7 @@ static void read_assignment(Parser *parser, Action action, ActionList *actions) 
   Value owner = read_owner(parser);
   action.target = owner.at[0];
   action.field =
-      settable_field(parser, parser_name(parser), action.target ? owner.types : parser->scope.self);
+      actions_settable_field(parser, parser_name(parser), action.target ? owner.types : parser->scope.self);
   Field *field = &loader->model->fields.items[action.field];
   field->changes = true;
   const char *sign = parser->next->text;
@@ -83,7 +92,7 @@ static void read_assignment(Parser *parser, Action action, ActionList *actions) 
     Value change = read_value_for(parser, action.field);
     if (sign[0] == '-')
       change = value_combine(loader, OP_SUBTRACT, value_number(node_constant(loader, 0)), change);
-    action.kind = action.field == FIELD_POSITION && !action.target ? ACTION_MOVE : ACTION_ADD;
+    action.kind = action.field == FIELD_POSITION ? ACTION_MOVE : ACTION_ADD;
     action = with_value(action, change);
   } else if (field->kind != VALUE_TRUTH && (parser_accept(parser, "*=") || parser_accept(parser, "/="))) {
     action.kind = sign[0] == '*' ? ACTION_SCALE_UP : ACTION_SCALE_DOWN;
@@ -115,14 +124,28 @@ static void read_spawn(Parser *parser, Action action, ActionList *actions) {
   while (parser_accept(parser, ",")) {
     Action setting = blank(parser->source, ACTION_SET);
     setting.on_newborn = true;
-    setting.field = settable_field(parser, parser_name(parser), type.types);
+    setting.field = actions_settable_field(parser, parser_name(parser), type.types);
     parser_expect(parser, "=");
     setting = with_value(setting, read_value_for(parser, setting.field));
     LIST_PUSH(*actions, setting);
   }
 }
 
+_Noreturn static void unknown_action(Parser *parser, const char *name) {
+  functions_refuse_synonym(parser, name);
+  Spelling spelling = {.word = name};
+  for (size_t i = 0; i < LENGTH(commands); i++) spelling_offer(&spelling, commands[i]);
+  natives_offer_names(&spelling);
+  parser_fail(parser, "unknown action '%s'%s%s", name, spelling_hint(&spelling),
+              token_is(parser->next, ")") ? " (one written in C needs the program that registers it)" : "");
+}
+
 static void read_command(Parser *parser, const char *name, Action action, ActionList *actions) {
+  const Native *native = natives_find(name);
+  if (native) {
+    natives_read_call(parser, native, action, actions);
+    return;
+  }
   if (strcmp(name, "spawn") == 0) {
     read_spawn(parser, action, actions);
     return;
@@ -143,12 +166,7 @@ static void read_command(Parser *parser, const char *name, Action action, Action
     action.kind = ACTION_DIVIDE;
     action.purpose = PURPOSE_MODEL + parser->loader->purposes++;
   } else {
-    functions_refuse_synonym(parser, name);
-    Spelling spelling = {.word = name};
-    for (const char *const *word = KEYS("push", "move", "random_walk", "spawn", "divide", "remove"); *word;
-         word++)
-      spelling_offer(&spelling, *word);
-    parser_fail(parser, "unknown action '%s'%s", name, spelling_hint(&spelling));
+    unknown_action(parser, name);
   }
   LIST_PUSH(*actions, action);
 }
@@ -156,7 +174,8 @@ static void read_command(Parser *parser, const char *name, Action action, Action
 static void read_simple(Parser *parser, ActionList *actions) {
   if (parser->next->kind != TOKEN_NAME) parser_unexpected(parser, "an action");
   Action action = blank(parser->source, ACTION_SET);
-  bool bare = token_is(parser->next, "remove") || token_is(parser->next, "divide");
+  bool bare = token_is(parser->next, "remove") || token_is(parser->next, "divide") ||
+              (natives_find(parser->next->text) && !token_is(parser->next + 1, "."));
   if (token_is(parser->next, "if"))
     parser_fail(parser, "an action has no 'if'; put the condition in the rule's 'when', or write 'NAME = A "
                         "if CONDITION else B'");

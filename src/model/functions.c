@@ -1,5 +1,6 @@
 // The built-in functions, other than queries over agents.
 #include "base/random.h"
+#include "model/natives.h"
 #include "model/parser.h"
 
 #include <string.h>
@@ -351,6 +352,7 @@ void functions_refuse_synonym(Parser *parser, const char *name) {
 static const Function *find_function(Parser *parser, const char *name) {
   for (size_t i = 0; i < LENGTH(functions); i++)
     if (strcmp(functions[i].name, name) == 0) return &functions[i];
+  if (natives_find(name)) parser_fail(parser, "%s() is an action, and has no value; put it under 'do'", name);
   functions_refuse_synonym(parser, name);
   Spelling spelling = {.word = name};
   for (size_t i = 0; i < LENGTH(functions); i++) spelling_offer(&spelling, functions[i].name);

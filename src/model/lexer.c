@@ -13,8 +13,8 @@ void parser_fail(Parser *parser, const char *format, ...) {
   vsnprintf(cause, sizeof cause, format, arguments);
   va_end(arguments);
   const char *text = yaml_summary(parser->source, &parser->loader->scratch);
-  loader_fail(parser->loader, parser->source->origin, "in \"%.120s%s\": %s", text,
-              strlen(text) > 120 ? "..." : "", cause);
+  loader_fail(parser->loader, parser->source->origin, "in \"%.120s%s\": %s%s", text,
+              strlen(text) > 120 ? "..." : "", parser->context ? parser->context : "", cause);
 }
 
 void parser_unexpected(Parser *parser, const char *wanted) {

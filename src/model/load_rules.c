@@ -1,5 +1,6 @@
 // Gives each type its rules: its own, the behaviours it shares, the flows, and the events that act on agents.
 #include "base/random.h"
+#include "model/natives.h"
 #include "model/value.h"
 
 #include <string.h>
@@ -92,16 +93,29 @@ static void add_rule(Loader *loader, unsigned type, const char *name, const Yaml
   if (loader_enabled(loader, yaml)) read_rule(loader, type, name, yaml);
 }
 
+// The name of a behaviour written in C stands for {do: NAME()}.
+static Yaml *rule_that_calls(Loader *loader, const Yaml *use) {
+  Arena *arena = &loader->model->arena;
+  Yaml *rule = ARENA_NEW(arena, Yaml, 2), *does = rule + 1;
+  *does = (Yaml){
+      .key = "do", .origin = use->origin, .text = arena_adopt(arena, memory_printf("%s()", use->text))};
+  *rule = (Yaml){.kind = YAML_MAP, .origin = use->origin, .text = "", .items = does, .count = 1};
+  return rule;
+}
+
 static Yaml *find_behaviour(Loader *loader, const Yaml *behaviours, const Yaml *use) {
   Yaml *behaviour = yaml_get(behaviours, use->text);
   if (behaviour) return behaviour;
+  if (natives_find(use->text)) return rule_that_calls(loader, use);
   if (strpbrk(use->text, "(="))
     loader_fail(loader, use->origin, "a rule is a behaviour's name or has 'do'; write 'do: %.80s'",
                 use->text);
   Spelling spelling = {.word = use->text};
   for (size_t i = 0; behaviours && i < behaviours->count; i++)
     spelling_offer(&spelling, behaviours->items[i].key);
-  loader_fail(loader, use->origin, "unknown behaviour '%.80s'%s", use->text,
+  natives_offer_names(&spelling);
+  loader_fail(loader, use->origin,
+              "unknown behaviour '%.80s'%s (one written in C needs the program that registers it)", use->text,
               spelling.offered ? spelling_hint(&spelling) : "; define it under 'behaviours'");
 }
 

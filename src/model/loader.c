@@ -58,22 +58,31 @@ void loader_check_keys(Loader *loader, const Yaml *map, const char *what, const 
   }
 }
 
-void loader_check_name(Loader *loader, const Yaml *entry, const char *what) {
+bool loader_is_plain_name(const char *name) {
+  bool plain = (isalpha((unsigned char)name[0]) || name[0] == '_') && strlen(name) <= LONGEST_NAME;
+  for (const char *at = name; *at; at++) plain &= isalnum((unsigned char)*at) || *at == '_';
+  return plain;
+}
+
+bool loader_is_reserved(const char *name) {
   static const char *const reserved[] = {"and",   "or",   "not",   "if",      "else",   "true",
                                          "false", "for",  "do",    "where",   "within", "over",
                                          "other", "self", "agent", "touching"};
+  for (size_t i = 0; i < LENGTH(reserved); i++)
+    if (strcmp(name, reserved[i]) == 0) return true;
+  return false;
+}
+
+void loader_check_name(Loader *loader, const Yaml *entry, const char *what) {
   const char *name = entry->key;
-  bool plain = (isalpha((unsigned char)name[0]) || name[0] == '_') && strlen(name) <= LONGEST_NAME;
-  for (const char *at = name; *at; at++) plain &= isalnum((unsigned char)*at) || *at == '_';
-  if (!plain)
+  if (!loader_is_plain_name(name))
     loader_fail(loader, entry->key_origin,
                 "'%.80s' cannot name %s; use up to %d ASCII letters, digits and _, starting "
                 "with a letter",
                 name, what, LONGEST_NAME);
-  for (size_t i = 0; i < LENGTH(reserved); i++)
-    if (strcmp(name, reserved[i]) == 0)
-      loader_fail(loader, entry->key_origin, "'%s' is a word of the rule language; give %s another name",
-                  name, what);
+  if (loader_is_reserved(name))
+    loader_fail(loader, entry->key_origin, "'%s' is a word of the rule language; give %s another name", name,
+                what);
 }
 
 Yaml *loader_require(Loader *loader, const Yaml *map, const char *key, const char *what) {

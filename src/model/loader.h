@@ -57,6 +57,8 @@ _Noreturn void loader_fail(Loader *loader, Origin origin, const char *format, ..
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 void loader_expect_map(Loader *loader, const Yaml *yaml, const char *what);
 void loader_check_keys(Loader *loader, const Yaml *map, const char *what, const char *const *keys);
+bool loader_is_plain_name(const char *name);
+bool loader_is_reserved(const char *name);
 void loader_check_name(Loader *loader, const Yaml *entry, const char *what);
 Yaml *loader_require(Loader *loader, const Yaml *map, const char *key, const char *what);
 const char *loader_text(Loader *loader, const Yaml *yaml);
@@ -94,6 +96,9 @@ Value expression_read_as(Loader *loader, const Yaml *yaml, Scope scope, ValueKin
 void actions_read(Loader *loader, const Yaml *yaml, Scope scope, ActionList *actions);
 // `field: value`, for an agent that is being made.
 void actions_add_setting(Loader *loader, const Yaml *entry, Scope scope, ActionList *actions);
+
+// load_natives.c
+void natives_check_required(Loader *loader, const Yaml *required);
 
 // types.c
 int types_find(const Model *model, const char *name);

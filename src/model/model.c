@@ -1,4 +1,5 @@
 #include "model/loader.h"
+#include "model/natives.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -207,6 +208,16 @@ static void load_tuning(Loader *loader, const Yaml *output, const Yaml *engine) 
   tuning->imbalance = loader_number(loader, yaml_get(engine, "imbalance"), NOT_NEGATIVE, 1.1);
 }
 
+// In the resolved model, they become part of what a resumed run must match.
+static void record_native_versions(Loader *loader) {
+  const Model *model = loader->model;
+  for (size_t i = 0; i < model->native_calls.count; i++) {
+    const Native *native = model->native_calls.items[i].native;
+    write_setting(loader, KEYS("requires", native->name), model->path,
+                  kept(loader, memory_printf("%u", native->version)));
+  }
+}
+
 static void load(Loader *loader, const Overrides *overrides) {
   Yaml *root = loader->model->document;
   Yaml *american = yaml_get(root, "behaviors");
@@ -214,7 +225,8 @@ static void load(Loader *loader, const Overrides *overrides) {
   loader_check_keys(loader, root, "a model",
                     KEYS("name", "description", "seed", "parameters", "space", "time", "motion", "contacts",
                          "regions", "walls", "flows", "behaviours", "types", "start", "sources", "events",
-                         "observers", "measures", "stop", "output", "engine"));
+                         "observers", "measures", "stop", "output", "engine", "requires"));
+  natives_check_required(loader, yaml_get(root, "requires"));
   loader->model->has_observer = yaml_get(yaml_get(root, "observers"), "adhesion") != NULL;
   apply_flags(loader, overrides);
   load_parameters(loader, root, overrides);
@@ -239,6 +251,7 @@ static void load(Loader *loader, const Overrides *overrides) {
   observers_load(loader, yaml_get(root, "observers"));
   load_measures(loader, root);
   load_tuning(loader, yaml_get(root, "output"), yaml_get(root, "engine"));
+  record_native_versions(loader);
   // The resolved model keeps a name that came from the file's own.
   write_setting(loader, KEYS("name"), loader->model->path, loader->model->name);
 }
@@ -250,6 +263,7 @@ static bool try_load(Loader *loader, const Overrides *overrides) {
 }
 
 Model *model_load(const char *path, const Overrides *overrides, Error *error) {
+  if (!natives_check(error)) return NULL;
   Model *model = NEW(Model, 1);
   Loader loader = {.model = model, .error = error, .dimensions = 3};
   model->path = kept(&loader, memory_printf("%s", path));
@@ -282,17 +296,10 @@ void model_free(Model *model) {
   for (size_t i = 0; i < model->sources.count; i++) free(model->sources.items[i].settings.items);
   for (size_t i = 0; i < model->routes.count; i++) route_free(model->routes.items[i].route);
   for (size_t i = model->regions.count; i-- > 0;) region_free(model->regions.items[i].shape);
-  void *lists[] = {(void *)model->inputs.items,
-                   model->parameters.items,
-                   model->regions.items,
-                   model->routes.items,
-                   model->walls.items,
-                   model->fields.items,
-                   model->types.items,
-                   model->start.items,
-                   model->sources.items,
-                   model->searches.items,
-                   model->cluster_questions.items,
+  void *lists[] = {(void *)model->inputs.items, model->parameters.items,   model->regions.items,
+                   model->routes.items,         model->walls.items,        model->fields.items,
+                   model->types.items,          model->start.items,        model->sources.items,
+                   model->searches.items,       model->native_calls.items, model->cluster_questions.items,
                    model->measures.items};
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
   graph_free(&model->graph);

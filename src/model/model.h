@@ -69,6 +69,13 @@ typedef struct {
 
 typedef LIST(Action) ActionList;
 
+// A behaviour written in C, and a place where a type's rule uses it.
+typedef struct HolonBehaviour Native;
+typedef struct {
+  const Native *native;
+  Origin origin;
+} NativeCall;
+
 typedef struct {
   const char *name; // of the behaviour, or NULL
   Origin origin;
@@ -177,6 +184,7 @@ typedef struct {
   unsigned action_kinds; // bit k is set if some rule has an action of kind k
   LIST(Supply) start, sources;
   LIST(Search) searches;
+  LIST(NativeCall) native_calls;
   LIST(ClusterQuestion) cluster_questions;
   LIST(Measure) measures;
   Measure stop; // its value is NULL if there is none

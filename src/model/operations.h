@@ -58,6 +58,9 @@ typedef enum {
   OP_NEIGHBOUR_PICK, // likewise, the neighbour whose argument 1 is least, or -1
   OP_CLAIM,          // whether this agent wins the agent in argument 0
   OP_CLUSTER,        // this agent's answer to cluster question `index`
+  OP_PASS,           // after argument 0, copies argument 1 to column `part` of native call `index`
+  OP_CALL,           // after argument 0, makes native call `index`
+  OP_FETCH,          // column `part`, as the OP_CALL in argument 0 left it
   OP_WORLD_SUM,      // over all agents for which argument 0 holds, the sum of argument 1
   OP_WORLD_MIN
 } Op;

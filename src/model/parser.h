@@ -19,6 +19,7 @@ typedef struct {
   TypeSet holders;       // the types that have all of one's own variables read so far
   TypeSet other_holders; // likewise, of the neighbour's
   TypeSet counted;       // the types that the enclosing total runs over
+  const char *context;   // if not NULL, leads the cause of a failure
 } Parser;
 
 // A set of agents as written: "platelet within 3 where other.active".
@@ -58,6 +59,14 @@ Value functions_call(Parser *parser, const char *name);
 
 // Fails with advice if `name` is what other languages call one of the functions or actions.
 void functions_refuse_synonym(Parser *parser, const char *name);
+
+// actions.c
+// Whether `name(` at the start of an action already means something.
+bool actions_is_built_in(const char *name);
+int actions_settable_field(Parser *parser, const char *name, TypeSet types);
+
+// load_natives.c: called after the opening bracket. Adds an action like `blank` for each output.
+void natives_read_call(Parser *parser, const Native *native, Action blank, ActionList *actions);
 
 // queries.c: called like functions_call(). False if the call is no query.
 bool queries_call(Parser *parser, const char *name, Value *result);

@@ -11,7 +11,8 @@ void machine_init(Machine *machine, World *world, Loads *loads) {
                        .neighbours = neighbours_create(world),
                        .effects = {.world = world, .loads = loads},
                        .values = NEW(double, model->graph.nodes.count),
-                       .acquaintances = NEW(Acquaintances, model->searches.count)};
+                       .acquaintances = NEW(Acquaintances, model->searches.count),
+                       .native_columns = native_columns_create(model)};
   for (size_t serial = 0; serial < model->graph.nodes.count; serial++) {
     const Node *node = model->graph.nodes.items[serial];
     if (node->op == OP_CONSTANT)
@@ -28,6 +29,7 @@ void machine_free(Machine *machine) {
   for (int i = 0; i < 3; i++) free(machine->terms.values[i].items);
   free(machine->terms.lanes.items);
   free(machine->terms.others.items);
+  free(machine->native_columns);
   free(machine->values);
   free((void *)machine->scheduled.items);
   effects_free(&machine->effects);
@@ -127,6 +129,15 @@ static void draw(const World *world, const Instruction *instruction, Frame *fram
                 frame->count);
 }
 
+static void call_native(const Machine *machine, const Instruction *instruction, size_t count) {
+  NativeBlock block = {.call = &machine->world->model->native_calls.items[instruction->node->index],
+                       .columns = machine->native_columns,
+                       .count = count,
+                       .step = machine->world->step,
+                       .error = machine->effects.error};
+  native_block_perform(&block, instruction);
+}
+
 static void compute(Machine *machine, const Instruction *instruction, Frame *frame) {
   const World *world = machine->world;
   const Node *node = instruction->node;
@@ -154,6 +165,9 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   case OP_CLUSTER:
     for (size_t i = 0; i < count; i++) out[i] = machine->cluster_answers[node->index][frame->rows[i]];
     break;
+  case OP_PASS:
+  case OP_CALL:
+  case OP_FETCH: call_native(machine, instruction, count); break;
   default: KERNEL_CALL(lanes_calculate, node->op, instruction->in, out, count);
   }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rules/effects.h"
+#include "rules/native_call.h"
 #include "rules/routine.h"
 #include "space/neighbours.h"
 
@@ -36,6 +37,7 @@ typedef struct {
   uint64_t block;
   Acquaintances *acquaintances; // by search
   Terms terms;
+  NativeColumn *native_columns;
   const double *const *cluster_answers; // by question and then by row, while measures are taken
   const Map *claims_won;                // has the row + 1 of each agent that won under the running rule
 } Machine;
