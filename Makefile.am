@@ -6,6 +6,8 @@ AM_CFLAGS = -std=c17 -Wall -Wextra -Wconversion
 
 # Every bit of a result depends on these, so they follow the user's flags, even those given to make.
 override CFLAGS += -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
+# objcopy, below, can hide neither link-time bytecode's symbols nor common ones.
+override CFLAGS += -fno-lto -fno-common
 
 bin_PROGRAMS = holon
 EXTRA_holon_SOURCES = tests/leaks.c
@@ -30,18 +32,39 @@ if AVX2_KERNELS
 libholon_a_LIBADD += $(libavx2_a_OBJECTS)
 endif
 
+# The installed library is the program's own objects, joined into one in which only holon_* is global, so that
+# no other name can collide with a user's.
+lib_LIBRARIES = public/libholon.a
+public_libholon_a_SOURCES =
+public_libholon_a_LIBADD = public/holon.o
+MOSTLYCLEANFILES = public/holon.o public/joined.o
+public/holon.o: libholon.a
+	$(AM_V_GEN)$(MKDIR_P) public && $(LD) -r --whole-archive libholon.a -o public/joined.o
+	$(AM_V_at)$(OBJCOPY) --wildcard --keep-global-symbol='holon_*' public/joined.o $@
+
+include_HEADERS = src/engine/holon.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = holon.pc
+
+# Automake leaves the folders that it made. These are holon's alone, unless they still hold a user's files.
+uninstall-hook:
+	-find "$(DESTDIR)$(pkgdatadir)" "$(DESTDIR)$(docdir)" -depth -type d -empty -delete 2>/dev/null
+
 if SANITIZERS
 # float-cast-overflow is no part of `undefined`, and fixed point is made by such casts.
 AM_CFLAGS += -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -fno-omit-frame-pointer
 sanitizer_objects = tests/leaks.$(OBJEXT)
 endif
 
-EXTRA_DIST = LICENSE dev pyproject.toml .clang-format .clang-tidy
+dist_doc_DATA = LICENSE README.md
+dist_man1_MANS = docs/holon.1
+EXTRA_DIST = dev pyproject.toml .ci/run .clang-format .clang-tidy .gitignore
 
 include src/Makefile.am
 include partition/Makefile.am
 include io/Makefile.am
 include jobs/Makefile.am
 include examples/Makefile.am
+include docs/Makefile.am
 include bench/Makefile.am
 include tests/Makefile.am

@@ -16,6 +16,8 @@ AC_PROG_CC
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_SED
+HOLON_BINUTIL([LD], [ld])
+HOLON_BINUTIL([OBJCOPY], [objcopy])
 AC_SUBST([ARFLAGS], [cr])
 PKG_PROG_PKG_CONFIG
 
@@ -49,5 +51,5 @@ AC_ARG_ENABLE([sanitizers],
   [AS_HELP_STRING([--enable-sanitizers], [stop at memory errors, leaks and undefined behaviour; for tests])])
 AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile holon.pc])
 AC_OUTPUT

@@ -33,6 +33,13 @@ AC_DEFUN([HOLON_HEADER], [
     [AC_MSG_ERROR([$1 is missing (Debian: $2); if it is installed, add its folder to CPPFLAGS])])
 ])
 
+# HOLON_BINUTIL(VARIABLE, PROGRAM)
+AC_DEFUN([HOLON_BINUTIL], [
+  AC_ARG_VAR([$1], [$2, for making libholon])
+  AC_CHECK_TOOL([$1], [$2])
+  AS_IF([test -z "$$1"], [AC_MSG_ERROR([$2 is missing (Debian: binutils); if it is installed, set $1])])
+])
+
 # HOLON_PREFIX_OPTION(name, NAME): --with-name=PREFIX stands for NAME_CFLAGS and NAME_LIBS.
 AC_DEFUN([HOLON_PREFIX_OPTION], [
   AC_ARG_VAR([$2_CFLAGS], [C compiler flags for $2])

@@ -13,10 +13,14 @@ unit_sources = \
 EXTRA_DIST += \
   tests/conftest.py \
   tests/run-unit \
+  tests/system/format_1/model.yaml \
+  tests/system/format_1/step-0000000047.h5 \
   tests/system/test_abstraction.py \
   tests/system/test_bad_models.py \
+  tests/system/test_checkpoints.py \
   tests/system/test_cli.py \
   tests/system/test_compare.py \
+  tests/system/test_install.py \
   tests/system/test_invariance.py \
   tests/system/test_language.py \
   tests/system/test_motion.py \
@@ -25,7 +29,8 @@ EXTRA_DIST += \
   tests/system/test_partition.py \
   tests/system/test_population.py \
   tests/validation/test_vessels.py \
-  tests/with-mpi
+  tests/with-mpi \
+  tests/with-slurm
 
 if HAVE_CHECK
 check_PROGRAMS = tests/unit/unit

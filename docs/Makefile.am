@@ -1,0 +1,11 @@
+nobase_dist_doc_DATA = \
+  docs/abstraction.md \
+  docs/checkpoints.md \
+  docs/commands.md \
+  docs/design.md \
+  docs/extending.md \
+  docs/install.md \
+  docs/language.md \
+  docs/model.md \
+  docs/motion.md \
+  docs/output.md
