@@ -29,8 +29,7 @@ EXTRA_DIST += \
   tests/system/test_partition.py \
   tests/system/test_population.py \
   tests/validation/test_vessels.py \
-  tests/with-mpi \
-  tests/with-slurm
+  tests/with-mpi
 
 if HAVE_CHECK
 check_PROGRAMS = tests/unit/unit
