@@ -1,27 +1,66 @@
 libholon_a_SOURCES += \
   jobs/allocation.c \
+  jobs/attempt.c \
+  jobs/cancellation.c \
+  jobs/chain.c \
   jobs/comparison.c \
   jobs/comparison_files.c \
+  jobs/design.c \
   jobs/folder.c \
+  jobs/footprint.c \
+  jobs/job_script.c \
+  jobs/launch.c \
+  jobs/overview.c \
   jobs/paired.c \
+  jobs/process.c \
   jobs/progress.c \
+  jobs/quoting.c \
   jobs/recorder.c \
   jobs/resume.c \
   jobs/run.c \
   jobs/run_status.c \
+  jobs/scheduler.c \
+  jobs/scheduler_lsf.c \
+  jobs/scheduler_pbs.c \
+  jobs/scheduler_slurm.c \
+  jobs/standing.c \
   jobs/stopping.c \
+  jobs/submission.c \
+  jobs/sweep.c \
+  jobs/sweep_local.c \
+  jobs/sweep_rounds.c \
+  jobs/sweep_setup.c \
+  jobs/sweep_tables.c \
   jobs/terminal.c
 
 noinst_HEADERS += \
   jobs/allocation.h \
+  jobs/attempt.h \
+  jobs/cancellation.h \
+  jobs/chain.h \
   jobs/comparison.h \
   jobs/comparison_files.h \
+  jobs/design.h \
   jobs/folder.h \
+  jobs/footprint.h \
+  jobs/job_script.h \
+  jobs/launch.h \
+  jobs/overview.h \
   jobs/paired.h \
+  jobs/process.h \
   jobs/progress.h \
+  jobs/quoting.h \
   jobs/recorder.h \
   jobs/resume.h \
   jobs/run.h \
   jobs/run_status.h \
+  jobs/scheduler.h \
+  jobs/standing.h \
   jobs/stopping.h \
+  jobs/submission.h \
+  jobs/sweep.h \
+  jobs/sweep_local.h \
+  jobs/sweep_rounds.h \
+  jobs/sweep_setup.h \
+  jobs/sweep_tables.h \
   jobs/terminal.h

@@ -60,6 +60,33 @@ char *folder_file(const char *folder, const char *name) {
   return memory_printf("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
 }
 
+char *folder_absolute(const char *folder) {
+  char *here = folder[0] == '/' ? NULL : getcwd(NULL, 0);
+  char *path = here ? folder_file(here, folder) : memory_printf("%s", folder);
+  free(here);
+  return path;
+}
+
+bool folder_has(const char *folder, const char *name) {
+  char *path = folder_file(folder, name);
+  bool exists = access(path, F_OK) == 0;
+  free(path);
+  return exists;
+}
+
+bool folder_touch(const char *folder, const char *name) {
+  char *path = folder_file(folder, name);
+  FILE *file = fopen(path, "a");
+  free(path);
+  return file && fclose(file) == 0;
+}
+
+void folder_remove(const char *folder, const char *name) {
+  char *path = folder_file(folder, name);
+  unlink(path);
+  free(path);
+}
+
 char *folder_step_path(const char *folder, const char *kind, uint32_t step) {
   char name[64];
   snprintf(name, sizeof name, "%s/step-%010" PRIu32 ".h5", kind, step);
@@ -188,8 +215,8 @@ static int obstacle_to_writing(const char *folder) {
   return obstacle;
 }
 
-static bool check_for_foreign_model(const char *folder, Error *error) {
-  char *path = folder_file(folder, FOLDER_MODEL);
+bool folder_check_model(const char *folder, const char *name, Error *error) {
+  char *path = folder_file(folder, name);
   if (access(path, F_OK) == 0 && !model_copy_is_at(path))
     error_at(error, (Origin){path, 0},
              "holon did not write this file, and a run would replace it; rename it, or choose another folder "
@@ -209,7 +236,7 @@ bool folder_holds_results(const char *folder) {
 bool folder_check(const char *folder, bool overwrite, Error *error) {
   int obstacle = obstacle_to_writing(folder);
   if (obstacle) return refuse(folder, obstacle, error);
-  if (!check_for_foreign_model(folder, error)) return false;
+  if (!folder_check_model(folder, FOLDER_MODEL, error)) return false;
   if (overwrite || !folder_holds_results(folder)) return true;
   Steps checkpoints = folder_steps(folder, FOLDER_CHECKPOINTS);
   free(checkpoints.items);

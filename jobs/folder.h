@@ -15,11 +15,25 @@
 #define FOLDER_STOP "stop"
 #define FOLDER_COMPARISON "compare.json"
 #define FOLDER_CURVES "compare.csv"
+#define FOLDER_SWEEP "sweep.json"
+#define FOLDER_SWEEP_RUNS "runs.csv"
+#define FOLDER_SWEEP_STATISTICS "statistics.csv"
+// What submit and sweep keep beside the results.
+#define FOLDER_JOB "job"
+#define FOLDER_JOB_MODEL FOLDER_JOB "/model.yaml"
+#define FOLDER_JOB_LOG FOLDER_JOB "/run.log"
+#define FOLDER_JOB_ATTEMPT FOLDER_JOB "/attempt.json"
+#define FOLDER_JOB_SCRIPT FOLDER_JOB "/job.sh"
+#define FOLDER_JOB_GATHER_SCRIPT FOLDER_JOB "/gather.sh"
+#define FOLDER_JOB_SUBMISSION FOLDER_JOB "/submission.json"
+#define FOLDER_JOB_CANCELLED FOLDER_JOB "/cancelled"
 
 // These return new strings. Release them with free().
 // results/NAME followed by `suffix`, where NAME is the model's, made safe as the name of one folder.
 char *folder_default(const Model *model, const char *suffix);
 char *folder_file(const char *folder, const char *name);
+// The folder need not exist.
+char *folder_absolute(const char *folder);
 // `kind` is FOLDER_SNAPSHOTS or FOLDER_CHECKPOINTS.
 char *folder_step_path(const char *folder, const char *kind, uint32_t step);
 char *folder_compared_run_path(const char *folder, uint64_t seed, bool abstraction);
@@ -31,9 +45,15 @@ Steps folder_steps(const char *folder, const char *kind);
 // Removes the files of this kind outside these steps, and all the drafts that a killed run has left.
 void folder_keep_steps(const char *folder, const char *kind, uint32_t first, uint32_t last);
 bool folder_holds_results(const char *folder);
+bool folder_has(const char *folder, const char *name);
+// Makes an empty file. False, with errno, on failure.
+bool folder_touch(const char *folder, const char *name);
+void folder_remove(const char *folder, const char *name);
 
 // Whether results may go there. Leaves nothing behind.
 bool folder_check(const char *folder, bool overwrite, Error *error);
+// Fails if a file of this name is there, and is not holon's copy of a model.
+bool folder_check_model(const char *folder, const char *name, Error *error);
 // Removes holon's own files, other than the model at `model_path`.
 bool folder_clear(const char *folder, const char *model_path, Error *error);
 // Makes the folder and those above it.

@@ -19,15 +19,24 @@ libholon_a_SOURCES += \
   src/base/memory.c \
   src/base/spelling.c \
   src/base/whole_file.c \
+  src/cli/advice.c \
+  src/cli/cancel.c \
   src/cli/check.c \
   src/cli/compare.c \
   src/cli/explanation.c \
   src/cli/explanation_rules.c \
   src/cli/explanation_text.c \
   src/cli/findings.c \
+  src/cli/job.c \
+  src/cli/option_values.c \
   src/cli/options.c \
   src/cli/program.c \
   src/cli/run.c \
+  src/cli/site.c \
+  src/cli/standing_text.c \
+  src/cli/status.c \
+  src/cli/submit.c \
+  src/cli/sweep.c \
   src/engine/holon.c \
   src/engine/simulation.c \
   src/formats/csv.c \
@@ -121,12 +130,16 @@ noinst_HEADERS += \
   src/base/spelling.h \
   src/base/vector.h \
   src/base/whole_file.h \
+  src/cli/advice.h \
   src/cli/command.h \
   src/cli/explanation.h \
   src/cli/explanation_rules.h \
   src/cli/explanation_text.h \
   src/cli/findings.h \
+  src/cli/option_values.h \
   src/cli/options.h \
+  src/cli/site.h \
+  src/cli/standing_text.h \
   src/engine/holon.h \
   src/engine/simulation.h \
   src/formats/csv.h \

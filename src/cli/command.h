@@ -6,12 +6,16 @@
 
 typedef struct {
   const char *name;
-  const char *purpose;      // one line, for the list of commands
+  const char *purpose;      // one line for the list of commands, or NULL to be left out
   const char *description;  // for --help
   const OptionUse *options; // ends with an empty entry
-  bool stops_gently;        // a signal to stop is noted, for the command to act on
+  Operand operand;
+  bool stops_gently; // a signal to stop is noted, for the command to act on
   // Collective. A failure may be left on some ranks only, once nothing collective remains to be done.
   void (*perform)(const Options *options, Comm *comm, Error *error);
+  // In its place, for a command that does without MPI: it may run on a login node, and start mpirun itself.
+  void (*perform_alone)(const Options *options, Error *error);
 } Command;
 
-extern const Command COMMAND_RUN, COMMAND_CHECK, COMMAND_COMPARE;
+extern const Command COMMAND_RUN, COMMAND_CHECK, COMMAND_COMPARE, COMMAND_SUBMIT, COMMAND_SWEEP,
+    COMMAND_STATUS, COMMAND_CANCEL, COMMAND_JOB;

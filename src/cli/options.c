@@ -1,15 +1,14 @@
 #include "cli/options.h"
 
 #include "base/spelling.h"
-#include "io/number_text.h"
+#include "cli/option_values.h"
 
-#include <ctype.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 
 // getopt_long returns an option's kind plus FIRST_CODE, which is clear of every letter.
-enum { FIRST_CODE = 256, NOT_AN_OPTION = 1, MOST_SEEDS = 1000000 };
+enum { FIRST_CODE = 256, NOT_AN_OPTION = 1 };
 
 static const struct {
   const char *flag, *value;
@@ -26,99 +25,33 @@ static const struct {
     [OPTION_RESUME] = {"--resume", NULL},
     [OPTION_OVERWRITE] = {"--overwrite", NULL},
     [OPTION_QUIET] = {"--quiet", NULL},
+    [OPTION_VARY] = {"--vary", "NAME=A,B,C"},
+    [OPTION_LIST] = {"--list", "FILE"},
+    [OPTION_JOBS] = {"--jobs", "N"},
+    [OPTION_SUBMIT] = {"--submit", NULL},
+    [OPTION_SITE] = {"--site", "FILE"},
+    [OPTION_SCHEDULER] = {"--scheduler", "NAME"},
+    [OPTION_NODES] = {"--nodes", "N"},
+    [OPTION_RANKS] = {"--ranks", "N"},
+    [OPTION_TIME] = {"--time", "H:MM:SS"},
+    [OPTION_ACCOUNT] = {"--account", "NAME"},
+    [OPTION_QUEUE] = {"--queue", "NAME"},
+    [OPTION_MODULE] = {"--module", "NAME"},
+    [OPTION_DIRECTIVE] = {"--directive", "TEXT"},
+    [OPTION_LAUNCHER] = {"--launcher", "WORDS"},
+    [OPTION_ARRAY_SIZE] = {"--array-size", "N"},
+    [OPTION_DRY_RUN] = {"--dry-run", NULL},
+    [OPTION_JSON] = {"--json", NULL},
     [OPTION_HELP] = {"--help", NULL},
 };
 
-static uint64_t read_whole(OptionKind kind, const char *text, uint64_t least, uint64_t most, Error *error) {
-  char *end;
-  double value = strtod(text, &end);
-  bool is_decimal = end != text && !*end && !text[strspn(text, "0123456789.eE+-")];
-  if (is_decimal && value >= (double)least && value <= (double)most && value == floor(value))
-    return (uint64_t)value;
-  error_set(error, STATUS_BAD_INPUT, "%s needs a whole number from %s to %s, not '%s'", SYNTAX[kind].flag,
-            number_exact((double)least).text, number_exact((double)most).text, text);
-  return least;
-}
-
-static uint32_t read_steps(OptionKind kind, const char *text, Error *error) {
-  return (uint32_t)read_whole(kind, text, 0, MAX_STEPS, error);
-}
-
-static bool read_switch(OptionKind kind, const char *text, Error *error) {
-  if (strcmp(text, "on") != 0 && strcmp(text, "off") != 0)
-    error_set(error, STATUS_BAD_INPUT, "%s needs on or off, not '%s'", SYNTAX[kind].flag, text);
-  return strcmp(text, "on") == 0;
-}
-
-static void add_assignment(Options *options, const char *text, Error *error) {
-  if (text[0] == '=' || !strchr(text, '='))
-    error_set(error, STATUS_BAD_INPUT, "--set needs NAME=VALUE, not '%s'", text);
-  LIST_PUSH(options->assignments, text);
-  options->overrides.assignments = options->assignments.items;
-  options->overrides.assignment_count = options->assignments.count;
-}
-
-// H:MM:SS as schedulers write it, with days as D-H:MM:SS; or seconds. MM:SS would be HH:MM to LSF, so it is
-// refused.
-static double read_duration(OptionKind kind, const char *text, Error *error) {
-  char *end;
-  double seconds = strtod(text, &end);
-  size_t colons = 0;
-  for (const char *at = text; *at; at++) colons += *at == ':';
-  bool good = end != text && !text[strspn(text, colons ? "0123456789:-" : "0123456789.")] &&
-              (colons == 0 || colons == 2);
-  if (good && colons && *end == '-' && isdigit((unsigned char)end[1]))
-    seconds = 24 * seconds + strtod(end + 1, &end);
-  while (good && *end == ':' && isdigit((unsigned char)end[1])) {
-    double part = strtod(end + 1, &end);
-    seconds = 60 * seconds + part;
-    good = part < 60;
-  }
-  if (!good || *end || !(seconds > 0 && seconds < 1e9))
-    error_set(error, STATUS_BAD_INPUT, "%s needs seconds, H:MM:SS or D-H:MM:SS, not '%s'", SYNTAX[kind].flag,
-              text);
-  return seconds;
-}
-
-static void take_option(Options *options, OptionKind kind, const char *text, Error *error) {
-  Overrides *overrides = &options->overrides;
-  switch (kind) {
-  case OPTION_OUT: options->out = text; break;
-  case OPTION_STEPS:
-    overrides->has_steps = true;
-    overrides->steps = read_steps(kind, text, error);
-    break;
-  case OPTION_SEED:
-    overrides->has_seed = true;
-    overrides->seed = read_whole(kind, text, 0, LARGEST_SEED, error);
-    break;
-  case OPTION_SEEDS: options->seeds = (uint32_t)read_whole(kind, text, 1, MOST_SEEDS, error); break;
-  case OPTION_SET: add_assignment(options, text, error); break;
-  case OPTION_ABSTRACTION:
-    overrides->has_abstraction = true;
-    overrides->abstraction = read_switch(kind, text, error);
-    break;
-  case OPTION_SNAPSHOT_EVERY:
-    overrides->has_snapshot_every = true;
-    overrides->snapshot_every = read_steps(kind, text, error);
-    break;
-  case OPTION_CHECKPOINT_EVERY:
-    overrides->has_checkpoint_every = true;
-    overrides->checkpoint_every = read_steps(kind, text, error);
-    break;
-  case OPTION_WALL_TIME: options->wall_time = read_duration(kind, text, error); break;
-  case OPTION_RESUME: options->resume = true; break;
-  case OPTION_OVERWRITE: options->overwrite = true; break;
-  case OPTION_QUIET: options->quiet = true; break;
-  default: options->help = true;
-  }
-}
-
-static void take_model(Options *options, const char *path, Error *error) {
-  if (options->model)
-    error_set(error, STATUS_BAD_INPUT, "one model at a time: '%s' follows '%s'%s", path, options->model,
-              strchr(path, '=') ? "; put --set before each NAME=VALUE" : "");
-  options->model = path;
+static void take_operand(Options *options, Operand operand, const char *path, Error *error) {
+  bool is_model = operand == OPERAND_MODEL;
+  const char **kept = is_model ? &options->model : &options->folder;
+  if (*kept)
+    error_set(error, STATUS_BAD_INPUT, "one %s at a time: '%s' follows '%s'%s", is_model ? "model" : "folder",
+              path, *kept, is_model && strchr(path, '=') ? "; put --set before each NAME=VALUE" : "");
+  *kept = path;
 }
 
 static void refuse_missing_value(OptionKind kind, Error *error) {
@@ -152,22 +85,22 @@ static void take_argument(Options *options, const OptionUse *uses, const char *c
   OptionKind kind = (OptionKind)(code >= FIRST_CODE     ? code - FIRST_CODE
                                  : optopt >= FIRST_CODE ? optopt - FIRST_CODE
                                                         : 0);
-  if (code == NOT_AN_OPTION)
-    take_model(options, optarg, error);
-  else if (code == 'h')
+  if (code == 'h')
     options->help = true;
   else if (!kind || !is_spelt_out(kind, argument))
     refuse_unknown(uses, command, argument, error);
   else if (code == '?')
     error_set(error, STATUS_BAD_INPUT, "%s takes no value", SYNTAX[kind].flag);
-  // Without this, "--out --overwrite" would make a folder of that name.
-  else if (code == ':' || (SYNTAX[kind].value && (!optarg[0] || strncmp(optarg, "--", 2) == 0)))
+  // Without this, "--out --overwrite" would make a folder of that name. Slurm's directives do start so.
+  else if (code == ':' || (SYNTAX[kind].value &&
+                           (!optarg[0] || (kind != OPTION_DIRECTIVE && strncmp(optarg, "--", 2) == 0))))
     refuse_missing_value(kind, error);
   else
-    take_option(options, kind, optarg, error);
+    option_take(options, kind, SYNTAX[kind].flag, optarg, error);
 }
 
-bool options_parse(Options *options, const OptionUse *uses, int count, char **arguments, Error *error) {
+bool options_parse(Options *options, const OptionUse *uses, Operand operand, int count, char **arguments,
+                   Error *error) {
   *options = (Options){0};
   struct option table[OPTION_KINDS] = {long_option(OPTION_HELP)};
   for (size_t i = 0; uses[i].kind; i++) table[i + 1] = long_option(uses[i].kind);
@@ -176,17 +109,26 @@ bool options_parse(Options *options, const OptionUse *uses, int count, char **ar
     // The dash keeps the arguments in order, and the colon keeps getopt from printing.
     int code = getopt_long(count, arguments, "-:h", table, NULL);
     if (code == -1) break;
-    take_argument(options, uses, arguments[0], argument, code, error);
+    if (code == NOT_AN_OPTION)
+      take_operand(options, operand, optarg, error);
+    else
+      take_argument(options, uses, arguments[0], argument, code, error);
   }
-  while (optind < count) take_model(options, arguments[optind++], error);
-  if (!options->help && (!options->model || !options->model[0]))
-    error_set(error, STATUS_BAD_INPUT, "%s needs a model file; see 'holon %s --help'", arguments[0],
-              arguments[0]);
+  if (operand == OPERAND_FOLDER_AND_COMMAND && optind < count)
+    options->command = (const char *const *)arguments + optind;
+  while (!options->command && optind < count) take_operand(options, operand, arguments[optind++], error);
+  const char *path = operand == OPERAND_MODEL ? options->model : options->folder;
+  if (!options->help && (!path || !path[0]))
+    error_set(error, STATUS_BAD_INPUT, "%s needs %s; see 'holon %s --help'", arguments[0],
+              operand == OPERAND_MODEL ? "a model file" : "the folder of a run or a sweep", arguments[0]);
   return error->status == STATUS_OK;
 }
 
 void options_free(Options *options) {
   free(options->assignments.items);
+  free((void *)options->axes.items);
+  free((void *)options->resources.modules.items);
+  free((void *)options->resources.directives.items);
 }
 
 static void print_option(OptionKind kind, const char *help) {

@@ -1,6 +1,8 @@
 // What follows a command's name. Each option is read here, the same way for every command that takes it.
 #pragma once
 
+#include "jobs/design.h"
+#include "jobs/scheduler.h"
 #include "model/model.h"
 
 typedef enum {
@@ -17,30 +19,53 @@ typedef enum {
   OPTION_RESUME,
   OPTION_OVERWRITE,
   OPTION_QUIET,
+  OPTION_VARY,
+  OPTION_LIST,
+  OPTION_JOBS,
+  OPTION_SUBMIT,
+  OPTION_SITE,
+  OPTION_SCHEDULER,
+  OPTION_NODES,
+  OPTION_RANKS,
+  OPTION_TIME,
+  OPTION_ACCOUNT,
+  OPTION_QUEUE,
+  OPTION_MODULE,
+  OPTION_DIRECTIVE,
+  OPTION_LAUNCHER,
+  OPTION_ARRAY_SIZE,
+  OPTION_DRY_RUN,
+  OPTION_JSON,
   OPTION_HELP,
   OPTION_KINDS
 } OptionKind;
-
-// Any program that reads JSON or YAML numbers as doubles keeps a seed up to this one exact.
-#define LARGEST_SEED ((UINT64_C(1) << 53) - 1)
 
 typedef struct {
   OptionKind kind;
   const char *help; // NULL for one that --help leaves out
 } OptionUse;
 
+// What a command acts on.
+typedef enum { OPERAND_MODEL, OPERAND_FOLDER, OPERAND_FOLDER_AND_COMMAND } Operand;
+
 // The strings are the arguments' own.
 typedef struct {
-  const char *model, *out;
+  const char *model, *folder; // the operand
+  const char *const *command; // the words after the folder, ending with NULL; or NULL if there are none
+  const char *out, *list, *site;
+  Words axes;
+  Resources resources;
+  bool given[OPTION_KINDS];
   Overrides overrides;
   LIST(const char *) assignments;
-  uint32_t seeds;   // 0 if not given
-  double wall_time; // in seconds; 0 if not given
-  bool resume, overwrite, quiet, help;
+  uint32_t seeds, jobs; // 0 if not given
+  double wall_time;     // in seconds; 0 if not given
+  bool resume, overwrite, quiet, submit, dry_run, json, help;
 } Options;
 
 // `arguments[0]` is the command's name, and `uses` ends with an empty entry. Every command takes --help, and
-// otherwise needs a model. Release the options even after a failure.
-bool options_parse(Options *options, const OptionUse *uses, int count, char **arguments, Error *error);
+// otherwise needs its operand. Release the options even after a failure.
+bool options_parse(Options *options, const OptionUse *uses, Operand operand, int count, char **arguments,
+                   Error *error);
 void options_free(Options *options);
 void options_print_help(const OptionUse *uses);

@@ -9,18 +9,22 @@
 #include <stdio.h>
 #include <string.h>
 
-static const Command *const COMMANDS[] = {&COMMAND_RUN, &COMMAND_CHECK, &COMMAND_COMPARE};
+static const Command *const COMMANDS[] = {&COMMAND_RUN,   &COMMAND_CHECK,  &COMMAND_COMPARE, &COMMAND_SUBMIT,
+                                          &COMMAND_SWEEP, &COMMAND_STATUS, &COMMAND_CANCEL,  &COMMAND_JOB};
 
 static void print_usage(void) {
   puts("usage: [mpirun -n N] holon COMMAND MODEL [OPTION]...\n\n"
        "Simulates agent-based models, with the same result on any number of ranks.\n");
   for (size_t i = 0; i < LENGTH(COMMANDS); i++)
-    printf("  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->purpose);
+    if (COMMANDS[i]->purpose) printf("  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->purpose);
   puts("\n'holon COMMAND --help' lists a command's options; 'holon --version' gives the version.");
 }
 
 static void print_help(const Command *command) {
-  printf("usage: holon %s MODEL [OPTION]...\n\n%s\n\n", command->name, command->description);
+  static const char *const operands[] = {[OPERAND_MODEL] = "MODEL [OPTION]...",
+                                         [OPERAND_FOLDER] = "DIR [OPTION]...",
+                                         [OPERAND_FOLDER_AND_COMMAND] = "DIR [-- COMMAND...]"};
+  printf("usage: holon %s %s\n\n%s\n\n", command->name, operands[command->operand], command->description);
   options_print_help(command->options);
 }
 
@@ -28,7 +32,7 @@ static const Command *find_command(const char *name, Error *error) {
   Spelling spelling = {.word = name};
   for (size_t i = 0; i < LENGTH(COMMANDS); i++) {
     if (strcmp(name, COMMANDS[i]->name) == 0) return COMMANDS[i];
-    spelling_offer(&spelling, COMMANDS[i]->name);
+    if (COMMANDS[i]->purpose) spelling_offer(&spelling, COMMANDS[i]->name);
   }
   spelling_offer(&spelling, "--help");
   spelling_offer(&spelling, "--version");
@@ -43,7 +47,7 @@ static void perform_command(int count, char **arguments, Comm *comm, Error *erro
   const Command *command = find_command(arguments[0], error);
   if (!command) return;
   Options options;
-  if (options_parse(&options, command->options, count, arguments, error)) {
+  if (options_parse(&options, command->options, command->operand, count, arguments, error)) {
     if (!options.help)
       command->perform(&options, comm, error);
     else if (comm->rank == 0)
@@ -70,17 +74,48 @@ static void dispatch(int count, char **arguments, Comm *comm, Error *error) {
     puts("holon " PACKAGE_VERSION);
 }
 
+static void flush_output(Error *error) {
+  if (fflush(stdout) != 0)
+    error_set(error, STATUS_FAILED, "cannot write to standard output: %s", strerror(errno));
+}
+
+static bool is_one_of_many_ranks(void) {
+  for (const char *const *name = WORDS("OMPI_COMM_WORLD_SIZE", "PMI_SIZE"); *name; name++) {
+    const char *size = getenv(*name);
+    if (size && strtol(size, NULL, 10) > 1) return true;
+  }
+  return false;
+}
+
+static int main_alone(const Command *command, int count, char **arguments) {
+  Options options;
+  Error error = {0};
+  if (options_parse(&options, command->options, command->operand, count, arguments, &error)) {
+    if (options.help)
+      print_help(command);
+    else if (command->operand == OPERAND_MODEL && is_one_of_many_ranks())
+      error_set(&error, STATUS_BAD_INPUT, "%s starts the ranks itself; leave out mpirun, and give --ranks N",
+                command->name);
+    else
+      command->perform_alone(&options, &error);
+  }
+  options_free(&options);
+  flush_output(&error);
+  if (error.status != STATUS_OK) fprintf(stderr, "holon: %s\n", error.message);
+  return (int)error.status;
+}
+
 int holon_main(int argc, char **argv) {
-  for (size_t i = 0; i < LENGTH(COMMANDS) && argc > 1; i++)
-    if (COMMANDS[i]->stops_gently && strcmp(argv[1], COMMANDS[i]->name) == 0) stopping_listen();
+  // A limit on the size of files is then reported like a full disk.
+  signal(SIGXFSZ, SIG_IGN);
+  const Command *command = argc > 1 ? find_command(argv[1], &(Error){0}) : NULL;
+  if (command && command->perform_alone) return main_alone(command, argc - 1, argv + 1);
+  if (command && command->stops_gently) stopping_listen();
   hdf5_start();
   Comm comm = comm_start();
   Error error = {0};
-  // A limit on the size of files is then reported like a full disk.
-  signal(SIGXFSZ, SIG_IGN);
   dispatch(argc - 1, argv + 1, &comm, &error);
-  if (fflush(stdout) != 0)
-    error_set(&error, STATUS_FAILED, "cannot write to standard output: %s", strerror(errno));
+  flush_output(&error);
   // Before MPI ends: mpirun kills the other ranks as soon as one exits with a failure.
   if (!comm_agree(&comm, &error) && comm.rank == 0) fprintf(stderr, "holon: %s\n", error.message);
   comm_finish();

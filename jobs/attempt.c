@@ -1,0 +1,101 @@
+#include "jobs/attempt.h"
+
+#include "io/json_file.h"
+#include "io/model_copy.h"
+#include "jobs/folder.h"
+#include "jobs/resume.h"
+#include "jobs/run_status.h"
+
+#include <string.h>
+
+// One job may lose its node before its first checkpoint. Two in a row point to the run or its resources.
+enum { MOST_TRIES = 2 };
+
+static const char *const stage_names[STAGES] = {"queued", "running", "stopped", "failed", "done"};
+
+const char *stage_name(Stage stage) {
+  return stage_names[stage];
+}
+
+bool attempt_check(const char *folder, const Model *model, bool overwrite, Error *error) {
+  if (!folder_check_model(folder, FOLDER_JOB_MODEL, error)) return false;
+  if (overwrite || !folder_holds_results(folder)) return true;
+  Provenance provenance;
+  if (provenance_make(&provenance, model, error)) resume_check_results(folder, provenance.identity, error);
+  provenance_free(&provenance);
+  return error->status == STATUS_OK;
+}
+
+// A run that is done short of its steps met its stop condition, and would not go further.
+bool attempt_is_needless(const char *folder, const Model *model) {
+  RunStatus status;
+  return run_status_read(&status, folder) && status.state == RUN_DONE && folder_has(folder, FOLDER_SUMMARY) &&
+         (status.step >= model->steps || status.step < status.steps);
+}
+
+bool attempt_prepare(const char *folder, const Model *model, Error *error) {
+  Attempt attempt = {.stage = attempt_is_needless(folder, model) ? STAGE_DONE : STAGE_QUEUED,
+                     .steps = model->steps,
+                     .checkpoint = NO_CHECKPOINT};
+  char *job = folder_file(folder, FOLDER_JOB), *frozen = folder_file(folder, FOLDER_JOB_MODEL);
+  if (folder_create(job, error) && model_copy_write(model, frozen, error))
+    attempt_write(&attempt, folder, error);
+  folder_remove(folder, FOLDER_JOB_CANCELLED);
+  free(frozen);
+  free(job);
+  return error->status == STATUS_OK;
+}
+
+bool attempt_read(Attempt *attempt, const char *folder) {
+  char *path = folder_file(folder, FOLDER_JOB_ATTEMPT);
+  json_t *root = json_load_file(path, 0, NULL);
+  free(path);
+  const char *stage = "", *reason = json_string_value(json_object_get(root, "reason"));
+  json_int_t steps = 0, checkpoint = NO_CHECKPOINT;
+  *attempt = (Attempt){0};
+  bool good = json_unpack(root, "{s:s, s:I, s:I, s:i}", "stage", &stage, "steps", &steps, "checkpoint",
+                          &checkpoint, "tries", &attempt->tries) == 0;
+  while (attempt->stage < STAGE_DONE && strcmp(stage, stage_names[attempt->stage]) != 0) attempt->stage++;
+  good &= strcmp(stage, stage_names[attempt->stage]) == 0;
+  attempt->steps = (uint32_t)steps;
+  attempt->checkpoint = checkpoint;
+  snprintf(attempt->reason, sizeof attempt->reason, "%s", reason ? reason : "");
+  json_decref(root);
+  return good;
+}
+
+bool attempt_write(const Attempt *attempt, const char *folder, Error *error) {
+  json_t *root = json_pack("{s:s, s:I, s:I, s:i}", "stage", stage_name(attempt->stage), "steps",
+                           (json_int_t)attempt->steps, "checkpoint", (json_int_t)attempt->checkpoint, "tries",
+                           attempt->tries);
+  json_put_text(root, "reason", attempt->reason);
+  char *path = folder_file(folder, FOLDER_JOB_ATTEMPT);
+  bool written = json_file_write(root, path, error);
+  free(path);
+  return written;
+}
+
+void attempt_set(Attempt *attempt, Stage stage, const char *format, ...) {
+  char reason[sizeof attempt->reason] = {0};
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(reason, sizeof reason, format, arguments);
+  va_end(arguments);
+  memcpy(attempt->reason, reason, sizeof reason);
+  attempt->stage = stage;
+}
+
+bool attempt_may_go_on(Attempt *attempt, const char *folder) {
+  Steps steps = folder_steps(folder, FOLDER_CHECKPOINTS);
+  if (steps.count > 0 && steps.items[steps.count - 1] > attempt->checkpoint) {
+    attempt->checkpoint = steps.items[steps.count - 1];
+    attempt->tries = 0;
+  }
+  free(steps.items);
+  if (attempt->tries < MOST_TRIES) return true;
+  attempt_set(attempt, STAGE_FAILED, "%d jobs in a row made no progress; in the last, %.1500s", MOST_TRIES,
+              attempt->stage == STAGE_RUNNING ? "the job was killed, as for lack of time or memory"
+              : attempt->reason[0]            ? attempt->reason
+                                   : "the run did not start; see the scheduler's logs in " FOLDER_JOB "/");
+  return false;
+}

@@ -1,0 +1,34 @@
+// attempt.json: how a run stands, as seen by the job or sweep that looks after it. Unlike the run's own
+// status, it covers the time in the queue and failures to start.
+#pragma once
+
+#include "model/model.h"
+
+typedef enum { STAGE_QUEUED, STAGE_RUNNING, STAGE_STOPPED, STAGE_FAILED, STAGE_DONE, STAGES } Stage;
+
+typedef struct {
+  Stage stage;
+  uint32_t steps;                           // to be reached
+  int64_t checkpoint;                       // the farthest so far, or NO_CHECKPOINT
+  int tries;                                // jobs that have had a go from that checkpoint
+  char reason[sizeof((Error *)0)->message]; // why the latest ended
+} Attempt;
+
+const char *stage_name(Stage stage);
+static inline bool stage_is_active(Stage stage) {
+  return stage == STAGE_QUEUED || stage == STAGE_RUNNING;
+}
+
+// Whether the folder can take this model's run, or holds the start of it. Changes nothing.
+bool attempt_check(const char *folder, const Model *model, bool overwrite, Error *error);
+bool attempt_is_needless(const char *folder, const Model *model);
+// Freezes the model in the folder and marks the run as queued, or as done if it is.
+bool attempt_prepare(const char *folder, const Model *model, Error *error);
+
+// False if the folder has none that can be read.
+bool attempt_read(Attempt *attempt, const char *folder);
+bool attempt_write(const Attempt *attempt, const char *folder, Error *error);
+// The new reason may quote the old.
+void attempt_set(Attempt *attempt, Stage stage, const char *format, ...) PRINTF_LIKE(3);
+// Whether another job is worth having. If not, the attempt becomes a failure.
+bool attempt_may_go_on(Attempt *attempt, const char *folder);

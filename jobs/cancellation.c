@@ -1,0 +1,82 @@
+#include "jobs/cancellation.h"
+
+#include "jobs/folder.h"
+#include "jobs/overview.h"
+#include "jobs/run_status.h"
+#include "jobs/submission.h"
+#include "jobs/sweep_tables.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { SECONDS_TO_WAIT = 60, MICROSECONDS_BETWEEN_LOOKS = 250000 };
+
+// From the files alone, to spare the scheduler.
+static bool is_at_work(const Overview *overview, const char *folder) {
+  if (run_lock_state(folder) == LOCK_HELD) return true;
+  Custody custody = overview->custody;
+  Standing run;
+  if (!overview->is_sweep) return standing_read(&run, folder, &custody) && run.stage == STAGE_RUNNING;
+  Census census = sweep_census(&overview->sweep, &custody);
+  free(census.standings);
+  return census.counts[STAGE_RUNNING] > 0;
+}
+
+// Whoever looks after a run passes the cancellation on. A run that was started by hand has to be asked.
+static bool wait_for_stop(const Overview *overview, const char *folder) {
+  for (double deadline = process_clock() + SECONDS_TO_WAIT; is_at_work(overview, folder);) {
+    if (process_clock() > deadline) return false;
+    if (!overview->is_sweep) folder_touch(folder, FOLDER_STOP);
+    usleep(MICROSECONDS_BETWEEN_LOOKS);
+  }
+  if (!overview->is_sweep) folder_remove(folder, FOLDER_STOP);
+  return true;
+}
+
+// The jobs are looked up afresh, since one may have handed over meanwhile.
+static void withdraw(const char *folder, bool also_latest) {
+  Submission submission;
+  if (submission_read(&submission, folder)) {
+    scheduler_cancel(submission.scheduler, &submission.next);
+    if (also_latest) scheduler_cancel(submission.scheduler, &submission.job);
+  }
+  submission_free(&submission);
+}
+
+static bool wait_for_scheduler(const char *folder) {
+  for (double deadline = process_clock() + SECONDS_TO_WAIT; custody_of_jobs(folder).state != JOB_GONE;
+       sleep(1))
+    if (process_clock() > deadline) return false;
+  return true;
+}
+
+static Cancellation cancel(const Overview *overview, const char *folder, Error *error) {
+  if (folder_has(folder, FOLDER_JOB) && !folder_touch(folder, FOLDER_JOB_CANCELLED)) {
+    error_at(error, (Origin){folder, 0}, "cannot write there: %s; check the folder's permissions",
+             strerror(errno));
+    return CANCELLED_NOTHING;
+  }
+  withdraw(folder, false);
+  if (!wait_for_stop(overview, folder)) return CANCELLED_STILL_STOPPING;
+  withdraw(folder, true);
+  if (!wait_for_scheduler(folder)) return CANCELLED_STILL_STOPPING;
+  if (overview->is_sweep && overview->custody.scheduler) {
+    Census census = sweep_census(&overview->sweep, &(Custody){.is_cancelled = true});
+    sweep_write_tables(&overview->sweep, &census, error);
+    free(census.standings);
+  }
+  return CANCELLED_ALL;
+}
+
+Cancellation cancellation_carry_out(const char *folder, Error *error) {
+  Overview overview;
+  bool is_active = overview_read(&overview, folder, error) && stage_is_active(overview.standing.stage);
+  if (is_active && overview.standing.stage == STAGE_QUEUED && !overview.is_sweep &&
+      !folder_has(folder, FOLDER_JOB_SUBMISSION))
+    is_active =
+        error_at(error, (Origin){folder, 0}, "is a member of a sweep and has not started; cancel the sweep");
+  Cancellation outcome = is_active ? cancel(&overview, folder, error) : CANCELLED_NOTHING;
+  overview_free(&overview);
+  return outcome;
+}

@@ -1,0 +1,103 @@
+#include "jobs/chain.h"
+
+#include "io/provenance.h"
+#include "jobs/folder.h"
+#include "jobs/launch.h"
+#include "jobs/run_status.h"
+#include "jobs/standing.h"
+#include "jobs/submission.h"
+
+#include <unistd.h>
+
+static void queue_first(Submission *submission, const char *folder, Error *error) {
+  if (submission_write(submission, folder, error) &&
+      submission_queue(submission, folder, FOLDER_JOB_SCRIPT, NULL, &submission->job, error) &&
+      submission_write(submission, folder, error))
+    return;
+  scheduler_cancel(submission->scheduler, &submission->job);
+  Attempt attempt;
+  attempt_read(&attempt, folder);
+  attempt_set(&attempt, STAGE_FAILED, "%s", error->message);
+  attempt_write(&attempt, folder, &(Error){0});
+}
+
+bool chain_start(const JobSetting *setting, const Model *model, bool overwrite, JobId *id, Error *error) {
+  const char *folder = setting->folder;
+  int lock = folder_create(folder, error) ? run_lock_take(folder, error) : -1;
+  if (lock < 0) return false;
+  Submission submission = submission_create(setting->resources->scheduler, setting->name);
+  Provenance provenance = {0};
+  if (standing_check_unqueued(folder, error) && provenance_make(&provenance, model, error) &&
+      (!overwrite || folder_clear(folder, model->path, error)) && attempt_prepare(folder, model, error) &&
+      job_script_write(setting, SCRIPT_CHAIN, error)) {
+    provenance_put(&provenance, submission.notes);
+    queue_first(&submission, folder, error);
+  }
+  *id = submission.job;
+  provenance_free(&provenance);
+  submission_free(&submission);
+  close(lock);
+  return error->status == STATUS_OK;
+}
+
+static bool queue_successor(Submission *submission, const char *folder, Error *error) {
+  if (!submission->job.text[0]) return error_set(error, STATUS_FAILED, "the script was not started as a job");
+  return submission_queue(submission, folder, FOLDER_JOB_SCRIPT, &submission->job, &submission->next,
+                          error) &&
+         submission_write(submission, folder, error);
+}
+
+// Returns whether there is anything to run. A successor that cannot be queued now may still be at the end.
+static bool take_over(Submission *submission, Attempt *attempt, const char *folder, Error *error) {
+  if (!stage_is_active(attempt->stage)) return false;
+  const char *id = getenv(submission->scheduler->id_variable);
+  snprintf(submission->job.text, sizeof submission->job.text, "%s", id ? id : "");
+  submission->next = (JobId){0};
+  if (!submission_write(submission, folder, error)) return false;
+  if (folder_has(folder, FOLDER_JOB_CANCELLED)) {
+    attempt_set(attempt, STAGE_STOPPED, "it was cancelled");
+  } else if (attempt_may_go_on(attempt, folder)) {
+    attempt->tries++;
+    Error refusal = {0};
+    if (!queue_successor(submission, folder, &refusal))
+      fprintf(stderr, "holon: warning: no job is queued to follow this one: %s\n", refusal.message);
+    return true;
+  }
+  attempt_write(attempt, folder, error);
+  return false;
+}
+
+static void hand_over(Submission *submission, Attempt *attempt, const char *folder, Error *error) {
+  Error refusal = {0};
+  if (attempt->stage == STAGE_QUEUED && attempt_may_go_on(attempt, folder) && !submission->next.text[0] &&
+      !queue_successor(submission, folder, &refusal))
+    attempt_set(attempt, STAGE_STOPPED, "no further job could be queued: %.1500s", refusal.message);
+  if (attempt->stage != STAGE_QUEUED) scheduler_cancel(submission->scheduler, &submission->next);
+  attempt_write(attempt, folder, error);
+}
+
+bool chain_serve(const char *folder, const char *const *command, Error *error) {
+  Submission submission = {0};
+  Launch launch = {0};
+  Attempt attempt = {0};
+  int lock = run_lock_take(folder, error);
+  if (lock < 0) return false;
+  bool is_known = submission_read(&submission, folder) && attempt_read(&attempt, folder);
+  if (!is_known) error_at(error, (Origin){folder, 0}, "nothing was submitted there; use 'holon submit'");
+  bool runs = is_known && take_over(&submission, &attempt, folder, error);
+  close(lock);
+  if (runs) {
+    if (launch_start(&launch, command, folder, &attempt, error))
+      launch_see_through(&launch, folder);
+    else
+      attempt_set(&launch.attempt, STAGE_FAILED, "%s", error->message);
+    attempt = launch.attempt;
+    hand_over(&submission, &attempt, folder, error);
+  }
+  if (attempt.stage == STAGE_FAILED) error_set(error, STATUS_FAILED, "%s", attempt.reason);
+  if (error->status == STATUS_OK)
+    printf("The run is %s%s%s\n", stage_name(attempt.stage), attempt.reason[0] ? ", as " : "",
+           attempt.reason);
+  submission_free(&submission);
+  return error->status == STATUS_OK;
+}

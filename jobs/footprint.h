@@ -1,0 +1,16 @@
+// An estimate of a run's peak memory, made without placing any agents.
+#pragma once
+
+#include "model/model.h"
+
+typedef struct {
+  double agents, bytes_per_agent;
+  bool grows; // the model makes agents, or an observer records their contacts
+} Footprint;
+
+// Reads starting files through to count their rows, and fails if they are not tables of agents.
+bool footprint_of(Footprint *footprint, const Model *model, Error *error);
+// On all the ranks together.
+double footprint_bytes(const Footprint *footprint, uint32_t ranks);
+// One line.
+void footprint_print(FILE *stream, const Footprint *footprint, uint32_t ranks);

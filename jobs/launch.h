@@ -1,0 +1,33 @@
+// A run in another process, which is started, perhaps asked to stop, and judged by how it ends.
+#pragma once
+
+#include "jobs/attempt.h"
+#include "jobs/process.h"
+
+#include <time.h>
+
+typedef struct {
+  const char *folder; // absolute, and borrowed
+  Attempt attempt;
+  pid_t process;
+  off_t log_start;
+  time_t started;
+  double last_request;
+  int status; // of its exit
+} Launch;
+
+// From now on, the signals that ask for a stop are only noted, except that a second SIGINT ends the process.
+void launch_listen(void);
+bool launch_was_signalled(void);
+
+// Marks the attempt as running, and starts the command in the folder with its output added to the log there.
+bool launch_start(Launch *launch, const char *const *command, const char *folder, const Attempt *attempt,
+                  Error *error);
+// Asks through a file, since a signal may not get through the launcher. Call it until the run has ended, as a
+// run that is only starting discards the request.
+void launch_request_stop(Launch *launch);
+// Does not wait. At the end the attempt, which is not yet written, is done, failed for good, stopped by a
+// request, or else queued: another try may get further.
+bool launch_has_ended(Launch *launch);
+// Waits for the end, with a stop if the submission in `home` is cancelled or a signal comes.
+void launch_see_through(Launch *launch, const char *home);

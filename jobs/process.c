@@ -1,0 +1,121 @@
+#include "jobs/process.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { PAUSE_MICROSECONDS = 10000 };
+
+// posix_spawn() cannot change folder before glibc 2.29. Bash, unlike dash, passes on exported functions such
+// as `module`.
+static const char *const ENTER_FOLDER[] = {"/bin/bash", "-c", "cd \"$1\" && shift && exec \"$@\"", "holon"};
+
+static pid_t spawn(const char *const *command, const char *folder, const char *input, int output,
+                   int errors) {
+  Words words = {0};
+  for (size_t i = 0; folder && i < LENGTH(ENTER_FOLDER); i++) LIST_PUSH(words, ENTER_FOLDER[i]);
+  if (folder) LIST_PUSH(words, folder);
+  do LIST_PUSH(words, *command);
+  while (*command++);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, input ? input : "/dev/null", O_RDONLY, 0);
+  pid_t process;
+  int failure = posix_spawnp(&process, words.items[0], &actions, NULL, (char *const *)words.items, environ);
+  posix_spawn_file_actions_destroy(&actions);
+  free((void *)words.items);
+  errno = failure;
+  return failure ? -1 : process;
+}
+
+pid_t process_start(const char *const *command, const char *folder, int log) {
+  return spawn(command, folder, NULL, log, log);
+}
+
+bool process_has_ended(pid_t process, int *status) {
+  int how = 0;
+  pid_t ended = waitpid(process, &how, WNOHANG);
+  *status = ended < 0          ? EXIT_FAILURE
+            : WIFSIGNALED(how) ? PROCESS_SIGNALLED + WTERMSIG(how)
+                               : WEXITSTATUS(how);
+  return ended != 0;
+}
+
+void process_pause(void) {
+  usleep(PAUSE_MICROSECONDS);
+}
+
+double process_clock(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+}
+
+static int wait_at_most(pid_t process, double seconds) {
+  int status;
+  for (double deadline = process_clock() + seconds; process_clock() < deadline; process_pause())
+    if (process_has_ended(process, &status)) return status;
+  kill(process, SIGKILL);
+  waitpid(process, NULL, 0);
+  return PROCESS_TIMED_OUT;
+}
+
+// Closes the file, which may be NULL.
+static char *take_text(FILE *file) {
+  TextStream text;
+  FILE *stream = text_open(&text);
+  if (file) {
+    rewind(file);
+    for (int letter; (letter = fgetc(file)) != EOF;) fputc(letter, stream);
+    fclose(file);
+  }
+  return text_close(&text);
+}
+
+static char *on_one_line(char *text) {
+  size_t length = strlen(text);
+  while (length > 0 && isspace((unsigned char)text[length - 1])) text[--length] = '\0';
+  for (char *at = text; (at = strchr(at, '\n'));) *at = ' ';
+  return text;
+}
+
+// Files and not pipes, because qsub leaves a daemon behind that would hold a pipe open.
+Reply process_ask(const char *const *command, const char *folder, const char *input, double seconds) {
+  FILE *output = tmpfile(), *errors = tmpfile();
+  pid_t process = output && errors ? spawn(command, folder, input, fileno(output), fileno(errors)) : -1;
+  int cause = errno;
+  Reply reply = {.status = process < 0 ? PROCESS_NOT_FOUND : wait_at_most(process, seconds)};
+  reply.output = take_text(output);
+  reply.complaint = on_one_line(take_text(errors));
+  if (reply.status == 0 || reply.complaint[0]) return reply;
+  free(reply.complaint);
+  reply.complaint = process < 0                         ? memory_printf("%s: %s", command[0], strerror(cause))
+                    : reply.status == PROCESS_TIMED_OUT ? memory_printf("no answer in %g s", seconds)
+                                                        : memory_printf("exit status %d", reply.status);
+  return reply;
+}
+
+void reply_free(Reply *reply) {
+  free(reply->output);
+  free(reply->complaint);
+}
+
+bool process_is_on_path(const char *program) {
+  Reply reply = process_ask(WORDS("/bin/sh", "-c", "command -v \"$0\"", program), NULL, NULL, 60);
+  reply_free(&reply);
+  return reply.status == 0;
+}
+
+char *process_own_path(Error *error) {
+  char *path = realpath("/proc/self/exe", NULL);
+  if (!path) error_set(error, STATUS_FAILED, "cannot find this program's own file: %s", strerror(errno));
+  return path;
+}

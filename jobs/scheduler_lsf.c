@@ -1,0 +1,71 @@
+#include "jobs/folder.h"
+#include "jobs/scheduler.h"
+
+#include <math.h>
+#include <string.h>
+
+static void print_directives(FILE *script, const Resources *resources, const JobLabel *label) {
+  unsigned minutes = (unsigned)ceil(resources->seconds / 60);
+  fprintf(script, "#BSUB -J %s\n#BSUB -n %u\n", label->name, resources->ranks);
+  if (resources->nodes)
+    fprintf(script, "#BSUB -R \"span[ptile=%u]\"\n", (resources->ranks - 1) / resources->nodes + 1);
+  if (minutes) fprintf(script, "#BSUB -W %u:%02u\n", minutes / 60, minutes % 60);
+  scheduler_print_text(script, "#BSUB -P ", resources->account);
+  scheduler_print_text(script, "#BSUB -q ", resources->queue);
+  fprintf(script, "#BSUB -o %s/%s.log\n", FOLDER_JOB, label->is_array ? "%J_%I" : "%J");
+  // The job's successor takes over from a dead node, and there must not be two.
+  if (!label->is_array) fputs("#BSUB -rn\n", script);
+}
+
+static void add_arguments(Words *command, const Order *order, Arena *arena) {
+  if (order->after) {
+    LIST_PUSH(*command, "-w");
+    LIST_PUSH(*command, arena_adopt(arena, memory_printf("ended(%s)", order->after)));
+  }
+  if (order->elements) {
+    const char *array = arena_adopt(arena, memory_printf("%s[1-%u]", order->name, order->elements));
+    LIST_PUSH(*command, "-J");
+    LIST_PUSH(*command,
+              order->at_once ? arena_adopt(arena, memory_printf("%s%%%u", array, order->at_once)) : array);
+  }
+}
+
+static JobState state(const char *id) {
+  Reply reply = scheduler_ask(WORDS("bjobs", "-noheader", "-o", "stat", id));
+  JobState found = reply.status != 0 && !strstr(reply.complaint, "is not found") ? JOB_UNKNOWN : JOB_GONE;
+  for (const char *const *name = WORDS("PEND", "PROV", "WAIT", "SUSP", "UNKWN"); *name; name++)
+    if (strstr(reply.output, *name)) found = JOB_WAITING;
+  if (strstr(reply.output, "RUN")) found = JOB_RUNNING;
+  reply_free(&reply);
+  return found;
+}
+
+// The reply is like "60.0/host 12 second(s)", with the limit in minutes, unless the site has chosen H:MM:SS
+// for both.
+static double seconds_left(const char *id) {
+  const char *index = getenv(SCHEDULER_LSF.index_variable);
+  char *element = index && strcmp(index, "0") != 0 ? memory_printf("%s[%s]", id, index) : NULL;
+  Reply reply =
+      scheduler_ask(WORDS("bjobs", "-noheader", "-o", "runtimelimit run_time", element ? element : id));
+  const char *limit = reply.output + strspn(reply.output, " "), *used = limit + strcspn(limit, " ");
+  double unit = limit[strspn(limit, "0123456789")] == ':' ? 1 : 60;
+  double allowed = unit * scheduler_read_time(limit);
+  double seconds = allowed > 0 ? allowed - scheduler_read_time(used + strspn(used, " ")) : NAN;
+  reply_free(&reply);
+  free(element);
+  return seconds;
+}
+
+const Scheduler SCHEDULER_LSF = {.name = "lsf",
+                                 .title = "LSF",
+                                 .directive_prefix = "#BSUB",
+                                 .submit = "bsub",
+                                 .cancel = "bkill",
+                                 .id_variable = "LSB_JOBID",
+                                 .index_variable = "LSB_JOBINDEX",
+                                 .id_lead = "Job <",
+                                 .reads_script = true,
+                                 .print_directives = print_directives,
+                                 .add_arguments = add_arguments,
+                                 .state = state,
+                                 .seconds_left = seconds_left};

@@ -1,0 +1,32 @@
+// How a run stands, from its own status and lock, the record of its attempt, and the scheduler. Looking
+// changes nothing.
+#pragma once
+
+#include "jobs/attempt.h"
+#include "jobs/scheduler.h"
+
+// Who is looking after a run, or after all the members of a sweep.
+typedef struct {
+  const Scheduler *scheduler; // NULL if it was not submitted
+  JobId job;                  // the one that matters now: the latest, or else its successor
+  JobState state;
+  bool is_cancelled;
+} Custody;
+
+// Asks the scheduler about the jobs of the run or sweep in this folder.
+Custody custody_of_jobs(const char *folder);
+
+typedef struct {
+  Stage stage;
+  uint32_t step, steps;
+  int64_t checkpoint;  // or NO_CHECKPOINT
+  double step_seconds; // 0 if unknown
+  char reason[sizeof((Error *)0)->message];
+} Standing;
+
+// False if the folder shows no sign of a run.
+bool standing_read(Standing *standing, const char *folder, const Custody *custody);
+// These fail if jobs are at work on the folder's run or sweep, or are queued to be. The second also fails for
+// any other process at work there, so it is not for the holder of the lock.
+bool standing_check_unqueued(const char *folder, Error *error);
+bool standing_check_idle(const char *folder, Error *error);

@@ -1,0 +1,75 @@
+#include "jobs/sweep.h"
+
+#include "io/number_text.h"
+#include "jobs/design.h"
+#include "jobs/folder.h"
+#include "jobs/run_status.h"
+
+#include <inttypes.h>
+
+static bool add_members(Sweep *sweep, json_t *combination) {
+  const char *name;
+  json_int_t first_seed;
+  if (json_unpack(combination, "{s:s, s:{s:I}}", "folder", &name, "provenance", "seed", &first_seed) != 0)
+    return false;
+  for (uint32_t i = 0; i < sweep->seeds; i++) {
+    Member member = {.provenance = json_object_get(combination, "provenance"),
+                     .seed = (uint64_t)first_seed + i};
+    member.name = arena_adopt(&sweep->arena, memory_printf("%s/seed-%" PRIu64, name, member.seed));
+    member.folder = arena_adopt(&sweep->arena, folder_file(sweep->folder, member.name));
+    LIST_PUSH(sweep->members, member);
+  }
+  return true;
+}
+
+bool sweep_adopt(Sweep *sweep, const char *folder, json_t *record, Error *error) {
+  json_t *combinations = json_object_get(record, "combinations");
+  json_int_t seeds = json_integer_value(json_object_get(record, "seeds"));
+  *sweep = (Sweep){.folder = folder, .record = record, .seeds = (uint32_t)seeds};
+  bool good = seeds > 0 && seeds <= MOST_MEMBERS && json_array_size(combinations) > 0;
+  for (size_t i = 0; good && i < json_array_size(combinations); i++)
+    good = add_members(sweep, json_array_get(combinations, i));
+  return good || error_at(error, (Origin){folder, 0},
+                          "its " FOLDER_SWEEP " is not the record of a sweep; remove that file, and give the "
+                          "sweep's command again");
+}
+
+bool sweep_read(Sweep *sweep, const char *folder, Error *error) {
+  char *path = folder_file(folder, FOLDER_SWEEP);
+  json_t *record = json_load_file(path, 0, NULL);
+  free(path);
+  return sweep_adopt(sweep, folder, record, error);
+}
+
+void sweep_free(Sweep *sweep) {
+  json_decref(sweep->record);
+  free(sweep->members.items);
+  arena_free(&sweep->arena);
+}
+
+Custody sweep_custody(const Sweep *sweep) {
+  bool was_locked = run_lock_state(sweep->folder) == LOCK_HELD;
+  Custody custody = custody_of_jobs(sweep->folder);
+  if (custody.state == JOB_GONE && (was_locked || run_lock_state(sweep->folder) == LOCK_HELD))
+    custody.state = JOB_RUNNING;
+  return custody;
+}
+
+Census sweep_census(const Sweep *sweep, const Custody *custody) {
+  Census census = {.standings = NEW(Standing, sweep->members.count)};
+  for (size_t i = 0; i < sweep->members.count; i++) {
+    standing_read(&census.standings[i], sweep->members.items[i].folder, custody);
+    census.counts[census.standings[i].stage]++;
+  }
+  return census;
+}
+
+void census_print_counts(FILE *stream, const Census *census) {
+  const char *separator = "";
+  for (int stage = STAGES; stage-- > 0;) {
+    if (census->counts[stage] == 0) continue;
+    fprintf(stream, "%s%s %s", separator, number_grouped(census->counts[stage]).text,
+            stage_name((Stage)stage));
+    separator = ", ";
+  }
+}

@@ -1,0 +1,39 @@
+// A sweep as its folder records it, in sweep.json: the combinations, each with its provenance, and their
+// seeds. Every member is an ordinary run in a folder of its own.
+#pragma once
+
+#include "jobs/standing.h"
+
+#include <jansson.h>
+
+typedef struct {
+  const char *name, *folder; // the first from the sweep's folder, and the second absolute
+  const json_t *provenance;  // of its combination
+  uint64_t seed;
+} Member;
+
+typedef struct {
+  const char *folder; // absolute, and borrowed
+  json_t *record;
+  uint32_t seeds;       // for each combination
+  LIST(Member) members; // combination by combination
+  Arena arena;
+} Sweep;
+
+// Takes over the record. Release the sweep even after a failure, as with sweep_read().
+bool sweep_adopt(Sweep *sweep, const char *folder, json_t *record, Error *error);
+bool sweep_read(Sweep *sweep, const char *folder, Error *error);
+void sweep_free(Sweep *sweep);
+
+// The scheduler's jobs, or else a `holon sweep` that is running the members itself.
+Custody sweep_custody(const Sweep *sweep);
+
+typedef struct {
+  Standing *standings; // by member
+  size_t counts[STAGES];
+} Census;
+
+// Release the standings with free().
+Census sweep_census(const Sweep *sweep, const Custody *custody);
+// "8 done, 1 failed, 3 queued".
+void census_print_counts(FILE *stream, const Census *census);

@@ -1,0 +1,14 @@
+#include "cli/advice.h"
+
+#include "jobs/process.h"
+#include "jobs/quoting.h"
+
+#include <errno.h>
+
+void advice_print_follow_up(const char *folder) {
+  fputs("To follow it: ", stdout);
+  quoting_print_words(stdout, WORDS(program_invocation_name, "status", folder));
+  fputs("\nTo stop it:   ", stdout);
+  quoting_print_words(stdout, WORDS(program_invocation_name, "cancel", folder));
+  putchar('\n');
+}

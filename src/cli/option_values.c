@@ -1,0 +1,145 @@
+#include "cli/option_values.h"
+
+#include "io/number_text.h"
+#include "jobs/quoting.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { LARGEST_COUNT = 1000000 };
+
+static uint64_t read_whole(const char *label, const char *text, uint64_t least, uint64_t most, Error *error) {
+  char *end;
+  double value = strtod(text, &end);
+  bool is_decimal = end != text && !*end && !text[strspn(text, "0123456789.eE+-")];
+  if (is_decimal && value >= (double)least && value <= (double)most && value == floor(value))
+    return (uint64_t)value;
+  error_set(error, STATUS_BAD_INPUT, "%s needs a whole number from %s to %s, not '%s'", label,
+            number_exact((double)least).text, number_exact((double)most).text, text);
+  return least;
+}
+
+static uint32_t read_steps(const char *label, const char *text, Error *error) {
+  return (uint32_t)read_whole(label, text, 0, MAX_STEPS, error);
+}
+
+static bool read_switch(const char *label, const char *text, Error *error) {
+  if (strcmp(text, "on") != 0 && strcmp(text, "off") != 0)
+    error_set(error, STATUS_BAD_INPUT, "%s needs on or off, not '%s'", label, text);
+  return strcmp(text, "on") == 0;
+}
+
+static void add_assignment(Options *options, const char *text, Error *error) {
+  if (text[0] == '=' || !strchr(text, '='))
+    error_set(error, STATUS_BAD_INPUT, "--set needs NAME=VALUE, not '%s'", text);
+  LIST_PUSH(options->assignments, text);
+  options->overrides.assignments = options->assignments.items;
+  options->overrides.assignment_count = options->assignments.count;
+}
+
+// H:MM:SS as schedulers write it, with days as D-H:MM:SS; or seconds. MM:SS would be HH:MM to LSF, so it is
+// refused.
+static double read_duration(const char *label, const char *text, Error *error) {
+  char *end;
+  double seconds = strtod(text, &end);
+  size_t colons = 0;
+  for (const char *at = text; *at; at++) colons += *at == ':';
+  bool good = end != text && !text[strspn(text, colons ? "0123456789:-" : "0123456789.")] &&
+              (colons == 0 || colons == 2);
+  if (good && colons && *end == '-' && isdigit((unsigned char)end[1]))
+    seconds = 24 * seconds + strtod(end + 1, &end);
+  while (good && *end == ':' && isdigit((unsigned char)end[1])) {
+    double part = strtod(end + 1, &end);
+    seconds = 60 * seconds + part;
+    good = part < 60;
+  }
+  if (!good || *end || !(seconds > 0 && seconds < 1e9))
+    error_set(error, STATUS_BAD_INPUT, "%s needs seconds, H:MM:SS or D-H:MM:SS, not '%s'", label, text);
+  return seconds;
+}
+
+static uint32_t read_count(const char *label, const char *text, Error *error) {
+  return (uint32_t)read_whole(label, text, 1, LARGEST_COUNT, error);
+}
+
+// To Slurm and LSF a bare number is minutes, so a small one was hardly meant as seconds.
+static double read_job_time(const char *label, const char *text, Error *error) {
+  double seconds = read_duration(label, text, error);
+  if (seconds < 60)
+    error_set(error, STATUS_BAD_INPUT, "%s needs a minute or more, not %g seconds; write H:MM:SS", label,
+              seconds);
+  return seconds;
+}
+
+static const char *read_line(const char *label, const char *text, Error *error) {
+  if (!quoting_fits_on_a_line(text))
+    error_set(error, STATUS_BAD_INPUT,
+              "%s has a line break or other control character, which a job script cannot hold; remove it",
+              label);
+  return text;
+}
+
+static const Scheduler *read_scheduler(const char *label, const char *text, Error *error) {
+  const Scheduler *scheduler = scheduler_named(text);
+  if (!scheduler) error_set(error, STATUS_BAD_INPUT, "%s needs slurm, pbs or lsf, not '%s'", label, text);
+  return scheduler;
+}
+
+static void take_resource(Resources *resources, OptionKind kind, const char *label, const char *text,
+                          Error *error) {
+  switch (kind) {
+  case OPTION_SCHEDULER: resources->scheduler = read_scheduler(label, text, error); break;
+  case OPTION_NODES: resources->nodes = read_count(label, text, error); break;
+  case OPTION_RANKS: resources->ranks = read_count(label, text, error); break;
+  case OPTION_TIME: resources->seconds = read_job_time(label, text, error); break;
+  case OPTION_ACCOUNT: resources->account = read_line(label, text, error); break;
+  case OPTION_QUEUE: resources->queue = read_line(label, text, error); break;
+  case OPTION_MODULE: LIST_PUSH(resources->modules, read_line(label, text, error)); break;
+  case OPTION_DIRECTIVE: LIST_PUSH(resources->directives, read_line(label, text, error)); break;
+  case OPTION_LAUNCHER: resources->launcher = read_line(label, text, error); break;
+  default: resources->array_size = read_count(label, text, error);
+  }
+}
+
+void option_take(Options *options, OptionKind kind, const char *label, const char *text, Error *error) {
+  Overrides *overrides = &options->overrides;
+  options->given[kind] = true;
+  switch (kind) {
+  case OPTION_OUT: options->out = text; break;
+  case OPTION_STEPS:
+    overrides->has_steps = true;
+    overrides->steps = read_steps(label, text, error);
+    break;
+  case OPTION_SEED:
+    overrides->has_seed = true;
+    overrides->seed = read_whole(label, text, 0, LARGEST_SEED, error);
+    break;
+  case OPTION_SEEDS: options->seeds = read_count(label, text, error); break;
+  case OPTION_SET: add_assignment(options, text, error); break;
+  case OPTION_ABSTRACTION:
+    overrides->has_abstraction = true;
+    overrides->abstraction = read_switch(label, text, error);
+    break;
+  case OPTION_SNAPSHOT_EVERY:
+    overrides->has_snapshot_every = true;
+    overrides->snapshot_every = read_steps(label, text, error);
+    break;
+  case OPTION_CHECKPOINT_EVERY:
+    overrides->has_checkpoint_every = true;
+    overrides->checkpoint_every = read_steps(label, text, error);
+    break;
+  case OPTION_WALL_TIME: options->wall_time = read_duration(label, text, error); break;
+  case OPTION_RESUME: options->resume = true; break;
+  case OPTION_OVERWRITE: options->overwrite = true; break;
+  case OPTION_QUIET: options->quiet = true; break;
+  case OPTION_VARY: LIST_PUSH(options->axes, text); break;
+  case OPTION_LIST: options->list = text; break;
+  case OPTION_JOBS: options->jobs = (uint32_t)read_whole(label, text, 1, MOST_MEMBERS, error); break;
+  case OPTION_SUBMIT: options->submit = true; break;
+  case OPTION_SITE: options->site = text; break;
+  case OPTION_DRY_RUN: options->dry_run = true; break;
+  case OPTION_JSON: options->json = true; break;
+  case OPTION_HELP: options->help = true; break;
+  default: take_resource(&options->resources, kind, label, text, error);
+  }
+}

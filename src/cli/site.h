@@ -1,0 +1,23 @@
+// The site file: a cluster's settings, kept once, under those of the command line.
+#pragma once
+
+#include "cli/options.h"
+
+// The options that submit and sweep share.
+#define JOB_OPTIONS                                                                                          \
+  {OPTION_SITE, "settings for jobs (default: $HOLON_SITE, ~/.config/holon/site.yaml)"},                      \
+      {OPTION_SCHEDULER, "slurm, pbs or lsf (default: the one on PATH)"},                                    \
+      {OPTION_NODES, "nodes for each job"},                                                                  \
+      {OPTION_RANKS, "MPI ranks for each run, on all its nodes (default: one a node)"},                      \
+      {OPTION_TIME, "each job's time limit"}, {OPTION_ACCOUNT, "the account or project to charge"},          \
+      {OPTION_QUEUE, "the queue or partition"},                                                              \
+      {OPTION_MODULE, "an environment module to load; may be repeated"},                                     \
+      {OPTION_DIRECTIVE, "a further directive, such as --mem=4G; may be repeated"}, {                        \
+    OPTION_LAUNCHER, "what starts the ranks (default: 'mpirun -n {ranks}')"                                  \
+  }
+
+// The options, completed from the site file, with a scheduler and a count of ranks. The result borrows from
+// the options and the arena, and is not to be released.
+bool site_complete(Options *completed, const Options *options, Arena *arena, Error *error);
+// "2 ranks on 1 node, in Slurm jobs of 1 h 00 min".
+void site_print_resources(FILE *stream, const Resources *resources);

@@ -1,0 +1,88 @@
+#include "cli/advice.h"
+#include "cli/command.h"
+#include "cli/site.h"
+#include "io/number_text.h"
+#include "jobs/chain.h"
+#include "jobs/folder.h"
+#include "jobs/footprint.h"
+#include "jobs/standing.h"
+
+#include <inttypes.h>
+
+static bool check_folder(const char *folder, const Model *model, const Options *options, Error *error) {
+  if (folder_has(folder, FOLDER_SWEEP))
+    return error_at(error, (Origin){folder, 0}, "holds a sweep, not a run; choose another folder with --out");
+  return folder_check(folder, true, error) && attempt_check(folder, model, options->overwrite, error) &&
+         (options->dry_run || standing_check_idle(folder, error));
+}
+
+static void print_plan(FILE *stream, const Model *model, const Resources *resources,
+                       const Footprint *footprint) {
+  fprintf(stream, "%s, seed %" PRIu64 ": %s%s on ", model->name, model->seed,
+          model->stop.value ? "at most " : "", number_of(model->steps, "step").text);
+  site_print_resources(stream, resources);
+  fputc('\n', stream);
+  footprint_print(stream, footprint, resources->ranks);
+  fflush(stream);
+}
+
+static void submit(const Model *model, const char *folder, const Options *options, Arena *arena,
+                   Error *error) {
+  JobSetting setting;
+  Footprint footprint;
+  JobId id;
+  if (!job_setting_make(&setting, &options->resources, model, arena_adopt(arena, folder_absolute(folder)),
+                        options->wall_time, arena, error) ||
+      !check_folder(folder, model, options, error) || !footprint_of(&footprint, model, error))
+    return;
+  if (!options->dry_run && !options->overwrite && attempt_is_needless(folder, model)) {
+    if (!options->quiet) printf("The run in %s is finished already\n", folder);
+    return;
+  }
+  // A dry run's standard output is the script alone.
+  if (!options->quiet) print_plan(options->dry_run ? stderr : stdout, model, &options->resources, &footprint);
+  if (options->dry_run) {
+    job_script_print(stdout, &setting, SCRIPT_CHAIN);
+  } else if (chain_start(&setting, model, options->overwrite, &id, error) && !options->quiet) {
+    printf("Queued job %s; further jobs follow it until the run is done\n", id.text);
+    advice_print_follow_up(folder);
+  }
+}
+
+static void perform(const Options *flags, Error *error) {
+  Arena arena = {0};
+  Options options;
+  Model *model = site_complete(&options, flags, &arena, error)
+                     ? model_load(options.model, &options.overrides, error)
+                     : NULL;
+  if (model)
+    submit(model, options.out ? options.out : arena_adopt(&arena, folder_default(model, "")), &options,
+           &arena, error);
+  model_free(model);
+  arena_free(&arena);
+}
+
+static const OptionUse OPTIONS[] = {
+    JOB_OPTIONS,
+    {OPTION_DRY_RUN, "print the script, and change nothing"},
+    {OPTION_OUT, "where results go (default: results/NAME, after the model)"},
+    {OPTION_STEPS, "the step to reach"},
+    {OPTION_SEED, "the seed of every random number"},
+    {OPTION_SET, "change one of the model's parameters; may be repeated"},
+    {OPTION_ABSTRACTION, "whether observers make meta-agents"},
+    {OPTION_SNAPSHOT_EVERY, "steps between snapshots; 0 for none, not even the last"},
+    {OPTION_CHECKPOINT_EVERY, "steps between checkpoints (default: 15 minutes)"},
+    {OPTION_WALL_TIME, "hand over to the next job this soon (default: near the limit)"},
+    {OPTION_RESUME, NULL},
+    {OPTION_OVERWRITE, "replace the results that DIR holds, and do not continue them"},
+    {OPTION_QUIET, "print nothing but errors"},
+    {0}};
+
+const Command COMMAND_SUBMIT = {
+    .name = "submit",
+    .purpose = "run a model under Slurm, PBS or LSF, in as many jobs as it takes",
+    .description =
+        "Checks a model, estimates its memory and queues a job. Further jobs follow until the last\n"
+        "step, also after a time limit or a dead node. Submitting again continues a stopped run.",
+    .options = OPTIONS,
+    .perform_alone = perform};

@@ -1,0 +1,200 @@
+#include "cli/advice.h"
+#include "cli/command.h"
+#include "cli/site.h"
+#include "cli/standing_text.h"
+#include "io/number_text.h"
+#include "jobs/folder.h"
+#include "jobs/quoting.h"
+#include "jobs/run_status.h"
+#include "jobs/sweep_local.h"
+#include "jobs/sweep_rounds.h"
+#include "jobs/sweep_setup.h"
+#include "jobs/sweep_tables.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+// Options that would mean nothing on this machine.
+static const OptionKind SUBMITTING[] = {OPTION_SUBMIT,    OPTION_SITE,      OPTION_SCHEDULER, OPTION_NODES,
+                                        OPTION_TIME,      OPTION_ACCOUNT,   OPTION_QUEUE,     OPTION_MODULE,
+                                        OPTION_DIRECTIVE, OPTION_ARRAY_SIZE};
+
+typedef struct {
+  Options options;    // with a scheduler if the sweep is to be submitted
+  const char *folder; // as the user knows it
+  Design design;
+  SweepRequest request;
+  JobSetting setting;
+  Sweep sweep;
+  Footprint footprint;
+  Arena arena;
+} Campaign;
+
+static uint32_t members_at_once(const Options *options) {
+  if (options->jobs || options->resources.scheduler) return options->jobs;
+  cpu_set_t allowed;
+  long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                                   : sysconf(_SC_NPROCESSORS_ONLN);
+  return cores > options->resources.ranks ? (uint32_t)cores / options->resources.ranks : 1;
+}
+
+static bool complete_options(Campaign *campaign, const Options *flags, Error *error) {
+  for (size_t i = 0; i < LENGTH(SUBMITTING); i++)
+    if (flags->given[SUBMITTING[i]]) return site_complete(&campaign->options, flags, &campaign->arena, error);
+  campaign->options = *flags;
+  Resources *resources = &campaign->options.resources;
+  if (!resources->ranks) resources->ranks = 1;
+  // Each mpirun would otherwise bind its ranks to the same first cores.
+  if (!resources->launcher && resources->ranks > 1) resources->launcher = "mpirun --bind-to none -n {ranks}";
+  return true;
+}
+
+static bool plan(Campaign *campaign, Error *error) {
+  const Options *options = &campaign->options;
+  Arena *arena = &campaign->arena;
+  campaign->request = (SweepRequest){options->model, &options->overrides, &campaign->design,
+                                     options->seeds ? options->seeds : 1, options->overwrite};
+  if (!design_make(&campaign->design, options->list, &options->axes, campaign->request.seeds, error))
+    return false;
+  Model *model = sweep_load_model(&campaign->request, 0, error);
+  if (!model) return false;
+  campaign->folder = options->out ? options->out : arena_adopt(arena, folder_default(model, "-sweep"));
+  const char *absolute = arena_adopt(arena, folder_absolute(campaign->folder));
+  bool is_set = job_setting_make(&campaign->setting, &options->resources, model, absolute, options->wall_time,
+                                 arena, error);
+  model_free(model);
+  return is_set && sweep_plan(&campaign->sweep, &campaign->footprint, &campaign->request, absolute, error);
+}
+
+static void print_plan(FILE *stream, const Campaign *campaign) {
+  const Resources *resources = &campaign->options.resources;
+  fprintf(stream, "Sweeping %s x %s = %s, each on ",
+          number_of(campaign->design.combinations.count, "combination").text,
+          number_of(campaign->sweep.seeds, "seed").text,
+          number_of(campaign->sweep.members.count, "member").text);
+  if (resources->scheduler)
+    site_print_resources(stream, resources);
+  else
+    fprintf(stream, "%s, %u at a time", number_of(resources->ranks, "rank").text,
+            members_at_once(&campaign->options));
+  fputc('\n', stream);
+  footprint_print(stream, &campaign->footprint, resources->ranks);
+  fflush(stream);
+}
+
+static void print_dry_run(Campaign *campaign) {
+  const Scheduler *scheduler = campaign->options.resources.scheduler;
+  const Sweep *sweep = &campaign->sweep;
+  if (!scheduler) {
+    for (size_t i = 0; i < sweep->members.count; i++) puts(sweep->members.items[i].name);
+    return;
+  }
+  job_script_print(stdout, &campaign->setting, SCRIPT_MEMBER);
+  Order order = rounds_order(&campaign->setting, sweep->members.count, campaign->options.jobs);
+  Words command = scheduler_command(scheduler, &order, &campaign->arena);
+  fputs("\n# Queued with: ", stdout);
+  quoting_print_words(stdout, command.items);
+  puts(scheduler->reads_script ? " < " FOLDER_JOB_SCRIPT : "");
+  free((void *)command.items);
+}
+
+static void conclude(const Campaign *campaign, Error *error) {
+  const Sweep *sweep = &campaign->sweep;
+  Census census = sweep_census(sweep, &(Custody){0});
+  size_t failed = census.counts[STAGE_FAILED],
+         unfinished = sweep->members.count - census.counts[STAGE_DONE] - failed;
+  if (sweep_write_tables(sweep, &census, error) && !campaign->options.quiet) {
+    census_print_counts(stdout, &census);
+    putchar('\n');
+    print_failed_members(sweep, &census);
+    printf("Tables are in %s: " FOLDER_SWEEP_RUNS " and " FOLDER_SWEEP_STATISTICS "\n", campaign->folder);
+  }
+  free(census.standings);
+  if (unfinished)
+    error_set(error, STATUS_STOPPED, "stopped with %s unfinished; give the same command to go on",
+              number_of(unfinished, "member").text);
+  if (failed)
+    error_set(error, STATUS_FAILED,
+              "%s failed; " FOLDER_SWEEP_RUNS " in %s says why, and the same command tries again",
+              number_of(failed, "member").text, campaign->folder);
+}
+
+static void submit(const Campaign *campaign, Error *error) {
+  Submission submission;
+  if (rounds_start(&submission, &campaign->sweep, &campaign->setting, campaign->options.jobs, error) &&
+      !campaign->options.quiet) {
+    printf("Queued job %s for %s, and job %s to gather the tables and queue what is left\n",
+           submission.job.text,
+           number_of(json_array_size(json_object_get(submission.notes, "members")), "member").text,
+           submission.next.text);
+    advice_print_follow_up(campaign->folder);
+  }
+  submission_free(&submission);
+}
+
+static void carry_out(const Campaign *campaign, Error *error) {
+  const Options *options = &campaign->options;
+  const Sweep *sweep = &campaign->sweep;
+  if (!standing_check_unqueued(campaign->folder, error) || !sweep_prepare(sweep, &campaign->request, error))
+    return;
+  Census census = sweep_census(sweep, &(Custody){0});
+  size_t done = census.counts[STAGE_DONE];
+  free(census.standings);
+  if (done && !options->quiet) printf("Skipping %s\n", number_of(done, "finished member").text);
+  if (options->resources.scheduler && done < sweep->members.count)
+    submit(campaign, error);
+  else if (sweep_run_locally(sweep, &campaign->setting,
+                             options->resources.scheduler ? 1 : members_at_once(options), !options->quiet,
+                             error))
+    conclude(campaign, error);
+}
+
+static void perform(const Options *flags, Error *error) {
+  Campaign campaign = {0};
+  if (complete_options(&campaign, flags, error) && plan(&campaign, error) &&
+      (flags->dry_run || standing_check_idle(campaign.folder, error))) {
+    if (!flags->quiet) print_plan(flags->dry_run ? stderr : stdout, &campaign);
+    if (flags->dry_run) print_dry_run(&campaign);
+    int lock =
+        !flags->dry_run && folder_create(campaign.folder, error) ? run_lock_take(campaign.folder, error) : -1;
+    if (lock >= 0) {
+      carry_out(&campaign, error);
+      close(lock);
+    }
+  }
+  sweep_free(&campaign.sweep);
+  design_free(&campaign.design);
+  arena_free(&campaign.arena);
+}
+
+static const OptionUse OPTIONS[] = {
+    {OPTION_VARY, "a parameter's values, or FROM:TO:STEP; repeat it for a grid"},
+    {OPTION_LIST, "a CSV file with a row for each combination of parameters"},
+    {OPTION_SEEDS, "how many seeds to run for each combination (default: 1)"},
+    {OPTION_SEED, "the first seed (default: the model's)"},
+    {OPTION_JOBS, "members at a time (default: as the cores or the scheduler allow)"},
+    {OPTION_OUT, "where results go (default: results/NAME-sweep)"},
+    {OPTION_STEPS, "the step to reach"},
+    {OPTION_SET, "change a parameter for every member; may be repeated"},
+    {OPTION_ABSTRACTION, "whether observers make meta-agents"},
+    {OPTION_SNAPSHOT_EVERY, "steps between snapshots; 0 for none, not even the last"},
+    {OPTION_CHECKPOINT_EVERY, "steps between checkpoints (default: 15 minutes); 0 for none"},
+    {OPTION_WALL_TIME, "stop the sweep here, or each of its jobs, this soon"},
+    {OPTION_RESUME, NULL},
+    {OPTION_OVERWRITE, "run the members afresh, and do not continue them"},
+    {OPTION_DRY_RUN, "list the members, or print the script, and change nothing"},
+    {OPTION_QUIET, "print nothing but errors"},
+    {OPTION_SUBMIT, "queue a job array; those below imply it, but --ranks and --launcher"},
+    JOB_OPTIONS,
+    {OPTION_ARRAY_SIZE, "the most members to queue at once (default: 1000)"},
+    {0}};
+
+const Command COMMAND_SWEEP = {
+    .name = "sweep",
+    .purpose = "run a model over parameters and seeds, and gather the results",
+    .description =
+        "Runs each combination of parameters with each seed, here or as a job array, and writes\n"
+        "runs.csv and statistics.csv. The same command again skips finished members and continues\n"
+        "the others. A sweep has at most 10,000 members.",
+    .options = OPTIONS,
+    .perform_alone = perform};
