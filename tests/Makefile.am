@@ -15,6 +15,7 @@ EXTRA_DIST += \
   tests/run-unit \
   tests/system/format_1/model.yaml \
   tests/system/format_1/step-0000000047.h5 \
+  tests/system/mock_cluster.py \
   tests/system/test_abstraction.py \
   tests/system/test_bad_models.py \
   tests/system/test_checkpoints.py \
@@ -28,8 +29,13 @@ EXTRA_DIST += \
   tests/system/test_output.py \
   tests/system/test_partition.py \
   tests/system/test_population.py \
+  tests/system/test_slurm.py \
+  tests/system/test_status.py \
+  tests/system/test_submit.py \
+  tests/system/test_sweep.py \
   tests/validation/test_vessels.py \
-  tests/with-mpi
+  tests/with-mpi \
+  tests/with-slurm
 
 if HAVE_CHECK
 check_PROGRAMS = tests/unit/unit

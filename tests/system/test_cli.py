@@ -65,13 +65,22 @@ def test_version_is_printed_once(holon):
 
 
 @pytest.mark.parametrize(
-    ("command", "option"), [("run", "--snapshot-every"), ("check", "--set"), ("compare", "--seeds")]
+    ("command", "option"),
+    [
+        ("run", "--snapshot-every"),
+        ("check", "--set"),
+        ("compare", "--seeds"),
+        ("submit", "--nodes"),
+        ("sweep", "--vary"),
+        ("status", "--json"),
+        ("cancel", "--help"),
+    ],
 )
 def test_each_command_has_help(holon, command, option):
     assert f"\n  {command} " in holon.call("--help").stdout
     done = holon.call(command, "--help")
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.startswith(f"usage: holon {command} MODEL")
+    assert re.match(f"usage: holon {command} (MODEL|DIR) ", done.stdout)
     assert f"\n  {option} " in done.stdout
     assert holon.call("help", command).stdout == done.stdout
 
@@ -101,6 +110,11 @@ def test_each_command_has_help(holon, command, option):
         ("check m.yaml --set agnets=3", "did you mean 'agents'?"),
         ("compare m.yaml --seeds 0", "--seeds needs a whole number from 1"),
         ("compare m.yaml", "the model has no observer"),
+        ("run m.yaml --wall-time 1:30", "--wall-time needs seconds, H:MM:SS"),
+        ("submit m.yaml --ranks 0", "--ranks needs a whole number from 1"),
+        ("status", "status needs the folder of a run or a sweep"),
+        ("status a b", "one folder at a time"),
+        ("job .", "for holon's own job scripts"),
     ],
 )
 def test_bad_usage_gets_one_line_and_writes_nothing(holon, arguments, message):
@@ -123,6 +137,12 @@ def test_every_rank_fails_alike_and_one_says_why(holon, arguments):
     )
     assert done.stdout.splitlines() == ["status 2"] * 3
     assert done.stderr.count("holon: ") == 1
+
+
+def test_commands_that_start_ranks_refuse_to_be_ranks(holon):
+    done = holon.call("sweep", holon.model(WALKERS), ranks=2)
+    assert done.returncode == 2
+    assert "leave out mpirun" in done.stderr
 
 
 def test_output_that_cannot_be_printed_is_a_failure(holon):
