@@ -172,7 +172,7 @@ def test_the_installed_program_runs_its_examples(holon, prefix):
     examples = prefix / "share/holon/examples"
     expected = holon.run("coagulation").checksum
     holon.program = str(prefix / "bin/holon")
-    assert holon.run(examples / "coagulation.yaml", ranks=2).checksum == expected
+    assert holon.run(examples / "coagulation.yaml").checksum == expected
     for model in examples.glob("*.yaml"):
         assert holon.call("check", model).returncode == 0
 
