@@ -8,7 +8,9 @@ libholon_a_SOURCES += \
   io/seal.c \
   io/series.c \
   io/snapshot.c \
-  io/summary.c
+  io/summary.c \
+  io/timing.c \
+  io/xdmf.c
 
 noinst_HEADERS += \
   io/checkpoint.h \
@@ -16,8 +18,11 @@ noinst_HEADERS += \
   io/json_file.h \
   io/model_copy.h \
   io/number_text.h \
+  io/phases.h \
   io/provenance.h \
   io/seal.h \
   io/series.h \
   io/snapshot.h \
-  io/summary.h
+  io/summary.h \
+  io/timing.h \
+  io/xdmf.h

@@ -1,5 +1,6 @@
 #include "io/checkpoint.h"
 
+#include "formats/hdf5_reader.h"
 #include "io/hdf5_file.h"
 
 #include <string.h>
@@ -73,72 +74,38 @@ bool checkpoint_write(const char *path, const TableList *tables, const Checkpoin
   return hdf5_file_close(&file, error);
 }
 
-// Each rank reads by itself, so a rank that fails cannot leave the others waiting.
-typedef struct {
-  hid_t id;
-  bool good;
-} Reader;
-
-static Reader reader_open(const char *path) {
-  H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-  hid_t access_list = H5Pcreate(H5P_FILE_ACCESS);
-#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && !H5_VERSION_GE(1, 11, 0))
-  H5Pset_file_locking(access_list, false, true); // many parallel file systems have no locks
-#endif
-  hid_t id = H5Fopen(path, H5F_ACC_RDONLY, access_list);
-  H5Pclose(access_list);
-  return (Reader){id, id >= 0};
-}
-
-static bool reader_close(Reader *reader, const char *path, const Comm *comm, Error *error) {
-  if (reader->id >= 0) H5Fclose(reader->id);
+static bool finish_reading(Hdf5Reader *reader, const char *path, const Comm *comm, Error *error) {
+  hdf5_reader_close(reader);
   if (!reader->good)
     error_set(error, STATUS_FAILED,
               "%s: cannot read the state from it; check that every node can read the folder", path);
   return comm_agree(comm, error);
 }
 
-static int64_t read_number(Reader *reader, const char *name) {
-  int64_t value = 0;
-  hid_t attribute = H5Aopen(reader->id, name, H5P_DEFAULT);
-  reader->good &= attribute >= 0 && H5Aread(attribute, H5T_NATIVE_INT64, &value) >= 0;
-  if (attribute >= 0) H5Aclose(attribute);
-  return value;
-}
-
-static hid_t open_dataset(Reader *reader, const char *group, const char *name) {
+static uint64_t count_rows(Hdf5Reader *reader, const char *group, const char *name) {
   char *path = memory_printf("%s/%s", group, name);
-  hid_t dataset = H5Dopen2(reader->id, path, H5P_DEFAULT);
-  reader->good &= dataset >= 0;
+  uint64_t rows = hdf5_reader_shape(reader, path).rows;
   free(path);
-  return dataset;
+  return rows;
 }
 
-static uint64_t count_rows(Reader *reader, const char *group, const char *name) {
-  hid_t dataset = open_dataset(reader, group, name), space = H5Dget_space(dataset);
-  hsize_t extent[H5S_MAX_RANK] = {0};
-  reader->good &= H5Sget_simple_extent_dims(space, extent, NULL) > 0;
-  H5Sclose(space);
-  H5Dclose(dataset);
-  return extent[0];
-}
-
-static void read_part(Reader *reader, const char *group, const Part *part, uint64_t first, uint64_t count) {
+static void read_part(Hdf5Reader *reader, const char *group, const Part *part, uint64_t first,
+                      uint64_t count) {
   Hdf5Column column = dataset_for(part);
   size_t size = hdf5_column_row_size(&column);
-  char *values = memory_allocate(count < HDF5_SLICE_ROWS ? count : HDF5_SLICE_ROWS, size);
-  hid_t dataset = open_dataset(reader, group, part->name);
+  char *values = memory_allocate(count < HDF5_SLICE_ROWS ? count : HDF5_SLICE_ROWS, size),
+       *path = memory_printf("%s/%s", group, part->name);
   for (uint64_t done = 0; done < count && reader->good; done += HDF5_SLICE_ROWS) {
     uint64_t slice = count - done < HDF5_SLICE_ROWS ? count - done : HDF5_SLICE_ROWS;
-    reader->good = hdf5_read_rows(dataset, &column, first + done, slice, values);
+    hdf5_reader_rows(reader, path, hdf5_native_type(column.type), column.width, first + done, slice, values);
     for (size_t i = 0; i < slice; i++)
       memcpy(part->data + (done + i) * part->stride, values + i * size, size);
   }
-  H5Dclose(dataset);
+  free(path);
   free(values);
 }
 
-static char *read_text(Reader *reader, const char *name) {
+static char *read_text(Hdf5Reader *reader, const char *name) {
   uint64_t length = count_rows(reader, "", name);
   Part part = {.type = COLUMN_U8, .width = 1, .stride = 1, .data = NEW(char, length + 1)};
   snprintf(part.name, sizeof part.name, "%s", name);
@@ -147,15 +114,15 @@ static char *read_text(Reader *reader, const char *name) {
 }
 
 bool checkpoint_read_notes(const char *path, CheckpointNotes *notes, const Comm *comm, Error *error) {
-  Reader reader = reader_open(path);
-  int64_t version = read_number(&reader, "format_version");
+  Hdf5Reader reader = hdf5_reader_open(path);
+  double version = hdf5_reader_number(&reader, "/", "format_version");
   if (version > FORMAT_VERSION)
-    error_at(error, (Origin){path, 0}, "a later holon wrote this, in format %lld; resume with that version",
-             (long long)version);
-  notes->step = (uint32_t)read_number(&reader, "step");
+    error_at(error, (Origin){path, 0}, "a later holon wrote this, in format %g; resume with that version",
+             version);
+  notes->step = (uint32_t)hdf5_reader_number(&reader, "/", "step");
   notes->identity = read_text(&reader, "identity");
   notes->series = comm->rank == 0 ? read_text(&reader, "series") : NULL;
-  return reader_close(&reader, path, comm, error);
+  return finish_reading(&reader, path, comm, error);
 }
 
 void checkpoint_notes_free(CheckpointNotes *notes) {
@@ -163,7 +130,7 @@ void checkpoint_notes_free(CheckpointNotes *notes) {
   free(notes->series);
 }
 
-static void read_table(Reader *reader, Table *table, uint64_t first, uint64_t count, const Comm *comm) {
+static void read_table(Hdf5Reader *reader, Table *table, uint64_t first, uint64_t count, const Comm *comm) {
   table_append(table, count);
   Parts parts = table_parts(table);
   for (size_t i = 0; i < parts.count; i++) read_part(reader, table->name, &parts.items[i], first, count);
@@ -181,10 +148,10 @@ static void read_table(Reader *reader, Table *table, uint64_t first, uint64_t co
 }
 
 bool checkpoint_read_tables(const char *path, const TableList *tables, const Comm *comm, Error *error) {
-  Reader reader = reader_open(path);
+  Hdf5Reader reader = hdf5_reader_open(path);
   for (size_t i = 0; i < tables->count; i++) {
     Share share = comm_share(comm, count_rows(&reader, tables->items[i]->name, "id"));
     read_table(&reader, tables->items[i], share.first, share.count, comm);
   }
-  return reader_close(&reader, path, comm, error);
+  return finish_reading(&reader, path, comm, error);
 }

@@ -10,7 +10,8 @@
 #include <unistd.h>
 
 // More than the headers of the most datasets that a model can have.
-enum { METADATA_SIZE = 256 << 10 };
+enum { METADATA_SIZE = 256 << 10, METADATA_PER_COLUMN = 4 << 10 };
+enum { CHUNK_ROWS = 1 << 14, DEFLATE_LEVEL = 2 };
 
 // HDF5 crashes as it shuts down if a file has failed to close. Started like this, it hooks neither exit() nor
 // MPI_Finalize(), and so never shuts down.
@@ -19,7 +20,7 @@ void hdf5_start(void) {
   H5open();
 }
 
-static hid_t native_type(Hdf5Type type) {
+hid_t hdf5_native_type(Hdf5Type type) {
   switch (type) {
   case HDF5_U8: return H5T_NATIVE_UINT8;
   case HDF5_U32: return H5T_NATIVE_UINT32;
@@ -68,12 +69,16 @@ static bool agree(Hdf5File *file, int64_t result) {
 }
 
 // A file system that cannot reserve room is no failure.
-static void reserve(Hdf5File *file, uint64_t size) {
-  int descriptor = open(file->draft, O_WRONLY);
-  if (descriptor < 0) return;
-  if (fallocate(descriptor, 0, 0, (off_t)size) != 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
+void hdf5_file_reserve(Hdf5File *file, uint64_t data_size, size_t columns) {
+  if (has_failed(file)) return;
+  uint64_t size = data_size + columns * METADATA_PER_COLUMN;
+  int descriptor = file->comm->rank == 0 ? open(file->draft, O_WRONLY) : -1;
+  if (descriptor >= 0 && fallocate(descriptor, 0, (off_t)file->reserved, (off_t)size) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT || errno == EFBIG))
     fail(file, strerror(errno));
-  close(descriptor);
+  if (descriptor >= 0) close(descriptor);
+  file->reserved += size;
+  comm_agree(file->comm, &file->error);
 }
 
 // HDF5 can hang when only some ranks can open a file, and does not name the cause of a failure. So the file
@@ -99,11 +104,9 @@ Hdf5File hdf5_file_create(const Comm *comm, const char *path, uint64_t data_size
   H5Pset_fapl_mpio(access_list, comm->mpi, MPI_INFO_NULL);
   H5Pset_libver_bounds(access_list, H5F_LIBVER_V18, H5F_LIBVER_V18); // for attributes of over 64 KB
   file.id = H5Fcreate(file.draft, H5F_ACC_TRUNC, H5P_DEFAULT, access_list);
-  // Room is taken now that HDF5 has emptied the file, so that the disk cannot fill in a collective write.
-  // Closing gives back what was not used.
-  if (agree(&file, file.id) && comm->rank == 0) reserve(&file, data_size + METADATA_SIZE);
+  agree(&file, file.id);
   H5Pclose(access_list);
-  comm_agree(comm, &file.error);
+  hdf5_file_reserve(&file, data_size + METADATA_SIZE, 0); // now that HDF5 has emptied the file
   return file;
 }
 
@@ -132,7 +135,7 @@ static void write_slice(Hdf5File *file, hid_t dataset, const Hdf5Column *column,
     H5Sselect_none(in_memory);
     H5Sselect_none(in_file);
   }
-  agree(file, H5Dwrite(dataset, native_type(column->type), in_memory, in_file, file->transfer, values));
+  agree(file, H5Dwrite(dataset, hdf5_native_type(column->type), in_memory, in_file, file->transfer, values));
   H5Sclose(in_file);
   H5Sclose(in_memory);
 }
@@ -143,9 +146,17 @@ void hdf5_file_add_column(Hdf5File *file, const char *group, const Hdf5Column *c
   void *values =
       memory_allocate(rows.own < HDF5_SLICE_ROWS ? rows.own : HDF5_SLICE_ROWS, hdf5_column_row_size(column));
   hid_t space = column_space(column, rows.total);
+  hid_t layout = H5Pcreate(H5P_DATASET_CREATE);
+  if (file->compressed && rows.total > 0) {
+    H5Pset_chunk(layout, column->width ? 2 : 1,
+                 (hsize_t[]){rows.total < CHUNK_ROWS ? rows.total : CHUNK_ROWS, column->width});
+    H5Pset_shuffle(layout);
+    H5Pset_deflate(layout, DEFLATE_LEVEL);
+  }
   hid_t dataset =
-      H5Dcreate2(file->id, path, native_type(column->type), space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+      H5Dcreate2(file->id, path, hdf5_native_type(column->type), space, H5P_DEFAULT, layout, H5P_DEFAULT);
   agree(file, dataset);
+  H5Pclose(layout);
   // An empty table has no slices, which is as well: HDF5 fails a collective write to an empty dataset.
   for (uint64_t slice = 0; slice < rows.slices && !has_failed(file); slice++)
     write_slice(file, dataset, column, rows, slice * HDF5_SLICE_ROWS, values);
@@ -168,7 +179,7 @@ static void add_attribute(Hdf5File *file, const char *owner, const char *name, h
 
 void hdf5_file_add_numbers(Hdf5File *file, const char *owner, const char *name, Hdf5Type type, size_t count,
                            const void *values) {
-  add_attribute(file, owner, name, native_type(type), count, values);
+  add_attribute(file, owner, name, hdf5_native_type(type), count, values);
 }
 
 // Padded to one length, since parallel HDF5 does not support strings of varying length.
@@ -187,32 +198,24 @@ void hdf5_file_add_words(Hdf5File *file, const char *owner, const char *name, si
   free(padded);
 }
 
+void hdf5_file_add_moment(Hdf5File *file, const char *owner, uint32_t step, const Model *model) {
+  hdf5_file_add_numbers(file, owner, "step", HDF5_I64, 0, &(int64_t){step});
+  hdf5_file_add_numbers(file, owner, "time", HDF5_F64, 0, &(double){step * model->dt});
+}
+
 void hdf5_file_add_heading(Hdf5File *file, int64_t format_version, uint32_t step, const Model *model,
                            const Provenance *provenance) {
   hdf5_file_add_numbers(file, "/", "format_version", HDF5_I64, 0, &format_version);
-  hdf5_file_add_numbers(file, "/", "step", HDF5_I64, 0, &(int64_t){step});
-  hdf5_file_add_numbers(file, "/", "time", HDF5_F64, 0, &(double){step * model->dt});
+  hdf5_file_add_moment(file, "/", step, model);
   hdf5_file_add_numbers(file, "/", "seed", HDF5_U64, 0, &model->seed);
   hdf5_file_add_words(file, "/", "version", 0, (const char *[]){PACKAGE_VERSION});
   hdf5_file_add_words(file, "/", "model", 0, &model->name);
   hdf5_file_add_words(file, "/", "provenance", 0, (const char *[]){provenance->record});
 }
 
-bool hdf5_read_rows(hid_t dataset, const Hdf5Column *column, uint64_t first, uint64_t count, void *values) {
-  hid_t in_memory = column_space(column, count), in_file = H5Dget_space(dataset);
-  bool good = H5Sget_simple_extent_ndims(in_file) == (column->width ? 2 : 1) &&
-              H5Sselect_hyperslab(in_file, H5S_SELECT_SET, (hsize_t[]){first, 0}, NULL,
-                                  (hsize_t[]){count, column->width}, NULL) >= 0 &&
-              H5Dread(dataset, native_type(column->type), in_memory, in_file, H5P_DEFAULT, values) >= 0;
-  H5Sclose(in_file);
-  H5Sclose(in_memory);
-  return good;
-}
-
 bool hdf5_file_close(Hdf5File *file, Error *error) {
   H5Pclose(file->transfer);
-  // A file that has its name must survive the loss of a node.
-  if (!has_failed(file)) agree(file, H5Fflush(file->id, H5F_SCOPE_GLOBAL));
+  if (file->sealed && !has_failed(file)) agree(file, H5Fflush(file->id, H5F_SCOPE_GLOBAL));
   // Closing is collective, so a file that only some ranks opened has to stay open.
   if (!comm_any(file->comm, file->id < 0)) agree(file, H5Fclose(file->id));
   int cause = file->sealed && !has_failed(file) ? seal_add(file->draft, file->comm) : 0;

@@ -14,10 +14,12 @@ enum { HDF5_SLICE_ROWS = 1 << 16 };
 
 typedef struct {
   const Comm *comm;
-  const char *path; // borrowed
+  const char *path; // borrowed; may be changed until the file is closed
   char *draft;
   hid_t id, transfer;
-  bool sealed; // set this to have it closed with a seal
+  uint64_t reserved;
+  bool sealed;     // set this to have it flushed to the disk, and closed with a seal
+  bool compressed; // set this before adding columns
   Error error;
 } Hdf5File;
 
@@ -40,11 +42,16 @@ typedef struct Hdf5Column {
 void hdf5_start(void);
 
 Hdf5Rows hdf5_rows(const Comm *comm, uint64_t own);
+// Not collective.
+hid_t hdf5_native_type(Hdf5Type type);
 // Not collective: the bytes in one row.
 size_t hdf5_column_row_size(const Hdf5Column *column);
 
-// `data_size` is the bytes in all the columns to come. Close the file even if this fails.
+// `data_size` is the bytes that are known to come. Close the file even if this fails.
 Hdf5File hdf5_file_create(const Comm *comm, const char *path, uint64_t data_size);
+// Takes room for more columns, so that the disk cannot fill in a collective write. Closing gives back what
+// was not used.
+void hdf5_file_reserve(Hdf5File *file, uint64_t data_size, size_t columns);
 void hdf5_file_add_group(Hdf5File *file, const char *group);
 void hdf5_file_add_column(Hdf5File *file, const char *group, const Hdf5Column *column, Hdf5Rows rows);
 // An attribute of the group or dataset `owner`. A `count` of 0 stands for a scalar.
@@ -53,11 +60,10 @@ void hdf5_file_add_numbers(Hdf5File *file, const char *owner, const char *name, 
 // Here too a `count` of 0 stands for a scalar.
 void hdf5_file_add_words(Hdf5File *file, const char *owner, const char *name, size_t count,
                          const char *const *words);
+// The attributes `step` and `time`.
+void hdf5_file_add_moment(Hdf5File *file, const char *owner, uint32_t step, const Model *model);
 // The root attributes that every file has.
 void hdf5_file_add_heading(Hdf5File *file, int64_t format_version, uint32_t step, const Model *model,
                            const Provenance *provenance);
 // Gives the file its name; or removes it, and leaves the same error on every rank.
 bool hdf5_file_close(Hdf5File *file, Error *error);
-
-// Not collective. Reads `count` rows, at least one, of a dataset that was written as this column.
-bool hdf5_read_rows(hid_t dataset, const Hdf5Column *column, uint64_t first, uint64_t count, void *values);

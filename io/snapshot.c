@@ -1,46 +1,90 @@
 #include "io/snapshot.h"
 
-#include "io/hdf5_file.h"
-
 #include <string.h>
 
 enum { FORMAT_VERSION = 1, BATCH_ROWS = 256 };
 
+// The agents that an extract takes.
 typedef struct {
-  const char *name;
+  const Model *model;
+  const Agents *agents;
+  const uint32_t *steps; // in a log
+  Row *rows;             // NULL if it takes them all
+  Row count;
+} Selection;
+
+typedef struct {
+  char *name;
   Hdf5Rows rows;
   LIST(Hdf5Column) columns;
 } Group;
 
-// The source is an array of rows as the file has them, or NULL for zeros.
-static void fill_from_array(const Hdf5Column *column, size_t first, size_t count, void *values) {
-  size_t size = hdf5_column_row_size(column);
-  if (column->source)
-    memcpy(values, (const char *)column->source + first * size, count * size);
-  else
+static Selection select_agents(const Model *model, const Extract *extract, const Agents *agents) {
+  Selection selection = {.model = model, .agents = agents, .count = agents->table.owned};
+  if (extract->types == model_all_types(model) && extract->region == NO_INDEX) return selection;
+  const Region *region = extract->region == NO_INDEX ? NULL : model->regions.items[extract->region].shape;
+  selection.rows = NEW(Row, selection.count);
+  selection.count = 0;
+  for (Row row = 0; row < agents->table.owned; row++)
+    if (types_hold(extract->types, agents->type[row]) &&
+        (!region || region_contains(region, box_point(&model->box, agents->place[row]))))
+      selection.rows[selection.count++] = row;
+  return selection;
+}
+
+static void gather(const Selection *selection, const void *array, size_t size, size_t first, size_t count,
+                   void *values) {
+  if (!array)
     memset(values, 0, count * size);
+  else if (selection->rows)
+    rows_gather(values, size, array, size, selection->rows + first, count);
+  else
+    memcpy(values, (const char *)array + first * size, count * size);
 }
 
-static void store(void *values, Hdf5Type type, size_t index, double value) {
-  switch (type) {
-  case HDF5_U8: ((uint8_t *)values)[index] = (uint8_t)value; break;
-  case HDF5_F32: ((float *)values)[index] = (float)value; break;
-  default: ((double *)values)[index] = value;
-  }
+enum { KEY_ID, KEY_TYPE, KEY_PARENT, KEY_STEP };
+
+// For this and the next two, the source is a selection. Here the key names an array that the file has as it
+// is.
+static void fill_from_array(const Hdf5Column *column, size_t first, size_t count, void *values) {
+  const Selection *selection = column->source;
+  const Agents *agents = selection->agents;
+  const void *arrays[] = {[KEY_ID] = agents->table.id,
+                          [KEY_TYPE] = agents->type,
+                          [KEY_PARENT] = agents->parent,
+                          [KEY_STEP] = selection->steps};
+  gather(selection, arrays[column->key], hdf5_column_row_size(column), first, count, values);
 }
 
-// The source is the snapshot, and the key is a field.
+static void fill_times(const Hdf5Column *column, size_t first, size_t count, void *values) {
+  const Selection *selection = column->source;
+  for (size_t i = 0; i < count; i++)
+    ((double *)values)[i] =
+        selection->steps[selection->rows ? selection->rows[first + i] : first + i] * selection->model->dt;
+}
+
+static void store(void *values, Hdf5Type type, size_t first, size_t stride, const double *loaded,
+                  size_t count) {
+  for (size_t i = 0; type == HDF5_U8 && i < count; i++)
+    ((uint8_t *)values)[first + i * stride] = (uint8_t)loaded[i];
+  for (size_t i = 0; type == HDF5_F32 && i < count; i++)
+    ((float *)values)[first + i * stride] = (float)loaded[i];
+  for (size_t i = 0; type == HDF5_F64 && i < count; i++) ((double *)values)[first + i * stride] = loaded[i];
+}
+
+// The key is a field.
 static void fill_from_field(const Hdf5Column *column, size_t first, size_t count, void *values) {
-  const Snapshot *snapshot = column->source;
+  const Selection *selection = column->source;
   size_t parts = column->width ? column->width : 1;
-  Row rows[BATCH_ROWS];
+  Row in_order[BATCH_ROWS];
   double loaded[BATCH_ROWS];
   for (size_t done = 0; done < count; done += BATCH_ROWS) {
     size_t batch = count - done < BATCH_ROWS ? count - done : BATCH_ROWS;
-    for (size_t i = 0; i < batch; i++) rows[i] = (Row)(first + done + i);
+    for (Row i = 0; i < BATCH_ROWS; i++) in_order[i] = (Row)(first + done) + i;
+    const Row *rows = selection->rows ? selection->rows + first + done : in_order;
     for (size_t part = 0; part < parts; part++) {
-      agents_load(snapshot->agents, snapshot->model, (int)column->key, (int)part, rows, batch, loaded);
-      for (size_t i = 0; i < batch; i++) store(values, column->type, (done + i) * parts + part, loaded[i]);
+      agents_load(selection->agents, selection->model, (int)column->key, (int)part, rows, batch, loaded);
+      store(values, column->type, done * parts + part, parts, loaded, batch);
     }
   }
 }
@@ -54,28 +98,74 @@ static void fill_from_member(const Hdf5Column *column, size_t first, size_t coun
 }
 
 // Each field keeps the precision that the engine holds it in.
-static Hdf5Column field_column(const Snapshot *snapshot, size_t index) {
-  const Field *field = &snapshot->model->fields.items[index];
+static Hdf5Column field_column(const Selection *selection, size_t index) {
+  const Field *field = &selection->model->fields.items[index];
   bool is_narrow = index != FIELD_POSITION && index < FIRST_VARIABLE;
   Hdf5Type type = field->kind == VALUE_TRUTH ? HDF5_U8 : is_narrow ? HDF5_F32 : HDF5_F64;
-  size_t width = field->kind == VALUE_VECTOR ? (size_t)snapshot->model->box.dimensions : 0;
-  return (Hdf5Column){field->name, type, width, fill_from_field, snapshot, index};
+  size_t width = field->kind == VALUE_VECTOR ? (size_t)selection->model->box.dimensions : 0;
+  return (Hdf5Column){field->name, type, width, fill_from_field, selection, index};
 }
 
-static Group agents_group(const Snapshot *snapshot, const Comm *comm) {
-  const Agents *agents = snapshot->agents;
-  Group group = {.name = "agents", .rows = hdf5_rows(comm, agents->table.owned)};
-  LIST_PUSH(group.columns, (Hdf5Column){"id", HDF5_U64, 0, fill_from_array, agents->table.id, 0});
-  LIST_PUSH(group.columns, (Hdf5Column){"type", HDF5_U8, 0, fill_from_array, agents->type, 0});
-  LIST_PUSH(group.columns, (Hdf5Column){"parent", HDF5_U64, 0, fill_from_array, agents->parent, 0});
-  for (size_t field = FIELD_POSITION; field < snapshot->model->fields.count; field++)
-    if (field != FIELD_COHESION || snapshot->model->physics.cohesive)
-      LIST_PUSH(group.columns, field_column(snapshot, field));
-  return group;
+static void add_group(Hdf5File *file, const Group *group) {
+  uint64_t row_size = 0;
+  for (size_t i = 0; i < group->columns.count; i++)
+    row_size += hdf5_column_row_size(&group->columns.items[i]);
+  hdf5_file_reserve(file, row_size * group->rows.total, group->columns.count);
+  hdf5_file_add_group(file, group->name);
+  for (size_t i = 0; i < group->columns.count; i++)
+    hdf5_file_add_column(file, group->name, &group->columns.items[i], group->rows);
 }
 
-static Group meta_agents_group(const Snapshot *snapshot, const Comm *comm) {
-  Group group = {.name = "meta_agents", .rows = hdf5_rows(comm, snapshot->meta_agents.count)};
+static void add_names(Hdf5File *file, const Group *group, const char *column, const char *const *names,
+                      size_t count) {
+  char *path = memory_printf("%s/%s", group->name, column);
+  hdf5_file_add_words(file, path, "names", count, names);
+  free(path);
+}
+
+static void add_rank_rows(Hdf5File *file, const Group *group) {
+  const Comm *comm = file->comm;
+  uint64_t *counts = NEW(uint64_t, (size_t)comm->size);
+  counts[comm->rank] = group->rows.own;
+  comm_sum(comm, counts, (size_t)comm->size);
+  hdf5_file_add_numbers(file, group->name, "rank_rows", HDF5_U64, (size_t)comm->size, counts);
+  free(counts);
+}
+
+static void group_free(Group *group) {
+  free(group->name);
+  free(group->columns.items);
+}
+
+static void add_agents(Hdf5File *file, const char *prefix, const char *name, const Snapshot *snapshot,
+                       const Agents *agents, const uint32_t *steps) {
+  const Model *model = snapshot->model;
+  Selection selection = select_agents(model, snapshot->extract, agents);
+  selection.steps = steps;
+  Group group = {.name = memory_printf("%s/%s", prefix, name),
+                 .rows = hdf5_rows(file->comm, selection.count)};
+  LIST_PUSH(group.columns, (Hdf5Column){"id", HDF5_U64, 0, fill_from_array, &selection, KEY_ID});
+  LIST_PUSH(group.columns, (Hdf5Column){"type", HDF5_U8, 0, fill_from_array, &selection, KEY_TYPE});
+  if (snapshot->extract->parent)
+    LIST_PUSH(group.columns, (Hdf5Column){"parent", HDF5_U64, 0, fill_from_array, &selection, KEY_PARENT});
+  if (steps)
+    LIST_PUSH(group.columns, (Hdf5Column){"step", HDF5_U32, 0, fill_from_array, &selection, KEY_STEP});
+  if (steps) LIST_PUSH(group.columns, (Hdf5Column){"time", HDF5_F64, 0, fill_times, &selection, 0});
+  for (size_t field = FIELD_POSITION; field < model->fields.count; field++)
+    if (snapshot->extract->fields[field]) LIST_PUSH(group.columns, field_column(&selection, field));
+  add_group(file, &group);
+  const char *types[MAX_TYPES];
+  for (size_t type = 0; type < model->types.count; type++) types[type] = model->types.items[type].name;
+  add_names(file, &group, "type", types, model->types.count);
+  add_rank_rows(file, &group);
+  group_free(&group);
+  free(selection.rows);
+}
+
+static void add_meta_agents(Hdf5File *file, const char *prefix, const Snapshot *snapshot) {
+  static const char *const kinds[] = {"none", [META_AGENT_BODY] = "body"};
+  Group group = {.name = memory_printf("%s/meta_agents", prefix),
+                 .rows = hdf5_rows(file->comm, snapshot->meta_agents.count)};
 #define ADD_MEMBER(member, type, width)                                                                      \
   LIST_PUSH(group.columns, (Hdf5Column){#member, type, width, fill_from_member, snapshot->meta_agents.items, \
                                         offsetof(MetaAgent, member)})
@@ -86,50 +176,44 @@ static Group meta_agents_group(const Snapshot *snapshot, const Comm *comm) {
   ADD_MEMBER(confidence, HDF5_F64, 0);
   ADD_MEMBER(position, HDF5_F64, (size_t)snapshot->model->box.dimensions);
 #undef ADD_MEMBER
-  return group;
+  add_group(file, &group);
+  add_names(file, &group, "kind", kinds, LENGTH(kinds));
+  group_free(&group);
 }
 
-static uint64_t group_size(const Group *group) {
-  uint64_t row_size = 0;
-  for (size_t i = 0; i < group->columns.count; i++)
-    row_size += hdf5_column_row_size(&group->columns.items[i]);
-  return row_size * group->rows.total;
-}
-
-static void add_group(Hdf5File *file, const Group *group) {
-  hdf5_file_add_group(file, group->name);
-  for (size_t i = 0; i < group->columns.count; i++)
-    hdf5_file_add_column(file, group->name, &group->columns.items[i], group->rows);
-}
-
-static void add_root_attributes(Hdf5File *file, const Snapshot *snapshot) {
+Hdf5File snapshot_begin_file(const Snapshot *snapshot, const char *path, const Comm *comm) {
   const Box *box = &snapshot->model->box;
   size_t dimensions = (size_t)box->dimensions;
   uint8_t periodic[3] = {box->periodic[0], box->periodic[1], box->periodic[2]};
-  hdf5_file_add_heading(file, FORMAT_VERSION, snapshot->step, snapshot->model, snapshot->provenance);
-  hdf5_file_add_numbers(file, "/", "origin", HDF5_F64, dimensions, box->origin.at);
-  hdf5_file_add_numbers(file, "/", "size", HDF5_F64, dimensions, box->size.at);
-  hdf5_file_add_numbers(file, "/", "periodic", HDF5_U8, dimensions, periodic);
-}
-
-static void add_names(Hdf5File *file, const Model *model) {
-  static const char *const kinds[] = {"none", [META_AGENT_BODY] = "body"};
-  const char *types[MAX_TYPES];
-  for (size_t type = 0; type < model->types.count; type++) types[type] = model->types.items[type].name;
-  hdf5_file_add_words(file, "agents/type", "names", model->types.count, types);
-  hdf5_file_add_words(file, "meta_agents/kind", "names", LENGTH(kinds), kinds);
+  Hdf5File file = hdf5_file_create(comm, path, strlen(snapshot->provenance->record));
+  file.compressed = snapshot->extract->compressed;
+  hdf5_file_add_heading(&file, FORMAT_VERSION, snapshot->step, snapshot->model, snapshot->provenance);
+  hdf5_file_add_numbers(&file, "/", "origin", HDF5_F64, dimensions, box->origin.at);
+  hdf5_file_add_numbers(&file, "/", "size", HDF5_F64, dimensions, box->size.at);
+  hdf5_file_add_numbers(&file, "/", "periodic", HDF5_U8, dimensions, periodic);
+  return file;
 }
 
 bool snapshot_write(const Snapshot *snapshot, const char *path, const Comm *comm, Error *error) {
-  Group agents = agents_group(snapshot, comm);
-  Group meta_agents = meta_agents_group(snapshot, comm);
-  Hdf5File file = hdf5_file_create(
-      comm, path, group_size(&agents) + group_size(&meta_agents) + strlen(snapshot->provenance->record));
-  add_root_attributes(&file, snapshot);
-  add_group(&file, &agents);
-  add_group(&file, &meta_agents);
-  add_names(&file, snapshot->model);
-  free(agents.columns.items);
-  free(meta_agents.columns.items);
+  Hdf5File file = snapshot_begin_file(snapshot, path, comm);
+  add_agents(&file, "", "agents", snapshot, snapshot->agents, NULL);
+  add_meta_agents(&file, "", snapshot);
+  return hdf5_file_close(&file, error);
+}
+
+void snapshot_add_frame(const Snapshot *snapshot, Hdf5File *file) {
+  char *frame = memory_printf("/step-%010u", snapshot->step);
+  hdf5_file_add_group(file, frame);
+  hdf5_file_add_moment(file, frame, snapshot->step, snapshot->model);
+  add_agents(file, frame, "agents", snapshot, snapshot->agents, NULL);
+  add_meta_agents(file, frame, snapshot);
+  free(frame);
+}
+
+bool snapshot_write_log(const Snapshot *snapshot, const Journal *births, const Journal *removals,
+                        const char *path, const Comm *comm, Error *error) {
+  Hdf5File file = snapshot_begin_file(snapshot, path, comm);
+  add_agents(&file, "", "births", snapshot, &births->agents, births->step);
+  add_agents(&file, "", "removals", snapshot, &removals->agents, removals->step);
   return hdf5_file_close(&file, error);
 }

@@ -1,18 +1,25 @@
-// Every agent and meta-agent at one step, in one HDF5 file. docs/output.md gives the layout.
+// Agents and meta-agents in HDF5: a snapshot, a frame among many, or a log. docs/output.md gives the layouts.
+// Every call is collective. A failure leaves no file, and the same error on every rank.
 #pragma once
 
 #include "abstraction/meta_agent.h"
-#include "io/provenance.h"
-#include "space/agents.h"
+#include "io/hdf5_file.h"
+#include "space/journal.h"
 
 // What this rank contributes.
 typedef struct {
   const Model *model;
   const Provenance *provenance;
   uint32_t step;
+  const Extract *extract;
   const Agents *agents;
   MetaAgents meta_agents;
 } Snapshot;
 
-// Collective. A failure leaves no file, and the same error on every rank.
 bool snapshot_write(const Snapshot *snapshot, const char *path, const Comm *comm, Error *error);
+// A file with the root attributes alone, for frames to be added to. The caller closes it.
+Hdf5File snapshot_begin_file(const Snapshot *snapshot, const char *path, const Comm *comm);
+void snapshot_add_frame(const Snapshot *snapshot, Hdf5File *file);
+// The snapshot's agents and meta-agents are not used.
+bool snapshot_write_log(const Snapshot *snapshot, const Journal *births, const Journal *removals,
+                        const char *path, const Comm *comm, Error *error);

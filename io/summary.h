@@ -1,6 +1,7 @@
 // summary.json: how a run ended, and what it cost.
 #pragma once
 
+#include "io/phases.h"
 #include "io/provenance.h"
 #include "io/series.h"
 
@@ -9,7 +10,7 @@ typedef struct {
   bool finished; // or else it stopped early, to be resumed
   int ranks;
   uint64_t checksum, top_meta_agents, agent_steps, rebalances, spanning_meta_agents, rules_tried;
-  double step_seconds;
+  double step_seconds, seconds[PHASES];
 } Summary;
 
 // Not collective.

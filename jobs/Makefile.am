@@ -9,6 +9,7 @@ libholon_a_SOURCES += \
   jobs/resume.c \
   jobs/run.c \
   jobs/run_status.c \
+  jobs/shelf.c \
   jobs/stopping.c \
   jobs/terminal.c
 
@@ -23,5 +24,6 @@ noinst_HEADERS += \
   jobs/resume.h \
   jobs/run.h \
   jobs/run_status.h \
+  jobs/shelf.h \
   jobs/stopping.h \
   jobs/terminal.h

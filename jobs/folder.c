@@ -23,15 +23,23 @@ typedef struct Entry {
 
 static const Entry STEP_ENTRIES[] = {{.name = "step-#.h5"}, {0}};
 #define RUN_FILES                                                                                            \
-  {.name = FOLDER_MODEL}, {.name = FOLDER_SERIES}, {.name = FOLDER_SUMMARY}, {.name = FOLDER_PROVENANCE}, {  \
+  {.name = FOLDER_MODEL}, {.name = FOLDER_TIMING}, {.name = FOLDER_SERIES}, {.name = FOLDER_SUMMARY},        \
+      {.name = FOLDER_PROVENANCE}, {                                                                         \
     .name = FOLDER_STATUS, .incidental = true                                                                \
   }
 static const Entry COMPARED_RUN_ENTRIES[] = {RUN_FILES, {.name = FOLDER_LOCK, .incidental = true}, {0}};
-static const Entry SEED_ENTRIES[] = {
-    {.name = "on", .contents = COMPARED_RUN_ENTRIES}, {.name = "off", .contents = COMPARED_RUN_ENTRIES}, {0}};
+static const Entry SEED_ENTRIES[] = {{.name = "on", .contents = COMPARED_RUN_ENTRIES},
+                                     {.name = "unvalidated", .contents = COMPARED_RUN_ENTRIES},
+                                     {.name = "off", .contents = COMPARED_RUN_ENTRIES},
+                                     {0}};
 static const Entry TOP_ENTRIES[] = {RUN_FILES,
                                     {.name = FOLDER_SNAPSHOTS, .contents = STEP_ENTRIES},
                                     {.name = FOLDER_CHECKPOINTS, .contents = STEP_ENTRIES},
+                                    {.name = FOLDER_FRAMES, .contents = STEP_ENTRIES},
+                                    {.name = FOLDER_LOG, .contents = STEP_ENTRIES},
+                                    {.name = FOLDER_SNAPSHOTS FOLDER_INDEX_SUFFIX},
+                                    {.name = FOLDER_FRAMES FOLDER_INDEX_SUFFIX},
+                                    {.name = FOLDER_REPORT, .incidental = true},
                                     {.name = FOLDER_COMPARISON},
                                     {.name = FOLDER_CURVES},
                                     {.name = "seed-#", .contents = SEED_ENTRIES},
@@ -66,9 +74,9 @@ char *folder_step_path(const char *folder, const char *kind, uint32_t step) {
   return folder_file(folder, name);
 }
 
-char *folder_compared_run_path(const char *folder, uint64_t seed, bool abstraction) {
+char *folder_compared_run_path(const char *folder, uint64_t seed, const char *side) {
   char name[64];
-  snprintf(name, sizeof name, "seed-%" PRIu64 "/%s", seed, abstraction ? "on" : "off");
+  snprintf(name, sizeof name, "seed-%" PRIu64 "/%s", seed, side);
   return folder_file(folder, name);
 }
 

@@ -8,6 +8,11 @@
 #define FOLDER_SERIES "series.csv"
 #define FOLDER_SUMMARY "summary.json"
 #define FOLDER_SNAPSHOTS "snapshots"
+#define FOLDER_FRAMES "frames"
+#define FOLDER_LOG "log"
+#define FOLDER_INDEX_SUFFIX ".xmf"
+#define FOLDER_TIMING "timing.csv"
+#define FOLDER_REPORT "report.html"
 #define FOLDER_CHECKPOINTS "checkpoints"
 #define FOLDER_PROVENANCE "provenance.json"
 #define FOLDER_STATUS "status.json"
@@ -20,9 +25,9 @@
 // results/NAME followed by `suffix`, where NAME is the model's, made safe as the name of one folder.
 char *folder_default(const Model *model, const char *suffix);
 char *folder_file(const char *folder, const char *name);
-// `kind` is FOLDER_SNAPSHOTS or FOLDER_CHECKPOINTS.
+// `kind` names a folder of files by step, such as FOLDER_SNAPSHOTS.
 char *folder_step_path(const char *folder, const char *kind, uint32_t step);
-char *folder_compared_run_path(const char *folder, uint64_t seed, bool abstraction);
+char *folder_compared_run_path(const char *folder, uint64_t seed, const char *side);
 
 typedef LIST(uint32_t) Steps;
 

@@ -6,10 +6,23 @@
 #include "jobs/folder.h"
 #include "jobs/run_status.h"
 
+#include <string.h>
 #include <unistd.h>
+
+enum { MOST_LOG_BYTES = 64 << 20 };
 
 static bool leads(const Recorder *recorder) {
   return recorder->comm->rank == 0;
+}
+
+static uint32_t step_of(const Recorder *recorder) {
+  return simulation_steps_taken(recorder->simulation);
+}
+
+// Books the time since `began`, and returns whether all is well.
+static bool book(Recorder *recorder, Phase phase, double began, const Error *error) {
+  recorder->seconds[phase] += comm_clock() - began;
+  return error->status == STATUS_OK;
 }
 
 static bool write_provenance(const Provenance *provenance, const char *path, Error *error) {
@@ -24,9 +37,7 @@ static void prepare_folder(Recorder *recorder, const Resumption *resumption, Err
   const char *folder = recorder->folder;
   unlink(arena_adopt(&paths, folder_file(folder, FOLDER_SUMMARY)));
   unlink(arena_adopt(&paths, folder_file(folder, FOLDER_STOP)));
-  uint32_t first = resumption->checkpoint ? 0 : UINT32_MAX;
-  folder_keep_steps(folder, FOLDER_SNAPSHOTS, first, resumption->notes.step);
-  folder_keep_steps(folder, FOLDER_CHECKPOINTS, first, resumption->notes.step);
+  for (int i = 0; i < SHELVES; i++) shelf_rewind(&recorder->shelves[i], recorder->checkpoint);
   // A model with fewer steps than were taken would not repeat the run.
   bool outrun = resumption->notes.step > recorder->model->steps;
   if (write_provenance(recorder->provenance, arena_adopt(&paths, folder_file(folder, FOLDER_PROVENANCE)),
@@ -35,62 +46,137 @@ static void prepare_folder(Recorder *recorder, const Resumption *resumption, Err
        model_copy_write(recorder->model, arena_adopt(&paths, folder_file(folder, FOLDER_MODEL)), error)))
     series_open(&recorder->series, arena_adopt(&paths, folder_file(folder, FOLDER_SERIES)), recorder->model,
                 resumption->notes.series, error);
+  uint32_t last_row = resumption->notes.step - resumption->notes.step % recorder->model->output.series_every;
+  if (error->status == STATUS_OK)
+    recorder->timing = timing_open(arena_adopt(&paths, folder_file(folder, FOLDER_TIMING)), last_row);
   arena_free(&paths);
 }
 
 bool recorder_open(Recorder *recorder, const Resumption *resumption, Error *error) {
   recorder->checkpoint = resumption->checkpoint ? (int64_t)resumption->notes.step : NO_CHECKPOINT;
+  static const char *const kinds[SHELVES] = {FOLDER_SNAPSHOTS, FOLDER_FRAMES, FOLDER_LOG, FOLDER_CHECKPOINTS};
+  for (int i = 0; i < SHELVES; i++)
+    recorder->shelves[i] = (Shelf){.folder = recorder->folder,
+                                   .kind = kinds[i],
+                                   .comm = recorder->comm,
+                                   .is_indexed = i <= SHELF_FRAMES};
   if (leads(recorder)) prepare_folder(recorder, resumption, error);
   return comm_agree(recorder->comm, error);
 }
 
 void recorder_close(Recorder *recorder) {
   series_close(&recorder->series, &(Error){0});
+  timing_close(&recorder->timing);
+  for (int i = 0; i < SHELVES; i++) shelf_free(&recorder->shelves[i]);
 }
 
 void recorder_measure(Recorder *recorder, Reading *reading) {
+  double began = comm_clock();
   Headcount headcount = simulation_headcount(recorder->simulation);
-  *reading = (Reading){simulation_steps_taken(recorder->simulation), headcount.agents, headcount.subsumed,
-                       headcount.meta_agents, reading->measures};
+  *reading = (Reading){step_of(recorder), headcount.agents, headcount.subsumed, headcount.meta_agents,
+                       reading->measures};
   simulation_measure(recorder->simulation, reading->measures);
+  recorder->seconds[PHASE_MEASURES] += comm_clock() - began;
 }
 
 bool recorder_add_row(Recorder *recorder, const Reading *reading, Error *error) {
   if (leads(recorder)) series_append(&recorder->series, reading, error);
+  timing_append(&recorder->timing, reading->step, simulation_seconds(recorder->simulation, NULL));
   return comm_agree(recorder->comm, error);
 }
 
-// The path of this step's file, whose folder now exists; NULL if the file is there already, or on failure.
-static char *vacant_path(const Recorder *recorder, const char *kind, Error *error) {
-  char *path = folder_step_path(recorder->folder, kind, simulation_steps_taken(recorder->simulation));
-  char *folder = folder_file(recorder->folder, kind);
-  if (leads(recorder) && !folder_create(folder, error))
-    error->status = STATUS_FAILED; // the input is not at fault
-  free(folder);
-  if (comm_agree(recorder->comm, error) &&
-      !comm_any(recorder->comm, leads(recorder) && access(path, F_OK) == 0))
-    return path;
-  free(path);
-  return NULL;
+static Snapshot snapshot_of(const Recorder *recorder, const Extract *extract) {
+  Simulation *simulation = recorder->simulation;
+  return (Snapshot){recorder->model, recorder->provenance,          step_of(recorder),
+                    extract,         simulation_agents(simulation), {0}};
 }
 
 bool recorder_add_snapshot(Recorder *recorder, Error *error) {
-  char *path = vacant_path(recorder, FOLDER_SNAPSHOTS, error);
+  double began = comm_clock();
+  Shelf *shelf = &recorder->shelves[SHELF_SNAPSHOTS];
+  char *path = shelf_vacant_path(shelf, step_of(recorder), error);
   if (path) {
-    Simulation *simulation = recorder->simulation;
-    Snapshot snapshot = {recorder->model, recorder->provenance, simulation_steps_taken(simulation),
-                         simulation_agents(simulation), simulation_meta_agents(simulation)};
-    snapshot_write(&snapshot, path, recorder->comm, error);
+    Snapshot snapshot = snapshot_of(recorder, &recorder->model->output.snapshots);
+    snapshot.meta_agents = simulation_meta_agents(recorder->simulation);
+    if (snapshot_write(&snapshot, path, recorder->comm, error)) shelf_add(shelf, snapshot.step, error);
     free(snapshot.meta_agents.items);
   }
   free(path);
+  return book(recorder, PHASE_OUTPUT, began, error);
+}
+
+// A file is named after its last frame, and ends at each checkpoint, so a restart keeps whole files.
+static bool close_reel(Recorder *recorder, Error *error) {
+  Reel *reel = &recorder->reel;
+  if (reel->frames == 0) return true;
+  char *path = folder_step_path(recorder->folder, FOLDER_FRAMES, reel->last_step);
+  reel->file.path = path;
+  bool closed = hdf5_file_close(&reel->file, error) &&
+                shelf_add(&recorder->shelves[SHELF_FRAMES], reel->last_step, error);
+  free(path);
+  free(reel->path);
+  *reel = (Reel){0};
+  return closed;
+}
+
+bool recorder_add_frame(Recorder *recorder, Error *error) {
+  double began = comm_clock();
+  Reel *reel = &recorder->reel;
+  Snapshot snapshot = snapshot_of(recorder, &recorder->model->output.frames);
+  if (reel->frames == 0) {
+    reel->path = shelf_vacant_path(&recorder->shelves[SHELF_FRAMES], snapshot.step, error);
+    if (!reel->path) return error->status == STATUS_OK;
+    reel->file = snapshot_begin_file(&snapshot, reel->path, recorder->comm);
+  }
+  snapshot.meta_agents = simulation_meta_agents(recorder->simulation);
+  snapshot_add_frame(&snapshot, &reel->file);
+  free(snapshot.meta_agents.items);
+  reel->last_step = snapshot.step;
+  if (++reel->frames == recorder->model->output.frames_per_file || reel->file.error.status != STATUS_OK)
+    close_reel(recorder, error);
+  return book(recorder, PHASE_OUTPUT, began, error);
+}
+
+// Writes the log if some rank holds more than this many bytes of it.
+static bool write_log(Recorder *recorder, size_t bytes, Error *error) {
+  Journal *births = simulation_births(recorder->simulation),
+          *removals = simulation_removals(recorder->simulation);
+  if (!recorder->model->output.logs ||
+      !comm_any(recorder->comm,
+                table_bytes(&births->agents.table) + table_bytes(&removals->agents.table) > bytes))
+    return true;
+  Shelf *shelf = &recorder->shelves[SHELF_LOG];
+  Snapshot heading = snapshot_of(recorder, &recorder->model->output.log);
+  char *path = shelf_vacant_path(shelf, heading.step, error);
+  if (path && snapshot_write_log(&heading, births, removals, path, recorder->comm, error))
+    shelf_add(shelf, heading.step, error);
+  free(path);
+  journal_clear(births);
+  journal_clear(removals);
   return error->status == STATUS_OK;
 }
 
+bool recorder_tend_log(Recorder *recorder, Error *error) {
+  double began = comm_clock();
+  write_log(recorder, MOST_LOG_BYTES, error);
+  return book(recorder, PHASE_OUTPUT, began, error);
+}
+
+bool recorder_flush(Recorder *recorder, Error *error) {
+  double began = comm_clock();
+  bool good = close_reel(recorder, error) && write_log(recorder, 0, error);
+  for (int i = 0; i < SHELVES && good; i++) good = shelf_index(&recorder->shelves[i], error);
+  return book(recorder, PHASE_OUTPUT, began, error);
+}
+
+// All that came before must be safe first, since a restart will not make it again.
 bool recorder_add_checkpoint(Recorder *recorder, Error *error) {
-  char *path = vacant_path(recorder, FOLDER_CHECKPOINTS, error);
+  bool good = close_reel(recorder, error) && write_log(recorder, 0, error);
+  double began = comm_clock();
+  for (int i = 0; i < SHELVES && good; i++) good = shelf_sync(&recorder->shelves[i], error);
+  uint32_t step = step_of(recorder);
+  char *path = good ? shelf_vacant_path(&recorder->shelves[SHELF_CHECKPOINTS], step, error) : NULL;
   if (!path) return error->status == STATUS_OK;
-  uint32_t step = simulation_steps_taken(recorder->simulation);
   CheckpointNotes notes = {step, recorder->provenance->identity,
                            leads(recorder) ? series_before(&recorder->series, step) : NULL};
   if (checkpoint_write(path, simulation_tables(recorder->simulation), &notes, recorder->model,
@@ -101,7 +187,7 @@ bool recorder_add_checkpoint(Recorder *recorder, Error *error) {
   }
   free(notes.series);
   free(path);
-  return error->status == STATUS_OK;
+  return book(recorder, PHASE_CHECKPOINTS, began, error);
 }
 
 static uint64_t count_top_meta_agents(const Recorder *recorder) {
@@ -119,6 +205,8 @@ bool recorder_summarise(Recorder *recorder, Summary *summary, Error *error) {
   summary->top_meta_agents = count_top_meta_agents(recorder);
   summary->agent_steps = effort.agent_steps;
   summary->step_seconds = effort.step_seconds;
+  memcpy(summary->seconds, recorder->seconds, sizeof summary->seconds);
+  simulation_seconds(recorder->simulation, summary->seconds);
   summary->rebalances = effort.rebalances;
   summary->spanning_meta_agents = effort.spanning_meta_agents;
   summary->rules_tried = effort.rules_tried;

@@ -67,20 +67,22 @@ static bool is_due(uint32_t every, uint32_t step, bool is_last) {
 }
 
 static bool record(Run *run, uint32_t step, bool is_last, Error *error) {
-  const Tuning *tuning = &run->model->tuning;
+  const Output *output = &run->model->output;
   Reading *reading = &run->result->summary.last;
-  if (is_due(tuning->series_every, step, is_last)) {
+  if (is_due(output->series_every, step, is_last)) {
     recorder_measure(&run->recorder, reading);
     if (leads(run) && run->plan->keeps_curve)
       curve_append(&run->result->curve, reading, run->model->measures.count);
     if (!recorder_add_row(&run->recorder, reading, error)) return false;
   }
-  return !is_due(tuning->snapshot_every, step, is_last) || recorder_add_snapshot(&run->recorder, error);
+  return (!is_due(output->snapshot_every, step, is_last) || recorder_add_snapshot(&run->recorder, error)) &&
+         (!is_due(output->frame_every, step, false) || recorder_add_frame(&run->recorder, error)) &&
+         recorder_tend_log(&run->recorder, error);
 }
 
 // Returns why the run must stop here, or NULL.
 static const char *save_if_due(Run *run, uint32_t step, bool is_last, Error *error) {
-  uint32_t every = run->model->tuning.checkpoint_every;
+  uint32_t every = run->model->output.checkpoint_every;
   Verdict verdict = {0};
   if (run->plan->may_stop && !is_last)
     verdict = stopping_consult(&run->stopping,
@@ -119,6 +121,8 @@ static void carry_out(Run *run, Error *error) {
   report_status(run, RUN_RUNNING, "");
   if (run->plan->may_stop) run->stopping = stopping_start(run->comm, run->plan->folder, run->plan->wall_time);
   const char *interruption = step_to_end(run, error);
+  // What led up to a failure is worth keeping, and a second failure would only hide the first.
+  recorder_flush(&run->recorder, error->status == STATUS_OK ? error : &(Error){0});
   summary->finished = !interruption;
   if (error->status == STATUS_OK && interruption) recorder_measure(&run->recorder, &summary->last);
   if (error->status != STATUS_OK || !recorder_summarise(&run->recorder, summary, error)) {
@@ -177,12 +181,14 @@ static Simulation *begin(Run *run, Error *error) {
 bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error) {
   *result = (RunResult){.summary.last.measures = NEW(double, model->measures.count)};
   Run run = {.model = model, .plan = plan, .comm = comm, .result = result, .lock = -1};
+  double began = comm_clock();
   Simulation *simulation = provenance_share(&run.provenance, model, comm, error) ? begin(&run, error) : NULL;
   run.recorder = (Recorder){.folder = plan->folder,
                             .model = model,
                             .provenance = &run.provenance,
                             .simulation = simulation,
-                            .comm = comm};
+                            .comm = comm,
+                            .seconds[PHASE_SET_UP] = comm_clock() - began};
   if (simulation && error->status == STATUS_OK && recorder_open(&run.recorder, &run.resumption, error))
     carry_out(&run, error);
   recorder_close(&run.recorder);

@@ -1,5 +1,7 @@
 #include "partition/ids.h"
 
+#include "partition/mail.h"
+
 void ids_init(IdCounters *counters) {
   *counters = (IdCounters){0};
   table_init(&counters->table, "id_counters");
@@ -29,15 +31,33 @@ static int by_seniority(const void *first, const void *second) {
   return (a->seniority > b->seniority) - (a->seniority < b->seniority);
 }
 
+static Row counter_row(IdCounters *counters, uint64_t key) {
+  Row row = map_add(&counters->row_of, key, counters->table.owned);
+  if (row == counters->table.owned) {
+    table_append(&counters->table, 1);
+    counters->table.id[row] = key;
+  }
+  return row;
+}
+
+void ids_take_over(IdCounters *counters, const uint64_t *ids, size_t count, Comm *comm) {
+  Mail born = MAIL_OF(uint64_t);
+  for (size_t i = 0; i < count; i++)
+    if (ids[i] >> 52 == 1) mail_post(&born, mail_home(comm, key_of(ID_BORN, cell_of(ids[i]))), &ids[i]);
+  mail_deliver(&born, comm);
+  for (size_t i = 0; i < mail_count(&born); i++) {
+    uint64_t id = *(uint64_t *)mail_record(&born, i), key = key_of(ID_BORN, cell_of(id));
+    Row row = counter_row(counters, key);
+    if (id - key >= counters->issued[row]) counters->issued[row] = (uint32_t)(id - key + 1);
+  }
+  mail_free(&born);
+}
+
 bool ids_issue(IdCounters *counters, IdRange range, Applicant *applicants, size_t count, Error *error) {
   if (count > 1) qsort(applicants, count, sizeof *applicants, by_seniority);
   for (size_t i = 0; i < count; i++) {
     uint64_t key = key_of(range, applicants[i].cell);
-    Row row = map_add(&counters->row_of, key, counters->table.owned);
-    if (row == counters->table.owned) {
-      table_append(&counters->table, 1);
-      counters->table.id[row] = key;
-    }
+    Row row = counter_row(counters, key);
     applicants[i].id = key + counters->issued[row]++;
     if (counters->issued[row] >> counter_bits(range))
       error_set(error, STATUS_FAILED,

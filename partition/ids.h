@@ -30,5 +30,10 @@ void ids_init(IdCounters *counters);
 void ids_free(IdCounters *counters);
 // Sorts the applicants and gives each its id. This rank must own their cells, and have all their applicants.
 bool ids_issue(IdCounters *counters, IdRange range, Applicant *applicants, size_t count, Error *error);
+static inline bool id_is_of_agent(uint64_t id) {
+  return (id >= 1 && id <= LAST_STARTING_ID) || id >> 52 == 1;
+}
+// Collective, before any id is issued. Sets the counters past these, which another run has issued.
+void ids_take_over(IdCounters *counters, const uint64_t *ids, size_t count, Comm *comm);
 // Collective. Sends the counters to the new owners of their cells.
 void ids_migrate(IdCounters *counters, const Territory *territory, Comm *comm);

@@ -31,6 +31,7 @@ libholon_a_SOURCES += \
   src/engine/simulation.c \
   src/formats/csv.c \
   src/formats/csv_row.c \
+  src/formats/hdf5_reader.c \
   src/formats/numeral.c \
   src/formats/reader.c \
   src/formats/stl.c \
@@ -53,6 +54,7 @@ libholon_a_SOURCES += \
   src/model/functions.c \
   src/model/graph.c \
   src/model/lexer.c \
+  src/model/load_output.c \
   src/model/load_physics.c \
   src/model/load_rules.c \
   src/model/load_supplies.c \
@@ -69,6 +71,7 @@ libholon_a_SOURCES += \
   src/population/nursery.c \
   src/population/start.c \
   src/population/start_file.c \
+  src/population/start_snapshot.c \
   src/rules/claims.c \
   src/rules/cohorts.c \
   src/rules/effects.c \
@@ -80,6 +83,7 @@ libholon_a_SOURCES += \
   src/rules/totals.c \
   src/space/agents.c \
   src/space/grid.c \
+  src/space/journal.c \
   src/space/neighbours.c \
   src/space/walls.c \
   src/space/world.c \
@@ -127,6 +131,7 @@ noinst_HEADERS += \
   src/engine/simulation.h \
   src/formats/csv.h \
   src/formats/csv_row.h \
+  src/formats/hdf5_reader.h \
   src/formats/numeral.h \
   src/formats/reader.h \
   src/formats/stl.h \
@@ -155,6 +160,7 @@ noinst_HEADERS += \
   src/population/nursery.h \
   src/population/start.h \
   src/population/start_file.h \
+  src/population/start_snapshot.h \
   src/rules/claims.h \
   src/rules/cohorts.h \
   src/rules/effects.h \
@@ -166,6 +172,7 @@ noinst_HEADERS += \
   src/rules/totals.h \
   src/space/agents.h \
   src/space/grid.h \
+  src/space/journal.h \
   src/space/neighbours.h \
   src/space/pairs.h \
   src/space/walls.h \

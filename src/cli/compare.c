@@ -8,6 +8,9 @@
 
 enum { DEFAULT_SEEDS = 10 };
 
+typedef enum { SIDE_ON, SIDE_OFF, SIDE_UNVALIDATED } Side;
+static const char *const SIDE_NAMES[] = {"on", "off", "unvalidated"};
+
 typedef struct {
   const Options *options;
   const Model *model;
@@ -19,14 +22,15 @@ typedef struct {
 } Trial;
 
 // Later runs read the first one's copy of the model, so that an edit in the meantime cannot reach them.
-static Model *load_variant(const Trial *trial, uint64_t seed, bool abstraction, bool is_first, Error *error) {
+static Model *load_variant(const Trial *trial, uint64_t seed, Side side, bool is_first, Error *error) {
   Overrides overrides = is_first ? trial->options->overrides : (Overrides){0};
   overrides.has_seed = overrides.has_abstraction = overrides.has_snapshot_every =
       overrides.has_checkpoint_every = true;
   overrides.seed = seed;
-  overrides.abstraction = abstraction;
+  overrides.abstraction = side != SIDE_OFF;
+  overrides.unvalidated = side == SIDE_UNVALIDATED;
   overrides.snapshot_every = overrides.checkpoint_every = 0;
-  char *first_folder = folder_compared_run_path(trial->folder, trial->first_seed, true);
+  char *first_folder = folder_compared_run_path(trial->folder, trial->first_seed, SIDE_NAMES[SIDE_ON]);
   char *copy = folder_file(first_folder, FOLDER_MODEL);
   Model *model = run_load_model(is_first ? trial->options->model : copy, &overrides, trial->comm, error);
   if (model) model->name = trial->model->name; // which may have come from the file's own name
@@ -35,12 +39,12 @@ static Model *load_variant(const Trial *trial, uint64_t seed, bool abstraction, 
   return model;
 }
 
-static bool run_one(const Trial *trial, uint64_t seed, bool abstraction, bool is_first, RunResult *result,
+static bool run_one(const Trial *trial, uint64_t seed, Side side, bool is_first, RunResult *result,
                     Error *error) {
   const Options *options = trial->options;
-  Model *model = load_variant(trial, seed, abstraction, is_first, error);
+  Model *model = load_variant(trial, seed, side, is_first, error);
   if (!model) return false;
-  char *folder = folder_compared_run_path(trial->folder, seed, abstraction);
+  char *folder = folder_compared_run_path(trial->folder, seed, SIDE_NAMES[side]);
   RunPlan plan = {.folder = folder,
                   .replaces = is_first && options->overwrite ? trial->folder : NULL,
                   .shows_progress = !options->quiet,
@@ -48,6 +52,14 @@ static bool run_one(const Trial *trial, uint64_t seed, bool abstraction, bool is
   bool done = run_model(model, &plan, trial->comm, result, error);
   free(folder);
   model_free(model);
+  return done;
+}
+
+// Only its files are kept, for the report.
+static bool run_unvalidated(const Trial *trial, uint64_t seed, Error *error) {
+  RunResult result = {0};
+  bool done = run_one(trial, seed, SIDE_UNVALIDATED, false, &result, error);
+  run_result_free(&result);
   return done;
 }
 
@@ -68,8 +80,11 @@ static bool run_pairs(const Trial *trial, Comparison *comparison, Error *error) 
     RunPair *pair = &comparison->pairs.items[i];
     for (uint32_t turn = 0; turn < 2; turn++) {
       bool on = (i + turn) % 2 == 0;
-      if (!run_one(trial, pair->seed, on, i + turn == 0, on ? &pair->on : &pair->off, error)) return false;
+      if (!run_one(trial, pair->seed, on ? SIDE_ON : SIDE_OFF, i + turn == 0, on ? &pair->on : &pair->off,
+                   error))
+        return false;
     }
+    if (trial->options->unvalidated && !run_unvalidated(trial, pair->seed, error)) return false;
     if (trial->speaks) print_pair(trial, pair, i + 1, comm_clock() - start);
   }
   return true;
@@ -119,14 +134,16 @@ static void perform(const Options *options, Comm *comm, Error *error) {
   model_free(model);
 }
 
-static const OptionUse OPTIONS[] = {{OPTION_SEEDS, "how many seeds to run (default: 10)"},
-                                    {OPTION_SEED, "the first seed (default: the model's)"},
-                                    {OPTION_STEPS, "the step to reach"},
-                                    {OPTION_SET, "change one of the model's parameters; may be repeated"},
-                                    {OPTION_OUT, "where results go (default: results/NAME-compare)"},
-                                    {OPTION_OVERWRITE, "replace the results that DIR holds"},
-                                    {OPTION_QUIET, "print nothing but errors"},
-                                    {0}};
+static const OptionUse OPTIONS[] = {
+    {OPTION_SEEDS, "how many seeds to run (default: 10)"},
+    {OPTION_SEED, "the first seed (default: the model's)"},
+    {OPTION_STEPS, "the step to reach"},
+    {OPTION_SET, "change one of the model's parameters; may be repeated"},
+    {OPTION_UNVALIDATED, "also run each seed without validation, for the report"},
+    {OPTION_OUT, "where results go (default: results/NAME-compare)"},
+    {OPTION_OVERWRITE, "replace the results that DIR holds"},
+    {OPTION_QUIET, "print nothing but errors"},
+    {0}};
 
 const Command COMMAND_COMPARE = {
     .name = "compare",

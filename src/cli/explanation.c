@@ -146,6 +146,7 @@ static void print_supply(const Model *model, const Supply *supply, bool is_sched
   switch (supply->kind) {
   case SUPPLY_RANDOM: printf("  %.12g %s at random", supply->count, type); break;
   case SUPPLY_LATTICE: printf("  %s on a lattice of spacing %g", type, supply->spacing); break;
+  case SUPPLY_SNAPSHOT:
   case SUPPLY_FILE: printf("  %s from %s", type, supply->path); break;
   }
   if (supply->region != NO_INDEX) print_region(model, " in ", supply->region);
@@ -188,14 +189,14 @@ static void print_measures(const Model *model) {
   if (model->stop.value) print_line("\nStop\n  when ", model->stop.text);
 }
 
-static void print_output(const Tuning *tuning) {
+static void print_output(const Output *output) {
   fputs("\nOutput\n  a row of the series ", stdout);
-  print_interval(tuning->series_every);
-  fputs(tuning->snapshot_every == 0 ? "\n  no snapshots" : "\n  a snapshot ", stdout);
-  if (tuning->snapshot_every == UINT32_MAX)
+  print_interval(output->series_every);
+  fputs(output->snapshot_every == 0 ? "\n  no snapshots" : "\n  a snapshot ", stdout);
+  if (output->snapshot_every == UINT32_MAX)
     fputs("at the last step", stdout);
-  else if (tuning->snapshot_every != 0)
-    printf("every %s, and at the last", number_of(tuning->snapshot_every, "step").text);
+  else if (output->snapshot_every != 0)
+    printf("every %s, and at the last", number_of(output->snapshot_every, "step").text);
   putchar('\n');
 }
 
@@ -215,5 +216,5 @@ void explanation_print(const Model *model) {
   explanation_print_events(model);
   print_observers(model);
   print_measures(model);
-  print_output(&model->tuning);
+  print_output(&model->output);
 }

@@ -24,6 +24,7 @@ static const struct {
     [OPTION_CHECKPOINT_EVERY] = {"--checkpoint-every", "N"},
     [OPTION_WALL_TIME] = {"--wall-time", "TIME"},
     [OPTION_RESUME] = {"--resume", NULL},
+    [OPTION_UNVALIDATED] = {"--unvalidated", NULL},
     [OPTION_OVERWRITE] = {"--overwrite", NULL},
     [OPTION_QUIET] = {"--quiet", NULL},
     [OPTION_HELP] = {"--help", NULL},
@@ -108,6 +109,7 @@ static void take_option(Options *options, OptionKind kind, const char *text, Err
     break;
   case OPTION_WALL_TIME: options->wall_time = read_duration(kind, text, error); break;
   case OPTION_RESUME: options->resume = true; break;
+  case OPTION_UNVALIDATED: options->unvalidated = true; break;
   case OPTION_OVERWRITE: options->overwrite = true; break;
   case OPTION_QUIET: options->quiet = true; break;
   default: options->help = true;

@@ -15,6 +15,7 @@ typedef enum {
   OPTION_CHECKPOINT_EVERY,
   OPTION_WALL_TIME,
   OPTION_RESUME,
+  OPTION_UNVALIDATED,
   OPTION_OVERWRITE,
   OPTION_QUIET,
   OPTION_HELP,
@@ -36,7 +37,7 @@ typedef struct {
   LIST(const char *) assignments;
   uint32_t seeds;   // 0 if not given
   double wall_time; // in seconds; 0 if not given
-  bool resume, overwrite, quiet, help;
+  bool unvalidated, resume, overwrite, quiet, help;
 } Options;
 
 // `arguments[0]` is the command's name, and `uses` ends with an empty entry. Every command takes --help, and

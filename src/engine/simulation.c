@@ -19,7 +19,7 @@ struct Simulation {
   Observer *observer; // NULL when abstraction is off
   TableList tables;   // all the state, without the child tables
   uint64_t agent_steps;
-  double step_seconds;
+  double seconds[PHASES], lap_began;
 };
 
 static Simulation *assemble(const Model *model, Comm *comm) {
@@ -85,22 +85,56 @@ void simulation_free(Simulation *simulation) {
   free(simulation);
 }
 
+static void end_lap(Simulation *simulation, Phase phase) {
+  double now = comm_clock();
+  simulation->seconds[phase] += now - simulation->lap_began;
+  simulation->lap_began = now;
+}
+
 // A rank that fails goes on to the end of the step, where all agree on the failure as they settle.
 bool simulation_step(Simulation *simulation, Error *error) {
-  double began = comm_clock();
   World *world = &simulation->world;
   Observer *observer = simulation->observer;
+  simulation->lap_began = comm_clock();
   world->step++;
   simulation->agent_steps += world->population;
   loads_begin(&simulation->loads, world, error);
+  end_lap(simulation, PHASE_CONTACTS);
   rules_apply(simulation->rules, error);
+  end_lap(simulation, PHASE_RULES);
   integrator_advance(world, &simulation->loads, error);
-  if (observer) observer_move(observer, &simulation->loads, error);
+  end_lap(simulation, PHASE_MOTION);
+  if (observer) {
+    observer_move(observer, &simulation->loads, error);
+    end_lap(simulation, PHASE_BODIES);
+  }
   world_rebalance(world);
+  end_lap(simulation, PHASE_NEIGHBOURS);
   births_deliver(&simulation->nursery, error);
+  end_lap(simulation, PHASE_BIRTHS);
+  world->settling_seconds = 0;
   bool good = observer ? observer_observe(observer, error) : world_settle(world, error);
-  simulation->step_seconds += comm_clock() - began;
+  simulation->seconds[PHASE_NEIGHBOURS] += world->settling_seconds;
+  simulation->lap_began += world->settling_seconds;
+  end_lap(simulation, observer ? PHASE_OBSERVER : PHASE_NEIGHBOURS);
   return good;
+}
+
+double simulation_seconds(const Simulation *simulation, double phases[PHASES]) {
+  double total = 0;
+  for (int phase = 0; phase < PHASES; phase++) {
+    total += simulation->seconds[phase];
+    if (phases) phases[phase] += simulation->seconds[phase];
+  }
+  return total;
+}
+
+Journal *simulation_births(Simulation *simulation) {
+  return &simulation->world.births;
+}
+
+Journal *simulation_removals(Simulation *simulation) {
+  return &simulation->world.removals;
 }
 
 uint32_t simulation_steps_taken(const Simulation *simulation) {
@@ -143,10 +177,10 @@ Headcount simulation_headcount(const Simulation *simulation) {
 }
 
 Effort simulation_effort(Simulation *simulation) {
-  return (Effort){simulation->agent_steps, comm_largest(simulation->world.comm, simulation->step_seconds),
-                  simulation->world.rebalances,
-                  simulation->observer ? observer_spanning(simulation->observer) : 0,
-                  comm_total(simulation->world.comm, rules_tried(simulation->rules))};
+  return (Effort){
+      simulation->agent_steps, comm_largest(simulation->world.comm, simulation_seconds(simulation, NULL)),
+      simulation->world.rebalances, simulation->observer ? observer_spanning(simulation->observer) : 0,
+      comm_total(simulation->world.comm, rules_tried(simulation->rules))};
 }
 
 uint64_t simulation_checksum(const Simulation *simulation) {

@@ -4,7 +4,8 @@
 
 #include "abstraction/meta_agent.h"
 #include "base/comm.h"
-#include "space/agents.h"
+#include "io/phases.h"
+#include "space/journal.h"
 
 typedef struct Simulation Simulation;
 
@@ -43,6 +44,11 @@ bool simulation_should_stop(Simulation *simulation);
 
 Headcount simulation_headcount(const Simulation *simulation);
 Effort simulation_effort(Simulation *simulation);
+// Not collective: this rank's time in steps so far. Adds its parts to `phases`, unless that is NULL.
+double simulation_seconds(const Simulation *simulation, double phases[PHASES]);
+// Not collective. The caller clears them.
+Journal *simulation_births(Simulation *simulation);
+Journal *simulation_removals(Simulation *simulation);
 // Fills in one value for each of the model's measures.
 void simulation_measure(Simulation *simulation, double *values);
 uint64_t simulation_checksum(const Simulation *simulation);

@@ -32,8 +32,7 @@ static bool has_solid_agents(const Model *model) {
       solid |= sets_field(&type->rules.items[k].actions, FIELD_RADIUS);
   }
   for (size_t i = 0; i < model->start.count; i++)
-    solid |= model->start.items[i].kind == SUPPLY_FILE ||
-             sets_field(&model->start.items[i].settings, FIELD_RADIUS);
+    solid |= model->start.items[i].path != NULL || sets_field(&model->start.items[i].settings, FIELD_RADIUS);
   for (size_t i = 0; i < model->sources.count; i++)
     solid |= sets_field(&model->sources.items[i].settings, FIELD_RADIUS);
   return solid;

@@ -119,15 +119,6 @@ static void add_own_rules(Loader *loader, unsigned type, Yaml *rules, const Yaml
   }
 }
 
-// The types listed under `for`, or all of them.
-static TypeSet read_audience(Loader *loader, const Yaml *entry) {
-  size_t count = 0;
-  TypeSet types = 0;
-  for (const Yaml *name = loader_items(yaml_get(entry, "for"), &count); count-- > 0; name++)
-    types |= UINT64_C(1) << types_require(loader, loader_text(loader, name), name->origin);
-  return types ? types : model_all_types(loader->model);
-}
-
 // A fluid moving at u adds drag * u to the force, beside the -drag * v that the integrator applies
 // everywhere.
 static void add_flow(Loader *loader, unsigned type, const Yaml *flow, int region) {
@@ -164,7 +155,7 @@ static void add_flows(Loader *loader, Yaml *flows) {
     loader_check_keys(loader, flow, "a flow", KEYS("velocity", "in", "for", SCHEDULE_KEYS, "if"));
     if (!loader_enabled(loader, flow)) continue;
     int region = yaml_get(flow, "in") ? regions_read(loader, yaml_get(flow, "in")) : NO_INDEX;
-    TypeSet types = read_audience(loader, flow);
+    TypeSet types = types_read(loader, yaml_get(flow, "for"));
     bool felt = false;
     for (unsigned type = 0; type < loader->model->types.count; type++) {
       if (!types_hold(types, type) || loader->model->types.items[type].drag == 0) continue;
@@ -210,7 +201,7 @@ static void add_events(Loader *loader, Yaml *events) {
                   "'when' and 'for' choose the agents for 'do'; add it, or use 'if' to switch the event off");
     if (!loader_enabled(loader, event)) continue;
     check_parameters_set(loader, yaml_get(event, "set"));
-    TypeSet types = yaml_get(event, "do") ? read_audience(loader, event) : 0;
+    TypeSet types = yaml_get(event, "do") ? types_read(loader, yaml_get(event, "for")) : 0;
     for (unsigned type = 0; type < loader->model->types.count; type++)
       if (types_hold(types, type)) read_rule(loader, type, "event", event);
   }

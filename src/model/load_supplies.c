@@ -55,13 +55,21 @@ static int read_type(Loader *loader, const Yaml *entry) {
   return loader->model->types.count == 1 ? 0 : NO_INDEX;
 }
 
+static void add_snapshot(Loader *loader, const Yaml *entry) {
+  loader_check_keys(loader, entry, "an entry of 'start'", KEYS("snapshot", "set", "if"));
+  if (!loader_enabled(loader, entry)) return;
+  Supply supply = placed(loader, entry, SUPPLY_SNAPSHOT);
+  supply.path = loader_path(loader, yaml_get(entry, "snapshot"));
+  new_supply(loader, supply, yaml_get(entry, "set"), true);
+}
+
 static void add_start(Loader *loader, const Yaml *entry) {
   Yaml *lattice = yaml_get(entry, "lattice"), *file = yaml_get(entry, "file"),
        *settings = yaml_get(entry, "set");
   loader_check_keys(loader, entry, "an entry of 'start'",
                     lattice ? KEYS("lattice", "type", "in", "set", "if")
                     : file  ? KEYS("file", "type", "set", "if")
-                            : KEYS("add", "lattice", "file", "in", "set", "if"));
+                            : KEYS("add", "lattice", "file", "snapshot", "in", "set", "if"));
   if (!loader_enabled(loader, entry)) return;
   if (!lattice && !file) {
     add_at_random(loader, entry, settings, true);
@@ -80,7 +88,7 @@ static void add_start(Loader *loader, const Yaml *entry) {
 void supplies_load(Loader *loader, Yaml *root) {
   size_t count = 0;
   for (const Yaml *entry = loader_items(yaml_get(root, "start"), &count); count-- > 0; entry++)
-    add_start(loader, entry);
+    (yaml_get(entry, "snapshot") ? add_snapshot : add_start)(loader, entry);
   for (const Yaml *entry = loader_items(yaml_get(root, "sources"), &count); count-- > 0; entry++) {
     loader_check_keys(loader, entry, "a source",
                       KEYS("add", "in", "set", "every", "from", "until", "at", "if"));

@@ -96,7 +96,8 @@ void actions_read(Loader *loader, const Yaml *yaml, Scope scope, ActionList *act
 void actions_add_setting(Loader *loader, const Yaml *entry, Scope scope, ActionList *actions);
 
 // types.c
-int types_find(const Model *model, const char *name);
+// The types in a list of names, or all if it is empty or NULL.
+TypeSet types_read(Loader *loader, Yaml *names);
 int types_require(Loader *loader, const char *name, Origin origin);
 int fields_find(const Model *model, const char *name);
 void types_declare(Loader *loader, const Yaml *types);
@@ -107,4 +108,5 @@ double types_constant(const Type *type, int field);
 void rules_load(Loader *loader, Yaml *root);
 void supplies_load(Loader *loader, Yaml *root);
 void physics_load(Loader *loader, const Yaml *root);
+void output_load(Loader *loader, const Yaml *yaml);
 void observers_load(Loader *loader, const Yaml *observers);

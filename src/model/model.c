@@ -30,6 +30,8 @@ static void apply_flags(Loader *loader, const Overrides *overrides) {
   if (overrides->has_checkpoint_every)
     write_setting(loader, KEYS("output", "checkpoint_every"), "--checkpoint-every",
                   kept(loader, memory_printf("%u", overrides->checkpoint_every)));
+  if (overrides->unvalidated)
+    write_setting(loader, KEYS("observers", "adhesion", "validate"), "--unvalidated", "false");
   if (overrides->has_abstraction && (overrides->abstraction || loader->model->has_observer))
     write_setting(loader, KEYS("observers", "adhesion", "enabled"), "--abstraction",
                   overrides->abstraction ? "true" : "false");
@@ -195,13 +197,9 @@ static void load_measures(Loader *loader, const Yaml *root) {
                             expression_read_as(loader, stop, (Scope){.in_measure = true}, VALUE_TRUTH).at[0]};
 }
 
-static void load_tuning(Loader *loader, const Yaml *output, const Yaml *engine) {
-  loader_check_keys(loader, output, "'output'", KEYS("series_every", "snapshot_every", "checkpoint_every"));
+static void load_tuning(Loader *loader, const Yaml *engine) {
   loader_check_keys(loader, engine, "'engine'", KEYS("skin", "rebalance_every", "imbalance"));
   Tuning *tuning = &loader->model->tuning;
-  tuning->series_every = loader_whole(loader, yaml_get(output, "series_every"), 1, 1);
-  tuning->snapshot_every = loader_whole(loader, yaml_get(output, "snapshot_every"), 0, UINT32_MAX);
-  tuning->checkpoint_every = loader_whole(loader, yaml_get(output, "checkpoint_every"), 0, UINT32_MAX);
   tuning->skin = loader_number(loader, yaml_get(engine, "skin"), NOT_NEGATIVE, -1);
   tuning->rebalance_every = loader_whole(loader, yaml_get(engine, "rebalance_every"), 0, 50);
   tuning->imbalance = loader_number(loader, yaml_get(engine, "imbalance"), NOT_NEGATIVE, 1.1);
@@ -238,7 +236,8 @@ static void load(Loader *loader, const Overrides *overrides) {
   physics_load(loader, root);
   observers_load(loader, yaml_get(root, "observers"));
   load_measures(loader, root);
-  load_tuning(loader, yaml_get(root, "output"), yaml_get(root, "engine"));
+  output_load(loader, yaml_get(root, "output"));
+  load_tuning(loader, yaml_get(root, "engine"));
   // The resolved model keeps a name that came from the file's own.
   write_setting(loader, KEYS("name"), loader->model->path, loader->model->name);
 }

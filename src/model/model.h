@@ -91,7 +91,7 @@ typedef struct {
   uint32_t from, until, every;
 } Schedule;
 
-typedef enum { SUPPLY_RANDOM, SUPPLY_LATTICE, SUPPLY_FILE } SupplyKind;
+typedef enum { SUPPLY_RANDOM, SUPPLY_LATTICE, SUPPLY_FILE, SUPPLY_SNAPSHOT } SupplyKind;
 
 // Agents that are put into the world, at the start or by a source.
 typedef struct {
@@ -151,8 +151,21 @@ typedef struct {
   double skin; // negative: the engine chooses
   uint32_t rebalance_every;
   double imbalance;
-  uint32_t series_every, snapshot_every, checkpoint_every; // UINT32_MAX: left to holon
 } Tuning;
+
+// What is written of the agents. Ids and types always are.
+typedef struct {
+  TypeSet types;
+  int region; // or NO_INDEX
+  bool fields[MAX_FIELDS], parent, compressed;
+} Extract;
+
+typedef struct {
+  uint32_t series_every, frame_every, frames_per_file;
+  uint32_t snapshot_every, checkpoint_every; // UINT32_MAX: left to holon
+  bool logs;
+  Extract snapshots, frames, log;
+} Output;
 
 typedef struct Yaml Yaml;
 
@@ -167,6 +180,7 @@ typedef struct {
   AdhesionSettings adhesion;
   bool has_observer;
   Tuning tuning;
+  Output output;
   LIST(Parameter) parameters;
   LIST(const char *) inputs; // the files that it reads, as absolute paths
   LIST(NamedRegion) regions;
@@ -192,7 +206,7 @@ typedef struct {
   bool has_steps, has_seed, has_abstraction, has_snapshot_every, has_checkpoint_every;
   uint32_t steps, snapshot_every, checkpoint_every;
   uint64_t seed;
-  bool abstraction;
+  bool abstraction, unvalidated;
 } Overrides;
 
 // Not collective. NULL on bad input.
@@ -201,6 +215,9 @@ void model_free(Model *model);
 // The model as YAML, with its overrides applied and its paths made absolute, so that it repeats the run.
 // Release with free(). NULL on bad input.
 char *model_resolved_text(const Model *model, Error *error);
+
+// NO_INDEX if there is none of that name.
+int types_find(const Model *model, const char *name);
 
 static inline bool types_hold(TypeSet types, unsigned type) {
   return types >> type & 1;

@@ -18,6 +18,14 @@ int types_require(Loader *loader, const char *name, Origin origin) {
   loader_fail(loader, origin, "unknown type '%.80s'%s", name, spelling_hint(&spelling));
 }
 
+TypeSet types_read(Loader *loader, Yaml *names) {
+  size_t count = 0;
+  TypeSet types = 0;
+  for (const Yaml *name = loader_items(names, &count); count-- > 0; name++)
+    types |= UINT64_C(1) << types_require(loader, loader_text(loader, name), name->origin);
+  return types ? types : model_all_types(loader->model);
+}
+
 int fields_find(const Model *model, const char *name) {
   for (size_t i = 0; i < model->fields.count; i++)
     if (strcmp(model->fields.items[i].name, name) == 0) return (int)i;

@@ -83,7 +83,7 @@ void start_populate(Nursery *nursery, Error *error) {
   uint64_t next_id = start_files_read(nursery, error) + 1;
   for (size_t i = 0; i < model->start.count && comm_agree(world->comm, error); i++) {
     const Supply *supply = &model->start.items[i];
-    if (supply->kind == SUPPLY_FILE) continue;
+    if (supply->path) continue;
     Row first = world->agents.table.owned;
     next_id +=
         (supply->kind == SUPPLY_LATTICE ? add_lattice : add_at_random)(nursery, supply, next_id, error);

@@ -2,6 +2,7 @@
 
 #include "base/spelling.h"
 #include "formats/csv.h"
+#include "population/start_snapshot.h"
 #include "space/walls.h"
 
 #include <inttypes.h>
@@ -208,6 +209,21 @@ static uint64_t read_file(Nursery *nursery, Reader reader, Error *error) {
   return reader.highest_id;
 }
 
+static uint64_t read_snapshot(Nursery *nursery, Reader reader, Error *error) {
+  World *world = reader.world;
+  const Table *table = &world->agents.table;
+  Row first = table->owned;
+  start_snapshot_read(nursery, reader.supply, error);
+  if (!comm_agree(world->comm, error)) return 0;
+  for (Row row = first; row < table->owned; row++) {
+    uint64_t id = table->id[row];
+    if (id <= LAST_STARTING_ID && id > reader.highest_id) reader.highest_id = id;
+    mail_post(reader.sightings, mail_home(world->comm, id),
+              &(Sighting){id, (uint64_t)(reader.supply - world->model->start.items), 0});
+  }
+  return (uint64_t)comm_largest(world->comm, (double)reader.highest_id);
+}
+
 static int in_reading_order(const void *first, const void *second) {
   const Sighting *a = first, *b = second;
   return a->file != b->file ? (a->file > b->file) - (a->file < b->file)
@@ -222,7 +238,11 @@ static void refuse_twins(World *world, Mail *mail, Error *error) {
   Map first_of = {0};
   for (uint32_t i = 0; i < mail_count(mail) && error->status == STATUS_OK; i++) {
     const Sighting *again = &sightings[i], *first = &sightings[map_add(&first_of, again->id, i)];
-    if (first != again)
+    if (first != again && first->line == 0)
+      error_at(error, (Origin){files[again->file].path, again->line},
+               "id %" PRIu64 " is also that of an agent in %s; use other ids, or one snapshot only",
+               again->id, files[first->file].path);
+    else if (first != again)
       error_at(error, (Origin){files[again->file].path, again->line},
                "id %" PRIu64 " was already used at %s:%ld; give each "
                "agent its own, or drop the column 'id'",
@@ -235,10 +255,12 @@ uint64_t start_files_read(Nursery *nursery, Error *error) {
   World *world = nursery->machine->world;
   Mail sightings = MAIL_OF(Sighting);
   Reader reader = {.world = world, .sightings = &sightings};
-  for (size_t i = 0; i < world->model->start.count && error->status == STATUS_OK; i++) {
+  for (size_t i = 0; i < world->model->start.count && comm_agree(world->comm, error); i++) {
     reader.supply = &world->model->start.items[i];
     if (reader.supply->kind == SUPPLY_FILE) reader.highest_id = read_file(nursery, reader, error);
+    if (reader.supply->kind == SUPPLY_SNAPSHOT) reader.highest_id = read_snapshot(nursery, reader, error);
   }
+  ids_take_over(&world->ids, world->agents.table.id, world->agents.table.owned, world->comm);
   refuse_twins(world, &sightings, error);
   mail_free(&sightings);
   return reader.highest_id;

@@ -1,7 +1,7 @@
-// Starting agents from CSV files.
+// Starting agents from CSV files and snapshots.
 #pragma once
 
 #include "population/nursery.h"
 
-// Collective. Every rank reads each file, and keeps a share of its rows. Returns the highest id given out.
+// Collective. Each rank keeps a share of each file's rows. Returns the highest starting id among them.
 uint64_t start_files_read(Nursery *nursery, Error *error);

@@ -18,6 +18,15 @@ bool walls_allow(const Model *model, Vec point) {
   return box_contains(&model->box, point);
 }
 
+bool walls_could_hold(const Model *model, Vec point) {
+  for (size_t i = 0; i < model->walls.count; i++) {
+    const Wall *wall = &model->walls.items[i];
+    if (wall->except == NO_INDEX && region_contains(shape(model, wall->region), point) != wall->keeps_inside)
+      return false;
+  }
+  return box_contains(&model->box, point);
+}
+
 static Bounds sampled_bounds(const Model *model, int region) {
   Bounds bounds = {model->box.origin, vec_add(model->box.origin, model->box.size)};
   if (region != NO_INDEX) bounds = bounds_intersection(bounds, region_bounds(shape(model, region)));

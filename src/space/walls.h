@@ -8,6 +8,8 @@
 // Whether an agent may be put at this point: in the space, and on the kept side of every wall or in its
 // opening.
 bool walls_allow(const Model *model, Vec point);
+// Whether an agent could have come to this point: a wall with an opening may have let it through.
+bool walls_could_hold(const Model *model, Vec point);
 // Sets `point` to one that is uniform over where the region (NO_INDEX: the space) overlaps what walls allow.
 // False if none is found.
 bool walls_random_point(const Model *model, int region, RandomKey key, uint64_t id, Vec *point);

@@ -24,6 +24,8 @@ void world_init(World *world, const Model *model, Comm *comm) {
   agents_init(&world->agents, model);
   territory_init(&world->territory, world->box);
   ids_init(&world->ids);
+  journal_init(&world->births, model);
+  journal_init(&world->removals, model);
   world->has_contacts =
       model->physics.stiffness > 0 || model->adhesion.on || model->cluster_questions.count > 0;
   for (size_t i = 0; i < model->searches.count; i++) {
@@ -34,6 +36,8 @@ void world_init(World *world, const Model *model, Comm *comm) {
 
 void world_free(World *world) {
   table_free(&world->agents.table);
+  table_free(&world->births.agents.table);
+  table_free(&world->removals.agents.table);
   territory_free(&world->territory);
   halo_free(&world->halo);
   ids_free(&world->ids);
@@ -141,6 +145,8 @@ static void name_newborn(World *world, Error *error) {
                                      .cell = territory_cell(&world->territory, agents->place[row])});
   ids_issue(&world->ids, ID_BORN, newborn.items, newborn.count, error);
   for (size_t i = 0; i < newborn.count; i++) agents->table.id[newborn.items[i].index] = newborn.items[i].id;
+  for (size_t i = 0; world->model->output.logs && i < newborn.count; i++)
+    journal_add(&world->births, agents, newborn.items[i].index, world->step);
   free(newborn.items);
 }
 
@@ -201,11 +207,18 @@ static bool rebuild(World *world, Error *error) {
   return comm_agree(world->comm, error);
 }
 
-bool world_settle(World *world, Error *error) {
+static void mourn(World *world) {
+  for (Row row = 0; row < world->agents.table.owned; row++) {
+    if (!(world->fate.items[row] & FATE_REMOVED)) continue;
+    if (world->model->output.logs) journal_add(&world->removals, &world->agents, row, world->step);
+    // The largest radius sets the scale of forces, so it must be that of the living.
+    world->agents.place[row].radius = 0;
+  }
+}
+
+static bool settle(World *world, Error *error) {
   enum { FAILED, DISTURBED, DRIFT, RADIUS };
-  // The largest radius sets the scale of forces, so it must be that of the living.
-  for (Row row = 0; world->disturbed && row < world->agents.table.owned; row++)
-    if (world->fate.items[row] & FATE_REMOVED) world->agents.place[row].radius = 0;
+  if (world->disturbed) mourn(world);
   Drift drift = local_drift(world);
   double seen[] = {[FAILED] = error->status != STATUS_OK,
                    [DISTURBED] = world->disturbed,
@@ -223,6 +236,13 @@ bool world_settle(World *world, Error *error) {
   }
   KERNEL_CALL(pairs_touching, &world->near, world->agents.place, world->box, &world->contacts);
   return true;
+}
+
+bool world_settle(World *world, Error *error) {
+  double began = comm_clock();
+  bool settled = settle(world, error);
+  world->settling_seconds += comm_clock() - began;
+  return settled;
 }
 
 void world_fellows(const World *world, Row row, RowList *found) {

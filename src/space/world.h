@@ -3,8 +3,8 @@
 
 #include "partition/halo.h"
 #include "partition/ids.h"
-#include "space/agents.h"
 #include "space/grid.h"
+#include "space/journal.h"
 
 // What a step has done to an agent, beyond moving it.
 enum {
@@ -24,6 +24,7 @@ typedef struct {
   // Agents were made, removed, attached or released since the world was last settled. One rank's word is
   // enough.
   bool disturbed;
+  Journal births, removals; // filled if the model keeps a log
 
   // The rest holds while the world is settled.
   Territory territory;
@@ -32,6 +33,7 @@ typedef struct {
   uint64_t population, rebalances;
   uint64_t settlings,
       rebuilds; // counted so that what is derived from places, or from rows, knows when it is stale
+  double settling_seconds;
   float largest_radius;
   Pairs contacts; // with an owned agent in each, and none between agents that one body holds
 

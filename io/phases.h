@@ -1,0 +1,18 @@
+// Where a run's wall time goes.
+#pragma once
+
+typedef enum {
+  PHASE_CONTACTS,
+  PHASE_RULES,
+  PHASE_MOTION,
+  PHASE_BODIES,
+  PHASE_BIRTHS,
+  PHASE_NEIGHBOURS,
+  PHASE_OBSERVER,
+  // Outside the steps.
+  PHASE_SET_UP,
+  PHASE_MEASURES,
+  PHASE_OUTPUT,
+  PHASE_CHECKPOINTS,
+  PHASES
+} Phase;

@@ -1,0 +1,17 @@
+// An XDMF index, by which ParaView reads snapshots or frames in place as a time series. It is made from the
+// files themselves, so that it is the same after a restart. Nothing here is collective.
+#pragma once
+
+#include "base/memory.h"
+
+// All zeros is an empty index.
+typedef struct {
+  LIST(char *) grids;
+  size_t written; // of them
+} XdmfIndex;
+
+// Adds what the file holds; one that cannot be read is left out. `name` is its path from the index's folder,
+// and has nothing that XML would have to escape.
+void xdmf_add_file(XdmfIndex *index, const char *path, const char *name);
+bool xdmf_write(XdmfIndex *index, const char *path, Error *error);
+void xdmf_free(XdmfIndex *index);

@@ -1,0 +1,31 @@
+// A folder of HDF5 files that are named by step, with its index for ParaView. Unless it says otherwise, every
+// call is collective, and fails on every rank or on none.
+#pragma once
+
+#include "base/comm.h"
+#include "io/xdmf.h"
+
+// Start with the first four, and zeros.
+typedef struct {
+  const char *folder, *kind; // the run's folder, and this one's name in it
+  const Comm *comm;
+  bool is_indexed;
+  XdmfIndex index; // on rank 0
+  double indexed_at;
+  LIST(uint32_t) unsynced;
+} Shelf;
+
+// On rank 0 alone. Removes the files after this step or, if it is negative, all.
+void shelf_rewind(Shelf *shelf, int64_t step);
+// Not collective.
+void shelf_free(Shelf *shelf);
+
+// The path for this step's file, whose folder now exists; NULL if the file is there already, or on failure.
+char *shelf_vacant_path(const Shelf *shelf, uint32_t step, Error *error);
+// Call once the step's file has been written.
+bool shelf_add(Shelf *shelf, uint32_t step, Error *error);
+// Makes sure that the files so far would survive the loss of a node. Until then, the system writes them out
+// while the run goes on.
+bool shelf_sync(Shelf *shelf, Error *error);
+// Brings the index up to date.
+bool shelf_index(Shelf *shelf, Error *error);
