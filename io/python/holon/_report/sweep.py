@@ -1,0 +1,2 @@
+def sweep_page(s):
+    pass

@@ -1,0 +1,94 @@
+"""The state at one step, from a snapshot's file or one frame of many."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _grid
+from ._files import Array, Pathname, read_hdf5
+from ._hierarchy import Hierarchy
+from ._table import Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Snapshot:
+    """Nothing is read until it is asked for. `group` picks a frame from a file of frames."""
+
+    def __init__(self, path: Pathname, group: str = "") -> None:
+        self.path = Path(path)
+        self._group = group
+        self.agents = Table([self.path], f"{group}/agents")
+        self.meta_agents = Table([self.path], f"{group}/meta_agents")
+
+    def __repr__(self) -> str:
+        return f"<holon.Snapshot {self.path} {self._group}".rstrip() + ">"
+
+    @property
+    def step(self) -> int:
+        return int(self._attributes["step"])
+
+    @property
+    def time(self) -> float:
+        return float(self._attributes["time"])
+
+    @property
+    def origin(self) -> Array:
+        return np.array(self._attributes["origin"], dtype=float)
+
+    @property
+    def size(self) -> Array:
+        return np.array(self._attributes["size"], dtype=float)
+
+    @property
+    def periodic(self) -> Array:
+        return np.array(self._attributes["periodic"], dtype=bool)
+
+    def hierarchy(self) -> Hierarchy:
+        return Hierarchy(self.path, self.meta_agents, self.agents)
+
+    def density(self, bins: int | Sequence[int] = 64, *, types: Sequence[str] | None = None) -> _grid.Grid:
+        """Agents per unit of volume, or of area, in `bins` cells along each axis."""
+        return _grid.density(self.agents, _grid.cell_edges(self.origin, self.size, bins), types)
+
+    def mean(
+        self, column: str, bins: int | Sequence[int] = 64, *, types: Sequence[str] | None = None
+    ) -> _grid.Grid:
+        """A column's mean in each cell, or NaN in an empty one. A vector, such as velocity, adds a last axis."""
+        return _grid.mean(self.agents, column, _grid.cell_edges(self.origin, self.size, bins), types)
+
+    def cluster_sizes(self, gap: float = 0.0, *, types: Sequence[str] | None = None) -> Array:
+        """The sizes of the groups that contact joins, largest first. Surfaces within `gap` are in contact."""
+        # SciPy and Matplotlib are slow to import, and most reading needs neither.
+        from ._clusters import cluster_sizes
+
+        return cluster_sizes(self, gap, types)
+
+    def plot(
+        self,
+        color: str = "type",
+        *,
+        view: str = "xy",
+        types: Sequence[str] | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """Draws the agents, coloured by a column, "meta-agent" or "mpi-rank". `view` is across, then up."""
+        from ._picture import draw, new_axes
+
+        ax = ax or new_axes()
+        draw(ax, self, color, view, types)
+        return ax
+
+    @cached_property
+    def _attributes(self) -> dict[str, Any]:
+        with read_hdf5(self.path) as file:
+            group = file[self._group or "/"]
+            return {
+                **{name: file.attrs[name] for name in ("origin", "size", "periodic")},
+                **{name: group.attrs[name] for name in ("step", "time")},
+                "rank_rows": group["agents"].attrs.get("rank_rows"),
+            }
