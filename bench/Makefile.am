@@ -2,5 +2,6 @@ EXTRA_DIST += \
   bench/__init__.py \
   bench/__main__.py \
   bench/harness.py \
+  bench/output.py \
   bench/spheres.lmp \
   bench/spheres.py

@@ -4,10 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import spheres
+from bench import output, spheres
 from bench.harness import Benchmark, BenchmarkError, Setup
 
-BENCHMARKS: dict[str, Benchmark] = {"spheres": spheres.BENCHMARK}
+BENCHMARKS: dict[str, Benchmark] = {"spheres": spheres.BENCHMARK, "output": output.BENCHMARK}
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -173,7 +173,16 @@ def test_saved_model_repeats_the_run_from_another_folder(holon):
 
 def files_of_a_run(steps):
     stepped = {f"{kind}/step-{steps:010}.h5" for kind in ("snapshots", "checkpoints")}
-    return stepped | {".lock", "model.yaml", "provenance.json", "series.csv", "status.json", "summary.json"}
+    return stepped | {
+        ".lock",
+        "model.yaml",
+        "provenance.json",
+        "series.csv",
+        "status.json",
+        "summary.json",
+        "timing.csv",
+        "snapshots.xmf",
+    }
 
 
 def test_default_folder_is_named_after_the_model(holon):
