@@ -119,10 +119,8 @@ def test_the_log_accounts_for_every_change_between_snapshots(holon, ranks):
 
 
 def test_frames_log_and_index_are_whole_after_restarts_and_a_fall_back(holon):
-    model = (
-        POND
-        + "output: {log: {columns: age}, frames: {every: 3, per_file: 4}, checkpoint_every: 12, series_every: 5}"
-    )
+    streams = "log: {columns: age}, frames: {every: 3, per_file: 4}"
+    model = POND + f"output: {{{streams}, checkpoint_every: 12, series_every: 5}}"
     unbroken, out = holon.run(model), holon.folder / "pieces"
     for steps, ranks in (9, 3), (29, 1):
         holon.run(model, "--resume", "--steps", steps, ranks=ranks, out=out)
@@ -188,7 +186,12 @@ def test_a_snapshot_starts_another_run_with_its_agents_as_they_were(holon):
 
 
 def test_agents_born_after_a_snapshot_get_new_ids(holon):
-    model = "space: {size: 9}\ntime: {steps: 5}\ntypes: {a: {}}\nsources: [{add: {a: 2}, set: {position: [1, 1, 1]}}]\n"
+    model = """
+space: {size: 9}
+time: {steps: 5}
+types: {a: {}}
+sources: [{add: {a: 2}, set: {position: [1, 1, 1]}}]
+"""
     first = holon.run(model + "start: [{add: {a: 3}}]")
     ids = holon.run(
         model + f"start: [{{snapshot: {first.snapshots[0]}}}, {{add: {{a: 1}}}}]", ranks=3
