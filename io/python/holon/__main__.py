@@ -14,7 +14,8 @@ FORMATS = {
     "gif": (".gif",),
     "mp4": (".mp4",),
 }
-FORMATS_OF_OPTION = {"pad": ("lammps",), **dict.fromkeys(("color", "view", "fps"), ("gif", "mp4"))}
+ANIMATIONS = ["gif", "mp4"]
+FORMATS_OF_OPTION = {"pad": ["lammps"], "color": ANIMATIONS, "view": ANIMATIONS, "fps": ANIMATIONS}
 
 
 def fail(message: str, status: int) -> NoReturn:

@@ -56,7 +56,7 @@ def cluster_sizes(snapshot: "Snapshot", gap: float, types: Sequence[str] | None)
         if not len(ids):
             continue
         labels = touching_components(position, radius.astype(float), gap, box)
-        sizes.append(np.bincount(labels, owned))
+        sizes.append(np.bincount(labels, owned).astype(float))
         # Twice the reach, so that rounding cannot hide an agent that the slab below also saw.
         border = ~owned | (position[:, axis] - slab * width <= 2 * reach)
         border_ids.append(ids[border])

@@ -42,9 +42,6 @@ class Comparison:
         parts = {key: run.series for key, run in self.runs.items()}
         if not parts:
             raise Error(self.path, "has no run that has started; wait for the first")
-        return stack(parts, ["seed", "abstraction"])
-
-
-def stack(parts: dict[Any, pd.DataFrame], keys: list[str]) -> pd.DataFrame:
-    table = pd.concat(parts, names=[*keys, None]).reset_index(keys, allow_duplicates=True)
-    return table.reset_index(drop=True)
+        keys = ["seed", "abstraction"]
+        table = pd.concat(parts, names=[*keys, None]).rename(columns={key: f"measure.{key}" for key in keys})
+        return table.reset_index(keys).reset_index(drop=True)

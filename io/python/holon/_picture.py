@@ -102,9 +102,11 @@ def by_column(state: Snapshot, column: str, limits: Limits) -> Coloring:
     if state.agents._no_rows[column].dtype == np.uint8:
         colors = to_rgba_array([GREY, PALETTE[4]])[:, :3]
         legend = {column: PALETTE[4], f"not {column}": GREY}
-        return Coloring([column], lambda chunk, _: colors[chunk[column].clip(0, 1)], legend)
+        return Coloring([column], lambda chunk, _: np.asarray(colors[chunk[column].clip(0, 1)]), legend)
     scale = ScalarMappable(Normalize(*limits), colormaps["viridis"].with_extremes(bad=GREY))
-    return Coloring([column], lambda chunk, _: scale.to_rgba(magnitudes(chunk[column]))[:, :3], scale=scale)
+    return Coloring(
+        [column], lambda chunk, _: np.asarray(scale.to_rgba(magnitudes(chunk[column]))[:, :3]), scale=scale
+    )
 
 
 def choose_coloring(

@@ -97,7 +97,7 @@ class Run:
         }
 
     def _frames(self) -> dict[int, Snapshot]:
-        frames = {}
+        frames: dict[int, Snapshot] = {}
         for path in numbered(self.path / "frames", "step-", ".h5").values():
             with read_hdf5(path) as file:
                 frames |= {int(file[group].attrs["step"]): Snapshot(path, group) for group in file}

@@ -58,7 +58,7 @@ class Snapshot:
     def mean(
         self, column: str, bins: int | Sequence[int] = 64, *, types: Sequence[str] | None = None
     ) -> _grid.Grid:
-        """A column's mean in each cell, or NaN in an empty one. A vector, such as velocity, adds a last axis."""
+        """A column's mean in each cell, or NaN in an empty one. A vector adds a last axis."""
         return _grid.mean(self.agents, column, _grid.cell_edges(self.origin, self.size, bins), types)
 
     def cluster_sizes(self, gap: float = 0.0, *, types: Sequence[str] | None = None) -> Array:

@@ -54,8 +54,8 @@ def finish(ax: Axes, caption: str) -> Chart:
     return Chart(caption, base64.b64encode(png.getvalue()).decode(), ax.figure.get_figwidth() > WIDTH)
 
 
-def legend_below(ax: Axes) -> None:
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3, borderpad=0)
+def legend_below(ax: Axes, columns: int = 3) -> None:
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=columns, borderpad=0)
 
 
 def curve(ax: Axes, x: pd.Series, y: pd.Series, label: str = "") -> None:

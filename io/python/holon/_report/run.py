@@ -44,7 +44,8 @@ def progress(summary: Mapping[str, Any] | None) -> str:
     how = (
         "A finished run" if summary.get("finished", True) else "A run that stopped early and can be resumed,"
     )
-    return f"{how} on {counted(summary['ranks'], 'rank')}, with abstraction {'on' if summary.get('abstraction') else 'off'}."
+    abstraction = "on" if summary.get("abstraction") else "off"
+    return f"{how} on {counted(summary['ranks'], 'rank')}, with abstraction {abstraction}."
 
 
 def headlines(series: pd.DataFrame, summary: Mapping[str, Any] | None) -> dict[str, str]:
