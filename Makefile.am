@@ -1,7 +1,8 @@
 # One Makefile for the whole tree: each folder's fragment adds to the lists declared here.
 
 # XXH_INLINE_ALL is empty, like the #define that xxhash documents, so a source may repeat it.
-AM_CPPFLAGS = -I$(top_srcdir)/src -I$(top_srcdir) -D_GNU_SOURCE -DXXH_INLINE_ALL= $(DEPENDENCY_CPPFLAGS)
+AM_CPPFLAGS = -I$(top_srcdir)/src -I$(top_srcdir) -D_GNU_SOURCE -DXXH_INLINE_ALL= $(DEPENDENCY_CPPFLAGS) \
+  -DHOLON_PYTHON_FOLDER='"$(pkgdatadir)/io/python"'
 AM_CFLAGS = -std=c17 -Wall -Wextra -Wconversion
 
 # Every bit of a result depends on these, so they follow the user's flags, even those given to make.
@@ -65,6 +66,7 @@ include partition/Makefile.am
 include io/Makefile.am
 include jobs/Makefile.am
 include examples/Makefile.am
+include io/python/Makefile.am
 include docs/Makefile.am
 include bench/Makefile.am
 include tests/Makefile.am

@@ -1,6 +1,7 @@
 nobase_dist_doc_DATA = \
   docs/abstraction.md \
   docs/checkpoints.md \
+  docs/clot.png \
   docs/commands.md \
   docs/design.md \
   docs/extending.md \
@@ -8,4 +9,6 @@ nobase_dist_doc_DATA = \
   docs/language.md \
   docs/model.md \
   docs/motion.md \
-  docs/output.md
+  docs/output.md \
+  docs/python.md \
+  docs/tutorial.md

@@ -23,6 +23,7 @@ libholon_a_SOURCES += \
   jobs/scheduler_lsf.c \
   jobs/scheduler_pbs.c \
   jobs/scheduler_slurm.c \
+  jobs/shelf.c \
   jobs/standing.c \
   jobs/stopping.c \
   jobs/submission.c \
@@ -55,6 +56,7 @@ noinst_HEADERS += \
   jobs/run.h \
   jobs/run_status.h \
   jobs/scheduler.h \
+  jobs/shelf.h \
   jobs/standing.h \
   jobs/stopping.h \
   jobs/submission.h \

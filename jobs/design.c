@@ -81,7 +81,7 @@ static bool read_range(const char *text, double numbers[3]) {
   return false;
 }
 
-static void add_values(Design *design, Words *values, const char *text, Origin origin, Error *error) {
+static void add_values(Design *design, Texts *values, const char *text, Origin origin, Error *error) {
   double range[3];
   if (!text[0]) error_at(error, origin, "a value is empty; write NAME=a,b,c or NAME=FROM:TO:STEP");
   if (!read_range(text, range)) {
@@ -111,7 +111,7 @@ static size_t value_length(const char *text) {
 }
 
 // The newest name takes these values in each of the combinations so far.
-static void cross(Design *design, const Words *values) {
+static void cross(Design *design, const Texts *values) {
   Combinations crossed = {0};
   size_t width = design->names.count;
   for (size_t i = 0; i < design->combinations.count; i++)
@@ -134,7 +134,7 @@ static void add_axis(Design *design, const char *axis, uint32_t seeds, Error *er
     return;
   }
   add_name(design, keep_trimmed(design, axis, (size_t)(at - axis)), origin, error);
-  Words values = {0};
+  Texts values = {0};
   for (; *at; at += 1 + value_length(at + 1))
     add_values(design, &values, keep_trimmed(design, at + 1, value_length(at + 1)), origin, error);
   if (error->status == STATUS_OK &&
@@ -161,7 +161,7 @@ static void check_for_twins(const Design *design, Error *error) {
     }
 }
 
-bool design_make(Design *design, const char *list, const Words *axes, uint32_t seeds, Error *error) {
+bool design_make(Design *design, const char *list, const Texts *axes, uint32_t seeds, Error *error) {
   *design = (Design){0};
   if (!check_size(seeds, (Origin){"--seeds", 0}, error)) return false;
   if (list)

@@ -16,7 +16,7 @@ typedef struct {
 typedef LIST(Combination) Combinations;
 
 typedef struct {
-  Words names;
+  Texts names;
   Combinations combinations;
   Arena arena;
 } Design;
@@ -24,7 +24,7 @@ typedef struct {
 // Each row of the CSV file `list`, unless that is NULL, with each point of the grid whose axes are given as
 // "NAME=a,b,c", where a value may be a range, FROM:TO[:STEP]. The last axis changes fastest. With neither
 // there is one combination, of nothing. Release the design even after a failure.
-bool design_make(Design *design, const char *list, const Words *axes, uint32_t seeds, Error *error);
+bool design_make(Design *design, const char *list, const Texts *axes, uint32_t seeds, Error *error);
 void design_free(Design *design);
 
 // "a=1, b=2". Release it with free().

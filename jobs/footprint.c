@@ -1,12 +1,21 @@
 #include "jobs/footprint.h"
 
 #include "formats/csv.h"
+#include "formats/hdf5_reader.h"
 #include "io/number_text.h"
 #include "space/agents.h"
 
 // Fitted to the peak resident size of the examples. Columns have room to spare and are copied to be sorted
 // and written; the rest is anchors, grids, pairs and forces. A rank starts with MPI and HDF5.
 static const double COPIES_OF_COLUMNS = 3, OTHER_BYTES_PER_AGENT = 50, BYTES_PER_RANK = 24e6;
+
+// The run says what is wrong with a file that is no snapshot.
+static double count_agents(const char *snapshot) {
+  Hdf5Reader reader = hdf5_reader_open(snapshot);
+  uint64_t rows = hdf5_reader_shape(&reader, "agents/id").rows;
+  hdf5_reader_close(&reader);
+  return (double)rows;
+}
 
 static double count_rows(const char *path, Error *error) {
   static const char *const required[] = {"x", "y"};
@@ -39,7 +48,8 @@ bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
   table_free(&agents.table);
   for (size_t i = 0; i < model->start.count; i++) {
     const Supply *supply = &model->start.items[i];
-    footprint->agents += supply->kind == SUPPLY_FILE      ? count_rows(supply->path, error)
+    footprint->agents += supply->kind == SUPPLY_SNAPSHOT  ? count_agents(supply->path)
+                         : supply->kind == SUPPLY_FILE    ? count_rows(supply->path, error)
                          : supply->kind == SUPPLY_LATTICE ? count_lattice(model, supply)
                                                           : floor(supply->count);
   }

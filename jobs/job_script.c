@@ -49,7 +49,7 @@ bool job_setting_make(JobSetting *setting, const Resources *resources, const Mod
   return true;
 }
 
-static void add_launcher(Words *command, const Resources *resources, Arena *arena) {
+static void add_launcher(Texts *command, const Resources *resources, Arena *arena) {
   const char *usual = resources->ranks > 1 ? "mpirun -n " RANKS_MARK : "";
   char *words = arena_adopt(arena, memory_printf("%s", resources->launcher ? resources->launcher : usual));
   char *rest = NULL;
@@ -62,8 +62,8 @@ static void add_launcher(Words *command, const Resources *resources, Arena *aren
   }
 }
 
-Words job_run_command(const JobSetting *setting, Arena *arena) {
-  Words command = {0};
+Texts job_run_command(const JobSetting *setting, Arena *arena) {
+  Texts command = {0};
   add_launcher(&command, setting->resources, arena);
   const char *model = FOLDER_JOB_MODEL;
   for (const char *const *word = WORDS(setting->program, "run", model, "--out", ".", "--resume"); *word;
@@ -98,7 +98,7 @@ static void print_directives(FILE *script, const JobSetting *setting, ScriptKind
   }
 }
 
-static void print_modules(FILE *script, const Words *modules) {
+static void print_modules(FILE *script, const Texts *modules) {
   if (modules->count) fputs("type module >/dev/null 2>&1 || . /etc/profile\n", script);
   for (size_t i = 0; i < modules->count; i++) {
     quoting_print_words(script, WORDS("module", "load", modules->items[i]));
@@ -121,7 +121,7 @@ void job_script_print(FILE *script, const JobSetting *setting, ScriptKind kind) 
   quoting_print_words(script, WORDS("exec", setting->program, "job", "."));
   if (kind != SCRIPT_GATHER) {
     Arena arena = {0};
-    Words command = job_run_command(setting, &arena);
+    Texts command = job_run_command(setting, &arena);
     fputs(" -- \\\n  ", script);
     quoting_print_words(script, command.items);
     free((void *)command.items);

@@ -23,7 +23,7 @@ bool job_setting_make(JobSetting *setting, const Resources *resources, const Mod
                       double wall_time, Arena *arena, Error *error);
 // The command that continues the run in the working folder, ending with NULL. The words live in the arena.
 // Release the items with free().
-Words job_run_command(const JobSetting *setting, Arena *arena);
+Texts job_run_command(const JobSetting *setting, Arena *arena);
 
 // Its path within the folder.
 const char *job_script_name(ScriptKind kind);

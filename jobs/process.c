@@ -18,7 +18,7 @@ static const char *const ENTER_FOLDER[] = {"/bin/bash", "-c", "cd \"$1\" && shif
 
 static pid_t spawn(const char *const *command, const char *folder, const char *input, int output,
                    int errors) {
-  Words words = {0};
+  Texts words = {0};
   for (size_t i = 0; folder && i < LENGTH(ENTER_FOLDER); i++) LIST_PUSH(words, ENTER_FOLDER[i]);
   if (folder) LIST_PUSH(words, folder);
   do LIST_PUSH(words, *command);

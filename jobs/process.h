@@ -6,8 +6,6 @@
 
 #include <sys/types.h>
 
-typedef LIST(const char *) Words;
-
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 // Exit statuses, as a shell gives them. A signal's number is added to PROCESS_SIGNALLED.

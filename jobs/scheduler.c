@@ -25,8 +25,8 @@ const Scheduler *scheduler_on_path(void) {
   return *scheduler;
 }
 
-Words scheduler_command(const Scheduler *scheduler, const Order *order, Arena *arena) {
-  Words command = {0};
+Texts scheduler_command(const Scheduler *scheduler, const Order *order, Arena *arena) {
+  Texts command = {0};
   LIST_PUSH(command, scheduler->submit);
   scheduler->add_arguments(&command, order, arena);
   if (!scheduler->reads_script) LIST_PUSH(command, order->script);
@@ -49,7 +49,7 @@ static bool find_id(const Scheduler *scheduler, const char *reply, JobId *id) {
 bool scheduler_submit(const Scheduler *scheduler, const char *folder, const Order *order, JobId *id,
                       Error *error) {
   Arena arena = {0};
-  Words command = scheduler_command(scheduler, order, &arena);
+  Texts command = scheduler_command(scheduler, order, &arena);
   const char *script = arena_adopt(&arena, folder_file(folder, order->script));
   Reply reply = process_ask(command.items, folder, scheduler->reads_script ? script : NULL, SECONDS_TO_ACT);
   bool is_queued = find_id(scheduler, reply.status == 0 ? reply.output : "", id);

@@ -11,7 +11,7 @@ typedef struct {
   uint32_t nodes, ranks, array_size;
   double seconds;
   const char *account, *queue, *launcher;
-  Words modules, directives;
+  Texts modules, directives;
 } Resources;
 
 typedef struct {
@@ -39,7 +39,7 @@ struct Scheduler {
   const char *id_lead; // what comes before the id, on its line of the submit command's reply
   bool reads_script;   // from standard input
   void (*print_directives)(FILE *script, const Resources *resources, const JobLabel *label);
-  void (*add_arguments)(Words *command, const Order *order, Arena *arena);
+  void (*add_arguments)(Texts *command, const Order *order, Arena *arena);
   JobState (*state)(const char *id);
   // Of the job that this process is in, whose id is given. NaN if the scheduler does not say.
   double (*seconds_left)(const char *id);
@@ -53,7 +53,7 @@ const Scheduler *scheduler_named(const char *name);
 const Scheduler *scheduler_on_path(void);
 
 // The words live in the arena. Release the items with free().
-Words scheduler_command(const Scheduler *scheduler, const Order *order, Arena *arena);
+Texts scheduler_command(const Scheduler *scheduler, const Order *order, Arena *arena);
 // Submits from the absolute `folder`, where the script's path and those in its directives start.
 bool scheduler_submit(const Scheduler *scheduler, const char *folder, const Order *order, JobId *id,
                       Error *error);

@@ -17,7 +17,7 @@ static void print_directives(FILE *script, const Resources *resources, const Job
   if (!label->is_array) fputs("#BSUB -rn\n", script);
 }
 
-static void add_arguments(Words *command, const Order *order, Arena *arena) {
+static void add_arguments(Texts *command, const Order *order, Arena *arena) {
   if (order->after) {
     LIST_PUSH(*command, "-w");
     LIST_PUSH(*command, arena_adopt(arena, memory_printf("ended(%s)", order->after)));

@@ -29,7 +29,7 @@ static void print_directives(FILE *script, const Resources *resources, const Job
           label->is_array ? 'y' : 'n');
 }
 
-static void add_arguments(Words *command, const Order *order, Arena *arena) {
+static void add_arguments(Texts *command, const Order *order, Arena *arena) {
   if (order->after) {
     LIST_PUSH(*command, "-W");
     LIST_PUSH(*command, arena_adopt(arena, memory_printf("depend=afterany:%s", order->after)));

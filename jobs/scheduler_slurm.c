@@ -34,7 +34,7 @@ static void print_directives(FILE *script, const Resources *resources, const Job
   if (!label->is_array) fputs("#SBATCH --no-requeue\n", script);
 }
 
-static void add_arguments(Words *command, const Order *order, Arena *arena) {
+static void add_arguments(Texts *command, const Order *order, Arena *arena) {
   LIST_PUSH(*command, "--parsable");
   if (order->after)
     LIST_PUSH(*command, arena_adopt(arena, memory_printf("--dependency=afterany:%s", order->after)));

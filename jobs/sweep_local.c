@@ -22,7 +22,7 @@ static void start_member(Pool *pool, Slot *slot, const Attempt *attempt, Error *
   JobSetting setting = *pool->setting;
   if (setting.wall_time > 0) setting.wall_time = fmax(pool->deadline - process_clock(), 1e-3);
   Arena arena = {0};
-  Words command = job_run_command(&setting, &arena);
+  Texts command = job_run_command(&setting, &arena);
   if (launch_start(&slot->launch, command.items, member->folder, attempt, error)) {
     slot->member = member;
     pool->running++;

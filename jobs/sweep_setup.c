@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 // The model reader knows only of --set.
-static void blame(const SweepRequest *request, const Combination *combination, const Words *assignments,
+static void blame(const SweepRequest *request, const Combination *combination, const Texts *assignments,
                   const Error *fault, Error *error) {
   const Design *design = request->design;
   char *description = design_describe(design, combination);
@@ -33,7 +33,7 @@ Model *sweep_load_model(const SweepRequest *request, size_t combination, Error *
   const Design *design = request->design;
   const Combination *chosen = &design->combinations.items[combination];
   Overrides overrides = *request->overrides;
-  Words assignments = {0};
+  Texts assignments = {0};
   Arena arena = {0};
   for (size_t i = 0; i < overrides.assignment_count; i++) LIST_PUSH(assignments, overrides.assignments[i]);
   for (size_t i = 0; i < design->names.count; i++)

@@ -11,6 +11,7 @@ unit_sources = \
   tests/unit/test_stl.c
 
 EXTRA_DIST += \
+  tests/browser.py \
   tests/conftest.py \
   tests/run-unit \
   tests/system/format_1/model.yaml \
@@ -21,6 +22,7 @@ EXTRA_DIST += \
   tests/system/test_checkpoints.py \
   tests/system/test_cli.py \
   tests/system/test_compare.py \
+  tests/system/test_export.py \
   tests/system/test_install.py \
   tests/system/test_invariance.py \
   tests/system/test_language.py \
@@ -29,10 +31,15 @@ EXTRA_DIST += \
   tests/system/test_output.py \
   tests/system/test_partition.py \
   tests/system/test_population.py \
+  tests/system/test_python.py \
+  tests/system/test_report.py \
   tests/system/test_slurm.py \
   tests/system/test_status.py \
+  tests/system/test_streams.py \
   tests/system/test_submit.py \
   tests/system/test_sweep.py \
+  tests/system/test_tutorial.py \
+  tests/validation/test_readers.py \
   tests/validation/test_vessels.py \
   tests/with-mpi \
   tests/with-slurm
@@ -61,9 +68,12 @@ tidy_inputs = $(libholon_a_SOURCES) $(kernel_sources) $(holon_SOURCES) $(unit_so
 tidy_stamps = $(patsubst %.c,%.tidy,$(filter %.c,$(tidy_inputs)))
 CLEANFILES = $(tidy_stamps)
 
+# The analyser follows a ninth as many paths as it would by default, or it would take most of the time that CI has.
+tidy_effort = -Xclang -analyzer-config -Xclang max-nodes=25000
+
 .PHONY: tidy
 tidy: $(tidy_stamps)
 %.tidy: %.c $(filter %.h,$(tidy_inputs)) .clang-tidy
-	$(AM_V_GEN)clang-tidy --quiet $< -- -fno-caret-diagnostics $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS) $(CHECK_CFLAGS) \
+	$(AM_V_GEN)clang-tidy --quiet $< -- -fno-caret-diagnostics $(tidy_effort) $(DEFS) $(AM_CPPFLAGS) $(CPPFLAGS) $(CHECK_CFLAGS) \
 	  $(if $(filter %_kernel.c,$<),$(libportable_a_CFLAGS),$(AM_CFLAGS))
 	@$(MKDIR_P) $(@D) && touch $@

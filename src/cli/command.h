@@ -15,7 +15,10 @@ typedef struct {
   void (*perform)(const Options *options, Comm *comm, Error *error);
   // In its place, for a command that does without MPI: it may run on a login node, and start mpirun itself.
   void (*perform_alone)(const Options *options, Error *error);
+  // Or this, for one that another program carries out, help included. The arguments begin with the command's
+  // name and end with NULL. It returns only if it fails.
+  void (*hand_over)(char **arguments, Error *error);
 } Command;
 
 extern const Command COMMAND_RUN, COMMAND_CHECK, COMMAND_COMPARE, COMMAND_SUBMIT, COMMAND_SWEEP,
-    COMMAND_STATUS, COMMAND_CANCEL, COMMAND_JOB;
+    COMMAND_STATUS, COMMAND_CANCEL, COMMAND_JOB, COMMAND_REPORT, COMMAND_EXPORT;

@@ -130,6 +130,7 @@ void option_take(Options *options, OptionKind kind, const char *label, const cha
     break;
   case OPTION_WALL_TIME: options->wall_time = read_duration(label, text, error); break;
   case OPTION_RESUME: options->resume = true; break;
+  case OPTION_UNVALIDATED: options->unvalidated = true; break;
   case OPTION_OVERWRITE: options->overwrite = true; break;
   case OPTION_QUIET: options->quiet = true; break;
   case OPTION_VARY: LIST_PUSH(options->axes, text); break;

@@ -23,6 +23,7 @@ static const struct {
     [OPTION_CHECKPOINT_EVERY] = {"--checkpoint-every", "N"},
     [OPTION_WALL_TIME] = {"--wall-time", "TIME"},
     [OPTION_RESUME] = {"--resume", NULL},
+    [OPTION_UNVALIDATED] = {"--unvalidated", NULL},
     [OPTION_OVERWRITE] = {"--overwrite", NULL},
     [OPTION_QUIET] = {"--quiet", NULL},
     [OPTION_VARY] = {"--vary", "NAME=A,B,C"},

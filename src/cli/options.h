@@ -17,6 +17,7 @@ typedef enum {
   OPTION_CHECKPOINT_EVERY,
   OPTION_WALL_TIME,
   OPTION_RESUME,
+  OPTION_UNVALIDATED,
   OPTION_OVERWRITE,
   OPTION_QUIET,
   OPTION_VARY,
@@ -53,14 +54,14 @@ typedef struct {
   const char *model, *folder; // the operand
   const char *const *command; // the words after the folder, ending with NULL; or NULL if there are none
   const char *out, *list, *site;
-  Words axes;
+  Texts axes;
   Resources resources;
   bool given[OPTION_KINDS];
   Overrides overrides;
   LIST(const char *) assignments;
   uint32_t seeds, jobs; // 0 if not given
   double wall_time;     // in seconds; 0 if not given
-  bool resume, overwrite, quiet, submit, dry_run, json, help;
+  bool unvalidated, resume, overwrite, quiet, submit, dry_run, json, help;
 } Options;
 
 // `arguments[0]` is the command's name, and `uses` ends with an empty entry. Every command takes --help, and

@@ -9,8 +9,9 @@
 #include <stdio.h>
 #include <string.h>
 
-static const Command *const COMMANDS[] = {&COMMAND_RUN,   &COMMAND_CHECK,  &COMMAND_COMPARE, &COMMAND_SUBMIT,
-                                          &COMMAND_SWEEP, &COMMAND_STATUS, &COMMAND_CANCEL,  &COMMAND_JOB};
+static const Command *const COMMANDS[] = {&COMMAND_RUN,    &COMMAND_CHECK,  &COMMAND_COMPARE, &COMMAND_SUBMIT,
+                                          &COMMAND_SWEEP,  &COMMAND_STATUS, &COMMAND_CANCEL,  &COMMAND_REPORT,
+                                          &COMMAND_EXPORT, &COMMAND_JOB};
 
 static void print_usage(void) {
   puts("usage: [mpirun -n N] holon COMMAND MODEL [OPTION]...\n\n"
@@ -62,11 +63,15 @@ static void give_help(const char *topic, const Comm *comm, Error *error) {
   if (comm->rank == 0 && !topic) print_usage();
 }
 
+static bool asks_for_help(const char *word) {
+  return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+}
+
 static void dispatch(int count, char **arguments, Comm *comm, Error *error) {
   const char *first = arguments[0];
   if (count < 1)
     error_set(error, STATUS_BAD_INPUT, "a command is needed, as in 'holon run MODEL'; see 'holon --help'");
-  else if (strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0)
+  else if (asks_for_help(first))
     give_help(count > 1 && arguments[1][0] != '-' ? arguments[1] : NULL, comm, error);
   else if (strcmp(first, "--version") != 0)
     perform_command(count, arguments, comm, error);
@@ -105,10 +110,20 @@ static int main_alone(const Command *command, int count, char **arguments) {
   return (int)error.status;
 }
 
+static int main_elsewhere(const Command *command, char **arguments) {
+  Error error = {0};
+  command->hand_over(arguments, &error);
+  fprintf(stderr, "holon: %s\n", error.message);
+  return (int)error.status;
+}
+
 int holon_main(int argc, char **argv) {
   // A limit on the size of files is then reported like a full disk.
   signal(SIGXFSZ, SIG_IGN);
   const Command *command = argc > 1 ? find_command(argv[1], &(Error){0}) : NULL;
+  if (command && command->hand_over) return main_elsewhere(command, argv + 1);
+  const Command *topic = argc > 2 && asks_for_help(argv[1]) ? find_command(argv[2], &(Error){0}) : NULL;
+  if (topic && topic->hand_over) return main_elsewhere(topic, (char *[]){argv[2], "--help", NULL});
   if (command && command->perform_alone) return main_alone(command, argc - 1, argv + 1);
   if (command && command->stops_gently) stopping_listen();
   hdf5_start();

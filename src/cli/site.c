@@ -77,7 +77,7 @@ static void read_file(Options *options, const Options *flags, const char *path, 
 }
 
 // The command line's come last, so that its directives win.
-static void extend(Words *words, const Words *more, Arena *arena) {
+static void extend(Texts *words, const Texts *more, Arena *arena) {
   for (size_t i = 0; i < more->count; i++) LIST_PUSH(*words, more->items[i]);
   arena_adopt(arena, (void *)words->items);
 }
@@ -85,7 +85,7 @@ static void extend(Words *words, const Words *more, Arena *arena) {
 bool site_complete(Options *completed, const Options *options, Arena *arena, Error *error) {
   *completed = *options;
   Resources *resources = &completed->resources;
-  resources->modules = resources->directives = (Words){0};
+  resources->modules = resources->directives = (Texts){0};
   const char *path = find_file(options, arena);
   if (path) read_file(completed, options, path, arena, error);
   extend(&resources->modules, &options->resources.modules, arena);

@@ -91,7 +91,7 @@ static void print_dry_run(Campaign *campaign) {
   }
   job_script_print(stdout, &campaign->setting, SCRIPT_MEMBER);
   Order order = rounds_order(&campaign->setting, sweep->members.count, campaign->options.jobs);
-  Words command = scheduler_command(scheduler, &order, &campaign->arena);
+  Texts command = scheduler_command(scheduler, &order, &campaign->arena);
   fputs("\n# Queued with: ", stdout);
   quoting_print_words(stdout, command.items);
   puts(scheduler->reads_script ? " < " FOLDER_JOB_SCRIPT : "");

@@ -101,7 +101,8 @@ void actions_add_setting(Loader *loader, const Yaml *entry, Scope scope, ActionL
 void natives_check_required(Loader *loader, const Yaml *required);
 
 // types.c
-int types_find(const Model *model, const char *name);
+// The types in a list of names, or all if it is empty or NULL.
+TypeSet types_read(Loader *loader, Yaml *names);
 int types_require(Loader *loader, const char *name, Origin origin);
 int fields_find(const Model *model, const char *name);
 void types_declare(Loader *loader, const Yaml *types);
@@ -112,4 +113,5 @@ double types_constant(const Type *type, int field);
 void rules_load(Loader *loader, Yaml *root);
 void supplies_load(Loader *loader, Yaml *root);
 void physics_load(Loader *loader, const Yaml *root);
+void output_load(Loader *loader, const Yaml *yaml);
 void observers_load(Loader *loader, const Yaml *observers);
