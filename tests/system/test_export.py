@@ -1,7 +1,9 @@
 """holon export, against the snapshots as h5py reads them. tests/validation has the field's own readers."""
 
 import csv
+import os
 import shutil
+import subprocess
 
 import h5py
 import numpy as np
@@ -62,7 +64,7 @@ def test_csv_has_every_value(holon, run):
 
 
 def test_choice_of_frames_steps_and_types(holon, run):
-    flags = "--format csv --frames --from 4 --until 16 --every 8 --types bee".split()
+    flags = ["--format=csv", "--frames", "--from=4", "--until=16", "--every=8", "--types=bee"]
     rows = read_csv(export(holon, run, "some.txt", *flags))
     assert list(rows[0]) == ["step", "time", "id", "type", "x", "y"]
     assert [(row["step"], row["type"]) for row in rows] == [("8", "bee")] * 4 + [("16", "bee")] * 8
@@ -141,3 +143,15 @@ def test_an_earlier_file_survives_a_refusal_and_a_failure(holon, run):
     assert str(damaged) in only_message(holon.call("export", damaged.parent.parent, kept, "--overwrite"), 2)
     assert kept.read_text() == "precious"
     assert read_csv(export(holon, run, "kept.csv", "--overwrite"))
+
+
+def test_a_full_disk_is_an_error_and_no_crash(holon, run):
+    isolate = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else []), "sh", "-c"]
+    mount = "mount -t tmpfs -o size=16k small disk"
+    (holon.folder / "disk").mkdir()
+    if not shutil.which("unshare") or subprocess.run([*isolate, mount], cwd=holon.folder).returncode:
+        pytest.skip("a small disk cannot be mounted here")
+    script = f'{mount} && "$@"; status=$?; ls disk; exit $status'
+    command = [*isolate, script, "sh", *holon.argv("export", run.folder, "disk/run.h5md")]
+    done = subprocess.run(command, cwd=holon.folder, capture_output=True, text=True)
+    assert "disk/run.h5md: No space left on device" in only_message(done, 1) and not done.stdout

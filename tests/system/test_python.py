@@ -10,7 +10,7 @@ import tracemalloc
 import h5py
 import numpy as np
 import pytest
-from conftest import ROOT, Holon
+from conftest import ROOT, Holon, only_message
 from matplotlib.figure import Figure
 from scipy.sparse.csgraph import connected_components
 
@@ -298,3 +298,9 @@ def test_installs_and_reads_outside_the_checkout(colony, tmp_path):
         check=True,
     )
     assert colony.checksum in (tmp_path / "page.html").read_text()
+
+
+def test_a_python_without_the_libraries_says_what_to_install(colony):
+    command = [sys.executable, "-S", "-m", "holon", "report", colony.folder]
+    done = subprocess.run(command, cwd=ROOT / "io/python", capture_output=True, text=True)
+    assert "pip install h5py" in only_message(done, 1) and "Traceback" not in done.stderr

@@ -35,17 +35,16 @@ from paraview import simple
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
 name, index, out = sys.argv[1:]
-reader = simple.XDMFReader(FileNames=[index]) if name == "XDMFReader" else simple.Xdmf3ReaderS(FileName=[index])
+reader = getattr(simple, name)(**{"FileNames" if name == "XDMFReader" else "FileName": [index]})
 frames = {}
 for time in reader.TimestepValues:
     reader.UpdatePipeline(time)
     data = reader.GetClientSideObject().GetOutputDataObject(0)
     if data.IsA("vtkCompositeDataSet"):
         data = data.NewIterator().GetCurrentDataObject()
-    arrays = data.GetPointData()
-    frames[time] = {
-        arrays.GetArrayName(i): vtk_to_numpy(arrays.GetArray(i)).copy() for i in range(arrays.GetNumberOfArrays())
-    } | {"points": vtk_to_numpy(data.GetPoints().GetData()).copy()}
+    arrays = [data.GetPointData().GetArray(i) for i in range(data.GetPointData().GetNumberOfArrays())]
+    frames[time] = {array.GetName(): vtk_to_numpy(array).copy() for array in arrays}
+    frames[time]["points"] = vtk_to_numpy(data.GetPoints().GetData()).copy()
 with open(out, "wb") as file:
     pickle.dump(frames, file)
 """

@@ -1,5 +1,6 @@
 """Reads the results of holon: `holon.open(DIR).series.plot(x="time", y="clot")`."""
 
+from . import _libraries  # noqa: F401
 from ._comparison import Comparison
 from ._files import Error
 from ._folders import open_folder as open

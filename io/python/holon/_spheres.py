@@ -7,6 +7,7 @@ from ._files import Array
 BATCH_PIXELS = 1 << 20
 # A disc this wide covers a pixel's centre wherever it lies.
 LEAST_RADIUS = 0.71
+SPECK_REACH = 2
 LIGHT = np.array([-0.35, 0.45, 0.82])
 
 
@@ -25,7 +26,11 @@ class Canvas:
     def paint(self, centres: Array, radii: Array, colors: Array) -> None:
         radii = radii.clip(LEAST_RADIUS, max(self.width, self.height))
         reaches = np.floor(radii + 0.5).astype(int)
-        for reach in np.flatnonzero(np.bincount(reaches)):
+        # In a crowd most spheres are hidden, and for a speck one pixel is enough to tell.
+        x, y = centres[:, :2].astype(int).clip(0, [self.width - 1, self.height - 1]).T
+        hidden = (reaches <= SPECK_REACH) & (centres[:, 2] + 3 * radii < self.depth[y * self.width + x])
+        reaches[hidden] = 0
+        for reach in np.unique(reaches[~hidden]):
             rows = np.flatnonzero(reaches == reach)
             batch = max(BATCH_PIXELS // (2 * reach + 1) ** 2, 1)
             for first in range(0, len(rows), batch):
@@ -48,7 +53,7 @@ class Canvas:
         sphere, pixel = sphere[seen], pixel[seen]
         normal = np.column_stack([dx[sphere, i[seen]], dy[sphere, j[seen]], rise[seen]]) / radii[sphere, None]
         # Shading on a sphere of a few pixels is only noise.
-        lit = (normal @ LIGHT).clip(0, 1)[:, None] if reach > 2 else np.full((len(seen), 1), 0.85)
+        lit = (normal @ LIGHT).clip(0, 1)[:, None] if reach > SPECK_REACH else np.full((len(seen), 1), 0.85)
         self.depth[pixel] = depth[seen]
         self.colors[pixel, :3] = (colors[sphere] * (0.5 + 0.55 * lit) + 0.2 * lit**24).clip(0, 1)
         self.colors[pixel, 3] = 1

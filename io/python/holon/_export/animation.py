@@ -56,6 +56,8 @@ def write_mp4(path: Path, images: Iterator[Image.Image], fps: int) -> None:
             assert encoder.stdin
             for image in images:
                 image.save(encoder.stdin, "PPM")
-        if encoder.wait():
-            complaints.seek(0)
-            raise ChildProcessError(f"ffmpeg failed: {complaints.read()}")
+        status = encoder.wait()
+        complaints.seek(0)
+        # On a full disk it complains, yet exits with 0.
+        if (complaint := complaints.readline()) or status:
+            raise ChildProcessError(f"ffmpeg failed: {complaint or f'status {status}'}")

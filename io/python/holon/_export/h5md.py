@@ -1,8 +1,10 @@
 """H5MD 1.1, within what MDAnalysis reads: three dimensions, a fixed number of particles, and known units."""
 
+import io
 import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import h5py
 import numpy as np
@@ -15,6 +17,26 @@ from .slots import Slots, blank, in_three_dimensions
 UNITS = {"time": "ps", "position": "Angstrom", "velocity": "Angstrom ps-1"}
 RESERVED = ("box", "charge", "force", "image", "species")
 CHUNK_ROWS = 1 << 15
+
+
+class PatientFile(io.FileIO):
+    """Keeps a failed write for `check`. HDF5 cannot close a file after one, and then crashes at exit."""
+
+    failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = memoryview(data).cast("B")
+        length = len(rest)
+        try:
+            while len(rest):
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.failure = error
+        return length
+
+    def check(self) -> None:
+        if self.failure:
+            raise self.failure
 
 
 def element_name(column: str) -> str:
@@ -70,8 +92,7 @@ def create_element(group: h5py.Group, column: str, like: Array, frames: int, slo
 def write_h5md(path: Path, states: Sequence[Snapshot], types: Sequence[str] | None) -> None:
     slots = Slots(states, types)
     agents = states[0].agents
-    # Through a Python file, so that a full disk is an exception and not a message from HDF5 at exit.
-    with path.open("w+b") as stream, h5py.File(stream, "w") as file:
+    with PatientFile(path, "w+") as stream, h5py.File(stream, "w") as file:
         write_metadata(file, states[0])
         group = file.create_group("particles/trajectory")
         write_box(group, states)
@@ -84,3 +105,5 @@ def write_h5md(path: Path, states: Sequence[Snapshot], types: Sequence[str] | No
             for rows, window in slots.windows(state):
                 for column, dataset in values.items():
                     dataset[frame, rows] = in_three_dimensions(window[column])
+                    stream.check()
+    stream.check()

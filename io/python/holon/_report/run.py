@@ -166,10 +166,10 @@ def partition_section(state: Snapshot | None, summary: Mapping[str, Any] | None)
         "Partition", charts=[picture(state, "Ranks", BY_RANK, "who held each agent."), finish(ax, caption)]
     )
     if summary and {"rebalances", "spanning_meta_agents"} <= summary.keys():
-        section.notes.append(
-            f"Space was shared out anew {counted(summary['rebalances'], 'time')}. "
-            f"At the end, {counted(summary['spanning_meta_agents'], 'meta-agent')} spanned ranks."
-        )
+        note = f"Space was shared out anew {counted(summary['rebalances'], 'time')}."
+        if summary["meta_agents"]:
+            note += f" At the end, {counted(summary['spanning_meta_agents'], 'meta-agent')} spanned ranks."
+        section.notes.append(note)
     return section
 
 

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.transforms import ScaledTranslation
 
 from .._picture import PALETTE
 from .._sweep import Sweep, measure_column
@@ -77,6 +78,7 @@ def place_on_axis(ax: Axes, values: pd.Series) -> pd.Series:
 
 def against(done: pd.DataFrame, measure: str, parameter: str, parameters: Sequence[str]) -> Chart:
     ax = new_chart(f"{measure} against {parameter}", parameter, measure)
+    ax.margins(x=0.08)
     x = place_on_axis(ax, done[parameter])
     others = [name for name in parameters if name != parameter]
     labels = pd.Series("", done.index)
@@ -84,19 +86,32 @@ def against(done: pd.DataFrame, measure: str, parameter: str, parameters: Sequen
         labels += done[name].map(lambda value, name=name: f"{name} = {setting(value)}, ")
     pooled = labels.nunique() > MOST_LINES
     lines = [("", done)] if pooled else list(done.groupby(labels, sort=False))
-    for (label, runs), color in zip(lines, PALETTE, strict=False):
+    joined = done[parameter].dtype.kind in "if" and (not pooled or x.duplicated().any())
+    for index, (label, runs) in enumerate(lines):
+        color = PALETTE[index]
         seeds = runs[measure].groupby(x[runs.index]).agg(["mean", "std", "count"])
-        # Runs that differ in other parameters are no sample of one mean.
-        half = None if pooled else half_interval(seeds["std"].to_numpy(), seeds["count"].to_numpy())
-        joined = done[parameter].dtype.kind in "if" and seeds["count"].max() >= (2 if pooled else 1)
-        ax.plot(x[runs.index], runs[measure], ".", color=color, alpha=0.35, markeredgewidth=0)
         # Matplotlib would drop a label that starts with an underscore.
         name = " " + short(label.removesuffix(", "), 40)
-        ax.plot(seeds.index, seeds["mean"], "o-" if joined else "o", color=color, markersize=4, label=name)
-        if half is not None:
-            ax.vlines(seeds.index, seeds["mean"] - half, seeds["mean"] + half, color=color, linewidth=1)
+        marks = [
+            *ax.plot(x[runs.index], runs[measure], ".", color=color, alpha=0.4, markeredgewidth=0),
+            *ax.plot(
+                seeds.index, seeds["mean"], "o-" if joined else "o", color=color, markersize=4, label=name
+            ),
+        ]
+        # Runs that differ in other parameters are no sample of one mean.
+        if not pooled:
+            half = half_interval(seeds["std"].to_numpy(), seeds["count"].to_numpy())
+            marks.append(
+                ax.vlines(seeds.index, seeds["mean"] - half, seeds["mean"] + half, color, linewidth=1)
+            )
+        # Side by side, or lines that agree would hide each other.
+        aside = ax.transData + ScaledTranslation(
+            0.06 * (index - (len(lines) - 1) / 2), 0, ax.figure.dpi_scale_trans
+        )
+        for mark in marks:
+            mark.set_transform(aside)
     if len(lines) > 1:
-        legend_below(ax, columns=3 if labels.str.len().max() < 22 else 2)
+        legend_below(ax, columns=3 if labels.str.len().max() < 22 and len(lines) != 4 else 2)
     pooling = f" Each mean is over all values of {', '.join(others)}." if pooled else ""
     return finish(ax, f"{measure} at the last step, in {counted(len(done), 'run')}.{pooling}")
 
