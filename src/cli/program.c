@@ -8,6 +8,9 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
+
+#define SESSION_VARIABLE "OMPI_MCA_orte_top_session_dir"
 
 static const Command *const COMMANDS[] = {&COMMAND_RUN,   &COMMAND_CHECK,  &COMMAND_COMPARE, &COMMAND_SUBMIT,
                                           &COMMAND_SWEEP, &COMMAND_STATUS, &COMMAND_CANCEL,  &COMMAND_JOB};
@@ -105,12 +108,26 @@ static int main_alone(const Command *command, int count, char **arguments) {
   return (int)error.status;
 }
 
+// Open MPI 4 gives all runs without a launcher one session folder, which the first to end removes under the
+// others. Returns the folder that this one has to itself, or NULL. Release it with free().
+static char *make_session_folder(void) {
+  for (const char *const *name = WORDS(SESSION_VARIABLE, "OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK");
+       *name; name++)
+    if (getenv(*name)) return NULL;
+  const char *temporary = getenv("TMPDIR");
+  char *folder = memory_printf("%s/holon-XXXXXX", temporary && temporary[0] ? temporary : P_tmpdir);
+  if (mkdtemp(folder) && setenv(SESSION_VARIABLE, folder, 1) == 0) return folder;
+  free(folder);
+  return NULL;
+}
+
 int holon_main(int argc, char **argv) {
   // A limit on the size of files is then reported like a full disk.
   signal(SIGXFSZ, SIG_IGN);
   const Command *command = argc > 1 ? find_command(argv[1], &(Error){0}) : NULL;
   if (command && command->perform_alone) return main_alone(command, argc - 1, argv + 1);
   if (command && command->stops_gently) stopping_listen();
+  char *session = make_session_folder();
   hdf5_start();
   Comm comm = comm_start();
   Error error = {0};
@@ -119,5 +136,7 @@ int holon_main(int argc, char **argv) {
   // Before MPI ends: mpirun kills the other ranks as soon as one exits with a failure.
   if (!comm_agree(&comm, &error) && comm.rank == 0) fprintf(stderr, "holon: %s\n", error.message);
   comm_finish();
+  if (session) rmdir(session);
+  free(session);
   return (int)error.status;
 }

@@ -42,7 +42,7 @@ def test_a_live_run_has_time_left_until_it_is_ended(holon, how, verdict):
         try:
             wait_for((holon.folder / "out/status.json").exists)
             if how == "kill":
-                wait_for(lambda: status_of(holon, "out")["step"] > 0)
+                wait_for(lambda: status_of(holon, "out")["seconds_left"])
                 assert re.match(r"out: running\n.* of 2,000,000,000 .*\n  time left   about \d", words(holon))
             else:
                 holon.call("cancel", "out")

@@ -155,6 +155,14 @@ def test_a_sweep_is_resumed_and_extended_but_not_mixed(holon):
     assert column(holon, "final_agents") == ["5"]
 
 
+def test_many_members_at_once_do_not_disturb_each_other(holon):
+    (holon.folder / "tmp").mkdir()
+    command = arguments(holon, "--seeds", 24, "--jobs", 8, "--snapshot-every", 1)
+    done = holon.call(*command, env={"TMPDIR": str(holon.folder / "tmp")})
+    assert done.returncode == 0, done.stdout
+    assert not list((holon.folder / "tmp").iterdir())
+
+
 def test_other_results_are_not_replaced(holon):
     holon.run(WALKERS, out=holon.folder / "out")
     assert "holds a run" in sweep(holon, "--overwrite", status=2).stderr
