@@ -6,6 +6,7 @@ nobase_dist_doc_DATA = \
   docs/design.md \
   docs/extending.md \
   docs/install.md \
+  docs/jobs.md \
   docs/language.md \
   docs/model.md \
   docs/motion.md \

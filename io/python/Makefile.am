@@ -13,6 +13,7 @@ nobase_dist_pkgdata_DATA += \
   io/python/holon/_folders.py \
   io/python/holon/_grid.py \
   io/python/holon/_hierarchy.py \
+  io/python/holon/_libraries.py \
   io/python/holon/_picture.py \
   io/python/holon/_report/__init__.py \
   io/python/holon/_report/charts.py \
