@@ -11,5 +11,6 @@ nobase_dist_doc_DATA = \
   docs/model.md \
   docs/motion.md \
   docs/output.md \
+  docs/performance.md \
   docs/python.md \
   docs/tutorial.md

@@ -46,7 +46,7 @@ static void report_status(Run *run, RunState state, const char *reason) {
   RunStatus *status = &run->status;
   uint32_t step = simulation_steps_taken(run->recorder.simulation);
   double now = comm_clock();
-  if (step > status->step && run->status_at > 0)
+  if (step > status->step && status->steps > 0)
     status->step_seconds = (now - run->status_at) / (step - status->step);
   status->state = state;
   status->step = step;

@@ -3,6 +3,11 @@
 #include "base/memory.h"
 
 #include <string.h>
+#include <unistd.h>
+
+#define SESSION_VARIABLE "OMPI_MCA_orte_top_session_dir"
+
+static char *session_folder;
 
 static Comm comm_of(MPI_Comm mpi) {
   Comm comm = {.mpi = mpi};
@@ -11,7 +16,20 @@ static Comm comm_of(MPI_Comm mpi) {
   return comm;
 }
 
+// Open MPI 4 gives all runs without a launcher one session folder, which the first to end removes under the
+// others. Returns the folder that this one has to itself, or NULL.
+static char *make_session_folder(void) {
+  if (getenv(SESSION_VARIABLE) || getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK"))
+    return NULL;
+  const char *temporary = getenv("TMPDIR");
+  char *folder = memory_printf("%s/holon-XXXXXX", temporary && temporary[0] ? temporary : P_tmpdir);
+  if (mkdtemp(folder) && setenv(SESSION_VARIABLE, folder, 1) == 0) return folder;
+  free(folder);
+  return NULL;
+}
+
 Comm comm_start(void) {
+  session_folder = make_session_folder();
   // Without this, Open MPI starts a daemon and looks for ssh when there is no launcher.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   MPI_Init(NULL, NULL);
@@ -20,6 +38,8 @@ Comm comm_start(void) {
 
 void comm_finish(void) {
   MPI_Finalize();
+  if (session_folder) rmdir(session_folder);
+  free(session_folder);
 }
 
 void comm_abort(void) {

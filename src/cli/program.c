@@ -8,9 +8,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
-
-#define SESSION_VARIABLE "OMPI_MCA_orte_top_session_dir"
 
 static const Command *const COMMANDS[] = {&COMMAND_RUN,    &COMMAND_CHECK,  &COMMAND_COMPARE, &COMMAND_SUBMIT,
                                           &COMMAND_SWEEP,  &COMMAND_STATUS, &COMMAND_CANCEL,  &COMMAND_REPORT,
@@ -113,25 +110,11 @@ static int main_alone(const Command *command, int count, char **arguments) {
   return (int)error.status;
 }
 
-<<<<<<< HEAD
 static int main_elsewhere(const Command *command, char **arguments) {
   Error error = {0};
   command->hand_over(arguments, &error);
   fprintf(stderr, "holon: %s\n", error.message);
   return (int)error.status;
-=======
-// Open MPI 4 gives all runs without a launcher one session folder, which the first to end removes under the
-// others. Returns the folder that this one has to itself, or NULL. Release it with free().
-static char *make_session_folder(void) {
-  for (const char *const *name = WORDS(SESSION_VARIABLE, "OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK");
-       *name; name++)
-    if (getenv(*name)) return NULL;
-  const char *temporary = getenv("TMPDIR");
-  char *folder = memory_printf("%s/holon-XXXXXX", temporary && temporary[0] ? temporary : P_tmpdir);
-  if (mkdtemp(folder) && setenv(SESSION_VARIABLE, folder, 1) == 0) return folder;
-  free(folder);
-  return NULL;
->>>>>>> ae0c663c3c930031498f4f73eb884759c9965113
 }
 
 int holon_main(int argc, char **argv) {
@@ -143,7 +126,6 @@ int holon_main(int argc, char **argv) {
   if (topic && topic->hand_over) return main_elsewhere(topic, (char *[]){argv[2], "--help", NULL});
   if (command && command->perform_alone) return main_alone(command, argc - 1, argv + 1);
   if (command && command->stops_gently) stopping_listen();
-  char *session = make_session_folder();
   hdf5_start();
   Comm comm = comm_start();
   Error error = {0};
@@ -152,7 +134,5 @@ int holon_main(int argc, char **argv) {
   // Before MPI ends: mpirun kills the other ranks as soon as one exits with a failure.
   if (!comm_agree(&comm, &error) && comm.rank == 0) fprintf(stderr, "holon: %s\n", error.message);
   comm_finish();
-  if (session) rmdir(session);
-  free(session);
   return (int)error.status;
 }

@@ -82,11 +82,6 @@ static void run(const Model *model, const char *folder, const Options *options, 
 }
 
 static void perform(const Options *options, Comm *comm, Error *error) {
-  if (options->resume && options->overwrite) {
-    error_set(error, STATUS_BAD_INPUT,
-              "--resume continues results and --overwrite replaces them; give one of the two");
-    return;
-  }
   Model *model = run_load_model(options->model, &options->overrides, comm, error);
   if (!model) return;
   char *default_folder = folder_default(model, "");

@@ -333,5 +333,8 @@ def test_a_checkpoint_of_format_1_still_resumes(holon):
     (holon.folder / "out/checkpoints").mkdir(parents=True)
     shutil.copy(kept / "step-0000000047.h5", holon.folder / "out/checkpoints")
     resumed = holon.run(kept / "model.yaml", "--resume", out=holon.folder / "out", ranks=2)
-    assert resumed.checksum == "1a869c7cc42f6e37" and resumed.summary["agent_steps"] == 53 * resumed.summary["agents"]
+    assert (
+        resumed.checksum == "1a869c7cc42f6e37"
+        and resumed.summary["agent_steps"] == 53 * resumed.summary["agents"]
+    )
     assert_same(resumed, holon.run(kept / "model.yaml"))
