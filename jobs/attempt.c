@@ -27,14 +27,14 @@ bool attempt_check(const char *folder, const Model *model, bool overwrite, Error
 }
 
 // A run that is done short of its steps met its stop condition, and would not go further.
-bool attempt_is_needless(const char *folder, const Model *model) {
+bool attempt_is_needless(const char *folder, uint32_t steps) {
   RunStatus status;
   return run_status_read(&status, folder) && status.state == RUN_DONE && folder_has(folder, FOLDER_SUMMARY) &&
-         (status.step >= model->steps || status.step < status.steps);
+         (status.step >= steps || status.step < status.steps);
 }
 
 bool attempt_prepare(const char *folder, const Model *model, Error *error) {
-  Attempt attempt = {.stage = attempt_is_needless(folder, model) ? STAGE_DONE : STAGE_QUEUED,
+  Attempt attempt = {.stage = attempt_is_needless(folder, model->steps) ? STAGE_DONE : STAGE_QUEUED,
                      .steps = model->steps,
                      .checkpoint = NO_CHECKPOINT};
   char *job = folder_file(folder, FOLDER_JOB), *frozen = folder_file(folder, FOLDER_JOB_MODEL);

@@ -21,7 +21,8 @@ static inline bool stage_is_active(Stage stage) {
 
 // Whether the folder can take this model's run, or holds the start of it. Changes nothing.
 bool attempt_check(const char *folder, const Model *model, bool overwrite, Error *error);
-bool attempt_is_needless(const char *folder, const Model *model);
+// Whether the run there is finished, for this last step.
+bool attempt_is_needless(const char *folder, uint32_t steps);
 // Freezes the model in the folder and marks the run as queued, or as done if it is.
 bool attempt_prepare(const char *folder, const Model *model, Error *error);
 

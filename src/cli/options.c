@@ -116,7 +116,8 @@ bool options_parse(Options *options, const OptionUse *uses, Operand operand, int
   }
   if (operand == OPERAND_FOLDER_AND_COMMAND && optind < count)
     options->command = (const char *const *)arguments + optind;
-  while (!options->command && optind < count) take_operand(options, operand, arguments[optind++], error);
+  else
+    while (optind < count) take_operand(options, operand, arguments[optind++], error);
   if (options->resume && options->overwrite)
     error_set(error, STATUS_BAD_INPUT,
               "--resume continues results and --overwrite replaces them; give one of the two");

@@ -35,7 +35,7 @@ static void submit(const Model *model, const char *folder, const Options *option
                         options->wall_time, arena, error) ||
       !check_folder(folder, model, options, error) || !footprint_of(&footprint, model, error))
     return;
-  if (!options->dry_run && !options->overwrite && attempt_is_needless(folder, model)) {
+  if (!options->dry_run && !options->overwrite && attempt_is_needless(folder, model->steps)) {
     if (!options->quiet) printf("The run in %s is finished already\n", folder);
     return;
   }
