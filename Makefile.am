@@ -59,7 +59,7 @@ endif
 
 dist_doc_DATA = LICENSE README.md
 dist_man1_MANS = docs/holon.1
-EXTRA_DIST = dev pyproject.toml .ci/run .clang-format .clang-tidy .gitignore
+EXTRA_DIST = dev pyproject.toml .ci/run .clang-format .clang-tidy tests/.clang-tidy .gitignore
 
 include src/Makefile.am
 include partition/Makefile.am

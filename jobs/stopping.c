@@ -18,7 +18,7 @@ typedef enum { CAUSE_NONE, CAUSE_CLOCK, CAUSE_FILE, CAUSE_USR1, CAUSE_TERM, CAUS
 
 static const char *const reasons[] = {NULL,
                                       "the wall time was nearly up",
-                                      "a file named " FOLDER_STOP " asked for it",
+                                      ("a file named " FOLDER_STOP " asked for it"),
                                       "SIGUSR1 asked for it",
                                       "SIGTERM asked for it",
                                       "Ctrl-C asked for it"};

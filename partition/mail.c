@@ -26,11 +26,13 @@ void mail_post(Mail *mail, int rank, const void *record) {
 void mail_free(Mail *mail) {
   free(mail->bytes.items);
   free(mail->ranks.items);
-  *mail = (Mail){.size = mail->size};
+  Mail empty = {.size = mail->size};
+  *mail = empty;
 }
 
 static Parcels wrap_parcels(const Mail *mail) {
   Parcels parcels = {0};
+  LIST_RESERVE(parcels, 1);
   Map parcel_of = {0};
   for (size_t i = 0; i < mail_count(mail); i++) {
     uint32_t at = map_add(&parcel_of, (uint64_t)mail->ranks.items[i] + 1, (uint32_t)parcels.count);

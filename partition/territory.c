@@ -3,7 +3,7 @@
 void territory_init(Territory *territory, const Box *box) {
   *territory = (Territory){.box = box};
   Block whole = {0};
-  int bits[3];
+  int bits[3] = {0};
   for (int axis = 0; axis < 3; axis++) {
     bits[axis] = box->periodic[axis] ? 32 : 31;
     whole.last[axis] = box->periodic[axis] ? UINT32_MAX : WALLED_LIMIT;
@@ -12,7 +12,7 @@ void territory_init(Territory *territory, const Box *box) {
   Vec side = box->size;
   for (int depth = 0; depth < CELL_BITS; depth++) {
     int longest = 0;
-    for (int axis = 1; axis < box->dimensions; axis++)
+    for (int axis = 1; axis < 3; axis++) // an unused axis has no length
       if (side.at[axis] >= side.at[longest]) longest = axis;
     side.at[longest] /= 2;
     territory->axis[depth] = longest;

@@ -154,6 +154,7 @@ size_t caps_add(Surface *surface) {
   Walk walk = {.surface = surface,
                .is_used = NEW(bool, surface->open_edges.count),
                .place = NEW(uint32_t, surface->vertices.count)};
+  LIST_RESERVE(walk.path, 1);
   for (size_t i = 0; i < surface->open_edges.count; i++)
     if (!walk.is_used[i]) walk_from(&walk, i);
   surface->open_edges.count = 0;

@@ -76,7 +76,7 @@ static Route *route_from_times(const WayGrid *grid, const double *times) {
     route->headings[node] = (Heading){(float)upwind.x, (float)upwind.y, (float)upwind.z, 0};
     layers[node] = 1;
   }
-  for (uint8_t layer = 1; layer < WAY_GRID_MARGIN; layer++) route_extend(route, grid, layers, layer);
+  for (int layer = 1; layer < WAY_GRID_MARGIN; layer++) route_extend(route, grid, layers, (uint8_t)layer);
   free(layers);
   return route;
 }

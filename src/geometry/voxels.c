@@ -145,7 +145,7 @@ static void voxels_keep_list(Voxels *voxels, const Block *block, const uint32_t 
 
 // Whether the facets are so fine that the block's voxels would have lists too long to keep.
 static bool block_is_crowded(const Block *block) {
-  return block->side <= 16 && block->count > (size_t)(2 * MAX_LIST_LENGTH * block->side * block->side);
+  return block->side <= 16 && block->count > (size_t)block->side * (size_t)block->side * 2 * MAX_LIST_LENGTH;
 }
 
 static void builder_summarise_by_tree(Builder *builder, const Block *crowded) {

@@ -32,7 +32,7 @@ void voxels_find_nearest(const Voxels *voxels, const Tree *tree, const Voxel *vo
                          Nearest *nearest);
 
 static inline size_t voxels_index(const Voxels *voxels, int x, int y, int z) {
-  return (size_t)((z * voxels->counts[1] + y) * voxels->counts[0] + x);
+  return ((size_t)z * (size_t)voxels->counts[1] + (size_t)y) * (size_t)voxels->counts[0] + (size_t)x;
 }
 
 // False for a point beyond the grid, which is outside the surface.

@@ -16,13 +16,12 @@ static bool passes_guard(Cohorts *cohorts, const CompiledRule *rule, Row member)
   return frame.count > 0;
 }
 
-// A `member` of ROW_NONE passes every guard.
+// Given `due`, the cohort passes the guard of every such rule, and needs no member.
 static void add_cohort(Cohorts *cohorts, const bool *due, Row member) {
   Cohort cohort = {.first_rule = cohorts->passed.count};
   for (size_t i = 0; i < cohorts->repertoire->rules.count; i++) {
     const CompiledRule *rule = &cohorts->repertoire->rules.items[i];
-    bool passed =
-        member == ROW_NONE ? due[i] : cohorts->passed.items[i] && passes_guard(cohorts, rule, member);
+    bool passed = due ? due[i] : cohorts->passed.items[i] && passes_guard(cohorts, rule, member);
     LIST_PUSH(cohorts->passed, passed);
     if (passed) cohort.busy_in |= rule->runs_in;
   }

@@ -173,10 +173,11 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
 }
 
 static void filter(const Instruction *instruction, Frame *frame) {
-  uint32_t lanes[BLOCK];
+  uint8_t lanes[BLOCK] = {0};
+  _Static_assert(BLOCK <= UINT8_MAX + 1, "a lane fits in a byte");
   size_t kept = 0;
   for (uint32_t lane = 0; lane < frame->count; lane++) {
-    lanes[kept] = lane;
+    lanes[kept] = (uint8_t)lane;
     kept += instruction->in[0][lane] != 0;
   }
   if (kept == frame->count) return;
