@@ -26,8 +26,7 @@ void mail_post(Mail *mail, int rank, const void *record) {
 void mail_free(Mail *mail) {
   free(mail->bytes.items);
   free(mail->ranks.items);
-  Mail empty = {.size = mail->size};
-  *mail = empty;
+  *mail = (Mail){.size = mail->size};
 }
 
 static Parcels wrap_parcels(const Mail *mail) {
@@ -101,7 +100,7 @@ static void parcels_free(Parcels *parcels) {
 void mail_deliver(Mail *mail, Comm *comm) {
   if (comm->size == 1) return;
   Parcels sent = wrap_parcels(mail);
-  mail_free(mail);
+  mail->bytes.count = mail->ranks.count = 0;
   Parcels received = exchange(&sent, comm, mail->size);
   parcels_free(&sent);
   if (received.count > 1) qsort(received.items, received.count, sizeof(Parcel), by_rank);

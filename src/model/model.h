@@ -231,7 +231,7 @@ static inline bool types_hold(TypeSet types, unsigned type) {
   return types >> type & 1;
 }
 static inline TypeSet model_all_types(const Model *model) {
-  return UINT64_MAX >> (MAX_TYPES - model->types.count);
+  return model->types.count < MAX_TYPES ? (UINT64_C(1) << model->types.count) - 1 : UINT64_MAX;
 }
 static inline bool schedule_holds(Schedule schedule, uint32_t step) {
   return step >= schedule.from && step <= schedule.until && step % schedule.every == 0;
