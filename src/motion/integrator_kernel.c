@@ -69,7 +69,7 @@ SIMD Ints simd_min_ints(Ints a, Ints b) {
 // Cuts a move short at the faces of the box. With inertia, the agent bounces.
 SIMD Ints stop_at_faces(Ints quanta, Ints at, Floats radius_in_quanta, bool inertial, Floats *velocity) {
   Ints margin = (Ints)simd_round(simd_min(radius_in_quanta, simd_floats(0x1p30F - 64)));
-  Ints lowest = margin - at, highest = WALLED_LIMIT - margin - at;
+  Ints lowest = margin - at, highest = (Ints)(WALLED_LIMIT - (Words)margin - (Words)at);
   Ints heading_out = ((quanta < lowest) & (*velocity < 0)) | ((quanta > highest) & (*velocity > 0));
   *velocity = simd_choose(heading_out, inertial ? -*velocity : simd_floats(0), *velocity);
   return -simd_min_ints(-simd_min_ints(quanta, highest), -lowest);
