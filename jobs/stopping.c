@@ -2,9 +2,9 @@
 
 #include "jobs/allocation.h"
 #include "jobs/folder.h"
+#include "jobs/process.h"
 
 #include <signal.h>
-#include <time.h>
 #include <unistd.h>
 
 // In seconds.
@@ -26,18 +26,12 @@ static const char *const reasons[] = {NULL,
 static volatile sig_atomic_t signalled;
 static double listening_since;
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static void note_signal(int number) {
   signalled = number == SIGUSR1 ? CAUSE_USR1 : number == SIGTERM ? CAUSE_TERM : CAUSE_INT;
 }
 
 void stopping_listen(void) {
-  listening_since = now();
+  listening_since = process_clock();
   struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
   sigaction(SIGTERM, &action, NULL);
   sigaction(SIGUSR1, &action, NULL);
@@ -50,9 +44,10 @@ Stopping stopping_start(const Comm *comm, const char *folder, double wall_time) 
   if (comm->rank == 0) {
     double left = allocation_seconds_left();
     double spare = fmin(fmax(SCHEDULER_SPARE_SHARE * left, LEAST_SCHEDULER_SPARE), MOST_SCHEDULER_SPARE);
-    stopping.deadline = fmin(now() + left - spare, wall_time > 0 ? listening_since + wall_time : INFINITY);
+    stopping.deadline =
+        fmin(process_clock() + left - spare, wall_time > 0 ? listening_since + wall_time : INFINITY);
   }
-  stopping.last_look = stopping.last_poll = stopping.last_saved = now();
+  stopping.last_look = stopping.last_poll = stopping.last_saved = process_clock();
   return stopping;
 }
 
@@ -72,7 +67,7 @@ static Cause look_around(Stopping *stopping, double time, double bytes) {
 }
 
 Verdict stopping_consult(Stopping *stopping, double bytes) {
-  double time = now();
+  double time = process_clock();
   bool leads = stopping->comm->rank == 0;
   double seen[] = {signalled ? (Cause)signalled
                    : leads   ? look_around(stopping, time, bytes)
@@ -85,7 +80,7 @@ Verdict stopping_consult(Stopping *stopping, double bytes) {
 }
 
 void stopping_note_save(Stopping *stopping) {
-  double time = now();
+  double time = process_clock();
   stopping->longest_save = fmax(stopping->longest_save, time - stopping->last_look);
   stopping->last_look = stopping->last_saved = time;
 }
