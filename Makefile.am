@@ -21,16 +21,18 @@ noinst_HEADERS =
 # A kernel is compiled once for each instruction set. The objects join libholon.a, since kernels and other
 # sources call each other and separate archives would have no order to be linked in.
 kernel_sources =
-EXTRA_LIBRARIES = libportable.a libavx2.a
+EXTRA_LIBRARIES = libportable.a libavx2.a libavx512.a
 libportable_a_SOURCES = $(kernel_sources)
 libportable_a_CFLAGS = $(AM_CFLAGS) -Wno-psabi -DKERNEL_VARIANT=portable
 libavx2_a_SOURCES = $(kernel_sources)
-# Never -mfma: a fused multiply-add rounds differently from the portable path.
 libavx2_a_CFLAGS = $(AM_CFLAGS) -Wno-psabi -DKERNEL_VARIANT=avx2 -mavx2 -mpopcnt -mbmi
+libavx512_a_SOURCES = $(kernel_sources)
+libavx512_a_CFLAGS = $(AM_CFLAGS) -DKERNEL_VARIANT=avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mpopcnt -mbmi \
+  -mprefer-vector-width=512
 libholon_a_DEPENDENCIES = $(libholon_a_LIBADD)
 libholon_a_LIBADD = $(libportable_a_OBJECTS)
-if AVX2_KERNELS
-libholon_a_LIBADD += $(libavx2_a_OBJECTS)
+if X86_KERNELS
+libholon_a_LIBADD += $(libavx2_a_OBJECTS) $(libavx512_a_OBJECTS)
 endif
 
 # The installed library is the program's own objects, joined into one in which only holon_* is global, so that

@@ -24,8 +24,8 @@ PKG_PROG_PKG_CONFIG
 AC_CACHE_CHECK([whether the target is x86-64], [holon_cv_x86_64],
   [AC_COMPILE_IFELSE([AC_LANG_PROGRAM([], [[return __x86_64__;]])],
     [holon_cv_x86_64=yes], [holon_cv_x86_64=no])])
-AM_CONDITIONAL([AVX2_KERNELS], [test "$holon_cv_x86_64" = yes])
-AM_COND_IF([AVX2_KERNELS], [AC_DEFINE([HAVE_AVX2_KERNELS], [1], [Kernels have an AVX2 build too.])])
+AM_CONDITIONAL([X86_KERNELS], [test "$holon_cv_x86_64" = yes])
+AM_COND_IF([X86_KERNELS], [AC_DEFINE([HAVE_X86_KERNELS], [1], [Kernels have AVX2 and AVX-512 builds too.])])
 
 AC_SEARCH_LIBS([sqrt], [m])
 HOLON_MPI

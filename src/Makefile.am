@@ -132,6 +132,9 @@ noinst_HEADERS += \
   src/base/memory.h \
   src/base/random.h \
   src/base/simd.h \
+  src/base/simd_avx2.h \
+  src/base/simd_avx512.h \
+  src/base/simd_portable.h \
   src/base/spelling.h \
   src/base/vector.h \
   src/base/whole_file.h \
@@ -145,7 +148,6 @@ noinst_HEADERS += \
   src/cli/options.h \
   src/cli/site.h \
   src/cli/standing_text.h \
-  src/engine/holon.h \
   src/engine/simulation.h \
   src/formats/csv.h \
   src/formats/csv_row.h \

@@ -1,14 +1,17 @@
-// Files named *_kernel.c are compiled once for any processor and once for AVX2. Both give the same bits.
+// Files named *_kernel.c are compiled for any processor, for AVX2 and for AVX-512. All give the same bits.
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-// Kernels work on this many rows at once, and may read as many past the end of an array.
-enum { LANES = 8 };
+// Kernels work on up to this many rows at once, and may read as many past the end of an array.
+enum { MOST_LANES = 16 };
 
-// False if the processor lacks AVX2, or the environment has HOLON_SIMD=portable.
-extern bool kernel_use_avx2;
+typedef enum { KERNELS_PORTABLE, KERNELS_AVX2, KERNELS_AVX512 } KernelSet;
+
+// The widest that the processor has, unless HOLON_SIMD names a narrower one.
+extern KernelSet kernel_set;
+extern const char *const kernel_set_names[];
 // For each mask of eight bits, the lanes that it selects, one to a byte.
 extern uint64_t kernel_selected_lanes[256];
 
@@ -18,10 +21,14 @@ extern uint64_t kernel_selected_lanes[256];
 #define KERNEL(name) KERNEL_NAME(name, KERNEL_VARIANT)
 #define KERNEL_DECLARE(result, name, ...)                                                                    \
   result name##_portable(__VA_ARGS__);                                                                       \
-  result name##_avx2(__VA_ARGS__)
+  result name##_avx2(__VA_ARGS__);                                                                           \
+  result name##_avx512(__VA_ARGS__)
 
-#ifdef HAVE_AVX2_KERNELS
-#define KERNEL_CALL(name, ...) (kernel_use_avx2 ? name##_avx2(__VA_ARGS__) : name##_portable(__VA_ARGS__))
+#ifdef HAVE_X86_KERNELS
+#define KERNEL_CALL(name, ...)                                                                               \
+  (kernel_set == KERNELS_AVX512 ? name##_avx512                                                              \
+   : kernel_set == KERNELS_AVX2 ? name##_avx2                                                                \
+                                : name##_portable)(__VA_ARGS__)
 #else
 #define KERNEL_CALL(name, ...) name##_portable(__VA_ARGS__)
 #endif

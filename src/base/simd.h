@@ -1,4 +1,4 @@
-// Eight-lane vectors for kernels. Arithmetic uses C's operators; what those cannot say is here.
+// Vectors for kernels. Arithmetic uses C's operators; what those cannot say is here.
 #pragma once
 
 #include "base/kernel.h"
@@ -6,16 +6,20 @@
 
 #include <math.h>
 #include <string.h>
-#ifdef __AVX2__
-#include <immintrin.h>
+
+// No result may depend on this.
+#ifdef __AVX512F__
+enum { LANES = 16 };
+#else
+enum { LANES = 8 };
 #endif
 
-typedef float Floats __attribute__((vector_size(32)));
-typedef int32_t Ints __attribute__((vector_size(32))); // also masks: -1 or 0
-typedef uint32_t Words __attribute__((vector_size(32)));
+typedef float Floats __attribute__((vector_size(4 * LANES)));
+typedef int32_t Ints __attribute__((vector_size(4 * LANES))); // also masks: -1 or 0
+typedef uint32_t Words __attribute__((vector_size(4 * LANES)));
 typedef uint32_t Quad __attribute__((vector_size(16), aligned(4), may_alias)); // one record of four words
 
-// Eight records of four words each, turned so that a vector holds one word of them all.
+// Records of four words each, turned so that a vector holds one word of them all.
 typedef struct {
   Words at[4];
 } Quads;
@@ -31,17 +35,20 @@ SIMD void simd_store(void *target, Words words) {
   memcpy(target, &words, sizeof words);
 }
 SIMD Floats simd_floats(float value) {
-  return (Floats){value, value, value, value, value, value, value, value};
+  return value - (Floats){0};
 }
 SIMD Words simd_words(uint32_t value) {
   return (Words){0} + value;
 }
 SIMD Ints simd_lanes(void) {
-  return (Ints){0, 1, 2, 3, 4, 5, 6, 7};
+  return (Ints)simd_load((const int32_t[MOST_LANES]){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
 }
 // The lanes that are left when `remaining` items are.
 SIMD Ints simd_first(size_t remaining) {
   return simd_lanes() < (int32_t)(remaining < LANES ? remaining : LANES);
+}
+SIMD unsigned simd_first_bits(size_t remaining) {
+  return (1U << (remaining < LANES ? remaining : LANES)) - 1;
 }
 SIMD Floats simd_signed_to_floats(Words words) {
   return __builtin_convertvector((Ints)words, Floats);
@@ -52,12 +59,6 @@ SIMD Floats simd_choose(Ints mask, Floats yes, Floats no) {
 SIMD Floats simd_keep(Ints mask, Floats value) {
   return (Floats)(mask & (Ints)value);
 }
-SIMD Floats simd_min(Floats a, Floats b) {
-  return simd_choose(a < b, a, b);
-}
-SIMD Floats simd_max(Floats a, Floats b) {
-  return simd_choose(a > b, a, b);
-}
 SIMD Floats simd_abs(Floats value) {
   return (Floats)((Ints)value & INT32_MAX);
 }
@@ -65,104 +66,56 @@ SIMD Floats simd_dot(const Floats a[3], const Floats b[3]) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
-#ifdef __AVX2__
+// What each instruction set does in its own way.
+// A bit for each lane: of a mask, or in which a < b.
+SIMD unsigned simd_bits(Ints mask);
+SIMD unsigned simd_below(Floats a, Floats b);
+SIMD unsigned simd_ints_below(Ints a, Ints b);
+// These give b if either is not a number.
+SIMD Floats simd_min(Floats a, Floats b);
+SIMD Floats simd_max(Floats a, Floats b);
+SIMD Floats simd_sqrt(Floats value);
+// To the nearest signed word, which must exist.
+SIMD Words simd_round(Floats value);
+SIMD Words simd_load_bytes(const uint8_t *bytes);
+// The indices are below 2^31.
+SIMD Words simd_gather(const void *words, Words indices);
+// Moves the chosen lanes to the front.
+SIMD Words simd_compress(Words words, unsigned bits);
+SIMD void simd_multiply_wide(Words words, uint32_t factor, Words *high, Words *low);
+SIMD void simd_unzip(Words front, Words back, Words *even, Words *odd);
+SIMD Quads simd_gather_quads(const void *records, const uint32_t rows[LANES]);
+SIMD Quads simd_load_quads(const void *records);
+SIMD void simd_store_quads(void *records, Quads in);
 
-SIMD unsigned simd_bits(Ints mask) {
-  return (unsigned)_mm256_movemask_ps((__m256)mask);
-}
-SIMD Floats simd_sqrt(Floats value) {
-  return _mm256_sqrt_ps(value);
-}
-SIMD Words simd_round(Floats value) {
-  return (Words)_mm256_cvtps_epi32(value);
-}
-SIMD Words simd_compress(Words words, unsigned bits) {
-  __m256i lanes = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&kernel_selected_lanes[bits]));
-  return (Words)_mm256_permutevar8x32_epi32((__m256i)words, lanes);
-}
-SIMD void simd_multiply_wide(Words words, uint32_t factor, Words *high, Words *low) {
-  __m256i even = _mm256_mul_epu32((__m256i)words, (__m256i)simd_words(factor));
-  __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64((__m256i)words, 32), (__m256i)simd_words(factor));
-  *high = (Words)_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa);
-  *low = (Words)_mm256_blend_epi32(even, _mm256_slli_epi64(odd, 32), 0xaa);
-}
-// Transposes the two halves of four vectors, each half by itself.
-SIMD Quads simd_transpose(Quads in) {
-  __m256i low01 = _mm256_unpacklo_epi32((__m256i)in.at[0], (__m256i)in.at[1]);
-  __m256i high01 = _mm256_unpackhi_epi32((__m256i)in.at[0], (__m256i)in.at[1]);
-  __m256i low23 = _mm256_unpacklo_epi32((__m256i)in.at[2], (__m256i)in.at[3]);
-  __m256i high23 = _mm256_unpackhi_epi32((__m256i)in.at[2], (__m256i)in.at[3]);
-  return (Quads){{(Words)_mm256_unpacklo_epi64(low01, low23), (Words)_mm256_unpackhi_epi64(low01, low23),
-                  (Words)_mm256_unpacklo_epi64(high01, high23),
-                  (Words)_mm256_unpackhi_epi64(high01, high23)}};
-}
-SIMD Quads simd_gather_quads(const void *records, const uint32_t rows[LANES]) {
-  const __m128i *quads = records;
-  Quads halves;
-  for (int i = 0; i < 4; i++) halves.at[i] = (Words)_mm256_loadu2_m128i(quads + rows[i + 4], quads + rows[i]);
-  return simd_transpose(halves);
-}
-SIMD void simd_store_quads(void *records, Quads in) {
-  __m128i *quads = records;
-  Quads halves = simd_transpose(in);
-  for (int i = 0; i < 4; i++) _mm256_storeu2_m128i(quads + i + 4, quads + i, (__m256i)halves.at[i]);
-}
-
+#if defined __AVX512F__
+#include "base/simd_avx512.h"
 #else
-
-SIMD unsigned simd_bits(Ints mask) {
-  unsigned bits = 0;
-  for (int i = 0; i < LANES; i++) bits |= (unsigned)mask[i] & 1U << i;
-  return bits;
-}
-SIMD Floats simd_sqrt(Floats value) {
-  for (int i = 0; i < LANES; i++) value[i] = sqrtf(value[i]);
-  return value;
-}
-SIMD Words simd_round(Floats value) {
-  Words words = {0};
-  for (int i = 0; i < LANES; i++) words[i] = (uint32_t)lrintf(value[i]);
-  return words;
-}
-SIMD Words simd_compress(Words words, unsigned bits) {
-  Words kept = {0};
-  for (int i = 0; i < LANES; i++) kept[i] = words[kernel_selected_lanes[bits] >> 8 * i & 7];
-  return kept;
-}
-SIMD void simd_multiply_wide(Words words, uint32_t factor, Words *high, Words *low) {
-  *low = words * factor;
-  for (int i = 0; i < LANES; i++) words[i] = (uint32_t)((uint64_t)words[i] * factor >> 32);
-  *high = words;
-}
-SIMD Quads simd_gather_quads(const void *records, const uint32_t rows[LANES]) {
-  Quads out = {0};
-  for (int i = 0; i < LANES; i++)
-    for (int k = 0; k < 4; k++) out.at[k][i] = ((const Quad *)records)[rows[i]][k];
-  return out;
-}
-SIMD void simd_store_quads(void *records, Quads in) {
-  for (int i = 0; i < LANES; i++)
-    ((Quad *)records)[i] = (Quad){in.at[0][i], in.at[1][i], in.at[2][i], in.at[3][i]};
-}
-
+#if defined __AVX2__
+#include "base/simd_avx2.h"
+#else
+#include "base/simd_portable.h"
 #endif
-
+SIMD unsigned simd_below(Floats a, Floats b) {
+  return simd_bits(a < b);
+}
+SIMD unsigned simd_ints_below(Ints a, Ints b) {
+  return simd_bits(a < b);
+}
+SIMD void simd_unzip(Words front, Words back, Words *even, Words *odd) {
+  *even = __builtin_shufflevector(front, back, 0, 2, 4, 6, 8, 10, 12, 14);
+  *odd = __builtin_shufflevector(front, back, 1, 3, 5, 7, 9, 11, 13, 15);
+}
 SIMD Quads simd_load_quads(const void *records) {
   return simd_gather_quads(records, (const uint32_t[]){0, 1, 2, 3, 4, 5, 6, 7});
 }
+#endif
 
-// Splits eight 64-bit values into their low and high words.
-SIMD void simd_split(const uint64_t values[LANES], Words *low, Words *high) {
-  Words front = simd_load(values), back = simd_load(values + LANES / 2);
-  *low = __builtin_shufflevector(front, back, 0, 2, 4, 6, 8, 10, 12, 14);
-  *high = __builtin_shufflevector(front, back, 1, 3, 5, 7, 9, 11, 13, 15);
-}
-
-// random_bits() for eight counters at once. A `second` of NULL stands for zeros.
+// random_bits() for a counter in each lane. A `second` of NULL stands for zeros.
 SIMD Quads simd_random_bits(RandomKey key, const uint64_t first[LANES], const uint64_t *second) {
   Quads counter = {0};
-  simd_split(first, &counter.at[0], &counter.at[1]);
-  if (second) simd_split(second, &counter.at[2], &counter.at[3]);
+  simd_unzip(simd_load(first), simd_load(first + LANES / 2), &counter.at[0], &counter.at[1]);
+  if (second) simd_unzip(simd_load(second), simd_load(second + LANES / 2), &counter.at[2], &counter.at[3]);
   for (int round = 0; round < PHILOX_ROUNDS; round++) {
     Words high0, low0, high1, low1;
     simd_multiply_wide(counter.at[0], PHILOX_M4x32_0, &high0, &low0);

@@ -7,7 +7,7 @@ static const double quanta_in_full_overlap = 0x1p21;
 
 static void clear_if_used(MotionList *list, const World *world, ActionKind kind) {
   if (!(world->model->action_kinds >> kind & 1)) return;
-  size_t padded = (size_t)world->agents.table.owned + LANES;
+  size_t padded = (size_t)world->agents.table.owned + MOST_LANES;
   LIST_RESERVE(*list, padded);
   memset(list->items, 0, padded * sizeof(Motion));
 }
@@ -17,7 +17,7 @@ void loads_begin(Loads *loads, const World *world, Error *error) {
   clear_if_used(&loads->push, world, ACTION_PUSH);
   clear_if_used(&loads->shift, world, ACTION_MOVE);
   if (model->physics.stiffness == 0) return;
-  size_t padded = (size_t)world->agents.table.count + LANES;
+  size_t padded = (size_t)world->agents.table.count + MOST_LANES;
   LIST_RESERVE(loads->contact, padded);
   memset(loads->contact.items, 0, padded * sizeof(ContactForce));
   loads->force_quantum =

@@ -58,7 +58,7 @@ void machine_begin_block(Machine *machine, const Row *rows, size_t count, Frame 
 }
 
 static Row *padded(Row *rows, size_t count) {
-  memset(rows + count, 0, LANES * sizeof(Row));
+  memset(rows + count, 0, MOST_LANES * sizeof(Row));
   return rows;
 }
 
@@ -143,7 +143,7 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   const Node *node = instruction->node;
   size_t count = frame->count;
   double *out = instruction->out[0];
-  Row scratch[BLOCK + LANES];
+  Row scratch[BLOCK + MOST_LANES];
   switch (node->op) {
   case OP_LOAD: load(world, instruction, frame); break;
   case OP_OFFSET:

@@ -9,8 +9,8 @@
 // The agents, or pairs, that a routine is working on.
 typedef struct {
   size_t count;
-  Row rows[BLOCK + LANES], others[BLOCK + LANES];
-  uint32_t slots[BLOCK + LANES]; // an agent's place in its block; for a pair, its agent's lane
+  Row rows[BLOCK + MOST_LANES], others[BLOCK + MOST_LANES];
+  uint32_t slots[BLOCK + MOST_LANES]; // an agent's place in its block; for a pair, its agent's lane
 } Frame;
 
 // The neighbours that one search has found for the current block. All its rules share them.

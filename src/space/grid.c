@@ -96,7 +96,7 @@ static void count_cells(Grid *grid, GridInput input, size_t cells) {
 }
 
 static void fill_entries(Grid *grid, GridInput input) {
-  size_t padded = (size_t)input.count + LANES;
+  size_t padded = (size_t)input.count + MOST_LANES;
   for (int axis = 0; axis < 3; axis++) LIST_RESERVE(grid->at[axis], padded);
   LIST_RESERVE(grid->radius, padded);
   LIST_RESERVE(grid->row, padded);

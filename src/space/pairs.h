@@ -23,9 +23,9 @@ static inline void pairs_add(Pairs *pairs, Row first, Row second) {
 // Kernels read whole vectors, so the list must go on with rows that exist.
 static inline void pairs_pad(Pairs *pairs) {
   size_t count = pairs->first.count;
-  LIST_RESERVE(pairs->first, count + LANES);
-  LIST_RESERVE(pairs->second, count + LANES);
-  for (size_t i = count; i < count + LANES; i++) pairs->first.items[i] = pairs->second.items[i] = 0;
+  LIST_RESERVE(pairs->first, count + MOST_LANES);
+  LIST_RESERVE(pairs->second, count + MOST_LANES);
+  for (size_t i = count; i < count + MOST_LANES; i++) pairs->first.items[i] = pairs->second.items[i] = 0;
 }
 static inline void pairs_free(Pairs *pairs) {
   free(pairs->first.items);

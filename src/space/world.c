@@ -211,7 +211,7 @@ static bool rebuild(World *world, Error *error) {
     copies = territory_border(&world->territory, world->comm->rank, agents->place, table->owned,
                               (reach(world) + world->skin) * slack);
   halo_build(&world->halo, table, &copies, world->comm);
-  LIST_RESERVE(world->anchors, (size_t)table->owned + LANES);
+  LIST_RESERVE(world->anchors, (size_t)table->owned + MOST_LANES);
   memcpy(world->anchors.items, agents->place, table->owned * sizeof(Place));
   world->near.first.count = world->near.second.count = 0;
   world->has_pair_list = contact_reach(world) > 0;

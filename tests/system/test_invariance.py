@@ -113,4 +113,5 @@ def test_ranks_skin_vector_width_output_and_restarts_change_nothing(holon, dynam
     for steps, ranks in (37, 3), (83, 1), (105, 2):
         holon.run(model, "--resume", "--steps", steps, ranks=ranks, out=pieces)
     assert_same(holon.run(model, "--resume", ranks=4, out=pieces), one)
-    assert_same(holon.run(model, env={"HOLON_SIMD": "portable"}), one)
+    for kernels in ("portable", "avx2"):
+        assert_same(holon.run(model, env={"HOLON_SIMD": kernels}), one)

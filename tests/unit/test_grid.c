@@ -8,7 +8,7 @@ enum { MOST_AGENTS = 600, CASES = 120 };
 typedef struct {
   Box box;
   Row count;
-  Place places[MOST_AGENTS + LANES];
+  Place places[MOST_AGENTS + MOST_LANES];
   uint32_t groups[MOST_AGENTS];
   float largest_radius;
 } Crowd;
