@@ -95,6 +95,7 @@ libholon_a_SOURCES += \
   src/rules/routine.c \
   src/rules/rules.c \
   src/rules/totals.c \
+  src/rules/whereabouts.c \
   src/space/agents.c \
   src/space/grid.c \
   src/space/journal.c \
@@ -192,6 +193,7 @@ noinst_HEADERS += \
   src/rules/routine.h \
   src/rules/rules.h \
   src/rules/totals.h \
+  src/rules/whereabouts.h \
   src/space/agents.h \
   src/space/grid.h \
   src/space/journal.h \

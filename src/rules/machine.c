@@ -1,7 +1,7 @@
 #include "rules/machine.h"
 
 #include "rules/lanes.h"
-#include "space/walls.h"
+#include "rules/whereabouts.h"
 
 #include <string.h>
 
@@ -80,49 +80,11 @@ static void load(const World *world, const Instruction *instruction, Frame *fram
     if (instruction->in[0][i] < 0) instruction->out[0][i] = node->index == FIELD_TYPE ? NO_INDEX : 0;
 }
 
-static void store_vector(double *const out[], size_t lane, Vec vector) {
-  for (int axis = 0; axis < 3; axis++) out[axis][lane] = vector.at[axis];
-}
-
-static void ask_geometry(const Model *model, const Instruction *instruction, size_t count) {
-  const double *const *in = instruction->in;
-  double *const *out = instruction->out;
-  const Node *node = instruction->node;
-  const Region *region = node->op == OP_ROUTE ? NULL : model->regions.items[node->index].shape;
-  for (size_t i = 0; i < count; i++) {
-    Vec point = vec(in[0][i], in[1][i], in[2][i]), direction = {0};
-    bool valid = vec_is_finite(point);
-    if (node->op == OP_INSIDE) {
-      out[0][i] = valid && region_contains(region, point);
-    } else if (node->op == OP_DISTANCE) {
-      out[0][i] =
-          valid ? region_distance(region, point, greater_of(fabs(in[3][i]), DBL_MIN), &direction) : NAN;
-      store_vector(out + 1, i, direction);
-    } else {
-      store_vector(out, i,
-                   valid ? route_direction(model->routes.items[node->index].route, point) : direction);
-    }
-  }
-}
-
-static void draw_points(const World *world, const Instruction *instruction, const Frame *frame,
-                        RandomKey key) {
-  const uint64_t *ids = world->agents.table.id;
-  bool found = true;
-  for (size_t i = 0; i < frame->count; i++) {
-    Vec point;
-    uint64_t drawer = ids[frame->rows[i]];
-    if (instruction->node->argument[0]) drawer = random_word(key, drawer, ids[frame->others[i]]);
-    found = found && walls_random_point(world->model, instruction->node->part, key, drawer, &point);
-    store_vector(instruction->out, i, found ? point : vec(NAN, NAN, NAN));
-  }
-}
-
 static void draw(const World *world, const Instruction *instruction, Frame *frame) {
   const Node *node = instruction->node;
   RandomKey key = random_key(world->model->seed, world->step, (uint64_t)node->index);
   if (node->op == OP_RANDOM_POINT)
-    draw_points(world, instruction, frame, key);
+    whereabouts_draw(world, instruction, frame->rows, frame->others, frame->count, key);
   else
     KERNEL_CALL(lanes_random, key, world->agents.table.id, padded(frame->rows, frame->count),
                 node->argument[0] ? padded(frame->others, frame->count) : NULL, instruction->out,
@@ -154,7 +116,7 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   case OP_RANDOM_POINT: draw(world, instruction, frame); break;
   case OP_INSIDE:
   case OP_DISTANCE:
-  case OP_ROUTE: ask_geometry(world->model, instruction, count); break;
+  case OP_ROUTE: whereabouts_ask(world->model, instruction, count); break;
   case OP_OTHER:
     for (size_t i = 0; i < count; i++) out[i] = frame->others[i];
     break;
