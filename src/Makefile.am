@@ -109,6 +109,7 @@ kernel_sources += \
   src/motion/loads_kernel.c \
   src/rules/lanes_kernel.c \
   src/space/grid_kernel.c \
+  src/space/near_kernel.c \
   src/space/pairs_kernel.c
 
 noinst_HEADERS += \
@@ -195,6 +196,7 @@ noinst_HEADERS += \
   src/space/agents.h \
   src/space/grid.h \
   src/space/journal.h \
+  src/space/near.h \
   src/space/neighbours.h \
   src/space/pairs.h \
   src/space/walls.h \

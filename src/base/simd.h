@@ -67,10 +67,13 @@ SIMD Floats simd_dot(const Floats a[3], const Floats b[3]) {
 }
 
 // What each instruction set does in its own way.
-// A bit for each lane: of a mask, or in which a < b.
+// A bit for each lane: of a mask, or in which a < b, or a != b.
 SIMD unsigned simd_bits(Ints mask);
 SIMD unsigned simd_below(Floats a, Floats b);
 SIMD unsigned simd_ints_below(Ints a, Ints b);
+SIMD unsigned simd_unequal(Words a, Words b);
+SIMD Ints simd_ints_min(Ints a, Ints b);
+SIMD Ints simd_ints_max(Ints a, Ints b);
 // These give b if either is not a number.
 SIMD Floats simd_min(Floats a, Floats b);
 SIMD Floats simd_max(Floats a, Floats b);
@@ -101,6 +104,9 @@ SIMD unsigned simd_below(Floats a, Floats b) {
 }
 SIMD unsigned simd_ints_below(Ints a, Ints b) {
   return simd_bits(a < b);
+}
+SIMD unsigned simd_unequal(Words a, Words b) {
+  return simd_bits(a != b);
 }
 SIMD void simd_unzip(Words front, Words back, Words *even, Words *odd) {
   *even = __builtin_shufflevector(front, back, 0, 2, 4, 6, 8, 10, 12, 14);

@@ -43,6 +43,12 @@ SIMD void simd_store_quads(void *records, Quads in) {
   Quads halves = simd_transpose(in);
   for (int i = 0; i < 4; i++) _mm256_storeu2_m128i(quads + i + 4, quads + i, (__m256i)halves.at[i]);
 }
+SIMD Ints simd_ints_min(Ints a, Ints b) {
+  return (Ints)_mm256_min_epi32((__m256i)a, (__m256i)b);
+}
+SIMD Ints simd_ints_max(Ints a, Ints b) {
+  return (Ints)_mm256_max_epi32((__m256i)a, (__m256i)b);
+}
 SIMD Floats simd_min(Floats a, Floats b) {
   return _mm256_min_ps(a, b);
 }

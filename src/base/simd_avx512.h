@@ -12,6 +12,15 @@ SIMD unsigned simd_below(Floats a, Floats b) {
 SIMD unsigned simd_ints_below(Ints a, Ints b) {
   return _mm512_cmplt_epi32_mask((__m512i)a, (__m512i)b);
 }
+SIMD unsigned simd_unequal(Words a, Words b) {
+  return _mm512_cmpneq_epi32_mask((__m512i)a, (__m512i)b);
+}
+SIMD Ints simd_ints_min(Ints a, Ints b) {
+  return (Ints)_mm512_min_epi32((__m512i)a, (__m512i)b);
+}
+SIMD Ints simd_ints_max(Ints a, Ints b) {
+  return (Ints)_mm512_max_epi32((__m512i)a, (__m512i)b);
+}
 SIMD Floats simd_min(Floats a, Floats b) {
   return _mm512_min_ps(a, b);
 }

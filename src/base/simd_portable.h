@@ -35,6 +35,14 @@ SIMD void simd_store_quads(void *records, Quads in) {
   for (int i = 0; i < LANES; i++)
     ((Quad *)records)[i] = (Quad){in.at[0][i], in.at[1][i], in.at[2][i], in.at[3][i]};
 }
+SIMD Ints simd_ints_min(Ints a, Ints b) {
+  for (int i = 0; i < LANES; i++) a[i] = a[i] < b[i] ? a[i] : b[i];
+  return a;
+}
+SIMD Ints simd_ints_max(Ints a, Ints b) {
+  for (int i = 0; i < LANES; i++) a[i] = a[i] > b[i] ? a[i] : b[i];
+  return a;
+}
 SIMD Floats simd_min(Floats a, Floats b) {
   return simd_choose(a < b, a, b);
 }

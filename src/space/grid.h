@@ -48,8 +48,6 @@ void grid_free(Grid *grid);
 // Sets `pairs` to the rows whose surfaces are within `skin`, and one of which is below `owned`. Each pair
 // comes once. False if there are more than `most`.
 KERNEL_DECLARE(bool, grid_pairs, const Grid *grid, float skin, Row owned, size_t most, Pairs *pairs);
-// Adds the rows, other than `self`, whose centres are nearer than `reach`, which is at most the grid's.
-KERNEL_DECLARE(void, grid_near, const Grid *grid, Place place, float reach, Row self, RowList *found);
 
 static inline uint32_t grid_bin(const GridAxis *axis, uint32_t coordinate) {
   return (uint32_t)((uint64_t)coordinate * axis->bins >> axis->bits);

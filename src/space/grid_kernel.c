@@ -158,31 +158,3 @@ bool KERNEL(grid_pairs)(const Grid *grid, float skin, Row owned, size_t most, Pa
   pairs_pad(pairs);
   return total <= most;
 }
-
-SIMD void add_near(const View *view, const Words centre[3], Floats limit, Row self, Run run, RowList *found) {
-  if (run.begin >= run.end) return;
-  LIST_RESERVE(*found, found->count + (run.end - run.begin) + LANES);
-  Row *next = found->items + found->count;
-  for (Row first = run.begin; first < run.end; first += LANES) {
-    Words rows = simd_load(view->row + first);
-    Ints wanted = (squared_distances(view, first, centre) < limit) & (rows != self);
-    unsigned bits = simd_bits(wanted & (simd_lanes() < (Ints)simd_words(run.end - first)));
-    simd_store(next, simd_compress(rows, bits));
-    next += __builtin_popcount(bits);
-  }
-  found->count = (size_t)(next - found->items);
-}
-
-void KERNEL(grid_near)(const Grid *grid, Place place, float reach, Row self, RowList *found) {
-  View view = view_of(grid);
-  Pencil around[9];
-  int count = pencils_around(grid, (uint32_t)grid_slot(&grid->axis[1], place.at[1]),
-                             (uint32_t)grid_slot(&grid->axis[2], place.at[2]), 0, around);
-  Words centre[3] = {simd_words(place.at[0]), simd_words(place.at[1]), simd_words(place.at[2])};
-  Floats limit = simd_floats(reach * reach);
-  Window window = window_at(&view.x, place.at[0]);
-  for (int i = 0; i < count; i++)
-    add_near(&view, centre, limit, self, run_in(&view, &around[i], window), found);
-  for (int i = 0; window.seam && i < count; i++)
-    add_near(&view, centre, limit, self, run_beyond_seam(&view, &around[i], window), found);
-}

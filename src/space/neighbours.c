@@ -1,5 +1,7 @@
 #include "space/neighbours.h"
 
+#include "space/near.h"
+
 #include <string.h>
 
 Neighbours neighbours_create(const World *world) {

@@ -1,6 +1,7 @@
 #include "space/world.h"
 
 #include "partition/balance.h"
+#include "space/near.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // The grid's searches against brute force, on seeded random boxes and crowds.
 #include "base/random.h"
-#include "space/grid.h"
+#include "space/near.h"
 #include "suites.h"
 
 enum { MOST_AGENTS = 600, CASES = 120 };
@@ -85,11 +85,16 @@ START_TEST(searches_among_some_match_brute_force) {
   for (Row row = 0; row < crowd->count; row += 3) LIST_PUSH(sought, row);
   Grid grid = {0};
   grid_build(&grid, &crowd->box, (GridInput){crowd->places, sought.items, NULL, (Row)sought.count}, reach);
+  Row seekers[MOST_AGENTS + MOST_LANES] = {0};
+  size_t ends[1 + MOST_AGENTS] = {0};
+  for (Row a = 0; a < crowd->count; a++) seekers[a] = a;
+  KERNEL_CALL(grid_near_each, &grid, crowd->places, seekers, crowd->count, reach, &near, ends + 1);
   for (Row a = 0; a < crowd->count; a++) {
     int found[MOST_AGENTS] = {0};
-    near.count = 0;
+    for (size_t i = ends[a]; i < ends[a + 1]; i++) found[near.items[i]]++;
+    size_t before = near.count;
     KERNEL_CALL(grid_near, &grid, crowd->places[a], reach, a, &near);
-    for (size_t i = 0; i < near.count; i++) found[near.items[i]]++;
+    ck_assert_uint_eq(near.count - before, ends[a + 1] - ends[a]);
     for (Row b = 0; b < crowd->count; b++)
       if (found[b] || (b % 3 == 0 && distance(crowd, a, b) < reach))
         check_found(found[b], b != a && b % 3 == 0, distance(crowd, a, b), reach);
