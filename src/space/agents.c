@@ -50,7 +50,22 @@ void agents_init(Agents *agents, const Model *model) {
   TABLE_ADD(table, "failed", COLUMN_U8, 0, agents->failed);
   TABLE_ADD(table, "held", COLUMN_U8, COLUMN_SHARED, agents->held);
   TABLE_ADD(table, "likeness", COLUMN_U64, COLUMN_DERIVED, agents->likeness);
+  TABLE_ADD(table, "wakes", COLUMN_U32, COLUMN_DERIVED, agents->wakes);
   for (size_t type = 0; type < model->types.count; type++) add_alarms(agents, &model->types.items[type]);
+}
+
+float agents_largest_radius(const Agents *agents, Row first, Row end) {
+  float largest = 0;
+  for (Row row = first; row < end; row++)
+    largest = agents->place[row].radius > largest ? agents->place[row].radius : largest;
+  return largest;
+}
+
+Row agents_count_held(const Agents *agents, Row first, uint8_t how) {
+  Row count = 0, owned = agents->table.owned;
+  if (!agents->held) return how == HELD_NOT ? owned - first : 0;
+  for (Row row = first; row < owned; row++) count += agents->held[row] == how;
+  return count;
 }
 
 void agents_release(Agents *agents, Row row) {
@@ -133,6 +148,8 @@ static bool store_field(Agents *agents, const Model *model, int field, Row row, 
 
 bool agents_set(Agents *agents, const Model *model, int field, Row row, Vec value) {
   bool changed = store_field(agents, model, field, row, value);
-  if (changed && agents->likeness) agents->likeness[row] = 0;
-  return changed;
+  if (!changed || !agents->likeness) return changed;
+  agents->likeness[row] = 0;
+  agents_wake(agents, row);
+  return true;
 }

@@ -16,7 +16,22 @@ typedef struct {
 // How an agent's body holds it. One that is out on validation is not held.
 enum { HELD_NOT, HELD_MOVING, HELD_PINNED };
 
+// What a step has done to an agent, beyond moving it.
+enum {
+  FATE_REMOVED = 1,
+  FATE_LEAVES = 2,    // it no longer fits in its body
+  FATE_REWEIGHED = 4, // its mass has changed
+  FATE_LOOSENED = 8   // its cohesion has
+};
+
 enum { MAX_ALARMS = 4 };
+
+// A member sleeps until a step, or until it is touched or changed. It is awake with either of these.
+enum {
+  WAKES_DRIVEN, // its body wants to know how its rules push it
+  WAKES_NOW,
+  WAKES_NEVER = INT32_MAX
+};
 
 // Marks an agent that has no id yet. The other bits are its random key and its seniority among the newborn.
 #define NEWBORN (UINT64_C(1) << 63)
@@ -38,6 +53,7 @@ typedef struct {
   uint8_t *held;
   uint32_t *alarm[MAX_ALARMS]; // when a member's type's first few rules of chance will next fire
   uint64_t *likeness;          // a hash that members of one cohort share; 0 after any change of state
+  uint32_t *wakes;
 } Agents;
 
 void agents_init(Agents *agents, const Model *model);
@@ -52,6 +68,14 @@ static inline Vec motion_vector(Motion motion) {
 static inline void motion_set(Motion *motion, Vec vector) {
   for (int axis = 0; axis < 3; axis++) motion->at[axis] = (float)vector.at[axis];
 }
+
+static inline void agents_wake(Agents *agents, Row row) {
+  agents->wakes[row] = agents->wakes[row] == WAKES_DRIVEN ? WAKES_DRIVEN : WAKES_NOW;
+}
+
+float agents_largest_radius(const Agents *agents, Row first, Row end);
+// The owned agents from `first` on that are held in this way.
+Row agents_count_held(const Agents *agents, Row first, uint8_t how);
 
 // Makes the agent a member of nothing.
 void agents_release(Agents *agents, Row row);

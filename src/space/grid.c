@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-enum { CELLS_PER_AGENT = 8, MOST_BINS = 1 << 20 };
+enum { CELLS_PER_AGENT = 8, EVEN_CELLS_PER_AGENT = 4, MOST_BINS = 1 << 20 };
 
 static Row row_at(GridInput input, Row index) {
-  return input.rows ? input.rows[index] : index;
+  return input.rows ? input.rows[index] : input.first + index;
 }
 
 static void cut_into_bins(GridAxis *axis, const Box *box, int index, double reach, Row count) {
@@ -79,11 +79,29 @@ static size_t lay_out_pencils(Grid *grid, GridInput input) {
   return cells;
 }
 
-// Leaves cell_start one place late, for fill_entries() to advance.
+static Row *clear_cells(Grid *grid, size_t cells) {
+  LIST_RESIZE(grid->cell_start, cells + 2);
+  return memset(grid->cell_start.items, 0, (cells + 2) * sizeof(Row));
+}
+
+// Where agents fill the slots well, every pencil can have them all, which saves a pass.
+static void count_even_cells(Grid *grid, GridInput input) {
+  const GridAxis x = grid->axis[0], y = grid->axis[1], z = grid->axis[2];
+  LIST_RESIZE(grid->pencils, (size_t)y.slots * z.slots);
+  for (uint32_t i = 0; i < grid->pencils.count; i++)
+    grid->pencils.items[i] = (Pencil){.first_cell = i * x.slots, .cells = (int32_t)x.slots};
+  Row *start = clear_cells(grid, grid->pencils.count * x.slots);
+  uint32_t *cell_of = grid->cell_of.items;
+  for (Row i = 0; i < input.count; i++) {
+    const uint32_t *at = input.places[row_at(input, i)].at;
+    uint32_t pencil = (uint32_t)grid_slot(&z, at[2]) * y.slots + (uint32_t)grid_slot(&y, at[1]);
+    start[(size_t)(cell_of[i] = pencil * x.slots + (uint32_t)grid_slot(&x, at[0])) + 2]++;
+  }
+}
+
 static void count_cells(Grid *grid, GridInput input, size_t cells) {
   const GridAxis x = grid->axis[0];
-  LIST_RESIZE(grid->cell_start, cells + 2);
-  Row *start = memset(grid->cell_start.items, 0, (cells + 2) * sizeof(Row));
+  Row *start = clear_cells(grid, cells);
   uint32_t *cell_of = grid->cell_of.items;
   for (Row i = 0; i < input.count; i++) {
     Pencil pencil = grid->pencils.items[cell_of[i]];
@@ -91,8 +109,12 @@ static void count_cells(Grid *grid, GridInput input, size_t cells) {
     cell_of[i] = pencil.first_cell + (uint32_t)((slot - pencil.low) >> pencil.shift);
     start[cell_of[i] + 2]++;
   }
-  Row total = 0;
-  for (size_t cell = 2; cell < cells + 2; cell++) start[cell] = total += start[cell];
+}
+
+// Leaves cell_start one place late, for fill_entries() to advance.
+static void add_up_cells(Grid *grid) {
+  Row total = 0, *start = grid->cell_start.items;
+  for (size_t cell = 2, end = grid->cell_start.count; cell < end; cell++) start[cell] = total += start[cell];
 }
 
 static void fill_entries(Grid *grid, GridInput input) {
@@ -102,13 +124,19 @@ static void fill_entries(Grid *grid, GridInput input) {
   LIST_RESERVE(grid->row, padded);
   grid->group.count = 0;
   if (input.groups) LIST_RESIZE(grid->group, padded);
+  uint32_t *x = grid->at[0].items, *y = grid->at[1].items, *z = grid->at[2].items, *groups = grid->group.items;
+  Row *rows = grid->row.items, *next = grid->cell_start.items + 1;
+  const uint32_t *cell_of = grid->cell_of.items;
+  float *radius = grid->radius.items;
   for (Row i = 0; i < input.count; i++) {
-    Row row = row_at(input, i), entry = grid->cell_start.items[grid->cell_of.items[i] + 1]++;
+    Row row = row_at(input, i), entry = next[cell_of[i]]++;
     Place place = input.places[row];
-    for (int axis = 0; axis < 3; axis++) grid->at[axis].items[entry] = place.at[axis];
-    grid->radius.items[entry] = place.radius;
-    grid->row.items[entry] = row;
-    if (input.groups) grid->group.items[entry] = input.groups[row];
+    x[entry] = place.at[0];
+    y[entry] = place.at[1];
+    z[entry] = place.at[2];
+    radius[entry] = place.radius;
+    rows[entry] = row;
+    if (input.groups) groups[entry] = input.groups[row];
   }
 }
 
@@ -117,7 +145,12 @@ void grid_build(Grid *grid, const Box *box, GridInput input, double reach) {
   grid->count = input.count;
   LIST_RESERVE(grid->cell_of, input.count);
   lay_out_axes(grid, input, reach);
-  count_cells(grid, input, lay_out_pencils(grid, input));
+  uint64_t slots = (uint64_t)grid->axis[0].slots * grid->axis[1].slots * grid->axis[2].slots;
+  if (slots <= (uint64_t)EVEN_CELLS_PER_AGENT * input.count && slots <= INT32_MAX)
+    count_even_cells(grid, input);
+  else
+    count_cells(grid, input, lay_out_pencils(grid, input));
+  add_up_cells(grid);
   fill_entries(grid, input);
 }
 

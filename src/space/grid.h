@@ -37,17 +37,23 @@ typedef struct {
 
 typedef struct {
   const Place *places;
-  const Row *rows;        // NULL means the first `count`
+  const Row *rows;        // NULL means `count` rows from `first`
   const uint32_t *groups; // by row, or NULL. No pairs are made within a group other than 0.
-  Row count;
+  Row count, first;
 } GridInput;
 
 void grid_build(Grid *grid, const Box *box, GridInput input, double reach);
 void grid_free(Grid *grid);
 
-// Sets `pairs` to the rows whose surfaces are within `skin`, and one of which is below `owned`. Each pair
-// comes once. False if there are more than `most`.
-KERNEL_DECLARE(bool, grid_pairs, const Grid *grid, float skin, Row owned, size_t most, Pairs *pairs);
+typedef struct {
+  float skin;
+  Row owned; // a pair needs one row below this
+  bool has_ghosts;
+  size_t most;
+} PairSearch;
+
+// Adds the rows whose surfaces are within the skin, each pair once. False if that makes too many.
+KERNEL_DECLARE(bool, grid_pairs, const Grid *grid, PairSearch search, Pairs *pairs);
 
 static inline uint32_t grid_bin(const GridAxis *axis, uint32_t coordinate) {
   return (uint32_t)((uint64_t)coordinate * axis->bins >> axis->bits);

@@ -1,36 +1,22 @@
+// Finds pairs in two passes, so that neither has a branch that depends on the crowd. The first lists, for
+// many entries at once, the runs in which their partners may be. The second tests one run at a time.
 #include "base/simd.h"
 #include "space/grid.h"
 
-typedef struct {
-  Row begin, end;
-} Run;
+enum { RUN_BATCH = 256, RUNS_PER_ENTRY = 18 };
 
-// Slots along x, both ends included. A window that crosses the periodic seam has a second part.
+// Entries from `begin` up to `end` that may be partners of the seeker, which is an entry too.
 typedef struct {
-  int32_t low, high, seam;
-} Window;
+  Row seeker[RUN_BATCH + (RUNS_PER_ENTRY + 1) * LANES];
+  Row begin[RUN_BATCH + (RUNS_PER_ENTRY + 1) * LANES], end[RUN_BATCH + (RUNS_PER_ENTRY + 1) * LANES];
+  size_t count;
+} Runs;
 
-// What the inner loops read, copied so that their stores cannot seem to change it.
+// Slots along x, both ends included. A window that crosses the periodic seam has a second part, from `seam`
+// on.
 typedef struct {
-  const uint32_t *at[3], *group;
-  const float *radius;
-  const Row *row, *cell_start;
-  Floats quantum[3];
-  GridAxis x;
-} View;
-
-SIMD View view_of(const Grid *grid) {
-  View view = {.group = grid->group.count ? grid->group.items : NULL,
-               .radius = grid->radius.items,
-               .row = grid->row.items,
-               .cell_start = grid->cell_start.items,
-               .x = grid->axis[0]};
-  for (int axis = 0; axis < 3; axis++) {
-    view.at[axis] = grid->at[axis].items;
-    view.quantum[axis] = simd_floats(grid->box->narrow_quantum[axis]);
-  }
-  return view;
-}
+  Ints low, high, seam;
+} Windows;
 
 // The distinct slots next to `slot`, and itself.
 SIMD int slots_around(const GridAxis *axis, uint32_t slot, uint32_t around[3]) {
@@ -42,119 +28,139 @@ SIMD int slots_around(const GridAxis *axis, uint32_t slot, uint32_t around[3]) {
   return count;
 }
 
-// The occupied pencils around one, from index `lowest` up.
-SIMD int pencils_around(const Grid *grid, uint32_t y, uint32_t z, size_t lowest, Pencil around[9]) {
-  uint32_t ys[3], zs[3];
-  int y_count = slots_around(&grid->axis[1], y, ys), z_count = slots_around(&grid->axis[2], z, zs), count = 0;
+// The occupied pencils around one, that come after it.
+SIMD int pencils_after(const Grid *grid, uint32_t index, Pencil around[9]) {
+  uint32_t across = grid->axis[1].slots, ys[3], zs[3];
+  int y_count = slots_around(&grid->axis[1], index % across, ys),
+      z_count = slots_around(&grid->axis[2], index / across, zs), count = 0;
   for (int k = 0; k < z_count; k++)
     for (int j = 0; j < y_count; j++) {
-      size_t index = (size_t)zs[k] * grid->axis[1].slots + ys[j];
-      const Pencil *pencil = &grid->pencils.items[index];
-      around[count] = *pencil;
-      count += (index >= lowest) & (pencil->cells > 0);
+      uint32_t other = zs[k] * across + ys[j];
+      around[count] = grid->pencils.items[other];
+      count += (other > index) & (around[count].cells > 0);
     }
   return count;
 }
 
-SIMD Window window_at(const GridAxis *x, uint32_t coordinate) {
-  int32_t slot = grid_slot(x, coordinate), slots = (int32_t)x->slots;
-  Window window = {slot - GRID_SPLIT, slot + GRID_SPLIT, 0};
-  if (!x->periodic || (window.low >= 0 && window.high < slots)) return window;
-  if (slots <= 2 * GRID_SPLIT + 1) return (Window){0, slots, 0};
-  return window.low < 0 ? (Window){0, window.high, window.low + slots}
-                        : (Window){0, window.high - slots, window.low};
+SIMD Ints choose_ints(Ints mask, Ints yes, Ints no) {
+  return (Ints)simd_choose(mask, (Floats)yes, (Floats)no);
 }
 
-SIMD Row entries_before(const View *view, const Pencil *pencil, int32_t cell) {
-  cell = cell < 0 ? 0 : cell;
-  return view->cell_start[pencil->first_cell + (uint32_t)(cell < pencil->cells ? cell : pencil->cells)];
+SIMD Windows windows_at(const GridAxis *x, Words coordinates) {
+  Words bins, fraction;
+  simd_multiply_wide(coordinates << (32 - x->bits), x->bins, &bins, &fraction);
+  Ints slot = (Ints)(x->slots == x->bins ? bins : simd_gather(x->slot_of.items, bins));
+  Windows windows = {slot - GRID_SPLIT, slot + GRID_SPLIT, {0}};
+  int32_t slots = (int32_t)x->slots;
+  if (!x->periodic) return windows;
+  if (slots <= 2 * GRID_SPLIT + 1) return (Windows){.high = (Ints)simd_words(x->slots)};
+  Ints under = windows.low < 0, over = windows.high >= slots;
+  return (Windows){windows.low & ~over, windows.high - (over & slots),
+                   choose_ints(under, windows.low + slots, windows.low & over)};
 }
 
-SIMD Run run_in(const View *view, const Pencil *pencil, Window window) {
-  return (Run){entries_before(view, pencil, (window.low - pencil->low) >> pencil->shift),
-               entries_before(view, pencil, ((window.high - pencil->low) >> pencil->shift) + 1)};
+SIMD Ints entries_before(const Grid *grid, const Pencil *pencil, Ints cell) {
+  cell = simd_ints_min(simd_ints_max(cell, (Ints){0}), (Ints)simd_words((uint32_t)pencil->cells));
+  return (Ints)simd_gather(grid->cell_start.items + pencil->first_cell, (Words)cell);
 }
 
-SIMD Run run_beyond_seam(const View *view, const Pencil *pencil, Window window) {
-  Row begin = entries_before(view, pencil, (window.seam - pencil->low) >> pencil->shift);
-  Row taken = run_in(view, pencil, window).end;
-  return (Run){begin > taken ? begin : taken, entries_before(view, pencil, pencil->cells)};
+SIMD Ints cells_of(const Pencil *pencil, Ints slot) {
+  return (slot - pencil->low) >> pencil->shift;
 }
 
-SIMD Row entries_in(const View *view, const Pencil *pencil) {
-  return entries_before(view, pencil, pencil->cells) - entries_before(view, pencil, 0);
+SIMD void add_runs(Runs *runs, size_t *count, Ints seekers, Ints begin, Ints end, unsigned lanes) {
+  lanes &= simd_ints_below(begin, end);
+  simd_store(runs->seeker + *count, simd_compress((Words)seekers, lanes));
+  simd_store(runs->begin + *count, simd_compress((Words)begin, lanes));
+  simd_store(runs->end + *count, simd_compress((Words)end, lanes));
+  *count += (size_t)__builtin_popcount(lanes);
 }
 
-SIMD Floats squared_distances(const View *view, Row first, const Words centre[3]) {
-  Floats d[3];
-  for (int axis = 0; axis < 3; axis++)
-    d[axis] = simd_signed_to_floats(simd_load(view->at[axis] + first) - centre[axis]) * view->quantum[axis];
-  return simd_dot(d, d);
-}
-
-// One entry, in every lane, while its partners are sought.
-typedef struct {
-  Words centre[3], group;
-  Floats reach;
-  Ints rows_below;
-} Seeker;
-
-SIMD Row *add_partners(const View *view, const Seeker *seeker, Run run, Row *next) {
-  for (Row first = run.begin; first < run.end; first += LANES) {
-    Floats reach = seeker->reach + (Floats)simd_load(view->radius + first);
-    Words rows = simd_load(view->row + first);
-    Ints wanted =
-        (squared_distances(view, first, seeker->centre) <= reach * reach) & ((Ints)rows < seeker->rows_below);
-    if (view->group) wanted &= simd_load(view->group + first) != seeker->group;
-    unsigned bits = simd_bits(wanted & (simd_lanes() < (Ints)simd_words(run.end - first)));
-    simd_store(next, simd_compress(rows, bits));
-    next += __builtin_popcount(bits);
+// The first pencil is the seekers' own.
+SIMD void list_runs(const Grid *grid, const Pencil *pencils, int pencil_count, Row first, Row end_of_own,
+                    Runs *runs) {
+  Ints seekers = (Ints)((Words)simd_lanes() + first);
+  unsigned lanes = simd_first_bits(end_of_own - first);
+  Windows windows = windows_at(&grid->axis[0], simd_load(grid->at[0].items + first));
+  unsigned at_seam = lanes & simd_unequal((Words)windows.seam, (Words){0});
+  size_t count = runs->count;
+  for (const Pencil *pencil = pencils; pencil < pencils + pencil_count; pencil++) {
+    Ints begin = pencil == pencils ? seekers + 1 : entries_before(grid, pencil, cells_of(pencil, windows.low));
+    Ints end = entries_before(grid, pencil, cells_of(pencil, windows.high) + 1);
+    add_runs(runs, &count, seekers, begin, end, lanes);
+    if (!at_seam) continue;
+    begin = simd_ints_max(entries_before(grid, pencil, cells_of(pencil, windows.seam)),
+                          simd_ints_max(end, seekers + 1));
+    end = (Ints)simd_words(grid->cell_start.items[pencil->first_cell + (uint32_t)pencil->cells]);
+    add_runs(runs, &count, seekers, begin, end, at_seam);
   }
-  return next;
+  runs->count = count;
 }
 
-SIMD Run after(Run run, Row entry) {
-  return (Run){run.begin > entry ? run.begin : entry + 1, run.end};
+// Tests the first vector of each run.
+SIMD void test_runs(const Grid *grid, const Runs *runs, float skin, Row owned, bool choosy, Pairs *pairs) {
+  const uint32_t *at[3] = {grid->at[0].items, grid->at[1].items, grid->at[2].items};
+  const uint32_t *groups = grid->group.count ? grid->group.items : NULL;
+  const float *radius = grid->radius.items;
+  const Row *rows = grid->row.items;
+  Floats quantum[3];
+  for (int axis = 0; axis < 3; axis++) quantum[axis] = simd_floats(grid->box->narrow_quantum[axis]);
+  size_t total = pairs->first.count;
+  Row *firsts = pairs->first.items, *seconds = pairs->second.items;
+  for (size_t i = 0, count = runs->count; i < count; i++) {
+    Row seeker = runs->seeker[i], begin = runs->begin[i];
+    Floats d[3], reach = simd_floats(radius[seeker]) + skin + (Floats)simd_load(radius + begin);
+    for (int axis = 0; axis < 3; axis++)
+      d[axis] = simd_signed_to_floats(simd_load(at[axis] + begin) - at[axis][seeker]) * quantum[axis];
+    Words own = simd_words(rows[seeker]), others = simd_load(rows + begin);
+    unsigned lanes = simd_first_bits(runs->end[i] - begin) & simd_below(simd_dot(d, d), reach * reach);
+    if (choosy) lanes &= simd_ints_below(simd_ints_min((Ints)own, (Ints)others), (Ints)simd_words(owned));
+    if (choosy && groups)
+      lanes &= simd_unequal(simd_load(groups + begin), simd_words(groups[seeker] - (groups[seeker] == 0)));
+    simd_store(firsts + total, own);
+    simd_store(seconds + total, simd_compress(others, lanes));
+    total += (size_t)__builtin_popcount(lanes);
+  }
+  pairs->first.count = pairs->second.count = total;
 }
 
-SIMD size_t pair_entry(const View *view, Row entry, const Pencil *around, int count, float skin, Row owned,
-                       Row *firsts, Row *seconds) {
-  Row row = view->row[entry], *next = seconds;
-  uint32_t group = view->group && view->group[entry] ? view->group[entry] : UINT32_MAX;
-  Seeker seeker = {.group = simd_words(group),
-                   .reach = simd_floats(view->radius[entry] + skin),
-                   .rows_below = (Ints)simd_words(row < owned ? INT32_MAX : owned)};
-  for (int axis = 0; axis < 3; axis++) seeker.centre[axis] = simd_words(view->at[axis][entry]);
-  Window window = window_at(&view->x, view->at[0][entry]);
-  for (int i = 0; i < count; i++)
-    next = add_partners(view, &seeker, after(run_in(view, &around[i], window), entry), next);
-  for (int i = 0; window.seam && i < count; i++)
-    next = add_partners(view, &seeker, after(run_beyond_seam(view, &around[i], window), entry), next);
-  size_t added = (size_t)(next - seconds), filled = 0;
-  do simd_store(firsts + filled, simd_words(row));
-  while ((filled += LANES) < added);
-  return added;
+SIMD void shorten_runs(Runs *runs) {
+  size_t kept = 0;
+  for (size_t i = 0; i < runs->count; i += LANES) {
+    Ints begin = (Ints)(simd_load(runs->begin + i) + LANES), end = (Ints)simd_load(runs->end + i);
+    add_runs(runs, &kept, (Ints)simd_load(runs->seeker + i), begin, end, simd_first_bits(runs->count - i));
+  }
+  runs->count = kept;
 }
 
-bool KERNEL(grid_pairs)(const Grid *grid, float skin, Row owned, size_t most, Pairs *pairs) {
-  View view = view_of(grid);
-  size_t total = 0;
-  for (size_t index = 0; index < grid->pencils.count && total <= most; index++) {
-    Pencil own = grid->pencils.items[index], around[9];
-    if (own.cells == 0) continue;
-    uint32_t across = grid->axis[1].slots;
-    int count = pencils_around(grid, (uint32_t)(index % across), (uint32_t)(index / across), index, around);
-    size_t room = 2 * LANES;
-    for (int i = 0; i < count; i++) room += entries_in(&view, &around[i]);
-    Row entry = entries_before(&view, &own, 0), end = entry + entries_in(&view, &own);
-    for (; entry < end && total <= most; entry++) {
-      LIST_RESERVE(pairs->first, total + room);
-      LIST_RESERVE(pairs->second, total + room);
-      total += pair_entry(&view, entry, around, count, skin, owned, pairs->first.items + total,
-                          pairs->second.items + total);
+// Works until fewer than `left` runs are, or there are too many pairs.
+static void work_off(const Grid *grid, Runs *runs, size_t left, PairSearch search, Pairs *pairs) {
+  while (runs->count >= left && pairs->first.count <= search.most) {
+    LIST_RESERVE(pairs->first, pairs->first.count + runs->count * LANES);
+    LIST_RESERVE(pairs->second, pairs->first.count + runs->count * LANES);
+    if (search.has_ghosts || grid->group.count)
+      test_runs(grid, runs, search.skin, search.owned, true, pairs);
+    else
+      test_runs(grid, runs, search.skin, search.owned, false, pairs);
+    shorten_runs(runs);
+  }
+}
+
+bool KERNEL(grid_pairs)(const Grid *grid, PairSearch search, Pairs *pairs) {
+  Runs runs = {0};
+  for (uint32_t index = 0; index < grid->pencils.count; index++) {
+    Pencil pencils[1 + 9];
+    pencils[0] = grid->pencils.items[index];
+    const Row *start = grid->cell_start.items + pencils[0].first_cell;
+    Row end = start[pencils[0].cells];
+    if (start[0] == end) continue;
+    int count = 1 + pencils_after(grid, index, pencils + 1);
+    for (Row first = start[0]; first < end; first += LANES) {
+      list_runs(grid, pencils, count, first, end, &runs);
+      work_off(grid, &runs, RUN_BATCH, search, pairs);
+      if (pairs->first.count > search.most) return false;
     }
   }
-  pairs->first.count = pairs->second.count = total <= most ? total : 0;
-  pairs_pad(pairs);
-  return total <= most;
+  work_off(grid, &runs, 1, search, pairs);
+  return pairs->first.count <= search.most;
 }

@@ -1,5 +1,4 @@
-// Lists of pairs of rows. A list that was made with a skin holds every contact until some agent has drifted
-// by half of it.
+// Lists of pairs of rows, and how far rows have come since one was made.
 #pragma once
 
 #include "base/kernel.h"
@@ -11,9 +10,15 @@ typedef struct {
   RowList first, second;
 } Pairs;
 
+// The four words of the places that rows had, from row `first` on.
 typedef struct {
-  float distance; // the farthest that any surface has come
-  float largest_radius;
+  uint32_t *word[4];
+  Row first;
+} Anchors;
+
+// The largest over some rows.
+typedef struct {
+  float moved_squared, grown, largest_radius;
 } Drift;
 
 static inline void pairs_add(Pairs *pairs, Row first, Row second) {
@@ -32,6 +37,10 @@ static inline void pairs_free(Pairs *pairs) {
   free(pairs->second.items);
 }
 
-// Both lists are padded.
-KERNEL_DECLARE(void, pairs_touching, const Pairs *near, const Place *places, const Box *box, Pairs *touching);
-KERNEL_DECLARE(Drift, pairs_drift, const Place *places, const Place *anchors, Row count, const Box *box);
+// Adds those of the pairs from `first` up to `end` that touch. Both lists are padded.
+KERNEL_DECLARE(void, pairs_touching, const Pairs *near, size_t first, size_t end, const Place *places,
+               const Box *box, Pairs *touching);
+KERNEL_DECLARE(void, anchors_drop, const Anchors *anchors, const Place *places, Row end);
+// Takes the rows from `first` up to `end` into `drift`.
+KERNEL_DECLARE(void, anchors_drift, const Anchors *anchors, const Place *places, Row first, Row end,
+               const Box *box, Drift *drift);

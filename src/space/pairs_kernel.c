@@ -1,21 +1,21 @@
 #include "base/simd.h"
 #include "space/pairs.h"
 
-void KERNEL(pairs_touching)(const Pairs *near, const Place *places, const Box *box, Pairs *touching) {
+void KERNEL(pairs_touching)(const Pairs *near, size_t first, size_t end, const Place *places, const Box *box,
+                            Pairs *touching) {
   const Row *firsts = near->first.items, *seconds = near->second.items;
-  size_t count = near->first.count, kept = 0;
-  LIST_RESERVE(touching->first, count + LANES);
-  LIST_RESERVE(touching->second, count + LANES);
+  size_t kept = touching->first.count;
+  LIST_RESERVE(touching->first, kept + (end - first) + LANES);
+  LIST_RESERVE(touching->second, kept + (end - first) + LANES);
   Row *kept_firsts = touching->first.items, *kept_seconds = touching->second.items;
   Floats quantum[3];
   for (int axis = 0; axis < 3; axis++) quantum[axis] = simd_floats(box->narrow_quantum[axis]);
-  for (size_t i = 0; i < count; i += LANES) {
+  for (size_t i = first; i < end; i += LANES) {
     Quads a = simd_gather_quads(places, firsts + i), b = simd_gather_quads(places, seconds + i);
     Floats d[3], reach = (Floats)a.at[3] + (Floats)b.at[3];
     for (int axis = 0; axis < 3; axis++)
       d[axis] = simd_signed_to_floats(b.at[axis] - a.at[axis]) * quantum[axis];
-    unsigned bits = simd_bits(simd_dot(d, d) < reach * reach);
-    if (count - i < LANES) bits &= (1U << (count - i)) - 1;
+    unsigned bits = simd_below(simd_dot(d, d), reach * reach) & simd_first_bits(end - i);
     simd_store(kept_firsts + kept, simd_compress(simd_load(firsts + i), bits));
     simd_store(kept_seconds + kept, simd_compress(simd_load(seconds + i), bits));
     kept += (size_t)__builtin_popcount(bits);
@@ -24,18 +24,32 @@ void KERNEL(pairs_touching)(const Pairs *near, const Place *places, const Box *b
   pairs_pad(touching);
 }
 
-SIMD float largest_lane(Floats values) {
-  float largest = values[0];
-  for (int i = 1; i < LANES; i++) largest = values[i] > largest ? values[i] : largest;
-  return largest;
+void KERNEL(anchors_drop)(const Anchors *anchors, const Place *places, Row end) {
+  for (Row row = anchors->first; row < end; row += LANES) {
+    Quads place = simd_load_quads(places + row);
+    for (int part = 0; part < 4; part++)
+      simd_store(anchors->word[part] + (row - anchors->first), place.at[part]);
+  }
 }
 
-Drift KERNEL(pairs_drift)(const Place *places, const Place *anchors, Row count, const Box *box) {
+SIMD void take_largest(float *largest, Floats values) {
+  // Floats that are not negative are in the order of their bits, and those the compiler can reduce.
+  int32_t bits[LANES], most;
+  memcpy(bits, &values, sizeof bits);
+  memcpy(&most, largest, sizeof most);
+  for (int i = 0; i < LANES; i++) most = bits[i] > most ? bits[i] : most;
+  memcpy(largest, &most, sizeof most);
+}
+
+void KERNEL(anchors_drift)(const Anchors *anchors, const Place *places, Row first, Row end, const Box *box,
+                           Drift *drift) {
   Floats moved = {0}, grown = {0}, radius = {0}, quantum[3];
   for (int axis = 0; axis < 3; axis++) quantum[axis] = simd_floats(box->narrow_quantum[axis]);
-  for (Row row = 0; row < count; row += LANES) {
-    Quads now = simd_load_quads(places + row), then = simd_load_quads(anchors + row);
-    Ints present = simd_first(count - row);
+  for (Row row = first; row < end; row += LANES) {
+    Quads now = simd_load_quads(places + row), then;
+    for (int part = 0; part < 4; part++)
+      then.at[part] = simd_load(anchors->word[part] + (row - anchors->first));
+    Ints present = simd_first(end - row);
     Floats d[3];
     for (int axis = 0; axis < 3; axis++)
       d[axis] = simd_signed_to_floats(now.at[axis] - then.at[axis]) * quantum[axis];
@@ -43,5 +57,7 @@ Drift KERNEL(pairs_drift)(const Place *places, const Place *anchors, Row count, 
     grown = simd_max(simd_keep(present, (Floats)now.at[3] - (Floats)then.at[3]), grown);
     radius = simd_max(simd_keep(present, (Floats)now.at[3]), radius);
   }
-  return (Drift){sqrtf(largest_lane(moved)) + largest_lane(grown), largest_lane(radius)};
+  take_largest(&drift->moved_squared, moved);
+  take_largest(&drift->grown, grown);
+  take_largest(&drift->largest_radius, radius);
 }

@@ -3,15 +3,17 @@
 
 #include "partition/halo.h"
 #include "partition/ids.h"
-#include "space/grid.h"
 #include "space/journal.h"
+#include "space/pair_list.h"
+#include "space/rota.h"
+#include "space/skin.h"
 
-// What a step has done to an agent, beyond moving it.
-enum {
-  FATE_REMOVED = 1,
-  FATE_LEAVES = 2,   // it no longer fits in its body
-  FATE_REWEIGHED = 4 // its mass has changed
-};
+// Whoever moves the bodies. It may leave members' places and velocities behind until they are asked for.
+typedef struct {
+  void *context;
+  // Brings up to date the body that holds this owned agent or, given ROW_NONE, every body.
+  void (*catch_up)(void *context, Row member);
+} Carrier;
 
 // A world must not be moved.
 typedef struct {
@@ -24,6 +26,7 @@ typedef struct {
   // Agents were made, removed, attached or released since the world was last settled. One rank's word is
   // enough.
   bool disturbed;
+  Carrier carrier;
   Journal births, removals; // filled if the model keeps a log
 
   // The rest holds while the world is settled.
@@ -35,16 +38,19 @@ typedef struct {
       rebuilds; // counted so that what is derived from places, or from rows, knows when it is stale
   double settling_seconds;
   float largest_radius;
-  Pairs contacts; // with an owned agent in each, and none between agents that one body holds
+  // With an owned agent in each, and none between agents that one body holds. See world_find_contacts().
+  Pairs contacts;
+  size_t pairs_tested;
+  Rota rota;
 
   bool has_contacts, has_pair_list;
   double sensing_reach, skin;
-  double widest_skin;                // whose pair list has fitted in memory
-  uint32_t anchored_at, brief_lists; // the step of the last rebuild, and how many in a row lasted one step
-  LIST(Place) anchors;               // every row's place at the last rebuild
-  LIST(uint32_t) groups;             // for each row, a number for the body that holds it, or 0
-  Grid grid;                         // of the anchors
-  Pairs near;
+  double widest_skin; // whose pair list has fitted in memory
+  SkinChoice skin_choice;
+  PairList pair_list;
+  Drift drift;          // of the rows in the rota's stretches, since the last rebuild
+  double carried;       // at least as far as a body has taken any member since
+  Row held_when_sorted; // owned agents
 } World;
 
 void world_init(World *world, const Model *model, Comm *comm);
@@ -57,8 +63,23 @@ void world_share_out(World *world);
 // Collective. Shares it out again if the work has become too uneven. Rows must be as they were when settled.
 void world_rebalance(World *world);
 // Collective. Drops removed agents, takes the others to their ranks if need be, names the newborn, and brings
-// ghosts and contacts up to date. False on every rank if `error` holds a failure on any.
+// ghosts up to date. False on every rank if `error` holds a failure on any.
 bool world_settle(World *world, Error *error);
+
+// Not collective. Settling leaves the contacts to be found, so that forces can be taken while the agents are
+// in the cache. This tests up to `pairs` more pairs, and returns whether any are left.
+bool world_find_some_contacts(World *world, size_t pairs);
+static inline const Pairs *world_find_contacts(World *world) {
+  world_find_some_contacts(world, SIZE_MAX);
+  return &world->contacts;
+}
+// Call after moving these rows of the rota.
+void world_note_drift(World *world, Row first, Row end);
+// Call before reading the place or velocity of this member or its fellows or, given ROW_NONE, of any member.
+// Those of ghosts, and of members that are in contact with an outsider, are always up to date.
+static inline void world_catch_up(const World *world, Row member) {
+  if (world->carrier.catch_up) world->carrier.catch_up(world->carrier.context, member);
+}
 
 // Adds the agents that touch this one and are held by the same body.
 void world_fellows(const World *world, Row row, RowList *found);

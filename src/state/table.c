@@ -71,10 +71,12 @@ void table_copy_row(Table *table, Row to, Row from) {
   memmove(column->data + to * column->size, column->data + from * column->size, column->size);
 }
 
-static void follow_parents(Table *child, const Row *new_row) {
+// `new_row` is for the parents from `first` on. The others have not moved.
+static void follow_parents(Table *child, Row first, const Row *new_row) {
   RowList orphans = {0};
   for (Row row = 0; row < child->owned; row++) {
-    child->parent_row[row] = new_row[child->parent_row[row]];
+    if (child->parent_row[row] < first) continue;
+    child->parent_row[row] = new_row[child->parent_row[row] - first];
     if (child->parent_row[row] == ROW_NONE) LIST_PUSH(orphans, row);
   }
   table_remove(child, orphans.items, orphans.count);
@@ -86,9 +88,10 @@ static bool has_children(const Table *table) {
 }
 
 void table_remove(Table *table, const Row *rows, size_t count) {
-  Row *new_row = count > 0 && has_children(table) ? NEW(Row, table->owned) : NULL;
-  for (Row row = 0; new_row && row < table->owned; row++) new_row[row] = row;
-  for (size_t i = 0; new_row && i < count; i++) new_row[rows[i]] = ROW_NONE;
+  Row first = count > 0 ? rows[0] : table->owned, span = table->owned - first;
+  Row *new_row = count > 0 && has_children(table) ? memory_resize(NULL, span, sizeof(Row)) : NULL;
+  for (Row i = 0; new_row && i < span; i++) new_row[i] = first + i;
+  for (size_t i = 0; new_row && i < count; i++) new_row[rows[i] - first] = ROW_NONE;
   for (size_t hole = 0, end = count; hole < end;) {
     Row last = --table->owned;
     if (rows[end - 1] == last) {
@@ -96,28 +99,39 @@ void table_remove(Table *table, const Row *rows, size_t count) {
       continue;
     }
     table_copy_row(table, rows[hole], last);
-    if (new_row) new_row[last] = rows[hole];
+    if (new_row) new_row[last - first] = rows[hole];
     hole++;
   }
   table->count = table->owned;
-  if (new_row) follow_parents(table->child, new_row);
+  if (new_row) follow_parents(table->child, first, new_row);
   free(new_row);
 }
 
-void table_reorder(Table *table, const Row *order) {
-  size_t widest = sizeof(Row);
+// Reading is cheaper than gathering, and the columns of members are all zeros until there are some.
+static bool is_even(const char *items, size_t count, size_t size) {
+  return count == 0 || memcmp(items, items + size, (count - 1) * size) == 0;
+}
+
+void table_reorder_from(Table *table, Row first, const Row *order) {
+  size_t widest = sizeof(Row), count = table->owned - first;
   FOR_COLUMNS(column, table) widest = column->size > widest ? column->size : widest;
-  void *scratch = memory_resize(NULL, table->owned, widest);
+  void *scratch = memory_resize(NULL, count, widest);
   FOR_COLUMNS(column, table) {
-    rows_gather(scratch, column->size, column->data, column->size, order, table->owned);
-    memcpy(column->data, scratch, table->owned * column->size);
+    char *items = column->data + first * column->size;
+    if (is_even(items, count, column->size)) continue;
+    rows_gather(scratch, column->size, column->data, column->size, order, count);
+    memcpy(items, scratch, count * column->size);
   }
   if (has_children(table)) {
     Row *new_row = scratch;
-    for (Row row = 0; row < table->owned; row++) new_row[order[row]] = row;
-    follow_parents(table->child, new_row);
+    for (Row i = 0; i < count; i++) new_row[order[i] - first] = first + i;
+    follow_parents(table->child, first, new_row);
   }
   free(scratch);
+}
+
+void table_reorder(Table *table, const Row *order) {
+  table_reorder_from(table, 0, order);
 }
 
 static inline __attribute__((always_inline)) void copy_items(char *target, size_t stride, const char *source,
@@ -134,6 +148,7 @@ static void copy_strided(char *target, size_t stride, const char *source, size_t
   case 1: copy_items(target, stride, source, source_stride, 1, rows, count); break;
   case 4: copy_items(target, stride, source, source_stride, 4, rows, count); break;
   case 8: copy_items(target, stride, source, source_stride, 8, rows, count); break;
+  case 12: copy_items(target, stride, source, source_stride, 12, rows, count); break;
   case 16: copy_items(target, stride, source, source_stride, 16, rows, count); break;
   default: copy_items(target, stride, source, source_stride, size, rows, count);
   }

@@ -73,6 +73,8 @@ void table_copy_row(Table *table, Row to, Row from);
 void table_remove(Table *table, const Row *rows, size_t count);
 // Row i becomes what row order[i] was. There must be no ghosts.
 void table_reorder(Table *table, const Row *order);
+// The same for the rows from `first` on: row first + i becomes what row order[i] was.
+void table_reorder_from(Table *table, Row first, const Row *order);
 
 // Records hold, packed, the columns that have all of `flags`.
 size_t table_record_size(const Table *table, unsigned flags);

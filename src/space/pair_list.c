@@ -1,0 +1,96 @@
+#include "space/pair_list.h"
+
+#include "space/near.h"
+
+enum { SPARE_PAIRS = 1 << 24 };
+
+void pair_list_free(PairList *list) {
+  pairs_free(&list->near);
+  resting_free(&list->resting);
+  grid_free(&list->grid);
+  free(list->anchor_words.items);
+  free(list->groups.items);
+  map_free(&list->resting_group_of);
+}
+
+// Bodies that have no resting members get the numbers after those that have.
+static void number_groups(PairList *list, const Agents *agents, Row first, Row end, Map *fresh) {
+  LIST_RESIZE(list->groups, end);
+  uint32_t taken = (uint32_t)list->resting_group_of.count, group = 0;
+  uint64_t body = 0;
+  for (Row row = first; row < end; row++) {
+    if (agents->held[row] && agents->body[row] != body) {
+      group = map_find(&list->resting_group_of, body = agents->body[row]);
+      if (group == MAP_ABSENT) group = map_add(fresh, body, taken + (uint32_t)fresh->count + 1);
+    }
+    list->groups.items[row] = agents->held[row] ? group : 0;
+  }
+}
+
+void pair_list_rest(PairList *list, const Agents *agents, Row count, double width) {
+  Map group_of = {0};
+  map_free(&list->resting_group_of);
+  resting_free(&list->resting);
+  if (count == 0) return;
+  number_groups(list, agents, 0, count, &group_of);
+  list->resting_group_of = group_of;
+  resting_settle(&list->resting, agents, list->groups.items, count, width);
+}
+
+bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach, double skin) {
+  const Table *table = &agents->table;
+  Pairs *near = &list->near;
+  Map fresh = {0};
+  if (any_held) number_groups(list, agents, list->resting.count, table->count, &fresh);
+  map_free(&fresh);
+  GridInput input = {.places = agents->place,
+                     .groups = any_held ? list->groups.items : NULL,
+                     .first = list->resting.count,
+                     .count = table->count - list->resting.count};
+  double width = (contact_reach + skin) * PAIR_LIST_SLACK;
+  grid_build(&list->grid, agents->box, input, width);
+  PairSearch search = {.skin = (float)(width - contact_reach),
+                       .owned = table->owned,
+                       .has_ghosts = table->count > table->owned,
+                       .most = (size_t)MOST_PAIRS_PER_AGENT * table->count + SPARE_PAIRS};
+  near->first.count = near->second.count = 0;
+  bool fits = KERNEL_CALL(grid_pairs, &list->grid, search, near);
+  if (fits)
+    resting_add_pairs(&list->resting, agents, input.groups, search.skin, near);
+  else
+    near->first.count = near->second.count = 0;
+  pairs_pad(near);
+  return fits;
+}
+
+void pair_list_anchor(PairList *list, const Agents *agents, bool any_held) {
+  Anchors *anchors = &list->anchors;
+  Grid *grid = &list->grid;
+  anchors->first = list->resting.count;
+  size_t padded = (size_t)(agents->table.owned - anchors->first) + MOST_LANES;
+  // Only members look in the grid again. Without them, its memory serves.
+  bool borrows = !any_held && grid->radius.capacity >= padded;
+  if (!borrows) LIST_RESERVE(list->anchor_words, 4 * padded);
+  void *spare[] = {grid->at[0].items, grid->at[1].items, grid->at[2].items, grid->radius.items};
+  for (size_t part = 0; part < 4; part++)
+    anchors->word[part] = borrows ? spare[part] : list->anchor_words.items + part * padded;
+  KERNEL_CALL(anchors_drop, anchors, agents->place, agents->table.owned);
+}
+
+void pair_list_fellows(const PairList *list, const Agents *agents, Row row, double reach, RowList *found) {
+  const Anchors *anchors = &list->anchors;
+  size_t kept = found->count;
+  Place place = agents->place[row], then = place;
+  for (int axis = 0; axis < 3 && row >= anchors->first; axis++)
+    then.at[axis] = anchors->word[axis][row - anchors->first];
+  float width = (float)(reach * PAIR_LIST_SLACK);
+  KERNEL_CALL(grid_near, &list->grid, then, width, row, found);
+  if (list->groups.items[row] <= list->resting_group_of.count)
+    KERNEL_CALL(grid_near, &list->resting.grid, place, width, row, found);
+  for (size_t i = kept; i < found->count; i++) {
+    Row other = found->items[kept] = found->items[i];
+    kept += list->groups.items[other] == list->groups.items[row] &&
+            box_touching(agents->box, place, agents->place[other]);
+  }
+  found->count = kept;
+}

@@ -1,0 +1,32 @@
+// Who may touch whom: the pairs whose surfaces were within a skin when the list was made. It holds every
+// contact until some agent has drifted by half the skin. No pair is of two agents that one body holds.
+#pragma once
+
+#include "space/resting.h"
+
+// All zeros is an empty list.
+typedef struct {
+  Pairs near;
+  Resting resting;
+  Grid grid; // of the others, if any is held
+  Anchors anchors;
+  LIST(uint32_t) anchor_words;
+  LIST(uint32_t) groups; // for each row, a number for the body that holds it, or 0
+  Map resting_group_of;
+} PairList;
+
+enum { MOST_PAIRS_PER_AGENT = 500 };
+
+void pair_list_free(PairList *list);
+// The first `count` rows, which are members of pinned bodies, become the resting ones.
+void pair_list_rest(PairList *list, const Agents *agents, Row count, double width);
+// Lists the pairs, given how far apart two agents can touch. False if there are too many.
+bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach, double skin);
+// Notes where the owned agents are, to tell their drift from.
+void pair_list_anchor(PairList *list, const Agents *agents, bool any_held);
+// Adds the agents that touch this owned one and are held by the same body. No centre of one was farther
+// than `reach` from its own when the list was made.
+void pair_list_fellows(const PairList *list, const Agents *agents, Row row, double reach, RowList *found);
+
+// Distances are compared in single precision, so lists reach this much further.
+#define PAIR_LIST_SLACK (1 + 1e-4)

@@ -1,0 +1,30 @@
+// The members of pinned bodies, kept at the front of the table and in a grid of their own. While none of them
+// changes, a rebuild passes them by.
+#pragma once
+
+#include "partition/territory.h"
+#include "space/agents.h"
+#include "space/grid.h"
+
+// All zeros has none.
+typedef struct {
+  Row count;
+  bool regrouped; // one of them has joined another body
+  float largest_radius;
+  double width, halo_reach; // the most that the grid and the border are good for
+  Grid grid;
+  Pairs contacts;  // between those of different bodies
+  Shipment border; // their copies for other ranks
+  // A bit for the hash of each cube that is within `width` of one of them.
+  LIST(uint64_t) vicinity;
+  int cube_bits[3];
+} Resting;
+
+void resting_free(Resting *resting);
+// The first `count` rows become the resting ones. `groups` has a number for each one's body.
+void resting_settle(Resting *resting, const Agents *agents, const uint32_t *groups, Row count, double width);
+// Whether they are all still held by the same pinned bodies. `fates` is by row.
+bool resting_is_intact(const Resting *resting, const Agents *agents, const uint8_t *fates);
+// Adds the pairs within `skin` that have a resting agent, other than those within one group.
+void resting_add_pairs(const Resting *resting, const Agents *agents, const uint32_t *groups, float skin,
+                       Pairs *pairs);
