@@ -46,13 +46,14 @@ libholon_a_SOURCES += \
   src/formats/numeral.c \
   src/formats/reader.c \
   src/formats/stl.c \
+  src/geometry/batch.c \
   src/geometry/caps.c \
   src/geometry/facet.c \
   src/geometry/marching.c \
   src/geometry/mesh.c \
   src/geometry/region.c \
   src/geometry/route.c \
-  src/geometry/shapes.c \
+  src/geometry/slab.c \
   src/geometry/surface.c \
   src/geometry/tree.c \
   src/geometry/voxels.c \
@@ -106,10 +107,13 @@ libholon_a_SOURCES += \
   src/state/table.c
 
 kernel_sources += \
+  src/geometry/estimates_kernel.c \
+  src/geometry/headings_kernel.c \
   src/motion/integrator_kernel.c \
   src/motion/loads_kernel.c \
   src/rules/lanes_kernel.c \
   src/space/grid_kernel.c \
+  src/space/moves_kernel.c \
   src/space/pairs_kernel.c
 
 noinst_HEADERS += \
@@ -156,14 +160,19 @@ noinst_HEADERS += \
   src/formats/numeral.h \
   src/formats/reader.h \
   src/formats/stl.h \
+  src/geometry/batch.h \
   src/geometry/bounds.h \
   src/geometry/caps.h \
+  src/geometry/estimates.h \
   src/geometry/facet.h \
+  src/geometry/headings.h \
   src/geometry/marching.h \
   src/geometry/mesh.h \
+  src/geometry/points.h \
   src/geometry/region.h \
   src/geometry/route.h \
   src/geometry/shapes.h \
+  src/geometry/slab.h \
   src/geometry/surface.h \
   src/geometry/tree.h \
   src/geometry/voxels.h \
@@ -197,6 +206,7 @@ noinst_HEADERS += \
   src/space/agents.h \
   src/space/grid.h \
   src/space/journal.h \
+  src/space/moves.h \
   src/space/neighbours.h \
   src/space/pairs.h \
   src/space/walls.h \

@@ -112,10 +112,13 @@ __attribute__((noinline)) static double mesh_search(const Mesh *mesh, const Voxe
 double mesh_distance(const Mesh *mesh, const Vec *point, double limit, Vec *outward) {
   Voxel voxel;
   if (!voxels_locate(&mesh->voxels, point, &voxel)) return mesh_search(mesh, NULL, point, limit, outward);
-  uint8_t summary = mesh->voxels.summaries[voxel.index];
-  double clearance = (summary & VOXEL_CLEARANCE) * mesh->voxels.quantum;
-  if (clearance > limit) return summary & VOXEL_INSIDE ? -clearance : clearance;
-  return mesh_search(mesh, &voxel, point, limit, outward);
+  return fabs(voxel.estimate) > limit ? voxel.estimate : mesh_search(mesh, &voxel, point, limit, outward);
+}
+
+double mesh_estimate(const Mesh *mesh, const Vec *point) {
+  Voxel voxel;
+  return voxels_locate(&mesh->voxels, point, &voxel) ? voxel.estimate
+                                                     : sqrt(bounds_gap_squared(&mesh->tree.bounds, *point));
 }
 
 static void write_grouped(size_t count, char *text, size_t size) {

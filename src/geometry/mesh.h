@@ -14,4 +14,5 @@ Mesh *mesh_load(const char *path, double scale, Vec shift, Error *error);
 void mesh_free(Mesh *mesh);
 double mesh_distance(const Mesh *mesh, const Vec *point, double limit, Vec *outward);
 bool mesh_contains(const Mesh *mesh, const Vec *point);
+double mesh_estimate(const Mesh *mesh, const Vec *point);
 void mesh_describe(const Mesh *mesh, char *text, size_t size);

@@ -2,8 +2,8 @@
 
 #include "base/maths.h"
 #include "base/memory.h"
+#include "geometry/estimates.h"
 #include "geometry/mesh.h"
-#include "geometry/shapes.h"
 
 #include <stdio.h>
 
@@ -111,6 +111,39 @@ double region_distance(const Region *region, Vec point, double limit, Vec *outwa
 bool region_contains(const Region *region, Vec point) {
   if (region->kind == KIND_MESH) return mesh_contains(region->mesh, &point);
   return region_distance(region, point, 0, NULL) < 0;
+}
+
+double region_estimate(const Region *region, Vec point) {
+  if (region->kind == KIND_MESH) return mesh_estimate(region->mesh, &point);
+  if (region->kind != KIND_COMBINATION) return region_distance(region, point, 0, NULL);
+  const Combination *parts = &region->combination;
+  double first = region_estimate(parts->first, point), second = region_estimate(parts->second, point);
+  if (parts->operation == REGION_UNION) return lesser_of(first, second);
+  return greater_of(first, parts->operation == REGION_DIFFERENCE ? -second : second);
+}
+
+static void combination_estimate(const Combination *parts, const Points *points, const double *limits,
+                                 double *estimates) {
+  double sign = parts->operation == REGION_UNION ? -1 : 1, others[POINTS_BATCH];
+  region_estimate_batch(parts->first, points, limits, estimates);
+  if (KERNEL_CALL(estimates_all_beyond, estimates, sign, limits, points->count)) return;
+  region_estimate_batch(parts->second, points, limits, others);
+  KERNEL_CALL(estimates_merge, estimates, sign, others, parts->operation == REGION_DIFFERENCE ? -1 : 1,
+              points->count);
+}
+
+void region_estimate_batch(const Region *region, const Points *points, const double *limits,
+                           double *estimates) {
+  static const double zeros[POINTS_BATCH] = {0};
+  Points flat = *points;
+  if (region->dimensions == 2) flat.at[2] = zeros;
+  switch (region->kind) {
+  case KIND_MESH: KERNEL_CALL(estimates_of_voxels, &region->mesh->voxels, &flat, estimates); break;
+  case KIND_BALL: KERNEL_CALL(estimates_of_ball, &region->ball, &flat, estimates); break;
+  case KIND_BOX: KERNEL_CALL(estimates_of_box, &region->bounds, region->dimensions, &flat, estimates); break;
+  case KIND_CYLINDER: KERNEL_CALL(estimates_of_cylinder, &region->cylinder, &flat, estimates); break;
+  case KIND_COMBINATION: combination_estimate(&region->combination, points, limits, estimates); break;
+  }
 }
 
 int region_dimensions(const Region *region) {

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "geometry/bounds.h"
+#include "geometry/points.h"
 
 #include <stddef.h>
 
@@ -32,6 +33,14 @@ void region_free(Region *region);
 double region_distance(const Region *region, Vec point, double limit, Vec *outward);
 // Whether the distance is negative.
 bool region_contains(const Region *region, Vec point);
+
+// Something between 0 and the distance, found without a search. Exact for primitives. For a mesh it is nearly
+// so by a smooth wall, and levels off at a share of the solid's thickness.
+double region_estimate(const Region *region, Vec point);
+// Such estimates for up to POINTS_BATCH points. No work is spent on improving one whose size is beyond that
+// of its limit.
+void region_estimate_batch(const Region *region, const Points *points, const double *limits,
+                           double *estimates);
 
 int region_dimensions(const Region *region);
 Bounds region_bounds(const Region *region);

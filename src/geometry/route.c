@@ -1,6 +1,7 @@
 #include "geometry/route.h"
 
 #include "base/memory.h"
+#include "geometry/headings.h"
 #include "geometry/marching.h"
 
 // The front is slower in a layer along the wall, so that ways keep clear of the inside of a bend. The layer
@@ -11,14 +12,8 @@ static const double GOAL_REACH = 1.75;
 // Nodes beyond the wall count for little, because the wall may be thin and have another way behind it.
 static const float OUTER_WEIGHT = 0.125f;
 
-// Four lanes, to be blended in one instruction.
-typedef float Heading __attribute__((vector_size(16)));
-
 struct Route {
-  WayLayout layout;
-  double inverse_spacing;
-  Vec last;          // the highest node's place in the grid
-  Heading *headings; // for each node
+  Headings headings;
 };
 
 // Within the goal, times fall on towards its middle, so that agents do not stop at its edge.
@@ -53,27 +48,24 @@ static float *create_delays(const WayGrid *grid) {
 
 // Hands headings on from the nodes of one layer to the next. Layer 1 is what the front reached.
 static void route_extend(Route *route, const WayGrid *grid, uint8_t *layers, uint8_t layer) {
-  for (size_t node = 0; node < route->layout.total; node++) {
-    for (int link = 0; layers[node] == layer && link < 2 * route->layout.dimensions; link++) {
-      size_t next = way_neighbour(&route->layout, node, link / 2, link % 2);
+  for (size_t node = 0; node < grid->layout.total; node++) {
+    for (int link = 0; layers[node] == layer && link < 2 * grid->layout.dimensions; link++) {
+      size_t next = way_neighbour(&grid->layout, node, link / 2, link % 2);
       if (grid->clearances[next] >= 1 || (layers[next] > 0 && layers[next] <= layer)) continue;
       layers[next] = (uint8_t)(layer + 1);
-      route->headings[next] += route->headings[node] * OUTER_WEIGHT;
+      route->headings.at[next] += route->headings.at[node] * OUTER_WEIGHT;
     }
   }
 }
 
 static Route *route_from_times(const WayGrid *grid, const double *times) {
-  const size_t *counts = grid->layout.counts;
   Route *route = NEW(Route, 1);
-  *route = (Route){grid->layout, 1 / grid->layout.spacing,
-                   vec((double)counts[0] - 1, (double)counts[1] - 1, (double)counts[2] - 1),
-                   NEW(Heading, grid->layout.total)};
+  route->headings = (Headings){grid->layout, NEW(Heading, grid->layout.total)};
   uint8_t *layers = NEW(uint8_t, grid->layout.total);
   for (size_t node = 0; node < grid->layout.total; node++) {
     if (isinf(times[node])) continue;
     Vec upwind = marching_upwind(grid, times, node);
-    route->headings[node] = (Heading){(float)upwind.x, (float)upwind.y, (float)upwind.z, 0};
+    route->headings.at[node] = (Heading){(float)upwind.x, (float)upwind.y, (float)upwind.z, 0};
     layers[node] = 1;
   }
   for (int layer = 1; layer < WAY_GRID_MARGIN; layer++) route_extend(route, grid, layers, (uint8_t)layer);
@@ -97,32 +89,23 @@ Route *route_create(const Region *through, const Region *goal) {
 }
 
 void route_free(Route *route) {
-  if (route) free(route->headings);
+  if (route) free(route->headings.at);
   free(route);
 }
 
-static Heading blend(Heading a, Heading b, double share) {
-  return a + (b - a) * (float)share;
-}
-
-static inline Heading blend_square(const Heading *corner, size_t row, double x, double y) {
-  return blend(blend(corner[0], corner[1], x), blend(corner[row], corner[row + 1], x), y);
+void route_directions(const Route *route, const Points *points, double *const directions[3]) {
+  for (size_t first = 0; first < points->count; first += POINTS_BATCH) {
+    Points batch = points_batch(points, first);
+    double *const out[] = {directions[0] + first, directions[1] + first, directions[2] + first};
+    KERNEL_CALL(headings_blend, &route->headings, &batch, out);
+  }
 }
 
 Vec route_direction(const Route *route, Vec point) {
-  const size_t *strides = route->layout.strides;
-  bool is_flat = route->layout.dimensions == 2;
-  Vec place = vec_scale(vec_sub(point, route->layout.low), route->inverse_spacing);
-  if (!(place.x >= 0 && place.x < route->last.x && place.y >= 0 && place.y < route->last.y))
-    return vec(0, 0, 0);
-  if (!is_flat && !(place.z >= 0 && place.z < route->last.z)) return vec(0, 0, 0);
-  int x = (int)place.x, y = (int)place.y, z = is_flat ? 0 : (int)place.z;
-  const Heading *corner = route->headings + (size_t)x + (size_t)y * strides[1] + (size_t)z * strides[2];
-  Heading heading = blend_square(corner, strides[1], place.x - x, place.y - y);
-  if (!is_flat)
-    heading =
-        blend(heading, blend_square(corner + strides[2], strides[1], place.x - x, place.y - y), place.z - z);
-  return vec_unit(vec(heading[0], heading[1], heading[2]));
+  Vec direction;
+  route_directions(route, &(Points){{&point.x, &point.y, &point.z}, 1},
+                   (double *const[]){&direction.x, &direction.y, &direction.z});
+  return direction;
 }
 
 // Prefers a node with room around it, since one in a crevice may be cut off from the rest. Returns the number

@@ -13,8 +13,10 @@ Route *route_create(const Region *through, const Region *goal);
 // Accepts NULL.
 void route_free(Route *route);
 // The unit direction to take at `point`, varying smoothly and defined right up to the wall. Zero where there
-// is no way to the goal. Cheap enough to ask for every agent in every step.
+// is no way to the goal.
 Vec route_direction(const Route *route, Vec point);
+// The same for many points, at a few nanoseconds each.
+void route_directions(const Route *route, const Points *points, double *const directions[3]);
 
 // The point inside `through` whose shortest way from `start` is longest: the far end of a vessel. A start
 // outside the region counts as the nearest point inside.

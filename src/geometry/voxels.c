@@ -8,6 +8,7 @@ enum {
   MIN_LISTS = 10000,
   MAX_LISTS = 300000,
   MAX_LIST_LENGTH = 64, // beyond which the tree is as quick
+  CLEARANCES = 128,     // that shared records tell apart, on each side
 };
 
 // How far from the surface lists are kept, as shares of the radius of a tube with the same volume and area.
@@ -27,6 +28,7 @@ typedef struct {
   Voxels *voxels;
   const Tree *tree;
   double radius, slack;
+  double quantum; // of the shared records' clearances
   LIST(uint32_t) stack;
   Vec *offsets; // scratch: to a block's centre, from each of its parent's facets
 } Builder;
@@ -48,18 +50,17 @@ static bool follow_side(const Tree *tree, const uint32_t *facets, size_t count, 
 }
 
 bool voxels_contains(const Voxels *voxels, const Tree *tree, const Voxel *voxel, const Vec *point) {
-  uint8_t summary = voxels->summaries[voxel->index];
-  if (summary & VOXEL_CLEARANCE) return summary & VOXEL_INSIDE;
-  uint32_t start = voxels->list_starts[voxel->index];
+  if (voxel->estimate != 0) return voxel->estimate < 0;
+  uint32_t start = voxel->record->list_start;
   if (start == 0) return tree_contains(tree, *point);
   const uint32_t *list = voxels->lists.items + start;
-  return follow_side(tree, list + 1, list[0], voxels_centre(voxels, voxel->at, 1), summary & VOXEL_INSIDE,
+  return follow_side(tree, list + 1, list[0], voxels_centre(voxels, voxel->at, 1), voxel->record->is_inside,
                      point);
 }
 
 void voxels_find_nearest(const Voxels *voxels, const Tree *tree, const Voxel *voxel, const Vec *point,
                          Nearest *nearest) {
-  uint32_t start = voxels->list_starts[voxel->index];
+  uint32_t start = voxel->record->list_start;
   if (start == 0) tree_find_nearest(tree, point, nearest);
   const uint32_t *list = voxels->lists.items + start;
   Nearest best = *nearest;
@@ -76,8 +77,7 @@ static double block_half_side(const Builder *builder, const Block *block) {
 }
 
 static double builder_reach(const Builder *builder, const Block *block) {
-  return greater_of(builder->radius * (block->is_inside ? INNER_REACH : OUTER_REACH),
-                    builder->voxels->quantum);
+  return greater_of(builder->radius * (block->is_inside ? INNER_REACH : OUTER_REACH), builder->quantum);
 }
 
 // Fills in the offsets, and returns which of the parent's facets is the nearest to the block's centre.
@@ -124,23 +124,61 @@ static void builder_select(Builder *builder, const Block *parent, Block *block, 
       chosen[block->count++] = offered[i];
 }
 
-static void voxels_summarise(Voxels *voxels, const Block *block) {
-  double quanta = lesser_of(greater_of(block->clearance / voxels->quantum, 0), VOXEL_CLEARANCE);
-  int summary = (int)quanta | (block->is_inside ? VOXEL_INSIDE : 0), end[3];
+static void builder_add_shared_records(Builder *builder) {
+  Voxels *voxels = builder->voxels;
+  for (int is_inside = 0; is_inside < 2; is_inside++)
+    for (int quanta = 0; quanta < CLEARANCES; quanta++)
+      LIST_PUSH(
+          voxels->records,
+          (VoxelRecord){slab_flat(is_inside, quanta * builder->quantum / voxels->spacing), is_inside, 0});
+}
+
+// Gives the block's voxels a shared record.
+static void builder_summarise(Builder *builder, const Block *block) {
+  Voxels *voxels = builder->voxels;
+  double quanta = lesser_of(greater_of(block->clearance / builder->quantum, 0), CLEARANCES - 1);
+  uint32_t record = (uint32_t)quanta + (block->is_inside ? CLEARANCES : 0);
+  int end[3];
   for (int axis = 0; axis < 3; axis++)
     end[axis] = (int)lesser_of(block->at[axis] + block->side, voxels->counts[axis]);
   for (int z = block->at[2]; z < end[2]; z++)
     for (int y = block->at[1]; y < end[1]; y++)
-      memset(voxels->summaries + voxels_index(voxels, block->at[0], y, z), summary,
-             (size_t)(end[0] - block->at[0]));
+      for (int x = block->at[0]; x < end[0]; x++) voxels->record_of[voxels_index(voxels, x, y, z)] = record;
 }
 
-static void voxels_keep_list(Voxels *voxels, const Block *block, const uint32_t *facets) {
-  if (block->count > MAX_LIST_LENGTH) return;
-  voxels->list_starts[voxels_index(voxels, block->at[0], block->at[1], block->at[2])] =
-      (uint32_t)voxels->lists.count;
-  LIST_PUSH(voxels->lists, (uint32_t)block->count);
-  for (size_t i = 0; i < block->count; i++) LIST_PUSH(voxels->lists, facets[i]);
+// What lies beyond one of a slab's planes is convex and free of the surface, so one point tells its side.
+static bool builder_confirms_side(const Builder *builder, const Block *voxel, const Slab *slab, bool inside) {
+  if (voxel->clearance > 0 || (inside ? slab->inside : slab->outside) > 0) return voxel->is_inside == inside;
+  Vec farthest = voxel->centre;
+  for (int axis = 0; axis < 3; axis++)
+    farthest.at[axis] += ((slab->slope[axis] < 0) == inside ? 0.5 : -0.5) * builder->voxels->spacing;
+  return follow_side(builder->tree, builder->stack.items + voxel->first, voxel->count, voxel->centre,
+                     voxel->is_inside, &farthest) == inside;
+}
+
+static Slab builder_fit_slab(const Builder *builder, const Block *voxel) {
+  double spacing = builder->voxels->spacing;
+  // Far from the surface, a clearance serves nearly as well and is quicker to find.
+  if (voxel->clearance > spacing) return slab_flat(voxel->is_inside, voxel->clearance / spacing);
+  Slab slab = slab_fit(&(SlabSite){voxel->centre, spacing, builder->slack, builder->tree->facets,
+                                   builder->stack.items + voxel->first, voxel->count});
+  if (!builder_confirms_side(builder, voxel, &slab, true)) slab.inside = SLAB_UNKNOWN.inside;
+  if (!builder_confirms_side(builder, voxel, &slab, false)) slab.outside = SLAB_UNKNOWN.outside;
+  return slab;
+}
+
+static void builder_record(Builder *builder, const Block *voxel) {
+  Voxels *voxels = builder->voxels;
+  VoxelRecord record = {builder_fit_slab(builder, voxel), voxel->is_inside, 0};
+  if (voxel->count <= MAX_LIST_LENGTH) {
+    record.list_start = (uint32_t)voxels->lists.count;
+    LIST_PUSH(voxels->lists, (uint32_t)voxel->count);
+    for (size_t i = 0; i < voxel->count; i++)
+      LIST_PUSH(voxels->lists, builder->stack.items[voxel->first + i]);
+  }
+  voxels->record_of[voxels_index(voxels, voxel->at[0], voxel->at[1], voxel->at[2])] =
+      (uint32_t)voxels->records.count;
+  LIST_PUSH(voxels->records, record);
 }
 
 // Whether the facets are so fine that the block's voxels would have lists too long to keep.
@@ -161,7 +199,7 @@ static void builder_summarise_by_tree(Builder *builder, const Block *crowded) {
     Nearest nearest = {NULL, limit * limit};
     tree_find_nearest(builder->tree, &voxel.centre, &nearest);
     voxel.clearance = sqrt(nearest.squared) - half_diagonal;
-    voxels_summarise(builder->voxels, &voxel);
+    builder_summarise(builder, &voxel);
   }
 }
 
@@ -174,12 +212,13 @@ static void builder_visit(Builder *builder, const Block *parent, Block *block) {
                          ? parent->is_inside
                          : follow_side(builder->tree, builder->stack.items + parent->first, parent->count,
                                        parent->centre, parent->is_inside, &block->centre);
-  bool is_far = block->clearance >= builder_reach(builder, block);
-  if (is_far || block->side == 1) voxels_summarise(builder->voxels, block);
-  if (is_far) return;
+  if (block->clearance >= builder_reach(builder, block)) {
+    builder_summarise(builder, block);
+    return;
+  }
   builder_select(builder, parent, block, nearest);
   if (block->side == 1)
-    voxels_keep_list(builder->voxels, block, builder->stack.items + block->first);
+    builder_record(builder, block);
   else if (block_is_crowded(block))
     builder_summarise_by_tree(builder, block);
   else
@@ -203,6 +242,8 @@ static void voxels_fill(Voxels *voxels, const Tree *tree, double radius) {
   Builder builder = {.voxels = voxels, .tree = tree, .radius = radius, .offsets = NEW(Vec, tree->count)};
   // Covers the rounding in locating a point, which grows with the distance from the origin.
   builder.slack = 1e-6 * voxels->spacing + 1e-15 * vec_length(voxels->low);
+  builder.quantum = greater_of(voxels->spacing / 16, radius / 100);
+  builder_add_shared_records(&builder);
   for (uint32_t i = 0; i < tree->count; i++) LIST_PUSH(builder.stack, i);
   Block root = {.side = 2, .count = tree->count};
   for (int axis = 0; axis < 3; axis++)
@@ -225,21 +266,18 @@ Voxels voxels_create(const Tree *tree, double area, double volume) {
   Bounds bounds = bounds_widen(tree->bounds, vec(margin, margin, margin));
   Vec size = bounds_size(bounds);
   while (count_voxels(size, spacing) > MAX_VOXELS) spacing *= 1.05;
-  Voxels voxels = {
-      .spacing = spacing, .inverse_spacing = 1 / spacing, .quantum = greater_of(spacing / 16, radius / 100)};
+  Voxels voxels = {.spacing = spacing, .inverse_spacing = 1 / spacing};
   // Odd offsets keep the centres off the walls and symmetry planes of regular shapes.
   voxels.low = vec_add_scaled(bounds.low, vec(0.137, 0.291, 0.419), -spacing);
   for (int axis = 0; axis < 3; axis++) voxels.counts[axis] = (int)(size.at[axis] / spacing) + 2;
-  size_t total = voxels_index(&voxels, 0, 0, voxels.counts[2]);
-  voxels.summaries = NEW(uint8_t, total);
-  voxels.list_starts = NEW(uint32_t, total);
+  voxels.record_of = NEW(uint32_t, voxels_index(&voxels, 0, 0, voxels.counts[2]));
   LIST_PUSH(voxels.lists, 0);
   voxels_fill(&voxels, tree, radius);
   return voxels;
 }
 
 void voxels_free(Voxels *voxels) {
-  free(voxels->summaries);
-  free(voxels->list_starts);
+  free(voxels->record_of);
+  free(voxels->records.items);
   free(voxels->lists.items);
 }

@@ -1,25 +1,31 @@
 // A grid over a closed surface that makes the common queries quick. Each voxel knows on which side its centre
-// lies and how far the surface is at least. One near the surface also lists every facet that is the nearest
-// to any of its points, which includes all that pass through it.
+// lies, and has a slab that tells how far the surface is at least. One near the surface also lists every
+// facet that is the nearest to any of its points, which includes all that pass through it.
 #pragma once
 
+#include "geometry/slab.h"
 #include "geometry/tree.h"
 
-// A voxel's summary: this flag, and in the lower bits its clearance from the surface, in quanta.
-enum { VOXEL_INSIDE = 0x80, VOXEL_CLEARANCE = 0x7f };
+typedef struct {
+  Slab slab;
+  bool is_inside;      // at the centre
+  uint32_t list_start; // into `lists`; 0 for a voxel that leaves its queries to the tree
+} VoxelRecord;
 
 typedef struct {
   Vec low;
-  double spacing, inverse_spacing, quantum;
+  double spacing, inverse_spacing;
   int counts[3];
-  uint8_t *summaries;
-  uint32_t *list_starts; // into `lists`; 0 for a voxel that leaves its queries to the tree
-  LIST(uint32_t) lists;  // each a count and then that many facets
+  uint32_t *record_of;       // by voxel
+  LIST(VoxelRecord) records; // voxels that know only their side and clearance share theirs
+  LIST(uint32_t) lists;      // each a count and then that many facets
 } Voxels;
 
+// Where a point is in the grid.
 typedef struct {
   int at[3];
-  size_t index;
+  const VoxelRecord *record;
+  double estimate; // between 0 and the point's signed distance
 } Voxel;
 
 // The solid's area and volume set the resolution, and how far from the surface lists are kept.
@@ -43,6 +49,8 @@ static inline bool voxels_locate(const Voxels *voxels, const Vec *point, Voxel *
         place.z < counts[2]))
     return false;
   int x = (int)place.x, y = (int)place.y, z = (int)place.z;
-  *voxel = (Voxel){{x, y, z}, voxels_index(voxels, x, y, z)};
+  const VoxelRecord *record = &voxels->records.items[voxels->record_of[voxels_index(voxels, x, y, z)]];
+  Vec offset = vec_sub(place, vec(x + 0.5, y + 0.5, z + 0.5));
+  *voxel = (Voxel){{x, y, z}, record, slab_estimate(&record->slab, offset) * voxels->spacing};
   return true;
 }

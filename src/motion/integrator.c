@@ -56,7 +56,10 @@ static void take_leap(World *world, Leap leap, Error *error) {
 
 static void meet_walls(World *world, Row first, Row count, const Place *before) {
   const Agents *agents = &world->agents;
-  for (Row row = first; row < first + count; row++) {
+  uint32_t near[INTEGRATOR_BLOCK];
+  size_t near_count = walls_find_near(world->model, before, agents->place + first, count, near);
+  for (size_t i = 0; i < near_count; i++) {
+    Row row = first + near[i];
     if (agents->motion[row].mass == 0 || agents_attached(agents, row)) continue;
     Vec from = box_point(world->box, before[row - first]);
     move_to(world, row, from, vec_add(from, box_offset(world->box, before[row - first], agents->place[row])));

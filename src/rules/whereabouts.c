@@ -1,30 +1,39 @@
 #include "rules/whereabouts.h"
 
+#include "geometry/batch.h"
 #include "space/walls.h"
 
 static void store_vector(double *const out[], size_t lane, Vec vector) {
   for (int axis = 0; axis < 3; axis++) out[axis][lane] = vector.at[axis];
 }
 
-void whereabouts_ask(const Model *model, const Instruction *instruction, size_t count) {
-  const double *const *in = instruction->in;
-  double *const *out = instruction->out;
-  const Node *node = instruction->node;
-  const Region *region = node->op == OP_ROUTE ? NULL : model->regions.items[node->index].shape;
-  for (size_t i = 0; i < count; i++) {
-    Vec point = vec(in[0][i], in[1][i], in[2][i]), direction = {0};
-    bool valid = vec_is_finite(point);
-    if (node->op == OP_INSIDE) {
-      out[0][i] = valid && region_contains(region, point);
-    } else if (node->op == OP_DISTANCE) {
-      out[0][i] =
-          valid ? region_distance(region, point, greater_of(fabs(in[3][i]), DBL_MIN), &direction) : NAN;
-      store_vector(out + 1, i, direction);
-    } else {
-      store_vector(out, i,
-                   valid ? route_direction(model->routes.items[node->index].route, point) : direction);
-    }
+static void measure_exactly(const Region *region, const Points *points, double *const out[]) {
+  for (size_t i = 0; i < points->count; i++) {
+    Vec point = points_get(points, i), outward = {0};
+    out[0][i] = vec_is_finite(point) ? region_distance(region, point, INFINITY, &outward) : NAN;
+    store_vector(out + 1, i, outward);
   }
+}
+
+static void follow_route(const Model *model, int route, const Points *points, double *const out[]) {
+  route_directions(model->routes.items[route].route, points, out);
+  // The route of a flat space does not look at z.
+  for (size_t i = 0; model->box.dimensions == 2 && i < points->count; i++)
+    if (!isfinite(points->at[2][i])) store_vector(out, i, vec(0, 0, 0));
+}
+
+void whereabouts_ask(const Model *model, const Instruction *instruction, size_t count) {
+  const Node *node = instruction->node;
+  Points points = {{instruction->in[0], instruction->in[1], instruction->in[2]}, count};
+  const Region *region = node->op == OP_ROUTE ? NULL : model->regions.items[node->index].shape;
+  if (node->op == OP_ROUTE)
+    follow_route(model, node->index, &points, instruction->out);
+  else if (node->op == OP_INSIDE)
+    batch_contains(region, &points, instruction->out[0]);
+  else if (node_is(node->argument[3], INFINITY))
+    measure_exactly(region, &points, instruction->out);
+  else
+    batch_distances(region, &points, instruction->in[3], instruction->out[0]);
 }
 
 void whereabouts_draw(const World *world, const Instruction *instruction, const Row *rows, const Row *others,

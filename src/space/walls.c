@@ -1,5 +1,7 @@
 #include "space/walls.h"
 
+#include "space/moves.h"
+
 enum { MOST_TRIES = 1000000, MOST_PUSHES = 3, MOST_TURNS = 4, MOST_STRIDES = 32 };
 
 static const Region *shape(const Model *model, int region) {
@@ -194,6 +196,48 @@ Passage walls_stop(const Model *model, Vec from, Vec to, double radius) {
     passage.reached = is_astray(model, beside, beside) ? from : beside;
   passage.normal = vec_unit(passage.normal);
   return passage;
+}
+
+// As in a Bearing, or 0 for a wall that has agents on both sides.
+static double kept_side(const Wall *wall) {
+  return wall->except != NO_INDEX ? 0 : wall->keeps_inside ? 1 : -1;
+}
+
+size_t walls_find_near(const Model *model, const Place *before, const Place *after, size_t count,
+                       uint32_t *found) {
+  size_t found_count = 0;
+  double least_reach = clearance_for(&model->box, 0), estimates[POINTS_BATCH];
+  Moves moves;
+  for (size_t first = 0; first < count; first += POINTS_BATCH) {
+    Points ends = {{moves.ends[0], moves.ends[1], moves.ends[2]},
+                   count - first < POINTS_BATCH ? count - first : POINTS_BATCH};
+    uint64_t near = KERNEL_CALL(moves_measure, &model->box, before + first, after + first, ends.count,
+                                least_reach, &moves);
+    for (size_t i = 0; i < model->walls.count; i++) {
+      const Wall *wall = &model->walls.items[i];
+      region_estimate_batch(shape(model, wall->region), &ends, moves.reaches, estimates);
+      near |= KERNEL_CALL(moves_within_reach, &moves, estimates, kept_side(wall), ends.count);
+    }
+    for (; near; near &= near - 1) found[found_count++] = (uint32_t)first + (uint32_t)__builtin_ctzll(near);
+  }
+  return found_count;
+}
+
+bool walls_are_clear(const Model *model, Vec point, double distance) {
+  const Box *box = &model->box;
+  distance = clearance_for(box, distance);
+  for (int axis = 0; axis < box->dimensions; axis++) {
+    double along = point.at[axis] - box->origin.at[axis];
+    // Distances do not see across a seam.
+    bool matters = !box->periodic[axis] || model->walls.count > 0;
+    if (matters && !(lesser_of(along, box->size.at[axis] - along) > distance)) return false;
+  }
+  for (size_t i = 0; i < model->walls.count; i++) {
+    const Wall *wall = &model->walls.items[i];
+    if (!(moves_room(region_estimate(shape(model, wall->region), point), kept_side(wall)) > distance))
+      return false;
+  }
+  return true;
 }
 
 Vec walls_clamp(const Box *box, Vec point, double radius) {

@@ -22,6 +22,14 @@ typedef struct {
 // Where an agent ends that heads straight from `from` for `to`, sliding along walls. The way may cross
 // periodic seams, and the result is not wrapped. The faces of the box are not looked at.
 Passage walls_stop(const Model *model, Vec from, Vec to, double radius);
+// Lists in `found` which of `count` moves walls_stop might alter, and returns how many. The rest, nearly all,
+// cost a few nanoseconds each. Both lists of places are read up to MOST_LANES beyond their ends.
+size_t walls_find_near(const Model *model, const Place *before, const Place *after, size_t count,
+                       uint32_t *found);
+// True only if the point is on a side of each wall where agents belong, and no wall or walled face of the box
+// is within `distance`. It makes no search, and so may be false although they are clear: by a periodic seam,
+// by a crease in a mesh, or for a distance of more than about a third of a mesh's radius.
+bool walls_are_clear(const Model *model, Vec point, double distance);
 // The nearest point that keeps this radius within the box's walled faces.
 Vec walls_clamp(const Box *box, Vec point, double radius);
 // Where an agent ends that is set down at `to`: it may pass through walls, but not stay on the wrong side.

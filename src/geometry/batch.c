@@ -1,0 +1,39 @@
+#include "geometry/batch.h"
+
+#include "geometry/estimates.h"
+
+#include <float.h>
+
+// Returns a bit for each point that its estimate does not settle.
+static uint64_t screen(const Region *region, const Points *batch, const double *limits, double *estimates) {
+  region_estimate_batch(region, batch, limits, estimates);
+  return KERNEL_CALL(estimates_in_doubt, batch, estimates, limits);
+}
+
+void batch_contains(const Region *region, const Points *points, double *truths) {
+  static const double no_limits[POINTS_BATCH] = {0};
+  for (size_t first = 0; first < points->count; first += POINTS_BATCH) {
+    Points batch = points_batch(points, first);
+    uint64_t doubts = screen(region, &batch, no_limits, truths + first);
+    KERNEL_CALL(estimates_to_truths, truths + first, batch.count);
+    for (; doubts; doubts &= doubts - 1) {
+      size_t i = first + (size_t)__builtin_ctzll(doubts);
+      Vec point = points_get(points, i);
+      truths[i] = vec_is_finite(point) && region_contains(region, point);
+    }
+  }
+}
+
+void batch_distances(const Region *region, const Points *points, const double *limits, double *distances) {
+  for (size_t first = 0; first < points->count; first += POINTS_BATCH) {
+    Points batch = points_batch(points, first);
+    uint64_t doubts = screen(region, &batch, limits + first, distances + first);
+    for (; doubts; doubts &= doubts - 1) {
+      size_t i = first + (size_t)__builtin_ctzll(doubts);
+      Vec point = points_get(points, i);
+      distances[i] = vec_is_finite(point)
+                         ? region_distance(region, point, greater_of(fabs(limits[i]), DBL_MIN), NULL)
+                         : NAN;
+    }
+  }
+}

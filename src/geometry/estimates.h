@@ -1,0 +1,27 @@
+// The loops behind region_estimate_batch, each over one batch of points.
+#pragma once
+
+#include "base/kernel.h"
+#include "geometry/points.h"
+#include "geometry/shapes.h"
+#include "geometry/voxels.h"
+
+KERNEL_DECLARE(void, estimates_of_ball, const Ball *ball, const Points *points, double *restrict estimates);
+KERNEL_DECLARE(void, estimates_of_box, const Bounds *box, int dimensions, const Points *points,
+               double *restrict estimates);
+KERNEL_DECLARE(void, estimates_of_cylinder, const Cylinder *cylinder, const Points *points,
+               double *restrict estimates);
+KERNEL_DECLARE(void, estimates_of_voxels, const Voxels *voxels, const Points *points,
+               double *restrict estimates);
+
+// Whether each estimate, times `sign`, is beyond its limit.
+KERNEL_DECLARE(bool, estimates_all_beyond, const double *estimates, double sign, const double *limits,
+               size_t count);
+// Takes in the others, times `other_sign`: keeps the greater if `sign` is 1, and the lesser if it is -1.
+KERNEL_DECLARE(void, estimates_merge, double *restrict estimates, double sign, const double *others,
+               double other_sign, size_t count);
+// A bit for each point that is not finite, or whose estimate is no greater in size than its limit.
+KERNEL_DECLARE(uint64_t, estimates_in_doubt, const Points *points, const double *estimates,
+               const double *limits);
+// 1 for each that is negative, and otherwise 0.
+KERNEL_DECLARE(void, estimates_to_truths, double *estimates, size_t count);

@@ -1,0 +1,17 @@
+// A direction at each node of a grid, and the directions in between.
+#pragma once
+
+#include "base/kernel.h"
+#include "geometry/way_grid.h"
+
+// Four lanes, to be blended in one instruction.
+typedef float Heading __attribute__((vector_size(16)));
+
+typedef struct {
+  WayLayout layout;
+  Heading *at; // for each node
+} Headings;
+
+// The unit vectors of a linear blend, for one batch of points. Zero beyond the grid.
+KERNEL_DECLARE(void, headings_blend, const Headings *headings, const Points *points,
+               double *const directions[3]);

@@ -1,0 +1,23 @@
+// A batch of agents' moves, in the form in which they are screened against walls.
+#pragma once
+
+#include "base/kernel.h"
+#include "geometry/points.h"
+#include "state/place.h"
+
+typedef struct {
+  double ends[3][POINTS_BATCH];
+  double reaches[POINTS_BATCH]; // a wall that is farther than this from the end leaves the move as it is
+} Moves;
+
+// How far a point is within the side that a wall keeps: 1 for inside, -1 for outside, or 0 for either.
+static inline double moves_room(double distance, double side) {
+  return side == 0 ? fabs(distance) : -side * distance;
+}
+
+// Returns a bit for each move that crosses a periodic seam.
+KERNEL_DECLARE(uint64_t, moves_measure, const Box *box, const Place *before, const Place *after, size_t count,
+               double least_reach, Moves *restrict moves);
+// A bit for each move whose end, at this signed distance from a wall, has no more room than its reach.
+KERNEL_DECLARE(uint64_t, moves_within_reach, const Moves *moves, const double *distances, double side,
+               size_t count);
