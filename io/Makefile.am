@@ -10,6 +10,7 @@ libholon_a_SOURCES += \
   io/snapshot.c \
   io/summary.c \
   io/timing.c \
+  io/usage.c \
   io/xdmf.c
 
 noinst_HEADERS += \
@@ -25,4 +26,5 @@ noinst_HEADERS += \
   io/snapshot.h \
   io/summary.h \
   io/timing.h \
+  io/usage.h \
   io/xdmf.h

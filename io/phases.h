@@ -16,3 +16,10 @@ typedef enum {
   PHASE_CHECKPOINTS,
   PHASES
 } Phase;
+
+static inline const char *phase_name(Phase phase) {
+  static const char *const names[PHASES] = {"contacts", "rules",      "motion",     "bodies",
+                                            "births",   "neighbours", "observer",   "set_up",
+                                            "measures", "output",     "checkpoints"};
+  return names[phase];
+}

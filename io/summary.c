@@ -24,11 +24,8 @@ static void put_reading(json_t *root, const Reading *reading, const Model *model
 }
 
 static void put_seconds(json_t *root, const double seconds[PHASES]) {
-  static const char *const names[PHASES] = {"contacts", "rules",      "motion",     "bodies",
-                                            "births",   "neighbours", "observer",   "set_up",
-                                            "measures", "output",     "checkpoints"};
   json_t *object = json_put_object(root, "seconds");
-  for (int phase = 0; phase < PHASES; phase++) json_put_real(object, names[phase], seconds[phase]);
+  for (Phase phase = 0; phase < PHASES; phase++) json_put_real(object, phase_name(phase), seconds[phase]);
 }
 
 bool summary_write(const Summary *summary, const Model *model, const Provenance *provenance, const char *path,
@@ -44,6 +41,10 @@ bool summary_write(const Summary *summary, const Model *model, const Provenance 
   json_put_count(root, "agent_steps", summary->agent_steps);
   json_put_real(root, "step_seconds", summary->step_seconds);
   put_seconds(root, summary->seconds);
+  json_t *imbalance = json_put_object(root, "imbalance");
+  json_put_real(imbalance, "work", summary->work_imbalance);
+  json_put_real(imbalance, "time", usage_imbalance(&summary->usage));
+  usage_put(&summary->usage, root);
   json_put_count(root, "rebalances", summary->rebalances);
   json_put_count(root, "spanning_meta_agents", summary->spanning_meta_agents);
   json_put_count(root, "rules_tried", summary->rules_tried);

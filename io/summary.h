@@ -4,6 +4,7 @@
 #include "io/phases.h"
 #include "io/provenance.h"
 #include "io/series.h"
+#include "io/usage.h"
 
 typedef struct {
   Reading last;
@@ -11,6 +12,8 @@ typedef struct {
   int ranks;
   uint64_t checksum, top_meta_agents, agent_steps, rebalances, spanning_meta_agents, rules_tried;
   double step_seconds, seconds[PHASES];
+  double work_imbalance; // at the end
+  Usage usage;
 } Summary;
 
 // Not collective.

@@ -72,10 +72,12 @@ void recorder_close(Recorder *recorder) {
 
 void recorder_measure(Recorder *recorder, Reading *reading) {
   double began = comm_clock();
+  Traffic before = traffic_so_far();
   Headcount headcount = simulation_headcount(recorder->simulation);
   *reading = (Reading){step_of(recorder), headcount.agents, headcount.subsumed, headcount.meta_agents,
                        reading->measures};
   simulation_measure(recorder->simulation, reading->measures);
+  traffic_add_since(&recorder->meter.between_steps, &before);
   recorder->seconds[PHASE_MEASURES] += comm_clock() - began;
 }
 
@@ -206,7 +208,9 @@ bool recorder_summarise(Recorder *recorder, Summary *summary, Error *error) {
   summary->agent_steps = effort.agent_steps;
   summary->step_seconds = effort.step_seconds;
   memcpy(summary->seconds, recorder->seconds, sizeof summary->seconds);
-  simulation_seconds(recorder->simulation, summary->seconds);
+  double step_seconds = simulation_seconds(recorder->simulation, summary->seconds);
+  summary->usage = usage_gather(&recorder->meter, step_seconds, recorder->comm);
+  summary->work_imbalance = effort.imbalance;
   summary->rebalances = effort.rebalances;
   summary->spanning_meta_agents = effort.spanning_meta_agents;
   summary->rules_tried = effort.rules_tried;

@@ -30,6 +30,7 @@ typedef struct {
   Reel reel;
   int64_t checkpoint;     // the step of the newest, or NO_CHECKPOINT
   double seconds[PHASES]; // of those outside the steps
+  Meter meter;
 } Recorder;
 
 // Takes the folder back to the moment of the checkpoint or, without one, to the beginning.

@@ -84,15 +84,32 @@ static bool record(Run *run, uint32_t step, bool is_last, Error *error) {
 static const char *save_if_due(Run *run, uint32_t step, bool is_last, Error *error) {
   uint32_t every = run->model->output.checkpoint_every;
   Verdict verdict = {0};
+  Traffic before = traffic_so_far();
   if (run->plan->may_stop && !is_last)
     verdict = stopping_consult(&run->stopping,
                                (double)table_bytes(&simulation_agents(run->recorder.simulation)->table));
+  traffic_add_since(&run->recorder.meter.between_steps, &before);
   bool is_scheduled =
       every == UINT32_MAX ? verdict.save || is_last : is_due(every, step, is_last) && (step > 0 || is_last);
   if ((verdict.reason || is_scheduled) && run->recorder.checkpoint != step &&
       recorder_add_checkpoint(&run->recorder, error))
     stopping_note_save(&run->stopping);
   return verdict.reason;
+}
+
+static bool should_stop(Recorder *recorder) {
+  Traffic before = traffic_so_far();
+  bool holds = simulation_should_stop(recorder->simulation);
+  traffic_add_since(&recorder->meter.between_steps, &before);
+  return holds;
+}
+
+static bool take_step(Recorder *recorder, Error *error) {
+  Traffic before = traffic_so_far();
+  bool good = simulation_step(recorder->simulation, error);
+  traffic_add_since(&recorder->meter.in_steps, &before);
+  recorder->meter.steps++;
+  return good;
 }
 
 // Returns why it stopped early, or NULL.
@@ -105,12 +122,12 @@ static const char *step_to_end(Run *run, Error *error) {
   const char *interruption = NULL;
   for (bool going = true; going;) {
     uint32_t step = simulation_steps_taken(simulation);
-    run->result->stopped = simulation_should_stop(simulation);
+    run->result->stopped = should_stop(&run->recorder);
     bool is_last = run->result->stopped || step >= model->steps;
     if (record(run, step, is_last, error)) interruption = save_if_due(run, step, is_last, error);
     progress_update(&progress, step);
     if (comm_clock() - run->status_at > SECONDS_BETWEEN_STATUSES) report_status(run, RUN_RUNNING, "");
-    going = !is_last && !interruption && error->status == STATUS_OK && simulation_step(simulation, error);
+    going = !is_last && !interruption && error->status == STATUS_OK && take_step(&run->recorder, error);
   }
   progress_finish(&progress);
   return interruption;

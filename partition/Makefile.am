@@ -6,6 +6,7 @@ libholon_a_SOURCES += \
   partition/ids.c \
   partition/mail.c \
   partition/migration.c \
+  partition/parcels.c \
   partition/territory.c
 
 noinst_HEADERS += \
@@ -16,4 +17,5 @@ noinst_HEADERS += \
   partition/ids.h \
   partition/mail.h \
   partition/migration.h \
+  partition/parcels.h \
   partition/territory.h

@@ -1,41 +1,30 @@
 #include "partition/halo.h"
 
+#include "base/traffic.h"
 #include "partition/mail.h"
 
 enum { HALO_TAG = 1 };
 
-// The ranks must be grouped.
-static void find_runs(Peers *peers, const int *ranks, size_t count) {
-  peers->count = 0;
-  for (size_t i = 0; i < count; i++) {
-    if (i == 0 || ranks[i] != ranks[i - 1]) LIST_PUSH(*peers, (Peer){ranks[i], (Row)i, 0});
-    peers->items[peers->count - 1].count++;
-  }
-}
-
-static void group_by_rank(Halo *halo, Shipment *copies, int rank_count) {
-  Row *next = NEW(Row, (size_t)rank_count + 1);
+static void group_by_rank(Halo *halo, Shipment *copies) {
   size_t count = copies->rows.count;
-  for (size_t i = 0; i < count; i++) next[copies->ranks.items[i] + 1]++;
-  for (int rank = 0; rank < rank_count; rank++) next[rank + 1] += next[rank];
   LIST_RESIZE(halo->rows, count);
-  for (size_t i = 0; i < count; i++) halo->rows.items[next[copies->ranks.items[i]]++] = copies->rows.items[i];
-  for (size_t i = 0, rank = 0; i < count; i++) {
-    while (i >= next[rank]) rank++;
-    copies->ranks.items[i] = (int)rank;
+  parcels_plan(&halo->readers, copies->ranks.items, count);
+  parcels_fill(&halo->readers, copies->ranks.items, count, copies->rows.items, sizeof(Row), halo->rows.items);
+  for (size_t i = 0; i < halo->readers.count; i++) {
+    Parcel reader = halo->readers.items[i];
+    for (size_t k = 0; k < reader.count; k++) copies->ranks.items[reader.first + k] = reader.rank;
   }
-  free(next);
 }
 
 void halo_build(Halo *halo, Table *table, Shipment *copies, Comm *comm) {
-  group_by_rank(halo, copies, comm->size);
-  find_runs(&halo->readers, copies->ranks.items, halo->rows.count);
+  group_by_rank(halo, copies);
   Mail mail = {.size = table_record_size(table, COLUMN_SHARED)};
   table_pack(table, COLUMN_SHARED, halo->rows.items, halo->rows.count,
              mail_extend(&mail, copies->ranks.items, halo->rows.count));
   shipment_free(copies);
   mail_deliver(&mail, comm);
-  find_runs(&halo->owners, mail.ranks.items, mail_count(&mail));
+  parcels_plan(&halo->owners, mail.ranks.items, mail_count(&mail));
+  migration_need_room(table, mail_count(&mail));
   halo->first_ghost = table->count = table->owned;
   halo->ghost_count = (Row)mail_count(&mail);
   table_resize(table, table->owned + mail_count(&mail));
@@ -51,24 +40,28 @@ void halo_free(Halo *halo) {
   free(halo->incoming.items);
 }
 
-static void swap_items(const Peers *to, const char *sent, const Peers *from, char *received, size_t size,
+static void swap_items(const Parcels *to, const char *sent, const Parcels *from, char *received, size_t size,
                        const Comm *comm) {
   if (to->count + from->count == 0) return;
+  double began = comm_clock();
   MPI_Datatype item;
-  MPI_Type_contiguous((int)size, MPI_BYTE, &item);
+  MPI_Type_contiguous(comm_count(size), MPI_BYTE, &item);
   MPI_Type_commit(&item);
   MPI_Request *requests = NEW(MPI_Request, to->count + from->count), *next = requests;
   for (size_t i = 0; i < from->count; i++) {
-    Peer peer = from->items[i];
-    MPI_Irecv(received + peer.first * size, (int)peer.count, item, peer.rank, HALO_TAG, comm->mpi, next++);
+    Parcel peer = from->items[i];
+    MPI_Irecv(received + peer.first * size, comm_count(peer.count), item, peer.rank, HALO_TAG, comm->mpi,
+              next++);
   }
   for (size_t i = 0; i < to->count; i++) {
-    Peer peer = to->items[i];
-    MPI_Isend(sent + peer.first * size, (int)peer.count, item, peer.rank, HALO_TAG, comm->mpi, next++);
+    Parcel peer = to->items[i];
+    MPI_Isend(sent + peer.first * size, comm_count(peer.count), item, peer.rank, HALO_TAG, comm->mpi, next++);
+    traffic_note_message(peer.count * size);
   }
   MPI_Waitall((int)(next - requests), requests, MPI_STATUSES_IGNORE);
   free((void *)requests);
   MPI_Type_free(&item);
+  traffic_note_waiting(began);
 }
 
 void halo_refresh(Halo *halo, Table *table, const Comm *comm) {
@@ -95,14 +88,12 @@ const void *halo_reverse(Halo *halo, const void *values, size_t size, const Comm
 }
 
 int halo_owner(const Halo *halo, Row ghost, Row *ticket) {
-  const Peer *peer = halo->owners.items;
+  const Parcel *peer = halo->owners.items;
   while (ghost - halo->first_ghost >= peer->first + peer->count) peer++;
-  *ticket = ghost - halo->first_ghost - peer->first;
+  *ticket = ghost - halo->first_ghost - (Row)peer->first;
   return peer->rank;
 }
 
 Row halo_redeem(const Halo *halo, int reader, Row ticket) {
-  const Peer *peer = halo->readers.items;
-  while (peer->rank != reader) peer++;
-  return halo->rows.items[peer->first + ticket];
+  return halo->rows.items[parcels_find(&halo->readers, reader)->first + ticket];
 }

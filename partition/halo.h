@@ -2,19 +2,12 @@
 #pragma once
 
 #include "partition/migration.h"
-
-// A run of `rows` that goes to a rank, or a run of ghosts that comes from one.
-typedef struct {
-  int rank;
-  Row first, count;
-} Peer;
-
-typedef LIST(Peer) Peers;
+#include "partition/parcels.h"
 
 // All zeros is a halo with no ghosts. It is valid until the table's owned rows change.
 typedef struct {
-  Peers readers, owners;
-  RowList rows; // the owned rows that have ghosts, once for each reader
+  Parcels readers, owners; // runs of `rows` that go to a rank, and runs of ghosts that come from one
+  RowList rows;            // the owned rows that have ghosts, once for each reader
   Row first_ghost, ghost_count;
   LIST(char) outgoing, incoming;
 } Halo;

@@ -31,4 +31,6 @@ void mail_post(Mail *mail, int rank, const void *record);
 void *mail_extend(Mail *mail, const int *ranks, size_t count);
 // Collective. Replaces the records by those sent here: by source rank, and then in the order posted.
 void mail_deliver(Mail *mail, Comm *comm);
+// The same, and returns the union of all ranks' flags, which costs nothing more.
+unsigned mail_deliver_with_flags(Mail *mail, unsigned flags, Comm *comm);
 void mail_free(Mail *mail);

@@ -6,6 +6,10 @@
 
 enum { RANK_NOWHERE = -1 };
 
+// Of one table on one rank, ghosts included. The kernels index rows with signed 32-bit lanes, and read a
+// little past the last.
+#define MOST_ROWS ((UINT64_C(1) << 31) - 1024)
+
 // Rows, each with a rank. All zeros is an empty list.
 typedef struct {
   RowList rows;
@@ -18,6 +22,12 @@ static inline void shipment_add(Shipment *shipment, Row row, int rank) {
 }
 void shipment_free(Shipment *shipment);
 
+// Whether the table can take this many rows beside those that it owns. If not, the error says so.
+bool migration_has_room(const Table *table, uint64_t added, Error *error);
+// The same where a failure cannot wait for agreement, and so ends the job.
+void migration_need_room(const Table *table, uint64_t added);
+
 // Collective. The rows, given in rising order, go to their ranks with their children; those bound for
-// RANK_NOWHERE are dropped, as are the ghosts. Frees the shipment.
+// RANK_NOWHERE are dropped, as are the ghosts. Frees the shipment. A large one goes in rounds, so that its
+// copies in transit are a small part of the table.
 void migrate_rows(Table *table, Shipment *leaving, Comm *comm);

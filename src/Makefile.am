@@ -18,6 +18,7 @@ libholon_a_SOURCES += \
   src/base/map.c \
   src/base/memory.c \
   src/base/spelling.c \
+  src/base/traffic.c \
   src/base/whole_file.c \
   src/cli/advice.c \
   src/cli/cancel.c \
@@ -138,6 +139,7 @@ noinst_HEADERS += \
   src/base/simd_avx512.h \
   src/base/simd_portable.h \
   src/base/spelling.h \
+  src/base/traffic.h \
   src/base/vector.h \
   src/base/whole_file.h \
   src/cli/advice.h \

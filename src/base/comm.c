@@ -1,11 +1,16 @@
 #include "base/comm.h"
 
 #include "base/memory.h"
+#include "base/traffic.h"
 
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #define SESSION_VARIABLE "OMPI_MCA_orte_top_session_dir"
+
+// MPI counts in ints, so a longer broadcast goes in pieces.
+enum { LONGEST_BROADCAST = 1 << 30 };
 
 static char *session_folder;
 
@@ -57,16 +62,34 @@ Comm comm_alone(void) {
   return comm_of(MPI_COMM_SELF);
 }
 
+int comm_count(size_t count) {
+  if (count <= INT_MAX) return (int)count;
+  fprintf(stderr, "holon: one message would hold %zu items, and MPI's limit is 2^31; use more ranks\n",
+          count);
+  comm_abort();
+}
+
+static void reduce(const Comm *comm, void *values, size_t count, size_t size, MPI_Datatype type,
+                   MPI_Op operation) {
+  double began = comm_clock();
+  MPI_Allreduce(MPI_IN_PLACE, values, comm_count(count), type, operation, comm->mpi);
+  traffic_note_collective(count * size, began);
+}
+
 bool comm_agree(const Comm *comm, Error *error) {
   int first = error->status == STATUS_OK ? comm->size : comm->rank;
-  MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm->mpi);
+  reduce(comm, &first, 1, sizeof first, MPI_INT, MPI_MIN);
   if (first == comm->size) return true;
   comm_broadcast(comm, error, sizeof *error, first);
   return false;
 }
 
 void comm_broadcast(const Comm *comm, void *bytes, size_t size, int root) {
-  MPI_Bcast(bytes, (int)size, MPI_BYTE, root, comm->mpi);
+  double began = comm_clock();
+  for (size_t done = 0; done < size; done += LONGEST_BROADCAST)
+    MPI_Bcast((char *)bytes + done, size - done < LONGEST_BROADCAST ? (int)(size - done) : LONGEST_BROADCAST,
+              MPI_BYTE, root, comm->mpi);
+  traffic_note_collective(size, began);
 }
 
 void comm_broadcast_text(const Comm *comm, char **text) {
@@ -77,11 +100,11 @@ void comm_broadcast_text(const Comm *comm, char **text) {
 }
 
 void comm_sum(const Comm *comm, uint64_t *values, size_t count) {
-  MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_UINT64_T, MPI_SUM, comm->mpi);
+  reduce(comm, values, count, sizeof *values, MPI_UINT64_T, MPI_SUM);
 }
 
 void comm_max(const Comm *comm, double *values, size_t count) {
-  MPI_Allreduce(MPI_IN_PLACE, values, (int)count, MPI_DOUBLE, MPI_MAX, comm->mpi);
+  reduce(comm, values, count, sizeof *values, MPI_DOUBLE, MPI_MAX);
 }
 
 uint64_t comm_total(const Comm *comm, uint64_t value) {
@@ -94,13 +117,21 @@ double comm_largest(const Comm *comm, double value) {
   return value;
 }
 
+Spread comm_spread(const Comm *comm, double value) {
+  double sum = value;
+  reduce(comm, &sum, 1, sizeof sum, MPI_DOUBLE, MPI_SUM);
+  return (Spread){sum / comm->size, comm_largest(comm, value)};
+}
+
 bool comm_any(const Comm *comm, bool value) {
   return comm_total(comm, value) > 0;
 }
 
 uint64_t comm_offset(const Comm *comm, uint64_t value) {
   uint64_t through_here = 0;
+  double began = comm_clock();
   MPI_Scan(&value, &through_here, 1, MPI_UINT64_T, MPI_SUM, comm->mpi);
+  traffic_note_collective(sizeof value, began);
   return through_here - value;
 }
 

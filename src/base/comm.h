@@ -22,6 +22,8 @@ _Noreturn void comm_abort(void);
 double comm_clock(void);
 // Not collective: this rank by itself.
 Comm comm_alone(void);
+// Not collective: a count as MPI takes it. Ends the job if it is too large for that.
+int comm_count(size_t count);
 
 // True if no rank has failed. Otherwise every rank is left with the failure of the lowest such rank.
 bool comm_agree(const Comm *comm, Error *error);
@@ -37,6 +39,13 @@ double comm_largest(const Comm *comm, double value);
 bool comm_any(const Comm *comm, bool value);
 // The sum over the ranks below this one.
 uint64_t comm_offset(const Comm *comm, uint64_t value);
+
+typedef struct {
+  double mean, most;
+} Spread;
+
+// Over the ranks, for reports only: the mean depends on the order of the sum.
+Spread comm_spread(const Comm *comm, double value);
 
 typedef struct {
   uint64_t first, count;

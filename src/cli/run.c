@@ -16,7 +16,7 @@ static void print_opening(const Model *model, const Comm *comm) {
 }
 
 static int label_width(const Model *model) {
-  size_t width = strlen("checksum");
+  size_t width = strlen("imbalance");
   for (size_t i = 0; i < model->measures.count; i++)
     if (strlen(model->measures.items[i].name) > width) width = strlen(model->measures.items[i].name);
   return (int)width;
@@ -43,6 +43,29 @@ static void print_abstraction(const Model *model, const Summary *summary, const 
   free(copy);
 }
 
+// Longest first, without those that would round to nothing.
+static void print_phases(const Summary *summary, int width) {
+  double left[PHASES], total = 0;
+  for (Phase phase = 0; phase < PHASES; phase++) total += left[phase] = summary->seconds[phase];
+  printf("  %-*s  %s", width, "time", number_duration(total).text);
+  for (const char *separator = ": ";; separator = ", ") {
+    Phase longest = 0;
+    for (Phase phase = 0; phase < PHASES; phase++)
+      if (left[phase] > left[longest]) longest = phase;
+    if (!(left[longest] > total / 100)) break;
+    printf("%s%s %.0f%%", separator, phase_name(longest), 100 * left[longest] / total);
+    left[longest] = 0;
+  }
+  putchar('\n');
+}
+
+static void print_imbalance(const Summary *summary, int width) {
+  const Usage *usage = &summary->usage;
+  printf("  %-*s  %.2f in work, %.2f in time (busiest rank over mean); %.0f%% of stepping was waiting\n",
+         width, "imbalance", summary->work_imbalance, usage_imbalance(usage),
+         100 * usage->waiting_seconds.mean / (usage->waiting_seconds.mean + usage->working_seconds.mean));
+}
+
 static void print_closing(const Model *model, const RunResult *result, const char *folder) {
   const Summary *summary = &result->summary;
   const Reading *last = &summary->last;
@@ -59,6 +82,8 @@ static void print_closing(const Model *model, const RunResult *result, const cha
     printf("  %-*s  %s agent-steps/s, over %s of stepping\n", width, "rate",
            number_rough((double)summary->agent_steps / summary->step_seconds).text,
            number_duration(summary->step_seconds).text);
+  print_phases(summary, width);
+  if (summary->ranks > 1 && summary->step_seconds > 0) print_imbalance(summary, width);
   for (size_t i = 0; i < model->measures.count; i++)
     printf("  %-*s  %.8g\n", width, model->measures.items[i].name,
            isnan(last->measures[i]) ? NAN : last->measures[i]);

@@ -177,10 +177,12 @@ Headcount simulation_headcount(const Simulation *simulation) {
 }
 
 Effort simulation_effort(Simulation *simulation) {
-  return (Effort){
-      simulation->agent_steps, comm_largest(simulation->world.comm, simulation_seconds(simulation, NULL)),
-      simulation->world.rebalances, simulation->observer ? observer_spanning(simulation->observer) : 0,
-      comm_total(simulation->world.comm, rules_tried(simulation->rules))};
+  return (Effort){simulation->agent_steps,
+                  comm_largest(simulation->world.comm, simulation_seconds(simulation, NULL)),
+                  simulation->world.rebalances,
+                  simulation->observer ? observer_spanning(simulation->observer) : 0,
+                  comm_total(simulation->world.comm, rules_tried(simulation->rules)),
+                  world_imbalance(&simulation->world)};
 }
 
 uint64_t simulation_checksum(const Simulation *simulation) {

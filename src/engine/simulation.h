@@ -23,6 +23,7 @@ typedef struct {
   uint64_t rebalances;
   uint64_t spanning_meta_agents; // top-level ones with members on several ranks, now
   uint64_t rules_tried;          // for an agent, or once for a whole cohort
+  double imbalance;              // of counted work, now
 } Effort;
 
 // Places the starting agents; the state is then that of step 0. Borrows the model and the ranks. NULL on

@@ -93,10 +93,9 @@ void world_share_out(World *world) {
   clear_fates(world);
 }
 
-void world_rebalance(World *world) {
+// By row. Release it with free().
+static uint32_t *count_work(const World *world) {
   const Agents *agents = &world->agents;
-  const Tuning *tuning = &world->model->tuning;
-  if (world->comm->size == 1 || tuning->rebalance_every == 0 || world->step % tuning->rebalance_every) return;
   uint32_t *work = NEW(uint32_t, agents->table.count);
   for (Row row = 0; row < agents->table.owned; row++)
     work[row] = agents_attached(agents, row) ? HELD_AGENT_WORK : AGENT_WORK;
@@ -104,6 +103,22 @@ void world_rebalance(World *world) {
     work[world->near.first.items[i]]++;
     work[world->near.second.items[i]]++;
   }
+  return work;
+}
+
+double world_imbalance(const World *world) {
+  if (world->comm->size == 1) return 1;
+  uint32_t *work = count_work(world);
+  double imbalance = balance_imbalance((Workload){NULL, work, world->agents.table.owned}, world->comm);
+  free(work);
+  return imbalance;
+}
+
+void world_rebalance(World *world) {
+  const Agents *agents = &world->agents;
+  const Tuning *tuning = &world->model->tuning;
+  if (world->comm->size == 1 || tuning->rebalance_every == 0 || world->step % tuning->rebalance_every) return;
+  uint32_t *work = count_work(world);
   Workload load = {agents->place, work, agents->table.owned};
   double imbalance = balance_imbalance(load, world->comm),
          to_beat = tuning->imbalance < 1 ? INFINITY : imbalance - least_gain;

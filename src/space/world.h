@@ -56,6 +56,8 @@ Row world_add_agents(World *world, size_t count);
 void world_share_out(World *world);
 // Collective. Shares it out again if the work has become too uneven. Rows must be as they were when settled.
 void world_rebalance(World *world);
+// Collective. The busiest rank's counted work over the mean.
+double world_imbalance(const World *world);
 // Collective. Drops removed agents, takes the others to their ranks if need be, names the newborn, and brings
 // ghosts and contacts up to date. False on every rank if `error` holds a failure on any.
 bool world_settle(World *world, Error *error);
