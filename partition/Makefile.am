@@ -7,7 +7,8 @@ libholon_a_SOURCES += \
   partition/mail.c \
   partition/migration.c \
   partition/parcels.c \
-  partition/territory.c
+  partition/territory.c \
+  partition/weighing.c
 
 noinst_HEADERS += \
   partition/balance.h \
@@ -18,4 +19,5 @@ noinst_HEADERS += \
   partition/mail.h \
   partition/migration.h \
   partition/parcels.h \
-  partition/territory.h
+  partition/territory.h \
+  partition/weighing.h

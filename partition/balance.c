@@ -2,51 +2,15 @@
 
 #include "partition/block_graph.h"
 #include "partition/mail.h"
+#include "partition/weighing.h"
 
-enum { BLOCKS_PER_RANK = 100 };
-
-static uint64_t work_of(Workload load, Row row) {
-  return load.work ? load.work[row] : 1;
-}
-
-static uint64_t local_work(Workload load) {
-  uint64_t work = 0;
-  for (Row row = 0; row < load.count; row++) work += work_of(load, row);
-  return work;
-}
+// A rank bids for this many parts at most. At the start it may have rows in all of them.
+enum { MOST_BIDS = 8 };
 
 double balance_imbalance(Workload load, const Comm *comm) {
-  uint64_t work = local_work(load), total = comm_total(comm, work);
+  uint64_t work = workload_sum(load), total = comm_total(comm, work);
   double busiest = comm_largest(comm, (double)work);
   return total ? busiest * comm->size / (double)total : 1;
-}
-
-static bool can_halve(const Territory *territory, const Block *block, double thinnest) {
-  if (block->depth == CELL_BITS) return false;
-  int axis = territory->axis[block->depth];
-  return block->last[axis] * territory->box->quantum.at[axis] / 2 >= thinnest;
-}
-
-// Halves blocks, a level at a time, until each is light or thin. Returns the work in each block.
-static uint64_t *refine(Territory *territory, Workload load, double thinnest, uint32_t *block_of,
-                        const Comm *comm) {
-  LIST(uint64_t) work = {0};
-  LIST_PUSH(work, comm_total(comm, local_work(load)));
-  uint64_t heaviest = work.items[0] / (BLOCKS_PER_RANK * (uint64_t)comm->size);
-  for (size_t first = 0, end = 1; first < end; first = end, end = work.count) {
-    for (size_t i = first; i < end; i++)
-      if (work.items[i] > heaviest && can_halve(territory, &territory->blocks.items[i], thinnest))
-        territory_halve(territory, (uint32_t)i);
-    while (work.count < territory->blocks.count) LIST_PUSH(work, 0);
-    for (Row row = 0; work.count > end && row < load.count; row++) {
-      const Block *block = &territory->blocks.items[block_of[row]];
-      if (!block->halves) continue;
-      block_of[row] = territory_half(territory, block, load.places[row]);
-      work.items[block_of[row]] += work_of(load, row);
-    }
-    comm_sum(comm, work.items + end, work.count - end);
-  }
-  return work.items;
 }
 
 // How much of a new part a rank holds already.
@@ -80,56 +44,76 @@ static void match_greedily(Mail *holdings, int count, int *rank_of) {
   free(taken);
 }
 
+static void post_holdings(Mail *bids, const Territory *parts, const Weights *own, int rank) {
+  LIST(Holding) held = {0};
+  Map index_of = {0};
+  for (size_t i = 0; i < own->tree.blocks.count; i++) {
+    const Block *block = &own->tree.blocks.items[i];
+    if (block->halves || own->work.items[i] == 0) continue;
+    int part = territory_owner(parts, block_corner(block));
+    uint32_t index = map_add(&index_of, (uint64_t)part + 1, (uint32_t)held.count);
+    if (index == held.count) LIST_PUSH(held, (Holding){0, part, rank});
+    held.items[index].work += own->work.items[i];
+  }
+  if (held.count > 1) qsort(held.items, held.count, sizeof(Holding), largest_first);
+  for (size_t i = 0; i < held.count && i < MOST_BIDS; i++) mail_post(bids, 0, &held.items[i]);
+  map_free(&index_of);
+  free(held.items);
+}
+
 // Gives each part to the rank that holds most of it, so that little has to move.
-static int *match_parts_to_ranks(const int *part_of, const uint32_t *block_of, Workload load, Comm *comm) {
-  uint64_t *held = NEW(uint64_t, (size_t)comm->size);
-  for (Row row = 0; row < load.count; row++) held[part_of[block_of[row]]] += work_of(load, row);
+static void match_parts_to_ranks(Territory *parts, const Weights *own, Comm *comm) {
   Mail holdings = MAIL_OF(Holding);
-  for (int part = 0; part < comm->size; part++)
-    if (held[part]) mail_post(&holdings, 0, &(Holding){held[part], part, comm->rank});
+  post_holdings(&holdings, parts, own, comm->rank);
   mail_deliver(&holdings, comm);
   int *rank_of = NEW(int, (size_t)comm->size);
   if (comm->rank == 0) match_greedily(&holdings, comm->size, rank_of);
   comm_broadcast(comm, rank_of, (size_t)comm->size * sizeof(int), 0);
+  for (size_t i = 0; i < parts->blocks.count; i++)
+    parts->blocks.items[i].owner = rank_of[parts->blocks.items[i].owner];
   mail_free(&holdings);
-  free(held);
-  return rank_of;
+  free(rank_of);
 }
 
-static double imbalance_of_parts(const Territory *territory, const uint64_t *work, const int *part_of,
-                                 int parts) {
-  uint64_t *sums = NEW(uint64_t, (size_t)parts), busiest = 0;
-  for (size_t i = 0; i < territory->blocks.count; i++) {
-    if (territory->blocks.items[i].halves) continue;
-    sums[part_of[i]] += work[i];
-    if (sums[part_of[i]] > busiest) busiest = sums[part_of[i]];
+static double imbalance_of_parts(const Weights *all, int parts) {
+  uint64_t *sums = NEW(uint64_t, (size_t)parts), busiest = 0, total = 0;
+  for (size_t i = 0; i < all->tree.blocks.count; i++) {
+    const Block *block = &all->tree.blocks.items[i];
+    if (block->halves) continue;
+    total += all->work.items[i];
+    sums[block->owner] += all->work.items[i];
+    if (sums[block->owner] > busiest) busiest = sums[block->owner];
   }
   free(sums);
-  return work[0] ? (double)busiest * parts / (double)work[0] : 1;
+  return total ? (double)busiest * parts / (double)total : 1;
+}
+
+// The owners are parts. There are no deeds if the imbalance would not be below `to_beat`.
+static Deeds cut(Weights *all, int parts, double to_beat) {
+  int *part_of = NEW(int, all->tree.blocks.count);
+  block_graph_cut(&all->tree, all->work.items, parts, part_of);
+  for (size_t i = 0; i < all->tree.blocks.count; i++) all->tree.blocks.items[i].owner = part_of[i];
+  free(part_of);
+  return imbalance_of_parts(all, parts) < to_beat ? territory_pack(&all->tree) : (Deeds){0};
 }
 
 bool balance_territory(Territory *territory, Workload load, double thinnest, double to_beat, Comm *comm) {
   if (comm->size == 1) return false;
-  Territory fresh;
-  territory_init(&fresh, territory->box);
-  uint32_t *block_of = NEW(uint32_t, load.count);
-  uint64_t *work = refine(&fresh, load, thinnest, block_of, comm);
-  int *part_of = NEW(int, fresh.blocks.count);
-  if (comm->rank == 0) block_graph_cut(&fresh, work, comm->size, part_of);
-  comm_broadcast(comm, part_of, fresh.blocks.count * sizeof(int), 0);
-  bool better = imbalance_of_parts(&fresh, work, part_of, comm->size) < to_beat;
-  if (better) {
-    int *rank_of = match_parts_to_ranks(part_of, block_of, load, comm);
-    for (size_t i = 0; i < fresh.blocks.count; i++) fresh.blocks.items[i].owner = rank_of[part_of[i]];
-    territory_simplify(&fresh);
-    free(rank_of);
-    Territory old = *territory;
-    *territory = fresh;
-    fresh = old;
+  Weights own, all;
+  weighing_carry_out(&own, &all, territory, load, thinnest, comm);
+  Deeds deeds = comm->rank == 0 ? cut(&all, comm->size, to_beat) : (Deeds){0};
+  weights_free(&all);
+  size_t count = deeds.count;
+  comm_broadcast(comm, &count, sizeof count, 0);
+  if (count > 0) {
+    LIST_RESIZE(deeds, count);
+    comm_broadcast(comm, deeds.items, count * sizeof *deeds.items, 0);
+    territory_free(territory);
+    territory_init(territory, own.tree.box);
+    territory_unpack(territory, &deeds);
+    match_parts_to_ranks(territory, &own, comm);
   }
-  territory_free(&fresh);
-  free(part_of);
-  free(work);
-  free(block_of);
-  return better;
+  free(deeds.items);
+  weights_free(&own);
+  return count > 0;
 }

@@ -9,9 +9,19 @@ typedef struct {
   Row count;
 } Workload;
 
+static inline uint64_t workload_at(Workload load, Row row) {
+  return load.work ? load.work[row] : 1;
+}
+static inline uint64_t workload_sum(Workload load) {
+  uint64_t work = 0;
+  for (Row row = 0; row < load.count; row++) work += workload_at(load, row);
+  return work;
+}
+
 // Collective. The busiest rank's work over the mean; 1 if there is none.
 double balance_imbalance(Workload load, const Comm *comm);
 
-// Collective. Cuts blocks of about equal work, none thinner than `thinnest`, and deals them out. Replaces the
-// territory, and returns true, if the imbalance would then be below `to_beat`. The caller moves the rows.
+// Collective. Cuts blocks of about equal work, few of them thinner than `thinnest`, and deals them out.
+// Replaces the territory, and returns true, if the imbalance would then be below `to_beat`. The caller moves
+// the rows.
 bool balance_territory(Territory *territory, Workload load, double thinnest, double to_beat, Comm *comm);

@@ -5,6 +5,9 @@
 // Weights are scaled to this sum, which a 32-bit idx_t holds with room to spare.
 static const double weight_sum = 1e8;
 
+// With more parts than this, all the ranks would wait too long for the best of several cuts.
+enum { MOST_PARTS_TO_RETRY = 256 };
+
 typedef struct {
   BlockList blocks;
   LIST(idx_t) weights, starts, neighbours, edge_weights;
@@ -84,7 +87,7 @@ static bool cut_with_metis(Graph *graph, int parts, int *part_of) {
                                  cut = 0;
   METIS_SetDefaultOptions(options);
   options[METIS_OPTION_SEED] = 1;
-  options[METIS_OPTION_NCUTS] = 4;
+  options[METIS_OPTION_NCUTS] = parts <= MOST_PARTS_TO_RETRY ? 4 : 1;
   options[METIS_OPTION_UFACTOR] = 10;
   idx_t *part = NEW(idx_t, graph->blocks.count);
   // Recursive bisection, since k-way leaves parts empty on small graphs.

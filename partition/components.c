@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+// Most components are settled by then.
+enum { ROUNDS_WITHOUT_SHORTCUTS = 3 };
+
 Components components_create(Row count) {
   Components components = {count, NEW(Row, count), NEW(Span, count), NEW(Membership, count)};
   for (Row node = 0; node < count; node++) components.parent[node] = node;
@@ -46,7 +49,9 @@ static bool learn(Components *components, Row node, Membership news) {
   bool lower = news.label < best->label;
   bool wraps =
       news.wraps || (news.label == best->label && memcmp(&offset, &best->offset, sizeof offset) != 0);
-  bool changed = lower || (wraps && !best->wraps);
+  bool rehoused = lower || (news.label == best->label && news.label != 0 && news.home < best->home);
+  bool changed = rehoused || (wraps && !best->wraps);
+  if (rehoused) best->home = news.home;
   if (lower) {
     best->label = news.label;
     best->offset = offset;
@@ -93,16 +98,111 @@ static bool exchange_round(Components *components, NodeRange range, Membership *
   return changed;
 }
 
-void components_resolve(Components *components, const NodeRange *ranges, size_t range_count,
-                        const Comm *comm) {
+// The part of a component that local links hold together, if other ranks know of it.
+typedef struct {
+  Row root;
+  Span from_own_label; // from the node whose label it had at the start
+  Membership last;     // after the last round
+  bool restless;       // its label has changed since shortcuts began
+} Piece;
+
+typedef struct {
+  LIST(Piece) all;
+  Map of_label; // by the label at the start, plus one
+} Pieces;
+
+static void add_piece(Pieces *pieces, Components *components, Map *seen, Row node) {
+  Row root = components_root(components, node);
+  uint32_t index = (uint32_t)pieces->all.count;
+  if (map_add(seen, (uint64_t)root + 1, index) != index) return;
+  Membership best = components->best[root];
+  map_add(&pieces->of_label, best.label + 1, index);
+  LIST_PUSH(pieces->all, (Piece){.root = root, .from_own_label = best.offset});
+}
+
+static Pieces list_pieces(Components *components, const NodeRange *ranges, size_t range_count) {
+  Pieces pieces = {0};
+  Map seen = {0};
+  for (const NodeRange *range = ranges; range < ranges + range_count; range++) {
+    const Halo *halo = range->halo;
+    for (size_t i = 0; i < halo->rows.count; i++)
+      add_piece(&pieces, components, &seen, range->first + halo->rows.items[i]);
+    for (Row i = 0; i < halo->ghost_count; i++)
+      add_piece(&pieces, components, &seen, range->first + halo->first_ghost + i);
+  }
+  map_free(&seen);
+  return pieces;
+}
+
+// What a piece knows of the node that had a label. It goes to the label's home, and returns with what is
+// known there.
+typedef struct {
+  uint64_t label;
+  Membership membership; // of that node
+  Span to_piece;         // from that node
+  uint64_t root;         // of the piece
+} Enquiry;
+
+static void enquire(Mail *enquiries, Row root, Membership about, Membership now) {
+  now.offset = span_sub(now.offset, about.offset);
+  if (about.label != 0) mail_post(enquiries, about.home, &(Enquiry){about.label, now, about.offset, root});
+}
+
+static void answer(Components *components, const Pieces *pieces, Mail *enquiries) {
+  for (int replying = 0; replying < 2; replying++)
+    for (size_t i = 0; i < mail_count(enquiries); i++) {
+      Enquiry *enquiry = mail_record(enquiries, i);
+      const Piece *piece = &pieces->all.items[map_find(&pieces->of_label, enquiry->label + 1)];
+      Membership *membership = &enquiry->membership;
+      if (replying) {
+        *membership = shared_membership(components, piece->root);
+        membership->offset = span_sub(membership->offset, piece->from_own_label);
+      } else {
+        membership->offset = span_add(membership->offset, piece->from_own_label);
+        learn(components, piece->root, *membership);
+      }
+    }
+}
+
+// Hooking and pointer jumping, after Shiloach and Vishkin: a piece tells the home of the label that it has
+// lost about the new one, and asks the home of the new one whether that has been beaten too.
+static void take_shortcuts(Components *components, Pieces *pieces, Comm *comm) {
+  Mail enquiries = MAIL_OF(Enquiry);
+  for (size_t i = 0; i < pieces->all.count; i++) {
+    Piece *piece = &pieces->all.items[i];
+    Membership now = components->best[piece->root];
+    piece->restless |= now.label != piece->last.label;
+    if (now.label != piece->last.label) enquire(&enquiries, piece->root, piece->last, now);
+    if (piece->restless) enquire(&enquiries, piece->root, now, now);
+  }
+  mail_deliver(&enquiries, comm);
+  answer(components, pieces, &enquiries);
+  mail_deliver(&enquiries, comm);
+  for (size_t i = 0; i < mail_count(&enquiries); i++) {
+    Enquiry *reply = mail_record(&enquiries, i);
+    reply->membership.offset = span_add(reply->membership.offset, reply->to_piece);
+    learn(components, (Row)reply->root, reply->membership);
+  }
+  mail_free(&enquiries);
+}
+
+// It ends with a round through the halos that changes nothing, so shortcuts can only bring the end nearer.
+void components_resolve(Components *components, const NodeRange *ranges, size_t range_count, Comm *comm) {
   if (comm->size == 1) return;
+  Pieces pieces = list_pieces(components, ranges, range_count);
+  for (size_t i = 0; i < pieces.all.count; i++) components->best[pieces.all.items[i].root].home = comm->rank;
   Membership *told = memory_resize(NULL, components->count, sizeof *told);
-  for (bool changed = true; changed;) {
-    changed = false;
+  for (int round = 1;; round++) {
+    bool changed = false;
     for (size_t i = 0; i < range_count; i++) changed |= exchange_round(components, ranges[i], told, comm);
-    changed = comm_any(comm, changed);
+    if (!comm_any(comm, changed)) break;
+    if (round > ROUNDS_WITHOUT_SHORTCUTS) take_shortcuts(components, &pieces, comm);
+    for (size_t i = 0; round >= ROUNDS_WITHOUT_SHORTCUTS && i < pieces.all.count; i++)
+      pieces.all.items[i].last = components->best[pieces.all.items[i].root];
   }
   free(told);
+  free(pieces.all.items);
+  map_free(&pieces.of_label);
 }
 
 typedef struct {
@@ -114,7 +214,7 @@ void components_sum(Components *components, uint64_t *values, Comm *comm) {
   for (Row node = 0; node < components->count; node++) {
     const Membership *best = &components->best[node];
     if (components->parent[node] == node && best->shared)
-      mail_post(&summands, mail_home(comm, best->label), &(Summand){best->label, values[node], node});
+      mail_post(&summands, best->home, &(Summand){best->label, values[node], node});
   }
   mail_deliver(&summands, comm);
   Map first_of = {0};

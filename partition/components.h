@@ -1,5 +1,6 @@
 // Connected components of a graph that spans ranks, with each node's unwrapped offset within its component.
-// Links are joined locally first; then labels spread through the halos until none changes.
+// Links are joined locally first; then labels spread through the halos until none changes. A component that
+// is slow to settle takes shortcuts, so the rounds grow only with the logarithm of the ranks that it spans.
 #pragma once
 
 #include "partition/halo.h"
@@ -10,6 +11,7 @@ typedef struct {
   Span offset;    // from the node that had that label
   bool wraps;     // the component meets itself around a periodic axis, so offsets mean nothing
   bool shared;    // other ranks know of a node in it
+  int home;       // a rank that had the label from the start; set by components_resolve()
 } Membership;
 
 // Nodes `first` and up are the rows of the table that the halo serves.
@@ -24,16 +26,17 @@ typedef struct {
   Membership *best; // for roots
 } Components;
 
-// Each node starts alone, with label 0. Set best[node].label, alike on every rank, before making links.
+// Each node starts alone, with label 0. Set best[node].label, alike on every rank, before making links. No
+// two nodes may have the same label, unless it is 0; then their components have no offsets or sums.
 Components components_create(Row count);
 void components_free(Components *components);
 // `b` lies at `span` from `a`. One rank is enough to know of a link.
 void components_link(Components *components, Row a, Row b, Span span);
 // Collective.
-void components_resolve(Components *components, const NodeRange *ranges, size_t range_count,
-                        const Comm *comm);
+void components_resolve(Components *components, const NodeRange *ranges, size_t range_count, Comm *comm);
 // The node that stands for this rank's piece of the component.
 Row components_root(Components *components, Row node);
 Membership components_membership(Components *components, Row node);
-// Collective. `values` is indexed by root. Replaces each root's value by the sum over the whole component.
+// Collective, once resolved. `values` is indexed by root. Replaces each root's value by the sum over the
+// whole component.
 void components_sum(Components *components, uint64_t *values, Comm *comm);

@@ -53,8 +53,7 @@ void ids_take_over(IdCounters *counters, const uint64_t *ids, size_t count, Comm
   mail_free(&born);
 }
 
-bool ids_issue(IdCounters *counters, IdRange range, Applicant *applicants, size_t count, Error *error) {
-  if (count > 1) qsort(applicants, count, sizeof *applicants, by_seniority);
+static void serve(IdCounters *counters, IdRange range, Applicant *applicants, size_t count, Error *error) {
   for (size_t i = 0; i < count; i++) {
     uint64_t key = key_of(range, applicants[i].cell);
     Row row = counter_row(counters, key);
@@ -65,15 +64,51 @@ bool ids_issue(IdCounters *counters, IdRange range, Applicant *applicants, size_
                 "spread the births over more of the space",
                 counter_bits(range));
   }
+}
+
+static int keeper_of(const IdCounters *counters, uint32_t cell) {
+  return territory_owner(counters->territory, territory_cell_corner(counters->territory, cell));
+}
+
+// The keepers of the counters serve all who have applied in one queue, and send the ids back.
+static void apply_by_mail(IdCounters *counters, IdRange range, Applicant *applicants, size_t count,
+                          Error *error) {
+  Mail forms = MAIL_OF(Applicant);
+  for (size_t i = 0; i < count; i++)
+    mail_post(
+        &forms, keeper_of(counters, applicants[i].cell),
+        &(Applicant){.seniority = applicants[i].seniority, .cell = applicants[i].cell, .index = (uint32_t)i});
+  mail_deliver(&forms, counters->comm);
+  size_t waiting = mail_count(&forms);
+  Applicant *form = (Applicant *)forms.bytes.items, *queue = NEW(Applicant, waiting);
+  for (size_t i = 0; i < waiting; i++)
+    queue[i] = (Applicant){.seniority = form[i].seniority, .cell = form[i].cell, .index = (uint32_t)i};
+  qsort(queue, waiting, sizeof *queue, by_seniority);
+  serve(counters, range, queue, waiting, error);
+  for (size_t i = 0; i < waiting; i++) form[queue[i].index].id = queue[i].id;
+  free(queue);
+  mail_deliver(&forms, counters->comm);
+  form = (Applicant *)forms.bytes.items;
+  for (size_t i = 0; i < mail_count(&forms); i++) applicants[form[i].index].id = form[i].id;
+  mail_free(&forms);
+}
+
+bool ids_issue(IdCounters *counters, IdRange range, Applicant *applicants, size_t count, Error *error) {
+  if (count > 1) qsort(applicants, count, sizeof *applicants, by_seniority);
+  if (counters->territory && counters->territory->splits_cells)
+    apply_by_mail(counters, range, applicants, count, error);
+  else
+    serve(counters, range, applicants, count, error);
   return error->status == STATUS_OK;
 }
 
 void ids_migrate(IdCounters *counters, const Territory *territory, Comm *comm) {
+  counters->territory = territory;
+  counters->comm = comm;
   Shipment leaving = {0};
   for (Row row = 0; row < counters->table.owned; row++) {
-    int owner =
-        territory_owner(territory, territory_cell_corner(territory, cell_of(counters->table.id[row])));
-    if (owner != comm->rank) shipment_add(&leaving, row, owner);
+    int keeper = keeper_of(counters, cell_of(counters->table.id[row]));
+    if (keeper != comm->rank) shipment_add(&leaving, row, keeper);
   }
   migrate_rows(&counters->table, &leaving, comm);
   map_index(&counters->row_of, counters->table.id, counters->table.owned);

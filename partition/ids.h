@@ -12,11 +12,13 @@
 
 typedef enum { ID_META_AGENT, ID_BORN } IdRange;
 
-// A cell's counters live with its owner.
+// A cell's counters live with the owner of its corner.
 typedef struct {
   Table table;
   uint32_t *issued;
   Map row_of;
+  const Territory *territory; // these two are borrowed by ids_migrate()
+  Comm *comm;
 } IdCounters;
 
 // One who needs an id. Those in a cell are served in order of `seniority`, which must depend on the state
@@ -28,12 +30,14 @@ typedef struct {
 
 void ids_init(IdCounters *counters);
 void ids_free(IdCounters *counters);
-// Sorts the applicants and gives each its id. This rank must own their cells, and have all their applicants.
+// Collective, though it sends nothing unless ranks share a cell. Sorts the applicants and gives each its id.
+// Their places must be in this rank's blocks. A failure is on one rank only.
 bool ids_issue(IdCounters *counters, IdRange range, Applicant *applicants, size_t count, Error *error);
 static inline bool id_is_of_agent(uint64_t id) {
   return (id >= 1 && id <= LAST_STARTING_ID) || id >> 52 == 1;
 }
 // Collective, before any id is issued. Sets the counters past these, which another run has issued.
 void ids_take_over(IdCounters *counters, const uint64_t *ids, size_t count, Comm *comm);
-// Collective. Sends the counters to the new owners of their cells.
+// Collective. Sends the counters to the new owners of their cells. Call it whenever the territory has
+// changed.
 void ids_migrate(IdCounters *counters, const Territory *territory, Comm *comm);

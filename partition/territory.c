@@ -1,5 +1,9 @@
 #include "partition/territory.h"
 
+#include "base/map.h"
+
+enum { HALVED = -2 };
+
 void territory_init(Territory *territory, const Box *box) {
   *territory = (Territory){.box = box};
   Block whole = {0};
@@ -10,13 +14,14 @@ void territory_init(Territory *territory, const Box *box) {
   }
   LIST_PUSH(territory->blocks, whole);
   Vec side = box->size;
-  for (int depth = 0; depth < CELL_BITS; depth++) {
-    int longest = 0;
-    for (int axis = 1; axis < 3; axis++) // an unused axis has no length
-      if (side.at[axis] >= side.at[longest]) longest = axis;
+  for (;; territory->levels++) {
+    int longest = -1;
+    for (int axis = 0; axis < box->dimensions; axis++)
+      if (bits[axis] > 0 && (longest < 0 || side.at[axis] >= side.at[longest])) longest = axis;
+    if (longest < 0) return;
     side.at[longest] /= 2;
-    territory->axis[depth] = longest;
-    territory->bit[depth] = --bits[longest];
+    territory->axis[territory->levels] = longest;
+    territory->bit[territory->levels] = --bits[longest];
   }
 }
 
@@ -28,13 +33,23 @@ void territory_halve(Territory *territory, uint32_t block) {
   Block half = territory->blocks.items[block];
   territory->blocks.items[block].halves = (uint32_t)territory->blocks.count;
   int axis = territory->axis[half.depth++];
+  territory->splits_cells |= half.depth > CELL_BITS;
   half.last[axis] /= 2;
   LIST_PUSH(territory->blocks, half);
   half.low[axis] += half.last[axis] + 1;
   LIST_PUSH(territory->blocks, half);
 }
 
-void territory_simplify(Territory *territory) {
+uint32_t territory_dig(Territory *territory, Place place, int depth) {
+  uint32_t index = 0;
+  for (int level = 0; level < depth; level++) {
+    if (!territory->blocks.items[index].halves) territory_halve(territory, index);
+    index = territory_half(territory, &territory->blocks.items[index], place);
+  }
+  return index;
+}
+
+static void simplify(Territory *territory) {
   Block *blocks = territory->blocks.items;
   for (size_t i = territory->blocks.count; i-- > 0;) {
     const Block *half = &blocks[blocks[i].halves];
@@ -42,6 +57,29 @@ void territory_simplify(Territory *territory) {
     blocks[i].owner = half[0].owner;
     blocks[i].halves = 0;
   }
+}
+
+Deeds territory_pack(Territory *territory) {
+  simplify(territory);
+  Deeds deeds = {0};
+  BlockList queue = {0};
+  LIST_PUSH(queue, 0);
+  for (size_t i = 0; i < queue.count; i++) {
+    const Block *block = &territory->blocks.items[queue.items[i]];
+    LIST_PUSH(deeds, block->halves ? HALVED : block->owner);
+    for (uint32_t half = 0; block->halves && half < 2; half++) LIST_PUSH(queue, block->halves + half);
+  }
+  free(queue.items);
+  return deeds;
+}
+
+void territory_unpack(Territory *territory, const Deeds *deeds) {
+  LIST_RESERVE(territory->blocks, deeds->count);
+  for (size_t i = 0; i < deeds->count; i++)
+    if (deeds->items[i] == HALVED)
+      territory_halve(territory, (uint32_t)i);
+    else
+      territory->blocks.items[i].owner = deeds->items[i];
 }
 
 uint32_t territory_cell(const Territory *territory, Place place) {
@@ -92,7 +130,7 @@ static bool blocks_overlap(const Block *a, const Block *b) {
 void territory_blocks_near(const Territory *territory, const Block *around, const uint32_t reach[3],
                            BlockList *found) {
   Block wide = block_widened(*around, reach);
-  uint32_t pending[CELL_BITS + 2] = {0};
+  uint32_t pending[MOST_LEVELS + 2] = {0};
   found->count = 0;
   for (int count = 1; count > 0;) {
     uint32_t index = pending[--count];
@@ -128,7 +166,6 @@ static void add_once(Shipment *copies, Row row, int rank) {
 
 // What lies near one of this rank's blocks.
 typedef struct {
-  bool known;
   Block core; // the part that is out of every other block's reach
   bool has_core;
   LIST(Block) foreign; // widened by the reach
@@ -153,7 +190,6 @@ static void survey(const Territory *territory, const Block *block, const uint32_
     Block other = territory->blocks.items[near.items[i]];
     if (other.owner != block->owner) LIST_PUSH(around->foreign, block_widened(other, reach));
   }
-  around->known = true;
   around->core = *block;
   around->has_core = narrow(&around->core, reach, territory->blocks.items);
   free(near.items);
@@ -169,11 +205,16 @@ Shipment territory_border(const Territory *territory, int rank, const Place *pla
   if (!territory->blocks.items[0].halves) return copies;
   uint32_t quanta[3];
   reach_in_quanta(territory->box, reach, quanta);
-  Surroundings *all = NEW(Surroundings, territory->blocks.count);
+  LIST(Surroundings) all = {0};
+  Map index_of = {0};
   for (Row row = 0; row < count;) {
     const Block *block = block_at(territory, places[row]);
-    Surroundings *around = &all[block - territory->blocks.items];
-    if (!around->known) survey(territory, block, quanta, around);
+    uint32_t index = map_add(&index_of, (uint64_t)(block - territory->blocks.items) + 1, (uint32_t)all.count);
+    if (index == all.count) {
+      LIST_PUSH(all, (Surroundings){0});
+      survey(territory, block, quanta, &all.items[index]);
+    }
+    const Surroundings *around = &all.items[index];
     const Block whole = *block, core = around->core;
     for (; row < count; row++) {
       if (around->has_core && block_holds(&core, places[row])) continue;
@@ -184,8 +225,9 @@ Shipment territory_border(const Territory *territory, int rank, const Place *pla
       }
     }
   }
-  for (size_t i = 0; i < territory->blocks.count; i++) free(all[i].foreign.items);
-  free(all);
+  for (size_t i = 0; i < all.count; i++) free(all.items[i].foreign.items);
+  free(all.items);
+  map_free(&index_of);
   return copies;
 }
 

@@ -1,12 +1,12 @@
-// Who owns which part of the box. The box is halved again and again, always across its longest side. The
-// halves at the last level are the cells, which depend on the box alone. Halving stops sooner where there is
-// little work, and each block that is left has one owner.
+// Who owns which part of the box. The box is halved again and again, always across its longest side. Halving
+// stops where there is little work, and each block that is left has one owner. The halves at level CELL_BITS
+// are the cells, which depend on the box alone. A block may be many cells, or a small part of one.
 #pragma once
 
 #include "partition/migration.h"
 #include "state/place.h"
 
-enum { CELL_BITS = 22 };
+enum { CELL_BITS = 22, MOST_LEVELS = 3 * 32 };
 
 typedef struct {
   uint32_t low[3], last[3]; // the lowest coordinate, and the highest less the lowest
@@ -17,8 +17,9 @@ typedef struct {
 
 typedef struct {
   const Box *box;
-  int axis[CELL_BITS], bit[CELL_BITS]; // where each level cuts
-  LIST(Block) blocks;                  // halves come after their whole
+  int levels, axis[MOST_LEVELS], bit[MOST_LEVELS]; // where each level cuts
+  LIST(Block) blocks;                              // halves come after their whole
+  bool splits_cells;                               // some block is smaller than a cell
 } Territory;
 
 typedef LIST(uint32_t) BlockList;
@@ -27,9 +28,20 @@ typedef LIST(uint32_t) BlockList;
 void territory_init(Territory *territory, const Box *box);
 void territory_free(Territory *territory);
 void territory_halve(Territory *territory, uint32_t block);
-// Makes a block whole again where one rank owns all of it.
-void territory_simplify(Territory *territory);
+// The index of the block of this depth that holds the place. Those above it are halved as need be.
+uint32_t territory_dig(Territory *territory, Place place, int depth);
 
+// A territory in four bytes a block, level by level: its owner, or a mark that it is halved.
+typedef LIST(int) Deeds;
+
+// Leaves out the halves of a block that has a single owner.
+Deeds territory_pack(Territory *territory);
+// The territory must be a single block.
+void territory_unpack(Territory *territory, const Deeds *deeds);
+
+static inline Place block_corner(const Block *block) {
+  return (Place){.at = {block->low[0], block->low[1], block->low[2]}};
+}
 static inline uint32_t territory_half(const Territory *territory, const Block *block, Place place) {
   return block->halves + (place.at[territory->axis[block->depth]] >> territory->bit[block->depth] & 1);
 }
