@@ -6,7 +6,9 @@ libholon_a_SOURCES += \
   partition/ids.c \
   partition/mail.c \
   partition/migration.c \
-  partition/territory.c
+  partition/parcels.c \
+  partition/territory.c \
+  partition/weighing.c
 
 noinst_HEADERS += \
   partition/balance.h \
@@ -16,4 +18,6 @@ noinst_HEADERS += \
   partition/ids.h \
   partition/mail.h \
   partition/migration.h \
-  partition/territory.h
+  partition/parcels.h \
+  partition/territory.h \
+  partition/weighing.h
