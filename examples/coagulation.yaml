@@ -83,7 +83,7 @@ events:
   - {from: 1000, until: 1499, set: {adhesion: false}, if: dissolve}
 
 observers:
-  adhesion: {validate: validate}
+  adhesion: {validate: validate, schedule: fixed}    # the paper's
 
 measures:
   clot: count(platelet or fibrinogen or red_cell where attached_to(wound))

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-enum { FORMAT_VERSION = 1 };
+// Format 2 adds the habits of bodies, and is written only by runs that have them.
+enum { FORMAT_WITHOUT_HABITS = 1, FORMAT_VERSION = 2 };
 
 // Of each row of a parent table. The children follow each other in that order.
 #define CHILD_COUNTS "children"
@@ -67,7 +68,8 @@ bool checkpoint_write(const char *path, const TableList *tables, const Checkpoin
   for (size_t i = 0; i < tables->count; i++) size += table_bytes(tables->items[i]);
   Hdf5File file = hdf5_file_create(comm, path, comm_total(comm, size));
   file.sealed = true;
-  hdf5_file_add_heading(&file, FORMAT_VERSION, notes->step, model, provenance);
+  hdf5_file_add_heading(&file, notes->adaptive ? FORMAT_VERSION : FORMAT_WITHOUT_HABITS, notes->step, model,
+                        provenance);
   write_text(&file, "identity", notes->identity);
   write_text(&file, "series", notes->series);
   for (size_t i = 0; i < tables->count; i++) write_table(&file, tables->items[i]);
@@ -119,6 +121,7 @@ bool checkpoint_read_notes(const char *path, CheckpointNotes *notes, const Comm 
   if (version > FORMAT_VERSION)
     error_at(error, (Origin){path, 0}, "a later holon wrote this, in format %g; resume with that version",
              version);
+  notes->adaptive = version > FORMAT_WITHOUT_HABITS;
   notes->step = (uint32_t)hdf5_reader_number(&reader, "/", "step");
   notes->identity = read_text(&reader, "identity");
   notes->series = comm->rank == 0 ? read_text(&reader, "series") : NULL;

@@ -10,6 +10,7 @@ typedef struct {
   uint32_t step;
   char *identity; // the model's
   char *series;   // the text of series.csv before this step; on rank 0
+  bool adaptive;  // the observer is on that schedule
 } CheckpointNotes;
 
 // Children are written with their parents, and are left in their order.

@@ -12,9 +12,15 @@
 
 enum { SHA256_BYTES = 32 };
 
-// These change no state, or have a line of their own.
-static const char *const incidental[] = {
-    "name", "description", "seed", "output", "engine", "time.steps", "observers.adhesion.enabled"};
+// These change no state, or have a line of their own. A resumed run takes its schedule from the checkpoint.
+static const char *const incidental[] = {"name",
+                                         "description",
+                                         "seed",
+                                         "output",
+                                         "engine",
+                                         "time.steps",
+                                         "observers.adhesion.enabled",
+                                         "observers.adhesion.schedule"};
 
 static json_t *hash_file(const char *path, Error *error) {
   FILE *stream = fopen(path, "rb");

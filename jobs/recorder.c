@@ -180,7 +180,8 @@ bool recorder_add_checkpoint(Recorder *recorder, Error *error) {
   char *path = good ? shelf_vacant_path(&recorder->shelves[SHELF_CHECKPOINTS], step, error) : NULL;
   if (!path) return error->status == STATUS_OK;
   CheckpointNotes notes = {step, recorder->provenance->identity,
-                           leads(recorder) ? series_before(&recorder->series, step) : NULL};
+                           leads(recorder) ? series_before(&recorder->series, step) : NULL,
+                           simulation_is_adaptive(recorder->simulation)};
   if (checkpoint_write(path, simulation_tables(recorder->simulation), &notes, recorder->model,
                        recorder->provenance, recorder->comm, error)) {
     if (leads(recorder) && recorder->checkpoint != NO_CHECKPOINT)

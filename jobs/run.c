@@ -86,8 +86,7 @@ static const char *save_if_due(Run *run, uint32_t step, bool is_last, Error *err
   Verdict verdict = {0};
   Traffic before = traffic_so_far();
   if (run->plan->may_stop && !is_last)
-    verdict = stopping_consult(&run->stopping,
-                               (double)table_bytes(&simulation_agents(run->recorder.simulation)->table));
+    verdict = stopping_consult(&run->stopping, (double)simulation_bytes(run->recorder.simulation));
   traffic_add_since(&run->recorder.meter.between_steps, &before);
   bool is_scheduled =
       every == UINT32_MAX ? verdict.save || is_last : is_due(every, step, is_last) && (step > 0 || is_last);
@@ -192,7 +191,7 @@ static Simulation *begin(Run *run, Error *error) {
   if (!found->checkpoint) return simulation_create(run->model, run->comm, error);
   if (leads(run) && run->plan->shows_progress)
     printf("Resuming from step %s\n", number_grouped(found->notes.step).text);
-  return simulation_restore(run->model, found->checkpoint, found->notes.step, run->comm, error);
+  return simulation_restore(run->model, found->checkpoint, &found->notes, run->comm, error);
 }
 
 bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error) {

@@ -5,6 +5,8 @@ libholon_a_SOURCES += \
   src/abstraction/adhesion.c \
   src/abstraction/bodies.c \
   src/abstraction/body_motion.c \
+  src/abstraction/burdens.c \
+  src/abstraction/carrying.c \
   src/abstraction/clusters.c \
   src/abstraction/fitting.c \
   src/abstraction/hierarchy.c \
@@ -89,6 +91,7 @@ libholon_a_SOURCES += \
   src/population/start_snapshot.c \
   src/rules/claims.c \
   src/rules/cohorts.c \
+  src/rules/dependence.c \
   src/rules/effects.c \
   src/rules/machine.c \
   src/rules/machine_pairs.c \
@@ -106,6 +109,7 @@ libholon_a_SOURCES += \
   src/space/resting.c \
   src/space/rota.c \
   src/space/row_order.c \
+  src/space/settling.c \
   src/space/skin.c \
   src/space/walls.c \
   src/space/world.c \
@@ -113,6 +117,7 @@ libholon_a_SOURCES += \
   src/state/table.c
 
 kernel_sources += \
+  src/abstraction/body_step_kernel.c \
   src/geometry/estimates_kernel.c \
   src/geometry/headings_kernel.c \
   src/motion/integrator_kernel.c \
@@ -128,6 +133,9 @@ noinst_HEADERS += \
   src/abstraction/adhesion.h \
   src/abstraction/bodies.h \
   src/abstraction/body_motion.h \
+  src/abstraction/body_step.h \
+  src/abstraction/burdens.h \
+  src/abstraction/carrying.h \
   src/abstraction/clusters.h \
   src/abstraction/fitting.h \
   src/abstraction/hierarchy.h \
@@ -203,6 +211,7 @@ noinst_HEADERS += \
   src/population/start_snapshot.h \
   src/rules/claims.h \
   src/rules/cohorts.h \
+  src/rules/dependence.h \
   src/rules/effects.h \
   src/rules/lanes.h \
   src/rules/machine.h \

@@ -2,8 +2,13 @@
 
 #include <string.h>
 
-void adhesion_init(Adhesion *adhesion, World *world) {
-  *adhesion = (Adhesion){.world = world};
+// The adaptive schedule looks at least this often while an edge grows strong.
+enum { LOOKS_PER_THRESHOLD = 10 };
+
+void adhesion_init(Adhesion *adhesion, World *world, bool adaptive) {
+  const AdhesionSettings *settings = &world->model->adhesion;
+  uint32_t period = adaptive ? settings->threshold / settings->gain / LOOKS_PER_THRESHOLD : 1;
+  *adhesion = (Adhesion){.world = world, .period = period ? period : 1};
   table_init_child(&adhesion->edges, "adhesion", &world->agents.table);
   TABLE_ADD(&adhesion->edges, "partner", COLUMN_U64, 0, adhesion->partner);
   TABLE_ADD(&adhesion->edges, "weight", COLUMN_U32, 0, adhesion->weight);
@@ -69,7 +74,7 @@ static void replace_edges(Adhesion *adhesion, RowList *spent, const Pairs *fresh
     edges->parent_row[edge] = fresh->first.items[i];
     edges->id[edge] = ids[fresh->first.items[i]];
     adhesion->partner[edge] = ids[fresh->second.items[i]];
-    adhesion->weight[edge] = adhesion->world->model->adhesion.gain;
+    adhesion->weight[edge] = adhesion->world->model->adhesion.gain * adhesion->period;
   }
   table_remove(edges, spent->items, spent->count);
 }
@@ -106,7 +111,11 @@ static void sort_as_met(Adhesion *adhesion, bool *touching) {
 
 void adhesion_log(Adhesion *adhesion) {
   const AdhesionSettings *settings = &adhesion->world->model->adhesion;
+  if (adhesion->world->step % adhesion->period) return;
+  int64_t gain = (int64_t)settings->gain * adhesion->period,
+          loss = (int64_t)settings->loss * adhesion->period;
   Pairs fresh = {0};
+  world_find_contacts(adhesion->world);
   meet_edges(adhesion, &fresh);
   bool *touching = NEW(bool, adhesion->edges.owned);
   for (size_t i = 0; i < adhesion->met.count; i++) touching[adhesion->met.items[i]] = true;
@@ -114,8 +123,7 @@ void adhesion_log(Adhesion *adhesion) {
   RowList spent = {0};
   LIST_RESERVE(spent, adhesion->edges.owned + 1);
   for (Row edge = 0; edge < adhesion->edges.owned; edge++) {
-    int64_t weight =
-        adhesion->weight[edge] + (touching[edge] ? (int64_t)settings->gain : -(int64_t)settings->loss);
+    int64_t weight = adhesion->weight[edge] + (touching[edge] ? gain : -loss);
     adhesion->weight[edge] = weight < UINT32_MAX ? (uint32_t)weight : UINT32_MAX;
     spent.items[spent.count] = edge;
     spent.count += weight <= 0;
@@ -128,6 +136,7 @@ void adhesion_log(Adhesion *adhesion) {
 
 void adhesion_take_strong(Adhesion *adhesion, const bool *excluded, Pairs *strong) {
   const World *world = adhesion->world;
+  world_find_contacts(adhesion->world);
   chain_edges(adhesion);
   for (size_t i = 0; i < world->contacts.first.count; i++) {
     Contact contact;

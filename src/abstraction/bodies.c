@@ -1,6 +1,9 @@
 #include "abstraction/bodies.h"
 
+#include "abstraction/carrying.h"
+
 #include <assert.h>
+#include <string.h>
 
 static const Layout body_layout[] = {LAYOUT("turn", COLUMN_F64, Body, turn),
                                      LAYOUT("velocity", COLUMN_F64, Body, velocity),
@@ -16,32 +19,117 @@ static const Layout body_layout[] = {LAYOUT("turn", COLUMN_F64, Body, turn),
                                      LAYOUT("suspect", COLUMN_U32, Body, standing.suspect),
                                      {0}};
 
-void bodies_init(Bodies *bodies, World *world) {
+static const Layout habit_layout[] = {
+    LAYOUT("kept_force", COLUMN_F32, Habit, force),          LAYOUT("kept_torque", COLUMN_F32, Habit, torque),
+    LAYOUT("coasted", COLUMN_F32, Habit, coasted),           LAYOUT("regime", COLUMN_U32, Habit, regime),
+    LAYOUT("tests_spared", COLUMN_U32, Habit, tests_spared), {0}};
+
+void bodies_init(Bodies *bodies, World *world, bool adaptive) {
   *bodies = (Bodies){.world = world, .reshaped = true};
   table_init(&bodies->table, "bodies");
   TABLE_ADD(&bodies->table, "centre", COLUMN_U32, COLUMN_SHARED, bodies->centre);
   table_lay_out(&bodies->table, PLACE_LAYOUT);
   TABLE_ADD(&bodies->table, "body", COLUMN_U64, COLUMN_SHARED, bodies->body);
   table_lay_out(&bodies->table, body_layout);
+  world->carrier = (Carrier){bodies, carrying_answer};
+  if (!adaptive) return;
+  TABLE_ADD(&bodies->table, "habit", COLUMN_U32, COLUMN_SHARED, bodies->habit);
+  table_lay_out(&bodies->table, habit_layout);
 }
 
 void bodies_free(Bodies *bodies) {
   table_free(&bodies->table);
   halo_free(&bodies->halo);
-  free(bodies->members.items);
+  map_free(&bodies->row_of);
+  void *lists[] = {bodies->members.items,    bodies->out.items,           bodies->exposed.items,
+                   bodies->carried.items,    bodies->first_carried.items, bodies->carrier_of.items,
+                   bodies->poses.items,      bodies->moorings.items,      bodies->burdens.items,
+                   bodies->aftermaths.items, bodies->behind.items};
+  for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
 }
 
-static void list_members(Bodies *bodies) {
+Row bodies_row_of(const Bodies *bodies, Row member) {
+  Row row = map_find(&bodies->row_of, bodies->world->agents.body[member]);
+  assert(row != MAP_ABSENT);
+  return row;
+}
+
+// Members of one body tend to follow each other.
+static inline Member member_after(const Bodies *bodies, Member last, Row row) {
+  const uint64_t *ids = bodies->world->agents.body;
+  return (Member){row,
+                  last.row != ROW_NONE && ids[last.row] == ids[row] ? last.body : bodies_row_of(bodies, row)};
+}
+
+void bodies_list_members(Bodies *bodies) {
   const Agents *agents = &bodies->world->agents;
-  Map row_of = {0};
-  map_index(&row_of, bodies->table.id, bodies->table.count);
-  for (Row row = 0; row < agents->table.owned; row++) {
-    if (!agents->body[row]) continue;
-    Member member = {row, map_find(&row_of, agents->body[row])};
-    assert(member.body != MAP_ABSENT);
-    LIST_PUSH(bodies->members, member);
+  carrying_answer(bodies, ROW_NONE);
+  if (bodies->members_listed) return;
+  bodies->members_listed = true;
+  bodies->members.count = 0;
+  Member member = {ROW_NONE, 0};
+  for (Row row = 0; bodies->any && row < agents->table.owned; row++)
+    if (agents->body[row]) LIST_PUSH(bodies->members, member = member_after(bodies, member, row));
+}
+
+static void list_carried_and_out(Bodies *bodies) {
+  const Agents *agents = &bodies->world->agents;
+  Row owned = agents->table.owned, first = bodies->world->pair_list.resting.count;
+  LIST_RESIZE(bodies->carrier_of, owned);
+  LIST_RESIZE(bodies->first_carried, (size_t)bodies->table.count + 2);
+  // One place late at first, for the second pass to advance.
+  Row *start = memset(bodies->first_carried.items, 0, bodies->first_carried.count * sizeof(Row));
+  Row *carrier_of = bodies->carrier_of.items;
+  Member member = {ROW_NONE, 0};
+  for (Row row = first; row < owned; row++) {
+    if (!agents->body[row] || agents->held[row] == HELD_PINNED) continue;
+    member = member_after(bodies, member, row);
+    if (agents->held[row] == HELD_MOVING)
+      start[(carrier_of[row] = member.body) + 2]++;
+    else
+      LIST_PUSH(bodies->out, member);
   }
-  map_free(&row_of);
+  for (size_t i = 2; i < bodies->first_carried.count; i++) start[i] += start[i - 1];
+  LIST_RESIZE(bodies->carried, start[bodies->first_carried.count - 1]);
+  for (Row row = first; bodies->carried.count > 0 && row < owned; row++)
+    if (agents->held[row] == HELD_MOVING) bodies->carried.items[start[carrier_of[row] + 1]++] = row;
+}
+
+static void list_exposed(Bodies *bodies) {
+  const World *world = bodies->world;
+  if (bodies->carried.count == 0) return;
+  const RowList *lists[] = {&world->pair_list.near.first, &world->pair_list.near.second, &world->halo.rows};
+  bool *exposed = NEW(bool, world->agents.table.count);
+  for (size_t k = 0; k < LENGTH(lists); k++)
+    for (size_t i = 0; i < lists[k]->count; i++) exposed[lists[k]->items[i]] = true;
+  LIST_RESERVE(bodies->exposed, bodies->carried.count + 1);
+  size_t count = 0;
+  for (size_t i = 0; i < bodies->carried.count; i++) {
+    Row row = bodies->carried.items[i];
+    bodies->exposed.items[count] = (Member){row, bodies->carrier_of.items[row]};
+    count += exposed[row];
+  }
+  bodies->exposed.count = count;
+  free(exposed);
+}
+
+#define CLEAR_FOR_BODIES(bodies, list)                                                                       \
+  (LIST_RESIZE((bodies)->list, (bodies)->table.count),                                                       \
+   memset((bodies)->list.items, 0, (bodies)->table.count * sizeof *(bodies)->list.items))
+
+static void moor(Bodies *bodies) {
+  CLEAR_FOR_BODIES(bodies, burdens);
+  CLEAR_FOR_BODIES(bodies, aftermaths);
+  CLEAR_FOR_BODIES(bodies, behind);
+  LIST_RESIZE(bodies->poses, bodies->table.count);
+  LIST_RESIZE(bodies->moorings, bodies->table.count);
+  for (Row row = 0; row < bodies->table.count; row++) {
+    Turn turn = bodies->body[row].turn;
+    Matrix axes = turn_axes(turn);
+    bodies->poses.items[row] = (Pose){{triple(axes.row[0]), triple(axes.row[1]), triple(axes.row[2])}};
+    bodies->moorings.items[row] =
+        (Mooring){bodies->centre[row], {(float)turn.w, (float)turn.v.x, (float)turn.v.y, (float)turn.v.z}};
+  }
 }
 
 static void take_stock(Bodies *bodies) {
@@ -66,6 +154,7 @@ static void redistribute(Bodies *bodies) {
   migrate_rows(table, &leaving, world->comm);
   Shipment copies = territory_overlaps(&world->territory, world->comm->rank, bodies->centre, table->owned);
   halo_build(&bodies->halo, table, &copies, world->comm);
+  map_index(&bodies->row_of, table->id, table->count);
 }
 
 // Members change ranks only in a rebuild, so until the next one a body's ghosts are where they are needed.
@@ -78,8 +167,12 @@ void bodies_settle(Bodies *bodies) {
   bodies->reshaped = false;
   bodies->rebuilds = world->rebuilds;
   bodies->rebalances = world->rebalances;
-  bodies->members.count = 0;
-  if (bodies->any) list_members(bodies);
+  bodies->members_listed = false;
+  bodies->out.count = bodies->exposed.count = 0;
+  if (!bodies->any) return;
+  list_carried_and_out(bodies);
+  list_exposed(bodies);
+  moor(bodies);
 }
 
 void bodies_combine(Bodies *bodies, void *values, size_t size, void (*merge)(void *into, const void *other)) {

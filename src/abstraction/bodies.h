@@ -24,9 +24,48 @@ typedef struct {
   Standing standing;
 } Body;
 
+// What the adaptive schedule remembers of a body.
+typedef struct {
+  float force[3], torque[3]; // of the rules' pushes, when they were last summed
+  float coasted;             // since then
+  uint32_t regime;           // of those pushes, or 0 if they are to be summed again
+  uint32_t tests_spared;     // how many turns of validation it is still to miss
+} Habit;
+
+enum { POSE_AXES, POSE_VELOCITY = POSE_AXES + 3, POSE_SPIN, POSE_VECTORS };
+
+// What carries the members. The axes are those of the body's frame.
+typedef struct {
+  Triple at[POSE_VECTORS];
+} Pose;
+
+// Where a body was when the bodies were settled.
+typedef struct {
+  Place centre;
+  float turn[4];
+} Mooring;
+
+// A body that coasts is not shoved.
+enum { LOAD_FORCE, LOAD_TORQUE, LOAD_SHOVE, LOAD_KEPT_FORCE = LOAD_SHOVE, LOAD_KEPT_TORQUE, LOAD_KINDS };
+
+// The sums over a body's members in a step. All zeros between steps.
+typedef struct {
+  bool loaded, overflowed;
+  uint64_t sum[LOAD_KINDS][4];
+} Burden;
+
+// What the members tell a body after a step. All zeros between steps.
+typedef struct {
+  float lowest[3], highest[3]; // of the ways out of walls
+  float reach;
+  bool changed, doubted; // it needs a new fit; it may have ceased to be true
+} Aftermath;
+
 typedef struct {
   Row row, body;
 } Member;
+
+typedef LIST(Member) Members;
 
 // Must not be moved.
 typedef struct {
@@ -34,19 +73,35 @@ typedef struct {
   Table table;
   Place *centre; // with a radius that takes in every member
   Body *body;
+  Habit *habit; // NULL on the fixed schedule
   // These hold while the world is settled.
   Halo halo;
-  LIST(Member) members;  // the owned ones, including those out on validation
+  Map row_of;
+  Members members;       // see bodies_list_members()
+  Members out, exposed;  // on validation; held by a moving body, and near an outsider or with ghosts
+  RowList carried;       // the owned members that moving bodies hold, a body at a time
+  RowList first_carried; // by body, and one more
+  RowList carrier_of;    // by agent, for those
+  LIST(Pose) poses;      // this and the next four are by body
+  LIST(Mooring) moorings;
+  LIST(Burden) burdens;
+  LIST(Aftermath) aftermaths;
+  LIST(bool) behind; // its members are not yet where it has taken them
+  bool any_behind, members_listed;
+  uint32_t regime;       // of this step's pushes, or 0 if no body may coast
   bool any, any_moves;   // on any rank
   uint32_t next_verdict; // the step in which a validation next ends, or UINT32_MAX
   bool reshaped;         // bodies were made or have grown since they were settled; set on every rank or none
   uint64_t rebuilds, rebalances; // the world's, when they were
 } Bodies;
 
-void bodies_init(Bodies *bodies, World *world);
+void bodies_init(Bodies *bodies, World *world, bool adaptive);
 void bodies_free(Bodies *bodies);
 // Collective. Call after the world has been settled.
 void bodies_settle(Bodies *bodies);
+// Fills in `members`: the owned ones in order of row, those out on validation included. None is then behind.
+void bodies_list_members(Bodies *bodies);
+Row bodies_row_of(const Bodies *bodies, Row member);
 static inline bool body_moves(const Body *body) {
   return body->weight > 0;
 }

@@ -14,6 +14,7 @@ static bool touches(const World *world, int region, Row row) {
 
 static Components find_clusters(World *world, Bodies *bodies, ClusterQuestion question) {
   const Agents *agents = &world->agents;
+  if (bodies) bodies_list_members(bodies);
   Row first_body = agents->table.count;
   Components components = components_create(first_body + (bodies ? bodies->table.count : 0));
   for (Row row = 0; row < first_body; row++) {

@@ -18,6 +18,7 @@ enum {
 typedef struct {
   uint64_t id, size;
   Standing standing;
+  uint32_t tests_spared; // the same for all its members
   Place reference;
   double extent;
   Bounds nudges; // taking in 0
@@ -35,9 +36,12 @@ static const double spin_share = 0.02;
 
 Joiner fitting_rejoin(const Bodies *bodies, Member member) {
   bool is_out = bodies->world->agents.trial_ends[member.row] != 0;
-  return (Joiner){member.row, bodies->body[member.body].standing, bodies->centre[member.body],
+  return (Joiner){member.row,
+                  bodies->body[member.body].standing,
+                  bodies->centre[member.body],
                   is_out ? bodies_expected_offset(bodies, member) : bodies_actual_offset(bodies, member),
-                  bodies->body[member.body].nudge};
+                  bodies->body[member.body].nudge,
+                  0};
 }
 
 static void merge_standings(Standing *into, Standing other) {
@@ -125,6 +129,7 @@ static Outcome add_body(Bodies *bodies, const Fit *fit) {
   Row row = table_append(&bodies->table, 1);
   bodies->table.id[row] = fit->id;
   bodies->body[row] = body;
+  if (bodies->habit) bodies->habit[row].tests_spared = fit->tests_spared;
   bodies->centre[row] = place_shift(fit->reference, outcome.centre);
   bodies->centre[row].radius = (float)(fit->extent + vec_length(centre) + 4 * vec_length(box->quantum));
   return outcome;
@@ -157,6 +162,8 @@ static void attach(World *world, const Joiner *joiner, const Outcome *outcome) {
   agents->arm[row] = (Arm){{(float)arm.x, (float)arm.y, (float)arm.z}};
   agents->held[row] = agents->trial_ends[row] ? HELD_NOT : outcome->pinned ? HELD_PINNED : HELD_MOVING;
   if (agents->held[row] == HELD_PINNED) motion_set(&agents->motion[row], vec(0, 0, 0));
+  agents_wake(agents, row);
+  world->pair_list.resting.regrouped |= row < world->pair_list.resting.count;
 }
 
 static void drop_bodies(Bodies *bodies, const bool *replaced) {
@@ -177,7 +184,8 @@ void fitting_replace(Bodies *bodies, const bool *replaced, Joiners *joiners) {
     uint64_t id = body_of[joiner->row];
     uint32_t index = map_add(&index_of, id, (uint32_t)mail_count(&fits));
     if (index == mail_count(&fits))
-      mail_post(&fits, mail_home(world->comm, id), &(Fit){.id = id, .reference = joiner->reference});
+      mail_post(&fits, mail_home(world->comm, id),
+                &(Fit){.id = id, .tests_spared = joiner->tests_spared, .reference = joiner->reference});
     add_joiner(mail_record(&fits, index), world, joiner);
   }
   drop_bodies(bodies, replaced);

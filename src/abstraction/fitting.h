@@ -10,6 +10,7 @@ typedef struct {
   Place reference;   // the same for all members of the new body
   Span offset;       // from there
   Vec nudge;         // that the body it was in had still to take
+  uint32_t tests_spared;
 } Joiner;
 
 typedef LIST(Joiner) Joiners;

@@ -141,10 +141,13 @@ static void rule_on(Hierarchy *hierarchy, Branch *branch) {
         (hierarchy->confidence[row] + (double)tally->passed / (double)tally->tested) / 2;
   bool breaks = !branch->parent && tally->tested > 0 &&
                 hierarchy->confidence[row] < hierarchy->world->model->adhesion.min_confidence;
-  Ruling above = branch->parent ? branch->parent->ruling : (Ruling){.suspect = breaks};
+  double passed = tally->tested > 0 ? (double)tally->passed / (double)tally->tested : 0;
+  Ruling above = branch->parent
+                     ? branch->parent->ruling
+                     : (Ruling){.suspect = breaks, .trust = fmin(passed, hierarchy->confidence[row])};
   bool lasts = branch->children >= 2 && !breaks;
-  branch->ruling =
-      (Ruling){id, lasts ? id : above.parent, above.top || !lasts ? above.top : id, above.suspect};
+  branch->ruling = (Ruling){id, lasts ? id : above.parent, above.top || !lasts ? above.top : id,
+                            above.suspect, above.trust};
   hierarchy->parent[row] = above.parent;
   hierarchy->top[row] = lasts ? branch->ruling.top : 0;
 }

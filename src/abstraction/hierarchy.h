@@ -34,6 +34,7 @@ typedef struct {
   uint64_t id;
   uint64_t parent, top; // 0 if they are free
   bool suspect;         // the meta-agent at the top broke up
+  double trust;         // the top's confidence or, if that is less, the share that has just passed
 } Ruling;
 
 typedef struct {

@@ -85,7 +85,7 @@ static Joiners enrol(const Bodies *bodies, Components *components, const uint64_
     standing.wraps = membership.wraps;
     LIST_PUSH(joiners, (Joiner){row, standing, leader,
                                 membership.wraps ? place_span(leader, agents->place[row]) : membership.offset,
-                                old->nudge});
+                                old->nudge, 0});
     if (!agents->parent[row]) agents->parent[row] = id;
     agents->body[row] = id;
   }
@@ -109,6 +109,7 @@ static void subsume(Bodies *bodies, Hierarchy *hierarchy, Components *components
 }
 
 bool learning_abstract(Adhesion *adhesion, Bodies *bodies, Hierarchy *hierarchy, Error *error) {
+  bodies_list_members(bodies);
   Pairs strong = find_strong_links(adhesion, bodies);
   bool learnt = comm_any(bodies->world->comm, strong.first.count > 0);
   if (learnt) {

@@ -1,13 +1,14 @@
 #include "abstraction/observer.h"
 
 #include "abstraction/body_motion.h"
+#include "abstraction/burdens.h"
 #include "abstraction/learning.h"
 #include "abstraction/validation.h"
 
-void observer_init(Observer *observer, World *world) {
+void observer_init(Observer *observer, World *world, bool adaptive) {
   observer->world = world;
-  adhesion_init(&observer->adhesion, world);
-  bodies_init(&observer->bodies, world);
+  adhesion_init(&observer->adhesion, world, adaptive);
+  bodies_init(&observer->bodies, world, adaptive);
   hierarchy_init(&observer->hierarchy, world);
 }
 
@@ -20,6 +21,10 @@ void observer_free(Observer *observer) {
 void observer_start(Observer *observer) {
   hierarchy_send_home(&observer->hierarchy);
   bodies_settle(&observer->bodies);
+}
+
+void observer_rouse(Observer *observer, Drive drive) {
+  burdens_rouse(&observer->bodies, drive);
 }
 
 void observer_move(Observer *observer, const Loads *loads, Error *error) {
@@ -55,8 +60,9 @@ bool observer_observe(Observer *observer, Error *error) {
   return !((is_time || concluded) && validation_begin(bodies, is_time)) || settle(observer, error);
 }
 
-MetaAgents observer_meta_agents(const Observer *observer) {
-  const Bodies *bodies = &observer->bodies;
+MetaAgents observer_meta_agents(Observer *observer) {
+  Bodies *bodies = &observer->bodies;
+  bodies_list_members(bodies);
   Tallies tallies = tallies_open();
   for (size_t i = 0; i < bodies->members.count; i++) {
     Member member = bodies->members.items[i];
@@ -74,6 +80,7 @@ static void add_counts(void *into, const void *other) {
 
 uint64_t observer_spanning(Observer *observer) {
   Bodies *bodies = &observer->bodies;
+  bodies_list_members(bodies);
   uint32_t *ranks = NEW(uint32_t, bodies->table.count);
   for (size_t i = 0; i < bodies->members.count; i++) ranks[bodies->members.items[i].body] = 1;
   bodies_combine(bodies, ranks, sizeof *ranks, add_counts);

@@ -3,6 +3,8 @@
 
 #include "base/vector.h"
 
+#include <stdint.h>
+
 // A unit quaternion.
 typedef struct {
   double w;
@@ -13,11 +15,28 @@ typedef struct {
   Vec row[3];
 } Matrix;
 
+// Members are many, so each is handled as one vector of x, y, z and a spare lane.
+typedef float Triple __attribute__((vector_size(16), aligned(4), may_alias));
+typedef int32_t WholeTriple __attribute__((vector_size(16), aligned(4), may_alias));
+
+static inline Triple triple(Vec vector) {
+  return (Triple){(float)vector.x, (float)vector.y, (float)vector.z, 0};
+}
+static inline Triple triple_cross(Triple a, Triple b) {
+  Triple turned =
+      a * __builtin_shufflevector(b, b, 1, 2, 0, 3) - b * __builtin_shufflevector(a, a, 1, 2, 0, 3);
+  return __builtin_shufflevector(turned, turned, 1, 2, 0, 3);
+}
+
 static inline Matrix turn_matrix(Turn q) {
   double w = q.w, x = q.v.x, y = q.v.y, z = q.v.z;
   return (Matrix){{vec(1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
                    vec(2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
                    vec(2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y))}};
+}
+// Its rows are the axes of the turned frame.
+static inline Matrix turn_axes(Turn q) {
+  return turn_matrix((Turn){-q.w, q.v});
 }
 // Turns further, about the direction of `angle` and by its length, which is small.
 static inline Turn turn_further(Turn q, Vec angle) {

@@ -6,6 +6,10 @@
 // A member is on the surface if the directions to the fellows that it touches average out longer than this.
 static const double least_lopsidedness = 0.25;
 
+// On the adaptive schedule, the time until a body's next test doubles at each of these. One that always
+// passes has confidence 0.75, 0.875 and 0.9375 after its first three.
+static const double trust_levels[] = {0.7, 0.85, 0.92};
+
 // The lots that a body's members have drawn.
 typedef struct {
   uint64_t highest, chosen;
@@ -84,13 +88,16 @@ bool validation_begin(Bodies *bodies, bool all) {
   bool *tested = NEW(bool, bodies->table.count);
   for (Row row = 0; row < bodies->table.count; row++) {
     Standing *standing = &bodies->body[row].standing;
-    tested[row] = !standing->trial_ends && (all || standing->suspect);
+    bool spared = all && bodies->habit && bodies->habit[row].tests_spared > 0;
+    if (spared) bodies->habit[row].tests_spared--;
+    tested[row] = !standing->trial_ends && ((all && !spared) || standing->suspect);
     if (!tested[row]) continue;
     standing->trial_ends = ends;
     standing->suspect = false;
   }
   bool any = any_marked(bodies, tested);
   if (any) {
+    bodies_list_members(bodies);
     let_out(bodies, tested, ends);
     Joiners joiners = {0};
     for (size_t i = 0; i < bodies->members.count; i++)
@@ -102,7 +109,8 @@ bool validation_begin(Bodies *bodies, bool all) {
   return any;
 }
 
-static bool *find_those_in_touch(const World *world) {
+static bool *find_those_in_touch(World *world) {
+  world_find_contacts(world);
   const uint64_t *body = world->agents.body;
   bool *in_touch = NEW(bool, world->agents.table.count);
   for (size_t i = 0; i < world->contacts.first.count; i++) {
@@ -113,13 +121,12 @@ static bool *find_those_in_touch(const World *world) {
 }
 
 void validation_watch(Bodies *bodies) {
-  const World *world = bodies->world;
+  World *world = bodies->world;
   const Agents *agents = &world->agents;
-  bool *in_touch = NULL;
-  for (size_t i = 0; bodies->next_verdict != UINT32_MAX && i < bodies->members.count; i++) {
-    Member member = bodies->members.items[i];
-    if (agents->held[member.row]) continue;
-    if (!in_touch) in_touch = find_those_in_touch(world);
+  if (bodies->out.count == 0) return;
+  bool *in_touch = find_those_in_touch(world);
+  for (size_t i = 0; i < bodies->out.count; i++) {
+    Member member = bodies->out.items[i];
     Place expected = place_shift(bodies->centre[member.body], bodies_expected_offset(bodies, member)),
           actual = agents->place[member.row];
     agents->failed[member.row] |=
@@ -148,8 +155,16 @@ static Rulings review(Bodies *bodies, Hierarchy *hierarchy, const bool *affected
   return hierarchy_review(hierarchy, &tallies);
 }
 
+static uint32_t tests_to_spare(const Ruling *ruling) {
+  uint32_t turns = 1;
+  for (size_t i = 0; i < LENGTH(trust_levels) && !ruling->suspect && ruling->trust >= trust_levels[i]; i++)
+    turns *= 2;
+  return turns - 1;
+}
+
 static void regroup(Bodies *bodies, Hierarchy *hierarchy, const bool *affected, bool concluding) {
   Agents *agents = &bodies->world->agents;
+  bodies_list_members(bodies);
   Rulings rulings = review(bodies, hierarchy, affected, concluding);
   Joiners joiners = {0};
   for (size_t i = 0; i < bodies->members.count; i++) {
@@ -163,6 +178,7 @@ static void regroup(Bodies *bodies, Hierarchy *hierarchy, const bool *affected, 
     if (concluding) agents->trial_ends[member.row] = 0;
     Joiner joiner = fitting_rejoin(bodies, member);
     if (concluding) joiner.standing = (Standing){.wraps = joiner.standing.wraps, .suspect = ruling->suspect};
+    joiner.tests_spared = tests_to_spare(ruling);
     LIST_PUSH(joiners, joiner);
     agents->parent[member.row] = ruling->parent;
     agents->body[member.row] = ruling->top;

@@ -6,7 +6,7 @@
 #include "abstraction/hierarchy.h"
 
 // Collective. Lets members out of the bodies that are suspect or, with `all`, of all that are not being
-// validated.
+// validated and whose turn it is.
 bool validation_begin(Bodies *bodies, bool all);
 // Once a step: a member that is out fails if it loses touch with the rest, or drifts by its radius.
 void validation_watch(Bodies *bodies);

@@ -22,11 +22,12 @@ struct Simulation {
   double seconds[PHASES], lap_began;
 };
 
-static Simulation *assemble(const Model *model, Comm *comm) {
+static Simulation *assemble(const Model *model, bool adaptive, Comm *comm) {
   Simulation *simulation = NEW(Simulation, 1);
   Machine *machine = &simulation->machine;
   world_init(&simulation->world, model, comm);
-  if (model->adhesion.on) observer_init(simulation->observer = NEW(Observer, 1), &simulation->world);
+  if (model->adhesion.on)
+    observer_init(simulation->observer = NEW(Observer, 1), &simulation->world, adaptive);
   LIST_PUSH(simulation->tables, &simulation->world.agents.table);
   LIST_PUSH(simulation->tables, &simulation->world.ids.table);
   if (simulation->observer) {
@@ -54,21 +55,32 @@ static Simulation *get_ready(Simulation *simulation, Error *error) {
 }
 
 Simulation *simulation_create(const Model *model, Comm *comm, Error *error) {
-  Simulation *simulation = assemble(model, comm);
+  Simulation *simulation = assemble(model, model->adhesion.adaptive, comm);
   start_populate(&simulation->nursery, error);
   return get_ready(simulation, error);
 }
 
-Simulation *simulation_restore(const Model *model, const char *checkpoint, uint32_t step, Comm *comm,
-                               Error *error) {
-  Simulation *simulation = assemble(model, comm);
-  simulation->world.step = step;
+Simulation *simulation_restore(const Model *model, const char *checkpoint, const CheckpointNotes *notes,
+                               Comm *comm, Error *error) {
+  Simulation *simulation = assemble(model, notes->adaptive, comm);
+  simulation->world.step = notes->step;
   checkpoint_read_tables(checkpoint, &simulation->tables, comm, error);
   return get_ready(simulation, error);
 }
 
 const TableList *simulation_tables(const Simulation *simulation) {
+  world_catch_up(&simulation->world, ROW_NONE);
   return &simulation->tables;
+}
+
+size_t simulation_bytes(const Simulation *simulation) {
+  size_t bytes = 0;
+  for (size_t i = 0; i < simulation->tables.count; i++) bytes += table_bytes(simulation->tables.items[i]);
+  return bytes;
+}
+
+bool simulation_is_adaptive(const Simulation *simulation) {
+  return simulation->observer && simulation->observer->bodies.habit;
 }
 
 void simulation_free(Simulation *simulation) {
@@ -98,6 +110,12 @@ bool simulation_step(Simulation *simulation, Error *error) {
   simulation->lap_began = comm_clock();
   world->step++;
   simulation->agent_steps += world->population;
+  Drive drive = rules_plan(simulation->rules);
+  end_lap(simulation, PHASE_RULES);
+  if (observer) {
+    observer_rouse(observer, drive);
+    end_lap(simulation, PHASE_BODIES);
+  }
   loads_begin(&simulation->loads, world, error);
   end_lap(simulation, PHASE_CONTACTS);
   rules_apply(simulation->rules, error);
@@ -145,6 +163,11 @@ uint32_t simulation_steps_taken(const Simulation *simulation) {
 static const double *take_totals(Simulation *simulation, const Totals *totals) {
   const Model *model = simulation->world.model;
   Bodies *bodies = simulation->observer ? &simulation->observer->bodies : NULL;
+  // The next step would have found the contacts, so the time is its own.
+  simulation->lap_began = comm_clock();
+  world_find_contacts(&simulation->world);
+  end_lap(simulation, PHASE_CONTACTS);
+  world_catch_up(&simulation->world, ROW_NONE);
   double **answers = NEW(double *, model->cluster_questions.count);
   for (size_t i = 0; i < model->cluster_questions.count; i++)
     if (totals->asks[i])
@@ -171,7 +194,8 @@ void simulation_measure(Simulation *simulation, double *values) {
 Headcount simulation_headcount(const Simulation *simulation) {
   const Observer *observer = simulation->observer;
   if (!observer) return (Headcount){.agents = simulation->world.population};
-  uint64_t counts[] = {observer->bodies.members.count, observer->hierarchy.table.owned};
+  uint64_t counts[] = {simulation->world.rota.held + observer->bodies.out.count,
+                       observer->hierarchy.table.owned};
   comm_sum(simulation->world.comm, counts, LENGTH(counts));
   return (Headcount){simulation->world.population, counts[0], counts[1]};
 }
@@ -187,6 +211,7 @@ Effort simulation_effort(Simulation *simulation) {
 
 uint64_t simulation_checksum(const Simulation *simulation) {
   uint64_t sum = 0;
+  world_catch_up(&simulation->world, ROW_NONE);
   for (size_t i = 0; i < simulation->tables.count; i++)
     for (const Table *table = simulation->tables.items[i]; table; table = table->child)
       sum += table_checksum(table);
@@ -194,6 +219,7 @@ uint64_t simulation_checksum(const Simulation *simulation) {
 }
 
 const Agents *simulation_agents(const Simulation *simulation) {
+  world_catch_up(&simulation->world, ROW_NONE);
   return &simulation->world.agents;
 }
 

@@ -4,6 +4,7 @@
 
 #include "abstraction/meta_agent.h"
 #include "base/comm.h"
+#include "io/checkpoint.h"
 #include "io/phases.h"
 #include "space/journal.h"
 
@@ -29,11 +30,15 @@ typedef struct {
 // Places the starting agents; the state is then that of step 0. Borrows the model and the ranks. NULL on
 // failure.
 Simulation *simulation_create(const Model *model, Comm *comm, Error *error);
-// The same from a checkpoint of this model, whose seal is intact.
-Simulation *simulation_restore(const Model *model, const char *checkpoint, uint32_t step, Comm *comm,
-                               Error *error);
+// The same from a checkpoint of this model, whose seal is intact. The observer keeps the schedule it had.
+Simulation *simulation_restore(const Model *model, const char *checkpoint, const CheckpointNotes *notes,
+                               Comm *comm, Error *error);
 // Not collective: all the state.
 const TableList *simulation_tables(const Simulation *simulation);
+// Not collective: the size of this rank's part of it.
+size_t simulation_bytes(const Simulation *simulation);
+// Not collective: whether an observer is on, and on the adaptive schedule.
+bool simulation_is_adaptive(const Simulation *simulation);
 // Not collective.
 void simulation_free(Simulation *simulation);
 

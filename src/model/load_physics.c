@@ -1,6 +1,8 @@
 // Contacts and observers, and the checks that a model's scales suit its time step and its box.
 #include "model/loader.h"
 
+#include <strings.h>
+
 // A radius must span this many steps of the position grid.
 static const double least_radius_in_quanta = 256;
 
@@ -85,14 +87,24 @@ void physics_load(Loader *loader, const Yaml *root) {
                 dt, physics->stiffness, longest / 5);
 }
 
+static bool is_adaptive(Loader *loader, const Yaml *schedule) {
+  const char *kind = schedule ? loader_text(loader, schedule) : "adaptive";
+  bool adaptive = strcasecmp(kind, "adaptive") == 0;
+  if (schedule && !adaptive && strcasecmp(kind, "fixed") != 0)
+    loader_fail(loader, schedule->origin, "unknown schedule '%.80s'; use adaptive, or fixed for the paper's",
+                kind);
+  return adaptive;
+}
+
 void observers_load(Loader *loader, const Yaml *observers) {
   loader_check_keys(loader, observers, "'observers'", KEYS("adhesion"));
   const Yaml *yaml = yaml_get(observers, "adhesion");
   AdhesionSettings *settings = &loader->model->adhesion;
   loader_check_keys(loader, yaml, "the adhesion observer",
                     KEYS("enabled", "gain", "loss", "threshold", "wait", "learn_every", "validate",
-                         "validate_every", "validate_for", "validate_share", "min_confidence"));
+                         "validate_every", "validate_for", "validate_share", "min_confidence", "schedule"));
   settings->on = yaml && loader_truth(loader, yaml_get(yaml, "enabled"), true);
+  settings->adaptive = is_adaptive(loader, yaml_get(yaml, "schedule"));
   settings->gain = loader_whole(loader, yaml_get(yaml, "gain"), 1, 1);
   settings->loss = loader_whole(loader, yaml_get(yaml, "loss"), 0, 5);
   settings->threshold = loader_whole(loader, yaml_get(yaml, "threshold"), 0, 200);

@@ -66,16 +66,43 @@ static void meet_walls(World *world, Row first, Row count, const Place *before) 
   }
 }
 
-void integrator_advance(World *world, const Loads *loads, Error *error) {
-  Row owned = world->agents.table.owned;
+static Dynamics dynamics_of(const World *world) {
+  const Model *model = world->model;
+  Dynamics dynamics = {.inertial = model->physics.inertial,
+                       .heated = model->physics.temperature > 0,
+                       .uniform_drag = true,
+                       .dt = (float)model->dt,
+                       .longest_stride = (float)integrator_longest_stride(world),
+                       .key = random_key(model->seed, world->step, PURPOSE_HEAT)};
+  for (size_t type = 0; type < model->types.count; type++) {
+    double drag = model->types.items[type].drag;
+    dynamics.drag[type] = (float)drag;
+    dynamics.kick[type] = (float)(sqrt(24 * drag * model->physics.temperature / model->dt) * 0x1p-32);
+    dynamics.uniform_drag &= drag == model->types.items[0].drag;
+  }
+  return dynamics;
+}
+
+static void advance_block(World *world, const Loads *loads, const Dynamics *dynamics, Row first, Row count,
+                          Error *error) {
   bool has_walls = world->model->walls.count > 0;
-  Place before[INTEGRATOR_BLOCK];
+  Place before[INTEGRATOR_BLOCK + MOST_LANES];
   Leap leaps[INTEGRATOR_BLOCK];
-  for (Row first = 0; first < owned; first += INTEGRATOR_BLOCK) {
-    Row count = owned - first < INTEGRATOR_BLOCK ? owned - first : INTEGRATOR_BLOCK;
-    if (has_walls) memcpy(before, world->agents.place + first, count * sizeof(Place));
-    size_t leap_count = KERNEL_CALL(integrator_block, world, loads, first, count, leaps);
-    if (has_walls) meet_walls(world, first, count, before);
-    for (size_t i = 0; i < leap_count; i++) take_leap(world, leaps[i], error);
+  if (has_walls) memcpy(before, world->agents.place + first, (count + MOST_LANES) * sizeof(Place));
+  size_t leap_count = KERNEL_CALL(integrator_block, world, loads, dynamics, first, count, leaps);
+  if (has_walls) meet_walls(world, first, count, before);
+  for (size_t i = 0; i < leap_count; i++) take_leap(world, leaps[i], error);
+  world_note_drift(world, first, first + count);
+}
+
+void integrator_advance(World *world, const Loads *loads, Error *error) {
+  const Dynamics dynamics = dynamics_of(world);
+  world->drift = (Drift){0};
+  for (size_t i = 0; i < world->rota.stretches.count; i++) {
+    Stretch stretch = world->rota.stretches.items[i];
+    for (Row first = stretch.first; first < stretch.end; first += INTEGRATOR_BLOCK) {
+      Row count = stretch.end - first < INTEGRATOR_BLOCK ? stretch.end - first : INTEGRATOR_BLOCK;
+      advance_block(world, loads, &dynamics, first, count, error);
+    }
   }
 }

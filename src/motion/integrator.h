@@ -2,6 +2,7 @@
 // walls.
 #pragma once
 
+#include "base/random.h"
 #include "motion/loads.h"
 
 // Rows must be as they were when the loads were begun.
@@ -15,6 +16,14 @@ bool integrator_blow_up(const World *world, double stride, Error *error);
 
 enum { INTEGRATOR_BLOCK = 512 };
 
+// What the kernel needs of the model in one step.
+typedef struct {
+  bool inertial, heated, uniform_drag;
+  float dt, longest_stride, drag[MAX_TYPES];
+  float kick[MAX_TYPES]; // a signed word times this has the variance of the thermal force
+  RandomKey key;
+} Dynamics;
+
 // A move that the kernel leaves to the caller: too long for its arithmetic, or too fast to be true.
 typedef struct {
   Row row;
@@ -22,4 +31,5 @@ typedef struct {
 } Leap;
 
 // Takes up to INTEGRATOR_BLOCK rows within the faces of the box, and returns the number of leaps.
-KERNEL_DECLARE(size_t, integrator_block, World *world, const Loads *loads, Row first, Row count, Leap *leaps);
+KERNEL_DECLARE(size_t, integrator_block, World *world, const Loads *loads, const Dynamics *dynamics,
+               Row first, Row count, Leap *leaps);

@@ -4,38 +4,12 @@
 #include "base/simd.h"
 #include "motion/integrator.h"
 
-typedef struct {
-  bool inertial, heated, uniform_drag;
-  float dt, longest_stride, drag[MAX_TYPES], kick[MAX_TYPES];
-  RandomKey key;
-} Constants;
-
-SIMD Constants constants_of(const World *world) {
-  const Model *model = world->model;
-  Constants constants = {.inertial = model->physics.inertial,
-                         .heated = model->physics.temperature > 0,
-                         .uniform_drag = true,
-                         .dt = (float)model->dt,
-                         .longest_stride = (float)integrator_longest_stride(world),
-                         .key = random_key(model->seed, world->step, PURPOSE_HEAT)};
-  for (size_t type = 0; type < model->types.count; type++) {
-    double drag = model->types.items[type].drag;
-    constants.drag[type] = (float)drag;
-    // A signed word times this has the variance of the thermal force.
-    constants.kick[type] = (float)(sqrt(24 * drag * model->physics.temperature / model->dt) * 0x1p-32);
-    constants.uniform_drag &= drag == model->types.items[0].drag;
-  }
-  return constants;
+SIMD Floats by_type(const Dynamics *dynamics, const float *table, const uint8_t *types) {
+  if (dynamics->uniform_drag) return simd_floats(table[0]);
+  return (Floats)simd_gather(table, simd_load_bytes(types) % MAX_TYPES);
 }
 
-SIMD Floats by_type(const Constants *constants, const float *table, const uint8_t *types) {
-  Floats values = simd_floats(table[0]);
-  if (!constants->uniform_drag)
-    for (int lane = 0; lane < LANES; lane++) values[lane] = table[types[lane] % MAX_TYPES];
-  return values;
-}
-
-SIMD void add_forces(const World *world, const Loads *loads, const Constants *constants, Row row,
+SIMD void add_forces(const World *world, const Loads *loads, const Dynamics *dynamics, Row row,
                      Floats force[3]) {
   if (loads->contact.items) {
     Quads contact = simd_load_quads(loads->contact.items + row);
@@ -46,24 +20,20 @@ SIMD void add_forces(const World *world, const Loads *loads, const Constants *co
     Quads push = simd_load_quads(loads->push.items + row);
     for (int axis = 0; axis < 3; axis++) force[axis] += (Floats)push.at[axis];
   }
-  if (!constants->heated) return;
-  Quads bits = simd_random_bits(constants->key, world->agents.table.id + row, NULL);
-  Floats kick = by_type(constants, constants->kick, world->agents.type + row);
+  if (!dynamics->heated) return;
+  Quads bits = simd_random_bits(dynamics->key, world->agents.table.id + row, NULL);
+  Floats kick = by_type(dynamics, dynamics->kick, world->agents.type + row);
   for (int axis = 0; axis < 3; axis++)
     if (axis < world->box->dimensions) force[axis] += simd_signed_to_floats(bits.at[axis]) * kick;
 }
 
-SIMD void find_velocity(const Constants *constants, const Floats force[3], Floats drag, Quads motion,
+SIMD void find_velocity(const Dynamics *dynamics, const Floats force[3], Floats drag, Quads motion,
                         Floats velocity[3]) {
-  Floats inertia = constants->inertial ? (Floats)motion.at[3] / constants->dt : simd_floats(0);
-  Floats kept = constants->inertial ? inertia - drag * 0.5F : inertia;
-  Floats mobility = 1 / (constants->inertial ? inertia + drag * 0.5F : drag);
+  Floats inertia = dynamics->inertial ? (Floats)motion.at[3] / dynamics->dt : simd_floats(0);
+  Floats kept = dynamics->inertial ? inertia - drag * 0.5F : inertia;
+  Floats mobility = 1 / (dynamics->inertial ? inertia + drag * 0.5F : drag);
   for (int axis = 0; axis < 3; axis++)
     velocity[axis] = ((Floats)motion.at[axis] * kept + force[axis]) * mobility;
-}
-
-SIMD Ints simd_min_ints(Ints a, Ints b) {
-  return (Ints)simd_choose(a < b, (Floats)a, (Floats)b);
 }
 
 // Cuts a move short at the faces of the box. With inertia, the agent bounces.
@@ -72,14 +42,12 @@ SIMD Ints stop_at_faces(Ints quanta, Ints at, Floats radius_in_quanta, bool iner
   Ints lowest = margin - at, highest = (Ints)(WALLED_LIMIT - (Words)margin - (Words)at);
   Ints heading_out = ((quanta < lowest) & (*velocity < 0)) | ((quanta > highest) & (*velocity > 0));
   *velocity = simd_choose(heading_out, inertial ? -*velocity : simd_floats(0), *velocity);
-  return -simd_min_ints(-simd_min_ints(quanta, highest), -lowest);
+  return simd_ints_max(simd_ints_min(quanta, highest), lowest);
 }
 
 SIMD Ints free_lanes(const Agents *agents, Row row, Row end) {
-  Ints lanes = simd_first(end - row), held = {0};
-  if (!agents->held) return lanes;
-  for (int lane = 0; lane < LANES; lane++) held[lane] = agents->held[row + (Row)lane];
-  return lanes & (held == 0);
+  Ints lanes = simd_first(end - row);
+  return agents->held ? lanes & (simd_load_bytes(agents->held + row) == 0) : lanes;
 }
 
 SIMD size_t note_leaps(unsigned lanes, Row row, const Floats step[3], Floats stride_squared, Leap *leaps) {
@@ -92,8 +60,9 @@ SIMD size_t note_leaps(unsigned lanes, Row row, const Floats step[3], Floats str
   return count;
 }
 
-size_t KERNEL(integrator_block)(World *world, const Loads *loads, Row first, Row count, Leap *leaps) {
-  const Constants constants = constants_of(world);
+size_t KERNEL(integrator_block)(World *world, const Loads *loads, const Dynamics *restrict dynamics,
+                                Row first, Row count, Leap *leaps) {
+
   const Box box = *world->box;
   Agents *agents = &world->agents;
   size_t leap_count = 0;
@@ -104,26 +73,25 @@ size_t KERNEL(integrator_block)(World *world, const Loads *loads, Row first, Row
           shift = {0};
     if (loads->shift.items) shift = simd_load_quads(loads->shift.items + row);
     Floats force[3] = {0}, velocity[3], step[3], quanta[3];
-    add_forces(world, loads, &constants, row, force);
-    find_velocity(&constants, force, by_type(&constants, constants.drag, agents->type + row), motion,
-                  velocity);
+    add_forces(world, loads, dynamics, row, force);
+    find_velocity(dynamics, force, by_type(dynamics, dynamics->drag, agents->type + row), motion, velocity);
     Ints moves = free & ((Floats)motion.at[3] > 0);
-    for (int axis = 0; axis < 3; axis++) step[axis] = velocity[axis] * constants.dt;
+    for (int axis = 0; axis < 3; axis++) step[axis] = velocity[axis] * dynamics->dt;
     Floats stride_squared = simd_dot(step, step);
-    Ints modest = stride_squared <= constants.longest_stride * constants.longest_stride;
+    Ints modest = stride_squared <= dynamics->longest_stride * dynamics->longest_stride;
     for (int axis = 0; axis < 3; axis++) {
       step[axis] += (Floats)shift.at[axis];
       quanta[axis] = step[axis] * (float)box.per_length.at[axis];
       modest &= simd_abs(quanta[axis]) < 0x1p30F;
       // Without inertia, an agent's velocity is simply how it last moved.
-      if (!constants.inertial) velocity[axis] += (Floats)shift.at[axis] / constants.dt;
+      if (!dynamics->inertial) velocity[axis] += (Floats)shift.at[axis] / dynamics->dt;
     }
     leap_count += note_leaps(simd_bits(moves & ~modest), row, step, stride_squared, leaps + leap_count);
     for (int axis = 0; axis < 3; axis++) {
       Ints whole = (Ints)simd_round(simd_keep(moves & modest, quanta[axis]));
       if (axis < box.dimensions && !box.periodic[axis])
         whole = stop_at_faces(whole, (Ints)place.at[axis] & moves,
-                              (Floats)place.at[3] * (float)box.per_length.at[axis], constants.inertial,
+                              (Floats)place.at[3] * (float)box.per_length.at[axis], dynamics->inertial,
                               &velocity[axis]);
       place.at[axis] += (Words)(whole & moves & modest);
       motion.at[axis] = (Words)simd_choose(free, simd_keep(moves, velocity[axis]), (Floats)motion.at[axis]);

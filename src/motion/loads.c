@@ -5,24 +5,52 @@
 // The force between the two largest agents at one point is this many quanta, so a thousand such fit in a sum.
 static const double quanta_in_full_overlap = 0x1p21;
 
-static void clear_if_used(MotionList *list, const World *world, ActionKind kind) {
-  if (!(world->model->action_kinds >> kind & 1)) return;
-  size_t padded = (size_t)world->agents.table.owned + MOST_LANES;
-  LIST_RESERVE(*list, padded);
-  memset(list->items, 0, padded * sizeof(Motion));
+// As many as the cache holds the agents of.
+enum { PAIRS_AT_ONCE = 4096 };
+
+// Clears the rows of the rota, and the ghosts. A load is a record of four words.
+static void clear_for_rota(void *loads, const World *world, Row end) {
+  Motion *items = loads;
+  const Rota *rota = &world->rota;
+  for (size_t i = 0; i < rota->stretches.count; i++) {
+    Stretch stretch = rota->stretches.items[i];
+    memset(items + stretch.first, 0, (stretch.end - stretch.first) * sizeof *items);
+  }
+  for (size_t i = 0; i < rota->awake.count; i++) memset(items + rota->awake.items[i], 0, sizeof *items);
+  Row owned = world->agents.table.owned;
+  memset(items + owned, 0, ((size_t)(end - owned) + MOST_LANES) * sizeof *items);
 }
 
-void loads_begin(Loads *loads, const World *world, Error *error) {
+static void clear_if_used(MotionList *list, const World *world, ActionKind kind) {
+  if (!(world->model->action_kinds >> kind & 1)) return;
+  LIST_RESERVE(*list, (size_t)world->agents.table.owned + MOST_LANES);
+  clear_for_rota(list->items, world, world->agents.table.owned);
+}
+
+static uint32_t add_contacts(Loads *loads, World *world) {
+  uint32_t strain = 0;
+  size_t done = 0;
+  for (bool more = true; more;) {
+    more = world_find_some_contacts(world, PAIRS_AT_ONCE);
+    size_t found = world->contacts.first.count, end = more ? found - found % MOST_LANES : found;
+    strain |= KERNEL_CALL(loads_add_contacts, world, done, end, loads->force_quantum, loads->contact.items);
+    done = end;
+  }
+  return strain;
+}
+
+void loads_begin(Loads *loads, World *world, Error *error) {
   const Model *model = world->model;
+  if (world->rota.held > 0 || model->physics.stiffness == 0)
+    rota_wake(&world->rota, &world->agents, world_find_contacts(world), world->step);
   clear_if_used(&loads->push, world, ACTION_PUSH);
   clear_if_used(&loads->shift, world, ACTION_MOVE);
   if (model->physics.stiffness == 0) return;
-  size_t padded = (size_t)world->agents.table.count + MOST_LANES;
-  LIST_RESERVE(loads->contact, padded);
-  memset(loads->contact.items, 0, padded * sizeof(ContactForce));
+  LIST_RESERVE(loads->contact, (size_t)world->agents.table.count + MOST_LANES);
+  clear_for_rota(loads->contact.items, world, world->agents.table.count);
   loads->force_quantum =
       (float)(model->physics.stiffness * 2 * world->largest_radius / quanta_in_full_overlap);
-  if (KERNEL_CALL(loads_add_contacts, world, loads->force_quantum, loads->contact.items) >= MOST_STRAIN)
+  if (add_contacts(loads, world) >= MOST_STRAIN)
     error_at(error, model->dt_origin,
              "at step %u, the forces on one agent are those of a thousand full overlaps; use a "
              "shorter time step, spread the agents out, or lower 'cohesion' and 'damping'",

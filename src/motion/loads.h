@@ -14,15 +14,17 @@ enum { STRAIN_SHIFT = 10, MOST_STRAIN = 1 << (31 - STRAIN_SHIFT) };
 typedef LIST(Motion) MotionList;
 
 // All zeros is an empty set of loads. Each list is by row, and has no items if the model does not need it.
+// Only the rows of the rota mean anything.
 typedef struct {
   LIST(ContactForce) contact;
   float force_quantum;
   MotionList push, shift; // what rules ask for: a force, and a displacement
 } Loads;
 
-// Clears the loads, and works out the contact forces in a settled world.
-void loads_begin(Loads *loads, const World *world, Error *error);
+// In a settled world: finds the contacts, wakes the members, clears the loads, and adds the contact forces.
+void loads_begin(Loads *loads, World *world, Error *error);
 void loads_free(Loads *loads);
 
 // Adds each contact's force to both agents. Returns MOST_STRAIN or more if a sum may have overflowed.
-KERNEL_DECLARE(uint32_t, loads_add_contacts, const World *world, float quantum, ContactForce *sums);
+KERNEL_DECLARE(uint32_t, loads_add_contacts, const World *world, size_t first, size_t end, float quantum,
+               ContactForce *sums);

@@ -3,8 +3,6 @@
 #include "base/simd.h"
 #include "motion/loads.h"
 
-enum { PREFETCH = 4 * LANES };
-
 typedef struct {
   Floats normal[3]; // from the first agent to the second
   Floats overlap;
@@ -40,12 +38,8 @@ SIMD Geometry measure(const World *world, const Row *firsts, const Row *seconds)
 }
 
 SIMD Floats weaker_cohesion(const float *cohesion, const Row *firsts, const Row *seconds) {
-  Floats a = {0}, b = {0};
-  for (int lane = 0; lane < LANES; lane++) {
-    a[lane] = cohesion[firsts[lane]];
-    b[lane] = cohesion[seconds[lane]];
-  }
-  return simd_min(a, b);
+  return simd_min((Floats)simd_gather(cohesion, simd_load(firsts)),
+                  (Floats)simd_gather(cohesion, simd_load(seconds)));
 }
 
 // The force per speed of sliding with which the lighter agent would lose a tenth of that speed in a step.
@@ -53,9 +47,12 @@ SIMD Floats weaker_cohesion(const float *cohesion, const Row *firsts, const Row 
 SIMD Floats grip(const World *world, const Row *rows, Floats mass) {
   const Model *model = world->model;
   Floats resistance = mass / (float)model->dt;
-  if (!model->physics.inertial)
+  if (!model->physics.inertial) {
+    float drags[LANES];
     for (int lane = 0; lane < LANES; lane++)
-      resistance[lane] = (float)model->types.items[world->agents.type[rows[lane]]].drag;
+      drags[lane] = (float)model->types.items[world->agents.type[rows[lane]]].drag;
+    resistance = (Floats)simd_load(drags);
+  }
   return simd_choose(mass > 0, resistance * 0.1F, simd_floats(INFINITY));
 }
 
@@ -97,23 +94,20 @@ SIMD Quads contact_forces(const World *world, const Row *firsts, const Row *seco
   return quanta;
 }
 
-uint32_t KERNEL(loads_add_contacts)(const World *world, float quantum, ContactForce *sums) {
+uint32_t KERNEL(loads_add_contacts)(const World *world, size_t first, size_t end, float quantum,
+                                    ContactForce *sums) {
   const Row *firsts = world->contacts.first.items, *seconds = world->contacts.second.items;
-  size_t count = world->contacts.first.count;
+
   Quad *totals = (Quad *)sums, seen = {0};
   const Quad reverse = {UINT32_MAX, UINT32_MAX, UINT32_MAX, 0};
-  for (size_t i = 0; i < count; i += LANES) {
-    // Contacts are too sparse for the processor to foresee.
-    for (size_t ahead = i + PREFETCH; i + PREFETCH + LANES <= count && ahead < i + PREFETCH + LANES;
-         ahead++) {
-      __builtin_prefetch(&world->agents.place[seconds[ahead]]);
-      __builtin_prefetch(&totals[seconds[ahead]], 1);
-    }
+  for (size_t i = first; i < end; i++) __builtin_prefetch(&totals[seconds[i]], 1);
+  for (size_t i = first; i < end; i += LANES) {
     Quad forces[LANES];
     simd_store_quads(forces, contact_forces(world, firsts + i, seconds + i, 1 / quantum));
-    for (size_t lane = 0; lane < LANES && i + lane < count; lane++) {
-      seen |= totals[firsts[i + lane]] += forces[lane];
-      seen |= totals[seconds[i + lane]] += (forces[lane] ^ reverse) - reverse;
+    for (size_t lane = 0, count = end - i < LANES ? end - i : LANES; lane < count; lane++) {
+      Row a = firsts[i + lane], b = seconds[i + lane];
+      seen |= totals[a] += forces[lane];
+      seen |= totals[b] += (forces[lane] ^ reverse) - reverse;
     }
   }
   return seen[3];

@@ -81,7 +81,8 @@ static uint32_t next_firing(double chance, double fraction, uint32_t step) {
 unsigned cohorts_circumstances(Cohorts *cohorts, Row member) {
   World *world = cohorts->machine->world;
   Agents *agents = &world->agents;
-  unsigned circumstances = agents->held[member] == HELD_MOVING ? CIRCUMSTANCE_MOBILE : 0;
+  bool driven = agents->held[member] == HELD_MOVING && agents->wakes[member] == WAKES_DRIVEN;
+  unsigned circumstances = driven ? CIRCUMSTANCE_MOBILE : 0;
   if (cohorts->repertoire->needs & CIRCUMSTANCE_TOUCHED &&
       neighbours_is_touched(&cohorts->machine->neighbours, member))
     circumstances |= CIRCUMSTANCE_TOUCHED;
@@ -95,4 +96,12 @@ unsigned cohorts_circumstances(Cohorts *cohorts, Row member) {
     if (*alarm == world->step) circumstances |= (unsigned)CIRCUMSTANCE_ALARM << i;
   }
   return circumstances;
+}
+
+uint32_t cohorts_next_waking(const Cohorts *cohorts, Cohort cohort, Row member) {
+  const World *world = cohorts->machine->world;
+  uint32_t waking = cohort.busy_in & 1 ? 0 : WAKES_NEVER;
+  for (size_t i = 0; i < cohorts->repertoire->alarms.count; i++)
+    waking = world->agents.alarm[i][member] < waking ? world->agents.alarm[i][member] : waking;
+  return waking > WAKES_NOW ? waking : WAKES_NOW;
 }

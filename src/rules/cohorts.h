@@ -28,3 +28,5 @@ void cohorts_free(Cohorts *cohorts);
 Cohort cohorts_find(Cohorts *cohorts, Row member);
 // Sets any of the member's alarms that has passed.
 unsigned cohorts_circumstances(Cohorts *cohorts, Row member);
+// Until when a member can sleep, if nothing touches, changes or drives it. Its alarms must be set.
+uint32_t cohorts_next_waking(const Cohorts *cohorts, Cohort cohort, Row member);

@@ -86,7 +86,7 @@ static void record_writes(Effects *effects, const Instruction *instruction, cons
 static void mark(World *world, Row row, uint8_t fate) {
   if (fate != FATE_REMOVED && !(world->agents.body && world->agents.body[row])) return;
   world->fate.items[row] |= fate;
-  world->disturbed = true;
+  world->disturbed |= fate != FATE_LOOSENED;
 }
 
 static void record_births(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
@@ -157,14 +157,18 @@ static void apply(Effects *effects, const Action *action, Row row, Vec value) {
     return;
   }
   if (action->kind == ACTION_MOVE) {
+    if (agents_attached(&world->agents, row) && world->agents.held[row] == HELD_PINNED) return;
     Motion *shift = &effects->loads->shift.items[row];
     motion_set(shift, vec_add(motion_vector(*shift), value));
     if (!vec_is_finite(motion_vector(*shift))) refuse_motion(effects, action);
     return;
   }
   if (action->kind != ACTION_SET) value = changed_value(world, action, row, value);
-  if (effects_assign(world, action, row, value, effects->error) && action->field <= FIELD_MASS)
-    mark(world, row, action->field == FIELD_MASS ? FATE_REWEIGHED : FATE_LEAVES);
+  if (!effects_assign(world, action, row, value, effects->error) || action->field > FIELD_COHESION) return;
+  mark(world, row,
+       action->field == FIELD_COHESION ? FATE_LOOSENED
+       : action->field == FIELD_MASS   ? FATE_REWEIGHED
+                                       : FATE_LEAVES);
 }
 
 // An order that the state alone decides. The winner of the lot comes last, so that its setting stands.

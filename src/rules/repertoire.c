@@ -92,6 +92,25 @@ static void note_shared_state(Repertoire *repertoire, const Routine *guard) {
   }
 }
 
+static void note_driving(const Model *model, const Type *type, CompiledRule *compiled) {
+  const Rule *rule = compiled->rule;
+  for (size_t i = 0; i < rule->actions.count; i++) {
+    const Action *action = &rule->actions.items[i];
+    bool moves = action->kind == ACTION_PUSH || action->kind == ACTION_MOVE;
+    compiled->drives |= moves && (action->target || !type->opts_out);
+    compiled->driving.fickle |= action->kind != ACTION_PUSH || action->target || action->search != NO_INDEX;
+    for (int axis = 0; axis < 3; axis++) dependence_add(&compiled->driving, model, action->value[axis]);
+  }
+  for (size_t i = 0; i < rule->conditions.count; i++)
+    dependence_add(&compiled->driving, model, rule->conditions.items[i]);
+}
+
+static void note_guarding(const Model *model, const Rule *rule, Dependence *guarding) {
+  NodeList conditions = select_conditions(rule, SHARED_CONDITIONS);
+  for (size_t i = 0; i < conditions.count; i++) dependence_add(guarding, model, conditions.items[i]);
+  free((void *)conditions.items);
+}
+
 Repertoire repertoire_compile(const Model *model, const Type *type, uint32_t first_number, Library *library) {
   Repertoire repertoire = {0};
   for (uint32_t index = 0; index < type->rules.count; index++) {
@@ -104,7 +123,11 @@ Repertoire repertoire_compile(const Model *model, const Type *type, uint32_t fir
     for (size_t i = 0; i < rule->conditions.count; i++)
       if (rule->conditions.items[i]->op == OP_CLAIM)
         compiled.bid = compile(library, rule, ALL_BUT_CLAIM, rule->conditions.items[i]->argument[0]);
-    if (model->adhesion.on) compiled.guard = compile(library, rule, SHARED_CONDITIONS, NULL);
+    if (model->adhesion.on) {
+      compiled.guard = compile(library, rule, SHARED_CONDITIONS, NULL);
+      note_guarding(model, rule, &repertoire.guarding);
+      note_driving(model, type, &compiled);
+    }
     if (compiled.guard) note_shared_state(&repertoire, compiled.guard);
     if (model->adhesion.on && rule->chance && !compiled.bid && repertoire.alarms.count < MAX_ALARMS) {
       compiled.needs |= (unsigned)CIRCUMSTANCE_ALARM << repertoire.alarms.count;
@@ -119,6 +142,8 @@ Repertoire repertoire_compile(const Model *model, const Type *type, uint32_t fir
 }
 
 void repertoire_free(Repertoire *repertoire) {
+  for (size_t i = 0; i < repertoire->rules.count; i++) dependence_free(&repertoire->rules.items[i].driving);
+  dependence_free(&repertoire->guarding);
   free(repertoire->rules.items);
   free((void *)repertoire->alarms.items);
   free((void *)repertoire->shared_state.items);

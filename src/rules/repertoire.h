@@ -1,6 +1,7 @@
 // A type's rules, compiled, with what each needs before it is worth running for an agent.
 #pragma once
 
+#include "rules/dependence.h"
 #include "rules/routine.h"
 #include "space/agents.h"
 
@@ -18,6 +19,8 @@ typedef struct {
   unsigned needs;   // circumstances
   uint64_t runs_in; // bit c is set if circumstances c meet those needs
   bool may_unpin;
+  bool drives;                           // it may push or move a member of a body
+  Dependence driving;                    // of that; fickle unless it only pushes the agent itself
   const Routine *for_free, *for_members; // a member's alarm stands in for the draw of chance
   const Routine *guard;                  // the conditions that like agents have in common, or NULL
   const Routine *bid;                    // gives the target of the rule's claim, or is NULL
@@ -28,6 +31,7 @@ typedef struct {
   unsigned needs;            // of any of them
   LIST(const Node *) alarms; // the chance that each stands for
   NodeList shared_state;     // the loads that the guards make
+  Dependence guarding;
 } Repertoire;
 
 // The rules are numbered from `first_number`.

@@ -8,7 +8,15 @@ typedef struct Rules Rules;
 // Compiles into the machine's library.
 Rules *rules_create(Machine *machine);
 void rules_free(Rules *rules);
-// Collective. The world must be settled. Commits the effects, and leaves births in machine->effects.
+// How the rules of a step push and move the members of bodies.
+typedef struct {
+  bool by_place;   // they only push, by a member's place and by what never changes
+  uint32_t regime; // never 0; while it stays the same, so does that push at each place
+} Drive;
+
+// Begins a step, and wakes the members for which it brings something new.
+Drive rules_plan(Rules *rules);
+// Collective, after the loads are begun. Commits the effects, and leaves births in machine->effects.
 void rules_apply(Rules *rules, Error *error);
 // How often this rank has tried a rule, for an agent or for a whole cohort.
 uint64_t rules_tried(const Rules *rules);

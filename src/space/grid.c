@@ -124,7 +124,8 @@ static void fill_entries(Grid *grid, GridInput input) {
   LIST_RESERVE(grid->row, padded);
   grid->group.count = 0;
   if (input.groups) LIST_RESIZE(grid->group, padded);
-  uint32_t *x = grid->at[0].items, *y = grid->at[1].items, *z = grid->at[2].items, *groups = grid->group.items;
+  uint32_t *x = grid->at[0].items, *y = grid->at[1].items, *z = grid->at[2].items,
+           *groups = grid->group.items;
   Row *rows = grid->row.items, *next = grid->cell_start.items + 1;
   const uint32_t *cell_of = grid->cell_of.items;
   float *radius = grid->radius.items;

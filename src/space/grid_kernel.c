@@ -85,7 +85,8 @@ SIMD void list_runs(const Grid *grid, const Pencil *pencils, int pencil_count, R
   unsigned at_seam = lanes & simd_unequal((Words)windows.seam, (Words){0});
   size_t count = runs->count;
   for (const Pencil *pencil = pencils; pencil < pencils + pencil_count; pencil++) {
-    Ints begin = pencil == pencils ? seekers + 1 : entries_before(grid, pencil, cells_of(pencil, windows.low));
+    Ints begin =
+        pencil == pencils ? seekers + 1 : entries_before(grid, pencil, cells_of(pencil, windows.low));
     Ints end = entries_before(grid, pencil, cells_of(pencil, windows.high) + 1);
     add_runs(runs, &count, seekers, begin, end, lanes);
     if (!at_seam) continue;

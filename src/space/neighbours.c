@@ -61,6 +61,7 @@ static void find_touching(Neighbours *neighbours, TypeSet types, Row row, RowLis
 static void make_grid(Neighbours *neighbours, const Search *search, SearchGrid *made) {
   const World *world = neighbours->world;
   const Agents *agents = &world->agents;
+  world_catch_up(world, ROW_NONE);
   LIST_RESERVE(neighbours->rows, agents->table.count + 1);
   GridInput input = {.places = agents->place, .rows = neighbours->rows.items};
   for (Row row = 0; row < agents->table.count; row++) {

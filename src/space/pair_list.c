@@ -40,6 +40,8 @@ void pair_list_rest(PairList *list, const Agents *agents, Row count, double widt
 bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach, double skin) {
   const Table *table = &agents->table;
   Pairs *near = &list->near;
+  near->first.count = near->second.count = 0;
+  if (contact_reach == 0) return true;
   Map fresh = {0};
   if (any_held) number_groups(list, agents, list->resting.count, table->count, &fresh);
   map_free(&fresh);
@@ -47,13 +49,12 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
                      .groups = any_held ? list->groups.items : NULL,
                      .first = list->resting.count,
                      .count = table->count - list->resting.count};
-  double width = (contact_reach + skin) * PAIR_LIST_SLACK;
+  double width = list->width = (contact_reach + skin) * PAIR_LIST_SLACK;
   grid_build(&list->grid, agents->box, input, width);
   PairSearch search = {.skin = (float)(width - contact_reach),
                        .owned = table->owned,
                        .has_ghosts = table->count > table->owned,
                        .most = (size_t)MOST_PAIRS_PER_AGENT * table->count + SPARE_PAIRS};
-  near->first.count = near->second.count = 0;
   bool fits = KERNEL_CALL(grid_pairs, &list->grid, search, near);
   if (fits)
     resting_add_pairs(&list->resting, agents, input.groups, search.skin, near);
@@ -83,7 +84,7 @@ void pair_list_fellows(const PairList *list, const Agents *agents, Row row, doub
   Place place = agents->place[row], then = place;
   for (int axis = 0; axis < 3 && row >= anchors->first; axis++)
     then.at[axis] = anchors->word[axis][row - anchors->first];
-  float width = (float)(reach * PAIR_LIST_SLACK);
+  float width = (float)fmin(reach * PAIR_LIST_SLACK, list->width);
   KERNEL_CALL(grid_near, &list->grid, then, width, row, found);
   if (list->groups.items[row] <= list->resting_group_of.count)
     KERNEL_CALL(grid_near, &list->resting.grid, place, width, row, found);

@@ -9,6 +9,7 @@ typedef struct {
   Pairs near;
   Resting resting;
   Grid grid; // of the others, if any is held
+  double width;
   Anchors anchors;
   LIST(uint32_t) anchor_words;
   LIST(uint32_t) groups; // for each row, a number for the body that holds it, or 0

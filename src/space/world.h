@@ -50,12 +50,24 @@ typedef struct {
   PairList pair_list;
   Drift drift;          // of the rows in the rota's stretches, since the last rebuild
   double carried;       // at least as far as a body has taken any member since
+  uint64_t next_sort;   // a count of rebuilds
   Row held_when_sorted; // owned agents
+  uint32_t roused_at;   // the step in which the resting rows last ceased to rest
 } World;
 
 void world_init(World *world, const Model *model, Comm *comm);
 void world_free(World *world);
 
+// How far apart the centres of two agents can be, and the two touch.
+static inline double world_contact_reach(const World *world) {
+  return world->has_contacts ? 2.0 * world->largest_radius : 0;
+}
+// How far one agent can affect another.
+static inline double world_reach(const World *world) {
+  return fmax(world_contact_reach(world), world->sensing_reach);
+}
+
+void world_clear_fates(World *world);
 // Adds owned agents that are all zeros, and returns the first. The ghosts go, until the world is settled.
 Row world_add_agents(World *world, size_t count);
 // Collective. Shares the space out by the agents there are, wherever they were made.

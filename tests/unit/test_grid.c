@@ -55,9 +55,9 @@ START_TEST(pairs_match_brute_force) {
   const float skin = 0.3F;
   Grid grid = {0};
   Pairs pairs = {0};
-  grid_build(&grid, &crowd->box, (GridInput){crowd->places, NULL, crowd->groups, count},
+  grid_build(&grid, &crowd->box, (GridInput){crowd->places, NULL, crowd->groups, count, 0},
              2 * crowd->largest_radius + skin);
-  ck_assert(KERNEL_CALL(grid_pairs, &grid, skin, owned, SIZE_MAX, &pairs));
+  ck_assert(KERNEL_CALL(grid_pairs, &grid, (PairSearch){skin, owned, true, SIZE_MAX}, &pairs));
   uint8_t *found = NEW(uint8_t, (size_t)count * count);
   for (size_t i = 0; i < pairs.first.count; i++) {
     found[pairs.first.items[i] * count + pairs.second.items[i]]++;
@@ -84,7 +84,7 @@ START_TEST(searches_among_some_match_brute_force) {
   LIST_RESERVE(sought, crowd->count);
   for (Row row = 0; row < crowd->count; row += 3) LIST_PUSH(sought, row);
   Grid grid = {0};
-  grid_build(&grid, &crowd->box, (GridInput){crowd->places, sought.items, NULL, (Row)sought.count}, reach);
+  grid_build(&grid, &crowd->box, (GridInput){crowd->places, sought.items, NULL, (Row)sought.count, 0}, reach);
   Row seekers[MOST_AGENTS + MOST_LANES] = {0};
   size_t ends[1 + MOST_AGENTS] = {0};
   for (Row a = 0; a < crowd->count; a++) seekers[a] = a;

@@ -1,0 +1,21 @@
+// Puts the members of moving bodies where their bodies have taken them. That is left until someone looks, so
+// a step costs nothing for a member that nothing is near.
+#pragma once
+
+#include "abstraction/bodies.h"
+
+static inline Triple carrying_arm(const Agents *agents, Row row, const Pose *pose) {
+  const float *arm = agents->arm[row].at;
+  const Triple *axes = pose->at + POSE_AXES;
+  return axes[0] * arm[0] + axes[1] * arm[1] + axes[2] * arm[2];
+}
+
+// All of a body's members, if they are behind.
+void carrying_catch_up(Bodies *bodies, Row body);
+// As the world's Carrier, with the bodies for context.
+void carrying_answer(void *context, Row member);
+// The members that are near an outsider, or have ghosts.
+void carrying_place_exposed(Bodies *bodies);
+// For a body that has just moved near a wall, with members that were not behind until then. One that it takes
+// through the wall stays, and is marked as leaving.
+void carrying_past_walls(Bodies *bodies, Row body, Aftermath *aftermath);
