@@ -100,6 +100,11 @@ libholon_a_SOURCES += \
   src/space/grid.c \
   src/space/journal.c \
   src/space/neighbours.c \
+  src/space/pair_list.c \
+  src/space/resting.c \
+  src/space/rota.c \
+  src/space/row_order.c \
+  src/space/skin.c \
   src/space/walls.c \
   src/space/world.c \
   src/state/place.c \
@@ -108,10 +113,13 @@ libholon_a_SOURCES += \
 kernel_sources += \
   src/motion/integrator_kernel.c \
   src/motion/loads_kernel.c \
+  src/rules/lanes_agents_kernel.c \
   src/rules/lanes_kernel.c \
+  src/rules/lanes_pairs_kernel.c \
   src/space/grid_kernel.c \
   src/space/near_kernel.c \
-  src/space/pairs_kernel.c
+  src/space/pairs_kernel.c \
+  src/space/rota_kernel.c
 
 noinst_HEADERS += \
   src/abstraction/adhesion.h \
@@ -136,6 +144,7 @@ noinst_HEADERS += \
   src/base/simd.h \
   src/base/simd_avx2.h \
   src/base/simd_avx512.h \
+  src/base/simd_doubles.h \
   src/base/simd_portable.h \
   src/base/spelling.h \
   src/base/vector.h \
@@ -187,6 +196,7 @@ noinst_HEADERS += \
   src/rules/claims.h \
   src/rules/cohorts.h \
   src/rules/effects.h \
+  src/rules/frame.h \
   src/rules/lanes.h \
   src/rules/machine.h \
   src/rules/native_call.h \
@@ -200,7 +210,12 @@ noinst_HEADERS += \
   src/space/journal.h \
   src/space/near.h \
   src/space/neighbours.h \
+  src/space/pair_list.h \
   src/space/pairs.h \
+  src/space/resting.h \
+  src/space/rota.h \
+  src/space/row_order.h \
+  src/space/skin.h \
   src/space/walls.h \
   src/space/world.h \
   src/state/place.h \

@@ -15,6 +15,7 @@
 #define MATHS_INLINE static inline __attribute__((always_inline))
 // Adding this rounds a number below 2^51 to a whole one, and leaves that in the low bits of the sum.
 #define MATHS_ROUNDER 0x1.8p52
+#define MATHS_EXPONENT_BITS (UINT64_C(0x7ff) << 52)
 // The first part is short enough for its product with any exponent to be exact.
 #define MATHS_LN2_HIGH 0x1.62e42fefa2p-1
 #define MATHS_LN2_LOW 0x1.9ef35793c7673p-41
@@ -74,30 +75,33 @@ MATHS_INLINE MathsPair maths_exact_product(double a, double b) {
   return (MathsPair){product, (p.high * q.high - product) + p.high * q.low + p.low * q.high + p.low * q.low};
 }
 
-// The angle less a whole number of quarter turns, after Cody and Waite. The number and pi/2 are both cut into
-// pieces of 26 bits, whose products are exact.
+// Pi/2 in pieces. The first three have 26 bits.
+static const double maths_quarter_turn[] = {0x1.921fb5p+0, 0x1.110b46p-26, 0x1.1a6263p-54,
+                                            0x1.8a2e03707344ap-81};
+static const double maths_sine_terms[] = {
+    -1 / 6.0,        1 / 120.0,        -1 / 5040.0,          1 / 362880.0,
+    -1 / 39916800.0, 1 / 6227020800.0, -1 / 1307674368000.0, 1 / 355687428096000.0};
+static const double maths_cosine_terms[] = {
+    -1 / 2.0,       1 / 24.0,        -1 / 720.0,         1 / 40320.0,
+    -1 / 3628800.0, 1 / 479001600.0, -1 / 87178291200.0, 1 / 20922789888000.0};
+
+// The angle less a whole number of quarter turns, after Cody and Waite. The number is cut into pieces of 26
+// bits too, so that the products are exact.
 MATHS_INLINE double maths_reduce_angle(double x, double quarters) {
-  const double first = 0x1.921fb5p+0, second = 0x1.110b46p-26, third = 0x1.1a6263p-54,
-               rest = 0x1.8a2e03707344ap-81;
+  const double *turn = maths_quarter_turn;
   double many = (quarters + 0x1.8p77) - 0x1.8p77, few = quarters - many;
-  x = x - many * first - few * first;
-  x = x - many * second - few * second;
-  return x - many * third - few * third - quarters * rest;
+  x = x - many * turn[0] - few * turn[0];
+  x = x - many * turn[1] - few * turn[1];
+  return x - many * turn[2] - few * turn[2] - quarters * turn[3];
 }
 
-// The sine of x plus some quarter turns.
+// The sine of x plus some quarter turns. lanes_sine() must give the same bits.
 MATHS_INLINE double maths_turned_sin(double x, uint64_t turn) {
-  static const double sine_terms[] = {
-      -1 / 6.0,        1 / 120.0,        -1 / 5040.0,          1 / 362880.0,
-      -1 / 39916800.0, 1 / 6227020800.0, -1 / 1307674368000.0, 1 / 355687428096000.0};
-  static const double cosine_terms[] = {
-      -1 / 2.0,       1 / 24.0,        -1 / 720.0,         1 / 40320.0,
-      -1 / 3628800.0, 1 / 479001600.0, -1 / 87178291200.0, 1 / 20922789888000.0};
   x *= fabs(x) <= 1e15 ? 1.0 : 0.0;
   double shifted = x * (2 / MATHS_PI) + MATHS_ROUNDER;
   double angle = maths_reduce_angle(x, shifted - MATHS_ROUNDER), square = angle * angle;
-  double sine = angle + angle * square * maths_polynomial(square, sine_terms, 8);
-  double cosine = 1 + square * maths_polynomial(square, cosine_terms, 8);
+  double sine = angle + angle * square * maths_polynomial(square, maths_sine_terms, 8);
+  double cosine = 1 + square * maths_polynomial(square, maths_cosine_terms, 8);
   uint64_t quadrant = maths_bits(shifted) + turn, odd = 0 - (quadrant & 1);
   return maths_from_bits(((maths_bits(cosine) & odd) | (maths_bits(sine) & ~odd)) ^ ((quadrant & 2) << 62));
 }

@@ -3,6 +3,7 @@
 #include "base/comm.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -25,6 +26,10 @@ static void *checked(void *block, size_t count, size_t size) {
 
 void *memory_allocate(size_t count, size_t size) {
   return checked(calloc(count ? count : 1, size ? size : 1), count, size);
+}
+
+void *memory_allocate_aligned(size_t size, size_t alignment) {
+  return memset(checked(aligned_alloc(alignment, size), 1, size), 0, size);
 }
 
 void *memory_resize(void *block, size_t count, size_t size) {

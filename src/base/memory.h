@@ -10,6 +10,8 @@
 
 // Zeroed. Release with free().
 void *memory_allocate(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
+// Likewise, for a size that is a multiple of the alignment.
+void *memory_allocate_aligned(size_t size, size_t alignment) __attribute__((returns_nonnull, malloc));
 // Keeps the contents; what is added is not zeroed.
 void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 // Makes room for `count` items, with some to spare, and updates `capacity`.

@@ -9,6 +9,7 @@
 enum {
   NODE_ARGUMENTS = 4,
   NEIGHBOUR_COUNT_PART = 3,
+  OFFSET_LENGTH_PART = 3,
   CHANCE_MARK = 1 // the `part` of an OP_LESS that chance() made
 };
 

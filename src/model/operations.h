@@ -4,15 +4,17 @@
 
 #include "base/maths.h"
 
-// X(name, formula in a, b and c)
+// X(name, formula in a, b and c). Those from POWER on have branches.
 #define ARITHMETIC(X)                                                                                        \
   X(ADD, a + b)                                                                                              \
   X(SUBTRACT, a - b)                                                                                         \
   X(MULTIPLY, a *b)                                                                                          \
+  X(MULTIPLY_ADD, a *b + c)                                                                                  \
+  X(MULTIPLY_TWICE, a *b *c)                                                                                 \
   X(DIVIDE, a / b)                                                                                           \
   X(DIVIDE_OR_ZERO, b != 0 ? a / b : 0)                                                                      \
   X(MODULO, a - b * floor(a / b))                                                                            \
-  X(POWER, maths_pow(a, b))                                                                                  \
+  X(LENGTH, sqrt(a *a + b * b + c * c))                                                                      \
   X(LESS, a < b ? 1.0 : 0.0)                                                                                 \
   X(AT_MOST, a <= b ? 1.0 : 0.0)                                                                             \
   X(EQUAL, a == b ? 1.0 : 0.0)                                                                               \
@@ -26,12 +28,13 @@
   X(FLOOR, floor(a))                                                                                         \
   X(CEIL, ceil(a))                                                                                           \
   X(SQRT, sqrt(a))                                                                                           \
-  X(CBRT, maths_cbrt(a))                                                                                     \
   X(EXP, maths_exp(a))                                                                                       \
   X(LOG, maths_log(a))                                                                                       \
   X(SIN, maths_sin(a))                                                                                       \
   X(COS, maths_cos(a))                                                                                       \
   X(TAN, maths_tan(a))                                                                                       \
+  X(POWER, maths_pow(a, b))                                                                                  \
+  X(CBRT, maths_cbrt(a))                                                                                     \
   X(ASIN, maths_asin(a))                                                                                     \
   X(ACOS, maths_acos(a))                                                                                     \
   X(ATAN2, maths_atan2(a, b))                                                                                \
@@ -47,7 +50,7 @@ typedef enum {
   OP_PART,           // result `part` of argument 0
   OP_OTHER,          // the neighbour in a query, as a row
   OP_LOAD,           // component `part` of field `index`, of the agent in argument 0 or else one's own
-  OP_OFFSET,         // three results: the shortest way to the agent in argument 0
+  OP_OFFSET,         // four results: the shortest way to the agent in argument 0, and its length
   OP_RANDOM,         // four fractions for purpose `index`; argument 0 is OP_OTHER if drawn for each neighbour
   OP_RANDOM_POINT,   // three results, in region `part`; otherwise like OP_RANDOM
   OP_INSIDE,         // whether arguments 0 to 2 lie in region `index`
@@ -67,6 +70,9 @@ typedef enum {
 
 static inline bool op_is_arithmetic(Op op) {
   return op < OP_CONSTANT;
+}
+static inline bool op_vectorises(Op op) {
+  return op < OP_POWER;
 }
 static inline bool op_is_neighbour_query(Op op) {
   return op >= OP_NEIGHBOUR_SUM && op <= OP_NEIGHBOUR_PICK;

@@ -47,7 +47,12 @@ const Node *node_dot(Loader *loader, Value a, Value b) {
 }
 
 const Node *node_length(Loader *loader, Value vector) {
-  return node_unary(loader, OP_SQRT, node_dot(loader, vector, vector));
+  const Node *whole = vector.at[0]->op == OP_PART ? vector.at[0]->argument[0] : NULL;
+  bool is_offset = whole && whole->op == OP_OFFSET;
+  for (int i = 0; is_offset && i < loader->dimensions; i++)
+    is_offset = vector.at[i] == node_part(loader, whole, i);
+  return is_offset ? node_part(loader, whole, OFFSET_LENGTH_PART)
+                   : graph_apply(&loader->model->graph, OP_LENGTH, vector.at[0], vector.at[1], vector.at[2]);
 }
 
 const Node *node_has_type(Loader *loader, const Node *agent, TypeSet types) {

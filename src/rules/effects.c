@@ -1,5 +1,6 @@
 #include "rules/effects.h"
 
+#include "rules/lanes.h"
 #include "space/walls.h"
 
 enum { TARGET_OPERAND = 3 };
@@ -62,13 +63,7 @@ static void refuse_motion(const Effects *effects, const Action *action) {
 static void record_motion(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
   const Action *action = instruction->action;
   Motion *sums = action->kind == ACTION_PUSH ? effects->loads->push.items : effects->loads->shift.items;
-  bool finite = true;
-  for (int axis = 0; axis < 3; axis++)
-    for (size_t i = 0; i < count; i++) {
-      float sum = sums[rows[i]].at[axis] += (float)instruction->in[axis][i];
-      finite &= fabsf(sum) <= FLT_MAX;
-    }
-  if (!finite) refuse_motion(effects, action);
+  if (!KERNEL_CALL(lanes_add_motion, instruction->in, rows, sums, count)) refuse_motion(effects, action);
 }
 
 static void record_writes(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {

@@ -1,18 +1,40 @@
-// The loops over lanes that vectorise.
+// The loops over lanes that vectorise. They read and write whole vectors, so what follows `count` in a
+// register means nothing, and lists of rows must be padded with rows that exist. Results that are NULL are
+// not wanted.
 #pragma once
 
-#include "base/kernel.h"
 #include "base/random.h"
-#include "rules/routine.h"
+#include "rules/frame.h"
 #include "space/agents.h"
 
 KERNEL_DECLARE(void, lanes_calculate, Op op, const double *const in[], double *out, size_t count);
-// Four fractions for each agent or, if there are `others`, for each pair. Both lists are padded with rows
-// that exist.
+// maths_sin() or maths_cos(), bit for bit.
+KERNEL_DECLARE(void, lanes_sine, const double *angles, bool cosine, double *out, size_t count);
+// Drops the lanes that fail a CODE_FILTER.
+KERNEL_DECLARE(void, lanes_filter, const Instruction *instruction, bool has_others, Frame *frame);
+
+// As agents_load().
+KERNEL_DECLARE(void, lanes_load, const Agents *agents, const Model *model, int field, int part,
+               const Row *rows, double *out, size_t count);
+// Four fractions for each agent or, if there are `others`, for each pair.
 KERNEL_DECLARE(void, lanes_random, RandomKey key, const uint64_t *ids, const Row *rows, const Row *others,
                double *const out[], size_t count);
-// The shortest ways from `rows` to `others`. Both lists are padded.
+// The shortest ways from `rows` to `others`, and their lengths.
 KERNEL_DECLARE(void, lanes_offset, const Agents *agents, const Row *rows, const Row *others,
                double *const out[], size_t count);
-// The same sum in any order.
-KERNEL_DECLARE(double, lanes_sum, const double *terms, size_t count);
+// Adds three registers to the rows' sums. False if any of those is then not finite.
+KERNEL_DECLARE(bool, lanes_add_motion, const double *const in[], const Row *rows, Motion *sums, size_t count);
+
+// Terms that pairs have given, in a run for each agent. A whole vector may be read at any term.
+typedef struct {
+  const double *values[3];
+  size_t count;                                                       // of runs
+  uint32_t lanes[BLOCK + MOST_LANES], starts[BLOCK + MOST_LANES + 1]; // each run ends where the next starts
+} Runs;
+
+// Adds the pairs of one agent, which must fit.
+KERNEL_DECLARE(void, lanes_add_pairs, Frame *pairs, Row row, uint32_t lane, const Row *others, size_t count);
+// Fills in all but the values.
+KERNEL_DECLARE(void, lanes_find_runs, const Frame *pairs, Runs *runs);
+// Puts each run's sums in its lane. They are the same in any order of the terms.
+KERNEL_DECLARE(void, lanes_sum, const Runs *runs, double *const out[]);

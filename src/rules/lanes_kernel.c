@@ -1,9 +1,11 @@
-#include "base/simd.h"
+// Arithmetic and filters, which need nothing but registers.
+#include "base/simd_doubles.h"
 #include "rules/lanes.h"
 
 #define LOOP(name, formula)                                                                                  \
   static void each_##name(const double *first, const double *second, const double *third,                    \
                           double *restrict out, size_t count) {                                              \
+    if (op_vectorises(OP_##name)) count = (count + LANES - 1) / LANES * LANES;                               \
     for (size_t i = 0; i < count; i++) {                                                                     \
       __attribute__((unused)) double a = first[i], b = second[i], c = third[i];                              \
       out[i] = (formula);                                                                                    \
@@ -18,55 +20,104 @@ void KERNEL(lanes_calculate)(Op op, const double *const in[], double *out, size_
   loops[op](in[0], in[1] ? in[1] : in[0], in[2] ? in[2] : in[0], out, count);
 }
 
-SIMD void store_scaled(double *out, Words words, double offset, double scale) {
-  for (int lane = 0; lane < LANES; lane++) out[lane] = ((double)(int32_t)words[lane] + offset) * scale;
+// What follows is maths_turned_sin(), less the work that cannot change a bit: a moderate angle has few
+// quarter turns, and each lane needs only one of the two series.
+
+// Returns false, having done nothing of use, unless all the angles are moderate.
+SIMD bool reduce_angles(const double *angles, size_t count, double *reduced, double *shifts) {
+  Ints highest = {0};
+  for (size_t i = 0; i < count; i += DOUBLES) {
+    Doubles x = doubles_load(angles + i), shifted = x * (2 / MATHS_PI) + MATHS_ROUNDER;
+    Doubles quarters = shifted - MATHS_ROUNDER;
+    highest = simd_ints_max(highest, (Ints)((Longs)x & MATHS_EXPONENT_BITS));
+    for (int piece = 0; piece < 4; piece++) x -= quarters * maths_quarter_turn[piece];
+    doubles_store(reduced + i, x);
+    doubles_store(shifts + i, shifted);
+  }
+  return !simd_ints_below((Ints)simd_words((uint32_t)(maths_bits(0x1p23) >> 32)), highest);
 }
 
-void KERNEL(lanes_random)(RandomKey key, const uint64_t *ids, const Row *rows, const Row *others,
-                          double *const out[], size_t count) {
+SIMD Doubles series_term(int index, Longs choice) {
+  return doubles_pick(maths_sine_terms[index], maths_cosine_terms[index], choice);
+}
+
+SIMD Doubles sine_in_quadrant(Doubles angle, Longs quadrant) {
+  Longs choice = quadrant + quadrant, is_cosine = 0 - (quadrant & 1);
+  Doubles square = angle * angle, fourth = square * square;
+  Doubles even = series_term(6, choice), odd = series_term(7, choice);
+#pragma GCC unroll 3
+  for (int i = 4; i >= 0; i -= 2) {
+    even = even * fourth + series_term(i, choice);
+    odd = odd * fourth + series_term(i + 1, choice);
+  }
+  Doubles first = (Doubles)(((Longs)doubles_of(1) & is_cosine) | ((Longs)angle & ~is_cosine));
+  Doubles size = first + first * square * (even + odd * square);
+  return (Doubles)((Longs)size ^ (quadrant << 62 & UINT64_C(1) << 63));
+}
+
+void KERNEL(lanes_sine)(const double *angles, bool cosine, double *out, size_t count) {
+  // In two passes, each chain of operations is short enough for the processor to overlap several.
+  _Alignas(Doubles) double shifts[BLOCK];
+  if (!reduce_angles(angles, count, out, shifts)) {
+    (cosine ? each_COS : each_SIN)(angles, angles, angles, out, count);
+    return;
+  }
+  for (size_t i = 0; cosine && i < count; i += DOUBLES)
+    doubles_store(out + i, sine_in_quadrant(doubles_load(out + i), (Longs)doubles_load(shifts + i) + 1));
+  for (size_t i = 0; !cosine && i < count; i += DOUBLES) {
+    Doubles x = doubles_load(angles + i);
+    Doubles sine = sine_in_quadrant(doubles_load(out + i), (Longs)doubles_load(shifts + i));
+    doubles_store(out + i, (Doubles)((Longs)sine | ((Longs)x & (Longs)(x == 0))));
+  }
+}
+
+// A bit for each lane that passes, a vector of words to an item.
+typedef uint16_t Passes[BLOCK / LANES];
+
+// Returns how many pass.
+SIMD size_t test_lanes(const double *a, const double *b, size_t count, Passes passes) {
+  size_t kept = 0;
   for (size_t i = 0; i < count; i += LANES) {
-    uint64_t first[LANES], second[LANES];
-    for (size_t lane = 0; lane < LANES; lane++) {
-      first[lane] = ids[rows[i + lane]];
-      second[lane] = others ? ids[others[i + lane]] : 0;
+    unsigned bits = 0;
+    for (size_t at = 0; at < LANES; at += DOUBLES) {
+      Doubles value = doubles_load(a + i + at);
+      bits |= (b ? doubles_below(value, doubles_load(b + i + at)) : doubles_unequal(value, (Doubles){0}))
+              << at;
     }
-    Quads bits = simd_random_bits(key, first, second);
-    // As random_fraction(), through a signed word, which converts in one instruction.
-    for (int part = 0; part < MOST_RESULTS; part++)
-      store_scaled(out[part] + i, bits.at[part] ^ 1U << 31, 0x1p31 + 0.5, 0x1p-32);
+    if (count - i < LANES) bits &= simd_first_bits(count - i);
+    passes[i / LANES] = (uint16_t)bits;
+    kept += (size_t)__builtin_popcount(bits);
   }
+  return kept;
 }
 
-void KERNEL(lanes_offset)(const Agents *agents, const Row *rows, const Row *others, double *const out[],
-                          size_t count) {
-  const Vec quantum = agents->box->quantum;
+SIMD void compact_words(uint32_t *words, const Passes passes, size_t count) {
+  uint32_t *next = words;
   for (size_t i = 0; i < count; i += LANES) {
-    Quads from = simd_gather_quads(agents->place, rows + i),
-          to = simd_gather_quads(agents->place, others + i);
-    for (int axis = 0; axis < 3; axis++)
-      store_scaled(out[axis] + i, to.at[axis] - from.at[axis], 0, quantum.at[axis]);
+    simd_store(next, simd_compress(simd_load(words + i), passes[i / LANES]));
+    next += __builtin_popcount(passes[i / LANES]);
   }
 }
 
-// Each term is first rounded to the last place that the whole sum can have, after which adding is exact.
-double KERNEL(lanes_sum)(const double *terms, size_t count) {
-  if (count <= 2) return count == 2 ? terms[0] + terms[1] : terms[0];
-  const uint64_t exponent_bits = UINT64_C(0x7ff) << 52;
-  int32_t highest = 0;
-  for (size_t i = 0; i < count; i++) {
-    int32_t exponent = (int32_t)((maths_bits(terms[i]) & exponent_bits) >> 32);
-    highest = exponent > highest ? exponent : highest;
-  }
-  double bound = maths_from_bits((uint64_t)highest << 32) * 2 * (double)count;
-  double rounder = 6 * maths_from_bits(maths_bits(bound) & exponent_bits), sum = 0;
-  if (rounder > DBL_MAX) {
-    // So near to overflowing, only the terms that have done so count.
-    for (size_t i = 0; i < count; i++)
-      sum += isnan(terms[i]) || fabs(terms[i]) > 0x1p960 ? terms[i] * INFINITY : 0;
-    return sum;
-  }
-  // Within one binade, a double's bits count its last places.
-  uint64_t places = 0;
-  for (size_t i = 0; i < count; i++) places += maths_bits(terms[i] + rounder) - maths_bits(rounder);
-  return maths_from_bits(maths_bits(rounder) + places) - rounder;
+SIMD void compact_doubles(double *values, const Passes passes, size_t count) {
+  double *next = values;
+  for (size_t i = 0; i < count; i += LANES)
+    for (size_t at = 0; at < LANES; at += DOUBLES) {
+      unsigned bits = (unsigned)passes[i / LANES] >> at & simd_first_bits(DOUBLES);
+      doubles_store(next, doubles_compress(doubles_load(values + i + at), bits));
+      next += __builtin_popcount(bits);
+    }
+}
+
+void KERNEL(lanes_filter)(const Instruction *instruction, bool has_others, Frame *frame) {
+  const double *const *in = instruction->in;
+  Passes passes;
+  size_t count = frame->count;
+  frame->count = in[1] ? test_lanes(in[0], in[1], count, passes) : test_lanes(in[0], NULL, count, passes);
+  if (frame->count == count || frame->count == 0) return;
+  compact_words(frame->rows, passes, count);
+  compact_words(frame->slots, passes, count);
+  if (has_others) compact_words(frame->others, passes, count);
+  for (size_t i = 0; i < instruction->live.count; i++)
+    compact_doubles(instruction->live.items[i], passes, count);
 }

@@ -27,7 +27,6 @@ void machine_free(Machine *machine) {
     free(machine->acquaintances[i].found.items);
   free(machine->acquaintances);
   for (int i = 0; i < 3; i++) free(machine->terms.values[i].items);
-  free(machine->terms.lanes.items);
   free(machine->terms.others.items);
   free(machine->native_columns);
   free(machine->values);
@@ -57,11 +56,6 @@ void machine_begin_block(Machine *machine, const Row *rows, size_t count, Frame 
   for (uint32_t lane = 0; lane < count; lane++) frame->slots[lane] = lane;
 }
 
-static Row *padded(Row *rows, size_t count) {
-  memset(rows + count, 0, MOST_LANES * sizeof(Row));
-  return rows;
-}
-
 // The agents that an instruction's first operand names. Where there is none, the agent itself stands in.
 static Row *named_rows(const Instruction *instruction, Frame *frame, Row *scratch) {
   if (!instruction->node->argument[0]) return frame->rows;
@@ -72,23 +66,34 @@ static Row *named_rows(const Instruction *instruction, Frame *frame, Row *scratc
 }
 
 static void load(const World *world, const Instruction *instruction, Frame *frame) {
-  Row scratch[BLOCK];
+  Row scratch[BLOCK + MOST_LANES];
   const Node *node = instruction->node;
-  agents_load(&world->agents, world->model, node->index, node->part, named_rows(instruction, frame, scratch),
-              frame->count, instruction->out[0]);
+  KERNEL_CALL(lanes_load, &world->agents, world->model, node->index, node->part,
+              rows_padded(named_rows(instruction, frame, scratch), frame->count), instruction->out[0],
+              frame->count);
   for (size_t i = 0; instruction->in[0] && i < frame->count; i++)
     if (instruction->in[0][i] < 0) instruction->out[0][i] = node->index == FIELD_TYPE ? NO_INDEX : 0;
 }
 
-static void draw(const World *world, const Instruction *instruction, Frame *frame) {
+static void draw(const Machine *machine, const Instruction *instruction, Frame *frame) {
+  const World *world = machine->world;
+  double *out[MOST_RESULTS];
+  wanted_results(&machine->library, instruction, out);
   const Node *node = instruction->node;
   RandomKey key = random_key(world->model->seed, world->step, (uint64_t)node->index);
   if (node->op == OP_RANDOM_POINT)
     whereabouts_draw(world, instruction, frame->rows, frame->others, frame->count, key);
   else
-    KERNEL_CALL(lanes_random, key, world->agents.table.id, padded(frame->rows, frame->count),
-                node->argument[0] ? padded(frame->others, frame->count) : NULL, instruction->out,
-                frame->count);
+    KERNEL_CALL(lanes_random, key, world->agents.table.id, rows_padded(frame->rows, frame->count),
+                node->argument[0] ? rows_padded(frame->others, frame->count) : NULL, out, frame->count);
+}
+
+static void find_offsets(const Machine *machine, const Instruction *instruction, Frame *frame) {
+  Row scratch[BLOCK + MOST_LANES];
+  double *out[MOST_RESULTS];
+  wanted_results(&machine->library, instruction, out);
+  KERNEL_CALL(lanes_offset, &machine->world->agents, rows_padded(frame->rows, frame->count),
+              rows_padded(named_rows(instruction, frame, scratch), frame->count), out, frame->count);
 }
 
 static void call_native(const Machine *machine, const Instruction *instruction, size_t count) {
@@ -105,15 +110,13 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   const Node *node = instruction->node;
   size_t count = frame->count;
   double *out = instruction->out[0];
-  Row scratch[BLOCK + MOST_LANES];
   switch (node->op) {
   case OP_LOAD: load(world, instruction, frame); break;
-  case OP_OFFSET:
-    KERNEL_CALL(lanes_offset, &world->agents, padded(frame->rows, count),
-                padded(named_rows(instruction, frame, scratch), count), instruction->out, count);
-    break;
+  case OP_SIN:
+  case OP_COS: KERNEL_CALL(lanes_sine, instruction->in[0], node->op == OP_COS, out, count); break;
+  case OP_OFFSET: find_offsets(machine, instruction, frame); break;
   case OP_RANDOM:
-  case OP_RANDOM_POINT: draw(world, instruction, frame); break;
+  case OP_RANDOM_POINT: draw(machine, instruction, frame); break;
   case OP_INSIDE:
   case OP_DISTANCE:
   case OP_ROUTE: whereabouts_ask(world->model, instruction, count); break;
@@ -130,28 +133,7 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   case OP_PASS:
   case OP_CALL:
   case OP_FETCH: call_native(machine, instruction, count); break;
-  default: KERNEL_CALL(lanes_calculate, node->op, instruction->in, out, count);
-  }
-}
-
-static void filter(const Instruction *instruction, Frame *frame) {
-  uint8_t lanes[BLOCK] = {0};
-  _Static_assert(BLOCK <= UINT8_MAX + 1, "a lane fits in a byte");
-  size_t kept = 0;
-  for (uint32_t lane = 0; lane < frame->count; lane++) {
-    lanes[kept] = (uint8_t)lane;
-    kept += instruction->in[0][lane] != 0;
-  }
-  if (kept == frame->count) return;
-  frame->count = kept;
-  for (size_t i = 0; i < kept; i++) {
-    frame->rows[i] = frame->rows[lanes[i]];
-    frame->others[i] = frame->others[lanes[i]];
-    frame->slots[i] = frame->slots[lanes[i]];
-  }
-  for (size_t k = 0; k < instruction->live.count; k++) {
-    double *values = instruction->live.items[k];
-    for (size_t i = 0; i < kept; i++) values[i] = values[lanes[i]];
+  default: KERNEL_CALL(lanes_calculate, instruction->op, instruction->in, out, count);
   }
 }
 
@@ -166,7 +148,7 @@ void machine_run(Machine *machine, const Routine *routine, Frame *frame) {
     case CODE_GATHER:
       for (size_t i = 0; i < frame->count; i++) instruction->out[0][i] = instruction->in[0][frame->slots[i]];
       break;
-    case CODE_FILTER: filter(instruction, frame); break;
+    case CODE_FILTER: KERNEL_CALL(lanes_filter, instruction, routine->has_pairs, frame); break;
     case CODE_ACT: effects_record(&machine->effects, instruction, frame->rows, frame->count); break;
     case CODE_RESULT: return;
     }

@@ -2,28 +2,26 @@
 #pragma once
 
 #include "rules/effects.h"
+#include "rules/frame.h"
 #include "rules/native_call.h"
-#include "rules/routine.h"
 #include "space/neighbours.h"
 
-// The agents, or pairs, that a routine is working on.
 typedef struct {
-  size_t count;
-  Row rows[BLOCK + MOST_LANES], others[BLOCK + MOST_LANES];
-  uint32_t slots[BLOCK + MOST_LANES]; // an agent's place in its block; for a pair, its agent's lane
-} Frame;
+  size_t begin, count;
+} Range;
 
 // The neighbours that one search has found for the current block. All its rules share them.
 typedef struct {
+  uint64_t block;
   RowList found;
-  size_t begin[BLOCK], end[BLOCK];
-  uint64_t block, found_in[BLOCK];
+  bool sought[BLOCK]; // by slot
+  Range ranges[BLOCK];
 } Acquaintances;
 
-// What the pairs of some agents have given, in order of lane.
+// What the pairs of one agent have given.
 typedef struct {
   LIST(double) values[3];
-  RowList lanes, others;
+  RowList others;
 } Terms;
 
 // A machine must not be moved.

@@ -5,37 +5,29 @@
 
 #include <string.h>
 
-// Terms are combined once there are this many, while they are still in the cache.
-enum { TERM_BATCH = 1024 };
-
-static const Row *neighbours_of(Machine *machine, int search, Row row, uint32_t slot, size_t *count) {
+// Searches for those agents of the frame for which no earlier rule has.
+static const Acquaintances *acquaint(Machine *machine, int search, const Frame *frame) {
   Acquaintances *known = &machine->acquaintances[search];
-  if (known->block != machine->block) known->found.count = 0;
-  known->block = machine->block;
-  if (known->found_in[slot] != machine->block) {
-    LIST_RESERVE(known->found, known->found.count);
-    known->found_in[slot] = machine->block;
-    known->begin[slot] = known->found.count;
-    neighbours_find(&machine->neighbours, search, row, &known->found);
-    known->end[slot] = known->found.count;
+  if (known->block != machine->block) {
+    known->block = machine->block;
+    known->found.count = 0;
+    memset(known->sought, 0, sizeof known->sought);
   }
-  *count = known->end[slot] - known->begin[slot];
-  return known->found.items + known->begin[slot];
-}
-
-#define APPEND(list, at, source, added)                                                                      \
-  (LIST_RESIZE(list, (at) + (added)), memcpy((list).items + (at), source, (added) * sizeof *(list).items))
-
-static void run_pairs(Machine *machine, const Instruction *instruction, Frame *pairs) {
-  machine_run(machine, instruction->inner, pairs);
-  Terms *terms = &machine->terms;
-  size_t at = terms->lanes.count, added = instruction->code == CODE_COMPUTE ? pairs->count : 0;
-  const double *const *results = routine_results(instruction->inner);
-  pairs->count = 0;
-  if (added == 0) return;
-  APPEND(terms->lanes, at, pairs->slots, added);
-  if (instruction->node->op == OP_NEIGHBOUR_PICK) APPEND(terms->others, at, pairs->others, added);
-  for (int part = 0; part < 3 && results[part]; part++) APPEND(terms->values[part], at, results[part], added);
+  Row rows[BLOCK + MOST_LANES];
+  uint32_t slots[BLOCK];
+  size_t count = 0, bounds[1 + BLOCK];
+  for (size_t lane = 0; lane < frame->count; lane++) {
+    uint32_t slot = slots[count] = frame->slots[lane];
+    rows[count] = frame->rows[lane];
+    count += !known->sought[slot];
+    known->sought[slot] = true;
+  }
+  if (count == 0) return known;
+  bounds[0] = known->found.count;
+  neighbours_find(&machine->neighbours, search, rows_padded(rows, count), count, &known->found, bounds + 1);
+  LIST_RESERVE(known->found, known->found.count + MOST_LANES);
+  for (size_t i = 0; i < count; i++) known->ranges[slots[i]] = (Range){bounds[i], bounds[i + 1] - bounds[i]};
+  return known;
 }
 
 static double least(const double *values, size_t count) {
@@ -52,63 +44,105 @@ static Row least_neighbour(const double *values, const Row *others, size_t count
   return others[best];
 }
 
-static void combine_run(Machine *machine, const Instruction *instruction, size_t begin, size_t count) {
-  const Terms *terms = &machine->terms;
-  const Node *node = instruction->node;
-  double *const *out = instruction->out;
-  Row lane = terms->lanes.items[begin];
-  if (node->op == OP_NEIGHBOUR_MIN) {
-    out[0][lane] = least(terms->values[0].items + begin, count);
-  } else if (node->op == OP_NEIGHBOUR_PICK) {
-    out[0][lane] = least_neighbour(terms->values[0].items + begin, terms->others.items + begin, count,
-                                   machine->world->agents.table.id);
-  } else {
-    out[NEIGHBOUR_COUNT_PART][lane] = (double)count;
-    for (int part = 0; part < 3; part++)
-      if (out[part] != machine->library.discard)
-        out[part][lane] = KERNEL_CALL(lanes_sum, terms->values[part].items + begin, count);
+static void combine(const Machine *machine, const Instruction *instruction, const Runs *runs,
+                    const Row *others) {
+  Op op = instruction->node->op;
+  double *out[MOST_RESULTS];
+  wanted_results(&machine->library, instruction, out);
+  if (op == OP_NEIGHBOUR_SUM) KERNEL_CALL(lanes_sum, runs, out);
+  double *answers = instruction->out[op == OP_NEIGHBOUR_SUM ? NEIGHBOUR_COUNT_PART : 0];
+  for (size_t run = 0; run < runs->count; run++) {
+    size_t begin = runs->starts[run], count = runs->starts[run + 1] - begin;
+    answers[runs->lanes[run]] = op == OP_NEIGHBOUR_SUM ? (double)count
+                                : op == OP_NEIGHBOUR_MIN
+                                    ? least(runs->values[0] + begin, count)
+                                    : least_neighbour(runs->values[0] + begin, others + begin, count,
+                                                      machine->world->agents.table.id);
   }
 }
 
-static void combine_terms(Machine *machine, const Instruction *instruction) {
-  RowList *lanes = &machine->terms.lanes;
-  for (size_t begin = 0, end = 0; begin < lanes->count; begin = end) {
-    while (end < lanes->count && lanes->items[end] == lanes->items[begin]) end++;
-    combine_run(machine, instruction, begin, end - begin);
+// For a frame that holds all the pairs of its agents. Empties it.
+static void visit_pairs(Machine *machine, const Instruction *instruction, Frame *pairs) {
+  machine_run(machine, instruction->inner, pairs);
+  if (instruction->code == CODE_COMPUTE && pairs->count > 0) {
+    Runs runs;
+    memcpy((void *)runs.values, (const void *)routine_results(instruction->inner), sizeof runs.values);
+    KERNEL_CALL(lanes_find_runs, pairs, &runs);
+    combine(machine, instruction, &runs, pairs->others);
   }
-  lanes->count = 0;
+  pairs->count = 0;
+}
+
+#define APPEND(list, at, source, added)                                                                      \
+  (LIST_RESERVE(list, (at) + (added) + MOST_LANES),                                                          \
+   memcpy((list).items + (at), source, (added) * sizeof *(list).items))
+
+// For an agent with more neighbours than a frame holds, whose terms must be kept until all are known.
+static void visit_crowd(Machine *machine, const Instruction *instruction, Row row, uint32_t lane,
+                        const Row *others, size_t count) {
+  const double *const *results = routine_results(instruction->inner);
+  Terms *terms = &machine->terms;
+  size_t kept = 0;
+  for (size_t first = 0; first < count; first += BLOCK) {
+    Frame pairs;
+    pairs.count = 0;
+    KERNEL_CALL(lanes_add_pairs, &pairs, row, lane, others + first,
+                count - first < BLOCK ? count - first : BLOCK);
+    machine_run(machine, instruction->inner, &pairs);
+    APPEND(terms->others, kept, pairs.others, pairs.count);
+    for (int part = 0; part < 3 && results[part]; part++)
+      APPEND(terms->values[part], kept, results[part], pairs.count);
+    kept += pairs.count;
+  }
+  if (instruction->code != CODE_COMPUTE || kept == 0) return;
+  Runs runs = {.count = 1, .lanes = {lane}, .starts = {0, (uint32_t)kept}};
+  for (int part = 0; part < 3; part++) runs.values[part] = terms->values[part].items;
+  combine(machine, instruction, &runs, terms->others.items);
 }
 
 // The answers of an agent that has no neighbours.
-static void clear_answers(const Instruction *instruction, size_t count) {
+static void clear_answers(const Library *library, const Instruction *instruction, size_t count) {
   Op op = instruction->node->op;
   double none = op == OP_NEIGHBOUR_MIN ? INFINITY : op == OP_NEIGHBOUR_PICK ? NO_INDEX : 0;
-  for (int part = 0; part < (op == OP_NEIGHBOUR_SUM ? MOST_RESULTS : 1); part++)
-    for (size_t lane = 0; lane < count; lane++) instruction->out[part][lane] = none;
+  for (int part = 0; part < MOST_RESULTS; part++) {
+    double *answers = instruction->out[part];
+    if (answers == library->discard) continue;
+    for (size_t lane = 0; lane < count; lane++) answers[lane] = none;
+  }
+}
+
+static bool counts_all(const Node *query) {
+  return query->op == OP_NEIGHBOUR_SUM && node_is(query->argument[0], 1) && !query->argument[1];
 }
 
 void machine_visit_neighbours(Machine *machine, const Instruction *instruction, const Frame *frame) {
   bool asks = instruction->code == CODE_COMPUTE;
-  int search = asks ? instruction->node->index : instruction->action->search;
-  if (asks) clear_answers(instruction, frame->count);
-  Frame pairs;
-  pairs.count = 0;
-  for (uint32_t lane = 0; lane < frame->count; lane++) {
-    size_t left;
-    Row row = frame->rows[lane];
-    for (const Row *next = neighbours_of(machine, search, row, frame->slots[lane], &left); left > 0;) {
-      size_t at = pairs.count, taken = left < BLOCK - at ? left : BLOCK - at;
-      for (size_t i = 0; i < taken; i++) {
-        pairs.rows[at + i] = row;
-        pairs.slots[at + i] = lane;
-        pairs.others[at + i] = next[i];
-      }
-      next += taken;
-      left -= taken;
-      if ((pairs.count += taken) == BLOCK) run_pairs(machine, instruction, &pairs);
-    }
-    if (machine->terms.lanes.count < TERM_BATCH && lane + 1 < frame->count) continue;
-    run_pairs(machine, instruction, &pairs);
-    combine_terms(machine, instruction);
+  const Acquaintances *known =
+      acquaint(machine, asks ? instruction->node->index : instruction->action->search, frame);
+  if (asks && counts_all(instruction->node)) {
+    for (size_t lane = 0; lane < frame->count; lane++)
+      instruction->out[NEIGHBOUR_COUNT_PART][lane] = (Row)known->ranges[frame->slots[lane]].count;
+    return;
   }
+  if (asks) clear_answers(&machine->library, instruction, frame->count);
+  // Which agents have neighbours cannot be foreseen, so they are picked out without a branch.
+  uint32_t lanes[BLOCK];
+  size_t count = 0;
+  for (uint32_t lane = 0; lane < frame->count; lane++) {
+    lanes[count] = lane;
+    count += known->ranges[frame->slots[lane]].count > 0;
+  }
+  _Alignas(CACHE_LINE) Frame pairs;
+  pairs.count = 0;
+  for (const uint32_t *lane = lanes; lane < lanes + count; lane++) {
+    Range range = known->ranges[frame->slots[*lane]];
+    const Row *others = known->found.items + range.begin;
+    if (range.count > BLOCK) {
+      visit_crowd(machine, instruction, frame->rows[*lane], *lane, others, range.count);
+      continue;
+    }
+    if (pairs.count + range.count > BLOCK) visit_pairs(machine, instruction, &pairs);
+    KERNEL_CALL(lanes_add_pairs, &pairs, frame->rows[*lane], *lane, others, range.count);
+  }
+  visit_pairs(machine, instruction, &pairs);
 }

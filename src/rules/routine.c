@@ -1,6 +1,8 @@
 // Orders the nodes that a recipe needs into instructions, and then gives their results registers.
 #include "rules/routine.h"
 
+#include "base/kernel.h"
+
 // A result, numbered instruction * MOST_RESULTS + part.
 typedef uint32_t Result;
 #define NO_RESULT UINT32_MAX
@@ -25,13 +27,18 @@ struct Compiler {
 static Compiler *compiler_create(Library *library, Compiler *outer) {
   Compiler *compiler = NEW(Compiler, 1);
   *compiler = (Compiler){.library = library, .outer = outer, .routine = NEW(Routine, 1)};
+  compiler->routine->has_pairs = outer != NULL;
   LIST_PUSH(library->routines, compiler->routine);
   return compiler;
 }
 
+static double *register_create(void) {
+  return memory_allocate_aligned((BLOCK + MOST_LANES) * sizeof(double), CACHE_LINE);
+}
+
 static const double *uniform_register(Library *library, const Node *node) {
   uint32_t index = map_add(&library->uniform_of, node->serial + 1, (uint32_t)library->uniforms.count);
-  if (index == library->uniforms.count) LIST_PUSH(library->uniforms, (Uniform){node, NEW(double, BLOCK)});
+  if (index == library->uniforms.count) LIST_PUSH(library->uniforms, (Uniform){node, register_create()});
   return library->uniforms.items[index].lanes;
 }
 
@@ -64,14 +71,8 @@ static void compute_and_emit(Compiler *compiler, Instruction instruction,
   emit(compiler, instruction, operands, NULL);
 }
 
-static void emit_filter(Compiler *compiler, const Node *condition) {
-  if (!node_is(condition, 1))
-    compute_and_emit(compiler, (Instruction){.code = CODE_FILTER}, (const Node *[NODE_ARGUMENTS]){condition});
-}
-
-static void emit_result(Compiler *compiler, const Node *const results[3]) {
-  compute_and_emit(compiler, (Instruction){.code = CODE_RESULT},
-                   (const Node *[NODE_ARGUMENTS]){results[0], results[1], results[2]});
+static bool is_missing(const Compiler *compiler, const Node *node) {
+  return node && !node_is_uniform(node) && known(compiler, node) == MAP_ABSENT;
 }
 
 // What does not depend on the neighbour is worked out once, outside the loop over pairs.
@@ -79,23 +80,56 @@ static bool is_hoisted(const Compiler *compiler, const Node *node) {
   return compiler->outer && !(node->reads & READS_OTHER);
 }
 
+// Whether the node is an `op` whose work is still to be done in this routine, so that its reader may do it.
+static bool can_absorb(const Compiler *compiler, const Node *node, Op op) {
+  return node->op == op && is_missing(compiler, node) && !is_hoisted(compiler, node);
+}
+
+static void emit_filter(Compiler *compiler, const Node *condition) {
+  const Node *const alone[NODE_ARGUMENTS] = {condition};
+  if (!node_is(condition, 1))
+    compute_and_emit(compiler, (Instruction){.code = CODE_FILTER},
+                     can_absorb(compiler, condition, OP_LESS) ? condition->argument : alone);
+}
+
+static void emit_result(Compiler *compiler, const Node *const results[3]) {
+  compute_and_emit(compiler, (Instruction){.code = CODE_RESULT},
+                   (const Node *[NODE_ARGUMENTS]){results[0], results[1], results[2]});
+}
+
+typedef struct {
+  Op op;
+  const Node *operands[NODE_ARGUMENTS];
+} Operation;
+
+// Storing a product costs more than working it out, so a sum or a product takes one in. Of two, the newer is
+// less likely to have other readers.
+static Operation operation_for(const Compiler *compiler, const Node *node) {
+  const Node *const *in = node->argument;
+  if (node->op == OP_ADD || node->op == OP_MULTIPLY) {
+    int newer = in[1]->serial > in[0]->serial,
+        taken = can_absorb(compiler, in[newer], OP_MULTIPLY) ? newer : !newer;
+    if (can_absorb(compiler, in[taken], OP_MULTIPLY))
+      return (Operation){node->op == OP_ADD ? OP_MULTIPLY_ADD : OP_MULTIPLY_TWICE,
+                         {in[taken]->argument[0], in[taken]->argument[1], in[!taken]}};
+  }
+  if (op_is_neighbour_query(node->op) || node_reads_neighbour(node)) return (Operation){.op = node->op};
+  return (Operation){node->op, {in[0], in[1], in[2], in[3]}};
+}
+
 static Result emit_node(Compiler *compiler, const Node *node) {
-  Instruction instruction = {.code = CODE_COMPUTE, .node = node};
+  Operation operation = operation_for(compiler, node);
+  Instruction instruction = {.code = CODE_COMPUTE, .op = operation.op, .node = node};
   if (is_hoisted(compiler, node)) {
     compute(compiler->outer, node);
     return emit(compiler, (Instruction){.code = CODE_GATHER, .node = node}, no_operands, NULL);
   }
   if (node->op == OP_PART) return known(compiler, node->argument[0]) + (Result)node->part;
-  if (!op_is_neighbour_query(node->op))
-    return emit(compiler, instruction, node_reads_neighbour(node) ? no_operands : node->argument, NULL);
+  if (!op_is_neighbour_query(node->op)) return emit(compiler, instruction, operation.operands, NULL);
   Compiler *inner = compiler_create(compiler->library, compiler);
   emit_filter(inner, node->argument[0]);
   emit_result(inner, node->argument + 1);
   return emit(compiler, instruction, no_operands, inner);
-}
-
-static bool is_missing(const Compiler *compiler, const Node *node) {
-  return node && !node_is_uniform(node) && known(compiler, node) == MAP_ABSENT;
 }
 
 // Expressions can be too deep to recurse through.
@@ -106,10 +140,11 @@ static void compute(Compiler *compiler, const Node *node) {
     size_t waiting = pending.count;
     node = pending.items[waiting - 1];
     bool missing = is_missing(compiler, node);
-    if (missing && !is_hoisted(compiler, node) && !op_is_neighbour_query(node->op) &&
-        !node_reads_neighbour(node))
+    if (missing && !is_hoisted(compiler, node)) {
+      Operation operation = operation_for(compiler, node);
       for (int i = NODE_ARGUMENTS - 1; i >= 0; i--)
-        if (is_missing(compiler, node->argument[i])) LIST_PUSH(pending, node->argument[i]);
+        if (is_missing(compiler, operation.operands[i])) LIST_PUSH(pending, operation.operands[i]);
+    }
     if (pending.count > waiting) continue;
     pending.count--;
     if (missing) map_add(&compiler->result_of, node->serial + 1, emit_node(compiler, node));
@@ -158,7 +193,7 @@ static double *take_register(Registers *temporaries, BusyUntil *busy, uint32_t a
   size_t index = 0;
   while (index < busy->count && busy->items[index] >= at) index++;
   if (index == busy->count) LIST_PUSH(*busy, 0);
-  if (index == temporaries->count) LIST_PUSH(*temporaries, NEW(double, BLOCK));
+  if (index == temporaries->count) LIST_PUSH(*temporaries, register_create());
   busy->items[index] = last_use;
   return temporaries->items[index];
 }
@@ -192,6 +227,7 @@ static void assign_registers(Compiler *compiler) {
 }
 
 const Routine *routine_compile(Library *library, const Recipe *recipe) {
+  if (!library->discard) library->discard = register_create();
   Compiler *compiler = compiler_create(library, NULL);
   const Routine *routine = compiler->routine;
   for (size_t i = 0; i < recipe->conditions.count; i++) emit_filter(compiler, recipe->conditions.items[i]);
@@ -215,6 +251,7 @@ void library_free(Library *library) {
   }
   for (size_t i = 0; i < library->uniforms.count; i++) free(library->uniforms.items[i].lanes);
   free(library->uniforms.items);
+  free(library->discard);
   free((void *)library->routines.items);
   free((void *)library->actions.items);
   map_free(&library->uniform_of);

@@ -3,20 +3,21 @@
 
 #include "model/model.h"
 
-enum { BLOCK = 256, MOST_RESULTS = 4 };
+enum { BLOCK = 256, MOST_RESULTS = 4, CACHE_LINE = 64 };
 
 typedef enum {
   CODE_COMPUTE, // a node of the graph
   CODE_GATHER,  // gives each pair the value of its agent, from the routine outside
-  CODE_FILTER,  // drops the lanes in which the operand is false
+  CODE_FILTER,  // drops the lanes in which a lone operand is false, or the first of two is not less
   CODE_ACT,
   CODE_RESULT // ends a routine, leaving its operands for the caller
 } Code;
 
-typedef LIST(double *) Registers; // each has BLOCK lanes
+typedef LIST(double *) Registers; // each has BLOCK lanes, and a vector to spare
 
 typedef struct {
   Code code;
+  Op op; // the node's, or one that does an operand's work too
   const Node *node;
   const Action *action;
   uint32_t ordinal;      // of the action, in Library.actions
@@ -28,6 +29,7 @@ typedef struct {
 
 typedef struct Routine {
   LIST(Instruction) instructions;
+  bool has_pairs;
 } Routine;
 
 // A node that is the same for all agents, and the register that is kept full of its value.
@@ -43,7 +45,7 @@ typedef struct {
   Registers temporaries[2]; // for agents, and for pairs
   LIST(Uniform) uniforms;
   Map uniform_of;
-  double discard[BLOCK]; // takes the results that nothing reads
+  double *discard; // takes the results that nothing reads
 } Library;
 
 // Keeps the agents that meet each condition in turn, takes the actions, and leaves the results.
@@ -59,6 +61,12 @@ void library_free(Library *library);
 
 static inline const double *const *routine_results(const Routine *routine) {
   return routine->instructions.items[routine->instructions.count - 1].in;
+}
+// An instruction's results, with NULL for those that nothing reads.
+static inline void wanted_results(const Library *library, const Instruction *instruction,
+                                  double *out[MOST_RESULTS]) {
+  for (int part = 0; part < MOST_RESULTS; part++)
+    out[part] = instruction->out[part] == library->discard ? NULL : instruction->out[part];
 }
 static inline bool node_is_uniform(const Node *node) {
   return !(node->reads & READS_AGENT);

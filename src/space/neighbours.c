@@ -12,50 +12,58 @@ void neighbours_free(Neighbours *neighbours) {
   for (size_t i = 0; i < neighbours->world->model->searches.count; i++) grid_free(&neighbours->grids[i].grid);
   free(neighbours->grids);
   free(neighbours->rows.items);
-  free(neighbours->first_partner.items);
-  free(neighbours->partners.items);
+  free(neighbours->first_link.items);
+  free(neighbours->next_link.items);
 }
 
-static void index_contacts(Neighbours *neighbours) {
+static void link_contacts(Neighbours *neighbours) {
   const World *world = neighbours->world;
   const Row *firsts = world->contacts.first.items, *seconds = world->contacts.second.items;
-  size_t count = world->contacts.first.count, rows = world->agents.table.count, total = 0;
-  LIST_RESIZE(neighbours->first_partner, rows + 1);
-  LIST_RESIZE(neighbours->partners, 2 * count);
-  size_t *end = memset(neighbours->first_partner.items, 0, (rows + 1) * sizeof *end);
+  size_t count = world->contacts.first.count, rows = world->agents.table.count;
+  LIST_RESIZE(neighbours->first_link, rows);
+  LIST_RESIZE(neighbours->next_link, 2 * count + 1);
+  size_t *first = memset(neighbours->first_link.items, 0, rows * sizeof *first),
+         *next = neighbours->next_link.items;
   for (size_t i = 0; i < count; i++) {
-    end[firsts[i]]++;
-    end[seconds[i]]++;
+    next[2 * i + 1] = first[firsts[i]];
+    first[firsts[i]] = 2 * i + 1;
+    next[2 * i + 2] = first[seconds[i]];
+    first[seconds[i]] = 2 * i + 2;
   }
-  for (size_t row = 0; row <= rows; row++) end[row] = total += end[row];
-  for (size_t i = 0; i < count; i++) {
-    neighbours->partners.items[--end[firsts[i]]] = seconds[i];
-    neighbours->partners.items[--end[seconds[i]]] = firsts[i];
-  }
-  neighbours->partners_made_at = world->settlings;
+  neighbours->links_made_at = world->settlings;
 }
 
-static const size_t *partner_range(Neighbours *neighbours, Row row) {
-  if (neighbours->partners_made_at != neighbours->world->settlings) index_contacts(neighbours);
-  return neighbours->first_partner.items + row;
+static const size_t *first_links(Neighbours *neighbours) {
+  if (neighbours->links_made_at != neighbours->world->settlings) link_contacts(neighbours);
+  return neighbours->first_link.items;
 }
 
 bool neighbours_is_touched(Neighbours *neighbours, Row row) {
-  const size_t *range = partner_range(neighbours, row);
-  return range[0] < range[1];
+  return first_links(neighbours)[row] != 0;
 }
 
-static void find_touching(Neighbours *neighbours, TypeSet types, Row row, RowList *found) {
-  const Agents *agents = &neighbours->world->agents;
-  const size_t *range = partner_range(neighbours, row);
+static void add_touching(const Neighbours *neighbours, TypeSet types, Row row, RowList *found) {
+  const World *world = neighbours->world;
+  const Row *const partners[] = {world->contacts.first.items, world->contacts.second.items};
   size_t kept = found->count;
-  for (size_t i = range[0]; i < range[1]; i++) LIST_PUSH(*found, neighbours->partners.items[i]);
-  if (agents_attached(agents, row)) world_fellows(neighbours->world, row, found);
+  for (size_t link = neighbours->first_link.items[row]; link; link = neighbours->next_link.items[link])
+    LIST_PUSH(*found, partners[link % 2][(link - 1) / 2]);
+  if (agents_attached(&world->agents, row)) world_fellows(world, row, found);
   for (size_t i = kept; i < found->count; i++) {
     Row other = found->items[kept] = found->items[i];
-    kept += types_hold(types, agents->type[other]);
+    kept += types_hold(types, world->agents.type[other]);
   }
   found->count = kept;
+}
+
+static void find_touching(Neighbours *neighbours, TypeSet types, const Row *rows, size_t count,
+                          RowList *found, size_t *ends) {
+  const size_t *first = first_links(neighbours);
+  const Agents *agents = &neighbours->world->agents;
+  for (size_t i = 0; i < count; i++) {
+    if (first[rows[i]] || agents_attached(agents, rows[i])) add_touching(neighbours, types, rows[i], found);
+    ends[i] = found->count;
+  }
 }
 
 static void make_grid(Neighbours *neighbours, const Search *search, SearchGrid *made) {
@@ -71,14 +79,16 @@ static void make_grid(Neighbours *neighbours, const Search *search, SearchGrid *
   made->made_at = world->settlings;
 }
 
-void neighbours_find(Neighbours *neighbours, int search, Row row, RowList *found) {
+void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t count, RowList *found,
+                     size_t *ends) {
   const World *world = neighbours->world;
   const Search *about = &world->model->searches.items[search];
   if (about->touching) {
-    find_touching(neighbours, about->types, row, found);
+    find_touching(neighbours, about->types, rows, count, found, ends);
     return;
   }
   SearchGrid *made = &neighbours->grids[search];
   if (made->made_at != world->settlings) make_grid(neighbours, about, made);
-  KERNEL_CALL(grid_near, &made->grid, world->agents.place[row], (float)about->radius, row, found);
+  KERNEL_CALL(grid_near_each, &made->grid, world->agents.place, rows, count, (float)about->radius, found,
+              ends);
 }

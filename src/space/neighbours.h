@@ -12,15 +12,17 @@ typedef struct {
   const World *world;
   SearchGrid *grids; // by search
   RowList rows;      // scratch
-  // The contacts of owned row r are partners[first_partner[r]] up to that of the next row.
-  LIST(size_t) first_partner;
-  RowList partners;
-  uint64_t partners_made_at;
+  // A row's contacts are a chain. Link 2c + 1 is contact c seen from its first agent, 2c + 2 is it seen from
+  // its second, and 0 is the end.
+  LIST(size_t) first_link, next_link;
+  uint64_t links_made_at;
 } Neighbours;
 
 Neighbours neighbours_create(const World *world);
 void neighbours_free(Neighbours *neighbours);
-// Adds an owned agent's neighbours, in no particular order.
-void neighbours_find(Neighbours *neighbours, int search, Row row, RowList *found);
+// Adds the neighbours of each of some owned agents in turn, in no particular order, and notes in `ends` the
+// count of `found` after each. `rows` is padded with rows that exist.
+void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t count, RowList *found,
+                     size_t *ends);
 // Whether an owned agent touches any that its body does not hold.
 bool neighbours_is_touched(Neighbours *neighbours, Row row);

@@ -1,0 +1,135 @@
+// Vectors of doubles, for kernels. They are as wide as those of simd.h, and so have half the lanes.
+#pragma once
+
+#include "base/simd.h"
+
+enum { DOUBLES = LANES / 2 };
+
+typedef double Doubles __attribute__((vector_size(8 * DOUBLES)));
+typedef uint64_t Longs __attribute__((vector_size(8 * DOUBLES)));
+typedef int32_t HalfInts __attribute__((vector_size(4 * DOUBLES)));
+typedef float HalfFloats __attribute__((vector_size(4 * DOUBLES)));
+
+SIMD Doubles doubles_load(const double *source) {
+  return (Doubles)simd_load(source);
+}
+SIMD void doubles_store(double *target, Doubles values) {
+  simd_store(target, (Words)values);
+}
+SIMD Doubles doubles_of(double value) {
+  return value - (Doubles){0};
+}
+
+// The first half of a vector's lanes, or the second.
+SIMD HalfInts simd_half(Words words, int half);
+SIMD Doubles doubles_from_ints(HalfInts ints);
+SIMD Doubles doubles_from_floats(HalfFloats floats);
+SIMD Floats doubles_to_floats(Doubles front, Doubles back);
+SIMD Doubles doubles_sqrt(Doubles values);
+// A bit for each lane in which a < b, or a != b.
+SIMD unsigned doubles_below(Doubles a, Doubles b);
+SIMD unsigned doubles_unequal(Doubles a, Doubles b);
+// Moves the chosen lanes to the front.
+SIMD Doubles doubles_compress(Doubles values, unsigned bits);
+// Zeros follow the first `count` lanes, of which there are no more than DOUBLES. All may be read.
+SIMD Doubles doubles_load_first(const double *source, size_t count);
+// In each lane, the second number if the choice has the bit of value 2, or else the first.
+SIMD Doubles doubles_pick(double first, double second, Longs choice);
+
+#if defined __AVX512F__
+SIMD HalfInts simd_half(Words words, int half) {
+  return half ? __builtin_shufflevector((Ints)words, (Ints)words, 8, 9, 10, 11, 12, 13, 14, 15)
+              : __builtin_shufflevector((Ints)words, (Ints)words, 0, 1, 2, 3, 4, 5, 6, 7);
+}
+SIMD Doubles doubles_from_ints(HalfInts ints) {
+  return _mm512_cvtepi32_pd((__m256i)ints);
+}
+SIMD Doubles doubles_from_floats(HalfFloats floats) {
+  return _mm512_cvtps_pd(floats);
+}
+SIMD Floats doubles_to_floats(Doubles front, Doubles back) {
+  return _mm512_insertf32x8(_mm512_castps256_ps512(_mm512_cvtpd_ps(front)), _mm512_cvtpd_ps(back), 1);
+}
+SIMD Doubles doubles_sqrt(Doubles values) {
+  return _mm512_sqrt_pd(values);
+}
+SIMD unsigned doubles_below(Doubles a, Doubles b) {
+  return _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ);
+}
+SIMD unsigned doubles_unequal(Doubles a, Doubles b) {
+  return _mm512_cmp_pd_mask(a, b, _CMP_NEQ_UQ);
+}
+SIMD Doubles doubles_compress(Doubles values, unsigned bits) {
+  return _mm512_mask_compress_pd(values, (__mmask8)bits, values);
+}
+SIMD Doubles doubles_load_first(const double *source, size_t count) {
+  return _mm512_maskz_loadu_pd((__mmask8)((1U << count) - 1), source);
+}
+SIMD Doubles doubles_pick(double first, double second, Longs choice) {
+  return _mm512_permutevar_pd((Doubles){first, second, first, second, first, second, first, second},
+                              (__m512i)choice);
+}
+#else
+SIMD HalfInts simd_half(Words words, int half) {
+  return half ? __builtin_shufflevector((Ints)words, (Ints)words, 4, 5, 6, 7)
+              : __builtin_shufflevector((Ints)words, (Ints)words, 0, 1, 2, 3);
+}
+SIMD Floats doubles_to_floats(Doubles front, Doubles back) {
+  return __builtin_shufflevector(__builtin_convertvector(front, HalfFloats),
+                                 __builtin_convertvector(back, HalfFloats), 0, 1, 2, 3, 4, 5, 6, 7);
+}
+SIMD Doubles doubles_compress(Doubles values, unsigned bits) {
+  static const uint8_t each_twice[] = {0x00, 0x03, 0x0c, 0x0f, 0x30, 0x33, 0x3c, 0x3f,
+                                       0xc0, 0xc3, 0xcc, 0xcf, 0xf0, 0xf3, 0xfc, 0xff};
+  return (Doubles)simd_compress((Words)values, each_twice[bits]);
+}
+SIMD Doubles doubles_load_first(const double *source, size_t count) {
+  static const int64_t masks[2 * DOUBLES] = {-1, -1, -1, -1};
+  return (Doubles)(simd_load(source) & simd_load(masks + DOUBLES - count));
+}
+#if defined __AVX2__
+SIMD Doubles doubles_from_ints(HalfInts ints) {
+  return _mm256_cvtepi32_pd((__m128i)ints);
+}
+SIMD Doubles doubles_from_floats(HalfFloats floats) {
+  return _mm256_cvtps_pd(floats);
+}
+SIMD Doubles doubles_sqrt(Doubles values) {
+  return _mm256_sqrt_pd(values);
+}
+SIMD unsigned doubles_below(Doubles a, Doubles b) {
+  return (unsigned)_mm256_movemask_pd((Doubles)(a < b));
+}
+SIMD unsigned doubles_unequal(Doubles a, Doubles b) {
+  return (unsigned)_mm256_movemask_pd((Doubles)(a != b));
+}
+SIMD Doubles doubles_pick(double first, double second, Longs choice) {
+  return _mm256_permutevar_pd((Doubles){first, second, first, second}, (__m256i)choice);
+}
+#else
+SIMD Doubles doubles_from_ints(HalfInts ints) {
+  return __builtin_convertvector(ints, Doubles);
+}
+SIMD Doubles doubles_from_floats(HalfFloats floats) {
+  return __builtin_convertvector(floats, Doubles);
+}
+SIMD Doubles doubles_sqrt(Doubles values) {
+  for (int i = 0; i < DOUBLES; i++) values[i] = sqrt(values[i]);
+  return values;
+}
+SIMD unsigned doubles_below(Doubles a, Doubles b) {
+  unsigned bits = 0;
+  for (int i = 0; i < DOUBLES; i++) bits |= (unsigned)(a[i] < b[i]) << i;
+  return bits;
+}
+SIMD unsigned doubles_unequal(Doubles a, Doubles b) {
+  unsigned bits = 0;
+  for (int i = 0; i < DOUBLES; i++) bits |= (unsigned)(a[i] != b[i]) << i;
+  return bits;
+}
+SIMD Doubles doubles_pick(double first, double second, Longs choice) {
+  Longs is_second = 0 - (choice >> 1 & 1);
+  return (Doubles)(((Longs)doubles_of(second) & is_second) | ((Longs)doubles_of(first) & ~is_second));
+}
+#endif
+#endif

@@ -1,0 +1,19 @@
+// The agents, or pairs, that a routine is working on.
+#pragma once
+
+#include "base/kernel.h"
+#include "rules/routine.h"
+
+#include <string.h>
+
+typedef struct {
+  Row rows[BLOCK + MOST_LANES], others[BLOCK + MOST_LANES];
+  uint32_t slots[BLOCK + MOST_LANES]; // an agent's place in its block; for a pair, its agent's lane
+  size_t count;
+} Frame;
+
+// Kernels read whole vectors, so a list must go on with rows that exist.
+static inline Row *rows_padded(Row *rows, size_t count) {
+  memset(rows + count, 0, MOST_LANES * sizeof(Row));
+  return rows;
+}

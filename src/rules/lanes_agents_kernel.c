@@ -1,0 +1,129 @@
+// The loops that go between registers and the agents' columns.
+#include "base/simd_doubles.h"
+#include "rules/lanes.h"
+
+SIMD bool are_consecutive(const Row *rows) {
+  return !simd_unequal(simd_load(rows), rows[0] + (Words)simd_lanes());
+}
+
+SIMD Words fetch_word(const void *records, const Row *rows, int word) {
+  return (are_consecutive(rows) ? simd_load_quads((const Quad *)records + rows[0])
+                                : simd_gather_quads(records, rows))
+      .at[word];
+}
+
+// The word must be a constant, so that the other three cost nothing.
+SIMD void load_coordinate(const Agents *agents, int axis, const Row *rows, double *out, size_t count) {
+  double origin = agents->box->origin.at[axis], quantum = agents->box->quantum.at[axis];
+  const Place *places = agents->place;
+  for (size_t i = 0; i < count; i += LANES) {
+    // A signed word converts in one instruction.
+    Words words = fetch_word(places, rows + i, axis) ^ 1U << 31;
+    for (int half = 0; half < 2; half++)
+      doubles_store(out + i + half * DOUBLES,
+                    origin + (doubles_from_ints(simd_half(words, half)) + 0x1p31) * quantum);
+  }
+}
+
+SIMD void load_float(const void *records, int word, const Row *rows, double *out, size_t count) {
+  for (size_t i = 0; i < count; i += LANES) {
+    Words words = fetch_word(records, rows + i, word);
+    for (int half = 0; half < 2; half++)
+      doubles_store(out + i + half * DOUBLES, doubles_from_floats((HalfFloats)simd_half(words, half)));
+  }
+}
+
+SIMD void load_bytes(const uint8_t *column, const Row *rows, double *out, size_t count) {
+  for (size_t i = 0; i < count; i += LANES) {
+    Words words = {0};
+    if (are_consecutive(rows + i))
+      words = simd_load_bytes(column + rows[i]);
+    else // the column is padded, so a word may be read at its last byte
+      words = simd_gather_bytes(column, simd_load(rows + i));
+    for (int half = 0; half < 2; half++)
+      doubles_store(out + i + half * DOUBLES, doubles_from_ints(simd_half(words, half)));
+  }
+}
+
+void KERNEL(lanes_load)(const Agents *agents, const Model *model, int field, int part, const Row *rows,
+                        double *out, size_t count) {
+  if (field == FIELD_POSITION && part == 0)
+    load_coordinate(agents, 0, rows, out, count);
+  else if (field == FIELD_POSITION && part == 1)
+    load_coordinate(agents, 1, rows, out, count);
+  else if (field == FIELD_POSITION)
+    load_coordinate(agents, 2, rows, out, count);
+  else if (field == FIELD_RADIUS || field == FIELD_MASS)
+    load_float(field == FIELD_MASS ? (const void *)agents->motion : agents->place, 3, rows, out, count);
+  else if (field == FIELD_TYPE || model->fields.items[field].kind == VALUE_TRUTH)
+    load_bytes(field == FIELD_TYPE ? agents->type : agents->variable[field], rows, out, count);
+  else
+    agents_load(agents, model, field, part, rows, count, out);
+}
+
+SIMD const uint64_t *fetch_ids(const uint64_t *ids, const Row *rows, Longs scratch[2]) {
+  if (are_consecutive(rows)) return ids + rows[0];
+  for (int half = 0; half < 2; half++) {
+    Longs found = {0};
+    for (int lane = 0; lane < DOUBLES; lane++) found[lane] = ids[rows[half * DOUBLES + lane]];
+    scratch[half] = found;
+  }
+  return (const uint64_t *)scratch;
+}
+
+void KERNEL(lanes_random)(RandomKey key, const uint64_t *ids, const Row *rows, const Row *others,
+                          double *const out[], size_t count) {
+  for (size_t i = 0; i < count; i += LANES) {
+    Longs first[2], second[2];
+    Quads bits = simd_random_bits(key, fetch_ids(ids, rows + i, first),
+                                  others ? fetch_ids(ids, others + i, second) : NULL);
+    // As random_fraction(), through a signed word.
+#pragma GCC unroll 4
+    for (int part = 0; part < MOST_RESULTS; part++)
+      for (int half = 0; out[part] && half < 2; half++)
+        doubles_store(out[part] + i + half * DOUBLES,
+                      (doubles_from_ints(simd_half(bits.at[part] ^ 1U << 31, half)) + (0x1p31 + 0.5)) *
+                          0x1p-32);
+  }
+}
+
+void KERNEL(lanes_offset)(const Agents *agents, const Row *rows, const Row *others, double *const out[],
+                          size_t count) {
+  const Vec quantum = agents->box->quantum;
+  const Place *places = agents->place;
+  double *const results[] = {out[0], out[1], out[2]}, *lengths = out[OFFSET_LENGTH_PART];
+  for (size_t i = 0; i < count; i += LANES) {
+    Quads from = simd_gather_quads(places, rows + i), to = simd_gather_quads(places, others + i);
+#pragma GCC unroll 2
+    for (int half = 0; half < 2; half++) {
+      size_t at = i + (size_t)half * DOUBLES;
+      Doubles d[3];
+#pragma GCC unroll 3
+      for (int axis = 0; axis < 3; axis++) {
+        d[axis] = doubles_from_ints(simd_half(to.at[axis] - from.at[axis], half)) * quantum.at[axis];
+        if (results[axis]) doubles_store(results[axis] + at, d[axis]);
+      }
+      // The root takes about as long as all the rest, and the processor does them side by side.
+      if (lengths) doubles_store(lengths + at, doubles_sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]));
+    }
+  }
+}
+
+bool KERNEL(lanes_add_motion)(const double *const in[], const Row *rows, Motion *sums, size_t count) {
+  typedef float Record __attribute__((vector_size(sizeof(Motion)), aligned(4), may_alias));
+  Record added[BLOCK];
+  for (size_t i = 0; i < count; i += LANES) {
+    Quads parts = {0};
+    for (int axis = 0; axis < 3; axis++)
+      parts.at[axis] =
+          (Words)doubles_to_floats(doubles_load(in[axis] + i), doubles_load(in[axis] + i + DOUBLES));
+    simd_store_quads(added + i, parts);
+  }
+  // Only a finite number times 0 is 0.
+  Quad not_finite = {0};
+  for (size_t i = 0; i < count; i++) {
+    Record sum = ((Record *)sums)[rows[i]] += added[i];
+    not_finite |= (Quad)(sum * 0);
+  }
+  return ((not_finite[0] | not_finite[1] | not_finite[2]) & INT32_MAX) == 0;
+}

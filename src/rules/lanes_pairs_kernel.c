@@ -1,0 +1,136 @@
+// The loops that spread agents into pairs, and sum what the pairs give.
+#include "base/simd_doubles.h"
+#include "rules/lanes.h"
+
+void KERNEL(lanes_add_pairs)(Frame *pairs, Row row, uint32_t lane, const Row *others, size_t count) {
+  size_t at = pairs->count;
+  for (size_t i = 0; i < count; i += LANES) {
+    simd_store(pairs->rows + at + i, simd_words(row));
+    simd_store(pairs->slots + at + i, simd_words(lane));
+    simd_store(pairs->others + at + i, simd_load(others + i));
+  }
+  pairs->count = at + count;
+}
+
+void KERNEL(lanes_find_runs)(const Frame *pairs, Runs *runs) {
+  size_t count = pairs->count, found = count > 0;
+  runs->starts[0] = 0;
+  for (uint32_t i = 1; i < count; i += LANES) {
+    unsigned bits = simd_unequal(simd_load(pairs->slots + i), simd_load(pairs->slots + i - 1)) &
+                    simd_first_bits(count - i);
+    simd_store(runs->starts + found, simd_compress(i + (Words)simd_lanes(), bits));
+    found += (size_t)__builtin_popcount(bits);
+  }
+  for (size_t run = 0; run < found; run++) runs->lanes[run] = pairs->slots[runs->starts[run]];
+  runs->starts[found] = (uint32_t)count;
+  runs->count = found;
+}
+
+// A number for each part of a sum, and one to spare.
+typedef double PartValues __attribute__((vector_size(32)));
+typedef uint64_t PartBits __attribute__((vector_size(32)));
+typedef int32_t PartInts __attribute__((vector_size(32)));
+
+// The sums of both, or else the greater of exponents that have no other bits.
+SIMD PartBits merged(PartBits a, PartBits b, bool adds) {
+  if (adds) return a + b;
+  PartInts x = (PartInts)a, y = (PartInts)b;
+#ifdef __AVX2__
+  return (PartBits)_mm256_max_epi32((__m256i)x, (__m256i)y);
+#else
+  return (PartBits)simd_ints_max(x, y);
+#endif
+}
+
+// Merges all the lanes of each vector.
+SIMD PartBits folded(const Longs vectors[3], bool adds) {
+  PartBits v[3];
+  for (int part = 0; part < 3; part++) {
+    v[part] = __builtin_shufflevector(vectors[part], vectors[part], 0, 1, 2, 3);
+#ifdef __AVX512F__
+    v[part] = merged(v[part], __builtin_shufflevector(vectors[part], vectors[part], 4, 5, 6, 7), adds);
+#endif
+  }
+  PartBits xy = merged(__builtin_shufflevector(v[0], v[1], 0, 4, 2, 6),
+                       __builtin_shufflevector(v[0], v[1], 1, 5, 3, 7), adds);
+  PartBits zz = merged(v[2], __builtin_shufflevector(v[2], v[2], 1, 0, 3, 2), adds);
+  return merged(__builtin_shufflevector(xy, zz, 0, 1, 4, 5), __builtin_shufflevector(xy, zz, 2, 3, 6, 7),
+                adds);
+}
+
+// Adding such a number to a term rounds it to the last place that the whole sum can have.
+SIMD PartValues find_rounders(const double *const terms[3], int parts, size_t begin, size_t count) {
+  size_t whole = (count - 1) / DOUBLES * DOUBLES;
+  Longs highest[3] = {0};
+  for (int part = 0; part < parts; part++)
+    highest[part] =
+        (Longs)doubles_load_first(terms[part] + begin + whole, count - whole) & MATHS_EXPONENT_BITS;
+  for (size_t i = begin; i < begin + whole; i += DOUBLES)
+    for (int part = 0; part < parts; part++)
+      highest[part] = (Longs)simd_ints_max(
+          (Ints)highest[part], (Ints)((Longs)doubles_load(terms[part] + i) & MATHS_EXPONENT_BITS));
+  PartValues bound = (PartValues)folded(highest, false) * (2 * (double)count);
+  return 6 * (PartValues)((PartBits)bound & MATHS_EXPONENT_BITS);
+}
+
+// Within one binade, a double's bits count its last places, so rounded terms add exactly.
+SIMD PartValues add_rounded(const double *const terms[3], int parts, size_t begin, size_t count,
+                            const double rounders[4]) {
+  size_t whole = (count - 1) / DOUBLES * DOUBLES;
+  Longs places[3] = {0};
+  Doubles rounder[3];
+  for (int part = 0; part < parts; part++) {
+    rounder[part] = doubles_of(rounders[part]);
+    places[part] = (Longs)(doubles_load_first(terms[part] + begin + whole, count - whole) + rounder[part]) -
+                   (Longs)rounder[part];
+  }
+  for (size_t i = begin; i < begin + whole; i += DOUBLES)
+    for (int part = 0; part < parts; part++)
+      places[part] += (Longs)(doubles_load(terms[part] + i) + rounder[part]) - (Longs)rounder[part];
+  PartValues all;
+  memcpy(&all, rounders, sizeof all);
+  return (PartValues)((PartBits)all + folded(places, true)) - all;
+}
+
+// So near to overflowing, only the terms that have done so count.
+static double overflowing_sum(const double *terms, size_t count) {
+  double sum = 0;
+  for (size_t i = 0; i < count; i++)
+    sum += isnan(terms[i]) || fabs(terms[i]) > 0x1p960 ? terms[i] * INFINITY : 0;
+  return sum;
+}
+
+SIMD void sum_parts(const Runs *runs, const double *const terms[3], double *const out[3], int parts) {
+  // Finding all the rounders first gives the processor independent work to overlap.
+  _Alignas(PartValues) double rounders[BLOCK][4];
+  for (size_t run = 0; run < runs->count; run++) {
+    size_t begin = runs->starts[run], count = runs->starts[run + 1] - begin;
+    PartValues found = find_rounders(terms, parts, begin, count);
+    memcpy(rounders[run], &found, sizeof found);
+  }
+  for (size_t run = 0; run < runs->count; run++) {
+    size_t begin = runs->starts[run], count = runs->starts[run + 1] - begin;
+    PartValues sums = add_rounded(terms, parts, begin, count, rounders[run]);
+    for (int part = 0; part < parts; part++) {
+      const double *own = terms[part] + begin;
+      out[part][runs->lanes[run]] = count == 1                      ? own[0]
+                                    : count == 2                    ? own[0] + own[1]
+                                    : rounders[run][part] > DBL_MAX ? overflowing_sum(own, count)
+                                                                    : sums[part];
+    }
+  }
+}
+
+void KERNEL(lanes_sum)(const Runs *runs, double *const out[]) {
+  const double *terms[3] = {0};
+  double *sums[3] = {0};
+  int parts = 0;
+  for (int part = 0; part < 3; part++) {
+    terms[parts] = runs->values[part];
+    sums[parts] = out[part];
+    parts += out[part] != NULL;
+  }
+  if (parts == 1) sum_parts(runs, terms, sums, 1);
+  if (parts == 2) sum_parts(runs, terms, sums, 2);
+  if (parts == 3) sum_parts(runs, terms, sums, 3);
+}
