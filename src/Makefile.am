@@ -122,7 +122,9 @@ kernel_sources += \
   src/geometry/headings_kernel.c \
   src/motion/integrator_kernel.c \
   src/motion/loads_kernel.c \
+  src/rules/lanes_agents_kernel.c \
   src/rules/lanes_kernel.c \
+  src/rules/lanes_pairs_kernel.c \
   src/space/grid_kernel.c \
   src/space/moves_kernel.c \
   src/space/near_kernel.c \
@@ -155,6 +157,7 @@ noinst_HEADERS += \
   src/base/simd.h \
   src/base/simd_avx2.h \
   src/base/simd_avx512.h \
+  src/base/simd_doubles.h \
   src/base/simd_portable.h \
   src/base/spelling.h \
   src/base/traffic.h \
@@ -213,6 +216,7 @@ noinst_HEADERS += \
   src/rules/cohorts.h \
   src/rules/dependence.h \
   src/rules/effects.h \
+  src/rules/frame.h \
   src/rules/lanes.h \
   src/rules/machine.h \
   src/rules/native_call.h \
