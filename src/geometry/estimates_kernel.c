@@ -2,20 +2,21 @@
 #include "geometry/estimates.h"
 
 void KERNEL(estimates_of_ball)(const Ball *ball, const Points *points, double *restrict estimates) {
-  for (size_t i = 0; i < points->count; i++) estimates[i] = ball_distance(ball, points_get(points, i), NULL);
+  for (size_t i = 0; i < points_padded(points->count); i++)
+    estimates[i] = ball_distance(ball, points_get(points, i), NULL);
 }
 
 void KERNEL(estimates_of_box)(const Bounds *box, int dimensions, const Points *points,
                               double *restrict estimates) {
   Bounds prism = *box;
   if (dimensions == 2) prism = bounds_widen(prism, vec(0, 0, INFINITY));
-  for (size_t i = 0; i < points->count; i++)
+  for (size_t i = 0; i < points_padded(points->count); i++)
     estimates[i] = box_distance(&prism, 3, points_get(points, i), NULL);
 }
 
 void KERNEL(estimates_of_cylinder)(const Cylinder *cylinder, const Points *points,
                                    double *restrict estimates) {
-  for (size_t i = 0; i < points->count; i++)
+  for (size_t i = 0; i < points_padded(points->count); i++)
     estimates[i] = cylinder_distance(cylinder, points_get(points, i), NULL);
 }
 
@@ -40,10 +41,9 @@ SIMD Floats estimate_slabs(Quads records, const Floats offset[3]) {
 
 // A point beyond the grid is moved onto it, which brings it no farther from any part of the surface.
 void KERNEL(estimates_of_voxels)(const Voxels *voxels, const Points *points, double *restrict estimates) {
-  size_t count = points->count;
-  uint32_t indices[POINTS_BATCH] = {0};
+  size_t count = points_padded(points->count);
+  uint32_t indices[POINTS_BATCH] = {0}, records[LANES];
   float offsets[3][POINTS_BATCH], spacings[POINTS_BATCH];
-  if (count < POINTS_BATCH) memset(offsets, 0, sizeof offsets);
   for (int axis = 2; axis >= 0; axis--) {
     const double *at = points->at[axis], low = voxels->low.at[axis], last = voxels->counts[axis] - 1e-7;
     for (size_t i = 0; i < count; i++) {
@@ -53,40 +53,41 @@ void KERNEL(estimates_of_voxels)(const Voxels *voxels, const Points *points, dou
       indices[i] = indices[i] * (uint32_t)voxels->counts[axis] + (uint32_t)whole;
     }
   }
-  for (size_t i = 0; i < count; i++) indices[i] = voxels->record_of[indices[i]];
   for (size_t i = 0; i < count; i += LANES) {
+    for (size_t k = i; k < i + LANES; k++) records[k - i] = voxels->record_of[indices[k]];
     Floats offset[3];
     for (int axis = 0; axis < 3; axis++) offset[axis] = (Floats)simd_load(offsets[axis] + i);
     simd_store(spacings + i,
-               (Words)estimate_slabs(simd_gather_quads(voxels->records.items, indices + i), offset));
+               (Words)estimate_slabs(simd_gather_quads(voxels->records.items, records), offset));
   }
   for (size_t i = 0; i < count; i++) estimates[i] = spacings[i] * voxels->spacing;
 }
 
 bool KERNEL(estimates_all_beyond)(const double *estimates, double sign, const double *limits, size_t count) {
-  uint64_t beyond = 0;
-  for (size_t i = 0; i < count; i++) beyond += sign * estimates[i] > fabs(limits[i]);
-  return beyond == count;
+  uint64_t short_of = 0;
+  for (size_t i = 0; i < points_padded(count); i++)
+    short_of |= (uint64_t)((i < count) & !(sign * estimates[i] > fabs(limits[i])));
+  return !short_of;
 }
 
 void KERNEL(estimates_merge)(double *restrict estimates, double sign, const double *others, double other_sign,
                              size_t count) {
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < points_padded(count); i++)
     estimates[i] = sign * greater_of(sign * estimates[i], sign * other_sign * others[i]);
 }
 
 uint64_t KERNEL(estimates_in_doubt)(const Points *points, const double *estimates, const double *limits) {
   int32_t doubts[POINTS_BATCH] = {0};
-  for (size_t i = 0; i < points->count; i++) {
+  for (size_t i = 0; i < points_padded(points->count); i++) {
     double zero_if_finite = 0 * (points->at[0][i] + points->at[1][i] + points->at[2][i]);
     doubts[i] = fabs(estimates[i]) + zero_if_finite > fabs(limits[i]) ? 0 : -1;
   }
   uint64_t bits = 0;
   for (size_t i = 0; i < POINTS_BATCH; i += LANES)
     bits |= (uint64_t)simd_bits((Ints)simd_load(doubts + i)) << i;
-  return bits;
+  return bits & points_mask(points->count);
 }
 
 void KERNEL(estimates_to_truths)(double *estimates, size_t count) {
-  for (size_t i = 0; i < count; i++) estimates[i] = estimates[i] < 0 ? 1 : 0;
+  for (size_t i = 0; i < points_padded(count); i++) estimates[i] = estimates[i] < 0 ? 1 : 0;
 }

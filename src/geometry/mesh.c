@@ -88,7 +88,7 @@ void mesh_free(Mesh *mesh) {
 bool mesh_contains(const Mesh *mesh, const Vec *point) {
   Voxel voxel;
   return voxels_locate(&mesh->voxels, point, &voxel) &&
-         voxels_contains(&mesh->voxels, &mesh->tree, &voxel, point);
+         voxels_contains(&mesh->voxels, &mesh->tree, &voxel, point, NULL);
 }
 
 // `voxel` is NULL beyond the grid. Kept out of line, so that a query far from the wall needs no stack frame.
@@ -99,7 +99,7 @@ __attribute__((noinline)) static double mesh_search(const Mesh *mesh, const Voxe
     voxels_find_nearest(&mesh->voxels, &mesh->tree, voxel, point, &nearest);
   else
     tree_find_nearest(&mesh->tree, point, &nearest);
-  double sign = voxel && voxels_contains(&mesh->voxels, &mesh->tree, voxel, point) ? -1 : 1;
+  double sign = voxel && voxels_contains(&mesh->voxels, &mesh->tree, voxel, point, nearest.facet) ? -1 : 1;
   double distance = nearest.facet ? sqrt(nearest.squared) : limit;
   if (nearest.facet && outward)
     *outward = distance > mesh->tree.tolerance

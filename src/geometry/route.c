@@ -102,10 +102,9 @@ void route_directions(const Route *route, const Points *points, double *const di
 }
 
 Vec route_direction(const Route *route, Vec point) {
-  Vec direction;
-  route_directions(route, &(Points){{&point.x, &point.y, &point.z}, 1},
-                   (double *const[]){&direction.x, &direction.y, &direction.z});
-  return direction;
+  double at[3][MOST_LANES] = {{point.x}, {point.y}, {point.z}}, out[3][MOST_LANES];
+  route_directions(route, &(Points){{at[0], at[1], at[2]}, 1}, (double *const[]){out[0], out[1], out[2]});
+  return vec(out[0][0], out[1][0], out[2][0]);
 }
 
 // Prefers a node with room around it, since one in a crevice may be cut off from the rest. Returns the number

@@ -32,6 +32,13 @@ Slab slab_fit(const SlabSite *site);
 // For a voxel that is wholly on one side, and `clearance` spacings from the surface.
 Slab slab_flat(bool is_inside, double clearance);
 
+// The offset of the voxel's corner that lies farthest to one side.
+static inline Vec slab_corner(const Slab *slab, bool inside) {
+  double half = inside ? -0.5 : 0.5;
+  return vec_scale(vec(copysign(1, slab->slope[0]), copysign(1, slab->slope[1]), copysign(1, slab->slope[2])),
+                   half);
+}
+
 // In spacings, like the offset: the signed distance or something nearer to 0.
 static inline double slab_estimate(const Slab *slab, Vec offset) {
   double rise = vec_dot(vec(slab->slope[0], slab->slope[1], slab->slope[2]), offset) *

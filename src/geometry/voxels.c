@@ -42,19 +42,29 @@ static Vec voxels_centre(const Voxels *voxels, const int *at, int side) {
 static bool follow_side(const Tree *tree, const uint32_t *facets, size_t count, Vec from, bool is_inside,
                         const Vec *to) {
   for (size_t i = 0; i < count; i++) {
-    Crossing crossing = facet_crossing(&tree->facets[facets[i]], &from, to, tree->tolerance);
+    const Facet *facet = &tree->facets[facets[i]];
+    double start = facet_height(facet, from), end = facet_height(facet, *to);
+    if (greater_of(lesser_of(start, end), -greater_of(start, end)) > tree->tolerance) continue;
+    Crossing crossing = facet_crossing(facet, &from, to, tree->tolerance);
     if (crossing == CROSSING_UNSURE) return tree_contains(tree, *to);
     is_inside ^= crossing == CROSSING_YES;
   }
   return is_inside;
 }
 
-bool voxels_contains(const Voxels *voxels, const Tree *tree, const Voxel *voxel, const Vec *point) {
+bool voxels_contains(const Voxels *voxels, const Tree *tree, const Voxel *voxel, const Vec *point,
+                     const Facet *nearby) {
   if (voxel->estimate != 0) return voxel->estimate < 0;
   uint32_t start = voxel->record->list_start;
   if (start == 0) return tree_contains(tree, *point);
   const uint32_t *list = voxels->lists.items + start;
-  return follow_side(tree, list + 1, list[0], voxels_centre(voxels, voxel->at, 1), voxel->record->is_inside,
+  // From a corner that is on the same side as the point, the way usually crosses not even a facet's plane.
+  const Slab *slab = &voxel->record->slab;
+  Vec corner = slab_corner(slab, facet_height(nearby ? nearby : &tree->facets[list[1]], *point) < 0);
+  double at_corner = slab_estimate(slab, corner);
+  Vec from =
+      vec_add_scaled(voxels_centre(voxels, voxel->at, 1), corner, at_corner != 0 ? voxels->spacing : 0);
+  return follow_side(tree, list + 1, list[0], from, at_corner != 0 ? at_corner < 0 : voxel->record->is_inside,
                      point);
 }
 
@@ -149,9 +159,7 @@ static void builder_summarise(Builder *builder, const Block *block) {
 // What lies beyond one of a slab's planes is convex and free of the surface, so one point tells its side.
 static bool builder_confirms_side(const Builder *builder, const Block *voxel, const Slab *slab, bool inside) {
   if (voxel->clearance > 0 || (inside ? slab->inside : slab->outside) > 0) return voxel->is_inside == inside;
-  Vec farthest = voxel->centre;
-  for (int axis = 0; axis < 3; axis++)
-    farthest.at[axis] += ((slab->slope[axis] < 0) == inside ? 0.5 : -0.5) * builder->voxels->spacing;
+  Vec farthest = vec_add_scaled(voxel->centre, slab_corner(slab, inside), builder->voxels->spacing);
   return follow_side(builder->tree, builder->stack.items + voxel->first, voxel->count, voxel->centre,
                      voxel->is_inside, &farthest) == inside;
 }

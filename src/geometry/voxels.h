@@ -32,8 +32,9 @@ typedef struct {
 Voxels voxels_create(const Tree *tree, double area, double volume);
 void voxels_free(Voxels *voxels);
 
-// For a point in the voxel.
-bool voxels_contains(const Voxels *voxels, const Tree *tree, const Voxel *voxel, const Vec *point);
+// For a point in the voxel. `nearby` is the facet nearest to it if that is known, which saves time, or NULL.
+bool voxels_contains(const Voxels *voxels, const Tree *tree, const Voxel *voxel, const Vec *point,
+                     const Facet *nearby);
 void voxels_find_nearest(const Voxels *voxels, const Tree *tree, const Voxel *voxel, const Vec *point,
                          Nearest *nearest);
 

@@ -4,6 +4,9 @@
 
 enum { MOST_TRIES = 1000000, MOST_PUSHES = 3, MOST_TURNS = 4, MOST_STRIDES = 32 };
 
+// As a share of the clearance: more room than a collision leaves, whatever the rounding.
+static const double SAFE_ROOM = 0.51;
+
 static const Region *shape(const Model *model, int region) {
   return model->regions.items[region].shape;
 }
@@ -97,6 +100,27 @@ typedef struct {
   Bearing bearing;
 } Collision;
 
+// Whether the room is sure to stay above half the clearance all the way. For an agent that runs along a wall,
+// this takes a few strides where the search for a collision takes all of its own.
+static bool stays_clear(const Region *region, Bearing start, Vec from, Vec way, double clearance,
+                        double limit) {
+  double length = vec_length(way), room = start.room;
+  for (double share = 0;;) {
+    double free_share = (lesser_of(room, limit) - SAFE_ROOM * clearance) / length;
+    share += free_share;
+    if (share >= 1) return true;
+    if (!(free_share >= 2.0 / MOST_STRIDES)) return false;
+    room = -start.side * region_distance(region, vec_add_scaled(from, way, share), limit, NULL);
+  }
+}
+
+// How many of the shortest strides can be taken without looking, since the room changes by no more than the
+// distance gone: it stays too large for a collision, and too small for a longer stride.
+static int sure_strides(double room, double clearance, double stride) {
+  double leeway = lesser_of(room - SAFE_ROOM * clearance, clearance - room + 1.9 * stride);
+  return (int)lesser_of(greater_of(leeway / stride, 1), MOST_STRIDES);
+}
+
 // Strides along the way, each time as far as the wall is distant, so that a long step cannot skip a thin
 // wall. Distances do not see across a seam, so there the strides are all short.
 static void find_collision(const Model *model, const Wall *wall, Vec from, Vec to, double clearance,
@@ -105,9 +129,13 @@ static void find_collision(const Model *model, const Wall *wall, Vec from, Vec t
   double length = vec_length(way), limit = length + 2 * clearance;
   bool is_blind = is_past_seam(&model->box, from) || is_past_seam(&model->box, to);
   Bearing here = bearing_of(model, wall, from, 0, limit);
+  if (!is_blind && stays_clear(shape(model, wall->region), here, from, way, clearance, limit)) return;
   for (double share = 0; share < first->share;) {
     double free_share = is_blind ? 0 : (lesser_of(here.room, limit) - clearance) / length;
     double next_share = lesser_of(share + greater_of(free_share, 1.0 / MOST_STRIDES), 1);
+    for (int more = is_blind ? 0 : sure_strides(here.room, clearance, length / MOST_STRIDES) - 1; more > 0;
+         more--)
+      next_share = lesser_of(next_share + 1.0 / MOST_STRIDES, 1);
     Bearing next = bearing_of(model, wall, vec_add_scaled(from, way, next_share), here.side, limit);
     if (!next.open && next.room < clearance / 2 && next.room < here.room) {
       // Just past a seam, the wall is one that the last point could not see.
