@@ -1,6 +1,8 @@
 libholon_a_SOURCES += \
   partition/balance.c \
   partition/block_graph.c \
+  partition/borders.c \
+  partition/chart.c \
   partition/components.c \
   partition/halo.c \
   partition/ids.c \
@@ -13,6 +15,7 @@ libholon_a_SOURCES += \
 noinst_HEADERS += \
   partition/balance.h \
   partition/block_graph.h \
+  partition/chart.h \
   partition/components.h \
   partition/halo.h \
   partition/ids.h \

@@ -112,6 +112,7 @@ bool balance_territory(Territory *territory, Workload load, double thinnest, dou
     territory_init(territory, own.tree.box);
     territory_unpack(territory, &deeds);
     match_parts_to_ranks(territory, &own, comm);
+    territory_fit_estate(territory, comm->rank);
   }
   free(deeds.items);
   weights_free(&own);

@@ -1,7 +1,5 @@
 #include "partition/territory.h"
 
-#include "base/map.h"
-
 enum { HALVED = -2 };
 
 void territory_init(Territory *territory, const Box *box) {
@@ -12,7 +10,7 @@ void territory_init(Territory *territory, const Box *box) {
     bits[axis] = box->periodic[axis] ? 32 : 31;
     whole.last[axis] = box->periodic[axis] ? UINT32_MAX : WALLED_LIMIT;
   }
-  LIST_PUSH(territory->blocks, whole);
+  LIST_PUSH(territory->blocks, territory->estate = whole);
   Vec side = box->size;
   for (;; territory->levels++) {
     int longest = -1;
@@ -96,22 +94,17 @@ Place territory_cell_corner(const Territory *territory, uint32_t cell) {
   return place;
 }
 
-static const Block *block_at(const Territory *territory, Place place) {
+const Block *territory_block_at(const Territory *territory, Place place) {
   const Block *block = territory->blocks.items;
   while (block->halves) block = &territory->blocks.items[territory_half(territory, block, place)];
   return block;
 }
 
 int territory_owner(const Territory *territory, Place place) {
-  return block_at(territory, place)->owner;
+  return territory_block_at(territory, place)->owner;
 }
 
-static bool block_holds(const Block *block, Place place) {
-  return (place.at[0] - block->low[0] <= block->last[0]) & (place.at[1] - block->low[1] <= block->last[1]) &
-         (place.at[2] - block->low[2] <= block->last[2]);
-}
-
-static Block block_widened(Block block, const uint32_t reach[3]) {
+Block block_widened(Block block, const uint32_t reach[3]) {
   for (int axis = 0; axis < 3; axis++) {
     uint64_t last = block.last[axis] + 2 * (uint64_t)reach[axis];
     block.low[axis] -= reach[axis];
@@ -145,105 +138,24 @@ void territory_blocks_near(const Territory *territory, const Block *around, cons
   }
 }
 
-Shipment territory_emigrants(const Territory *territory, int rank, const Place *places, const uint8_t *gone,
-                             Row count) {
-  Shipment leaving = {0};
-  const Block *block = block_at(territory, (Place){0});
-  if (!gone && block == territory->blocks.items && block->owner == rank) return leaving;
-  for (Row row = 0; row < count; row++) {
-    if (!block_holds(block, places[row])) block = block_at(territory, places[row]);
-    int destination = gone && gone[row] ? RANK_NOWHERE : block->owner;
-    if (destination != rank) shipment_add(&leaving, row, destination);
+// Along a periodic axis the blocks may lie closer together as seen from the middle.
+static void fit_estate(Territory *territory, int rank, int axis, uint32_t origin) {
+  uint64_t low = UINT32_MAX, high = 0;
+  for (const Block *block = territory->blocks.items;
+       block < territory->blocks.items + territory->blocks.count; block++) {
+    if (block->halves || block->owner != rank) continue;
+    uint64_t first = block->low[axis] - origin;
+    if (first < low) low = first;
+    if (first + block->last[axis] > high) high = first + block->last[axis];
   }
-  return leaving;
+  if (low > high || high > UINT32_MAX || high - low >= territory->estate.last[axis]) return;
+  territory->estate.low[axis] = (uint32_t)low + origin;
+  territory->estate.last[axis] = (uint32_t)(high - low);
 }
 
-static void add_once(Shipment *copies, Row row, int rank) {
-  for (size_t i = copies->rows.count; i-- > 0 && copies->rows.items[i] == row;)
-    if (copies->ranks.items[i] == rank) return;
-  shipment_add(copies, row, rank);
-}
-
-// What lies near one of this rank's blocks.
-typedef struct {
-  Block core; // the part that is out of every other block's reach
-  bool has_core;
-  LIST(Block) foreign; // widened by the reach
-} Surroundings;
-
-// False if nothing is left.
-static bool narrow(Block *block, const uint32_t reach[3], const Block *whole) {
+void territory_fit_estate(Territory *territory, int rank) {
   for (int axis = 0; axis < 3; axis++) {
-    if (block->last[axis] == whole->last[axis]) continue;
-    if (block->last[axis] < 2 * (uint64_t)reach[axis]) return false;
-    block->low[axis] += reach[axis];
-    block->last[axis] -= 2 * reach[axis];
+    fit_estate(territory, rank, axis, 0);
+    if (territory->box->periodic[axis]) fit_estate(territory, rank, axis, UINT32_C(1) << 31);
   }
-  return true;
-}
-
-static void survey(const Territory *territory, const Block *block, const uint32_t reach[3],
-                   Surroundings *around) {
-  BlockList near = {0};
-  territory_blocks_near(territory, block, reach, &near);
-  for (size_t i = 0; i < near.count; i++) {
-    Block other = territory->blocks.items[near.items[i]];
-    if (other.owner != block->owner) LIST_PUSH(around->foreign, block_widened(other, reach));
-  }
-  around->core = *block;
-  around->has_core = narrow(&around->core, reach, territory->blocks.items);
-  free(near.items);
-}
-
-static void reach_in_quanta(const Box *box, double length, uint32_t reach[3]) {
-  for (int axis = 0; axis < 3; axis++) reach[axis] = box_reach(box, axis, length);
-}
-
-Shipment territory_border(const Territory *territory, int rank, const Place *places, Row count,
-                          double reach) {
-  Shipment copies = {0};
-  if (!territory->blocks.items[0].halves) return copies;
-  uint32_t quanta[3];
-  reach_in_quanta(territory->box, reach, quanta);
-  LIST(Surroundings) all = {0};
-  Map index_of = {0};
-  for (Row row = 0; row < count;) {
-    const Block *block = block_at(territory, places[row]);
-    uint32_t index = map_add(&index_of, (uint64_t)(block - territory->blocks.items) + 1, (uint32_t)all.count);
-    if (index == all.count) {
-      LIST_PUSH(all, (Surroundings){0});
-      survey(territory, block, quanta, &all.items[index]);
-    }
-    const Surroundings *around = &all.items[index];
-    const Block whole = *block, core = around->core;
-    for (; row < count; row++) {
-      if (around->has_core && block_holds(&core, places[row])) continue;
-      if (!block_holds(&whole, places[row])) break;
-      for (size_t i = 0; i < around->foreign.count; i++) {
-        const Block *other = &around->foreign.items[i];
-        if (block_holds(other, places[row]) && other->owner != rank) add_once(&copies, row, other->owner);
-      }
-    }
-  }
-  for (size_t i = 0; i < all.count; i++) free(all.items[i].foreign.items);
-  free(all.items);
-  map_free(&index_of);
-  return copies;
-}
-
-Shipment territory_overlaps(const Territory *territory, int rank, const Place *places, Row count) {
-  Shipment copies = {0};
-  BlockList near = {0};
-  for (Row row = 0; row < count; row++) {
-    uint32_t quanta[3];
-    reach_in_quanta(territory->box, places[row].radius, quanta);
-    Block point = {.low = {places[row].at[0], places[row].at[1], places[row].at[2]}};
-    territory_blocks_near(territory, &point, quanta, &near);
-    for (size_t i = 0; i < near.count; i++) {
-      int owner = territory->blocks.items[near.items[i]].owner;
-      if (owner != rank) add_once(&copies, row, owner);
-    }
-  }
-  free(near.items);
-  return copies;
 }

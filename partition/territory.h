@@ -20,6 +20,7 @@ typedef struct {
   int levels, axis[MOST_LEVELS], bit[MOST_LEVELS]; // where each level cuts
   LIST(Block) blocks;                              // halves come after their whole
   bool splits_cells;                               // some block is smaller than a cell
+  Block estate;                                    // bounds this rank's blocks; only speed depends on it
 } Territory;
 
 typedef LIST(uint32_t) BlockList;
@@ -38,7 +39,13 @@ typedef LIST(int) Deeds;
 Deeds territory_pack(Territory *territory);
 // The territory must be a single block.
 void territory_unpack(Territory *territory, const Deeds *deeds);
+void territory_fit_estate(Territory *territory, int rank);
 
+Block block_widened(Block block, const uint32_t reach[3]);
+static inline bool block_holds(const Block *block, Place place) {
+  return (place.at[0] - block->low[0] <= block->last[0]) & (place.at[1] - block->low[1] <= block->last[1]) &
+         (place.at[2] - block->low[2] <= block->last[2]);
+}
 static inline Place block_corner(const Block *block) {
   return (Place){.at = {block->low[0], block->low[1], block->low[2]}};
 }
@@ -48,11 +55,13 @@ static inline uint32_t territory_half(const Territory *territory, const Block *b
 uint32_t territory_cell(const Territory *territory, Place place);
 // A place inside the cell.
 Place territory_cell_corner(const Territory *territory, uint32_t cell);
+const Block *territory_block_at(const Territory *territory, Place place);
 int territory_owner(const Territory *territory, Place place);
 // Sets `found` to the whole blocks that come within `reach` quanta of `around`, along every axis.
 void territory_blocks_near(const Territory *territory, const Block *around, const uint32_t reach[3],
                            BlockList *found);
 
+// These three are in borders.c.
 // The rows that lie outside this rank's blocks, with their owners. Rows marked in `gone` (which may be NULL)
 // are bound for RANK_NOWHERE.
 Shipment territory_emigrants(const Territory *territory, int rank, const Place *places, const uint8_t *gone,
