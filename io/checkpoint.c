@@ -2,6 +2,7 @@
 
 #include "formats/hdf5_reader.h"
 #include "io/hdf5_file.h"
+#include "partition/migration.h"
 
 #include <string.h>
 
@@ -130,7 +131,10 @@ void checkpoint_notes_free(CheckpointNotes *notes) {
   free(notes->series);
 }
 
-static void read_table(Hdf5Reader *reader, Table *table, uint64_t first, uint64_t count, const Comm *comm) {
+// A rank that has no room reads nothing, but keeps step with the others.
+static void read_table(Hdf5Reader *reader, Table *table, uint64_t first, uint64_t count, const Comm *comm,
+                       Error *error) {
+  if (!migration_has_room(table, count, error) || error->status != STATUS_OK) count = 0;
   table_append(table, count);
   Parts parts = table_parts(table);
   for (size_t i = 0; i < parts.count; i++) read_part(reader, table->name, &parts.items[i], first, count);
@@ -141,8 +145,8 @@ static void read_table(Hdf5Reader *reader, Table *table, uint64_t first, uint64_
   read_part(reader, table->name, &part, first, count);
   uint64_t children = 0;
   for (size_t row = 0; row < count; row++) children += counts[row];
-  read_table(reader, table->child, comm_offset(comm, children), children, comm);
-  for (Row row = 0, child = 0; row < count; row++)
+  read_table(reader, table->child, comm_offset(comm, children), children, comm, error);
+  for (Row row = 0, child = 0; row < count && error->status == STATUS_OK; row++)
     for (uint32_t i = 0; i < counts[row]; i++) table->child->parent_row[child++] = row;
   free(counts);
 }
@@ -151,7 +155,7 @@ bool checkpoint_read_tables(const char *path, const TableList *tables, const Com
   Hdf5Reader reader = hdf5_reader_open(path);
   for (size_t i = 0; i < tables->count; i++) {
     Share share = comm_share(comm, count_rows(&reader, tables->items[i]->name, "id"));
-    read_table(&reader, tables->items[i], share.first, share.count, comm);
+    read_table(&reader, tables->items[i], share.first, share.count, comm, error);
   }
   return finish_reading(&reader, path, comm, error);
 }

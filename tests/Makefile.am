@@ -4,6 +4,7 @@ unit_sources = \
   tests/unit/test_csv.c \
   tests/unit/test_grid.c \
   tests/unit/test_maths.c \
+  tests/unit/test_mpi_large.c \
   tests/unit/test_mpi_partition.c \
   tests/unit/test_number_text.c \
   tests/unit/test_region.c \
@@ -33,6 +34,7 @@ EXTRA_DIST += \
   tests/system/test_population.py \
   tests/system/test_python.py \
   tests/system/test_report.py \
+  tests/system/test_scaling.py \
   tests/system/test_slurm.py \
   tests/system/test_status.py \
   tests/system/test_streams.py \

@@ -192,12 +192,14 @@ static void assign_values(const Reader *reader, Row first) {
 
 static uint64_t read_file(Nursery *nursery, Reader reader, Error *error) {
   const Comm *comm = reader.world->comm;
-  Row first = reader.world->agents.table.owned;
+  const Table *table = &reader.world->agents.table;
+  Row first = table->owned;
   reader.csv = csv_open(reader.supply->path, axis_names, (size_t)reader.world->box->dimensions, error);
   bool good =
       reader.csv && check_spelling(reader.csv, reader.world->model, error) && bind_columns(&reader, error);
   for (int turn = 0; good && csv_next(reader.csv, error); turn = (turn + 1) % comm->size)
-    good = read_row(&reader, turn == comm->rank, error);
+    good = (table->owned < table->capacity || nursery_has_room(nursery, 1, reader.supply->origin, error)) &&
+           read_row(&reader, turn == comm->rank, error);
   if (error->status == STATUS_OK) {
     nursery_set_defaults(nursery, first, error);
     assign_values(&reader, first);
@@ -224,31 +226,36 @@ static uint64_t read_snapshot(Nursery *nursery, Reader reader, Error *error) {
   return (uint64_t)comm_largest(world->comm, (double)reader.highest_id);
 }
 
-static int in_reading_order(const void *first, const void *second) {
-  const Sighting *a = first, *b = second;
+static int in_reading_order(const Sighting *a, const Sighting *b) {
   return a->file != b->file ? (a->file > b->file) - (a->file < b->file)
                             : (a->line > b->line) - (a->line < b->line);
 }
 
+static int by_id(const void *first, const void *second) {
+  const Sighting *a = first, *b = second;
+  return a->id != b->id ? (a->id > b->id) - (a->id < b->id) : in_reading_order(a, b);
+}
+
+// Sorting needs far less memory than a map of the ids would.
 static void refuse_twins(World *world, Mail *mail, Error *error) {
   mail_deliver(mail, world->comm);
   Sighting *sightings = (Sighting *)mail->bytes.items;
+  if (mail_count(mail) > 1) qsort(sightings, mail_count(mail), sizeof *sightings, by_id);
+  const Sighting *again = NULL;
+  for (size_t i = 1; i < mail_count(mail); i++)
+    if (sightings[i].id == sightings[i - 1].id && (!again || in_reading_order(&sightings[i], again) < 0))
+      again = &sightings[i];
+  if (!again) return;
+  const Sighting *first = again - 1;
   const Supply *files = world->model->start.items;
-  if (mail_count(mail) > 1) qsort(sightings, mail_count(mail), sizeof *sightings, in_reading_order);
-  Map first_of = {0};
-  for (uint32_t i = 0; i < mail_count(mail) && error->status == STATUS_OK; i++) {
-    const Sighting *again = &sightings[i], *first = &sightings[map_add(&first_of, again->id, i)];
-    if (first != again && first->line == 0)
-      error_at(error, (Origin){files[again->file].path, again->line},
-               "id %" PRIu64 " is also that of an agent in %s; use other ids, or one snapshot only",
-               again->id, files[first->file].path);
-    else if (first != again)
-      error_at(error, (Origin){files[again->file].path, again->line},
-               "id %" PRIu64 " was already used at %s:%ld; give each "
-               "agent its own, or drop the column 'id'",
-               again->id, files[first->file].path, first->line);
-  }
-  map_free(&first_of);
+  if (first->line == 0)
+    error_at(error, (Origin){files[again->file].path, again->line},
+             "id %" PRIu64 " is also that of an agent in %s; use other ids, or one snapshot only", again->id,
+             files[first->file].path);
+  else
+    error_at(error, (Origin){files[again->file].path, again->line},
+             "id %" PRIu64 " was already used at %s:%ld; give each agent its own, or drop the column 'id'",
+             again->id, files[first->file].path, first->line);
 }
 
 uint64_t start_files_read(Nursery *nursery, Error *error) {

@@ -1,4 +1,5 @@
 // Runs every suite on one rank, and the distributed ones on more. CK_RUN_SUITE chooses one by its name.
+#include "io/hdf5_file.h"
 #include "suites.h"
 
 #include <stdarg.h>
@@ -48,6 +49,7 @@ static SRunner *runner_create(void) {
 }
 
 int main(void) {
+  hdf5_start();
   world = comm_start();
   SRunner *runner = runner_create();
   srunner_run_all(runner, world.rank == 0 ? CK_ENV : CK_SILENT);

@@ -16,7 +16,7 @@
   X(stl)
 
 // These, from the files test_mpi_*.c, run on every rank count.
-#define DISTRIBUTED_SUITES(X) X(mpi_partition)
+#define DISTRIBUTED_SUITES(X) X(mpi_large) X(mpi_partition)
 
 #define DECLARE_SUITE(name) Suite *name##_suite(void);
 LOCAL_SUITES(DECLARE_SUITE)
