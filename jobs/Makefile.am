@@ -26,6 +26,7 @@ libholon_a_SOURCES += \
   jobs/shelf.c \
   jobs/standing.c \
   jobs/stopping.c \
+  jobs/study.c \
   jobs/submission.c \
   jobs/sweep.c \
   jobs/sweep_local.c \
@@ -59,6 +60,7 @@ noinst_HEADERS += \
   jobs/shelf.h \
   jobs/standing.h \
   jobs/stopping.h \
+  jobs/study.h \
   jobs/submission.h \
   jobs/sweep.h \
   jobs/sweep_local.h \

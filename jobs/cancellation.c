@@ -34,34 +34,47 @@ static bool wait_for_stop(const Overview *overview, const char *folder) {
   return true;
 }
 
-// The jobs are looked up afresh, since one may have handed over meanwhile.
-static void withdraw(const char *folder, bool also_latest) {
-  Submission submission;
-  if (submission_read(&submission, folder)) {
-    scheduler_cancel(submission.scheduler, &submission.next);
-    if (also_latest) scheduler_cancel(submission.scheduler, &submission.job);
-  }
-  submission_free(&submission);
+// The folders that jobs may have been submitted from. Release the items with free().
+static Texts list_homes(const Overview *overview, const char *folder) {
+  Texts homes = {0};
+  LIST_PUSH(homes, folder);
+  for (size_t i = 0; sweep_is_study(&overview->sweep) && i < overview->sweep.members.count; i++)
+    LIST_PUSH(homes, overview->sweep.members.items[i].folder);
+  return homes;
 }
 
-static bool wait_for_scheduler(const char *folder) {
-  for (double deadline = process_clock() + SECONDS_TO_WAIT; custody_of_jobs(folder).state != JOB_GONE;
-       sleep(1))
-    if (process_clock() > deadline) return false;
+// The jobs are looked up afresh, since one may have handed over meanwhile.
+static void withdraw(const Texts *homes, bool also_latest) {
+  for (size_t i = 0; i < homes->count; i++) {
+    Submission submission;
+    if (submission_read(&submission, homes->items[i])) {
+      scheduler_cancel(submission.scheduler, &submission.next);
+      if (also_latest) scheduler_cancel(submission.scheduler, &submission.job);
+    }
+    submission_free(&submission);
+  }
+}
+
+static bool wait_for_scheduler(const Texts *homes) {
+  double deadline = process_clock() + SECONDS_TO_WAIT;
+  for (size_t i = 0; i < homes->count; i++)
+    for (; custody_of_jobs(homes->items[i]).state != JOB_GONE; sleep(1))
+      if (process_clock() > deadline) return false;
   return true;
 }
 
-static Cancellation cancel(const Overview *overview, const char *folder, Error *error) {
-  if (folder_has(folder, FOLDER_JOB) && !folder_touch(folder, FOLDER_JOB_CANCELLED)) {
-    error_at(error, (Origin){folder, 0}, "cannot write there: %s; check the folder's permissions",
-             strerror(errno));
-    return CANCELLED_NOTHING;
-  }
-  withdraw(folder, false);
-  if (!wait_for_stop(overview, folder)) return CANCELLED_STILL_STOPPING;
-  withdraw(folder, true);
-  if (!wait_for_scheduler(folder)) return CANCELLED_STILL_STOPPING;
-  if (overview->is_sweep && overview->custody.scheduler) {
+static Cancellation cancel(const Overview *overview, const Texts *homes, Error *error) {
+  for (size_t i = 0; i < homes->count; i++)
+    if (folder_has(homes->items[i], FOLDER_JOB) && !folder_touch(homes->items[i], FOLDER_JOB_CANCELLED)) {
+      error_at(error, (Origin){homes->items[i], 0}, "cannot write there: %s; check the folder's permissions",
+               strerror(errno));
+      return CANCELLED_NOTHING;
+    }
+  withdraw(homes, false);
+  if (!wait_for_stop(overview, homes->items[0])) return CANCELLED_STILL_STOPPING;
+  withdraw(homes, true);
+  if (!wait_for_scheduler(homes)) return CANCELLED_STILL_STOPPING;
+  if (overview->is_sweep && overview->custody.scheduler && !sweep_is_study(&overview->sweep)) {
     Census census = sweep_census(&overview->sweep, &(Custody){.is_cancelled = true});
     sweep_write_tables(&overview->sweep, &census, error);
     free(census.standings);
@@ -76,7 +89,9 @@ Cancellation cancellation_carry_out(const char *folder, Error *error) {
       !folder_has(folder, FOLDER_JOB_SUBMISSION))
     is_active =
         error_at(error, (Origin){folder, 0}, "is a member of a sweep and has not started; cancel the sweep");
-  Cancellation outcome = is_active ? cancel(&overview, folder, error) : CANCELLED_NOTHING;
+  Texts homes = list_homes(&overview, folder);
+  Cancellation outcome = is_active ? cancel(&overview, &homes, error) : CANCELLED_NOTHING;
+  free((void *)homes.items);
   overview_free(&overview);
   return outcome;
 }

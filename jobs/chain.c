@@ -40,6 +40,18 @@ bool chain_start(const JobSetting *setting, const Model *model, bool overwrite, 
   return error->status == STATUS_OK;
 }
 
+bool chain_start_prepared(const JobSetting *setting, const json_t *provenance, JobId *id, Error *error) {
+  int lock = run_lock_take(setting->folder, error);
+  if (lock < 0) return false;
+  Submission submission = submission_create(setting->resources->scheduler, setting->name);
+  json_object_set_new(submission.notes, "provenance", json_deep_copy(provenance));
+  if (job_script_write(setting, SCRIPT_CHAIN, error)) queue_first(&submission, setting->folder, error);
+  *id = submission.job;
+  submission_free(&submission);
+  close(lock);
+  return error->status == STATUS_OK;
+}
+
 static bool queue_successor(Submission *submission, const char *folder, Error *error) {
   if (!submission->job.text[0]) return error_set(error, STATUS_FAILED, "the script was not started as a job");
   return submission_queue(submission, folder, FOLDER_JOB_SCRIPT, &submission->job, &submission->next,

@@ -9,8 +9,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#define RANKS_MARK "{ranks}"
-
 static const double SECONDS_TO_GATHER = 1800;
 
 static const char *const purposes[] = {
@@ -49,17 +47,22 @@ bool job_setting_make(JobSetting *setting, const Resources *resources, const Mod
   return true;
 }
 
+char *job_fill_in_ranks(const char *text, uint32_t ranks) {
+  TextStream filled;
+  FILE *stream = text_open(&filled);
+  for (const char *mark; (mark = strstr(text, RANKS_MARK)); text = mark + strlen(RANKS_MARK))
+    fprintf(stream, "%.*s%u", (int)(mark - text), text, ranks);
+  fputs(text, stream);
+  return text_close(&filled);
+}
+
 static void add_launcher(Texts *command, const Resources *resources, Arena *arena) {
   const char *usual = resources->ranks > 1 ? "mpirun -n " RANKS_MARK : "";
-  char *words = arena_adopt(arena, memory_printf("%s", resources->launcher ? resources->launcher : usual));
+  char *words = arena_adopt(
+      arena, job_fill_in_ranks(resources->launcher ? resources->launcher : usual, resources->ranks));
   char *rest = NULL;
-  for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
-    const char *mark = strstr(word, RANKS_MARK);
-    LIST_PUSH(*command, !mark
-                            ? word
-                            : arena_adopt(arena, memory_printf("%.*s%u%s", (int)(mark - word), word,
-                                                               resources->ranks, mark + strlen(RANKS_MARK))));
-  }
+  for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
+    LIST_PUSH(*command, word);
 }
 
 Texts job_run_command(const JobSetting *setting, Arena *arena) {

@@ -4,6 +4,8 @@
 #include "jobs/scheduler.h"
 #include "model/model.h"
 
+#define RANKS_MARK "{ranks}"
+
 typedef enum {
   SCRIPT_CHAIN,  // one job of a run
   SCRIPT_MEMBER, // one element of a sweep's array
@@ -21,6 +23,8 @@ typedef struct {
 // in the arena.
 bool job_setting_make(JobSetting *setting, const Resources *resources, const Model *model, const char *folder,
                       double wall_time, Arena *arena, Error *error);
+// A copy with the count in place of each RANKS_MARK. Release it with free().
+char *job_fill_in_ranks(const char *text, uint32_t ranks);
 // The command that continues the run in the working folder, ending with NULL. The words live in the arena.
 // Release the items with free().
 Texts job_run_command(const JobSetting *setting, Arena *arena);

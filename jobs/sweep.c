@@ -14,7 +14,8 @@ static bool add_members(Sweep *sweep, json_t *combination) {
     return false;
   for (uint32_t i = 0; i < sweep->seeds; i++) {
     Member member = {.provenance = json_object_get(combination, "provenance"),
-                     .seed = (uint64_t)first_seed + i};
+                     .seed = (uint64_t)first_seed + i,
+                     .ranks = (uint32_t)json_integer_value(json_object_get(combination, "ranks"))};
     member.name = arena_adopt(&sweep->arena, memory_printf("%s/seed-%" PRIu64, name, member.seed));
     member.folder = arena_adopt(&sweep->arena, folder_file(sweep->folder, member.name));
     LIST_PUSH(sweep->members, member);
@@ -50,6 +51,12 @@ void sweep_free(Sweep *sweep) {
 Custody sweep_custody(const Sweep *sweep) {
   bool was_locked = run_lock_state(sweep->folder) == LOCK_HELD;
   Custody custody = custody_of_jobs(sweep->folder);
+  // The members of a study differ in size, so each has jobs of its own.
+  for (size_t i = 0; sweep_is_study(sweep) && i < sweep->members.count; i++) {
+    Custody own = custody_of_jobs(sweep->members.items[i].folder);
+    if (own.state > custody.state)
+      custody = (Custody){own.scheduler, own.job, own.state, custody.is_cancelled};
+  }
   if (custody.state == JOB_GONE && (was_locked || run_lock_state(sweep->folder) == LOCK_HELD))
     custody.state = JOB_RUNNING;
   return custody;

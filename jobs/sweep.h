@@ -1,5 +1,6 @@
 // A sweep as its folder records it, in sweep.json: the combinations, each with its provenance, and their
-// seeds. Every member is an ordinary run in a folder of its own.
+// seeds. Every member is an ordinary run in a folder of its own. A scaling study is a sweep in which each
+// combination has its own count of ranks.
 #pragma once
 
 #include "jobs/standing.h"
@@ -10,6 +11,7 @@ typedef struct {
   const char *name, *folder; // the first from the sweep's folder, and the second absolute
   const json_t *provenance;  // of its combination
   uint64_t seed;
+  uint32_t ranks; // in a scaling study; otherwise 0
 } Member;
 
 typedef struct {
@@ -24,6 +26,10 @@ typedef struct {
 bool sweep_adopt(Sweep *sweep, const char *folder, json_t *record, Error *error);
 bool sweep_read(Sweep *sweep, const char *folder, Error *error);
 void sweep_free(Sweep *sweep);
+
+static inline bool sweep_is_study(const Sweep *sweep) {
+  return sweep->members.count > 0 && sweep->members.items[0].ranks > 0;
+}
 
 // The scheduler's jobs, or else a `holon sweep` that is running the members itself.
 Custody sweep_custody(const Sweep *sweep);

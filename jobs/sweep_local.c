@@ -20,6 +20,9 @@ typedef struct {
 static void start_member(Pool *pool, Slot *slot, const Attempt *attempt, Error *error) {
   const Member *member = &pool->sweep->members.items[pool->next];
   JobSetting setting = *pool->setting;
+  Resources resources = *setting.resources;
+  if (member->ranks) resources.ranks = member->ranks;
+  setting.resources = &resources;
   if (setting.wall_time > 0) setting.wall_time = fmax(pool->deadline - process_clock(), 1e-3);
   Arena arena = {0};
   Texts command = job_run_command(&setting, &arena);

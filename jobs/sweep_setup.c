@@ -64,12 +64,15 @@ static json_t *start_record(const SweepRequest *request) {
                    (json_int_t)request->seeds, "varied", varied, "measures", "combinations");
 }
 
-static void record_combination(json_t *record, const Design *design, size_t index, const Model *model,
+static void record_combination(json_t *record, const SweepRequest *request, size_t index, const Model *model,
                                Error *error) {
+  const Design *design = request->design;
   Provenance provenance;
   if (provenance_make(&provenance, model, error)) {
-    char *name = design_folder_name(design, &design->combinations.items[index]);
+    char *name = request->ranks ? memory_printf("ranks=%u", request->ranks[index])
+                                : design_folder_name(design, &design->combinations.items[index]);
     json_t *combination = json_pack("{s:s++}", "folder", "runs", name[0] ? "/" : "", name);
+    if (request->ranks) json_put_count(combination, "ranks", request->ranks[index]);
     provenance_put(&provenance, combination);
     json_array_append_new(json_object_get(record, "combinations"), combination);
     free(name);
@@ -88,7 +91,7 @@ static void check_combination(json_t *record, Footprint *largest, const SweepReq
               LARGEST_SEED);
   else if (model && footprint_of(&footprint, model, error)) {
     if (footprint_bytes(&footprint, 1) >= footprint_bytes(largest, 1)) *largest = footprint;
-    record_combination(record, request->design, index, model, error);
+    record_combination(record, request, index, model, error);
   }
   model_free(model);
 }

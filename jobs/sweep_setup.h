@@ -11,6 +11,7 @@ typedef struct {
   const Design *design;
   uint32_t seeds;
   bool overwrite;
+  const uint32_t *ranks; // for each combination of a scaling study; otherwise NULL
 } SweepRequest;
 
 // The model of one combination, with its first seed. NULL on bad input.

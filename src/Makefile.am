@@ -34,6 +34,7 @@ libholon_a_SOURCES += \
   src/cli/program.c \
   src/cli/python.c \
   src/cli/run.c \
+  src/cli/scale.c \
   src/cli/site.c \
   src/cli/standing_text.c \
   src/cli/status.c \

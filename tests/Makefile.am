@@ -34,6 +34,7 @@ EXTRA_DIST += \
   tests/system/test_population.py \
   tests/system/test_python.py \
   tests/system/test_report.py \
+  tests/system/test_scale.py \
   tests/system/test_scaling.py \
   tests/system/test_slurm.py \
   tests/system/test_status.py \

@@ -21,9 +21,11 @@ nobase_dist_pkgdata_DATA += \
   io/python/holon/_report/page.html \
   io/python/holon/_report/page.py \
   io/python/holon/_report/run.py \
+  io/python/holon/_report/scaling.py \
   io/python/holon/_report/sweep.py \
   io/python/holon/_report/tree.py \
   io/python/holon/_run.py \
+  io/python/holon/_scaling.py \
   io/python/holon/_snapshot.py \
   io/python/holon/_spheres.py \
   io/python/holon/_sweep.py \

@@ -62,6 +62,22 @@ static uint32_t read_count(const char *label, const char *text, Error *error) {
   return (uint32_t)read_whole(label, text, 1, LARGEST_COUNT, error);
 }
 
+static void add_rank_count(RankCounts *counts, uint32_t count) {
+  size_t at = 0;
+  while (at < counts->count && counts->items[at] < count) at++;
+  if (at < counts->count && counts->items[at] == count) return;
+  LIST_PUSH(*counts, count);
+  memmove(counts->items + at + 1, counts->items + at, (counts->count - 1 - at) * sizeof count);
+  counts->items[at] = count;
+}
+
+static void add_rank_counts(RankCounts *counts, const char *label, const char *text, Error *error) {
+  char *list = memory_printf("%s", text);
+  for (char *rest = list, *word; (word = strsep(&rest, ","));)
+    add_rank_count(counts, read_count(label, word + strspn(word, " "), error));
+  free(list);
+}
+
 // To Slurm and LSF a bare number is minutes, so a small one was hardly meant as seconds.
 static double read_job_time(const char *label, const char *text, Error *error) {
   double seconds = read_duration(label, text, error);
@@ -136,6 +152,9 @@ void option_take(Options *options, OptionKind kind, const char *label, const cha
   case OPTION_VARY: LIST_PUSH(options->axes, text); break;
   case OPTION_LIST: options->list = text; break;
   case OPTION_JOBS: options->jobs = (uint32_t)read_whole(label, text, 1, MOST_MEMBERS, error); break;
+  case OPTION_RANK_COUNTS: add_rank_counts(&options->rank_counts, label, text, error); break;
+  case OPTION_WEAK: LIST_PUSH(options->growth, text); break;
+  case OPTION_RANKS_PER_NODE: options->ranks_per_node = read_count(label, text, error); break;
   case OPTION_SUBMIT: options->submit = true; break;
   case OPTION_SITE: options->site = text; break;
   case OPTION_DRY_RUN: options->dry_run = true; break;

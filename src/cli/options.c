@@ -29,6 +29,9 @@ static const struct {
     [OPTION_VARY] = {"--vary", "NAME=A,B,C"},
     [OPTION_LIST] = {"--list", "FILE"},
     [OPTION_JOBS] = {"--jobs", "N"},
+    [OPTION_RANK_COUNTS] = {"--ranks", "A,B,C"},
+    [OPTION_WEAK] = {"--weak", "NAME=VALUE"},
+    [OPTION_RANKS_PER_NODE] = {"--ranks-per-node", "N"},
     [OPTION_SUBMIT] = {"--submit", NULL},
     [OPTION_SITE] = {"--site", "FILE"},
     [OPTION_SCHEDULER] = {"--scheduler", "NAME"},
@@ -132,6 +135,8 @@ bool options_parse(Options *options, const OptionUse *uses, Operand operand, int
 void options_free(Options *options) {
   free(options->assignments.items);
   free((void *)options->axes.items);
+  free((void *)options->growth.items);
+  free(options->rank_counts.items);
   free((void *)options->resources.modules.items);
   free((void *)options->resources.directives.items);
 }

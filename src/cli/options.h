@@ -3,6 +3,7 @@
 
 #include "jobs/design.h"
 #include "jobs/scheduler.h"
+#include "jobs/study.h"
 #include "model/model.h"
 
 typedef enum {
@@ -23,6 +24,9 @@ typedef enum {
   OPTION_VARY,
   OPTION_LIST,
   OPTION_JOBS,
+  OPTION_RANK_COUNTS,
+  OPTION_WEAK,
+  OPTION_RANKS_PER_NODE,
   OPTION_SUBMIT,
   OPTION_SITE,
   OPTION_SCHEDULER,
@@ -54,13 +58,14 @@ typedef struct {
   const char *model, *folder; // the operand
   const char *const *command; // the words after the folder, ending with NULL; or NULL if there are none
   const char *out, *list, *site;
-  Texts axes;
+  Texts axes, growth;
+  RankCounts rank_counts; // rising
   Resources resources;
   bool given[OPTION_KINDS];
   Overrides overrides;
   LIST(const char *) assignments;
-  uint32_t seeds, jobs; // 0 if not given
-  double wall_time;     // in seconds; 0 if not given
+  uint32_t seeds, jobs, ranks_per_node; // 0 if not given
+  double wall_time;                     // in seconds; 0 if not given
   bool unvalidated, resume, overwrite, quiet, submit, dry_run, json, help;
 } Options;
 

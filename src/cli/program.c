@@ -10,8 +10,8 @@
 #include <string.h>
 
 static const Command *const COMMANDS[] = {&COMMAND_RUN,    &COMMAND_CHECK,  &COMMAND_COMPARE, &COMMAND_SUBMIT,
-                                          &COMMAND_SWEEP,  &COMMAND_STATUS, &COMMAND_CANCEL,  &COMMAND_REPORT,
-                                          &COMMAND_EXPORT, &COMMAND_JOB};
+                                          &COMMAND_SWEEP,  &COMMAND_SCALE,  &COMMAND_STATUS,  &COMMAND_CANCEL,
+                                          &COMMAND_REPORT, &COMMAND_EXPORT, &COMMAND_JOB};
 
 static void print_usage(void) {
   puts("usage: [mpirun -n N] holon COMMAND MODEL [OPTION]...\n\n"

@@ -64,7 +64,7 @@ static void hand_over(char **arguments, Error *error) {
 }
 
 const Command COMMAND_REPORT = {.name = "report",
-                                .purpose = "draw a run, a comparison or a sweep as one HTML page",
+                                .purpose = "draw a run, comparison, sweep or scaling study as one HTML page",
                                 .hand_over = hand_over};
 const Command COMMAND_EXPORT = {
     .name = "export", .purpose = "write a run as CSV, H5MD, a LAMMPS dump or a film", .hand_over = hand_over};

@@ -3,12 +3,13 @@
 
 #include "cli/options.h"
 
-// The options that submit and sweep share.
+// The options that submit and sweep share. A scaling study sizes its jobs itself.
 #define JOB_OPTIONS                                                                                          \
+  {OPTION_NODES, "nodes for each job"},                                                                      \
+      {OPTION_RANKS, "MPI ranks for each run, on all its nodes (default: one a node)"}, SITE_OPTIONS
+#define SITE_OPTIONS                                                                                         \
   {OPTION_SITE, "settings for jobs (default: $HOLON_SITE, ~/.config/holon/site.yaml)"},                      \
       {OPTION_SCHEDULER, "slurm, pbs or lsf (default: the one on PATH)"},                                    \
-      {OPTION_NODES, "nodes for each job"},                                                                  \
-      {OPTION_RANKS, "MPI ranks for each run, on all its nodes (default: one a node)"},                      \
       {OPTION_TIME, "each job's time limit"}, {OPTION_ACCOUNT, "the account or project to charge"},          \
       {OPTION_QUEUE, "the queue or partition"},                                                              \
       {OPTION_MODULE, "an environment module to load; may be repeated"},                                     \

@@ -52,8 +52,9 @@ static bool complete_options(Campaign *campaign, const Options *flags, Error *er
 static bool plan(Campaign *campaign, Error *error) {
   const Options *options = &campaign->options;
   Arena *arena = &campaign->arena;
-  campaign->request = (SweepRequest){options->model, &options->overrides, &campaign->design,
-                                     options->seeds ? options->seeds : 1, options->overwrite};
+  campaign->request = (SweepRequest){options->model,     &options->overrides,
+                                     &campaign->design,  options->seeds ? options->seeds : 1,
+                                     options->overwrite, NULL};
   if (!design_make(&campaign->design, options->list, &options->axes, campaign->request.seeds, error))
     return false;
   Model *model = sweep_load_model(&campaign->request, 0, error);

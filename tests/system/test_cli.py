@@ -72,6 +72,7 @@ def test_version_is_printed_once(holon):
         ("compare", "--seeds"),
         ("submit", "--nodes"),
         ("sweep", "--vary"),
+        ("scale", "--weak"),
         ("status", "--json"),
         ("cancel", "--help"),
     ],

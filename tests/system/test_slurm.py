@@ -18,9 +18,11 @@ set -e
 "$holon" submit m.yaml --out "$run" --ranks 2 --time 0:01:00 --wall-time 0.001 --account "$account"
 scontrol show job | grep -F "Account=$account"
 "$holon" sweep m.yaml --out sweep --vary pace=0.1:0.3:0.1 --seeds 4 --steps 2 --time 0:01:00 --wall-time 0.001
+"$holon" scale m.yaml --out study --ranks 1,2 --time 0:01:00
 while [[ $(squeue --noheader) ]] && ((SECONDS < 240)); do sleep 0.3; done
 "$holon" status "$run" | grep ': done'
 "$holon" status sweep | grep ': done'
+"$holon" scale m.yaml --out study --ranks 1,2 --time 0:01:00 | grep -E '^ +2 +20 .*%$'
 """
 
 
@@ -38,7 +40,7 @@ def test_a_run_of_three_jobs_and_a_sweep_of_twelve_finish(holon):
     done = subprocess.run(
         [WITH_SLURM, "bash", "-c", SESSION],
         cwd=holon.folder,
-        env=os.environ | variables | {"WITH_SLURM_CPUS": "14"},
+        env=os.environ | variables | {"WITH_SLURM_CPUS": "17"},
         capture_output=True,
         text=True,
     )

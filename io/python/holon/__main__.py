@@ -44,7 +44,7 @@ def make_parser() -> Parser:
     )
     commands = parser.add_subparsers(dest="command", required=True)
 
-    about = "Writes DIR/report.html, one self-contained page on a run, a comparison or a sweep."
+    about = "Writes DIR/report.html, one self-contained page on a run, comparison, sweep or scaling study."
     report = commands.add_parser("report", help=about, description=about, allow_abbrev=False)
     report.add_argument("folder", metavar="DIR", type=Path, help="the results")
     report.add_argument("--out", metavar="FILE", type=Path, help="write the page here instead")

@@ -1,4 +1,4 @@
-"""The folder that `holon sweep` writes."""
+"""The folder that `holon sweep` or `holon scale` writes."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,7 @@ import pandas as pd
 
 from ._files import RESTORE, Error, Pathname, read_record
 from ._run import Run
+from ._scaling import scaling_table
 
 FINAL_COUNTS = {
     "final_step": "steps",
@@ -24,6 +25,7 @@ class Member:
     folder: str
     seed: int
     settings: dict[str, str]
+    ranks: int | None
 
 
 class Sweep:
@@ -65,6 +67,24 @@ class Sweep:
         return pd.concat([keys.reset_index(drop=True), series.reset_index(drop=True)], axis=1)
 
     @property
+    def scaling(self) -> pd.DataFrame:
+        """A row for each finished run of `holon scale`: its ranks, rate, speed-up and efficiency."""
+        if not self._is_study:
+            raise Error(self.path, "holds a sweep over parameters; make a scaling study with holon scale")
+        runs = [(member, Run(self.path / member.folder).summary) for member in self._members()]
+        try:
+            # A launcher may have started another count of ranks than it was asked for.
+            return scaling_table(
+                summary for member, summary in runs if summary and summary["ranks"] == member.ranks
+            )
+        except (KeyError, TypeError, ZeroDivisionError):
+            raise Error(self.path, f"has a run whose summary.json is damaged; {RESTORE}") from None
+
+    @property
+    def _is_study(self) -> bool:
+        return any(member.ranks for member in self._members())
+
+    @property
     def _record(self) -> dict[str, Any]:
         return read_record(self.path / "sweep.json", ("varied", "measures", "seeds", "combinations"))
 
@@ -76,15 +96,19 @@ class Sweep:
                 provenance = combination["provenance"]
                 settings = {name: provenance["parameters"][name] for name in record["varied"]}
                 for seed in range(provenance["seed"], provenance["seed"] + record["seeds"]):
-                    members.append(Member(f"{combination['folder']}/seed-{seed}", seed, settings))
+                    members.append(
+                        Member(
+                            f"{combination['folder']}/seed-{seed}", seed, settings, combination.get("ranks")
+                        )
+                    )
         except (KeyError, TypeError):
             raise Error(self.path / "sweep.json", f"has a damaged combination; {RESTORE}") from None
         return members
 
     def _keys(self, members: list[Member], taken: list[str]) -> pd.DataFrame:
-        keys = {}
+        keys = {"ranks": pd.Series([member.ranks for member in members])} if self._is_study else {}
         for name in self.parameters:
-            column = f"parameter.{name}" if name in (*taken, "seed") else name
+            column = f"parameter.{name}" if name in (*taken, "seed", *keys) else name
             keys[column] = typed(pd.Series([member.settings[name] for member in members]))
         return pd.DataFrame({**keys, "seed": [member.seed for member in members]})
 

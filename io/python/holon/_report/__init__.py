@@ -1,4 +1,4 @@
-"""`holon report`: one page on a run, a comparison or a sweep."""
+"""`holon report`: one page on a run, a comparison, a sweep or a scaling study."""
 
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from .._run import Run
 from .charts import STYLE
 from .comparison import comparison_page
 from .run import run_page
+from .scaling import scaling_page
 from .sweep import sweep_page
 
 
@@ -24,6 +25,8 @@ def write_report(folder: Path, out: Path | None) -> Path:
             page = run_page(results)
         elif isinstance(results, Comparison):
             page = comparison_page(results)
+        elif results._is_study:
+            page = scaling_page(results)
         else:
             page = sweep_page(results)
         part.write_text(page.html(), encoding="utf-8", errors="replace")
