@@ -60,6 +60,17 @@ SIMD size_t note_leaps(unsigned lanes, Row row, const Floats step[3], Floats str
   return count;
 }
 
+SIMD void look_ahead(const Agents *agents, const Loads *loads, Row row) {
+  enum { DISTANCE = 128, ROWS_IN_LINE = 4 };
+  if (row + DISTANCE + LANES > agents->table.owned) return;
+  for (Row ahead = row + DISTANCE; ahead < row + DISTANCE + LANES; ahead += ROWS_IN_LINE) {
+    __builtin_prefetch(agents->motion + ahead, 1);
+    __builtin_prefetch(agents->place + ahead, 1);
+    __builtin_prefetch(agents->table.id + ahead);
+    if (loads->contact.items) __builtin_prefetch(loads->contact.items + ahead);
+  }
+}
+
 size_t KERNEL(integrator_block)(World *world, const Loads *loads, const Dynamics *restrict dynamics,
                                 Row first, Row count, Leap *leaps) {
 
@@ -69,6 +80,7 @@ size_t KERNEL(integrator_block)(World *world, const Loads *loads, const Dynamics
   for (Row row = first; row < first + count; row += LANES) {
     Ints free = free_lanes(agents, row, first + count);
     if (!simd_bits(free)) continue;
+    look_ahead(agents, loads, row);
     Quads motion = simd_load_quads(agents->motion + row), place = simd_load_quads(agents->place + row),
           shift = {0};
     if (loads->shift.items) shift = simd_load_quads(loads->shift.items + row);

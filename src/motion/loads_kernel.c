@@ -100,7 +100,10 @@ uint32_t KERNEL(loads_add_contacts)(const World *world, size_t first, size_t end
 
   Quad *totals = (Quad *)sums, seen = {0};
   const Quad reverse = {UINT32_MAX, UINT32_MAX, UINT32_MAX, 0};
-  for (size_t i = first; i < end; i++) __builtin_prefetch(&totals[seconds[i]], 1);
+  for (size_t i = first; i < end; i++) {
+    __builtin_prefetch(&totals[firsts[i]], 1);
+    __builtin_prefetch(&totals[seconds[i]], 1);
+  }
   for (size_t i = first; i < end; i += LANES) {
     Quad forces[LANES];
     simd_store_quads(forces, contact_forces(world, firsts + i, seconds + i, 1 / quantum));

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { CELLS_PER_AGENT = 8, EVEN_CELLS_PER_AGENT = 4, MOST_BINS = 1 << 20 };
+enum { CELLS_PER_AGENT = 8, EVEN_CELLS_PER_AGENT = 4, MOST_BINS = 1 << 20, PENCILS_IN_BAND = 16 };
 
 static Row row_at(GridInput input, Row index) {
   return input.rows ? input.rows[index] : input.first + index;
@@ -52,10 +52,22 @@ static void lay_out_axes(Grid *grid, GridInput input, double reach) {
     merge_slots_in_twos(&axes[axes[1].slots > axes[2].slots ? 1 : 2]);
 }
 
+// A band of a few pencils goes through all of z before the next. What lies near an agent is then near it in
+// memory too, however large the box is.
+static void order_pencils(Grid *grid) {
+  uint32_t across = grid->axis[1].slots, up = grid->axis[2].slots;
+  LIST_RESIZE(grid->pencils, (size_t)across * up);
+  LIST_RESIZE(grid->sequence, grid->pencils.count);
+  uint32_t *next = grid->sequence.items;
+  for (uint32_t band = 0; band < across; band += PENCILS_IN_BAND)
+    for (uint32_t z = 0; z < up; z++)
+      for (uint32_t y = band; y < across && y < band + PENCILS_IN_BAND; y++) *next++ = z * across + y;
+}
+
 // Leaves each agent's pencil in cell_of, and returns the number of cells.
 static size_t lay_out_pencils(Grid *grid, GridInput input) {
   const GridAxis x = grid->axis[0], y = grid->axis[1], z = grid->axis[2];
-  LIST_RESIZE(grid->pencils, (size_t)y.slots * z.slots);
+
   Pencil *pencils = grid->pencils.items;
   // For now, first_cell counts the agents and `cells` is the highest slot.
   for (size_t i = 0; i < grid->pencils.count; i++) pencils[i] = (Pencil){.low = INT32_MAX};
@@ -69,7 +81,8 @@ static size_t lay_out_pencils(Grid *grid, GridInput input) {
     pencil->cells = slot > pencil->cells ? slot : pencil->cells;
   }
   uint32_t cells = 0;
-  for (Pencil *pencil = pencils; pencil < pencils + grid->pencils.count; pencil++) {
+  for (size_t i = 0; i < grid->pencils.count; i++) {
+    Pencil *pencil = &pencils[grid->sequence.items[i]];
     int64_t most = (int64_t)pencil->first_cell * CELLS_PER_AGENT;
     int32_t low = most ? pencil->low : 0, length = pencil->cells - low, shift = 0;
     while (most && length >> shift >= most) shift++;
@@ -87,15 +100,16 @@ static Row *clear_cells(Grid *grid, size_t cells) {
 // Where agents fill the slots well, every pencil can have them all, which saves a pass.
 static void count_even_cells(Grid *grid, GridInput input) {
   const GridAxis x = grid->axis[0], y = grid->axis[1], z = grid->axis[2];
-  LIST_RESIZE(grid->pencils, (size_t)y.slots * z.slots);
+
+  Pencil *pencils = grid->pencils.items;
   for (uint32_t i = 0; i < grid->pencils.count; i++)
-    grid->pencils.items[i] = (Pencil){.first_cell = i * x.slots, .cells = (int32_t)x.slots};
+    pencils[grid->sequence.items[i]] = (Pencil){.first_cell = i * x.slots, .cells = (int32_t)x.slots};
   Row *start = clear_cells(grid, grid->pencils.count * x.slots);
   uint32_t *cell_of = grid->cell_of.items;
   for (Row i = 0; i < input.count; i++) {
     const uint32_t *at = input.places[row_at(input, i)].at;
     uint32_t pencil = (uint32_t)grid_slot(&z, at[2]) * y.slots + (uint32_t)grid_slot(&y, at[1]);
-    start[(size_t)(cell_of[i] = pencil * x.slots + (uint32_t)grid_slot(&x, at[0])) + 2]++;
+    start[(size_t)(cell_of[i] = pencils[pencil].first_cell + (uint32_t)grid_slot(&x, at[0])) + 2]++;
   }
 }
 
@@ -146,6 +160,7 @@ void grid_build(Grid *grid, const Box *box, GridInput input, double reach) {
   grid->count = input.count;
   LIST_RESERVE(grid->cell_of, input.count);
   lay_out_axes(grid, input, reach);
+  order_pencils(grid);
   uint64_t slots = (uint64_t)grid->axis[0].slots * grid->axis[1].slots * grid->axis[2].slots;
   if (slots <= (uint64_t)EVEN_CELLS_PER_AGENT * input.count && slots <= INT32_MAX)
     count_even_cells(grid, input);
@@ -161,6 +176,7 @@ void grid_free(Grid *grid) {
     free(grid->at[axis].items);
   }
   free(grid->pencils.items);
+  free(grid->sequence.items);
   free(grid->cell_start.items);
   free(grid->group.items);
   free(grid->radius.items);

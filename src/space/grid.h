@@ -25,7 +25,8 @@ typedef struct {
 typedef struct {
   const Box *box;
   GridAxis axis[3];
-  LIST(Pencil) pencils;
+  LIST(Pencil) pencils;    // by z and then y
+  LIST(uint32_t) sequence; // of the pencils' cells in memory
   LIST(Row) cell_start;
   Row count;
   // The entries, in cell order.

@@ -1,14 +1,15 @@
-// Finds pairs in two passes, so that neither has a branch that depends on the crowd. The first lists, for
-// many entries at once, the runs in which their partners may be. The second tests one run at a time.
+// Finds pairs in passes, so that few branches depend on the crowd: list the runs in which each entry's
+// partners may be, test one run at a time, and turn the hits into pairs of rows.
 #include "base/simd.h"
 #include "space/grid.h"
 
-enum { RUN_BATCH = 256, RUNS_PER_ENTRY = 18 };
+enum { RUN_BATCH = 256, RUNS_PER_ENTRY = 18, MOST_RUNS = RUN_BATCH + (RUNS_PER_ENTRY + 1) * LANES };
 
 // Entries from `begin` up to `end` that may be partners of the seeker, which is an entry too.
 typedef struct {
-  Row seeker[RUN_BATCH + (RUNS_PER_ENTRY + 1) * LANES];
-  Row begin[RUN_BATCH + (RUNS_PER_ENTRY + 1) * LANES], end[RUN_BATCH + (RUNS_PER_ENTRY + 1) * LANES];
+  Row seeker[MOST_RUNS], begin[MOST_RUNS], end[MOST_RUNS];
+  Row seeker_row[MOST_RUNS];
+  uint32_t hits[MOST_RUNS]; // a bit for each entry of the run's first vector
   size_t count;
 } Runs;
 
@@ -91,38 +92,68 @@ SIMD void list_runs(const Grid *grid, const Pencil *pencils, int pencil_count, R
     add_runs(runs, &count, seekers, begin, end, lanes);
     if (!at_seam) continue;
     begin = simd_ints_max(entries_before(grid, pencil, cells_of(pencil, windows.seam)),
-                          simd_ints_max(end, seekers + 1));
+                          simd_ints_max(end, begin));
     end = (Ints)simd_words(grid->cell_start.items[pencil->first_cell + (uint32_t)pencil->cells]);
     add_runs(runs, &count, seekers, begin, end, at_seam);
   }
   runs->count = count;
 }
 
-// Tests the first vector of each run.
-SIMD void test_runs(const Grid *grid, const Runs *runs, float skin, Row owned, bool choosy, Pairs *pairs) {
+SIMD void test_runs(const Grid *grid, Runs *restrict runs, float skin, const uint32_t *groups) {
   const uint32_t *at[3] = {grid->at[0].items, grid->at[1].items, grid->at[2].items};
-  const uint32_t *groups = grid->group.count ? grid->group.items : NULL;
   const float *radius = grid->radius.items;
   const Row *rows = grid->row.items;
   Floats quantum[3];
   for (int axis = 0; axis < 3; axis++) quantum[axis] = simd_floats(grid->box->narrow_quantum[axis]);
-  size_t total = pairs->first.count;
-  Row *firsts = pairs->first.items, *seconds = pairs->second.items;
   for (size_t i = 0, count = runs->count; i < count; i++) {
     Row seeker = runs->seeker[i], begin = runs->begin[i];
     Floats d[3], reach = simd_floats(radius[seeker]) + skin + (Floats)simd_load(radius + begin);
     for (int axis = 0; axis < 3; axis++)
       d[axis] = simd_signed_to_floats(simd_load(at[axis] + begin) - at[axis][seeker]) * quantum[axis];
-    Words own = simd_words(rows[seeker]), others = simd_load(rows + begin);
-    unsigned lanes = simd_first_bits(runs->end[i] - begin) & simd_below(simd_dot(d, d), reach * reach);
-    if (choosy) lanes &= simd_ints_below(simd_ints_min((Ints)own, (Ints)others), (Ints)simd_words(owned));
-    if (choosy && groups)
-      lanes &= simd_unequal(simd_load(groups + begin), simd_words(groups[seeker] - (groups[seeker] == 0)));
-    simd_store(firsts + total, own);
-    simd_store(seconds + total, simd_compress(others, lanes));
-    total += (size_t)__builtin_popcount(lanes);
+    unsigned hits = simd_below(simd_dot(d, d), reach * reach);
+    if (groups)
+      hits &= simd_unequal(simd_load(groups + begin), simd_words(groups[seeker] - (groups[seeker] == 0)));
+    runs->hits[i] = hits;
+    runs->seeker_row[i] = rows[seeker];
   }
-  pairs->first.count = pairs->second.count = total;
+}
+
+// The second of each pair is left as an entry.
+SIMD size_t list_hits(const Runs *runs, Row *restrict firsts, Row *restrict seconds) {
+  size_t total = 0;
+  for (size_t i = 0; i < runs->count; i += LANES) {
+    Words rows = simd_load(runs->seeker_row + i), begin = simd_load(runs->begin + i);
+    Ints length = simd_ints_min((Ints)(simd_load(runs->end + i) - begin), (Ints)simd_words(LANES)) &
+                  simd_first(runs->count - i);
+    Words hits = simd_load(runs->hits + i) & ((simd_words(1) << (Words)length) - 1);
+    for (unsigned lanes; (lanes = simd_unequal(hits, (Words){0})); hits &= hits - 1) {
+      // The exponent of a power of two is the place of its bit.
+      Words lowest = ((Words)simd_signed_to_floats(hits & -hits) >> 23) - 127;
+      simd_store(firsts + total, simd_compress(rows, lanes));
+      simd_store(seconds + total, simd_compress(begin + lowest, lanes));
+      total += (size_t)__builtin_popcount(lanes);
+    }
+  }
+  return total;
+}
+
+SIMD void add_pairs(const Grid *grid, const Runs *runs, PairSearch search, Pairs *pairs) {
+  size_t before = pairs->first.count, kept = 0;
+  LIST_RESERVE(pairs->first, before + (runs->count + 1) * LANES);
+  LIST_RESERVE(pairs->second, before + (runs->count + 1) * LANES);
+  Row *firsts = pairs->first.items + before, *seconds = pairs->second.items + before;
+  const Row *rows = grid->row.items;
+  size_t count = list_hits(runs, firsts, seconds);
+  for (size_t i = 0; i < count; i++) seconds[i] = rows[seconds[i]];
+  for (size_t i = 0; search.has_ghosts && i < count; i += LANES) {
+    Words first = simd_load(firsts + i), second = simd_load(seconds + i);
+    unsigned lanes = simd_first_bits(count - i) & simd_ints_below(simd_ints_min((Ints)first, (Ints)second),
+                                                                  (Ints)simd_words(search.owned));
+    simd_store(firsts + kept, simd_compress(first, lanes));
+    simd_store(seconds + kept, simd_compress(second, lanes));
+    kept += (size_t)__builtin_popcount(lanes);
+  }
+  pairs->first.count = pairs->second.count = before + (search.has_ghosts ? kept : count);
 }
 
 SIMD void shorten_runs(Runs *runs) {
@@ -137,19 +168,19 @@ SIMD void shorten_runs(Runs *runs) {
 // Works until fewer than `left` runs are, or there are too many pairs.
 static void work_off(const Grid *grid, Runs *runs, size_t left, PairSearch search, Pairs *pairs) {
   while (runs->count >= left && pairs->first.count <= search.most) {
-    LIST_RESERVE(pairs->first, pairs->first.count + runs->count * LANES);
-    LIST_RESERVE(pairs->second, pairs->first.count + runs->count * LANES);
-    if (search.has_ghosts || grid->group.count)
-      test_runs(grid, runs, search.skin, search.owned, true, pairs);
+    if (grid->group.count)
+      test_runs(grid, runs, search.skin, grid->group.items);
     else
-      test_runs(grid, runs, search.skin, search.owned, false, pairs);
+      test_runs(grid, runs, search.skin, NULL);
+    add_pairs(grid, runs, search, pairs);
     shorten_runs(runs);
   }
 }
 
 bool KERNEL(grid_pairs)(const Grid *grid, PairSearch search, Pairs *pairs) {
   Runs runs = {0};
-  for (uint32_t index = 0; index < grid->pencils.count; index++) {
+  for (size_t i = 0; i < grid->sequence.count; i++) {
+    uint32_t index = grid->sequence.items[i];
     Pencil pencils[1 + 9];
     pencils[0] = grid->pencils.items[index];
     const Row *start = grid->cell_start.items + pencils[0].first_cell;

@@ -68,14 +68,15 @@ void pair_list_anchor(PairList *list, const Agents *agents, bool any_held) {
   Anchors *anchors = &list->anchors;
   Grid *grid = &list->grid;
   anchors->first = list->resting.count;
-  size_t padded = (size_t)(agents->table.owned - anchors->first) + MOST_LANES;
+  anchors->end = agents->table.owned;
+  size_t padded = (size_t)(anchors->end - anchors->first) + MOST_LANES;
   // Only members look in the grid again. Without them, its memory serves.
   bool borrows = !any_held && grid->radius.capacity >= padded;
   if (!borrows) LIST_RESERVE(list->anchor_words, 4 * padded);
   void *spare[] = {grid->at[0].items, grid->at[1].items, grid->at[2].items, grid->radius.items};
   for (size_t part = 0; part < 4; part++)
     anchors->word[part] = borrows ? spare[part] : list->anchor_words.items + part * padded;
-  KERNEL_CALL(anchors_drop, anchors, agents->place, agents->table.owned);
+  KERNEL_CALL(anchors_drop, anchors, agents->place);
 }
 
 void pair_list_fellows(const PairList *list, const Agents *agents, Row row, double reach, RowList *found) {

@@ -10,10 +10,10 @@ typedef struct {
   RowList first, second;
 } Pairs;
 
-// The four words of the places that rows had, from row `first` on.
+// The four words of the places that rows had, from `first` up to `end`.
 typedef struct {
   uint32_t *word[4];
-  Row first;
+  Row first, end;
 } Anchors;
 
 // The largest over some rows.
@@ -40,7 +40,7 @@ static inline void pairs_free(Pairs *pairs) {
 // Adds those of the pairs from `first` up to `end` that touch. Both lists are padded.
 KERNEL_DECLARE(void, pairs_touching, const Pairs *near, size_t first, size_t end, const Place *places,
                const Box *box, Pairs *touching);
-KERNEL_DECLARE(void, anchors_drop, const Anchors *anchors, const Place *places, Row end);
+KERNEL_DECLARE(void, anchors_drop, const Anchors *anchors, const Place *places);
 // Takes the rows from `first` up to `end` into `drift`.
 KERNEL_DECLARE(void, anchors_drift, const Anchors *anchors, const Place *places, Row first, Row end,
                const Box *box, Drift *drift);

@@ -1,6 +1,9 @@
 #include "base/simd.h"
 #include "space/pairs.h"
 
+// The processor does not foresee these loads by itself.
+enum { LOOK_AHEAD = 256 };
+
 void KERNEL(pairs_touching)(const Pairs *near, size_t first, size_t end, const Place *places, const Box *box,
                             Pairs *touching) {
   const Row *firsts = near->first.items, *seconds = near->second.items;
@@ -11,6 +14,11 @@ void KERNEL(pairs_touching)(const Pairs *near, size_t first, size_t end, const P
   Floats quantum[3];
   for (int axis = 0; axis < 3; axis++) quantum[axis] = simd_floats(box->narrow_quantum[axis]);
   for (size_t i = first; i < end; i += LANES) {
+    if (i + 2 * LOOK_AHEAD < near->first.count) {
+      __builtin_prefetch(firsts + i + 2 * LOOK_AHEAD);
+      __builtin_prefetch(seconds + i + 2 * LOOK_AHEAD);
+      for (size_t lane = 0; lane < LANES; lane++) __builtin_prefetch(places + seconds[i + LOOK_AHEAD + lane]);
+    }
     Quads a = simd_gather_quads(places, firsts + i), b = simd_gather_quads(places, seconds + i);
     Floats d[3], reach = (Floats)a.at[3] + (Floats)b.at[3];
     for (int axis = 0; axis < 3; axis++)
@@ -24,8 +32,8 @@ void KERNEL(pairs_touching)(const Pairs *near, size_t first, size_t end, const P
   pairs_pad(touching);
 }
 
-void KERNEL(anchors_drop)(const Anchors *anchors, const Place *places, Row end) {
-  for (Row row = anchors->first; row < end; row += LANES) {
+void KERNEL(anchors_drop)(const Anchors *anchors, const Place *places) {
+  for (Row row = anchors->first; row < anchors->end; row += LANES) {
     Quads place = simd_load_quads(places + row);
     for (int part = 0; part < 4; part++)
       simd_store(anchors->word[part] + (row - anchors->first), place.at[part]);
@@ -45,7 +53,11 @@ void KERNEL(anchors_drift)(const Anchors *anchors, const Place *places, Row firs
                            Drift *drift) {
   Floats moved = {0}, grown = {0}, radius = {0}, quantum[3];
   for (int axis = 0; axis < 3; axis++) quantum[axis] = simd_floats(box->narrow_quantum[axis]);
+  // The next call is likely to be for as many rows again.
+  Row ahead = end - first < anchors->end - end ? end - first : anchors->end - end;
   for (Row row = first; row < end; row += LANES) {
+    for (int part = 0; part < 4; part++)
+      __builtin_prefetch(anchors->word[part] + (row - anchors->first) + ahead);
     Quads now = simd_load_quads(places + row), then;
     for (int part = 0; part < 4; part++)
       then.at[part] = simd_load(anchors->word[part] + (row - anchors->first));

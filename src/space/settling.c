@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { SORT_EVERY = 16 };
+enum { SORT_EVERY = 10 };
 // Rows are sorted out of turn once this share has been attached or released, or has come to rest.
 static const double regrouped_share = 0.25, resting_share = 0.06;
 // As shares of the largest diameter, or else of the longest search.
