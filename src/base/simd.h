@@ -24,6 +24,13 @@ typedef struct {
   Words at[4];
 } Quads;
 
+// A choice of lanes, in the form that the instruction set narrows most cheaply.
+#ifdef __AVX512F__
+typedef uint16_t Mask;
+#else
+typedef Ints Mask;
+#endif
+
 #define SIMD static inline __attribute__((always_inline))
 
 SIMD Words simd_load(const void *source) {
@@ -74,6 +81,11 @@ SIMD unsigned simd_ints_below(Ints a, Ints b);
 SIMD unsigned simd_unequal(Words a, Words b);
 SIMD Ints simd_ints_min(Ints a, Ints b);
 SIMD Ints simd_ints_max(Ints a, Ints b);
+// The first `count` lanes; those of a mask in which a < b, or a != b; and a bit for each.
+SIMD Mask simd_mask_first(int32_t count);
+SIMD Mask simd_mask_below(Mask mask, Floats a, Floats b);
+SIMD Mask simd_mask_unequal(Mask mask, Words a, Words b);
+SIMD unsigned simd_mask_bits(Mask mask);
 // These give b if either is not a number.
 SIMD Floats simd_min(Floats a, Floats b);
 SIMD Floats simd_max(Floats a, Floats b);
@@ -109,6 +121,18 @@ SIMD unsigned simd_ints_below(Ints a, Ints b) {
 }
 SIMD unsigned simd_unequal(Words a, Words b) {
   return simd_bits(a != b);
+}
+SIMD Mask simd_mask_first(int32_t count) {
+  return simd_lanes() < count;
+}
+SIMD Mask simd_mask_below(Mask mask, Floats a, Floats b) {
+  return mask & (a < b);
+}
+SIMD Mask simd_mask_unequal(Mask mask, Words a, Words b) {
+  return mask & ~(a == b);
+}
+SIMD unsigned simd_mask_bits(Mask mask) {
+  return simd_bits(mask);
 }
 SIMD void simd_unzip(Words front, Words back, Words *even, Words *odd) {
   *even = __builtin_shufflevector(front, back, 0, 2, 4, 6, 8, 10, 12, 14);

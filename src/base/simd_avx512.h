@@ -15,6 +15,18 @@ SIMD unsigned simd_ints_below(Ints a, Ints b) {
 SIMD unsigned simd_unequal(Words a, Words b) {
   return _mm512_cmpneq_epi32_mask((__m512i)a, (__m512i)b);
 }
+SIMD Mask simd_mask_first(int32_t count) {
+  return _mm512_cmplt_epi32_mask((__m512i)simd_lanes(), _mm512_set1_epi32(count));
+}
+SIMD Mask simd_mask_below(Mask mask, Floats a, Floats b) {
+  return _mm512_mask_cmp_ps_mask(mask, a, b, _CMP_LT_OQ);
+}
+SIMD Mask simd_mask_unequal(Mask mask, Words a, Words b) {
+  return _mm512_mask_cmpneq_epi32_mask(mask, (__m512i)a, (__m512i)b);
+}
+SIMD unsigned simd_mask_bits(Mask mask) {
+  return mask;
+}
 SIMD Ints simd_ints_min(Ints a, Ints b) {
   return (Ints)_mm512_min_epi32((__m512i)a, (__m512i)b);
 }

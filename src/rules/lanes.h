@@ -19,9 +19,9 @@ KERNEL_DECLARE(void, lanes_load, const Agents *agents, const Model *model, int f
 // Four fractions for each agent or, if there are `others`, for each pair.
 KERNEL_DECLARE(void, lanes_random, RandomKey key, const uint64_t *ids, const Row *rows, const Row *others,
                double *const out[], size_t count);
-// The shortest ways from `rows` to `others`, and their lengths.
+// The shortest ways from `rows` to `others`, in three registers, and their lengths if those are wanted.
 KERNEL_DECLARE(void, lanes_offset, const Agents *agents, const Row *rows, const Row *others,
-               double *const out[], size_t count);
+               double *const out[], double *lengths, size_t count);
 // Adds three registers to the rows' sums. False if any of those is then not finite.
 KERNEL_DECLARE(bool, lanes_add_motion, const double *const in[], const Row *rows, Motion *sums, size_t count);
 

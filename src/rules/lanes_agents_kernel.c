@@ -87,13 +87,26 @@ void KERNEL(lanes_random)(RandomKey key, const uint64_t *ids, const Row *rows, c
   }
 }
 
+// An agent has many pairs in a row, so a vector of them seldom has more than two agents.
+SIMD Quads fetch_repeated(const Place *places, const Row *rows) {
+  Words listed = simd_load(rows);
+  Row front = rows[0], back = rows[LANES - 1];
+  if (simd_unequal(listed, simd_words(front)) & simd_unequal(listed, simd_words(back)))
+    return simd_gather_quads(places, rows);
+  Quads found = {0};
+  for (int axis = 0; axis < 3; axis++)
+    found.at[axis] = (Words)simd_choose(listed == front, (Floats)simd_words(places[front].at[axis]),
+                                        (Floats)simd_words(places[back].at[axis]));
+  return found;
+}
+
 void KERNEL(lanes_offset)(const Agents *agents, const Row *rows, const Row *others, double *const out[],
-                          size_t count) {
+                          double *lengths, size_t count) {
   const Vec quantum = agents->box->quantum;
   const Place *places = agents->place;
-  double *const results[] = {out[0], out[1], out[2]}, *lengths = out[OFFSET_LENGTH_PART];
+  double *const results[] = {out[0], out[1], out[2]};
   for (size_t i = 0; i < count; i += LANES) {
-    Quads from = simd_gather_quads(places, rows + i), to = simd_gather_quads(places, others + i);
+    Quads from = fetch_repeated(places, rows + i), to = simd_gather_quads(places, others + i);
 #pragma GCC unroll 2
     for (int half = 0; half < 2; half++) {
       size_t at = i + (size_t)half * DOUBLES;
@@ -101,7 +114,7 @@ void KERNEL(lanes_offset)(const Agents *agents, const Row *rows, const Row *othe
 #pragma GCC unroll 3
       for (int axis = 0; axis < 3; axis++) {
         d[axis] = doubles_from_ints(simd_half(to.at[axis] - from.at[axis], half)) * quantum.at[axis];
-        if (results[axis]) doubles_store(results[axis] + at, d[axis]);
+        doubles_store(results[axis] + at, d[axis]);
       }
       // The root takes about as long as all the rest, and the processor does them side by side.
       if (lengths) doubles_store(lengths + at, doubles_sqrt(d[0] * d[0] + d[1] * d[1] + d[2] * d[2]));

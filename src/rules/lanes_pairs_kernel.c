@@ -81,19 +81,20 @@ SIMD PartValues add_rounded(const double *const terms[3], int parts, size_t begi
   Doubles rounder[3];
   for (int part = 0; part < parts; part++) {
     rounder[part] = doubles_of(rounders[part]);
-    places[part] = (Longs)(doubles_load_first(terms[part] + begin + whole, count - whole) + rounder[part]) -
-                   (Longs)rounder[part];
+    places[part] = (Longs)(doubles_load_first(terms[part] + begin + whole, count - whole) + rounder[part]);
   }
   for (size_t i = begin; i < begin + whole; i += DOUBLES)
     for (int part = 0; part < parts; part++)
-      places[part] += (Longs)(doubles_load(terms[part] + i) + rounder[part]) - (Longs)rounder[part];
+      places[part] += (Longs)(doubles_load(terms[part] + i) + rounder[part]);
+  // Each lane of each vector has brought the rounder's bits with it, and one lot of them must stay.
   PartValues all;
   memcpy(&all, rounders, sizeof all);
-  return (PartValues)((PartBits)all + folded(places, true)) - all;
+  return (PartValues)(folded(places, true) - (PartBits)all * (whole + DOUBLES - 1)) - all;
 }
 
-// So near to overflowing, only the terms that have done so count.
-static double overflowing_sum(const double *terms, size_t count) {
+// Two terms have only one order. Near to overflowing, only the terms that have done so count.
+static double unrounded_sum(const double *terms, size_t count) {
+  if (count <= 2) return count == 2 ? terms[0] + terms[1] : terms[0];
   double sum = 0;
   for (size_t i = 0; i < count; i++)
     sum += isnan(terms[i]) || fabs(terms[i]) > 0x1p960 ? terms[i] * INFINITY : 0;
@@ -111,12 +112,10 @@ SIMD void sum_parts(const Runs *runs, const double *const terms[3], double *cons
   for (size_t run = 0; run < runs->count; run++) {
     size_t begin = runs->starts[run], count = runs->starts[run + 1] - begin;
     PartValues sums = add_rounded(terms, parts, begin, count, rounders[run]);
+#pragma GCC unroll 3
     for (int part = 0; part < parts; part++) {
-      const double *own = terms[part] + begin;
-      out[part][runs->lanes[run]] = count == 1                      ? own[0]
-                                    : count == 2                    ? own[0] + own[1]
-                                    : rounders[run][part] > DBL_MAX ? overflowing_sum(own, count)
-                                                                    : sums[part];
+      bool rounds = count > 2 && rounders[run][part] <= DBL_MAX;
+      out[part][runs->lanes[run]] = rounds ? sums[part] : unrounded_sum(terms[part] + begin, count);
     }
   }
 }

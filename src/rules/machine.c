@@ -93,7 +93,8 @@ static void find_offsets(const Machine *machine, const Instruction *instruction,
   double *out[MOST_RESULTS];
   wanted_results(&machine->library, instruction, out);
   KERNEL_CALL(lanes_offset, &machine->world->agents, rows_padded(frame->rows, frame->count),
-              rows_padded(named_rows(instruction, frame, scratch), frame->count), out, frame->count);
+              rows_padded(named_rows(instruction, frame, scratch), frame->count), instruction->out,
+              out[OFFSET_LENGTH_PART], frame->count);
 }
 
 static void call_native(const Machine *machine, const Instruction *instruction, size_t count) {

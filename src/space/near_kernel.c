@@ -121,28 +121,32 @@ typedef struct {
   Floats quantum[3], limit;
 } Probe;
 
-// Tests the vector of entries that begins at `first`.
-SIMD Row *add_near(const Probe *probe, Row first, Row end, Row *next) {
+// A vector of entries, with the number from its first to the end of its run.
+typedef struct {
+  Row first, left;
+} Stride;
+
+SIMD Row *add_near(const Probe *probe, const Stride *stride, Row *next) {
+  size_t first = stride->first;
   Floats d[3];
   for (int axis = 0; axis < 3; axis++)
-    d[axis] = simd_signed_to_floats(simd_load(probe->at[axis] + first) - probe->centre[axis]) *
+    d[axis] = simd_signed_to_floats(probe->centre[axis] - simd_load(probe->at[axis] + first)) *
               probe->quantum[axis];
   Words rows = simd_load(probe->row + first);
-  unsigned bits = simd_below(simd_dot(d, d), probe->limit) & simd_unequal(rows, probe->self) &
-                  simd_first_bits(end - first);
+  Mask wanted = simd_mask_unequal(simd_mask_first((int32_t)stride->left), rows, probe->self);
+  unsigned bits = simd_mask_bits(simd_mask_below(wanted, simd_dot(d, d), probe->limit));
   simd_store(next, simd_compress(rows, bits));
   return next + __builtin_popcount(bits);
 }
 
-// The first entry of a vector in the low half, and the end of its run in the high half.
-typedef uint64_t Stride;
-typedef Stride Strides __attribute__((vector_size(sizeof(Words))));
-
-SIMD void list_strides(Stride *strides, Row begin, Row end) {
-  static const Stride steps[STRIDES_AT_ONCE] = {0,         LANES,     2 * LANES, 3 * LANES,
-                                                4 * LANES, 5 * LANES, 6 * LANES, 7 * LANES};
-  for (int i = 0; i < STRIDES_AT_ONCE; i += LANES / 2)
-    simd_store(strides + i, (Words)((Strides)simd_load(steps + i) + ((Stride)end << 32 | begin)));
+// Lists STRIDES_AT_ONCE, whether or not the run has so many.
+SIMD void list_strides(Stride *strides, Stride run) {
+  typedef uint64_t Strides __attribute__((vector_size(sizeof(Words))));
+  uint64_t both;
+  memcpy(&both, &run, sizeof both);
+  Words index = (Words)simd_lanes() >> 1, step = LANES - ((Words)simd_lanes() & 1) * (2 * LANES);
+  for (uint32_t i = 0; i < STRIDES_AT_ONCE; i += LANES / 2)
+    simd_store(strides + i, (Words)((Strides){0} + both) + (index + i) * step);
 }
 
 // A loop over each short run would end where the processor cannot foresee, so they are joined in one list.
@@ -151,19 +155,21 @@ SIMD void search_runs(const Probe *probe, const Row *cell_start, const Runs *run
   Stride strides[MOST_RUNS * STRIDES_AT_ONCE];
   size_t count = 0;
   for (int i = 0; i < runs->count; i++) {
-    Row begin = cell_start[runs->begin[i][lane]], end = cell_start[runs->end[i][lane]];
-    if (__builtin_expect(end - begin > STRIDES_AT_ONCE * LANES, false)) {
-      LIST_RESERVE(*found, found->count + (end - begin) + LANES);
+    Row begin = cell_start[runs->begin[i][lane]];
+    Stride run = {begin, cell_start[runs->end[i][lane]] - begin};
+    if (__builtin_expect(run.left > STRIDES_AT_ONCE * LANES, false)) {
+      LIST_RESERVE(*found, found->count + run.left + LANES);
       Row *next = found->items + found->count;
-      for (; end - begin > STRIDES_AT_ONCE * LANES; begin += LANES) next = add_near(probe, begin, end, next);
+      for (; run.left > STRIDES_AT_ONCE * LANES; run.first += LANES, run.left -= LANES)
+        next = add_near(probe, &run, next);
       found->count = (size_t)(next - found->items);
     }
-    list_strides(strides + count, begin, end);
-    count += (end - begin + LANES - 1) / LANES;
+    list_strides(strides + count, run);
+    count += (run.left + LANES - 1) / LANES;
   }
   LIST_RESERVE(*found, found->count + count * LANES);
   Row *next = found->items + found->count;
-  for (size_t i = 0; i < count; i++) next = add_near(probe, (Row)strides[i], (Row)(strides[i] >> 32), next);
+  for (size_t i = 0; i < count; i++) next = add_near(probe, &strides[i], next);
   found->count = (size_t)(next - found->items);
 }
 
