@@ -129,6 +129,7 @@ kernel_sources += \
   src/space/grid_kernel.c \
   src/space/moves_kernel.c \
   src/space/near_kernel.c \
+  src/space/neighbours_kernel.c \
   src/space/pairs_kernel.c \
   src/space/rota_kernel.c
 

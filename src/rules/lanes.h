@@ -16,6 +16,9 @@ KERNEL_DECLARE(void, lanes_filter, const Instruction *instruction, bool has_othe
 // As agents_load().
 KERNEL_DECLARE(void, lanes_load, const Agents *agents, const Model *model, int field, int part,
                const Row *rows, double *out, size_t count);
+// Likewise, for all three parts of the position or the velocity.
+KERNEL_DECLARE(void, lanes_load_vector, const Agents *agents, int field, const Row *rows, double *const out[],
+               size_t count);
 // Four fractions for each agent or, if there are `others`, for each pair.
 KERNEL_DECLARE(void, lanes_random, RandomKey key, const uint64_t *ids, const Row *rows, const Row *others,
                double *const out[], size_t count);

@@ -6,30 +6,36 @@ SIMD bool are_consecutive(const Row *rows) {
   return !simd_unequal(simd_load(rows), rows[0] + (Words)simd_lanes());
 }
 
-SIMD Words fetch_word(const void *records, const Row *rows, int word) {
-  return (are_consecutive(rows) ? simd_load_quads((const Quad *)records + rows[0])
-                                : simd_gather_quads(records, rows))
-      .at[word];
+SIMD Quads fetch_quads(const void *records, const Row *rows) {
+  return are_consecutive(rows) ? simd_load_quads((const Quad *)records + rows[0])
+                               : simd_gather_quads(records, rows);
 }
 
-// The word must be a constant, so that the other three cost nothing.
-SIMD void load_coordinate(const Agents *agents, int axis, const Row *rows, double *out, size_t count) {
-  double origin = agents->box->origin.at[axis], quantum = agents->box->quantum.at[axis];
-  const Place *places = agents->place;
-  for (size_t i = 0; i < count; i += LANES) {
-    // A signed word converts in one instruction.
-    Words words = fetch_word(places, rows + i, axis) ^ 1U << 31;
-    for (int half = 0; half < 2; half++)
-      doubles_store(out + i + half * DOUBLES,
-                    origin + (doubles_from_ints(simd_half(words, half)) + 0x1p31) * quantum);
-  }
+SIMD void store_floats(double *out, Words words) {
+  for (int half = 0; half < 2; half++)
+    doubles_store(out + half * DOUBLES, doubles_from_floats((HalfFloats)simd_half(words, half)));
 }
 
-SIMD void load_float(const void *records, int word, const Row *rows, double *out, size_t count) {
+// Goes through a signed word, which converts in one instruction.
+SIMD Doubles unsigned_half(Words words, int half, double added) {
+  return doubles_from_ints(simd_half(words ^ 1U << 31, half)) + (0x1p31 + added);
+}
+
+void KERNEL(lanes_load_vector)(const Agents *agents, int field, const Row *rows, double *const out[],
+                               size_t count) {
+  const Vec origin = agents->box->origin, quantum = agents->box->quantum;
+  const void *records = field == FIELD_POSITION ? (const void *)agents->place : agents->motion;
+  double *const results[] = {out[0], out[1], out[2]};
   for (size_t i = 0; i < count; i += LANES) {
-    Words words = fetch_word(records, rows + i, word);
-    for (int half = 0; half < 2; half++)
-      doubles_store(out + i + half * DOUBLES, doubles_from_floats((HalfFloats)simd_half(words, half)));
+    Quads found = fetch_quads(records, rows + i);
+#pragma GCC unroll 3
+    for (int axis = 0; axis < 3; axis++) {
+      if (!results[axis]) continue;
+      if (field == FIELD_VELOCITY) store_floats(results[axis] + i, found.at[axis]);
+      for (int half = 0; field == FIELD_POSITION && half < 2; half++)
+        doubles_store(results[axis] + i + half * DOUBLES,
+                      origin.at[axis] + unsigned_half(found.at[axis], half, 0) * quantum.at[axis]);
+    }
   }
 }
 
@@ -47,14 +53,9 @@ SIMD void load_bytes(const uint8_t *column, const Row *rows, double *out, size_t
 
 void KERNEL(lanes_load)(const Agents *agents, const Model *model, int field, int part, const Row *rows,
                         double *out, size_t count) {
-  if (field == FIELD_POSITION && part == 0)
-    load_coordinate(agents, 0, rows, out, count);
-  else if (field == FIELD_POSITION && part == 1)
-    load_coordinate(agents, 1, rows, out, count);
-  else if (field == FIELD_POSITION)
-    load_coordinate(agents, 2, rows, out, count);
-  else if (field == FIELD_RADIUS || field == FIELD_MASS)
-    load_float(field == FIELD_MASS ? (const void *)agents->motion : agents->place, 3, rows, out, count);
+  const void *records = field == FIELD_MASS ? (const void *)agents->motion : agents->place;
+  if (field == FIELD_RADIUS || field == FIELD_MASS)
+    for (size_t i = 0; i < count; i += LANES) store_floats(out + i, fetch_quads(records, rows + i).at[3]);
   else if (field == FIELD_TYPE || model->fields.items[field].kind == VALUE_TRUTH)
     load_bytes(field == FIELD_TYPE ? agents->type : agents->variable[field], rows, out, count);
   else
@@ -77,13 +78,11 @@ void KERNEL(lanes_random)(RandomKey key, const uint64_t *ids, const Row *rows, c
     Longs first[2], second[2];
     Quads bits = simd_random_bits(key, fetch_ids(ids, rows + i, first),
                                   others ? fetch_ids(ids, others + i, second) : NULL);
-    // As random_fraction(), through a signed word.
+    // As random_fraction().
 #pragma GCC unroll 4
     for (int part = 0; part < MOST_RESULTS; part++)
       for (int half = 0; out[part] && half < 2; half++)
-        doubles_store(out[part] + i + half * DOUBLES,
-                      (doubles_from_ints(simd_half(bits.at[part] ^ 1U << 31, half)) + (0x1p31 + 0.5)) *
-                          0x1p-32);
+        doubles_store(out[part] + i + half * DOUBLES, unsigned_half(bits.at[part], half, 0.5) * 0x1p-32);
   }
 }
 
@@ -124,19 +123,28 @@ void KERNEL(lanes_offset)(const Agents *agents, const Row *rows, const Row *othe
 
 bool KERNEL(lanes_add_motion)(const double *const in[], const Row *rows, Motion *sums, size_t count) {
   typedef float Record __attribute__((vector_size(sizeof(Motion)), aligned(4), may_alias));
-  Record added[BLOCK];
+  // Only a finite number times 0 is 0.
+  Words wide_doubts = {0};
+  Quad doubts = {0};
   for (size_t i = 0; i < count; i += LANES) {
     Quads parts = {0};
     for (int axis = 0; axis < 3; axis++)
       parts.at[axis] =
           (Words)doubles_to_floats(doubles_load(in[axis] + i), doubles_load(in[axis] + i + DOUBLES));
-    simd_store_quads(added + i, parts);
+    Record added[LANES];
+    simd_store_quads(added, parts);
+    size_t taken = count - i < LANES ? count - i : LANES;
+    if (taken == LANES && are_consecutive(rows + i)) {
+      Motion *first = sums + rows[i];
+      for (size_t lane = 0; lane < LANES; lane += LANES / 4) {
+        Floats sum = (Floats)simd_load(first + lane) + (Floats)simd_load(added + lane);
+        simd_store(first + lane, (Words)sum);
+        wide_doubts |= (Words)(sum * 0);
+      }
+    } else {
+      for (size_t lane = 0; lane < taken; lane++)
+        doubts |= (Quad)((((Record *)sums)[rows[i + lane]] += added[lane]) * 0);
+    }
   }
-  // Only a finite number times 0 is 0.
-  Quad not_finite = {0};
-  for (size_t i = 0; i < count; i++) {
-    Record sum = ((Record *)sums)[rows[i]] += added[i];
-    not_finite |= (Quad)(sum * 0);
-  }
-  return ((not_finite[0] | not_finite[1] | not_finite[2]) & INT32_MAX) == 0;
+  return !simd_unequal((wide_doubts | doubts[0] | doubts[1] | doubts[2]) & INT32_MAX, (Words){0});
 }

@@ -65,14 +65,21 @@ static Row *named_rows(const Instruction *instruction, Frame *frame, Row *scratc
   return scratch;
 }
 
-static void load(const World *world, const Instruction *instruction, Frame *frame) {
-  Row scratch[BLOCK + MOST_LANES];
+static void load(const Machine *machine, const Instruction *instruction, Frame *frame) {
+  const World *world = machine->world;
   const Node *node = instruction->node;
-  KERNEL_CALL(lanes_load, &world->agents, world->model, node->index, node->part,
-              rows_padded(named_rows(instruction, frame, scratch), frame->count), instruction->out[0],
-              frame->count);
-  for (size_t i = 0; instruction->in[0] && i < frame->count; i++)
-    if (instruction->in[0][i] < 0) instruction->out[0][i] = node->index == FIELD_TYPE ? NO_INDEX : 0;
+  Row scratch[BLOCK + MOST_LANES], *rows = rows_padded(named_rows(instruction, frame, scratch), frame->count);
+  double *out[MOST_RESULTS];
+  wanted_results(&machine->library, instruction, out);
+  if (node_loads_whole_vector(node))
+    KERNEL_CALL(lanes_load_vector, &world->agents, node->index, rows, out, frame->count);
+  else
+    KERNEL_CALL(lanes_load, &world->agents, world->model, node->index, node->part, rows, instruction->out[0],
+                frame->count);
+  double none = node->index == FIELD_TYPE ? NO_INDEX : 0;
+  for (int part = 0; instruction->in[0] && part < 3; part++)
+    for (size_t i = 0; out[part] && i < frame->count; i++)
+      out[part][i] = instruction->in[0][i] < 0 ? none : out[part][i];
 }
 
 static void draw(const Machine *machine, const Instruction *instruction, Frame *frame) {
@@ -112,7 +119,7 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   size_t count = frame->count;
   double *out = instruction->out[0];
   switch (node->op) {
-  case OP_LOAD: load(world, instruction, frame); break;
+  case OP_LOAD: load(machine, instruction, frame); break;
   case OP_SIN:
   case OP_COS: KERNEL_CALL(lanes_sine, instruction->in[0], node->op == OP_COS, out, count); break;
   case OP_OFFSET: find_offsets(machine, instruction, frame); break;

@@ -117,6 +117,17 @@ static Operation operation_for(const Compiler *compiler, const Node *node) {
   return (Operation){node->op, {in[0], in[1], in[2], in[3]}};
 }
 
+// The first result of an instruction that has loaded another part of the same vector, if there is one.
+static Result earlier_load(const Compiler *compiler, const Node *load) {
+  for (size_t at = compiler->drafts.count; at-- > 0;) {
+    const Instruction *earlier = &compiler->routine->instructions.items[at];
+    if (earlier->code == CODE_COMPUTE && earlier->op == OP_LOAD && earlier->node->index == load->index &&
+        earlier->node->argument[0] == load->argument[0])
+      return (Result)at * MOST_RESULTS;
+  }
+  return NO_RESULT;
+}
+
 static Result emit_node(Compiler *compiler, const Node *node) {
   Operation operation = operation_for(compiler, node);
   Instruction instruction = {.code = CODE_COMPUTE, .op = operation.op, .node = node};
@@ -125,6 +136,11 @@ static Result emit_node(Compiler *compiler, const Node *node) {
     return emit(compiler, (Instruction){.code = CODE_GATHER, .node = node}, no_operands, NULL);
   }
   if (node->op == OP_PART) return known(compiler, node->argument[0]) + (Result)node->part;
+  if (node_loads_whole_vector(node)) {
+    Result first = earlier_load(compiler, node);
+    return (first == NO_RESULT ? emit(compiler, instruction, operation.operands, NULL) : first) +
+           (Result)node->part;
+  }
   if (!op_is_neighbour_query(node->op)) return emit(compiler, instruction, operation.operands, NULL);
   Compiler *inner = compiler_create(compiler->library, compiler);
   emit_filter(inner, node->argument[0]);

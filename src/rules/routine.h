@@ -71,6 +71,10 @@ static inline void wanted_results(const Library *library, const Instruction *ins
 static inline bool node_is_uniform(const Node *node) {
   return !(node->reads & READS_AGENT);
 }
+// The parts of these lie together, so one instruction has all three as its results.
+static inline bool node_loads_whole_vector(const Node *node) {
+  return node->op == OP_LOAD && (node->index == FIELD_POSITION || node->index == FIELD_VELOCITY);
+}
 // Such a node is given the neighbour's row directly, not through a register.
 static inline bool node_reads_neighbour(const Node *node) {
   bool draws = node->op == OP_RANDOM || node->op == OP_RANDOM_POINT;

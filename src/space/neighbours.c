@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+// Seekers are few if each has this many agents to itself.
+enum { FEW_SEEKERS = 16, MARKS_PER_SEEKER = 64 };
+
 Neighbours neighbours_create(const World *world) {
   return (Neighbours){.world = world, .grids = NEW(SearchGrid, world->model->searches.count)};
 }
@@ -12,6 +15,8 @@ void neighbours_free(Neighbours *neighbours) {
   for (size_t i = 0; i < neighbours->world->model->searches.count; i++) grid_free(&neighbours->grids[i].grid);
   free(neighbours->grids);
   free(neighbours->rows.items);
+  free(neighbours->seekers.items);
+  free(neighbours->marks.items);
   free(neighbours->first_link.items);
   free(neighbours->next_link.items);
 }
@@ -60,22 +65,73 @@ static void find_touching(Neighbours *neighbours, TypeSet types, const Row *rows
                           RowList *found, size_t *ends) {
   const size_t *first = first_links(neighbours);
   const Agents *agents = &neighbours->world->agents;
-  for (size_t i = 0; i < count; i++) {
-    if (first[rows[i]] || agents_attached(agents, rows[i])) add_touching(neighbours, types, rows[i], found);
-    ends[i] = found->count;
+  // Which agents touch any cannot be foreseen, so they are picked out without a branch.
+  LIST_RESERVE(neighbours->seekers, count);
+  Row *touched = neighbours->seekers.items, *last = touched;
+  for (Row i = 0; i < count; i++) {
+    *last = i;
+    last += (first[rows[i]] != 0) | agents_attached(agents, rows[i]);
+    ends[i] = 0;
   }
+  size_t end = found->count;
+  for (; touched < last; touched++) {
+    add_touching(neighbours, types, rows[*touched], found);
+    ends[*touched] = found->count;
+  }
+  for (size_t i = 0; i < count; i++) ends[i] = end = ends[i] > end ? ends[i] : end;
+}
+
+// Marks on the cubes of a coarse lattice, in a hash table. Cubes that collide only let more agents through.
+typedef struct {
+  int shift[3], bits;
+  bool *marks;
+} Sieve;
+
+static bool *mark_at(const Sieve *sieve, uint64_t x, uint64_t y, uint64_t z) {
+  uint64_t hash = (x >> sieve->shift[0]) * 0x9e3779b97f4a7c15 + (y >> sieve->shift[1]) * 0xc2b2ae3d27d4eb4f +
+                  (z >> sieve->shift[2]) * 0x165667b19e3779f9;
+  return &sieve->marks[hash >> (64 - sieve->bits)];
+}
+
+// Drops most of the rows that are out of every seeker's reach, for much less than a grid of them would cost.
+static void keep_near_seekers(Neighbours *neighbours, double radius) {
+  const World *world = neighbours->world;
+  const Place *places = world->agents.place;
+  Sieve sieve = {.bits = 1};
+  uint32_t reach[3];
+  // A cube is wider than a search, which so meets only those at its corners.
+  for (int axis = 0; axis < 3; axis++) {
+    reach[axis] = box_reach(world->box, axis, radius);
+    while (UINT64_C(1) << sieve.shift[axis] <= 2 * (uint64_t)reach[axis]) sieve.shift[axis]++;
+  }
+  while ((size_t)1 << sieve.bits < MARKS_PER_SEEKER * neighbours->seekers.count) sieve.bits++;
+  LIST_RESIZE(neighbours->marks, (size_t)1 << sieve.bits);
+  sieve.marks = memset(neighbours->marks.items, 0, neighbours->marks.count);
+  for (size_t i = 0; i < neighbours->seekers.count; i++)
+    for (int corner = 0; corner < 8; corner++) {
+      Place at = places[neighbours->seekers.items[i]];
+      for (int axis = 0; axis < 3; axis++) at.at[axis] += corner >> axis & 1 ? reach[axis] : 0 - reach[axis];
+      *mark_at(&sieve, at.at[0], at.at[1], at.at[2]) = true;
+    }
+  Row *rows = neighbours->rows.items;
+  size_t kept = 0;
+  for (size_t i = 0, count = neighbours->rows.count; i < count; i++) {
+    const uint32_t *at = places[rows[kept] = rows[i]].at;
+    kept += *mark_at(&sieve, at[0], at[1], at[2]);
+  }
+  neighbours->rows.count = kept;
 }
 
 static void make_grid(Neighbours *neighbours, const Search *search, SearchGrid *made) {
   const World *world = neighbours->world;
   const Agents *agents = &world->agents;
   world_catch_up(world, ROW_NONE);
-  LIST_RESERVE(neighbours->rows, agents->table.count + 1);
-  GridInput input = {.places = agents->place, .rows = neighbours->rows.items};
-  for (Row row = 0; row < agents->table.count; row++) {
-    neighbours->rows.items[input.count] = row;
-    input.count += types_hold(search->types, agents->type[row]);
-  }
+  KERNEL_CALL(rows_of_types, agents->type, agents->table.count, search->types, &neighbours->rows);
+  KERNEL_CALL(rows_of_types, agents->type, agents->table.owned, made->seekers, &neighbours->seekers);
+  if (neighbours->seekers.count * FEW_SEEKERS < neighbours->rows.count)
+    keep_near_seekers(neighbours, search->radius);
+  GridInput input = {
+      .places = agents->place, .rows = neighbours->rows.items, .count = (Row)neighbours->rows.count};
   grid_build(&made->grid, world->box, input, search->radius);
   made->made_at = world->settlings;
 }
@@ -89,7 +145,10 @@ void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t
     return;
   }
   SearchGrid *made = &neighbours->grids[search];
-  if (made->made_at != world->settlings) make_grid(neighbours, about, made);
+  TypeSet before = made->seekers, seekers = before;
+  for (size_t i = 0; i < count; i++) seekers |= UINT64_C(1) << world->agents.type[rows[i]];
+  made->seekers = seekers;
+  if (made->made_at != world->settlings || seekers != before) make_grid(neighbours, about, made);
   KERNEL_CALL(grid_near_each, &made->grid, world->agents.place, rows, count, (float)about->radius, found,
               ends);
 }

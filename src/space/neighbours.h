@@ -6,12 +6,14 @@
 typedef struct {
   Grid grid;
   uint64_t made_at;
+  TypeSet seekers; // the types that have ever asked. The grid may lack agents that are far from them all.
 } SearchGrid;
 
 typedef struct {
   const World *world;
-  SearchGrid *grids; // by search
-  RowList rows;      // scratch
+  SearchGrid *grids;     // by search
+  RowList rows, seekers; // scratch
+  LIST(bool) marks;      // likewise
   // A row's contacts are a chain. Link 2c + 1 is contact c seen from its first agent, 2c + 2 is it seen from
   // its second, and 0 is the end.
   LIST(size_t) first_link, next_link;
@@ -26,3 +28,6 @@ void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t
                      size_t *ends);
 // Whether an owned agent touches any that its body does not hold.
 bool neighbours_is_touched(Neighbours *neighbours, Row row);
+
+// Sets `rows` to those of the first `count` that have one of the types.
+KERNEL_DECLARE(void, rows_of_types, const uint8_t *type_of, Row count, TypeSet types, RowList *rows);
