@@ -95,8 +95,6 @@ SIMD Words simd_round(Floats value);
 SIMD Words simd_load_bytes(const uint8_t *bytes);
 // The indices are below 2^31.
 SIMD Words simd_gather(const void *words, Words indices);
-// Reads three bytes past each.
-SIMD Words simd_gather_bytes(const uint8_t *bytes, Words indices);
 // Moves the chosen lanes to the front.
 SIMD Words simd_compress(Words words, unsigned bits);
 SIMD void simd_multiply_wide(Words words, uint32_t factor, Words *high, Words *low);

@@ -58,9 +58,6 @@ SIMD Floats simd_max(Floats a, Floats b) {
 SIMD Words simd_load_bytes(const uint8_t *bytes) {
   return (Words)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)bytes));
 }
-SIMD Words simd_gather_bytes(const uint8_t *bytes, Words indices) {
-  return (Words)_mm256_i32gather_epi32((const void *)bytes, (__m256i)indices, 1) & UINT8_MAX;
-}
 SIMD Words simd_gather(const void *words, Words indices) {
   return (Words)_mm256_i32gather_epi32(words, (__m256i)indices, 4);
 }

@@ -48,9 +48,6 @@ SIMD Words simd_round(Floats value) {
 SIMD Words simd_load_bytes(const uint8_t *bytes) {
   return (Words)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)bytes));
 }
-SIMD Words simd_gather_bytes(const uint8_t *bytes, Words indices) {
-  return (Words)_mm512_i32gather_epi32((__m512i)indices, bytes, 1) & UINT8_MAX;
-}
 SIMD Words simd_gather(const void *words, Words indices) {
   return (Words)_mm512_i32gather_epi32((__m512i)indices, words, 4);
 }

@@ -54,10 +54,6 @@ SIMD Words simd_load_bytes(const uint8_t *bytes) {
   for (int i = 0; i < LANES; i++) words[i] = bytes[i];
   return words;
 }
-SIMD Words simd_gather_bytes(const uint8_t *bytes, Words indices) {
-  for (int i = 0; i < LANES; i++) indices[i] = bytes[indices[i]];
-  return indices;
-}
 SIMD Words simd_gather(const void *words, Words indices) {
   for (int i = 0; i < LANES; i++) memcpy((uint32_t *)&indices + i, (const uint32_t *)words + indices[i], 4);
   return indices;

@@ -41,13 +41,12 @@ void KERNEL(lanes_load_vector)(const Agents *agents, int field, const Row *rows,
 
 SIMD void load_bytes(const uint8_t *column, const Row *rows, double *out, size_t count) {
   for (size_t i = 0; i < count; i += LANES) {
-    Words words = {0};
     if (are_consecutive(rows + i))
-      words = simd_load_bytes(column + rows[i]);
-    else // the column is padded, so a word may be read at its last byte
-      words = simd_gather_bytes(column, simd_load(rows + i));
-    for (int half = 0; half < 2; half++)
-      doubles_store(out + i + half * DOUBLES, doubles_from_ints(simd_half(words, half)));
+      for (int half = 0; half < 2; half++)
+        doubles_store(out + i + half * DOUBLES,
+                      doubles_from_ints(simd_half(simd_load_bytes(column + rows[i]), half)));
+    else
+      for (size_t lane = i; lane < i + LANES; lane++) out[lane] = column[rows[lane]];
   }
 }
 

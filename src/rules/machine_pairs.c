@@ -61,16 +61,15 @@ static void combine(const Machine *machine, const Instruction *instruction, cons
   }
 }
 
-// For a frame that holds all the pairs of its agents. Empties it.
-static void visit_pairs(Machine *machine, const Instruction *instruction, Frame *pairs) {
+// For a frame that holds all the pairs of its agents, in the runs given. Empties both.
+static void visit_pairs(Machine *machine, const Instruction *instruction, Frame *pairs, Runs *runs) {
+  size_t before = pairs->count;
   machine_run(machine, instruction->inner, pairs);
   if (instruction->code == CODE_COMPUTE && pairs->count > 0) {
-    Runs runs;
-    memcpy((void *)runs.values, (const void *)routine_results(instruction->inner), sizeof runs.values);
-    KERNEL_CALL(lanes_find_runs, pairs, &runs);
-    combine(machine, instruction, &runs, pairs->others);
+    if (pairs->count < before) KERNEL_CALL(lanes_find_runs, pairs, runs);
+    combine(machine, instruction, runs, pairs->others);
   }
-  pairs->count = 0;
+  pairs->count = runs->count = 0;
 }
 
 #define APPEND(list, at, source, added)                                                                      \
@@ -133,7 +132,9 @@ void machine_visit_neighbours(Machine *machine, const Instruction *instruction, 
     count += known->ranges[frame->slots[lane]].count > 0;
   }
   _Alignas(CACHE_LINE) Frame pairs;
-  pairs.count = 0;
+  Runs runs;
+  pairs.count = runs.count = runs.starts[0] = 0;
+  for (int part = 0; part < 3; part++) runs.values[part] = routine_results(instruction->inner)[part];
   for (const uint32_t *lane = lanes; lane < lanes + count; lane++) {
     Range range = known->ranges[frame->slots[*lane]];
     const Row *others = known->found.items + range.begin;
@@ -141,8 +142,10 @@ void machine_visit_neighbours(Machine *machine, const Instruction *instruction, 
       visit_crowd(machine, instruction, frame->rows[*lane], *lane, others, range.count);
       continue;
     }
-    if (pairs.count + range.count > BLOCK) visit_pairs(machine, instruction, &pairs);
+    if (pairs.count + range.count > BLOCK) visit_pairs(machine, instruction, &pairs, &runs);
     KERNEL_CALL(lanes_add_pairs, &pairs, frame->rows[*lane], *lane, others, range.count);
+    runs.lanes[runs.count++] = *lane;
+    runs.starts[runs.count] = (uint32_t)pairs.count;
   }
-  visit_pairs(machine, instruction, &pairs);
+  visit_pairs(machine, instruction, &pairs, &runs);
 }
