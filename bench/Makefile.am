@@ -1,6 +1,8 @@
 EXTRA_DIST += \
   bench/__init__.py \
   bench/__main__.py \
+  bench/circles.c \
+  bench/circles.py \
   bench/harness.py \
   bench/output.py \
   bench/spheres.lmp \

@@ -4,10 +4,14 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import output, spheres
+from bench import circles, output, spheres
 from bench.harness import Benchmark, BenchmarkError, Setup
 
-BENCHMARKS: dict[str, Benchmark] = {"spheres": spheres.BENCHMARK, "output": output.BENCHMARK}
+BENCHMARKS: dict[str, Benchmark] = {
+    "spheres": spheres.BENCHMARK,
+    "circles": circles.BENCHMARK,
+    "output": output.BENCHMARK,
+}
 
 
 def parse_arguments() -> argparse.Namespace:
