@@ -3,6 +3,7 @@ unit_sources = \
   tests/unit/suites.h \
   tests/unit/test_csv.c \
   tests/unit/test_grid.c \
+  tests/unit/test_lanes.c \
   tests/unit/test_maths.c \
   tests/unit/test_mpi_large.c \
   tests/unit/test_mpi_partition.c \

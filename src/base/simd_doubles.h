@@ -35,6 +35,8 @@ SIMD Doubles doubles_compress(Doubles values, unsigned bits);
 SIMD Doubles doubles_load_first(const double *source, size_t count);
 // In each lane, the second number if the choice has the bit of value 2, or else the first.
 SIMD Doubles doubles_pick(double first, double second, Longs choice);
+// In each lane, `odd` if the choice is, or else `even`.
+SIMD Doubles doubles_by_parity(Longs choice, Doubles even, Doubles odd);
 
 #if defined __AVX512F__
 SIMD HalfInts simd_half(Words words, int half) {
@@ -64,6 +66,9 @@ SIMD Doubles doubles_compress(Doubles values, unsigned bits) {
 }
 SIMD Doubles doubles_load_first(const double *source, size_t count) {
   return _mm512_maskz_loadu_pd((__mmask8)((1U << count) - 1), source);
+}
+SIMD Doubles doubles_by_parity(Longs choice, Doubles even, Doubles odd) {
+  return _mm512_mask_blend_pd(_mm512_test_epi64_mask((__m512i)choice, _mm512_set1_epi64(1)), even, odd);
 }
 SIMD Doubles doubles_pick(double first, double second, Longs choice) {
   return _mm512_permutevar_pd((Doubles){first, second, first, second, first, second, first, second},
@@ -103,6 +108,9 @@ SIMD unsigned doubles_below(Doubles a, Doubles b) {
 SIMD unsigned doubles_unequal(Doubles a, Doubles b) {
   return (unsigned)_mm256_movemask_pd((Doubles)(a != b));
 }
+SIMD Doubles doubles_by_parity(Longs choice, Doubles even, Doubles odd) {
+  return _mm256_blendv_pd(even, odd, (Doubles)(choice << 63));
+}
 SIMD Doubles doubles_pick(double first, double second, Longs choice) {
   return _mm256_permutevar_pd((Doubles){first, second, first, second}, (__m256i)choice);
 }
@@ -127,9 +135,12 @@ SIMD unsigned doubles_unequal(Doubles a, Doubles b) {
   for (int i = 0; i < DOUBLES; i++) bits |= (unsigned)(a[i] != b[i]) << i;
   return bits;
 }
+SIMD Doubles doubles_by_parity(Longs choice, Doubles even, Doubles odd) {
+  Longs is_odd = 0 - (choice & 1);
+  return (Doubles)(((Longs)odd & is_odd) | ((Longs)even & ~is_odd));
+}
 SIMD Doubles doubles_pick(double first, double second, Longs choice) {
-  Longs is_second = 0 - (choice >> 1 & 1);
-  return (Doubles)(((Longs)doubles_of(second) & is_second) | ((Longs)doubles_of(first) & ~is_second));
+  return doubles_by_parity(choice >> 1, doubles_of(first), doubles_of(second));
 }
 #endif
 #endif

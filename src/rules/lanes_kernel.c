@@ -23,18 +23,22 @@ void KERNEL(lanes_calculate)(Op op, const double *const in[], double *out, size_
 // What follows is maths_turned_sin(), less the work that cannot change a bit: a moderate angle has few
 // quarter turns, and each lane needs only one of the two series.
 
-// Returns false, having done nothing of use, unless all the angles are moderate.
+// Returns false, having done nothing of use, unless all the angles are moderate, and none is -0.
 SIMD bool reduce_angles(const double *angles, size_t count, double *reduced, double *shifts) {
-  Ints highest = {0};
+  Ints highest = {0}, lowest = {0};
   for (size_t i = 0; i < count; i += DOUBLES) {
     Doubles x = doubles_load(angles + i), shifted = x * (2 / MATHS_PI) + MATHS_ROUNDER;
     Doubles quarters = shifted - MATHS_ROUNDER;
     highest = simd_ints_max(highest, (Ints)((Longs)x & MATHS_EXPONENT_BITS));
+    lowest = simd_ints_min(lowest, (Ints)x);
     for (int piece = 0; piece < 4; piece++) x -= quarters * maths_quarter_turn[piece];
     doubles_store(reduced + i, x);
     doubles_store(shifts + i, shifted);
   }
-  return !simd_ints_below((Ints)simd_words((uint32_t)(maths_bits(0x1p23) >> 32)), highest);
+  // Only the high words, in the odd lanes, tell.
+  unsigned large = simd_ints_below((Ints)doubles_of(0x1p23), highest);
+  unsigned minus_zero = simd_ints_below(lowest, (Ints){0} + (INT32_MIN + 1));
+  return ((large | minus_zero) & 0xaaaa) == 0;
 }
 
 SIMD Doubles series_term(int index, Longs choice) {
@@ -42,7 +46,7 @@ SIMD Doubles series_term(int index, Longs choice) {
 }
 
 SIMD Doubles sine_in_quadrant(Doubles angle, Longs quadrant) {
-  Longs choice = quadrant + quadrant, is_cosine = 0 - (quadrant & 1);
+  Longs choice = quadrant + quadrant;
   Doubles square = angle * angle, fourth = square * square;
   Doubles even = series_term(6, choice), odd = series_term(7, choice);
 #pragma GCC unroll 3
@@ -50,7 +54,7 @@ SIMD Doubles sine_in_quadrant(Doubles angle, Longs quadrant) {
     even = even * fourth + series_term(i, choice);
     odd = odd * fourth + series_term(i + 1, choice);
   }
-  Doubles first = (Doubles)(((Longs)doubles_of(1) & is_cosine) | ((Longs)angle & ~is_cosine));
+  Doubles first = doubles_by_parity(quadrant, angle, doubles_of(1));
   Doubles size = first + first * square * (even + odd * square);
   return (Doubles)((Longs)size ^ (quadrant << 62 & UINT64_C(1) << 63));
 }
@@ -64,11 +68,8 @@ void KERNEL(lanes_sine)(const double *angles, bool cosine, double *out, size_t c
   }
   for (size_t i = 0; cosine && i < count; i += DOUBLES)
     doubles_store(out + i, sine_in_quadrant(doubles_load(out + i), (Longs)doubles_load(shifts + i) + 1));
-  for (size_t i = 0; !cosine && i < count; i += DOUBLES) {
-    Doubles x = doubles_load(angles + i);
-    Doubles sine = sine_in_quadrant(doubles_load(out + i), (Longs)doubles_load(shifts + i));
-    doubles_store(out + i, (Doubles)((Longs)sine | ((Longs)x & (Longs)(x == 0))));
-  }
+  for (size_t i = 0; !cosine && i < count; i += DOUBLES)
+    doubles_store(out + i, sine_in_quadrant(doubles_load(out + i), (Longs)doubles_load(shifts + i)));
 }
 
 // A bit for each lane that passes, a vector of words to an item.

@@ -9,6 +9,7 @@
 #define LOCAL_SUITES(X)                                                                                      \
   X(csv)                                                                                                     \
   X(grid)                                                                                                    \
+  X(lanes)                                                                                                   \
   X(maths)                                                                                                   \
   X(number_text)                                                                                             \
   X(region)                                                                                                  \
