@@ -178,6 +178,24 @@ def test_queries_keep_up_with_agents_that_move_grow_and_jump(holon):
         assert_array_equal(after["touched"], (distance < 0.2 * 1.06**step).sum(1))
 
 
+def test_a_few_seekers_find_all_their_neighbours_among_many(holon):
+    model = """
+        space: {size: [60, 50], periodic: [true, false]}
+        time: {steps: 1}
+        contacts: false
+        behaviours: {look: {do: seen = count(grain within 1.5)}}
+        types:
+          ant: {state: {seen: 0}, rules: look}
+          bee: {state: {seen: 0}, rules: look}
+          grain: {}
+        start: {add: {ant: 100, bee: 100, grain: 6000}}
+        """
+    agents = holon.run(model, ranks=2).agents()
+    offset = agents["position"][200:] - agents["position"][:200, None]
+    offset[..., 0] -= np.round(offset[..., 0] / 60) * 60
+    assert_array_equal(agents["seen"][:200], (np.linalg.norm(offset, axis=2) < 1.5).sum(1))
+
+
 def test_cluster_measures_match_a_flood_fill(holon):
     model = """
         space: {size: [30, 30], periodic: true}
