@@ -87,8 +87,9 @@ void mesh_free(Mesh *mesh) {
 
 bool mesh_contains(const Mesh *mesh, const Vec *point) {
   Voxel voxel;
-  return voxels_locate(&mesh->voxels, point, &voxel) &&
-         voxels_contains(&mesh->voxels, &mesh->tree, &voxel, point, NULL);
+  if (!voxels_locate(&mesh->voxels, point, &voxel)) return false;
+  return voxel.record->is_clear ? voxel.record->is_inside
+                                : voxels_contains(&mesh->voxels, &mesh->tree, &voxel, point, NULL);
 }
 
 // `voxel` is NULL beyond the grid. Kept out of line, so that a query far from the wall needs no stack frame.
@@ -112,12 +113,13 @@ __attribute__((noinline)) static double mesh_search(const Mesh *mesh, const Voxe
 double mesh_distance(const Mesh *mesh, const Vec *point, double limit, Vec *outward) {
   Voxel voxel;
   if (!voxels_locate(&mesh->voxels, point, &voxel)) return mesh_search(mesh, NULL, point, limit, outward);
-  return fabs(voxel.estimate) > limit ? voxel.estimate : mesh_search(mesh, &voxel, point, limit, outward);
+  double estimate = voxels_estimate(&mesh->voxels, &voxel);
+  return fabs(estimate) > limit ? estimate : mesh_search(mesh, &voxel, point, limit, outward);
 }
 
 double mesh_estimate(const Mesh *mesh, const Vec *point) {
   Voxel voxel;
-  return voxels_locate(&mesh->voxels, point, &voxel) ? voxel.estimate
+  return voxels_locate(&mesh->voxels, point, &voxel) ? voxels_estimate(&mesh->voxels, &voxel)
                                                      : sqrt(bounds_gap_squared(&mesh->tree.bounds, *point));
 }
 

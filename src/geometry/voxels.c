@@ -54,7 +54,9 @@ static bool follow_side(const Tree *tree, const uint32_t *facets, size_t count, 
 
 bool voxels_contains(const Voxels *voxels, const Tree *tree, const Voxel *voxel, const Vec *point,
                      const Facet *nearby) {
-  if (voxel->estimate != 0) return voxel->estimate < 0;
+  if (voxel->record->is_clear) return voxel->record->is_inside;
+  double estimate = voxels_estimate(voxels, voxel);
+  if (estimate != 0) return estimate < 0;
   uint32_t start = voxel->record->list_start;
   if (start == 0) return tree_contains(tree, *point);
   const uint32_t *list = voxels->lists.items + start;
@@ -138,9 +140,9 @@ static void builder_add_shared_records(Builder *builder) {
   Voxels *voxels = builder->voxels;
   for (int is_inside = 0; is_inside < 2; is_inside++)
     for (int quanta = 0; quanta < CLEARANCES; quanta++)
-      LIST_PUSH(
-          voxels->records,
-          (VoxelRecord){slab_flat(is_inside, quanta * builder->quantum / voxels->spacing), is_inside, 0});
+      LIST_PUSH(voxels->records,
+                (VoxelRecord){slab_flat(is_inside, quanta * builder->quantum / voxels->spacing), quanta > 0,
+                              is_inside, 0});
 }
 
 // Gives the block's voxels a shared record.
@@ -177,7 +179,7 @@ static Slab builder_fit_slab(const Builder *builder, const Block *voxel) {
 
 static void builder_record(Builder *builder, const Block *voxel) {
   Voxels *voxels = builder->voxels;
-  VoxelRecord record = {builder_fit_slab(builder, voxel), voxel->is_inside, 0};
+  VoxelRecord record = {builder_fit_slab(builder, voxel), voxel->clearance > 0, voxel->is_inside, 0};
   if (voxel->count <= MAX_LIST_LENGTH) {
     record.list_start = (uint32_t)voxels->lists.count;
     LIST_PUSH(voxels->lists, (uint32_t)voxel->count);

@@ -8,6 +8,7 @@
 
 typedef struct {
   Slab slab;
+  bool is_clear;       // known to be wholly on one side
   bool is_inside;      // at the centre
   uint32_t list_start; // into `lists`; 0 for a voxel that leaves its queries to the tree
 } VoxelRecord;
@@ -25,7 +26,7 @@ typedef struct {
 typedef struct {
   int at[3];
   const VoxelRecord *record;
-  double estimate; // between 0 and the point's signed distance
+  Vec offset; // from the centre, in spacings
 } Voxel;
 
 // The solid's area and volume set the resolution, and how far from the surface lists are kept.
@@ -51,7 +52,11 @@ static inline bool voxels_locate(const Voxels *voxels, const Vec *point, Voxel *
     return false;
   int x = (int)place.x, y = (int)place.y, z = (int)place.z;
   const VoxelRecord *record = &voxels->records.items[voxels->record_of[voxels_index(voxels, x, y, z)]];
-  Vec offset = vec_sub(place, vec(x + 0.5, y + 0.5, z + 0.5));
-  *voxel = (Voxel){{x, y, z}, record, slab_estimate(&record->slab, offset) * voxels->spacing};
+  *voxel = (Voxel){{x, y, z}, record, vec_sub(place, vec(x + 0.5, y + 0.5, z + 0.5))};
   return true;
+}
+
+// Something between 0 and the signed distance of the point that was located.
+static inline double voxels_estimate(const Voxels *voxels, const Voxel *voxel) {
+  return slab_estimate(&voxel->record->slab, voxel->offset) * voxels->spacing;
 }
