@@ -1,15 +1,26 @@
 #include "abstraction/clusters.h"
 
+#include "geometry/batch.h"
 #include "partition/components.h"
 
 // The lowest of all labels, so it spreads to the whole cluster.
 enum { TOUCHES_REGION = 0 };
 
-static bool touches(const World *world, int region, Row row) {
-  Place place = world->agents.place[row];
-  double reach = greater_of(place.radius * TOUCHING_MARGIN, DBL_MIN);
-  return region_distance(world->model->regions.items[region].shape, box_point(world->box, place), reach,
-                         NULL) < reach;
+// Labels those of a batch of owned rows that are of the types asked about, and touch the region.
+static void label_touching(const World *world, ClusterQuestion question, Row first, Row count,
+                           Components *components) {
+  const Agents *agents = &world->agents;
+  double at[3][POINTS_BATCH] = {0}, reaches[POINTS_BATCH] = {0}, distances[POINTS_BATCH];
+  for (Row i = 0; i < count; i++) {
+    Vec point = box_point(world->box, agents->place[first + i]);
+    for (int axis = 0; axis < 3; axis++) at[axis][i] = point.at[axis];
+    reaches[i] = greater_of(agents->place[first + i].radius * TOUCHING_MARGIN, DBL_MIN);
+  }
+  batch_distances(world->model->regions.items[question.region].shape, &(Points){{at[0], at[1], at[2]}, count},
+                  reaches, distances);
+  for (Row i = 0; i < count; i++)
+    if (distances[i] < reaches[i] && types_hold(question.types, agents->type[first + i]))
+      components->best[first + i].label = TOUCHES_REGION;
 }
 
 static Components find_clusters(World *world, Bodies *bodies, ClusterQuestion question) {
@@ -17,12 +28,11 @@ static Components find_clusters(World *world, Bodies *bodies, ClusterQuestion qu
   if (bodies) bodies_list_members(bodies);
   Row first_body = agents->table.count;
   Components components = components_create(first_body + (bodies ? bodies->table.count : 0));
-  for (Row row = 0; row < first_body; row++) {
-    bool asked = question.region != NO_INDEX && row < agents->table.owned &&
-                 types_hold(question.types, agents->type[row]);
-    components.best[row].label =
-        asked && touches(world, question.region, row) ? TOUCHES_REGION : agents->table.id[row];
-  }
+  for (Row row = 0; row < first_body; row++) components.best[row].label = agents->table.id[row];
+  for (Row row = 0, owned = agents->table.owned; question.region != NO_INDEX && row < owned;
+       row += POINTS_BATCH)
+    label_touching(world, question, row, owned - row < POINTS_BATCH ? owned - row : POINTS_BATCH,
+                   &components);
   for (Row row = 0; bodies && row < bodies->table.count; row++)
     components.best[first_body + row].label = bodies->table.id[row];
   for (size_t i = 0; i < world->contacts.first.count; i++) {
