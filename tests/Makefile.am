@@ -9,7 +9,8 @@ unit_sources = \
   tests/unit/test_number_text.c \
   tests/unit/test_region.c \
   tests/unit/test_route.c \
-  tests/unit/test_stl.c
+  tests/unit/test_stl.c \
+  tests/unit/test_walls.c
 
 EXTRA_DIST += \
   tests/browser.py \

@@ -24,6 +24,7 @@ static void follow_route(const Model *model, int route, const Points *points, do
 
 void whereabouts_ask(const Model *model, const Instruction *instruction, size_t count) {
   const Node *node = instruction->node;
+  _Static_assert(BLOCK % MOST_LANES == 0, "a register has room for the padding of points");
   Points points = {{instruction->in[0], instruction->in[1], instruction->in[2]}, count};
   const Region *region = node->op == OP_ROUTE ? NULL : model->regions.items[node->index].shape;
   if (node->op == OP_ROUTE)

@@ -13,7 +13,8 @@
   X(number_text)                                                                                             \
   X(region)                                                                                                  \
   X(route)                                                                                                   \
-  X(stl)
+  X(stl)                                                                                                     \
+  X(walls)
 
 // These, from the files test_mpi_*.c, run on every rank count.
 #define DISTRIBUTED_SUITES(X) X(mpi_large) X(mpi_partition)

@@ -2,6 +2,7 @@
 
 #include "base/maths.h"
 #include "formats/stl.h"
+#include "geometry/batch.h"
 
 #include <check.h>
 #include <stdio.h>
@@ -226,6 +227,7 @@ START_TEST(a_messy_cube_is_a_box) {
     for (size_t k = 0; k < LENGTH(points); k++)
       expect_distance(region, points[k], 2, region_distance(box, points[k], 2, NULL), 2e-15);
   }
+  ck_assert_double_eq_tol(region_estimate(region, vec(0.1, 0.2, 0.97)), -0.03, 1e-3);
   Vec outward;
   region_distance(region, vec(0.2, -1, 0.3), 1, &outward);
   ck_assert_double_eq_tol(outward.y, -1, 1e-12);
@@ -285,6 +287,83 @@ START_TEST(fine_detail_matches_brute_force) {
 }
 END_TEST
 
+static void expect_estimate(double estimate, double distance, Vec point) {
+  if (!(estimate >= fmin(distance, 0) && estimate <= fmax(distance, 0)))
+    ck_abort_msg("estimate %.17g of %.17g at %g %g %g", estimate, distance, point.x, point.y, point.z);
+}
+
+enum { BATCHED = 3 * POINTS_BATCH };
+
+// Takes more points than a batch and fewer than there is room for, some of them not finite, to every kernel.
+static void expect_batches_agree(const Region *region, const Vec points[BATCHED], double size) {
+  double at[3][BATCHED], limits[BATCHED], truths[BATCHED], distances[BATCHED], estimates[POINTS_BATCH];
+  for (size_t i = 0; i < BATCHED; i++) {
+    for (int axis = 0; axis < 3; axis++) at[axis][i] = points[i].at[axis];
+    limits[i] = size * (draw() - 0.3) * draw();
+  }
+  at[0][POINTS_BATCH + 1] = NAN;
+  at[2][POINTS_BATCH + 2] = INFINITY;
+  Points all = {{at[0], at[1], at[2]}, BATCHED - (size_t)(draw() * POINTS_BATCH)},
+         batch = points_batch(&all, 0);
+  KernelSet widest = kernel_set;
+  for (unsigned set = 0; set <= widest; set++) {
+    kernel_set = (KernelSet)set;
+    batch_contains(region, &all, truths);
+    batch_distances(region, &all, limits, distances);
+    region_estimate_batch(region, &batch, limits, estimates);
+    for (size_t i = 0; i < all.count; i++) {
+      Vec point = points_get(&all, i);
+      double truth = vec_is_finite(point) ? region_distance(region, point, INFINITY, NULL) : NAN,
+             limit = fabs(limits[i]);
+      bool agrees = fabs(truth) < limit ? distances[i] == truth : copysign(1, truth) * distances[i] >= limit;
+      if (isnan(truth)) agrees = isnan(distances[i]);
+      if (!agrees || truths[i] != (truth < 0))
+        ck_abort_msg("%.17g, not %.17g, in set %u", distances[i], truth, set);
+      if (i >= batch.count) continue;
+      expect_estimate(estimates[i], truth, point);
+      expect_estimate(region_estimate(region, point), truth, point);
+    }
+  }
+}
+
+START_TEST(batches_of_primitives_agree) {
+  Region *regions[6] = {region_sphere(_i, vec(1, 1, 1), 2), region_box(_i, vec(0, 0, 0), vec(2, 4, 6)),
+                        region_cylinder(_i, vec(0, 0, 1), vec(3, 4, 1), 1)};
+  regions[3] = region_combine(REGION_UNION, regions[0], regions[2]);
+  regions[4] = region_combine(REGION_INTERSECTION, regions[3], regions[1]);
+  regions[5] = region_combine(REGION_DIFFERENCE, regions[1], regions[4]);
+  Vec points[BATCHED];
+  for (size_t round = 0; round < 20 * LENGTH(regions); round++) {
+    Vec centre = draw_near(vec(1, 2, 2), 3);
+    double spread = 3 * draw() * draw();
+    for (size_t i = 0; i < BATCHED; i++) points[i] = draw_near(centre, spread);
+    expect_batches_agree(regions[round % LENGTH(regions)], points, 1);
+  }
+  for (size_t i = 0; i < LENGTH(regions); i++) region_free(regions[i]);
+}
+END_TEST
+
+// The cube cuts through the torus, so that a facet's normal says nothing of the side.
+START_TEST(batches_of_meshes_agree) {
+  Triangles mesh = {0};
+  add_torus(&mesh);
+  add_cube(&mesh, 1.7);
+  Region *region = load(&mesh, 1, ZERO, "mesh of 268 triangles, closed");
+  Region *ball = region_sphere(3, vec(2, 0, 0), 2), *rest = region_combine(REGION_DIFFERENCE, ball, region);
+  Vec points[BATCHED];
+  for (int round = 0; round < 20; round++) {
+    for (size_t i = 0; i < BATCHED; i++) points[i] = draw_by_surface(&mesh, 1);
+    expect_batches_agree(round % 4 ? region : rest, points, 0.2);
+    for (size_t i = 0; i < BATCHED; i += 4)
+      expect_distance(region, points[i], 0.01, brute_distance(&mesh, points[i]), 1e-13);
+  }
+  region_free(rest);
+  region_free(ball);
+  region_free(region);
+  free(mesh.items);
+}
+END_TEST
+
 static void expect_rejection(const Triangles *mesh, double scale, const char *message) {
   Error error = {0};
   ck_assert_ptr_null(try_load(mesh, scale, ZERO, &error));
@@ -310,6 +389,8 @@ Suite *region_suite(void) {
   tcase_add_loop_test(cases, primitives_match_closed_forms, 2, 4);
   tcase_add_loop_test(cases, combinations_follow_their_parts, REGION_UNION, REGION_DIFFERENCE + 1);
   tcase_add_loop_test(cases, meshes_match_brute_force, 0, 3);
+  tcase_add_loop_test(cases, batches_of_primitives_agree, 2, 4);
+  tcase_add_test(cases, batches_of_meshes_agree);
   tcase_add_test(cases, fine_detail_matches_brute_force);
   tcase_add_test(cases, a_messy_cube_is_a_box);
   tcase_add_test(cases, a_shell_within_another_is_a_cavity);

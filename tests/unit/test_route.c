@@ -88,6 +88,28 @@ START_TEST(only_connected_places_have_a_way) {
 }
 END_TEST
 
+START_TEST(many_directions_are_as_one) {
+  enum { COUNT = 2 * POINTS_BATCH };
+  Route *route =
+      route_create(keep(region_sphere(_i, vec(0, 0, 0), 5)), keep(region_sphere(_i, vec(3, 0, 0), 1)));
+  double at[3][COUNT], out[3][COUNT];
+  Vec expected[COUNT];
+  for (int i = 0; i < COUNT; i++) {
+    for (int axis = 0; axis < 3; axis++) at[axis][i] = i == 7 ? NAN : 0.05 * i * sin(i * (axis + 1));
+    expected[i] = route_direction(route, vec(at[0][i], at[1][i], at[2][i]));
+  }
+  KernelSet widest = kernel_set;
+  for (unsigned set = 0; set <= widest; set++) {
+    kernel_set = (KernelSet)set;
+    route_directions(route, &(Points){{at[0], at[1], at[2]}, COUNT - 3},
+                     (double *const[]){out[0], out[1], out[2]});
+    for (int i = 0; i < COUNT - 3; i++)
+      ck_assert(vec_is_zero(vec_sub(vec(out[0][i], out[1][i], out[2][i]), expected[i])));
+  }
+  route_free(route);
+}
+END_TEST
+
 Suite *route_suite(void);
 Suite *route_suite(void) {
   Suite *suite = suite_create("route");
@@ -97,6 +119,7 @@ Suite *route_suite(void) {
   tcase_add_test(cases, ways_go_round_a_thin_wall);
   tcase_add_test(cases, ways_keep_off_the_inside_of_a_bend);
   tcase_add_test(cases, only_connected_places_have_a_way);
+  tcase_add_loop_test(cases, many_directions_are_as_one, 2, 4);
   suite_add_tcase(suite, cases);
   return suite;
 }

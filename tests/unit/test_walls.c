@@ -1,0 +1,121 @@
+#include "space/walls.h"
+
+#include "base/maths.h"
+
+#include <check.h>
+
+enum { MOVES = 1003 };
+
+static uint64_t draws;
+
+static double draw(void) {
+  return random_fraction(random_bits(random_key(1, 0, 0), draws++, 0).v[0]);
+}
+
+static Vec draw_near(Vec centre, double reach) {
+  for (int axis = 0; axis < 3; axis++) centre.at[axis] += reach * (2 * draw() - 1);
+  return centre;
+}
+
+// A tube across a periodic seam, with a ball in the way and a thin sheet that has a hole.
+static Model create_model(int dimensions) {
+  Model model = {.box = box_create(dimensions, vec(-5, -3, -3), vec(10, 6, 6), (bool[]){true, false, false})};
+  Region *shapes[] = {region_cylinder(dimensions, vec(-9, 0, 0), vec(9, 0.5, 0), 2.8),
+                      region_sphere(dimensions, vec(4.5, 1, 0), 1),
+                      region_box(dimensions, vec(-1, -4, -4), vec(-0.9, 4, 4)),
+                      region_sphere(dimensions, vec(-1, 0, 0), 1)};
+  for (size_t i = 0; i < LENGTH(shapes); i++) LIST_PUSH(model.regions, (NamedRegion){.shape = shapes[i]});
+  LIST_PUSH(model.walls, (Wall){.region = 0, .except = NO_INDEX, .keeps_inside = true});
+  LIST_PUSH(model.walls, (Wall){.region = 1, .except = NO_INDEX});
+  LIST_PUSH(model.walls, (Wall){.region = 2, .except = 3});
+  return model;
+}
+
+static void free_model(Model *model) {
+  for (size_t i = 0; i < model->regions.count; i++) region_free(model->regions.items[i].shape);
+  free(model->regions.items);
+  free(model->walls.items);
+}
+
+static bool is_left_alone(const Model *model, Vec from, Vec to, double radius) {
+  return vec_is_zero(vec_sub(walls_stop(model, from, to, radius).reached, to));
+}
+
+START_TEST(moves_that_are_not_found_are_left_alone) {
+  Model model = create_model(_i);
+  const Box *box = &model.box;
+  Place before[MOVES + MOST_LANES] = {0}, after[MOVES + MOST_LANES] = {0};
+  for (size_t i = 0; i < MOVES; i++) {
+    Vec from;
+    ck_assert(walls_random_point(&model, NO_INDEX, random_key(2, 0, 0), i, &from));
+    before[i] = box_place(box, from, i % 5 ? (float)(0.3 * draw()) : 0);
+    after[i] = box_place(box, draw_near(from, draw() * draw()), before[i].radius);
+  }
+  KernelSet widest = kernel_set;
+  for (unsigned set = 0; set <= widest; set++) {
+    kernel_set = (KernelSet)set;
+    uint32_t found[MOVES];
+    size_t count = walls_find_near(&model, before, after, MOVES, found), next = 0;
+    for (size_t i = 0; i < MOVES; i++) {
+      Vec from = box_point(box, before[i]), to = vec_add(from, box_offset(box, before[i], after[i]));
+      if (next < count && found[next] == i)
+        next++;
+      else
+        ck_assert(is_left_alone(&model, from, to, before[i].radius));
+    }
+    ck_assert(next == count && count < MOVES / 2);
+  }
+  free_model(&model);
+}
+END_TEST
+
+START_TEST(nothing_stops_an_agent_where_walls_are_clear) {
+  Model model = create_model(_i);
+  int clear = 0;
+  for (int i = 0; i < MOVES; i++) {
+    Vec to = box_point(&model.box, box_place(&model.box, draw_near(vec(0, 0, 0), 5), 0));
+    double distance = 0.5 * draw();
+    if (!walls_are_clear(&model, to, distance)) continue;
+    Vec way = draw_near(vec(0, 0, 0), 1);
+    if (_i == 2) way.z = 0;
+    ck_assert(is_left_alone(&model, vec_add_scaled(to, vec_unit(way), distance), to, distance));
+    ck_assert(vec_is_zero(vec_sub(walls_clamp(&model.box, to, distance), to)) &&
+              walls_could_hold(&model, to));
+    clear++;
+  }
+  ck_assert_int_gt(clear, MOVES / 10);
+  free_model(&model);
+}
+END_TEST
+
+// The hash is that of a search for collisions that looks at every one of its strides.
+START_TEST(shortcuts_change_no_slide) {
+  Model model = create_model(3);
+  uint64_t hash = 0;
+  draws = 0;
+  for (size_t i = 0; i < MOVES; i++) {
+    Vec point;
+    ck_assert(walls_random_point(&model, NO_INDEX, random_key(3, 0, 0), i, &point));
+    double radius = 0.3 * draw();
+    // The first moves bring most agents to a wall.
+    for (double reach = 3; reach > 0.05; reach /= 2) {
+      Vec reached = walls_stop(&model, point, draw_near(point, reach), radius).reached;
+      for (int axis = 0; axis < 3; axis++) hash = 31 * hash + maths_bits(reached.at[axis]);
+      point = box_point(&model.box, box_place(&model.box, reached, 0));
+    }
+  }
+  ck_assert_uint_eq(hash, UINT64_C(15105985409135022241));
+  free_model(&model);
+}
+END_TEST
+
+Suite *walls_suite(void);
+Suite *walls_suite(void) {
+  Suite *suite = suite_create("walls");
+  TCase *cases = tcase_create("walls");
+  tcase_add_loop_test(cases, moves_that_are_not_found_are_left_alone, 2, 4);
+  tcase_add_loop_test(cases, nothing_stops_an_agent_where_walls_are_clear, 2, 4);
+  tcase_add_test(cases, shortcuts_change_no_slide);
+  suite_add_tcase(suite, cases);
+  return suite;
+}
