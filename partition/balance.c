@@ -4,6 +4,8 @@
 #include "partition/mail.h"
 #include "partition/weighing.h"
 
+#include <string.h>
+
 // A rank bids for this many parts at most. At the start it may have rows in all of them.
 enum { MOST_BIDS = 8 };
 
@@ -47,18 +49,20 @@ static void match_greedily(Mail *holdings, int count, int *rank_of) {
 static void post_holdings(Mail *bids, const Territory *parts, const Weights *own, int rank) {
   LIST(Holding) held = {0};
   Map index_of = {0};
-  for (size_t i = 0; i < own->tree.blocks.count; i++) {
-    const Block *block = &own->tree.blocks.items[i];
-    if (block->halves || own->work.items[i] == 0) continue;
+  BlockList blocks = territory_blocks(&own->tree);
+  for (size_t i = 0; i < blocks.count; i++) {
+    const Block *block = &blocks.items[i];
+    if (own->work.items[block->node] == 0) continue;
     int part = territory_owner(parts, block_corner(block));
     uint32_t index = map_add(&index_of, (uint64_t)part + 1, (uint32_t)held.count);
     if (index == held.count) LIST_PUSH(held, (Holding){0, part, rank});
-    held.items[index].work += own->work.items[i];
+    held.items[index].work += own->work.items[block->node];
   }
   if (held.count > 1) qsort(held.items, held.count, sizeof(Holding), largest_first);
   for (size_t i = 0; i < held.count && i < MOST_BIDS; i++) mail_post(bids, 0, &held.items[i]);
   map_free(&index_of);
   free(held.items);
+  free(blocks.items);
 }
 
 // Gives each part to the rank that holds most of it, so that little has to move.
@@ -69,52 +73,47 @@ static void match_parts_to_ranks(Territory *parts, const Weights *own, Comm *com
   int *rank_of = NEW(int, (size_t)comm->size);
   if (comm->rank == 0) match_greedily(&holdings, comm->size, rank_of);
   comm_broadcast(comm, rank_of, (size_t)comm->size * sizeof(int), 0);
-  for (size_t i = 0; i < parts->blocks.count; i++)
-    parts->blocks.items[i].owner = rank_of[parts->blocks.items[i].owner];
+  for (uint32_t node = 0; node < parts->nodes.count; node++)
+    if (!territory_is_halved(parts, node)) parts->nodes.items[node] = rank_of[parts->nodes.items[node]];
   mail_free(&holdings);
   free(rank_of);
 }
 
 static double imbalance_of_parts(const Weights *all, int parts) {
   uint64_t *sums = NEW(uint64_t, (size_t)parts), busiest = 0, total = 0;
-  for (size_t i = 0; i < all->tree.blocks.count; i++) {
-    const Block *block = &all->tree.blocks.items[i];
-    if (block->halves) continue;
-    total += all->work.items[i];
-    sums[block->owner] += all->work.items[i];
-    if (sums[block->owner] > busiest) busiest = sums[block->owner];
+  for (uint32_t node = 0; node < all->tree.nodes.count; node++) {
+    if (territory_is_halved(&all->tree, node)) continue;
+    uint64_t sum = sums[all->tree.nodes.items[node]] += all->work.items[node];
+    total += all->work.items[node];
+    if (sum > busiest) busiest = sum;
   }
   free(sums);
   return total ? (double)busiest * parts / (double)total : 1;
 }
 
-// The owners are parts. There are no deeds if the imbalance would not be below `to_beat`.
-static Deeds cut(Weights *all, int parts, double to_beat) {
-  int *part_of = NEW(int, all->tree.blocks.count);
-  block_graph_cut(&all->tree, all->work.items, parts, part_of);
-  for (size_t i = 0; i < all->tree.blocks.count; i++) all->tree.blocks.items[i].owner = part_of[i];
-  free(part_of);
-  return imbalance_of_parts(all, parts) < to_beat ? territory_pack(&all->tree) : (Deeds){0};
+// Leaves parts as the owners. Returns the number of nodes, or 0 if the imbalance would not be below
+// `to_beat`.
+static size_t cut(Weights *all, int parts, double to_beat) {
+  block_graph_cut(&all->tree, all->work.items, parts);
+  if (imbalance_of_parts(all, parts) >= to_beat) return 0;
+  territory_simplify(&all->tree);
+  return all->tree.nodes.count;
 }
 
 bool balance_territory(Territory *territory, Workload load, double thinnest, double to_beat, Comm *comm) {
   if (comm->size == 1) return false;
   Weights own, all;
   weighing_carry_out(&own, &all, territory, load, thinnest, comm);
-  Deeds deeds = comm->rank == 0 ? cut(&all, comm->size, to_beat) : (Deeds){0};
-  weights_free(&all);
-  size_t count = deeds.count;
+  size_t count = comm->rank == 0 ? cut(&all, comm->size, to_beat) : 0;
   comm_broadcast(comm, &count, sizeof count, 0);
   if (count > 0) {
-    LIST_RESIZE(deeds, count);
-    comm_broadcast(comm, deeds.items, count * sizeof *deeds.items, 0);
-    territory_free(territory);
-    territory_init(territory, own.tree.box);
-    territory_unpack(territory, &deeds);
+    LIST_RESIZE(territory->nodes, count);
+    if (comm->rank == 0) memcpy(territory->nodes.items, all.tree.nodes.items, count * sizeof(int));
+    comm_broadcast(comm, territory->nodes.items, count * sizeof(int), 0);
     match_parts_to_ranks(territory, &own, comm);
-    territory_fit_estate(territory, comm->rank);
+    territory_take_stock(territory, comm->rank);
   }
-  free(deeds.items);
+  weights_free(&all);
   weights_free(&own);
   return count > 0;
 }

@@ -3,6 +3,6 @@
 
 #include "partition/territory.h"
 
-// Not collective. Puts each whole block in one of `parts` parts, at least two, so that they have about equal
-// `work` and few agents lie on the faces between them. Both arrays are indexed by block.
-void block_graph_cut(const Territory *territory, const uint64_t *work, int parts, int *part_of);
+// Not collective. Gives each whole block to one of `parts` owners, at least two, so that they have about
+// equal work and few agents lie on the faces between them. `work` is indexed by node.
+void block_graph_cut(Territory *territory, const uint64_t *work, int parts);

@@ -5,8 +5,8 @@
 Shipment territory_emigrants(const Territory *territory, int rank, const Place *places, const uint8_t *gone,
                              Row count) {
   Shipment leaving = {0};
-  const Block *block = territory_block_at(territory, (Place){0});
-  bool owns_all = block == territory->blocks.items && block->owner == rank;
+  Block block = territory_block_at(territory, (Place){0});
+  bool owns_all = block.depth == 0 && block.owner == rank;
   Chart chart = chart_draw(territory, rank, (const uint32_t[3]){0}, owns_all ? 0 : count);
   for (Row row = 0; row < count; row++) {
     Row coastal = owns_all ? count : chart_next_coastal(&chart, places, row, count);
@@ -14,8 +14,8 @@ Shipment territory_emigrants(const Territory *territory, int rank, const Place *
       if (gone[row]) shipment_add(&leaving, row, RANK_NOWHERE);
     if (coastal == count) break;
     row = coastal;
-    if (!block_holds(block, places[row])) block = territory_block_at(territory, places[row]);
-    int destination = gone && gone[row] ? RANK_NOWHERE : block->owner;
+    if (!block_holds(&block, places[row])) block = territory_block_at(territory, places[row]);
+    int destination = gone && gone[row] ? RANK_NOWHERE : block.owner;
     if (destination != rank) shipment_add(&leaving, row, destination);
   }
   chart_free(&chart);
@@ -41,13 +41,12 @@ typedef struct {
 
 // Returns the block's index in `starts`.
 static uint32_t survey_around(Survey *survey, const Block *block) {
-  const Block *blocks = survey->territory->blocks.items;
   uint32_t next = (uint32_t)survey->starts.count - 1,
-           index = map_add(&survey->index_of, (uint64_t)(block - blocks) + 1, next);
+           index = map_add(&survey->index_of, (uint64_t)block->node + 1, next);
   if (index < next) return index;
   territory_blocks_near(survey->territory, block, survey->reach, &survey->near);
   for (size_t i = 0; i < survey->near.count; i++) {
-    Block other = blocks[survey->near.items[i]];
+    Block other = survey->near.items[i];
     if (other.owner != survey->rank) LIST_PUSH(survey->foreign, block_widened(other, survey->reach));
   }
   LIST_PUSH(survey->starts, survey->foreign.count);
@@ -61,17 +60,17 @@ static void reach_in_quanta(const Box *box, double length, uint32_t reach[3]) {
 Shipment territory_border(const Territory *territory, int rank, const Place *places, Row count,
                           double reach) {
   Shipment copies = {0};
-  if (!territory->blocks.items[0].halves) return copies;
+  if (!territory_is_halved(territory, 0)) return copies;
   Survey survey = {.territory = territory, .rank = rank};
   reach_in_quanta(territory->box, reach, survey.reach);
   LIST_PUSH(survey.starts, 0);
   Chart chart = chart_draw(territory, rank, survey.reach, count);
-  const Block *block = NULL;
+  Block block = {0}; // no whole block has depth 0
   uint32_t index = 0;
   for (Row row = 0; (row = chart_next_coastal(&chart, places, row, count)) < count; row++) {
-    if (!block || !block_holds(block, places[row])) {
+    if (block.depth == 0 || !block_holds(&block, places[row])) {
       block = territory_block_at(territory, places[row]);
-      index = survey_around(&survey, block);
+      index = survey_around(&survey, &block);
     }
     for (size_t i = survey.starts.items[index]; i < survey.starts.items[index + 1]; i++)
       if (block_holds(&survey.foreign.items[i], places[row]))
@@ -94,7 +93,7 @@ Shipment territory_overlaps(const Territory *territory, int rank, const Place *p
     Block point = {.low = {places[row].at[0], places[row].at[1], places[row].at[2]}};
     territory_blocks_near(territory, &point, quanta, &near);
     for (size_t i = 0; i < near.count; i++) {
-      int owner = territory->blocks.items[near.items[i]].owner;
+      int owner = near.items[i].owner;
       if (owner != rank) add_once(&copies, row, owner);
     }
   }

@@ -56,10 +56,8 @@ Chart chart_draw(const Territory *territory, int rank, const uint32_t reach[3], 
   chart.is_coastal = NEW(uint8_t, (size_t)1 << (chart.bits[0] + chart.bits[1] + chart.bits[2]));
   BlockList near = {0};
   territory_blocks_near(territory, &chart.frame, reach, &near);
-  for (size_t i = 0; i < near.count; i++) {
-    Block block = territory->blocks.items[near.items[i]];
-    if (block.owner != rank) mark_block(&chart, block_widened(block, reach));
-  }
+  for (size_t i = 0; i < near.count; i++)
+    if (near.items[i].owner != rank) mark_block(&chart, block_widened(near.items[i], reach));
   free(near.items);
   return chart;
 }

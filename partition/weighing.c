@@ -10,7 +10,7 @@ enum { BLOCKS_PER_RANK = 100, FAR_TOO_HEAVY = 4, FAR_TOO_THIN = 64 };
 typedef struct {
   Place corner;
   uint64_t work, rows;
-  uint32_t block; // in the tree of the rank that sent it
+  uint32_t node; // in the tree of the rank that sent it
   int depth;
 } Weight;
 
@@ -21,9 +21,10 @@ typedef struct {
   uint64_t heaviest;
   Comm *comm;
   Weights *own;
-  uint32_t *block_of; // by row
-  Mail level;         // the weights of the blocks that were made last
-  Mail whole;         // for rank 0: those of the blocks that stay whole
+  BlockList blocks;  // of `own`, by node
+  uint32_t *node_of; // by row
+  Mail level;        // the weights of the blocks that were made last
+  Mail whole;        // for rank 0: those of the blocks that stay whole
 } Weighing;
 
 static void weights_init(Weights *weights, const Box *box) {
@@ -38,7 +39,7 @@ void weights_free(Weights *weights) {
 }
 
 static void cover_new_blocks(Weights *weights) {
-  while (weights->work.count < weights->tree.blocks.count) LIST_PUSH(weights->work, 0);
+  while (weights->work.count < weights->tree.nodes.count) LIST_PUSH(weights->work, 0);
 }
 
 static bool needs_halving(const Weighing *weighing, const Weight *total) {
@@ -52,7 +53,7 @@ static bool needs_halving(const Weighing *weighing, const Weight *total) {
 // The rank that adds up a block. That is mostly the one that has its rows, or a neighbour; but at the start
 // rank 0 owns everything.
 static int home_of(const Weighing *weighing, const Block *block) {
-  if (weighing->current->blocks.items[0].halves)
+  if (territory_is_halved(weighing->current, 0))
     return territory_owner(weighing->current, block_corner(block));
   return mail_home(weighing->comm,
                    map_hash(block->low[0] | (uint64_t)block->low[1] << 32) | (uint64_t)block->low[2] << 32);
@@ -61,18 +62,18 @@ static int home_of(const Weighing *weighing, const Block *block) {
 // Moves the rows into the blocks from `first` on, which are new, and posts what each of those holds.
 static void weigh_new_blocks(Weighing *weighing, size_t first) {
   Weights *own = weighing->own;
-  const Block *blocks = own->tree.blocks.items;
+  const Block *blocks = weighing->blocks.items;
   Workload load = weighing->load;
-  size_t count = own->tree.blocks.count - first;
+  size_t count = own->tree.nodes.count - first;
   uint64_t *rows = NEW(uint64_t, count);
   cover_new_blocks(own);
   for (Row row = 0; count > 0 && row < load.count; row++) {
-    uint32_t index = weighing->block_of[row];
-    if (blocks[index].halves)
-      index = weighing->block_of[row] = territory_half(&own->tree, &blocks[index], load.places[row]);
-    if (index < first) continue;
-    own->work.items[index] += workload_at(load, row);
-    rows[index - first]++;
+    uint32_t node = weighing->node_of[row];
+    if (territory_is_halved(&own->tree, node))
+      node = weighing->node_of[row] = territory_half(&own->tree, node, blocks[node].depth, load.places[row]);
+    if (node < first) continue;
+    own->work.items[node] += workload_at(load, row);
+    rows[node - first]++;
   }
   mail_free(&weighing->level);
   for (size_t i = first; i < first + count; i++)
@@ -115,14 +116,18 @@ static bool add_up(Weighing *weighing) {
 
 static void refine(Weighing *weighing) {
   Territory *tree = &weighing->own->tree;
+  LIST_PUSH(weighing->blocks, territory_root(tree));
   for (size_t first = 0, more = true; more;) {
     weigh_new_blocks(weighing, first);
     mail_deliver(&weighing->level, weighing->comm);
     more = mail_deliver_with_flags(&weighing->level, add_up(weighing), weighing->comm); // back to the senders
-    first = tree->blocks.count;
+    first = tree->nodes.count;
     for (size_t i = 0; i < mail_count(&weighing->level); i++) {
       const Weight *total = mail_record(&weighing->level, i);
-      if (needs_halving(weighing, total)) territory_halve(tree, total->block);
+      if (!needs_halving(weighing, total)) continue;
+      territory_halve(tree, total->node);
+      for (uint32_t side = 0; side < 2; side++)
+        LIST_PUSH(weighing->blocks, territory_half_block(tree, weighing->blocks.items[total->node], side));
     }
   }
 }
@@ -138,18 +143,19 @@ void weighing_carry_out(Weights *own, Weights *all, const Territory *current, Wo
                            comm_total(comm, workload_sum(load)) / (BLOCKS_PER_RANK * (uint64_t)comm->size),
                        .comm = comm,
                        .own = own,
-                       .block_of = NEW(uint32_t, load.count),
+                       .node_of = NEW(uint32_t, load.count),
                        .level = MAIL_OF(Weight),
                        .whole = MAIL_OF(Weight)};
   refine(&weighing);
   mail_deliver(&weighing.whole, comm);
   for (size_t i = 0; i < mail_count(&weighing.whole); i++) {
     const Weight *total = mail_record(&weighing.whole, i);
-    uint32_t block = territory_dig(&all->tree, total->corner, total->depth);
+    uint32_t node = territory_dig(&all->tree, total->corner, total->depth);
     cover_new_blocks(all);
-    all->work.items[block] = total->work;
+    all->work.items[node] = total->work;
   }
   mail_free(&weighing.whole);
   mail_free(&weighing.level);
-  free(weighing.block_of);
+  free(weighing.node_of);
+  free(weighing.blocks.items);
 }

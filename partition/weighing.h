@@ -7,7 +7,7 @@
 // A tree of blocks, with the work in each whole one.
 typedef struct {
   Territory tree;
-  LIST(uint64_t) work; // by block
+  LIST(uint64_t) work; // by node
 } Weights;
 
 // Collective. `own` gets the blocks that this rank's rows are in, with the work of those rows. On rank 0,

@@ -1,9 +1,11 @@
-// Counts and offsets past 32 bits, and shipments too large to go at once. The files are sparse.
+// Counts and offsets past 32 bits, and shipments, components and graphs too large to go at once. The files
+// are sparse.
 #include "base/traffic.h"
 #include "formats/hdf5_reader.h"
 #include "io/checkpoint.h"
 #include "io/hdf5_file.h"
 #include "io/xdmf.h"
+#include "partition/block_graph.h"
 #include "partition/components.h"
 #include "partition/mail.h"
 #include "suites.h"
@@ -198,6 +200,25 @@ START_TEST(a_long_component_takes_few_rounds) {
 }
 END_TEST
 
+START_TEST(hundreds_of_ranks_get_even_shares) {
+  enum { PARTS = 521, BLOCKS = 1 << 14 };
+  Box box = box_create(2, vec(0, 0, 0), vec(3, 2, 0), (bool[]){true, false, false});
+  Territory territory;
+  territory_init(&territory, &box);
+  for (uint32_t node = 0; node < BLOCKS - 1; node++) territory_halve(&territory, node);
+  uint64_t *work = NEW(uint64_t, territory.nodes.count), held[PARTS] = {0}, total = 0;
+  for (uint32_t node = BLOCKS - 1; node < territory.nodes.count; node++)
+    total += work[node] = 50 + map_hash(node) % 50;
+  block_graph_cut(&territory, work, PARTS);
+  for (uint32_t node = BLOCKS - 1; node < territory.nodes.count; node++)
+    held[territory.nodes.items[node]] += work[node];
+  for (int part = 0; part < PARTS; part++)
+    ck_assert_double_eq_tol((double)held[part] * PARTS / (double)total, 1, 0.15);
+  territory_free(&territory);
+  free(work);
+}
+END_TEST
+
 Suite *mpi_large_suite(void) {
   Suite *suite = suite_create("large");
   TCase *tests = tcase_create("large");
@@ -206,6 +227,7 @@ Suite *mpi_large_suite(void) {
   tcase_add_test(tests, a_checkpoint_with_too_many_rows_for_its_ranks_is_refused);
   tcase_add_test(tests, a_large_shipment_goes_in_rounds_with_its_children);
   tcase_add_loop_test(tests, a_long_component_takes_few_rounds, 0, 4);
+  if (test_comm()->size == 1) tcase_add_test(tests, hundreds_of_ranks_get_even_shares);
   suite_add_tcase(suite, tests);
   return suite;
 }
