@@ -84,12 +84,14 @@ Shipment territory_border(const Territory *territory, int rank, const Place *pla
   return copies;
 }
 
-Shipment territory_overlaps(const Territory *territory, int rank, const Place *places, Row count) {
+Shipment territory_overlaps(const Territory *territory, int rank, const Place *places, Row count,
+                            double margin) {
   Shipment copies = {0};
+  if (!territory_is_halved(territory, 0)) return copies;
   BlockList near = {0};
   for (Row row = 0; row < count; row++) {
     uint32_t quanta[3];
-    reach_in_quanta(territory->box, places[row].radius, quanta);
+    reach_in_quanta(territory->box, places[row].radius + margin, quanta);
     Block point = {.low = {places[row].at[0], places[row].at[1], places[row].at[2]}};
     territory_blocks_near(territory, &point, quanta, &near);
     for (size_t i = 0; i < near.count; i++) {

@@ -95,7 +95,8 @@ static void apply_by_mail(IdCounters *counters, IdRange range, Applicant *applic
 
 bool ids_issue(IdCounters *counters, IdRange range, Applicant *applicants, size_t count, Error *error) {
   if (count > 1) qsort(applicants, count, sizeof *applicants, by_seniority);
-  if (counters->territory && counters->territory->splits_cells)
+  // Meta-agents form between migrations, when an applicant may have left its rank's blocks.
+  if (counters->territory && (counters->territory->splits_cells || range == ID_META_AGENT))
     apply_by_mail(counters, range, applicants, count, error);
   else
     serve(counters, range, applicants, count, error);

@@ -30,8 +30,8 @@ typedef struct {
 
 void ids_init(IdCounters *counters);
 void ids_free(IdCounters *counters);
-// Collective, though it sends nothing unless ranks share a cell. Sorts the applicants and gives each its id.
-// Their places must be in this rank's blocks. A failure is on one rank only.
+// Collective, though for agents it sends nothing unless ranks share a cell. Sorts the applicants and gives
+// each its id. The places of agents must be in this rank's blocks. A failure is on one rank only.
 bool ids_issue(IdCounters *counters, IdRange range, Applicant *applicants, size_t count, Error *error);
 static inline bool id_is_of_agent(uint64_t id) {
   return (id >= 1 && id <= LAST_STARTING_ID) || id >> 52 == 1;

@@ -81,5 +81,6 @@ Shipment territory_emigrants(const Territory *territory, int rank, const Place *
 // Each row once for each other rank that has a block within `reach` of it. The rows lie in this rank's
 // blocks.
 Shipment territory_border(const Territory *territory, int rank, const Place *places, Row count, double reach);
-// The same where each row reaches as far as its own radius.
-Shipment territory_overlaps(const Territory *territory, int rank, const Place *places, Row count);
+// The same where each row reaches as far as its own radius and the margin.
+Shipment territory_overlaps(const Territory *territory, int rank, const Place *places, Row count,
+                            double margin);

@@ -119,6 +119,8 @@ libholon_a_SOURCES += \
 
 kernel_sources += \
   src/abstraction/body_step_kernel.c \
+  src/abstraction/burdens_kernel.c \
+  src/abstraction/carrying_kernel.c \
   src/geometry/estimates_kernel.c \
   src/geometry/headings_kernel.c \
   src/motion/integrator_kernel.c \

@@ -106,7 +106,7 @@ static void list_exposed(Bodies *bodies) {
   size_t count = 0;
   for (size_t i = 0; i < bodies->carried.count; i++) {
     Row row = bodies->carried.items[i];
-    bodies->exposed.items[count] = (Member){row, bodies->carrier_of.items[row]};
+    bodies->exposed.items[count] = row;
     count += exposed[row];
   }
   bodies->exposed.count = count;
@@ -146,13 +146,15 @@ static void take_stock(Bodies *bodies) {
   bodies->next_verdict = (uint32_t)-seen[NEGATED_VERDICT];
 }
 
-static void redistribute(Bodies *bodies) {
+// Members may lie `margin` outside their rank's territory.
+static void redistribute(Bodies *bodies, double margin) {
   World *world = bodies->world;
   Table *table = &bodies->table;
   Shipment leaving =
       territory_emigrants(&world->territory, world->comm->rank, bodies->centre, NULL, table->owned);
   migrate_rows(table, &leaving, world->comm);
-  Shipment copies = territory_overlaps(&world->territory, world->comm->rank, bodies->centre, table->owned);
+  Shipment copies =
+      territory_overlaps(&world->territory, world->comm->rank, bodies->centre, table->owned, margin);
   halo_build(&bodies->halo, table, &copies, world->comm);
   map_index(&bodies->row_of, table->id, table->count);
 }
@@ -163,16 +165,24 @@ void bodies_settle(Bodies *bodies) {
   if (bodies->rebuilds == world->rebuilds) return;
   if (bodies->reshaped) take_stock(bodies);
   if (bodies->reshaped || bodies->any_moves || (bodies->any && bodies->rebalances != world->rebalances))
-    redistribute(bodies);
+    redistribute(bodies, 0);
   bodies->reshaped = false;
   bodies->rebuilds = world->rebuilds;
   bodies->rebalances = world->rebalances;
+
   bodies->members_listed = false;
   bodies->out.count = bodies->exposed.count = 0;
   if (!bodies->any) return;
   list_carried_and_out(bodies);
   list_exposed(bodies);
   moor(bodies);
+}
+
+void bodies_settle_in_place(Bodies *bodies) {
+  world_regroup(bodies->world);
+  take_stock(bodies);
+  redistribute(bodies, bodies->world->skin);
+  bodies->members_listed = false;
 }
 
 void bodies_combine(Bodies *bodies, void *values, size_t size, void (*merge)(void *into, const void *other)) {

@@ -78,7 +78,8 @@ typedef struct {
   Halo halo;
   Map row_of;
   Members members;       // see bodies_list_members()
-  Members out, exposed;  // on validation; held by a moving body, and near an outsider or with ghosts
+  Members out;           // on validation
+  RowList exposed;       // held by a moving body, and near an outsider or with ghosts
   RowList carried;       // the owned members that moving bodies hold, a body at a time
   RowList first_carried; // by body, and one more
   RowList carrier_of;    // by agent, for those
@@ -99,6 +100,8 @@ void bodies_init(Bodies *bodies, World *world, bool adaptive);
 void bodies_free(Bodies *bodies);
 // Collective. Call after the world has been settled.
 void bodies_settle(Bodies *bodies);
+// Collective. Enough to choose members of new bodies for a validation, before the world is settled again.
+void bodies_settle_in_place(Bodies *bodies);
 // Fills in `members`: the owned ones in order of row, those out on validation included. None is then behind.
 void bodies_list_members(Bodies *bodies);
 Row bodies_row_of(const Bodies *bodies, Row member);

@@ -16,17 +16,6 @@ static bool has_walls(const Model *model) {
   return walled;
 }
 
-// At least as far as any member has come since the bodies were settled.
-static double distance_carried(const Bodies *bodies, Row row) {
-  const Mooring *then = &bodies->moorings.items[row];
-  Turn now = bodies->body[row].turn;
-  Vec chord = vec_sub(now.v, vec(then->turn[1], then->turn[2], then->turn[3]));
-  double turned = 2 * sqrt(vec_dot(chord, chord) + (now.w - then->turn[0]) * (now.w - then->turn[0]));
-  // Arms are rounded to single precision.
-  return vec_length(box_offset(bodies->world->box, then->centre, bodies->centre[row])) +
-         (turned + 2e-6) * bodies->centre[row].radius;
-}
-
 static void take_step(Bodies *bodies, const BodyBlock *block, size_t i, Place centre) {
   Row row = block->rows[i];
   Body *body = &bodies->body[row];
@@ -49,20 +38,21 @@ static void move_block(Bodies *bodies, BodyBlock *block, double news[NEWS_KINDS]
   KERNEL_CALL(body_step, bodies, block);
   for (size_t i = 0; i < block->count; i++) {
     Row row = block->rows[i];
-    Vec step = vec(block->step[0][i], block->step[1][i], block->step[2][i]);
+
     if (!(block->stride[i] <= longest_stride)) {
       integrator_blow_up(world, block->stride[i], error);
       continue;
     }
-    Place centre = place_shift(bodies->centre[row], box_span(world->box, step));
-    double swept = vec_length(step) + block->angle[i] * centre.radius;
+    Place centre = {{block->centre[0][i], block->centre[1][i], block->centre[2][i]},
+                    bodies->centre[row].radius};
+    double swept = block->swept[i];
     bool nears_wall =
         walled && !walls_are_clear(world->model, box_point(world->box, centre),
                                    (centre.radius + world->largest_radius + swept) * TOUCHING_MARGIN);
     if (nears_wall) carrying_catch_up(bodies, row);
     take_step(bodies, block, i, centre);
     burdens_coast(bodies, row, swept);
-    world->carried = greater_of(distance_carried(bodies, row), world->carried);
+    world->carried = greater_of(block->carried[i], world->carried);
     if (!nears_wall) continue;
     Aftermath *aftermath = &bodies->aftermaths.items[row];
     carrying_past_walls(bodies, row, aftermath);

@@ -16,3 +16,28 @@ void burdens_gather(Bodies *bodies, const Loads *loads);
 bool burdens_unload(Bodies *bodies, Row body, BodyBlock *block);
 // Notes that some point of a body has moved this far.
 void burdens_coast(Bodies *bodies, Row body, double distance);
+
+// The rest is for the kernel.
+typedef struct {
+  double per_force, per_torque;
+  float most_force;
+} BurdenScale;
+
+static inline BurdenScale burdens_scale(const Bodies *bodies, Row row) {
+  const Model *model = bodies->world->model;
+  const Body *body = &bodies->body[row];
+  // The force that would move a body by its own radius in one step is this many quanta.
+  const double quanta_in_full_force = 0x1p40;
+  double radius = greater_of(bodies->centre[row].radius, bodies->world->largest_radius);
+  double full_force = body->weight * radius / model->dt / (model->physics.inertial ? model->dt : 1);
+  BurdenScale scale = {quanta_in_full_force / full_force, quanta_in_full_force / full_force / radius, 0};
+  scale.most_force = (float)(lesser_of(0x1p50, 0x1p62 / (double)body->size) / scale.per_force);
+  return scale;
+}
+
+// Whether the pushes on a body are summed in this step.
+static inline bool burdens_are_asked(const Bodies *bodies, Row body) {
+  return !bodies->regime || bodies->habit[body].regime != bodies->regime;
+}
+
+KERNEL_DECLARE(void, burdens_add, const Bodies *bodies, const Loads *loads);

@@ -2,28 +2,11 @@
 
 #include "space/walls.h"
 
-static inline void place_member(const Bodies *bodies, Member member) {
-  World *world = bodies->world;
-  Agents *agents = &world->agents;
-  if (world->fate.items[member.row] & FATE_LEAVES) return;
-  const Pose *pose = &bodies->poses.items[member.body];
-  Triple arm = carrying_arm(agents, member.row, pose);
-  Triple velocity = pose->at[POSE_VELOCITY] + triple_cross(pose->at[POSE_SPIN], arm);
-  const Place centre = bodies->centre[member.body];
-  const Vec per_length = world->box->per_length;
-  Place *place = &agents->place[member.row];
-  Motion *motion = &agents->motion[member.row];
-  for (int axis = 0; axis < 3; axis++) {
-    place->at[axis] = centre.at[axis] + (uint32_t)llrint(arm[axis] * per_length.at[axis]);
-    motion->at[axis] = velocity[axis];
-  }
-}
-
 void carrying_catch_up(Bodies *bodies, Row body) {
   if (!bodies->behind.items[body]) return;
   bodies->behind.items[body] = false;
-  for (Row i = bodies->first_carried.items[body]; i < bodies->first_carried.items[body + 1]; i++)
-    place_member(bodies, (Member){bodies->carried.items[i], body});
+  const Row *first = bodies->first_carried.items + body;
+  KERNEL_CALL(carrying_place, bodies, bodies->carried.items + first[0], first[1] - first[0]);
 }
 
 void carrying_answer(void *context, Row member) {
@@ -34,13 +17,17 @@ void carrying_answer(void *context, Row member) {
       carrying_catch_up(bodies, bodies->carrier_of.items[member]);
     return;
   }
-  for (Row body = 0; body < bodies->table.count; body++) carrying_catch_up(bodies, body);
+  const Row *first = bodies->first_carried.items;
+  for (Row body = 0, end; body < bodies->table.count; body = end + 1) {
+    for (end = body; end < bodies->table.count && bodies->behind.items[end];)
+      bodies->behind.items[end++] = false;
+    KERNEL_CALL(carrying_place, bodies, bodies->carried.items + first[body], first[end] - first[body]);
+  }
   bodies->any_behind = false;
 }
 
 void carrying_place_exposed(Bodies *bodies) {
-  for (size_t i = 0; i < bodies->exposed.count; i++)
-    if (bodies->behind.items[bodies->exposed.items[i].body]) place_member(bodies, bodies->exposed.items[i]);
+  KERNEL_CALL(carrying_place, bodies, bodies->exposed.items, bodies->exposed.count);
 }
 
 // Returns where the member ends. It may sink a little into a wall, for one step; the body is then nudged out.
@@ -69,7 +56,7 @@ void carrying_past_walls(Bodies *bodies, Row body, Aftermath *aftermath) {
     Row row = bodies->carried.items[i];
     if (world->fate.items[row] & FATE_LEAVES) continue;
     Place *place = &world->agents.place[row], before = *place;
-    place_member(bodies, (Member){row, body});
+    KERNEL_CALL(carrying_place, bodies, &row, 1);
     *place = meet_walls(world, row, before, *place, aftermath);
   }
   bodies->behind.items[body] = false;

@@ -14,8 +14,10 @@ static inline Triple carrying_arm(const Agents *agents, Row row, const Pose *pos
 void carrying_catch_up(Bodies *bodies, Row body);
 // As the world's Carrier, with the bodies for context.
 void carrying_answer(void *context, Row member);
-// The members that are near an outsider, or have ghosts.
+// The members that are near an outsider, or have ghosts. Call it when the bodies have moved.
 void carrying_place_exposed(Bodies *bodies);
 // For a body that has just moved near a wall, with members that were not behind until then. One that it takes
 // through the wall stays, and is marked as leaving.
 void carrying_past_walls(Bodies *bodies, Row body, Aftermath *aftermath);
+
+KERNEL_DECLARE(void, carrying_place, const Bodies *bodies, const Row *rows, size_t count);

@@ -5,6 +5,6 @@
 #include "abstraction/bodies.h"
 #include "abstraction/hierarchy.h"
 
-// Collective. The world must have been rebuilt since agents last moved. Bodies that are being validated wait
+// Collective. The world must be settled. Bodies that are being validated wait
 // for the next time. Returns whether anything was made, in which case the world must be settled.
 bool learning_abstract(Adhesion *adhesion, Bodies *bodies, Hierarchy *hierarchy, Error *error);

@@ -47,17 +47,18 @@ bool observer_observe(Observer *observer, Error *error) {
   Bodies *bodies = &observer->bodies;
   const AdhesionSettings *settings = &world->model->adhesion;
   bool learns = world->step > settings->wait && world->step % settings->learn_every == 0;
-  world->disturbed |= learns; // ids are issued by the rank that owns the place, so agents must be there
+  bool tests = settings->validates && world->step % settings->validate_every == 0;
   if (!settle(observer, error)) return false;
   adhesion_log(&observer->adhesion);
   validation_watch(bodies);
-  bool concluded = validation_conclude(bodies, &observer->hierarchy);
-  if (concluded && !settle(observer, error)) return false;
-  if (learns && learning_abstract(&observer->adhesion, bodies, &observer->hierarchy, error) &&
-      !settle(observer, error))
-    return false;
-  bool is_time = settings->validates && world->step % settings->validate_every == 0;
-  return !((is_time || concluded) && validation_begin(bodies, is_time)) || settle(observer, error);
+  bool concluded = validation_conclude(bodies, &observer->hierarchy), regrouped = concluded && !learns;
+  if (concluded && learns && !settle(observer, error)) return false;
+  regrouped |= learns && learning_abstract(&observer->adhesion, bodies, &observer->hierarchy, error);
+  if (tests || (concluded && validation_has_suspects(bodies))) {
+    if (regrouped) bodies_settle_in_place(bodies);
+    regrouped |= validation_begin(bodies, tests);
+  }
+  return !regrouped || settle(observer, error);
 }
 
 MetaAgents observer_meta_agents(Observer *observer) {

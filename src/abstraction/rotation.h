@@ -19,6 +19,9 @@ typedef struct {
 typedef float Triple __attribute__((vector_size(16), aligned(4), may_alias));
 typedef int32_t WholeTriple __attribute__((vector_size(16), aligned(4), may_alias));
 
+typedef double WideTriple __attribute__((vector_size(32), aligned(8), may_alias));
+typedef uint64_t LongTriple __attribute__((vector_size(32), aligned(8), may_alias));
+
 static inline Triple triple(Vec vector) {
   return (Triple){(float)vector.x, (float)vector.y, (float)vector.z, 0};
 }

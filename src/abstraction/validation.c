@@ -18,7 +18,8 @@ typedef struct {
 
 static bool is_on_surface(const World *world, Row row, RowList *fellows) {
   fellows->count = 0;
-  world_fellows(world, row, fellows);
+  size_t end;
+  world_fellows(world, (Row[MOST_LANES]){row}, 1, fellows, &end);
   Span pull = {0}; // in fixed point, since the fellows come in any order
   for (size_t i = 0; i < fellows->count; i++) {
     Vec direction =
@@ -81,6 +82,12 @@ static bool any_marked(const Bodies *bodies, const bool *marks) {
   bool any = false;
   for (Row row = 0; row < bodies->table.owned; row++) any |= marks[row];
   return bodies->any && comm_any(bodies->world->comm, any);
+}
+
+bool validation_has_suspects(const Bodies *bodies) {
+  bool any = false;
+  for (Row row = 0; row < bodies->table.owned; row++) any |= bodies->body[row].standing.suspect;
+  return comm_any(bodies->world->comm, any);
 }
 
 bool validation_begin(Bodies *bodies, bool all) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { CELLS_PER_AGENT = 8, EVEN_CELLS_PER_AGENT = 4, MOST_BINS = 1 << 20, PENCILS_IN_BAND = 16 };
+enum { CELLS_PER_AGENT = 3, EVEN_CELLS_PER_AGENT = 4, MOST_BINS = 1 << 20, PENCILS_IN_BAND = 16 };
 
 static Row row_at(GridInput input, Row index) {
   return input.rows ? input.rows[index] : input.first + index;

@@ -7,5 +7,3 @@
 // after each. `rows` is padded with rows that exist.
 KERNEL_DECLARE(void, grid_near_each, const Grid *grid, const Place *places, const Row *rows, size_t count,
                float reach, RowList *found, size_t *ends);
-// Adds the rows near one place, other than `self`.
-KERNEL_DECLARE(void, grid_near, const Grid *grid, Place place, float reach, Row self, RowList *found);

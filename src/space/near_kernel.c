@@ -198,9 +198,3 @@ void KERNEL(grid_near_each)(const Grid *grid, const Place *places, const Row *ro
     search(grid, &seekers, rows + i, count - i < LANES ? count - i : LANES, reach, found, ends + i);
   }
 }
-
-void KERNEL(grid_near)(const Grid *grid, Place place, float reach, Row self, RowList *found) {
-  Quads seekers = {{simd_words(place.at[0]), simd_words(place.at[1]), simd_words(place.at[2])}};
-  size_t end;
-  search(grid, &seekers, &self, 1, reach, found, &end);
-}

@@ -16,6 +16,8 @@ void neighbours_free(Neighbours *neighbours) {
   free(neighbours->grids);
   free(neighbours->rows.items);
   free(neighbours->seekers.items);
+  free(neighbours->fellows.items);
+  free(neighbours->fellow_ends.items);
   free(neighbours->marks.items);
   free(neighbours->first_link.items);
   free(neighbours->next_link.items);
@@ -47,13 +49,33 @@ bool neighbours_is_touched(Neighbours *neighbours, Row row) {
   return first_links(neighbours)[row] != 0;
 }
 
-static void add_touching(const Neighbours *neighbours, TypeSet types, Row row, RowList *found) {
+// Returns where each member's fellows begin, and so where the last one's end.
+static const size_t *find_fellows(Neighbours *neighbours, const Row *rows, size_t count) {
+  RowList *members = &neighbours->rows;
+  LIST_RESERVE(*members, count + MOST_LANES);
+  size_t held = 0;
+  for (size_t i = 0; i < count; i++) {
+    members->items[held] = rows[i];
+    held += agents_attached(&neighbours->world->agents, rows[i]);
+  }
+  memset(members->items + held, 0, MOST_LANES * sizeof(Row));
+  LIST_RESIZE(neighbours->fellow_ends, held + 1);
+  neighbours->fellow_ends.items[0] = neighbours->fellows.count = 0;
+  world_fellows(neighbours->world, members->items, held, &neighbours->fellows,
+                neighbours->fellow_ends.items + 1);
+  return neighbours->fellow_ends.items;
+}
+
+// `fellows` is their range, or NULL for a free agent.
+static void add_touching(const Neighbours *neighbours, TypeSet types, Row row, const size_t *fellows,
+                         RowList *found) {
   const World *world = neighbours->world;
   const Row *const partners[] = {world->contacts.first.items, world->contacts.second.items};
   size_t kept = found->count;
   for (size_t link = neighbours->first_link.items[row]; link; link = neighbours->next_link.items[link])
     LIST_PUSH(*found, partners[link % 2][(link - 1) / 2]);
-  if (agents_attached(&world->agents, row)) world_fellows(world, row, found);
+  for (size_t i = fellows ? fellows[0] : 0; fellows && i < fellows[1]; i++)
+    LIST_PUSH(*found, neighbours->fellows.items[i]);
   for (size_t i = kept; i < found->count; i++) {
     Row other = found->items[kept] = found->items[i];
     kept += types_hold(types, world->agents.type[other]);
@@ -74,8 +96,10 @@ static void find_touching(Neighbours *neighbours, TypeSet types, const Row *rows
     ends[i] = 0;
   }
   size_t end = found->count;
+  const size_t *fellows = neighbours->world->rota.held > 0 ? find_fellows(neighbours, rows, count) : NULL;
   for (; touched < last; touched++) {
-    add_touching(neighbours, types, rows[*touched], found);
+    Row row = rows[*touched];
+    add_touching(neighbours, types, row, agents_attached(agents, row) ? fellows++ : NULL, found);
     ends[*touched] = found->count;
   }
   for (size_t i = 0; i < count; i++) ends[i] = end = ends[i] > end ? ends[i] : end;

@@ -11,9 +11,10 @@ typedef struct {
 
 typedef struct {
   const World *world;
-  SearchGrid *grids;     // by search
-  RowList rows, seekers; // scratch
-  LIST(bool) marks;      // likewise
+  SearchGrid *grids;              // by search
+  RowList rows, seekers, fellows; // scratch
+  LIST(size_t) fellow_ends;       // likewise
+  LIST(bool) marks;               // likewise
   // A row's contacts are a chain. Link 2c + 1 is contact c seen from its first agent, 2c + 2 is it seen from
   // its second, and 0 is the end.
   LIST(size_t) first_link, next_link;

@@ -79,20 +79,43 @@ void pair_list_anchor(PairList *list, const Agents *agents, bool any_held) {
   KERNEL_CALL(anchors_drop, anchors, agents->place);
 }
 
-void pair_list_fellows(const PairList *list, const Agents *agents, Row row, double reach, RowList *found) {
-  const Anchors *anchors = &list->anchors;
+void pair_list_restore_grid(PairList *list, const Agents *agents) {
+  grid_build(&list->grid, agents->box, (GridInput){.places = agents->place, .count = agents->table.count},
+             list->width);
+}
+
+static void keep_fellows(const Agents *agents, Row row, const Row *others, size_t count, RowList *found) {
+  LIST_RESERVE(*found, found->count + count);
   size_t kept = found->count;
-  Place place = agents->place[row], then = place;
-  for (int axis = 0; axis < 3 && row >= anchors->first; axis++)
-    then.at[axis] = anchors->word[axis][row - anchors->first];
-  float width = (float)fmin(reach * PAIR_LIST_SLACK, list->width);
-  KERNEL_CALL(grid_near, &list->grid, then, width, row, found);
-  if (list->groups.items[row] <= list->resting_group_of.count)
-    KERNEL_CALL(grid_near, &list->resting.grid, place, width, row, found);
-  for (size_t i = kept; i < found->count; i++) {
-    Row other = found->items[kept] = found->items[i];
-    kept += list->groups.items[other] == list->groups.items[row] &&
-            box_touching(agents->box, place, agents->place[other]);
+  for (size_t i = 0; i < count; i++) {
+    Row other = found->items[kept] = others[i];
+    kept += (agents->held[other] != HELD_NOT) & (agents->body[other] == agents->body[row]) &
+            box_touching(agents->box, agents->place[row], agents->place[other]);
   }
   found->count = kept;
+}
+
+void pair_list_fellows(const PairList *list, const Agents *agents, const Row *rows, size_t count,
+                       double reach, RowList *found, size_t *ends) {
+  const Grid *grids[] = {&list->grid, &list->resting.grid};
+  size_t grid_count = list->resting.count > 0 ? 2 : 1;
+  float width = (float)fmin(reach * PAIR_LIST_SLACK, list->width);
+  RowList near[2] = {0};
+  for (size_t first = 0; first < count; first += MOST_LANES) {
+    size_t batch = count - first < MOST_LANES ? count - first : MOST_LANES, starts[2][MOST_LANES + 1] = {0};
+    for (size_t k = 0; k < grid_count; k++) {
+      near[k].count = 0;
+      LIST_RESERVE(near[k], MOST_LANES * MOST_LANES);
+      KERNEL_CALL(grid_near_each, grids[k], agents->place, rows + first, batch, width, &near[k],
+                  starts[k] + 1);
+    }
+    for (size_t i = 0; i < batch; i++) {
+      for (size_t k = 0; k < grid_count; k++)
+        keep_fellows(agents, rows[first + i], near[k].items + starts[k][i], starts[k][i + 1] - starts[k][i],
+                     found);
+      ends[first + i] = found->count;
+    }
+  }
+  free(near[0].items);
+  free(near[1].items);
 }

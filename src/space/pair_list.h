@@ -25,9 +25,11 @@ void pair_list_rest(PairList *list, const Agents *agents, Row count, double widt
 bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach, double skin);
 // Notes where the owned agents are, to tell their drift from.
 void pair_list_anchor(PairList *list, const Agents *agents, bool any_held);
-// Adds the agents that touch this owned one and are held by the same body. No centre of one was farther
-// than `reach` from its own when the list was made.
-void pair_list_fellows(const PairList *list, const Agents *agents, Row row, double reach, RowList *found);
+// Takes back the grid's memory from the anchors, which a list made without members lent them.
+void pair_list_restore_grid(PairList *list, const Agents *agents);
+// As world_fellows(). No fellow was farther than `reach` from where the member is, when the list was made.
+void pair_list_fellows(const PairList *list, const Agents *agents, const Row *rows, size_t count,
+                       double reach, RowList *found, size_t *ends);
 
 // Distances are compared in single precision, so lists reach this much further.
 #define PAIR_LIST_SLACK (1 + 1e-4)

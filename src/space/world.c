@@ -119,8 +119,16 @@ void world_note_drift(World *world, Row first, Row end) {
               &world->drift);
 }
 
-void world_fellows(const World *world, Row row, RowList *found) {
-  if (world->largest_radius == 0) return;
-  pair_list_fellows(&world->pair_list, &world->agents, row,
-                    world->agents.place[row].radius + world->largest_radius + world->skin, found);
+void world_fellows(const World *world, const Row *rows, size_t count, RowList *found, size_t *ends) {
+  for (size_t i = 0; i < count; i++) ends[i] = found->count;
+  if (world->largest_radius > 0)
+    pair_list_fellows(&world->pair_list, &world->agents, rows, count,
+                      world_contact_reach(world) + world->skin / 2, found, ends);
+}
+
+void world_regroup(World *world) {
+  Agents *agents = &world->agents;
+  halo_forward(&world->halo, agents->body, sizeof *agents->body, world->comm);
+  halo_forward(&world->halo, agents->held, sizeof *agents->held, world->comm);
+  if (world->has_pair_list && world->rota.held == 0) pair_list_restore_grid(&world->pair_list, agents);
 }

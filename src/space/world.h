@@ -95,5 +95,8 @@ static inline void world_catch_up(const World *world, Row member) {
   if (world->carrier.catch_up) world->carrier.catch_up(world->carrier.context, member);
 }
 
-// Adds the agents that touch this one and are held by the same body.
-void world_fellows(const World *world, Row row, RowList *found);
+// For each of some members in turn, adds the agents that touch it and are held by the same body, and notes in
+// `ends` the count of `found`. `rows` is padded with rows that exist.
+void world_fellows(const World *world, const Row *rows, size_t count, RowList *found, size_t *ends);
+// Collective. After agents were attached or released, lets fellows be found before the world is settled.
+void world_regroup(World *world);

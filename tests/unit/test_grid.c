@@ -92,9 +92,6 @@ START_TEST(searches_among_some_match_brute_force) {
   for (Row a = 0; a < crowd->count; a++) {
     int found[MOST_AGENTS] = {0};
     for (size_t i = ends[a]; i < ends[a + 1]; i++) found[near.items[i]]++;
-    size_t before = near.count;
-    KERNEL_CALL(grid_near, &grid, crowd->places[a], reach, a, &near);
-    ck_assert_uint_eq(near.count - before, ends[a + 1] - ends[a]);
     for (Row b = 0; b < crowd->count; b++)
       if (found[b] || (b % 3 == 0 && distance(crowd, a, b) < reach))
         check_found(found[b], b != a && b % 3 == 0, distance(crowd, a, b), reach);
