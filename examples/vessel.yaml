@@ -16,7 +16,7 @@ parameters:
   site: surface_point(lumen, centre(lumen))
 
 space: {fit: lumen}
-time: {step: 0.01, steps: 1000}
+time: {step: 0.01, steps: round(1000 * cbrt(max(1, agents / 5000)))}
 contacts: {stiffness: 30, friction: 0.3}
 
 regions:

@@ -52,12 +52,15 @@ static void move_block(Bodies *bodies, BodyBlock *block, double news[NEWS_KINDS]
     if (nears_wall) carrying_catch_up(bodies, row);
     take_step(bodies, block, i, centre);
     burdens_coast(bodies, row, swept);
-    world->carried = greater_of(block->carried[i], world->carried);
-    if (!nears_wall) continue;
-    Aftermath *aftermath = &bodies->aftermaths.items[row];
-    carrying_past_walls(bodies, row, aftermath);
-    for (int axis = 0; axis < 3; axis++)
-      news[NEWS_NUDGE] += aftermath->lowest[axis] != aftermath->highest[axis];
+    if (nears_wall) {
+      Aftermath *aftermath = &bodies->aftermaths.items[row];
+      carrying_past_walls(bodies, row, aftermath);
+      for (int axis = 0; axis < 3; axis++)
+        news[NEWS_NUDGE] += aftermath->lowest[axis] != aftermath->highest[axis];
+    }
+    // The bound is loose for a thin body that spins about its length, so it must not end a list by itself.
+    bool in_doubt = 2 * block->carried[i] > world->skin && 2 * world->carried <= world->skin;
+    world->carried = greater_of(in_doubt ? carrying_drift(bodies, row) : block->carried[i], world->carried);
   }
   block->count = 0;
 }
@@ -65,6 +68,7 @@ static void move_block(Bodies *bodies, BodyBlock *block, double news[NEWS_KINDS]
 static void move_bodies(Bodies *bodies, const Loads *loads, double news[NEWS_KINDS], Error *error) {
   BodyBlock block;
   block.count = 0;
+  bodies->world->carried = 0;
   burdens_gather(bodies, loads);
   for (Row row = 0; row < bodies->table.count; row++) {
     if (body_moves(&bodies->body[row]) && !burdens_unload(bodies, row, &block))

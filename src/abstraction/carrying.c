@@ -9,6 +9,18 @@ void carrying_catch_up(Bodies *bodies, Row body) {
   KERNEL_CALL(carrying_place, bodies, bodies->carried.items + first[0], first[1] - first[0]);
 }
 
+double carrying_drift(Bodies *bodies, Row body) {
+  const World *world = bodies->world;
+  double farthest = 0;
+  carrying_catch_up(bodies, body);
+  for (Row i = bodies->first_carried.items[body]; i < bodies->first_carried.items[body + 1]; i++) {
+    Row row = bodies->carried.items[i];
+    Vec way = box_offset(world->box, anchor_of(&world->pair_list.anchors, row), world->agents.place[row]);
+    farthest = greater_of(vec_dot(way, way), farthest);
+  }
+  return sqrt(farthest);
+}
+
 void carrying_answer(void *context, Row member) {
   Bodies *bodies = context;
   if (!bodies->any_behind) return;

@@ -12,6 +12,8 @@ static inline Triple carrying_arm(const Agents *agents, Row row, const Pose *pos
 
 // All of a body's members, if they are behind.
 void carrying_catch_up(Bodies *bodies, Row body);
+// The same, and returns the farthest that any has come since the pair list was made.
+double carrying_drift(Bodies *bodies, Row body);
 // As the world's Carrier, with the bodies for context.
 void carrying_answer(void *context, Row member);
 // The members that are near an outsider, or have ghosts. Call it when the bodies have moved.

@@ -21,6 +21,12 @@ typedef struct {
   float moved_squared, grown, largest_radius;
 } Drift;
 
+// Without its radius.
+static inline Place anchor_of(const Anchors *anchors, Row row) {
+  Row at = row - anchors->first;
+  return (Place){.at = {anchors->word[0][at], anchors->word[1][at], anchors->word[2][at]}};
+}
+
 static inline void pairs_add(Pairs *pairs, Row first, Row second) {
   LIST_PUSH(pairs->first, first);
   LIST_PUSH(pairs->second, second);

@@ -146,6 +146,10 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
   bool listed = list_pairs(world, error);
   pair_list_anchor(&world->pair_list, agents, world->rota.held > 0);
   world->drift = (Drift){.largest_radius = world->largest_radius};
+  if (getenv("DBG"))
+    fprintf(stderr, "%u:%.2f/%.2f/%d ", world->step, world->skin,
+            (double)world->pair_list.near.first.count / agents->table.owned,
+            (int)(100 * world->carried / (sqrt(world->drift.moved_squared) + 1))); // DBG
   world->carried = 0;
   world->disturbed = false;
   world->rebuilds++;

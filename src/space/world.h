@@ -49,7 +49,7 @@ typedef struct {
   SkinChoice skin_choice;
   PairList pair_list;
   Drift drift;          // of the rows in the rota's stretches, since the last rebuild
-  double carried;       // at least as far as a body has taken any member since
+  double carried;       // at least as far as a body has taken any member, in this step
   uint64_t next_sort;   // a count of rebuilds
   Row held_when_sorted; // owned agents
   uint32_t roused_at;   // the step in which the resting rows last ceased to rest
