@@ -27,7 +27,8 @@ void KERNEL(lanes_calculate)(Op op, const double *const in[], double *out, size_
 SIMD bool reduce_angles(const double *angles, size_t count, double *reduced, double *shifts) {
   Ints highest = {0}, lowest = {0};
   for (size_t i = 0; i < count; i += DOUBLES) {
-    Doubles x = doubles_load(angles + i), shifted = x * (2 / MATHS_PI) + MATHS_ROUNDER;
+    Doubles x = count - i < DOUBLES ? doubles_load_first(angles + i, count - i) : doubles_load(angles + i);
+    Doubles shifted = x * (2 / MATHS_PI) + MATHS_ROUNDER;
     Doubles quarters = shifted - MATHS_ROUNDER;
     highest = simd_ints_max(highest, (Ints)((Longs)x & MATHS_EXPONENT_BITS));
     lowest = simd_ints_min(lowest, (Ints)x);

@@ -4,7 +4,7 @@
 #include "space/near.h"
 
 // Each of nine pencils has one run of cells, or two at the periodic seam.
-enum { MOST_RUNS = 18, STRIDES_AT_ONCE = 8 };
+enum { MOST_RUNS = 18, STRIDES_AT_ONCE = 8, AHEAD = 32, LOOK_EVERY = 8 };
 
 // So that rounding never narrows a search.
 static const float margin = 1e-3F;
@@ -173,6 +173,18 @@ SIMD void search_runs(const Probe *probe, const Row *cell_start, const Runs *run
   found->count = (size_t)(next - found->items);
 }
 
+// Rows are roughly in order along x, so later seekers will want what lies further along these runs. There are
+// too many such streams for the processor to follow by itself.
+SIMD void look_ahead(const Grid *grid, const Runs *runs, size_t lane) {
+  for (int i = 0; i < runs->count; i++) {
+    size_t cell = runs->end[i][lane], entry = (size_t)grid->cell_start.items[cell] + AHEAD;
+    if (entry >= grid->count || cell + AHEAD >= grid->cell_start.count) continue;
+    __builtin_prefetch(grid->cell_start.items + cell + AHEAD);
+    __builtin_prefetch(grid->row.items + entry);
+    for (int axis = 0; axis < 3; axis++) __builtin_prefetch(grid->at[axis].items + entry);
+  }
+}
+
 // For up to LANES seekers.
 static void search(const Grid *grid, const Quads *seekers, const Row *selves, size_t count, float reach,
                    RowList *found, size_t *ends) {
@@ -185,6 +197,7 @@ static void search(const Grid *grid, const Quads *seekers, const Row *selves, si
   }
   for (size_t lane = 0; lane < count; lane++) {
     for (int axis = 0; axis < 3; axis++) probe.centre[axis] = simd_words(seekers->at[axis][lane]);
+    if (lane % LOOK_EVERY == LOOK_EVERY - 1) look_ahead(grid, &runs, lane);
     probe.self = simd_words(selves[lane]);
     search_runs(&probe, grid->cell_start.items, &runs, lane, found);
     ends[lane] = found->count;
