@@ -14,7 +14,7 @@ static const Acquaintances *acquaint(Machine *machine, int search, const Frame *
     memset(known->sought, 0, sizeof known->sought);
   }
   Row rows[BLOCK + MOST_LANES];
-  uint32_t slots[BLOCK];
+  uint32_t slots[BLOCK] = {0};
   size_t count = 0, bounds[1 + BLOCK];
   for (size_t lane = 0; lane < frame->count; lane++) {
     uint32_t slot = slots[count] = frame->slots[lane];
@@ -102,12 +102,10 @@ static void visit_crowd(Machine *machine, const Instruction *instruction, Row ro
 // The answers of an agent that has no neighbours.
 static void clear_answers(const Library *library, const Instruction *instruction, size_t count) {
   Op op = instruction->node->op;
-  double none = op == OP_NEIGHBOUR_MIN ? INFINITY : op == OP_NEIGHBOUR_PICK ? NO_INDEX : 0;
-  for (int part = 0; part < MOST_RESULTS; part++) {
-    double *answers = instruction->out[part];
-    if (answers == library->discard) continue;
-    for (size_t lane = 0; lane < count; lane++) answers[lane] = none;
-  }
+  for (int part = 0; op == OP_NEIGHBOUR_SUM && part < MOST_RESULTS; part++)
+    if (instruction->out[part] != library->discard) memset(instruction->out[part], 0, count * sizeof(double));
+  double none = op == OP_NEIGHBOUR_MIN ? INFINITY : NO_INDEX;
+  for (size_t lane = 0; op != OP_NEIGHBOUR_SUM && lane < count; lane++) instruction->out[0][lane] = none;
 }
 
 static bool counts_all(const Node *query) {
@@ -125,7 +123,7 @@ void machine_visit_neighbours(Machine *machine, const Instruction *instruction, 
   }
   if (asks) clear_answers(&machine->library, instruction, frame->count);
   // Which agents have neighbours cannot be foreseen, so they are picked out without a branch.
-  uint32_t lanes[BLOCK];
+  uint32_t lanes[BLOCK] = {0};
   size_t count = 0;
   for (uint32_t lane = 0; lane < frame->count; lane++) {
     lanes[count] = lane;
