@@ -1,4 +1,4 @@
-"""Circles in the rule language, against circles.c. All start from one file, and are timed over all the steps."""
+"""Circles in the rule language, against circles.c. All start from one file, and every step is timed."""
 
 import os
 import random
