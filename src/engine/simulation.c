@@ -35,7 +35,7 @@ static Simulation *assemble(const Model *model, bool adaptive, Comm *comm) {
     LIST_PUSH(simulation->tables, &simulation->observer->hierarchy.table);
   }
   machine_init(machine, &simulation->world, &simulation->loads);
-  simulation->rules = rules_create(machine);
+  simulation->rules = rules_create(machine, adaptive);
   simulation->nursery.machine = machine;
   simulation->measures = totals_compile(machine, model->measures.items, model->measures.count);
   simulation->stop = totals_compile(machine, &model->stop, model->stop.value != NULL);

@@ -35,6 +35,10 @@ typedef struct {
   TypeSet types;
   bool touching;
   double radius; // if not touching
+  // Every query of this set wants only those whose truth of this field has this value. Or NO_INDEX.
+  int flag;
+  bool flag_value;
+  size_t uses;
 } Search;
 
 // Asked of the clusters that agents of `types` form by contact or by sharing a body.

@@ -51,6 +51,30 @@ static int add_search(Model *model, Search search) {
   return (int)model->searches.count - 1;
 }
 
+// Whether the condition needs a truth of the neighbour to have a value, which a search can then sift by.
+static bool find_flag(const Model *model, const Node *condition, int depth, Search *search) {
+  enum { DEEPEST = 8 };
+  if (condition->op == OP_AND && depth < DEEPEST)
+    return find_flag(model, condition->argument[0], depth + 1, search) ||
+           find_flag(model, condition->argument[1], depth + 1, search);
+  const Node *load = condition->op == OP_NOT ? condition->argument[0] : condition;
+  if (load->op != OP_LOAD || !load->argument[0] || load->argument[0]->op != OP_OTHER ||
+      model->fields.items[load->index].kind != VALUE_TRUTH)
+    return false;
+  search->flag = load->index;
+  search->flag_value = load == condition;
+  return true;
+}
+
+static void note_flag(Model *model, const AgentSet *set) {
+  Search *search = &model->searches.items[set->search], wanted = {.flag = NO_INDEX};
+  find_flag(model, set->where, 0, &wanted);
+  bool agrees =
+      search->uses++ == 0 || (search->flag == wanted.flag && search->flag_value == wanted.flag_value);
+  search->flag = agrees ? wanted.flag : NO_INDEX;
+  search->flag_value = wanted.flag_value;
+}
+
 static double read_radius(Parser *parser) {
   Value radius = parser_need(parser, parser_sum(parser), VALUE_NUMBER, "what follows 'within'");
   if (!value_is_constant(radius))
@@ -117,10 +141,14 @@ static AgentSet read_set(Parser *parser, bool touching, const char *what) {
   touching |= !bracketed && parser_accept(parser, "touching");
   read_types(parser, &set);
   touching |= !bracketed && parser_accept(parser, "touching");
+
   if (touching || parser_accept(parser, "within"))
-    set.search = add_search(loader->model, (Search){set.types, touching, touching ? 0 : read_radius(parser)});
+    set.search = add_search(
+        loader->model, (Search){set.types, touching, touching ? 0 : read_radius(parser), NO_INDEX, false, 0});
+
   check_reach(parser, &set, what);
   if (parser_accept(parser, "where")) set.where = read_condition(parser, &set);
+  if (set.search != NO_INDEX) note_flag(loader->model, &set);
   if (token_is(parser->next, "in") || (set.names_types && token_is(parser->next, "inside")))
     parser_fail(parser, "to keep to a region, write 'where inside(REGION%s)'",
                 set.search == NO_INDEX ? "" : ", other.position");

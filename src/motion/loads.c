@@ -48,6 +48,10 @@ void loads_begin(Loads *loads, World *world, Error *error) {
   if (model->physics.stiffness == 0) return;
   LIST_RESERVE(loads->contact, (size_t)world->agents.table.count + MOST_LANES);
   clear_for_rota(loads->contact.items, world, world->agents.table.count);
+  // Pinned members that sleep through a touch take its force all the same.
+  for (size_t i = 0; world->rota.held > 0 && i < world->contacts.first.count; i++)
+    loads->contact.items[world->contacts.first.items[i]] =
+        loads->contact.items[world->contacts.second.items[i]] = (ContactForce){0};
   loads->force_quantum =
       (float)(model->physics.stiffness * 2 * world->largest_radius / quanta_in_full_overlap);
   if (add_contacts(loads, world) >= MOST_STRAIN)

@@ -15,6 +15,12 @@ static bool is_steady(const Model *model, const Node *node) {
          node->op == OP_DISTANCE || node->op == OP_ROUTE;
 }
 
+void dependence_add_search(Dependence *dependence, const Model *model, int search) {
+  if (search == NO_INDEX) return;
+  dependence->fickle = true;
+  if (model->searches.items[search].touching) dependence->touching |= model->searches.items[search].types;
+}
+
 void dependence_add(Dependence *dependence, const Model *model, const Node *expression) {
   NodeList pending = {0};
   Map seen = {0};
@@ -28,6 +34,7 @@ void dependence_add(Dependence *dependence, const Model *model, const Node *expr
       continue;
     }
     dependence->fickle |= !is_steady(model, node);
+    if (op_is_neighbour_query(node->op)) dependence_add_search(dependence, model, node->index);
     for (int i = 0; i < NODE_ARGUMENTS; i++) LIST_PUSH(pending, node->argument[i]);
   }
   map_free(&seen);

@@ -98,7 +98,8 @@ static void note_driving(const Model *model, const Type *type, CompiledRule *com
     const Action *action = &rule->actions.items[i];
     bool moves = action->kind == ACTION_PUSH || action->kind == ACTION_MOVE;
     compiled->drives |= moves && (action->target || !type->opts_out);
-    compiled->driving.fickle |= action->kind != ACTION_PUSH || action->target || action->search != NO_INDEX;
+    compiled->driving.fickle |= action->kind != ACTION_PUSH || action->target;
+    dependence_add_search(&compiled->driving, model, action->search);
     for (int axis = 0; axis < 3; axis++) dependence_add(&compiled->driving, model, action->value[axis]);
   }
   for (size_t i = 0; i < rule->conditions.count; i++)
@@ -136,6 +137,7 @@ Repertoire repertoire_compile(const Model *model, const Type *type, uint32_t fir
     }
     compiled.runs_in = circumstances_with(compiled.needs);
     repertoire.needs |= compiled.needs;
+    if (compiled.needs & CIRCUMSTANCE_TOUCHED) repertoire.touching |= compiled.driving.touching;
     LIST_PUSH(repertoire.rules, compiled);
   }
   return repertoire;

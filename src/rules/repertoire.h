@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
   LIST(CompiledRule) rules;
   unsigned needs;            // of any of them
+  TypeSet touching;          // the types that those which need a contact ask about
   LIST(const Node *) alarms; // the chance that each stands for
   NodeList shared_state;     // the loads that the guards make
   Dependence guarding;

@@ -34,7 +34,7 @@ struct Rules {
   uint64_t vigil; // a hash of all that the sleep of members rests on
 };
 
-Rules *rules_create(Machine *machine) {
+Rules *rules_create(Machine *machine, bool adaptive) {
   const Model *model = machine->world->model;
   Rules *rules = NEW(Rules, 1);
   *rules =
@@ -45,6 +45,7 @@ Rules *rules_create(Machine *machine) {
         repertoire_compile(model, &model->types.items[type], (uint32_t)rules->rule_count, &machine->library);
     caste->cohorts = (Cohorts){.machine = machine, .repertoire = &caste->repertoire};
     caste->due = NEW(bool, caste->repertoire.rules.count);
+    if (adaptive) machine->world->rota.ignored[type] = ~caste->repertoire.touching;
     rules->rule_count += caste->repertoire.rules.count;
   }
   rules->won = NEW(Map, rules->rule_count);

@@ -5,8 +5,9 @@
 
 typedef struct Rules Rules;
 
-// Compiles into the machine's library.
-Rules *rules_create(Machine *machine);
+// Compiles into the machine's library. On the adaptive schedule, members ignore the touch of types that their
+// rules do not ask about.
+Rules *rules_create(Machine *machine, bool adaptive);
 void rules_free(Rules *rules);
 // How the rules of a step push and move the members of bodies.
 typedef struct {

@@ -7,3 +7,6 @@
 // after each. `rows` is padded with rows that exist.
 KERNEL_DECLARE(void, grid_near_each, const Grid *grid, const Place *places, const Row *rows, size_t count,
                float reach, RowList *found, size_t *ends);
+// The same for the entries whose surfaces are within `gap` of the seeker's. None has a radius over `largest`.
+KERNEL_DECLARE(void, grid_touching_each, const Grid *grid, const Place *places, const Row *rows, size_t count,
+               float gap, float largest, RowList *found, size_t *ends);

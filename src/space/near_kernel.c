@@ -92,13 +92,14 @@ SIMD void add_window(Runs *runs, const GridAxis *x, Pencils pencils, Ints wanted
 }
 
 // The further a pencil is to the side, the less of its length is within reach.
-SIMD void find_runs(const Grid *grid, const Quads *seekers, size_t count, float reach, Runs *runs) {
+SIMD void find_runs(const Grid *grid, const Quads *seekers, size_t count, Floats reach, Runs *runs) {
   const GridAxis *x = &grid->axis[0];
   Station along = station_on(x, seekers->at[0]);
   Layer ys[3], zs[3];
   find_layers(grid, 1, seekers->at[1], ys);
   find_layers(grid, 2, seekers->at[2], zs);
-  float limit = reach * reach * (1 + margin), per_bin = 1 / bin_width(grid, 0);
+  Floats limit = reach * reach * (1 + margin);
+  float per_bin = 1 / bin_width(grid, 0);
   runs->count = 0;
   for (const Layer *z = zs; z < zs + 3; z++)
     for (const Layer *y = ys; y < ys + 3; y++) {
@@ -117,8 +118,9 @@ SIMD void find_runs(const Grid *grid, const Quads *seekers, size_t count, float 
 typedef struct {
   const uint32_t *at[3];
   const Row *row;
+  const float *radius; // NULL if it is centres that must be within reach
   Words centre[3], self;
-  Floats quantum[3], limit;
+  Floats quantum[3], reach;
 } Probe;
 
 // A vector of entries, with the number from its first to the end of its run.
@@ -134,7 +136,8 @@ SIMD Row *add_near(const Probe *probe, const Stride *stride, Row *next) {
               probe->quantum[axis];
   Words rows = simd_load(probe->row + first);
   Mask wanted = simd_mask_unequal(simd_mask_first((int32_t)stride->left), rows, probe->self);
-  unsigned bits = simd_mask_bits(simd_mask_below(wanted, simd_dot(d, d), probe->limit));
+  Floats reach = probe->radius ? probe->reach + (Floats)simd_load(probe->radius + first) : probe->reach;
+  unsigned bits = simd_mask_bits(simd_mask_below(wanted, simd_dot(d, d), reach * reach));
   simd_store(next, simd_compress(rows, bits));
   return next + __builtin_popcount(bits);
 }
@@ -185,29 +188,38 @@ SIMD void look_ahead(const Grid *grid, const Runs *runs, size_t lane) {
   }
 }
 
-// For up to LANES seekers.
-static void search(const Grid *grid, const Quads *seekers, const Row *selves, size_t count, float reach,
-                   RowList *found, size_t *ends) {
-  Runs runs;
-  find_runs(grid, seekers, count, reach, &runs);
-  Probe probe = {.row = grid->row.items, .limit = simd_floats(reach * reach)};
+// With `by_surfaces`, the reach is from one surface to another, and no entry is larger than `largest`.
+SIMD void search(const Grid *grid, const Place *places, const Row *rows, size_t count, float reach,
+                 bool by_surfaces, float largest, RowList *found, size_t *ends) {
+  Probe probe = {.row = grid->row.items, .reach = simd_floats(reach)};
   for (int axis = 0; axis < 3; axis++) {
     probe.at[axis] = grid->at[axis].items;
     probe.quantum[axis] = simd_floats(grid->box->narrow_quantum[axis]);
   }
-  for (size_t lane = 0; lane < count; lane++) {
-    for (int axis = 0; axis < 3; axis++) probe.centre[axis] = simd_words(seekers->at[axis][lane]);
-    if (lane % LOOK_EVERY == LOOK_EVERY - 1) look_ahead(grid, &runs, lane);
-    probe.self = simd_words(selves[lane]);
-    search_runs(&probe, grid->cell_start.items, &runs, lane, found);
-    ends[lane] = found->count;
+  if (by_surfaces) probe.radius = grid->radius.items;
+  for (size_t first = 0; first < count; first += LANES) {
+    Quads seekers = simd_gather_quads(places, rows + first);
+    Floats reaches = by_surfaces ? (Floats)seekers.at[3] + reach : simd_floats(reach);
+    size_t lanes = count - first < LANES ? count - first : LANES;
+    Runs runs;
+    find_runs(grid, &seekers, lanes, reaches + largest, &runs);
+    for (size_t lane = 0; lane < lanes; lane++) {
+      for (int axis = 0; axis < 3; axis++) probe.centre[axis] = simd_words(seekers.at[axis][lane]);
+      if (by_surfaces) probe.reach = simd_floats(reaches[lane]);
+      if (lane % LOOK_EVERY == LOOK_EVERY - 1) look_ahead(grid, &runs, lane);
+      probe.self = simd_words(rows[first + lane]);
+      search_runs(&probe, grid->cell_start.items, &runs, lane, found);
+      ends[first + lane] = found->count;
+    }
   }
 }
 
 void KERNEL(grid_near_each)(const Grid *grid, const Place *places, const Row *rows, size_t count, float reach,
                             RowList *found, size_t *ends) {
-  for (size_t i = 0; i < count; i += LANES) {
-    Quads seekers = simd_gather_quads(places, rows + i);
-    search(grid, &seekers, rows + i, count - i < LANES ? count - i : LANES, reach, found, ends + i);
-  }
+  search(grid, places, rows, count, reach, false, 0, found, ends);
+}
+
+void KERNEL(grid_touching_each)(const Grid *grid, const Place *places, const Row *rows, size_t count,
+                                float gap, float largest, RowList *found, size_t *ends) {
+  search(grid, places, rows, count, gap, true, largest, found, ends);
 }

@@ -46,7 +46,13 @@ static const size_t *first_links(Neighbours *neighbours) {
 }
 
 bool neighbours_is_touched(Neighbours *neighbours, Row row) {
-  return first_links(neighbours)[row] != 0;
+  const World *world = neighbours->world;
+  const Row *const partners[] = {world->contacts.first.items, world->contacts.second.items};
+  TypeSet ignored = world->rota.ignored[world->agents.type[row]];
+  size_t link = first_links(neighbours)[row];
+  while (link && types_hold(ignored, world->agents.type[partners[link % 2][(link - 1) / 2]]))
+    link = neighbours->next_link.items[link];
+  return link != 0;
 }
 
 // Returns where each member's fellows begin, and so where the last one's end.
@@ -146,11 +152,23 @@ static void keep_near_seekers(Neighbours *neighbours, double radius) {
   neighbours->rows.count = kept;
 }
 
+static void keep_flagged(RowList *rows, const uint8_t *flags, bool value) {
+  Row *items = rows->items;
+  size_t kept = 0;
+  for (size_t i = 0, count = rows->count; i < count; i++) {
+    Row row = items[kept] = items[i];
+    kept += flags[row] == value;
+  }
+  rows->count = kept;
+}
+
 static void make_grid(Neighbours *neighbours, const Search *search, SearchGrid *made) {
   const World *world = neighbours->world;
   const Agents *agents = &world->agents;
   world_catch_up(world, ROW_NONE);
   KERNEL_CALL(rows_of_types, agents->type, agents->table.count, search->types, &neighbours->rows);
+  if (search->flag != NO_INDEX)
+    keep_flagged(&neighbours->rows, agents->variable[search->flag], search->flag_value);
   KERNEL_CALL(rows_of_types, agents->type, agents->table.owned, made->seekers, &neighbours->seekers);
   if (neighbours->seekers.count * FEW_SEEKERS < neighbours->rows.count)
     keep_near_seekers(neighbours, search->radius);

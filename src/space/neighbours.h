@@ -27,7 +27,7 @@ void neighbours_free(Neighbours *neighbours);
 // count of `found` after each. `rows` is padded with rows that exist.
 void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t count, RowList *found,
                      size_t *ends);
-// Whether an owned agent touches any that its body does not hold.
+// Whether an owned agent touches any that its body does not hold, and that it does not ignore.
 bool neighbours_is_touched(Neighbours *neighbours, Row row);
 
 // Sets `rows` to those of the first `count` that have one of the types.

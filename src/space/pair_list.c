@@ -49,6 +49,7 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
                      .groups = any_held ? list->groups.items : NULL,
                      .first = list->resting.count,
                      .count = table->count - list->resting.count};
+  list->largest_radius = (float)(contact_reach / 2);
   double width = list->width = (contact_reach + skin) * PAIR_LIST_SLACK;
   grid_build(&list->grid, agents->box, input, width);
   PairSearch search = {.skin = (float)(width - contact_reach),
@@ -96,18 +97,20 @@ static void keep_fellows(const Agents *agents, Row row, const Row *others, size_
 }
 
 void pair_list_fellows(const PairList *list, const Agents *agents, const Row *rows, size_t count,
-                       double reach, RowList *found, size_t *ends) {
+                       double drift, RowList *found, size_t *ends) {
   const Grid *grids[] = {&list->grid, &list->resting.grid};
   size_t grid_count = list->resting.count > 0 ? 2 : 1;
-  float width = (float)fmin(reach * PAIR_LIST_SLACK, list->width);
+  float rounding = (float)(list->width * (PAIR_LIST_SLACK - 1));
+  const float gaps[] = {(float)drift + rounding, rounding},
+              largest[] = {list->largest_radius, list->resting.largest_radius};
   RowList near[2] = {0};
   for (size_t first = 0; first < count; first += MOST_LANES) {
     size_t batch = count - first < MOST_LANES ? count - first : MOST_LANES, starts[2][MOST_LANES + 1] = {0};
     for (size_t k = 0; k < grid_count; k++) {
       near[k].count = 0;
       LIST_RESERVE(near[k], MOST_LANES * MOST_LANES);
-      KERNEL_CALL(grid_near_each, grids[k], agents->place, rows + first, batch, width, &near[k],
-                  starts[k] + 1);
+      KERNEL_CALL(grid_touching_each, grids[k], agents->place, rows + first, batch, gaps[k], largest[k],
+                  &near[k], starts[k] + 1);
     }
     for (size_t i = 0; i < batch; i++) {
       for (size_t k = 0; k < grid_count; k++)

@@ -10,6 +10,7 @@ typedef struct {
   Resting resting;
   Grid grid; // of the others, if any is held
   double width;
+  float largest_radius;
   Anchors anchors;
   LIST(uint32_t) anchor_words;
   LIST(uint32_t) groups; // for each row, a number for the body that holds it, or 0
@@ -27,9 +28,9 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
 void pair_list_anchor(PairList *list, const Agents *agents, bool any_held);
 // Takes back the grid's memory from the anchors, which a list made without members lent them.
 void pair_list_restore_grid(PairList *list, const Agents *agents);
-// As world_fellows(). No fellow was farther than `reach` from where the member is, when the list was made.
+// As world_fellows(). No agent has come farther than `drift` since the list was made.
 void pair_list_fellows(const PairList *list, const Agents *agents, const Row *rows, size_t count,
-                       double reach, RowList *found, size_t *ends);
+                       double drift, RowList *found, size_t *ends);
 
 // Distances are compared in single precision, so lists reach this much further.
 #define PAIR_LIST_SLACK (1 + 1e-4)

@@ -63,18 +63,16 @@ static void add_partners(const Resting *resting, const Agents *agents, const uin
                          Row *seekers, size_t count, Pairs *pairs) {
   size_t ends[SEEKERS], kept = pairs->second.count, next = kept;
   memset(seekers + count, 0, MOST_LANES * sizeof(Row));
-  KERNEL_CALL(grid_near_each, &resting->grid, agents->place, seekers, count, (float)resting->width,
-              &pairs->second, ends);
+  KERNEL_CALL(grid_touching_each, &resting->grid, agents->place, seekers, count, skin,
+              resting->largest_radius, &pairs->second, ends);
   LIST_RESERVE(pairs->first, pairs->second.count + 1);
-  for (size_t i = 0; i < count; i++) {
-    Place padded = agents->place[seekers[i]];
-    padded.radius += skin;
+  for (size_t i = 0; i < count; i++)
     for (; next < ends[i]; next++) {
       Row other = pairs->second.items[kept] = pairs->second.items[next];
       pairs->first.items[kept] = seekers[i];
-      kept += (groups[other] != groups[seekers[i]]) & box_touching(agents->box, padded, agents->place[other]);
+      // Only a member can be of the other's group.
+      kept += groups[seekers[i]] == 0 || groups[other] != groups[seekers[i]];
     }
-  }
   pairs->first.count = pairs->second.count = kept;
 }
 

@@ -32,11 +32,18 @@ void rota_draw_up(Rota *rota, const Agents *agents, Row first, float largest_rad
   }
 }
 
+static inline void touch(const Rota *rota, Agents *agents, Row row, Row other) {
+  bool ignores =
+      (agents->held[row] == HELD_PINNED) & types_hold(rota->ignored[agents->type[row]], agents->type[other]);
+  uint32_t latest = ignores ? WAKES_NEVER : WAKES_NOW;
+  agents->wakes[row] = agents->wakes[row] < latest ? agents->wakes[row] : latest;
+}
+
 void rota_wake(Rota *rota, Agents *agents, const Pairs *contacts, uint32_t step) {
   if (rota->held == 0) return;
   for (size_t i = 0; i < contacts->first.count; i++) {
-    agents_wake(agents, contacts->first.items[i]);
-    agents_wake(agents, contacts->second.items[i]);
+    touch(rota, agents, contacts->first.items[i], contacts->second.items[i]);
+    touch(rota, agents, contacts->second.items[i], contacts->first.items[i]);
   }
   KERNEL_CALL(rota_list_awake, agents, step, &rota->awake);
 }

@@ -4,7 +4,8 @@
 
 #include <string.h>
 
-enum { SORT_EVERY = 10 };
+// In rebuilds, which last longer where they make no pair list.
+enum { SORT_EVERY = 10, SORT_EVERY_WITHOUT_LIST = 2 };
 // Rows are sorted out of turn once this share has been attached or released, or has come to rest.
 static const double regrouped_share = 0.25, resting_share = 0.06;
 // As shares of the largest diameter, or else of the longest search.
@@ -90,11 +91,12 @@ static void sort_if_due(World *world) {
   // Sorting needs about as much scratch as the old list took.
   pairs_free(&list->near);
   list->near = (Pairs){0};
-  double width = world_contact_reach(world) > 0 ? list_width(world) : halo_reach(world);
+  double width = world_contact_reach(world) > 0 ? list_width(world) : world->sensing_reach;
   Row pinned = row_order_sort(agents, rests ? 0 : list->resting.count, &list->grid, width);
   if (rests) lay_to_rest(world, pinned);
   world->held_when_sorted = held;
-  world->next_sort = world->rebuilds + SORT_EVERY;
+  world->next_sort =
+      world->rebuilds + (world_contact_reach(world) > 0 ? SORT_EVERY : SORT_EVERY_WITHOUT_LIST);
 }
 
 static Shipment find_border(const World *world) {
@@ -146,10 +148,6 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
   bool listed = list_pairs(world, error);
   pair_list_anchor(&world->pair_list, agents, world->rota.held > 0);
   world->drift = (Drift){.largest_radius = world->largest_radius};
-  if (getenv("DBG"))
-    fprintf(stderr, "%u:%.2f/%.2f/%d ", world->step, world->skin,
-            (double)world->pair_list.near.first.count / agents->table.owned,
-            (int)(100 * world->carried / (sqrt(world->drift.moved_squared) + 1))); // DBG
   world->carried = 0;
   world->disturbed = false;
   world->rebuilds++;

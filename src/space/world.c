@@ -122,8 +122,7 @@ void world_note_drift(World *world, Row first, Row end) {
 void world_fellows(const World *world, const Row *rows, size_t count, RowList *found, size_t *ends) {
   for (size_t i = 0; i < count; i++) ends[i] = found->count;
   if (world->largest_radius > 0)
-    pair_list_fellows(&world->pair_list, &world->agents, rows, count,
-                      world_contact_reach(world) + world->skin / 2, found, ends);
+    pair_list_fellows(&world->pair_list, &world->agents, rows, count, world->skin / 2, found, ends);
 }
 
 void world_regroup(World *world) {
