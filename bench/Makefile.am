@@ -6,4 +6,5 @@ EXTRA_DIST += \
   bench/harness.py \
   bench/output.py \
   bench/spheres.lmp \
-  bench/spheres.py
+  bench/spheres.py \
+  bench/traffic.py

@@ -4,13 +4,14 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import circles, output, spheres
+from bench import circles, output, spheres, traffic
 from bench.harness import Benchmark, BenchmarkError, Setup
 
 BENCHMARKS: dict[str, Benchmark] = {
     "spheres": spheres.BENCHMARK,
     "circles": circles.BENCHMARK,
     "output": output.BENCHMARK,
+    "traffic": traffic.BENCHMARK,
 }
 
 
@@ -18,6 +19,9 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("name", nargs="?", choices=BENCHMARKS, help="one benchmark (default: all)")
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each program (default: 5)")
+    parser.add_argument(
+        "--update-docs", action="store_true", help="traffic: rewrite the tables in docs/scaling.md"
+    )
     # ./dev supplies these.
     parser.add_argument("--holon", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--cache", type=Path, required=True, help=argparse.SUPPRESS)
@@ -37,7 +41,9 @@ def main() -> None:
                 for peer in benchmark.peers:
                     print(peer.folder, peer.program, peer.spec)
             else:
-                benchmark.run(Setup(arguments.holon, arguments.cache, arguments.repeats))
+                benchmark.run(
+                    Setup(arguments.holon, arguments.cache, arguments.repeats, arguments.update_docs)
+                )
     except BenchmarkError as error:
         sys.exit(f"bench: {error}")
 

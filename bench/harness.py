@@ -22,6 +22,7 @@ class Setup:
     holon: Path
     cache: Path
     repeats: int
+    updates_docs: bool = False
 
 
 @dataclass(frozen=True)

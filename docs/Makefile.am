@@ -13,4 +13,5 @@ nobase_dist_doc_DATA = \
   docs/output.md \
   docs/performance.md \
   docs/python.md \
+  docs/scaling.md \
   docs/tutorial.md

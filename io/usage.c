@@ -6,17 +6,23 @@
 #include <string.h>
 #include <sys/resource.h>
 
-// getrusage() is the second choice, since its figure starts from the size of the process that began this one.
-static double peak_resident_bytes(void) {
-  static const char key[] = "VmHWM:";
+// In bytes, or 0 if the system does not say.
+static double read_status(const char *key) {
   double kilobytes = 0;
   FILE *status = fopen("/proc/self/status", "r");
   for (char line[256]; status && fgets(line, sizeof line, status);)
     if (strncmp(line, key, strlen(key)) == 0) kilobytes = strtod(line + strlen(key), NULL);
   if (status) fclose(status);
-  struct rusage own;
-  if (kilobytes == 0 && getrusage(RUSAGE_SELF, &own) == 0) kilobytes = (double)own.ru_maxrss;
   return 1024 * kilobytes;
+}
+
+// MPI's shared buffers are left out, or every rank on a node would count them again. getrusage() is the
+// second choice, since its figure starts from the size of the process that began this one.
+static double peak_resident_bytes(void) {
+  double peak = read_status("VmHWM:");
+  if (peak > 0) return peak - read_status("RssShmem:");
+  struct rusage own;
+  return getrusage(RUSAGE_SELF, &own) == 0 ? 1024 * (double)own.ru_maxrss : 0;
 }
 
 Usage usage_gather(const Meter *meter, double step_seconds, const Comm *comm) {
