@@ -152,7 +152,7 @@ def publish(setup: Setup, name: str, sections: Iterable[str]) -> None:
     print(text, end="\n\n", flush=True)
     if setup.updates_docs:
         marked = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-        PAGE.write_text(marked.sub(lambda _: f"\n{text}\n\n", PAGE.read_text()))
+        PAGE.write_text(marked.sub(lambda _: f"\n{text}\n\n", PAGE.read_text(), count=1))
 
 
 def run(setup: Setup) -> None:
