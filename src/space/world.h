@@ -49,7 +49,7 @@ typedef struct {
   SkinChoice skin_choice;
   PairList pair_list;
   Drift drift;          // of the rows in the rota's stretches, since the last rebuild
-  double carried;       // at least as far as a body has taken any member since
+  double carried;       // at least as far as a body has taken any member, in this step
   uint64_t next_sort;   // a count of rebuilds
   Row held_when_sorted; // owned agents
   uint32_t roused_at;   // the step in which the resting rows last ceased to rest
@@ -95,5 +95,8 @@ static inline void world_catch_up(const World *world, Row member) {
   if (world->carrier.catch_up) world->carrier.catch_up(world->carrier.context, member);
 }
 
-// Adds the agents that touch this one and are held by the same body.
-void world_fellows(const World *world, Row row, RowList *found);
+// For each of some members in turn, adds the agents that touch it and are held by the same body, and notes in
+// `ends` the count of `found`. `rows` is padded with rows that exist.
+void world_fellows(const World *world, const Row *rows, size_t count, RowList *found, size_t *ends);
+// Collective. After agents were attached or released, lets fellows be found before the world is settled.
+void world_regroup(World *world);
