@@ -127,8 +127,10 @@ class Model:
 
     def sections(self) -> Iterator[str]:
         yield (
-            f"**A model, not a measurement.** It takes t = {1e9 * self.seconds_per_agent:.1f} ns, i = {self.imbalance:.2f}, "
-            f"m = {self.messages:.1f}, c = {self.collectives:.1f} and s = {self.bytes_per_surface:.0f} bytes from runs,\n"
+            "**A model, not a measurement.** "
+            f"It takes t = {1e9 * self.seconds_per_agent:.1f} ns, i = {self.imbalance:.2f}, "
+            f"m = {self.messages:.1f}, c = {self.collectives:.1f} "
+            f"and s = {self.bytes_per_surface:.0f} bytes from runs,\n"
             f"and assumes L = {1e6 * LATENCY:g} µs and B = {BYTES_PER_SECOND / 1e6:.0f} MB/s."
         )
         head = (

@@ -48,6 +48,7 @@ static void match_greedily(Mail *holdings, int count, int *rank_of) {
 
 static void post_holdings(Mail *bids, const Territory *parts, const Weights *own, int rank) {
   LIST(Holding) held = {0};
+  LIST_RESERVE(held, 1);
   Map index_of = {0};
   BlockList blocks = territory_blocks(&own->tree);
   for (size_t i = 0; i < blocks.count; i++) {

@@ -81,16 +81,13 @@ static unsigned exchange(const Mail *mail, const Parcels *sent, Inbox *inbox, un
                channel.tag, comm->mpi, &sends[send_count++]);
     traffic_note_message(parcel->count * mail->size);
   }
-  unsigned all_flags = 0;
-  for (int matched = 0, done = 0; !done;) {
+  for (int matched = 0; !matched; MPI_Testall(send_count, sends, &matched, MPI_STATUSES_IGNORE))
     receive_one(inbox, &channel);
-    if (matched) {
-      MPI_Test(&barrier, &done, MPI_STATUS_IGNORE);
-      continue;
-    }
-    MPI_Testall(send_count, sends, &matched, MPI_STATUSES_IGNORE);
-    if (matched) MPI_Iallreduce(&flags, &all_flags, 1, MPI_UNSIGNED, MPI_BOR, comm->mpi, &barrier);
-  }
+  unsigned all_flags = 0;
+  MPI_Iallreduce(&flags, &all_flags, 1, MPI_UNSIGNED, MPI_BOR, comm->mpi, &barrier);
+  for (int done = 0; !done; MPI_Request_get_status(barrier, &done, MPI_STATUS_IGNORE))
+    receive_one(inbox, &channel);
+  MPI_Wait(&barrier, MPI_STATUS_IGNORE);
   free((void *)sends);
   MPI_Type_free(&channel.record);
   traffic_note_collective(sizeof flags, began);

@@ -100,8 +100,8 @@ measures: {density: count(inside(clot)) / volume(clot) / 0.3}
     assert after.summary["imbalance"]["work"] <= 1.15
 
 
-# Each node has its own network, host name and /dev/shm. The first is the shell itself, and the second is reached
-# through a stand-in for ssh. The names of the namespaces go when the shell does.
+# Each node has its own network, host name and /dev/shm. The first is the shell itself, and the second is
+# reached through a stand-in for ssh. The namespaces go when the shell does.
 TWO_NODES = """
 set -e
 mount -t tmpfs private /run

@@ -201,7 +201,7 @@ START_TEST(a_long_component_takes_few_rounds) {
 END_TEST
 
 START_TEST(hundreds_of_ranks_get_even_shares) {
-  enum { PARTS = 521, BLOCKS = 1 << 14 };
+  enum { PARTS = 521, BLOCKS = 1 << 16 };
   Box box = box_create(2, vec(0, 0, 0), vec(3, 2, 0), (bool[]){true, false, false});
   Territory territory;
   territory_init(&territory, &box);
@@ -213,7 +213,7 @@ START_TEST(hundreds_of_ranks_get_even_shares) {
   for (uint32_t node = BLOCKS - 1; node < territory.nodes.count; node++)
     held[territory.nodes.items[node]] += work[node];
   for (int part = 0; part < PARTS; part++)
-    ck_assert_double_eq_tol((double)held[part] * PARTS / (double)total, 1, 0.15);
+    ck_assert_double_eq_tol((double)held[part] * PARTS / (double)total, 1, 0.1);
   territory_free(&territory);
   free(work);
 }

@@ -53,14 +53,11 @@ def summarise(medians: pd.DataFrame) -> dict[str, str]:
 
 
 def method(medians: pd.DataFrame, seeds: int) -> str:
+    runs = "Dots are single runs, and the rest their medians." if seeds > 1 else "Each count was run once."
     return (
-        "The rate is agent-steps a second on the slowest rank, without set-up, measures and output. "
-        f"Speed-up is the rate over that on {counted(medians.index[0], 'rank')}, and efficiency is the same for each rank. "
-        + (
-            "Dots are single runs, and lines and tables give their medians."
-            if seeds > 1
-            else "Each count was run once."
-        )
+        "The rate is agent-steps a second, without set-up, measures and output. "
+        f"Speed-up is the rate over that on {counted(medians.index[0], 'rank')}, "
+        f"and efficiency is the same ratio for the rate of one rank. {runs}"
     )
 
 
