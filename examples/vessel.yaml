@@ -56,15 +56,15 @@ behaviours:
 types:
   platelet:
     radius: 0.35 * size
-    state: {active: false}
+    state: {active: false, granules: 4}
     rules:
       - activate
       - when: active
         do: for fibrinogen touching where not other.active do other.active = true
       - adhere_to_wound
       - adhere_to_clot
-      - when: active and chance(secretion)
-        do: spawn(one_of(thrombin, serotonin))
+      - when: active and granules > 0 and chance(secretion)
+        do: ["spawn(one_of(thrombin, serotonin))", granules -= 1]
       - wander
       - circulate
   fibrinogen:

@@ -230,6 +230,7 @@ noinst_HEADERS += \
   src/rules/totals.h \
   src/rules/whereabouts.h \
   src/space/agents.h \
+  src/space/cell_runs.h \
   src/space/grid.h \
   src/space/journal.h \
   src/space/moves.h \

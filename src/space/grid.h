@@ -56,6 +56,11 @@ typedef struct {
 // Adds the rows whose surfaces are within the skin, each pair once. False if that makes too many.
 KERNEL_DECLARE(bool, grid_pairs, const Grid *grid, PairSearch search, Pairs *pairs);
 
+// The same for the pairs of these entries of one grid with any of another, whose largest radius is given.
+// Both grids have groups, and the list of entries has room for MOST_LANES more.
+KERNEL_DECLARE(bool, grid_pairs_across, const Grid *seekers, const RowList *entries, const Grid *grid,
+               float largest, PairSearch search, Pairs *pairs);
+
 static inline uint32_t grid_bin(const GridAxis *axis, uint32_t coordinate) {
   return (uint32_t)((uint64_t)coordinate * axis->bins >> axis->bits);
 }

@@ -1,11 +1,11 @@
 // Finds pairs in passes, so that few branches depend on the crowd: list the runs in which each entry's
 // partners may be, test one run at a time, and turn the hits into pairs of rows.
-#include "base/simd.h"
-#include "space/grid.h"
+#include "space/cell_runs.h"
 
-enum { RUN_BATCH = 256, RUNS_PER_ENTRY = 18, MOST_RUNS = RUN_BATCH + (RUNS_PER_ENTRY + 1) * LANES };
+enum { RUN_BATCH = 256, MOST_RUNS = RUN_BATCH + (MOST_CELL_RUNS + 1) * LANES };
 
-// Entries from `begin` up to `end` that may be partners of the seeker, which is an entry too.
+// Entries from `begin` up to `end` that may be partners of the seeker, which is an entry of that grid or
+// another.
 typedef struct {
   Row seeker[MOST_RUNS], begin[MOST_RUNS], end[MOST_RUNS];
   Row seeker_row[MOST_RUNS];
@@ -99,20 +99,23 @@ SIMD void list_runs(const Grid *grid, const Pencil *pencils, int pencil_count, R
   runs->count = count;
 }
 
-SIMD void test_runs(const Grid *grid, Runs *restrict runs, float skin, const uint32_t *groups) {
+SIMD void test_runs(const Grid *seekers, const Grid *grid, Runs *restrict runs, float skin, bool grouped) {
+  const uint32_t *from[3] = {seekers->at[0].items, seekers->at[1].items, seekers->at[2].items};
+  const uint32_t *own_group = seekers->group.items, *groups = grid->group.items;
   const uint32_t *at[3] = {grid->at[0].items, grid->at[1].items, grid->at[2].items};
-  const float *radius = grid->radius.items;
-  const Row *rows = grid->row.items;
+  const float *own_radius = seekers->radius.items, *radius = grid->radius.items;
+  const Row *rows = seekers->row.items;
   Floats quantum[3];
   for (int axis = 0; axis < 3; axis++) quantum[axis] = simd_floats(grid->box->narrow_quantum[axis]);
   for (size_t i = 0, count = runs->count; i < count; i++) {
     Row seeker = runs->seeker[i], begin = runs->begin[i];
-    Floats d[3], reach = simd_floats(radius[seeker]) + skin + (Floats)simd_load(radius + begin);
+    Floats d[3], reach = simd_floats(own_radius[seeker]) + skin + (Floats)simd_load(radius + begin);
     for (int axis = 0; axis < 3; axis++)
-      d[axis] = simd_signed_to_floats(simd_load(at[axis] + begin) - at[axis][seeker]) * quantum[axis];
+      d[axis] = simd_signed_to_floats(simd_load(at[axis] + begin) - from[axis][seeker]) * quantum[axis];
     unsigned hits = simd_below(simd_dot(d, d), reach * reach);
-    if (groups)
-      hits &= simd_unequal(simd_load(groups + begin), simd_words(groups[seeker] - (groups[seeker] == 0)));
+    if (grouped)
+      hits &=
+          simd_unequal(simd_load(groups + begin), simd_words(own_group[seeker] - (own_group[seeker] == 0)));
     runs->hits[i] = hits;
     runs->seeker_row[i] = rows[seeker];
   }
@@ -166,12 +169,13 @@ SIMD void shorten_runs(Runs *runs) {
 }
 
 // Works until fewer than `left` runs are, or there are too many pairs.
-static void work_off(const Grid *grid, Runs *runs, size_t left, PairSearch search, Pairs *pairs) {
+static void work_off(const Grid *seekers, const Grid *grid, Runs *runs, size_t left, PairSearch search,
+                     Pairs *pairs) {
   while (runs->count >= left && pairs->first.count <= search.most) {
     if (grid->group.count)
-      test_runs(grid, runs, search.skin, grid->group.items);
+      test_runs(seekers, grid, runs, search.skin, true);
     else
-      test_runs(grid, runs, search.skin, NULL);
+      test_runs(grid, grid, runs, search.skin, false);
     add_pairs(grid, runs, search, pairs);
     shorten_runs(runs);
   }
@@ -189,10 +193,31 @@ bool KERNEL(grid_pairs)(const Grid *grid, PairSearch search, Pairs *pairs) {
     int count = 1 + pencils_after(grid, index, pencils + 1);
     for (Row first = start[0]; first < end; first += LANES) {
       list_runs(grid, pencils, count, first, end, &runs);
-      work_off(grid, &runs, RUN_BATCH, search, pairs);
+      work_off(grid, grid, &runs, RUN_BATCH, search, pairs);
       if (pairs->first.count > search.most) return false;
     }
   }
-  work_off(grid, &runs, 1, search, pairs);
+  work_off(grid, grid, &runs, 1, search, pairs);
+  return pairs->first.count <= search.most;
+}
+
+bool KERNEL(grid_pairs_across)(const Grid *seekers, const RowList *entries, const Grid *grid, float largest,
+                               PairSearch search, Pairs *pairs) {
+  Runs runs = {0};
+  for (size_t i = 0; i < entries->count && pairs->first.count <= search.most; i += LANES) {
+    size_t left = entries->count - i, count = runs.count;
+    Words own = simd_load(entries->items + i) & (Words)simd_first(left);
+    Quads places;
+    for (int axis = 0; axis < 3; axis++) places.at[axis] = simd_gather(seekers->at[axis].items, own);
+    CellRuns cells;
+    cell_runs_find(grid, &places, left,
+                   (Floats)simd_gather(seekers->radius.items, own) + (search.skin + largest), &cells);
+    for (int k = 0; k < cells.count; k++)
+      add_runs(&runs, &count, (Ints)own, (Ints)simd_gather(grid->cell_start.items, cells.begin[k]),
+               (Ints)simd_gather(grid->cell_start.items, cells.end[k]), simd_first_bits(left));
+    runs.count = count;
+    work_off(seekers, grid, &runs, RUN_BATCH, search, pairs);
+  }
+  work_off(seekers, grid, &runs, 1, search, pairs);
   return pairs->first.count <= search.most;
 }

@@ -56,11 +56,9 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
                        .owned = table->owned,
                        .has_ghosts = table->count > table->owned,
                        .most = (size_t)MOST_PAIRS_PER_AGENT * table->count + SPARE_PAIRS};
-  bool fits = KERNEL_CALL(grid_pairs, &list->grid, search, near);
-  if (fits)
-    resting_add_pairs(&list->resting, agents, input.groups, search.skin, near);
-  else
-    near->first.count = near->second.count = 0;
+  bool fits = KERNEL_CALL(grid_pairs, &list->grid, search, near) &&
+              resting_add_pairs(&list->resting, &list->grid, search, near);
+  if (!fits) near->first.count = near->second.count = 0;
   pairs_pad(near);
   return fits;
 }

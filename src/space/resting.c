@@ -1,16 +1,15 @@
 #include "space/resting.h"
 
-#include "space/near.h"
-
 #include <string.h>
 
-enum { AGENTS_PER_WORD = 2, SEEKERS = 256 };
+enum { AGENTS_PER_WORD = 2 };
 
 void resting_free(Resting *resting) {
   grid_free(&resting->grid);
   pairs_free(&resting->contacts);
   shipment_free(&resting->border);
   free(resting->vicinity.items);
+  free(resting->visitors.items);
   *resting = (Resting){0};
 }
 
@@ -59,37 +58,21 @@ bool resting_is_intact(const Resting *resting, const Agents *agents, const uint8
   return !changed;
 }
 
-static void add_partners(const Resting *resting, const Agents *agents, const uint32_t *groups, float skin,
-                         Row *seekers, size_t count, Pairs *pairs) {
-  size_t ends[SEEKERS], kept = pairs->second.count, next = kept;
-  memset(seekers + count, 0, MOST_LANES * sizeof(Row));
-  KERNEL_CALL(grid_touching_each, &resting->grid, agents->place, seekers, count, skin,
-              resting->largest_radius, &pairs->second, ends);
-  LIST_RESERVE(pairs->first, pairs->second.count + 1);
-  for (size_t i = 0; i < count; i++)
-    for (; next < ends[i]; next++) {
-      Row other = pairs->second.items[kept] = pairs->second.items[next];
-      pairs->first.items[kept] = seekers[i];
-      // Only a member can be of the other's group.
-      kept += groups[seekers[i]] == 0 || groups[other] != groups[seekers[i]];
-    }
-  pairs->first.count = pairs->second.count = kept;
-}
-
-void resting_add_pairs(const Resting *resting, const Agents *agents, const uint32_t *groups, float skin,
-                       Pairs *pairs) {
-  if (resting->count == 0) return;
+bool resting_add_pairs(Resting *resting, const Grid *others, PairSearch search, Pairs *pairs) {
+  if (resting->count == 0) return true;
   for (size_t i = 0; i < resting->contacts.first.count; i++)
     pairs_add(pairs, resting->contacts.first.items[i], resting->contacts.second.items[i]);
-  Row seekers[SEEKERS + MOST_LANES];
-  for (Row row = resting->count; row < agents->table.count;) {
-    size_t count = 0;
-    for (; row < agents->table.count && count < SEEKERS; row++) {
-      const uint32_t *at = agents->place[row].at;
-      uint64_t bit = cube_bit(resting, at[0], at[1], at[2]);
-      seekers[count] = row;
-      count += resting->vicinity.items[bit / 64] >> bit % 64 & 1;
-    }
-    add_partners(resting, agents, groups, skin, seekers, count, pairs);
+  LIST_RESERVE(resting->visitors, (size_t)others->count + MOST_LANES);
+  Row *restrict visitors = resting->visitors.items;
+  size_t count = 0;
+  for (Row entry = 0, end = others->count; entry < end; entry++) {
+    uint64_t bit =
+        cube_bit(resting, others->at[0].items[entry], others->at[1].items[entry], others->at[2].items[entry]);
+    visitors[count] = entry;
+    count += resting->vicinity.items[bit / 64] >> bit % 64 & 1;
   }
+  resting->visitors.count = count;
+  search.has_ghosts = false; // every resting agent is owned
+  return KERNEL_CALL(grid_pairs_across, others, &resting->visitors, &resting->grid, resting->largest_radius,
+                     search, pairs);
 }

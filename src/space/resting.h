@@ -18,6 +18,7 @@ typedef struct {
   // A bit for the hash of each cube that is within `width` of one of them.
   LIST(uint64_t) vicinity;
   int cube_bits[3];
+  RowList visitors; // scratch
 } Resting;
 
 void resting_free(Resting *resting);
@@ -25,6 +26,5 @@ void resting_free(Resting *resting);
 void resting_settle(Resting *resting, const Agents *agents, const uint32_t *groups, Row count, double width);
 // Whether they are all still held by the same pinned bodies. `fates` is by row.
 bool resting_is_intact(const Resting *resting, const Agents *agents, const uint8_t *fates);
-// Adds the pairs within `skin` that have a resting agent, other than those within one group.
-void resting_add_pairs(const Resting *resting, const Agents *agents, const uint32_t *groups, float skin,
-                       Pairs *pairs);
+// As grid_pairs(), for the pairs that have a resting agent. The grid holds all other agents.
+bool resting_add_pairs(Resting *resting, const Grid *others, PairSearch search, Pairs *pairs);
