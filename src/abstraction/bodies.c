@@ -117,18 +117,24 @@ static void list_exposed(Bodies *bodies) {
   (LIST_RESIZE((bodies)->list, (bodies)->table.count),                                                       \
    memset((bodies)->list.items, 0, (bodies)->table.count * sizeof *(bodies)->list.items))
 
-static void moor(Bodies *bodies) {
+void bodies_moor(Bodies *bodies, Row body, float drift) {
+  Turn turn = bodies->body[body].turn;
+  Mooring *mooring = &bodies->moorings.items[body];
+  *mooring =
+      (Mooring){bodies->centre[body], {(float)turn.w, (float)turn.v.x, (float)turn.v.y, (float)turn.v.z}};
+  mooring->centre.radius = drift;
+}
+
+static void prepare_to_move(Bodies *bodies) {
   CLEAR_FOR_BODIES(bodies, burdens);
   CLEAR_FOR_BODIES(bodies, aftermaths);
   CLEAR_FOR_BODIES(bodies, behind);
   LIST_RESIZE(bodies->poses, bodies->table.count);
   LIST_RESIZE(bodies->moorings, bodies->table.count);
   for (Row row = 0; row < bodies->table.count; row++) {
-    Turn turn = bodies->body[row].turn;
-    Matrix axes = turn_axes(turn);
+    Matrix axes = turn_axes(bodies->body[row].turn);
     bodies->poses.items[row] = (Pose){{triple(axes.row[0]), triple(axes.row[1]), triple(axes.row[2])}};
-    bodies->moorings.items[row] =
-        (Mooring){bodies->centre[row], {(float)turn.w, (float)turn.v.x, (float)turn.v.y, (float)turn.v.z}};
+    bodies_moor(bodies, row, 0);
   }
 }
 
@@ -146,6 +152,27 @@ static void take_stock(Bodies *bodies) {
   bodies->next_verdict = (uint32_t)-seen[NEGATED_VERDICT];
 }
 
+// Puts the bodies in the order of their members, so that a pass over either goes straight through both.
+static void follow_members(Bodies *bodies) {
+  const Agents *agents = &bodies->world->agents;
+  Table *table = &bodies->table;
+  Row *order = NEW(Row, (size_t)table->owned + 1), listed = 0;
+  bool *is_listed = NEW(bool, table->owned);
+  map_index(&bodies->row_of, table->id, table->owned);
+  for (Row row = bodies->world->pair_list.resting.count; row < agents->table.owned; row++) {
+    if (!agents->body[row] || (row > 0 && agents->body[row] == agents->body[row - 1])) continue;
+    Row body = map_find(&bodies->row_of, agents->body[row]);
+    if (body == MAP_ABSENT || is_listed[body]) continue;
+    is_listed[order[listed++] = body] = true;
+  }
+  for (Row body = 0; body < table->owned; body++)
+    if (!is_listed[body]) order[listed++] = body;
+  table_reorder(table, order);
+  bodies->sorts = bodies->world->sorts;
+  free(is_listed);
+  free(order);
+}
+
 // Members may lie `margin` outside their rank's territory.
 static void redistribute(Bodies *bodies, double margin) {
   World *world = bodies->world;
@@ -153,6 +180,7 @@ static void redistribute(Bodies *bodies, double margin) {
   Shipment leaving =
       territory_emigrants(&world->territory, world->comm->rank, bodies->centre, NULL, table->owned);
   migrate_rows(table, &leaving, world->comm);
+  if (bodies->any_moves && bodies->sorts != world->sorts) follow_members(bodies);
   Shipment copies =
       territory_overlaps(&world->territory, world->comm->rank, bodies->centre, table->owned, margin);
   halo_build(&bodies->halo, table, &copies, world->comm);
@@ -175,7 +203,7 @@ void bodies_settle(Bodies *bodies) {
   if (!bodies->any) return;
   list_carried_and_out(bodies);
   list_exposed(bodies);
-  moor(bodies);
+  prepare_to_move(bodies);
 }
 
 void bodies_settle_in_place(Bodies *bodies) {

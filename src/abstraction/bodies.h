@@ -39,9 +39,9 @@ typedef struct {
   Triple at[POSE_VECTORS];
 } Pose;
 
-// Where a body was when the bodies were settled.
+// Where a body was when the drift of its members was last known.
 typedef struct {
-  Place centre;
+  Place centre; // with that drift for a radius
   float turn[4];
 } Mooring;
 
@@ -93,7 +93,7 @@ typedef struct {
   bool any, any_moves;   // on any rank
   uint32_t next_verdict; // the step in which a validation next ends, or UINT32_MAX
   bool reshaped;         // bodies were made or have grown since they were settled; set on every rank or none
-  uint64_t rebuilds, rebalances; // the world's, when they were
+  uint64_t rebuilds, rebalances, sorts; // the world's, when they were
 } Bodies;
 
 void bodies_init(Bodies *bodies, World *world, bool adaptive);
@@ -102,6 +102,7 @@ void bodies_free(Bodies *bodies);
 void bodies_settle(Bodies *bodies);
 // Collective. Enough to choose members of new bodies for a validation, before the world is settled again.
 void bodies_settle_in_place(Bodies *bodies);
+void bodies_moor(Bodies *bodies, Row body, float drift);
 // Fills in `members`: the owned ones in order of row, those out on validation included. None is then behind.
 void bodies_list_members(Bodies *bodies);
 Row bodies_row_of(const Bodies *bodies, Row member);

@@ -65,12 +65,26 @@ static void move_block(Bodies *bodies, BodyBlock *block, double news[NEWS_KINDS]
   block->count = 0;
 }
 
+// A body's step reads too many arrays for the processor to follow by itself.
+static inline void look_ahead(const Bodies *bodies, Row row) {
+  enum { LINE = 64 };
+  if (row >= bodies->table.count) return;
+  for (size_t byte = 0; byte < sizeof(Body); byte += LINE)
+    __builtin_prefetch((const char *)&bodies->body[row] + byte);
+  __builtin_prefetch(&bodies->burdens.items[row]);
+  __builtin_prefetch(&bodies->moorings.items[row]);
+  __builtin_prefetch(&bodies->centre[row]);
+  __builtin_prefetch(&bodies->poses.items[row], 1);
+  if (bodies->habit) __builtin_prefetch(&bodies->habit[row]);
+}
+
 static void move_bodies(Bodies *bodies, const Loads *loads, double news[NEWS_KINDS], Error *error) {
   BodyBlock block;
   block.count = 0;
   bodies->world->carried = 0;
   burdens_gather(bodies, loads);
   for (Row row = 0; row < bodies->table.count; row++) {
+    look_ahead(bodies, row + BODY_BLOCK / 2);
     if (body_moves(&bodies->body[row]) && !burdens_unload(bodies, row, &block))
       integrator_blow_up(bodies->world, INFINITY, error);
     if (block.count == BODY_BLOCK) move_block(bodies, &block, news, error);

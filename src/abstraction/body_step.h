@@ -13,8 +13,9 @@ typedef struct {
   Row rows[BODY_BLOCK];
   BodyNumbers force[3], torque[3], shove[3]; // the last is the force that would make the rules' moves
   // The kernel fills in the rest.
-  BodyNumbers stride;         // the part of the step that forces made
-  BodyNumbers swept, carried; // at least as far as any member has gone, in this step and since the mooring
+  BodyNumbers stride; // the part of the step that forces made
+  BodyNumbers swept,
+      carried; // at least as far as any member has gone, in this step and since the last rebuild
   uint32_t centre[3][BODY_BLOCK];
   BodyNumbers turn[4], velocity[3], angular_momentum[3];
   float pose[POSE_VECTORS][3][BODY_BLOCK];

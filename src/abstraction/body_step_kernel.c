@@ -7,7 +7,7 @@ typedef struct {
   BodyNumbers weight, drag, nudge[3], inertia_root[3][3];
   BodyNumbers kick[2][3]; // the heat bath's force and torque, for a drag of 1
   BodyNumbers step[3], angle;
-  float radius[BODY_BLOCK], moored_turn[4][BODY_BLOCK];
+  float radius[BODY_BLOCK], moored_drift[BODY_BLOCK], moored_turn[4][BODY_BLOCK];
   uint32_t moored_at[3][BODY_BLOCK];
 } Workings;
 
@@ -41,6 +41,7 @@ SIMD void read_bodies(const Bodies *bodies, BodyBlock *block, bool inertial, Wor
       work->moored_at[axis][i] = mooring->centre.at[axis];
     }
     for (int part = 0; part < 4; part++) work->moored_turn[part][i] = mooring->turn[part];
+    work->moored_drift[i] = mooring->centre.radius;
     work->radius[i] = centre.radius;
     work->weight[i] = body->weight;
     work->drag[i] = body->drag;
@@ -152,7 +153,7 @@ SIMD void advance(BodyBlock *restrict block, Workings *restrict work, const Box 
     }
     block->swept[i] = vec_length(vector_at(work->step, i)) + work->angle[i] * work->radius[i];
     // Arms are rounded to single precision.
-    block->carried[i] = sqrt(moved) + (2 * sqrt(chord) + 2e-6) * work->radius[i];
+    block->carried[i] = work->moored_drift[i] + sqrt(moved) + (2 * sqrt(chord) + 2e-6) * work->radius[i];
   }
 }
 

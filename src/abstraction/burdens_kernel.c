@@ -37,7 +37,7 @@ static void add_member(const Bodies *bodies, const Loads *loads, Member member, 
         model->types.items[agents->type[row]].drag - body->drag / body->weight * agents->motion[row].mass;
     force -= triple(body->velocity) * (float)excess;
   }
-  Triple turning = force, arm = carrying_arm(agents, row, &bodies->poses.items[member.body]);
+  Triple turning = force, arm = carrying_arm(&agents->arm[row], &bodies->poses.items[member.body]);
   if (loads->shift.items) {
     double weight = model->physics.inertial ? agents->motion[row].mass / model->dt
                                             : model->types.items[agents->type[row]].drag;
@@ -53,7 +53,7 @@ static void add_member(const Bodies *bodies, const Loads *loads, Member member, 
 static void add_coasting_member(const Bodies *bodies, const Loads *loads, Member member,
                                 const BurdenScale *scale) {
   Burden *burden = &bodies->burdens.items[member.body];
-  Triple arm = carrying_arm(&bodies->world->agents, member.row, &bodies->poses.items[member.body]);
+  Triple arm = carrying_arm(&bodies->world->agents.arm[member.row], &bodies->poses.items[member.body]);
   if (loads->contact.items && loads->contact.items[member.row].strain) {
     Triple force = contacts_on(loads, member.row);
     add_force(burden, LOAD_FORCE, force, scale);
@@ -65,11 +65,22 @@ static void add_coasting_member(const Bodies *bodies, const Loads *loads, Member
   add_load(burden, LOAD_KEPT_TORQUE, triple_cross(arm, push), scale->per_torque);
 }
 
+enum { LOOK_AHEAD = 24 };
+
+static inline void look_ahead(const Bodies *bodies, const Loads *loads, Row row) {
+  __builtin_prefetch(&bodies->world->agents.arm[row]);
+  __builtin_prefetch(&bodies->carrier_of.items[row]);
+  if (loads->contact.items) __builtin_prefetch(&loads->contact.items[row]);
+  if (loads->push.items) __builtin_prefetch(&loads->push.items[row]);
+}
+
 void KERNEL(burdens_add)(const Bodies *bodies, const Loads *loads) {
   const World *world = bodies->world;
   Row scaled = ROW_NONE;
   BurdenScale scale = {0};
   for (size_t i = 0; i < world->rota.awake.count; i++) {
+    if (i + LOOK_AHEAD < world->rota.awake.count)
+      look_ahead(bodies, loads, world->rota.awake.items[i + LOOK_AHEAD]);
     Row row = world->rota.awake.items[i];
     if (world->agents.held[row] != HELD_MOVING) continue;
     Member member = {row, bodies->carrier_of.items[row]};

@@ -18,6 +18,7 @@ double carrying_drift(Bodies *bodies, Row body) {
     Vec way = box_offset(world->box, anchor_of(&world->pair_list.anchors, row), world->agents.place[row]);
     farthest = greater_of(vec_dot(way, way), farthest);
   }
+  bodies_moor(bodies, body, (float)sqrt(farthest));
   return sqrt(farthest);
 }
 

@@ -4,8 +4,8 @@
 
 #include "abstraction/bodies.h"
 
-static inline Triple carrying_arm(const Agents *agents, Row row, const Pose *pose) {
-  const float *arm = agents->arm[row].at;
+static inline Triple carrying_arm(const Arm *in_frame, const Pose *pose) {
+  const float *arm = in_frame->at;
   const Triple *axes = pose->at + POSE_AXES;
   return axes[0] * arm[0] + axes[1] * arm[1] + axes[2] * arm[2];
 }

@@ -20,6 +20,25 @@ static Pairs find_strong_links(Adhesion *adhesion, const Bodies *bodies) {
   return strong;
 }
 
+static void merge_marks(void *into, const void *other) {
+  *(bool *)into |= *(const bool *)other;
+}
+
+// By body: whether a strong link has an end among its members.
+static bool *find_linked_bodies(Bodies *bodies, const Pairs *strong) {
+  World *world = bodies->world;
+  bool *linked = NEW(bool, world->agents.table.count), *reached = NEW(bool, bodies->table.count);
+  for (size_t i = 0; i < strong->first.count; i++)
+    linked[strong->first.items[i]] = linked[strong->second.items[i]] = true;
+  const bool *heard = halo_reverse(&world->halo, linked, sizeof *linked, world->comm);
+  for (size_t i = 0; i < world->halo.rows.count; i++) linked[world->halo.rows.items[i]] |= heard[i];
+  for (size_t i = 0; i < bodies->members.count; i++)
+    if (linked[bodies->members.items[i].row]) reached[bodies->members.items[i].body] = true;
+  bodies_combine(bodies, reached, sizeof *reached, merge_marks);
+  free(linked);
+  return reached;
+}
+
 // The nodes are the agents, and then the bodies.
 static Components find_components(Bodies *bodies, const Pairs *strong) {
   World *world = bodies->world;
@@ -30,10 +49,14 @@ static Components find_components(Bodies *bodies, const Pairs *strong) {
   for (Row row = 0; row < bodies->table.count; row++)
     components.best[first_body + row] =
         (Membership){.label = BODY_LABEL | bodies->table.id[row], .wraps = bodies->body[row].standing.wraps};
+  bool *linked = find_linked_bodies(bodies, strong);
   for (size_t i = 0; i < bodies->members.count; i++) {
     Member member = bodies->members.items[i];
-    components_link(&components, first_body + member.body, member.row, bodies_actual_offset(bodies, member));
+    if (linked[member.body])
+      components_link(&components, first_body + member.body, member.row,
+                      bodies_actual_offset(bodies, member));
   }
+  free(linked);
   for (size_t i = 0; i < strong->first.count; i++) {
     Row a = strong->first.items[i], b = strong->second.items[i];
     components_link(&components, a, b, place_span(agents->place[a], agents->place[b]));

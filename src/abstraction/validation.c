@@ -16,19 +16,15 @@ typedef struct {
   uint64_t fittest; // the highest fitness: being on the surface counts first, and then a low lot
 } Draw;
 
-static bool is_on_surface(const World *world, Row row, RowList *fellows) {
-  fellows->count = 0;
-  size_t end;
-  world_fellows(world, (Row[MOST_LANES]){row}, 1, fellows, &end);
+static bool is_on_surface(const World *world, Row row, const Row *fellows, size_t count) {
   Span pull = {0}; // in fixed point, since the fellows come in any order
-  for (size_t i = 0; i < fellows->count; i++) {
+  for (size_t i = 0; i < count; i++) {
     Vec direction =
-        vec_unit(box_offset(world->box, world->agents.place[row], world->agents.place[fellows->items[i]]));
+        vec_unit(box_offset(world->box, world->agents.place[row], world->agents.place[fellows[i]]));
     for (int axis = 0; axis < 3; axis++) pull.at[axis] += llrint(direction.at[axis] * 0x1p20);
   }
   double length = vec_length(vec((double)pull.at[0], (double)pull.at[1], (double)pull.at[2])) * 0x1p-20;
-  return fellows->count <= (size_t)world->box->dimensions ||
-         length > least_lopsidedness * (double)fellows->count;
+  return count <= (size_t)world->box->dimensions || length > least_lopsidedness * (double)count;
 }
 
 static void merge_draws(void *into, const void *other) {
@@ -41,41 +37,74 @@ static void merge_draws(void *into, const void *other) {
 
 #define ON_SURFACE (UINT64_C(1) << 63)
 
-// A share of the members on the surface go, or else the fittest. The one with the highest
-// stays.
-static void let_out(Bodies *bodies, const bool *tested, uint32_t ends) {
-  World *world = bodies->world;
-  Agents *agents = &world->agents;
+// A member of a body that is tested.
+typedef struct {
+  Member member;
+  uint64_t lot, fitness;
+  bool drawn;
+} Entrant;
+
+typedef LIST(Entrant) Entrants;
+
+static Entrants draw_lots(const Bodies *bodies, const bool *tested) {
+  const World *world = bodies->world;
   RandomKey key = random_key(world->model->seed, world->step, PURPOSE_TRIAL);
-  Draw *draws = NEW(Draw, bodies->table.count);
-  uint64_t *lots = NEW(uint64_t, bodies->members.count), *fitness = NEW(uint64_t, bodies->members.count);
-  RowList fellows = {0};
+  Entrants entrants = {0};
   for (size_t i = 0; i < bodies->members.count; i++) {
     Member member = bodies->members.items[i];
     if (!tested[member.body]) continue;
-    uint64_t lot = lots[i] = random_word(key, agents->table.id[member.row], 0);
+    uint64_t lot = random_word(key, world->agents.table.id[member.row], 0);
     bool drawn = random_fraction((uint32_t)(lot >> 32)) < world->model->adhesion.validate_share;
-    fitness[i] = ~lot >> 1;
-    // Finding the surface is costly, so it is left out where it cannot matter.
-    if ((drawn || (fitness[i] | ON_SURFACE) > draws[member.body].fittest) &&
-        is_on_surface(world, member.row, &fellows))
-      fitness[i] |= ON_SURFACE;
-    bool chosen = drawn && fitness[i] & ON_SURFACE;
-    merge_draws(&draws[member.body], &(Draw){lot, chosen, fitness[i]});
-    if (chosen) agents->trial_ends[member.row] = ends;
+    LIST_PUSH(entrants, (Entrant){member, lot, ~lot >> 1, drawn});
   }
-  bodies_combine(bodies, draws, sizeof *draws, merge_draws);
-  for (size_t i = 0; i < bodies->members.count; i++) {
-    Member member = bodies->members.items[i];
-    const Draw *draw = &draws[member.body];
-    if (tested[member.body] && draw->chosen == 0 && fitness[i] == draw->fittest)
-      agents->trial_ends[member.row] = ends;
-    if (tested[member.body] && lots[i] == draw->highest) agents->trial_ends[member.row] = 0;
+  return entrants;
+}
+
+// Finding the surface is costly. Those who were not drawn matter only to a body that has no one else to send.
+static void find_surface(const World *world, Entrants *entrants, bool drawn, Draw *draws) {
+  enum { BATCH = 256 };
+  RowList fellows = {0};
+  for (size_t next = 0; next < entrants->count;) {
+    Entrant *batch[BATCH];
+    Row rows[BATCH + MOST_LANES] = {0};
+    size_t count = 0, ends[1 + BATCH] = {0};
+    for (; next < entrants->count && count < BATCH; next++) {
+      Entrant *entrant = batch[count] = &entrants->items[next];
+      rows[count] = entrant->member.row;
+      count += entrant->drawn == drawn && (drawn || draws[entrant->member.body].chosen == 0);
+    }
+    fellows.count = 0;
+    LIST_RESERVE(fellows, BATCH);
+    world_fellows(world, rows, count, &fellows, ends + 1);
+    for (size_t i = 0; i < count; i++) {
+      if (!is_on_surface(world, rows[i], fellows.items + ends[i], ends[i + 1] - ends[i])) continue;
+      batch[i]->fitness |= ON_SURFACE;
+      draws[batch[i]->member.body].chosen += drawn;
+    }
   }
   free(fellows.items);
-  free(fitness);
-  free(lots);
+}
+
+// A share of the members on the surface go, or else the fittest. The one with the highest lot stays.
+static void let_out(Bodies *bodies, const bool *tested, uint32_t ends) {
+  Entrants entrants = draw_lots(bodies, tested);
+  Draw *draws = NEW(Draw, bodies->table.count);
+  find_surface(bodies->world, &entrants, true, draws);
+  find_surface(bodies->world, &entrants, false, draws);
+  for (size_t i = 0; i < entrants.count; i++) {
+    const Entrant *entrant = &entrants.items[i];
+    merge_draws(&draws[entrant->member.body], &(Draw){entrant->lot, 0, entrant->fitness});
+  }
+  bodies_combine(bodies, draws, sizeof *draws, merge_draws);
+  for (size_t i = 0; i < entrants.count; i++) {
+    const Entrant *entrant = &entrants.items[i];
+    const Draw *draw = &draws[entrant->member.body];
+    bool goes =
+        draw->chosen ? entrant->drawn && entrant->fitness & ON_SURFACE : entrant->fitness == draw->fittest;
+    if (goes && entrant->lot != draw->highest) bodies->world->agents.trial_ends[entrant->member.row] = ends;
+  }
   free(draws);
+  free(entrants.items);
 }
 
 static bool any_marked(const Bodies *bodies, const bool *marks) {

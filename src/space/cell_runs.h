@@ -30,12 +30,12 @@ typedef struct {
 
 SIMD float bin_width(const Grid *grid, int index) {
   const GridAxis *axis = &grid->axis[index];
-  return grid->box->narrow_quantum[index] * (float)(UINT64_C(1) << axis->bits) / (float)axis->bins;
+  return grid->box->narrow_quantum[index] * 0x1p32F / (float)axis->bins;
 }
 
 SIMD Station station_on(const GridAxis *axis, Words coordinates) {
-  Words bin, within;
-  simd_multiply_wide(coordinates << (32 - axis->bits), axis->bins, &bin, &within);
+  Words bin, within, offset = coordinates - axis->origin, inside = (Words)(offset < axis->last);
+  simd_multiply_wide((offset & inside) | (axis->last & ~inside), axis->bins, &bin, &within);
   return (Station){(Ints)simd_gather(axis->slot_of.items, bin), simd_signed_to_floats(within >> 8) * 0x1p-24F,
                    simd_signed_to_floats(~within >> 8) * 0x1p-24F};
 }

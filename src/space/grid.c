@@ -2,44 +2,79 @@
 
 #include <string.h>
 
-enum { CELLS_PER_AGENT = 3, EVEN_CELLS_PER_AGENT = 4, MOST_BINS = 1 << 20, PENCILS_IN_BAND = 16 };
+enum {
+  CELLS_PER_AGENT = 3,
+  EVEN_CELLS_PER_AGENT = 4,
+  FREE_BINS = 1 << 16,
+  MOST_BINS = 1 << 22,
+  LOOK_AHEAD = 32,
+  ENTRIES_PER_LOOK = 2,
+  PENCILS_IN_BAND = 16
+};
 
 static Row row_at(GridInput input, Row index) {
   return input.rows ? input.rows[index] : input.first + index;
 }
 
-static void cut_into_bins(GridAxis *axis, const Box *box, int index, double reach, Row count) {
-  uint64_t split = index == 0 ? GRID_SPLIT : 1, most = 64 + GRID_SPLIT * (uint64_t)count;
-  axis->periodic = box->periodic[index];
-  axis->bits = axis->periodic ? 32 : 31;
-  uint64_t bins = index < box->dimensions ? (split << axis->bits) / box_reach(box, index, reach) : 1;
+// How far the agents lie to each side of a place, the short way round.
+typedef int32_t Spread __attribute__((vector_size(16), aligned(4), may_alias));
+
+static void find_spread(GridInput input, Place from, Spread *lowest, Spread *highest) {
+  typedef uint32_t Coordinates __attribute__((vector_size(16), aligned(4), may_alias));
+  Spread low = {0}, high = {0};
+  for (Row i = 0; i < input.count; i++) {
+    Spread way =
+        (Spread)(*(const Coordinates *)&input.places[row_at(input, i)] - *(const Coordinates *)&from);
+    low ^= (low ^ way) & (way < low);
+    high ^= (high ^ way) & (way > high);
+  }
+  *lowest = low;
+  *highest = high;
+}
+
+// The agents lie from `lowest` over `span` quanta.
+static void cut_into_bins(GridAxis *axis, const Box *box, int index, double reach, uint32_t lowest,
+                          uint64_t span, Row count) {
+  uint64_t quanta = box_reach(box, index, reach), padded = span + 2 * quanta;
+  bool goes_round = padded >= UINT32_MAX;
+  axis->periodic = goes_round && box->periodic[index];
+  axis->origin = goes_round ? 0 : lowest - (uint32_t)quanta;
+  axis->last = goes_round ? UINT32_MAX : (uint32_t)padded;
+  uint64_t split = index == 0 ? GRID_SPLIT : 1, bins = index < box->dimensions ? (split << 32) / quanta : 1;
+  uint64_t most = FREE_BINS + GRID_SPLIT * (uint64_t)count;
+  most = ((most < MOST_BINS ? most : MOST_BINS) << 32) / ((uint64_t)axis->last + 1);
   bins = bins < most ? bins : most;
-  axis->bins = bins < MOST_BINS ? (uint32_t)bins : MOST_BINS;
-  LIST_RESIZE(axis->slot_of, axis->bins);
-  memset(axis->slot_of.items, 0, axis->bins * sizeof(uint32_t));
+  axis->bins = bins < UINT32_MAX ? (uint32_t)bins : UINT32_MAX;
+  LIST_RESIZE(axis->slot_of, (size_t)grid_bin(axis, axis->origin + axis->last) + 1);
+  memset(axis->slot_of.items, 0, axis->slot_of.count * sizeof(uint32_t));
 }
 
 // Turns the marks on occupied bins into slots.
 static void number_slots(GridAxis *axis) {
   uint32_t *slot_of = axis->slot_of.items, slots = 0;
-  for (uint32_t bin = 0; bin < axis->bins; bin++) {
+  for (uint32_t bin = 0; bin < axis->slot_of.count; bin++) {
     uint32_t occupied = slot_of[bin];
     slot_of[bin] = slots;
     slots += occupied;
   }
   axis->slots = slots ? slots : 1;
-  for (uint32_t bin = axis->bins; bin-- > 0 && slot_of[bin] == axis->slots;)
+  for (size_t bin = axis->slot_of.count; bin-- > 0 && slot_of[bin] == axis->slots;)
     slot_of[bin] = axis->periodic ? 0 : axis->slots - 1;
 }
 
 static void merge_slots_in_twos(GridAxis *axis) {
-  for (uint32_t bin = 0; bin < axis->bins; bin++) axis->slot_of.items[bin] /= 2;
+  for (uint32_t bin = 0; bin < axis->slot_of.count; bin++) axis->slot_of.items[bin] /= 2;
   axis->slots = (axis->slots + 1) / 2;
 }
 
 static void lay_out_axes(Grid *grid, GridInput input, double reach) {
   GridAxis *axes = grid->axis;
-  for (int index = 0; index < 3; index++) cut_into_bins(&axes[index], grid->box, index, reach, input.count);
+  Place from = input.count > 0 ? input.places[row_at(input, 0)] : (Place){0};
+  Spread low, high;
+  find_spread(input, from, &low, &high);
+  for (int index = 0; index < 3; index++)
+    cut_into_bins(&axes[index], grid->box, index, reach, from.at[index] + (uint32_t)low[index],
+                  (uint64_t)((int64_t)high[index] - low[index]), input.count);
   const GridAxis x = axes[0], y = axes[1], z = axes[2];
   for (Row i = 0; i < input.count; i++) {
     Place place = input.places[row_at(input, i)];
@@ -92,43 +127,46 @@ static size_t lay_out_pencils(Grid *grid, GridInput input) {
   return cells;
 }
 
-static Row *clear_cells(Grid *grid, size_t cells) {
-  LIST_RESIZE(grid->cell_start, cells + 2);
-  return memset(grid->cell_start.items, 0, (cells + 2) * sizeof(Row));
-}
-
 // Where agents fill the slots well, every pencil can have them all, which saves a pass.
-static void count_even_cells(Grid *grid, GridInput input) {
+static size_t find_even_cells(Grid *grid, GridInput input) {
   const GridAxis x = grid->axis[0], y = grid->axis[1], z = grid->axis[2];
 
   Pencil *pencils = grid->pencils.items;
   for (uint32_t i = 0; i < grid->pencils.count; i++)
     pencils[grid->sequence.items[i]] = (Pencil){.first_cell = i * x.slots, .cells = (int32_t)x.slots};
-  Row *start = clear_cells(grid, grid->pencils.count * x.slots);
+
   uint32_t *cell_of = grid->cell_of.items;
   for (Row i = 0; i < input.count; i++) {
     const uint32_t *at = input.places[row_at(input, i)].at;
     uint32_t pencil = (uint32_t)grid_slot(&z, at[2]) * y.slots + (uint32_t)grid_slot(&y, at[1]);
-    start[(size_t)(cell_of[i] = pencils[pencil].first_cell + (uint32_t)grid_slot(&x, at[0])) + 2]++;
+    cell_of[i] = pencils[pencil].first_cell + (uint32_t)grid_slot(&x, at[0]);
   }
+  return grid->pencils.count * x.slots;
 }
 
-static void count_cells(Grid *grid, GridInput input, size_t cells) {
+static size_t find_fitted_cells(Grid *grid, GridInput input) {
   const GridAxis x = grid->axis[0];
-  Row *start = clear_cells(grid, cells);
+  size_t cells = lay_out_pencils(grid, input);
   uint32_t *cell_of = grid->cell_of.items;
   for (Row i = 0; i < input.count; i++) {
     Pencil pencil = grid->pencils.items[cell_of[i]];
     int32_t slot = grid_slot(&x, input.places[row_at(input, i)].at[0]);
     cell_of[i] = pencil.first_cell + (uint32_t)((slot - pencil.low) >> pencil.shift);
-    start[cell_of[i] + 2]++;
   }
+  return cells;
 }
 
 // Leaves cell_start one place late, for fill_entries() to advance.
-static void add_up_cells(Grid *grid) {
-  Row total = 0, *start = grid->cell_start.items;
-  for (size_t cell = 2, end = grid->cell_start.count; cell < end; cell++) start[cell] = total += start[cell];
+static void count_cells(Grid *grid, size_t cells) {
+  LIST_RESIZE(grid->cell_start, cells + 2);
+  Row *counts = (Row *)memset(grid->cell_start.items, 0, (cells + 2) * sizeof(Row)) + 2, total = 0;
+  uint32_t *cell_of = grid->cell_of.items;
+  memset(cell_of + grid->count, 0, 2 * LOOK_AHEAD * sizeof *cell_of);
+  for (size_t i = 0, count = grid->count; i < count; i++) {
+    __builtin_prefetch(&counts[cell_of[i + LOOK_AHEAD]], 1);
+    counts[cell_of[i]]++;
+  }
+  for (size_t cell = 0; cell < cells; cell++) counts[cell] = total += counts[cell];
 }
 
 static void fill_entries(Grid *grid, GridInput input) {
@@ -144,6 +182,13 @@ static void fill_entries(Grid *grid, GridInput input) {
   const uint32_t *cell_of = grid->cell_of.items;
   float *radius = grid->radius.items;
   for (Row i = 0; i < input.count; i++) {
+    __builtin_prefetch(&next[cell_of[i + 2 * LOOK_AHEAD]], 1);
+    if (i % ENTRIES_PER_LOOK == 0) {
+      Row ahead = next[cell_of[i + LOOK_AHEAD]];
+      const void *lines[] = {x + ahead,      y + ahead,    z + ahead,
+                             radius + ahead, rows + ahead, groups ? groups + ahead : x};
+      for (size_t k = 0; k < LENGTH(lines); k++) __builtin_prefetch(lines[k], 1);
+    }
     Row row = row_at(input, i), entry = next[cell_of[i]]++;
     Place place = input.places[row];
     x[entry] = place.at[0];
@@ -158,15 +203,12 @@ static void fill_entries(Grid *grid, GridInput input) {
 void grid_build(Grid *grid, const Box *box, GridInput input, double reach) {
   grid->box = box;
   grid->count = input.count;
-  LIST_RESERVE(grid->cell_of, input.count);
+  LIST_RESERVE(grid->cell_of, (size_t)input.count + 2 * LOOK_AHEAD);
   lay_out_axes(grid, input, reach);
   order_pencils(grid);
   uint64_t slots = (uint64_t)grid->axis[0].slots * grid->axis[1].slots * grid->axis[2].slots;
-  if (slots <= (uint64_t)EVEN_CELLS_PER_AGENT * input.count && slots <= INT32_MAX)
-    count_even_cells(grid, input);
-  else
-    count_cells(grid, input, lay_out_pencils(grid, input));
-  add_up_cells(grid);
+  bool is_even = slots <= (uint64_t)EVEN_CELLS_PER_AGENT * input.count && slots <= INT32_MAX;
+  count_cells(grid, is_even ? find_even_cells(grid, input) : find_fitted_cells(grid, input));
   fill_entries(grid, input);
 }
 

@@ -8,11 +8,12 @@
 // Cells are this much shorter than they are wide, so that a run holds few agents that are out of reach.
 enum { GRID_SPLIT = 4 };
 
-// Equal bins across the box, of which the occupied ones are numbered as slots.
+// Equal bins from a little before the agents to a little after, of which the occupied ones are numbered as
+// slots. Whatever lies outside counts as in the last.
 typedef struct {
-  uint32_t bins, slots;
-  int bits; // in a coordinate
-  bool periodic;
+  uint32_t origin, last;  // the first coordinate, and the last less that
+  uint32_t bins, slots;   // the bins are those that the whole range of a word would hold
+  bool periodic;          // the agents reach all round the box
   LIST(uint32_t) slot_of; // an empty bin has the slot of the next occupied one
 } GridAxis;
 
@@ -62,7 +63,8 @@ KERNEL_DECLARE(bool, grid_pairs_across, const Grid *seekers, const RowList *entr
                float largest, PairSearch search, Pairs *pairs);
 
 static inline uint32_t grid_bin(const GridAxis *axis, uint32_t coordinate) {
-  return (uint32_t)((uint64_t)coordinate * axis->bins >> axis->bits);
+  uint32_t offset = coordinate - axis->origin;
+  return (uint32_t)((uint64_t)(offset < axis->last ? offset : axis->last) * axis->bins >> 32);
 }
 static inline int32_t grid_slot(const GridAxis *axis, uint32_t coordinate) {
   return (int32_t)axis->slot_of.items[grid_bin(axis, coordinate)];

@@ -48,9 +48,7 @@ SIMD Ints choose_ints(Ints mask, Ints yes, Ints no) {
 }
 
 SIMD Windows windows_at(const GridAxis *x, Words coordinates) {
-  Words bins, fraction;
-  simd_multiply_wide(coordinates << (32 - x->bits), x->bins, &bins, &fraction);
-  Ints slot = (Ints)(x->slots == x->bins ? bins : simd_gather(x->slot_of.items, bins));
+  Ints slot = station_on(x, coordinates).slot;
   Windows windows = {slot - GRID_SPLIT, slot + GRID_SPLIT, {0}};
   int32_t slots = (int32_t)x->slots;
   if (!x->periodic) return windows;

@@ -95,6 +95,7 @@ static void sort_if_due(World *world) {
   Row pinned = row_order_sort(agents, rests ? 0 : list->resting.count, &list->grid, width);
   if (rests) lay_to_rest(world, pinned);
   world->held_when_sorted = held;
+  world->sorts++;
   world->next_sort =
       world->rebuilds + (world_contact_reach(world) > 0 ? SORT_EVERY : SORT_EVERY_WITHOUT_LIST);
 }
@@ -171,8 +172,12 @@ static float mourn(World *world) {
 // On this rank: the pairs that were no contacts when last tested, for each row that a rebuild handles.
 static double idle_pairs(const World *world) {
   const PairList *list = &world->pair_list;
+  // A pair of sleeping members costs this many more, since both must be put in place for it.
+  const double member_surcharge = 7;
+  double rows = (double)(world->agents.table.count - list->resting.count) + 1;
+  double members = fmax((double)world->rota.held - list->resting.count, 0);
   double idle = (double)world->pairs_tested - (double)world->contacts.first.count;
-  return world->has_pair_list ? idle / ((double)(world->agents.table.count - list->resting.count) + 1) : -1;
+  return world->has_pair_list ? idle * (1 + member_surcharge * members / rows) / rows : -1;
 }
 
 static bool settle(World *world, Error *error) {

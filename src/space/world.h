@@ -48,11 +48,11 @@ typedef struct {
   double widest_skin; // whose pair list has fitted in memory
   SkinChoice skin_choice;
   PairList pair_list;
-  Drift drift;          // of the rows in the rota's stretches, since the last rebuild
-  double carried;       // at least as far as a body has taken any member, in this step
-  uint64_t next_sort;   // a count of rebuilds
-  Row held_when_sorted; // owned agents
-  uint32_t roused_at;   // the step in which the resting rows last ceased to rest
+  Drift drift;               // of the rows in the rota's stretches, since the last rebuild
+  double carried;            // at least as far as a body has taken any member, in this step
+  uint64_t sorts, next_sort; // the second is a count of rebuilds
+  Row held_when_sorted;      // owned agents
+  uint32_t roused_at;        // the step in which the resting rows last ceased to rest
 } World;
 
 void world_init(World *world, const Model *model, Comm *comm);
