@@ -1,8 +1,10 @@
 EXTRA_DIST += \
   bench/__init__.py \
   bench/__main__.py \
+  bench/abstraction.py \
   bench/circles.c \
   bench/circles.py \
+  bench/engine.py \
   bench/harness.py \
   bench/output.py \
   bench/spheres.lmp \

@@ -4,12 +4,19 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import circles, output, spheres, traffic
+from bench import abstraction, circles, engine, output, spheres, traffic
 from bench.harness import Benchmark, BenchmarkError, Setup
 
 BENCHMARKS: dict[str, Benchmark] = {
     "spheres": spheres.BENCHMARK,
+    "spheres-large": spheres.LARGE,
     "circles": circles.BENCHMARK,
+    "ranks": engine.RANKS,
+    "sizes": engine.SIZES,
+    "memory": engine.MEMORY,
+    "unstuck": abstraction.UNSTUCK,
+    "aggregation": abstraction.AGGREGATION,
+    "vessel": abstraction.VESSEL,
     "output": output.BENCHMARK,
     "traffic": traffic.BENCHMARK,
 }
@@ -17,7 +24,9 @@ BENCHMARKS: dict[str, Benchmark] = {
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("name", nargs="?", choices=BENCHMARKS, help="one benchmark (default: all)")
+    parser.add_argument(
+        "name", nargs="?", choices=BENCHMARKS, help="one benchmark (default: all, in about two hours)"
+    )
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each program (default: 5)")
     parser.add_argument(
         "--update-docs", action="store_true", help="traffic: rewrite the tables in docs/scaling.md"

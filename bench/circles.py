@@ -3,7 +3,7 @@
 import os
 import random
 import shlex
-import statistics
+
 import subprocess
 import tempfile
 from functools import partial
@@ -15,6 +15,7 @@ from bench.harness import (
     Setup,
     Timing,
     mpirun,
+    print_ratio,
     print_timings,
     require_same_work,
     take_turns,
@@ -54,14 +55,6 @@ def time_kernel(program: Path, start: Path) -> Timing:
     return Timing(float(seconds), AGENTS * STEPS, {"neighbours": float(neighbours)})
 
 
-def print_ratio(name: str, ours: list[Timing], theirs: list[Timing]) -> None:
-    require_same_work(ours[-1], theirs[-1], MEASURES, TOLERANCE)
-    ratio = statistics.median(run.seconds for run in ours) / statistics.median(run.seconds for run in theirs)
-    turns = [our.seconds / their.seconds for our, their in zip(ours, theirs, strict=True)]
-    spread = f"{min(turns):.2f} to {max(turns):.2f} over {len(turns)} turns"
-    print(f"  holon takes {ratio:.2f}x as long as {name} ({spread})", flush=True)
-
-
 def run(setup: Setup) -> None:
     print(f"circles: {AGENTS:,} agents, {STEPS} steps, 1 rank", flush=True)
     with tempfile.TemporaryDirectory(prefix="holon-bench-") as folder:
@@ -74,7 +67,8 @@ def run(setup: Setup) -> None:
         timings = take_turns({**kernels, "holon": holon}, setup.repeats)
     print_timings(timings, MEASURES)
     for name in PRECISIONS:
-        print_ratio(name, timings["holon"], timings[name])
+        require_same_work(timings["holon"][-1], timings[name][-1], MEASURES, TOLERANCE)
+        print_ratio(f"holon takes {{}}x as long as {name}", timings["holon"], timings[name])
 
 
 BENCHMARK = Benchmark(run)

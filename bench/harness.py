@@ -6,11 +6,15 @@ import shlex
 import statistics
 import subprocess
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 ROOT = Path(__file__).resolve().parent.parent
+
+Result = TypeVar("Result")
 
 
 class BenchmarkError(Exception):
@@ -56,10 +60,14 @@ class Timing:
         return 1e9 * self.seconds / self.agent_steps
 
 
-def cores() -> int:
-    """Count the cores this process may use; a core's hardware threads count once, as they do for mpirun."""
+def processors_by_core() -> dict[str, int]:
+    """One processor of each core that this process may use; hardware threads count once, as they do for mpirun."""
     topology = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
-    return len({Path(topology.format(cpu)).read_text() for cpu in os.sched_getaffinity(0)})
+    return {Path(topology.format(cpu)).read_text(): cpu for cpu in os.sched_getaffinity(0)}
+
+
+def cores() -> int:
+    return len(processors_by_core())
 
 
 def mpirun(ranks: int, command: Sequence[str | Path], mpi_folder: Path | None = None) -> str:
@@ -70,20 +78,38 @@ def mpirun(ranks: int, command: Sequence[str | Path], mpi_folder: Path | None = 
     environment.pop("OMPI_MCA_hwloc_base_binding_policy", None)
     if mpi_folder:
         environment["PATH"] = f"{mpi_folder}{os.pathsep}{environment['PATH']}"
-    words = ["mpirun", "-n", str(ranks), "--bind-to", "core", *map(str, command)]
+    # mpirun would put every run that side_by_side() starts on the first core.
+    binding = "core" if len(os.sched_getaffinity(0)) > 1 else "none"
+    words = ["mpirun", "-n", str(ranks), "--bind-to", binding, *map(str, command)]
     result = subprocess.run(words, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     if result.returncode != 0:
         raise BenchmarkError(f"{shlex.join(words)} failed:\n{result.stdout}{result.stderr}")
     return result.stdout
 
 
-def time_holon(setup: Setup, ranks: int, example: str, steps: int, **parameters: object) -> Timing:
+def example(name: str) -> Path:
+    return ROOT / "examples" / f"{name}.yaml"
+
+
+def run_holon(setup: Setup, ranks: int, model: Path, out: Path, options: Sequence[str]) -> Any:
+    """Return the run's summary."""
+    mpirun(ranks, [setup.holon, "run", model, "--out", out, *options])
+    return json.loads((out / "summary.json").read_text())
+
+
+def time_holon(setup: Setup, ranks: int, name: str, steps: int, **parameters: object) -> Timing:
     with tempfile.TemporaryDirectory(prefix="holon-bench-") as out:
-        options = [word for name, value in parameters.items() for word in ("--set", f"{name}={value}")]
-        options += ["--steps", str(steps), "--snapshot-every", "0", "--out", out, "--overwrite"]
-        mpirun(ranks, [setup.holon, "run", ROOT / "examples" / f"{example}.yaml", *options])
-        summary = json.loads(Path(out, "summary.json").read_text())
+        options = [word for key, value in parameters.items() for word in ("--set", f"{key}={value}")]
+        options += ["--steps", str(steps), "--snapshot-every", "0", "--checkpoint-every", "0"]
+        summary = run_holon(setup, ranks, example(name), Path(out), options)
     return Timing(summary["step_seconds"], summary["agent_steps"], summary["measures"])
+
+
+def side_by_side(programs: Iterable[Callable[[], Result]]) -> list[Result]:
+    """Run programs of one rank at once, each on its own core, as far as there are cores."""
+    free = list(processors_by_core().values())
+    with ThreadPoolExecutor(len(free), initializer=lambda: os.sched_setaffinity(0, {free.pop()})) as pool:
+        return list(pool.map(lambda program: program(), programs))
 
 
 def take_turns(programs: Mapping[str, Callable[[], Timing]], repeats: int) -> dict[str, list[Timing]]:
@@ -102,8 +128,16 @@ def print_timings(timings: Mapping[str, Sequence[Timing]], measures: Sequence[st
         seconds = [run.seconds for run in runs]
         cells = [f"{value:.3f}" for value in (statistics.median(seconds), min(seconds), max(seconds))]
         cells.append(f"{statistics.median(run.nanoseconds for run in runs):.1f}")
-        cells += [f"{runs[-1].measures[measure]:.4f}" for measure in measures]
+        cells += [f"{runs[-1].measures[measure]:.6g}" for measure in measures]
         print(f"  {name:<8}" + "".join(f"{cell:>15}" for cell in cells))
+
+
+def print_ratio(sentence: str, above: Sequence[Timing], below: Sequence[Timing]) -> None:
+    """Put the ratio of the median times for an agent-step in the sentence, and add its spread."""
+    medians = [statistics.median(run.nanoseconds for run in runs) for runs in (above, below)]
+    turns = [a.nanoseconds / b.nanoseconds for a, b in zip(above, below, strict=True)]
+    spread = f"{min(turns):.2f} to {max(turns):.2f} over {len(turns)} turn{'s' * (len(turns) > 1)}"
+    print(f"  {sentence.format(f'{medians[0] / medians[1]:.2f}')} ({spread})", flush=True)
 
 
 def require_same_work(ours: Timing, theirs: Timing, measures: Sequence[str], tolerance: float) -> None:
@@ -118,17 +152,14 @@ def require_same_work(ours: Timing, theirs: Timing, measures: Sequence[str], tol
 def compare(
     peer: str,
     run_peer: Callable[[], Timing],
-    run_holon: Callable[[], Timing],
+    run_ours: Callable[[], Timing],
     repeats: int,
     measures: Sequence[str],
     tolerance: float,
 ) -> None:
     """Print both programs' times and, if their measures agree within the relative tolerance, the ratio."""
-    timings = take_turns({peer: run_peer, "holon": run_holon}, repeats)
+    timings = take_turns({peer: run_peer, "holon": run_ours}, repeats)
     print_timings(timings, measures)
     theirs, ours = timings[peer], timings["holon"]
     require_same_work(ours[-1], theirs[-1], measures, tolerance)
-    ratio = statistics.median(run.seconds for run in theirs) / statistics.median(run.seconds for run in ours)
-    turns = [their.seconds / our.seconds for their, our in zip(theirs, ours, strict=True)]
-    spread = f"{min(turns):.2f} to {max(turns):.2f} over {repeats} turns"
-    print(f"  holon runs at {ratio:.2f}x the speed of {peer} ({spread})", flush=True)
+    print_ratio(f"holon runs at {{}}x the speed of {peer}", theirs, ours)

@@ -1,7 +1,7 @@
 name: vessel
 description: >
-  The biology of coagulation.yaml in any vessel. Positions are in the mesh's own units, and the agents are sized
-  so that the lumen holds the number asked for.
+  The biology of coagulation.yaml in any vessel, with platelets whose store of signals runs out. Positions are in
+  the mesh's own units, and the agents are sized so that the lumen holds the number asked for.
 
 parameters:
   mesh: meshes/artery.stl
@@ -16,6 +16,7 @@ parameters:
   site: surface_point(lumen, centre(lumen))
 
 space: {fit: lumen}
+# Smaller agents take smaller steps, so the blood needs more of them to travel as far.
 time: {step: 0.01, steps: round(1000 * cbrt(max(1, agents / 5000)))}
 contacts: {stiffness: 30, friction: 0.3}
 

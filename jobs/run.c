@@ -191,6 +191,9 @@ static Simulation *begin(Run *run, Error *error) {
   if (!found->checkpoint) return simulation_create(run->model, run->comm, error);
   if (leads(run) && run->plan->shows_progress)
     printf("Resuming from step %s\n", number_grouped(found->notes.step).text);
+  if (leads(run) && run->model->adhesion.on && found->notes.adaptive != run->model->adhesion.adaptive)
+    fprintf(stderr, "holon: warning: this run keeps the %s schedule that it began with\n",
+            found->notes.adaptive ? "adaptive" : "fixed");
   return simulation_restore(run->model, found->checkpoint, &found->notes, run->comm, error);
 }
 

@@ -19,6 +19,9 @@ EXTRA_DIST += \
   tests/run-unit \
   tests/system/format_1/model.yaml \
   tests/system/format_1/step-0000000047.h5 \
+  tests/system/format_2/model.yaml \
+  tests/system/format_2/step-0000000047.h5 \
+  tests/system/test_schedule.py \
   tests/system/mock_cluster.py \
   tests/system/test_abstraction.py \
   tests/system/test_bad_models.py \

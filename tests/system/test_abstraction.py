@@ -24,7 +24,7 @@ events:
   - {at: arrival, when: id == 4, do: "position = [11.6, 10]"}
   - {at: 200, when: id == 4, do: "position = [11.6, 15]", if: away > 0}
   - {at: 200 + away, when: id == 4, do: "position = [11.6, 10]", if: away > 0}
-observers: {adhesion: {threshold: 100, wait: 80, learn_every: 80, validate: false}}
+observers: {adhesion: {threshold: 100, wait: 80, learn_every: 80, validate: false, schedule: fixed}}
 """
 
 QUICK = "wait: 0, threshold: 3, learn_every: 5"

@@ -327,14 +327,15 @@ def test_a_full_disk_leaves_the_last_checkpoint_usable(holon, ranks):
     assert_resumes(holon, left)
 
 
-def test_a_checkpoint_of_format_1_still_resumes(holon):
+@pytest.mark.parametrize(
+    "version, schedule, checksum", [(1, "fixed", "1a869c7cc42f6e37"), (2, "adaptive", "967d7783a1a7c591")]
+)
+def test_a_checkpoint_of_every_format_still_resumes(holon, version, schedule, checksum):
     # The checksum is that of the unbroken run when the checkpoint was made.
-    kept = Path(__file__).parent / "format_1"
+    kept = Path(__file__).parent / f"format_{version}"
     (holon.folder / "out/checkpoints").mkdir(parents=True)
     shutil.copy(kept / "step-0000000047.h5", holon.folder / "out/checkpoints")
     resumed = holon.run(kept / "model.yaml", "--resume", out=holon.folder / "out", ranks=2)
-    assert (
-        resumed.checksum == "1a869c7cc42f6e37"
-        and resumed.summary["agent_steps"] == 53 * resumed.summary["agents"]
-    )
-    assert_same(resumed, holon.run(kept / "model.yaml"))
+    assert resumed.checksum == checksum and resumed.summary["agent_steps"] == 53 * resumed.summary["agents"]
+    model = (kept / "model.yaml").read_text().replace("wait: 10", f"schedule: {schedule}, wait: 10")
+    assert_same(resumed, holon.run(model))

@@ -52,7 +52,7 @@ types:
 start: [{add: {cell: 500}}]
 sources: [{every: 7, add: {food: 1.5}, in: spring}]
 events: [{at: 30, set: {pull: 6}}]
-observers: {adhesion: {wait: 20, threshold: 12, learn_every: 15, validate_every: 20, validate_for: 6}}
+observers: {adhesion: {wait: 20, threshold: 20, learn_every: 15, validate_every: 20, validate_for: 6, schedule: SCHEDULE}}
 measures:
   feeding: mean(fed)
   on_rock: count(cell where attached_to(rock))
@@ -100,9 +100,9 @@ def test_every_example_runs(holon, example):
     assert holon.run(example, *SHORT[example]).summary["agents"] > 0
 
 
-@pytest.mark.parametrize("dynamics", ["overdamped", "inertial"])
-def test_ranks_skin_vector_width_output_and_restarts_change_nothing(holon, dynamics):
-    model = MIXTURE.replace("DYNAMICS", dynamics)
+@pytest.mark.parametrize("dynamics, schedule", [("overdamped", "adaptive"), ("inertial", "fixed")])
+def test_ranks_skin_vector_width_output_and_restarts_change_nothing(holon, dynamics, schedule):
+    model = MIXTURE.replace("DYNAMICS", dynamics).replace("SCHEDULE", schedule)
     one = holon.run(model)
     assert one.summary["subsumed"] > 100 and np.any(one.meta_agents()["parent"])
     assert_same(holon.run(model, ranks=2, skin=0, rebalance=0), one)
