@@ -10,6 +10,7 @@ parameters:
   waves: max(1, round(side / 40))
   current: 1.5
   flocculant: 200                # the step at which it is used up
+  reach: 4                       # of the flocculant; a cluster gathers about reach ^ 3 particles
 
 space: {size: side, periodic: true}
 time: {step: 0.01, steps: 1500}
@@ -25,7 +26,7 @@ types:
     cohesion: 2
     rules:
       - until: flocculant
-        do: push(6 * mean(other.direction over particle within 3))
+        do: push(3 * reach * mean(other.direction over particle within reach))
 
 start: [{add: {particle: agents}}]
 

@@ -5,9 +5,32 @@
 #include "io/number_text.h"
 #include "space/agents.h"
 
-// Fitted to the peak resident size of the examples. Columns have room to spare and are copied to be sorted
-// and written; the rest is anchors, grids, pairs and forces. A rank starts with MPI and HDF5.
-static const double COPIES_OF_COLUMNS = 3, OTHER_BYTES_PER_AGENT = 50, BYTES_PER_RANK = 24e6;
+// Bytes for an agent, beside its columns. Each is the size of the arrays that its feature keeps.
+enum {
+  WRITING = 17, // its fate, and a column of a file
+  SORTING = 32, // the grid that orders the rows and finds the pairs
+  SEARCHING = 36,
+  LOAD = 16,
+  CLUSTERING = 92,
+  OBSERVING = 20,
+  FITTING = 150 // for a member, while its body is made
+};
+// Bytes for a pair in the list, and more for one in contact.
+enum { PAIR = 8, CONTACT = 8, CONTACT_LINKS = 8, ADHESION_EDGE = 32 };
+// MPI and HDF5.
+static const double bytes_per_rank = 24e6;
+// For ghosts, and for arrays that end within a huge page. Both matter less as a rank's share grows.
+static const double slack_share = 0.12, most_slack = 30e6;
+// Of a pair list, in the largest diameters.
+static const double skin = 0.55;
+// The share of the volume around an agent that others fill: where sizes are left to chance, and in a clump.
+static const double usual_filling = 0.3, clumped_filling = 0.6;
+
+typedef struct {
+  double agents, sticky;        // the second are cohesive from the start
+  double unsized;               // those whose radius is not a constant
+  double radii, largest_radius; // the sum, and the most, over the others
+} Census;
 
 // The run says what is wrong with a file that is no snapshot.
 static double count_agents(const char *snapshot) {
@@ -26,38 +49,105 @@ static double count_rows(const char *path, Error *error) {
   return rows;
 }
 
-static double count_lattice(const Model *model, const Supply *supply) {
+static double open_volume(const Model *model) {
   double volume = box_volume(&model->box);
-  if (supply->region != NO_INDEX)
-    volume = fmin(volume, region_volume(model->regions.items[supply->region].shape));
   for (size_t i = 0; i < model->walls.count; i++) {
     const Wall *wall = &model->walls.items[i];
     if (wall->keeps_inside) volume = fmin(volume, region_volume(model->regions.items[wall->region].shape));
   }
-  return round(volume / pow(supply->spacing, model->box.dimensions));
+  return volume;
+}
+
+static double supply_volume(const Model *model, const Supply *supply) {
+  if (supply->region == NO_INDEX) return open_volume(model);
+  return fmin(open_volume(model), region_volume(model->regions.items[supply->region].shape));
+}
+
+static double count_supply(const Model *model, const Supply *supply, Error *error) {
+  switch (supply->kind) {
+  case SUPPLY_SNAPSHOT: return count_agents(supply->path);
+  case SUPPLY_FILE: return count_rows(supply->path, error);
+  case SUPPLY_LATTICE:
+    return round(supply_volume(model, supply) / pow(supply->spacing, model->box.dimensions));
+  default: return floor(supply->count);
+  }
+}
+
+// NAN if it is not the same for all.
+static double starting_value(const Model *model, const Supply *supply, int field) {
+  const ActionList *lists[] = {&model->types.items[supply->type == NO_INDEX ? 0 : supply->type].defaults,
+                               &supply->settings};
+  double value = 0;
+  for (size_t k = 0; k < LENGTH(lists); k++)
+    for (size_t i = 0; i < lists[k]->count; i++) {
+      const Action *setting = &lists[k]->items[i];
+      if (setting->field == field)
+        value = setting->value[0]->op == OP_CONSTANT ? setting->value[0]->value : NAN;
+    }
+  return value;
+}
+
+static double ball_volume(const Model *model, double radius) {
+  return model->box.dimensions == 2 ? M_PI * radius * radius : 4 * M_PI / 3 * pow(radius, 3);
+}
+
+static Census take_census(const Model *model, double *volume, Error *error) {
+  Census census = {0};
+  for (size_t i = 0; i < model->start.count; i++) {
+    const Supply *supply = &model->start.items[i];
+    double count = count_supply(model, supply, error), radius = starting_value(model, supply, FIELD_RADIUS);
+    if (count == 0) continue;
+    census.agents += count;
+    census.sticky += starting_value(model, supply, FIELD_COHESION) != 0 ? count : 0;
+    census.unsized += isnan(radius) ? count : 0;
+    census.radii += isnan(radius) ? 0 : count * radius;
+    census.largest_radius = fmax(census.largest_radius, radius);
+    *volume = fmax(*volume, supply_volume(model, supply));
+  }
+  return census;
+}
+
+static double contact_bytes(const Model *model, const Census *census, double volume) {
+  int dimensions = model->box.dimensions;
+  bool is_sized = census->unsized == 0;
+  if (census->agents == 0 || (is_sized && census->radii == 0)) return 0;
+  double radius = census->radii / census->agents, clumped = census->sticky / census->agents;
+  double filling = is_sized ? fmin(1, census->agents * ball_volume(model, radius) / volume) : usual_filling;
+  filling += clumped * fmax(0, clumped_filling - filling);
+  double width = 2 + 2 * skin * (is_sized ? census->largest_radius / radius : 1);
+  // Agents that push each other apart leave out half of the contacts that chance would make.
+  double pairs = filling * pow(width, dimensions) / 2, contacts = filling * pow(2, dimensions) / 4;
+  double per_contact =
+      CONTACT + CONTACT_LINKS * model_asks_who_touches(model) + ADHESION_EDGE * model->adhesion.on;
+  return PAIR * pairs + per_contact * contacts * (1 + 2 * clumped) + FITTING * clumped * model->adhesion.on;
+}
+
+static double working_bytes(const Model *model) {
+  int searches = 0;
+  for (size_t i = 0; i < model->searches.count; i++) searches += !model->searches.items[i].touching;
+  unsigned kinds = model->action_kinds;
+  int loads = (model->physics.stiffness > 0) + !!(kinds & 1U << ACTION_PUSH) + !!(kinds & 1U << ACTION_MOVE);
+  return WRITING + SORTING * (searches > 0 || model_has_contacts(model)) + SEARCHING * searches +
+         LOAD * loads + CLUSTERING * (model->cluster_questions.count > 0) + OBSERVING * model->adhesion.on;
 }
 
 bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
+  double volume = 0;
+  Census census = take_census(model, &volume, error);
   Agents agents;
   agents_init(&agents, model);
-  *footprint =
-      (Footprint){.bytes_per_agent =
-                      COPIES_OF_COLUMNS * (double)table_record_size(&agents.table, 0) + OTHER_BYTES_PER_AGENT,
-                  .grows = model->sources.count > 0 || model->adhesion.on ||
-                           model->action_kinds & (1U << ACTION_SPAWN | 1U << ACTION_DIVIDE)};
+  *footprint = (Footprint){
+      .agents = census.agents,
+      .bytes_per_agent = (double)table_record_size(&agents.table, 0) + working_bytes(model),
+      .grows = model->sources.count > 0 || model->action_kinds & (1U << ACTION_SPAWN | 1U << ACTION_DIVIDE)};
   table_free(&agents.table);
-  for (size_t i = 0; i < model->start.count; i++) {
-    const Supply *supply = &model->start.items[i];
-    footprint->agents += supply->kind == SUPPLY_SNAPSHOT  ? count_agents(supply->path)
-                         : supply->kind == SUPPLY_FILE    ? count_rows(supply->path, error)
-                         : supply->kind == SUPPLY_LATTICE ? count_lattice(model, supply)
-                                                          : floor(supply->count);
-  }
+  if (model_has_contacts(model)) footprint->bytes_per_agent += contact_bytes(model, &census, volume);
   return error->status == STATUS_OK;
 }
 
 double footprint_bytes(const Footprint *footprint, uint32_t ranks) {
-  return footprint->agents * footprint->bytes_per_agent + ranks * BYTES_PER_RANK;
+  double bytes = footprint->agents * footprint->bytes_per_agent;
+  return bytes + fmin(slack_share * bytes, ranks * most_slack) + ranks * bytes_per_rank;
 }
 
 static void print_bytes(FILE *stream, double bytes) {
@@ -76,5 +166,5 @@ void footprint_print(FILE *stream, const Footprint *footprint, uint32_t ranks) {
     fputs(" in all", stream);
   }
   fprintf(stream, ", for %s starting agents%s\n", number_rough(footprint->agents).text,
-          footprint->grows ? "; new agents and adhesion edges add to that" : "");
+          footprint->grows ? "; new agents add to that" : "");
 }

@@ -5,7 +5,7 @@
 
 typedef struct {
   double agents, bytes_per_agent;
-  bool grows; // the model makes agents, or an observer records their contacts
+  bool grows; // the model makes agents
 } Footprint;
 
 // Reads starting files through to count their rows, and fails if they are not tables of agents.

@@ -21,7 +21,6 @@ EXTRA_DIST += \
   tests/system/format_1/step-0000000047.h5 \
   tests/system/format_2/model.yaml \
   tests/system/format_2/step-0000000047.h5 \
-  tests/system/test_schedule.py \
   tests/system/mock_cluster.py \
   tests/system/test_abstraction.py \
   tests/system/test_bad_models.py \
@@ -32,6 +31,7 @@ EXTRA_DIST += \
   tests/system/test_install.py \
   tests/system/test_invariance.py \
   tests/system/test_language.py \
+  tests/system/test_memory.py \
   tests/system/test_motion.py \
   tests/system/test_neighbours.py \
   tests/system/test_output.py \
@@ -41,6 +41,7 @@ EXTRA_DIST += \
   tests/system/test_report.py \
   tests/system/test_scale.py \
   tests/system/test_scaling.py \
+  tests/system/test_schedule.py \
   tests/system/test_slurm.py \
   tests/system/test_status.py \
   tests/system/test_streams.py \

@@ -2,6 +2,7 @@
 
 #include "base/comm.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -15,6 +16,12 @@ static void *in_huge_pages(void *block, size_t bytes) {
   size_t into_page = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
   madvise((char *)block - into_page, bytes + into_page, MADV_HUGEPAGE);
   return block;
+}
+
+// By default the C library comes to keep freed blocks of up to 32 MB, which adds a quarter to a middling run.
+void memory_return_large_blocks(void) {
+  mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE);
+  mallopt(M_TRIM_THRESHOLD, 8 * HUGE_PAGE);
 }
 
 static void *checked(void *block, size_t count, size_t size) {

@@ -16,6 +16,8 @@ void *memory_allocate_aligned(size_t size, size_t alignment) __attribute__((retu
 void *memory_resize(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 // Makes room for `count` items, with some to spare, and updates `capacity`.
 void *memory_grow(void *block, size_t *capacity, size_t count, size_t size) __attribute__((returns_nonnull));
+// For the whole process.
+void memory_return_large_blocks(void);
 // A new string. Release with free().
 char *memory_printf(const char *format, ...) PRINTF_LIKE(1);
 

@@ -195,6 +195,9 @@ static void print_observers(const Model *model) {
   print_interval(adhesion->learn_every);
   printf(" after step %s, pairs over the threshold of %s form meta-agents\n",
          number_grouped(adhesion->wait).text, number_grouped(adhesion->threshold).text);
+  puts(adhesion->adaptive
+           ? "    schedule: adaptive; logs in strides, lets bodies coast, and tests trusted ones less often"
+           : "    schedule: fixed");
   fputs(adhesion->validates ? "    validate: " : "    validate: never\n", stdout);
   if (!adhesion->validates) return;
   print_interval(adhesion->validate_every);

@@ -126,6 +126,7 @@ int holon_main(int argc, char **argv) {
   if (topic && topic->hand_over) return main_elsewhere(topic, (char *[]){argv[2], "--help", NULL});
   if (command && command->perform_alone) return main_alone(command, argc - 1, argv + 1);
   if (command && command->stops_gently) stopping_listen();
+  memory_return_large_blocks();
   hdf5_start();
   Comm comm = comm_start();
   Error error = {0};

@@ -238,6 +238,15 @@ static inline bool types_hold(TypeSet types, unsigned type) {
 static inline TypeSet model_all_types(const Model *model) {
   return model->types.count < MAX_TYPES ? (UINT64_C(1) << model->types.count) - 1 : UINT64_MAX;
 }
+static inline bool model_asks_who_touches(const Model *model) {
+  bool asks = false;
+  for (size_t i = 0; i < model->searches.count; i++) asks |= model->searches.items[i].touching;
+  return asks;
+}
+static inline bool model_has_contacts(const Model *model) {
+  return model->physics.stiffness > 0 || model->adhesion.on || model->cluster_questions.count > 0 ||
+         model_asks_who_touches(model);
+}
 static inline bool schedule_holds(Schedule schedule, uint32_t step) {
   return step >= schedule.from && step <= schedule.until && step % schedule.every == 0;
 }

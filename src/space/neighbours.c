@@ -29,9 +29,9 @@ static void link_contacts(Neighbours *neighbours) {
   size_t count = world->contacts.first.count, rows = world->agents.table.count;
   LIST_RESIZE(neighbours->first_link, rows);
   LIST_RESIZE(neighbours->next_link, 2 * count + 1);
-  size_t *first = memset(neighbours->first_link.items, 0, rows * sizeof *first),
-         *next = neighbours->next_link.items;
-  for (size_t i = 0; i < count; i++) {
+  Link *first = memset(neighbours->first_link.items, 0, rows * sizeof *first),
+       *next = neighbours->next_link.items;
+  for (Link i = 0; i < count; i++) {
     next[2 * i + 1] = first[firsts[i]];
     first[firsts[i]] = 2 * i + 1;
     next[2 * i + 2] = first[seconds[i]];
@@ -40,7 +40,7 @@ static void link_contacts(Neighbours *neighbours) {
   neighbours->links_made_at = world->settlings;
 }
 
-static const size_t *first_links(Neighbours *neighbours) {
+static const Link *first_links(Neighbours *neighbours) {
   if (neighbours->links_made_at != neighbours->world->settlings) link_contacts(neighbours);
   return neighbours->first_link.items;
 }
@@ -49,7 +49,7 @@ bool neighbours_is_touched(Neighbours *neighbours, Row row) {
   const World *world = neighbours->world;
   const Row *const partners[] = {world->contacts.first.items, world->contacts.second.items};
   TypeSet ignored = world->rota.ignored[world->agents.type[row]];
-  size_t link = first_links(neighbours)[row];
+  Link link = first_links(neighbours)[row];
   while (link && types_hold(ignored, world->agents.type[partners[link % 2][(link - 1) / 2]]))
     link = neighbours->next_link.items[link];
   return link != 0;
@@ -78,7 +78,7 @@ static void add_touching(const Neighbours *neighbours, TypeSet types, Row row, c
   const World *world = neighbours->world;
   const Row *const partners[] = {world->contacts.first.items, world->contacts.second.items};
   size_t kept = found->count;
-  for (size_t link = neighbours->first_link.items[row]; link; link = neighbours->next_link.items[link])
+  for (Link link = neighbours->first_link.items[row]; link; link = neighbours->next_link.items[link])
     LIST_PUSH(*found, partners[link % 2][(link - 1) / 2]);
   for (size_t i = fellows ? fellows[0] : 0; fellows && i < fellows[1]; i++)
     LIST_PUSH(*found, neighbours->fellows.items[i]);
@@ -91,7 +91,7 @@ static void add_touching(const Neighbours *neighbours, TypeSet types, Row row, c
 
 static void find_touching(Neighbours *neighbours, TypeSet types, const Row *rows, size_t count,
                           RowList *found, size_t *ends) {
-  const size_t *first = first_links(neighbours);
+  const Link *first = first_links(neighbours);
   const Agents *agents = &neighbours->world->agents;
   // Which agents touch any cannot be foreseen, so they are picked out without a branch.
   LIST_RESERVE(neighbours->seekers, count);

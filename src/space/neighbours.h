@@ -9,15 +9,18 @@ typedef struct {
   TypeSet seekers; // the types that have ever asked. The grid may lack agents that are far from them all.
 } SearchGrid;
 
+// A row's contacts are a chain. Link 2c + 1 is contact c seen from its first agent, 2c + 2 is it seen from
+// its second, and 0 is the end.
+typedef uint32_t Link;
+_Static_assert(2 * (uint64_t)MOST_PAIRS_PER_RANK < UINT32_MAX, "every contact has two links");
+
 typedef struct {
   const World *world;
   SearchGrid *grids;              // by search
   RowList rows, seekers, fellows; // scratch
   LIST(size_t) fellow_ends;       // likewise
   LIST(bool) marks;               // likewise
-  // A row's contacts are a chain. Link 2c + 1 is contact c seen from its first agent, 2c + 2 is it seen from
-  // its second, and 0 is the end.
-  LIST(size_t) first_link, next_link;
+  LIST(Link) first_link, next_link;
   uint64_t links_made_at;
 } Neighbours;
 

@@ -56,6 +56,7 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
                        .owned = table->owned,
                        .has_ghosts = table->count > table->owned,
                        .most = (size_t)MOST_PAIRS_PER_AGENT * table->count + SPARE_PAIRS};
+  if (search.most > MOST_PAIRS_PER_RANK) search.most = MOST_PAIRS_PER_RANK;
   bool fits = KERNEL_CALL(grid_pairs, &list->grid, search, near) &&
               resting_add_pairs(&list->resting, &list->grid, search, near);
   if (!fits) near->first.count = near->second.count = 0;

@@ -17,7 +17,7 @@ typedef struct {
   Map resting_group_of;
 } PairList;
 
-enum { MOST_PAIRS_PER_AGENT = 500 };
+enum { MOST_PAIRS_PER_AGENT = 500, MOST_PAIRS_PER_RANK = 2000000000 };
 
 void pair_list_free(PairList *list);
 // The first `count` rows, which are members of pinned bodies, become the resting ones.

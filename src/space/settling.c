@@ -128,7 +128,8 @@ static bool list_pairs(World *world, Error *error) {
     if (world->skin == 0)
       return error_at(
           error, (Origin){world->model->path, 0},
-          "at step %u, agents overlap over %d others each; spread them out, or check the units of 'radius'",
+          "at step %u, agents overlap over %d others each, or one rank has over 2 billion contacts; "
+          "spread them out, check the units of 'radius', or use more ranks",
           world->step, 2 * MOST_PAIRS_PER_AGENT);
     world->skin = world->widest_skin = world->skin > reach / 100 ? world->skin / 16 : 0;
   }

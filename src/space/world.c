@@ -17,12 +17,9 @@ void world_init(World *world, const Model *model, Comm *comm) {
   ids_init(&world->ids);
   journal_init(&world->births, model);
   journal_init(&world->removals, model);
-  world->has_contacts =
-      model->physics.stiffness > 0 || model->adhesion.on || model->cluster_questions.count > 0;
-  for (size_t i = 0; i < model->searches.count; i++) {
-    world->has_contacts |= model->searches.items[i].touching;
+  world->has_contacts = model_has_contacts(model);
+  for (size_t i = 0; i < model->searches.count; i++)
     world->sensing_reach = fmax(world->sensing_reach, model->searches.items[i].radius);
-  }
 }
 
 void world_free(World *world) {

@@ -345,9 +345,9 @@ observers: {{adhesion: {{{QUICK}}}}}
 
 
 def test_the_hierarchy_of_drifting_clusters_adds_up(holon):
-    on = holon.run("aggregation", "--steps", 900, agents=1500, current=4)
-    off = holon.run("aggregation", "--steps", 900, "--abstraction", "off", agents=1500, current=4)
-    assert np.count_nonzero(tops(on)) > 0.9 * 1500 and np.any(on.meta_agents()["parent"])
+    on = holon.run("aggregation", "--steps", 900, agents=6000, current=4)
+    off = holon.run("aggregation", "--steps", 900, "--abstraction", "off", agents=6000, current=4)
+    assert np.count_nonzero(tops(on)) > 0.9 * 6000 and np.any(on.meta_agents()["parent"])
     assert on.measures == approx(off.measures, rel=0.05)
 
 

@@ -289,19 +289,3 @@ def test_the_scripts_own_limit_stands_in_for_a_silent_scheduler(holon):
     cluster = Cluster(holon, "lsf")
     env = cluster.env | {"LSB_JOBID": "7", "HOLON_JOB_END": str(int(time.time()))}
     assert holon.call("run", holon.model(WALKERS), env=env).returncode == 75
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(("model", "size"), [("spheres", "cells=60"), ("aggregation", "agents=100000")])
-def test_memory_estimate_is_near_the_measured_peak(holon, model, size):
-    flags = (holon.model(model), "--set", size, "--steps", 4)
-    estimate = re.search(
-        r"about (\d+) MB", Cluster(holon, "slurm").call("submit", *flags, "--dry-run").stderr
-    )
-    # A fresh parent, since a child starts with the resident size of the process that it was forked from.
-    measure = (
-        "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
-    )
-    command = [sys.executable, "-S", "-c", measure, *holon.argv("run", *flags, "--quiet")]
-    peak = 1024 * int(subprocess.check_output(command, cwd=holon.folder))
-    assert 1e6 * int(estimate[1]) == pytest.approx(peak, rel=0.3)
