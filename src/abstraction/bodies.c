@@ -19,10 +19,13 @@ static const Layout body_layout[] = {LAYOUT("turn", COLUMN_F64, Body, turn),
                                      LAYOUT("suspect", COLUMN_U32, Body, standing.suspect),
                                      {0}};
 
-static const Layout habit_layout[] = {
-    LAYOUT("kept_force", COLUMN_F32, Habit, force),          LAYOUT("kept_torque", COLUMN_F32, Habit, torque),
-    LAYOUT("coasted", COLUMN_F32, Habit, coasted),           LAYOUT("regime", COLUMN_U32, Habit, regime),
-    LAYOUT("tests_spared", COLUMN_U32, Habit, tests_spared), {0}};
+static const Layout habit_layout[] = {LAYOUT("kept_force", COLUMN_F32, Habit, force),
+                                      LAYOUT("kept_torque", COLUMN_F32, Habit, torque),
+                                      LAYOUT("coasted", COLUMN_F32, Habit, coasted),
+                                      LAYOUT("regime", COLUMN_U32, Habit, regime),
+                                      LAYOUT("restraint", COLUMN_U32, Habit, restraint),
+                                      LAYOUT("tests_spared", COLUMN_U32, Habit, tests_spared),
+                                      {0}};
 
 void bodies_init(Bodies *bodies, World *world, bool adaptive) {
   *bodies = (Bodies){.world = world, .reshaped = true};

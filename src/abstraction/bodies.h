@@ -29,6 +29,7 @@ typedef struct {
   float force[3], torque[3]; // of the rules' pushes, when they were last summed
   float coasted;             // since then
   uint32_t regime;           // of those pushes, or 0 if they are to be summed again
+  uint32_t restraint;        // how many times the length of its coasts is halved
   uint32_t tests_spared;     // how many turns of validation it is still to miss
 } Habit;
 
@@ -108,6 +109,9 @@ void bodies_list_members(Bodies *bodies);
 Row bodies_row_of(const Bodies *bodies, Row member);
 static inline bool body_moves(const Body *body) {
   return body->weight > 0;
+}
+static inline uint32_t bodies_restraint(const Bodies *bodies, Row body) {
+  return bodies->habit ? bodies->habit[body].restraint : 0;
 }
 // Every rank must call this. `values` has an item for each row, and each becomes the merger of all the ranks'
 // items for that body. Merging must not depend on order.

@@ -1,7 +1,8 @@
 // Sums what acts on a body's members, in fixed point.
 //
 // A body may coast. While the rules push its members by their places alone, it keeps the last sum of those
-// pushes until it has come a little way, and only then asks for another.
+// pushes until it has come a little way, and only then asks for another. The way is shorter where the sums
+// differ much.
 #pragma once
 
 #include "abstraction/body_step.h"

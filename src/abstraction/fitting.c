@@ -19,6 +19,7 @@ typedef struct {
   uint64_t id, size;
   Standing standing;
   uint32_t tests_spared; // the same for all its members
+  uint32_t restraint;    // the greatest of theirs
   Place reference;
   double extent;
   Bounds nudges; // taking in 0
@@ -41,7 +42,8 @@ Joiner fitting_rejoin(const Bodies *bodies, Member member) {
                   bodies->centre[member.body],
                   is_out ? bodies_expected_offset(bodies, member) : bodies_actual_offset(bodies, member),
                   bodies->body[member.body].nudge,
-                  0};
+                  0,
+                  bodies_restraint(bodies, member.body)};
 }
 
 static void merge_standings(Standing *into, Standing other) {
@@ -76,6 +78,7 @@ static void add_joiner(Fit *fit, const World *world, const Joiner *joiner) {
   Vec at = box_span_length(world->box, joiner->offset);
   double distance = vec_length(box_offset(world->box, joiner->reference, agents->place[joiner->row]));
   fit->size++;
+  if (joiner->restraint > fit->restraint) fit->restraint = joiner->restraint;
   fit->nudges = bounds_include(fit->nudges, joiner->nudge);
   fit->extent = greater_of(fit->extent, greater_of(vec_length(at), distance));
   merge_standings(&fit->standing, joiner->standing);
@@ -87,6 +90,7 @@ static void add_joiner(Fit *fit, const World *world, const Joiner *joiner) {
 
 static void merge_fits(Fit *into, const Fit *other) {
   into->size += other->size;
+  if (other->restraint > into->restraint) into->restraint = other->restraint;
   into->nudges = bounds_union(into->nudges, other->nudges);
   into->extent = greater_of(into->extent, other->extent);
   merge_standings(&into->standing, other->standing);
@@ -129,7 +133,8 @@ static Outcome add_body(Bodies *bodies, const Fit *fit) {
   Row row = table_append(&bodies->table, 1);
   bodies->table.id[row] = fit->id;
   bodies->body[row] = body;
-  if (bodies->habit) bodies->habit[row].tests_spared = fit->tests_spared;
+  if (bodies->habit)
+    bodies->habit[row] = (Habit){.restraint = fit->restraint, .tests_spared = fit->tests_spared};
   bodies->centre[row] = place_shift(fit->reference, outcome.centre);
   bodies->centre[row].radius = (float)(fit->extent + vec_length(centre) + 4 * vec_length(box->quantum));
   return outcome;

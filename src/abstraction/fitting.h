@@ -11,6 +11,7 @@ typedef struct {
   Span offset;       // from there
   Vec nudge;         // that the body it was in had still to take
   uint32_t tests_spared;
+  uint32_t restraint; // of the body that it was in
 } Joiner;
 
 typedef LIST(Joiner) Joiners;

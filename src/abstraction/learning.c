@@ -99,6 +99,7 @@ static Joiners enrol(const Bodies *bodies, Components *components, const uint64_
   Joiners joiners = {0};
   const Member *next = bodies->members.items;
   for (Row row = 0; row < agents->table.owned; row++) {
+    uint32_t restraint = agents->body[row] ? bodies_restraint(bodies, next->body) : 0;
     const Body *old = agents->body[row] ? &bodies->body[next++->body] : &no_body;
     uint64_t id = ids[components_root(components, row)];
     if (!id) continue;
@@ -108,7 +109,7 @@ static Joiners enrol(const Bodies *bodies, Components *components, const uint64_
     standing.wraps = membership.wraps;
     LIST_PUSH(joiners, (Joiner){row, standing, leader,
                                 membership.wraps ? place_span(leader, agents->place[row]) : membership.offset,
-                                old->nudge, 0});
+                                old->nudge, 0, restraint});
     if (!agents->parent[row]) agents->parent[row] = id;
     agents->body[row] = id;
   }

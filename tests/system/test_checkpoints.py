@@ -328,7 +328,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_usable(holon, ranks):
 
 
 @pytest.mark.parametrize(
-    "version, schedule, checksum", [(1, "fixed", "1a869c7cc42f6e37"), (2, "adaptive", "967d7783a1a7c591")]
+    "version, schedule, checksum", [(1, "fixed", "1a869c7cc42f6e37"), (2, "adaptive", "a42a23aff898ff96")]
 )
 def test_a_checkpoint_of_every_format_still_resumes(holon, version, schedule, checksum):
     # The checksum is that of the unbroken run when the checkpoint was made.

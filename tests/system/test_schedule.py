@@ -81,6 +81,22 @@ def test_a_coasting_body_follows_the_flow_with_a_small_part_of_the_work(holon):
     assert adaptive.agents()["position"] == approx(fixed.agents()["position"], abs=0.1)
 
 
+@pytest.mark.parametrize("stiffness, validate", [(5, "false"), (10, "true"), (30, "false")])
+def test_a_coasting_body_comes_to_rest_in_a_trap(holon, stiffness, validate):
+    run = holon.run(f"""
+space: {{size: [40, 40]}}
+time: {{step: 0.01, steps: 1000}}
+contacts: false
+types:
+  bead: {{radius: 0.5, rules: [{{from: 6, do: "push({stiffness} * ([15 + 0.9 * id, 20] - position))"}}]}}
+start: [{{add: {{bead: 9}}, set: {{position: "[15 + 0.9 * id, 17]"}}}}]
+observers: {{adhesion: {{wait: 0, threshold: 3, learn_every: 5, validate: {validate}}}}}
+measures: {{height: mean(position.y)}}
+""")
+    assert run.summary["subsumed"] == 9
+    assert run.series["height"][300:] == approx(20, abs=0.01)
+
+
 @pytest.mark.parametrize("push", ["normal(0, 1)", "1 - velocity.x", "count(bead touching)", "sin(step)"])
 def test_a_body_does_not_coast_on_a_push_that_may_change_by_itself(holon, push):
     model = ROD.replace("{radius: 0.5}", f'{{radius: 0.5, rules: [{{from: 6, do: "push([{push}, 0])"}}]}}')
