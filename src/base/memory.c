@@ -11,7 +11,9 @@
 enum { HUGE_PAGE = 2 << 20 };
 
 // Columns are read all over, and with small pages much of a step goes on finding them. This is only advice.
-static void *in_huge_pages(void *block, size_t bytes) {
+// It must cover the block's last page: a mapping that it split could only grow by being copied.
+static void *in_huge_pages(void *block) {
+  size_t bytes = malloc_usable_size(block);
   if (bytes < HUGE_PAGE) return block;
   size_t into_page = (uintptr_t)block % (size_t)sysconf(_SC_PAGESIZE);
   madvise((char *)block - into_page, bytes + into_page, MADV_HUGEPAGE);
@@ -25,7 +27,7 @@ void memory_return_large_blocks(void) {
 }
 
 static void *checked(void *block, size_t count, size_t size) {
-  if (block) return in_huge_pages(block, count * size);
+  if (block) return in_huge_pages(block);
   fprintf(stderr, "holon: out of memory asking for %.0f MB; use fewer agents or more nodes\n",
           (double)count * (double)size / 1e6);
   comm_abort();
