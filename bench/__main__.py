@@ -25,7 +25,7 @@ BENCHMARKS: dict[str, Benchmark] = {
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument(
-        "name", nargs="?", choices=BENCHMARKS, help="one benchmark (default: all, in about two hours)"
+        "name", nargs="?", choices=BENCHMARKS, help="one benchmark (default: all, in about an hour and a half)"
     )
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each program (default: 5)")
     parser.add_argument(

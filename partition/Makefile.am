@@ -12,6 +12,9 @@ libholon_a_SOURCES += \
   partition/territory.c \
   partition/weighing.c
 
+kernel_sources += \
+  partition/chart_kernel.c
+
 noinst_HEADERS += \
   partition/balance.h \
   partition/block_graph.h \

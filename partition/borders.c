@@ -2,14 +2,24 @@
 #include "base/map.h"
 #include "partition/chart.h"
 
+// Release the items with free().
+static RowList coastal_rows(const Territory *territory, int rank, const uint32_t reach[3],
+                            const Place *places, Row count) {
+  RowList coastal = {0};
+  Chart chart = chart_draw(territory, rank, reach, count);
+  KERNEL_CALL(chart_list_coastal, &chart, places, count, &coastal);
+  chart_free(&chart);
+  return coastal;
+}
+
 Shipment territory_emigrants(const Territory *territory, int rank, const Place *places, const uint8_t *gone,
                              Row count) {
   Shipment leaving = {0};
   Block block = territory_block_at(territory, (Place){0});
   bool owns_all = block.depth == 0 && block.owner == rank;
-  Chart chart = chart_draw(territory, rank, (const uint32_t[3]){0}, owns_all ? 0 : count);
-  for (Row row = 0; row < count; row++) {
-    Row coastal = owns_all ? count : chart_next_coastal(&chart, places, row, count);
+  RowList near = coastal_rows(territory, rank, (const uint32_t[3]){0}, places, owns_all ? 0 : count);
+  for (Row row = 0, next = 0; row < count; row++) {
+    Row coastal = next < near.count ? near.items[next++] : count;
     for (; gone && row < coastal; row++)
       if (gone[row]) shipment_add(&leaving, row, RANK_NOWHERE);
     if (coastal == count) break;
@@ -18,7 +28,7 @@ Shipment territory_emigrants(const Territory *territory, int rank, const Place *
     int destination = gone && gone[row] ? RANK_NOWHERE : block.owner;
     if (destination != rank) shipment_add(&leaving, row, destination);
   }
-  chart_free(&chart);
+  free(near.items);
   return leaving;
 }
 
@@ -64,10 +74,11 @@ Shipment territory_border(const Territory *territory, int rank, const Place *pla
   Survey survey = {.territory = territory, .rank = rank};
   reach_in_quanta(territory->box, reach, survey.reach);
   LIST_PUSH(survey.starts, 0);
-  Chart chart = chart_draw(territory, rank, survey.reach, count);
+  RowList coastal = coastal_rows(territory, rank, survey.reach, places, count);
   Block block = {0}; // no whole block has depth 0
   uint32_t index = 0;
-  for (Row row = 0; (row = chart_next_coastal(&chart, places, row, count)) < count; row++) {
+  for (size_t next = 0; next < coastal.count; next++) {
+    Row row = coastal.items[next];
     if (block.depth == 0 || !block_holds(&block, places[row])) {
       block = territory_block_at(territory, places[row]);
       index = survey_around(&survey, &block);
@@ -76,7 +87,7 @@ Shipment territory_border(const Territory *territory, int rank, const Place *pla
       if (block_holds(&survey.foreign.items[i], places[row]))
         add_once(&copies, row, survey.foreign.items[i].owner);
   }
-  chart_free(&chart);
+  free(coastal.items);
   map_free(&survey.index_of);
   free(survey.starts.items);
   free(survey.foreign.items);

@@ -53,7 +53,8 @@ static void mark_block(Chart *chart, Block block) {
 Chart chart_draw(const Territory *territory, int rank, const uint32_t reach[3], Row rows) {
   Chart chart = {.frame = territory->estate};
   choose_squares(&chart, territory->box, rows);
-  chart.is_coastal = NEW(uint8_t, (size_t)1 << (chart.bits[0] + chart.bits[1] + chart.bits[2]));
+  chart.is_coastal =
+      NEW(uint8_t, ((size_t)1 << (chart.bits[0] + chart.bits[1] + chart.bits[2])) + sizeof(uint32_t));
   BlockList near = {0};
   territory_blocks_near(territory, &chart.frame, reach, &near);
   for (size_t i = 0; i < near.count; i++)
@@ -64,22 +65,4 @@ Chart chart_draw(const Territory *territory, int rank, const uint32_t reach[3], 
 
 void chart_free(Chart *chart) {
   free(chart->is_coastal);
-}
-
-Row chart_next_coastal(const Chart *chart, const Place *places, Row row, Row count) {
-  const Block frame = chart->frame;
-  const size_t y_stride = (size_t)1 << chart->bits[0], z_stride = y_stride << chart->bits[1];
-  // A multiplication costs less than a shift by a count that is not known when compiling.
-  const uint64_t x_scale = UINT64_C(1) << (32 - chart->shift[0]),
-                 y_scale = UINT64_C(1) << (32 - chart->shift[1]),
-                 z_scale = UINT64_C(1) << (32 - chart->shift[2]);
-  for (; row < count; row++) {
-    uint32_t x = places[row].at[0] - frame.low[0], y = places[row].at[1] - frame.low[1],
-             z = places[row].at[2] - frame.low[2];
-    if (x > frame.last[0] || y > frame.last[1] || z > frame.last[2] ||
-        chart->is_coastal[(z * z_scale >> 32) * z_stride + (y * y_scale >> 32) * y_stride +
-                          (x * x_scale >> 32)])
-      break;
-  }
-  return row;
 }
