@@ -9,4 +9,5 @@ EXTRA_DIST += \
   bench/output.py \
   bench/spheres.lmp \
   bench/spheres.py \
+  bench/town.py \
   bench/traffic.py

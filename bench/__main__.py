@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import abstraction, circles, engine, output, spheres, traffic
+from bench import abstraction, circles, engine, output, spheres, town, traffic
 from bench.harness import Benchmark, BenchmarkError, Setup
 
 BENCHMARKS: dict[str, Benchmark] = {
@@ -17,6 +17,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "unstuck": abstraction.UNSTUCK,
     "aggregation": abstraction.AGGREGATION,
     "vessel": abstraction.VESSEL,
+    "town": town.BENCHMARK,
     "output": output.BENCHMARK,
     "traffic": traffic.BENCHMARK,
 }
@@ -25,7 +26,10 @@ BENCHMARKS: dict[str, Benchmark] = {
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument(
-        "name", nargs="?", choices=BENCHMARKS, help="one benchmark (default: all, in about an hour and a half)"
+        "name",
+        nargs="?",
+        choices=BENCHMARKS,
+        help="one benchmark (default: all, in about an hour and a half)",
     )
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each program (default: 5)")
     parser.add_argument(

@@ -3,11 +3,14 @@ nobase_dist_doc_DATA = \
   docs/checkpoints.md \
   docs/clot.png \
   docs/commands.md \
+  docs/crowds.md \
+  docs/crowds.png \
   docs/design.md \
   docs/extending.md \
   docs/install.md \
   docs/jobs.md \
   docs/language.md \
+  docs/minds.md \
   docs/model.md \
   docs/motion.md \
   docs/output.md \

@@ -1,11 +1,16 @@
 nobase_dist_pkgdata_DATA = \
   examples/aggregation.yaml \
   examples/boids.yaml \
+  examples/bottleneck.yaml \
   examples/circles.yaml \
   examples/coagulation.yaml \
   examples/epidemic.yaml \
+  examples/evacuation.yaml \
   examples/meshes/artery.stl \
   examples/neurons/neurons.c \
   examples/neurons/neurons.yaml \
+  examples/office.wkt \
   examples/spheres.yaml \
+  examples/stadium.yaml \
+  examples/town.yaml \
   examples/vessel.yaml

@@ -4,6 +4,7 @@ libholon_a_SOURCES += \
   io/json_file.c \
   io/model_copy.c \
   io/number_text.c \
+  io/plan_copy.c \
   io/provenance.c \
   io/seal.c \
   io/series.c \
@@ -20,6 +21,7 @@ noinst_HEADERS += \
   io/model_copy.h \
   io/number_text.h \
   io/phases.h \
+  io/plan_copy.h \
   io/provenance.h \
   io/seal.h \
   io/series.h \

@@ -5,6 +5,7 @@
 #include "model/model.h"
 
 #define FOLDER_MODEL "model.yaml"
+#define FOLDER_FLOORS "floors.tsv"
 #define FOLDER_SERIES "series.csv"
 #define FOLDER_SUMMARY "summary.json"
 #define FOLDER_SNAPSHOTS "snapshots"

@@ -2,6 +2,7 @@
 
 #include "io/json_file.h"
 #include "io/model_copy.h"
+#include "io/plan_copy.h"
 #include "io/snapshot.h"
 #include "jobs/folder.h"
 #include "jobs/run_status.h"
@@ -42,6 +43,7 @@ static void prepare_folder(Recorder *recorder, const Resumption *resumption, Err
   bool outrun = resumption->notes.step > recorder->model->steps;
   if (write_provenance(recorder->provenance, arena_adopt(&paths, folder_file(folder, FOLDER_PROVENANCE)),
                        error) &&
+      plan_copy_write(recorder->model, arena_adopt(&paths, folder_file(folder, FOLDER_FLOORS)), error) &&
       (outrun ||
        model_copy_write(recorder->model, arena_adopt(&paths, folder_file(folder, FOLDER_MODEL)), error)))
     series_open(&recorder->series, arena_adopt(&paths, folder_file(folder, FOLDER_SERIES)), recorder->model,

@@ -133,3 +133,12 @@ unsigned mail_deliver_with_flags(Mail *mail, unsigned flags, Comm *comm) {
 void mail_deliver(Mail *mail, Comm *comm) {
   mail_deliver_with_flags(mail, 0, comm);
 }
+
+void mail_broadcast(Mail *mail, const Comm *comm) {
+  uint64_t count = mail_count(mail);
+  comm_broadcast(comm, &count, sizeof count, 0);
+  LIST_RESIZE(mail->ranks, count);
+  LIST_RESIZE(mail->bytes, count * mail->size);
+  memset(mail->ranks.items, 0, count * sizeof(int));
+  if (count > 0) comm_broadcast(comm, mail->bytes.items, count * mail->size, 0);
+}

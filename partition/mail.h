@@ -33,4 +33,6 @@ void *mail_extend(Mail *mail, const int *ranks, size_t count);
 void mail_deliver(Mail *mail, Comm *comm);
 // The same, and returns the union of all ranks' flags, which costs nothing more.
 unsigned mail_deliver_with_flags(Mail *mail, unsigned flags, Comm *comm);
+// Collective. Every rank is left with the records of rank 0.
+void mail_broadcast(Mail *mail, const Comm *comm);
 void mail_free(Mail *mail);

@@ -28,6 +28,7 @@ libholon_a_SOURCES += \
   src/cli/compare.c \
   src/cli/explanation.c \
   src/cli/explanation_rules.c \
+  src/cli/explanation_situation.c \
   src/cli/explanation_text.c \
   src/cli/findings.c \
   src/cli/job.c \
@@ -44,6 +45,7 @@ libholon_a_SOURCES += \
   src/cli/sweep.c \
   src/engine/holon.c \
   src/engine/simulation.c \
+  src/engine/surroundings.c \
   src/formats/csv.c \
   src/formats/csv_row.c \
   src/formats/hdf5_reader.c \
@@ -51,45 +53,71 @@ libholon_a_SOURCES += \
   src/formats/reader.c \
   src/formats/stl.c \
   src/geometry/batch.c \
+  src/geometry/building.c \
   src/geometry/caps.c \
   src/geometry/facet.c \
   src/geometry/marching.c \
   src/geometry/mesh.c \
+  src/geometry/outline.c \
+  src/geometry/polygons.c \
+  src/geometry/polygons_text.c \
   src/geometry/region.c \
   src/geometry/route.c \
+  src/geometry/sight.c \
   src/geometry/slab.c \
   src/geometry/surface.c \
   src/geometry/tree.c \
   src/geometry/voxels.c \
   src/geometry/way_grid.c \
+  src/geometry/waypoints.c \
+  src/geometry/ways.c \
   src/model/actions.c \
   src/model/definitions.c \
   src/model/document.c \
   src/model/document_read.c \
   src/model/expression.c \
+  src/model/fields.c \
   src/model/functions.c \
+  src/model/goals.c \
   src/model/graph.c \
   src/model/lexer.c \
+  src/model/load_floors.c \
+  src/model/load_messages.c \
+  src/model/load_minds.c \
   src/model/load_natives.c \
   src/model/load_output.c \
   src/model/load_physics.c \
   src/model/load_rules.c \
+  src/model/load_senses.c \
   src/model/load_supplies.c \
+  src/model/load_things.c \
+  src/model/load_walking.c \
   src/model/loader.c \
   src/model/model.c \
   src/model/names.c \
   src/model/natives.c \
   src/model/queries.c \
   src/model/regions.c \
+  src/model/tasks.c \
   src/model/types.c \
   src/model/value.c \
+  src/motion/atlas.c \
+  src/motion/delays.c \
   src/motion/integrator.c \
   src/motion/loads.c \
+  src/motion/navigation.c \
+  src/motion/queues.c \
+  src/motion/walking.c \
+  src/perception/messages.c \
+  src/perception/senses.c \
+  src/perception/smell.c \
+  src/perception/stimuli.c \
   src/population/births.c \
   src/population/nursery.c \
   src/population/start.c \
   src/population/start_file.c \
   src/population/start_snapshot.c \
+  src/population/start_walkers.c \
   src/rules/claims.c \
   src/rules/cohorts.c \
   src/rules/dependence.c \
@@ -103,6 +131,7 @@ libholon_a_SOURCES += \
   src/rules/totals.c \
   src/rules/whereabouts.c \
   src/space/agents.c \
+  src/space/floor_points.c \
   src/space/grid.c \
   src/space/journal.c \
   src/space/neighbours.c \
@@ -110,6 +139,7 @@ libholon_a_SOURCES += \
   src/space/resting.c \
   src/space/rota.c \
   src/space/row_order.c \
+  src/space/scene.c \
   src/space/settling.c \
   src/space/skin.c \
   src/space/walls.c \
@@ -125,6 +155,7 @@ kernel_sources += \
   src/geometry/headings_kernel.c \
   src/motion/integrator_kernel.c \
   src/motion/loads_kernel.c \
+  src/motion/walking_kernel.c \
   src/rules/lanes_agents_kernel.c \
   src/rules/lanes_kernel.c \
   src/rules/lanes_pairs_kernel.c \
@@ -153,6 +184,7 @@ noinst_HEADERS += \
   src/base/comm.h \
   src/base/error.h \
   src/base/exact.h \
+  src/base/heap.h \
   src/base/kernel.h \
   src/base/map.h \
   src/base/maths.h \
@@ -171,13 +203,16 @@ noinst_HEADERS += \
   src/cli/command.h \
   src/cli/explanation.h \
   src/cli/explanation_rules.h \
+  src/cli/explanation_situation.h \
   src/cli/explanation_text.h \
   src/cli/findings.h \
   src/cli/option_values.h \
   src/cli/options.h \
   src/cli/site.h \
   src/cli/standing_text.h \
+  src/engine/holon.h \
   src/engine/simulation.h \
+  src/engine/surroundings.h \
   src/formats/csv.h \
   src/formats/csv_row.h \
   src/formats/hdf5_reader.h \
@@ -186,36 +221,56 @@ noinst_HEADERS += \
   src/formats/stl.h \
   src/geometry/batch.h \
   src/geometry/bounds.h \
+  src/geometry/building.h \
   src/geometry/caps.h \
   src/geometry/estimates.h \
   src/geometry/facet.h \
   src/geometry/headings.h \
   src/geometry/marching.h \
   src/geometry/mesh.h \
+  src/geometry/outline.h \
   src/geometry/points.h \
+  src/geometry/polygons.h \
   src/geometry/region.h \
   src/geometry/route.h \
   src/geometry/shapes.h \
+  src/geometry/sight.h \
   src/geometry/slab.h \
   src/geometry/surface.h \
   src/geometry/tree.h \
   src/geometry/voxels.h \
   src/geometry/way_grid.h \
+  src/geometry/waypoints.h \
+  src/geometry/ways.h \
   src/model/document.h \
   src/model/graph.h \
   src/model/loader.h \
+  src/model/mind.h \
   src/model/model.h \
   src/model/natives.h \
   src/model/operations.h \
   src/model/parser.h \
+  src/model/situated.h \
+  src/model/situation.h \
+  src/model/terms.h \
   src/model/value.h \
+  src/motion/atlas.h \
+  src/motion/delays.h \
   src/motion/integrator.h \
   src/motion/loads.h \
+  src/motion/navigation.h \
+  src/motion/queues.h \
+  src/motion/walking.h \
+  src/perception/messages.h \
+  src/perception/senses.h \
+  src/perception/smell.h \
+  src/perception/stimuli.h \
   src/population/births.h \
   src/population/nursery.h \
   src/population/start.h \
   src/population/start_file.h \
   src/population/start_snapshot.h \
+  src/population/start_walkers.h \
   src/rules/claims.h \
   src/rules/cohorts.h \
   src/rules/dependence.h \
@@ -231,6 +286,7 @@ noinst_HEADERS += \
   src/rules/whereabouts.h \
   src/space/agents.h \
   src/space/cell_runs.h \
+  src/space/floor_points.h \
   src/space/grid.h \
   src/space/journal.h \
   src/space/moves.h \
@@ -238,9 +294,11 @@ noinst_HEADERS += \
   src/space/neighbours.h \
   src/space/pair_list.h \
   src/space/pairs.h \
+  src/space/request.h \
   src/space/resting.h \
   src/space/rota.h \
   src/space/row_order.h \
+  src/space/scene.h \
   src/space/skin.h \
   src/space/walls.h \
   src/space/world.h \

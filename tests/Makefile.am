@@ -17,6 +17,7 @@ unit_sources = \
 EXTRA_DIST += \
   tests/browser.py \
   tests/conftest.py \
+  tests/plans.py \
   tests/run-unit \
   tests/system/format_1/model.yaml \
   tests/system/format_1/step-0000000047.h5 \
@@ -33,10 +34,12 @@ EXTRA_DIST += \
   tests/system/test_invariance.py \
   tests/system/test_language.py \
   tests/system/test_memory.py \
+  tests/system/test_minds.py \
   tests/system/test_motion.py \
   tests/system/test_neighbours.py \
   tests/system/test_output.py \
   tests/system/test_partition.py \
+  tests/system/test_perception.py \
   tests/system/test_population.py \
   tests/system/test_python.py \
   tests/system/test_report.py \
@@ -49,6 +52,8 @@ EXTRA_DIST += \
   tests/system/test_submit.py \
   tests/system/test_sweep.py \
   tests/system/test_tutorial.py \
+  tests/system/test_walking.py \
+  tests/validation/test_crowds.py \
   tests/validation/test_readers.py \
   tests/validation/test_vessels.py \
   tests/with-mpi \

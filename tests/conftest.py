@@ -22,6 +22,11 @@ def only_message(done, status):
     return messages[0]
 
 
+def assert_same_course(run, other):
+    assert run.checksum == other.checksum
+    assert (run.folder / "series.csv").read_text() == (other.folder / "series.csv").read_text()
+
+
 class Results:
     """An output folder."""
 

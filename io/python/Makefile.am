@@ -8,8 +8,10 @@ nobase_dist_pkgdata_DATA += \
   io/python/holon/_export/csv_table.py \
   io/python/holon/_export/h5md.py \
   io/python/holon/_export/lammps.py \
+  io/python/holon/_export/pedpy.py \
   io/python/holon/_export/slots.py \
   io/python/holon/_files.py \
+  io/python/holon/_floors.py \
   io/python/holon/_folders.py \
   io/python/holon/_grid.py \
   io/python/holon/_hierarchy.py \

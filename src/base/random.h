@@ -7,7 +7,16 @@
 enum { PHILOX_ROUNDS = 7 };
 
 // Each random function in a model has a purpose of its own, from PURPOSE_MODEL up.
-enum { PURPOSE_HEAT, PURPOSE_PARTING, PURPOSE_BIRTH, PURPOSE_RIVALRY, PURPOSE_TRIAL, PURPOSE_MODEL = 64 };
+enum {
+  PURPOSE_HEAT,
+  PURPOSE_PARTING,
+  PURPOSE_BIRTH,
+  PURPOSE_RIVALRY,
+  PURPOSE_TRIAL,
+  PURPOSE_SWAY,
+  PURPOSE_WAY,
+  PURPOSE_MODEL = 64
+};
 
 typedef philox4x32_key_t RandomKey;
 typedef philox4x32_ctr_t RandomBits;

@@ -1,6 +1,7 @@
 #include "cli/explanation.h"
 
 #include "cli/explanation_rules.h"
+#include "cli/explanation_situation.h"
 #include "cli/explanation_text.h"
 #include "io/number_text.h"
 #include "model/natives.h"
@@ -144,6 +145,7 @@ static void print_types(const Model *model) {
     printf("  %s: drag %g%s\n", type->name, type->drag, type->opts_out ? "; never abstracted" : "");
     print_settings(model, "    body: ", &type->defaults, 0, FIRST_VARIABLE - 1);
     print_settings(model, "    state: ", &type->defaults, FIRST_VARIABLE, MAX_FIELDS);
+    explanation_print_mind(model, type);
     explanation_print_rules(model, type);
   }
 }
@@ -243,6 +245,7 @@ void explanation_print(const Model *model) {
   print_physics(&model->physics);
   print_regions(model);
   print_walls(model);
+  explanation_print_situation(model);
   explanation_print_flows(model);
   print_natives(model);
   explanation_print_behaviours(model);

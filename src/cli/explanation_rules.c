@@ -97,6 +97,7 @@ void explanation_print_events(const Model *model) {
     print_assignments("      set  ", yaml_get(event, "set"));
     print_clause("      add  ", yaml_get(event, "add"));
     print_clause("      in   ", yaml_get(event, "in"));
+    print_clause("      emit ", yaml_get(event, "emit"));
     print_clauses(event);
   }
 }

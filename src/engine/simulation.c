@@ -2,8 +2,11 @@
 
 #include "abstraction/clusters.h"
 #include "abstraction/observer.h"
+#include "engine/surroundings.h"
 #include "io/checkpoint.h"
 #include "motion/integrator.h"
+#include "motion/navigation.h"
+#include "motion/walking.h"
 #include "population/births.h"
 #include "population/start.h"
 #include "rules/rules.h"
@@ -15,6 +18,7 @@ struct Simulation {
   Machine machine;
   Rules *rules;
   Nursery nursery;
+  Surroundings surroundings;
   Totals measures, stop;
   Observer *observer; // NULL when abstraction is off
   TableList tables;   // all the state, without the child tables
@@ -35,6 +39,7 @@ static Simulation *assemble(const Model *model, bool adaptive, Comm *comm) {
     LIST_PUSH(simulation->tables, &simulation->observer->hierarchy.table);
   }
   machine_init(machine, &simulation->world, &simulation->loads);
+  surroundings_init(&simulation->surroundings, machine, &simulation->tables);
   simulation->rules = rules_create(machine, adaptive);
   simulation->nursery.machine = machine;
   simulation->measures = totals_compile(machine, model->measures.items, model->measures.count);
@@ -56,6 +61,7 @@ static Simulation *get_ready(Simulation *simulation, Error *error) {
 
 Simulation *simulation_create(const Model *model, Comm *comm, Error *error) {
   Simulation *simulation = assemble(model, model->adhesion.adaptive, comm);
+  surroundings_start(&simulation->surroundings);
   start_populate(&simulation->nursery, error);
   return get_ready(simulation, error);
 }
@@ -65,6 +71,7 @@ Simulation *simulation_restore(const Model *model, const char *checkpoint, const
   Simulation *simulation = assemble(model, notes->adaptive, comm);
   simulation->world.step = notes->step;
   checkpoint_read_tables(checkpoint, &simulation->tables, comm, error);
+  surroundings_start(&simulation->surroundings);
   return get_ready(simulation, error);
 }
 
@@ -89,6 +96,7 @@ void simulation_free(Simulation *simulation) {
   free(simulation->observer);
   totals_free(&simulation->measures);
   totals_free(&simulation->stop);
+  surroundings_free(&simulation->surroundings);
   nursery_free(&simulation->nursery);
   rules_free(simulation->rules);
   machine_free(&simulation->machine);
@@ -110,6 +118,7 @@ bool simulation_step(Simulation *simulation, Error *error) {
   simulation->lap_began = comm_clock();
   world->step++;
   simulation->agent_steps += world->population;
+  surroundings_begin_step(&simulation->surroundings, error);
   Drive drive = rules_plan(simulation->rules);
   end_lap(simulation, PHASE_RULES);
   if (observer) {
@@ -118,6 +127,8 @@ bool simulation_step(Simulation *simulation, Error *error) {
   }
   loads_begin(&simulation->loads, world, error);
   end_lap(simulation, PHASE_CONTACTS);
+  walking_step(world, &simulation->machine.neighbours, &simulation->loads);
+  end_lap(simulation, PHASE_MOTION);
   rules_apply(simulation->rules, error);
   end_lap(simulation, PHASE_RULES);
   integrator_advance(world, &simulation->loads, error);
@@ -126,10 +137,16 @@ bool simulation_step(Simulation *simulation, Error *error) {
     observer_move(observer, &simulation->loads, error);
     end_lap(simulation, PHASE_BODIES);
   }
+  surroundings_respond(&simulation->surroundings, error);
+  end_lap(simulation, PHASE_RULES);
   world_rebalance(world);
   end_lap(simulation, PHASE_NEIGHBOURS);
   births_deliver(&simulation->nursery, error);
   end_lap(simulation, PHASE_BIRTHS);
+  navigation_steer(world, &simulation->surroundings.atlas);
+  end_lap(simulation, PHASE_MOTION);
+  surroundings_inform(&simulation->surroundings);
+  end_lap(simulation, PHASE_RULES);
   world->settling_seconds = 0;
   bool good = observer ? observer_observe(observer, error) : world_settle(world, error);
   simulation->seconds[PHASE_NEIGHBOURS] += world->settling_seconds;

@@ -1,34 +1,6 @@
 #include "geometry/marching.h"
 
-#include "base/memory.h"
-
-typedef struct {
-  double time;
-  size_t node;
-} Arrival;
-
-// A binary heap. A node may be in it more than once, and only its earliest arrival counts.
-typedef LIST(Arrival) Front;
-
-static void front_push(Front *front, Arrival arrival) {
-  size_t place = front->count;
-  LIST_PUSH(*front, arrival);
-  for (; place > 0 && arrival.time < front->items[(place - 1) / 2].time; place = (place - 1) / 2)
-    front->items[place] = front->items[(place - 1) / 2];
-  front->items[place] = arrival;
-}
-
-static Arrival front_pop(Front *front) {
-  Arrival *items = front->items, earliest = items[0], last = items[--front->count];
-  size_t place = 0;
-  for (size_t child = 1; child < front->count; place = child, child = 2 * place + 1) {
-    child += child + 1 < front->count && items[child + 1].time < items[child].time;
-    if (last.time <= items[child].time) break;
-    items[place] = items[child];
-  }
-  items[place] = last;
-  return earliest;
-}
+#include "base/heap.h"
 
 static double neighbour_time(const WayGrid *grid, const double *times, size_t node, int axis, int side) {
   return grid->links[node] & way_link(axis, side) ? times[way_neighbour(&grid->layout, node, axis, side)]
@@ -57,26 +29,26 @@ double *marching_create_times(const WayGrid *grid) {
   return times;
 }
 
-// Only settled nodes have finite times; the others' estimates are in the front.
-static void front_advance(Front *front, const WayGrid *grid, const float *delays, const double *times,
+// Only settled nodes have finite times; the others' estimates are in the front, perhaps more than once.
+static void front_advance(Heap *front, const WayGrid *grid, const float *delays, const double *times,
                           size_t node) {
   for (int link = 0; link < 6; link++) {
     if (!(grid->links[node] & way_link(link / 2, link % 2))) continue;
     size_t next = way_neighbour(&grid->layout, node, link / 2, link % 2);
     if (isinf(times[next]))
-      front_push(front, (Arrival){solve_arrival(grid, times, next, delays ? delays[next] : 1), next});
+      heap_push(front, (HeapItem){solve_arrival(grid, times, next, delays ? delays[next] : 1), next});
   }
 }
 
 void marching_spread(const WayGrid *grid, const float *delays, double *times) {
-  Front front = {0};
+  Heap front = {0};
   for (size_t node = 0; node < grid->layout.total; node++)
     if (isfinite(times[node])) front_advance(&front, grid, delays, times, node);
   while (front.count > 0) {
-    Arrival arrival = front_pop(&front);
-    if (isfinite(times[arrival.node])) continue;
-    times[arrival.node] = arrival.time;
-    front_advance(&front, grid, delays, times, arrival.node);
+    HeapItem arrival = heap_pop(&front);
+    if (isfinite(times[arrival.index])) continue;
+    times[arrival.index] = arrival.key;
+    front_advance(&front, grid, delays, times, arrival.index);
   }
   free(front.items);
 }

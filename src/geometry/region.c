@@ -9,12 +9,17 @@
 
 enum { VOLUME_SAMPLES = 1 << 19, MAX_PROJECTIONS = 100 };
 
-typedef enum { KIND_BALL, KIND_BOX, KIND_CYLINDER, KIND_MESH, KIND_COMBINATION } Kind;
+typedef enum { KIND_BALL, KIND_BOX, KIND_CYLINDER, KIND_MESH, KIND_PRISM, KIND_COMBINATION } Kind;
 
 typedef struct {
   RegionOperation operation;
   const Region *first, *second;
 } Combination;
+
+typedef struct {
+  Polygons *polygons;
+  Outline outline;
+} Prism;
 
 struct Region {
   Kind kind;
@@ -25,6 +30,7 @@ struct Region {
     Ball ball;
     Cylinder cylinder;
     Mesh *mesh;
+    Prism prism;
     Combination combination;
   };
 };
@@ -72,6 +78,17 @@ Region *region_mesh(const char *path, double scale, Vec shift, Error *error) {
   return region;
 }
 
+Region *region_polygons(int dimensions, Polygons *polygons, double low, double high) {
+  Outline outline = polygons_outline(polygons);
+  Bounds bounds = outline.bounds;
+  bounds.low.z = low;
+  bounds.high.z = high;
+  Region *region =
+      region_create(KIND_PRISM, dimensions, bounds, outline.area * (dimensions == 3 ? high - low : 1));
+  region->prism = (Prism){polygons, outline};
+  return region;
+}
+
 Region *region_combine(RegionOperation operation, const Region *first, const Region *second) {
   Bounds bounds = first->bounds;
   if (operation == REGION_UNION) bounds = bounds_union(bounds, second->bounds);
@@ -83,7 +100,33 @@ Region *region_combine(RegionOperation operation, const Region *first, const Reg
 
 void region_free(Region *region) {
   if (region && region->kind == KIND_MESH) mesh_free(region->mesh);
+  if (region && region->kind == KIND_PRISM) {
+    polygons_free(region->prism.polygons);
+    outline_free(&region->prism.outline);
+  }
   free(region);
+}
+
+// Joins a distance within the plane to that from the prism's top or bottom.
+static double with_height(const Region *region, double z, double across, Vec *outward) {
+  if (region->dimensions == 2) return across;
+  double below = region->bounds.low.z - z, above = z - region->bounds.high.z,
+         along = greater_of(below, above);
+  double beyond[] = {greater_of(across, 0), greater_of(along, 0)};
+  Vec upward = vec(0, 0, above > below ? 1 : -1);
+  if (outward && along > 0)
+    *outward = vec_unit(vec_add_scaled(vec_scale(*outward, beyond[0]), upward, along));
+  if (outward && along <= 0 && along > across) *outward = upward;
+  return across > 0 && along > 0 ? sqrt(beyond[0] * beyond[0] + beyond[1] * beyond[1])
+                                 : greater_of(across, along);
+}
+
+static double prism_distance(const Region *region, Vec point, double limit, Vec *outward) {
+  Flat nearest = flat_of(point);
+  double across = outline_distance(&region->prism.outline, flat_of(point), limit, &nearest);
+  Flat away = flat_unit(across < 0 ? flat_sub(nearest, flat_of(point)) : flat_sub(flat_of(point), nearest));
+  if (outward) *outward = vec(away.x, away.y, 0);
+  return with_height(region, point.z, across, outward);
 }
 
 static double combination_distance(const Combination *parts, Vec point, double limit, Vec *outward) {
@@ -100,6 +143,7 @@ double region_distance(const Region *region, Vec point, double limit, Vec *outwa
   int dimensions = region->dimensions;
   switch (region->kind) {
   case KIND_MESH: return mesh_distance(region->mesh, &point, limit, outward);
+  case KIND_PRISM: return prism_distance(region, point, limit, outward);
   case KIND_BALL: return ball_distance(&region->ball, flatten(dimensions, point), outward);
   case KIND_BOX: return box_distance(&region->bounds, dimensions, flatten(dimensions, point), outward);
   case KIND_CYLINDER: return cylinder_distance(&region->cylinder, flatten(dimensions, point), outward);
@@ -115,6 +159,8 @@ bool region_contains(const Region *region, Vec point) {
 
 double region_estimate(const Region *region, Vec point) {
   if (region->kind == KIND_MESH) return mesh_estimate(region->mesh, &point);
+  if (region->kind == KIND_PRISM)
+    return with_height(region, point.z, outline_estimate(&region->prism.outline, flat_of(point)), NULL);
   if (region->kind != KIND_COMBINATION) return region_distance(region, point, 0, NULL);
   const Combination *parts = &region->combination;
   double first = region_estimate(parts->first, point), second = region_estimate(parts->second, point);
@@ -142,6 +188,10 @@ void region_estimate_batch(const Region *region, const Points *points, const dou
   case KIND_BALL: KERNEL_CALL(estimates_of_ball, &region->ball, &flat, estimates); break;
   case KIND_BOX: KERNEL_CALL(estimates_of_box, &region->bounds, region->dimensions, &flat, estimates); break;
   case KIND_CYLINDER: KERNEL_CALL(estimates_of_cylinder, &region->cylinder, &flat, estimates); break;
+  case KIND_PRISM:
+    for (size_t i = 0; i < points_padded(flat.count); i++)
+      estimates[i] = i < flat.count ? region_estimate(region, points_get(&flat, i)) : 0;
+    break;
   case KIND_COMBINATION: combination_estimate(&region->combination, points, limits, estimates); break;
   }
 }
@@ -184,6 +234,39 @@ Vec region_nearest_surface_point(const Region *region, Vec point) {
   return point;
 }
 
+static Polygons *combination_section(const Combination *parts, double z) {
+  Polygons *first = region_section(parts->first, z), *second = region_section(parts->second, z);
+  if (first && second)
+    return (parts->operation == REGION_UNION          ? polygons_union
+            : parts->operation == REGION_INTERSECTION ? polygons_intersection
+                                                      : polygons_difference)(first, second);
+  polygons_free(first);
+  polygons_free(second);
+  return NULL;
+}
+
+Polygons *region_section(const Region *region, double z) {
+  Vec low = region->bounds.low, high = region->bounds.high;
+  const Cylinder *cylinder = &region->cylinder;
+  if (region->kind == KIND_MESH) return NULL;
+  if (region->kind == KIND_COMBINATION) return combination_section(&region->combination, z);
+  if (region->dimensions == 3 && (z < low.z || z > high.z)) return polygons_none();
+  if (region->kind == KIND_PRISM) return polygons_copy(region->prism.polygons);
+  if (region->kind == KIND_BOX) {
+    const Flat corners[] = {{low.x, low.y}, {high.x, low.y}, {high.x, high.y}, {low.x, high.y}};
+    return polygons_from_corners(corners, LENGTH(corners), (Origin){"", 0}, &(Error){0});
+  }
+  if (region->kind == KIND_BALL) {
+    double rise = region->dimensions == 3 ? z - region->ball.centre.z : 0, radius = region->ball.radius;
+    return fabs(rise) < radius
+               ? polygons_disc(flat_of(region->ball.centre), sqrt(radius * radius - rise * rise))
+               : polygons_none();
+  }
+  Flat from = flat_of(cylinder->from), to = flat_add_scaled(from, flat_of(cylinder->axis), cylinder->length);
+  return flat_distance(from, to) > 0 ? polygons_strip(from, to, cylinder->radius)
+                                     : polygons_disc(from, cylinder->radius);
+}
+
 static void combination_describe(const Combination *parts, char *text, size_t size) {
   static const char *const names[] = {
       [REGION_UNION] = "union", [REGION_INTERSECTION] = "intersection", [REGION_DIFFERENCE] = "difference"};
@@ -213,6 +296,12 @@ void region_describe(const Region *region, char *text, size_t size) {
     else
       snprintf(text, size, "cylinder of radius %g and length %g", cylinder->radius, cylinder->length);
     break;
+  case KIND_PRISM: {
+    size_t count = polygons_count(region->prism.polygons);
+    snprintf(text, size, "%zu polygon%s with %zu corners", count, count == 1 ? "" : "s",
+             region->prism.outline.edges.count);
+    break;
+  }
   case KIND_MESH: mesh_describe(region->mesh, text, size); break;
   case KIND_COMBINATION: combination_describe(&region->combination, text, size); break;
   }

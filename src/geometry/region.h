@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "geometry/bounds.h"
 #include "geometry/points.h"
+#include "geometry/polygons.h"
 
 #include <stddef.h>
 
@@ -19,6 +20,9 @@ Region *region_cylinder(int dimensions, Vec from, Vec to, double radius);
 // are capped, and the winding does not matter: a point is inside if a ray from it crosses the surface an odd
 // number of times, so a shell within another is a cavity. Three dimensions only. NULL on bad input.
 Region *region_mesh(const char *path, double scale, Vec shift, Error *error);
+
+// Takes over the polygons, which must not be empty. In three dimensions they reach from `low` to `high`.
+Region *region_polygons(int dimensions, Polygons *polygons, double low, double high);
 
 typedef enum { REGION_UNION, REGION_INTERSECTION, REGION_DIFFERENCE } RegionOperation;
 // Borrows both parts, which must outlive the result. Close to where the parts' surfaces meet, distances may
@@ -49,5 +53,7 @@ Bounds region_bounds(const Region *region);
 double region_volume(const Region *region);
 // For a combination, a point on the surface that is near, if not always the nearest.
 Vec region_nearest_surface_point(const Region *region, Vec point);
+// Where it meets a level plane, with corners for curves. NULL if it has a mesh.
+Polygons *region_section(const Region *region, double z);
 // One line for people, such as "mesh of 2,654 triangles, 3 openings capped".
 void region_describe(const Region *region, char *text, size_t size);

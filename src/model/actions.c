@@ -1,13 +1,15 @@
 // What follows `do`.
 #include "base/random.h"
 #include "model/natives.h"
-#include "model/parser.h"
+#include "model/situated.h"
 
 #include <string.h>
 
 static const double root_of_twelve = 3.4641016151377544;
 
 static const char *const commands[] = {"push", "move", "random_walk", "spawn", "divide", "remove"};
+// A behaviour written in C may take one of these names.
+static const char *const situated_commands[] = {"go_to", "halt", "emit", "send"};
 
 static Action blank(const Yaml *source, ActionKind kind) {
   return (Action){.kind = kind, .origin = source->origin, .search = NO_INDEX};
@@ -23,6 +25,8 @@ int actions_settable_field(Parser *parser, const char *name, TypeSet types) {
   int field = names_field(parser, name, types);
   if (field == FIELD_ID || field == FIELD_TYPE)
     parser_fail(parser, "an agent's %s never changes; spawn another and remove this one", name);
+  if (model->fields.items[field].access != FIELD_FREE)
+    parser_fail(parser, "'%s' is kept for you, and cannot be set; copy it to a state variable", name);
   if (field == FIELD_VELOCITY && !model->physics.inertial)
     parser_fail(parser, "without inertia, velocity follows from forces; use move() or push(), or set "
                         "'dynamics: inertial' under 'motion'");
@@ -37,6 +41,12 @@ void actions_add_setting(Loader *loader, const Yaml *entry, Scope scope, ActionL
   action = with_value(
       action, expression_read_as(loader, entry, scope, loader->model->fields.items[action.field].kind));
   LIST_PUSH(*actions, action);
+}
+
+void actions_add_set(int field, Value value, Origin origin, ActionList *actions) {
+  LIST_PUSH(
+      *actions,
+      with_value((Action){.kind = ACTION_SET, .origin = origin, .field = field, .search = NO_INDEX}, value));
 }
 
 static Value read_value_for(Parser *parser, int field) {
@@ -64,7 +74,7 @@ static Value read_owner(Parser *parser) {
     parser_expect(parser, ".");
     return picked;
   }
-  if (!token_is(parser->next + 1, ".")) {
+  if (!token_is(parser->next + 1, ".") || fields_have_prefix(parser->loader->model, name)) {
     if (fields_find(parser->loader->model, name) != NO_INDEX &&
         definitions_find(parser->loader, name, DEFINES_PARAMETER))
       parser_fail(parser, "'%s' is also a parameter; write self.%s for the agent's own", name, name);
@@ -81,8 +91,8 @@ static void read_assignment(Parser *parser, Action action, ActionList *actions) 
   Loader *loader = parser->loader;
   Value owner = read_owner(parser);
   action.target = owner.at[0];
-  action.field =
-      actions_settable_field(parser, parser_name(parser), action.target ? owner.types : parser->scope.self);
+  action.field = actions_settable_field(parser, names_dotted(parser, parser_name(parser)),
+                                        action.target ? owner.types : parser->scope.self);
   Field *field = &loader->model->fields.items[action.field];
   field->changes = true;
   const char *sign = parser->next->text;
@@ -124,7 +134,7 @@ static void read_spawn(Parser *parser, Action action, ActionList *actions) {
   while (parser_accept(parser, ",")) {
     Action setting = blank(parser->source, ACTION_SET);
     setting.on_newborn = true;
-    setting.field = actions_settable_field(parser, parser_name(parser), type.types);
+    setting.field = actions_settable_field(parser, names_dotted(parser, parser_name(parser)), type.types);
     parser_expect(parser, "=");
     setting = with_value(setting, read_value_for(parser, setting.field));
     LIST_PUSH(*actions, setting);
@@ -135,9 +145,25 @@ _Noreturn static void unknown_action(Parser *parser, const char *name) {
   functions_refuse_synonym(parser, name);
   Spelling spelling = {.word = name};
   for (size_t i = 0; i < LENGTH(commands); i++) spelling_offer(&spelling, commands[i]);
+  for (size_t i = 0; i < LENGTH(situated_commands); i++) spelling_offer(&spelling, situated_commands[i]);
   natives_offer_names(&spelling);
   parser_fail(parser, "unknown action '%s'%s%s", name, spelling_hint(&spelling),
               token_is(parser->next, ")") ? " (one written in C needs the program that registers it)" : "");
+}
+
+// False if it is none of those.
+static bool read_situated(Parser *parser, const char *name, Action action, ActionList *actions) {
+  if (strcmp(name, "go_to") == 0)
+    walking_read_go_to(parser, actions);
+  else if (strcmp(name, "halt") == 0)
+    walking_halt(parser, actions);
+  else if (strcmp(name, "emit") == 0)
+    stimuli_read_emit(parser, action, actions);
+  else if (strcmp(name, "send") == 0)
+    messages_read_send(parser, action, actions);
+  else
+    return false;
+  return true;
 }
 
 static void read_command(Parser *parser, const char *name, Action action, ActionList *actions) {
@@ -146,6 +172,7 @@ static void read_command(Parser *parser, const char *name, Action action, Action
     natives_read_call(parser, native, action, actions);
     return;
   }
+  if (read_situated(parser, name, action, actions)) return;
   if (strcmp(name, "spawn") == 0) {
     read_spawn(parser, action, actions);
     return;
@@ -186,6 +213,8 @@ static void read_simple(Parser *parser, ActionList *actions) {
     parser_expect(parser, ")");
   } else if (bare && fields_find(parser->loader->model, parser->next->text) == NO_INDEX) {
     parser_fail(parser, "an action needs brackets; write %s()", parser->next->text);
+  } else if (things_have(parser->loader->model, parser->next->text)) {
+    things_read_assignment(parser, parser_name(parser), action, actions);
   } else {
     read_assignment(parser, action, actions);
   }
@@ -208,7 +237,7 @@ static void read_loop(Parser *parser, ActionList *actions) {
   parser->scope.other = 0;
   for (size_t i = first; i < actions->count; i++) {
     Action *action = &actions->items[i];
-    if (!action->target || action->target->op != OP_OTHER)
+    if (!action->target || action->target->op != OP_OTHER || action->search != NO_INDEX)
       parser_fail(
           parser,
           "inside 'for', set other.NAME or remove(other); for an effect on oneself, use sum() or count()");

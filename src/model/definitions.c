@@ -1,5 +1,5 @@
 // Parameters, regions and measures by name, and the schedules on which events change parameters.
-#include "model/value.h"
+#include "model/situated.h"
 
 #include <string.h>
 
@@ -20,7 +20,10 @@ void definitions_check_unused(Loader *loader, const Yaml *entry, const char *wha
   const char *taken = definitions_find(loader, entry->key, DEFINES_PARAMETER) ? kind_names[DEFINES_PARAMETER]
                       : definitions_find(loader, entry->key, DEFINES_REGION)  ? kind_names[DEFINES_REGION]
                       : types_find(loader->model, entry->key) != NO_INDEX     ? "a type"
-                                                                              : NULL;
+                      : things_have(loader->model, entry->key)                ? "a line"
+                      : fields_have_prefix(loader->model, entry->key)
+                          ? "a stimulus, a message or walkers' values"
+                          : NULL;
   if (taken)
     loader_fail(loader, entry->key_origin, "'%s' already names %s; give %s another name", entry->key, taken,
                 what);
@@ -114,7 +117,11 @@ Value definitions_value(Loader *loader, Definition *definition, Origin use) {
     loader_fail(loader, use, "'%s' ends a chain of more than %d definitions; shorten it", name,
                 MAX_DEFINITION_CHAIN);
   definition->reading = true;
+  // A shape on a floor is read in two dimensions, and so is a parameter that it is the first to use.
+  int dimensions = loader->dimensions;
+  if (definition->kind == DEFINES_REGION) loader->dimensions = loader->space_dimensions;
   definition->value = read_definition(loader, definition);
+  loader->dimensions = dimensions;
   definition->read = true;
   loader->chain--;
   return definition->value;

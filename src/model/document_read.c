@@ -188,8 +188,11 @@ static bool at_plain_text(const Reader *reader) {
 // Inside [ ] and { }, YAML ends a value at any comma, even one in a call such as uniform(0, 1), and takes the
 // rest for more items, or for keys without values. This joins them again, and moves past the value.
 static bool finish_call(Reader *reader, Yaml *item, YamlKind inside) {
-  long open = at_plain_text(reader) ? brackets_opened(item->text) : 0;
-  bool anchored = open > 0 && reader->event.data.scalar.anchor;
+  // A list's item may be a pair without braces, as in [wait: uniform(0, 1)].
+  bool is_pair = inside == YAML_LIST && reader->event.type == YAML_MAPPING_END_EVENT && item->count == 1;
+  if (is_pair) item = item->items;
+  long open = is_pair || at_plain_text(reader) ? brackets_opened(item->text) : 0;
+  bool anchored = open > 0 && !is_pair && reader->event.data.scalar.anchor;
   if (!advance(reader)) return false;
   for (int pieces = 0; open > 0 && at_plain_text(reader) && pieces < MAX_CALL_PIECES; pieces++) {
     const char *piece = keep(reader, reader->event.data.scalar.value);

@@ -1,7 +1,7 @@
 // The built-in functions, other than queries over agents.
 #include "base/random.h"
 #include "model/natives.h"
-#include "model/parser.h"
+#include "model/situated.h"
 
 #include <string.h>
 
@@ -264,6 +264,36 @@ static Value farthest_point(const Call *call) {
   return value_fixed_vector(call->loader, route_farthest_point(region_or_space(call), fixed_point(call)));
 }
 
+static Value sees(const Call *call) {
+  return value_truth(senses_sees(call->parser, call->in[0], node_constant(call->loader, 1)));
+}
+
+static Value at_object(const Call *call) {
+  parser_need_agent(call->parser, call->name);
+  return value_truth(tasks_at_object(call->parser, call->in[0].region, call->name[0] == 'q'));
+}
+
+// On a floor plan, only the floor counts as area.
+static Value density(const Call *call) {
+  Loader *loader = call->loader;
+  if (!call->parser->scope.in_measure)
+    parser_fail(call->parser, "density() counts across the whole world, so only a measure can ask it");
+  int region = call->in[0].region;
+  double area = situation_has_floors(&loader->model->situation)
+                    ? floors_area(loader, region, call->parser->source->origin)
+                    : region_volume(region_or_space(call));
+  if (area == 0) parser_fail(call->parser, "the region has no floor in it; move it onto the plan");
+  Value at = value_field(loader, FIELD_POSITION, NULL);
+  const Node *is_inside =
+      graph_add(&loader->model->graph, (Node){.op = OP_INSIDE,
+                                              .index = region,
+                                              .reads = READS_SELF | READS_COSTLY,
+                                              .argument = {at.at[0], at.at[1], at.at[2]}});
+  Node count = {.op = OP_WORLD_SUM, .reads = READS_WORLD, .argument = {is_inside, node_constant(loader, 1)}};
+  return value_combine(loader, OP_DIVIDE, value_number(graph_add(&loader->model->graph, count)),
+                       number(call, area));
+}
+
 typedef struct {
   const char *name;
   // A letter for each argument: number, vector, region, agent, or * for any. What follows | may be left out,
@@ -325,6 +355,10 @@ static const Function functions[] = {
     BUILT(extent, "|r"),
     BUILT(surface_point, "rv"),
     BUILT(farthest_point, "rv"),
+    BUILT(sees, "*"),
+    BUILT(density, "r"),
+    {"using", "r", at_object, OP_CONSTANT},
+    {"queuing", "r", at_object, OP_CONSTANT},
 };
 
 void functions_refuse_synonym(Parser *parser, const char *name) {

@@ -31,7 +31,8 @@ static Extract read_extract(Loader *loader, const Yaml *yaml) {
                      .parent = !columns,
                      .compressed = loader_truth(loader, yaml_get(yaml, "compress"), false)};
   for (size_t field = 0; !columns && field < model->fields.count; field++)
-    extract.fields[field] = field != FIELD_COHESION || model->physics.cohesive;
+    extract.fields[field] = (field != FIELD_COHESION || model->physics.cohesive) &&
+                            model->fields.items[field].access != FIELD_HIDDEN;
   size_t count = 0;
   for (const Yaml *name = loader_items(columns, &count); count-- > 0; name++)
     add_column(loader, name, &extract);

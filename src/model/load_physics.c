@@ -45,8 +45,9 @@ static void check_resolution(Loader *loader, const Yaml *types) {
   double quantum = fmax(model->box.quantum.x, fmax(model->box.quantum.y, model->box.quantum.z));
   for (size_t i = 0; i < model->types.count; i++) {
     double radius = types_constant(&model->types.items[i], FIELD_RADIUS);
+    const Yaml *written = yaml_get(&types->items[i], "radius");
     if (radius > 0 && radius < least_radius_in_quanta * quantum)
-      loader_fail(loader, yaml_get(&types->items[i], "radius")->origin,
+      loader_fail(loader, written ? written->origin : types->items[i].key_origin,
                   "a radius of %g is too small for a space in which "
                   "positions are %g apart; check the units, or shrink the space",
                   radius, quantum);

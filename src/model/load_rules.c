@@ -1,13 +1,13 @@
 // Gives each type its rules: its own, the behaviours it shares, the flows, and the events that act on agents.
 #include "base/random.h"
 #include "model/natives.h"
-#include "model/value.h"
+#include "model/situated.h"
 
 #include <string.h>
 
 #define SCHEDULE_KEYS "at", "from", "until", "every"
 
-static void add_conditions(Rule *rule, const Node *condition) {
+void rule_add_conditions(Rule *rule, const Node *condition) {
   Map seen = {0};
   NodeList pending = {0};
   LIST_PUSH(pending, condition);
@@ -35,7 +35,7 @@ static const Binding *read_lets(Loader *loader, const Yaml *lets, Scope scope) {
 
 static void read_condition(Loader *loader, const Yaml *when, Scope scope, Rule *rule) {
   int first_purpose = PURPOSE_MODEL + loader->purposes;
-  add_conditions(rule, expression_read_as(loader, when, scope, VALUE_TRUTH).at[0]);
+  rule_add_conditions(rule, expression_read_as(loader, when, scope, VALUE_TRUTH).at[0]);
   bool claimed = false;
   for (size_t i = 0; i < rule->conditions.count; i++) {
     const Node *condition = rule->conditions.items[i];
@@ -49,8 +49,7 @@ static void read_condition(Loader *loader, const Yaml *when, Scope scope, Rule *
   }
 }
 
-// The rule joins the type at once, so that the model owns its lists if reading it fails.
-static Rule *new_rule(Loader *loader, unsigned type, const char *name, const Yaml *yaml) {
+Rule *rules_add(Loader *loader, unsigned type, const char *name, const Yaml *yaml) {
   Type *owner = &loader->model->types.items[type];
   LIST_PUSH(owner->rules,
             (Rule){.name = name, .origin = yaml->key ? yaml->key_origin : yaml->origin, .when = ""});
@@ -71,10 +70,10 @@ static const char *describe_condition(Loader *loader, const Yaml *yaml) {
 
 static void read_rule(Loader *loader, unsigned type, const char *name, const Yaml *yaml) {
   const Yaml *when = yaml_get(yaml, "when"), *does = loader_require(loader, yaml, "do", "a rule");
-  Rule *rule = new_rule(loader, type, name, yaml);
+  Rule *rule = rules_add(loader, type, name, yaml);
   Scope scope = {.self = UINT64_C(1) << type};
   scope.lets = read_lets(loader, yaml_get(yaml, "let"), scope);
-  add_conditions(rule, schedule_condition(loader, schedule_read(loader, yaml)));
+  rule_add_conditions(rule, schedule_condition(loader, schedule_read(loader, yaml)));
   if (when) read_condition(loader, when, scope, rule);
   actions_read(loader, does, scope, &rule->actions);
   if (loader->claims > 0)
@@ -137,15 +136,15 @@ static void add_own_rules(Loader *loader, unsigned type, Yaml *rules, const Yaml
 // everywhere.
 static void add_flow(Loader *loader, unsigned type, const Yaml *flow, int region) {
   const Yaml *velocity = loader_require(loader, flow, "velocity", "a flow");
-  Rule *rule = new_rule(loader, type, "flow", flow);
-  add_conditions(rule, schedule_condition(loader, schedule_read(loader, flow)));
+  Rule *rule = rules_add(loader, type, "flow", flow);
+  rule_add_conditions(rule, schedule_condition(loader, schedule_read(loader, flow)));
   if (region != NO_INDEX) {
     Value at = value_field(loader, FIELD_POSITION, NULL);
     Node inside = {.op = OP_INSIDE,
                    .index = region,
                    .reads = READS_SELF | READS_COSTLY,
                    .argument = {at.at[0], at.at[1], at.at[2]}};
-    add_conditions(rule, graph_add(&loader->model->graph, inside));
+    rule_add_conditions(rule, graph_add(&loader->model->graph, inside));
     rule->when =
         arena_adopt(&loader->model->arena,
                     memory_printf("inside(%s)", yaml_summary(yaml_get(flow, "in"), &loader->scratch)));
@@ -182,15 +181,18 @@ static void add_flows(Loader *loader, Yaml *flows) {
   }
 }
 
-static void check_parameters_set(Loader *loader, const Yaml *set) {
+static void read_changes(Loader *loader, const Yaml *event) {
+  const Yaml *set = yaml_get(event, "set");
   loader_expect_map(loader, set, "'set'");
   for (size_t i = 0; set && i < set->count; i++) {
     const Yaml *entry = &set->items[i];
+    if (things_add_change(loader, event, entry)) continue;
     Definition *parameter = definitions_find(loader, entry->key, DEFINES_PARAMETER);
     if (!parameter)
-      loader_fail(loader, entry->key_origin,
-                  "an event's 'set' changes parameters, and '%.80s' is none; change agents with 'do'",
-                  entry->key);
+      loader_fail(
+          loader, entry->key_origin,
+          "an event's 'set' changes parameters and objects, and '%.80s' is neither; change agents with 'do'",
+          entry->key);
     definitions_value(loader, parameter, entry->origin);
   }
 }
@@ -199,13 +201,14 @@ static void add_events(Loader *loader, Yaml *events) {
   size_t count = 0;
   for (const Yaml *event = loader_items(events, &count); count-- > 0; event++) {
     loader_check_keys(loader, event, "an event",
-                      KEYS(SCHEDULE_KEYS, "set", "add", "in", "do", "when", "let", "for", "if"));
+                      KEYS(SCHEDULE_KEYS, "set", "add", "in", "emit", "do", "when", "let", "for", "if"));
     if (!yaml_get(event, "at") && !yaml_get(event, "from") && !yaml_get(event, "until") &&
         !yaml_get(event, "every"))
       loader_fail(loader, event->origin,
                   "an event needs a time; add 'at', 'from', 'until' or 'every', in steps");
-    if (!yaml_get(event, "set") && !yaml_get(event, "add") && !yaml_get(event, "do"))
-      loader_fail(loader, event->origin, "an event needs an effect; add 'set', 'add' or 'do'");
+    if (!yaml_get(event, "set") && !yaml_get(event, "add") && !yaml_get(event, "emit") &&
+        !yaml_get(event, "do"))
+      loader_fail(loader, event->origin, "an event needs an effect; add 'set', 'add', 'emit' or 'do'");
     if (yaml_get(event, "in") && !yaml_get(event, "add"))
       loader_fail(
           loader, event->origin,
@@ -214,7 +217,8 @@ static void add_events(Loader *loader, Yaml *events) {
       loader_fail(loader, event->origin,
                   "'when' and 'for' choose the agents for 'do'; add it, or use 'if' to switch the event off");
     if (!loader_enabled(loader, event)) continue;
-    check_parameters_set(loader, yaml_get(event, "set"));
+    read_changes(loader, event);
+    stimuli_add_emissions(loader, event);
     TypeSet types = yaml_get(event, "do") ? types_read(loader, yaml_get(event, "for")) : 0;
     for (unsigned type = 0; type < loader->model->types.count; type++)
       if (types_hold(types, type)) read_rule(loader, type, "event", event);
@@ -235,6 +239,7 @@ void rules_load(Loader *loader, Yaml *root) {
     for (const Yaml *part = loader_items(&behaviours->items[i], &parts); parts-- > 0; part++)
       check_rule_keys(loader, part);
   }
+  for (unsigned type = 0; type < types->count; type++) minds_load(loader, root, type);
   for (unsigned type = 0; type < types->count; type++)
     add_own_rules(loader, type, yaml_get(&types->items[type], "rules"), behaviours);
   add_flows(loader, yaml_get(root, "flows"));

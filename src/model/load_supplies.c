@@ -81,6 +81,9 @@ static void add_start(Loader *loader, const Yaml *entry) {
     supply.path = loader_path(loader, file);
   else if (supply.type == NO_INDEX)
     loader_require(loader, entry, "type", "a lattice");
+  if (lattice && loader->model->situation.building.floors.count > 1)
+    loader_fail(loader, lattice->key_origin,
+                "a lattice fills a volume, and cannot keep to several floors; use 'add'");
   supply.spacing = loader_number(loader, lattice, POSITIVE, 0);
   new_supply(loader, supply, settings, true);
 }

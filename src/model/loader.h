@@ -48,7 +48,9 @@ typedef struct {
   jmp_buf escape;
   Arena scratch;
   LIST(Definition) definitions;
-  int dimensions, depth, chain, purposes, claims;
+  int space_dimensions, dimensions; // the second is 2 while a shape on a floor is read
+  int floor;                        // and this is that floor
+  int depth, chain, purposes, claims;
 } Loader;
 
 _Noreturn void loader_fail(Loader *loader, Origin origin, const char *format, ...) PRINTF_LIKE(3);
@@ -96,6 +98,7 @@ Value expression_read_as(Loader *loader, const Yaml *yaml, Scope scope, ValueKin
 void actions_read(Loader *loader, const Yaml *yaml, Scope scope, ActionList *actions);
 // `field: value`, for an agent that is being made.
 void actions_add_setting(Loader *loader, const Yaml *entry, Scope scope, ActionList *actions);
+void actions_add_set(int field, Value value, Origin origin, ActionList *actions);
 
 // load_natives.c
 void natives_check_required(Loader *loader, const Yaml *required);
@@ -104,13 +107,33 @@ void natives_check_required(Loader *loader, const Yaml *required);
 // The types in a list of names, or all if it is empty or NULL.
 TypeSet types_read(Loader *loader, Yaml *names);
 int types_require(Loader *loader, const char *name, Origin origin);
-int fields_find(const Model *model, const char *name);
+void types_give_heading(Loader *loader, unsigned type, Origin origin);
 void types_declare(Loader *loader, const Yaml *types);
 // The type's fixed starting value of a built-in field, or NaN if it varies.
 double types_constant(const Type *type, int field);
 
+// fields.c
+typedef struct {
+  const char *name;
+  ValueKind kind;
+  FieldAccess access;
+} FieldPlan;
+
+int fields_find(const Model *model, const char *name);
+int fields_add(Loader *loader, Field field, Origin origin);
+// Gives the types fields named "PREFIX.NAME", which start at 0. They follow one another, from the one
+// returned.
+int fields_add_group(Loader *loader, const char *prefix, const FieldPlan *plans, size_t count,
+                     TypeSet holders, Origin origin);
+bool fields_have_prefix(const Model *model, const char *prefix);
+// Refuses a name that cannot be a new prefix.
+void fields_check_prefix(Loader *loader, const Yaml *entry, const char *what);
+
 // load_rules.c, load_supplies.c, load_physics.c
 void rules_load(Loader *loader, Yaml *root);
+// The rule is the type's at once, so that the model owns its lists. It is valid until the next is added.
+Rule *rules_add(Loader *loader, unsigned type, const char *name, const Yaml *yaml);
+void rule_add_conditions(Rule *rule, const Node *condition);
 void supplies_load(Loader *loader, Yaml *root);
 void physics_load(Loader *loader, const Yaml *root);
 void output_load(Loader *loader, const Yaml *yaml);

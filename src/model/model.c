@@ -1,5 +1,5 @@
-#include "model/loader.h"
 #include "model/natives.h"
+#include "model/situated.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -150,7 +150,8 @@ static void load_space(Loader *loader, const Yaml *space) {
 static void load_time(Loader *loader, const Yaml *time) {
   loader_check_keys(loader, time, "'time'", KEYS("step", "steps"));
   const Yaml *step = yaml_get(time, "step");
-  loader->model->dt = loader_number(loader, step, POSITIVE, 1);
+  loader->model->dt =
+      loader_number(loader, step, POSITIVE, situation_has_floors(&loader->model->situation) ? 0.05 : 1);
   loader->model->dt_origin = step ? step->origin : time->key_origin;
   loader->model->steps = loader_whole(loader, loader_require(loader, time, "steps", "'time'"), 0, 0);
 }
@@ -216,6 +217,13 @@ static void record_native_versions(Loader *loader) {
   }
 }
 
+// Members of a body sleep, and would miss what they are to sense, be told or do.
+static void keep_situated_free(Model *model) {
+  for (size_t i = 0; i < model->types.count; i++)
+    model->types.items[i].opts_out |=
+        situation_has_floors(&model->situation) || model->situation.messages.count > 0;
+}
+
 static void load(Loader *loader, const Overrides *overrides) {
   Yaml *root = loader->model->document;
   Yaml *american = yaml_get(root, "behaviors");
@@ -223,18 +231,25 @@ static void load(Loader *loader, const Overrides *overrides) {
   loader_check_keys(loader, root, "a model",
                     KEYS("name", "description", "seed", "parameters", "space", "time", "motion", "contacts",
                          "regions", "walls", "flows", "behaviours", "types", "start", "sources", "events",
-                         "observers", "measures", "stop", "output", "engine", "requires"));
+                         "observers", "measures", "stop", "output", "engine", "requires", "floor", "floors",
+                         "stairs", "objects", "lines", "walking", "stimuli", "messages", "inbox", "plans"));
   natives_check_required(loader, yaml_get(root, "requires"));
   loader->model->has_observer = yaml_get(yaml_get(root, "observers"), "adhesion") != NULL;
   apply_flags(loader, overrides);
   load_parameters(loader, root, overrides);
   definitions_declare(loader, yaml_get(root, "regions"), DEFINES_REGION);
   definitions_declare(loader, yaml_get(root, "measures"), DEFINES_MEASURE);
-  const Yaml *space = loader_require(loader, root, "space", "a model");
-  loader->dimensions = read_dimensions(loader, space);
+  things_declare(loader, root);
+  int floor_dimensions = floors_declare(loader, root);
+  const Yaml *space = floor_dimensions ? NULL : loader_require(loader, root, "space", "a model");
+  loader->dimensions = loader->space_dimensions = space ? read_dimensions(loader, space) : floor_dimensions;
   load_identity(loader, root);
   load_time(loader, loader_require(loader, root, "time", "a model"));
-  load_space(loader, space);
+  if (space)
+    load_space(loader, space);
+  else
+    floors_load(loader, root);
+  things_load(loader, root);
   for (size_t i = 0; i < loader->definitions.count; i++) {
     Definition *definition = &loader->definitions.items[i];
     if (definition->kind == DEFINES_REGION) definitions_value(loader, definition, definition->yaml->origin);
@@ -243,8 +258,12 @@ static void load(Loader *loader, const Overrides *overrides) {
   load_motion(loader, yaml_get(root, "motion"));
   types_declare(loader, loader_require(loader, root, "types", "a model"));
   check_heat_is_felt(loader, yaml_get(root, "motion"));
+  stimuli_load(loader, yaml_get(root, "stimuli"));
+  messages_load(loader, root);
+  keep_situated_free(loader->model);
   rules_load(loader, root);
   supplies_load(loader, root);
+  walking_load(loader, root);
   physics_load(loader, root);
   observers_load(loader, yaml_get(root, "observers"));
   load_measures(loader, root);
@@ -264,7 +283,7 @@ static bool try_load(Loader *loader, const Overrides *overrides) {
 Model *model_load(const char *path, const Overrides *overrides, Error *error) {
   if (!natives_check(error)) return NULL;
   Model *model = NEW(Model, 1);
-  Loader loader = {.model = model, .error = error, .dimensions = 3};
+  Loader loader = {.model = model, .error = error, .space_dimensions = 3, .dimensions = 3};
   model->path = kept(&loader, memory_printf("%s", path));
   model->document = yaml_read_file(model->path, &model->arena, error);
   bool loaded = model->document && try_load(&loader, overrides);
@@ -301,6 +320,7 @@ void model_free(Model *model) {
                    model->searches.items,       model->native_calls.items, model->cluster_questions.items,
                    model->measures.items};
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
+  situation_free(&model->situation);
   graph_free(&model->graph);
   arena_free(&model->arena);
   free(model);

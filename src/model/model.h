@@ -2,14 +2,8 @@
 #pragma once
 
 #include "geometry/route.h"
-#include "model/graph.h"
+#include "model/situation.h"
 #include "state/place.h"
-
-enum { MAX_TYPES = 64, MAX_FIELDS = 255, MAX_STEPS = 2000000000, NO_INDEX = -1 };
-
-typedef uint64_t TypeSet; // bit t stands for type t
-
-typedef enum { VALUE_NUMBER, VALUE_TRUTH, VALUE_VECTOR, VALUE_AGENT, VALUE_TYPE, VALUE_REGION } ValueKind;
 
 // What every agent has. The model's state variables follow.
 enum {
@@ -23,9 +17,13 @@ enum {
   FIRST_VARIABLE
 };
 
+// Who sets a field: the model, or else holon. A hidden one is neither read by the model nor written out.
+typedef enum { FIELD_FREE, FIELD_GIVEN, FIELD_HIDDEN } FieldAccess;
+
 typedef struct {
   const char *name;
   ValueKind kind;
+  FieldAccess access;
   TypeSet holders;
   bool changes, read_by_others;
 } Field;
@@ -56,7 +54,12 @@ typedef enum {
   ACTION_PUSH,
   ACTION_MOVE,
   ACTION_SPAWN,
-  ACTION_DIVIDE
+  ACTION_DIVIDE,
+  // These are requests, which the situation carries out.
+  ACTION_SET_FACT,
+  ACTION_ADD_FACT,
+  ACTION_EMIT,
+  ACTION_SEND
 } ActionKind;
 
 typedef struct {
@@ -68,7 +71,9 @@ typedef struct {
   bool on_newborn;      // sets a field of the agent that the latest ACTION_SPAWN makes
   int search;           // unless NO_INDEX, the action is taken on each neighbour for which `where` holds
   const Node *where;
-  int purpose; // of the random numbers of a birth
+  int purpose;  // of the random numbers of a birth
+  int subject;  // of a request: the fact, or the kind of stimulus or message
+  int audience; // of a message. Unless NO_INDEX, `target` is the value that the audience has
 } Action;
 
 typedef LIST(Action) ActionList;
@@ -96,11 +101,6 @@ typedef struct {
   ActionList defaults; // taken one after another when an agent is made
   LIST(Rule) rules;    // its own, then flows and events
 } Type;
-
-// Steps `from` to `until`, both included, that are multiples of `every`.
-typedef struct {
-  uint32_t from, until, every;
-} Schedule;
 
 typedef enum { SUPPLY_RANDOM, SUPPLY_LATTICE, SUPPLY_FILE, SUPPLY_SNAPSHOT } SupplyKind;
 
@@ -189,6 +189,7 @@ typedef struct {
   Origin dt_origin;
   uint32_t steps;
   Physics physics;
+  Situation situation;
   AdhesionSettings adhesion;
   bool has_observer;
   Tuning tuning;
@@ -232,9 +233,6 @@ char *model_resolved_text(const Model *model, Error *error);
 // NO_INDEX if there is none of that name.
 int types_find(const Model *model, const char *name);
 
-static inline bool types_hold(TypeSet types, unsigned type) {
-  return types >> type & 1;
-}
 static inline TypeSet model_all_types(const Model *model) {
   return model->types.count < MAX_TYPES ? (UINT64_C(1) << model->types.count) - 1 : UINT64_MAX;
 }
@@ -246,9 +244,6 @@ static inline bool model_asks_who_touches(const Model *model) {
 static inline bool model_has_contacts(const Model *model) {
   return model->physics.stiffness > 0 || model->adhesion.on || model->cluster_questions.count > 0 ||
          model_asks_who_touches(model);
-}
-static inline bool schedule_holds(Schedule schedule, uint32_t step) {
-  return step >= schedule.from && step <= schedule.until && step % schedule.every == 0;
 }
 // How far an agent may be from a region's surface and still touch it. Walls hold agents exactly one radius
 // away.

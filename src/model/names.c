@@ -1,5 +1,5 @@
 // What a name in an expression stands for.
-#include "model/parser.h"
+#include "model/situated.h"
 
 #include <string.h>
 
@@ -9,7 +9,8 @@ static bool same(const char *a, const char *b) {
 
 static void offer_fields(Spelling *spelling, const Model *model, TypeSet types) {
   for (size_t i = 0; i < model->fields.count; i++)
-    if (model->fields.items[i].holders & types) spelling_offer(spelling, model->fields.items[i].name);
+    if (model->fields.items[i].holders & types && model->fields.items[i].access != FIELD_HIDDEN)
+      spelling_offer(spelling, model->fields.items[i].name);
 }
 
 int names_field(Parser *parser, const char *name, TypeSet types) {
@@ -34,6 +35,7 @@ int names_field(Parser *parser, const char *name, TypeSet types) {
 Value names_attribute(Parser *parser, const Value *agent, const char *name) {
   Loader *loader = parser->loader;
   const Node *row = agent ? agent->at[0] : NULL;
+  name = names_dotted(parser, name);
   if (!agent) parser_need_agent(parser, name);
   if (fields_find(loader->model, name) == NO_INDEX) {
     if (same(name, "speed"))
@@ -94,6 +96,8 @@ _Noreturn static void unknown_name(Parser *parser, const char *name) {
     parser_fail(parser, "unknown name '%s'; did you mean 'position.%s'?", name, name);
   if (definitions_find(loader, name, DEFINES_MEASURE))
     parser_fail(parser, "'%s' is a measure, which only other measures and 'stop' can read", name);
+  if (fields_have_prefix(loader->model, name) || things_have(loader->model, name))
+    parser_fail(parser, "'%s' has several values; name one after a dot", name);
   Spelling spelling = {.word = name};
   for (const Binding *let = parser->scope.lets; let; let = let->next) spelling_offer(&spelling, let->name);
   for (size_t i = 0; i < loader->definitions.count; i++)
@@ -112,6 +116,9 @@ Value names_value(Parser *parser, const char *name) {
   Loader *loader = parser->loader;
   for (const Binding *let = parser->scope.lets; let; let = let->next)
     if (same(let->name, name)) return let->value;
+  if (token_is(parser->next, ".") && things_have(loader->model, name)) return things_attribute(parser, name);
+  if (token_is(parser->next, ".") && fields_have_prefix(loader->model, name))
+    return names_attribute(parser, NULL, name);
   bool of_agents = fields_find(loader->model, name) != NO_INDEX || same(name, "speed");
   Definition *measure = parser->scope.in_measure ? definitions_find(loader, name, DEFINES_MEASURE) : NULL;
   Definition *definition = definitions_find(loader, name, DEFINES_PARAMETER);

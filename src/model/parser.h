@@ -51,6 +51,8 @@ void parser_need_agent(Parser *parser, const char *what);
 Value names_value(Parser *parser, const char *name);
 // `agent.name`, or one's own if `agent` is NULL.
 Value names_attribute(Parser *parser, const Value *agent, const char *name);
+// In fields.c. Reads on after a name such as `walk`, and returns the whole of "walk.speed".
+const char *names_dotted(Parser *parser, const char *name);
 // A field that some of `types` have.
 int names_field(Parser *parser, const char *name, TypeSet types);
 
@@ -71,4 +73,8 @@ void natives_read_call(Parser *parser, const Native *native, Action blank, Actio
 // queries.c: called like functions_call(). False if the call is no query.
 bool queries_call(Parser *parser, const char *name, Value *result);
 void queries_offer_names(Spelling *spelling);
+// Reads TYPE [or TYPE]..., or nothing and returns 0.
+TypeSet queries_types(Parser *parser);
+// A search for all the agents within a distance, for the engine's own use.
+int queries_search_all(Model *model, double radius);
 AgentSet queries_neighbours(Parser *parser, const char *what);

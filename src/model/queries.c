@@ -1,5 +1,5 @@
 // Questions about sets of agents: an agent's neighbours or, in a measure, the whole world.
-#include "model/parser.h"
+#include "model/situated.h"
 
 #include <string.h>
 
@@ -41,6 +41,12 @@ static void read_types(Parser *parser, AgentSet *set) {
   }
 }
 
+TypeSet queries_types(Parser *parser) {
+  AgentSet set = {0};
+  read_types(parser, &set);
+  return set.types;
+}
+
 static int add_search(Model *model, Search search) {
   for (size_t i = 0; i < model->searches.count; i++) {
     const Search *known = &model->searches.items[i];
@@ -49,6 +55,13 @@ static int add_search(Model *model, Search search) {
   }
   LIST_PUSH(model->searches, search);
   return (int)model->searches.count - 1;
+}
+
+int queries_search_all(Model *model, double radius) {
+  int index = add_search(model, (Search){.types = model_all_types(model), .radius = radius});
+  model->searches.items[index].flag = NO_INDEX;
+  model->searches.items[index].uses++;
+  return index;
 }
 
 // Whether the condition needs a truth of the neighbour to have a value, which a search can then sift by.
@@ -126,7 +139,7 @@ static void check_reach(Parser *parser, const AgentSet *set, const char *what) {
   }
 }
 
-// [touching] [TYPE [or TYPE]...] [touching | within DISTANCE] [where CONDITION]
+// [touching] [TYPE [or TYPE]...] [touching | within DISTANCE] [in sight] [where CONDITION]
 static AgentSet read_set(Parser *parser, bool touching, const char *what) {
   Loader *loader = parser->loader;
   AgentSet set = {
@@ -142,12 +155,16 @@ static AgentSet read_set(Parser *parser, bool touching, const char *what) {
   read_types(parser, &set);
   touching |= !bracketed && parser_accept(parser, "touching");
 
-  if (touching || parser_accept(parser, "within"))
-    set.search = add_search(
-        loader->model, (Search){set.types, touching, touching ? 0 : read_radius(parser), NO_INDEX, false, 0});
-
+  double radius = !touching && parser_accept(parser, "within") ? read_radius(parser) : 0;
+  bool in_sight = token_is(parser->next, "in") && token_is(parser->next + 1, "sight");
+  if (in_sight) parser->next += 2;
+  if (in_sight && !touching && radius == 0) radius = senses_range(parser);
+  if (touching || radius > 0)
+    set.search = add_search(loader->model, (Search){set.types, touching, radius, NO_INDEX, false, 0});
   check_reach(parser, &set, what);
   if (parser_accept(parser, "where")) set.where = read_condition(parser, &set);
+  if (in_sight)
+    set.where = senses_sees(parser, (Value){.kind = VALUE_AGENT, .at = {node_other(loader)}}, set.where);
   if (set.search != NO_INDEX) note_flag(loader->model, &set);
   if (token_is(parser->next, "in") || (set.names_types && token_is(parser->next, "inside")))
     parser_fail(parser, "to keep to a region, write 'where inside(REGION%s)'",

@@ -1,11 +1,11 @@
 // Regions, routes through them, and walls.
-#include "model/loader.h"
+#include "model/situated.h"
 
 #include <string.h>
 
-enum { MAX_REGION_PARTS = 1000 };
+enum { MAX_REGION_PARTS = 1000, MOST_COPIES = 10000 };
 
-static int keep(Loader *loader, Region *shape) {
+int regions_keep(Loader *loader, Region *shape) {
   if (!shape) longjmp(loader->escape, 1); // the error is set
   LIST_PUSH(loader->model->regions, (NamedRegion){.shape = shape});
   return (int)loader->model->regions.count - 1;
@@ -64,14 +64,123 @@ static int read_combination(Loader *loader, Yaml *parts, RegionOperation operati
   int whole = regions_read(loader, &parts->items[0]);
   for (size_t i = 1; i < parts->count; i++) {
     int part = regions_read(loader, &parts->items[i]);
-    whole = keep(loader, region_combine(operation, shape_of(loader, whole), shape_of(loader, part)));
+    whole = regions_keep(loader, region_combine(operation, shape_of(loader, whole), shape_of(loader, part)));
   }
   return whole;
 }
 
-static int read_name(Loader *loader, const Yaml *yaml) {
+Polygons *regions_section(Loader *loader, int region, int floor, Origin origin) {
+  const Building *building = &loader->model->situation.building;
+  Polygons *section = region_section(shape_of(loader, region),
+                                     building->floors.count ? building->floors.items[floor].height : 0);
+  if (!section) loader_fail(loader, origin, "a mesh cannot lie on a floor; use polygons, boxes and circles");
+  return section;
+}
+
+static int keep_polygons(Loader *loader, Polygons *polygons, Origin origin) {
+  if (!polygons) longjmp(loader->escape, 1); // the error is set
+  size_t corners = polygons_corners(polygons);
+  if (corners == 0 || corners > MOST_CORNERS) {
+    polygons_free(polygons);
+    loader_fail(loader, origin, "this shape has %zu corners, and needs 3 to %d; check its parts", corners,
+                MOST_CORNERS);
+  }
+  const Building *building = &loader->model->situation.building;
+  double height = loader->dimensions == 3 ? building->floors.items[loader->floor].height : 0;
+  double half = loader->dimensions == 3 ? LEAST_HEADROOM / 2 : 0;
+  return regions_keep(loader, region_polygons(loader->dimensions, polygons, height - half, height + half));
+}
+
+static void need_flat(Loader *loader, const Yaml *yaml) {
+  if (loader->dimensions == 3)
+    loader_fail(loader, yaml->origin, "this shape is flat; %s",
+                situation_has_floors(&loader->model->situation) ? "say which 'floor' it is on"
+                                                                : "give the space two dimensions");
+}
+
+// What a parameter stands for, or else the value itself.
+static const Yaml *spelt_out(const Loader *loader, const Yaml *yaml) {
+  const Definition *parameter =
+      yaml->kind == YAML_TEXT ? definitions_find(loader, yaml->text, DEFINES_PARAMETER) : NULL;
+  return parameter ? parameter->yaml : yaml;
+}
+
+static Polygons *read_polygons(Loader *loader, Yaml *yaml) {
+  const Yaml *source = spelt_out(loader, yaml);
+  need_flat(loader, yaml);
+  if (source->kind != YAML_LIST)
+    return polygons_are_text(loader_text(loader, source))
+               ? polygons_parse(source->text, source->origin, loader->error)
+               : polygons_read(loader_path(loader, yaml), loader->error);
+  if (source->count < 3)
+    loader_fail(loader, source->origin, "a polygon needs three corners or more, each as [x, y]");
+  Flat *corners = ARENA_NEW(&loader->scratch, Flat, source->count);
+  for (size_t i = 0; i < source->count; i++) corners[i] = floors_point(loader, &source->items[i]);
+  return polygons_from_corners(corners, source->count, source->origin, loader->error);
+}
+
+static int read_drawing(Loader *loader, const Yaml *region, Yaml *drawing) {
+  loader_check_keys(loader, region, "a polygon", KEYS(drawing->key, "scale", "shift"));
+  double scale = loader_number(loader, yaml_get(region, "scale"), POSITIVE, 1);
+  Flat shift = yaml_get(region, "shift") ? floors_point(loader, yaml_get(region, "shift")) : (Flat){0};
+  if (scale < 1e-9 || scale > 1e9 || flat_length(shift) > 1e12)
+    loader_fail(loader, region->origin, "'scale' must be from 1e-9 to 1e9, and 'shift' within 1e12");
+  Polygons *polygons = read_polygons(loader, drawing);
+  return keep_polygons(loader,
+                       polygons && region->count > 1 ? polygons_placed(polygons, scale, shift) : polygons,
+                       drawing->origin);
+}
+
+static int read_repetition(Loader *loader, const Yaml *region) {
+  loader_check_keys(loader, region, "a repetition", KEYS("repeat", "times", "every"));
+  need_flat(loader, region);
+  Flat times = floors_point(loader, loader_require(loader, region, "times", "'repeat'")),
+       every = floors_point(loader, loader_require(loader, region, "every", "'repeat'"));
+  times = (Flat){round(times.x), round(times.y)};
+  if (times.x < 1 || times.y < 1 || times.x * times.y > MOST_COPIES || flat_length(every) > 1e12)
+    loader_fail(loader, region->origin, "'times' must make 1 to %d copies, and 'every' be within 1e12",
+                MOST_COPIES);
+  Polygons *one = regions_section(loader, regions_read(loader, yaml_get(region, "repeat")), loader->floor,
+                                  region->origin);
+  double corners = (double)polygons_corners(one) * times.x * times.y;
+  if (corners > MOST_CORNERS) {
+    polygons_free(one);
+    loader_fail(loader, region->origin, "the copies would have %.0f corners, and the limit is %d; make fewer",
+                corners, MOST_CORNERS);
+  }
+  return keep_polygons(loader, polygons_repeated(one, (int)times.x, (int)times.y, every), region->origin);
+}
+
+int regions_read_on(Loader *loader, Yaml *yaml, int floor) {
+  int dimensions = loader->dimensions, outer_floor = loader->floor;
+  loader->dimensions = 2;
+  loader->floor = floor;
+  int flat = regions_read(loader, yaml);
+  loader->dimensions = loader->space_dimensions;
+  int region = keep_polygons(loader, regions_section(loader, flat, floor, yaml->origin), yaml->origin);
+  loader->dimensions = dimensions;
+  loader->floor = outer_floor;
+  return region;
+}
+
+static int read_on_named_floor(Loader *loader, const Yaml *yaml) {
+  Yaml shape = *yaml;
+  shape.items = ARENA_NEW(&loader->scratch, Yaml, yaml->count);
+  shape.count = 0;
+  for (size_t i = 0; i < yaml->count; i++)
+    if (strcmp(yaml->items[i].key, "floor") != 0) shape.items[shape.count++] = yaml->items[i];
+  int region = regions_read_on(loader, &shape, floors_read(loader, yaml, "a region's 'floor'"));
+  // A file's path has been resolved in the copy.
+  for (size_t i = 0; i < shape.count; i++) *yaml_get(yaml, shape.items[i].key) = shape.items[i];
+  return region;
+}
+
+static int read_name(Loader *loader, Yaml *yaml) {
   Definition *definition = definitions_find(loader, yaml->text, DEFINES_REGION);
   if (definition) return definitions_value(loader, definition, yaml->origin).region;
+  const Yaml *source = spelt_out(loader, yaml);
+  if (source->kind == YAML_TEXT && strpbrk(source->text, "./(") && loader->dimensions == 2)
+    return keep_polygons(loader, read_polygons(loader, yaml), yaml->origin);
   Spelling spelling = {.word = yaml->text};
   for (size_t i = 0; i < loader->definitions.count; i++)
     if (loader->definitions.items[i].kind == DEFINES_REGION)
@@ -82,23 +191,27 @@ static int read_name(Loader *loader, const Yaml *yaml) {
 
 int regions_read(Loader *loader, Yaml *yaml) {
   if (yaml->kind == YAML_TEXT) return read_name(loader, yaml);
+  if (yaml_get(yaml, "floor")) return read_on_named_floor(loader, yaml);
+  if (yaml_get(yaml, "repeat")) return read_repetition(loader, yaml);
+  for (const char *const *key = KEYS("polygon", "wkt", "geojson"); *key; key++)
+    if (yaml_get(yaml, *key)) return read_drawing(loader, yaml, yaml_get(yaml, *key));
   Yaml *mesh = yaml_get(yaml, "mesh");
   if (mesh) {
     loader_check_keys(loader, yaml, "a mesh", KEYS("mesh", "scale", "shift"));
-    return keep(loader, read_mesh(loader, yaml, mesh));
+    return regions_keep(loader, read_mesh(loader, yaml, mesh));
   }
-  loader_check_keys(
-      loader, yaml, "a region",
-      KEYS("sphere", "circle", "box", "cylinder", "mesh", "union", "intersection", "difference"));
+  loader_check_keys(loader, yaml, "a region",
+                    KEYS("sphere", "circle", "box", "cylinder", "mesh", "polygon", "wkt", "geojson", "repeat",
+                         "union", "intersection", "difference"));
   if (yaml->count != 1)
     loader_fail(loader, yaml->origin, "a region has one shape; join several with 'union'");
   Yaml *shape = &yaml->items[0];
   if (strcmp(shape->key, "union") == 0) return read_combination(loader, shape, REGION_UNION);
   if (strcmp(shape->key, "intersection") == 0) return read_combination(loader, shape, REGION_INTERSECTION);
   if (strcmp(shape->key, "difference") == 0) return read_combination(loader, shape, REGION_DIFFERENCE);
-  if (strcmp(shape->key, "box") == 0) return keep(loader, read_box(loader, shape));
-  return keep(loader, strcmp(shape->key, "cylinder") == 0 ? read_cylinder(loader, shape)
-                                                          : read_sphere(loader, shape));
+  if (strcmp(shape->key, "box") == 0) return regions_keep(loader, read_box(loader, shape));
+  return regions_keep(loader, strcmp(shape->key, "cylinder") == 0 ? read_cylinder(loader, shape)
+                                                                  : read_sphere(loader, shape));
 }
 
 int regions_route(Loader *loader, int through, int goal, Origin origin) {
@@ -116,6 +229,9 @@ int regions_route(Loader *loader, int through, int goal, Origin origin) {
 void walls_load(Loader *loader, Yaml *walls) {
   size_t count = 0;
   Yaml *entry = loader_items(walls, &count);
+  if (count > 0 && situation_has_floors(&loader->model->situation))
+    loader_fail(loader, entry->origin,
+                "on a floor plan, the plan's edges are the walls; put others under 'objects'");
   for (; count-- > 0; entry++) {
     loader_check_keys(loader, entry, "a wall", KEYS("inside", "outside", "except", "if"));
     Yaml *inside = yaml_get(entry, "inside"), *outside = yaml_get(entry, "outside"),

@@ -1,5 +1,5 @@
 // Types, their state variables, and their starting values.
-#include "model/value.h"
+#include "model/situated.h"
 
 #include <string.h>
 
@@ -24,12 +24,6 @@ TypeSet types_read(Loader *loader, Yaml *names) {
   for (const Yaml *name = loader_items(names, &count); count-- > 0; name++)
     types |= UINT64_C(1) << types_require(loader, loader_text(loader, name), name->origin);
   return types ? types : model_all_types(loader->model);
-}
-
-int fields_find(const Model *model, const char *name) {
-  for (size_t i = 0; i < model->fields.count; i++)
-    if (strcmp(model->fields.items[i].name, name) == 0) return (int)i;
-  return NO_INDEX;
 }
 
 double types_constant(const Type *type, int field) {
@@ -65,12 +59,8 @@ static void declare_variable(Loader *loader, const Yaml *entry, Scope scope, Typ
   if (value.kind > VALUE_VECTOR)
     loader_fail(loader, entry->origin, "'%s' would hold %s; state is a number, true or false, or a vector",
                 entry->key, value_kind_name(value.kind));
-  if (field == NO_INDEX) {
-    if (model->fields.count == MAX_FIELDS)
-      loader_fail(loader, entry->key_origin, "more than %d state variables", MAX_FIELDS - FIRST_VARIABLE);
-    field = (int)model->fields.count;
-    LIST_PUSH(model->fields, (Field){.name = entry->key, .kind = value.kind});
-  }
+  if (field == NO_INDEX)
+    field = fields_add(loader, (Field){.name = entry->key, .kind = value.kind}, entry->key_origin);
   Field *about = &model->fields.items[field];
   if (about->kind != value.kind)
     loader_fail(loader, entry->origin,
@@ -84,7 +74,32 @@ static void declare_variable(Loader *loader, const Yaml *entry, Scope scope, Typ
                                      .value = {value.at[0], value.at[1], value.at[2]}});
 }
 
+void types_give_heading(Loader *loader, unsigned type, Origin origin) {
+  Model *model = loader->model;
+  Situation *situation = &model->situation;
+  int known = fields_find(model, "heading");
+  if (known == NO_INDEX || !types_hold(model->fields.items[known].holders, type) ||
+      model->fields.items[known].kind != VALUE_VECTOR) {
+    const Yaml east = {.key = "heading",
+                       .key_origin = origin,
+                       .origin = origin,
+                       .text = loader->dimensions == 2 ? "[1, 0]" : "[1, 0, 0]"};
+    declare_variable(loader, &east, (Scope){.self = UINT64_C(1) << type}, &model->types.items[type]);
+  }
+  situation->heading = fields_find(model, "heading");
+  situation->facing |= UINT64_C(1) << type;
+  model->fields.items[situation->heading].changes = true;
+}
+
+static bool walks(Loader *loader, const Yaml *type) {
+  const Yaml *yaml = yaml_get(type, "walks");
+  return yaml && (yaml_is_empty(yaml) || yaml->kind != YAML_TEXT || loader_truth(loader, yaml, true));
+}
+
 static void read_body(Loader *loader, const Yaml *yaml, Scope scope, Type *type) {
+  if (!yaml_get(yaml, "radius") && walks(loader, yaml))
+    actions_add_set(FIELD_RADIUS, value_number(node_constant(loader, WALKER_RADIUS)), yaml->key_origin,
+                    &type->defaults);
   if (!yaml_get(yaml, "mass"))
     actions_add_setting(loader, &(Yaml){.key = "mass", .text = "1", .origin = yaml->key_origin}, scope,
                         &type->defaults);
@@ -120,11 +135,15 @@ void types_declare(Loader *loader, const Yaml *types) {
     const Yaml *yaml = &types->items[i];
     Type *type = &model->types.items[i];
     loader_check_keys(loader, yaml, arena_adopt(&loader->scratch, memory_printf("type '%s'", type->name)),
-                      KEYS("radius", "mass", "drag", "cohesion", "velocity", "state", "rules", "abstract"));
+                      KEYS("radius", "mass", "drag", "cohesion", "velocity", "state", "rules", "abstract",
+                           "walks", "senses", "goals", "reactions"));
     bool inertial = model->physics.inertial;
     type->drag =
         loader_number(loader, yaml_get(yaml, "drag"), inertial ? NOT_NEGATIVE : POSITIVE, inertial ? 0 : 1);
     type->opts_out = !loader_truth(loader, yaml_get(yaml, "abstract"), true);
     read_body(loader, yaml, (Scope){.self = UINT64_C(1) << i, .at_birth = true, .unnumbered = true}, type);
+    if (walks(loader, yaml)) walking_declare(loader, yaml_get(yaml, "walks"), (unsigned)i);
+    senses_declare(loader, yaml_get(yaml, "senses"), (unsigned)i);
+    minds_declare(loader, yaml, (unsigned)i);
   }
 }

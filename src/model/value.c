@@ -30,6 +30,10 @@ const Node *node_step(Loader *loader) {
   return add(loader, (Node){.op = OP_STEP, .reads = READS_STEP});
 }
 
+const Node *node_fact(Loader *loader, int fact) {
+  return add(loader, (Node){.op = OP_FACT, .index = fact, .reads = READS_STEP});
+}
+
 const Node *node_other(Loader *loader) {
   return add(loader, (Node){.op = OP_OTHER, .reads = READS_OTHER});
 }

@@ -9,6 +9,7 @@ const Node *node_binary(Loader *loader, Op op, const Node *a, const Node *b);
 const Node *node_select(Loader *loader, const Node *condition, const Node *yes, const Node *no);
 const Node *node_part(Loader *loader, const Node *several, int part);
 const Node *node_step(Loader *loader);
+const Node *node_fact(Loader *loader, int fact);
 const Node *node_other(Loader *loader);
 // Four random fractions with a purpose of their own, drawn for each neighbour if the scope has one.
 const Node *node_random(Loader *loader, Scope scope);

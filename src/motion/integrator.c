@@ -66,6 +66,21 @@ static void meet_walls(World *world, Row first, Row count, const Place *before) 
   }
 }
 
+static void keep_to_floors(World *world, Row first, Row count, const Place *before) {
+  Agents *agents = &world->agents;
+  for (Row row = first; row < first + count; row++) {
+    Place *place = &agents->place[row];
+    if (memcmp(place->at, before[row - first].at, sizeof place->at) == 0) continue;
+    Vec from = box_point(world->box, before[row - first]), wanted = box_point(world->box, *place);
+    Vec reached = building_slide(&world->model->situation.building, scene_solids(&world->scene), from,
+                                 flat_of(wanted), place->radius);
+    *place = box_place(world->box, reached, place->radius);
+    reached = box_point(world->box, *place);
+    motion_set(&agents->motion[row], vec_scale(vec_sub(reached, from), 1 / world->model->dt));
+    scene_note_move(&world->scene, from, reached);
+  }
+}
+
 static Dynamics dynamics_of(const World *world) {
   const Model *model = world->model;
   Dynamics dynamics = {.inertial = model->physics.inertial,
@@ -85,13 +100,15 @@ static Dynamics dynamics_of(const World *world) {
 
 static void advance_block(World *world, const Loads *loads, const Dynamics *dynamics, Row first, Row count,
                           Error *error) {
-  bool has_walls = world->model->walls.count > 0;
+  bool has_walls = world->model->walls.count > 0, has_floors = situation_has_floors(&world->model->situation);
   Place before[INTEGRATOR_BLOCK + MOST_LANES];
   Leap leaps[INTEGRATOR_BLOCK];
-  if (has_walls) memcpy(before, world->agents.place + first, (count + MOST_LANES) * sizeof(Place));
+  if (has_walls || has_floors)
+    memcpy(before, world->agents.place + first, (count + MOST_LANES) * sizeof(Place));
   size_t leap_count = KERNEL_CALL(integrator_block, world, loads, dynamics, first, count, leaps);
   if (has_walls) meet_walls(world, first, count, before);
   for (size_t i = 0; i < leap_count; i++) take_leap(world, leaps[i], error);
+  if (has_floors) keep_to_floors(world, first, count, before);
   world_note_drift(world, first, first + count);
 }
 

@@ -16,7 +16,7 @@ typedef struct {
 void effects_begin(Effects *effects, Error *error) {
   effects->error = error;
   effects->deeds.count = effects->writers.count = effects->written.count = 0;
-  effects->births.count = effects->birth_settings.count = 0;
+  effects->requests.count = effects->births.count = effects->birth_settings.count = 0;
   effects->influences = MAIL_OF(Influence);
 }
 
@@ -24,6 +24,7 @@ void effects_free(Effects *effects) {
   free(effects->deeds.items);
   free(effects->writers.items);
   free(effects->written.items);
+  free(effects->requests.items);
   free(effects->births.items);
   free(effects->birth_settings.items);
   mail_free(&effects->influences);
@@ -101,7 +102,12 @@ static void record_births(Effects *effects, const Instruction *instruction, cons
 
 void effects_record(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
   const Action *action = instruction->action;
-  if (action->target) {
+  if (action->kind >= ACTION_SET_FACT) {
+    const double *targets = instruction->in[TARGET_OPERAND];
+    for (size_t i = 0; i < count; i++)
+      LIST_PUSH(effects->requests,
+                (Request){action, rows[i], targets ? targets[i] : 0, operand_vector(instruction->in, i)});
+  } else if (action->target) {
     record_influences(effects, instruction, rows, count);
   } else if (action->on_newborn) {
     for (size_t i = 0; i < count; i++)
@@ -202,6 +208,7 @@ void effects_commit(Effects *effects, const Library *library) {
             is_vector ? vec(value[0], value[1], value[2]) : vec(value[0], 0, 0));
   }
   bool influences = false;
-  for (size_t i = 0; i < library->actions.count; i++) influences |= library->actions.items[i]->target != NULL;
+  for (size_t i = 0; i < library->actions.count; i++)
+    influences |= library->actions.items[i]->target && library->actions.items[i]->kind != ACTION_SEND;
   if (influences) apply_influences(effects, library);
 }

@@ -34,6 +34,7 @@ typedef struct {
   RowList writers;
   LIST(double) written; // one number for each writer, or three
   Mail influences;      // on other agents
+  Requests requests;
   // An agent's births and their settings are in the order of its rules.
   LIST(Birth) births;
   LIST(BirthSetting) birth_settings;

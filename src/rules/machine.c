@@ -17,7 +17,8 @@ void machine_init(Machine *machine, World *world, Loads *loads) {
     const Node *node = model->graph.nodes.items[serial];
     if (node->op == OP_CONSTANT)
       machine->values[serial] = node->value;
-    else if (node_is_uniform(node) && (node->op == OP_STEP || op_is_arithmetic(node->op)))
+    else if (node_is_uniform(node) &&
+             (node->op == OP_STEP || node->op == OP_FACT || op_is_arithmetic(node->op)))
       LIST_PUSH(machine->scheduled, node);
   }
 }
@@ -39,7 +40,9 @@ void machine_free(Machine *machine) {
 void machine_prepare(Machine *machine) {
   for (size_t i = 0; i < machine->scheduled.count; i++) {
     const Node *node = machine->scheduled.items[i];
-    machine->values[node->serial] = node_evaluate(node, machine->world->step, machine->values);
+    machine->values[node->serial] = node->op == OP_FACT
+                                        ? machine->world->scene.facts[node->index]
+                                        : node_evaluate(node, machine->world->step, machine->values);
   }
   for (size_t i = 0; i < machine->library.uniforms.count; i++) {
     Uniform uniform = machine->library.uniforms.items[i];
@@ -128,6 +131,7 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   case OP_INSIDE:
   case OP_DISTANCE:
   case OP_ROUTE: whereabouts_ask(world->model, instruction, count); break;
+  case OP_CLEAR: whereabouts_look(world, instruction, frame->rows, count); break;
   case OP_OTHER:
     for (size_t i = 0; i < count; i++) out[i] = frame->others[i];
     break;

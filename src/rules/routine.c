@@ -87,6 +87,12 @@ static bool can_absorb(const Compiler *compiler, const Node *node, Op op) {
 
 static void emit_filter(Compiler *compiler, const Node *condition) {
   const Node *const alone[NODE_ARGUMENTS] = {condition};
+  // A line of sight is worth tracing only where all else holds.
+  if (condition->op == OP_AND && condition->argument[1]->op == OP_CLEAR) {
+    emit_filter(compiler, condition->argument[0]);
+    emit_filter(compiler, condition->argument[1]);
+    return;
+  }
   if (!node_is(condition, 1))
     compute_and_emit(compiler, (Instruction){.code = CODE_FILTER},
                      can_absorb(compiler, condition, OP_LESS) ? condition->argument : alone);

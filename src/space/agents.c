@@ -5,6 +5,15 @@
 
 static const Layout motion_layout[] = {
     LAYOUT("velocity", COLUMN_F32, Motion, at), LAYOUT("mass", COLUMN_F32, Motion, mass), {0}};
+static const Layout course_layout[] = {LAYOUT("course_goal", COLUMN_U32, Course, goal),
+                                       LAYOUT("course_trip", COLUMN_U32, Course, trip),
+                                       LAYOUT("course_target", COLUMN_U32, Course, target),
+                                       LAYOUT("course_state", COLUMN_U32, Course, state),
+                                       LAYOUT("course_waypoint", COLUMN_U32, Course, waypoint),
+                                       LAYOUT("course_stalled", COLUMN_F32, Course, stalled),
+                                       LAYOUT("course_aim", COLUMN_F64, Course, aim),
+                                       LAYOUT("course_beyond", COLUMN_F64, Course, beyond),
+                                       {0}};
 static const char *const alarm_names[MAX_ALARMS] = {"alarm_1", "alarm_2", "alarm_3", "alarm_4"};
 
 static unsigned sharing(bool read_by_others, bool changes) {
@@ -25,6 +34,17 @@ static void add_alarms(Agents *agents, const Type *type) {
       TABLE_ADD(&agents->table, alarm_names[next - 1], COLUMN_U32, 0, agents->alarm[next - 1]);
 }
 
+static void add_situation(Agents *agents, const Situation *situation) {
+  Table *table = &agents->table;
+  if (situation->messages.count > 0)
+    table_add_column(table, "inbox", COLUMN_U64, situation->inbox * sizeof(Letter), 0,
+                     (void *)&agents->inbox);
+  if (!situation->walkers) return;
+  TABLE_ADD(table, "wish", COLUMN_F32, COLUMN_FRESH, agents->wish);
+  TABLE_ADD(table, "course", COLUMN_U32, 0, agents->course);
+  table_lay_out(table, course_layout);
+}
+
 void agents_init(Agents *agents, const Model *model) {
   *agents = (Agents){.box = &model->box};
   Table *table = &agents->table;
@@ -42,6 +62,7 @@ void agents_init(Agents *agents, const Model *model) {
     TABLE_ADD(table, "cohesion", COLUMN_F32, sharing(true, fields[FIELD_COHESION].changes), agents->cohesion);
   for (size_t field = FIRST_VARIABLE; field < model->fields.count; field++)
     add_variable(agents, &fields[field], &agents->variable[field]);
+  add_situation(agents, &model->situation);
   if (!model->adhesion.on) return;
   TABLE_ADD(table, "parent", COLUMN_U64, 0, agents->parent);
   TABLE_ADD(table, "body", COLUMN_U64, COLUMN_SHARED, agents->body);

@@ -13,6 +13,34 @@ typedef struct {
   float at[3];
 } Arm;
 
+// Where a walker wishes to step: a unit vector, shorter as it slows to a stop, and 0 if it stands.
+typedef struct {
+  float at[2];
+  float left, pace; // the way that it has still to go, and its free speed
+} Wish;
+
+// In metres a second.
+#define MOST_WALKING_SPEED 20.0
+
+// One that is settling has arrived, and makes for a spot of its own.
+enum { COURSE_NONE, COURSE_ON_WAY, COURSE_STRAIGHT, COURSE_BLOCKED, COURSE_SETTLING, COURSE_SETTLED };
+
+// How a walker is getting on.
+typedef struct {
+  uint32_t goal, trip; // the orders that this is for
+  uint32_t target, state;
+  uint32_t waypoint; // that of its leg, + 1
+  float stalled;     // seconds, which progress wears off
+  Flat aim;
+  double beyond;
+} Course;
+
+typedef struct {
+  uint32_t kind, step; // the kind is a message's index + 1, or 0 for an empty place
+  uint64_t sender;
+  Vec value;
+} Letter;
+
 // How an agent's body holds it. One that is out on validation is not held.
 enum { HELD_NOT, HELD_MOVING, HELD_PINNED };
 
@@ -44,6 +72,10 @@ typedef struct {
   Motion *motion;
   float *cohesion;            // NULL unless the model is cohesive
   void *variable[MAX_FIELDS]; // by field: a uint8_t for a truth, a double for a number, three for a vector
+
+  Wish *wish; // these two are NULL without walkers
+  Course *course;
+  Letter *inbox; // as many for each row as an inbox holds, the most urgent first
 
   // Membership. These are NULL when abstraction is off.
   uint64_t *parent, *body; // the meta-agent directly above and the one at the top, or 0

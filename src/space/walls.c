@@ -1,5 +1,6 @@
 #include "space/walls.h"
 
+#include "space/floor_points.h"
 #include "space/moves.h"
 
 enum { MOST_TRIES = 1000000, MOST_PUSHES = 3, MOST_TURNS = 4, MOST_STRIDES = 32 };
@@ -20,7 +21,8 @@ bool walls_allow(const Model *model, Vec point) {
     if (region_contains(shape(model, wall->region), point) != wall->keeps_inside &&
         !in_opening(model, wall, point))
       return false;
-  return box_contains(&model->box, point);
+  return box_contains(&model->box, point) &&
+         (!situation_has_floors(&model->situation) || floor_points_allow(model, point, 0));
 }
 
 bool walls_could_hold(const Model *model, Vec point) {
@@ -29,7 +31,8 @@ bool walls_could_hold(const Model *model, Vec point) {
     if (wall->except == NO_INDEX && region_contains(shape(model, wall->region), point) != wall->keeps_inside)
       return false;
   }
-  return box_contains(&model->box, point);
+  return box_contains(&model->box, point) &&
+         (!situation_has_floors(&model->situation) || building_holds(&model->situation.building, point));
 }
 
 static Bounds sampled_bounds(const Model *model, int region) {
@@ -51,6 +54,7 @@ bool walls_random_point(const Model *model, int region, RandomKey key, uint64_t 
     RandomBits bits = random_bits(key, id, try);
     for (int axis = 0; axis < model->box.dimensions; axis++)
       point->at[axis] = bounds.low.at[axis] + size.at[axis] * random_fraction(bits.v[axis]);
+    if (situation_has_floors(&model->situation) && !floor_points_draw(model, bounds, bits, point)) continue;
     *point = box_point(&model->box, box_place(&model->box, *point, 0));
     if ((region == NO_INDEX || region_contains(shape(model, region), *point)) && walls_allow(model, *point))
       return true;
@@ -202,6 +206,10 @@ static void push_clear_of_all(const Model *model, double clearance, double limit
 }
 
 Passage walls_stop(const Model *model, Vec from, Vec to, double radius) {
+  const Building *building = &model->situation.building;
+  if (building->floors.count > 0)
+    return (Passage){.reached =
+                         building_slide(building, building_fixed(building), from, flat_of(to), radius)};
   double clearance = clearance_for(&model->box, radius), length = vec_length(vec_sub(to, from));
   // Nearly always the end of the way is farther from each wall than the way is long, so none can be crossed.
   bool may_cross = is_past_seam(&model->box, to) && model->walls.count > 0;
@@ -278,6 +286,10 @@ Vec walls_clamp(const Box *box, Vec point, double radius) {
 }
 
 Vec walls_land(const Model *model, Vec from, Vec to, double radius) {
+  const Building *building = &model->situation.building;
+  if (building->floors.count > 0)
+    return walls_allow(model, to) ? building_ground(building, building_floor_at(building, to.z), flat_of(to))
+                                  : from;
   double clearance = clearance_for(&model->box, radius);
   Passage passage = {.reached = to};
   push_clear_of_all(model, clearance, walls_allow(model, to) ? clearance * TOUCHING_MARGIN : INFINITY,

@@ -13,6 +13,7 @@ void world_init(World *world, const Model *model, Comm *comm) {
   *world =
       (World){.model = model, .box = &model->box, .comm = comm, .disturbed = true, .widest_skin = INFINITY};
   agents_init(&world->agents, model);
+  scene_init(&world->scene, model);
   territory_init(&world->territory, world->box);
   ids_init(&world->ids);
   journal_init(&world->births, model);
@@ -26,6 +27,7 @@ void world_free(World *world) {
   table_free(&world->agents.table);
   table_free(&world->births.agents.table);
   table_free(&world->removals.agents.table);
+  scene_free(&world->scene);
   territory_free(&world->territory);
   halo_free(&world->halo);
   ids_free(&world->ids);

@@ -6,6 +6,7 @@
 #include "space/journal.h"
 #include "space/pair_list.h"
 #include "space/rota.h"
+#include "space/scene.h"
 #include "space/skin.h"
 
 // Whoever moves the bodies. It may leave members' places and velocities behind until they are asked for.
@@ -22,6 +23,7 @@ typedef struct {
   Comm *comm;
   uint32_t step; // the one being taken, or else the last
   Agents agents;
+  Scene scene;
   LIST(uint8_t) fate; // by owned row
   // Agents were made, removed, attached or released since the world was last settled. One rank's word is
   // enough.

@@ -14,6 +14,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from conftest import assert_same_course
 
 STICKY = """
 name: sticky
@@ -49,11 +50,6 @@ def status_of(folder):
     with contextlib.suppress(FileNotFoundError):
         return json.loads((folder / "status.json").read_text())
     return {}
-
-
-def assert_same(run, other):
-    assert run.checksum == other.checksum
-    assert (run.folder / "series.csv").read_text() == (other.folder / "series.csv").read_text()
 
 
 def wait_for(condition, process):
@@ -93,7 +89,7 @@ def running(holon, *flags, ranks=1):
 
 def assert_resumes(holon, out):
     steps = status_of(out)["checkpoint"] + 20
-    assert_same(
+    assert_same_course(
         holon.run(STICKY, "--resume", "--steps", steps, out=out, ranks=2), holon.run(STICKY, "--steps", steps)
     )
 
@@ -117,14 +113,14 @@ measures: {largest: max(cluster_size())}
     first = holon.run(model, "--steps", 30, ranks=2)
     resumed = holon.run(model, "--resume", ranks=5, out=first.folder)
     assert list(resumed.meta_agents()["size"]) == [19] and np.all(resumed.series["largest"] == 19)
-    assert_same(resumed, holon.run(model))
+    assert_same_course(resumed, holon.run(model))
 
 
 @pytest.mark.parametrize("agents", [0, 1])
 def test_a_nearly_empty_world_resumes_on_more_ranks_than_agents(holon, agents):
     model = STICKY.replace("sqrt(3 * agents)", "9")
     first = holon.run(model, "--steps", 0, agents=agents, ranks=2)
-    assert_same(
+    assert_same_course(
         holon.run(model, "--resume", agents=agents, ranks=4, out=first.folder),
         holon.run(model, agents=agents),
     )
@@ -173,7 +169,7 @@ def test_a_damaged_checkpoint_falls_back_and_the_results_are_repaired(holon, dam
         )
         == 1
     )
-    assert_same(resumed, unbroken)
+    assert_same_course(resumed, unbroken)
     assert names_in(run.folder / "snapshots") == names_in(unbroken.folder / "snapshots")
 
 
@@ -313,7 +309,7 @@ def test_fifty_kills_at_random_moments_change_nothing(holon):
     assert during_writes >= 5
     flags += ["--steps", max(steps_in(out / "checkpoints")) + 30]
     resumed, unbroken = holon.run(STICKY, *flags, out=out, ranks=2), holon.run(STICKY, *flags)
-    assert_same(resumed, unbroken)
+    assert_same_course(resumed, unbroken)
     assert names_in(out / "snapshots") == names_in(unbroken.folder / "snapshots")
 
 
@@ -338,4 +334,4 @@ def test_a_checkpoint_of_every_format_still_resumes(holon, version, schedule, ch
     resumed = holon.run(kept / "model.yaml", "--resume", out=holon.folder / "out", ranks=2)
     assert resumed.checksum == checksum and resumed.summary["agent_steps"] == 53 * resumed.summary["agents"]
     model = (kept / "model.yaml").read_text().replace("wait: 10", f"schedule: {schedule}, wait: 10")
-    assert_same(resumed, holon.run(model))
+    assert_same_course(resumed, holon.run(model))

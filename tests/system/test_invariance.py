@@ -5,6 +5,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from conftest import assert_same_course
 
 EXAMPLES = sorted(path.stem for path in (Path(__file__).parents[2] / "examples").glob("*.yaml"))
 
@@ -12,10 +13,14 @@ EXAMPLES = sorted(path.stem for path in (Path(__file__).parents[2] / "examples")
 SHORT = {
     "aggregation": ["--set", "agents=600", "--steps", 620],
     "boids": ["--set", "agents=400", "--steps", 100],
+    "bottleneck": ["--set", "agents=60", "--steps", 150],
     "circles": ["--set", "agents=600", "--steps", 30],
     "coagulation": ["--steps", 720],
     "epidemic": ["--steps", 150],
+    "evacuation": ["--set", "agents=150", "--steps", 150],
     "spheres": ["--set", "cells=10"],
+    "stadium": ["--set", "agents=200", "--set", "announced_at=15", "--set", "jams_at=400", "--steps", 500],
+    "town": ["--set", "agents=500", "--set", "blocks=4", "--set", "blast_at=15", "--steps", 150],
     "vessel": ["--set", "agents=800", "--steps", 620],
 }
 
@@ -61,10 +66,49 @@ output: {series_every: 10}
 engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
 """
 
+# And every feature of situated agents.
+SITUATED = """
+parameters: {skin: 0.3, rebalance: 20}
+floors:
+  low: {height: 0, plan: {box: {from: [0, 0], to: [24, 12]}}}
+  high: {height: 3, plan: {box: {from: [0, 0], to: [24, 12]}}}
+stairs: [{from: [8, 2], to: [13, 2], width: 2}]
+time: {step: 0.1, steps: 300}
+objects:
+  door: {floor: low, shape: {box: {from: [18, 0], to: [18.2, 9]}}, state: {knocks: 0}}
+  till: {floor: high, shape: {box: {from: [22, 5], to: [24, 7]}}, capacity: 2, queue: {from: [20, 6], to: [16, 6]}}
+regions:
+  homes: {floor: low, repeat: {box: {from: [0, 0], to: [2, 2]}}, times: [2, 2], every: [22, 10]}
+lines: {middle: {floor: low, from: [6, 0], to: [6, 12]}}
+stimuli: {cry: {visible: true, audible: {loudness: 70}, smellable: {for: 3, diffusion: 1.5}}}
+messages: {news: {carries: number}, call: {priority: 1, carries: vector}}
+inbox: 2
+types:
+  person:
+    state: {team: floor(uniform(0, 9)), mood: 0}
+    walks: {speed: uniform(1, 2)}
+    senses: {vision: {range: 4}, hearing: true, smell: true, memory: 2}
+    goals:
+      - {when: team == 0, plan: [queue: till, {use: till, for: 1}, close: door]}
+      - {when: team == 1, repeat: true, plan: {follow: person, until: chance(0.02)}}
+      - {when: team == 2, repeat: true, plan: [{go_to: homes, choose: any}, open: door]}
+      - plan: [go_to: homes, wait: exponential(2), do: remove()]
+    reactions:
+      - {when: cry.seen and cry.heard, plan: [wait: 1, do: send(call to person with team == team, position)]}
+      - {when: call.received and chance(0.3), plan: {go_to: call.value, until: chance(0.1)}}
+    rules:
+      - {when: chance(0.001), do: [emit(cry), door.knocks += mood, door.open = not door.open]}
+      - {when: chance(0.05), do: [send(news to person in sight, cry.smell), send(news to id + 1, mood)]}
+      - do: mood += news.value + count(person in sight where other.cry.known or other.walk.arrived)
+start: [{add: {person: 200}}]
+sources: [{add: {person: 0.2}}]
+measures: {knocks: door.knocks, crossed: middle.count, smelt: count(cry.smelt), users: count(using(till))}
+engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
+"""
+
 
 def assert_same(run, other):
-    assert run.checksum == other.checksum
-    assert (run.folder / "series.csv").read_text() == (other.folder / "series.csv").read_text()
+    assert_same_course(run, other)
     for group in "agents", "meta_agents":
         np.testing.assert_equal(run.table(group), other.table(group))
 
@@ -115,3 +159,14 @@ def test_ranks_skin_vector_width_output_and_restarts_change_nothing(holon, dynam
     assert_same(holon.run(model, "--resume", ranks=4, out=pieces), one)
     for kernels in ("portable", "avx2"):
         assert_same(holon.run(model, env={"HOLON_SIMD": kernels}), one)
+
+
+def test_nothing_changes_what_situated_agents_do(holon):
+    one = holon.run(SITUATED)
+    assert all(one.series[name].max() > 0 for name in one.measures)
+    assert_same(holon.run(SITUATED, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
+    assert_same(holon.run(SITUATED, ranks=3, skin=1.5, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
+    pieces = holon.folder / "pieces"
+    for steps, ranks in (37, 7), (121, 1), (205, 2):
+        holon.run(SITUATED, "--resume", "--steps", steps, ranks=ranks, out=pieces)
+    assert_same(holon.run(SITUATED, "--resume", ranks=3, out=pieces), one)

@@ -11,11 +11,18 @@ FORMATS = {
     "csv": (".csv",),
     "h5md": (".h5md",),
     "lammps": (".lammpsdump", ".lammpstrj", ".dump"),
+    "pedpy": (".h5", ".hdf5"),
     "gif": (".gif",),
     "mp4": (".mp4",),
 }
 ANIMATIONS = ["gif", "mp4"]
-FORMATS_OF_OPTION = {"pad": ["lammps"], "color": ANIMATIONS, "view": ANIMATIONS, "fps": ANIMATIONS}
+FORMATS_OF_OPTION = {
+    "pad": ["lammps"],
+    "floor": ["pedpy"],
+    "color": ANIMATIONS,
+    "view": ANIMATIONS,
+    "fps": ANIMATIONS,
+}
 
 
 def fail(message: str, status: int) -> NoReturn:
@@ -49,7 +56,7 @@ def make_parser() -> Parser:
     report.add_argument("folder", metavar="DIR", type=Path, help="the results")
     report.add_argument("--out", metavar="FILE", type=Path, help="write the page here instead")
 
-    about = "Writes a run's snapshots as CSV, H5MD, a LAMMPS dump, or an animation."
+    about = "Writes a run's snapshots as CSV, H5MD, a LAMMPS dump, trajectories for PedPy, or an animation."
     export = commands.add_parser("export", help=about, description=about, allow_abbrev=False)
     suffixes = ", ".join(suffix for group in FORMATS.values() for suffix in group)
     export.add_argument("folder", metavar="DIR", type=Path, help="the results of a run")
@@ -66,6 +73,7 @@ def make_parser() -> Parser:
     export.add_argument(
         "--pad", action="store_true", help="dump: list every agent at every step, as MDAnalysis needs"
     )
+    export.add_argument("--floor", metavar="NAME", help="pedpy: the floor, if there are several")
     export.add_argument(
         "--color", metavar="BY", help="animation: a column, meta-agent or mpi-rank (default: type)"
     )

@@ -7,10 +7,12 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize, to_hex, to_rgba_array
 from matplotlib.lines import Line2D
 
 from ._files import Array, Error
+from ._floors import read_floors
 from ._snapshot import Snapshot
 from ._spheres import Canvas
 
@@ -167,6 +169,15 @@ def add_legend(ax: Axes, colors: Mapping[str, str]) -> None:
         text.set(text=name, parse_math=False)
 
 
+def draw_floors(ax: Axes, state: Snapshot, across: int, up: int) -> None:
+    """The higher a floor, the darker its walls."""
+    floors = read_floors(state.path.parent.parent)
+    for level, floor in enumerate(floors, 1):
+        rings = [np.insert(ring, 2, floor.height, axis=1)[:, [across, up]] for ring in floor.rings()]
+        walls = LineCollection(rings, colors="#333a42", linewidths=0.7, alpha=level / len(floors))
+        ax.add_collection(walls, autolim=False)
+
+
 def draw(
     ax: Axes,
     state: Snapshot,
@@ -180,6 +191,7 @@ def draw(
     low, high = state.origin, state.origin + state.size
     image = render(state, coloring, view, types)
     ax.imshow(image, origin="lower", extent=(low[across], high[across], low[up], high[up]))
+    draw_floors(ax, state, across, up)
     ax.set(xlabel=view[0], ylabel=view[1])
     ax.grid(False)
     if coloring.legend:

@@ -10,13 +10,15 @@ from .._snapshot import Snapshot
 from .csv_table import write_csv
 from .h5md import write_h5md
 from .lammps import write_dump
+from .pedpy import write_pedpy
 
 
 def chosen_states(options: Namespace) -> list[Snapshot]:
     run = open_folder(options.folder)
     if not isinstance(run, Run):
         raise Error(run.path, "holds several runs; name the folder of one")
-    states = run.frames if options.frames else run.snapshots or run.frames
+    takes_frames = options.frames or (options.format == "pedpy" and len(run.snapshots) < 2 and run.frames)
+    states = run.frames if takes_frames else run.snapshots or run.frames
     if not states:
         how = "`output: {frames: {every: N}}`" if options.frames else "--snapshot-every N"
         raise Error(run.path, f"has no {'frames' if options.frames else 'snapshots'}; run with {how}")
@@ -47,6 +49,8 @@ def export(options: Namespace) -> Path:
             write_h5md(part, states, options.types)
         elif options.format == "lammps":
             write_dump(part, states, options.types, options.pad)
+        elif options.format == "pedpy":
+            write_pedpy(part, states, options.types, options.folder, options.floor)
         else:
             from .animation import pictures, write_gif, write_mp4
 

@@ -1,0 +1,238 @@
+#include "geometry/outline.h"
+
+enum { CELLS_PER_EDGE = 4, SPARE_CELLS = 256 };
+
+static int cell_along(const Outline *outline, int axis, double coordinate) {
+  double place = (coordinate - (axis ? outline->low.y : outline->low.x)) * outline->per_spacing;
+  return (int)lesser_of(greater_of(place, 0), outline->counts[axis] - 1);
+}
+
+static size_t cell_index(const Outline *outline, int x, int y) {
+  return (size_t)y * (size_t)outline->counts[0] + (size_t)x;
+}
+
+static EdgeRun run_of(const Outline *outline, int x, int y) {
+  const uint32_t *first = outline->first + cell_index(outline, x, y);
+  return (EdgeRun){outline->listed + first[0], outline->listed + first[1]};
+}
+
+EdgeRun outline_near(const Outline *outline, Flat point) {
+  return run_of(outline, cell_along(outline, 0, point.x), cell_along(outline, 1, point.y));
+}
+
+CellRange outline_cells(const Outline *outline, Bounds bounds) {
+  return (CellRange){{cell_along(outline, 0, bounds.low.x), cell_along(outline, 1, bounds.low.y)},
+                     {cell_along(outline, 0, bounds.high.x), cell_along(outline, 1, bounds.high.y)}};
+}
+
+EdgeRun outline_row(const Outline *outline, CellRange cells, int y) {
+  return (EdgeRun){run_of(outline, cells.first[0], y).next, run_of(outline, cells.last[0], y).end};
+}
+
+static Flat cell_centre(const Outline *outline, int x, int y) {
+  return flat_add_scaled(outline->low, (Flat){x + 0.5, y + 0.5}, outline->spacing);
+}
+
+// Counts the edge in its cells or, once there is a list, enters it. `first` is one place late meanwhile.
+static void enter_edge(Outline *outline, uint32_t index) {
+  const FlatEdge *edge = &outline->edges.items[index];
+  double margin = outline->margin, reach = margin + 0.71 * outline->spacing;
+  int left = cell_along(outline, 0, fmin(edge->from.x, edge->to.x) - margin),
+      right = cell_along(outline, 0, fmax(edge->from.x, edge->to.x) + margin),
+      top = cell_along(outline, 1, fmax(edge->from.y, edge->to.y) + margin);
+  for (int y = cell_along(outline, 1, fmin(edge->from.y, edge->to.y) - margin); y <= top; y++)
+    for (int x = left; x <= right; x++) {
+      Flat centre = cell_centre(outline, x, y);
+      if (flat_distance(centre, edge_nearest(edge, centre)) > reach) continue;
+      uint32_t *first = outline->first + cell_index(outline, x, y);
+      if (outline->listed)
+        outline->listed[first[1]++] = index;
+      else
+        first[2]++;
+    }
+}
+
+// Whether an odd number of edges cross a ray from the point towards +x, within one cell.
+static bool crosses_oddly(const Outline *outline, int x, int y, Flat point) {
+  bool odd = false;
+  for (EdgeRun run = run_of(outline, x, y); run.next < run.end; run.next++) {
+    const FlatEdge *edge = &outline->edges.items[*run.next];
+    if (edge->owner != NO_OWNER || (edge->from.y > point.y) == (edge->to.y > point.y)) continue;
+    double at =
+        edge->from.x + (point.y - edge->from.y) / (edge->to.y - edge->from.y) * (edge->to.x - edge->from.x);
+    odd ^= at > point.x && cell_along(outline, 0, at) == x;
+  }
+  return odd;
+}
+
+static void mark_inside(Outline *outline) {
+  for (int y = 0; y < outline->counts[1]; y++) {
+    bool inside = false;
+    for (int x = outline->counts[0]; x-- > 0;) {
+      inside ^= crosses_oddly(outline, x, y, (Flat){-INFINITY, cell_centre(outline, x, y).y});
+      outline->inside[cell_index(outline, x, y)] = inside;
+    }
+  }
+}
+
+static void measure(Outline *outline) {
+  Flat origin = outline->edges.items[0].from;
+  outline->bounds = bounds_empty();
+  for (const FlatEdge *edge = outline->edges.items; edge < outline->edges.items + outline->edges.count;
+       edge++) {
+    outline->bounds = bounds_include(outline->bounds, vec(edge->from.x, edge->from.y, 0));
+    if (edge->owner == NO_OWNER)
+      outline->area += flat_cross(flat_sub(edge->from, origin), flat_sub(edge->to, origin)) / 2;
+  }
+}
+
+Outline outline_create(FlatEdges edges, double margin) {
+  Outline outline = {.edges = edges};
+  measure(&outline);
+  Vec size = bounds_size(outline.bounds);
+  double wanted = (double)(CELLS_PER_EDGE * edges.count + SPARE_CELLS);
+  outline.spacing = fmax(margin, fmax(sqrt(size.x * size.y / wanted), fmax(size.x, size.y) / wanted));
+  outline.per_spacing = 1 / outline.spacing;
+  outline.margin = margin > 0 ? margin : outline.spacing / 2;
+  outline.low = flat_add_scaled(flat_of(outline.bounds.low), (Flat){1, 1}, -outline.margin);
+  for (int axis = 0; axis < 2; axis++)
+    outline.counts[axis] = (int)((size.at[axis] + 2 * outline.margin) * outline.per_spacing) + 1;
+  size_t cells = cell_index(&outline, 0, outline.counts[1]);
+  outline.first = NEW(uint32_t, cells + 2);
+  for (uint32_t i = 0; i < edges.count; i++) enter_edge(&outline, i);
+  for (size_t i = 2; i < cells + 2; i++) outline.first[i] += outline.first[i - 1];
+  outline.listed = NEW(uint32_t, outline.first[cells + 1]);
+  for (uint32_t i = 0; i < edges.count; i++) enter_edge(&outline, i);
+  outline.inside = NEW(bool, cells);
+  mark_inside(&outline);
+  return outline;
+}
+
+void outline_free(Outline *outline) {
+  free(outline->edges.items);
+  free(outline->first);
+  free(outline->listed);
+  free(outline->inside);
+}
+
+static double gap_to_bounds(const Outline *outline, Flat point) {
+  return sqrt(bounds_gap_squared(&outline->bounds, vec(point.x, point.y, 0)));
+}
+
+bool outline_contains(const Outline *outline, Flat point) {
+  if (!(gap_to_bounds(outline, point) == 0)) return false;
+  bool odd = false;
+  for (int x = cell_along(outline, 0, point.x), y = cell_along(outline, 1, point.y); x < outline->counts[0];
+       x++) {
+    EdgeRun run = run_of(outline, x, y);
+    if (run.next == run.end) return odd ^ outline->inside[cell_index(outline, x, y)];
+    odd ^= crosses_oddly(outline, x, y, point);
+  }
+  return odd;
+}
+
+typedef struct {
+  double squared;
+  Flat point;
+} Nearest;
+
+static void look_in_cell(const Outline *outline, int x, int y, Flat point, Nearest *best) {
+  for (EdgeRun run = run_of(outline, x, y); run.next < run.end; run.next++) {
+    const FlatEdge *edge = &outline->edges.items[*run.next];
+    Flat on = edge_nearest(edge, point), gap = flat_sub(on, point);
+    if (edge->owner == NO_OWNER && flat_dot(gap, gap) < best->squared)
+      *best = (Nearest){flat_dot(gap, gap), on};
+  }
+}
+
+static void look_in_ring(const Outline *outline, int x, int y, int ring, Flat point, Nearest *best) {
+  for (int row = y > ring ? y - ring : 0; row <= y + ring && row < outline->counts[1]; row++) {
+    int stride = abs(row - y) == ring ? 1 : 2 * ring;
+    for (int column = x - ring; column <= x + ring; column += stride)
+      if (column >= 0 && column < outline->counts[0]) look_in_cell(outline, column, row, point, best);
+  }
+}
+
+double outline_distance(const Outline *outline, Flat point, double limit, Flat *nearest) {
+  double gap = gap_to_bounds(outline, point);
+  if (gap > limit) return gap;
+  int x = cell_along(outline, 0, point.x), y = cell_along(outline, 1, point.y);
+  int rings = outline->counts[0] > outline->counts[1] ? outline->counts[0] : outline->counts[1];
+  Nearest best = {INFINITY, point};
+  for (int ring = 0; ring < rings; ring++) {
+    look_in_ring(outline, x, y, ring, point, &best);
+    double covered = ring * outline->spacing + outline->margin;
+    if (covered >= limit || covered * covered >= best.squared) break;
+  }
+  if (nearest) *nearest = best.point;
+  double distance = lesser_of(sqrt(best.squared), greater_of(limit, 0x1p-1000));
+  return outline_contains(outline, point) ? -distance : distance;
+}
+
+double outline_estimate(const Outline *outline, Flat point) {
+  return isfinite(point.x + point.y) ? outline_distance(outline, point, outline->margin, NULL) : 0;
+}
+
+// Visits the cells along a way, by Amanatides and Woo's method.
+typedef struct {
+  int cell[2], step[2];
+  double next[2], stride[2]; // shares of the way: where each axis next changes cell, and how often
+  double entered, left;
+} Ray;
+
+static Ray ray_start(const Outline *outline, Flat from, Flat way) {
+  Ray ray = {.entered = -INFINITY};
+  for (int axis = 0; axis < 2; axis++) {
+    double start = axis ? from.y : from.x, along = axis ? way.y : way.x;
+    ray.cell[axis] = cell_along(outline, axis, start);
+    ray.step[axis] = along > 0 ? 1 : -1;
+    double side =
+        (axis ? outline->low.y : outline->low.x) + (ray.cell[axis] + (along > 0)) * outline->spacing;
+    ray.next[axis] = along != 0 ? (side - start) / along : INFINITY;
+    ray.stride[axis] = along != 0 ? outline->spacing / fabs(along) : INFINITY;
+  }
+  ray.left = lesser_of(ray.next[0], ray.next[1]);
+  return ray;
+}
+
+static inline bool ray_advance(Ray *ray, const Outline *outline) {
+  if (!(ray->left <= 1)) return false;
+  int axis = ray->next[1] < ray->next[0];
+  ray->cell[axis] += ray->step[axis];
+  ray->next[axis] += ray->stride[axis];
+  ray->entered = ray->left;
+  ray->left = lesser_of(ray->next[0], ray->next[1]);
+  return ray->cell[axis] >= 0 && ray->cell[axis] < outline->counts[axis];
+}
+
+bool outline_is_clear(const Outline *outline, Barriers barriers, Flat from, Flat to, double berth) {
+  Flat way = flat_sub(to, from);
+  double squared = flat_dot(way, way), width = berth * sqrt(squared);
+  Ray ray = ray_start(outline, from, way);
+  do {
+    for (EdgeRun run = run_of(outline, ray.cell[0], ray.cell[1]); run.next < run.end; run.next++) {
+      const FlatEdge *edge = &outline->edges.items[*run.next];
+      Flat corner = flat_sub(edge->from, from);
+      double along = flat_dot(way, corner);
+      bool grazes = fabs(flat_cross(way, corner)) < width && along > 0 && along < squared;
+      if ((grazes || edge_is_left(edge, from, way)) && edge_bars(edge, barriers)) return false;
+    }
+  } while (ray_advance(&ray, outline));
+  return true;
+}
+
+int outline_count_walls(const Outline *outline, Barriers barriers, Flat from, Flat to) {
+  Flat way = flat_sub(to, from);
+  Ray ray = ray_start(outline, from, way);
+  int walls = 0;
+  do {
+    for (EdgeRun run = run_of(outline, ray.cell[0], ray.cell[1]); run.next < run.end; run.next++) {
+      const FlatEdge *edge = &outline->edges.items[*run.next];
+      if (!edge_is_left(edge, from, way) || !edge_bars(edge, barriers)) continue;
+      Flat along = flat_sub(edge->to, edge->from);
+      double share = flat_cross(flat_sub(edge->from, from), along) / flat_cross(way, along);
+      walls += share >= ray.entered && (share < ray.left || ray.left > 1);
+    }
+  } while (ray_advance(&ray, outline));
+  return walls;
+}

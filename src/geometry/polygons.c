@@ -1,0 +1,280 @@
+#include "geometry/polygons.h"
+
+#include "base/comm.h"
+#include "base/maths.h"
+
+#define GEOS_USE_ONLY_R_API
+#include <geos_c.h>
+#include <string.h>
+
+enum { DISC_CORNERS = 24 };
+
+static const double farthest_coordinate = 1e15, longest_mitre = 2;
+
+static char complaint[400];
+
+static void note_complaint(const char *message, void *unused) {
+  (void)unused;
+  snprintf(complaint, sizeof complaint, "%s", message);
+}
+
+GEOSContextHandle_t polygons_context(void) {
+  static GEOSContextHandle_t context;
+  if (!context) GEOSContext_setErrorMessageHandler_r(context = GEOS_init_r(), note_complaint, NULL);
+  return context;
+}
+
+#define GEOS(function, ...) GEOS##function##_r(polygons_context(), __VA_ARGS__)
+
+void polygons_free(Polygons *polygons) {
+  if (polygons) GEOS(Geom_destroy, polygons);
+}
+
+// Operations on valid polygons fail only for want of memory.
+static Polygons *surely(Polygons *result) {
+  if (result) return result;
+  fprintf(stderr, "holon: GEOS failed on a floor plan: %s\n", complaint);
+  comm_abort();
+}
+
+typedef LIST(Polygons *) Pieces;
+
+// Returns whether there was nothing but polygons.
+static bool collect(const Polygons *geometry, Pieces *pieces) {
+  int kind = GEOS(GeomTypeId, geometry);
+  if (GEOS(isEmpty, geometry)) return true;
+  if (kind == GEOS_POLYGON) LIST_PUSH(*pieces, polygons_copy(geometry));
+  bool pure = kind == GEOS_POLYGON || kind >= GEOS_MULTIPOLYGON;
+  for (int i = 0; kind >= GEOS_MULTIPOLYGON && i < GEOS(GetNumGeometries, geometry); i++)
+    pure &= collect(GEOS(GetGeometryN, geometry, i), pieces);
+  return pure;
+}
+
+static int from_west(const void *first, const void *second) {
+  Flat lows[2];
+  for (int i = 0; i < 2; i++) {
+    const Polygons *part = *(Polygons *const *)(i ? second : first);
+    GEOS(Geom_getXMin, part, &lows[i].x);
+    GEOS(Geom_getYMin, part, &lows[i].y);
+  }
+  double gap = lows[0].x != lows[1].x ? lows[0].x - lows[1].x : lows[0].y - lows[1].y;
+  return (gap > 0) - (gap < 0);
+}
+
+// Drops the lines and points that an operation may leave, and puts the rest in one order.
+static Polygons *tidied(Polygons *result) {
+  Pieces pieces = {0};
+  GEOS(Normalize, surely(result));
+  collect(result, &pieces);
+  polygons_free(result);
+  if (pieces.count > 1) qsort((void *)pieces.items, pieces.count, sizeof *pieces.items, from_west);
+  result = surely(GEOS(Geom_createCollection, GEOS_MULTIPOLYGON, pieces.items, (unsigned)pieces.count));
+  free((void *)pieces.items);
+  return result;
+}
+
+static bool check_piece(const Polygons *piece, Origin origin, Error *error) {
+  char *reason = NULL;
+  Polygons *where = NULL;
+  Flat at = {0}, low = {0}, high = {0};
+  if (GEOS(isValidDetail, piece, 0, &reason, &where) != 1) {
+    if (where) GEOS(GeomGetX, where, &at.x);
+    if (where) GEOS(GeomGetY, where, &at.y);
+    error_at(error, origin, "the polygon is not valid: %s at (%.10g, %.10g); redraw it there",
+             reason ? reason : complaint, at.x, at.y);
+  }
+  GEOS(Free, reason);
+  polygons_free(where);
+  GEOS(Geom_getExtent, piece, &low.x, &low.y, &high.x, &high.y);
+  if (!(flat_length(low) + flat_length(high) < farthest_coordinate))
+    error_at(error, origin, "the polygon has coordinates beyond %g; check its units", farthest_coordinate);
+  return error->status == STATUS_OK;
+}
+
+Polygons *polygons_checked(Polygons *read, Origin origin, Error *error) {
+  if (!read) {
+    const char *cause = strstr(complaint, "Exception: ");
+    error_at(error, origin,
+             "cannot read the polygon: %s; each ring lists 'x y' pairs with commas between, and ends where "
+             "it began",
+             cause ? cause + strlen("Exception: ") : complaint);
+    return NULL;
+  }
+  Pieces pieces = {0};
+  if (!collect(read, &pieces))
+    error_at(error, origin, "there are points or lines here, which have no area; keep only polygons");
+  if (GEOS(GetNumCoordinates, read) > MOST_CORNERS)
+    error_at(error, origin, "the polygons have more than %d corners; simplify them", MOST_CORNERS);
+  polygons_free(read);
+  for (size_t i = 0; i < pieces.count && error->status == STATUS_OK; i++)
+    check_piece(pieces.items[i], origin, error);
+  Polygons *all =
+      surely(GEOS(Geom_createCollection, GEOS_GEOMETRYCOLLECTION, pieces.items, (unsigned)pieces.count));
+  Polygons *joined = error->status == STATUS_OK ? tidied(GEOS(UnaryUnion, all)) : NULL;
+  polygons_free(all);
+  free((void *)pieces.items);
+  return joined;
+}
+
+static Polygons *enclosed_by(const Flat *corners, size_t count) {
+  GEOSCoordSequence *ring = GEOS(CoordSeq_create, (unsigned)count + 1, 2);
+  for (unsigned i = 0; i <= count; i++)
+    GEOS(CoordSeq_setXY, ring, i, corners[i % count].x, corners[i % count].y);
+  return surely(GEOS(Geom_createPolygon, surely(GEOS(Geom_createLinearRing, ring)), NULL, 0));
+}
+
+Polygons *polygons_from_corners(const Flat *corners, size_t count, Origin origin, Error *error) {
+  return polygons_checked(enclosed_by(corners, count), origin, error);
+}
+
+Polygons *polygons_none(void) {
+  return surely(GEOS(Geom_createEmptyCollection, GEOS_MULTIPOLYGON));
+}
+
+Polygons *polygons_copy(const Polygons *polygons) {
+  return surely(GEOS(Geom_clone, polygons));
+}
+
+Polygons *polygons_disc(Flat centre, double radius) {
+  Flat corners[DISC_CORNERS];
+  for (int i = 0; i < DISC_CORNERS; i++) {
+    double angle = 2 * MATHS_PI * i / DISC_CORNERS;
+    corners[i] = flat_add_scaled(centre, (Flat){maths_cos(angle), maths_sin(angle)}, radius);
+  }
+  return tidied(enclosed_by(corners, DISC_CORNERS));
+}
+
+Polygons *polygons_strip(Flat from, Flat to, double half_width) {
+  Flat left = flat_left(flat_unit(flat_sub(to, from)));
+  const Flat corners[] = {flat_add_scaled(from, left, -half_width), flat_add_scaled(to, left, -half_width),
+                          flat_add_scaled(to, left, half_width), flat_add_scaled(from, left, half_width)};
+  return tidied(enclosed_by(corners, LENGTH(corners)));
+}
+
+static Polygons *in_place_of(Polygons *result, Polygons *a, Polygons *b) {
+  polygons_free(a);
+  polygons_free(b);
+  return tidied(result);
+}
+
+Polygons *polygons_union(Polygons *a, Polygons *b) {
+  return in_place_of(GEOS(Union, a, b), a, b);
+}
+
+Polygons *polygons_intersection(Polygons *a, Polygons *b) {
+  return in_place_of(GEOS(Intersection, a, b), a, b);
+}
+
+Polygons *polygons_difference(Polygons *a, Polygons *b) {
+  return in_place_of(GEOS(Difference, a, b), a, b);
+}
+
+// Round corners would bring in the C library's sine, which differs between versions.
+Polygons *polygons_grown(Polygons *polygons, double distance) {
+  return in_place_of(
+      GEOS(BufferWithStyle, polygons, distance, 1, GEOSBUF_CAP_FLAT, GEOSBUF_JOIN_MITRE, longest_mitre),
+      polygons, NULL);
+}
+
+static int place_corner(double *x, double *y, void *placing) {
+  const Vec *by = placing;
+  *x = *x * by->z + by->x;
+  *y = *y * by->z + by->y;
+  return 1;
+}
+
+Polygons *polygons_placed(Polygons *polygons, double scale, Flat shift) {
+  Vec placing = vec(shift.x, shift.y, scale);
+  return in_place_of(GEOS(Geom_transformXY, polygons, place_corner, &placing), polygons, NULL);
+}
+
+Polygons *polygons_repeated(Polygons *polygons, int across, int up, Flat every) {
+  Pieces copies = {0};
+  for (int y = 0; y < up; y++)
+    for (int x = 0; x < across; x++) {
+      Vec placing = vec(x * every.x, y * every.y, 1);
+      LIST_PUSH(copies, surely(GEOS(Geom_transformXY, polygons, place_corner, &placing)));
+    }
+  Polygons *all =
+      surely(GEOS(Geom_createCollection, GEOS_GEOMETRYCOLLECTION, copies.items, (unsigned)copies.count));
+  free((void *)copies.items);
+  return in_place_of(GEOS(UnaryUnion, all), all, polygons);
+}
+
+size_t polygons_corners(const Polygons *polygons) {
+  return (size_t)GEOS(GetNumCoordinates, polygons);
+}
+
+Bounds polygons_bounds(const Polygons *polygons, double z) {
+  Bounds bounds = {vec(0, 0, z), vec(0, 0, z)};
+  GEOS(Geom_getExtent, polygons, &bounds.low.x, &bounds.low.y, &bounds.high.x, &bounds.high.y);
+  return bounds;
+}
+
+size_t polygons_count(const Polygons *polygons) {
+  return (size_t)GEOS(GetNumGeometries, polygons);
+}
+
+const Polygons *polygons_part(const Polygons *polygons, size_t index) {
+  return GEOS(GetGeometryN, polygons, (int)index);
+}
+
+double polygons_area(const Polygons *polygons) {
+  double area = 0;
+  GEOS(Area, polygons, &area);
+  return area;
+}
+
+Flat polygons_inner_point(const Polygons *polygons) {
+  Polygons *point = surely(GEOS(PointOnSurface, polygons));
+  Flat at = {0};
+  GEOS(GeomGetX, point, &at.x);
+  GEOS(GeomGetY, point, &at.y);
+  polygons_free(point);
+  return at;
+}
+
+static void add_ring(const Polygons *ring, bool anticlockwise, int owner, FlatEdges *edges) {
+  const GEOSCoordSequence *corners = GEOS(Geom_getCoordSeq, ring);
+  unsigned count = 0;
+  char is_anticlockwise = 0;
+  GEOS(CoordSeq_getSize, corners, &count);
+  GEOS(CoordSeq_isCCW, corners, &is_anticlockwise);
+  size_t first = edges->count;
+  for (unsigned i = 0; i + 1 < count; i++) {
+    bool keeps_order = (is_anticlockwise != 0) == anticlockwise;
+    FlatEdge edge = {.owner = owner};
+    GEOS(CoordSeq_getXY, corners, keeps_order ? i : count - 1 - i, &edge.from.x, &edge.from.y);
+    GEOS(CoordSeq_getXY, corners, keeps_order ? i + 1 : count - 2 - i, &edge.to.x, &edge.to.y);
+    if (flat_distance(edge.from, edge.to) > 0) LIST_PUSH(*edges, edge);
+  }
+  for (size_t i = first; i < edges->count; i++)
+    edges->items[i].before = edges->items[i > first ? i - 1 : edges->count - 1].from;
+}
+
+void polygons_add_edges(const Polygons *polygons, int owner, FlatEdges *edges) {
+  for (size_t i = 0; i < polygons_count(polygons); i++) {
+    const Polygons *part = polygons_part(polygons, i);
+    add_ring(GEOS(GetExteriorRing, part), owner == NO_OWNER, owner, edges);
+    for (int hole = 0; hole < GEOS(GetNumInteriorRings, part); hole++)
+      add_ring(GEOS(GetInteriorRingN, part, hole), owner != NO_OWNER, owner, edges);
+  }
+}
+
+Outline polygons_outline(const Polygons *polygons) {
+  FlatEdges edges = {0};
+  polygons_add_edges(polygons, NO_OWNER, &edges);
+  return outline_create(edges, 0);
+}
+
+char *polygons_wkt(const Polygons *polygons) {
+  GEOSWKTWriter *writer = GEOSWKTWriter_create_r(polygons_context());
+  GEOS(WKTWriter_setTrim, writer, 1);
+  GEOS(WKTWriter_setOutputDimension, writer, 2);
+  char *written =
+      GEOS(WKTWriter_write, writer, polygons_count(polygons) == 1 ? polygons_part(polygons, 0) : polygons);
+  char *text = memory_printf("%s", written);
+  GEOS(Free, written);
+  GEOS(WKTWriter_destroy, writer);
+  return text;
+}

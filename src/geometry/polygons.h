@@ -1,0 +1,51 @@
+// Sets of flat polygons, while a model is loaded. GEOS reads, checks and combines them.
+#pragma once
+
+#include "geometry/outline.h"
+
+enum { MOST_CORNERS = 50000 };
+
+typedef struct GEOSGeom_t Polygons;
+
+// These return NULL on bad input, and say where. Parts that overlap or touch are joined.
+// WKT or GeoJSON, whichever the file holds.
+Polygons *polygons_read(const char *path, Error *error);
+Polygons *polygons_parse(const char *text, Origin origin, Error *error);
+Polygons *polygons_from_corners(const Flat *corners, size_t count, Origin origin, Error *error);
+// Whether this is WKT or GeoJSON itself, and not the path of a file.
+bool polygons_are_text(const char *text);
+// Accepts NULL.
+void polygons_free(Polygons *polygons);
+
+Polygons *polygons_none(void);
+Polygons *polygons_copy(const Polygons *polygons);
+Polygons *polygons_disc(Flat centre, double radius);
+// Reaches `half_width` to each side of the line.
+Polygons *polygons_strip(Flat from, Flat to, double half_width);
+
+// These release their arguments.
+Polygons *polygons_union(Polygons *a, Polygons *b);
+Polygons *polygons_intersection(Polygons *a, Polygons *b);
+Polygons *polygons_difference(Polygons *a, Polygons *b);
+// Shrinks them if the distance is negative. Corners stay sharp.
+Polygons *polygons_grown(Polygons *polygons, double distance);
+Polygons *polygons_placed(Polygons *polygons, double scale, Flat shift);
+Polygons *polygons_repeated(Polygons *polygons, int across, int up, Flat every);
+
+// In order of their lowest corners, from west to east.
+size_t polygons_count(const Polygons *polygons);
+const Polygons *polygons_part(const Polygons *polygons, size_t index);
+double polygons_area(const Polygons *polygons);
+size_t polygons_corners(const Polygons *polygons);
+// They must not be empty.
+Bounds polygons_bounds(const Polygons *polygons, double z);
+Flat polygons_inner_point(const Polygons *polygons);
+// An obstacle is free on its outside.
+void polygons_add_edges(const Polygons *polygons, int owner, FlatEdges *edges);
+Outline polygons_outline(const Polygons *polygons);
+// Release with free().
+char *polygons_wkt(const Polygons *polygons);
+
+// For polygons_text.c: takes over one geometry as GEOS read it, which is NULL if that failed.
+Polygons *polygons_checked(Polygons *read, Origin origin, Error *error);
+struct GEOSContextHandle_HS *polygons_context(void);

@@ -1,0 +1,120 @@
+// Goals and reactions: which plan an agent follows, and how one takes over from another.
+#include "model/mind.h"
+
+enum { MOST_TASKS = 1000 };
+
+void minds_declare(Loader *loader, const Yaml *yaml, unsigned type) {
+  static const FieldPlan fields[] = {
+      {"task", VALUE_NUMBER, FIELD_HIDDEN},   {"begun", VALUE_TRUTH, FIELD_HIDDEN},
+      {"ends", VALUE_NUMBER, FIELD_HIDDEN},   {"pending", VALUE_NUMBER, FIELD_HIDDEN},
+      {"paused", VALUE_NUMBER, FIELD_HIDDEN}, {"time left", VALUE_NUMBER, FIELD_HIDDEN}};
+  if (!yaml_is_empty(yaml_get(yaml, "goals")) || !yaml_is_empty(yaml_get(yaml, "reactions")))
+    fields_add_group(loader, "the plan", fields, LENGTH(fields), UINT64_C(1) << type, yaml->key_origin);
+}
+
+static Yaml *find_plan(Loader *loader, const Yaml *plans, Yaml *use) {
+  if (use->kind != YAML_TEXT) return use;
+  Spelling spelling = {.word = use->text};
+  for (size_t i = 0; plans && i < plans->count; i++) spelling_offer(&spelling, plans->items[i].key);
+  if (!yaml_get(plans, use->text))
+    loader_fail(loader, use->origin, "unknown plan '%.80s'%s", use->text,
+                spelling.offered ? spelling_hint(&spelling)
+                                 : "; define it under 'plans', or list its tasks here");
+  return yaml_get(plans, use->text);
+}
+
+// A goal may be just the name of a plan. The count is 0 if it is switched off.
+static Plan read_plan(const Mind *mind, const Yaml *plans, Yaml *entry, bool reacts) {
+  Loader *loader = mind->loader;
+  const char *what = reacts ? "a reaction" : "a goal";
+  bool is_name = entry->kind == YAML_TEXT && !reacts;
+  if (!is_name)
+    loader_check_keys(loader, entry, what,
+                      reacts ? KEYS("when", "plan", "if") : KEYS("when", "plan", "repeat", "if"));
+  if (reacts) loader_require(loader, entry, "when", what);
+  Plan plan = {
+      .entry = entry, .reacts = reacts, .repeats = loader_truth(loader, yaml_get(entry, "repeat"), false)};
+  if (!loader_enabled(loader, entry)) return plan;
+  Yaml *tasks = find_plan(loader, plans, is_name ? entry : loader_require(loader, entry, "plan", what));
+  plan.tasks = loader_items(tasks, &plan.count);
+  if (plan.count == 0) loader_fail(loader, tasks->origin, "the plan has no tasks; list some");
+  return plan;
+}
+
+static void add_trigger(const Mind *mind, const Plan *plan) {
+  Loader *loader = mind->loader;
+  const Yaml *when = yaml_get(plan->entry, "when");
+  const Node *cause =
+      when ? expression_read_as(loader, when, mind->scope, VALUE_TRUTH).at[0] : mind_number(mind, 1);
+  Rule *rule = rules_add(loader, mind->type, "plan", plan->entry);
+  rule_add_conditions(rule, node_binary(loader, OP_LESS, mind_get(mind, mind->fields + MIND_TASK),
+                                        mind_number(mind, plan->first)));
+  rule_add_conditions(rule, node_binary(loader, OP_LESS, mind_get(mind, mind->fields + MIND_PENDING),
+                                        mind_number(mind, plan->first)));
+  if (!plan->repeats) rule_add_conditions(rule, mind_is(mind, plan->spent, 0));
+  rule_add_conditions(rule, cause);
+  mind_set(rule, mind->fields + MIND_PENDING, mind_number(mind, plan->first));
+  if (!plan->reacts) return;
+  rule = rules_add(loader, mind->type, "plan", plan->entry);
+  rule_add_conditions(rule, mind_get(mind, plan->spent));
+  rule_add_conditions(rule, node_unary(loader, OP_NOT, cause));
+  mind_set(rule, plan->spent, mind_number(mind, 0));
+}
+
+// A plan takes over a step after its cause, in which no task acts, so that none is done twice.
+static void add_takeover(const Mind *mind, const Yaml *type, int last_of_goals) {
+  Loader *loader = mind->loader;
+  int fields = mind->fields;
+  const Node *task = mind_get(mind, fields + MIND_TASK), *pending = mind_get(mind, fields + MIND_PENDING),
+             *ends = mind_get(mind, fields + MIND_ENDS), *zero = mind_number(mind, 0),
+             *last = mind_number(mind, last_of_goals);
+  Rule *rule = rules_add(loader, mind->type, "plan", type);
+  rule_add_conditions(rule, node_binary(loader, OP_LESS, last, pending));
+  rule_add_conditions(rule, node_binary(loader, OP_AT_MOST, task, last));
+  const Node *left = node_binary(loader, OP_MAX, node_binary(loader, OP_SUBTRACT, ends, mind_time(mind)),
+                                 mind_number(mind, 1e-9));
+  mind_set(rule, fields + MIND_PAUSED, task);
+  mind_set(rule, fields + MIND_TIME_LEFT,
+           node_select(loader, mind_is(mind, fields + MIND_ENDS, 0), zero, left));
+  rule = rules_add(loader, mind->type, "plan", type);
+  rule_add_conditions(rule, node_binary(loader, OP_LESS, zero, pending));
+  tasks_abandon(mind, rule);
+  mind_set(rule, fields + MIND_TASK, pending);
+  for (int field = MIND_BEGUN; field <= MIND_PENDING; field++) mind_set(rule, fields + field, zero);
+}
+
+static int add_flag(const Mind *mind, const Plan *plan, size_t index) {
+  const char *name = arena_adopt(&mind->loader->scratch,
+                                 memory_printf("%s %zu", plan->reacts ? "reaction" : "goal", index + 1));
+  return fields_add_group(mind->loader, name, &(FieldPlan){"spent", VALUE_TRUTH, FIELD_HIDDEN}, 1,
+                          mind->scope.self, plan->entry->origin);
+}
+
+void minds_load(Loader *loader, const Yaml *root, unsigned type) {
+  const Yaml *yaml = &yaml_get(root, "types")->items[type], *shared = yaml_get(root, "plans");
+  loader_expect_map(loader, shared, "'plans'");
+  size_t counts[2], used = 0;
+  Yaml *const lists[] = {loader_items(yaml_get(yaml, "goals"), &counts[0]),
+                         loader_items(yaml_get(yaml, "reactions"), &counts[1])};
+  if (counts[0] + counts[1] == 0) return;
+  const Mind mind = {
+      loader, type, {.self = UINT64_C(1) << type}, fields_find(loader->model, "the plan.task")};
+  Plan *plans = ARENA_NEW(&loader->scratch, Plan, counts[0] + counts[1]);
+  int tasks = 0, last_of_goals = 0;
+  for (int reacts = 0; reacts < 2; reacts++)
+    for (size_t i = counts[reacts]; i-- > 0;) {
+      Plan plan = read_plan(&mind, shared, &lists[reacts][i], reacts);
+      if (plan.count == 0) continue;
+      plan.first = tasks + 1;
+      plan.spent = plan.repeats ? NO_INDEX : add_flag(&mind, &plan, i);
+      if ((tasks += (int)plan.count) > MOST_TASKS)
+        loader_fail(loader, plan.entry->origin, "a type's plans have more than %d tasks in all", MOST_TASKS);
+      if (!reacts) last_of_goals = tasks;
+      plans[used++] = plan;
+    }
+  for (size_t i = 0; i < used; i++) tasks_add_rules(&mind, &plans[i]);
+  add_takeover(&mind, yaml, last_of_goals);
+  for (size_t i = 0; i < used; i++) add_trigger(&mind, &plans[i]);
+  if (loader->claims > 0)
+    loader_fail(loader, yaml->key_origin, "claim() goes in a rule's 'when', and not in a plan");
+}

@@ -1,0 +1,186 @@
+// Walkers, their gait, and the actions that send them somewhere.
+#include "model/situated.h"
+
+#include <string.h>
+
+// A fixed point counts as reached within the first of these, and an object within the second of a body.
+static const double point_reach = 0.5, arm_length = 0.4;
+// How far a walker looks ahead, beyond two bodies. A step must be short beside the time gap.
+static const double foresight = 1.5, longest_step = 0.1, widest_body = 0.6;
+
+static void add_default(Loader *loader, const Yaml *walks, const char *key, const char *otherwise,
+                        unsigned type) {
+  const Yaml *given = yaml_get(walks, key);
+  Yaml setting = given ? *given : (Yaml){.text = otherwise, .origin = walks->key_origin};
+  setting.key = arena_adopt(&loader->model->arena, memory_printf("walk.%s", key));
+  Scope scope = {.self = UINT64_C(1) << type, .at_birth = true, .unnumbered = true};
+  ActionList *defaults = &loader->model->types.items[type].defaults;
+  actions_add_setting(loader, &setting, scope, defaults);
+  if (defaults->items[defaults->count - 1].value[0]->op == OP_CONSTANT)
+    loader_number(loader, &setting, NOT_NEGATIVE, 0);
+}
+
+void walking_declare(Loader *loader, const Yaml *yaml, unsigned type) {
+  static const FieldPlan fields[] = {
+      {"speed", VALUE_NUMBER, FIELD_FREE},     {"time_gap", VALUE_NUMBER, FIELD_FREE},
+      {"arrived", VALUE_TRUTH, FIELD_GIVEN},   {"blocked", VALUE_TRUTH, FIELD_GIVEN},
+      {"to goal", VALUE_NUMBER, FIELD_HIDDEN}, {"to point", VALUE_VECTOR, FIELD_HIDDEN},
+      {"on trip", VALUE_NUMBER, FIELD_HIDDEN}};
+  Situation *situation = &loader->model->situation;
+  floors_need(loader, yaml->key_origin, "'walks'");
+  if (yaml->kind != YAML_TEXT) loader_check_keys(loader, yaml, "'walks'", KEYS("speed", "time_gap"));
+  if (!situation->walkers)
+    fields_check_prefix(loader, &(Yaml){.key = "walk", .key_origin = yaml->key_origin}, "walkers' values");
+  situation->walkers |= UINT64_C(1) << type;
+  situation->walk_fields =
+      fields_add_group(loader, "walk", fields, LENGTH(fields), UINT64_C(1) << type, yaml->key_origin);
+  types_give_heading(loader, type, yaml->key_origin);
+  add_default(loader, yaml, "speed", "1.34", type);
+  add_default(loader, yaml, "time_gap", "0.5", type);
+}
+
+static void load_gait(Loader *loader, const Yaml *yaml) {
+  loader_check_keys(loader, yaml, "'walking'",
+                    KEYS("repulsion", "repulsion_range", "deference", "wall_repulsion", "wall_range",
+                         "avoidance", "noise", "upstairs", "downstairs", "clearance"));
+  Gait *gait = &loader->model->situation.gait;
+  gait->repulsion = loader_number(loader, yaml_get(yaml, "repulsion"), NOT_NEGATIVE, 8);
+  gait->repulsion_range = loader_number(loader, yaml_get(yaml, "repulsion_range"), POSITIVE, 0.1);
+  gait->deference = loader_number(loader, yaml_get(yaml, "deference"), FRACTION, 0.25);
+  gait->wall_repulsion = loader_number(loader, yaml_get(yaml, "wall_repulsion"), NOT_NEGATIVE, 1);
+  gait->wall_range = loader_number(loader, yaml_get(yaml, "wall_range"), POSITIVE, 0.02);
+  gait->avoidance = loader_number(loader, yaml_get(yaml, "avoidance"), NOT_NEGATIVE, 1);
+  gait->noise = loader_number(loader, yaml_get(yaml, "noise"), NOT_NEGATIVE, 0.3);
+  gait->upstairs = loader_number(loader, yaml_get(yaml, "upstairs"), FRACTION, 0.46);
+  gait->downstairs = loader_number(loader, yaml_get(yaml, "downstairs"), FRACTION, 0.52);
+  if (fmax(fmax(gait->repulsion, gait->wall_repulsion), fmax(gait->avoidance, gait->noise)) > 100)
+    loader_fail(loader, yaml->origin,
+                "strengths under 'walking' are at most 100, where the wish to go ahead is 1");
+}
+
+static double read_clearance(Loader *loader, const Yaml *root) {
+  const Model *model = loader->model;
+  double largest = 0;
+  for (unsigned type = 0; type < model->types.count; type++) {
+    double radius = types_constant(&model->types.items[type], FIELD_RADIUS);
+    if (types_hold(model->situation.walkers, type))
+      largest = fmax(largest, isnan(radius) ? WALKER_RADIUS : radius);
+  }
+  largest =
+      loader_number(loader, yaml_get(yaml_get(root, "walking"), "clearance"), POSITIVE, fmax(largest, 0.05));
+  if (largest > widest_body)
+    loader_fail(loader, yaml_get(root, "types")->key_origin,
+                "a walker's radius is %g m, and the most is %g; give it in metres", largest, widest_body);
+  return largest;
+}
+
+static void check_motion(Loader *loader, const Yaml *root) {
+  const Model *model = loader->model;
+  if (model->physics.inertial)
+    loader_fail(loader, yaml_get(root, "motion")->origin,
+                "agents on a floor plan have no inertia; remove 'dynamics: inertial'");
+  if (model->situation.walkers && model->dt > longest_step)
+    loader_fail(loader, model->dt_origin,
+                "with a step of %g s, walkers would run into each other; make it at most %g", model->dt,
+                longest_step);
+}
+
+// What nothing changes is as good as a wall, which spares the ways through it.
+static void mark_fixed_obstacles(Situation *situation) {
+  situation->building.fixed = NEW(bool, situation->objects.count);
+  for (size_t i = 0; i < situation->objects.count; i++) {
+    const Object *object = &situation->objects.items[i];
+    const Fact *present = &situation->facts.items[object->present],
+               *open = &situation->facts.items[object->open];
+    situation->building.fixed[i] =
+        object->solid && present->start != 0 && open->start == 0 && !present->changes && !open->changes;
+  }
+}
+
+void walking_load(Loader *loader, const Yaml *root) {
+  Situation *situation = &loader->model->situation;
+  for (const char *const *key = KEYS("walking", "stairs"); *key; key++)
+    if (yaml_get(root, *key)) floors_need(loader, yaml_get(root, *key)->key_origin, *key);
+  if (!situation_has_floors(situation)) return;
+  Origin origin = yaml_get(root, yaml_get(root, "floor") ? "floor" : "floors")->key_origin;
+  check_motion(loader, root);
+  load_gait(loader, yaml_get(root, "walking"));
+  mark_fixed_obstacles(situation);
+  if (!situation->walkers) return;
+  loader->model->action_kinds |= 1U << ACTION_MOVE;
+  situation->building.clearance = read_clearance(loader, root);
+  const Floor *cramped = building_find_room(&situation->building);
+  if (cramped)
+    loader_fail(loader, origin, "no walker has room anywhere on '%s'; check that the plan is in metres",
+                cramped->name);
+  if (situation->goals.count > 0 && !waypoints_create(&situation->waypoints, &situation->building))
+    loader_fail(loader, origin, "ways could turn at more than %d points of the plan; simplify its curves",
+                MOST_WAYPOINTS);
+  goals_lay_out(loader);
+  situation->walk_search = queries_search_all(loader->model, 2 * situation->building.clearance + foresight);
+}
+
+static void set_field(Parser *parser, int field, Value value, ActionList *actions) {
+  const Model *model = parser->loader->model;
+  TypeSet others = parser->scope.self & ~model->situation.walkers;
+  if (others)
+    parser_fail(parser, "type '%s' does not walk; give it 'walks: {}', or leave it out",
+                model->types.items[__builtin_ctzll(others)].name);
+  actions_add_set(model->situation.walk_fields + field, value, parser->source->origin, actions);
+}
+
+static Choice read_choice(Parser *parser, const char *word) {
+  static const char *const words[] = {
+      [CHOOSE_QUICKEST] = "quickest", [CHOOSE_NEAREST] = "nearest", [CHOOSE_ANY] = "any"};
+  for (Choice choice = 0; choice < LENGTH(words); choice++)
+    if (!word || strcasecmp(word, words[choice]) == 0) return choice;
+  parser_fail(parser, "a walker chooses the 'quickest', the 'nearest' or 'any', not '%.80s'", word);
+}
+
+static int add_goal(Situation *situation, Goal goal) {
+  for (size_t i = 0; i < situation->goals.count; i++) {
+    Goal *known = &situation->goals.items[i];
+    if (known->region != goal.region || known->choice != goal.choice) continue;
+    known->users |= goal.users;
+    return (int)i;
+  }
+  LIST_PUSH(situation->goals, goal);
+  return (int)situation->goals.count - 1;
+}
+
+void walking_go_to(Parser *parser, Value place, const char *name, const char *choice, ActionList *actions) {
+  Loader *loader = parser->loader;
+  if (place.kind != VALUE_REGION)
+    parser_need(parser, place, VALUE_VECTOR, "a destination, unless it is a region or an object,");
+  if (place.kind == VALUE_VECTOR && !value_is_constant(place)) {
+    set_field(parser, WALK_GOAL, value_number(node_constant(loader, GOAL_POINT)), actions);
+    set_field(parser, WALK_POINT, place, actions);
+    return;
+  }
+  if (place.kind == VALUE_VECTOR && !(vec_length(value_as_vec(place)) < 1e15))
+    parser_fail(parser, "the destination is not a finite point");
+  Goal goal = {.name = name,
+               .origin = parser->source->origin,
+               .choice = read_choice(parser, choice),
+               .users = parser->scope.self};
+  goal.region =
+      place.kind == VALUE_REGION
+          ? place.region
+          : regions_keep(loader, region_sphere(loader->dimensions, value_as_vec(place), point_reach));
+  goal.reach = objects_find(loader->model, goal.region) == NO_INDEX ? 0 : arm_length;
+  set_field(parser, WALK_GOAL,
+            value_number(node_constant(loader, add_goal(&loader->model->situation, goal) + 1)), actions);
+}
+
+// PLACE [, CHOICE]
+void walking_read_go_to(Parser *parser, ActionList *actions) {
+  Value place = parser_expression(parser);
+  const char *name =
+      place.kind == VALUE_REGION ? parser->loader->model->regions.items[place.region].name : NULL;
+  name = name ? arena_adopt(&parser->loader->model->arena, memory_printf("'%s'", name)) : "the destination";
+  walking_go_to(parser, place, name, parser_accept(parser, ",") ? parser_name(parser) : NULL, actions);
+}
+
+void walking_halt(Parser *parser, ActionList *actions) {
+  set_field(parser, WALK_GOAL, value_number(node_constant(parser->loader, GOAL_NONE)), actions);
+}

@@ -1,0 +1,11 @@
+// Where agents may be set down in a model that has floors.
+#pragma once
+
+#include "base/random.h"
+#include "model/model.h"
+
+// Whether the point is on a floor, and has this much room to every object that is solid at the start.
+bool floor_points_allow(const Model *model, Vec point, double room);
+// Draws a point within the bounds at the height of some floor. False if it is on stairs or, in a model with
+// walkers, has no room for one.
+bool floor_points_draw(const Model *model, Bounds bounds, RandomBits bits, Vec *point);
