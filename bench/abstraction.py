@@ -1,4 +1,4 @@
-"""Abstraction against the same engine without it. The two run at once, a core each, and so meet the same load."""
+"""Abstraction against the same engine without it. The two run at once, and so meet the same load."""
 
 import csv
 import tempfile

@@ -3,7 +3,6 @@
 import os
 import random
 import shlex
-
 import subprocess
 import tempfile
 from functools import partial

@@ -61,7 +61,7 @@ class Timing:
 
 
 def processors_by_core() -> dict[str, int]:
-    """One processor of each core that this process may use; hardware threads count once, as they do for mpirun."""
+    """One processor of each core that this process may use. Hardware threads count once, as for mpirun."""
     topology = "/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list"
     return {Path(topology.format(cpu)).read_text(): cpu for cpu in os.sched_getaffinity(0)}
 
@@ -109,7 +109,7 @@ def side_by_side(programs: Iterable[Callable[[], Result]]) -> list[Result]:
     """Run programs of one rank at once, each on its own core, as far as there are cores."""
     free = list(processors_by_core().values())
     with ThreadPoolExecutor(len(free), initializer=lambda: os.sched_setaffinity(0, {free.pop()})) as pool:
-        return list(pool.map(lambda program: program(), programs))
+        return [running.result() for running in [pool.submit(program) for program in programs]]
 
 
 def take_turns(programs: Mapping[str, Callable[[], Timing]], repeats: int) -> dict[str, list[Timing]]:

@@ -39,12 +39,10 @@ def run(setup: Setup) -> None:
     runs = [step_milliseconds(setup, ranks) for _ in range(setup.repeats)]
     means = [statistics.mean(stretches) for stretches, _ in runs]
     last = runs[-1][1]
-    print(
-        f"  a step takes {statistics.median(means):.0f} ms ({min(means):.0f} to {max(means):.0f} over {len(runs)} runs)"
-    )
-    print(
-        f"  in the slowest simulated second, {statistics.median(max(stretches) for stretches, _ in runs):.0f} ms"
-    )
+    slowest = statistics.median(max(stretches) for stretches, _ in runs)
+    spread = f"{min(means):.0f} to {max(means):.0f} over {len(runs)} runs"
+    print(f"  a step takes {statistics.median(means):.0f} ms ({spread})")
+    print(f"  in the slowest simulated second, {slowest:.0f} ms")
     print(f"  at the end each sees {float(last['in_sight']):.0f} others, and {float(last['flee']):,.0f} flee")
 
 

@@ -114,8 +114,9 @@ static inline bool edge_faces(const FlatEdge *edge, Flat point) {
 static inline bool edge_is_left(const FlatEdge *edge, Flat from, Flat way) {
   Flat first = flat_sub(edge->from, from), second = flat_sub(edge->to, from);
   double before = flat_cross(first, second);
-  return (flat_cross(way, first) <= 0) & (flat_cross(way, second) > 0) & (before >= 0) &
-         (before < flat_cross(way, flat_sub(second, first)));
+  double to_first = flat_cross(way, first), to_second = flat_cross(way, second),
+         whole = flat_cross(way, flat_sub(second, first));
+  return (to_first <= 0) & (to_second > 0) & (before >= 0) & (before < whole);
 }
 static inline bool edge_bars(const FlatEdge *edge, Barriers barriers) {
   return edge->owner == NO_OWNER ||

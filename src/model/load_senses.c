@@ -32,7 +32,7 @@ void senses_declare(Loader *loader, const Yaml *yaml, unsigned type) {
   senses->has[SENSE_HEARING] = is_wanted(loader, &hearing, "'hearing'", KEYS("threshold"));
   senses->has[SENSE_SMELL] = is_wanted(loader, &smell, "'smell'", KEYS("threshold"));
   double angle = loader_number(loader, yaml_get(vision, "angle"), POSITIVE, 180);
-  if (angle > 360)
+  if (vision && angle > 360)
     loader_fail(loader, vision->origin, "the field of view is %g degrees; make it at most 360", angle);
   senses->cosine = angle == 360 ? -2 : maths_cos(angle * MATHS_PI / 360);
   senses->range =
@@ -45,7 +45,7 @@ void senses_declare(Loader *loader, const Yaml *yaml, unsigned type) {
 
 static double read_duration(Loader *loader, const Yaml *part) {
   double seconds = loader_number(loader, yaml_get(part, "for"), POSITIVE, 1);
-  if (seconds > longest_stimulus)
+  if (part && seconds > longest_stimulus)
     loader_fail(loader, part->origin, "a stimulus lasts at most %g seconds", longest_stimulus);
   return seconds;
 }

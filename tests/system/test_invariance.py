@@ -57,7 +57,9 @@ types:
 start: [{add: {cell: 500}}]
 sources: [{every: 7, add: {food: 1.5}, in: spring}]
 events: [{at: 30, set: {pull: 6}}]
-observers: {adhesion: {wait: 20, threshold: 20, learn_every: 15, validate_every: 20, validate_for: 6, schedule: SCHEDULE}}
+observers:
+  adhesion: {wait: 20, threshold: 20, learn_every: 15, validate_every: 20, validate_for: 6,
+             schedule: SCHEDULE}
 measures:
   feeding: mean(fed)
   on_rock: count(cell where attached_to(rock))
@@ -76,7 +78,8 @@ stairs: [{from: [8, 2], to: [13, 2], width: 2}]
 time: {step: 0.1, steps: 300}
 objects:
   door: {floor: low, shape: {box: {from: [18, 0], to: [18.2, 9]}}, state: {knocks: 0}}
-  till: {floor: high, shape: {box: {from: [22, 5], to: [24, 7]}}, capacity: 2, queue: {from: [20, 6], to: [16, 6]}}
+  till: {floor: high, shape: {box: {from: [22, 5], to: [24, 7]}}, capacity: 2,
+         queue: {from: [20, 6], to: [16, 6]}}
 regions:
   homes: {floor: low, repeat: {box: {from: [0, 0], to: [2, 2]}}, times: [2, 2], every: [22, 10]}
 lines: {middle: {floor: low, from: [6, 0], to: [6, 12]}}

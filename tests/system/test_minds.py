@@ -54,18 +54,21 @@ SHOP = """
 floor: {box: {from: [0, 0], to: [30, 12]}}
 time: {steps: 3000}
 objects:
-  till: {shape: {box: {from: [0, 5], to: [1, 7]}}, capacity: 2, queue: {from: [3, 6], to: [14, 6]}, state: {takings: 0}}
+  till: {shape: {box: {from: [0, 5], to: [1, 7]}}, capacity: 2, queue: {from: [3, 6], to: [14, 6]},
+         state: {takings: 0}}
 types:
   shopper:
     state: {joined: 0, served: 0, left: 0}
     walks: true
     goals:
-      - plan: [queue: till, {use: till, for: 6}, do: [till.takings += id, left = time], go_to: [25, 1], do: remove()]
+      - plan: [queue: till, {use: till, for: 6}, do: [till.takings += id, left = time],
+               go_to: [25, 1], do: remove()]
     rules:
       - {when: joined == 0 and (queuing(till) or using(till)), do: joined = time}
       - {when: served == 0 and using(till), do: served = time}
 start: [{add: {shopper: 14}, in: {box: {from: [18, 2], to: [30, 12]}}}]
-measures: {at_till: count(using(till)), takings: till.takings, in_line: count(queuing(till) and abs(position.y - 6) < 0.4)}
+measures: {at_till: count(using(till)), takings: till.takings,
+           in_line: count(queuing(till) and abs(position.y - 6) < 0.4)}
 stop: count() == 0
 output: {log: true}
 """

@@ -118,7 +118,8 @@ types:
     mass: 0
     state: {marked: false}
     rules: [{when: not marked and touching(ball), do: marked = true}]
-  ball: {radius: 0.4, abstract: false, rules: [{do: "push([8, -3])"}, {when: chance(0.05), do: [remove(), spawn(ball)]}]}
+  ball: {radius: 0.4, abstract: false,
+         rules: [{do: "push([8, -3])"}, {when: chance(0.05), do: [remove(), spawn(ball)]}]}
 start:
   - add: {brick: 45 * depth}
     set: {position: "[(id % 45) * 40 / 45, 40 - 0.9 * floor((id - 1) / 45)]"}
@@ -154,9 +155,11 @@ space: {{size: [20, 20]}}
 time: {{steps: 12}}
 contacts: false
 types:
-  cell: {{radius: 0.5, state: {{lit: false}}, rules: [{{when: touching(cell where other.lit), do: lit = true}}]}}
+  cell: {{radius: 0.5, state: {{lit: false}},
+          rules: [{{when: touching(cell where other.lit), do: lit = true}}]}}
   dust: {{radius: 0.1, abstract: false}}
-start: [{{add: {{cell: 2}}, set: {{position: "[8 + 0.9 * id, 10]"}}}}, {{add: {{dust: 1}}, set: {{position: [10.3, 10]}}}}]
+start: [{{add: {{cell: 2}}, set: {{position: "[8 + 0.9 * id, 10]"}}}},
+        {{add: {{dust: 1}}, set: {{position: [10.3, 10]}}}}]
 events: [{{at: 8, for: cell, when: id == 1, do: lit = true}}]
 observers: {{adhesion: {{wait: 0, threshold: 3, learn_every: 5, validate: false, schedule: {schedule}}}}}
 """)

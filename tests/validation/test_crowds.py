@@ -103,7 +103,8 @@ def test_speed_in_a_corridor_at_its_measured_density(holon, name):
         [simulate_corridor(holon, about.width, density, about.two_way, seed) for seed in SEEDS], axis=0
     )
     print(
-        f"\n{name}: {speed:.3f} m/s at {density:.3f} /m2; holon {found:.3f} at {reached:.3f} ({found / speed - 1:+.0%})"
+        f"\n{name}: {speed:.3f} m/s at {density:.3f} /m2; "
+        f"holon {found:.3f} at {reached:.3f} ({found / speed - 1:+.0%})"
     )
     FOUND[name] = density, speed, reached, found
     assert reached == pytest.approx(density, rel=0.05)
