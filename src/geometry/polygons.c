@@ -9,7 +9,7 @@
 
 enum { DISC_CORNERS = 24 };
 
-static const double farthest_coordinate = 1e15, longest_mitre = 2;
+static const double longest_mitre = 2;
 
 static char complaint[400];
 
@@ -86,20 +86,22 @@ static bool check_piece(const Polygons *piece, Origin origin, Error *error) {
   GEOS(Free, reason);
   polygons_free(where);
   GEOS(Geom_getExtent, piece, &low.x, &low.y, &high.x, &high.y);
-  if (!(flat_length(low) + flat_length(high) < farthest_coordinate))
-    error_at(error, origin, "the polygon has coordinates beyond %g; check its units", farthest_coordinate);
+  if (!(flat_length(low) + flat_length(high) < FARTHEST_COORDINATE))
+    error_at(error, origin, "the polygon has coordinates beyond %g; check its units", FARTHEST_COORDINATE);
   return error->status == STATUS_OK;
 }
 
+const char *polygons_complaint(void) {
+  const char *detail = strstr(complaint, "] "), *cause = strstr(complaint, "Exception: ");
+  if (!strstr(complaint, "[json.exception") || !detail)
+    return cause ? cause + strlen("Exception: ") : complaint;
+  // The JSON library's words come in quotes, after its own code for them.
+  char *quote = strrchr(complaint, '\'');
+  if (quote && !quote[1]) *quote = 0;
+  return detail + strlen("] ");
+}
+
 Polygons *polygons_checked(Polygons *read, Origin origin, Error *error) {
-  if (!read) {
-    const char *cause = strstr(complaint, "Exception: ");
-    error_at(error, origin,
-             "cannot read the polygon: %s; each ring lists 'x y' pairs with commas between, and ends where "
-             "it began",
-             cause ? cause + strlen("Exception: ") : complaint);
-    return NULL;
-  }
   Pieces pieces = {0};
   if (!collect(read, &pieces))
     error_at(error, origin, "there are points or lines here, which have no area; keep only polygons");
@@ -135,20 +137,27 @@ Polygons *polygons_copy(const Polygons *polygons) {
   return surely(GEOS(Geom_clone, polygons));
 }
 
+// Rounding can fold a shape that is tiny beside its coordinates, and GEOS would fail on that.
+static Polygons *unless_folded(Polygons *shape) {
+  if (GEOS(isValid, shape) == 1) return tidied(shape);
+  polygons_free(shape);
+  return polygons_none();
+}
+
 Polygons *polygons_disc(Flat centre, double radius) {
   Flat corners[DISC_CORNERS];
   for (int i = 0; i < DISC_CORNERS; i++) {
     double angle = 2 * MATHS_PI * i / DISC_CORNERS;
     corners[i] = flat_add_scaled(centre, (Flat){maths_cos(angle), maths_sin(angle)}, radius);
   }
-  return tidied(enclosed_by(corners, DISC_CORNERS));
+  return unless_folded(enclosed_by(corners, DISC_CORNERS));
 }
 
 Polygons *polygons_strip(Flat from, Flat to, double half_width) {
   Flat left = flat_left(flat_unit(flat_sub(to, from)));
   const Flat corners[] = {flat_add_scaled(from, left, -half_width), flat_add_scaled(to, left, -half_width),
                           flat_add_scaled(to, left, half_width), flat_add_scaled(from, left, half_width)};
-  return tidied(enclosed_by(corners, LENGTH(corners)));
+  return unless_folded(enclosed_by(corners, LENGTH(corners)));
 }
 
 static Polygons *in_place_of(Polygons *result, Polygons *a, Polygons *b) {

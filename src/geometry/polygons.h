@@ -5,6 +5,8 @@
 
 enum { MOST_CORNERS = 50000 };
 
+#define FARTHEST_COORDINATE 1e15
+
 typedef struct GEOSGeom_t Polygons;
 
 // These return NULL on bad input, and say where. Parts that overlap or touch are joined.
@@ -46,6 +48,8 @@ Outline polygons_outline(const Polygons *polygons);
 // Release with free().
 char *polygons_wkt(const Polygons *polygons);
 
-// For polygons_text.c: takes over one geometry as GEOS read it, which is NULL if that failed.
+// For polygons_text.c: takes over one geometry as GEOS read it.
 Polygons *polygons_checked(Polygons *read, Origin origin, Error *error);
+// Why GEOS last failed.
+const char *polygons_complaint(void);
 struct GEOSContextHandle_HS *polygons_context(void);

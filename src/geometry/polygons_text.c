@@ -24,38 +24,99 @@ static bool drop_heights(json_t *json, int depth) {
   return true;
 }
 
-static Polygons *parse_geojson(const char *text, Origin origin, Error *error) {
-  json_error_t failure;
-  json_t *root = json_loads(text, JSON_DECODE_INT_AS_REAL, &failure);
-  if (!root)
-    error_at(error, (Origin){origin.file, origin.line + failure.line - 1},
-             "this is not valid GeoJSON: %s; mend it", failure.text);
-  else if (!drop_heights(root, 0))
+typedef LIST(Polygons *) Found;
+
+static Polygons *joined(Found found, Origin origin, Error *error) {
+  Polygons *all = GEOSGeom_createCollection_r(polygons_context(), GEOS_GEOMETRYCOLLECTION, found.items,
+                                              (unsigned)found.count);
+  free((void *)found.items);
+  return polygons_checked(all, origin, error);
+}
+
+static Polygons *parse_json_geometry(json_t *json, Origin origin, Error *error) {
+  if (!drop_heights(json, 0)) {
     error_at(error, origin, "the GeoJSON nests more than %d deep; flatten it", 2 * DEEPEST);
-  char *flat = error->status == STATUS_OK ? json_dumps(root, JSON_COMPACT) : NULL;
-  json_decref(root);
-  if (!flat) return NULL;
+    return NULL;
+  }
+  char *flat = json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY);
   GEOSGeoJSONReader *reader = GEOSGeoJSONReader_create_r(polygons_context());
   Polygons *read = GEOSGeoJSONReader_readGeometry_r(polygons_context(), reader, flat);
   GEOSGeoJSONReader_destroy_r(polygons_context(), reader);
   free(flat);
-  return polygons_checked(read, origin, error);
+  if (read) return polygons_checked(read, origin, error);
+  error_at(
+      error, origin,
+      "cannot read the GeoJSON: %s; a geometry has a 'type' of Polygon or MultiPolygon, and 'coordinates' "
+      "that list rings of [x, y], each ending where it began",
+      polygons_complaint());
+  return NULL;
 }
 
-// Whether the text starts with a geometry's name and goes on to its bracket.
+// Parsed JSON has no lines, so a fault is placed by its feature's number.
+static Polygons *parse_features(const json_t *features, Origin origin, Error *error) {
+  Found found = {0};
+  for (size_t i = 0; i < json_array_size(features) && error->status == STATUS_OK; i++) {
+    json_t *feature = json_array_get(features, i), *geometry = json_object_get(feature, "geometry");
+    if (json_is_null(geometry)) continue;
+    char *place = memory_printf("%s:%ld: feature %zu", origin.file, origin.line, i + 1);
+    Polygons *read = parse_json_geometry(geometry ? geometry : feature, (Origin){place, 0}, error);
+    if (read) LIST_PUSH(found, read);
+    free(place);
+  }
+  return joined(found, origin, error);
+}
+
+static Polygons *parse_geojson(const char *text, Origin origin, Error *error) {
+  json_error_t failure;
+  json_t *root = json_loads(text, JSON_DECODE_INT_AS_REAL, &failure);
+  if (!root) {
+    error_at(error, (Origin){origin.file, origin.line + failure.line - 1},
+             "this is not valid GeoJSON: %s; mend it", failure.text);
+    return NULL;
+  }
+  const json_t *features = json_object_get(root, "features");
+  Polygons *polygons = json_is_array(features) ? parse_features(features, origin, error)
+                                               : parse_json_geometry(root, origin, error);
+  json_decref(root);
+  return polygons;
+}
+
+// What follows the number that the text starts with, and the blanks after it. NULL if it starts with none.
+static const char *after_number(const char *text) {
+  size_t length = strchr("eE", *text) ? 0 : strspn(text, "0123456789+-.eE");
+  return length ? text + length + strspn(text + length, " \t\n") : NULL;
+}
+
+// How many numbers stand in a row after the bracket that the text starts with. The last is followed by *end.
+static int numbers_in_bracket(const char *text, const char **end) {
+  int count = 0;
+  *end = text + 1 + strspn(text + 1, " \t\n");
+  for (const char *next; (next = after_number(*end)); count++) *end = next;
+  return count;
+}
+
+static bool starts_ring(const char *text) {
+  const char *end;
+  return *text == '(' && numbers_in_bracket(text, &end) >= 2 && *end == ',';
+}
+
+// Whether the text starts with a geometry's name and goes on to its bracket. A room may be called a point.
 static bool starts_geometry(const char *text) {
   static const char *const names[] = {"POLYGON",         "MULTIPOLYGON", "GEOMETRYCOLLECTION", "LINESTRING",
                                       "MULTILINESTRING", "POINT",        "MULTIPOINT"};
   for (size_t i = 0; i < LENGTH(names); i++) {
     if (strncasecmp(text, names[i], strlen(names[i])) != 0) continue;
-    const char *rest = text + strlen(names[i]);
-    return rest[strspn(rest, " \t\nZzMm")] == '(';
+    const char *rest = text + strlen(names[i]), *end;
+    rest += strspn(rest, " \t\nZzMm");
+    return *rest == '(' && (strcmp(names[i], "POINT") != 0 || numbers_in_bracket(rest, &end) >= 2);
   }
   return false;
 }
 
 bool polygons_are_text(const char *text) {
   text += strspn(text, " \t\n");
+  for (const char *at = text; *at; at++)
+    if (starts_ring(at)) return true;
   return *text == '{' || starts_geometry(text);
 }
 
@@ -69,6 +130,12 @@ static size_t geometry_length(const char *text) {
   return 0;
 }
 
+// QGIS writes PolygonZ, which GEOS does not know. It tells heights by the count of numbers anyway.
+static void blank_dimensions(char *wkt) {
+  for (char *bracket = wkt; (bracket = strchr(bracket, '(')); bracket++)
+    for (char *at = bracket; at > wkt && strchr(" \t\nZzMm", at[-1]); at--) at[-1] = ' ';
+}
+
 static Polygons *parse_geometry(const char *text, size_t length, Origin origin, Error *error) {
   if (length == 0) {
     error_at(error, origin, "the polygon's brackets do not close, or nest more than %d deep; check its end",
@@ -76,31 +143,53 @@ static Polygons *parse_geometry(const char *text, size_t length, Origin origin, 
     return NULL;
   }
   char *alone = memory_printf("%.*s", (int)length, text);
+  blank_dimensions(alone);
   GEOSWKTReader *reader = GEOSWKTReader_create_r(polygons_context());
   Polygons *read = GEOSWKTReader_read_r(polygons_context(), reader, alone);
   GEOSWKTReader_destroy_r(polygons_context(), reader);
   free(alone);
-  return polygons_checked(read, origin, error);
+  if (read) return polygons_checked(read, origin, error);
+  error_at(
+      error, origin,
+      "cannot read the polygon: %s; each ring lists 'x y' pairs with commas between, and ends where it began",
+      polygons_complaint());
+  return NULL;
+}
+
+// A row of a table may start with '#' too, as in a colour, and to guess wrong would lose a room.
+static size_t comment_length(const char *text, Origin origin, Error *error) {
+  size_t length = strcspn(text, "\n");
+  for (size_t i = 1; i < length; i++)
+    if (strchr(",;|\"", text[i - 1]) && starts_geometry(text + i))
+      error_at(error, origin,
+               "a polygon in a table's row follows '#', which starts a comment; remove the '#', or the row");
+  return length;
 }
 
 static Polygons *parse_wkt(const char *text, Origin origin, Error *error) {
-  LIST(Polygons *) found = {0};
+  Found found = {0};
   Origin here = origin;
+  bool may_comment = true; // there are only blanks since the line began, or a geometry ended
   for (const char *at = text, *end; *at && error->status == STATUS_OK; at = end) {
-    end = at + (*at == '#' ? strcspn(at, "\n") : 1);
+    end = at + (*at == '#' && may_comment ? comment_length(at, here, error) : 1);
+    may_comment = *at == '\n' || (may_comment && isblank((unsigned char)*at));
     if ((at == text || !isalpha((unsigned char)at[-1])) && starts_geometry(at)) {
       end = at + geometry_length(at);
       Polygons *read = parse_geometry(at, (size_t)(end - at), here, error);
       if (read) LIST_PUSH(found, read);
+      may_comment = *end == ' ';
+    } else if (starts_ring(at)) {
+      error_at(
+          error, here,
+          "the corners at \"%.*s\" belong to no POLYGON or MULTIPOLYGON; check the name and the brackets "
+          "before them, and turn curves into straight segments",
+          (int)strcspn(at, ","), at);
     }
     for (; at < end; at++) here.line += *at == '\n';
     if (found.count > MOST_GEOMETRIES)
       error_at(error, here, "more than %d polygons; join some", MOST_GEOMETRIES);
   }
-  Polygons *all = GEOSGeom_createCollection_r(polygons_context(), GEOS_GEOMETRYCOLLECTION, found.items,
-                                              (unsigned)found.count);
-  free((void *)found.items);
-  return polygons_checked(all, origin, error);
+  return joined(found, origin, error);
 }
 
 Polygons *polygons_parse(const char *text, Origin origin, Error *error) {

@@ -252,6 +252,7 @@ Polygons *region_section(const Region *region, double z) {
   if (region->kind == KIND_COMBINATION) return combination_section(&region->combination, z);
   if (region->dimensions == 3 && (z < low.z || z > high.z)) return polygons_none();
   if (region->kind == KIND_PRISM) return polygons_copy(region->prism.polygons);
+  if (!(flat_length(flat_of(low)) + flat_length(flat_of(high)) < FARTHEST_COORDINATE)) return NULL;
   if (region->kind == KIND_BOX) {
     const Flat corners[] = {{low.x, low.y}, {high.x, low.y}, {high.x, high.y}, {low.x, high.y}};
     return polygons_from_corners(corners, LENGTH(corners), (Origin){"", 0}, &(Error){0});

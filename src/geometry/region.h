@@ -53,7 +53,8 @@ Bounds region_bounds(const Region *region);
 double region_volume(const Region *region);
 // For a combination, a point on the surface that is near, if not always the nearest.
 Vec region_nearest_surface_point(const Region *region, Vec point);
-// Where it meets a level plane, with corners for curves. NULL if it has a mesh.
+// Where it meets a level plane, with corners for curves. NULL if it has a mesh, or a part that is
+// beyond FARTHEST_COORDINATE.
 Polygons *region_section(const Region *region, double z);
 // One line for people, such as "mesh of 2,654 triangles, 3 openings capped".
 void region_describe(const Region *region, char *text, size_t size);

@@ -51,6 +51,10 @@ static Value vector_literal(Parser *parser) {
     count++;
   } while (parser_accept(parser, ","));
   parser_expect(parser, "]");
+  if (count != parser->loader->dimensions && situation_has_floors(&parser->loader->model->situation))
+    parser_fail(parser, "a vector has %d components here, not %d; write it as %s", parser->loader->dimensions,
+                count,
+                parser->loader->dimensions == 2 ? "[x, y]" : "[x, y, z], with its floor's height as z");
   if (count != parser->loader->dimensions)
     parser_fail(
         parser,

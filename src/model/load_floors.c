@@ -74,6 +74,8 @@ Flat floors_point(Loader *loader, const Yaml *yaml) {
   loader->dimensions = 2;
   Flat point = flat_of(loader_vector(loader, yaml));
   loader->dimensions = dimensions;
+  if (!(flat_length(point) < FARTHEST_COORDINATE))
+    loader_fail(loader, yaml->origin, "the point lies beyond %g; check its units", FARTHEST_COORDINATE);
   return point;
 }
 
@@ -124,10 +126,10 @@ static void make_space(Loader *loader, Origin origin) {
                           polygons_bounds(building->floors.items[i].plan, building->floors.items[i].height));
   Vec size = bounds_size(bounds);
   if (fmax(size.x, fmax(size.y, size.z)) > widest_plan || fmax(size.x, size.y) < 1)
-    loader_fail(
-        loader, origin,
-        "the plan measures %g by %g m, and must be from 1 m to %g km across; give it a 'scale' to metres",
-        size.x, size.y, widest_plan / 1000);
+    loader_fail(loader, origin,
+                "the plan measures %g by %g m, and must be from 1 m to %g km across; give it a 'scale' to "
+                "metres, or project it if it is in degrees",
+                size.x, size.y, widest_plan / 1000);
   bounds = bounds_widen(bounds, vec(space_margin, space_margin, loader->dimensions == 3 ? space_margin : 0));
   loader->model->box = box_create(loader->dimensions, bounds.low, bounds_size(bounds), (const bool[3]){0});
 }

@@ -134,6 +134,9 @@ void stimuli_add_emissions(Loader *loader, const Yaml *event) {
     const Yaml *entry = &emit->items[i];
     int kind = require_stimulus(loader, entry->key, entry->key_origin);
     Value at = expression_read_as(loader, entry, (Scope){0}, VALUE_VECTOR);
+    if (value_is_constant(at) && !box_contains(&loader->model->box, value_as_vec(at)))
+      loader_fail(loader, entry->origin, "'%s' is emitted at (%g, %g), which is off the plan; move it",
+                  entry->key, value_as_vec(at).x, value_as_vec(at).y);
     Happening emission = {
         schedule_read(loader, event), entry->origin, true, kind, {at.at[0], at.at[1], at.at[2]}};
     LIST_PUSH(loader->model->situation.happenings, emission);

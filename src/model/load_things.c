@@ -5,6 +5,8 @@
 
 enum { MOST_FACTS = 10000 };
 
+static const double line_reach = 0.01;
+
 static const char *dotted(Loader *loader, const char *thing, const char *name) {
   return arena_adopt(&loader->model->arena, memory_printf("%s.%s", thing, name));
 }
@@ -102,6 +104,19 @@ static void load_object(Loader *loader, const Yaml *entry) {
   definition->value = (Value){.kind = VALUE_REGION, .region = object.region};
 }
 
+static void check_line(Loader *loader, const Line *line, Origin origin) {
+  const Floor *floor = &loader->model->situation.building.floors.items[line->floor];
+  Polygons *met =
+      polygons_intersection(polygons_strip(line->from, line->to, line_reach), polygons_copy(floor->plan));
+  bool meets = polygons_count(met) > 0;
+  polygons_free(met);
+  if (!meets)
+    loader_fail(loader, origin,
+                "the line from (%.10g, %.10g) to (%.10g, %.10g) is off the floor, so no one could cross it; "
+                "move it onto the plan",
+                line->from.x, line->from.y, line->to.x, line->to.y);
+}
+
 static void load_line(Loader *loader, const Yaml *entry) {
   definitions_check_unused(loader, entry, "a line");
   loader_check_keys(loader, entry, "a line", KEYS("from", "to", "floor"));
@@ -109,6 +124,7 @@ static void load_line(Loader *loader, const Yaml *entry) {
                .floor = floors_read(loader, entry, "a line"),
                .facts = (int)loader->model->situation.facts.count};
   read_ends(loader, entry, "a line", &line.from, &line.to);
+  check_line(loader, &line, entry->origin);
   for (const char *const *name = KEYS("forward", "backward", "first", "last"); *name; name++)
     add_fact(loader, entry, (Fact){.name = *name, .kind = VALUE_NUMBER, .read_only = true});
   LIST_PUSH(loader->model->situation.lines, line);
@@ -130,6 +146,8 @@ static int require_fact(Parser *parser, const char *thing, const char *name) {
   const Model *model = parser->loader->model;
   int fact = facts_find(model, dotted(parser->loader, thing, name));
   if (fact != NO_INDEX) return fact;
+  if (find_line(model, thing) && (strcmp(name, "count") == 0 || strcmp(name, "flow") == 0))
+    parser_fail(parser, "'%s.%s' is counted for you, and cannot be set", thing, name);
   Spelling spelling = {.word = name};
   size_t length = strlen(thing);
   for (size_t i = 0; i < model->situation.facts.count; i++) {

@@ -7,6 +7,8 @@
 static const double point_reach = 0.5, arm_length = 0.4;
 // How far a walker looks ahead, beyond two bodies. A step must be short beside the time gap.
 static const double foresight = 1.5, longest_step = 0.1, widest_body = 0.6;
+// As MOST_WALKING_SPEED, at which a speed that varies is capped.
+static const double fastest_pace = 20;
 
 static void add_default(Loader *loader, const Yaml *walks, const char *key, const char *otherwise,
                         unsigned type) {
@@ -16,8 +18,12 @@ static void add_default(Loader *loader, const Yaml *walks, const char *key, cons
   Scope scope = {.self = UINT64_C(1) << type, .at_birth = true, .unnumbered = true};
   ActionList *defaults = &loader->model->types.items[type].defaults;
   actions_add_setting(loader, &setting, scope, defaults);
-  if (defaults->items[defaults->count - 1].value[0]->op == OP_CONSTANT)
-    loader_number(loader, &setting, NOT_NEGATIVE, 0);
+  if (defaults->items[defaults->count - 1].value[0]->op != OP_CONSTANT) return;
+  double value = loader_number(loader, &setting, NOT_NEGATIVE, 0);
+  if (strcmp(key, "speed") == 0 && value > fastest_pace)
+    loader_fail(loader, setting.origin,
+                "a walker's speed is %g, and the most is %g; give it in metres a second", value,
+                fastest_pace);
 }
 
 void walking_declare(Loader *loader, const Yaml *yaml, unsigned type) {
@@ -53,6 +59,9 @@ static void load_gait(Loader *loader, const Yaml *yaml) {
   gait->noise = loader_number(loader, yaml_get(yaml, "noise"), NOT_NEGATIVE, 0.3);
   gait->upstairs = loader_number(loader, yaml_get(yaml, "upstairs"), FRACTION, 0.46);
   gait->downstairs = loader_number(loader, yaml_get(yaml, "downstairs"), FRACTION, 0.52);
+  if (gait->upstairs == 0 || gait->downstairs == 0)
+    loader_fail(loader, yaml->origin,
+                "walkers would stand on the stairs for ever; make 'upstairs' and 'downstairs' more than 0");
   if (fmax(fmax(gait->repulsion, gait->wall_repulsion), fmax(gait->avoidance, gait->noise)) > 100)
     loader_fail(loader, yaml->origin,
                 "strengths under 'walking' are at most 100, where the wish to go ahead is 1");
@@ -66,11 +75,12 @@ static double read_clearance(Loader *loader, const Yaml *root) {
     if (types_hold(model->situation.walkers, type))
       largest = fmax(largest, isnan(radius) ? WALKER_RADIUS : radius);
   }
-  largest =
-      loader_number(loader, yaml_get(yaml_get(root, "walking"), "clearance"), POSITIVE, fmax(largest, 0.05));
+  const Yaml *given = yaml_get(yaml_get(root, "walking"), "clearance");
+  largest = loader_number(loader, given, POSITIVE, fmax(largest, 0.05));
   if (largest > widest_body)
-    loader_fail(loader, yaml_get(root, "types")->key_origin,
-                "a walker's radius is %g m, and the most is %g; give it in metres", largest, widest_body);
+    loader_fail(loader, (given ? given : yaml_get(root, "types"))->key_origin,
+                "%s is %g m, and the most is %g; give it in metres",
+                given ? "'clearance'" : "a walker's radius", largest, widest_body);
   return largest;
 }
 

@@ -73,7 +73,11 @@ Polygons *regions_section(Loader *loader, int region, int floor, Origin origin) 
   const Building *building = &loader->model->situation.building;
   Polygons *section = region_section(shape_of(loader, region),
                                      building->floors.count ? building->floors.items[floor].height : 0);
-  if (!section) loader_fail(loader, origin, "a mesh cannot lie on a floor; use polygons, boxes and circles");
+  if (!section)
+    loader_fail(loader, origin,
+                "a mesh, or a shape that reaches beyond %g, cannot lie on a floor; use polygons, boxes and "
+                "circles, in metres",
+                FARTHEST_COORDINATE);
   return section;
 }
 
@@ -179,8 +183,12 @@ static int read_name(Loader *loader, Yaml *yaml) {
   Definition *definition = definitions_find(loader, yaml->text, DEFINES_REGION);
   if (definition) return definitions_value(loader, definition, yaml->origin).region;
   const Yaml *source = spelt_out(loader, yaml);
-  if (source->kind == YAML_TEXT && strpbrk(source->text, "./(") && loader->dimensions == 2)
+  if (source->kind == YAML_TEXT && strpbrk(source->text, "./(") &&
+      (loader->dimensions == 2 || situation_has_floors(&loader->model->situation)))
     return keep_polygons(loader, read_polygons(loader, yaml), yaml->origin);
+  if (yaml_is_empty(source))
+    loader_fail(loader, yaml->origin,
+                "no shape is given here; give one, or a file of polygons, or a region's name");
   Spelling spelling = {.word = yaml->text};
   for (size_t i = 0; i < loader->definitions.count; i++)
     if (loader->definitions.items[i].kind == DEFINES_REGION)
@@ -191,6 +199,11 @@ static int read_name(Loader *loader, Yaml *yaml) {
 
 int regions_read(Loader *loader, Yaml *yaml) {
   if (yaml->kind == YAML_TEXT) return read_name(loader, yaml);
+  if (yaml->key && yaml == yaml_get(yaml_get(loader->model->document, "objects"), yaml->key))
+    loader_fail(loader, yaml->key_origin,
+                "the object '%s' is used in a shape before it has its own; put that shape under 'regions', "
+                "with another name, and use it in both",
+                yaml->key);
   if (yaml_get(yaml, "floor")) return read_on_named_floor(loader, yaml);
   if (yaml_get(yaml, "repeat")) return read_repetition(loader, yaml);
   for (const char *const *key = KEYS("polygon", "wkt", "geojson"); *key; key++)

@@ -5,7 +5,8 @@ import json
 import h5py
 import numpy as np
 import pytest
-from plans import assert_no_wall_is_crossed, read_frames, rings_of
+from PIL import Image
+from plans import assert_no_wall_is_crossed, crossings, read_frames, rings_of
 from scipy.spatial import cKDTree
 
 import holon as package
@@ -181,6 +182,10 @@ def test_agents_that_do_not_walk_keep_to_the_floor(holon):
     assert_no_wall_is_crossed(table[table.id % 2 == 0], rings_of(plan))
 
 
+def features(*listed):
+    return json.dumps({"type": "FeatureCollection", "features": listed}, indent=1)
+
+
 def test_a_plan_is_the_same_however_it_was_saved(holon):
     outer, hole = [[0, 0], [8, 0], [8, 6], [0, 6], [0, 0]], [[3, 2], [5, 2], [5, 4], [3, 4], [3, 2]]
 
@@ -206,7 +211,10 @@ def test_a_plan_is_the_same_however_it_was_saved(holon):
         "heights.wkt": ("SRID=25832;" + wkt([outer, hole], "POLYGON Z", " 2.5")).encode(),
         "collection.wkt": f"GEOMETRYCOLLECTION ({plain})\r\n\r\n".encode("utf-8-sig"),
         "table.csv": f'WKT;name\n"{plain}";hall\n'.encode("utf-16"),
-        "plan.geojson": json.dumps({"type": "FeatureCollection", "features": [feature]}, indent=1).encode(),
+        "qgis.wkt": wkt([outer, hole], "PolygonZM", " 2.5 1").encode(),
+        "names.csv": f'name,WKT\nMeeting point (north) #2,"{plain}"\n'.encode(),
+        "comments.wkt": f"#{box(0, 0, 9, 9)}\n{plain} # was, {box(0, 0, 9, 9)}\n".encode(),
+        "plan.geojson": features(feature, {"type": "Feature", "geometry": None}).encode(),
     }
     settings = {"goal": near(7, 5), "start": box(0, 0, 3, 6), "agents": 20, "steps": 30}
     expected = holon.run(WALKER, plan=plain, **settings).checksum
@@ -236,6 +244,80 @@ def test_a_bad_plan_is_refused_with_its_place(holon, changes, words):
     assert all(word in message for word in words), message
 
 
+ROOM = box(0, 0, 5, 5)
+SQUARE = {"geometry": {"type": "Polygon", "coordinates": [[[0, 0], [5, 0], [5, 5], [0, 5], [0, 0]]]}}
+
+
+@pytest.mark.parametrize(
+    "text, words",
+    [
+        (f"{ROOM}\nPOLYGN ((5 0, 9 0, 9 5, 5 0))", 'plan.txt:2: the corners at "(5 0" belong to no POLYGON'),
+        (f"{ROOM}\nCURVEPOLYGON (CIRCULARSTRING (5 0, 7 2, 5 0))", "turn curves into straight segments"),
+        (f"{ROOM}, (1 1, 2 1, 2 2, 1 1))", '"(1 1" belong to no POLYGON'),
+        (f'{ROOM}\n#ff0000,"{box(5, 0, 9, 5)}"', "plan.txt:2: a polygon in a table's row follows '#'"),
+        (
+            features(SQUARE, {"geometry": {"type": "Point", "coordinates": [1, 1]}}),
+            "feature 2: there are points",
+        ),
+        (
+            features(SQUARE, {"geometry": {"type": "Polygon"}}),
+            "GeoJSON: key 'coordinates' not found; a geometry",
+        ),
+    ],
+)
+def test_no_part_of_a_plan_is_dropped_in_silence(holon, text, words):
+    plan = holon.write("plan.txt", text)
+    assert words in holon.refusal(WALKER, plan=plan, goal=near(4, 4), start=ROOM)
+
+
+@pytest.mark.parametrize(
+    "addition, words",
+    [
+        ("objects: {a: {floor: top, shape: {circle: {at: [1, 1], radius: 1e300}}}}", "reaches beyond 1e+15"),
+        ("objects: {a: {floor: top, shape: {circle: {at: [1e9, 1], radius: 1e-8}}}}", "has 0 corners"),
+        ("objects: {a: {floor: top, shape: a}}", "the object 'a' is used in a shape"),
+        ("lines: {a: {floor: top, from: [1, 0], to: [1, 2]}}", "(1, 2) is off the floor"),
+        ("lines: {a: {floor: top, from: [25, 0], to: [25, 1e300]}}", "the point lies beyond"),
+        ("lines: {a: {floor: top, from: [25, 0, 4], to: [25, 2, 4]}}", "write it as [x, y]"),
+        (
+            "lines: {a: {floor: top, from: [25, 0], to: [25, 2]}}\nevents: [{at: 1, set: {a.count: 0}}]",
+            "'a.count' is counted for you",
+        ),
+        ("regions: {a: exits.wkt}", "say which 'floor'"),
+        ("regions: {a: }", "no shape is given"),
+        ("walking: {clearance: 20}", "'clearance' is 20 m"),
+        ("walking: {upstairs: 0}", "stand on the stairs"),
+        (
+            "stimuli: {a: {visible: true}}\nevents: [{at: 9999, emit: {a: [99, 1, 0]}}]",
+            "(99, 1), which is off",
+        ),
+    ],
+)
+def test_a_slip_in_a_building_is_refused_by_its_cause(holon, addition, words):
+    assert words in holon.refusal(STAIRS + addition)
+
+
+def test_a_walker_that_is_too_fast_is_refused(holon):
+    assert "the most is 20" in holon.refusal(STAIRS.replace("walks: true", "walks: {speed: 134}"))
+
+
+def test_an_emptied_building_in_three_parts_is_exported_from_its_frames(holon):
+    parts = [ROOM, "POLYGON ((7 0, 15 0, 15 8, 7 8, 7 0), (8 1, 14 1, 14 7, 8 7, 8 1))", box(10, 3, 12, 5)]
+    settings = {"plan": " ".join(parts), "goal": near(4, 4), "start": near(1, 1)}
+    run = holon.run(WALKER, **settings)
+    assert holon.call("export", run.folder, "run.gif", "--every", 20).returncode == 0
+    with Image.open(holon.folder / "run.gif") as movie:
+        assert movie.n_frames > 2
+    run = holon.run(WALKER, "--snapshot-every", 25, **settings)
+    assert holon.call("export", run.folder, "run.h5").returncode == 0
+    with h5py.File(holon.folder / "run.h5") as file:
+        assert file["trajectory"].attrs["fps"] == pytest.approx(10)
+        *rings, first, second = rings_of(file.attrs["wkt_geometry"])
+    # Each strip crosses the edges of the two parts that it joins.
+    for strip, ends in (first, (rings[:1], rings[1:3])), (second, (rings[1:3], rings[3:])):
+        assert all(crossings(strip[:-1] + 1e-6, strip[1:] + 2e-6, end).any() for end in ends)
+
+
 def test_trajectories_are_exported_for_pedpy(holon):
     run = holon.run("bottleneck", agents=20, ranks=2)
     done = holon.call("export", run.folder, "door.h5")
@@ -257,6 +339,7 @@ def test_a_picture_shows_every_floor_and_pedpy_takes_one(holon):
     walls = package.open(run.folder).snapshot().plot(view="xz").collections
     assert [floor.get_segments()[0].max(0).tolist() for floor in walls] == [[20, 0], [30, 4]]
     assert "--floor with one of ground, top" in holon.call("export", run.folder, "top.h5").stderr
+    assert "no such agents" in holon.call("export", run.folder, "top.h5", "--floor=top", "--until=9").stderr
     assert holon.call("export", run.folder, "top.h5", "--floor", "top").returncode == 0
     with h5py.File(holon.folder / "top.h5") as file:
         assert 15 < file["trajectory"]["x"].min() < 15.1

@@ -17,7 +17,10 @@ def chosen_states(options: Namespace) -> list[Snapshot]:
     run = open_folder(options.folder)
     if not isinstance(run, Run):
         raise Error(run.path, "holds several runs; name the folder of one")
-    takes_frames = options.frames or (options.format == "pedpy" and len(run.snapshots) < 2 and run.frames)
+    # A lone snapshot is the run's end, where a building is empty, and a resumed run has one for each end.
+    is_motion = options.format in ("pedpy", "gif", "mp4")
+    too_few = len(run.frames) if options.format == "pedpy" else 2
+    takes_frames = options.frames or (is_motion and run.frames and len(run.snapshots) < too_few)
     states = run.frames if takes_frames else run.snapshots or run.frames
     if not states:
         how = "`output: {frames: {every: N}}`" if options.frames else "--snapshot-every N"
