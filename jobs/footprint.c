@@ -17,8 +17,8 @@ enum {
 };
 // Bytes for a pair in the list, and more for one in contact.
 enum { PAIR = 8, CONTACT = 8, CONTACT_LINKS = 8, ADHESION_EDGE = 32 };
-// MPI and HDF5.
-static const double bytes_per_rank = 24e6;
+// MPI and HDF5; and, with several ranks, the rows in transit and MPI's buffers for them.
+static const double bytes_per_rank = 24e6, bytes_in_transit = 12e6;
 // For ghosts, and for arrays that end within a huge page. Both matter less as a rank's share grows.
 static const double slack_share = 0.12, most_slack = 30e6;
 // Of a pair list, in the largest diameters.
@@ -147,7 +147,8 @@ bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
 
 double footprint_bytes(const Footprint *footprint, uint32_t ranks) {
   double bytes = footprint->agents * footprint->bytes_per_agent;
-  return bytes + fmin(slack_share * bytes, ranks * most_slack) + ranks * bytes_per_rank;
+  return bytes + fmin(slack_share * bytes, ranks * most_slack) +
+         ranks * (bytes_per_rank + (ranks > 1 ? bytes_in_transit : 0));
 }
 
 static void print_bytes(FILE *stream, double bytes) {

@@ -180,10 +180,10 @@ uint32_t simulation_steps_taken(const Simulation *simulation) {
 static const double *take_totals(Simulation *simulation, const Totals *totals) {
   const Model *model = simulation->world.model;
   Bodies *bodies = simulation->observer ? &simulation->observer->bodies : NULL;
-  // The next step would have found the contacts, so the time is its own.
+  // The next step would have found the contacts, so the time is its own; but there may be none.
   simulation->lap_began = comm_clock();
   world_find_contacts(&simulation->world);
-  end_lap(simulation, PHASE_CONTACTS);
+  if (simulation->agent_steps > 0) end_lap(simulation, PHASE_CONTACTS);
   world_catch_up(&simulation->world, ROW_NONE);
   double **answers = NEW(double *, model->cluster_questions.count);
   for (size_t i = 0; i < model->cluster_questions.count; i++)

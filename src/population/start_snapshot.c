@@ -121,11 +121,12 @@ void start_snapshot_read(Nursery *nursery, const Supply *supply, Error *error) {
                    .file = hdf5_reader_open(supply->path),
                    .first_row = world->agents.table.owned,
                    .error = error};
-  if (hdf5_reader_number(&import.file, "/", "format_version") > NEWEST_FORMAT)
-    error_at(error, import.origin, "a later holon wrote this; use that version");
   if (hdf5_reader_has(&import.file, "identity"))
     error_at(error, import.origin,
              "this is a checkpoint; give a file from snapshots/, or continue that run with --resume");
+  // Checkpoints count their versions apart.
+  if (hdf5_reader_number(&import.file, "/", "format_version") > NEWEST_FORMAT)
+    error_at(error, import.origin, "a later holon wrote this; use that version");
   import.rows = hdf5_reader_shape(&import.file, "agents/id").rows;
   import.share = comm_share(world->comm, import.rows);
   if (is_going(&import) && nursery_has_room(nursery, import.share.count, supply->origin, error))
