@@ -263,7 +263,7 @@ def test_a_snapshot_that_takes_no_bytes_ends_the_run(holon):
     )
     with subprocess.Popen(argv, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
         # Any sooner, and the links would count as earlier results.
-        while run.poll() is None and not (out / "model.yaml").exists():
+        while run.poll() is None and not any(out.glob("snapshots/*.h5")):
             time.sleep(0.01)
         for step in steps[20:]:
             with contextlib.suppress(FileExistsError):
