@@ -3,6 +3,7 @@ nobase_dist_pkgdata_DATA = \
   examples/boids.yaml \
   examples/bottleneck.yaml \
   examples/circles.yaml \
+  examples/city.yaml \
   examples/coagulation.yaml \
   examples/epidemic.yaml \
   examples/evacuation.yaml \
@@ -12,5 +13,6 @@ nobase_dist_pkgdata_DATA = \
   examples/office.wkt \
   examples/spheres.yaml \
   examples/stadium.yaml \
+  examples/subway.yaml \
   examples/town.yaml \
   examples/vessel.yaml

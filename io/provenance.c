@@ -20,7 +20,8 @@ static const char *const incidental[] = {"name",
                                          "engine",
                                          "time.steps",
                                          "observers.adhesion.enabled",
-                                         "observers.adhesion.schedule"};
+                                         "observers.adhesion.schedule",
+                                         "observers.sharing.enabled"};
 
 static json_t *hash_file(const char *path, Error *error) {
   FILE *stream = fopen(path, "rb");
@@ -86,7 +87,8 @@ static char *identity_of(const Model *model, const json_t *inputs) {
   qsort(sections, root->count, sizeof(Yaml), by_key);
   TextStream text;
   FILE *lines = text_open(&text);
-  fprintf(lines, "the seed\t%" PRIu64 "\nabstraction\t%s\n", model->seed, model->adhesion.on ? "on" : "off");
+  fprintf(lines, "the seed\t%" PRIu64 "\nabstraction\t%s\n", model->seed,
+          model_abstracts(model) ? "on" : "off");
   for (size_t i = 0; i < root->count; i++) print_settings(lines, &sections[i], sections[i].key, inputs);
   // A type needs no settings.
   for (size_t i = 0; i < model->types.count; i++)

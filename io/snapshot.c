@@ -1,5 +1,7 @@
 #include "io/snapshot.h"
 
+#include "space/pooling.h"
+
 #include <string.h>
 
 enum { FORMAT_VERSION = 1, BATCH_ROWS = 256 };
@@ -8,6 +10,7 @@ enum { FORMAT_VERSION = 1, BATCH_ROWS = 256 };
 typedef struct {
   const Model *model;
   const Agents *agents;
+  const Groups *groups;  // or NULL
   const uint32_t *steps; // in a log
   Row *rows;             // NULL if it takes them all
   Row count;
@@ -84,6 +87,9 @@ static void fill_from_field(const Hdf5Column *column, size_t first, size_t count
     const Row *rows = selection->rows ? selection->rows + first + done : in_order;
     for (size_t part = 0; part < parts; part++) {
       agents_load(selection->agents, selection->model, (int)column->key, (int)part, rows, batch, loaded);
+      if (selection->groups)
+        pooling_reveal(selection->groups, selection->agents, (int)column->key, (int)part, rows, batch,
+                       loaded);
       store(values, column->type, done * parts + part, parts, loaded, batch);
     }
   }
@@ -142,6 +148,7 @@ static void add_agents(Hdf5File *file, const char *prefix, const char *name, con
   const Model *model = snapshot->model;
   Selection selection = select_agents(model, snapshot->extract, agents);
   selection.steps = steps;
+  selection.groups = steps ? NULL : snapshot->groups;
   Group group = {.name = memory_printf("%s/%s", prefix, name),
                  .rows = hdf5_rows(file->comm, selection.count)};
   LIST_PUSH(group.columns, (Hdf5Column){"id", HDF5_U64, 0, fill_from_array, &selection, KEY_ID});
@@ -163,7 +170,7 @@ static void add_agents(Hdf5File *file, const char *prefix, const char *name, con
 }
 
 static void add_meta_agents(Hdf5File *file, const char *prefix, const Snapshot *snapshot) {
-  static const char *const kinds[] = {"none", [META_AGENT_BODY] = "body"};
+  static const char *const kinds[] = {"none", [META_AGENT_BODY] = "body", [META_AGENT_GROUP] = "group"};
   Group group = {.name = memory_printf("%s/meta_agents", prefix),
                  .rows = hdf5_rows(file->comm, snapshot->meta_agents.count)};
 #define ADD_MEMBER(member, type, width)                                                                      \

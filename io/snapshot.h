@@ -4,6 +4,7 @@
 
 #include "abstraction/meta_agent.h"
 #include "io/hdf5_file.h"
+#include "space/groups.h"
 #include "space/journal.h"
 
 // What this rank contributes.
@@ -13,6 +14,7 @@ typedef struct {
   uint32_t step;
   const Extract *extract;
   const Agents *agents;
+  const Groups *groups; // or NULL
   MetaAgents meta_agents;
 } Snapshot;
 

@@ -8,7 +8,7 @@ static void put_setting(json_t *root, const Summary *summary, const Model *model
   json_put_text(root, "model", model->name);
   json_put_text(root, "version", PACKAGE_VERSION);
   json_put_count(root, "seed", model->seed);
-  json_object_set_new(root, "abstraction", json_boolean(model->adhesion.on));
+  json_object_set_new(root, "abstraction", json_boolean(model_abstracts(model)));
   json_put_count(root, "ranks", (uint64_t)summary->ranks);
 }
 
@@ -28,6 +28,12 @@ static void put_seconds(json_t *root, const double seconds[PHASES]) {
   for (Phase phase = 0; phase < PHASES; phase++) json_put_real(object, phase_name(phase), seconds[phase]);
 }
 
+static void put_processes(json_t *root, const double *seconds, const Model *model) {
+  json_t *object = json_put_object(root, "process_seconds");
+  for (size_t i = 0; i < model->processes.count; i++)
+    json_put_real(object, model->processes.items[i].name, seconds[i]);
+}
+
 bool summary_write(const Summary *summary, const Model *model, const Provenance *provenance, const char *path,
                    Error *error) {
   char checksum[17];
@@ -41,6 +47,7 @@ bool summary_write(const Summary *summary, const Model *model, const Provenance 
   json_put_count(root, "agent_steps", summary->agent_steps);
   json_put_real(root, "step_seconds", summary->step_seconds);
   put_seconds(root, summary->seconds);
+  put_processes(root, summary->process_seconds, model);
   json_t *imbalance = json_put_object(root, "imbalance");
   json_put_real(imbalance, "work", summary->work_imbalance);
   json_put_real(imbalance, "time", usage_imbalance(&summary->usage));

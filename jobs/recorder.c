@@ -91,8 +91,13 @@ bool recorder_add_row(Recorder *recorder, const Reading *reading, Error *error) 
 
 static Snapshot snapshot_of(const Recorder *recorder, const Extract *extract) {
   Simulation *simulation = recorder->simulation;
-  return (Snapshot){recorder->model, recorder->provenance,          step_of(recorder),
-                    extract,         simulation_agents(simulation), {0}};
+  return (Snapshot){recorder->model,
+                    recorder->provenance,
+                    step_of(recorder),
+                    extract,
+                    simulation_agents(simulation),
+                    simulation_groups(simulation),
+                    {0}};
 }
 
 bool recorder_add_snapshot(Recorder *recorder, Error *error) {
@@ -212,6 +217,8 @@ bool recorder_summarise(Recorder *recorder, Summary *summary, Error *error) {
   summary->step_seconds = effort.step_seconds;
   memcpy(summary->seconds, recorder->seconds, sizeof summary->seconds);
   double step_seconds = simulation_seconds(recorder->simulation, summary->seconds);
+  memcpy(summary->process_seconds, simulation_process_seconds(recorder->simulation),
+         sizeof summary->process_seconds);
   summary->usage = usage_gather(&recorder->meter, step_seconds, recorder->comm);
   summary->work_imbalance = effort.imbalance;
   summary->rebalances = effort.rebalances;

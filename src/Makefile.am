@@ -3,15 +3,21 @@ holon_SOURCES = \
 
 libholon_a_SOURCES += \
   src/abstraction/adhesion.c \
+  src/abstraction/affinity.c \
   src/abstraction/bodies.c \
   src/abstraction/body_motion.c \
   src/abstraction/burdens.c \
   src/abstraction/carrying.c \
   src/abstraction/clusters.c \
+  src/abstraction/courtship.c \
   src/abstraction/fitting.c \
+  src/abstraction/grouping.c \
   src/abstraction/hierarchy.c \
   src/abstraction/learning.c \
+  src/abstraction/misgivings.c \
   src/abstraction/observer.c \
+  src/abstraction/roll_call.c \
+  src/abstraction/sharing.c \
   src/abstraction/validation.c \
   src/base/comm.c \
   src/base/error.c \
@@ -27,6 +33,7 @@ libholon_a_SOURCES += \
   src/cli/check.c \
   src/cli/compare.c \
   src/cli/explanation.c \
+  src/cli/explanation_detail.c \
   src/cli/explanation_rules.c \
   src/cli/explanation_situation.c \
   src/cli/explanation_text.c \
@@ -81,14 +88,17 @@ libholon_a_SOURCES += \
   src/model/goals.c \
   src/model/graph.c \
   src/model/lexer.c \
+  src/model/load_drives.c \
   src/model/load_floors.c \
   src/model/load_messages.c \
   src/model/load_minds.c \
   src/model/load_natives.c \
   src/model/load_output.c \
   src/model/load_physics.c \
+  src/model/load_processes.c \
   src/model/load_rules.c \
   src/model/load_senses.c \
+  src/model/load_sharing.c \
   src/model/load_supplies.c \
   src/model/load_things.c \
   src/model/load_walking.c \
@@ -99,6 +109,7 @@ libholon_a_SOURCES += \
   src/model/queries.c \
   src/model/regions.c \
   src/model/tasks.c \
+  src/model/transfers.c \
   src/model/types.c \
   src/model/value.c \
   src/motion/atlas.c \
@@ -125,17 +136,21 @@ libholon_a_SOURCES += \
   src/rules/machine.c \
   src/rules/machine_pairs.c \
   src/rules/native_call.c \
+  src/rules/orders.c \
   src/rules/repertoire.c \
   src/rules/routine.c \
   src/rules/rules.c \
   src/rules/totals.c \
   src/rules/whereabouts.c \
+  src/rules/writes.c \
   src/space/agents.c \
   src/space/floor_points.c \
   src/space/grid.c \
+  src/space/groups.c \
   src/space/journal.c \
   src/space/neighbours.c \
   src/space/pair_list.c \
+  src/space/pooling.c \
   src/space/resting.c \
   src/space/rota.c \
   src/space/row_order.c \
@@ -168,18 +183,24 @@ kernel_sources += \
 
 noinst_HEADERS += \
   src/abstraction/adhesion.h \
+  src/abstraction/affinity.h \
   src/abstraction/bodies.h \
   src/abstraction/body_motion.h \
   src/abstraction/body_step.h \
   src/abstraction/burdens.h \
   src/abstraction/carrying.h \
   src/abstraction/clusters.h \
+  src/abstraction/courtship.h \
   src/abstraction/fitting.h \
+  src/abstraction/grouping.h \
   src/abstraction/hierarchy.h \
   src/abstraction/learning.h \
   src/abstraction/meta_agent.h \
+  src/abstraction/misgivings.h \
   src/abstraction/observer.h \
+  src/abstraction/roll_call.h \
   src/abstraction/rotation.h \
+  src/abstraction/sharing.h \
   src/abstraction/validation.h \
   src/base/comm.h \
   src/base/error.h \
@@ -202,6 +223,7 @@ noinst_HEADERS += \
   src/cli/advice.h \
   src/cli/command.h \
   src/cli/explanation.h \
+  src/cli/explanation_detail.h \
   src/cli/explanation_rules.h \
   src/cli/explanation_situation.h \
   src/cli/explanation_text.h \
@@ -242,6 +264,7 @@ noinst_HEADERS += \
   src/geometry/way_grid.h \
   src/geometry/waypoints.h \
   src/geometry/ways.h \
+  src/model/detail.h \
   src/model/document.h \
   src/model/graph.h \
   src/model/loader.h \
@@ -279,21 +302,25 @@ noinst_HEADERS += \
   src/rules/lanes.h \
   src/rules/machine.h \
   src/rules/native_call.h \
+  src/rules/orders.h \
   src/rules/repertoire.h \
   src/rules/routine.h \
   src/rules/rules.h \
   src/rules/totals.h \
   src/rules/whereabouts.h \
+  src/rules/writes.h \
   src/space/agents.h \
   src/space/cell_runs.h \
   src/space/floor_points.h \
   src/space/grid.h \
+  src/space/groups.h \
   src/space/journal.h \
   src/space/moves.h \
   src/space/near.h \
   src/space/neighbours.h \
   src/space/pair_list.h \
   src/space/pairs.h \
+  src/space/pooling.h \
   src/space/request.h \
   src/space/resting.h \
   src/space/rota.h \

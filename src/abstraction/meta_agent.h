@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/vector.h"
 
-typedef enum { META_AGENT_BODY = 1 } MetaAgentKind;
+typedef enum { META_AGENT_BODY = 1, META_AGENT_GROUP } MetaAgentKind;
 
 typedef struct {
   uint64_t id, parent; // the parent is 0 at the top

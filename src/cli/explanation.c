@@ -1,5 +1,6 @@
 #include "cli/explanation.h"
 
+#include "cli/explanation_detail.h"
 #include "cli/explanation_rules.h"
 #include "cli/explanation_situation.h"
 #include "cli/explanation_text.h"
@@ -189,7 +190,8 @@ static void print_supplies(const Model *model) {
 static void print_observers(const Model *model) {
   const AdhesionSettings *adhesion = &model->adhesion;
   puts(model->has_observer ? "\nObservers" : "\nObservers\n  none: nothing is abstracted");
-  if (!model->has_observer) return;
+  if (model->sharing.given) explanation_print_sharing(model);
+  if (!model->has_observer || model->sharing.given) return;
   printf("  adhesion, %s\n", adhesion->on ? "on" : "off");
   printf("    log: a pair gains %" PRIu32 " for a step together, and loses %" PRIu32 " for a step apart\n",
          adhesion->gain, adhesion->loss);
@@ -250,6 +252,7 @@ void explanation_print(const Model *model) {
   print_natives(model);
   explanation_print_behaviours(model);
   print_types(model);
+  explanation_print_processes(model);
   print_supplies(model);
   explanation_print_events(model);
   print_observers(model);

@@ -71,8 +71,7 @@ void explanation_print_behaviours(const Model *model) {
   }
 }
 
-void explanation_print_rules(const Model *model, const Type *type) {
-  const Yaml *rules = yaml_get(yaml_get(yaml_get(model->document, "types"), type->name), "rules");
+void explanation_print_list(const Yaml *rules) {
   size_t count = item_count(rules), in_line = 0;
   for (size_t i = 0; i < count; i++) {
     const Yaml *rule = item_at(rules, i);
@@ -85,6 +84,10 @@ void explanation_print_rules(const Model *model, const Type *type) {
     putchar('\n');
     in_line = 0;
   }
+}
+
+void explanation_print_rules(const Model *model, const Type *type) {
+  explanation_print_list(yaml_get(yaml_get(yaml_get(model->document, "types"), type->name), "rules"));
 }
 
 void explanation_print_events(const Model *model) {

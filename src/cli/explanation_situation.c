@@ -105,4 +105,9 @@ void explanation_print_mind(const Model *model, const Type *type) {
   if (yaml_get(yaml, "senses")) printf("    remembers for %g s\n", senses->memory);
   print_entries("    reaction: ", yaml_get(yaml, "reactions"));
   print_entries("    goal: ", yaml_get(yaml, "goals"));
+  const Yaml *drives = yaml_get(yaml, "drives");
+  for (size_t i = 0; drives && i < drives->count; i++) {
+    printf("    drive %s", drives->items[i].key);
+    print_entries(": ", &drives->items[i]);
+  }
 }

@@ -9,9 +9,9 @@
 static void print_opening(const Model *model, const Comm *comm) {
   printf("Running %s for %s%s on %s, seed %" PRIu64 "%s\n", model->name, model->stop.value ? "at most " : "",
          number_of(model->steps, "step").text, number_of((uint64_t)comm->size, "rank").text, model->seed,
-         model->adhesion.on    ? ", abstraction on"
-         : model->has_observer ? ", abstraction off"
-                               : "");
+         model_abstracts(model) ? ", abstraction on"
+         : model->has_observer  ? ", abstraction off"
+                                : "");
   fflush(stdout);
 }
 
@@ -25,7 +25,7 @@ static int label_width(const Model *model) {
 // One run has nothing to be timed or measured against, so it claims no speed-up.
 static void print_abstraction(const Model *model, const Summary *summary, const char *folder) {
   const Reading *last = &summary->last;
-  if (last->subsumed == 0 && last->step <= model->adhesion.wait) {
+  if (model->adhesion.on && last->subsumed == 0 && last->step <= model->adhesion.wait) {
     printf("Nothing was abstracted: the observer waits until after step %s.\n",
            number_grouped(model->adhesion.wait).text);
     return;
@@ -88,7 +88,7 @@ static void print_closing(const Model *model, const RunResult *result, const cha
     printf("  %-*s  %.8g\n", width, model->measures.items[i].name,
            isnan(last->measures[i]) ? NAN : last->measures[i]);
   printf("  %-*s  %016" PRIx64 "\n", width, "checksum", summary->checksum);
-  if (model->adhesion.on) print_abstraction(model, summary, folder);
+  if (model_abstracts(model)) print_abstraction(model, summary, folder);
   printf("Results are in %s\n", folder);
 }
 

@@ -2,6 +2,7 @@
 
 #include "abstraction/clusters.h"
 #include "abstraction/observer.h"
+#include "abstraction/sharing.h"
 #include "engine/surroundings.h"
 #include "io/checkpoint.h"
 #include "motion/integrator.h"
@@ -20,10 +21,11 @@ struct Simulation {
   Nursery nursery;
   Surroundings surroundings;
   Totals measures, stop;
-  Observer *observer; // NULL when abstraction is off
+  Observer *observer; // NULL unless the model has adhesion, and abstraction is on
+  Sharing *sharing;   // likewise
   TableList tables;   // all the state, without the child tables
   uint64_t agent_steps;
-  double seconds[PHASES], lap_began;
+  double seconds[PHASES], process_seconds[MOST_PROCESSES], lap_began;
 };
 
 static Simulation *assemble(const Model *model, bool adaptive, Comm *comm) {
@@ -40,6 +42,10 @@ static Simulation *assemble(const Model *model, bool adaptive, Comm *comm) {
   }
   machine_init(machine, &simulation->world, &simulation->loads);
   surroundings_init(&simulation->surroundings, machine, &simulation->tables);
+  if (model->sharing.on) {
+    sharing_init(simulation->sharing = NEW(Sharing, 1), machine, &simulation->surroundings.stimuli);
+    LIST_PUSH(simulation->tables, &simulation->sharing->groups.table);
+  }
   simulation->rules = rules_create(machine, adaptive);
   simulation->nursery.machine = machine;
   simulation->measures = totals_compile(machine, model->measures.items, model->measures.count);
@@ -56,6 +62,7 @@ static Simulation *get_ready(Simulation *simulation, Error *error) {
     return NULL;
   }
   if (simulation->observer) observer_start(simulation->observer);
+  if (simulation->sharing) sharing_start(simulation->sharing);
   return simulation;
 }
 
@@ -92,7 +99,9 @@ bool simulation_is_adaptive(const Simulation *simulation) {
 
 void simulation_free(Simulation *simulation) {
   if (simulation->observer) observer_free(simulation->observer);
+  if (simulation->sharing) sharing_free(simulation->sharing);
   free((void *)simulation->tables.items);
+  free(simulation->sharing);
   free(simulation->observer);
   totals_free(&simulation->measures);
   totals_free(&simulation->stop);
@@ -109,6 +118,43 @@ static void end_lap(Simulation *simulation, Phase phase) {
   double now = comm_clock();
   simulation->seconds[phase] += now - simulation->lap_began;
   simulation->lap_began = now;
+}
+
+// `process` may be NO_INDEX.
+static void end_process_lap(Simulation *simulation, Phase phase, int process) {
+  double began = simulation->lap_began;
+  end_lap(simulation, phase);
+  if (process != NO_INDEX) simulation->process_seconds[process] += simulation->lap_began - began;
+}
+
+static void apply_rules(Simulation *simulation, Error *error) {
+  const Model *model = simulation->world.model;
+  Sharing *sharing = simulation->sharing;
+  rules_begin(simulation->rules, error);
+  for (size_t i = 0; i < model->processes.count; i++) {
+    if (sharing) sharing_before(sharing, &model->processes.items[i]);
+    end_lap(simulation, sharing ? PHASE_OBSERVER : PHASE_RULES);
+    rules_run(simulation->rules, i);
+    end_process_lap(simulation, PHASE_RULES, (int)i);
+    if (sharing) sharing_after(sharing, &model->processes.items[i]);
+    end_lap(simulation, sharing ? PHASE_OBSERVER : PHASE_RULES);
+    rules_publish(simulation->rules, i);
+    end_process_lap(simulation, PHASE_RULES, (int)i);
+  }
+  rules_finish(simulation->rules);
+  end_lap(simulation, PHASE_RULES);
+}
+
+static bool observe(Simulation *simulation, Error *error) {
+  World *world = &simulation->world;
+  world->settling_seconds = 0;
+  bool good = simulation->observer  ? observer_observe(simulation->observer, error)
+              : simulation->sharing ? sharing_observe(simulation->sharing, error)
+                                    : world_settle(world, error);
+  simulation->seconds[PHASE_NEIGHBOURS] += world->settling_seconds;
+  simulation->lap_began += world->settling_seconds;
+  end_lap(simulation, model_abstracts(world->model) ? PHASE_OBSERVER : PHASE_NEIGHBOURS);
+  return good;
 }
 
 // A rank that fails goes on to the end of the step, where all agree on the failure as they settle.
@@ -128,9 +174,8 @@ bool simulation_step(Simulation *simulation, Error *error) {
   loads_begin(&simulation->loads, world, error);
   end_lap(simulation, PHASE_CONTACTS);
   walking_step(world, &simulation->machine.neighbours, &simulation->loads);
-  end_lap(simulation, PHASE_MOTION);
-  rules_apply(simulation->rules, error);
-  end_lap(simulation, PHASE_RULES);
+  end_process_lap(simulation, PHASE_MOTION, world->model->walking_process);
+  apply_rules(simulation, error);
   integrator_advance(world, &simulation->loads, error);
   end_lap(simulation, PHASE_MOTION);
   if (observer) {
@@ -144,15 +189,10 @@ bool simulation_step(Simulation *simulation, Error *error) {
   births_deliver(&simulation->nursery, error);
   end_lap(simulation, PHASE_BIRTHS);
   navigation_steer(world, &simulation->surroundings.atlas);
-  end_lap(simulation, PHASE_MOTION);
+  end_process_lap(simulation, PHASE_MOTION, world->model->walking_process);
   surroundings_inform(&simulation->surroundings);
   end_lap(simulation, PHASE_RULES);
-  world->settling_seconds = 0;
-  bool good = observer ? observer_observe(observer, error) : world_settle(world, error);
-  simulation->seconds[PHASE_NEIGHBOURS] += world->settling_seconds;
-  simulation->lap_began += world->settling_seconds;
-  end_lap(simulation, observer ? PHASE_OBSERVER : PHASE_NEIGHBOURS);
-  return good;
+  return observe(simulation, error);
 }
 
 double simulation_seconds(const Simulation *simulation, double phases[PHASES]) {
@@ -162,6 +202,10 @@ double simulation_seconds(const Simulation *simulation, double phases[PHASES]) {
     if (phases) phases[phase] += simulation->seconds[phase];
   }
   return total;
+}
+
+const double *simulation_process_seconds(const Simulation *simulation) {
+  return simulation->process_seconds;
 }
 
 Journal *simulation_births(Simulation *simulation) {
@@ -210,18 +254,28 @@ void simulation_measure(Simulation *simulation, double *values) {
 
 Headcount simulation_headcount(const Simulation *simulation) {
   const Observer *observer = simulation->observer;
-  if (!observer) return (Headcount){.agents = simulation->world.population};
-  uint64_t counts[] = {simulation->world.rota.held + observer->bodies.out.count,
-                       observer->hierarchy.table.owned};
+  const Groups *groups = simulation->world.groups;
+  if (!observer && !groups) return (Headcount){.agents = simulation->world.population};
+  uint64_t counts[] = {observer ? simulation->world.rota.held + observer->bodies.out.count : 0,
+                       observer ? observer->hierarchy.table.owned : 0};
+  for (Row group = 0; groups && group < groups->table.owned; group++) {
+    counts[0] += groups->size[group];
+    counts[1] += groups->size[group] > 0;
+  }
   comm_sum(simulation->world.comm, counts, LENGTH(counts));
   return (Headcount){simulation->world.population, counts[0], counts[1]};
+}
+
+static uint64_t count_spanning(Simulation *simulation) {
+  if (simulation->sharing) return comm_total(simulation->world.comm, sharing_spanning(simulation->sharing));
+  return simulation->observer ? observer_spanning(simulation->observer) : 0;
 }
 
 Effort simulation_effort(Simulation *simulation) {
   return (Effort){simulation->agent_steps,
                   comm_largest(simulation->world.comm, simulation_seconds(simulation, NULL)),
                   simulation->world.rebalances,
-                  simulation->observer ? observer_spanning(simulation->observer) : 0,
+                  count_spanning(simulation),
                   comm_total(simulation->world.comm, rules_tried(simulation->rules)),
                   world_imbalance(&simulation->world)};
 }
@@ -240,6 +294,11 @@ const Agents *simulation_agents(const Simulation *simulation) {
   return &simulation->world.agents;
 }
 
+const Groups *simulation_groups(const Simulation *simulation) {
+  return simulation->world.groups;
+}
+
 MetaAgents simulation_meta_agents(Simulation *simulation) {
+  if (simulation->sharing) return sharing_meta_agents(simulation->sharing);
   return simulation->observer ? observer_meta_agents(simulation->observer) : (MetaAgents){0};
 }

@@ -6,6 +6,7 @@
 #include "base/comm.h"
 #include "io/checkpoint.h"
 #include "io/phases.h"
+#include "space/groups.h"
 #include "space/journal.h"
 
 typedef struct Simulation Simulation;
@@ -52,6 +53,8 @@ Headcount simulation_headcount(const Simulation *simulation);
 Effort simulation_effort(Simulation *simulation);
 // Not collective: this rank's time in steps so far. Adds its parts to `phases`, unless that is NULL.
 double simulation_seconds(const Simulation *simulation, double phases[PHASES]);
+// Not collective: likewise, by process.
+const double *simulation_process_seconds(const Simulation *simulation);
 // Not collective. The caller clears them.
 Journal *simulation_births(Simulation *simulation);
 Journal *simulation_removals(Simulation *simulation);
@@ -61,5 +64,7 @@ uint64_t simulation_checksum(const Simulation *simulation);
 
 // Not collective: this rank's agents are the rows below table.owned, until the next step.
 const Agents *simulation_agents(const Simulation *simulation);
+// Not collective: the groups whose members' columns lag behind them; or NULL.
+const Groups *simulation_groups(const Simulation *simulation);
 // This rank's share of the meta-agents. Release the items with free().
 MetaAgents simulation_meta_agents(Simulation *simulation);

@@ -1,4 +1,4 @@
-// Goals and reactions: which plan an agent follows, and how one takes over from another.
+// Drives, goals and reactions: which plan an agent follows, and how one takes over from another.
 #include "model/mind.h"
 
 enum { MOST_TASKS = 1000 };
@@ -8,7 +8,8 @@ void minds_declare(Loader *loader, const Yaml *yaml, unsigned type) {
       {"task", VALUE_NUMBER, FIELD_HIDDEN},   {"begun", VALUE_TRUTH, FIELD_HIDDEN},
       {"ends", VALUE_NUMBER, FIELD_HIDDEN},   {"pending", VALUE_NUMBER, FIELD_HIDDEN},
       {"paused", VALUE_NUMBER, FIELD_HIDDEN}, {"time left", VALUE_NUMBER, FIELD_HIDDEN}};
-  if (!yaml_is_empty(yaml_get(yaml, "goals")) || !yaml_is_empty(yaml_get(yaml, "reactions")))
+  if (!yaml_is_empty(yaml_get(yaml, "goals")) || !yaml_is_empty(yaml_get(yaml, "reactions")) ||
+      !yaml_is_empty(yaml_get(yaml, "drives")))
     fields_add_group(loader, "the plan", fields, LENGTH(fields), UINT64_C(1) << type, yaml->key_origin);
 }
 
@@ -23,6 +24,12 @@ static Yaml *find_plan(Loader *loader, const Yaml *plans, Yaml *use) {
   return yaml_get(plans, use->text);
 }
 
+static void read_tasks(Loader *loader, const Yaml *plans, Yaml *use, Plan *plan) {
+  Yaml *tasks = find_plan(loader, plans, use);
+  plan->tasks = loader_items(tasks, &plan->count);
+  if (plan->count == 0) loader_fail(loader, tasks->origin, "the plan has no tasks; list some");
+}
+
 // A goal may be just the name of a plan. The count is 0 if it is switched off.
 static Plan read_plan(const Mind *mind, const Yaml *plans, Yaml *entry, bool reacts) {
   Loader *loader = mind->loader;
@@ -34,10 +41,18 @@ static Plan read_plan(const Mind *mind, const Yaml *plans, Yaml *entry, bool rea
   if (reacts) loader_require(loader, entry, "when", what);
   Plan plan = {
       .entry = entry, .reacts = reacts, .repeats = loader_truth(loader, yaml_get(entry, "repeat"), false)};
-  if (!loader_enabled(loader, entry)) return plan;
-  Yaml *tasks = find_plan(loader, plans, is_name ? entry : loader_require(loader, entry, "plan", what));
-  plan.tasks = loader_items(tasks, &plan.count);
-  if (plan.count == 0) loader_fail(loader, tasks->origin, "the plan has no tasks; list some");
+  if (loader_enabled(loader, entry))
+    read_tasks(loader, plans, is_name ? entry : loader_require(loader, entry, "plan", what), &plan);
+  return plan;
+}
+
+static Plan read_drive(const Mind *mind, const Yaml *plans, Yaml *entry) {
+  Loader *loader = mind->loader;
+  loader_check_keys(loader, entry, "a drive", KEYS("urge", "plan", "if"));
+  loader_require(loader, entry, "urge", "a drive");
+  Plan plan = {.entry = entry, .repeats = true};
+  if (loader_enabled(loader, entry))
+    read_tasks(loader, plans, loader_require(loader, entry, "plan", "a drive"), &plan);
   return plan;
 }
 
@@ -54,6 +69,7 @@ static void add_trigger(const Mind *mind, const Plan *plan) {
   if (!plan->repeats) rule_add_conditions(rule, mind_is(mind, plan->spent, 0));
   rule_add_conditions(rule, cause);
   mind_set(rule, mind->fields + MIND_PENDING, mind_number(mind, plan->first));
+  rule->decides = true;
   if (!plan->reacts) return;
   rule = rules_add(loader, mind->type, "plan", plan->entry);
   rule_add_conditions(rule, mind_get(mind, plan->spent));
@@ -90,31 +106,48 @@ static int add_flag(const Mind *mind, const Plan *plan, size_t index) {
                           mind->scope.self, plan->entry->origin);
 }
 
+// A type's plans, from the least urgent.
+typedef struct {
+  Plan *plans;
+  size_t count;
+  int tasks;
+} Agenda;
+
+static void add_plan(const Mind *mind, Agenda *agenda, Plan plan, size_t index) {
+  if (plan.count == 0) return;
+  plan.first = agenda->tasks + 1;
+  plan.spent = plan.repeats ? NO_INDEX : add_flag(mind, &plan, index);
+  if ((agenda->tasks += (int)plan.count) > MOST_TASKS)
+    loader_fail(mind->loader, plan.entry->origin, "a type's plans have more than %d tasks in all",
+                MOST_TASKS);
+  agenda->plans[agenda->count++] = plan;
+}
+
 void minds_load(Loader *loader, const Yaml *root, unsigned type) {
-  const Yaml *yaml = &yaml_get(root, "types")->items[type], *shared = yaml_get(root, "plans");
+  const Yaml *yaml = &yaml_get(root, "types")->items[type], *shared = yaml_get(root, "plans"),
+             *drives = yaml_get(yaml, "drives");
   loader_expect_map(loader, shared, "'plans'");
-  size_t counts[2], used = 0;
-  Yaml *const lists[] = {loader_items(yaml_get(yaml, "goals"), &counts[0]),
-                         loader_items(yaml_get(yaml, "reactions"), &counts[1])};
-  if (counts[0] + counts[1] == 0) return;
+  loader_expect_map(loader, drives, "'drives'");
+  size_t goal_count, reaction_count, drive_count = drives ? drives->count : 0;
+  Yaml *goals = loader_items(yaml_get(yaml, "goals"), &goal_count),
+       *reactions = loader_items(yaml_get(yaml, "reactions"), &reaction_count);
+  if (drive_count + goal_count + reaction_count == 0) return;
   const Mind mind = {
       loader, type, {.self = UINT64_C(1) << type}, fields_find(loader->model, "the plan.task")};
-  Plan *plans = ARENA_NEW(&loader->scratch, Plan, counts[0] + counts[1]);
-  int tasks = 0, last_of_goals = 0;
-  for (int reacts = 0; reacts < 2; reacts++)
-    for (size_t i = counts[reacts]; i-- > 0;) {
-      Plan plan = read_plan(&mind, shared, &lists[reacts][i], reacts);
-      if (plan.count == 0) continue;
-      plan.first = tasks + 1;
-      plan.spent = plan.repeats ? NO_INDEX : add_flag(&mind, &plan, i);
-      if ((tasks += (int)plan.count) > MOST_TASKS)
-        loader_fail(loader, plan.entry->origin, "a type's plans have more than %d tasks in all", MOST_TASKS);
-      if (!reacts) last_of_goals = tasks;
-      plans[used++] = plan;
-    }
-  for (size_t i = 0; i < used; i++) tasks_add_rules(&mind, &plans[i]);
+  Agenda agenda = {.plans = ARENA_NEW(&loader->scratch, Plan, drive_count + goal_count + reaction_count)};
+  for (size_t i = 0; i < drive_count; i++)
+    add_plan(&mind, &agenda, read_drive(&mind, shared, &drives->items[i]), i);
+  size_t driven = agenda.count;
+  for (size_t i = goal_count; i-- > 0;)
+    add_plan(&mind, &agenda, read_plan(&mind, shared, &goals[i], false), i);
+  int last_of_goals = agenda.tasks;
+  for (size_t i = reaction_count; i-- > 0;)
+    add_plan(&mind, &agenda, read_plan(&mind, shared, &reactions[i], true), i);
+  drives_add_decision(&mind, yaml, agenda.plans, driven);
+  loader->process = loader->process_of[FACULTY_PLANS];
+  for (size_t i = 0; i < agenda.count; i++) tasks_add_rules(&mind, &agenda.plans[i]);
   add_takeover(&mind, yaml, last_of_goals);
-  for (size_t i = 0; i < used; i++) add_trigger(&mind, &plans[i]);
+  for (size_t i = driven; i < agenda.count; i++) add_trigger(&mind, &agenda.plans[i]);
   if (loader->claims > 0)
     loader_fail(loader, yaml->key_origin, "claim() goes in a rule's 'when', and not in a plan");
 }

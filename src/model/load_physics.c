@@ -98,7 +98,7 @@ static bool is_adaptive(Loader *loader, const Yaml *schedule) {
 }
 
 void observers_load(Loader *loader, const Yaml *observers) {
-  loader_check_keys(loader, observers, "'observers'", KEYS("adhesion"));
+  loader_check_keys(loader, observers, "'observers'", KEYS("adhesion", "sharing"));
   const Yaml *yaml = yaml_get(observers, "adhesion");
   AdhesionSettings *settings = &loader->model->adhesion;
   loader_check_keys(loader, yaml, "the adhesion observer",

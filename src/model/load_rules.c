@@ -51,8 +51,10 @@ static void read_condition(Loader *loader, const Yaml *when, Scope scope, Rule *
 
 Rule *rules_add(Loader *loader, unsigned type, const char *name, const Yaml *yaml) {
   Type *owner = &loader->model->types.items[type];
-  LIST_PUSH(owner->rules,
-            (Rule){.name = name, .origin = yaml->key ? yaml->key_origin : yaml->origin, .when = ""});
+  LIST_PUSH(owner->rules, (Rule){.name = name,
+                                 .origin = yaml->key ? yaml->key_origin : yaml->origin,
+                                 .when = "",
+                                 .process = loader->process});
   return &owner->rules.items[owner->rules.count - 1];
 }
 
@@ -130,6 +132,17 @@ static void add_own_rules(Loader *loader, unsigned type, Yaml *rules, const Yaml
          part++)
       add_rule(loader, type, entry->text, part);
   }
+}
+
+static void add_processes(Loader *loader, const Yaml *processes, const Yaml *behaviours) {
+  for (size_t i = 0; i < loader->model->processes.count; i++) {
+    const Yaml *process = &processes->items[i];
+    TypeSet types = types_read(loader, yaml_get(process, "for"));
+    loader->process = (int)i;
+    for (unsigned type = 0; type < loader->model->types.count; type++)
+      if (types_hold(types, type)) add_own_rules(loader, type, yaml_get(process, "rules"), behaviours);
+  }
+  loader->process = NO_INDEX;
 }
 
 // A fluid moving at u adds drag * u to the force, beside the -drag * v that the integrator applies
@@ -240,6 +253,7 @@ void rules_load(Loader *loader, Yaml *root) {
       check_rule_keys(loader, part);
   }
   for (unsigned type = 0; type < types->count; type++) minds_load(loader, root, type);
+  add_processes(loader, yaml_get(root, "processes"), behaviours);
   for (unsigned type = 0; type < types->count; type++)
     add_own_rules(loader, type, yaml_get(&types->items[type], "rules"), behaviours);
   add_flows(loader, yaml_get(root, "flows"));

@@ -42,6 +42,9 @@ typedef struct {
   const Binding *lets;
 } Scope;
 
+// The work that holon does for an agent, and that a process may include.
+enum { FACULTY_PLANS, FACULTY_DRIVES, FACULTY_WALKING, FACULTIES };
+
 typedef struct {
   Model *model;
   Error *error;
@@ -51,6 +54,7 @@ typedef struct {
   int space_dimensions, dimensions; // the second is 2 while a shape on a floor is read
   int floor;                        // and this is that floor
   int depth, chain, purposes, claims;
+  int process, process_of[FACULTIES]; // the first takes the rules that are added; each may be NO_INDEX
 } Loader;
 
 _Noreturn void loader_fail(Loader *loader, Origin origin, const char *format, ...) PRINTF_LIKE(3);
@@ -128,6 +132,17 @@ int fields_add_group(Loader *loader, const char *prefix, const FieldPlan *plans,
 bool fields_have_prefix(const Model *model, const char *prefix);
 // Refuses a name that cannot be a new prefix.
 void fields_check_prefix(Loader *loader, const Yaml *entry, const char *what);
+
+// load_processes.c, load_sharing.c and transfers.c
+// Before any rule is read.
+void processes_declare(Loader *loader, const Yaml *processes);
+// After every rule is.
+void processes_arrange(Loader *loader);
+void field_use_add_node(FieldUse *use, const Node *root);
+void field_use_add_rule(FieldUse *use, const Rule *rule);
+// After the measures too, which may read the state of neighbours.
+void sharing_load(Loader *loader, const Yaml *root);
+void transfers_plan(Loader *loader);
 
 // load_rules.c, load_supplies.c, load_physics.c
 void rules_load(Loader *loader, Yaml *root);

@@ -1,5 +1,5 @@
-// A type's goals and reactions become ordinary rules over hidden fields. Its tasks are numbered from 1, from
-// the least urgent plan up, so a plan may take over from any task with a lower number than its first.
+// A type's drives, goals and reactions become ordinary rules over hidden fields. Its tasks are numbered from
+// 1, from the least urgent plan up, so a plan may take over from any task with a lower number than its first.
 #pragma once
 
 #include "model/situated.h"
@@ -15,13 +15,16 @@ typedef struct {
 } Mind;
 
 typedef struct {
-  const Yaml *entry; // the goal or the reaction
+  const Yaml *entry; // the drive, the goal or the reaction
   Yaml *tasks;
   size_t count;
   int first; // the number of its first task
   int spent; // a field: the goal is met, or the reaction's cause has not ceased
   bool reacts, repeats;
 } Plan;
+
+// load_drives.c: the plans are those of the type's drives, whose tasks come first.
+void drives_add_decision(const Mind *mind, const Yaml *type, const Plan *plans, size_t count);
 
 // tasks.c
 void tasks_add_rules(const Mind *mind, const Plan *plan);

@@ -31,10 +31,13 @@ static void apply_flags(Loader *loader, const Overrides *overrides) {
   if (overrides->has_checkpoint_every)
     write_setting(loader, KEYS("output", "checkpoint_every"), "--checkpoint-every",
                   kept(loader, memory_printf("%u", overrides->checkpoint_every)));
+  bool shares = yaml_get(yaml_get(loader->model->document, "observers"), "sharing") != NULL;
+  if (overrides->unvalidated && shares)
+    loader_fail(loader, (Origin){"--unvalidated", 0}, "only the adhesion observer validates; leave it out");
   if (overrides->unvalidated)
     write_setting(loader, KEYS("observers", "adhesion", "validate"), "--unvalidated", "false");
   if (overrides->has_abstraction && (overrides->abstraction || loader->model->has_observer))
-    write_setting(loader, KEYS("observers", "adhesion", "enabled"), "--abstraction",
+    write_setting(loader, KEYS("observers", shares ? "sharing" : "adhesion", "enabled"), "--abstraction",
                   overrides->abstraction ? "true" : "false");
 }
 
@@ -232,9 +235,11 @@ static void load(Loader *loader, const Overrides *overrides) {
                     KEYS("name", "description", "seed", "parameters", "space", "time", "motion", "contacts",
                          "regions", "walls", "flows", "behaviours", "types", "start", "sources", "events",
                          "observers", "measures", "stop", "output", "engine", "requires", "floor", "floors",
-                         "stairs", "objects", "lines", "walking", "stimuli", "messages", "inbox", "plans"));
+                         "stairs", "objects", "lines", "walking", "stimuli", "messages", "inbox", "plans",
+                         "processes"));
   natives_check_required(loader, yaml_get(root, "requires"));
-  loader->model->has_observer = yaml_get(yaml_get(root, "observers"), "adhesion") != NULL;
+  loader->model->has_observer =
+      yaml_get(yaml_get(root, "observers"), "adhesion") || yaml_get(yaml_get(root, "observers"), "sharing");
   apply_flags(loader, overrides);
   load_parameters(loader, root, overrides);
   definitions_declare(loader, yaml_get(root, "regions"), DEFINES_REGION);
@@ -261,12 +266,15 @@ static void load(Loader *loader, const Overrides *overrides) {
   stimuli_load(loader, yaml_get(root, "stimuli"));
   messages_load(loader, root);
   keep_situated_free(loader->model);
+  processes_declare(loader, yaml_get(root, "processes"));
   rules_load(loader, root);
+  processes_arrange(loader);
   supplies_load(loader, root);
   walking_load(loader, root);
   physics_load(loader, root);
   observers_load(loader, yaml_get(root, "observers"));
   load_measures(loader, root);
+  sharing_load(loader, root);
   output_load(loader, yaml_get(root, "output"));
   load_tuning(loader, yaml_get(root, "engine"));
   record_native_versions(loader);
@@ -307,9 +315,17 @@ static void type_free(Type *type) {
   free(type->defaults.items);
 }
 
+static void process_free(Process *process) {
+  free(process->agreed.items);
+  free(process->gathered.items);
+  free(process->scattered.items);
+  free((void *)process->orders.items);
+}
+
 void model_free(Model *model) {
   if (!model) return;
   for (size_t i = 0; i < model->types.count; i++) type_free(&model->types.items[i]);
+  for (size_t i = 0; i < model->processes.count; i++) process_free(&model->processes.items[i]);
   for (size_t i = 0; i < model->start.count; i++) free(model->start.items[i].settings.items);
   for (size_t i = 0; i < model->sources.count; i++) free(model->sources.items[i].settings.items);
   for (size_t i = 0; i < model->routes.count; i++) route_free(model->routes.items[i].route);
@@ -318,7 +334,7 @@ void model_free(Model *model) {
                    model->routes.items,         model->walls.items,        model->fields.items,
                    model->types.items,          model->start.items,        model->sources.items,
                    model->searches.items,       model->native_calls.items, model->cluster_questions.items,
-                   model->measures.items};
+                   model->measures.items,       model->processes.items,    model->sharing.interests.items};
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
   situation_free(&model->situation);
   graph_free(&model->graph);

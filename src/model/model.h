@@ -2,6 +2,7 @@
 #pragma once
 
 #include "geometry/route.h"
+#include "model/detail.h"
 #include "model/situation.h"
 #include "state/place.h"
 
@@ -62,7 +63,7 @@ typedef enum {
   ACTION_SEND
 } ActionKind;
 
-typedef struct {
+typedef struct Action {
   ActionKind kind;
   Origin origin;
   int field;
@@ -74,7 +75,15 @@ typedef struct {
   int purpose;  // of the random numbers of a birth
   int subject;  // of a request: the fact, or the kind of stimulus or message
   int audience; // of a message. Unless NO_INDEX, `target` is the value that the audience has
+  // These two are for a process that groups may share.
+  bool forgets;   // it sets a field without reading it, so that all the members get the same value
+  uint32_t order; // its place among the process's orders, from 1; or 0 if it is none
 } Action;
+
+static inline bool action_writes_own_state(const Action *action) {
+  return action->kind <= ACTION_SCALE_DOWN && !action->target && !action->on_newborn &&
+         action->field >= FIRST_VARIABLE;
+}
 
 typedef LIST(Action) ActionList;
 
@@ -92,6 +101,8 @@ typedef struct {
   NodeList conditions;     // all must hold
   const Node *chance;      // the one of them, if any, that is chance(p) with a fixed p
   ActionList actions;
+  int process;  // or NO_INDEX
+  bool decides; // it takes up another plan
 } Rule;
 
 typedef struct {
@@ -191,6 +202,7 @@ typedef struct {
   Physics physics;
   Situation situation;
   AdhesionSettings adhesion;
+  SharingSettings sharing;
   bool has_observer;
   Tuning tuning;
   Output output;
@@ -201,7 +213,9 @@ typedef struct {
   LIST(Wall) walls;
   LIST(Field) fields;
   LIST(Type) types;
-  unsigned action_kinds; // bit k is set if some rule has an action of kind k
+  LIST(Process) processes; // in the order in which they run
+  int walking_process;     // or NO_INDEX
+  unsigned action_kinds;   // bit k is set if some rule has an action of kind k
   LIST(Supply) start, sources;
   LIST(Search) searches;
   LIST(NativeCall) native_calls;
@@ -235,6 +249,13 @@ int types_find(const Model *model, const char *name);
 
 static inline TypeSet model_all_types(const Model *model) {
   return model->types.count < MAX_TYPES ? (UINT64_C(1) << model->types.count) - 1 : UINT64_MAX;
+}
+static inline bool model_abstracts(const Model *model) {
+  return model->adhesion.on || model->sharing.on;
+}
+// The least level of a group that shares the rule.
+static inline unsigned model_level_of(const Model *model, const Rule *rule) {
+  return rule->process == NO_INDEX ? NEVER_SHARED : model->processes.items[rule->process].level;
 }
 static inline bool model_asks_who_touches(const Model *model) {
   bool asks = false;

@@ -136,7 +136,7 @@ void types_declare(Loader *loader, const Yaml *types) {
     Type *type = &model->types.items[i];
     loader_check_keys(loader, yaml, arena_adopt(&loader->scratch, memory_printf("type '%s'", type->name)),
                       KEYS("radius", "mass", "drag", "cohesion", "velocity", "state", "rules", "abstract",
-                           "walks", "senses", "goals", "reactions"));
+                           "walks", "senses", "goals", "reactions", "drives", "persistence"));
     bool inertial = model->physics.inertial;
     type->drag =
         loader_number(loader, yaml_get(yaml, "drag"), inertial ? NOT_NEGATIVE : POSITIVE, inertial ? 0 : 1);

@@ -99,7 +99,11 @@ static void choose_afresh(const Pilot *pilot, const Traveller *walker, const Goa
     choose_cheapest(pilot, walker, goal, INFINITY, false);
     return;
   }
-  uint32_t drawn = random_bits(pilot->key, walker->id, 0).v[0] % goal->target_count;
+  const Agents *agents = &pilot->world->agents;
+  bool as_group =
+      agents->role && agents->role[walker->row] % ROLE_FOLLOWS >= pilot->world->model->sharing.steering_level;
+  uint32_t drawn = random_bits(pilot->key, as_group ? agents->parent[walker->row] : walker->id, 0).v[0] %
+                   goal->target_count;
   for (uint32_t i = 0; i < goal->target_count && course->state == COURSE_BLOCKED; i++) {
     uint32_t target = goal->first_target + (drawn + i) % goal->target_count;
     take_leg(course, target, first_leg(pilot, walker, target));
@@ -162,6 +166,8 @@ static void pursue(const Pilot *pilot, const Traveller *walker, const Goal *goal
        retries = walker->clock % pilot->retry == 0;
   if (is_new || (course->state == COURSE_BLOCKED && retries))
     choose_afresh(pilot, walker, goal);
+  else if (course->state == COURSE_REDIRECTED)
+    take_leg(course, course->target, first_leg(pilot, walker, course->target));
   else if (course->state == COURSE_ON_WAY && (is_near || walker->clock % pilot->look == 0))
     follow_way(pilot, walker, goal);
   else if (course->state == COURSE_SETTLING && (is_near || (retries && is_held_up(pilot, walker))))
@@ -278,6 +284,7 @@ void navigation_steer(World *world, Atlas *atlas) {
                        steps_in(world, retry_every),
                        look * (uint32_t)(rethink_every / look_every)};
   for (Row row = 0; row < world->agents.table.owned; row++)
-    if (types_hold(situation->walkers, world->agents.type[row])) steer(&pilot, row);
+    if (types_hold(situation->walkers, world->agents.type[row]) && !agents_carried(&world->agents, row))
+      steer(&pilot, row);
   free(delays);
 }

@@ -82,6 +82,22 @@ static void walk(const World *world, Row row, const Row *others, size_t count, M
     shift->at[axis] += (float)(speed * world->model->dt) * footing.direction[axis];
 }
 
+static void keep_pace(const World *world, Row row, Motion *shift) {
+  Wish wish = world->agents.wish[row];
+  for (int axis = 0; axis < 2; axis++) shift->at[axis] += wish.pace * (float)world->model->dt * wish.at[axis];
+}
+
+// To a group that walks as one, any such group is as wide as its leader. Returns how many others are left.
+static size_t drop_carried(const Agents *agents, Row row, Row *others, size_t count) {
+  if (!agents->role || (agents->role[row] | ROLE_FOLLOWS) < agents->carried_role) return count;
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++) {
+    others[kept] = others[i];
+    kept += !agents_carried(agents, others[kept]);
+  }
+  return kept;
+}
+
 void walking_step(const World *world, Neighbours *neighbours, Loads *loads) {
   const Situation *situation = &world->model->situation;
   const Agents *agents = &world->agents;
@@ -89,15 +105,21 @@ void walking_step(const World *world, Neighbours *neighbours, Loads *loads) {
   for (Row next = 0; situation->walkers && next < agents->table.owned;) {
     Row rows[BATCH + MOST_LANES] = {0};
     size_t count = 0, ends[BATCH];
-    for (; count < BATCH && next < agents->table.owned; next++)
-      if (types_hold(situation->walkers, agents->type[next])) rows[count++] = next;
+    for (; count < BATCH && next < agents->table.owned; next++) {
+      if (!types_hold(situation->walkers, agents->type[next])) continue;
+      if (agents_carried(agents, next))
+        keep_pace(world, next, &loads->shift.items[next]);
+      else
+        rows[count++] = next;
+    }
     if (count == 0) break;
     found.count = 0;
     neighbours_find(neighbours, situation->walk_search, rows, count, &found, ends);
     LIST_RESERVE(found, found.count + MOST_LANES);
     memset(found.items + found.count, 0, MOST_LANES * sizeof(Row));
     for (size_t i = 0, first = 0; i < count; first = ends[i++])
-      walk(world, rows[i], found.items + first, ends[i] - first, &loads->shift.items[rows[i]]);
+      walk(world, rows[i], found.items + first,
+           drop_carried(agents, rows[i], found.items + first, ends[i] - first), &loads->shift.items[rows[i]]);
   }
   free(found.items);
 }

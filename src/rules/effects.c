@@ -15,15 +15,15 @@ typedef struct {
 
 void effects_begin(Effects *effects, Error *error) {
   effects->error = error;
-  effects->deeds.count = effects->writers.count = effects->written.count = 0;
   effects->requests.count = effects->births.count = effects->birth_settings.count = 0;
   effects->influences = MAIL_OF(Influence);
 }
 
 void effects_free(Effects *effects) {
-  free(effects->deeds.items);
-  free(effects->writers.items);
-  free(effects->written.items);
+  writes_free(&effects->state);
+  writes_free(&effects->body);
+  writes_free(&effects->pooled);
+  orders_free(&effects->orders);
   free(effects->requests.items);
   free(effects->births.items);
   free(effects->birth_settings.items);
@@ -33,6 +33,11 @@ void effects_free(Effects *effects) {
 // What others do to an agent: settings come first, then factors, then additions.
 static uint32_t turn_of(ActionKind kind) {
   return kind == ACTION_ADD ? 2 : kind == ACTION_SCALE_UP || kind == ACTION_SCALE_DOWN;
+}
+
+static Vec of_all_members(const World *world, ActionKind kind, Row leader, Vec value) {
+  double size = world->groups->size[world->agents.slot[leader]];
+  return kind == ACTION_ADD ? vec_scale(value, size) : vec(maths_pow(value.x, size), 0, 0);
 }
 
 static void record_influences(Effects *effects, const Instruction *instruction, const Row *rows,
@@ -48,6 +53,8 @@ static void record_influences(Effects *effects, const Instruction *instruction, 
                            .lot = effects_lot(world, table->id[rows[i]], table->id[target]),
                            .turn = turn_of(instruction->action->kind),
                            .value = operand_vector(instruction->in, i)};
+    if (effects->for_groups && instruction->action->kind != ACTION_SET)
+      influence.value = of_all_members(world, instruction->action->kind, rows[i], influence.value);
     int rank =
         target < table->owned ? world->comm->rank : halo_owner(&world->halo, target, &influence.target);
     mail_post(&effects->influences, rank, &influence);
@@ -65,18 +72,6 @@ static void record_motion(Effects *effects, const Instruction *instruction, cons
   const Action *action = instruction->action;
   Motion *sums = action->kind == ACTION_PUSH ? effects->loads->push.items : effects->loads->shift.items;
   if (!KERNEL_CALL(lanes_add_motion, instruction->in, rows, sums, count)) refuse_motion(effects, action);
-}
-
-static void record_writes(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
-  size_t parts = instruction->in[1] ? 3 : 1;
-  LIST_PUSH(effects->deeds, (Deed){instruction->action, count});
-  LIST_RESERVE(effects->writers, effects->writers.count + count);
-  LIST_RESERVE(effects->written, effects->written.count + count * parts);
-  for (size_t i = 0; i < count; i++) {
-    effects->writers.items[effects->writers.count++] = rows[i];
-    for (size_t part = 0; part < parts; part++)
-      effects->written.items[effects->written.count++] = instruction->in[part][i];
-  }
 }
 
 static void mark(World *world, Row row, uint8_t fate) {
@@ -102,7 +97,11 @@ static void record_births(Effects *effects, const Instruction *instruction, cons
 
 void effects_record(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
   const Action *action = instruction->action;
-  if (action->kind >= ACTION_SET_FACT) {
+  if (effects->for_groups && action->order) {
+    for (size_t i = 0; i < count; i++)
+      orders_give(&effects->orders, action, effects->world->agents.slot[rows[i]],
+                  operand_vector(instruction->in, i));
+  } else if (action->kind >= ACTION_SET_FACT) {
     const double *targets = instruction->in[TARGET_OPERAND];
     for (size_t i = 0; i < count; i++)
       LIST_PUSH(effects->requests,
@@ -120,8 +119,18 @@ void effects_record(Effects *effects, const Instruction *instruction, const Row 
   } else if (action->kind == ACTION_SPAWN || action->kind == ACTION_DIVIDE) {
     record_births(effects, instruction, rows, count);
   } else {
-    record_writes(effects, instruction, rows, count);
+    writes_add(effects->for_groups               ? &effects->pooled
+               : action->field >= FIRST_VARIABLE ? &effects->state
+                                                 : &effects->body,
+               instruction, rows, count);
   }
+}
+
+static bool refuse_value(const World *world, const Action *action, const char *objection, Error *error) {
+  return error_at(
+      error, action->origin,
+      "at step %u, the value for '%s' %s; guard against that with 'when', or with max() and min()",
+      world->step, world->model->fields.items[action->field].name, objection);
 }
 
 bool effects_assign(World *world, const Action *action, Row row, Vec value, Error *error) {
@@ -129,11 +138,7 @@ bool effects_assign(World *world, const Action *action, Row row, Vec value, Erro
   const Field *field = &model->fields.items[action->field];
   if (!types_hold(field->holders, world->agents.type[row])) return false;
   const char *objection = agents_objection(action->field, value);
-  if (objection)
-    return error_at(error, action->origin,
-                    "at step %u, the value for '%s' %s; guard against that with 'when', or with "
-                    "max() and min()",
-                    world->step, field->name, objection);
+  if (objection) return refuse_value(world, action, objection, error);
   if (action->field == FIELD_POSITION) {
     Place place = world->agents.place[row];
     value = box_point(world->box, box_place(world->box, value, 0));
@@ -147,7 +152,7 @@ static Vec changed_value(const World *world, const Action *action, Row row, Vec 
   if (action->kind == ACTION_ADD) return vec_add(change, value);
   int parts = world->model->fields.items[action->field].kind == VALUE_VECTOR ? world->box->dimensions : 1;
   for (int part = 0; part < parts; part++)
-    value.at[part] = action->kind == ACTION_SCALE_UP ? value.at[part] * change.x : value.at[part] / change.x;
+    value.at[part] = action_result(action->kind, value.at[part], change.x);
   return value;
 }
 
@@ -197,16 +202,34 @@ static void apply_influences(Effects *effects, const Library *library) {
   mail_free(mail);
 }
 
-void effects_commit(Effects *effects, const Library *library) {
-  const Row *row = effects->writers.items;
-  const double *value = effects->written.items;
-  for (size_t k = 0; k < effects->deeds.count; k++) {
-    Deed deed = effects->deeds.items[k];
+static void apply_each(Effects *effects, Writes *writes) {
+  const Row *row = writes->writers.items;
+  const double *value = writes->values.items;
+  for (size_t k = 0; k < writes->deeds.count; k++) {
+    Deed deed = writes->deeds.items[k];
+    size_t count = deed.count;
     bool is_vector = deed.action->value[1] != NULL;
-    for (size_t i = 0; i < deed.count; i++, value += is_vector ? 3 : 1)
+    for (size_t i = 0; i < count; i++)
       apply(effects, deed.action, *row++,
-            is_vector ? vec(value[0], value[1], value[2]) : vec(value[0], 0, 0));
+            is_vector ? vec(value[i], value[count + i], value[2 * count + i]) : vec(value[i], 0, 0));
+    value += is_vector ? 3 * count : count;
   }
+  writes_clear(writes);
+}
+
+void effects_commit_state(Effects *effects) {
+  World *world = effects->world;
+  // Members of bodies must be woken by a change, which takes the slower way.
+  if (world->agents.likeness) apply_each(effects, &effects->state);
+  const Action *failed[] = {writes_commit_state(&effects->state, &world->agents, world->model),
+                            writes_commit_pooled(&effects->pooled, world->groups, &world->agents)};
+  for (size_t i = 0; i < LENGTH(failed); i++)
+    if (failed[i])
+      refuse_value(world, failed[i], agents_objection(FIRST_VARIABLE, vec(NAN, 0, 0)), effects->error);
+}
+
+void effects_commit(Effects *effects, const Library *library) {
+  apply_each(effects, &effects->body);
   bool influences = false;
   for (size_t i = 0; i < library->actions.count; i++)
     influences |= library->actions.items[i]->target && library->actions.items[i]->kind != ACTION_SEND;

@@ -1,17 +1,12 @@
 // What rules have decided in a step. Nothing changes until every agent has decided, so all read the old
-// state.
+// state; but each process commits its state before the next.
 #pragma once
 
 #include "base/random.h"
 #include "motion/loads.h"
 #include "partition/mail.h"
-#include "rules/routine.h"
-
-// One action, taken by the next `count` writers on themselves.
-typedef struct {
-  const Action *action;
-  size_t count;
-} Deed;
+#include "rules/orders.h"
+#include "rules/writes.h"
 
 typedef struct {
   const Action *action; // ACTION_SPAWN or ACTION_DIVIDE
@@ -26,14 +21,14 @@ typedef struct {
 } BirthSetting;
 
 // Start with the world and the loads, and zeros.
-typedef struct {
+typedef struct Effects {
   World *world;
   Loads *loads;
   Error *error;
-  LIST(Deed) deeds;
-  RowList writers;
-  LIST(double) written; // one number for each writer, or three
-  Mail influences;      // on other agents
+  bool for_groups;            // the rows that act are leaders, on behalf of their groups
+  Writes state, body, pooled; // to one's own state variables and built-in fields, and to those of groups
+  Orders orders;
+  Mail influences; // on other agents
   Requests requests;
   // An agent's births and their settings are in the order of its rules.
   LIST(Birth) births;
@@ -43,8 +38,9 @@ typedef struct {
 void effects_begin(Effects *effects, Error *error);
 void effects_free(Effects *effects);
 void effects_record(Effects *effects, const Instruction *instruction, const Row *rows, size_t count);
-// Collective. Each agent's own writes take effect in the order of its rules, and then those of others. Births
-// are left for the caller.
+// Each agent's and group's writes to its own state variables take effect, in the order of its rules.
+void effects_commit_state(Effects *effects);
+// Collective. Then its other writes do, and then those of others. Births are left for the caller.
 void effects_commit(Effects *effects, const Library *library);
 
 // Sets a field now, or says in `error` why it cannot take the value. Returns whether that changed it.

@@ -2,6 +2,7 @@
 
 #include "rules/lanes.h"
 #include "rules/whereabouts.h"
+#include "space/pooling.h"
 
 #include <string.h>
 
@@ -68,6 +69,20 @@ static Row *named_rows(const Instruction *instruction, Frame *frame, Row *scratc
   return scratch;
 }
 
+void machine_load(const Machine *machine, const Node *load, const Row *rows, size_t count, double *values) {
+  const World *world = machine->world;
+  const Groups *groups = world->groups;
+  if (machine->effects.for_groups && groups->pooled[load->index]) {
+    const Pooled *pooled = groups->pooled[load->index] + load->part;
+    size_t parts = (size_t)groups_parts(groups, load->index);
+    for (size_t i = 0; i < count; i++) values[i] = pooled[world->agents.slot[rows[i]] * parts].value;
+    return;
+  }
+  KERNEL_CALL(lanes_load, &world->agents, world->model, load->index, load->part, rows, values, count);
+  if (groups && machine->measures)
+    pooling_reveal(groups, &world->agents, load->index, load->part, rows, count, values);
+}
+
 static void load(const Machine *machine, const Instruction *instruction, Frame *frame) {
   const World *world = machine->world;
   const Node *node = instruction->node;
@@ -76,6 +91,8 @@ static void load(const Machine *machine, const Instruction *instruction, Frame *
   wanted_results(&machine->library, instruction, out);
   if (node_loads_whole_vector(node))
     KERNEL_CALL(lanes_load_vector, &world->agents, node->index, rows, out, frame->count);
+  else if (!node->argument[0])
+    machine_load(machine, node, rows, frame->count, instruction->out[0]);
   else
     KERNEL_CALL(lanes_load, &world->agents, world->model, node->index, node->part, rows, instruction->out[0],
                 frame->count);

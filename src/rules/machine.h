@@ -37,6 +37,7 @@ typedef struct {
   Terms terms;
   NativeColumn *native_columns;
   const double *const *cluster_answers; // by question and then by row, while measures are taken
+  bool measures;                        // members of groups read their shares of the pooled fields
   const Map *claims_won;                // has the row + 1 of each agent that won under the running rule
 } Machine;
 
@@ -46,6 +47,8 @@ void machine_free(Machine *machine);
 void machine_prepare(Machine *machine);
 // Begins a block of up to BLOCK agents, and puts them all in the frame.
 void machine_begin_block(Machine *machine, const Row *rows, size_t count, Frame *frame);
+// The values of an OP_LOAD of a state variable of the agents' own. `rows` is padded with rows that exist.
+void machine_load(const Machine *machine, const Node *load, const Row *rows, size_t count, double *values);
 // Leaves in the frame the agents that met the conditions.
 void machine_run(Machine *machine, const Routine *routine, Frame *frame);
 

@@ -1,6 +1,6 @@
 #include "rules/repertoire.h"
 
-enum { DEEPEST_CONTACT_TEST = 8 };
+enum { DEEPEST_CONTACT_TEST = 8, FEWEST_KEYED_RULES = 4 };
 
 static bool is_touching_query(const Model *model, const Node *node) {
   return op_is_neighbour_query(node->op) && model->searches.items[node->index].touching;
@@ -112,10 +112,44 @@ static void note_guarding(const Model *model, const Rule *rule, Dependence *guar
   free((void *)conditions.items);
 }
 
-Repertoire repertoire_compile(const Model *model, const Type *type, uint32_t first_number, Library *library) {
+// The load that the rule's first condition compares with a whole number, or NULL.
+static const Node *key_of(const Rule *rule, int *value) {
+  const Node *first = rule->conditions.count > 0 ? rule->conditions.items[0] : NULL;
+  for (int side = 0; first && first->op == OP_EQUAL && side < 2; side++) {
+    const Node *load = first->argument[side], *number = first->argument[!side];
+    if (load->op != OP_LOAD || load->argument[0] || load->index < FIRST_VARIABLE ||
+        number->op != OP_CONSTANT || !(number->value >= 0 && number->value < KEY_VALUES) ||
+        number->value != floor(number->value))
+      continue;
+    *value = (int)number->value;
+    return load;
+  }
+  return NULL;
+}
+
+static void choose_key(Repertoire *repertoire) {
+  CompiledRule *rules = repertoire->rules.items;
+  size_t run = 0, longest = FEWEST_KEYED_RULES - 1;
+  const Node *last = NULL;
+  int value = 0;
+  for (size_t i = 0; i < repertoire->rules.count; i++) {
+    const Node *key = key_of(rules[i].rule, &value);
+    run = key == last ? run + 1 : 1;
+    last = key;
+    if (!key || run <= longest) continue;
+    longest = run;
+    repertoire->key = key;
+  }
+  for (size_t i = 0; i < repertoire->rules.count; i++)
+    rules[i].key = repertoire->key && key_of(rules[i].rule, &value) == repertoire->key ? value : NO_INDEX;
+}
+
+Repertoire repertoire_compile(const Model *model, const Type *type, int process, uint32_t first_number,
+                              Library *library) {
   Repertoire repertoire = {0};
   for (uint32_t index = 0; index < type->rules.count; index++) {
     const Rule *rule = &type->rules.items[index];
+    if (rule->process != process) continue;
     CompiledRule compiled = {.rule = rule,
                              .number = first_number + index,
                              .needs = needs_of(model, rule),
@@ -140,6 +174,7 @@ Repertoire repertoire_compile(const Model *model, const Type *type, uint32_t fir
     if (compiled.needs & CIRCUMSTANCE_TOUCHED) repertoire.touching |= compiled.driving.touching;
     LIST_PUSH(repertoire.rules, compiled);
   }
+  choose_key(&repertoire);
   return repertoire;
 }
 

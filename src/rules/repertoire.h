@@ -13,12 +13,15 @@ enum {
   ALL_CIRCUMSTANCES = (CIRCUMSTANCE_ALARM << MAX_ALARMS) - 1
 };
 
+enum { KEY_VALUES = 1024 };
+
 typedef struct {
   const Rule *rule;
   uint32_t number;  // among all the types' rules
   unsigned needs;   // circumstances
   uint64_t runs_in; // bit c is set if circumstances c meet those needs
   bool may_unpin;
+  int key;                               // the value that it needs of the repertoire's key, or NO_INDEX
   bool drives;                           // it may push or move a member of a body
   Dependence driving;                    // of that; fickle unless it only pushes the agent itself
   const Routine *for_free, *for_members; // a member's alarm stands in for the draw of chance
@@ -33,8 +36,11 @@ typedef struct {
   LIST(const Node *) alarms; // the chance that each stands for
   NodeList shared_state;     // the loads that the guards make
   Dependence guarding;
+  const Node *key; // a load that many of them compare with a whole number, as plans do their task; or NULL
 } Repertoire;
 
-// The rules are numbered from `first_number`.
-Repertoire repertoire_compile(const Model *model, const Type *type, uint32_t first_number, Library *library);
+// Those of one process or, given NO_INDEX, of none. They are numbered by their places among the type's rules,
+// from `first_number`.
+Repertoire repertoire_compile(const Model *model, const Type *type, int process, uint32_t first_number,
+                              Library *library);
 void repertoire_free(Repertoire *repertoire);

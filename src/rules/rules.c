@@ -23,51 +23,83 @@ typedef struct {
   Batch free, held;
 } Caste;
 
+// The agents of a batch, chained by their values of a repertoire's key. A link is a slot + 1.
+typedef struct {
+  uint16_t first[KEY_VALUES], next[BLOCK];
+} Sorting;
+
+// A stage is a process or, last of all, the rules outside any.
 struct Rules {
   Machine *machine;
-  size_t type_count, rule_count;
-  Caste *castes;  // by type
-  Map *won;       // by rule
-  Mail *bids;     // while they are being gathered
-  bool may_unpin; // in this step, so that pinned agents must decide how they would move
+  size_t type_count, caste_count, rule_count;
+  Caste *all_castes, *castes; // by stage and then by type; and those of the present stage
+  Map *won;                   // by rule
+  Mail *bids;                 // while they are being gathered
+  bool may_unpin;             // in this step, so that pinned agents must decide how they would move
+  bool acted;                 // likewise
   uint64_t tried;
   uint64_t vigil; // a hash of all that the sleep of members rests on
 };
 
 Rules *rules_create(Machine *machine, bool adaptive) {
   const Model *model = machine->world->model;
+  size_t processes = model->processes.count, types = model->types.count;
   Rules *rules = NEW(Rules, 1);
-  *rules =
-      (Rules){.machine = machine, .type_count = model->types.count, .castes = NEW(Caste, model->types.count)};
-  for (size_t type = 0; type < rules->type_count; type++) {
-    Caste *caste = &rules->castes[type];
-    caste->repertoire =
-        repertoire_compile(model, &model->types.items[type], (uint32_t)rules->rule_count, &machine->library);
-    caste->cohorts = (Cohorts){.machine = machine, .repertoire = &caste->repertoire};
-    caste->due = NEW(bool, caste->repertoire.rules.count);
-    if (adaptive) machine->world->rota.ignored[type] = ~caste->repertoire.touching;
-    rules->rule_count += caste->repertoire.rules.count;
+  *rules = (Rules){.machine = machine, .type_count = types, .caste_count = (processes + 1) * types};
+  rules->all_castes = NEW(Caste, rules->caste_count);
+  for (size_t type = 0; type < types; type++) {
+    for (size_t stage = 0; stage <= processes; stage++) {
+      Caste *caste = &rules->all_castes[stage * types + type];
+      caste->repertoire =
+          repertoire_compile(model, &model->types.items[type], stage < processes ? (int)stage : NO_INDEX,
+                             (uint32_t)rules->rule_count, &machine->library);
+      caste->cohorts = (Cohorts){.machine = machine, .repertoire = &caste->repertoire};
+      caste->due = NEW(bool, caste->repertoire.rules.count);
+      if (adaptive && stage == processes) machine->world->rota.ignored[type] = ~caste->repertoire.touching;
+    }
+    rules->rule_count += model->types.items[type].rules.count;
   }
   rules->won = NEW(Map, rules->rule_count);
   return rules;
 }
 
 void rules_free(Rules *rules) {
-  for (size_t type = 0; type < rules->type_count; type++) {
-    repertoire_free(&rules->castes[type].repertoire);
-    cohorts_free(&rules->castes[type].cohorts);
-    free(rules->castes[type].due);
+  for (Caste *caste = rules->all_castes; caste < rules->all_castes + rules->caste_count; caste++) {
+    repertoire_free(&caste->repertoire);
+    cohorts_free(&caste->cohorts);
+    free(caste->due);
   }
   for (size_t i = 0; i < rules->rule_count; i++) map_free(&rules->won[i]);
   free(rules->won);
-  free(rules->castes);
+  free(rules->all_castes);
   free(rules);
 }
 
 uint64_t rules_tried(const Rules *rules) {
   uint64_t tried = rules->tried;
-  for (size_t type = 0; type < rules->type_count; type++) tried += rules->castes[type].cohorts.guards_run;
+  for (size_t i = 0; i < rules->caste_count; i++) tried += rules->all_castes[i].cohorts.guards_run;
   return tried;
+}
+
+static void sort_by_key(const Machine *machine, const Node *key, Frame *frame, Sorting *sorting) {
+  _Alignas(CACHE_LINE) double values[BLOCK + MOST_LANES];
+  machine_load(machine, key, rows_padded(frame->rows, frame->count), frame->count, values);
+  memset(sorting->first, 0, sizeof sorting->first);
+  for (size_t slot = frame->count; slot-- > 0;) {
+    if (!(values[slot] >= 0 && values[slot] < KEY_VALUES)) continue;
+    uint16_t *first = &sorting->first[(size_t)values[slot]];
+    sorting->next[slot] = *first;
+    *first = (uint16_t)(slot + 1);
+  }
+}
+
+static void choose_by_key(const Batch *batch, const Sorting *sorting, int key, Frame *frame) {
+  size_t count = 0;
+  for (uint32_t link = sorting->first[key]; link; link = sorting->next[link - 1]) {
+    frame->rows[count] = batch->rows[link - 1];
+    frame->slots[count++] = link - 1;
+  }
+  frame->count = count;
 }
 
 static void choose_agents(const Caste *caste, const Batch *batch, size_t index, Frame *frame) {
@@ -99,11 +131,19 @@ static void gather_bids(Rules *rules, const CompiledRule *rule, Frame *frame) {
 
 static void run_batch(Rules *rules, Caste *caste, Batch *batch) {
   Frame frame;
+  Sorting sorting;
+  if (batch->count == 0) return;
   machine_begin_block(rules->machine, batch->rows, batch->count, &frame);
-  for (size_t index = 0; index < caste->repertoire.rules.count && batch->count > 0; index++) {
+  bool is_sorted = caste->repertoire.key && batch != &caste->held;
+  if (is_sorted) sort_by_key(rules->machine, caste->repertoire.key, &frame, &sorting);
+  for (size_t index = 0; index < caste->repertoire.rules.count; index++) {
     const CompiledRule *rule = &caste->repertoire.rules.items[index];
     if (!caste->due[index]) continue;
-    choose_agents(caste, batch, index, &frame);
+    if (is_sorted && rule->key != NO_INDEX && !(rule->needs & batch->lacking))
+      choose_by_key(batch, &sorting, rule->key, &frame);
+    else
+      choose_agents(caste, batch, index, &frame);
+    if (frame.count == 0) continue;
     rules->tried += frame.count;
     rules->machine->claims_won = &rules->won[rule->number];
     if (rules->bids)
@@ -138,15 +178,21 @@ static void enlist_member(Rules *rules, Row row) {
   if (!rules->bids) world->agents.wakes[row] = waking;
 }
 
-static void enlist_free(Rules *rules, Stretch stretch) {
+static unsigned circumstances_of(const Rules *rules, Row row) {
+  bool is_mobile = rules->may_unpin || rules->machine->world->agents.motion[row].mass > 0;
+  return is_mobile ? ALL_CIRCUMSTANCES : ALL_CIRCUMSTANCES - CIRCUMSTANCE_MOBILE;
+}
+
+// Leaves out the members of groups of this level or more.
+static void enlist_free(Rules *rules, Stretch stretch, unsigned level) {
   const Agents *agents = &rules->machine->world->agents;
-  const uint8_t *types = agents->type, *held = agents->held;
-  const Motion *motions = agents->motion;
-  unsigned if_pinned = rules->may_unpin ? ALL_CIRCUMSTANCES : ALL_CIRCUMSTANCES - CIRCUMSTANCE_MOBILE;
+  const uint8_t *types = agents->type, *held = agents->held,
+                *roles = level == NEVER_SHARED ? NULL : agents->role;
   for (Row row = stretch.first; row < stretch.end; row++) {
+    if (roles && roles[row] % ROLE_FOLLOWS >= level) continue;
     Caste *caste = &rules->castes[types[row]];
     if (caste->busy && !(held && held[row]))
-      enlist(rules, caste, &caste->free, row, if_pinned | (motions[row].mass > 0 ? CIRCUMSTANCE_MOBILE : 0U));
+      enlist(rules, caste, &caste->free, row, circumstances_of(rules, row));
   }
 }
 
@@ -160,14 +206,12 @@ static bool is_due(const Machine *machine, const Rule *rule) {
 
 // Returns whether any rule is due, which is the same on every rank.
 static bool begin_pass(Rules *rules) {
-  bool any = rules->may_unpin = false;
+  bool any = false;
   for (Caste *caste = rules->castes; caste < rules->castes + rules->type_count; caste++) {
     caste->busy = false;
     for (size_t i = 0; i < caste->repertoire.rules.count; i++) {
       const CompiledRule *rule = &caste->repertoire.rules.items[i];
-      bool due = is_due(rules->machine, rule->rule);
-      caste->busy |= caste->due[i] = due && (rule->bid || !rules->bids);
-      rules->may_unpin |= due && rule->may_unpin;
+      caste->busy |= caste->due[i] = (rule->bid || !rules->bids) && is_due(rules->machine, rule->rule);
     }
     if (caste->busy && rules->machine->world->agents.held) cohorts_begin(&caste->cohorts, caste->due);
     any |= caste->busy;
@@ -175,27 +219,51 @@ static bool begin_pass(Rules *rules) {
   return any;
 }
 
-static bool run_pass(Rules *rules) {
-  const Rota *rota = &rules->machine->world->rota;
-  bool any = begin_pass(rules);
-  if (!any && rules->bids) return false;
-  for (size_t i = 0; any && i < rota->stretches.count; i++) enlist_free(rules, rota->stretches.items[i]);
-  for (size_t i = 0; i < rota->awake.count; i++) enlist_member(rules, rota->awake.items[i]);
+static void flush(Rules *rules) {
   for (Caste *caste = rules->castes; caste < rules->castes + rules->type_count; caste++) {
     run_batch(rules, caste, &caste->free);
     run_batch(rules, caste, &caste->held);
   }
+}
+
+// `process` is NULL for the last stage, which alone has rules for the members of bodies.
+static bool run_pass(Rules *rules, const Process *process) {
+  const Rota *rota = &rules->machine->world->rota;
+  bool any = begin_pass(rules);
+  if (!any && rules->bids) return false;
+  for (size_t i = 0; any && i < rota->stretches.count; i++)
+    enlist_free(rules, rota->stretches.items[i], process ? process->level : NEVER_SHARED);
+  for (size_t i = 0; !process && i < rota->awake.count; i++) enlist_member(rules, rota->awake.items[i]);
+  flush(rules);
   return any;
 }
 
-static void settle_claims(Rules *rules) {
+static void settle_claims(Rules *rules, const Process *process) {
   Mail bids = claims_open();
   rules->bids = &bids;
-  if (run_pass(rules)) {
+  if (run_pass(rules, process)) {
     for (size_t i = 0; i < rules->rule_count; i++) map_free(&rules->won[i]);
     claims_settle(&bids, rules->machine->world, rules->won);
   }
   rules->bids = NULL;
+}
+
+static void run_for_groups(Rules *rules, const Process *process) {
+  Effects *effects = &rules->machine->effects;
+  const World *world = rules->machine->world;
+  const Groups *groups = world->groups;
+  orders_begin(&effects->orders, process, groups);
+  effects->for_groups = true;
+  for (Row group = 0; group < groups->table.owned; group++) {
+    if (!groups->leader[group] || groups->level[group] < process->level) continue;
+    Row row = groups->leader_rows.items[group];
+    Caste *caste = &rules->castes[world->agents.type[row]];
+    // Members may move though their leader is pinned.
+    if (caste->busy) enlist(rules, caste, &caste->free, row, ALL_CIRCUMSTANCES);
+  }
+  flush(rules);
+  effects->for_groups = false;
+  orders_pass_on(&effects->orders, effects);
 }
 
 static uint64_t hash_number(uint32_t number, uint64_t hash) {
@@ -208,9 +276,9 @@ Drive rules_plan(Rules *rules) {
   Drive drive = {.by_place = true};
   uint64_t vigil = 0, regime = 0;
   machine_prepare(machine);
-  for (size_t type = 0; agents->held && type < rules->type_count; type++) {
-    const Repertoire *repertoire = &rules->castes[type].repertoire;
-    bool joins = !machine->world->model->types.items[type].opts_out;
+  for (size_t caste = 0; agents->held && caste < rules->caste_count; caste++) {
+    const Repertoire *repertoire = &rules->all_castes[caste].repertoire;
+    bool joins = !machine->world->model->types.items[caste % rules->type_count].opts_out;
     if (joins) vigil = dependence_hash(&repertoire->guarding, machine->values, vigil);
     for (size_t i = 0; i < repertoire->rules.count; i++) {
       const CompiledRule *rule = &repertoire->rules.items[i];
@@ -227,9 +295,43 @@ Drive rules_plan(Rules *rules) {
   return drive;
 }
 
-void rules_apply(Rules *rules, Error *error) {
+void rules_begin(Rules *rules, Error *error) {
+  effects_begin(&rules->machine->effects, error);
+  rules->acted = rules->may_unpin = false;
+  for (const Caste *caste = rules->all_castes; caste < rules->all_castes + rules->caste_count; caste++)
+    for (size_t i = 0; i < caste->repertoire.rules.count; i++) {
+      const CompiledRule *rule = &caste->repertoire.rules.items[i];
+      rules->may_unpin |= rule->may_unpin && is_due(rules->machine, rule->rule);
+    }
+}
+
+static void run_stage(Rules *rules, size_t stage, const Process *process) {
+  rules->castes = rules->all_castes + stage * rules->type_count;
+  settle_claims(rules, process);
+  if (!run_pass(rules, process)) return;
+  if (process && process->level != NEVER_SHARED && rules->machine->world->groups)
+    run_for_groups(rules, process);
+  effects_commit_state(&rules->machine->effects);
+  rules->acted = true;
+}
+
+void rules_run(Rules *rules, size_t process) {
+  run_stage(rules, process, &rules->machine->world->model->processes.items[process]);
+}
+
+void rules_publish(Rules *rules, size_t process) {
+  World *world = rules->machine->world;
+  const Model *model = world->model;
+  for (int field = FIRST_VARIABLE; (size_t)field < model->fields.count; field++) {
+    if (!model->processes.items[process].use.writes[field] || !model->fields.items[field].read_by_others)
+      continue;
+    world_forward(world, field);
+    neighbours_note_change(&rules->machine->neighbours, field);
+  }
+}
+
+void rules_finish(Rules *rules) {
   Machine *machine = rules->machine;
-  effects_begin(&machine->effects, error);
-  settle_claims(rules);
-  if (run_pass(rules)) effects_commit(&machine->effects, &machine->library);
+  run_stage(rules, machine->world->model->processes.count, NULL);
+  if (rules->acted) effects_commit(&machine->effects, &machine->library);
 }

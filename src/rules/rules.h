@@ -17,7 +17,14 @@ typedef struct {
 
 // Begins a step, and wakes the members for which it brings something new.
 Drive rules_plan(Rules *rules);
-// Collective, after the loads are begun. Commits the effects, and leaves births in machine->effects.
-void rules_apply(Rules *rules, Error *error);
+// Once the loads are begun.
+void rules_begin(Rules *rules, Error *error);
+// These three are collective. Runs a process, for the groups that share it and for the other agents, and
+// commits their state.
+void rules_run(Rules *rules, size_t process);
+// Lets neighbours read that state.
+void rules_publish(Rules *rules, size_t process);
+// Runs the rules outside processes, commits the effects, and leaves births in machine->effects.
+void rules_finish(Rules *rules);
 // How often this rank has tried a rule, for an agent or for a whole cohort.
 uint64_t rules_tried(const Rules *rules);

@@ -44,9 +44,11 @@ static double take(Total total, Machine *machine) {
 }
 
 void totals_take(const Totals *totals, Machine *machine) {
+  machine->measures = true;
   machine_prepare(machine);
   for (size_t i = 0; i < totals->totals.count; i++) {
     machine->values[totals->totals.items[i].node->serial] = take(totals->totals.items[i], machine);
     machine_prepare(machine);
   }
+  machine->measures = false;
 }

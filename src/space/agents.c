@@ -16,15 +16,14 @@ static const Layout course_layout[] = {LAYOUT("course_goal", COLUMN_U32, Course,
                                        {0}};
 static const char *const alarm_names[MAX_ALARMS] = {"alarm_1", "alarm_2", "alarm_3", "alarm_4"};
 
-static unsigned sharing(bool read_by_others, bool changes) {
+static unsigned ghosting(bool read_by_others, bool changes) {
   return !read_by_others ? 0 : changes ? COLUMN_FRESH : COLUMN_SHARED;
 }
 
 static void add_variable(Agents *agents, const Field *field, void **pointer) {
   ColumnType type = field->kind == VALUE_TRUTH ? COLUMN_U8 : COLUMN_F64;
-  size_t size = field->kind == VALUE_TRUTH ? 1 : field->kind == VALUE_VECTOR ? sizeof(Vec) : sizeof(double);
-  table_add_column(&agents->table, field->name, type, size,
-                   COLUMN_VARIABLE | sharing(field->read_by_others, field->changes), (void *)pointer);
+  table_add_column(&agents->table, field->name, type, variable_size(field),
+                   COLUMN_VARIABLE | ghosting(field->read_by_others, field->changes), (void *)pointer);
 }
 
 static void add_alarms(Agents *agents, const Type *type) {
@@ -45,6 +44,13 @@ static void add_situation(Agents *agents, const Situation *situation) {
   table_lay_out(table, course_layout);
 }
 
+static void add_groups(Agents *agents, const SharingSettings *sharing) {
+  TABLE_ADD(&agents->table, "parent", COLUMN_U64, COLUMN_FRESH, agents->parent);
+  TABLE_ADD(&agents->table, "role", COLUMN_U8, COLUMN_FRESH, agents->role);
+  TABLE_ADD(&agents->table, "slot", COLUMN_U32, COLUMN_DERIVED, agents->slot);
+  agents->carried_role = ROLE_FOLLOWS | sharing->walking_level;
+}
+
 void agents_init(Agents *agents, const Model *model) {
   *agents = (Agents){.box = &model->box};
   Table *table = &agents->table;
@@ -56,13 +62,15 @@ void agents_init(Agents *agents, const Model *model) {
   TABLE_ADD(table, "type", COLUMN_U8, COLUMN_SHARED, agents->type);
   TABLE_ADD(table, "place", COLUMN_U32, COLUMN_FRESH, agents->place);
   table_lay_out(table, PLACE_LAYOUT);
-  TABLE_ADD(table, "motion", COLUMN_F32, sharing(motion_is_read, true), agents->motion);
+  TABLE_ADD(table, "motion", COLUMN_F32, ghosting(motion_is_read, true), agents->motion);
   table_lay_out(table, motion_layout);
   if (physics->cohesive)
-    TABLE_ADD(table, "cohesion", COLUMN_F32, sharing(true, fields[FIELD_COHESION].changes), agents->cohesion);
+    TABLE_ADD(table, "cohesion", COLUMN_F32, ghosting(true, fields[FIELD_COHESION].changes),
+              agents->cohesion);
   for (size_t field = FIRST_VARIABLE; field < model->fields.count; field++)
     add_variable(agents, &fields[field], &agents->variable[field]);
   add_situation(agents, &model->situation);
+  if (model->sharing.on) add_groups(agents, &model->sharing);
   if (!model->adhesion.on) return;
   TABLE_ADD(table, "parent", COLUMN_U64, 0, agents->parent);
   TABLE_ADD(table, "body", COLUMN_U64, COLUMN_SHARED, agents->body);

@@ -22,8 +22,17 @@ typedef struct {
 // In metres a second.
 #define MOST_WALKING_SPEED 20.0
 
-// One that is settling has arrived, and makes for a spot of its own.
-enum { COURSE_NONE, COURSE_ON_WAY, COURSE_STRAIGHT, COURSE_BLOCKED, COURSE_SETTLING, COURSE_SETTLED };
+// One that is settling has arrived, and makes for a spot of its own. One that is redirected has been given
+// its target by a group, and has yet to find the way.
+enum {
+  COURSE_NONE,
+  COURSE_ON_WAY,
+  COURSE_STRAIGHT,
+  COURSE_BLOCKED,
+  COURSE_SETTLING,
+  COURSE_SETTLED,
+  COURSE_REDIRECTED
+};
 
 // How a walker is getting on.
 typedef struct {
@@ -61,6 +70,9 @@ enum {
   WAKES_NEVER = INT32_MAX
 };
 
+// A role is the level of the agent's group, with this bit unless it leads; or 0 if it is in none.
+enum { ROLE_FOLLOWS = 128 };
+
 // Marks an agent that has no id yet. The other bits are its random key and its seniority among the newborn.
 #define NEWBORN (UINT64_C(1) << 63)
 
@@ -77,11 +89,18 @@ typedef struct {
   Course *course;
   Letter *inbox; // as many for each row as an inbox holds, the most urgent first
 
-  // Membership. These are NULL when abstraction is off.
-  uint64_t *parent, *body; // the meta-agent directly above and the one at the top, or 0
-  Arm *arm;                // from the body's centre, in the body's frame
-  uint32_t *trial_ends;    // the last step of the validation for which a member is out, or 0
-  uint8_t *failed;         // that validation
+  uint64_t *parent; // the meta-agent directly above, or 0. NULL when abstraction is off
+
+  // Membership of groups. These two are NULL unless processes are shared.
+  uint8_t *role;
+  Row *slot;             // the group's row
+  unsigned carried_role; // the least of one who leaves walking to its leader
+
+  // Membership of bodies. These are NULL without the adhesion observer.
+  uint64_t *body;       // the meta-agent at the top, or 0
+  Arm *arm;             // from the body's centre, in the body's frame
+  uint32_t *trial_ends; // the last step of the validation for which a member is out, or 0
+  uint8_t *failed;      // that validation
   uint8_t *held;
   uint32_t *alarm[MAX_ALARMS]; // when a member's type's first few rules of chance will next fire
   uint64_t *likeness;          // a hash that members of one cohort share; 0 after any change of state
@@ -90,9 +109,18 @@ typedef struct {
 
 void agents_init(Agents *agents, const Model *model);
 
+static inline size_t variable_size(const Field *field) {
+  return field->kind == VALUE_TRUTH ? 1 : field->kind == VALUE_VECTOR ? sizeof(Vec) : sizeof(double);
+}
 // Whether the agent moves as part of a body.
 static inline bool agents_attached(const Agents *agents, Row row) {
   return agents->held && agents->held[row];
+}
+static inline bool agents_leads(const Agents *agents, Row row) {
+  return agents->role[row] != 0 && agents->role[row] < ROLE_FOLLOWS;
+}
+static inline bool agents_carried(const Agents *agents, Row row) {
+  return agents->role && agents->role[row] >= agents->carried_role;
 }
 static inline Vec motion_vector(Motion motion) {
   return vec(motion.at[0], motion.at[1], motion.at[2]);

@@ -194,3 +194,9 @@ void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t
   KERNEL_CALL(grid_near_each, &made->grid, world->agents.place, rows, count, (float)about->radius, found,
               ends);
 }
+
+void neighbours_note_change(Neighbours *neighbours, int field) {
+  const Model *model = neighbours->world->model;
+  for (size_t i = 0; i < model->searches.count; i++)
+    if (model->searches.items[i].flag == field) neighbours->grids[i].made_at = 0;
+}

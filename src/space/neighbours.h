@@ -30,6 +30,8 @@ void neighbours_free(Neighbours *neighbours);
 // count of `found` after each. `rows` is padded with rows that exist.
 void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t count, RowList *found,
                      size_t *ends);
+// Call when a state variable has changed since the world settled.
+void neighbours_note_change(Neighbours *neighbours, int field);
 // Whether an owned agent touches any that its body does not hold, and that it does not ignore.
 bool neighbours_is_touched(Neighbours *neighbours, Row row);
 

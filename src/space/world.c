@@ -21,6 +21,7 @@ void world_init(World *world, const Model *model, Comm *comm) {
   world->has_contacts = model_has_contacts(model);
   for (size_t i = 0; i < model->searches.count; i++)
     world->sensing_reach = fmax(world->sensing_reach, model->searches.items[i].radius);
+  if (model->sharing.on) world->sensing_reach = fmax(world->sensing_reach, model->sharing.reach);
 }
 
 void world_free(World *world) {
@@ -111,6 +112,11 @@ bool world_find_some_contacts(World *world, size_t pairs) {
   KERNEL_CALL(pairs_touching, near, first, world->pairs_tested, world->agents.place, world->box,
               &world->contacts);
   return left > pairs;
+}
+
+void world_forward(World *world, int field) {
+  halo_forward(&world->halo, world->agents.variable[field], variable_size(&world->model->fields.items[field]),
+               world->comm);
 }
 
 void world_note_drift(World *world, Row first, Row end) {

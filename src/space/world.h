@@ -3,6 +3,7 @@
 
 #include "partition/halo.h"
 #include "partition/ids.h"
+#include "space/groups.h"
 #include "space/journal.h"
 #include "space/pair_list.h"
 #include "space/rota.h"
@@ -29,6 +30,7 @@ typedef struct {
   // enough.
   bool disturbed;
   Carrier carrier;
+  Groups *groups;           // borrowed; NULL unless processes are shared
   Journal births, removals; // filled if the model keeps a log
 
   // The rest holds while the world is settled.
@@ -89,6 +91,8 @@ static inline const Pairs *world_find_contacts(World *world) {
   world_find_some_contacts(world, SIZE_MAX);
   return &world->contacts;
 }
+// Collective. Brings a state variable of the ghosts up to date.
+void world_forward(World *world, int field);
 // Call after moving these rows of the rota.
 void world_note_drift(World *world, Row first, Row end);
 // Call before reading the place or velocity of this member or its fellows or, given ROW_NONE, of any member.

@@ -1,0 +1,98 @@
+#include "abstraction/roll_call.h"
+
+#include "space/pooling.h"
+
+// Those who walk as one close up to a disc with this much room each, in m², at up to this many metres a
+// second.
+static const double room_each = 1, closing_speed = 0.6;
+
+static bool must_leave(const World *world, Row row) {
+  const Situation *situation = &world->model->situation;
+  const Agents *agents = &world->agents;
+  return world->fate.items[row] & FATE_REMOVED ||
+         (situation->queuers &&
+          ((const double *)agents->variable[situation->queue_fields + QUEUE_OBJECT])[row] != 0);
+}
+
+static uint8_t *walk_truths(const World *world, int field) {
+  return world->agents.variable[world->model->situation.walk_fields + field];
+}
+
+static void hear_leaders(World *world) {
+  Groups *groups = world->groups;
+  const Agents *agents = &world->agents;
+  for (Row group = 0; group < groups->table.owned; group++) {
+    Row row = groups->leader_rows.items[group];
+    if (row == ROW_NONE) continue;
+    groups->place[group] = agents->place[row];
+    if (must_leave(world, row)) groups->leader[group] = 0;
+    if (!agents->course) continue;
+    const Course *course = &agents->course[row];
+    groups->lead[group] = (Lead){.velocity = {agents->motion[row].at[0], agents->motion[row].at[1]},
+                                 .left = agents->wish[row].left,
+                                 .goal = course->goal,
+                                 .target = course->target,
+                                 .on_way = course->state == COURSE_ON_WAY,
+                                 .arrived = walk_truths(world, WALK_ARRIVED)[row],
+                                 .blocked = walk_truths(world, WALK_BLOCKED)[row]};
+  }
+  halo_refresh(&groups->halo, &groups->table, world->comm);
+}
+
+// Where any part of the destination will do, the group has chosen for its members.
+static void follow_course(World *world, Row row, const Lead *lead) {
+  Course *course = &world->agents.course[row];
+  if (course->target == lead->target || !lead->on_way || course->state != COURSE_ON_WAY ||
+      course->goal != lead->goal ||
+      world->model->situation.goals.items[course->goal - 1].choice != CHOOSE_ANY)
+    return;
+  course->target = lead->target;
+  course->state = COURSE_REDIRECTED;
+}
+
+static void keep_pace(World *world, Row row, Row group, Vec to_leader) {
+  Agents *agents = &world->agents;
+  const Lead *lead = &world->groups->lead[group];
+  Flat velocity = {lead->velocity[0], lead->velocity[1]}, way = flat_of(to_leader);
+  double huddle_squared = room_each * world->groups->size[group] / M_PI, squared = flat_dot(way, way);
+  if (squared > huddle_squared) {
+    double closing = closing_speed * (1 - huddle_squared / squared) / sqrt(squared);
+    velocity = (Flat){velocity.x + closing * way.x, velocity.y + closing * way.y};
+  }
+  double pace = flat_length(velocity);
+  Wish wish = {.left = INFINITY};
+  if (pace > 0) {
+    Flat unit = {velocity.x / pace, velocity.y / pace};
+    wish = (Wish){{(float)unit.x, (float)unit.y}, lead->left, (float)lesser_of(pace, MOST_WALKING_SPEED)};
+    ((Vec *)agents->variable[world->model->situation.heading])[row] = vec(unit.x, unit.y, 0);
+  }
+  agents->wish[row] = wish;
+  Course *course = &agents->course[row];
+  course->goal = lead->goal;
+  course->target = lead->target;
+  course->state = COURSE_REDIRECTED;
+  walk_truths(world, WALK_ARRIVED)[row] = lead->arrived;
+  walk_truths(world, WALK_BLOCKED)[row] = lead->blocked;
+}
+
+void roll_call(World *world) {
+  const SharingSettings *settings = &world->model->sharing;
+  const Groups *groups = world->groups;
+  Agents *agents = &world->agents;
+  double reach_squared = settings->reach * settings->reach;
+  hear_leaders(world);
+  for (Row row = 0; row < agents->table.owned; row++) {
+    unsigned role = agents->role[row];
+    if (!role) continue;
+    Row group = agents->slot[row];
+    Vec to_leader = box_offset(world->box, agents->place[row], groups->place[group]);
+    // The new half of a divided member is a copy of it.
+    if (!groups->leader[group] || vec_dot(to_leader, to_leader) > reach_squared || must_leave(world, row) ||
+        agents->table.id[row] & NEWBORN)
+      pooling_release(groups, agents, row);
+    else if (agents_carried(agents, row) && types_hold(world->model->situation.walkers, agents->type[row]))
+      keep_pace(world, row, group, to_leader);
+    else if (role >= (ROLE_FOLLOWS | settings->steering_level))
+      follow_course(world, row, &groups->lead[group]);
+  }
+}

@@ -1,0 +1,152 @@
+#include "abstraction/sharing.h"
+
+#include "abstraction/grouping.h"
+#include "abstraction/roll_call.h"
+#include "space/pooling.h"
+
+void sharing_init(Sharing *sharing, Machine *machine, const Stimuli *stimuli) {
+  *sharing = (Sharing){.machine = machine, .world = machine->world, .stimuli = stimuli};
+  groups_init(&sharing->groups, machine->world->model);
+  sharing->misgivings = misgivings_compile(machine);
+  machine->world->groups = &sharing->groups;
+}
+
+void sharing_free(Sharing *sharing) {
+  groups_free(&sharing->groups);
+  free(sharing->misgivings.items);
+}
+
+static void follow_leaders(World *world) {
+  groups_follow_leaders(world->groups, &world->agents, &world->halo, &world->territory, world->comm);
+}
+
+void sharing_start(Sharing *sharing) {
+  follow_leaders(sharing->world);
+  groups_list_members(&sharing->groups, &sharing->world->agents);
+}
+
+static bool applies(Transfer transfer, const Groups *groups, Row group) {
+  return groups->leader[group] && transfer.levels >> groups->level[group] & 1;
+}
+
+static void release_dissenters(Groups *groups, Agents *agents, Transfer transfer) {
+  const Row *members = groups->members.items;
+  const uint32_t *starts = groups->starts.items;
+  const void *column = agents->variable[transfer.field];
+  bool is_truth = groups->model->fields.items[transfer.field].kind == VALUE_TRUTH;
+  size_t parts = (size_t)groups_parts(groups, transfer.field);
+  for (size_t part = 0; part < parts; part++)
+    for (Row group = 0; group < groups->table.count; group++) {
+      if (!applies(transfer, groups, group)) continue;
+      double agreed = groups->pooled[transfer.field][group * parts + part].value;
+      for (const Row *row = members + starts[group]; row < members + starts[group + 1]; row++) {
+        bool agrees = is_truth ? ((const uint8_t *)column)[*row] == (agreed != 0)
+                               : ((const double *)column)[*row * parts + part] == agreed;
+        if (!agrees && *row < agents->table.owned && agents->role[*row])
+          pooling_release(groups, agents, *row);
+      }
+    }
+}
+
+static void seek_agreement(World *world, const Transfers *agreed) {
+  Groups *groups = world->groups;
+  for (size_t i = 0; i < agreed->count; i++)
+    for (Row group = 0; group < groups->table.owned; group++)
+      if (applies(agreed->items[i], groups, group))
+        pooling_gather(groups, &world->agents, agreed->items[i].field, group,
+                       &groups->leader_rows.items[group], 1);
+  halo_refresh(&groups->halo, &groups->table, world->comm);
+  for (size_t i = 0; i < agreed->count; i++) release_dissenters(groups, &world->agents, agreed->items[i]);
+  halo_forward(&world->halo, world->agents.role, sizeof *world->agents.role, world->comm);
+}
+
+static void gather(World *world, const Transfers *gathered) {
+  Groups *groups = world->groups;
+  Agents *agents = &world->agents;
+  for (size_t i = 0; i < gathered->count; i++) world_forward(world, gathered->items[i].field);
+  for (Row group = 0; group < groups->table.owned; group++) {
+    Row rows[LARGEST_GROUP];
+    size_t count = groups_members(groups, agents, group, agents->table.count, rows);
+    groups->size[group] = (uint32_t)count;
+    for (size_t i = 0; i < gathered->count; i++)
+      if (applies(gathered->items[i], groups, group))
+        pooling_gather(groups, agents, gathered->items[i].field, group, rows, count);
+  }
+}
+
+void sharing_before(Sharing *sharing, const Process *process) {
+  if (process->agreed.count > 0) seek_agreement(sharing->world, &process->agreed);
+  if (process->gathered.count > 0) gather(sharing->world, &process->gathered);
+}
+
+void sharing_after(Sharing *sharing, const Process *process) {
+  Groups *groups = &sharing->groups;
+  Agents *agents = &sharing->world->agents;
+  if (process->scattered.count == 0) return;
+  halo_refresh(&groups->halo, &groups->table, sharing->world->comm);
+  for (size_t i = 0; i < process->scattered.count; i++) {
+    Transfer transfer = process->scattered.items[i];
+    size_t parts = (size_t)groups_parts(groups, transfer.field);
+    for (size_t at = 0; at < groups->table.count * parts; at++) {
+      Pooled *all = groups->pooled[transfer.field];
+      if (!pooled_has_changed(all[at])) continue;
+      Row group = (Row)(at / parts), rows[LARGEST_GROUP];
+      if (!applies(transfer, groups, group)) continue;
+      pooling_scatter(groups, agents, transfer.field, group, rows,
+                      groups_members(groups, agents, group, agents->table.owned, rows));
+      for (size_t part = group * parts; part < (group + 1) * parts; part++) all[part].base = all[part].value;
+    }
+  }
+}
+
+static void end_lone_groups(Groups *groups, Agents *agents) {
+  for (Row group = 0; group < groups->table.owned; group++) {
+    if (groups->size[group] != 1) continue;
+    pooling_release(groups, agents, groups->leader_rows.items[group]);
+    groups->leader[group] = groups->size[group] = 0;
+    groups->leader_rows.items[group] = ROW_NONE;
+  }
+}
+
+bool sharing_observe(Sharing *sharing, Error *error) {
+  World *world = sharing->world;
+  uint64_t rebuilds = world->rebuilds;
+  roll_call(world);
+  if (!world_settle(world, error)) return false;
+  if (world->rebuilds != rebuilds) follow_leaders(world);
+  groups_list_members(&sharing->groups, &world->agents);
+  end_lone_groups(&sharing->groups, &world->agents);
+  if (world->step % world->model->sharing.every != 0) return true;
+  return grouping_update(sharing, error);
+}
+
+MetaAgents sharing_meta_agents(const Sharing *sharing) {
+  const Groups *groups = &sharing->groups;
+  const Agents *agents = &sharing->world->agents;
+  MetaAgents list = {0};
+  for (Row group = 0; group < groups->table.owned; group++) {
+    Row rows[LARGEST_GROUP];
+    size_t count = groups_members(groups, agents, group, agents->table.count, rows);
+    if (count == 0) continue;
+    Span sum = {0};
+    for (size_t i = 0; i < count; i++)
+      sum = span_add(sum, place_span(groups->place[group], agents->place[rows[i]]));
+    for (int axis = 0; axis < 3; axis++) sum.at[axis] /= (int64_t)count;
+    LIST_PUSH(list, (MetaAgent){.id = groups->table.id[group],
+                                .size = count,
+                                .kind = META_AGENT_GROUP,
+                                .confidence = groups->confidence[group],
+                                .position = box_point(agents->box, place_shift(groups->place[group], sum))});
+  }
+  return list;
+}
+
+uint64_t sharing_spanning(const Sharing *sharing) {
+  const Groups *groups = &sharing->groups;
+  const Agents *agents = &sharing->world->agents;
+  uint64_t spanning = 0;
+  Row rows[LARGEST_GROUP];
+  for (Row group = 0; group < groups->table.owned; group++)
+    spanning += groups_members(groups, agents, group, agents->table.owned, rows) < groups->size[group];
+  return spanning;
+}

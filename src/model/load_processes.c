@@ -1,0 +1,146 @@
+// Processes: what each reads and writes, and so the order in which they run.
+#include "model/situated.h"
+
+#include <string.h>
+
+static void note_includes(Loader *loader, Yaml *includes, int process) {
+  static const char *const names[] = {
+      [FACULTY_PLANS] = "plans", [FACULTY_DRIVES] = "drives", [FACULTY_WALKING] = "walking"};
+  size_t count = 0;
+  for (const Yaml *name = loader_items(includes, &count); count-- > 0; name++) {
+    size_t faculty = 0;
+    while (faculty < FACULTIES && strcasecmp(loader_text(loader, name), names[faculty]) != 0) faculty++;
+    if (faculty == FACULTIES)
+      loader_fail(
+          loader, name->origin,
+          "a process includes plans, drives or walking, not '%.80s'; list behaviours under its 'rules'",
+          name->text);
+    if (loader->process_of[faculty] != NO_INDEX)
+      loader_fail(loader, name->origin, "process '%s' includes %s already; name it once",
+                  loader->model->processes.items[loader->process_of[faculty]].name, names[faculty]);
+    if (faculty == FACULTY_WALKING && !loader->model->situation.walkers)
+      loader_fail(loader, name->origin, "no type walks; give one 'walks: {}', or leave 'walking' out");
+    loader->process_of[faculty] = process;
+  }
+}
+
+// It may be infinite, so that a parameter can keep a process from being shared.
+static double read_threshold(Loader *loader, const Yaml *yaml) {
+  if (!yaml) return INFINITY;
+  return node_is(expression_read_as(loader, yaml, (Scope){0}, VALUE_NUMBER).at[0], INFINITY)
+             ? INFINITY
+             : loader_number(loader, yaml, POSITIVE, 0);
+}
+
+void processes_declare(Loader *loader, const Yaml *processes) {
+  loader_expect_map(loader, processes, "'processes'");
+  loader->process = NO_INDEX;
+  for (int faculty = 0; faculty < FACULTIES; faculty++) loader->process_of[faculty] = NO_INDEX;
+  if (processes && processes->count > MOST_PROCESSES)
+    loader_fail(loader, processes->key_origin, "there are more than %d processes; join some", MOST_PROCESSES);
+  for (size_t i = 0; processes && i < processes->count; i++) {
+    const Yaml *entry = &processes->items[i];
+    loader_check_name(loader, entry, "a process");
+    loader_check_keys(loader, entry, "a process", KEYS("threshold", "for", "includes", "rules"));
+    if (yaml_is_empty(yaml_get(entry, "rules")) && yaml_is_empty(yaml_get(entry, "includes")))
+      loader_fail(loader, entry->key_origin, "process '%s' does nothing; give it 'rules' or 'includes'",
+                  entry->key);
+    const Yaml *threshold = yaml_get(entry, "threshold");
+    bool is_never = threshold && strcasecmp(threshold->text, "never") == 0;
+    double value = is_never ? INFINITY : read_threshold(loader, threshold);
+    LIST_PUSH(loader->model->processes,
+              (Process){.name = entry->key, .origin = entry->key_origin, .threshold = value});
+    note_includes(loader, yaml_get(entry, "includes"), (int)i);
+  }
+}
+
+void field_use_add_node(FieldUse *use, const Node *root) {
+  NodeList pending = {0};
+  Map seen = {0};
+  LIST_PUSH(pending, root);
+  while (pending.count > 0) {
+    const Node *node = pending.items[--pending.count];
+    uint32_t visit = (uint32_t)seen.count;
+    if (!node || map_add(&seen, node->serial + 1, visit) != visit) continue;
+    if (node->op == OP_LOAD && !node->argument[0]) use->reads[node->index] = true;
+    for (int i = 0; i < NODE_ARGUMENTS; i++) LIST_PUSH(pending, node->argument[i]);
+  }
+  map_free(&seen);
+  free((void *)pending.items);
+}
+
+void field_use_add_rule(FieldUse *use, const Rule *rule) {
+  for (size_t i = 0; i < rule->conditions.count; i++) field_use_add_node(use, rule->conditions.items[i]);
+  for (size_t i = 0; i < rule->actions.count; i++) {
+    const Action *action = &rule->actions.items[i];
+    const Node *operands[] = {action->value[0], action->value[1], action->value[2], action->target,
+                              action->where};
+    for (size_t k = 0; k < LENGTH(operands); k++) field_use_add_node(use, operands[k]);
+    if (action_writes_own_state(action)) use->writes[action->field] = true;
+  }
+}
+
+static bool feeds(const Process *from, const Process *to) {
+  bool does = false;
+  for (int field = FIRST_VARIABLE; field < MAX_FIELDS; field++)
+    does |= from->use.writes[field] && to->use.reads[field];
+  return does;
+}
+
+// Sets bit q of upstream[p] if q feeds p, however indirectly.
+static void trace_feeding(const Process *processes, size_t count, uint32_t *upstream) {
+  for (size_t p = 0; p < count; p++)
+    for (size_t q = 0; q < count; q++) upstream[p] |= (uint32_t)feeds(&processes[q], &processes[p]) << q;
+  for (size_t via = 0; via < count; via++)
+    for (size_t p = 0; p < count; p++)
+      if (upstream[p] >> via & 1) upstream[p] |= upstream[via];
+}
+
+// The first as written that waits for nothing but the others of its own loop.
+static size_t next_to_run(const uint32_t *upstream, size_t count, uint32_t waiting) {
+  size_t next = 0;
+  for (size_t p = count; p-- > 0;) {
+    bool is_ready = waiting >> p & 1;
+    for (size_t q = 0; q < count; q++)
+      is_ready &= !((upstream[p] & waiting) >> q & 1) || upstream[q] >> p & 1;
+    if (is_ready) next = p;
+  }
+  return next;
+}
+
+static void put_in_order(Loader *loader, int *place_of) {
+  Model *model = loader->model;
+  size_t count = model->processes.count;
+  Process *written = ARENA_NEW(&loader->scratch, Process, count);
+  memcpy(written, model->processes.items, count * sizeof *written);
+  uint32_t upstream[MOST_PROCESSES] = {0}, waiting = (1U << count) - 1;
+  trace_feeding(written, count, upstream);
+  for (size_t place = 0; place < count; place++) {
+    size_t next = next_to_run(upstream, count, waiting);
+    waiting &= ~(1U << next);
+    model->processes.items[place] = written[next];
+    place_of[next] = (int)place;
+  }
+}
+
+void processes_arrange(Loader *loader) {
+  Model *model = loader->model;
+  int place_of[MOST_PROCESSES] = {0};
+  model->walking_process = NO_INDEX;
+  if (model->processes.count == 0) return;
+  for (Type *type = model->types.items; type < model->types.items + model->types.count; type++)
+    for (size_t i = 0; i < type->rules.count; i++) {
+      const Rule *rule = &type->rules.items[i];
+      if (rule->process == NO_INDEX) continue;
+      field_use_add_rule(&model->processes.items[rule->process].use, rule);
+      // Members of a body sleep, and are woken only for the rules outside processes.
+      type->opts_out = true;
+    }
+  put_in_order(loader, place_of);
+  for (Type *type = model->types.items; type < model->types.items + model->types.count; type++)
+    for (size_t i = 0; i < type->rules.count; i++)
+      if (type->rules.items[i].process != NO_INDEX)
+        type->rules.items[i].process = place_of[type->rules.items[i].process];
+  if (loader->process_of[FACULTY_WALKING] != NO_INDEX)
+    model->walking_process = place_of[loader->process_of[FACULTY_WALKING]];
+}

@@ -1,0 +1,171 @@
+// The sharing observer's settings: its levels, attribute classes and points of interest.
+#include "model/situated.h"
+
+#include <string.h>
+
+static const char *const pooling_names[] = {
+    [POOL_MEAN] = "mean", [POOL_SUM] = "sum",       [POOL_MIN] = "min",
+    [POOL_MAX] = "max",   [POOL_MEDIAN] = "median", [POOL_SAME] = "same"};
+
+const char *pooling_name(Pooling pooling) {
+  return pooling_names[pooling];
+}
+
+static void rank_thresholds(Model *model) {
+  SharingSettings *sharing = &model->sharing;
+  for (size_t i = 0; i < model->processes.count; i++) model->processes.items[i].level = NEVER_SHARED;
+  for (;;) {
+    double next = INFINITY;
+    for (size_t i = 0; i < model->processes.count; i++)
+      if (model->processes.items[i].level == NEVER_SHARED)
+        next = fmin(next, model->processes.items[i].threshold);
+    if (isinf(next)) return;
+    sharing->thresholds[++sharing->levels] = next;
+    for (size_t i = 0; i < model->processes.count; i++)
+      if (model->processes.items[i].threshold == next) model->processes.items[i].level = sharing->levels;
+  }
+}
+
+// Truths, and the numbers that name a task, an object or an agent, have no mean.
+static void choose_default_poolings(Model *model) {
+  const Situation *situation = &model->situation;
+  Attribute *attributes = model->sharing.attributes;
+  for (size_t field = FIRST_VARIABLE; field < model->fields.count; field++)
+    if (model->fields.items[field].kind == VALUE_TRUTH) attributes[field].pooling = POOL_SAME;
+  for (const char *const *name = KEYS("the plan.task", "the plan.pending", "the plan.paused", "walk.to goal",
+                                      "the queue.object", "the queue.ticket", "the queue.place");
+       *name; name++)
+    if (fields_find(model, *name) != NO_INDEX) attributes[fields_find(model, *name)].pooling = POOL_SAME;
+  if (situation->walkers) attributes[situation->walk_fields + WALK_TRIP].pooling = POOL_MIN;
+  for (size_t i = 0; i < situation->messages.count; i++)
+    attributes[situation->messages.items[i].fields + MESSAGE_SENDER].pooling = POOL_SAME;
+}
+
+static Pooling read_pooling(Loader *loader, const Yaml *by) {
+  if (!by) return POOL_MEAN;
+  for (Pooling pooling = 0; pooling < LENGTH(pooling_names); pooling++)
+    if (strcasecmp(loader_text(loader, by), pooling_names[pooling]) == 0) return pooling;
+  loader_fail(loader, by->origin, "a class is pooled by mean, sum, min, max, median or same, not '%.80s'",
+              by->text);
+}
+
+static void read_class(Loader *loader, const Yaml *entry, const char **class_of) {
+  Model *model = loader->model;
+  loader_check_keys(loader, entry, "a class", KEYS("of", "by", "difference"));
+  Pooling pooling = read_pooling(loader, yaml_get(entry, "by"));
+  double difference = loader_number(loader, yaml_get(entry, "difference"), POSITIVE, INFINITY);
+  size_t count = 0;
+  const Yaml *names = loader_items(loader_require(loader, entry, "of", "a class"), &count);
+  for (const Yaml *name = names; name < names + count; name++) {
+    Parser place = {.loader = loader, .source = name};
+    int field = names_field(&place, loader_text(loader, name), model_all_types(model));
+    if (field < FIRST_VARIABLE || (model->situation.facing && field == model->situation.heading))
+      loader_fail(loader, name->origin,
+                  "'%s' belongs to a body, and a group reads its leader's; leave it out", name->text);
+    if (class_of[field])
+      loader_fail(loader, name->origin, "'%s' is in class '%.80s' already; name it once", name->text,
+                  class_of[field]);
+    if (model->fields.items[field].kind == VALUE_TRUTH && pooling != POOL_SAME && pooling != POOL_MIN &&
+        pooling != POOL_MAX)
+      loader_fail(
+          loader, name->origin,
+          "'%s' is true or false, and has no %s; pool it by same, by max (any member) or by min (all)",
+          name->text, pooling_names[pooling]);
+    class_of[field] = entry->key;
+    model->sharing.attributes[field] = (Attribute){.pooling = pooling,
+                                                   .sets_kin = pooling == POOL_SAME,
+                                                   .weight = 1 / (difference * difference * (double)count)};
+  }
+}
+
+static void read_place(Loader *loader, Yaml *near, Interest *interest) {
+  const Situation *situation = &loader->model->situation;
+  for (size_t i = 0; i < situation->stimuli.count; i++)
+    if (strcmp(situation->stimuli.items[i].name, near->text) == 0) interest->stimulus = (int)i;
+  if (interest->stimulus != NO_INDEX) return;
+  if (near->kind == YAML_MAP || definitions_find(loader, near->text, DEFINES_REGION))
+    interest->region = regions_read(loader, near);
+  else
+    interest->point = loader_vector(loader, near);
+}
+
+static void read_interest(Loader *loader, const Yaml *entry) {
+  loader_check_keys(loader, entry, "a point of interest",
+                    KEYS("near", "within", "fade", "when", "from", "until", "if"));
+  if (!loader_enabled(loader, entry)) return;
+  Interest interest = {.stimulus = NO_INDEX, .region = NO_INDEX};
+  read_place(loader, loader_require(loader, entry, "near", "a point of interest"), &interest);
+  const Yaml *when = yaml_get(entry, "when"),
+             *within = interest.region == NO_INDEX
+                           ? loader_require(loader, entry, "within", "a point of interest")
+                           : yaml_get(entry, "within");
+  interest.within = loader_number(loader, within, NOT_NEGATIVE, 0);
+  interest.fade = loader_number(loader, yaml_get(entry, "fade"), NOT_NEGATIVE, 0);
+  interest.holds = schedule_condition(loader, schedule_read(loader, entry));
+  if (when)
+    interest.holds = node_binary(loader, OP_AND, interest.holds,
+                                 expression_read_as(loader, when, (Scope){0}, VALUE_TRUTH).at[0]);
+  LIST_PUSH(loader->model->sharing.interests, interest);
+}
+
+static TypeSet find_sharers(Loader *loader, const Yaml *types) {
+  const Model *model = loader->model;
+  TypeSet sharers = model->sharing.walking_level != NEVER_SHARED ? model->situation.walkers : 0;
+  for (size_t type = 0; type < model->types.count; type++) {
+    const Type *about = &model->types.items[type];
+    for (size_t i = 0; i < about->rules.count; i++)
+      if (model_level_of(model, &about->rules.items[i]) != NEVER_SHARED) sharers |= UINT64_C(1) << type;
+    if (!loader_truth(loader, yaml_get(&types->items[type], "abstract"), true))
+      sharers &= ~(UINT64_C(1) << type);
+  }
+  return sharers;
+}
+
+static void read_numbers(Loader *loader, const Yaml *yaml) {
+  Model *model = loader->model;
+  SharingSettings *sharing = &model->sharing;
+  const Yaml *largest = yaml_get(yaml, "largest"), *hysteresis = yaml_get(yaml, "hysteresis"),
+             *distance = loader_require(loader, yaml, "distance", "the sharing observer");
+  sharing->every = loader_whole(loader, yaml_get(yaml, "every"), 1, 20);
+  sharing->largest = loader_whole(loader, largest, 2, 15);
+  if (sharing->largest > LARGEST_GROUP)
+    loader_fail(loader, largest->origin, "a group has at most %d members; make 'largest' smaller",
+                LARGEST_GROUP);
+  sharing->distance = loader_number(loader, distance, POSITIVE, 0);
+  sharing->hysteresis = loader_number(loader, hysteresis, POSITIVE, 4);
+  if (sharing->hysteresis < 1)
+    loader_fail(loader, hysteresis->origin,
+                "with a hysteresis under 1, members would leave as soon as they joined; make it 1 or more");
+  sharing->reach = sharing->distance * sqrt(sharing->hysteresis / sharing->thresholds[1]);
+}
+
+void sharing_load(Loader *loader, const Yaml *root) {
+  Model *model = loader->model;
+  SharingSettings *sharing = &model->sharing;
+  const Yaml *yaml = yaml_get(yaml_get(root, "observers"), "sharing"), *classes = yaml_get(yaml, "classes");
+  rank_thresholds(model);
+  sharing->walking_level = model->walking_process == NO_INDEX
+                               ? NEVER_SHARED
+                               : model->processes.items[model->walking_process].level;
+  if (!(sharing->given = yaml != NULL)) return;
+  loader_check_keys(loader, yaml, "the sharing observer",
+                    KEYS("enabled", "every", "largest", "distance", "hysteresis", "classes", "interest"));
+  if (yaml_get(yaml_get(root, "observers"), "adhesion"))
+    loader_fail(loader, yaml->key_origin, "a model has one observer; remove 'adhesion' or 'sharing'");
+  sharing->types = find_sharers(loader, yaml_get(root, "types"));
+  if (!sharing->types)
+    loader_fail(loader, yaml->key_origin,
+                "there is nothing to share; put rules under 'processes', and give one a 'threshold'");
+  sharing->on = loader_truth(loader, yaml_get(yaml, "enabled"), true);
+  read_numbers(loader, yaml);
+  choose_default_poolings(model);
+  loader_expect_map(loader, classes, "'classes'");
+  const char *class_of[MAX_FIELDS] = {0};
+  for (size_t i = 0; classes && i < classes->count; i++) read_class(loader, &classes->items[i], class_of);
+  size_t count = 0;
+  for (const Yaml *entry = loader_items(yaml_get(yaml, "interest"), &count); count-- > 0; entry++)
+    read_interest(loader, entry);
+  transfers_plan(loader);
+  if (sharing->on)
+    sharing->search = queries_search_all(model, sharing->distance / sqrt(sharing->thresholds[1]));
+}
