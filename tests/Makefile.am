@@ -52,6 +52,7 @@ EXTRA_DIST += \
   tests/system/test_submit.py \
   tests/system/test_sweep.py \
   tests/system/test_tutorial.py \
+  tests/system/test_uses.py \
   tests/system/test_walking.py \
   tests/validation/test_crowds.py \
   tests/validation/test_readers.py \

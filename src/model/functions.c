@@ -270,7 +270,8 @@ static Value sees(const Call *call) {
 
 static Value at_object(const Call *call) {
   parser_need_agent(call->parser, call->name);
-  return value_truth(tasks_at_object(call->parser, call->in[0].region, call->name[0] == 'q'));
+  return value_truth(
+      tasks_at_object(call->parser, call->count ? call->in[0].region : NO_INDEX, call->name[0] == 'q'));
 }
 
 // On a floor plan, only the floor counts as area.
@@ -357,8 +358,8 @@ static const Function functions[] = {
     BUILT(farthest_point, "rv"),
     BUILT(sees, "*"),
     BUILT(density, "r"),
-    {"using", "r", at_object, OP_CONSTANT},
-    {"queuing", "r", at_object, OP_CONSTANT},
+    {"using", "|r", at_object, OP_CONSTANT},
+    {"queuing", "|r", at_object, OP_CONSTANT},
 };
 
 void functions_refuse_synonym(Parser *parser, const char *name) {

@@ -58,6 +58,9 @@ static void add_state(Loader *loader, const Yaml *object, const Yaml *state) {
   for (size_t i = 0; state && i < state->count; i++) {
     const Yaml *entry = &state->items[i];
     loader_check_name(loader, entry, "a state variable");
+    if (strcmp(entry->key, "uses") == 0)
+      loader_fail(loader, entry->key_origin, "'%s.uses' is counted for you; give the variable another name",
+                  object->key);
     if (facts_find(loader->model, dotted(loader, object->key, entry->key)) != NO_INDEX)
       loader_fail(loader, entry->key_origin, "every object has '%s' already; set it beside 'state'",
                   entry->key);
@@ -139,6 +142,10 @@ void things_load(Loader *loader, const Yaml *root) {
   loader_expect_map(loader, lines, "'lines'");
   for (size_t i = 0; objects && i < objects->count; i++) load_object(loader, &objects->items[i]);
   for (size_t i = 0; lines && i < lines->count; i++) load_line(loader, &lines->items[i]);
+  // Checkpoints hold facts by index, and those that lack these must still be read.
+  for (size_t i = 0; objects && i < objects->count; i++)
+    loader->model->situation.objects.items[i].uses =
+        add_fact(loader, &objects->items[i], (Fact){.name = "uses", .kind = VALUE_NUMBER, .read_only = true});
   building_draw(&loader->model->situation.building);
 }
 
@@ -196,6 +203,17 @@ Action things_setting(Loader *loader, int fact, const Node *value, Origin origin
   fact_to_change(loader, fact, origin);
   return (Action){
       .kind = ACTION_SET_FACT, .origin = origin, .subject = fact, .value = {value}, .search = NO_INDEX};
+}
+
+Action things_counting_use(Loader *loader, int object, Origin origin) {
+  Situation *situation = &loader->model->situation;
+  int fact = situation->objects.items[object].uses;
+  situation->objects.items[object].is_used = situation->facts.items[fact].changes = true;
+  return (Action){.kind = ACTION_ADD_FACT,
+                  .origin = origin,
+                  .subject = fact,
+                  .value = {node_constant(loader, 1)},
+                  .search = NO_INDEX};
 }
 
 void things_read_assignment(Parser *parser, const char *name, Action action, ActionList *actions) {

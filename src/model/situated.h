@@ -39,6 +39,7 @@ void things_read_assignment(Parser *parser, const char *name, Action action, Act
 // An entry of an event's `set`. False if it names no fact.
 bool things_add_change(Loader *loader, const Yaml *event, const Yaml *entry);
 Action things_setting(Loader *loader, int fact, const Node *value, Origin origin);
+Action things_counting_use(Loader *loader, int object, Origin origin);
 
 // load_senses.c
 void senses_declare(Loader *loader, const Yaml *yaml, unsigned type);
@@ -73,5 +74,5 @@ void goals_lay_out(Loader *loader);
 // load_minds.c and tasks.c
 void minds_declare(Loader *loader, const Yaml *yaml, unsigned type);
 void minds_load(Loader *loader, const Yaml *root, unsigned type);
-// Whether the agent uses the object or, with `waits`, stands in line for it.
+// Whether the agent uses the object or, with `waits`, stands in line for it. NO_INDEX means any object.
 const Node *tasks_at_object(Parser *parser, int region, bool waits);

@@ -18,8 +18,9 @@ typedef struct {
 typedef struct {
   const char *name;
   int region, floor;
-  int present, open; // facts
+  int present, open, uses; // facts
   bool solid, opaque;
+  bool is_used; // some plan has a `use` task on it
   uint32_t capacity;
   bool has_line; // to queue on
   Flat head, tail;

@@ -185,13 +185,29 @@ static const Node *at_object(const Mind *mind, int index, bool waits) {
               waits ? node_unary(mind->loader, OP_NOT, has_place) : has_place);
 }
 
+// Every object is asked about, since plans that are read later may queue for any.
+static const Node *at_any_object(const Mind *mind, bool waits) {
+  Loader *loader = mind->loader;
+  const Node *zero = mind_number(mind, 0), *first_to_wait = zero;
+  for (size_t i = 0; i < situation_of(mind)->objects.count; i++) {
+    const Object *object = &situation_of(mind)->objects.items[i];
+    first_to_wait = node_select(loader, mind_is(mind, queue_field(mind, QUEUE_OBJECT), (double)i + 1),
+                                node_select(loader, node_fact(loader, object->present),
+                                            mind_number(mind, object->capacity + 1.0), zero),
+                                first_to_wait);
+  }
+  const Node *has_place = less(mind, mind_get(mind, queue_field(mind, QUEUE_PLACE)), first_to_wait);
+  return both(mind, less(mind, zero, mind_get(mind, queue_field(mind, QUEUE_OBJECT))),
+              waits ? node_unary(loader, OP_NOT, has_place) : has_place);
+}
+
 const Node *tasks_at_object(Parser *parser, int region, bool waits) {
   const Mind mind = {.loader = parser->loader};
   int object = objects_find(parser->loader->model, region);
-  if (object == NO_INDEX)
+  if (region != NO_INDEX && object == NO_INDEX)
     parser_fail(parser, "only an object is used or queued for; define this region under 'objects'");
   if (!situation_of(&mind)->queuers) parser_fail(parser, "no plan has a 'queue' or 'use' task; add one");
-  return at_object(&mind, object, waits);
+  return region == NO_INDEX ? at_any_object(&mind, waits) : at_object(&mind, object, waits);
 }
 
 static const Node *has_arrived(const Mind *mind) {
@@ -247,6 +263,8 @@ static void add_serving(const Mind *mind, const Task *task) {
   mind_set(rule, mind->fields + MIND_ENDS,
            node_binary(loader, OP_ADD, mind_time(mind),
                        node_binary(loader, OP_MAX, seconds, mind_number(mind, 0))));
+  Action counting = things_counting_use(loader, task->object, rule->origin);
+  LIST_PUSH(rule->actions, counting);
 }
 
 // It ends where the leader was last seen, if there is none to be seen from there.
