@@ -5,6 +5,8 @@ libholon_a_SOURCES += \
   jobs/chain.c \
   jobs/comparison.c \
   jobs/comparison_files.c \
+  jobs/consistency.c \
+  jobs/curve.c \
   jobs/design.c \
   jobs/folder.c \
   jobs/footprint.c \
@@ -33,7 +35,8 @@ libholon_a_SOURCES += \
   jobs/sweep_rounds.c \
   jobs/sweep_setup.c \
   jobs/sweep_tables.c \
-  jobs/terminal.c
+  jobs/terminal.c \
+  jobs/uses.c
 
 noinst_HEADERS += \
   jobs/allocation.h \
@@ -42,6 +45,8 @@ noinst_HEADERS += \
   jobs/chain.h \
   jobs/comparison.h \
   jobs/comparison_files.h \
+  jobs/consistency.h \
+  jobs/curve.h \
   jobs/design.h \
   jobs/folder.h \
   jobs/footprint.h \
@@ -67,4 +72,5 @@ noinst_HEADERS += \
   jobs/sweep_rounds.h \
   jobs/sweep_setup.h \
   jobs/sweep_tables.h \
-  jobs/terminal.h
+  jobs/terminal.h \
+  jobs/uses.h

@@ -63,22 +63,14 @@ bool comparison_lengths_differ(const Comparison *comparison) {
   return false;
 }
 
-// Every series has the same steps, but for its last row.
-static double value_at(const Comparison *comparison, const RunResult *run, size_t measure, size_t row) {
-  size_t last = run->curve.steps.count - 1;
-  return run->curve.values.items[(row < last ? row : last) * comparison->model->measures.count + measure];
-}
-
-static void add_row(PairedSample *sample, const Comparison *comparison, const RunPair *pair, size_t measure,
-                    size_t row) {
-  paired_add(sample, value_at(comparison, &pair->on, measure, row),
-             value_at(comparison, &pair->off, measure, row));
+static void add_row(PairedSample *sample, const RunPair *pair, size_t measure, size_t row) {
+  paired_add(sample, curve_at(&pair->on.curve, row, measure), curve_at(&pair->off.curve, row, measure));
 }
 
 PairedEstimate comparison_at_row(const Comparison *comparison, size_t measure, size_t row) {
   PairedSample seeds = {0};
   for (size_t i = 0; i < comparison->pairs.count; i++)
-    add_row(&seeds, comparison, &comparison->pairs.items[i], measure, row);
+    add_row(&seeds, &comparison->pairs.items[i], measure, row);
   return paired_estimate(&seeds);
 }
 
@@ -91,8 +83,7 @@ PairedEstimate comparison_over_curve(const Comparison *comparison, size_t measur
   PairedSample seeds = {0};
   for (size_t i = 0; i < comparison->pairs.count; i++) {
     PairedSample curve = {0};
-    for (size_t row = 0; row < rows; row++)
-      add_row(&curve, comparison, &comparison->pairs.items[i], measure, row);
+    for (size_t row = 0; row < rows; row++) add_row(&curve, &comparison->pairs.items[i], measure, row);
     PairedEstimate means = paired_estimate(&curve);
     paired_add(&seeds, means.on, means.off);
   }

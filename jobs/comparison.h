@@ -22,6 +22,11 @@ typedef struct {
   double per_agent_step;   // the same mean, for runs that differ in length or population
 } SpeedUp;
 
+// As a percentage of the time without abstraction.
+static inline double speed_up_time_saved(SpeedUp speed_up) {
+  return 100 * (1 - 1 / speed_up.ratio);
+}
+
 // Means over seeds, at the last step.
 typedef struct {
   PairedEstimate steps, step_seconds, agents, subsumed, meta_agents, top_meta_agents, rules_tried;

@@ -3,6 +3,7 @@
 #include "base/whole_file.h"
 #include "io/json_file.h"
 #include "io/number_text.h"
+#include "jobs/consistency.h"
 #include "jobs/folder.h"
 
 #include <inttypes.h>
@@ -69,6 +70,14 @@ static void put_speed_up(json_t *root, SpeedUp speed_up) {
   json_put_real(object, "low", speed_up.low);
   json_put_real(object, "high", speed_up.high);
   json_put_real(object, "per_agent_step", speed_up.per_agent_step);
+  json_put_real(object, "time_saved", speed_up_time_saved(speed_up));
+}
+
+static void put_consistency(json_t *root, Consistency consistency) {
+  json_t *object = json_put_object(root, "consistency");
+  json_put_text(object, "of", consistency.of_uses ? "uses" : "measures");
+  json_put_real(object, "value", consistency.value);
+  json_put_real(object, "floor", consistency.floor);
 }
 
 static void put_outcome(json_t *root, Outcome outcome) {
@@ -95,6 +104,7 @@ static bool write_findings(const Comparison *comparison, const Provenance *prove
   json_t *root = json_object();
   put_setting(root, comparison);
   put_speed_up(root, comparison_speed_up(comparison));
+  put_consistency(root, consistency_of(comparison));
   put_outcome(root, comparison_outcome(comparison));
   put_measures(root, comparison);
   provenance_put(provenance, root);

@@ -27,7 +27,8 @@ static const Entry STEP_ENTRIES[] = {{.name = "step-#.h5"}, {0}};
       {.name = FOLDER_SUMMARY}, {.name = FOLDER_PROVENANCE}, {                                               \
     .name = FOLDER_STATUS, .incidental = true                                                                \
   }
-static const Entry COMPARED_RUN_ENTRIES[] = {RUN_FILES, {.name = FOLDER_LOCK, .incidental = true}, {0}};
+static const Entry COMPARED_RUN_ENTRIES[] = {
+    RUN_FILES, {.name = FOLDER_USES}, {.name = FOLDER_LOCK, .incidental = true}, {0}};
 static const Entry SEED_ENTRIES[] = {{.name = "on", .contents = COMPARED_RUN_ENTRIES},
                                      {.name = "unvalidated", .contents = COMPARED_RUN_ENTRIES},
                                      {.name = "off", .contents = COMPARED_RUN_ENTRIES},

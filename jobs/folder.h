@@ -21,6 +21,7 @@
 #define FOLDER_STOP "stop"
 #define FOLDER_COMPARISON "compare.json"
 #define FOLDER_CURVES "compare.csv"
+#define FOLDER_USES "uses.csv"
 #define FOLDER_SWEEP "sweep.json"
 #define FOLDER_SWEEP_RUNS "runs.csv"
 #define FOLDER_SWEEP_STATISTICS "statistics.csv"

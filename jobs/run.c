@@ -6,6 +6,7 @@
 #include "jobs/recorder.h"
 #include "jobs/run_status.h"
 #include "jobs/stopping.h"
+#include "jobs/uses.h"
 
 #include <unistd.h>
 
@@ -57,9 +58,9 @@ static void report_status(Run *run, RunState state, const char *reason) {
   run->status_at = now;
 }
 
-static void curve_append(Curve *curve, const Reading *reading, size_t measures) {
-  LIST_PUSH(curve->steps, reading->step);
-  for (size_t i = 0; i < measures; i++) LIST_PUSH(curve->values, reading->measures[i]);
+static void extend_curves(Run *run, const Reading *reading) {
+  curve_append(&run->result->curve, reading->step, reading->measures, run->model->measures.count);
+  uses_append(&run->result->uses, run->model, run->recorder.simulation);
 }
 
 static bool is_due(uint32_t every, uint32_t step, bool is_last) {
@@ -71,8 +72,7 @@ static bool record(Run *run, uint32_t step, bool is_last, Error *error) {
   Reading *reading = &run->result->summary.last;
   if (is_due(output->series_every, step, is_last)) {
     recorder_measure(&run->recorder, reading);
-    if (leads(run) && run->plan->keeps_curve)
-      curve_append(&run->result->curve, reading, run->model->measures.count);
+    if (leads(run) && run->plan->keeps_curves) extend_curves(run, reading);
     if (!recorder_add_row(&run->recorder, reading, error)) return false;
   }
   return (!is_due(output->snapshot_every, step, is_last) || recorder_add_snapshot(&run->recorder, error)) &&
@@ -221,6 +221,6 @@ bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *r
 
 void run_result_free(RunResult *result) {
   free(result->summary.last.measures);
-  free(result->curve.steps.items);
-  free(result->curve.values.items);
+  curve_free(&result->curve);
+  curve_free(&result->uses);
 }

@@ -3,6 +3,7 @@
 
 #include "base/comm.h"
 #include "io/summary.h"
+#include "jobs/curve.h"
 
 typedef struct {
   const char *folder;
@@ -12,20 +13,14 @@ typedef struct {
   bool resumes;     // from what the folder holds, if anything
   bool may_stop;    // early, for a signal or the clock
   double wall_time; // in seconds; 0 for the scheduler's limit alone
-  bool shows_progress, keeps_curve;
+  bool shows_progress, keeps_curves;
 } RunPlan;
-
-// The measures of every row of the series.
-typedef struct {
-  LIST(uint32_t) steps;
-  LIST(double) values; // row by row
-} Curve;
 
 typedef struct {
   Summary summary;
   bool stopped;      // by the model's stop condition
   bool was_finished; // already, and without a checkpoint, so that there is no summary to give
-  Curve curve;       // on rank 0, if the plan asks for it
+  Curve curve, uses; // of the measures, and of the used objects: on rank 0, if the plan asks for them
 } RunResult;
 
 // Collective: model_load() with the same error on every rank.

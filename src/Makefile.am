@@ -50,6 +50,7 @@ libholon_a_SOURCES += \
   src/cli/status.c \
   src/cli/submit.c \
   src/cli/sweep.c \
+  src/cli/trial.c \
   src/engine/holon.c \
   src/engine/simulation.c \
   src/engine/surroundings.c \
@@ -232,6 +233,7 @@ noinst_HEADERS += \
   src/cli/options.h \
   src/cli/site.h \
   src/cli/standing_text.h \
+  src/cli/trial.h \
   src/engine/holon.h \
   src/engine/simulation.h \
   src/engine/surroundings.h \

@@ -29,6 +29,7 @@ EXTRA_DIST += \
   tests/system/test_checkpoints.py \
   tests/system/test_cli.py \
   tests/system/test_compare.py \
+  tests/system/test_consistency.py \
   tests/system/test_export.py \
   tests/system/test_install.py \
   tests/system/test_invariance.py \

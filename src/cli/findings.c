@@ -1,6 +1,7 @@
 #include "cli/findings.h"
 
 #include "io/number_text.h"
+#include "jobs/consistency.h"
 
 #include <string.h>
 
@@ -96,6 +97,21 @@ static void print_conclusion(const Comparison *comparison) {
            : "  No measure changed by more than chance explains; the intervals bound what may be hidden.");
 }
 
+static void print_gain_and_consistency(const Comparison *comparison) {
+  double saved = speed_up_time_saved(comparison_speed_up(comparison));
+  Consistency consistency = consistency_of(comparison);
+  puts("\nIn short");
+  if (!isnan(saved)) printf("  gain         %.1f%% of the stepping time\n", saved);
+  if (isnan(consistency.value)) {
+    puts("  consistency  unknown, as no object was used and no measure was other than 0");
+    return;
+  }
+  printf("  consistency  %.1f%% of %s\n", consistency.value,
+         consistency.of_uses ? "the objects' uses" : "the measures' curves, as no object was used");
+  if (!isnan(consistency.floor))
+    printf("  noise floor  %.1f%%, the consistency of plain runs of different seeds\n", consistency.floor);
+}
+
 void findings_print(const Comparison *comparison) {
   Outcome outcome = comparison_outcome(comparison);
   puts("\nWhat abstraction saved, in a mean run");
@@ -105,8 +121,9 @@ void findings_print(const Comparison *comparison) {
   puts("\nWhat it cost in accuracy");
   if (comparison->model->measures.count == 0) {
     puts("  Unknown, as the model has no measures.");
-    return;
+  } else {
+    print_measures(comparison);
+    print_conclusion(comparison);
   }
-  print_measures(comparison);
-  print_conclusion(comparison);
+  print_gain_and_consistency(comparison);
 }

@@ -302,3 +302,7 @@ MetaAgents simulation_meta_agents(Simulation *simulation) {
   if (simulation->sharing) return sharing_meta_agents(simulation->sharing);
   return simulation->observer ? observer_meta_agents(simulation->observer) : (MetaAgents){0};
 }
+
+double simulation_fact(const Simulation *simulation, int fact) {
+  return simulation->world.scene.facts[fact];
+}

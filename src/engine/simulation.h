@@ -68,3 +68,5 @@ const Agents *simulation_agents(const Simulation *simulation);
 const Groups *simulation_groups(const Simulation *simulation);
 // This rank's share of the meta-agents. Release the items with free().
 MetaAgents simulation_meta_agents(Simulation *simulation);
+// Not collective: the present value of one of the situation's facts.
+double simulation_fact(const Simulation *simulation, int fact);

@@ -20,6 +20,11 @@ static void write_setting(Loader *loader, const char *const *path, const char *f
 }
 
 static void apply_flags(Loader *loader, const Overrides *overrides) {
+  for (size_t i = 0; i < overrides->observer_settings.count; i++) {
+    const ObserverSetting *setting = &overrides->observer_settings.items[i];
+    write_setting(loader, KEYS("observers", setting->observer, setting->key), "--tolerance",
+                  kept(loader, memory_printf("%s", setting->text)));
+  }
   if (overrides->has_steps)
     write_setting(loader, KEYS("time", "steps"), "--steps",
                   kept(loader, memory_printf("%u", overrides->steps)));

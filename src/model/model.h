@@ -227,6 +227,16 @@ typedef struct {
   Arena arena;
 } Model;
 
+// A value for observers.OBSERVER.KEY. The two names must outlive the model.
+typedef struct {
+  const char *observer, *key, *text;
+} ObserverSetting;
+
+typedef struct {
+  const ObserverSetting *items;
+  size_t count;
+} ObserverSettings;
+
 // What the command line changes.
 typedef struct {
   const char *const *assignments; // "NAME=VALUE"
@@ -235,6 +245,7 @@ typedef struct {
   uint32_t steps, snapshot_every, checkpoint_every;
   uint64_t seed;
   bool abstraction, unvalidated;
+  ObserverSettings observer_settings;
 } Overrides;
 
 // Not collective. NULL on bad input.

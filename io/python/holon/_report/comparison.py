@@ -18,6 +18,8 @@ LOOKS = {
     "unvalidated": ("unvalidated", PALETTE[4], "--", 1.5),
 }
 
+SUBJECTS = {"uses": "the objects' cumulative uses", "measures": "the measures' curves, as no object was used"}
+
 # By arm and then seed. Each table's index is the step.
 Tables = dict[str, dict[int, pd.DataFrame]]
 
@@ -73,6 +75,13 @@ def headlines(summary: Mapping[str, Any]) -> dict[str, str]:
     shown = {"Speed-up": "–" if speed_up["ratio"] is None else f"{speed_up['ratio']:.2f}×"}
     if speed_up["low"] is not None:
         shown["Its 95% interval"] = f"{speed_up['low']:.2f} to {speed_up['high']:.2f}"
+    for name, percent in (
+        ("Time saved", speed_up.get("time_saved")),
+        ("Consistency", summary.get("consistency", {}).get("value")),
+        ("Its noise floor", summary.get("consistency", {}).get("floor")),
+    ):
+        if percent is not None:
+            shown[name] = f"{percent:.1f}%"
     return shown | {
         "Time with abstraction": duration(summary["step_seconds"]["on"]),
         "Time without": duration(summary["step_seconds"]["off"]),
@@ -139,6 +148,11 @@ def time_section(timings: Tables, series: Tables) -> Section:
 
 def behaviour_section(series: Tables, measures: Sequence[str], summary: Mapping[str, Any] | None) -> Section:
     section = Section("Behaviour", [] if measures else ["The model has no measures to compare."])
+    if summary and "consistency" in summary:
+        section.notes.append(
+            f"Consistency is 100% less the mean relative difference of {SUBJECTS[summary['consistency']['of']]}. "
+            "Its noise floor is the same between plain runs of different seeds."
+        )
     for name in measures:
         curves = aligned(series, name)
         caption = f"{name} with abstraction and without, as Figure 12 of Sarraf Shirazi et al."

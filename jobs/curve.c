@@ -1,0 +1,12 @@
+#include "jobs/curve.h"
+
+void curve_append(Curve *curve, uint32_t step, const double *values, size_t columns) {
+  curve->columns = columns;
+  LIST_PUSH(curve->steps, step);
+  for (size_t i = 0; i < columns; i++) LIST_PUSH(curve->values, values[i]);
+}
+
+void curve_free(Curve *curve) {
+  free(curve->steps.items);
+  free(curve->values.items);
+}
