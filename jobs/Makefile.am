@@ -1,6 +1,8 @@
 libholon_a_SOURCES += \
   jobs/allocation.c \
   jobs/attempt.c \
+  jobs/calibration.c \
+  jobs/calibration_record.c \
   jobs/cancellation.c \
   jobs/chain.c \
   jobs/comparison.c \
@@ -8,9 +10,11 @@ libholon_a_SOURCES += \
   jobs/consistency.c \
   jobs/curve.c \
   jobs/design.c \
+  jobs/deviation.c \
   jobs/folder.c \
   jobs/footprint.c \
   jobs/job_script.c \
+  jobs/knobs.c \
   jobs/launch.c \
   jobs/overview.c \
   jobs/paired.c \
@@ -41,6 +45,8 @@ libholon_a_SOURCES += \
 noinst_HEADERS += \
   jobs/allocation.h \
   jobs/attempt.h \
+  jobs/calibration.h \
+  jobs/calibration_record.h \
   jobs/cancellation.h \
   jobs/chain.h \
   jobs/comparison.h \
@@ -48,9 +54,11 @@ noinst_HEADERS += \
   jobs/consistency.h \
   jobs/curve.h \
   jobs/design.h \
+  jobs/deviation.h \
   jobs/folder.h \
   jobs/footprint.h \
   jobs/job_script.h \
+  jobs/knobs.h \
   jobs/launch.h \
   jobs/overview.h \
   jobs/paired.h \

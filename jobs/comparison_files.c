@@ -3,6 +3,7 @@
 #include "base/whole_file.h"
 #include "io/json_file.h"
 #include "io/number_text.h"
+#include "jobs/calibration_record.h"
 #include "jobs/consistency.h"
 #include "jobs/folder.h"
 
@@ -99,24 +100,26 @@ static void put_measures(json_t *root, const Comparison *comparison) {
   }
 }
 
-static bool write_findings(const Comparison *comparison, const Provenance *provenance, const char *path,
-                           Error *error) {
+static bool write_findings(const Comparison *comparison, const Calibration *calibration,
+                           const Provenance *provenance, const char *path, Error *error) {
   json_t *root = json_object();
   put_setting(root, comparison);
   put_speed_up(root, comparison_speed_up(comparison));
   put_consistency(root, consistency_of(comparison));
   put_outcome(root, comparison_outcome(comparison));
   put_measures(root, comparison);
+  if (calibration) calibration_put(calibration, comparison->model, root);
   provenance_put(provenance, root);
   return json_file_write(root, path, error);
 }
 
-bool comparison_write(const Comparison *comparison, const char *folder, Error *error) {
+bool comparison_write(const Comparison *comparison, const Calibration *calibration, const char *folder,
+                      Error *error) {
   char *curves = folder_file(folder, FOLDER_CURVES), *findings = folder_file(folder, FOLDER_COMPARISON);
   Provenance provenance;
   bool written = provenance_make(&provenance, comparison->model, error) &&
                  write_curves(comparison, curves, error) &&
-                 write_findings(comparison, &provenance, findings, error);
+                 write_findings(comparison, calibration, &provenance, findings, error);
   provenance_free(&provenance);
   free(curves);
   free(findings);

@@ -1,7 +1,8 @@
 // compare.json and compare.csv. docs/output.md gives their layout.
 #pragma once
 
-#include "jobs/comparison.h"
+#include "jobs/calibration.h"
 
-// For rank 0 alone.
-bool comparison_write(const Comparison *comparison, const char *folder, Error *error);
+// For rank 0 alone. `calibration` is what led to the comparison, or NULL.
+bool comparison_write(const Comparison *comparison, const Calibration *calibration, const char *folder,
+                      Error *error);

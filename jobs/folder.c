@@ -32,7 +32,10 @@ static const Entry COMPARED_RUN_ENTRIES[] = {
 static const Entry SEED_ENTRIES[] = {{.name = "on", .contents = COMPARED_RUN_ENTRIES},
                                      {.name = "unvalidated", .contents = COMPARED_RUN_ENTRIES},
                                      {.name = "off", .contents = COMPARED_RUN_ENTRIES},
+                                     {.name = "candidate-#", .contents = COMPARED_RUN_ENTRIES},
                                      {0}};
+static const Entry SEARCH_ENTRIES[] = {
+    {.name = FOLDER_MODEL}, {.name = "seed-#", .contents = SEED_ENTRIES}, {0}};
 static const Entry TOP_ENTRIES[] = {RUN_FILES,
                                     {.name = FOLDER_SNAPSHOTS, .contents = STEP_ENTRIES},
                                     {.name = FOLDER_CHECKPOINTS, .contents = STEP_ENTRIES},
@@ -43,6 +46,8 @@ static const Entry TOP_ENTRIES[] = {RUN_FILES,
                                     {.name = FOLDER_REPORT, .incidental = true},
                                     {.name = FOLDER_COMPARISON},
                                     {.name = FOLDER_CURVES},
+                                    {.name = FOLDER_TUNED_MODEL},
+                                    {.name = FOLDER_SEARCH, .contents = SEARCH_ENTRIES},
                                     {.name = "seed-#", .contents = SEED_ENTRIES},
                                     {0}};
 
@@ -122,6 +127,10 @@ static bool is_draft(const char *name) {
   return strcmp(strrchr(name, '.'), ".part") == 0;
 }
 
+static bool is_model(const char *name) {
+  return strcmp(name, FOLDER_MODEL) == 0 || strcmp(name, FOLDER_TUNED_MODEL) == 0;
+}
+
 static bool is_folder(const char *path) {
   struct stat status;
   return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
@@ -144,7 +153,7 @@ static void inventory_add(Inventory *inventory, const char *folder, const Entry 
     if (entry->contents) {
       inventory_add(inventory, path, entry->contents);
       LIST_PUSH(inventory->folders, path);
-    } else if (strcmp(item->d_name, FOLDER_MODEL) != 0 || model_copy_is_at(path)) {
+    } else if (!is_model(item->d_name) || model_copy_is_at(path)) {
       LIST_PUSH(inventory->files, path);
       inventory->has_results |= !entry->incidental && !is_draft(item->d_name);
     }

@@ -22,6 +22,8 @@
 #define FOLDER_COMPARISON "compare.json"
 #define FOLDER_CURVES "compare.csv"
 #define FOLDER_USES "uses.csv"
+#define FOLDER_SEARCH "search"
+#define FOLDER_TUNED_MODEL "tuned.yaml"
 #define FOLDER_SWEEP "sweep.json"
 #define FOLDER_SWEEP_RUNS "runs.csv"
 #define FOLDER_SWEEP_STATISTICS "statistics.csv"

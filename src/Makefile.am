@@ -50,6 +50,8 @@ libholon_a_SOURCES += \
   src/cli/status.c \
   src/cli/submit.c \
   src/cli/sweep.c \
+  src/cli/tolerance.c \
+  src/cli/tolerance_text.c \
   src/cli/trial.c \
   src/engine/holon.c \
   src/engine/simulation.c \
@@ -233,6 +235,8 @@ noinst_HEADERS += \
   src/cli/options.h \
   src/cli/site.h \
   src/cli/standing_text.h \
+  src/cli/tolerance.h \
+  src/cli/tolerance_text.h \
   src/cli/trial.h \
   src/engine/holon.h \
   src/engine/simulation.h \

@@ -1,6 +1,7 @@
 unit_sources = \
   tests/unit/main.c \
   tests/unit/suites.h \
+  tests/unit/test_calibration.c \
   tests/unit/test_csv.c \
   tests/unit/test_grid.c \
   tests/unit/test_lanes.c \
@@ -52,6 +53,7 @@ EXTRA_DIST += \
   tests/system/test_streams.py \
   tests/system/test_submit.py \
   tests/system/test_sweep.py \
+  tests/system/test_tolerance.py \
   tests/system/test_tutorial.py \
   tests/system/test_uses.py \
   tests/system/test_walking.py \

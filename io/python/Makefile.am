@@ -24,6 +24,7 @@ nobase_dist_pkgdata_DATA += \
   io/python/holon/_report/page.py \
   io/python/holon/_report/run.py \
   io/python/holon/_report/scaling.py \
+  io/python/holon/_report/search.py \
   io/python/holon/_report/sweep.py \
   io/python/holon/_report/tree.py \
   io/python/holon/_run.py \

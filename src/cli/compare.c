@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/findings.h"
-#include "cli/trial.h"
+#include "cli/tolerance.h"
 #include "io/number_text.h"
 #include "jobs/comparison_files.h"
 #include "jobs/folder.h"
@@ -9,13 +9,30 @@
 
 enum { DEFAULT_SEEDS = 10 };
 
+static bool check_search(const Trial *trial, Error *error) {
+  const Model *model = trial->model;
+  if (model->measures.count == 0)
+    return error_at(error, (Origin){model->path, 0},
+                    "--tolerance bounds the change in the measures, and the model has none; add those that "
+                    "matter under 'measures'");
+  if (model->steps == 0)
+    return error_set(error, STATUS_BAD_INPUT, "--tolerance needs steps to time; give --steps 1 or more");
+  if (trial->comm->rank == 0) folder_check_model(trial->folder, FOLDER_TUNED_MODEL, error);
+  return comm_agree(trial->comm, error);
+}
+
 static bool check_trial(const Trial *trial, Error *error) {
   const Model *model = trial->model;
   if (!model->has_observer)
     return error_at(error, (Origin){model->path, 0},
                     "the model has no observer, so nothing is abstracted and both runs would be the same; "
                     "add 'observers: {adhesion: {}}'");
-  if (model->seed > LARGEST_SEED - (trial->seeds - 1))
+  if (trial->options->unvalidated && model->sharing.given)
+    return error_at(error, (Origin){model->path, 0},
+                    "the sharing observer has no validation to switch off; leave out --unvalidated");
+  bool searches = trial->options->given[OPTION_TOLERANCE];
+  if (searches && !check_search(trial, error)) return false;
+  if (model->seed > LARGEST_SEED - (trial->seeds - 1) - (searches ? SEARCH_SEEDS : 0))
     return error_set(error, STATUS_BAD_INPUT,
                      "the seeds would pass the largest, %" PRIu64 "; give a lower --seed", LARGEST_SEED);
   return run_check_folder(trial->folder, trial->options->overwrite, trial->comm, error);
@@ -30,7 +47,7 @@ static void compare(Trial *trial, Error *error) {
   }
   Comparison comparison = {.model = model};
   if (trial_compare(trial, model->seed, (ObserverSettings){0}, &comparison, error) &&
-      trial->comm->rank == 0 && comparison_write(&comparison, trial->folder, error) && trial->speaks) {
+      trial->comm->rank == 0 && comparison_write(&comparison, NULL, trial->folder, error) && trial->speaks) {
     findings_print(&comparison);
     printf("\nResults are in %s\n", trial->folder);
   }
@@ -47,7 +64,12 @@ static void perform(const Options *options, Comm *comm, Error *error) {
                  .seeds = options->seeds ? options->seeds : DEFAULT_SEEDS,
                  .comm = comm,
                  .speaks = comm->rank == 0 && !options->quiet};
-  if (check_trial(&trial, error)) compare(&trial, error);
+  if (check_trial(&trial, error)) {
+    if (options->given[OPTION_TOLERANCE])
+      tolerance_compare(&trial, error);
+    else
+      compare(&trial, error);
+  }
   free(trial.model_copy);
   free(default_folder);
   model_free(model);
@@ -58,6 +80,7 @@ static const OptionUse OPTIONS[] = {
     {OPTION_SEED, "the first seed (default: the model's)"},
     {OPTION_STEPS, "the step to reach"},
     {OPTION_SET, "change one of the model's parameters; may be repeated"},
+    {OPTION_TOLERANCE, "find the fastest settings that change no measure by more"},
     {OPTION_UNVALIDATED, "also run each seed without validation, for the report"},
     {OPTION_OUT, "where results go (default: results/NAME-compare)"},
     {OPTION_OVERWRITE, "replace the results that DIR holds"},
@@ -68,6 +91,8 @@ const Command COMMAND_COMPARE = {
     .name = "compare",
     .purpose = "measure what abstraction saves, and what it changes",
     .description = "Runs each seed with and without abstraction, on all the ranks. Reports the\n"
-                   "speed-up, and each measure's difference with a 95% confidence interval.",
+                   "speed-up, the consistency, and each measure's difference with a 95% confidence\n"
+                   "interval. With --tolerance, first searches the observer's settings on 3 other\n"
+                   "seeds; make the run small with --steps and --set.",
     .options = OPTIONS,
     .perform = perform};

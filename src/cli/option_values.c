@@ -29,6 +29,23 @@ static bool read_switch(const char *label, const char *text, Error *error) {
   return strcmp(text, "on") == 0;
 }
 
+// A bare 2 could be 2% or 200%.
+static double read_share(const char *label, const char *text, Error *error) {
+  char *end;
+  double number = strtod(text, &end);
+  const char *unit = end + strspn(end, " ");
+  bool is_percent = strcmp(unit, "%") == 0;
+  bool is_decimal = end != text && end <= text + strspn(text, "0123456789.eE+-") && (is_percent || !*unit);
+  double share = is_percent ? number / 100 : number;
+  if (is_decimal && !is_percent && number >= 1 && number < 100)
+    error_set(error, STATUS_BAD_INPUT, "%s %g is ambiguous; write %g%% or %g", label, number, number,
+              number / 100);
+  else if (!is_decimal || !(share > 0 && share < 1))
+    error_set(error, STATUS_BAD_INPUT,
+              "%s needs a share above 0 and below 100%%, such as 2%% or 0.02, not '%s'", label, text);
+  return share;
+}
+
 static void add_assignment(Options *options, const char *text, Error *error) {
   if (text[0] == '=' || !strchr(text, '='))
     error_set(error, STATUS_BAD_INPUT, "--set needs NAME=VALUE, not '%s'", text);
@@ -147,6 +164,7 @@ void option_take(Options *options, OptionKind kind, const char *label, const cha
   case OPTION_WALL_TIME: options->wall_time = read_duration(label, text, error); break;
   case OPTION_RESUME: options->resume = true; break;
   case OPTION_UNVALIDATED: options->unvalidated = true; break;
+  case OPTION_TOLERANCE: options->tolerance = read_share(label, text, error); break;
   case OPTION_OVERWRITE: options->overwrite = true; break;
   case OPTION_QUIET: options->quiet = true; break;
   case OPTION_VARY: LIST_PUSH(options->axes, text); break;

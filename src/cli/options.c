@@ -24,6 +24,7 @@ static const struct {
     [OPTION_WALL_TIME] = {"--wall-time", "TIME"},
     [OPTION_RESUME] = {"--resume", NULL},
     [OPTION_UNVALIDATED] = {"--unvalidated", NULL},
+    [OPTION_TOLERANCE] = {"--tolerance", "P%"},
     [OPTION_OVERWRITE] = {"--overwrite", NULL},
     [OPTION_QUIET] = {"--quiet", NULL},
     [OPTION_VARY] = {"--vary", "NAME=A,B,C"},
@@ -103,6 +104,14 @@ static void take_argument(Options *options, const OptionUse *uses, const char *c
     option_take(options, kind, SYNTAX[kind].flag, optarg, error);
 }
 
+// Unless it is quoted, "2 %" comes as two arguments.
+static void take_split_percentage(Options *options, OptionKind kind, Error *error) {
+  char *text = memory_printf("%s %%", optarg);
+  option_take(options, kind, SYNTAX[kind].flag, text, error);
+  free(text);
+  optind++;
+}
+
 bool options_parse(Options *options, const OptionUse *uses, Operand operand, int count, char **arguments,
                    Error *error) {
   *options = (Options){0};
@@ -115,6 +124,9 @@ bool options_parse(Options *options, const OptionUse *uses, Operand operand, int
     if (code == -1) break;
     if (code == NOT_AN_OPTION)
       take_operand(options, operand, optarg, error);
+    else if (code == FIRST_CODE + OPTION_TOLERANCE && is_spelt_out(OPTION_TOLERANCE, argument) &&
+             optind < count && strcmp(arguments[optind], "%") == 0)
+      take_split_percentage(options, OPTION_TOLERANCE, error);
     else
       take_argument(options, uses, arguments[0], argument, code, error);
   }

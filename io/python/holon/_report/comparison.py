@@ -10,6 +10,7 @@ from .._picture import PALETTE
 from .._run import TOTALS, Run
 from .charts import band, finish, legend_below, milliseconds_per_step, new_chart, stretch_rows
 from .page import Chart, Listing, Page, Section, counted, duration, number, provenance_section
+from .search import search_section
 
 # The reference is the widest line, so that it shows under one that agrees with it.
 LOOKS = {
@@ -39,6 +40,7 @@ def comparison_page(comparison: Comparison) -> Page:
     record = summary["provenance"] if summary else runs[seeds[0], "on"].provenance
     measures = list(series["on"][seeds[0]].columns[len(TOTALS) :])
     sections = [
+        *([search_section(summary["search"])] if summary and "search" in summary else []),
         time_section(timings, series),
         behaviour_section(series, measures, summary),
         validation_section(series, measures),
@@ -149,8 +151,9 @@ def time_section(timings: Tables, series: Tables) -> Section:
 def behaviour_section(series: Tables, measures: Sequence[str], summary: Mapping[str, Any] | None) -> Section:
     section = Section("Behaviour", [] if measures else ["The model has no measures to compare."])
     if summary and "consistency" in summary:
+        subject = SUBJECTS[summary["consistency"]["of"]]
         section.notes.append(
-            f"Consistency is 100% less the mean relative difference of {SUBJECTS[summary['consistency']['of']]}. "
+            f"Consistency is 100% less the mean relative difference of {subject}. "
             "Its noise floor is the same between plain runs of different seeds."
         )
     for name in measures:

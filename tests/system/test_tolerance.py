@@ -1,0 +1,155 @@
+"""`holon compare --tolerance`, against its runs' own files. Which candidate wins depends on timing."""
+
+import numpy as np
+import pytest
+from conftest import Holon, Results, only_message
+from scipy import stats
+from test_compare import STICKY, Comparison
+
+OWN = {"threshold": 3, "wait": 5, "learn_every": 5, "validate_every": 50, "validate_share": 0.1}
+MEASURES = ["contacts", "across", "everyone"]
+
+
+@pytest.fixture(scope="module")
+def tuned(tmp_path_factory):
+    flags = ["--tolerance", "90%", "--seed", 5, "--seeds", 2, "--set", "agents=70", "--steps", 50]
+    return Comparison(Holon(tmp_path_factory.mktemp("tolerance")), STICKY, *flags, ranks=2)
+
+
+def searched_runs(compared, name):
+    return [
+        Results(compared.folder / f"search/seed-{seed}/{name}")
+        for seed in compared.findings["search"]["seeds"]
+    ]
+
+
+def assert_scored(entry, on, off):
+    errors, noises = {}, {}
+    for name in MEASURES:
+        abstracted, plain = (np.array([run.series[name] for run in runs]) for runs in (on, off))
+        size = np.abs(plain.mean(axis=0)).sum()
+        errors[name] = np.abs((abstracted - plain).mean(axis=0)).sum() / size
+        noises[name] = 2 / np.sqrt(np.pi) * stats.sem(plain).sum() / size
+    for key, shares in (("error", errors), ("noise", noises)):
+        worst = max(shares, key=shares.get)
+        assert entry[key] == {
+            "share": pytest.approx(shares[worst]),
+            "measure": worst if shares[worst] else None,
+        }
+    ratios = [b.summary["step_seconds"] / a.summary["step_seconds"] for a, b in zip(on, off, strict=True)]
+    assert entry["speed_up"] == pytest.approx(stats.gmean(ratios))
+
+
+def test_each_score_is_that_of_its_runs(tuned):
+    search = tuned.findings["search"]
+    assert (search["seeds"], tuned.findings["seeds"]) == ([5, 6, 7], [8, 9])
+    for entry in search["candidates"]:
+        runs = searched_runs(tuned, f"candidate-{entry['candidate']}")
+        assert_scored(entry, runs, searched_runs(tuned, "off"))
+        assert entry["within"] == (entry["error"]["share"] <= 0.9)
+        lines = [line.split()[:6] for line in tuned.output.splitlines()]
+        assert lines.count([f"{value:g}" for value in (entry["candidate"], *entry["settings"].values())]) == 1
+    assert_scored(search["confirmations"][-1], tuned.runs("on"), tuned.runs("off"))
+
+
+def test_a_candidate_is_run_with_its_settings(holon, tuned):
+    own, bolder = tuned.findings["search"]["candidates"][:2]
+    assert own["settings"] == OWN
+    assert bolder["settings"] == OWN | {"threshold": 1, "wait": 2, "learn_every": 2, "validate_share": 0.05}
+    model = STICKY.replace("{threshold: 3, wait: 5, learn_every: 5}", str(bolder["settings"]))
+    alone = holon.run(model, "--seed", 5, "--steps", 50, agents=70)
+    first, second = (searched_runs(tuned, f"candidate-{number}")[0] for number in (1, 2))
+    assert first.checksum != second.checksum == alone.checksum
+
+
+def test_the_fastest_is_confirmed_and_written(holon, tuned):
+    search = tuned.findings["search"]
+    fastest = max(
+        (entry for entry in search["candidates"] if entry["within"]), key=lambda entry: entry["speed_up"]
+    )
+    assert [entry["settings"] for entry in search["confirmations"]] == [fastest["settings"]]
+    assert search["confirmed"] and search["faster"] == (tuned.findings["speed_up"]["low"] > 1)
+    assert ("not clearly faster" in tuned.output) != search["faster"]
+    assert "by chance" not in tuned.output
+
+    written = holon.run(tuned.folder / "tuned.yaml", "--seed", 8)
+    assert written.checksum == tuned.runs("on")[0].checksum and written.snapshots
+    printed = tuned.output[tuned.output.index("observers:") : tuned.output.index("\nResults are")]
+    rest = [line.strip() for line in STICKY.splitlines() if "observers" not in line]
+    pasted = holon.run("\n".join([*rest, printed]), "--seed", 8, "--steps", 50, agents=70)
+    assert pasted.checksum == written.checksum
+
+
+@pytest.mark.slow
+def test_the_report_has_the_search_and_the_consistency(holon, tuned):
+    assert holon.call("report", tuned.folder).returncode == 0
+    page = (tuned.folder / "report.html").read_text()
+    search, consistency = tuned.findings["search"], tuned.findings["consistency"]
+    assert f"Candidate {search['confirmations'][-1]['candidate']} kept within 90%" in page
+    assert page.count("<td>yes</td>") == 1 + sum(entry["within"] for entry in search["candidates"])
+    assert f"<dt>Consistency</dt><dd>{consistency['value']:.1f}%</dd>" in page
+    assert f"<dt>Its noise floor</dt><dd>{consistency['floor']:.1f}%</dd>" in page
+
+
+def test_a_tolerance_below_the_noise_leaves_only_timid_settings(holon):
+    compared = Comparison(holon, STICKY, "--tolerance", "1e-9", "--seeds", 2)
+    candidates = compared.findings["search"]["candidates"]
+    assert [entry["within"] for entry in candidates[:2]] == [False, False]
+    timid = {"threshold": 6, "wait": 10, "learn_every": 10, "validate_every": 25, "validate_share": 0.2}
+    assert candidates[1]["settings"] == timid
+    assert {entry["error"]["share"] for entry in candidates if entry["within"]} == {0}
+    assert "Other seeds alone would give 'contacts' an error" in compared.output
+
+
+def test_when_nothing_is_confirmed_no_model_is_left(holon):
+    assert (Comparison(holon, STICKY, "--tolerance", "0.9", "--seeds", 1).folder / "tuned.yaml").exists()
+    # Even the most timid candidate learns in the 64th step.
+    eager = STICKY.replace("threshold: 3, wait: 5, learn_every: 5", "threshold: 0, wait: 0, learn_every: 1")
+    compared = Comparison(
+        holon, eager, "--tolerance", "1e-9", "--seeds", 1, "--steps", 99, "--overwrite", ranks=2
+    )
+    search = compared.findings["search"]
+    assert not search["confirmed"] and not any(entry["within"] for entry in search["candidates"])
+    assert compared.output.count("No settings were confirmed") == 1 and "observers:" not in compared.output
+    assert not (compared.folder / "tuned.yaml").exists()
+
+    Comparison(holon, STICKY, "--seeds", 1, "--overwrite")
+    assert {path.name for path in compared.folder.iterdir()} == {"compare.csv", "compare.json", "seed-1"}
+
+
+def test_a_tuned_model_that_a_person_wrote_is_kept(holon):
+    mine = holon.write("tuned.yaml", STICKY)
+    done = holon.call("compare", mine, "--tolerance", "2%", "--out", ".", "--overwrite", ranks=2)
+    assert "holon did not write this file" in only_message(done, 2)
+    assert (
+        holon.call("compare", holon.model(STICKY), "--seeds", 1, "--out", ".", "--overwrite").returncode == 0
+    )
+    assert mine.exists()
+
+
+@pytest.mark.parametrize("words", [["2%"], ["2 %"], ["2", "%"], ["0.02"]])
+def test_a_tolerance_may_be_written_in_several_ways(holon, words):
+    compared = Comparison(holon, STICKY, "--tolerance", *words, "--seeds", 1, "--steps", 1, "--quiet")
+    assert (compared.findings["search"]["tolerance"], compared.output) == (0.02, "")
+
+
+@pytest.mark.parametrize(
+    "flags, message",
+    [
+        ("2", "--tolerance 2 is ambiguous; write 2% or 0.02"),
+        *[
+            (text, "above 0 and below 100%")
+            for text in ("0", "-1%", "100%", "%", "2%%", "nan", "0x.1", "2,5%")
+        ],
+        ("2% --steps 0", "needs steps to time"),
+        ("2% --seeds 1 --seed 9007199254740989", "the seeds would pass the largest"),
+    ],
+)
+def test_a_bad_tolerance_is_refused(holon, flags, message):
+    done = holon.call("compare", holon.model(STICKY), "--tolerance", *flags.split())
+    assert message in only_message(done, 2) and not (holon.folder / "results").exists()
+
+
+def test_a_model_without_measures_is_refused(holon):
+    model = holon.model(STICKY[: STICKY.index("    measures")])
+    assert "the model has none" in only_message(holon.call("compare", model, "--tolerance", "2%", ranks=2), 2)
