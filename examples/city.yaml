@@ -12,8 +12,8 @@ parameters:
   largest: 25                    # group
   planning_threshold: 1          # above 1, loose groups share their minds but keep their own plans
   brawl_at: 1500                 # in steps of 0.1 s
-  side: sqrt(agents / 0.1)
-  blocks: 2 * clamp(round(side / 100), 1, 7)
+  side: sqrt(agents / 0.05)
+  blocks: 2 * clamp(round(side / 80), 1, 10)
   pitch: side / blocks
   corners: "[blocks / 2, blocks / 2]"
   pairs: "[2, 2] * pitch"
@@ -72,6 +72,7 @@ types:
       hurry: 0
     walks: {speed: clamp(normal(1.34, 0.2), 0.7, 2)}
     senses: {vision: {range: 6, angle: 160}, hearing: {threshold: 60}, memory: 20}
+    persistence: 1.1
     drives:
       stroll: {urge: 1, plan: [{go_to: squares, choose: any}]}
       drink: {urge: thirst * (1 if money > 2 else 0),
@@ -130,9 +131,9 @@ events: [{at: brawl_at, emit: {brawl: "[1, 1] * pitch"}}]
 observers:
   sharing:
     enabled: detail != micro
-    every: 30
+    every: 50
     largest: largest
-    distance: 15
+    distance: 20
     classes:
       emotions: {of: [stress, fear, anger, joy], difference: 0.5}
       traits: {of: [temper, sociability, courage], difference: 1.5}

@@ -25,7 +25,7 @@ static Knobs sharing_knobs(const Model *model) {
   const SharingSettings *own = &model->sharing;
   return (Knobs){"sharing",
                  3,
-                 {{"largest", own->largest, 2, 2, 1000, true},
+                 {{"largest", own->largest, 2, 2, LARGEST_GROUP, true},
                   {"distance", own->distance, 2, 1e-12, 1e15, false},
                   {"every", own->every, 2, 1, longest_period(model), true}}};
 }

@@ -43,11 +43,13 @@ EXTRA_DIST += \
   tests/system/test_partition.py \
   tests/system/test_perception.py \
   tests/system/test_population.py \
+  tests/system/test_processes.py \
   tests/system/test_python.py \
   tests/system/test_report.py \
   tests/system/test_scale.py \
   tests/system/test_scaling.py \
   tests/system/test_schedule.py \
+  tests/system/test_sharing.py \
   tests/system/test_slurm.py \
   tests/system/test_status.py \
   tests/system/test_streams.py \

@@ -171,8 +171,8 @@ Vec building_slide(const Building *building, Barriers barriers, Vec from, Flat t
   int floor = building_floor_at(building, from.z);
   Flat way = flat_sub(to, flat_of(from));
   double length = flat_length(way);
-  EdgeRun near = outline_near(&building->floors.items[floor].outline, to);
-  if (near.next == near.end && length < BUILDING_MARGIN) return building_ground(building, floor, to);
+  if (length < BUILDING_MARGIN && outline_is_far(&building->floors.items[floor].outline, to, radius + length))
+    return building_ground(building, floor, to);
   double strides = greater_of(ceil(2 * length / radius), 1);
   Flat stride = {way.x / strides, way.y / strides};
   for (int i = 0; i < strides && i < MOST_STRIDES; i++) {

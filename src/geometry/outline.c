@@ -20,6 +20,17 @@ EdgeRun outline_near(const Outline *outline, Flat point) {
   return run_of(outline, cell_along(outline, 0, point.x), cell_along(outline, 1, point.y));
 }
 
+bool outline_is_far(const Outline *outline, Flat point, double distance) {
+  bool is_far = true;
+  for (EdgeRun run = outline_near(outline, point); run.next < run.end; run.next++) {
+    const FlatEdge *edge = &outline->edges.items[*run.next];
+    Flat from = flat_sub(edge->from, point), to = flat_sub(edge->to, point);
+    is_far &= greater_of(greater_of(lesser_of(from.x, to.x), -greater_of(from.x, to.x)),
+                         greater_of(lesser_of(from.y, to.y), -greater_of(from.y, to.y))) > distance;
+  }
+  return is_far;
+}
+
 CellRange outline_cells(const Outline *outline, Bounds bounds) {
   return (CellRange){{cell_along(outline, 0, bounds.low.x), cell_along(outline, 1, bounds.low.y)},
                      {cell_along(outline, 0, bounds.high.x), cell_along(outline, 1, bounds.high.y)}};

@@ -63,6 +63,9 @@ typedef struct {
 // All the edges within the margin of the point, and some more.
 EdgeRun outline_near(const Outline *outline, Flat point);
 
+// True only if no edge is within the distance, or else within the margin. It is quick, and errs towards false.
+bool outline_is_far(const Outline *outline, Flat point, double distance);
+
 typedef struct {
   int first[2], last[2];
 } CellRange;

@@ -37,8 +37,6 @@ static void apply_flags(Loader *loader, const Overrides *overrides) {
     write_setting(loader, KEYS("output", "checkpoint_every"), "--checkpoint-every",
                   kept(loader, memory_printf("%u", overrides->checkpoint_every)));
   bool shares = yaml_get(yaml_get(loader->model->document, "observers"), "sharing") != NULL;
-  if (overrides->unvalidated && shares)
-    loader_fail(loader, (Origin){"--unvalidated", 0}, "only the adhesion observer validates; leave it out");
   if (overrides->unvalidated)
     write_setting(loader, KEYS("observers", "adhesion", "validate"), "--unvalidated", "false");
   if (overrides->has_abstraction && (overrides->abstraction || loader->model->has_observer))

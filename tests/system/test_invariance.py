@@ -15,14 +15,23 @@ SHORT = {
     "boids": ["--set", "agents=400", "--steps", 100],
     "bottleneck": ["--set", "agents=60", "--steps", 150],
     "circles": ["--set", "agents=600", "--steps", 30],
+    "city": ["--set", "agents=600", "--set", "brawl_at=90", "--steps", 230],
     "coagulation": ["--steps", 720],
     "epidemic": ["--steps", 150],
     "evacuation": ["--set", "agents=150", "--steps", 150],
     "spheres": ["--set", "cells=10"],
     "stadium": ["--set", "agents=200", "--set", "announced_at=15", "--set", "jams_at=400", "--steps", 500],
+    "subway": ["--set", "agents=1000", "--set", "alarm_at=400", "--steps", 450],
     "town": ["--set", "agents=500", "--set", "blocks=4", "--set", "blast_at=15", "--steps", 150],
     "vessel": ["--set", "agents=800", "--steps", 620],
 }
+
+CASES = [(example, SHORT[example]) for example in EXAMPLES] + [
+    (example, [*SHORT[example], "--set", f"detail={detail}"])
+    for example in ("city", "subway")
+    for detail in ("micro", "macro")
+]
+every_case = pytest.mark.parametrize("example, flags", CASES, ids=[f"{a}-{b[-1]}" for a, b in CASES])
 
 # Every feature at once.
 MIXTURE = """
@@ -109,6 +118,65 @@ measures: {knocks: door.knocks, crossed: middle.count, smelt: count(cry.smelt), 
 engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
 """
 
+# And every feature of groups.
+SHARING = """
+parameters: {skin: 0.3, rebalance: 20, walking: 3}
+floor: {difference: [{box: {from: [0, 0], to: [36, 18]}}, {box: {from: [16, 6], to: [20, 12]}}]}
+time: {step: 0.1, steps: 300}
+objects:
+  till: {shape: {box: {from: [34, 8], to: [36, 10]}}, capacity: 2, queue: {from: [32, 9], to: [26, 9]},
+         state: {tips: 0}}
+regions:
+  homes: {repeat: {box: {from: [0, 0], to: [4, 4]}}, times: [2, 2], every: [32, 14]}
+  stage: {box: {from: [8, 8], to: [10, 10]}}
+stimuli: {cry: {audible: {loudness: 65}}}
+messages: {news: {carries: number}}
+types:
+  person:
+    state: {mood: uniform(0, 1), cash: uniform(1, 9), fear: 0, hope: uniform(0, 1), wit: uniform(0, 1),
+            lean: "[normal(0, 1), 0]", team: floor(uniform(0, 2)), ill: chance(0.1), crowd: 0}
+    walks: {speed: uniform(1, 2)}
+    senses: {vision: {range: 3}, hearing: true, memory: 2}
+    drives:
+      roam: {urge: 1, plan: [{go_to: homes, choose: any}, wait: exponential(1)]}
+      buy: {urge: 1.2 * mood, plan: [queue: till, {use: till, for: 1}, do: [mood = 0, cash -= 1]]}
+      quit: {urge: 4 * fear, plan: [go_to: homes, do: remove()]}
+    reactions: [{when: news.received and news.value > 0.9, plan: [wait: 0.5]}]
+    rules:
+      - {when: chance(0.0002), do: emit(cry)}
+      - {when: chance(0.002), do: [team = 1 - team, wit += 0.1]}
+processes:
+  look: {threshold: walking, rules: [do: crowd = count(person in sight where other.mood > 0.5)]}
+  feel:
+    threshold: 1
+    rules:
+      - do: [mood += 0.0002 * crowd * wit, fear += 0.02 * ((1 if cry.heard else 0) - fear), lean *= 0.99,
+             cash += 0.01 * (team + hope), hope -= 0.001 if ill else 0]
+      - {when: chance(0.003), do: [till.tips += cash, send(news to person within 2, mood)]}
+      - {when: chance(0.003), do: for person within 1 do other.hope += 0.01}
+      - {when: chance(0.0003), do: spawn(person)}
+  decide: {threshold: 1, includes: drives}
+  plan: {threshold: 2, includes: plans}
+  walk: {threshold: walking, includes: walking}
+observers:
+  sharing:
+    every: 7
+    distance: 5
+    largest: 9
+    classes:
+      moods: {of: [mood, lean], difference: 2}
+      wealth: {of: cash, by: sum}
+      worst: {of: [fear, ill], by: max}
+      least: {of: hope, by: min}
+      middle: {of: wit, by: median}
+      sides: {of: team, by: same}
+    interest: [{near: cry, within: 3, fade: 2}, {near: stage, within: 1, from: 100}]
+start: [{add: {person: 250}}]
+sources: [{add: {person: 0.2}}]
+measures: {tips: till.tips, uses: till.uses, cash: sum(cash), afraid: max(fear)}
+engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
+"""
+
 
 def assert_same(run, other):
     assert_same_course(run, other)
@@ -117,29 +185,25 @@ def assert_same(run, other):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("example", EXAMPLES)
-def test_every_example_has_one_answer(holon, example):
-    one = holon.run(example, *SHORT[example])
-    spread = [holon.run(example, *SHORT[example], ranks=ranks) for ranks in (2, 3, 7)]
-    for run in [*spread, holon.run(example, *SHORT[example], env={"HOLON_SIMD": "portable"})]:
+@every_case
+def test_every_example_has_one_answer(holon, example, flags):
+    one = holon.run(example, *flags)
+    spread = [holon.run(example, *flags, ranks=ranks) for ranks in (2, 3, 7)]
+    for run in [*spread, holon.run(example, *flags, env={"HOLON_SIMD": "portable"})]:
         assert_same(run, one)
-    if "observers:" in holon.model(example).read_text():
+    if one.summary["abstraction"]:
         assert any(run.summary["spanning_meta_agents"] > 0 for run in spread)
-    assert holon.run(example, *SHORT[example], "--seed", 2).checksum != one.checksum
+    assert holon.run(example, *flags, "--seed", 2).checksum != one.checksum
 
-
-@pytest.mark.slow
-@pytest.mark.parametrize("example", EXAMPLES)
-def test_every_example_stops_on_three_ranks_and_resumes_on_two(holon, example):
-    unbroken = holon.run(example, *SHORT[example])
-    # Where there is an observer, members are out on validation from step 600 to 610.
-    first = holon.run(
-        example, *SHORT[example], "--steps", 605 if unbroken.summary["abstraction"] else 23, ranks=3
-    )
-    if unbroken.summary["abstraction"]:
+    # With the adhesion observer, members are out on validation from step 600 to 610.
+    adheres = "adhesion:" in holon.model(example).read_text()
+    stop = 605 if adheres else one.summary["steps"] * 2 // 3 + 1
+    first = holon.run(example, *flags, "--steps", stop, ranks=3)
+    assert bool(first.summary["subsumed"]) == one.summary["abstraction"]
+    if adheres:
         with h5py.File(first.folder / "checkpoints/step-0000000605.h5") as checkpoint:
             assert np.any(checkpoint["agents/trial_ends"])
-    assert_same(holon.run(example, *SHORT[example], "--resume", ranks=2, out=first.folder), unbroken)
+    assert_same(holon.run(example, *flags, "--resume", ranks=2, out=first.folder), one)
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
@@ -173,3 +237,14 @@ def test_nothing_changes_what_situated_agents_do(holon):
     for steps, ranks in (37, 7), (121, 1), (205, 2):
         holon.run(SITUATED, "--resume", "--steps", steps, ranks=ranks, out=pieces)
     assert_same(holon.run(SITUATED, "--resume", ranks=3, out=pieces), one)
+
+
+def test_nothing_changes_what_groups_do(holon):
+    one = holon.run(SHARING)
+    assert all(one.series[name].max() > 0 for name in one.measures) and one.summary["subsumed"] > 50
+    assert_same(holon.run(SHARING, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
+    assert_same(holon.run(SHARING, "--snapshot-every", 11, ranks=3, skin=1.5, rebalance=3), one)
+    pieces = holon.folder / "pieces"
+    for steps, ranks in (37, 7), (119, 1), (205, 2):
+        holon.run(SHARING, "--resume", "--steps", steps, ranks=ranks, out=pieces)
+    assert_same(holon.run(SHARING, "--resume", ranks=3, out=pieces), one)
