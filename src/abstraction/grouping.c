@@ -111,7 +111,7 @@ static void regroup(World *world, const Affinities *affinities, const Row *hosts
   fill_groups(world, affinities);
   TELL_FOLLOWERS(world, hosts, agents->role, ROLE_FOLLOWS);
   if (world->comm->size == 1) return;
-  groups_follow_leaders(world->groups, agents, &world->halo, &world->territory, world->comm);
+  groups_make_ghosts(world->groups, agents, &world->halo, world->comm);
   groups_list_members(world->groups, agents);
 }
 

@@ -17,7 +17,8 @@ void sharing_free(Sharing *sharing) {
 }
 
 static void follow_leaders(World *world) {
-  groups_follow_leaders(world->groups, &world->agents, &world->halo, &world->territory, world->comm);
+  groups_migrate(world->groups, &world->territory, world->comm);
+  groups_make_ghosts(world->groups, &world->agents, &world->halo, world->comm);
 }
 
 void sharing_start(Sharing *sharing) {

@@ -40,6 +40,7 @@ void explanation_print_processes(const Model *model) {
     print_yaml("; includes ", yaml_get(yaml, "includes"));
     putchar('\n');
     print_fields(model, "    reads:  ", process->use.reads);
+    print_fields(model, "    reads of neighbours: ", process->use.reads_of_others);
     print_fields(model, "    writes: ", process->use.writes);
     print_transfers(model, "    members must agree on: ", &process->agreed);
     print_transfers(model, "    aggregated before it: ", &process->gathered);

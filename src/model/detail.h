@@ -8,9 +8,9 @@
 
 enum { MOST_PROCESSES = 16, LARGEST_GROUP = 250, NEVER_SHARED = 127 };
 
-// Of an agent's own fields.
 typedef struct {
-  bool reads[MAX_FIELDS], writes[MAX_FIELDS];
+  bool reads[MAX_FIELDS], writes[MAX_FIELDS]; // of the agent's own
+  bool reads_of_others[MAX_FIELDS];
 } FieldUse;
 
 // A field that passes between a group and its members, in groups whose level has its bit set.

@@ -10,7 +10,6 @@ static const Node *is_within(const Mind *mind, const Node *task, int first, int 
 void drives_add_decision(const Mind *mind, const Yaml *type, const Plan *plans, size_t count) {
   Loader *loader = mind->loader;
   const Yaml *given = yaml_get(type, "persistence");
-  if (given && count == 0) loader_fail(loader, given->key_origin, "'persistence' is of 'drives'; add some");
   if (count == 0) return;
   double persistence = loader_number(loader, given, POSITIVE, 1.5);
   if (persistence < 1)

@@ -128,6 +128,9 @@ void minds_load(Loader *loader, const Yaml *root, unsigned type) {
              *drives = yaml_get(yaml, "drives");
   loader_expect_map(loader, shared, "'plans'");
   loader_expect_map(loader, drives, "'drives'");
+  const Yaml *persistence = yaml_get(yaml, "persistence");
+  if (persistence && yaml_is_empty(drives))
+    loader_fail(loader, persistence->key_origin, "'persistence' is of 'drives'; add some, or leave it out");
   size_t goal_count, reaction_count, drive_count = drives ? drives->count : 0;
   Yaml *goals = loader_items(yaml_get(yaml, "goals"), &goal_count),
        *reactions = loader_items(yaml_get(yaml, "reactions"), &reaction_count);

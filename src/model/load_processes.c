@@ -42,7 +42,10 @@ void processes_declare(Loader *loader, const Yaml *processes) {
     const Yaml *entry = &processes->items[i];
     loader_check_name(loader, entry, "a process");
     loader_check_keys(loader, entry, "a process", KEYS("threshold", "for", "includes", "rules"));
-    if (yaml_is_empty(yaml_get(entry, "rules")) && yaml_is_empty(yaml_get(entry, "includes")))
+    size_t rules = 0, faculties = 0;
+    loader_items(yaml_get(entry, "rules"), &rules);
+    loader_items(yaml_get(entry, "includes"), &faculties);
+    if (rules + faculties == 0)
       loader_fail(loader, entry->key_origin, "process '%s' does nothing; give it 'rules' or 'includes'",
                   entry->key);
     const Yaml *threshold = yaml_get(entry, "threshold");
@@ -62,7 +65,7 @@ void field_use_add_node(FieldUse *use, const Node *root) {
     const Node *node = pending.items[--pending.count];
     uint32_t visit = (uint32_t)seen.count;
     if (!node || map_add(&seen, node->serial + 1, visit) != visit) continue;
-    if (node->op == OP_LOAD && !node->argument[0]) use->reads[node->index] = true;
+    if (node->op == OP_LOAD) (node->argument[0] ? use->reads_of_others : use->reads)[node->index] = true;
     for (int i = 0; i < NODE_ARGUMENTS; i++) LIST_PUSH(pending, node->argument[i]);
   }
   map_free(&seen);
@@ -83,7 +86,7 @@ void field_use_add_rule(FieldUse *use, const Rule *rule) {
 static bool feeds(const Process *from, const Process *to) {
   bool does = false;
   for (int field = FIRST_VARIABLE; field < MAX_FIELDS; field++)
-    does |= from->use.writes[field] && to->use.reads[field];
+    does |= from->use.writes[field] && (to->use.reads[field] || to->use.reads_of_others[field]);
   return does;
 }
 

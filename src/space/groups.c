@@ -28,13 +28,16 @@ void groups_free(Groups *groups) {
   free(groups->leader_rows.items);
 }
 
-void groups_follow_leaders(Groups *groups, const Agents *agents, const Halo *halo, const Territory *territory,
-                           Comm *comm) {
+void groups_migrate(Groups *groups, const Territory *territory, Comm *comm) {
+  if (comm->size == 1) return;
+  Shipment leaving = territory_emigrants(territory, comm->rank, groups->place, NULL, groups->table.owned);
+  migrate_rows(&groups->table, &leaving, comm);
+}
+
+void groups_make_ghosts(Groups *groups, const Agents *agents, const Halo *halo, Comm *comm) {
   Table *table = &groups->table;
   if (comm->size == 1) return;
-  Shipment leaving = territory_emigrants(territory, comm->rank, groups->place, NULL, table->owned),
-           copies = {0};
-  migrate_rows(table, &leaving, comm);
+  Shipment copies = {0};
   Map row_of = {0};
   map_index(&row_of, table->id, table->owned);
   for (size_t i = 0; i < halo->readers.count; i++) {

@@ -40,9 +40,10 @@ typedef struct {
 void groups_init(Groups *groups, const Model *model);
 void groups_free(Groups *groups);
 
-// Collective. Sends the groups after their leaders, and makes ghosts wherever `halo` has one of those.
-void groups_follow_leaders(Groups *groups, const Agents *agents, const Halo *halo, const Territory *territory,
-                           Comm *comm);
+// Collective. Sends the groups after their leaders, which must just have migrated.
+void groups_migrate(Groups *groups, const Territory *territory, Comm *comm);
+// Collective. Makes a ghost of a group wherever `halo` has one of its leader.
+void groups_make_ghosts(Groups *groups, const Agents *agents, const Halo *halo, Comm *comm);
 // Lists the members, and sets their slots and the sizes of the owned groups.
 void groups_list_members(Groups *groups, Agents *agents);
 // Fills `rows` with those below `end` that are members still, and returns their count.

@@ -88,7 +88,7 @@ def test_an_urge_takes_over_when_it_outdoes_the_present_one_by_the_persistence(
 ):
     doing = holon.run(DRIVEN, persistence=persistence).series["doing"]
     assert doing[10] == 1 and doing[-1] == 2
-    assert 0 <= np.argmax(doing == 2) - turning_step <= 2
+    assert np.argmax(doing == 2) == turning_step + np.argmax(doing == 1) - 1
 
 
 def test_a_goal_is_more_urgent_than_any_drive(holon):
