@@ -4,6 +4,7 @@ EXTRA_DIST += \
   bench/abstraction.py \
   bench/circles.c \
   bench/circles.py \
+  bench/detail.py \
   bench/engine.py \
   bench/harness.py \
   bench/output.py \

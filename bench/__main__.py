@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import abstraction, circles, engine, output, spheres, town, traffic
+from bench import abstraction, circles, detail, engine, output, spheres, town, traffic
 from bench.harness import Benchmark, BenchmarkError, Setup
 
 BENCHMARKS: dict[str, Benchmark] = {
@@ -17,6 +17,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "unstuck": abstraction.UNSTUCK,
     "aggregation": abstraction.AGGREGATION,
     "vessel": abstraction.VESSEL,
+    "detail": detail.BENCHMARK,
     "town": town.BENCHMARK,
     "output": output.BENCHMARK,
     "traffic": traffic.BENCHMARK,
@@ -29,7 +30,7 @@ def parse_arguments() -> argparse.Namespace:
         "name",
         nargs="?",
         choices=BENCHMARKS,
-        help="one benchmark (default: all, in about an hour and a half)",
+        help="one benchmark (default: all, in about two and a half hours)",
     )
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each program (default: 5)")
     parser.add_argument(
