@@ -6,6 +6,7 @@ nobase_dist_doc_DATA = \
   docs/crowds.md \
   docs/crowds.png \
   docs/design.md \
+  docs/detail.md \
   docs/extending.md \
   docs/install.md \
   docs/jobs.md \
