@@ -3,7 +3,7 @@
 #include "formats/csv.h"
 #include "formats/hdf5_reader.h"
 #include "io/number_text.h"
-#include "space/agents.h"
+#include "space/groups.h"
 
 // Bytes for an agent, beside its columns. Each is the size of the arrays that its feature keeps.
 enum {
@@ -13,6 +13,7 @@ enum {
   LOAD = 16,
   CLUSTERING = 92,
   OBSERVING = 20,
+  GROUPING = 34,
   FITTING = 150 // for a member, while its body is made
 };
 // Bytes for a pair in the list, and more for one in contact.
@@ -131,6 +132,15 @@ static double working_bytes(const Model *model) {
          LOAD * loads + CLUSTERING * (model->cluster_questions.count > 0) + OBSERVING * model->adhesion.on;
 }
 
+// Groups are taken to be half full.
+static double sharing_bytes(const Model *model) {
+  Groups groups;
+  groups_init(&groups, model);
+  double bytes = (double)table_record_size(&groups.table, 0) / fmax(2, model->sharing.largest / 2.0);
+  groups_free(&groups);
+  return GROUPING + bytes;
+}
+
 bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
   double volume = 0;
   Census census = take_census(model, &volume, error);
@@ -141,6 +151,7 @@ bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
       .bytes_per_agent = (double)table_record_size(&agents.table, 0) + working_bytes(model),
       .grows = model->sources.count > 0 || model->action_kinds & (1U << ACTION_SPAWN | 1U << ACTION_DIVIDE)};
   table_free(&agents.table);
+  if (model->sharing.on) footprint->bytes_per_agent += sharing_bytes(model);
   if (model_has_contacts(model)) footprint->bytes_per_agent += contact_bytes(model, &census, volume);
   return error->status == STATUS_OK;
 }

@@ -80,15 +80,17 @@ void roll_call(World *world) {
   const Groups *groups = world->groups;
   Agents *agents = &world->agents;
   double reach_squared = settings->reach * settings->reach;
+  const bool disturbed = world->disturbed;
+  const Box box = *world->box;
   hear_leaders(world);
   for (Row row = 0; row < agents->table.owned; row++) {
     unsigned role = agents->role[row];
     if (!role) continue;
     Row group = agents->slot[row];
-    Vec to_leader = box_offset(world->box, agents->place[row], groups->place[group]);
+    Vec to_leader = box_offset(&box, agents->place[row], groups->place[group]);
     // The new half of a divided member is a copy of it.
     if (!groups->leader[group] || vec_dot(to_leader, to_leader) > reach_squared || must_leave(world, row) ||
-        agents->table.id[row] & NEWBORN)
+        (disturbed && agents->table.id[row] & NEWBORN))
       pooling_release(groups, agents, row);
     else if (agents_carried(agents, row) && types_hold(world->model->situation.walkers, agents->type[row]))
       keep_pace(world, row, group, to_leader);

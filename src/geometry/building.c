@@ -166,13 +166,21 @@ static bool take_stride(const Outline *outline, Barriers barriers, Flat *at, Fla
   return true;
 }
 
+static double sliding_radius(double radius) {
+  return lesser_of(greater_of(radius, least_radius), BUILDING_MARGIN);
+}
+
+bool building_is_open(const Building *building, int floor, Flat to, double length, double radius) {
+  return length < BUILDING_MARGIN &&
+         outline_is_far(&building->floors.items[floor].outline, to, sliding_radius(radius) + length);
+}
+
 Vec building_slide(const Building *building, Barriers barriers, Vec from, Flat to, double radius) {
-  radius = lesser_of(greater_of(radius, least_radius), BUILDING_MARGIN);
+  radius = sliding_radius(radius);
   int floor = building_floor_at(building, from.z);
   Flat way = flat_sub(to, flat_of(from));
   double length = flat_length(way);
-  if (length < BUILDING_MARGIN && outline_is_far(&building->floors.items[floor].outline, to, radius + length))
-    return building_ground(building, floor, to);
+  if (building_is_open(building, floor, to, length, radius)) return building_ground(building, floor, to);
   double strides = greater_of(ceil(2 * length / radius), 1);
   Flat stride = {way.x / strides, way.y / strides};
   for (int i = 0; i < strides && i < MOST_STRIDES; i++) {

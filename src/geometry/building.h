@@ -69,6 +69,8 @@ Vec building_ground(const Building *building, int floor, Flat point);
 bool building_holds(const Building *building, Vec point);
 // To the nearest wall or obstacle, up to the margin.
 double building_room_at(const Building *building, int floor, Barriers barriers, Flat point);
+// True only if no wall is near a move of this length. It is quick, and errs towards false.
+bool building_is_open(const Building *building, int floor, Flat to, double length, double radius);
 // Where a disc ends that heads straight for `to`, sliding along walls. It may leave an obstacle, but not
 // enter.
 Vec building_slide(const Building *building, Barriers barriers, Vec from, Flat to, double radius);

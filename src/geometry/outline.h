@@ -63,7 +63,7 @@ typedef struct {
 // All the edges within the margin of the point, and some more.
 EdgeRun outline_near(const Outline *outline, Flat point);
 
-// True only if no edge is within the distance, or else within the margin. It is quick, and errs towards false.
+// True only if no edge is within the distance, or else within the margin. It errs towards false.
 bool outline_is_far(const Outline *outline, Flat point, double distance);
 
 typedef struct {

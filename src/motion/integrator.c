@@ -67,17 +67,25 @@ static void meet_walls(World *world, Row first, Row count, const Place *before) 
 }
 
 static void keep_to_floors(World *world, Row first, Row count, const Place *before) {
+  const Situation *situation = &world->model->situation;
+  const Building *building = &situation->building;
   Agents *agents = &world->agents;
+  const Box box = *world->box;
+  double per_second = 1 / world->model->dt;
   for (Row row = first; row < first + count; row++) {
     Place *place = &agents->place[row];
-    if (memcmp(place->at, before[row - first].at, sizeof place->at) == 0) continue;
-    Vec from = box_point(world->box, before[row - first]), wanted = box_point(world->box, *place);
-    Vec reached = building_slide(&world->model->situation.building, scene_solids(&world->scene), from,
-                                 flat_of(wanted), place->radius);
-    *place = box_place(world->box, reached, place->radius);
-    reached = box_point(world->box, *place);
-    motion_set(&agents->motion[row], vec_scale(vec_sub(reached, from), 1 / world->model->dt));
-    scene_note_move(&world->scene, from, reached);
+    const Place *old = &before[row - first];
+    if (memcmp(place->at, old->at, sizeof place->at) == 0) continue;
+    Vec from = box_point(&box, *old), to = box_point(&box, *place);
+    if (building->stairs.count > 0 || place->at[2] != old->at[2] ||
+        !building_is_open(building, building_floor_at(building, from.z), flat_of(to),
+                          flat_distance(flat_of(from), flat_of(to)), place->radius)) {
+      to = building_slide(building, scene_solids(&world->scene), from, flat_of(to), place->radius);
+      *place = box_place(&box, to, place->radius);
+      to = box_point(&box, *place);
+    }
+    motion_set(&agents->motion[row], vec_scale(vec_sub(to, from), per_second));
+    if (situation->lines.count > 0) scene_note_move(&world->scene, from, to);
   }
 }
 

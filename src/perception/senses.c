@@ -131,12 +131,14 @@ void senses_perceive(World *world, const Stimuli *stimuli) {
     survey.kind = &model->situation.stimuli.items[i];
     if (survey.kind->fields == NO_INDEX) continue;
     TypeSet holders = model->fields.items[survey.kind->fields].holders;
+    const uint8_t *knows = world->agents.variable[survey.kind->fields + PERCEPT_KNOWN];
     double reach = farthest_reach(model, survey.kind);
     for (Row first = 0, owned = world->agents.table.owned; first < owned; first += BATCH) {
       Row end = owned - first < BATCH ? owned : first + BATCH;
       find_near(&survey, stimuli, first, end, reach);
+      bool is_quiet = survey.near.count == 0 && survey.kind->lasts[SENSE_SMELL] == 0;
       for (Row row = first; row < end; row++)
-        if (types_hold(holders, world->agents.type[row])) perceive(&survey, row);
+        if ((!is_quiet || knows[row]) && types_hold(holders, world->agents.type[row])) perceive(&survey, row);
     }
   }
   free((void *)survey.near.items);

@@ -183,12 +183,21 @@ static unsigned circumstances_of(const Rules *rules, Row row) {
   return is_mobile ? ALL_CIRCUMSTANCES : ALL_CIRCUMSTANCES - CIRCUMSTANCE_MOBILE;
 }
 
+// Whether eight agents in a row are all in groups of this level or more.
+static bool all_share(const uint8_t *roles, unsigned level) {
+  const uint64_t ones = UINT64_MAX / 255, tops = ROLE_FOLLOWS * ones;
+  uint64_t eight;
+  memcpy(&eight, roles, sizeof eight);
+  return (((eight | tops) - level * ones) & tops) == tops;
+}
+
 // Leaves out the members of groups of this level or more.
 static void enlist_free(Rules *rules, Stretch stretch, unsigned level) {
   const Agents *agents = &rules->machine->world->agents;
   const uint8_t *types = agents->type, *held = agents->held,
                 *roles = level == NEVER_SHARED ? NULL : agents->role;
   for (Row row = stretch.first; row < stretch.end; row++) {
+    while (roles && row + 8 < stretch.end && all_share(roles + row, level)) row += 8;
     if (roles && roles[row] % ROLE_FOLLOWS >= level) continue;
     Caste *caste = &rules->castes[types[row]];
     if (caste->busy && !(held && held[row]))

@@ -1,12 +1,13 @@
 #include "space/pooling.h"
 
+#include "base/maths.h"
+
 #include <gsl/gsl_statistics_double.h>
 
 // Terms are summed as integers, on a scale that the largest sets, and which leaves room for LARGEST_GROUP.
 static double total_of(const double *values, size_t count, double largest, double divisor) {
-  int exponent;
-  frexp(fmax(largest, 0x1p-900), &exponent);
-  double scale = ldexp(1, 54 - exponent);
+  uint64_t biased_exponent = maths_bits(greater_of(largest, 0x1p-900)) >> 52;
+  double scale = maths_from_bits((2 * 1023 + 53 - biased_exponent) << 52);
   int64_t sum = 0;
   for (size_t i = 0; i < count; i++) sum += (int64_t)(values[i] * scale);
   return (double)sum / divisor / scale;
@@ -14,9 +15,9 @@ static double total_of(const double *values, size_t count, double largest, doubl
 
 double pooling_aggregate(Pooling pooling, double *values, size_t count) {
   double least = values[0], most = values[0];
-  for (size_t i = 1; i < count; i++) {
-    least = lesser_of(values[i], least);
-    most = greater_of(values[i], most);
+  for (size_t i = 0, k = count - 1; 2 * i < count; i++, k--) {
+    least = lesser_of(lesser_of(values[i], values[k]), least);
+    most = greater_of(greater_of(values[i], values[k]), most);
   }
   // Adding 0 leaves one zero, whichever came first.
   if (pooling == POOL_MIN || isinf(least)) return (pooling == POOL_MAX ? most : least) + 0;

@@ -153,3 +153,15 @@ def test_a_bad_tolerance_is_refused(holon, flags, message):
 def test_a_model_without_measures_is_refused(holon):
     model = holon.model(STICKY[: STICKY.index("    measures")])
     assert "the model has none" in only_message(holon.call("compare", model, "--tolerance", "2%", ranks=2), 2)
+
+
+def test_the_sharing_observer_is_tuned_too(holon):
+    flags = ["--tolerance", "50%", "--seeds", 2, "--set", "agents=150", "--steps", 120]
+    compared = Comparison(holon, "subway", *flags)
+    search = compared.findings["search"]
+    assert search["observer"] == "sharing"
+    assert search["candidates"][0]["settings"] == {"largest": 15, "distance": 6, "every": 10}
+    assert len({run.summary["checksum"] for run in map(Results, compared.folder.glob("search/*/*"))}) > 6
+    holon.call("report", compared.folder)
+    refused = holon.call("compare", holon.model("subway"), "--unvalidated", "--out", "other")
+    assert "no validation to switch off" in only_message(refused, 2)

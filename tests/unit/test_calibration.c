@@ -84,7 +84,7 @@ START_TEST(candidates_are_bounded) {
   landscape.best_every = 1e6;
   const double *found = calibrate(&landscape, 1);
   ck_assert_uint_eq(landscape.calibration.candidate_count, MOST_CANDIDATES);
-  ck_assert(found[LARGEST] == 1000 && found[EVERY] == 500);
+  ck_assert(found[LARGEST] == LARGEST_GROUP && found[EVERY] == 500);
 }
 
 START_TEST(a_failed_run_ends_the_search) {

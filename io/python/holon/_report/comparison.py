@@ -184,7 +184,7 @@ def behaviour_section(series: Tables, measures: Sequence[str], summary: Mapping[
 
 def validation_section(series: Tables, measures: Sequence[str]) -> Section:
     if "unvalidated" not in series:
-        how = "holon compare --unvalidated adds runs whose meta-agents are never tested."
+        how = "For the adhesion observer, holon compare --unvalidated adds runs in which no body is tested."
         return Section("Validation", [f"{how} With them, this shows Figure 13 of Sarraf Shirazi et al."])
     caption = "with and without validation, as Figure 13 of Sarraf Shirazi et al."
     charts = [arms_chart(aligned(series, name), ARMS, name, "", f"{name} {caption}") for name in measures]
