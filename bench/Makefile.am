@@ -8,6 +8,8 @@ EXTRA_DIST += \
   bench/engine.py \
   bench/harness.py \
   bench/output.py \
+  bench/schelling_mesa.py \
+  bench/sites.py \
   bench/spheres.lmp \
   bench/spheres.py \
   bench/town.py \

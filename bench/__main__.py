@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import abstraction, circles, detail, engine, output, spheres, town, traffic
+from bench import abstraction, circles, detail, engine, output, sites, spheres, town, traffic
 from bench.harness import Benchmark, BenchmarkError, Setup
 
 BENCHMARKS: dict[str, Benchmark] = {
@@ -19,6 +19,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "vessel": abstraction.VESSEL,
     "detail": detail.BENCHMARK,
     "town": town.BENCHMARK,
+    "sites": sites.BENCHMARK,
     "output": output.BENCHMARK,
     "traffic": traffic.BENCHMARK,
 }

@@ -1,6 +1,7 @@
 """The two tables of Navarro, Corruble, Flacher and Zucker, from the subway and the city."""
 
 import csv
+import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -69,17 +70,26 @@ def mean_group_size(series: Sequence[Mapping[str, float]]) -> float:
     return agents / (agents - sum(row["subsumed"] - row["meta_agents"] for row in rows))
 
 
+def with_uses(name: str) -> str:
+    """The example, with a measure for the uses of each of its objects."""
+    text = example(name).read_text()
+    added = "".join(f"  uses_{thing}: {thing}.uses\n" for thing in re.findall(r"(\w+)\.uses", text))
+    return text.replace("\nmeasures:\n", f"\nmeasures:\n{added}")
+
+
 def run_once(setup: Setup, name: str, options: Sequence[str], parameters: Mapping[str, object]) -> Outcome:
     flags = [word for key, value in parameters.items() for word in ("--set", f"{key}={value}")]
     flags += [*options, "--snapshot-every", "0", "--checkpoint-every", "0"]
     with tempfile.TemporaryDirectory(prefix="holon-bench-") as out:
-        summary = run_holon(setup, 1, example(name), Path(out), flags)
-        series, uses = (read_rows(Path(out, file)) for file in ("series.csv", "uses.csv"))
+        model = Path(out, "model.yaml")
+        model.write_text(with_uses(name))
+        summary = run_holon(setup, 1, model, Path(out, "run"), flags)
+        series = read_rows(Path(out, "run/series.csv"))
     return Outcome(
         summary["step_seconds"],
         sum(summary["process_seconds"][process] for process in MIND) + summary["seconds"]["observer"],
         mean_group_size(series),
-        [[row[column] for row in uses] for column in uses[0] if column not in ("step", "time")],
+        [[row[column] for row in series] for column in series[0] if column.startswith("uses_")],
     )
 
 

@@ -18,4 +18,5 @@ nobase_dist_doc_DATA = \
   docs/performance.md \
   docs/python.md \
   docs/scaling.md \
+  docs/sites.md \
   docs/tutorial.md

@@ -7,9 +7,12 @@ nobase_dist_pkgdata_DATA = \
   examples/coagulation.yaml \
   examples/epidemic.yaml \
   examples/evacuation.yaml \
+  examples/hall.yaml \
+  examples/museum.yaml \
   examples/meshes/artery.stl \
   examples/neurons/neurons.c \
   examples/neurons/neurons.yaml \
+  examples/schelling.yaml \
   examples/office.wkt \
   examples/spheres.yaml \
   examples/stadium.yaml \

@@ -8,6 +8,7 @@ libholon_a_SOURCES += \
   io/provenance.c \
   io/seal.c \
   io/series.c \
+  io/site_columns.c \
   io/snapshot.c \
   io/summary.c \
   io/timing.c \
@@ -25,6 +26,7 @@ noinst_HEADERS += \
   io/provenance.h \
   io/seal.h \
   io/series.h \
+  io/site_columns.h \
   io/snapshot.h \
   io/summary.h \
   io/timing.h \

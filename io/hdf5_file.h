@@ -38,6 +38,8 @@ typedef struct Hdf5Column {
   size_t key;         // likewise
 } Hdf5Column;
 
+typedef LIST(Hdf5Column) Hdf5Columns;
+
 // Not collective. Call it before MPI starts.
 void hdf5_start(void);
 

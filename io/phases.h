@@ -9,6 +9,7 @@ typedef enum {
   PHASE_BIRTHS,
   PHASE_NEIGHBOURS,
   PHASE_OBSERVER,
+  PHASE_FIELDS,
   // Outside the steps.
   PHASE_SET_UP,
   PHASE_MEASURES,
@@ -19,7 +20,7 @@ typedef enum {
 
 static inline const char *phase_name(Phase phase) {
   static const char *const names[PHASES] = {"contacts", "rules",      "motion",     "bodies",
-                                            "births",   "neighbours", "observer",   "set_up",
+                                            "births",   "neighbours", "observer", "fields",  "set_up",
                                             "measures", "output",     "checkpoints"};
   return names[phase];
 }

@@ -1,5 +1,6 @@
 #include "io/snapshot.h"
 
+#include "io/site_columns.h"
 #include "space/pooling.h"
 
 #include <string.h>
@@ -19,7 +20,7 @@ typedef struct {
 typedef struct {
   char *name;
   Hdf5Rows rows;
-  LIST(Hdf5Column) columns;
+  Hdf5Columns columns;
 } Group;
 
 static Selection select_agents(const Model *model, const Extract *extract, const Agents *agents) {
@@ -45,7 +46,7 @@ static void gather(const Selection *selection, const void *array, size_t size, s
     memcpy(values, (const char *)array + first * size, count * size);
 }
 
-enum { KEY_ID, KEY_TYPE, KEY_PARENT, KEY_STEP };
+enum { KEY_ID, KEY_TYPE, KEY_PARENT, KEY_SITE, KEY_STEP };
 
 // For this and the next two, the source is a selection. Here the key names an array that the file has as it
 // is.
@@ -55,6 +56,7 @@ static void fill_from_array(const Hdf5Column *column, size_t first, size_t count
   const void *arrays[] = {[KEY_ID] = agents->table.id,
                           [KEY_TYPE] = agents->type,
                           [KEY_PARENT] = agents->parent,
+[KEY_SITE] = agents->site,
                           [KEY_STEP] = selection->steps};
   gather(selection, arrays[column->key], hdf5_column_row_size(column), first, count, values);
 }
@@ -155,6 +157,7 @@ static void add_agents(Hdf5File *file, const char *prefix, const char *name, con
   LIST_PUSH(group.columns, (Hdf5Column){"type", HDF5_U8, 0, fill_from_array, &selection, KEY_TYPE});
   if (snapshot->extract->parent)
     LIST_PUSH(group.columns, (Hdf5Column){"parent", HDF5_U64, 0, fill_from_array, &selection, KEY_PARENT});
+  if (agents->site) LIST_PUSH(group.columns, (Hdf5Column){"site", HDF5_U64, 0, fill_from_array, &selection, KEY_SITE});
   if (steps)
     LIST_PUSH(group.columns, (Hdf5Column){"step", HDF5_U32, 0, fill_from_array, &selection, KEY_STEP});
   if (steps) LIST_PUSH(group.columns, (Hdf5Column){"time", HDF5_F64, 0, fill_times, &selection, 0});
@@ -188,6 +191,21 @@ static void add_meta_agents(Hdf5File *file, const char *prefix, const Snapshot *
   group_free(&group);
 }
 
+static void add_site_table(Hdf5File *file, const char *prefix, const char *name, SiteColumns table) {
+  Group group = {memory_printf("%s/%s", prefix, name), hdf5_rows(file->comm, table.rows), table.columns};
+  add_group(file, &group);
+  add_rank_rows(file, &group);
+  group_free(&group);
+  arena_free(&table.arena);
+}
+
+static void add_state(Hdf5File *file, const char *prefix, const Snapshot *snapshot) {
+  add_agents(file, prefix, "agents", snapshot, snapshot->agents, NULL);
+  add_meta_agents(file, prefix, snapshot);
+  if (snapshot->extract->sites) add_site_table(file, prefix, "sites", site_columns(snapshot->sites, snapshot->model));
+  if (snapshot->extract->arcs) add_site_table(file, prefix, "arcs", arc_columns(&snapshot->sites->graph));
+}
+
 Hdf5File snapshot_begin_file(const Snapshot *snapshot, const char *path, const Comm *comm) {
   const Box *box = &snapshot->model->box;
   size_t dimensions = (size_t)box->dimensions;
@@ -203,8 +221,7 @@ Hdf5File snapshot_begin_file(const Snapshot *snapshot, const char *path, const C
 
 bool snapshot_write(const Snapshot *snapshot, const char *path, const Comm *comm, Error *error) {
   Hdf5File file = snapshot_begin_file(snapshot, path, comm);
-  add_agents(&file, "", "agents", snapshot, snapshot->agents, NULL);
-  add_meta_agents(&file, "", snapshot);
+  add_state(&file, "", snapshot);
   return hdf5_file_close(&file, error);
 }
 
@@ -212,8 +229,7 @@ void snapshot_add_frame(const Snapshot *snapshot, Hdf5File *file) {
   char *frame = memory_printf("/step-%010u", snapshot->step);
   hdf5_file_add_group(file, frame);
   hdf5_file_add_moment(file, frame, snapshot->step, snapshot->model);
-  add_agents(file, frame, "agents", snapshot, snapshot->agents, NULL);
-  add_meta_agents(file, frame, snapshot);
+  add_state(file, frame, snapshot);
   free(frame);
 }
 

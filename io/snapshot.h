@@ -4,6 +4,7 @@
 
 #include "abstraction/meta_agent.h"
 #include "io/hdf5_file.h"
+#include "sites/sites.h"
 #include "space/groups.h"
 #include "space/journal.h"
 
@@ -15,6 +16,7 @@ typedef struct {
   const Extract *extract;
   const Agents *agents;
   const Groups *groups; // or NULL
+  const Sites *sites; // likewise
   MetaAgents meta_agents;
 } Snapshot;
 

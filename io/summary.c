@@ -55,6 +55,11 @@ bool summary_write(const Summary *summary, const Model *model, const Provenance 
   json_put_count(root, "rebalances", summary->rebalances);
   json_put_count(root, "spanning_meta_agents", summary->spanning_meta_agents);
   json_put_count(root, "rules_tried", summary->rules_tried);
+  if (model_has_sites(model)) {
+    json_put_count(root, "sites", summary->sites);
+    json_put_count(root, "arcs", summary->arcs);
+    json_put_count(root, "fields_computed", summary->fields_computed);
+  }
   provenance_put(provenance, root);
   return json_file_write(root, path, error);
 }

@@ -11,6 +11,7 @@ typedef struct {
   bool finished; // or else it stopped early, to be resumed
   int ranks;
   uint64_t checksum, top_meta_agents, agent_steps, rebalances, spanning_meta_agents, rules_tried;
+  uint64_t sites, arcs, fields_computed;
   double step_seconds, seconds[PHASES], process_seconds[MOST_PROCESSES];
   double work_imbalance; // at the end
   Usage usage;

@@ -1,8 +1,10 @@
 #include "jobs/footprint.h"
 
-#include "formats/csv.h"
+#include "formats/graph_files.h"
 #include "formats/hdf5_reader.h"
 #include "io/number_text.h"
+#include "population/start_file.h"
+#include "sites/draft.h"
 #include "space/groups.h"
 
 // Bytes for an agent, beside its columns. Each is the size of the arrays that its feature keeps.
@@ -16,6 +18,8 @@ enum {
   GROUPING = 34,
   FITTING = 150 // for a member, while its body is made
 };
+// Bytes for a site, for each field on it, for working fields out, and for each direction of an arc.
+enum { SITE = 80, FIELD = 12, TALLY = 64, ARC = 12 };
 // Bytes for a pair in the list, and more for one in contact.
 enum { PAIR = 8, CONTACT = 8, CONTACT_LINKS = 8, ADHESION_EDGE = 32 };
 // MPI and HDF5; and, with several ranks, the rows in transit and MPI's buffers for them.
@@ -41,9 +45,7 @@ static double count_agents(const char *snapshot) {
   return (double)rows;
 }
 
-static double count_rows(const char *path, Error *error) {
-  static const char *const required[] = {"x", "y"};
-  Csv *csv = csv_open(path, required, LENGTH(required), error);
+static double count_rows(Csv *csv, Error *error) {
   double rows = 0;
   while (csv && csv_next(csv, error)) rows++;
   csv_close(csv);
@@ -67,7 +69,7 @@ static double supply_volume(const Model *model, const Supply *supply) {
 static double count_supply(const Model *model, const Supply *supply, Error *error) {
   switch (supply->kind) {
   case SUPPLY_SNAPSHOT: return count_agents(supply->path);
-  case SUPPLY_FILE: return count_rows(supply->path, error);
+  case SUPPLY_FILE: return count_rows(start_file_open(model, supply->path, error), error);
   case SUPPLY_LATTICE:
     return round(supply_volume(model, supply) / pow(supply->spacing, model->box.dimensions));
   default: return floor(supply->count);
@@ -141,6 +143,31 @@ static double sharing_bytes(const Model *model) {
   return GROUPING + bytes;
 }
 
+static double count_lattice(const Model *model) {
+  const SiteLattice *lattice = &model->sites.lattice;
+  const Building *building = &model->situation.building;
+  double points = (double)(lattice->counts[0] * lattice->counts[1] * lattice->counts[2]), area = 0;
+  for (size_t i = 0; i < building->floors.count; i++) area += polygons_area(building->floors.items[i].plan);
+  if (area > 0) return area / (lattice->pitch[0] * lattice->pitch[1]);
+  return points * supply_volume(model, &(Supply){.region = lattice->region}) / box_volume(&model->box);
+}
+
+// The more of what making the graph takes, and what it takes with its fields.
+static double graph_bytes(const Model *model, Error *error) {
+  const SiteSpace *sites = &model->sites;
+  double count = (double)sites->files.count, arcs = 0, kept = SITE;
+  if (sites->layout == SITES_FROM_FILES) {
+    arcs = 2 * count_rows(arc_file_open(sites->files.arcs, error).csv, error);
+  } else {
+    count = count_lattice(model);
+    bool is_square = sites->layout == SITES_SQUARE;
+    arcs = count * (sites->lattice.diagonals ? (is_square ? 8 : 26) : (is_square ? 4 : 6));
+  }
+  for (size_t i = 0; i < sites->field_count; i++)
+    kept += FIELD + (i == 0) * TALLY + sizeof(double) * sites->fields[i].has_payload;
+  return fmax(count * BYTES_PER_SITE + arcs * BYTES_PER_ARC, count * kept + arcs * ARC);
+}
+
 bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
   double volume = 0;
   Census census = take_census(model, &volume, error);
@@ -151,13 +178,14 @@ bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
       .bytes_per_agent = (double)table_record_size(&agents.table, 0) + working_bytes(model),
       .grows = model->sources.count > 0 || model->action_kinds & (1U << ACTION_SPAWN | 1U << ACTION_DIVIDE)};
   table_free(&agents.table);
+  if (model_has_sites(model)) footprint->graph_bytes = graph_bytes(model, error);
   if (model->sharing.on) footprint->bytes_per_agent += sharing_bytes(model);
   if (model_has_contacts(model)) footprint->bytes_per_agent += contact_bytes(model, &census, volume);
   return error->status == STATUS_OK;
 }
 
 double footprint_bytes(const Footprint *footprint, uint32_t ranks) {
-  double bytes = footprint->agents * footprint->bytes_per_agent;
+  double bytes = footprint->agents * footprint->bytes_per_agent + footprint->graph_bytes;
   return bytes + fmin(slack_share * bytes, ranks * most_slack) +
          ranks * (bytes_per_rank + (ranks > 1 ? bytes_in_transit : 0));
 }

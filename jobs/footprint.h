@@ -4,7 +4,7 @@
 #include "model/model.h"
 
 typedef struct {
-  double agents, bytes_per_agent;
+  double agents, bytes_per_agent, graph_bytes;
   bool grows; // the model makes agents
 } Footprint;
 

@@ -97,6 +97,7 @@ static Snapshot snapshot_of(const Recorder *recorder, const Extract *extract) {
                     extract,
                     simulation_agents(simulation),
                     simulation_groups(simulation),
+simulation_sites(simulation),
                     {0}};
 }
 
@@ -224,6 +225,10 @@ bool recorder_summarise(Recorder *recorder, Summary *summary, Error *error) {
   summary->rebalances = effort.rebalances;
   summary->spanning_meta_agents = effort.spanning_meta_agents;
   summary->rules_tried = effort.rules_tried;
+  summary->fields_computed = effort.fields_computed;
+  const Sites *sites = simulation_sites(recorder->simulation);
+  summary->sites = sites ? sites->graph.site_count : 0;
+  summary->arcs = sites ? sites->graph.arc_count : 0;
   if (leads(recorder) && series_close(&recorder->series, error)) {
     char *path = folder_file(recorder->folder, FOLDER_SUMMARY);
     summary_write(summary, recorder->model, recorder->provenance, path, error);

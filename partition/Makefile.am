@@ -10,7 +10,8 @@ libholon_a_SOURCES += \
   partition/migration.c \
   partition/parcels.c \
   partition/territory.c \
-  partition/weighing.c
+  partition/weighing.c \
+  partition/work_graph.c
 
 kernel_sources += \
   partition/chart_kernel.c
@@ -26,4 +27,5 @@ noinst_HEADERS += \
   partition/migration.h \
   partition/parcels.h \
   partition/territory.h \
-  partition/weighing.h
+  partition/weighing.h \
+  partition/work_graph.h

@@ -80,23 +80,10 @@ static void match_parts_to_ranks(Territory *parts, const Weights *own, Comm *com
   free(rank_of);
 }
 
-static double imbalance_of_parts(const Weights *all, int parts) {
-  uint64_t *sums = NEW(uint64_t, (size_t)parts), busiest = 0, total = 0;
-  for (uint32_t node = 0; node < all->tree.nodes.count; node++) {
-    if (territory_is_halved(&all->tree, node)) continue;
-    uint64_t sum = sums[all->tree.nodes.items[node]] += all->work.items[node];
-    total += all->work.items[node];
-    if (sum > busiest) busiest = sum;
-  }
-  free(sums);
-  return total ? (double)busiest * parts / (double)total : 1;
-}
-
 // Leaves parts as the owners. Returns the number of nodes, or 0 if the imbalance would not be below
 // `to_beat`.
 static size_t cut(Weights *all, int parts, double to_beat) {
-  block_graph_cut(&all->tree, all->work.items, parts);
-  if (imbalance_of_parts(all, parts) >= to_beat) return 0;
+  if (block_graph_cut(&all->tree, all->work.items, parts) >= to_beat) return 0;
   territory_simplify(&all->tree);
   return all->tree.nodes.count;
 }

@@ -35,6 +35,7 @@ libholon_a_SOURCES += \
   src/cli/explanation.c \
   src/cli/explanation_detail.c \
   src/cli/explanation_rules.c \
+  src/cli/explanation_sites.c \
   src/cli/explanation_situation.c \
   src/cli/explanation_text.c \
   src/cli/findings.c \
@@ -55,9 +56,11 @@ libholon_a_SOURCES += \
   src/cli/trial.c \
   src/engine/holon.c \
   src/engine/simulation.c \
+  src/engine/site_life.c \
   src/engine/surroundings.c \
   src/formats/csv.c \
   src/formats/csv_row.c \
+  src/formats/graph_files.c \
   src/formats/hdf5_reader.c \
   src/formats/numeral.c \
   src/formats/reader.c \
@@ -91,6 +94,7 @@ libholon_a_SOURCES += \
   src/model/goals.c \
   src/model/graph.c \
   src/model/lexer.c \
+  src/model/load_choices.c \
   src/model/load_drives.c \
   src/model/load_floors.c \
   src/model/load_messages.c \
@@ -102,6 +106,8 @@ libholon_a_SOURCES += \
   src/model/load_rules.c \
   src/model/load_senses.c \
   src/model/load_sharing.c \
+  src/model/load_site_fields.c \
+  src/model/load_sites.c \
   src/model/load_supplies.c \
   src/model/load_things.c \
   src/model/load_walking.c \
@@ -111,6 +117,7 @@ libholon_a_SOURCES += \
   src/model/natives.c \
   src/model/queries.c \
   src/model/regions.c \
+  src/model/site_terms.c \
   src/model/tasks.c \
   src/model/transfers.c \
   src/model/types.c \
@@ -121,12 +128,15 @@ libholon_a_SOURCES += \
   src/motion/loads.c \
   src/motion/navigation.c \
   src/motion/queues.c \
+  src/motion/transport.c \
   src/motion/walking.c \
   src/perception/messages.c \
   src/perception/senses.c \
+  src/perception/site_fields.c \
   src/perception/smell.c \
   src/perception/stimuli.c \
   src/population/births.c \
+  src/population/lodging.c \
   src/population/nursery.c \
   src/population/start.c \
   src/population/start_file.c \
@@ -140,12 +150,23 @@ libholon_a_SOURCES += \
   src/rules/machine_pairs.c \
   src/rules/native_call.c \
   src/rules/orders.c \
+  src/rules/reactions.c \
   src/rules/repertoire.c \
   src/rules/routine.c \
   src/rules/rules.c \
+  src/rules/site_values.c \
   src/rules/totals.c \
   src/rules/whereabouts.c \
   src/rules/writes.c \
+  src/sites/adjacency.c \
+  src/sites/cut.c \
+  src/sites/draft.c \
+  src/sites/draft_files.c \
+  src/sites/draft_lattice.c \
+  src/sites/graph.c \
+  src/sites/paths.c \
+  src/sites/sites.c \
+  src/sites/turns.c \
   src/space/agents.c \
   src/space/floor_points.c \
   src/space/grid.c \
@@ -228,6 +249,7 @@ noinst_HEADERS += \
   src/cli/explanation.h \
   src/cli/explanation_detail.h \
   src/cli/explanation_rules.h \
+  src/cli/explanation_sites.h \
   src/cli/explanation_situation.h \
   src/cli/explanation_text.h \
   src/cli/findings.h \
@@ -240,9 +262,11 @@ noinst_HEADERS += \
   src/cli/trial.h \
   src/engine/holon.h \
   src/engine/simulation.h \
+  src/engine/site_life.h \
   src/engine/surroundings.h \
   src/formats/csv.h \
   src/formats/csv_row.h \
+  src/formats/graph_files.h \
   src/formats/hdf5_reader.h \
   src/formats/numeral.h \
   src/formats/reader.h \
@@ -279,6 +303,8 @@ noinst_HEADERS += \
   src/model/natives.h \
   src/model/operations.h \
   src/model/parser.h \
+  src/model/site_space.h \
+  src/model/sited.h \
   src/model/situated.h \
   src/model/situation.h \
   src/model/terms.h \
@@ -289,12 +315,15 @@ noinst_HEADERS += \
   src/motion/loads.h \
   src/motion/navigation.h \
   src/motion/queues.h \
+  src/motion/transport.h \
   src/motion/walking.h \
   src/perception/messages.h \
   src/perception/senses.h \
+  src/perception/site_fields.h \
   src/perception/smell.h \
   src/perception/stimuli.h \
   src/population/births.h \
+  src/population/lodging.h \
   src/population/nursery.h \
   src/population/start.h \
   src/population/start_file.h \
@@ -309,12 +338,20 @@ noinst_HEADERS += \
   src/rules/machine.h \
   src/rules/native_call.h \
   src/rules/orders.h \
+  src/rules/reactions.h \
   src/rules/repertoire.h \
   src/rules/routine.h \
   src/rules/rules.h \
+  src/rules/site_values.h \
   src/rules/totals.h \
   src/rules/whereabouts.h \
   src/rules/writes.h \
+  src/sites/cut.h \
+  src/sites/draft.h \
+  src/sites/graph.h \
+  src/sites/paths.h \
+  src/sites/sites.h \
+  src/sites/turns.h \
   src/space/agents.h \
   src/space/cell_runs.h \
   src/space/floor_points.h \

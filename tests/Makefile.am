@@ -18,6 +18,7 @@ unit_sources = \
 EXTRA_DIST += \
   tests/browser.py \
   tests/conftest.py \
+  tests/graphs.py \
   tests/plans.py \
   tests/run-unit \
   tests/system/format_1/model.yaml \
@@ -32,6 +33,7 @@ EXTRA_DIST += \
   tests/system/test_compare.py \
   tests/system/test_consistency.py \
   tests/system/test_export.py \
+  tests/system/test_fields.py \
   tests/system/test_install.py \
   tests/system/test_invariance.py \
   tests/system/test_language.py \
@@ -50,6 +52,7 @@ EXTRA_DIST += \
   tests/system/test_scaling.py \
   tests/system/test_schedule.py \
   tests/system/test_sharing.py \
+  tests/system/test_sites.py \
   tests/system/test_slurm.py \
   tests/system/test_status.py \
   tests/system/test_streams.py \

@@ -10,6 +10,7 @@ nobase_dist_pkgdata_DATA += \
   io/python/holon/_export/lammps.py \
   io/python/holon/_export/pedpy.py \
   io/python/holon/_export/slots.py \
+  io/python/holon/_field_picture.py \
   io/python/holon/_files.py \
   io/python/holon/_floors.py \
   io/python/holon/_folders.py \

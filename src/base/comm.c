@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/traffic.h"
 
+#include <math.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -139,4 +140,10 @@ Share comm_share(const Comm *comm, uint64_t total) {
   uint64_t rank = (uint64_t)comm->rank, each = total / (uint64_t)comm->size,
            rest = total % (uint64_t)comm->size;
   return (Share){rank * each + (rank < rest ? rank : rest), each + (rank < rest)};
+}
+
+bool comm_agree_on_first(const Comm *comm, Error *error, long line) {
+  double first = -comm_largest(comm, error->status == STATUS_OK ? -INFINITY : -(double)line);
+  if ((double)line != first) error->status = STATUS_OK;
+  return comm_agree(comm, error);
 }

@@ -27,6 +27,8 @@ int comm_count(size_t count);
 
 // True if no rank has failed. Otherwise every rank is left with the failure of the lowest such rank.
 bool comm_agree(const Comm *comm, Error *error);
+// Likewise, with the failure on the first line of a file.
+bool comm_agree_on_first(const Comm *comm, Error *error, long line);
 
 void comm_broadcast(const Comm *comm, void *bytes, size_t size, int root);
 // Every rank but 0 is given a copy of its text. Release that with free().

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 
-static void make_room(Map *map, size_t count) {
-  Map larger = {.count = map->count, .capacity = 4 * count + 16};
+static void resize(Map *map, size_t capacity) {
+  Map larger = {.count = map->count, .capacity = capacity + 16};
   larger.slots = NEW(MapSlot, larger.capacity);
   for (size_t i = 0; i < map->capacity; i++)
     if (map->slots[i].key) *map_slot(&larger, map->slots[i].key) = map->slots[i];
@@ -12,7 +12,7 @@ static void make_room(Map *map, size_t count) {
 }
 
 uint32_t map_add(Map *map, uint64_t key, uint32_t value) {
-  if (2 * map->count >= map->capacity) make_room(map, map->count);
+  if (2 * map->count >= map->capacity) resize(map, 4 * map->count);
   MapSlot *slot = map_slot(map, key);
   if (slot->key == 0) {
     *slot = (MapSlot){key, value};
@@ -21,9 +21,13 @@ uint32_t map_add(Map *map, uint64_t key, uint32_t value) {
   return slot->value;
 }
 
+void map_reserve(Map *map, size_t count) {
+  if (2 * count >= map->capacity) resize(map, 2 * count + count / 4);
+}
+
 void map_index(Map *map, const uint64_t *keys, size_t count) {
   map_free(map);
-  make_room(map, count);
+  resize(map, 4 * count);
   for (size_t i = 0; i < count; i++) map_add(map, keys[i], (uint32_t)i);
 }
 

@@ -35,6 +35,8 @@ static inline uint32_t map_find(const Map *map, uint64_t key) {
 
 // The key's value. A key that is new gets `value`.
 uint32_t map_add(Map *map, uint64_t key, uint32_t value);
+// Makes room for this many keys in all, and little more.
+void map_reserve(Map *map, size_t count);
 // Replaces the contents: each of `keys` maps to its index.
 void map_index(Map *map, const uint64_t *keys, size_t count);
 void map_free(Map *map);

@@ -15,6 +15,9 @@ enum {
   PURPOSE_TRIAL,
   PURPOSE_SWAY,
   PURPOSE_WAY,
+  PURPOSE_TURN,
+  PURPOSE_REACTION,
+  PURPOSE_TIE,
   PURPOSE_MODEL = 64
 };
 
@@ -35,6 +38,13 @@ static inline RandomKey random_key(uint64_t seed, uint64_t step, uint64_t purpos
 static inline uint64_t random_word(RandomKey key, uint64_t first, uint64_t second) {
   RandomBits bits = random_bits(key, first, second);
   return (uint64_t)bits.v[1] << 32 | bits.v[0];
+}
+
+// The last stage of SplitMix64: far cheaper than a draw, and enough to break ties.
+static inline uint64_t random_scramble(uint64_t word) {
+  word = (word ^ word >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+  word = (word ^ word >> 27) * UINT64_C(0x94d049bb133111eb);
+  return word ^ word >> 31;
 }
 
 // Strictly between 0 and 1.

@@ -2,6 +2,7 @@
 
 #include "cli/explanation_detail.h"
 #include "cli/explanation_rules.h"
+#include "cli/explanation_sites.h"
 #include "cli/explanation_situation.h"
 #include "cli/explanation_text.h"
 #include "io/number_text.h"
@@ -244,7 +245,10 @@ void explanation_print(const Model *model) {
   print_parameters(model);
   print_space(model);
   print_time(model);
-  print_physics(&model->physics);
+  if (model_has_sites(model))
+    explanation_print_sites(model);
+  else
+    print_physics(&model->physics);
   print_regions(model);
   print_walls(model);
   explanation_print_situation(model);

@@ -32,6 +32,7 @@ static void print_occasion(const Yaml *entry) {
   print_yaml(", until step ", yaml_get(entry, "until"));
   print_yaml(", at steps that are multiples of ", yaml_get(entry, "every"));
   print_yaml(", for ", yaml_get(entry, "for"));
+  print_yaml(", with weight ", yaml_get(entry, "weight"));
   print_yaml(", only if ", yaml_get(entry, "if"));
   putchar('\n');
 }
@@ -87,7 +88,11 @@ void explanation_print_list(const Yaml *rules) {
 }
 
 void explanation_print_rules(const Model *model, const Type *type) {
-  explanation_print_list(yaml_get(yaml_get(yaml_get(model->document, "types"), type->name), "rules"));
+  const Yaml *yaml = yaml_get(yaml_get(model->document, "types"), type->name);
+  print_assignments("    perceives ", yaml_get(yaml, "perceives"));
+  explanation_print_list(yaml_get(yaml, "rules"));
+  if (item_count(yaml_get(yaml, "actions")) > 0) puts("    one a step, by lot, of these actions that apply:");
+  explanation_print_list(yaml_get(yaml, "actions"));
 }
 
 void explanation_print_events(const Model *model) {

@@ -3,6 +3,7 @@
 #include "abstraction/clusters.h"
 #include "abstraction/observer.h"
 #include "abstraction/sharing.h"
+#include "engine/site_life.h"
 #include "engine/surroundings.h"
 #include "io/checkpoint.h"
 #include "motion/integrator.h"
@@ -23,6 +24,7 @@ struct Simulation {
   Totals measures, stop;
   Observer *observer; // NULL unless the model has adhesion, and abstraction is on
   Sharing *sharing;   // likewise
+  SiteLife *site_life; // NULL in a continuous space
   TableList tables;   // all the state, without the child tables
   uint64_t agent_steps;
   double seconds[PHASES], process_seconds[MOST_PROCESSES], lap_began;
@@ -46,6 +48,7 @@ static Simulation *assemble(const Model *model, bool adaptive, Comm *comm) {
     sharing_init(simulation->sharing = NEW(Sharing, 1), machine, &simulation->surroundings.stimuli);
     LIST_PUSH(simulation->tables, &simulation->sharing->groups.table);
   }
+  if (model_has_sites(model)) site_life_init(simulation->site_life = NEW(SiteLife, 1), machine);
   simulation->rules = rules_create(machine, adaptive);
   simulation->nursery.machine = machine;
   simulation->measures = totals_compile(machine, model->measures.items, model->measures.count);
@@ -56,8 +59,9 @@ static Simulation *assemble(const Model *model, bool adaptive, Comm *comm) {
 // The rows may be on any ranks.
 static Simulation *get_ready(Simulation *simulation, Error *error) {
   World *world = &simulation->world;
-  if (comm_agree(world->comm, error)) world_share_out(world);
-  if (error->status != STATUS_OK || !world_settle(world, error)) {
+  if (comm_agree(world->comm, error) && !world->sites) world_share_out(world);
+  if (error->status != STATUS_OK || !world_settle(world, error) ||
+      (world->sites && !(site_life_rebalance(world, error) && site_life_spread(simulation->site_life, error)))) {
     simulation_free(simulation);
     return NULL;
   }
@@ -69,7 +73,8 @@ static Simulation *get_ready(Simulation *simulation, Error *error) {
 Simulation *simulation_create(const Model *model, Comm *comm, Error *error) {
   Simulation *simulation = assemble(model, model->adhesion.adaptive, comm);
   surroundings_start(&simulation->surroundings);
-  start_populate(&simulation->nursery, error);
+  if (!simulation->site_life || sites_init(&simulation->site_life->sites, &simulation->world, error))
+    start_populate(&simulation->nursery, error);
   return get_ready(simulation, error);
 }
 
@@ -78,6 +83,8 @@ Simulation *simulation_restore(const Model *model, const char *checkpoint, const
   Simulation *simulation = assemble(model, notes->adaptive, comm);
   simulation->world.step = notes->step;
   checkpoint_read_tables(checkpoint, &simulation->tables, comm, error);
+  if (simulation->site_life && error->status == STATUS_OK && sites_init(&simulation->site_life->sites, &simulation->world, error))
+    sites_house(&simulation->world);
   surroundings_start(&simulation->surroundings);
   return get_ready(simulation, error);
 }
@@ -100,7 +107,9 @@ bool simulation_is_adaptive(const Simulation *simulation) {
 void simulation_free(Simulation *simulation) {
   if (simulation->observer) observer_free(simulation->observer);
   if (simulation->sharing) sharing_free(simulation->sharing);
+  if (simulation->site_life) site_life_free(simulation->site_life);
   free((void *)simulation->tables.items);
+  free(simulation->site_life);
   free(simulation->sharing);
   free(simulation->observer);
   totals_free(&simulation->measures);
@@ -157,6 +166,35 @@ static bool observe(Simulation *simulation, Error *error) {
   return good;
 }
 
+static bool take_turns(Simulation *simulation, Error *error) {
+  World *world = &simulation->world;
+  apply_rules(simulation, error);
+  surroundings_respond(&simulation->surroundings, error);
+  end_lap(simulation, PHASE_RULES);
+  Row first_newborn = world->agents.table.owned;
+  births_deliver(&simulation->nursery, error);
+  end_lap(simulation, PHASE_BIRTHS);
+  site_life_move(simulation->site_life, first_newborn);
+  end_lap(simulation, PHASE_MOTION);
+  return observe(simulation, error);
+}
+
+static bool step_on_sites(Simulation *simulation, Error *error) {
+  World *world = &simulation->world;
+  SiteLife *life = simulation->site_life;
+  for (site_life_begin_step(life); site_life_next_wave(life);) {
+    end_lap(simulation, PHASE_NEIGHBOURS);
+    if (!take_turns(simulation, error)) return false;
+  }
+  bool has_poured = births_pour(&simulation->nursery, error);
+  end_lap(simulation, PHASE_BIRTHS);
+  if ((has_poured && !world_settle(world, error)) || !site_life_rebalance(world, error)) return false;
+  end_lap(simulation, PHASE_NEIGHBOURS);
+  bool good = site_life_spread(life, error);
+  end_lap(simulation, PHASE_FIELDS);
+  return good;
+}
+
 // A rank that fails goes on to the end of the step, where all agree on the failure as they settle.
 bool simulation_step(Simulation *simulation, Error *error) {
   World *world = &simulation->world;
@@ -167,6 +205,7 @@ bool simulation_step(Simulation *simulation, Error *error) {
   surroundings_begin_step(&simulation->surroundings, error);
   Drive drive = rules_plan(simulation->rules);
   end_lap(simulation, PHASE_RULES);
+  if (world->sites) return step_on_sites(simulation, error);
   if (observer) {
     observer_rouse(observer, drive);
     end_lap(simulation, PHASE_BODIES);
@@ -187,6 +226,7 @@ bool simulation_step(Simulation *simulation, Error *error) {
   world_rebalance(world);
   end_lap(simulation, PHASE_NEIGHBOURS);
   births_deliver(&simulation->nursery, error);
+  births_pour(&simulation->nursery, error);
   end_lap(simulation, PHASE_BIRTHS);
   navigation_steer(world, &simulation->surroundings.atlas);
   end_process_lap(simulation, PHASE_MOTION, world->model->walking_process);
@@ -226,9 +266,10 @@ static const double *take_totals(Simulation *simulation, const Totals *totals) {
   Bodies *bodies = simulation->observer ? &simulation->observer->bodies : NULL;
   // The next step would have found the contacts, so the time is its own; but there may be none.
   simulation->lap_began = comm_clock();
-  world_find_contacts(&simulation->world);
+  if (!simulation->world.sites) world_find_contacts(&simulation->world);
   if (simulation->agent_steps > 0) end_lap(simulation, PHASE_CONTACTS);
   world_catch_up(&simulation->world, ROW_NONE);
+  if (simulation->world.sites && model->cluster_questions.count > 0) sites_list_contacts(&simulation->world);
   double **answers = NEW(double *, model->cluster_questions.count);
   for (size_t i = 0; i < model->cluster_questions.count; i++)
     if (totals->asks[i])
@@ -277,7 +318,8 @@ Effort simulation_effort(Simulation *simulation) {
                   simulation->world.rebalances,
                   count_spanning(simulation),
                   comm_total(simulation->world.comm, rules_tried(simulation->rules)),
-                  world_imbalance(&simulation->world)};
+  comm_total(simulation->world.comm, simulation->site_life ? simulation->site_life->fields.computed : 0),
+ world_imbalance(&simulation->world)};
 }
 
 uint64_t simulation_checksum(const Simulation *simulation) {
@@ -296,6 +338,10 @@ const Agents *simulation_agents(const Simulation *simulation) {
 
 const Groups *simulation_groups(const Simulation *simulation) {
   return simulation->world.groups;
+}
+
+const Sites *simulation_sites(const Simulation *simulation) {
+  return simulation->world.sites;
 }
 
 MetaAgents simulation_meta_agents(Simulation *simulation) {

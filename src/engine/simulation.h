@@ -6,6 +6,7 @@
 #include "base/comm.h"
 #include "io/checkpoint.h"
 #include "io/phases.h"
+#include "sites/sites.h"
 #include "space/groups.h"
 #include "space/journal.h"
 
@@ -25,6 +26,7 @@ typedef struct {
   uint64_t rebalances;
   uint64_t spanning_meta_agents; // top-level ones with members on several ranks, now
   uint64_t rules_tried;          // for an agent, or once for a whole cohort
+  uint64_t fields_computed; // summed over the ranks
   double imbalance;              // of counted work, now
 } Effort;
 
@@ -66,6 +68,8 @@ uint64_t simulation_checksum(const Simulation *simulation);
 const Agents *simulation_agents(const Simulation *simulation);
 // Not collective: the groups whose members' columns lag behind them; or NULL.
 const Groups *simulation_groups(const Simulation *simulation);
+// Not collective. NULL in a continuous space.
+const Sites *simulation_sites(const Simulation *simulation);
 // This rank's share of the meta-agents. Release the items with free().
 MetaAgents simulation_meta_agents(Simulation *simulation);
 // Not collective: the present value of one of the situation's facts.

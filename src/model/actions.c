@@ -1,6 +1,7 @@
 // What follows `do`.
 #include "base/random.h"
 #include "model/natives.h"
+#include "model/sited.h"
 #include "model/situated.h"
 
 #include <string.h>
@@ -9,7 +10,7 @@ static const double root_of_twelve = 3.4641016151377544;
 
 static const char *const commands[] = {"push", "move", "random_walk", "spawn", "divide", "remove"};
 // A behaviour written in C may take one of these names.
-static const char *const situated_commands[] = {"go_to", "halt", "emit", "send"};
+static const char *const situated_commands[] = {"go_to", "halt", "emit", "send", "transport"};
 
 static Action blank(const Yaml *source, ActionKind kind) {
   return (Action){.kind = kind, .origin = source->origin, .search = NO_INDEX};
@@ -157,6 +158,10 @@ static bool read_situated(Parser *parser, const char *name, Action action, Actio
     walking_read_go_to(parser, actions);
   else if (strcmp(name, "halt") == 0)
     walking_halt(parser, actions);
+  else if (strcmp(name, "transport") == 0)
+    site_terms_read_transport(parser, action, actions);
+  else if (strcmp(name, "emit") == 0 && model_has_sites(parser->loader->model))
+    site_fields_read_emit(parser, actions);
   else if (strcmp(name, "emit") == 0)
     stimuli_read_emit(parser, action, actions);
   else if (strcmp(name, "send") == 0)

@@ -10,7 +10,8 @@ enum {
   NODE_ARGUMENTS = 4,
   NEIGHBOUR_COUNT_PART = 3,
   OFFSET_LENGTH_PART = 3,
-  CHANCE_MARK = 1 // the `part` of an OP_LESS that chance() made
+  CHANCE_MARK = 1, // the `part` of an OP_LESS that chance() made
+  SITE_MARK = 1 // that of an OP_RANDOM which is drawn for each adjacent site
 };
 
 // What a node's value depends on.
@@ -50,6 +51,11 @@ void graph_free(Graph *graph);
 
 static inline bool node_is(const Node *node, double value) {
   return node->op == OP_CONSTANT && node->value == value;
+}
+
+// Such a condition is settled among agents, after their other conditions.
+static inline bool node_is_contested(const Node *node) {
+  return node->op == OP_CLAIM || node->op == OP_REACT;
 }
 
 // Sets needed[serial] for every node that one already marked depends on.

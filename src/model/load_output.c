@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define EXTRACT_KEYS "columns", "types", "in", "compress"
+#define GRAPH_KEYS "sites", "arcs"
 
 enum { USUAL_FRAMES_PER_FILE = 100 };
 
@@ -15,7 +16,7 @@ static void add_column(Loader *loader, const Yaml *name, Extract *extract) {
     extract->fields[field] = true;
   else if (strcmp(text, "parent") == 0)
     extract->parent = true;
-  else {
+  else if (strcmp(text, "site") != 0 || !model_has_sites(model)) {
     Spelling spelling = {.word = text};
     for (size_t i = 0; i < model->fields.count; i++) spelling_offer(&spelling, model->fields.items[i].name);
     spelling_offer(&spelling, "parent");
@@ -23,13 +24,15 @@ static void add_column(Loader *loader, const Yaml *name, Extract *extract) {
   }
 }
 
-static Extract read_extract(Loader *loader, const Yaml *yaml) {
+static Extract read_extract(Loader *loader, const Yaml *yaml, bool takes_sites) {
   const Model *model = loader->model;
   Yaml *columns = yaml_get(yaml, "columns"), *in = yaml_get(yaml, "in");
   Extract extract = {.types = types_read(loader, yaml_get(yaml, "types")),
                      .region = in ? regions_read(loader, in) : NO_INDEX,
                      .parent = !columns,
                      .compressed = loader_truth(loader, yaml_get(yaml, "compress"), false)};
+  extract.sites = loader_truth(loader, yaml_get(yaml, "sites"), takes_sites) && model_has_sites(model);
+  extract.arcs = loader_truth(loader, yaml_get(yaml, "arcs"), false) && model_has_sites(model);
   for (size_t field = 0; !columns && field < model->fields.count; field++)
     extract.fields[field] = (field != FIELD_COHESION || model->physics.cohesive) &&
                             model->fields.items[field].access != FIELD_HIDDEN;
@@ -41,11 +44,11 @@ static Extract read_extract(Loader *loader, const Yaml *yaml) {
 
 static void load_frames(Loader *loader, const Yaml *frames) {
   Output *output = &loader->model->output;
-  loader_check_keys(loader, frames, "'frames'", KEYS("every", "per_file", EXTRACT_KEYS));
+  loader_check_keys(loader, frames, "'frames'", KEYS("every", "per_file", EXTRACT_KEYS, GRAPH_KEYS));
   output->frame_every =
       frames ? loader_whole(loader, loader_require(loader, frames, "every", "'frames'"), 0, 0) : 0;
   output->frames_per_file = loader_whole(loader, yaml_get(frames, "per_file"), 1, USUAL_FRAMES_PER_FILE);
-  output->frames = read_extract(loader, frames);
+  output->frames = read_extract(loader, frames, false);
 }
 
 static void load_log(Loader *loader, const Yaml *log) {
@@ -53,7 +56,7 @@ static void load_log(Loader *loader, const Yaml *log) {
   bool is_switch = !yaml_is_empty(log) && log->kind == YAML_TEXT;
   model->output.logs = is_switch ? loader_truth(loader, log, false) : log != NULL;
   if (!is_switch) loader_check_keys(loader, log, "'log'", KEYS(EXTRACT_KEYS));
-  model->output.log = read_extract(loader, log);
+  model->output.log = read_extract(loader, log, false);
   model->output.log.parent = false;
   for (const char *const *name = KEYS("step", "time"); log && model->output.logs && *name; name++) {
     int field = fields_find(model, *name);
@@ -72,8 +75,8 @@ void output_load(Loader *loader, const Yaml *yaml) {
   output->series_every = loader_whole(loader, yaml_get(yaml, "series_every"), 1, 1);
   output->snapshot_every = loader_whole(loader, yaml_get(yaml, "snapshot_every"), 0, UINT32_MAX);
   output->checkpoint_every = loader_whole(loader, yaml_get(yaml, "checkpoint_every"), 0, UINT32_MAX);
-  loader_check_keys(loader, yaml_get(yaml, "snapshots"), "'snapshots'", KEYS(EXTRACT_KEYS));
-  output->snapshots = read_extract(loader, yaml_get(yaml, "snapshots"));
+  loader_check_keys(loader, yaml_get(yaml, "snapshots"), "'snapshots'", KEYS(EXTRACT_KEYS, GRAPH_KEYS));
+  output->snapshots = read_extract(loader, yaml_get(yaml, "snapshots"), true);
   load_frames(loader, yaml_get(yaml, "frames"));
   load_log(loader, yaml_get(yaml, "log"));
 }

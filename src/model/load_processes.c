@@ -72,15 +72,21 @@ void field_use_add_node(FieldUse *use, const Node *root) {
   free((void *)pending.items);
 }
 
-void field_use_add_rule(FieldUse *use, const Rule *rule) {
-  for (size_t i = 0; i < rule->conditions.count; i++) field_use_add_node(use, rule->conditions.items[i]);
-  for (size_t i = 0; i < rule->actions.count; i++) {
-    const Action *action = &rule->actions.items[i];
+static void add_actions(FieldUse *use, const ActionList *actions) {
+  for (size_t i = 0; i < actions->count; i++) {
+    const Action *action = &actions->items[i];
     const Node *operands[] = {action->value[0], action->value[1], action->value[2], action->target,
                               action->where};
     for (size_t k = 0; k < LENGTH(operands); k++) field_use_add_node(use, operands[k]);
     if (action_writes_own_state(action)) use->writes[action->field] = true;
   }
+}
+
+void field_use_add_rule(FieldUse *use, const Rule *rule) {
+  for (size_t i = 0; i < rule->conditions.count; i++) field_use_add_node(use, rule->conditions.items[i]);
+  field_use_add_node(use, rule->choice);
+  add_actions(use, &rule->actions);
+  add_actions(use, &rule->invitations);
 }
 
 static bool feeds(const Process *from, const Process *to) {

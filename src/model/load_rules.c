@@ -1,6 +1,7 @@
 // Gives each type its rules: its own, the behaviours it shares, the flows, and the events that act on agents.
 #include "base/random.h"
 #include "model/natives.h"
+#include "model/sited.h"
 #include "model/situated.h"
 
 #include <string.h>
@@ -35,12 +36,14 @@ static const Binding *read_lets(Loader *loader, const Yaml *lets, Scope scope) {
 
 static void read_condition(Loader *loader, const Yaml *when, Scope scope, Rule *rule) {
   int first_purpose = PURPOSE_MODEL + loader->purposes;
+  loader->reacting = rule;
   rule_add_conditions(rule, expression_read_as(loader, when, scope, VALUE_TRUTH).at[0]);
+  loader->reacting = NULL;
   bool claimed = false;
   for (size_t i = 0; i < rule->conditions.count; i++) {
     const Node *condition = rule->conditions.items[i];
-    if (condition->op == OP_CLAIM && !claimed) loader->claims--;
-    claimed |= condition->op == OP_CLAIM;
+    if (node_is_contested(condition) && !claimed) loader->claims--;
+    claimed |= node_is_contested(condition);
     // A draw made under `let` may be used twice, so only one made here can be taken out of the rule.
     if (condition->op == OP_LESS && condition->part == CHANCE_MARK &&
         condition->argument[1]->op == OP_CONSTANT &&
@@ -77,16 +80,21 @@ static void read_rule(Loader *loader, unsigned type, const char *name, const Yam
   scope.lets = read_lets(loader, yaml_get(yaml, "let"), scope);
   rule_add_conditions(rule, schedule_condition(loader, schedule_read(loader, yaml)));
   if (when) read_condition(loader, when, scope, rule);
+  if (yaml_get(yaml, "weight")) rule->weight = expression_read_as(loader, yaml_get(yaml, "weight"), scope, VALUE_NUMBER).at[0];
+  scope.invitation = rule->invitations.items;
+  // Members of a body sleep, and would answer no invitation.
+  if (scope.invitation) loader->model->types.items[type].opts_out = true;
   actions_read(loader, does, scope, &rule->actions);
   if (loader->claims > 0)
     loader_fail(loader, rule->origin,
-                "claim() goes once in a rule's 'when', joined to the rest by 'and'; move it there");
+                "%s() goes once in a rule's 'when', joined to the rest by 'and'; move it there",
+                scope.invitation ? "react() or claim" : "claim");
   rule->when = describe_condition(loader, yaml);
   rule->does = yaml_summary(does, &loader->model->arena);
 }
 
 static void check_rule_keys(Loader *loader, const Yaml *yaml) {
-  loader_check_keys(loader, yaml, "a rule", KEYS("when", "do", "let", SCHEDULE_KEYS, "if"));
+  loader_check_keys(loader, yaml, "a rule", KEYS("when", "do", "let", "weight", SCHEDULE_KEYS, "if"));
 }
 
 static void add_rule(Loader *loader, unsigned type, const char *name, const Yaml *yaml) {
@@ -132,6 +140,17 @@ static void add_own_rules(Loader *loader, unsigned type, Yaml *rules, const Yaml
          part++)
       add_rule(loader, type, entry->text, part);
   }
+}
+
+static void add_actions(Loader *loader, unsigned index, Yaml *actions, const Yaml *behaviours) {
+  Type *type = &loader->model->types.items[index];
+  size_t first = type->rules.count;
+  for (size_t i = 0; i < first; i++)
+    if (type->rules.items[i].weight)
+      loader_fail(loader, type->rules.items[i].origin,
+                  "only one of a type's 'actions' has a 'weight'; move the rule there, or use chance()");
+  add_own_rules(loader, index, actions, behaviours);
+  choices_offer(loader, type, first);
 }
 
 static void add_processes(Loader *loader, const Yaml *processes, const Yaml *behaviours) {
@@ -254,8 +273,10 @@ void rules_load(Loader *loader, Yaml *root) {
   }
   for (unsigned type = 0; type < types->count; type++) minds_load(loader, root, type);
   add_processes(loader, yaml_get(root, "processes"), behaviours);
-  for (unsigned type = 0; type < types->count; type++)
+  for (unsigned type = 0; type < types->count; type++) {
     add_own_rules(loader, type, yaml_get(&types->items[type], "rules"), behaviours);
+    add_actions(loader, type, yaml_get(&types->items[type], "actions"), behaviours);
+  }
   add_flows(loader, yaml_get(root, "flows"));
   add_events(loader, yaml_get(root, "events"));
   for (unsigned type = 0; type < types->count; type++)

@@ -38,7 +38,9 @@ typedef struct {
   bool at_birth;   // no neighbours yet
   bool unnumbered; // and no id either
   unsigned unset;  // bit f: built-in field f gets its starting value further down
-  bool in_measure;
+  bool in_measure, in_perception;
+  bool there;                // the neighbour is a site
+  const Action *invitation;  // of the rule's reaction, whose `partners` are known; or NULL
   const Binding *lets;
 } Scope;
 
@@ -53,7 +55,8 @@ typedef struct {
   LIST(Definition) definitions;
   int space_dimensions, dimensions; // the second is 2 while a shape on a floor is read
   int floor;                        // and this is that floor
-  int depth, chain, purposes, claims;
+  int depth, chain, purposes, claims, reactions;
+  Rule *reacting; // the one whose `when` is being read
   int process, process_of[FACULTIES]; // the first takes the rules that are added; each may be NO_INDEX
 } Loader;
 

@@ -1,4 +1,5 @@
 #include "model/natives.h"
+#include "model/sited.h"
 #include "model/situated.h"
 
 #include <errno.h>
@@ -39,6 +40,8 @@ static void apply_flags(Loader *loader, const Overrides *overrides) {
   bool shares = yaml_get(yaml_get(loader->model->document, "observers"), "sharing") != NULL;
   if (overrides->unvalidated)
     write_setting(loader, KEYS("observers", "adhesion", "validate"), "--unvalidated", "false");
+  if (overrides->has_abstraction && overrides->abstraction && yaml_get(loader->model->document, "sites"))
+    loader_fail(loader, (Origin){"--abstraction", 0}, "no observer works on sites; leave this out");
   if (overrides->has_abstraction && (overrides->abstraction || loader->model->has_observer))
     write_setting(loader, KEYS("observers", shares ? "sharing" : "adhesion", "enabled"), "--abstraction",
                   overrides->abstraction ? "true" : "false");
@@ -157,7 +160,7 @@ static void load_time(Loader *loader, const Yaml *time) {
   loader_check_keys(loader, time, "'time'", KEYS("step", "steps"));
   const Yaml *step = yaml_get(time, "step");
   loader->model->dt =
-      loader_number(loader, step, POSITIVE, situation_has_floors(&loader->model->situation) ? 0.05 : 1);
+      loader_number(loader, step, POSITIVE, situation_has_floors(&loader->model->situation) && !model_has_sites(loader->model) ? 0.05 : 1);
   loader->model->dt_origin = step ? step->origin : time->key_origin;
   loader->model->steps = loader_whole(loader, loader_require(loader, time, "steps", "'time'"), 0, 0);
 }
@@ -239,7 +242,7 @@ static void load(Loader *loader, const Overrides *overrides) {
                          "regions", "walls", "flows", "behaviours", "types", "start", "sources", "events",
                          "observers", "measures", "stop", "output", "engine", "requires", "floor", "floors",
                          "stairs", "objects", "lines", "walking", "stimuli", "messages", "inbox", "plans",
-                         "processes"));
+                         "processes", "sites", "fields"));
   natives_check_required(loader, yaml_get(root, "requires"));
   loader->model->has_observer =
       yaml_get(yaml_get(root, "observers"), "adhesion") || yaml_get(yaml_get(root, "observers"), "sharing");
@@ -248,15 +251,15 @@ static void load(Loader *loader, const Overrides *overrides) {
   definitions_declare(loader, yaml_get(root, "regions"), DEFINES_REGION);
   definitions_declare(loader, yaml_get(root, "measures"), DEFINES_MEASURE);
   things_declare(loader, root);
-  int floor_dimensions = floors_declare(loader, root);
-  const Yaml *space = floor_dimensions ? NULL : loader_require(loader, root, "space", "a model");
-  loader->dimensions = loader->space_dimensions = space ? read_dimensions(loader, space) : floor_dimensions;
+  int graph_dimensions = sites_declare(loader, root), floor_dimensions = floors_declare(loader, root),
+      implied = graph_dimensions ? graph_dimensions : floor_dimensions;
+  const Yaml *space = implied ? NULL : loader_require(loader, root, "space", "a model");
+  loader->dimensions = loader->space_dimensions = space ? read_dimensions(loader, space) : implied;
   load_identity(loader, root);
   load_time(loader, loader_require(loader, root, "time", "a model"));
-  if (space)
-    load_space(loader, space);
-  else
-    floors_load(loader, root);
+  if (space) load_space(loader, space);
+  if (floor_dimensions) floors_load(loader, root);
+  sites_load(loader, root);
   things_load(loader, root);
   for (size_t i = 0; i < loader->definitions.count; i++) {
     Definition *definition = &loader->definitions.items[i];
@@ -268,12 +271,14 @@ static void load(Loader *loader, const Overrides *overrides) {
   check_heat_is_felt(loader, yaml_get(root, "motion"));
   stimuli_load(loader, yaml_get(root, "stimuli"));
   messages_load(loader, root);
+  site_fields_load(loader, root);
   keep_situated_free(loader->model);
   processes_declare(loader, yaml_get(root, "processes"));
   rules_load(loader, root);
   processes_arrange(loader);
   supplies_load(loader, root);
   walking_load(loader, root);
+  sites_check(loader, root);
   physics_load(loader, root);
   observers_load(loader, yaml_get(root, "observers"));
   load_measures(loader, root);
@@ -313,6 +318,7 @@ static void type_free(Type *type) {
   for (size_t i = 0; i < type->rules.count; i++) {
     free((void *)type->rules.items[i].conditions.items);
     free(type->rules.items[i].actions.items);
+    free(type->rules.items[i].invitations.items);
   }
   free(type->rules.items);
   free(type->defaults.items);

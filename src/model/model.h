@@ -3,6 +3,7 @@
 
 #include "geometry/route.h"
 #include "model/detail.h"
+#include "model/site_space.h"
 #include "model/situation.h"
 #include "state/place.h"
 
@@ -29,7 +30,9 @@ typedef struct {
   bool changes, read_by_others;
 } Field;
 
-// A set of neighbours.
+typedef enum { NO_SITES, ALL_SITES, VACANT_SITES } SiteSet;
+
+// A set of neighbours. On sites, those that touch are those that are adjacent.
 typedef struct {
   TypeSet types;
   bool touching;
@@ -38,6 +41,7 @@ typedef struct {
   int flag;
   bool flag_value;
   size_t uses;
+  SiteSet sites; // unless NO_SITES, it finds adjacent sites in place of agents
 } Search;
 
 // Asked of the clusters that agents of `types` form by contact or by sharing a body.
@@ -56,6 +60,8 @@ typedef enum {
   ACTION_MOVE,
   ACTION_SPAWN,
   ACTION_DIVIDE,
+  ACTION_TRANSPORT, // to the site in its value
+  ACTION_INVITE,    // asks the target to join reaction `subject`
   // These are requests, which the situation carries out.
   ACTION_SET_FACT,
   ACTION_ADD_FACT,
@@ -94,6 +100,8 @@ typedef struct {
   Origin origin;
 } NativeCall;
 
+enum { MOST_OPTIONS = 255 };
+
 typedef struct {
   const char *name; // of the behaviour, or NULL
   Origin origin;
@@ -103,6 +111,10 @@ typedef struct {
   ActionList actions;
   int process;  // or NO_INDEX
   bool decides; // it takes up another plan
+  ActionList invitations; // to its reaction, if it has one
+  // One of a type's `actions` runs for the agents whose `choice` is its `option`, which counts from 1.
+  const Node *weight, *choice;
+  uint8_t option;
 } Rule;
 
 typedef struct {
@@ -181,6 +193,7 @@ typedef struct {
   TypeSet types;
   int region; // or NO_INDEX
   bool fields[MAX_FIELDS], parent, compressed;
+  bool sites, arcs; // those are written too
 } Extract;
 
 typedef struct {
@@ -201,6 +214,7 @@ typedef struct {
   uint32_t steps;
   Physics physics;
   Situation situation;
+  SiteSpace sites;
   AdhesionSettings adhesion;
   SharingSettings sharing;
   bool has_observer;
@@ -261,6 +275,9 @@ int types_find(const Model *model, const char *name);
 static inline TypeSet model_all_types(const Model *model) {
   return model->types.count < MAX_TYPES ? (UINT64_C(1) << model->types.count) - 1 : UINT64_MAX;
 }
+static inline bool model_has_sites(const Model *model) {
+  return model->sites.layout != SITES_NONE;
+}
 static inline bool model_abstracts(const Model *model) {
   return model->adhesion.on || model->sharing.on;
 }
@@ -274,6 +291,7 @@ static inline bool model_asks_who_touches(const Model *model) {
   return asks;
 }
 static inline bool model_has_contacts(const Model *model) {
+  if (model_has_sites(model)) return false;
   return model->physics.stiffness > 0 || model->adhesion.on || model->cluster_questions.count > 0 ||
          model_asks_who_touches(model);
 }

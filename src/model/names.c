@@ -1,4 +1,5 @@
 // What a name in an expression stands for.
+#include "model/sited.h"
 #include "model/situated.h"
 
 #include <string.h>
@@ -76,6 +77,8 @@ static bool built_in(Parser *parser, const char *name, Value *value) {
     *value = value_number(node_constant(loader, same(name, "pi") ? M_PI : INFINITY));
   } else if (spelt_truth(name) != NO_INDEX) {
     *value = value_truth(node_constant(loader, spelt_truth(name)));
+  } else if (model_has_sites(loader->model) && (same(name, "here") || same(name, "there"))) {
+    *value = site_terms_read(parser, same(name, "there"));
   } else if (same(name, "other")) {
     if (!parser->scope.other)
       parser_fail(
@@ -96,6 +99,9 @@ _Noreturn static void unknown_name(Parser *parser, const char *name) {
     parser_fail(parser, "unknown name '%s'; did you mean 'position.%s'?", name, name);
   if (definitions_find(loader, name, DEFINES_MEASURE))
     parser_fail(parser, "'%s' is a measure, which only other measures and 'stop' can read", name);
+  for (size_t i = 0; i < loader->model->sites.field_count; i++)
+    if (same(name, loader->model->sites.fields[i].name))
+      parser_fail(parser, "'%s' is a field; write here.%s or there.%s", name, name, name);
   if (fields_have_prefix(loader->model, name) || things_have(loader->model, name))
     parser_fail(parser, "'%s' has several values; name one after a dot", name);
   Spelling spelling = {.word = name};

@@ -62,6 +62,10 @@ typedef enum {
   OP_NEIGHBOUR_MIN,  // likewise, the least of argument 1
   OP_NEIGHBOUR_PICK, // likewise, the neighbour whose argument 1 is least, or -1
   OP_CLAIM,          // whether this agent wins the agent in argument 0
+  OP_REACT,          // whether its partners have agreed to reaction `index`
+  OP_PARTNER,        // whether the neighbour in argument 0 has agreed to this agent's reaction
+  OP_SITE,           // value `index` of the adjacent site in argument 0, or else of one's own
+  OP_INPUT,          // register `index` of those that the caller has filled
   OP_CLUSTER,        // this agent's answer to cluster question `index`
   OP_PASS,           // after argument 0, copies argument 1 to column `part` of native call `index`
   OP_CALL,           // after argument 0, makes native call `index`

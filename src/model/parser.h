@@ -77,4 +77,5 @@ void queries_offer_names(Spelling *spelling);
 TypeSet queries_types(Parser *parser);
 // A search for all the agents within a distance, for the engine's own use.
 int queries_search_all(Model *model, double radius);
+int queries_search_sites(Model *model, SiteSet sites);
 AgentSet queries_neighbours(Parser *parser, const char *what);

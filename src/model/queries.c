@@ -26,7 +26,7 @@ static void read_types(Parser *parser, AgentSet *set) {
   const Token *next = parser->next;
   if (!types_named(parser, next)) {
     bool misspelt = next->kind == TOKEN_NAME &&
-                    (token_is(next + 1, "within") || token_is(next + 1, "touching") ||
+                    (token_is(next + 1, "within") || token_is(next + 1, "touching") || token_is(next + 1, "adjacent") ||
                      (token_is(next - 1, "over") && !token_is(next, "within") && !token_is(next, "where")));
     if (misspelt && !token_is(next, "not")) types_require(parser->loader, next->text, parser->source->origin);
     return;
@@ -50,7 +50,8 @@ TypeSet queries_types(Parser *parser) {
 static int add_search(Model *model, Search search) {
   for (size_t i = 0; i < model->searches.count; i++) {
     const Search *known = &model->searches.items[i];
-    if (known->types == search.types && known->touching == search.touching && known->radius == search.radius)
+    if (known->types == search.types && known->touching == search.touching && known->radius == search.radius &&
+ known->sites == search.sites)
       return (int)i;
   }
   LIST_PUSH(model->searches, search);
@@ -62,6 +63,14 @@ int queries_search_all(Model *model, double radius) {
   model->searches.items[index].flag = NO_INDEX;
   model->searches.items[index].uses++;
   return index;
+}
+
+int queries_search_sites(Model *model, SiteSet sites) {
+  return add_search(model, (Search){.touching = true, .flag = NO_INDEX, .sites = sites});
+}
+
+static bool is_of_sites(const Parser *parser, const AgentSet *set) {
+  return set->search != NO_INDEX && parser->loader->model->searches.items[set->search].sites != NO_SITES;
 }
 
 // Whether the condition needs a truth of the neighbour to have a value, which a search can then sift by.
@@ -89,6 +98,8 @@ static void note_flag(Model *model, const AgentSet *set) {
 }
 
 static double read_radius(Parser *parser) {
+  if (model_has_sites(parser->loader->model))
+    parser_fail(parser, "on sites, an agent sees those 'adjacent', and senses those farther off by their fields");
   Value radius = parser_need(parser, parser_sum(parser), VALUE_NUMBER, "what follows 'within'");
   if (!value_is_constant(radius))
     parser_fail(parser, "the distance after 'within' must be fixed; give the largest there, and add 'where "
@@ -102,7 +113,8 @@ static double read_radius(Parser *parser) {
 // Sets the scope for expressions about each agent of the set. The caller restores it.
 static void enter(Parser *parser, const AgentSet *set) {
   if (set->search != NO_INDEX) {
-    parser->scope.other = set->types;
+    parser->scope.there = is_of_sites(parser, set);
+    parser->scope.other = parser->scope.there ? 0 : set->types;
     return;
   }
   parser->scope = (Scope){.self = set->types, .in_measure = true};
@@ -134,9 +146,42 @@ static void check_reach(Parser *parser, const AgentSet *set, const char *what) {
     if (parser->scope.at_birth)
       parser_fail(parser, "an agent has no neighbours while it is being made; ask in a rule");
   } else if (!parser->scope.in_measure) {
-    parser_fail(parser, "%s sees only neighbours here; name them as in 'agent within 2' or 'agent touching'",
-                what);
+    parser_fail(parser, "%s sees only neighbours here; name them as in %s", what,
+                model_has_sites(parser->loader->model) ? "'agent adjacent'" : "'agent within 2' or 'agent touching'");
   }
+}
+
+// On sites, those that touch are those that are adjacent.
+static bool accept_touching(Parser *parser) {
+  const Model *model = parser->loader->model;
+  if (model_has_sites(model)) return parser_accept(parser, "adjacent") || parser_accept(parser, "touching");
+  if (token_is(parser->next, "adjacent") && types_named(parser, parser->next - 1))
+    parser_fail(parser, "only sites are 'adjacent'; write 'touching' or 'within DISTANCE', or give the model 'sites'");
+  return parser_accept(parser, "touching");
+}
+
+// `site adjacent`, or `partners`. False if it is neither.
+static bool read_special_set(Parser *parser, AgentSet *set) {
+  Loader *loader = parser->loader;
+  const Token *next = parser->next;
+  const Action *invitation = parser->scope.invitation;
+  if (types_named(parser, next)) return false;
+  if (model_has_sites(loader->model) && (token_is(next, "site") || token_is(next, "sites")) &&
+      token_is(next + 1, "adjacent")) {
+    parser->next += 2;
+    set->search = queries_search_sites(loader->model, ALL_SITES);
+    return true;
+  }
+  if (!token_is(next, "partners") || fields_find(loader->model, "partners") != NO_INDEX ||
+      definitions_find(loader, "partners", DEFINES_PARAMETER))
+    return false;
+  if (!invitation || invitation->search == NO_INDEX)
+    parser_fail(parser, "'partners' are those who agreed; use it under the 'do' of a rule that has react(SET)");
+  parser->next++;
+  set->search = invitation->search;
+  set->types = loader->model->searches.items[set->search].types;
+  set->where = graph_add(&loader->model->graph, (Node){.op = OP_PARTNER, .reads = READS_SELF, .argument = {node_other(loader)}});
+  return true;
 }
 
 // [touching] [TYPE [or TYPE]...] [touching | within DISTANCE] [in sight] [where CONDITION]
@@ -151,16 +196,21 @@ static AgentSet read_set(Parser *parser, bool touching, const char *what) {
     parser_expect(parser, ")");
     return set;
   }
-  touching |= !bracketed && parser_accept(parser, "touching");
+  if (read_special_set(parser, &set)) {
+    check_reach(parser, &set, what);
+    if (parser_accept(parser, "where")) set.where = node_binary(loader, OP_AND, set.where, read_condition(parser, &set));
+    return set;
+  }
+  touching |= !bracketed && accept_touching(parser);
   read_types(parser, &set);
-  touching |= !bracketed && parser_accept(parser, "touching");
+  touching |= !bracketed && accept_touching(parser);
 
   double radius = !touching && parser_accept(parser, "within") ? read_radius(parser) : 0;
   bool in_sight = token_is(parser->next, "in") && token_is(parser->next + 1, "sight");
   if (in_sight) parser->next += 2;
   if (in_sight && !touching && radius == 0) radius = senses_range(parser);
   if (touching || radius > 0)
-    set.search = add_search(loader->model, (Search){set.types, touching, radius, NO_INDEX, false, 0});
+    set.search = add_search(loader->model, (Search){set.types, touching, radius, NO_INDEX, false, 0, NO_SITES});
   check_reach(parser, &set, what);
   if (parser_accept(parser, "where")) set.where = read_condition(parser, &set);
   if (in_sight)
@@ -178,6 +228,7 @@ AgentSet queries_neighbours(Parser *parser, const char *what) {
   AgentSet set = read_set(parser, false, what);
   if (set.search == NO_INDEX)
     parser_fail(parser, "%s needs neighbours; add 'within DISTANCE' or 'touching'", what);
+  if (is_of_sites(parser, &set)) parser_fail(parser, "%s needs agents; to choose among sites, use transport()", what);
   return set;
 }
 

@@ -83,10 +83,10 @@ static void plan_rule(Loader *loader, Rule *rule) {
   Model *model = loader->model;
   Process *process = &model->processes.items[rule->process];
   for (size_t i = 0; i < rule->conditions.count; i++)
-    if (rule->conditions.items[i]->op == OP_CLAIM)
+    if (node_is_contested(rule->conditions.items[i]))
       loader_fail(
           loader, rule->origin,
-          "only one agent can win a claim, so process '%s' cannot be shared; move this rule out of it",
+          "a claim or a reaction is settled among single agents, so process '%s' cannot be shared; move this rule out of it",
           process->name);
   for (Action *action = rule->actions.items; action < rule->actions.items + rule->actions.count; action++) {
     if (action_writes_own_state(action) && model->sharing.attributes[action->field].is_pooled) {

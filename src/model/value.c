@@ -41,8 +41,9 @@ const Node *node_other(Loader *loader) {
 const Node *node_random(Loader *loader, Scope scope) {
   return add(loader, (Node){.op = OP_RANDOM,
                             .index = PURPOSE_MODEL + loader->purposes++,
+                            .part = scope.there ? SITE_MARK : 0,
                             .reads = READS_SELF,
-                            .argument = {scope.other ? node_other(loader) : NULL}});
+                            .argument = {scope.other || scope.there ? node_other(loader) : NULL}});
 }
 
 const Node *node_dot(Loader *loader, Value a, Value b) {

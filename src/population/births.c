@@ -1,5 +1,6 @@
 #include "population/births.h"
 
+#include "population/lodging.h"
 #include "space/walls.h"
 
 // Set down exactly in contact, parent and child would touch or not by rounding alone.
@@ -55,6 +56,7 @@ static void spawn_all(Nursery *nursery, Error *error) {
     agents->type[child] = birth.type;
     agents->place[child] = agents->place[birth.parent];
     agents->place[child].radius = 0;
+    if (world->sites) lodging_bear(world, child, birth.parent);
   }
   nursery_set_defaults(nursery, first, error);
   bool *placed = NEW(bool, effects->births.count);
@@ -64,7 +66,7 @@ static void spawn_all(Nursery *nursery, Error *error) {
     placed[setting.birth] |= setting.action->field == FIELD_POSITION;
   }
   for (size_t i = 0; i < effects->births.count; i++) {
-    if (child_of[i] == ROW_NONE || placed[i]) continue;
+    if (child_of[i] == ROW_NONE || placed[i] || world->sites) continue;
     double apart =
         (agents->place[effects->births.items[i].parent].radius + agents->place[child_of[i]].radius) *
         spawn_gap;
@@ -99,6 +101,14 @@ void births_deliver(Nursery *nursery, Error *error) {
     for (size_t i = 0; i < count; i++)
       if (effects->births.items[i].action->kind == ACTION_DIVIDE) divide(world, effects->births.items[i]);
   }
-  for (size_t i = 0; i < world->model->sources.count; i++)
+}
+
+bool births_pour(Nursery *nursery, Error *error) {
+  const World *world = nursery->machine->world;
+  bool any = false;
+  for (size_t i = 0; i < world->model->sources.count; i++) {
+    any |= due_from(&world->model->sources.items[i], world->step) > 0;
     pour(nursery, &world->model->sources.items[i], error);
+  }
+  return any;
 }

@@ -1,5 +1,6 @@
 #include "population/nursery.h"
 
+#include "population/lodging.h"
 #include "space/walls.h"
 
 #include <inttypes.h>
@@ -75,6 +76,7 @@ bool nursery_has_room(const Nursery *nursery, uint64_t added, Origin origin, Err
 Row nursery_scatter(Nursery *nursery, const Supply *supply, uint64_t total, uint64_t id_base, Error *error) {
   World *world = nursery->machine->world;
   Agents *agents = &world->agents;
+  if (world->sites) return lodging_scatter(nursery, supply, total, id_base, error);
   Share share = comm_share(world->comm, total);
   if (share.count == 0 || !nursery_has_room(nursery, share.count, supply->origin, error))
     return agents->table.owned;

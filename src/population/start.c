@@ -2,6 +2,7 @@
 
 #include "population/start_file.h"
 #include "population/start_walkers.h"
+#include "sites/sites.h"
 #include "space/walls.h"
 
 static const double most_lattice_points = 1e11;
@@ -78,6 +79,7 @@ void start_populate(Nursery *nursery, Error *error) {
   World *world = nursery->machine->world;
   const Model *model = world->model;
   uint64_t next_id = start_files_read(nursery, error) + 1;
+  if (world->sites && comm_agree(world->comm, error)) sites_house(world);
   Seating seating = model->situation.walkers ? seating_plan(world, error) : (Seating){0};
   for (size_t i = 0; i < model->start.count && comm_agree(world->comm, error); i++) {
     const Supply *supply = &model->start.items[i];

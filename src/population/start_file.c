@@ -1,8 +1,10 @@
 #include "population/start_file.h"
 
 #include "base/spelling.h"
-#include "formats/csv.h"
+#include "formats/graph_files.h"
+#include "population/lodging.h"
 #include "population/start_snapshot.h"
+#include "sites/draft.h"
 #include "space/walls.h"
 
 #include <inttypes.h>
@@ -29,10 +31,11 @@ typedef struct {
   World *world;
   const Supply *supply;
   Csv *csv;
-  int id, type, position[3]; // columns, or -1
+  int id, type, site, position[3]; // columns, or -1
   LIST(Binding) bindings;
   LIST(double) values; // for each row that is kept, one for each binding
-  Mail *sightings;
+  LIST(long) lines; // of the rows that are kept, on sites
+  Mail *sightings, *seats; // of ids, and of sites
   uint64_t highest_id;
 } Reader;
 
@@ -81,6 +84,7 @@ static bool bind_columns(Reader *reader, Error *error) {
   const Model *model = reader->world->model;
   reader->id = csv_find_column(reader->csv, "id");
   reader->type = csv_find_column(reader->csv, "type");
+  reader->site = model_has_sites(model) ? csv_find_column(reader->csv, "site") : -1;
   for (int axis = 0; axis < 3; axis++)
     reader->position[axis] = csv_find_column(reader->csv, axis_names[axis]);
   for (int field = FIELD_VELOCITY; field < (int)model->fields.count; field++)
@@ -134,7 +138,7 @@ static bool read_place(const Reader *reader, Place *place, Error *error) {
   if (!box_contains(box, point))
     return error_at(error, csv_origin(reader->csv),
                     "the agent lies outside the space; check the units, or the space's 'size' and 'origin'");
-  return walls_allow(reader->world->model, box_point(box, *place)) ||
+  return reader->world->sites || walls_allow(reader->world->model, box_point(box, *place)) ||
          error_at(error, csv_origin(reader->csv),
                   "the agent lies on the wrong side of a wall; move it, or check the units");
 }
@@ -151,13 +155,24 @@ static bool read_value(const Reader *reader, Binding binding, double *value, Err
          error_at(error, csv_origin(reader->csv), "'%s' %s; correct it", field->name, objection);
 }
 
+static void note_sighting(const Reader *reader, Row row, long line) {
+  const World *world = reader->world;
+  Sighting sighting = {world->agents.table.id[row], (uint64_t)(reader->supply - world->model->start.items), line};
+  mail_post(reader->sightings, mail_home(world->comm, sighting.id), &sighting);
+  if (!world->sites) return;
+  sighting.id = world->agents.site[row];
+  mail_post(reader->seats, mail_home(world->comm, sighting.id), &sighting);
+}
+
 // Every rank checks every row, so that all report the same one.
 static bool read_row(Reader *reader, bool keeps, Error *error) {
   World *world = reader->world;
   uint64_t id = 0;
   uint8_t type = 0;
-  Place place;
-  if (!read_id(reader, &id, error) || !read_type(reader, &type, error) || !read_place(reader, &place, error))
+  uint64_t site = 0;
+  Place place = {0};
+  if (!read_id(reader, &id, error) || !read_type(reader, &type, error) ||
+      !(reader->site < 0 ? read_place(reader, &place, error) : csv_site_id(reader->csv, reader->site, &site, error)))
     return false;
   for (size_t i = 0; i < reader->bindings.count; i++) {
     double value = 0;
@@ -172,9 +187,11 @@ static bool read_row(Reader *reader, bool keeps, Error *error) {
   world->agents.table.id[row] = id;
   world->agents.type[row] = type;
   world->agents.place[row] = place;
-  Sighting sighting = {id, (uint64_t)(reader->supply - world->model->start.items),
-                       csv_origin(reader->csv).line};
-  mail_post(reader->sightings, mail_home(world->comm, id), &sighting);
+  if (world->sites) {
+    world->agents.site[row] = reader->site < 0 ? lattice_id_near(world->model, box_point(world->box, place)) : site;
+    LIST_PUSH(reader->lines, csv_origin(reader->csv).line);
+  }
+  note_sighting(reader, row, csv_origin(reader->csv).line);
   return true;
 }
 
@@ -190,16 +207,27 @@ static void assign_values(const Reader *reader, Row first) {
   }
 }
 
+// On a lattice, coordinates may stand in for a site.
+Csv *start_file_open(const Model *model, const char *path, Error *error) {
+  static const char *const site[] = {"site"};
+  Error unheard = {0};
+  bool needs_site = model->sites.layout == SITES_FROM_FILES;
+  Csv *csv = model_has_sites(model) ? csv_open(path, site, 1, needs_site ? error : &unheard) : NULL;
+  return csv || needs_site ? csv : csv_open(path, axis_names, (size_t)model->box.dimensions, error);
+}
+
 static uint64_t read_file(Nursery *nursery, Reader reader, Error *error) {
   const Comm *comm = reader.world->comm;
   const Table *table = &reader.world->agents.table;
   Row first = table->owned;
-  reader.csv = csv_open(reader.supply->path, axis_names, (size_t)reader.world->box->dimensions, error);
+  reader.csv = start_file_open(reader.world->model, reader.supply->path, error);
   bool good =
       reader.csv && check_spelling(reader.csv, reader.world->model, error) && bind_columns(&reader, error);
   for (int turn = 0; good && csv_next(reader.csv, error); turn = (turn + 1) % comm->size)
     good = (table->owned < table->capacity || nursery_has_room(nursery, 1, reader.supply->origin, error)) &&
            read_row(&reader, turn == comm->rank, error);
+  if (reader.world->sites && comm_agree(comm, error))
+    lodging_place(reader.world, first, reader.supply->path, reader.lines.items, error);
   if (error->status == STATUS_OK) {
     nursery_set_defaults(nursery, first, error);
     assign_values(&reader, first);
@@ -208,6 +236,7 @@ static uint64_t read_file(Nursery *nursery, Reader reader, Error *error) {
   csv_close(reader.csv);
   free(reader.bindings.items);
   free(reader.values.items);
+  free(reader.lines.items);
   return reader.highest_id;
 }
 
@@ -220,8 +249,7 @@ static uint64_t read_snapshot(Nursery *nursery, Reader reader, Error *error) {
   for (Row row = first; row < table->owned; row++) {
     uint64_t id = table->id[row];
     if (id <= LAST_STARTING_ID && id > reader.highest_id) reader.highest_id = id;
-    mail_post(reader.sightings, mail_home(world->comm, id),
-              &(Sighting){id, (uint64_t)(reader.supply - world->model->start.items), 0});
+    note_sighting(&reader, row, 0);
   }
   return (uint64_t)comm_largest(world->comm, (double)reader.highest_id);
 }
@@ -237,7 +265,7 @@ static int by_id(const void *first, const void *second) {
 }
 
 // Sorting needs far less memory than a map of the ids would.
-static void refuse_twins(World *world, Mail *mail, Error *error) {
+static void refuse_twins(World *world, Mail *mail, bool of_sites, Error *error) {
   mail_deliver(mail, world->comm);
   Sighting *sightings = (Sighting *)mail->bytes.items;
   if (mail_count(mail) > 1) qsort(sightings, mail_count(mail), sizeof *sightings, by_id);
@@ -248,7 +276,11 @@ static void refuse_twins(World *world, Mail *mail, Error *error) {
   if (!again) return;
   const Sighting *first = again - 1;
   const Supply *files = world->model->start.items;
-  if (first->line == 0)
+  if (of_sites)
+    error_at(error, (Origin){files[again->file].path, again->line},
+             "site %" PRIu64 " already has the agent at %s:%ld, and a site holds one; move one of them", again->id,
+             files[first->file].path, first->line);
+  else if (first->line == 0)
     error_at(error, (Origin){files[again->file].path, again->line},
              "id %" PRIu64 " is also that of an agent in %s; use other ids, or one snapshot only", again->id,
              files[first->file].path);
@@ -260,15 +292,17 @@ static void refuse_twins(World *world, Mail *mail, Error *error) {
 
 uint64_t start_files_read(Nursery *nursery, Error *error) {
   World *world = nursery->machine->world;
-  Mail sightings = MAIL_OF(Sighting);
-  Reader reader = {.world = world, .sightings = &sightings};
+  Mail sightings = MAIL_OF(Sighting), seats = MAIL_OF(Sighting);
+  Reader reader = {.world = world, .sightings = &sightings, .seats = &seats};
   for (size_t i = 0; i < world->model->start.count && comm_agree(world->comm, error); i++) {
     reader.supply = &world->model->start.items[i];
     if (reader.supply->kind == SUPPLY_FILE) reader.highest_id = read_file(nursery, reader, error);
     if (reader.supply->kind == SUPPLY_SNAPSHOT) reader.highest_id = read_snapshot(nursery, reader, error);
   }
   ids_take_over(&world->ids, world->agents.table.id, world->agents.table.owned, world->comm);
-  refuse_twins(world, &sightings, error);
+  refuse_twins(world, &sightings, false, error);
+  if (world->sites) refuse_twins(world, &seats, true, error);
+  mail_free(&seats);
   mail_free(&sightings);
   return reader.highest_id;
 }

@@ -1,6 +1,7 @@
 #include "population/start_snapshot.h"
 
 #include "formats/hdf5_reader.h"
+#include "population/lodging.h"
 #include "space/walls.h"
 
 #include <inttypes.h>
@@ -102,12 +103,25 @@ static void read_field(Import *import, int field) {
   free(path);
 }
 
+static void read_sites(Import *import) {
+  World *world = import->world;
+  if (hdf5_reader_has(&import->file, "agents/site"))
+    hdf5_reader_rows(&import->file, "agents/site", H5T_NATIVE_UINT64, 0, import->share.first, import->share.count,
+                     world->agents.site + import->first_row);
+  else
+    error_at(import->error, import->origin, "its agents are on no sites; use a snapshot of a model that has 'sites'");
+  if (!comm_any(world->comm, !is_going(import))) lodging_place(world, import->first_row, import->origin.file, NULL, import->error);
+}
+
 static void read_agents(Import *import, Nursery *nursery, const Supply *supply) {
   World *world = import->world;
   import->first_row = world_add_agents(world, import->share.count);
   read_ids(import);
   read_types(import);
-  read_field(import, FIELD_POSITION);
+  if (world->sites)
+    read_sites(import);
+  else
+    read_field(import, FIELD_POSITION);
   if (is_going(import)) nursery_set_defaults(nursery, import->first_row, import->error);
   for (int field = FIELD_VELOCITY; field < (int)world->model->fields.count; field++)
     read_field(import, field);
@@ -129,8 +143,8 @@ void start_snapshot_read(Nursery *nursery, const Supply *supply, Error *error) {
     error_at(error, import.origin, "a later holon wrote this; use that version");
   import.rows = hdf5_reader_shape(&import.file, "agents/id").rows;
   import.share = comm_share(world->comm, import.rows);
-  if (is_going(&import) && nursery_has_room(nursery, import.share.count, supply->origin, error))
-    read_agents(&import, nursery, supply);
+  bool can_read = is_going(&import) && nursery_has_room(nursery, import.share.count, supply->origin, error);
+  if (!comm_any(world->comm, !can_read)) read_agents(&import, nursery, supply);
   if (!import.file.good)
     error_at(error, import.origin, "this is not a whole holon snapshot; give a file from a run's snapshots/");
   hdf5_reader_close(&import.file);

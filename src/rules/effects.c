@@ -1,6 +1,7 @@
 #include "rules/effects.h"
 
 #include "rules/lanes.h"
+#include "sites/sites.h"
 #include "space/walls.h"
 
 enum { TARGET_OPERAND = 3 };
@@ -24,6 +25,7 @@ void effects_free(Effects *effects) {
   writes_free(&effects->body);
   writes_free(&effects->pooled);
   orders_free(&effects->orders);
+  reactions_free(&effects->reactions);
   free(effects->requests.items);
   free(effects->births.items);
   free(effects->birth_settings.items);
@@ -106,6 +108,12 @@ void effects_record(Effects *effects, const Instruction *instruction, const Row 
     for (size_t i = 0; i < count; i++)
       LIST_PUSH(effects->requests,
                 (Request){action, rows[i], targets ? targets[i] : 0, operand_vector(instruction->in, i)});
+  } else if (action->kind == ACTION_INVITE) {
+    for (size_t i = 0; i < count; i++)
+      LIST_PUSH(effects->reactions.invitations, (Invitation){rows[i], (Row)instruction->in[TARGET_OPERAND][i], action, 0});
+  } else if (action->kind == ACTION_TRANSPORT) {
+    for (size_t i = 0; i < count; i++)
+      if (instruction->in[0][i] >= 0) effects->world->sites->destination.items[rows[i]] = (Row)instruction->in[0][i];
   } else if (action->target) {
     record_influences(effects, instruction, rows, count);
   } else if (action->on_newborn) {
@@ -232,6 +240,7 @@ void effects_commit(Effects *effects, const Library *library) {
   apply_each(effects, &effects->body);
   bool influences = false;
   for (size_t i = 0; i < library->actions.count; i++)
-    influences |= library->actions.items[i]->target && library->actions.items[i]->kind != ACTION_SEND;
+    influences |= library->actions.items[i]->target && library->actions.items[i]->kind != ACTION_SEND &&
+ library->actions.items[i]->kind != ACTION_INVITE;
   if (influences) apply_influences(effects, library);
 }

@@ -6,6 +6,7 @@
 #include "motion/loads.h"
 #include "partition/mail.h"
 #include "rules/orders.h"
+#include "rules/reactions.h"
 #include "rules/writes.h"
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct Effects {
   Orders orders;
   Mail influences; // on other agents
   Requests requests;
+  Reactions reactions;
   // An agent's births and their settings are in the order of its rules.
   LIST(Birth) births;
   LIST(BirthSetting) birth_settings;

@@ -1,7 +1,9 @@
 #include "rules/machine.h"
 
 #include "rules/lanes.h"
+#include "rules/site_values.h"
 #include "rules/whereabouts.h"
+#include "sites/sites.h"
 #include "space/pooling.h"
 
 #include <string.h>
@@ -112,6 +114,7 @@ static void draw(const Machine *machine, const Instruction *instruction, Frame *
     whereabouts_draw(world, instruction, frame->rows, frame->others, frame->count, key);
   else
     KERNEL_CALL(lanes_random, key, world->agents.table.id, rows_padded(frame->rows, frame->count),
+ node->part == SITE_MARK ? world->sites->graph.table.id : world->agents.table.id,
                 node->argument[0] ? rows_padded(frame->others, frame->count) : NULL, out, frame->count);
 }
 
@@ -137,6 +140,7 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   const World *world = machine->world;
   const Node *node = instruction->node;
   size_t count = frame->count;
+  const uint64_t *pledge = machine->effects.reactions.pledge.items;
   double *out = instruction->out[0];
   switch (node->op) {
   case OP_LOAD: load(machine, instruction, frame); break;
@@ -156,6 +160,14 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
     for (size_t i = 0; i < count; i++)
       out[i] = map_find(machine->claims_won, (uint64_t)frame->rows[i] + 1) != MAP_ABSENT;
     break;
+  case OP_REACT:
+    for (size_t i = 0; i < count; i++) out[i] = world->agents.reaction[frame->rows[i]] == (uint32_t)node->index;
+    break;
+  case OP_PARTNER:
+    for (size_t i = 0; i < count; i++) out[i] = pledge[frame->others[i]] == pledge[frame->rows[i]];
+    break;
+  case OP_SITE: site_values_load(world, node, frame, out); break;
+  case OP_INPUT: memcpy(out, machine->inputs[node->index], count * sizeof *out); break;
   case OP_CLUSTER:
     for (size_t i = 0; i < count; i++) out[i] = machine->cluster_answers[node->index][frame->rows[i]];
     break;

@@ -2,6 +2,7 @@
 // results.
 #include "rules/lanes.h"
 #include "rules/machine.h"
+#include "rules/site_values.h"
 
 #include <string.h>
 
@@ -45,8 +46,10 @@ static Row least_neighbour(const double *values, const Row *others, size_t count
 }
 
 static void combine(const Machine *machine, const Instruction *instruction, const Runs *runs,
-                    const Row *others) {
+                    const Frame *askers, const Row *others) {
+  const World *world = machine->world;
   Op op = instruction->node->op;
+  bool of_sites = world->model->searches.items[instruction->node->index].sites != NO_SITES;
   double *out[MOST_RESULTS];
   wanted_results(&machine->library, instruction, out);
   if (op == OP_NEIGHBOUR_SUM) KERNEL_CALL(lanes_sum, runs, out);
@@ -56,18 +59,19 @@ static void combine(const Machine *machine, const Instruction *instruction, cons
     answers[runs->lanes[run]] = op == OP_NEIGHBOUR_SUM ? (double)count
                                 : op == OP_NEIGHBOUR_MIN
                                     ? least(runs->values[0] + begin, count)
+   : of_sites ? site_values_pick(world, askers->rows[runs->lanes[run]], runs->values[0] + begin, others + begin, count)
                                     : least_neighbour(runs->values[0] + begin, others + begin, count,
-                                                      machine->world->agents.table.id);
+                                                      world->agents.table.id);
   }
 }
 
 // For a frame that holds all the pairs of its agents, in the runs given. Empties both.
-static void visit_pairs(Machine *machine, const Instruction *instruction, Frame *pairs, Runs *runs) {
+static void visit_pairs(Machine *machine, const Instruction *instruction, const Frame *askers, Frame *pairs, Runs *runs) {
   size_t before = pairs->count;
   machine_run(machine, instruction->inner, pairs);
   if (instruction->code == CODE_COMPUTE && pairs->count > 0) {
     if (pairs->count < before) KERNEL_CALL(lanes_find_runs, pairs, runs);
-    combine(machine, instruction, runs, pairs->others);
+    combine(machine, instruction, runs, askers, pairs->others);
   }
   pairs->count = runs->count = 0;
 }
@@ -77,7 +81,7 @@ static void visit_pairs(Machine *machine, const Instruction *instruction, Frame 
    memcpy((list).items + (at), source, (added) * sizeof *(list).items))
 
 // For an agent with more neighbours than a frame holds, whose terms must be kept until all are known.
-static void visit_crowd(Machine *machine, const Instruction *instruction, Row row, uint32_t lane,
+static void visit_crowd(Machine *machine, const Instruction *instruction, const Frame *askers, uint32_t lane,
                         const Row *others, size_t count) {
   const double *const *results = routine_results(instruction->inner);
   Terms *terms = &machine->terms;
@@ -85,7 +89,7 @@ static void visit_crowd(Machine *machine, const Instruction *instruction, Row ro
   for (size_t first = 0; first < count; first += BLOCK) {
     Frame pairs;
     pairs.count = 0;
-    KERNEL_CALL(lanes_add_pairs, &pairs, row, lane, others + first,
+    KERNEL_CALL(lanes_add_pairs, &pairs, askers->rows[lane], lane, others + first,
                 count - first < BLOCK ? count - first : BLOCK);
     machine_run(machine, instruction->inner, &pairs);
     APPEND(terms->others, kept, pairs.others, pairs.count);
@@ -96,7 +100,7 @@ static void visit_crowd(Machine *machine, const Instruction *instruction, Row ro
   if (instruction->code != CODE_COMPUTE || kept == 0) return;
   Runs runs = {.count = 1, .lanes = {lane}, .starts = {0, (uint32_t)kept}};
   for (int part = 0; part < 3; part++) runs.values[part] = terms->values[part].items;
-  combine(machine, instruction, &runs, terms->others.items);
+  combine(machine, instruction, &runs, askers, terms->others.items);
 }
 
 // The answers of an agent that has no neighbours.
@@ -137,13 +141,13 @@ void machine_visit_neighbours(Machine *machine, const Instruction *instruction, 
     Range range = known->ranges[frame->slots[*lane]];
     const Row *others = known->found.items + range.begin;
     if (range.count > BLOCK) {
-      visit_crowd(machine, instruction, frame->rows[*lane], *lane, others, range.count);
+      visit_crowd(machine, instruction, frame, *lane, others, range.count);
       continue;
     }
-    if (pairs.count + range.count > BLOCK) visit_pairs(machine, instruction, &pairs, &runs);
+    if (pairs.count + range.count > BLOCK) visit_pairs(machine, instruction, frame, &pairs, &runs);
     KERNEL_CALL(lanes_add_pairs, &pairs, frame->rows[*lane], *lane, others, range.count);
     runs.lanes[runs.count++] = *lane;
     runs.starts[runs.count] = (uint32_t)pairs.count;
   }
-  visit_pairs(machine, instruction, &pairs, &runs);
+  visit_pairs(machine, instruction, frame, &pairs, &runs);
 }

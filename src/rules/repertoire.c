@@ -47,12 +47,13 @@ static uint64_t circumstances_with(unsigned needs) {
   return set;
 }
 
-typedef enum { ALL_CONDITIONS, ALL_BUT_CHANCE, ALL_BUT_CLAIM, SHARED_CONDITIONS } Selection;
+typedef enum { ALL_CONDITIONS, ALL_BUT_CHANCE, ALL_BUT_CLAIM, REACTION_ALONE, SHARED_CONDITIONS } Selection;
 
 static bool is_selected(const Rule *rule, const Node *condition, Selection selection) {
   switch (selection) {
   case ALL_BUT_CHANCE: return condition != rule->chance;
-  case ALL_BUT_CLAIM: return condition->op != OP_CLAIM;
+  case ALL_BUT_CLAIM: return !node_is_contested(condition);
+  case REACTION_ALONE: return condition->op == OP_REACT;
   case SHARED_CONDITIONS: return !(condition->reads & READS_SELF);
   default: return true;
   }
@@ -73,11 +74,11 @@ static NodeList select_conditions(const Rule *rule, Selection selection) {
 }
 
 static const Routine *compile(Library *library, const Rule *rule, Selection selection, const Node *result) {
-  bool acts = selection == ALL_CONDITIONS || selection == ALL_BUT_CHANCE;
-  Recipe recipe = {
-      select_conditions(rule, selection), rule->actions.items, acts ? rule->actions.count : 0, {result}};
+  bool acts = selection != SHARED_CONDITIONS;
+  const ActionList *actions = selection == ALL_BUT_CLAIM ? &rule->invitations : &rule->actions;
+  Recipe recipe = {select_conditions(rule, selection), actions->items, acts ? actions->count : 0, {result}};
   const Routine *routine =
-      acts || result || recipe.conditions.count > 0 ? routine_compile(library, &recipe) : NULL;
+      acts || recipe.conditions.count > 0 ? routine_compile(library, &recipe) : NULL;
   free((void *)recipe.conditions.items);
   return routine;
 }
@@ -154,9 +155,12 @@ Repertoire repertoire_compile(const Model *model, const Type *type, int process,
                              .number = first_number + index,
                              .needs = needs_of(model, rule),
                              .may_unpin = may_unpin(rule)};
-    compiled.for_members = compiled.for_free = compile(library, rule, ALL_CONDITIONS, NULL);
+    // Those whose partners have agreed met the other conditions when they asked.
+    bool reacts = rule->invitations.count > 0;
+    compiled.for_members = compiled.for_free = compile(library, rule, reacts ? REACTION_ALONE : ALL_CONDITIONS, NULL);
+    if (rule->option == 1) repertoire.choice = routine_compile(library, &(Recipe){.results = {rule->choice}});
     for (size_t i = 0; i < rule->conditions.count; i++)
-      if (rule->conditions.items[i]->op == OP_CLAIM)
+      if (node_is_contested(rule->conditions.items[i]))
         compiled.bid = compile(library, rule, ALL_BUT_CLAIM, rule->conditions.items[i]->argument[0]);
     if (model->adhesion.on) {
       compiled.guard = compile(library, rule, SHARED_CONDITIONS, NULL);

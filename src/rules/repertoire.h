@@ -26,7 +26,7 @@ typedef struct {
   Dependence driving;                    // of that; fickle unless it only pushes the agent itself
   const Routine *for_free, *for_members; // a member's alarm stands in for the draw of chance
   const Routine *guard;                  // the conditions that like agents have in common, or NULL
-  const Routine *bid;                    // gives the target of the rule's claim, or is NULL
+  const Routine *bid;                    // gives the target of its claim, or sends its invitations; or NULL
 } CompiledRule;
 
 typedef struct {
@@ -36,6 +36,7 @@ typedef struct {
   LIST(const Node *) alarms; // the chance that each stands for
   NodeList shared_state;     // the loads that the guards make
   Dependence guarding;
+  const Routine *choice; // gives the option that an agent takes; or NULL
   const Node *key; // a load that many of them compare with a whole number, as plans do their task; or NULL
 } Repertoire;
 

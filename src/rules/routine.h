@@ -78,6 +78,7 @@ static inline bool node_loads_whole_vector(const Node *node) {
 // Such a node is given the neighbour's row directly, not through a register.
 static inline bool node_reads_neighbour(const Node *node) {
   bool draws = node->op == OP_RANDOM || node->op == OP_RANDOM_POINT;
-  return (node->op == OP_LOAD || node->op == OP_OFFSET || draws) && node->argument[0] &&
+  bool reads = node->op == OP_LOAD || node->op == OP_OFFSET || node->op == OP_SITE || node->op == OP_PARTNER;
+  return (reads || draws) && node->argument[0] &&
          node->argument[0]->op == OP_OTHER;
 }

@@ -35,6 +35,7 @@ struct Rules {
   Caste *all_castes, *castes; // by stage and then by type; and those of the present stage
   Map *won;                   // by rule
   Mail *bids;                 // while they are being gathered
+  LIST(uint8_t) options; // by row: the one of its type's actions that an agent takes in this step
   bool may_unpin;             // in this step, so that pinned agents must decide how they would move
   bool acted;                 // likewise
   uint64_t tried;
@@ -71,6 +72,7 @@ void rules_free(Rules *rules) {
   }
   for (size_t i = 0; i < rules->rule_count; i++) map_free(&rules->won[i]);
   free(rules->won);
+  free(rules->options.items);
   free(rules->all_castes);
   free(rules);
 }
@@ -121,10 +123,22 @@ static void choose_agents(const Caste *caste, const Batch *batch, size_t index, 
   frame->count = count;
 }
 
+// One that is in a reaction takes no other action.
+static void keep_takers(const Rules *rules, const Rule *rule, Frame *frame) {
+  const uint32_t *reactions = rule->invitations.count > 0 ? NULL : rules->machine->world->agents.reaction;
+  size_t kept = 0;
+  for (size_t i = 0; i < frame->count; i++) {
+    Row row = frame->rows[kept] = frame->rows[i];
+    frame->slots[kept] = frame->slots[i];
+    kept += (rules->options.items[row] == rule->option) & !(reactions && reactions[row]);
+  }
+  frame->count = kept;
+}
+
 static void gather_bids(Rules *rules, const CompiledRule *rule, Frame *frame) {
   machine_run(rules->machine, rule->bid, frame);
   const double *targets = routine_results(rule->bid)[0];
-  for (size_t i = 0; i < frame->count; i++)
+  for (size_t i = 0; targets && i < frame->count; i++)
     if (targets[i] >= 0)
       claims_bid(rules->bids, rules->machine->world, rule->number, frame->rows[i], (Row)targets[i]);
 }
@@ -143,6 +157,7 @@ static void run_batch(Rules *rules, Caste *caste, Batch *batch) {
       choose_by_key(batch, &sorting, rule->key, &frame);
     else
       choose_agents(caste, batch, index, &frame);
+    if (rule->rule->option) keep_takers(rules, rule->rule, &frame);
     if (frame.count == 0) continue;
     rules->tried += frame.count;
     rules->machine->claims_won = &rules->won[rule->number];
@@ -253,6 +268,7 @@ static void settle_claims(Rules *rules, const Process *process) {
   if (run_pass(rules, process)) {
     for (size_t i = 0; i < rules->rule_count; i++) map_free(&rules->won[i]);
     claims_settle(&bids, rules->machine->world, rules->won);
+    if (rules->machine->world->agents.reaction) reactions_settle(&rules->machine->effects.reactions, rules->machine->world);
   }
   rules->bids = NULL;
 }
@@ -285,6 +301,7 @@ Drive rules_plan(Rules *rules) {
   Drive drive = {.by_place = true};
   uint64_t vigil = 0, regime = 0;
   machine_prepare(machine);
+  if (agents->reaction) memset(agents->reaction, 0, agents->table.count * sizeof *agents->reaction);
   for (size_t caste = 0; agents->held && caste < rules->caste_count; caste++) {
     const Repertoire *repertoire = &rules->all_castes[caste].repertoire;
     bool joins = !machine->world->model->types.items[caste % rules->type_count].opts_out;
@@ -314,8 +331,34 @@ void rules_begin(Rules *rules, Error *error) {
     }
 }
 
+static void note_options(Rules *rules, const Routine *choice, const Row *rows, size_t count) {
+  Frame frame;
+  machine_begin_block(rules->machine, rows, count, &frame);
+  machine_run(rules->machine, choice, &frame);
+  for (size_t i = 0; i < count; i++) rules->options.items[rows[i]] = (uint8_t)routine_results(choice)[0][i];
+}
+
+static void choose_options(Rules *rules, size_t type) {
+  const World *world = rules->machine->world;
+  const Routine *choice = rules->castes[type].repertoire.choice;
+  if (!choice) return;
+  LIST_RESIZE(rules->options, world->agents.table.owned);
+  Row rows[BLOCK];
+  size_t count = 0;
+  for (size_t i = 0; i < world->rota.stretches.count; i++)
+    for (Row row = world->rota.stretches.items[i].first, end = world->rota.stretches.items[i].end; row < end; row++) {
+      rows[count] = row;
+      count += world->agents.type[row] == type;
+      if (count < BLOCK) continue;
+      note_options(rules, choice, rows, count);
+      count = 0;
+    }
+  note_options(rules, choice, rows, count);
+}
+
 static void run_stage(Rules *rules, size_t stage, const Process *process) {
   rules->castes = rules->all_castes + stage * rules->type_count;
+  for (size_t type = 0; type < rules->type_count; type++) choose_options(rules, type);
   settle_claims(rules, process);
   if (!run_pass(rules, process)) return;
   if (process && process->level != NEVER_SHARED && rules->machine->world->groups)

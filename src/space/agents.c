@@ -70,6 +70,12 @@ void agents_init(Agents *agents, const Model *model) {
   for (size_t field = FIRST_VARIABLE; field < model->fields.count; field++)
     add_variable(agents, &fields[field], &agents->variable[field]);
   add_situation(agents, &model->situation);
+  if (model_has_sites(model)) {
+    TABLE_ADD(table, "site", COLUMN_U64, COLUMN_SHARED, agents->site);
+    TABLE_ADD(table, "site_row", COLUMN_U32, COLUMN_DERIVED, agents->site_row);
+  }
+  if (model->action_kinds & 1U << ACTION_INVITE)
+    TABLE_ADD(table, "reaction", COLUMN_U32, COLUMN_DERIVED | COLUMN_SHARED, agents->reaction);
   if (model->sharing.on) add_groups(agents, &model->sharing);
   if (!model->adhesion.on) return;
   TABLE_ADD(table, "parent", COLUMN_U64, 0, agents->parent);

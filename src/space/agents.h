@@ -73,6 +73,9 @@ enum {
 // A role is the level of the agent's group, with this bit unless it leads; or 0 if it is in none.
 enum { ROLE_FOLLOWS = 128 };
 
+// The reaction of an agent that has agreed to another's.
+#define REACTION_JOINED UINT32_MAX
+
 // Marks an agent that has no id yet. The other bits are its random key and its seniority among the newborn.
 #define NEWBORN (UINT64_C(1) << 63)
 
@@ -88,6 +91,10 @@ typedef struct {
   Wish *wish; // these two are NULL without walkers
   Course *course;
   Letter *inbox; // as many for each row as an inbox holds, the most urgent first
+
+  uint64_t *site; // its id. These two are NULL without sites
+  Row *site_row;
+  uint32_t *reaction; // in this step: the one that it has begun, or 0. NULL if no rule reacts
 
   uint64_t *parent; // the meta-agent directly above, or 0. NULL when abstraction is off
 

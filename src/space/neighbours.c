@@ -1,5 +1,6 @@
 #include "space/neighbours.h"
 
+#include "sites/sites.h"
 #include "space/near.h"
 
 #include <string.h>
@@ -182,6 +183,10 @@ void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t
                      size_t *ends) {
   const World *world = neighbours->world;
   const Search *about = &world->model->searches.items[search];
+  if (world->sites) {
+    sites_find_adjacent(world, about, rows, count, found, ends);
+    return;
+  }
   if (about->touching) {
     find_touching(neighbours, about->types, rows, count, found, ends);
     return;

@@ -1,4 +1,5 @@
 // The part of a world that brings it up to date after a step.
+#include "sites/sites.h"
 #include "space/row_order.h"
 #include "space/world.h"
 
@@ -49,7 +50,7 @@ static void migrate(World *world) {
   world_clear_fates(world);
 }
 
-static void name_newborn(World *world, Error *error) {
+void world_name_newborn(World *world, Error *error) {
   Agents *agents = &world->agents;
   LIST(Applicant) newborn = {0};
   for (Row row = world->pair_list.resting.count; row < agents->table.owned; row++)
@@ -142,7 +143,7 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
   world_catch_up(world, ROW_NONE);
   if (list_width(world) > resting->width || halo_reach(world) > resting->halo_reach) end_rest(world);
   migrate(world);
-  if (disturbed) name_newborn(world, error);
+  if (disturbed) world_name_newborn(world, error);
   if (interacts) sort_if_due(world);
   Shipment copies = interacts ? find_border(world) : (Shipment){0};
   halo_build(&world->halo, &agents->table, &copies, world->comm);
@@ -206,7 +207,7 @@ static bool settle(World *world, Error *error) {
 
 bool world_settle(World *world, Error *error) {
   double began = comm_clock();
-  bool settled = settle(world, error);
+  bool settled = world->sites ? sites_settle(world, error) : settle(world, error);
   world->settling_seconds += comm_clock() - began;
   return settled;
 }

@@ -1,6 +1,8 @@
 #include "space/world.h"
 
 #include "partition/balance.h"
+#include "sites/cut.h"
+#include "sites/sites.h"
 
 #include <string.h>
 
@@ -82,16 +84,22 @@ static uint32_t *count_work(const World *world) {
 
 double world_imbalance(const World *world) {
   if (world->comm->size == 1) return 1;
+  if (world->sites) return cut_imbalance(&world->sites->graph, world->agents.table.owned, world->comm);
   uint32_t *work = count_work(world);
   double imbalance = balance_imbalance((Workload){NULL, work, world->agents.table.owned}, world->comm);
   free(work);
   return imbalance;
 }
 
+bool world_is_due_for_rebalance(const World *world) {
+  uint32_t every = world->model->tuning.rebalance_every;
+  return world->comm->size > 1 && every > 0 && world->step % every == 0;
+}
+
 void world_rebalance(World *world) {
   const Agents *agents = &world->agents;
   const Tuning *tuning = &world->model->tuning;
-  if (world->comm->size == 1 || tuning->rebalance_every == 0 || world->step % tuning->rebalance_every) return;
+  if (!world_is_due_for_rebalance(world)) return;
   uint32_t *work = count_work(world);
   Workload load = {agents->place, work, agents->table.owned};
   double imbalance = balance_imbalance(load, world->comm),

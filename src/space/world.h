@@ -1,4 +1,4 @@
-// This rank's part of a continuous space: its agents, their ghosts, and who touches whom.
+// This rank's part of the space: its agents, their ghosts, and who touches whom.
 #pragma once
 
 #include "partition/halo.h"
@@ -31,6 +31,7 @@ typedef struct {
   bool disturbed;
   Carrier carrier;
   Groups *groups;           // borrowed; NULL unless processes are shared
+  struct Sites *sites; // borrowed; NULL in a continuous space
   Journal births, removals; // filled if the model keeps a log
 
   // The rest holds while the world is settled.
@@ -76,6 +77,7 @@ void world_clear_fates(World *world);
 Row world_add_agents(World *world, size_t count);
 // Collective. Shares the space out by the agents there are, wherever they were made.
 void world_share_out(World *world);
+bool world_is_due_for_rebalance(const World *world);
 // Collective. Shares it out again if the work has become too uneven. Rows must be as they were when settled.
 void world_rebalance(World *world);
 // Collective. The busiest rank's counted work over the mean.
@@ -83,6 +85,9 @@ double world_imbalance(const World *world);
 // Collective. Drops removed agents, takes the others to their ranks if need be, names the newborn, and brings
 // ghosts up to date. False on every rank if `error` holds a failure on any.
 bool world_settle(World *world, Error *error);
+
+// Collective. A failure is on one rank only.
+void world_name_newborn(World *world, Error *error);
 
 // Not collective. Settling leaves the contacts to be found, so that forces can be taken while the agents are
 // in the cache. This tests up to `pairs` more pairs, and returns whether any are left.

@@ -167,6 +167,34 @@ def test_a_plan_empties_with_no_one_through_a_wall(holon, name):
     assert_no_wall_is_crossed(read_frames(run), rings_of(plan.read_text()))
 
 
+ON_SITES = """
+parameters: {plan: , exits: , agents: 0}
+floor: plan
+sites: {lattice: square, spacing: 0.4, diagonals: true, activation: random}
+time: {step: 0.3, steps: 10000}
+regions: {outside: exits}
+fields: {way: {sources: {in: outside, intensity: 10000}}}
+types:
+  person:
+    rules:
+      - {when: inside(outside), do: remove()}
+      - do: transport(there.way where there.way > here.way)
+start: [{add: {person: agents}}]
+stop: count(person) == 0
+output: {frames: {every: 1, columns: [position]}}
+"""
+
+
+@pytest.mark.parametrize("name", ["BUW", "arena"])
+def test_a_plan_empties_as_sites(holon, name):
+    exits, agents = PLANS[name]
+    plan = CROWDS / "plans" / f"{name}.wkt"
+    run = holon.run(ON_SITES, plan=plan, exits=f"MULTIPOLYGON ({', '.join(exits)})", agents=agents, ranks=2)
+    print(f"\n{name}: {run.summary['sites']} sites, empty after {run.summary['time']:.0f} s")
+    assert run.series["agents"][[0, -1]].tolist() == [agents, 0]
+    assert_no_wall_is_crossed(read_frames(run), rings_of(plan.read_text()))
+
+
 @pytest.mark.skipif("HOLON_FIGURE" not in os.environ, reason="no figure is asked for")
 def test_the_figure_is_drawn(holon):
     import matplotlib.pyplot as plt

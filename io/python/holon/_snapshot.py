@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _grid
-from ._files import Array, Pathname, read_hdf5
+from ._files import Array, Error, Pathname, read_hdf5
 from ._hierarchy import Hierarchy
 from ._table import Table
 
@@ -48,6 +48,21 @@ class Snapshot:
     def periodic(self) -> Array:
         return np.array(self._attributes["periodic"], dtype=bool)
 
+    @property
+    def sites(self) -> Table:
+        """Each site's id and position, and the fields there."""
+        return self._graph_table("sites")
+
+    @property
+    def arcs(self) -> Table:
+        return self._graph_table("arcs")
+
+    @property
+    def fields(self) -> list[str]:
+        """The names of the fields on the sites, if those were written."""
+        columns = self.sites.columns if "sites" in self._attributes["tables"] else []
+        return [name for name in columns if name not in ("id", "position") and "." not in name]
+
     def hierarchy(self) -> Hierarchy:
         return Hierarchy(self.path, self.meta_agents, self.agents)
 
@@ -83,6 +98,21 @@ class Snapshot:
         draw(ax, self, color, view, types)
         return ax
 
+    def plot_field(self, field: str, *, view: str = "xy", ax: "Axes | None" = None) -> "Axes":
+        """Draws a column of the sites. Of sites behind one another, the highest value shows."""
+        from ._field_picture import draw_field
+        from ._picture import new_axes
+
+        ax = ax or new_axes()
+        draw_field(ax, self, field, view)
+        return ax
+
+    def _graph_table(self, name: str) -> Table:
+        if name not in self._attributes["tables"]:
+            advice = f"a model with `sites` writes them if its `output` has `{name}: true` for such files"
+            raise Error(self.path, f"has no {name}; {advice}")
+        return Table([self.path], f"{self._group}/{name}")
+
     @cached_property
     def _attributes(self) -> dict[str, Any]:
         with read_hdf5(self.path) as file:
@@ -91,4 +121,5 @@ class Snapshot:
                 **{name: file.attrs[name] for name in ("origin", "size", "periodic")},
                 **{name: group.attrs[name] for name in ("step", "time")},
                 "rank_rows": group["agents"].attrs.get("rank_rows"),
+                "tables": list(group),
             }

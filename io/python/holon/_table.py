@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,12 @@ CHUNK_ROWS = 1 << 18
 LEADING_COLUMNS = ("step", "time", "id", "type", "kind", "parent", "position", "velocity", "radius", "mass")
 
 
+def count_rows(group: Any) -> int:
+    return len(group["from" if group.name.endswith("/arcs") else "id"])
+
+
 class Table:
-    """Agents, meta-agents, births or removals. It keeps no file open, and its columns share one row order."""
+    """Agents, meta-agents, sites, arcs or a log. It keeps no file open, and its columns share one row order."""
 
     def __init__(self, files: Sequence[Path], group: str) -> None:
         self._files = files
@@ -27,7 +32,7 @@ class Table:
         rows = 0
         for path in self._files:
             with read_hdf5(path) as file:
-                rows += len(file[self._group]["id"])
+                rows += count_rows(file[self._group])
         return rows
 
     def __iter__(self) -> Iterator[str]:
@@ -63,7 +68,7 @@ class Table:
         for path in self._files:
             with read_hdf5(path) as file:
                 group = file[self._group]
-                for first in range(0, len(group["id"]), rows):
+                for first in range(0, count_rows(group), rows):
                     span = slice(first, first + rows)
                     kept = slice(None) if codes is None else np.isin(group[self._coded_column][span], codes)
                     yield {name: group[name][span][kept] for name in wanted}
@@ -75,7 +80,7 @@ class Table:
     def _data_frame(self, columns: Sequence[str], chunks: Sequence[Mapping[str, Array]]) -> pd.DataFrame:
         whole = {name: np.concatenate([c[name] for c in (self._no_rows, *chunks)]) for name in columns}
         table = pd.DataFrame(split_vectors(whole))
-        if self._coded_column in table:
+        if self._coded_column in table and not self._group.endswith("/sites"):
             table[self._coded_column] = pd.Categorical.from_codes(whole[self._coded_column], self.names)
         return table
 
@@ -84,7 +89,7 @@ class Table:
         """Each column's type and shape."""
         with read_hdf5(self._files[0]) as file:
             group = file[self._group]
-            if any(len(dataset) != len(group["id"]) for dataset in group.values()):
+            if any(len(dataset) != count_rows(group) for dataset in group.values()):
                 raise KeyError("its columns differ in length")
             order = [name for name in LEADING_COLUMNS if name in group]
             order += [name for name in group if name not in order]

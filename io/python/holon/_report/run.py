@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from .._field_picture import draw_field
 from .._picture import BY_META_AGENT, BY_RANK, PALETTE, aspect, draw, palette_colors
 from .._run import TOTALS, Run
 from .._snapshot import Snapshot
@@ -28,6 +29,7 @@ def run_page(run: Run) -> Page:
     sections = [
         measures_section(series),
         state_section(placed),
+        *([fields_section(states[-1])] if states and states[-1].fields else []),
         abstraction_section(series, states[-1] if states else None),
         partition_section(placed[-1] if placed else None, summary),
         time_section(run, summary),
@@ -109,6 +111,15 @@ def state_section(states: list[Snapshot]) -> Section:
     else:
         charts.append(density_chart(last))
     return Section("State", charts=charts + ([strip(states)] if len(states) > 2 else []))
+
+
+def fields_section(state: Snapshot) -> Section:
+    section = Section("Fields")
+    for name in state.fields:
+        ax = new_chart(name, height=0.8 + float(np.clip(3.9 * aspect(state, "xy"), 1.3, 3.6)))
+        draw_field(ax, state, name, "xy")
+        section.charts.append(finish(ax, f"Step {state.step:,}: {name} on {counted(len(state.sites), 'site')}."))
+    return section
 
 
 def density_chart(state: Snapshot) -> Chart:

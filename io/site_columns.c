@@ -1,0 +1,49 @@
+#include "io/site_columns.h"
+
+#include <string.h>
+
+static void fill_from_array(const Hdf5Column *column, size_t first, size_t count, void *values) {
+  size_t size = hdf5_column_row_size(column);
+  memcpy(values, (const char *)column->source + first * size, count * size);
+}
+
+static void add(SiteColumns *table, const char *name, Hdf5Type type, size_t width, const void *array) {
+  LIST_PUSH(table->columns, (Hdf5Column){name, type, width, fill_from_array, array, 0});
+}
+
+SiteColumns site_columns(const Sites *sites, const Model *model) {
+  const SiteGraph *graph = &sites->graph;
+  SiteColumns table = {.rows = graph->table.owned};
+  size_t axes = (size_t)model->box.dimensions;
+  double *points = ARENA_NEW(&table.arena, double, table.rows *axes);
+  for (Row row = 0; row < table.rows; row++)
+    memcpy(points + row * axes, box_point(&model->box, graph->place[row]).at, axes * sizeof *points);
+  add(&table, "id", HDF5_U64, 0, graph->table.id);
+  add(&table, "position", HDF5_F64, axes, points);
+  for (size_t i = 0; i < model->sites.field_count; i++) {
+    const char *name = model->sites.fields[i].name;
+    add(&table, name, HDF5_F64, 0, sites->fields[i].intensity);
+    if (sites->fields[i].payload)
+      add(&table, arena_adopt(&table.arena, memory_printf("%s.payload", name)), HDF5_F64, 0, sites->fields[i].payload);
+  }
+  return table;
+}
+
+SiteColumns arc_columns(const SiteGraph *graph) {
+  SiteColumns table = {0};
+  const uint64_t *ids = graph->table.id;
+  size_t most = graph->first_arc[graph->table.owned];
+  uint64_t *from = ARENA_NEW(&table.arena, uint64_t, most), *to = ARENA_NEW(&table.arena, uint64_t, most);
+  double *lengths = ARENA_NEW(&table.arena, double, most);
+  for (Row row = 0; row < graph->table.owned; row++)
+    for (uint32_t arc = graph->first_arc[row]; arc < graph->first_arc[row + 1]; arc++) {
+      if (ids[graph->arc_to[arc]] < ids[row]) continue;
+      from[table.rows] = ids[row];
+      to[table.rows] = ids[graph->arc_to[arc]];
+      lengths[table.rows++] = site_graph_length(graph, arc);
+    }
+  add(&table, "from", HDF5_U64, 0, from);
+  add(&table, "to", HDF5_U64, 0, to);
+  add(&table, "length", HDF5_F64, 0, lengths);
+  return table;
+}

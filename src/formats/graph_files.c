@@ -1,0 +1,62 @@
+#include "formats/graph_files.h"
+
+#include "base/memory.h"
+
+bool csv_site_id(const Csv *csv, int column, uint64_t *id, Error *error) {
+  double value = 0;
+  if (!csv_number(csv, (size_t)column, &value, error)) return false;
+  if (value < 0 || value >= 0x1p53 || value != floor(value))
+    return error_at(error, csv_origin(csv), "the site is '%.80s'; make it a whole number from 0, below 2^53",
+                    csv_text(csv, (size_t)column));
+  *id = (uint64_t)value;
+  return true;
+}
+
+NodeFile node_file_open(const char *path, Error *error) {
+  static const char *const required[] = {"id"}, *const axes[] = {"x", "y", "z"};
+  NodeFile file = {.csv = csv_open(path, required, LENGTH(required), error)};
+  if (!file.csv) return file;
+  file.id = csv_find_column(file.csv, "id");
+  int given = 0;
+  for (int axis = 0; axis < 3; axis++) {
+    file.at[axis] = csv_find_column(file.csv, axes[axis]);
+    given += file.at[axis] >= 0;
+    file.axes += file.at[axis] >= 0 && file.axes == axis;
+  }
+  if (file.axes == given && given != 1) return file;
+  error_at(error, csv_origin(file.csv), "a coordinate is missing; give 'x' and 'y', with or without 'z', or none");
+  csv_close(file.csv);
+  return (NodeFile){0};
+}
+
+bool node_file_next(const NodeFile *file, uint64_t *id, Vec *point, Error *error) {
+  *point = vec(0, 0, 0);
+  bool good = file->csv && csv_next(file->csv, error) && csv_site_id(file->csv, file->id, id, error);
+  for (int axis = 0; good && axis < file->axes; axis++)
+    good = csv_number(file->csv, (size_t)file->at[axis], &point->at[axis], error);
+  return good;
+}
+
+// Gephi and NetworkX write the second pair of names. The complaint is about the first.
+ArcFile arc_file_open(const char *path, Error *error) {
+  static const char *const names[][2] = {{"from", "to"}, {"source", "target"}};
+  Error unheard = {0};
+  ArcFile file = {.csv = csv_open(path, names[1], 2, &unheard)};
+  const char *const *ends = names[file.csv != NULL];
+  if (!file.csv) file.csv = csv_open(path, ends, 2, error);
+  if (!file.csv) return file;
+  for (int end = 0; end < 2; end++) file.ends[end] = csv_find_column(file.csv, ends[end]);
+  file.length = csv_find_column(file.csv, "length");
+  return file;
+}
+
+bool arc_file_next(const ArcFile *file, uint64_t ends[2], double *length, Error *error) {
+  *length = 0;
+  if (!file->csv || !csv_next(file->csv, error) || !csv_site_id(file->csv, file->ends[0], &ends[0], error) ||
+      !csv_site_id(file->csv, file->ends[1], &ends[1], error))
+    return false;
+  if (file->length < 0) return true;
+  return csv_number(file->csv, (size_t)file->length, length, error) &&
+         (*length > 0 || ends[0] == ends[1] ||
+          error_at(error, csv_origin(file->csv), "the arc's length is %g; make it more than 0", *length));
+}

@@ -1,0 +1,22 @@
+// The agreement that comes before a reaction. Each proposal draws a lot, and each agent pledges itself to the lowest of
+// those that it makes or is invited to. So no agent is in two.
+#pragma once
+
+#include "space/world.h"
+
+typedef struct {
+  Row host, guest;
+  const Action *action;
+  uint64_t lot;
+} Invitation;
+
+// All zeros is a new one.
+typedef struct {
+  LIST(Invitation) invitations; // those of one proposal need not be together
+  LIST(uint64_t) pledge;        // by row; a host's partners have the same as it
+  LIST(uint8_t) answers;        // scratch
+} Reactions;
+
+// Collective. Answers the invitations, and notes in the agents' `reaction` who takes part.
+void reactions_settle(Reactions *reactions, World *world);
+void reactions_free(Reactions *reactions);

@@ -1,0 +1,52 @@
+// A world whose space is a graph of sites: who is on each, and the fields there.
+#pragma once
+
+#include "sites/graph.h"
+#include "space/world.h"
+
+// By row, ghosts too. The second is NULL for a field that carries none.
+typedef struct {
+  double *intensity, *payload;
+} FieldValues;
+
+typedef struct Sites {
+  SiteGraph graph;
+  uint64_t layouts; // counted, so that what is kept by row knows when it is stale
+  // By row. While the world is settled they hold for ghosts too.
+  uint8_t *tenant; // the agent's type + 1, or 0
+  Row *occupant;   // meaningless on a vacant site
+  FieldValues fields[MOST_SITE_FIELDS];
+  RowList destination; // by owned agent: where it wants to go, or ROW_NONE
+  LIST(RowList) homes; // by source: the owned sites in its region, once they are known
+  uint64_t salt; // drawn for each step, to break ties among sites
+  uint32_t sorted_at;  // a step
+} Sites;
+
+// Collective, as are the next four. Makes the graph, and becomes the world's space. Free it even if this fails.
+bool sites_init(Sites *sites, World *world, Error *error);
+// Takes the agents, which may be on any ranks, to their sites. No two may have the same one.
+void sites_house(World *world);
+// Cuts the graph anew if that evens out the work enough. The world must be settled, and must be again afterwards.
+bool sites_rebalance(World *world);
+// As world_settle().
+bool sites_settle(World *world, Error *error);
+void sites_free(Sites *sites);
+
+static inline void sites_seat(Sites *sites, Agents *agents, Row agent, Row site) {
+  agents->site_row[agent] = site;
+  sites->occupant[site] = agent;
+  sites->tenant[site] = (uint8_t)(agents->type[agent] + 1);
+}
+// Gives the agent the site's id and place too.
+static inline void sites_put(Sites *sites, Agents *agents, Row agent, Row site) {
+  float radius = agents->place[agent].radius;
+  agents->site[agent] = sites->graph.table.id[site];
+  agents->place[agent] = sites->graph.place[site];
+  agents->place[agent].radius = radius;
+  sites_seat(sites, agents, agent, site);
+}
+
+// These two are in adjacency.c, and are as neighbours_find() and world_find_contacts().
+void sites_find_adjacent(const World *world, const Search *search, const Row *rows, size_t count, RowList *found,
+                         size_t *ends);
+void sites_list_contacts(World *world);
