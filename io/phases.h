@@ -19,8 +19,8 @@ typedef enum {
 } Phase;
 
 static inline const char *phase_name(Phase phase) {
-  static const char *const names[PHASES] = {"contacts", "rules",      "motion",     "bodies",
-                                            "births",   "neighbours", "observer", "fields",  "set_up",
-                                            "measures", "output",     "checkpoints"};
+  static const char *const names[PHASES] = {"contacts", "rules",      "motion",   "bodies",
+                                            "births",   "neighbours", "observer", "fields",
+                                            "set_up",   "measures",   "output",   "checkpoints"};
   return names[phase];
 }

@@ -24,7 +24,8 @@ SiteColumns site_columns(const Sites *sites, const Model *model) {
     const char *name = model->sites.fields[i].name;
     add(&table, name, HDF5_F64, 0, sites->fields[i].intensity);
     if (sites->fields[i].payload)
-      add(&table, arena_adopt(&table.arena, memory_printf("%s.payload", name)), HDF5_F64, 0, sites->fields[i].payload);
+      add(&table, arena_adopt(&table.arena, memory_printf("%s.payload", name)), HDF5_F64, 0,
+          sites->fields[i].payload);
   }
   return table;
 }

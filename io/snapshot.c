@@ -56,7 +56,7 @@ static void fill_from_array(const Hdf5Column *column, size_t first, size_t count
   const void *arrays[] = {[KEY_ID] = agents->table.id,
                           [KEY_TYPE] = agents->type,
                           [KEY_PARENT] = agents->parent,
-[KEY_SITE] = agents->site,
+                          [KEY_SITE] = agents->site,
                           [KEY_STEP] = selection->steps};
   gather(selection, arrays[column->key], hdf5_column_row_size(column), first, count, values);
 }
@@ -157,7 +157,8 @@ static void add_agents(Hdf5File *file, const char *prefix, const char *name, con
   LIST_PUSH(group.columns, (Hdf5Column){"type", HDF5_U8, 0, fill_from_array, &selection, KEY_TYPE});
   if (snapshot->extract->parent)
     LIST_PUSH(group.columns, (Hdf5Column){"parent", HDF5_U64, 0, fill_from_array, &selection, KEY_PARENT});
-  if (agents->site) LIST_PUSH(group.columns, (Hdf5Column){"site", HDF5_U64, 0, fill_from_array, &selection, KEY_SITE});
+  if (agents->site)
+    LIST_PUSH(group.columns, (Hdf5Column){"site", HDF5_U64, 0, fill_from_array, &selection, KEY_SITE});
   if (steps)
     LIST_PUSH(group.columns, (Hdf5Column){"step", HDF5_U32, 0, fill_from_array, &selection, KEY_STEP});
   if (steps) LIST_PUSH(group.columns, (Hdf5Column){"time", HDF5_F64, 0, fill_times, &selection, 0});
@@ -202,7 +203,8 @@ static void add_site_table(Hdf5File *file, const char *prefix, const char *name,
 static void add_state(Hdf5File *file, const char *prefix, const Snapshot *snapshot) {
   add_agents(file, prefix, "agents", snapshot, snapshot->agents, NULL);
   add_meta_agents(file, prefix, snapshot);
-  if (snapshot->extract->sites) add_site_table(file, prefix, "sites", site_columns(snapshot->sites, snapshot->model));
+  if (snapshot->extract->sites)
+    add_site_table(file, prefix, "sites", site_columns(snapshot->sites, snapshot->model));
   if (snapshot->extract->arcs) add_site_table(file, prefix, "arcs", arc_columns(&snapshot->sites->graph));
 }
 

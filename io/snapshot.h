@@ -16,7 +16,7 @@ typedef struct {
   const Extract *extract;
   const Agents *agents;
   const Groups *groups; // or NULL
-  const Sites *sites; // likewise
+  const Sites *sites;   // likewise
   MetaAgents meta_agents;
 } Snapshot;
 

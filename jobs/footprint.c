@@ -164,7 +164,7 @@ static double graph_bytes(const Model *model, Error *error) {
     arcs = count * (sites->lattice.diagonals ? (is_square ? 8 : 26) : (is_square ? 4 : 6));
   }
   for (size_t i = 0; i < sites->field_count; i++)
-    kept += FIELD + (i == 0) * TALLY + sizeof(double) * sites->fields[i].has_payload;
+    kept += FIELD + (i == 0 ? TALLY : 0) + (sites->fields[i].has_payload ? (int)sizeof(double) : 0);
   return fmax(count * BYTES_PER_SITE + arcs * BYTES_PER_ARC, count * kept + arcs * ARC);
 }
 

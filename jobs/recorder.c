@@ -97,7 +97,7 @@ static Snapshot snapshot_of(const Recorder *recorder, const Extract *extract) {
                     extract,
                     simulation_agents(simulation),
                     simulation_groups(simulation),
-simulation_sites(simulation),
+                    simulation_sites(simulation),
                     {0}};
 }
 

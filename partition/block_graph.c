@@ -24,7 +24,8 @@ static double face_work(const Box *box, const Block *a, const Block *b, double w
          box->quantum.at[normal];
 }
 
-static void add_ties(WorkGraph *graph, const Territory *territory, const BlockList *blocks, const uint64_t *work) {
+static void add_ties(WorkGraph *graph, const Territory *territory, const BlockList *blocks,
+                     const uint64_t *work) {
   uint32_t *vertex_of = NEW(uint32_t, territory->nodes.count);
   for (uint32_t v = 0; v < blocks->count; v++) vertex_of[blocks->items[v].node] = v;
   BlockList near = {0};

@@ -98,8 +98,7 @@ static int parts_before(int group, int groups, int parts) {
 static bool cut_at_once(Graph *graph, int first, int parts, idx_t tries, int *part_of) {
   idx_t *part = NEW(idx_t, graph->names.count);
   bool good = call_metis(graph, parts, NULL, tries, part);
-  for (size_t v = 0; v < graph->names.count; v++)
-    part_of[graph->names.items[v]] = first + (int)part[v];
+  for (size_t v = 0; v < graph->names.count; v++) part_of[graph->names.items[v]] = first + (int)part[v];
   free(part);
   return good;
 }
@@ -146,7 +145,8 @@ void work_graph_cut(const WorkGraph *work, int parts, int *part_of) {
     add_weights(&graph, work->work, parts);
     add_edges(&graph, work);
   }
-  if (!suits_metis || !cut_with_metis(&graph, parts, part_of)) deal_to_lightest(&graph, work->work, parts, part_of);
+  if (!suits_metis || !cut_with_metis(&graph, parts, part_of))
+    deal_to_lightest(&graph, work->work, parts, part_of);
   graph_free(&graph);
 }
 

@@ -23,7 +23,9 @@ class Graph:
         }[lengths]
         self.matrix = sparse.coo_matrix((length, pairs.T), (count, count)).tocsr()
         self.matrix += self.matrix.T
-        nodes = [f"{self.ids[i]},{self.points[i, 0]!r},{self.points[i, 1]!r}" for i in random.permutation(count)]
+        nodes = [
+            f"{self.ids[i]},{self.points[i, 0]!r},{self.points[i, 1]!r}" for i in random.permutation(count)
+        ]
         holon.write("nodes.csv", "\n".join(["id,x,y", *nodes]))
         column = "length" if lengths != "measured" else "note"
         arcs = [f"{self.ids[a]},{self.ids[b]},{d!r}" for (a, b), d in zip(pairs, length, strict=True)]

@@ -3,8 +3,8 @@
 #include "base/memory.h"
 #include "base/traffic.h"
 
-#include <math.h>
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 

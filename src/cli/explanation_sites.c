@@ -18,17 +18,20 @@ static void print_field(const SiteField *field, const Yaml *yaml) {
 }
 
 void explanation_print_sites(const Model *model) {
-  static const char *const layouts[] = {[SITES_SQUARE] = "square", [SITES_HEXAGONAL] = "hexagonal", [SITES_CUBIC] = "cubic"},
+  static const char *const layouts[] =
+      {[SITES_SQUARE] = "square", [SITES_HEXAGONAL] = "hexagonal", [SITES_CUBIC] = "cubic"},
                            *const activations[] = {"all at once", "one by one, in the order of their ids",
                                                    "one by one, in an order drawn for each step"};
   const SiteSpace *sites = &model->sites;
   if (sites->layout == SITES_FROM_FILES)
-    printf("\nSites\n  %" PRIu64 " in %s\n  arcs in %s\n", sites->files.count, sites->files.nodes, sites->files.arcs);
+    printf("\nSites\n  %" PRIu64 " in %s\n  arcs in %s\n", sites->files.count, sites->files.nodes,
+           sites->files.arcs);
   else
-    printf("\nSites\n  a %s lattice%s, %g apart, of %" PRIu64 " by %" PRIu64 " by %" PRIu64 " points\n", layouts[sites->layout],
-           sites->lattice.diagonals ? " with diagonals" : "", sites->lattice.spacing, sites->lattice.counts[0],
-           sites->lattice.counts[1], sites->lattice.counts[2]);
+    printf("\nSites\n  a %s lattice%s, %g apart, of %" PRIu64 " by %" PRIu64 " by %" PRIu64 " points\n",
+           layouts[sites->layout], sites->lattice.diagonals ? " with diagonals" : "", sites->lattice.spacing,
+           sites->lattice.counts[0], sites->lattice.counts[1], sites->lattice.counts[2]);
   printf("  agents act %s\n", activations[sites->activation]);
   print_heading("Fields", sites->field_count);
-  for (size_t i = 0; i < sites->field_count; i++) print_field(&sites->fields[i], &yaml_get(model->document, "fields")->items[i]);
+  for (size_t i = 0; i < sites->field_count; i++)
+    print_field(&sites->fields[i], &yaml_get(model->document, "fields")->items[i]);
 }

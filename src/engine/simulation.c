@@ -22,10 +22,10 @@ struct Simulation {
   Nursery nursery;
   Surroundings surroundings;
   Totals measures, stop;
-  Observer *observer; // NULL unless the model has adhesion, and abstraction is on
-  Sharing *sharing;   // likewise
+  Observer *observer;  // NULL unless the model has adhesion, and abstraction is on
+  Sharing *sharing;    // likewise
   SiteLife *site_life; // NULL in a continuous space
-  TableList tables;   // all the state, without the child tables
+  TableList tables;    // all the state, without the child tables
   uint64_t agent_steps;
   double seconds[PHASES], process_seconds[MOST_PROCESSES], lap_began;
 };
@@ -61,7 +61,8 @@ static Simulation *get_ready(Simulation *simulation, Error *error) {
   World *world = &simulation->world;
   if (comm_agree(world->comm, error) && !world->sites) world_share_out(world);
   if (error->status != STATUS_OK || !world_settle(world, error) ||
-      (world->sites && !(site_life_rebalance(world, error) && site_life_spread(simulation->site_life, error)))) {
+      (world->sites &&
+       !(site_life_rebalance(world, error) && site_life_spread(simulation->site_life, error)))) {
     simulation_free(simulation);
     return NULL;
   }
@@ -83,7 +84,8 @@ Simulation *simulation_restore(const Model *model, const char *checkpoint, const
   Simulation *simulation = assemble(model, notes->adaptive, comm);
   simulation->world.step = notes->step;
   checkpoint_read_tables(checkpoint, &simulation->tables, comm, error);
-  if (simulation->site_life && error->status == STATUS_OK && sites_init(&simulation->site_life->sites, &simulation->world, error))
+  if (simulation->site_life && error->status == STATUS_OK &&
+      sites_init(&simulation->site_life->sites, &simulation->world, error))
     sites_house(&simulation->world);
   surroundings_start(&simulation->surroundings);
   return get_ready(simulation, error);
@@ -313,13 +315,14 @@ static uint64_t count_spanning(Simulation *simulation) {
 }
 
 Effort simulation_effort(Simulation *simulation) {
-  return (Effort){simulation->agent_steps,
-                  comm_largest(simulation->world.comm, simulation_seconds(simulation, NULL)),
-                  simulation->world.rebalances,
-                  count_spanning(simulation),
-                  comm_total(simulation->world.comm, rules_tried(simulation->rules)),
-  comm_total(simulation->world.comm, simulation->site_life ? simulation->site_life->fields.computed : 0),
- world_imbalance(&simulation->world)};
+  return (Effort){
+      simulation->agent_steps,
+      comm_largest(simulation->world.comm, simulation_seconds(simulation, NULL)),
+      simulation->world.rebalances,
+      count_spanning(simulation),
+      comm_total(simulation->world.comm, rules_tried(simulation->rules)),
+      comm_total(simulation->world.comm, simulation->site_life ? simulation->site_life->fields.computed : 0),
+      world_imbalance(&simulation->world)};
 }
 
 uint64_t simulation_checksum(const Simulation *simulation) {

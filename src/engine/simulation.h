@@ -26,7 +26,7 @@ typedef struct {
   uint64_t rebalances;
   uint64_t spanning_meta_agents; // top-level ones with members on several ranks, now
   uint64_t rules_tried;          // for an agent, or once for a whole cohort
-  uint64_t fields_computed; // summed over the ranks
+  uint64_t fields_computed;      // summed over the ranks
   double imbalance;              // of counted work, now
 } Effort;
 

@@ -33,7 +33,8 @@ bool site_life_next_wave(SiteLife *life) {
 void site_life_move(SiteLife *life, Row first_newborn) {
   World *world = life->world;
   for (size_t i = 0; i < world->rota.stretches.count; i++)
-    for (Row row = world->rota.stretches.items[i].first, end = world->rota.stretches.items[i].end; row < end; row++)
+    for (Row row = world->rota.stretches.items[i].first, end = world->rota.stretches.items[i].end; row < end;
+         row++)
       motion_set(&world->agents.motion[row], vec(0, 0, 0));
   if (world->model->action_kinds & (1U << ACTION_TRANSPORT | 1U << ACTION_SPAWN))
     transport_carry_out(&life->transport, world, first_newborn);

@@ -24,7 +24,8 @@ NodeFile node_file_open(const char *path, Error *error) {
     file.axes += file.at[axis] >= 0 && file.axes == axis;
   }
   if (file.axes == given && given != 1) return file;
-  error_at(error, csv_origin(file.csv), "a coordinate is missing; give 'x' and 'y', with or without 'z', or none");
+  error_at(error, csv_origin(file.csv),
+           "a coordinate is missing; give 'x' and 'y', with or without 'z', or none");
   csv_close(file.csv);
   return (NodeFile){0};
 }

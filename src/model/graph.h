@@ -11,7 +11,7 @@ enum {
   NEIGHBOUR_COUNT_PART = 3,
   OFFSET_LENGTH_PART = 3,
   CHANCE_MARK = 1, // the `part` of an OP_LESS that chance() made
-  SITE_MARK = 1 // that of an OP_RANDOM which is drawn for each adjacent site
+  SITE_MARK = 1    // that of an OP_RANDOM which is drawn for each adjacent site
 };
 
 // What a node's value depends on.

@@ -20,7 +20,8 @@ Value choices_read_react(Parser *parser) {
   Loader *loader = parser->loader;
   if (!loader->reacting || parser->scope.other || parser->scope.there)
     parser_fail(parser, "react() goes in a rule's 'when', and nowhere else");
-  if (token_is(parser->next, ")")) parser_fail(parser, "react() needs partners; name a set of neighbours, or agents");
+  if (token_is(parser->next, ")"))
+    parser_fail(parser, "react() needs partners; name a set of neighbours, or agents");
   loader->claims++;
   loader->reactions++;
   const Node *found = node_constant(loader, 1);
@@ -31,7 +32,8 @@ Value choices_read_react(Parser *parser) {
     do {
       const Node *partner = parser_expression_as(parser, VALUE_AGENT, "a partner in react()").at[0];
       invite(parser, (Action){.search = NO_INDEX, .target = partner});
-      found = node_binary(loader, OP_AND, found, node_binary(loader, OP_AT_MOST, node_constant(loader, 0), partner));
+      found = node_binary(loader, OP_AND, found,
+                          node_binary(loader, OP_AT_MOST, node_constant(loader, 0), partner));
     } while (parser_accept(parser, ","));
   }
   parser_expect(parser, ")");
@@ -63,7 +65,8 @@ static const Node *take_precondition(Loader *loader, Rule *rule) {
   rule->conditions.count = kept;
   rule->chance = NULL;
   bool invites_set = rule->invitations.count > 0 && rule->invitations.items[0].search != NO_INDEX;
-  return invites_set ? node_binary(loader, OP_AND, applies, has_guests(loader, rule->invitations.items)) : applies;
+  return invites_set ? node_binary(loader, OP_AND, applies, has_guests(loader, rule->invitations.items))
+                     : applies;
 }
 
 void choices_offer(Loader *loader, Type *type, size_t first) {
@@ -72,15 +75,19 @@ void choices_offer(Loader *loader, Type *type, size_t first) {
   Rule *rules = type->rules.items + first;
   if (count > MOST_OPTIONS)
     loader_fail(loader, rules[MOST_OPTIONS].origin, "a type has over %d actions; join some", MOST_OPTIONS);
-  const Node **sums = (const Node **)ARENA_NEW(&loader->scratch, const Node *, count), *zero = node_constant(loader, 0),
-             *sum = zero, *choice = zero;
+  const Node **sums = (const Node **)ARENA_NEW(&loader->scratch, const Node *, count),
+             *zero = node_constant(loader, 0), *sum = zero, *choice = zero;
   for (size_t i = 0; i < count; i++) {
-    const Node *weight = rules[i].weight ? node_binary(loader, OP_MAX, rules[i].weight, zero) : node_constant(loader, 1);
-    sums[i] = sum = node_binary(loader, OP_ADD, sum, node_select(loader, take_precondition(loader, &rules[i]), weight, zero));
+    const Node *weight =
+        rules[i].weight ? node_binary(loader, OP_MAX, rules[i].weight, zero) : node_constant(loader, 1);
+    sums[i] = sum = node_binary(loader, OP_ADD, sum,
+                                node_select(loader, take_precondition(loader, &rules[i]), weight, zero));
   }
-  const Node *drawn = node_binary(loader, OP_MULTIPLY, node_part(loader, node_random(loader, (Scope){0}), 0), sum);
+  const Node *drawn =
+      node_binary(loader, OP_MULTIPLY, node_part(loader, node_random(loader, (Scope){0}), 0), sum);
   for (size_t i = count; i-- > 0;)
-    choice = node_select(loader, node_binary(loader, OP_LESS, drawn, sums[i]), node_constant(loader, (double)i + 1), choice);
+    choice = node_select(loader, node_binary(loader, OP_LESS, drawn, sums[i]),
+                         node_constant(loader, (double)i + 1), choice);
   for (size_t i = 0; i < count; i++) {
     rules[i].choice = choice;
     rules[i].option = (uint8_t)(i + 1);

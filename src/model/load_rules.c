@@ -80,7 +80,8 @@ static void read_rule(Loader *loader, unsigned type, const char *name, const Yam
   scope.lets = read_lets(loader, yaml_get(yaml, "let"), scope);
   rule_add_conditions(rule, schedule_condition(loader, schedule_read(loader, yaml)));
   if (when) read_condition(loader, when, scope, rule);
-  if (yaml_get(yaml, "weight")) rule->weight = expression_read_as(loader, yaml_get(yaml, "weight"), scope, VALUE_NUMBER).at[0];
+  if (yaml_get(yaml, "weight"))
+    rule->weight = expression_read_as(loader, yaml_get(yaml, "weight"), scope, VALUE_NUMBER).at[0];
   scope.invitation = rule->invitations.items;
   // Members of a body sleep, and would answer no invitation.
   if (scope.invitation) loader->model->types.items[type].opts_out = true;

@@ -8,8 +8,9 @@ static const Node *input(Loader *loader, int index) {
 }
 
 const Node *node_of_site(Loader *loader, int what, int part, const Node *site) {
-  return graph_add(&loader->model->graph,
-                   (Node){.op = OP_SITE, .index = what, .part = part, .reads = READS_SELF, .argument = {site}});
+  return graph_add(
+      &loader->model->graph,
+      (Node){.op = OP_SITE, .index = what, .part = part, .reads = READS_SELF, .argument = {site}});
 }
 
 // An expression in which each of `names` stands for a node.
@@ -21,19 +22,21 @@ static const Node *read_formula(Loader *loader, const Yaml *field, const char *k
     *let = (Binding){names[i], value_number(nodes[i]), scope.lets};
     scope.lets = let;
   }
-  const Yaml *written = yaml_get(field, key), otherwise = {.key = key, .origin = field->key_origin, .text = usual};
+  const Yaml *written = yaml_get(field, key),
+             otherwise = {.key = key, .origin = field->key_origin, .text = usual};
   return expression_read_as(loader, written ? written : &otherwise, scope, kind).at[0];
 }
 
-static const Node *read_comparison(Loader *loader, const Yaml *field, const Node *intensity, const Node *threshold,
-                                   const Node *payload) {
+static const Node *read_comparison(Loader *loader, const Yaml *field, const Node *intensity,
+                                   const Node *threshold, const Node *payload) {
   return read_formula(loader, field, "compare", "abs(intensity) > threshold",
-                      KEYS("intensity", "threshold", "payload"), (const Node *[]){intensity, threshold, payload},
-                      VALUE_TRUTH);
+                      KEYS("intensity", "threshold", "payload"),
+                      (const Node *[]){intensity, threshold, payload}, VALUE_TRUTH);
 }
 
 static const Node *read_number(Loader *loader, const Yaml *yaml, Scope scope, double otherwise) {
-  return yaml ? expression_read_as(loader, yaml, scope, VALUE_NUMBER).at[0] : node_constant(loader, otherwise);
+  return yaml ? expression_read_as(loader, yaml, scope, VALUE_NUMBER).at[0]
+              : node_constant(loader, otherwise);
 }
 
 static FieldSource read_source(Loader *loader, const Yaml *yaml) {
@@ -41,7 +44,8 @@ static FieldSource read_source(Loader *loader, const Yaml *yaml) {
   FieldSource source = {.origin = yaml->origin, .region = in ? regions_read(loader, in) : NO_INDEX};
   const Yaml *listed = loader_items(yaml_get(yaml, "sites"), &source.id_count);
   if (!in && source.id_count == 0)
-    loader_fail(loader, yaml->origin, "a source needs its sites; add a region under 'in', or ids under 'sites'");
+    loader_fail(loader, yaml->origin,
+                "a source needs its sites; add a region under 'in', or ids under 'sites'");
   uint64_t *ids = ARENA_NEW(&loader->model->arena, uint64_t, source.id_count);
   for (size_t i = 0; i < source.id_count; i++) {
     double id = loader_number(loader, &listed[i], NOT_NEGATIVE, 0);
@@ -51,9 +55,12 @@ static FieldSource read_source(Loader *loader, const Yaml *yaml) {
   }
   source.ids = ids;
   const Node *is_on = schedule_condition(loader, schedule_read(loader, yaml));
-  if (when) is_on = node_binary(loader, OP_AND, is_on, expression_read_as(loader, when, (Scope){0}, VALUE_TRUTH).at[0]);
+  if (when)
+    is_on =
+        node_binary(loader, OP_AND, is_on, expression_read_as(loader, when, (Scope){0}, VALUE_TRUTH).at[0]);
   source.intensity =
-      node_select(loader, is_on, read_number(loader, loader_require(loader, yaml, "intensity", "a source"), (Scope){0}, 0),
+      node_select(loader, is_on,
+                  read_number(loader, loader_require(loader, yaml, "intensity", "a source"), (Scope){0}, 0),
                   node_constant(loader, 0));
   source.payload = read_number(loader, yaml_get(yaml, "payload"), (Scope){0}, 0);
   return source;
@@ -67,8 +74,9 @@ static void read_sources(Loader *loader, Yaml *list, SiteField *field) {
                 MOST_FIELD_SOURCES);
   FieldSource *sources = ARENA_NEW(&loader->model->arena, FieldSource, count);
   for (field->sources = sources; count-- > 0; yaml++) {
-    loader_check_keys(loader, yaml, "a field's source",
-                      KEYS("in", "sites", "intensity", "payload", "when", "at", "from", "until", "every", "if"));
+    loader_check_keys(
+        loader, yaml, "a field's source",
+        KEYS("in", "sites", "intensity", "payload", "when", "at", "from", "until", "every", "if"));
     if (!loader_enabled(loader, yaml)) continue;
     sources[field->source_count++] = read_source(loader, yaml);
     field->has_payload |= yaml_get(yaml, "payload") != NULL;
@@ -79,7 +87,8 @@ static void read_field(Loader *loader, const Yaml *yaml, SiteField *field) {
   loader_check_name(loader, yaml, "a field");
   for (const char *const *word = KEYS("id", "vacant", "position", "offset", "distance"); *word; word++)
     if (strcmp(yaml->key, *word) == 0)
-      loader_fail(loader, yaml->key_origin, "every site has '%s' already; give the field another name", *word);
+      loader_fail(loader, yaml->key_origin, "every site has '%s' already; give the field another name",
+                  *word);
   loader_check_keys(loader, yaml, "a field", KEYS("sources", "range", "diffusion", "compose", "compare"));
   *field = (SiteField){.name = yaml->key,
                        .origin = yaml->key_origin,
@@ -90,8 +99,8 @@ static void read_field(Loader *loader, const Yaml *yaml, SiteField *field) {
   in[MOST_INPUTS] = node_binary(loader, OP_DIVIDE, in[COMPOSE_SUM], in[COMPOSE_COUNT]);
   field->diffusion = read_formula(loader, yaml, "diffusion", "max(intensity - distance, 0)",
                                   KEYS("intensity", "payload", "distance"), in, VALUE_NUMBER);
-  field->compose =
-      read_formula(loader, yaml, "compose", "max", KEYS("sum", "max", "min", "count", "mean"), in, VALUE_NUMBER);
+  field->compose = read_formula(loader, yaml, "compose", "max", KEYS("sum", "max", "min", "count", "mean"),
+                                in, VALUE_NUMBER);
   read_comparison(loader, yaml, in[0], in[1], in[2]);
   read_sources(loader, yaml_get(yaml, "sources"), field);
   for (size_t type = 0; type < loader->model->types.count; type++) {
@@ -128,12 +137,15 @@ void site_fields_load(Loader *loader, const Yaml *root) {
   const Yaml *fields = yaml_get(root, "fields"), *types = yaml_get(root, "types");
   loader_expect_map(loader, fields, "'fields'");
   if (fields && !model_has_sites(loader->model))
-    loader_fail(loader, fields->key_origin, "fields spread along arcs; give the model 'sites', or use 'stimuli'");
+    loader_fail(loader, fields->key_origin,
+                "fields spread along arcs; give the model 'sites', or use 'stimuli'");
   if (fields && fields->count > MOST_SITE_FIELDS)
-    loader_fail(loader, fields->key_origin, "there are over %d fields; tell some apart by payload", MOST_SITE_FIELDS);
+    loader_fail(loader, fields->key_origin, "there are over %d fields; tell some apart by payload",
+                MOST_SITE_FIELDS);
   sites->field_count = fields ? fields->count : 0;
   sites->fields = ARENA_NEW(&loader->model->arena, SiteField, sites->field_count);
-  for (size_t i = 0; fields && i < fields->count; i++) read_field(loader, &fields->items[i], &sites->fields[i]);
+  for (size_t i = 0; fields && i < fields->count; i++)
+    read_field(loader, &fields->items[i], &sites->fields[i]);
   for (size_t type = 0; type < types->count; type++)
     read_perception(loader, yaml_get(&types->items[type], "perceives"), type);
 }
@@ -145,11 +157,14 @@ void site_fields_read_emit(Parser *parser, ActionList *actions) {
   Origin origin = parser->source->origin;
   SiteField *field = field_named(loader, parser_name(parser), origin);
   if (isinf(field->range))
-    parser_fail(parser, "each agent that emits '%s' would search the whole graph; give the field a 'range'", field->name);
+    parser_fail(parser, "each agent that emits '%s' would search the whole graph; give the field a 'range'",
+                field->name);
   if (fields_find(loader->model, field->name) != NO_INDEX)
     parser_fail(parser, "'%s' names both a field and a variable; rename one", field->name);
-  if (!parser_accept(parser, ",")) parser_fail(parser, "emit() needs an intensity; write emit(%s, 5)", field->name);
-  Value values[] = {parser_expression_as(parser, VALUE_NUMBER, "the intensity"), value_number(node_constant(loader, 0))};
+  if (!parser_accept(parser, ","))
+    parser_fail(parser, "emit() needs an intensity; write emit(%s, 5)", field->name);
+  Value values[] = {parser_expression_as(parser, VALUE_NUMBER, "the intensity"),
+                    value_number(node_constant(loader, 0))};
   if (parser_accept(parser, ",")) {
     values[EMISSION_PAYLOAD] = parser_expression_as(parser, VALUE_NUMBER, "the payload");
     field->has_payload = true;

@@ -40,7 +40,8 @@ static void make_space(Loader *loader, Bounds bounds) {
   Vec size = bounds_size(bounds);
   double longest = fmax(size.x, fmax(size.y, size.z)), margin = longest > 0 ? longest / 20 : 1;
   if (!(longest < 1e14) || (longest > 0 && longest < 1e-10))
-    loader_fail(loader, (Origin){files->nodes, 0}, "the sites span %g; make that from 1e-10 to 1e14", longest);
+    loader_fail(loader, (Origin){files->nodes, 0}, "the sites span %g; make that from 1e-10 to 1e14",
+                longest);
   bounds = files->axes ? bounds_widen(bounds, vec(margin, margin, dimensions == 3 ? margin : 0))
                        : (Bounds){vec(0, 0, 0), vec(side, side, 0)};
   loader->model->box = box_create(dimensions, bounds.low, bounds_size(bounds), (const bool[3]){0});
@@ -51,7 +52,8 @@ static int declare_files(Loader *loader, const Yaml *root, const Yaml *yaml) {
   loader_check_keys(loader, yaml, "'sites' from files", KEYS("nodes", "arcs", "activation"));
   for (const char *const *key = KEYS("space", "floor", "floors", "walls"); *key; key++)
     if (yaml_get(root, *key))
-      loader_fail(loader, yaml_get(root, *key)->key_origin, "the sites' files set the space; remove '%s'", *key);
+      loader_fail(loader, yaml_get(root, *key)->key_origin, "the sites' files set the space; remove '%s'",
+                  *key);
   sites->layout = SITES_FROM_FILES;
   sites->files.nodes = loader_path(loader, loader_require(loader, yaml, "nodes", "'sites'"));
   sites->files.arcs = loader_path(loader, loader_require(loader, yaml, "arcs", "'sites'"));
@@ -82,11 +84,13 @@ static void lay_out_axis(Loader *loader, int axis) {
   double pitch = lattice->spacing * (staggered ? row_share : 1), fits = box->size.at[axis] / pitch;
   double count = !wraps ? floor(fits + 1e-6) : staggered ? 2 * round(fits / 2) : round(fits);
   if (count < 1)
-    loader_fail(loader, sites->origin, "the space is %g long along %c, too short for a spacing of %g; narrow that",
+    loader_fail(loader, sites->origin,
+                "the space is %g long along %c, too short for a spacing of %g; narrow that",
                 box->size.at[axis], 'x' + axis, lattice->spacing);
   if (count > 1e6)
-    loader_fail(loader, sites->origin, "the lattice has %.3g sites along %c, and the limit is a million; widen its spacing",
-                count, 'x' + axis);
+    loader_fail(loader, sites->origin,
+                "the lattice has %.3g sites along %c, and the limit is a million; widen its spacing", count,
+                'x' + axis);
   lattice->counts[axis] = (uint64_t)count;
   lattice->pitch[axis] = wraps ? box->size.at[axis] / count : pitch;
 }
@@ -98,34 +102,38 @@ static void load_lattice(Loader *loader, const Yaml *yaml) {
   int axes = floors ? 2 : loader->dimensions;
   if ((sites->layout == SITES_CUBIC) != (axes == 3))
     loader_fail(loader, yaml_get(yaml, "lattice")->origin,
-                axes == 3 ? "a space of three dimensions takes a cubic lattice; use that, or give 'size' as [x, y]"
-                          : "a cubic lattice needs a space of three dimensions; use square or hexagonal");
+                axes == 3
+                    ? "a space of three dimensions takes a cubic lattice; use that, or give 'size' as [x, y]"
+                    : "a cubic lattice needs a space of three dimensions; use square or hexagonal");
   Yaml *in = yaml_get(yaml, "in");
-  *lattice = (SiteLattice){.spacing = loader_number(loader, yaml_get(yaml, "spacing"), POSITIVE, floors ? 0.5 : 1),
-                           .diagonals = loader_truth(loader, yaml_get(yaml, "diagonals"), false),
-                           .region = in ? regions_read(loader, in) : NO_INDEX,
-                           .counts = {1, 1, floors ? floors : 1}};
+  *lattice =
+      (SiteLattice){.spacing = loader_number(loader, yaml_get(yaml, "spacing"), POSITIVE, floors ? 0.5 : 1),
+                    .diagonals = loader_truth(loader, yaml_get(yaml, "diagonals"), false),
+                    .region = in ? regions_read(loader, in) : NO_INDEX,
+                    .counts = {1, 1, floors ? floors : 1}};
   if (lattice->diagonals && sites->layout == SITES_HEXAGONAL)
-    loader_fail(loader, yaml_get(yaml, "diagonals")->key_origin, "a hexagonal lattice has no diagonals; remove this");
+    loader_fail(loader, yaml_get(yaml, "diagonals")->key_origin,
+                "a hexagonal lattice has no diagonals; remove this");
   for (int axis = 0; axis < axes; axis++) lay_out_axis(loader, axis);
   double points = (double)(lattice->counts[0] * lattice->counts[1] * lattice->counts[2]);
   if (points > most_lattice_points)
-    loader_fail(loader, sites->origin, "the lattice has %.3g points, and the limit is %g; widen its spacing", points,
-                most_lattice_points);
+    loader_fail(loader, sites->origin, "the lattice has %.3g points, and the limit is %g; widen its spacing",
+                points, most_lattice_points);
 }
 
 void sites_load(Loader *loader, const Yaml *root) {
   const Yaml *yaml = yaml_get(root, "sites"), *activation = yaml_get(yaml, "activation");
   if (!yaml) return;
-  for (const char *const *key = KEYS("motion", "contacts", "flows", "observers", "stimuli", "messages", "inbox",
-                                     "lines", "walking");
+  for (const char *const *key = KEYS("motion", "contacts", "flows", "observers", "stimuli", "messages",
+                                     "inbox", "lines", "walking");
        *key; key++)
     if (yaml_get(root, *key))
-      loader_fail(loader, yaml_get(root, *key)->key_origin,
-                  "'%s' needs a continuous space; on sites, agents move by transport() and signal by 'fields'", *key);
+      loader_fail(
+          loader, yaml_get(root, *key)->key_origin,
+          "'%s' needs a continuous space; on sites, agents move by transport() and signal by 'fields'", *key);
   if (activation)
-    sites_of(loader)->activation = (Activation)read_word(loader, activation, KEYS("synchronous", "fixed", "random"),
-                                                         "synchronous, fixed or random");
+    sites_of(loader)->activation = (Activation)read_word(
+        loader, activation, KEYS("synchronous", "fixed", "random"), "synchronous, fixed or random");
   if (sites_of(loader)->layout != SITES_FROM_FILES) load_lattice(loader, yaml);
 }
 
@@ -145,10 +153,11 @@ static void check_objects(Loader *loader, const Yaml *objects) {
     const Object *object = &situation->objects.items[i];
     if (object->solid &&
         (situation->facts.items[object->present].changes || situation->facts.items[object->open].changes))
-      loader_fail(loader, objects->key_origin,
-                  "sites are laid once, so '%s' cannot open or close; give it 'solid: false', and keep agents out "
-                  "with transport(... where not inside(%s, there.position))",
-                  object->name, object->name);
+      loader_fail(
+          loader, objects->key_origin,
+          "sites are laid once, so '%s' cannot open or close; give it 'solid: false', and keep agents out "
+          "with transport(... where not inside(%s, there.position))",
+          object->name, object->name);
   }
 }
 
@@ -156,8 +165,9 @@ void sites_check(Loader *loader, const Yaml *root) {
   const Model *model = loader->model;
   if (!model_has_sites(model)) return;
   if (fields_find(model, "site") != NO_INDEX)
-    loader_fail(loader, yaml_get(root, "types")->key_origin,
-                "every agent has a 'site' already, which rules read as here.id; give the variable another name");
+    loader_fail(
+        loader, yaml_get(root, "types")->key_origin,
+        "every agent has a 'site' already, which rules read as here.id; give the variable another name");
   check_objects(loader, yaml_get(root, "objects"));
   for (size_t i = 0; i < model->types.count; i++)
     for (size_t k = 0; k < model->types.items[i].rules.count; k++)

@@ -39,8 +39,8 @@ typedef struct {
   bool unnumbered; // and no id either
   unsigned unset;  // bit f: built-in field f gets its starting value further down
   bool in_measure, in_perception;
-  bool there;                // the neighbour is a site
-  const Action *invitation;  // of the rule's reaction, whose `partners` are known; or NULL
+  bool there;               // the neighbour is a site
+  const Action *invitation; // of the rule's reaction, whose `partners` are known; or NULL
   const Binding *lets;
 } Scope;
 
@@ -56,7 +56,7 @@ typedef struct {
   int space_dimensions, dimensions; // the second is 2 while a shape on a floor is read
   int floor;                        // and this is that floor
   int depth, chain, purposes, claims, reactions;
-  Rule *reacting; // the one whose `when` is being read
+  Rule *reacting;                     // the one whose `when` is being read
   int process, process_of[FACULTIES]; // the first takes the rules that are added; each may be NO_INDEX
 } Loader;
 

@@ -159,8 +159,9 @@ static void load_space(Loader *loader, const Yaml *space) {
 static void load_time(Loader *loader, const Yaml *time) {
   loader_check_keys(loader, time, "'time'", KEYS("step", "steps"));
   const Yaml *step = yaml_get(time, "step");
-  loader->model->dt =
-      loader_number(loader, step, POSITIVE, situation_has_floors(&loader->model->situation) && !model_has_sites(loader->model) ? 0.05 : 1);
+  loader->model->dt = loader_number(
+      loader, step, POSITIVE,
+      situation_has_floors(&loader->model->situation) && !model_has_sites(loader->model) ? 0.05 : 1);
   loader->model->dt_origin = step ? step->origin : time->key_origin;
   loader->model->steps = loader_whole(loader, loader_require(loader, time, "steps", "'time'"), 0, 0);
 }

@@ -109,8 +109,8 @@ typedef struct {
   NodeList conditions;     // all must hold
   const Node *chance;      // the one of them, if any, that is chance(p) with a fixed p
   ActionList actions;
-  int process;  // or NO_INDEX
-  bool decides; // it takes up another plan
+  int process;            // or NO_INDEX
+  bool decides;           // it takes up another plan
   ActionList invitations; // to its reaction, if it has one
   // One of a type's `actions` runs for the agents whose `choice` is its `option`, which counts from 1.
   const Node *weight, *choice;

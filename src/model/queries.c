@@ -25,9 +25,10 @@ static TypeSet types_named(const Parser *parser, const Token *token) {
 static void read_types(Parser *parser, AgentSet *set) {
   const Token *next = parser->next;
   if (!types_named(parser, next)) {
-    bool misspelt = next->kind == TOKEN_NAME &&
-                    (token_is(next + 1, "within") || token_is(next + 1, "touching") || token_is(next + 1, "adjacent") ||
-                     (token_is(next - 1, "over") && !token_is(next, "within") && !token_is(next, "where")));
+    bool misspelt =
+        next->kind == TOKEN_NAME &&
+        (token_is(next + 1, "within") || token_is(next + 1, "touching") || token_is(next + 1, "adjacent") ||
+         (token_is(next - 1, "over") && !token_is(next, "within") && !token_is(next, "where")));
     if (misspelt && !token_is(next, "not")) types_require(parser->loader, next->text, parser->source->origin);
     return;
   }
@@ -50,8 +51,8 @@ TypeSet queries_types(Parser *parser) {
 static int add_search(Model *model, Search search) {
   for (size_t i = 0; i < model->searches.count; i++) {
     const Search *known = &model->searches.items[i];
-    if (known->types == search.types && known->touching == search.touching && known->radius == search.radius &&
- known->sites == search.sites)
+    if (known->types == search.types && known->touching == search.touching &&
+        known->radius == search.radius && known->sites == search.sites)
       return (int)i;
   }
   LIST_PUSH(model->searches, search);
@@ -99,7 +100,8 @@ static void note_flag(Model *model, const AgentSet *set) {
 
 static double read_radius(Parser *parser) {
   if (model_has_sites(parser->loader->model))
-    parser_fail(parser, "on sites, an agent sees those 'adjacent', and senses those farther off by their fields");
+    parser_fail(parser,
+                "on sites, an agent sees those 'adjacent', and senses those farther off by their fields");
   Value radius = parser_need(parser, parser_sum(parser), VALUE_NUMBER, "what follows 'within'");
   if (!value_is_constant(radius))
     parser_fail(parser, "the distance after 'within' must be fixed; give the largest there, and add 'where "
@@ -147,7 +149,8 @@ static void check_reach(Parser *parser, const AgentSet *set, const char *what) {
       parser_fail(parser, "an agent has no neighbours while it is being made; ask in a rule");
   } else if (!parser->scope.in_measure) {
     parser_fail(parser, "%s sees only neighbours here; name them as in %s", what,
-                model_has_sites(parser->loader->model) ? "'agent adjacent'" : "'agent within 2' or 'agent touching'");
+                model_has_sites(parser->loader->model) ? "'agent adjacent'"
+                                                       : "'agent within 2' or 'agent touching'");
   }
 }
 
@@ -156,7 +159,9 @@ static bool accept_touching(Parser *parser) {
   const Model *model = parser->loader->model;
   if (model_has_sites(model)) return parser_accept(parser, "adjacent") || parser_accept(parser, "touching");
   if (token_is(parser->next, "adjacent") && types_named(parser, parser->next - 1))
-    parser_fail(parser, "only sites are 'adjacent'; write 'touching' or 'within DISTANCE', or give the model 'sites'");
+    parser_fail(
+        parser,
+        "only sites are 'adjacent'; write 'touching' or 'within DISTANCE', or give the model 'sites'");
   return parser_accept(parser, "touching");
 }
 
@@ -176,11 +181,13 @@ static bool read_special_set(Parser *parser, AgentSet *set) {
       definitions_find(loader, "partners", DEFINES_PARAMETER))
     return false;
   if (!invitation || invitation->search == NO_INDEX)
-    parser_fail(parser, "'partners' are those who agreed; use it under the 'do' of a rule that has react(SET)");
+    parser_fail(parser,
+                "'partners' are those who agreed; use it under the 'do' of a rule that has react(SET)");
   parser->next++;
   set->search = invitation->search;
   set->types = loader->model->searches.items[set->search].types;
-  set->where = graph_add(&loader->model->graph, (Node){.op = OP_PARTNER, .reads = READS_SELF, .argument = {node_other(loader)}});
+  set->where = graph_add(&loader->model->graph,
+                         (Node){.op = OP_PARTNER, .reads = READS_SELF, .argument = {node_other(loader)}});
   return true;
 }
 
@@ -198,7 +205,8 @@ static AgentSet read_set(Parser *parser, bool touching, const char *what) {
   }
   if (read_special_set(parser, &set)) {
     check_reach(parser, &set, what);
-    if (parser_accept(parser, "where")) set.where = node_binary(loader, OP_AND, set.where, read_condition(parser, &set));
+    if (parser_accept(parser, "where"))
+      set.where = node_binary(loader, OP_AND, set.where, read_condition(parser, &set));
     return set;
   }
   touching |= !bracketed && accept_touching(parser);
@@ -210,7 +218,8 @@ static AgentSet read_set(Parser *parser, bool touching, const char *what) {
   if (in_sight) parser->next += 2;
   if (in_sight && !touching && radius == 0) radius = senses_range(parser);
   if (touching || radius > 0)
-    set.search = add_search(loader->model, (Search){set.types, touching, radius, NO_INDEX, false, 0, NO_SITES});
+    set.search =
+        add_search(loader->model, (Search){set.types, touching, radius, NO_INDEX, false, 0, NO_SITES});
   check_reach(parser, &set, what);
   if (parser_accept(parser, "where")) set.where = read_condition(parser, &set);
   if (in_sight)
@@ -228,7 +237,8 @@ AgentSet queries_neighbours(Parser *parser, const char *what) {
   AgentSet set = read_set(parser, false, what);
   if (set.search == NO_INDEX)
     parser_fail(parser, "%s needs neighbours; add 'within DISTANCE' or 'touching'", what);
-  if (is_of_sites(parser, &set)) parser_fail(parser, "%s needs agents; to choose among sites, use transport()", what);
+  if (is_of_sites(parser, &set))
+    parser_fail(parser, "%s needs agents; to choose among sites, use transport()", what);
   return set;
 }
 

@@ -43,7 +43,8 @@ typedef struct {
   const Node *receptiveness[MAX_TYPES], *threshold[MAX_TYPES];
 } SiteField;
 
-// The points of a lattice lie in `counts` columns, rows, and layers or floors. Sites are numbered from 1 in that order.
+// The points of a lattice lie in `counts` columns, rows, and layers or floors. Sites are numbered from 1 in
+// that order.
 typedef struct {
   double spacing;
   bool diagonals;

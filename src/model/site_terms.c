@@ -12,7 +12,9 @@ Value site_terms_read(Parser *parser, bool there) {
   Loader *loader = parser->loader;
   parser_need_agent(parser, there ? "there" : "here");
   if (there && !parser->scope.there)
-    parser_fail(parser, "'there' is an adjacent site; use it in transport(), or as in max(there.FIELD over site adjacent)");
+    parser_fail(
+        parser,
+        "'there' is an adjacent site; use it in transport(), or as in max(there.FIELD over site adjacent)");
   if (!parser_accept(parser, ".")) parser_fail(parser, "a site has several values; name a field after a dot");
   const char *name = parser_name(parser);
   const Node *site = there ? node_other(loader) : NULL;
@@ -39,12 +41,14 @@ void site_terms_read_transport(Parser *parser, Action action, ActionList *action
   if (!token_is(parser->next, ")") && !token_is(parser->next, "where"))
     rank = node_binary(loader, OP_SUBTRACT, rank,
                        parser_expression_as(parser, VALUE_NUMBER, "the score in transport()").at[0]);
-  if (parser_accept(parser, "where")) where = parser_expression_as(parser, VALUE_TRUTH, "a condition on sites").at[0];
+  if (parser_accept(parser, "where"))
+    where = parser_expression_as(parser, VALUE_TRUTH, "a condition on sites").at[0];
   parser->scope = outer;
   action.kind = ACTION_TRANSPORT;
-  action.value[0] = graph_add(&loader->model->graph, (Node){.op = OP_NEIGHBOUR_PICK,
-                                                            .index = queries_search_sites(loader->model, VACANT_SITES),
-                                                            .reads = READS_SELF | READS_COSTLY,
-                                                            .argument = {where, rank}});
+  action.value[0] =
+      graph_add(&loader->model->graph, (Node){.op = OP_NEIGHBOUR_PICK,
+                                              .index = queries_search_sites(loader->model, VACANT_SITES),
+                                              .reads = READS_SELF | READS_COSTLY,
+                                              .argument = {where, rank}});
   LIST_PUSH(*actions, action);
 }

@@ -84,10 +84,10 @@ static void plan_rule(Loader *loader, Rule *rule) {
   Process *process = &model->processes.items[rule->process];
   for (size_t i = 0; i < rule->conditions.count; i++)
     if (node_is_contested(rule->conditions.items[i]))
-      loader_fail(
-          loader, rule->origin,
-          "a claim or a reaction is settled among single agents, so process '%s' cannot be shared; move this rule out of it",
-          process->name);
+      loader_fail(loader, rule->origin,
+                  "a claim or a reaction is settled among single agents, so process '%s' cannot be shared; "
+                  "move this rule out of it",
+                  process->name);
   for (Action *action = rule->actions.items; action < rule->actions.items + rule->actions.count; action++) {
     if (action_writes_own_state(action) && model->sharing.attributes[action->field].is_pooled) {
       FieldUse use = {0};

@@ -136,7 +136,8 @@ void types_declare(Loader *loader, const Yaml *types) {
     Type *type = &model->types.items[i];
     loader_check_keys(loader, yaml, arena_adopt(&loader->scratch, memory_printf("type '%s'", type->name)),
                       KEYS("radius", "mass", "drag", "cohesion", "velocity", "state", "rules", "abstract",
-                           "walks", "senses", "goals", "reactions", "drives", "persistence", "actions", "perceives"));
+                           "walks", "senses", "goals", "reactions", "drives", "persistence", "actions",
+                           "perceives"));
     if (model_has_sites(model) && (walks(loader, yaml) || yaml_get(yaml, "senses")))
       loader_fail(loader, yaml->key_origin,
                   "'walks' and 'senses' need a continuous space; on sites, use transport() and 'fields'");

@@ -65,28 +65,30 @@ static const double *evaluate(Batch *batch, const Routine *formula, const char *
   for (size_t i = 0; i < batch->count; i++) is_spoilt |= isnan(values[i]);
   if (is_spoilt)
     error_at(batch->error, batch->field->origin,
-             "at step %u, the %s of field '%s' is not a number; guard against 0 / 0, and against the root or log of a negative",
+             "at step %u, the %s of field '%s' is not a number; guard against 0 / 0, and against the root or "
+             "log of a negative",
              machine->world->step, name, batch->field->name);
   return values;
 }
 
 static void diffuse(Batch *batch) {
-  const double *values = evaluate(batch, batch->record->diffusion, "diffusion"), *payloads = batch->inputs[DIFFUSION_PAYLOAD];
+  const double *values = evaluate(batch, batch->record->diffusion, "diffusion"),
+               *payloads = batch->inputs[DIFFUSION_PAYLOAD];
   const Node *compose = batch->field->compose;
   bool follows_least = compose->op == OP_INPUT && compose->index == COMPOSE_MIN;
   RowList *reached = &batch->record->reached;
   LIST_RESERVE(*reached, reached->count + batch->count);
   for (size_t i = 0; i < batch->count; i++) {
-    Tally *tally = &batch->fields->tallies.items[batch->sites[i]];
+    SiteTally *tally = &batch->fields->tallies.items[batch->sites[i]];
     double value = values[i];
     if (tally->count == 0) {
-      *tally = (Tally){value, value, value, payloads[i], 1};
+      *tally = (SiteTally){value, value, value, payloads[i], 1};
       reached->items[reached->count++] = batch->sites[i];
       continue;
     }
     bool leads = follows_least ? value < tally->least : value > tally->most;
-    *tally = (Tally){tally->sum + value, greater_of(value, tally->most), lesser_of(value, tally->least),
-                     leads ? payloads[i] : tally->payload, tally->count + 1};
+    *tally = (SiteTally){tally->sum + value, greater_of(value, tally->most), lesser_of(value, tally->least),
+                         leads ? payloads[i] : tally->payload, tally->count + 1};
   }
   batch->count = 0;
 }
@@ -105,7 +107,7 @@ static void compose(Batch *batch, FieldValues values) {
     const Row *sites = reached->items + first;
     batch->count = reached->count - first < BLOCK ? reached->count - first : BLOCK;
     for (size_t i = 0; i < batch->count; i++) {
-      Tally *tally = &batch->fields->tallies.items[sites[i]];
+      SiteTally *tally = &batch->fields->tallies.items[sites[i]];
       batch->inputs[COMPOSE_SUM][i] = tally->sum;
       batch->inputs[COMPOSE_MAX][i] = tally->most;
       batch->inputs[COMPOSE_MIN][i] = tally->least;
@@ -120,10 +122,12 @@ static void compose(Batch *batch, FieldValues values) {
 
 static void mark_source(World *world, const FieldSource *source, Mark *marks, Error *error) {
   const SiteGraph *graph = &world->sites->graph;
-  const Region *region = source->region == NO_INDEX ? NULL : world->model->regions.items[source->region].shape;
+  const Region *region =
+      source->region == NO_INDEX ? NULL : world->model->regions.items[source->region].shape;
   uint64_t *found = NEW(uint64_t, source->id_count + 1), *inside = &found[source->id_count];
   for (Row row = 0; row < graph->table.count; row++) {
-    bool emits = region && row < graph->table.owned && region_contains(region, box_point(world->box, graph->place[row]));
+    bool emits = region && row < graph->table.owned &&
+                 region_contains(region, box_point(world->box, graph->place[row]));
     marks[row].distance = emits ? 0 : INFINITY;
     *inside += emits;
   }
@@ -134,9 +138,12 @@ static void mark_source(World *world, const FieldSource *source, Mark *marks, Er
   }
   comm_sum(world->comm, found, source->id_count + 1);
   if (region && *inside == 0)
-    error_at(error, source->origin, "no site lies in the source's region; widen that, or narrow the spacing of the sites");
+    error_at(error, source->origin,
+             "no site lies in the source's region; widen that, or narrow the spacing of the sites");
   for (size_t i = 0; i < source->id_count; i++)
-    if (!found[i]) error_at(error, source->origin, "there is no site %" PRIu64 "; correct the source's 'sites'", source->ids[i]);
+    if (!found[i])
+      error_at(error, source->origin, "there is no site %" PRIu64 "; correct the source's 'sites'",
+               source->ids[i]);
   free(found);
 }
 
@@ -168,7 +175,8 @@ static void spread(Batch *batch) {
     Emitter emitter = batch->record->emitters.items[i];
     paths_reach(graph, (Row)emitter.site, field->range * RANGE_SLACK, reach);
     for (size_t k = 0; k < reach->rows.count; k++)
-      arrive(batch, reach->rows.items[k], emitter.intensity, emitter.payload, reach->distance.items[reach->rows.items[k]]);
+      arrive(batch, reach->rows.items[k], emitter.intensity, emitter.payload,
+             reach->distance.items[reach->rows.items[k]]);
   }
   diffuse(batch);
 }
@@ -187,12 +195,14 @@ static bool list_emitters(SiteFields *fields, const SiteField *field, FieldRecor
   Emitters now = fields->emitters, before = record->emitters;
   now.count = 0;
   for (Row row = 0; row < agents->table.count; row++)
-    if (intensity[row] != 0) LIST_PUSH(now, (Emitter){agents->site[row], agents->site_row[row], intensity[row], payload[row]});
+    if (intensity[row] != 0)
+      LIST_PUSH(now, (Emitter){agents->site[row], agents->site_row[row], intensity[row], payload[row]});
   if (now.count > 1) qsort(now.items, now.count, sizeof(Emitter), by_site);
   record->emitters = now;
   fields->emitters = before;
   // NOLINTNEXTLINE: the bits are what matters
-  return now.count != before.count || (now.count > 0 && memcmp(now.items, before.items, now.count * sizeof(Emitter)) != 0);
+  return now.count != before.count ||
+         (now.count > 0 && memcmp(now.items, before.items, now.count * sizeof(Emitter)) != 0);
 }
 
 static void update(SiteFields *fields, size_t index, Error *error) {
@@ -208,8 +218,10 @@ static void update(SiteFields *fields, size_t index, Error *error) {
   if (is_new) forget_distances(record);
   for (size_t k = 0; is_new && k < field->source_count; k++)
     record->distances[k] = measure_from(world, field, &field->sources[k], error);
-  for (size_t i = 0; !is_new && i < record->reached.count; i++) values.intensity[record->reached.items[i]] = 0;
-  for (size_t i = 0; !is_new && values.payload && i < record->reached.count; i++) values.payload[record->reached.items[i]] = 0;
+  for (size_t i = 0; !is_new && i < record->reached.count; i++)
+    values.intensity[record->reached.items[i]] = 0;
+  for (size_t i = 0; !is_new && values.payload && i < record->reached.count; i++)
+    values.payload[record->reached.items[i]] = 0;
   record->reached.count = 0;
   Batch batch = {.fields = fields, .field = field, .record = record, .error = error};
   spread(&batch);
@@ -220,11 +232,12 @@ static void update(SiteFields *fields, size_t index, Error *error) {
 
 void site_fields_update(SiteFields *fields, Error *error) {
   const World *world = fields->machine->world;
-  size_t count = world->model->sites.field_count, known = fields->tallies.count, rows = world->sites->graph.table.count;
+  size_t count = world->model->sites.field_count, known = fields->tallies.count,
+         rows = world->sites->graph.table.count;
   if (count == 0) return;
   if (rows > known) {
     LIST_RESIZE(fields->tallies, rows);
-    memset(fields->tallies.items + known, 0, (rows - known) * sizeof(Tally));
+    memset(fields->tallies.items + known, 0, (rows - known) * sizeof(SiteTally));
   }
   machine_prepare(fields->machine);
   for (size_t i = 0; i < count; i++) update(fields, i, error);

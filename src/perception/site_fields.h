@@ -1,4 +1,5 @@
-// Works out the fields on the sites. They follow from the step and the agents' state, so no checkpoint holds them.
+// Works out the fields on the sites. They follow from the step and the agents' state, so no checkpoint holds
+// them.
 #pragma once
 
 #include "rules/dependence.h"
@@ -26,14 +27,14 @@ typedef struct {
 // All that has come to one site.
 typedef struct {
   double sum, most, least, payload, count;
-} Tally;
+} SiteTally;
 
 typedef struct {
   Machine *machine;
   FieldRecord records[MOST_SITE_FIELDS];
   uint64_t computed; // how often any field has been
   Emitters emitters; // these three are scratch
-  LIST(Tally) tallies;
+  LIST(SiteTally) tallies;
   Reach reach;
 } SiteFields;
 

@@ -16,7 +16,8 @@ static RowList sites_in(const World *world, int region) {
   RowList rows = {0};
   LIST_RESERVE(rows, 1);
   for (Row row = 0; row < graph->table.owned; row++)
-    if (region == NO_INDEX || region_contains(world->model->regions.items[region].shape, box_point(world->box, graph->place[row])))
+    if (region == NO_INDEX ||
+        region_contains(world->model->regions.items[region].shape, box_point(world->box, graph->place[row])))
       LIST_PUSH(rows, row);
   return rows;
 }
@@ -31,10 +32,12 @@ static const RowList *home_of(World *world, const Supply *source) {
 
 static int by_lot(const void *first, const void *second) {
   const Ticket *a = first, *b = second;
-  return a->lot != b->lot ? (a->lot > b->lot) - (a->lot < b->lot) : (a->site_id > b->site_id) - (a->site_id < b->site_id);
+  return a->lot != b->lot ? (a->lot > b->lot) - (a->lot < b->lot)
+                          : (a->site_id > b->site_id) - (a->site_id < b->site_id);
 }
 
-// The vacant sites whose lots lie in this share of the range. Each goes to the rank that sorts its stretch of that.
+// The vacant sites whose lots lie in this share of the range. Each goes to the rank that sorts its stretch of
+// that.
 static Mail draw_tickets(const World *world, const RowList *rows, RandomKey key, double share) {
   const Sites *sites = world->sites;
   Mail tickets = MAIL_OF(Ticket);
@@ -43,7 +46,8 @@ static Mail draw_tickets(const World *world, const RowList *rows, RandomKey key,
     if (sites->tenant[site]) continue;
     uint64_t id = sites->graph.table.id[site], lot = random_word(key, id, 0) >> 24;
     double along = (double)lot * 0x1p-40 / share;
-    if (along < 1) mail_post(&tickets, (int)(along * world->comm->size), &(Ticket){lot, id, 0, site, world->comm->rank});
+    if (along < 1)
+      mail_post(&tickets, (int)(along * world->comm->size), &(Ticket){lot, id, 0, site, world->comm->rank});
   }
   return tickets;
 }
@@ -79,18 +83,22 @@ Row lodging_scatter(Nursery *nursery, const Supply *supply, uint64_t total, uint
   for (size_t i = 0; i < rows->count; i++) counts[1] += world->sites->tenant[rows->items[i]] == 0;
   comm_sum(world->comm, counts, LENGTH(counts));
   if (counts[0] == 0)
-    error_at(error, supply->origin, "no site lies in the region under 'in'; widen that, or narrow the spacing of the sites");
+    error_at(error, supply->origin,
+             "no site lies in the region under 'in'; widen that, or narrow the spacing of the sites");
   else if (id_base && total > counts[1])
     error_at(error, supply->origin,
-             "there are %" PRIu64 " agents for %" PRIu64 " vacant sites, and a site holds one; add fewer, or make more sites", total,
-             counts[1]);
+             "there are %" PRIu64 " agents for %" PRIu64
+             " vacant sites, and a site holds one; add fewer, or make more sites",
+             total, counts[1]);
   RandomKey key = random_key(world->model->seed, world->step, (uint64_t)supply->purpose);
   Mail drawn = draw_sites(world, rows, key, total < counts[1] ? total : counts[1], counts[1]);
-  size_t count = nursery_has_room(nursery, mail_count(&drawn), supply->origin, error) ? mail_count(&drawn) : 0;
+  size_t count =
+      nursery_has_room(nursery, mail_count(&drawn), supply->origin, error) ? mail_count(&drawn) : 0;
   Row first = world_add_agents(world, count);
   for (Row i = 0; i < count; i++) {
     const Ticket *ticket = mail_record(&drawn, i);
-    agents->table.id[first + i] = id_base ? id_base + ticket->number : NEWBORN | random_word(key, ticket->number, UINT64_MAX);
+    agents->table.id[first + i] =
+        id_base ? id_base + ticket->number : NEWBORN | random_word(key, ticket->number, UINT64_MAX);
     agents->type[first + i] = (uint8_t)supply->type;
     sites_put(world->sites, agents, first + i, ticket->site);
   }
@@ -108,7 +116,8 @@ bool lodging_place(World *world, Row first, const char *path, const long *lines,
     agents->place[first + i] = addresses[i].place;
     line = lines ? lines[i] : 0;
     if (addresses[i].owner == RANK_NOWHERE)
-      error_at(error, (Origin){path, line}, "the agent would be on site %" PRIu64 ", and there is none; move it onto one",
+      error_at(error, (Origin){path, line},
+               "the agent would be on site %" PRIu64 ", and there is none; move it onto one",
                agents->site[first + i]);
   }
   free(addresses);
@@ -124,7 +133,8 @@ void lodging_bear(World *world, Row child, Row parent) {
   sites_find_adjacent(world, &(Search){.sites = VACANT_SITES}, &child, 1, &vacant, &count);
   double *alike = NEW(double, count);
   LIST_RESIZE(world->sites->destination, child + 1);
-  world->sites->destination.items[child] = count ? site_values_pick(world, child, alike, vacant.items, count) : ROW_NONE;
+  world->sites->destination.items[child] =
+      count ? site_values_pick(world, child, alike, vacant.items, count) : ROW_NONE;
   free(alike);
   free(vacant.items);
 }

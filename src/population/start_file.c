@@ -33,8 +33,8 @@ typedef struct {
   Csv *csv;
   int id, type, site, position[3]; // columns, or -1
   LIST(Binding) bindings;
-  LIST(double) values; // for each row that is kept, one for each binding
-  LIST(long) lines; // of the rows that are kept, on sites
+  LIST(double) values;     // for each row that is kept, one for each binding
+  LIST(long) lines;        // of the rows that are kept, on sites
   Mail *sightings, *seats; // of ids, and of sites
   uint64_t highest_id;
 } Reader;
@@ -157,7 +157,8 @@ static bool read_value(const Reader *reader, Binding binding, double *value, Err
 
 static void note_sighting(const Reader *reader, Row row, long line) {
   const World *world = reader->world;
-  Sighting sighting = {world->agents.table.id[row], (uint64_t)(reader->supply - world->model->start.items), line};
+  Sighting sighting = {world->agents.table.id[row], (uint64_t)(reader->supply - world->model->start.items),
+                       line};
   mail_post(reader->sightings, mail_home(world->comm, sighting.id), &sighting);
   if (!world->sites) return;
   sighting.id = world->agents.site[row];
@@ -172,7 +173,8 @@ static bool read_row(Reader *reader, bool keeps, Error *error) {
   uint64_t site = 0;
   Place place = {0};
   if (!read_id(reader, &id, error) || !read_type(reader, &type, error) ||
-      !(reader->site < 0 ? read_place(reader, &place, error) : csv_site_id(reader->csv, reader->site, &site, error)))
+      !(reader->site < 0 ? read_place(reader, &place, error)
+                         : csv_site_id(reader->csv, reader->site, &site, error)))
     return false;
   for (size_t i = 0; i < reader->bindings.count; i++) {
     double value = 0;
@@ -188,7 +190,8 @@ static bool read_row(Reader *reader, bool keeps, Error *error) {
   world->agents.type[row] = type;
   world->agents.place[row] = place;
   if (world->sites) {
-    world->agents.site[row] = reader->site < 0 ? lattice_id_near(world->model, box_point(world->box, place)) : site;
+    world->agents.site[row] =
+        reader->site < 0 ? lattice_id_near(world->model, box_point(world->box, place)) : site;
     LIST_PUSH(reader->lines, csv_origin(reader->csv).line);
   }
   note_sighting(reader, row, csv_origin(reader->csv).line);
@@ -278,8 +281,8 @@ static void refuse_twins(World *world, Mail *mail, bool of_sites, Error *error) 
   const Supply *files = world->model->start.items;
   if (of_sites)
     error_at(error, (Origin){files[again->file].path, again->line},
-             "site %" PRIu64 " already has the agent at %s:%ld, and a site holds one; move one of them", again->id,
-             files[first->file].path, first->line);
+             "site %" PRIu64 " already has the agent at %s:%ld, and a site holds one; move one of them",
+             again->id, files[first->file].path, first->line);
   else if (first->line == 0)
     error_at(error, (Origin){files[again->file].path, again->line},
              "id %" PRIu64 " is also that of an agent in %s; use other ids, or one snapshot only", again->id,

@@ -106,11 +106,13 @@ static void read_field(Import *import, int field) {
 static void read_sites(Import *import) {
   World *world = import->world;
   if (hdf5_reader_has(&import->file, "agents/site"))
-    hdf5_reader_rows(&import->file, "agents/site", H5T_NATIVE_UINT64, 0, import->share.first, import->share.count,
-                     world->agents.site + import->first_row);
+    hdf5_reader_rows(&import->file, "agents/site", H5T_NATIVE_UINT64, 0, import->share.first,
+                     import->share.count, world->agents.site + import->first_row);
   else
-    error_at(import->error, import->origin, "its agents are on no sites; use a snapshot of a model that has 'sites'");
-  if (!comm_any(world->comm, !is_going(import))) lodging_place(world, import->first_row, import->origin.file, NULL, import->error);
+    error_at(import->error, import->origin,
+             "its agents are on no sites; use a snapshot of a model that has 'sites'");
+  if (!comm_any(world->comm, !is_going(import)))
+    lodging_place(world, import->first_row, import->origin.file, NULL, import->error);
 }
 
 static void read_agents(Import *import, Nursery *nursery, const Supply *supply) {

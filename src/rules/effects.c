@@ -110,10 +110,12 @@ void effects_record(Effects *effects, const Instruction *instruction, const Row 
                 (Request){action, rows[i], targets ? targets[i] : 0, operand_vector(instruction->in, i)});
   } else if (action->kind == ACTION_INVITE) {
     for (size_t i = 0; i < count; i++)
-      LIST_PUSH(effects->reactions.invitations, (Invitation){rows[i], (Row)instruction->in[TARGET_OPERAND][i], action, 0});
+      LIST_PUSH(effects->reactions.invitations,
+                (Invitation){rows[i], (Row)instruction->in[TARGET_OPERAND][i], action, 0});
   } else if (action->kind == ACTION_TRANSPORT) {
     for (size_t i = 0; i < count; i++)
-      if (instruction->in[0][i] >= 0) effects->world->sites->destination.items[rows[i]] = (Row)instruction->in[0][i];
+      if (instruction->in[0][i] >= 0)
+        effects->world->sites->destination.items[rows[i]] = (Row)instruction->in[0][i];
   } else if (action->target) {
     record_influences(effects, instruction, rows, count);
   } else if (action->on_newborn) {
@@ -241,6 +243,6 @@ void effects_commit(Effects *effects, const Library *library) {
   bool influences = false;
   for (size_t i = 0; i < library->actions.count; i++)
     influences |= library->actions.items[i]->target && library->actions.items[i]->kind != ACTION_SEND &&
- library->actions.items[i]->kind != ACTION_INVITE;
+                  library->actions.items[i]->kind != ACTION_INVITE;
   if (influences) apply_influences(effects, library);
 }

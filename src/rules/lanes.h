@@ -20,8 +20,8 @@ KERNEL_DECLARE(void, lanes_load, const Agents *agents, const Model *model, int f
 KERNEL_DECLARE(void, lanes_load_vector, const Agents *agents, int field, const Row *rows, double *const out[],
                size_t count);
 // Four fractions for each agent or, if there are `others`, for each pair.
-KERNEL_DECLARE(void, lanes_random, RandomKey key, const uint64_t *ids, const Row *rows, const uint64_t *other_ids, const Row *others,
-               double *const out[], size_t count);
+KERNEL_DECLARE(void, lanes_random, RandomKey key, const uint64_t *ids, const Row *rows,
+               const uint64_t *other_ids, const Row *others, double *const out[], size_t count);
 // The shortest ways from `rows` to `others`, in three registers, and their lengths if those are wanted.
 KERNEL_DECLARE(void, lanes_offset, const Agents *agents, const Row *rows, const Row *others,
                double *const out[], double *lengths, size_t count);

@@ -71,8 +71,8 @@ SIMD const uint64_t *fetch_ids(const uint64_t *ids, const Row *rows, Longs scrat
   return (const uint64_t *)scratch;
 }
 
-void KERNEL(lanes_random)(RandomKey key, const uint64_t *ids, const Row *rows, const uint64_t *other_ids, const Row *others,
-                          double *const out[], size_t count) {
+void KERNEL(lanes_random)(RandomKey key, const uint64_t *ids, const Row *rows, const uint64_t *other_ids,
+                          const Row *others, double *const out[], size_t count) {
   for (size_t i = 0; i < count; i += LANES) {
     Longs first[2], second[2];
     Quads bits = simd_random_bits(key, fetch_ids(ids, rows + i, first),

@@ -114,7 +114,7 @@ static void draw(const Machine *machine, const Instruction *instruction, Frame *
     whereabouts_draw(world, instruction, frame->rows, frame->others, frame->count, key);
   else
     KERNEL_CALL(lanes_random, key, world->agents.table.id, rows_padded(frame->rows, frame->count),
- node->part == SITE_MARK ? world->sites->graph.table.id : world->agents.table.id,
+                node->part == SITE_MARK ? world->sites->graph.table.id : world->agents.table.id,
                 node->argument[0] ? rows_padded(frame->others, frame->count) : NULL, out, frame->count);
 }
 
@@ -161,7 +161,8 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
       out[i] = map_find(machine->claims_won, (uint64_t)frame->rows[i] + 1) != MAP_ABSENT;
     break;
   case OP_REACT:
-    for (size_t i = 0; i < count; i++) out[i] = world->agents.reaction[frame->rows[i]] == (uint32_t)node->index;
+    for (size_t i = 0; i < count; i++)
+      out[i] = world->agents.reaction[frame->rows[i]] == (uint32_t)node->index;
     break;
   case OP_PARTNER:
     for (size_t i = 0; i < count; i++) out[i] = pledge[frame->others[i]] == pledge[frame->rows[i]];

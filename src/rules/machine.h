@@ -38,7 +38,7 @@ typedef struct {
   NativeColumn *native_columns;
   const double *const *cluster_answers; // by question and then by row, while measures are taken
   bool measures;                        // members of groups read their shares of the pooled fields
-  const double *inputs[MOST_INPUTS]; // the lanes of each OP_INPUT
+  const double *inputs[MOST_INPUTS];    // the lanes of each OP_INPUT
   const Map *claims_won;                // has the row + 1 of each agent that won under the running rule
 } Machine;
 

@@ -56,17 +56,18 @@ static void combine(const Machine *machine, const Instruction *instruction, cons
   double *answers = instruction->out[op == OP_NEIGHBOUR_SUM ? NEIGHBOUR_COUNT_PART : 0];
   for (size_t run = 0; run < runs->count; run++) {
     size_t begin = runs->starts[run], count = runs->starts[run + 1] - begin;
-    answers[runs->lanes[run]] = op == OP_NEIGHBOUR_SUM ? (double)count
-                                : op == OP_NEIGHBOUR_MIN
-                                    ? least(runs->values[0] + begin, count)
-   : of_sites ? site_values_pick(world, askers->rows[runs->lanes[run]], runs->values[0] + begin, others + begin, count)
-                                    : least_neighbour(runs->values[0] + begin, others + begin, count,
-                                                      world->agents.table.id);
+    answers[runs->lanes[run]] =
+        op == OP_NEIGHBOUR_SUM   ? (double)count
+        : op == OP_NEIGHBOUR_MIN ? least(runs->values[0] + begin, count)
+        : of_sites ? site_values_pick(world, askers->rows[runs->lanes[run]], runs->values[0] + begin,
+                                      others + begin, count)
+                   : least_neighbour(runs->values[0] + begin, others + begin, count, world->agents.table.id);
   }
 }
 
 // For a frame that holds all the pairs of its agents, in the runs given. Empties both.
-static void visit_pairs(Machine *machine, const Instruction *instruction, const Frame *askers, Frame *pairs, Runs *runs) {
+static void visit_pairs(Machine *machine, const Instruction *instruction, const Frame *askers, Frame *pairs,
+                        Runs *runs) {
   size_t before = pairs->count;
   machine_run(machine, instruction->inner, pairs);
   if (instruction->code == CODE_COMPUTE && pairs->count > 0) {

@@ -18,7 +18,8 @@ static void take_pledges(Reactions *reactions, World *world) {
   uint64_t *pledge = memset(reactions->pledge.items, 0xff, agents->table.count * sizeof *pledge);
   for (size_t i = 0; i < reactions->invitations.count; i++) {
     Invitation *invitation = &reactions->invitations.items[i];
-    invitation->lot = random_word(key, agents->table.id[invitation->host], (uint64_t)invitation->action->subject) >> 1;
+    invitation->lot =
+        random_word(key, agents->table.id[invitation->host], (uint64_t)invitation->action->subject) >> 1;
     if (agents->reaction[invitation->host]) continue;
     lower(&pledge[invitation->host], invitation->lot);
     if (!agents->reaction[invitation->guest]) lower(&pledge[invitation->guest], invitation->lot);
@@ -39,11 +40,15 @@ void reactions_settle(Reactions *reactions, World *world) {
   for (size_t i = 0; i < reactions->invitations.count; i++) {
     Invitation asked = invitations[i];
     if (pledge[asked.host] == asked.lot)
-      answers[asked.host] |= pledge[asked.guest] == asked.lot ? ACCEPTED : asked.action->search == NO_INDEX ? REFUSED : 0;
+      answers[asked.host] |= pledge[asked.guest] == asked.lot   ? ACCEPTED
+                             : asked.action->search == NO_INDEX ? REFUSED
+                                                                : 0;
   }
   for (size_t i = 0; i < reactions->invitations.count; i++) {
     Invitation asked = invitations[i];
-    if (pledge[asked.host] != asked.lot || answers[asked.host] != ACCEPTED || pledge[asked.guest] != asked.lot) continue;
+    if (pledge[asked.host] != asked.lot || answers[asked.host] != ACCEPTED ||
+        pledge[asked.guest] != asked.lot)
+      continue;
     agents->reaction[asked.host] = (uint32_t)asked.action->subject;
     agents->reaction[asked.guest] = REACTION_JOINED;
     answers[asked.guest] = JOINS;

@@ -1,5 +1,5 @@
-// The agreement that comes before a reaction. Each proposal draws a lot, and each agent pledges itself to the lowest of
-// those that it makes or is invited to. So no agent is in two.
+// The agreement that comes before a reaction. Each proposal draws a lot, and each agent pledges itself to the
+// lowest of those that it makes or is invited to. So no agent is in two.
 #pragma once
 
 #include "space/world.h"

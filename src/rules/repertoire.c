@@ -77,8 +77,7 @@ static const Routine *compile(Library *library, const Rule *rule, Selection sele
   bool acts = selection != SHARED_CONDITIONS;
   const ActionList *actions = selection == ALL_BUT_CLAIM ? &rule->invitations : &rule->actions;
   Recipe recipe = {select_conditions(rule, selection), actions->items, acts ? actions->count : 0, {result}};
-  const Routine *routine =
-      acts || recipe.conditions.count > 0 ? routine_compile(library, &recipe) : NULL;
+  const Routine *routine = acts || recipe.conditions.count > 0 ? routine_compile(library, &recipe) : NULL;
   free((void *)recipe.conditions.items);
   return routine;
 }
@@ -157,7 +156,8 @@ Repertoire repertoire_compile(const Model *model, const Type *type, int process,
                              .may_unpin = may_unpin(rule)};
     // Those whose partners have agreed met the other conditions when they asked.
     bool reacts = rule->invitations.count > 0;
-    compiled.for_members = compiled.for_free = compile(library, rule, reacts ? REACTION_ALONE : ALL_CONDITIONS, NULL);
+    compiled.for_members = compiled.for_free =
+        compile(library, rule, reacts ? REACTION_ALONE : ALL_CONDITIONS, NULL);
     if (rule->option == 1) repertoire.choice = routine_compile(library, &(Recipe){.results = {rule->choice}});
     for (size_t i = 0; i < rule->conditions.count; i++)
       if (node_is_contested(rule->conditions.items[i]))

@@ -79,6 +79,5 @@ static inline bool node_loads_whole_vector(const Node *node) {
 static inline bool node_reads_neighbour(const Node *node) {
   bool draws = node->op == OP_RANDOM || node->op == OP_RANDOM_POINT;
   bool reads = node->op == OP_LOAD || node->op == OP_OFFSET || node->op == OP_SITE || node->op == OP_PARTNER;
-  return (reads || draws) && node->argument[0] &&
-         node->argument[0]->op == OP_OTHER;
+  return (reads || draws) && node->argument[0] && node->argument[0]->op == OP_OTHER;
 }

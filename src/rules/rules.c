@@ -35,7 +35,7 @@ struct Rules {
   Caste *all_castes, *castes; // by stage and then by type; and those of the present stage
   Map *won;                   // by rule
   Mail *bids;                 // while they are being gathered
-  LIST(uint8_t) options; // by row: the one of its type's actions that an agent takes in this step
+  LIST(uint8_t) options;      // by row: the one of its type's actions that an agent takes in this step
   bool may_unpin;             // in this step, so that pinned agents must decide how they would move
   bool acted;                 // likewise
   uint64_t tried;
@@ -268,7 +268,8 @@ static void settle_claims(Rules *rules, const Process *process) {
   if (run_pass(rules, process)) {
     for (size_t i = 0; i < rules->rule_count; i++) map_free(&rules->won[i]);
     claims_settle(&bids, rules->machine->world, rules->won);
-    if (rules->machine->world->agents.reaction) reactions_settle(&rules->machine->effects.reactions, rules->machine->world);
+    if (rules->machine->world->agents.reaction)
+      reactions_settle(&rules->machine->effects.reactions, rules->machine->world);
   }
   rules->bids = NULL;
 }
@@ -346,7 +347,8 @@ static void choose_options(Rules *rules, size_t type) {
   Row rows[BLOCK];
   size_t count = 0;
   for (size_t i = 0; i < world->rota.stretches.count; i++)
-    for (Row row = world->rota.stretches.items[i].first, end = world->rota.stretches.items[i].end; row < end; row++) {
+    for (Row row = world->rota.stretches.items[i].first, end = world->rota.stretches.items[i].end; row < end;
+         row++) {
       rows[count] = row;
       count += world->agents.type[row] == type;
       if (count < BLOCK) continue;

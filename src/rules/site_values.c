@@ -14,21 +14,26 @@ void site_values_load(const World *world, const Node *node, const Frame *frame, 
   const Sites *sites = world->sites;
   const Place *places = sites->graph.place, *own = world->agents.place;
   Row own_sites[BLOCK];
-  for (size_t i = 0; !node->argument[0] && i < frame->count; i++) own_sites[i] = world->agents.site_row[frame->rows[i]];
+  for (size_t i = 0; !node->argument[0] && i < frame->count; i++)
+    own_sites[i] = world->agents.site_row[frame->rows[i]];
   const Row *rows = node->argument[0] ? frame->others : own_sites;
   int part = node->part;
   switch (node->index) {
   // A new agent has the id of its site before it has the row.
   case SITE_ID:
     for (size_t i = 0; i < frame->count; i++)
-      values[i] = (double)(node->argument[0] ? sites->graph.table.id[rows[i]] : world->agents.site[frame->rows[i]]);
+      values[i] =
+          (double)(node->argument[0] ? sites->graph.table.id[rows[i]] : world->agents.site[frame->rows[i]]);
     return;
   case SITE_VACANT: LOAD_EACH(sites->tenant[site] == 0);
-  case SITE_POSITION: LOAD_EACH(world->box->origin.at[part] + places[site].at[part] * world->box->quantum.at[part]);
-  case SITE_OFFSET: LOAD_EACH((int32_t)(places[site].at[part] - own[frame->rows[i]].at[part]) * world->box->quantum.at[part]);
+  case SITE_POSITION:
+    LOAD_EACH(world->box->origin.at[part] + places[site].at[part] * world->box->quantum.at[part]);
+  case SITE_OFFSET:
+    LOAD_EACH((int32_t)(places[site].at[part] - own[frame->rows[i]].at[part]) * world->box->quantum.at[part]);
   default: break;
   }
-  const double *column = node->index == SITE_INTENSITY ? sites->fields[part].intensity : sites->fields[part].payload;
+  const double *column =
+      node->index == SITE_INTENSITY ? sites->fields[part].intensity : sites->fields[part].payload;
   LOAD_EACH(column ? column[site] : 0);
 }
 
@@ -38,7 +43,8 @@ Row site_values_pick(const World *world, Row agent, const double *values, const 
   uint64_t equals = 0;
   for (size_t i = 0; i < count; i++) equals += values[i] == least;
   // Sites come in the order of their ids.
-  uint64_t lot = random_scramble(world->sites->salt + world->agents.table.id[agent]), skipped = (lot >> 32) * equals >> 32;
+  uint64_t lot = random_scramble(world->sites->salt + world->agents.table.id[agent]),
+           skipped = (lot >> 32) * equals >> 32;
   size_t chosen = 0;
   for (size_t i = 0, seen = 0; i < count; i++) {
     chosen = seen <= skipped ? i : chosen;

@@ -1,8 +1,8 @@
 // Who and what is next to an agent's site.
 #include "sites/sites.h"
 
-void sites_find_adjacent(const World *world, const Search *search, const Row *rows, size_t count, RowList *found,
-                         size_t *ends) {
+void sites_find_adjacent(const World *world, const Search *search, const Row *rows, size_t count,
+                         RowList *found, size_t *ends) {
   const Sites *sites = world->sites;
   const uint32_t *first_arc = sites->graph.first_arc;
   const Row *site_of = world->agents.site_row, *arc_to = sites->graph.arc_to, *occupant = sites->occupant;
@@ -34,7 +34,8 @@ void sites_list_contacts(World *world) {
     Row site = world->agents.site_row[row];
     for (uint32_t arc = graph->first_arc[site]; arc < graph->first_arc[site + 1]; arc++) {
       Row to = graph->arc_to[arc];
-      if (sites->tenant[to] && sites->occupant[to] > row) pairs_add(&world->contacts, row, sites->occupant[to]);
+      if (sites->tenant[to] && sites->occupant[to] > row)
+        pairs_add(&world->contacts, row, sites->occupant[to]);
     }
   }
 }

@@ -25,7 +25,9 @@ void cut_make_blocks(SiteGraph *graph, Comm *comm) {
   bool has_strays = false;
   for (Row row = 0; row < graph->table.count; row++) {
     bool strays = isinf(marks[row].distance);
-    graph->block[row] = strays ? total + (uint32_t)(random_scramble(graph->table.id[row] >> RUN_BITS) % wanted) : marks[row].label;
+    graph->block[row] = strays
+                            ? total + (uint32_t)(random_scramble(graph->table.id[row] >> RUN_BITS) % wanted)
+                            : marks[row].label;
     has_strays |= strays;
   }
   graph->block_count = total + (comm_any(comm, has_strays) ? (uint32_t)wanted : 0);
@@ -48,7 +50,8 @@ static Mail count_ties(const SiteGraph *graph, const uint8_t *tenants) {
     uint32_t block = graph->block[row];
     tally(&ties, &index_of, (Tie){block, block, tenants && tenants[row] ? 1 + AGENT_WORK : 1});
     for (uint32_t arc = graph->first_arc[row]; arc < graph->first_arc[row + 1]; arc++)
-      if (graph->block[graph->arc_to[arc]] != block) tally(&ties, &index_of, (Tie){block, graph->block[graph->arc_to[arc]], 1});
+      if (graph->block[graph->arc_to[arc]] != block)
+        tally(&ties, &index_of, (Tie){block, graph->block[graph->arc_to[arc]], 1});
   }
   map_free(&index_of);
   return ties;
@@ -80,7 +83,8 @@ Cut cut_plan(const SiteGraph *graph, const uint8_t *tenants, Comm *comm) {
   Cut cut = {.owner_of = NEW(int, graph->block_count)};
   Mail ties = count_ties(graph, tenants);
   mail_deliver(&ties, comm);
-  if (comm->rank == 0) cut_blocks((Tie *)ties.bytes.items, mail_count(&ties), graph->block_count, comm->size, &cut);
+  if (comm->rank == 0)
+    cut_blocks((Tie *)ties.bytes.items, mail_count(&ties), graph->block_count, comm->size, &cut);
   mail_free(&ties);
   comm_broadcast(comm, cut.owner_of, graph->block_count * sizeof(int), 0);
   comm_broadcast(comm, &cut.imbalance, sizeof cut.imbalance, 0);
@@ -97,17 +101,21 @@ void cut_carry_out(SiteGraph *graph, const Cut *cut, Zone zone, Comm *comm) {
   for (Row row = 0; row < graph->table.owned; row++) {
     int owner = cut->owner_of[graph->block[row]];
     uint32_t first = graph->first_arc[row], end = graph->first_arc[row + 1];
-    mail_post(&sites, owner, &(DraftSite){graph->table.id[row], graph->place[row], graph->block[row], end - first});
+    mail_post(&sites, owner,
+              &(DraftSite){graph->table.id[row], graph->place[row], graph->block[row], end - first});
     for (uint32_t arc = first; arc < end; arc++) {
       Row to = graph->arc_to[arc];
-      mail_post(&arcs, owner, &(DraftArc){graph->table.id[to], site_graph_length(graph, arc), cut->owner_of[graph->block[to]]});
+      mail_post(
+          &arcs, owner,
+          &(DraftArc){graph->table.id[to], site_graph_length(graph, arc), cut->owner_of[graph->block[to]]});
     }
   }
   uint32_t blocks = graph->block_count;
   site_graph_free(graph);
   mail_deliver(&sites, comm);
   mail_deliver(&arcs, comm);
-  Draft draft = {{(DraftSite *)sites.bytes.items, mail_count(&sites), 0}, {(DraftArc *)arcs.bytes.items, mail_count(&arcs), 0}};
+  Draft draft = {{(DraftSite *)sites.bytes.items, mail_count(&sites), 0},
+                 {(DraftArc *)arcs.bytes.items, mail_count(&arcs), 0}};
   free(sites.ranks.items);
   free(arcs.ranks.items);
   site_graph_assemble(graph, &draft, zone, comm);

@@ -1,4 +1,5 @@
-// Shares a graph out among the ranks. Sites are gathered into blocks, and METIS cuts the graph of those. Every call is collective.
+// Shares a graph out among the ranks. Sites are gathered into blocks, and METIS cuts the graph of those.
+// Every call is collective.
 #pragma once
 
 #include "sites/graph.h"

@@ -6,7 +6,8 @@ static const double most_on_a_rank = 1e9;
 
 static int by_end_then_length(const void *first, const void *second) {
   const DraftArc *a = first, *b = second;
-  return a->to != b->to ? (a->to > b->to) - (a->to < b->to) : (a->length > b->length) - (a->length < b->length);
+  return a->to != b->to ? (a->to > b->to) - (a->to < b->to)
+                        : (a->length > b->length) - (a->length < b->length);
 }
 
 void draft_add(Draft *draft, DraftSite site, DraftArc *arcs, size_t count) {
@@ -25,7 +26,8 @@ bool draft_fits(const Model *model, double sites, double arcs, Error *error) {
   double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
   return (sites * BYTES_PER_SITE + arcs * BYTES_PER_ARC < memory && sites + arcs < most_on_a_rank) ||
          error_at(error, model->sites.origin,
-                  "one rank would hold %.3g sites or more, which with their arcs is more than it has room for; make "
+                  "one rank would hold %.3g sites or more, which with their arcs is more than it has room "
+                  "for; make "
                   "fewer, or use more nodes",
                   sites);
 }

@@ -16,7 +16,8 @@ typedef struct {
   int64_t owner; // of the site that it leads to
 } DraftArc;
 
-// The sites that a rank is to own. Each has its arcs, after those of the site before it, in the order of `to`.
+// The sites that a rank is to own. Each has its arcs, after those of the site before it, in the order of
+// `to`.
 typedef struct {
   LIST(DraftSite) sites;
   LIST(DraftArc) arcs;
@@ -28,7 +29,8 @@ bool draft_files(Draft *draft, const Model *model, Comm *comm, Error *error);
 // The id that a site would have at the lattice's point nearest to this one.
 uint64_t lattice_id_near(const Model *model, Vec point);
 
-// Adds a site with these arcs, which it may reorder. Of several to one site the shortest is kept, and none to itself.
+// Adds a site with these arcs, which it may reorder. Of several to one site the shortest is kept, and none to
+// itself.
 void draft_add(Draft *draft, DraftSite site, DraftArc *arcs, size_t count);
 // Whether a rank has the memory for so many. If not, says so.
 bool draft_fits(const Model *model, double sites, double arcs, Error *error);

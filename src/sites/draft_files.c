@@ -34,7 +34,8 @@ static int home_of(const Reading *reading, uint64_t id) {
 
 static bool has_room(const Reading *reading) {
   return (reading->listed.count + reading->halves.count) % CHECK_EVERY ||
-         draft_fits(reading->model, (double)reading->listed.count, (double)reading->halves.count, reading->error);
+         draft_fits(reading->model, (double)reading->listed.count, (double)reading->halves.count,
+                    reading->error);
 }
 
 static bool finish(const Reading *reading, Csv *csv) {
@@ -47,15 +48,17 @@ static bool read_nodes(Reading *reading) {
   NodeFile file = node_file_open(reading->model->sites.files.nodes, reading->error);
   uint64_t side = (uint64_t)reading->model->box.size.x;
   Listed site = {0};
-  for (uint64_t row = 0; node_file_next(&file, &site.id, &site.point, reading->error) && has_room(reading); row++) {
+  for (uint64_t row = 0; node_file_next(&file, &site.id, &site.point, reading->error) && has_room(reading);
+       row++) {
     if (home_of(reading, site.id) != reading->comm->rank) continue;
     site.line = csv_origin(file.csv).line;
     uint64_t up = file.axes ? 0 : row / side;
     if (file.axes == 0) site.point = vec((double)(row - up * side) + 0.5, (double)up + 0.5, 0);
     uint32_t index = map_add(&reading->index_of, site.id + 1, (uint32_t)reading->listed.count);
     if (index < reading->listed.count) {
-      error_at(reading->error, csv_origin(file.csv), "site %" PRIu64 " is already on line %ld; give each site its own id",
-               site.id, reading->listed.items[index].line);
+      error_at(reading->error, csv_origin(file.csv),
+               "site %" PRIu64 " is already on line %ld; give each site its own id", site.id,
+               reading->listed.items[index].line);
       break;
     }
     LIST_PUSH(reading->listed, site);
@@ -67,7 +70,8 @@ static bool add_half(Reading *reading, Csv *csv, uint64_t from, uint64_t to, dou
   if (home_of(reading, from) != reading->comm->rank) return true;
   uint32_t index = map_find(&reading->index_of, from + 1);
   if (index == MAP_ABSENT)
-    return error_at(reading->error, csv_origin(csv), "there is no site %" PRIu64 "; add it to %s, or correct the arc", from,
+    return error_at(reading->error, csv_origin(csv),
+                    "there is no site %" PRIu64 "; add it to %s, or correct the arc", from,
                     reading->model->sites.files.nodes);
   if (length == 0 && reading->model->sites.files.axes == 0) length = 1;
   LIST_PUSH(reading->halves, (HalfArc){index, {to, length, home_of(reading, to)}});
@@ -78,7 +82,8 @@ static bool read_arcs(Reading *reading) {
   ArcFile file = arc_file_open(reading->model->sites.files.arcs, reading->error);
   uint64_t ends[2];
   double length = 0;
-  while (arc_file_next(&file, ends, &length, reading->error) && add_half(reading, file.csv, ends[0], ends[1], length) &&
+  while (arc_file_next(&file, ends, &length, reading->error) &&
+         add_half(reading, file.csv, ends[0], ends[1], length) &&
          add_half(reading, file.csv, ends[1], ends[0], length))
     continue;
   return finish(reading, file.csv);
@@ -94,7 +99,8 @@ static bool measure_arcs(Reading *reading, Comm *comm) {
   for (size_t i = 0; i < reading->halves.count; i++) {
     const HalfArc *half = &reading->halves.items[i];
     const Listed *site = &reading->listed.items[half->from];
-    if (half->arc.length == 0) mail_post(&ends, (int)half->arc.owner, &(End){half->arc.to, site->id, site->point});
+    if (half->arc.length == 0)
+      mail_post(&ends, (int)half->arc.owner, &(End){half->arc.to, site->id, site->point});
   }
   // A file gives the lengths of all its arcs, or of none.
   if (comm_any(comm, mail_count(&ends) > 0)) {
@@ -116,7 +122,8 @@ static bool measure_arcs(Reading *reading, Comm *comm) {
   mail_free(&ends);
   if (twin)
     error_at(reading->error, (Origin){reading->model->sites.files.nodes, twin->line},
-             "site %" PRIu64 " lies on an adjacent one; move it, or give the arcs a column 'length'", twin->id);
+             "site %" PRIu64 " lies on an adjacent one; move it, or give the arcs a column 'length'",
+             twin->id);
   return comm_agree_on_first(comm, reading->error, twin ? twin->line : 0);
 }
 
@@ -125,11 +132,12 @@ static void gather_arcs(const Reading *reading, Draft *draft) {
   DraftArc *arcs = NEW(DraftArc, reading->halves.count);
   for (size_t i = 0; i < reading->halves.count; i++) ends[reading->halves.items[i].from + 1]++;
   for (size_t i = 1; i < reading->listed.count; i++) ends[i] += ends[i - 1];
-  for (size_t i = 0; i < reading->halves.count; i++) arcs[ends[reading->halves.items[i].from]++] = reading->halves.items[i].arc;
+  for (size_t i = 0; i < reading->halves.count; i++)
+    arcs[ends[reading->halves.items[i].from]++] = reading->halves.items[i].arc;
   for (size_t i = 0, first = 0; i < reading->listed.count; first = ends[i++]) {
     const Listed *site = &reading->listed.items[i];
-    draft_add(draft, (DraftSite){.id = site->id, .place = box_place(&reading->model->box, site->point, 0)}, arcs + first,
-              ends[i] - first);
+    draft_add(draft, (DraftSite){.id = site->id, .place = box_place(&reading->model->box, site->point, 0)},
+              arcs + first, ends[i] - first);
   }
   free(arcs);
   free(ends);

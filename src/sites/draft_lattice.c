@@ -14,7 +14,8 @@ typedef struct {
 } Spot;
 
 static uint64_t id_of(const SiteLattice *lattice, Spot spot) {
-  return 1 + (uint64_t)spot.at[0] + lattice->counts[0] * ((uint64_t)spot.at[1] + lattice->counts[1] * (uint64_t)spot.at[2]);
+  return 1 + (uint64_t)spot.at[0] +
+         lattice->counts[0] * ((uint64_t)spot.at[1] + lattice->counts[1] * (uint64_t)spot.at[2]);
 }
 
 static double stagger_of(const Model *model, int64_t row) {
@@ -25,7 +26,8 @@ static Vec point_of(const Model *model, Spot spot) {
   const SiteLattice *lattice = &model->sites.lattice;
   Vec point = model->box.origin;
   for (int axis = 0; axis < 3; axis++)
-    point.at[axis] += ((double)spot.at[axis] + (axis ? 0.5 : stagger_of(model, spot.at[1]))) * lattice->pitch[axis];
+    point.at[axis] +=
+        ((double)spot.at[axis] + (axis ? 0.5 : stagger_of(model, spot.at[1]))) * lattice->pitch[axis];
   return situation_has_floors(&model->situation)
              ? building_ground(&model->situation.building, (int)spot.at[2], flat_of(point))
              : point;
@@ -40,13 +42,15 @@ uint64_t lattice_id_near(const Model *model, Vec point) {
                    (axis ? 0.5 : stagger_of(model, spot.at[1]));
     spot.at[axis] = (int64_t)fmin(fmax(floor(index + 0.5), 0), (double)lattice->counts[axis] - 1);
   }
-  if (situation_has_floors(&model->situation)) spot.at[2] = building_floor_at(&model->situation.building, point.z);
+  if (situation_has_floors(&model->situation))
+    spot.at[2] = building_floor_at(&model->situation.building, point.z);
   return id_of(lattice, spot);
 }
 
 static bool is_allowed(const Model *model, Vec point) {
   int region = model->sites.lattice.region;
-  return (region == NO_INDEX || region_contains(model->regions.items[region].shape, point)) && walls_allow(model, point);
+  return (region == NO_INDEX || region_contains(model->regions.items[region].shape, point)) &&
+         walls_allow(model, point);
 }
 
 // Each half of a flight of stairs has the sites of the floor at its end.
@@ -94,8 +98,9 @@ static bool is_open(const Model *model, Vec first, Vec second) {
   const Building *building = &model->situation.building;
   const Box *box = &model->box;
   if (building->floors.count > 0 &&
-      !outline_is_clear(&building->floors.items[building_floor_at(building, first.z)].outline, building_fixed(building),
-                        flat_of(first), flat_of(second), berth * model->sites.lattice.spacing))
+      !outline_is_clear(&building->floors.items[building_floor_at(building, first.z)].outline,
+                        building_fixed(building), flat_of(first), flat_of(second),
+                        berth * model->sites.lattice.spacing))
     return false;
   if (model->walls.count == 0 && model->sites.lattice.region == NO_INDEX) return true;
   Vec way = box_offset(box, box_place(box, first, 0), box_place(box, second, 0));
@@ -105,26 +110,32 @@ static bool is_open(const Model *model, Vec first, Vec second) {
 // The inverse of comm_share().
 static int64_t owner_of(uint64_t index, uint64_t total, const Comm *comm) {
   Comm other = {.size = comm->size, .rank = (int)((double)index / (double)total * comm->size)};
-  for (Share share = comm_share(&other, total); index - share.first >= share.count; share = comm_share(&other, total))
+  for (Share share = comm_share(&other, total); index - share.first >= share.count;
+       share = comm_share(&other, total))
     other.rank += index < share.first ? -1 : 1;
   return other.rank;
 }
 
-static void add_site(Draft *draft, const Model *model, Spot spot, Vec point, uint64_t total, const Comm *comm) {
+static void add_site(Draft *draft, const Model *model, Spot spot, Vec point, uint64_t total,
+                     const Comm *comm) {
   const SiteLattice *lattice = &model->sites.lattice;
   Share share = comm_share(comm, total);
   uint64_t id = id_of(lattice, spot);
   Spot steps[MOST_STEPS], to;
   DraftArc arcs[MOST_STEPS];
   size_t count = 0;
-  for (const Spot *step = steps, *end = steps + list_steps(model, spot.at[1] % 2, steps); step < end; step++) {
+  for (const Spot *step = steps, *end = steps + list_steps(model, spot.at[1] % 2, steps); step < end;
+       step++) {
     if (!take_step(model, spot, *step, &to)) continue;
     uint64_t other = id_of(lattice, to);
     Vec there = point_of(model, to);
-    if (!is_site(model, to, there) || !(id < other ? is_open(model, point, there) : is_open(model, there, point))) continue;
+    if (!is_site(model, to, there) ||
+        !(id < other ? is_open(model, point, there) : is_open(model, there, point)))
+      continue;
     int64_t axes = lattice->diagonals ? llabs(step->at[0]) + llabs(step->at[1]) + llabs(step->at[2]) : 1;
-    arcs[count++] = (DraftArc){other, lattice->spacing * sqrt((double)axes),
-                               other - 1 - share.first < share.count ? comm->rank : owner_of(other - 1, total, comm)};
+    arcs[count++] =
+        (DraftArc){other, lattice->spacing * sqrt((double)axes),
+                   other - 1 - share.first < share.count ? comm->rank : owner_of(other - 1, total, comm)};
   }
   draft_add(draft, (DraftSite){.id = id, .place = box_place(&model->box, point, 0)}, arcs, count);
 }
@@ -140,11 +151,13 @@ bool draft_lattice(Draft *draft, const Model *model, const Comm *comm, Error *er
     if (draft->sites.count == done) expected = done ? (double)share.count : 0;
     if (done % CHECK_EVERY == 0 && !draft_fits(model, expected, expected * degree, error)) break;
     uint64_t index = share.first + done;
-    Spot spot = {{(int64_t)(index % counts[0]), (int64_t)(index / counts[0] % counts[1]), (int64_t)(index / counts[0] / counts[1])}};
+    Spot spot = {{(int64_t)(index % counts[0]), (int64_t)(index / counts[0] % counts[1]),
+                  (int64_t)(index / counts[0] / counts[1])}};
     Vec point = point_of(model, spot);
     if (is_site(model, spot, point)) add_site(draft, model, spot, point, total, comm);
   }
   if (comm_total(comm, draft->sites.count) == 0)
-    error_at(error, model->sites.origin, "no point of the lattice lies where agents may be; narrow its spacing, or check 'in'");
+    error_at(error, model->sites.origin,
+             "no point of the lattice lies where agents may be; narrow its spacing, or check 'in'");
   return comm_agree(comm, error);
 }

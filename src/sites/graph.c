@@ -88,7 +88,8 @@ static void fetch_arcs(const SiteGraph *graph, Assembly *assembly) {
     uint64_t id = *(const uint64_t *)mail_record(&questions, i);
     Row row = site_graph_row(graph, id);
     for (size_t k = 0; k < assembly->degree[row]; k++)
-      mail_post(&answers, questions.ranks.items[i], &(Answer){id, assembly->draft->arcs.items[assembly->first_arc[row] + k]});
+      mail_post(&answers, questions.ranks.items[i],
+                &(Answer){id, assembly->draft->arcs.items[assembly->first_arc[row] + k]});
   }
   mail_deliver(&answers, assembly->comm);
   for (size_t i = 0; i < mail_count(&answers); i++) {
@@ -125,10 +126,12 @@ static void add_ghosts(SiteGraph *graph, Assembly *assembly) {
   mail_deliver(&wanted, assembly->comm);
   Shipment copies = {0};
   for (size_t i = 0; i < mail_count(&wanted); i++)
-    shipment_add(&copies, site_graph_row(graph, *(const uint64_t *)mail_record(&wanted, i)), wanted.ranks.items[i]);
+    shipment_add(&copies, site_graph_row(graph, *(const uint64_t *)mail_record(&wanted, i)),
+                 wanted.ranks.items[i]);
   mail_free(&wanted);
   halo_build(&graph->halo, &graph->table, &copies, assembly->comm);
-  for (Row row = graph->table.owned; row < graph->table.count; row++) map_add(&graph->row_of, graph->table.id[row] + 1, row);
+  for (Row row = graph->table.owned; row < graph->table.count; row++)
+    map_add(&graph->row_of, graph->table.id[row] + 1, row);
 }
 
 static void take_stock(SiteGraph *graph, const Draft *draft, const Comm *comm) {
@@ -154,7 +157,9 @@ static void add_arcs(SiteGraph *graph, const Assembly *assembly) {
   uint32_t count = 0;
   for (Row row = 0; row < graph->table.count; graph->first_arc[++row] = count) {
     const Stranger *stranger =
-        row < graph->table.owned ? NULL : &assembly->strangers.items[map_find(&assembly->stranger_of, graph->table.id[row] + 1)];
+        row < graph->table.owned
+            ? NULL
+            : &assembly->strangers.items[map_find(&assembly->stranger_of, graph->table.id[row] + 1)];
     for (size_t k = 0; k < (stranger ? stranger->degree : assembly->degree[row]); k++) {
       DraftArc arc = stranger ? assembly->their_arcs.items[stranger->first_arc + k]
                               : assembly->draft->arcs.items[assembly->first_arc[row] + k];
@@ -209,10 +214,12 @@ SiteAddress *site_graph_look_up(const SiteGraph *graph, const uint64_t *ids, siz
   }
   bool is_asked = mail_deliver_with_flags(&questions, mail_count(&questions) > 0, comm);
   for (Row row = 0; is_asked && row < graph->table.owned; row++)
-    mail_post(&sites, mail_home(comm, graph->table.id[row]), &(Card){graph->table.id[row], 0, {comm->rank, graph->place[row]}});
+    mail_post(&sites, mail_home(comm, graph->table.id[row]),
+              &(Card){graph->table.id[row], 0, {comm->rank, graph->place[row]}});
   mail_deliver(&sites, comm);
   Map card_of = {0};
-  for (uint32_t i = 0; i < mail_count(&sites); i++) map_add(&card_of, ((const Card *)mail_record(&sites, i))->id + 1, i);
+  for (uint32_t i = 0; i < mail_count(&sites); i++)
+    map_add(&card_of, ((const Card *)mail_record(&sites, i))->id + 1, i);
   for (size_t i = 0; i < mail_count(&questions); i++) {
     Card *question = mail_record(&questions, i);
     uint32_t card = map_find(&card_of, question->id + 1);

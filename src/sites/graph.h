@@ -14,13 +14,14 @@ typedef struct {
   Map row_of;          // by id + 1
   uint32_t *first_arc; // by row, and one more
   Row *arc_to;
-  double *arc_length; // NULL if all have the same
-  double shortest;    // of all arcs
+  double *arc_length;             // NULL if all have the same
+  double shortest;                // of all arcs
   uint64_t site_count, arc_count; // on all ranks; an arc counts once
   uint32_t block_count;
 } SiteGraph;
 
-// How much of other ranks' graph a rank has ghosts of. It always has the first ring: the sites next to its own.
+// How much of other ranks' graph a rank has ghosts of. It always has the first ring: the sites next to its
+// own.
 typedef struct {
   bool has_arcs; // those within `depth` of the first ring have their arcs, and the second ring is there
   double depth;

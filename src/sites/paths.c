@@ -51,7 +51,8 @@ static void reach_by_breadth(const SiteGraph *graph, double range, Reach *reach)
   for (size_t next = 0; next < count; next++) {
     double distance = distances[rows[next]] + graph->shortest;
     if (distance > range) break;
-    for (uint32_t arc = graph->first_arc[rows[next]], end = graph->first_arc[rows[next] + 1]; arc < end; arc++) {
+    for (uint32_t arc = graph->first_arc[rows[next]], end = graph->first_arc[rows[next] + 1]; arc < end;
+         arc++) {
       Row to = rows[count] = graph->arc_to[arc];
       double known = distances[to];
       count += known == INFINITY;

@@ -1,4 +1,5 @@
-// Shortest paths along arcs. A length is the least, over all paths, of the sum taken from the source on, so no partition changes it.
+// Shortest paths along arcs. A length is the least, over all paths, of the sum taken from the source on, so
+// no partition changes it.
 #pragma once
 
 #include "base/heap.h"
@@ -9,8 +10,8 @@ typedef struct {
   uint32_t label; // of the nearest source; which of two that are equally near is left to chance
 } Mark;
 
-// Collective. `marks` has one for each row, with a distance of 0 at the owned sources and of infinity elsewhere. Fills in those
-// of all rows within the range.
+// Collective. `marks` has one for each row, with a distance of 0 at the owned sources and of infinity
+// elsewhere. Fills in those of all rows within the range.
 void paths_spread(SiteGraph *graph, Mark *marks, double range, Comm *comm);
 
 // A search from one site, within this rank's zone. All zeros is a new one.

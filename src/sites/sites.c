@@ -14,7 +14,8 @@ static Zone zone_of(const Model *model) {
   Zone zone = {.has_arcs = model->sites.activation != ACTIVATION_SYNCHRONOUS};
   for (size_t i = 0; i < model->sites.field_count; i++) {
     const SiteField *field = &model->sites.fields[i];
-    if (field->emission != NO_INDEX) zone = (Zone){true, fmax(zone.depth, field->range * RANGE_SLACK * RANGE_SLACK)};
+    if (field->emission != NO_INDEX)
+      zone = (Zone){true, fmax(zone.depth, field->range * RANGE_SLACK * RANGE_SLACK)};
   }
   return zone;
 }
@@ -36,7 +37,8 @@ static void make_rows(Sites *sites, const Model *model) {
   sites->tenant = NEW(uint8_t, count);
   sites->occupant = NEW(Row, count);
   for (size_t i = 0; i < model->sites.field_count; i++)
-    sites->fields[i] = (FieldValues){NEW(double, count), model->sites.fields[i].has_payload ? NEW(double, count) : NULL};
+    sites->fields[i] =
+        (FieldValues){NEW(double, count), model->sites.fields[i].has_payload ? NEW(double, count) : NULL};
   sites->layouts++;
 }
 
@@ -44,7 +46,8 @@ static void make_rows(Sites *sites, const Model *model) {
 static void share_out_counters(World *world) {
   const SiteGraph *graph = &world->sites->graph;
   if (world->model->sources.count > 0 || world->model->action_kinds & 1U << ACTION_SPAWN)
-    balance_territory(&world->territory, (Workload){graph->place, NULL, graph->table.owned}, 0, INFINITY, world->comm);
+    balance_territory(&world->territory, (Workload){graph->place, NULL, graph->table.owned}, 0, INFINITY,
+                      world->comm);
   world->territory.splits_cells = true;
   ids_migrate(&world->ids, &world->territory, world->comm);
 }
@@ -80,7 +83,8 @@ void sites_free(Sites *sites) {
 
 static void seat_by_id(World *world, Row first, Row end) {
   for (Row row = first; row < end; row++)
-    sites_seat(world->sites, &world->agents, row, site_graph_row(&world->sites->graph, world->agents.site[row]));
+    sites_seat(world->sites, &world->agents, row,
+               site_graph_row(&world->sites->graph, world->agents.site[row]));
 }
 
 static void move_house(World *world, Shipment *leaving) {
@@ -92,7 +96,8 @@ static void move_house(World *world, Shipment *leaving) {
 
 void sites_house(World *world) {
   Agents *agents = &world->agents;
-  SiteAddress *addresses = site_graph_look_up(&world->sites->graph, agents->site, agents->table.owned, world->comm);
+  SiteAddress *addresses =
+      site_graph_look_up(&world->sites->graph, agents->site, agents->table.owned, world->comm);
   Shipment leaving = {0};
   for (Row row = 0; row < agents->table.owned; row++)
     if (addresses[row].owner != world->comm->rank) shipment_add(&leaving, row, addresses[row].owner);
@@ -176,7 +181,8 @@ static void make_ghosts(World *world) {
   for (size_t i = 0; i < halo->readers.count; i++) {
     Parcel reader = halo->readers.items[i];
     for (size_t k = reader.first; k < reader.first + reader.count; k++)
-      if (sites->tenant[halo->rows.items[k]]) shipment_add(&copies, sites->occupant[halo->rows.items[k]], reader.rank);
+      if (sites->tenant[halo->rows.items[k]])
+        shipment_add(&copies, sites->occupant[halo->rows.items[k]], reader.rank);
   }
   halo_build(&world->halo, &world->agents.table, &copies, world->comm);
   memset(sites->tenant + halo->first_ghost, 0, halo->ghost_count);
@@ -188,7 +194,8 @@ bool sites_settle(World *world, Error *error) {
   Sites *sites = world->sites;
   Table *table = &world->agents.table;
   Shipment leaving = find_leavers(world);
-  uint64_t sums[] = {[FAILED] = error->status != STATUS_OK, [DISTURBED] = world->disturbed, [POPULATION] = table->owned};
+  uint64_t sums[] = {
+      [FAILED] = error->status != STATUS_OK, [DISTURBED] = world->disturbed, [POPULATION] = table->owned};
   for (size_t i = 0; i < leaving.ranks.count; i++) sums[POPULATION] -= leaving.ranks.items[i] == RANK_NOWHERE;
   comm_sum(world->comm, sums, LENGTH(sums));
   if (sums[FAILED]) {

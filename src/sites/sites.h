@@ -18,15 +18,17 @@ typedef struct Sites {
   FieldValues fields[MOST_SITE_FIELDS];
   RowList destination; // by owned agent: where it wants to go, or ROW_NONE
   LIST(RowList) homes; // by source: the owned sites in its region, once they are known
-  uint64_t salt; // drawn for each step, to break ties among sites
+  uint64_t salt;       // drawn for each step, to break ties among sites
   uint32_t sorted_at;  // a step
 } Sites;
 
-// Collective, as are the next four. Makes the graph, and becomes the world's space. Free it even if this fails.
+// Collective, as are the next four. Makes the graph, and becomes the world's space. Free it even if this
+// fails.
 bool sites_init(Sites *sites, World *world, Error *error);
 // Takes the agents, which may be on any ranks, to their sites. No two may have the same one.
 void sites_house(World *world);
-// Cuts the graph anew if that evens out the work enough. The world must be settled, and must be again afterwards.
+// Cuts the graph anew if that evens out the work enough. The world must be settled, and must be again
+// afterwards.
 bool sites_rebalance(World *world);
 // As world_settle().
 bool sites_settle(World *world, Error *error);
@@ -47,6 +49,6 @@ static inline void sites_put(Sites *sites, Agents *agents, Row agent, Row site) 
 }
 
 // These two are in adjacency.c, and are as neighbours_find() and world_find_contacts().
-void sites_find_adjacent(const World *world, const Search *search, const Row *rows, size_t count, RowList *found,
-                         size_t *ends);
+void sites_find_adjacent(const World *world, const Search *search, const Row *rows, size_t count,
+                         RowList *found, size_t *ends);
 void sites_list_contacts(World *world);

@@ -44,11 +44,13 @@ bool turns_next_wave(Turns *turns, World *world) {
   for (size_t i = 0; i < turns->waiting.count; i++) {
     Waiter waiter = turns->waiting.items[i];
     if (!sites->tenant[waiter.site]) continue;
-    if (turn[waiter.blocker] >= turn[waiter.site]) waiter.blocker = earliest_near(&sites->graph, turn, waiter.site);
+    if (turn[waiter.blocker] >= turn[waiter.site])
+      waiter.blocker = earliest_near(&sites->graph, turn, waiter.site);
     if (waiter.blocker != waiter.site)
       turns->waiting.items[kept++] = waiter;
     else
-      LIST_PUSH(world->rota.stretches, (Stretch){sites->occupant[waiter.site], sites->occupant[waiter.site] + 1});
+      LIST_PUSH(world->rota.stretches,
+                (Stretch){sites->occupant[waiter.site], sites->occupant[waiter.site] + 1});
   }
   turns->waiting.count = kept;
   for (size_t i = 0; i < world->rota.stretches.count; i++)

@@ -31,7 +31,7 @@ typedef struct {
   bool disturbed;
   Carrier carrier;
   Groups *groups;           // borrowed; NULL unless processes are shared
-  struct Sites *sites; // borrowed; NULL in a continuous space
+  struct Sites *sites;      // borrowed; NULL in a continuous space
   Journal births, removals; // filled if the model keeps a log
 
   // The rest holds while the world is settled.

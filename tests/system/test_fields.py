@@ -46,7 +46,10 @@ def test_fields_equal_those_of_a_serial_search(holon, seed, lengths, ranks):
     graph = Graph(holon, seed, lengths=lengths)
     listed = graph.ids[[5, 50]].tolist()
     run = holon.run(FIELDS.replace("LISTED", str(listed)), ranks=ranks)
-    to_corner, to_listed = graph.distances(graph.ids[np.all(graph.points < 3, axis=1)]), graph.distances(listed)
+    to_corner, to_listed = (
+        graph.distances(graph.ids[np.all(graph.points < 3, axis=1)]),
+        graph.distances(listed),
+    )
     for step in range(1, 7):
         sites, agents = run.table("sites", step), run.agents(step)
         first, second = (9 if step < 3 else 12) - to_corner, (7 if step <= 4 else 0) - to_listed

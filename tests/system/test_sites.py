@@ -221,7 +221,9 @@ def test_reactions_and_actions_work_in_a_continuous_space_too(holon):
     model = model.replace("transport()", "random_walk(0.3)")
     run = holon.run(model, ranks=3)
     assert run.checksum == holon.run(model).checksum
-    assert_reactions_are_whole(run, lambda now, a, b: np.linalg.norm(now["position"][a] - now["position"][b]) < 1.3)
+    assert_reactions_are_whole(
+        run, lambda now, a, b: np.linalg.norm(now["position"][a] - now["position"][b]) < 1.3
+    )
 
 
 CHOOSING = """
@@ -305,7 +307,9 @@ def test_graph_files_as_people_save_them_give_the_same_graph(holon):
     holon.write("arcs.csv", "from,to\n0,1\n1,2\n")
     clean = read_arcs(holon.run(on_files(BARE)))
     assert clean == {(0, 1): 1.5, (1, 2): 2}
-    (holon.folder / "nodes.csv").write_bytes(b"\xef\xbb\xbfPlan\r\nLabel;ID;X;Y\r\na;2;1,5;2\r\n\r\nb;0;0;0\r\nc;1;1,5;0\r\n")
+    (holon.folder / "nodes.csv").write_bytes(
+        b"\xef\xbb\xbfPlan\r\nLabel;ID;X;Y\r\na;2;1,5;2\r\n\r\nb;0;0;0\r\nc;1;1,5;0\r\n"
+    )
     holon.write("arcs.csv", "Source\tTarget\n1\t0\n0\t1\n2\t2\n2\t1\n")
     assert read_arcs(holon.run(on_files(BARE), ranks=2)) == clean
 
@@ -363,7 +367,9 @@ def test_a_lattice_that_is_far_too_fine_is_refused_at_once(holon):
 def test_the_examples_have_the_papers_sizes_and_courses(holon):
     hall, museum, town = (holon.run(name, "--steps", 200) for name in ("hall", "museum", "schelling"))
     for run, sizes in (hall, (1000, 3500, 150)), (museum, (2000, 6000, 500)):
-        assert (run.summary["sites"], run.summary["arcs"], run.series["agents"][0]) == pytest.approx(sizes, rel=0.1)
+        assert (run.summary["sites"], run.summary["arcs"], run.series["agents"][0]) == pytest.approx(
+            sizes, rel=0.1
+        )
     assert hall.measures["evacuated"] == 150
     assert all(value > 0 for value in museum.measures.values())
     assert town.series["alike"][0] == pytest.approx(0.5, abs=0.02) and town.measures["alike"] > 0.75

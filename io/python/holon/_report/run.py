@@ -118,7 +118,9 @@ def fields_section(state: Snapshot) -> Section:
     for name in state.fields:
         ax = new_chart(name, height=0.8 + float(np.clip(3.9 * aspect(state, "xy"), 1.3, 3.6)))
         draw_field(ax, state, name, "xy")
-        section.charts.append(finish(ax, f"Step {state.step:,}: {name} on {counted(len(state.sites), 'site')}."))
+        section.charts.append(
+            finish(ax, f"Step {state.step:,}: {name} on {counted(len(state.sites), 'site')}.")
+        )
     return section
 
 
