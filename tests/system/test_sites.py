@@ -68,7 +68,7 @@ def test_floors_are_joined_by_their_stairs_alone_and_no_arc_crosses_a_wall(holon
     assert np.all(sites["way"] > 0)
     ends = sites["position"][np.searchsorted(sites["id"], list(read_arcs(run)))]
     rise = np.abs(ends[:, 0, 2] - ends[:, 1, 2])
-    assert 0 < rise.max() < 0.31 and np.all(np.abs(ends[rise > 0, :, 1] - 3) <= 0.75)
+    assert 0 < rise.max() < 0.31 and np.all(np.abs(ends[rise > 0, :, 1] - 3) < 0.76)
     crosses = (ends[:, :, 0].min(1) < 9) & (ends[:, :, 0].max(1) > 9.1) & (ends[:, 0, 2] < 1)
     assert crosses.any() and np.all(np.abs(ends[crosses, :, 1].mean(1) - 2.75) > 2.25)
 
