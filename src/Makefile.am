@@ -198,6 +198,7 @@ kernel_sources += \
   src/rules/lanes_agents_kernel.c \
   src/rules/lanes_kernel.c \
   src/rules/lanes_pairs_kernel.c \
+  src/sites/adjacency_kernel.c \
   src/space/grid_kernel.c \
   src/space/moves_kernel.c \
   src/space/near_kernel.c \
@@ -346,6 +347,7 @@ noinst_HEADERS += \
   src/rules/totals.h \
   src/rules/whereabouts.h \
   src/rules/writes.h \
+  src/sites/adjacency.h \
   src/sites/cut.h \
   src/sites/draft.h \
   src/sites/graph.h \

@@ -13,6 +13,7 @@
 #include "population/start.h"
 #include "rules/rules.h"
 #include "rules/totals.h"
+#include "sites/adjacency.h"
 
 struct Simulation {
   World world;
@@ -271,7 +272,8 @@ static const double *take_totals(Simulation *simulation, const Totals *totals) {
   if (!simulation->world.sites) world_find_contacts(&simulation->world);
   if (simulation->agent_steps > 0) end_lap(simulation, PHASE_CONTACTS);
   world_catch_up(&simulation->world, ROW_NONE);
-  if (simulation->world.sites && model->cluster_questions.count > 0) sites_list_contacts(&simulation->world);
+  if (simulation->world.sites && model->cluster_questions.count > 0)
+    adjacency_list_contacts(&simulation->world);
   double **answers = NEW(double *, model->cluster_questions.count);
   for (size_t i = 0; i < model->cluster_questions.count; i++)
     if (totals->asks[i])

@@ -63,15 +63,35 @@ static void enter_edge(Outline *outline, uint32_t index) {
     }
 }
 
+// Where the edge crosses a height, or minus infinity.
+static double crossing(const FlatEdge *edge, double y) {
+  if ((edge->from.y > y) == (edge->to.y > y)) return -INFINITY;
+  return edge->from.x + (y - edge->from.y) / (edge->to.y - edge->from.y) * (edge->to.x - edge->from.x);
+}
+
 // Whether an odd number of edges cross a ray from the point towards +x, within one cell.
 static bool crosses_oddly(const Outline *outline, int x, int y, Flat point) {
   bool odd = false;
   for (EdgeRun run = run_of(outline, x, y); run.next < run.end; run.next++) {
     const FlatEdge *edge = &outline->edges.items[*run.next];
-    if (edge->owner != NO_OWNER || (edge->from.y > point.y) == (edge->to.y > point.y)) continue;
-    double at =
-        edge->from.x + (point.y - edge->from.y) / (edge->to.y - edge->from.y) * (edge->to.x - edge->from.x);
-    odd ^= at > point.x && cell_along(outline, 0, at) == x;
+    double at = crossing(edge, point.y);
+    odd ^= edge->owner == NO_OWNER && at > point.x && cell_along(outline, 0, at) == x;
+  }
+  return odd;
+}
+
+// Whether the cell's right side is inside at just one of two heights. Each corner that lies between them,
+// beyond that side, is counted for both its edges. That changes no parity, and makes the sum 0 for every edge
+// that is not in the cell.
+static bool differs_along_side(const Outline *outline, int x, int y, double first, double second) {
+  bool odd = false;
+  for (EdgeRun run = run_of(outline, x, y); run.next < run.end; run.next++) {
+    const FlatEdge *edge = &outline->edges.items[*run.next];
+    if (edge->owner != NO_OWNER) continue;
+    odd ^= (cell_along(outline, 0, crossing(edge, first)) > x) !=
+           (cell_along(outline, 0, crossing(edge, second)) > x);
+    odd ^= (edge->from.y > first) != (edge->from.y > second) && cell_along(outline, 0, edge->from.x) > x;
+    odd ^= (edge->to.y > first) != (edge->to.y > second) && cell_along(outline, 0, edge->to.x) > x;
   }
   return odd;
 }
@@ -132,14 +152,10 @@ static double gap_to_bounds(const Outline *outline, Flat point) {
 
 bool outline_contains(const Outline *outline, Flat point) {
   if (!(gap_to_bounds(outline, point) == 0)) return false;
-  bool odd = false;
-  for (int x = cell_along(outline, 0, point.x), y = cell_along(outline, 1, point.y); x < outline->counts[0];
-       x++) {
-    EdgeRun run = run_of(outline, x, y);
-    if (run.next == run.end) return odd ^ outline->inside[cell_index(outline, x, y)];
-    odd ^= crosses_oddly(outline, x, y, point);
-  }
-  return odd;
+  int x = cell_along(outline, 0, point.x), y = cell_along(outline, 1, point.y);
+  bool beyond = x + 1 < outline->counts[0] && outline->inside[cell_index(outline, x + 1, y)];
+  return beyond ^ differs_along_side(outline, x, y, point.y, cell_centre(outline, x, y).y) ^
+         crosses_oddly(outline, x, y, point);
 }
 
 typedef struct {

@@ -28,7 +28,7 @@ typedef struct {
   double spacing, per_spacing;
   int counts[2];
   uint32_t *first, *listed;
-  bool *inside; // for a cell that lists none
+  bool *inside; // by cell: whether the middle of its left side is
 } Outline;
 
 // Which obstacles count. Edges without an owner always do.

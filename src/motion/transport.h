@@ -5,13 +5,14 @@
 
 typedef struct {
   Row site, agent; // on its way to another rank, the first is a ticket
-  uint64_t id;
+  uint64_t lot;    // the lowest wins
 } Bid;
 
 // Scratch. All zeros is a new one.
 typedef struct {
   LIST(Bid) bids;
-  LIST(uint32_t) best; // by site: a bid's index + 1
+  LIST(uint32_t) best; // by site: a bid's index
+  RowList chosen;      // the agents that bid, and later the bids that win
 } Transport;
 
 // Collective. Rows from `first_newborn` on are on their parents' sites; those that win no other are removed.

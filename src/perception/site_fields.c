@@ -51,6 +51,7 @@ void site_fields_free(SiteFields *fields) {
   }
   free(fields->emitters.items);
   free(fields->tallies.items);
+  free(fields->tally_of.items);
   reach_free(&fields->reach);
 }
 
@@ -78,14 +79,18 @@ static void diffuse(Batch *batch) {
   bool follows_least = compose->op == OP_INPUT && compose->index == COMPOSE_MIN;
   RowList *reached = &batch->record->reached;
   LIST_RESERVE(*reached, reached->count + batch->count);
+  LIST_RESERVE(batch->fields->tallies, reached->count + batch->count);
+  SiteTally *tallies = batch->fields->tallies.items;
   for (size_t i = 0; i < batch->count; i++) {
-    SiteTally *tally = &batch->fields->tallies.items[batch->sites[i]];
+    uint32_t *link = &batch->fields->tally_of.items[batch->sites[i]];
     double value = values[i];
-    if (tally->count == 0) {
-      *tally = (SiteTally){value, value, value, payloads[i], 1};
+    if (*link == 0) {
+      tallies[reached->count] = (SiteTally){value, value, value, payloads[i], 1};
       reached->items[reached->count++] = batch->sites[i];
+      *link = (uint32_t)reached->count;
       continue;
     }
+    SiteTally *tally = &tallies[*link - 1];
     bool leads = follows_least ? value < tally->least : value > tally->most;
     *tally = (SiteTally){tally->sum + value, greater_of(value, tally->most), lesser_of(value, tally->least),
                          leads ? payloads[i] : tally->payload, tally->count + 1};
@@ -94,6 +99,7 @@ static void diffuse(Batch *batch) {
 }
 
 static inline void arrive(Batch *batch, Row site, double intensity, double payload, double distance) {
+  __builtin_prefetch(batch->fields->tally_of.items + site);
   batch->sites[batch->count] = site;
   batch->inputs[DIFFUSION_INTENSITY][batch->count] = intensity;
   batch->inputs[DIFFUSION_PAYLOAD][batch->count] = payload;
@@ -107,13 +113,14 @@ static void compose(Batch *batch, FieldValues values) {
     const Row *sites = reached->items + first;
     batch->count = reached->count - first < BLOCK ? reached->count - first : BLOCK;
     for (size_t i = 0; i < batch->count; i++) {
-      SiteTally *tally = &batch->fields->tallies.items[sites[i]];
+      const SiteTally *tally = &batch->fields->tallies.items[first + i];
+      __builtin_prefetch(values.intensity + sites[i]);
       batch->inputs[COMPOSE_SUM][i] = tally->sum;
       batch->inputs[COMPOSE_MAX][i] = tally->most;
       batch->inputs[COMPOSE_MIN][i] = tally->least;
       batch->inputs[COMPOSE_COUNT][i] = tally->count;
       if (values.payload) values.payload[sites[i]] = tally->payload;
-      tally->count = 0;
+      batch->fields->tally_of.items[sites[i]] = 0;
     }
     const double *composed = evaluate(batch, batch->record->compose, "composition");
     for (size_t i = 0; i < batch->count; i++) values.intensity[sites[i]] = composed[i];
@@ -232,12 +239,12 @@ static void update(SiteFields *fields, size_t index, Error *error) {
 
 void site_fields_update(SiteFields *fields, Error *error) {
   const World *world = fields->machine->world;
-  size_t count = world->model->sites.field_count, known = fields->tallies.count,
+  size_t count = world->model->sites.field_count, known = fields->tally_of.count,
          rows = world->sites->graph.table.count;
   if (count == 0) return;
   if (rows > known) {
-    LIST_RESIZE(fields->tallies, rows);
-    memset(fields->tallies.items + known, 0, (rows - known) * sizeof(SiteTally));
+    LIST_RESIZE(fields->tally_of, rows);
+    memset(fields->tally_of.items + known, 0, (rows - known) * sizeof(uint32_t));
   }
   machine_prepare(fields->machine);
   for (size_t i = 0; i < count; i++) update(fields, i, error);

@@ -32,9 +32,10 @@ typedef struct {
 typedef struct {
   Machine *machine;
   FieldRecord records[MOST_SITE_FIELDS];
-  uint64_t computed; // how often any field has been
-  Emitters emitters; // these three are scratch
-  LIST(SiteTally) tallies;
+  uint64_t computed;       // how often any field has been
+  Emitters emitters;       // these four are scratch
+  LIST(SiteTally) tallies; // as the record's `reached`
+  LIST(uint32_t) tally_of; // by row: an index + 1, or 0
   Reach reach;
 } SiteFields;
 

@@ -1,7 +1,7 @@
 #include "population/lodging.h"
 
 #include "rules/site_values.h"
-#include "sites/sites.h"
+#include "sites/adjacency.h"
 
 #include <inttypes.h>
 
@@ -130,7 +130,7 @@ void lodging_bear(World *world, Row child, Row parent) {
   size_t count = 0;
   agents->site[child] = agents->site[parent];
   agents->site_row[child] = agents->site_row[parent];
-  sites_find_adjacent(world, &(Search){.sites = VACANT_SITES}, &child, 1, &vacant, &count);
+  adjacency_find(world, &(Search){.sites = VACANT_SITES}, &child, 1, &vacant, &count);
   double *alike = NEW(double, count);
   LIST_RESIZE(world->sites->destination, child + 1);
   world->sites->destination.items[child] =

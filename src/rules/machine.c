@@ -188,6 +188,7 @@ void machine_run(Machine *machine, const Routine *routine, Frame *frame) {
     switch (instruction->code) {
     case CODE_COMPUTE: compute(machine, instruction, frame); break;
     case CODE_GATHER:
+#pragma GCC unroll 4
       for (size_t i = 0; i < frame->count; i++) instruction->out[0][i] = instruction->in[0][frame->slots[i]];
       break;
     case CODE_FILTER: KERNEL_CALL(lanes_filter, instruction, routine->has_pairs, frame); break;

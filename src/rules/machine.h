@@ -4,6 +4,7 @@
 #include "rules/effects.h"
 #include "rules/frame.h"
 #include "rules/native_call.h"
+#include "sites/adjacency.h"
 #include "space/neighbours.h"
 
 typedef struct {
@@ -34,6 +35,10 @@ typedef struct {
   NodeList scheduled; // those among them that depend on the step
   uint64_t block;
   Acquaintances *acquaintances; // by search
+  struct {
+    uint64_t block;
+    Neighbourhood by_slot[BLOCK];
+  } adjacent;
   Terms terms;
   NativeColumn *native_columns;
   const double *const *cluster_answers; // by question and then by row, while measures are taken

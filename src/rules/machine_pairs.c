@@ -117,8 +117,21 @@ static bool counts_all(const Node *query) {
   return query->op == OP_NEIGHBOUR_SUM && node_is(query->argument[0], 1) && !query->argument[1];
 }
 
+static void count_adjacent(Machine *machine, const Instruction *instruction, const Frame *frame) {
+  const World *world = machine->world;
+  if (machine->adjacent.block != machine->block)
+    memset(machine->adjacent.by_slot, 0, sizeof machine->adjacent.by_slot);
+  machine->adjacent.block = machine->block;
+  adjacency_count(world, &world->model->searches.items[instruction->node->index], frame->rows, frame->slots,
+                  frame->count, machine->adjacent.by_slot, instruction->out[NEIGHBOUR_COUNT_PART]);
+}
+
 void machine_visit_neighbours(Machine *machine, const Instruction *instruction, const Frame *frame) {
   bool asks = instruction->code == CODE_COMPUTE;
+  if (asks && counts_all(instruction->node) && adjacency_can_count(machine->world)) {
+    count_adjacent(machine, instruction, frame);
+    return;
+  }
   const Acquaintances *known =
       acquaint(machine, asks ? instruction->node->index : instruction->action->search, frame);
   if (asks && counts_all(instruction->node)) {

@@ -11,8 +11,8 @@ typedef struct {
   size_t count;
   unsigned lacking; // the circumstances that any of them is without
   Row rows[BLOCK];
-  uint8_t circumstances[BLOCK];
-  size_t first_rule[BLOCK]; // of a member's cohort
+  uint16_t circumstances[BLOCK]; // storing a byte would make the compiler read everything anew
+  size_t first_rule[BLOCK];      // of a member's cohort
 } Batch;
 
 typedef struct {
@@ -171,7 +171,7 @@ static void run_batch(Rules *rules, Caste *caste, Batch *batch) {
 
 static inline void enlist(Rules *rules, Caste *caste, Batch *batch, Row row, unsigned circumstances) {
   batch->rows[batch->count] = row;
-  batch->circumstances[batch->count] = (uint8_t)circumstances;
+  batch->circumstances[batch->count] = (uint16_t)circumstances;
   batch->lacking |= ~circumstances;
   if (++batch->count == BLOCK) run_batch(rules, caste, batch);
 }
@@ -215,8 +215,9 @@ static void enlist_free(Rules *rules, Stretch stretch, unsigned level) {
     while (roles && row + 8 < stretch.end && all_share(roles + row, level)) row += 8;
     if (roles && roles[row] % ROLE_FOLLOWS >= level) continue;
     Caste *caste = &rules->castes[types[row]];
-    if (caste->busy && !(held && held[row]))
-      enlist(rules, caste, &caste->free, row, circumstances_of(rules, row));
+    if (!caste->busy || (held && held[row])) continue;
+    bool mass_matters = caste->repertoire.needs & CIRCUMSTANCE_MOBILE;
+    enlist(rules, caste, &caste->free, row, mass_matters ? circumstances_of(rules, row) : ALL_CIRCUMSTANCES);
   }
 }
 

@@ -4,7 +4,7 @@
 #include "sites/sites.h"
 
 #define LOAD_EACH(formula)                                                                                   \
-  for (size_t i = 0; i < frame->count; i++) {                                                                \
+  _Pragma("GCC unroll 4") for (size_t i = 0; i < frame->count; i++) {                                        \
     Row site = rows[i];                                                                                      \
     values[i] = (double)(formula);                                                                           \
   }                                                                                                          \
@@ -37,14 +37,32 @@ void site_values_load(const World *world, const Node *node, const Frame *frame, 
   LOAD_EACH(column ? column[site] : 0);
 }
 
+enum { FEW = 8 };
+
+// Loops of a fixed length, since the real one cannot be foreseen. Places past the end repeat the first.
+static size_t pick_among_few(const double *values, size_t count, uint64_t lot) {
+  double least = INFINITY;
+  unsigned bits = 0, equals = 0;
+#pragma GCC unroll 8
+  for (size_t i = 0; i < FEW; i++) least = lesser_of(values[i * (i < count)], least);
+#pragma GCC unroll 8
+  for (size_t i = 0; i < FEW; i++) {
+    unsigned is_least = (unsigned)(values[i] <= least) & (i < count);
+    bits |= is_least << i;
+    equals += is_least;
+  }
+  return kernel_selected_lanes[bits] >> 8 * (lot * equals >> 32) & 0xff;
+}
+
 Row site_values_pick(const World *world, Row agent, const double *values, const Row *sites, size_t count) {
+  // Sites come in the order of their ids.
+  uint64_t lot = random_scramble(world->sites->salt + world->agents.table.id[agent]) >> 32;
+  if (count <= FEW) return sites[pick_among_few(values, count, lot)];
   double least = INFINITY;
   for (size_t i = 0; i < count; i++) least = lesser_of(values[i], least);
   uint64_t equals = 0;
   for (size_t i = 0; i < count; i++) equals += values[i] == least;
-  // Sites come in the order of their ids.
-  uint64_t lot = random_scramble(world->sites->salt + world->agents.table.id[agent]),
-           skipped = (lot >> 32) * equals >> 32;
+  uint64_t skipped = lot * equals >> 32;
   size_t chosen = 0;
   for (size_t i = 0, seen = 0; i < count; i++) {
     chosen = seen <= skipped ? i : chosen;

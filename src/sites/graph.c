@@ -1,5 +1,7 @@
 #include "sites/graph.h"
 
+#include "base/kernel.h"
+
 #include <string.h>
 
 // A site of another rank, of which this one is to have a ghost.
@@ -135,12 +137,15 @@ static void add_ghosts(SiteGraph *graph, Assembly *assembly) {
 }
 
 static void take_stock(SiteGraph *graph, const Draft *draft, const Comm *comm) {
-  double extremes[] = {-INFINITY, 0};
+  double extremes[] = {-INFINITY, 0, 0};
+  for (size_t i = 0; i < draft->sites.count; i++)
+    extremes[2] = greater_of(draft->sites.items[i].degree, extremes[2]);
   for (size_t i = 0; i < draft->arcs.count; i++) {
     extremes[0] = greater_of(-draft->arcs.items[i].length, extremes[0]);
     extremes[1] = greater_of(draft->arcs.items[i].length, extremes[1]);
   }
   comm_max(comm, extremes, LENGTH(extremes));
+  graph->most_arcs = (uint32_t)extremes[2];
   graph->shortest = -extremes[0];
   graph->site_count = comm_total(comm, draft->sites.count);
   graph->arc_count = comm_total(comm, draft->arcs.count) / 2;
@@ -152,7 +157,7 @@ static void add_arcs(SiteGraph *graph, const Assembly *assembly) {
   size_t most = assembly->draft->arcs.count + assembly->their_arcs.count;
   migration_need_room(&graph->table, most);
   graph->first_arc = NEW(uint32_t, graph->table.count + 1);
-  graph->arc_to = NEW(Row, most);
+  graph->arc_to = NEW(Row, most + MOST_LANES);
   if (graph->arc_length) graph->arc_length = memory_resize(graph->arc_length, most + 1, sizeof(double));
   uint32_t count = 0;
   for (Row row = 0; row < graph->table.count; graph->first_arc[++row] = count) {

@@ -14,10 +14,10 @@ typedef struct {
   Map row_of;          // by id + 1
   uint32_t *first_arc; // by row, and one more
   Row *arc_to;
-  double *arc_length;             // NULL if all have the same
-  double shortest;                // of all arcs
-  uint64_t site_count, arc_count; // on all ranks; an arc counts once
-  uint32_t block_count;
+  double *arc_length;              // NULL if all have the same
+  double shortest;                 // of all arcs
+  uint64_t site_count, arc_count;  // on all ranks; an arc counts once
+  uint32_t block_count, most_arcs; // the second, of any site
 } SiteGraph;
 
 // How much of other ranks' graph a rank has ghosts of. It always has the first ring: the sites next to its

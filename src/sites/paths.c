@@ -55,6 +55,7 @@ static void reach_by_breadth(const SiteGraph *graph, double range, Reach *reach)
          arc++) {
       Row to = rows[count] = graph->arc_to[arc];
       double known = distances[to];
+      __builtin_prefetch(graph->arc_to + graph->first_arc[to]);
       count += known == INFINITY;
       distances[to] = lesser_of(distance, known);
     }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SORT_EVERY = 20 };
+enum { SORT_EVERY = 10 };
 
 // Moving a graph costs as much as many steps.
 static const double least_gain = 0.1;

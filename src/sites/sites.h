@@ -47,8 +47,3 @@ static inline void sites_put(Sites *sites, Agents *agents, Row agent, Row site) 
   agents->place[agent].radius = radius;
   sites_seat(sites, agents, agent, site);
 }
-
-// These two are in adjacency.c, and are as neighbours_find() and world_find_contacts().
-void sites_find_adjacent(const World *world, const Search *search, const Row *rows, size_t count,
-                         RowList *found, size_t *ends);
-void sites_list_contacts(World *world);

@@ -1,6 +1,6 @@
 #include "space/neighbours.h"
 
-#include "sites/sites.h"
+#include "sites/adjacency.h"
 #include "space/near.h"
 
 #include <string.h>
@@ -184,7 +184,7 @@ void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t
   const World *world = neighbours->world;
   const Search *about = &world->model->searches.items[search];
   if (world->sites) {
-    sites_find_adjacent(world, about, rows, count, found, ends);
+    adjacency_find(world, about, rows, count, found, ends);
     return;
   }
   if (about->touching) {
