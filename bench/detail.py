@@ -152,7 +152,7 @@ def run_city(setup: Setup) -> None:
     print(f"city: 10,000 agents, {CITY_STEPS:,} steps, {SEEDS} seeds; in brackets, the paper's Table 2")
     print_row("detail", "largest", *FIGURES, "mind removed %")
     rows = [(detail, i) for detail in PAPER_CITY for i in range(len(SIZES))]
-    variants = [MICRO, *({**CITY_SETTINGS[detail], "largest": SIZES[i]} for detail, i in rows)]
+    variants = [MICRO, *(dict(CITY_SETTINGS[detail], largest=SIZES[i]) for detail, i in rows)]
     plain, *others = run_seeds(setup, "city", ["--steps", str(CITY_STEPS)], variants)
     for (detail, i), runs in zip(rows, others, strict=True):
         removed = saving((run.mind_seconds for run in plain), (run.mind_seconds for run in runs))

@@ -1,6 +1,6 @@
 """examples/schelling.yaml in Mesa. Takes the side and the steps, and prints its time in steps as JSON.
 
-Of Mesa's two grids this uses the faster, and it gathers no data. Agents act in turn, which needs only one pass.
+Of Mesa's two grids this uses the faster, and it gathers no data. Agents act in turn, in one pass.
 """
 
 import json
@@ -13,7 +13,7 @@ from mesa.discrete_space import Cell, CellAgent, OrthogonalMooreGrid
 DENSITY, WANTED = 0.7, 0.5
 
 
-class Household(CellAgent):
+class Household(CellAgent):  # type: ignore[misc]  # Mesa is not installed for the type checker
     def __init__(self, model: Model, cell: Cell, red: bool) -> None:
         super().__init__(model)
         self.cell = cell

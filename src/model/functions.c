@@ -430,7 +430,7 @@ static Value given(Parser *parser) {
 Value functions_call(Parser *parser, const char *name) {
   Value result;
   if (strcmp(name, "given") == 0) return given(parser);
-  if (strcmp(name, "react") == 0) return choices_read_react(parser);
+  if (strcmp(name, "react") == 0 && !natives_find(name)) return choices_read_react(parser);
   if (queries_call(parser, name, &result)) return result;
   const Function *function = find_function(parser, name);
   Call call = {.parser = parser, .loader = parser->loader, .name = name, .op = function->op};

@@ -12,8 +12,12 @@ sites: {nodes: nodes.csv, arcs: arcs.csv}
 time: {steps: 6}
 regions: {corner: {box: {from: [0, 0], to: [3, 3]}}}
 fields:
-  way: {sources: [{in: corner, intensity: power, payload: 1}, {sites: LISTED, intensity: 7, payload: 2, until: 4}]}
-  call: {range: 3, diffusion: intensity * exp(-distance) + payload / 100, compose: sum, compare: intensity >= threshold}
+  way:
+    sources:
+      - {in: corner, intensity: power, payload: 1}
+      - {sites: LISTED, intensity: 7, payload: 2, until: 4}
+  call: {range: 3, diffusion: intensity * exp(-distance) + payload / 100, compose: sum,
+         compare: intensity >= threshold}
   near: {range: 2, diffusion: 1 + distance + payload / 1000, compose: min}
   mixed: {range: 2.5, sources: {in: corner, intensity: -4}, diffusion: intensity, compose: mean + max * count}
 types:

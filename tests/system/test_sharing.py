@@ -13,7 +13,8 @@ time: {steps: 3}
 regions: {everywhere: {box: {from: [0, 0], to: [20, 20]}}}
 types:
   unit:
-    state: {a: "normal(1, 5) * 10 ^ uniform(-6, 6)", b: "[uniform(1, 2), uniform(-9, -1)]", ill: chance(0.5), seen: 0}
+    state: {a: "normal(1, 5) * 10 ^ uniform(-6, 6)", b: "[uniform(1, 2), uniform(-9, -1)]",
+            ill: chance(0.5), seen: 0}
 processes:
   think:
     threshold: 1
@@ -214,7 +215,8 @@ def test_what_a_group_does_is_done_by_every_member(holon):
     objects: {urn: {shape: {box: {from: [0, 0], to: [1, 1]}}, solid: false, state: {votes: 0}}}
     types: {voter: {}, slip: {}}
     processes:
-      vote: {for: voter, threshold: 1, rules: [{at: 2, do: [urn.votes += 1, spawn(slip)]}, {at: 3, do: remove()}]}
+      vote: {for: voter, threshold: 1,
+             rules: [{at: 2, do: [urn.votes += 1, spawn(slip)]}, {at: 3, do: remove()}]}
     observers: {sharing: {every: 1, distance: 5}}
     start: [{add: {voter: 40}}]
     measures: {votes: urn.votes, voters: count(voter), slips: count(slip)}

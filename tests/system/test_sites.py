@@ -50,7 +50,8 @@ floors:
 stairs: [{from: [2, 3], to: [7, 3], width: 1.5}]
 sites: {lattice: square, diagonals: true}
 time: {steps: 300}
-regions: {door: {floor: low, box: {from: [11, 0], to: [12, 1]}}, attic: {floor: high, box: {from: [0, 0], to: [12, 1]}}}
+regions: {door: {floor: low, box: {from: [11, 0], to: [12, 1]}},
+          attic: {floor: high, box: {from: [0, 0], to: [12, 1]}}}
 fields: {way: {sources: {in: door, intensity: 100}}}
 types:
   unit:

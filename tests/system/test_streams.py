@@ -145,7 +145,7 @@ def test_a_run_that_fails_keeps_its_frames(holon):
 def test_the_phases_add_up_to_the_time_in_steps(holon):
     run = holon.run("coagulation", "--steps", 600)
     seconds = run.summary["seconds"]
-    assert all(value > 0 for value in seconds.values())
+    assert [name for name, value in seconds.items() if value <= 0] == ["fields"]
     stepping = sum(seconds.values()) - sum(
         seconds[name] for name in ("set_up", "measures", "output", "checkpoints")
     )

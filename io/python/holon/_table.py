@@ -19,7 +19,7 @@ def count_rows(group: Any) -> int:
 
 
 class Table:
-    """Agents, meta-agents, sites, arcs or a log. It keeps no file open, and its columns share one row order."""
+    """Agents, meta-agents, sites, arcs or a log. It keeps no file open; its columns share a row order."""
 
     def __init__(self, files: Sequence[Path], group: str) -> None:
         self._files = files
