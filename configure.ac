@@ -34,6 +34,7 @@ HOLON_METIS
 HOLON_PACKAGE([YAML], [yaml-0.1], [libyaml-dev])
 HOLON_PACKAGE([JANSSON], [jansson], [libjansson-dev])
 HOLON_PACKAGE([GEOS], [geos >= 3.11], [libgeos-dev])
+HOLON_PACKAGE([EXPAT], [expat], [libexpat1-dev])
 HOLON_PACKAGE([ZLIB], [zlib], [zlib1g-dev])
 HOLON_PACKAGE([GSL], [gsl], [libgsl-dev])
 HOLON_PACKAGE([CRYPTO], [libcrypto], [libssl-dev])

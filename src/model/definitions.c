@@ -20,9 +20,9 @@ void definitions_check_unused(Loader *loader, const Yaml *entry, const char *wha
   const char *taken = definitions_find(loader, entry->key, DEFINES_PARAMETER) ? kind_names[DEFINES_PARAMETER]
                       : definitions_find(loader, entry->key, DEFINES_REGION)  ? kind_names[DEFINES_REGION]
                       : types_find(loader->model, entry->key) != NO_INDEX     ? "a type"
-                      : things_have(loader->model, entry->key)                ? "a line"
+                      : things_have(loader->model, entry->key)                ? "a line or a detector"
                       : fields_have_prefix(loader->model, entry->key)
-                          ? "a stimulus, a message or walkers' values"
+                          ? "a stimulus, a message or the values that holon keeps"
                           : NULL;
   if (taken)
     loader_fail(loader, entry->key_origin, "'%s' already names %s; give %s another name", entry->key, taken,

@@ -1,6 +1,7 @@
 // The built-in functions, other than queries over agents.
 #include "base/random.h"
 #include "model/natives.h"
+#include "model/norms.h"
 #include "model/sited.h"
 #include "model/situated.h"
 
@@ -431,6 +432,7 @@ Value functions_call(Parser *parser, const char *name) {
   Value result;
   if (strcmp(name, "given") == 0) return given(parser);
   if (strcmp(name, "react") == 0 && !natives_find(name)) return choices_read_react(parser);
+  if (strcmp(name, "follows") == 0 && !natives_find(name)) return norms_read_follows(parser);
   if (queries_call(parser, name, &result)) return result;
   const Function *function = find_function(parser, name);
   Call call = {.parser = parser, .loader = parser->loader, .name = name, .op = function->op};

@@ -1,25 +1,29 @@
 // The agents that are there at the start, and those that sources and events add.
 #include "base/random.h"
-#include "model/loader.h"
+#include "model/supplies.h"
 
 static const double most_at_once = 1e12;
 
-// The supply joins the model at once, so that the model owns its lists if reading it fails.
-static Supply *new_supply(Loader *loader, Supply supply, const Yaml *settings, bool starting) {
+Supply *supplies_add(Loader *loader, Supply supply, bool starting) {
   Model *model = loader->model;
   supply.purpose = PURPOSE_MODEL + loader->purposes++;
   if (starting)
     LIST_PUSH(model->start, supply);
   else
     LIST_PUSH(model->sources, supply);
-  Supply *added = starting ? &model->start.items[model->start.count - 1]
-                           : &model->sources.items[model->sources.count - 1];
-  Scope scope = {.at_birth = true, .unnumbered = !starting};
-  scope.self = supply.type == NO_INDEX ? model_all_types(model) : UINT64_C(1) << supply.type;
+  return starting ? &model->start.items[model->start.count - 1] : &model->sources.items[model->sources.count - 1];
+}
+
+Scope supplies_scope(const Model *model, const Supply *supply, bool starting) {
+  return (Scope){.self = supply->type == NO_INDEX ? model_all_types(model) : UINT64_C(1) << supply->type,
+                 .at_birth = true,
+                 .unnumbered = !starting};
+}
+
+void supplies_set(Loader *loader, Supply *supply, const Yaml *settings, bool starting) {
   loader_expect_map(loader, settings, "'set'");
   for (size_t i = 0; settings && i < settings->count; i++)
-    actions_add_setting(loader, &settings->items[i], scope, &added->settings);
-  return added;
+    actions_add_setting(loader, &settings->items[i], supplies_scope(loader->model, supply, starting), &supply->settings);
 }
 
 static Supply placed(Loader *loader, const Yaml *entry, SupplyKind kind) {
@@ -30,7 +34,7 @@ static Supply placed(Loader *loader, const Yaml *entry, SupplyKind kind) {
                   .region = in ? regions_read(loader, in) : NO_INDEX};
 }
 
-static void add_at_random(Loader *loader, const Yaml *entry, const Yaml *settings, bool starting) {
+static void add_at_random(Loader *loader, const Yaml *entry, Yaml *settings, bool starting) {
   const Yaml *add = loader_require(loader, entry, "add", starting ? "an entry of 'start'" : "a source");
   if (add->kind != YAML_MAP)
     loader_fail(loader, add->origin, "'add' says how many of each type; write it as in 'add: {cell: 100}'");
@@ -45,12 +49,11 @@ static void add_at_random(Loader *loader, const Yaml *entry, const Yaml *setting
       loader_fail(loader, item->origin, "%g agents at once is more than the limit of %g", supply.count,
                   most_at_once);
     if (supply.schedule.from == supply.schedule.until || starting) supply.count = floor(supply.count + 0.5);
-    new_supply(loader, supply, settings, starting);
+    generators_share_out(loader, supply, (Order){yaml_get(entry, "on"), yaml_get(entry, "to"), yaml_get(entry, "profiles"), {settings}, starting});
   }
 }
 
-static int read_type(Loader *loader, const Yaml *entry) {
-  const Yaml *type = yaml_get(entry, "type");
+int supplies_read_type(Loader *loader, const Yaml *type) {
   if (type) return types_require(loader, loader_text(loader, type), type->origin);
   return loader->model->types.count == 1 ? 0 : NO_INDEX;
 }
@@ -60,7 +63,7 @@ static void add_snapshot(Loader *loader, const Yaml *entry) {
   if (!loader_enabled(loader, entry)) return;
   Supply supply = placed(loader, entry, SUPPLY_SNAPSHOT);
   supply.path = loader_path(loader, yaml_get(entry, "snapshot"));
-  new_supply(loader, supply, yaml_get(entry, "set"), true);
+  supplies_set(loader, supplies_add(loader, supply, true), yaml_get(entry, "set"), true);
 }
 
 static void add_start(Loader *loader, const Yaml *entry) {
@@ -69,14 +72,14 @@ static void add_start(Loader *loader, const Yaml *entry) {
   loader_check_keys(loader, entry, "an entry of 'start'",
                     lattice ? KEYS("lattice", "type", "in", "set", "if")
                     : file  ? KEYS("file", "type", "set", "if")
-                            : KEYS("add", "lattice", "file", "snapshot", "in", "set", "if"));
+                            : KEYS("add", "lattice", "file", "snapshot", "in", "on", "to", "profiles", "set", "if"));
   if (!loader_enabled(loader, entry)) return;
   if (!lattice && !file) {
     add_at_random(loader, entry, settings, true);
     return;
   }
   Supply supply = placed(loader, entry, file ? SUPPLY_FILE : SUPPLY_LATTICE);
-  supply.type = read_type(loader, entry);
+  supply.type = supplies_read_type(loader, yaml_get(entry, "type"));
   if (file)
     supply.path = loader_path(loader, file);
   else if (supply.type == NO_INDEX)
@@ -85,7 +88,7 @@ static void add_start(Loader *loader, const Yaml *entry) {
     loader_fail(loader, lattice->key_origin,
                 "a lattice fills a volume, and cannot keep to several floors; use 'add'");
   supply.spacing = loader_number(loader, lattice, POSITIVE, 0);
-  new_supply(loader, supply, settings, true);
+  supplies_set(loader, supplies_add(loader, supply, true), settings, true);
 }
 
 void supplies_load(Loader *loader, Yaml *root) {
@@ -93,8 +96,12 @@ void supplies_load(Loader *loader, Yaml *root) {
   for (const Yaml *entry = loader_items(yaml_get(root, "start"), &count); count-- > 0; entry++)
     (yaml_get(entry, "snapshot") ? add_snapshot : add_start)(loader, entry);
   for (const Yaml *entry = loader_items(yaml_get(root, "sources"), &count); count-- > 0; entry++) {
+    if (!yaml_get(entry, "add") && (yaml_get(entry, "rate") || yaml_get(entry, "slices") || yaml_get(entry, "generator"))) {
+      generators_add_source(loader, entry);
+      continue;
+    }
     loader_check_keys(loader, entry, "a source",
-                      KEYS("add", "in", "set", "every", "from", "until", "at", "if"));
+                      KEYS("add", "in", "on", "to", "profiles", "set", "every", "from", "until", "at", "if"));
     if (loader_enabled(loader, entry)) add_at_random(loader, entry, yaml_get(entry, "set"), false);
   }
   for (const Yaml *entry = loader_items(yaml_get(root, "events"), &count); count-- > 0; entry++)

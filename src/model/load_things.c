@@ -29,17 +29,23 @@ static const Line *find_line(const Model *model, const char *name) {
   return NULL;
 }
 
+static const Detector *find_detector(const Model *model, const char *name) {
+  for (size_t i = 0; i < model->roads.detectors.count; i++)
+    if (strcmp(model->roads.detectors.items[i].name, name) == 0) return &model->roads.detectors.items[i];
+  return NULL;
+}
+
 bool things_have(const Model *model, const char *name) {
   for (size_t i = 0; i < model->situation.objects.count; i++)
     if (strcmp(model->situation.objects.items[i].name, name) == 0) return true;
-  return find_line(model, name) != NULL;
+  return find_line(model, name) || find_detector(model, name);
 }
 
-static int add_fact(Loader *loader, const Yaml *thing, Fact fact) {
+int facts_add(Loader *loader, const Yaml *thing, Fact fact) {
   Situation *situation = &loader->model->situation;
   if (situation->facts.count == MOST_FACTS)
     loader_fail(loader, thing->key_origin,
-                "objects and lines have more than %d values in all; join like objects into one shape",
+                "objects, lines and detectors have more than %d values in all; join like objects into one shape",
                 MOST_FACTS);
   fact.name = dotted(loader, thing->key, fact.name);
   LIST_PUSH(situation->facts, fact);
@@ -47,7 +53,7 @@ static int add_fact(Loader *loader, const Yaml *thing, Fact fact) {
 }
 
 static int add_switch(Loader *loader, const Yaml *entry, const char *name, bool otherwise) {
-  return add_fact(loader, entry,
+  return facts_add(loader, entry,
                   (Fact){.name = name,
                          .kind = VALUE_TRUTH,
                          .start = loader_truth(loader, yaml_get(entry, name), otherwise)});
@@ -65,7 +71,7 @@ static void add_state(Loader *loader, const Yaml *object, const Yaml *state) {
       loader_fail(loader, entry->key_origin, "every object has '%s' already; set it beside 'state'",
                   entry->key);
     bool is_truth = expression_read(loader, entry, (Scope){0}).kind == VALUE_TRUTH;
-    add_fact(loader, object,
+    facts_add(loader, object,
              (Fact){.name = entry->key,
                     .kind = is_truth ? VALUE_TRUTH : VALUE_NUMBER,
                     .start = is_truth ? loader_truth(loader, entry, false)
@@ -129,7 +135,7 @@ static void load_line(Loader *loader, const Yaml *entry) {
   read_ends(loader, entry, "a line", &line.from, &line.to);
   check_line(loader, &line, entry->origin);
   for (const char *const *name = KEYS("forward", "backward", "first", "last"); *name; name++)
-    add_fact(loader, entry, (Fact){.name = *name, .kind = VALUE_NUMBER, .read_only = true});
+    facts_add(loader, entry, (Fact){.name = *name, .kind = VALUE_NUMBER, .read_only = true});
   LIST_PUSH(loader->model->situation.lines, line);
 }
 
@@ -145,7 +151,7 @@ void things_load(Loader *loader, const Yaml *root) {
   // Checkpoints hold facts by index, and those that lack these must still be read.
   for (size_t i = 0; objects && i < objects->count; i++)
     loader->model->situation.objects.items[i].uses =
-        add_fact(loader, &objects->items[i], (Fact){.name = "uses", .kind = VALUE_NUMBER, .read_only = true});
+        facts_add(loader, &objects->items[i], (Fact){.name = "uses", .kind = VALUE_NUMBER, .read_only = true});
   building_draw(&loader->model->situation.building);
 }
 
@@ -188,6 +194,10 @@ Value things_attribute(Parser *parser, const char *name) {
         loader, OP_ABS, difference(loader, line->facts + LINE_FORWARD, line->facts + LINE_BACKWARD));
     return value_number(attribute[0] == 'c' ? count : flow_across(loader, line, count));
   }
+  const Detector *detector = find_detector(loader->model, name);
+  if (detector && strcmp(attribute, "speed") == 0)
+    return value_number(node_binary(loader, OP_DIVIDE_OR_ZERO, node_fact(loader, detector->facts + DETECTOR_TOTAL_SPEED),
+                                    node_fact(loader, detector->facts + DETECTOR_COUNT)));
   int fact = require_fact(parser, name, attribute);
   return (Value){.kind = loader->model->situation.facts.items[fact].kind, .at = {node_fact(loader, fact)}};
 }

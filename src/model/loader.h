@@ -56,6 +56,10 @@ typedef struct {
   int space_dimensions, dimensions; // the second is 2 while a shape on a floor is read
   int floor;                        // and this is that floor
   int depth, chain, purposes, claims, reactions;
+  size_t destinations;                     // of vehicles
+  Yaml norm_entries, profiles, generators; // the model's own, and those that it includes
+  struct Norm *norms;
+  int norm_field;
   Rule *reacting;                     // the one whose `when` is being read
   int process, process_of[FACULTIES]; // the first takes the rules that are added; each may be NO_INDEX
 } Loader;

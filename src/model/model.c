@@ -1,4 +1,6 @@
+#include "model/driven.h"
 #include "model/natives.h"
+#include "model/norms.h"
 #include "model/sited.h"
 #include "model/situated.h"
 
@@ -20,7 +22,25 @@ static void write_setting(Loader *loader, const char *const *path, const char *f
   *yaml = (Yaml){.key = yaml->key, .key_origin = yaml->key_origin, .origin = {flag, 0}, .text = text};
 }
 
+static void replace_population(Loader *loader, const char *file, const char *generator) {
+  Arena *arena = &loader->model->arena;
+  Origin origin = {loader->model->path, 0};
+  size_t count = 0, replaced = 0;
+  for (Yaml *source = loader_items(yaml_get(loader->model->document, "sources"), &count); count-- > 0; source++) {
+    if (!yaml_get(source, "profiles") && !yaml_get(source, "slices") && !yaml_get(source, "generator")) continue;
+    *yaml_put(source, "profiles", arena) = (Yaml){.key = "profiles", .key_origin = origin, .origin = origin, .text = generator};
+    replaced++;
+  }
+  if (replaced == 0) loader_fail(loader, origin, "no source draws from profiles, so none can be replaced; give one 'profiles'");
+  Yaml *include = yaml_put(loader->model->document, "include", arena), *known = loader_items(include, &count),
+       *files = ARENA_NEW(arena, Yaml, count + 1);
+  for (size_t i = 0; i < count; i++) files[i] = known[i];
+  files[count] = (Yaml){.origin = origin, .text = kept(loader, memory_printf("%s", file))};
+  *include = (Yaml){.kind = YAML_LIST, .key = "include", .key_origin = origin, .origin = origin, .text = "", .items = files, .count = count + 1};
+}
+
 static void apply_flags(Loader *loader, const Overrides *overrides) {
+  if (overrides->population) replace_population(loader, overrides->population_file, overrides->population);
   for (size_t i = 0; i < overrides->observer_settings.count; i++) {
     const ObserverSetting *setting = &overrides->observer_settings.items[i];
     write_setting(loader, KEYS("observers", setting->observer, setting->key), "--tolerance",
@@ -159,9 +179,8 @@ static void load_space(Loader *loader, const Yaml *space) {
 static void load_time(Loader *loader, const Yaml *time) {
   loader_check_keys(loader, time, "'time'", KEYS("step", "steps"));
   const Yaml *step = yaml_get(time, "step");
-  loader->model->dt = loader_number(
-      loader, step, POSITIVE,
-      situation_has_floors(&loader->model->situation) && !model_has_sites(loader->model) ? 0.05 : 1);
+  bool may_walk = situation_has_floors(&loader->model->situation) && !model_has_sites(loader->model);
+  loader->model->dt = loader_number(loader, step, POSITIVE, may_walk ? 0.05 : yaml_get(loader->model->document, "roads") ? 0.25 : 1);
   loader->model->dt_origin = step ? step->origin : time->key_origin;
   loader->model->steps = loader_whole(loader, loader_require(loader, time, "steps", "'time'"), 0, 0);
 }
@@ -231,7 +250,7 @@ static void record_native_versions(Loader *loader) {
 static void keep_situated_free(Model *model) {
   for (size_t i = 0; i < model->types.count; i++)
     model->types.items[i].opts_out |=
-        situation_has_floors(&model->situation) || model->situation.messages.count > 0;
+        situation_has_floors(&model->situation) || model->situation.messages.count > 0 || model_has_roads(model);
 }
 
 static void load(Loader *loader, const Overrides *overrides) {
@@ -243,7 +262,7 @@ static void load(Loader *loader, const Overrides *overrides) {
                          "regions", "walls", "flows", "behaviours", "types", "start", "sources", "events",
                          "observers", "measures", "stop", "output", "engine", "requires", "floor", "floors",
                          "stairs", "objects", "lines", "walking", "stimuli", "messages", "inbox", "plans",
-                         "processes", "sites", "fields"));
+                         "processes", "sites", "fields", "roads", "detectors", "norms", "profiles", "generators", "include"));
   natives_check_required(loader, yaml_get(root, "requires"));
   loader->model->has_observer =
       yaml_get(yaml_get(root, "observers"), "adhesion") || yaml_get(yaml_get(root, "observers"), "sharing");
@@ -254,6 +273,7 @@ static void load(Loader *loader, const Overrides *overrides) {
   things_declare(loader, root);
   int graph_dimensions = sites_declare(loader, root), floor_dimensions = floors_declare(loader, root),
       implied = graph_dimensions ? graph_dimensions : floor_dimensions;
+  if (!implied && yaml_get(root, "roads") && !yaml_get(root, "space")) implied = 2;
   const Yaml *space = implied ? NULL : loader_require(loader, root, "space", "a model");
   loader->dimensions = loader->space_dimensions = space ? read_dimensions(loader, space) : implied;
   load_identity(loader, root);
@@ -261,7 +281,9 @@ static void load(Loader *loader, const Overrides *overrides) {
   if (space) load_space(loader, space);
   if (floor_dimensions) floors_load(loader, root);
   sites_load(loader, root);
+  roads_load(loader, root);
   things_load(loader, root);
+  detectors_load(loader, root);
   for (size_t i = 0; i < loader->definitions.count; i++) {
     Definition *definition = &loader->definitions.items[i];
     if (definition->kind == DEFINES_REGION) definitions_value(loader, definition, definition->yaml->origin);
@@ -270,6 +292,8 @@ static void load(Loader *loader, const Overrides *overrides) {
   load_motion(loader, yaml_get(root, "motion"));
   types_declare(loader, loader_require(loader, root, "types", "a model"));
   check_heat_is_felt(loader, yaml_get(root, "motion"));
+  includes_load(loader, root);
+  norms_load(loader);
   stimuli_load(loader, yaml_get(root, "stimuli"));
   messages_load(loader, root);
   site_fields_load(loader, root);
@@ -280,6 +304,7 @@ static void load(Loader *loader, const Overrides *overrides) {
   supplies_load(loader, root);
   walking_load(loader, root);
   sites_check(loader, root);
+  vehicles_check(loader, root);
   physics_load(loader, root);
   observers_load(loader, yaml_get(root, "observers"));
   load_measures(loader, root);
@@ -347,6 +372,7 @@ void model_free(Model *model) {
                    model->measures.items,       model->processes.items,    model->sharing.interests.items};
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
   situation_free(&model->situation);
+  road_space_free(&model->roads);
   graph_free(&model->graph);
   arena_free(&model->arena);
   free(model);

@@ -3,6 +3,7 @@
 
 #include "geometry/route.h"
 #include "model/detail.h"
+#include "model/road_space.h"
 #include "model/site_space.h"
 #include "model/situation.h"
 #include "state/place.h"
@@ -139,6 +140,14 @@ typedef struct {
   ActionList settings;
   Schedule schedule;
   int purpose;
+  // Unless `profile` is NULL, a source makes only those of its agents whose lots fall in its share.
+  const char *profile;
+  int mix_purpose;
+  double share_from, share_until;
+  // The rest is for vehicles. Those that start on the same roads number their berths in one run.
+  Slice roads;
+  uint32_t stage; // the first of its itinerary + 1, or 0
+  uint64_t first_berth, berths;
 } Supply;
 
 typedef struct {
@@ -215,6 +224,7 @@ typedef struct {
   Physics physics;
   Situation situation;
   SiteSpace sites;
+  RoadSpace roads;
   AdhesionSettings adhesion;
   SharingSettings sharing;
   bool has_observer;
@@ -260,6 +270,8 @@ typedef struct {
   uint64_t seed;
   bool abstraction, unvalidated;
   ObserverSettings observer_settings;
+  // A file to include, and a generator in it whose profiles replace those of every source. Or NULL.
+  const char *population_file, *population;
 } Overrides;
 
 // Not collective. NULL on bad input.
@@ -277,6 +289,9 @@ static inline TypeSet model_all_types(const Model *model) {
 }
 static inline bool model_has_sites(const Model *model) {
   return model->sites.layout != SITES_NONE;
+}
+static inline bool model_has_roads(const Model *model) {
+  return model->roads.network.roads.count > 0;
 }
 static inline bool model_abstracts(const Model *model) {
   return model->adhesion.on || model->sharing.on;

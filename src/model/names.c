@@ -1,4 +1,5 @@
 // What a name in an expression stands for.
+#include "model/norms.h"
 #include "model/sited.h"
 #include "model/situated.h"
 
@@ -122,6 +123,8 @@ Value names_value(Parser *parser, const char *name) {
   Loader *loader = parser->loader;
   for (const Binding *let = parser->scope.lets; let; let = let->next)
     if (same(let->name, name)) return let->value;
+  Value value;
+  if (same(name, "norm") && norms_read_term(parser, &value)) return value;
   if (token_is(parser->next, ".") && things_have(loader->model, name)) return things_attribute(parser, name);
   if (token_is(parser->next, ".") && fields_have_prefix(loader->model, name))
     return names_attribute(parser, NULL, name);
@@ -136,7 +139,6 @@ Value names_value(Parser *parser, const char *name) {
     return definitions_value(loader, measure, parser->source->origin);
   if (type != NO_INDEX)
     return (Value){.kind = VALUE_TYPE, .at = {node_constant(loader, type)}, .types = UINT64_C(1) << type};
-  Value value;
   if (!built_in(parser, name, &value)) unknown_name(parser, name);
   return value;
 }

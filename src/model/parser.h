@@ -75,7 +75,7 @@ bool queries_call(Parser *parser, const char *name, Value *result);
 void queries_offer_names(Spelling *spelling);
 // Reads TYPE [or TYPE]..., or nothing and returns 0.
 TypeSet queries_types(Parser *parser);
-// A search for all the agents within a distance, for the engine's own use.
-int queries_search_all(Model *model, double radius);
+// A search for the agents within a distance, for the engine's own use.
+int queries_search_types(Model *model, TypeSet types, double radius);
 int queries_search_sites(Model *model, SiteSet sites);
 AgentSet queries_neighbours(Parser *parser, const char *what);

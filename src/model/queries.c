@@ -59,8 +59,8 @@ static int add_search(Model *model, Search search) {
   return (int)model->searches.count - 1;
 }
 
-int queries_search_all(Model *model, double radius) {
-  int index = add_search(model, (Search){.types = model_all_types(model), .radius = radius});
+int queries_search_types(Model *model, TypeSet types, double radius) {
+  int index = add_search(model, (Search){.types = types, .radius = radius});
   model->searches.items[index].flag = NO_INDEX;
   model->searches.items[index].uses++;
   return index;

@@ -30,6 +30,8 @@ Polygons *regions_section(Loader *loader, int region, int floor, Origin origin);
 void things_declare(Loader *loader, const Yaml *root);
 void things_load(Loader *loader, const Yaml *root);
 // NO_INDEX if there is none.
+// The fact's name gets that of the thing before it.
+int facts_add(Loader *loader, const Yaml *thing, Fact fact);
 int facts_find(const Model *model, const char *name);
 int objects_find(const Model *model, int region);
 bool things_have(const Model *model, const char *name);

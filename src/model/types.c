@@ -1,4 +1,5 @@
 // Types, their state variables, and their starting values.
+#include "model/driven.h"
 #include "model/situated.h"
 
 #include <string.h>
@@ -91,9 +92,13 @@ void types_give_heading(Loader *loader, unsigned type, Origin origin) {
   model->fields.items[situation->heading].changes = true;
 }
 
-static bool walks(Loader *loader, const Yaml *type) {
-  const Yaml *yaml = yaml_get(type, "walks");
+static bool has_faculty(Loader *loader, const Yaml *type, const char *key) {
+  const Yaml *yaml = yaml_get(type, key);
   return yaml && (yaml_is_empty(yaml) || yaml->kind != YAML_TEXT || loader_truth(loader, yaml, true));
+}
+
+static bool walks(Loader *loader, const Yaml *type) {
+  return has_faculty(loader, type, "walks");
 }
 
 static void read_body(Loader *loader, const Yaml *yaml, Scope scope, Type *type) {
@@ -137,7 +142,7 @@ void types_declare(Loader *loader, const Yaml *types) {
     loader_check_keys(loader, yaml, arena_adopt(&loader->scratch, memory_printf("type '%s'", type->name)),
                       KEYS("radius", "mass", "drag", "cohesion", "velocity", "state", "rules", "abstract",
                            "walks", "senses", "goals", "reactions", "drives", "persistence", "actions",
-                           "perceives"));
+                           "perceives", "vehicle"));
     if (model_has_sites(model) && (walks(loader, yaml) || yaml_get(yaml, "senses")))
       loader_fail(loader, yaml->key_origin,
                   "'walks' and 'senses' need a continuous space; on sites, use transport() and 'fields'");
@@ -147,6 +152,7 @@ void types_declare(Loader *loader, const Yaml *types) {
     type->opts_out = !loader_truth(loader, yaml_get(yaml, "abstract"), true);
     read_body(loader, yaml, (Scope){.self = UINT64_C(1) << i, .at_birth = true, .unnumbered = true}, type);
     if (walks(loader, yaml)) walking_declare(loader, yaml_get(yaml, "walks"), (unsigned)i);
+    if (has_faculty(loader, yaml, "vehicle")) vehicles_declare(loader, yaml_get(yaml, "vehicle"), (unsigned)i);
     senses_declare(loader, yaml_get(yaml, "senses"), (unsigned)i);
     minds_declare(loader, yaml, (unsigned)i);
   }

@@ -1,0 +1,157 @@
+// Profiles, time slices and generators. Each profile of each slice becomes a supply.
+#include "base/random.h"
+#include "model/driven.h"
+#include "model/norms.h"
+#include "model/supplies.h"
+
+#include <string.h>
+
+#define GENERATOR_KEYS "type", "in", "on", "to", "set", "rate", "profiles", "slices"
+
+enum { MOST_SUPPLIES = 100000 };
+
+// Each agent of a source that has profiles draws its own on every rank.
+static const double most_drawn_in_a_step = 1e7;
+
+static Yaml *either(const Yaml *first, const Yaml *second, const char *key) {
+  return yaml_get(first, key) ? yaml_get(first, key) : yaml_get(second, key);
+}
+
+static const Yaml *require_generator(Loader *loader, const Yaml *name) {
+  const Yaml *generator = yaml_get(&loader->generators, loader_text(loader, name));
+  Spelling spelling = {.word = name->text};
+  for (size_t i = 0; !generator && i < loader->generators.count; i++) spelling_offer(&spelling, loader->generators.items[i].key);
+  if (!generator) loader_fail(loader, name->origin, "there is no generator '%.80s'%s", name->text, spelling_hint(&spelling));
+  loader_check_keys(loader, generator, "a generator", KEYS(GENERATOR_KEYS));
+  return generator;
+}
+
+// A name stands for that profile alone, or for the mix of that generator.
+static const Yaml *read_mix(Loader *loader, const Yaml *mix) {
+  const Yaml *generator = mix->kind == YAML_TEXT ? yaml_get(&loader->generators, mix->text) : NULL;
+  if (generator) mix = loader_require(loader, generator, "profiles", "a generator that lends its profiles");
+  if (mix->kind != YAML_TEXT) {
+    loader_expect_map(loader, mix, "'profiles'");
+    return mix;
+  }
+  Yaml *whole = ARENA_NEW(&loader->scratch, Yaml, 2);
+  whole[0] = (Yaml){.kind = YAML_MAP, .origin = mix->origin, .items = &whole[1], .count = 1};
+  whole[1] = (Yaml){.key = mix->text, .key_origin = mix->origin, .text = "1", .origin = mix->origin};
+  return whole;
+}
+
+static double read_share(Loader *loader, const Yaml *entry) {
+  Yaml share = *entry;
+  size_t length = strlen(loader_text(loader, entry));
+  if (length > 1 && entry->text[length - 1] == '%')
+    share.text = arena_adopt(&loader->scratch, memory_printf("(%.*s) / 100", (int)length - 1, entry->text));
+  return loader_number(loader, &share, NOT_NEGATIVE, 0);
+}
+
+// A norm serves as a profile of its own name.
+static const Norm *read_profile(Loader *loader, const Yaml *use, const Yaml **profile) {
+  *profile = yaml_get(&loader->profiles, use->key);
+  loader_check_keys(loader, *profile, "a profile", KEYS("norm", "type", "on", "to", "set"));
+  const Yaml *named = yaml_get(*profile, "norm");
+  Spelling spelling = {.word = named ? loader_text(loader, named) : use->key};
+  const Norm *norm = norms_find(loader, spelling.word);
+  if (norm || (*profile && !named)) return norm;
+  for (size_t i = 0; i < loader->norm_entries.count; i++) spelling_offer(&spelling, loader->norm_entries.items[i].key);
+  for (size_t i = 0; !named && i < loader->profiles.count; i++) spelling_offer(&spelling, loader->profiles.items[i].key);
+  loader_fail(loader, named ? named->origin : use->key_origin, "there is no %s '%.80s'%s", named ? "norm" : "profile or norm",
+              spelling.word, spelling_hint(&spelling));
+}
+
+// `use` is the profile's entry in a mix, or NULL.
+static void add_profile(Loader *loader, Supply supply, Order order, const Yaml *use) {
+  const Yaml *profile = NULL;
+  const Norm *norm = use ? read_profile(loader, use, &profile) : NULL;
+  if (yaml_get(profile, "type")) supply.type = supplies_read_type(loader, yaml_get(profile, "type"));
+  if (supply.type == NO_INDEX)
+    loader_fail(loader, supply.origin, "the source does not say what it makes; give it 'add', or give it or its profiles a 'type'");
+  if (loader->model->sources.count + loader->model->start.count == MOST_SUPPLIES)
+    loader_fail(loader, supply.origin, "sources, their slices and their profiles come to more than %d; join some", MOST_SUPPLIES);
+  supply.profile = use ? use->key : NULL;
+  vehicles_route(loader, &supply, yaml_get(profile, "on") ? yaml_get(profile, "on") : order.on,
+                 yaml_get(profile, "to") ? yaml_get(profile, "to") : order.to);
+  Supply *added = supplies_add(loader, supply, order.starting);
+  if (norm) norms_draw(loader, norm, supplies_scope(loader->model, added, order.starting), &added->settings);
+  supplies_set(loader, added, yaml_get(profile, "set"), order.starting);
+  for (size_t i = 0; i < LENGTH(order.settings); i++) supplies_set(loader, added, order.settings[i], order.starting);
+}
+
+void generators_share_out(Loader *loader, Supply supply, Order order) {
+  if (!order.profiles) {
+    add_profile(loader, supply, order, NULL);
+    return;
+  }
+  const Yaml *mix = read_mix(loader, order.profiles);
+  double total = 0, passed = 0, count = supply.count;
+  for (size_t i = 0; i < mix->count; i++) total += read_share(loader, &mix->items[i]);
+  if (fabs(total - 1) > 1e-6)
+    loader_fail(loader, mix->origin, "the shares of the profiles add up to %.10g; make that 1, as in {a: 1 / 3, b: 2 / 3} or {a: 20%%, b: 80%%}", total);
+  if (!order.starting && count > most_drawn_in_a_step)
+    loader_fail(loader, supply.origin, "a source with profiles makes at most %g agents in a step", most_drawn_in_a_step);
+  supply.mix_purpose = PURPOSE_MODEL + loader->purposes++;
+  for (size_t i = 0; i < mix->count; i++) {
+    supply.share_from = passed / total;
+    supply.share_until = (passed += read_share(loader, &mix->items[i])) / total;
+    if (order.starting) supply.count = round(count * supply.share_until) - round(count * supply.share_from);
+    add_profile(loader, supply, order, &mix->items[i]);
+  }
+}
+
+static uint32_t steps_by(const Model *model, double time) {
+  return (uint32_t)fmin(floor(time / model->dt + 1e-6), MAX_STEPS);
+}
+
+static void read_times(Loader *loader, const Yaml *slice, double times[2]) {
+  const Yaml *between = yaml_get(slice, "between");
+  if (between && (between->kind != YAML_LIST || between->count != 2))
+    loader_fail(loader, between->origin, "'between' is when a slice begins and ends, in the model's time; write [FROM, UNTIL]");
+  for (size_t i = 0; i < 2; i++) times[i] = loader_number(loader, between ? &between->items[i] : NULL, NOT_NEGATIVE, i ? INFINITY : 0);
+  if (between && times[0] >= times[1])
+    loader_fail(loader, between->origin, "the slice ends at %g, and begins at %g; make it end later", times[1], times[0]);
+}
+
+static void check_slices(Loader *loader, const Yaml *slices, size_t count) {
+  double(*times)[2] = arena_allocate(&loader->scratch, count, sizeof *times);
+  for (size_t i = 0; i < count; i++) {
+    loader_check_keys(loader, &slices[i], "a slice", KEYS("between", "rate", "profiles"));
+    read_times(loader, &slices[i], times[i]);
+    for (size_t k = 0; k < i; k++)
+      if (times[i][0] < times[k][1] && times[k][0] < times[i][1])
+        loader_fail(loader, slices[i].origin, "this slice, from %g to %g, overlaps that on line %ld, from %g to %g; let one end before the other begins",
+                    times[i][0], times[i][1], slices[k].origin.line, times[k][0], times[k][1]);
+  }
+}
+
+// Of a rate and of profiles, the source's own come first, then the slice's, and then the generator's.
+void generators_add_source(Loader *loader, const Yaml *entry) {
+  loader_check_keys(loader, entry, "a source without 'add'", KEYS("add", "generator", GENERATOR_KEYS, "if"));
+  if (!loader_enabled(loader, entry)) return;
+  const Yaml *name = yaml_get(entry, "generator"), *generator = name ? require_generator(loader, name) : NULL;
+  Yaml *in = either(entry, generator, "in");
+  Supply supply = {.origin = entry->origin,
+                   .type = supplies_read_type(loader, either(entry, generator, "type")),
+                   .region = in ? regions_read(loader, in) : NO_INDEX};
+  size_t count = 0;
+  const Yaml *slices = loader_items(either(entry, generator, "slices"), &count);
+  check_slices(loader, slices, count);
+  for (size_t i = 0; i < count || i == 0; i++) {
+    const Yaml *slice = count ? &slices[i] : NULL,
+               *rate = yaml_get(entry, "rate") ? yaml_get(entry, "rate") : either(slice, generator, "rate");
+    if (!rate) loader_fail(loader, slice ? slice->origin : entry->origin, "a source needs 'add', or a 'rate' in agents for a unit of time; add one");
+    double times[2];
+    read_times(loader, slice, times);
+    supply.schedule = (Schedule){steps_by(loader->model, times[0]) + 1, steps_by(loader->model, times[1]), 1};
+    supply.count = loader_number(loader, rate, NOT_NEGATIVE, 0) * loader->model->dt;
+    if (supply.count > most_drawn_in_a_step)
+      loader_fail(loader, rate->origin, "the rate makes %g agents in a step, and the limit is %g", supply.count, most_drawn_in_a_step);
+    generators_share_out(loader, supply,
+                         (Order){.on = either(entry, generator, "on"),
+                                 .to = either(entry, generator, "to"),
+                                 .profiles = yaml_get(entry, "profiles") ? yaml_get(entry, "profiles") : either(slice, generator, "profiles"),
+                                 .settings = {yaml_get(generator, "set"), yaml_get(entry, "set")}});
+  }
+}
