@@ -16,6 +16,6 @@ typedef struct {
 
 // Not collective. Gives each block to one of `parts`, at least two, so that they have about equal work, and
 // the ties between them are weak.
-void work_graph_cut(const WorkGraph *graph, int parts, int *part_of);
+void work_graph_cut(const WorkGraph *work, int parts, int *part_of);
 // The busiest part's work over the mean; 1 if there is none.
 double work_graph_imbalance(const WorkGraph *graph, int parts, const int *part_of);

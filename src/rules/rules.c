@@ -345,7 +345,7 @@ static void choose_options(Rules *rules, size_t type) {
   const Routine *choice = rules->castes[type].repertoire.choice;
   if (!choice) return;
   LIST_RESIZE(rules->options, world->agents.table.owned);
-  Row rows[BLOCK];
+  Row rows[BLOCK] = {0};
   size_t count = 0;
   for (size_t i = 0; i < world->rota.stretches.count; i++)
     for (Row row = world->rota.stretches.items[i].first, end = world->rota.stretches.items[i].end; row < end;

@@ -115,6 +115,7 @@ static bool measure_arcs(Reading *reading, Comm *comm) {
     const End *end = mail_record(&ends, i);
     uint32_t index = map_find(&reading->index_of, end->from + 1);
     const Listed *site = &reading->listed.items[index];
+    // NOLINTNEXTLINE(clang-analyzer-core.*): it is listed
     double length = vec_length(vec_sub(end->point, site->point));
     if (length == 0 && end->from != end->to && (!twin || site->line < twin->line)) twin = site;
     LIST_PUSH(reading->halves, (HalfArc){index, {end->to, length, ends.ranks.items[i]}});

@@ -97,6 +97,7 @@ static void fetch_arcs(const SiteGraph *graph, Assembly *assembly) {
   for (size_t i = 0; i < mail_count(&answers); i++) {
     const Answer *answer = mail_record(&answers, i);
     Stranger *stranger = &assembly->strangers.items[map_find(&assembly->stranger_of, answer->from + 1)];
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an answer is to a question about a stranger
     if (stranger->degree++ == 0) stranger->first_arc = assembly->their_arcs.count;
     LIST_PUSH(assembly->their_arcs, answer->arc);
   }
