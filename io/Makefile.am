@@ -3,7 +3,10 @@ libholon_a_SOURCES += \
   io/hdf5_file.c \
   io/json_file.c \
   io/model_copy.c \
+  io/norms_file.c \
+  io/norms_plot.c \
   io/number_text.c \
+  io/passages.c \
   io/plan_copy.c \
   io/provenance.c \
   io/seal.c \
@@ -20,7 +23,10 @@ noinst_HEADERS += \
   io/hdf5_file.h \
   io/json_file.h \
   io/model_copy.h \
+  io/norms_file.h \
+  io/norms_plot.h \
   io/number_text.h \
+  io/passages.h \
   io/phases.h \
   io/plan_copy.h \
   io/provenance.h \

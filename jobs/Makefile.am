@@ -23,6 +23,7 @@ libholon_a_SOURCES += \
   jobs/quoting.c \
   jobs/recorder.c \
   jobs/resume.c \
+  jobs/round_trip.c \
   jobs/run.c \
   jobs/run_status.c \
   jobs/scheduler.c \
@@ -67,6 +68,7 @@ noinst_HEADERS += \
   jobs/quoting.h \
   jobs/recorder.h \
   jobs/resume.h \
+  jobs/round_trip.h \
   jobs/run.h \
   jobs/run_status.h \
   jobs/scheduler.h \

@@ -2,6 +2,7 @@
 
 #include "io/json_file.h"
 #include "io/model_copy.h"
+#include "io/passages.h"
 #include "io/plan_copy.h"
 #include "io/snapshot.h"
 #include "jobs/folder.h"
@@ -10,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_LOG_BYTES = 64 << 20 };
+enum { MOST_LOG_BYTES = 64 << 20, STEPS_BETWEEN_PASSAGES = 1000 };
 
 static bool leads(const Recorder *recorder) {
   return recorder->comm->rank == 0;
@@ -48,6 +49,8 @@ static void prepare_folder(Recorder *recorder, const Resumption *resumption, Err
        model_copy_write(recorder->model, arena_adopt(&paths, folder_file(folder, FOLDER_MODEL)), error)))
     series_open(&recorder->series, arena_adopt(&paths, folder_file(folder, FOLDER_SERIES)), recorder->model,
                 resumption->notes.series, error);
+  if (error->status == STATUS_OK && model_has_roads(recorder->model))
+    passages_rewind(arena_adopt(&paths, folder_file(folder, FOLDER_PASSAGES)), resumption->notes.step, error);
   uint32_t last_row = resumption->notes.step - resumption->notes.step % recorder->model->output.series_every;
   if (error->status == STATUS_OK)
     recorder->timing = timing_open(arena_adopt(&paths, folder_file(folder, FOLDER_TIMING)), last_row);
@@ -166,22 +169,31 @@ static bool write_log(Recorder *recorder, size_t bytes, Error *error) {
   return error->status == STATUS_OK;
 }
 
+static bool write_passages(Recorder *recorder, bool syncs, Error *error) {
+  Passings *passings = simulation_passings(recorder->simulation);
+  if (!passings) return true;
+  char *path = folder_file(recorder->folder, FOLDER_PASSAGES);
+  bool written = passages_append(path, recorder->model, passings, syncs, recorder->comm, error);
+  free(path);
+  return written;
+}
+
 bool recorder_tend_log(Recorder *recorder, Error *error) {
   double began = comm_clock();
-  write_log(recorder, MOST_LOG_BYTES, error);
+  if (write_log(recorder, MOST_LOG_BYTES, error) && step_of(recorder) % STEPS_BETWEEN_PASSAGES == 0) write_passages(recorder, false, error);
   return book(recorder, PHASE_OUTPUT, began, error);
 }
 
 bool recorder_flush(Recorder *recorder, Error *error) {
   double began = comm_clock();
-  bool good = close_reel(recorder, error) && write_log(recorder, 0, error);
+  bool good = close_reel(recorder, error) && write_log(recorder, 0, error) && write_passages(recorder, false, error);
   for (int i = 0; i < SHELVES && good; i++) good = shelf_index(&recorder->shelves[i], error);
   return book(recorder, PHASE_OUTPUT, began, error);
 }
 
 // All that came before must be safe first, since a restart will not make it again.
 bool recorder_add_checkpoint(Recorder *recorder, Error *error) {
-  bool good = close_reel(recorder, error) && write_log(recorder, 0, error);
+  bool good = close_reel(recorder, error) && write_log(recorder, 0, error) && write_passages(recorder, true, error);
   double began = comm_clock();
   for (int i = 0; i < SHELVES && good; i++) good = shelf_sync(&recorder->shelves[i], error);
   uint32_t step = step_of(recorder);

@@ -47,7 +47,7 @@ bool recorder_add_row(Recorder *recorder, const Reading *reading, Error *error);
 bool recorder_add_snapshot(Recorder *recorder, Error *error);
 bool recorder_add_frame(Recorder *recorder, Error *error);
 bool recorder_add_checkpoint(Recorder *recorder, Error *error);
-// Writes the log out if it has grown large.
+// Writes out the log if it has grown large, and the passages now and then.
 bool recorder_tend_log(Recorder *recorder, Error *error);
 // Fills in all of the summary but `last` and `finished`, and writes it.
 bool recorder_summarise(Recorder *recorder, Summary *summary, Error *error);

@@ -34,16 +34,19 @@ libholon_a_SOURCES += \
   src/cli/compare.c \
   src/cli/explanation.c \
   src/cli/explanation_detail.c \
+  src/cli/explanation_roads.c \
   src/cli/explanation_rules.c \
   src/cli/explanation_sites.c \
   src/cli/explanation_situation.c \
   src/cli/explanation_text.c \
   src/cli/findings.c \
+  src/cli/infer.c \
   src/cli/job.c \
   src/cli/option_values.c \
   src/cli/options.c \
   src/cli/program.c \
   src/cli/python.c \
+  src/cli/roundtrip.c \
   src/cli/run.c \
   src/cli/scale.c \
   src/cli/site.c \
@@ -54,6 +57,16 @@ libholon_a_SOURCES += \
   src/cli/tolerance.c \
   src/cli/tolerance_text.c \
   src/cli/trial.c \
+  src/driving/bearing.c \
+  src/driving/driving.c \
+  src/driving/entrances.c \
+  src/driving/following.c \
+  src/driving/hazards.c \
+  src/driving/occupancy.c \
+  src/driving/outlook.c \
+  src/driving/overtaking.c \
+  src/driving/permits.c \
+  src/driving/progress.c \
   src/engine/holon.c \
   src/engine/simulation.c \
   src/engine/site_life.c \
@@ -84,6 +97,11 @@ libholon_a_SOURCES += \
   src/geometry/way_grid.c \
   src/geometry/waypoints.c \
   src/geometry/ways.c \
+  src/inference/cut_normal.c \
+  src/inference/inference.c \
+  src/inference/kohonen.c \
+  src/inference/likeness.c \
+  src/inference/records.c \
   src/model/actions.c \
   src/model/definitions.c \
   src/model/document.c \
@@ -93,16 +111,20 @@ libholon_a_SOURCES += \
   src/model/functions.c \
   src/model/goals.c \
   src/model/graph.c \
+  src/model/includes.c \
   src/model/lexer.c \
   src/model/load_choices.c \
   src/model/load_drives.c \
   src/model/load_floors.c \
+  src/model/load_generators.c \
   src/model/load_messages.c \
   src/model/load_minds.c \
   src/model/load_natives.c \
+  src/model/load_norms.c \
   src/model/load_output.c \
   src/model/load_physics.c \
   src/model/load_processes.c \
+  src/model/load_roads.c \
   src/model/load_rules.c \
   src/model/load_senses.c \
   src/model/load_sharing.c \
@@ -110,11 +132,14 @@ libholon_a_SOURCES += \
   src/model/load_sites.c \
   src/model/load_supplies.c \
   src/model/load_things.c \
+  src/model/load_vehicles.c \
   src/model/load_walking.c \
   src/model/loader.c \
   src/model/model.c \
   src/model/names.c \
   src/model/natives.c \
+  src/model/norm_terms.c \
+  src/model/quantiles.c \
   src/model/queries.c \
   src/model/regions.c \
   src/model/site_terms.c \
@@ -138,10 +163,16 @@ libholon_a_SOURCES += \
   src/population/births.c \
   src/population/lodging.c \
   src/population/nursery.c \
+  src/population/parking.c \
   src/population/start.c \
   src/population/start_file.c \
   src/population/start_snapshot.c \
   src/population/start_walkers.c \
+  src/roads/conflicts.c \
+  src/roads/network.c \
+  src/roads/signposts.c \
+  src/roads/sketch.c \
+  src/roads/sumo_net.c \
   src/rules/claims.c \
   src/rules/cohorts.c \
   src/rules/dependence.c \
@@ -190,6 +221,7 @@ kernel_sources += \
   src/abstraction/body_step_kernel.c \
   src/abstraction/burdens_kernel.c \
   src/abstraction/carrying_kernel.c \
+  src/driving/drivers_kernel.c \
   src/geometry/estimates_kernel.c \
   src/geometry/headings_kernel.c \
   src/motion/integrator_kernel.c \
@@ -249,6 +281,7 @@ noinst_HEADERS += \
   src/cli/command.h \
   src/cli/explanation.h \
   src/cli/explanation_detail.h \
+  src/cli/explanation_roads.h \
   src/cli/explanation_rules.h \
   src/cli/explanation_sites.h \
   src/cli/explanation_situation.h \
@@ -261,6 +294,19 @@ noinst_HEADERS += \
   src/cli/tolerance.h \
   src/cli/tolerance_text.h \
   src/cli/trial.h \
+  src/driving/bearing.h \
+  src/driving/drivers.h \
+  src/driving/driving.h \
+  src/driving/entrances.h \
+  src/driving/following.h \
+  src/driving/hazards.h \
+  src/driving/occupancy.h \
+  src/driving/outlook.h \
+  src/driving/overtaking.h \
+  src/driving/passings.h \
+  src/driving/permits.h \
+  src/driving/progress.h \
+  src/driving/roadway.h \
   src/engine/holon.h \
   src/engine/simulation.h \
   src/engine/site_life.h \
@@ -295,19 +341,29 @@ noinst_HEADERS += \
   src/geometry/way_grid.h \
   src/geometry/waypoints.h \
   src/geometry/ways.h \
+  src/inference/cut_normal.h \
+  src/inference/inference.h \
+  src/inference/kohonen.h \
+  src/inference/likeness.h \
+  src/inference/records.h \
   src/model/detail.h \
   src/model/document.h \
+  src/model/driven.h \
   src/model/graph.h \
   src/model/loader.h \
   src/model/mind.h \
   src/model/model.h \
   src/model/natives.h \
+  src/model/norms.h \
   src/model/operations.h \
   src/model/parser.h \
+  src/model/quantiles.h \
+  src/model/road_space.h \
   src/model/site_space.h \
   src/model/sited.h \
   src/model/situated.h \
   src/model/situation.h \
+  src/model/supplies.h \
   src/model/terms.h \
   src/model/value.h \
   src/motion/atlas.h \
@@ -326,10 +382,16 @@ noinst_HEADERS += \
   src/population/births.h \
   src/population/lodging.h \
   src/population/nursery.h \
+  src/population/parking.h \
   src/population/start.h \
   src/population/start_file.h \
   src/population/start_snapshot.h \
   src/population/start_walkers.h \
+  src/roads/conflicts.h \
+  src/roads/network.h \
+  src/roads/signposts.h \
+  src/roads/sketch.h \
+  src/roads/sumo_net.h \
   src/rules/claims.h \
   src/rules/cohorts.h \
   src/rules/dependence.h \
@@ -372,6 +434,7 @@ noinst_HEADERS += \
   src/space/row_order.h \
   src/space/scene.h \
   src/space/skin.h \
+  src/space/trip.h \
   src/space/walls.h \
   src/space/world.h \
   src/state/place.h \

@@ -1,6 +1,7 @@
 #include "cli/explanation.h"
 
 #include "cli/explanation_detail.h"
+#include "cli/explanation_roads.h"
 #include "cli/explanation_rules.h"
 #include "cli/explanation_sites.h"
 #include "cli/explanation_situation.h"
@@ -133,7 +134,7 @@ static void print_settings(const Model *model, const char *lead, const ActionLis
   size_t printed = 0;
   for (size_t i = 0; i < actions->count; i++) {
     const Action *action = &actions->items[i];
-    if (action->kind != ACTION_SET || action->field < first || action->field > last) continue;
+    if (action->kind != ACTION_SET || action->field < first || action->field > last || (model->norm_names.count > 0 && action->field == model->norm_field)) continue;
     fputs(printed++ ? ", " : lead, stdout);
     print_setting(model, action);
   }
@@ -170,12 +171,14 @@ static void print_schedule(Schedule schedule) {
 static void print_supply(const Model *model, const Supply *supply, bool is_scheduled) {
   const char *type = supply->type == NO_INDEX ? "agents" : model->types.items[supply->type].name;
   switch (supply->kind) {
-  case SUPPLY_RANDOM: printf("  %.12g %s at random", supply->count, type); break;
+  case SUPPLY_RANDOM: printf("  %.12g %s%s", supply->count * (is_scheduled && supply->profile ? supply->share_until - supply->share_from : 1), type, supply->roads.count ? "" : " at random"); break;
   case SUPPLY_LATTICE: printf("  %s on a lattice of spacing %g", type, supply->spacing); break;
   case SUPPLY_SNAPSHOT:
   case SUPPLY_FILE: printf("  %s from %s", type, supply->path); break;
   }
   if (supply->region != NO_INDEX) print_region(model, " in ", supply->region);
+  explanation_print_itinerary(model, supply);
+  if (supply->profile) printf(", as %s", supply->profile);
   if (is_scheduled) print_schedule(supply->schedule);
   putchar('\n');
   print_settings(model, "    with ", &supply->settings, 0, MAX_FIELDS);
@@ -249,6 +252,7 @@ void explanation_print(const Model *model) {
     explanation_print_sites(model);
   else
     print_physics(&model->physics);
+  if (model_has_roads(model)) explanation_print_roads(model);
   print_regions(model);
   print_walls(model);
   explanation_print_situation(model);

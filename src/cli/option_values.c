@@ -177,6 +177,10 @@ void option_take(Options *options, OptionKind kind, const char *label, const cha
   case OPTION_SITE: options->site = text; break;
   case OPTION_DRY_RUN: options->dry_run = true; break;
   case OPTION_JSON: options->json = true; break;
+  case OPTION_COLUMNS: selection_add_columns(&options->selection, text, error); break;
+  case OPTION_WHERE: selection_add_test(&options->selection, text, error); break;
+  case OPTION_NAME: options->name = text; break;
+  case OPTION_CALIBRATE: break;
   case OPTION_HELP: options->help = true; break;
   default: take_resource(&options->resources, kind, label, text, error);
   }

@@ -47,15 +47,29 @@ static const struct {
     [OPTION_ARRAY_SIZE] = {"--array-size", "N"},
     [OPTION_DRY_RUN] = {"--dry-run", NULL},
     [OPTION_JSON] = {"--json", NULL},
+    [OPTION_COLUMNS] = {"--columns", "A,B=FIELD"},
+    [OPTION_WHERE] = {"--where", "COLUMN=VALUE"},
+    [OPTION_NAME] = {"--name", "NAME"},
+    [OPTION_CALIBRATE] = {"--calibrate", NULL},
     [OPTION_HELP] = {"--help", NULL},
 };
 
+static const struct {
+  const char *noun, *wanted, *hint; // the last is for a second one that has = in it, or is a column
+} OPERANDS[] = {[OPERAND_MODEL] = {"model", "a model file", "; put --set before each NAME=VALUE"},
+                [OPERAND_TABLE] = {"table", "a CSV file", "; join the names of --columns with commas"},
+                [OPERAND_FOLDER] = {"folder", "the folder of a run or a sweep", ""},
+                [OPERAND_FOLDER_AND_COMMAND] = {"folder", "the folder of a run or a sweep", ""}};
+
+static const char **operand_of(Options *options, Operand operand) {
+  return operand == OPERAND_MODEL ? &options->model : operand == OPERAND_TABLE ? &options->table : &options->folder;
+}
+
 static void take_operand(Options *options, Operand operand, const char *path, Error *error) {
-  bool is_model = operand == OPERAND_MODEL;
-  const char **kept = is_model ? &options->model : &options->folder;
+  const char **kept = operand_of(options, operand);
   if (*kept)
-    error_set(error, STATUS_BAD_INPUT, "one %s at a time: '%s' follows '%s'%s", is_model ? "model" : "folder",
-              path, *kept, is_model && strchr(path, '=') ? "; put --set before each NAME=VALUE" : "");
+    error_set(error, STATUS_BAD_INPUT, "one %s at a time: '%s' follows '%s'%s", OPERANDS[operand].noun, path, *kept,
+              strchr(path, '=') || operand == OPERAND_TABLE ? OPERANDS[operand].hint : "");
   *kept = path;
 }
 
@@ -137,14 +151,15 @@ bool options_parse(Options *options, const OptionUse *uses, Operand operand, int
   if (options->resume && options->overwrite)
     error_set(error, STATUS_BAD_INPUT,
               "--resume continues results and --overwrite replaces them; give one of the two");
-  const char *path = operand == OPERAND_MODEL ? options->model : options->folder;
+  const char *path = *operand_of(options, operand);
   if (!options->help && (!path || !path[0]))
     error_set(error, STATUS_BAD_INPUT, "%s needs %s; see 'holon %s --help'", arguments[0],
-              operand == OPERAND_MODEL ? "a model file" : "the folder of a run or a sweep", arguments[0]);
+              OPERANDS[operand].wanted, arguments[0]);
   return error->status == STATUS_OK;
 }
 
 void options_free(Options *options) {
+  selection_free(&options->selection);
   free(options->assignments.items);
   free((void *)options->axes.items);
   free((void *)options->growth.items);

@@ -1,6 +1,7 @@
 // What follows a command's name. Each option is read here, the same way for every command that takes it.
 #pragma once
 
+#include "inference/records.h"
 #include "jobs/design.h"
 #include "jobs/scheduler.h"
 #include "jobs/study.h"
@@ -42,6 +43,10 @@ typedef enum {
   OPTION_ARRAY_SIZE,
   OPTION_DRY_RUN,
   OPTION_JSON,
+  OPTION_COLUMNS,
+  OPTION_WHERE,
+  OPTION_NAME,
+  OPTION_CALIBRATE,
   OPTION_HELP,
   OPTION_KINDS
 } OptionKind;
@@ -52,13 +57,14 @@ typedef struct {
 } OptionUse;
 
 // What a command acts on.
-typedef enum { OPERAND_MODEL, OPERAND_FOLDER, OPERAND_FOLDER_AND_COMMAND } Operand;
+typedef enum { OPERAND_MODEL, OPERAND_TABLE, OPERAND_FOLDER, OPERAND_FOLDER_AND_COMMAND } Operand;
 
 // The strings are the arguments' own.
 typedef struct {
-  const char *model, *folder; // the operand
+  const char *model, *table, *folder; // the operand
   const char *const *command; // the words after the folder, ending with NULL; or NULL if there are none
-  const char *out, *list, *site;
+  const char *out, *list, *site, *name;
+  Selection selection;
   Texts axes, growth;
   RankCounts rank_counts; // rising
   Resources resources;

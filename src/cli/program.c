@@ -11,19 +11,20 @@
 
 static const Command *const COMMANDS[] = {&COMMAND_RUN,    &COMMAND_CHECK,  &COMMAND_COMPARE, &COMMAND_SUBMIT,
                                           &COMMAND_SWEEP,  &COMMAND_SCALE,  &COMMAND_STATUS,  &COMMAND_CANCEL,
-                                          &COMMAND_REPORT, &COMMAND_EXPORT, &COMMAND_JOB};
+                                          &COMMAND_REPORT, &COMMAND_EXPORT, &COMMAND_INFER, &COMMAND_ROUNDTRIP, &COMMAND_JOB};
 
 static void print_usage(void) {
   puts("usage: [mpirun -n N] holon COMMAND MODEL [OPTION]...\n\n"
        "Simulates agent-based models, with the same result on any number of ranks.\n");
   for (size_t i = 0; i < LENGTH(COMMANDS); i++)
-    if (COMMANDS[i]->purpose) printf("  %-10s%s\n", COMMANDS[i]->name, COMMANDS[i]->purpose);
+    if (COMMANDS[i]->purpose) printf("  %-11s%s\n", COMMANDS[i]->name, COMMANDS[i]->purpose);
   puts("\n'holon COMMAND --help' lists a command's options; 'holon --version' gives the version.");
 }
 
 static void print_help(const Command *command) {
   static const char *const operands[] = {[OPERAND_MODEL] = "MODEL [OPTION]...",
-                                         [OPERAND_FOLDER] = "DIR [OPTION]...",
+                                         [OPERAND_TABLE] = "DATA.csv --columns A,B [OPTION]...",
+[OPERAND_FOLDER] = "DIR [OPTION]...",
                                          [OPERAND_FOLDER_AND_COMMAND] = "DIR [-- COMMAND...]"};
   printf("usage: holon %s %s\n\n%s\n\n", command->name, operands[command->operand], command->description);
   options_print_help(command->options);
@@ -101,6 +102,8 @@ static int main_alone(const Command *command, int count, char **arguments) {
     else if (command->operand == OPERAND_MODEL && is_one_of_many_ranks())
       error_set(&error, STATUS_BAD_INPUT, "%s starts the ranks itself; leave out mpirun, and give --ranks N",
                 command->name);
+    else if (command->operand == OPERAND_TABLE && is_one_of_many_ranks())
+      error_set(&error, STATUS_BAD_INPUT, "%s runs on one rank; leave out mpirun", command->name);
     else
       command->perform_alone(&options, &error);
   }

@@ -3,6 +3,7 @@
 #include "abstraction/clusters.h"
 #include "abstraction/observer.h"
 #include "abstraction/sharing.h"
+#include "driving/driving.h"
 #include "engine/site_life.h"
 #include "engine/surroundings.h"
 #include "io/checkpoint.h"
@@ -26,6 +27,7 @@ struct Simulation {
   Observer *observer;  // NULL unless the model has adhesion, and abstraction is on
   Sharing *sharing;    // likewise
   SiteLife *site_life; // NULL in a continuous space
+  Driving *driving;    // NULL without roads
   TableList tables;    // all the state, without the child tables
   uint64_t agent_steps;
   double seconds[PHASES], process_seconds[MOST_PROCESSES], lap_began;
@@ -50,6 +52,7 @@ static Simulation *assemble(const Model *model, bool adaptive, Comm *comm) {
     LIST_PUSH(simulation->tables, &simulation->sharing->groups.table);
   }
   if (model_has_sites(model)) site_life_init(simulation->site_life = NEW(SiteLife, 1), machine);
+  if (model_has_roads(model)) driving_init(simulation->driving = NEW(Driving, 1), &simulation->world);
   simulation->rules = rules_create(machine, adaptive);
   simulation->nursery.machine = machine;
   simulation->measures = totals_compile(machine, model->measures.items, model->measures.count);
@@ -111,7 +114,9 @@ void simulation_free(Simulation *simulation) {
   if (simulation->observer) observer_free(simulation->observer);
   if (simulation->sharing) sharing_free(simulation->sharing);
   if (simulation->site_life) site_life_free(simulation->site_life);
+  if (simulation->driving) driving_free(simulation->driving);
   free((void *)simulation->tables.items);
+  free(simulation->driving);
   free(simulation->site_life);
   free(simulation->sharing);
   free(simulation->observer);
@@ -198,6 +203,14 @@ static bool step_on_sites(Simulation *simulation, Error *error) {
   return good;
 }
 
+static void move_free_agents(Simulation *simulation, Error *error) {
+  World *world = &simulation->world;
+  world->drift = (Drift){0};
+  if (!model_has_only_vehicles(world->model)) integrator_advance(world, &simulation->loads, error);
+  if (simulation->driving) driving_carry_out(simulation->driving, &simulation->machine.effects.requests, error);
+  end_lap(simulation, PHASE_MOTION);
+}
+
 // A rank that fails goes on to the end of the step, where all agree on the failure as they settle.
 bool simulation_step(Simulation *simulation, Error *error) {
   World *world = &simulation->world;
@@ -217,9 +230,12 @@ bool simulation_step(Simulation *simulation, Error *error) {
   end_lap(simulation, PHASE_CONTACTS);
   walking_step(world, &simulation->machine.neighbours, &simulation->loads);
   end_process_lap(simulation, PHASE_MOTION, world->model->walking_process);
+  if (simulation->driving) {
+    driving_decide(simulation->driving, &simulation->machine.neighbours);
+    end_lap(simulation, PHASE_MOTION);
+  }
   apply_rules(simulation, error);
-  integrator_advance(world, &simulation->loads, error);
-  end_lap(simulation, PHASE_MOTION);
+  move_free_agents(simulation, error);
   if (observer) {
     observer_move(observer, &simulation->loads, error);
     end_lap(simulation, PHASE_BODIES);
@@ -257,6 +273,10 @@ Journal *simulation_births(Simulation *simulation) {
 
 Journal *simulation_removals(Simulation *simulation) {
   return &simulation->world.removals;
+}
+
+Passings *simulation_passings(Simulation *simulation) {
+  return simulation->driving ? &simulation->driving->passings : NULL;
 }
 
 uint32_t simulation_steps_taken(const Simulation *simulation) {

@@ -4,6 +4,7 @@
 
 #include "abstraction/meta_agent.h"
 #include "base/comm.h"
+#include "driving/passings.h"
 #include "io/checkpoint.h"
 #include "io/phases.h"
 #include "sites/sites.h"
@@ -60,6 +61,8 @@ const double *simulation_process_seconds(const Simulation *simulation);
 // Not collective. The caller clears them.
 Journal *simulation_births(Simulation *simulation);
 Journal *simulation_removals(Simulation *simulation);
+// Likewise. NULL without roads.
+Passings *simulation_passings(Simulation *simulation);
 // Fills in one value for each of the model's measures.
 void simulation_measure(Simulation *simulation, double *values);
 uint64_t simulation_checksum(const Simulation *simulation);

@@ -198,14 +198,19 @@ static bool csv_check_row(const Csv *csv, Error *error) {
   return true;
 }
 
-bool csv_next(Csv *csv, Error *error) {
+bool csv_next_ragged(Csv *csv, Error *fault, Error *error) {
   for (const char *line; (line = reader_line(csv->reader, error));) {
     // After a tab, a # starts the second cell.
     if (line[strspn(line, csv->header.separator == '\t' ? " " : " \t")] == '#') continue;
     if (!csv_read_row(csv, line, error)) return false;
-    if (csv->row.filled > 0) return csv_check_row(csv, error);
+    if (csv->row.filled == 0) continue;
+    return csv_check_row(csv, fault) || fault != error;
   }
   return false;
+}
+
+bool csv_next(Csv *csv, Error *error) {
+  return csv_next_ragged(csv, error, error);
 }
 
 Origin csv_origin(const Csv *csv) {

@@ -32,6 +32,8 @@ int csv_find_column(const Csv *csv, const char *name);
 // Moves to the next row, past blank rows, rows of only separators, and lines that start with #. False at the
 // end, or on an error, such as a short row or one with extra cells that are not empty.
 bool csv_next(Csv *csv, Error *error);
+// The same, where a row with too few cells or too many is a `fault` of its own, and reading may go on.
+bool csv_next_ragged(Csv *csv, Error *fault, Error *error);
 // The line on which the current row starts; before the first row, the header's.
 Origin csv_origin(const Csv *csv);
 // Trimmed, and valid until the next row is read.

@@ -110,8 +110,11 @@ void norms_load(Loader *loader) {
   Origin origin = entries->items[0].key_origin;
   if (entries->count > MOST_NORMS) loader_fail(loader, origin, "there are more than %d norms; join some", MOST_NORMS);
   fields_check_prefix(loader, &(Yaml){.key = "norm", .key_origin = origin}, "the values of norms");
-  loader->norm_field = fields_add_group(loader, "norm", fields, LENGTH(fields), model_all_types(loader->model), origin);
+  loader->model->norm_field = fields_add_group(loader, "norm", fields, LENGTH(fields), model_all_types(loader->model), origin);
   loader->norms = ARENA_NEW(&loader->scratch, Norm, entries->count);
-  for (size_t i = 0; i < entries->count; i++) loader->norms[i].yaml = &entries->items[i];
+  for (size_t i = 0; i < entries->count; i++) {
+    loader->norms[i].yaml = &entries->items[i];
+    LIST_PUSH(loader->model->norm_names, entries->items[i].key);
+  }
   for (size_t i = 0; i < entries->count; i++) read_norm(loader, &loader->norms[i], 0);
 }

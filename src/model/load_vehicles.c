@@ -9,25 +9,16 @@ enum { MOST_SIGNS = 250000000 };
 
 static const double longest_step = 1;
 
-static const struct {
-  const char *name, *otherwise;
-  double least, most;
-} settings[VEHICLE_WAITING] = {{"top_speed", "55", 0, 100},   {"limit_factor", "1", 0, 2},
-                               {"safety_time", "1.5", 0, 60}, {"min_gap", "2.5", 0.1, 25},
-                               {"acceleration", "1.5", 0.01, 10}, {"braking", "2.5", 0.01, 10},
-                               {"length", "5", 1, LONGEST_VEHICLE}, {"politeness", "0.3", 0, 1},
-                               {"overtaking_risk", "0.5", 0, 1}, {"obeys_lights", "1", 0, 1}};
-
 static void add_default(Loader *loader, const Yaml *vehicle, size_t index, unsigned type) {
-  const Yaml *given = yaml_get(vehicle, settings[index].name);
-  Yaml setting = given ? *given : (Yaml){.text = settings[index].otherwise, .origin = vehicle->key_origin};
+  const Yaml *given = yaml_get(vehicle, VEHICLE_SETTINGS[index].name);
+  Yaml setting = given ? *given : (Yaml){.text = VEHICLE_SETTINGS[index].otherwise, .origin = vehicle->key_origin};
   setting.key = loader->model->fields.items[(size_t)loader->model->roads.fields + index].name;
   ActionList *defaults = &loader->model->types.items[type].defaults;
   actions_add_setting(loader, &setting, (Scope){.self = UINT64_C(1) << type, .at_birth = true, .unnumbered = true}, defaults);
   const Node *value = defaults->items[defaults->count - 1].value[0];
-  if (value->op == OP_CONSTANT && !(value->value >= settings[index].least && value->value <= settings[index].most))
+  if (value->op == OP_CONSTANT && !(value->value >= VEHICLE_SETTINGS[index].least && value->value <= VEHICLE_SETTINGS[index].most))
     loader_fail(loader, setting.origin, "'%s' is %g; it must be from %g to %g, and units are metres and seconds",
-                settings[index].name, value->value, settings[index].least, settings[index].most);
+                VEHICLE_SETTINGS[index].name, value->value, VEHICLE_SETTINGS[index].least, VEHICLE_SETTINGS[index].most);
 }
 
 static void add_fields(Loader *loader, unsigned type, Origin origin) {
@@ -37,7 +28,7 @@ static void add_fields(Loader *loader, unsigned type, Origin origin) {
                                      {"lane", VALUE_NUMBER, FIELD_GIVEN},
                                      {"offset", VALUE_NUMBER, FIELD_GIVEN},
                                      {"gap", VALUE_NUMBER, FIELD_GIVEN}};
-  for (size_t i = 0; i < LENGTH(settings); i++) plans[i] = (FieldPlan){settings[i].name, VALUE_NUMBER, FIELD_FREE};
+  for (size_t i = 0; i < LENGTH(VEHICLE_SETTINGS); i++) plans[i] = (FieldPlan){VEHICLE_SETTINGS[i].name, VALUE_NUMBER, FIELD_FREE};
   if (!roads->vehicles) fields_check_prefix(loader, &(Yaml){.key = "vehicle", .key_origin = origin}, "vehicles' values");
   roads->vehicles |= UINT64_C(1) << type;
   roads->fields = fields_add_group(loader, "vehicle", plans, LENGTH(plans), UINT64_C(1) << type, origin);
@@ -48,11 +39,11 @@ void vehicles_declare(Loader *loader, const Yaml *yaml, unsigned type) {
   if (!model_has_roads(model)) loader_fail(loader, yaml->key_origin, "a vehicle needs 'roads'; add them to the model");
   if (types_hold(model->situation.walkers, type))
     loader_fail(loader, yaml->key_origin, "a type either walks or is a vehicle; make two types");
-  const char *keys[LENGTH(settings) + 2] = {"stops_for"};
-  for (size_t i = 0; i < LENGTH(settings); i++) keys[i + 1] = settings[i].name;
+  const char *keys[LENGTH(VEHICLE_SETTINGS) + 2] = {"stops_for"};
+  for (size_t i = 0; i < LENGTH(VEHICLE_SETTINGS); i++) keys[i + 1] = VEHICLE_SETTINGS[i].name;
   if (yaml->kind != YAML_TEXT) loader_check_keys(loader, yaml, "'vehicle'", keys);
   add_fields(loader, type, yaml->key_origin);
-  for (size_t i = 0; i < LENGTH(settings); i++) add_default(loader, yaml, i, type);
+  for (size_t i = 0; i < LENGTH(VEHICLE_SETTINGS); i++) add_default(loader, yaml, i, type);
   if (yaml_is_empty(yaml_get(yaml, "stops_for"))) return;
   model->roads.watchers |= UINT64_C(1) << type;
   model->roads.watch_search[type] = queries_search_types(model, types_read(loader, yaml_get(yaml, "stops_for")), VEHICLE_WATCH);

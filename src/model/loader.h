@@ -59,7 +59,6 @@ typedef struct {
   size_t destinations;                     // of vehicles
   Yaml norm_entries, profiles, generators; // the model's own, and those that it includes
   struct Norm *norms;
-  int norm_field;
   Rule *reacting;                     // the one whose `when` is being read
   int process, process_of[FACULTIES]; // the first takes the rules that are added; each may be NO_INDEX
 } Loader;

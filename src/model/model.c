@@ -373,6 +373,7 @@ void model_free(Model *model) {
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
   situation_free(&model->situation);
   road_space_free(&model->roads);
+  free((void *)model->norm_names.items);
   graph_free(&model->graph);
   arena_free(&model->arena);
   free(model);

@@ -241,6 +241,8 @@ typedef struct {
   int walking_process;     // or NO_INDEX
   unsigned action_kinds;   // bit k is set if some rule has an action of kind k
   LIST(Supply) start, sources;
+  Texts norm_names;
+  int norm_field; // if there are norms: the number of an agent's, from 1
   LIST(Search) searches;
   LIST(NativeCall) native_calls;
   LIST(ClusterQuestion) cluster_questions;
@@ -292,6 +294,9 @@ static inline bool model_has_sites(const Model *model) {
 }
 static inline bool model_has_roads(const Model *model) {
   return model->roads.network.roads.count > 0;
+}
+static inline bool model_has_only_vehicles(const Model *model) {
+  return model->roads.vehicles == model_all_types(model);
 }
 static inline bool model_abstracts(const Model *model) {
   return model->adhesion.on || model->sharing.on;

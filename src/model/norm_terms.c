@@ -109,7 +109,7 @@ void norms_draw(Loader *loader, const Norm *norm, Scope scope, ActionList *setti
       value = node_select(loader, node_binary(loader, OP_EQUAL, departs_in, node_constant(loader, choice++)), violations[i], value);
     actions_add_set(field_of(loader, norm->parameters[i], scope.self), value_number(value), norm->parameters[i]->yaml->key_origin, settings);
   }
-  actions_add_set(loader->norm_field, value_number(node_constant(loader, (double)(norm - loader->norms) + 1)), norm->yaml->key_origin, settings);
+  actions_add_set(loader->model->norm_field, value_number(node_constant(loader, (double)(norm - loader->norms) + 1)), norm->yaml->key_origin, settings);
   add_properties(loader, norm, scope, settings);
 }
 
@@ -133,7 +133,7 @@ static const Node *term_under(Loader *loader, const Norm *norm, Term term) {
 }
 
 static const Node *has_norm(Loader *loader, size_t index) {
-  return node_binary(loader, OP_EQUAL, value_field(loader, loader->norm_field, NULL).at[0], node_constant(loader, (double)index + 1));
+  return node_binary(loader, OP_EQUAL, value_field(loader, loader->model->norm_field, NULL).at[0], node_constant(loader, (double)index + 1));
 }
 
 bool norms_read_term(Parser *parser, Value *value) {

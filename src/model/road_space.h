@@ -24,6 +24,15 @@ enum {
   VEHICLE_FIELDS
 };
 
+static const struct {
+  const char *name, *otherwise;
+  double least, most;
+} VEHICLE_SETTINGS[VEHICLE_WAITING] = {{"top_speed", "55", 0, 100},   {"limit_factor", "1", 0, 2},
+                               {"safety_time", "1.5", 0, 60}, {"min_gap", "2.5", 0.1, 25},
+                               {"acceleration", "1.5", 0.01, 10}, {"braking", "2.5", 0.01, 10},
+                               {"length", "5", 1, LONGEST_VEHICLE}, {"politeness", "0.3", 0, 1},
+                               {"overtaking_risk", "0.5", 0, 1}, {"obeys_lights", "1", 0, 1}};
+
 // How far ahead a driver watches for those that it stops for.
 #define VEHICLE_WATCH 20.0
 
@@ -36,6 +45,9 @@ typedef struct {
 
 // The facts of a detector, in order.
 enum { DETECTOR_COUNT, DETECTOR_TOTAL_SPEED, DETECTOR_FACTS };
+
+// The first detector counts these, and lies nowhere.
+enum { ARRIVALS };
 
 typedef struct {
   const char *name;
@@ -53,5 +65,5 @@ typedef struct {
   TypeSet watchers;              // those that stop for others
   int watch_search[MAX_TYPES];   // and their searches for them
   LIST(Stage) stages;
-  LIST(Detector) detectors; // the first counts arrivals, and lies nowhere
+  LIST(Detector) detectors;
 } RoadSpace;

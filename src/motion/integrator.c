@@ -122,7 +122,6 @@ static void advance_block(World *world, const Loads *loads, const Dynamics *dyna
 
 void integrator_advance(World *world, const Loads *loads, Error *error) {
   const Dynamics dynamics = dynamics_of(world);
-  world->drift = (Drift){0};
   for (size_t i = 0; i < world->rota.stretches.count; i++) {
     Stretch stretch = world->rota.stretches.items[i];
     for (Row first = stretch.first; first < stretch.end; first += INTEGRATOR_BLOCK) {

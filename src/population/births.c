@@ -86,10 +86,16 @@ static uint64_t due_from(const Supply *source, uint32_t step) {
   return (uint64_t)(whole + floor(fraction * times + nudge) - floor(fraction * (times - 1) + nudge));
 }
 
-static void pour(Nursery *nursery, const Supply *source, Error *error) {
-  Row first = nursery_scatter(nursery, source, due_from(source, nursery->machine->world->step), 0, error);
-  nursery_set_defaults(nursery, first, error);
-  nursery_apply(nursery, &source->settings, first, error);
+// The profiles of a mix draw the same lots, so each agent falls to one of them.
+static uint64_t share_of(const World *world, const Supply *source, uint64_t total) {
+  if (!source->profile || total == 0) return total;
+  RandomKey key = random_key(world->model->seed, world->step, (uint64_t)source->mix_purpose);
+  uint64_t count = 0;
+  for (uint64_t index = 0; index < total; index++) {
+    double lot = random_fraction(random_bits(key, index, 0).v[0]);
+    count += lot >= source->share_from && lot < source->share_until;
+  }
+  return count;
 }
 
 void births_deliver(Nursery *nursery, Error *error) {
@@ -107,8 +113,10 @@ bool births_pour(Nursery *nursery, Error *error) {
   const World *world = nursery->machine->world;
   bool any = false;
   for (size_t i = 0; i < world->model->sources.count; i++) {
-    any |= due_from(&world->model->sources.items[i], world->step) > 0;
-    pour(nursery, &world->model->sources.items[i], error);
+    const Supply *source = &world->model->sources.items[i];
+    uint64_t count = share_of(world, source, due_from(source, world->step));
+    if (count > 0) nursery_finish(nursery, source, nursery_scatter(nursery, source, count, 0, error), error);
+    any |= count > 0;
   }
   return any;
 }

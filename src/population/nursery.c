@@ -1,6 +1,7 @@
 #include "population/nursery.h"
 
 #include "population/lodging.h"
+#include "population/parking.h"
 #include "space/walls.h"
 
 #include <inttypes.h>
@@ -60,6 +61,12 @@ void nursery_set_defaults(Nursery *nursery, Row first, Error *error) {
     apply_to_types(nursery, &model->types.items[type].defaults, UINT64_C(1) << type, first, error);
 }
 
+void nursery_finish(Nursery *nursery, const Supply *supply, Row first, Error *error) {
+  nursery_set_defaults(nursery, first, error);
+  nursery_apply(nursery, &supply->settings, first, error);
+  if (parking_serves(supply)) parking_finish(nursery->machine->world, supply, first, error);
+}
+
 bool nursery_has_room(const Nursery *nursery, uint64_t added, Origin origin, Error *error) {
   const World *world = nursery->machine->world;
   const Table *table = &world->agents.table;
@@ -84,8 +91,8 @@ Row nursery_scatter(Nursery *nursery, const Supply *supply, uint64_t total, uint
   Row first_row = world_add_agents(world, share.count), row = first_row;
   for (uint64_t index = share.first; index < share.first + share.count && error->status == STATUS_OK;
        index++, row++) {
-    Vec point;
-    if (!walls_random_point(world->model, supply->region, key, index, &point))
+    Vec point = {0};
+    if (!parking_serves(supply) && !walls_random_point(world->model, supply->region, key, index, &point))
       error_at(error, supply->origin,
                "there is no room for these agents; make 'in' overlap the space, on the side of the walls "
                "where agents are kept");
@@ -93,5 +100,6 @@ Row nursery_scatter(Nursery *nursery, const Supply *supply, uint64_t total, uint
     agents->type[row] = (uint8_t)supply->type;
     agents->place[row] = box_place(world->box, point, 0);
   }
+  if (parking_serves(supply)) parking_place(world, supply, first_row, share.first, error);
   return first_row;
 }

@@ -15,6 +15,8 @@ void nursery_free(Nursery *nursery);
 void nursery_set_defaults(Nursery *nursery, Row first, Error *error);
 // Takes each of the actions in turn for rows from `first` up.
 void nursery_apply(Nursery *nursery, const ActionList *settings, Row first, Error *error);
+// Both of those, for a supply's agents.
+void nursery_finish(Nursery *nursery, const Supply *supply, Row first, Error *error);
 
 // Makes this rank's share of `total` agents of a random supply, and returns the row of the first. With an
 // `id_base` of 0 they are newborn; otherwise agent i has that id plus i.

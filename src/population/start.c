@@ -94,8 +94,7 @@ void start_populate(Nursery *nursery, Error *error) {
     if (next_id > LAST_STARTING_ID + 1)
       error_at(error, supply->origin,
                "these agents' ids would pass 2^50; give those in the files smaller ones");
-    nursery_set_defaults(nursery, first, error);
-    nursery_apply(nursery, &supply->settings, first, error);
+    nursery_finish(nursery, supply, first, error);
   }
   free(seating.bars);
 }

@@ -52,7 +52,8 @@ static int by_junction(const void *first, const void *second) {
   return (a->link > b->link) - (a->link < b->link);
 }
 
-uint32_t conflicts_find(Network *network, uint32_t first_link) {
+uint32_t conflicts_find(Network *network) {
+  uint32_t first_link = network->first_link;
   size_t count = network->lanes.count - first_link;
   Membership *members = NEW(Membership, count);
   for (uint32_t i = 0; i < count; i++)

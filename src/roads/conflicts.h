@@ -4,4 +4,4 @@
 #include "roads/network.h"
 
 // Fills in the foes of links, and which lanes are guarded. Returns as network_finish().
-uint32_t conflicts_find(Network *network, uint32_t first_link);
+uint32_t conflicts_find(Network *network);

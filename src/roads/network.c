@@ -161,11 +161,11 @@ static void take_stock(Network *network) {
 }
 
 uint32_t network_finish(Network *network) {
-  uint32_t first_link = (uint32_t)network->lanes.count;
+  network->first_link = (uint32_t)network->lanes.count;
   adopt_links(network);
-  relate_all(network, first_link);
+  relate_all(network, network->first_link);
   take_stock(network);
-  return conflicts_find(network, first_link);
+  return conflicts_find(network);
 }
 
 void network_free(Network *network) {

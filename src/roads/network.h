@@ -61,6 +61,7 @@ typedef struct {
   LIST(Bend) bends;
   LIST(Green) greens;
   LIST(uint32_t) related;
+  uint32_t first_link; // among the lanes
   Arena names;
   Bounds bounds;
   double sight; // how far a driver looks

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/model.h"
+#include "space/trip.h"
 #include "state/table.h"
 
 // A vector in single precision. The fourth word fills a SIMD record; in a velocity it holds the mass.
@@ -91,6 +92,9 @@ typedef struct {
   Wish *wish; // these two are NULL without walkers
   Course *course;
   Letter *inbox; // as many for each row as an inbox holds, the most urgent first
+
+  Trip *trip;     // these two are NULL without roads
+  uint32_t *spot; // where it last was among the vehicles in order
 
   uint64_t *site; // its id. These two are NULL without sites
   Row *site_row;

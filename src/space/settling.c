@@ -101,7 +101,33 @@ static void sort_if_due(World *world) {
       world->rebuilds + (world_contact_reach(world) > 0 ? SORT_EVERY : SORT_EVERY_WITHOUT_LIST);
 }
 
+static void add_border_of(const World *world, TypeSet types, double reach, Shipment *copies) {
+  const Agents *agents = &world->agents;
+  Place *places = NEW(Place, (size_t)agents->table.owned + MOST_LANES);
+  Row *rows = NEW(Row, agents->table.owned), count = 0;
+  for (Row row = 0; row < agents->table.owned; row++)
+    if (types_hold(types, agents->type[row])) rows[count++] = row;
+  rows_gather(places, sizeof *places, agents->place, sizeof *places, rows, count);
+  Shipment found = territory_border(&world->territory, world->comm->rank, places, count, reach);
+  for (size_t i = 0; i < found.rows.count; i++) shipment_add(copies, rows[found.rows.items[i]], found.ranks.items[i]);
+  free(found.rows.items);
+  free(found.ranks.items);
+  free(rows);
+  free(places);
+}
+
+// Drivers look much farther than people do.
+static Shipment find_border_with_vehicles(const World *world) {
+  const RoadSpace *roads = &world->model->roads;
+  Shipment copies = {0};
+  add_border_of(world, ~roads->vehicles, halo_reach(world), &copies);
+  add_border_of(world, roads->vehicles, fmax(halo_reach(world), roads->network.reach + world->skin), &copies);
+  return copies;
+}
+
 static Shipment find_border(const World *world) {
+  if (world->comm->size > 1 && model_has_roads(world->model) && !model_has_only_vehicles(world->model))
+    return find_border_with_vehicles(world);
   const Resting *resting = &world->pair_list.resting;
   Shipment copies =
       territory_border(&world->territory, world->comm->rank, world->agents.place + resting->count,

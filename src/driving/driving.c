@@ -1,0 +1,119 @@
+#include "driving/driving.h"
+
+#include "driving/entrances.h"
+#include "driving/following.h"
+#include "driving/hazards.h"
+#include "driving/overtaking.h"
+
+void driving_init(Driving *driving, World *world) {
+  *driving = (Driving){.world = world};
+  occupancy_init(&driving->occupancy, &world->model->roads.network);
+}
+
+void driving_free(Driving *driving) {
+  occupancy_free(&driving->occupancy);
+  free(driving->hazards.items);
+  free(driving->detections.items);
+  free(driving->passings.items);
+}
+
+Roadway driving_roadway(World *world) {
+  const RoadSpace *roads = &world->model->roads;
+  return (Roadway){.model = world->model,
+                   .network = &roads->network,
+                   .trips = world->agents.trip,
+                   .ids = world->agents.table.id,
+                   .settings = world->agents.variable + roads->fields,
+                   .owned = world->agents.table.owned,
+                   .step = world->step};
+}
+
+void driving_decide(Driving *driving, Neighbours *neighbours) {
+  World *world = driving->world;
+  Roadway roadway = driving_roadway(world);
+  roadway.occupancy = &driving->occupancy;
+  occupancy_update(&driving->occupancy, roadway.network, &world->agents);
+  if (world->model->roads.watchers) {
+    LIST_RESIZE(driving->hazards, roadway.owned);
+    hazards_find(world, neighbours, driving->hazards.items);
+  }
+  driving->detections.count = 0;
+  overtaking_decide(&roadway);
+  following_move(&roadway, driving->hazards.items, &driving->detections);
+  entrances_admit(&roadway, &driving->detections);
+}
+
+void driving_show(World *world, Row first, Row end) {
+  const Network *network = &world->model->roads.network;
+  Agents *agents = &world->agents;
+  void *const *fields = agents->variable + world->model->roads.fields;
+  uint8_t *waiting = fields[VEHICLE_WAITING];
+  double *roads = fields[VEHICLE_ROAD], *lanes = fields[VEHICLE_LANE], *offsets = fields[VEHICLE_OFFSET], *gaps = fields[VEHICLE_GAP];
+  for (Row row = first; row < end; row++) {
+    Trip *trip = &agents->trip[row];
+    if (trip->state == TRIP_NONE) continue;
+    const Lane *lane = network_lane(network, trip->bearing.lane);
+    trip->bend = network_seek_bend(network, trip->bearing.lane, trip->bend, trip->offset);
+    const Bend *bend = &network->bends.items[lane->bends.first + trip->bend];
+    Flat point = bend_point(bend, trip->offset);
+    agents->place[row] = box_place(world->box, vec(point.x, point.y, 0), agents->place[row].radius);
+    motion_set(&agents->motion[row], vec(bend->heading.x * trip->speed, bend->heading.y * trip->speed, 0));
+    roads[row] = lane->road;
+    lanes[row] = lane_is_link(lane) ? -1.0 : trip->bearing.lane - network->roads.items[lane->road].lanes.first;
+    offsets[row] = trip->offset;
+    gaps[row] = lesser_of(trip->gap, network->sight);
+    waiting[row] = trip->state == TRIP_WAITING;
+  }
+}
+
+static Passing passing_of(World *world, Detection detection) {
+  const Model *model = world->model;
+  const Roadway roadway = driving_roadway(world);
+  const Trip *trip = &roadway.trips[detection.row];
+  Passing passing = {.id = roadway.ids[detection.row],
+                     .step = world->step,
+                     .detector = detection.detector,
+                     .type = world->agents.type[detection.row],
+                     .lane = detection.lane - network_road_of(roadway.network, detection.lane)->lanes.first,
+                     .began = trip->began,
+                     .speed = trip->speed,
+                     .gap = trip->gap,
+                     .travelled = trip->travelled};
+  if (model->norm_names.count > 0) passing.norm = (uint32_t)((const double *)world->agents.variable[model->norm_field])[detection.row];
+  for (int i = 0; i < VEHICLE_WAITING; i++) passing.settings[i] = roadway_setting(&roadway, i, detection.row);
+  return passing;
+}
+
+// Arrivals count with their mean speed over the trip.
+static void report(Driving *driving, Detection detection, Requests *requests) {
+  World *world = driving->world;
+  Passing passing = passing_of(world, detection);
+  const Action *additions = world->model->roads.detectors.items[detection.detector].additions;
+  double speed = detection.detector == ARRIVALS ? passing.travelled / ((passing.step - passing.began) * world->model->dt) : passing.speed;
+  LIST_PUSH(driving->passings, passing);
+  LIST_PUSH(*requests, (Request){.action = &additions[DETECTOR_COUNT], .row = detection.row, .value = vec(1, 0, 0)});
+  LIST_PUSH(*requests, (Request){.action = &additions[DETECTOR_TOTAL_SPEED], .row = detection.row, .value = vec(speed, 0, 0)});
+  if (detection.detector != ARRIVALS) return;
+  world->fate.items[detection.row] |= FATE_REMOVED;
+  world->disturbed = true;
+}
+
+static void check_all_have_trips(const World *world, Error *error) {
+  const Agents *agents = &world->agents;
+  const Model *model = world->model;
+  for (Row row = 0; row < agents->table.owned; row++)
+    if (agents->trip[row].state == TRIP_NONE && types_hold(model->roads.vehicles, agents->type[row]))
+      error_at(error, (Origin){model->path, 0},
+               "at step %u, a '%s' is on no road, since it was spawned or read from a file; make vehicles with 'add' in "
+               "'start', or in 'sources'",
+               world->step, model->types.items[agents->type[row]].name);
+}
+
+void driving_carry_out(Driving *driving, Requests *requests, Error *error) {
+  World *world = driving->world;
+  Row owned = world->agents.table.owned;
+  if (world->step == 1 || world->model->action_kinds & 1U << ACTION_SPAWN) check_all_have_trips(world, error);
+  driving_show(world, 0, owned);
+  world_note_drift(world, 0, owned);
+  for (size_t i = 0; i < driving->detections.count; i++) report(driving, driving->detections.items[i], requests);
+}

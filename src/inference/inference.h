@@ -1,0 +1,30 @@
+// Norms from records, by Algorithm 1 of Lacroix and Mathieu.
+#pragma once
+
+#include "inference/cut_normal.h"
+#include "inference/kohonen.h"
+
+typedef struct {
+  size_t count;                        // of its records
+  double usual[MOST_INFERRED_COLUMNS]; // the neuron's weights
+  CutNormal parameters[MOST_INFERRED_COLUMNS];
+} InferredNorm;
+
+typedef struct {
+  double mean, deviation;
+  bool is_whole;   // so a record stands for all that would be rounded to it
+  double distance; // Kolmogorov and Smirnov's, between the records and the norms together
+} ColumnFit;
+
+// A neuron without records gives no norm.
+typedef struct {
+  size_t width, records, count;
+  InferredNorm norms[MOST_NEURONS];
+  ColumnFit columns[MOST_INFERRED_COLUMNS];
+  double explained; // the share of the scaled variance that lies between the norms
+} Inference;
+
+// Fails if the records are too few. `path` is where they come from.
+bool inference_make(Inference *inference, const Records *records, const char *path, Error *error);
+// The bounds of all the norms.
+CutNormal inference_extent(const Inference *inference, size_t column);

@@ -1,0 +1,44 @@
+// The rows of a table from which norms are inferred.
+#pragma once
+
+#include "base/memory.h"
+
+enum { MOST_INFERRED_COLUMNS = 8, MOST_RECORDS = 10000000, SKIPS_NAMED = 10 };
+
+// Keeps the rows whose cell is the value, is not, or is a number above or below it.
+typedef struct {
+  const char *column, *value;
+  char relation; // = ! < >
+  double bound;
+} RowTest;
+
+// All zeros is an empty selection.
+typedef struct {
+  const char *columns[MOST_INFERRED_COLUMNS], *fields[MOST_INFERRED_COLUMNS];
+  size_t width;
+  LIST(RowTest) tests;
+  Arena arena;
+} Selection;
+
+// From "COLUMN,COLUMN=FIELD".
+bool selection_add_columns(Selection *selection, const char *text, Error *error);
+// From "COLUMN=VALUE", or the same with !=, < or >.
+bool selection_add_test(Selection *selection, const char *text, Error *error);
+// It borrows the texts.
+Selection selection_copy(const Selection *selection);
+void selection_free(Selection *selection);
+
+typedef struct {
+  size_t width, count;
+  LIST(double) values;   // row after row
+  LIST(long) skipped;    // the lines of the rows that could not be used
+  LIST(char *) reasons;  // for the first few of those
+} Records;
+
+// Release the records even after a failure.
+bool records_read(Records *records, const char *path, const Selection *selection, Error *error);
+void records_free(Records *records);
+
+static inline const double *records_row(const Records *records, size_t row) {
+  return records->values.items + row * records->width;
+}
