@@ -47,7 +47,7 @@ static size_t pick_among_few(const double *values, size_t count, uint64_t lot) {
   for (size_t i = 0; i < FEW; i++) least = lesser_of(values[i * (i < count)], least);
 #pragma GCC unroll 8
   for (size_t i = 0; i < FEW; i++) {
-    unsigned is_least = (unsigned)(values[i] <= least) & (i < count);
+    unsigned is_least = (unsigned)(values[i * (i < count)] <= least) & (i < count);
     bits |= is_least << i;
     equals += is_least;
   }
