@@ -7,6 +7,9 @@ EXTRA_DIST += \
   bench/detail.py \
   bench/engine.py \
   bench/harness.py \
+  bench/highway.py \
+  bench/highway.yaml \
+  bench/highway_grid.yaml \
   bench/output.py \
   bench/schelling_mesa.py \
   bench/sites.py \

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import abstraction, circles, detail, engine, output, sites, spheres, town, traffic
+from bench import abstraction, circles, detail, engine, highway, output, sites, spheres, town, traffic
 from bench.harness import Benchmark, BenchmarkError, Setup
 
 BENCHMARKS: dict[str, Benchmark] = {
@@ -20,6 +20,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "detail": detail.BENCHMARK,
     "town": town.BENCHMARK,
     "sites": sites.BENCHMARK,
+    "highway": highway.BENCHMARK,
     "output": output.BENCHMARK,
     "traffic": traffic.BENCHMARK,
 }
@@ -55,6 +56,8 @@ def main() -> None:
             if arguments.list_peers:
                 for peer in benchmark.peers:
                     print(peer.folder, peer.program, peer.spec)
+                for package in benchmark.debian_packages:
+                    print("debian", package)
             else:
                 benchmark.run(
                     Setup(arguments.holon, arguments.cache, arguments.repeats, arguments.update_docs)

@@ -45,6 +45,7 @@ class Peer:
 class Benchmark:
     run: Callable[[Setup], None]
     peers: Sequence[Peer] = ()
+    debian_packages: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -97,11 +98,14 @@ def run_holon(setup: Setup, ranks: int, model: Path, out: Path, options: Sequenc
     return json.loads((out / "summary.json").read_text())
 
 
-def time_holon(setup: Setup, ranks: int, name: str, steps: int, **parameters: object) -> Timing:
+def time_holon(setup: Setup, ranks: int, model: str | Path, steps: int, **parameters: object) -> Timing:
+    """The model is a file, or the name of an example."""
     with tempfile.TemporaryDirectory(prefix="holon-bench-") as out:
         options = [word for key, value in parameters.items() for word in ("--set", f"{key}={value}")]
         options += ["--steps", str(steps), "--snapshot-every", "0", "--checkpoint-every", "0"]
-        summary = run_holon(setup, ranks, example(name), Path(out), options)
+        summary = run_holon(
+            setup, ranks, example(model) if isinstance(model, str) else model, Path(out), options
+        )
     return Timing(summary["step_seconds"], summary["agent_steps"], summary["measures"])
 
 
@@ -143,6 +147,10 @@ def print_ratio(sentence: str, above: Sequence[Timing], below: Sequence[Timing])
 def require_same_work(ours: Timing, theirs: Timing, measures: Sequence[str], tolerance: float) -> None:
     if ours.agent_steps != theirs.agent_steps:
         raise BenchmarkError(f"holon made {ours.agent_steps} agent-steps and its peer {theirs.agent_steps}")
+    require_same_measures(ours, theirs, measures, tolerance)
+
+
+def require_same_measures(ours: Timing, theirs: Timing, measures: Sequence[str], tolerance: float) -> None:
     for measure in measures:
         difference = abs(ours.measures[measure] / theirs.measures[measure] - 1)
         if not difference <= tolerance:

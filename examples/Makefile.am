@@ -8,10 +8,12 @@ nobase_dist_pkgdata_DATA = \
   examples/epidemic.yaml \
   examples/evacuation.yaml \
   examples/hall.yaml \
+  examples/highway.yaml \
   examples/museum.yaml \
   examples/meshes/artery.stl \
   examples/neurons/neurons.c \
   examples/neurons/neurons.yaml \
+  examples/ring.yaml \
   examples/schelling.yaml \
   examples/office.wkt \
   examples/spheres.yaml \

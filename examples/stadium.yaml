@@ -57,7 +57,7 @@ plans:
 types:
   fan:
     state: {wants_drink: chance(thirsty)}
-    walks: {speed: clamp(normal(1.34, 0.2), 0.7, 2)}
+    walks: true
     senses: {hearing: true, memory: 3600}
     goals:
       - when: announcement.heard
@@ -77,8 +77,23 @@ types:
       - {when: announcement.heard and not goes_west, plan: [open: east_gate]}
       - {when: announcement.heard, plan: leave}
 
+norms:
+  anyone: {parameters: {walk.speed: [0.5, 2.2]}}
+  adult:
+    reference: anyone
+    parameters: {walk.speed: {domain: [1, 1.8], default: 1.4, deviation: 0.2}}
+    violation_rate: 0.05         # some dawdle, and some rush
+    largest_gap: 0.6
+  elder:
+    reference: anyone
+    parameters: {walk.speed: {domain: [0.6, 1.4], default: 1.05, deviation: 0.2}}
+  child:
+    reference: anyone
+    parameters: {walk.speed: [0.8, 1.5]}
+    properties: {radius: 0.16}
+
 start:
-  - {add: {fan: agents}, in: seats}
+  - {add: {fan: agents}, in: seats, profiles: {adult: 75%, elder: 15%, child: 10%}}
   - {add: {steward: 2}, in: lodge, set: {goes_west: id % 2 == 0}}
 
 events:
@@ -86,6 +101,7 @@ events:
   - {at: jams_at, set: {main_gate.open: false}}
 
 measures:
+  unusual: count(not norm.conforms)
   upstairs: count(fan where position.z > 4)
   in_line: count(fan where queuing(kiosk))
   sold: kiosk.sold

@@ -2,11 +2,13 @@ name: town
 description: >
   People stroll among 784 houses, trees and benches, after the city of Al-Zinati et al. A few see an explosion,
   more hear it, and its smoke spreads. Those who know what happened flee, and tell those whom they pass.
+  Cars cruise every other street, and stop for people.
 
 parameters:
   agents: 4500
-  blocks: 14                     # along each side, of 50 m
+  blocks: 14                     # along each side, of 50 m; 6 or more
   side: 50 * blocks
+  cars: blocks * blocks / 2
   blast_at: 200                  # in steps of 0.05 s
   blast: "[1, 1] * 50 * floor(blocks / 2)"
 
@@ -24,6 +26,8 @@ objects:
 regions:
   squares: {repeat: {box: {from: [42, 42], to: [58, 58]}}, times: [blocks / 2, blocks / 2], every: [100, 100]}
   outskirts: {repeat: {box: {from: [0, 0], to: [10, 10]}}, times: [2, 2], every: [side - 10, side - 10]}
+roads:
+  streets: {grid: {from: [100, 100], junctions: [floor(blocks / 2) - 1, floor(blocks / 2) - 1], every: [100, 100]}, limit: 30 / 3.6}
 
 stimuli:
   explosion:
@@ -59,8 +63,10 @@ types:
         do: send(warning to person within 6 where not other.fleeing, danger)
       - when: warning.received and not explosion.seen
         do: [told = true, danger = warning.value]
+  car:
+    vehicle: {stops_for: person}
 
-start: [{add: {person: agents}}]
+start: [{add: {person: agents, car: cars}}]
 events: [{at: blast_at, emit: {explosion: blast}}]
 
 measures:
@@ -70,5 +76,6 @@ measures:
   were_told: count(told)
   flee: count(fleeing)
   in_sight: mean(company)
+  cars_halted: count(car where speed < 0.5)
 
 output: {series_every: 20}

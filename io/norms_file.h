@@ -4,4 +4,5 @@
 #include "inference/inference.h"
 
 // The generator has this name, and the norms' names begin with it.
-bool norms_file_write(const Inference *inference, const Selection *selection, const char *name, const char *path, Error *error);
+bool norms_file_write(const Inference *inference, const Selection *selection, const char *name,
+                      const char *path, Error *error);

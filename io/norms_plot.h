@@ -4,4 +4,5 @@
 
 #include "inference/inference.h"
 
-bool norms_plot_write(const Inference *inference, const Records *records, const Selection *selection, const char *path, Error *error);
+bool norms_plot_write(const Inference *inference, const Records *records, const Selection *selection,
+                      const char *path, Error *error);

@@ -9,8 +9,9 @@
 
 static bool close_file(FILE *file, const char *path, bool is_good, Error *error) {
   if (file) is_good = !ferror(file) & (fclose(file) == 0) & is_good;
-  return (file && is_good) ||
-         error_set(error, STATUS_FAILED, "%s: cannot write: %s; check the folder's permissions and free space", path, strerror(errno));
+  return (file && is_good) || error_set(error, STATUS_FAILED,
+                                        "%s: cannot write: %s; check the folder's permissions and free space",
+                                        path, strerror(errno));
 }
 
 // A killed run may have left half a row.
@@ -18,7 +19,8 @@ static off_t length_until(FILE *file, uint32_t step) {
   char *line = NULL;
   size_t capacity = 0;
   off_t kept = 0;
-  for (ssize_t length; (length = getline(&line, &capacity, file)) > 0 && line[length - 1] == '\n' && strtoul(line, NULL, 10) <= step;)
+  for (ssize_t length; (length = getline(&line, &capacity, file)) > 0 && line[length - 1] == '\n' &&
+                       strtoul(line, NULL, 10) <= step;)
     kept += length;
   free(line);
   return kept;
@@ -30,7 +32,8 @@ bool passages_rewind(const char *path, uint32_t step, Error *error) {
   bool is_cut = file && ftruncate(fileno(file), kept) == 0 && fseeko(file, 0, SEEK_END) == 0;
   if (is_cut && kept == 0) {
     fputs("step,time,detector,id,type,norm,lane,speed,gap,time_gap,trip_time,trip_length", file);
-    for (size_t i = 0; i < LENGTH(VEHICLE_SETTINGS); i++) fprintf(file, ",vehicle.%s", VEHICLE_SETTINGS[i].name);
+    for (size_t i = 0; i < LENGTH(VEHICLE_SETTINGS); i++)
+      fprintf(file, ",vehicle.%s", VEHICLE_SETTINGS[i].name);
     fputc('\n', file);
   }
   return close_file(file, path, is_cut, error);
@@ -52,15 +55,18 @@ static void write_cell(FILE *file, double value) {
 
 static void write_row(FILE *file, const Model *model, const Passing *passing) {
   fprintf(file, "%" PRIu32 ",%.12g,%s,%" PRIu64 ",%s,%s,%" PRIu32, passing->step, passing->step * model->dt,
-          model->roads.detectors.items[passing->detector].name, passing->id, model->types.items[passing->type].name,
+          model->roads.detectors.items[passing->detector].name, passing->id,
+          model->types.items[passing->type].name,
           passing->norm ? model->norm_names.items[passing->norm - 1] : "", passing->lane);
-  const double cells[] = {passing->speed, passing->gap, passing->gap / passing->speed, (passing->step - passing->began) * model->dt, passing->travelled};
+  const double cells[] = {passing->speed, passing->gap, passing->gap / passing->speed,
+                          (passing->step - passing->began) * model->dt, passing->travelled};
   for (size_t i = 0; i < LENGTH(cells); i++) write_cell(file, cells[i]);
   for (size_t i = 0; i < LENGTH(passing->settings); i++) write_cell(file, passing->settings[i]);
   fputc('\n', file);
 }
 
-bool passages_append(const char *path, const Model *model, Passings *passings, bool syncs, Comm *comm, Error *error) {
+bool passages_append(const char *path, const Model *model, Passings *passings, bool syncs, Comm *comm,
+                     Error *error) {
   Mail mail = MAIL_OF(Passing);
   for (size_t i = 0; i < passings->count; i++) mail_post(&mail, 0, &passings->items[i]);
   passings->count = 0;

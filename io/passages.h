@@ -8,4 +8,5 @@
 // Not collective. Leaves the file with its header, and with its rows up to this step, if it had any.
 bool passages_rewind(const char *path, uint32_t step, Error *error);
 // Collective. Moves all ranks' passings to the file, in an order that no partition changes.
-bool passages_append(const char *path, const Model *model, Passings *passings, bool syncs, Comm *comm, Error *error);
+bool passages_append(const char *path, const Model *model, Passings *passings, bool syncs, Comm *comm,
+                     Error *error);

@@ -24,7 +24,7 @@ typedef struct Entry {
 static const Entry STEP_ENTRIES[] = {{.name = "step-#.h5"}, {0}};
 #define RUN_FILES                                                                                            \
   {.name = FOLDER_MODEL}, {.name = FOLDER_FLOORS}, {.name = FOLDER_TIMING}, {.name = FOLDER_SERIES},         \
-      {.name = FOLDER_PASSAGES}, {.name = FOLDER_SUMMARY}, {.name = FOLDER_PROVENANCE}, {                                               \
+      {.name = FOLDER_PASSAGES}, {.name = FOLDER_SUMMARY}, {.name = FOLDER_PROVENANCE}, {                    \
     .name = FOLDER_STATUS, .incidental = true                                                                \
   }
 static const Entry COMPARED_RUN_ENTRIES[] = {
@@ -36,7 +36,12 @@ static const Entry SEED_ENTRIES[] = {{.name = "on", .contents = COMPARED_RUN_ENT
                                      {0}};
 static const Entry SEARCH_ENTRIES[] = {
     {.name = FOLDER_MODEL}, {.name = "seed-#", .contents = SEED_ENTRIES}, {0}};
-static const Entry POPULATION_ENTRIES[] = {RUN_FILES, {.name = FOLDER_NORMS}, {.name = FOLDER_NORMS_PLOT}, {.name = FOLDER_CALIBRATED_NORMS}, {.name = FOLDER_LOCK, .incidental = true}, {0}};
+static const Entry POPULATION_ENTRIES[] = {RUN_FILES,
+                                           {.name = FOLDER_NORMS},
+                                           {.name = FOLDER_NORMS_PLOT},
+                                           {.name = FOLDER_CALIBRATED_NORMS},
+                                           {.name = FOLDER_LOCK, .incidental = true},
+                                           {0}};
 static const Entry TOP_ENTRIES[] = {RUN_FILES,
                                     {.name = FOLDER_SNAPSHOTS, .contents = STEP_ENTRIES},
                                     {.name = FOLDER_CHECKPOINTS, .contents = STEP_ENTRIES},
@@ -48,8 +53,8 @@ static const Entry TOP_ENTRIES[] = {RUN_FILES,
                                     {.name = FOLDER_COMPARISON},
                                     {.name = FOLDER_CURVES},
                                     {.name = FOLDER_TUNED_MODEL},
-{.name = FOLDER_ROUND_TRIP},
-{.name = "population-#", .contents = POPULATION_ENTRIES},
+                                    {.name = FOLDER_ROUND_TRIP},
+                                    {.name = "population-#", .contents = POPULATION_ENTRIES},
                                     {.name = FOLDER_SEARCH, .contents = SEARCH_ENTRIES},
                                     {.name = "seed-#", .contents = SEED_ENTRIES},
                                     {0}};

@@ -1,5 +1,6 @@
 #include "jobs/footprint.h"
 
+#include "driving/occupancy.h"
 #include "formats/graph_files.h"
 #include "formats/hdf5_reader.h"
 #include "io/number_text.h"
@@ -16,6 +17,7 @@ enum {
   CLUSTERING = 92,
   OBSERVING = 20,
   GROUPING = 34,
+  DRIVING = 120,
   FITTING = 150 // for a member, while its body is made
 };
 // Bytes for a site, for each field on it, for working fields out, and for each direction of an arc.
@@ -131,7 +133,8 @@ static double working_bytes(const Model *model) {
   unsigned kinds = model->action_kinds;
   int loads = (model->physics.stiffness > 0) + !!(kinds & 1U << ACTION_PUSH) + !!(kinds & 1U << ACTION_MOVE);
   return WRITING + SORTING * (searches > 0 || model_has_contacts(model)) + SEARCHING * searches +
-         LOAD * loads + CLUSTERING * (model->cluster_questions.count > 0) + OBSERVING * model->adhesion.on;
+         LOAD * loads + CLUSTERING * (model->cluster_questions.count > 0) + OBSERVING * model->adhesion.on +
+         (SORTING + DRIVING) * model_has_roads(model);
 }
 
 // Groups are taken to be half full.
@@ -168,6 +171,12 @@ static double graph_bytes(const Model *model, Error *error) {
   return fmax(count * BYTES_PER_SITE + arcs * BYTES_PER_ARC, count * kept + arcs * ARC);
 }
 
+static double network_bytes(const Network *network) {
+  return (double)(network->roads.count * sizeof(Road) +
+                  network->lanes.count * (sizeof(Lane) + sizeof(Tenancy)) +
+                  network->bends.count * sizeof(Bend) + network->related.count * sizeof(uint32_t));
+}
+
 bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
   double volume = 0;
   Census census = take_census(model, &volume, error);
@@ -176,6 +185,7 @@ bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
   *footprint = (Footprint){
       .agents = census.agents,
       .bytes_per_agent = (double)table_record_size(&agents.table, 0) + working_bytes(model),
+      .bytes_on_each_rank = bytes_per_rank + network_bytes(&model->roads.network),
       .grows = model->sources.count > 0 || model->action_kinds & (1U << ACTION_SPAWN | 1U << ACTION_DIVIDE)};
   table_free(&agents.table);
   if (model_has_sites(model)) footprint->graph_bytes = graph_bytes(model, error);
@@ -187,7 +197,7 @@ bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
 double footprint_bytes(const Footprint *footprint, uint32_t ranks) {
   double bytes = footprint->agents * footprint->bytes_per_agent + footprint->graph_bytes;
   return bytes + fmin(slack_share * bytes, ranks * most_slack) +
-         ranks * (bytes_per_rank + (ranks > 1 ? bytes_in_transit : 0));
+         ranks * (footprint->bytes_on_each_rank + (ranks > 1 ? bytes_in_transit : 0));
 }
 
 static void print_bytes(FILE *stream, double bytes) {

@@ -4,7 +4,7 @@
 #include "model/model.h"
 
 typedef struct {
-  double agents, bytes_per_agent, graph_bytes;
+  double agents, bytes_per_agent, graph_bytes, bytes_on_each_rank;
   bool grows; // the model makes agents
 } Footprint;
 

@@ -180,20 +180,23 @@ static bool write_passages(Recorder *recorder, bool syncs, Error *error) {
 
 bool recorder_tend_log(Recorder *recorder, Error *error) {
   double began = comm_clock();
-  if (write_log(recorder, MOST_LOG_BYTES, error) && step_of(recorder) % STEPS_BETWEEN_PASSAGES == 0) write_passages(recorder, false, error);
+  if (write_log(recorder, MOST_LOG_BYTES, error) && step_of(recorder) % STEPS_BETWEEN_PASSAGES == 0)
+    write_passages(recorder, false, error);
   return book(recorder, PHASE_OUTPUT, began, error);
 }
 
 bool recorder_flush(Recorder *recorder, Error *error) {
   double began = comm_clock();
-  bool good = close_reel(recorder, error) && write_log(recorder, 0, error) && write_passages(recorder, false, error);
+  bool good =
+      close_reel(recorder, error) && write_log(recorder, 0, error) && write_passages(recorder, false, error);
   for (int i = 0; i < SHELVES && good; i++) good = shelf_index(&recorder->shelves[i], error);
   return book(recorder, PHASE_OUTPUT, began, error);
 }
 
 // All that came before must be safe first, since a restart will not make it again.
 bool recorder_add_checkpoint(Recorder *recorder, Error *error) {
-  bool good = close_reel(recorder, error) && write_log(recorder, 0, error) && write_passages(recorder, true, error);
+  bool good =
+      close_reel(recorder, error) && write_log(recorder, 0, error) && write_passages(recorder, true, error);
   double began = comm_clock();
   for (int i = 0; i < SHELVES && good; i++) good = shelf_sync(&recorder->shelves[i], error);
   uint32_t step = step_of(recorder);

@@ -8,7 +8,8 @@
 
 #define ROUND_TRIP_GENERATOR "inferred"
 
-enum { MOST_CALIBRATION_RUNS = 8 };
+// The model's own, that of its norms, and that of the calibrated norms.
+enum { POPULATION_OWN, POPULATION_INFERRED, POPULATION_CALIBRATED, POPULATIONS };
 
 typedef struct {
   const Model *model;
@@ -19,11 +20,16 @@ typedef struct {
   Comm *comm;
 } RoundTripPlan;
 
-// On rank 0. The populations are the model's own, that of its norms, and that of the calibrated norms.
 typedef struct {
-  Inference populations[3];
-  Likeness plain, calibrated;
-  uint32_t calibration_runs;
+  Inference inference;
+  double mean_speed;
+  Likeness likeness; // to the model's own
+} Population;
+
+// On rank 0.
+typedef struct {
+  Population populations[POPULATIONS];
+  int count;
 } RoundTrip;
 
 // Collective, with the same error on every rank.

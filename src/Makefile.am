@@ -97,6 +97,7 @@ libholon_a_SOURCES += \
   src/geometry/way_grid.c \
   src/geometry/waypoints.c \
   src/geometry/ways.c \
+  src/inference/correction.c \
   src/inference/cut_normal.c \
   src/inference/inference.c \
   src/inference/kohonen.c \
@@ -341,6 +342,7 @@ noinst_HEADERS += \
   src/geometry/way_grid.h \
   src/geometry/waypoints.h \
   src/geometry/ways.h \
+  src/inference/correction.h \
   src/inference/cut_normal.h \
   src/inference/inference.h \
   src/inference/kohonen.h \

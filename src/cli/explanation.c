@@ -134,7 +134,9 @@ static void print_settings(const Model *model, const char *lead, const ActionLis
   size_t printed = 0;
   for (size_t i = 0; i < actions->count; i++) {
     const Action *action = &actions->items[i];
-    if (action->kind != ACTION_SET || action->field < first || action->field > last || (model->norm_names.count > 0 && action->field == model->norm_field)) continue;
+    if (action->kind != ACTION_SET || action->field < first || action->field > last ||
+        (model->norm_names.count > 0 && action->field == model->norm_field))
+      continue;
     fputs(printed++ ? ", " : lead, stdout);
     print_setting(model, action);
   }
@@ -171,7 +173,11 @@ static void print_schedule(Schedule schedule) {
 static void print_supply(const Model *model, const Supply *supply, bool is_scheduled) {
   const char *type = supply->type == NO_INDEX ? "agents" : model->types.items[supply->type].name;
   switch (supply->kind) {
-  case SUPPLY_RANDOM: printf("  %.12g %s%s", supply->count * (is_scheduled && supply->profile ? supply->share_until - supply->share_from : 1), type, supply->roads.count ? "" : " at random"); break;
+  case SUPPLY_RANDOM:
+    printf("  %.12g %s%s",
+           supply->count * (is_scheduled && supply->profile ? supply->share_until - supply->share_from : 1),
+           type, supply->roads.count ? "" : " at random");
+    break;
   case SUPPLY_LATTICE: printf("  %s on a lattice of spacing %g", type, supply->spacing); break;
   case SUPPLY_SNAPSHOT:
   case SUPPLY_FILE: printf("  %s from %s", type, supply->path); break;

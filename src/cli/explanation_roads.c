@@ -15,8 +15,10 @@ static void print_road(const Network *network, uint32_t index) {
   const Lane *lane = network_lane(network, road->lanes.first);
   printf("  %u, ", index);
   print_name(network, "", index);
-  printf(": %.6g m, %s, limit %.3g m/s (%.3g km/h)", lane->length, number_of(road->lanes.count, "lane").text, lane->limit, 3.6 * lane->limit);
-  for (uint32_t i = 0; i < road->exits.count; i++) print_name(network, i ? ", " : "; leads to ", network->related.items[road->exits.first + i]);
+  printf(": %.6g m, %s, limit %.3g m/s (%.3g km/h)", lane->length, number_of(road->lanes.count, "lane").text,
+         lane->limit, 3.6 * lane->limit);
+  for (uint32_t i = 0; i < road->exits.count; i++)
+    print_name(network, i ? ", " : "; leads to ", network->related.items[road->exits.first + i]);
   puts(road->exits.count ? "" : "; vehicles leave at its end");
 }
 
@@ -28,10 +30,12 @@ void explanation_print_roads(const Model *model) {
     length += lane < network->first_link ? network->lanes.items[lane].length : 0;
     lights += network->lanes.items[lane].light.cycle > 0;
   }
-  printf("\nRoads\n  %s, with %s km of lanes and %s through junctions, %zu with a light; drivers see %.3g m\n",
-         number_of(network->roads.count, "road").text, number_rough(length / 1000).text,
-         number_of(network->lanes.count - network->first_link, "way").text, lights, network->sight);
-  for (uint32_t road = 0; network->roads.count <= MOST_ROADS_LISTED && road < network->roads.count; road++) print_road(network, road);
+  printf(
+      "\nRoads\n  %s, with %s km of lanes and %s through junctions, %zu with a light; drivers see %.3g m\n",
+      number_of(network->roads.count, "road").text, number_rough(length / 1000).text,
+      number_of(network->lanes.count - network->first_link, "way").text, lights, network->sight);
+  for (uint32_t road = 0; network->roads.count <= MOST_ROADS_LISTED && road < network->roads.count; road++)
+    print_road(network, road);
   print_heading("Detectors", model->roads.detectors.count - 1);
   for (size_t i = ARRIVALS + 1; i < model->roads.detectors.count; i++) {
     const Detector *detector = &model->roads.detectors.items[i];
@@ -48,7 +52,7 @@ void explanation_print_itinerary(const Model *model, const Supply *supply) {
   else if (supply->roads.count > 0)
     print_name(network, " on ", supply->roads.first);
   for (uint32_t next = supply->stage; next; next++) {
-    const Stage *stage = &model->roads.stages.items[next - 1];
+    const RoadStage *stage = &model->roads.stages.items[next - 1];
     print_name(network, next == supply->stage ? " to " : ", then ", stage->destination.first);
     if (stage->is_last) break;
   }

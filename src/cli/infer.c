@@ -29,29 +29,37 @@ static void name_skipped_rows(const Records *records) {
 }
 
 static void print_norms(const Inference *inference, const Selection *selection) {
-  printf("Inferred %s from %s\n\n  norm   share", number_of(inference->count, "norm").text, number_of(inference->records, "row").text);
+  printf("Inferred %s from %s\n\n  norm   share", number_of(inference->count, "norm").text,
+         number_of(inference->records, "row").text);
   for (size_t column = 0; column < inference->width; column++) printf("  %30s", selection->fields[column]);
   for (size_t i = 0; i < inference->count; i++) {
     const InferredNorm *norm = &inference->norms[i];
     printf("\n  %4zu  %5.1f%%", i + 1, 100 * (double)norm->count / (double)inference->records);
     for (size_t column = 0; column < inference->width; column++) {
       char cell[64];
-      snprintf(cell, sizeof cell, "%.4g (%.4g to %.4g)", norm->usual[column], norm->parameters[column].low, norm->parameters[column].high);
+      snprintf(cell, sizeof cell, "%.4g (%.4g to %.4g)", norm->usual[column], norm->parameters[column].low,
+               norm->parameters[column].high);
       printf("  %30s", cell);
     }
   }
   printf("\n\nFit\n  the norms explain %.0f%% of the variance\n", 100 * inference->explained);
   for (size_t column = 0; column < inference->width; column++)
-    printf("  %s: Kolmogorov-Smirnov distance %.3f from the records\n", selection->fields[column], inference->columns[column].distance);
+    printf("  %s: Kolmogorov-Smirnov distance %.3f from the records\n", selection->fields[column],
+           inference->columns[column].distance);
 }
 
 static bool check_request(const Options *options, const char *name, const char *folder, Error *error) {
   if (options->selection.width == 0)
-    return error_set(error, STATUS_BAD_INPUT, "infer needs --columns, as in --columns speed=vehicle.top_speed,length=vehicle.length");
+    return error_set(error, STATUS_BAD_INPUT,
+                     "infer needs --columns, as in --columns speed=vehicle.top_speed,length=vehicle.length");
   if (!loader_is_plain_name(name) || loader_is_reserved(name) || strlen(name) > LONGEST_NAME)
-    return error_set(error, STATUS_BAD_INPUT, "'%.80s' cannot name a generator; give --name a word of your own, of at most %d letters, digits and _", name, LONGEST_NAME);
+    return error_set(error, STATUS_BAD_INPUT,
+                     "'%.80s' cannot name a generator; give --name a word of your own, of at most %d "
+                     "letters, digits and _",
+                     name, LONGEST_NAME);
   if (!options->overwrite && (folder_has(folder, FOLDER_NORMS) || folder_has(folder, FOLDER_NORMS_PLOT)))
-    return error_set(error, STATUS_BAD_INPUT, "%s holds norms already; add --overwrite, or give another --out", folder);
+    return error_set(error, STATUS_BAD_INPUT,
+                     "%s holds norms already; add --overwrite, or give another --out", folder);
   return true;
 }
 
@@ -63,8 +71,9 @@ static void perform(const Options *options, Error *error) {
   Inference *inference = NEW(Inference, 1);
   Records records;
   if (records_read(&records, options->table, selection, error)) name_skipped_rows(&records);
-  if (error->status == STATUS_OK && inference_make(inference, &records, options->table, error) && folder_create(folder, error) &&
-      norms_file_write(inference, selection, name, norms, error) && norms_plot_write(inference, &records, selection, plot, error) && !options->quiet) {
+  if (error->status == STATUS_OK && inference_make(inference, &records, options->table, error) &&
+      folder_create(folder, error) && norms_file_write(inference, selection, name, norms, error) &&
+      norms_plot_write(inference, &records, selection, plot, error) && !options->quiet) {
     print_norms(inference, selection);
     printf("\nThe norms and the generator '%s' are in %s, and their plot in %s\n", name, norms, plot);
   }
@@ -74,18 +83,21 @@ static void perform(const Options *options, Error *error) {
   free(norms);
 }
 
-static const OptionUse OPTIONS[] = {{OPTION_COLUMNS, "the columns to learn from; COLUMN=FIELD sets a field of another name"},
-                                    {OPTION_WHERE, "use only such rows; also !=, < and >; may be repeated"},
-                                    {OPTION_NAME, "of the generator (default: inferred)"},
-                                    {OPTION_OUT, "where the two files go (default: here)"},
-                                    {OPTION_OVERWRITE, "replace the norms that DIR holds"},
-                                    {OPTION_QUIET, "print nothing but warnings and errors"},
-                                    {0}};
+static const OptionUse OPTIONS[] = {
+    {OPTION_COLUMNS, "the columns to learn from; COLUMN=FIELD sets a field of another name"},
+    {OPTION_WHERE, "use only such rows; also !=, < and >; may be repeated"},
+    {OPTION_NAME, "of the generator (default: inferred)"},
+    {OPTION_OUT, "where the two files go (default: here)"},
+    {OPTION_OVERWRITE, "replace the norms that DIR holds"},
+    {OPTION_QUIET, "print nothing but warnings and errors"},
+    {0}};
 
-const Command COMMAND_INFER = {.name = "infer",
-                               .purpose = "learn norms and a generator from a table of records",
-                               .description = "Trains a Kohonen map on columns of a CSV file. Writes norms.yaml, which a model includes,\n"
-                                              "and a plot, norms.svg.",
-                               .options = OPTIONS,
-                               .operand = OPERAND_TABLE,
-                               .perform_alone = perform};
+const Command COMMAND_INFER = {
+    .name = "infer",
+    .purpose = "learn norms and a generator from a table of records",
+    .description =
+        "Trains a Kohonen map on columns of a CSV file. Writes norms.yaml, which a model includes,\n"
+        "and a plot, norms.svg.",
+    .options = OPTIONS,
+    .operand = OPERAND_TABLE,
+    .perform_alone = perform};

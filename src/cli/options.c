@@ -62,14 +62,16 @@ static const struct {
                 [OPERAND_FOLDER_AND_COMMAND] = {"folder", "the folder of a run or a sweep", ""}};
 
 static const char **operand_of(Options *options, Operand operand) {
-  return operand == OPERAND_MODEL ? &options->model : operand == OPERAND_TABLE ? &options->table : &options->folder;
+  return operand == OPERAND_MODEL   ? &options->model
+         : operand == OPERAND_TABLE ? &options->table
+                                    : &options->folder;
 }
 
 static void take_operand(Options *options, Operand operand, const char *path, Error *error) {
   const char **kept = operand_of(options, operand);
   if (*kept)
-    error_set(error, STATUS_BAD_INPUT, "one %s at a time: '%s' follows '%s'%s", OPERANDS[operand].noun, path, *kept,
-              strchr(path, '=') || operand == OPERAND_TABLE ? OPERANDS[operand].hint : "");
+    error_set(error, STATUS_BAD_INPUT, "one %s at a time: '%s' follows '%s'%s", OPERANDS[operand].noun, path,
+              *kept, strchr(path, '=') || operand == OPERAND_TABLE ? OPERANDS[operand].hint : "");
   *kept = path;
 }
 

@@ -9,9 +9,10 @@
 #include <stdio.h>
 #include <string.h>
 
-static const Command *const COMMANDS[] = {&COMMAND_RUN,    &COMMAND_CHECK,  &COMMAND_COMPARE, &COMMAND_SUBMIT,
-                                          &COMMAND_SWEEP,  &COMMAND_SCALE,  &COMMAND_STATUS,  &COMMAND_CANCEL,
-                                          &COMMAND_REPORT, &COMMAND_EXPORT, &COMMAND_INFER, &COMMAND_ROUNDTRIP, &COMMAND_JOB};
+static const Command *const COMMANDS[] = {
+    &COMMAND_RUN,   &COMMAND_CHECK,     &COMMAND_COMPARE, &COMMAND_SUBMIT, &COMMAND_SWEEP,
+    &COMMAND_SCALE, &COMMAND_STATUS,    &COMMAND_CANCEL,  &COMMAND_REPORT, &COMMAND_EXPORT,
+    &COMMAND_INFER, &COMMAND_ROUNDTRIP, &COMMAND_JOB};
 
 static void print_usage(void) {
   puts("usage: [mpirun -n N] holon COMMAND MODEL [OPTION]...\n\n"
@@ -24,7 +25,7 @@ static void print_usage(void) {
 static void print_help(const Command *command) {
   static const char *const operands[] = {[OPERAND_MODEL] = "MODEL [OPTION]...",
                                          [OPERAND_TABLE] = "DATA.csv --columns A,B [OPTION]...",
-[OPERAND_FOLDER] = "DIR [OPTION]...",
+                                         [OPERAND_FOLDER] = "DIR [OPTION]...",
                                          [OPERAND_FOLDER_AND_COMMAND] = "DIR [-- COMMAND...]"};
   printf("usage: holon %s %s\n\n%s\n\n", command->name, operands[command->operand], command->description);
   options_print_help(command->options);

@@ -6,32 +6,42 @@
 
 #include <strings.h>
 
-static const char *const usual_columns = "speed=vehicle.top_speed,vehicle.safety_time";
+#define OWN_COLUMNS "vehicle.top_speed,vehicle.safety_time"
+#define MEASURED_COLUMNS "speed=vehicle.top_speed,vehicle.safety_time"
 
-static void print_differences(const char *label, const Difference *plain, const Difference *calibrated) {
-  printf("  %-26s", label);
-  for (const Difference *const *each = (const Difference *const[]){plain, calibrated, NULL}; *each; each++)
-    printf("  %6.1f%% (most %4.1f%%)", 100 * (*each)->mean, 100 * (*each)->most);
-  putchar('\n');
+static bool measures_any(const Selection *selection) {
+  bool measures = false;
+  for (size_t i = 0; i < selection->width; i++) measures |= selection_measures(selection, i);
+  return measures;
+}
+
+static void print_difference(Difference difference) {
+  printf("  %5.1f%% (%4.1f%%)", 100 * difference.mean, 100 * difference.most);
 }
 
 static void print_findings(const RoundTrip *trip, const RoundTripPlan *plan) {
-  const Inference *first = &trip->populations[0];
-  const Likeness *calibrated = plan->calibrates ? &trip->calibrated : NULL;
-  printf("Its own population gave %s and %s. Against those:\n\n  %-26s  %20s  %20s\n", number_of(first->records, "record").text,
-         number_of(first->count, "norm").text, "", "as inferred", calibrated ? "calibrated" : "");
-  print_differences("defaults differ by", &trip->plain.defaults, calibrated ? &calibrated->defaults : NULL);
-  print_differences("bounds differ by", &trip->plain.bounds, calibrated ? &calibrated->bounds : NULL);
-  print_differences("shares differ by", &trip->plain.shares, calibrated ? &calibrated->shares : NULL);
-  for (size_t i = 0; i < first->width; i++) {
-    printf("  mean %-21s  %11.5g (%+5.1f%%)", plan->selection->columns[i], trip->populations[1].columns[i].mean, 100 * trip->plain.means[i]);
-    if (calibrated) printf("  %11.5g (%+5.1f%%)", trip->populations[2].columns[i].mean, 100 * calibrated->means[i]);
-    putchar('\n');
+  const Population *own = &trip->populations[POPULATION_OWN];
+  printf("The model's own population gave %s, with a mean speed of %.2f m/s, and %s of ",
+         number_of(own->inference.records, "record").text, own->mean_speed,
+         number_of(own->inference.count, "norm").text);
+  for (size_t i = 0; i < plan->selection->width; i++)
+    printf("%s%s", i ? ", " : "", plan->selection->columns[i]);
+  printf(".\nThe others differ from it by this on average (and at most):\n\n  %-11s%16s%16s%16s%18s\n", "",
+         "defaults", "bounds", "shares", "mean speed");
+  for (int i = POPULATION_INFERRED; i < trip->count; i++) {
+    const Population *population = &trip->populations[i];
+    printf("  %-11s", i == POPULATION_INFERRED ? "inferred" : "calibrated");
+    print_difference(population->likeness.defaults);
+    print_difference(population->likeness.bounds);
+    print_difference(population->likeness.shares);
+    printf("  %7.2f (%+5.1f%%)\n", population->mean_speed,
+           100 * (population->mean_speed / own->mean_speed - 1));
   }
-  if (calibrated)
-    printf("\nThe calibration took %s. Its norms are in population-1/" FOLDER_CALIBRATED_NORMS ".\n", number_of(trip->calibration_runs, "run").text);
-  else
-    puts("\nTraffic slows drivers below the speeds that they want; --calibrate makes up for that.");
+  putchar('\n');
+  if (plan->calibrates)
+    puts("The calibrated norms are in population-1/" FOLDER_CALIBRATED_NORMS ".");
+  else if (measures_any(plan->selection))
+    puts("Traffic keeps drivers from the values that they want; --calibrate makes up for that.");
   printf("Results are in %s\n", plan->folder);
 }
 
@@ -39,15 +49,23 @@ static bool check_model(const Model *model, Error *error) {
   bool draws = false;
   for (size_t i = 0; i < model->sources.count; i++) draws |= model->sources.items[i].profile != NULL;
   return (model_has_roads(model) && draws) ||
-         error_at(error, (Origin){model->path, 0}, "a round trip records vehicles, and replaces their profiles; give the model 'roads', and a source with 'profiles'");
+         error_at(error, (Origin){model->path, 0},
+                  "a round trip records vehicles, and replaces their profiles; give the model 'roads', and a "
+                  "source with 'profiles'");
 }
 
 // Arrivals count only where no detector does.
-static bool complete_selection(Selection *selection, const Model *model, Error *error) {
+static bool complete_selection(Selection *selection, const Model *model, bool calibrates, Error *error) {
   bool chooses = model->roads.detectors.count == 1;
-  for (size_t i = 0; i < selection->tests.count; i++) chooses |= strcasecmp(selection->tests.items[i].column, "detector") == 0;
+  for (size_t i = 0; i < selection->tests.count; i++)
+    chooses |= strcasecmp(selection->tests.items[i].column, "detector") == 0;
   return (chooses || selection_add_test(selection, "detector!=arrivals", error)) &&
-         (selection->width > 0 || selection_add_columns(selection, usual_columns, error));
+         (selection->width > 0 ||
+          selection_add_columns(selection, calibrates ? MEASURED_COLUMNS : OWN_COLUMNS, error)) &&
+         (!calibrates || measures_any(selection) ||
+          error_set(
+              error, STATUS_BAD_INPUT,
+              "--calibrate corrects columns that are measured; give --columns one, as in " MEASURED_COLUMNS));
 }
 
 static void perform(const Options *options, Comm *comm, Error *error) {
@@ -55,10 +73,17 @@ static void perform(const Options *options, Comm *comm, Error *error) {
   if (!model) return;
   char *default_folder = folder_default(model, "-roundtrip");
   Selection selection = selection_copy(&options->selection);
-  RoundTripPlan plan = {model, options->overrides, &selection, options->out ? options->out : default_folder, options->overwrite, options->given[OPTION_CALIBRATE], comm};
+  RoundTripPlan plan = {model,
+                        options->overrides,
+                        &selection,
+                        options->out ? options->out : default_folder,
+                        options->overwrite,
+                        options->given[OPTION_CALIBRATE],
+                        comm};
   RoundTrip *trip = NEW(RoundTrip, 1);
-  if (check_model(model, error) && complete_selection(&selection, model, error) && run_check_folder(plan.folder, options->overwrite, comm, error) &&
-      round_trip_make(trip, &plan, error) && comm->rank == 0 && !options->quiet)
+  if (check_model(model, error) && complete_selection(&selection, model, plan.calibrates, error) &&
+      run_check_folder(plan.folder, options->overwrite, comm, error) && round_trip_make(trip, &plan, error) &&
+      comm->rank == 0 && !options->quiet)
     print_findings(trip, &plan);
   free(trip);
   selection_free(&selection);
@@ -66,20 +91,23 @@ static void perform(const Options *options, Comm *comm, Error *error) {
   model_free(model);
 }
 
-static const OptionUse OPTIONS[] = {{OPTION_COLUMNS, "of passages.csv (default: speed=vehicle.top_speed,vehicle.safety_time)"},
-                                    {OPTION_WHERE, "use only such passages, as in 'time>600'; may be repeated"},
-                                    {OPTION_CALIBRATE, "correct the norms until the records come out as the first did"},
-                                    {OPTION_OUT, "where results go (default: results/NAME-roundtrip)"},
-                                    {OPTION_STEPS, "the steps of each run"},
-                                    {OPTION_SEED, "the first run's seed; the others take the next"},
-                                    {OPTION_SET, "change one of the model's parameters; may be repeated"},
-                                    {OPTION_OVERWRITE, "replace the results that DIR holds"},
-                                    {OPTION_QUIET, "print nothing but errors"},
-                                    {0}};
+static const OptionUse OPTIONS[] = {
+    {OPTION_COLUMNS, "of passages.csv (default: " OWN_COLUMNS ")"},
+    {OPTION_WHERE, "use only such passages, as in 'time>600'; may be repeated"},
+    {OPTION_CALIBRATE, "infer from the measured speed, and correct the norms until runs reproduce it"},
+    {OPTION_OUT, "where results go (default: results/NAME-roundtrip)"},
+    {OPTION_STEPS, "the steps of each run"},
+    {OPTION_SEED, "the first run's seed; the others take the next"},
+    {OPTION_SET, "change one of the model's parameters; may be repeated"},
+    {OPTION_OVERWRITE, "replace the results that DIR holds"},
+    {OPTION_QUIET, "print nothing but errors"},
+    {0}};
 
-const Command COMMAND_ROUNDTRIP = {.name = "roundtrip",
-                                   .purpose = "test how well inferred norms reproduce a model's traffic",
-                                   .description = "Runs a model, infers norms from its detectors' records, runs it with vehicles drawn from\n"
-                                                  "those, infers again, and compares the two sets of norms.",
-                                   .options = OPTIONS,
-                                   .perform = perform};
+const Command COMMAND_ROUNDTRIP = {
+    .name = "roundtrip",
+    .purpose = "test how well inferred norms reproduce a model's traffic",
+    .description =
+        "Runs a model, infers norms from its detectors' records, runs it with vehicles drawn from\n"
+        "those, infers again, and compares the two sets of norms.",
+    .options = OPTIONS,
+    .perform = perform};

@@ -7,7 +7,8 @@ static const double about_turn = -0.9; // the cosine of the change of heading
 
 static bool turns_back(const Network *network, uint32_t lane, uint32_t road) {
   const Lane *next = network_lane(network, network->roads.items[road].lanes.first);
-  return flat_dot(network_last_bend(network, lane)->heading, network->bends.items[next->bends.first].heading) < about_turn;
+  return flat_dot(network_last_bend(network, lane)->heading,
+                  network->bends.items[next->bends.first].heading) < about_turn;
 }
 
 // A vehicle turns back only where there is no other way.
@@ -25,13 +26,16 @@ static uint32_t roam(const Model *model, uint64_t id, uint32_t lane, uint32_t tu
 
 void bearing_plan(const Model *model, uint64_t id, Bearing *bearing) {
   const Network *network = &model->roads.network;
-  uint32_t lane = bearing_approach(network, *bearing), road = network_lane(network, lane)->road, sign = NO_ROAD;
+  uint32_t lane = bearing_approach(network, *bearing), road = network_lane(network, lane)->road,
+           sign = NO_ROAD;
   for (; bearing->stage; bearing->stage++) {
-    const Stage *stage = &model->roads.stages.items[bearing->stage - 1];
+    const RoadStage *stage = &model->roads.stages.items[bearing->stage - 1];
     sign = stage->signs[road];
     if (sign != SIGN_ARRIVED || stage->is_last) break;
   }
-  bearing->next_road = sign == SIGN_ARRIVED ? NO_ROAD : sign == NO_ROAD ? roam(model, id, lane, bearing->turns) : sign;
+  bearing->next_road = sign == SIGN_ARRIVED ? NO_ROAD
+                       : sign == NO_ROAD    ? roam(model, id, lane, bearing->turns)
+                                            : sign;
   bearing->link = network_link_to(network, lane, bearing->next_road);
 }
 
@@ -41,7 +45,9 @@ void bearing_divert(const Model *model, uint64_t lot, Bearing *bearing) {
   for (uint32_t i = 0; i < links.count; i++) {
     uint32_t link = links.first + (uint32_t)((lot % links.count + i) % links.count),
              road = network_lane(network, network_lane(network, link)->to)->road;
-    if (link == bearing->link || (bearing->stage && model->roads.stages.items[bearing->stage - 1].signs[road] == NO_ROAD)) continue;
+    if (link == bearing->link ||
+        (bearing->stage && model->roads.stages.items[bearing->stage - 1].signs[road] == NO_ROAD))
+      continue;
     bearing->link = link;
     bearing->next_road = road;
     return;

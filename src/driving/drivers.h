@@ -36,7 +36,8 @@ typedef struct {
 KERNEL_DECLARE(void, drivers_follow, Following *batch, float dt, size_t count);
 KERNEL_DECLARE(void, drivers_change, Changing *batch, size_t count);
 
-static inline void drivers_set(Drivers *drivers, size_t i, const Roadway *roadway, const Spot *spot, double desired) {
+static inline void drivers_set(Drivers *drivers, size_t i, const Roadway *roadway, const Spot *spot,
+                               double desired) {
   drivers->speed[i] = spot->speed;
   drivers->desired[i] = (float)desired;
   drivers->safety_time[i] = (float)roadway_setting(roadway, VEHICLE_SAFETY_TIME, spot->row);

@@ -48,7 +48,8 @@ void driving_show(World *world, Row first, Row end) {
   Agents *agents = &world->agents;
   void *const *fields = agents->variable + world->model->roads.fields;
   uint8_t *waiting = fields[VEHICLE_WAITING];
-  double *roads = fields[VEHICLE_ROAD], *lanes = fields[VEHICLE_LANE], *offsets = fields[VEHICLE_OFFSET], *gaps = fields[VEHICLE_GAP];
+  double *roads = fields[VEHICLE_ROAD], *lanes = fields[VEHICLE_LANE], *offsets = fields[VEHICLE_OFFSET],
+         *gaps = fields[VEHICLE_GAP];
   for (Row row = first; row < end; row++) {
     Trip *trip = &agents->trip[row];
     if (trip->state == TRIP_NONE) continue;
@@ -59,7 +60,8 @@ void driving_show(World *world, Row first, Row end) {
     agents->place[row] = box_place(world->box, vec(point.x, point.y, 0), agents->place[row].radius);
     motion_set(&agents->motion[row], vec(bend->heading.x * trip->speed, bend->heading.y * trip->speed, 0));
     roads[row] = lane->road;
-    lanes[row] = lane_is_link(lane) ? -1.0 : trip->bearing.lane - network->roads.items[lane->road].lanes.first;
+    lanes[row] =
+        lane_is_link(lane) ? -1.0 : trip->bearing.lane - network->roads.items[lane->road].lanes.first;
     offsets[row] = trip->offset;
     gaps[row] = lesser_of(trip->gap, network->sight);
     waiting[row] = trip->state == TRIP_WAITING;
@@ -79,7 +81,8 @@ static Passing passing_of(World *world, Detection detection) {
                      .speed = trip->speed,
                      .gap = trip->gap,
                      .travelled = trip->travelled};
-  if (model->norm_names.count > 0) passing.norm = (uint32_t)((const double *)world->agents.variable[model->norm_field])[detection.row];
+  if (model->norm_names.count > 0)
+    passing.norm = (uint32_t)((const double *)world->agents.variable[model->norm_field])[detection.row];
   for (int i = 0; i < VEHICLE_WAITING; i++) passing.settings[i] = roadway_setting(&roadway, i, detection.row);
   return passing;
 }
@@ -89,10 +92,15 @@ static void report(Driving *driving, Detection detection, Requests *requests) {
   World *world = driving->world;
   Passing passing = passing_of(world, detection);
   const Action *additions = world->model->roads.detectors.items[detection.detector].additions;
-  double speed = detection.detector == ARRIVALS ? passing.travelled / ((passing.step - passing.began) * world->model->dt) : passing.speed;
+  double speed = detection.detector == ARRIVALS
+                     ? passing.travelled / ((passing.step - passing.began) * world->model->dt)
+                     : passing.speed;
   LIST_PUSH(driving->passings, passing);
-  LIST_PUSH(*requests, (Request){.action = &additions[DETECTOR_COUNT], .row = detection.row, .value = vec(1, 0, 0)});
-  LIST_PUSH(*requests, (Request){.action = &additions[DETECTOR_TOTAL_SPEED], .row = detection.row, .value = vec(speed, 0, 0)});
+  LIST_PUSH(*requests,
+            (Request){.action = &additions[DETECTOR_COUNT], .row = detection.row, .value = vec(1, 0, 0)});
+  LIST_PUSH(
+      *requests,
+      (Request){.action = &additions[DETECTOR_TOTAL_SPEED], .row = detection.row, .value = vec(speed, 0, 0)});
   if (detection.detector != ARRIVALS) return;
   world->fate.items[detection.row] |= FATE_REMOVED;
   world->disturbed = true;
@@ -104,7 +112,8 @@ static void check_all_have_trips(const World *world, Error *error) {
   for (Row row = 0; row < agents->table.owned; row++)
     if (agents->trip[row].state == TRIP_NONE && types_hold(model->roads.vehicles, agents->type[row]))
       error_at(error, (Origin){model->path, 0},
-               "at step %u, a '%s' is on no road, since it was spawned or read from a file; make vehicles with 'add' in "
+               "at step %u, a '%s' is on no road, since it was spawned or read from a file; make vehicles "
+               "with 'add' in "
                "'start', or in 'sources'",
                world->step, model->types.items[agents->type[row]].name);
 }
@@ -115,5 +124,6 @@ void driving_carry_out(Driving *driving, Requests *requests, Error *error) {
   if (world->step == 1 || world->model->action_kinds & 1U << ACTION_SPAWN) check_all_have_trips(world, error);
   driving_show(world, 0, owned);
   world_note_drift(world, 0, owned);
-  for (size_t i = 0; i < driving->detections.count; i++) report(driving, driving->detections.items[i], requests);
+  for (size_t i = 0; i < driving->detections.count; i++)
+    report(driving, driving->detections.items[i], requests);
 }

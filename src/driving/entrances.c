@@ -11,24 +11,30 @@ typedef struct {
 
 // The speed at which this is the gap that IDM wants.
 static double speed_for_gap(Manner manner, double gap, double their_speed) {
-  double caution = 0.5 / sqrt(manner.acceleration * manner.braking), slope = manner.safety_time - their_speed * caution;
+  double caution = 0.5 / sqrt(manner.acceleration * manner.braking),
+         slope = manner.safety_time - their_speed * caution;
   return (sqrt(slope * slope + 4 * caution * (gap - manner.min_gap)) - slope) / (2 * caution);
 }
 
 // Negative if it cannot enter on this lane.
 static double entry_speed(const Roadway *roadway, Row row, Bearing bearing, double length, double *gap) {
   const Lane *lane = network_lane(roadway->network, bearing.lane);
-  Manner manner = {roadway_setting(roadway, VEHICLE_SAFETY_TIME, row), roadway_setting(roadway, VEHICLE_MIN_GAP, row),
-                   roadway_setting(roadway, VEHICLE_ACCELERATION, row), roadway_setting(roadway, VEHICLE_BRAKING, row)};
+  Manner manner = {
+      roadway_setting(roadway, VEHICLE_SAFETY_TIME, row), roadway_setting(roadway, VEHICLE_MIN_GAP, row),
+      roadway_setting(roadway, VEHICLE_ACCELERATION, row), roadway_setting(roadway, VEHICLE_BRAKING, row)};
   uint32_t first = roadway->occupancy->lanes[bearing.lane].spots.first;
   Sighting leader = outlook_ahead(roadway, roadway->ids[row], &bearing, length, first).leader, follower;
   *gap = leader.gap;
   if (leader.gap < manner.min_gap || !outlook_behind(roadway, bearing.lane, 0, first, &follower)) return -1;
   double desired = roadway_desired_speed(roadway, row, lane->limit);
-  if (lane->is_guarded || bearing_is_stranded(bearing)) desired = fmin(desired, sqrt(manner.braking * (lane->length - length)));
+  if (lane->is_guarded || bearing_is_stranded(bearing))
+    desired = fmin(desired, sqrt(manner.braking * (lane->length - length)));
   double speed = leader.spot ? fmin(desired, speed_for_gap(manner, leader.gap, leader.spot->speed)) : desired;
   if (leader.spot && speed < least_share_of_flow * fmin(desired, leader.spot->speed)) return -1;
-  return !follower.spot || speed_for_gap(manner, fmax(follower.gap, manner.min_gap), speed) >= follower.spot->speed ? speed : -1;
+  return !follower.spot ||
+                 speed_for_gap(manner, fmax(follower.gap, manner.min_gap), speed) >= follower.spot->speed
+             ? speed
+             : -1;
 }
 
 // On the lane with the longest gap, and of equals that nearest the kerb.

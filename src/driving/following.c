@@ -17,16 +17,19 @@ static void brake_for(Leeway *leeway, const Spot *spot, double gap) {
   if (gap < leeway->obstacle.gap) leeway->obstacle = (Sighting){spot, gap};
 }
 
-static void heed_line(Leeway *leeway, const Roadway *roadway, const Spot *spot, double distance, LineState state) {
+static void heed_line(Leeway *leeway, const Roadway *roadway, const Spot *spot, double distance,
+                      LineState state) {
   if (state != LINE_OPEN) leeway->room = lesser_of(leeway->room, distance - LEAST_SETBACK);
-  if (state == LINE_SHUT) brake_for(leeway, NULL, distance - setback + roadway_setting(roadway, VEHICLE_MIN_GAP, spot->row));
+  if (state == LINE_SHUT)
+    brake_for(leeway, NULL, distance - setback + roadway_setting(roadway, VEHICLE_MIN_GAP, spot->row));
 }
 
 // It lets one in whom it can slow down for in comfort.
 static void heed_signal(Leeway *leeway, const Roadway *roadway, const Spot *spot, const Spot *signaller) {
   double gap = signaller->offset - signaller->length - spot->offset;
   if (gap > spot->stride + LEAST_GAP && gap > roadway_setting(roadway, VEHICLE_MIN_GAP, spot->row) * 0.8 &&
-      spot->speed * spot->speed - signaller->speed * signaller->speed < 2 * gap * roadway_setting(roadway, VEHICLE_BRAKING, spot->row))
+      spot->speed * spot->speed - signaller->speed * signaller->speed <
+          2 * gap * roadway_setting(roadway, VEHICLE_BRAKING, spot->row))
     brake_for(leeway, signaller, gap);
 }
 
@@ -34,18 +37,22 @@ static void heed_signal(Leeway *leeway, const Roadway *roadway, const Spot *spot
 static double near_the_end(Leeway *leeway, const Roadway *roadway, const Spot *spot, const Outlook *outlook) {
   const Network *network = roadway->network;
   const Trip *trip = &roadway->trips[spot->row];
-  const Lane *lane = network_lane(network, trip->bearing.lane), *approach = network_lane(network, bearing_approach(network, trip->bearing));
+  const Lane *lane = network_lane(network, trip->bearing.lane),
+             *approach = network_lane(network, bearing_approach(network, trip->bearing));
   double distance = lane->length - spot->offset + (approach == lane ? 0 : approach->length);
   uint32_t signaller = roadway->occupancy->lanes[trip->bearing.lane].signaller;
   if (signaller) heed_signal(leeway, roadway, spot, &roadway->occupancy->extras.items[signaller - 1]);
   if (outlook->bar < INFINITY)
-    heed_line(leeway, roadway, spot, outlook->bar, outlook->bar < permits_horizon(roadway, spot) ? LINE_SHUT : LINE_PENDING);
+    heed_line(leeway, roadway, spot, outlook->bar,
+              outlook->bar < permits_horizon(roadway, spot) ? LINE_SHUT : LINE_PENDING);
   if (trip->bearing.next_road != NO_ROAD && (approach->is_guarded || trip->bearing.link == NO_LANE))
     heed_line(leeway, roadway, spot, distance, permits_update(roadway, spot, outlook->leader, distance));
   if (trip->bearing.link == NO_LANE) return lane->limit;
   double next = network_lane(network, trip->bearing.link)->limit;
-  return next < lane->limit ? lesser_of(lane->limit, sqrt(next * next + distance * roadway_setting(roadway, VEHICLE_BRAKING, spot->row)))
-                            : lane->limit;
+  return next < lane->limit
+             ? lesser_of(lane->limit,
+                         sqrt(next * next + distance * roadway_setting(roadway, VEHICLE_BRAKING, spot->row)))
+             : lane->limit;
 }
 
 // One that changes lanes is seen on the new one only in the next step. Until then it keeps behind its old
@@ -53,7 +60,9 @@ static double near_the_end(Leeway *leeway, const Roadway *roadway, const Spot *s
 static uint32_t finish_change(Leeway *leeway, const Roadway *roadway, const Spot *spot, uint32_t next) {
   const Spot *leader = occupancy_from(roadway->occupancy, spot->lane, next);
   double end = leader ? leader->offset - leader->length - LEAST_GAP : INFINITY;
-  leeway->room = lesser_of(leeway->room, lesser_of(end, network_lane(roadway->network, spot->lane)->length - LEAST_SETBACK) - spot->offset);
+  leeway->room = lesser_of(
+      leeway->room,
+      lesser_of(end, network_lane(roadway->network, spot->lane)->length - LEAST_SETBACK) - spot->offset);
   return occupancy_seek(roadway->occupancy, roadway->trips[spot->row].bearing.lane, spot->offset);
 }
 
@@ -62,9 +71,12 @@ static void look(const Roadway *roadway, uint32_t index, const float *hazards, F
   const Trip *trip = &roadway->trips[spot->row];
   const Lane *lane = network_lane(roadway->network, trip->bearing.lane);
   Leeway leeway = {{NULL, INFINITY}, spot->stride};
-  uint32_t next = trip->bearing.lane == spot->lane ? index + 1 : finish_change(&leeway, roadway, spot, index + 1);
+  uint32_t next =
+      trip->bearing.lane == spot->lane ? index + 1 : finish_change(&leeway, roadway, spot, index + 1);
   Outlook outlook = outlook_ahead(roadway, spot->id, &trip->bearing, spot->offset, next);
-  double limit = lane->length - spot->offset < roadway->network->sight ? near_the_end(&leeway, roadway, spot, &outlook) : lane->limit;
+  double limit = lane->length - spot->offset < roadway->network->sight
+                     ? near_the_end(&leeway, roadway, spot, &outlook)
+                     : lane->limit;
   if (hazards) {
     brake_for(&leeway, NULL, hazards[spot->row]);
     leeway.room = lesser_of(leeway.room, hazards[spot->row] - LEAST_GAP);
@@ -95,7 +107,8 @@ void following_move(const Roadway *roadway, const float *hazards, Detections *de
   for (uint32_t index = 0; index < spots->count;) {
     size_t count = 0;
     for (; index < spots->count && count < DRIVERS; index++)
-      if ((rows[count] = spots->items[index].row) < roadway->owned) look(roadway, index, hazards, &batch, count++);
+      if ((rows[count] = spots->items[index].row) < roadway->owned)
+        look(roadway, index, hazards, &batch, count++);
     KERNEL_CALL(drivers_follow, &batch, (float)roadway->model->dt, count);
     for (size_t i = 0; i < count; i++) move(roadway, rows[i], &batch, i, detections);
   }

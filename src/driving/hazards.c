@@ -13,7 +13,8 @@ static double distance_along(const Network *network, const Trip *trip, Flat poin
     for (; bend < network_last_bend(network, lane) && start + bend->offset < VEHICLE_WATCH; bend++) {
       double offset = bend->offset + flat_dot(flat_sub(point, bend->at), bend->heading) / bend->stretch;
       offset = lesser_of(greater_of(offset, bend->offset), bend[1].offset);
-      if (start + offset > 0 && flat_distance(point, bend_point(bend, offset)) < LANE_WIDTH / 2 + radius) return start + offset - radius;
+      if (start + offset > 0 && flat_distance(point, bend_point(bend, offset)) < LANE_WIDTH / 2 + radius)
+        return start + offset - radius;
     }
     start += shape->length;
     lane = lane_is_link(shape) ? shape->to : link;
@@ -27,7 +28,8 @@ static float nearest_of(const World *world, Row row, const Row *others, size_t c
   double nearest = INFINITY;
   for (size_t i = 0; i < count; i++) {
     Place place = agents->place[others[i]];
-    nearest = lesser_of(nearest, distance_along(&world->model->roads.network, &agents->trip[row], flat_of(box_point(world->box, place)), place.radius));
+    nearest = lesser_of(nearest, distance_along(&world->model->roads.network, &agents->trip[row],
+                                                flat_of(box_point(world->box, place)), place.radius));
   }
   return (float)nearest;
 }
@@ -44,7 +46,8 @@ static void watch_with_type(const World *world, Neighbours *neighbours, unsigned
     found.count = 0;
     LIST_RESERVE(found, 1);
     neighbours_find(neighbours, world->model->roads.watch_search[type], rows, count, &found, ends);
-    for (size_t i = 0, first = 0; i < count; first = ends[i++]) distances[rows[i]] = nearest_of(world, rows[i], found.items + first, ends[i] - first);
+    for (size_t i = 0, first = 0; i < count; first = ends[i++])
+      distances[rows[i]] = nearest_of(world, rows[i], found.items + first, ends[i] - first);
   }
   free(found.items);
 }

@@ -8,8 +8,9 @@ void occupancy_init(Occupancy *occupancy, const Network *network) {
 }
 
 void occupancy_free(Occupancy *occupancy) {
-  void *lists[] = {occupancy->lanes,           occupancy->spots.items,   occupancy->extras.items,    occupancy->bookings.items,
-                   occupancy->entrances.items, occupancy->touched.items, occupancy->newcomers.items, occupancy->spare.items};
+  void *lists[] = {occupancy->lanes,           occupancy->spots.items,     occupancy->extras.items,
+                   occupancy->bookings.items,  occupancy->entrances.items, occupancy->touched.items,
+                   occupancy->newcomers.items, occupancy->spare.items};
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
 }
 
@@ -26,7 +27,8 @@ static void note_waiter(Occupancy *occupancy, const Agents *agents, Row row) {
     touch(occupancy, trip->bearing.lane)->waiter = row + 1;
   }
   uint32_t began = agents->trip[*waiter - 1].began;
-  if (trip->began < began || (trip->began == began && agents->table.id[row] < agents->table.id[*waiter - 1])) *waiter = row + 1;
+  if (trip->began < began || (trip->began == began && agents->table.id[row] < agents->table.id[*waiter - 1]))
+    *waiter = row + 1;
 }
 
 static void note_tails(Occupancy *occupancy, const Network *network, const Trip *trip, Spot spot) {
@@ -58,7 +60,8 @@ static void note_permit(Occupancy *occupancy, const Trip *trip, uint64_t id) {
   if (trip->permit == PERMIT_GRANTED) {
     booking->is_granted = true;
     booking->booked += occupancy_berth(trip->length);
-  } else if (!booking->asker || trip->asked < booking->asked || (trip->asked == booking->asked && id < booking->asker)) {
+  } else if (!booking->asker || trip->asked < booking->asked ||
+             (trip->asked == booking->asked && id < booking->asker)) {
     booking->asker = id;
     booking->asked = trip->asked;
   }
@@ -74,10 +77,18 @@ static void note_vehicle(Occupancy *occupancy, const Network *network, const Age
     LIST_RESIZE(occupancy->newcomers, occupancy->newcomers.count + 1);
     spot = &occupancy->newcomers.items[occupancy->newcomers.count - 1];
   }
-  *spot = (Spot){trip->offset, id, trip->speed, trip->length, trip->stride, lane, row,
-                 trip->permit == PERMIT_GRANTED, bearing_is_stranded(trip->bearing)};
+  *spot = (Spot){trip->offset,
+                 id,
+                 trip->speed,
+                 trip->length,
+                 trip->stride,
+                 lane,
+                 row,
+                 trip->permit == PERMIT_GRANTED,
+                 bearing_is_stranded(trip->bearing)};
   if (trip->offset < trip->length) note_tails(occupancy, network, trip, *spot);
-  if (trip->signals[0] | trip->signals[1]) note_signal(occupancy, trip->signals[0] ? lane - 1 : lane + 1, *spot);
+  if (trip->signals[0] | trip->signals[1])
+    note_signal(occupancy, trip->signals[0] ? lane - 1 : lane + 1, *spot);
   if (trip->permit != PERMIT_NONE) note_permit(occupancy, trip, id);
   if (lane >= network->first_link) booking_of(occupancy, lane)->booked += occupancy_berth(trip->length);
 }
@@ -97,7 +108,8 @@ static void merge_spots(Occupancy *occupancy) {
   size_t next = 0, count = 0;
   for (size_t i = 0; i < kept.count; i++) {
     if (kept.items[i].row == ROW_NONE) continue;
-    while (next < fresh->count && is_before(&fresh->items[next], &kept.items[i])) merged->items[count++] = fresh->items[next++];
+    while (next < fresh->count && is_before(&fresh->items[next], &kept.items[i]))
+      merged->items[count++] = fresh->items[next++];
     merged->items[count++] = kept.items[i];
   }
   while (next < fresh->count) merged->items[count++] = fresh->items[next++];
@@ -107,7 +119,8 @@ static void merge_spots(Occupancy *occupancy) {
 }
 
 void occupancy_update(Occupancy *occupancy, const Network *network, Agents *agents) {
-  for (size_t i = 0; i < occupancy->touched.count; i++) occupancy->lanes[occupancy->touched.items[i]] = (Tenancy){0};
+  for (size_t i = 0; i < occupancy->touched.count; i++)
+    occupancy->lanes[occupancy->touched.items[i]] = (Tenancy){0};
   for (size_t i = 0; i < occupancy->spots.count; i++) occupancy->spots.items[i].row = ROW_NONE;
   occupancy->touched.count = occupancy->extras.count = occupancy->bookings.count = 0;
   occupancy->entrances.count = occupancy->newcomers.count = 0;

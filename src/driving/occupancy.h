@@ -53,7 +53,8 @@ static inline uint32_t occupancy_seek(const Occupancy *occupancy, uint32_t lane,
   Slice spots = occupancy->lanes[lane].spots;
   if (spots.count == 0) return spots.first;
   for (; spots.count > 1; spots.count -= spots.count / 2)
-    spots.first += occupancy->spots.items[spots.first + spots.count / 2 - 1].offset < offset ? spots.count / 2 : 0;
+    spots.first +=
+        occupancy->spots.items[spots.first + spots.count / 2 - 1].offset < offset ? spots.count / 2 : 0;
   return spots.first + (occupancy->spots.items[spots.first].offset < offset);
 }
 // The spot with this index if it is on the lane, or else the lane's tail, or else NULL.

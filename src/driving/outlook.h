@@ -17,11 +17,14 @@ typedef struct {
 Outlook outlook_beyond(const Roadway *roadway, uint64_t id, Bearing bearing, double offset, uint32_t next);
 
 // `next` is the index of the lane's first spot ahead, as from occupancy_seek().
-static inline Outlook outlook_ahead(const Roadway *roadway, uint64_t id, const Bearing *bearing, double offset, uint32_t next) {
+static inline Outlook outlook_ahead(const Roadway *roadway, uint64_t id, const Bearing *bearing,
+                                    double offset, uint32_t next) {
   const Spot *leader = occupancy_from(roadway->occupancy, bearing->lane, next);
-  if (!leader || bearing->lane >= roadway->network->first_link) return outlook_beyond(roadway, id, *bearing, offset, next);
+  if (!leader || bearing->lane >= roadway->network->first_link)
+    return outlook_beyond(roadway, id, *bearing, offset, next);
   double gap = leader->offset - leader->length - offset;
-  return (Outlook){gap < roadway->network->sight ? (Sighting){leader, gap} : (Sighting){NULL, INFINITY}, INFINITY};
+  return (Outlook){gap < roadway->network->sight ? (Sighting){leader, gap} : (Sighting){NULL, INFINITY},
+                   INFINITY};
 }
 
 // Finds the most pressing of those that would follow a vehicle whose rear were put here. False if any could

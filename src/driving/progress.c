@@ -2,13 +2,15 @@
 
 #include <string.h>
 
-void progress_detect(const Roadway *roadway, Row row, uint32_t lane, double from, double to, Detections *detections) {
+void progress_detect(const Roadway *roadway, Row row, uint32_t lane, double from, double to,
+                     Detections *detections) {
   const RoadSpace *roads = &roadway->model->roads;
   uint32_t road = network_lane(roadway->network, lane)->road;
   if (lane >= roadway->network->first_link || !roadway->network->roads.items[road].has_detector) return;
   for (uint32_t i = ARRIVALS + 1; i < roads->detectors.count; i++) {
     const Detector *detector = &roads->detectors.items[i];
-    if (from < detector->offset && detector->offset <= to && road - detector->roads.first < detector->roads.count)
+    if (from < detector->offset && detector->offset <= to &&
+        road - detector->roads.first < detector->roads.count)
       LIST_PUSH(*detections, (Detection){row, i, lane});
   }
 }

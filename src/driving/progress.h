@@ -12,6 +12,7 @@ typedef struct {
 typedef LIST(Detection) Detections;
 
 // Those between two offsets of a lane.
-void progress_detect(const Roadway *roadway, Row row, uint32_t lane, double from, double to, Detections *detections);
+void progress_detect(const Roadway *roadway, Row row, uint32_t lane, double from, double to,
+                     Detections *detections);
 // For a trip whose offset has just grown from `from`, and may be past the end of its lane.
 void progress_follow_through(const Roadway *roadway, Row row, double from, Detections *detections);

@@ -22,11 +22,13 @@ typedef struct {
 
 // A value that is out of range counts as the nearest that is in it.
 static inline double roadway_setting(const Roadway *roadway, int setting, Row row) {
-  return lesser_of(greater_of(((const double *)roadway->settings[setting])[row], VEHICLE_SETTINGS[setting].least),
-                   VEHICLE_SETTINGS[setting].most);
+  return lesser_of(
+      greater_of(((const double *)roadway->settings[setting])[row], VEHICLE_SETTINGS[setting].least),
+      VEHICLE_SETTINGS[setting].most);
 }
 static inline double roadway_desired_speed(const Roadway *roadway, Row row, double limit) {
-  return lesser_of(roadway_setting(roadway, VEHICLE_TOP_SPEED, row), limit * roadway_setting(roadway, VEHICLE_LIMIT_FACTOR, row));
+  return lesser_of(roadway_setting(roadway, VEHICLE_TOP_SPEED, row),
+                   limit * roadway_setting(roadway, VEHICLE_LIMIT_FACTOR, row));
 }
 // No stride is over a quarter of what a driver sees.
 static inline float roadway_stride(const Roadway *roadway, double speed, double acceleration) {

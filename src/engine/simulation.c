@@ -207,7 +207,8 @@ static void move_free_agents(Simulation *simulation, Error *error) {
   World *world = &simulation->world;
   world->drift = (Drift){0};
   if (!model_has_only_vehicles(world->model)) integrator_advance(world, &simulation->loads, error);
-  if (simulation->driving) driving_carry_out(simulation->driving, &simulation->machine.effects.requests, error);
+  if (simulation->driving)
+    driving_carry_out(simulation->driving, &simulation->machine.effects.requests, error);
   end_lap(simulation, PHASE_MOTION);
 }
 

@@ -18,7 +18,8 @@ typedef struct {
 static Moments moments_of(double low, double high, double slope, double precision) {
   double peak = fmin(fmax(slope / precision, low), high), sums[3] = {0};
   for (int i = 0; i < POINTS; i++) {
-    double x = low + (high - low) * (i + 0.5) / POINTS, weight = maths_exp((x - peak) * (slope - precision * (x + peak) / 2));
+    double x = low + (high - low) * (i + 0.5) / POINTS,
+           weight = maths_exp((x - peak) * (slope - precision * (x + peak) / 2));
     sums[0] += weight;
     sums[1] += weight * x;
     sums[2] += weight * x * x;
@@ -38,19 +39,26 @@ static double centring_slope(double low, double high, double precision) {
 
 CutNormal cut_normal_fit(double low, double high, double mean, double deviation) {
   if (!(deviation > 0 && low < high)) return (CutNormal){low, high, mean, 0};
-  double from = fmax((low - mean) / deviation, -farthest_bound), until = fmin((high - mean) / deviation, farthest_bound);
+  double from = fmax((low - mean) / deviation, -farthest_bound),
+         until = fmin((high - mean) / deviation, farthest_bound);
   double least = least_precision, most = 1;
   for (int i = 0; i < HALVINGS; i++) {
     double precision = (least + most) / 2;
-    *(moments_of(from, until, centring_slope(from, until, precision), precision).variance > 1 ? &least : &most) = precision;
+    *(moments_of(from, until, centring_slope(from, until, precision), precision).variance > 1 ? &least
+                                                                                              : &most) =
+        precision;
   }
-  return (CutNormal){low, high, mean + deviation * centring_slope(from, until, most) / most, deviation / sqrt(most)};
+  return (CutNormal){low, high, mean + deviation * centring_slope(from, until, most) / most,
+                     deviation / sqrt(most)};
 }
 
 // Bounds above the mean are mirrored, since only small shares are held precisely.
 double cut_normal_share_below(const CutNormal *normal, double value) {
   if (normal->deviation == 0) return value >= normal->mean;
   double scale = normal->low > normal->mean ? -normal->deviation : normal->deviation;
-  double first = gsl_cdf_ugaussian_P((normal->low - normal->mean) / scale), last = gsl_cdf_ugaussian_P((normal->high - normal->mean) / scale);
-  return (gsl_cdf_ugaussian_P((fmin(fmax(value, normal->low), normal->high) - normal->mean) / scale) - first) / (last - first);
+  double first = gsl_cdf_ugaussian_P((normal->low - normal->mean) / scale),
+         last = gsl_cdf_ugaussian_P((normal->high - normal->mean) / scale);
+  return (gsl_cdf_ugaussian_P((fmin(fmax(value, normal->low), normal->high) - normal->mean) / scale) -
+          first) /
+         (last - first);
 }

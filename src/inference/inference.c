@@ -30,7 +30,8 @@ static Sample sample_of(const Records *records, size_t column, const uint8_t *ne
 static CutNormal parameter_of(Sample sample, bool is_whole) {
   if (!is_whole) return cut_normal_fit(sample.low, sample.high, sample.mean, sqrt(sample.variance));
   if (sample.low == sample.high) return cut_normal_fit(sample.low, sample.high, sample.mean, 0);
-  return cut_normal_fit(sample.low == 0 ? 0 : sample.low - 0.5, sample.high + 0.5, sample.mean, sqrt(sample.variance + 1.0 / 12));
+  return cut_normal_fit(sample.low == 0 ? 0 : sample.low - 0.5, sample.high + 0.5, sample.mean,
+                        sqrt(sample.variance + 1.0 / 12));
 }
 
 static double share_below(const Inference *inference, size_t column, double value) {
@@ -46,27 +47,30 @@ static int rising(const void *first, const void *second) {
 }
 
 static double distance_of(const Inference *inference, const Records *records, size_t column) {
-  double *values = NEW(double, records->count), distance = 0, rounding = inference->columns[column].is_whole ? 0.5 : 0;
+  double *values = NEW(double, records->count), distance = 0,
+         rounding = inference->columns[column].is_whole ? 0.5 : 0;
   for (size_t row = 0; row < records->count; row++) values[row] = records_row(records, row)[column];
   qsort(values, records->count, sizeof *values, rising);
   for (size_t first = 0, end = 0; first < records->count; first = end) {
     while (end < records->count && values[end] == values[first]) end++;
     double before = share_below(inference, column, nextafter(values[first] - rounding, -INFINITY)),
            after = share_below(inference, column, values[first] + rounding);
-    distance = fmax(distance, fmax(fabs(before - (double)first / (double)records->count), fabs(after - (double)end / (double)records->count)));
+    distance = fmax(distance, fmax(fabs(before - (double)first / (double)records->count),
+                                   fabs(after - (double)end / (double)records->count)));
   }
   free(values);
   return distance;
 }
 
-static void add_norms(Inference *inference, const Records *records, const uint8_t *neuron_of, const double *scales) {
+static void add_norms(Inference *inference, const Records *records, const uint8_t *neuron_of,
+                      const double *scales, Weights weights) {
   double within = 0, total = 0;
   for (size_t neuron = 0; neuron < kohonen_neurons(records->width); neuron++) {
     InferredNorm *norm = &inference->norms[inference->count];
     for (size_t column = 0; column < records->width; column++) {
       Sample sample = sample_of(records, column, neuron_of, neuron);
       if ((norm->count = sample.count) == 0) break;
-      norm->usual[column] = fmin(fmax(sample.mean, sample.low), sample.high);
+      norm->usual[column] = fmin(fmax(weights[neuron][column], sample.low), sample.high);
       norm->parameters[column] = parameter_of(sample, inference->columns[column].is_whole);
       within += (double)sample.count * sample.variance / (scales[column] * scales[column]);
       total += inference->columns[column].deviation > 0 ? (double)sample.count : 0;
@@ -76,22 +80,39 @@ static void add_norms(Inference *inference, const Records *records, const uint8_
   inference->explained = total > 0 ? 1 - within / total : 1;
 }
 
+static void add_covariances(Inference *inference, const Records *records) {
+  ColumnFit *columns = inference->columns;
+  for (size_t row = 0; row < records->count; row++)
+    for (size_t i = 0; i < records->width; i++)
+      for (size_t k = 0; k < records->width; k++)
+        columns[i].covariances[k] += (records_row(records, row)[i] - columns[i].mean) *
+                                     (records_row(records, row)[k] - columns[k].mean) /
+                                     (double)records->count;
+}
+
 bool inference_make(Inference *inference, const Records *records, const char *path, Error *error) {
   size_t neurons = kohonen_neurons(records->width), least = LEAST_RECORDS_FOR_A_NEURON * neurons;
   if (records->count < least)
-    return error_at(error, (Origin){path, 0}, "too few rows: %zu can be used, and the %zu norms of %zu column%s need %zu; %s", records->count, neurons,
-                    records->width, records->width == 1 ? "" : "s", least, records->width == 1 ? "gather more" : "gather more, or name fewer columns");
+    return error_at(error, (Origin){path, 0},
+                    "too few rows: %zu can be used, and the %zu norms of %zu column%s need %zu; %s",
+                    records->count, neurons, records->width, records->width == 1 ? "" : "s", least,
+                    records->width == 1 ? "gather more" : "gather more, or name fewer columns");
   *inference = (Inference){.width = records->width, .records = records->count};
   double centres[MOST_INFERRED_COLUMNS], scales[MOST_INFERRED_COLUMNS];
   for (size_t column = 0; column < records->width; column++) {
     Sample sample = sample_of(records, column, NULL, 0);
-    inference->columns[column] = (ColumnFit){centres[column] = sample.mean, sqrt(sample.variance), sample.is_whole, 0};
+    inference->columns[column] = (ColumnFit){.mean = centres[column] = sample.mean,
+                                             .deviation = sqrt(sample.variance),
+                                             .is_whole = sample.is_whole};
     scales[column] = sample.variance > 0 ? sqrt(sample.variance) : 1;
   }
-  uint8_t *neuron_of = kohonen_classify(records, centres, scales);
-  add_norms(inference, records, neuron_of, scales);
+  add_covariances(inference, records);
+  Weights weights;
+  uint8_t *neuron_of = kohonen_classify(records, centres, scales, weights);
+  add_norms(inference, records, neuron_of, scales, weights);
   free(neuron_of);
-  for (size_t column = 0; column < records->width; column++) inference->columns[column].distance = distance_of(inference, records, column);
+  for (size_t column = 0; column < records->width; column++)
+    inference->columns[column].distance = distance_of(inference, records, column);
   return true;
 }
 

@@ -6,13 +6,14 @@
 
 typedef struct {
   size_t count;                        // of its records
-  double usual[MOST_INFERRED_COLUMNS]; // the neuron's weights
+  double usual[MOST_INFERRED_COLUMNS]; // the neuron's weights, or the nearest values in the domains
   CutNormal parameters[MOST_INFERRED_COLUMNS];
 } InferredNorm;
 
 typedef struct {
   double mean, deviation;
-  bool is_whole;   // so a record stands for all that would be rounded to it
+  bool is_whole; // so a record stands for all that would be rounded to it
+  double covariances[MOST_INFERRED_COLUMNS];
   double distance; // Kolmogorov and Smirnov's, between the records and the norms together
 } ColumnFit;
 

@@ -2,13 +2,15 @@
 
 #include <math.h>
 
-static const InferredNorm *closest(const Inference *first, const InferredNorm *norm, const Inference *second) {
+static const InferredNorm *closest(const Inference *first, const InferredNorm *norm,
+                                   const Inference *second) {
   const InferredNorm *nearest = second->norms;
   double least = INFINITY;
   for (const InferredNorm *other = second->norms; other < second->norms + second->count; other++) {
     double square = 0;
     for (size_t i = 0; i < first->width; i++)
-      if (first->columns[i].deviation > 0) square += pow((other->usual[i] - norm->usual[i]) / first->columns[i].deviation, 2);
+      if (first->columns[i].deviation > 0)
+        square += pow((other->usual[i] - norm->usual[i]) / first->columns[i].deviation, 2);
     if (square < least) nearest = other;
     least = fmin(least, square);
   }
@@ -29,13 +31,13 @@ Likeness likeness_of(const Inference *first, const Inference *second) {
   size_t parameters = first->count * first->width;
   for (const InferredNorm *norm = first->norms; norm < first->norms + first->count; norm++) {
     const InferredNorm *other = closest(first, norm, second);
-    take(&likeness.shares, first->count, (double)norm->count / (double)first->records, (double)other->count / (double)second->records);
+    take(&likeness.shares, first->count, (double)norm->count / (double)first->records,
+         (double)other->count / (double)second->records);
     for (size_t i = 0; i < first->width; i++) {
       take(&likeness.defaults, parameters, norm->usual[i], other->usual[i]);
       take(&likeness.bounds, 2 * parameters, norm->parameters[i].low, other->parameters[i].low);
       take(&likeness.bounds, 2 * parameters, norm->parameters[i].high, other->parameters[i].high);
     }
   }
-  for (size_t i = 0; i < first->width; i++) likeness.means[i] = change(first->columns[i].mean, second->columns[i].mean);
   return likeness;
 }

@@ -10,7 +10,6 @@ typedef struct {
 
 typedef struct {
   Difference defaults, bounds, shares;
-  double means[MOST_INFERRED_COLUMNS]; // of the records, with its sign
 } Likeness;
 
 Likeness likeness_of(const Inference *first, const Inference *second);

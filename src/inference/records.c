@@ -24,7 +24,8 @@ static char *copy_for(Selection *selection, const char *text) {
 // Such a name is plain text in YAML and in SVG.
 static bool is_field_name(const char *name) {
   bool is_name = isalpha((unsigned char)*name);
-  for (const char *at = name; is_name && *at; at++) is_name = isalnum((unsigned char)*at) || *at == '_' || *at == '.';
+  for (const char *at = name; is_name && *at; at++)
+    is_name = isalnum((unsigned char)*at) || *at == '_' || *at == '.';
   return is_name;
 }
 
@@ -34,13 +35,20 @@ bool selection_add_columns(Selection *selection, const char *text, Error *error)
     if (field) *field++ = '\0';
     column = trimmed(column);
     field = field ? trimmed(field) : column;
-    if (!*column) return error_set(error, STATUS_BAD_INPUT, "--columns has an empty name in '%s'; write them as in speed,length", text);
+    if (!*column)
+      return error_set(error, STATUS_BAD_INPUT,
+                       "--columns has an empty name in '%s'; write them as in speed,length", text);
     if (!is_field_name(field))
-      return error_set(error, STATUS_BAD_INPUT, "'%s' cannot name a variable; say which one the column sets, as in --columns '%s=walk.speed'", field, column);
+      return error_set(
+          error, STATUS_BAD_INPUT,
+          "'%s' cannot name a variable; say which one the column sets, as in --columns '%s=walk.speed'",
+          field, column);
     if (selection->width == MOST_INFERRED_COLUMNS)
-      return error_set(error, STATUS_BAD_INPUT, "norms are inferred from at most %d columns; leave some out", MOST_INFERRED_COLUMNS);
+      return error_set(error, STATUS_BAD_INPUT, "norms are inferred from at most %d columns; leave some out",
+                       MOST_INFERRED_COLUMNS);
     for (size_t i = 0; i < selection->width; i++)
-      if (strcmp(selection->fields[i], field) == 0) return error_set(error, STATUS_BAD_INPUT, "--columns sets '%s' twice; remove one", field);
+      if (strcmp(selection->fields[i], field) == 0)
+        return error_set(error, STATUS_BAD_INPUT, "--columns sets '%s' twice; remove one", field);
     selection->columns[selection->width] = column;
     selection->fields[selection->width++] = field;
   }
@@ -52,13 +60,15 @@ bool selection_add_test(Selection *selection, const char *text, Error *error) {
   RowTest test = {.relation = *sign};
   bool is_double = *sign && sign[1] == '=', is_order = *sign == '<' || *sign == '>';
   if (!*sign || sign == column || (*sign == '!' && !is_double) || (is_order && is_double))
-    return error_set(error, STATUS_BAD_INPUT, "--where needs COLUMN=VALUE, or the same with !=, < or >, not '%s'", text);
+    return error_set(error, STATUS_BAD_INPUT,
+                     "--where needs COLUMN=VALUE, or the same with !=, < or >, not '%s'", text);
   *sign = '\0';
   test.column = trimmed(column);
   test.value = trimmed(sign + 1 + is_double);
   Numeral bound = numeral_parse(test.value);
   if (is_order && bound.kind != NUMERAL_VALID)
-    return error_set(error, STATUS_BAD_INPUT, "--where compares '%s' with '%s', which is no number", test.column, test.value);
+    return error_set(error, STATUS_BAD_INPUT, "--where compares '%s' with '%s', which is no number",
+                     test.column, test.value);
   test.bound = bound.kind == NUMERAL_VALID ? bound.value : NAN;
   LIST_PUSH(selection->tests, test);
   return true;
@@ -77,6 +87,10 @@ void selection_free(Selection *selection) {
   arena_free(&selection->arena);
 }
 
+bool selection_measures(const Selection *selection, size_t column) {
+  return strcasecmp(selection->columns[column], selection->fields[column]) != 0;
+}
+
 // `columns` has those of the values, and then those of the tests.
 static bool passes(const Csv *csv, const Selection *selection, const size_t *columns, Error *fault) {
   for (size_t i = 0; i < selection->tests.count; i++) {
@@ -86,7 +100,10 @@ static bool passes(const Csv *csv, const Selection *selection, const size_t *col
     double value = NAN;
     if (!isnan(test.bound)) csv_number(csv, column, &value, is_order ? fault : &(Error){0});
     bool is_same = value == test.bound || strcasecmp(csv_text(csv, column), test.value) == 0;
-    if (!(test.relation == '<' ? value < test.bound : test.relation == '>' ? value > test.bound : is_same == (test.relation == '='))) return false;
+    if (!(test.relation == '<'   ? value < test.bound
+          : test.relation == '>' ? value > test.bound
+                                 : is_same == (test.relation == '=')))
+      return false;
   }
   return true;
 }
@@ -97,13 +114,18 @@ static void take_row(Records *records, const Csv *csv, const size_t *columns, Er
   double *row = records->values.items + records->count * records->width;
   for (size_t i = 0; i < records->width; i++) {
     NumeralKind kind = numeral_parse(csv_text(csv, columns[i])).kind;
-    if (!csv_number(csv, columns[i], &row[i], kind == NUMERAL_VALID || kind == NUMERAL_GROUPED ? error : fault)) return;
+    if (!csv_number(csv, columns[i], &row[i],
+                    kind == NUMERAL_VALID || kind == NUMERAL_GROUPED ? error : fault))
+      return;
     if (fabs(row[i]) > largest_value) {
-      error_at(fault, csv_origin(csv), "column '%s' is beyond %g", csv_column_name(csv, columns[i]), largest_value);
+      error_at(fault, csv_origin(csv), "column '%s' is beyond %g", csv_column_name(csv, columns[i]),
+               largest_value);
       return;
     }
   }
-  if (++records->count > MOST_RECORDS) error_at(error, csv_origin(csv), "there are more than %d rows; infer from a sample, or choose some with --where", MOST_RECORDS);
+  if (++records->count > MOST_RECORDS)
+    error_at(error, csv_origin(csv),
+             "there are more than %d rows; infer from a sample, or choose some with --where", MOST_RECORDS);
 }
 
 // What to do is left out of a reason, as the row has been.
@@ -119,12 +141,15 @@ bool records_read(Records *records, const char *path, const Selection *selection
   *records = (Records){.width = selection->width};
   size_t count = selection->width + selection->tests.count, *columns = NEW(size_t, count);
   const char **names = NEW(const char *, count);
-  for (size_t i = 0; i < count; i++) names[i] = i < selection->width ? selection->columns[i] : selection->tests.items[i - selection->width].column;
+  for (size_t i = 0; i < count; i++)
+    names[i] =
+        i < selection->width ? selection->columns[i] : selection->tests.items[i - selection->width].column;
   Csv *csv = csv_open(path, names, count, error);
   for (size_t i = 0; csv && i < count; i++) columns[i] = (size_t)csv_find_column(csv, names[i]);
   Error fault = {0};
   while (csv && error->status == STATUS_OK && csv_next_ragged(csv, &fault, error)) {
-    if (fault.status == STATUS_OK && passes(csv, selection, columns, &fault)) take_row(records, csv, columns, &fault, error);
+    if (fault.status == STATUS_OK && passes(csv, selection, columns, &fault))
+      take_row(records, csv, columns, &fault, error);
     if (fault.status != STATUS_OK) skip_row(records, csv, &fault);
   }
   csv_close(csv);

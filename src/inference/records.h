@@ -12,11 +12,13 @@ typedef struct {
   double bound;
 } RowTest;
 
+typedef LIST(RowTest) RowTests;
+
 // All zeros is an empty selection.
 typedef struct {
   const char *columns[MOST_INFERRED_COLUMNS], *fields[MOST_INFERRED_COLUMNS];
   size_t width;
-  LIST(RowTest) tests;
+  RowTests tests;
   Arena arena;
 } Selection;
 
@@ -27,12 +29,14 @@ bool selection_add_test(Selection *selection, const char *text, Error *error);
 // It borrows the texts.
 Selection selection_copy(const Selection *selection);
 void selection_free(Selection *selection);
+// Whether the column is other than the field that it sets.
+bool selection_measures(const Selection *selection, size_t column);
 
 typedef struct {
   size_t width, count;
-  LIST(double) values;   // row after row
-  LIST(long) skipped;    // the lines of the rows that could not be used
-  LIST(char *) reasons;  // for the first few of those
+  LIST(double) values;  // row after row
+  LIST(long) skipped;   // the lines of the rows that could not be used
+  LIST(char *) reasons; // for the first few of those
 } Records;
 
 // Release the records even after a failure.

@@ -28,7 +28,8 @@ int actions_settable_field(Parser *parser, const char *name, TypeSet types) {
     parser_fail(parser, "an agent's %s never changes; spawn another and remove this one", name);
   if (model->fields.items[field].access != FIELD_FREE)
     parser_fail(parser, "'%s' is kept for you, and cannot be set; copy it to a state variable", name);
-  if (field == FIELD_VELOCITY && !model->physics.inertial)
+  bool launches_vehicle = parser->scope.at_birth && (types & ~model->roads.vehicles) == 0;
+  if (field == FIELD_VELOCITY && !model->physics.inertial && !launches_vehicle)
     parser_fail(parser, "without inertia, velocity follows from forces; use move() or push(), or set "
                         "'dynamics: inertial' under 'motion'");
   model->physics.cohesive |= field == FIELD_COHESION;
@@ -36,7 +37,7 @@ int actions_settable_field(Parser *parser, const char *name, TypeSet types) {
 }
 
 void actions_add_setting(Loader *loader, const Yaml *entry, Scope scope, ActionList *actions) {
-  Parser place = {.loader = loader, .source = entry};
+  Parser place = {.loader = loader, .source = entry, .scope = scope};
   Action action = blank(entry, ACTION_SET);
   action.field = actions_settable_field(&place, entry->key, scope.self);
   action = with_value(

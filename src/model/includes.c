@@ -8,15 +8,16 @@ static void gather(Loader *loader, Yaml *all, const Yaml *more) {
   if (!more) return;
   loader_expect_map(loader, more, arena_adopt(&loader->scratch, memory_printf("'%s'", more->key)));
   if (all->count + more->count > MOST_INCLUDED_ENTRIES)
-    loader_fail(loader, more->key_origin, "there are more than %d %s; join some", MOST_INCLUDED_ENTRIES, more->key);
+    loader_fail(loader, more->key_origin, "there are more than %d %s; join some", MOST_INCLUDED_ENTRIES,
+                more->key);
   Yaml *items = ARENA_NEW(&loader->model->arena, Yaml, all->count + more->count);
   for (size_t i = 0; i < all->count; i++) items[i] = all->items[i];
   for (size_t i = 0; i < more->count; i++) {
     const Yaml *entry = &more->items[i], *twin = yaml_get(all, entry->key);
     loader_check_name(loader, entry, "a norm, a profile or a generator");
     if (twin)
-      loader_fail(loader, entry->key_origin, "'%s' is among the %s at %s:%ld too; rename one", entry->key, more->key,
-                  twin->key_origin.file, twin->key_origin.line);
+      loader_fail(loader, entry->key_origin, "'%s' is among the %s at %s:%ld too; rename one", entry->key,
+                  more->key, twin->key_origin.file, twin->key_origin.line);
     items[all->count + i] = *entry;
   }
   *all = (Yaml){.kind = YAML_MAP, .items = items, .count = all->count + more->count};

@@ -20,8 +20,11 @@ static Yaml *either(const Yaml *first, const Yaml *second, const char *key) {
 static const Yaml *require_generator(Loader *loader, const Yaml *name) {
   const Yaml *generator = yaml_get(&loader->generators, loader_text(loader, name));
   Spelling spelling = {.word = name->text};
-  for (size_t i = 0; !generator && i < loader->generators.count; i++) spelling_offer(&spelling, loader->generators.items[i].key);
-  if (!generator) loader_fail(loader, name->origin, "there is no generator '%.80s'%s", name->text, spelling_hint(&spelling));
+  for (size_t i = 0; !generator && i < loader->generators.count; i++)
+    spelling_offer(&spelling, loader->generators.items[i].key);
+  if (!generator)
+    loader_fail(loader, name->origin, "there is no generator '%.80s'%s", name->text,
+                spelling_hint(&spelling));
   loader_check_keys(loader, generator, "a generator", KEYS(GENERATOR_KEYS));
   return generator;
 }
@@ -56,10 +59,12 @@ static const Norm *read_profile(Loader *loader, const Yaml *use, const Yaml **pr
   Spelling spelling = {.word = named ? loader_text(loader, named) : use->key};
   const Norm *norm = norms_find(loader, spelling.word);
   if (norm || (*profile && !named)) return norm;
-  for (size_t i = 0; i < loader->norm_entries.count; i++) spelling_offer(&spelling, loader->norm_entries.items[i].key);
-  for (size_t i = 0; !named && i < loader->profiles.count; i++) spelling_offer(&spelling, loader->profiles.items[i].key);
-  loader_fail(loader, named ? named->origin : use->key_origin, "there is no %s '%.80s'%s", named ? "norm" : "profile or norm",
-              spelling.word, spelling_hint(&spelling));
+  for (size_t i = 0; i < loader->norm_entries.count; i++)
+    spelling_offer(&spelling, loader->norm_entries.items[i].key);
+  for (size_t i = 0; !named && i < loader->profiles.count; i++)
+    spelling_offer(&spelling, loader->profiles.items[i].key);
+  loader_fail(loader, named ? named->origin : use->key_origin, "there is no %s '%.80s'%s",
+              named ? "norm" : "profile or norm", spelling.word, spelling_hint(&spelling));
 }
 
 // `use` is the profile's entry in a mix, or NULL.
@@ -68,16 +73,19 @@ static void add_profile(Loader *loader, Supply supply, Order order, const Yaml *
   const Norm *norm = use ? read_profile(loader, use, &profile) : NULL;
   if (yaml_get(profile, "type")) supply.type = supplies_read_type(loader, yaml_get(profile, "type"));
   if (supply.type == NO_INDEX)
-    loader_fail(loader, supply.origin, "the source does not say what it makes; give it 'add', or give it or its profiles a 'type'");
+    loader_fail(loader, supply.origin,
+                "the source does not say what it makes; give it 'add', or give it or its profiles a 'type'");
   if (loader->model->sources.count + loader->model->start.count == MOST_SUPPLIES)
-    loader_fail(loader, supply.origin, "sources, their slices and their profiles come to more than %d; join some", MOST_SUPPLIES);
+    loader_fail(loader, supply.origin,
+                "sources, their slices and their profiles come to more than %d; join some", MOST_SUPPLIES);
   supply.profile = use ? use->key : NULL;
   vehicles_route(loader, &supply, yaml_get(profile, "on") ? yaml_get(profile, "on") : order.on,
                  yaml_get(profile, "to") ? yaml_get(profile, "to") : order.to);
   Supply *added = supplies_add(loader, supply, order.starting);
   if (norm) norms_draw(loader, norm, supplies_scope(loader->model, added, order.starting), &added->settings);
   supplies_set(loader, added, yaml_get(profile, "set"), order.starting);
-  for (size_t i = 0; i < LENGTH(order.settings); i++) supplies_set(loader, added, order.settings[i], order.starting);
+  for (size_t i = 0; i < LENGTH(order.settings); i++)
+    supplies_set(loader, added, order.settings[i], order.starting);
 }
 
 void generators_share_out(Loader *loader, Supply supply, Order order) {
@@ -89,9 +97,13 @@ void generators_share_out(Loader *loader, Supply supply, Order order) {
   double total = 0, passed = 0, count = supply.count;
   for (size_t i = 0; i < mix->count; i++) total += read_share(loader, &mix->items[i]);
   if (fabs(total - 1) > 1e-6)
-    loader_fail(loader, mix->origin, "the shares of the profiles add up to %.10g; make that 1, as in {a: 1 / 3, b: 2 / 3} or {a: 20%%, b: 80%%}", total);
+    loader_fail(loader, mix->origin,
+                "the shares of the profiles add up to %.10g; make that 1, as in {a: 1 / 3, b: 2 / 3} or {a: "
+                "20%%, b: 80%%}",
+                total);
   if (!order.starting && count > most_drawn_in_a_step)
-    loader_fail(loader, supply.origin, "a source with profiles makes at most %g agents in a step", most_drawn_in_a_step);
+    loader_fail(loader, supply.origin, "a source with profiles makes at most %g agents in a step",
+                most_drawn_in_a_step);
   supply.mix_purpose = PURPOSE_MODEL + loader->purposes++;
   for (size_t i = 0; i < mix->count; i++) {
     supply.share_from = passed / total;
@@ -108,10 +120,13 @@ static uint32_t steps_by(const Model *model, double time) {
 static void read_times(Loader *loader, const Yaml *slice, double times[2]) {
   const Yaml *between = yaml_get(slice, "between");
   if (between && (between->kind != YAML_LIST || between->count != 2))
-    loader_fail(loader, between->origin, "'between' is when a slice begins and ends, in the model's time; write [FROM, UNTIL]");
-  for (size_t i = 0; i < 2; i++) times[i] = loader_number(loader, between ? &between->items[i] : NULL, NOT_NEGATIVE, i ? INFINITY : 0);
+    loader_fail(loader, between->origin,
+                "'between' is when a slice begins and ends, in the model's time; write [FROM, UNTIL]");
+  for (size_t i = 0; i < 2; i++)
+    times[i] = loader_number(loader, between ? &between->items[i] : NULL, NOT_NEGATIVE, i ? INFINITY : 0);
   if (between && times[0] >= times[1])
-    loader_fail(loader, between->origin, "the slice ends at %g, and begins at %g; make it end later", times[1], times[0]);
+    loader_fail(loader, between->origin, "the slice ends at %g, and begins at %g; make it end later",
+                times[1], times[0]);
 }
 
 static void check_slices(Loader *loader, const Yaml *slices, size_t count) {
@@ -121,7 +136,9 @@ static void check_slices(Loader *loader, const Yaml *slices, size_t count) {
     read_times(loader, &slices[i], times[i]);
     for (size_t k = 0; k < i; k++)
       if (times[i][0] < times[k][1] && times[k][0] < times[i][1])
-        loader_fail(loader, slices[i].origin, "this slice, from %g to %g, overlaps that on line %ld, from %g to %g; let one end before the other begins",
+        loader_fail(loader, slices[i].origin,
+                    "this slice, from %g to %g, overlaps that on line %ld, from %g to %g; let one end before "
+                    "the other begins",
                     times[i][0], times[i][1], slices[k].origin.line, times[k][0], times[k][1]);
   }
 }
@@ -141,17 +158,22 @@ void generators_add_source(Loader *loader, const Yaml *entry) {
   for (size_t i = 0; i < count || i == 0; i++) {
     const Yaml *slice = count ? &slices[i] : NULL,
                *rate = yaml_get(entry, "rate") ? yaml_get(entry, "rate") : either(slice, generator, "rate");
-    if (!rate) loader_fail(loader, slice ? slice->origin : entry->origin, "a source needs 'add', or a 'rate' in agents for a unit of time; add one");
+    if (!rate)
+      loader_fail(loader, slice ? slice->origin : entry->origin,
+                  "a source needs 'add', or a 'rate' in agents for a unit of time; add one");
     double times[2];
     read_times(loader, slice, times);
     supply.schedule = (Schedule){steps_by(loader->model, times[0]) + 1, steps_by(loader->model, times[1]), 1};
     supply.count = loader_number(loader, rate, NOT_NEGATIVE, 0) * loader->model->dt;
     if (supply.count > most_drawn_in_a_step)
-      loader_fail(loader, rate->origin, "the rate makes %g agents in a step, and the limit is %g", supply.count, most_drawn_in_a_step);
+      loader_fail(loader, rate->origin, "the rate makes %g agents in a step, and the limit is %g",
+                  supply.count, most_drawn_in_a_step);
     generators_share_out(loader, supply,
                          (Order){.on = either(entry, generator, "on"),
                                  .to = either(entry, generator, "to"),
-                                 .profiles = yaml_get(entry, "profiles") ? yaml_get(entry, "profiles") : either(slice, generator, "profiles"),
+                                 .profiles = yaml_get(entry, "profiles")
+                                                 ? yaml_get(entry, "profiles")
+                                                 : either(slice, generator, "profiles"),
                                  .settings = {yaml_get(generator, "set"), yaml_get(entry, "set")}});
   }
 }

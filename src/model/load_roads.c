@@ -30,16 +30,19 @@ static Light read_light(Loader *loader, const Yaml *yaml) {
   if (!yaml) return (Light){0};
   loader_check_keys(loader, yaml, "a light", KEYS("cycle", "green", "offset"));
   double cycle = loader_number(loader, loader_require(loader, yaml, "cycle", "a light"), POSITIVE, 0);
-  double green = loader_number(loader, yaml_get(yaml, "green"), NOT_NEGATIVE, fmax(cycle / 2 - clearing_seconds, cycle / 4));
+  double green = loader_number(loader, yaml_get(yaml, "green"), NOT_NEGATIVE,
+                               fmax(cycle / 2 - clearing_seconds, cycle / 4));
   if (green > cycle)
-    loader_fail(loader, yaml_get(yaml, "green")->origin, "the light is green for %g s of a cycle of %g; shorten that", green, cycle);
+    loader_fail(loader, yaml_get(yaml, "green")->origin,
+                "the light is green for %g s of a cycle of %g; shorten that", green, cycle);
   return make_light(loader, cycle, loader_number(loader, yaml_get(yaml, "offset"), ANY_NUMBER, 0), green);
 }
 
 static void add_sketch(Loader *loader, Sketches *sketches, RoadSketch sketch, Origin origin) {
   for (size_t i = 1; i < sketch.count; i++)
     if (flat_distance(sketch.path[i - 1], sketch.path[i]) < (sketch.count == 2 ? shortest_road : 0.01))
-      loader_fail(loader, origin, "road '%s' has hardly any length at (%g, %g); part its points, which are in metres",
+      loader_fail(loader, origin,
+                  "road '%s' has hardly any length at (%g, %g); part its points, which are in metres",
                   sketch.name, sketch.path[i].x, sketch.path[i].y);
   // The room is doubled whenever the count is a power of two.
   if ((sketches->count & (sketches->count - 1)) == 0) {
@@ -65,7 +68,8 @@ static void add_grid(Loader *loader, Sketches *sketches, RoadSketch sketch, cons
   if (counts.x != floor(counts.x) || counts.y != floor(counts.y) || counts.x < 1 || counts.y < 1 ||
       counts.x * counts.y < 2 || counts.x * counts.y > MOST_GRID_JUNCTIONS)
     loader_fail(loader, yaml_get(grid, "junctions")->origin,
-                "the grid has %g by %g junctions; give whole numbers, for 2 to %d in all", counts.x, counts.y, MOST_GRID_JUNCTIONS);
+                "the grid has %g by %g junctions; give whole numbers, for 2 to %d in all", counts.x, counts.y,
+                MOST_GRID_JUNCTIONS);
   sketch.count = 2;
   for (int axis = 0; axis < 2; axis++, sketch.light.offset += sketch.light.cycle / 2)
     for (int y = 0; y + axis < counts.y; y++)
@@ -87,7 +91,9 @@ static void read_ring(Loader *loader, const Yaml *ring, RoadSketch *sketch) {
   double length = loader_number(loader, loader_require(loader, ring, "length", "a ring"), POSITIVE, 0),
          radius = length / (2 * RING_PIECES * maths_sin(M_PI / RING_PIECES)) - LANE_WIDTH * sketch->lanes / 2;
   if (!(radius > 1 && length < widest_network))
-    loader_fail(loader, ring->origin, "a ring of %g m is too tight for its lanes, or over %g m; give it in metres", length, widest_network);
+    loader_fail(loader, ring->origin,
+                "a ring of %g m is too tight for its lanes, or over %g m; give it in metres", length,
+                widest_network);
   for (int i = 0; i <= RING_PIECES; i++) {
     double angle = 2 * M_PI * (i % RING_PIECES) / RING_PIECES;
     path[i] = flat_add_scaled(centre, (Flat){maths_cos(angle), maths_sin(angle)}, radius);
@@ -104,7 +110,8 @@ static void read_path(Loader *loader, const Yaml *entry, RoadSketch *sketch) {
   Flat *path = ARENA_NEW(&loader->scratch, Flat, sketch->count);
   for (size_t i = 0; i < sketch->count; i++)
     path[i] = floors_point(loader, points ? &points->items[i]
-                                          : loader_require(loader, entry, i ? "to" : "from", "a road without 'path', 'ring' or 'grid'"));
+                                          : loader_require(loader, entry, i ? "to" : "from",
+                                                           "a road without 'path', 'ring' or 'grid'"));
   sketch->path = path;
 }
 
@@ -113,10 +120,11 @@ static void read_road(Loader *loader, const Yaml *entry, Sketches *sketches) {
   const Yaml *grid = yaml_get(entry, "grid"), *ring = yaml_get(entry, "ring");
   loader_check_name(loader, entry, "a road");
   loader_check_keys(loader, entry, "a road",
-                    grid                      ? KEYS("grid", ROAD_KEYS)
-                    : ring                    ? KEYS("ring", ROAD_KEYS)
-                    : yaml_get(entry, "path") ? KEYS("path", "two_way", ROAD_KEYS)
-                                              : KEYS("from", "to", "path", "ring", "grid", "two_way", ROAD_KEYS));
+                    grid   ? KEYS("grid", ROAD_KEYS)
+                    : ring ? KEYS("ring", ROAD_KEYS)
+                    : yaml_get(entry, "path")
+                        ? KEYS("path", "two_way", ROAD_KEYS)
+                        : KEYS("from", "to", "path", "ring", "grid", "two_way", ROAD_KEYS));
   uint32_t priority = loader_whole(loader, yaml_get(entry, "priority"), 0, 0);
   RoadSketch sketch = {.name = entry->key,
                        .lanes = loader_whole(loader, yaml_get(entry, "lanes"), 1, 1),
@@ -124,7 +132,8 @@ static void read_road(Loader *loader, const Yaml *entry, Sketches *sketches) {
                        .priority = (int)priority,
                        .light = read_light(loader, yaml_get(entry, "light"))};
   if (sketch.lanes > MOST_LANES_ON_A_ROAD || priority > MOST_PRIORITY)
-    loader_fail(loader, entry->key_origin, "a road has at most %d lanes, and a priority of at most %d", MOST_LANES_ON_A_ROAD, MOST_PRIORITY);
+    loader_fail(loader, entry->key_origin, "a road has at most %d lanes, and a priority of at most %d",
+                MOST_LANES_ON_A_ROAD, MOST_PRIORITY);
   if (sketch.limit >= fastest_limit)
     loader_fail(loader, yaml_get(entry, "limit")->origin,
                 "the limit is %g metres a second; for km/h, write %g / 3.6", sketch.limit, sketch.limit);
@@ -137,7 +146,8 @@ static void read_road(Loader *loader, const Yaml *entry, Sketches *sketches) {
   if (!loader_truth(loader, yaml_get(entry, "two_way"), false)) return;
   sketch.name = arena_adopt(&loader->scratch, memory_printf("%s_back", entry->key));
   if (yaml_get(yaml_get(loader->model->document, "roads"), sketch.name))
-    loader_fail(loader, entry->key_origin, "the other way of this road is named '%s'; rename the road of that name", sketch.name);
+    loader_fail(loader, entry->key_origin,
+                "the other way of this road is named '%s'; rename the road of that name", sketch.name);
   add_sketch(loader, sketches, reversed(loader, sketch), entry->key_origin);
 }
 
@@ -145,7 +155,8 @@ static void read_network(Loader *loader, Yaml *yaml) {
   if (yaml_is_empty(yaml) || (yaml->kind != YAML_TEXT && yaml->count == 0))
     loader_fail(loader, yaml->key_origin, "'roads' is empty; draw some, or name a .net.xml file");
   if (yaml->kind == YAML_TEXT) {
-    if (!sumo_net_read(network_of(loader), loader_path(loader, yaml), loader->error)) longjmp(loader->escape, 1);
+    if (!sumo_net_read(network_of(loader), loader_path(loader, yaml), loader->error))
+      longjmp(loader->escape, 1);
     return;
   }
   loader_expect_map(loader, yaml, "'roads'");
@@ -164,8 +175,10 @@ static void fit_space(Loader *loader, const Yaml *yaml) {
     model->box = box_create(2, bounds.low, bounds_size(bounds), (const bool[3]){0});
   }
   Vec low = vec_sub(bounds.low, model->box.origin), high = vec_sub(bounds.high, model->box.origin);
-  if (fmin(low.x, low.y) < 0 || high.x > model->box.size.x * (1 + 1e-9) || high.y > model->box.size.y * (1 + 1e-9))
-    loader_fail(loader, yaml->key_origin, "the lanes reach from (%g, %g) to (%g, %g), beyond the space; widen that, or move them",
+  if (fmin(low.x, low.y) < 0 || high.x > model->box.size.x * (1 + 1e-9) ||
+      high.y > model->box.size.y * (1 + 1e-9))
+    loader_fail(loader, yaml->key_origin,
+                "the lanes reach from (%g, %g) to (%g, %g), beyond the space; widen that, or move them",
                 bounds.low.x, bounds.low.y, bounds.high.x, bounds.high.y);
 }
 
@@ -173,11 +186,14 @@ void roads_load(Loader *loader, const Yaml *root) {
   Yaml *yaml = yaml_get(root, "roads");
   if (!yaml) return;
   if (loader->dimensions != 2 || model_has_sites(loader->model))
-    loader_fail(loader, yaml->key_origin, "roads lie in a continuous plane; leave out 'space', 'floors' or 'sites', or give one 'floor'");
+    loader_fail(
+        loader, yaml->key_origin,
+        "roads lie in a continuous plane; leave out 'space', 'floors' or 'sites', or give one 'floor'");
   read_network(loader, yaml);
   uint32_t crowded = network_finish(network_of(loader));
   if (crowded != NO_ROAD)
-    loader_fail(loader, yaml->key_origin, "the junction at the end of road '%.80s' has over %d ways through it; split it",
+    loader_fail(loader, yaml->key_origin,
+                "the junction at the end of road '%.80s' has over %d ways through it; split it",
                 network_of(loader)->roads.items[crowded].name, MOST_LINKS_IN_A_JUNCTION);
   fit_space(loader, yaml);
 }

@@ -167,5 +167,6 @@ void sharing_load(Loader *loader, const Yaml *root) {
     read_interest(loader, entry);
   transfers_plan(loader);
   if (sharing->on)
-    sharing->search = queries_search_types(model, model_all_types(model), sharing->distance / sqrt(sharing->thresholds[1]));
+    sharing->search =
+        queries_search_types(model, model_all_types(model), sharing->distance / sqrt(sharing->thresholds[1]));
 }

@@ -11,7 +11,8 @@ Supply *supplies_add(Loader *loader, Supply supply, bool starting) {
     LIST_PUSH(model->start, supply);
   else
     LIST_PUSH(model->sources, supply);
-  return starting ? &model->start.items[model->start.count - 1] : &model->sources.items[model->sources.count - 1];
+  return starting ? &model->start.items[model->start.count - 1]
+                  : &model->sources.items[model->sources.count - 1];
 }
 
 Scope supplies_scope(const Model *model, const Supply *supply, bool starting) {
@@ -23,7 +24,8 @@ Scope supplies_scope(const Model *model, const Supply *supply, bool starting) {
 void supplies_set(Loader *loader, Supply *supply, const Yaml *settings, bool starting) {
   loader_expect_map(loader, settings, "'set'");
   for (size_t i = 0; settings && i < settings->count; i++)
-    actions_add_setting(loader, &settings->items[i], supplies_scope(loader->model, supply, starting), &supply->settings);
+    actions_add_setting(loader, &settings->items[i], supplies_scope(loader->model, supply, starting),
+                        &supply->settings);
 }
 
 static Supply placed(Loader *loader, const Yaml *entry, SupplyKind kind) {
@@ -49,7 +51,10 @@ static void add_at_random(Loader *loader, const Yaml *entry, Yaml *settings, boo
       loader_fail(loader, item->origin, "%g agents at once is more than the limit of %g", supply.count,
                   most_at_once);
     if (supply.schedule.from == supply.schedule.until || starting) supply.count = floor(supply.count + 0.5);
-    generators_share_out(loader, supply, (Order){yaml_get(entry, "on"), yaml_get(entry, "to"), yaml_get(entry, "profiles"), {settings}, starting});
+    generators_share_out(
+        loader, supply,
+        (Order){
+            yaml_get(entry, "on"), yaml_get(entry, "to"), yaml_get(entry, "profiles"), {settings}, starting});
   }
 }
 
@@ -69,10 +74,11 @@ static void add_snapshot(Loader *loader, const Yaml *entry) {
 static void add_start(Loader *loader, const Yaml *entry) {
   Yaml *lattice = yaml_get(entry, "lattice"), *file = yaml_get(entry, "file"),
        *settings = yaml_get(entry, "set");
-  loader_check_keys(loader, entry, "an entry of 'start'",
-                    lattice ? KEYS("lattice", "type", "in", "set", "if")
-                    : file  ? KEYS("file", "type", "set", "if")
-                            : KEYS("add", "lattice", "file", "snapshot", "in", "on", "to", "profiles", "set", "if"));
+  loader_check_keys(
+      loader, entry, "an entry of 'start'",
+      lattice ? KEYS("lattice", "type", "in", "set", "if")
+      : file  ? KEYS("file", "type", "set", "if")
+              : KEYS("add", "lattice", "file", "snapshot", "in", "on", "to", "profiles", "set", "if"));
   if (!loader_enabled(loader, entry)) return;
   if (!lattice && !file) {
     add_at_random(loader, entry, settings, true);
@@ -96,7 +102,8 @@ void supplies_load(Loader *loader, Yaml *root) {
   for (const Yaml *entry = loader_items(yaml_get(root, "start"), &count); count-- > 0; entry++)
     (yaml_get(entry, "snapshot") ? add_snapshot : add_start)(loader, entry);
   for (const Yaml *entry = loader_items(yaml_get(root, "sources"), &count); count-- > 0; entry++) {
-    if (!yaml_get(entry, "add") && (yaml_get(entry, "rate") || yaml_get(entry, "slices") || yaml_get(entry, "generator"))) {
+    if (!yaml_get(entry, "add") &&
+        (yaml_get(entry, "rate") || yaml_get(entry, "slices") || yaml_get(entry, "generator"))) {
       generators_add_source(loader, entry);
       continue;
     }

@@ -44,9 +44,10 @@ bool things_have(const Model *model, const char *name) {
 int facts_add(Loader *loader, const Yaml *thing, Fact fact) {
   Situation *situation = &loader->model->situation;
   if (situation->facts.count == MOST_FACTS)
-    loader_fail(loader, thing->key_origin,
-                "objects, lines and detectors have more than %d values in all; join like objects into one shape",
-                MOST_FACTS);
+    loader_fail(
+        loader, thing->key_origin,
+        "objects, lines and detectors have more than %d values in all; join like objects into one shape",
+        MOST_FACTS);
   fact.name = dotted(loader, thing->key, fact.name);
   LIST_PUSH(situation->facts, fact);
   return (int)situation->facts.count - 1;
@@ -54,9 +55,9 @@ int facts_add(Loader *loader, const Yaml *thing, Fact fact) {
 
 static int add_switch(Loader *loader, const Yaml *entry, const char *name, bool otherwise) {
   return facts_add(loader, entry,
-                  (Fact){.name = name,
-                         .kind = VALUE_TRUTH,
-                         .start = loader_truth(loader, yaml_get(entry, name), otherwise)});
+                   (Fact){.name = name,
+                          .kind = VALUE_TRUTH,
+                          .start = loader_truth(loader, yaml_get(entry, name), otherwise)});
 }
 
 static void add_state(Loader *loader, const Yaml *object, const Yaml *state) {
@@ -72,10 +73,10 @@ static void add_state(Loader *loader, const Yaml *object, const Yaml *state) {
                   entry->key);
     bool is_truth = expression_read(loader, entry, (Scope){0}).kind == VALUE_TRUTH;
     facts_add(loader, object,
-             (Fact){.name = entry->key,
-                    .kind = is_truth ? VALUE_TRUTH : VALUE_NUMBER,
-                    .start = is_truth ? loader_truth(loader, entry, false)
-                                      : loader_number(loader, entry, ANY_NUMBER, 0)});
+              (Fact){.name = entry->key,
+                     .kind = is_truth ? VALUE_TRUTH : VALUE_NUMBER,
+                     .start = is_truth ? loader_truth(loader, entry, false)
+                                       : loader_number(loader, entry, ANY_NUMBER, 0)});
   }
 }
 
@@ -150,8 +151,8 @@ void things_load(Loader *loader, const Yaml *root) {
   for (size_t i = 0; lines && i < lines->count; i++) load_line(loader, &lines->items[i]);
   // Checkpoints hold facts by index, and those that lack these must still be read.
   for (size_t i = 0; objects && i < objects->count; i++)
-    loader->model->situation.objects.items[i].uses =
-        facts_add(loader, &objects->items[i], (Fact){.name = "uses", .kind = VALUE_NUMBER, .read_only = true});
+    loader->model->situation.objects.items[i].uses = facts_add(
+        loader, &objects->items[i], (Fact){.name = "uses", .kind = VALUE_NUMBER, .read_only = true});
   building_draw(&loader->model->situation.building);
 }
 
@@ -196,7 +197,8 @@ Value things_attribute(Parser *parser, const char *name) {
   }
   const Detector *detector = find_detector(loader->model, name);
   if (detector && strcmp(attribute, "speed") == 0)
-    return value_number(node_binary(loader, OP_DIVIDE_OR_ZERO, node_fact(loader, detector->facts + DETECTOR_TOTAL_SPEED),
+    return value_number(node_binary(loader, OP_DIVIDE_OR_ZERO,
+                                    node_fact(loader, detector->facts + DETECTOR_TOTAL_SPEED),
                                     node_fact(loader, detector->facts + DETECTOR_COUNT)));
   int fact = require_fact(parser, name, attribute);
   return (Value){.kind = loader->model->situation.facts.items[fact].kind, .at = {node_fact(loader, fact)}};

@@ -11,14 +11,19 @@ static const double longest_step = 1;
 
 static void add_default(Loader *loader, const Yaml *vehicle, size_t index, unsigned type) {
   const Yaml *given = yaml_get(vehicle, VEHICLE_SETTINGS[index].name);
-  Yaml setting = given ? *given : (Yaml){.text = VEHICLE_SETTINGS[index].otherwise, .origin = vehicle->key_origin};
+  Yaml setting =
+      given ? *given : (Yaml){.text = VEHICLE_SETTINGS[index].otherwise, .origin = vehicle->key_origin};
   setting.key = loader->model->fields.items[(size_t)loader->model->roads.fields + index].name;
   ActionList *defaults = &loader->model->types.items[type].defaults;
-  actions_add_setting(loader, &setting, (Scope){.self = UINT64_C(1) << type, .at_birth = true, .unnumbered = true}, defaults);
+  actions_add_setting(loader, &setting,
+                      (Scope){.self = UINT64_C(1) << type, .at_birth = true, .unnumbered = true}, defaults);
   const Node *value = defaults->items[defaults->count - 1].value[0];
-  if (value->op == OP_CONSTANT && !(value->value >= VEHICLE_SETTINGS[index].least && value->value <= VEHICLE_SETTINGS[index].most))
-    loader_fail(loader, setting.origin, "'%s' is %g; it must be from %g to %g, and units are metres and seconds",
-                VEHICLE_SETTINGS[index].name, value->value, VEHICLE_SETTINGS[index].least, VEHICLE_SETTINGS[index].most);
+  if (value->op == OP_CONSTANT &&
+      !(value->value >= VEHICLE_SETTINGS[index].least && value->value <= VEHICLE_SETTINGS[index].most))
+    loader_fail(loader, setting.origin,
+                "'%s' is %g; it must be from %g to %g, and units are metres and seconds",
+                VEHICLE_SETTINGS[index].name, value->value, VEHICLE_SETTINGS[index].least,
+                VEHICLE_SETTINGS[index].most);
 }
 
 static void add_fields(Loader *loader, unsigned type, Origin origin) {
@@ -28,15 +33,18 @@ static void add_fields(Loader *loader, unsigned type, Origin origin) {
                                      {"lane", VALUE_NUMBER, FIELD_GIVEN},
                                      {"offset", VALUE_NUMBER, FIELD_GIVEN},
                                      {"gap", VALUE_NUMBER, FIELD_GIVEN}};
-  for (size_t i = 0; i < LENGTH(VEHICLE_SETTINGS); i++) plans[i] = (FieldPlan){VEHICLE_SETTINGS[i].name, VALUE_NUMBER, FIELD_FREE};
-  if (!roads->vehicles) fields_check_prefix(loader, &(Yaml){.key = "vehicle", .key_origin = origin}, "vehicles' values");
+  for (size_t i = 0; i < LENGTH(VEHICLE_SETTINGS); i++)
+    plans[i] = (FieldPlan){VEHICLE_SETTINGS[i].name, VALUE_NUMBER, FIELD_FREE};
+  if (!roads->vehicles)
+    fields_check_prefix(loader, &(Yaml){.key = "vehicle", .key_origin = origin}, "vehicles' values");
   roads->vehicles |= UINT64_C(1) << type;
   roads->fields = fields_add_group(loader, "vehicle", plans, LENGTH(plans), UINT64_C(1) << type, origin);
 }
 
 void vehicles_declare(Loader *loader, const Yaml *yaml, unsigned type) {
   Model *model = loader->model;
-  if (!model_has_roads(model)) loader_fail(loader, yaml->key_origin, "a vehicle needs 'roads'; add them to the model");
+  if (!model_has_roads(model))
+    loader_fail(loader, yaml->key_origin, "a vehicle needs 'roads'; add them to the model");
   if (types_hold(model->situation.walkers, type))
     loader_fail(loader, yaml->key_origin, "a type either walks or is a vehicle; make two types");
   const char *keys[LENGTH(VEHICLE_SETTINGS) + 2] = {"stops_for"};
@@ -46,7 +54,8 @@ void vehicles_declare(Loader *loader, const Yaml *yaml, unsigned type) {
   for (size_t i = 0; i < LENGTH(VEHICLE_SETTINGS); i++) add_default(loader, yaml, i, type);
   if (yaml_is_empty(yaml_get(yaml, "stops_for"))) return;
   model->roads.watchers |= UINT64_C(1) << type;
-  model->roads.watch_search[type] = queries_search_types(model, types_read(loader, yaml_get(yaml, "stops_for")), VEHICLE_WATCH);
+  model->roads.watch_search[type] =
+      queries_search_types(model, types_read(loader, yaml_get(yaml, "stops_for")), VEHICLE_WATCH);
 }
 
 static void add_detector(Loader *loader, const Yaml *entry, Slice roads, double offset) {
@@ -56,7 +65,8 @@ static void add_detector(Loader *loader, const Yaml *entry, Slice roads, double 
   Detector detector = {entry->key, roads, offset, (int)model->situation.facts.count, additions};
   for (const char *const *name = KEYS("count", "total_speed"); *name; name++) {
     Fact fact = {.name = *name, .kind = VALUE_NUMBER, .changes = true, .read_only = true};
-    *additions++ = (Action){.kind = ACTION_ADD_FACT, .origin = entry->key_origin, .subject = facts_add(loader, entry, fact)};
+    *additions++ = (Action){
+        .kind = ACTION_ADD_FACT, .origin = entry->key_origin, .subject = facts_add(loader, entry, fact)};
   }
   LIST_PUSH(model->roads.detectors, detector);
 }
@@ -64,7 +74,9 @@ static void add_detector(Loader *loader, const Yaml *entry, Slice roads, double 
 void detectors_load(Loader *loader, const Yaml *root) {
   Network *network = &loader->model->roads.network;
   const Yaml *yaml = yaml_get(root, "detectors"), *roads = yaml_get(root, "roads");
-  if (yaml && !roads) loader_fail(loader, yaml->key_origin, "detectors lie on 'roads'; add those, or count walkers with 'lines'");
+  if (yaml && !roads)
+    loader_fail(loader, yaml->key_origin,
+                "detectors lie on 'roads'; add those, or count walkers with 'lines'");
   if (!roads) return;
   add_detector(loader, &(Yaml){.key = "arrivals", .key_origin = roads->key_origin}, (Slice){0}, 0);
   loader_expect_map(loader, yaml, "'detectors'");
@@ -76,7 +88,8 @@ void detectors_load(Loader *loader, const Yaml *root) {
     for (uint32_t road = on.first; road < on.first + on.count; road++) {
       network->roads.items[road].has_detector = true;
       if (offset >= network_road_length(network, road))
-        loader_fail(loader, yaml_get(entry, "at")->origin, "the detector is %g m along a road of %.6g m; move it back", offset,
+        loader_fail(loader, yaml_get(entry, "at")->origin,
+                    "the detector is %g m along a road of %.6g m; move it back", offset,
                     network_road_length(network, road));
     }
     add_detector(loader, entry, on, offset);
@@ -96,20 +109,25 @@ void vehicles_route(Loader *loader, Supply *supply, const Yaml *on, Yaml *to) {
   RoadSpace *roads = &loader->model->roads;
   if (!types_hold(roads->vehicles, (unsigned)supply->type)) {
     if (on || to)
-      loader_fail(loader, (on ? on : to)->key_origin, "type '%s' is no vehicle, and takes no road; place it with 'in', and send it by its 'goals'",
-                  loader->model->types.items[supply->type].name);
+      loader_fail(
+          loader, (on ? on : to)->key_origin,
+          "type '%s' is no vehicle, and takes no road; place it with 'in', and send it by its 'goals'",
+          loader->model->types.items[supply->type].name);
     return;
   }
-  if (supply->region != NO_INDEX) loader_fail(loader, supply->origin, "vehicles are put 'on' a road; write that in place of 'in'");
+  if (supply->region != NO_INDEX)
+    loader_fail(loader, supply->origin, "vehicles are put 'on' a road; write that in place of 'in'");
   Slice from = supply->roads = roads_read(loader, on);
   size_t count = 0;
   const Yaml *name = loader_items(to, &count);
   supply->stage = count ? (uint32_t)roads->stages.count + 1 : 0;
   for (; count-- > 0; name++) {
-    Stage stage = {.destination = roads_read(loader, name), .is_last = count == 0};
+    RoadStage stage = {.destination = roads_read(loader, name), .is_last = count == 0};
     stage.signs = signs_to(loader, stage.destination, name->origin);
     if (from.count == 1 && stage.signs[from.first] == NO_ROAD)
-      loader_fail(loader, name->origin, "no way leads from road '%.80s' to '%.80s'; check that the roads' ends meet, and which way they run",
+      loader_fail(loader, name->origin,
+                  "no way leads from road '%.80s' to '%.80s'; check that the roads' ends meet, and which way "
+                  "they run",
                   roads->network.roads.items[from.first].name, name->text);
     LIST_PUSH(roads->stages, stage);
     from = stage.destination;
@@ -121,22 +139,26 @@ static void check_actions(Loader *loader, const ActionList *actions) {
     if (!action->target && !action->on_newborn &&
         (action->kind == ACTION_DIVIDE || action->kind == ACTION_PUSH || action->kind == ACTION_MOVE ||
          (action->kind == ACTION_SET && action->field == FIELD_POSITION)))
-      loader_fail(loader, action->origin, "a vehicle keeps to its lane, and does not divide; steer it by setting vehicle.top_speed");
+      loader_fail(loader, action->origin,
+                  "a vehicle keeps to its lane, and does not divide; steer it by setting vehicle.top_speed");
 }
 
 // Those that start on the same roads are spaced out together.
 static void number_starters(Loader *loader) {
   Supply *start = loader->model->start.items, *end = start + loader->model->start.count;
   for (Supply *supply = start; supply < end; supply++) {
-    if (supply->type == NO_INDEX || !types_hold(loader->model->roads.vehicles, (unsigned)supply->type)) continue;
-    if (supply->kind != SUPPLY_RANDOM) loader_fail(loader, supply->origin, "vehicles start on roads; use 'add'");
+    if (supply->type == NO_INDEX || !types_hold(loader->model->roads.vehicles, (unsigned)supply->type))
+      continue;
+    if (supply->kind != SUPPLY_RANDOM)
+      loader_fail(loader, supply->origin, "vehicles start on roads; use 'add'");
     check_actions(loader, &supply->settings);
     for (const Supply *other = start; other < end; other++) {
       Slice a = supply->roads, b = other->roads;
       if (b.count == 0 || a.first >= b.first + b.count || b.first >= a.first + a.count) continue;
       if (a.count != b.count)
-        loader_fail(loader, (a.count > b.count ? supply : other)->origin,
-                    "these vehicles start on all roads, and others on some of those; give every entry 'on', or none");
+        loader_fail(
+            loader, (a.count > b.count ? supply : other)->origin,
+            "these vehicles start on all roads, and others on some of those; give every entry 'on', or none");
       supply->first_berth += other < supply ? (uint64_t)other->count : 0;
       supply->berths += (uint64_t)other->count;
     }
@@ -147,22 +169,27 @@ static void check_entrances(Loader *loader, const Supply *source) {
   const Network *network = &loader->model->roads.network;
   for (uint32_t road = source->roads.first; road < source->roads.first + source->roads.count; road++)
     if (network_road_length(network, road) >= LONGEST_VEHICLE) return;
-  loader_fail(loader, source->origin, "vehicles enter only on a road of %g m or more; choose another with 'on'", LONGEST_VEHICLE);
+  loader_fail(loader, source->origin,
+              "vehicles enter only on a road of %g m or more; choose another with 'on'", LONGEST_VEHICLE);
 }
 
 void vehicles_check(Loader *loader, const Yaml *root) {
   Model *model = loader->model;
   if (!model_has_roads(model)) return;
   if (!model->roads.vehicles)
-    loader_fail(loader, yaml_get(root, "roads")->key_origin, "no type drives on these roads; give one 'vehicle: {}'");
+    loader_fail(loader, yaml_get(root, "roads")->key_origin,
+                "no type drives on these roads; give one 'vehicle: {}'");
   if (model->dt > longest_step)
-    loader_fail(loader, model->dt_origin, "a step of %g s is too long for a driver; make it at most %g", model->dt, longest_step);
+    loader_fail(loader, model->dt_origin, "a step of %g s is too long for a driver; make it at most %g",
+                model->dt, longest_step);
   model->action_kinds |= 1U << ACTION_ADD_FACT;
   for (unsigned type = 0; type < model->types.count; type++)
-    for (size_t i = 0; types_hold(model->roads.vehicles, type) && i < model->types.items[type].rules.count; i++)
+    for (size_t i = 0; types_hold(model->roads.vehicles, type) && i < model->types.items[type].rules.count;
+         i++)
       check_actions(loader, &model->types.items[type].rules.items[i].actions);
   number_starters(loader);
-  for (const Supply *source = model->sources.items; source < model->sources.items + model->sources.count; source++) {
+  for (const Supply *source = model->sources.items; source < model->sources.items + model->sources.count;
+       source++) {
     if (!types_hold(model->roads.vehicles, (unsigned)source->type)) continue;
     check_actions(loader, &source->settings);
     check_entrances(loader, source);

@@ -127,7 +127,8 @@ void walking_load(Loader *loader, const Yaml *root) {
     loader_fail(loader, origin, "ways could turn at more than %d points of the plan; simplify its curves",
                 MOST_WAYPOINTS);
   goals_lay_out(loader);
-  situation->walk_search = queries_search_types(loader->model, model_all_types(loader->model), 2 * situation->building.clearance + foresight);
+  situation->walk_search = queries_search_types(loader->model, model_all_types(loader->model),
+                                                2 * situation->building.clearance + foresight);
 }
 
 static void set_field(Parser *parser, int field, Value value, ActionList *actions) {

@@ -26,17 +26,28 @@ static void replace_population(Loader *loader, const char *file, const char *gen
   Arena *arena = &loader->model->arena;
   Origin origin = {loader->model->path, 0};
   size_t count = 0, replaced = 0;
-  for (Yaml *source = loader_items(yaml_get(loader->model->document, "sources"), &count); count-- > 0; source++) {
-    if (!yaml_get(source, "profiles") && !yaml_get(source, "slices") && !yaml_get(source, "generator")) continue;
-    *yaml_put(source, "profiles", arena) = (Yaml){.key = "profiles", .key_origin = origin, .origin = origin, .text = generator};
+  for (Yaml *source = loader_items(yaml_get(loader->model->document, "sources"), &count); count-- > 0;
+       source++) {
+    if (!yaml_get(source, "profiles") && !yaml_get(source, "slices") && !yaml_get(source, "generator"))
+      continue;
+    *yaml_put(source, "profiles", arena) =
+        (Yaml){.key = "profiles", .key_origin = origin, .origin = origin, .text = generator};
     replaced++;
   }
-  if (replaced == 0) loader_fail(loader, origin, "no source draws from profiles, so none can be replaced; give one 'profiles'");
+  if (replaced == 0)
+    loader_fail(loader, origin,
+                "no source draws from profiles, so none can be replaced; give one 'profiles'");
   Yaml *include = yaml_put(loader->model->document, "include", arena), *known = loader_items(include, &count),
        *files = ARENA_NEW(arena, Yaml, count + 1);
   for (size_t i = 0; i < count; i++) files[i] = known[i];
   files[count] = (Yaml){.origin = origin, .text = kept(loader, memory_printf("%s", file))};
-  *include = (Yaml){.kind = YAML_LIST, .key = "include", .key_origin = origin, .origin = origin, .text = "", .items = files, .count = count + 1};
+  *include = (Yaml){.kind = YAML_LIST,
+                    .key = "include",
+                    .key_origin = origin,
+                    .origin = origin,
+                    .text = "",
+                    .items = files,
+                    .count = count + 1};
 }
 
 static void apply_flags(Loader *loader, const Overrides *overrides) {
@@ -180,7 +191,10 @@ static void load_time(Loader *loader, const Yaml *time) {
   loader_check_keys(loader, time, "'time'", KEYS("step", "steps"));
   const Yaml *step = yaml_get(time, "step");
   bool may_walk = situation_has_floors(&loader->model->situation) && !model_has_sites(loader->model);
-  loader->model->dt = loader_number(loader, step, POSITIVE, may_walk ? 0.05 : yaml_get(loader->model->document, "roads") ? 0.25 : 1);
+  loader->model->dt = loader_number(loader, step, POSITIVE,
+                                    may_walk                                     ? 0.05
+                                    : yaml_get(loader->model->document, "roads") ? 0.25
+                                                                                 : 1);
   loader->model->dt_origin = step ? step->origin : time->key_origin;
   loader->model->steps = loader_whole(loader, loader_require(loader, time, "steps", "'time'"), 0, 0);
 }
@@ -249,8 +263,8 @@ static void record_native_versions(Loader *loader) {
 // Members of a body sleep, and would miss what they are to sense, be told or do.
 static void keep_situated_free(Model *model) {
   for (size_t i = 0; i < model->types.count; i++)
-    model->types.items[i].opts_out |=
-        situation_has_floors(&model->situation) || model->situation.messages.count > 0 || model_has_roads(model);
+    model->types.items[i].opts_out |= situation_has_floors(&model->situation) ||
+                                      model->situation.messages.count > 0 || model_has_roads(model);
 }
 
 static void load(Loader *loader, const Overrides *overrides) {
@@ -262,7 +276,8 @@ static void load(Loader *loader, const Overrides *overrides) {
                          "regions", "walls", "flows", "behaviours", "types", "start", "sources", "events",
                          "observers", "measures", "stop", "output", "engine", "requires", "floor", "floors",
                          "stairs", "objects", "lines", "walking", "stimuli", "messages", "inbox", "plans",
-                         "processes", "sites", "fields", "roads", "detectors", "norms", "profiles", "generators", "include"));
+                         "processes", "sites", "fields", "roads", "detectors", "norms", "profiles",
+                         "generators", "include"));
   natives_check_required(loader, yaml_get(root, "requires"));
   loader->model->has_observer =
       yaml_get(yaml_get(root, "observers"), "adhesion") || yaml_get(yaml_get(root, "observers"), "sharing");

@@ -27,11 +27,11 @@ enum {
 static const struct {
   const char *name, *otherwise;
   double least, most;
-} VEHICLE_SETTINGS[VEHICLE_WAITING] = {{"top_speed", "55", 0, 100},   {"limit_factor", "1", 0, 2},
-                               {"safety_time", "1.5", 0, 60}, {"min_gap", "2.5", 0.1, 25},
-                               {"acceleration", "1.5", 0.01, 10}, {"braking", "2.5", 0.01, 10},
-                               {"length", "5", 1, LONGEST_VEHICLE}, {"politeness", "0.3", 0, 1},
-                               {"overtaking_risk", "0.5", 0, 1}, {"obeys_lights", "1", 0, 1}};
+} VEHICLE_SETTINGS[VEHICLE_WAITING] = {{"top_speed", "55", 0, 100},         {"limit_factor", "1", 0, 2},
+                                       {"safety_time", "1.5", 0, 60},       {"min_gap", "2.5", 0.1, 25},
+                                       {"acceleration", "1.5", 0.01, 10},   {"braking", "2.5", 0.01, 10},
+                                       {"length", "5", 1, LONGEST_VEHICLE}, {"politeness", "0.3", 0, 1},
+                                       {"overtaking_risk", "0.5", 0, 1},    {"obeys_lights", "1", 0, 1}};
 
 // How far ahead a driver watches for those that it stops for.
 #define VEHICLE_WATCH 20.0
@@ -41,7 +41,7 @@ typedef struct {
   const uint32_t *signs; // from signposts_to()
   Slice destination;
   bool is_last;
-} Stage;
+} RoadStage;
 
 // The facts of a detector, in order.
 enum { DETECTOR_COUNT, DETECTOR_TOTAL_SPEED, DETECTOR_FACTS };
@@ -62,8 +62,8 @@ typedef struct {
   Network network;
   TypeSet vehicles;
   int fields;
-  TypeSet watchers;              // those that stop for others
-  int watch_search[MAX_TYPES];   // and their searches for them
-  LIST(Stage) stages;
+  TypeSet watchers;            // those that stop for others
+  int watch_search[MAX_TYPES]; // and their searches for them
+  LIST(RoadStage) stages;
   LIST(Detector) detectors;
 } RoadSpace;

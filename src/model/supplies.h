@@ -3,7 +3,8 @@
 
 #include "model/loader.h"
 
-// An entry of 'start' or 'sources', or a slice of one, with what it takes from its generator. Any may be NULL.
+// An entry of 'start' or 'sources', or a slice of one, with what it takes from its generator. Any may be
+// NULL.
 typedef struct {
   Yaml *on, *to, *profiles, *settings[2];
   bool starting;

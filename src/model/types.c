@@ -152,7 +152,8 @@ void types_declare(Loader *loader, const Yaml *types) {
     type->opts_out = !loader_truth(loader, yaml_get(yaml, "abstract"), true);
     read_body(loader, yaml, (Scope){.self = UINT64_C(1) << i, .at_birth = true, .unnumbered = true}, type);
     if (walks(loader, yaml)) walking_declare(loader, yaml_get(yaml, "walks"), (unsigned)i);
-    if (has_faculty(loader, yaml, "vehicle")) vehicles_declare(loader, yaml_get(yaml, "vehicle"), (unsigned)i);
+    if (has_faculty(loader, yaml, "vehicle"))
+      vehicles_declare(loader, yaml_get(yaml, "vehicle"), (unsigned)i);
     senses_declare(loader, yaml_get(yaml, "senses"), (unsigned)i);
     minds_declare(loader, yaml, (unsigned)i);
   }

@@ -28,11 +28,14 @@ static Kerb kerb_along(const Network *network, Slice roads) {
 }
 
 static uint64_t berths_by(const Kerb *kerb, size_t lanes, uint64_t berths) {
-  return lanes ? (uint64_t)((double)berths * (kerb->ends.items[lanes - 1] / kerb->ends.items[kerb->ends.count - 1])) : 0;
+  return lanes ? (uint64_t)((double)berths *
+                            (kerb->ends.items[lanes - 1] / kerb->ends.items[kerb->ends.count - 1]))
+               : 0;
 }
 
 // Until parking_finish(), the gap is the length of the berth.
-static void take_berth(const Network *network, const Kerb *kerb, uint64_t berth, uint64_t berths, Trip *trip) {
+static void take_berth(const Network *network, const Kerb *kerb, uint64_t berth, uint64_t berths,
+                       Trip *trip) {
   size_t low = 0;
   for (size_t high = kerb->lanes.count; high - low > 1;) {
     size_t middle = (low + high) / 2;
@@ -40,7 +43,8 @@ static void take_berth(const Network *network, const Kerb *kerb, uint64_t berth,
   }
   uint64_t before = berths_by(kerb, low, berths);
   trip->bearing.lane = kerb->lanes.items[low];
-  double length = network_lane(network, trip->bearing.lane)->length / (double)(berths_by(kerb, low + 1, berths) - before);
+  double length =
+      network_lane(network, trip->bearing.lane)->length / (double)(berths_by(kerb, low + 1, berths) - before);
   trip->offset = (double)(berth - before + 1) * length - LEAST_GAP / 2;
   trip->gap = (float)length;
 }
@@ -67,15 +71,20 @@ void parking_place(World *world, const Supply *supply, Row first, uint64_t index
   Kerb kerb = supply->berths ? kerb_along(network, supply->roads) : (Kerb){0};
   double room = kerb.ends.count ? kerb.ends.items[kerb.ends.count - 1] : 0;
   if ((double)supply->berths > fmin(room, UINT32_MAX))
-    error_at(error, supply->origin, "%" PRIu64 " vehicles do not fit on %.6g m of lanes, which counts no road under %g m; start with fewer",
+    error_at(error, supply->origin,
+             "%" PRIu64
+             " vehicles do not fit on %.6g m of lanes, which counts no road under %g m; start with fewer",
              supply->berths, room, LONGEST_VEHICLE);
   uint64_t stride = mixing_stride(supply->berths);
   for (Row row = first; row < world->agents.table.owned && error->status == STATUS_OK; row++, index++) {
     Trip *trip = &world->agents.trip[row];
-    *trip = (Trip){.state = supply->berths ? TRIP_DRIVING : TRIP_WAITING, .bearing.stage = supply->stage, .began = world->step};
+    *trip = (Trip){.state = supply->berths ? TRIP_DRIVING : TRIP_WAITING,
+                   .bearing.stage = supply->stage,
+                   .began = world->step};
     for (int i = 0; i < TRAIL_LANES; i++) trip->trail[i] = NO_LANE;
     if (supply->berths)
-      take_berth(network, &kerb, (supply->first_berth + index) * stride % supply->berths, supply->berths, trip);
+      take_berth(network, &kerb, (supply->first_berth + index) * stride % supply->berths, supply->berths,
+                 trip);
     else
       trip->bearing.lane = draw_entrance(network, supply->roads, key, index);
   }
@@ -91,10 +100,14 @@ void parking_finish(World *world, const Supply *supply, Row first, Error *error)
     if (trip->state != TRIP_DRIVING) continue;
     trip->length = (float)roadway_setting(&roadway, VEHICLE_LENGTH, row);
     if (trip->gap < trip->length + LEAST_GAP)
-      error_at(error, supply->origin, "a vehicle of %g m has %.3g m of lane to start in; start with fewer, or on more roads", trip->length, trip->gap);
+      error_at(error, supply->origin,
+               "a vehicle of %g m has %.3g m of lane to start in; start with fewer, or on more roads",
+               trip->length, trip->gap);
     trip->gap -= trip->length;
-    trip->speed = (float)lesser_of(vec_length(motion_vector(world->agents.motion[row])), VEHICLE_SETTINGS[VEHICLE_TOP_SPEED].most);
-    trip->stride = roadway_stride(&roadway, trip->speed, roadway_setting(&roadway, VEHICLE_ACCELERATION, row));
+    trip->speed = (float)lesser_of(vec_length(motion_vector(world->agents.motion[row])),
+                                   VEHICLE_SETTINGS[VEHICLE_TOP_SPEED].most);
+    trip->stride =
+        roadway_stride(&roadway, trip->speed, roadway_setting(&roadway, VEHICLE_ACCELERATION, row));
     bearing_plan(world->model, roadway.ids[row], &trip->bearing);
   }
   driving_show(world, first, roadway.owned);

@@ -1,5 +1,5 @@
-// Puts new vehicles on their roads. Those of the start are spread evenly over the lanes, and those of a source
-// wait at the start of a road.
+// Puts new vehicles on their roads. Those of the start are spread evenly over the lanes, and those of a
+// source wait at the start of a road.
 #pragma once
 
 #include "space/world.h"

@@ -7,8 +7,10 @@ typedef struct {
 } Membership;
 
 static bool is_near(Flat point, const Bend *piece) {
-  double length = piece[1].offset - piece->offset, along = flat_dot(flat_sub(point, piece->at), piece->heading);
-  Flat gap = flat_sub(point, flat_add_scaled(piece->at, piece->heading, lesser_of(greater_of(along, 0), length)));
+  double length = piece[1].offset - piece->offset,
+         along = flat_dot(flat_sub(point, piece->at), piece->heading);
+  Flat gap =
+      flat_sub(point, flat_add_scaled(piece->at, piece->heading, lesser_of(greater_of(along, 0), length)));
   return flat_dot(gap, gap) < vehicle_width * vehicle_width;
 }
 
@@ -39,8 +41,11 @@ static void find_foes(Network *network, const Membership *members, size_t count)
   for (size_t i = 0; i < count; i++) {
     Lane *link = &network->lanes.items[members[i].link];
     link->foes.first = (uint32_t)network->related.count;
-    for (size_t k = 0; k < count; k++)
-      if (are_foes[i][k]) LIST_PUSH(network->related, members[k].link);
+    for (size_t k = 0; k < count; k++) {
+      if (!are_foes[i][k]) continue;
+      LIST_PUSH(network->related, members[k].link);
+      link->is_minor |= link->light.cycle == 0 && network_lane(network, members[k].link)->rank > link->rank;
+    }
     link->foes.count = (uint32_t)network->related.count - link->foes.first;
     network->lanes.items[link->from].is_guarded |= link->foes.count > 0 || link->light.cycle > 0;
   }

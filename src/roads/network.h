@@ -35,12 +35,13 @@ typedef struct {
 // A link is a lane too.
 typedef struct {
   double length, limit;
-  uint32_t road;        // for a link, the one that it leaves
-  uint32_t from, to;    // the lanes that a link joins; otherwise NO_LANE
-  Slice bends, links;   // the second are lanes, and leave this one
-  Slice feeders, foes;  // in `related`: the links that enter a lane; those that cross or merge with a link
-  int rank;             // a link gives way to foes of a higher one
-  bool is_guarded;      // a vehicle needs leave to go from this lane onto a link
+  uint32_t road;       // for a link, the one that it leaves
+  uint32_t from, to;   // the lanes that a link joins; otherwise NO_LANE
+  Slice bends, links;  // the second are lanes, and leave this one
+  Slice feeders, foes; // in `related`: the links that enter a lane; those that cross or merge with a link
+  int rank;            // a link gives way to foes of a higher one
+  bool is_guarded;     // a vehicle needs leave to go from this lane onto a link
+  bool is_minor;       // a link without a light that gives way to some foe
   Light light;
 } Lane;
 
@@ -73,7 +74,8 @@ void network_add_road(Network *network, const char *name, uint32_t junction, int
 void network_add_lane(Network *network, const Flat *path, size_t count, double limit);
 // After a road's lanes. With 0, the length is their mean.
 void network_set_length(Network *network, double length);
-// `link` has its `from`, `to`, `limit`, `rank` and `light`. The path is what lies between the two lanes' ends.
+// `link` has its `from`, `to`, `limit`, `rank` and `light`. The path is what lies between the two lanes'
+// ends.
 void network_add_link(Network *network, Lane link, const Flat *path, size_t count);
 // Returns a road into a junction that has too many links, or NO_ROAD if all is well.
 uint32_t network_finish(Network *network);
@@ -102,7 +104,8 @@ static inline Flat bend_point(const Bend *bend, double offset) {
   return flat_add_scaled(bend->at, bend->heading, (offset - bend->offset) * bend->stretch);
 }
 // Goes on from bend `from` of the lane to the one whose piece holds the offset.
-static inline uint32_t network_seek_bend(const Network *network, uint32_t lane, uint32_t from, double offset) {
+static inline uint32_t network_seek_bend(const Network *network, uint32_t lane, uint32_t from,
+                                         double offset) {
   Slice bends = network_lane(network, lane)->bends;
   while (from + 2 < bends.count && network->bends.items[bends.first + from + 1].offset < offset) from++;
   return from;

@@ -31,17 +31,19 @@ static void meet_ends(Works *works, size_t count) {
     const RoadSketch *sketch = &works->sketches[end / 2];
     const Flat *tip = end % 2 ? &sketch->path[sketch->count - 1] : sketch->path;
     long long centimetres[] = {llround(100 * tip->x), llround(100 * tip->y)};
-    uint32_t junction =
-        map_add(&junction_at, XXH3_64bits(centimetres, sizeof centimetres) | 1, (uint32_t)works->first_end.count);
+    uint32_t junction = map_add(&junction_at, XXH3_64bits(centimetres, sizeof centimetres) | 1,
+                                (uint32_t)works->first_end.count);
     if (junction == works->first_end.count) LIST_PUSH(works->first_end, NO_END);
-    works->ends[end] = (End){flat_unit(flat_sub(tip[end % 2 ? -1 : 1], *tip)), junction, works->first_end.items[junction]};
+    works->ends[end] =
+        (End){flat_unit(flat_sub(tip[end % 2 ? -1 : 1], *tip)), junction, works->first_end.items[junction]};
     works->first_end.items[junction] = end;
   }
   map_free(&junction_at);
 }
 
-#define FOR_ENDS_BESIDE(other, works, end) \
-  for (int other = (works)->first_end.items[(works)->ends[end].junction]; (other) != NO_END; (other) = (works)->ends[other].next)
+#define FOR_ENDS_BESIDE(other, works, end)                                                                   \
+  for (int other = (works)->first_end.items[(works)->ends[end].junction]; (other) != NO_END;                 \
+       (other) = (works)->ends[other].next)
 
 // How far short of the junction a road must stop to be clear of the others.
 static double setback(const Works *works, int end) {
@@ -64,7 +66,8 @@ static void trim_line(Works *works, int road) {
   works->line.count = 0;
   for (size_t i = 1; i < sketch->count; i++) {
     Flat start = sketch->path[i - 1], heading = flat_unit(flat_sub(sketch->path[i], start));
-    double piece = flat_distance(start, sketch->path[i]), begins = fmax(from - passed, 0), ends = fmin(until - passed, piece);
+    double piece = flat_distance(start, sketch->path[i]), begins = fmax(from - passed, 0),
+           ends = fmin(until - passed, piece);
     passed += piece;
     if (ends - begins < 1e-6) continue;
     if (works->line.count == 0) LIST_PUSH(works->line, flat_add_scaled(start, heading, begins));
@@ -85,7 +88,7 @@ static void add_road(Works *works, int road) {
            after = i + 1 < count ? flat_unit(flat_sub(line[i + 1], line[i])) : before;
       double mitre = fmax(1 + flat_dot(before, after), 0.5);
       works->lane.items[i] = flat_add_scaled(line[i], flat_left(flat_add_scaled(before, after, 1)),
-                                            -LANE_WIDTH * (sketch->lanes - lane - 0.5) / mitre);
+                                             -LANE_WIDTH * (sketch->lanes - lane - 0.5) / mitre);
     }
     network_add_lane(works->network, works->lane.items, count, sketch->limit);
   }
@@ -98,10 +101,12 @@ static void add_link(Network *network, Lane link) {
              *to = &network->bends.items[network_lane(network, link.to)->bends.first];
   Flat way = flat_sub(to->at, from->at), path[PIECES_OF_A_TURN - 1];
   double sine = flat_cross(from->heading, to->heading), far = 2 * flat_length(way);
-  double out = sine != 0 ? flat_cross(way, to->heading) / sine : 0, in = sine != 0 ? flat_cross(from->heading, way) / sine : 0;
+  double out = sine != 0 ? flat_cross(way, to->heading) / sine : 0,
+         in = sine != 0 ? flat_cross(from->heading, way) / sine : 0;
   for (int i = 1; i < PIECES_OF_A_TURN; i++) {
     double t = (double)i / PIECES_OF_A_TURN;
-    path[i - 1] = flat_add_scaled(flat_add_scaled(from->at, way, t * t), from->heading, 2 * t * (1 - t) * out);
+    path[i - 1] =
+        flat_add_scaled(flat_add_scaled(from->at, way, t * t), from->heading, 2 * t * (1 - t) * out);
   }
   network_add_link(network, link, path, out > 0 && out < far && in > 0 && in < far ? LENGTH(path) : 0);
 }
@@ -119,14 +124,17 @@ static int straightest(const Works *works, int end) {
   return best;
 }
 
-// Straight on, lanes are paired from the left, so those by the kerb begin or end. A turn has the lane on its side.
+// Straight on, lanes are paired from the left, so those by the kerb begin or end. A turn has the lane on its
+// side.
 static void join(Works *works, int in, int out, bool is_only_way) {
   const RoadSketch *from = &works->sketches[in / 2], *to = &works->sketches[out / 2];
   double cosine = -flat_dot(works->ends[in].away, works->ends[out].away),
          sine = -flat_cross(works->ends[in].away, works->ends[out].away);
   if (!(cosine > about_turn)) return;
-  bool goes_on = straightest(works, in) == out && straightest(works, out) == in && (cosine > sharp_turn || is_only_way);
-  uint32_t first_from = works->network->roads.items[in / 2].lanes.first, first_to = works->network->roads.items[out / 2].lanes.first;
+  bool goes_on =
+      straightest(works, in) == out && straightest(works, out) == in && (cosine > sharp_turn || is_only_way);
+  uint32_t first_from = works->network->roads.items[in / 2].lanes.first,
+           first_to = works->network->roads.items[out / 2].lanes.first;
   Lane link = {.limit = fmin(fmin(from->limit, to->limit), cosine < gentle_turn ? turning_speed : INFINITY),
                .rank = 2 * from->priority + !(sine > 0 && cosine < gentle_turn),
                .light = from->light};
@@ -144,9 +152,9 @@ void sketch_lay_out(Network *network, const RoadSketch *sketches, size_t count) 
   for (int in = 1; (size_t)in < 2 * count; in += 2) {
     int ways = 0;
     FOR_ENDS_BESIDE(out, &works, in)
-      ways += out % 2 == 0 && -flat_dot(works.ends[in].away, works.ends[out].away) > about_turn;
+    ways += out % 2 == 0 && -flat_dot(works.ends[in].away, works.ends[out].away) > about_turn;
     FOR_ENDS_BESIDE(out, &works, in)
-      if (out % 2 == 0) join(&works, in, out, ways == 1);
+    if (out % 2 == 0) join(&works, in, out, ways == 1);
   }
   free(works.ends);
   free(works.first_end.items);

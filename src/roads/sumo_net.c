@@ -113,7 +113,8 @@ static void begin_edge(Net *net, Attributes attributes) {
   if (strcmp(function, "normal") != 0) return;
   net->within = IN_ROAD;
   net->edge = memory_printf("%s", text_of(net, attributes, "id"));
-  net->junction = map_add(&net->junction_of, key_of(text_of(net, attributes, "to")), (uint32_t)net->junction_of.count);
+  net->junction =
+      map_add(&net->junction_of, key_of(text_of(net, attributes, "to")), (uint32_t)net->junction_of.count);
   net->priority = (int)number_in(net, text_or(attributes, "priority", "0"), "priority", -1e5, 1e5);
 }
 
@@ -129,7 +130,8 @@ static void read_lane(Net *net, Attributes attributes) {
     return;
   }
   net->points.count = shape.first;
-  if (!names_cars(text_or(attributes, "allow", "all")) || names_cars(text_or(attributes, "disallow", ""))) return;
+  if (!names_cars(text_or(attributes, "allow", "all")) || names_cars(text_or(attributes, "disallow", "")))
+    return;
   if (net->edge) network_add_road(network, net->edge, net->junction, net->priority);
   free(net->edge);
   net->edge = NULL;
@@ -146,8 +148,9 @@ static void begin_program(Net *net, Attributes attributes) {
   net->within = IN_PROGRAM;
   map_add(&net->program_of, key_of(text_of(net, attributes, "id")), (uint32_t)net->programs.count);
   const char *offset = text_or(attributes, "offset", "0");
-  LIST_PUSH(net->programs, (Light){.offset = strcmp(offset, "begin") == 0 ? 0 : number_in(net, offset, "offset", -1e9, 1e9),
-                                   .greens = {(uint32_t)net->phases.count, 0}});
+  LIST_PUSH(net->programs,
+            (Light){.offset = strcmp(offset, "begin") == 0 ? 0 : number_in(net, offset, "offset", -1e9, 1e9),
+                    .greens = {(uint32_t)net->phases.count, 0}});
 }
 
 static void read_phase(Net *net, Attributes attributes) {
@@ -163,7 +166,8 @@ static void read_phase(Net *net, Attributes attributes) {
 static Light light_of(Net *net, Attributes attributes) {
   uint32_t found = map_find(&net->program_of, key_of(text_or(attributes, "tl", "")));
   if (found == MAP_ABSENT) return (Light){0};
-  Light program = net->programs.items[found], light = {program.cycle, program.offset, {(uint32_t)net->network->greens.count, 0}};
+  Light program = net->programs.items[found],
+        light = {program.cycle, program.offset, {(uint32_t)net->network->greens.count, 0}};
   double index = number_in(net, text_of(net, attributes, "linkIndex"), "linkIndex", -1, 1e6), time = 0;
   if (index < 0) return (Light){0};
   for (uint32_t i = 0; i < program.greens.count; i++) {
@@ -188,10 +192,12 @@ static int rank_of(const Net *net, Attributes attributes, uint32_t from) {
 // One that joins lanes which are closed to cars is passed over.
 static void read_connection(Net *net, Attributes attributes) {
   uint64_t from_key = lane_key(text_of(net, attributes, "from"), text_of(net, attributes, "fromLane"));
-  uint32_t via = map_find(&net->piece_of, key_of(text_or(attributes, "via", ""))), piece = map_find(&net->piece_of, from_key);
+  uint32_t via = map_find(&net->piece_of, key_of(text_or(attributes, "via", ""))),
+           piece = map_find(&net->piece_of, from_key);
   if (piece != MAP_ABSENT) net->pieces.items[piece].next = via;
   Lane link = {.from = map_find(&net->lane_of, from_key),
-               .to = map_find(&net->lane_of, lane_key(text_of(net, attributes, "to"), text_of(net, attributes, "toLane")))};
+               .to = map_find(&net->lane_of,
+                              lane_key(text_of(net, attributes, "to"), text_of(net, attributes, "toLane")))};
   if (link.from == MAP_ABSENT || link.to == MAP_ABSENT) return;
   link.limit = via != MAP_ABSENT ? net->pieces.items[via].limit : network_lane(net->network, link.to)->limit;
   link.rank = rank_of(net, attributes, link.from);
@@ -232,7 +238,8 @@ static void add_links(Net *net) {
   for (size_t i = 0; i < net->connections.count; i++) {
     uint32_t piece = net->connections.items[i].piece;
     path.count = 0;
-    for (int k = 0; k < MOST_PIECES_OF_A_LINK && piece != MAP_ABSENT; k++, piece = net->pieces.items[piece].next)
+    for (int k = 0; k < MOST_PIECES_OF_A_LINK && piece != MAP_ABSENT;
+         k++, piece = net->pieces.items[piece].next)
       for (Slice left = net->pieces.items[piece].points; left.count-- > 0;)
         LIST_PUSH(path, net->points.items[left.first++]);
     network_add_link(net->network, net->connections.items[i].link, path.items, path.count);
@@ -257,13 +264,15 @@ bool sumo_net_read(Network *network, const char *path, Error *error) {
   XML_SetElementHandler(net.parser, begin_element, end_element);
   parse(&net, reader);
   if (network->roads.count == 0)
-    error_at(error, (Origin){path, 0}, "the network has no lane that cars may use; allow 'passenger' on some");
+    error_at(error, (Origin){path, 0},
+             "the network has no lane that cars may use; allow 'passenger' on some");
   if (error->status == STATUS_OK) add_links(&net);
   XML_ParserFree(net.parser);
   reader_close(reader);
   Map *maps[] = {&net.lane_of, &net.piece_of, &net.junction_of, &net.program_of};
   for (size_t i = 0; i < LENGTH(maps); i++) map_free(maps[i]);
-  void *blocks[] = {net.edge, net.points.items, net.pieces.items, net.phases.items, net.programs.items, net.connections.items};
+  void *blocks[] = {net.edge,         net.points.items,   net.pieces.items,
+                    net.phases.items, net.programs.items, net.connections.items};
   for (size_t i = 0; i < LENGTH(blocks); i++) free(blocks[i]);
   arena_free(&net.texts);
   return error->status == STATUS_OK;

@@ -1,4 +1,5 @@
-// SUMO's .net.xml, which may be gzipped: the lanes that cars may use, their connections, and fixed-time lights.
+// SUMO's .net.xml, which may be gzipped: the lanes that cars may use, their connections, and fixed-time
+// lights.
 #pragma once
 
 #include "roads/network.h"

@@ -14,7 +14,15 @@ static const Layout course_layout[] = {LAYOUT("course_goal", COLUMN_U32, Course,
                                        LAYOUT("course_aim", COLUMN_F64, Course, aim),
                                        LAYOUT("course_beyond", COLUMN_F64, Course, beyond),
                                        {0}};
-static const Layout trip_layout[] = {LAYOUT("trip_offset", COLUMN_F64, Trip, offset), LAYOUT("trip_travelled", COLUMN_F64, Trip, travelled), LAYOUT("trip_speed", COLUMN_F32, Trip, speed), LAYOUT("trip_length", COLUMN_F32, Trip, length), LAYOUT("trip_gap", COLUMN_F32, Trip, gap), LAYOUT("trip_stride", COLUMN_F32, Trip, stride), LAYOUT("trip_bearing", COLUMN_U32, Trip, bearing), LAYOUT("trip_trail", COLUMN_U32, Trip, trail), LAYOUT("trip_bend", COLUMN_U32, Trip, bend), LAYOUT("trip_began", COLUMN_U32, Trip, began), LAYOUT("trip_asked", COLUMN_U32, Trip, asked), LAYOUT("trip_stuck", COLUMN_U32, Trip, stuck), LAYOUT("trip_state", COLUMN_U8, Trip, state), LAYOUT("trip_permit", COLUMN_U8, Trip, permit), LAYOUT("trip_signals", COLUMN_U8, Trip, signals), {0}};
+static const Layout trip_layout[] = {
+    LAYOUT("trip_offset", COLUMN_F64, Trip, offset),   LAYOUT("trip_travelled", COLUMN_F64, Trip, travelled),
+    LAYOUT("trip_speed", COLUMN_F32, Trip, speed),     LAYOUT("trip_length", COLUMN_F32, Trip, length),
+    LAYOUT("trip_gap", COLUMN_F32, Trip, gap),         LAYOUT("trip_stride", COLUMN_F32, Trip, stride),
+    LAYOUT("trip_bearing", COLUMN_U32, Trip, bearing), LAYOUT("trip_trail", COLUMN_U32, Trip, trail),
+    LAYOUT("trip_bend", COLUMN_U32, Trip, bend),       LAYOUT("trip_began", COLUMN_U32, Trip, began),
+    LAYOUT("trip_asked", COLUMN_U32, Trip, asked),     LAYOUT("trip_stuck", COLUMN_U32, Trip, stuck),
+    LAYOUT("trip_state", COLUMN_U8, Trip, state),      LAYOUT("trip_permit", COLUMN_U8, Trip, permit),
+    LAYOUT("trip_signals", COLUMN_U8, Trip, signals),  {0}};
 static const char *const alarm_names[MAX_ALARMS] = {"alarm_1", "alarm_2", "alarm_3", "alarm_4"};
 
 static unsigned ghosting(bool read_by_others, bool changes) {

@@ -109,7 +109,8 @@ static void add_border_of(const World *world, TypeSet types, double reach, Shipm
     if (types_hold(types, agents->type[row])) rows[count++] = row;
   rows_gather(places, sizeof *places, agents->place, sizeof *places, rows, count);
   Shipment found = territory_border(&world->territory, world->comm->rank, places, count, reach);
-  for (size_t i = 0; i < found.rows.count; i++) shipment_add(copies, rows[found.rows.items[i]], found.ranks.items[i]);
+  for (size_t i = 0; i < found.rows.count; i++)
+    shipment_add(copies, rows[found.rows.items[i]], found.ranks.items[i]);
   free(found.rows.items);
   free(found.ranks.items);
   free(rows);

@@ -26,7 +26,8 @@ void world_init(World *world, const Model *model, Comm *comm) {
   if (model->sharing.on) world->sensing_reach = fmax(world->sensing_reach, model->sharing.reach);
   // Among others, vehicles have a halo of their own.
   if (model_has_roads(model))
-    world->sensing_reach = fmax(world->sensing_reach, model_has_only_vehicles(model) ? model->roads.network.reach : VEHICLE_WATCH);
+    world->sensing_reach = fmax(world->sensing_reach,
+                                model_has_only_vehicles(model) ? model->roads.network.reach : VEHICLE_WATCH);
 }
 
 void world_free(World *world) {

@@ -20,12 +20,14 @@ SHORT = {
     "epidemic": ["--steps", 150],
     "evacuation": ["--set", "agents=150", "--steps", 150],
     "hall": ["--steps", 30],
+    "highway": ["--set", "flow=7000", "--steps", 1500],
     "museum": ["--steps", 100],
+    "ring": ["--steps", 900],
     "schelling": ["--set", "side=40", "--steps", 40],
     "spheres": ["--set", "cells=10"],
     "stadium": ["--set", "agents=200", "--set", "announced_at=15", "--set", "jams_at=400", "--steps", 500],
     "subway": ["--set", "agents=1000", "--set", "alarm_at=400", "--steps", 450],
-    "town": ["--set", "agents=500", "--set", "blocks=4", "--set", "blast_at=15", "--steps", 150],
+    "town": ["--set", "agents=500", "--set", "blocks=6", "--set", "blast_at=15", "--steps", 150],
     "vessel": ["--set", "agents=800", "--steps", 620],
 }
 

@@ -1,0 +1,9 @@
+// A driver in traffic falls short of the speed that it wants, so norms of measured speeds give slower traffic
+// than was recorded. This changes the norms from which agents are drawn by what a run with them has missed.
+#pragma once
+
+#include "inference/inference.h"
+
+// `drawn` begins as a copy of `wanted`. `gain` is the share of the miss that is made up.
+void correction_apply(Inference *drawn, const Inference *wanted, const Inference *found,
+                      const Selection *selection, double gain);
