@@ -43,8 +43,15 @@ void driving_decide(Driving *driving, Neighbours *neighbours) {
   entrances_admit(&roadway, &driving->detections);
 }
 
+// box_place() for a point that is known to be in the box, give or take rounding.
+static inline uint32_t coordinate_of(const Box *box, int axis, double value) {
+  int64_t quanta = (int64_t)((value - box->origin.at[axis]) * box->per_length.at[axis] + 0.5);
+  return (uint32_t)(box->periodic[axis] ? quanta : quanta < 0 ? 0 : quanta < WALLED_LIMIT ? quanta : WALLED_LIMIT);
+}
+
 void driving_show(World *world, Row first, Row end) {
   const Network *network = &world->model->roads.network;
+  const Box box = *world->box;
   Agents *agents = &world->agents;
   void *const *fields = agents->variable + world->model->roads.fields;
   uint8_t *waiting = fields[VEHICLE_WAITING];
@@ -57,7 +64,8 @@ void driving_show(World *world, Row first, Row end) {
     trip->bend = network_seek_bend(network, trip->bearing.lane, trip->bend, trip->offset);
     const Bend *bend = &network->bends.items[lane->bends.first + trip->bend];
     Flat point = bend_point(bend, trip->offset);
-    agents->place[row] = box_place(world->box, vec(point.x, point.y, 0), agents->place[row].radius);
+    agents->place[row].at[0] = coordinate_of(&box, 0, point.x);
+    agents->place[row].at[1] = coordinate_of(&box, 1, point.y);
     motion_set(&agents->motion[row], vec(bend->heading.x * trip->speed, bend->heading.y * trip->speed, 0));
     roads[row] = lane->road;
     lanes[row] =

@@ -68,6 +68,7 @@ static uint32_t finish_change(Leeway *leeway, const Roadway *roadway, const Spot
 
 static void look(const Roadway *roadway, uint32_t index, const float *hazards, Following *batch, size_t i) {
   const Spot *spot = &roadway->occupancy->spots.items[index];
+  roadway_prefetch(roadway, spot, VEHICLE_BRAKING + 1);
   const Trip *trip = &roadway->trips[spot->row];
   const Lane *lane = network_lane(roadway->network, trip->bearing.lane);
   Leeway leeway = {{NULL, INFINITY}, spot->stride};

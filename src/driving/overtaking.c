@@ -106,6 +106,7 @@ void overtaking_decide(const Roadway *roadway) {
     Slice lanes = network_road_of(network, spot->lane)->lanes;
     bool has_side = spot->lane + (uint32_t)survey.side - lanes.first < lanes.count;
     for (; lanes.count > 1 && spot < end; spot++) {
+      roadway_prefetch(roadway, spot, VEHICLE_OVERTAKING_RISK + 1);
       if (spot->row >= roadway->owned) continue;
       int due = spot->is_stranded ? signal_if_due(roadway, spot) : 0;
       if (due ? due * survey.side > 0 : has_side && map_hash(spot->id) + phase <= window)

@@ -30,6 +30,16 @@ static inline double roadway_desired_speed(const Roadway *roadway, Row row, doub
   return lesser_of(roadway_setting(roadway, VEHICLE_TOP_SPEED, row),
                    limit * roadway_setting(roadway, VEHICLE_LIMIT_FACTOR, row));
 }
+// Vehicles are taken lane by lane, and their rows lie in another order.
+static inline __attribute__((always_inline)) void roadway_prefetch(const Roadway *roadway, const Spot *spot, int settings) {
+  enum { AHEAD = 12, CACHED_SPOTS = 4096 };
+  const Spots *spots = &roadway->occupancy->spots;
+  if (spots->count < CACHED_SPOTS || spots->items + spots->count - spot <= AHEAD) return;
+  Row row = spot[AHEAD].row;
+  __builtin_prefetch(&roadway->trips[row]);
+  __builtin_prefetch(&roadway->trips[row].state);
+  for (int i = 0; i < settings; i++) __builtin_prefetch((const double *)roadway->settings[i] + row);
+}
 // No stride is over a quarter of what a driver sees.
 static inline float roadway_stride(const Roadway *roadway, double speed, double acceleration) {
   double dt = roadway->model->dt;
