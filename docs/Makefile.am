@@ -14,9 +14,11 @@ nobase_dist_doc_DATA = \
   docs/minds.md \
   docs/model.md \
   docs/motion.md \
+  docs/norms.md \
   docs/output.md \
   docs/performance.md \
   docs/python.md \
+  docs/roads.md \
   docs/scaling.md \
   docs/sites.md \
   docs/tutorial.md

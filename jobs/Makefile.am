@@ -15,6 +15,7 @@ libholon_a_SOURCES += \
   jobs/footprint.c \
   jobs/job_script.c \
   jobs/knobs.c \
+  jobs/lanes_table.c \
   jobs/launch.c \
   jobs/overview.c \
   jobs/paired.c \
@@ -60,6 +61,7 @@ noinst_HEADERS += \
   jobs/footprint.h \
   jobs/job_script.h \
   jobs/knobs.h \
+  jobs/lanes_table.h \
   jobs/launch.h \
   jobs/overview.h \
   jobs/paired.h \

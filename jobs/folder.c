@@ -24,7 +24,8 @@ typedef struct Entry {
 static const Entry STEP_ENTRIES[] = {{.name = "step-#.h5"}, {0}};
 #define RUN_FILES                                                                                            \
   {.name = FOLDER_MODEL}, {.name = FOLDER_FLOORS}, {.name = FOLDER_TIMING}, {.name = FOLDER_SERIES},         \
-      {.name = FOLDER_PASSAGES}, {.name = FOLDER_SUMMARY}, {.name = FOLDER_PROVENANCE}, {                    \
+      {.name = FOLDER_PASSAGES}, {.name = FOLDER_LANES}, {.name = FOLDER_SUMMARY},                           \
+      {.name = FOLDER_PROVENANCE}, {                                                                         \
     .name = FOLDER_STATUS, .incidental = true                                                                \
   }
 static const Entry COMPARED_RUN_ENTRIES[] = {

@@ -6,6 +6,7 @@
 
 #define FOLDER_MODEL "model.yaml"
 #define FOLDER_FLOORS "floors.tsv"
+#define FOLDER_LANES "lanes.csv"
 #define FOLDER_SERIES "series.csv"
 #define FOLDER_PASSAGES "passages.csv"
 #define FOLDER_SUMMARY "summary.json"

@@ -6,6 +6,7 @@
 #include "io/plan_copy.h"
 #include "io/snapshot.h"
 #include "jobs/folder.h"
+#include "jobs/lanes_table.h"
 #include "jobs/run_status.h"
 
 #include <string.h>
@@ -49,7 +50,9 @@ static void prepare_folder(Recorder *recorder, const Resumption *resumption, Err
        model_copy_write(recorder->model, arena_adopt(&paths, folder_file(folder, FOLDER_MODEL)), error)))
     series_open(&recorder->series, arena_adopt(&paths, folder_file(folder, FOLDER_SERIES)), recorder->model,
                 resumption->notes.series, error);
-  if (error->status == STATUS_OK && model_has_roads(recorder->model))
+  if (error->status == STATUS_OK && model_has_roads(recorder->model) &&
+      lanes_table_write(&recorder->model->roads.network,
+                        arena_adopt(&paths, folder_file(folder, FOLDER_LANES)), error))
     passages_rewind(arena_adopt(&paths, folder_file(folder, FOLDER_PASSAGES)), resumption->notes.step, error);
   uint32_t last_row = resumption->notes.step - resumption->notes.step % recorder->model->output.series_every;
   if (error->status == STATUS_OK)

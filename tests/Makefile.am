@@ -34,6 +34,7 @@ EXTRA_DIST += \
   tests/system/test_consistency.py \
   tests/system/test_export.py \
   tests/system/test_fields.py \
+  tests/system/test_infer.py \
   tests/system/test_install.py \
   tests/system/test_invariance.py \
   tests/system/test_language.py \
@@ -41,6 +42,7 @@ EXTRA_DIST += \
   tests/system/test_minds.py \
   tests/system/test_motion.py \
   tests/system/test_neighbours.py \
+  tests/system/test_norms.py \
   tests/system/test_output.py \
   tests/system/test_partition.py \
   tests/system/test_perception.py \
@@ -48,6 +50,7 @@ EXTRA_DIST += \
   tests/system/test_processes.py \
   tests/system/test_python.py \
   tests/system/test_report.py \
+  tests/system/test_roads.py \
   tests/system/test_scale.py \
   tests/system/test_scaling.py \
   tests/system/test_schedule.py \
@@ -64,6 +67,7 @@ EXTRA_DIST += \
   tests/system/test_walking.py \
   tests/validation/test_crowds.py \
   tests/validation/test_readers.py \
+  tests/validation/test_traffic.py \
   tests/validation/test_vessels.py \
   tests/with-mpi \
   tests/with-slurm

@@ -16,6 +16,13 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 
+def pytest_configure(config):
+    """Gives each worker its own cores. Ranks that yield to another test would lose a time slice each time."""
+    if worker := getattr(config, "workerinput", None):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, cores[int(worker["workerid"][2:]) :: worker["workercount"]] or cores)
+
+
 def only_message(done, status):
     messages = [line for line in done.stderr.splitlines() if line.startswith("holon: ")]
     assert (done.returncode, len(messages)) == (status, 1), done.stderr

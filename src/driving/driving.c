@@ -46,7 +46,10 @@ void driving_decide(Driving *driving, Neighbours *neighbours) {
 // box_place() for a point that is known to be in the box, give or take rounding.
 static inline uint32_t coordinate_of(const Box *box, int axis, double value) {
   int64_t quanta = (int64_t)((value - box->origin.at[axis]) * box->per_length.at[axis] + 0.5);
-  return (uint32_t)(box->periodic[axis] ? quanta : quanta < 0 ? 0 : quanta < WALLED_LIMIT ? quanta : WALLED_LIMIT);
+  return (uint32_t)(box->periodic[axis]     ? quanta
+                    : quanta < 0            ? 0
+                    : quanta < WALLED_LIMIT ? quanta
+                                            : WALLED_LIMIT);
 }
 
 void driving_show(World *world, Row first, Row end) {

@@ -31,7 +31,8 @@ static inline double roadway_desired_speed(const Roadway *roadway, Row row, doub
                    limit * roadway_setting(roadway, VEHICLE_LIMIT_FACTOR, row));
 }
 // Vehicles are taken lane by lane, and their rows lie in another order.
-static inline __attribute__((always_inline)) void roadway_prefetch(const Roadway *roadway, const Spot *spot, int settings) {
+static inline __attribute__((always_inline)) void roadway_prefetch(const Roadway *roadway, const Spot *spot,
+                                                                   int settings) {
   enum { AHEAD = 12, CACHED_SPOTS = 4096 };
   const Spots *spots = &roadway->occupancy->spots;
   if (spots->count < CACHED_SPOTS || spots->items + spots->count - spot <= AHEAD) return;

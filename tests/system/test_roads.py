@@ -331,6 +331,8 @@ def test_a_sumo_network_keeps_its_lanes_lengths_and_lights(holon):
     beyond, arrival = passages(plain).itertuples()
     assert 100 < beyond.time < 106 and arrival.speed == approx(20, abs=0.1)
     assert arrival.trip_length == approx(1107.5, abs=2.5)
+    lanes = pd.read_csv(plain.folder / "lanes.csv")
+    assert list(lanes.length) == [200, 900] and lanes.wkt[0] == "LINESTRING (0.00 0.00, 200.00 0.00)"
     (holon.folder / "a.net.xml.gz").write_bytes(gzip.compress(NET.replace("\n", "\r\n").encode("utf-8-sig")))
     assert holon.run(ON_NET.replace("FILE", "a.net.xml.gz")).checksum == plain.checksum
 

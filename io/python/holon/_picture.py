@@ -13,6 +13,7 @@ from matplotlib.lines import Line2D
 
 from ._files import Array, Error
 from ._floors import read_floors
+from ._lanes import read_lanes
 from ._snapshot import Snapshot
 from ._spheres import Canvas
 
@@ -178,6 +179,11 @@ def draw_floors(ax: Axes, state: Snapshot, across: int, up: int) -> None:
         ax.add_collection(walls, autolim=False)
 
 
+def draw_lanes(ax: Axes, state: Snapshot, across: int, up: int) -> None:
+    if lanes := [points[:, [across, up]] for points in read_lanes(state.path.parent.parent)]:
+        ax.add_collection(LineCollection(lanes, colors="#333a42", linewidths=0.4, alpha=0.4), autolim=False)
+
+
 def draw(
     ax: Axes,
     state: Snapshot,
@@ -192,6 +198,7 @@ def draw(
     image = render(state, coloring, view, types)
     ax.imshow(image, origin="lower", extent=(low[across], high[across], low[up], high[up]))
     draw_floors(ax, state, across, up)
+    draw_lanes(ax, state, across, up)
     ax.set(xlabel=view[0], ylabel=view[1])
     ax.grid(False)
     if coloring.legend:
