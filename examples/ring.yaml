@@ -1,6 +1,6 @@
 name: ring
 description: >
-  Dense traffic on a ring road. One driver brakes for a moment, and the even flow breaks up into stop-and-go
+  Dense traffic on a ring road. A few drivers brake for a moment, and the even flow breaks up into stop-and-go
   waves that travel against it. With 'acceleration' at 2, the flow recovers.
 
 parameters:
@@ -16,8 +16,8 @@ types:
   car:
     vehicle: {safety_time: 1.2, min_gap: 2, acceleration: acceleration, braking: 2}
     rules:
-      - {at: 400, when: id == 1, do: vehicle.top_speed = 5}
-      - {at: 420, when: id == 1, do: vehicle.top_speed = 55}
+      - {at: 400, when: chance(0.1), do: vehicle.top_speed = 5}
+      - {at: 420, do: vehicle.top_speed = 55}
 
 start: [{add: {car: agents}}]
 
