@@ -86,17 +86,16 @@ def run_grid(setup: Setup, folder: Path) -> None:
     )
     call(
         folder,
-        f"netgenerate --grid --grid.number {GRID_SIDE} --grid.length 400 -L 2 -j traffic_light -o grid.net.xml",
+        f"netgenerate -g --grid.number {GRID_SIDE} --grid.length 400 -L 2 -j traffic_light -o grid.net.xml",
     )
     runs = [
         time_holon(setup, ranks, HERE / "highway_grid.yaml", GRID_STEPS, network=folder / "grid.net.xml")
         for _ in range(setup.repeats)
     ]
     rates = [run.agent_steps / run.seconds / 1e6 for run in runs]
-    print(
-        f"  {runs[0].agent_steps // GRID_STEPS:,} vehicles make {statistics.median(rates):.1f} million updates a second "
-        f"({min(rates):.1f} to {max(rates):.1f} over {len(rates)} runs); their mean speed at the end is {runs[0].measures['speed']:.1f} m/s"
-    )
+    vehicles, spread = runs[0].agent_steps // GRID_STEPS, f"{min(rates):.1f} to {max(rates):.1f}"
+    print(f"  {vehicles:,} vehicles make {statistics.median(rates):.1f} million updates a second ({spread})")
+    print(f"  their mean speed at the end is {runs[0].measures['speed']:.1f} m/s")
 
 
 def run(setup: Setup) -> None:

@@ -8,10 +8,11 @@
 #include <unistd.h>
 
 static bool close_file(FILE *file, const char *path, bool is_good, Error *error) {
-  if (file) is_good = !ferror(file) & (fclose(file) == 0) & is_good;
-  return (file && is_good) || error_set(error, STATUS_FAILED,
-                                        "%s: cannot write: %s; check the folder's permissions and free space",
-                                        path, strerror(errno));
+  is_good = is_good && !ferror(file);
+  return (file && fclose(file) == 0 && is_good) ||
+         error_set(error, STATUS_FAILED,
+                   "%s: cannot write: %s; check the folder's permissions and free space", path,
+                   strerror(errno));
 }
 
 // A killed run may have left half a row.

@@ -105,7 +105,7 @@ static void put_difference(json_t *object, const char *key, Difference differenc
 static void write_findings(const RoundTrip *trip, const char *path, Error *error) {
   static const char *const names[POPULATIONS] = {"original", "inferred", "calibrated"};
   json_t *root = json_object();
-  for (int i = 0; i < trip->count; i++) {
+  for (int i = 0; i < trip->count && i < POPULATIONS; i++) {
     const Population *population = &trip->populations[i];
     json_t *object = json_put_object(root, names[i]);
     json_put_count(object, "records", population->inference.records);

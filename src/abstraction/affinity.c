@@ -1,5 +1,7 @@
 #include "abstraction/affinity.h"
 
+#include "base/random.h"
+
 #include <xxhash.h>
 
 static double calm_at(const Interest *interest, double distance) {
@@ -42,6 +44,15 @@ static void find_calm(const World *world, const Stimuli *stimuli, const double *
   }
 }
 
+// An infinite value would swamp the mean of any finite ones.
+static void part_the_infinite(const World *world, int field, Disposition *dispositions) {
+  const double *values = world->agents.variable[field];
+  for (Row row = 0; row < world->agents.table.owned; row++)
+    if (isinf(values[row]))
+      dispositions[row].kin =
+          random_scramble(dispositions[row].kin + 2 * (uint64_t)field + (values[row] > 0));
+}
+
 static void find_kin(const World *world, Disposition *dispositions) {
   const Model *model = world->model;
   const Agents *agents = &world->agents;
@@ -62,6 +73,9 @@ static void find_kin(const World *world, Disposition *dispositions) {
     }
     dispositions[row].kin = XXH3_64bits_withSeed(values, used * sizeof *values, agents->type[row]);
   }
+  for (int field = FIRST_VARIABLE; (size_t)field < model->fields.count; field++)
+    if (model->sharing.attributes[field].is_pooled && model->fields.items[field].kind == VALUE_NUMBER)
+      part_the_infinite(world, field, dispositions);
 }
 
 Affinities affinities_survey(const Sharing *sharing) {
@@ -89,6 +103,18 @@ Affinities affinities_survey(const Sharing *sharing) {
 void affinities_free(Affinities *affinities) {
   free(affinities->dispositions);
   free(affinities->traits.items);
+}
+
+bool affinities_are_walled_apart(const Affinities *affinities, Row first, Row second) {
+  const World *world = affinities->world;
+  if (world->model->sharing.walking_level == NEVER_SHARED) return false;
+  const Building *building = &world->model->situation.building;
+  Vec from = box_point(world->box, world->agents.place[first]),
+      to = box_point(world->box, world->agents.place[second]);
+  int floor = building_floor_at(building, from.z);
+  return floor == building_floor_at(building, to.z) &&
+         !outline_is_clear(&building->floors.items[floor].outline, scene_solids(&world->scene), flat_of(from),
+                           flat_of(to), 0);
 }
 
 double affinities_strain(const Affinities *affinities, Row first, Row second) {

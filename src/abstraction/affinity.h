@@ -27,3 +27,5 @@ Affinities affinities_survey(const Sharing *sharing);
 void affinities_free(Affinities *affinities);
 // The squared physical distance plus the squared psychological one, each in its own unit.
 double affinities_strain(const Affinities *affinities, Row first, Row second);
+// Whether one could not follow the other, if they came to walk as one.
+bool affinities_are_walled_apart(const Affinities *affinities, Row first, Row second);

@@ -1,5 +1,6 @@
 #include "abstraction/courtship.h"
 
+#include "base/maths.h"
 #include "base/random.h"
 #include "partition/mail.h"
 
@@ -53,23 +54,50 @@ static bool outranks(const World *world, double score, Row row, double other_sco
                               : world->agents.table.id[row] < world->agents.table.id[other];
 }
 
+// Returns how many of the others could take the agent in, which it moves to the front.
+static size_t keep_open_kin(const Courtship *courtship, Row row, Row *others, size_t count) {
+  const Disposition *dispositions = courtship->affinities->dispositions;
+  uint32_t own_size = courtship->sizes[courtship->hosts[row]], least = own_size == 1 ? 1 : own_size + 1;
+  size_t kept = 0;
+  for (size_t i = 0; i < count; i++) {
+    Row other = others[kept] = others[i];
+    uint32_t size = courtship->sizes[other];
+    kept += size >= least && size < courtship->world->model->sharing.largest &&
+            dispositions[other].kin == dispositions[row].kin;
+  }
+  return kept;
+}
+
+// All in one neighbourhood would ask the same host, so it is narrowed until it holds about two groups' worth.
+static double neighbourhood_squared(const World *world, size_t count) {
+  const SharingSettings *settings = &world->model->sharing;
+  double share = 2.0 * settings->largest / (double)count,
+         radius = world->model->searches.items[settings->search].radius;
+  return share >= 1
+             ? INFINITY
+             : radius * radius * (world->box->dimensions == 2 ? share : maths_exp(maths_log(share) * 2 / 3));
+}
+
 // Returns ROW_NONE if there is none. `has_kin` says whether a later round could find one.
-static Row choose_host(const Courtship *courtship, Row row, const Row *others, size_t count, bool *has_kin) {
+static Row choose_host(const Courtship *courtship, Row row, Row *others, size_t count, bool *has_kin) {
   const World *world = courtship->world;
   const SharingSettings *settings = &world->model->sharing;
   const Disposition *dispositions = courtship->affinities->dispositions, own = dispositions[row];
-  uint32_t own_size = courtship->sizes[courtship->hosts[row]], least = own_size == 1 ? 1 : own_size + 1;
+  count = keep_open_kin(courtship, row, others, count);
   Row best = row;
-  double best_score = lot_of(world, row);
+  double best_score = lot_of(world, row), farthest = neighbourhood_squared(world, count);
   for (const Row *other = others; other < others + count; other++) {
     uint32_t size = courtship->sizes[*other];
-    if (size < least || size >= settings->largest || dispositions[*other].kin != own.kin) continue;
+    Vec way = box_offset(world->box, world->agents.place[row], world->agents.place[*other]);
+    if (vec_dot(way, way) > farthest) continue;
     double calm = lesser_of(own.calm, dispositions[*other].calm),
            strain = affinities_strain(courtship->affinities, row, *other);
     if (calm == 0 || calm < settings->thresholds[1] * strain) continue;
     double score = size == 1 ? lot_of(world, *other) : size / (1 + settings->thresholds[1] * strain);
     *has_kin = true;
-    if (!outranks(world, score, *other, best_score, best)) continue;
+    if (!outranks(world, score, *other, best_score, best) ||
+        affinities_are_walled_apart(courtship->affinities, row, *other))
+      continue;
     best = *other;
     best_score = score;
   }

@@ -23,7 +23,8 @@ static void review_members(const World *world, const Affinities *affinities, Row
     Row leader = world->groups->leader_rows.items[agents->slot[row]];
     double calm = lesser_of(dispositions[row].calm, dispositions[leader].calm);
     if (calm > 0 && dispositions[row].kin == dispositions[leader].kin &&
-        calm * settings->hysteresis >= settings->thresholds[1] * affinities_strain(affinities, row, leader))
+        calm * settings->hysteresis >= settings->thresholds[1] * affinities_strain(affinities, row, leader) &&
+        !affinities_are_walled_apart(affinities, row, leader))
       hosts[row] = leader;
   }
 }

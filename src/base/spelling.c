@@ -3,8 +3,9 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
-enum { LONGEST_WORD = 48, MOST_LISTED = 20 };
+enum { LONGEST_WORD = 48, MOST_LISTED = 20, SHORTEST_GUESSED_NAME = 4 };
 
 static size_t smaller(size_t a, size_t b) {
   return a < b ? a : b;
@@ -48,4 +49,12 @@ const char *spelling_hint(Spelling *spelling) {
   else if (spelling->offered <= MOST_LISTED)
     snprintf(spelling->hint, sizeof spelling->hint, "; use one of: %s", spelling->listed);
   return spelling->hint;
+}
+
+bool spelling_resembles(const char *column, const char *name) {
+  size_t length = strlen(name);
+  if (strncasecmp(column, name, length) == 0 && column[length] && strchr(" ([", column[length])) return true;
+  Spelling spelling = {.word = column};
+  spelling_offer(&spelling, name);
+  return length >= SHORTEST_GUESSED_NAME && spelling.distance <= 1;
 }

@@ -1,6 +1,7 @@
 // Finds what a misspelt word was meant to be.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 // Start with {.word = ...}, offer each valid word, and then ask for the hint.
@@ -13,3 +14,5 @@ typedef struct {
 void spelling_offer(Spelling *spelling, const char *candidate);
 // "; did you mean 'radius'?", or else the valid words if they are few, or else "".
 const char *spelling_hint(Spelling *spelling);
+// One slip of the finger, or a unit after the name, as in "radius (um)".
+bool spelling_resembles(const char *column, const char *name);

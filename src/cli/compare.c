@@ -26,7 +26,10 @@ static bool check_trial(const Trial *trial, Error *error) {
   if (!model->has_observer)
     return error_at(error, (Origin){model->path, 0},
                     "the model has no observer, so nothing is abstracted and both runs would be the same; "
-                    "add 'observers: {adhesion: {}}', or 'sharing' for a model with processes");
+                    "%s",
+                    model_has_sites(model)
+                        ? "sites have none, so use 'holon sweep' to compare settings"
+                        : "add 'observers: {adhesion: {}}', or 'sharing' for a model with processes");
   if (trial->options->unvalidated && model->sharing.given)
     return error_at(error, (Origin){model->path, 0},
                     "the sharing observer has no validation to switch off; leave out --unvalidated");

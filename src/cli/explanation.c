@@ -147,7 +147,7 @@ static void print_types(const Model *model) {
   print_heading("Types", model->types.count);
   for (size_t i = 0; i < model->types.count; i++) {
     const Type *type = &model->types.items[i];
-    printf("  %s: drag %g%s\n", type->name, type->drag, type->opts_out ? "; never abstracted" : "");
+    printf("  %s: drag %g%s\n", type->name, type->drag, type->opts_out ? "; joins no rigid body" : "");
     print_settings(model, "    body: ", &type->defaults, 0, FIRST_VARIABLE - 1);
     print_settings(model, "    state: ", &type->defaults, FIRST_VARIABLE, MAX_FIELDS);
     explanation_print_mind(model, type);

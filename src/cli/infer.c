@@ -76,6 +76,9 @@ static void perform(const Options *options, Error *error) {
       norms_plot_write(inference, &records, selection, plot, error) && !options->quiet) {
     print_norms(inference, selection);
     printf("\nThe norms and the generator '%s' are in %s, and their plot in %s\n", name, norms, plot);
+    if (!selection_measures(selection, 0) && !strchr(selection->fields[0], '.'))
+      printf("They set the variable '%s'. To set another, write as in --columns %s=vehicle.top_speed\n",
+             selection->fields[0], selection->fields[0]);
   }
   records_free(&records);
   free(inference);

@@ -4,9 +4,6 @@
 #include "driving/drivers.h"
 #include "driving/permits.h"
 
-// How far short of a line a driver stops, in metres.
-static const double setback = 0.5;
-
 // What a driver brakes for besides its leader, and how far it may go.
 typedef struct {
   Sighting obstacle;
@@ -21,7 +18,7 @@ static void heed_line(Leeway *leeway, const Roadway *roadway, const Spot *spot, 
                       LineState state) {
   if (state != LINE_OPEN) leeway->room = lesser_of(leeway->room, distance - LEAST_SETBACK);
   if (state == LINE_SHUT)
-    brake_for(leeway, NULL, distance - setback + roadway_setting(roadway, VEHICLE_MIN_GAP, spot->row));
+    brake_for(leeway, NULL, distance - STOP_SETBACK + roadway_setting(roadway, VEHICLE_MIN_GAP, spot->row));
 }
 
 // It lets one in whom it can slow down for in comfort.

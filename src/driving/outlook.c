@@ -3,8 +3,8 @@
 enum { MOST_LANES_BEHIND = 8 };
 
 // `start` is the distance to where the spot's lane begins.
-static void consider(Sighting *nearest, const Spot *spot, double start, double least_rear) {
-  double gap = spot ? start + greater_of(spot->offset - spot->length, least_rear) : INFINITY;
+static void consider(Sighting *nearest, const Spot *spot, double start) {
+  double gap = spot ? start + (spot->offset - spot->length) : INFINITY;
   if (gap < nearest->gap) *nearest = (Sighting){spot, gap};
 }
 
@@ -14,24 +14,23 @@ static void consider_links(const Roadway *roadway, Sighting *nearest, const Lane
   const Occupancy *occupancy = roadway->occupancy;
   for (uint32_t link = lane->links.first; link < lane->links.first + lane->links.count; link++)
     if (link != except)
-      consider(nearest, occupancy_from(occupancy, link, occupancy_seek(occupancy, link, -start)), start,
-               -INFINITY);
+      consider(nearest, occupancy_from(occupancy, link, occupancy_seek(occupancy, link, -start)), start);
 }
 
 Outlook outlook_beyond(const Roadway *roadway, uint64_t id, Bearing bearing, double offset, uint32_t next) {
   const Network *network = roadway->network;
   const Lane *lane = network_lane(network, bearing.lane);
   Outlook outlook = {{NULL, network->sight}, INFINITY};
-  consider(&outlook.leader, occupancy_from(roadway->occupancy, bearing.lane, next), -offset, -INFINITY);
+  consider(&outlook.leader, occupancy_from(roadway->occupancy, bearing.lane, next), -offset);
   if (lane_is_link(lane))
     consider_links(roadway, &outlook.leader, network_lane(network, lane->from), bearing.lane, -offset);
   bool is_approach = true;
-  for (double start = lane->length - offset; start < outlook.leader.gap; start += lane->length) {
+  double start = lane->length - offset;
+  while (start < outlook.leader.gap) {
     if (lane_is_link(lane)) {
       lane = network_lane(network, bearing.lane = lane->to);
-      // Where links merge, a rear that hangs back is on another, or it would have been seen by now.
-      consider(&outlook.leader, occupancy_last(roadway->occupancy, bearing.lane), start,
-               lane->feeders.count > 1 ? 0 : -INFINITY);
+      consider(&outlook.leader, occupancy_last(roadway->occupancy, bearing.lane), start);
+      start += lane->length;
       continue;
     }
     if (!is_approach) bearing_plan(roadway->model, id, &bearing);
@@ -40,6 +39,7 @@ Outlook outlook_beyond(const Roadway *roadway, uint64_t id, Bearing bearing, dou
     if (bearing.link == NO_LANE || outlook.bar < INFINITY) break;
     consider_links(roadway, &outlook.leader, lane, NO_LANE, start);
     lane = network_lane(network, bearing.lane = bearing.link);
+    start += lane->length;
     bearing.turns++;
     is_approach = false;
   }

@@ -31,7 +31,7 @@ static void go_on(const Roadway *roadway, Row row, const Lane *lane) {
 
 void progress_follow_through(const Roadway *roadway, Row row, double from, Detections *detections) {
   Trip *trip = &roadway->trips[row];
-  for (;; from = 0) {
+  for (;;) {
     const Lane *lane = network_lane(roadway->network, trip->bearing.lane);
     progress_detect(roadway, row, trip->bearing.lane, from, trip->offset, detections);
     if (trip->offset <= lane->length) return;
@@ -42,5 +42,6 @@ void progress_follow_through(const Roadway *roadway, Row row, double from, Detec
       return;
     }
     go_on(roadway, row, lane);
+    from = 0;
   }
 }

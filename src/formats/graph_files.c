@@ -1,6 +1,24 @@
 #include "formats/graph_files.h"
 
 #include "base/memory.h"
+#include "base/spelling.h"
+
+#include <string.h>
+#include <strings.h>
+
+// Other columns are skipped, so one that was meant to be this would leave its values out without a word.
+static bool lacks_lookalike(const Csv *csv, const char *name, const char *synonym, Error *error) {
+  for (size_t column = 0; csv_find_column(csv, name) < 0 && column < csv_column_count(csv); column++) {
+    const char *given = csv_column_name(csv, column);
+    size_t length = strlen(name);
+    if (spelling_resembles(given, name) || (synonym && strcasecmp(given, synonym) == 0) ||
+        (strncasecmp(given, name, length) == 0 && given[length] == '_'))
+      return error_at(error, csv_origin(csv),
+                      "unknown column '%.80s'; name it '%s', or something unlike that to have it skipped",
+                      given, name);
+  }
+  return true;
+}
 
 bool csv_site_id(const Csv *csv, int column, uint64_t *id, Error *error) {
   double value = 0;
@@ -23,7 +41,7 @@ NodeFile node_file_open(const char *path, Error *error) {
     given += file.at[axis] >= 0;
     file.axes += file.at[axis] >= 0 && file.axes == axis;
   }
-  if (file.axes == given && given != 1) return file;
+  if (lacks_lookalike(file.csv, "x", NULL, error) && file.axes == given && given != 1) return file;
   error_at(error, csv_origin(file.csv),
            "a coordinate is missing; give 'x' and 'y', with or without 'z', or none");
   csv_close(file.csv);
@@ -48,7 +66,9 @@ ArcFile arc_file_open(const char *path, Error *error) {
   if (!file.csv) return file;
   for (int end = 0; end < 2; end++) file.ends[end] = csv_find_column(file.csv, ends[end]);
   file.length = csv_find_column(file.csv, "length");
-  return file;
+  if (lacks_lookalike(file.csv, "length", "distance", error)) return file;
+  csv_close(file.csv);
+  return (ArcFile){0};
 }
 
 bool arc_file_next(const ArcFile *file, uint64_t ends[2], double *length, Error *error) {

@@ -96,7 +96,9 @@ bool inference_make(Inference *inference, const Records *records, const char *pa
     return error_at(error, (Origin){path, 0},
                     "too few rows: %zu can be used, and the %zu norms of %zu column%s need %zu; %s",
                     records->count, neurons, records->width, records->width == 1 ? "" : "s", least,
-                    records->width == 1 ? "gather more" : "gather more, or name fewer columns");
+                    records->unchosen > 0 ? "gather more, or choose more with --where"
+                    : records->width == 1 ? "gather more"
+                                          : "gather more, or name fewer columns");
   *inference = (Inference){.width = records->width, .records = records->count};
   double centres[MOST_INFERRED_COLUMNS], scales[MOST_INFERRED_COLUMNS];
   for (size_t column = 0; column < records->width; column++) {

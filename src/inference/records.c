@@ -150,6 +150,8 @@ bool records_read(Records *records, const char *path, const Selection *selection
   while (csv && error->status == STATUS_OK && csv_next_ragged(csv, &fault, error)) {
     if (fault.status == STATUS_OK && passes(csv, selection, columns, &fault))
       take_row(records, csv, columns, &fault, error);
+    else
+      records->unchosen += fault.status == STATUS_OK;
     if (fault.status != STATUS_OK) skip_row(records, csv, &fault);
   }
   csv_close(csv);

@@ -34,6 +34,7 @@ bool selection_measures(const Selection *selection, size_t column);
 
 typedef struct {
   size_t width, count;
+  size_t unchosen;      // rows that failed a test
   LIST(double) values;  // row after row
   LIST(long) skipped;   // the lines of the rows that could not be used
   LIST(char *) reasons; // for the first few of those

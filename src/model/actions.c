@@ -28,6 +28,8 @@ int actions_settable_field(Parser *parser, const char *name, TypeSet types) {
     parser_fail(parser, "an agent's %s never changes; spawn another and remove this one", name);
   if (model->fields.items[field].access != FIELD_FREE)
     parser_fail(parser, "'%s' is kept for you, and cannot be set; copy it to a state variable", name);
+  if (field == FIELD_VELOCITY && model_has_sites(model))
+    parser_fail(parser, "on sites, velocity follows from moves; use transport()");
   bool launches_vehicle = parser->scope.at_birth && (types & ~model->roads.vehicles) == 0;
   if (field == FIELD_VELOCITY && !model->physics.inertial && !launches_vehicle)
     parser_fail(parser, "without inertia, velocity follows from forces; use move() or push(), or set "

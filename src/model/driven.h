@@ -16,5 +16,7 @@ void vehicles_declare(Loader *loader, const Yaml *yaml, unsigned type);
 void detectors_load(Loader *loader, const Yaml *root);
 // Sets the supply's roads and itinerary. `on` and `to` may be NULL.
 void vehicles_route(Loader *loader, Supply *supply, const Yaml *on, Yaml *to);
+// Refuses a value that is out of range, if the field is one of a vehicle's settings.
+void vehicles_check_value(Loader *loader, int field, double value, Origin origin);
 // After the rules and the supplies.
 void vehicles_check(Loader *loader, const Yaml *root);

@@ -6,9 +6,9 @@
 
 #include <string.h>
 
-#define GENERATOR_KEYS "type", "in", "on", "to", "set", "rate", "profiles", "slices"
+#define GENERATOR_KEYS "type", "in", "on", "to", "set", "rate", "profiles", "norms", "slices"
 
-enum { MOST_SUPPLIES = 100000 };
+enum { MOST_SUPPLIES = 100000, MOST_SLICES = 10000 };
 
 // Each agent of a source that has profiles draws its own on every rank.
 static const double most_drawn_in_a_step = 1e7;
@@ -67,10 +67,11 @@ static const Norm *read_profile(Loader *loader, const Yaml *use, const Yaml **pr
               named ? "norm" : "profile or norm", spelling.word, spelling_hint(&spelling));
 }
 
-// `use` is the profile's entry in a mix, or NULL.
-static void add_profile(Loader *loader, Supply supply, Order order, const Yaml *use) {
-  const Yaml *profile = NULL;
+// `use` is the profile's entry in a mix, and `swap` that of another whose norm it takes. Either may be NULL.
+static void add_profile(Loader *loader, Supply supply, Order order, const Yaml *use, const Yaml *swap) {
+  const Yaml *profile = NULL, *lender = NULL;
   const Norm *norm = use ? read_profile(loader, use, &profile) : NULL;
+  if (swap) norm = read_profile(loader, swap, &lender);
   if (yaml_get(profile, "type")) supply.type = supplies_read_type(loader, yaml_get(profile, "type"));
   if (supply.type == NO_INDEX)
     loader_fail(loader, supply.origin,
@@ -78,7 +79,7 @@ static void add_profile(Loader *loader, Supply supply, Order order, const Yaml *
   if (loader->model->sources.count + loader->model->start.count == MOST_SUPPLIES)
     loader_fail(loader, supply.origin,
                 "sources, their slices and their profiles come to more than %d; join some", MOST_SUPPLIES);
-  supply.profile = use ? use->key : NULL;
+  supply.profile = swap ? swap->key : use ? use->key : NULL;
   vehicles_route(loader, &supply, yaml_get(profile, "on") ? yaml_get(profile, "on") : order.on,
                  yaml_get(profile, "to") ? yaml_get(profile, "to") : order.to);
   Supply *added = supplies_add(loader, supply, order.starting);
@@ -88,29 +89,52 @@ static void add_profile(Loader *loader, Supply supply, Order order, const Yaml *
     supplies_set(loader, added, order.settings[i], order.starting);
 }
 
-void generators_share_out(Loader *loader, Supply supply, Order order) {
-  if (!order.profiles) {
-    add_profile(loader, supply, order, NULL);
-    return;
-  }
-  const Yaml *mix = read_mix(loader, order.profiles);
-  double total = 0, passed = 0, count = supply.count;
-  for (size_t i = 0; i < mix->count; i++) total += read_share(loader, &mix->items[i]);
-  if (fabs(total - 1) > 1e-6)
-    loader_fail(loader, mix->origin,
+// The shares of a mix, end to end from 0 to 1. Without a mix, there is one entry of NULL.
+typedef struct {
+  const Yaml *entries;
+  size_t count;
+  double *bounds;
+} Mix;
+
+static Mix weigh_mix(Loader *loader, const Yaml *yaml) {
+  if (yaml) yaml = read_mix(loader, yaml);
+  Mix mix = {yaml ? yaml->items : NULL, yaml ? yaml->count : 1, NULL};
+  mix.bounds = ARENA_NEW(&loader->scratch, double, mix.count + 1);
+  for (size_t i = 0; i < mix.count; i++)
+    mix.bounds[i + 1] = mix.bounds[i] + (yaml ? read_share(loader, &mix.entries[i]) : 1);
+  double total = mix.bounds[mix.count];
+  if (yaml && fabs(total - 1) > 1e-6)
+    loader_fail(loader, yaml->origin,
                 "the shares of the profiles add up to %.10g; make that 1, as in {a: 1 / 3, b: 2 / 3} or {a: "
                 "20%%, b: 80%%}",
                 total);
+  for (size_t i = 0; i <= mix.count; i++) mix.bounds[i] /= total;
+  return mix;
+}
+
+static double within(const double bounds[2], double share) {
+  return share < 1 ? bounds[0] + (bounds[1] - bounds[0]) * share : bounds[1];
+}
+
+void generators_share_out(Loader *loader, Supply supply, Order order) {
+  if (!order.profiles && !order.norms) {
+    add_profile(loader, supply, order, NULL, NULL);
+    return;
+  }
+  Mix profiles = weigh_mix(loader, order.profiles), norms = weigh_mix(loader, order.norms);
+  double count = supply.count;
   if (!order.starting && count > most_drawn_in_a_step)
     loader_fail(loader, supply.origin, "a source with profiles makes at most %g agents in a step",
                 most_drawn_in_a_step);
   supply.mix_purpose = PURPOSE_MODEL + loader->purposes++;
-  for (size_t i = 0; i < mix->count; i++) {
-    supply.share_from = passed / total;
-    supply.share_until = (passed += read_share(loader, &mix->items[i])) / total;
-    if (order.starting) supply.count = round(count * supply.share_until) - round(count * supply.share_from);
-    add_profile(loader, supply, order, &mix->items[i]);
-  }
+  for (size_t i = 0; i < profiles.count; i++)
+    for (size_t k = 0; k < norms.count; k++) {
+      supply.share_from = within(profiles.bounds + i, norms.bounds[k]);
+      supply.share_until = within(profiles.bounds + i, norms.bounds[k + 1]);
+      if (order.starting) supply.count = round(count * supply.share_until) - round(count * supply.share_from);
+      add_profile(loader, supply, order, profiles.entries ? &profiles.entries[i] : NULL,
+                  norms.entries ? &norms.entries[k] : NULL);
+    }
 }
 
 static uint32_t steps_by(const Model *model, double time) {
@@ -130,6 +154,8 @@ static void read_times(Loader *loader, const Yaml *slice, double times[2]) {
 }
 
 static void check_slices(Loader *loader, const Yaml *slices, size_t count) {
+  if (count > MOST_SLICES)
+    loader_fail(loader, slices->origin, "there are more than %d slices; join some", MOST_SLICES);
   double(*times)[2] = arena_allocate(&loader->scratch, count, sizeof *times);
   for (size_t i = 0; i < count; i++) {
     loader_check_keys(loader, &slices[i], "a slice", KEYS("between", "rate", "profiles"));
@@ -143,7 +169,35 @@ static void check_slices(Loader *loader, const Yaml *slices, size_t count) {
   }
 }
 
-// Of a rate and of profiles, the source's own come first, then the slice's, and then the generator's.
+// A slice comes before the entry that it is written in, and a source before its generator.
+static Yaml *setting_of(const Yaml *entry, const Yaml *generator, const Yaml *slice, const char *key) {
+  if (yaml_get(entry, key) && !yaml_get(entry, "slices")) return yaml_get(entry, key);
+  return yaml_get(slice, key) ? yaml_get(slice, key) : either(entry, generator, key);
+}
+
+static Supply timed(Loader *loader, Supply supply, const Yaml *slice, const Yaml *rate) {
+  if (!rate)
+    loader_fail(loader, slice ? slice->origin : supply.origin,
+                "a source needs 'add', or a 'rate' in agents for a unit of time; add one");
+  double times[2];
+  read_times(loader, slice, times);
+  supply.schedule = (Schedule){steps_by(loader->model, times[0]) + 1, steps_by(loader->model, times[1]), 1};
+  supply.count = loader_number(loader, rate, NOT_NEGATIVE, 0) * loader->model->dt;
+  if (supply.count > most_drawn_in_a_step)
+    loader_fail(loader, rate->origin, "the rate makes %g agents in a step, and the limit is %g", supply.count,
+                most_drawn_in_a_step);
+  return supply;
+}
+
+// The part of an agent that is due from the slices before this one.
+static double carried_into(const Supply *slices, size_t count, const Supply *slice) {
+  double due = 0;
+  for (const Supply *other = slices; other < slices + count; other++)
+    if (other->schedule.from < slice->schedule.from)
+      due += other->count * (other->schedule.until + 1 - other->schedule.from);
+  return due - floor(due + 1e-9);
+}
+
 void generators_add_source(Loader *loader, const Yaml *entry) {
   loader_check_keys(loader, entry, "a source without 'add'", KEYS("add", "generator", GENERATOR_KEYS, "if"));
   if (!loader_enabled(loader, entry)) return;
@@ -152,28 +206,35 @@ void generators_add_source(Loader *loader, const Yaml *entry) {
   Supply supply = {.origin = entry->origin,
                    .type = supplies_read_type(loader, either(entry, generator, "type")),
                    .region = in ? regions_read(loader, in) : NO_INDEX};
-  size_t count = 0;
-  const Yaml *slices = loader_items(either(entry, generator, "slices"), &count);
-  check_slices(loader, slices, count);
-  for (size_t i = 0; i < count || i == 0; i++) {
-    const Yaml *slice = count ? &slices[i] : NULL,
-               *rate = yaml_get(entry, "rate") ? yaml_get(entry, "rate") : either(slice, generator, "rate");
-    if (!rate)
-      loader_fail(loader, slice ? slice->origin : entry->origin,
-                  "a source needs 'add', or a 'rate' in agents for a unit of time; add one");
-    double times[2];
-    read_times(loader, slice, times);
-    supply.schedule = (Schedule){steps_by(loader->model, times[0]) + 1, steps_by(loader->model, times[1]), 1};
-    supply.count = loader_number(loader, rate, NOT_NEGATIVE, 0) * loader->model->dt;
-    if (supply.count > most_drawn_in_a_step)
-      loader_fail(loader, rate->origin, "the rate makes %g agents in a step, and the limit is %g",
-                  supply.count, most_drawn_in_a_step);
-    generators_share_out(loader, supply,
-                         (Order){.on = either(entry, generator, "on"),
-                                 .to = either(entry, generator, "to"),
-                                 .profiles = yaml_get(entry, "profiles")
-                                                 ? yaml_get(entry, "profiles")
-                                                 : either(slice, generator, "profiles"),
-                                 .settings = {yaml_get(generator, "set"), yaml_get(entry, "set")}});
+  size_t given = 0;
+  const Yaml *slices = loader_items(either(entry, generator, "slices"), &given);
+  check_slices(loader, slices, given);
+  size_t count = given ? given : 1;
+  Supply *supplies = ARENA_NEW(&loader->scratch, Supply, count);
+  for (size_t i = 0; i < count; i++) {
+    const Yaml *slice = given ? &slices[i] : NULL;
+    supplies[i] = timed(loader, supply, slice, setting_of(entry, generator, slice, "rate"));
+  }
+  for (size_t i = 0; i < count; i++) {
+    supplies[i].carried = carried_into(supplies, count, &supplies[i]);
+    generators_share_out(
+        loader, supplies[i],
+        (Order){.on = either(entry, generator, "on"),
+                .to = either(entry, generator, "to"),
+                .profiles = setting_of(entry, generator, given ? &slices[i] : NULL, "profiles"),
+                .norms = either(entry, generator, "norms"),
+                .settings = {yaml_get(generator, "set"), yaml_get(entry, "set")}});
+  }
+}
+
+void generators_check(Loader *loader) {
+  for (size_t i = 0; i < loader->generators.count; i++) {
+    const Yaml *generator = &loader->generators.items[i];
+    loader_check_keys(loader, generator, "a generator", KEYS(GENERATOR_KEYS));
+    weigh_mix(loader, yaml_get(generator, "profiles"));
+    size_t count = 0;
+    const Yaml *slices = loader_items(yaml_get(generator, "slices"), &count);
+    check_slices(loader, slices, count);
+    for (size_t k = 0; k < count; k++) weigh_mix(loader, yaml_get(&slices[k], "profiles"));
   }
 }

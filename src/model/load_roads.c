@@ -71,7 +71,8 @@ static void add_grid(Loader *loader, Sketches *sketches, RoadSketch sketch, cons
                 "the grid has %g by %g junctions; give whole numbers, for 2 to %d in all", counts.x, counts.y,
                 MOST_GRID_JUNCTIONS);
   sketch.count = 2;
-  for (int axis = 0; axis < 2; axis++, sketch.light.offset += sketch.light.cycle / 2)
+  for (int axis = 0; axis < 2; axis++) {
+    sketch.light.offset += axis * sketch.light.cycle / 2;
     for (int y = 0; y + axis < counts.y; y++)
       for (int x = 0; x + !axis < counts.x; x++) {
         Flat *ends = ARENA_NEW(&loader->scratch, Flat, 2);
@@ -81,6 +82,7 @@ static void add_grid(Loader *loader, Sketches *sketches, RoadSketch sketch, cons
         add_sketch(loader, sketches, sketch, grid->origin);
         add_sketch(loader, sketches, reversed(loader, sketch), grid->origin);
       }
+  }
 }
 
 // It runs anticlockwise, and `length` is that of the lanes' middle.
@@ -182,6 +184,22 @@ static void fit_space(Loader *loader, const Yaml *yaml) {
                 bounds.low.x, bounds.low.y, bounds.high.x, bounds.high.y);
 }
 
+static bool leads_on(const Network *network, const char *name) {
+  Slice roads = network_find_roads(network, name);
+  return roads.count > 1 || (roads.count == 1 && network->roads.items[roads.first].exits.count > 0);
+}
+
+static void check_lights(Loader *loader, const Yaml *roads) {
+  for (size_t i = 0; i < roads->count; i++) {
+    const Yaml *entry = &roads->items[i], *light = yaml_get(entry, "light");
+    if (light && !leads_on(network_of(loader), entry->key) &&
+        !leads_on(network_of(loader), arena_adopt(&loader->scratch, memory_printf("%s_back", entry->key))))
+      loader_fail(loader, light->key_origin,
+                  "a light stands between two roads, and none follows '%s'; add one from its end",
+                  entry->key);
+  }
+}
+
 void roads_load(Loader *loader, const Yaml *root) {
   Yaml *yaml = yaml_get(root, "roads");
   if (!yaml) return;
@@ -195,6 +213,7 @@ void roads_load(Loader *loader, const Yaml *root) {
     loader_fail(loader, yaml->key_origin,
                 "the junction at the end of road '%.80s' has over %d ways through it; split it",
                 network_of(loader)->roads.items[crowded].name, MOST_LINKS_IN_A_JUNCTION);
+  check_lights(loader, yaml);
   fit_space(loader, yaml);
 }
 

@@ -155,7 +155,8 @@ void sharing_load(Loader *loader, const Yaml *root) {
   sharing->types = find_sharers(loader, yaml_get(root, "types"));
   if (!sharing->types)
     loader_fail(loader, yaml->key_origin,
-                "there is nothing to share; put rules under 'processes', and give one a 'threshold'");
+                "there is nothing to share; put rules under 'processes', and give one a 'threshold', for a "
+                "type without 'abstract: false'");
   sharing->on = loader_truth(loader, yaml_get(yaml, "enabled"), true);
   read_numbers(loader, yaml);
   choose_default_poolings(model);

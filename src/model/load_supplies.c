@@ -51,10 +51,13 @@ static void add_at_random(Loader *loader, const Yaml *entry, Yaml *settings, boo
       loader_fail(loader, item->origin, "%g agents at once is more than the limit of %g", supply.count,
                   most_at_once);
     if (supply.schedule.from == supply.schedule.until || starting) supply.count = floor(supply.count + 0.5);
-    generators_share_out(
-        loader, supply,
-        (Order){
-            yaml_get(entry, "on"), yaml_get(entry, "to"), yaml_get(entry, "profiles"), {settings}, starting});
+    generators_share_out(loader, supply,
+                         (Order){yaml_get(entry, "on"),
+                                 yaml_get(entry, "to"),
+                                 yaml_get(entry, "profiles"),
+                                 yaml_get(entry, "norms"),
+                                 {settings},
+                                 starting});
   }
 }
 
@@ -74,11 +77,11 @@ static void add_snapshot(Loader *loader, const Yaml *entry) {
 static void add_start(Loader *loader, const Yaml *entry) {
   Yaml *lattice = yaml_get(entry, "lattice"), *file = yaml_get(entry, "file"),
        *settings = yaml_get(entry, "set");
-  loader_check_keys(
-      loader, entry, "an entry of 'start'",
-      lattice ? KEYS("lattice", "type", "in", "set", "if")
-      : file  ? KEYS("file", "type", "set", "if")
-              : KEYS("add", "lattice", "file", "snapshot", "in", "on", "to", "profiles", "set", "if"));
+  loader_check_keys(loader, entry, "an entry of 'start'",
+                    lattice ? KEYS("lattice", "type", "in", "set", "if")
+                    : file  ? KEYS("file", "type", "set", "if")
+                           : KEYS("add", "lattice", "file", "snapshot", "in", "on", "to", "profiles", "norms",
+                                  "set", "if"));
   if (!loader_enabled(loader, entry)) return;
   if (!lattice && !file) {
     add_at_random(loader, entry, settings, true);
@@ -98,6 +101,7 @@ static void add_start(Loader *loader, const Yaml *entry) {
 }
 
 void supplies_load(Loader *loader, Yaml *root) {
+  generators_check(loader);
   size_t count = 0;
   for (const Yaml *entry = loader_items(yaml_get(root, "start"), &count); count-- > 0; entry++)
     (yaml_get(entry, "snapshot") ? add_snapshot : add_start)(loader, entry);
@@ -107,8 +111,9 @@ void supplies_load(Loader *loader, Yaml *root) {
       generators_add_source(loader, entry);
       continue;
     }
-    loader_check_keys(loader, entry, "a source",
-                      KEYS("add", "in", "on", "to", "profiles", "set", "every", "from", "until", "at", "if"));
+    loader_check_keys(
+        loader, entry, "a source",
+        KEYS("add", "in", "on", "to", "profiles", "norms", "set", "every", "from", "until", "at", "if"));
     if (loader_enabled(loader, entry)) add_at_random(loader, entry, yaml_get(entry, "set"), false);
   }
   for (const Yaml *entry = loader_items(yaml_get(root, "events"), &count); count-- > 0; entry++)

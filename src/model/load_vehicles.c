@@ -17,13 +17,6 @@ static void add_default(Loader *loader, const Yaml *vehicle, size_t index, unsig
   ActionList *defaults = &loader->model->types.items[type].defaults;
   actions_add_setting(loader, &setting,
                       (Scope){.self = UINT64_C(1) << type, .at_birth = true, .unnumbered = true}, defaults);
-  const Node *value = defaults->items[defaults->count - 1].value[0];
-  if (value->op == OP_CONSTANT &&
-      !(value->value >= VEHICLE_SETTINGS[index].least && value->value <= VEHICLE_SETTINGS[index].most))
-    loader_fail(loader, setting.origin,
-                "'%s' is %g; it must be from %g to %g, and units are metres and seconds",
-                VEHICLE_SETTINGS[index].name, value->value, VEHICLE_SETTINGS[index].least,
-                VEHICLE_SETTINGS[index].most);
 }
 
 static void add_fields(Loader *loader, unsigned type, Origin origin) {
@@ -134,13 +127,25 @@ void vehicles_route(Loader *loader, Supply *supply, const Yaml *on, Yaml *to) {
   }
 }
 
+void vehicles_check_value(Loader *loader, int field, double value, Origin origin) {
+  int index = field - loader->model->roads.fields;
+  if (!loader->model->roads.vehicles || index < 0 || index >= VEHICLE_WAITING) return;
+  if (!(value >= VEHICLE_SETTINGS[index].least && value <= VEHICLE_SETTINGS[index].most))
+    loader_fail(loader, origin, "'%s' is %g; it must be from %g to %g, and units are metres and seconds",
+                VEHICLE_SETTINGS[index].name, value, VEHICLE_SETTINGS[index].least,
+                VEHICLE_SETTINGS[index].most);
+}
+
 static void check_actions(Loader *loader, const ActionList *actions) {
-  for (const Action *action = actions->items; action < actions->items + actions->count; action++)
+  for (const Action *action = actions->items; action < actions->items + actions->count; action++) {
+    if (action->kind == ACTION_SET && action->value[0]->op == OP_CONSTANT)
+      vehicles_check_value(loader, action->field, action->value[0]->value, action->origin);
     if (!action->target && !action->on_newborn &&
         (action->kind == ACTION_DIVIDE || action->kind == ACTION_PUSH || action->kind == ACTION_MOVE ||
          (action->kind == ACTION_SET && action->field == FIELD_POSITION)))
       loader_fail(loader, action->origin,
                   "a vehicle keeps to its lane, and does not divide; steer it by setting vehicle.top_speed");
+  }
 }
 
 // Those that start on the same roads are spaced out together.
@@ -166,11 +171,16 @@ static void number_starters(Loader *loader) {
 }
 
 static void check_entrances(Loader *loader, const Supply *source) {
-  const Network *network = &loader->model->roads.network;
+  for (size_t i = 0; i < source->settings.count; i++)
+    if (source->settings.items[i].field == FIELD_VELOCITY)
+      loader_fail(loader, source->settings.items[i].origin,
+                  "a vehicle enters as fast as it safely can; leave out 'velocity'");
   for (uint32_t road = source->roads.first; road < source->roads.first + source->roads.count; road++)
-    if (network_road_length(network, road) >= LONGEST_VEHICLE) return;
+    if (road_space_admits(&loader->model->roads, road, source->stage)) return;
   loader_fail(loader, source->origin,
-              "vehicles enter only on a road of %g m or more; choose another with 'on'", LONGEST_VEHICLE);
+              "vehicles enter only on a road of %g m or more that leads to their destination; choose another "
+              "with 'on'",
+              LONGEST_VEHICLE);
 }
 
 void vehicles_check(Loader *loader, const Yaml *root) {
@@ -183,10 +193,12 @@ void vehicles_check(Loader *loader, const Yaml *root) {
     loader_fail(loader, model->dt_origin, "a step of %g s is too long for a driver; make it at most %g",
                 model->dt, longest_step);
   model->action_kinds |= 1U << ACTION_ADD_FACT;
-  for (unsigned type = 0; type < model->types.count; type++)
-    for (size_t i = 0; types_hold(model->roads.vehicles, type) && i < model->types.items[type].rules.count;
-         i++)
-      check_actions(loader, &model->types.items[type].rules.items[i].actions);
+  for (unsigned index = 0; index < model->types.count; index++) {
+    const Type *type = &model->types.items[index];
+    if (!types_hold(model->roads.vehicles, index)) continue;
+    check_actions(loader, &type->defaults);
+    for (size_t i = 0; i < type->rules.count; i++) check_actions(loader, &type->rules.items[i].actions);
+  }
   number_starters(loader);
   for (const Supply *source = model->sources.items; source < model->sources.items + model->sources.count;
        source++) {

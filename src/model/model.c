@@ -25,18 +25,13 @@ static void write_setting(Loader *loader, const char *const *path, const char *f
 static void replace_population(Loader *loader, const char *file, const char *generator) {
   Arena *arena = &loader->model->arena;
   Origin origin = {loader->model->path, 0};
-  size_t count = 0, replaced = 0;
+  size_t count = 0;
   for (Yaml *source = loader_items(yaml_get(loader->model->document, "sources"), &count); count-- > 0;
-       source++) {
-    if (!yaml_get(source, "profiles") && !yaml_get(source, "slices") && !yaml_get(source, "generator"))
-      continue;
-    *yaml_put(source, "profiles", arena) =
-        (Yaml){.key = "profiles", .key_origin = origin, .origin = origin, .text = generator};
-    replaced++;
-  }
-  if (replaced == 0)
-    loader_fail(loader, origin,
-                "no source draws from profiles, so none can be replaced; give one 'profiles'");
+       source++)
+    if (yaml_get(source, "profiles") || yaml_get(source, "norms") || yaml_get(source, "slices") ||
+        yaml_get(source, "generator"))
+      *yaml_put(source, "norms", arena) =
+          (Yaml){.key = "norms", .key_origin = origin, .origin = origin, .text = generator};
   Yaml *include = yaml_put(loader->model->document, "include", arena), *known = loader_items(include, &count),
        *files = ARENA_NEW(arena, Yaml, count + 1);
   for (size_t i = 0; i < count; i++) files[i] = known[i];

@@ -132,9 +132,10 @@ typedef enum { SUPPLY_RANDOM, SUPPLY_LATTICE, SUPPLY_FILE, SUPPLY_SNAPSHOT } Sup
 typedef struct {
   SupplyKind kind;
   Origin origin;
-  int type;     // NO_INDEX if a file's rows say
-  int region;   // or NO_INDEX for the whole space
-  double count; // each time; a fraction is carried over
+  int type;       // NO_INDEX if a file's rows say
+  int region;     // or NO_INDEX for the whole space
+  double count;   // each time; a fraction is carried over
+  double carried; // the fraction that earlier time slices leave
   double spacing;
   const char *path;
   ActionList settings;
@@ -272,7 +273,7 @@ typedef struct {
   uint64_t seed;
   bool abstraction, unvalidated;
   ObserverSettings observer_settings;
-  // A file to include, and a generator in it whose profiles replace those of every source. Or NULL.
+  // A file to include, and a generator in it whose norms replace those of every source. Or NULL.
   const char *population_file, *population;
 } Overrides;
 

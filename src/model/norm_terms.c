@@ -1,4 +1,5 @@
 // Norms as expressions: the values that they give new agents, and how far an agent is from its own.
+#include "model/driven.h"
 #include "model/norms.h"
 #include "model/quantiles.h"
 
@@ -97,6 +98,7 @@ static int field_of(Loader *loader, const NormParameter *parameter, TypeSet type
   if (loader->model->fields.items[field].kind != VALUE_NUMBER)
     loader_fail(loader, place.origin,
                 "'%s' is no number, so it has no domain; set it under the norm's 'properties'", place.text);
+  vehicles_check_value(loader, field, parameter->usual, place.origin);
   return field;
 }
 

@@ -67,3 +67,9 @@ typedef struct {
   LIST(RoadStage) stages;
   LIST(Detector) detectors;
 } RoadSpace;
+
+// Whether a vehicle with this stage before it may enter on the road.
+static inline bool road_space_admits(const RoadSpace *roads, uint32_t road, uint32_t stage) {
+  return network_road_length(&roads->network, road) >= LONGEST_VEHICLE &&
+         (!stage || roads->stages.items[stage - 1].signs[road] != NO_ROAD);
+}

@@ -6,7 +6,7 @@
 // An entry of 'start' or 'sources', or a slice of one, with what it takes from its generator. Any may be
 // NULL.
 typedef struct {
-  Yaml *on, *to, *profiles, *settings[2];
+  Yaml *on, *to, *profiles, *norms, *settings[2];
   bool starting;
 } Order;
 
@@ -25,3 +25,5 @@ int supplies_read_type(Loader *loader, const Yaml *type);
 void generators_share_out(Loader *loader, Supply supply, Order order);
 // For a source without `add`.
 void generators_add_source(Loader *loader, const Yaml *entry);
+// Of those that no source may use.
+void generators_check(Loader *loader);

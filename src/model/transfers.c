@@ -89,9 +89,15 @@ static void plan_rule(Loader *loader, Rule *rule) {
                   "move this rule out of it",
                   process->name);
   for (Action *action = rule->actions.items; action < rule->actions.items + rule->actions.count; action++) {
+    FieldUse use = {0};
+    for (int part = 0; part < 3; part++) field_use_add_node(&use, action->value[part]);
+    if (action->kind == ACTION_SET && action->field == FIELD_POSITION && !action->target &&
+        use.reads[FIELD_POSITION])
+      loader_fail(loader, action->origin,
+                  "a group has its leader's position, so this would put all its members on one point; use "
+                  "move(), or take the rule out of process '%s'",
+                  process->name);
     if (action_writes_own_state(action) && model->sharing.attributes[action->field].is_pooled) {
-      FieldUse use = {0};
-      for (int part = 0; part < 3; part++) field_use_add_node(&use, action->value[part]);
       action->forgets = action->kind == ACTION_SET && !use.reads[action->field];
     } else if (!action->target && action->kind != ACTION_SEND) {
       LIST_PUSH(process->orders, action);

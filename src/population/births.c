@@ -82,7 +82,7 @@ static uint64_t due_from(const Supply *source, uint32_t step) {
   Schedule schedule = source->schedule;
   if (!schedule_holds(schedule, step)) return 0;
   uint32_t times = step / schedule.every - (schedule.from ? schedule.from - 1 : 0) / schedule.every;
-  double whole = floor(source->count), fraction = source->count - whole, nudge = 1e-9;
+  double whole = floor(source->count), fraction = source->count - whole, nudge = source->carried + 1e-9;
   return (uint64_t)(whole + floor(fraction * times + nudge) - floor(fraction * (times - 1) + nudge));
 }
 

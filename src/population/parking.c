@@ -58,10 +58,10 @@ static uint64_t mixing_stride(uint64_t berths) {
   }
 }
 
-static uint32_t draw_entrance(const Network *network, Slice roads, RandomKey key, uint64_t index) {
+static uint32_t draw_entrance(const RoadSpace *roads, const Supply *source, RandomKey key, uint64_t index) {
   for (uint64_t try = 0;; try++) {
-    uint32_t road = roads.first + (uint32_t)(random_word(key, index, try) % roads.count);
-    if (network_road_length(network, road) >= LONGEST_VEHICLE) return network->roads.items[road].lanes.first;
+    uint32_t road = source->roads.first + (uint32_t)(random_word(key, index, try) % source->roads.count);
+    if (road_space_admits(roads, road, source->stage)) return roads->network.roads.items[road].lanes.first;
   }
 }
 
@@ -86,7 +86,7 @@ void parking_place(World *world, const Supply *supply, Row first, uint64_t index
       take_berth(network, &kerb, (supply->first_berth + index) * stride % supply->berths, supply->berths,
                  trip);
     else
-      trip->bearing.lane = draw_entrance(network, supply->roads, key, index);
+      trip->bearing.lane = draw_entrance(&world->model->roads, supply, key, index);
   }
   driving_show(world, first, world->agents.table.owned);
   free(kerb.lanes.items);

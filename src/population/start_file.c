@@ -11,8 +11,6 @@
 #include <string.h>
 
 // Shorter names are one slip from too many other words.
-enum { SHORTEST_GUESSED_NAME = 4 };
-
 static const char *const axis_names[] = {"x", "y", "z"};
 
 // A column that sets part of a field.
@@ -51,15 +49,6 @@ static int find_column(const Csv *csv, const Model *model, int field, int part) 
              : column;
 }
 
-// One slip of the finger, or a unit after the name, as in "radius (um)".
-static bool resembles(const char *column, const char *name) {
-  size_t length = strlen(name);
-  if (strncasecmp(column, name, length) == 0 && column[length] && strchr(" ([", column[length])) return true;
-  Spelling spelling = {.word = column};
-  spelling_offer(&spelling, name);
-  return length >= SHORTEST_GUESSED_NAME && spelling.distance <= 1;
-}
-
 // Other columns are skipped, so a misspelt one would leave its values out without a word.
 static bool check_spelling(const Csv *csv, const Model *model, Error *error) {
   for (size_t column = 0; column < csv_column_count(csv); column++) {
@@ -69,7 +58,7 @@ static bool check_spelling(const Csv *csv, const Model *model, Error *error) {
          field++) {
       known |= strcasecmp(name, field->name) == 0;
       if (field->kind != VALUE_VECTOR && csv_find_column(csv, field->name) < 0 &&
-          resembles(name, field->name))
+          spelling_resembles(name, field->name))
         meant = field->name;
     }
     if (meant && !known)

@@ -41,14 +41,44 @@ static void find_foes(Network *network, const Membership *members, size_t count)
   for (size_t i = 0; i < count; i++) {
     Lane *link = &network->lanes.items[members[i].link];
     link->foes.first = (uint32_t)network->related.count;
+    link->may_queue = link->light.cycle == 0;
     for (size_t k = 0; k < count; k++) {
       if (!are_foes[i][k]) continue;
       LIST_PUSH(network->related, members[k].link);
-      link->is_minor |= link->light.cycle == 0 && network_lane(network, members[k].link)->rank > link->rank;
+      const Lane *foe = network_lane(network, members[k].link);
+      link->may_queue &= foe->rank < link->rank &&
+                         network_lane(network, foe->to)->road == network_lane(network, link->to)->road;
+      link->is_minor |= link->light.cycle == 0 && foe->rank > link->rank;
     }
     link->foes.count = (uint32_t)network->related.count - link->foes.first;
     network->lanes.items[link->from].is_guarded |= link->foes.count > 0 || link->light.cycle > 0;
   }
+}
+
+static bool enters_short_lane(const Network *network, const Lane *link) {
+  return network_lane(network, link->to)->length < LONGEST_VEHICLE + STOP_SETBACK;
+}
+
+// `members` are in the order of their junctions.
+static void find_twins(Network *network, const Membership *members, size_t count, Membership member) {
+  Lane *link = &network->lanes.items[member.link];
+  uint32_t beyond = network_road_of(network, link->to)->junction;
+  size_t first = 0;
+  for (size_t end = count; first < end;) {
+    size_t middle = (first + end) / 2;
+    if (members[middle].junction < beyond)
+      first = middle + 1;
+    else
+      end = middle;
+  }
+  link->twins.first = (uint32_t)network->related.count;
+  for (; beyond != member.junction && first < count && members[first].junction == beyond; first++) {
+    const Lane *other = network_lane(network, members[first].link);
+    if (enters_short_lane(network, other) && network_road_of(network, other->to)->junction == member.junction)
+      LIST_PUSH(network->related, members[first].link);
+  }
+  link->twins.count = (uint32_t)network->related.count - link->twins.first;
+  network->lanes.items[link->from].is_guarded |= link->twins.count > 0;
 }
 
 static int by_junction(const void *first, const void *second) {
@@ -72,6 +102,9 @@ uint32_t conflicts_find(Network *network) {
     else
       find_foes(network, members + first, end - first);
   }
+  for (size_t i = 0; i < count && crowded == NO_ROAD; i++)
+    if (enters_short_lane(network, network_lane(network, members[i].link)))
+      find_twins(network, members, count, members[i]);
   free(members);
   return crowded;
 }

@@ -8,6 +8,8 @@
 #define NO_ROAD UINT32_MAX
 #define LANE_WIDTH 3.2
 #define LONGEST_VEHICLE 25.0
+// How far short of a line a driver stops.
+#define STOP_SETBACK 0.5
 
 enum { MOST_LANES_ON_A_ROAD = 16, MOST_NETWORK_LANES = 20000000, MOST_LINKS_IN_A_JUNCTION = 256 };
 
@@ -39,9 +41,11 @@ typedef struct {
   uint32_t from, to;   // the lanes that a link joins; otherwise NO_LANE
   Slice bends, links;  // the second are lanes, and leave this one
   Slice feeders, foes; // in `related`: the links that enter a lane; those that cross or merge with a link
+  Slice twins;         // likewise: for a link into a short lane, the links into short lanes that lead back
   int rank;            // a link gives way to foes of a higher one
   bool is_guarded;     // a vehicle needs leave to go from this lane onto a link
   bool is_minor;       // a link without a light that gives way to some foe
+  bool may_queue;      // a link that others only join, and must give way to: a vehicle may stand on it
   Light light;
 } Lane;
 

@@ -21,7 +21,7 @@ typedef struct {
   Network *network;
   const RoadSketch *sketches;
   End *ends;
-  LIST(int) first_end; // by junction
+  int *first_end; // by junction
   LIST(Flat) line, lane;
 } Works;
 
@@ -31,28 +31,33 @@ static void meet_ends(Works *works, size_t count) {
     const RoadSketch *sketch = &works->sketches[end / 2];
     const Flat *tip = end % 2 ? &sketch->path[sketch->count - 1] : sketch->path;
     long long centimetres[] = {llround(100 * tip->x), llround(100 * tip->y)};
-    uint32_t junction = map_add(&junction_at, XXH3_64bits(centimetres, sizeof centimetres) | 1,
-                                (uint32_t)works->first_end.count);
-    if (junction == works->first_end.count) LIST_PUSH(works->first_end, NO_END);
+    uint32_t fresh = (uint32_t)junction_at.count,
+             junction = map_add(&junction_at, XXH3_64bits(centimetres, sizeof centimetres) | 1, fresh);
+    if (junction == fresh) works->first_end[junction] = NO_END;
     works->ends[end] =
-        (End){flat_unit(flat_sub(tip[end % 2 ? -1 : 1], *tip)), junction, works->first_end.items[junction]};
-    works->first_end.items[junction] = end;
+        (End){flat_unit(flat_sub(tip[end % 2 ? -1 : 1], *tip)), junction, works->first_end[junction]};
+    works->first_end[junction] = end;
   }
   map_free(&junction_at);
 }
 
-#define FOR_ENDS_BESIDE(other, works, end)                                                                   \
-  for (int other = (works)->first_end.items[(works)->ends[end].junction]; (other) != NO_END;                 \
-       (other) = (works)->ends[other].next)
+// The first of the ends at the same junction.
+static int first_beside(const Works *works, int end) {
+  return works->first_end[works->ends[end].junction];
+}
+
+static const RoadSketch *sketch_of(const Works *works, int end) {
+  return &works->sketches[end / 2];
+}
 
 // How far short of the junction a road must stop to be clear of the others.
 static double setback(const Works *works, int end) {
-  double width = LANE_WIDTH * works->sketches[end / 2].lanes, most = 0;
-  FOR_ENDS_BESIDE(other, works, end) {
+  double width = LANE_WIDTH * sketch_of(works, end)->lanes, most = 0;
+  for (int other = first_beside(works, end); other != NO_END; other = works->ends[other].next) {
     Flat a = works->ends[end].away, b = works->ends[other].away;
     double cosine = flat_dot(a, b), sine = fabs(flat_cross(a, b));
     if (cosine > -straight_on && sine > 0.01)
-      most = fmax(most, (LANE_WIDTH * works->sketches[other / 2].lanes + width * fmax(cosine, 0)) / sine + 1);
+      most = fmax(most, (LANE_WIDTH * sketch_of(works, other)->lanes + width * fmax(cosine, 0)) / sine + 1);
   }
   return most;
 }
@@ -115,7 +120,7 @@ static void add_link(Network *network, Lane link) {
 static int straightest(const Works *works, int end) {
   int best = NO_END;
   double most = about_turn;
-  FOR_ENDS_BESIDE(other, works, end) {
+  for (int other = first_beside(works, end); other != NO_END; other = works->ends[other].next) {
     double cosine = -flat_dot(works->ends[end].away, works->ends[other].away);
     if (other % 2 == end % 2 || !(cosine > most)) continue;
     most = cosine;
@@ -146,18 +151,21 @@ static void join(Works *works, int in, int out, bool is_only_way) {
 }
 
 void sketch_lay_out(Network *network, const RoadSketch *sketches, size_t count) {
-  Works works = {.network = network, .sketches = sketches, .ends = NEW(End, 2 * count)};
+  Works works = {.network = network,
+                 .sketches = sketches,
+                 .ends = NEW(End, 2 * count),
+                 .first_end = NEW(int, 2 * count)};
   meet_ends(&works, count);
   for (int road = 0; (size_t)road < count; road++) add_road(&works, road);
   for (int in = 1; (size_t)in < 2 * count; in += 2) {
     int ways = 0;
-    FOR_ENDS_BESIDE(out, &works, in)
-    ways += out % 2 == 0 && -flat_dot(works.ends[in].away, works.ends[out].away) > about_turn;
-    FOR_ENDS_BESIDE(out, &works, in)
-    if (out % 2 == 0) join(&works, in, out, ways == 1);
+    for (int out = first_beside(&works, in); out != NO_END; out = works.ends[out].next)
+      ways += out % 2 == 0 && -flat_dot(works.ends[in].away, works.ends[out].away) > about_turn;
+    for (int out = first_beside(&works, in); out != NO_END; out = works.ends[out].next)
+      if (out % 2 == 0) join(&works, in, out, ways == 1);
   }
   free(works.ends);
-  free(works.first_end.items);
+  free(works.first_end);
   free(works.line.items);
   free(works.lane.items);
 }

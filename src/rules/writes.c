@@ -89,13 +89,16 @@ const Action *writes_commit_state(Writes *writes, Agents *agents, const Model *m
 static bool change_pooled(Groups *groups, Deed deed, const Row *slots, const double *operands) {
   const Action *action = deed.action;
   size_t stride = 2 * (size_t)groups_parts(groups, action->field);
-  bool good = true,
-       forgets = action->forgets && groups->model->sharing.attributes[action->field].pooling != POOL_SAME;
+  Pooling pooling = groups->model->sharing.attributes[action->field].pooling;
+  bool good = true, forgets = action->forgets && pooling != POOL_SAME;
   for (size_t part = 0; part < parts_changed(groups->model, action); part++) {
     good &= change(action->kind, (Numbers){&groups->pooled[action->field][part].value, stride}, slots,
                    operands + (action->value[1] ? part * deed.count : 0), deed.count);
-    for (size_t i = 0; forgets && i < deed.count; i++)
-      groups_pooled(groups, action->field, slots[i])[part].base = NAN;
+    for (size_t i = 0; forgets && i < deed.count; i++) {
+      Pooled *pooled = &groups_pooled(groups, action->field, slots[i])[part];
+      pooled->base = NAN;
+      if (pooling == POOL_SUM) pooled->value *= groups->size[slots[i]];
+    }
   }
   return good;
 }

@@ -103,6 +103,21 @@ def test_each_slice_has_its_rate_and_its_mix(holon):
     assert holon.run(model, "--steps", 50, ranks=3).checksum == run.checksum
 
 
+def test_short_slices_lose_no_agents_and_come_before_their_source(holon):
+    slices = ", ".join(f"{{between: [{i}, {i + 1}], rate: 0.3, profiles: odd}}" for i in range(20, 0, -1))
+    source = f"sources: [{{rate: 2, profiles: usual, slices: [{slices}, {{between: [0, 1]}}]}}]"
+    run = holon.run(NORMS.replace(START, source), "--steps", 50)
+    assert (run.summary["agents"], run.measures["odd_ones"]) == (8, 6)
+
+
+def test_profiles_keep_all_but_their_norms_when_those_are_replaced(holon):
+    start = "profiles: {old: {norm: usual, set: {made: -1}}}\nstart: [{add: {cell: 40}, MIXES}]"
+    cells = holon.run(
+        NORMS.replace(START, start.replace("MIXES", "profiles: {old: 25%, usual: 75%}, norms: odd"))
+    ).agents()
+    assert np.all(cells["size"] <= 100) and np.sum(cells["made"] == -1) == 10
+
+
 def test_an_included_file_serves_as_if_it_were_written_in_place(holon):
     head, rest = NORMS.split("norms:")
     norms, tail = rest.split("start:")
@@ -131,3 +146,8 @@ def test_an_included_file_serves_as_if_it_were_written_in_place(holon):
 )
 def test_a_mistake_is_named_with_its_line(holon, old, new, message):
     assert message in holon.refusal(NORMS.replace(START, SLICES).replace(old, new))
+
+
+def test_a_generator_is_checked_even_if_no_source_uses_it(holon):
+    model = NORMS.replace(START, SLICES).replace("{generator: day}", "").replace("20%", "30%")
+    assert ":22: the shares" in holon.refusal(model)

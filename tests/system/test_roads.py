@@ -13,7 +13,8 @@ from scipy.spatial import cKDTree
 EVERY_STEP = """
 output:
   frames: {every: 1, per_file: 10000,
-           columns: [position, velocity, vehicle.road, vehicle.lane, vehicle.offset, vehicle.length, vehicle.waiting]}
+           columns: [position, velocity, vehicle.road, vehicle.lane, vehicle.offset, vehicle.length,
+                     vehicle.waiting]}
 """
 
 # Every feature of roads at once, with drivers who are careless.
@@ -48,7 +49,9 @@ profiles:
   through: {norm: short, type: car, to: away}
   local: {norm: any, type: car}
   coach: {type: bus, to: [lane_back]}
-start: [{add: {car: 70, bus: 4}, on: blocks}, {add: {car: 30}, on: approach, to: away, set: {velocity: [20, 0]}}]
+start:
+  - {add: {car: 70, bus: 4}, on: blocks}
+  - {add: {car: 30}, on: approach, to: away, set: {velocity: [20, 0]}}
 sources:
   - on: approach
     slices:
@@ -57,8 +60,8 @@ sources:
   - {on: ramp, rate: 0.3, profiles: through}
   - {on: lane, rate: 0.1, profiles: local}
   - {on: blocks, rate: 0.2, profiles: local}
-measures: {waiting: count(vehicle.waiting), arrived: arrivals.count, necked: in_neck.count, pace: in_blocks.speed,
-           violators: count(not norm.conforms)}
+measures: {waiting: count(vehicle.waiting), arrived: arrivals.count, necked: in_neck.count,
+           pace: in_blocks.speed, violators: count(not norm.conforms)}
 engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
 """
 
@@ -308,6 +311,39 @@ def test_an_itinerary_is_followed_by_the_quickest_way(holon):
     assert holon.run(model).measures == {"slowly": 2, "quickly": 3, "arrived": 5}
 
 
+def test_two_junctions_less_than_a_car_apart_do_not_lock(holon):
+    model = """
+    roads:
+      west: {from: [-200, 0], to: [0, 0], two_way: true}
+      middle: {from: [0, 0], to: [12, 0], two_way: true}
+      east: {from: [212, 0], to: [12, 0], two_way: true}
+      south: {from: [0, -200], to: [0, 0], two_way: true}
+      north: {from: [12, 200], to: [12, 0], two_way: true}
+    time: {steps: 4000}
+    types: {car: {vehicle: {}}}
+    sources:
+      - {on: south, to: north_back, slices: {between: [0, 800], rate: 0.05}}
+      - {on: north, to: south_back, slices: {between: [0, 800], rate: 0.05}}
+    measures: {arrived: arrivals.count}
+    """
+    assert holon.run(model).measures["arrived"] == 80
+
+
+def test_a_roundabout_does_not_fill_up_and_lock(holon):
+    corners = [(16, 0), (0, 16), (-16, 0), (0, -16)]
+    roads = "".join(
+        f"  arm{i}: {{from: [{20 * x}, {20 * y}], to: [{x}, {y}], two_way: true}}\n"
+        f"  ring{i}: {{from: [{x}, {y}], to: {list(corners[(i + 1) % 4])}, priority: 1, limit: 8}}\n"
+        for i, (x, y) in enumerate(corners)
+    )
+    sources = ", ".join(
+        f"{{on: arm{i}, to: arm{(i + 3) % 4}_back, slices: {{between: [0, 300], rate: 0.2}}}}"
+        for i in range(4)
+    )
+    model = f"roads:\n{roads}time: {{steps: 6000}}\ntypes: {{car: {{vehicle: {{}}}}}}\nsources: [{sources}]"
+    assert len(passages(holon.run(model))) == 240
+
+
 def test_cars_stop_for_people_and_then_go_on(holon):
     model = """
     floor: {box: {from: [0, -10], to: [200, 10]}}
@@ -372,6 +408,17 @@ start: [{add: {car: 2}, on: main}]
         ("at: 50", "at: 500", ":4: the detector is 500 m along a road of 100 m"),
         ("[100, 0]}", "[100, 0], limit: 130}", ":2: the limit is 130 metres a second; for km/h"),
         ("length: 5", "length: 500", ":6: 'length' is 500; it must be from 1 to 25"),
+        (
+            "main}]",
+            "main, set: {vehicle.obeys_lights: 50}}]",
+            ":7: 'obeys_lights' is 50; it must be from 0 to 1",
+        ),
+        (
+            "main}]",
+            "main, profiles: a}]\nnorms: {a: {parameters: {vehicle.top_speed: [90, 130]}}}",
+            ":8: 'top_speed' is 110",
+        ),
+        ("[100, 0]}", "[100, 0], light: {cycle: 60}}", ":2: a light stands between two roads"),
         ("steps: 5", "steps: 5, step: 2", ":5: a step of 2 s is too long"),
         ("5}}}", '5}, rules: [do: "move([1, 0])"]}}', ":6: a vehicle keeps to its lane"),
         ("5}}}", "5}, rules: [do: spawn(car)]}}", "a 'car' is on no road"),

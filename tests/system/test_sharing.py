@@ -254,3 +254,51 @@ def test_in_the_crowded_subway_people_grow_nervous_and_leave_at_meso_as_at_micro
     assert micro.measures["left_nervous"] > 150
     assert meso.measures["left_nervous"] == pytest.approx(micro.measures["left_nervous"], rel=0.15)
     assert holon.run("subway", agents=100).measures["left_nervous"] == 0
+
+
+HERD = """
+parameters: {agents: 40, reach: 5}
+space: {size: [10, 10], periodic: true}
+time: {steps: 12}
+types: {deer: {state: {a: START}}}
+processes: {think: {threshold: 1, rules: [do: RULE]}}
+start: [{add: {deer: agents}}]
+observers: {sharing: {distance: reach, every: 4, classes: {all: {of: a, by: OPERATOR}}}}
+"""
+
+
+def herd(start="1", rule="a += 1", operator="mean"):
+    return HERD.replace("START", start).replace("RULE", rule).replace("OPERATOR", operator)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [herd(rule="a = 5", operator="sum"), herd(start="5 if chance(0.7) else infinity", rule="a -= 1")],
+    ids=["set in a sum", "infinite"],
+)
+def test_members_get_what_they_would_have_alone(holon, model):
+    shared, alone = holon.run(model), holon.run(model, "--abstraction", "off")
+    assert shared.summary["subsumed"] > 30
+    assert shared.agents()["a"] == pytest.approx(alone.agents()["a"])
+
+
+def test_a_rule_that_would_stack_the_members_is_refused(holon):
+    assert "all its members on one point" in holon.refusal(herd(rule='"position = position + [0.1, 0]"'))
+
+
+def test_a_distance_that_takes_in_a_multitude_still_makes_groups(holon):
+    assert holon.run(herd(), agents=2000, reach=4).summary["subsumed"] > 1800
+
+
+def test_those_who_may_walk_as_one_are_never_on_two_sides_of_a_wall(holon):
+    model = """
+    floor: POLYGON ((0 0, 20 0, 20 3, 0 3, 0 3.2, 20 3.2, 20 6, -2 6, -2 0, 0 0))
+    time: {steps: 30}
+    types: {person: {walks: true, goals: [plan: [wait: 100]]}}
+    processes: {all: {threshold: 1, includes: [plans, walking]}}
+    start: [{add: {person: 30}, in: {box: {from: [12, 0], to: [16, 6]}}}]
+    observers: {sharing: {distance: 6, every: 10}}
+    """
+    people = holon.run(model).agents()
+    north = people["position"][:, 1] > 3
+    assert people["parent"].all() and not set(people["parent"][north]) & set(people["parent"][~north])

@@ -374,3 +374,15 @@ def test_the_examples_have_the_papers_sizes_and_courses(holon):
     assert hall.measures["evacuated"] == 150
     assert all(value > 0 for value in museum.measures.values())
     assert town.series["alike"][0] == pytest.approx(0.5, abs=0.02) and town.measures["alike"] > 0.75
+
+
+@pytest.mark.parametrize(
+    "nodes, arcs, meant",
+    [("id,x (m),y (m)", "from,to,length", "x")]
+    + [("id,x,y", f"from,to,{name}", "length") for name in ("length (m)", "lenght", "length_m", "Distance")],
+)
+def test_a_column_that_was_meant_to_count_is_not_skipped(holon, nodes, arcs, meant):
+    holon.write("n.csv", f"{nodes}\n1,0,0\n2,1,0\n")
+    holon.write("a.csv", f"{arcs}\n1,2,5\n")
+    message = holon.refusal("sites: {nodes: n.csv, arcs: a.csv}\ntime: {steps: 1}\ntypes: {ant: {}}")
+    assert ".csv:1: unknown column" in message and f"name it '{meant}'" in message

@@ -81,7 +81,8 @@ def band(ax: Axes, seeds: pd.DataFrame, label: str, color: str, linestyle: str, 
     finite = seeds.iloc[rows].replace([np.inf, -np.inf], np.nan)
     x, mean = finite.index.to_numpy(float), finite.mean(axis=1).to_numpy(float)
     half = half_interval(finite.std(axis=1).to_numpy(float), finite.count(axis=1).to_numpy())
-    ax.fill_between(x, mean - half, mean + half, color=color, alpha=0.2, linewidth=0)
+    if np.isfinite(half).any():
+        ax.fill_between(x, mean - half, mean + half, color=color, alpha=0.2, linewidth=0)
     ax.plot(x, mean, color=color, label=label, linestyle=linestyle, linewidth=width)
 
 
