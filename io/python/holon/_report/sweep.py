@@ -101,9 +101,8 @@ def against(done: pd.DataFrame, measure: str, parameter: str, parameters: Sequen
         # Runs that differ in other parameters are no sample of one mean.
         if not pooled:
             half = half_interval(seeds["std"].to_numpy(), seeds["count"].to_numpy())
-            marks.append(
-                ax.vlines(seeds.index, seeds["mean"] - half, seeds["mean"] + half, color, linewidth=1)
-            )
+            mean, half = seeds["mean"][np.isfinite(half)], half[np.isfinite(half)]
+            marks.append(ax.vlines(mean.index, mean - half, mean + half, color, linewidth=1))
         # Side by side, or lines that agree would hide each other.
         aside = ax.transData + ScaledTranslation(
             0.06 * (index - (len(lines) - 1) / 2), 0, ax.figure.dpi_scale_trans
