@@ -2,7 +2,7 @@
 
 # XXH_INLINE_ALL is empty, like the #define that xxhash documents, so a source may repeat it.
 AM_CPPFLAGS = -I$(top_srcdir)/src -I$(top_srcdir) -D_GNU_SOURCE -DXXH_INLINE_ALL= $(DEPENDENCY_CPPFLAGS) \
-  -DHOLON_PYTHON_FOLDER='"$(pkgdatadir)/io/python"'
+  -DHOLON_DATA_FOLDER='"$(pkgdatadir)"'
 AM_CFLAGS = -std=c17 -Wall -Wextra -Wconversion
 
 # Every bit of a result depends on these, so they follow the user's flags, even those given to make.
@@ -69,6 +69,7 @@ include io/Makefile.am
 include jobs/Makefile.am
 include examples/Makefile.am
 include io/python/Makefile.am
+include io/viewer/Makefile.am
 include docs/Makefile.am
 include bench/Makefile.am
 include tests/Makefile.am

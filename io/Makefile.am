@@ -11,8 +11,10 @@ libholon_a_SOURCES += \
   io/provenance.c \
   io/seal.c \
   io/series.c \
+  io/sheets.c \
   io/site_columns.c \
   io/snapshot.c \
+  io/snapshot_sheets.c \
   io/summary.c \
   io/timing.c \
   io/usage.c \
@@ -32,6 +34,7 @@ noinst_HEADERS += \
   io/provenance.h \
   io/seal.h \
   io/series.h \
+  io/sheets.h \
   io/site_columns.h \
   io/snapshot.h \
   io/summary.h \

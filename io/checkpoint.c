@@ -65,7 +65,7 @@ static void write_text(Hdf5File *file, const char *name, char *text) {
 bool checkpoint_write(const char *path, const TableList *tables, const CheckpointNotes *notes,
                       const Model *model, const Provenance *provenance, const Comm *comm, Error *error) {
   uint64_t size =
-      comm->rank == 0 ? strlen(notes->identity) + strlen(notes->series) + strlen(provenance->record) : 0;
+      comm->rank == 0 ? strlen(notes->identity) + strlen(notes->series) + strlen(notes->edits) + strlen(provenance->record) : 0;
   for (size_t i = 0; i < tables->count; i++) size += table_bytes(tables->items[i]);
   Hdf5File file = hdf5_file_create(comm, path, comm_total(comm, size));
   file.sealed = true;
@@ -73,6 +73,7 @@ bool checkpoint_write(const char *path, const TableList *tables, const Checkpoin
                         provenance);
   write_text(&file, "identity", notes->identity);
   write_text(&file, "series", notes->series);
+  if (notes->edits[0]) write_text(&file, "edits", notes->edits);
   for (size_t i = 0; i < tables->count; i++) write_table(&file, tables->items[i]);
   return hdf5_file_close(&file, error);
 }
@@ -126,12 +127,14 @@ bool checkpoint_read_notes(const char *path, CheckpointNotes *notes, const Comm 
   notes->step = (uint32_t)hdf5_reader_number(&reader, "/", "step");
   notes->identity = read_text(&reader, "identity");
   notes->series = comm->rank == 0 ? read_text(&reader, "series") : NULL;
+  notes->edits = hdf5_reader_has(&reader, "edits") ? read_text(&reader, "edits") : NEW(char, 1);
   return finish_reading(&reader, path, comm, error);
 }
 
 void checkpoint_notes_free(CheckpointNotes *notes) {
   free(notes->identity);
   free(notes->series);
+  free(notes->edits);
 }
 
 // A rank that has no room reads nothing, but keeps step with the others.

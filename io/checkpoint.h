@@ -11,6 +11,7 @@ typedef struct {
   char *identity; // the model's
   char *series;   // the text of series.csv before this step; on rank 0
   bool adaptive;  // the observer is on that schedule
+  char *edits;    // the lines of those that have been made
 } CheckpointNotes;
 
 // Children are written with their parents, and are left in their order.

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "abstraction/meta_agent.h"
-#include "io/hdf5_file.h"
+#include "io/sheets.h"
+#include "perception/stimuli.h"
 #include "sites/sites.h"
 #include "space/groups.h"
 #include "space/journal.h"
@@ -17,8 +18,15 @@ typedef struct {
   const Agents *agents;
   const Groups *groups; // or NULL
   const Sites *sites;   // likewise
+  const Scene *scene;
+  const Stimuli *stimuli;
   MetaAgents meta_agents;
 } Snapshot;
+
+// These two are not collective. The sheets borrow what the snapshot points to.
+Sheets snapshot_sheets(const Snapshot *snapshot, const Comm *comm);
+// `steps` has those of a log's entries, or is NULL.
+void snapshot_add_agents(Sheets *sheets, const char *name, const Snapshot *snapshot, const Agents *agents, const uint32_t *steps);
 
 bool snapshot_write(const Snapshot *snapshot, const char *path, const Comm *comm, Error *error);
 // A file with the root attributes alone, for frames to be added to. The caller closes it.

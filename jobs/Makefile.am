@@ -11,6 +11,7 @@ libholon_a_SOURCES += \
   jobs/curve.c \
   jobs/design.c \
   jobs/deviation.c \
+  jobs/edit_log.c \
   jobs/folder.c \
   jobs/footprint.c \
   jobs/job_script.c \
@@ -57,6 +58,7 @@ noinst_HEADERS += \
   jobs/curve.h \
   jobs/design.h \
   jobs/deviation.h \
+  jobs/edit_log.h \
   jobs/folder.h \
   jobs/footprint.h \
   jobs/job_script.h \

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -118,4 +119,17 @@ char *process_own_path(Error *error) {
   char *path = realpath("/proc/self/exe", NULL);
   if (!path) error_set(error, STATUS_FAILED, "cannot find this program's own file: %s", strerror(errno));
   return path;
+}
+
+// Beside a program that is not installed yet, under the prefix that it was put in, or where it was meant to be.
+char *process_data_folder(const char *name, const char *marker) {
+  char *program = process_own_path(&(Error){0}), *folder = NULL;
+  const char *above = program ? dirname(program) : "";
+  for (const char *const *place = WORDS("", "../share/holon/io/"); *place && !folder; place++) {
+    char *path = memory_printf("%s/%s%s/%s", above, *place, name, marker);
+    if (access(path, R_OK) == 0) folder = memory_printf("%s/%s%s", above, *place, name);
+    free(path);
+  }
+  free(program);
+  return folder ? folder : memory_printf("%s/io/%s", HOLON_DATA_FOLDER, name);
 }

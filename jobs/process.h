@@ -39,3 +39,5 @@ double process_clock(void);
 bool process_is_on_path(const char *program);
 // The absolute path of the running program, which may be a user's own. Release it with free().
 char *process_own_path(Error *error);
+// The folder `name` of those that holon installs, which has the file `marker`. Release it with free().
+char *process_data_folder(const char *name, const char *marker);

@@ -47,13 +47,14 @@ static void prepare_folder(Recorder *recorder, const Resumption *resumption, Err
                        error) &&
       plan_copy_write(recorder->model, arena_adopt(&paths, folder_file(folder, FOLDER_FLOORS)), error) &&
       (outrun ||
-       model_copy_write(recorder->model, arena_adopt(&paths, folder_file(folder, FOLDER_MODEL)), error)))
-    series_open(&recorder->series, arena_adopt(&paths, folder_file(folder, FOLDER_SERIES)), recorder->model,
+       model_copy_write(recorder->edits->base, arena_adopt(&paths, folder_file(folder, FOLDER_MODEL)), error)))
+    series_open(&recorder->series, arena_adopt(&paths, folder_file(folder, FOLDER_SERIES)), recorder->edits->base,
                 resumption->notes.series, error);
   if (error->status == STATUS_OK && model_has_roads(recorder->model) &&
       lanes_table_write(&recorder->model->roads.network,
                         arena_adopt(&paths, folder_file(folder, FOLDER_LANES)), error))
     passages_rewind(arena_adopt(&paths, folder_file(folder, FOLDER_PASSAGES)), resumption->notes.step, error);
+  if (error->status == STATUS_OK) edit_log_write(recorder->edits, folder, error);
   uint32_t last_row = resumption->notes.step - resumption->notes.step % recorder->model->output.series_every;
   if (error->status == STATUS_OK)
     recorder->timing = timing_open(arena_adopt(&paths, folder_file(folder, FOLDER_TIMING)), last_row);
@@ -96,15 +97,9 @@ bool recorder_add_row(Recorder *recorder, const Reading *reading, Error *error) 
 }
 
 static Snapshot snapshot_of(const Recorder *recorder, const Extract *extract) {
-  Simulation *simulation = recorder->simulation;
-  return (Snapshot){recorder->model,
-                    recorder->provenance,
-                    step_of(recorder),
-                    extract,
-                    simulation_agents(simulation),
-                    simulation_groups(simulation),
-                    simulation_sites(simulation),
-                    {0}};
+  Snapshot snapshot = simulation_snapshot(recorder->simulation, extract);
+  snapshot.provenance = recorder->provenance;
+  return snapshot;
 }
 
 bool recorder_add_snapshot(Recorder *recorder, Error *error) {
@@ -207,7 +202,8 @@ bool recorder_add_checkpoint(Recorder *recorder, Error *error) {
   if (!path) return error->status == STATUS_OK;
   CheckpointNotes notes = {step, recorder->provenance->identity,
                            leads(recorder) ? series_before(&recorder->series, step) : NULL,
-                           simulation_is_adaptive(recorder->simulation)};
+                           simulation_is_adaptive(recorder->simulation),
+ edit_log_text(recorder->edits->entries, recorder->edits->made)};
   if (checkpoint_write(path, simulation_tables(recorder->simulation), &notes, recorder->model,
                        recorder->provenance, recorder->comm, error)) {
     if (leads(recorder) && recorder->checkpoint != NO_CHECKPOINT)
@@ -215,6 +211,7 @@ bool recorder_add_checkpoint(Recorder *recorder, Error *error) {
     recorder->checkpoint = step;
   }
   free(notes.series);
+  free(notes.edits);
   free(path);
   return book(recorder, PHASE_CHECKPOINTS, began, error);
 }

@@ -5,6 +5,7 @@
 #include "io/hdf5_file.h"
 #include "io/summary.h"
 #include "io/timing.h"
+#include "jobs/edit_log.h"
 #include "jobs/resume.h"
 #include "jobs/shelf.h"
 
@@ -17,10 +18,11 @@ typedef struct {
   uint32_t frames, last_step;
 } Reel;
 
-// Start with the first five, and zeros.
+// Start with the first six, and zeros.
 typedef struct {
   const char *folder;
-  const Model *model;
+  const Model *model; // as it has been edited
+  const EditLog *edits;
   const Provenance *provenance;
   Simulation *simulation;
   Comm *comm;

@@ -3,16 +3,16 @@
 #include "io/number_text.h"
 #include "jobs/folder.h"
 #include "jobs/progress.h"
-#include "jobs/recorder.h"
 #include "jobs/run_status.h"
 #include "jobs/stopping.h"
 #include "jobs/uses.h"
+#include "model/edits.h"
 
 #include <unistd.h>
 
 static const double SECONDS_BETWEEN_STATUSES = 2;
 
-typedef struct {
+struct Run {
   const Model *model;
   const RunPlan *plan;
   Comm *comm;
@@ -21,11 +21,14 @@ typedef struct {
   Resumption resumption;
   Recorder recorder;
   Stopping stopping;
+  EditLog edits;
+  Model *edited; // or NULL
+  bool goes_back;
   // On rank 0.
   int lock;
   RunStatus status;
   double status_at;
-} Run;
+};
 
 Model *run_load_model(const char *path, const Overrides *overrides, const Comm *comm, Error *error) {
   Model *model = model_load(path, overrides, error);
@@ -111,22 +114,83 @@ static bool take_step(Recorder *recorder, Error *error) {
   return good;
 }
 
+Recorder *run_recorder(Run *run) {
+  return &run->recorder;
+}
+
+static Model *revise(const Run *run, size_t count, Error *error) {
+  Model *model = model_revise(run->model, (Revision){run->edits.entries, count, NULL}, error);
+  if (comm_agree(run->comm, error)) return model;
+  model_free(model);
+  return NULL;
+}
+
+// The step is taken by a copy, so that a run can go on as it was if an edit makes it fail.
+static bool take_edited_step(Run *run, size_t count, Error *refusal, Error *error) {
+  Recorder *recorder = &run->recorder;
+  Model *model = revise(run, count, refusal);
+  Simulation *simulation = model && recorder_flush(recorder, error) ? simulation_adopt(model, recorder->simulation, refusal) : NULL;
+  if (!simulation || !simulation_step(simulation, refusal)) {
+    if (simulation) simulation_free(simulation);
+    model_free(model);
+    return false;
+  }
+  simulation_free(recorder->simulation);
+  model_free(run->edited);
+  recorder->simulation = simulation;
+  recorder->model = run->edited = model;
+  recorder->meter.steps++;
+  run->edits.made = count;
+  return true;
+}
+
+bool run_edit(Run *run, const json_t *edit, Error *refusal, Error *error) {
+  uint32_t step = simulation_steps_taken(run->recorder.simulation);
+  size_t place = edits_before(run->edits.entries, step + 1);
+  if (!edit_log_insert(&run->edits, place, edit, step, refusal)) return false;
+  if (!take_edited_step(run, place + 1, refusal, error)) {
+    json_array_remove(run->edits.entries, place);
+    return false;
+  }
+  if (leads(run)) edit_log_write(&run->edits, run->plan->folder, error);
+  return comm_agree(run->comm, error);
+}
+
+static void go_back(Run *run, Error *error) {
+  edit_log_cut(&run->edits, edits_before(run->edits.entries, (uint32_t)run->recorder.checkpoint));
+  if (leads(run)) edit_log_write(&run->edits, run->plan->folder, error);
+  run->goes_back = comm_agree(run->comm, error);
+}
+
+// False if no step was taken.
+static bool advance(Run *run, uint32_t step, const char **interruption, Error *error) {
+  Helm helm = run->plan->helm;
+  for (Steer steer = STEER_WAIT; steer != STEER_GO;) {
+    if (comm_clock() - run->status_at > SECONDS_BETWEEN_STATUSES) report_status(run, RUN_RUNNING, "");
+    steer = helm.steer ? helm.steer(helm.context, run, error) : STEER_GO;
+    if (steer == STEER_WAIT && error->status == STATUS_OK) *interruption = save_if_due(run, step, false, error);
+    if (steer == STEER_GO_BACK) go_back(run, error);
+    if (error->status != STATUS_OK || *interruption || run->goes_back) return false;
+    if (steer == STEER_STEPPED) return true;
+  }
+  size_t due = edit_log_due(&run->edits, step);
+  return due > run->edits.made ? take_edited_step(run, due, error, error) : take_step(&run->recorder, error);
+}
+
 // Returns why it stopped early, or NULL.
 static const char *step_to_end(Run *run, Error *error) {
   const Model *model = run->model;
-  Simulation *simulation = run->recorder.simulation;
   Progress progress = {0};
   if (leads(run) && run->plan->shows_progress)
-    progress = progress_start(simulation_steps_taken(simulation), model->steps, model->stop.value != NULL);
+    progress = progress_start(simulation_steps_taken(run->recorder.simulation), model->steps, model->stop.value != NULL);
   const char *interruption = NULL;
   for (bool going = true; going;) {
-    uint32_t step = simulation_steps_taken(simulation);
+    uint32_t step = simulation_steps_taken(run->recorder.simulation);
     run->result->stopped = should_stop(&run->recorder);
     bool is_last = run->result->stopped || step >= model->steps;
     if (record(run, step, is_last, error)) interruption = save_if_due(run, step, is_last, error);
     progress_update(&progress, step);
-    if (comm_clock() - run->status_at > SECONDS_BETWEEN_STATUSES) report_status(run, RUN_RUNNING, "");
-    going = !is_last && !interruption && error->status == STATUS_OK && take_step(&run->recorder, error);
+    going = !is_last && !interruption && error->status == STATUS_OK && advance(run, step, &interruption, error);
   }
   progress_finish(&progress);
   return interruption;
@@ -139,6 +203,7 @@ static void carry_out(Run *run, Error *error) {
   const char *interruption = step_to_end(run, error);
   // What led up to a failure is worth keeping, and a second failure would only hide the first.
   recorder_flush(&run->recorder, error->status == STATUS_OK ? error : &(Error){0});
+  if (run->goes_back && error->status == STATUS_OK) return;
   summary->finished = !interruption;
   if (error->status == STATUS_OK && interruption) recorder_measure(&run->recorder, &summary->last);
   if (error->status != STATUS_OK || !recorder_summarise(&run->recorder, summary, error)) {
@@ -175,11 +240,21 @@ static bool finished_without_checkpoint(const Run *run) {
                                  (status.step >= run->model->steps || status.step < status.steps));
 }
 
+// All the edits are tried on the model now, so that a bad log fails at once.
+static bool find_edits(Run *run, Error *error) {
+  const RunPlan *plan = run->plan;
+  const CheckpointNotes *notes = &run->resumption.notes;
+  if (!edit_log_open(&run->edits, plan->edits, plan->resumes ? plan->folder : NULL, notes->edits, notes->step, run->comm, error)) return false;
+  if (json_array_size(run->edits.entries) > run->edits.made) model_free(revise(run, json_array_size(run->edits.entries), error));
+  if (error->status == STATUS_OK && run->edits.made > 0) run->edited = revise(run, run->edits.made, error);
+  return error->status == STATUS_OK;
+}
+
 // A new run leaves the folder alone until its agents are in place, so that a bad model costs no results.
 static Simulation *begin(Run *run, Error *error) {
   const Resumption *found = &run->resumption;
   if (!run->plan->resumes) {
-    Simulation *simulation = simulation_create(run->model, run->comm, error);
+    Simulation *simulation = find_edits(run, error) ? simulation_create(run->model, run->comm, error) : NULL;
     if (simulation) claim_folder(run, error);
     return simulation;
   }
@@ -187,23 +262,24 @@ static Simulation *begin(Run *run, Error *error) {
       !resume_find(&run->resumption, run->plan->folder, &run->provenance, run->comm, error))
     return NULL;
   run->result->was_finished = finished_without_checkpoint(run);
-  if (run->result->was_finished) return NULL;
+  if (run->result->was_finished || !find_edits(run, error)) return NULL;
   if (!found->checkpoint) return simulation_create(run->model, run->comm, error);
   if (leads(run) && run->plan->shows_progress)
     printf("Resuming from step %s\n", number_grouped(found->notes.step).text);
   if (leads(run) && run->model->adhesion.on && found->notes.adaptive != run->model->adhesion.adaptive)
     fprintf(stderr, "holon: warning: this run keeps the %s schedule that it began with\n",
             found->notes.adaptive ? "adaptive" : "fixed");
-  return simulation_restore(run->model, found->checkpoint, &found->notes, run->comm, error);
+  return simulation_restore(run->edited ? run->edited : run->model, found->checkpoint, &found->notes, run->comm, error);
 }
 
-bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error) {
-  *result = (RunResult){.summary.last.measures = NEW(double, model->measures.count)};
-  Run run = {.model = model, .plan = plan, .comm = comm, .result = result, .lock = -1};
+// Returns whether the run is to be taken up again from its newest checkpoint.
+static bool run_once(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error) {
+  Run run = {.model = model, .plan = plan, .comm = comm, .result = result, .edits.base = model, .lock = -1};
   double began = comm_clock();
   Simulation *simulation = provenance_share(&run.provenance, model, comm, error) ? begin(&run, error) : NULL;
   run.recorder = (Recorder){.folder = plan->folder,
-                            .model = model,
+                            .model = run.edited ? run.edited : model,
+ .edits = &run.edits,
                             .provenance = &run.provenance,
                             .simulation = simulation,
                             .comm = comm,
@@ -211,11 +287,23 @@ bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *r
   if (simulation && error->status == STATUS_OK && recorder_open(&run.recorder, &run.resumption, error))
     carry_out(&run, error);
   recorder_close(&run.recorder);
-  if (simulation) simulation_free(simulation);
+  if (simulation) simulation_free(run.recorder.simulation);
+  model_free(run.edited);
+  json_decref(run.edits.entries);
   if (run.lock >= 0) close(run.lock);
   stopping_free(&run.stopping);
   resume_free(&run.resumption);
   provenance_free(&run.provenance);
+  return run.goes_back && error->status == STATUS_OK;
+}
+
+bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error) {
+  *result = (RunResult){.summary.last.measures = NEW(double, model->measures.count)};
+  RunPlan next = *plan;
+  while (run_once(model, &next, comm, result, error)) {
+    next.resumes = true;
+    next.replaces = next.edits = NULL;
+  }
   return error->status == STATUS_OK;
 }
 

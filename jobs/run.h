@@ -1,9 +1,23 @@
 // Carries one run from its starting agents, or a checkpoint, to its last step, and writes its results.
 #pragma once
 
-#include "base/comm.h"
-#include "io/summary.h"
 #include "jobs/curve.h"
+#include "jobs/recorder.h"
+
+typedef struct Run Run;
+
+typedef enum {
+  STEER_GO,
+  STEER_WAIT,    // and ask again
+  STEER_STEPPED, // an edit has taken the step
+  STEER_GO_BACK  // to the newest checkpoint
+} Steer;
+
+// Is asked between steps, on every rank, what the run is to do.
+typedef struct {
+  Steer (*steer)(void *context, Run *run, Error *error);
+  void *context;
+} Helm;
 
 typedef struct {
   const char *folder;
@@ -14,6 +28,8 @@ typedef struct {
   bool may_stop;    // early, for a signal or the clock
   double wall_time; // in seconds; 0 for the scheduler's limit alone
   bool shows_progress, keeps_curves;
+  const char *edits; // a log to replay, or NULL
+  Helm helm;
 } RunPlan;
 
 typedef struct {
@@ -32,3 +48,9 @@ bool run_check_folder(const char *folder, bool overwrite, const Comm *comm, Erro
 // early fails with STATUS_STOPPED.
 bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error);
 void run_result_free(RunResult *result);
+
+// For the helm.
+Recorder *run_recorder(Run *run);
+// Collective. Makes the edit, logs it, and takes the next step. If the model or that step refuses the edit,
+// nothing has changed, and `refusal` says why.
+bool run_edit(Run *run, const json_t *edit, Error *refusal, Error *error);

@@ -39,6 +39,10 @@ void stopping_listen(void) {
   sigaction(SIGINT, &action, NULL);
 }
 
+bool stopping_is_asked(void) {
+  return signalled != CAUSE_NONE;
+}
+
 Stopping stopping_start(const Comm *comm, const char *folder, double wall_time) {
   Stopping stopping = {.comm = comm, .request_path = folder_file(folder, FOLDER_STOP), .deadline = INFINITY};
   if (comm->rank == 0) {

@@ -7,6 +7,8 @@
 // Starts the clock that a wall time is measured on. From now on SIGTERM, SIGUSR1 and SIGINT are only noted,
 // except that a second SIGINT ends the process.
 void stopping_listen(void);
+// Whether this process has had one of those signals.
+bool stopping_is_asked(void);
 
 typedef struct {
   const Comm *comm;

@@ -57,6 +57,7 @@ libholon_a_SOURCES += \
   src/cli/tolerance.c \
   src/cli/tolerance_text.c \
   src/cli/trial.c \
+  src/cli/view.c \
   src/driving/bearing.c \
   src/driving/driving.c \
   src/driving/entrances.c \
@@ -67,6 +68,7 @@ libholon_a_SOURCES += \
   src/driving/overtaking.c \
   src/driving/permits.c \
   src/driving/progress.c \
+  src/engine/handover.c \
   src/engine/holon.c \
   src/engine/simulation.c \
   src/engine/site_life.c \
@@ -107,6 +109,7 @@ libholon_a_SOURCES += \
   src/model/definitions.c \
   src/model/document.c \
   src/model/document_read.c \
+  src/model/edits.c \
   src/model/expression.c \
   src/model/fields.c \
   src/model/functions.c \
@@ -216,7 +219,16 @@ libholon_a_SOURCES += \
   src/space/walls.c \
   src/space/world.c \
   src/state/place.c \
-  src/state/table.c
+  src/state/table.c \
+  src/view/answer.c \
+  src/view/desk.c \
+  src/view/gate.c \
+  src/view/sample.c \
+  src/view/scenery.c \
+  src/view/server.c \
+  src/view/steering.c \
+  src/view/timeline.c \
+  src/view/world_model.c
 
 kernel_sources += \
   src/abstraction/body_step_kernel.c \
@@ -308,6 +320,7 @@ noinst_HEADERS += \
   src/driving/permits.h \
   src/driving/progress.h \
   src/driving/roadway.h \
+  src/engine/handover.h \
   src/engine/holon.h \
   src/engine/simulation.h \
   src/engine/site_life.h \
@@ -351,6 +364,7 @@ noinst_HEADERS += \
   src/model/detail.h \
   src/model/document.h \
   src/model/driven.h \
+  src/model/edits.h \
   src/model/graph.h \
   src/model/loader.h \
   src/model/mind.h \
@@ -440,4 +454,13 @@ noinst_HEADERS += \
   src/space/walls.h \
   src/space/world.h \
   src/state/place.h \
-  src/state/table.h
+  src/state/table.h \
+  src/view/answer.h \
+  src/view/desk.h \
+  src/view/gate.h \
+  src/view/sample.h \
+  src/view/scenery.h \
+  src/view/server.h \
+  src/view/steering.h \
+  src/view/timeline.h \
+  src/view/world_model.h

@@ -38,7 +38,8 @@ Comm comm_start(void) {
   session_folder = make_session_folder();
   // Without this, Open MPI starts a daemon and looks for ssh when there is no launcher.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
-  MPI_Init(NULL, NULL);
+  // The viewer's server has threads, which make no MPI calls.
+  MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
   return comm_of(MPI_COMM_WORLD);
 }
 

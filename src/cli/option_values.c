@@ -180,6 +180,10 @@ void option_take(Options *options, OptionKind kind, const char *label, const cha
   case OPTION_COLUMNS: selection_add_columns(&options->selection, text, error); break;
   case OPTION_WHERE: selection_add_test(&options->selection, text, error); break;
   case OPTION_NAME: options->name = text; break;
+  case OPTION_PORT: options->port = (uint16_t)read_whole(label, text, 0, UINT16_MAX, error); break;
+  case OPTION_EDITS: options->edits = text; break;
+  case OPTION_LIVE:
+  case OPTION_PAUSED:
   case OPTION_CALIBRATE: break;
   case OPTION_HELP: options->help = true; break;
   default: take_resource(&options->resources, kind, label, text, error);

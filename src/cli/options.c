@@ -51,6 +51,10 @@ static const struct {
     [OPTION_WHERE] = {"--where", "COLUMN=VALUE"},
     [OPTION_NAME] = {"--name", "NAME"},
     [OPTION_CALIBRATE] = {"--calibrate", NULL},
+    [OPTION_LIVE] = {"--live", NULL},
+    [OPTION_PAUSED] = {"--paused", NULL},
+    [OPTION_PORT] = {"--port", "N"},
+    [OPTION_EDITS] = {"--edits", "FILE"},
     [OPTION_HELP] = {"--help", NULL},
 };
 

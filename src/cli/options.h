@@ -47,6 +47,10 @@ typedef enum {
   OPTION_WHERE,
   OPTION_NAME,
   OPTION_CALIBRATE,
+  OPTION_LIVE,
+  OPTION_PAUSED,
+  OPTION_PORT,
+  OPTION_EDITS,
   OPTION_HELP,
   OPTION_KINDS
 } OptionKind;
@@ -63,7 +67,8 @@ typedef enum { OPERAND_MODEL, OPERAND_TABLE, OPERAND_FOLDER, OPERAND_FOLDER_AND_
 typedef struct {
   const char *model, *table, *folder; // the operand
   const char *const *command; // the words after the folder, ending with NULL; or NULL if there are none
-  const char *out, *list, *site, *name;
+  const char *out, *list, *site, *name, *edits;
+  uint16_t port; // 0 for any
   Selection selection;
   Texts axes, growth;
   RankCounts rank_counts; // rising

@@ -3,7 +3,6 @@
 #include "jobs/process.h"
 
 #include <errno.h>
-#include <libgen.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -31,27 +30,13 @@ static const char *choose_python(Error *error) {
   return NULL;
 }
 
-// Beside a program that is not installed yet, under the prefix that it was put in, or where it was meant to
-// be.
-static char *package_folder(void) {
-  char *program = process_own_path(&(Error){0}), *folder = NULL;
-  const char *above = program ? dirname(program) : "";
-  for (const char *const *place = WORDS("python", "../share/holon/io/python"); *place && !folder; place++) {
-    char *marker = memory_printf("%s/%s/holon/__main__.py", above, *place);
-    if (access(marker, R_OK) == 0) folder = memory_printf("%s/%s", above, *place);
-    free(marker);
-  }
-  free(program);
-  return folder ? folder : memory_printf("%s", HOLON_PYTHON_FOLDER);
-}
-
 // Unlike `-m holon`, this takes nothing from the working folder, which may hold anybody's files.
 static void hand_over(char **arguments, Error *error) {
   static const char start[] = "import runpy, sys; sys.path = [sys.argv.pop(1), *filter(None, sys.path)]; "
                               "runpy.run_module('holon', run_name='__main__')";
   const char *python = choose_python(error);
   if (!python) return;
-  char *folder = package_folder();
+  char *folder = process_data_folder("python", "holon/__main__.py");
   Texts command = {0};
   for (const char *const *word = WORDS(python, "-B", "-c", start, folder); *word; word++)
     LIST_PUSH(command, *word);

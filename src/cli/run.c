@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "io/number_text.h"
 #include "jobs/folder.h"
+#include "view/steering.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -98,15 +99,26 @@ static void run(const Model *model, const char *folder, const Options *options, 
                   .resumes = options->resume,
                   .may_stop = true,
                   .wall_time = options->wall_time,
-                  .shows_progress = !options->quiet};
+                  .shows_progress = !options->quiet,
+ .edits = options->edits};
   bool speaks = comm->rank == 0 && !options->quiet;
   if (speaks) print_opening(model, comm);
+  Steering *steering = NULL;
+  if (options->given[OPTION_LIVE]) {
+    if (!(steering = steering_start(model, folder, options->port, options->given[OPTION_PAUSED], comm, error))) return;
+    plan.helm = steering_helm(steering);
+  }
   RunResult result;
   if (run_model(model, &plan, comm, &result, error) && speaks) print_closing(model, &result, folder);
   run_result_free(&result);
+  if (steering) steering_end(steering);
 }
 
 static void perform(const Options *options, Comm *comm, Error *error) {
+  if (!options->given[OPTION_LIVE] && (options->given[OPTION_PAUSED] || options->given[OPTION_PORT])) {
+    error_set(error, STATUS_BAD_INPUT, "--paused and --port are for a run that a viewer steers; add --live");
+    return;
+  }
   Model *model = run_load_model(options->model, &options->overrides, comm, error);
   if (!model) return;
   char *default_folder = folder_default(model, "");
@@ -126,6 +138,10 @@ static const OptionUse OPTIONS[] = {
     {OPTION_SNAPSHOT_EVERY, "steps between snapshots; 0 for none, not even the last"},
     {OPTION_CHECKPOINT_EVERY, "steps between checkpoints (default: 15 minutes); 0 for none"},
     {OPTION_WALL_TIME, "stop, with a checkpoint, within seconds or H:MM:SS"},
+    {OPTION_LIVE, "serve a page on which to watch, steer and edit the run"},
+    {OPTION_PAUSED, "with --live: wait at the start"},
+    {OPTION_PORT, "with --live: the port on 127.0.0.1 (default: any that is free)"},
+    {OPTION_EDITS, "replay the edits.jsonl of a live run"},
     {OPTION_RESUME, "continue the run in DIR, if there is one"},
     {OPTION_OVERWRITE, "replace the results that DIR holds"},
     {OPTION_QUIET, "print nothing but errors"},

@@ -4,6 +4,7 @@
 #include "abstraction/observer.h"
 #include "abstraction/sharing.h"
 #include "driving/driving.h"
+#include "engine/handover.h"
 #include "engine/site_life.h"
 #include "engine/surroundings.h"
 #include "io/checkpoint.h"
@@ -15,6 +16,8 @@
 #include "rules/rules.h"
 #include "rules/totals.h"
 #include "sites/adjacency.h"
+
+#include <string.h>
 
 struct Simulation {
   World world;
@@ -83,16 +86,35 @@ Simulation *simulation_create(const Model *model, Comm *comm, Error *error) {
   return get_ready(simulation, error);
 }
 
-Simulation *simulation_restore(const Model *model, const char *checkpoint, const CheckpointNotes *notes,
-                               Comm *comm, Error *error) {
-  Simulation *simulation = assemble(model, notes->adaptive, comm);
-  simulation->world.step = notes->step;
-  checkpoint_read_tables(checkpoint, &simulation->tables, comm, error);
-  if (simulation->site_life && error->status == STATUS_OK &&
+// The tables have been filled.
+static Simulation *revive(Simulation *simulation, uint32_t step, Error *error) {
+  simulation->world.step = step;
+  if (simulation->site_life && comm_agree(simulation->world.comm, error) &&
       sites_init(&simulation->site_life->sites, &simulation->world, error))
     sites_house(&simulation->world);
   surroundings_start(&simulation->surroundings);
   return get_ready(simulation, error);
+}
+
+Simulation *simulation_restore(const Model *model, const char *checkpoint, const CheckpointNotes *notes, Comm *comm, Error *error) {
+  Simulation *simulation = assemble(model, notes->adaptive, comm);
+  checkpoint_read_tables(checkpoint, &simulation->tables, comm, error);
+  return revive(simulation, notes->step, error);
+}
+
+Simulation *simulation_adopt(const Model *model, const Simulation *old, Error *error) {
+  Simulation *simulation = assemble(model, simulation_is_adaptive(old), old->world.comm);
+  handover_copy(&simulation->world, &simulation->tables, &old->world, simulation_tables(old));
+  simulation->agent_steps = old->agent_steps;
+  memcpy(simulation->seconds, old->seconds, sizeof old->seconds);
+  memcpy(simulation->process_seconds, old->process_seconds, sizeof old->process_seconds);
+  return revive(simulation, old->world.step, error);
+}
+
+Simulation *simulation_recall(const Model *model, const Sheet *agents, uint32_t step, Comm *comm, Error *error) {
+  Simulation *simulation = assemble(model, false, comm);
+  if (nursery_has_room(&simulation->nursery, agents->rows, (Origin){model->path, 0}, error)) handover_recall(&simulation->world, agents, error);
+  return revive(simulation, step, error);
 }
 
 const TableList *simulation_tables(const Simulation *simulation) {
@@ -318,6 +340,15 @@ void simulation_measure(Simulation *simulation, double *values) {
     values[i] = by_serial[model->measures.items[i].value->serial];
 }
 
+RowList simulation_answer(Simulation *simulation) {
+  RowList rows = {0};
+  Totals question = totals_compile(&simulation->machine, &simulation->world.model->question, 1);
+  question.counted = &rows;
+  take_totals(simulation, &question);
+  totals_free(&question);
+  return rows;
+}
+
 Headcount simulation_headcount(const Simulation *simulation) {
   const Observer *observer = simulation->observer;
   const Groups *groups = simulation->world.groups;
@@ -362,8 +393,10 @@ const Agents *simulation_agents(const Simulation *simulation) {
   return &simulation->world.agents;
 }
 
-const Groups *simulation_groups(const Simulation *simulation) {
-  return simulation->world.groups;
+Snapshot simulation_snapshot(const Simulation *simulation, const Extract *extract) {
+  const World *world = &simulation->world;
+  return (Snapshot){.model = world->model, .step = world->step, .extract = extract, .agents = simulation_agents(simulation), .groups = world->groups,
+                    .sites = world->sites, .scene = &world->scene, .stimuli = &simulation->surroundings.stimuli};
 }
 
 const Sites *simulation_sites(const Simulation *simulation) {

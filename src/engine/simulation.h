@@ -7,6 +7,7 @@
 #include "driving/passings.h"
 #include "io/checkpoint.h"
 #include "io/phases.h"
+#include "io/snapshot.h"
 #include "sites/sites.h"
 #include "space/groups.h"
 #include "space/journal.h"
@@ -37,6 +38,10 @@ Simulation *simulation_create(const Model *model, Comm *comm, Error *error);
 // The same from a checkpoint of this model, whose seal is intact. The observer keeps the schedule it had.
 Simulation *simulation_restore(const Model *model, const char *checkpoint, const CheckpointNotes *notes,
                                Comm *comm, Error *error);
+// The same from a copy of the state of another, whose model is another revision of this one.
+Simulation *simulation_adopt(const Model *model, const Simulation *old, Error *error);
+// The same from the agents of a snapshot, without meta-agents. It is for questions, and cannot be stepped.
+Simulation *simulation_recall(const Model *model, const Sheet *agents, uint32_t step, Comm *comm, Error *error);
 // Not collective: all the state.
 const TableList *simulation_tables(const Simulation *simulation);
 // Not collective: the size of this rank's part of it.
@@ -65,12 +70,14 @@ Journal *simulation_removals(Simulation *simulation);
 Passings *simulation_passings(Simulation *simulation);
 // Fills in one value for each of the model's measures.
 void simulation_measure(Simulation *simulation, double *values);
+// This rank's agents that the model's question counts. Release the items with free().
+RowList simulation_answer(Simulation *simulation);
 uint64_t simulation_checksum(const Simulation *simulation);
 
 // Not collective: this rank's agents are the rows below table.owned, until the next step.
 const Agents *simulation_agents(const Simulation *simulation);
-// Not collective: the groups whose members' columns lag behind them; or NULL.
-const Groups *simulation_groups(const Simulation *simulation);
+// Not collective. It lacks its provenance and its meta-agents, and lasts until the next step.
+Snapshot simulation_snapshot(const Simulation *simulation, const Extract *extract);
 // Not collective. NULL in a continuous space.
 const Sites *simulation_sites(const Simulation *simulation);
 // This rank's share of the meta-agents. Release the items with free().

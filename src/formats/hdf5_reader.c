@@ -58,6 +58,16 @@ double hdf5_reader_number(Hdf5Reader *reader, const char *owner, const char *nam
   return value;
 }
 
+double *hdf5_reader_numbers(Hdf5Reader *reader, const char *owner, const char *name, size_t *count) {
+  hssize_t found;
+  hid_t attribute = open_attribute(reader, owner, name, &found);
+  *count = found > 0 && found < MOST_ATTRIBUTE_BYTES ? (size_t)found : 0;
+  double *values = *count ? NEW(double, *count) : NULL;
+  if (values) reader->good &= H5Aread(attribute, H5T_NATIVE_DOUBLE, values) >= 0;
+  H5Aclose(attribute);
+  return values;
+}
+
 Texts hdf5_reader_words(Hdf5Reader *reader, const char *owner, const char *name, Arena *arena) {
   Texts words = {0};
   hssize_t count;

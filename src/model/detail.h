@@ -48,6 +48,7 @@ typedef struct {
   Vec point;
   double within, fade;
   const Node *holds;
+  size_t number; // in the model's list, from 1
 } Interest;
 
 typedef struct {

@@ -22,6 +22,18 @@ Yaml *yaml_put(Yaml *map, const char *key, Arena *arena) {
   return &items[map->count++];
 }
 
+static void copy_items(Yaml *yaml, Arena *arena) {
+  if (yaml->count == 0) return;
+  yaml->items = memcpy(ARENA_NEW(arena, Yaml, yaml->count), yaml->items, yaml->count * sizeof(Yaml));
+  for (size_t i = 0; i < yaml->count; i++) copy_items(&yaml->items[i], arena);
+}
+
+Yaml *yaml_copy(const Yaml *yaml, Arena *arena) {
+  Yaml *copy = memcpy(ARENA_NEW(arena, Yaml, 1), yaml, sizeof *yaml);
+  copy_items(copy, arena);
+  return copy;
+}
+
 static void summarise(const Yaml *yaml, FILE *stream) {
   if (yaml->kind == YAML_TEXT) {
     for (const char *at = yaml->text; *at; at++)

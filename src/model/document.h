@@ -25,6 +25,8 @@ char *yaml_to_text(const Yaml *root, const char *path, Error *error);
 Yaml *yaml_get(const Yaml *map, const char *key);
 // The entry for `key`, which is added, empty, if it is absent. Pointers to the other entries go stale.
 Yaml *yaml_put(Yaml *map, const char *key, Arena *arena);
+// The copy shares the texts.
+Yaml *yaml_copy(const Yaml *yaml, Arena *arena);
 // The part on one line, for people.
 const char *yaml_summary(const Yaml *yaml, Arena *arena);
 

@@ -11,7 +11,7 @@ enum { USUAL_FRAMES_PER_FILE = 100 };
 static void add_column(Loader *loader, const Yaml *name, Extract *extract) {
   const Model *model = loader->model;
   const char *text = loader_text(loader, name);
-  int field = fields_find(model, text);
+  int field = strcmp(text, "plan.task") == 0 ? model->task_field : fields_find(model, text);
   if (field != NO_INDEX)
     extract->fields[field] = true;
   else if (strcmp(text, "parent") == 0)
@@ -24,6 +24,13 @@ static void add_column(Loader *loader, const Yaml *name, Extract *extract) {
   }
 }
 
+Extract output_everything(const Model *model) {
+  Extract all = {.types = model_all_types(model), .region = NO_INDEX, .parent = true};
+  for (int field = 0; (size_t)field < model->fields.count; field++)
+    all.fields[field] = (field != FIELD_COHESION || model->physics.cohesive) && (model->fields.items[field].access != FIELD_HIDDEN || field == model->task_field);
+  return all;
+}
+
 static Extract read_extract(Loader *loader, const Yaml *yaml, bool takes_sites) {
   const Model *model = loader->model;
   Yaml *columns = yaml_get(yaml, "columns"), *in = yaml_get(yaml, "in");
@@ -33,9 +40,7 @@ static Extract read_extract(Loader *loader, const Yaml *yaml, bool takes_sites) 
                      .compressed = loader_truth(loader, yaml_get(yaml, "compress"), false)};
   extract.sites = loader_truth(loader, yaml_get(yaml, "sites"), takes_sites) && model_has_sites(model);
   extract.arcs = loader_truth(loader, yaml_get(yaml, "arcs"), false) && model_has_sites(model);
-  for (size_t field = 0; !columns && field < model->fields.count; field++)
-    extract.fields[field] = (field != FIELD_COHESION || model->physics.cohesive) &&
-                            model->fields.items[field].access != FIELD_HIDDEN;
+  if (!columns) memcpy(extract.fields, output_everything(model).fields, sizeof extract.fields);
   size_t count = 0;
   for (const Yaml *name = loader_items(columns, &count); count-- > 0; name++)
     add_column(loader, name, &extract);

@@ -234,7 +234,7 @@ static void add_events(Loader *loader, Yaml *events) {
   size_t count = 0;
   for (const Yaml *event = loader_items(events, &count); count-- > 0; event++) {
     loader_check_keys(loader, event, "an event",
-                      KEYS(SCHEDULE_KEYS, "set", "add", "in", "emit", "do", "when", "let", "for", "if"));
+                      KEYS(SCHEDULE_KEYS, "set", "add", "in", "on", "to", "profiles", "emit", "do", "when", "let", "for", "if"));
     if (!yaml_get(event, "at") && !yaml_get(event, "from") && !yaml_get(event, "until") &&
         !yaml_get(event, "every"))
       loader_fail(loader, event->origin,
@@ -249,7 +249,9 @@ static void add_events(Loader *loader, Yaml *events) {
     if ((yaml_get(event, "when") || yaml_get(event, "for")) && !yaml_get(event, "do"))
       loader_fail(loader, event->origin,
                   "'when' and 'for' choose the agents for 'do'; add it, or use 'if' to switch the event off");
-    if (!loader_enabled(loader, event)) continue;
+    bool is_enabled = loader_enabled(loader, event);
+    LIST_PUSH(loader->model->event_schedules, is_enabled ? schedule_read(loader, event) : (Schedule){0});
+    if (!is_enabled) continue;
     read_changes(loader, event);
     stimuli_add_emissions(loader, event);
     TypeSet types = yaml_get(event, "do") ? types_read(loader, yaml_get(event, "for")) : 0;

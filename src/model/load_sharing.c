@@ -89,11 +89,11 @@ static void read_place(Loader *loader, Yaml *near, Interest *interest) {
     interest->point = loader_vector(loader, near);
 }
 
-static void read_interest(Loader *loader, const Yaml *entry) {
+static void read_interest(Loader *loader, const Yaml *entry, size_t number) {
   loader_check_keys(loader, entry, "a point of interest",
                     KEYS("near", "within", "fade", "when", "from", "until", "if"));
   if (!loader_enabled(loader, entry)) return;
-  Interest interest = {.stimulus = NO_INDEX, .region = NO_INDEX};
+  Interest interest = {.stimulus = NO_INDEX, .region = NO_INDEX, .number = number};
   read_place(loader, loader_require(loader, entry, "near", "a point of interest"), &interest);
   const Yaml *when = yaml_get(entry, "when"),
              *within = interest.region == NO_INDEX
@@ -164,8 +164,8 @@ void sharing_load(Loader *loader, const Yaml *root) {
   const char *class_of[MAX_FIELDS] = {0};
   for (size_t i = 0; classes && i < classes->count; i++) read_class(loader, &classes->items[i], class_of);
   size_t count = 0;
-  for (const Yaml *entry = loader_items(yaml_get(yaml, "interest"), &count); count-- > 0; entry++)
-    read_interest(loader, entry);
+  const Yaml *interests = loader_items(yaml_get(yaml, "interest"), &count);
+  for (size_t i = 0; i < count; i++) read_interest(loader, &interests[i], i + 1);
   transfers_plan(loader);
   if (sharing->on)
     sharing->search =

@@ -49,6 +49,7 @@ enum { FACULTY_PLANS, FACULTY_DRIVES, FACULTY_WALKING, FACULTIES };
 
 typedef struct {
   Model *model;
+  const Model *base; // that is being revised, or NULL
   Error *error;
   jmp_buf escape;
   Arena scratch;
@@ -109,6 +110,13 @@ void actions_read(Loader *loader, const Yaml *yaml, Scope scope, ActionList *act
 // `field: value`, for an agent that is being made.
 void actions_add_setting(Loader *loader, const Yaml *entry, Scope scope, ActionList *actions);
 void actions_add_set(int field, Value value, Origin origin, ActionList *actions);
+
+// edits.c
+struct Revision;
+void edits_make(Loader *loader, const struct Revision *revision);
+// These two follow the rest of the load.
+void edits_read_question(Loader *loader, const char *question);
+void edits_check(Loader *loader);
 
 // load_natives.c
 void natives_check_required(Loader *loader, const Yaml *required);

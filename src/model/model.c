@@ -1,4 +1,5 @@
 #include "model/driven.h"
+#include "model/edits.h"
 #include "model/natives.h"
 #include "model/norms.h"
 #include "model/sited.h"
@@ -302,6 +303,7 @@ static void load(Loader *loader, const Overrides *overrides) {
   load_motion(loader, yaml_get(root, "motion"));
   types_declare(loader, loader_require(loader, root, "types", "a model"));
   check_heat_is_felt(loader, yaml_get(root, "motion"));
+  loader->model->task_field = fields_find(loader->model, "the plan.task");
   includes_load(loader, root);
   norms_load(loader);
   stimuli_load(loader, yaml_get(root, "stimuli"));
@@ -326,24 +328,39 @@ static void load(Loader *loader, const Overrides *overrides) {
   write_setting(loader, KEYS("name"), loader->model->path, loader->model->name);
 }
 
-static bool try_load(Loader *loader, const Overrides *overrides) {
+static bool try_load(Loader *loader, const Overrides *overrides, const Revision *revision) {
   if (setjmp(loader->escape)) return false;
+  if (revision) edits_make(loader, revision);
   load(loader, overrides);
+  if (revision) edits_check(loader);
+  if (revision && revision->question) edits_read_question(loader, revision->question);
   return true;
 }
 
-Model *model_load(const char *path, const Overrides *overrides, Error *error) {
-  if (!natives_check(error)) return NULL;
-  Model *model = NEW(Model, 1);
-  Loader loader = {.model = model, .error = error, .space_dimensions = 3, .dimensions = 3};
-  model->path = kept(&loader, memory_printf("%s", path));
-  model->document = yaml_read_file(model->path, &model->arena, error);
-  bool loaded = model->document && try_load(&loader, overrides);
+// The model has its path and its document, which is NULL if that could not be read.
+static Model *compile(Model *model, const Model *base, const Overrides *overrides, const Revision *revision, Error *error) {
+  Loader loader = {.model = model, .base = base, .error = error, .space_dimensions = 3, .dimensions = 3};
+  bool loaded = model->document && try_load(&loader, overrides, revision);
   free(loader.definitions.items);
   arena_free(&loader.scratch);
   if (loaded) return model;
   model_free(model);
   return NULL;
+}
+
+Model *model_load(const char *path, const Overrides *overrides, Error *error) {
+  if (!natives_check(error)) return NULL;
+  Model *model = NEW(Model, 1);
+  model->path = arena_adopt(&model->arena, memory_printf("%s", path));
+  model->document = yaml_read_file(model->path, &model->arena, error);
+  return compile(model, NULL, overrides, NULL, error);
+}
+
+Model *model_revise(const Model *base, Revision revision, Error *error) {
+  Model *model = NEW(Model, 1);
+  model->path = base->path;
+  model->document = yaml_copy(base->document, &model->arena);
+  return compile(model, base, &(Overrides){0}, &revision, error);
 }
 
 char *model_resolved_text(const Model *model, Error *error) {
@@ -358,6 +375,7 @@ static void type_free(Type *type) {
   }
   free(type->rules.items);
   free(type->defaults.items);
+  free(type->tasks.items);
 }
 
 static void process_free(Process *process) {
@@ -384,6 +402,7 @@ void model_free(Model *model) {
   situation_free(&model->situation);
   road_space_free(&model->roads);
   free((void *)model->norm_names.items);
+  free(model->event_schedules.items);
   graph_free(&model->graph);
   arena_free(&model->arena);
   free(model);

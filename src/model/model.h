@@ -118,12 +118,19 @@ typedef struct {
   uint8_t option;
 } Rule;
 
+// A task of a plan, in words.
+typedef struct {
+  const char *plan, *task;
+  int first; // the number of the plan's first task
+} TaskNote;
+
 typedef struct {
   const char *name;
   double drag;
   bool opts_out;       // of abstraction
   ActionList defaults; // taken one after another when an agent is made
   LIST(Rule) rules;    // its own, then flows and events
+  LIST(TaskNote) tasks; // from number 1
 } Type;
 
 typedef enum { SUPPLY_RANDOM, SUPPLY_LATTICE, SUPPLY_FILE, SUPPLY_SNAPSHOT } SupplyKind;
@@ -154,6 +161,7 @@ typedef struct {
 typedef struct {
   int region, except; // `except` may be NO_INDEX
   bool keeps_inside;
+  size_t number; // in the model's list, from 1
 } Wall;
 
 typedef struct {
@@ -249,6 +257,9 @@ typedef struct {
   LIST(ClusterQuestion) cluster_questions;
   LIST(Measure) measures;
   Measure stop; // its value is NULL if there is none
+  Measure question; // likewise. It counts those whom a viewer has asked for
+  LIST(Schedule) event_schedules; // in the order written
+  int task_field; // or NO_INDEX
   Graph graph;
   Yaml *document;
   Arena arena;
@@ -283,6 +294,9 @@ void model_free(Model *model);
 // The model as YAML, with its overrides applied and its paths made absolute, so that it repeats the run.
 // Release with free(). NULL on bad input.
 char *model_resolved_text(const Model *model, Error *error);
+
+// Every agent, with all that a snapshot has by default.
+Extract output_everything(const Model *model);
 
 // NO_INDEX if there is none of that name.
 int types_find(const Model *model, const char *name);

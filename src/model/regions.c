@@ -245,7 +245,7 @@ void walls_load(Loader *loader, Yaml *walls) {
   if (count > 0 && situation_has_floors(&loader->model->situation))
     loader_fail(loader, entry->origin,
                 "on a floor plan, the plan's edges are the walls; put others under 'objects'");
-  for (; count-- > 0; entry++) {
+  for (size_t number = 1; number <= count; number++, entry++) {
     loader_check_keys(loader, entry, "a wall", KEYS("inside", "outside", "except", "if"));
     Yaml *inside = yaml_get(entry, "inside"), *outside = yaml_get(entry, "outside"),
          *except = yaml_get(entry, "except");
@@ -253,7 +253,7 @@ void walls_load(Loader *loader, Yaml *walls) {
       loader_fail(loader, entry->origin,
                   "a wall keeps agents either 'inside' or 'outside' a region; give one of the two");
     if (!loader_enabled(loader, entry)) continue;
-    Wall wall = {.region = regions_read(loader, inside ? inside : outside), .keeps_inside = inside != NULL};
+    Wall wall = {.region = regions_read(loader, inside ? inside : outside), .keeps_inside = inside != NULL, .number = number};
     wall.except = except ? regions_read(loader, except) : NO_INDEX;
     LIST_PUSH(loader->model->walls, wall);
   }

@@ -24,7 +24,7 @@ void totals_free(Totals *totals) {
   free(totals->asks);
 }
 
-static double take(Total total, Machine *machine) {
+static double take(Total total, Machine *machine, RowList *counted) {
   const World *world = machine->world;
   const double *values = routine_results(total.routine)[0];
   bool sums = total.node->op == OP_WORLD_SUM, counts = sums && node_is(total.node->argument[1], 1);
@@ -36,6 +36,7 @@ static double take(Total total, Machine *machine) {
     Frame frame;
     machine_begin_block(machine, rows, count, &frame);
     machine_run(machine, total.routine, &frame);
+    for (size_t i = 0; counted && i < frame.count; i++) LIST_PUSH(*counted, frame.rows[i]);
     if (counts) exact_add(&sum, (double)frame.count);
     for (size_t i = 0; !counts && sums && i < frame.count; i++) exact_add(&sum, values[i]);
     for (size_t i = 0; !sums && i < frame.count; i++) least = lesser_of(values[i], least);
@@ -47,7 +48,7 @@ void totals_take(const Totals *totals, Machine *machine) {
   machine->measures = true;
   machine_prepare(machine);
   for (size_t i = 0; i < totals->totals.count; i++) {
-    machine->values[totals->totals.items[i].node->serial] = take(totals->totals.items[i], machine);
+    machine->values[totals->totals.items[i].node->serial] = take(totals->totals.items[i], machine, i + 1 == totals->totals.count ? totals->counted : NULL);
     machine_prepare(machine);
   }
   machine->measures = false;

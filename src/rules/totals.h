@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
   LIST(Total) totals;
   bool *asks; // by cluster question
+  RowList *counted; // unless NULL, it is left with the rows that the last total took in
 } Totals;
 
 Totals totals_compile(Machine *machine, const Measure *measures, size_t count);

@@ -1,0 +1,10 @@
+// Fills the empty tables of a world from elsewhere than a checkpoint. Nothing here is collective.
+#pragma once
+
+#include "io/sheets.h"
+#include "space/world.h"
+
+// From a world of another revision of the model. A column that is new is all zeros.
+void handover_copy(World *world, const TableList *tables, const World *old, const TableList *old_tables);
+// From a snapshot. Fails if it lacks what the model's question reads.
+void handover_recall(World *world, const Sheet *agents, Error *error);

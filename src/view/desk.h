@@ -1,0 +1,21 @@
+// Answers a viewer's questions about a run: about a step that is recorded or, if it is live, about the present.
+#pragma once
+
+#include "jobs/recorder.h"
+#include "view/answer.h"
+#include "view/timeline.h"
+
+// Start with the first three, and zeros.
+typedef struct {
+  const Model *base;
+  Timeline timeline;
+  Comm *comm;
+  Recorder *live; // or NULL
+  json_t *edits;  // as last read or given
+  Model *past;    // the revision that was last asked about
+  size_t past_edits;
+} Desk;
+
+void desk_free(Desk *desk);
+// Collective in a live run. The answer counts on rank 0; release it on the others.
+Answer desk_answer(Desk *desk, const json_t *request);

@@ -1,0 +1,120 @@
+#include "view/world_model.h"
+
+#include "base/whole_file.h"
+#include "io/number_text.h"
+#include "jobs/folder.h"
+#include "model/loader.h"
+
+#include <string.h>
+
+static void put_text(Yaml *map, const char *key, const char *text, Arena *arena) {
+  *yaml_put(map, key, arena) = (Yaml){.key = key, .text = text};
+}
+
+static void put_step(Yaml *map, const char *key, uint32_t step, Arena *arena) {
+  put_text(map, key, arena_adopt(arena, memory_printf("%u", step)), arena);
+}
+
+static void keep_keys(Yaml *map, bool (*is_kept)(const char *key)) {
+  size_t kept = 0;
+  for (size_t i = 0; i < map->count; i++)
+    if (is_kept(map->items[i].key)) map->items[kept++] = map->items[i];
+  map->count = kept;
+}
+
+static bool is_lasting(const char *key) {
+  return strcmp(key, "set") == 0;
+}
+
+static bool names_parameter(const char *key) {
+  return !strchr(key, '.');
+}
+
+// The new clock starts at 0. Of an event that is past, only its change to parameters lasts.
+static bool move_event(Yaml *event, Schedule schedule, uint32_t step, Arena *arena) {
+  if (schedule.every == 0) return true;
+  if (schedule.until > step) {
+    if (yaml_get(event, "until")) put_step(event, "until", schedule.until - step, arena);
+    for (const char *const *key = KEYS("at", "from"); *key; key++)
+      if (yaml_get(event, *key)) put_step(event, *key, schedule.from > step ? schedule.from - step : 1, arena);
+    return true;
+  }
+  if (!yaml_get(event, "at") || !yaml_get(event, "set")) return false;
+  keep_keys(event, is_lasting);
+  keep_keys(&event->items[0], names_parameter);
+  put_step(event, "at", 1, arena);
+  return event->items[0].count > 0;
+}
+
+// Those that now come at step 1 must stay in the order in which they came.
+static void move_events(Yaml *root, const Model *model, uint32_t step, Arena *arena) {
+  size_t count = 0, kept = 0;
+  Yaml *events = loader_items(yaml_get(root, "events"), &count), *moved = ARENA_NEW(arena, Yaml, count);
+  uint32_t *began = ARENA_NEW(arena, uint32_t, count);
+  for (size_t i = 0; i < count; i++) {
+    Schedule schedule = model->event_schedules.items[i];
+    if (!move_event(&events[i], schedule, step, arena)) continue;
+    size_t at = kept++;
+    for (; at > 0 && began[at - 1] > schedule.from; at--) {
+      moved[at] = moved[at - 1];
+      began[at] = began[at - 1];
+    }
+    moved[at] = events[i];
+    began[at] = schedule.from;
+  }
+  if (count > 0) *yaml_get(root, "events") = (Yaml){.kind = YAML_LIST, .key = "events", .text = "", .items = moved, .count = kept};
+}
+
+static void put_facts(Yaml *root, const Recorder *recorder, Arena *arena) {
+  const Situation *situation = &recorder->model->situation;
+  for (int index = 0; (size_t)index < situation->facts.count; index++) {
+    const Fact *fact = &situation->facts.items[index];
+    double value = simulation_fact(recorder->simulation, index);
+    if (fact->read_only || value == fact->start || !isfinite(value)) continue;
+    const char *name = strchr(fact->name, '.') + 1;
+    Yaml *object = yaml_get(yaml_get(root, "objects"), arena_adopt(arena, memory_printf("%.*s", (int)(name - 1 - fact->name), fact->name))), *state = yaml_get(object, "state");
+    put_text(yaml_get(state, name) ? state : object, name,
+             fact->kind == VALUE_TRUTH ? (value != 0 ? "true" : "false") : arena_adopt(arena, memory_printf("%s", number_exact(value).text)), arena);
+  }
+}
+
+// Vehicles cannot start from a snapshot, so a model with roads keeps its own start.
+static void write_model(const Recorder *recorder, const char *snapshot, const char *path, Error *error) {
+  const Model *model = recorder->model;
+  uint32_t step = simulation_steps_taken(recorder->simulation);
+  Arena arena = {0};
+  Yaml *root = yaml_copy(model->document, &arena);
+  move_events(root, model, step, &arena);
+  put_facts(root, recorder, &arena);
+  size_t count = 0;
+  for (Yaml *interest = loader_items(yaml_get(yaml_get(yaml_get(root, "observers"), "sharing"), "interest"), &count); count-- > 0; interest++)
+    if (strcmp(interest->origin.file, model->path) != 0) put_step(interest, "from", 0, &arena);
+  if (!model_has_roads(model)) {
+    put_text(root, "start", "", &arena);
+    put_text(yaml_get(root, "start"), "snapshot", snapshot, &arena);
+  }
+  char *text = arena_adopt(&arena, yaml_to_text(root, path, error));
+  WholeFile file;
+  if (text && whole_file_open(&file, path, error)) {
+    fprintf(file.stream, "# The world of a run at its step %u.\n%s", step, text);
+    whole_file_close(&file, error);
+  }
+  arena_free(&arena);
+}
+
+char *world_model_save(Recorder *recorder, Error *error) {
+  const Model *model = recorder->model;
+  Extract all = output_everything(model);
+  Snapshot snapshot = simulation_snapshot(recorder->simulation, &all);
+  snapshot.provenance = recorder->provenance;
+  char *folder = folder_file(recorder->folder, FOLDER_WORLDS), *state = folder_step_path(recorder->folder, FOLDER_WORLDS, snapshot.step),
+       *path = memory_printf("%.*s.yaml", (int)(strlen(state) - strlen(".h5")), state);
+  bool leads = recorder->comm->rank == 0;
+  if (leads) folder_create(folder, error);
+  if (comm_agree(recorder->comm, error) && snapshot_write(&snapshot, state, recorder->comm, error) && leads) write_model(recorder, strrchr(state, '/') + 1, path, error);
+  free(folder);
+  free(state);
+  if (comm_agree(recorder->comm, error)) return path;
+  free(path);
+  return NULL;
+}
