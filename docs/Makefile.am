@@ -21,4 +21,6 @@ nobase_dist_doc_DATA = \
   docs/roads.md \
   docs/scaling.md \
   docs/sites.md \
-  docs/tutorial.md
+  docs/tutorial.md \
+  docs/viewer.md \
+  docs/viewer.png

@@ -64,11 +64,13 @@ EXTRA_DIST += \
   tests/system/test_tolerance.py \
   tests/system/test_tutorial.py \
   tests/system/test_uses.py \
+  tests/system/test_viewer.py \
   tests/system/test_walking.py \
   tests/validation/test_crowds.py \
   tests/validation/test_readers.py \
   tests/validation/test_traffic.py \
   tests/validation/test_vessels.py \
+  tests/viewer/viewer.test.mjs \
   tests/with-mpi \
   tests/with-slurm
 
