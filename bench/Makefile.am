@@ -16,4 +16,6 @@ EXTRA_DIST += \
   bench/spheres.lmp \
   bench/spheres.py \
   bench/town.py \
+  bench/viewer.mjs \
+  bench/viewer.py \
   bench/traffic.py

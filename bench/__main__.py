@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import abstraction, circles, detail, engine, highway, output, sites, spheres, town, traffic
+from bench import abstraction, circles, detail, engine, highway, output, sites, spheres, town, traffic, viewer
 from bench.harness import Benchmark, BenchmarkError, Setup
 
 BENCHMARKS: dict[str, Benchmark] = {
@@ -22,6 +22,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "sites": sites.BENCHMARK,
     "highway": highway.BENCHMARK,
     "output": output.BENCHMARK,
+    "viewer": viewer.BENCHMARK,
     "traffic": traffic.BENCHMARK,
 }
 
