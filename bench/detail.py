@@ -150,7 +150,7 @@ def run_subway(setup: Setup) -> None:
 
 def run_city(setup: Setup) -> None:
     print(f"city: 10,000 agents, {CITY_STEPS:,} steps, {SEEDS} seeds; in brackets, the paper's Table 2")
-    print_row("detail", "largest", *FIGURES, "mind removed %")
+    print_row("detail", "largest", *FIGURES, "mind saved %")
     rows = [(detail, i) for detail in PAPER_CITY for i in range(len(SIZES))]
     variants = [MICRO, *(dict(CITY_SETTINGS[detail], largest=SIZES[i]) for detail, i in rows)]
     plain, *others = run_seeds(setup, "city", ["--steps", str(CITY_STEPS)], variants)
