@@ -102,7 +102,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
   if (!path) return send_answer(connection, answer_text(MHD_HTTP_FORBIDDEN, "open the whole address that holon printed, on localhost"));
   if (strcmp(method, "GET") == 0) return send_page(server, connection, path);
   if (strcmp(method, "POST") != 0 || strcmp(path, "api") != 0) return send_answer(connection, answer_text(MHD_HTTP_NOT_FOUND, "requests are posted to 'api'"));
-  if (length && strtoull(length, NULL, 10) > MOST_BODY_BYTES) return send_answer(connection, answer_text(MHD_HTTP_PAYLOAD_TOO_LARGE, "a request has at most 64 KiB"));
+  if (length && strtoull(length, NULL, 10) > MOST_BODY_BYTES) return send_answer(connection, answer_text(MHD_HTTP_CONTENT_TOO_LARGE, "a request has at most 64 KiB"));
   *state = NEW(Call, 1);
   return MHD_YES;
 }

@@ -1,6 +1,7 @@
 #include "view/steering.h"
 
 #include "io/json_file.h"
+#include "jobs/run_status.h"
 #include "view/desk.h"
 #include "view/server.h"
 #include "view/world_model.h"
