@@ -73,9 +73,22 @@ def time_run(setup: Setup, is_watched: bool) -> Timing:
     """The wall time from the first step to the last, with all that happens between steps."""
     with tempfile.TemporaryDirectory(prefix="holon-bench-") as out, started(on_core(1, browser())) as page:
         line_of(page, "ready")
-        options = ["--set", f"cells={LIVE_CELLS}", "--steps", LIVE_STEPS, "--snapshot-every", 0, "--checkpoint-every", 0]
+        options = [
+            "--set",
+            f"cells={LIVE_CELLS}",
+            "--steps",
+            LIVE_STEPS,
+            "--snapshot-every",
+            0,
+            "--checkpoint-every",
+            0,
+        ]
         began = time.monotonic()
-        with started(on_core(0, [setup.holon, "run", example("spheres"), "--out", out, *options, *["--live"] * is_watched])) as run:
+        with started(
+            on_core(
+                0, [setup.holon, "run", example("spheres"), "--out", out, *options, *["--live"] * is_watched]
+            )
+        ) as run:
             if is_watched:
                 show(page, run)
             line_of(run, "Results are in")
@@ -92,8 +105,13 @@ def run(setup: Setup) -> None:
         run_holon(setup, min(2, cores()), example("spheres"), Path(out), options)
         seconds = [seconds_to_show(setup, Path(out)) for _ in range(setup.repeats)]
     print(f"  {statistics.median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f})")
-    print(f"viewer: {LIVE_CELLS**3:,} spheres on one core, {LIVE_STEPS} steps, and Chromium on another", flush=True)
-    timings = take_turns({"alone": partial(time_run, setup, False), "watched": partial(time_run, setup, True)}, setup.repeats)
+    print(
+        f"viewer: {LIVE_CELLS**3:,} spheres on one core, {LIVE_STEPS} steps, and Chromium on another",
+        flush=True,
+    )
+    timings = take_turns(
+        {"alone": partial(time_run, setup, False), "watched": partial(time_run, setup, True)}, setup.repeats
+    )
     print_timings(timings, [])
     print_ratio("a run that is watched takes {}x as long", timings["watched"], timings["alone"])
 

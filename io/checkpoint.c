@@ -64,8 +64,9 @@ static void write_text(Hdf5File *file, const char *name, char *text) {
 
 bool checkpoint_write(const char *path, const TableList *tables, const CheckpointNotes *notes,
                       const Model *model, const Provenance *provenance, const Comm *comm, Error *error) {
-  uint64_t size =
-      comm->rank == 0 ? strlen(notes->identity) + strlen(notes->series) + strlen(notes->edits) + strlen(provenance->record) : 0;
+  uint64_t size = comm->rank == 0 ? strlen(notes->identity) + strlen(notes->series) + strlen(notes->edits) +
+                                        strlen(provenance->record)
+                                  : 0;
   for (size_t i = 0; i < tables->count; i++) size += table_bytes(tables->items[i]);
   Hdf5File file = hdf5_file_create(comm, path, comm_total(comm, size));
   file.sealed = true;

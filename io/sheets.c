@@ -36,7 +36,8 @@ typedef struct {
 
 static void fill_from_file(const Hdf5Column *column, size_t first, size_t count, void *values) {
   const Dataset *dataset = column->source;
-  hdf5_reader_rows(dataset->reader, dataset->path, hdf5_native_type(column->type), column->width, first, count, values);
+  hdf5_reader_rows(dataset->reader, dataset->path, hdf5_native_type(column->type), column->width, first,
+                   count, values);
 }
 
 static Hdf5Type type_of(Hdf5Shape shape) {
@@ -53,7 +54,9 @@ static void read_sheet(Sheets *sheets, Hdf5Reader *reader, const char *group, co
     Hdf5Shape shape = hdf5_reader_shape(reader, dataset->path);
     if (i == 0) sheet->rows = shape.rows;
     reader->good &= shape.rows == sheet->rows && shape.width <= 3;
-    if (reader->good) LIST_PUSH(sheet->columns, (Hdf5Column){names.items[i], type_of(shape), shape.width, fill_from_file, dataset, 0});
+    if (reader->good)
+      LIST_PUSH(sheet->columns,
+                (Hdf5Column){names.items[i], type_of(shape), shape.width, fill_from_file, dataset, 0});
   }
   sheet->rank_rows.items = hdf5_reader_numbers(reader, group, "rank_rows", &sheet->rank_rows.count);
   free((void *)names.items);

@@ -16,10 +16,12 @@ static void add_rank_rows(Hdf5File *file, const char *group, uint64_t own) {
 static void add_sheet(Hdf5File *file, const char *group, const Sheet *sheet) {
   Hdf5Rows rows = hdf5_rows(file->comm, sheet->rows);
   uint64_t row_size = 0;
-  for (size_t i = 0; i < sheet->columns.count; i++) row_size += hdf5_column_row_size(&sheet->columns.items[i]);
+  for (size_t i = 0; i < sheet->columns.count; i++)
+    row_size += hdf5_column_row_size(&sheet->columns.items[i]);
   hdf5_file_reserve(file, row_size * rows.total, sheet->columns.count);
   hdf5_file_add_group(file, group);
-  for (size_t i = 0; i < sheet->columns.count; i++) hdf5_file_add_column(file, group, &sheet->columns.items[i], rows);
+  for (size_t i = 0; i < sheet->columns.count; i++)
+    hdf5_file_add_column(file, group, &sheet->columns.items[i], rows);
   add_rank_rows(file, group, sheet->rows);
   if (!sheet->coded) return;
   char *path = memory_printf("%s/%s", group, sheet->coded);
@@ -30,7 +32,8 @@ static void add_sheet(Hdf5File *file, const char *group, const Sheet *sheet) {
 // Releases them.
 static void add_sheets(Hdf5File *file, const char *prefix, Sheets sheets) {
   for (size_t i = 0; i < sheets.all.count; i++)
-    add_sheet(file, arena_adopt(&sheets.arena, memory_printf("%s/%s", prefix, sheets.all.items[i].name)), &sheets.all.items[i]);
+    add_sheet(file, arena_adopt(&sheets.arena, memory_printf("%s/%s", prefix, sheets.all.items[i].name)),
+              &sheets.all.items[i]);
   sheets_free(&sheets);
 }
 

@@ -26,7 +26,8 @@ typedef struct {
 // These two are not collective. The sheets borrow what the snapshot points to.
 Sheets snapshot_sheets(const Snapshot *snapshot, const Comm *comm);
 // `steps` has those of a log's entries, or is NULL.
-void snapshot_add_agents(Sheets *sheets, const char *name, const Snapshot *snapshot, const Agents *agents, const uint32_t *steps);
+void snapshot_add_agents(Sheets *sheets, const char *name, const Snapshot *snapshot, const Agents *agents,
+                         const uint32_t *steps);
 
 bool snapshot_write(const Snapshot *snapshot, const char *path, const Comm *comm, Error *error);
 // A file with the root attributes alone, for frames to be added to. The caller closes it.

@@ -105,10 +105,16 @@ static Hdf5Column field_column(const Selection *selection, size_t index) {
   bool is_narrow = index != FIELD_POSITION && index < FIRST_VARIABLE;
   Hdf5Type type = field->kind == VALUE_TRUTH ? HDF5_U8 : is_narrow ? HDF5_F32 : HDF5_F64;
   size_t width = field->kind == VALUE_VECTOR ? (size_t)selection->model->box.dimensions : 0;
-  return (Hdf5Column){(int)index == selection->model->task_field ? "plan.task" : field->name, type, width, fill_from_field, selection, index};
+  return (Hdf5Column){(int)index == selection->model->task_field ? "plan.task" : field->name,
+                      type,
+                      width,
+                      fill_from_field,
+                      selection,
+                      index};
 }
 
-void snapshot_add_agents(Sheets *sheets, const char *name, const Snapshot *snapshot, const Agents *agents, const uint32_t *steps) {
+void snapshot_add_agents(Sheets *sheets, const char *name, const Snapshot *snapshot, const Agents *agents,
+                         const uint32_t *steps) {
   const Model *model = snapshot->model;
   Selection *selection = ARENA_NEW(&sheets->arena, Selection, 1);
   *selection = select_agents(model, snapshot->extract, agents);
@@ -117,21 +123,27 @@ void snapshot_add_agents(Sheets *sheets, const char *name, const Snapshot *snaps
   selection->groups = steps ? NULL : snapshot->groups;
   Sheet *sheet = sheets_add(sheets, name, selection->count);
   LIST_PUSH(sheet->columns, (Hdf5Column){"id", HDF5_U64, 0, fill_from_array, selection, KEY_ID});
-  LIST_PUSH(sheet->columns, (Hdf5Column){sheet->coded = "type", HDF5_U8, 0, fill_from_array, selection, KEY_TYPE});
-  if (snapshot->extract->parent) LIST_PUSH(sheet->columns, (Hdf5Column){"parent", HDF5_U64, 0, fill_from_array, selection, KEY_PARENT});
-  if (agents->site) LIST_PUSH(sheet->columns, (Hdf5Column){"site", HDF5_U64, 0, fill_from_array, selection, KEY_SITE});
-  if (steps) LIST_PUSH(sheet->columns, (Hdf5Column){"step", HDF5_U32, 0, fill_from_array, selection, KEY_STEP});
+  LIST_PUSH(sheet->columns,
+            (Hdf5Column){sheet->coded = "type", HDF5_U8, 0, fill_from_array, selection, KEY_TYPE});
+  if (snapshot->extract->parent)
+    LIST_PUSH(sheet->columns, (Hdf5Column){"parent", HDF5_U64, 0, fill_from_array, selection, KEY_PARENT});
+  if (agents->site)
+    LIST_PUSH(sheet->columns, (Hdf5Column){"site", HDF5_U64, 0, fill_from_array, selection, KEY_SITE});
+  if (steps)
+    LIST_PUSH(sheet->columns, (Hdf5Column){"step", HDF5_U32, 0, fill_from_array, selection, KEY_STEP});
   if (steps) LIST_PUSH(sheet->columns, (Hdf5Column){"time", HDF5_F64, 0, fill_times, selection, 0});
   for (size_t field = FIELD_POSITION; field < model->fields.count; field++)
     if (snapshot->extract->fields[field]) LIST_PUSH(sheet->columns, field_column(selection, field));
-  for (size_t type = 0; type < model->types.count; type++) LIST_PUSH(sheet->names, model->types.items[type].name);
+  for (size_t type = 0; type < model->types.count; type++)
+    LIST_PUSH(sheet->names, model->types.items[type].name);
 }
 
 static void add_meta_agents(Sheets *sheets, const Snapshot *snapshot) {
   static const char *const kinds[] = {"none", [META_AGENT_BODY] = "body", [META_AGENT_GROUP] = "group"};
   Sheet *sheet = sheets_add(sheets, "meta_agents", snapshot->meta_agents.count);
-#define ADD_MEMBER(member, type, width) \
-  LIST_PUSH(sheet->columns, (Hdf5Column){#member, type, width, fill_from_member, snapshot->meta_agents.items, offsetof(MetaAgent, member)})
+#define ADD_MEMBER(member, type, width)                                                                      \
+  LIST_PUSH(sheet->columns, (Hdf5Column){#member, type, width, fill_from_member,                             \
+                                         snapshot->meta_agents.items, offsetof(MetaAgent, member)})
   ADD_MEMBER(id, HDF5_U64, 0);
   ADD_MEMBER(parent, HDF5_U64, 0);
   ADD_MEMBER(kind, HDF5_U8, 0);
@@ -167,7 +179,8 @@ static void fill_from_object(const Hdf5Column *column, size_t first, size_t coun
 static void fill_from_stimulus(const Hdf5Column *column, size_t first, size_t count, void *values) {
   const Stimulus *stimuli = column->source;
   size_t size = hdf5_column_row_size(column);
-  for (size_t i = 0; i < count; i++) memcpy((char *)values + i * size, (const char *)&stimuli[first + i] + column->key, size);
+  for (size_t i = 0; i < count; i++)
+    memcpy((char *)values + i * size, (const char *)&stimuli[first + i] + column->key, size);
 }
 
 // Every rank has these, and rank 0 gives them.
@@ -176,16 +189,21 @@ static void add_situation(Sheets *sheets, const Snapshot *snapshot, bool leads) 
   if (situation->objects.count > 0) {
     Sheet *sheet = sheets_add(sheets, "objects", leads ? situation->objects.count : 0);
     LIST_PUSH(sheet->columns, (Hdf5Column){"id", HDF5_U64, 0, fill_from_object, snapshot->scene, KEY_NUMBER});
-    LIST_PUSH(sheet->columns, (Hdf5Column){"present", HDF5_U8, 0, fill_from_object, snapshot->scene, KEY_PRESENT});
+    LIST_PUSH(sheet->columns,
+              (Hdf5Column){"present", HDF5_U8, 0, fill_from_object, snapshot->scene, KEY_PRESENT});
     LIST_PUSH(sheet->columns, (Hdf5Column){"open", HDF5_U8, 0, fill_from_object, snapshot->scene, KEY_OPEN});
   }
   if (situation->stimuli.count == 0) return;
   const Stimulus *live = snapshot->stimuli->live.items;
   Sheet *sheet = sheets_add(sheets, "stimuli", leads ? snapshot->stimuli->live.count : 0);
-  LIST_PUSH(sheet->columns, (Hdf5Column){sheet->coded = "kind", HDF5_U32, 0, fill_from_stimulus, live, offsetof(Stimulus, kind)});
-  LIST_PUSH(sheet->columns, (Hdf5Column){"step", HDF5_U32, 0, fill_from_stimulus, live, offsetof(Stimulus, step)});
-  LIST_PUSH(sheet->columns, (Hdf5Column){"position", HDF5_F64, (size_t)snapshot->model->box.dimensions, fill_from_stimulus, live, offsetof(Stimulus, at)});
-  for (size_t i = 0; i < situation->stimuli.count; i++) LIST_PUSH(sheet->names, situation->stimuli.items[i].name);
+  LIST_PUSH(sheet->columns, (Hdf5Column){sheet->coded = "kind", HDF5_U32, 0, fill_from_stimulus, live,
+                                         offsetof(Stimulus, kind)});
+  LIST_PUSH(sheet->columns,
+            (Hdf5Column){"step", HDF5_U32, 0, fill_from_stimulus, live, offsetof(Stimulus, step)});
+  LIST_PUSH(sheet->columns, (Hdf5Column){"position", HDF5_F64, (size_t)snapshot->model->box.dimensions,
+                                         fill_from_stimulus, live, offsetof(Stimulus, at)});
+  for (size_t i = 0; i < situation->stimuli.count; i++)
+    LIST_PUSH(sheet->names, situation->stimuli.items[i].name);
 }
 
 Sheets snapshot_sheets(const Snapshot *snapshot, const Comm *comm) {

@@ -10,10 +10,12 @@
 static void add_line(json_t *entries, const char *line, size_t length, Origin origin, Error *error) {
   if (strspn(line, " \t") >= length) return;
   json_error_t fault;
-  json_t *edit = json_loadb(line, length, JSON_REJECT_DUPLICATES, &fault), *step = json_object_get(edit, "step");
+  json_t *edit = json_loadb(line, length, JSON_REJECT_DUPLICATES, &fault),
+         *step = json_object_get(edit, "step");
   size_t count = json_array_size(entries);
   if (length > MOST_EDIT_BYTES + sizeof "\"step\": 2000000000, " || count == MOST_EDITS)
-    error_at(error, origin, "a log has at most %d edits, of %d bytes each; put the rest in the model", MOST_EDITS, MOST_EDIT_BYTES);
+    error_at(error, origin, "a log has at most %d edits, of %d bytes each; put the rest in the model",
+             MOST_EDITS, MOST_EDIT_BYTES);
   else if (!edit)
     error_at(error, origin, "%s; write each edit as JSON, on one line", fault.text);
   else if (!json_is_integer(step) || json_integer_value(step) < 0 || json_integer_value(step) >= MAX_STEPS)
@@ -35,7 +37,8 @@ static json_t *parse(const char *text, Error *error) {
 static json_t *read_file(const char *path, Error *error) {
   json_t *entries = json_array();
   Reader *reader = reader_open(path, error);
-  for (const char *line; error->status == STATUS_OK && (line = reader_line(reader, error));) add_line(entries, line, strlen(line), reader_origin(reader), error);
+  for (const char *line; error->status == STATUS_OK && (line = reader_line(reader, error));)
+    add_line(entries, line, strlen(line), reader_origin(reader), error);
   reader_close(reader);
   return entries;
 }
@@ -48,12 +51,17 @@ json_t *edit_log_read(const char *folder, Error *error) {
   return entries;
 }
 
-static char *merged_text(const char *path, const char *folder, const char *saved, uint32_t step, Error *error) {
-  json_t *entries = parse(saved, error), *given = path ? read_file(path, error) : edit_log_read(folder, error);
+static char *merged_text(const char *path, const char *folder, const char *saved, uint32_t step,
+                         Error *error) {
+  json_t *entries = parse(saved, error),
+         *given = path ? read_file(path, error) : edit_log_read(folder, error);
   size_t past = edits_before(given, step);
   bool agrees = past == json_array_size(entries);
-  for (size_t i = 0; agrees && i < past; i++) agrees = json_equal(json_array_get(entries, i), json_array_get(given, i));
-  if (path && !agrees) error_at(error, (Origin){path, 0}, "the run had other edits before step %u; leave out --edits to go on with its own", step);
+  for (size_t i = 0; agrees && i < past; i++)
+    agrees = json_equal(json_array_get(entries, i), json_array_get(given, i));
+  if (path && !agrees)
+    error_at(error, (Origin){path, 0},
+             "the run had other edits before step %u; leave out --edits to go on with its own", step);
   for (size_t i = past; i < json_array_size(given); i++) json_array_append(entries, json_array_get(given, i));
   char *text = edit_log_text(entries, json_array_size(entries));
   json_decref(given);
@@ -61,7 +69,8 @@ static char *merged_text(const char *path, const char *folder, const char *saved
   return text;
 }
 
-bool edit_log_open(EditLog *log, const char *path, const char *folder, const char *saved, uint32_t step, Comm *comm, Error *error) {
+bool edit_log_open(EditLog *log, const char *path, const char *folder, const char *saved, uint32_t step,
+                   Comm *comm, Error *error) {
   char *text = comm->rank == 0 ? merged_text(path, folder, saved, step, error) : NULL;
   if (comm_agree(comm, error)) {
     comm_broadcast_text(comm, &text);
@@ -73,10 +82,15 @@ bool edit_log_open(EditLog *log, const char *path, const char *folder, const cha
 }
 
 bool edit_log_insert(EditLog *log, size_t place, const json_t *edit, uint32_t step, Error *error) {
-  if (!json_is_object(edit) || json_object_get(edit, "step") || json_dumpb(edit, NULL, 0, 0) > MOST_EDIT_BYTES)
-    return error_set(error, STATUS_BAD_INPUT, "an edit is an object of up to %d bytes, and its step is the present one", MOST_EDIT_BYTES);
+  if (!json_is_object(edit) || json_object_get(edit, "step") ||
+      json_dumpb(edit, NULL, 0, 0) > MOST_EDIT_BYTES)
+    return error_set(error, STATUS_BAD_INPUT,
+                     "an edit is an object of up to %d bytes, and its step is the present one",
+                     MOST_EDIT_BYTES);
   if (json_array_size(log->entries) == MOST_EDITS)
-    return error_set(error, STATUS_BAD_INPUT, "the run has had %d edits, which is the limit; save it as a model, and go on from that", MOST_EDITS);
+    return error_set(error, STATUS_BAD_INPUT,
+                     "the run has had %d edits, which is the limit; save it as a model, and go on from that",
+                     MOST_EDITS);
   json_t *entry = json_pack("{sI}", "step", (json_int_t)step);
   json_object_update_new(entry, json_deep_copy(edit));
   json_array_insert_new(log->entries, place, entry);
@@ -84,7 +98,8 @@ bool edit_log_insert(EditLog *log, size_t place, const json_t *edit, uint32_t st
 }
 
 void edit_log_cut(EditLog *log, size_t count) {
-  while (json_array_size(log->entries) > count) json_array_remove(log->entries, json_array_size(log->entries) - 1);
+  while (json_array_size(log->entries) > count)
+    json_array_remove(log->entries, json_array_size(log->entries) - 1);
 }
 
 size_t edit_log_due(const EditLog *log, uint32_t step) {
@@ -104,7 +119,8 @@ char *edit_log_text(const json_t *entries, size_t count) {
 }
 
 bool edit_log_write(const EditLog *log, const char *folder, Error *error) {
-  char *path = folder_file(folder, FOLDER_EDITS), *text = edit_log_text(log->entries, json_array_size(log->entries));
+  char *path = folder_file(folder, FOLDER_EDITS),
+       *text = edit_log_text(log->entries, json_array_size(log->entries));
   WholeFile file;
   if (!*text) folder_remove(folder, FOLDER_EDITS);
   if (*text && whole_file_open(&file, path, error)) {

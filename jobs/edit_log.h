@@ -17,7 +17,8 @@ typedef struct {
 
 // Collective. Takes the edits of the checkpoint at `step`, if `saved` is not NULL, and the later ones from
 // `path` or else from the log in `folder`. Either may be NULL.
-bool edit_log_open(EditLog *log, const char *path, const char *folder, const char *saved, uint32_t step, Comm *comm, Error *error);
+bool edit_log_open(EditLog *log, const char *path, const char *folder, const char *saved, uint32_t step,
+                   Comm *comm, Error *error);
 // The rest are not collective.
 // The folder's, for one who only reads. Empty if it has none.
 json_t *edit_log_read(const char *folder, Error *error);

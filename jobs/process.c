@@ -121,7 +121,8 @@ char *process_own_path(Error *error) {
   return path;
 }
 
-// Beside a program that is not installed yet, under the prefix that it was put in, or where it was meant to be.
+// Beside a program that is not installed yet, under the prefix that it was put in, or where it was meant to
+// be.
 char *process_data_folder(const char *name, const char *marker) {
   char *program = process_own_path(&(Error){0}), *folder = NULL;
   const char *above = program ? dirname(program) : "";

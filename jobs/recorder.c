@@ -46,10 +46,10 @@ static void prepare_folder(Recorder *recorder, const Resumption *resumption, Err
   if (write_provenance(recorder->provenance, arena_adopt(&paths, folder_file(folder, FOLDER_PROVENANCE)),
                        error) &&
       plan_copy_write(recorder->model, arena_adopt(&paths, folder_file(folder, FOLDER_FLOORS)), error) &&
-      (outrun ||
-       model_copy_write(recorder->edits->base, arena_adopt(&paths, folder_file(folder, FOLDER_MODEL)), error)))
-    series_open(&recorder->series, arena_adopt(&paths, folder_file(folder, FOLDER_SERIES)), recorder->edits->base,
-                resumption->notes.series, error);
+      (outrun || model_copy_write(recorder->edits->base,
+                                  arena_adopt(&paths, folder_file(folder, FOLDER_MODEL)), error)))
+    series_open(&recorder->series, arena_adopt(&paths, folder_file(folder, FOLDER_SERIES)),
+                recorder->edits->base, resumption->notes.series, error);
   if (error->status == STATUS_OK && model_has_roads(recorder->model) &&
       lanes_table_write(&recorder->model->roads.network,
                         arena_adopt(&paths, folder_file(folder, FOLDER_LANES)), error))
@@ -203,7 +203,7 @@ bool recorder_add_checkpoint(Recorder *recorder, Error *error) {
   CheckpointNotes notes = {step, recorder->provenance->identity,
                            leads(recorder) ? series_before(&recorder->series, step) : NULL,
                            simulation_is_adaptive(recorder->simulation),
- edit_log_text(recorder->edits->entries, recorder->edits->made)};
+                           edit_log_text(recorder->edits->entries, recorder->edits->made)};
   if (checkpoint_write(path, simulation_tables(recorder->simulation), &notes, recorder->model,
                        recorder->provenance, recorder->comm, error)) {
     if (leads(recorder) && recorder->checkpoint != NO_CHECKPOINT)

@@ -129,7 +129,9 @@ static Model *revise(const Run *run, size_t count, Error *error) {
 static bool take_edited_step(Run *run, size_t count, Error *refusal, Error *error) {
   Recorder *recorder = &run->recorder;
   Model *model = revise(run, count, refusal);
-  Simulation *simulation = model && recorder_flush(recorder, error) ? simulation_adopt(model, recorder->simulation, refusal) : NULL;
+  Simulation *simulation = model && recorder_flush(recorder, error)
+                               ? simulation_adopt(model, recorder->simulation, refusal)
+                               : NULL;
   if (!simulation || !simulation_step(simulation, refusal)) {
     if (simulation) simulation_free(simulation);
     model_free(model);
@@ -168,7 +170,8 @@ static bool advance(Run *run, uint32_t step, const char **interruption, Error *e
   for (Steer steer = STEER_WAIT; steer != STEER_GO;) {
     if (comm_clock() - run->status_at > SECONDS_BETWEEN_STATUSES) report_status(run, RUN_RUNNING, "");
     steer = helm.steer ? helm.steer(helm.context, run, error) : STEER_GO;
-    if (steer == STEER_WAIT && error->status == STATUS_OK) *interruption = save_if_due(run, step, false, error);
+    if (steer == STEER_WAIT && error->status == STATUS_OK)
+      *interruption = save_if_due(run, step, false, error);
     if (steer == STEER_GO_BACK) go_back(run, error);
     if (error->status != STATUS_OK || *interruption || run->goes_back) return false;
     if (steer == STEER_STEPPED) return true;
@@ -182,7 +185,8 @@ static const char *step_to_end(Run *run, Error *error) {
   const Model *model = run->model;
   Progress progress = {0};
   if (leads(run) && run->plan->shows_progress)
-    progress = progress_start(simulation_steps_taken(run->recorder.simulation), model->steps, model->stop.value != NULL);
+    progress = progress_start(simulation_steps_taken(run->recorder.simulation), model->steps,
+                              model->stop.value != NULL);
   const char *interruption = NULL;
   for (bool going = true; going;) {
     uint32_t step = simulation_steps_taken(run->recorder.simulation);
@@ -190,7 +194,8 @@ static const char *step_to_end(Run *run, Error *error) {
     bool is_last = run->result->stopped || step >= model->steps;
     if (record(run, step, is_last, error)) interruption = save_if_due(run, step, is_last, error);
     progress_update(&progress, step);
-    going = !is_last && !interruption && error->status == STATUS_OK && advance(run, step, &interruption, error);
+    going =
+        !is_last && !interruption && error->status == STATUS_OK && advance(run, step, &interruption, error);
   }
   progress_finish(&progress);
   return interruption;
@@ -244,8 +249,11 @@ static bool finished_without_checkpoint(const Run *run) {
 static bool find_edits(Run *run, Error *error) {
   const RunPlan *plan = run->plan;
   const CheckpointNotes *notes = &run->resumption.notes;
-  if (!edit_log_open(&run->edits, plan->edits, plan->resumes ? plan->folder : NULL, notes->edits, notes->step, run->comm, error)) return false;
-  if (json_array_size(run->edits.entries) > run->edits.made) model_free(revise(run, json_array_size(run->edits.entries), error));
+  if (!edit_log_open(&run->edits, plan->edits, plan->resumes ? plan->folder : NULL, notes->edits, notes->step,
+                     run->comm, error))
+    return false;
+  if (json_array_size(run->edits.entries) > run->edits.made)
+    model_free(revise(run, json_array_size(run->edits.entries), error));
   if (error->status == STATUS_OK && run->edits.made > 0) run->edited = revise(run, run->edits.made, error);
   return error->status == STATUS_OK;
 }
@@ -269,7 +277,8 @@ static Simulation *begin(Run *run, Error *error) {
   if (leads(run) && run->model->adhesion.on && found->notes.adaptive != run->model->adhesion.adaptive)
     fprintf(stderr, "holon: warning: this run keeps the %s schedule that it began with\n",
             found->notes.adaptive ? "adaptive" : "fixed");
-  return simulation_restore(run->edited ? run->edited : run->model, found->checkpoint, &found->notes, run->comm, error);
+  return simulation_restore(run->edited ? run->edited : run->model, found->checkpoint, &found->notes,
+                            run->comm, error);
 }
 
 // Returns whether the run is to be taken up again from its newest checkpoint.
@@ -279,7 +288,7 @@ static bool run_once(const Model *model, const RunPlan *plan, Comm *comm, RunRes
   Simulation *simulation = provenance_share(&run.provenance, model, comm, error) ? begin(&run, error) : NULL;
   run.recorder = (Recorder){.folder = plan->folder,
                             .model = run.edited ? run.edited : model,
- .edits = &run.edits,
+                            .edits = &run.edits,
                             .provenance = &run.provenance,
                             .simulation = simulation,
                             .comm = comm,

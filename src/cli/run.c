@@ -100,12 +100,14 @@ static void run(const Model *model, const char *folder, const Options *options, 
                   .may_stop = true,
                   .wall_time = options->wall_time,
                   .shows_progress = !options->quiet,
- .edits = options->edits};
+                  .edits = options->edits};
   bool speaks = comm->rank == 0 && !options->quiet;
   if (speaks) print_opening(model, comm);
   Steering *steering = NULL;
   if (options->given[OPTION_LIVE]) {
-    if (!(steering = steering_start(model, folder, options->port, options->given[OPTION_PAUSED], comm, error))) return;
+    if (!(steering =
+              steering_start(model, folder, options->port, options->given[OPTION_PAUSED], comm, error)))
+      return;
     plan.helm = steering_helm(steering);
   }
   RunResult result;

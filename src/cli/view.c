@@ -20,7 +20,9 @@ static void perform(const Options *options, Comm *comm, Error *error) {
   if (comm->size > 1)
     error_set(error, STATUS_BAD_INPUT, "view runs on one rank; leave out mpirun");
   else if (!folder_has(folder, FOLDER_MODEL) || !folder_has(folder, FOLDER_SERIES))
-    error_at(error, (Origin){folder, 0}, "holds no run; name the folder that 'holon run' wrote, or one member of a sweep or a comparison");
+    error_at(
+        error, (Origin){folder, 0},
+        "holds no run; name the folder that 'holon run' wrote, or one member of a sweep or a comparison");
   Model *model = error->status == STATUS_OK ? model_load(path, &(Overrides){0}, error) : NULL;
   if (model) serve(model, folder, options->port, comm, error);
   model_free(model);
@@ -29,11 +31,13 @@ static void perform(const Options *options, Comm *comm, Error *error) {
 
 static const OptionUse OPTIONS[] = {{OPTION_PORT, "the port on 127.0.0.1 (default: any that is free)"}, {0}};
 
-const Command COMMAND_VIEW = {.name = "view",
-                              .purpose = "play a finished or running job in a browser",
-                              .description = "Serves a page that plays the run's snapshots and frames, and prints its address. Ctrl-C ends it.\n"
-                                             "To steer a run too, start it with 'holon run --live'.",
-                              .options = OPTIONS,
-                              .operand = OPERAND_FOLDER,
-                              .stops_gently = true,
-                              .perform = perform};
+const Command COMMAND_VIEW = {
+    .name = "view",
+    .purpose = "play a finished or running job in a browser",
+    .description =
+        "Serves a page that plays the run's snapshots and frames, and prints its address. Ctrl-C ends it.\n"
+        "To steer a run too, start it with 'holon run --live'.",
+    .options = OPTIONS,
+    .operand = OPERAND_FOLDER,
+    .stops_gently = true,
+    .perform = perform};

@@ -7,21 +7,24 @@
 
 static void copy_table(Table *table, const Table *old) {
   table_append(table, old->owned);
-  for (const Column *column = table->columns.items; column < table->columns.items + table->columns.count; column++)
+  for (const Column *column = table->columns.items; column < table->columns.items + table->columns.count;
+       column++)
     for (const Column *twin = old->columns.items; twin < old->columns.items + old->columns.count; twin++)
-      if (strcmp(column->name, twin->name) == 0 && !((column->flags ^ twin->flags) & COLUMN_VARIABLE) && !(column->flags & COLUMN_DERIVED) &&
-          column->size == twin->size && old->owned > 0)
+      if (strcmp(column->name, twin->name) == 0 && !((column->flags ^ twin->flags) & COLUMN_VARIABLE) &&
+          !(column->flags & COLUMN_DERIVED) && column->size == twin->size && old->owned > 0)
         memcpy(column->data, twin->data, old->owned * column->size);
   if (!table->child || !old->child) return;
   copy_table(table->child, old->child);
-  for (Row row = 0; row < old->child->owned; row++) table->child->parent_row[row] = old->child->parent_row[row];
+  for (Row row = 0; row < old->child->owned; row++)
+    table->child->parent_row[row] = old->child->parent_row[row];
 }
 
 // A new object puts its facts among the others.
 static void copy_facts(World *world, const World *old) {
   const Situation *situation = &world->model->situation, *before = &old->model->situation;
   Map index_of = {0};
-  for (uint32_t i = 0; i < before->facts.count; i++) map_add(&index_of, XXH3_64bits(before->facts.items[i].name, strlen(before->facts.items[i].name)) | 1, i);
+  for (uint32_t i = 0; i < before->facts.count; i++)
+    map_add(&index_of, XXH3_64bits(before->facts.items[i].name, strlen(before->facts.items[i].name)) | 1, i);
   table_append(&world->scene.table, world->comm->rank == 0 ? situation->facts.count : 0);
   for (Row row = 0; row < world->scene.table.owned; row++) {
     const Fact *fact = &situation->facts.items[row];
@@ -44,8 +47,10 @@ static void redirect_walkers(World *world, const Situation *before) {
   for (Row row = 0; row < world->agents.table.owned; row++) {
     Course *course = &world->agents.course[row];
     if (course->goal == 0) continue;
-    const Goal *goal = &world->model->situation.goals.items[course->goal - 1], *old = &before->goals.items[course->goal - 1];
-    course->target = goal->first_target + (goal->target_count == old->target_count ? course->target - old->first_target : 0);
+    const Goal *goal = &world->model->situation.goals.items[course->goal - 1],
+               *old = &before->goals.items[course->goal - 1];
+    course->target = goal->first_target +
+                     (goal->target_count == old->target_count ? course->target - old->first_target : 0);
     if (course->state == COURSE_ON_WAY) course->state = COURSE_REDIRECTED;
     if (goal->target_count != old->target_count) course->trip++;
   }
@@ -54,10 +59,12 @@ static void redirect_walkers(World *world, const Situation *before) {
 void handover_copy(World *world, const TableList *tables, const World *old, const TableList *old_tables) {
   for (size_t i = 0; i < tables->count; i++)
     for (size_t k = 0; k < old_tables->count; k++)
-      if (strcmp(tables->items[i]->name, old_tables->items[k]->name) == 0 && tables->items[i] != &world->scene.table)
+      if (strcmp(tables->items[i]->name, old_tables->items[k]->name) == 0 &&
+          tables->items[i] != &world->scene.table)
         copy_table(tables->items[i], old_tables->items[k]);
   copy_facts(world, old);
-  if (world->agents.course && !have_same_ways(&world->model->situation, &old->model->situation)) redirect_walkers(world, &old->model->situation);
+  if (world->agents.course && !have_same_ways(&world->model->situation, &old->model->situation))
+    redirect_walkers(world, &old->model->situation);
 }
 
 static bool check_question(const Model *model, const Sheet *agents, FieldUse *use, Error *error) {
@@ -68,14 +75,18 @@ static bool check_question(const Model *model, const Sheet *agents, FieldUse *us
   for (size_t serial = 0; serial < model->graph.nodes.count; serial++) {
     const Node *node = model->graph.nodes.items[serial];
     if (needed[serial] && node->op == OP_FACT)
-      error_at(error, origin, "'%s' is not recorded, so only a live run knows it", model->situation.facts.items[node->index].name);
+      error_at(error, origin, "'%s' is not recorded, so only a live run knows it",
+               model->situation.facts.items[node->index].name);
   }
   free(needed);
   field_use_add_node(use, model->question.value);
   use->reads[FIELD_POSITION] = true;
   for (size_t field = FIELD_POSITION; field < model->fields.count; field++)
-    if ((use->reads[field] |= use->reads_of_others[field]) && !sheet_column(agents, model->fields.items[field].name))
-      error_at(error, origin, "'%s' is not recorded at this step; add it to the output's 'columns', or ask a live run", model->fields.items[field].name);
+    if ((use->reads[field] |= use->reads_of_others[field]) &&
+        !sheet_column(agents, model->fields.items[field].name))
+      error_at(error, origin,
+               "'%s' is not recorded at this step; add it to the output's 'columns', or ask a live run",
+               model->fields.items[field].name);
   return error->status == STATUS_OK;
 }
 
@@ -87,7 +98,8 @@ static void recall_field(World *world, const Hdf5Column *column, int field, doub
     for (size_t i = 0; i < count; i++) {
       Vec value = {0};
       memcpy(value.at, values + i * parts, parts * sizeof *values);
-      if (!agents_objection(field, value)) agents_set(&world->agents, world->model, field, (Row)(first + i), value);
+      if (!agents_objection(field, value))
+        agents_set(&world->agents, world->model, field, (Row)(first + i), value);
     }
   }
 }
@@ -106,7 +118,8 @@ void handover_recall(World *world, const Sheet *agents, Error *error) {
   world_add_agents(world, agents->rows);
   recall_keys(world, sheet_column(agents, "id"), HDF5_U64, world->agents.table.id, error);
   recall_keys(world, sheet_column(agents, "type"), HDF5_U8, world->agents.type, error);
-  if (world->agents.site) recall_keys(world, sheet_column(agents, "site"), HDF5_U64, world->agents.site, error);
+  if (world->agents.site)
+    recall_keys(world, sheet_column(agents, "site"), HDF5_U64, world->agents.site, error);
   for (Row row = 0; row < agents->rows; row++)
     if (world->agents.type[row] >= model->types.count) recall_keys(world, NULL, HDF5_U8, NULL, error);
   double *values = NEW(double, 3 * (size_t)HDF5_SLICE_ROWS);

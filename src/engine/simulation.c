@@ -96,7 +96,8 @@ static Simulation *revive(Simulation *simulation, uint32_t step, Error *error) {
   return get_ready(simulation, error);
 }
 
-Simulation *simulation_restore(const Model *model, const char *checkpoint, const CheckpointNotes *notes, Comm *comm, Error *error) {
+Simulation *simulation_restore(const Model *model, const char *checkpoint, const CheckpointNotes *notes,
+                               Comm *comm, Error *error) {
   Simulation *simulation = assemble(model, notes->adaptive, comm);
   checkpoint_read_tables(checkpoint, &simulation->tables, comm, error);
   return revive(simulation, notes->step, error);
@@ -111,9 +112,11 @@ Simulation *simulation_adopt(const Model *model, const Simulation *old, Error *e
   return revive(simulation, old->world.step, error);
 }
 
-Simulation *simulation_recall(const Model *model, const Sheet *agents, uint32_t step, Comm *comm, Error *error) {
+Simulation *simulation_recall(const Model *model, const Sheet *agents, uint32_t step, Comm *comm,
+                              Error *error) {
   Simulation *simulation = assemble(model, false, comm);
-  if (nursery_has_room(&simulation->nursery, agents->rows, (Origin){model->path, 0}, error)) handover_recall(&simulation->world, agents, error);
+  if (nursery_has_room(&simulation->nursery, agents->rows, (Origin){model->path, 0}, error))
+    handover_recall(&simulation->world, agents, error);
   return revive(simulation, step, error);
 }
 
@@ -395,8 +398,14 @@ const Agents *simulation_agents(const Simulation *simulation) {
 
 Snapshot simulation_snapshot(const Simulation *simulation, const Extract *extract) {
   const World *world = &simulation->world;
-  return (Snapshot){.model = world->model, .step = world->step, .extract = extract, .agents = simulation_agents(simulation), .groups = world->groups,
-                    .sites = world->sites, .scene = &world->scene, .stimuli = &simulation->surroundings.stimuli};
+  return (Snapshot){.model = world->model,
+                    .step = world->step,
+                    .extract = extract,
+                    .agents = simulation_agents(simulation),
+                    .groups = world->groups,
+                    .sites = world->sites,
+                    .scene = &world->scene,
+                    .stimuli = &simulation->surroundings.stimuli};
 }
 
 const Sites *simulation_sites(const Simulation *simulation) {

@@ -123,11 +123,14 @@ static void add_plan(const Mind *mind, Agenda *agenda, Plan plan, size_t index) 
   agenda->plans[agenda->count++] = plan;
   Arena *arena = &mind->loader->model->arena;
   const Yaml *when = yaml_get(plan.entry, "when");
-  const char *title = arena_adopt(arena, plan.entry->key && yaml_get(plan.entry, "urge")
-                                             ? memory_printf("drive %s", plan.entry->key)
-                                             : memory_printf("%s %zu%s%s", plan.reacts ? "reaction" : "goal", index + 1, when ? ", when " : "", yaml_summary(when, arena)));
+  const char *title =
+      arena_adopt(arena, plan.entry->key && yaml_get(plan.entry, "urge")
+                             ? memory_printf("drive %s", plan.entry->key)
+                             : memory_printf("%s %zu%s%s", plan.reacts ? "reaction" : "goal", index + 1,
+                                             when ? ", when " : "", yaml_summary(when, arena)));
   for (size_t i = 0; i < plan.count; i++)
-    LIST_PUSH(mind->loader->model->types.items[mind->type].tasks, (TaskNote){title, yaml_summary(&plan.tasks[i], arena), plan.first});
+    LIST_PUSH(mind->loader->model->types.items[mind->type].tasks,
+              (TaskNote){title, yaml_summary(&plan.tasks[i], arena), plan.first});
 }
 
 void minds_load(Loader *loader, const Yaml *root, unsigned type) {

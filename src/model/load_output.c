@@ -27,7 +27,8 @@ static void add_column(Loader *loader, const Yaml *name, Extract *extract) {
 Extract output_everything(const Model *model) {
   Extract all = {.types = model_all_types(model), .region = NO_INDEX, .parent = true};
   for (int field = 0; (size_t)field < model->fields.count; field++)
-    all.fields[field] = (field != FIELD_COHESION || model->physics.cohesive) && (model->fields.items[field].access != FIELD_HIDDEN || field == model->task_field);
+    all.fields[field] = (field != FIELD_COHESION || model->physics.cohesive) &&
+                        (model->fields.items[field].access != FIELD_HIDDEN || field == model->task_field);
   return all;
 }
 

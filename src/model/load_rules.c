@@ -234,7 +234,8 @@ static void add_events(Loader *loader, Yaml *events) {
   size_t count = 0;
   for (const Yaml *event = loader_items(events, &count); count-- > 0; event++) {
     loader_check_keys(loader, event, "an event",
-                      KEYS(SCHEDULE_KEYS, "set", "add", "in", "on", "to", "profiles", "emit", "do", "when", "let", "for", "if"));
+                      KEYS(SCHEDULE_KEYS, "set", "add", "in", "on", "to", "profiles", "emit", "do", "when",
+                           "let", "for", "if"));
     if (!yaml_get(event, "at") && !yaml_get(event, "from") && !yaml_get(event, "until") &&
         !yaml_get(event, "every"))
       loader_fail(loader, event->origin,

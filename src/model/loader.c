@@ -157,8 +157,11 @@ const char *loader_path(Loader *loader, Yaml *yaml) {
              *slash = strrchr(model_path, '/');
   if (!path[0]) loader_fail(loader, yaml->origin, "'%s' is empty; give the path of a file", label(yaml));
   bool is_known = !loader->base;
-  for (size_t i = 0; !is_known && i < loader->base->inputs.count; i++) is_known = strcmp(loader->base->inputs.items[i], path) == 0;
-  if (!is_known) loader_fail(loader, yaml->origin, "an edit cannot name a file, as '%.80s' does; write the shape in place", path);
+  for (size_t i = 0; !is_known && i < loader->base->inputs.count; i++)
+    is_known = strcmp(loader->base->inputs.items[i], path) == 0;
+  if (!is_known)
+    loader_fail(loader, yaml->origin, "an edit cannot name a file, as '%.80s' does; write the shape in place",
+                path);
   // A path on the command line starts from the working folder, and one in the model from the model's folder.
   if (slash && path[0] != '/' && !(parameter && parameter->overridden))
     path =

@@ -338,7 +338,8 @@ static bool try_load(Loader *loader, const Overrides *overrides, const Revision 
 }
 
 // The model has its path and its document, which is NULL if that could not be read.
-static Model *compile(Model *model, const Model *base, const Overrides *overrides, const Revision *revision, Error *error) {
+static Model *compile(Model *model, const Model *base, const Overrides *overrides, const Revision *revision,
+                      Error *error) {
   Loader loader = {.model = model, .base = base, .error = error, .space_dimensions = 3, .dimensions = 3};
   bool loaded = model->document && try_load(&loader, overrides, revision);
   free(loader.definitions.items);

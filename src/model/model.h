@@ -127,9 +127,9 @@ typedef struct {
 typedef struct {
   const char *name;
   double drag;
-  bool opts_out;       // of abstraction
-  ActionList defaults; // taken one after another when an agent is made
-  LIST(Rule) rules;    // its own, then flows and events
+  bool opts_out;        // of abstraction
+  ActionList defaults;  // taken one after another when an agent is made
+  LIST(Rule) rules;     // its own, then flows and events
   LIST(TaskNote) tasks; // from number 1
 } Type;
 
@@ -256,10 +256,10 @@ typedef struct {
   LIST(NativeCall) native_calls;
   LIST(ClusterQuestion) cluster_questions;
   LIST(Measure) measures;
-  Measure stop; // its value is NULL if there is none
-  Measure question; // likewise. It counts those whom a viewer has asked for
+  Measure stop;                   // its value is NULL if there is none
+  Measure question;               // likewise. It counts those whom a viewer has asked for
   LIST(Schedule) event_schedules; // in the order written
-  int task_field; // or NO_INDEX
+  int task_field;                 // or NO_INDEX
   Graph graph;
   Yaml *document;
   Arena arena;

@@ -253,7 +253,9 @@ void walls_load(Loader *loader, Yaml *walls) {
       loader_fail(loader, entry->origin,
                   "a wall keeps agents either 'inside' or 'outside' a region; give one of the two");
     if (!loader_enabled(loader, entry)) continue;
-    Wall wall = {.region = regions_read(loader, inside ? inside : outside), .keeps_inside = inside != NULL, .number = number};
+    Wall wall = {.region = regions_read(loader, inside ? inside : outside),
+                 .keeps_inside = inside != NULL,
+                 .number = number};
     wall.except = except ? regions_read(loader, except) : NO_INDEX;
     LIST_PUSH(loader->model->walls, wall);
   }

@@ -48,7 +48,8 @@ void totals_take(const Totals *totals, Machine *machine) {
   machine->measures = true;
   machine_prepare(machine);
   for (size_t i = 0; i < totals->totals.count; i++) {
-    machine->values[totals->totals.items[i].node->serial] = take(totals->totals.items[i], machine, i + 1 == totals->totals.count ? totals->counted : NULL);
+    machine->values[totals->totals.items[i].node->serial] =
+        take(totals->totals.items[i], machine, i + 1 == totals->totals.count ? totals->counted : NULL);
     machine_prepare(machine);
   }
   machine->measures = false;

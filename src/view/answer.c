@@ -5,7 +5,8 @@
 Answer answer_json(json_t *json) {
   char *text = json_dumps(json, JSON_COMPACT);
   json_decref(json);
-  return text ? (Answer){HTTP_OK, "application/json", text, strlen(text)} : answer_text(HTTP_FAILED, "some text of the run is not UTF-8");
+  return text ? (Answer){HTTP_OK, "application/json", text, strlen(text)}
+              : answer_text(HTTP_FAILED, "some text of the run is not UTF-8");
 }
 
 Answer answer_bytes(void *bytes, size_t size) {

@@ -1,4 +1,5 @@
-// Answers a viewer's questions about a run: about a step that is recorded or, if it is live, about the present.
+// Answers a viewer's questions about a run: about a step that is recorded or, if it is live, about the
+// present.
 #pragma once
 
 #include "jobs/recorder.h"

@@ -7,7 +7,8 @@
 
 bool gate_init(Gate *gate, Error *error) {
   unsigned char bytes[TOKEN_DIGITS / 2];
-  if (RAND_bytes(bytes, sizeof bytes) != 1) return error_set(error, STATUS_FAILED, "the system gives no random numbers for the viewer's token");
+  if (RAND_bytes(bytes, sizeof bytes) != 1)
+    return error_set(error, STATUS_FAILED, "the system gives no random numbers for the viewer's token");
   for (size_t i = 0; i < sizeof bytes; i++) snprintf(gate->token + 2 * i, 3, "%02x", bytes[i]);
   return true;
 }
@@ -26,7 +27,8 @@ static bool is_loopback(const char *host) {
 const char *gate_admit(const Gate *gate, const char *path, const char *host, const char *origin) {
   static const char scheme[] = "http://";
   if (!host || !is_loopback(host)) return NULL;
-  if (origin && (strncmp(origin, scheme, strlen(scheme)) != 0 || strcmp(origin + strlen(scheme), host) != 0)) return NULL;
+  if (origin && (strncmp(origin, scheme, strlen(scheme)) != 0 || strcmp(origin + strlen(scheme), host) != 0))
+    return NULL;
   if (strlen(path) < TOKEN_DIGITS + 2 || path[0] != '/' || path[TOKEN_DIGITS + 1] != '/') return NULL;
   return CRYPTO_memcmp(path + 1, gate->token, TOKEN_DIGITS) == 0 ? path + TOKEN_DIGITS + 2 : NULL;
 }

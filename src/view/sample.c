@@ -25,7 +25,8 @@ static void thin_to(Thinning *thinning, double share) {
   Mail *records = &thinning->records;
   size_t kept = 0;
   for (size_t i = 0; i < mail_count(records); i++)
-    if (lot_of(*(const double *)mail_record(records, i)) < share) memmove(mail_record(records, kept++), mail_record(records, i), records->size);
+    if (lot_of(*(const double *)mail_record(records, i)) < share)
+      memmove(mail_record(records, kept++), mail_record(records, i), records->size);
   records->ranks.count = kept;
   records->bytes.count = kept * records->size;
   thinning->share = share;
@@ -42,7 +43,8 @@ static Answer gather(Thinning *thinning, double total, Comm *comm) {
   thin_to(thinning, -comm_largest(comm, -thinning->share));
   while (comm_total(comm, mail_count(records)) > thinning->most) thin_to(thinning, thinning->share * 0.84);
   mail_deliver(records, comm);
-  double heading[] = {isnan(total) ? round((double)mail_count(records) / thinning->share) : total, thinning->share};
+  double heading[] = {isnan(total) ? round((double)mail_count(records) / thinning->share) : total,
+                      thinning->share};
   size_t size = mail_count(records) * records->size;
   char *bytes = memcpy(NEW(char, sizeof heading + size), heading, sizeof heading);
   if (size > 0) memcpy(bytes + sizeof heading, records->bytes.items, size);
@@ -58,14 +60,17 @@ typedef struct {
 static View view_of(const json_t *planes) {
   View view = {.count = json_array_size(planes) < MOST_PLANES ? json_array_size(planes) : MOST_PLANES};
   for (size_t i = 0; i < view.count; i++)
-    for (size_t k = 0; k < 4; k++) view.planes[i][k] = json_number_value(json_array_get(json_array_get(planes, i), k));
+    for (size_t k = 0; k < 4; k++)
+      view.planes[i][k] = json_number_value(json_array_get(json_array_get(planes, i), k));
   return view;
 }
 
 static bool is_in_view(const View *view, const Dot *dot) {
   bool is_in = true;
   for (size_t i = 0; i < view->count; i++)
-    is_in &= view->planes[i][0] * dot->at[0] + view->planes[i][1] * dot->at[1] + view->planes[i][2] * dot->at[2] + view->planes[i][3] >= -dot->radius;
+    is_in &= view->planes[i][0] * dot->at[0] + view->planes[i][1] * dot->at[1] +
+                 view->planes[i][2] * dot->at[2] + view->planes[i][3] >=
+             -dot->radius;
   return is_in;
 }
 
@@ -85,16 +90,22 @@ static Dot dot_at(const Chunk *chunk, size_t i, Vec origin) {
              .value = chunk->parts[VALUE] > 1 ? vec_length(value) : value.x,
              .radius = (float)chunk->values[RADIUS][i],
              .type = type >= 0 && type < MAX_TYPES ? (uint32_t)type : 0};
-  for (size_t axis = 0; axis < chunk->parts[POSITION]; axis++) dot.at[axis] = (float)(chunk->values[POSITION][i * chunk->parts[POSITION] + axis] - origin.at[axis]);
+  for (size_t axis = 0; axis < chunk->parts[POSITION]; axis++)
+    dot.at[axis] = (float)(chunk->values[POSITION][i * chunk->parts[POSITION] + axis] - origin.at[axis]);
   return dot;
 }
 
 Answer sample_dots(const Sheet *sheet, const json_t *request, Vec origin, Comm *comm) {
-  const char *const names[USED_COLUMNS] = {"id", "position", "radius", "type", request_text(request, "value")};
+  const char *const names[USED_COLUMNS] = {"id", "position", "radius", "type",
+                                           request_text(request, "value")};
   const View view = view_of(json_object_get(request, "planes"));
-  Thinning thinning = {MAIL_OF(Dot), (size_t)fmin(fmax(json_number_value(json_object_get(request, "most")), 1), MOST_SAMPLED), 1};
+  Thinning thinning = {
+      MAIL_OF(Dot), (size_t)fmin(fmax(json_number_value(json_object_get(request, "most")), 1), MOST_SAMPLED),
+      1};
   Chunk *chunk = NEW(Chunk, 1);
-  for (int k = 0; k < USED_COLUMNS; k++) chunk->parts[k] = (chunk->columns[k] = sheet_column(sheet, names[k])) ? column_parts(chunk->columns[k]) : 1;
+  for (int k = 0; k < USED_COLUMNS; k++)
+    chunk->parts[k] =
+        (chunk->columns[k] = sheet_column(sheet, names[k])) ? column_parts(chunk->columns[k]) : 1;
   size_t writer = 0, rows = chunk->columns[ID] && chunk->columns[POSITION] ? sheet->rows : 0;
   double before = 0; // the rows of earlier writers
   for (size_t first = 0; first < rows; first += CHUNK) {
@@ -102,7 +113,9 @@ Answer sample_dots(const Sheet *sheet, const json_t *request, Vec origin, Comm *
     for (int k = 0; k < USED_COLUMNS; k++) column_load(chunk->columns[k], first, count, chunk->values[k]);
     for (size_t i = 0; i < count; i++) {
       if (!(lot_of(chunk->values[ID][i]) < thinning.share)) continue;
-      while (writer + 1 < sheet->rank_rows.count && (double)(first + i) >= before + sheet->rank_rows.items[writer]) before += sheet->rank_rows.items[writer++];
+      while (writer + 1 < sheet->rank_rows.count &&
+             (double)(first + i) >= before + sheet->rank_rows.items[writer])
+        before += sheet->rank_rows.items[writer++];
       Dot dot = dot_at(chunk, i, origin);
       dot.rank = (uint32_t)writer + (uint32_t)comm->rank;
       if (is_in_view(&view, &dot)) offer(&thinning, &dot);
@@ -121,13 +134,17 @@ Answer sample_ids(const uint64_t *ids, const Row *rows, size_t count, Comm *comm
 
 // JSON has no infinity.
 static json_t *json_of(double value) {
-  return isfinite(value) ? json_real(value) : json_string(isnan(value) ? "nan" : value > 0 ? "infinity" : "-infinity");
+  return isfinite(value) ? json_real(value)
+                         : json_string(isnan(value) ? "nan"
+                                       : value > 0  ? "infinity"
+                                                    : "-infinity");
 }
 
 // A record has three places for each column.
 static json_t *row_of(const Sheet *sheet, const double *record) {
   json_t *row = json_object();
-  for (const Hdf5Column *column = sheet->columns.items; column < sheet->columns.items + sheet->columns.count; column++, record += 3) {
+  for (const Hdf5Column *column = sheet->columns.items; column < sheet->columns.items + sheet->columns.count;
+       column++, record += 3) {
     json_t *value = column->width ? json_array() : json_of(*record);
     for (size_t part = 0; part < column->width; part++) json_array_append_new(value, json_of(record[part]));
     json_object_set_new(row, column->name, value);
@@ -144,7 +161,8 @@ static uint64_t post_rows(Mail *records, const Sheet *sheet, const Hdf5Column *k
     for (size_t i = 0; i < count; i++) {
       if (keys[i] != value || found++ >= MOST_ROWS_LOOKED_UP) continue;
       double *record = memset(mail_extend(records, &(int){0}, 1), 0, records->size);
-      for (size_t k = 0; k < sheet->columns.count; k++) column_load(&sheet->columns.items[k], first + i, 1, record + 3 * k);
+      for (size_t k = 0; k < sheet->columns.count; k++)
+        column_load(&sheet->columns.items[k], first + i, 1, record + 3 * k);
     }
   }
   free(keys);
@@ -153,7 +171,8 @@ static uint64_t post_rows(Mail *records, const Sheet *sheet, const Hdf5Column *k
 
 json_t *sample_rows(const Sheet *sheet, const char *column, double value, Comm *comm) {
   const Hdf5Column *key = column ? sheet_column(sheet, column) : NULL;
-  if (!sheet || sheet->columns.count == 0 || (column && !key)) return json_pack("{si s[]}", "count", 0, "rows");
+  if (!sheet || sheet->columns.count == 0 || (column && !key))
+    return json_pack("{si s[]}", "count", 0, "rows");
   Mail records = {.size = 3 * sheet->columns.count * sizeof(double)};
   uint64_t found = post_rows(&records, sheet, key, column ? value : 0), earlier = comm_offset(comm, found);
   size_t room = earlier < MOST_ROWS_LOOKED_UP ? MOST_ROWS_LOOKED_UP - earlier : 0;
@@ -161,7 +180,8 @@ json_t *sample_rows(const Sheet *sheet, const char *column, double value, Comm *
   mail_deliver(&records, comm);
   json_t *rows = json_array(), *result = json_pack("{so}", "rows", rows);
   json_put_count(result, "count", comm_total(comm, found));
-  for (size_t i = 0; i < mail_count(&records); i++) json_array_append_new(rows, row_of(sheet, mail_record(&records, i)));
+  for (size_t i = 0; i < mail_count(&records); i++)
+    json_array_append_new(rows, row_of(sheet, mail_record(&records, i)));
   mail_free(&records);
   return result;
 }

@@ -14,8 +14,8 @@ typedef struct {
   uint32_t type, rank;
 } Dot;
 
-// The request has the column for the `value`, the `most` dots, and the `planes` that bound the view: for each,
-// a, b, c and d with a x + b y + c z + d >= 0 inside. Of a vector, the value is the length.
+// The request has the column for the `value`, the `most` dots, and the `planes` that bound the view: for
+// each, a, b, c and d with a x + b y + c z + d >= 0 inside. Of a vector, the value is the length.
 Answer sample_dots(const Sheet *sheet, const json_t *request, Vec origin, Comm *comm);
 // Doubles: how many these agents are, the share that is sent, and then their ids.
 Answer sample_ids(const uint64_t *ids, const Row *rows, size_t count, Comm *comm);

@@ -1,5 +1,6 @@
 #include "view/scenery.h"
 
+#include "geometry/shapes.h"
 #include "io/json_file.h"
 #include "model/document.h"
 
@@ -31,10 +32,14 @@ static void put_region(json_t *entry, const Model *model, int region) {
   const Region *shape = model->regions.items[region].shape;
   const Building *building = &model->situation.building;
   Bounds bounds = region_bounds(shape);
-  double height = building->floors.count ? building->floors.items[building_floor_at(building, bounds.low.z / 2 + bounds.high.z / 2)].height : 0;
+  double height =
+      building->floors.count
+          ? building->floors.items[building_floor_at(building, bounds.low.z / 2 + bounds.high.z / 2)].height
+          : 0;
   json_put_count(entry, "region", (uint64_t)region);
   json_put_real(entry, "height", height);
-  if (model->box.dimensions == 2 || building->floors.count > 0) put_shape(entry, region_section(shape, height));
+  if (model->box.dimensions == 2 || building->floors.count > 0)
+    put_shape(entry, region_section(shape, height));
 }
 
 static void add_types(json_t *scene, const Model *model) {
@@ -45,13 +50,18 @@ static void add_types(json_t *scene, const Model *model) {
     json_object_set_new(entry, "tasks", tasks);
     json_object_set_new(entry, "fields", fields);
     json_object_set_new(entry, "drives", json_boolean(types_hold(model->roads.vehicles, index)));
-    if (senses->has[SENSE_VISION]) json_object_set_new(entry, "vision", json_pack("{sfsf}", "range", fmin(senses->range, 1e15), "cosine", senses->cosine));
+    if (senses->has[SENSE_VISION])
+      json_object_set_new(entry, "vision",
+                          json_pack("{sfsf}", "range", fmin(senses->range, 1e15), "cosine", senses->cosine));
     for (size_t i = 0; i < type->tasks.count; i++)
-      json_array_append_new(tasks, json_pack("{sssssi}", "plan", type->tasks.items[i].plan, "task", type->tasks.items[i].task, "first", type->tasks.items[i].first));
+      json_array_append_new(tasks, json_pack("{sssssi}", "plan", type->tasks.items[i].plan, "task",
+                                             type->tasks.items[i].task, "first", type->tasks.items[i].first));
     for (size_t i = FIELD_POSITION; i < model->fields.count; i++) {
       const Field *field = &model->fields.items[i];
       if (field->access != FIELD_HIDDEN && (i < FIRST_VARIABLE || types_hold(field->holders, index)))
-        json_array_append_new(fields, json_pack("{sssbsb}", "name", field->name, "truth", field->kind == VALUE_TRUTH, "settable", field->access == FIELD_FREE));
+        json_array_append_new(fields,
+                              json_pack("{sssbsb}", "name", field->name, "truth", field->kind == VALUE_TRUTH,
+                                        "settable", field->access == FIELD_FREE));
     }
   }
 }
@@ -66,16 +76,20 @@ static void add_building(json_t *scene, const Model *model) {
   }
   for (size_t i = 0; i < building->stairs.count; i++) {
     const Stairs *stairs = &building->stairs.items[i];
-    json_array_append_new(json_object_get(scene, "stairs"), json_pack("{sososf}", "low", json_vector(stairs->low), "high", json_vector(stairs->high), "width", stairs->width));
+    json_array_append_new(json_object_get(scene, "stairs"),
+                          json_pack("{sososf}", "low", json_vector(stairs->low), "high",
+                                    json_vector(stairs->high), "width", stairs->width));
   }
   for (size_t i = 0; i < situation->objects.count; i++) {
     json_t *entry = add_entry(scene, "objects", situation->objects.items[i].name);
     put_region(entry, model, situation->objects.items[i].region);
+    json_object_set_new(entry, "solid", json_boolean(situation->objects.items[i].solid));
     json_object_set_new(entry, "opaque", json_boolean(situation->objects.items[i].opaque));
   }
 }
 
-// Walls and points of interest go by their places in the model's lists, which count those that are switched off.
+// Walls and points of interest go by their places in the model's lists, which count those that are switched
+// off.
 static void add_places(json_t *scene, const Model *model) {
   for (size_t i = 0; i < model->walls.count; i++) {
     const Wall *wall = &model->walls.items[i];
@@ -85,49 +99,65 @@ static void add_places(json_t *scene, const Model *model) {
     json_object_set_new(entry, "inside", json_boolean(wall->keeps_inside));
   }
   const Yaml *regions = yaml_get(model->document, "regions");
-  for (int region = 0; (size_t)region < model->regions.count && json_array_size(json_object_get(scene, "regions")) < MOST_REGIONS_SHOWN; region++) {
+  for (int region = 0; (size_t)region < model->regions.count &&
+                       json_array_size(json_object_get(scene, "regions")) < MOST_REGIONS_SHOWN;
+       region++) {
     const char *name = model->regions.items[region].name;
     if (name && yaml_get(regions, name)) put_region(add_entry(scene, "regions", name), model, region);
   }
   for (size_t i = 0; i < model->sharing.interests.count; i++) {
     const Interest *interest = &model->sharing.interests.items[i];
     if (interest->region != NO_INDEX || interest->stimulus != NO_INDEX) continue;
-    json_array_append_new(json_object_get(scene, "interests"), json_pack("{sosfsi}", "at", json_vector(interest->point), "within", interest->within, "number", (int)interest->number));
+    json_array_append_new(json_object_get(scene, "interests"),
+                          json_pack("{sosfsi}", "at", json_vector(interest->point), "within",
+                                    interest->within, "number", (int)interest->number));
   }
 }
 
 json_t *scenery_describe(const Model *model) {
-  json_t *scene = json_pack("{sisososfsbsb}", "dimensions", model->box.dimensions, "origin", json_vector(model->box.origin), "size", json_vector(model->box.size),
-                            "dt", model->dt, "shares", model->sharing.given, "roads", model_has_roads(model));
+  json_t *scene = json_pack("{sisososfsbsb}", "dimensions", model->box.dimensions, "origin",
+                            json_vector(model->box.origin), "size", json_vector(model->box.size), "dt",
+                            model->dt, "shares", model->sharing.given, "roads", model_has_roads(model));
   json_put_text(scene, "name", model->name);
   json_put_text(scene, "description", model->description);
-  static const char *const lists[] = {"types", "floors", "stairs", "objects", "walls", "regions", "interests", "stimuli", "parameters"};
+  static const char *const lists[] = {"types",   "floors",    "stairs",  "objects",   "walls",
+                                      "regions", "interests", "stimuli", "parameters"};
   for (size_t i = 0; i < LENGTH(lists); i++) json_object_set_new(scene, lists[i], json_array());
   add_types(scene, model);
   add_building(scene, model);
   add_places(scene, model);
-  for (size_t i = 0; i < model->situation.stimuli.count; i++) add_entry(scene, "stimuli", model->situation.stimuli.items[i].name);
-  for (size_t i = 0; i < model->parameters.count; i++) json_put_text(add_entry(scene, "parameters", model->parameters.items[i].name), "text", model->parameters.items[i].text);
+  for (size_t i = 0; i < model->situation.stimuli.count; i++)
+    add_entry(scene, "stimuli", model->situation.stimuli.items[i].name);
+  for (size_t i = 0; i < model->parameters.count; i++)
+    json_put_text(add_entry(scene, "parameters", model->parameters.items[i].name), "text",
+                  model->parameters.items[i].text);
   return scene;
 }
 
 Answer scenery_solid(const Model *model, double region) {
-  if (!(region >= 0 && region < (double)model->regions.count) || model->box.dimensions != 3) return answer_text(HTTP_REFUSED, "there is no such solid");
+  if (!(region >= 0 && region < (double)model->regions.count) || model->box.dimensions != 3)
+    return answer_text(HTTP_REFUSED, "there is no such solid");
   const Region *shape = model->regions.items[(size_t)region].shape;
-  Bounds bounds = bounds_intersection(region_bounds(shape), (Bounds){model->box.origin, vec_add(model->box.origin, model->box.size)});
+  Bounds bounds = bounds_intersection(
+      region_bounds(shape), (Bounds){model->box.origin, vec_add(model->box.origin, model->box.size)});
   Vec size = bounds_size(bounds);
   if (!(size.x > 0 && size.y > 0 && size.z > 0)) return answer_bytes(NEW(double, 7), 7 * sizeof(double));
-  double spacing = fmax(cbrt(size.x * size.y * size.z / GRID_POINTS), fmax(size.x, fmax(size.y, size.z)) / LONGEST_GRID_SIDE);
-  Vec first = vec_add_scaled(bounds.low, vec(1, 1, 1), -1.3 * spacing), from_origin = vec_sub(first, model->box.origin);
+  double spacing = fmax(cbrt(size.x * size.y * size.z / GRID_POINTS),
+                        fmax(size.x, fmax(size.y, size.z)) / LONGEST_GRID_SIDE);
+  Vec first = vec_add_scaled(bounds.low, vec(1, 1, 1), -1.3 * spacing),
+      from_origin = vec_sub(first, model->box.origin);
   size_t counts[3];
   for (int axis = 0; axis < 3; axis++) counts[axis] = (size_t)(size.at[axis] / spacing) + 4;
-  double heading[] = {from_origin.x, from_origin.y, from_origin.z, spacing, (double)counts[0], (double)counts[1], (double)counts[2]};
+  double heading[] = {from_origin.x,     from_origin.y,     from_origin.z,    spacing,
+                      (double)counts[0], (double)counts[1], (double)counts[2]};
   size_t total = sizeof heading + counts[0] * counts[1] * counts[2];
   int8_t *bytes = memcpy(NEW(int8_t, total), heading, sizeof heading), *next = bytes + sizeof heading;
   for (size_t z = 0; z < counts[2]; z++)
     for (size_t y = 0; y < counts[1]; y++)
       for (size_t x = 0; x < counts[0]; x++) {
-        double distance = region_distance(shape, vec_add_scaled(first, vec((double)x, (double)y, (double)z), spacing), 2 * spacing, NULL);
+        Vec point = vec_add_scaled(first, vec((double)x, (double)y, (double)z), spacing);
+        double distance =
+            fmax(region_distance(shape, point, 2 * spacing, NULL), box_distance(&bounds, 3, point, NULL));
         *next++ = (int8_t)fmin(fmax(floor(64 * distance / spacing), INT8_MIN), INT8_MAX);
       }
   return answer_bytes(bytes, total);
@@ -138,7 +168,8 @@ Answer scenery_lanes(const Model *model) {
   LIST(float) ends = {0};
   LIST_RESERVE(ends, 4);
   for (uint32_t lane = 0; lane < network->lanes.count && ends.count < 4 * (size_t)MOST_LANE_PIECES; lane++)
-    for (const Bend *bend = &network->bends.items[network_lane(network, lane)->bends.first]; bend < network_last_bend(network, lane); bend++)
+    for (const Bend *bend = &network->bends.items[network_lane(network, lane)->bends.first];
+         bend < network_last_bend(network, lane); bend++)
       for (int end = 0; end < 2; end++) {
         LIST_PUSH(ends, (float)(bend[end].at.x - model->box.origin.x));
         LIST_PUSH(ends, (float)(bend[end].at.y - model->box.origin.y));

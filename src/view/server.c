@@ -14,12 +14,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_CONNECTIONS = 64, IDLE_SECONDS = 30, MOST_HEADER_BYTES = 32 << 10, MOST_BODY_BYTES = MOST_EDIT_BYTES };
+enum {
+  MOST_CONNECTIONS = 64,
+  IDLE_SECONDS = 30,
+  MOST_HEADER_BYTES = 32 << 10,
+  MOST_BODY_BYTES = MOST_EDIT_BYTES
+};
 
 // No other file is ever served.
 static const struct {
   const char *path, *file, *type;
-} PAGES[] = {{"", "index.html", "text/html; charset=utf-8"}, {"viewer.js", "viewer.js", "text/javascript"}, {"viewer.css", "viewer.css", "text/css"}};
+} PAGES[] = {{"", "index.html", "text/html; charset=utf-8"},
+             {"viewer.js", "viewer.js", "text/javascript"},
+             {"viewer.css", "viewer.css", "text/css"}};
 
 // It belongs to its connection's thread.
 typedef struct Call {
@@ -39,20 +46,25 @@ struct Server {
   bool is_stopping;
 };
 
-static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned status, const char *type, struct MHD_Response *response) {
-  const char *const headers[][2] = {{"Content-Type", type},
-                                    {"Content-Security-Policy", "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'; form-action 'none'"},
-                                    {"Referrer-Policy", "same-origin"},
-                                    {"X-Content-Type-Options", "nosniff"},
-                                    {"Cache-Control", "no-store"}};
-  for (size_t i = 0; i < LENGTH(headers); i++) MHD_add_response_header(response, headers[i][0], headers[i][1]);
+static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned status, const char *type,
+                                     struct MHD_Response *response) {
+  const char *const headers[][2] = {
+      {"Content-Type", type},
+      {"Content-Security-Policy", "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; "
+                                  "base-uri 'none'; form-action 'none'"},
+      {"Referrer-Policy", "same-origin"},
+      {"X-Content-Type-Options", "nosniff"},
+      {"Cache-Control", "no-store"}};
+  for (size_t i = 0; i < LENGTH(headers); i++)
+    MHD_add_response_header(response, headers[i][0], headers[i][1]);
   enum MHD_Result result = MHD_queue_response(connection, status, response);
   MHD_destroy_response(response);
   return result;
 }
 
 static enum MHD_Result send_answer(struct MHD_Connection *connection, Answer answer) {
-  return send_response(connection, answer.status, answer.type, MHD_create_response_from_buffer(answer.size, answer.bytes, MHD_RESPMEM_MUST_FREE));
+  return send_response(connection, answer.status, answer.type,
+                       MHD_create_response_from_buffer(answer.size, answer.bytes, MHD_RESPMEM_MUST_FREE));
 }
 
 static enum MHD_Result send_page(const Server *server, struct MHD_Connection *connection, const char *path) {
@@ -62,15 +74,19 @@ static enum MHD_Result send_page(const Server *server, struct MHD_Connection *co
     int file = open(name, O_RDONLY | O_CLOEXEC);
     free(name);
     struct stat status;
-    if (file >= 0 && fstat(file, &status) == 0) return send_response(connection, MHD_HTTP_OK, PAGES[i].type, MHD_create_response_from_fd((size_t)status.st_size, file));
+    if (file >= 0 && fstat(file, &status) == 0)
+      return send_response(connection, MHD_HTTP_OK, PAGES[i].type,
+                           MHD_create_response_from_fd((size_t)status.st_size, file));
     if (file >= 0) close(file);
   }
   return send_answer(connection, answer_text(MHD_HTTP_NOT_FOUND, "there is no such page"));
 }
 
 static Answer await_answer(Server *server, Call *call) {
-  call->request = json_loadb(call->body.items ? call->body.items : "", call->body.count, JSON_REJECT_DUPLICATES, NULL);
-  if (!json_is_object(call->request)) return answer_text(MHD_HTTP_BAD_REQUEST, "the request is no JSON object");
+  call->request =
+      json_loadb(call->body.items ? call->body.items : "", call->body.count, JSON_REJECT_DUPLICATES, NULL);
+  if (!json_is_object(call->request))
+    return answer_text(MHD_HTTP_BAD_REQUEST, "the request is no JSON object");
   pthread_mutex_lock(&server->lock);
   Call **last = &server->waiting;
   while (!server->is_stopping && *last) last = &(*last)->next;
@@ -85,8 +101,9 @@ static const char *header(struct MHD_Connection *connection, const char *name) {
   return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
-static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *url, const char *method, const char *version,
-                              const char *data, size_t *size, void **state) {
+static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *url,
+                              const char *method, const char *version, const char *data, size_t *size,
+                              void **state) {
   (void)version;
   Server *server = context;
   Call *call = *state;
@@ -98,16 +115,22 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
     *size = 0;
     return MHD_YES;
   }
-  const char *path = gate_admit(&server->gate, url, header(connection, "Host"), header(connection, "Origin")), *length = header(connection, "Content-Length");
-  if (!path) return send_answer(connection, answer_text(MHD_HTTP_FORBIDDEN, "open the whole address that holon printed, on localhost"));
+  const char *path = gate_admit(&server->gate, url, header(connection, "Host"), header(connection, "Origin")),
+             *length = header(connection, "Content-Length");
+  if (!path)
+    return send_answer(connection, answer_text(MHD_HTTP_FORBIDDEN,
+                                               "open the whole address that holon printed, on localhost"));
   if (strcmp(method, "GET") == 0) return send_page(server, connection, path);
-  if (strcmp(method, "POST") != 0 || strcmp(path, "api") != 0) return send_answer(connection, answer_text(MHD_HTTP_NOT_FOUND, "requests are posted to 'api'"));
-  if (length && strtoull(length, NULL, 10) > MOST_BODY_BYTES) return send_answer(connection, answer_text(MHD_HTTP_CONTENT_TOO_LARGE, "a request has at most 64 KiB"));
+  if (strcmp(method, "POST") != 0 || strcmp(path, "api") != 0)
+    return send_answer(connection, answer_text(MHD_HTTP_NOT_FOUND, "requests are posted to 'api'"));
+  if (length && strtoull(length, NULL, 10) > MOST_BODY_BYTES)
+    return send_answer(connection, answer_text(MHD_HTTP_CONTENT_TOO_LARGE, "a request has at most 64 KiB"));
   *state = NEW(Call, 1);
   return MHD_YES;
 }
 
-static void forget(void *context, struct MHD_Connection *connection, void **state, enum MHD_RequestTerminationCode cause) {
+static void forget(void *context, struct MHD_Connection *connection, void **state,
+                   enum MHD_RequestTerminationCode cause) {
   (void)context, (void)connection, (void)cause;
   Call *call = *state;
   if (!call) return;
@@ -119,23 +142,31 @@ static void forget(void *context, struct MHD_Connection *connection, void **stat
 
 // The threads inherit a mask that leaves signals to the caller.
 static bool listen_on(Server *server, uint16_t port, Error *error) {
-  struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+  struct sockaddr_in address = {
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  server->daemon = MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, port, NULL, NULL, handle, server, MHD_OPTION_SOCK_ADDR, &address,
-                                    MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
-                                    MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)MOST_HEADER_BYTES, MHD_OPTION_NOTIFY_COMPLETED, forget, NULL, MHD_OPTION_END);
+  server->daemon = MHD_start_daemon(
+      MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, port, NULL, NULL, handle, server,
+      MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+      MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+      (size_t)MOST_HEADER_BYTES, MHD_OPTION_NOTIFY_COMPLETED, forget, NULL, MHD_OPTION_END);
   int cause = errno;
   pthread_sigmask(SIG_SETMASK, &before, NULL);
-  return server->daemon || error_set(error, STATUS_BAD_INPUT, "cannot listen on port %u of 127.0.0.1: %s; give another --port, or none", port, strerror(cause));
+  return server->daemon ||
+         error_set(error, STATUS_BAD_INPUT,
+                   "cannot listen on port %u of 127.0.0.1: %s; give another --port, or none", port,
+                   strerror(cause));
 }
 
 static bool find_pages(Server *server, Error *error) {
   server->pages = process_data_folder("viewer", "viewer.js");
   char *script = memory_printf("%s/viewer.js", server->pages);
   if (access(script, R_OK) != 0)
-    error_set(error, STATUS_FAILED, "this holon was built without the viewer's page; build it with './dev build', or install from a release's tarball");
+    error_set(error, STATUS_FAILED,
+              "this holon was built without the viewer's page; build it with './dev build', or install from "
+              "a release's tarball");
   free(script);
   return error->status == STATUS_OK;
 }
@@ -152,7 +183,9 @@ Server *server_start(uint16_t port, Error *error) {
   char machine[256] = "";
   gethostname(machine, sizeof machine - 1);
   port = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
-  printf("The viewer is at http://127.0.0.1:%u/%s/\nFrom another machine, first run: ssh -N -L %u:127.0.0.1:%u %s\n", port, server->gate.token, port, port, machine);
+  printf("The viewer is at http://127.0.0.1:%u/%s/\nFrom another machine, first run: ssh -N -L "
+         "%u:127.0.0.1:%u %s\n",
+         port, server->gate.token, port, port, machine);
   fflush(stdout);
   return server;
 }
@@ -185,7 +218,9 @@ const json_t *server_take(Server *server, bool any, double seconds) {
   long nanoseconds = until.tv_nsec + (long)(seconds * 1e9);
   until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
   pthread_mutex_lock(&server->lock);
-  while (!(server->taken = unqueue(server, any)) && seconds > 0 && pthread_cond_timedwait(&server->changed, &server->lock, &until) == 0) continue;
+  while (!(server->taken = unqueue(server, any)) && seconds > 0 &&
+         pthread_cond_timedwait(&server->changed, &server->lock, &until) == 0)
+    continue;
   pthread_mutex_unlock(&server->lock);
   return server->taken ? server->taken->request : NULL;
 }

@@ -21,11 +21,14 @@ struct Steering {
   double questions_from;  // on the clock
 };
 
-Steering *steering_start(const Model *model, const char *folder, uint16_t port, bool paused, Comm *comm, Error *error) {
+Steering *steering_start(const Model *model, const char *folder, uint16_t port, bool paused, Comm *comm,
+                         Error *error) {
   Server *server = comm->rank == 0 ? server_start(port, error) : NULL;
   if (!comm_agree(comm, error)) return NULL;
   Steering *steering = NEW(Steering, 1);
-  *steering = (Steering){.desk = {.base = model, .timeline.folder = folder, .comm = comm}, .server = server, .is_paused = paused};
+  *steering = (Steering){.desk = {.base = model, .timeline.folder = folder, .comm = comm},
+                         .server = server,
+                         .is_paused = paused};
   return steering;
 }
 
@@ -44,7 +47,11 @@ static json_t *next_request(Steering *steering) {
   const Comm *comm = steering->desk.comm;
   double seconds = is_waiting(steering) ? seconds_of_a_pause : 0;
   if (comm->size > 1 && seconds > 0) usleep((useconds_t)(1e6 * seconds));
-  const json_t *request = steering->server ? server_take(steering->server, is_waiting(steering) || comm_clock() >= steering->questions_from, comm->size > 1 ? 0 : seconds) : NULL;
+  const json_t *request =
+      steering->server
+          ? server_take(steering->server, is_waiting(steering) || comm_clock() >= steering->questions_from,
+                        comm->size > 1 ? 0 : seconds)
+          : NULL;
   bool has_one = request != NULL;
   comm_broadcast(comm, &has_one, sizeof has_one, 0);
   if (!has_one) return NULL;
@@ -57,7 +64,8 @@ static json_t *next_request(Steering *steering) {
 
 static Answer report(const Steering *steering, const char *saved) {
   const Recorder *recorder = steering->desk.live;
-  json_t *state = json_pack("{sbsI}", "paused", steering->is_paused, "checkpoint", (json_int_t)recorder->checkpoint);
+  json_t *state =
+      json_pack("{sbsI}", "paused", steering->is_paused, "checkpoint", (json_int_t)recorder->checkpoint);
   json_put_count(state, "step", simulation_steps_taken(recorder->simulation));
   json_put_count(state, "steps", recorder->model->steps);
   if (saved) json_put_text(state, "saved", saved);
@@ -105,7 +113,9 @@ static Steer obey(Steering *steering, Run *run, const json_t *request, Answer *a
   } else if (strcmp(command, "status") != 0) {
     error_set(&refusal, STATUS_BAD_INPUT, "there is no command '%.80s'", command);
   }
-  *answer = error->status != STATUS_OK ? answer_error(error) : refusal.status != STATUS_OK ? answer_error(&refusal) : report(steering, saved);
+  *answer = error->status != STATUS_OK    ? answer_error(error)
+            : refusal.status != STATUS_OK ? answer_error(&refusal)
+                                          : report(steering, saved);
   free(saved);
   return steer;
 }
@@ -123,7 +133,8 @@ static Steer steer(void *context, Run *run, Error *error) {
       order = obey(steering, run, request, &answer, error);
     } else {
       answer = desk_answer(&steering->desk, request);
-      steering->questions_from = is_waiting(steering) ? 0 : began + (comm_clock() - began) / share_for_questions;
+      steering->questions_from =
+          is_waiting(steering) ? 0 : began + (comm_clock() - began) / share_for_questions;
     }
     if (steering->server)
       server_answer(steering->server, answer);

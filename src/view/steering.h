@@ -6,6 +6,7 @@
 typedef struct Steering Steering;
 
 // Rank 0 starts the server. NULL on failure.
-Steering *steering_start(const Model *model, const char *folder, uint16_t port, bool paused, Comm *comm, Error *error);
+Steering *steering_start(const Model *model, const char *folder, uint16_t port, bool paused, Comm *comm,
+                         Error *error);
 Helm steering_helm(Steering *steering);
 void steering_end(Steering *steering);

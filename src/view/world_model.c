@@ -36,7 +36,8 @@ static bool move_event(Yaml *event, Schedule schedule, uint32_t step, Arena *are
   if (schedule.until > step) {
     if (yaml_get(event, "until")) put_step(event, "until", schedule.until - step, arena);
     for (const char *const *key = KEYS("at", "from"); *key; key++)
-      if (yaml_get(event, *key)) put_step(event, *key, schedule.from > step ? schedule.from - step : 1, arena);
+      if (yaml_get(event, *key))
+        put_step(event, *key, schedule.from > step ? schedule.from - step : 1, arena);
     return true;
   }
   if (!yaml_get(event, "at") || !yaml_get(event, "set")) return false;
@@ -62,7 +63,9 @@ static void move_events(Yaml *root, const Model *model, uint32_t step, Arena *ar
     moved[at] = events[i];
     began[at] = schedule.from;
   }
-  if (count > 0) *yaml_get(root, "events") = (Yaml){.kind = YAML_LIST, .key = "events", .text = "", .items = moved, .count = kept};
+  if (count > 0)
+    *yaml_get(root, "events") =
+        (Yaml){.kind = YAML_LIST, .key = "events", .text = "", .items = moved, .count = kept};
 }
 
 static void put_facts(Yaml *root, const Recorder *recorder, Arena *arena) {
@@ -72,9 +75,14 @@ static void put_facts(Yaml *root, const Recorder *recorder, Arena *arena) {
     double value = simulation_fact(recorder->simulation, index);
     if (fact->read_only || value == fact->start || !isfinite(value)) continue;
     const char *name = strchr(fact->name, '.') + 1;
-    Yaml *object = yaml_get(yaml_get(root, "objects"), arena_adopt(arena, memory_printf("%.*s", (int)(name - 1 - fact->name), fact->name))), *state = yaml_get(object, "state");
+    Yaml *object =
+             yaml_get(yaml_get(root, "objects"),
+                      arena_adopt(arena, memory_printf("%.*s", (int)(name - 1 - fact->name), fact->name))),
+         *state = yaml_get(object, "state");
     put_text(yaml_get(state, name) ? state : object, name,
-             fact->kind == VALUE_TRUTH ? (value != 0 ? "true" : "false") : arena_adopt(arena, memory_printf("%s", number_exact(value).text)), arena);
+             fact->kind == VALUE_TRUTH ? (value != 0 ? "true" : "false")
+                                       : arena_adopt(arena, memory_printf("%s", number_exact(value).text)),
+             arena);
   }
 }
 
@@ -87,7 +95,9 @@ static void write_model(const Recorder *recorder, const char *snapshot, const ch
   move_events(root, model, step, &arena);
   put_facts(root, recorder, &arena);
   size_t count = 0;
-  for (Yaml *interest = loader_items(yaml_get(yaml_get(yaml_get(root, "observers"), "sharing"), "interest"), &count); count-- > 0; interest++)
+  for (Yaml *interest =
+           loader_items(yaml_get(yaml_get(yaml_get(root, "observers"), "sharing"), "interest"), &count);
+       count-- > 0; interest++)
     if (strcmp(interest->origin.file, model->path) != 0) put_step(interest, "from", 0, &arena);
   if (!model_has_roads(model)) {
     put_text(root, "start", "", &arena);
@@ -107,11 +117,13 @@ char *world_model_save(Recorder *recorder, Error *error) {
   Extract all = output_everything(model);
   Snapshot snapshot = simulation_snapshot(recorder->simulation, &all);
   snapshot.provenance = recorder->provenance;
-  char *folder = folder_file(recorder->folder, FOLDER_WORLDS), *state = folder_step_path(recorder->folder, FOLDER_WORLDS, snapshot.step),
+  char *folder = folder_file(recorder->folder, FOLDER_WORLDS),
+       *state = folder_step_path(recorder->folder, FOLDER_WORLDS, snapshot.step),
        *path = memory_printf("%.*s.yaml", (int)(strlen(state) - strlen(".h5")), state);
   bool leads = recorder->comm->rank == 0;
   if (leads) folder_create(folder, error);
-  if (comm_agree(recorder->comm, error) && snapshot_write(&snapshot, state, recorder->comm, error) && leads) write_model(recorder, strrchr(state, '/') + 1, path, error);
+  if (comm_agree(recorder->comm, error) && snapshot_write(&snapshot, state, recorder->comm, error) && leads)
+    write_model(recorder, strrchr(state, '/') + 1, path, error);
   free(folder);
   free(state);
   if (comm_agree(recorder->comm, error)) return path;

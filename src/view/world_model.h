@@ -3,6 +3,6 @@
 
 #include "jobs/recorder.h"
 
-// Collective. Writes worlds/step-N.yaml, and the snapshot that it names. Returns its path, to be released with
-// free(), or NULL on failure.
+// Collective. Writes worlds/step-N.yaml, and the snapshot that it names. Returns its path, to be released
+// with free(), or NULL on failure.
 char *world_model_save(Recorder *recorder, Error *error);

@@ -14,7 +14,9 @@ import pytest
 from conftest import Results, assert_same_course, only_message
 from pytest import approx
 
-DOT = np.dtype([("id", "f8"), ("value", "f8"), ("at", "f4", 3), ("radius", "f4"), ("type", "u4"), ("rank", "u4")])
+DOT = np.dtype(
+    [("id", "f8"), ("value", "f8"), ("at", "f4", 3), ("radius", "f4"), ("type", "u4"), ("rank", "u4")]
+)
 
 POND = """
 parameters: {agents: 400, wind: 0, side: 30}
@@ -54,15 +56,23 @@ EDITED = {
             {"step": 150, "event": {"set": {"crate.present": False}}},
         ],
     ),
-    "highway": (["--steps", 200], [{"step": 99, "event": {"add": {"car": 3}, "when": "id % 2 == 0", "do": "vehicle.top_speed = 3"}}]),
-    "schelling": (["--set", "side=30", "--steps", 20], [{"step": 9, "event": {"when": "position.x < 9", "do": "remove()"}}]),
+    "highway": (
+        ["--steps", 200],
+        [{"step": 99, "event": {"add": {"car": 3}, "when": "id % 2 == 0", "do": "vehicle.top_speed = 3"}}],
+    ),
+    "schelling": (
+        ["--set", "side=30", "--steps", 20],
+        [{"step": 9, "event": {"when": "position.x < 9", "do": "remove()"}}],
+    ),
 }
 
 
 class Viewer:
     def __init__(self, process):
         self.process = process
-        found = next(filter(None, (re.search(r"http://127.0.0.1:(\d+)(/\w+/)", line) for line in process.stdout)))
+        found = next(
+            filter(None, (re.search(r"http://127.0.0.1:(\d+)(/\w+/)", line) for line in process.stdout))
+        )
         self.port, self.path = int(found[1]), found[2]
 
     def send(self, path, body=None, **headers):
@@ -108,7 +118,11 @@ def serve(holon):
 
     def start(*arguments, ranks=1):
         command = holon.argv(*arguments, ranks=ranks)
-        started.append(subprocess.Popen(command, cwd=holon.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True))
+        started.append(
+            subprocess.Popen(
+                command, cwd=holon.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
+            )
+        )
         return Viewer(started[-1])
 
     yield start
@@ -120,7 +134,9 @@ def serve(holon):
 
 @pytest.fixture
 def live(holon, serve):
-    return lambda model, *flags, ranks=1: serve("run", holon.model(model), "--out", "live", "--live", "--paused", *flags, ranks=ranks)
+    return lambda model, *flags, ranks=1: serve(
+        "run", holon.model(model), "--out", "live", "--live", "--paused", *flags, ranks=ranks
+    )
 
 
 def log(holon, edits):
@@ -135,7 +151,12 @@ def test_only_the_owner_of_the_token_is_served_and_only_the_page(holon, serve):
     wrong = f"{path[:-2]}{'0' if path[-2] != '0' else '1'}/"
     for refused in "/", "/viewer.js", wrong, path[:-1]:
         assert viewer.send(refused)[0] == viewer.send(f"{refused}api", "{}")[0] == 403
-    for headers in {"Host": "example.org"}, {"Host": "localhost.example.org"}, {"Origin": "http://example.org"}, {"Origin": "null"}:
+    for headers in (
+        {"Host": "example.org"},
+        {"Host": "localhost.example.org"},
+        {"Origin": "http://example.org"},
+        {"Origin": "null"},
+    ):
         assert viewer.send(f"{path}api", '{"ask": "scene"}', **{"Host": here} | headers)[0] == 403
     for absent in "model.yaml", "../viewer.js", "%2e%2e/series.csv":
         assert viewer.send(path + absent)[0] == 404
@@ -162,7 +183,10 @@ def test_a_sample_is_bounded_and_of_what_is_in_view(holon, serve):
 
 
 def test_questions_get_the_same_answers_live_and_afterwards(holon, serve, live):
-    viewer, near = live(POND, "--snapshot-every", 20, ranks=3), "alga where count(alga within 2) > 8 and age > 3"
+    viewer, near = (
+        live(POND, "--snapshot-every", 20, ranks=3),
+        "alga where count(alga within 2) > 8 and age > 3",
+    )
     viewer.go_to(20)
     chosen, (_, dots) = viewer.select(near), viewer.sample(value="parent", most=1e6)
     rows = viewer.ask(ask="rows", table="agents", column="id", value=7)
@@ -188,7 +212,10 @@ def test_edits_do_what_they_say_and_replay_on_any_ranks(holon, live):
         viewer.ask(command="edit", edit={key: value for key, value in edit.items() if key != "step"})
     viewer.finish()
     run = Results(holon.folder / "live")
-    assert list(run.series["blowing"][8:10]) == [0, 2] and list(run.series["oldest"][16:18] >= 100) == [False, True]
+    assert list(run.series["blowing"][8:10]) == [0, 2] and list(run.series["oldest"][16:18] >= 100) == [
+        False,
+        True,
+    ]
     assert run.series["agents"][18] - run.series["agents"][17] == 5 and run.series["subsumed"].any()
     for ranks in 1, 7:
         assert_same_course(holon.run(POND, "--edits", run.folder / "edits.jsonl", ranks=ranks), run)
@@ -241,12 +268,17 @@ def test_a_bad_edit_is_refused_with_its_cause_and_the_run_goes_on(holon, live):
     [
         ('{"step": 1, "event": {"do": "remove()"}}\n{"step": 2,', "edits.jsonl:2: "),
         ('{"event": {}}', 'edits.jsonl:1: an edit needs a "step"'),
-        ('{"step": 5, "remove_wall": 1}\n\n{"step": 4, "remove_wall": 1}', "edits.jsonl:3: the step is before"),
+        (
+            '{"step": 5, "remove_wall": 1}\n\n{"step": 4, "remove_wall": 1}',
+            "edits.jsonl:3: the step is before",
+        ),
         ('{"step": 50, "event": {"do": "explode()"}}', "edit 1: "),
     ],
 )
 def test_a_bad_log_is_refused_before_the_run_begins(holon, text, message):
-    assert message in holon.refusal(POND, "--edits", holon.write("edits.jsonl", text), out=holon.folder / "out")
+    assert message in holon.refusal(
+        POND, "--edits", holon.write("edits.jsonl", text), out=holon.folder / "out"
+    )
     assert not (holon.folder / "out").exists()
 
 
@@ -272,7 +304,10 @@ def test_the_edited_world_is_saved_as_a_model(holon, live):
     viewer.go_to(35)
     saved = holon.folder / viewer.ask(command="save_model")["saved"]
     viewer.finish()
-    world, then = holon.run(saved, "--snapshot-every", 20, "--steps", 20), Results(holon.folder / "live").agents(35)
+    world, then = (
+        holon.run(saved, "--snapshot-every", 20, "--steps", 20),
+        Results(holon.folder / "live").agents(35),
+    )
     for name in "id", "position", "age":
         assert world.agents(0)[name] == approx(then[name])
     assert world.measures["blowing"] == 2 and world.series["agents"][-1] == len(then["id"]) + 5
@@ -283,7 +318,10 @@ def test_a_browser_that_stalls_does_not_hold_up_the_run(live):
     viewer = live(POND, "--set", "agents=50000", "--set", "side=4000", "--steps", 20)
     request = '{"ask": "sample", "table": "agents", "most": 500000}'
     head = f"POST {viewer.path}api HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(request)}\r\n\r\n"
-    with socket.create_connection(("127.0.0.1", viewer.port)) as deaf, socket.create_connection(("127.0.0.1", viewer.port)) as mute:
+    with (
+        socket.create_connection(("127.0.0.1", viewer.port)) as deaf,
+        socket.create_connection(("127.0.0.1", viewer.port)) as mute,
+    ):
         deaf.sendall((head + request).encode() * 20)
         mute.sendall(head.encode())
         viewer.finish()

@@ -44,7 +44,10 @@ async function visit(context, ranks, ...words) {
   const child = spawn(...argv(ranks, words), { cwd, stdio: ["ignore", "pipe", "inherit"] });
   const ended = once(child, "exit");
   const url = await new Promise((resolve, reject) => {
-    createInterface(child.stdout).on("line", (line) => /http:\S+/.test(line) && resolve(/http:\S+/.exec(line)[0]));
+    createInterface(child.stdout).on(
+      "line",
+      (line) => /http:\S+/.test(line) && resolve(/http:\S+/.exec(line)[0]),
+    );
     ended.then(() => reject(new Error("holon printed no address")));
   });
   const page = await browser.newPage({ viewport: { width: 1100, height: 700 } });
@@ -61,7 +64,8 @@ async function visit(context, ranks, ...words) {
   await page.locator("#tally", { hasText: "agents" }).waitFor();
   const press = (name) => page.getByRole("button", { name, exact: true }).click();
   const reach = (step) => page.locator("#clock", { hasText: new RegExp(`step ${step},`) }).waitFor();
-  const post = async (request) => (await fetch(`${url}api`, { method: "POST", body: JSON.stringify(request) })).json();
+  const post = async (request) =>
+    (await fetch(`${url}api`, { method: "POST", body: JSON.stringify(request) })).json();
   return { page, url, ended, press, reach, post };
 }
 
@@ -69,7 +73,10 @@ async function visit(context, ranks, ...words) {
 async function clickAt(page, [width, height], [x, y]) {
   const box = await page.locator("#stage").boundingBox();
   const scale = Math.min(box.height / height, box.width / width) / 1.06;
-  await page.mouse.click(box.x + box.width / 2 + (x - width / 2) * scale, box.y + box.height / 2 - (y - height / 2) * scale);
+  await page.mouse.click(
+    box.x + box.width / 2 + (x - width / 2) * scale,
+    box.y + box.height / 2 - (y - height / 2) * scale,
+  );
 }
 
 async function count(page, condition, step) {
@@ -80,7 +87,10 @@ async function count(page, condition, step) {
 }
 
 async function savedPicture(page) {
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Save picture" }).click()]);
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("button", { name: "Save picture" }).click(),
+  ]);
   return readFileSync(await download.path());
 }
 
@@ -97,24 +107,51 @@ test("coagulation plays, and a meta-agent opens as a tree", async (context) => {
   assert.deepEqual(await savedPicture(page), last);
   assert.equal(await count(page, "true", 900), summary("clot").agents);
 
-  const tops = (await post({ ask: "rows", step: 900, table: "meta_agents", column: "parent", value: 0 })).rows;
+  const tops = (await post({ ask: "rows", step: 900, table: "meta_agents", column: "parent", value: 0 }))
+    .rows;
   const top = tops.reduce((a, b) => (a.size > b.size ? a : b));
   let member;
-  for (let meta = top; !member; [meta] = (await post({ ask: "rows", step: 900, table: "meta_agents", column: "parent", value: meta.id })).rows)
-    [member] = (await post({ ask: "rows", step: 900, table: "agents", column: "parent", value: meta.id })).rows;
+  for (
+    let meta = top;
+    !member;
+    [meta] = (
+      await post({ ask: "rows", step: 900, table: "meta_agents", column: "parent", value: meta.id })
+    ).rows
+  )
+    [member] = (
+      await post({ ask: "rows", step: 900, table: "agents", column: "parent", value: meta.id })
+    ).rows;
   await page.getByLabel("Colour").selectOption("meta-agent");
   assert.equal(await count(page, `id == ${member.id}`, 900), 1);
   await press("Inspect one");
   await press("Open its meta-agent");
-  assert.equal(await page.locator("#tree summary").first().textContent(), `body of ${top.size}, confidence ${top.confidence.toFixed(2)}`);
-  await page.locator("#tree").getByRole("button", { name: new RegExp(` ${member.id}$`) }).waitFor();
+  assert.equal(
+    await page.locator("#tree summary").first().textContent(),
+    `body of ${top.size}, confidence ${top.confidence.toFixed(2)}`,
+  );
+  await page
+    .locator("#tree")
+    .getByRole("button", { name: new RegExp(` ${member.id}$`) })
+    .waitFor();
 
   assert.equal((await page.goto(new URL("/", url).href)).status(), 403);
 });
 
 test("an explosion that is set off in the town is heard, and replays to the same checksum", async (context) => {
-  const town = [example("town"), ..."--set agents=400 --set blocks=6 --set blast_at=9999 --steps 60".split(" ")];
-  const { page, ended, press, reach, post } = await visit(context, 2, "run", ...town, "--out", "town", "--live", "--paused");
+  const town = [
+    example("town"),
+    ..."--set agents=400 --set blocks=6 --set blast_at=9999 --steps 60".split(" "),
+  ];
+  const { page, ended, press, reach, post } = await visit(
+    context,
+    2,
+    "run",
+    ...town,
+    "--out",
+    "town",
+    "--live",
+    "--paused",
+  );
   await press("Step");
   await reach(1);
   assert.equal(await count(page, "explosion.heard", 1), 0);
@@ -135,7 +172,16 @@ test("an explosion that is set off in the town is heard, and replays to the same
 
 test("people turn back from a door that is closed", async (context) => {
   writeFileSync(join(cwd, "corridor.yaml"), CORRIDOR);
-  const { page, ended, press, reach, post } = await visit(context, 1, "run", "corridor.yaml", "--out", "door", "--live", "--paused");
+  const { page, ended, press, reach, post } = await visit(
+    context,
+    1,
+    "run",
+    "corridor.yaml",
+    "--out",
+    "door",
+    "--live",
+    "--paused",
+  );
   assert.match(await page.locator("#name").textContent(), /^<img src=x/);
   assert.equal(await page.locator("img").count(), 0);
   await clickAt(page, [40, 6], [25, 5.3]);

@@ -4,7 +4,12 @@ export type Cell = number | string | number[];
 export type Row = Record<string, Cell>;
 export type Edit = Record<string, unknown>;
 
-export interface Shape { name?: string; region: number; height: number; wkt?: string }
+export interface Shape {
+  name?: string;
+  region: number;
+  height: number;
+  wkt?: string;
+}
 export interface AgentType {
   name: string;
   drives: boolean;
@@ -24,14 +29,17 @@ export interface World {
   types: AgentType[];
   floors: { name: string; height: number; wkt: string }[];
   stairs: { low: Triple; high: Triple; width: number }[];
-  objects: (Shape & { name: string; opaque: boolean })[];
+  objects: (Shape & { name: string; solid: boolean; opaque: boolean })[];
   walls: (Shape & { number: number; inside: boolean })[];
   regions: Shape[];
   interests: { at: Triple; within: number; number: number }[];
   stimuli: { name: string }[];
   parameters: { name: string; text: string }[];
 }
-export interface Rows { count: number; rows: Row[] }
+export interface Rows {
+  count: number;
+  rows: Row[];
+}
 export interface Moment {
   step: number;
   edits: number;
@@ -39,8 +47,20 @@ export interface Moment {
   objects: Rows;
   stimuli: Rows;
 }
-export interface History { steps: number[]; live: boolean; state: string; series: string; edits: Edit[] }
-export interface Status { paused: boolean; step: number; steps: number; checkpoint: number; saved?: string }
+export interface History {
+  steps: number[];
+  live: boolean;
+  state: string;
+  series: string;
+  edits: Edit[];
+}
+export interface Status {
+  paused: boolean;
+  step: number;
+  steps: number;
+  checkpoint: number;
+  saved?: string;
+}
 
 // A step of null is the present of a live run.
 export type When = number | null;
@@ -64,7 +84,8 @@ export class Gone extends Error {}
 
 async function post(request: object): Promise<Response> {
   const response = await fetch("api", { method: "POST", body: JSON.stringify(request) }).catch(() => null);
-  if (!response || response.status === 410) throw new Gone("holon no longer answers. If the run has ended, 'holon view' plays it.");
+  if (!response || response.status === 410)
+    throw new Gone("holon no longer answers. If the run has ended, 'holon view' plays it.");
   if (!response.ok) throw new Error(await response.text());
   return response;
 }
@@ -85,7 +106,13 @@ export function lookUp(step: When, table: string, column: string, value: number)
   return ask("rows", { step, table, column, value });
 }
 
-export async function sample(step: When, table: string, value: string, planes: number[][], most: number): Promise<Sample> {
+export async function sample(
+  step: When,
+  table: string,
+  value: string,
+  planes: number[][],
+  most: number,
+): Promise<Sample> {
   const bytes = await askForBytes("sample", { step, table, value, planes, most });
   const doubles = new Float64Array(bytes, HEADING_BYTES);
   const floats = new Float32Array(bytes, HEADING_BYTES);

@@ -6,7 +6,9 @@ export class Clock {
   private readonly slider = make("input", { type: "range", min: "0", ariaLabel: "Time" });
   private readonly reading = make("span", { className: "clock", id: "clock" });
   private readonly play = button("Play", () => this.togglePlay());
-  private readonly run = button("Start", () => this.session.command(this.session.status.paused ? "start" : "pause"));
+  private readonly run = button("Start", () =>
+    this.session.command(this.session.status.paused ? "start" : "pause"),
+  );
 
   constructor(private readonly session: Session) {
     this.slider.oninput = () => session.go(session.history.steps[this.slider.valueAsNumber] ?? null);
@@ -15,10 +17,21 @@ export class Clock {
     byId("controls").append(
       this.run,
       button("Step", () => session.command("step")),
-      button("Save", async () => notify(`Saved a checkpoint at step ${grouped((await session.command("save")).checkpoint)}.`)),
-      button("Load", async () => confirm("Go back to the last checkpoint? Later steps and edits are dropped.") && session.command("load")),
+      button("Save", async () =>
+        notify(`Saved a checkpoint at step ${grouped((await session.command("save")).checkpoint)}.`),
+      ),
+      button(
+        "Load",
+        async () =>
+          confirm("Go back to the last checkpoint? Later steps and edits are dropped.") &&
+          session.command("load"),
+      ),
       button("Save as model", async () => notify(`Saved ${(await session.command("save_model")).saved}`)),
-      button("Stop", async () => confirm("End the run with a checkpoint? --resume continues it.") && session.command("stop")),
+      button(
+        "Stop",
+        async () =>
+          confirm("End the run with a checkpoint? --resume continues it.") && session.command("stop"),
+      ),
     );
   }
 
@@ -34,7 +47,10 @@ export class Clock {
 
   private togglePlay(): void {
     this.session.isPlaying = !this.session.isPlaying && this.end > 0;
-    if (this.end < 1) notify("No other step is recorded. Run with --snapshot-every N, or give the model's output some frames.");
+    if (this.end < 1)
+      notify(
+        "No other step is recorded. Run with --snapshot-every N, or give the model's output some frames.",
+      );
     if (this.session.isPlaying && this.position >= this.end) this.session.go(this.session.history.steps[0]);
   }
 
@@ -49,6 +65,8 @@ export class Clock {
     this.slider.valueAsNumber = this.position;
     this.play.textContent = isPlaying ? "Hold" : "Play";
     this.run.textContent = status.paused ? "Start" : "Pause";
-    this.reading.textContent = moment ? `${canEdit ? "live, " : ""}step ${grouped(moment.step)}, time ${rounded(moment.step * world.dt)}` : "no step is recorded yet";
+    this.reading.textContent = moment
+      ? `${canEdit ? "live, " : ""}step ${grouped(moment.step)}, time ${rounded(moment.step * world.dt)}`
+      : "no step is recorded yet";
   }
 }

@@ -11,7 +11,19 @@ function colours(...codes: number[]): Colour[] {
   return codes.map((code) => [code >> 16, (code >> 8) & 255, code & 255]);
 }
 
-const KINDS = colours(0x2b7bba, 0xe8871e, 0xcf3d3d, 0x3a9e6b, 0x8a63bd, 0x8c6248, 0xd970b0, 0x1fa8b8, 0xa9ad2a, 0x5a6470);
+const KINDS = colours(
+  0x2b7bba,
+  0xe8871e,
+  0xcf3d3d,
+  0x3a9e6b,
+  0x8a63bd,
+  0x8c6248,
+  0xd970b0,
+  0x1fa8b8,
+  0xa9ad2a,
+  0x5a6470,
+);
+const KIND_NAMES = ["blue", "orange", "red", "green", "purple", "brown", "pink", "cyan", "olive", "grey"];
 const VIRIDIS = colours(0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xfde725);
 const SANDS = colours(0xf3f1ea, 0xf6e0a8, 0xf0b67a, 0xdd8a6e);
 const [GREY, PALE, MARKED] = colours(0xb4bac2, 0xe4e7eb, 0xe6007e);
@@ -24,7 +36,17 @@ function along(ramp: Colour[], share: number): Colour {
 
 function ofId(id: number): Colour {
   const mixed = Math.imul((id % 2 ** 32) ^ (id / 2 ** 26), 0x9e3779b1) >>> 0;
-  return KINDS[(mixed >>> 16) % KINDS.length].map((value) => Math.min(value * (0.8 + (mixed % 997) / 2000), 255));
+  return KINDS[(mixed >>> 16) % KINDS.length].map((value) =>
+    Math.min(value * (0.8 + (mixed % 997) / 2000), 255),
+  );
+}
+
+// A type whose name begins with a colour has it, and the others take those that are left.
+function ofTypes({ types }: World): Colour[] {
+  const named = types.map(({ name }) => KIND_NAMES.indexOf(name.split("_")[0]));
+  const left = KINDS.filter((_, index) => !named.includes(index));
+  let taken = 0;
+  return named.map((index) => KINDS[index] ?? left[taken++ % left.length] ?? GREY);
 }
 
 function swatch(colour: Colour): HTMLElement {
@@ -33,15 +55,26 @@ function swatch(colour: Colour): HTMLElement {
   return element;
 }
 
-export interface Colouring { of: (index: number) => Colour; legend: HTMLElement[] }
+export interface Colouring {
+  of: (index: number) => Colour;
+  legend: HTMLElement[];
+}
 
 function byValue(name: string, values: Float64Array, ramp: Colour[]): Colouring {
   let [low, high] = [Infinity, -Infinity];
-  for (const value of values) if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
+  for (const value of values)
+    if (Number.isFinite(value)) [low, high] = [Math.min(low, value), Math.max(high, value)];
   const bar = make("div", { className: "ramp" });
   bar.style.background = `linear-gradient(to right, ${ramp.map((colour) => `rgb(${colour.join()})`).join()})`;
-  const ends = make("div", { className: "ends" }, ...[low, high].map((end) => make("span", {}, rounded(end, 3))));
-  return { of: (i) => along(ramp, (values[i] - low) / (high - low)), legend: low <= high ? [make("div", {}, name), bar, ends] : [] };
+  const ends = make(
+    "div",
+    { className: "ends" },
+    ...[low, high].map((end) => make("span", {}, rounded(end, 3))),
+  );
+  return {
+    of: (i) => along(ramp, (values[i] - low) / (high - low)),
+    legend: low <= high ? [make("div", {}, name), bar, ends] : [],
+  };
 }
 
 export function colourSites(field: string, sites: Sample): Colouring {
@@ -49,26 +82,54 @@ export function colourSites(field: string, sites: Sample): Colouring {
 }
 
 // `parents` has the meta-agent above each meta-agent.
-export function colourAgents(by: string, agents: Sample, world: World, parents: Map<number, number>): Colouring {
+export function colourAgents(
+  by: string,
+  agents: Sample,
+  world: World,
+  parents: Map<number, number>,
+): Colouring {
   const key = (colour: Colour, text: string): HTMLElement => make("label", {}, swatch(colour), text);
   const topOf = (id: number): number => (parents.get(id) ? topOf(parents.get(id) ?? 0) : id);
-  if (by === BY_TYPE) return { of: (i) => KINDS[agents.types[i] % KINDS.length], legend: [] };
+  const kinds = ofTypes(world);
+  if (by === BY_TYPE) return { of: (i) => kinds[agents.types[i]] ?? GREY, legend: [] };
   if (by === BY_RANK) return { of: (i) => KINDS[agents.ranks[i] % KINDS.length], legend: [] };
-  if (by === BY_META_AGENT) return { of: (i) => (agents.values[i] ? ofId(topOf(agents.values[i])) : GREY), legend: [key(GREY, "in no meta-agent")] };
-  if (!world.types.some((type) => type.fields.some((field) => field.name === by && field.truth))) return byValue(by, agents.values, VIRIDIS);
-  return { of: (i) => (agents.values[i] ? KINDS[2] : GREY), legend: [key(KINDS[2], by), key(GREY, `not ${by}`)] };
+  if (by === BY_META_AGENT)
+    return {
+      of: (i) => (agents.values[i] ? ofId(topOf(agents.values[i])) : GREY),
+      legend: [key(GREY, "in no meta-agent")],
+    };
+  if (!world.types.some((type) => type.fields.some((field) => field.name === by && field.truth)))
+    return byValue(by, agents.values, VIRIDIS);
+  return {
+    of: (i) => (agents.values[i] ? KINDS[2] : GREY),
+    legend: [key(KINDS[2], by), key(GREY, `not ${by}`)],
+  };
 }
 
-export function typeSwitches(world: World, by: string, hidden: Set<number>, changed: () => void): HTMLElement[] {
+export function typeSwitches(
+  world: World,
+  by: string,
+  hidden: Set<number>,
+  changed: () => void,
+): HTMLElement[] {
   return world.types.map((type, index) =>
-    toggle([...(by === BY_TYPE ? [swatch(KINDS[index % KINDS.length])] : []), type.name], !hidden.has(index), (isShown) => {
-      hidden[isShown ? "delete" : "add"](index);
-      changed();
-    }),
+    toggle(
+      [...(by === BY_TYPE ? [swatch(ofTypes(world)[index])] : []), type.name],
+      !hidden.has(index),
+      (isShown) => {
+        hidden[isShown ? "delete" : "add"](index);
+        changed();
+      },
+    ),
   );
 }
 
-export function paint(sample: Sample, colouring: Colouring, hidden: Set<number>, selected?: Set<number>): Uint8Array {
+export function paint(
+  sample: Sample,
+  colouring: Colouring,
+  hidden: Set<number>,
+  selected?: Set<number>,
+): Uint8Array {
   const bytes = new Uint8Array(4 * sample.count);
   for (let i = 0; i < sample.count; i++) {
     bytes.set(!selected ? colouring.of(i) : selected.has(sample.ids[i]) ? MARKED : PALE, 4 * i);

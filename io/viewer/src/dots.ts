@@ -38,9 +38,18 @@ export class Dots {
   private readonly points: three.Points<three.BufferGeometry, three.ShaderMaterial>;
   private paint: Uint8Array = new Uint8Array();
 
-  constructor(private readonly stage: Stage, isRound: boolean) {
+  constructor(
+    private readonly stage: Stage,
+    isRound: boolean,
+  ) {
     const uniforms = { halfHeight: { value: 1 }, leastPixels: { value: 1 }, isRound: { value: isRound } };
-    const material = new three.ShaderMaterial({ vertexShader: VERTEX, fragmentShader: FRAGMENT, uniforms, clipping: true, depthWrite: isRound });
+    const material = new three.ShaderMaterial({
+      vertexShader: VERTEX,
+      fragmentShader: FRAGMENT,
+      uniforms,
+      clipping: true,
+      depthWrite: isRound,
+    });
     this.points = new three.Points(new three.BufferGeometry(), material);
     this.points.frustumCulled = false;
     this.points.renderOrder = isRound ? 2 : 1;
@@ -61,7 +70,8 @@ export class Dots {
       .setAttribute("paint", new three.BufferAttribute(paint, 4, true));
     this.points.position.z = lift;
     // Those that are too small to see get a size that suits their number.
-    this.points.material.uniforms.leastPixels.value = devicePixelRatio * Math.min(Math.max(300 / Math.sqrt(sample.count + 1), 2.5), 9);
+    this.points.material.uniforms.leastPixels.value =
+      devicePixelRatio * Math.min(Math.max(300 / Math.sqrt(sample.count + 1), 2.5), 7);
     this.stage.redraw();
   }
 

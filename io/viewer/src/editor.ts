@@ -13,11 +13,21 @@ export class Editor {
   private readonly things = make("div");
   private shown = "";
 
-  constructor(private readonly session: Session, private readonly stage: Stage, private readonly origin: three.Vector3) {
+  constructor(
+    private readonly session: Session,
+    private readonly stage: Stage,
+    private readonly origin: three.Vector3,
+  ) {
     if (!session.history.live) return;
     const written = textBox("Edit as JSON", "", (text) => session.edit(JSON.parse(text)));
     written.placeholder = 'Any edit, as {"event": {"do": "remove()"}}';
-    byId("editor").append(heading("Edit"), ...this.parameters(), ...this.additions(), this.things, row(written));
+    byId("editor").append(
+      heading("Edit"),
+      ...this.parameters(),
+      ...this.additions(),
+      this.things,
+      row(written),
+    );
     addEventListener("keydown", (event) => event.key === "Escape" && this.disarm());
   }
 
@@ -40,18 +50,30 @@ export class Editor {
   // The highest that is not cut away.
   private get floor(): { name: string; height: number } | undefined {
     const { floors } = this.session.world;
-    const isShown = (height: number): boolean => (this.stage.cut?.normal.z ? this.stage.cut.constant >= height - this.origin.z : true);
+    const isShown = (height: number): boolean =>
+      this.stage.cut?.normal.z ? this.stage.cut.constant >= height - this.origin.z : true;
     return floors.filter(({ height }) => isShown(height)).pop() ?? floors[0];
   }
 
   // A click means a point on that floor, or else on the cutting plane, or else half way up the space.
   async click(pixel: three.Vector2): Promise<void> {
     const { aim, floor, stage } = this;
-    const level = new three.Plane(new three.Vector3(0, 0, -1), floor ? floor.height - this.origin.z : stage.size.z / 2);
-    const place = (!floor && stage.size.z > 0 && stage.cut && stage.placeOn(stage.cut, pixel)) || stage.placeOn(level, pixel);
+    const level = new three.Plane(
+      new three.Vector3(0, 0, -1),
+      floor ? floor.height - this.origin.z : stage.size.z / 2,
+    );
+    const place =
+      (!floor && stage.size.z > 0 && stage.cut && stage.placeOn(stage.cut, pixel)) ||
+      stage.placeOn(level, pixel);
     if (!aim || !place) return;
     const digits = Math.max(Math.ceil(4 - Math.log10(stage.size.length())), 1);
-    aim.points.push(place.add(this.origin).toArray().slice(0, this.session.world.dimensions).map((value) => Number(value.toFixed(digits))));
+    aim.points.push(
+      place
+        .add(this.origin)
+        .toArray()
+        .slice(0, this.session.world.dimensions)
+        .map((value) => Number(value.toFixed(digits))),
+    );
     if (aim.points.length < aim.clicks) return notify(aim.hint);
     this.disarm();
     await aim.work(aim.points);
@@ -66,7 +88,10 @@ export class Editor {
     if (parameters.length === 0) return [];
     const set = (): Promise<void> => this.session.edit({ event: { set: { [name.value]: value.value } } });
     const value = textBox("Value", parameters[0].text, set);
-    const name = menu(parameters.map((parameter) => parameter.name), () => (value.value = parameters[name.selectedIndex].text));
+    const name = menu(
+      parameters.map((parameter) => parameter.name),
+      () => (value.value = parameters[name.selectedIndex].text),
+    );
     name.ariaLabel = "Parameter";
     return [row(name, value, button("Set", set))];
   }
@@ -80,14 +105,33 @@ export class Editor {
     const addAgents = (): unknown =>
       types[type.selectedIndex].drives
         ? this.session.edit(add({}))
-        : this.askForPoints("Click where they are to be.", 1, ([at]) => this.session.edit(add({ in: { sphere: { at, radius: radius.value } } })));
+        : this.askForPoints("Click where they are to be.", 1, ([at]) =>
+            this.session.edit(add({ in: { sphere: { at, radius: radius.value } } })),
+          );
     return [
       row(labelled("Agents", type), labelled("count", count), button("Add", addAgents)),
-      ...(stimuli.length ? [row(labelled("Event", kind), this.tool("Trigger", "Click where it happens.", 1, ([at]) => ({ event: { emit: { [kind.value]: at } } })))] : []),
+      ...(stimuli.length
+        ? [
+            row(
+              labelled("Event", kind),
+              this.tool("Trigger", "Click where it happens.", 1, ([at]) => ({
+                event: { emit: { [kind.value]: at } },
+              })),
+            ),
+          ]
+        : []),
       row(
         labelled("Radius", radius),
-        this.tool(floors.length ? "Add object" : "Add wall", "Click two opposite corners.", 2, ([from, to]) => this.obstacle(from, to)),
-        ...(shares ? [this.tool("Add interest", "Click the point of interest.", 1, ([near]) => ({ interest: { near, within: radius.value } }))] : []),
+        this.tool(floors.length ? "Add object" : "Add wall", "Click two opposite corners.", 2, ([from, to]) =>
+          this.obstacle(from, to),
+        ),
+        ...(shares
+          ? [
+              this.tool("Add interest", "Click the point of interest.", 1, ([near]) => ({
+                interest: { near, within: radius.value },
+              })),
+            ]
+          : []),
       ),
     ];
   }
@@ -101,12 +145,21 @@ export class Editor {
       return { wall: { outside: { box: { from, to } } } };
     }
     const floor = floors.length > 1 ? this.floor?.name : undefined;
-    return { objects: { [`added_${objects.length + 1}`]: { shape: { box: { from: from.slice(0, 2), to: to.slice(0, 2) } }, floor } } };
+    return {
+      objects: {
+        [`added_${objects.length + 1}`]: {
+          shape: { box: { from: from.slice(0, 2), to: to.slice(0, 2) } },
+          floor,
+        },
+      },
+    };
   }
 
   private mover(shape: Shape, edit: (wkt: string) => Edit): Child[] {
     const { wkt } = shape;
-    return wkt ? [this.tool("Move", "Click where its middle is to be.", 1, ([at]) => edit(movedTo(wkt, at)))] : [];
+    return wkt
+      ? [this.tool("Move", "Click where its middle is to be.", 1, ([at]) => edit(movedTo(wkt, at)))]
+      : [];
   }
 
   show(): void {
@@ -114,19 +167,37 @@ export class Editor {
     const key = JSON.stringify([moment?.edits, moment?.objects]);
     if (!history.live || !moment || key === this.shown) return;
     this.shown = key;
-    const named = (name: string, ...children: Child[]): HTMLElement => Object.assign(row(make("span", {}, name), ...children), { role: "group", ariaLabel: name });
+    const named = (name: string, ...children: Child[]): HTMLElement =>
+      Object.assign(row(make("span", {}, name), ...children), { role: "group", ariaLabel: name });
     const remover = (edit: Edit): HTMLElement => button("Remove", () => this.session.edit(edit));
     const objects = world.objects.slice(0, moment.objects.rows.length).map((object, index) => {
       const switches = ["open", "present"].map((fact) =>
-        toggle([fact], Boolean(moment.objects.rows[index][fact]), (value) => this.session.edit({ event: { set: { [`${object.name}.${fact}`]: value } } }).finally(() => (this.shown = ""))),
+        toggle([fact], Boolean(moment.objects.rows[index][fact]), (value) =>
+          this.session
+            .edit({ event: { set: { [`${object.name}.${fact}`]: value } } })
+            .finally(() => (this.shown = "")),
+        ),
       );
-      return named(object.name, ...switches, ...this.mover(object, (shape) => ({ objects: { [object.name]: { shape } } })));
+      return named(
+        object.name,
+        ...switches,
+        ...this.mover(object, (shape) => ({ objects: { [object.name]: { shape } } })),
+      );
     });
     const walls = world.walls.map((wall) => {
-      const moved = (shape: string): Edit => (wall.name ? { regions: { [wall.name]: shape } } : { remove_wall: wall.number, wall: { [wall.inside ? "inside" : "outside"]: shape } });
-      return named(wall.name ?? `wall ${wall.number}`, ...this.mover(wall, moved), remover({ remove_wall: wall.number }));
+      const moved = (shape: string): Edit =>
+        wall.name
+          ? { regions: { [wall.name]: shape } }
+          : { remove_wall: wall.number, wall: { [wall.inside ? "inside" : "outside"]: shape } };
+      return named(
+        wall.name ?? `wall ${wall.number}`,
+        ...this.mover(wall, moved),
+        remover({ remove_wall: wall.number }),
+      );
     });
-    const interests = world.interests.map(({ number }) => named(`interest ${number}`, remover({ remove_interest: number })));
+    const interests = world.interests.map(({ number }) =>
+      named(`interest ${number}`, remover({ remove_interest: number })),
+    );
     this.things.replaceChildren(...objects, ...walls, ...interests);
   }
 }

@@ -17,9 +17,19 @@ function written(cell: Cell, isTruth: boolean): string {
 
 function planOf(type: AgentType, number: number): HTMLElement[] {
   const current = type.tasks[number - 1];
-  if (!current) return type.tasks.length && number === 0 ? [make("p", { className: "faint" }, "It has no plan at present.")] : [];
+  if (!current)
+    return type.tasks.length && number === 0
+      ? [make("p", { className: "faint" }, "It has no plan at present.")]
+      : [];
   const tasks = type.tasks.filter((task) => task.first === current.first);
-  return [make("p", {}, `Plan: ${current.plan}`), make("ol", {}, ...tasks.map((task) => make("li", { className: task === current ? "current" : "" }, task.task)))];
+  return [
+    make("p", {}, `Plan: ${current.plan}`),
+    make(
+      "ol",
+      {},
+      ...tasks.map((task) => make("li", { className: task === current ? "current" : "" }, task.task)),
+    ),
+  ];
 }
 
 export class Inspector {
@@ -30,7 +40,12 @@ export class Inspector {
   private readonly state = make("div");
   private readonly tree = make("div", { id: "tree" });
 
-  constructor(private readonly session: Session, private readonly stage: Stage, private readonly scenery: Scenery, private readonly origin: three.Vector3) {
+  constructor(
+    private readonly session: Session,
+    private readonly stage: Stage,
+    private readonly scenery: Scenery,
+    private readonly origin: three.Vector3,
+  ) {
     stage.scene.add(this.marks);
   }
 
@@ -49,9 +64,13 @@ export class Inspector {
     refill(this.marks, type && agent.position ? this.mark(agent, type) : []);
     this.stage.redraw();
     // What is being typed is not overwritten.
-    if (document.activeElement instanceof HTMLInputElement && this.state.contains(document.activeElement)) return;
+    if (document.activeElement instanceof HTMLInputElement && this.state.contains(document.activeElement))
+      return;
     this.typeName = type?.name ?? "";
-    this.state.replaceChildren(heading(`${type?.name ?? "agent"} ${id}`), ...(type ? this.describe(agent, type) : ["It is not there at this step."]));
+    this.state.replaceChildren(
+      heading(`${type?.name ?? "agent"} ${id}`),
+      ...(type ? this.describe(agent, type) : ["It is not there at this step."]),
+    );
   }
 
   act(action: string): Promise<void> {
@@ -59,14 +78,25 @@ export class Inspector {
   }
 
   private describe(agent: Row, type: AgentType): HTMLElement[] {
-    const cells = type.fields.filter(({ name }) => name in agent).map(({ name, truth, settable }) => {
-      const text = written(agent[name], truth);
-      const value = this.session.canEdit && settable ? textBox(name, text, (typed) => this.act(`${name} = ${typed}`).then(() => (document.activeElement as HTMLElement).blur())) : text;
-      return make("tr", {}, make("td", { title: name }, name), make("td", {}, value));
-    });
+    const cells = type.fields
+      .filter(({ name }) => name in agent)
+      .map(({ name, truth, settable }) => {
+        const text = written(agent[name], truth);
+        const value =
+          this.session.canEdit && settable
+            ? textBox(name, text, (typed) =>
+                this.act(`${name} = ${typed}`).then(() => (document.activeElement as HTMLElement).blur()),
+              )
+            : text;
+        return make("tr", {}, make("td", { title: name }, name), make("td", {}, value));
+      });
     const actions = [
-      ...(agent.parent ? [button("Open its meta-agent", () => this.openMetaAgent(Number(agent.parent)))] : []),
-      ...(this.session.canEdit ? [button("Move", () => this.onMove()), button("Remove", () => this.act("remove()"))] : []),
+      ...(agent.parent
+        ? [button("Open its meta-agent", () => this.openMetaAgent(Number(agent.parent)))]
+        : []),
+      ...(this.session.canEdit
+        ? [button("Move", () => this.onMove()), button("Remove", () => this.act("remove()"))]
+        : []),
     ];
     return [row(...actions), ...planOf(type, Number(agent["plan.task"])), make("table", {}, ...cells)];
   }
@@ -82,7 +112,13 @@ export class Inspector {
     if (!type.vision) return [ring];
     const [east, north] = (agent.heading ?? [1, 0]) as number[];
     const half = agent.heading ? Math.acos(Math.max(type.vision.cosine, -1)) : Math.PI;
-    const fan = fanOfSight(new three.Vector2(place.x, place.y), Math.atan2(north, east), half, type.vision.range, this.scenery.screens(z));
+    const fan = fanOfSight(
+      new three.Vector2(place.x, place.y),
+      Math.atan2(north, east),
+      half,
+      type.vision.range,
+      this.scenery.screens(z),
+    );
     return [ring, flat(new three.ShapeGeometry(new three.Shape(fan)), SIGHT, place.z, 4, 0.4)];
   }
 
@@ -91,23 +127,39 @@ export class Inspector {
     const path: Row[] = [];
     for (let next = id; next; next = Number(path[0].parent)) {
       const [found] = (await lookUp(this.session.when, "meta_agents", "id", next)).rows;
-      if (!found || path.some((known) => known.id === next)) throw new Error("The meta-agent is not there at this step.");
+      if (!found || path.some((known) => known.id === next))
+        throw new Error("The meta-agent is not there at this step.");
       path.unshift(found);
     }
-    this.tree.replaceChildren(make("p", { className: "faint" }, `At step ${grouped(this.session.moment?.step ?? 0)}:`), this.branch(path[0], new Set(path.map((meta) => meta.id))));
+    this.tree.replaceChildren(
+      make("p", { className: "faint" }, `At step ${grouped(this.session.moment?.step ?? 0)}:`),
+      this.branch(path[0], new Set(path.map((meta) => meta.id))),
+    );
     this.tree.scrollIntoView({ block: "nearest" });
   }
 
   private branch(meta: Row, opened: Set<Cell>): HTMLElement {
     const title = `${KINDS[Number(meta.kind)]} of ${grouped(Number(meta.size))}, confidence ${Number(meta.confidence).toFixed(2)}`;
-    const details = make("details", { open: opened.has(meta.id) }, make("summary", { title: String(meta.id) }, title));
+    const details = make(
+      "details",
+      { open: opened.has(meta.id) },
+      make("summary", { title: String(meta.id) }, title),
+    );
     const { when, world } = this.session;
     const fill = async (): Promise<void> => {
-      const [metas, agents] = await Promise.all(["meta_agents", "agents"].map((table) => lookUp(when, table, "parent", Number(meta.id))));
+      const [metas, agents] = await Promise.all(
+        ["meta_agents", "agents"].map((table) => lookUp(when, table, "parent", Number(meta.id))),
+      );
       const more = metas.count + agents.count - metas.rows.length - agents.rows.length;
       details.append(
         ...metas.rows.map((child) => this.branch(child, opened)),
-        ...agents.rows.map(({ id, type }) => make("div", {}, button(`${world.types[Number(type)].name} ${id}`, () => this.open(Number(id), true), "link"))),
+        ...agents.rows.map(({ id, type }) =>
+          make(
+            "div",
+            {},
+            button(`${world.types[Number(type)].name} ${id}`, () => this.open(Number(id), true), "link"),
+          ),
+        ),
         ...(more ? [make("div", { className: "faint" }, `and ${grouped(more)} more`)] : []),
       );
     };

@@ -17,7 +17,11 @@ function usualSpacing({ places, count }: Sample): number {
     const at = 3 * Math.floor(((probe + 0.5) * count) / 9);
     let least = Infinity;
     for (let i = 0; i < 3 * count; i += 3)
-      least = Math.min(least, Math.hypot(places[i] - places[at], places[i + 1] - places[at + 1], places[i + 2] - places[at + 2]) || Infinity);
+      least = Math.min(
+        least,
+        Math.hypot(places[i] - places[at], places[i + 1] - places[at + 1], places[i + 2] - places[at + 2]) ||
+          Infinity,
+      );
     return least;
   });
   const middle = nearest.sort((a, b) => a - b)[nearest.length >> 1];
@@ -37,18 +41,34 @@ export class Picture {
   private readonly keys = make("div");
   private switchesFor = "";
 
-  constructor(private readonly session: Session, private readonly stage: Stage, scenery: Scenery) {
+  constructor(
+    private readonly session: Session,
+    private readonly stage: Stage,
+    scenery: Scenery,
+  ) {
     this.sites = new Dots(stage, false);
     this.agents = new Dots(stage, true);
     const view = menu(["2-D", "3-D"], () => stage.look(view.selectedIndex === 0));
-    const cut = (): void => stage.cutAcross(axis.selectedIndex ? axis.selectedIndex - 1 : null, depth.valueAsNumber);
+    const cut = (): void =>
+      stage.cutAcross(axis.selectedIndex ? axis.selectedIndex - 1 : null, depth.valueAsNumber);
     const axis = menu(["none", ..."xyz".slice(0, session.world.dimensions)], cut);
-    const depth = make("input", { type: "range", min: "0", max: "1", step: "0.002", ariaLabel: "Depth of the cut", oninput: cut });
-    const regions = toggle(["regions"], true, (isShown) => {
+    const depth = make("input", {
+      type: "range",
+      min: "0",
+      max: "1",
+      step: "0.002",
+      ariaLabel: "Depth of the cut",
+      oninput: cut,
+    });
+    // In a volume they would veil the agents.
+    scenery.regions.visible = session.world.dimensions === 2 || session.world.floors.length > 0;
+    const regions = toggle(["regions"], scenery.regions.visible, (isShown) => {
       scenery.regions.visible = isShown;
       stage.redraw();
     });
-    const save = (): void => make("a", { href: stage.picture(), download: `step-${session.moment?.step}.png` }).click();
+    const save = (): void =>
+      make("a", { href: stage.picture(), download: `step-${session.moment?.step}.png` }).click();
+    view.ariaLabel = "View";
     depth.valueAsNumber = 0.5;
     view.selectedIndex = session.world.dimensions - 2;
     this.budget.selectedIndex = 1;
@@ -56,17 +76,24 @@ export class Picture {
     stage.onView = this.changed;
     byId("legend").append(this.switches, this.keys);
     byId("look").append(
-      row(heading("View")),
-      row(labelled("Colour", this.colour), labelled("View", view)),
+      heading("View"),
+      row(view, regions, make("span"), button("Save picture", save)),
+      row(labelled("Colour", this.colour)),
       this.fieldRow,
       row(labelled("Cut", axis), depth),
-      row(labelled("At most", this.budget), regions, button("Save picture", save)),
+      row(labelled("At most", this.budget)),
     );
   }
 
   private offerColumns({ tables }: Moment): void {
-    const states = (table: string): string[] => tables[table]?.columns.filter((name) => !KEYS.includes(name)) ?? [];
-    offer(this.colour, [BY_TYPE, ...(tables.agents?.columns.includes("parent") ? [BY_META_AGENT] : []), BY_RANK, ...states("agents")]);
+    const states = (table: string): string[] =>
+      tables[table]?.columns.filter((name) => !KEYS.includes(name)) ?? [];
+    offer(this.colour, [
+      BY_TYPE,
+      ...(tables.agents?.columns.includes("parent") ? [BY_META_AGENT] : []),
+      BY_RANK,
+      ...states("agents"),
+    ]);
     offer(this.field, [...states("sites"), NO_FIELD]);
     this.fieldRow.hidden = !tables.sites;
   }
@@ -81,7 +108,12 @@ export class Picture {
       by === BY_META_AGENT ? sample(when, "meta_agents", "parent", [], most) : undefined,
       moment.tables.sites && sample(when, "sites", field, planes, most),
     ]);
-    const colouring = colourAgents(by, agents, world, new Map(Array.from(metas?.ids ?? [], (id, i) => [id, metas?.values[i] ?? 0])));
+    const colouring = colourAgents(
+      by,
+      agents,
+      world,
+      new Map(Array.from(metas?.ids ?? [], (id, i) => [id, metas?.values[i] ?? 0])),
+    );
     const legend = [...colouring.legend];
     if (sites) {
       const [half, ground] = [usualSpacing(sites), colourSites(field, sites)];
@@ -90,11 +122,23 @@ export class Picture {
       this.sites.show(sites, paint(sites, ground, new Set()), 0);
       legend.push(...ground.legend);
     }
-    agents.radii = agents.radii.map((radius, i) => radius || (world.types[agents.types[i]]?.drives ? 1.5 : 0));
-    this.agents.show(agents, paint(agents, colouring, this.hidden, selected), world.floors.length && !sites ? 0.3 : 0);
+    agents.radii = agents.radii.map(
+      (radius, i) => radius || (world.types[agents.types[i]]?.drives ? 1.5 : 0),
+    );
+    this.agents.show(
+      agents,
+      paint(agents, colouring, this.hidden, selected),
+      world.floors.length && !sites ? 0.3 : 0,
+    );
     this.keys.replaceChildren(...legend);
-    if (this.switchesFor !== by) this.switches.replaceChildren(...typeSwitches(world, (this.switchesFor = by), this.hidden, this.changed));
-    const part = agents.count < agents.inView ? `A sample of ${grouped(agents.count)} of about ${grouped(agents.inView)}` : grouped(agents.count);
+    if (this.switchesFor !== by)
+      this.switches.replaceChildren(
+        ...typeSwitches(world, (this.switchesFor = by), this.hidden, this.changed),
+      );
+    const part =
+      agents.count < agents.inView
+        ? `A sample of ${grouped(agents.count)} of about ${grouped(agents.inView)}`
+        : grouped(agents.count);
     byId("tally").textContent = `${part} in view, of ${grouped(moment.tables.agents?.count ?? 0)} agents`;
   }
 }

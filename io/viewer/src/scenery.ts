@@ -6,21 +6,41 @@ import { refill, type Stage } from "./stage";
 import { surfaceOf } from "./surface";
 
 const INK = 0x39424e;
-const [FLOOR, OBJECT, ROAD, WALL, REGION, EVENT, INTEREST] = [0xf2f0ea, 0xaeb6c0, 0xcdd1d6, 0xc98f8f, 0x58b08a, 0xf05a28, 0x8a63bd];
+const [FLOOR, OBJECT, ROAD, WALL, REGION, EVENT, INTEREST] = [
+  0xf2f0ea, 0xb9c0c9, 0xd3d5d6, 0xc98f8f, 0x58b08a, 0xf05a28, 0x8a63bd,
+];
 const LANE_WIDTH = 3.2;
 const OBJECT_HEIGHT = 2;
 const SPEED_OF_SOUND = 343;
 
 // Flat things lie on one another, in the order of their layers.
-export function flat(geometry: three.BufferGeometry, color: number, z: number, layer: number, opacity = 1): three.Mesh {
-  const mesh = new three.Mesh(geometry, new three.MeshBasicMaterial({ color, opacity, transparent: opacity < 1, depthWrite: false, side: three.DoubleSide }));
+export function flat(
+  geometry: three.BufferGeometry,
+  color: number,
+  z: number,
+  layer: number,
+  opacity = 1,
+): three.Mesh {
+  const mesh = new three.Mesh(
+    geometry,
+    new three.MeshBasicMaterial({
+      color,
+      opacity,
+      transparent: opacity < 1,
+      depthWrite: false,
+      side: three.DoubleSide,
+    }),
+  );
   mesh.position.z = z;
   mesh.renderOrder = layer;
   return mesh;
 }
 
 function lines(ends: three.Vector2[], color: number, z: number): three.LineSegments {
-  const segments = new three.LineSegments(new three.BufferGeometry().setFromPoints(ends), new three.LineBasicMaterial({ color, depthWrite: false }));
+  const segments = new three.LineSegments(
+    new three.BufferGeometry().setFromPoints(ends),
+    new three.LineBasicMaterial({ color, depthWrite: false }),
+  );
   segments.position.z = z;
   segments.renderOrder = 1.5;
   return segments;
@@ -47,7 +67,10 @@ export class Scenery {
   private world!: World;
   private shut: boolean[] = [];
 
-  constructor(private readonly stage: Stage, private readonly origin: three.Vector3) {
+  constructor(
+    private readonly stage: Stage,
+    private readonly origin: three.Vector3,
+  ) {
     stage.scene.add(this.fixed, this.objects, this.regions, this.events);
   }
 
@@ -60,7 +83,10 @@ export class Scenery {
     const interests = world.interests.map(({ at, within }) => this.disc(at, within, INTEREST));
     refill(this.fixed, [...this.building(), ...walls.flat(), ...lanes, ...interests]);
     refill(this.regions, regions.flat());
-    refill(this.objects, world.objects.map((object) => this.block(object)));
+    refill(
+      this.objects,
+      world.objects.map((object) => this.block(object)),
+    );
   }
 
   private polygons(shape: { wkt?: string }): Polygon[] {
@@ -69,10 +95,14 @@ export class Scenery {
 
   private building(): three.Object3D[] {
     const { floors, stairs, roads } = this.world;
-    if (floors.length === 0 && !roads) return [new three.Box3Helper(new three.Box3(new three.Vector3(), this.stage.size), OBJECT)];
+    if (floors.length === 0 && !roads)
+      return [new three.Box3Helper(new three.Box3(new three.Vector3(), this.stage.size), OBJECT)];
     const grounds = floors.flatMap((floor, level) => {
       const [plan, z] = [this.polygons(floor), floor.height - this.origin.z];
-      return [flat(new three.ShapeGeometry(shapesOf(plan)), FLOOR, z, level / 100 - 2), lines(edgesOf(plan), INK, z)];
+      return [
+        flat(new three.ShapeGeometry(shapesOf(plan)), FLOOR, z, level / 100 - 2),
+        lines(edgesOf(plan), INK, z),
+      ];
     });
     const flights = stairs.map((flight) => {
       const [low, high] = [flight.low, flight.high].map((end) => new three.Vector3(...end).sub(this.origin));
@@ -85,7 +115,11 @@ export class Scenery {
 
   // The lines keep a lane in sight when it is narrower than a pixel.
   private lanes(ends: Float32Array): three.Object3D[] {
-    const middles = lines(Array.from({ length: ends.length / 2 }, (_, i) => new three.Vector2().fromArray(ends, 2 * i)), ROAD, 0);
+    const middles = lines(
+      Array.from({ length: ends.length / 2 }, (_, i) => new three.Vector2().fromArray(ends, 2 * i)),
+      ROAD,
+      0,
+    );
     return [flat(ribbons(ends), ROAD, 0, -1), middles];
   }
 
@@ -94,17 +128,39 @@ export class Scenery {
     if (shape.wkt !== undefined) {
       const [plan, z] = [this.polygons(shape), shape.height - this.origin.z];
       const tint = new three.Color(FLOOR).lerp(new three.Color(color), holds ? 0 : 0.25).getHex();
-      return [flat(new three.ShapeGeometry(shapesOf(plan)), tint, z, holds ? -2 : -0.5), lines(edgesOf(plan), color === WALL ? INK : color, z)];
+      return [
+        flat(new three.ShapeGeometry(shapesOf(plan)), tint, z, holds ? -2 : -0.5),
+        lines(edgesOf(plan), color === WALL ? INK : color, z),
+      ];
     }
     if (this.world.dimensions === 2) return [];
     const surface = surfaceOf(await askForBytes("solid", { edits, region: shape.region }));
     const side = holds ? three.BackSide : three.FrontSide;
-    return [new three.Mesh(surface, new three.MeshLambertMaterial({ color, side, transparent: true, opacity: holds ? 0.3 : 0.22, depthWrite: false }))];
+    return [
+      new three.Mesh(
+        surface,
+        new three.MeshLambertMaterial({
+          color,
+          side,
+          transparent: true,
+          opacity: holds ? 0.3 : 0.16,
+          depthWrite: false,
+        }),
+      ),
+    ];
   }
 
-  private block(object: Shape): three.Mesh {
-    const geometry = new three.ExtrudeGeometry(shapesOf(this.polygons(object)), { depth: OBJECT_HEIGHT, bevelEnabled: false });
-    const mesh = new three.Mesh(geometry, new three.MeshLambertMaterial({ color: OBJECT, transparent: true }));
+  private block(object: World["objects"][number]): three.Object3D {
+    if (!object.solid && !object.opaque)
+      return lines(edgesOf(this.polygons(object)), REGION, object.height - this.origin.z);
+    const geometry = new three.ExtrudeGeometry(shapesOf(this.polygons(object)), {
+      depth: OBJECT_HEIGHT,
+      bevelEnabled: false,
+    });
+    const mesh = new three.Mesh(
+      geometry,
+      new three.MeshLambertMaterial({ color: OBJECT, transparent: true }),
+    );
     mesh.position.z = object.height - this.origin.z;
     return mesh;
   }
@@ -127,7 +183,11 @@ export class Scenery {
     const marks = moment.stimuli.rows.flatMap((stimulus) => {
       const at = stimulus.position as number[];
       const front = SPEED_OF_SOUND * (moment.step - Number(stimulus.step) + 0.5) * this.world.dt;
-      return [this.disc(at, unit, EVENT), this.disc(at, unit, EVENT, 0.85 * unit), ...(front < 80 * unit ? [this.disc(at, front + unit / 8, EVENT, front)] : [])];
+      return [
+        this.disc(at, unit, EVENT),
+        this.disc(at, unit, EVENT, 0.85 * unit),
+        ...(front < 80 * unit ? [this.disc(at, front + unit / 8, EVENT, front)] : []),
+      ];
     });
     refill(this.events, marks);
   }
@@ -136,6 +196,10 @@ export class Scenery {
   screens(height: number): three.Vector2[] {
     const { floors, objects } = this.world;
     const opaque = objects.filter((object, index) => object.opaque && this.shut[index]);
-    return edgesOf([...floors, ...opaque].filter((shape) => Math.abs(shape.height - height) < 1).flatMap((shape) => this.polygons(shape)));
+    return edgesOf(
+      [...floors, ...opaque]
+        .filter((shape) => Math.abs(shape.height - height) < 1)
+        .flatMap((shape) => this.polygons(shape)),
+    );
   }
 }

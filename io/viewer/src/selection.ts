@@ -8,13 +8,29 @@ export class Selection {
   private readonly where = textBox("Condition", "", () => this.choose());
   private readonly tally = make("p", { className: "faint", id: "selected" });
 
-  constructor(private readonly session: Session, inspect: (id: number) => Promise<void>) {
+  constructor(
+    private readonly session: Session,
+    inspect: (id: number) => Promise<void>,
+  ) {
     this.where.placeholder = "speed > 1 and position.x < 10";
     const first = button("Inspect one", () => inspect(this.ids?.values().next().value ?? NaN), "link");
     const action = textBox("Action", "", (text) => this.act(text));
     action.placeholder = "An action for all who meet it";
-    byId("selection").append(heading("Select"), row(this.where, button("Select", () => this.choose())), this.tally);
-    if (session.history.live) byId("selection").append(row(action, button("Do", () => this.act(action.value))));
+    byId("selection").append(
+      heading("Select"),
+      row(
+        this.where,
+        button("Select", () => this.choose()),
+      ),
+      this.tally,
+    );
+    if (session.history.live)
+      byId("selection").append(
+        row(
+          action,
+          button("Do", () => this.act(action.value)),
+        ),
+      );
     this.report = (text, hasAny) => this.tally.replaceChildren(text, ...(hasAny ? [" ", first] : []));
   }
 
@@ -23,7 +39,10 @@ export class Selection {
   private async choose(): Promise<void> {
     const found = this.where.value.trim() ? await select(this.session.when, this.where.value) : undefined;
     this.ids = found?.ids;
-    this.report(found ? `${grouped(found.count)} selected at step ${grouped(this.session.moment?.step ?? 0)}.` : "", Boolean(found?.count));
+    this.report(
+      found ? `${grouped(found.count)} selected at step ${grouped(this.session.moment?.step ?? 0)}.` : "",
+      Boolean(found?.count),
+    );
     this.session.isStale = true;
   }
 

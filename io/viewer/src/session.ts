@@ -1,5 +1,14 @@
 // What the parts of the page share: the step that is shown, and the way to ask for another.
-import { ask, command, type Edit, type History, type Moment, type Status, type When, type World } from "./api";
+import {
+  ask,
+  command,
+  type Edit,
+  type History,
+  type Moment,
+  type Status,
+  type When,
+  type World,
+} from "./api";
 
 const NO_STATUS: Status = { paused: true, step: 0, steps: 0, checkpoint: -1 };
 
@@ -13,7 +22,10 @@ export class Session {
   // The model or the past has changed in a way that its count of edits does not tell.
   isRewound = false;
 
-  constructor(public world: World, public history: History) {
+  constructor(
+    public world: World,
+    public history: History,
+  ) {
     this.when = history.live ? null : (history.steps.at(-1) ?? null);
   }
 

@@ -4,6 +4,8 @@ import { OrbitControls } from "three/addons/controls/OrbitControls.js";
 
 const BACKGROUND = 0xffffff;
 const FIELD_OF_VIEW = 30;
+// A space that is longer than this many of its widths, such as a highway, opens on its middle.
+const LONGEST_VIEW = 10;
 // A press that moves farther, in pixels, turns the view and is no click.
 const CLICK_SLACK = 4;
 
@@ -16,7 +18,10 @@ export class Stage {
   private controls?: OrbitControls;
   private isDue = false;
 
-  constructor(readonly canvas: HTMLCanvasElement, readonly size: three.Vector3) {
+  constructor(
+    readonly canvas: HTMLCanvasElement,
+    readonly size: three.Vector3,
+  ) {
     this.renderer = new three.WebGLRenderer({ canvas, antialias: true });
     this.renderer.setClearColor(BACKGROUND);
     this.renderer.setPixelRatio(devicePixelRatio);
@@ -35,12 +40,16 @@ export class Stage {
   look(isFlat: boolean): void {
     const reach = this.size.length();
     const centre = this.size.clone().multiplyScalar(0.5);
+    const fullness = (Math.sqrt(3) * Math.min(...this.size.toArray())) / reach;
     this.controls?.dispose();
     this.camera = isFlat
       ? new three.OrthographicCamera(-1, 1, 1, -1, reach / 10, 3 * reach)
       : new three.PerspectiveCamera(FIELD_OF_VIEW, 1, reach / 200, 20 * reach);
+    if (isFlat) this.camera.zoom = Math.max(this.size.x / this.size.y / LONGEST_VIEW, 1);
     this.camera.up.set(0, isFlat ? 1 : 0, isFlat ? 0 : 1);
-    const back = isFlat ? new three.Vector3(0, 0, 1.5) : new three.Vector3(-0.4, -0.8, 0.55).setLength(1.75);
+    const back = isFlat
+      ? new three.Vector3(0, 0, 1.5)
+      : new three.Vector3(-0.4, -0.8, 0.55).setLength(1.55 + 0.55 * fullness);
     this.camera.position.copy(centre).addScaledVector(back, reach);
     this.controls = new OrbitControls(this.camera, this.canvas);
     this.controls.target.copy(centre);
@@ -59,7 +68,12 @@ export class Stage {
       this.camera.aspect = width / height;
     } else {
       const half = 0.53 * Math.max(this.size.y, (this.size.x * height) / width);
-      Object.assign(this.camera, { top: half, bottom: -half, right: (half * width) / height, left: (-half * width) / height });
+      Object.assign(this.camera, {
+        top: half,
+        bottom: -half,
+        right: (half * width) / height,
+        left: (-half * width) / height,
+      });
     }
     this.camera.updateProjectionMatrix();
     this.noteView();
@@ -79,14 +93,24 @@ export class Stage {
   cutAcross(axis: number | null, share: number): void {
     const side = axis === 2 ? -1 : 1;
     this.renderer.clippingPlanes =
-      axis === null ? [] : [new three.Plane(new three.Vector3().setComponent(axis, side), -side * share * this.size.getComponent(axis))];
+      axis === null
+        ? []
+        : [
+            new three.Plane(
+              new three.Vector3().setComponent(axis, side),
+              -side * share * this.size.getComponent(axis),
+            ),
+          ];
     this.noteView();
   }
 
   planes(): number[][] {
     const view = this.camera.projectionMatrix.clone().multiply(this.camera.matrixWorldInverse);
     const sides = new three.Frustum().setFromProjectionMatrix(view).planes;
-    return [...sides, ...this.renderer.clippingPlanes].map((plane) => [...plane.normal.toArray(), plane.constant]);
+    return [...sides, ...this.renderer.clippingPlanes].map((plane) => [
+      ...plane.normal.toArray(),
+      plane.constant,
+    ]);
   }
 
   // In pixels, with a depth that grows away from the eye.
@@ -102,7 +126,13 @@ export class Stage {
 
   placeOn(plane: three.Plane, pixel: three.Vector2): three.Vector3 | null {
     const caster = new three.Raycaster();
-    caster.setFromCamera(new three.Vector2((2 * pixel.x) / this.canvas.clientWidth - 1, 1 - (2 * pixel.y) / this.canvas.clientHeight), this.camera);
+    caster.setFromCamera(
+      new three.Vector2(
+        (2 * pixel.x) / this.canvas.clientWidth - 1,
+        1 - (2 * pixel.y) / this.canvas.clientHeight,
+      ),
+      this.camera,
+    );
     return caster.ray.intersectPlane(plane, new three.Vector3());
   }
 

@@ -38,8 +38,16 @@ class Viewer {
     this.inspector = new Inspector(session, stage, this.scenery, origin);
     this.selection = new Selection(session, (id) => this.inspector.open(id));
     this.editor = new Editor(session, stage, origin);
-    this.inspector.onMove = () => this.editor.askForPoints("Click where it is to be.", 1, ([at]) => this.inspector.act(`position = [${at.join(", ")}]`));
-    stage.onClick = (pixel) => attempt(() => (this.editor.isAiming ? this.editor.click(pixel) : this.inspector.open(this.picture.agents.pick(pixel))))();
+    this.inspector.onMove = () =>
+      this.editor.askForPoints("Click where it is to be.", 1, ([at]) =>
+        this.inspector.act(`position = [${at.join(", ")}]`),
+      );
+    stage.onClick = (pixel) =>
+      attempt(() =>
+        this.editor.isAiming
+          ? this.editor.click(pixel)
+          : this.inspector.open(this.picture.agents.pick(pixel)),
+      )();
   }
 
   private async poll(): Promise<void> {
@@ -48,7 +56,8 @@ class Viewer {
       session.status = await command("status");
       this.statusAt = performance.now();
     }
-    session.isStale ||= session.canEdit && (!session.status.paused || session.status.step !== session.moment?.step);
+    session.isStale ||=
+      session.canEdit && (!session.status.paused || session.status.step !== session.moment?.step);
     if (performance.now() - this.historyAt < BETWEEN_HISTORIES) return;
     await session.catchUp();
     this.historyAt = performance.now();
