@@ -1,6 +1,7 @@
 """How soon the viewer shows ten million agents, and what watching costs a run of a million."""
 
 import json
+import os
 import re
 import shutil
 import statistics
@@ -8,7 +9,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -33,6 +34,15 @@ LARGE_CELLS, LIVE_CELLS, LIVE_STEPS = 216, 100, 800
 def on_core(index: int, command: Sequence[object]) -> list[str]:
     processors = sorted(processors_by_core().values())
     return ["taskset", "-c", str(processors[index % len(processors)]), *map(str, command)]
+
+
+def hold_on_cores(process: int, processors: set[int]) -> None:
+    """Chromium's software renderer moves its threads to every core, and would take time from the run."""
+    for task in Path(f"/proc/{process}/task").glob("*"):
+        with suppress(ProcessLookupError, FileNotFoundError):
+            os.sched_setaffinity(int(task.name), processors)
+            for child in (task / "children").read_text().split():
+                hold_on_cores(int(child), processors)
 
 
 @contextmanager
@@ -91,6 +101,7 @@ def time_run(setup: Setup, is_watched: bool) -> Timing:
         ) as run:
             if is_watched:
                 show(page, run)
+                hold_on_cores(page.pid, os.sched_getaffinity(page.pid))
             line_of(run, "Results are in")
             seconds = time.monotonic() - began
             run.wait()
