@@ -3,9 +3,9 @@
 #include <mpi.h>
 #include <sanitizer/lsan_interface.h>
 
-int MPI_Init(int *argc, char ***argv) {
+int MPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
   __lsan_disable();
-  int status = PMPI_Init(argc, argv);
+  int status = PMPI_Init_thread(argc, argv, required, provided);
   __lsan_enable();
   return status;
 }

@@ -48,13 +48,13 @@ struct Server {
 
 static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned status, const char *type,
                                      struct MHD_Response *response) {
-  const char *const headers[][2] = {
-      {"Content-Type", type},
-      {"Content-Security-Policy", "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; "
-                                  "base-uri 'none'; form-action 'none'"},
-      {"Referrer-Policy", "same-origin"},
-      {"X-Content-Type-Options", "nosniff"},
-      {"Cache-Control", "no-store"}};
+  const char *const headers[][2] = {{"Content-Type", type},
+                                    {"Content-Security-Policy",
+                                     "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; "
+                                     "base-uri 'none'; form-action 'none'"},
+                                    {"Referrer-Policy", "same-origin"},
+                                    {"X-Content-Type-Options", "nosniff"},
+                                    {"Cache-Control", "no-store"}};
   for (size_t i = 0; i < LENGTH(headers); i++)
     MHD_add_response_header(response, headers[i][0], headers[i][1]);
   enum MHD_Result result = MHD_queue_response(connection, status, response);
