@@ -34,6 +34,8 @@ libholon_a_LIBADD = $(libportable_a_OBJECTS)
 if X86_KERNELS
 libholon_a_LIBADD += $(libavx2_a_OBJECTS) $(libavx512_a_OBJECTS)
 endif
+.PHONY: kernels
+kernels: $(libholon_a_LIBADD)
 
 # The installed library is the program's own objects, joined into one in which only holon_* is global, so that
 # no other name can collide with a user's.
