@@ -33,7 +33,7 @@ hid_t hdf5_native_type(Hdf5Type type) {
 
 size_t hdf5_column_row_size(const Hdf5Column *column) {
   size_t size = column->type == HDF5_U8 ? 1 : column->type == HDF5_F32 || column->type == HDF5_U32 ? 4 : 8;
-  return size * (column->width ? column->width : 1);
+  return size * column_parts(column);
 }
 
 Hdf5Rows hdf5_rows(const Comm *comm, uint64_t own) {

@@ -40,6 +40,10 @@ typedef struct Hdf5Column {
 
 typedef LIST(Hdf5Column) Hdf5Columns;
 
+static inline size_t column_parts(const Hdf5Column *column) {
+  return column->width ? column->width : 1;
+}
+
 // Not collective. Call it before MPI starts.
 void hdf5_start(void);
 

@@ -9,11 +9,7 @@ static const char MARK[] =
 
 bool model_copy_write(const Model *model, const char *path, Error *error) {
   char *text = model_resolved_text(model, error);
-  WholeFile file;
-  if (text && whole_file_open(&file, path, error)) {
-    fprintf(file.stream, "%s%s", MARK, text);
-    whole_file_close(&file, error);
-  }
+  if (text) whole_file_write(path, MARK, text, error);
   free(text);
   return error->status == STATUS_OK;
 }

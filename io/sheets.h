@@ -30,8 +30,5 @@ const Hdf5Column *sheet_column(const Sheet *sheet, const char *name);
 // Those under a group of a snapshot, "" for its root. They borrow the reader, which notes any failure.
 Sheets sheets_read(Hdf5Reader *reader, const char *group);
 
-static inline size_t column_parts(const Hdf5Column *column) {
-  return column->width ? column->width : 1;
-}
 // `values` has room for every part of each row. A column of NULL gives a 0 for each.
 void column_load(const Hdf5Column *column, size_t first, size_t count, double *values);

@@ -7,44 +7,42 @@ static void fill_from_array(const Hdf5Column *column, size_t first, size_t count
   memcpy(values, (const char *)column->source + first * size, count * size);
 }
 
-static void add(SiteColumns *table, const char *name, Hdf5Type type, size_t width, const void *array) {
-  LIST_PUSH(table->columns, (Hdf5Column){name, type, width, fill_from_array, array, 0});
+static void add(Sheet *sheet, const char *name, Hdf5Type type, size_t width, const void *array) {
+  LIST_PUSH(sheet->columns, (Hdf5Column){name, type, width, fill_from_array, array, 0});
 }
 
-SiteColumns site_columns(const Sites *sites, const Model *model) {
+void site_columns_add(Sheets *sheets, const Sites *sites, const Model *model) {
   const SiteGraph *graph = &sites->graph;
-  SiteColumns table = {.rows = graph->table.owned};
+  Sheet *sheet = sheets_add(sheets, "sites", graph->table.owned);
   size_t axes = (size_t)model->box.dimensions;
-  double *points = ARENA_NEW(&table.arena, double, table.rows *axes);
-  for (Row row = 0; row < table.rows; row++)
+  double *points = ARENA_NEW(&sheets->arena, double, sheet->rows *axes);
+  for (Row row = 0; row < sheet->rows; row++)
     memcpy(points + row * axes, box_point(&model->box, graph->place[row]).at, axes * sizeof *points);
-  add(&table, "id", HDF5_U64, 0, graph->table.id);
-  add(&table, "position", HDF5_F64, axes, points);
+  add(sheet, "id", HDF5_U64, 0, graph->table.id);
+  add(sheet, "position", HDF5_F64, axes, points);
   for (size_t i = 0; i < model->sites.field_count; i++) {
     const char *name = model->sites.fields[i].name;
-    add(&table, name, HDF5_F64, 0, sites->fields[i].intensity);
+    add(sheet, name, HDF5_F64, 0, sites->fields[i].intensity);
     if (sites->fields[i].payload)
-      add(&table, arena_adopt(&table.arena, memory_printf("%s.payload", name)), HDF5_F64, 0,
+      add(sheet, arena_adopt(&sheets->arena, memory_printf("%s.payload", name)), HDF5_F64, 0,
           sites->fields[i].payload);
   }
-  return table;
 }
 
-SiteColumns arc_columns(const SiteGraph *graph) {
-  SiteColumns table = {0};
+void arc_columns_add(Sheets *sheets, const SiteGraph *graph) {
+  Sheet *sheet = sheets_add(sheets, "arcs", 0);
   const uint64_t *ids = graph->table.id;
   size_t most = graph->first_arc[graph->table.owned];
-  uint64_t *from = ARENA_NEW(&table.arena, uint64_t, most), *to = ARENA_NEW(&table.arena, uint64_t, most);
-  double *lengths = ARENA_NEW(&table.arena, double, most);
+  uint64_t *from = ARENA_NEW(&sheets->arena, uint64_t, most), *to = ARENA_NEW(&sheets->arena, uint64_t, most);
+  double *lengths = ARENA_NEW(&sheets->arena, double, most);
   for (Row row = 0; row < graph->table.owned; row++)
     for (uint32_t arc = graph->first_arc[row]; arc < graph->first_arc[row + 1]; arc++) {
       if (ids[graph->arc_to[arc]] < ids[row]) continue;
-      from[table.rows] = ids[row];
-      to[table.rows] = ids[graph->arc_to[arc]];
-      lengths[table.rows++] = site_graph_length(graph, arc);
+      from[sheet->rows] = ids[row];
+      to[sheet->rows] = ids[graph->arc_to[arc]];
+      lengths[sheet->rows++] = site_graph_length(graph, arc);
     }
-  add(&table, "from", HDF5_U64, 0, from);
-  add(&table, "to", HDF5_U64, 0, to);
-  add(&table, "length", HDF5_F64, 0, lengths);
-  return table;
+  add(sheet, "from", HDF5_U64, 0, from);
+  add(sheet, "to", HDF5_U64, 0, to);
+  add(sheet, "length", HDF5_F64, 0, lengths);
 }

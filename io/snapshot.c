@@ -56,8 +56,12 @@ bool snapshot_write(const Snapshot *snapshot, const char *path, const Comm *comm
   return hdf5_file_close(&file, error);
 }
 
+char *snapshot_frame_group(uint32_t step) {
+  return memory_printf("/" FRAME_PREFIX "%010u", step);
+}
+
 void snapshot_add_frame(const Snapshot *snapshot, Hdf5File *file) {
-  char *frame = memory_printf("/step-%010u", snapshot->step);
+  char *frame = snapshot_frame_group(snapshot->step);
   hdf5_file_add_group(file, frame);
   hdf5_file_add_moment(file, frame, snapshot->step, snapshot->model);
   add_sheets(file, frame, snapshot_sheets(snapshot, file->comm));

@@ -23,6 +23,11 @@ typedef struct {
   MetaAgents meta_agents;
 } Snapshot;
 
+#define FRAME_PREFIX "step-"
+
+// Not collective: the path of a frame in its file. Release with free().
+char *snapshot_frame_group(uint32_t step);
+
 // These two are not collective. The sheets borrow what the snapshot points to.
 Sheets snapshot_sheets(const Snapshot *snapshot, const Comm *comm);
 // `steps` has those of a log's entries, or is NULL.

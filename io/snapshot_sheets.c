@@ -74,7 +74,7 @@ static void store(void *values, Hdf5Type type, size_t first, size_t stride, cons
 // The key is a field.
 static void fill_from_field(const Hdf5Column *column, size_t first, size_t count, void *values) {
   const Selection *selection = column->source;
-  size_t parts = column->width ? column->width : 1;
+  size_t parts = column_parts(column);
   Row in_order[BATCH_ROWS];
   double loaded[BATCH_ROWS];
   for (size_t done = 0; done < count; done += BATCH_ROWS) {
@@ -91,12 +91,21 @@ static void fill_from_field(const Hdf5Column *column, size_t first, size_t count
   }
 }
 
-// The source is an array of MetaAgent, and the key is a member's offset.
-static void fill_from_member(const Hdf5Column *column, size_t first, size_t count, void *values) {
-  const MetaAgent *meta_agents = column->source;
+// The source is an array of structs of this size, and the key is a member's offset.
+static void fill_from_members(const Hdf5Column *column, size_t stride, size_t first, size_t count,
+                              void *values) {
+  const char *members = column->source;
   size_t size = hdf5_column_row_size(column);
   for (size_t i = 0; i < count; i++)
-    memcpy((char *)values + i * size, (const char *)&meta_agents[first + i] + column->key, size);
+    memcpy((char *)values + i * size, members + (first + i) * stride + column->key, size);
+}
+
+static void fill_from_meta_agent(const Hdf5Column *column, size_t first, size_t count, void *values) {
+  fill_from_members(column, sizeof(MetaAgent), first, count, values);
+}
+
+static void fill_from_stimulus(const Hdf5Column *column, size_t first, size_t count, void *values) {
+  fill_from_members(column, sizeof(Stimulus), first, count, values);
 }
 
 // Each field keeps the precision that the engine holds it in.
@@ -142,7 +151,7 @@ static void add_meta_agents(Sheets *sheets, const Snapshot *snapshot) {
   static const char *const kinds[] = {"none", [META_AGENT_BODY] = "body", [META_AGENT_GROUP] = "group"};
   Sheet *sheet = sheets_add(sheets, "meta_agents", snapshot->meta_agents.count);
 #define ADD_MEMBER(member, type, width)                                                                      \
-  LIST_PUSH(sheet->columns, (Hdf5Column){#member, type, width, fill_from_member,                             \
+  LIST_PUSH(sheet->columns, (Hdf5Column){#member, type, width, fill_from_meta_agent,                         \
                                          snapshot->meta_agents.items, offsetof(MetaAgent, member)})
   ADD_MEMBER(id, HDF5_U64, 0);
   ADD_MEMBER(parent, HDF5_U64, 0);
@@ -153,12 +162,6 @@ static void add_meta_agents(Sheets *sheets, const Snapshot *snapshot) {
 #undef ADD_MEMBER
   sheet->coded = "kind";
   for (size_t i = 0; i < LENGTH(kinds); i++) LIST_PUSH(sheet->names, kinds[i]);
-}
-
-static void add_sites(Sheets *sheets, const char *name, SiteColumns table) {
-  sheets_add(sheets, name, table.rows)->columns = table.columns;
-  for (size_t i = 0; i < table.arena.count; i++) arena_adopt(&sheets->arena, table.arena.items[i]);
-  free((void *)table.arena.items);
 }
 
 enum { KEY_NUMBER, KEY_PRESENT, KEY_OPEN };
@@ -173,14 +176,6 @@ static void fill_from_object(const Hdf5Column *column, size_t first, size_t coun
     else
       ((uint8_t *)values)[i] = scene->facts[column->key == KEY_OPEN ? object->open : object->present] != 0;
   }
-}
-
-// The source is an array of Stimulus, and the key is a member's offset.
-static void fill_from_stimulus(const Hdf5Column *column, size_t first, size_t count, void *values) {
-  const Stimulus *stimuli = column->source;
-  size_t size = hdf5_column_row_size(column);
-  for (size_t i = 0; i < count; i++)
-    memcpy((char *)values + i * size, (const char *)&stimuli[first + i] + column->key, size);
 }
 
 // Every rank has these, and rank 0 gives them.
@@ -210,8 +205,8 @@ Sheets snapshot_sheets(const Snapshot *snapshot, const Comm *comm) {
   Sheets sheets = {0};
   snapshot_add_agents(&sheets, "agents", snapshot, snapshot->agents, NULL);
   add_meta_agents(&sheets, snapshot);
-  if (snapshot->extract->sites) add_sites(&sheets, "sites", site_columns(snapshot->sites, snapshot->model));
-  if (snapshot->extract->arcs) add_sites(&sheets, "arcs", arc_columns(&snapshot->sites->graph));
+  if (snapshot->extract->sites) site_columns_add(&sheets, snapshot->sites, snapshot->model);
+  if (snapshot->extract->arcs) arc_columns_add(&sheets, &snapshot->sites->graph);
   add_situation(&sheets, snapshot, comm->rank == 0);
   return sheets;
 }

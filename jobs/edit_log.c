@@ -121,12 +121,10 @@ char *edit_log_text(const json_t *entries, size_t count) {
 bool edit_log_write(const EditLog *log, const char *folder, Error *error) {
   char *path = folder_file(folder, FOLDER_EDITS),
        *text = edit_log_text(log->entries, json_array_size(log->entries));
-  WholeFile file;
-  if (!*text) folder_remove(folder, FOLDER_EDITS);
-  if (*text && whole_file_open(&file, path, error)) {
-    fputs(text, file.stream);
-    whole_file_close(&file, error);
-  }
+  if (*text)
+    whole_file_write(path, "", text, error);
+  else
+    folder_remove(folder, FOLDER_EDITS);
   free(text);
   free(path);
   return error->status == STATUS_OK;

@@ -29,6 +29,11 @@ static inline int mail_home(const Comm *comm, uint64_t key) {
 void mail_post(Mail *mail, int rank, const void *record);
 // Adds `count` records for the caller to fill in, and returns the first.
 void *mail_extend(Mail *mail, const int *ranks, size_t count);
+// Keeps no more than the first `count`.
+static inline void mail_cut(Mail *mail, size_t count) {
+  if (count < mail->ranks.count) mail->ranks.count = count;
+  mail->bytes.count = mail->ranks.count * mail->size;
+}
 // Collective. Replaces the records by those sent here: by source rank, and then in the order posted.
 void mail_deliver(Mail *mail, Comm *comm);
 // The same, and returns the union of all ranks' flags, which costs nothing more.

@@ -37,3 +37,11 @@ bool whole_file_close(WholeFile *file, Error *error) {
   free(file->draft);
   return published;
 }
+
+bool whole_file_write(const char *path, const char *heading, const char *text, Error *error) {
+  WholeFile file;
+  if (!whole_file_open(&file, path, error)) return false;
+  fputs(heading, file.stream);
+  fputs(text, file.stream);
+  return whole_file_close(&file, error);
+}

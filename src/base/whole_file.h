@@ -19,3 +19,5 @@ bool whole_file_publish(const char *draft, const char *path, Error *error);
 bool whole_file_open(WholeFile *file, const char *path, Error *error);
 // Closes and publishes.
 bool whole_file_close(WholeFile *file, Error *error);
+// All at once: the heading, and then the text.
+bool whole_file_write(const char *path, const char *heading, const char *text, Error *error);

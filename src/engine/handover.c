@@ -104,11 +104,21 @@ static void recall_field(World *world, const Hdf5Column *column, int field, doub
   }
 }
 
-static void recall_keys(World *world, const Hdf5Column *column, Hdf5Type type, void *keys, Error *error) {
-  if (column && column->type == type && column->width == 0)
-    column->fill(column, 0, world->agents.table.owned, keys);
-  else
-    error_at(error, (Origin){"the selection", 0}, "the snapshot is not as holon wrote it");
+static bool recall_key(const Sheet *sheet, const char *name, Hdf5Type type, void *keys) {
+  const Hdf5Column *column = sheet_column(sheet, name);
+  if (!column || column->type != type || column->width != 0) return false;
+  column->fill(column, 0, sheet->rows, keys);
+  return true;
+}
+
+static bool recall_keys(World *world, const Sheet *sheet) {
+  Agents *agents = &world->agents;
+  bool is_sound = recall_key(sheet, "id", HDF5_U64, agents->table.id) &&
+                  recall_key(sheet, "type", HDF5_U8, agents->type) &&
+                  (!agents->site || recall_key(sheet, "site", HDF5_U64, agents->site));
+  for (Row row = 0; is_sound && row < sheet->rows; row++)
+    is_sound = agents->type[row] < world->model->types.count;
+  return is_sound;
 }
 
 void handover_recall(World *world, const Sheet *agents, Error *error) {
@@ -116,12 +126,10 @@ void handover_recall(World *world, const Sheet *agents, Error *error) {
   FieldUse use = {0};
   if (!check_question(model, agents, &use, error) || agents->rows == 0) return;
   world_add_agents(world, agents->rows);
-  recall_keys(world, sheet_column(agents, "id"), HDF5_U64, world->agents.table.id, error);
-  recall_keys(world, sheet_column(agents, "type"), HDF5_U8, world->agents.type, error);
-  if (world->agents.site)
-    recall_keys(world, sheet_column(agents, "site"), HDF5_U64, world->agents.site, error);
-  for (Row row = 0; row < agents->rows; row++)
-    if (world->agents.type[row] >= model->types.count) recall_keys(world, NULL, HDF5_U8, NULL, error);
+  if (!recall_keys(world, agents)) {
+    error_at(error, (Origin){"the selection", 0}, "the snapshot is not as holon wrote it");
+    return;
+  }
   double *values = NEW(double, 3 * (size_t)HDF5_SLICE_ROWS);
   for (int field = FIELD_POSITION; (size_t)field < model->fields.count; field++) {
     const Hdf5Column *column = sheet_column(agents, model->fields.items[field].name);

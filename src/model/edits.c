@@ -6,17 +6,13 @@
 
 enum { MOST_EDIT_DEPTH = 24 };
 
-static const char *kept(Loader *loader, char *text) {
-  return arena_adopt(&loader->model->arena, text);
-}
-
 static Yaml yaml_of(Loader *loader, json_t *json, Origin origin, int depth) {
   Yaml yaml = {.origin = origin, .key_origin = origin, .text = ""};
   if (depth > MOST_EDIT_DEPTH)
     loader_fail(loader, origin, "it nests over %d deep; flatten it", MOST_EDIT_DEPTH);
-  if (json_is_string(json)) yaml.text = kept(loader, memory_printf("%s", json_string_value(json)));
+  if (json_is_string(json)) yaml.text = loader_keep(loader, memory_printf("%s", json_string_value(json)));
   if (json_is_number(json) || json_is_boolean(json))
-    yaml.text = kept(loader, json_dumps(json, JSON_ENCODE_ANY));
+    yaml.text = loader_keep(loader, json_dumps(json, JSON_ENCODE_ANY));
   if (!json_is_array(json) && !json_is_object(json)) return yaml;
   yaml.kind = json_is_array(json) ? YAML_LIST : YAML_MAP;
   yaml.items = ARENA_NEW(&loader->model->arena, Yaml, json_array_size(json) + json_object_size(json));
@@ -24,7 +20,7 @@ static Yaml yaml_of(Loader *loader, json_t *json, Origin origin, int depth) {
     yaml.items[yaml.count] = yaml_of(loader, json_array_get(json, yaml.count), origin, depth + 1);
   for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at), yaml.count++) {
     yaml.items[yaml.count] = yaml_of(loader, json_object_iter_value(at), origin, depth + 1);
-    yaml.items[yaml.count].key = kept(loader, memory_printf("%s", json_object_iter_key(at)));
+    yaml.items[yaml.count].key = loader_keep(loader, memory_printf("%s", json_object_iter_key(at)));
   }
   return yaml;
 }
@@ -42,7 +38,7 @@ static void put_step(Loader *loader, Yaml *entry, const char *key, uint32_t step
   put(loader, entry, key,
       (Yaml){.origin = entry->origin,
              .key_origin = entry->origin,
-             .text = kept(loader, memory_printf("%u", step))});
+             .text = loader_keep(loader, memory_printf("%u", step))});
 }
 
 // `added` may be NULL, and so may `removed`, which counts from 1.
@@ -115,14 +111,15 @@ static void make_edit(Loader *loader, Yaml *edit, uint32_t step) {
 void edits_make(Loader *loader, const Revision *revision) {
   for (size_t i = 0; i < revision->count; i++) {
     json_t *json = json_array_get(revision->edits, i);
-    Yaml edit = yaml_of(loader, json, (Origin){kept(loader, memory_printf("edit %zu", i + 1)), 0}, 0);
+    Yaml edit = yaml_of(loader, json, (Origin){loader_keep(loader, memory_printf("edit %zu", i + 1)), 0}, 0);
     make_edit(loader, &edit, edit_step(json));
   }
 }
 
 // The text goes into count(), so it may begin with a type, as in "cell where age > 3".
 void edits_read_question(Loader *loader, const char *question) {
-  Yaml yaml = {.origin = {"the selection", 0}, .text = kept(loader, memory_printf("count(%s)", question))};
+  Yaml yaml = {.origin = {"the selection", 0},
+               .text = loader_keep(loader, memory_printf("count(%s)", question))};
   const Node *count = expression_read_as(loader, &yaml, (Scope){.in_measure = true}, VALUE_NUMBER).at[0];
   if (count->op != OP_WORLD_SUM && !node_is(count, 0))
     loader_fail(loader, yaml.origin, "this is no condition on an agent; write one such as 'speed > 1'");

@@ -145,8 +145,7 @@ void minds_load(Loader *loader, const Yaml *root, unsigned type) {
   Yaml *goals = loader_items(yaml_get(yaml, "goals"), &goal_count),
        *reactions = loader_items(yaml_get(yaml, "reactions"), &reaction_count);
   if (drive_count + goal_count + reaction_count == 0) return;
-  const Mind mind = {
-      loader, type, {.self = UINT64_C(1) << type}, fields_find(loader->model, "the plan.task")};
+  const Mind mind = {loader, type, {.self = UINT64_C(1) << type}, loader->model->task_field};
   Agenda agenda = {.plans = ARENA_NEW(&loader->scratch, Plan, drive_count + goal_count + reaction_count)};
   for (size_t i = 0; i < drive_count; i++)
     add_plan(&mind, &agenda, read_drive(&mind, shared, &drives->items[i]), i);

@@ -92,6 +92,10 @@ Yaml *loader_require(Loader *loader, const Yaml *map, const char *key, const cha
   return entry;
 }
 
+const char *loader_keep(Loader *loader, char *text) {
+  return arena_adopt(&loader->model->arena, text);
+}
+
 const char *loader_text(Loader *loader, const Yaml *yaml) {
   if (yaml->kind != YAML_TEXT)
     loader_fail(loader, yaml->origin, "'%s' must be a single value, not %.80s", label(yaml),

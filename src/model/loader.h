@@ -74,6 +74,8 @@ bool loader_is_plain_name(const char *name);
 bool loader_is_reserved(const char *name);
 void loader_check_name(Loader *loader, const Yaml *entry, const char *what);
 Yaml *loader_require(Loader *loader, const Yaml *map, const char *key, const char *what);
+// Takes over the text, which then lasts as long as the model.
+const char *loader_keep(Loader *loader, char *text);
 const char *loader_text(Loader *loader, const Yaml *yaml);
 // The items of a list; anything else counts as a list of one.
 Yaml *loader_items(Yaml *yaml, size_t *count);

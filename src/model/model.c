@@ -9,10 +9,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const char *kept(Loader *loader, char *text) {
-  return arena_adopt(&loader->model->arena, text);
-}
-
 // Overrides are written into the document, which thereby becomes the resolved model.
 static void write_setting(Loader *loader, const char *const *path, const char *flag, const char *text) {
   Yaml *yaml = loader->model->document;
@@ -36,7 +32,7 @@ static void replace_population(Loader *loader, const char *file, const char *gen
   Yaml *include = yaml_put(loader->model->document, "include", arena), *known = loader_items(include, &count),
        *files = ARENA_NEW(arena, Yaml, count + 1);
   for (size_t i = 0; i < count; i++) files[i] = known[i];
-  files[count] = (Yaml){.origin = origin, .text = kept(loader, memory_printf("%s", file))};
+  files[count] = (Yaml){.origin = origin, .text = loader_keep(loader, memory_printf("%s", file))};
   *include = (Yaml){.kind = YAML_LIST,
                     .key = "include",
                     .key_origin = origin,
@@ -51,19 +47,20 @@ static void apply_flags(Loader *loader, const Overrides *overrides) {
   for (size_t i = 0; i < overrides->observer_settings.count; i++) {
     const ObserverSetting *setting = &overrides->observer_settings.items[i];
     write_setting(loader, KEYS("observers", setting->observer, setting->key), "--tolerance",
-                  kept(loader, memory_printf("%s", setting->text)));
+                  loader_keep(loader, memory_printf("%s", setting->text)));
   }
   if (overrides->has_steps)
     write_setting(loader, KEYS("time", "steps"), "--steps",
-                  kept(loader, memory_printf("%u", overrides->steps)));
+                  loader_keep(loader, memory_printf("%u", overrides->steps)));
   if (overrides->has_seed)
-    write_setting(loader, KEYS("seed"), "--seed", kept(loader, memory_printf("%" PRIu64, overrides->seed)));
+    write_setting(loader, KEYS("seed"), "--seed",
+                  loader_keep(loader, memory_printf("%" PRIu64, overrides->seed)));
   if (overrides->has_snapshot_every)
     write_setting(loader, KEYS("output", "snapshot_every"), "--snapshot-every",
-                  kept(loader, memory_printf("%u", overrides->snapshot_every)));
+                  loader_keep(loader, memory_printf("%u", overrides->snapshot_every)));
   if (overrides->has_checkpoint_every)
     write_setting(loader, KEYS("output", "checkpoint_every"), "--checkpoint-every",
-                  kept(loader, memory_printf("%u", overrides->checkpoint_every)));
+                  loader_keep(loader, memory_printf("%u", overrides->checkpoint_every)));
   bool shares = yaml_get(yaml_get(loader->model->document, "observers"), "sharing") != NULL;
   if (overrides->unvalidated)
     write_setting(loader, KEYS("observers", "adhesion", "validate"), "--unvalidated", "false");
@@ -75,10 +72,10 @@ static void apply_flags(Loader *loader, const Overrides *overrides) {
 }
 
 static void assign_parameter(Loader *loader, const char *assignment) {
-  Origin origin = {kept(loader, memory_printf("--set %.200s", assignment)), 0};
+  Origin origin = {loader_keep(loader, memory_printf("--set %.200s", assignment)), 0};
   const char *equals = strchr(assignment, '=');
   if (!equals) loader_fail(loader, origin, "write --set NAME=VALUE");
-  const char *name = kept(loader, memory_printf("%.*s", (int)(equals - assignment), assignment));
+  const char *name = loader_keep(loader, memory_printf("%.*s", (int)(equals - assignment), assignment));
   Definition *parameter = definitions_find(loader, name, DEFINES_PARAMETER);
   if (!parameter) {
     Spelling spelling = {.word = name};
@@ -91,7 +88,7 @@ static void assign_parameter(Loader *loader, const char *assignment) {
   *yaml = (Yaml){.key = yaml->key,
                  .key_origin = yaml->key_origin,
                  .origin = origin,
-                 .text = kept(loader, memory_printf("%s", equals + 1))};
+                 .text = loader_keep(loader, memory_printf("%s", equals + 1))};
   parameter->overridden = true;
 }
 
@@ -114,7 +111,7 @@ static void load_identity(Loader *loader, const Yaml *root) {
              *seed = yaml_get(root, "seed");
   const char *slash = strrchr(model->path, '/'), *file = slash ? slash + 1 : model->path;
   model->name = yaml_is_empty(name)
-                    ? kept(loader, memory_printf("%.*s", (int)strcspn(file + 1, ".") + 1, file))
+                    ? loader_keep(loader, memory_printf("%.*s", (int)strcspn(file + 1, ".") + 1, file))
                     : loader_text(loader, name);
   model->description = description ? loader_text(loader, description) : "";
   const char *digits = seed ? loader_text(loader, seed) : "1";
@@ -252,7 +249,7 @@ static void record_native_versions(Loader *loader) {
   for (size_t i = 0; i < model->native_calls.count; i++) {
     const Native *native = model->native_calls.items[i].native;
     write_setting(loader, KEYS("requires", native->name), model->path,
-                  kept(loader, memory_printf("%u", native->version)));
+                  loader_keep(loader, memory_printf("%u", native->version)));
   }
 }
 

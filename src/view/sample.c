@@ -27,8 +27,7 @@ static void thin_to(Thinning *thinning, double share) {
   for (size_t i = 0; i < mail_count(records); i++)
     if (lot_of(*(const double *)mail_record(records, i)) < share)
       memmove(mail_record(records, kept++), mail_record(records, i), records->size);
-  records->ranks.count = kept;
-  records->bytes.count = kept * records->size;
+  mail_cut(records, kept);
   thinning->share = share;
 }
 
@@ -175,8 +174,7 @@ json_t *sample_rows(const Sheet *sheet, const char *column, double value, Comm *
     return json_pack("{si s[]}", "count", 0, "rows");
   Mail records = {.size = 3 * sheet->columns.count * sizeof(double)};
   uint64_t found = post_rows(&records, sheet, key, column ? value : 0), earlier = comm_offset(comm, found);
-  size_t room = earlier < MOST_ROWS_LOOKED_UP ? MOST_ROWS_LOOKED_UP - earlier : 0;
-  if (mail_count(&records) > room) records.bytes.count = (records.ranks.count = room) * records.size;
+  mail_cut(&records, earlier < MOST_ROWS_LOOKED_UP ? MOST_ROWS_LOOKED_UP - earlier : 0);
   mail_deliver(&records, comm);
   json_t *rows = json_array(), *result = json_pack("{so}", "rows", rows);
   json_put_count(result, "count", comm_total(comm, found));

@@ -1,5 +1,7 @@
 #include "view/timeline.h"
 
+#include "io/snapshot.h"
+
 #include <string.h>
 #include <xxhash.h>
 
@@ -11,9 +13,9 @@ static void add_frames(Timeline *timeline, uint32_t file) {
       hdf5_reader_open(arena_adopt(&arena, folder_step_path(timeline->folder, FOLDER_FRAMES, file)));
   Texts names = hdf5_reader_list(&reader, "/", &arena);
   for (size_t i = 0; i < names.count; i++)
-    if (strncmp(names.items[i], "step-", strlen("step-")) == 0)
+    if (strncmp(names.items[i], FRAME_PREFIX, strlen(FRAME_PREFIX)) == 0)
       LIST_PUSH(timeline->recordings,
-                (Recording){(uint32_t)strtoul(names.items[i] + strlen("step-"), NULL, 10), file, true});
+                (Recording){(uint32_t)strtoul(names.items[i] + strlen(FRAME_PREFIX), NULL, 10), file, true});
   hdf5_reader_close(&reader);
   free((void *)names.items);
   arena_free(&arena);
@@ -53,10 +55,10 @@ bool timeline_open(const Timeline *timeline, uint32_t step, Hdf5Reader *reader, 
   Recording recording = timeline->recordings.items[index];
   char *path = folder_step_path(timeline->folder, recording.is_frame ? FOLDER_FRAMES : FOLDER_SNAPSHOTS,
                                 recording.file),
-       group[32] = "";
-  if (recording.is_frame) snprintf(group, sizeof group, "/step-%010u", step);
+       *group = recording.is_frame ? snapshot_frame_group(step) : NULL;
   *reader = hdf5_reader_open(path);
-  *sheets = sheets_read(reader, group);
+  *sheets = sheets_read(reader, group ? group : "");
+  free(group);
   if (!reader->good || !sheets_find(sheets, "agents"))
     error_at(error, (Origin){path, 0}, "cannot be read; it is damaged, or has just been removed");
   free(path);

@@ -104,11 +104,8 @@ static void write_model(const Recorder *recorder, const char *snapshot, const ch
     put_text(yaml_get(root, "start"), "snapshot", snapshot, &arena);
   }
   char *text = arena_adopt(&arena, yaml_to_text(root, path, error));
-  WholeFile file;
-  if (text && whole_file_open(&file, path, error)) {
-    fprintf(file.stream, "# The world of a run at its step %u.\n%s", step, text);
-    whole_file_close(&file, error);
-  }
+  char *heading = arena_adopt(&arena, memory_printf("# The world of a run at its step %u.\n", step));
+  if (text) whole_file_write(path, heading, text, error);
   arena_free(&arena);
 }
 

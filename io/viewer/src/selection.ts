@@ -10,10 +10,9 @@ export class Selection {
 
   constructor(
     private readonly session: Session,
-    inspect: (id: number) => Promise<void>,
+    private readonly inspect: (id: number) => Promise<void>,
   ) {
     this.where.placeholder = "speed > 1 and position.x < 10";
-    const first = button("Inspect one", () => inspect(this.ids?.values().next().value ?? NaN), "link");
     const action = textBox("Action", "", (text) => this.act(text));
     action.placeholder = "An action for all who meet it";
     byId("selection").append(
@@ -31,18 +30,19 @@ export class Selection {
           button("Do", () => this.act(action.value)),
         ),
       );
-    this.report = (text, hasAny) => this.tally.replaceChildren(text, ...(hasAny ? [" ", first] : []));
   }
-
-  private readonly report: (text: string, hasAny: boolean) => void;
 
   private async choose(): Promise<void> {
     const found = this.where.value.trim() ? await select(this.session.when, this.where.value) : undefined;
     this.ids = found?.ids;
-    this.report(
+    this.tally.replaceChildren(
       found ? `${grouped(found.count)} selected at step ${grouped(this.session.moment?.step ?? 0)}.` : "",
-      Boolean(found?.count),
     );
+    if (found?.count)
+      this.tally.append(
+        " ",
+        button("Inspect one", () => this.inspect(found.ids.values().next().value ?? NaN), "link"),
+      );
     this.session.isStale = true;
   }
 
