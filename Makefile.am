@@ -70,6 +70,7 @@ include partition/Makefile.am
 include io/Makefile.am
 include jobs/Makefile.am
 include examples/Makefile.am
+include examples/flows/Makefile.am
 include io/python/Makefile.am
 include io/viewer/Makefile.am
 include docs/Makefile.am
