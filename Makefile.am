@@ -66,6 +66,7 @@ dist_man1_MANS = docs/holon.1
 EXTRA_DIST = dev pyproject.toml .ci/run .clang-format .clang-tidy tests/.clang-tidy .gitignore
 
 include src/Makefile.am
+include src/flow/Makefile.am
 include partition/Makefile.am
 include io/Makefile.am
 include jobs/Makefile.am

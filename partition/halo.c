@@ -40,8 +40,8 @@ void halo_free(Halo *halo) {
   free(halo->incoming.items);
 }
 
-static void swap_items(const Parcels *to, const char *sent, const Parcels *from, char *received, size_t size,
-                       const Comm *comm) {
+void halo_swap(const Parcels *to, const void *sent, const Parcels *from, void *received, size_t size,
+               const Comm *comm) {
   if (to->count + from->count == 0) return;
   double began = comm_clock();
   MPI_Datatype item;
@@ -50,12 +50,13 @@ static void swap_items(const Parcels *to, const char *sent, const Parcels *from,
   MPI_Request *requests = NEW(MPI_Request, to->count + from->count), *next = requests;
   for (size_t i = 0; i < from->count; i++) {
     Parcel peer = from->items[i];
-    MPI_Irecv(received + peer.first * size, comm_count(peer.count), item, peer.rank, HALO_TAG, comm->mpi,
-              next++);
+    MPI_Irecv((char *)received + peer.first * size, comm_count(peer.count), item, peer.rank, HALO_TAG,
+              comm->mpi, next++);
   }
   for (size_t i = 0; i < to->count; i++) {
     Parcel peer = to->items[i];
-    MPI_Isend(sent + peer.first * size, comm_count(peer.count), item, peer.rank, HALO_TAG, comm->mpi, next++);
+    MPI_Isend((const char *)sent + peer.first * size, comm_count(peer.count), item, peer.rank, HALO_TAG,
+              comm->mpi, next++);
     traffic_note_message(peer.count * size);
   }
   MPI_Waitall((int)(next - requests), requests, MPI_STATUSES_IGNORE);
@@ -69,21 +70,21 @@ void halo_refresh(Halo *halo, Table *table, const Comm *comm) {
   LIST_RESERVE(halo->outgoing, halo->rows.count * size);
   LIST_RESERVE(halo->incoming, halo->ghost_count * size);
   table_pack(table, COLUMN_FRESH, halo->rows.items, halo->rows.count, halo->outgoing.items);
-  swap_items(&halo->readers, halo->outgoing.items, &halo->owners, halo->incoming.items, size, comm);
+  halo_swap(&halo->readers, halo->outgoing.items, &halo->owners, halo->incoming.items, size, comm);
   table_unpack(table, COLUMN_FRESH, halo->first_ghost, halo->ghost_count, halo->incoming.items);
 }
 
 void halo_forward(Halo *halo, void *values, size_t size, const Comm *comm) {
   LIST_RESERVE(halo->outgoing, halo->rows.count * size);
   rows_gather(halo->outgoing.items, size, values, size, halo->rows.items, halo->rows.count);
-  swap_items(&halo->readers, halo->outgoing.items, &halo->owners, (char *)values + halo->first_ghost * size,
-             size, comm);
+  halo_swap(&halo->readers, halo->outgoing.items, &halo->owners, (char *)values + halo->first_ghost * size,
+            size, comm);
 }
 
 const void *halo_reverse(Halo *halo, const void *values, size_t size, const Comm *comm) {
   LIST_RESERVE(halo->incoming, halo->rows.count * size);
-  swap_items(&halo->owners, (const char *)values + halo->first_ghost * size, &halo->readers,
-             halo->incoming.items, size, comm);
+  halo_swap(&halo->owners, (const char *)values + halo->first_ghost * size, &halo->readers,
+            halo->incoming.items, size, comm);
   return halo->incoming.items;
 }
 

@@ -17,6 +17,9 @@ void halo_build(Halo *halo, Table *table, Shipment *copies, Comm *comm);
 void halo_free(Halo *halo);
 
 // These three talk to neighbours only, and every rank must call them.
+// Sends runs of items, of `size` bytes, to ranks that expect them, and waits for those that this one does.
+void halo_swap(const Parcels *to, const void *sent, const Parcels *from, void *received, size_t size,
+               const Comm *comm);
 // Brings the ghosts' COLUMN_FRESH columns up to date.
 void halo_refresh(Halo *halo, Table *table, const Comm *comm);
 // `values` has an item of `size` bytes for each row. Copies the owners' items to their ghosts.

@@ -105,6 +105,11 @@ libholon_a_SOURCES += \
   src/inference/kohonen.c \
   src/inference/likeness.c \
   src/inference/records.c \
+  src/matter/deposits.c \
+  src/matter/diffusion.c \
+  src/matter/lattice.c \
+  src/matter/substances.c \
+  src/matter/window.c \
   src/model/actions.c \
   src/model/definitions.c \
   src/model/document.c \
@@ -120,7 +125,9 @@ libholon_a_SOURCES += \
   src/model/load_choices.c \
   src/model/load_drives.c \
   src/model/load_floors.c \
+  src/model/load_flow_files.c \
   src/model/load_generators.c \
+  src/model/load_growth.c \
   src/model/load_messages.c \
   src/model/load_minds.c \
   src/model/load_natives.c \
@@ -134,11 +141,13 @@ libholon_a_SOURCES += \
   src/model/load_sharing.c \
   src/model/load_site_fields.c \
   src/model/load_sites.c \
+  src/model/load_substances.c \
   src/model/load_supplies.c \
   src/model/load_things.c \
   src/model/load_vehicles.c \
   src/model/load_walking.c \
   src/model/loader.c \
+  src/model/matter.c \
   src/model/model.c \
   src/model/names.c \
   src/model/natives.c \
@@ -237,6 +246,7 @@ kernel_sources += \
   src/driving/drivers_kernel.c \
   src/geometry/estimates_kernel.c \
   src/geometry/headings_kernel.c \
+  src/matter/sweep_kernel.c \
   src/motion/integrator_kernel.c \
   src/motion/loads_kernel.c \
   src/motion/walking_kernel.c \
@@ -361,12 +371,21 @@ noinst_HEADERS += \
   src/inference/kohonen.h \
   src/inference/likeness.h \
   src/inference/records.h \
+  src/matter/deposits.h \
+  src/matter/diffusion.h \
+  src/matter/lattice.h \
+  src/matter/substances.h \
+  src/matter/sweep.h \
+  src/matter/window.h \
   src/model/detail.h \
   src/model/document.h \
   src/model/driven.h \
   src/model/edits.h \
+  src/model/flow_file.h \
   src/model/graph.h \
+  src/model/living.h \
   src/model/loader.h \
+  src/model/matter.h \
   src/model/mind.h \
   src/model/model.h \
   src/model/natives.h \

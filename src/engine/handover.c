@@ -74,6 +74,9 @@ static bool check_question(const Model *model, const Sheet *agents, FieldUse *us
   graph_mark_needed(&model->graph, needed);
   for (size_t serial = 0; serial < model->graph.nodes.count; serial++) {
     const Node *node = model->graph.nodes.items[serial];
+    if (needed[serial] && (node->op == OP_SUBSTANCE || node->op == OP_AMOUNT))
+      error_at(error, origin, "only a live run can select by '%s'",
+               model->matter.substances[node->index].name);
     if (needed[serial] && node->op == OP_FACT)
       error_at(error, origin, "'%s' is not recorded, so only a live run knows it",
                model->situation.facts.items[node->index].name);

@@ -7,7 +7,9 @@
 #include "engine/handover.h"
 #include "engine/site_life.h"
 #include "engine/surroundings.h"
+#include "flow/currents.h"
 #include "io/checkpoint.h"
+#include "matter/substances.h"
 #include "motion/integrator.h"
 #include "motion/navigation.h"
 #include "motion/walking.h"
@@ -32,6 +34,7 @@ struct Simulation {
   SiteLife *site_life; // NULL in a continuous space
   Driving *driving;    // NULL without roads
   TableList tables;    // all the state, without the child tables
+  bool recalls;        // it has recorded agents only, and answers questions about them
   uint64_t agent_steps;
   double seconds[PHASES], process_seconds[MOST_PROCESSES], lap_began;
 };
@@ -48,6 +51,8 @@ static Simulation *assemble(const Model *model, bool adaptive, Comm *comm) {
     LIST_PUSH(simulation->tables, &simulation->observer->bodies.table);
     LIST_PUSH(simulation->tables, &simulation->observer->hierarchy.table);
   }
+  simulation->world.substances = substances_create(&simulation->world, &simulation->tables);
+  simulation->world.currents = currents_create(model);
   machine_init(machine, &simulation->world, &simulation->loads);
   surroundings_init(&simulation->surroundings, machine, &simulation->tables);
   if (model->sharing.on) {
@@ -63,11 +68,20 @@ static Simulation *assemble(const Model *model, bool adaptive, Comm *comm) {
   return simulation;
 }
 
+static bool start_fields(Simulation *simulation, Error *error) {
+  World *world = &simulation->world;
+  if (simulation->recalls) return true;
+  if (world->currents && !currents_check(world->currents, world->comm, error)) return false;
+  if (!world->substances) return true;
+  machine_prepare(&simulation->machine);
+  return substances_start(world->substances, simulation->machine.values, error);
+}
+
 // The rows may be on any ranks.
 static Simulation *get_ready(Simulation *simulation, Error *error) {
   World *world = &simulation->world;
   if (comm_agree(world->comm, error) && !world->sites) world_share_out(world);
-  if (error->status != STATUS_OK || !world_settle(world, error) ||
+  if (error->status != STATUS_OK || !start_fields(simulation, error) || !world_settle(world, error) ||
       (world->sites &&
        !(site_life_rebalance(world, error) && site_life_spread(simulation->site_life, error)))) {
     simulation_free(simulation);
@@ -115,6 +129,7 @@ Simulation *simulation_adopt(const Model *model, const Simulation *old, Error *e
 Simulation *simulation_recall(const Model *model, const Sheet *agents, uint32_t step, Comm *comm,
                               Error *error) {
   Simulation *simulation = assemble(model, false, comm);
+  simulation->recalls = true;
   if (nursery_has_room(&simulation->nursery, agents->rows, (Origin){model->path, 0}, error))
     handover_recall(&simulation->world, agents, error);
   return revive(simulation, step, error);
@@ -151,6 +166,8 @@ void simulation_free(Simulation *simulation) {
   nursery_free(&simulation->nursery);
   rules_free(simulation->rules);
   machine_free(&simulation->machine);
+  substances_free(simulation->world.substances);
+  currents_free(simulation->world.currents);
   loads_free(&simulation->loads);
   world_free(&simulation->world);
   free(simulation);
@@ -252,6 +269,10 @@ bool simulation_step(Simulation *simulation, Error *error) {
     observer_rouse(observer, drive);
     end_lap(simulation, PHASE_BODIES);
   }
+  if (world->substances) {
+    substances_refresh(world->substances);
+    end_lap(simulation, PHASE_FIELDS);
+  }
   loads_begin(&simulation->loads, world, error);
   end_lap(simulation, PHASE_CONTACTS);
   walking_step(world, &simulation->machine.neighbours, &simulation->loads);
@@ -261,6 +282,10 @@ bool simulation_step(Simulation *simulation, Error *error) {
     end_lap(simulation, PHASE_MOTION);
   }
   apply_rules(simulation, error);
+  if (world->substances) {
+    substances_advance(world->substances, simulation->machine.values, error);
+    end_lap(simulation, PHASE_FIELDS);
+  }
   move_free_agents(simulation, error);
   if (observer) {
     observer_move(observer, &simulation->loads, error);
@@ -318,6 +343,7 @@ static const double *take_totals(Simulation *simulation, const Totals *totals) {
   if (!simulation->world.sites) world_find_contacts(&simulation->world);
   if (simulation->agent_steps > 0) end_lap(simulation, PHASE_CONTACTS);
   world_catch_up(&simulation->world, ROW_NONE);
+  substances_refresh(simulation->world.substances);
   if (simulation->world.sites && model->cluster_questions.count > 0)
     adjacency_list_contacts(&simulation->world);
   double **answers = NEW(double *, model->cluster_questions.count);

@@ -1,5 +1,6 @@
 // What follows `do`.
 #include "base/random.h"
+#include "model/living.h"
 #include "model/natives.h"
 #include "model/sited.h"
 #include "model/situated.h"
@@ -10,7 +11,8 @@ static const double root_of_twelve = 3.4641016151377544;
 
 static const char *const commands[] = {"push", "move", "random_walk", "spawn", "divide", "remove"};
 // A behaviour written in C may take one of these names.
-static const char *const situated_commands[] = {"go_to", "halt", "emit", "send", "transport"};
+static const char *const situated_commands[] = {"go_to",     "halt",    "emit",   "send",
+                                                "transport", "secrete", "absorb", "grow"};
 
 static Action blank(const Yaml *source, ActionKind kind) {
   return (Action){.kind = kind, .origin = source->origin, .search = NO_INDEX};
@@ -174,13 +176,26 @@ static bool read_situated(Parser *parser, const char *name, Action action, Actio
   return true;
 }
 
+// Likewise.
+static bool read_living(Parser *parser, const char *name, Action action, ActionList *actions) {
+  if (strcmp(name, "secrete") == 0 || strcmp(name, "absorb") == 0) {
+    action.kind = name[0] == 's' ? ACTION_SECRETE : ACTION_ABSORB;
+    substances_read_exchange(parser, action, actions);
+  } else if (strcmp(name, "grow") == 0) {
+    growth_read_grow(parser, action, actions);
+  } else {
+    return false;
+  }
+  return true;
+}
+
 static void read_command(Parser *parser, const char *name, Action action, ActionList *actions) {
   const Native *native = natives_find(name);
   if (native) {
     natives_read_call(parser, native, action, actions);
     return;
   }
-  if (read_situated(parser, name, action, actions)) return;
+  if (read_situated(parser, name, action, actions) || read_living(parser, name, action, actions)) return;
   if (strcmp(name, "spawn") == 0) {
     read_spawn(parser, action, actions);
     return;

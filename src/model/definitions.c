@@ -1,4 +1,5 @@
 // Parameters, regions and measures by name, and the schedules on which events change parameters.
+#include "model/living.h"
 #include "model/situated.h"
 
 #include <string.h>
@@ -17,10 +18,11 @@ Definition *definitions_find(const Loader *loader, const char *name, DefinitionK
 
 void definitions_check_unused(Loader *loader, const Yaml *entry, const char *what) {
   loader_check_name(loader, entry, what);
-  const char *taken = definitions_find(loader, entry->key, DEFINES_PARAMETER) ? kind_names[DEFINES_PARAMETER]
-                      : definitions_find(loader, entry->key, DEFINES_REGION)  ? kind_names[DEFINES_REGION]
-                      : types_find(loader->model, entry->key) != NO_INDEX     ? "a type"
-                      : things_have(loader->model, entry->key)                ? "a line or a detector"
+  const char *taken = definitions_find(loader, entry->key, DEFINES_PARAMETER)  ? kind_names[DEFINES_PARAMETER]
+                      : definitions_find(loader, entry->key, DEFINES_REGION)   ? kind_names[DEFINES_REGION]
+                      : types_find(loader->model, entry->key) != NO_INDEX      ? "a type"
+                      : substances_find(loader->model, entry->key) != NO_INDEX ? "a substance"
+                      : things_have(loader->model, entry->key)                 ? "a line or a detector"
                       : fields_have_prefix(loader->model, entry->key)
                           ? "a stimulus, a message or the values that holon keeps"
                           : NULL;

@@ -1,5 +1,6 @@
 // The built-in functions, other than queries over agents.
 #include "base/random.h"
+#include "model/living.h"
 #include "model/natives.h"
 #include "model/norms.h"
 #include "model/sited.h"
@@ -394,6 +395,7 @@ static const Function *find_function(Parser *parser, const char *name) {
   Spelling spelling = {.word = name};
   for (size_t i = 0; i < LENGTH(functions); i++) spelling_offer(&spelling, functions[i].name);
   queries_offer_names(&spelling);
+  for (const char *const *word = KEYS("gradient", "amount"); *word; word++) spelling_offer(&spelling, *word);
   parser_fail(parser, "unknown function '%s'%s", name, spelling_hint(&spelling));
 }
 
@@ -433,6 +435,8 @@ Value functions_call(Parser *parser, const char *name) {
   if (strcmp(name, "given") == 0) return given(parser);
   if (strcmp(name, "react") == 0 && !natives_find(name)) return choices_read_react(parser);
   if (strcmp(name, "follows") == 0 && !natives_find(name)) return norms_read_follows(parser);
+  if (strcmp(name, "gradient") == 0) return substances_read_gradient(parser);
+  if (strcmp(name, "amount") == 0) return substances_read_amount(parser);
   if (queries_call(parser, name, &result)) return result;
   const Function *function = find_function(parser, name);
   Call call = {.parser = parser, .loader = parser->loader, .name = name, .op = function->op};

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define EXTRACT_KEYS "columns", "types", "in", "compress"
-#define GRAPH_KEYS "sites", "arcs"
+#define GRAPH_KEYS "sites", "arcs", "substances"
 
 enum { USUAL_FRAMES_PER_FILE = 100 };
 
@@ -25,22 +25,27 @@ static void add_column(Loader *loader, const Yaml *name, Extract *extract) {
 }
 
 Extract output_everything(const Model *model) {
-  Extract all = {.types = model_all_types(model), .region = NO_INDEX, .parent = true};
+  Extract all = {.types = model_all_types(model),
+                 .region = NO_INDEX,
+                 .parent = true,
+                 .substances = model->matter.substance_count > 0};
   for (int field = 0; (size_t)field < model->fields.count; field++)
     all.fields[field] = (field != FIELD_COHESION || model->physics.cohesive) &&
                         (model->fields.items[field].access != FIELD_HIDDEN || field == model->task_field);
   return all;
 }
 
-static Extract read_extract(Loader *loader, const Yaml *yaml, bool takes_sites) {
+static Extract read_extract(Loader *loader, const Yaml *yaml, bool takes_space) {
   const Model *model = loader->model;
   Yaml *columns = yaml_get(yaml, "columns"), *in = yaml_get(yaml, "in");
   Extract extract = {.types = types_read(loader, yaml_get(yaml, "types")),
                      .region = in ? regions_read(loader, in) : NO_INDEX,
                      .parent = !columns,
                      .compressed = loader_truth(loader, yaml_get(yaml, "compress"), false)};
-  extract.sites = loader_truth(loader, yaml_get(yaml, "sites"), takes_sites) && model_has_sites(model);
+  extract.sites = loader_truth(loader, yaml_get(yaml, "sites"), takes_space) && model_has_sites(model);
   extract.arcs = loader_truth(loader, yaml_get(yaml, "arcs"), false) && model_has_sites(model);
+  extract.substances =
+      loader_truth(loader, yaml_get(yaml, "substances"), takes_space) && model->matter.substance_count > 0;
   if (!columns) memcpy(extract.fields, output_everything(model).fields, sizeof extract.fields);
   size_t count = 0;
   for (const Yaml *name = loader_items(columns, &count); count-- > 0; name++)
@@ -60,15 +65,15 @@ static void load_frames(Loader *loader, const Yaml *frames) {
 static void load_log(Loader *loader, const Yaml *log) {
   Model *model = loader->model;
   bool is_switch = !yaml_is_empty(log) && log->kind == YAML_TEXT;
-  model->output.logs = is_switch ? loader_truth(loader, log, false) : log != NULL;
+  model->output.logs = is_switch ? loader_truth(loader, log, false) : log || model->matter.lineage_field;
   if (!is_switch) loader_check_keys(loader, log, "'log'", KEYS(EXTRACT_KEYS));
   model->output.log = read_extract(loader, log, false);
   model->output.log.parent = false;
-  for (const char *const *name = KEYS("step", "time"); log && model->output.logs && *name; name++) {
+  for (const char *const *name = KEYS("step", "time"); model->output.logs && *name; name++) {
     int field = fields_find(model, *name);
     if (field != NO_INDEX && model->output.log.fields[field])
       loader_fail(
-          loader, log->key_origin,
+          loader, (log ? log : yaml_get(model->document, "lineage"))->key_origin,
           "the log has a column '%s' of its own; rename that state variable, or leave it out of 'columns'",
           *name);
   }

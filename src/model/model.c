@@ -1,5 +1,6 @@
 #include "model/driven.h"
 #include "model/edits.h"
+#include "model/living.h"
 #include "model/natives.h"
 #include "model/norms.h"
 #include "model/sited.h"
@@ -270,7 +271,7 @@ static void load(Loader *loader, const Overrides *overrides) {
                          "observers", "measures", "stop", "output", "engine", "requires", "floor", "floors",
                          "stairs", "objects", "lines", "walking", "stimuli", "messages", "inbox", "plans",
                          "processes", "sites", "fields", "roads", "detectors", "norms", "profiles",
-                         "generators", "include"));
+                         "generators", "include", "substances", "lineage"));
   natives_check_required(loader, yaml_get(root, "requires"));
   loader->model->has_observer =
       yaml_get(yaml_get(root, "observers"), "adhesion") || yaml_get(yaml_get(root, "observers"), "sharing");
@@ -298,9 +299,12 @@ static void load(Loader *loader, const Overrides *overrides) {
   }
   walls_load(loader, yaml_get(root, "walls"));
   load_motion(loader, yaml_get(root, "motion"));
+  flow_files_load(loader, root);
   types_declare(loader, loader_require(loader, root, "types", "a model"));
   check_heat_is_felt(loader, yaml_get(root, "motion"));
   loader->model->task_field = fields_find(loader->model, "the plan.task");
+  substances_load(loader, root);
+  lineage_load(loader, yaml_get(root, "lineage"));
   includes_load(loader, root);
   norms_load(loader);
   stimuli_load(loader, yaml_get(root, "stimuli"));
@@ -401,6 +405,7 @@ void model_free(Model *model) {
   road_space_free(&model->roads);
   free((void *)model->norm_names.items);
   free(model->event_schedules.items);
+  free(model->flow_files.items);
   graph_free(&model->graph);
   arena_free(&model->arena);
   free(model);

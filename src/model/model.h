@@ -3,6 +3,8 @@
 
 #include "geometry/route.h"
 #include "model/detail.h"
+#include "model/flow_file.h"
+#include "model/matter.h"
 #include "model/road_space.h"
 #include "model/site_space.h"
 #include "model/situation.h"
@@ -63,6 +65,8 @@ typedef enum {
   ACTION_DIVIDE,
   ACTION_TRANSPORT, // to the site in its value
   ACTION_INVITE,    // asks the target to join reaction `subject`
+  ACTION_SECRETE,   // the amount in its value, of substance `subject`
+  ACTION_ABSORB,
   // These are requests, which the situation carries out.
   ACTION_SET_FACT,
   ACTION_ADD_FACT,
@@ -211,7 +215,7 @@ typedef struct {
   TypeSet types;
   int region; // or NO_INDEX
   bool fields[MAX_FIELDS], parent, compressed;
-  bool sites, arcs; // those are written too
+  bool sites, arcs, substances; // those are written too
 } Extract;
 
 typedef struct {
@@ -234,6 +238,7 @@ typedef struct {
   Situation situation;
   SiteSpace sites;
   RoadSpace roads;
+  Matter matter;
   AdhesionSettings adhesion;
   SharingSettings sharing;
   bool has_observer;
@@ -244,6 +249,7 @@ typedef struct {
   LIST(NamedRegion) regions;
   LIST(NamedRoute) routes;
   LIST(Wall) walls;
+  LIST(FlowFile) flow_files;
   LIST(Field) fields;
   LIST(Type) types;
   LIST(Process) processes; // in the order in which they run

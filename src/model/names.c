@@ -1,4 +1,5 @@
 // What a name in an expression stands for.
+#include "model/living.h"
 #include "model/norms.h"
 #include "model/sited.h"
 #include "model/situated.h"
@@ -13,6 +14,8 @@ static void offer_fields(Spelling *spelling, const Model *model, TypeSet types) 
   for (size_t i = 0; i < model->fields.count; i++)
     if (model->fields.items[i].holders & types && model->fields.items[i].access != FIELD_HIDDEN)
       spelling_offer(spelling, model->fields.items[i].name);
+  for (size_t i = 0; types && i < model->matter.substance_count; i++)
+    spelling_offer(spelling, model->matter.substances[i].name);
 }
 
 int names_field(Parser *parser, const char *name, TypeSet types) {
@@ -24,6 +27,8 @@ int names_field(Parser *parser, const char *name, TypeSet types) {
           parser,
           "'%s' is a parameter, which only an event's 'set' changes; an agent's own values go under 'state'",
           name);
+    if (substances_find(model, name) != NO_INDEX)
+      parser_fail(parser, "'%s' is a substance; change it with secrete() or absorb()", name);
     Spelling spelling = {.word = name};
     offer_fields(&spelling, model, types);
     parser_fail(parser, "no agent has '%s'%s", name, spelling_hint(&spelling));
@@ -40,6 +45,8 @@ Value names_attribute(Parser *parser, const Value *agent, const char *name) {
   name = names_dotted(parser, name);
   if (!agent) parser_need_agent(parser, name);
   if (fields_find(loader->model, name) == NO_INDEX) {
+    int substance = substances_find(loader->model, name);
+    if (substance != NO_INDEX) return substances_value_at(parser, substance, agent);
     if (same(name, "speed"))
       return value_number(node_length(loader, value_field(loader, FIELD_VELOCITY, row)));
     if (row && same(name, "offset")) return value_offset(loader, row);
@@ -80,6 +87,8 @@ static bool built_in(Parser *parser, const char *name, Value *value) {
     *value = value_truth(node_constant(loader, spelt_truth(name)));
   } else if (model_has_sites(loader->model) && (same(name, "here") || same(name, "there"))) {
     *value = site_terms_read(parser, same(name, "there"));
+  } else if (same(name, "shear_rate")) {
+    *value = flow_files_shear_rate(parser);
   } else if (same(name, "other")) {
     if (!parser->scope.other)
       parser_fail(
@@ -128,7 +137,8 @@ Value names_value(Parser *parser, const char *name) {
   if (token_is(parser->next, ".") && things_have(loader->model, name)) return things_attribute(parser, name);
   if (token_is(parser->next, ".") && fields_have_prefix(loader->model, name))
     return names_attribute(parser, NULL, name);
-  bool of_agents = fields_find(loader->model, name) != NO_INDEX || same(name, "speed");
+  bool of_agents = fields_find(loader->model, name) != NO_INDEX || same(name, "speed") ||
+                   substances_find(loader->model, name) != NO_INDEX;
   Definition *measure = parser->scope.in_measure ? definitions_find(loader, name, DEFINES_MEASURE) : NULL;
   Definition *definition = definitions_find(loader, name, DEFINES_PARAMETER);
   if (!definition) definition = definitions_find(loader, name, DEFINES_REGION);

@@ -48,6 +48,7 @@ typedef enum {
   OP_CONSTANT,
   OP_STEP,
   OP_FACT,         // fact `index`
+  OP_AMOUNT,       // of substance `index`, in the whole space
   OP_PART,         // result `part` of argument 0
   OP_OTHER,        // the neighbour in a query, as a row
   OP_LOAD,         // component `part` of field `index`, of the agent in argument 0 or else one's own
@@ -55,9 +56,11 @@ typedef enum {
   OP_RANDOM,       // four fractions for purpose `index`; argument 0 is OP_OTHER if drawn for each neighbour
   OP_RANDOM_POINT, // three results, in region `part`; otherwise like OP_RANDOM
   OP_INSIDE,       // whether arguments 0 to 2 lie in region `index`
-  OP_DISTANCE, // from there to region `index`, exact up to argument 3; if that is infinity, also the way out
-  OP_ROUTE,    // three results: the direction of route `index` there
-  OP_CLEAR,    // whether nothing but object `index` hides that point from the agent
+  OP_DISTANCE,  // from there to region `index`, exact up to argument 3; if that is infinity, also the way out
+  OP_ROUTE,     // three results: the direction of route `index` there
+  OP_CURRENT,   // four results: the velocity of flow file `index` there, and its shear rate
+  OP_SUBSTANCE, // four results: substance `index` there, which is where some agent is, and its gradient
+  OP_CLEAR,     // whether nothing but object `index` hides that point from the agent
   OP_NEIGHBOUR_SUM,  // over search `index` where argument 0 holds: sums of arguments 1 to 3, and the count
   OP_NEIGHBOUR_MIN,  // likewise, the least of argument 1
   OP_NEIGHBOUR_PICK, // likewise, the neighbour whose argument 1 is least, or -1

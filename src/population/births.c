@@ -29,6 +29,22 @@ static uint64_t newborn_id(const World *world, Birth birth) {
   return NEWBORN | random_word(key, world->agents.table.id[birth.parent], 0);
 }
 
+static double next_generation(const World *world, Row mother) {
+  return agents_get(&world->agents, world->model, world->model->matter.lineage_field + LINEAGE_GENERATION,
+                    mother)
+             .x +
+         1;
+}
+
+static void note_descent(World *world, Row child, Row mother) {
+  Agents *agents = &world->agents;
+  double values[] = {[LINEAGE_MOTHER] = (double)agents->table.id[mother],
+                     [LINEAGE_BORN] = world->step,
+                     [LINEAGE_GENERATION] = next_generation(world, mother)};
+  for (int i = 0; i < (int)LENGTH(values); i++)
+    agents_set(agents, world->model, world->model->matter.lineage_field + i, child, vec(values[i], 0, 0));
+}
+
 // The two halves share the volume and the mass, and have the same state.
 static void divide(World *world, Birth birth) {
   Agents *agents = &world->agents;
@@ -37,6 +53,12 @@ static void divide(World *world, Birth birth) {
   agents->motion[birth.parent].mass /= 2;
   Row child = world_add_agents(world, 1);
   table_copy_row(&agents->table, child, birth.parent);
+  int lineage = world->model->matter.lineage_field;
+  if (lineage) {
+    note_descent(world, child, birth.parent);
+    agents_set(agents, world->model, lineage + LINEAGE_GENERATION, birth.parent,
+               vec(next_generation(world, birth.parent), 0, 0));
+  }
   agents->table.id[child] = newborn_id(world, birth);
   Vec offset = vec_scale(random_direction(world, agents->table.id[child]), radius / 2);
   step_aside(world, child, offset);
@@ -56,6 +78,7 @@ static void spawn_all(Nursery *nursery, Error *error) {
     agents->type[child] = birth.type;
     agents->place[child] = agents->place[birth.parent];
     agents->place[child].radius = 0;
+    if (world->model->matter.lineage_field) note_descent(world, child, birth.parent);
     if (world->sites) lodging_bear(world, child, birth.parent);
   }
   nursery_set_defaults(nursery, first, error);
@@ -110,7 +133,8 @@ void births_deliver(Nursery *nursery, Error *error) {
 }
 
 bool births_pour(Nursery *nursery, Error *error) {
-  const World *world = nursery->machine->world;
+  World *world = nursery->machine->world;
+  Row first = world->agents.table.owned;
   bool any = false;
   for (size_t i = 0; i < world->model->sources.count; i++) {
     const Supply *source = &world->model->sources.items[i];
@@ -118,5 +142,8 @@ bool births_pour(Nursery *nursery, Error *error) {
     if (count > 0) nursery_finish(nursery, source, nursery_scatter(nursery, source, count, 0, error), error);
     any |= count > 0;
   }
+  int lineage = world->model->matter.lineage_field;
+  for (Row row = first; lineage && row < world->agents.table.owned; row++)
+    agents_set(&world->agents, world->model, lineage + LINEAGE_BORN, row, vec(world->step, 0, 0));
   return any;
 }

@@ -1,5 +1,6 @@
 #include "rules/effects.h"
 
+#include "matter/substances.h"
 #include "rules/lanes.h"
 #include "sites/sites.h"
 #include "space/walls.h"
@@ -108,6 +109,8 @@ void effects_record(Effects *effects, const Instruction *instruction, const Row 
     for (size_t i = 0; i < count; i++)
       LIST_PUSH(effects->requests,
                 (Request){action, rows[i], targets ? targets[i] : 0, operand_vector(instruction->in, i)});
+  } else if (action->kind == ACTION_SECRETE || action->kind == ACTION_ABSORB) {
+    substances_exchange(effects->world->substances, action, rows, instruction->in[0], count, effects->error);
   } else if (action->kind == ACTION_INVITE) {
     for (size_t i = 0; i < count; i++)
       LIST_PUSH(effects->reactions.invitations,

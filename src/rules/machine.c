@@ -1,5 +1,7 @@
 #include "rules/machine.h"
 
+#include "flow/currents.h"
+#include "matter/substances.h"
 #include "rules/lanes.h"
 #include "rules/site_values.h"
 #include "rules/whereabouts.h"
@@ -20,8 +22,8 @@ void machine_init(Machine *machine, World *world, Loads *loads) {
     const Node *node = model->graph.nodes.items[serial];
     if (node->op == OP_CONSTANT)
       machine->values[serial] = node->value;
-    else if (node_is_uniform(node) &&
-             (node->op == OP_STEP || node->op == OP_FACT || op_is_arithmetic(node->op)))
+    else if (node_is_uniform(node) && (node->op == OP_STEP || node->op == OP_FACT || node->op == OP_AMOUNT ||
+                                       op_is_arithmetic(node->op)))
       LIST_PUSH(machine->scheduled, node);
   }
 }
@@ -43,8 +45,9 @@ void machine_free(Machine *machine) {
 void machine_prepare(Machine *machine) {
   for (size_t i = 0; i < machine->scheduled.count; i++) {
     const Node *node = machine->scheduled.items[i];
-    machine->values[node->serial] = node->op == OP_FACT
-                                        ? machine->world->scene.facts[node->index]
+    machine->values[node->serial] = node->op == OP_FACT ? machine->world->scene.facts[node->index]
+                                    : node->op == OP_AMOUNT
+                                        ? substances_amount(machine->world->substances, node->index)
                                         : node_evaluate(node, machine->world->step, machine->values);
   }
   for (size_t i = 0; i < machine->library.uniforms.count; i++) {
@@ -136,6 +139,18 @@ static void call_native(const Machine *machine, const Instruction *instruction, 
   native_block_perform(&block, instruction);
 }
 
+static void sample_field(const Machine *machine, const Instruction *instruction, size_t count) {
+  const World *world = machine->world;
+  const Node *node = instruction->node;
+  Points points = {{instruction->in[0], instruction->in[1], instruction->in[2]}, count};
+  double *out[MOST_RESULTS];
+  wanted_results(&machine->library, instruction, out);
+  if (node->op == OP_SUBSTANCE)
+    substances_sample(world->substances, node->index, &points, out);
+  else
+    currents_sample(world->currents, node->index, world->step, &points, out, machine->effects.error);
+}
+
 static void compute(Machine *machine, const Instruction *instruction, Frame *frame) {
   const World *world = machine->world;
   const Node *node = instruction->node;
@@ -152,6 +167,8 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   case OP_INSIDE:
   case OP_DISTANCE:
   case OP_ROUTE: whereabouts_ask(world->model, instruction, count); break;
+  case OP_CURRENT:
+  case OP_SUBSTANCE: sample_field(machine, instruction, count); break;
   case OP_CLEAR: whereabouts_look(world, instruction, frame->rows, count); break;
   case OP_OTHER:
     for (size_t i = 0; i < count; i++) out[i] = frame->others[i];

@@ -30,8 +30,10 @@ typedef struct {
   // enough.
   bool disturbed;
   Carrier carrier;
-  Groups *groups;           // borrowed; NULL unless processes are shared
-  struct Sites *sites;      // borrowed; NULL in a continuous space
+  Groups *groups;                // borrowed; NULL unless processes are shared
+  struct Sites *sites;           // borrowed; NULL in a continuous space
+  struct Substances *substances; // these two are borrowed, and NULL if the model has none
+  struct Currents *currents;
   Journal births, removals; // filled if the model keeps a log
 
   // The rest holds while the world is settled.
