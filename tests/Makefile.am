@@ -34,6 +34,7 @@ EXTRA_DIST += \
   tests/system/test_consistency.py \
   tests/system/test_export.py \
   tests/system/test_fields.py \
+  tests/system/test_flow_files.py \
   tests/system/test_infer.py \
   tests/system/test_install.py \
   tests/system/test_invariance.py \

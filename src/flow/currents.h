@@ -1,4 +1,5 @@
-// The velocity fields that a model imports.
+// The flows that a model imports. A sample depends on its place and step alone, and never on which parts of
+// the files a rank happens to hold.
 #pragma once
 
 #include "base/comm.h"
@@ -7,11 +8,15 @@
 
 typedef struct Currents Currents;
 
-// NULL if the model has none.
+// NULL if the model imports no flow. Borrows the model, and reads nothing yet.
 Currents *currents_create(const Model *model);
-void currents_free(Currents *currents);
-// Collective.
+// Collective. Reads every velocity once, each rank its share. Accepts NULL.
 bool currents_check(Currents *currents, const Comm *comm, Error *error);
-// The velocity and then the shear rate, where `out` is not NULL.
-void currents_sample(Currents *currents, int index, uint32_t step, const Points *points, double *const out[4],
-                     Error *error);
+// Accepts NULL.
+void currents_free(Currents *currents);
+
+// Not collective. The velocity and the shear rate of flow `index`, in model units; any of `out` may be NULL.
+// A point beyond the grid gets those of the grid's edge. After a failure the results are 0, and every call
+// reports it, unless its `error` is NULL.
+void currents_sample(Currents *currents, int index, uint32_t step, const Points *points,
+                     double *const out[CURRENT_PARTS], Error *error);

@@ -1,5 +1,6 @@
 // Gives each type its rules: its own, the behaviours it shares, the flows, and the events that act on agents.
 #include "base/random.h"
+#include "model/imported.h"
 #include "model/natives.h"
 #include "model/sited.h"
 #include "model/situated.h"
@@ -168,21 +169,19 @@ static void add_processes(Loader *loader, const Yaml *processes, const Yaml *beh
 // A fluid moving at u adds drag * u to the force, beside the -drag * v that the integrator applies
 // everywhere.
 static void add_flow(Loader *loader, unsigned type, const Yaml *flow, int region) {
-  const Yaml *velocity = loader_require(loader, flow, "velocity", "a flow");
+  const FlowFile *file = flow_files_find(loader, flow);
+  const Yaml *velocity = loader_require(loader, flow, file ? "file" : "velocity", "a flow");
   Rule *rule = rules_add(loader, type, "flow", flow);
   rule_add_conditions(rule, schedule_condition(loader, schedule_read(loader, flow)));
   if (region != NO_INDEX) {
-    Value at = value_field(loader, FIELD_POSITION, NULL);
-    Node inside = {.op = OP_INSIDE,
-                   .index = region,
-                   .reads = READS_SELF | READS_COSTLY,
-                   .argument = {at.at[0], at.at[1], at.at[2]}};
-    rule_add_conditions(rule, graph_add(&loader->model->graph, inside));
+    rule_add_conditions(rule, flows_reach(loader, region));
     rule->when =
         arena_adopt(&loader->model->arena,
                     memory_printf("inside(%s)", yaml_summary(yaml_get(flow, "in"), &loader->scratch)));
   }
-  Value fluid = expression_read_as(loader, velocity, (Scope){.self = UINT64_C(1) << type}, VALUE_VECTOR);
+  Value fluid =
+      file ? flow_files_velocity(loader, file)
+           : expression_read_as(loader, velocity, (Scope){.self = UINT64_C(1) << type}, VALUE_VECTOR);
   if (loader->claims > 0)
     loader_fail(loader, velocity->origin, "claim() goes in a rule's 'when'; move it there");
   Value force = value_combine(loader, OP_MULTIPLY, fluid,
@@ -191,16 +190,17 @@ static void add_flow(Loader *loader, unsigned type, const Yaml *flow, int region
                                     .origin = velocity->origin,
                                     .search = NO_INDEX,
                                     .value = {force.at[0], force.at[1], force.at[2]}});
-  rule->does = arena_adopt(&loader->model->arena,
-                           memory_printf("carried at %s", yaml_summary(velocity, &loader->scratch)));
+  rule->does = arena_adopt(&loader->model->arena, memory_printf("carried %s %s", file ? "by" : "at",
+                                                                yaml_summary(velocity, &loader->scratch)));
 }
 
 static void add_flows(Loader *loader, Yaml *flows) {
   size_t count = 0;
   for (const Yaml *flow = loader_items(flows, &count); count-- > 0; flow++) {
-    loader_check_keys(loader, flow, "a flow", KEYS("velocity", "in", "for", SCHEDULE_KEYS, "if"));
     if (!loader_enabled(loader, flow)) continue;
-    int region = yaml_get(flow, "in") ? regions_read(loader, yaml_get(flow, "in")) : NO_INDEX;
+    const FlowFile *file = flow_files_find(loader, flow);
+    Yaml *in = yaml_get(flow, "in");
+    int region = file ? file->region : in ? regions_read(loader, in) : NO_INDEX;
     TypeSet types = types_read(loader, yaml_get(flow, "for"));
     bool felt = false;
     for (unsigned type = 0; type < loader->model->types.count; type++) {

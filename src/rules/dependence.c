@@ -11,6 +11,7 @@ static bool is_steady_field(const Model *model, int field) {
 
 static bool is_steady(const Model *model, const Node *node) {
   if (node->op == OP_LOAD) return !node->argument[0] && is_steady_field(model, node->index);
+  if (node->op == OP_CURRENT) return model->flow_files.items[node->index].frame_count == 1;
   return op_is_arithmetic(node->op) || node->op == OP_PART || node->op == OP_INSIDE ||
          node->op == OP_DISTANCE || node->op == OP_ROUTE;
 }

@@ -1,0 +1,26 @@
+// The headers of VTK's files. These return false on bad input.
+#pragma once
+
+#include "base/memory.h"
+#include "flow/files/flow_grid.h"
+#include "flow/files/vtk_numbers.h"
+
+typedef struct {
+  FlowGrid grid;
+  VtkArray array;
+} VtkImage;
+
+// Finds the array of that name in XML image data (.vti).
+bool vtk_xml_describe(const char *path, const char *name, VtkImage *image, Error *error);
+// Likewise, in legacy structured points (.vtk).
+bool vtk_legacy_describe(const char *path, const char *name, VtkImage *image, Error *error);
+
+typedef struct {
+  const char *path; // absolute
+  double time;
+} VtkDataSet;
+
+typedef LIST(VtkDataSet) VtkDataSets;
+
+// The files of a collection (.pvd) in order of time; at least one. `path` is absolute. The arena owns all.
+bool vtk_xml_list(const char *path, VtkDataSets *sets, Arena *arena, Error *error);
