@@ -1,13 +1,17 @@
 #include "cli/command.h"
 #include "cli/explanation.h"
+#include "flow/currents.h"
 #include "jobs/footprint.h"
 #include "jobs/run.h"
 
 static void perform(const Options *options, Comm *comm, Error *error) {
   Model *model = run_load_model(options->model, &options->overrides, comm, error);
   if (!model) return;
+  Currents *currents = currents_create(model);
+  bool flows_are_sound = currents_check(currents, comm, error);
+  currents_free(currents);
   Footprint footprint;
-  if (comm->rank == 0 && footprint_of(&footprint, model, error)) {
+  if (flows_are_sound && comm->rank == 0 && footprint_of(&footprint, model, error)) {
     explanation_print(model);
     putchar('\n');
     footprint_print(stdout, &footprint,

@@ -2,6 +2,7 @@
 
 #include "cli/explanation_text.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 // Where a list is expected, one item may stand alone.
@@ -50,14 +51,33 @@ static void print_rule(const Yaml *rule) {
   print_clauses(rule);
 }
 
+static void print_flow_file(const Model *model, const FlowFile *file) {
+  const FlowGrid *grid = &file->grid;
+  printf("    '%s' at", file->array);
+  for (int axis = 0; axis < file->dimensions; axis++)
+    printf("%s %" PRIu64, axis ? " x" : "", flow_grid_count(grid, axis));
+  printf(" %s from ", grid->of_cells ? "cells" : "points");
+  print_vector(model, grid->origin);
+  fputs(" with spacing ", stdout);
+  print_vector(model, grid->spacing);
+  if (file->speed_scale != 1) printf(", times %g", file->speed_scale);
+  if (file->frame_count == 1)
+    puts("; steady");
+  else
+    printf("; %zu frames that repeat after %g\n", file->frame_count, file->period);
+}
+
 void explanation_print_flows(const Model *model) {
   const Yaml *flows = yaml_get(model->document, "flows");
   print_heading("Flows", item_count(flows));
   for (size_t i = 0; i < item_count(flows); i++) {
     const Yaml *flow = item_at(flows, i);
     print_yaml("  velocity ", yaml_get(flow, "velocity"));
+    print_yaml("  from ", yaml_get(flow, "file"));
     print_yaml(" in ", yaml_get(flow, "in"));
     print_occasion(flow);
+    for (size_t k = 0; k < model->flow_files.count; k++)
+      if (model->flow_files.items[k].entry == flow) print_flow_file(model, &model->flow_files.items[k]);
   }
 }
 
