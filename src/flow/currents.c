@@ -90,17 +90,16 @@ void currents_free(Currents *currents) {
   free(currents);
 }
 
-static Spot locate(const Ruler rulers[3], Vec point) {
-  Spot spot;
+static void locate(const Ruler rulers[3], Vec point, Spot *spot) {
   for (int axis = 0; axis < 3; axis++) {
     const Ruler *ruler = &rulers[axis];
     double along = (point.at[axis] - ruler->first) * ruler->per_length;
-    if (ruler->wraps) along -= ruler->spans * floor(along / ruler->spans);
+    if (ruler->wraps && (along < 0 || along >= ruler->spans))
+      along -= ruler->spans * floor(along / ruler->spans);
     along = lesser_of(greater_of(along, ruler->least), ruler->most); // NaN too comes within range
-    spot.span[axis] = (uint32_t)lesser_of(greater_of(along, 0), ruler->spans - 1);
-    spot.fraction[axis] = along - spot.span[axis];
+    spot->span[axis] = (uint32_t)lesser_of(greater_of(along, 0), ruler->spans - 1);
+    spot->fraction[axis] = along - spot->span[axis];
   }
-  return spot;
 }
 
 // sqrt(2 D:D), where D is the symmetric part of the gradient.
@@ -115,31 +114,49 @@ static double shear_rate(const Motion *motion, const Ruler rulers[3]) {
   return sqrt(sum / 2);
 }
 
+typedef struct {
+  bool velocity, gradient;
+} Wanted;
+
+// A large flow is far bigger than the processor's caches, so a batch's nodes are all asked for before any is
+// used.
+static void add_frame(Current *current, int end, const Spot *spots, size_t count, Wanted wanted,
+                      Motion *motions, Error *error) {
+  double weight = current->moment.weight[end] * current->cache.source.flow->speed_scale;
+  if (weight == 0) return;
+  const Tile *tiles[POINTS_BATCH];
+  for (size_t i = 0; i < count; i++) {
+    tiles[i] = tile_cache_find(&current->cache, current->moment.frame[end], &spots[i], error);
+    if (!tiles[i]) return;
+  }
+  for (size_t i = 0; i < count; i++) tile_prefetch(tiles[i], &spots[i]);
+  for (size_t i = 0; wanted.velocity && i < count; i++)
+    tile_add_velocity(tiles[i], &spots[i], weight, &motions[i]);
+  for (size_t i = 0; wanted.gradient && i < count; i++)
+    tile_add_gradient(tiles[i], &spots[i], weight, &motions[i]);
+}
+
 void currents_sample(Currents *currents, int index, uint32_t step, const Points *points,
                      double *const out[CURRENT_PARTS], Error *error) {
   Current *current = &currents->each[index];
-  const FlowFile *flow = current->cache.source.flow;
   if (step != current->step) {
     current->step = step;
-    current->moment = moment_at(flow, step * currents->model->dt);
+    current->moment = moment_at(current->cache.source.flow, step * currents->model->dt);
     tile_cache_begin_round(&current->cache);
   }
-  const Moment *moment = &current->moment;
   Error *failure = &currents->failure;
-  bool wants_velocity = out[0] || out[1] || out[2];
-  for (size_t i = 0; i < points->count; i++) {
-    Spot spot = locate(current->rulers, points_get(points, i));
-    Motion motion = {0};
-    for (int end = 0; end < 2 && failure->status == STATUS_OK; end++) {
-      double weight = moment->weight[end] * flow->speed_scale;
-      const Tile *tile =
-          weight != 0 ? tile_cache_find(&current->cache, moment->frame[end], &spot, failure) : NULL;
-      if (tile && wants_velocity) tile_add_velocity(tile, &spot, weight, &motion);
-      if (tile && out[SHEAR_RATE_PART]) tile_add_gradient(tile, &spot, weight, &motion);
-    }
+  Wanted wanted = {out[0] || out[1] || out[2], out[SHEAR_RATE_PART]};
+  for (size_t first = 0; first < points->count; first += POINTS_BATCH) {
+    Points batch = points_batch(points, first);
+    Spot spots[POINTS_BATCH];
+    Motion motions[POINTS_BATCH] = {0};
+    for (size_t i = 0; i < batch.count; i++) locate(current->rulers, points_get(&batch, i), &spots[i]);
+    for (int end = 0; end < 2 && failure->status == STATUS_OK; end++)
+      add_frame(current, end, spots, batch.count, wanted, motions, failure);
     for (int axis = 0; axis < 3; axis++)
-      if (out[axis]) out[axis][i] = motion.velocity[axis];
-    if (out[SHEAR_RATE_PART]) out[SHEAR_RATE_PART][i] = shear_rate(&motion, current->rulers);
+      for (size_t i = 0; out[axis] && i < batch.count; i++) out[axis][first + i] = motions[i].velocity[axis];
+    for (size_t i = 0; wanted.gradient && i < batch.count; i++)
+      out[SHEAR_RATE_PART][first + i] = shear_rate(&motions[i], current->rulers);
   }
   if (failure->status != STATUS_OK && error) error_set(error, failure->status, "%s", failure->message);
 }

@@ -28,7 +28,7 @@ uint32_t tile_spans_in_grid(const FlowFile *flow, int axis) {
 static Side plan_side(const FlowFile *flow, int axis, uint32_t span) {
   int64_t nodes = (int64_t)flow_grid_count(&flow->grid, axis), first = span - span % TILE_SPANS,
           spans = tile_spans_in_grid(flow, axis) - first;
-  if (nodes == 1) return (Side){.nodes = 1, .runs = {{.count = 1}}, .run_count = 1};
+  if (nodes < 2) return (Side){.nodes = 1, .runs = {{.count = 1}}, .run_count = 1};
   Side side = {.nodes = spans < TILE_SPANS ? spans + 3 : MOST_NODES};
   for (ptrdiff_t i = 0; i < side.nodes; i++) {
     int64_t node = flow->wraps[axis] ? (first - 1 + i + nodes) % nodes : first - 1 + i;
@@ -103,16 +103,32 @@ typedef struct {
   double weight[CORNERS];
 } Corners;
 
+static const float *first_corner(const Tile *tile, const Spot *spot) {
+  const float *corner = tile->velocities;
+  for (int axis = 0; axis < 3; axis++) corner += (spot->span[axis] % TILE_SPANS + 1) * tile->stride[axis];
+  return corner;
+}
+
+void tile_prefetch(const Tile *tile, const Spot *spot) {
+  const float *corner = first_corner(tile, spot);
+  for (int row = 0; row < 4; row++) {
+    const float *start = corner + row % 2 * tile->stride[1] + row / 2 * tile->stride[2];
+    __builtin_prefetch(start);
+    __builtin_prefetch(start + tile->stride[0] + 2);
+  }
+}
+
 static inline Corners corners_of(const Tile *tile, const Spot *spot, double weight) {
-  Corners corners = {{tile->velocities}, {weight}};
-#pragma GCC unroll 3
-  for (int axis = 0; axis < 3; axis++) {
-    int known = 1 << axis;
-    for (int i = 0; i < known; i++) {
-      corners.velocity[i] += (spot->span[axis] % TILE_SPANS + 1) * tile->stride[axis];
-      corners.velocity[known + i] = corners.velocity[i] + tile->stride[axis];
-      corners.weight[known + i] = corners.weight[i] * spot->fraction[axis];
-      corners.weight[i] -= corners.weight[known + i];
+  const float *first = first_corner(tile, spot);
+  Corners corners;
+#pragma GCC unroll 8
+  for (int i = 0; i < CORNERS; i++) {
+    corners.velocity[i] = first;
+    corners.weight[i] = weight;
+    for (int axis = 0; axis < 3; axis++) {
+      int is_far = i >> axis & 1;
+      corners.velocity[i] += is_far * tile->stride[axis];
+      corners.weight[i] *= is_far ? spot->fraction[axis] : 1 - spot->fraction[axis];
     }
   }
   return corners;

@@ -218,7 +218,7 @@ STIRRED = """
 space: {size: [39, 36, 20], periodic: [true, true, false]}
 time: {step: 0.05, steps: 60}
 motion: {temperature: 0.01}
-flows: [{file: f.pvd, period: 1}]
+flows: [{file: f.pvd, period: 1}, {file: long.h5, period: 2}]
 types:
   cell: {radius: 0.5, state: {dose: shear_rate}, rules: [{when: shear_rate > 2, do: dose += shear_rate}]}
 start: [{add: {cell: 1500}}]
@@ -231,8 +231,11 @@ def test_ranks_and_restarts_change_nothing_and_a_changed_frame_is_refused(holon)
     for number, frame in enumerate(frames):
         write_vti(holon.folder / f"f{number}.vti", frame, block=1 << 15)
     write_pvd(holon.folder / "f.pvd", {0: "f0.vti", 0.3: "f1.vti", 0.7: "f2.vti"})
+    with h5py.File(holon.folder / "long.h5", "w") as file:  # too long for one rank to keep all its tiles
+        file["velocity"] = np.random.default_rng(3).random((60, 21, 36, 40, 3), "f4")
+        file.attrs.update(origin=0, spacing=1)
     one = holon.run(STIRRED)
-    assert_same_course(holon.run(STIRRED, ranks=7), one)
+    assert_same_course(holon.run(one.folder / "model.yaml", ranks=7), one)
     pieces = holon.run(STIRRED, "--steps", 23, ranks=2).folder
     assert_same_course(holon.run(STIRRED, "--resume", ranks=3, out=pieces), one)
     write_vti(holon.folder / "f1.vti", frames[0])
@@ -258,6 +261,23 @@ def test_the_stenosis_keeps_its_flux_and_tracers_on_their_streamlines(holon):
     assert radius.min() < 18.1
     assert share == approx(np.hypot(*across_was) / radius_was, abs=0.01)
     assert agents["velocity"][:, 0] == approx((30 / radius) ** 2 * (1 - share**2), rel=0.02)
+
+
+def test_bodies_feel_a_flow_as_they_would_its_formula(holon):
+    write_hdf5(holon.folder / "f.h5", np.ones((2, 2, 2, 2)) * [[[[1, 0]]], [[[3, 0]]]], origin=0, spacing=30)
+    model = """
+        space: {size: [30, 30], periodic: true}
+        time: {step: 0.01, steps: 200}
+        contacts: {stiffness: 20}
+        flows: [FLOW]
+        types: {cell: {radius: 0.5, cohesion: 3}}
+        start: [{lattice: 0.99, in: {sphere: {at: [10, 15], radius: 4}}}]
+        observers: {adhesion: {wait: 0, threshold: 3, learn_every: 5, validate: false}}
+    """
+    imported = holon.run(model.replace("FLOW", "{file: f.h5, period: 8}"))
+    written = holon.run(model.replace("FLOW", "{velocity: [1 + time / 2, 0]}"))
+    assert imported.summary["subsumed"] > 0
+    assert imported.agents()["position"] == approx(written.agents()["position"], abs=1e-3)
 
 
 def cube_model(flow):
