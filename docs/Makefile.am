@@ -8,6 +8,7 @@ nobase_dist_doc_DATA = \
   docs/design.md \
   docs/detail.md \
   docs/extending.md \
+  docs/flows.md \
   docs/install.md \
   docs/jobs.md \
   docs/language.md \
