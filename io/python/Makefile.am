@@ -18,6 +18,7 @@ nobase_dist_pkgdata_DATA += \
   io/python/holon/_grid.py \
   io/python/holon/_hierarchy.py \
   io/python/holon/_libraries.py \
+  io/python/holon/_lineage.py \
   io/python/holon/_picture.py \
   io/python/holon/_report/__init__.py \
   io/python/holon/_report/charts.py \
@@ -33,6 +34,7 @@ nobase_dist_pkgdata_DATA += \
   io/python/holon/_scaling.py \
   io/python/holon/_snapshot.py \
   io/python/holon/_spheres.py \
+  io/python/holon/_substance_picture.py \
   io/python/holon/_sweep.py \
   io/python/holon/_table.py \
   io/python/holon/py.typed \

@@ -6,9 +6,10 @@ from ._files import Error
 from ._folders import open_folder as open
 from ._grid import Grid
 from ._hierarchy import Hierarchy
+from ._lineage import Lineage
 from ._run import Run
 from ._snapshot import Snapshot
 from ._sweep import Sweep
 from ._table import Table
 
-__all__ = ["Comparison", "Error", "Grid", "Hierarchy", "Run", "Snapshot", "Sweep", "Table", "open"]
+__all__ = ["Comparison", "Error", "Grid", "Hierarchy", "Lineage", "Run", "Snapshot", "Sweep", "Table", "open"]

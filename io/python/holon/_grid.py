@@ -17,6 +17,11 @@ class Grid:
     values: Array
     edges: tuple[Array, ...]
 
+    @property
+    def centres(self) -> tuple[Array, ...]:
+        """The middles of the cells along each axis."""
+        return tuple((ends[:-1] + ends[1:]) / 2 for ends in self.edges)
+
 
 def cell_edges(origin: Array, size: Array, bins: int | Sequence[int]) -> tuple[Array, ...]:
     counts = np.full(len(size), bins) if np.ndim(bins) == 0 else np.asarray(bins)

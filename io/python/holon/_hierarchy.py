@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ._files import RESTORE, Array, Error
-from ._table import Table
+from ._table import Table, find_rows
 
 
 class Hierarchy:
@@ -52,13 +52,9 @@ class Hierarchy:
         return tops
 
     def _rows(self, ids: ArrayLike) -> Array:
-        # NumPy would compare signed with unsigned ids as floats, and confuse large ones.
-        wanted = np.asarray(ids, dtype=np.uint64)
-        rows = np.searchsorted(self._ids, wanted)
-        known = rows < len(self._ids)
-        known[known] = self._ids[rows[known]] == wanted[known]
-        if not known.all():
-            raise Error(self._path, f"has no meta-agent {wanted[~known][0]}; its ids are in `meta_agents`")
+        rows, unknown = find_rows(self._ids, ids)
+        if len(unknown):
+            raise Error(self._path, f"has no meta-agent {unknown[0]}; its ids are in `meta_agents`")
         return rows
 
     def _climb(self) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ._files import Error, Pathname, numbered, read_hdf5, read_numbers, read_record
+from ._lineage import MOTHER, Lineage
 from ._snapshot import Snapshot
 from ._table import Table
 
@@ -90,6 +91,20 @@ class Run:
         if not rows:
             raise Error(self.path, f"has no agent {id} in any snapshot or frame; see a snapshot's `id`")
         return pd.concat(rows, ignore_index=True)
+
+    def lineage(self) -> Lineage:
+        """The family tree of a model with `lineage: true`: the log's agents, and the last snapshot's."""
+        log = numbered(self.path / "log", "step-", ".h5")
+        births, removals = (Table(list(log.values()), group) for group in ("births", "removals"))
+        states = [*(self._snapshots() or self._frames()).values()][-1:]
+        last = [state.agents for state in states if MOTHER in state.agents.columns]
+        if not (MOTHER in births.columns if log else last):
+            advice = "it needs `lineage: true` in the model, and the lineage among any `columns` of `output`"
+            raise Error(self.path, f"has no lineage in {'its log' if log else 'a log or snapshot'}; {advice}")
+        last_step = max([*log, *(state.step for state in states)])
+        if not log:
+            return Lineage(self.path, last, None, last_step)
+        return Lineage(self.path, [births, *last, removals], removals, last_step)
 
     def _snapshots(self) -> dict[int, Snapshot]:
         return {

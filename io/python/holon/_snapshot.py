@@ -63,6 +63,23 @@ class Snapshot:
         columns = self.sites.columns if "sites" in self._attributes["tables"] else []
         return [name for name in columns if name not in ("id", "position") and "." not in name]
 
+    @property
+    def substances(self) -> list[str]:
+        """The names of the substances, if those were written."""
+        return list(self._attributes["substances"])
+
+    @property
+    def bonds(self) -> dict[str, Table]:
+        """For each kind of bond that was written, the ids `first` and `second` of the agents it joins."""
+        return {kind: Table([self.path], f"{self._group}/bonds/{kind}") for kind in self._attributes["bonds"]}
+
+    def substance(self, name: str) -> _grid.Grid:
+        """A substance's concentration in each cell of its grid, or NaN within a wall."""
+        path = self._substance_path(name)
+        with read_hdf5(self.path) as file:
+            values = file[path][()].T
+        return _grid.Grid(values, _grid.cell_edges(self.origin, self.size, values.shape))
+
     def hierarchy(self) -> Hierarchy:
         return Hierarchy(self.path, self.meta_agents, self.agents)
 
@@ -107,6 +124,25 @@ class Snapshot:
         draw_field(ax, self, field, view)
         return ax
 
+    def plot_substance(
+        self, name: str, *, view: str = "xy", at: float | None = None, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draws a substance. In a volume, the plane is `at` this place on the third axis, or half way."""
+        from ._picture import new_axes
+        from ._substance_picture import draw_substance
+
+        ax = ax or new_axes()
+        draw_substance(ax, self, name, view, at)
+        return ax
+
+    def _substance_path(self, name: str) -> str:
+        if name in self.substances:
+            return f"{self._group}/substances/{name}"
+        advice = "a model with `substances` writes them if its `output` has `substances: true` for such files"
+        if self.substances:
+            advice = f"choose from {', '.join(self.substances)}"
+        raise Error(self.path, f"has no substance {name}; {advice}")
+
     def _graph_table(self, name: str) -> Table:
         if name not in self._attributes["tables"]:
             advice = f"a model with `sites` writes them if its `output` has `{name}: true` for such files"
@@ -122,4 +158,5 @@ class Snapshot:
                 **{name: group.attrs[name] for name in ("step", "time")},
                 "rank_rows": group["agents"].attrs.get("rank_rows"),
                 "tables": list(group),
+                **{name: list(group.get(name, ())) for name in ("substances", "bonds")},
             }

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ._files import Array, Error, read_hdf5
 
@@ -15,11 +16,23 @@ LEADING_COLUMNS = ("step", "time", "id", "type", "kind", "parent", "position", "
 
 
 def count_rows(group: Any) -> int:
+    if group.parent.name.endswith("/bonds"):
+        return len(group["first"])
     return len(group["from" if group.name.endswith("/arcs") else "id"])
 
 
+def find_rows(sorted_ids: Array, ids: ArrayLike) -> tuple[Array, Array]:
+    """Where each id is, and the ids that are not there."""
+    # NumPy would compare signed with unsigned ids as floats, and confuse large ones.
+    wanted = np.asarray(ids, dtype=np.uint64)
+    rows = np.searchsorted(sorted_ids, wanted)
+    known = rows < len(sorted_ids)
+    known[known] = sorted_ids[rows[known]] == wanted[known]
+    return rows, wanted[~known]
+
+
 class Table:
-    """Agents, meta-agents, sites, arcs or a log. It keeps no file open; its columns share a row order."""
+    """Agents, meta-agents, sites, arcs, bonds or a log. It keeps no file open; columns share a row order."""
 
     def __init__(self, files: Sequence[Path], group: str) -> None:
         self._files = files

@@ -9,9 +9,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from .._field_picture import draw_field
-from .._picture import BY_META_AGENT, BY_RANK, PALETTE, aspect, draw, palette_colors
+from .._files import numbered
+from .._lineage import MOTHER, Lineage
+from .._picture import BY_META_AGENT, BY_RANK, GREY, PALETTE, aspect, draw, palette_colors
 from .._run import TOTALS, Run
 from .._snapshot import Snapshot
+from .._substance_picture import draw_substance
 from .charts import WIDTH, curve, finish, legend_below, milliseconds_per_step, new_chart, stretch_rows
 from .page import Chart, Listing, Page, Section, counted, duration, number, provenance_section
 from .tree import tree_chart
@@ -20,16 +23,20 @@ OUTSIDE_STEPS = ("set_up", "measures", "output", "checkpoints")
 HEADLINE_MEASURES = 3
 STRIP_PICTURES = 4
 LISTED_META_AGENTS = 8
+CLONES_SHOWN, CLONE_MOMENTS = 8, 100
 
 
 def run_page(run: Run) -> Page:
     record, summary, series = run.provenance, run.summary, run.series
     states = list(run._states().values())
     placed = [state for state in states if "position" in state.agents.columns]
+    soaked = next((state for state in reversed(states) if state.substances), None)
     sections = [
         measures_section(series),
         state_section(placed),
         *([fields_section(states[-1])] if states and states[-1].fields else []),
+        *([substances_section(soaked)] if soaked else []),
+        *([lineage_section(run.lineage())] if has_lineage(run) else []),
         abstraction_section(series, states[-1] if states else None),
         partition_section(placed[-1] if placed else None, summary),
         time_section(run, summary),
@@ -122,6 +129,39 @@ def fields_section(state: Snapshot) -> Section:
             finish(ax, f"Step {state.step:,}: {name} on {counted(len(state.sites), 'site')}.")
         )
     return section
+
+
+def substances_section(state: Snapshot) -> Section:
+    section = Section("Substances")
+    planes = {"xy": ""} if len(state.size) == 2 else {"xy": ", half way up", "xz": ", half way along y"}
+    for name in state.substances:
+        for view, where in planes.items():
+            ax = new_chart(name, height=0.8 + float(np.clip(3.9 * aspect(state, view), 1.3, 3.6)))
+            draw_substance(ax, state, name, view, None)
+            section.charts.append(finish(ax, f"Step {state.step:,}: the concentration of {name}{where}."))
+    return section
+
+
+def has_lineage(run: Run) -> bool:
+    """Without a log, nothing tells when the clones shrank."""
+    return bool(numbered(run.path / "log", "step-", ".h5")) and MOTHER in run.births.columns
+
+
+def lineage_section(lineage: Lineage) -> Section:
+    last = lineage.clone_sizes()
+    shown = last.index[:CLONES_SHOWN]
+    steps = np.unique(np.linspace(0, lineage.last_step, CLONE_MOMENTS).astype(int))
+    sizes = np.array([[*(then := lineage.clone_sizes(step)).loc[shown], then.sum()] for step in steps]).T
+    sizes[-1] -= sizes[:-1].sum(axis=0)
+    ax = new_chart("Clones", "step", "agents")
+    ax.stackplot(steps, sizes, colors=[*PALETTE[: len(shown)], GREY])
+    ax.margins(x=0)
+    note = (
+        f"{counted(len(lineage), 'agent')} lived, in the clones of {counted(len(last), 'founder')}. "
+        f"The clones of {np.count_nonzero(last):,} were alive at step {lineage.last_step:,}."
+    )
+    caption = "A colour for each of the clones that ended largest, and grey for any others."
+    return Section("Lineage", [note], [finish(ax, caption)])
 
 
 def density_chart(state: Snapshot) -> Chart:
