@@ -105,6 +105,7 @@ libholon_a_SOURCES += \
   src/inference/kohonen.c \
   src/inference/likeness.c \
   src/inference/records.c \
+  src/matter/bonding.c \
   src/matter/deposits.c \
   src/matter/diffusion.c \
   src/matter/lattice.c \
@@ -122,6 +123,7 @@ libholon_a_SOURCES += \
   src/model/graph.c \
   src/model/includes.c \
   src/model/lexer.c \
+  src/model/load_bonds.c \
   src/model/load_choices.c \
   src/model/load_drives.c \
   src/model/load_floors.c \
@@ -212,6 +214,7 @@ libholon_a_SOURCES += \
   src/sites/sites.c \
   src/sites/turns.c \
   src/space/agents.c \
+  src/space/bonds.c \
   src/space/floor_points.c \
   src/space/grid.c \
   src/space/groups.c \
@@ -371,6 +374,7 @@ noinst_HEADERS += \
   src/inference/kohonen.h \
   src/inference/likeness.h \
   src/inference/records.h \
+  src/matter/bonding.h \
   src/matter/deposits.h \
   src/matter/diffusion.h \
   src/matter/lattice.h \
@@ -452,6 +456,7 @@ noinst_HEADERS += \
   src/sites/sites.h \
   src/sites/turns.h \
   src/space/agents.h \
+  src/space/bonds.h \
   src/space/cell_runs.h \
   src/space/floor_points.h \
   src/space/grid.h \

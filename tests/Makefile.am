@@ -28,6 +28,7 @@ EXTRA_DIST += \
   tests/system/mock_cluster.py \
   tests/system/test_abstraction.py \
   tests/system/test_bad_models.py \
+  tests/system/test_bonds.py \
   tests/system/test_checkpoints.py \
   tests/system/test_cli.py \
   tests/system/test_compare.py \
@@ -61,6 +62,7 @@ EXTRA_DIST += \
   tests/system/test_status.py \
   tests/system/test_streams.py \
   tests/system/test_submit.py \
+  tests/system/test_substances.py \
   tests/system/test_sweep.py \
   tests/system/test_tolerance.py \
   tests/system/test_tutorial.py \

@@ -41,7 +41,7 @@ typedef struct {
 static inline bool look_up(const Adhesion *adhesion, size_t index, Row expected, Contact *contact) {
   const World *world = adhesion->world;
   const uint64_t *ids = world->agents.table.id;
-  Row a = world->contacts.first.items[index], b = world->contacts.second.items[index];
+  Row a = adhesion->ties->first.items[index], b = adhesion->ties->second.items[index];
   Row swap = (a ^ b) & (0 - (Row)(ids[b] < ids[a])); // a branch here would be a coin toss
   *contact = (Contact){a ^ swap, b ^ swap, expected};
   if (contact->keeper >= world->agents.table.owned) return false;
@@ -86,7 +86,7 @@ static void meet_edges(Adhesion *adhesion, Pairs *fresh) {
   LIST_RESERVE(adhesion->met, adhesion->edges.owned);
   Row *met = adhesion->met.items, expected = 0;
   uint64_t surprises = 0;
-  for (size_t i = 0; i < world->contacts.first.count; i++) {
+  for (size_t i = 0; i < adhesion->ties->first.count; i++) {
     Contact contact;
     if (!look_up(adhesion, i, expected, &contact) || !may_join(world, contact)) continue;
     if (contact.edge == ROW_NONE) {
@@ -115,7 +115,7 @@ void adhesion_log(Adhesion *adhesion) {
   int64_t gain = (int64_t)settings->gain * adhesion->period,
           loss = (int64_t)settings->loss * adhesion->period;
   Pairs fresh = {0};
-  world_find_contacts(adhesion->world);
+  adhesion->ties = bonds_find_ties(adhesion->world);
   meet_edges(adhesion, &fresh);
   bool *touching = NEW(bool, adhesion->edges.owned);
   for (size_t i = 0; i < adhesion->met.count; i++) touching[adhesion->met.items[i]] = true;
@@ -136,9 +136,9 @@ void adhesion_log(Adhesion *adhesion) {
 
 void adhesion_take_strong(Adhesion *adhesion, const bool *excluded, Pairs *strong) {
   const World *world = adhesion->world;
-  world_find_contacts(adhesion->world);
+  adhesion->ties = bonds_find_ties(adhesion->world);
   chain_edges(adhesion);
-  for (size_t i = 0; i < world->contacts.first.count; i++) {
+  for (size_t i = 0; i < adhesion->ties->first.count; i++) {
     Contact contact;
     if (!look_up(adhesion, i, ROW_NONE, &contact) || contact.edge == ROW_NONE || excluded[contact.keeper] ||
         excluded[contact.partner])

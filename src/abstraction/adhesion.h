@@ -7,6 +7,7 @@
 // Must not be moved.
 typedef struct {
   World *world;
+  const Pairs *ties; // a bond counts as a contact
   Table edges;
   uint64_t *partner;
   uint32_t *weight;

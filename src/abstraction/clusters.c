@@ -23,6 +23,20 @@ static void label_touching(const World *world, ClusterQuestion question, Row fir
       components->best[first + i].label = TOUCHES_REGION;
 }
 
+static void label_anchored(const World *world, ClusterQuestion question, Components *components) {
+  const Agents *agents = &world->agents;
+  const Region *region = world->model->regions.items[question.region].shape;
+  for (size_t i = 0; i < world->bonds.springs.count; i++) {
+    Spring spring = world->bonds.springs.items[i];
+    if (spring.partner != ROW_NONE || !types_hold(question.types, agents->type[spring.row])) continue;
+    double margin =
+        agents->place[spring.row].radius * (TOUCHING_MARGIN - 1) + 2 * vec_length(world->box->quantum);
+    if (region_distance(region, box_point(world->box, agents->anchor[spring.kind][spring.row]), margin,
+                        NULL) < margin)
+      components->best[spring.row].label = TOUCHES_REGION;
+  }
+}
+
 static Components find_clusters(World *world, Bodies *bodies, ClusterQuestion question) {
   const Agents *agents = &world->agents;
   if (bodies) bodies_list_members(bodies);
@@ -35,8 +49,10 @@ static Components find_clusters(World *world, Bodies *bodies, ClusterQuestion qu
                    &components);
   for (Row row = 0; bodies && row < bodies->table.count; row++)
     components.best[first_body + row].label = bodies->table.id[row];
-  for (size_t i = 0; i < world->contacts.first.count; i++) {
-    Row a = world->contacts.first.items[i], b = world->contacts.second.items[i];
+  if (question.region != NO_INDEX) label_anchored(world, question, &components);
+  const Pairs *ties = world->sites ? &world->contacts : bonds_find_ties(world);
+  for (size_t i = 0; i < ties->first.count; i++) {
+    Row a = ties->first.items[i], b = ties->second.items[i];
     if (types_hold(question.types, agents->type[a]) && types_hold(question.types, agents->type[b]))
       components_link(&components, a, b, (Span){0});
   }

@@ -146,11 +146,11 @@ bool validation_begin(Bodies *bodies, bool all) {
 }
 
 static bool *find_those_in_touch(World *world) {
-  world_find_contacts(world);
+  const Pairs *ties = bonds_find_ties(world);
   const uint64_t *body = world->agents.body;
   bool *in_touch = NEW(bool, world->agents.table.count);
-  for (size_t i = 0; i < world->contacts.first.count; i++) {
-    Row a = world->contacts.first.items[i], b = world->contacts.second.items[i];
+  for (size_t i = 0; i < ties->first.count; i++) {
+    Row a = ties->first.items[i], b = ties->second.items[i];
     if (body[a] == body[b]) in_touch[a] = in_touch[b] = true;
   }
   return in_touch;

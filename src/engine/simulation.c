@@ -9,6 +9,7 @@
 #include "engine/surroundings.h"
 #include "flow/currents.h"
 #include "io/checkpoint.h"
+#include "matter/bonding.h"
 #include "matter/substances.h"
 #include "motion/integrator.h"
 #include "motion/navigation.h"
@@ -34,7 +35,6 @@ struct Simulation {
   SiteLife *site_life; // NULL in a continuous space
   Driving *driving;    // NULL without roads
   TableList tables;    // all the state, without the child tables
-  bool recalls;        // it has recorded agents only, and answers questions about them
   uint64_t agent_steps;
   double seconds[PHASES], process_seconds[MOST_PROCESSES], lap_began;
 };
@@ -70,7 +70,7 @@ static Simulation *assemble(const Model *model, bool adaptive, Comm *comm) {
 
 static bool start_fields(Simulation *simulation, Error *error) {
   World *world = &simulation->world;
-  if (simulation->recalls) return true;
+  if (world->is_recalled) return true;
   if (world->currents && !currents_check(world->currents, world->comm, error)) return false;
   if (!world->substances) return true;
   machine_prepare(&simulation->machine);
@@ -97,6 +97,9 @@ Simulation *simulation_create(const Model *model, Comm *comm, Error *error) {
   surroundings_start(&simulation->surroundings);
   if (!simulation->site_life || sites_init(&simulation->site_life->sites, &simulation->world, error))
     start_populate(&simulation->nursery, error);
+  // A file may say how many bonds its agents had, but not with whom.
+  for (Row row = 0; model->matter.bond_kind_count > 0 && row < simulation->world.agents.table.owned; row++)
+    bonds_forget(&simulation->world.agents, model, row);
   return get_ready(simulation, error);
 }
 
@@ -129,7 +132,7 @@ Simulation *simulation_adopt(const Model *model, const Simulation *old, Error *e
 Simulation *simulation_recall(const Model *model, const Sheet *agents, uint32_t step, Comm *comm,
                               Error *error) {
   Simulation *simulation = assemble(model, false, comm);
-  simulation->recalls = true;
+  simulation->world.is_recalled = true;
   if (nursery_has_room(&simulation->nursery, agents->rows, (Origin){model->path, 0}, error))
     handover_recall(&simulation->world, agents, error);
   return revive(simulation, step, error);
@@ -282,6 +285,7 @@ bool simulation_step(Simulation *simulation, Error *error) {
     end_lap(simulation, PHASE_MOTION);
   }
   apply_rules(simulation, error);
+  bonding_carry_out(world, &simulation->machine.effects.requests);
   if (world->substances) {
     substances_advance(world->substances, simulation->machine.values, error);
     end_lap(simulation, PHASE_FIELDS);

@@ -11,8 +11,8 @@ static const double root_of_twelve = 3.4641016151377544;
 
 static const char *const commands[] = {"push", "move", "random_walk", "spawn", "divide", "remove"};
 // A behaviour written in C may take one of these names.
-static const char *const situated_commands[] = {"go_to",     "halt",    "emit",   "send",
-                                                "transport", "secrete", "absorb", "grow"};
+static const char *const situated_commands[] = {"go_to",   "halt",   "emit", "send", "transport",
+                                                "secrete", "absorb", "grow", "bond", "unbond"};
 
 static Action blank(const Yaml *source, ActionKind kind) {
   return (Action){.kind = kind, .origin = source->origin, .search = NO_INDEX};
@@ -181,6 +181,9 @@ static bool read_living(Parser *parser, const char *name, Action action, ActionL
   if (strcmp(name, "secrete") == 0 || strcmp(name, "absorb") == 0) {
     action.kind = name[0] == 's' ? ACTION_SECRETE : ACTION_ABSORB;
     substances_read_exchange(parser, action, actions);
+  } else if (strcmp(name, "bond") == 0 || strcmp(name, "unbond") == 0) {
+    action.kind = name[0] == 'b' ? ACTION_BOND : ACTION_UNBOND;
+    bonds_read_action(parser, action, actions);
   } else if (strcmp(name, "grow") == 0) {
     growth_read_grow(parser, action, actions);
   } else {
@@ -261,9 +264,8 @@ static void read_loop(Parser *parser, ActionList *actions) {
   for (size_t i = first; i < actions->count; i++) {
     Action *action = &actions->items[i];
     if (!action->target || action->target->op != OP_OTHER || action->search != NO_INDEX)
-      parser_fail(
-          parser,
-          "inside 'for', set other.NAME or remove(other); for an effect on oneself, use sum() or count()");
+      parser_fail(parser, "inside 'for', set other.NAME, remove(other) or bond(KIND, other); for an effect "
+                          "on oneself, use sum() or count()");
     action->search = set.search;
     action->where = set.where;
   }

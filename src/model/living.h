@@ -16,6 +16,11 @@ Value substances_read_amount(Parser *parser);
 // `action.kind` is ACTION_SECRETE or ACTION_ABSORB.
 void substances_read_exchange(Parser *parser, Action action, ActionList *actions);
 
+// load_bonds.c
+void bonds_load(Loader *loader, const Yaml *yaml);
+// `action.kind` is ACTION_BOND or ACTION_UNBOND.
+void bonds_read_action(Parser *parser, Action action, ActionList *actions);
+
 // load_growth.c
 void lineage_load(Loader *loader, const Yaml *lineage);
 void growth_read_grow(Parser *parser, Action action, ActionList *actions);

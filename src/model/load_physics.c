@@ -54,12 +54,31 @@ static void check_resolution(Loader *loader, const Yaml *types) {
   }
 }
 
+// Beyond this step, a spring between two agents more than undoes its stretch, and the error grows.
+static double longest_step(const Model *model, double stiffness) {
+  double inertia = least_inertia(model);
+  return model->physics.inertial ? sqrt(2 * inertia / stiffness) : inertia / stiffness;
+}
+
+static void check_bonds(Loader *loader) {
+  const Model *model = loader->model;
+  for (size_t i = 0; i < model->matter.bond_kind_count; i++) {
+    const BondKind *kind = &model->matter.bond_kinds[i];
+    if (model->dt >= longest_step(model, kind->stiffness))
+      loader_fail(loader, kind->origin,
+                  "with a time step of %g, bonds of stiffness %g would blow up; use a step of about %.2g or "
+                  "less, or softer bonds",
+                  model->dt, kind->stiffness, longest_step(model, kind->stiffness) / 5);
+  }
+}
+
 void physics_load(Loader *loader, const Yaml *root) {
   Model *model = loader->model;
   Physics *physics = &model->physics;
   const Yaml *contacts = yaml_get(root, "contacts");
   if (model_has_sites(model)) return;
   check_resolution(loader, yaml_get(root, "types"));
+  check_bonds(loader);
   if (!yaml_is_empty(contacts) && contacts->kind == YAML_TEXT) {
     if (!loader_truth(loader, contacts, true)) return;
     contacts = NULL;
@@ -80,7 +99,7 @@ void physics_load(Loader *loader, const Yaml *root) {
   if (physics->damping > 0 && !physics->inertial)
     loader_fail(loader, damping->key_origin,
                 "'damping' needs 'dynamics: inertial' under 'motion'; remove one");
-  double longest = physics->inertial ? sqrt(2 * inertia / physics->stiffness) : inertia / physics->stiffness;
+  double longest = longest_step(model, physics->stiffness);
   if (physics->damping > 0) longest = fmin(longest, inertia / physics->damping);
   if (dt >= longest)
     loader_fail(loader, model->dt_origin,

@@ -141,8 +141,8 @@ static void check_actions(Loader *loader, const ActionList *actions) {
     if (action->kind == ACTION_SET && action->value[0]->op == OP_CONSTANT)
       vehicles_check_value(loader, action->field, action->value[0]->value, action->origin);
     if (!action->target && !action->on_newborn &&
-        (action->kind == ACTION_DIVIDE || action->kind == ACTION_PUSH || action->kind == ACTION_MOVE ||
-         (action->kind == ACTION_SET && action->field == FIELD_POSITION)))
+        (action->kind == ACTION_DIVIDE || action->kind == ACTION_ANCHOR || action->kind == ACTION_PUSH ||
+         action->kind == ACTION_MOVE || (action->kind == ACTION_SET && action->field == FIELD_POSITION)))
       loader_fail(loader, action->origin,
                   "a vehicle keeps to its lane, and does not divide; steer it by setting vehicle.top_speed");
   }

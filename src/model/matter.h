@@ -30,16 +30,15 @@ typedef struct {
 } Substance;
 
 // The fields that holon keeps for a kind of bond, from its first.
-enum { BOND_COUNT, BOND_ANCHORED, BOND_TORN };
+enum { BOND_COUNT, BOND_ANCHORED, BOND_BROKEN, BOND_FIELDS };
 
 typedef struct {
-  const char *name;
+  const char *name, *partners_name, *anchor_name; // the last two are of its columns
   Origin origin;
   double stiffness, strength;
   double length; // at rest; negative for the sum of the radii
   uint32_t most; // that an agent has with others
   int first_field;
-  bool anchors; // some rule ties agents to a region with it
 } BondKind;
 
 enum { LINEAGE_MOTHER, LINEAGE_BORN, LINEAGE_GENERATION };

@@ -271,7 +271,7 @@ static void load(Loader *loader, const Overrides *overrides) {
                          "observers", "measures", "stop", "output", "engine", "requires", "floor", "floors",
                          "stairs", "objects", "lines", "walking", "stimuli", "messages", "inbox", "plans",
                          "processes", "sites", "fields", "roads", "detectors", "norms", "profiles",
-                         "generators", "include", "substances", "lineage"));
+                         "generators", "include", "substances", "bonds", "lineage"));
   natives_check_required(loader, yaml_get(root, "requires"));
   loader->model->has_observer =
       yaml_get(yaml_get(root, "observers"), "adhesion") || yaml_get(yaml_get(root, "observers"), "sharing");
@@ -304,6 +304,7 @@ static void load(Loader *loader, const Overrides *overrides) {
   check_heat_is_felt(loader, yaml_get(root, "motion"));
   loader->model->task_field = fields_find(loader->model, "the plan.task");
   substances_load(loader, root);
+  bonds_load(loader, yaml_get(root, "bonds"));
   lineage_load(loader, yaml_get(root, "lineage"));
   includes_load(loader, root);
   norms_load(loader);

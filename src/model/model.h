@@ -70,6 +70,9 @@ typedef enum {
   // These are requests, which the situation carries out.
   ACTION_SET_FACT,
   ACTION_ADD_FACT,
+  ACTION_BOND,   // of kind `subject`, with the target, if its value holds
+  ACTION_ANCHOR, // likewise, with the region in its value
+  ACTION_UNBOND,
   ACTION_EMIT,
   ACTION_SEND
 } ActionKind;
@@ -334,7 +337,7 @@ static inline bool model_asks_who_touches(const Model *model) {
 static inline bool model_has_contacts(const Model *model) {
   if (model_has_sites(model)) return false;
   return model->physics.stiffness > 0 || model->adhesion.on || model->cluster_questions.count > 0 ||
-         model_asks_who_touches(model);
+         model->matter.bond_kind_count > 0 || model_asks_who_touches(model);
 }
 // How far an agent may be from a region's surface and still touch it. Walls hold agents exactly one radius
 // away.

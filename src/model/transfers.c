@@ -97,6 +97,10 @@ static void plan_rule(Loader *loader, Rule *rule) {
                   "a group has its leader's position, so this would put all its members on one point; use "
                   "move(), or take the rule out of process '%s'",
                   process->name);
+    if (action->kind == ACTION_BOND)
+      loader_fail(loader, action->origin,
+                  "a bond joins single agents, so process '%s' cannot be shared; move this rule out of it",
+                  process->name);
     if (action_writes_own_state(action) && model->sharing.attributes[action->field].is_pooled) {
       action->forgets = action->kind == ACTION_SET && !use.reads[action->field];
     } else if (!action->target && action->kind != ACTION_SEND) {

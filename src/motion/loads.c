@@ -39,22 +39,58 @@ static uint32_t add_contacts(Loads *loads, World *world) {
   return strain;
 }
 
+// A member of a pinned body feels nothing, and is left asleep.
+static void wake_bonded(World *world) {
+  const Bonds *bonds = &world->bonds;
+  for (size_t i = 0; world->rota.held > 0 && i < bonds->springs.count; i++)
+    if (world->agents.held[bonds->springs.items[i].row] == HELD_MOVING)
+      agents_wake(&world->agents, bonds->springs.items[i].row);
+}
+
+static uint32_t add_springs(Loads *loads, const World *world) {
+  uint32_t strain = 0;
+  float per_force = 1 / loads->force_quantum;
+  for (size_t i = 0; i < world->bonds.springs.count; i++) {
+    const Spring *spring = &world->bonds.springs.items[i];
+    if (world->agents.held && world->agents.held[spring->row] == HELD_PINNED) continue;
+    ContactForce *sum = &loads->contact.items[spring->row];
+    for (int axis = 0; axis < 3; axis++)
+      sum->at[axis] =
+          (int32_t)((uint32_t)sum->at[axis] + (uint32_t)(int32_t)(spring->force[axis] * per_force));
+    strain |= sum->strain += (uint32_t)quanta_in_full_overlap >> STRAIN_SHIFT;
+  }
+  return strain;
+}
+
+// Of one contact or bond.
+static double largest_force(const World *world) {
+  const Model *model = world->model;
+  double diameter = 2.0 * world->largest_radius, largest = model->physics.stiffness * diameter;
+  for (size_t i = 0; i < model->matter.bond_kind_count; i++) {
+    const BondKind *kind = &model->matter.bond_kinds[i];
+    largest =
+        fmax(largest, fmax(kind->strength, kind->stiffness * (kind->length < 0 ? diameter : kind->length)));
+  }
+  return largest;
+}
+
 void loads_begin(Loads *loads, World *world, Error *error) {
   const Model *model = world->model;
+  wake_bonded(world);
   if (world->rota.held > 0 || model->physics.stiffness == 0)
     rota_wake(&world->rota, &world->agents, world_find_contacts(world), world->step);
   clear_if_used(&loads->push, world, ACTION_PUSH);
   clear_if_used(&loads->shift, world, ACTION_MOVE);
-  if (model->physics.stiffness == 0) return;
+  if (model->physics.stiffness == 0 && model->matter.bond_kind_count == 0) return;
   LIST_RESERVE(loads->contact, (size_t)world->agents.table.count + MOST_LANES);
   clear_for_rota(loads->contact.items, world, world->agents.table.count);
   // Pinned members that sleep through a touch take its force all the same.
   for (size_t i = 0; world->rota.held > 0 && i < world->contacts.first.count; i++)
     loads->contact.items[world->contacts.first.items[i]] =
         loads->contact.items[world->contacts.second.items[i]] = (ContactForce){0};
-  loads->force_quantum =
-      (float)(model->physics.stiffness * 2 * world->largest_radius / quanta_in_full_overlap);
-  if (add_contacts(loads, world) >= MOST_STRAIN)
+  loads->force_quantum = (float)(largest_force(world) / quanta_in_full_overlap);
+  uint32_t strain = model->physics.stiffness > 0 ? add_contacts(loads, world) : 0;
+  if ((strain | add_springs(loads, world)) >= MOST_STRAIN)
     error_at(error, model->dt_origin,
              "at step %u, the forces on one agent are those of a thousand full overlaps; use a "
              "shorter time step, spread the agents out, or lower 'cohesion' and 'damping'",

@@ -21,7 +21,8 @@ typedef struct {
   MotionList push, shift; // what rules ask for: a force, and a displacement
 } Loads;
 
-// In a settled world: finds the contacts, wakes the members, clears the loads, and adds the contact forces.
+// In a settled world: finds the contacts, wakes the members, clears the loads, and adds the forces of
+// contacts and bonds.
 void loads_begin(Loads *loads, World *world, Error *error);
 void loads_free(Loads *loads);
 

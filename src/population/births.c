@@ -53,6 +53,7 @@ static void divide(World *world, Birth birth) {
   agents->motion[birth.parent].mass /= 2;
   Row child = world_add_agents(world, 1);
   table_copy_row(&agents->table, child, birth.parent);
+  bonds_forget(agents, world->model, child);
   int lineage = world->model->matter.lineage_field;
   if (lineage) {
     note_descent(world, child, birth.parent);

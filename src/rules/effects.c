@@ -245,7 +245,6 @@ void effects_commit(Effects *effects, const Library *library) {
   apply_each(effects, &effects->body);
   bool influences = false;
   for (size_t i = 0; i < library->actions.count; i++)
-    influences |= library->actions.items[i]->target && library->actions.items[i]->kind != ACTION_SEND &&
-                  library->actions.items[i]->kind != ACTION_INVITE;
+    influences |= library->actions.items[i]->target && library->actions.items[i]->kind < ACTION_TRANSPORT;
   if (influences) apply_influences(effects, library);
 }

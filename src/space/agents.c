@@ -53,6 +53,15 @@ static void add_situation(Agents *agents, const Situation *situation) {
   table_lay_out(table, course_layout);
 }
 
+static void add_bonds(Agents *agents, const Matter *matter) {
+  for (size_t i = 0; i < matter->bond_kind_count; i++) {
+    const BondKind *kind = &matter->bond_kinds[i];
+    table_add_column(&agents->table, kind->partners_name, COLUMN_U64, kind->most * sizeof(uint64_t), 0,
+                     (void *)&agents->partners[i]);
+    TABLE_ADD(&agents->table, kind->anchor_name, COLUMN_U32, 0, agents->anchor[i]);
+  }
+}
+
 static void add_groups(Agents *agents, const SharingSettings *sharing) {
   TABLE_ADD(&agents->table, "parent", COLUMN_U64, COLUMN_FRESH, agents->parent);
   TABLE_ADD(&agents->table, "role", COLUMN_U8, COLUMN_FRESH, agents->role);
@@ -79,6 +88,7 @@ void agents_init(Agents *agents, const Model *model) {
   for (size_t field = FIRST_VARIABLE; field < model->fields.count; field++)
     add_variable(agents, &fields[field], &agents->variable[field]);
   add_situation(agents, &model->situation);
+  add_bonds(agents, &model->matter);
   if (model_has_roads(model)) {
     TABLE_ADD(table, "trip", COLUMN_U32, COLUMN_FRESH, agents->trip);
     table_lay_out(table, trip_layout);

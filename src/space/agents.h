@@ -89,6 +89,9 @@ typedef struct {
   float *cohesion;            // NULL unless the model is cohesive
   void *variable[MAX_FIELDS]; // by field: a uint8_t for a truth, a double for a number, three for a vector
 
+  uint64_t *partners[MOST_BOND_KINDS]; // see bonds_of()
+  Place *anchor[MOST_BOND_KINDS];
+
   Wish *wish; // these two are NULL without walkers
   Course *course;
   Letter *inbox; // as many for each row as an inbox holds, the most urgent first

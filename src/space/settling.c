@@ -179,7 +179,7 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
   pair_list_anchor(&world->pair_list, agents, world->rota.held > 0);
   world->drift = (Drift){.largest_radius = world->largest_radius};
   world->carried = 0;
-  world->disturbed = false;
+  world->disturbed = world->bonds.is_listed = false;
   world->rebuilds++;
   return listed;
 }
@@ -235,6 +235,7 @@ static bool settle(World *world, Error *error) {
 bool world_settle(World *world, Error *error) {
   double began = comm_clock();
   bool settled = world->sites ? sites_settle(world, error) : settle(world, error);
+  if (settled) bonds_review(world);
   world->settling_seconds += comm_clock() - began;
   return settled;
 }

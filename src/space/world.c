@@ -24,6 +24,11 @@ void world_init(World *world, const Model *model, Comm *comm) {
   for (size_t i = 0; i < model->searches.count; i++)
     world->sensing_reach = fmax(world->sensing_reach, model->searches.items[i].radius);
   if (model->sharing.on) world->sensing_reach = fmax(world->sensing_reach, model->sharing.reach);
+  for (size_t i = 0; i < model->matter.bond_kind_count; i++) {
+    const BondKind *kind = &model->matter.bond_kinds[i];
+    if (kind->length < 0) world->bond_reach = fmax(world->bond_reach, bond_give(kind));
+    world->sensing_reach = fmax(world->sensing_reach, fmax(kind->length, 0) + bond_give(kind));
+  }
   // Among others, vehicles have a halo of their own.
   if (model_has_roads(model))
     world->sensing_reach = fmax(world->sensing_reach,
@@ -40,6 +45,7 @@ void world_free(World *world) {
   ids_free(&world->ids);
   pair_list_free(&world->pair_list);
   rota_free(&world->rota);
+  bonds_free(&world->bonds);
   pairs_free(&world->contacts);
   free(world->fate.items);
 }

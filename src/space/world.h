@@ -3,6 +3,7 @@
 
 #include "partition/halo.h"
 #include "partition/ids.h"
+#include "space/bonds.h"
 #include "space/groups.h"
 #include "space/journal.h"
 #include "space/pair_list.h"
@@ -18,7 +19,7 @@ typedef struct {
 } Carrier;
 
 // A world must not be moved.
-typedef struct {
+typedef struct World {
   const Model *model;
   const Box *box;
   Comm *comm;
@@ -29,6 +30,7 @@ typedef struct {
   // Agents were made, removed, attached or released since the world was last settled. One rank's word is
   // enough.
   bool disturbed;
+  bool is_recalled; // it has recorded agents and nothing else, and only answers questions about them
   Carrier carrier;
   Groups *groups;                // borrowed; NULL unless processes are shared
   struct Sites *sites;           // borrowed; NULL in a continuous space
@@ -49,9 +51,11 @@ typedef struct {
   Pairs contacts;
   size_t pairs_tested;
   Rota rota;
+  Bonds bonds;
 
   bool has_contacts, has_pair_list;
   double sensing_reach, skin;
+  double bond_reach;  // beyond contact
   double widest_skin; // whose pair list has fitted in memory
   SkinChoice skin_choice;
   PairList pair_list;
@@ -71,7 +75,7 @@ static inline double world_contact_reach(const World *world) {
 }
 // How far one agent can affect another.
 static inline double world_reach(const World *world) {
-  return fmax(world_contact_reach(world), world->sensing_reach);
+  return fmax(world_contact_reach(world) + world->bond_reach, world->sensing_reach);
 }
 
 void world_clear_fates(World *world);

@@ -182,6 +182,55 @@ measures: {tips: till.tips, uses: till.uses, cash: sum(cash), afraid: max(fear)}
 engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
 """
 
+# And every feature of living matter.
+LIVING = """
+parameters: {skin: 0.3, rebalance: 20, bath: 1}
+space: {size: [27, 18, 10], periodic: [true, false, true]}
+time: {step: 0.01, steps: 240}
+contacts: {stiffness: 15}
+regions:
+  rock: {sphere: {at: [12, 3, 5], radius: 3}}
+  spring: {box: {from: [1, 10, 1], to: [5, 15, 8]}}
+walls: [{outside: rock}]
+flows: [{velocity: [2, -1, 0]}]
+lineage: true
+substances:
+  food: {diffusion: 300, spacing: 1.1, boundary: {y_max: bath}, fixed: [{in: spring, value: 2}], every: 4}
+  waste: {diffusion: 5, decay: 0.5, spacing: 0.7, start: 0.1}
+bonds:
+  glue: {stiffness: 10, strength: 2, most: 4}
+  rope: {stiffness: 3, strength: 1.5, length: 1.4, most: 1}
+types:
+  cell:
+    radius: uniform(0.35, 0.6)
+    drag: 1
+    state: {felt: 0}
+    rules:
+      - do: ["absorb(food, 3 * food)", "secrete(waste, 0.1 * food)", push(-gradient(waste))]
+      - {when: chance(0.003), do: grow(10 * food)}
+      - {when: chance(0.0005), do: divide()}
+      - {when: chance(0.0005), do: remove()}
+      - {when: chance(0.05), do: "for cell touching do bond(glue, other)"}
+      - {when: chance(0.003), do: "bond(rope, any_one(cell within 2))"}
+      - {when: "near(rock, 1)", do: "bond(glue, rock)"}
+      - {when: chance(0.001), do: [unbond(glue), unbond(rope)]}
+      - {every: 5, do: felt += amount(waste) * sum(other.food + other.glue.count over cell within 1.5)}
+start: [{add: {cell: 600}}]
+sources: [{every: 9, add: {cell: 1}, in: spring}]
+events: [{at: 30, set: {bath: 3}}]
+observers:
+  adhesion: {wait: 20, threshold: 20, learn_every: 15, validate_every: 20, validate_for: 6}
+measures:
+  feeling: mean(felt)
+  fed: mean(food)
+  on_rock: count(cell where attached_to(rock))
+  anchored: count(glue.anchored)
+  broken: sum(glue.broken) * sum(rope.broken)
+  daughters: count(lineage.mother > 0)
+output: {series_every: 10}
+engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
+"""
+
 
 def assert_same(run, other):
     assert_same_course(run, other)
@@ -242,6 +291,17 @@ def test_nothing_changes_what_situated_agents_do(holon):
     for steps, ranks in (37, 7), (121, 1), (205, 2):
         holon.run(SITUATED, "--resume", "--steps", steps, ranks=ranks, out=pieces)
     assert_same(holon.run(SITUATED, "--resume", ranks=3, out=pieces), one)
+
+
+def test_nothing_changes_what_living_matter_does(holon):
+    one = holon.run(LIVING)
+    assert all(one.series[name].max() > 0 for name in one.measures) and one.summary["subsumed"] > 100
+    assert_same(holon.run(LIVING, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
+    assert_same(holon.run(LIVING, ranks=3, skin=3, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
+    pieces = holon.folder / "pieces"
+    for steps, ranks in (37, 7), (83, 1), (205, 2):
+        holon.run(LIVING, "--resume", "--steps", steps, ranks=ranks, out=pieces)
+    assert_same(holon.run(LIVING, "--resume", ranks=3, out=pieces), one)
 
 
 def test_nothing_changes_what_groups_do(holon):

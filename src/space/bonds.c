@@ -1,0 +1,209 @@
+#include "space/bonds.h"
+
+#include "space/world.h"
+
+#include <string.h>
+
+void bonds_free(Bonds *bonds) {
+  free(bonds->springs.items);
+  map_free(&bonds->row_of);
+  pairs_free(&bonds->ties);
+}
+
+static const BondKind *kind_of(const World *world, size_t kind) {
+  return &world->model->matter.bond_kinds[kind];
+}
+
+uint32_t bonds_count(const Agents *agents, const Model *model, size_t kind, Row row) {
+  const uint64_t *partners = bonds_of(agents, model, kind, row);
+  uint32_t count = 0;
+  while (count < model->matter.bond_kinds[kind].most && partners[count]) count++;
+  return count;
+}
+
+bool bonds_include(const Agents *agents, const Model *model, size_t kind, Row row, uint64_t partner) {
+  const uint64_t *partners = bonds_of(agents, model, kind, row);
+  bool found = false;
+  for (uint32_t i = 0; i < model->matter.bond_kinds[kind].most; i++) found |= partners[i] == partner;
+  return found;
+}
+
+static void set_field(World *world, size_t kind, int field, Row row, double value) {
+  agents_set(&world->agents, world->model, kind_of(world, kind)->first_field + field, row, vec(value, 0, 0));
+}
+
+static bool are_held_together(const Agents *agents, Row a, Row b) {
+  return agents_attached(agents, a) && agents_attached(agents, b) && agents->body[a] == agents->body[b];
+}
+
+void bonds_attach(World *world, size_t kind, Row row, Row partner) {
+  Agents *agents = &world->agents;
+  uint64_t *partners = bonds_of(agents, world->model, kind, row), id = agents->table.id[partner];
+  uint32_t count = bonds_count(agents, world->model, kind, row), at = count;
+  for (; at > 0 && partners[at - 1] > id; at--) partners[at] = partners[at - 1];
+  partners[at] = id;
+  set_field(world, kind, BOND_COUNT, row, count + 1);
+  map_add(&world->bonds.row_of, agents->table.id[row], row);
+  if (!are_held_together(agents, row, partner))
+    LIST_PUSH(world->bonds.springs, (Spring){row, partner, (uint32_t)kind, {0}});
+}
+
+static void drop_partner(World *world, size_t kind, Row row, uint64_t partner) {
+  uint64_t *partners = bonds_of(&world->agents, world->model, kind, row);
+  uint32_t count = bonds_count(&world->agents, world->model, kind, row), kept = 0;
+  for (uint32_t i = 0; i < count; i++)
+    if (partners[i] != partner) partners[kept++] = partners[i];
+  if (kept < count) partners[kept] = 0;
+  set_field(world, kind, BOND_COUNT, row, kept);
+}
+
+void bonds_detach(World *world, size_t kind, Row row, uint64_t partner) {
+  drop_partner(world, kind, row, partner);
+  world->bonds.is_listed = false;
+}
+
+static void store_anchor(World *world, size_t kind, Row row, const Place *anchor) {
+  world->agents.anchor[kind][row] = anchor ? *anchor : (Place){0};
+  set_field(world, kind, BOND_ANCHORED, row, anchor != NULL);
+}
+
+void bonds_set_anchor(World *world, size_t kind, Row row, const Place *anchor) {
+  store_anchor(world, kind, row, anchor);
+  if (anchor)
+    LIST_PUSH(world->bonds.springs, (Spring){row, ROW_NONE, (uint32_t)kind, {0}});
+  else
+    world->bonds.is_listed = false;
+}
+
+void bonds_forget(Agents *agents, const Model *model, Row row) {
+  for (size_t kind = 0; kind < model->matter.bond_kind_count; kind++) {
+    const BondKind *about = &model->matter.bond_kinds[kind];
+    memset(bonds_of(agents, model, kind, row), 0, about->most * sizeof(uint64_t));
+    agents->anchor[kind][row] = (Place){0};
+    for (int field = 0; field < BOND_FIELDS; field++)
+      agents_set(agents, model, about->first_field + field, row, vec(0, 0, 0));
+  }
+}
+
+static void count_break(World *world, size_t kind, Row row) {
+  const double *broken = world->agents.variable[kind_of(world, kind)->first_field + BOND_BROKEN];
+  set_field(world, kind, BOND_BROKEN, row, broken[row] + 1);
+}
+
+static void index_rows(World *world, RowList *bonded) {
+  const Agents *agents = &world->agents;
+  Map *row_of = &world->bonds.row_of;
+  for (Row row = 0; row < agents->table.owned; row++) {
+    bool has_any = false;
+    for (size_t kind = 0; kind < world->model->matter.bond_kind_count; kind++) {
+      const double *counts = agents->variable[kind_of(world, kind)->first_field + BOND_COUNT];
+      has_any |= counts[row] > 0 || bonds_anchored(agents, world->model, kind, row);
+    }
+    if (has_any) LIST_PUSH(*bonded, row);
+  }
+  map_free(row_of);
+  *row_of = (Map){0};
+  map_reserve(row_of, 2 * (bonded->count + agents->table.count - agents->table.owned));
+  for (size_t i = 0; i < bonded->count; i++)
+    map_add(row_of, agents->table.id[bonded->items[i]], bonded->items[i]);
+  for (Row row = agents->table.owned; row < agents->table.count; row++)
+    map_add(row_of, agents->table.id[row], row);
+}
+
+// A partner that is neither here nor a ghost is gone, or too far away.
+static void list_springs_of(World *world, uint32_t kind, Row row) {
+  const Agents *agents = &world->agents;
+  Bonds *bonds = &world->bonds;
+  const uint64_t *partners = bonds_of(agents, world->model, kind, row);
+  if (bonds_anchored(agents, world->model, kind, row))
+    LIST_PUSH(bonds->springs, (Spring){row, ROW_NONE, kind, {0}});
+  for (uint32_t i = bonds_count(agents, world->model, kind, row); i-- > 0;) {
+    Row partner = map_find(&bonds->row_of, partners[i]);
+    if (partner == MAP_ABSENT) {
+      drop_partner(world, kind, row, partners[i]);
+      count_break(world, kind, row);
+    } else if (!are_held_together(agents, row, partner)) {
+      LIST_PUSH(bonds->springs, (Spring){row, partner, kind, {0}});
+    }
+  }
+}
+
+static void list_springs(World *world) {
+  RowList bonded = {0};
+  index_rows(world, &bonded);
+  world->bonds.springs.count = 0;
+  for (size_t i = 0; i < bonded.count; i++)
+    for (uint32_t kind = 0; kind < world->model->matter.bond_kind_count; kind++)
+      list_springs_of(world, kind, bonded.items[i]);
+  world->bonds.is_listed = true;
+  free(bonded.items);
+}
+
+// False if it breaks.
+static bool stretch(const World *world, Spring *spring) {
+  const BondKind *kind = kind_of(world, spring->kind);
+  const Agents *agents = &world->agents;
+  Place own = agents->place[spring->row], other = spring->partner == ROW_NONE
+                                                      ? agents->anchor[spring->kind][spring->row]
+                                                      : agents->place[spring->partner];
+  Vec way = box_offset(world->box, own, other);
+  double length = vec_length(way),
+         rest = kind->length >= 0 ? kind->length : (double)own.radius + other.radius,
+         tension = kind->stiffness * (length - rest), per_length = length > 0 ? tension / length : 0;
+  for (int axis = 0; axis < 3; axis++) spring->force[axis] = (float)(way.at[axis] * per_length);
+  return tension <= kind->strength;
+}
+
+static void snap(World *world, Spring spring) {
+  if (spring.partner == ROW_NONE)
+    store_anchor(world, spring.kind, spring.row, NULL);
+  else
+    drop_partner(world, spring.kind, spring.row, world->agents.table.id[spring.partner]);
+  count_break(world, spring.kind, spring.row);
+}
+
+void bonds_review(World *world) {
+  const Model *model = world->model;
+  Bonds *bonds = &world->bonds;
+  if (model->matter.bond_kind_count == 0 || world->is_recalled) return;
+  if (!bonds->is_listed) list_springs(world);
+  Spring *springs = bonds->springs.items;
+  for (size_t i = 0; world->rota.held > 0 && i < bonds->springs.count; i++)
+    if (world->agents.held[springs[i].row] == HELD_MOVING) world_catch_up(world, springs[i].row);
+  size_t kept = 0;
+  for (size_t i = 0; i < bonds->springs.count; i++)
+    if (stretch(world, &springs[i]))
+      springs[kept++] = springs[i];
+    else
+      snap(world, springs[i]);
+  bonds->springs.count = kept;
+  for (size_t kind = 0; kind < model->matter.bond_kind_count; kind++)
+    for (int field = kind_of(world, kind)->first_field, end = field + BOND_FIELDS; field < end; field++)
+      if (model->fields.items[field].read_by_others) world_forward(world, field);
+}
+
+// Whether the spring is the one that stands for its two agents.
+static bool is_first_between(const World *world, Spring spring) {
+  bool is_first = spring.partner != ROW_NONE && spring.row < spring.partner;
+  for (size_t kind = 0; is_first && kind < spring.kind; kind++)
+    is_first = !bonds_include(&world->agents, world->model, kind, spring.row,
+                              world->agents.table.id[spring.partner]);
+  return is_first;
+}
+
+const Pairs *bonds_find_ties(World *world) {
+  const Pairs *contacts = world_find_contacts(world);
+  Bonds *bonds = &world->bonds;
+  const Place *places = world->agents.place;
+  if (bonds->springs.count == 0) return contacts;
+  bonds->ties.first.count = bonds->ties.second.count = 0;
+  for (size_t i = 0; i < contacts->first.count; i++)
+    pairs_add(&bonds->ties, contacts->first.items[i], contacts->second.items[i]);
+  for (size_t i = 0; i < bonds->springs.count; i++) {
+    Spring spring = bonds->springs.items[i];
+    if (is_first_between(world, spring) &&
+        !box_touching(world->box, places[spring.row], places[spring.partner]))
+      pairs_add(&bonds->ties, spring.row, spring.partner);
+  }
+  return &bonds->ties;
+}

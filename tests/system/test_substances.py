@@ -1,0 +1,204 @@
+"""Substances, against closed forms. Agents that stand still serve as probes."""
+
+import numpy as np
+import pytest
+
+PROBE = """
+  probe:
+    state: {level: 0, slope: "0 * position"}
+    rules: [{do: [level = c, slope = gradient(c)]}]
+"""
+
+
+def probes(run):
+    agents = run.agents()
+    chosen = agents["type"] == 0
+    return agents["position"][chosen], agents["level"][chosen], agents["slope"][chosen]
+
+
+@pytest.mark.parametrize("dimensions", [2, 3])
+def test_a_point_source_spreads_as_a_gaussian(holon, dimensions):
+    side, spread, decay, steps = 30.5, 2.0, 0.1, 150
+    centre = [side / 2] * dimensions
+    run = holon.run(
+        f"""
+space: {{size: {[side] * dimensions}}}
+time: {{step: 0.02, steps: {steps + 1}}}
+substances: {{c: {{diffusion: {spread}, decay: {decay}, spacing: 0.5}}}}
+types:{PROBE}
+  source: {{rules: [{{at: 1, do: "secrete(c, 7 / dt)"}}]}}
+start:
+  - {{add: {{probe: 300}}, in: {{sphere: {{at: {centre}, radius: 6}}}}}}
+  - {{add: {{source: 1}}, set: {{position: {centre}}}}}
+""",
+        ranks=2,
+    )
+    places, levels, slopes = probes(run)
+    way, time = places[:, :dimensions] - centre, 0.02 * steps
+    peak = 7 * np.exp(-decay * time) / (4 * np.pi * spread * time) ** (dimensions / 2)
+    exact = peak * np.exp(-(way**2).sum(axis=1) / (4 * spread * time))
+    np.testing.assert_allclose(levels, exact, rtol=0.02)
+    exact_slopes = -way / (2 * spread * time) * exact[:, None]
+    np.testing.assert_allclose(slopes[:, :dimensions], exact_slopes, atol=0.03 * np.abs(exact_slopes).max())
+
+
+@pytest.mark.parametrize("uptake", ["constant", "proportional"])
+def test_a_consuming_sphere_has_its_steady_profile_though_diffusion_is_very_fast(holon, uptake):
+    spread, radius, bath = 1e7, 12, 20
+    rate = 0.006 * spread if uptake == "constant" else 0.02 * spread
+    run = holon.run(
+        f"""
+space: {{size: [42, 42, 42]}}
+time: {{step: 1, steps: 12}}
+regions:
+  ball: {{sphere: {{at: [21, 21, 21], radius: {radius}}}}}
+  bath: {{sphere: {{at: [21, 21, 21], radius: {bath - 0.35}}}}}
+  all: {{box: {{from: [0, 0, 0], to: [42, 42, 42]}}}}
+substances:
+  c: {{diffusion: {spread}, spacing: 1, boundary: 1, fixed: [{{in: {{difference: [all, bath]}}, value: 1}}]}}
+types:{PROBE}
+  cell: {{rules: [{{when: inside(ball), do: "absorb(c, {rate} * {"1" if uptake == "constant" else "c"})"}}]}}
+start:
+  - {{add: {{probe: 300}}, in: {{sphere: {{at: [21, 21, 21], radius: 18}}}}}}
+  - {{lattice: cell, spacing: 1}}
+""",
+        ranks=3,
+    )
+    places, levels, _ = probes(run)
+    r = np.linalg.norm(places - 21, axis=1)
+    if uptake == "constant":
+        drain = rate / spread * radius**3 / 3
+        inside = 1 - drain * (1 / radius - 1 / bath) - rate / spread * (radius**2 - r**2) / 6
+    else:
+        k = np.sqrt(rate / spread)
+        flux = k * radius * np.cosh(k * radius) - np.sinh(k * radius)
+        scale = 1 / (np.sinh(k * radius) / radius + flux * (1 / radius - 1 / bath))
+        drain, inside = scale * flux, scale * np.sinh(k * r) / r
+    exact = np.where(r < radius, inside, 1 - drain * (1 / r - 1 / bath))
+    assert exact.min() < 0.8
+    np.testing.assert_allclose(levels, exact, rtol=0.02)
+
+
+def test_held_faces_give_a_straight_line_up_to_them_and_follow_events(holon):
+    run = holon.run(
+        f"""
+parameters: {{high: 1}}
+space: {{size: [19, 5], periodic: [false, true]}}
+time: {{step: 1, steps: 12}}
+substances: {{c: {{diffusion: 1e6, spacing: 1, boundary: {{x_min: 2, x_max: high}}, every: 2}}}}
+types:{PROBE}
+start: [{{add: {{probe: 200}}}}]
+events: [{{at: 3, set: {{high: 40}}}}]
+""",
+        ranks=2,
+    )
+    places, levels, slopes = probes(run)
+    np.testing.assert_allclose(levels, 2 + 2 * places[:, 0], atol=1e-4)
+    np.testing.assert_allclose(slopes[:, :2], [[2, 0]] * 200, atol=1e-4)
+
+
+CLOSED = """
+parameters: {spread: 1, every: 1}
+space: {size: [21, 13, 10], periodic: [true, false, false]}
+time: {step: 0.5, steps: 24}
+regions: {rock: {sphere: {at: [10, 6, 5], radius: 4}}}
+walls: [{outside: rock}]
+substances:
+  c: {diffusion: spread, spacing: 1, every: every, start: [{in: {box: {from: [0, 0, 0], to: [3, 4, 5]}}, value: 2}]}
+types: {cell: {radius: 0.1, rules: [{do: random_walk(1)}, {until: 12, do: "secrete(c, 0.25)"}]}}
+start: [{add: {cell: 200}}]
+measures: {total: amount(c), least: min(c), most: max(c)}
+"""
+
+
+@pytest.mark.parametrize("spread, every", [(0, 1), (0.3, 1), (2000, 3)])
+def test_within_closed_boundaries_the_amount_is_what_was_put_in(holon, spread, every):
+    series = holon.run(CLOSED, ranks=2, spread=spread, every=every).series
+    updated = series["step"] // every * every
+    np.testing.assert_allclose(series["total"], 120 + 25 * np.minimum(updated, 12), rtol=1e-11)
+    assert series["least"].min() >= 0
+    if spread > 1:
+        open_volume = 21 * 13 * 10 - 4 / 3 * np.pi * 4**3
+        np.testing.assert_allclose([series["least"][-1], series["most"][-1]], 420 / open_volume, rtol=0.01)
+
+
+@pytest.mark.parametrize("passes", [False, True])
+def test_a_wall_stops_a_substance_unless_it_is_told_to_pass(holon, passes):
+    measures = holon.run(
+        f"""
+space: {{size: [20, 6]}}
+time: {{step: 1, steps: 6}}
+walls: [{{outside: {{box: {{from: [9, -1], to: [11, 7]}}}}}}]
+substances: {{c: {{diffusion: 1000, spacing: 1, boundary: {{x_min: 1}}, through_walls: {passes}}}}}
+types: {{probe: {{}}}}
+start: [{{add: {{probe: 200}}}}]
+measures: {{near: min(c over probe where position.x < 10), far: max(c over probe where position.x > 10)}}
+"""
+    ).measures
+    assert measures == pytest.approx({"near": 1, "far": float(passes)}, abs=1e-3)
+
+
+def test_agents_cannot_take_more_than_there_is_and_the_level_recovers(holon):
+    series = holon.run(
+        """
+space: {size: [10, 10]}
+time: {step: 1, steps: 30}
+substances: {c: {diffusion: 100, spacing: 1, start: 1, boundary: 1}}
+types: {cell: {rules: [{do: "absorb(c, 1e9 if step < 10 else 0.001)"}]}}
+start: [{add: {cell: 500}}]
+measures: {least: min(c), total: amount(c)}
+"""
+    ).series
+    assert series["least"].min() >= 0 and series["total"][9] < 1
+    assert series["least"][-1] > 0.99
+
+
+def test_an_agent_reads_the_level_where_its_neighbour_is(holon):
+    agents = holon.run(
+        """
+space: {size: [60, 20]}
+time: {step: 1, steps: 5}
+substances: {c: {diffusion: 1e7, spacing: 0.5, boundary: {x_min: 0, x_max: 60}}}
+types:
+  cell:
+    state: {error: 0, read: 0}
+    rules:
+      - let: {next: nearest(cell within 0.5)}
+        do:
+          - error = max(abs(other.c - other.position.x) over cell within 9) + abs(next.c - next.position.x)
+          - read = next.c
+start: [{add: {cell: 400}}]
+""",
+        ranks=3,
+    ).agents()
+    assert agents["error"].max() < 1e-3 and 0 < np.count_nonzero(agents["read"]) < 400
+
+
+@pytest.mark.parametrize(
+    "substance, action, cause",
+    [
+        ("{diffusion: 1}", "halt()", "spacing"),
+        ("{diffusion: -1, spacing: 1}", "remove()", "negative"),
+        ("{diffusion: 1, spacing: 1e-7}", "remove()", "cells along an axis"),
+        ("{diffusion: 0, spacing: 2e-5}", "remove()", "GB"),
+        ("{diffusion: 1e15, spacing: 1}", "remove()", "sweeps"),
+        ("{diffusion: 1, spacing: 1, boundary: {z_min: 1}}", "remove()", "it is flat"),
+        ("{diffusion: 1, spacing: 1, boundary: {y: 1}}", "remove()", "periodic"),
+        ("{diffusion: 1, spacing: 1, boundary: 1 - step}", "mass = 1", "at step 2, 'c' would be held at -1"),
+        ("{diffusion: 1, spacing: 1}", "c = 1", "secrete() or absorb()"),
+        ("{diffusion: 1, spacing: 1}", "secrete(d, 1)", "no 'd' under 'substances'"),
+        ("{diffusion: 1, spacing: 1}", "absorb(c, -1)", "the rate for 'c' is -1"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(holon, substance, action, cause):
+    message = holon.refusal(
+        f"""
+space: {{size: [10, 10], periodic: [false, true]}}
+time: {{step: 1, steps: 3}}
+substances: {{c: {substance}}}
+types: {{cell: {{rules: [{{do: "{action}"}}]}}}}
+start: [{{add: {{cell: 5}}}}]
+""",
+        ranks=2 if "step" in cause else 1,
+    )
+    assert cause in message and (".yaml:3:" in message or ".yaml:4:" in message)
