@@ -2,6 +2,7 @@ libholon_a_SOURCES += \
   io/checkpoint.c \
   io/hdf5_file.c \
   io/json_file.c \
+  io/matter_sheets.c \
   io/model_copy.c \
   io/norms_file.c \
   io/norms_plot.c \
@@ -9,6 +10,7 @@ libholon_a_SOURCES += \
   io/passages.c \
   io/plan_copy.c \
   io/provenance.c \
+  io/raster.c \
   io/seal.c \
   io/series.c \
   io/sheets.c \
@@ -24,6 +26,7 @@ noinst_HEADERS += \
   io/checkpoint.h \
   io/hdf5_file.h \
   io/json_file.h \
+  io/matter_sheets.h \
   io/model_copy.h \
   io/norms_file.h \
   io/norms_plot.h \
@@ -32,6 +35,7 @@ noinst_HEADERS += \
   io/phases.h \
   io/plan_copy.h \
   io/provenance.h \
+  io/raster.h \
   io/seal.h \
   io/series.h \
   io/sheets.h \

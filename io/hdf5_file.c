@@ -11,7 +11,7 @@
 
 // More than the headers of the most datasets that a model can have.
 enum { METADATA_SIZE = 256 << 10, METADATA_PER_COLUMN = 4 << 10 };
-enum { CHUNK_ROWS = 1 << 14, DEFLATE_LEVEL = 2 };
+enum { CHUNK_ROWS = 1 << 14, FLAT_CHUNK_SIDE = 128, SOLID_CHUNK_SIDE = 32, DEFLATE_LEVEL = 2 };
 
 // HDF5 crashes as it shuts down if a file has failed to close. Started like this, it hooks neither exit() nor
 // MPI_Finalize(), and so never shuts down.
@@ -140,6 +140,12 @@ static void write_slice(Hdf5File *file, hid_t dataset, const Hdf5Column *column,
   H5Sclose(in_memory);
 }
 
+static void compress_chunks(hid_t layout, int dimensions, const hsize_t *chunk) {
+  H5Pset_chunk(layout, dimensions, chunk);
+  H5Pset_shuffle(layout);
+  H5Pset_deflate(layout, DEFLATE_LEVEL);
+}
+
 void hdf5_file_add_column(Hdf5File *file, const char *group, const Hdf5Column *column, Hdf5Rows rows) {
   if (has_failed(file)) return;
   char *path = memory_printf("%s/%s", group, column->name);
@@ -147,12 +153,9 @@ void hdf5_file_add_column(Hdf5File *file, const char *group, const Hdf5Column *c
       memory_allocate(rows.own < HDF5_SLICE_ROWS ? rows.own : HDF5_SLICE_ROWS, hdf5_column_row_size(column));
   hid_t space = column_space(column, rows.total);
   hid_t layout = H5Pcreate(H5P_DATASET_CREATE);
-  if (file->compressed && rows.total > 0) {
-    H5Pset_chunk(layout, column->width ? 2 : 1,
-                 (hsize_t[]){rows.total < CHUNK_ROWS ? rows.total : CHUNK_ROWS, column->width});
-    H5Pset_shuffle(layout);
-    H5Pset_deflate(layout, DEFLATE_LEVEL);
-  }
+  if (file->compressed && rows.total > 0)
+    compress_chunks(layout, column->width ? 2 : 1,
+                    (hsize_t[]){rows.total < CHUNK_ROWS ? rows.total : CHUNK_ROWS, column->width});
   hid_t dataset =
       H5Dcreate2(file->id, path, hdf5_native_type(column->type), space, H5P_DEFAULT, layout, H5P_DEFAULT);
   agree(file, dataset);
@@ -164,6 +167,34 @@ void hdf5_file_add_column(Hdf5File *file, const char *group, const Hdf5Column *c
   H5Sclose(space);
   free(values);
   free(path);
+}
+
+static void write_block(Hdf5File *file, hid_t dataset, const Hdf5Block *block, const double *values) {
+  hid_t in_memory = H5Screate_simple(block->dimensions, block->count, NULL), in_file = H5Dget_space(dataset);
+  if (values) {
+    H5Sselect_hyperslab(in_file, H5S_SELECT_SET, block->first, NULL, block->count, NULL);
+  } else {
+    H5Sselect_none(in_memory);
+    H5Sselect_none(in_file);
+  }
+  agree(file, H5Dwrite(dataset, H5T_NATIVE_DOUBLE, in_memory, in_file, file->transfer,
+                       values ? values : &(double){0}));
+  H5Sclose(in_file);
+  H5Sclose(in_memory);
+}
+
+void hdf5_file_add_block(Hdf5File *file, const char *path, const Hdf5Block *block, const double *values) {
+  if (has_failed(file)) return;
+  hid_t space = H5Screate_simple(block->dimensions, block->whole, NULL),
+        layout = H5Pcreate(H5P_DATASET_CREATE);
+  hsize_t chunk[3], side = block->dimensions == 3 ? SOLID_CHUNK_SIDE : FLAT_CHUNK_SIDE;
+  for (int axis = 0; axis < 3; axis++) chunk[axis] = block->whole[axis] < side ? block->whole[axis] : side;
+  if (file->compressed) compress_chunks(layout, block->dimensions, chunk);
+  hid_t dataset = H5Dcreate2(file->id, path, H5T_NATIVE_DOUBLE, space, H5P_DEFAULT, layout, H5P_DEFAULT);
+  if (agree(file, dataset)) write_block(file, dataset, block, values);
+  agree(file, dataset >= 0 ? H5Dclose(dataset) : 0);
+  H5Pclose(layout);
+  H5Sclose(space);
 }
 
 static void add_attribute(Hdf5File *file, const char *owner, const char *name, hid_t type, size_t count,

@@ -40,6 +40,12 @@ typedef struct Hdf5Column {
 
 typedef LIST(Hdf5Column) Hdf5Columns;
 
+// This rank's part of an array, which may be empty. The slowest axis comes first.
+typedef struct {
+  int dimensions;
+  hsize_t whole[3], first[3], count[3];
+} Hdf5Block;
+
 static inline size_t column_parts(const Hdf5Column *column) {
   return column->width ? column->width : 1;
 }
@@ -60,6 +66,8 @@ Hdf5File hdf5_file_create(const Comm *comm, const char *path, uint64_t data_size
 void hdf5_file_reserve(Hdf5File *file, uint64_t data_size, size_t columns);
 void hdf5_file_add_group(Hdf5File *file, const char *group);
 void hdf5_file_add_column(Hdf5File *file, const char *group, const Hdf5Column *column, Hdf5Rows rows);
+// A dataset of doubles, which the ranks' blocks must fill. `values` is NULL for an empty block.
+void hdf5_file_add_block(Hdf5File *file, const char *path, const Hdf5Block *block, const double *values);
 // An attribute of the group or dataset `owner`. A `count` of 0 stands for a scalar.
 void hdf5_file_add_numbers(Hdf5File *file, const char *owner, const char *name, Hdf5Type type, size_t count,
                            const void *values);

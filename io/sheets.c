@@ -14,12 +14,19 @@ void sheets_free(Sheets *sheets) {
     free(sheets->all.items[i].rank_rows.items);
   }
   free(sheets->all.items);
+  free(sheets->substances.items);
   arena_free(&sheets->arena);
 }
 
 const Sheet *sheets_find(const Sheets *sheets, const char *name) {
   for (size_t i = 0; i < sheets->all.count; i++)
     if (strcmp(sheets->all.items[i].name, name) == 0) return &sheets->all.items[i];
+  return NULL;
+}
+
+const Raster *sheets_substance(const Sheets *sheets, const char *name) {
+  for (size_t i = 0; i < sheets->substances.count; i++)
+    if (strcmp(sheets->substances.items[i].name, name) == 0) return &sheets->substances.items[i];
   return NULL;
 }
 
@@ -62,6 +69,18 @@ static void read_sheet(Sheets *sheets, Hdf5Reader *reader, const char *group, co
   free((void *)names.items);
 }
 
+void sheets_read_substances(Sheets *sheets, Hdf5Reader *reader, const char *group) {
+  Arena *arena = &sheets->arena;
+  const char *parent = arena_adopt(arena, memory_printf("%s/" SUBSTANCES_GROUP, group));
+  Texts names = hdf5_reader_has(reader, parent) ? hdf5_reader_list(reader, parent, arena) : (Texts){0};
+  for (size_t i = 0; i < names.count; i++) {
+    Raster raster =
+        raster_read(reader, arena_adopt(arena, memory_printf("%s/%s", parent, names.items[i])), arena);
+    if (reader->good) LIST_PUSH(sheets->substances, raster);
+  }
+  free((void *)names.items);
+}
+
 Sheets sheets_read(Hdf5Reader *reader, const char *group) {
   static const char *const names[] = {"agents", "meta_agents", "sites", "objects", "stimuli"};
   Sheets sheets = {0};
@@ -69,6 +88,7 @@ Sheets sheets_read(Hdf5Reader *reader, const char *group) {
     const char *path = arena_adopt(&sheets.arena, memory_printf("%s/%s", group, names[i]));
     if (hdf5_reader_has(reader, path)) read_sheet(&sheets, reader, path, names[i]);
   }
+  sheets_read_substances(&sheets, reader, group);
   return sheets;
 }
 

@@ -1,8 +1,9 @@
-// The state of one step as tables of columns, which snapshots write and the viewer reads.
+// The state of one step as tables of columns and grids, which snapshots write and the viewer reads.
 #pragma once
 
-#include "formats/hdf5_reader.h"
-#include "io/hdf5_file.h"
+#include "io/raster.h"
+
+#define SUBSTANCES_GROUP "substances"
 
 // This rank's rows.
 typedef struct {
@@ -17,18 +18,22 @@ typedef struct {
 // All zeros is none. The columns' sources live in the arena.
 typedef struct {
   LIST(Sheet) all;
+  LIST(Raster) substances;
   Arena arena;
 } Sheets;
 
 // It is valid until the next is added.
 Sheet *sheets_add(Sheets *sheets, const char *name, uint64_t rows);
 void sheets_free(Sheets *sheets);
-// These two give NULL if there is none of that name. `sheet` may be NULL.
+// These three give NULL if there is none of that name. `sheet` may be NULL.
 const Sheet *sheets_find(const Sheets *sheets, const char *name);
+const Raster *sheets_substance(const Sheets *sheets, const char *name);
 const Hdf5Column *sheet_column(const Sheet *sheet, const char *name);
 
 // Those under a group of a snapshot, "" for its root. They borrow the reader, which notes any failure.
 Sheets sheets_read(Hdf5Reader *reader, const char *group);
+// Adds the substances alone.
+void sheets_read_substances(Sheets *sheets, Hdf5Reader *reader, const char *group);
 
 // `values` has room for every part of each row. A column of NULL gives a 0 for each.
 void column_load(const Hdf5Column *column, size_t first, size_t count, double *values);

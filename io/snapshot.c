@@ -34,6 +34,10 @@ static void add_sheets(Hdf5File *file, const char *prefix, Sheets sheets) {
   for (size_t i = 0; i < sheets.all.count; i++)
     add_sheet(file, arena_adopt(&sheets.arena, memory_printf("%s/%s", prefix, sheets.all.items[i].name)),
               &sheets.all.items[i]);
+  const char *substances = arena_adopt(&sheets.arena, memory_printf("%s/" SUBSTANCES_GROUP, prefix));
+  if (sheets.substances.count > 0) hdf5_file_add_group(file, substances);
+  for (size_t i = 0; i < sheets.substances.count; i++)
+    raster_write(&sheets.substances.items[i], file, substances);
   sheets_free(&sheets);
 }
 

@@ -4,6 +4,7 @@
 
 #include "abstraction/meta_agent.h"
 #include "io/sheets.h"
+#include "matter/substances.h"
 #include "perception/stimuli.h"
 #include "sites/sites.h"
 #include "space/groups.h"
@@ -16,8 +17,9 @@ typedef struct {
   uint32_t step;
   const Extract *extract;
   const Agents *agents;
-  const Groups *groups; // or NULL
-  const Sites *sites;   // likewise
+  const Groups *groups;         // or NULL
+  const Sites *sites;           // likewise
+  const Substances *substances; // likewise
   const Scene *scene;
   const Stimuli *stimuli;
   MetaAgents meta_agents;

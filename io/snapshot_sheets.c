@@ -1,4 +1,5 @@
 // The part of a snapshot that says what its tables hold.
+#include "io/matter_sheets.h"
 #include "io/site_columns.h"
 #include "io/snapshot.h"
 #include "space/pooling.h"
@@ -207,6 +208,7 @@ Sheets snapshot_sheets(const Snapshot *snapshot, const Comm *comm) {
   add_meta_agents(&sheets, snapshot);
   if (snapshot->extract->sites) site_columns_add(&sheets, snapshot->sites, snapshot->model);
   if (snapshot->extract->arcs) arc_columns_add(&sheets, &snapshot->sites->graph);
+  if (snapshot->extract->substances) matter_add_substances(&sheets, snapshot->substances, snapshot->model);
   add_situation(&sheets, snapshot, comm->rank == 0);
   return sheets;
 }

@@ -1,15 +1,15 @@
 #include "io/xdmf.h"
 
 #include "base/whole_file.h"
-#include "formats/hdf5_reader.h"
 #include "io/number_text.h"
+#include "io/snapshot.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 // All that holon's own names are made of. Any other name is left out, so none needs escaping.
 static bool is_plain(const char *name) {
-  return !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")];
+  return !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.")];
 }
 
 // XDMF 2 has no unsigned type of 64 bits, and ids are below 2^53.
@@ -38,17 +38,41 @@ static void print_attributes(FILE *xml, Hdf5Reader *reader, const char *file_nam
   free((void *)names.items);
 }
 
-// `frame` is "" in a snapshot. ParaView's readers complain of a grid without points.
-static void add_frame(XdmfIndex *index, Hdf5Reader *reader, const char *file_name, const char *frame,
-                      Arena *arena) {
+static XdmfSeries *series_of(XdmfIndex *index, const char *substance) {
+  for (size_t i = 0; i < index->count; i++) {
+    const char *other = index->items[i].substance;
+    if (substance && other ? strcmp(substance, other) == 0 : substance == other) return &index->items[i];
+  }
+  LIST_PUSH(*index, (XdmfSeries){.substance = substance ? memory_printf("%s", substance) : NULL});
+  return &index->items[index->count - 1];
+}
+
+// `frame` is "" in a snapshot, here and below.
+static FILE *begin_grid(TextStream *text, Hdf5Reader *reader, const char *frame, const char *name) {
+  FILE *xml = text_open(text);
+  fprintf(xml, "<Grid Name=\"%s\" GridType=\"Uniform\">\n <Time Value=\"%s\"/>\n", name,
+          number_exact(hdf5_reader_number(reader, frame[0] ? frame : "/", "time")).text);
+  return xml;
+}
+
+static void end_grid(TextStream *text, const Hdf5Reader *reader, XdmfSeries *series) {
+  fputs("</Grid>\n", text->stream);
+  char *grid = text_close(text);
+  if (reader->good)
+    LIST_PUSH(series->grids, grid);
+  else
+    free(grid);
+}
+
+// ParaView's readers complain of a grid without points.
+static void add_agents(XdmfIndex *index, Hdf5Reader *reader, const char *file_name, const char *frame,
+                       Arena *arena) {
   const char *group = arena_adopt(arena, memory_printf("%s/agents", frame)),
              *position = arena_adopt(arena, memory_printf("%s/position", group));
   Hdf5Shape shape = hdf5_reader_has(reader, position) ? hdf5_reader_shape(reader, position) : (Hdf5Shape){0};
   if (shape.rows == 0) return;
   TextStream text;
-  FILE *xml = text_open(&text);
-  fprintf(xml, "<Grid Name=\"agents\" GridType=\"Uniform\">\n <Time Value=\"%s\"/>\n",
-          number_exact(hdf5_reader_number(reader, frame[0] ? frame : "/", "time")).text);
+  FILE *xml = begin_grid(&text, reader, frame, "agents");
   fprintf(xml,
           " <Topology TopologyType=\"Polyvertex\" NumberOfElements=\"%" PRIu64 "\" NodesPerElement=\"1\"/>\n",
           shape.rows);
@@ -56,12 +80,47 @@ static void add_frame(XdmfIndex *index, Hdf5Reader *reader, const char *file_nam
   print_item(xml, file_name, position, shape);
   fputs("</Geometry>\n", xml);
   print_attributes(xml, reader, file_name, group, arena);
-  fputs("</Grid>\n", xml);
-  char *grid = text_close(&text);
-  if (reader->good)
-    LIST_PUSH(index->grids, grid);
-  else
-    free(grid);
+  end_grid(&text, reader, series_of(index, NULL));
+}
+
+static void print_backwards(FILE *xml, Vec vector) {
+  fprintf(
+      xml,
+      "<DataItem Format=\"XML\" NumberType=\"Float\" Precision=\"8\" Dimensions=\"3\">%s %s %s</DataItem>",
+      number_exact(vector.z).text, number_exact(vector.y).text, number_exact(vector.x).text);
+}
+
+// XDMF lists z first, and counts a grid's corners. A flat grid is given as a solid one without thickness,
+// since ParaView would lay a 2DCoRectMesh along y and z.
+static void add_substance(XdmfIndex *index, Hdf5Reader *reader, const char *file_name, const char *frame,
+                          const Raster *raster) {
+  const uint64_t *cells = raster->cells;
+  bool is_flat = raster->dimensions == 2;
+  TextStream text;
+  FILE *xml = begin_grid(&text, reader, frame, raster->name);
+  fprintf(xml,
+          " <Topology TopologyType=\"3DCoRectMesh\" Dimensions=\"%" PRIu64 " %" PRIu64 " %" PRIu64 "\"/>\n",
+          is_flat ? 1 : cells[2] + 1, cells[1] + 1, cells[0] + 1);
+  fputs(" <Geometry GeometryType=\"ORIGIN_DXDYDZ\">", xml);
+  print_backwards(xml, raster->origin);
+  print_backwards(xml, is_flat ? vec(raster->spacing.x, raster->spacing.y, 1) : raster->spacing);
+  fprintf(xml, "</Geometry>\n <Attribute Name=\"%s\" Center=\"Cell\" AttributeType=\"Scalar\">",
+          raster->name);
+  fputs("<DataItem Format=\"HDF\" NumberType=\"Float\" Precision=\"8\" Dimensions=\"", xml);
+  for (int axis = raster->dimensions; axis-- > 0;)
+    fprintf(xml, "%" PRIu64 "%s", cells[axis], axis ? " " : "");
+  fprintf(xml, "\">%s:%s/" SUBSTANCES_GROUP "/%s</DataItem></Attribute>\n", file_name, frame, raster->name);
+  end_grid(&text, reader, series_of(index, raster->name));
+}
+
+static void add_frame(XdmfIndex *index, Hdf5Reader *reader, const char *file_name, const char *frame) {
+  Sheets sheets = {0};
+  add_agents(index, reader, file_name, frame, &sheets.arena);
+  sheets_read_substances(&sheets, reader, frame);
+  for (size_t i = 0; i < sheets.substances.count; i++)
+    if (is_plain(sheets.substances.items[i].name))
+      add_substance(index, reader, file_name, frame, &sheets.substances.items[i]);
+  sheets_free(&sheets);
 }
 
 void xdmf_add_file(XdmfIndex *index, const char *path, const char *name) {
@@ -71,16 +130,16 @@ void xdmf_add_file(XdmfIndex *index, const char *path, const char *name) {
   for (size_t i = 0; i < groups.count; i++) {
     const char *group = groups.items[i];
     if (strcmp(group, "agents") == 0)
-      add_frame(index, &reader, name, "", &arena);
-    else if (is_plain(group))
-      add_frame(index, &reader, name, arena_adopt(&arena, memory_printf("/%s", group)), &arena);
+      add_frame(index, &reader, name, "");
+    else if (is_plain(group) && strncmp(group, FRAME_PREFIX, strlen(FRAME_PREFIX)) == 0)
+      add_frame(index, &reader, name, arena_adopt(&arena, memory_printf("/%s", group)));
   }
   free((void *)groups.items);
   arena_free(&arena);
   hdf5_reader_close(&reader);
 }
 
-bool xdmf_write(XdmfIndex *index, const char *path, Error *error) {
+bool xdmf_write(XdmfSeries *series, const char *path, Error *error) {
   WholeFile file;
   if (!whole_file_open(&file, path, error)) return false;
   fputs("<?xml version=\"1.0\"?>\n<!-- Written by holon " PACKAGE_VERSION
@@ -88,13 +147,18 @@ bool xdmf_write(XdmfIndex *index, const char *path, Error *error) {
         "<Xdmf Version=\"2.0\">\n<Domain>\n<Grid Name=\"run\" GridType=\"Collection\" "
         "CollectionType=\"Temporal\">\n",
         file.stream);
-  for (size_t i = 0; i < index->grids.count; i++) fputs(index->grids.items[i], file.stream);
+  for (size_t i = 0; i < series->grids.count; i++) fputs(series->grids.items[i], file.stream);
   fputs("</Grid>\n</Domain>\n</Xdmf>\n", file.stream);
-  index->written = index->grids.count;
+  series->written = series->grids.count;
   return whole_file_close(&file, error);
 }
 
 void xdmf_free(XdmfIndex *index) {
-  for (size_t i = 0; i < index->grids.count; i++) free(index->grids.items[i]);
-  free((void *)index->grids.items);
+  for (size_t i = 0; i < index->count; i++) {
+    XdmfSeries *series = &index->items[i];
+    for (size_t k = 0; k < series->grids.count; k++) free(series->grids.items[k]);
+    free((void *)series->grids.items);
+    free(series->substance);
+  }
+  free(index->items);
 }

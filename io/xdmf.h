@@ -4,14 +4,18 @@
 
 #include "base/memory.h"
 
-// All zeros is an empty index.
+// One time series, and so one file. ParaView can draw a volume only from a grid that comes by itself.
 typedef struct {
+  char *substance; // or NULL for the agents
   LIST(char *) grids;
   size_t written; // of them
-} XdmfIndex;
+} XdmfSeries;
+
+// All zeros is an empty index.
+typedef LIST(XdmfSeries) XdmfIndex;
 
 // Adds what the file holds; one that cannot be read is left out. `name` is its path from the index's folder,
 // and has nothing that XML would have to escape.
 void xdmf_add_file(XdmfIndex *index, const char *path, const char *name);
-bool xdmf_write(XdmfIndex *index, const char *path, Error *error);
+bool xdmf_write(XdmfSeries *series, const char *path, Error *error);
 void xdmf_free(XdmfIndex *index);

@@ -14,7 +14,8 @@
 
 enum { LONGEST_DEFAULT_NAME = 100 };
 
-// What holon puts in a folder. In a name, # stands for a whole number. A list ends with an empty entry.
+// What holon puts in a folder. In a name, # stands for a whole number, and * for a word. A list ends with an
+// empty entry.
 typedef struct Entry {
   const char *name;
   const struct Entry *contents; // NULL for a file
@@ -50,6 +51,8 @@ static const Entry TOP_ENTRIES[] = {RUN_FILES,
                                     {.name = FOLDER_LOG, .contents = STEP_ENTRIES},
                                     {.name = FOLDER_SNAPSHOTS FOLDER_INDEX_SUFFIX},
                                     {.name = FOLDER_FRAMES FOLDER_INDEX_SUFFIX},
+                                    {.name = FOLDER_SNAPSHOTS FOLDER_SUBSTANCE_INFIX "*" FOLDER_INDEX_SUFFIX},
+                                    {.name = FOLDER_FRAMES FOLDER_SUBSTANCE_INFIX "*" FOLDER_INDEX_SUFFIX},
                                     {.name = FOLDER_REPORT, .incidental = true},
                                     {.name = FOLDER_EDITS},
                                     {.name = FOLDER_COMPARISON},
@@ -117,6 +120,14 @@ char *folder_step_path(const char *folder, const char *kind, uint32_t step) {
   return folder_file(folder, name);
 }
 
+char *folder_index_path(const char *folder, const char *kind, const char *substance) {
+  char *name = memory_printf("%s%s%s" FOLDER_INDEX_SUFFIX, kind, substance ? FOLDER_SUBSTANCE_INFIX : "",
+                             substance ? substance : ""),
+       *path = folder_file(folder, name);
+  free(name);
+  return path;
+}
+
 char *folder_compared_run_path(const char *folder, uint64_t seed, const char *side) {
   char name[64];
   snprintf(name, sizeof name, "seed-%" PRIu64 "/%s", seed, side);
@@ -126,7 +137,9 @@ char *folder_compared_run_path(const char *folder, uint64_t seed, const char *si
 // A file's draft, which a killed run leaves, matches too.
 static bool entry_matches(const Entry *entry, const char *name) {
   for (const char *pattern = entry->name; *pattern; pattern++) {
-    size_t length = *pattern == '#' ? strspn(name, "0123456789") : *pattern == *name;
+    size_t length = *pattern == '#'   ? strspn(name, "0123456789")
+                    : *pattern == '*' ? strcspn(name, ".")
+                                      : *pattern == *name;
     if (length == 0) return false;
     name += length;
   }
@@ -208,6 +221,18 @@ void folder_keep_steps(const char *folder, const char *kind, uint32_t first, uin
     const char *path = inventory.files.items[i];
     if (is_draft(path) || step_of(path) < first || step_of(path) > last) unlink(path);
   }
+  inventory_free(&inventory);
+}
+
+void folder_remove_indexes(const char *folder, const char *kind) {
+  Inventory inventory = {0};
+  Arena *arena = &inventory.arena;
+  const Entry indexes[] = {
+      {.name = arena_adopt(arena, memory_printf("%s" FOLDER_INDEX_SUFFIX, kind))},
+      {.name = arena_adopt(arena, memory_printf("%s" FOLDER_SUBSTANCE_INFIX "*" FOLDER_INDEX_SUFFIX, kind))},
+      {0}};
+  inventory_add(&inventory, folder, indexes);
+  for (size_t i = 0; i < inventory.files.count; i++) unlink(inventory.files.items[i]);
   inventory_free(&inventory);
 }
 

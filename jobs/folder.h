@@ -16,6 +16,7 @@
 #define FOLDER_FRAMES "frames"
 #define FOLDER_LOG "log"
 #define FOLDER_INDEX_SUFFIX ".xmf"
+#define FOLDER_SUBSTANCE_INFIX ".substance."
 #define FOLDER_TIMING "timing.csv"
 #define FOLDER_REPORT "report.html"
 #define FOLDER_CHECKPOINTS "checkpoints"
@@ -53,6 +54,8 @@ char *folder_file(const char *folder, const char *name);
 char *folder_absolute(const char *folder);
 // `kind` names a folder of files by step, such as FOLDER_SNAPSHOTS.
 char *folder_step_path(const char *folder, const char *kind, uint32_t step);
+// ParaView's index of those files: of a substance in them, or with NULL of the agents.
+char *folder_index_path(const char *folder, const char *kind, const char *substance);
 char *folder_compared_run_path(const char *folder, uint64_t seed, const char *side);
 
 typedef LIST(uint32_t) Steps;
@@ -61,6 +64,7 @@ typedef LIST(uint32_t) Steps;
 Steps folder_steps(const char *folder, const char *kind);
 // Removes the files of this kind outside these steps, and all the drafts that a killed run has left.
 void folder_keep_steps(const char *folder, const char *kind, uint32_t first, uint32_t last);
+void folder_remove_indexes(const char *folder, const char *kind);
 bool folder_holds_results(const char *folder);
 bool folder_has(const char *folder, const char *name);
 // Makes an empty file. False, with errno, on failure.

@@ -4,6 +4,7 @@
 #include "formats/graph_files.h"
 #include "formats/hdf5_reader.h"
 #include "io/number_text.h"
+#include "matter/diffusion.h"
 #include "population/start_file.h"
 #include "sites/draft.h"
 #include "space/groups.h"
@@ -24,6 +25,9 @@ enum {
 enum { SITE = 80, FIELD = 12, TALLY = 64, ARC = 12 };
 // Bytes for a pair in the list, and more for one in contact.
 enum { PAIR = 8, CONTACT = 8, CONTACT_LINKS = 8, ADHESION_EDGE = 32 };
+// Bytes for a substance's cell beside the solver's: its value, what is secreted and absorbed there, and the
+// copy that agents read.
+enum { CELL = 4 * sizeof(double) };
 // MPI and HDF5; and, with several ranks, the rows in transit and MPI's buffers for them.
 static const double bytes_per_rank = 24e6, bytes_in_transit = 12e6;
 // For ghosts, and for arrays that end within a huge page. Both matter less as a rank's share grows.
@@ -177,6 +181,27 @@ static double network_bytes(const Network *network) {
                   network->bends.count * sizeof(Bend) + network->related.count * sizeof(uint32_t));
 }
 
+// Grids are kept in whole tiles, and written one at a time from a copy.
+static void add_grids(Footprint *footprint, const Model *model) {
+  double largest = 0;
+  for (size_t i = 0; i < model->matter.substance_count; i++) {
+    double cells = 1, tiled = 1;
+    for (int axis = 0; axis < model->box.dimensions; axis++) {
+      double along = model->matter.substances[i].cells[axis];
+      cells *= along;
+      tiled *= TILE_WIDTH * ceil(along / TILE_WIDTH);
+    }
+    footprint->cells += cells;
+    footprint->grid_bytes += tiled * (CELL + DIFFUSION_BYTES);
+    largest = fmax(largest, cells);
+  }
+  footprint->grid_bytes += largest * sizeof(double);
+  const Output *output = &model->output;
+  if ((output->snapshot_every && output->snapshots.substances) ||
+      (output->frame_every && output->frames.substances))
+    footprint->written_cell_bytes = footprint->cells * sizeof(double);
+}
+
 bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
   double volume = 0;
   Census census = take_census(model, &volume, error);
@@ -189,13 +214,15 @@ bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
       .grows = model->sources.count > 0 || model->action_kinds & (1U << ACTION_SPAWN | 1U << ACTION_DIVIDE)};
   table_free(&agents.table);
   if (model_has_sites(model)) footprint->graph_bytes = graph_bytes(model, error);
+  add_grids(footprint, model);
   if (model->sharing.on) footprint->bytes_per_agent += sharing_bytes(model);
   if (model_has_contacts(model)) footprint->bytes_per_agent += contact_bytes(model, &census, volume);
   return error->status == STATUS_OK;
 }
 
 double footprint_bytes(const Footprint *footprint, uint32_t ranks) {
-  double bytes = footprint->agents * footprint->bytes_per_agent + footprint->graph_bytes;
+  double bytes =
+      footprint->agents * footprint->bytes_per_agent + footprint->graph_bytes + footprint->grid_bytes;
   return bytes + fmin(slack_share * bytes, ranks * most_slack) +
          ranks * (footprint->bytes_on_each_rank + (ranks > 1 ? bytes_in_transit : 0));
 }
@@ -215,6 +242,12 @@ void footprint_print(FILE *stream, const Footprint *footprint, uint32_t ranks) {
     print_bytes(stream, bytes);
     fputs(" in all", stream);
   }
-  fprintf(stream, ", for %s starting agents%s\n", number_rough(footprint->agents).text,
-          footprint->grows ? "; new agents add to that" : "");
+  fprintf(stream, ", for %s starting agents", number_rough(footprint->agents).text);
+  if (footprint->cells > 0)
+    fprintf(stream, " and %s cells of substances", number_rough(footprint->cells).text);
+  fputs(footprint->grows ? "; new agents add to that\n" : "\n", stream);
+  if (footprint->written_cell_bytes < 1e6) return;
+  fputs("Disk: substances take ", stream);
+  print_bytes(stream, footprint->written_cell_bytes);
+  fputs(" each time they are written\n", stream);
 }

@@ -5,12 +5,13 @@
 
 typedef struct {
   double agents, bytes_per_agent, graph_bytes, bytes_on_each_rank;
-  bool grows; // the model makes agents
+  double cells, grid_bytes, written_cell_bytes; // of all substances; the last each time they are written
+  bool grows;                                   // the model makes agents
 } Footprint;
 
 // Reads starting files through to count their rows, and fails if they are not tables of agents.
 bool footprint_of(Footprint *footprint, const Model *model, Error *error);
 // On all the ranks together.
 double footprint_bytes(const Footprint *footprint, uint32_t ranks);
-// One line.
+// One line, and another if substances write a megabyte or more.
 void footprint_print(FILE *stream, const Footprint *footprint, uint32_t ranks);

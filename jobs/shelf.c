@@ -10,13 +10,6 @@
 // The index is written whole, which after every file would take quadratic time.
 static const double SECONDS_BETWEEN_INDEXES = 5;
 
-static char *index_path(const Shelf *shelf) {
-  char *path = folder_file(shelf->folder, shelf->kind),
-       *with_suffix = memory_printf("%s" FOLDER_INDEX_SUFFIX, path);
-  free(path);
-  return with_suffix;
-}
-
 static void add_to_index(Shelf *shelf, uint32_t step) {
   char *path = folder_step_path(shelf->folder, shelf->kind, step),
        *name = folder_step_path(".", shelf->kind, step);
@@ -26,9 +19,7 @@ static void add_to_index(Shelf *shelf, uint32_t step) {
 }
 
 void shelf_rewind(Shelf *shelf, int64_t step) {
-  char *index = index_path(shelf);
-  if (shelf->is_indexed) unlink(index);
-  free(index);
+  if (shelf->is_indexed) folder_remove_indexes(shelf->folder, shelf->kind);
   folder_keep_steps(shelf->folder, shelf->kind, step < 0 ? UINT32_MAX : 0, step < 0 ? 0 : (uint32_t)step);
   Steps steps = shelf->is_indexed ? folder_steps(shelf->folder, shelf->kind) : (Steps){0};
   for (size_t i = 0; i < steps.count; i++) add_to_index(shelf, steps.items[i]);
@@ -52,18 +43,22 @@ char *shelf_vacant_path(const Shelf *shelf, uint32_t step, Error *error) {
 }
 
 static void write_index(Shelf *shelf, Error *error) {
-  if (shelf->index.written == shelf->index.grids.count) return;
-  char *path = index_path(shelf);
-  xdmf_write(&shelf->index, path, error);
-  shelf->indexed_at = comm_clock();
-  free(path);
+  for (size_t i = 0; i < shelf->index.count && error->status == STATUS_OK; i++) {
+    XdmfSeries *series = &shelf->index.items[i];
+    if (series->written == series->grids.count) continue;
+    char *path = folder_index_path(shelf->folder, shelf->kind, series->substance);
+    xdmf_write(series, path, error);
+    shelf->indexed_at = comm_clock();
+    shelf->has_index = true;
+    free(path);
+  }
 }
 
 bool shelf_add(Shelf *shelf, uint32_t step, Error *error) {
   LIST_PUSH(shelf->unsynced, step);
   if (shelf->is_indexed && shelf->comm->rank == 0) {
     add_to_index(shelf, step);
-    if (shelf->index.written == 0 || comm_clock() - shelf->indexed_at > SECONDS_BETWEEN_INDEXES)
+    if (!shelf->has_index || comm_clock() - shelf->indexed_at > SECONDS_BETWEEN_INDEXES)
       write_index(shelf, error);
   }
   return comm_agree(shelf->comm, error);

@@ -11,6 +11,7 @@ typedef struct {
   const Comm *comm;
   bool is_indexed;
   XdmfIndex index; // on rank 0
+  bool has_index;  // some of it has been written
   double indexed_at;
   LIST(uint32_t) unsynced;
 } Shelf;

@@ -34,6 +34,7 @@ libholon_a_SOURCES += \
   src/cli/compare.c \
   src/cli/explanation.c \
   src/cli/explanation_detail.c \
+  src/cli/explanation_matter.c \
   src/cli/explanation_roads.c \
   src/cli/explanation_rules.c \
   src/cli/explanation_sites.c \
@@ -238,6 +239,7 @@ libholon_a_SOURCES += \
   src/view/sample.c \
   src/view/scenery.c \
   src/view/server.c \
+  src/view/slice.c \
   src/view/steering.c \
   src/view/timeline.c \
   src/view/world_model.c
@@ -307,6 +309,7 @@ noinst_HEADERS += \
   src/cli/command.h \
   src/cli/explanation.h \
   src/cli/explanation_detail.h \
+  src/cli/explanation_matter.h \
   src/cli/explanation_roads.h \
   src/cli/explanation_rules.h \
   src/cli/explanation_sites.h \
@@ -485,6 +488,7 @@ noinst_HEADERS += \
   src/view/sample.h \
   src/view/scenery.h \
   src/view/server.h \
+  src/view/slice.h \
   src/view/steering.h \
   src/view/timeline.h \
   src/view/world_model.h

@@ -40,6 +40,7 @@ EXTRA_DIST += \
   tests/system/test_install.py \
   tests/system/test_invariance.py \
   tests/system/test_language.py \
+  tests/system/test_matter_output.py \
   tests/system/test_memory.py \
   tests/system/test_minds.py \
   tests/system/test_motion.py \

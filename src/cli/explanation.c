@@ -1,6 +1,7 @@
 #include "cli/explanation.h"
 
 #include "cli/explanation_detail.h"
+#include "cli/explanation_matter.h"
 #include "cli/explanation_roads.h"
 #include "cli/explanation_rules.h"
 #include "cli/explanation_sites.h"
@@ -11,14 +12,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-
-// One that was written in place has no name, so its shape stands for it.
-static void print_region(const Model *model, const char *lead, int index) {
-  const NamedRegion *region = &model->regions.items[index];
-  char shape[512];
-  region_describe(region->shape, shape, sizeof shape);
-  printf("%s%s%s", lead, region->name ? "" : "a ", region->name ? region->name : shape);
-}
 
 static void print_parameters(const Model *model) {
   print_heading("Parameters", model->parameters.count);
@@ -155,10 +148,6 @@ static void print_types(const Model *model) {
   }
 }
 
-static void print_interval(uint32_t every) {
-  printf("every %s", every == 1 ? "step" : number_of(every, "step").text);
-}
-
 static void print_schedule(Schedule schedule) {
   if (schedule.from == schedule.until) {
     printf(", at step %s", number_grouped(schedule.from).text);
@@ -263,6 +252,7 @@ void explanation_print(const Model *model) {
   print_walls(model);
   explanation_print_situation(model);
   explanation_print_flows(model);
+  explanation_print_matter(model);
   print_natives(model);
   explanation_print_behaviours(model);
   print_types(model);

@@ -1,5 +1,7 @@
 #include "cli/explanation_text.h"
 
+#include "io/number_text.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -26,6 +28,18 @@ void print_line(const char *lead, const char *text) {
 void print_vector(const Model *model, Vec vector) {
   for (int axis = 0; axis < model->box.dimensions; axis++) printf("%s%g", axis ? ", " : "[", vector.at[axis]);
   putchar(']');
+}
+
+// One that was written in place has no name, so its shape stands for it.
+void print_region(const Model *model, const char *lead, int index) {
+  const NamedRegion *region = &model->regions.items[index];
+  char shape[512];
+  region_describe(region->shape, shape, sizeof shape);
+  printf("%s%s%s", lead, region->name ? "" : "a ", region->name ? region->name : shape);
+}
+
+void print_interval(uint32_t every) {
+  printf("every %s", every == 1 ? "step" : number_of(every, "step").text);
 }
 
 void print_yaml(const char *lead, const Yaml *yaml) {

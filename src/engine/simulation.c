@@ -434,6 +434,7 @@ Snapshot simulation_snapshot(const Simulation *simulation, const Extract *extrac
                     .agents = simulation_agents(simulation),
                     .groups = world->groups,
                     .sites = world->sites,
+                    .substances = world->substances,
                     .scene = &world->scene,
                     .stimuli = &simulation->surroundings.stimuli};
 }

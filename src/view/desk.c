@@ -5,6 +5,7 @@
 #include "model/edits.h"
 #include "view/sample.h"
 #include "view/scenery.h"
+#include "view/slice.h"
 
 #include <string.h>
 
@@ -45,6 +46,10 @@ static Answer describe(const Moment *moment) {
     for (size_t i = 0; i < sheet->columns.count; i++)
       json_array_append_new(columns, json_string(sheet->columns.items[i].name));
   }
+  json_t *substances = json_array();
+  json_object_set_new(result, "substances", substances);
+  for (size_t i = 0; i < moment->sheets.substances.count; i++)
+    json_array_append_new(substances, json_string(moment->sheets.substances.items[i].name));
   json_object_set_new(result, "objects",
                       sample_rows(sheets_find(&moment->sheets, "objects"), NULL, 0, moment->comm));
   json_object_set_new(result, "stimuli",
@@ -75,6 +80,9 @@ static Answer question_moment(const Desk *desk, const Moment *moment, const json
   const Sheet *sheet = sheets_find(&moment->sheets, request_text(request, "table"));
   if (asks(request, "moment")) return describe(moment);
   if (asks(request, "select")) return select_agents(desk, moment, request_text(request, "where"));
+  if (asks(request, "slice"))
+    return slice_of(sheets_substance(&moment->sheets, request_text(request, "substance")), request,
+                    moment->comm);
   if (asks(request, "sample")) return sample_dots(sheet, request, desk->base->box.origin, moment->comm);
   return answer_json(sample_rows(sheet, request_text(request, "column"),
                                  json_number_value(json_object_get(request, "value")), moment->comm));
@@ -161,8 +169,8 @@ static Answer list_history(Desk *desk) {
 
 Answer desk_answer(Desk *desk, const json_t *request) {
   const json_t *step = json_object_get(request, "step");
-  bool is_of_moment =
-      asks(request, "moment") || asks(request, "sample") || asks(request, "rows") || asks(request, "select");
+  bool is_of_moment = asks(request, "moment") || asks(request, "sample") || asks(request, "rows") ||
+                      asks(request, "select") || asks(request, "slice");
   if (is_of_moment && desk->live && !json_is_integer(step)) return question_present(desk, request);
   if (desk->comm->rank != 0) return (Answer){0};
   if (is_of_moment && !desk->timeline.listing) timeline_refresh(&desk->timeline);

@@ -112,6 +112,7 @@ static void write_model(const Recorder *recorder, const char *snapshot, const ch
 char *world_model_save(Recorder *recorder, Error *error) {
   const Model *model = recorder->model;
   Extract all = output_everything(model);
+  all.substances = false; // a model takes only its agents from a snapshot
   Snapshot snapshot = simulation_snapshot(recorder->simulation, &all);
   snapshot.provenance = recorder->provenance;
   char *folder = folder_file(recorder->folder, FOLDER_WORLDS),

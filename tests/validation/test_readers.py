@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 
+import h5py
 import MDAnalysis
 import numpy as np
 import pytest
@@ -49,6 +50,32 @@ with open(out, "wb") as file:
     pickle.dump(frames, file)
 """
 
+SOAKED = """
+    parameters: {size: [6, 5, 4], origin: [-1, 2, 3], source: [0, 5, 4]}
+    space: {size: size, origin: origin}
+    time: {step: 0.5, steps: 4}
+    substances: {dye: {diffusion: 1, spacing: 0.4}}
+    types: {cell: {rules: [do: "secrete(dye, 1)"]}}
+    start: [{add: {cell: 1}, set: {position: source}}]
+    output: {snapshot_every: 2, frames: {every: 2, substances: true, compress: true}}
+"""
+PARAVIEW_GRIDS = """
+import pickle, sys
+from paraview import simple
+from vtkmodules.util.numpy_support import vtk_to_numpy
+
+name, index, out = sys.argv[1:]
+reader = getattr(simple, name)(**{"FileNames" if name == "XDMFReader" else "FileName": [index]})
+grids = {}
+for time in reader.TimestepValues:
+    reader.UpdatePipeline(time)
+    data = reader.GetClientSideObject().GetOutputDataObject(0)
+    values = vtk_to_numpy(data.GetCellData().GetArray("dye")).copy()
+    grids[time] = data.GetBounds(), data.GetDimensions(), values
+with open(out, "wb") as file:
+    pickle.dump(grids, file)
+"""
+
 
 @pytest.fixture(params=[2, 3], ids=["flat", "solid"])
 def run(holon, request):
@@ -81,6 +108,23 @@ def test_paraview_reads_the_index(holon, run, reader, index):
             assert np.array_equal(frame[name][order], agents[name]), name
         for name in ("home", "velocity"):
             assert np.array_equal(in_space(frame[name][order]), in_space(agents[name])), name
+
+
+@pytest.mark.parametrize("kind", ["snapshots", "frames"])
+@pytest.mark.parametrize(("reader", "axes"), [("XDMFReader", 3), ("Xdmf3ReaderS", 3), ("Xdmf3ReaderS", 2)])
+def test_paraview_reads_a_substance(holon, reader, axes, kind):
+    run = holon.run(SOAKED, ranks=2, size=[6, 5, 4][:axes], origin=[-1, 2, 3][:axes], source=[0, 5, 4][:axes])
+    out = holon.folder / "grids.pickle"
+    command = [sys.executable, "-c", PARAVIEW_GRIDS, reader, run.folder / f"{kind}.substance.dye.xmf", out]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0 and "ERR" not in done.stderr, done.stderr
+    grids = pickle.loads(out.read_bytes())
+    assert list(grids) == [0, 1, 2]
+    for (bounds, corners, values), path in zip(grids.values(), run.snapshots, strict=True):
+        assert bounds == pytest.approx([-1, 5, 2, 7, *((3, 7) if axes == 3 else (0, 0))])
+        assert corners == (16, 14, 11 if axes == 3 else 1)
+        with h5py.File(path) as file:
+            assert np.array_equal(values, file["substances/dye"][()].ravel())
 
 
 @pytest.mark.parametrize(("name", "flags"), [("run.h5md", []), ("run.lammpsdump", ["--pad"])])

@@ -30,6 +30,16 @@ types:
 start: [{add: {person: 19}, in: {box: {from: [23, 0], to: [27, 4]}}}, {add: {person: 1}, set: {position: [25, 5.3]}}]
 `;
 
+const TANK = `
+space: {size: [12, 9, 7]}
+time: {step: 0.1, steps: 50}
+substances:
+  dye: {diffusion: 1, spacing: 0.5, start: {in: {box: {from: [0, 0, 0], to: [3, 9, 7]}}, value: 7}}
+  salt: {diffusion: 0, spacing: 1, start: 3}
+types: {cell: {radius: 0.3}}
+start: [{add: {cell: 20}}]
+`;
+
 let browser;
 before(async () => {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
@@ -209,4 +219,21 @@ test("people turn back from a door that is closed", async (context) => {
   await ended;
   run(2, "corridor.yaml", "--out", "door-again", "--edits", "door/edits.jsonl");
   assert.equal(summary("door-again").checksum, summary("door").checksum);
+});
+
+test("a substance's sheet follows the cut", async (context) => {
+  writeFileSync(join(cwd, "tank.yaml"), TANK);
+  const { page } = await visit(context, 1, "run", "tank.yaml", "--out", "tank", "--live", "--paused");
+  const legend = (text) => page.locator("#legend", { hasText: text }).waitFor();
+  await legend(/dye07$/);
+  await page.getByLabel("Cut", { exact: true }).selectOption("x");
+  await legend(/dye00$/);
+  await page.getByLabel("Depth of the cut").fill("0.1");
+  await legend(/dye77$/);
+  await page.getByLabel("Substance").selectOption("salt");
+  await legend(/salt33$/);
+  const coloured = await savedPicture(page);
+  await page.getByLabel("Substance").selectOption("none");
+  await legend(/cell$/);
+  assert.notDeepEqual(await savedPicture(page), coloured);
 });

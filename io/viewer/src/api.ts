@@ -44,6 +44,7 @@ export interface Moment {
   step: number;
   edits: number;
   tables: Record<string, { count: number; columns: string[] } | undefined>;
+  substances: string[];
   objects: Rows;
   stimuli: Rows;
 }
@@ -75,6 +76,15 @@ export interface Sample {
   radii: Float32Array;
   types: Uint32Array;
   ranks: Uint32Array;
+}
+
+// A box of cells that is one thick, with x fastest. `low` is its corner, from the origin of the space.
+export interface Slice {
+  low: number[];
+  pitch: number[];
+  count: number[];
+  stride: number;
+  values: Float64Array;
 }
 
 const HEADING_BYTES = 16;
@@ -137,6 +147,24 @@ export async function sample(
     dots.ranks[i] = words[10 * i + 9];
   }
   return dots;
+}
+
+export async function slice(
+  step: When,
+  substance: string,
+  axis: number,
+  low: number[],
+  high: number[],
+): Promise<Slice> {
+  const doubles = new Float64Array(await askForBytes("slice", { step, substance, axis, low, high }));
+  const triple = (at: number): number[] => [...doubles.subarray(at, at + 3)];
+  return {
+    low: triple(0),
+    pitch: triple(3),
+    count: triple(6),
+    stride: doubles[9],
+    values: doubles.subarray(10),
+  };
 }
 
 export async function select(step: When, where: string): Promise<{ count: number; ids: Set<number> }> {

@@ -26,6 +26,8 @@ const KINDS = colours(
 const KIND_NAMES = ["blue", "orange", "red", "green", "purple", "brown", "pink", "cyan", "olive", "grey"];
 const VIRIDIS = colours(0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xfde725);
 const SANDS = colours(0xf3f1ea, 0xf6e0a8, 0xf0b67a, 0xdd8a6e);
+// Pale, and far from the first types' colours, so that agents stand out.
+const MINTS = colours(0xf5f6d4, 0xdcefb0, 0xb0dfa6, 0x72c3a4, 0x3f9c96);
 const [GREY, PALE, MARKED] = colours(0xb4bac2, 0xe4e7eb, 0xe6007e);
 
 function along(ramp: Colour[], share: number): Colour {
@@ -79,6 +81,20 @@ function byValue(name: string, values: Float64Array, ramp: Colour[]): Colouring 
 
 export function colourSites(field: string, sites: Sample): Colouring {
   return field ? byValue(field, sites.values, SANDS) : { of: () => SANDS[0], legend: [] };
+}
+
+// Four bytes for each cell, of which the last is 0 within a wall.
+export function colourSubstance(
+  name: string,
+  values: Float64Array,
+): { bytes: Uint8Array; legend: HTMLElement[] } {
+  const { of, legend } = byValue(name, values, MINTS);
+  const bytes = new Uint8Array(4 * values.length);
+  values.forEach((value, i) => {
+    bytes.set(of(i), 4 * i);
+    bytes[4 * i + 3] = Number.isNaN(value) ? 0 : 255;
+  });
+  return { bytes, legend };
 }
 
 // `parents` has the meta-agent above each meta-agent.

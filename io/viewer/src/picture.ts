@@ -6,6 +6,7 @@ import { Dots } from "./dots";
 import type { Scenery } from "./scenery";
 import type { Session } from "./session";
 import type { Stage } from "./stage";
+import { Substance } from "./substance";
 
 const NO_FIELD = "none";
 const BUDGETS = ["20,000", "100,000", "500,000"];
@@ -31,11 +32,14 @@ function usualSpacing({ places, count }: Sample): number {
 export class Picture {
   readonly agents: Dots;
   private readonly sites: Dots;
+  private readonly sheet: Substance;
   private readonly hidden = new Set<number>();
   private readonly changed = (): void => this.session.go(this.session.when);
   private readonly colour = menu([BY_TYPE], this.changed);
   private readonly field = menu([], this.changed);
   private readonly fieldRow = row(labelled("Field", this.field));
+  private readonly substance = menu([], this.changed);
+  private readonly substanceRow = row(labelled("Substance", this.substance));
   private readonly budget = menu(BUDGETS, this.changed);
   private readonly switches = make("div");
   private readonly keys = make("div");
@@ -48,6 +52,7 @@ export class Picture {
   ) {
     this.sites = new Dots(stage, false);
     this.agents = new Dots(stage, true);
+    this.sheet = new Substance(stage, session.world.dimensions === 2);
     const view = menu(["2-D", "3-D"], () => stage.look(view.selectedIndex === 0));
     const cut = (): void =>
       stage.cutAcross(axis.selectedIndex ? axis.selectedIndex - 1 : null, depth.valueAsNumber);
@@ -80,12 +85,13 @@ export class Picture {
       row(view, regions, make("span"), button("Save picture", save)),
       row(labelled("Colour", this.colour)),
       this.fieldRow,
+      this.substanceRow,
       row(labelled("Cut", axis), depth),
       row(labelled("At most", this.budget)),
     );
   }
 
-  private offerColumns({ tables }: Moment): void {
+  private offerColumns({ tables, substances }: Moment): void {
     const states = (table: string): string[] =>
       tables[table]?.columns.filter((name) => !KEYS.includes(name)) ?? [];
     offer(this.colour, [
@@ -96,6 +102,9 @@ export class Picture {
     ]);
     offer(this.field, [...states("sites"), NO_FIELD]);
     this.fieldRow.hidden = !tables.sites;
+    // The choice outlasts a frame that has no substances.
+    if (substances.length) offer(this.substance, [...substances, NO_FIELD]);
+    this.substanceRow.hidden = !substances.length;
   }
 
   async show(moment: Moment, selected?: Set<number>): Promise<void> {
@@ -103,10 +112,12 @@ export class Picture {
     const { when, world } = this.session;
     const [by, field] = [this.colour.value, this.field.value === NO_FIELD ? "" : this.field.value];
     const [planes, most] = [this.stage.planes(), Number(this.budget.value.replaceAll(",", ""))];
-    const [agents, metas, sites] = await Promise.all([
+    const substance = moment.substances.includes(this.substance.value) ? this.substance.value : "";
+    const [agents, metas, sites, scale] = await Promise.all([
       sample(when, "agents", by === BY_META_AGENT ? "parent" : by, planes, most),
       by === BY_META_AGENT ? sample(when, "meta_agents", "parent", [], most) : undefined,
       moment.tables.sites && sample(when, "sites", field, planes, most),
+      this.sheet.show(when, substance),
     ]);
     const colouring = colourAgents(
       by,
@@ -114,7 +125,7 @@ export class Picture {
       world,
       new Map(Array.from(metas?.ids ?? [], (id, i) => [id, metas?.values[i] ?? 0])),
     );
-    const legend = [...colouring.legend];
+    const legend = [...colouring.legend, ...scale];
     if (sites) {
       const [half, ground] = [usualSpacing(sites), colourSites(field, sites)];
       sites.radii.fill(0.94 * half);

@@ -104,10 +104,13 @@ export class Stage {
     this.noteView();
   }
 
-  planes(): number[][] {
+  frustum(): three.Frustum {
     const view = this.camera.projectionMatrix.clone().multiply(this.camera.matrixWorldInverse);
-    const sides = new three.Frustum().setFromProjectionMatrix(view).planes;
-    return [...sides, ...this.renderer.clippingPlanes].map((plane) => [
+    return new three.Frustum().setFromProjectionMatrix(view);
+  }
+
+  planes(): number[][] {
+    return [...this.frustum().planes, ...this.renderer.clippingPlanes].map((plane) => [
       ...plane.normal.toArray(),
       plane.constant,
     ]);

@@ -1,0 +1,32 @@
+// A substance's grid, which a live run or a file can back. Axes are x, y and z, and x varies fastest.
+#pragma once
+
+#include "formats/hdf5_reader.h"
+#include "io/hdf5_file.h"
+
+// Some cells of a grid: along each axis, `count` of them from `first` on, and `stride` apart.
+typedef struct {
+  uint64_t first[3], count[3], stride[3];
+} Slab;
+
+typedef struct Raster {
+  const char *name;
+  int dimensions;
+  uint64_t cells[3];
+  Vec origin, spacing; // the first is the grid's low corner
+  Slab own;            // this rank's cells, with strides of 1
+  // A new array of some of this rank's cells, at least one. Release it with free().
+  double *(*load)(const struct Raster *raster, const Slab *slab);
+  const void *source; // for `load`
+  size_t key;         // likewise
+} Raster;
+
+static inline size_t slab_size(const Slab *slab) {
+  return slab->count[0] * slab->count[1] * slab->count[2];
+}
+
+// Collective: writes it as a dataset in this group, with its attributes.
+void raster_write(const Raster *raster, Hdf5File *file, const char *group);
+// The dataset at `path`, all of which is this rank's. It borrows the path, and the reader, which notes any
+// failure.
+Raster raster_read(Hdf5Reader *reader, const char *path, Arena *arena);
