@@ -62,8 +62,7 @@ static void print_substance(const Model *model, const Substance *substance) {
 }
 
 static void print_bond_kind(const BondKind *kind) {
-  printf("  %s: stiffness %g, at most %u to an agent%s\n", kind->name, kind->stiffness, kind->most,
-         kind->anchors ? ", and an anchor" : "");
+  printf("  %s: stiffness %g, at most %u to an agent\n", kind->name, kind->stiffness, kind->most);
   if (kind->length < 0)
     fputs("    at rest when the agents touch", stdout);
   else
