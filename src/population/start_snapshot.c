@@ -115,6 +115,16 @@ static void read_sites(Import *import) {
     lodging_place(world, import->first_row, import->origin.file, NULL, import->error);
 }
 
+// The other run's births are on another clock, and its bonds are not taken over.
+static bool begins_anew(const Matter *matter, int field) {
+  bool anew = matter->lineage_field && field >= matter->lineage_field &&
+              field <= matter->lineage_field + LINEAGE_GENERATION;
+  for (size_t i = 0; i < matter->bond_kind_count; i++)
+    anew |=
+        field >= matter->bond_kinds[i].first_field && field < matter->bond_kinds[i].first_field + BOND_FIELDS;
+  return anew;
+}
+
 static void read_agents(Import *import, Nursery *nursery, const Supply *supply) {
   World *world = import->world;
   import->first_row = world_add_agents(world, import->share.count);
@@ -126,7 +136,7 @@ static void read_agents(Import *import, Nursery *nursery, const Supply *supply) 
     read_field(import, FIELD_POSITION);
   if (is_going(import)) nursery_set_defaults(nursery, import->first_row, import->error);
   for (int field = FIELD_VELOCITY; field < (int)world->model->fields.count; field++)
-    read_field(import, field);
+    if (!begins_anew(&world->model->matter, field)) read_field(import, field);
   if (is_going(import)) nursery_apply(nursery, &supply->settings, import->first_row, import->error);
 }
 
