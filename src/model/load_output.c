@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define EXTRACT_KEYS "columns", "types", "in", "compress"
-#define GRAPH_KEYS "sites", "arcs", "substances"
+#define GRAPH_KEYS "sites", "arcs", "substances", "bonds"
 
 enum { USUAL_FRAMES_PER_FILE = 100 };
 
@@ -46,6 +46,7 @@ static Extract read_extract(Loader *loader, const Yaml *yaml, bool takes_space) 
   extract.arcs = loader_truth(loader, yaml_get(yaml, "arcs"), false) && model_has_sites(model);
   extract.substances =
       loader_truth(loader, yaml_get(yaml, "substances"), takes_space) && model->matter.substance_count > 0;
+  extract.bonds = loader_truth(loader, yaml_get(yaml, "bonds"), takes_space);
   if (!columns) memcpy(extract.fields, output_everything(model).fields, sizeof extract.fields);
   size_t count = 0;
   for (const Yaml *name = loader_items(columns, &count); count-- > 0; name++)

@@ -218,7 +218,7 @@ typedef struct {
   TypeSet types;
   int region; // or NO_INDEX
   bool fields[MAX_FIELDS], parent, compressed;
-  bool sites, arcs, substances; // those are written too
+  bool sites, arcs, substances, bonds; // those are written too
 } Extract;
 
 typedef struct {
