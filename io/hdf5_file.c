@@ -112,8 +112,11 @@ Hdf5File hdf5_file_create(const Comm *comm, const char *path, uint64_t data_size
 
 void hdf5_file_add_group(Hdf5File *file, const char *group) {
   if (has_failed(file)) return;
-  hid_t id = H5Gcreate2(file->id, group, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+  hid_t links = H5Pcreate(H5P_LINK_CREATE);
+  H5Pset_create_intermediate_group(links, 1);
+  hid_t id = H5Gcreate2(file->id, group, links, H5P_DEFAULT, H5P_DEFAULT);
   agree(file, id);
+  H5Pclose(links);
   if (id >= 0) H5Gclose(id);
 }
 

@@ -64,6 +64,7 @@ Hdf5File hdf5_file_create(const Comm *comm, const char *path, uint64_t data_size
 // Takes room for more columns, so that the disk cannot fill in a collective write. Closing gives back what
 // was not used.
 void hdf5_file_reserve(Hdf5File *file, uint64_t data_size, size_t columns);
+// Also makes the groups above it.
 void hdf5_file_add_group(Hdf5File *file, const char *group);
 void hdf5_file_add_column(Hdf5File *file, const char *group, const Hdf5Column *column, Hdf5Rows rows);
 // A dataset of doubles, which the ranks' blocks must fill. `values` is NULL for an empty block.

@@ -1,5 +1,7 @@
 #include "io/matter_sheets.h"
 
+#include "space/bonds.h"
+
 // The source is the substances, and the key is the index of one. The slab's cells are moved to the front of
 // the block's, none of which they can overtake.
 static double *load_cells(const Raster *raster, const Slab *slab) {
@@ -34,5 +36,25 @@ void matter_add_substances(Sheets *sheets, const Substances *substances, const M
       raster.own.stride[axis] = 1;
     }
     LIST_PUSH(sheets->substances, raster);
+  }
+}
+
+void matter_add_bonds(Sheets *sheets, const Agents *agents, const Row *rows, Row count, const Model *model) {
+  for (size_t k = 0; k < model->matter.bond_kind_count; k++) {
+    const BondKind *kind = &model->matter.bond_kinds[k];
+    LIST(uint64_t) firsts = {0}, seconds = {0};
+    for (Row i = 0; i < count; i++) {
+      Row row = rows ? rows[i] : i;
+      const uint64_t *partners = bonds_of(agents, model, k, row);
+      for (uint32_t slot = 0; slot < kind->most && partners[slot]; slot++) {
+        if (partners[slot] < agents->table.id[row]) continue;
+        LIST_PUSH(firsts, agents->table.id[row]);
+        LIST_PUSH(seconds, partners[slot]);
+      }
+    }
+    Sheet *sheet =
+        sheets_add(sheets, arena_adopt(&sheets->arena, memory_printf("bonds/%s", kind->name)), firsts.count);
+    sheet_add_array(sheet, "first", HDF5_U64, 0, arena_adopt(&sheets->arena, firsts.items));
+    sheet_add_array(sheet, "second", HDF5_U64, 0, arena_adopt(&sheets->arena, seconds.items));
   }
 }

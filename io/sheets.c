@@ -7,6 +7,15 @@ Sheet *sheets_add(Sheets *sheets, const char *name, uint64_t rows) {
   return &sheets->all.items[sheets->all.count - 1];
 }
 
+static void fill_from_array(const Hdf5Column *column, size_t first, size_t count, void *values) {
+  size_t size = hdf5_column_row_size(column);
+  memcpy(values, (const char *)column->source + first * size, count * size);
+}
+
+void sheet_add_array(Sheet *sheet, const char *name, Hdf5Type type, size_t width, const void *array) {
+  LIST_PUSH(sheet->columns, (Hdf5Column){name, type, width, fill_from_array, array, 0});
+}
+
 void sheets_free(Sheets *sheets) {
   for (size_t i = 0; i < sheets->all.count; i++) {
     free(sheets->all.items[i].columns.items);

@@ -7,7 +7,7 @@
 
 // This rank's rows.
 typedef struct {
-  const char *name;
+  const char *name; // its path, which may go through a group
   uint64_t rows;
   Hdf5Columns columns;
   const char *coded; // a column whose values are indices into `names`, or NULL
@@ -24,6 +24,8 @@ typedef struct {
 
 // It is valid until the next is added.
 Sheet *sheets_add(Sheets *sheets, const char *name, uint64_t rows);
+// A column that borrows an array of its rows.
+void sheet_add_array(Sheet *sheet, const char *name, Hdf5Type type, size_t width, const void *array);
 void sheets_free(Sheets *sheets);
 // These three give NULL if there is none of that name. `sheet` may be NULL.
 const Sheet *sheets_find(const Sheets *sheets, const char *name);

@@ -2,15 +2,6 @@
 
 #include <string.h>
 
-static void fill_from_array(const Hdf5Column *column, size_t first, size_t count, void *values) {
-  size_t size = hdf5_column_row_size(column);
-  memcpy(values, (const char *)column->source + first * size, count * size);
-}
-
-static void add(Sheet *sheet, const char *name, Hdf5Type type, size_t width, const void *array) {
-  LIST_PUSH(sheet->columns, (Hdf5Column){name, type, width, fill_from_array, array, 0});
-}
-
 void site_columns_add(Sheets *sheets, const Sites *sites, const Model *model) {
   const SiteGraph *graph = &sites->graph;
   Sheet *sheet = sheets_add(sheets, "sites", graph->table.owned);
@@ -18,14 +9,14 @@ void site_columns_add(Sheets *sheets, const Sites *sites, const Model *model) {
   double *points = ARENA_NEW(&sheets->arena, double, sheet->rows *axes);
   for (Row row = 0; row < sheet->rows; row++)
     memcpy(points + row * axes, box_point(&model->box, graph->place[row]).at, axes * sizeof *points);
-  add(sheet, "id", HDF5_U64, 0, graph->table.id);
-  add(sheet, "position", HDF5_F64, axes, points);
+  sheet_add_array(sheet, "id", HDF5_U64, 0, graph->table.id);
+  sheet_add_array(sheet, "position", HDF5_F64, axes, points);
   for (size_t i = 0; i < model->sites.field_count; i++) {
     const char *name = model->sites.fields[i].name;
-    add(sheet, name, HDF5_F64, 0, sites->fields[i].intensity);
+    sheet_add_array(sheet, name, HDF5_F64, 0, sites->fields[i].intensity);
     if (sites->fields[i].payload)
-      add(sheet, arena_adopt(&sheets->arena, memory_printf("%s.payload", name)), HDF5_F64, 0,
-          sites->fields[i].payload);
+      sheet_add_array(sheet, arena_adopt(&sheets->arena, memory_printf("%s.payload", name)), HDF5_F64, 0,
+                      sites->fields[i].payload);
   }
 }
 
@@ -42,7 +33,7 @@ void arc_columns_add(Sheets *sheets, const SiteGraph *graph) {
       to[sheet->rows] = ids[graph->arc_to[arc]];
       lengths[sheet->rows++] = site_graph_length(graph, arc);
     }
-  add(sheet, "from", HDF5_U64, 0, from);
-  add(sheet, "to", HDF5_U64, 0, to);
-  add(sheet, "length", HDF5_F64, 0, lengths);
+  sheet_add_array(sheet, "from", HDF5_U64, 0, from);
+  sheet_add_array(sheet, "to", HDF5_U64, 0, to);
+  sheet_add_array(sheet, "length", HDF5_F64, 0, lengths);
 }

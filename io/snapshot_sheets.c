@@ -202,6 +202,12 @@ static void add_situation(Sheets *sheets, const Snapshot *snapshot, bool leads) 
     LIST_PUSH(sheet->names, situation->stimuli.items[i].name);
 }
 
+static void add_bonds(Sheets *sheets, const Snapshot *snapshot) {
+  Selection selection = select_agents(snapshot->model, snapshot->extract, snapshot->agents);
+  matter_add_bonds(sheets, snapshot->agents, selection.rows, selection.count, snapshot->model);
+  free(selection.rows);
+}
+
 Sheets snapshot_sheets(const Snapshot *snapshot, const Comm *comm) {
   Sheets sheets = {0};
   snapshot_add_agents(&sheets, "agents", snapshot, snapshot->agents, NULL);
@@ -209,6 +215,7 @@ Sheets snapshot_sheets(const Snapshot *snapshot, const Comm *comm) {
   if (snapshot->extract->sites) site_columns_add(&sheets, snapshot->sites, snapshot->model);
   if (snapshot->extract->arcs) arc_columns_add(&sheets, &snapshot->sites->graph);
   if (snapshot->extract->substances) matter_add_substances(&sheets, snapshot->substances, snapshot->model);
+  if (snapshot->extract->bonds && snapshot->model->matter.bond_kind_count > 0) add_bonds(&sheets, snapshot);
   add_situation(&sheets, snapshot, comm->rank == 0);
   return sheets;
 }

@@ -35,6 +35,15 @@ start: [{add: {cell: 12}}]
 sources: [{every: 15, add: {cell: 1}}]
 output: {snapshot_every: 10}
 """
+CHAIN = """
+space: {size: [60, 4]}
+time: {step: 0.01, steps: 8}
+bonds: {link: {stiffness: 1, strength: 1}, spare: {stiffness: 1, strength: 1}}
+regions: {left: {box: {from: [0, 0], to: [20, 4]}}}
+types: {bead: {radius: 0.5, rules: [do: "for bead within 1.1 do bond(link, other)"]}}
+start: [{lattice: 1, in: {box: {from: [0, 1], to: [60, 2]}}}]
+output: {frames: {every: 8, in: left, bonds: true, compress: true}}
+"""
 
 
 def same(a, b):
@@ -129,6 +138,34 @@ def test_check_explains_substances_and_counts_their_cells(holon):
     ):
         assert line in done.stdout
     assert 480 < int(re.search(r"Memory: about (\d+) MB", done.stdout)[1]) < 620
+
+
+def pairs(state, kind="link"):
+    return sorted(state.bonds[kind].to_pandas().itertuples(index=False, name=None))
+
+
+def test_each_bond_is_written_once(holon):
+    one, three = (package.Run(holon.run(CHAIN, ranks=ranks).folder) for ranks in (1, 3))
+    last = three.snapshot()
+    links, agents = pairs(last), last.agents.to_pandas().set_index("id")
+    assert links == pairs(one.snapshot()) and len(set(links)) == len(links) > 20
+    assert all(a < b and abs(agents["x"][a] - agents["x"][b]) < 1.1 for a, b in links)
+    ends = pd.Series(np.ravel(links)).value_counts().reindex(agents.index, fill_value=0)
+    assert ends.tolist() == agents["link.count"].tolist()
+    assert pairs(last, "spare") == pairs(three.frames[0]) == []
+    assert pairs(three.frames[-1]) == [(a, b) for a, b in links if agents["x"][a] < 20]
+    assert "link: stiffness 1, at most 6 to an agent" in holon.call("check", holon.model(CHAIN)).stdout
+
+
+def test_agents_from_a_snapshot_are_founders_without_bonds(holon):
+    model = COLONY + "bonds: {link: {stiffness: 0.1, strength: 1}}\n"
+    model = model.replace("rules: [", 'rules: [{do: "for cell within 2 do bond(link, other)"}, ')
+    before = package.Run(holon.run(model).folder).snapshot()
+    assert before.agents["link.count"].any()
+    model = model.replace("[{add: {cell: 12}}]", f"[snapshot: {before.path}]")
+    run = package.Run(holon.run(model, "--steps", 5).folder)
+    assert run.lineage().roots.tolist() == sorted(before.agents["id"])
+    assert not run.snapshot(0).agents["link.count"].any()
 
 
 def test_the_lineage_of_a_run_agrees_with_every_snapshot(holon):
