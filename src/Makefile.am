@@ -110,6 +110,7 @@ libholon_a_SOURCES += \
   src/matter/deposits.c \
   src/matter/diffusion.c \
   src/matter/lattice.c \
+  src/matter/stock.c \
   src/matter/substances.c \
   src/matter/window.c \
   src/model/actions.c \
@@ -381,6 +382,7 @@ noinst_HEADERS += \
   src/matter/deposits.h \
   src/matter/diffusion.h \
   src/matter/lattice.h \
+  src/matter/stock.h \
   src/matter/substances.h \
   src/matter/sweep.h \
   src/matter/window.h \

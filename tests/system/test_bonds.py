@@ -98,7 +98,7 @@ bonds: {link: {stiffness: 10, strength: 5, length: 1}}
 flows: [{velocity: [3, 0]}]
 types:
   cell: {radius: 0.3, drag: 1, rules: [{when: bonding and step == 1, do: "for cell within 1.1 do bond(link, other)"}]}
-start: [{lattice: cell, spacing: 1, in: {box: {from: [14, 4], to: [26, 8]}}}]
+start: [{lattice: 1, type: cell, in: {box: {from: [14, 4], to: [26, 8]}}}]
 observers: {adhesion: {wait: 10, threshold: 20, learn_every: 20}}
 measures: {largest: max(cluster_size())}
 """

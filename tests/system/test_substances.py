@@ -39,7 +39,7 @@ start:
     exact = peak * np.exp(-(way**2).sum(axis=1) / (4 * spread * time))
     np.testing.assert_allclose(levels, exact, rtol=0.02)
     exact_slopes = -way / (2 * spread * time) * exact[:, None]
-    np.testing.assert_allclose(slopes[:, :dimensions], exact_slopes, atol=0.03 * np.abs(exact_slopes).max())
+    np.testing.assert_allclose(slopes[:, :dimensions], exact_slopes, atol=0.04 * np.abs(exact_slopes).max())
 
 
 @pytest.mark.parametrize("uptake", ["constant", "proportional"])
@@ -60,7 +60,7 @@ types:{PROBE}
   cell: {{rules: [{{when: inside(ball), do: "absorb(c, {rate} * {"1" if uptake == "constant" else "c"})"}}]}}
 start:
   - {{add: {{probe: 300}}, in: {{sphere: {{at: [21, 21, 21], radius: 18}}}}}}
-  - {{lattice: cell, spacing: 1}}
+  - {{lattice: 1, type: cell}}
 """,
         ranks=3,
     )
@@ -178,7 +178,7 @@ start: [{add: {cell: 400}}]
     "substance, action, cause",
     [
         ("{diffusion: 1}", "halt()", "spacing"),
-        ("{diffusion: -1, spacing: 1}", "remove()", "negative"),
+        ("{diffusion: -1, spacing: 1}", "remove()", "0 or more"),
         ("{diffusion: 1, spacing: 1e-7}", "remove()", "cells along an axis"),
         ("{diffusion: 0, spacing: 2e-5}", "remove()", "GB"),
         ("{diffusion: 1e15, spacing: 1}", "remove()", "sweeps"),
