@@ -17,7 +17,9 @@ nobase_dist_pkgdata_DATA = \
   examples/schelling.yaml \
   examples/office.wkt \
   examples/spheres.yaml \
+  examples/spheroid.yaml \
   examples/stadium.yaml \
   examples/subway.yaml \
+  examples/thrombus.yaml \
   examples/town.yaml \
   examples/vessel.yaml

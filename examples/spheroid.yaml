@@ -5,7 +5,7 @@ description: >
 
 parameters:
   agents: 2000
-  days: 12
+  days: 15
   oxygen: 1
   doubling_time: 20
   uptake: 3.5e6              # by one cell, where oxygen is plentiful
@@ -22,7 +22,7 @@ contacts: {stiffness: 1.5}
 lineage: true
 
 substances:
-  o2: {diffusion: 7.2e6, spacing: 25, start: oxygen, boundary: oxygen, every: cycle, tolerance: 0.05}
+  o2: {diffusion: 7.2e6, spacing: 30, start: oxygen, boundary: oxygen, every: cycle, tolerance: 0.05}
 
 types:
   cell:
@@ -43,7 +43,8 @@ start:
   - {add: {cell: agents}, in: {sphere: {at: centre(), radius: start_radius}}}
 
 observers:
-  adhesion: {}
+  # Cells move slowly, so it takes longer than usual to tell which have come to rest.
+  adhesion: {threshold: 400, learn_every: 200, validate_every: 200}
 
 measures:
   cells: count(cell)

@@ -67,6 +67,11 @@ static void release(World *world, const Request *request, Mail *mail) {
   const Agents *agents = &world->agents;
   uint32_t kind = (uint32_t)request->action->subject;
   const uint64_t *partners = bonds_of(agents, world->model, kind, request->row);
+  // Its body would go on holding it to those that it has let go.
+  if (partners[0] && agents->body && agents->body[request->row]) {
+    world->fate.items[request->row] |= FATE_LEAVES;
+    world->disturbed = true;
+  }
   if (bonds_anchored(agents, world->model, kind, request->row))
     bonds_set_anchor(world, kind, request->row, NULL);
   for (uint32_t i = bonds_count(agents, world->model, kind, request->row); i-- > 0;)

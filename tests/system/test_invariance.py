@@ -25,11 +25,16 @@ SHORT = {
     "ring": ["--steps", 900],
     "schelling": ["--set", "side=40", "--steps", 40],
     "spheres": ["--set", "cells=10"],
+    "spheroid": ["--set", "agents=500", "--set", "uptake=2e7", "--set", "days=4", "--steps", 820],
     "stadium": ["--set", "agents=200", "--set", "announced_at=15", "--set", "jams_at=400", "--steps", 500],
     "subway": ["--set", "agents=1000", "--set", "alarm_at=400", "--steps", 450],
+    "thrombus": ["--set", "inflow=100", "--set", "strength=15", "--steps", 2020],
     "town": ["--set", "agents=500", "--set", "blocks=6", "--set", "blast_at=15", "--steps", 150],
     "vessel": ["--set", "agents=800", "--steps", 620],
 }
+
+# With the adhesion observer, members are out on validation at step 605, or else at these.
+ON_TRIAL = {"spheroid": 805, "thrombus": 2005}
 
 CASES = [(example, SHORT[example]) for example in EXAMPLES] + [
     (example, [*SHORT[example], "--set", f"detail={detail}"])
@@ -249,13 +254,12 @@ def test_every_example_has_one_answer(holon, example, flags):
         assert any(run.summary["spanning_meta_agents"] > 0 for run in spread)
     assert holon.run(example, *flags, "--seed", 2).checksum != one.checksum
 
-    # With the adhesion observer, members are out on validation from step 600 to 610.
     adheres = "adhesion:" in holon.model(example).read_text()
-    stop = 605 if adheres else one.summary["steps"] * 2 // 3 + 1
+    stop = ON_TRIAL.get(example, 605) if adheres else one.summary["steps"] * 2 // 3 + 1
     first = holon.run(example, *flags, "--steps", stop, ranks=3)
     assert bool(first.summary["subsumed"]) == one.summary["abstraction"]
     if adheres:
-        with h5py.File(first.folder / "checkpoints/step-0000000605.h5") as checkpoint:
+        with h5py.File(first.folder / f"checkpoints/step-{stop:010}.h5") as checkpoint:
             assert np.any(checkpoint["agents/trial_ends"])
     assert_same(holon.run(example, *flags, "--resume", ranks=2, out=first.folder), one)
 
