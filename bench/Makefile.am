@@ -15,6 +15,7 @@ EXTRA_DIST += \
   bench/sites.py \
   bench/spheres.lmp \
   bench/spheres.py \
+  bench/spheroid.py \
   bench/town.py \
   bench/viewer.mjs \
   bench/viewer.py \

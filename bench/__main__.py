@@ -4,7 +4,20 @@ import argparse
 import sys
 from pathlib import Path
 
-from bench import abstraction, circles, detail, engine, highway, output, sites, spheres, town, traffic, viewer
+from bench import (
+    abstraction,
+    circles,
+    detail,
+    engine,
+    highway,
+    output,
+    sites,
+    spheres,
+    spheroid,
+    town,
+    traffic,
+    viewer,
+)
 from bench.harness import Benchmark, BenchmarkError, Setup
 
 BENCHMARKS: dict[str, Benchmark] = {
@@ -21,6 +34,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "town": town.BENCHMARK,
     "sites": sites.BENCHMARK,
     "highway": highway.BENCHMARK,
+    "spheroid": spheroid.BENCHMARK,
     "output": output.BENCHMARK,
     "viewer": viewer.BENCHMARK,
     "traffic": traffic.BENCHMARK,
