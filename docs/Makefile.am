@@ -12,6 +12,7 @@ nobase_dist_doc_DATA = \
   docs/install.md \
   docs/jobs.md \
   docs/language.md \
+  docs/living.md \
   docs/minds.md \
   docs/model.md \
   docs/motion.md \

@@ -45,7 +45,7 @@ Layer lattice_layer(const Lattice *lattice, int axis, int side, int depth);
 
 #define LAYER_EACH(layer, index)                                                                             \
   for (size_t line_ = 0; line_ < (layer).count[1]; line_++)                                                  \
-    for (size_t along_ = 0, (index) = (layer).first + line_ * (layer).stride[1]; along_ < (layer).count[0];    \
+    for (size_t along_ = 0, (index) = (layer).first + line_ * (layer).stride[1]; along_ < (layer).count[0];  \
          along_++, (index) += (layer).stride[0])
 
 // The cell must be the rank's own.

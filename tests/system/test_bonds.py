@@ -108,6 +108,42 @@ measures: {largest: max(cluster_size())}
     np.testing.assert_allclose(bonded.agents()["position"], loose.agents()["position"], atol=1e-3)
 
 
+def test_a_member_that_lets_go_leaves_its_body(holon):
+    run = holon.run(
+        """
+space: {size: [40, 12], periodic: true}
+time: {step: 0.01, steps: 100}
+bonds: {link: {stiffness: 10, strength: 5, length: 1}}
+types:
+  cell:
+    radius: 0.3
+    rules:
+      - {at: 1, do: "for cell within 1.1 do bond(link, other)"}
+      - {at: 45, when: id == 1, do: unbond(link)}
+      - {from: 46, when: id == 1, do: "push([-1, 0])"}
+start: [{lattice: 1, in: {box: {from: [14, 4], to: [18, 8]}}}]
+observers: {adhesion: {wait: 10, threshold: 20, learn_every: 20, validate: false}}
+"""
+    )
+    assert run.series["subsumed"][[44, 45]].tolist() == [16, 15]
+    np.testing.assert_allclose(run.agents()["position"][:2, 0], [13.95, 15.5], atol=1e-4)
+
+
+@pytest.mark.slow
+def test_the_examples_show_what_they_describe(holon):
+    spheroid = holon.run("spheroid", days=4).agents()
+    depth = -np.linalg.norm(spheroid["position"] - spheroid["position"].mean(axis=0), axis=1)
+    dead, growing = spheroid["dead"] > 0, spheroid["growing"] > 0
+    assert np.median(depth[dead]) > np.median(depth[~dead & ~growing]) > np.median(depth[growing])
+    assert holon.run("spheroid", "--steps", 300, days=4, oxygen=3).measures["necrotic"] == 0
+
+    thrombus = holon.run("thrombus", "--steps", 4000)
+    with h5py.File(next((thrombus.folder / "log").glob("*.h5"))) as log:
+        in_pieces = np.sum((log["removals/caught"][()] > 0) & (log["removals/glue.count"][()] > 0))
+    assert thrombus.measures["clot"] > 1000 and in_pieces > 50
+    assert holon.run("thrombus", "--steps", 1500, speed=2).measures["activated"] == 0
+
+
 @pytest.mark.parametrize("dimensions", [2, 3])
 def test_cells_grow_exponentially_and_division_keeps_volume_state_and_descent(holon, dimensions):
     run = holon.run(
