@@ -1,5 +1,6 @@
 nobase_dist_pkgdata_DATA = \
   examples/aggregation.yaml \
+  examples/ants.yaml \
   examples/boids.yaml \
   examples/bottleneck.yaml \
   examples/circles.yaml \
@@ -13,7 +14,9 @@ nobase_dist_pkgdata_DATA = \
   examples/meshes/artery.stl \
   examples/neurons/neurons.c \
   examples/neurons/neurons.yaml \
+  examples/predators.yaml \
   examples/ring.yaml \
+  examples/rumour.yaml \
   examples/schelling.yaml \
   examples/office.wkt \
   examples/spheres.yaml \

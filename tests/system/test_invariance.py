@@ -12,6 +12,7 @@ EXAMPLES = sorted(path.stem for path in (Path(__file__).parents[2] / "examples")
 # Small enough to be quick, and long enough for meta-agents to form.
 SHORT = {
     "aggregation": ["--set", "agents=600", "--steps", 620],
+    "ants": ["--set", "ants=400", "--steps", 45],
     "boids": ["--set", "agents=400", "--steps", 100],
     "bottleneck": ["--set", "agents=60", "--steps", 150],
     "circles": ["--set", "agents=600", "--steps", 30],
@@ -22,7 +23,9 @@ SHORT = {
     "hall": ["--steps", 30],
     "highway": ["--set", "flow=7000", "--steps", 1500],
     "museum": ["--steps", 100],
+    "predators": ["--set", "side=25", "--steps", 15],
     "ring": ["--steps", 900],
+    "rumour": ["--set", "telling=5", "--set", "headway=12", "--steps", 150],
     "schelling": ["--set", "side=40", "--steps", 40],
     "spheres": ["--set", "cells=10"],
     "spheroid": ["--set", "agents=500", "--set", "uptake=2e7", "--set", "days=4", "--steps", 820],
