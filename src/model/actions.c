@@ -71,6 +71,13 @@ bool actions_is_built_in(const char *name) {
   return strcmp(name, "nearest") == 0 || strcmp(name, "any_one") == 0;
 }
 
+bool actions_have(const char *name) {
+  bool found = false;
+  for (size_t i = 0; i < LENGTH(commands); i++) found |= strcmp(name, commands[i]) == 0;
+  for (size_t i = 0; i < LENGTH(situated_commands); i++) found |= strcmp(name, situated_commands[i]) == 0;
+  return found;
+}
+
 // Reads up to the field's name, and returns the agent whose field it is: all zeros for oneself.
 static Value read_owner(Parser *parser) {
   const char *name = parser->next->text;

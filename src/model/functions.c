@@ -366,22 +366,24 @@ static const Function functions[] = {
 };
 
 void functions_refuse_synonym(Parser *parser, const char *name) {
-  static const char *const synonyms[][2] = {{"ln", "log(x)"},
-                                            {"log10", "log(x) / log(10)"},
-                                            {"log2", "log(x) / log(2)"},
-                                            {"pow", "x ^ y"},
-                                            {"mod", "x % y"},
-                                            {"int", "floor(x)"},
-                                            {"rand", "uniform(0, 1)"},
-                                            {"random", "uniform(0, 1)"},
-                                            {"lognormal", "exp(normal(m, s))"},
-                                            {"norm", "length(v)"},
-                                            {"normalize", "unit(v)"},
-                                            {"average", "mean(...)"},
-                                            {"distance", "AGENT.distance or distance_to(REGION)"},
-                                            {"if", "'A if CONDITION else B', or the rule's 'when'"},
-                                            {"die", "remove()"},
-                                            {"kill", "remove(AGENT)"}};
+  static const char *const synonyms[][2] = {
+      {"ln", "log(x)"},
+      {"log10", "log(x) / log(10)"},
+      {"log2", "log(x) / log(2)"},
+      {"pow", "x ^ y"},
+      {"mod", "x % y"},
+      {"int", "floor(x)"},
+      {"rand", "uniform(0, 1)"},
+      {"random", "uniform(0, 1)"},
+      {"lognormal", "exp(normal(m, s))"},
+      {"norm", "length(v)"},
+      {"normalize", "unit(v)"},
+      {"rotate", "[v.x * cos(a) - v.y * sin(a), v.x * sin(a) + v.y * cos(a)]"},
+      {"average", "mean(...)"},
+      {"distance", "AGENT.distance or distance_to(REGION)"},
+      {"if", "'A if CONDITION else B', or the rule's 'when'"},
+      {"die", "remove()"},
+      {"kill", "remove(AGENT)"}};
   for (size_t i = 0; i < LENGTH(synonyms); i++)
     if (strcmp(synonyms[i][0], name) == 0)
       parser_fail(parser, "there is no %s(); write %s", name, synonyms[i][1]);
@@ -390,7 +392,11 @@ void functions_refuse_synonym(Parser *parser, const char *name) {
 static const Function *find_function(Parser *parser, const char *name) {
   for (size_t i = 0; i < LENGTH(functions); i++)
     if (strcmp(functions[i].name, name) == 0) return &functions[i];
-  if (natives_find(name)) parser_fail(parser, "%s() is an action, and has no value; put it under 'do'", name);
+  if (natives_find(name) || actions_have(name))
+    parser_fail(parser, "%s() is an action, and has no value; put it under 'do'", name);
+  if (substances_find(parser->loader->model, name) != NO_INDEX)
+    parser_fail(parser, "a substance is known only where an agent is; write %s, other.%s or gradient(%s)",
+                name, name, name);
   functions_refuse_synonym(parser, name);
   Spelling spelling = {.word = name};
   for (size_t i = 0; i < LENGTH(functions); i++) spelling_offer(&spelling, functions[i].name);

@@ -73,6 +73,8 @@ void bonds_read_action(Parser *parser, Action action, ActionList *actions) {
   Loader *loader = parser->loader;
   action.subject = read_name(parser);
   const BondKind *kind = &loader->model->matter.bond_kinds[action.subject];
+  if (action.kind == ACTION_UNBOND && token_is(parser->next, ","))
+    parser_fail(parser, "unbond() releases all of an agent's bonds of a kind; give it the kind alone");
   if (action.kind != ACTION_UNBOND) {
     parser_expect(parser, ",");
     Value partner = parser_expression(parser);

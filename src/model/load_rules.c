@@ -222,10 +222,10 @@ static void read_changes(Loader *loader, const Yaml *event) {
     if (things_add_change(loader, event, entry)) continue;
     Definition *parameter = definitions_find(loader, entry->key, DEFINES_PARAMETER);
     if (!parameter)
-      loader_fail(
-          loader, entry->key_origin,
-          "an event's 'set' changes parameters and objects, and '%.80s' is neither; change agents with 'do'",
-          entry->key);
+      loader_fail(loader, entry->key_origin,
+                  "an event's 'set' changes parameters and objects, and '%.80s' is neither; %s", entry->key,
+                  yaml_get(event, "add") ? "to give new agents values, move the entry to 'sources'"
+                                         : "change agents with 'do'");
     definitions_value(loader, parameter, entry->origin);
   }
 }

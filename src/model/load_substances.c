@@ -118,7 +118,7 @@ void substances_load(Loader *loader, const Yaml *root) {
       loader_fail(loader, yaml->key_origin, "substances need a continuous space; on sites, use 'fields'");
     if (yaml_get(root, "floor") || yaml_get(root, "floors"))
       loader_fail(loader, yaml->key_origin,
-                  "substances do not know a floor plan's walls; use a stimulus with a 'smell'");
+                  "substances do not know a floor plan's walls; use a stimulus that is 'smellable'");
     if (i == MOST_SUBSTANCES)
       loader_fail(loader, entry->key_origin, "more than %d substances", MOST_SUBSTANCES);
     fields_check_prefix(loader, entry, "a substance");
@@ -163,6 +163,8 @@ Value substances_value_at(Parser *parser, int substance, const Value *agent) {
 
 Value substances_read_gradient(Parser *parser) {
   int substance = read_name(parser);
+  if (token_is(parser->next, ","))
+    parser_fail(parser, "gradient() is known only where the agent is; give it the substance alone");
   parser_expect(parser, ")");
   need_settled_agent(parser, substance);
   return value_results(parser->loader, sample(parser->loader, substance, NULL), 1);
@@ -170,6 +172,8 @@ Value substances_read_gradient(Parser *parser) {
 
 Value substances_read_amount(Parser *parser) {
   int substance = read_name(parser);
+  if (token_is(parser->next, ","))
+    parser_fail(parser, "amount() is that in the whole space; give it the substance alone");
   parser_expect(parser, ")");
   if (parser->scope.at_birth) need_settled_agent(parser, substance);
   return value_number(graph_add(&parser->loader->model->graph,
@@ -179,6 +183,8 @@ Value substances_read_amount(Parser *parser) {
 void substances_read_exchange(Parser *parser, Action action, ActionList *actions) {
   Loader *loader = parser->loader;
   action.subject = read_name(parser);
+  if (token_is(parser->next, ")"))
+    parser_fail(parser, "a rate is missing; after the substance, give the amount in a unit of time");
   parser_expect(parser, ",");
   Value rate = parser_expression_as(parser, VALUE_NUMBER, "the amount in a unit of time");
   action.value[0] = node_binary(loader, OP_MULTIPLY, rate.at[0], node_constant(loader, loader->model->dt));

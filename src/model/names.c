@@ -112,6 +112,9 @@ _Noreturn static void unknown_name(Parser *parser, const char *name) {
   for (size_t i = 0; i < loader->model->sites.field_count; i++)
     if (same(name, loader->model->sites.fields[i].name))
       parser_fail(parser, "'%s' is a field; write here.%s or there.%s", name, name, name);
+  if (same(name, "lineage") && !fields_have_prefix(loader->model, name))
+    parser_fail(parser,
+                "'lineage' is for rules and measures, and needs 'lineage: true' at the top of the model");
   if (fields_have_prefix(loader->model, name) || things_have(loader->model, name))
     parser_fail(parser, "'%s' has several values; name one after a dot", name);
   Spelling spelling = {.word = name};

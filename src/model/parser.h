@@ -65,6 +65,8 @@ void functions_refuse_synonym(Parser *parser, const char *name);
 // actions.c
 // Whether `name(` at the start of an action already means something.
 bool actions_is_built_in(const char *name);
+// Whether it is the name of one of holon's own actions.
+bool actions_have(const char *name);
 int actions_settable_field(Parser *parser, const char *name, TypeSet types);
 
 // load_natives.c: called after the opening bracket. Adds an action like `blank` for each output.

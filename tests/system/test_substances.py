@@ -187,6 +187,8 @@ start: [{add: {cell: 400}}]
         ("{diffusion: 1, spacing: 1, boundary: 1 - step}", "mass = 1", "at step 2, 'c' would be held at -1"),
         ("{diffusion: 1, spacing: 1}", "c = 1", "secrete() or absorb()"),
         ("{diffusion: 1, spacing: 1}", "secrete(d, 1)", "no 'd' under 'substances'"),
+        ("{diffusion: 1, spacing: 1}", "mass = c(position)", "only where an agent is"),
+        ("{diffusion: 1, spacing: 1}", "mass = absorb(c, 1)", "absorb() is an action"),
         ("{diffusion: 1, spacing: 1}", "absorb(c, -1)", "the rate for 'c' is -1"),
     ],
 )
