@@ -58,16 +58,32 @@ static void check_levels(const Stock *stock, const double *levels, uint32_t step
     check_level(stock, substance->fixed[i].value, substance->fixed[i].origin, levels, step, error);
 }
 
-static void paint(Stock *stock, const Model *model, const Patch *patch, double value) {
+// Collective. A patch without one open cell would silently do nothing.
+static void paint(Stock *stock, const World *world, const Patch *patch, double value, Error *error) {
   const Lattice *lattice = &stock->diffusion.lattice;
+  bool covers = false, shows = false;
   BLOCK_EACH(lattice->own) {
-    if (patch->region == NO_INDEX ||
-        region_contains(model->regions.items[patch->region].shape, lattice_centre(lattice, x, y, z)))
-      stock->diffusion.values[lattice_index(lattice, x, y, z)] = value;
+    if (patch->region != NO_INDEX &&
+        !region_contains(world->model->regions.items[patch->region].shape, lattice_centre(lattice, x, y, z)))
+      continue;
+    size_t index = lattice_index(lattice, x, y, z);
+    stock->diffusion.values[index] = value;
+    covers = true;
+    shows |= !(stock->diffusion.solid && stock->diffusion.solid[index]);
   }
+  if (comm_any(world->comm, shows)) return;
+  if (comm_any(world->comm, covers))
+    error_at(error, patch->origin,
+             "every cell of '%s'%s has its centre in a wall; narrow 'spacing', or set 'through_walls: true'",
+             stock->substance->name, patch->region == NO_INDEX ? "" : " in this region");
+  else
+    error_at(error, patch->origin,
+             "no cell of '%s' has its centre in this region; narrow 'spacing', or widen the region",
+             stock->substance->name);
 }
 
-static void lay_out(Stock *stock, const Model *model, const double *levels, Error *error) {
+// Collective.
+static void lay_out(Stock *stock, const World *world, const double *levels, Error *error) {
   const Substance *substance = stock->substance;
   const Lattice *lattice = &stock->diffusion.lattice;
   CellBlock tiles = lattice_own_tiles(lattice);
@@ -76,13 +92,13 @@ static void lay_out(Stock *stock, const Model *model, const double *levels, Erro
     stock->table.id[row] = lattice_tile_id(lattice, (TileAt){{x, y, z}});
   }
   check_levels(stock, levels, 0, error);
-  paint(stock, model, &(Patch){.region = NO_INDEX}, 0);
+  paint(stock, world, &(Patch){.region = NO_INDEX, .origin = substance->origin}, 0, error);
   for (const Patch *patch = substance->start; patch < substance->start + substance->start_count; patch++) {
     check_level(stock, patch->value, patch->origin, levels, 0, error);
-    paint(stock, model, patch, levels[patch->value->serial]);
+    paint(stock, world, patch, levels[patch->value->serial], error);
   }
   for (size_t i = 0; i < substance->fixed_count; i++)
-    paint(stock, model, &substance->fixed[i], levels[substance->fixed[i].value->serial]);
+    paint(stock, world, &substance->fixed[i], levels[substance->fixed[i].value->serial], error);
 }
 
 static void take_home(Stock *stock, Comm *comm) {
@@ -135,7 +151,7 @@ bool stock_start(Stock *stock, const World *world, const double *levels, Error *
                     "the grid of '%s' cannot change during a run; start a new one", stock->substance->name);
   diffusion_init(&stock->diffusion, stock->diffusion.lattice, world->model, world->comm);
   if (rows == 0)
-    lay_out(stock, world->model, levels, error);
+    lay_out(stock, world, levels, error);
   else
     take_home(stock, world->comm);
   keep(stock, 1, world->comm);

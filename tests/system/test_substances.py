@@ -204,3 +204,21 @@ start: [{{add: {{cell: 5}}}}]
         ranks=2 if "step" in cause else 1,
     )
     assert cause in message and (".yaml:3:" in message or ".yaml:4:" in message)
+
+
+@pytest.mark.parametrize(
+    "radius, walls, cause", [(0.5, "[]", "no cell of 'c'"), (3, "{outside: vessel}", "'through_walls: true'")]
+)
+def test_a_held_region_needs_an_open_cell(holon, radius, walls, cause):
+    message = holon.refusal(
+        f"""
+space: {{size: [80, 80]}}
+time: {{steps: 3}}
+regions: {{vessel: {{circle: {{at: [10, 10], radius: {radius}}}}}}}
+walls: {walls}
+substances: {{c: {{diffusion: 1, spacing: 2, fixed: {{in: vessel, value: 1}}}}}}
+types: {{cell: {{}}}}
+""",
+        ranks=2,
+    )
+    assert cause in message and ".yaml:5:" in message
