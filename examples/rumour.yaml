@@ -10,13 +10,12 @@ parameters:
   early: 90     # seconds by which people come too soon, on average
   earshot: 2    # metres
   telling: 0.2  # how often in a second one who knows tries to tell someone
-  tick: 0.1
 
 # A hall with a porch to the south, and two passages north to the platform.
 floor: >
   POLYGON ((0 0, 18 0, 18 -4, 22 -4, 22 0, 40 0, 40 20, 34 20, 34 24, 40 24, 40 28, 0 28, 0 24, 6 24, 6 20, 0 20, 0 0),
   (10 20, 30 20, 30 24, 10 24, 10 20))
-time: {step: tick, steps: 600 / tick}
+time: {step: 0.1, steps: 6000}
 
 regions:
   street: {box: {from: [18, -4], to: [22, -2]}}
@@ -40,9 +39,9 @@ types:
         plan:
           - go_to: hall
           - wait: exponential(early)
-          - {wait: headway, until: time % headway > headway - 20}
+          - {wait: infinity, until: time % headway > headway - 20}
           - go_to: platform
-          - {wait: headway, until: time % headway < 10}
+          - {wait: infinity, until: time % headway < 10}
           - do: remove()
       - plan: [go_to: street, do: remove()]
     rules:
@@ -54,8 +53,8 @@ types:
 start: [{add: {traveller: 30}, in: hall}]
 sources:
   - {rate: arrivals, in: street}
-  - {add: {traveller: alighting}, in: platform, every: headway / tick, set: {departing: false}}
-  - {add: {traveller: 1}, in: street, at: 10 / tick, set: {knows: true}}
+  - {add: {traveller: alighting}, in: platform, every: headway / dt, set: {departing: false}}
+  - {add: {traveller: 1}, in: street, at: 10 / dt, set: {knows: true}}
 
 measures:
   people: count(traveller)
