@@ -1,5 +1,6 @@
 nobase_dist_doc_DATA = \
   docs/abstraction.md \
+  docs/architecture.md \
   docs/checkpoints.md \
   docs/clot.png \
   docs/commands.md \
@@ -20,6 +21,7 @@ nobase_dist_doc_DATA = \
   docs/output.md \
   docs/performance.md \
   docs/python.md \
+  docs/references.md \
   docs/roads.md \
   docs/scaling.md \
   docs/sites.md \
