@@ -11,27 +11,32 @@ static double longest_period(const Model *model) {
 
 static Knobs adhesion_knobs(const Model *model) {
   const AdhesionSettings *own = &model->adhesion;
-  return (Knobs){
-      "adhesion",
-      own->validates ? LEARNING_KNOBS + 2 : LEARNING_KNOBS,
-      {{"threshold", own->threshold, 0.5, 1, MAX_STEPS, true},
-       {"wait", own->wait, 0.5, 1, MAX_STEPS, true},
-       {"learn_every", own->learn_every, 0.5, 1, MAX_STEPS, true},
-       {"validate_every", own->validate_every, 2, own->validate_for + 1.0, longest_period(model), true},
-       {"validate_share", own->validate_share, 0.5, 0.01, 0.8, false}}};
+  return (Knobs){"adhesion",
+                 own->validates ? LEARNING_KNOBS + 2 : LEARNING_KNOBS,
+                 {{"adhesion", "threshold", own->threshold, 0.5, 1, MAX_STEPS, true},
+                  {"adhesion", "wait", own->wait, 0.5, 1, MAX_STEPS, true},
+                  {"adhesion", "learn_every", own->learn_every, 0.5, 1, MAX_STEPS, true},
+                  {"adhesion", "validate_every", own->validate_every, 2, own->validate_for + 1.0,
+                   longest_period(model), true},
+                  {"adhesion", "validate_share", own->validate_share, 0.5, 0.01, 0.8, false}}};
 }
 
 static Knobs sharing_knobs(const Model *model) {
   const SharingSettings *own = &model->sharing;
   return (Knobs){"sharing",
                  3,
-                 {{"largest", own->largest, 2, 2, LARGEST_GROUP, true},
-                  {"distance", own->distance, 2, 1e-12, 1e15, false},
-                  {"every", own->every, 2, 1, longest_period(model), true}}};
+                 {{"sharing", "largest", own->largest, 2, 2, LARGEST_GROUP, true},
+                  {"sharing", "distance", own->distance, 2, 1e-12, 1e15, false},
+                  {"sharing", "every", own->every, 2, 1, longest_period(model), true}}};
 }
 
 Knobs knobs_of(const Model *model) {
-  return model->sharing.given ? sharing_knobs(model) : adhesion_knobs(model);
+  if (!model->sharing.given) return adhesion_knobs(model);
+  if (!model->adhesion.given) return sharing_knobs(model);
+  Knobs both = adhesion_knobs(model), more = sharing_knobs(model);
+  both.observer = "adhesion and sharing";
+  for (size_t i = 0; i < more.count; i++) both.items[both.count++] = more.items[i];
+  return both;
 }
 
 double knob_turn(const Knob *knob, double value, TurnDirection direction) {
@@ -44,7 +49,7 @@ double knob_turn(const Knob *knob, double value, TurnDirection direction) {
 ObserverSettings knobs_settings(const Knobs *knobs, const double *values, Arena *arena) {
   ObserverSetting *items = ARENA_NEW(arena, ObserverSetting, knobs->count);
   for (size_t i = 0; i < knobs->count; i++)
-    items[i] = (ObserverSetting){knobs->observer, knobs->items[i].key,
+    items[i] = (ObserverSetting){knobs->items[i].observer, knobs->items[i].key,
                                  arena_adopt(arena, memory_printf("%s", number_exact(values[i]).text))};
   return (ObserverSettings){items, knobs->count};
 }

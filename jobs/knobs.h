@@ -3,10 +3,10 @@
 
 #include "model/model.h"
 
-enum { MOST_KNOBS = 5 };
+enum { MOST_KNOBS = 8 };
 
 typedef struct {
-  const char *key;
+  const char *observer, *key;
   double own;         // the model's value
   double bolder;      // the factor of one turn towards more abstraction
   double least, most; // no turn goes beyond these, though `own` may lie there
@@ -14,7 +14,7 @@ typedef struct {
 } Knob;
 
 typedef struct {
-  const char *observer;
+  const char *observer; // or both
   size_t count;
   Knob items[MOST_KNOBS];
 } Knobs;

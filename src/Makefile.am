@@ -230,6 +230,7 @@ libholon_a_SOURCES += \
   src/space/scene.c \
   src/space/settling.c \
   src/space/skin.c \
+  src/space/vista.c \
   src/space/walls.c \
   src/space/world.c \
   src/state/place.c \
@@ -480,6 +481,7 @@ noinst_HEADERS += \
   src/space/scene.h \
   src/space/skin.h \
   src/space/trip.h \
+  src/space/vista.h \
   src/space/walls.h \
   src/space/world.h \
   src/state/place.h \

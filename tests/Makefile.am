@@ -20,6 +20,7 @@ EXTRA_DIST += \
   tests/conftest.py \
   tests/graphs.py \
   tests/plans.py \
+  tests/random_models.py \
   tests/run-unit \
   tests/system/format_1/model.yaml \
   tests/system/format_1/step-0000000047.h5 \
@@ -52,6 +53,7 @@ EXTRA_DIST += \
   tests/system/test_population.py \
   tests/system/test_processes.py \
   tests/system/test_python.py \
+  tests/system/test_random_models.py \
   tests/system/test_report.py \
   tests/system/test_roads.py \
   tests/system/test_scale.py \

@@ -34,7 +34,7 @@ static void name_groups(World *world, const Row *hosts, const uint32_t *sizes, E
   Agents *agents = &world->agents;
   LIST(Applicant) founders = {0};
   for (Row row = 0; row < agents->table.owned; row++) {
-    if (sizes[row] > 1 && agents_leads(agents, row)) continue;
+    if ((sizes[row] > 1 && agents_leads(agents, row)) || (agents->body && agents->body[row])) continue;
     agents->parent[row] = 0;
     agents->role[row] = sizes[row] > 1 ? 1 : hosts[row] != row ? ROLE_FOLLOWS | 1 : 0;
     if (sizes[row] > 1)

@@ -109,12 +109,14 @@ static void end_lone_groups(Groups *groups, Agents *agents) {
   }
 }
 
+void sharing_end_step(Sharing *sharing) {
+  sharing->rebuilds = sharing->world->rebuilds;
+  roll_call(sharing->world);
+}
+
 bool sharing_observe(Sharing *sharing, Error *error) {
   World *world = sharing->world;
-  uint64_t rebuilds = world->rebuilds;
-  roll_call(world);
-  if (!world_settle(world, error)) return false;
-  if (world->rebuilds != rebuilds) follow_leaders(world);
+  if (world->rebuilds != sharing->rebuilds) follow_leaders(world);
   groups_list_members(&sharing->groups, &world->agents);
   end_lone_groups(&sharing->groups, &world->agents);
   if (world->step % world->model->sharing.every != 0) return true;

@@ -12,6 +12,7 @@ typedef struct {
   const Stimuli *stimuli;
   Groups groups;
   Misgivings misgivings;
+  uint64_t rebuilds; // of the world, before it settled
 } Sharing;
 
 void sharing_init(Sharing *sharing, Machine *machine, const Stimuli *stimuli);
@@ -22,7 +23,8 @@ void sharing_start(Sharing *sharing);
 // from its leader in what they must have in common leaves first.
 void sharing_before(Sharing *sharing, const Process *process);
 void sharing_after(Sharing *sharing, const Process *process);
-// Ends a step, and settles the world.
+// These two come before the world settles at the end of a step, and after.
+void sharing_end_step(Sharing *sharing);
 bool sharing_observe(Sharing *sharing, Error *error);
 
 // These two are not collective, and are of this rank's groups.

@@ -30,7 +30,7 @@ static bool check_trial(const Trial *trial, Error *error) {
                     model_has_sites(model)
                         ? "sites have none, so use 'holon sweep' to compare settings"
                         : "add 'observers: {adhesion: {}}', or 'sharing' for a model with processes");
-  if (trial->options->unvalidated && model->sharing.given)
+  if (trial->options->unvalidated && !model->adhesion.given)
     return error_at(error, (Origin){model->path, 0},
                     "the sharing observer has no validation to switch off; leave out --unvalidated");
   bool searches = trial->options->given[OPTION_TOLERANCE];

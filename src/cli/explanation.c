@@ -190,7 +190,7 @@ static void print_observers(const Model *model) {
   const AdhesionSettings *adhesion = &model->adhesion;
   puts(model->has_observer ? "\nObservers" : "\nObservers\n  none: nothing is abstracted");
   if (model->sharing.given) explanation_print_sharing(model);
-  if (!model->has_observer || model->sharing.given) return;
+  if (!model->has_observer || !adhesion->given) return;
   printf("  adhesion, %s\n", adhesion->on ? "on" : "off");
   printf("    log: a pair gains %" PRIu32 " for a step together, and loses %" PRIu32 " for a step apart\n",
          adhesion->gain, adhesion->loss);

@@ -210,9 +210,10 @@ static void apply_rules(Simulation *simulation, Error *error) {
 static bool observe(Simulation *simulation, Error *error) {
   World *world = &simulation->world;
   world->settling_seconds = 0;
-  bool good = simulation->observer  ? observer_observe(simulation->observer, error)
-              : simulation->sharing ? sharing_observe(simulation->sharing, error)
-                                    : world_settle(world, error);
+  if (simulation->sharing) sharing_end_step(simulation->sharing);
+  bool good =
+      simulation->observer ? observer_observe(simulation->observer, error) : world_settle(world, error);
+  good = good && (!simulation->sharing || sharing_observe(simulation->sharing, error));
   simulation->seconds[PHASE_NEIGHBOURS] += world->settling_seconds;
   simulation->lap_began += world->settling_seconds;
   end_lap(simulation, model_abstracts(world->model) ? PHASE_OBSERVER : PHASE_NEIGHBOURS);
@@ -397,8 +398,9 @@ Headcount simulation_headcount(const Simulation *simulation) {
 }
 
 static uint64_t count_spanning(Simulation *simulation) {
-  if (simulation->sharing) return comm_total(simulation->world.comm, sharing_spanning(simulation->sharing));
-  return simulation->observer ? observer_spanning(simulation->observer) : 0;
+  return (simulation->sharing ? comm_total(simulation->world.comm, sharing_spanning(simulation->sharing))
+                              : 0) +
+         (simulation->observer ? observer_spanning(simulation->observer) : 0);
 }
 
 Effort simulation_effort(Simulation *simulation) {
@@ -444,8 +446,11 @@ const Sites *simulation_sites(const Simulation *simulation) {
 }
 
 MetaAgents simulation_meta_agents(Simulation *simulation) {
-  if (simulation->sharing) return sharing_meta_agents(simulation->sharing);
-  return simulation->observer ? observer_meta_agents(simulation->observer) : (MetaAgents){0};
+  MetaAgents all = simulation->observer ? observer_meta_agents(simulation->observer) : (MetaAgents){0},
+             groups = simulation->sharing ? sharing_meta_agents(simulation->sharing) : (MetaAgents){0};
+  for (size_t i = 0; i < groups.count; i++) LIST_PUSH(all, groups.items[i]);
+  free(groups.items);
+  return all;
 }
 
 double simulation_fact(const Simulation *simulation, int fact) {

@@ -124,6 +124,7 @@ void observers_load(Loader *loader, const Yaml *observers) {
   loader_check_keys(loader, yaml, "the adhesion observer",
                     KEYS("enabled", "gain", "loss", "threshold", "wait", "learn_every", "validate",
                          "validate_every", "validate_for", "validate_share", "min_confidence", "schedule"));
+  settings->given = yaml != NULL;
   settings->on = yaml && loader_truth(loader, yaml_get(yaml, "enabled"), true);
   settings->adaptive = is_adaptive(loader, yaml_get(yaml, "schedule"));
   settings->gain = loader_whole(loader, yaml_get(yaml, "gain"), 1, 1);

@@ -23,7 +23,6 @@ static bool is_wanted(Loader *loader, const Yaml **yaml, const char *what, const
 
 void senses_declare(Loader *loader, const Yaml *yaml, unsigned type) {
   if (!yaml) return;
-  floors_need(loader, yaml->key_origin, "'senses'");
   loader_check_keys(loader, yaml, "'senses'", KEYS("vision", "hearing", "smell", "memory"));
   const Yaml *vision = yaml_get(yaml, "vision"), *hearing = yaml_get(yaml, "hearing"),
              *smell = yaml_get(yaml, "smell");
@@ -40,6 +39,8 @@ void senses_declare(Loader *loader, const Yaml *yaml, unsigned type) {
   senses->quietest = loader_number(loader, yaml_get(hearing, "threshold"), ANY_NUMBER, 50);
   senses->faintest = loader_number(loader, yaml_get(smell, "threshold"), POSITIVE, 0.01);
   senses->memory = loader_number(loader, yaml_get(yaml, "memory"), NOT_NEGATIVE, 60);
+  // A member of a body sleeps, and would not notice what it has sensed.
+  loader->model->types.items[type].opts_out = true;
   if (senses->has[SENSE_VISION]) types_give_heading(loader, type, yaml->key_origin);
 }
 
@@ -52,6 +53,10 @@ static double read_duration(Loader *loader, const Yaml *part) {
 
 static void read_smell(Loader *loader, const Yaml *part, StimulusKind *kind) {
   double dt = loader->model->dt;
+  if (!situation_has_floors(&loader->model->situation))
+    loader_fail(
+        loader, kind->origin,
+        "a smell spreads over a floor plan; in a 'space', put it under 'substances', and secrete() it");
   kind->lasts[SENSE_SMELL] = read_duration(loader, part);
   kind->rate = loader_number(loader, yaml_get(part, "rate"), POSITIVE, 100);
   kind->diffusion = loader_number(loader, yaml_get(part, "diffusion"), POSITIVE, 1);
@@ -85,7 +90,6 @@ static void add_percepts(Loader *loader, StimulusKind *kind) {
 }
 
 static void load_stimulus(Loader *loader, const Yaml *entry) {
-  floors_need(loader, entry->key_origin, "a stimulus");
   fields_check_prefix(loader, entry, "a stimulus");
   loader_check_keys(loader, entry, "a stimulus", KEYS("visible", "audible", "smellable"));
   const Yaml *visible = yaml_get(entry, "visible"), *audible = yaml_get(entry, "audible"),
@@ -135,7 +139,7 @@ void stimuli_add_emissions(Loader *loader, const Yaml *event) {
     int kind = require_stimulus(loader, entry->key, entry->key_origin);
     Value at = expression_read_as(loader, entry, (Scope){0}, VALUE_VECTOR);
     if (value_is_constant(at) && !box_contains(&loader->model->box, value_as_vec(at)))
-      loader_fail(loader, entry->origin, "'%s' is emitted at (%g, %g), which is off the plan; move it",
+      loader_fail(loader, entry->origin, "'%s' is emitted at (%g, %g), which is outside the space; move it",
                   entry->key, value_as_vec(at).x, value_as_vec(at).y);
     Happening emission = {
         schedule_read(loader, event), entry->origin, true, kind, {at.at[0], at.at[1], at.at[2]}};
@@ -195,13 +199,25 @@ static Value point_seen(Parser *parser, Value seen, Value own) {
       value_combine(loader, OP_MULTIPLY, value_results(loader, distance, 1), value_number(outside)));
 }
 
+static Value way_to(Loader *loader, Value own, Value point) {
+  const Box *box = &loader->model->box;
+  Value way = value_combine(loader, OP_SUBTRACT, point, own);
+  for (int axis = 0; axis < box->dimensions; axis++) {
+    if (!box->periodic[axis]) continue;
+    const Node *half = node_constant(loader, box->size.at[axis] / 2),
+               *wrapped = node_binary(loader, OP_MODULO, node_binary(loader, OP_ADD, way.at[axis], half),
+                                      node_constant(loader, box->size.at[axis]));
+    way.at[axis] = node_binary(loader, OP_SUBTRACT, wrapped, half);
+  }
+  return way;
+}
+
 const Node *senses_sees(Parser *parser, Value seen, const Node *condition) {
   Loader *loader = parser->loader;
   const Situation *situation = &loader->model->situation;
   senses_range(parser);
   Value own = value_field(loader, FIELD_POSITION, NULL), point = point_seen(parser, seen, own);
-  Value way = seen.kind == VALUE_AGENT ? value_offset(loader, seen.at[0])
-                                       : value_combine(loader, OP_SUBTRACT, point, own);
+  Value way = seen.kind == VALUE_AGENT ? value_offset(loader, seen.at[0]) : way_to(loader, own, point);
   const Node *distance = node_length(loader, way),
              *ahead =
                  node_dot(loader, value_unit(loader, value_field(loader, situation->heading, NULL)), way);

@@ -62,14 +62,17 @@ static void apply_flags(Loader *loader, const Overrides *overrides) {
   if (overrides->has_checkpoint_every)
     write_setting(loader, KEYS("output", "checkpoint_every"), "--checkpoint-every",
                   loader_keep(loader, memory_printf("%u", overrides->checkpoint_every)));
-  bool shares = yaml_get(yaml_get(loader->model->document, "observers"), "sharing") != NULL;
-  if (overrides->unvalidated)
+  const Yaml *observers = yaml_get(loader->model->document, "observers");
+  bool shares = yaml_get(observers, "sharing") != NULL, adheres = yaml_get(observers, "adhesion") != NULL;
+  if (overrides->unvalidated && (adheres || !shares))
     write_setting(loader, KEYS("observers", "adhesion", "validate"), "--unvalidated", "false");
   if (overrides->has_abstraction && overrides->abstraction && yaml_get(loader->model->document, "sites"))
     loader_fail(loader, (Origin){"--abstraction", 0}, "no observer works on sites; leave this out");
-  if (overrides->has_abstraction && (overrides->abstraction || loader->model->has_observer))
-    write_setting(loader, KEYS("observers", shares ? "sharing" : "adhesion", "enabled"), "--abstraction",
-                  overrides->abstraction ? "true" : "false");
+  if (!overrides->has_abstraction) return;
+  const char *enabled = overrides->abstraction ? "true" : "false";
+  if (shares) write_setting(loader, KEYS("observers", "sharing", "enabled"), "--abstraction", enabled);
+  if (adheres || (!shares && overrides->abstraction))
+    write_setting(loader, KEYS("observers", "adhesion", "enabled"), "--abstraction", enabled);
 }
 
 static void assign_parameter(Loader *loader, const char *assignment) {

@@ -200,7 +200,7 @@ typedef struct {
 
 // Table 3 of Sarraf Shirazi et al.
 typedef struct {
-  bool on, validates;
+  bool given, on, validates;
   bool adaptive; // looks, pushes and tests less often than the paper does
   uint32_t gain, loss, threshold, wait, learn_every, validate_every, validate_for;
   double validate_share, min_confidence;

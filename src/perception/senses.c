@@ -1,5 +1,7 @@
 #include "perception/senses.h"
 
+#include "space/vista.h"
+
 #include <string.h>
 
 enum { BATCH = 128 };
@@ -32,13 +34,12 @@ static void look(const Survey *survey, const Senses *senses, Row row, Vec at, co
   const Situation *situation = &world->model->situation;
   if (!stimulus_passes(stimulus_age(stimulus, world), 0, survey->kind->lasts[SENSE_VISION], world->model->dt))
     return;
-  Vec way = vec_sub(stimulus->at, at),
+  Vec way = vista_way(world->box, at, stimulus->at),
       heading = ((const Vec *)world->agents.variable[situation->heading])[row];
   double distance = vec_length(way);
   if (distance < (survey->kind->range > 0 ? survey->kind->range : senses->range) &&
       senses->cosine * distance <= vec_dot(vec_unit(heading), way) &&
-      !(seen->source && -distance < seen->strength) &&
-      building_in_sight(&situation->building, (Barriers){world->scene.opaque, NO_OWNER}, at, stimulus->at))
+      !(seen->source && -distance < seen->strength) && vista_is_clear(world, at, stimulus->at))
     weigh(seen, stimulus, -distance);
 }
 
@@ -46,15 +47,13 @@ static void listen(const Survey *survey, const Senses *senses, Vec at, const Sti
                    Impression *heard) {
   const World *world = survey->world;
   const StimulusKind *kind = survey->kind;
-  double distance = vec_length(vec_sub(stimulus->at, at));
+  double distance = vec_length(vista_way(world->box, at, stimulus->at));
   if (!stimulus_passes(stimulus_age(stimulus, world), distance / SPEED_OF_SOUND, kind->lasts[SENSE_HEARING],
                        world->model->dt))
     return;
   double level = kind->loudness - spreading_loss * maths_log(greater_of(distance, 1));
   if (level < senses->quietest || (heard->source && level < heard->strength)) return;
-  if (kind->wall_loss > 0)
-    level -= kind->wall_loss * building_count_walls(&world->model->situation.building,
-                                                    scene_solids(&world->scene), at, stimulus->at);
+  if (kind->wall_loss > 0) level -= kind->wall_loss * vista_count_walls(world, at, stimulus->at);
   if (level >= senses->quietest) weigh(heard, stimulus, level);
 }
 
@@ -93,7 +92,7 @@ static void perceive(const Survey *survey, Row row) {
   ((double *)fields[PERCEPT_LOUDNESS])[row] = heard.strength;
   remember(survey, senses, row, (const bool[]){seen.source, heard.source, smelt});
   const Stimulus *source = seen.source ? seen.source : heard.source;
-  if (source) ((Vec *)fields[PERCEPT_DIRECTION])[row] = vec_unit(vec_sub(source->at, at));
+  if (source) ((Vec *)fields[PERCEPT_DIRECTION])[row] = vec_unit(vista_way(world->box, at, source->at));
   if (seen.source || ((source || smelt) && !((const uint8_t *)fields[PERCEPT_SEEN])[row]))
     ((Vec *)fields[PERCEPT_POSITION])[row] = seen.source ? seen.source->at : at;
 }
@@ -118,8 +117,12 @@ static void find_near(Survey *survey, const Stimuli *stimuli, Row first, Row end
     bounds = bounds_include(bounds, box_point(world->box, world->agents.place[row]));
   for (size_t i = 0; i < stimuli->live.count; i++) {
     const Stimulus *stimulus = &stimuli->live.items[i];
+    Vec middle = vec_scale(vec_add(bounds.low, bounds.high), 0.5), nearest = stimulus->at,
+        way = vista_way(world->box, middle, nearest);
+    for (int axis = 0; axis < 3; axis++)
+      if (world->box->periodic[axis]) nearest.at[axis] = middle.at[axis] + way.at[axis];
     if (&world->model->situation.stimuli.items[stimulus->kind] == survey->kind &&
-        bounds_gap_squared(&bounds, stimulus->at) < reach * reach)
+        bounds_gap_squared(&bounds, nearest) < reach * reach)
       LIST_PUSH(survey->near, stimulus);
   }
 }

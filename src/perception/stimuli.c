@@ -61,7 +61,7 @@ static bool has_expired(const Stimulus *stimulus, const World *world) {
 static bool lies_in_space(const World *world, Vec at, Origin origin, Error *error) {
   return (vec_is_finite(at) && box_contains(world->box, at)) ||
          error_at(error, origin,
-                  "at step %u, a stimulus is emitted at (%g, %g), which is off the plan; move it",
+                  "at step %u, a stimulus is emitted at (%g, %g), which is outside the space; move it",
                   world->step, at.x, at.y);
 }
 

@@ -1,7 +1,7 @@
 #include "rules/whereabouts.h"
 
 #include "geometry/batch.h"
-#include "geometry/sight.h"
+#include "space/vista.h"
 #include "space/walls.h"
 
 static void store_vector(double *const out[], size_t lane, Vec vector) {
@@ -39,14 +39,12 @@ void whereabouts_ask(const Model *model, const Instruction *instruction, size_t 
 }
 
 void whereabouts_look(const World *world, const Instruction *instruction, const Row *rows, size_t count) {
-  Barriers opaque = {world->scene.opaque, instruction->node->index};
   for (size_t first = 0, end = 0; first < count; first = end) {
     while (end < count && rows[end] == rows[first]) end++;
     Points points = {{instruction->in[0] + first, instruction->in[1] + first, instruction->in[2] + first},
                      end - first};
-    sight_of_points(&world->model->situation.building, opaque,
-                    box_point(world->box, world->agents.place[rows[first]]), &points,
-                    instruction->out[0] + first);
+    vista_look(world, instruction->node->index, box_point(world->box, world->agents.place[rows[first]]),
+               &points, instruction->out[0] + first);
   }
 }
 

@@ -63,7 +63,6 @@ static void add_bonds(Agents *agents, const Matter *matter) {
 }
 
 static void add_groups(Agents *agents, const SharingSettings *sharing) {
-  TABLE_ADD(&agents->table, "parent", COLUMN_U64, COLUMN_FRESH, agents->parent);
   TABLE_ADD(&agents->table, "role", COLUMN_U8, COLUMN_FRESH, agents->role);
   TABLE_ADD(&agents->table, "slot", COLUMN_U32, COLUMN_DERIVED, agents->slot);
   agents->carried_role = ROLE_FOLLOWS | sharing->walking_level;
@@ -100,9 +99,11 @@ void agents_init(Agents *agents, const Model *model) {
   }
   if (model->action_kinds & 1U << ACTION_INVITE)
     TABLE_ADD(table, "reaction", COLUMN_U32, COLUMN_DERIVED | COLUMN_SHARED, agents->reaction);
+  // No type joins both groups and bodies.
+  if (model_abstracts(model))
+    TABLE_ADD(table, "parent", COLUMN_U64, model->sharing.on ? COLUMN_FRESH : 0, agents->parent);
   if (model->sharing.on) add_groups(agents, &model->sharing);
   if (!model->adhesion.on) return;
-  TABLE_ADD(table, "parent", COLUMN_U64, 0, agents->parent);
   TABLE_ADD(table, "body", COLUMN_U64, COLUMN_SHARED, agents->body);
   TABLE_ADD(table, "arm", COLUMN_F32, 0, agents->arm);
   TABLE_ADD(table, "trial_ends", COLUMN_U32, 0, agents->trial_ends);

@@ -59,7 +59,7 @@ static void count_members(Groups *groups, Agents *agents) {
   Row count = groups->table.count;
   Map row_of = {0};
   for (Row row = 0, end = agents->table.count; row < end; row++) {
-    if (!parents[row]) continue;
+    if (!parents[row] || (agents->body && agents->body[row])) continue;
     Row slot = agents->slot[row];
     if (slot >= count || ids[slot] != parents[row]) {
       if (row_of.count == 0) map_index(&row_of, ids, count);

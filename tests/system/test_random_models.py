@@ -1,0 +1,27 @@
+"""One answer, for models that no one has written. HOLON_SEEDS=FIRST-LAST chooses others."""
+
+import os
+import random
+
+import pytest
+from conftest import assert_same_course
+from random_models import random_model
+
+FIRST, LAST = map(int, os.environ.get("HOLON_SEEDS", "1-33").split("-"))
+# One of each kind of space runs under the sanitizers too.
+SEEDS = [
+    pytest.param(seed, marks=[] if seed in range(5, 11) or "HOLON_SEEDS" in os.environ else pytest.mark.slow)
+    for seed in range(FIRST, LAST + 1)
+]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_ranks_and_a_restart_change_nothing(holon, seed):
+    text, steps = random_model(seed)
+    model, draw = holon.write("model.yaml", text), random.Random(seed)
+    before, after = draw.sample([1, 2, 2, 3, 3, 4, 7], 2)
+    tuning = {"skin": draw.choice([0, 0.1, 1]), "rebalance": draw.choice([1, 7])}
+    first = holon.run(model, "--steps", draw.randint(1, steps - 1), ranks=before, **tuning)
+    kernels = {"HOLON_SIMD": draw.choice(["portable", "avx2"])}
+    resumed = holon.run(model, "--resume", ranks=after, out=first.folder, env=kernels, **tuning)
+    assert_same_course(resumed, holon.run(model))
