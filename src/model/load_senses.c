@@ -1,4 +1,5 @@
 // Senses, the stimuli that they take in, and questions about what an agent sees.
+#include "model/living.h"
 #include "model/situated.h"
 
 #include <string.h>
@@ -125,6 +126,9 @@ static int require_stimulus(Loader *loader, const char *name, Origin origin) {
     if (strcmp(situation->stimuli.items[i].name, name) == 0) return (int)i;
     spelling_offer(&spelling, situation->stimuli.items[i].name);
   }
+  if (substances_find(loader->model, name) != NO_INDEX)
+    loader_fail(loader, origin, "'%s' is a substance; have agents secrete() it, or hold it under 'fixed'",
+                name);
   loader_fail(loader, origin, "unknown stimulus '%.80s'%s", name,
               spelling.offered ? spelling_hint(&spelling) : "; define it under 'stimuli'");
 }

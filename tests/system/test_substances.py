@@ -189,6 +189,7 @@ start: [{add: {cell: 400}}]
         ("{diffusion: 1, spacing: 1}", "secrete(d, 1)", "no 'd' under 'substances'"),
         ("{diffusion: 1, spacing: 1}", "mass = c(position)", "only where an agent is"),
         ("{diffusion: 1, spacing: 1}", "mass = absorb(c, 1)", "absorb() is an action"),
+        ("{diffusion: 1, spacing: 1}", "emit(c, 1)", "secrete() it"),
         ("{diffusion: 1, spacing: 1}", "absorb(c, -1)", "the rate for 'c' is -1"),
     ],
 )
