@@ -4,12 +4,20 @@
 #include "formats/numeral.h"
 #include "formats/reader.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 // The decimal marks that numbers have shown so far. A doubtful one could be a thousands separator.
-enum { SURE_POINT = 1, SURE_COMMA = 2, DOUBTFUL_POINT = 4, DOUBTFUL_COMMA = 8 };
+enum {
+  SURE_POINT = 1,
+  SURE_COMMA = 2,
+  DOUBTFUL_POINT = 4,
+  DOUBTFUL_COMMA = 8,
+  POINT_GROUPS = 16,
+  COMMA_GROUPS = 32
+};
 typedef struct {
   unsigned file, columns[CSV_MAX_COLUMNS];
 } Marks;
@@ -24,6 +32,7 @@ struct Csv {
 typedef struct {
   const char *const *required;
   size_t required_count;
+  bool in_comments;
   // The row that came closest to being the header, for the error message.
   struct {
     long line;
@@ -64,7 +73,7 @@ static bool holds_required(const Csv *csv, HeaderSearch *search, const char *lin
     else if (!missing)
       missing = search->required[i];
   }
-  if (missing && (!search->closest.missing || found > search->closest.found)) {
+  if (missing && !search->in_comments && (!search->closest.missing || found > search->closest.found)) {
     search->closest.line = reader_origin(csv->reader).line;
     search->closest.found = found;
     search->closest.missing = missing;
@@ -92,6 +101,7 @@ static bool csv_scan_for_header(Csv *csv, HeaderSearch *search, const char *sepa
   const char *line;
   for (int titles = 0;
        csv->reader && titles <= CSV_MAX_TITLE_ROWS && (line = reader_line(csv->reader, error));) {
+    if (search->in_comments) line += strspn(line, "#% \t");
     if (!may_be_header(line)) continue;
     if (csv_try_header(csv, search, line, separators)) return true;
     titles++;
@@ -112,11 +122,15 @@ static bool fail_without_header(const char *path, const HeaderSearch *search, Er
 }
 
 // Spaces come last, or any title that mentions the required names would pass for the header. Commas do not
-// come first, so that a single column can have decimal commas.
+// come first, so that a single column can have decimal commas. NumPy writes its header as a comment.
 static bool csv_find_header(Csv *csv, HeaderSearch *search, Error *error) {
   Error failure = {0};
   if (csv_scan_for_header(csv, search, search->required_count ? ";,\t|" : ";,\t| ", &failure)) return true;
   if (failure.status == STATUS_OK && csv_scan_for_header(csv, search, " ", &failure)) return true;
+  search->in_comments = search->required_count > 0;
+  if (failure.status == STATUS_OK && search->in_comments &&
+      csv_scan_for_header(csv, search, ";,\t| ", &failure))
+    return true;
   if (failure.status != STATUS_OK) return error_set(error, failure.status, "%s", failure.message);
   return fail_without_header(csv->origin.file, search, error);
 }
@@ -232,21 +246,47 @@ static bool csv_expects_decimal_comma(const Csv *csv) {
   return (csv->marks->file & SURE_COMMA) || (csv->header.separator == ';' && csv->header.starts.count > 1);
 }
 
-static bool csv_check_mark(const Csv *csv, size_t column, Numeral numeral, Error *error) {
-  unsigned mark = numeral.mark == ',' ? (numeral.may_group ? DOUBTFUL_COMMA : SURE_COMMA)
-                                      : (numeral.may_group ? DOUBTFUL_POINT : SURE_POINT);
-  unsigned seen = csv->marks->columns[column] |= mark;
-  csv->marks->file |= mark;
-  bool is_mixed = (seen & (SURE_POINT | DOUBTFUL_POINT)) && (seen & (SURE_COMMA | DOUBTFUL_COMMA));
-  if (is_mixed && (seen & (DOUBTFUL_POINT | DOUBTFUL_COMMA)))
+// Thousands that are separated by one mark leave the other for decimals.
+static unsigned marks_of(Numeral numeral) {
+  if (numeral.group == '.') return POINT_GROUPS | SURE_COMMA;
+  if (numeral.group == ',') return COMMA_GROUPS | SURE_POINT;
+  if (numeral.mark == ',') return numeral.may_group ? DOUBTFUL_COMMA : SURE_COMMA;
+  if (numeral.mark == '.') return numeral.may_group ? DOUBTFUL_POINT : SURE_POINT;
+  return 0;
+}
+
+static bool is_mixed(unsigned marks) {
+  return (marks & (SURE_POINT | DOUBTFUL_POINT)) && (marks & (SURE_COMMA | DOUBTFUL_COMMA));
+}
+
+static bool has_only(unsigned marks, unsigned wanted, unsigned unwanted) {
+  return (marks & (wanted | unwanted)) == wanted;
+}
+
+static bool csv_settle_mark(const Csv *csv, size_t column, Numeral *numeral, Error *error) {
+  unsigned mark = marks_of(*numeral), *seen = &csv->marks->columns[column];
+  if ((mark == DOUBTFUL_POINT && has_only(*seen, POINT_GROUPS, SURE_POINT)) ||
+      (mark == DOUBTFUL_COMMA && has_only(*seen, COMMA_GROUPS, SURE_COMMA))) {
+    numeral->value = round(1000 * numeral->value);
+    return true;
+  }
+  *seen |= mark;
+  unsigned file = csv->marks->file |= mark;
+  if (is_mixed(*seen) && (*seen & (DOUBTFUL_POINT | DOUBTFUL_COMMA)))
     return csv_reject(csv, column,
                       "but the column mixes points and commas, so one may be a thousands separator; use "
                       "decimal points only",
                       error);
-  if (mark == DOUBTFUL_COMMA && !(seen & SURE_COMMA) && !csv_expects_decimal_comma(csv))
+  if (mark == DOUBTFUL_COMMA && !(*seen & SURE_COMMA) && !csv_expects_decimal_comma(csv))
     return csv_reject(csv, column,
                       "whose comma may be a decimal comma or a thousands separator; use a decimal point and "
                       "no thousands separators",
+                      error);
+  if (is_mixed(file) &&
+      (has_only(file, DOUBTFUL_POINT, SURE_POINT) || has_only(file, DOUBTFUL_COMMA, SURE_COMMA)))
+    return csv_reject(csv, column,
+                      "but the file mixes points and commas, so one may be a thousands separator; use "
+                      "decimal points only",
                       error);
   return true;
 }
@@ -254,18 +294,19 @@ static bool csv_check_mark(const Csv *csv, size_t column, Numeral numeral, Error
 bool csv_number(const Csv *csv, size_t column, double *value, Error *error) {
   static const char *const causes[] = {
       [NUMERAL_MALFORMED] = "which is not a finite number; write a plain number or remove the row",
-      [NUMERAL_GROUPED] = "which has thousands separators; remove them",
+      [NUMERAL_GROUPED] = "which has separators that are out of place; write a plain number",
       [NUMERAL_TOO_LARGE] = "which is too large; numbers must be below 1.8e308",
   };
   Numeral numeral = numeral_parse(csv_text(csv, column));
   if (numeral.kind != NUMERAL_VALID) return csv_reject(csv, column, causes[numeral.kind], error);
-  if (numeral.mark && !csv_check_mark(csv, column, numeral, error)) return false;
+  if ((numeral.mark || numeral.group) && !csv_settle_mark(csv, column, &numeral, error)) return false;
   *value = numeral.value;
   return true;
 }
 
 bool csv_truth(const Csv *csv, size_t column, bool *value, Error *error) {
-  static const char *const words[] = {"false", "true", "no", "yes", "0", "1"};
+  static const char *const words[] = {"false", "true", "no", "yes", "0",   "1",   "f",
+                                      "t",     "n",    "y",  "0.0", "1.0", "0,0", "1,0"};
   for (size_t i = 0; i < LENGTH(words); i++) {
     if (strcasecmp(csv_text(csv, column), words[i]) != 0) continue;
     *value = i % 2 == 1;

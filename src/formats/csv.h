@@ -17,8 +17,8 @@ typedef struct Csv Csv;
 
 // The header is the first row that holds all the required names, trimmed and in any letter case; with none
 // required, it is the first row. The separator is the one of comma, semicolon, tab, pipe and runs of spaces
-// that makes such a header. Title rows and a "sep=;" line above it are skipped. NULL if there is no such row,
-// or if it repeats a name. Borrows `path`, which origins point to.
+// that makes such a header. Title rows and a "sep=;" line above it are skipped. Failing that, it may be a
+// comment. NULL if there is no such row, or if it repeats a name. Borrows `path`, which origins point to.
 Csv *csv_open(const char *path, const char *const *required, size_t required_count, Error *error);
 // Accepts NULL.
 void csv_close(Csv *csv);
@@ -40,7 +40,8 @@ Origin csv_origin(const Csv *csv);
 const char *csv_text(const Csv *csv, size_t column);
 // A finite number. A decimal comma is accepted where it cannot be a thousands separator: 1,5 and 0,125
 // always, and 1,250 if the separator is a semicolon or the file has already shown such a decimal comma.
-// Thousands separators are errors, and so is a column that uses both marks where either could be one.
+// Thousands separators are accepted where they can be nothing else, and then in the rest of their column. To
+// use both marks where either could be one is an error.
 bool csv_number(const Csv *csv, size_t column, double *value, Error *error);
-// True, false, yes, no, 1 or 0, in any letter case.
+// True, false, yes, no, their initials, 1 or 0, in any letter case.
 bool csv_truth(const Csv *csv, size_t column, bool *value, Error *error);

@@ -15,7 +15,7 @@ struct Reader {
   gzFile file;
   Origin origin;
   Bytes ready; // unread from `start` on, and followed by a NUL
-  size_t start;
+  size_t start, longest_line;
   bool is_utf16;
   iconv_t decoder;
   Bytes encoded; // UTF-16 that waits for the rest of its character
@@ -29,7 +29,7 @@ Reader *reader_open(const char *path, Error *error) {
     return NULL;
   }
   Reader *reader = NEW(Reader, 1);
-  *reader = (Reader){.file = file, .origin = {path, 0}};
+  *reader = (Reader){.file = file, .origin = {path, 0}, .longest_line = READER_MAX_LINE_BYTES};
   LIST_RESERVE(reader->ready, CHUNK);
   reader->ready.items[0] = '\0';
   return reader;
@@ -42,6 +42,10 @@ void reader_close(Reader *reader) {
   free(reader->ready.items);
   free(reader->encoded.items);
   free(reader);
+}
+
+void reader_allow_lines_of(Reader *reader, size_t mebibytes) {
+  reader->longest_line = mebibytes << 20;
 }
 
 Origin reader_origin(const Reader *reader) {
@@ -142,7 +146,7 @@ static void reader_follow_byte_order_mark(Reader *reader, Error *error) {
 static size_t reader_measure_line(Reader *reader, Error *error) {
   size_t length = 0;
   do length += strcspn(reader->ready.items + reader->start + length, "\r\n");
-  while (length == reader_unread(reader) && length <= READER_MAX_LINE_BYTES && reader_fill(reader, error));
+  while (length == reader_unread(reader) && length <= reader->longest_line && reader_fill(reader, error));
   return length;
 }
 
@@ -155,11 +159,14 @@ char *reader_line(Reader *reader, Error *error) {
   char *line = reader->ready.items + reader->start;
   bool is_last = length == reader_unread(reader);
   long number = ++reader->origin.line;
-  if (length > READER_MAX_LINE_BYTES)
-    reader_fail(reader, number, "the line is longer than 1 MiB; check that this is the right file", error);
-  else if (!is_last && line[length] == '\0')
+  if (length > reader->longest_line) {
+    reader->failed = true;
+    error_at(error, reader->origin, "the line is longer than %zu MiB; check that this is the right file",
+             reader->longest_line >> 20);
+  } else if (!is_last && line[length] == '\0') {
     reader_fail(reader, number, "this is not text, as it holds a NUL byte; save the file as UTF-8 text",
                 error);
+  }
   if (reader->failed) return NULL;
   reader->after_cr = line[length] == '\r';
   line[length] = '\0';

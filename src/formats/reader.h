@@ -23,5 +23,7 @@ void reader_skip(Reader *reader, size_t count);
 // The next line without its LF, CRLF or CR, which the caller may change and use until the next call. A
 // byte-order mark selects UTF-8 or UTF-16. NULL at the end of the file, or on an error.
 char *reader_line(Reader *reader, Error *error);
+// For a format that may be all on one line. The limit is READER_MAX_LINE_BYTES otherwise.
+void reader_allow_lines_of(Reader *reader, size_t mebibytes);
 // The line that was read last.
 Origin reader_origin(const Reader *reader);

@@ -52,6 +52,10 @@ static const char *const DIALECTS[] = {
     "\"\",\"speed\",,\n\"1\",\"1,5\",,\n2,2.5\n",
     "#,speed\n1,1.5\n2,2.5\n",
     "speed\n1,5\n2,5\n",
+    "# made by NumPy\n# id speed\n1 1.5\n2 2.5\n",
+    "id,speed\n1,\"1,234.5\"\n2,\"-1,230\"\n3,-0.5\n",
+    "id;speed\n1;1.000.001\n2;-1.000\n3;\u2212999\u00a0000,5\n4;3,5\n",
+    "id;speed\n1;1'000.25\n2;-1 000\n3;3.75\n",
     "note,speed\n\"two\n\n# lines, \"\"quoted\"\"\",1.5\nplain,2.5\n",
 };
 
@@ -78,7 +82,8 @@ static const struct {
     {"speed\n12 km/h\n", "not a finite number"},
     {"speed\n1e999\n", "too large"},
     {"id,speed\n1,\"1,250\"\n", "may be a decimal comma or a thousands separator"},
-    {"id;speed\n1;1.234,5\n", "has thousands separators"},
+    {"id;speed\n1;1.234.5\n", "out of place"},
+    {"id;speed\n1;1,250\n2;1,250.5\n", "the column mixes"},
     {"id;speed\n1;1.250\n2;3,5\n", ":3: column 'speed' holds '3,5', but the column mixes"},
     {"id,speed\n\"1,2\n3,4\n", ":2: a quotation mark is not closed"},
     {"id,speed\n\"1,2\n\"3,4\n", ":2: a quotation mark is out of place"},
