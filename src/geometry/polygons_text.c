@@ -12,13 +12,28 @@
 
 enum { MOST_TEXT_BYTES = 16 << 20, DEEPEST = 16, MOST_GEOMETRIES = 10000 };
 
+// The text is in lower case by now, and GEOS minds that.
+static void capitalise_type(json_t *json) {
+  static const char *const types[] = {"Polygon",         "MultiPolygon", "GeometryCollection",
+                                      "Point",           "MultiPoint",   "LineString",
+                                      "MultiLineString", "Feature",      "FeatureCollection"};
+  const char *type = json_string_value(json_object_get(json, "type"));
+  for (size_t i = 0; type && i < LENGTH(types); i++) {
+    if (strcasecmp(type, types[i]) != 0) continue;
+    json_object_set_new(json, "type", json_string(types[i]));
+    return;
+  }
+}
+
 // GEOS takes no heights in GeoJSON. False if it nests too deeply.
 static bool drop_heights(json_t *json, int depth) {
   const char *key;
   size_t index;
   json_t *inner;
   if (depth > 2 * DEEPEST) return false;
-  while (json_array_size(json) > 2 && json_is_number(json_array_get(json, 0))) json_array_remove(json, 2);
+  capitalise_type(json);
+  while (json_array_size(json) > 2 && json_is_number(json_array_get(json, 0)))
+    json_array_remove(json, json_array_size(json) - 1);
   json_object_foreach(json, key, inner) if (!drop_heights(inner, depth + 1)) return false;
   json_array_foreach(json, index, inner) if (!drop_heights(inner, depth + 1)) return false;
   return true;
@@ -66,9 +81,18 @@ static Polygons *parse_features(const json_t *features, Origin origin, Error *er
   return joined(found, origin, error);
 }
 
+// Names are all that may lie outside ASCII, and are not used, so their encoding does not matter.
+static json_t *load_json(const char *text, json_error_t *failure) {
+  char *plain = memory_printf("%s", text);
+  for (char *at = plain; *at; at++) *at = (char)(*at & 0x80 ? '?' : tolower((unsigned char)*at));
+  json_t *root = json_loads(plain, JSON_DECODE_INT_AS_REAL, failure);
+  free(plain);
+  return root;
+}
+
 static Polygons *parse_geojson(const char *text, Origin origin, Error *error) {
   json_error_t failure;
-  json_t *root = json_loads(text, JSON_DECODE_INT_AS_REAL, &failure);
+  json_t *root = load_json(text, &failure);
   if (!root) {
     error_at(error, (Origin){origin.file, origin.line + failure.line - 1},
              "this is not valid GeoJSON: %s; mend it", failure.text);
@@ -136,6 +160,20 @@ static void blank_dimensions(char *wkt) {
     for (char *at = bracket; at > wkt && strchr(" \t\nZzMm", at[-1]); at--) at[-1] = ' ';
 }
 
+// Where the comma is the decimal mark, corners are parted by a semicolon, or by a comma and a blank. False if
+// the text cannot be meant so.
+static bool take_commas_as_decimal(char *wkt) {
+  if (strchr(wkt, '.')) return false;
+  bool has_parting = false;
+  for (char *at = wkt + 1; *at; at++) {
+    bool is_decimal = *at == ',' && isdigit((unsigned char)at[-1]) && isdigit((unsigned char)at[1]);
+    if (is_decimal) *at = '.';
+    if (*at == ';') *at = ',';
+    has_parting |= *at == ',' && at[-1] != ')';
+  }
+  return has_parting;
+}
+
 static Polygons *parse_geometry(const char *text, size_t length, Origin origin, Error *error) {
   if (length == 0) {
     error_at(error, origin, "the polygon's brackets do not close, or nest more than %d deep; check its end",
@@ -146,6 +184,7 @@ static Polygons *parse_geometry(const char *text, size_t length, Origin origin, 
   blank_dimensions(alone);
   GEOSWKTReader *reader = GEOSWKTReader_create_r(polygons_context());
   Polygons *read = GEOSWKTReader_read_r(polygons_context(), reader, alone);
+  if (!read && take_commas_as_decimal(alone)) read = GEOSWKTReader_read_r(polygons_context(), reader, alone);
   GEOSWKTReader_destroy_r(polygons_context(), reader);
   free(alone);
   if (read) return polygons_checked(read, origin, error);
@@ -196,6 +235,8 @@ Polygons *polygons_parse(const char *text, Origin origin, Error *error) {
   Polygons *polygons = (text[strspn(text, " \t\n")] == '{' ? parse_geojson : parse_wkt)(text, origin, error);
   if (!polygons || polygons_count(polygons) > 0) return polygons;
   polygons_free(polygons);
+  if (text[strspn(text, " \t\n")] != '{' && strstr(text, "\"coordinates\""))
+    error_at(error, origin, "GeoJSON starts with '{'; remove what stands before that");
   error_at(error, origin,
            "there is no polygon here; give GeoJSON, or WKT such as POLYGON ((0 0, 4 0, 4 3, 0 0))");
   return NULL;
@@ -203,6 +244,7 @@ Polygons *polygons_parse(const char *text, Origin origin, Error *error) {
 
 Polygons *polygons_read(const char *path, Error *error) {
   Reader *reader = reader_open(path, error);
+  if (reader) reader_allow_lines_of(reader, MOST_TEXT_BYTES >> 20);
   TextStream whole;
   FILE *stream = text_open(&whole);
   for (const char *line; reader && error->status == STATUS_OK && (line = reader_line(reader, error));) {
