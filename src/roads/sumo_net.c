@@ -3,6 +3,7 @@
 #include "roads/sumo_net.h"
 
 #include "base/map.h"
+#include "formats/numeral.h"
 #include "formats/reader.h"
 #include "geometry/polygons.h"
 
@@ -10,7 +11,13 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { CHUNK_BYTES = 1 << 16, MOST_DEPTH = 32, MOST_PIECES_OF_A_LINK = 8, MAJOR_RANK = 1 << 20 };
+enum {
+  CHUNK_BYTES = 1 << 16,
+  LONGEST_TAG = 4 << 20,
+  MOST_DEPTH = 32,
+  MOST_PIECES_OF_A_LINK = 8,
+  MAJOR_RANK = 1 << 20
+};
 
 static const double fastest_limit = 200;
 
@@ -36,6 +43,7 @@ typedef struct {
   const char *path;
   Error *error;
   XML_Parser parser;
+  size_t parsed; // bytes
   int depth;
   enum { IN_NOTHING, IN_ROAD, IN_JUNCTION, IN_PROGRAM } within;
   char *edge; // the id of the one being read, until it has a road
@@ -85,7 +93,7 @@ static const char *text_of(Net *net, Attributes attributes, const char *name) {
 
 static double number_in(Net *net, const char *text, const char *name, double least, double most) {
   char *end;
-  double value = strtod(text, &end);
+  double value = numeral_scan(text, &end);
   if (end != text && !*end && value >= least && value <= most) return value;
   fail(net, "there is no usable number in the attribute ", name);
   return least;
@@ -96,7 +104,10 @@ static Slice read_shape(Net *net, const char *text) {
   for (char *end; *(text += strspn(text, " ")); text = end + strcspn(end, " "), shape.count++) {
     Flat point = {strtod(text, &end), NAN};
     if (*end == ',') point.y = strtod(end + 1, &end);
-    if (!(flat_length(point) < FARTHEST_COORDINATE)) fail(net, "the shape has a bad point at ", text);
+    if (*end == ',') (void)strtod(end + 1, &end); // a height
+    if (*end == ',') fail(net, "the shape has decimal commas, or no space between points, at ", text);
+    if (!(flat_length(point) < FARTHEST_COORDINATE) || (*end && *end != ' '))
+      fail(net, "the shape has a bad point at ", text);
     LIST_PUSH(net->points, point);
   }
   if (shape.count < 2) fail(net, "the shape has fewer than two points", "");
@@ -104,7 +115,7 @@ static Slice read_shape(Net *net, const char *text) {
 }
 
 static bool names_cars(const char *classes) {
-  return strstr(classes, "passenger") || strcmp(classes, "all") == 0;
+  return strcasestr(classes, "passenger") || strcasecmp(classes, "all") == 0;
 }
 
 static void begin_edge(Net *net, Attributes attributes) {
@@ -248,11 +259,17 @@ static void add_links(Net *net) {
 }
 
 static void parse(Net *net, Reader *reader) {
+  size_t fed = 0;
   for (size_t count = 1; count > 0 && net->error->status == STATUS_OK; reader_skip(reader, count)) {
     const unsigned char *bytes = NULL;
     count = reader_peek(reader, CHUNK_BYTES, &bytes, net->error);
     if (XML_Parse(net->parser, (const char *)bytes, (int)count, count == 0) == XML_STATUS_ERROR)
       fail(net, "the XML is broken: ", XML_ErrorString(XML_GetErrorCode(net->parser)));
+    // Expat keeps a tag whole until it ends.
+    fed += count;
+    XML_Index done = XML_GetCurrentByteIndex(net->parser);
+    if (done >= 0) net->parsed = (size_t)done;
+    if (fed - net->parsed > LONGEST_TAG) fail(net, "a tag or a comment is longer than 4 MiB", "");
   }
 }
 
