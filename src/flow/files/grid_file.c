@@ -18,8 +18,16 @@ static Format format_of(const char *path, Error *error) {
     error_at(error, (Origin){path, 0}, "cannot read the file (%s); check the path", strerror(errno));
   if (stream) fclose(stream);
   if (!readable) return FORMAT_UNREADABLE;
-  if (strncasecmp(start, "# vtk", 5) == 0) return FORMAT_LEGACY;
-  return start[strspn(start, "\xef\xbb\xbf \t\r\n")] == '<' ? FORMAT_XML : FORMAT_OTHER;
+  // A rank seeks to its part of an array, which it cannot do in these.
+  bool is_packed = memcmp(start, "\x1f\x8b", 2) == 0;
+  if (is_packed || memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0) {
+    error_at(error, (Origin){path, 0}, "the file is %s",
+             is_packed ? "gzipped; unpack it" : "UTF-16; save it as UTF-8");
+    return FORMAT_UNREADABLE;
+  }
+  const char *text = start + strspn(start, "\xef\xbb\xbf \t\r\n");
+  if (*text == '#' && strncasecmp(text + 1 + strspn(text + 1, " \t"), "vtk", 3) == 0) return FORMAT_LEGACY;
+  return *text == '<' ? FORMAT_XML : FORMAT_OTHER;
 }
 
 static bool check_shape(const GridFile *file, int dimensions, Error *error) {

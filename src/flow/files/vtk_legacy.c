@@ -1,11 +1,12 @@
 // A legacy file is a series of keyword lines, some of which are followed by numbers, as text or big-endian.
 #include "base/spelling.h"
 #include "flow/files/vtk.h"
+#include "formats/numeral.h"
 
 #include <errno.h>
 #include <string.h>
 
-enum { LONGEST_LINE = 1024, MOST_WORDS = 4 };
+enum { LONGEST_LINE = 1024, MOST_WORDS = 4, MOST_TITLE_LINES = 10 };
 
 typedef struct {
   const char *path, *name;
@@ -28,8 +29,21 @@ PRINTF_LIKE(2) static bool fail(Legacy *legacy, const char *format, ...) {
   return false;
 }
 
+// Up to an LF, a CRLF or a CR, after which numbers may follow as bytes.
+static bool fetch_line(Legacy *legacy) {
+  size_t length = 0;
+  int letter = 0;
+  while (length + 1 < LONGEST_LINE && (letter = getc(legacy->stream)) != EOF && letter != '\n' &&
+         letter != '\r')
+    legacy->line[length++] = (char)letter;
+  legacy->line[length] = '\0';
+  int next = letter == '\r' ? getc(legacy->stream) : EOF;
+  if (next != EOF && next != '\n') ungetc(next, legacy->stream);
+  return length > 0 || letter != EOF;
+}
+
 static bool read_line(Legacy *legacy) {
-  bool has_line = fgets(legacy->line, sizeof legacy->line, legacy->stream);
+  bool has_line = fetch_line(legacy);
   char *rest;
   for (int i = 0; i < MOST_WORDS; i++) {
     const char *word = has_line ? strtok_r(i == 0 ? legacy->line : NULL, " \t\r\n", &rest) : NULL;
@@ -50,7 +64,7 @@ static bool is(const Legacy *legacy, const char *keyword) {
 
 static double read_number(Legacy *legacy, int word) {
   char *end;
-  double value = strtod(legacy->words[word], &end);
+  double value = numeral_scan(legacy->words[word], &end);
   if (end != legacy->words[word] && !*end && isfinite(value)) return value;
   fail(legacy, "%.80s has '%.80s' for a number; write the file again", legacy->words[0], legacy->words[word]);
   return 0;
@@ -90,6 +104,12 @@ static void skip_numbers(Legacy *legacy, uint64_t count, size_t width) {
     while (count-- > 0 && fscanf(legacy->stream, "%*s") != EOF) continue;
 }
 
+// Writers often leave it out.
+static void skip_lookup_table(Legacy *legacy) {
+  off_t before = ftello(legacy->stream);
+  if (!read_filled_line(legacy) || !is(legacy, "LOOKUP_TABLE")) fseeko(legacy->stream, before, SEEK_SET);
+}
+
 static void read_array(Legacy *legacy, const char *name, const char *type, uint64_t components,
                        uint64_t tuples) {
   VtkImage *image = legacy->image;
@@ -102,7 +122,7 @@ static void read_array(Legacy *legacy, const char *name, const char *type, uint6
          (double)tuples, (double)flow_grid_total(&image->grid));
   if (legacy->in_data)
     spelling_offer(&legacy->others, arena_adopt(&legacy->names, memory_printf("%.80s", name)));
-  if (legacy->fields_left == 0 && is(legacy, "SCALARS")) read_filled_line(legacy); // names a lookup table
+  if (legacy->fields_left == 0 && is(legacy, "SCALARS")) skip_lookup_table(legacy);
   image->grid.components = components;
   image->array.width = width;
   image->array.offset = (uint64_t)ftello(legacy->stream);
@@ -147,6 +167,20 @@ static void read_section(Legacy *legacy) {
   }
 }
 
+// The version and the title come first. The title may be missing, take several lines, or be one of these
+// words.
+static bool find_encoding(Legacy *legacy) {
+  for (int line = 0; line < MOST_TITLE_LINES && read_filled_line(legacy); line++) {
+    if ((!is(legacy, "ASCII") && !is(legacy, "BINARY")) || legacy->words[1][0]) continue;
+    legacy->image->array.encoding = is(legacy, "ASCII") ? VTK_TEXT : VTK_RAW;
+    off_t after = ftello(legacy->stream);
+    bool is_title = read_filled_line(legacy) && (is(legacy, "ASCII") || is(legacy, "BINARY"));
+    fseeko(legacy->stream, after, SEEK_SET);
+    if (!is_title) return true;
+  }
+  return false;
+}
+
 bool vtk_legacy_describe(const char *path, const char *name, VtkImage *image, Error *error) {
   Legacy legacy = {.path = path,
                    .name = name,
@@ -155,13 +189,9 @@ bool vtk_legacy_describe(const char *path, const char *name, VtkImage *image, Er
                    .image = image,
                    .others = {.word = name}};
   if (!legacy.stream) return fail(&legacy, "cannot open the file (%s); check the path", strerror(errno));
-  read_line(&legacy); // the version
-  read_line(&legacy); // the title
-  read_filled_line(&legacy);
-  if (!is(&legacy, "ASCII") && !is(&legacy, "BINARY"))
+  *image = (VtkImage){.grid.spacing = vec(1, 1, 1), .array.big_endian = true};
+  if (!find_encoding(&legacy))
     fail(&legacy, "the third line is neither ASCII nor BINARY; write the file again");
-  *image = (VtkImage){.grid.spacing = vec(1, 1, 1),
-                      .array = {.encoding = is(&legacy, "ASCII") ? VTK_TEXT : VTK_RAW, .big_endian = true}};
   while (error->status == STATUS_OK && !legacy.found && read_filled_line(&legacy)) read_section(&legacy);
   if (!legacy.found)
     fail(&legacy, "there is no array '%.80s' of points or cells%s", name,

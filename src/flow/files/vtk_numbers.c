@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "base/memory.h"
+#include "formats/numeral.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -230,7 +231,7 @@ static bool scan_page(VtkNumbers *numbers, uint64_t page, double *values, Error 
   for (; index < first + per_page && index < numbers->total; index++) {
     if (!read_word(numbers->stream, word)) return fail_count(numbers, index, error);
     if (!values) continue;
-    values[index - first] = strtod(word, &end);
+    values[index - first] = numeral_scan(word, &end);
     if (*end)
       return fail(numbers, error, "has '%s' for its number %" PRIu64 "; write a number there", word,
                   index + 1);

@@ -1,6 +1,7 @@
 // Parsing stops where the wanted numbers begin. What follows may be large, and need not be XML at all.
 #include "base/spelling.h"
 #include "flow/files/vtk.h"
+#include "formats/numeral.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -49,7 +50,7 @@ static void xml_numbers(Xml *xml, Attributes attributes, const char *key, const 
   bool good = true;
   for (int i = 0; i < count; i++) {
     char *end;
-    values[i] = strtod(at, &end);
+    values[i] = numeral_scan(at, &end);
     good &= end != at && isfinite(values[i]);
     at = end;
   }
