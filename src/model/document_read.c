@@ -31,6 +31,9 @@ typedef struct {
   Error *error;
   LIST(Anchor) anchors;
   size_t parts, copied_bytes;
+  yaml_mark_t last_end; // of the event before this one
+  bool after_digits;    // that was a whole number
+  bool has_odd_comma;   // the list that was read last is like [60,5, 60]
 } Reader;
 
 static Origin here(const Reader *reader) {
@@ -85,6 +88,12 @@ static bool report_syntax(Reader *reader) {
 }
 
 static bool advance(Reader *reader) {
+  const yaml_event_t *last = &reader->event;
+  bool is_text = last->type == YAML_SCALAR_EVENT;
+  // A key without a value is followed by an empty one, which has no place of its own.
+  if (!is_text || last->data.scalar.length > 0) reader->last_end = last->end_mark;
+  reader->after_digits =
+      is_text && strspn((const char *)last->data.scalar.value, "0123456789") == last->data.scalar.length;
   yaml_event_delete(&reader->event);
   return yaml_parser_parse(&reader->parser, &reader->event) || report_syntax(reader);
 }
@@ -130,6 +139,10 @@ static bool read_alias(Reader *reader, Yaml *value, int depth) {
 
 static bool read_value(Reader *reader, Yaml *value, int depth);
 
+static bool follows_bare_comma(const Reader *reader) {
+  return reader->event.start_mark.index == reader->last_end.index + 1;
+}
+
 static const Yaml *find_entry(const YamlList *entries, const char *key) {
   return yaml_get(&(Yaml){.kind = YAML_MAP, .items = entries->items, .count = entries->count}, key);
 }
@@ -152,6 +165,10 @@ static bool read_entry(Reader *reader, YamlList *entries, Yaml *entry, int depth
                     twin->key_origin.line);
   if (!has_room_for_key(reader, entries) || !advance(reader) || !read_value(reader, entry, depth))
     return false;
+  // Its length decides the dimensions, so nothing else would show the mistake.
+  if (strcmp(key, "size") == 0 && entry->kind == YAML_LIST && reader->has_odd_comma)
+    return error_at(reader->error, origin,
+                    "a comma in 'size' may be a decimal one; write a point, or a space after every comma");
   entry->key = key;
   entry->key_origin = origin;
   if (yaml_is_empty(entry)) entry->origin = origin;
@@ -195,12 +212,13 @@ static bool finish_call(Reader *reader, Yaml *item, YamlKind inside) {
   bool anchored = open > 0 && !is_pair && reader->event.data.scalar.anchor;
   if (!advance(reader)) return false;
   for (int pieces = 0; open > 0 && at_plain_text(reader) && pieces < MAX_CALL_PIECES; pieces++) {
+    const char *comma = follows_bare_comma(reader) ? "," : ", ";
     const char *piece = keep(reader, reader->event.data.scalar.value);
     if (!advance(reader)) return false;
     if (inside == YAML_MAP && (!at_plain_text(reader) || reader->event.data.scalar.length > 0))
       return error_at(reader->error, item->origin, "\"%.80s\" lacks a ')'; add it", item->text);
     if (inside == YAML_MAP && !advance(reader)) return false;
-    item->text = arena_adopt(reader->arena, memory_printf("%s, %s", item->text, piece));
+    item->text = arena_adopt(reader->arena, memory_printf("%s%s%s", item->text, comma, piece));
     open += brackets_opened(piece);
   }
   if (anchored) reader->anchors.items[reader->anchors.count - 1].value.text = item->text;
@@ -213,11 +231,12 @@ static bool read_collection(Reader *reader, Yaml *value, int depth) {
                        : reader->event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
   YamlList items = {0};
   Yaml merged = {.kind = YAML_LIST};
-  size_t merged_at = 0;
+  size_t merged_at = 0, bare_commas = 0;
   bool good = advance(reader);
   while (good && reader->event.type != YAML_SEQUENCE_END_EVENT &&
          reader->event.type != YAML_MAPPING_END_EVENT) {
     Yaml item = {.text = ""};
+    bare_commas += bracketed && reader->after_digits && follows_bare_comma(reader);
     good = value->kind == YAML_MAP ? read_entry(reader, &items, &item, depth + 1)
                                    : read_value(reader, &item, depth + 1);
     good = good && (bracketed ? finish_call(reader, &item, value->kind) : advance(reader));
@@ -232,6 +251,7 @@ static bool read_collection(Reader *reader, Yaml *value, int depth) {
   good = good && merge_into(reader, &items, &merged_at, &merged);
   value->items = arena_adopt(reader->arena, items.items);
   value->count = items.count;
+  reader->has_odd_comma = items.count == 3 && bare_commas == 1;
   return good;
 }
 

@@ -436,6 +436,24 @@ static Value given(Parser *parser) {
   return value_truth(node_constant(parser->loader, !yaml_is_empty(parameter->yaml)));
 }
 
+// Where any number of arguments will do, nothing else would show the mistake in max(x, 0,5).
+static void refuse_decimal_comma(Parser *parser, const Token *first) {
+  const Token *doubtful = NULL;
+  bool has_spaced = false;
+  long depth = 0;
+  for (const Token *token = first; token < parser->next; token++) {
+    depth += (token_is(token, "(") || token_is(token, "[")) - (token_is(token, ")") || token_is(token, "]"));
+    if (depth > 0 || !token_is(token, ",")) continue;
+    has_spaced |= token[1].after_space;
+    if (!token[1].after_space && token[-1].kind == TOKEN_NUMBER && token[1].kind == TOKEN_NUMBER &&
+        !strchr(token[-1].text, '.') && !strchr(token[1].text, '.'))
+      doubtful = token;
+  }
+  if (doubtful && has_spaced)
+    parser_fail(parser, "the comma in %s,%s may be a decimal one; write a point, or a space after it",
+                doubtful[-1].text, doubtful[1].text);
+}
+
 Value functions_call(Parser *parser, const char *name) {
   Value result;
   if (strcmp(name, "given") == 0) return given(parser);
@@ -446,11 +464,13 @@ Value functions_call(Parser *parser, const char *name) {
   if (queries_call(parser, name, &result)) return result;
   const Function *function = find_function(parser, name);
   Call call = {.parser = parser, .loader = parser->loader, .name = name, .op = function->op};
+  const Token *first = parser->next;
   for (bool more = !token_is(parser->next, ")"); more; more = parser_accept(parser, ",")) {
     if (call.count == MAX_ARGUMENTS)
       parser_fail(parser, "%s() has more than %d arguments", name, MAX_ARGUMENTS);
     call.in[call.count++] = parser_expression(parser);
   }
+  if (strchr(function->takes, '+')) refuse_decimal_comma(parser, first);
   parser_expect(parser, ")");
   check_arguments(&call, function->takes);
   return function->build(&call);

@@ -60,6 +60,7 @@ Parser parser_start(Loader *loader, const Yaml *source, Scope scope) {
   Token *token = ARENA_NEW(&loader->scratch, Token, length + 2) + 1;
   char *spelling = ARENA_NEW(&loader->scratch, char, 2 * length + 1);
   for (parser.next = token;; token++) {
+    token->after_space = isspace((unsigned char)*at);
     while (isspace((unsigned char)*at)) at++;
     token->text = spelling;
     if (!*at) return parser;

@@ -9,6 +9,7 @@ typedef struct {
   TokenKind kind;
   const char *text;
   double number;
+  bool after_space;
 } Token;
 
 typedef struct {
