@@ -313,7 +313,7 @@ def faulty(tmp_path_factory):
     (folder / "cut.vtk").write_bytes((folder / "cut.vtk").read_bytes()[:-4])
     spoil("few.vti", b" 1.0", b"", "ascii")
     spoil("many.vti", b" 1.0", b" 1.0 1.0", "ascii")
-    spoil("word.vti", b" 1.0", b" 1,0", "ascii")
+    spoil("word.vti", b" 1.0", b" 1;0", "ascii")
     spoil("flipped.vti", b"x\x9c", b"x\x00", block=1000)
     spoil("lines.vti", b"AACAPwAA", b"AACA\nPwAA", "binary")
     spoil("wide.vti", b'"Float32"', b'"Float64"')
@@ -337,7 +337,7 @@ FAULTS = {
     "file: cut.vtk": "cut.vtk: array 'velocity' is cut short at byte",
     "file: few.vti": "few.vti: array 'velocity' has 374 numbers, but its grid needs 375",
     "file: many.vti": "many.vti: array 'velocity' has 376 numbers, but its grid needs 375",
-    "file: word.vti": "word.vti: array 'velocity' has '1,0' for its number 375",
+    "file: word.vti": "word.vti: array 'velocity' has '1;0' for its number 375",
     "file: flipped.vti": "flipped.vti: array 'velocity' is damaged in compressed block 2",
     "file: lines.vti": "lines.vti: array 'velocity' is not unbroken base64",
     "file: wide.vti": "wide.vti: array 'velocity' has 187 numbers, but its grid needs 375",
