@@ -71,8 +71,10 @@ libholon_a_SOURCES += \
   src/driving/progress.c \
   src/engine/handover.c \
   src/engine/holon.c \
+  src/engine/readings.c \
   src/engine/simulation.c \
   src/engine/site_life.c \
+  src/engine/step.c \
   src/engine/surroundings.c \
   src/formats/csv.c \
   src/formats/csv_row.c \
@@ -340,6 +342,7 @@ noinst_HEADERS += \
   src/driving/roadway.h \
   src/engine/handover.h \
   src/engine/holon.h \
+  src/engine/parts.h \
   src/engine/simulation.h \
   src/engine/site_life.h \
   src/engine/surroundings.h \

@@ -19,6 +19,7 @@ EXTRA_DIST += \
   tests/browser.py \
   tests/conftest.py \
   tests/graphs.py \
+  tests/layers.py \
   tests/plans.py \
   tests/random_models.py \
   tests/run-unit \
@@ -41,9 +42,11 @@ EXTRA_DIST += \
   tests/system/test_install.py \
   tests/system/test_invariance.py \
   tests/system/test_language.py \
+  tests/system/test_layers.py \
   tests/system/test_matter_output.py \
   tests/system/test_memory.py \
   tests/system/test_minds.py \
+  tests/system/test_mixtures.py \
   tests/system/test_motion.py \
   tests/system/test_neighbours.py \
   tests/system/test_norms.py \

@@ -59,6 +59,36 @@ def test_a_door_of_80_cm_passes_one_or_two_a_second_and_bodies_hardly_overlap(ho
 
 
 @pytest.mark.slow
+def test_two_hundred_who_press_on_a_door_of_80_cm_all_get_out_through_no_wall(holon):
+    plan = "POLYGON ((0 0, 8 0, 8 3.6, 8.3 3.6, 8.3 0, 12 0, 12 8, 8.3 8, 8.3 4.4, 8 4.4, 8 8, 0 8, 0 0))"
+    run = holon.run(WALKER, plan=plan, start=box(0, 0, 8, 8), goal=box(11, 0, 12, 8), agents=200, steps=6000)
+    assert 200 / 1.9 < duration(run) < 200 / 0.9
+    assert_no_wall_is_crossed(read_frames(run), rings_of(plan))
+
+
+@pytest.mark.parametrize("width", [1, 2])
+def test_two_who_meet_exactly_head_on_in_a_corridor_pass(holon, width):
+    run = holon.run(
+        f"""
+floor: {box(0, 0, 20, width)}
+time: {{steps: 600}}
+regions: {{west: "{box(0, 0, 1, width)}", east: "{box(19, 0, 20, width)}"}}
+types:
+  eastbound: {{walks: {{speed: 1.3}}, goals: [{{plan: [go_to: east, do: remove()]}}]}}
+  westbound: {{walks: {{speed: 1.3}}, goals: [{{plan: [go_to: west, do: remove()]}}]}}
+start:
+  - {{add: {{eastbound: 1}}, set: {{position: [2, {width / 2}]}}}}
+  - {{add: {{westbound: 1}}, set: {{position: [18, {width / 2}]}}}}
+stop: count() == 0
+output: {{frames: {{every: 1, columns: position}}}}
+"""
+    )
+    assert duration(run) < 17 / 1.3 + 3
+    table = read_frames(run).pivot(index="frame", columns="id").dropna()
+    assert np.hypot(table.x[1] - table.x[2], table.y[1] - table.y[2]).min() > 0.33
+
+
+@pytest.mark.slow
 def test_a_room_empties_half_as_fast_by_two_exits_as_by_four(holon):
     doors = [box(x, y, x + 1, y + 2) for y in (-2, 20) for x in (7, 22)]
     plan = holon.write("room.wkt", "\n".join([box(0, 0, 30, 20), *doors]))
