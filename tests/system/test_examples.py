@@ -1,0 +1,34 @@
+"""The examples show what their descriptions say."""
+
+import numpy as np
+import pytest
+
+pytestmark = pytest.mark.slow
+
+
+def correlation(earlier, later, lag):
+    return np.corrcoef(earlier[:-lag], later[lag:])[0, 1]
+
+
+def test_foxes_follow_rabbits_in_lasting_cycles(holon):
+    series = holon.run("predators", "--steps", 900).series
+    assert series["step"][-1] == 900
+    rabbits, foxes = series["rabbits"][300:], series["foxes"][300:]
+    assert correlation(foxes, foxes, 85) < -0.5 and correlation(foxes, foxes, 170) > 0.4
+    assert correlation(rabbits, foxes, 50) > 0.7
+    assert foxes[-200:].max() > 1.5 * foxes[-200:].min()
+
+
+def test_a_trail_brings_in_more_food(holon):
+    marked, unmarked = (holon.run("ants", "--steps", 500, marking=marking).measures for marking in (1, 0))
+    assert marked["delivered"] > 3 * unmarked["delivered"] > 0
+    assert marked["on_trail"] > 100 and unmarked["on_trail"] == 0
+
+
+def test_a_rumour_outlives_its_first_hearers_unless_they_are_quiet(holon):
+    told = holon.run("rumour", "--snapshot-every", 600)
+    first, last = told.agents(600), told.agents()
+    hearers = first["id"][first["knows"] == 1]
+    assert len(hearers) > 5 and np.isin(hearers, last["id"]).mean() < 0.2
+    assert told.measures["knowing"] > told.measures["people"] / 2
+    assert holon.run("rumour", telling=0.002).measures["knowing"] == 0
