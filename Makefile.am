@@ -77,3 +77,4 @@ include io/viewer/Makefile.am
 include docs/Makefile.am
 include bench/Makefile.am
 include tests/Makefile.am
+include tests/fuzz/Makefile.am
