@@ -10,6 +10,8 @@
 enum { DISC_CORNERS = 24 };
 
 static const double longest_mitre = 2;
+// In anything smaller, products of lengths could vanish.
+static const double least_area = 1e-100;
 
 static char complaint[400];
 
@@ -61,11 +63,22 @@ static int from_west(const void *first, const void *second) {
   return (gap > 0) - (gap < 0);
 }
 
-// Drops the lines and points that an operation may leave, and puts the rest in one order.
+static void drop_specks(Pieces *pieces) {
+  size_t kept = 0;
+  for (size_t i = 0; i < pieces->count; i++)
+    if (polygons_area(pieces->items[i]) >= least_area)
+      pieces->items[kept++] = pieces->items[i];
+    else
+      polygons_free(pieces->items[i]);
+  pieces->count = kept;
+}
+
+// Drops the lines, points and specks that an operation may leave, and puts the rest in one order.
 static Polygons *tidied(Polygons *result) {
   Pieces pieces = {0};
   GEOS(Normalize, surely(result));
   collect(result, &pieces);
+  drop_specks(&pieces);
   polygons_free(result);
   if (pieces.count > 1) qsort((void *)pieces.items, pieces.count, sizeof *pieces.items, from_west);
   result = surely(GEOS(Geom_createCollection, GEOS_MULTIPOLYGON, pieces.items, (unsigned)pieces.count));

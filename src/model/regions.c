@@ -86,6 +86,9 @@ static int keep_polygons(Loader *loader, Polygons *polygons, Origin origin) {
   size_t corners = polygons_corners(polygons);
   if (corners == 0 || corners > MOST_CORNERS) {
     polygons_free(polygons);
+    if (corners == 0)
+      loader_fail(loader, origin,
+                  "this shape has 0 corners, as it has no area; check its parts and their units");
     loader_fail(loader, origin, "this shape has %zu corners, and needs 3 to %d; check its parts", corners,
                 MOST_CORNERS);
   }

@@ -190,3 +190,29 @@ def test_a_model_near_the_limits_runs(holon):
     nested = MODEL.replace(DO, "energy += " + "abs(" * 190 + "rate" + ")" * 190)
     for model in (nested, chained(190)):
         assert holon.run(model).measures["total"] == pytest.approx(26)
+
+
+def with_regions(*lines):
+    return MODEL.replace(
+        "regions: {wound: {circle: {at: [5, 5], radius: 2}}}", "\n  ".join(["regions:", *lines])
+    )
+
+
+WALKERS = "time: {steps: 1}\ntypes: {person: {walks: true, rules: {do: 'go_to([1, 1])'}}}\n"
+
+# Each of these once crashed the loader, or took minutes or gigabytes.
+DAMAGED = {
+    "a speck": (
+        with_regions(
+            "a: {repeat: {box: {from: [0, 0], to: [1e-170, 1e-170]}}, times: [1, 1], every: [1, 1]}"
+        ),
+        "has no area",
+    ),
+    "a speck of floor": (WALKERS + "floor: {box: {from: [0, 0], to: [1e-170, 1e-170]}}", "has no area"),
+}
+
+
+@pytest.mark.parametrize("case", DAMAGED)
+def test_a_damaged_model_is_refused(holon, case):
+    model, cause = DAMAGED[case]
+    assert cause in holon.refusal(model)
