@@ -205,18 +205,27 @@ static int place_corner(double *x, double *y, void *placing) {
   return 1;
 }
 
-Polygons *polygons_placed(Polygons *polygons, double scale, Flat shift) {
+// Rounding may make edges meet or cross, and GEOS would fail on that later.
+static Polygons *placed_copy(const Polygons *polygons, double scale, Flat shift) {
   Vec placing = vec(shift.x, shift.y, scale);
-  return in_place_of(GEOS(Geom_transformXY, polygons, place_corner, &placing), polygons, NULL);
+  Polygons *copy = surely(GEOS(Geom_transformXY, polygons, place_corner, &placing));
+  if (GEOS(isValid, copy) == 1) return copy;
+  GEOSMakeValidParams *how = GEOSMakeValidParams_create_r(polygons_context());
+  GEOS(MakeValidParams_setMethod, how, GEOS_MAKE_VALID_STRUCTURE);
+  Polygons *mended = in_place_of(GEOS(MakeValidWithParams, copy, how), copy, NULL);
+  GEOS(MakeValidParams_destroy, how);
+  return mended;
+}
+
+Polygons *polygons_placed(Polygons *polygons, double scale, Flat shift) {
+  return in_place_of(placed_copy(polygons, scale, shift), polygons, NULL);
 }
 
 Polygons *polygons_repeated(Polygons *polygons, int across, int up, Flat every) {
   Pieces copies = {0};
   for (int y = 0; y < up; y++)
-    for (int x = 0; x < across; x++) {
-      Vec placing = vec(x * every.x, y * every.y, 1);
-      LIST_PUSH(copies, surely(GEOS(Geom_transformXY, polygons, place_corner, &placing)));
-    }
+    for (int x = 0; x < across; x++)
+      LIST_PUSH(copies, placed_copy(polygons, 1, (Flat){x * every.x, y * every.y}));
   Polygons *all =
       surely(GEOS(Geom_createCollection, GEOS_GEOMETRYCOLLECTION, copies.items, (unsigned)copies.count));
   free((void *)copies.items);

@@ -209,6 +209,10 @@ DAMAGED = {
         "has no area",
     ),
     "a speck of floor": (WALKERS + "floor: {box: {from: [0, 0], to: [1e-170, 1e-170]}}", "has no area"),
+    "a shape that rounds to a point": (
+        with_regions("a: {polygon: [[0, 0], [1, 0], [0, 1]], scale: 1e-9, shift: [1e11, 1e11]}"),
+        "has no area",
+    ),
 }
 
 
