@@ -26,6 +26,7 @@ struct Region {
   int dimensions;
   Bounds bounds;
   double volume; // not known for a combination
+  size_t parts;
   union {
     Ball ball;
     Cylinder cylinder;
@@ -42,7 +43,7 @@ static Vec flatten(int dimensions, Vec point) {
 static Region *region_create(Kind kind, int dimensions, Bounds bounds, double volume) {
   Region *region = NEW(Region, 1);
   bounds = (Bounds){flatten(dimensions, bounds.low), flatten(dimensions, bounds.high)};
-  *region = (Region){.kind = kind, .dimensions = dimensions, .bounds = bounds, .volume = volume};
+  *region = (Region){.kind = kind, .dimensions = dimensions, .bounds = bounds, .volume = volume, .parts = 1};
   return region;
 }
 
@@ -95,7 +96,12 @@ Region *region_combine(RegionOperation operation, const Region *first, const Reg
   if (operation == REGION_INTERSECTION) bounds = bounds_intersection(bounds, second->bounds);
   Region *region = region_create(KIND_COMBINATION, first->dimensions, bounds, 0);
   region->combination = (Combination){operation, first, second};
+  region->parts = first->parts + second->parts;
   return region;
+}
+
+size_t region_parts(const Region *region) {
+  return region->parts;
 }
 
 void region_free(Region *region) {

@@ -28,6 +28,8 @@ typedef enum { REGION_UNION, REGION_INTERSECTION, REGION_DIFFERENCE } RegionOper
 // Borrows both parts, which must outlive the result. Close to where the parts' surfaces meet, distances may
 // be too small, never too large. Parts of a union that only touch keep the wall between them.
 Region *region_combine(RegionOperation operation, const Region *first, const Region *second);
+// How many plain shapes a query visits. One that is used twice counts twice.
+size_t region_parts(const Region *region);
 // Accepts NULL.
 void region_free(Region *region);
 

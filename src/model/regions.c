@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MAX_REGION_PARTS = 1000, MOST_COPIES = 10000 };
+enum { MAX_REGION_PARTS = 1000, MAX_NESTED_PARTS = 5000, MOST_COPIES = 10000 };
 
 int regions_keep(Loader *loader, Region *shape) {
   if (!shape) longjmp(loader->escape, 1); // the error is set
@@ -65,6 +65,11 @@ static int read_combination(Loader *loader, Yaml *parts, RegionOperation operati
   for (size_t i = 1; i < parts->count; i++) {
     int part = regions_read(loader, &parts->items[i]);
     whole = regions_keep(loader, region_combine(operation, shape_of(loader, whole), shape_of(loader, part)));
+    if (region_parts(shape_of(loader, whole)) > MAX_NESTED_PARTS)
+      loader_fail(
+          loader, parts->origin,
+          "'%s' has more than %d shapes, counting those of its parts; use fewer, or a mesh or polygons",
+          parts->key, MAX_NESTED_PARTS);
   }
   return whole;
 }

@@ -213,6 +213,13 @@ DAMAGED = {
         with_regions("a: {polygon: [[0, 0], [1, 0], [0, 1]], scale: 1e-9, shift: [1e11, 1e11]}"),
         "has no area",
     ),
+    "unions of unions": (
+        with_regions(
+            "r0: {circle: {at: [5, 5], radius: 2}}",
+            *(f"r{i + 1}: {{union: [r{i}, r{i}]}}" for i in range(60)),
+        ),
+        "more than 5000 shapes",
+    ),
 }
 
 
