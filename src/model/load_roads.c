@@ -4,7 +4,7 @@
 #include "roads/sketch.h"
 #include "roads/sumo_net.h"
 
-enum { RING_PIECES = 360, MOST_GRID_JUNCTIONS = 250000, MOST_PRIORITY = 1000 };
+enum { RING_PIECES = 360, MOST_GRID_JUNCTIONS = 250000, MOST_SKETCHES = 1000000, MOST_PRIORITY = 1000 };
 
 static const double usual_limit = 50 / 3.6, fastest_limit = 100, shortest_road = 1, widest_network = 1e7;
 // Of a grid's lights: the seconds for which each way is red beyond its half of the cycle.
@@ -44,6 +44,10 @@ static void add_sketch(Loader *loader, Sketches *sketches, RoadSketch sketch, Or
       loader_fail(loader, origin,
                   "road '%s' has hardly any length at (%g, %g); part its points, which are in metres",
                   sketch.name, sketch.path[i].x, sketch.path[i].y);
+  if (sketches->count == MOST_SKETCHES)
+    loader_fail(loader, origin,
+                "more than %d roads are drawn, counting each way between two junctions; draw fewer",
+                MOST_SKETCHES);
   // The room is doubled whenever the count is a power of two.
   if ((sketches->count & (sketches->count - 1)) == 0) {
     RoadSketch *items = ARENA_NEW(&loader->scratch, RoadSketch, 2 * sketches->count + 1);
@@ -164,7 +168,10 @@ static void read_network(Loader *loader, Yaml *yaml) {
   loader_expect_map(loader, yaml, "'roads'");
   Sketches sketches = {0};
   for (size_t i = 0; i < yaml->count; i++) read_road(loader, &yaml->items[i], &sketches);
-  sketch_lay_out(network_of(loader), sketches.items, sketches.count);
+  uint32_t crowded = sketch_lay_out(network_of(loader), sketches.items, sketches.count);
+  if (crowded != NO_ROAD)
+    loader_fail(loader, yaml->key_origin, "more than %d roads meet at an end of '%s'; split the junction",
+                MOST_ENDS_AT_A_JUNCTION, sketches.items[crowded].name);
 }
 
 static void fit_space(Loader *loader, const Yaml *yaml) {

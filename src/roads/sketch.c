@@ -150,22 +150,38 @@ static void join(Works *works, int in, int out, bool is_only_way) {
   }
 }
 
-void sketch_lay_out(Network *network, const RoadSketch *sketches, size_t count) {
+// Joining them takes time as the cube of their number.
+static uint32_t find_crowded(const Works *works, size_t count) {
+  for (int end = 0; (size_t)end < 2 * count; end++) {
+    int met = 0;
+    for (int other = end; other != NO_END; other = works->ends[other].next)
+      if (++met > MOST_ENDS_AT_A_JUNCTION) return (uint32_t)end / 2;
+  }
+  return NO_ROAD;
+}
+
+static void join_all(Works *works, int in) {
+  int ways = 0;
+  for (int out = first_beside(works, in); out != NO_END; out = works->ends[out].next)
+    ways += out % 2 == 0 && -flat_dot(works->ends[in].away, works->ends[out].away) > about_turn;
+  for (int out = first_beside(works, in); out != NO_END; out = works->ends[out].next)
+    if (out % 2 == 0) join(works, in, out, ways == 1);
+}
+
+uint32_t sketch_lay_out(Network *network, const RoadSketch *sketches, size_t count) {
   Works works = {.network = network,
                  .sketches = sketches,
                  .ends = NEW(End, 2 * count),
                  .first_end = NEW(int, 2 * count)};
   meet_ends(&works, count);
-  for (int road = 0; (size_t)road < count; road++) add_road(&works, road);
-  for (int in = 1; (size_t)in < 2 * count; in += 2) {
-    int ways = 0;
-    for (int out = first_beside(&works, in); out != NO_END; out = works.ends[out].next)
-      ways += out % 2 == 0 && -flat_dot(works.ends[in].away, works.ends[out].away) > about_turn;
-    for (int out = first_beside(&works, in); out != NO_END; out = works.ends[out].next)
-      if (out % 2 == 0) join(&works, in, out, ways == 1);
+  uint32_t crowded = find_crowded(&works, count);
+  if (crowded == NO_ROAD) {
+    for (int road = 0; (size_t)road < count; road++) add_road(&works, road);
+    for (int in = 1; (size_t)in < 2 * count; in += 2) join_all(&works, in);
   }
   free(works.ends);
   free(works.first_end);
   free(works.line.items);
   free(works.lane.items);
+  return crowded;
 }

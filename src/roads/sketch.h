@@ -3,6 +3,8 @@
 
 #include "roads/network.h"
 
+enum { MOST_ENDS_AT_A_JUNCTION = 256 };
+
 // The line is the road's left edge, since traffic keeps right.
 typedef struct {
   const char *name;
@@ -14,5 +16,6 @@ typedef struct {
   Light light; // at its end
 } RoadSketch;
 
-// The network must have no roads yet, and is left to be finished.
-void sketch_lay_out(Network *network, const RoadSketch *sketches, size_t count);
+// The network must have no roads yet, and is left to be finished. If too many ends meet at a point, returns
+// the index of a sketch that has one there, and lays nothing out; otherwise NO_ROAD.
+uint32_t sketch_lay_out(Network *network, const RoadSketch *sketches, size_t count);

@@ -198,6 +198,7 @@ def with_regions(*lines):
     )
 
 
+CARS = "time: {steps: 1}\ntypes: {car: {vehicle: {}}}\nroads:\n"
 WALKERS = "time: {steps: 1}\ntypes: {person: {walks: true, rules: {do: 'go_to([1, 1])'}}}\n"
 
 # Each of these once crashed the loader, or took minutes or gigabytes.
@@ -219,6 +220,14 @@ DAMAGED = {
             *(f"r{i + 1}: {{union: [r{i}, r{i}]}}" for i in range(60)),
         ),
         "more than 5000 shapes",
+    ),
+    "a star of roads": (
+        CARS + "".join(f"  r{i}: {{from: [0, 0], to: [{i}, 99], two_way: true}}\n" for i in range(999)),
+        "more than 256 roads meet",
+    ),
+    "many grids": (
+        CARS + "".join(f"  r{i}: {{grid: {{junctions: [500, 500], every: [99, 99]}}}}\n" for i in range(99)),
+        "more than 1000000 roads",
     ),
 }
 
