@@ -124,7 +124,7 @@ bool waypoints_create(Waypoints *waypoints, const Building *building) {
                    0,
                    memchr(building->fixed, false, building->obstacles.count) != NULL};
   for (; (size_t)survey.floor < building->floors.count; survey.floor++) add_corners(&survey);
-  for (size_t i = 0; i < building->stairs.count; i++)
+  for (size_t i = 0; i < building->stairs.count && waypoints->points.count <= MOST_WAYPOINTS; i++)
     add_stairs(waypoints, building, &building->stairs.items[i]);
   bool fits = waypoints->points.count <= MOST_WAYPOINTS;
   if (fits) link_points(&survey);

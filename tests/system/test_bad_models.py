@@ -229,6 +229,12 @@ DAMAGED = {
         CARS + "".join(f"  r{i}: {{grid: {{junctions: [500, 500], every: [99, 99]}}}}\n" for i in range(99)),
         "more than 1000000 roads",
     ),
+    "wide stairs": (
+        WALKERS.replace("[1, 1]", "[1, 1, 0]")
+        + "floors: {a: {height: 0, plan: &p {box: {from: [0, 0], to: [99, 99]}}}, b: {height: 3, plan: *p}}\n"
+        + f"stairs: [{'{from: [10, 9], to: [20, 9], width: 99000}, ' * 50}]",
+        "more than 20000 points",
+    ),
 }
 
 
