@@ -142,10 +142,9 @@ void site_fields_load(Loader *loader, const Yaml *root) {
   if (fields && fields->count > MOST_SITE_FIELDS)
     loader_fail(loader, fields->key_origin, "there are over %d fields; tell some apart by payload",
                 MOST_SITE_FIELDS);
-  sites->field_count = fields ? fields->count : 0;
-  sites->fields = ARENA_NEW(&loader->model->arena, SiteField, sites->field_count);
-  for (size_t i = 0; fields && i < fields->count; i++)
-    read_field(loader, &fields->items[i], &sites->fields[i]);
+  sites->fields = ARENA_NEW(&loader->model->arena, SiteField, fields ? fields->count : 0);
+  for (; fields && sites->field_count < fields->count; sites->field_count++)
+    read_field(loader, &fields->items[sites->field_count], &sites->fields[sites->field_count]);
   for (size_t type = 0; type < types->count; type++)
     read_perception(loader, yaml_get(&types->items[type], "perceives"), type);
 }

@@ -235,6 +235,11 @@ DAMAGED = {
         + f"stairs: [{'{from: [10, 9], to: [20, 9], width: 99000}, ' * 50}]",
         "more than 20000 points",
     ),
+    "a slip in the first of two fields": (
+        "space: {size: [9, 9]}\nsites: {lattice: square}\ntime: {steps: 1}\ntypes: {cell: {}}\n"
+        "fields: {a: {compose: total}, b: {range: 1}}",
+        "unknown name 'total'",
+    ),
 }
 
 
