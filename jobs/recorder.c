@@ -79,15 +79,16 @@ void recorder_close(Recorder *recorder) {
   for (int i = 0; i < SHELVES; i++) shelf_free(&recorder->shelves[i]);
 }
 
-void recorder_measure(Recorder *recorder, Reading *reading) {
+bool recorder_measure(Recorder *recorder, Reading *reading, Error *error) {
   double began = comm_clock();
   Traffic before = traffic_so_far();
   Headcount headcount = simulation_headcount(recorder->simulation);
   *reading = (Reading){step_of(recorder), headcount.agents, headcount.subsumed, headcount.meta_agents,
                        reading->measures};
-  simulation_measure(recorder->simulation, reading->measures);
+  simulation_measure(recorder->simulation, reading->measures, error);
   traffic_add_since(&recorder->meter.between_steps, &before);
   recorder->seconds[PHASE_MEASURES] += comm_clock() - began;
+  return error->status == STATUS_OK;
 }
 
 bool recorder_add_row(Recorder *recorder, const Reading *reading, Error *error) {

@@ -43,7 +43,7 @@ bool recorder_flush(Recorder *recorder, Error *error);
 void recorder_close(Recorder *recorder);
 
 // Fills in the reading, whose measures must have room.
-void recorder_measure(Recorder *recorder, Reading *reading);
+bool recorder_measure(Recorder *recorder, Reading *reading, Error *error);
 bool recorder_add_row(Recorder *recorder, const Reading *reading, Error *error);
 // Each of these does nothing if the step has one already.
 bool recorder_add_snapshot(Recorder *recorder, Error *error);

@@ -74,7 +74,7 @@ static bool record(Run *run, uint32_t step, bool is_last, Error *error) {
   const Output *output = &run->model->output;
   Reading *reading = &run->result->summary.last;
   if (is_due(output->series_every, step, is_last)) {
-    recorder_measure(&run->recorder, reading);
+    if (!recorder_measure(&run->recorder, reading, error)) return false;
     if (leads(run) && run->plan->keeps_curves) extend_curves(run, reading);
     if (!recorder_add_row(&run->recorder, reading, error)) return false;
   }
@@ -99,9 +99,9 @@ static const char *save_if_due(Run *run, uint32_t step, bool is_last, Error *err
   return verdict.reason;
 }
 
-static bool should_stop(Recorder *recorder) {
+static bool should_stop(Recorder *recorder, Error *error) {
   Traffic before = traffic_so_far();
-  bool holds = simulation_should_stop(recorder->simulation);
+  bool holds = simulation_should_stop(recorder->simulation, error);
   traffic_add_since(&recorder->meter.between_steps, &before);
   return holds;
 }
@@ -190,9 +190,10 @@ static const char *step_to_end(Run *run, Error *error) {
   const char *interruption = NULL;
   for (bool going = true; going;) {
     uint32_t step = simulation_steps_taken(run->recorder.simulation);
-    run->result->stopped = should_stop(&run->recorder);
+    run->result->stopped = should_stop(&run->recorder, error);
     bool is_last = run->result->stopped || step >= model->steps;
-    if (record(run, step, is_last, error)) interruption = save_if_due(run, step, is_last, error);
+    if (error->status == STATUS_OK && record(run, step, is_last, error))
+      interruption = save_if_due(run, step, is_last, error);
     progress_update(&progress, step);
     going =
         !is_last && !interruption && error->status == STATUS_OK && advance(run, step, &interruption, error);
@@ -210,7 +211,7 @@ static void carry_out(Run *run, Error *error) {
   recorder_flush(&run->recorder, error->status == STATUS_OK ? error : &(Error){0});
   if (run->goes_back && error->status == STATUS_OK) return;
   summary->finished = !interruption;
-  if (error->status == STATUS_OK && interruption) recorder_measure(&run->recorder, &summary->last);
+  if (error->status == STATUS_OK && interruption) recorder_measure(&run->recorder, &summary->last, error);
   if (error->status != STATUS_OK || !recorder_summarise(&run->recorder, summary, error)) {
     report_status(run, RUN_FAILED, error->message);
     return;

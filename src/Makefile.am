@@ -25,6 +25,7 @@ libholon_a_SOURCES += \
   src/base/kernel.c \
   src/base/map.c \
   src/base/memory.c \
+  src/base/memory_room.c \
   src/base/spelling.c \
   src/base/traffic.c \
   src/base/whole_file.c \
@@ -299,6 +300,7 @@ noinst_HEADERS += \
   src/base/map.h \
   src/base/maths.h \
   src/base/memory.h \
+  src/base/memory_room.h \
   src/base/random.h \
   src/base/simd.h \
   src/base/simd_avx2.h \

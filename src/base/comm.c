@@ -1,6 +1,7 @@
 #include "base/comm.h"
 
 #include "base/memory.h"
+#include "base/memory_room.h"
 #include "base/traffic.h"
 
 #include <limits.h>
@@ -40,6 +41,10 @@ Comm comm_start(void) {
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
   // The viewer's server has threads, which make no MPI calls.
   MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
+  MPI_Comm node;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  memory_room_share(comm_of(node).size);
+  MPI_Comm_free(&node);
   return comm_of(MPI_COMM_WORLD);
 }
 

@@ -1,14 +1,19 @@
 #include "base/memory.h"
 
 #include "base/comm.h"
+#include "base/memory_room.h"
 
 #include <malloc.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20, LOOK_EVERY_BYTES = 32 << 20 };
+
+// For the kernel's own tables, the program's code, and what is allocated between two looks.
+static const double reserved_share = 0.03;
 
 // Columns are read all over, and with small pages much of a step goes on finding them. This is only advice.
 // It must cover the block's last page: a mapping that it split could only grow by being copied.
@@ -26,22 +31,42 @@ void memory_return_large_blocks(void) {
   mallopt(M_TRIM_THRESHOLD, 8 * HUGE_PAGE);
 }
 
-static void *checked(void *block, size_t count, size_t size) {
-  if (block) return in_huge_pages(block);
-  fprintf(stderr, "holon: out of memory asking for %.0f MB; use fewer agents or more nodes\n",
-          (double)count * (double)size / 1e6);
+static _Noreturn void run_out(double bytes) {
+  MemoryRoom room = memory_room();
+  fprintf(stderr,
+          "holon: out of memory: %.0f MB more are needed, and %s leaves %.0f of %.0f MB; make the model "
+          "smaller, or give it more memory or nodes\n",
+          ceil(bytes / 1e6), room.limit, room.left / 1e6, room.total / 1e6);
   comm_abort();
 }
 
+// A look costs far less than the first touch of the memory between two.
+static void make_sure_of(size_t count, size_t size, size_t held) {
+  static _Thread_local double since_look;
+  double bytes = (double)count * (double)size - (double)held;
+  if (bytes <= 0 || (since_look += bytes) < LOOK_EVERY_BYTES) return;
+  since_look = 0;
+  MemoryRoom room = memory_room();
+  if (bytes > room.left - reserved_share * room.total) run_out(bytes);
+}
+
+static void *checked(void *block, size_t count, size_t size) {
+  if (!block) run_out((double)count * (double)size);
+  return in_huge_pages(block);
+}
+
 void *memory_allocate(size_t count, size_t size) {
+  make_sure_of(count, size, 0);
   return checked(calloc(count ? count : 1, size ? size : 1), count, size);
 }
 
 void *memory_allocate_aligned(size_t size, size_t alignment) {
+  make_sure_of(1, size, 0);
   return memset(checked(aligned_alloc(alignment, size), 1, size), 0, size);
 }
 
 void *memory_resize(void *block, size_t count, size_t size) {
+  make_sure_of(count, size, malloc_usable_size(block));
   return checked(reallocarray(block, count ? count : 1, size ? size : 1), count, size);
 }
 

@@ -34,7 +34,7 @@ uint32_t simulation_steps_taken(const Simulation *simulation) {
 }
 
 // Returns the values of the nodes, by serial.
-static const double *take_totals(Simulation *simulation, const Totals *totals) {
+static const double *take_totals(Simulation *simulation, const Totals *totals, Error *error) {
   const Model *model = simulation->world.model;
   Bodies *bodies = simulation->observer ? &simulation->observer->bodies : NULL;
   // The next step would have found the contacts, so the time is its own; but there may be none.
@@ -51,28 +51,32 @@ static const double *take_totals(Simulation *simulation, const Totals *totals) {
       answers[i] = clusters_answer(&simulation->world, bodies, model->cluster_questions.items[i]);
   simulation->machine.cluster_answers = (const double *const *)answers;
   totals_take(totals, &simulation->machine);
+  if (totals->seeks) {
+    neighbours_check(&simulation->machine.neighbours, error);
+    comm_agree(simulation->world.comm, error);
+  }
   for (size_t i = 0; i < model->cluster_questions.count; i++) free(answers[i]);
   free((void *)answers);
   return simulation->machine.values;
 }
 
-bool simulation_should_stop(Simulation *simulation) {
+bool simulation_should_stop(Simulation *simulation, Error *error) {
   const Node *condition = simulation->world.model->stop.value;
-  return condition && take_totals(simulation, &simulation->stop)[condition->serial] != 0;
+  return condition && take_totals(simulation, &simulation->stop, error)[condition->serial] != 0;
 }
 
-void simulation_measure(Simulation *simulation, double *values) {
+void simulation_measure(Simulation *simulation, double *values, Error *error) {
   const Model *model = simulation->world.model;
-  const double *by_serial = take_totals(simulation, &simulation->measures);
+  const double *by_serial = take_totals(simulation, &simulation->measures, error);
   for (size_t i = 0; i < model->measures.count; i++)
     values[i] = by_serial[model->measures.items[i].value->serial];
 }
 
-RowList simulation_answer(Simulation *simulation) {
+RowList simulation_answer(Simulation *simulation, Error *error) {
   RowList rows = {0};
   Totals question = totals_compile(&simulation->machine, &simulation->world.model->question, 1);
   question.counted = &rows;
-  take_totals(simulation, &question);
+  take_totals(simulation, &question, error);
   totals_free(&question);
   return rows;
 }

@@ -56,7 +56,7 @@ bool simulation_step(Simulation *simulation, Error *error);
 // Not collective: the number of steps taken.
 uint32_t simulation_steps_taken(const Simulation *simulation);
 // Whether the model's stop condition holds now. Free if there is none.
-bool simulation_should_stop(Simulation *simulation);
+bool simulation_should_stop(Simulation *simulation, Error *error);
 
 Headcount simulation_headcount(const Simulation *simulation);
 Effort simulation_effort(Simulation *simulation);
@@ -70,9 +70,9 @@ Journal *simulation_removals(Simulation *simulation);
 // Likewise. NULL without roads.
 Passings *simulation_passings(Simulation *simulation);
 // Fills in one value for each of the model's measures.
-void simulation_measure(Simulation *simulation, double *values);
+void simulation_measure(Simulation *simulation, double *values, Error *error);
 // This rank's agents that the model's question counts. Release the items with free().
-RowList simulation_answer(Simulation *simulation);
+RowList simulation_answer(Simulation *simulation, Error *error);
 uint64_t simulation_checksum(const Simulation *simulation);
 
 // Not collective: this rank's agents are the rows below table.owned, until the next step.

@@ -35,6 +35,7 @@ static void apply_rules(Simulation *simulation, Error *error) {
 static bool observe(Simulation *simulation, Error *error) {
   World *world = &simulation->world;
   world->settling_seconds = 0;
+  neighbours_check(&simulation->machine.neighbours, error);
   if (simulation->sharing) sharing_end_step(simulation->sharing);
   bool good =
       simulation->observer ? observer_observe(simulation->observer, error) : world_settle(world, error);

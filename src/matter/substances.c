@@ -1,9 +1,9 @@
 #include "matter/substances.h"
 
+#include "base/memory_room.h"
 #include "matter/stock.h"
 
 #include <float.h>
-#include <unistd.h>
 
 struct Substances {
   World *world;
@@ -34,7 +34,7 @@ void substances_free(Substances *substances) {
 
 static bool has_room(const Substances *substances, Error *error) {
   const double per_cell = DIFFUSION_BYTES + (EXCHANGES + 2) * sizeof(double);
-  double room = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE), needed = 0;
+  double room = memory_room_of_rank().total, needed = 0;
   for (size_t i = 0; i < substances->count; i++) {
     const Lattice *lattice = &substances->stocks[i].diffusion.lattice;
     CellBlock tiles = lattice_own_tiles(lattice);
@@ -44,7 +44,7 @@ static bool has_room(const Substances *substances, Error *error) {
     if (needed > room)
       error_at(
           error, lattice->substance->origin,
-          "with the grid of '%s', one rank would need %.3g GB, and its machine has %.3g; widen 'spacing', "
+          "with the grid of '%s', one rank would need %.3g GB, and has room for %.3g; widen 'spacing', "
           "or use more nodes",
           lattice->substance->name, needed / 1e9, room / 1e9);
   }

@@ -1,13 +1,13 @@
 #include "population/nursery.h"
 
+#include "base/memory_room.h"
 #include "population/lodging.h"
 #include "population/parking.h"
 #include "space/walls.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
-enum { MOST_AGENTS_ON_A_RANK = 1000000000 };
+enum { MOST_AGENTS_ON_A_RANK = 1000000000, MANY_AGENTS = 100000 };
 
 void nursery_free(Nursery *nursery) {
   free((void *)nursery->routines.items);
@@ -67,17 +67,29 @@ void nursery_finish(Nursery *nursery, const Supply *supply, Row first, Error *er
   if (parking_serves(supply)) parking_finish(nursery->machine->world, supply, first, error);
 }
 
+// An agent takes at least twice its columns, with the arrays that a step needs. Once steps have been taken, what
+// the agents really take says more, unless the memory has plainly gone on something else.
+static double bytes_per_agent(const World *world, MemoryRoom room) {
+  double least = 2 * (double)table_record_size(&world->agents.table, 0);
+  if (world->step == 0 || world->agents.table.owned < MANY_AGENTS) return least;
+  return fmax(least, fmin((room.total - room.left) / world->agents.table.owned, 4 * least));
+}
+
 bool nursery_has_room(const Nursery *nursery, uint64_t added, Origin origin, Error *error) {
   const World *world = nursery->machine->world;
   const Table *table = &world->agents.table;
-  uint64_t fitting =
-      (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / table_record_size(table, 0) / 2;
-  uint64_t most = fitting < MOST_AGENTS_ON_A_RANK ? fitting : MOST_AGENTS_ON_A_RANK;
-  return table->owned + added <= most ||
-         error_at(error, origin,
-                  "at step %u, one rank would hold %" PRIu64 " agents, and has room for at most %" PRIu64
-                  "; make fewer, or use more nodes",
-                  world->step, table->owned + added, most);
+  uint64_t wanted = table->owned + added;
+  if (wanted <= table->capacity && wanted <= MOST_AGENTS_ON_A_RANK) return true;
+  MemoryRoom room = memory_room_of_rank();
+  double each = bytes_per_agent(world, room), fitting = fmin(room.total / each, table->owned + room.left / each);
+  if ((double)wanted <= fmin(fitting, MOST_AGENTS_ON_A_RANK)) return true;
+  char reason[100] = "";
+  if (fitting < MOST_AGENTS_ON_A_RANK)
+    snprintf(reason, sizeof reason, " in its %.0f MB under %s", room.total / 1e6, room.limit);
+  return error_at(error, origin,
+                  "at step %u, one rank would hold %" PRIu64 " agents, and has room for at most %.0f%s; make "
+                  "fewer, or use more nodes",
+                  world->step, wanted, floor(fmin(fitting, MOST_AGENTS_ON_A_RANK)), reason);
 }
 
 Row nursery_scatter(Nursery *nursery, const Supply *supply, uint64_t total, uint64_t id_base, Error *error) {

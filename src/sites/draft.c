@@ -1,6 +1,6 @@
 #include "sites/draft.h"
 
-#include <unistd.h>
+#include "base/memory_room.h"
 
 static const double most_on_a_rank = 1e9;
 
@@ -23,7 +23,7 @@ void draft_add(Draft *draft, DraftSite site, DraftArc *arcs, size_t count) {
 }
 
 bool draft_fits(const Model *model, double sites, double arcs, Error *error) {
-  double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+  double memory = memory_room_of_rank().total;
   return (sites * BYTES_PER_SITE + arcs * BYTES_PER_ARC < memory && sites + arcs < most_on_a_rank) ||
          error_at(error, model->sites.origin,
                   "one rank would hold %.3g sites or more, which with their arcs is more than it has room "

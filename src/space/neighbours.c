@@ -7,6 +7,8 @@
 
 // Seekers are few if each has this many agents to itself.
 enum { FEW_SEEKERS = 16, MARKS_PER_SEEKER = 64 };
+// A search's budget for one step. The spare is for a few agents that see all, or all pairs of some thousands.
+enum { MOST_NEIGHBOURS_EACH = 10000, SPARE_NEIGHBOURS = 1 << 30 };
 
 Neighbours neighbours_create(const World *world) {
   return (Neighbours){.world = world, .grids = NEW(SearchGrid, world->model->searches.count)};
@@ -179,6 +181,14 @@ static void make_grid(Neighbours *neighbours, const Search *search, SearchGrid *
   made->made_at = world->settlings;
 }
 
+static bool is_within_budget(SearchGrid *made, uint64_t settlings, size_t asked, size_t answers) {
+  if (made->counted_at != settlings) made->asked = made->answers = 0;
+  made->counted_at = settlings;
+  made->asked += asked;
+  made->answers += answers;
+  return made->answers <= MOST_NEIGHBOURS_EACH * made->asked + SPARE_NEIGHBOURS;
+}
+
 void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t count, RowList *found,
                      size_t *ends) {
   const World *world = neighbours->world;
@@ -192,12 +202,29 @@ void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t
     return;
   }
   SearchGrid *made = &neighbours->grids[search];
-  TypeSet before = made->seekers, seekers = before;
+  TypeSet known = made->seekers, seekers = known;
   for (size_t i = 0; i < count; i++) seekers |= UINT64_C(1) << world->agents.type[rows[i]];
   made->seekers = seekers;
-  if (made->made_at != world->settlings || seekers != before) make_grid(neighbours, about, made);
-  KERNEL_CALL(grid_near_each, &made->grid, world->agents.place, rows, count, (float)about->radius, found,
-              ends);
+  if (made->made_at != world->settlings || seekers != known) make_grid(neighbours, about, made);
+  size_t before = found->count;
+  if (!neighbours->flooded) {
+    KERNEL_CALL(grid_near_each, &made->grid, world->agents.place, rows, count, (float)about->radius, found,
+                ends);
+    if (found->count <= MOST_FOUND_AT_ONCE &&
+        is_within_budget(made, world->settlings, count, found->count - before))
+      return;
+    neighbours->flooded = about;
+  }
+  LIST_RESIZE(*found, before);
+  for (size_t i = 0; i < count; i++) ends[i] = before;
+}
+
+bool neighbours_check(const Neighbours *neighbours, Error *error) {
+  return !neighbours->flooded ||
+         error_at(error, (Origin){neighbours->world->model->path, 0},
+                  "at step %u, agents find over %d others each within %g; shorten that distance, spread them "
+                  "out, or use a measure for a total over all agents",
+                  neighbours->world->step, MOST_NEIGHBOURS_EACH, neighbours->flooded->radius);
 }
 
 void neighbours_note_change(Neighbours *neighbours, int field) {

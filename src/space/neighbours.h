@@ -7,6 +7,7 @@ typedef struct {
   Grid grid;
   uint64_t made_at;
   TypeSet seekers; // the types that have ever asked. The grid may lack agents that are far from them all.
+  uint64_t counted_at, asked, answers; // the agents that have asked since that settling, and what they found
 } SearchGrid;
 
 // A row's contacts are a chain. Link 2c + 1 is contact c seen from its first agent, 2c + 2 is it seen from
@@ -22,6 +23,7 @@ typedef struct {
   LIST(bool) marks;               // likewise
   LIST(Link) first_link, next_link;
   uint64_t links_made_at;
+  const Search *flooded; // the first search that found too many, or NULL
 } Neighbours;
 
 Neighbours neighbours_create(const World *world);
@@ -30,6 +32,8 @@ void neighbours_free(Neighbours *neighbours);
 // count of `found` after each. `rows` is padded with rows that exist.
 void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t count, RowList *found,
                      size_t *ends);
+// Not collective. Fails if a search has found too many, after which all find none.
+bool neighbours_check(const Neighbours *neighbours, Error *error);
 // Call when a state variable has changed since the world settled.
 void neighbours_note_change(Neighbours *neighbours, int field);
 // Whether an owned agent touches any that its body does not hold, and that it does not ignore.

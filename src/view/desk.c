@@ -66,9 +66,9 @@ static Answer select_agents(const Desk *desk, const Moment *moment, const char *
                                ? simulation_adopt(model, moment->simulation, &error)
                                : simulation_recall(model, sheets_find(&moment->sheets, "agents"),
                                                    moment->step, moment->comm, &error);
-  RowList rows = simulation ? simulation_answer(simulation) : (RowList){0};
+  RowList rows = simulation ? simulation_answer(simulation, &error) : (RowList){0};
   Answer answer =
-      simulation ? sample_ids(simulation_agents(simulation)->table.id, rows.items, rows.count, moment->comm)
+      simulation && error.status == STATUS_OK ? sample_ids(simulation_agents(simulation)->table.id, rows.items, rows.count, moment->comm)
                  : answer_error(&error);
   free(rows.items);
   if (simulation) simulation_free(simulation);
