@@ -44,6 +44,7 @@ EXTRA_DIST += \
   tests/system/test_invariance.py \
   tests/system/test_language.py \
   tests/system/test_layers.py \
+  tests/system/test_limits.py \
   tests/system/test_matter_output.py \
   tests/system/test_memory.py \
   tests/system/test_minds.py \
@@ -74,6 +75,7 @@ EXTRA_DIST += \
   tests/system/test_tolerance.py \
   tests/system/test_tutorial.py \
   tests/system/test_uses.py \
+  tests/system/test_variants.py \
   tests/system/test_viewer.py \
   tests/system/test_walking.py \
   tests/validation/test_crowds.py \
