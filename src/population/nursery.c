@@ -18,8 +18,9 @@ static const Routine *routine_for(Nursery *nursery, const Action *action) {
   uint32_t index = map_add(&nursery->routine_of, (uintptr_t)action, (uint32_t)nursery->routines.count);
   if (index == nursery->routines.count) {
     Recipe recipe = {.results = {action->value[0], action->value[1], action->value[2]}};
+    size_t prepared = index == 0 ? 0 : nursery->machine->library.uniforms.count;
     LIST_PUSH(nursery->routines, routine_compile(&nursery->machine->library, &recipe));
-    machine_prepare(nursery->machine);
+    machine_prepare_from(nursery->machine, prepared);
   }
   return nursery->routines.items[index];
 }
@@ -67,8 +68,8 @@ void nursery_finish(Nursery *nursery, const Supply *supply, Row first, Error *er
   if (parking_serves(supply)) parking_finish(nursery->machine->world, supply, first, error);
 }
 
-// An agent takes at least twice its columns, with the arrays that a step needs. Once steps have been taken, what
-// the agents really take says more, unless the memory has plainly gone on something else.
+// An agent takes at least twice its columns, with the arrays that a step needs. Once steps have been taken,
+// what the agents really take says more, unless the memory has plainly gone on something else.
 static double bytes_per_agent(const World *world, MemoryRoom room) {
   double least = 2 * (double)table_record_size(&world->agents.table, 0);
   if (world->step == 0 || world->agents.table.owned < MANY_AGENTS) return least;
@@ -81,7 +82,8 @@ bool nursery_has_room(const Nursery *nursery, uint64_t added, Origin origin, Err
   uint64_t wanted = table->owned + added;
   if (wanted <= table->capacity && wanted <= MOST_AGENTS_ON_A_RANK) return true;
   MemoryRoom room = memory_room_of_rank();
-  double each = bytes_per_agent(world, room), fitting = fmin(room.total / each, table->owned + room.left / each);
+  double each = bytes_per_agent(world, room),
+         fitting = fmin(room.total / each, table->owned + room.left / each);
   if ((double)wanted <= fmin(fitting, MOST_AGENTS_ON_A_RANK)) return true;
   char reason[100] = "";
   if (fitting < MOST_AGENTS_ON_A_RANK)

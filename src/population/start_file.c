@@ -57,8 +57,8 @@ static bool check_spelling(const Csv *csv, const Model *model, Error *error) {
     for (const Field *field = model->fields.items; field < model->fields.items + model->fields.count;
          field++) {
       known |= strcasecmp(name, field->name) == 0;
-      if (field->kind != VALUE_VECTOR && csv_find_column(csv, field->name) < 0 &&
-          spelling_resembles(name, field->name))
+      if (field->kind != VALUE_VECTOR && spelling_resembles(name, field->name) &&
+          csv_find_column(csv, field->name) < 0)
         meant = field->name;
     }
     if (meant && !known)

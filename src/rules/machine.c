@@ -43,6 +43,10 @@ void machine_free(Machine *machine) {
 }
 
 void machine_prepare(Machine *machine) {
+  machine_prepare_from(machine, 0);
+}
+
+void machine_prepare_from(Machine *machine, size_t first_uniform) {
   for (size_t i = 0; i < machine->scheduled.count; i++) {
     const Node *node = machine->scheduled.items[i];
     machine->values[node->serial] = node->op == OP_FACT ? machine->world->scene.facts[node->index]
@@ -50,7 +54,7 @@ void machine_prepare(Machine *machine) {
                                         ? substances_amount(machine->world->substances, node->index)
                                         : node_evaluate(node, machine->world->step, machine->values);
   }
-  for (size_t i = 0; i < machine->library.uniforms.count; i++) {
+  for (size_t i = first_uniform; i < machine->library.uniforms.count; i++) {
     Uniform uniform = machine->library.uniforms.items[i];
     double value = machine->values[uniform.node->serial];
     if (maths_bits(uniform.lanes[0]) == maths_bits(value)) continue;

@@ -16,6 +16,7 @@
 
 enum {
   PAGE_BYTES = 1 << 15,
+  TEXT_PAGE_BYTES = 1 << 11, // a tile wants few numbers of each row, and a page is parsed whole
   KEPT_BYTES = 8 << 20,
   MOST_BLOCK_BYTES = 1 << 30,
   LONGEST_WORD = 63,
@@ -154,6 +155,7 @@ static bool open_compressed(VtkNumbers *numbers, Error *error) {
 
 static void open_text(VtkNumbers *numbers) {
   numbers->array.width = sizeof(double);
+  numbers->page_bytes = TEXT_PAGE_BYTES;
   numbers->array.big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
   LIST_PUSH(numbers->starts, numbers->array.offset);
 }
@@ -224,7 +226,7 @@ static bool read_word(FILE *stream, char word[LONGEST_WORD + 1]) {
 
 // Without `values`, it only finds where the next page starts.
 static bool scan_page(VtkNumbers *numbers, uint64_t page, double *values, Error *error) {
-  uint64_t per_page = PAGE_BYTES / sizeof(double), first = page * per_page, index = first;
+  uint64_t per_page = TEXT_PAGE_BYTES / sizeof(double), first = page * per_page, index = first;
   char word[LONGEST_WORD + 1], *end;
   if (fseeko(numbers->stream, (off_t)numbers->starts.items[page], SEEK_SET) != 0)
     return fail_short(numbers, error);
