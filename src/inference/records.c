@@ -153,6 +153,8 @@ bool records_read(Records *records, const char *path, const Selection *selection
     else
       records->unchosen += fault.status == STATUS_OK;
     if (fault.status != STATUS_OK) skip_row(records, csv, &fault);
+    if (records->skipped.count > MOST_RECORDS)
+      error_at(error, csv_origin(csv), "more than %d rows cannot be used; check the columns", MOST_RECORDS);
   }
   csv_close(csv);
   free((void *)names);

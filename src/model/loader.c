@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { LONGEST_NAME = 63 };
 
@@ -173,6 +174,11 @@ const char *loader_path(Loader *loader, Yaml *yaml) {
   char *absolute = realpath(path, NULL);
   if (!absolute)
     loader_fail(loader, yaml->origin, "cannot open '%s': %s; check the path", path, strerror(errno));
+  yaml->text = arena_adopt(&loader->model->arena, absolute);
+  // An input is read several times, and to its end.
+  struct stat about;
+  if (stat(absolute, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode))
+    loader_fail(loader, yaml->origin, "'%s' is a pipe or a device; save its data in a file", absolute);
   LIST_PUSH(loader->model->inputs, absolute);
-  return yaml->text = arena_adopt(&loader->model->arena, absolute);
+  return absolute;
 }

@@ -94,3 +94,7 @@ def test_four_gigabytes_are_refused_without_being_read(holon, case):
     use, head, piece, cause = FILES[case]
     (holon.folder / "given").write_bytes(repeated(head, piece, 4096))
     assert cause in holon.refusal(USES[use])
+
+
+def test_a_file_without_end_is_refused(holon):
+    assert "is a pipe or a device" in holon.refusal(USES["table"].replace("given", "/dev/zero"))
