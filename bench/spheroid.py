@@ -54,11 +54,13 @@ def grow(setup: Setup) -> None:
         if summary["agents"] < CELLS:
             raise BenchmarkError(f"the spheroid grew to only {summary['agents']:,} cells")
         on_grid, updates = summary["seconds"]["fields"], summary["steps"] // every
+        per_cell = 1e9 * (summary["step_seconds"] - on_grid) / summary["agent_steps"]
+        per_point = 1e9 * on_grid / (points * updates)
         print(
             f"  abstraction {abstraction}: {summary['agents']:,} cells, "
             f"{summary['measures']['necrotic']:,.0f} dead, after {summary['step_seconds']:.0f} s\n"
-            f"    {1e9 * (summary['step_seconds'] - on_grid) / summary['agent_steps']:.1f} ns for a cell in a step\n"
-            f"    {1e9 * on_grid / (points * updates):.0f} ns for each of {points:,} grid points in an update "
+            f"    {per_cell:.1f} ns for a cell in a step\n"
+            f"    {per_point:.0f} ns for each of {points:,} grid points in an update "
             f"of {sweeps} sweeps, with the exchange between cells and grid",
             flush=True,
         )

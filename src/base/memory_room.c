@@ -47,7 +47,8 @@ static void heed_cgroup(MemoryRoom *room, const char *root, CgroupVersion versio
     *end = '\0';
     double limit = read_number(folder, version.limit, "");
     if (limit < 0x1p60)
-      tighten(room, limit, read_number(folder, "memory.stat", version.used), sharers, "the job's memory limit");
+      tighten(room, limit, read_number(folder, "memory.stat", version.used), sharers,
+              "the job's memory limit");
   }
 }
 
@@ -66,7 +67,8 @@ static void heed_cgroups(MemoryRoom *room, const char *root, int sharers) {
   if (file) fclose(file);
 }
 
-static void heed_ulimit(MemoryRoom *room, const char *root, int resource, const char *used, const char *name) {
+static void heed_ulimit(MemoryRoom *room, const char *root, int resource, const char *used,
+                        const char *name) {
   struct rlimit limit;
   if (getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
     tighten(room, (double)limit.rlim_cur, read_number(root, "proc/self/status", used), 1, name);
@@ -75,7 +77,8 @@ static void heed_ulimit(MemoryRoom *room, const char *root, int resource, const 
 MemoryRoom memory_room_under(const char *root, int sharers) {
   MemoryRoom room = {INFINITY, INFINITY, "the system"};
   // Swap counts only as far as it is free: the rest holds pages that AnonPages leaves out.
-  tighten(&room, read_number(root, "proc/meminfo", "MemTotal:") + read_number(root, "proc/meminfo", "SwapFree:"),
+  tighten(&room,
+          read_number(root, "proc/meminfo", "MemTotal:") + read_number(root, "proc/meminfo", "SwapFree:"),
           read_number(root, "proc/meminfo", "AnonPages:"), sharers, "the machine's limit");
   heed_cgroups(&room, root, sharers);
   heed_ulimit(&room, root, RLIMIT_AS, "VmSize:", "ulimit -v");

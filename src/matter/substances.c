@@ -42,11 +42,10 @@ static bool has_room(const Substances *substances, Error *error) {
         per_cell * fmax((double)lattice->size, (double)tiles.count[0] * tiles.count[1] * tiles.count[2] *
                                                    (double)lattice_tile_cells(lattice));
     if (needed > room)
-      error_at(
-          error, lattice->substance->origin,
-          "with the grid of '%s', one rank would need %.3g GB, and has room for %.3g; widen 'spacing', "
-          "or use more nodes",
-          lattice->substance->name, needed / 1e9, room / 1e9);
+      error_at(error, lattice->substance->origin,
+               "with the grid of '%s', one rank would need %.3g GB, and has room for %.3g; widen 'spacing', "
+               "or use more nodes",
+               lattice->substance->name, needed / 1e9, room / 1e9);
   }
   return comm_agree(substances->world->comm, error);
 }

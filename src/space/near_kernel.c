@@ -99,7 +99,8 @@ SIMD void search(const Grid *grid, const Place *places, const Row *rows, size_t 
       if (by_surfaces) probe.reach = simd_floats(reaches[lane]);
       if (lane % LOOK_EVERY == LOOK_EVERY - 1) look_ahead(grid, &runs, lane);
       probe.self = simd_words(rows[first + lane]);
-      if (by_surfaces || found->count <= MOST_FOUND_AT_ONCE) search_runs(&probe, grid->cell_start.items, &runs, lane, found);
+      if (by_surfaces || found->count <= MOST_FOUND_AT_ONCE)
+        search_runs(&probe, grid->cell_start.items, &runs, lane, found);
       ends[first + lane] = found->count;
     }
   }

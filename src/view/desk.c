@@ -68,8 +68,9 @@ static Answer select_agents(const Desk *desk, const Moment *moment, const char *
                                                    moment->step, moment->comm, &error);
   RowList rows = simulation ? simulation_answer(simulation, &error) : (RowList){0};
   Answer answer =
-      simulation && error.status == STATUS_OK ? sample_ids(simulation_agents(simulation)->table.id, rows.items, rows.count, moment->comm)
-                 : answer_error(&error);
+      simulation && error.status == STATUS_OK
+          ? sample_ids(simulation_agents(simulation)->table.id, rows.items, rows.count, moment->comm)
+          : answer_error(&error);
   free(rows.items);
   if (simulation) simulation_free(simulation);
   model_free(model);

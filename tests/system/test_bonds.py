@@ -45,7 +45,9 @@ regions: {{bed: {{box: {{from: [-1, -1], to: [21, 1]}}}}}}
 walls: [{{outside: bed}}]
 bonds: {{tether: {{stiffness: 10, strength: 5}}}}
 types:
-  cell: {{radius: 0.5, drag: 1, rules: [{{at: 1, do: "bond(tether, bed)"}}, {{from: 2, do: "push([0, {pull}])"}}]}}
+  cell:
+    radius: 0.5
+    rules: [{{at: 1, do: "bond(tether, bed)"}}, {{from: 2, do: "push([0, {pull}])"}}]
 start: [{{add: {{cell: 1}}, set: {{position: [5, 1.6]}}}}, {{add: {{cell: 1}}, set: {{position: [15, 2.1]}}}}]
 measures: {{attached: count(cell where attached_to(bed))}}
 """
@@ -97,7 +99,9 @@ time: {step: 0.01, steps: 200}
 bonds: {link: {stiffness: 10, strength: 5, length: 1}}
 flows: [{velocity: [3, 0]}]
 types:
-  cell: {radius: 0.3, drag: 1, rules: [{when: bonding and step == 1, do: "for cell within 1.1 do bond(link, other)"}]}
+  cell:
+    radius: 0.3
+    rules: [{when: bonding and step == 1, do: "for cell within 1.1 do bond(link, other)"}]
 start: [{lattice: 1, type: cell, in: {box: {from: [14, 4], to: [26, 8]}}}]
 observers: {adhesion: {wait: 10, threshold: 20, learn_every: 20}}
 measures: {largest: max(cluster_size())}

@@ -11,7 +11,8 @@ space: {size: [30, 30], periodic: true}
 time: {step: 0.01, steps: 150}
 contacts: {stiffness: 15}
 types:
-  platelet: {radius: 0.5, cohesion: 3, rules: [{when: touching(hunter where other.anger > 0.9), do: cohesion = 2}]}
+  platelet: {radius: 0.5, cohesion: 3,
+             rules: [{when: touching(hunter where other.anger > 0.9), do: cohesion = 2}]}
   hunter: {radius: 0.3, state: {anger: "uniform(0, 1)"}, rules: [do: random_walk(0.05)]}
 processes:
   feel: {for: hunter, threshold: 1, rules: [do: anger += dt * (count(platelet within 2) / 6 - anger)]}
@@ -89,7 +90,7 @@ events: [{{at: 1, emit: {{bang: {bang.tolist()}}}}}]
     places, headings = agents["position"][:, None], agents["heading"][:, None]
 
     def survey(points):
-        """For each fish and point: the distance, whether it is in view, and by how much the line misses the rock."""
+        """By fish and point: the distance, whether it is in view, and how far the line misses the rock."""
         ways = points - places
         ways -= side * np.round(ways / side) * periodic
         lengths = np.linalg.norm(ways, axis=2)
@@ -140,7 +141,8 @@ SUBSTANCE = "substances: {c: {diffusion: 1, spacing: 1}}"
         (BOX, "stimuli: {smoke: {smellable: true}}", "put it under 'substances'"),
         (
             BOX,
-            "processes: {p: {threshold: 1, rules: [do: mass = 1]}}\nobservers: {adhesion: {}, sharing: {distance: 1}}",
+            "processes: {p: {threshold: 1, rules: [do: mass = 1]}}\n"
+            "observers: {adhesion: {}, sharing: {distance: 1}}",
             "no type is left for 'adhesion'",
         ),
     ],

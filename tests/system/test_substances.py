@@ -104,7 +104,8 @@ time: {step: 0.5, steps: 24}
 regions: {rock: {sphere: {at: [10, 6, 5], radius: 4}}}
 walls: [{outside: rock}]
 substances:
-  c: {diffusion: spread, spacing: 1, every: every, start: [{in: {box: {from: [0, 0, 0], to: [3, 4, 5]}}, value: 2}]}
+  c: {diffusion: spread, spacing: 1, every: every,
+      start: [{in: {box: {from: [0, 0, 0], to: [3, 4, 5]}}, value: 2}]}
 types: {cell: {radius: 0.1, rules: [{do: random_walk(1)}, {until: 12, do: "secrete(c, 0.25)"}]}}
 start: [{add: {cell: 200}}]
 measures: {total: amount(c), least: min(c), most: max(c)}
