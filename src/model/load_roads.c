@@ -169,7 +169,7 @@ static void read_network(Loader *loader, Yaml *yaml) {
   Sketches sketches = {0};
   for (size_t i = 0; i < yaml->count; i++) read_road(loader, &yaml->items[i], &sketches);
   uint32_t crowded = sketch_lay_out(network_of(loader), sketches.items, sketches.count);
-  if (crowded != NO_ROAD)
+  if (crowded < sketches.count)
     loader_fail(loader, yaml->key_origin, "more than %d roads meet at an end of '%s'; split the junction",
                 MOST_ENDS_AT_A_JUNCTION, sketches.items[crowded].name);
 }
