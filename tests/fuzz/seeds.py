@@ -21,7 +21,13 @@ LONGEST_SEED = 8000
 CELL = "time: {steps: 1}\ntypes: {cell: {state: {energy: 1, ill: false, home: position}}, virus: {}}\n"
 FILES = {
     "stl.yaml": CELL + "space: {fit: {mesh: input}}",
-    "polygons.yaml": "floor: input\ntime: {steps: 1}\ntypes: {person: {walks: true}}",
+    "polygons.yaml": """
+        floor: input
+        time: {steps: 1}
+        regions: {exit: {box: {from: [0, 0], to: [2, 2]}}}
+        types: {person: {walks: true, rules: {do: go_to(exit)}}}
+        start: {add: {person: 1}}
+        """,
     "sumo.yaml": "roads: input\ntime: {steps: 1}\ntypes: {car: {vehicle: {}}}",
     "agents.yaml": CELL + "space: {size: [10, 10]}\nstart: {file: input, type: cell}",
     "nodes.yaml": CELL + "sites: {nodes: input, arcs: arcs.csv}",
