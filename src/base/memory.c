@@ -12,7 +12,7 @@
 
 enum { HUGE_PAGE = 2 << 20, LOOK_EVERY_BYTES = 32 << 20 };
 
-// For the kernel's own tables, the program's code, and what is allocated between two looks.
+// For the kernel's own tables, and the program's code.
 static const double reserved_share = 0.03;
 
 // Columns are read all over, and with small pages much of a step goes on finding them. This is only advice.
@@ -42,12 +42,15 @@ static _Noreturn void run_out(double bytes) {
 
 // A look costs far less than the first touch of the memory between two.
 static void make_sure_of(size_t count, size_t size, size_t held) {
-  static _Thread_local double since_look;
+  static _Thread_local double since_look, granted;
   double bytes = (double)count * (double)size - (double)held;
   if (bytes <= 0 || (since_look += bytes) < LOOK_EVERY_BYTES) return;
   since_look = 0;
   MemoryRoom room = memory_room();
-  if (bytes > room.left - reserved_share * room.total) run_out(bytes);
+  // Lists grow side by side, and the system does not count the last one's growth until it is touched.
+  double needed = bytes + fmin(bytes, granted) + LOOK_EVERY_BYTES + reserved_share * room.total;
+  if (needed > room.left) run_out(needed);
+  granted = bytes;
 }
 
 static void *checked(void *block, size_t count, size_t size) {
