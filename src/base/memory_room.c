@@ -67,11 +67,12 @@ static void heed_cgroups(MemoryRoom *room, const char *root, int sharers) {
   if (file) fclose(file);
 }
 
-static void heed_ulimit(MemoryRoom *room, const char *root, int resource, const char *used,
-                        const char *name) {
+static void heed_ulimits(MemoryRoom *room, const char *root) {
   struct rlimit limit;
-  if (getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-    tighten(room, (double)limit.rlim_cur, read_number(root, "proc/self/status", used), 1, name);
+  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    tighten(room, (double)limit.rlim_cur, read_number(root, "proc/self/status", "VmSize:"), 1, "ulimit -v");
+  if (getrlimit(RLIMIT_DATA, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    tighten(room, (double)limit.rlim_cur, read_number(root, "proc/self/status", "VmData:"), 1, "ulimit -d");
 }
 
 MemoryRoom memory_room_under(const char *root, int sharers) {
@@ -81,8 +82,7 @@ MemoryRoom memory_room_under(const char *root, int sharers) {
           read_number(root, "proc/meminfo", "MemTotal:") + read_number(root, "proc/meminfo", "SwapFree:"),
           read_number(root, "proc/meminfo", "AnonPages:"), sharers, "the machine's limit");
   heed_cgroups(&room, root, sharers);
-  heed_ulimit(&room, root, RLIMIT_AS, "VmSize:", "ulimit -v");
-  heed_ulimit(&room, root, RLIMIT_DATA, "VmData:", "ulimit -d");
+  heed_ulimits(&room, root);
   return room;
 }
 
