@@ -319,7 +319,7 @@ def test_no_part_of_a_plan_is_dropped_in_silence(holon, text, words):
         ("walking: {upstairs: 0}", "stand on the stairs"),
         (
             "stimuli: {a: {visible: true}}\nevents: [{at: 9999, emit: {a: [99, 1, 0]}}]",
-            "(99, 1), which is off",
+            "(99, 1), which is outside",
         ),
     ],
 )
