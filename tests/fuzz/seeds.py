@@ -104,8 +104,8 @@ def all_texts():
     yield from FILES.values()
     for pattern in "examples/**/*.yaml", "examples/*.wkt", "examples/meshes/*.stl":
         for path in ROOT.glob(pattern):
-            # A plan may grow with its crowd, and take seconds to load.
-            yield re.sub(r"(?m)^  agents: \d+", "  agents: 100", path.read_text(errors="replace"))
+            # At their full sizes, the towns take seconds to load.
+            yield re.sub(r"(?m)^  (agents|blocks): \d+", r"  \1: 6", path.read_text(errors="replace"))
     for path in ROOT.glob("docs/*.md"):
         yield from re.findall(r"(?s)```\w+\n(.*?)```", path.read_text())
     for path in ROOT.glob("tests/system/test_*.py"):
