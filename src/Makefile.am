@@ -159,6 +159,7 @@ libholon_a_SOURCES += \
   src/model/names.c \
   src/model/natives.c \
   src/model/norm_terms.c \
+  src/model/overrides.c \
   src/model/quantiles.c \
   src/model/queries.c \
   src/model/regions.c \

@@ -91,6 +91,12 @@ Vec loader_vector(Loader *loader, const Yaml *yaml);
 // A file's absolute path, written in place or through a parameter.
 const char *loader_path(Loader *loader, Yaml *yaml);
 
+// overrides.c
+// `path` is a list of keys, and `flag` is what an error in the value is blamed on.
+void overrides_write(Loader *loader, const char *const *path, const char *flag, const char *text);
+void overrides_apply_flags(Loader *loader, const Overrides *overrides);
+void overrides_load_parameters(Loader *loader, Yaml *root, const Overrides *overrides);
+
 // definitions.c
 void definitions_declare(Loader *loader, Yaml *map, DefinitionKind kind);
 Definition *definitions_find(const Loader *loader, const char *name, DefinitionKind kind);

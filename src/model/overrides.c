@@ -1,0 +1,103 @@
+// What the command line changes is written into the document, which thereby becomes the resolved model.
+#include "model/loader.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+void overrides_write(Loader *loader, const char *const *path, const char *flag, const char *text) {
+  Yaml *yaml = loader->model->document;
+  for (; *path; path++) {
+    loader_expect_map(loader, yaml, yaml->key ? yaml->key : "a model");
+    yaml = yaml_put(yaml, *path, &loader->model->arena);
+  }
+  *yaml = (Yaml){.key = yaml->key, .key_origin = yaml->key_origin, .origin = {flag, 0}, .text = text};
+}
+
+static void replace_population(Loader *loader, const char *file, const char *generator) {
+  Arena *arena = &loader->model->arena;
+  Origin origin = {loader->model->path, 0};
+  size_t count = 0;
+  for (Yaml *source = loader_items(yaml_get(loader->model->document, "sources"), &count); count-- > 0;
+       source++)
+    if (yaml_get(source, "profiles") || yaml_get(source, "norms") || yaml_get(source, "slices") ||
+        yaml_get(source, "generator"))
+      *yaml_put(source, "norms", arena) =
+          (Yaml){.key = "norms", .key_origin = origin, .origin = origin, .text = generator};
+  Yaml *include = yaml_put(loader->model->document, "include", arena), *known = loader_items(include, &count),
+       *files = ARENA_NEW(arena, Yaml, count + 1);
+  for (size_t i = 0; i < count; i++) files[i] = known[i];
+  files[count] = (Yaml){.origin = origin, .text = loader_keep(loader, memory_printf("%s", file))};
+  *include = (Yaml){.kind = YAML_LIST,
+                    .key = "include",
+                    .key_origin = origin,
+                    .origin = origin,
+                    .text = "",
+                    .items = files,
+                    .count = count + 1};
+}
+
+void overrides_apply_flags(Loader *loader, const Overrides *overrides) {
+  if (overrides->population) replace_population(loader, overrides->population_file, overrides->population);
+  for (size_t i = 0; i < overrides->observer_settings.count; i++) {
+    const ObserverSetting *setting = &overrides->observer_settings.items[i];
+    overrides_write(loader, KEYS("observers", setting->observer, setting->key), "--tolerance",
+                    loader_keep(loader, memory_printf("%s", setting->text)));
+  }
+  if (overrides->has_steps)
+    overrides_write(loader, KEYS("time", "steps"), "--steps",
+                    loader_keep(loader, memory_printf("%u", overrides->steps)));
+  if (overrides->has_seed)
+    overrides_write(loader, KEYS("seed"), "--seed",
+                    loader_keep(loader, memory_printf("%" PRIu64, overrides->seed)));
+  if (overrides->has_snapshot_every)
+    overrides_write(loader, KEYS("output", "snapshot_every"), "--snapshot-every",
+                    loader_keep(loader, memory_printf("%u", overrides->snapshot_every)));
+  if (overrides->has_checkpoint_every)
+    overrides_write(loader, KEYS("output", "checkpoint_every"), "--checkpoint-every",
+                    loader_keep(loader, memory_printf("%u", overrides->checkpoint_every)));
+  const Yaml *observers = yaml_get(loader->model->document, "observers");
+  bool shares = yaml_get(observers, "sharing") != NULL, adheres = yaml_get(observers, "adhesion") != NULL;
+  if (overrides->unvalidated && (adheres || !shares))
+    overrides_write(loader, KEYS("observers", "adhesion", "validate"), "--unvalidated", "false");
+  if (overrides->has_abstraction && overrides->abstraction && yaml_get(loader->model->document, "sites"))
+    loader_fail(loader, (Origin){"--abstraction", 0}, "no observer works on sites; leave this out");
+  if (!overrides->has_abstraction) return;
+  const char *enabled = overrides->abstraction ? "true" : "false";
+  if (shares) overrides_write(loader, KEYS("observers", "sharing", "enabled"), "--abstraction", enabled);
+  if (adheres || (!shares && overrides->abstraction))
+    overrides_write(loader, KEYS("observers", "adhesion", "enabled"), "--abstraction", enabled);
+}
+
+static void assign_parameter(Loader *loader, const char *assignment) {
+  Origin origin = {loader_keep(loader, memory_printf("--set %.200s", assignment)), 0};
+  const char *equals = strchr(assignment, '=');
+  if (!equals) loader_fail(loader, origin, "write --set NAME=VALUE");
+  const char *name = loader_keep(loader, memory_printf("%.*s", (int)(equals - assignment), assignment));
+  Definition *parameter = definitions_find(loader, name, DEFINES_PARAMETER);
+  if (!parameter) {
+    Spelling spelling = {.word = name};
+    for (size_t i = 0; i < loader->definitions.count; i++)
+      spelling_offer(&spelling, loader->definitions.items[i].yaml->key);
+    loader_fail(loader, origin, "%s has no parameter '%.80s'%s", loader->model->path, name,
+                spelling_hint(&spelling));
+  }
+  Yaml *yaml = parameter->yaml;
+  *yaml = (Yaml){.key = yaml->key,
+                 .key_origin = yaml->key_origin,
+                 .origin = origin,
+                 .text = loader_keep(loader, memory_printf("%s", equals + 1))};
+  parameter->overridden = true;
+}
+
+void overrides_load_parameters(Loader *loader, Yaml *root, const Overrides *overrides) {
+  Model *model = loader->model;
+  definitions_declare(loader, yaml_get(root, "parameters"), DEFINES_PARAMETER);
+  for (size_t i = 0; i < overrides->assignment_count; i++)
+    assign_parameter(loader, overrides->assignments[i]);
+  for (size_t i = 0; i < loader->definitions.count; i++) {
+    const Definition *parameter = &loader->definitions.items[i];
+    LIST_PUSH(model->parameters,
+              (Parameter){parameter->yaml->key, yaml_summary(parameter->yaml, &model->arena),
+                          parameter->overridden});
+  }
+}
