@@ -27,6 +27,7 @@ static uint32_t add_tile(Window *window, TileAt tile) {
 static uint32_t cell_on_axis(const Lattice *lattice, int axis, int64_t index) {
   int64_t cells = lattice->substance->cells[axis];
   if (index >= 0 && index < cells) return (uint32_t)index;
+  if (cells <= 1) return 0;
   if (lattice->box->periodic[axis]) return (uint32_t)((index % cells + cells) % cells);
   return index < 0 ? 0 : (uint32_t)(cells - 1);
 }

@@ -87,8 +87,9 @@ START_TEST(rows_across_each_limit_of_32_bits_are_written_and_read_in_place) {
   hdf5_reader_close(&reader);
   XdmfIndex index = {0};
   xdmf_add_file(&index, path, "large.h5");
-  ck_assert_uint_eq(index.grids.count, 1);
-  ck_assert_ptr_nonnull(strstr(index.grids.items[0], "Dimensions=\"10000000019 3\""));
+  ck_assert_uint_eq(index.count, 1);
+  ck_assert_uint_eq(index.items[0].grids.count, 1);
+  ck_assert_ptr_nonnull(strstr(index.items[0].grids.items[0], "Dimensions=\"10000000019 3\""));
   xdmf_free(&index);
   remove_file(path);
   free(values);
