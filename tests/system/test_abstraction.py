@@ -344,6 +344,7 @@ observers: {{adhesion: {{{QUICK}}}}}
     assert "blew up at step 10: forces moved an agent by 30 in one step" in message
 
 
+@pytest.mark.slow
 def test_the_hierarchy_of_drifting_clusters_adds_up(holon):
     on = holon.run("aggregation", "--steps", 900, agents=6000, current=4)
     off = holon.run("aggregation", "--steps", 900, "--abstraction", "off", agents=6000, current=4)

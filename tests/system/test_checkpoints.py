@@ -275,6 +275,7 @@ def test_a_request_to_stop_gives_a_checkpoint(holon, how, ranks):
     assert_resumes(holon, out)
 
 
+@pytest.mark.slow
 def test_two_runs_cannot_share_a_folder(holon):
     out = holon.folder / "out"
     with running(holon, *ENDLESS) as process:

@@ -226,6 +226,7 @@ measures: {dose: mean(dose), shear: max(shear_rate)}
 """
 
 
+@pytest.mark.slow
 def test_ranks_and_restarts_change_nothing_and_a_changed_frame_is_refused(holon):
     frames = 2 + np.random.default_rng(2).normal(size=(3, 21, 36, 40, 3))
     for number, frame in enumerate(frames):

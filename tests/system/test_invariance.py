@@ -272,7 +272,10 @@ def test_every_example_runs(holon, example):
     assert holon.run(example, *SHORT[example]).summary["agents"] > 0
 
 
-@pytest.mark.parametrize("dynamics, schedule", [("overdamped", "adaptive"), ("inertial", "fixed")])
+@pytest.mark.parametrize(
+    "dynamics, schedule",
+    [("overdamped", "adaptive"), pytest.param("inertial", "fixed", marks=pytest.mark.slow)],
+)
 def test_ranks_skin_vector_width_output_and_restarts_change_nothing(holon, dynamics, schedule):
     model = MIXTURE.replace("DYNAMICS", dynamics).replace("SCHEDULE", schedule)
     one = holon.run(model)

@@ -138,6 +138,7 @@ def test_division_keeps_mass_volume_state_and_centre(holon, dimensions):
     assert series["spread"][1] == pytest.approx(0.5 ** (1 / dimensions), rel=1e-5)
 
 
+@pytest.mark.slow
 def test_no_id_is_used_twice(holon):
     model = """
         space: {size: [30, 30], periodic: true}

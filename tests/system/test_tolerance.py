@@ -155,6 +155,7 @@ def test_a_model_without_measures_is_refused(holon):
     assert "the model has none" in only_message(holon.call("compare", model, "--tolerance", "2%", ranks=2), 2)
 
 
+@pytest.mark.slow
 def test_the_sharing_observer_is_tuned_too(holon):
     flags = ["--tolerance", "50%", "--seeds", 2, "--set", "agents=150", "--steps", 120]
     compared = Comparison(holon, "subway", *flags)

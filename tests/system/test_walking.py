@@ -364,6 +364,7 @@ def test_trajectories_are_exported_for_pedpy(holon):
     assert not holes and abs(np.sum(x[:-1] * y[1:] - x[1:] * y[:-1])) / 2 == pytest.approx(60.16)
 
 
+@pytest.mark.slow
 def test_a_picture_shows_every_floor_and_pedpy_takes_one(holon):
     run = holon.run(STAIRS)
     walls = package.open(run.folder).snapshot().plot(view="xz").collections
