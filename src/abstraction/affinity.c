@@ -1,5 +1,7 @@
 #include "abstraction/affinity.h"
 
+#include "space/vista.h"
+
 #include "base/random.h"
 
 #include <xxhash.h>
@@ -15,12 +17,10 @@ static void disturb(const World *world, const Interest *interest, Vec centre, Di
       interest->region == NO_INDEX ? NULL : world->model->regions.items[interest->region].shape;
   const Box *box = world->box;
   for (Row row = 0; row < world->agents.table.owned; row++) {
-    Vec at = box_point(box, world->agents.place[row]), way = vec_sub(at, centre);
-    for (int axis = 0; axis < box->dimensions; axis++)
-      if (box->periodic[axis]) way.at[axis] -= box->size.at[axis] * round(way.at[axis] / box->size.at[axis]);
+    Vec at = box_point(box, world->agents.place[row]);
     double distance =
         region ? region_distance(region, at, 2 * (interest->within + interest->fade) + box->quantum.x, NULL)
-               : vec_length(way);
+               : vec_length(vista_way(box, centre, at));
     dispositions[row].calm = lesser_of(calm_at(interest, distance), dispositions[row].calm);
   }
 }

@@ -54,7 +54,7 @@ static void find_fixed_cells(Diffusion *diffusion, const Model *model) {
     const Patch *patch = &lattice->substance->fixed[i];
     BLOCK_EACH(lattice->own) {
       size_t index = lattice_index(lattice, x, y, z);
-      if (!(diffusion->solid && diffusion->solid[index]) &&
+      if (!diffusion_is_solid(diffusion, index) &&
           region_contains(model->regions.items[patch->region].shape, lattice_centre(lattice, x, y, z)))
         LIST_PUSH(diffusion->fixed, (FixedCell){index, patch});
     }

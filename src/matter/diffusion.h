@@ -25,12 +25,15 @@ enum { DIFFUSION_BYTES = 5 * sizeof(double) + 1 };
 void diffusion_init(Diffusion *diffusion, Lattice lattice, const Model *model, const Comm *comm);
 void diffusion_free(Diffusion *diffusion);
 
+static inline bool diffusion_is_solid(const Diffusion *diffusion, size_t index) {
+  return diffusion->solid && diffusion->solid[index];
+}
 // Poses the problem in one cell: it has `value`, gains `gain`, and loses `uptake` times what it ends with.
 static inline void diffusion_pose(Diffusion *diffusion, size_t index, double value, double gain,
                                   double uptake) {
   const DiffusionPlan *plan = &diffusion->plan;
   double outflow = 2 * (plan->coupling[0] + plan->coupling[1] + plan->coupling[2]);
-  bool solid = diffusion->solid && diffusion->solid[index];
+  bool solid = diffusion_is_solid(diffusion, index);
   diffusion->values[index] = solid ? 0 : value;
   diffusion->weight[index] = solid ? 0 : 1 / (plan->retention + uptake + outflow);
   diffusion->supply[index] = diffusion->weight[index] * (value + gain);

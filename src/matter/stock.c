@@ -69,7 +69,7 @@ static void paint(Stock *stock, const World *world, const Patch *patch, double v
     size_t index = lattice_index(lattice, x, y, z);
     stock->diffusion.values[index] = value;
     covers = true;
-    shows |= !(stock->diffusion.solid && stock->diffusion.solid[index]);
+    shows |= !diffusion_is_solid(&stock->diffusion, index);
   }
   if (comm_any(world->comm, shows)) return;
   if (comm_any(world->comm, covers))
@@ -129,7 +129,7 @@ static void keep(Stock *stock, double factor, const Comm *comm) {
     CellBlock block = block_of(stock, row);
     double sum = 0;
     TILE_EACH(stock, row, block) {
-      double value = diffusion->values[index] < 0 || (diffusion->solid && diffusion->solid[index])
+      double value = diffusion->values[index] < 0 || diffusion_is_solid(diffusion, index)
                          ? 0
                          : diffusion->values[index] * factor;
       sum += stock->cells[cell] = diffusion->values[index] = value;

@@ -9,14 +9,13 @@ struct Substances {
   World *world;
   Stock *stocks;
   size_t count;
-  bool started;
 };
 
 Substances *substances_create(World *world, TableList *tables) {
   const Matter *matter = &world->model->matter;
   if (matter->substance_count == 0) return NULL;
   Substances *substances = NEW(Substances, 1);
-  *substances = (Substances){world, NEW(Stock, matter->substance_count), matter->substance_count, false};
+  *substances = (Substances){world, NEW(Stock, matter->substance_count), matter->substance_count};
   for (size_t i = 0; i < substances->count; i++) {
     stock_init(&substances->stocks[i], &matter->substances[i], world);
     LIST_PUSH(*tables, &substances->stocks[i].table);
@@ -55,11 +54,11 @@ bool substances_start(Substances *substances, const double *levels, Error *error
   if (!has_room(substances, error)) return false;
   for (Stock *stock = substances->stocks; stock < substances->stocks + substances->count; stock++)
     if (!stock_start(stock, world, levels, error)) return false;
-  return substances->started = true;
+  return true;
 }
 
 void substances_refresh(Substances *substances) {
-  for (size_t i = 0; substances && substances->started && i < substances->count; i++) {
+  for (size_t i = 0; substances && !substances->world->is_recalled && i < substances->count; i++) {
     Stock *stock = &substances->stocks[i];
     window_refresh(&stock->window, substances->world, stock->diffusion.values, stock->changed);
     stock->changed = false;

@@ -32,7 +32,7 @@ static uint32_t cell_on_axis(const Lattice *lattice, int axis, int64_t index) {
   return index < 0 ? 0 : (uint32_t)(cells - 1);
 }
 
-// The margin is under half a tile, so the tiles of its two ends and of the seam between them are all.
+// The margin is under half a tile, so an axis has at most TILE_WIDTH + 2 cells to go through.
 static void add_tiles_around(Window *window, const int64_t low[3], const int64_t high[3]) {
   const Lattice *lattice = window->lattice;
   uint32_t tiles[3][TILE_WIDTH + 2], counts[3] = {0};
@@ -130,7 +130,6 @@ void window_refresh(Window *window, World *world, const double *values, bool cha
   if (changed) window->filled = 0;
   if (changed && moved) {
     map_free(&window->slot_of);
-    window->slot_of = (Map){0};
     window->tiles.count = 0;
   }
   if (!is_bounded) world_catch_up(world, ROW_NONE);

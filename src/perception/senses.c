@@ -117,13 +117,11 @@ static void find_near(Survey *survey, const Stimuli *stimuli, Row first, Row end
     bounds = bounds_include(bounds, box_point(world->box, world->agents.place[row]));
   for (size_t i = 0; i < stimuli->live.count; i++) {
     const Stimulus *stimulus = &stimuli->live.items[i];
-    Vec middle = vec_scale(vec_add(bounds.low, bounds.high), 0.5), nearest = stimulus->at,
-        way = vista_way(world->box, middle, nearest);
+    if (&world->model->situation.stimuli.items[stimulus->kind] != survey->kind) continue;
+    Vec middle = bounds_centre(bounds), nearest = stimulus->at, way = vista_way(world->box, middle, nearest);
     for (int axis = 0; axis < 3; axis++)
       if (world->box->periodic[axis]) nearest.at[axis] = middle.at[axis] + way.at[axis];
-    if (&world->model->situation.stimuli.items[stimulus->kind] == survey->kind &&
-        bounds_gap_squared(&bounds, nearest) < reach * reach)
-      LIST_PUSH(survey->near, stimulus);
+    if (bounds_gap_squared(&bounds, nearest) < reach * reach) LIST_PUSH(survey->near, stimulus);
   }
 }
 

@@ -102,7 +102,6 @@ static void index_rows(World *world, RowList *bonded) {
     if (has_any) LIST_PUSH(*bonded, row);
   }
   map_free(row_of);
-  *row_of = (Map){0};
   map_reserve(row_of, 2 * (bonded->count + agents->table.count - agents->table.owned));
   for (size_t i = 0; i < bonded->count; i++)
     map_add(row_of, agents->table.id[bonded->items[i]], bonded->items[i]);

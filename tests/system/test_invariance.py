@@ -246,6 +246,14 @@ def assert_same(run, other):
         np.testing.assert_equal(run.table(group), other.table(group))
 
 
+def run_in_pieces(holon, model, stops, last_ranks):
+    """Each stop is a step, and the ranks that run up to it."""
+    pieces = holon.folder / "pieces"
+    for steps, ranks in stops:
+        holon.run(model, "--resume", "--steps", steps, ranks=ranks, out=pieces)
+    return holon.run(model, "--resume", ranks=last_ranks, out=pieces)
+
+
 @pytest.mark.slow
 @every_case
 def test_every_example_has_one_answer(holon, example, flags):
@@ -284,10 +292,7 @@ def test_ranks_skin_vector_width_output_and_restarts_change_nothing(holon, dynam
     assert_same(holon.run(model, "--snapshot-every", 50, ranks=3, skin=1.5, rebalance=3), one)
     assert_same(holon.run(model, ranks=7), one)
     assert_same(holon.run(model, "--checkpoint-every", 1 if dynamics == "inertial" else 0), one)
-    pieces = holon.folder / "pieces"
-    for steps, ranks in (37, 3), (83, 1), (105, 2):
-        holon.run(model, "--resume", "--steps", steps, ranks=ranks, out=pieces)
-    assert_same(holon.run(model, "--resume", ranks=4, out=pieces), one)
+    assert_same(run_in_pieces(holon, model, [(37, 3), (83, 1), (105, 2)], last_ranks=4), one)
     for kernels in ("portable", "avx2"):
         assert_same(holon.run(model, env={"HOLON_SIMD": kernels}), one)
 
@@ -297,10 +302,7 @@ def test_nothing_changes_what_situated_agents_do(holon):
     assert all(one.series[name].max() > 0 for name in one.measures)
     assert_same(holon.run(SITUATED, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
     assert_same(holon.run(SITUATED, ranks=3, skin=1.5, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
-    pieces = holon.folder / "pieces"
-    for steps, ranks in (37, 7), (121, 1), (205, 2):
-        holon.run(SITUATED, "--resume", "--steps", steps, ranks=ranks, out=pieces)
-    assert_same(holon.run(SITUATED, "--resume", ranks=3, out=pieces), one)
+    assert_same(run_in_pieces(holon, SITUATED, [(37, 7), (121, 1), (205, 2)], last_ranks=3), one)
 
 
 def test_nothing_changes_what_living_matter_does(holon):
@@ -308,10 +310,7 @@ def test_nothing_changes_what_living_matter_does(holon):
     assert all(one.series[name].max() > 0 for name in one.measures) and one.summary["subsumed"] > 100
     assert_same(holon.run(LIVING, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
     assert_same(holon.run(LIVING, ranks=3, skin=3, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
-    pieces = holon.folder / "pieces"
-    for steps, ranks in (37, 7), (83, 1), (205, 2):
-        holon.run(LIVING, "--resume", "--steps", steps, ranks=ranks, out=pieces)
-    assert_same(holon.run(LIVING, "--resume", ranks=3, out=pieces), one)
+    assert_same(run_in_pieces(holon, LIVING, [(37, 7), (83, 1), (205, 2)], last_ranks=3), one)
 
 
 def test_nothing_changes_what_groups_do(holon):
@@ -319,7 +318,4 @@ def test_nothing_changes_what_groups_do(holon):
     assert all(one.series[name].max() > 0 for name in one.measures) and one.summary["subsumed"] > 50
     assert_same(holon.run(SHARING, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
     assert_same(holon.run(SHARING, "--snapshot-every", 11, ranks=3, skin=1.5, rebalance=3), one)
-    pieces = holon.folder / "pieces"
-    for steps, ranks in (37, 7), (119, 1), (205, 2):
-        holon.run(SHARING, "--resume", "--steps", steps, ranks=ranks, out=pieces)
-    assert_same(holon.run(SHARING, "--resume", ranks=3, out=pieces), one)
+    assert_same(run_in_pieces(holon, SHARING, [(37, 7), (119, 1), (205, 2)], last_ranks=3), one)
