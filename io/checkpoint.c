@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-// Format 2 adds the habits of bodies, and is written only by runs that have them.
-enum { FORMAT_WITHOUT_HABITS = 1, FORMAT_VERSION = 2 };
+// Before format 3, the number told the schedule of the adhesion observer: 1 for fixed, and 2 for adaptive.
+enum { FORMAT_OF_FIXED_SCHEDULE = 1, FORMAT_VERSION = 3 };
 
 // Of each row of a parent table. The children follow each other in that order.
 #define CHILD_COUNTS "children"
@@ -70,8 +70,8 @@ bool checkpoint_write(const char *path, const TableList *tables, const Checkpoin
   for (size_t i = 0; i < tables->count; i++) size += table_bytes(tables->items[i]);
   Hdf5File file = hdf5_file_create(comm, path, comm_total(comm, size));
   file.sealed = true;
-  hdf5_file_add_heading(&file, notes->adaptive ? FORMAT_VERSION : FORMAT_WITHOUT_HABITS, notes->step, model,
-                        provenance);
+  hdf5_file_add_heading(&file, FORMAT_VERSION, notes->step, model, provenance);
+  hdf5_file_add_numbers(&file, "/", "adaptive", HDF5_U8, 0, &(uint8_t){notes->adaptive});
   write_text(&file, "identity", notes->identity);
   write_text(&file, "series", notes->series);
   if (notes->edits[0]) write_text(&file, "edits", notes->edits);
@@ -87,6 +87,11 @@ static bool finish_reading(Hdf5Reader *reader, const char *path, const Comm *com
   return comm_agree(comm, error);
 }
 
+// What an earlier format did not have is left as zeros.
+static bool is_later_addition(Hdf5Reader *reader, const char *path) {
+  return !hdf5_reader_has(reader, path) && hdf5_reader_number(reader, "/", "format_version") < FORMAT_VERSION;
+}
+
 static uint64_t count_rows(Hdf5Reader *reader, const char *group, const char *name) {
   char *path = memory_printf("%s/%s", group, name);
   uint64_t rows = hdf5_reader_shape(reader, path).rows;
@@ -100,6 +105,7 @@ static void read_part(Hdf5Reader *reader, const char *group, const Part *part, u
   size_t size = hdf5_column_row_size(&column);
   char *values = memory_allocate(count < HDF5_SLICE_ROWS ? count : HDF5_SLICE_ROWS, size),
        *path = memory_printf("%s/%s", group, part->name);
+  if (count > 0 && is_later_addition(reader, path)) count = 0;
   for (uint64_t done = 0; done < count && reader->good; done += HDF5_SLICE_ROWS) {
     uint64_t slice = count - done < HDF5_SLICE_ROWS ? count - done : HDF5_SLICE_ROWS;
     hdf5_reader_rows(reader, path, hdf5_native_type(column.type), column.width, first + done, slice, values);
@@ -124,7 +130,9 @@ bool checkpoint_read_notes(const char *path, CheckpointNotes *notes, const Comm 
   if (version > FORMAT_VERSION)
     error_at(error, (Origin){path, 0}, "a later holon wrote this, in format %g; resume with that version",
              version);
-  notes->adaptive = version > FORMAT_WITHOUT_HABITS;
+  notes->is_outdated = version < FORMAT_VERSION;
+  notes->adaptive = notes->is_outdated ? version > FORMAT_OF_FIXED_SCHEDULE
+                                       : hdf5_reader_number(&reader, "/", "adaptive") != 0;
   notes->step = (uint32_t)hdf5_reader_number(&reader, "/", "step");
   notes->identity = read_text(&reader, "identity");
   notes->series = comm->rank == 0 ? read_text(&reader, "series") : NULL;
@@ -161,6 +169,7 @@ static void read_table(Hdf5Reader *reader, Table *table, uint64_t first, uint64_
 bool checkpoint_read_tables(const char *path, const TableList *tables, const Comm *comm, Error *error) {
   Hdf5Reader reader = hdf5_reader_open(path);
   for (size_t i = 0; i < tables->count; i++) {
+    if (is_later_addition(&reader, tables->items[i]->name)) continue;
     Share share = comm_share(comm, count_rows(&reader, tables->items[i]->name, "id"));
     read_table(&reader, tables->items[i], share.first, share.count, comm, error);
   }

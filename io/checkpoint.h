@@ -8,10 +8,11 @@
 // What a checkpoint holds beside the tables.
 typedef struct {
   uint32_t step;
-  char *identity; // the model's
-  char *series;   // the text of series.csv before this step; on rank 0
-  bool adaptive;  // the observer is on that schedule
-  char *edits;    // the lines of those that have been made
+  char *identity;   // the model's
+  char *series;     // the text of series.csv before this step; on rank 0
+  bool adaptive;    // the observer is on that schedule
+  char *edits;      // the lines of those that have been made
+  bool is_outdated; // it was read from an earlier format
 } CheckpointNotes;
 
 // Children are written with their parents, and are left in their order.
@@ -21,5 +22,6 @@ bool checkpoint_write(const char *path, const TableList *tables, const Checkpoin
 // The file's seal must be intact. Release the notes even after a failure.
 bool checkpoint_read_notes(const char *path, CheckpointNotes *notes, const Comm *comm, Error *error);
 void checkpoint_notes_free(CheckpointNotes *notes);
-// Gives each of the empty tables an equal share of its rows, wherever they belong.
+// Gives each of the empty tables an equal share of its rows, wherever they belong. Tables and columns that an
+// earlier format lacks stay empty, or zero.
 bool checkpoint_read_tables(const char *path, const TableList *tables, const Comm *comm, Error *error);

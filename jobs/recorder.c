@@ -201,10 +201,12 @@ bool recorder_add_checkpoint(Recorder *recorder, Error *error) {
   uint32_t step = step_of(recorder);
   char *path = good ? shelf_vacant_path(&recorder->shelves[SHELF_CHECKPOINTS], step, error) : NULL;
   if (!path) return error->status == STATUS_OK;
-  CheckpointNotes notes = {step, recorder->provenance->identity,
+  CheckpointNotes notes = {step,
+                           recorder->provenance->identity,
                            leads(recorder) ? series_before(&recorder->series, step) : NULL,
                            simulation_is_adaptive(recorder->simulation),
-                           edit_log_text(recorder->edits->entries, recorder->edits->made)};
+                           edit_log_text(recorder->edits->entries, recorder->edits->made),
+                           false};
   if (checkpoint_write(path, simulation_tables(recorder->simulation), &notes, recorder->model,
                        recorder->provenance, recorder->comm, error)) {
     if (leads(recorder) && recorder->checkpoint != NO_CHECKPOINT)

@@ -90,3 +90,7 @@ uint64_t observer_spanning(Observer *observer) {
   free(ranks);
   return comm_total(observer->world->comm, spanning);
 }
+
+Evidence observer_evidence(const Observer *observer) {
+  return (Evidence){.observer = "adhesion", .tolerance = observer->world->model->adhesion.tolerance};
+}

@@ -5,6 +5,7 @@
 #include "abstraction/adhesion.h"
 #include "abstraction/bodies.h"
 #include "abstraction/hierarchy.h"
+#include "io/evidence.h"
 #include "motion/loads.h"
 #include "rules/rules.h"
 
@@ -32,3 +33,4 @@ bool observer_observe(Observer *observer, Error *error);
 MetaAgents observer_meta_agents(Observer *observer);
 // How many bodies have members on several ranks.
 uint64_t observer_spanning(Observer *observer);
+Evidence observer_evidence(const Observer *observer);

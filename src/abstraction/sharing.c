@@ -153,3 +153,8 @@ uint64_t sharing_spanning(const Sharing *sharing) {
     spanning += groups_members(groups, agents, group, agents->table.owned, rows) < groups->size[group];
   return spanning;
 }
+
+Evidence sharing_evidence(const Sharing *sharing) {
+  (void)sharing;
+  return (Evidence){0};
+}

@@ -3,6 +3,7 @@
 
 #include "abstraction/meta_agent.h"
 #include "abstraction/misgivings.h"
+#include "io/evidence.h"
 #include "perception/stimuli.h"
 
 // It must not be moved.
@@ -26,6 +27,7 @@ void sharing_after(Sharing *sharing, const Process *process);
 // These two come before the world settles at the end of a step, and after.
 void sharing_end_step(Sharing *sharing);
 bool sharing_observe(Sharing *sharing, Error *error);
+Evidence sharing_evidence(const Sharing *sharing);
 
 // These two are not collective, and are of this rank's groups.
 MetaAgents sharing_meta_agents(const Sharing *sharing);

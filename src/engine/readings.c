@@ -112,6 +112,12 @@ Effort simulation_effort(Simulation *simulation) {
       world_imbalance(&simulation->world)};
 }
 
+void simulation_evidence(const Simulation *simulation, Evidence evidence[EVIDENCE_KINDS]) {
+  evidence[EVIDENCE_OF_BODIES] =
+      simulation->observer ? observer_evidence(simulation->observer) : (Evidence){0};
+  evidence[EVIDENCE_OF_GROUPS] = simulation->sharing ? sharing_evidence(simulation->sharing) : (Evidence){0};
+}
+
 uint64_t simulation_checksum(const Simulation *simulation) {
   uint64_t sum = 0;
   world_catch_up(&simulation->world, ROW_NONE);

@@ -6,6 +6,7 @@
 #include "base/comm.h"
 #include "driving/passings.h"
 #include "io/checkpoint.h"
+#include "io/evidence.h"
 #include "io/phases.h"
 #include "io/snapshot.h"
 #include "sites/sites.h"
@@ -60,6 +61,7 @@ bool simulation_should_stop(Simulation *simulation, Error *error);
 
 Headcount simulation_headcount(const Simulation *simulation);
 Effort simulation_effort(Simulation *simulation);
+void simulation_evidence(const Simulation *simulation, Evidence evidence[EVIDENCE_KINDS]);
 // Not collective: this rank's time in steps so far. Adds its parts to `phases`, unless that is NULL.
 double simulation_seconds(const Simulation *simulation, double phases[PHASES]);
 // Not collective: likewise, by process.

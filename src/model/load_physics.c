@@ -122,11 +122,13 @@ void observers_load(Loader *loader, const Yaml *observers) {
   const Yaml *yaml = yaml_get(observers, "adhesion");
   AdhesionSettings *settings = &loader->model->adhesion;
   loader_check_keys(loader, yaml, "the adhesion observer",
-                    KEYS("enabled", "gain", "loss", "threshold", "wait", "learn_every", "validate",
-                         "validate_every", "validate_for", "validate_share", "min_confidence", "schedule"));
+                    KEYS("enabled", "tolerance", "gain", "loss", "threshold", "wait", "learn_every",
+                         "validate", "validate_every", "validate_for", "validate_share", "min_confidence",
+                         "schedule"));
   settings->given = yaml != NULL;
   settings->on = yaml && loader_truth(loader, yaml_get(yaml, "enabled"), true);
   settings->adaptive = is_adaptive(loader, yaml_get(yaml, "schedule"));
+  settings->tolerance = loader_number(loader, yaml_get(yaml, "tolerance"), FRACTION, DEFAULT_TOLERANCE);
   settings->gain = loader_whole(loader, yaml_get(yaml, "gain"), 1, 1);
   settings->loss = loader_whole(loader, yaml_get(yaml, "loss"), 0, 5);
   settings->threshold = loader_whole(loader, yaml_get(yaml, "threshold"), 0, 200);

@@ -198,10 +198,14 @@ typedef struct {
   bool cohesive;
 } Physics;
 
-// Table 3 of Sarraf Shirazi et al.
+#define DEFAULT_TOLERANCE 0.05
+
 typedef struct {
-  bool given, on, validates;
-  bool adaptive; // looks, pushes and tests less often than the paper does
+  bool given, on;
+  bool adaptive; // or else on the fixed schedule of Sarraf Shirazi et al.
+  double tolerance;
+  // The rest is their Table 3, and is for the fixed schedule alone.
+  bool validates;
   uint32_t gain, loss, threshold, wait, learn_every, validate_every, validate_for;
   double validate_share, min_confidence;
 } AdhesionSettings;

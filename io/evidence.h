@@ -1,0 +1,26 @@
+// What an observer has saved, and what it has seen of its own error. It covers the whole run, restarts
+// included, and is the same on any number of ranks.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { MOST_CAUSES = 8 };
+
+// A reason for which agents have left their meta-agents.
+typedef struct {
+  const char *name, *meaning; // a key for files, and a phrase for people
+  uint64_t agents;
+} Cause;
+
+typedef struct {
+  const char *observer; // its key in a model; NULL if it is off, or keeps no evidence
+  double tolerance;
+  double work_spared;   // by its own count and net of its own work, as a share of a run without it
+  uint64_t tests;       // of meta-agents
+  double largest_drift; // that a test has found, in the units of the tolerance
+  size_t cause_count;
+  Cause causes[MOST_CAUSES];
+} Evidence;
+
+enum { EVIDENCE_OF_BODIES, EVIDENCE_OF_GROUPS, EVIDENCE_KINDS };
