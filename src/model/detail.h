@@ -53,6 +53,7 @@ typedef struct {
 
 typedef struct {
   bool given, on;
+  double tolerance;
   uint32_t every, largest;
   double distance, hysteresis;
   double reach; // no member is farther from its leader

@@ -126,6 +126,7 @@ static void read_numbers(Loader *loader, const Yaml *yaml) {
   SharingSettings *sharing = &model->sharing;
   const Yaml *largest = yaml_get(yaml, "largest"), *hysteresis = yaml_get(yaml, "hysteresis"),
              *distance = loader_require(loader, yaml, "distance", "the sharing observer");
+  sharing->tolerance = loader_number(loader, yaml_get(yaml, "tolerance"), FRACTION, DEFAULT_TOLERANCE);
   sharing->every = loader_whole(loader, yaml_get(yaml, "every"), 1, 20);
   sharing->largest = loader_whole(loader, largest, 2, 15);
   if (sharing->largest > LARGEST_GROUP)
@@ -148,8 +149,9 @@ void sharing_load(Loader *loader, const Yaml *root) {
                                ? NEVER_SHARED
                                : model->processes.items[model->walking_process].level;
   if (!(sharing->given = yaml != NULL)) return;
-  loader_check_keys(loader, yaml, "the sharing observer",
-                    KEYS("enabled", "every", "largest", "distance", "hysteresis", "classes", "interest"));
+  loader_check_keys(
+      loader, yaml, "the sharing observer",
+      KEYS("enabled", "tolerance", "every", "largest", "distance", "hysteresis", "classes", "interest"));
   bool any_adheres = false;
   for (size_t i = 0; i < model->types.count; i++) any_adheres |= !model->types.items[i].opts_out;
   if (model->adhesion.given && !any_adheres)
