@@ -18,17 +18,27 @@ unit_sources = \
 EXTRA_DIST += \
   tests/browser.py \
   tests/conftest.py \
+  tests/fidelity.py \
   tests/graphs.py \
   tests/layers.py \
   tests/plans.py \
   tests/random_models.py \
   tests/run-unit \
+  tests/sticky_models.py \
+  tests/system/abstraction_cases/compression.yaml \
+  tests/system/abstraction_cases/lysis.yaml \
+  tests/system/abstraction_cases/pinned-contagion.yaml \
+  tests/system/abstraction_cases/plaque.yaml \
+  tests/system/abstraction_cases/polymer.yaml \
+  tests/system/abstraction_cases/sorting.yaml \
+  tests/system/abstraction_cases/wound.yaml \
   tests/system/format_1/model.yaml \
   tests/system/format_1/step-0000000047.h5 \
   tests/system/format_2/model.yaml \
   tests/system/format_2/step-0000000047.h5 \
   tests/system/mock_cluster.py \
   tests/system/test_abstraction.py \
+  tests/system/test_abstraction_cases.py \
   tests/system/test_bad_models.py \
   tests/system/test_bonds.py \
   tests/system/test_checkpoints.py \
@@ -68,6 +78,7 @@ EXTRA_DIST += \
   tests/system/test_sites.py \
   tests/system/test_slurm.py \
   tests/system/test_status.py \
+  tests/system/test_sticky_models.py \
   tests/system/test_streams.py \
   tests/system/test_submit.py \
   tests/system/test_substances.py \
@@ -79,6 +90,7 @@ EXTRA_DIST += \
   tests/system/test_viewer.py \
   tests/system/test_walking.py \
   tests/validation/test_crowds.py \
+  tests/validation/test_many_sticky_models.py \
   tests/validation/test_readers.py \
   tests/validation/test_traffic.py \
   tests/validation/test_vessels.py \
