@@ -1,7 +1,7 @@
-"""Ordinary models in which things stick, with abstraction on its defaults. `sticky_models.py SEED` prints one.
+"""Ordinary models in which things stick, on abstraction's defaults. `sticky_models.py SEED` prints one.
 
-A model is a material that comes to rest, one or two disturbances, and up to two kinds of rule. Cells are about 1 across,
-and y is up. Every model has some disorder, so that no result rests on a symmetry.
+A model is a material that comes to rest, some disturbances, and up to two kinds of rule. Cells are about 1
+across, and y is up. Every model has some disorder, so that no result rests on a symmetry.
 """
 
 import json
@@ -400,7 +400,7 @@ class Sticky:
             self.apply(self.pick(Sticky.relay, Sticky.actions, Sticky.messages, Sticky.shared))
 
     def infect(self):
-        """Starts an infection, and gives the chance of passing it on, at which it is still spreading at the end."""
+        """Starts an infection, and gives a chance of passing it on at which it spreads for long."""
         self.patch("focus", 0.01)
         self.state["ill"] = False
         self.rules.append({"at": self.onset, "when": "inside(focus)", "do": "ill = true"})

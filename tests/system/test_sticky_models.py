@@ -1,4 +1,4 @@
-"""Abstraction on its defaults is right for models that no one tuned. HOLON_SEEDS=FIRST-LAST chooses others."""
+"""Abstraction is right for models that no one has tuned. HOLON_SEEDS=FIRST-LAST chooses others."""
 
 import pytest
 from fidelity import check_sticky_model, chosen_models
