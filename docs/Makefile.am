@@ -4,6 +4,7 @@ nobase_dist_doc_DATA = \
   docs/checkpoints.md \
   docs/clot.png \
   docs/commands.md \
+  docs/comparing.md \
   docs/crowds.md \
   docs/crowds.png \
   docs/design.md \

@@ -23,6 +23,20 @@ static void put_reading(json_t *root, const Reading *reading, const Model *model
     json_put_real(measures, model->measures.items[i].name, reading->measures[i]);
 }
 
+static void put_evidence(json_t *owner, const Evidence *evidence) {
+  json_t *object = json_put_object(owner, evidence->observer);
+  json_put_real(object, "tolerance", evidence->tolerance);
+  json_put_real(object, "work_spared", evidence->work_spared);
+  json_put_count(object, "tests", evidence->tests);
+  json_put_real(object, "largest_drift", evidence->largest_drift);
+  json_t *causes = json_put_object(object, "causes");
+  for (size_t i = 0; i < evidence->cause_count; i++) {
+    json_t *cause = json_put_object(causes, evidence->causes[i].name);
+    json_put_count(cause, "agents", evidence->causes[i].agents);
+    json_put_text(cause, "meaning", evidence->causes[i].meaning);
+  }
+}
+
 static void put_seconds(json_t *root, const double seconds[PHASES]) {
   json_t *object = json_put_object(root, "seconds");
   for (Phase phase = 0; phase < PHASES; phase++) json_put_real(object, phase_name(phase), seconds[phase]);
@@ -43,6 +57,9 @@ bool summary_write(const Summary *summary, const Model *model, const Provenance 
   json_object_set_new(root, "finished", json_boolean(summary->finished));
   put_reading(root, &summary->last, model);
   json_put_count(root, "top_meta_agents", summary->top_meta_agents);
+  json_t *evidence = json_put_object(root, "evidence");
+  for (size_t kind = 0; kind < EVIDENCE_KINDS; kind++)
+    if (summary->evidence[kind].observer) put_evidence(evidence, &summary->evidence[kind]);
   json_put_text(root, "checksum", checksum);
   json_put_count(root, "agent_steps", summary->agent_steps);
   json_put_real(root, "step_seconds", summary->step_seconds);

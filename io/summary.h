@@ -1,6 +1,7 @@
 // summary.json: how a run ended, and what it cost.
 #pragma once
 
+#include "io/evidence.h"
 #include "io/phases.h"
 #include "io/provenance.h"
 #include "io/series.h"
@@ -15,6 +16,7 @@ typedef struct {
   double step_seconds, seconds[PHASES], process_seconds[MOST_PROCESSES];
   double work_imbalance; // at the end
   Usage usage;
+  Evidence evidence[EVIDENCE_KINDS];
 } Summary;
 
 // Not collective.

@@ -15,7 +15,6 @@ libholon_a_SOURCES += \
   jobs/folder.c \
   jobs/footprint.c \
   jobs/job_script.c \
-  jobs/knobs.c \
   jobs/lanes_table.c \
   jobs/launch.c \
   jobs/overview.c \
@@ -43,7 +42,8 @@ libholon_a_SOURCES += \
   jobs/sweep_setup.c \
   jobs/sweep_tables.c \
   jobs/terminal.c \
-  jobs/uses.c
+  jobs/uses.c \
+  jobs/verdict.c
 
 noinst_HEADERS += \
   jobs/allocation.h \
@@ -62,7 +62,6 @@ noinst_HEADERS += \
   jobs/folder.h \
   jobs/footprint.h \
   jobs/job_script.h \
-  jobs/knobs.h \
   jobs/lanes_table.h \
   jobs/launch.h \
   jobs/overview.h \
@@ -87,4 +86,5 @@ noinst_HEADERS += \
   jobs/sweep_setup.h \
   jobs/sweep_tables.h \
   jobs/terminal.h \
-  jobs/uses.h
+  jobs/uses.h \
+  jobs/verdict.h

@@ -1,111 +1,82 @@
 #include "jobs/calibration.h"
 
-enum { MOST_JOINT_TURNS = 6 };
-
-// Timings are noisy, and a turn may pay only after the next, so a little loss of speed does not end a climb.
+static const double LARGEST_TOLERANCE = 1;
+// Timings are noisy, and a doubling may pay only after the next, so a little loss of speed does not end a
+// climb.
 static const double LEAST_SPEED_KEPT = 0.9;
+
+Calibration calibration_of(const Model *model, double allowed_error) {
+  Calibration calibration = {.tunes_adhesion = model->adhesion.given && model->adhesion.adaptive,
+                             .tunes_sharing = model->sharing.given,
+                             .allowed_error = allowed_error};
+  double own = fmin(calibration.tunes_adhesion ? model->adhesion.tolerance : LARGEST_TOLERANCE,
+                    calibration.tunes_sharing ? model->sharing.tolerance : LARGEST_TOLERANCE);
+  // Doubling would never leave 0.
+  calibration.first_tolerance = own > 0 ? own : DEFAULT_TOLERANCE;
+  return calibration;
+}
+
+const char *calibration_observers(const Calibration *calibration) {
+  if (!calibration->tunes_sharing) return "adhesion";
+  return calibration->tunes_adhesion ? "adhesion and sharing" : "sharing";
+}
 
 typedef struct {
   Calibration *calibration;
-  Scorer *scorer;
-  void *context;
+  Scorers scorers;
   bool failed;
-  const Candidate *current;
 } Climb;
 
-static bool have_same_values(const Candidate *a, const Candidate *b) {
-  for (size_t i = 0; i < MOST_KNOBS; i++)
-    if (a->values[i] != b->values[i]) return false;
-  return true;
-}
-
-// NULL if it has been tried before, or no more can be.
-static const Candidate *try_candidate(Climb *climb, Candidate candidate) {
+// NULL if no more can be tried.
+static const Candidate *try_tolerance(Climb *climb, double tolerance) {
   Calibration *calibration = climb->calibration;
   if (climb->failed || calibration->candidate_count == MOST_CANDIDATES) return NULL;
-  for (size_t i = 0; i < calibration->candidate_count; i++)
-    if (have_same_values(&calibration->candidates[i], &candidate)) return NULL;
   size_t index = calibration->candidate_count++;
-  Candidate *kept = &calibration->candidates[index];
-  *kept = candidate;
-  climb->failed = !climb->scorer(climb->context, index, &kept->score);
-  return climb->failed ? NULL : kept;
+  Candidate *candidate = &calibration->candidates[index];
+  candidate->tolerance = tolerance;
+  climb->failed = !climb->scorers.on_search_seeds(climb->scorers.context, index, &candidate->score);
+  return climb->failed ? NULL : candidate;
 }
 
-// Turns the knobs from `first` up to `end`.
-static const Candidate *try_turn(Climb *climb, size_t first, size_t end, TurnDirection direction) {
-  Candidate turned = *climb->current;
-  for (size_t i = first; i < end; i++)
-    turned.values[i] = knob_turn(&climb->calibration->knobs.items[i], turned.values[i], direction);
-  return try_candidate(climb, turned);
+static bool is_within(const Calibration *calibration, const Candidate *candidate) {
+  return calibration_allows(calibration, &candidate->score);
 }
 
-static bool advance(Climb *climb, size_t first, size_t end) {
-  const Candidate *bolder = try_turn(climb, first, end, TURN_BOLD);
-  if (!bolder || !calibration_allows(climb->calibration, &bolder->score) ||
-      bolder->score.speed_up.ratio < LEAST_SPEED_KEPT * climb->current->score.speed_up.ratio)
-    return false;
-  climb->current = bolder;
-  return true;
-}
-
-static bool is_within(const Climb *climb) {
-  return calibration_allows(climb->calibration, &climb->current->score);
-}
-
-// Knobs hold each other back, as a long wait hides a low threshold, so at first they are turned together.
-static void turn_together(Climb *climb) {
-  size_t knobs = climb->calibration->knobs.count;
-  bool advances = is_within(climb);
-  for (int turn = 0; advances && turn < MOST_JOINT_TURNS; turn++) advances = advance(climb, 0, knobs);
-  for (int turn = 0; !is_within(climb) && turn < MOST_JOINT_TURNS; turn++) {
-    const Candidate *timid = try_turn(climb, 0, knobs, TURN_TIMID);
-    if (!timid) return;
-    climb->current = timid;
+static void double_while_within(Climb *climb, const Candidate *current) {
+  while (current->tolerance < LARGEST_TOLERANCE) {
+    const Candidate *bolder = try_tolerance(climb, fmin(2 * current->tolerance, LARGEST_TOLERANCE));
+    if (!bolder || !is_within(climb->calibration, bolder) ||
+        bolder->score.speed_up.ratio < LEAST_SPEED_KEPT * current->score.speed_up.ratio)
+      return;
+    current = bolder;
   }
 }
 
-// The very same error shows that a knob no longer matters; unless it is 0, as before anything is abstracted.
-static void turn_singly(Climb *climb) {
-  bool is_spent[MOST_KNOBS] = {0};
-  for (bool moved = true; moved;) {
-    moved = false;
-    for (size_t i = 0; i < climb->calibration->knobs.count; i++) {
-      double before = climb->current->score.error.share;
-      is_spent[i] = is_spent[i] || !advance(climb, i, i + 1) ||
-                    (before > 0 && climb->current->score.error.share == before);
-      moved |= !is_spent[i];
-    }
-  }
+// Goes on from the smallest tolerance so far. NULL if none is found.
+static const Candidate *halve_until_within(Climb *climb) {
+  const Calibration *calibration = climb->calibration;
+  double tolerance = LARGEST_TOLERANCE;
+  for (size_t i = 0; i < calibration->candidate_count; i++)
+    tolerance = fmin(tolerance, calibration->candidates[i].tolerance);
+  const Candidate *candidate = try_tolerance(climb, tolerance / 2);
+  while (candidate && !is_within(calibration, candidate))
+    candidate = try_tolerance(climb, candidate->tolerance / 2);
+  return candidate;
 }
 
-bool calibration_search(Calibration *calibration, Scorer *scorer, void *context) {
-  Candidate own = {0};
-  for (size_t i = 0; i < calibration->knobs.count; i++) own.values[i] = calibration->knobs.items[i].own;
-  Climb climb = {.calibration = calibration, .scorer = scorer, .context = context};
-  if (!(climb.current = try_candidate(&climb, own))) return false;
-  turn_together(&climb);
-  if (is_within(&climb)) turn_singly(&climb);
-  return !climb.failed;
-}
-
-// Equal errors come from equal runs, but for errors of 0. Of those, the first to be reached is the more
-// timid.
-static bool is_safer(const Candidate *a, const Candidate *b) {
-  return a->score.error.share < b->score.error.share || (a->score.error.share == 0 && a < b);
-}
-
-// Of those within the tolerance that are safer than `failed`, unless that is NULL. NULL if there is none.
-static const Candidate *fastest_left(const Calibration *calibration, const Candidate *failed) {
-  const Candidate *fastest = NULL;
-  for (size_t i = 0; i < calibration->candidate_count; i++) {
-    const Score *score = &calibration->candidates[i].score;
-    if (calibration_allows(calibration, score) &&
-        (!failed || is_safer(&calibration->candidates[i], failed)) &&
-        (!fastest || score->speed_up.ratio > fastest->score.speed_up.ratio))
-      fastest = &calibration->candidates[i];
-  }
-  return fastest;
+// Of the allowed candidates with a tolerance below `limit`, the most cautious that is about as fast as the
+// fastest: the noise of a timing is no reason to be bolder. NULL if there is none.
+static const Candidate *best_below(const Calibration *calibration, double limit) {
+  const Candidate *end = calibration->candidates + calibration->candidate_count, *best = NULL;
+  double fastest = 0;
+  for (const Candidate *candidate = calibration->candidates; candidate < end; candidate++)
+    if (candidate->tolerance < limit && is_within(calibration, candidate))
+      fastest = fmax(fastest, candidate->score.speed_up.ratio);
+  for (const Candidate *candidate = calibration->candidates; candidate < end; candidate++)
+    if (candidate->tolerance < (best ? best->tolerance : limit) && is_within(calibration, candidate) &&
+        candidate->score.speed_up.ratio * SPEED_MARGIN >= fastest)
+      best = candidate;
+  return best;
 }
 
 static const Candidate *closest(const Calibration *calibration) {
@@ -116,17 +87,31 @@ static const Candidate *closest(const Calibration *calibration) {
   return best;
 }
 
-// After a failure, a candidate that was no closer in the search would most likely fail too. If none was
-// within the tolerance, the closest still may be on more seeds, whose means are less noisy.
-bool calibration_confirm(Calibration *calibration, Scorer *scorer, void *context) {
-  const Candidate *next = fastest_left(calibration, NULL);
+// Whether the candidate is within the bound on fresh seeds too.
+static bool confirm(Climb *climb, const Candidate *candidate) {
+  Calibration *calibration = climb->calibration;
+  Confirmation *confirmation = &calibration->confirmations[calibration->confirmation_count++];
+  confirmation->candidate = (size_t)(candidate - calibration->candidates);
+  climb->failed =
+      !climb->scorers.on_fresh_seeds(climb->scorers.context, confirmation->candidate, &confirmation->score);
+  return !climb->failed && calibration_allows(calibration, &confirmation->score);
+}
+
+bool calibration_search(Calibration *calibration, Scorers scorers) {
+  Climb climb = {.calibration = calibration, .scorers = scorers};
+  const Candidate *first = try_tolerance(&climb, calibration->first_tolerance);
+  if (!first) return false;
+  if (is_within(calibration, first))
+    double_while_within(&climb, first);
+  else
+    halve_until_within(&climb);
+  const Candidate *next = best_below(calibration, INFINITY);
+  // The closest may yet pass on more seeds, whose means are less noisy.
   if (!next) next = closest(calibration);
-  while (next && calibration->confirmation_count < MOST_CONFIRMATIONS) {
-    Confirmation *confirmation = &calibration->confirmations[calibration->confirmation_count++];
-    confirmation->candidate = (size_t)(next - calibration->candidates);
-    if (!scorer(context, confirmation->candidate, &confirmation->score)) return false;
-    if (calibration_allows(calibration, &confirmation->score)) break;
-    next = fastest_left(calibration, next);
+  while (next && !climb.failed && !confirm(&climb, next) &&
+         calibration->confirmation_count < MOST_CONFIRMATIONS) {
+    next = best_below(calibration, next->tolerance);
+    if (!next) next = halve_until_within(&climb);
   }
-  return true;
+  return !climb.failed;
 }

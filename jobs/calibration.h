@@ -1,11 +1,10 @@
-// The search for an observer's fastest settings within a tolerance. It runs nothing itself, and its choices
-// follow from the scores alone, so ranks that are given the same scores stay in step.
+// The search for the observers' tolerance that is fastest within a bound on the error. It runs nothing
+// itself, and its choices follow from the scores alone, so ranks that are given the same scores stay in step.
 #pragma once
 
 #include "jobs/deviation.h"
-#include "jobs/knobs.h"
 
-enum { SEARCH_SEEDS = 3, MOST_CANDIDATES = 20, MOST_CONFIRMATIONS = 3 };
+enum { SEARCH_SEEDS = 3, MOST_CANDIDATES = 8, MOST_CONFIRMATIONS = 3 };
 
 typedef struct {
   Deviation error, noise;
@@ -13,7 +12,7 @@ typedef struct {
 } Score;
 
 typedef struct {
-  double values[MOST_KNOBS];
+  double tolerance; // of the observers
   Score score;
 } Candidate;
 
@@ -23,24 +22,33 @@ typedef struct {
   Score score;
 } Confirmation;
 
-// Start with the first two, and zeros.
 typedef struct {
-  Knobs knobs;
-  double tolerance;
-  Candidate candidates[MOST_CANDIDATES]; // the first has the model's own values
+  bool tunes_adhesion, tunes_sharing;
+  double allowed_error;
+  double first_tolerance;
+  Candidate candidates[MOST_CANDIDATES];
   Confirmation confirmations[MOST_CONFIRMATIONS];
   size_t candidate_count, confirmation_count;
 } Calibration;
 
-// Each fills in the score of the candidate of this index. If it returns false, so does the call that used it.
+// Fills in the score of the candidate of this index. If it returns false, so does the search.
 typedef bool Scorer(void *context, size_t candidate, Score *score);
 
-bool calibration_search(Calibration *calibration, Scorer *scorer, void *context);
-// After a search. Scores the best candidates again until one is within the tolerance; there is at least one.
-bool calibration_confirm(Calibration *calibration, Scorer *scorer, void *context);
+typedef struct {
+  Scorer *on_search_seeds, *on_fresh_seeds;
+  void *context;
+} Scorers;
+
+// It tunes each observer of the model that heeds a tolerance, of which there may be none.
+Calibration calibration_of(const Model *model, double allowed_error);
+// Scores candidates, and then the best again until one is confirmed. Success leaves at least one
+// confirmation.
+bool calibration_search(Calibration *calibration, Scorers scorers);
+// The names of the observers that are tuned, as a phrase.
+const char *calibration_observers(const Calibration *calibration);
 
 static inline bool calibration_allows(const Calibration *calibration, const Score *score) {
-  return score->error.share <= calibration->tolerance;
+  return score->error.share <= calibration->allowed_error;
 }
 static inline const Confirmation *calibration_last_confirmation(const Calibration *calibration) {
   return &calibration->confirmations[calibration->confirmation_count - 1];

@@ -20,15 +20,8 @@ static json_t *entry_for(const Calibration *calibration, size_t candidate, const
                          const Model *model) {
   json_t *entry = json_object();
   json_put_count(entry, "candidate", candidate + 1);
-  json_t *settings = json_put_object(entry, "settings");
-  for (size_t i = 0; i < calibration->knobs.count; i++) {
-    const Knob *knob = &calibration->knobs.items[i];
-    double value = calibration->candidates[candidate].values[i];
-    if (knob->is_whole)
-      json_put_count(settings, knob->key, (uint64_t)value);
-    else
-      json_put_real(settings, knob->key, value);
-  }
+  json_put_real(json_put_object(entry, "settings"), "tolerance",
+                calibration->candidates[candidate].tolerance);
   put_deviation(entry, "error", score->error, model);
   put_deviation(entry, "noise", score->noise, model);
   json_put_real(entry, "speed_up", score->speed_up.ratio);
@@ -38,8 +31,8 @@ static json_t *entry_for(const Calibration *calibration, size_t candidate, const
 
 void calibration_put(const Calibration *calibration, const Model *model, json_t *root) {
   json_t *search = json_put_object(root, "search");
-  json_put_text(search, "observer", calibration->knobs.observer);
-  json_put_real(search, "tolerance", calibration->tolerance);
+  json_put_text(search, "observer", calibration_observers(calibration));
+  json_put_real(search, "tolerance", calibration->allowed_error);
   json_t *seeds = put_array(search, "seeds"), *candidates = put_array(search, "candidates"),
          *confirmations = put_array(search, "confirmations");
   for (json_int_t i = 0; i < SEARCH_SEEDS; i++)

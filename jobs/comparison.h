@@ -2,8 +2,8 @@
 // collective; curves are kept on rank 0 alone, so only it can ask about them.
 #pragma once
 
-#include "jobs/paired.h"
 #include "jobs/run.h"
+#include "jobs/verdict.h"
 
 typedef struct {
   uint64_t seed;
@@ -13,6 +13,7 @@ typedef struct {
 // The questions below need at least one pair.
 typedef struct {
   const Model *model; // borrowed, for its names and time step
+  double margin;      // the share of a measure by which a change begins to matter
   LIST(RunPair) pairs;
 } Comparison;
 
@@ -25,6 +26,13 @@ typedef struct {
 // As a percentage of the time without abstraction.
 static inline double speed_up_time_saved(SpeedUp speed_up) {
   return 100 * (1 - 1 / speed_up.ratio);
+}
+
+// Within this factor, times differ by what else the machine was doing, or by too little to matter.
+#define SPEED_MARGIN 1.05
+
+static inline Verdict speed_up_verdict(SpeedUp speed_up) {
+  return verdict_on_interval(speed_up.low, speed_up.high, 1 / SPEED_MARGIN, SPEED_MARGIN);
 }
 
 // Means over seeds, at the last step.

@@ -44,7 +44,7 @@ static bool write_curves(const Comparison *comparison, const char *path, Error *
   return whole_file_close(&file, error);
 }
 
-static void put_estimate(json_t *owner, const char *key, PairedEstimate estimate) {
+static json_t *put_estimate(json_t *owner, const char *key, PairedEstimate estimate) {
   json_t *object = json_put_object(owner, key);
   json_put_real(object, "on", estimate.on);
   json_put_real(object, "off", estimate.off);
@@ -53,6 +53,12 @@ static void put_estimate(json_t *owner, const char *key, PairedEstimate estimate
   json_put_real(object, "low", estimate.low);
   json_put_real(object, "high", estimate.high);
   json_put_count(object, "pairs", estimate.pairs);
+  return object;
+}
+
+static void put_judged(json_t *owner, const char *key, PairedEstimate estimate, double margin) {
+  json_put_text(put_estimate(owner, key, estimate), "verdict",
+                verdict_name(verdict_on_difference(estimate, margin)));
 }
 
 static void put_setting(json_t *root, const Comparison *comparison) {
@@ -72,6 +78,7 @@ static void put_speed_up(json_t *root, SpeedUp speed_up) {
   json_put_real(object, "high", speed_up.high);
   json_put_real(object, "per_agent_step", speed_up.per_agent_step);
   json_put_real(object, "time_saved", speed_up_time_saved(speed_up));
+  json_put_text(object, "verdict", verdict_name(speed_up_verdict(speed_up)));
 }
 
 static void put_consistency(json_t *root, Consistency consistency) {
@@ -92,11 +99,12 @@ static void put_outcome(json_t *root, Outcome outcome) {
 }
 
 static void put_measures(json_t *root, const Comparison *comparison) {
+  json_put_real(root, "margin", comparison->margin);
   json_t *measures = json_put_object(root, "measures");
   for (size_t i = 0; i < comparison->model->measures.count; i++) {
     json_t *measure = json_put_object(measures, comparison->model->measures.items[i].name);
-    put_estimate(measure, "last", comparison_at_end(comparison, i));
-    put_estimate(measure, "mean", comparison_over_curve(comparison, i));
+    put_judged(measure, "last", comparison_at_end(comparison, i), comparison->margin);
+    put_judged(measure, "mean", comparison_over_curve(comparison, i), comparison->margin);
   }
 }
 

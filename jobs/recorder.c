@@ -232,6 +232,7 @@ bool recorder_summarise(Recorder *recorder, Summary *summary, Error *error) {
   summary->ranks = recorder->comm->size;
   summary->checksum = simulation_checksum(recorder->simulation);
   summary->top_meta_agents = count_top_meta_agents(recorder);
+  simulation_evidence(recorder->simulation, summary->evidence);
   summary->agent_steps = effort.agent_steps;
   summary->step_seconds = effort.step_seconds;
   memcpy(summary->seconds, recorder->seconds, sizeof summary->seconds);

@@ -33,6 +33,7 @@ libholon_a_SOURCES += \
   src/cli/cancel.c \
   src/cli/check.c \
   src/cli/compare.c \
+  src/cli/evidence_text.c \
   src/cli/explanation.c \
   src/cli/explanation_detail.c \
   src/cli/explanation_matter.c \
@@ -314,6 +315,7 @@ noinst_HEADERS += \
   src/base/whole_file.h \
   src/cli/advice.h \
   src/cli/command.h \
+  src/cli/evidence_text.h \
   src/cli/explanation.h \
   src/cli/explanation_detail.h \
   src/cli/explanation_matter.h \

@@ -45,6 +45,7 @@ EXTRA_DIST += \
   tests/system/test_cli.py \
   tests/system/test_compare.py \
   tests/system/test_consistency.py \
+  tests/system/test_evidence.py \
   tests/system/test_examples.py \
   tests/system/test_export.py \
   tests/system/test_fields.py \

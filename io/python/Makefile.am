@@ -23,6 +23,7 @@ nobase_dist_pkgdata_DATA += \
   io/python/holon/_report/__init__.py \
   io/python/holon/_report/charts.py \
   io/python/holon/_report/comparison.py \
+  io/python/holon/_report/evidence.py \
   io/python/holon/_report/page.html \
   io/python/holon/_report/page.py \
   io/python/holon/_report/run.py \
@@ -30,6 +31,7 @@ nobase_dist_pkgdata_DATA += \
   io/python/holon/_report/search.py \
   io/python/holon/_report/sweep.py \
   io/python/holon/_report/tree.py \
+  io/python/holon/_report/verdicts.py \
   io/python/holon/_run.py \
   io/python/holon/_scaling.py \
   io/python/holon/_snapshot.py \

@@ -8,9 +8,15 @@
 #include <inttypes.h>
 
 enum { DEFAULT_SEEDS = 10 };
+static const double DEFAULT_MARGIN = 0.05;
 
 static bool check_search(const Trial *trial, Error *error) {
   const Model *model = trial->model;
+  if (!model->sharing.given && !model->adhesion.adaptive)
+    return error_at(
+        error, (Origin){model->path, 0},
+        "--tolerance searches the observer's 'tolerance', which has no effect with 'schedule: fixed'; "
+        "remove that from the model, or leave out --tolerance");
   if (model->measures.count == 0)
     return error_at(error, (Origin){model->path, 0},
                     "--tolerance bounds the change in the measures, and the model has none; add those that "
@@ -33,6 +39,10 @@ static bool check_trial(const Trial *trial, Error *error) {
   if (trial->options->unvalidated && !model->adhesion.given)
     return error_at(error, (Origin){model->path, 0},
                     "the sharing observer has no validation to switch off; leave out --unvalidated");
+  if (trial->options->unvalidated && model->adhesion.adaptive)
+    return error_at(error, (Origin){model->path, 0},
+                    "validation can be switched off only with 'schedule: fixed'; add that to the adhesion "
+                    "observer, or leave out --unvalidated");
   bool searches = trial->options->given[OPTION_TOLERANCE];
   if (searches && !check_search(trial, error)) return false;
   if (model->seed > LARGEST_SEED - (trial->seeds - 1) - (searches ? SEARCH_SEEDS : 0))
@@ -48,13 +58,18 @@ static void compare(Trial *trial, Error *error) {
            number_of(trial->seeds, "seed").text, number_of((uint64_t)trial->comm->size, "rank").text);
     fflush(stdout);
   }
-  Comparison comparison = {.model = model};
+  Comparison comparison = {0};
   if (trial_compare(trial, model->seed, (ObserverSettings){0}, &comparison, error) &&
       trial->comm->rank == 0 && comparison_write(&comparison, NULL, trial->folder, error) && trial->speaks) {
     findings_print(&comparison);
     printf("\nResults are in %s\n", trial->folder);
   }
   comparison_free(&comparison);
+}
+
+static double margin_of(const Options *options) {
+  if (options->given[OPTION_MARGIN]) return options->margin;
+  return options->given[OPTION_TOLERANCE] ? options->tolerance : DEFAULT_MARGIN;
 }
 
 static void perform(const Options *options, Comm *comm, Error *error) {
@@ -65,6 +80,7 @@ static void perform(const Options *options, Comm *comm, Error *error) {
                  .model = model,
                  .folder = options->out ? options->out : default_folder,
                  .seeds = options->seeds ? options->seeds : DEFAULT_SEEDS,
+                 .margin = margin_of(options),
                  .comm = comm,
                  .speaks = comm->rank == 0 && !options->quiet};
   if (check_trial(&trial, error)) {
@@ -83,8 +99,9 @@ static const OptionUse OPTIONS[] = {
     {OPTION_SEED, "the first seed (default: the model's)"},
     {OPTION_STEPS, "the step to reach"},
     {OPTION_SET, "change one of the model's parameters; may be repeated"},
-    {OPTION_TOLERANCE, "find the fastest settings that change no measure by more"},
-    {OPTION_UNVALIDATED, "also run each seed without validation, for the report"},
+    {OPTION_MARGIN, "the change in a measure that matters (default: 5%)"},
+    {OPTION_TOLERANCE, "find the fastest tolerance that changes no measure by more"},
+    {OPTION_UNVALIDATED, "with 'schedule: fixed': also run without validation"},
     {OPTION_OUT, "where results go (default: results/NAME-compare)"},
     {OPTION_OVERWRITE, "replace the results that DIR holds"},
     {OPTION_QUIET, "print nothing but errors"},
@@ -95,7 +112,7 @@ const Command COMMAND_COMPARE = {
     .purpose = "measure what abstraction saves, and what it changes",
     .description = "Runs each seed with and without abstraction, on all the ranks. Reports the\n"
                    "speed-up, the consistency, and each measure's difference with a 95% confidence\n"
-                   "interval. With --tolerance, first searches the observer's settings on 3 other\n"
-                   "seeds; make the run small with --steps and --set.",
+                   "interval and whether it matters. With --tolerance, first searches the observers'\n"
+                   "tolerance on 3 other seeds; make the run small with --steps and --set.",
     .options = OPTIONS,
     .perform = perform};

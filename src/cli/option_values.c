@@ -165,6 +165,7 @@ void option_take(Options *options, OptionKind kind, const char *label, const cha
   case OPTION_RESUME: options->resume = true; break;
   case OPTION_UNVALIDATED: options->unvalidated = true; break;
   case OPTION_TOLERANCE: options->tolerance = read_share(label, text, error); break;
+  case OPTION_MARGIN: options->margin = read_share(label, text, error); break;
   case OPTION_OVERWRITE: options->overwrite = true; break;
   case OPTION_QUIET: options->quiet = true; break;
   case OPTION_VARY: LIST_PUSH(options->axes, text); break;

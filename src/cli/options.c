@@ -25,6 +25,7 @@ static const struct {
     [OPTION_RESUME] = {"--resume", NULL},
     [OPTION_UNVALIDATED] = {"--unvalidated", NULL},
     [OPTION_TOLERANCE] = {"--tolerance", "P%"},
+    [OPTION_MARGIN] = {"--margin", "P%"},
     [OPTION_OVERWRITE] = {"--overwrite", NULL},
     [OPTION_QUIET] = {"--quiet", NULL},
     [OPTION_VARY] = {"--vary", "NAME=A,B,C"},
@@ -132,6 +133,11 @@ static void take_split_percentage(Options *options, OptionKind kind, Error *erro
   optind++;
 }
 
+static bool takes_share(int code, const char *argument) {
+  return (code == FIRST_CODE + OPTION_TOLERANCE || code == FIRST_CODE + OPTION_MARGIN) &&
+         is_spelt_out((OptionKind)(code - FIRST_CODE), argument);
+}
+
 bool options_parse(Options *options, const OptionUse *uses, Operand operand, int count, char **arguments,
                    Error *error) {
   *options = (Options){0};
@@ -144,9 +150,8 @@ bool options_parse(Options *options, const OptionUse *uses, Operand operand, int
     if (code == -1) break;
     if (code == NOT_AN_OPTION)
       take_operand(options, operand, optarg, error);
-    else if (code == FIRST_CODE + OPTION_TOLERANCE && is_spelt_out(OPTION_TOLERANCE, argument) &&
-             optind < count && strcmp(arguments[optind], "%") == 0)
-      take_split_percentage(options, OPTION_TOLERANCE, error);
+    else if (takes_share(code, argument) && optind < count && strcmp(arguments[optind], "%") == 0)
+      take_split_percentage(options, (OptionKind)(code - FIRST_CODE), error);
     else
       take_argument(options, uses, arguments[0], argument, code, error);
   }

@@ -21,6 +21,7 @@ typedef enum {
   OPTION_RESUME,
   OPTION_UNVALIDATED,
   OPTION_TOLERANCE,
+  OPTION_MARGIN,
   OPTION_OVERWRITE,
   OPTION_QUIET,
   OPTION_VARY,
@@ -78,7 +79,7 @@ typedef struct {
   LIST(const char *) assignments;
   uint32_t seeds, jobs, ranks_per_node; // 0 if not given
   double wall_time;                     // in seconds; 0 if not given
-  double tolerance;                     // as a share; 0 if not given
+  double tolerance, margin;             // as shares; 0 if not given
   bool unvalidated, resume, overwrite, quiet, submit, dry_run, json, help;
 } Options;
 

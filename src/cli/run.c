@@ -1,5 +1,6 @@
 #include "jobs/run.h"
 #include "cli/command.h"
+#include "cli/evidence_text.h"
 #include "io/number_text.h"
 #include "jobs/folder.h"
 #include "view/steering.h"
@@ -26,7 +27,8 @@ static int label_width(const Model *model) {
 // One run has nothing to be timed or measured against, so it claims no speed-up.
 static void print_abstraction(const Model *model, const Summary *summary, const char *folder) {
   const Reading *last = &summary->last;
-  if (model->adhesion.on && last->subsumed == 0 && last->step <= model->adhesion.wait) {
+  if (model->adhesion.on && !model->adhesion.adaptive && !model->sharing.on && last->subsumed == 0 &&
+      last->step <= model->adhesion.wait) {
     printf("Nothing was abstracted: the observer waits until after step %s.\n",
            number_grouped(model->adhesion.wait).text);
     return;
@@ -39,6 +41,7 @@ static void print_abstraction(const Model *model, const Summary *summary, const 
            number_grouped(last->agents - last->subsumed + summary->top_meta_agents).text,
            number_grouped(last->subsumed).text, 100 * (double)last->subsumed / (double)last->agents,
            number_of(summary->top_meta_agents, "meta-agent").text);
+  evidence_print(summary->evidence);
   char *copy = folder_file(folder, FOLDER_MODEL);
   printf("To measure the time saved and the cost in accuracy: holon compare %s\n", copy);
   free(copy);

@@ -3,6 +3,7 @@
 #include "cli/findings.h"
 #include "cli/tolerance_text.h"
 #include "io/model_copy.h"
+#include "io/number_text.h"
 #include "jobs/comparison_files.h"
 #include "jobs/folder.h"
 
@@ -17,7 +18,13 @@ typedef struct {
 
 static ObserverSettings settings_of(Inquiry *inquiry, size_t candidate) {
   const Calibration *calibration = &inquiry->calibration;
-  return knobs_settings(&calibration->knobs, calibration->candidates[candidate].values, &inquiry->arena);
+  const char *text = arena_adopt(
+      &inquiry->arena, memory_printf("%s", number_exact(calibration->candidates[candidate].tolerance).text));
+  ObserverSetting *items = ARENA_NEW(&inquiry->arena, ObserverSetting, 2);
+  size_t count = 0;
+  if (calibration->tunes_adhesion) items[count++] = (ObserverSetting){"adhesion", "tolerance", text};
+  if (calibration->tunes_sharing) items[count++] = (ObserverSetting){"sharing", "tolerance", text};
+  return (ObserverSettings){items, count};
 }
 
 // Only rank 0 has the curves, and every rank must choose by the same figures.
@@ -65,7 +72,7 @@ static bool score_on_fresh_seeds(void *context, size_t candidate, Score *score) 
   Trial *trial = inquiry->trial;
   if (trial->speaks) tolerance_print_confirming(&inquiry->calibration, candidate, trial->seeds);
   comparison_free(&inquiry->confirmed);
-  inquiry->confirmed = (Comparison){.model = trial->model};
+  inquiry->confirmed = (Comparison){0};
   if (!trial_compare(trial, trial->model->seed + SEARCH_SEEDS, settings_of(inquiry, candidate),
                      &inquiry->confirmed, inquiry->error))
     return false;
@@ -106,13 +113,13 @@ static void conclude(Inquiry *inquiry) {
 
 void tolerance_compare(Trial *trial, Error *error) {
   Inquiry inquiry = {.trial = trial,
-                     .calibration = {.knobs = knobs_of(trial->model), .tolerance = trial->options->tolerance},
+                     .calibration = calibration_of(trial->model, trial->options->tolerance),
                      .searched.model = trial->model,
                      .error = error};
   inquiry.search_folder = arena_adopt(&inquiry.arena, folder_file(trial->folder, FOLDER_SEARCH));
   if (trial->speaks) tolerance_print_heading(&inquiry.calibration, trial->model, trial->comm->size);
-  if (run_plain(&inquiry) && calibration_search(&inquiry.calibration, score_on_search_seeds, &inquiry) &&
-      calibration_confirm(&inquiry.calibration, score_on_fresh_seeds, &inquiry) && trial->comm->rank == 0)
+  Scorers scorers = {score_on_search_seeds, score_on_fresh_seeds, &inquiry};
+  if (run_plain(&inquiry) && calibration_search(&inquiry.calibration, scorers) && trial->comm->rank == 0)
     conclude(&inquiry);
   comparison_free(&inquiry.searched);
   comparison_free(&inquiry.confirmed);

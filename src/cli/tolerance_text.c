@@ -3,10 +3,6 @@
 #include "io/number_text.h"
 #include "model/document.h"
 
-#include <string.h>
-
-enum { NARROWEST_COLUMN = 8 };
-
 static NumberText percent(double share) {
   NumberText text = {"infinite"};
   if (isfinite(share)) snprintf(text.text, sizeof text.text, "%.*f%%", share < 0.1 ? 2 : 1, 100 * share);
@@ -17,17 +13,15 @@ static const char *measure_of(Deviation deviation, const Model *model) {
   return model->measures.items[deviation.measure].name;
 }
 
-static int width_of(const Knob *knob) {
-  return strlen(knob->key) > NARROWEST_COLUMN ? (int)strlen(knob->key) : NARROWEST_COLUMN;
+static void print_columns(void) {
+  puts("  candidate  tolerance  speed-up     error");
 }
 
 void tolerance_print_heading(const Calibration *calibration, const Model *model, int ranks) {
-  const Knobs *knobs = &calibration->knobs;
-  printf("Searching %s for the fastest %s settings within %g%%: %s on %s\n  candidate", model->name,
-         knobs->observer, 100 * calibration->tolerance, number_of(SEARCH_SEEDS, "seed").text,
-         number_of((uint64_t)ranks, "rank").text);
-  for (size_t i = 0; i < knobs->count; i++) printf("  %*s", width_of(&knobs->items[i]), knobs->items[i].key);
-  printf("  speed-up  %8s\n", "error");
+  printf("Searching %s for the fastest tolerance of %s with an error within %g%%: %s on %s\n", model->name,
+         calibration_observers(calibration), 100 * calibration->allowed_error,
+         number_of(SEARCH_SEEDS, "seed").text, number_of((uint64_t)ranks, "rank").text);
+  print_columns();
   fflush(stdout);
 }
 
@@ -39,9 +33,8 @@ static void end_with_judgement(const Calibration *calibration, const Score *scor
 
 void tolerance_print_candidate(const Calibration *calibration, size_t candidate, const Score *score,
                                const Model *model) {
-  printf("  %9zu", candidate + 1);
-  for (size_t i = 0; i < calibration->knobs.count; i++)
-    printf("  %*g", width_of(&calibration->knobs.items[i]), calibration->candidates[candidate].values[i]);
+  if (calibration->confirmation_count > 0) print_columns();
+  printf("  %9zu  %9g", candidate + 1, calibration->candidates[candidate].tolerance);
   printf("  %7.2fx  %8s", score->speed_up.ratio, percent(score->error.share).text);
   end_with_judgement(calibration, score, model);
 }
@@ -50,7 +43,7 @@ void tolerance_print_confirming(const Calibration *calibration, size_t candidate
   printf("\nConfirming candidate %zu%s on %s\n", candidate + 1,
          calibration_allows(calibration, &calibration->candidates[candidate].score)
              ? ""
-             : ", the closest though not within the tolerance,",
+             : ", the closest though with too large an error,",
          number_of(seeds, "fresh seed").text);
   fflush(stdout);
 }
@@ -63,19 +56,19 @@ void tolerance_print_confirmation(const Calibration *calibration, const Score *s
 static void print_noise(const Calibration *calibration, const Model *model) {
   Deviation fresh = calibration_last_confirmation(calibration)->score.noise,
             searched = calibration->candidates[0].score.noise;
-  bool is_fresh = fresh.share > calibration->tolerance;
+  bool is_fresh = fresh.share > calibration->allowed_error;
   Deviation noise = is_fresh ? fresh : searched;
-  if (noise.share <= calibration->tolerance) return;
-  printf("  Other seeds alone would give '%s' an error of about %s in the %s, which is over the tolerance.\n"
-         "  Settings that change the course of a run may thus pass or fail by chance. Try %s,\n"
-         "  a wider tolerance, or a model without that measure.\n",
+  if (noise.share <= calibration->allowed_error) return;
+  printf("  Other seeds alone would give '%s' an error of about %s in the %s, which is over the bound.\n"
+         "  A tolerance that changes the course of a run may thus pass or fail by chance. Try %s,\n"
+         "  a larger --tolerance, or a model without that measure.\n",
          measure_of(noise, model), percent(noise.share).text, is_fresh ? "confirmation" : "search",
          is_fresh ? "more --seeds, more agents" : "more agents");
 }
 
 void tolerance_print_verdict(const Calibration *calibration, const Model *model) {
   const Confirmation *last = calibration_last_confirmation(calibration);
-  double tolerance = 100 * calibration->tolerance;
+  double tolerance = 100 * calibration->allowed_error;
   puts("\nWhat the search found");
   if (!calibration_allows(calibration, &last->score))
     printf("  No settings were confirmed within %g%%. The findings above are of candidate %zu.\n", tolerance,
@@ -88,7 +81,7 @@ void tolerance_print_verdict(const Calibration *calibration, const Model *model)
            "  %s\n",
            last->candidate + 1, tolerance,
            last->score.speed_up.ratio > 1 ? "More --seeds or a larger run may tell."
-                                          : "At this size and tolerance, --abstraction off serves as well.");
+                                          : "At this size and accuracy, --abstraction off serves as well.");
   print_noise(calibration, model);
 }
 

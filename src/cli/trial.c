@@ -63,6 +63,8 @@ static void print_pair(const Trial *trial, const RunPair *pair, uint32_t done, d
 // The order alternates, so that warm caches and a drifting machine favour neither side.
 bool trial_compare(Trial *trial, uint64_t first_seed, ObserverSettings settings, Comparison *comparison,
                    Error *error) {
+  comparison->model = trial->model;
+  comparison->margin = trial->margin;
   double start = comm_clock();
   for (uint32_t i = 0; i < trial->seeds; i++) {
     LIST_PUSH(comparison->pairs, (RunPair){.seed = first_seed + i});

@@ -10,6 +10,7 @@ typedef struct {
   const Model *model;
   const char *folder;
   uint32_t seeds; // of a comparison
+  double margin;  // likewise
   Comm *comm;
   bool speaks;
   char *model_copy; // the path of the first run's, or NULL before it. Release with free()
@@ -25,6 +26,6 @@ typedef struct {
 
 // Writes to a seed's folder within `folder`. Release the result even after a failure.
 bool trial_run(Trial *trial, const char *folder, Variant variant, RunResult *result, Error *error);
-// Runs each seed with and without abstraction, and adds the pairs to the comparison.
+// Runs each seed with and without abstraction, and adds the pairs to the comparison, which starts as zeros.
 bool trial_compare(Trial *trial, uint64_t first_seed, ObserverSettings settings, Comparison *comparison,
                    Error *error);

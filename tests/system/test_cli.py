@@ -25,7 +25,7 @@ PINNED = """
     time: {steps: 20}
     types: {grain: {radius: 0.5, mass: 0}}
     start: [{file: rows.csv}]
-    observers: {adhesion: {threshold: 2, wait: 4, learn_every: 5}}
+    observers: {adhesion: {schedule: fixed, threshold: 2, wait: 4, learn_every: 5}}
 """
 
 EVERYTHING = """
@@ -52,7 +52,7 @@ EVERYTHING = """
     start: [{add: {grain: agents}, in: {box: {from: [0, 0], to: [4, 8]}}}]
     sources: [{every: 10, add: {dust: 2}}]
     events: [{from: 30, until: 40, set: {pace: 0}, if: calm}]
-    observers: {adhesion: {threshold: 33}}
+    observers: {adhesion: {schedule: fixed, threshold: 33}}
     measures: {oldest: max(age over grain)}
     stop: oldest > 100
 """
@@ -189,6 +189,7 @@ def test_run_says_what_was_abstracted(holon):
     assert "Abstraction turned 9 agents into 3: 8 (88.9%) ended up in 2 meta-agents." in run.output
     assert f"holon compare {run.folder}/model.yaml" in run.output
     assert "the observer waits until after step 4" in holon.run(PINNED, "--steps", 4).output
+    assert "waits" not in holon.run(PINNED.replace("schedule: fixed, ", ""), "--steps", 4).output
     plain = holon.run(PINNED, "--abstraction", "off")
     assert "abstraction off" in plain.output
     assert (plain.summary["abstraction"], plain.summary["subsumed"]) == (False, 0)

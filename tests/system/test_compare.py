@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from conftest import Holon, Results
+from conftest import Holon, Results, only_message
 from scipy import stats
 
 STICKY = """
@@ -15,11 +15,13 @@ STICKY = """
     time: {step: 0.1, steps: 60}
     types: {grain: {radius: 0.5, cohesion: 0.3, rules: [{do: random_walk(0.05)}]}}
     start: [{add: {grain: agents}}]
-    observers: {adhesion: {threshold: 3, wait: 5, learn_every: 5}}
+    observers: {adhesion: {schedule: fixed, threshold: 3, wait: 5, learn_every: 5}}
     measures: {contacts: mean(count(grain touching)), across: mean(position.x), everyone: count()}
     stop: contacts > enough
     output: {series_every: 7}
 """
+
+ADAPTIVE = STICKY.replace("{schedule: fixed, threshold: 3, wait: 5, learn_every: 5}", "{}")
 
 SEEDS = range(3, 11)
 
@@ -64,7 +66,10 @@ def test_each_run_is_the_one_that_holon_run_gives(holon, compared, side):
 
 @pytest.mark.parametrize("measure", ["contacts", "across"])
 def test_intervals_are_students(compared, measure):
-    found = compared.findings["measures"][measure]
+    found = {
+        key: {name: value for name, value in estimate.items() if name != "verdict"}
+        for key, estimate in compared.findings["measures"][measure].items()
+    }
     assert found["last"] == pytest.approx(paired(*compared.sides(lambda run: run.measures[measure])))
     assert found["mean"] == pytest.approx(paired(*compared.sides(lambda run: run.series[measure].mean())))
 
@@ -88,23 +93,49 @@ def test_curves_are_means_over_seeds(compared):
     assert compared.curves["contacts_standard_error"] == pytest.approx(stats.sem(on - off))
 
 
-def test_report_says_what_was_saved_and_what_changed(compared):
+def test_report_says_what_was_saved(compared):
     subsumed, _ = compared.sides(lambda run: run.summary["subsumed"])
     assert compared.output.count("What abstraction saved") == 1
     assert f"({100 * subsumed.mean() / 70:.3g}%) ended up in" in compared.output
-    changed = [
-        name
-        for name, found in compared.findings["measures"].items()
-        if any(estimate["low"] > 0 or estimate["high"] < 0 for estimate in found.values())
-    ]
-    assert "contacts" in changed and "everyone" not in changed
-    assert f"Abstraction changed: {', '.join(changed)}.\n" in compared.output
+    speed_up = compared.findings["speed_up"]
+    assert ("abstraction was slower" in compared.output) == (speed_up["high"] < 1 / 1.05)
+    assert ("abstraction was faster" in compared.output) == (speed_up["low"] > 1.05)
+    assert compared.findings["margin"] == 0.05
+
+
+@pytest.mark.parametrize(
+    "place, verdict, sentence",
+    [
+        (-0.2, "beyond", "Changed by more than"),
+        (0.5, "undecided", "Undecided at"),
+        (1.2, "within", "Kept within"),
+    ],
+)
+def test_a_detectable_change_is_judged_by_the_margin(holon, compared, place, verdict, sentence):
+    """The margin is put short of a measure's interval, in it, and past it."""
+    last = compared.findings["measures"]["contacts"]["last"]
+    assert last["low"] * last["high"] > 0
+    near, far = sorted(abs(last[end] / last["off"]) for end in ("low", "high"))
+    margin = near * (far / near) ** place
+    flags = ["--seed", SEEDS[0], "--seeds", len(SEEDS), "--set", "agents=70", "--steps", 80]
+    judged = Comparison(holon, STICKY, *flags, "--margin", f"{100 * margin}", "%")
+    assert judged.findings["measures"]["contacts"]["last"]["verdict"] == verdict
+    assert judged.findings["measures"]["everyone"]["last"]["verdict"] == "within"
+    lines = judged.output.splitlines()
+    row = next(line for line in lines if line.startswith("  contacts"))
+    assert verdict in row and row.endswith("*")
+    assert "contacts" in next(line for line in lines if line.startswith(f"  {sentence} {100 * margin:g}%: "))
+
+
+def test_validation_can_be_switched_off_only_on_the_fixed_schedule(holon):
+    done = holon.call("compare", holon.model(ADAPTIVE), "--unvalidated", ranks=2)
+    assert "only with 'schedule: fixed'" in only_message(done, 2) and not (holon.folder / "results").exists()
 
 
 def test_nothing_abstracted_changes_nothing(holon):
     compared = Comparison(holon, STICKY, "--seeds", 2, "--steps", 5)
     assert "none of 60 was abstracted" in compared.output
-    assert "No measure changed" in compared.output
+    assert "Kept within 5%: contacts, across, everyone.\n" in compared.output and "*" not in compared.output
     last = compared.findings["measures"]["across"]["last"]
     assert (last["low"], last["high"]) == (0, 0)
 
@@ -114,6 +145,7 @@ def test_one_seed_has_no_interval(holon):
     assert "One seed gives no confidence interval" in compared.output
     assert "nan" not in compared.output
     assert compared.findings["measures"]["across"]["last"]["low"] is None
+    assert compared.findings["measures"]["everyone"]["last"]["verdict"] == "undecided"
 
 
 def test_no_steps_has_no_speed_up(holon):

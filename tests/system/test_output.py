@@ -33,7 +33,7 @@ STICKY = """
     time: {step: 0.1, steps: 60}
     types: {grain: {radius: 0.5, cohesion: 0.3, rules: [{do: random_walk(0.05)}]}}
     start: [{add: {grain: 60}}]
-    observers: {adhesion: {threshold: 3, wait: 5, learn_every: 5}}
+    observers: {adhesion: {schedule: fixed, threshold: 3, wait: 5, learn_every: 5}}
 """
 
 AGENT_DATASETS = {"id", "type", "position", "velocity", "parent", "radius", "mass", "age", "old", "home"}

@@ -17,6 +17,7 @@ from scipy import stats
 import holon as package
 from holon._report.charts import band, curve, milliseconds_per_step
 from holon._report.comparison import aligned
+from holon._report.verdicts import verdict_section
 
 pytestmark = pytest.mark.slow
 
@@ -60,7 +61,8 @@ def headlines(browser):
 
 def test_run(holon, browser):
     run = holon.run("coagulation", "--snapshot-every", 500, ranks=2)
-    assert show(holon, browser, run.folder) == {
+    evidence = {"Evidence": 0} if run.summary["evidence"] else {}
+    assert show(holon, browser, run.folder) == evidence | {
         "Measures": 2,
         "State": 3,
         "Agents and meta-agents": 3,
@@ -106,9 +108,18 @@ def test_comparison(holon, browser):
     folder = holon.folder / "both"
     flags = ["--seeds", 3, "--steps", 700, "--unvalidated", "--out", folder]
     assert holon.call("compare", holon.model("coagulation"), *flags).returncode == 0
-    assert show(holon, browser, folder) == {"Run time": 4, "Behaviour": 4, "Validation": 2, "Provenance": 0}
+    assert show(holon, browser, folder) == {
+        "Verdict": 0,
+        "Run time": 4,
+        "Behaviour": 4,
+        "Validation": 2,
+        "Provenance": 0,
+    }
     ratio = json.loads((folder / "compare.json").read_text())["speed_up"]["ratio"]
     assert headlines(browser)["Speed-up"] == f"{ratio:.2f}×"
+    measures = json.loads((folder / "compare.json").read_text())["measures"]
+    verdicts = [estimate["verdict"] for both in measures.values() for estimate in both.values()]
+    assert [cell for cell in browser.texts("td") if cell in ("within", "beyond", "undecided")] == verdicts
 
     for name in ("compare.json", "seed-3/off/summary.json"):
         (folder / name).unlink()
@@ -117,6 +128,21 @@ def test_comparison(holon, browser):
     assert show(holon, browser, folder)["Validation"] == 0
     text = " ".join(browser.texts("p"))
     assert "2 seeds so far" in text and "--unvalidated" in text
+
+
+def test_a_measure_has_the_worse_of_its_verdicts():
+    verdicts = {"a": ("within", "within"), "b": ("undecided", "beyond"), "c": ("within", "undecided")}
+    measures = {
+        name: {"last": {"verdict": last}, "mean": {"verdict": mean}}
+        for name, (last, mean) in verdicts.items()
+    }
+    summary = {"margin": 0.02, "measures": measures, "speed_up": {"ratio": 0.9, "verdict": "undecided"}}
+    assert verdict_section(summary).notes[:4] == [
+        "These seeds show no clear gain or loss in speed.",
+        "Changed by more than 2%: b.",
+        "Undecided at 2%: c. More seeds would tell.",
+        "Kept within 2%: a.",
+    ]
 
 
 def test_sweep(holon, browser):

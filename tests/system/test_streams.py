@@ -26,7 +26,7 @@ types:
   spore: {radius: 0.1, state: {age: 0}, rules: [{when: chance(0.1), do: remove()}]}
 start: [{add: {alga: agents}}]
 sources: [{every: 4, add: {spore: 2}}]
-observers: {adhesion: {wait: 5, threshold: 3, learn_every: 5, validate_every: 12}}
+observers: {adhesion: {schedule: fixed, wait: 5, threshold: 3, learn_every: 5, validate_every: 12}}
 """
 
 

@@ -4,16 +4,26 @@ import numpy as np
 import pytest
 from conftest import Holon, Results, only_message
 from scipy import stats
-from test_compare import STICKY, Comparison
+from test_compare import ADAPTIVE, STICKY, Comparison
 
-OWN = {"threshold": 3, "wait": 5, "learn_every": 5, "validate_every": 50, "validate_share": 0.1}
+# The grains clump and come to rest, so that bodies may form.
+RESTING = ADAPTIVE.replace(", rules: [{do: random_walk(0.05)}]", "").replace("steps: 60", "steps: 300")
 MEASURES = ["contacts", "across", "everyone"]
 
 
 @pytest.fixture(scope="module")
 def tuned(tmp_path_factory):
-    flags = ["--tolerance", "90%", "--seed", 5, "--seeds", 2, "--set", "agents=70", "--steps", 50]
-    return Comparison(Holon(tmp_path_factory.mktemp("tolerance")), STICKY, *flags, ranks=2)
+    flags = ["--tolerance", "90%", "--seed", 5, "--seeds", 2, "--set", "agents=70", "--steps", 250]
+    return Comparison(Holon(tmp_path_factory.mktemp("tolerance")), RESTING, *flags, ranks=2)
+
+
+def with_sharing(model):
+    """Adds a type that shares a process."""
+    model = model.replace("types: {", "types: {mote: {state: {age: 0}}, ").replace(
+        "add: {", "add: {mote: 30, "
+    )
+    model = model.replace("observers: {", "observers: {sharing: {distance: 3, tolerance: 0.2}, ")
+    return model + "    processes: {ageing: {for: mote, threshold: 1, rules: [do: age += dt]}}\n"
 
 
 def searched_runs(compared, name):
@@ -47,27 +57,28 @@ def test_each_score_is_that_of_its_runs(tuned):
         runs = searched_runs(tuned, f"candidate-{entry['candidate']}")
         assert_scored(entry, runs, searched_runs(tuned, "off"))
         assert entry["within"] == (entry["error"]["share"] <= 0.9)
-        lines = [line.split()[:6] for line in tuned.output.splitlines()]
+        lines = [line.split()[:2] for line in tuned.output.splitlines()]
         assert lines.count([f"{value:g}" for value in (entry["candidate"], *entry["settings"].values())]) == 1
     assert_scored(search["confirmations"][-1], tuned.runs("on"), tuned.runs("off"))
 
 
-def test_a_candidate_is_run_with_its_settings(holon, tuned):
+def test_a_candidate_is_run_with_its_tolerance(holon, tuned):
     own, bolder = tuned.findings["search"]["candidates"][:2]
-    assert own["settings"] == OWN
-    assert bolder["settings"] == OWN | {"threshold": 1, "wait": 2, "learn_every": 2, "validate_share": 0.05}
-    model = STICKY.replace("{threshold: 3, wait: 5, learn_every: 5}", str(bolder["settings"]))
-    alone = holon.run(model, "--seed", 5, "--steps", 50, agents=70)
+    assert (own["settings"], bolder["settings"]) == ({"tolerance": 0.05}, {"tolerance": 0.1})
+    model = RESTING.replace("adhesion: {}", "adhesion: {tolerance: 0.1}")
+    alone = holon.run(model, "--seed", 5, "--steps", 250, agents=70)
     first, second = (searched_runs(tuned, f"candidate-{number}")[0] for number in (1, 2))
-    assert first.checksum != second.checksum == alone.checksum
+    assert second.checksum == alone.checksum
+    assert [run.summary["evidence"]["adhesion"]["tolerance"] for run in (first, second)] == [0.05, 0.1]
 
 
-def test_the_fastest_is_confirmed_and_written(holon, tuned):
+def test_the_least_bold_of_the_fastest_is_confirmed_and_written(holon, tuned):
     search = tuned.findings["search"]
-    fastest = max(
-        (entry for entry in search["candidates"] if entry["within"]), key=lambda entry: entry["speed_up"]
-    )
-    assert [entry["settings"] for entry in search["confirmations"]] == [fastest["settings"]]
+    allowed = [entry for entry in search["candidates"] if entry["within"]]
+    fastest = max(entry["speed_up"] for entry in allowed)
+    best = min(entry["settings"]["tolerance"] for entry in allowed if 1.05 * entry["speed_up"] >= fastest)
+    assert [entry["settings"] for entry in search["confirmations"]] == [{"tolerance": best}]
+    assert tuned.findings["margin"] == 0.9
     assert search["confirmed"] and search["faster"] == (tuned.findings["speed_up"]["low"] > 1)
     assert ("not clearly faster" in tuned.output) != search["faster"]
     assert "by chance" not in tuned.output
@@ -75,9 +86,10 @@ def test_the_fastest_is_confirmed_and_written(holon, tuned):
     written = holon.run(tuned.folder / "tuned.yaml", "--seed", 8)
     assert written.checksum == tuned.runs("on")[0].checksum and written.snapshots
     printed = tuned.output[tuned.output.index("observers:") : tuned.output.index("\nResults are")]
-    rest = [line.strip() for line in STICKY.splitlines() if "observers" not in line]
-    pasted = holon.run("\n".join([*rest, printed]), "--seed", 8, "--steps", 50, agents=70)
+    rest = [line.strip() for line in RESTING.splitlines() if "observers" not in line]
+    pasted = holon.run("\n".join([*rest, printed]), "--seed", 8, "--steps", 250, agents=70)
     assert pasted.checksum == written.checksum
+    assert pasted.summary["evidence"]["adhesion"]["tolerance"] == best
 
 
 @pytest.mark.slow
@@ -91,45 +103,41 @@ def test_the_report_has_the_search_and_the_consistency(holon, tuned):
     assert f"<dt>Its noise floor</dt><dd>{consistency['floor']:.1f}%</dd>" in page
 
 
-def test_a_tolerance_below_the_noise_leaves_only_timid_settings(holon):
-    compared = Comparison(holon, STICKY, "--tolerance", "1e-9", "--seeds", 2)
-    candidates = compared.findings["search"]["candidates"]
-    assert [entry["within"] for entry in candidates[:2]] == [False, False]
-    timid = {"threshold": 6, "wait": 10, "learn_every": 10, "validate_every": 25, "validate_share": 0.2}
-    assert candidates[1]["settings"] == timid
-    assert {entry["error"]["share"] for entry in candidates if entry["within"]} == {0}
-    assert "Other seeds alone would give 'contacts' an error" in compared.output
+def test_a_bound_below_the_noise_is_remarked_on(holon):
+    compared = Comparison(holon, RESTING, "--tolerance", "1e-9", "--seeds", 2)
+    first, second = compared.findings["search"]["candidates"][:2]
+    assert second["settings"] == {"tolerance": 0.1 if first["within"] else 0.025}
+    assert "Other seeds alone would give '" in compared.output
 
 
 def test_when_nothing_is_confirmed_no_model_is_left(holon):
-    assert (Comparison(holon, STICKY, "--tolerance", "0.9", "--seeds", 1).folder / "tuned.yaml").exists()
-    # Even the most timid candidate learns in the 64th step.
-    eager = STICKY.replace("threshold: 3, wait: 5, learn_every: 5", "threshold: 0, wait: 0, learn_every: 1")
-    compared = Comparison(
-        holon, eager, "--tolerance", "1e-9", "--seeds", 1, "--steps", 99, "--overwrite", ranks=2
-    )
+    assert (Comparison(holon, RESTING, "--tolerance", "0.9", "--seeds", 1).folder / "tuned.yaml").exists()
+    # No tolerance of the sharing observer mends the error of the fixed schedule.
+    flags = ["--tolerance", "1e-9", "--seeds", 1, "--overwrite"]
+    compared = Comparison(holon, with_sharing(STICKY), *flags, ranks=2)
     search = compared.findings["search"]
+    assert search["observer"] == "sharing"
     assert not search["confirmed"] and not any(entry["within"] for entry in search["candidates"])
     assert compared.output.count("No settings were confirmed") == 1 and "observers:" not in compared.output
     assert not (compared.folder / "tuned.yaml").exists()
 
-    Comparison(holon, STICKY, "--seeds", 1, "--overwrite")
+    Comparison(holon, RESTING, "--seeds", 1, "--overwrite")
     assert {path.name for path in compared.folder.iterdir()} == {"compare.csv", "compare.json", "seed-1"}
 
 
 def test_a_tuned_model_that_a_person_wrote_is_kept(holon):
-    mine = holon.write("tuned.yaml", STICKY)
+    mine = holon.write("tuned.yaml", RESTING)
     done = holon.call("compare", mine, "--tolerance", "2%", "--out", ".", "--overwrite", ranks=2)
     assert "holon did not write this file" in only_message(done, 2)
     assert (
-        holon.call("compare", holon.model(STICKY), "--seeds", 1, "--out", ".", "--overwrite").returncode == 0
+        holon.call("compare", holon.model(RESTING), "--seeds", 1, "--out", ".", "--overwrite").returncode == 0
     )
     assert mine.exists()
 
 
 @pytest.mark.parametrize("words", [["2%"], ["2 %"], ["2", "%"], ["0.02"]])
 def test_a_tolerance_may_be_written_in_several_ways(holon, words):
-    compared = Comparison(holon, STICKY, "--tolerance", *words, "--seeds", 1, "--steps", 1, "--quiet")
+    compared = Comparison(holon, RESTING, "--tolerance", *words, "--seeds", 1, "--steps", 1, "--quiet")
     assert (compared.findings["search"]["tolerance"], compared.output) == (0.02, "")
 
 
@@ -146,12 +154,24 @@ def test_a_tolerance_may_be_written_in_several_ways(holon, words):
     ],
 )
 def test_a_bad_tolerance_is_refused(holon, flags, message):
-    done = holon.call("compare", holon.model(STICKY), "--tolerance", *flags.split())
+    done = holon.call("compare", holon.model(RESTING), "--tolerance", *flags.split())
     assert message in only_message(done, 2) and not (holon.folder / "results").exists()
 
 
+def test_the_fixed_schedule_is_refused(holon):
+    done = holon.call("compare", holon.model(STICKY), "--tolerance", "2%", ranks=2)
+    assert "no effect with 'schedule: fixed'" in only_message(done, 2)
+
+
+def test_both_observers_get_the_one_tolerance(holon):
+    compared = Comparison(holon, with_sharing(RESTING), "--tolerance", "90%", "--seeds", 1, "--steps", 30)
+    assert compared.findings["search"]["observer"] == "adhesion and sharing"
+    model = searched_runs(compared, "candidate-2")[0].summary["provenance"]["resolved_model"]
+    assert model.count("tolerance: 0.1") == 2
+
+
 def test_a_model_without_measures_is_refused(holon):
-    model = holon.model(STICKY[: STICKY.index("    measures")])
+    model = holon.model(RESTING[: RESTING.index("    measures")])
     assert "the model has none" in only_message(holon.call("compare", model, "--tolerance", "2%", ranks=2), 2)
 
 
@@ -161,8 +181,7 @@ def test_the_sharing_observer_is_tuned_too(holon):
     compared = Comparison(holon, "subway", *flags)
     search = compared.findings["search"]
     assert search["observer"] == "sharing"
-    assert search["candidates"][0]["settings"] == {"largest": 15, "distance": 6, "every": 10}
-    assert len({run.summary["checksum"] for run in map(Results, compared.folder.glob("search/*/*"))}) > 6
-    holon.call("report", compared.folder)
+    assert search["candidates"][0]["settings"] == {"tolerance": 0.05}
+    assert holon.call("report", compared.folder).returncode == 0
     refused = holon.call("compare", holon.model("subway"), "--unvalidated", "--out", "other")
     assert "no validation to switch off" in only_message(refused, 2)

@@ -1,120 +1,150 @@
 #include "jobs/calibration.h"
 #include "suites.h"
 
-enum { LARGEST, DISTANCE, EVERY };
-enum { VALIDATE_EVERY = 3 };
-
-// Made-up runs of the sharing observer, in which only `largest` and `distance` cost accuracy.
+// Made-up runs, whose error is in proportion to the tolerance, and whose speed rises up to a peak.
 typedef struct {
   Calibration calibration;
-  double error_scale, best_every;
+  double error_on_fresh_seeds; // over that in the search
+  double peak, steepness;
   size_t calls, failing_call;
 } Landscape;
 
-static bool score_on(void *context, size_t candidate, Score *score) {
+static bool score_in_search(void *context, size_t candidate, Score *score) {
   Landscape *landscape = context;
-  const double *values = landscape->calibration.candidates[candidate].values;
-  double every = fmin(values[EVERY] / landscape->best_every, landscape->best_every / values[EVERY]);
-  *score = (Score){.error.share = landscape->error_scale * (values[LARGEST] + 8 * values[DISTANCE]),
-                   .speed_up.ratio = values[LARGEST] * values[DISTANCE] * every};
+  double tolerance = landscape->calibration.candidates[candidate].tolerance;
+  double speed = pow(fmin(tolerance / landscape->peak, landscape->peak / tolerance), landscape->steepness);
+  *score = (Score){.error.share = tolerance / 10, .speed_up.ratio = speed};
   return ++landscape->calls != landscape->failing_call;
 }
 
-static Landscape landscape_for(double tolerance) {
-  Model model = {.steps = 1000, .sharing = {.given = true, .largest = 8, .distance = 1, .every = 4}};
-  return (Landscape){.calibration = {.knobs = knobs_of(&model), .tolerance = tolerance},
-                     .error_scale = 0.001,
-                     .best_every = 64};
+static bool score_afresh(void *context, size_t candidate, Score *score) {
+  bool scored = score_in_search(context, candidate, score);
+  score->error.share *= ((Landscape *)context)->error_on_fresh_seeds;
+  return scored;
 }
 
-static const double *calibrate(Landscape *landscape, double error_on_fresh_seeds) {
-  Calibration *calibration = &landscape->calibration;
-  ck_assert(calibration_search(calibration, score_on, landscape));
-  landscape->error_scale *= error_on_fresh_seeds;
-  ck_assert(calibration_confirm(calibration, score_on, landscape));
-  return calibration->candidates[calibration_last_confirmation(calibration)->candidate].values;
+static Landscape landscape_for(double allowed_error) {
+  Model model = {.sharing = {.given = true, .tolerance = 0.05}};
+  return (Landscape){.calibration = calibration_of(&model, allowed_error),
+                     .error_on_fresh_seeds = 1,
+                     .peak = 1,
+                     .steepness = 1};
 }
 
-static bool is_confirmed(const Calibration *calibration) {
-  return calibration_allows(calibration, &calibration_last_confirmation(calibration)->score);
+static bool search(Landscape *landscape) {
+  return calibration_search(&landscape->calibration, (Scorers){score_in_search, score_afresh, landscape});
 }
 
-START_TEST(settings_grow_bolder_up_to_the_tolerance) {
-  Landscape landscape = landscape_for(0.1);
-  const double *found = calibrate(&landscape, 1);
-  ck_assert(found[LARGEST] == 64 && found[DISTANCE] == 4 && found[EVERY] == 32);
-  ck_assert(is_confirmed(&landscape.calibration) && landscape.calibration.confirmation_count == 1);
+// The tolerance that is confirmed, or 0.
+static double calibrate(Landscape *landscape) {
+  const Calibration *calibration = &landscape->calibration;
+  ck_assert(search(landscape));
+  const Confirmation *last = calibration_last_confirmation(calibration);
+  return calibration_allows(calibration, &last->score) ? calibration->candidates[last->candidate].tolerance
+                                                       : 0;
 }
 
-START_TEST(settings_that_are_too_bold_retreat) {
-  Landscape landscape = landscape_for(0.005);
-  const double *found = calibrate(&landscape, 1);
-  ck_assert(found[LARGEST] == 2 && found[DISTANCE] == 0.25);
-  ck_assert(is_confirmed(&landscape.calibration));
+START_TEST(the_tolerance_doubles_up_to_the_allowed_error) {
+  Landscape landscape = landscape_for(0.03);
+  ck_assert(calibrate(&landscape) == 0.2);
+  ck_assert(landscape.calibration.candidate_count == 4 && landscape.calibration.confirmation_count == 1);
 }
 
-START_TEST(a_turn_that_costs_speed_ends_the_climb) {
-  Landscape landscape = landscape_for(0.017);
-  landscape.best_every = 4;
-  ck_assert(calibrate(&landscape, 1)[EVERY] == 4);
+START_TEST(a_tolerance_that_is_too_bold_is_halved) {
+  Landscape landscape = landscape_for(0.002);
+  ck_assert(calibrate(&landscape) == 0.0125);
+  ck_assert_uint_eq(landscape.calibration.candidate_count, 3);
 }
 
-START_TEST(a_failed_confirmation_falls_back_on_a_closer_candidate) {
-  Landscape landscape = landscape_for(0.1);
-  const double *found = calibrate(&landscape, 1.5);
-  ck_assert(found[LARGEST] == 32 && found[DISTANCE] == 4);
-  ck_assert(is_confirmed(&landscape.calibration) && landscape.calibration.confirmation_count == 2);
+START_TEST(a_doubling_that_costs_speed_ends_the_climb) {
+  Landscape landscape = landscape_for(0.5);
+  landscape.peak = 0.1;
+  ck_assert(calibrate(&landscape) == 0.1);
+  ck_assert_uint_eq(landscape.calibration.candidate_count, 3);
+}
+
+START_TEST(a_gain_within_the_noise_of_timing_earns_no_boldness) {
+  Landscape landscape = landscape_for(0.5);
+  landscape.steepness = 0.01;
+  ck_assert(calibrate(&landscape) == 0.05);
+}
+
+START_TEST(the_tolerance_stays_a_fraction) {
+  Landscape landscape = landscape_for(INFINITY);
+  landscape.peak = 100;
+  ck_assert(calibrate(&landscape) == 1);
+}
+
+START_TEST(a_failed_confirmation_falls_back_on_a_smaller_tolerance) {
+  Landscape landscape = landscape_for(0.03);
+  landscape.error_on_fresh_seeds = 2;
+  ck_assert(calibrate(&landscape) == 0.1);
+  ck_assert_uint_eq(landscape.calibration.confirmation_count, 2);
+}
+
+START_TEST(if_the_smallest_fails_its_confirmation_the_search_goes_on) {
+  Landscape landscape = landscape_for(0.006);
+  landscape.error_on_fresh_seeds = 2;
+  ck_assert(calibrate(&landscape) == 0.025);
 }
 
 START_TEST(confirmations_are_bounded) {
-  Landscape landscape = landscape_for(0.1);
-  calibrate(&landscape, 100);
-  ck_assert(!is_confirmed(&landscape.calibration));
+  Landscape landscape = landscape_for(0.03);
+  landscape.error_on_fresh_seeds = 100;
+  ck_assert(calibrate(&landscape) == 0);
   ck_assert_uint_eq(landscape.calibration.confirmation_count, MOST_CONFIRMATIONS);
 }
 
 START_TEST(with_none_within_only_the_closest_is_tried) {
-  Landscape landscape = landscape_for(0.001);
-  ck_assert(calibrate(&landscape, 1)[DISTANCE] == 1.0 / 64);
-  ck_assert(!is_confirmed(&landscape.calibration) && landscape.calibration.confirmation_count == 1);
-}
-
-START_TEST(candidates_are_bounded) {
-  Landscape landscape = landscape_for(INFINITY);
-  landscape.best_every = 1e6;
-  const double *found = calibrate(&landscape, 1);
-  ck_assert_uint_eq(landscape.calibration.candidate_count, MOST_CANDIDATES);
-  ck_assert(found[LARGEST] == LARGEST_GROUP && found[EVERY] == 500);
+  Landscape landscape = landscape_for(1e-9);
+  ck_assert(calibrate(&landscape) == 0);
+  ck_assert_uint_eq(landscape.calibration.confirmation_count, 1);
+  ck_assert_uint_eq(landscape.calibration.confirmations[0].candidate, MOST_CANDIDATES - 1);
 }
 
 START_TEST(a_failed_run_ends_the_search) {
-  Landscape landscape = landscape_for(0.1);
+  Landscape landscape = landscape_for(0.006);
+  landscape.error_on_fresh_seeds = 2;
   landscape.failing_call = (size_t)_i;
-  ck_assert(!calibration_search(&landscape.calibration, score_on, &landscape));
+  ck_assert(!search(&landscape));
   ck_assert_uint_eq(landscape.calls, landscape.failing_call);
 }
 
-START_TEST(a_test_ends_before_the_next_however_short_the_run) {
-  Model model = {.steps = (uint32_t)_i,
-                 .adhesion = {.validates = true, .validate_every = 12, .validate_for = 10}};
-  Knobs knobs = knobs_of(&model);
-  ck_assert_str_eq(knobs.items[VALIDATE_EVERY].key, "validate_every");
-  ck_assert(knob_turn(&knobs.items[VALIDATE_EVERY], 12, TURN_TIMID) == 11);
-  ck_assert(knob_turn(&knobs.items[VALIDATE_EVERY], 12, TURN_BOLD) >= 12);
+START_TEST(the_search_starts_from_the_least_tolerance_that_has_an_effect) {
+  Model model = {.adhesion = {.given = true, .adaptive = true, .tolerance = 0.1},
+                 .sharing = {.given = true, .tolerance = 0.2}};
+  Calibration both = calibration_of(&model, 0.5);
+  ck_assert(both.tunes_adhesion && both.tunes_sharing && both.first_tolerance == 0.1);
+  model.adhesion.adaptive = false;
+  Calibration one = calibration_of(&model, 0.5);
+  ck_assert(!one.tunes_adhesion && one.first_tolerance == 0.2);
+  model.sharing.tolerance = 0;
+  ck_assert(calibration_of(&model, 0.5).first_tolerance == DEFAULT_TOLERANCE);
+}
+
+START_TEST(only_a_clear_difference_in_speed_matters) {
+  ck_assert(speed_up_verdict((SpeedUp){.low = 0.97, .high = 0.99}) == VERDICT_WITHIN);
+  ck_assert(speed_up_verdict((SpeedUp){.low = 0.8, .high = 0.99}) == VERDICT_UNDECIDED);
+  ck_assert(speed_up_verdict((SpeedUp){.low = NAN, .high = NAN}) == VERDICT_UNDECIDED);
+  ck_assert(speed_up_verdict((SpeedUp){.low = 0.8, .high = 0.9}) == VERDICT_BEYOND);
+  ck_assert(speed_up_verdict((SpeedUp){.low = 1.1, .high = 3}) == VERDICT_BEYOND);
 }
 
 Suite *calibration_suite(void) {
   Suite *suite = suite_create("calibration");
   TCase *cases = tcase_create("calibration");
-  tcase_add_test(cases, settings_grow_bolder_up_to_the_tolerance);
-  tcase_add_test(cases, settings_that_are_too_bold_retreat);
-  tcase_add_test(cases, a_turn_that_costs_speed_ends_the_climb);
-  tcase_add_test(cases, a_failed_confirmation_falls_back_on_a_closer_candidate);
+  tcase_add_test(cases, the_tolerance_doubles_up_to_the_allowed_error);
+  tcase_add_test(cases, a_tolerance_that_is_too_bold_is_halved);
+  tcase_add_test(cases, a_doubling_that_costs_speed_ends_the_climb);
+  tcase_add_test(cases, a_gain_within_the_noise_of_timing_earns_no_boldness);
+  tcase_add_test(cases, the_tolerance_stays_a_fraction);
+  tcase_add_test(cases, a_failed_confirmation_falls_back_on_a_smaller_tolerance);
+  tcase_add_test(cases, if_the_smallest_fails_its_confirmation_the_search_goes_on);
   tcase_add_test(cases, confirmations_are_bounded);
   tcase_add_test(cases, with_none_within_only_the_closest_is_tried);
-  tcase_add_test(cases, candidates_are_bounded);
-  tcase_add_loop_test(cases, a_failed_run_ends_the_search, 1, 7);
-  tcase_add_loop_test(cases, a_test_ends_before_the_next_however_short_the_run, 1, 30);
+  tcase_add_loop_test(cases, a_failed_run_ends_the_search, 1, 6);
+  tcase_add_test(cases, the_search_starts_from_the_least_tolerance_that_has_an_effect);
+  tcase_add_test(cases, only_a_clear_difference_in_speed_matters);
   suite_add_tcase(suite, cases);
   return suite;
 }

@@ -41,6 +41,11 @@ class Run:
         return read_record(path, SUMMARY_KEYS) if path.exists() else None
 
     @property
+    def evidence(self) -> dict[str, dict[str, Any]]:
+        """The summary's, by observer. Empty until the run finishes or stops, and without abstraction."""
+        return dict((self.summary or {}).get("evidence", {}))
+
+    @property
     def provenance(self) -> dict[str, Any]:
         return read_record(self.path / "provenance.json", PROVENANCE_KEYS)
 

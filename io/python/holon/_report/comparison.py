@@ -11,6 +11,7 @@ from .._run import TOTALS, Run
 from .charts import band, finish, legend_below, milliseconds_per_step, new_chart, stretch_rows
 from .page import Chart, Listing, Page, Section, counted, duration, number, provenance_section
 from .search import search_section
+from .verdicts import verdict_section
 
 # The reference is the widest line, so that it shows under one that agrees with it.
 LOOKS = {
@@ -40,6 +41,7 @@ def comparison_page(comparison: Comparison) -> Page:
     record = summary["provenance"] if summary else runs[seeds[0], "on"].provenance
     measures = list(series["on"][seeds[0]].columns[len(TOTALS) :])
     sections = [
+        *([verdict_section(summary)] if summary and "margin" in summary else []),
         *([search_section(summary["search"])] if summary and "search" in summary else []),
         time_section(timings, series),
         behaviour_section(series, measures, summary),
@@ -173,18 +175,19 @@ def behaviour_section(series: Tables, measures: Sequence[str], summary: Mapping[
                 label,
                 *(number(both[key][side]) for side in ("on", "off", "difference")),
                 interval(both[key]),
+                both[key].get("verdict", "–"),
             ]
             for name, both in summary["measures"].items()
             for key, label in (("last", "last value"), ("mean", "curve mean"))
         ]
-        head = ["measure", "", "with", "without", "difference", "95% interval"]
+        head = ["measure", "", "with", "without", "difference", "95% interval", "verdict"]
         section.listings.append(Listing("What abstraction cost in accuracy", head, rows))
     return section
 
 
 def validation_section(series: Tables, measures: Sequence[str]) -> Section:
     if "unvalidated" not in series:
-        how = "For the adhesion observer, holon compare --unvalidated adds runs in which no body is tested."
+        how = "With “schedule: fixed”, holon compare --unvalidated adds runs in which no body is tested."
         return Section("Validation", [f"{how} With them, this shows Figure 13 of Sarraf Shirazi et al."])
     caption = "with and without validation, as Figure 13 of Sarraf Shirazi et al."
     charts = [arms_chart(aligned(series, name), ARMS, name, "", f"{name} {caption}") for name in measures]

@@ -16,6 +16,7 @@ from .._run import TOTALS, Run
 from .._snapshot import Snapshot
 from .._substance_picture import draw_substance
 from .charts import WIDTH, curve, finish, legend_below, milliseconds_per_step, new_chart, stretch_rows
+from .evidence import evidence_section
 from .page import Chart, Listing, Page, Section, counted, duration, number, provenance_section
 from .tree import tree_chart
 
@@ -38,6 +39,7 @@ def run_page(run: Run) -> Page:
         *([substances_section(soaked)] if soaked else []),
         *([lineage_section(run.lineage())] if has_lineage(run) else []),
         abstraction_section(series, states[-1] if states else None),
+        *([evidence_section(evidence)] if (evidence := run.evidence) else []),
         partition_section(placed[-1] if placed else None, summary),
         time_section(run, summary),
         provenance_section(record, facts(run, record, summary)),

@@ -13,18 +13,18 @@ def search_section(search: Mapping[str, Any]) -> Section:
     if not search["confirmed"]:
         verdict = f"No settings were confirmed within {tolerance}."
     elif search["faster"]:
-        verdict = f"{kept}. Its settings are in tuned.yaml."
+        verdict = f"{kept}. Its tolerance is in tuned.yaml."
     else:
         verdict = f"{kept}, but was not clearly faster than the plain run."
     notes = [
         f"{verdict} The rest of this page is of candidate {last['candidate']}.",
         "The error is the largest relative difference of a measure's curve, as a mean over seeds. The noise "
-        "is the error that other seeds alone would give: where it is over the tolerance, settings may pass "
+        "is the error that other seeds alone would give: where it is over the bound, a candidate may pass "
         "or fail by chance.",
     ]
     seeds = ", ".join(map(str, search["seeds"]))
     listings = [
-        scores(f"Settings of {search['observer']} on seeds {seeds}", search["candidates"]),
+        scores(f"The tolerance of {search['observer']} on seeds {seeds}", search["candidates"]),
         scores("On fresh seeds", search["confirmations"]),
     ]
     return Section("Search", notes, listings=listings)
