@@ -1,7 +1,7 @@
 name: city
 description: >
   People with a dozen motivations in a city, after Navarro et al. Most stroll, and a few take the train. At meso
-  detail, groups share their emotions, decisions and plans; at macro, they also look and walk as one.
+  detail, groups share what it pays to share of their minds; at macro, they also look and walk as one.
 
 parameters:
   micro: 0
@@ -131,13 +131,7 @@ events: [{at: brawl_at, emit: {brawl: "[1, 1] * pitch"}}]
 observers:
   sharing:
     enabled: detail != micro
-    every: 50
     largest: largest
-    distance: 20
-    classes:
-      emotions: {of: [stress, fear, anger, joy], difference: 0.5}
-      traits: {of: [temper, sociability, courage], difference: 1.5}
-      skills: {of: handy, by: max}
     interest: [{near: brawl, within: 25}]
 
 measures:

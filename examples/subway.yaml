@@ -129,12 +129,7 @@ events: [{at: alarm_at, emit: {alarm: [30, 20]}}]
 observers:
   sharing:
     enabled: detail != micro
-    every: 10
     largest: largest
-    distance: 6
-    classes:
-      emotions: {of: [stress, fear, anger], difference: 0.2}
-      skills: {of: handy, by: max}
     interest: [{near: alarm, within: 18}]
 
 measures:

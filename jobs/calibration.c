@@ -7,7 +7,7 @@ static const double LEAST_SPEED_KEPT = 0.9;
 
 Calibration calibration_of(const Model *model, double allowed_error) {
   Calibration calibration = {.tunes_adhesion = model->adhesion.given && model->adhesion.adaptive,
-                             .tunes_sharing = model->sharing.given,
+                             .tunes_sharing = model->sharing.given && model->sharing.adaptive,
                              .allowed_error = allowed_error};
   double own = fmin(calibration.tunes_adhesion ? model->adhesion.tolerance : LARGEST_TOLERANCE,
                     calibration.tunes_sharing ? model->sharing.tolerance : LARGEST_TOLERANCE);

@@ -17,7 +17,7 @@ enum {
   LOAD = 16,
   CLUSTERING = 92,
   OBSERVING = 20,
-  GROUPING = 34,
+  GROUPING = 130, // in the first update, when every agent asks to join another
   DRIVING = 120,
   FITTING = 150 // for a member, while its body is made
 };
@@ -143,11 +143,16 @@ static double working_bytes(const Model *model) {
 
 // Groups are taken to be half full.
 static double sharing_bytes(const Model *model) {
+  const SharingSettings *sharing = &model->sharing;
+  if (sharing->adaptive && sharing->term_count == 0 && sharing->walking_level == NEVER_SHARED) return 0;
   Groups groups;
   groups_init(&groups, model);
-  double bytes = (double)table_record_size(&groups.table, 0) / fmax(2, model->sharing.largest / 2.0);
+  // Each also holds a correction to each shared term.
+  size_t each = table_record_size(&groups.table, 0) + sharing->term_count * sizeof(double);
+  double bytes = (double)each / fmax(2, sharing->largest / 2.0);
   groups_free(&groups);
-  return GROUPING + bytes;
+  // The adaptive schedule's search is not among the model's.
+  return GROUPING + bytes + (SORTING + SEARCHING) * sharing->adaptive;
 }
 
 static double count_lattice(const Model *model) {

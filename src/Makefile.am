@@ -10,6 +10,8 @@ libholon_a_SOURCES += \
   src/abstraction/carrying.c \
   src/abstraction/clusters.c \
   src/abstraction/courtship.c \
+  src/abstraction/crowding.c \
+  src/abstraction/estimates.c \
   src/abstraction/fitting.c \
   src/abstraction/grouping.c \
   src/abstraction/hierarchy.c \
@@ -18,6 +20,8 @@ libholon_a_SOURCES += \
   src/abstraction/observer.c \
   src/abstraction/roll_call.c \
   src/abstraction/sharing.c \
+  src/abstraction/sharing_ledger.c \
+  src/abstraction/term_survey.c \
   src/abstraction/validation.c \
   src/base/comm.c \
   src/base/error.c \
@@ -164,6 +168,7 @@ libholon_a_SOURCES += \
   src/model/quantiles.c \
   src/model/queries.c \
   src/model/regions.c \
+  src/model/shared_terms.c \
   src/model/site_terms.c \
   src/model/tasks.c \
   src/model/transfers.c \
@@ -222,6 +227,7 @@ libholon_a_SOURCES += \
   src/sites/turns.c \
   src/space/agents.c \
   src/space/bonds.c \
+  src/space/estimate_columns.c \
   src/space/floor_points.c \
   src/space/grid.c \
   src/space/groups.c \
@@ -255,6 +261,7 @@ kernel_sources += \
   src/abstraction/body_step_kernel.c \
   src/abstraction/burdens_kernel.c \
   src/abstraction/carrying_kernel.c \
+  src/abstraction/estimates_kernel.c \
   src/driving/drivers_kernel.c \
   src/geometry/estimates_kernel.c \
   src/geometry/headings_kernel.c \
@@ -283,6 +290,9 @@ noinst_HEADERS += \
   src/abstraction/carrying.h \
   src/abstraction/clusters.h \
   src/abstraction/courtship.h \
+  src/abstraction/crowding.h \
+  src/abstraction/estimates.h \
+  src/abstraction/estimates_kernel.h \
   src/abstraction/fitting.h \
   src/abstraction/grouping.h \
   src/abstraction/hierarchy.h \
@@ -293,6 +303,8 @@ noinst_HEADERS += \
   src/abstraction/roll_call.h \
   src/abstraction/rotation.h \
   src/abstraction/sharing.h \
+  src/abstraction/sharing_ledger.h \
+  src/abstraction/term_survey.h \
   src/abstraction/validation.h \
   src/base/comm.h \
   src/base/error.h \
@@ -472,6 +484,7 @@ noinst_HEADERS += \
   src/space/agents.h \
   src/space/bonds.h \
   src/space/cell_runs.h \
+  src/space/estimate_columns.h \
   src/space/floor_points.h \
   src/space/grid.h \
   src/space/groups.h \

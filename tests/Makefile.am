@@ -31,11 +31,14 @@ EXTRA_DIST += \
   tests/system/abstraction_cases/plaque.yaml \
   tests/system/abstraction_cases/polymer.yaml \
   tests/system/abstraction_cases/sorting.yaml \
+  tests/system/abstraction_cases/stages.yaml \
   tests/system/abstraction_cases/wound.yaml \
   tests/system/format_1/model.yaml \
   tests/system/format_1/step-0000000047.h5 \
   tests/system/format_2/model.yaml \
   tests/system/format_2/step-0000000047.h5 \
+  tests/system/format_1_groups/model.yaml \
+  tests/system/format_1_groups/step-0000000047.h5 \
   tests/system/mock_cluster.py \
   tests/system/test_abstraction.py \
   tests/system/test_abstraction_cases.py \
@@ -75,6 +78,7 @@ EXTRA_DIST += \
   tests/system/test_scale.py \
   tests/system/test_scaling.py \
   tests/system/test_schedule.py \
+  tests/system/test_shared_terms.py \
   tests/system/test_sharing.py \
   tests/system/test_sites.py \
   tests/system/test_slurm.py \
@@ -91,6 +95,7 @@ EXTRA_DIST += \
   tests/system/test_viewer.py \
   tests/system/test_walking.py \
   tests/validation/test_crowds.py \
+  tests/validation/test_detail.py \
   tests/validation/test_many_sticky_models.py \
   tests/validation/test_readers.py \
   tests/validation/test_traffic.py \

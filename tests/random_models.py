@@ -165,7 +165,14 @@ class Draft:
             "distance": 3,
             "largest": self.pick(2, 9),
             "classes": classes,
+            "schedule": self.pick("adaptive", "adaptive", "fixed"),
         }
+        # Groups form on the adaptive schedule only for something costly and smooth.
+        for kind in self.types.values():
+            kind["state"] |= {"slow": "uniform(1, 2)", "sum_of_powers": 0}
+        powers = " + ".join(f"(slow + {self.pick(0, 1, 'gain')}) ^ 0.{digit}" for digit in "12346789")
+        rules = [{"do": ["slow += 0.002", f"sum_of_powers += {powers}"]}]
+        self.model["processes"]["muse"] = {"for": sharers, "threshold": 1, "rules": rules}
 
 
 class Space(Draft):

@@ -1,7 +1,9 @@
 #include "abstraction/affinity.h"
 
+#include "abstraction/roll_call.h"
 #include "space/vista.h"
 
+#include "base/maths.h"
 #include "base/random.h"
 
 #include <xxhash.h>
@@ -53,6 +55,20 @@ static void part_the_infinite(const World *world, int field, Disposition *dispos
           random_scramble(dispositions[row].kin + 2 * (uint64_t)field + (values[row] > 0));
 }
 
+// A leader can tell its followers little about a branch that it does not take.
+static void part_by_branch(const World *world, size_t input, Disposition *dispositions) {
+  const double *values = world->agents.estimates.input[input];
+  for (Row row = 0; row < world->agents.table.owned; row++)
+    dispositions[row].kin = random_scramble(dispositions[row].kin + maths_bits(values[row] + 0));
+}
+
+static void part_by_intent(const World *world, Disposition *dispositions) {
+  for (Row row = 0; row < world->agents.table.owned; row++) {
+    Intent intent = roll_call_intent(world, row);
+    dispositions[row].kin = XXH3_64bits_withSeed(&intent, sizeof intent, dispositions[row].kin);
+  }
+}
+
 static void find_kin(const World *world, Disposition *dispositions) {
   const Model *model = world->model;
   const Agents *agents = &world->agents;
@@ -73,8 +89,12 @@ static void find_kin(const World *world, Disposition *dispositions) {
     }
     dispositions[row].kin = XXH3_64bits_withSeed(values, used * sizeof *values, agents->type[row]);
   }
+  if (model->sharing.adaptive && model->sharing.walking_level != NEVER_SHARED)
+    part_by_intent(world, dispositions);
+  for (size_t i = 0; i < model->sharing.input_count; i++)
+    if (model->sharing.inputs[i].is_branch) part_by_branch(world, i, dispositions);
   for (int field = FIRST_VARIABLE; (size_t)field < model->fields.count; field++)
-    if (model->sharing.attributes[field].is_pooled && model->fields.items[field].kind == VALUE_NUMBER)
+    if (world->groups->pooled[field] && model->fields.items[field].kind == VALUE_NUMBER)
       part_the_infinite(world, field, dispositions);
 }
 
@@ -91,7 +111,7 @@ Affinities affinities_survey(const Sharing *sharing) {
   for (int field = FIRST_VARIABLE; (size_t)field < model->fields.count; field++) {
     const Attribute *attribute = &model->sharing.attributes[field];
     ValueKind kind = model->fields.items[field].kind;
-    if (attribute->is_pooled || attribute->weight > 0) world_forward(world, field);
+    if (world->groups->pooled[field] || attribute->weight > 0) world_forward(world, field);
     size_t parts = kind == VALUE_VECTOR ? 3 : kind == VALUE_NUMBER;
     for (size_t part = 0; attribute->weight > 0 && part < parts; part++)
       LIST_PUSH(affinities.traits,
@@ -120,7 +140,7 @@ bool affinities_are_walled_apart(const Affinities *affinities, Row first, Row se
 double affinities_strain(const Affinities *affinities, Row first, Row second) {
   const World *world = affinities->world;
   Vec way = box_offset(world->box, world->agents.place[first], world->agents.place[second]);
-  double distance = world->model->sharing.distance, strain = vec_dot(way, way) / (distance * distance);
+  double distance = world->groups->distance, strain = vec_dot(way, way) / (distance * distance);
   for (size_t i = 0; i < affinities->traits.count; i++) {
     Trait trait = affinities->traits.items[i];
     double a = trait.values[first * trait.stride], b = trait.values[second * trait.stride];

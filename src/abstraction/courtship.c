@@ -3,6 +3,7 @@
 #include "base/maths.h"
 #include "base/random.h"
 #include "partition/mail.h"
+#include "space/near.h"
 
 #include <string.h>
 
@@ -24,6 +25,7 @@ typedef struct {
   uint32_t *sizes;
   bool *asks;      // by owned row, in this round
   RowList seekers; // those who have not yet failed to find anyone
+  Grid grid;       // on the adaptive schedule, whose radius is not that of any search of the model
 } Courtship;
 
 static void count_sizes(const Courtship *courtship) {
@@ -71,8 +73,7 @@ static size_t keep_open_kin(const Courtship *courtship, Row row, Row *others, si
 // All in one neighbourhood would ask the same host, so it is narrowed until it holds about two groups' worth.
 static double neighbourhood_squared(const World *world, size_t count) {
   const SharingSettings *settings = &world->model->sharing;
-  double share = 2.0 * settings->largest / (double)count,
-         radius = world->model->searches.items[settings->search].radius;
+  double share = 2.0 * settings->largest / (double)count, radius = world->groups->radius;
   return share >= 1
              ? INFINITY
              : radius * radius * (world->box->dimensions == 2 ? share : maths_exp(maths_log(share) * 2 / 3));
@@ -115,6 +116,26 @@ static void post_suit(const Courtship *courtship, Mail *suits, Row row, Row host
   courtship->asks[row] = true;
 }
 
+static void make_grid(Courtship *courtship) {
+  const World *world = courtship->world;
+  const Agents *agents = &world->agents;
+  RowList rows = {0};
+  KERNEL_CALL(rows_of_types, agents->type, agents->table.count, world->model->sharing.types, &rows);
+  GridInput input = {.places = agents->place, .rows = rows.items, .count = (Row)rows.count};
+  grid_build(&courtship->grid, world->box, input, world->groups->radius);
+  free(rows.items);
+}
+
+static void find_near(const Courtship *courtship, const Row *rows, size_t count, RowList *found,
+                      size_t *ends) {
+  const World *world = courtship->world;
+  if (world->model->sharing.adaptive)
+    KERNEL_CALL(grid_near_each, &courtship->grid, world->agents.place, rows, count,
+                (float)world->groups->radius, found, ends);
+  else
+    neighbours_find(courtship->neighbours, world->model->sharing.search, rows, count, found, ends);
+}
+
 static Mail make_suits(Courtship *courtship) {
   Mail suits = MAIL_OF(Suit);
   RowList *seekers = &courtship->seekers, found = {0};
@@ -126,8 +147,7 @@ static Mail make_suits(Courtship *courtship) {
       if (may_seek(courtship, seekers->items[next])) rows[count++] = seekers->items[next];
     if (count == 0) break;
     found.count = 0;
-    neighbours_find(courtship->neighbours, courtship->world->model->sharing.search, rows, count, &found,
-                    ends);
+    find_near(courtship, rows, count, &found, ends);
     LIST_RESERVE(found, found.count + 1);
     for (size_t i = 0, first = 0; i < count; first = ends[i++]) {
       bool has_kin = false;
@@ -173,7 +193,8 @@ static void answer_suits(const Courtship *courtship, Mail *mail) {
 void courtship_run(World *world, Neighbours *neighbours, const Affinities *affinities, Row *hosts,
                    uint32_t *sizes) {
   Row owned = world->agents.table.owned;
-  Courtship courtship = {world, neighbours, affinities, hosts, sizes, NEW(bool, owned), {0}};
+  Courtship courtship = {world, neighbours, affinities, hosts, sizes, NEW(bool, owned), {0}, {0}};
+  if (world->model->sharing.adaptive) make_grid(&courtship);
   LIST_RESIZE(courtship.seekers, owned);
   for (Row row = 0; row < owned; row++) courtship.seekers.items[row] = row;
   count_sizes(&courtship);
@@ -184,6 +205,7 @@ void courtship_run(World *world, Neighbours *neighbours, const Affinities *affin
     mail_free(&suits);
     count_sizes(&courtship);
   }
+  grid_free(&courtship.grid);
   free(courtship.asks);
   free(courtship.seekers.items);
 }

@@ -121,7 +121,7 @@ bool grouping_update(const Sharing *sharing, Error *error) {
   World *world = machine->world;
   Agents *agents = &world->agents;
   machine_prepare(machine);
-  bring_members_in_step(world->groups, agents);
+  if (!world->model->sharing.adaptive) bring_members_in_step(world->groups, agents);
   Affinities affinities = affinities_survey(sharing);
   Row *hosts = NEW(Row, agents->table.owned);
   uint32_t *sizes = NEW(uint32_t, agents->table.count);

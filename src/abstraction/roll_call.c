@@ -18,6 +18,29 @@ static uint8_t *walk_truths(const World *world, int field) {
   return world->agents.variable[world->model->situation.walk_fields + field];
 }
 
+static double walk_number(const World *world, int field, Row row) {
+  return ((const double *)world->agents.variable[world->model->situation.walk_fields + field])[row];
+}
+
+Intent roll_call_intent(const World *world, Row row) {
+  const Model *model = world->model;
+  Intent intent = {.goal = walk_number(world, WALK_GOAL, row)};
+  if (model->task_field != NO_INDEX)
+    intent.task = ((const double *)world->agents.variable[model->task_field])[row];
+  if (intent.goal == GOAL_POINT)
+    intent.point =
+        flat_of(((const Vec *)world->agents.variable[model->situation.walk_fields + WALK_POINT])[row]);
+  return intent;
+}
+
+// On the adaptive schedule a follower has its own plans, and walks with its leader only while they agree.
+static bool goes_another_way(const World *world, Row row, const Lead *lead) {
+  if (!world->model->sharing.adaptive) return false;
+  Intent own = roll_call_intent(world, row);
+  return own.task != lead->intent.task || own.goal != lead->intent.goal ||
+         own.point.x != lead->intent.point.x || own.point.y != lead->intent.point.y;
+}
+
 static void hear_leaders(World *world) {
   Groups *groups = world->groups;
   const Agents *agents = &world->agents;
@@ -26,12 +49,13 @@ static void hear_leaders(World *world) {
     if (row == ROW_NONE) continue;
     groups->place[group] = agents->place[row];
     if (must_leave(world, row)) groups->leader[group] = 0;
-    if (!agents->course) continue;
+    if (!agents->course || world->model->sharing.steering_level == NEVER_SHARED) continue;
     const Course *course = &agents->course[row];
     groups->lead[group] = (Lead){.velocity = {agents->motion[row].at[0], agents->motion[row].at[1]},
                                  .left = agents->wish[row].left,
                                  .goal = course->goal,
                                  .target = course->target,
+                                 .intent = roll_call_intent(world, row),
                                  .on_way = course->state == COURSE_ON_WAY,
                                  .arrived = walk_truths(world, WALK_ARRIVED)[row],
                                  .blocked = walk_truths(world, WALK_BLOCKED)[row]};
@@ -71,30 +95,39 @@ static void keep_pace(World *world, Row row, Row group, Vec to_leader) {
   course->goal = lead->goal;
   course->target = lead->target;
   course->state = COURSE_REDIRECTED;
+  if (world->model->sharing.adaptive) course->trip = (uint32_t)walk_number(world, WALK_TRIP, row);
   walk_truths(world, WALK_ARRIVED)[row] = lead->arrived;
   walk_truths(world, WALK_BLOCKED)[row] = lead->blocked;
 }
 
-void roll_call(World *world) {
+Roll roll_call(World *world) {
   const SharingSettings *settings = &world->model->sharing;
   const Groups *groups = world->groups;
   Agents *agents = &world->agents;
-  double reach_squared = settings->reach * settings->reach;
+  double reach_squared = groups->reach * groups->reach;
   const bool disturbed = world->disturbed;
   const Box box = *world->box;
+  Roll roll = {0};
   hear_leaders(world);
   for (Row row = 0; row < agents->table.owned; row++) {
     unsigned role = agents->role[row];
     if (!role) continue;
     Row group = agents->slot[row];
     Vec to_leader = box_offset(&box, agents->place[row], groups->place[group]);
+    bool is_carried =
+        role >= agents->carried_role && types_hold(world->model->situation.walkers, agents->type[row]);
     // The new half of a divided member is a copy of it.
     if (!groups->leader[group] || vec_dot(to_leader, to_leader) > reach_squared || must_leave(world, row) ||
-        (disturbed && agents->table.id[row] & NEWBORN))
+        (disturbed && agents->table.id[row] & NEWBORN) ||
+        (is_carried && goes_another_way(world, row, &groups->lead[group]))) {
       pooling_release(groups, agents, row);
-    else if (agents_carried(agents, row) && types_hold(world->model->situation.walkers, agents->type[row]))
+      roll.left++;
+    } else if (is_carried) {
       keep_pace(world, row, group, to_leader);
-    else if (role >= (ROLE_FOLLOWS | settings->steering_level))
+      roll.carried++;
+    } else if (!settings->adaptive && role >= (ROLE_FOLLOWS | settings->steering_level)) {
       follow_course(world, row, &groups->lead[group]);
+    }
   }
+  return roll;
 }

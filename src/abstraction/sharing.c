@@ -1,19 +1,74 @@
 #include "abstraction/sharing.h"
 
+#include "abstraction/crowding.h"
 #include "abstraction/grouping.h"
 #include "abstraction/roll_call.h"
 #include "space/pooling.h"
 
-void sharing_init(Sharing *sharing, Machine *machine, const Stimuli *stimuli) {
-  *sharing = (Sharing){.machine = machine, .world = machine->world, .stimuli = stimuli};
-  groups_init(&sharing->groups, machine->world->model);
+static bool is_adaptive(const Sharing *sharing) {
+  return sharing->world->model->sharing.adaptive;
+}
+
+static bool has_groups(const Sharing *sharing) {
+  return !is_adaptive(sharing) || sharing->ledger.state.has_groups;
+}
+
+// On the adaptive schedule only groups need the wider halo. A change of it takes a rebuild.
+static void set_reach(Sharing *sharing) {
+  World *world = sharing->world;
+  double reach = fmax(sharing->plain_reach, sharing->groups.reach);
+  world->disturbed |= reach != world->sensing_reach;
+  world->sensing_reach = reach;
+}
+
+static void set_radius(Sharing *sharing, double radius) {
+  const SharingSettings *settings = &sharing->world->model->sharing;
+  Groups *groups = &sharing->groups;
+  groups->radius = sharing->ledger.state.radius = radius;
+  groups->distance = radius * sqrt(settings->thresholds[1]);
+  groups->reach = radius * sqrt(settings->hysteresis);
+}
+
+void sharing_init(Sharing *sharing, Machine *machine, const Stimuli *stimuli, TableList *tables) {
+  World *world = machine->world;
+  *sharing =
+      (Sharing){.machine = machine, .world = world, .stimuli = stimuli, .plain_reach = world->sensing_reach};
+  groups_init(world->groups = &sharing->groups, world->model);
+  LIST_PUSH(*tables, &sharing->groups.table);
   sharing->misgivings = misgivings_compile(machine);
-  machine->world->groups = &sharing->groups;
+  if (!is_adaptive(sharing)) return;
+  sharing_ledger_init(&sharing->ledger);
+  LIST_PUSH(*tables, &sharing->ledger.table);
+  estimates_init(&sharing->estimates, machine, &sharing->ledger);
 }
 
 void sharing_free(Sharing *sharing) {
   groups_free(&sharing->groups);
   free(sharing->misgivings.items);
+  table_free(&sharing->ledger.table);
+  estimates_free(&sharing->estimates);
+}
+
+void sharing_expect_pooled(Sharing *sharing) {
+  if (!is_adaptive(sharing)) return;
+  sharing->has_old_groups = true;
+  groups_add_pooled(&sharing->groups);
+}
+
+// Returns how many members this rank had.
+static uint64_t end_groups(Sharing *sharing) {
+  World *world = sharing->world;
+  Agents *agents = &world->agents;
+  uint64_t members = 0;
+  for (Row row = 0; row < agents->table.owned; row++) {
+    if (!agents->role[row]) continue;
+    pooling_release(&sharing->groups, agents, row);
+    members++;
+  }
+  groups_free(&sharing->groups);
+  groups_init(&sharing->groups, world->model);
+  set_radius(sharing, 0);
+  return members;
 }
 
 static void follow_leaders(World *world) {
@@ -21,8 +76,19 @@ static void follow_leaders(World *world) {
   groups_make_ghosts(world->groups, &world->agents, &world->halo, world->comm);
 }
 
+void sharing_prepare(Sharing *sharing) {
+  if (!is_adaptive(sharing)) return;
+  sharing_ledger_start(&sharing->ledger, sharing->world);
+  if (!sharing->has_old_groups) set_radius(sharing, sharing->ledger.state.radius);
+  set_reach(sharing);
+}
+
 void sharing_start(Sharing *sharing) {
   follow_leaders(sharing->world);
+  groups_list_members(&sharing->groups, &sharing->world->agents);
+  if (!sharing->has_old_groups) return;
+  end_groups(sharing);
+  halo_refresh(&sharing->world->halo, &sharing->world->agents.table, sharing->world->comm);
   groups_list_members(&sharing->groups, &sharing->world->agents);
 }
 
@@ -76,6 +142,8 @@ static void gather(World *world, const Transfers *gathered) {
 }
 
 void sharing_before(Sharing *sharing, const Process *process) {
+  if (process->shared.count > 0)
+    estimates_begin(&sharing->estimates, (size_t)(process - sharing->world->model->processes.items));
   if (process->agreed.count > 0) seek_agreement(sharing->world, &process->agreed);
   if (process->gathered.count > 0) gather(sharing->world, &process->gathered);
 }
@@ -83,6 +151,7 @@ void sharing_before(Sharing *sharing, const Process *process) {
 void sharing_after(Sharing *sharing, const Process *process) {
   Groups *groups = &sharing->groups;
   Agents *agents = &sharing->world->agents;
+  if (process->shared.count > 0) estimates_end(&sharing->estimates);
   if (process->scattered.count == 0) return;
   halo_refresh(&groups->halo, &groups->table, sharing->world->comm);
   for (size_t i = 0; i < process->scattered.count; i++) {
@@ -109,18 +178,54 @@ static void end_lone_groups(Groups *groups, Agents *agents) {
   }
 }
 
+static uint64_t count_loners(const World *world) {
+  const Agents *agents = &world->agents;
+  uint64_t count = 0;
+  for (Row row = 0; row < agents->table.owned; row++)
+    count += !agents->role[row] && types_hold(world->model->sharing.types, agents->type[row]);
+  return count;
+}
+
+// Members must leave that are beyond a new reach, while the halo still has the old one.
+static void end_adaptive_step(Sharing *sharing) {
+  World *world = sharing->world;
+  SharingLedger *ledger = &sharing->ledger;
+  bool had_groups = has_groups(sharing);
+  if (had_groups && sharing->is_due) set_radius(sharing, crowding_radius(world, ledger->state.radius));
+  Roll roll = had_groups ? roll_call(world) : (Roll){0};
+  uint64_t parted = ledger->state.causes[CAUSE_PARTED];
+  ledger->tally.causes[CAUSE_PARTED] = roll.left;
+  ledger->tally.followers = roll.carried;
+  sharing->is_due |= sharing_ledger_close_step(ledger, world);
+  sharing->has_lost_members = ledger->state.causes[CAUSE_PARTED] != parted;
+  if (had_groups && !has_groups(sharing)) sharing_ledger_book_end(ledger, world, end_groups(sharing));
+  if (!had_groups && has_groups(sharing)) set_radius(sharing, crowding_radius(world, 0));
+  sharing->is_due &= ledger->state.radius > 0;
+  if (sharing->is_due) sharing_ledger_book_update(ledger, world, count_loners(world));
+  sharing_ledger_store(ledger);
+  set_reach(sharing);
+}
+
 void sharing_end_step(Sharing *sharing) {
-  sharing->rebuilds = sharing->world->rebuilds;
-  roll_call(sharing->world);
+  World *world = sharing->world;
+  sharing->rebuilds = world->rebuilds;
+  sharing->is_due = world->step % world->model->sharing.every == 0;
+  sharing->has_lost_members = true;
+  if (is_adaptive(sharing))
+    end_adaptive_step(sharing);
+  else
+    roll_call(world);
 }
 
 bool sharing_observe(Sharing *sharing, Error *error) {
   World *world = sharing->world;
+  if (!has_groups(sharing)) return true;
   if (world->rebuilds != sharing->rebuilds) follow_leaders(world);
-  groups_list_members(&sharing->groups, &world->agents);
-  end_lone_groups(&sharing->groups, &world->agents);
-  if (world->step % world->model->sharing.every != 0) return true;
-  return grouping_update(sharing, error);
+  if (world->rebuilds != sharing->rebuilds || sharing->has_lost_members) {
+    groups_list_members(&sharing->groups, &world->agents);
+    end_lone_groups(&sharing->groups, &world->agents);
+  }
+  return !sharing->is_due || grouping_update(sharing, error);
 }
 
 MetaAgents sharing_meta_agents(const Sharing *sharing) {
@@ -155,6 +260,6 @@ uint64_t sharing_spanning(const Sharing *sharing) {
 }
 
 Evidence sharing_evidence(const Sharing *sharing) {
-  (void)sharing;
-  return (Evidence){0};
+  return is_adaptive(sharing) ? sharing_ledger_evidence(&sharing->ledger, sharing->world->model)
+                              : (Evidence){0};
 }

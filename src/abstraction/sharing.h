@@ -1,6 +1,7 @@
 // The observer that lets like agents share processes. Every call is collective.
 #pragma once
 
+#include "abstraction/estimates.h"
 #include "abstraction/meta_agent.h"
 #include "abstraction/misgivings.h"
 #include "io/evidence.h"
@@ -12,16 +13,27 @@ typedef struct {
   World *world;
   const Stimuli *stimuli;
   Groups groups;
-  Misgivings misgivings;
-  uint64_t rebuilds; // of the world, before it settled
+  uint64_t rebuilds;     // of the world, before it settled
+  double plain_reach;    // the world's, without groups
+  bool is_due;           // for an update, at the end of this step
+  bool has_lost_members; // or may have, on any rank, in this step
+  Misgivings misgivings; // on the fixed schedule
+  // The rest is for the adaptive one.
+  bool has_old_groups; // from a checkpoint; they hand out their pooled values and end
+  SharingLedger ledger;
+  Estimates estimates;
 } Sharing;
 
-void sharing_init(Sharing *sharing, Machine *machine, const Stimuli *stimuli);
+void sharing_init(Sharing *sharing, Machine *machine, const Stimuli *stimuli, TableList *tables);
 void sharing_free(Sharing *sharing);
-// Once the world has first settled.
+// Before reading a checkpoint from when all groups pooled their members' values.
+void sharing_expect_pooled(Sharing *sharing);
+// These two come before the world first settles, and after.
+void sharing_prepare(Sharing *sharing);
 void sharing_start(Sharing *sharing);
-// These two keep the fields in step that both a group and its members use. A member that has come to differ
-// from its leader in what they must have in common leaves first.
+// These two come around a process. On the adaptive schedule they give agents their estimates. On the fixed
+// one they keep the fields in step that both a group and its members use, and a member that has come to
+// differ from its leader in what they must have in common leaves first.
 void sharing_before(Sharing *sharing, const Process *process);
 void sharing_after(Sharing *sharing, const Process *process);
 // These two come before the world settles at the end of a step, and after.

@@ -12,7 +12,7 @@ static const double DEFAULT_MARGIN = 0.05;
 
 static bool check_search(const Trial *trial, Error *error) {
   const Model *model = trial->model;
-  if (!model->sharing.given && !model->adhesion.adaptive)
+  if (!model->sharing.adaptive && !(model->adhesion.given && model->adhesion.adaptive))
     return error_at(
         error, (Origin){model->path, 0},
         "--tolerance searches the observer's 'tolerance', which has no effect with 'schedule: fixed'; "

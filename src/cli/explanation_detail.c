@@ -3,6 +3,7 @@
 #include "cli/explanation_rules.h"
 #include "cli/explanation_text.h"
 #include "io/number_text.h"
+#include "model/loader.h"
 
 #include <string.h>
 
@@ -27,6 +28,21 @@ static void print_transfers(const Model *model, const char *lead, const Transfer
   print_fields(model, lead, chosen);
 }
 
+static void print_terms(const Model *model, const ProcessTerms *shared) {
+  FieldUse use = {0};
+  for (size_t i = 0; i < shared->count; i++)
+    field_use_add_node(&use, model->sharing.terms[shared->first + i].node);
+  if (shared->count == 0)
+    puts("    each agent runs it alone, since no term of it is both smooth and costly enough to share");
+  else if (shared->follows_leader)
+    puts("    those who walk as one take their leader's sums over neighbours, whatever the tolerance");
+  else
+    printf("    members estimate %s%s, while that pays; each takes its own branches, draws and actions\n",
+           number_of(shared->count, "costly term").text,
+           shared->perceives ? ", with sums over neighbours" : "");
+  if (!shared->follows_leader) print_fields(model, "    those terms read: ", use.reads);
+}
+
 void explanation_print_processes(const Model *model) {
   print_heading("Processes, in the order in which they run", model->processes.count);
   for (size_t i = 0; i < model->processes.count; i++) {
@@ -42,6 +58,7 @@ void explanation_print_processes(const Model *model) {
     print_fields(model, "    reads:  ", process->use.reads);
     print_fields(model, "    reads of neighbours: ", process->use.reads_of_others);
     print_fields(model, "    writes: ", process->use.writes);
+    if (model->sharing.adaptive && !isinf(process->threshold)) print_terms(model, &process->shared);
     print_transfers(model, "    members must agree on: ", &process->agreed);
     print_transfers(model, "    aggregated before it: ", &process->gathered);
     print_transfers(model, "    disaggregated after it: ", &process->scattered);
@@ -49,21 +66,50 @@ void explanation_print_processes(const Model *model) {
   }
 }
 
-void explanation_print_sharing(const Model *model) {
-  const SharingSettings *sharing = &model->sharing;
-  const Yaml *yaml = yaml_get(yaml_get(model->document, "observers"), "sharing");
-  printf("  sharing, %s\n    update: every %s\n", sharing->on ? "on" : "off",
-         number_of(sharing->every, "step").text);
-  printf("    groups: at most %u; like agents join within %g of the leader, and stay within %g\n",
-         sharing->largest, sharing->distance / sqrt(sharing->thresholds[1]), sharing->reach);
+static void print_poolings(const Model *model) {
   for (Pooling pooling = 0; pooling <= POOL_SAME; pooling++) {
     bool chosen[MAX_FIELDS] = {0};
     char lead[32];
     for (size_t field = 0; field < MAX_FIELDS; field++)
-      chosen[field] = sharing->attributes[field].is_pooled && sharing->attributes[field].pooling == pooling;
+      chosen[field] =
+          model->sharing.attributes[field].is_pooled && model->sharing.attributes[field].pooling == pooling;
     snprintf(lead, sizeof lead, "    by %s: ", pooling_name(pooling));
     print_fields(model, lead, chosen);
   }
+}
+
+static void print_schedule(const SharingSettings *sharing, const Yaml *yaml) {
+  static const char *const fixed_keys[] = {"distance", "every", "hysteresis", "classes"};
+  if (!sharing->adaptive) {
+    puts("    schedule: fixed, the paper's; a group decides once, by its pooled values, with no bound on the "
+         "error");
+    return;
+  }
+  printf("    tolerance: %g\n", sharing->tolerance);
+  size_t replaced = 0;
+  for (size_t i = 0; i < LENGTH(fixed_keys); i++)
+    if (yaml_get(yaml, fixed_keys[i]))
+      printf("%s%s", replaced++ ? ", " : "    'tolerance' has replaced ", fixed_keys[i]);
+  if (replaced) puts(": they apply only with 'schedule: fixed'");
+  if (sharing->walking_level != NEVER_SHARED)
+    puts("    groups walk as one, which the tolerance does not bound; check the loss with holon compare");
+  else if (sharing->term_count == 0)
+    puts("    no process has anything worth sharing, so no groups will form");
+}
+
+void explanation_print_sharing(const Model *model) {
+  const SharingSettings *sharing = &model->sharing;
+  const Yaml *yaml = yaml_get(yaml_get(model->document, "observers"), "sharing");
+  printf("  sharing, %s\n", sharing->on ? "on" : "off");
+  print_schedule(sharing, yaml);
+  printf("    update: every %s\n", number_of(sharing->every, "step").text);
+  if (sharing->adaptive)
+    printf("    groups: at most %u; agents join within %g of the leader, or less in a crowd\n",
+           sharing->largest, sharing->widest_radius);
+  else
+    printf("    groups: at most %u; like agents join within %g of the leader, and stay within %g\n",
+           sharing->largest, sharing->distance / sqrt(sharing->thresholds[1]), sharing->reach);
+  if (!sharing->adaptive) print_poolings(model);
   print_yaml("    full detail: ", yaml_get(yaml, "interest"));
   if (!yaml_is_empty(yaml_get(yaml, "interest"))) putchar('\n');
 }

@@ -24,10 +24,9 @@ static Simulation *assemble(const Model *model, bool adaptive, Comm *comm) {
   simulation->world.currents = currents_create(model);
   machine_init(machine, &simulation->world, &simulation->loads);
   surroundings_init(&simulation->surroundings, machine, &simulation->tables);
-  if (model->sharing.on) {
-    sharing_init(simulation->sharing = NEW(Sharing, 1), machine, &simulation->surroundings.stimuli);
-    LIST_PUSH(simulation->tables, &simulation->sharing->groups.table);
-  }
+  if (model->sharing.on)
+    sharing_init(simulation->sharing = NEW(Sharing, 1), machine, &simulation->surroundings.stimuli,
+                 &simulation->tables);
   if (model_has_sites(model)) site_life_init(simulation->site_life = NEW(SiteLife, 1), machine);
   if (model_has_roads(model)) driving_init(simulation->driving = NEW(Driving, 1), &simulation->world);
   simulation->rules = rules_create(machine, adaptive);
@@ -49,6 +48,7 @@ static bool start_fields(Simulation *simulation, Error *error) {
 // The rows may be on any ranks.
 static Simulation *get_ready(Simulation *simulation, Error *error) {
   World *world = &simulation->world;
+  if (simulation->sharing) sharing_prepare(simulation->sharing);
   if (comm_agree(world->comm, error) && !world->sites) world_share_out(world);
   if (error->status != STATUS_OK || !start_fields(simulation, error) || !world_settle(world, error) ||
       (world->sites &&
@@ -85,6 +85,7 @@ static Simulation *revive(Simulation *simulation, uint32_t step, Error *error) {
 Simulation *simulation_restore(const Model *model, const char *checkpoint, const CheckpointNotes *notes,
                                Comm *comm, Error *error) {
   Simulation *simulation = assemble(model, notes->adaptive, comm);
+  if (simulation->sharing && notes->is_outdated) sharing_expect_pooled(simulation->sharing);
   checkpoint_read_tables(checkpoint, &simulation->tables, comm, error);
   return revive(simulation, notes->step, error);
 }

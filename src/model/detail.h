@@ -1,5 +1,6 @@
-// Processes, and the observer that lets a group of agents run some of them once for all its members, after
-// Navarro, Corruble, Flacher and Zucker.
+// Processes, and the observer that lets a group of agents share them. On the adaptive schedule a group shares
+// only their costly terms. On the fixed one it runs them once for all its members, after Navarro, Corruble,
+// Flacher and Zucker.
 #pragma once
 
 #include "base/vector.h"
@@ -7,6 +8,41 @@
 #include "model/terms.h"
 
 enum { MOST_PROCESSES = 16, LARGEST_GROUP = 250, NEVER_SHARED = 127 };
+// In all processes together. Further terms are computed by every agent.
+enum { MOST_TERMS = 64, MOST_TERM_INPUTS = 128, MOST_TERM_VARIABLES = 32 };
+enum { LONGEST_TEST_PERIOD = 32 };
+
+// A costly expression without a draw or a step in it, which the members of a group estimate.
+typedef struct {
+  const Node *node;
+  const char *name, *trend_name; // of its columns
+  double work, share; // that an estimate spares as a rule, and that over the work of all its process's terms
+  bool perceives;     // it asks about neighbours
+  const Node *variables[MOST_TERM_VARIABLES]; // the agent's own, of the changing ones that it reads in anyone
+  size_t variable_count;
+} SharedTerm;
+
+// Something that terms read, and that may change.
+typedef struct {
+  const Node *node;
+  const char *name, *change_name; // of its columns
+  bool is_branch;                 // any change of it matters
+} TermInput;
+
+// The terms of one process, and their inputs, as runs of the model's.
+typedef struct ProcessTerms {
+  size_t first, count, first_input, input_count;
+  TypeSet types;
+  unsigned level;          // the least of a group that shares them
+  bool perceives;          // some term does
+  bool follows_leader;     // they are the percepts of walkers, which those who walk as one take unchanged
+  const Node *is_resolved; // no single neighbour counts for more than the tolerance
+  double radius;           // the least within which they ask about neighbours
+  double work, pair_work;  // of computing them all, and of each neighbour that this visits
+  double upkeep;           // of an agent's estimates, in a step
+  double recording;        // of noting computed values
+  const char *names[3];    // of the columns that time an agent's tests
+} ProcessTerms;
 
 typedef struct {
   bool reads[MAX_FIELDS], writes[MAX_FIELDS]; // of the agent's own
@@ -25,8 +61,10 @@ typedef struct {
   const char *name;
   Origin origin;
   double threshold; // infinite if it is never shared
-  unsigned level;   // the least of a group that shares it: the rank of its threshold, from 1
   FieldUse use;
+  ProcessTerms shared; // on the adaptive schedule
+  // The rest is for the fixed one.
+  unsigned level;                     // the least of a group that runs it: the rank of its threshold, from 1
   Transfers agreed, gathered;         // before it runs: those that members must have in common, and the rest
   Transfers scattered;                // after it
   LIST(const struct Action *) orders; // what a group does through each of its members
@@ -52,10 +90,13 @@ typedef struct {
 } Interest;
 
 typedef struct {
-  bool given, on;
+  bool given, on, adaptive;
   double tolerance;
   uint32_t every, largest;
-  double distance, hysteresis;
+  double hysteresis;
+  double widest_radius; // within which agents may join, on the adaptive schedule
+  // These three are for the fixed one.
+  double distance;
   double reach; // no member is farther from its leader
   int search;   // for groups to join
   TypeSet types;
@@ -64,6 +105,19 @@ typedef struct {
   unsigned steering_level, walking_level; // from which a group chooses the destination, and walks as one
   Attribute attributes[MAX_FIELDS];
   LIST(Interest) interests;
+  SharedTerm terms[MOST_TERMS];
+  TermInput inputs[MOST_TERM_INPUTS];
+  size_t term_count, input_count;
+  uint64_t signature; // changes with any term
+  double other_work;  // of an agent's step, without the terms
 } SharingSettings;
+
+// Work is counted, never timed. Its unit is about a nanosecond of a fast core.
+#define GROUP_UPKEEP_WORK 7.0  // of an agent in each step, while there are groups
+#define GROUP_UPDATE_WORK 80.0 // likewise, in each update
+
+static inline double sharing_group_work(const SharingSettings *sharing) {
+  return GROUP_UPKEEP_WORK + GROUP_UPDATE_WORK / sharing->every;
+}
 
 const char *pooling_name(Pooling pooling);

@@ -108,15 +108,6 @@ void physics_load(Loader *loader, const Yaml *root) {
                 dt, physics->stiffness, longest / 5);
 }
 
-static bool is_adaptive(Loader *loader, const Yaml *schedule) {
-  const char *kind = schedule ? loader_text(loader, schedule) : "adaptive";
-  bool adaptive = strcasecmp(kind, "adaptive") == 0;
-  if (schedule && !adaptive && strcasecmp(kind, "fixed") != 0)
-    loader_fail(loader, schedule->origin, "unknown schedule '%.80s'; use adaptive, or fixed for the paper's",
-                kind);
-  return adaptive;
-}
-
 void observers_load(Loader *loader, const Yaml *observers) {
   loader_check_keys(loader, observers, "'observers'", KEYS("adhesion", "sharing"));
   const Yaml *yaml = yaml_get(observers, "adhesion");
@@ -127,7 +118,7 @@ void observers_load(Loader *loader, const Yaml *observers) {
                          "schedule"));
   settings->given = yaml != NULL;
   settings->on = yaml && loader_truth(loader, yaml_get(yaml, "enabled"), true);
-  settings->adaptive = is_adaptive(loader, yaml_get(yaml, "schedule"));
+  settings->adaptive = schedule_is_adaptive(loader, yaml_get(yaml, "schedule"));
   settings->tolerance = loader_number(loader, yaml_get(yaml, "tolerance"), FRACTION, DEFAULT_TOLERANCE);
   settings->gain = loader_whole(loader, yaml_get(yaml, "gain"), 1, 1);
   settings->loss = loader_whole(loader, yaml_get(yaml, "loss"), 0, 5);

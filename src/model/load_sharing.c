@@ -3,12 +3,25 @@
 
 #include <string.h>
 
+enum { UPDATE_EVERY = 20, HYSTERESIS = 4 };
+// In metres.
+static const double widest_walking_radius = 10;
+
 static const char *const pooling_names[] = {
     [POOL_MEAN] = "mean", [POOL_SUM] = "sum",       [POOL_MIN] = "min",
     [POOL_MAX] = "max",   [POOL_MEDIAN] = "median", [POOL_SAME] = "same"};
 
 const char *pooling_name(Pooling pooling) {
   return pooling_names[pooling];
+}
+
+bool schedule_is_adaptive(Loader *loader, const Yaml *schedule) {
+  const char *kind = schedule ? loader_text(loader, schedule) : "adaptive";
+  bool adaptive = strcasecmp(kind, "adaptive") == 0;
+  if (schedule && !adaptive && strcasecmp(kind, "fixed") != 0)
+    loader_fail(loader, schedule->origin, "unknown schedule '%.80s'; use adaptive, or fixed for the paper's",
+                kind);
+  return adaptive;
 }
 
 static void rank_thresholds(Model *model) {
@@ -72,9 +85,12 @@ static void read_class(Loader *loader, const Yaml *entry, const char **class_of)
           "'%s' is true or false, and has no %s; pool it by same, by max (any member) or by min (all)",
           name->text, pooling_names[pooling]);
     class_of[field] = entry->key;
-    model->sharing.attributes[field] = (Attribute){.pooling = pooling,
-                                                   .sets_kin = pooling == POOL_SAME,
-                                                   .weight = 1 / (difference * difference * (double)count)};
+    // Old checkpoints need the pooling on either schedule.
+    Attribute *attribute = &model->sharing.attributes[field];
+    attribute->pooling = pooling;
+    if (model->sharing.adaptive) continue;
+    attribute->sets_kin = pooling == POOL_SAME;
+    attribute->weight = 1 / (difference * difference * (double)count);
   }
 }
 
@@ -121,37 +137,59 @@ static TypeSet find_sharers(Loader *loader, const Yaml *types) {
   return sharers;
 }
 
+// Members are to have most of their neighbours in common.
+static double widest_radius(const Model *model) {
+  Vec size = model->box.size;
+  double radius = fmax(size.x, fmax(size.y, size.z)) / 4;
+  if (model->sharing.walking_level != NEVER_SHARED) radius = fmin(radius, widest_walking_radius);
+  for (size_t i = 0; i < model->processes.count; i++)
+    if (model->processes.items[i].shared.count > 0)
+      radius = fmin(radius, model->processes.items[i].shared.radius / 3);
+  return radius;
+}
+
 static void read_numbers(Loader *loader, const Yaml *yaml) {
   Model *model = loader->model;
   SharingSettings *sharing = &model->sharing;
   const Yaml *largest = yaml_get(yaml, "largest"), *hysteresis = yaml_get(yaml, "hysteresis"),
-             *distance = loader_require(loader, yaml, "distance", "the sharing observer");
+             *distance = sharing->adaptive ? yaml_get(yaml, "distance")
+                                           : loader_require(loader, yaml, "distance", "the fixed schedule");
   sharing->tolerance = loader_number(loader, yaml_get(yaml, "tolerance"), FRACTION, DEFAULT_TOLERANCE);
-  sharing->every = loader_whole(loader, yaml_get(yaml, "every"), 1, 20);
+  sharing->every = loader_whole(loader, yaml_get(yaml, "every"), 1, UPDATE_EVERY);
   sharing->largest = loader_whole(loader, largest, 2, 15);
   if (sharing->largest > LARGEST_GROUP)
     loader_fail(loader, largest->origin, "a group has at most %d members; make 'largest' smaller",
                 LARGEST_GROUP);
   sharing->distance = loader_number(loader, distance, POSITIVE, 0);
-  sharing->hysteresis = loader_number(loader, hysteresis, POSITIVE, 4);
+  sharing->hysteresis = loader_number(loader, hysteresis, POSITIVE, HYSTERESIS);
   if (sharing->hysteresis < 1)
     loader_fail(loader, hysteresis->origin,
                 "with a hysteresis under 1, members would leave as soon as they joined; make it 1 or more");
+  // Old checkpoints need this on either schedule.
   sharing->reach = sharing->distance * sqrt(sharing->hysteresis / sharing->thresholds[1]);
+}
+
+// Where no process has a threshold, all but walking may be shared.
+static void give_default_thresholds(Model *model, const Yaml *processes) {
+  for (size_t i = 0; processes && i < processes->count; i++)
+    if (yaml_get(&processes->items[i], "threshold")) return;
+  for (size_t i = 0; i < model->processes.count; i++)
+    if ((int)i != model->walking_process) model->processes.items[i].threshold = 1;
 }
 
 void sharing_load(Loader *loader, const Yaml *root) {
   Model *model = loader->model;
   SharingSettings *sharing = &model->sharing;
   const Yaml *yaml = yaml_get(yaml_get(root, "observers"), "sharing"), *classes = yaml_get(yaml, "classes");
+  if (yaml) give_default_thresholds(model, yaml_get(root, "processes"));
   rank_thresholds(model);
   sharing->walking_level = model->walking_process == NO_INDEX
                                ? NEVER_SHARED
                                : model->processes.items[model->walking_process].level;
   if (!(sharing->given = yaml != NULL)) return;
-  loader_check_keys(
-      loader, yaml, "the sharing observer",
-      KEYS("enabled", "tolerance", "every", "largest", "distance", "hysteresis", "classes", "interest"));
+  loader_check_keys(loader, yaml, "the sharing observer",
+                    KEYS("enabled", "tolerance", "schedule", "every", "largest", "distance", "hysteresis",
+                         "classes", "interest"));
   bool any_adheres = false;
   for (size_t i = 0; i < model->types.count; i++) any_adheres |= !model->types.items[i].opts_out;
   if (model->adhesion.given && !any_adheres)
@@ -164,6 +202,7 @@ void sharing_load(Loader *loader, const Yaml *root) {
                 "there is nothing to share; put rules under 'processes', and give one a 'threshold', for a "
                 "type without 'abstract: false'");
   sharing->on = loader_truth(loader, yaml_get(yaml, "enabled"), true);
+  sharing->adaptive = schedule_is_adaptive(loader, yaml_get(yaml, "schedule"));
   read_numbers(loader, yaml);
   choose_default_poolings(model);
   loader_expect_map(loader, classes, "'classes'");
@@ -172,6 +211,14 @@ void sharing_load(Loader *loader, const Yaml *root) {
   size_t count = 0;
   const Yaml *interests = loader_items(yaml_get(yaml, "interest"), &count);
   for (size_t i = 0; i < count; i++) read_interest(loader, &interests[i], i + 1);
+  transfers_choose_pooled(model);
+  if (sharing->adaptive) {
+    sharing->every = UPDATE_EVERY;
+    sharing->hysteresis = HYSTERESIS;
+    shared_terms_choose(loader);
+    sharing->widest_radius = widest_radius(model);
+    return;
+  }
   transfers_plan(loader);
   if (sharing->on)
     sharing->search =

@@ -155,7 +155,7 @@ bool fields_have_prefix(const Model *model, const char *prefix);
 // Refuses a name that cannot be a new prefix.
 void fields_check_prefix(Loader *loader, const Yaml *entry, const char *what);
 
-// load_processes.c, load_sharing.c and transfers.c
+// load_processes.c, load_sharing.c, shared_terms.c and transfers.c
 // Before any rule is read.
 void processes_declare(Loader *loader, const Yaml *processes);
 // After every rule is.
@@ -164,6 +164,10 @@ void field_use_add_node(FieldUse *use, const Node *root);
 void field_use_add_rule(FieldUse *use, const Rule *rule);
 // After the measures too, which may read the state of neighbours.
 void sharing_load(Loader *loader, const Yaml *root);
+// Whether an observer's `schedule`, which may be NULL, is the adaptive one.
+bool schedule_is_adaptive(Loader *loader, const Yaml *schedule);
+void shared_terms_choose(Loader *loader);
+void transfers_choose_pooled(Model *model);
 void transfers_plan(Loader *loader);
 
 // load_rules.c, load_supplies.c, load_physics.c

@@ -89,9 +89,10 @@ typedef struct Action {
   int purpose;  // of the random numbers of a birth
   int subject;  // of a request: the fact, or the kind of stimulus or message
   int audience; // of a message. Unless NO_INDEX, `target` is the value that the audience has
-  // These two are for a process that groups may share.
+  // These three are for a process that groups may share.
   bool forgets;   // it sets a field without reading it, so that all the members get the same value
   uint32_t order; // its place among the process's orders, from 1; or 0 if it is none
+  const ProcessTerms *shared; // those that its rule may estimate, or NULL
 } Action;
 
 static inline bool action_writes_own_state(const Action *action) {

@@ -1,5 +1,5 @@
-// Which fields must pass between a group and its members, and when. One that only shared processes use never
-// does.
+// On the fixed schedule: which fields must pass between a group and its members, and when. One that only
+// shared processes use never does.
 #include "model/situated.h"
 
 static void use_all(FieldUse *use, int first, int count) {
@@ -67,14 +67,15 @@ static void plan_field(Model *model, int field, unsigned level, const FieldUse *
   }
 }
 
-static void choose_pooled(Model *model) {
+void transfers_choose_pooled(Model *model) {
   for (size_t i = 0; i < model->processes.count; i++) {
     const Process *process = &model->processes.items[i];
     for (int field = FIRST_VARIABLE; process->level != NEVER_SHARED && field < MAX_FIELDS; field++) {
       Attribute *attribute = &model->sharing.attributes[field];
       if (model->situation.facing && field == model->situation.heading) continue;
       attribute->is_pooled |= process->use.reads[field] || process->use.writes[field];
-      attribute->sets_kin |= attribute->is_pooled && attribute->pooling == POOL_SAME;
+      attribute->sets_kin |=
+          !model->sharing.adaptive && attribute->is_pooled && attribute->pooling == POOL_SAME;
     }
   }
 }
@@ -133,7 +134,6 @@ static void plan_walking(Loader *loader) {
 
 void transfers_plan(Loader *loader) {
   Model *model = loader->model;
-  choose_pooled(model);
   for (unsigned level = 1; level <= model->sharing.levels; level++) {
     FieldUse members = use_by_members(model, level);
     for (int field = FIRST_VARIABLE; field < MAX_FIELDS; field++)

@@ -13,6 +13,7 @@
 void machine_init(Machine *machine, World *world, Loads *loads) {
   const Model *model = world->model;
   *machine = (Machine){.world = world,
+                       .library = {.terms = model->sharing.terms},
                        .neighbours = neighbours_create(world),
                        .effects = {.world = world, .loads = loads},
                        .values = NEW(double, model->graph.nodes.count),
@@ -200,7 +201,15 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   }
 }
 
+static void recall(Machine *machine, const Instruction *instruction, const Frame *frame) {
+  const double *estimates = machine->world->agents.estimates.value[instruction->ordinal];
+  double *restrict out = instruction->out[0];
+  for (size_t i = 0, count = frame->count; i < count; i++) out[i] = estimates[frame->rows[i]];
+  if (machine->recalled) machine->recalled[instruction->ordinal] += frame->count;
+}
+
 void machine_run(Machine *machine, const Routine *routine, Frame *frame) {
+  if (machine->recalled && routine->estimating) routine = routine->estimating;
   for (const Instruction *instruction = routine->instructions.items; frame->count > 0; instruction++) {
     if (instruction->inner) {
       machine_visit_neighbours(machine, instruction, frame);
@@ -214,6 +223,10 @@ void machine_run(Machine *machine, const Routine *routine, Frame *frame) {
       break;
     case CODE_FILTER: KERNEL_CALL(lanes_filter, instruction, routine->has_pairs, frame); break;
     case CODE_ACT: effects_record(&machine->effects, instruction, frame->rows, frame->count); break;
+    case CODE_RECALL: recall(machine, instruction, frame); break;
+    case CODE_STORE:
+      memcpy(machine->stores[instruction->ordinal], instruction->in[0], frame->count * sizeof(double));
+      break;
     case CODE_RESULT: return;
     }
   }

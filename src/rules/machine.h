@@ -45,6 +45,9 @@ typedef struct {
   bool measures;                        // members of groups read their shares of the pooled fields
   const double *inputs[MOST_INPUTS];    // the lanes of each OP_INPUT
   const Map *claims_won;                // has the row + 1 of each agent that won under the running rule
+  uint64_t *recalled;      // unless NULL, rules take estimates of shared terms, and count them here by term
+  uint64_t pairs_visited;  // by queries, while there are stores
+  double (*stores)[BLOCK]; // the caller's, for CODE_STORE
 } Machine;
 
 void machine_init(Machine *machine, World *world, Loads *loads);

@@ -134,6 +134,8 @@ void machine_visit_neighbours(Machine *machine, const Instruction *instruction, 
   }
   const Acquaintances *known =
       acquaint(machine, asks ? instruction->node->index : instruction->action->search, frame);
+  for (size_t lane = 0; machine->stores && lane < frame->count; lane++)
+    machine->pairs_visited += known->ranges[frame->slots[lane]].count;
   if (asks && counts_all(instruction->node)) {
     for (size_t lane = 0; lane < frame->count; lane++)
       instruction->out[NEIGHBOUR_COUNT_PART][lane] = (Row)known->ranges[frame->slots[lane]].count;

@@ -19,6 +19,7 @@ struct Compiler {
   Library *library;
   Compiler *outer; // in a routine for pairs
   Routine *routine;
+  const ProcessTerms *recalled; // or NULL
   LIST(Draft) drafts;
   Map result_of; // by node
   uint32_t *last_use;
@@ -80,9 +81,18 @@ static bool is_hoisted(const Compiler *compiler, const Node *node) {
   return compiler->outer && !(node->reads & READS_OTHER);
 }
 
+// NO_INDEX unless the routine takes an estimate for the node.
+static int term_of(const Compiler *compiler, const Node *node) {
+  const ProcessTerms *terms = compiler->recalled;
+  for (size_t i = 0; terms && i < terms->count; i++)
+    if (compiler->library->terms[terms->first + i].node == node) return (int)(terms->first + i);
+  return NO_INDEX;
+}
+
 // Whether the node is an `op` whose work is still to be done in this routine, so that its reader may do it.
 static bool can_absorb(const Compiler *compiler, const Node *node, Op op) {
-  return node->op == op && is_missing(compiler, node) && !is_hoisted(compiler, node);
+  return node->op == op && is_missing(compiler, node) && !is_hoisted(compiler, node) &&
+         term_of(compiler, node) == NO_INDEX;
 }
 
 static void emit_filter(Compiler *compiler, const Node *condition) {
@@ -141,6 +151,9 @@ static Result emit_node(Compiler *compiler, const Node *node) {
     compute(compiler->outer, node);
     return emit(compiler, (Instruction){.code = CODE_GATHER, .node = node}, no_operands, NULL);
   }
+  int term = term_of(compiler, node);
+  if (term != NO_INDEX)
+    return emit(compiler, (Instruction){.code = CODE_RECALL, .ordinal = (uint32_t)term}, no_operands, NULL);
   if (node->op == OP_PART) return known(compiler, node->argument[0]) + (Result)node->part;
   if (node_loads_whole_vector(node)) {
     Result first = earlier_load(compiler, node);
@@ -162,7 +175,7 @@ static void compute(Compiler *compiler, const Node *node) {
     size_t waiting = pending.count;
     node = pending.items[waiting - 1];
     bool missing = is_missing(compiler, node);
-    if (missing && !is_hoisted(compiler, node)) {
+    if (missing && !is_hoisted(compiler, node) && term_of(compiler, node) == NO_INDEX) {
       Operation operation = operation_for(compiler, node);
       for (int i = NODE_ARGUMENTS - 1; i >= 0; i--)
         if (is_missing(compiler, operation.operands[i])) LIST_PUSH(pending, operation.operands[i]);
@@ -248,13 +261,33 @@ static void assign_registers(Compiler *compiler) {
   free(compiler);
 }
 
-const Routine *routine_compile(Library *library, const Recipe *recipe) {
+static Routine *compile_recipe(Library *library, const Recipe *recipe, const ProcessTerms *recalled) {
   if (!library->discard) library->discard = register_create();
   Compiler *compiler = compiler_create(library, NULL);
-  const Routine *routine = compiler->routine;
+  Routine *routine = compiler->routine;
+  compiler->recalled = recalled;
   for (size_t i = 0; i < recipe->conditions.count; i++) emit_filter(compiler, recipe->conditions.items[i]);
   for (size_t i = 0; i < recipe->action_count; i++) emit_action(compiler, &recipe->actions[i]);
   emit_result(compiler, recipe->results);
+  assign_registers(compiler);
+  return routine;
+}
+
+const Routine *routine_compile(Library *library, const Recipe *recipe) {
+  Routine *routine = compile_recipe(library, recipe, NULL);
+  if (recipe->action_count > 0 && recipe->actions->shared && !recipe->results[0])
+    routine->estimating = compile_recipe(library, recipe, recipe->actions->shared);
+  return routine;
+}
+
+const Routine *routine_compile_stores(Library *library, const NodeList *nodes) {
+  if (!library->discard) library->discard = register_create();
+  Compiler *compiler = compiler_create(library, NULL);
+  const Routine *routine = compiler->routine;
+  for (uint32_t i = 0; i < nodes->count; i++)
+    compute_and_emit(compiler, (Instruction){.code = CODE_STORE, .ordinal = i},
+                     (const Node *[NODE_ARGUMENTS]){nodes->items[i]});
+  emit_result(compiler, (const Node *[3]){0});
   assign_registers(compiler);
   return routine;
 }

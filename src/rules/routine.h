@@ -10,7 +10,9 @@ typedef enum {
   CODE_GATHER,  // gives each pair the value of its agent, from the routine outside
   CODE_FILTER,  // drops the lanes in which a lone operand is false, or the first of two is not less
   CODE_ACT,
-  CODE_RESULT // ends a routine, leaving its operands for the caller
+  CODE_RECALL, // each agent's estimate of a shared term
+  CODE_STORE,  // copies its operand out for the caller
+  CODE_RESULT  // ends a routine, leaving its operands for the caller
 } Code;
 
 typedef LIST(double *) Registers; // each has BLOCK lanes, and a vector to spare
@@ -20,7 +22,7 @@ typedef struct {
   Op op; // the node's, or one that does an operand's work too
   const Node *node;
   const Action *action;
-  uint32_t ordinal;      // of the action, in Library.actions
+  uint32_t ordinal;      // of the action, in Library.actions; or of the term, or the store
   struct Routine *inner; // run for each neighbour
   const double *in[NODE_ARGUMENTS];
   double *out[MOST_RESULTS];
@@ -30,6 +32,7 @@ typedef struct {
 typedef struct Routine {
   LIST(Instruction) instructions;
   bool has_pairs;
+  const struct Routine *estimating; // the same with estimates in place of shared terms, or NULL
 } Routine;
 
 // A node that is the same for all agents, and the register that is kept full of its value.
@@ -45,7 +48,8 @@ typedef struct {
   Registers temporaries[2]; // for agents, and for pairs
   LIST(Uniform) uniforms;
   Map uniform_of;
-  double *discard; // takes the results that nothing reads
+  const SharedTerm *terms; // the model's
+  double *discard;         // takes the results that nothing reads
 } Library;
 
 // Keeps the agents that meet each condition in turn, takes the actions, and leaves the results.
@@ -57,6 +61,8 @@ typedef struct {
 } Recipe;
 
 const Routine *routine_compile(Library *library, const Recipe *recipe);
+// One that copies each node's values to the machine's stores, in order.
+const Routine *routine_compile_stores(Library *library, const NodeList *nodes);
 void library_free(Library *library);
 
 static inline const double *const *routine_results(const Routine *routine) {

@@ -103,6 +103,7 @@ void agents_init(Agents *agents, const Model *model) {
   if (model_abstracts(model))
     TABLE_ADD(table, "parent", COLUMN_U64, model->sharing.on ? COLUMN_FRESH : 0, agents->parent);
   if (model->sharing.on) add_groups(agents, &model->sharing);
+  if (model->sharing.on) estimate_columns_add(&agents->estimates, table, model);
   if (!model->adhesion.on) return;
   TABLE_ADD(table, "body", COLUMN_U64, COLUMN_SHARED, agents->body);
   TABLE_ADD(table, "arm", COLUMN_F32, 0, agents->arm);

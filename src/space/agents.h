@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/model.h"
+#include "space/estimate_columns.h"
 #include "space/trip.h"
 #include "state/table.h"
 
@@ -109,6 +110,7 @@ typedef struct {
   uint8_t *role;
   Row *slot;             // the group's row
   unsigned carried_role; // the least of one who leaves walking to its leader
+  EstimateColumns estimates;
 
   // Membership of bodies. These are NULL without the adhesion observer.
   uint64_t *body;       // the meta-agent at the top, or 0

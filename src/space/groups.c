@@ -3,7 +3,10 @@
 #include <string.h>
 
 void groups_init(Groups *groups, const Model *model) {
-  *groups = (Groups){.model = model};
+  *groups = (Groups){.model = model,
+                     .distance = model->sharing.distance,
+                     .radius = model->sharing.distance / sqrt(model->sharing.thresholds[1]),
+                     .reach = model->sharing.reach};
   Table *table = &groups->table;
   table_init(table, "groups");
   TABLE_ADD(table, "leader", COLUMN_U64, COLUMN_FRESH, groups->leader);
@@ -13,9 +16,14 @@ void groups_init(Groups *groups, const Model *model) {
   table_lay_out(table, PLACE_LAYOUT);
   TABLE_ADD(table, "size", COLUMN_U32, COLUMN_FRESH | COLUMN_DERIVED, groups->size);
   TABLE_ADD(table, "lead", COLUMN_U8, COLUMN_FRESH | COLUMN_DERIVED, groups->lead);
+  if (!model->sharing.adaptive) groups_add_pooled(groups);
+}
+
+void groups_add_pooled(Groups *groups) {
+  const Model *model = groups->model;
   for (int field = FIRST_VARIABLE; field < MAX_FIELDS; field++)
     if (model->sharing.attributes[field].is_pooled)
-      table_add_column(table, model->fields.items[field].name, COLUMN_F64,
+      table_add_column(&groups->table, model->fields.items[field].name, COLUMN_F64,
                        (size_t)groups_parts(groups, field) * sizeof(Pooled), COLUMN_FRESH | COLUMN_VARIABLE,
                        (void *)&groups->pooled[field]);
 }

@@ -1,6 +1,6 @@
-// Groups of agents that share a mind. A group has one value for each pooled field. A member's own column
-// keeps what it had when the two were last in step, and that is its memory: the group's change since then is
-// added to it on demand.
+// Groups of agents that share a mind. On the fixed schedule, a group has one value for each pooled field. A
+// member's own column keeps what it had when the two were last in step, and that is its memory: the group's
+// change since then is added to it on demand.
 #pragma once
 
 #include "partition/halo.h"
@@ -12,10 +12,17 @@ typedef struct {
   double base; // the value when members were last in step; NaN once a rule has set it without regard to them
 } Pooled;
 
+// Where an agent's own rules and plans would have it walk.
+typedef struct {
+  double task, goal;
+  Flat point;
+} Intent;
+
 // What those who follow need to know of their leader's walk.
 typedef struct {
   float velocity[2], left;
   uint32_t goal, target;
+  Intent intent;
   bool on_way, arrived, blocked;
 } Lead;
 
@@ -23,7 +30,9 @@ typedef struct {
 typedef struct {
   Table table; // the ids are those of meta-agents
   const Model *model;
-  uint64_t *leader; // 0 once it has broken up
+  double distance;      // the unit of the strain between two agents
+  double radius, reach; // within which they may join, and a member stays near its leader
+  uint64_t *leader;     // 0 once it has broken up
   uint8_t *level;
   float *confidence;
   Place *place; // the leader's, at the end of the last step
@@ -38,6 +47,8 @@ typedef struct {
 } Groups;
 
 void groups_init(Groups *groups, const Model *model);
+// Gives an empty table its columns of pooled values. On the fixed schedule, it has them from the start.
+void groups_add_pooled(Groups *groups);
 void groups_free(Groups *groups);
 
 // Collective. Sends the groups after their leaders, which must just have migrated.

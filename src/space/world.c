@@ -23,7 +23,8 @@ void world_init(World *world, const Model *model, Comm *comm) {
   world->has_contacts = model_has_contacts(model);
   for (size_t i = 0; i < model->searches.count; i++)
     world->sensing_reach = fmax(world->sensing_reach, model->searches.items[i].radius);
-  if (model->sharing.on) world->sensing_reach = fmax(world->sensing_reach, model->sharing.reach);
+  if (model->sharing.on && !model->sharing.adaptive)
+    world->sensing_reach = fmax(world->sensing_reach, model->sharing.reach);
   for (size_t i = 0; i < model->matter.bond_kind_count; i++) {
     const BondKind *kind = &model->matter.bond_kinds[i];
     if (kind->length < 0) world->bond_reach = fmax(world->bond_reach, bond_give(kind));

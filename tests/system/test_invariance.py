@@ -16,7 +16,7 @@ SHORT = {
     "boids": ["--set", "agents=400", "--steps", 100],
     "bottleneck": ["--set", "agents=60", "--steps", 150],
     "circles": ["--set", "agents=600", "--steps", 30],
-    "city": ["--set", "agents=600", "--set", "brawl_at=90", "--steps", 230],
+    "city": ["--set", "agents=600", "--set", "brawl_at=90", "--set", "detail=macro", "--steps", 230],
     "coagulation": ["--steps", 720],
     "epidemic": ["--steps", 150],
     "evacuation": ["--set", "agents=150", "--steps", 150],
@@ -30,7 +30,7 @@ SHORT = {
     "spheres": ["--set", "cells=10"],
     "spheroid": ["--set", "agents=500", "--set", "uptake=2e7", "--set", "days=4", "--steps", 820],
     "stadium": ["--set", "agents=200", "--set", "announced_at=15", "--set", "jams_at=400", "--steps", 500],
-    "subway": ["--set", "agents=1000", "--set", "alarm_at=400", "--steps", 450],
+    "subway": ["--set", "agents=1000", "--set", "alarm_at=400", "--set", "detail=macro", "--steps", 450],
     "thrombus": ["--set", "inflow=100", "--set", "strength=15", "--steps", 2020],
     "town": ["--set", "agents=500", "--set", "blocks=6", "--set", "blast_at=15", "--steps", 150],
     "vessel": ["--set", "agents=800", "--steps", 620],
@@ -40,9 +40,7 @@ SHORT = {
 ON_TRIAL = {"spheroid": 805, "thrombus": 2005}
 
 CASES = [(example, SHORT[example]) for example in EXAMPLES] + [
-    (example, [*SHORT[example], "--set", f"detail={detail}"])
-    for example in ("city", "subway")
-    for detail in ("micro", "macro")
+    (example, [*SHORT[example], "--set", "detail=micro"]) for example in ("city", "subway")
 ]
 every_case = pytest.mark.parametrize("example, flags", CASES, ids=[f"{a}-{b[-1]}" for a, b in CASES])
 
@@ -131,7 +129,32 @@ measures: {knocks: door.knocks, crossed: middle.count, smelt: count(cry.smelt), 
 engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
 """
 
-# And every feature of groups.
+# Groups on the adaptive schedule, which a shock breaks up for a while.
+ESTIMATING = """
+parameters: {skin: 0.3, rebalance: 20}
+space: {size: [40, 20], periodic: [true, false]}
+contacts: false
+time: {steps: 260}
+types:
+  deer:
+    state: {x: "uniform(1, 2)", y: 0, mood: position.x / 40, side: 1}
+    rules:
+      - do: move([0.03, 0])
+      - {when: chance(0.0005), do: side = -side}
+      - {when: chance(0.00005), do: remove()}
+      - {when: chance(0.00005), do: spawn(deer)}
+      - {from: 70, until: 125, do: ["mood += normal(0, 0.1)", "x += uniform(0, 0.1)"]}
+processes:
+  think: {rules: [do: [x += 0.002 * sin(step / 9), y += x ^ 1.3 + x ^ -0.4 + (x + side / 2) ^ 0.7]]}
+  herd: {rules: [do: mood += 0.001 * (mean(other.mood over deer within 7) - mood)]}
+observers: {sharing: {interest: [{near: [10, 10], within: 2, from: 50}]}}
+start: [{add: {deer: 900}}]
+measures: {ys: sum(y), moods: sum(mood)}
+output: {series_every: 10}
+engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
+"""
+
+# And every feature of groups on the fixed one.
 SHARING = """
 parameters: {skin: 0.3, rebalance: 20, walking: 3}
 floor: {difference: [{box: {from: [0, 0], to: [36, 18]}}, {box: {from: [16, 6], to: [20, 12]}}]}
@@ -173,6 +196,7 @@ processes:
   walk: {threshold: walking, includes: walking}
 observers:
   sharing:
+    schedule: fixed
     every: 7
     distance: 5
     largest: 9
@@ -311,6 +335,19 @@ def test_nothing_changes_what_living_matter_does(holon):
     assert_same(holon.run(LIVING, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
     assert_same(holon.run(LIVING, ranks=3, skin=3, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
     assert_same(run_in_pieces(holon, LIVING, [(37, 7), (83, 1), (205, 2)], last_ranks=3), one)
+
+
+def test_nothing_changes_what_groups_estimate(holon):
+    one = holon.run(ESTIMATING)
+    evidence = one.summary["evidence"]["sharing"]
+    assert all(cause["agents"] > 0 for cause in evidence["causes"].values()), evidence
+    assert one.series["subsumed"][12] == 0 and one.summary["subsumed"] > 500
+    spread = holon.run(ESTIMATING, ranks=3, skin=1.5, rebalance=3, env={"HOLON_SIMD": "portable"})
+    # The stops are in a trial, among groups, in a rest, and among the groups after it.
+    pieces = run_in_pieces(holon, ESTIMATING, [(3, 2), (37, 7), (119, 1), (205, 2)], last_ranks=3)
+    for run in spread, pieces:
+        assert_same(run, one)
+        assert run.summary["evidence"] == one.summary["evidence"]
 
 
 def test_nothing_changes_what_groups_do(holon):

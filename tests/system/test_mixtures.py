@@ -19,7 +19,7 @@ processes:
 start: [{add: {platelet: 400, hunter: 300}}]
 observers:
   adhesion: {wait: 20, threshold: 20, learn_every: 15, validate_every: 20, validate_for: 6}
-  sharing: {every: 5, distance: 2, classes: {mood: {of: anger}}}
+  sharing: {schedule: fixed, every: 5, distance: 2, classes: {mood: {of: anger}}}
 measures: {anger: mean(anger), largest: max(cluster_size() over platelet)}
 output: {series_every: 10}
 """

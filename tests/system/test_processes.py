@@ -108,7 +108,7 @@ types: {unit: {state: {a: 0, ill: false}}}
 processes:
   think: {threshold: 1, rules: [do: a += 1]}
 observers:
-  sharing: {distance: 2}
+  sharing: {schedule: fixed, distance: 2}
 start: [{add: {unit: 5}}]
 """
 
@@ -123,6 +123,7 @@ start: [{add: {unit: 5}}]
         ("rules: [do: a += 1]", "includes: walking", 5, "no type walks"),
         ("rules: [do: a += 1]", "includes: dreams", 5, "plans, drives or walking"),
         ("do: a += 1", "{when: claim(nearest(unit within 1)), do: a += 1}", 5, "cannot be shared"),
+        ("fixed", "often", 7, "unknown schedule"),
         ("distance: 2", "every: 2", 7, "distance"),
         ("distance: 2", "distance: 2, largest: 251", 7, "at most 250"),
         ("distance: 2", "distance: 2, hysteresis: 0.5", 7, "1 or more"),

@@ -1,7 +1,8 @@
-"""Groups that share processes: what their members keep, who is in them, and the paper's experiments."""
+"""Groups on the paper's fixed schedule: what their members keep, who is in them, and its experiments."""
 
 import numpy as np
 import pytest
+from conftest import ROOT
 
 OPERATORS = {"mean": np.mean, "sum": np.sum, "min": np.min, "max": np.max, "median": np.median}
 
@@ -21,6 +22,7 @@ processes:
     rules: [{from: 2, until: 2, do: [seen = a + (0 if ill else 0 * a), a += gain, "b += [gain, 0]"]}]
 observers:
   sharing:
+    schedule: fixed
     every: 1
     distance: 4
     largest: 7
@@ -75,7 +77,7 @@ processes:
   p3: {rules: [do: a5 += a4]}
   p2: {threshold: 1, rules: [do: [a3 += a2, a4 += a2 * a3]]}
   p1: {rules: [do: [a2 += a1 * a1, a1 += 1]]}
-observers: {sharing: {every: 1, distance: 10, largest: 4}}
+observers: {sharing: {schedule: fixed, every: 1, distance: 10, largest: 4}}
 start: [{add: {unit: 4}}]
 output: {snapshot_every: 1}
 """
@@ -108,6 +110,7 @@ processes:
   second: {threshold: second, rules: [do: second_draw = uniform(0, 1)]}
 observers:
   sharing:
+    schedule: fixed
     every: 5
     distance: 4
     largest: largest
@@ -162,7 +165,7 @@ def test_an_event_gives_full_detail_within_one_update_to_those_near_it_alone(hol
 
 
 def test_a_brawl_in_the_city_gives_full_detail_to_those_near_it(holon):
-    run = holon.run("city", "--steps", 200, "--snapshot-every", 50, agents=2000, brawl_at=190)
+    run = holon.run("city", "--steps", 200, agents=2000, brawl_at=190, detail="macro")
     agents = run.agents(200)
     distance = np.linalg.norm(agents["position"][:, :2] - np.sqrt(2000 / 0.05) / 6, axis=1)
     assert np.sum(distance <= 25) > 30 and not agents["parent"][distance <= 25].any()
@@ -183,7 +186,7 @@ types:
 processes:
   mind: {threshold: 1, includes: [drives, plans]}
   legs: {threshold: WALKING, includes: walking}
-observers: {sharing: {every: 5, distance: 6}}
+observers: {sharing: {schedule: fixed, every: 5, distance: 6}}
 start: [{add: {person: 12}, in: {box: {from: [0, 0], to: [8, 12]}}}]
 measures: {users: count(using(kiosk)), uses: kiosk.uses}
 """
@@ -217,7 +220,7 @@ def test_what_a_group_does_is_done_by_every_member(holon):
     processes:
       vote: {for: voter, threshold: 1,
              rules: [{at: 2, do: [urn.votes += 1, spawn(slip)]}, {at: 3, do: remove()}]}
-    observers: {sharing: {every: 1, distance: 5}}
+    observers: {sharing: {schedule: fixed, every: 1, distance: 5}}
     start: [{add: {voter: 40}}]
     measures: {votes: urn.votes, voters: count(voter), slips: count(slip)}
     """
@@ -238,7 +241,7 @@ def test_one_member_leaves_alone_when_its_own_values_would_choose_another_plan(h
           eat: {urge: hunger, plan: [do: ate_at = step, wait: 1000]}
     processes:
       mind: {threshold: 1, includes: [drives, plans], rules: [do: hunger += 0.01]}
-    observers: {sharing: {every: 4, distance: 10}}
+    observers: {sharing: {schedule: fixed, every: 4, distance: 10}}
     start: [{add: {unit: 8}, set: {hunger: 0.785 if id == 3 else 0}}]
     """
     shared, plain = holon.run(model), holon.run(model, "--abstraction", "off")
@@ -247,9 +250,18 @@ def test_one_member_leaves_alone_when_its_own_values_would_choose_another_plan(h
     assert np.count_nonzero(shared.agents()["ate_at"]) == 1 and 0 <= lateness.min() <= lateness.max() <= 4
 
 
+PAPER_SUBWAY = """  sharing:
+    schedule: fixed
+    every: 10
+    distance: 6
+    classes: {emotions: {of: [stress, fear, anger], difference: 0.2}, skills: {of: handy, by: max}}
+"""
+
+
 @pytest.mark.slow
 def test_in_the_crowded_subway_people_grow_nervous_and_leave_at_meso_as_at_micro(holon):
-    micro, meso = (holon.run("subway", agents=1000, detail=detail) for detail in ("micro", "meso"))
+    model = (ROOT / "examples/subway.yaml").read_text().replace("  sharing:\n", PAPER_SUBWAY)
+    micro, meso = (holon.run(model, agents=1000, detail=detail) for detail in ("micro", "meso"))
     assert meso.series["subsumed"][-20:].mean() > 200 and not micro.series["subsumed"].any()
     assert micro.measures["left_nervous"] > 150
     assert meso.measures["left_nervous"] == pytest.approx(micro.measures["left_nervous"], rel=0.15)
@@ -263,7 +275,7 @@ time: {steps: 12}
 types: {deer: {state: {a: START}}}
 processes: {think: {threshold: 1, rules: [do: RULE]}}
 start: [{add: {deer: agents}}]
-observers: {sharing: {distance: reach, every: 4, classes: {all: {of: a, by: OPERATOR}}}}
+observers: {sharing: {schedule: fixed, distance: reach, every: 4, classes: {all: {of: a, by: OPERATOR}}}}
 """
 
 
@@ -297,7 +309,7 @@ def test_those_who_may_walk_as_one_are_never_on_two_sides_of_a_wall(holon):
     types: {person: {walks: true, goals: [plan: [wait: 100]]}}
     processes: {all: {threshold: 1, includes: [plans, walking]}}
     start: [{add: {person: 30}, in: {box: {from: [12, 0], to: [16, 6]}}}]
-    observers: {sharing: {distance: 6, every: 10}}
+    observers: {sharing: {schedule: fixed, distance: 6, every: 10}}
     """
     people = holon.run(model).agents()
     north = people["position"][:, 1] > 3

@@ -24,7 +24,7 @@ static bool score_afresh(void *context, size_t candidate, Score *score) {
 }
 
 static Landscape landscape_for(double allowed_error) {
-  Model model = {.sharing = {.given = true, .tolerance = 0.05}};
+  Model model = {.sharing = {.given = true, .adaptive = true, .tolerance = 0.05}};
   return (Landscape){.calibration = calibration_of(&model, allowed_error),
                      .error_on_fresh_seeds = 1,
                      .peak = 1,
@@ -112,7 +112,7 @@ START_TEST(a_failed_run_ends_the_search) {
 
 START_TEST(the_search_starts_from_the_least_tolerance_that_has_an_effect) {
   Model model = {.adhesion = {.given = true, .adaptive = true, .tolerance = 0.1},
-                 .sharing = {.given = true, .tolerance = 0.2}};
+                 .sharing = {.given = true, .adaptive = true, .tolerance = 0.2}};
   Calibration both = calibration_of(&model, 0.5);
   ck_assert(both.tunes_adhesion && both.tunes_sharing && both.first_tolerance == 0.1);
   model.adhesion.adaptive = false;
