@@ -10,6 +10,7 @@ EXTRA_DIST += \
   bench/highway.py \
   bench/highway.yaml \
   bench/highway_grid.yaml \
+  bench/households.yaml \
   bench/output.py \
   bench/schelling_mesa.py \
   bench/sites.py \

@@ -30,6 +30,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "unstuck": abstraction.UNSTUCK,
     "aggregation": abstraction.AGGREGATION,
     "vessel": abstraction.VESSEL,
+    "sharing": detail.SHARING,
     "detail": detail.BENCHMARK,
     "town": town.BENCHMARK,
     "sites": sites.BENCHMARK,

@@ -1,4 +1,4 @@
-"""The two tables of Navarro, Corruble, Flacher and Zucker, from the subway and the city."""
+"""The sharing observer on its defaults; and the two tables of Navarro, Corruble, Flacher and Zucker."""
 
 import csv
 import re
@@ -10,10 +10,42 @@ from itertools import zip_longest
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
-from bench.harness import Benchmark, Setup, example, run_holon, side_by_side
+from bench.harness import (
+    ROOT,
+    Benchmark,
+    Setup,
+    Timing,
+    example,
+    print_ratio,
+    print_timings,
+    require_same_measures,
+    run_holon,
+    side_by_side,
+    take_turns,
+)
 
 SIZES = (5, 10, 15, 20, 25)
 
+# What each example's observer needs for the paper's method.
+FIXED_SCHEDULES = {
+    "subway": """
+    schedule: fixed
+    every: 10
+    distance: 6
+    classes:
+      emotions: {of: [stress, fear, anger], difference: 0.2}
+      skills: {of: handy, by: max}
+""",
+    "city": """
+    schedule: fixed
+    every: 50
+    distance: 20
+    classes:
+      emotions: {of: [stress, fear, anger, joy], difference: 0.5}
+      traits: {of: [temper, sociability, courage], difference: 1.5}
+      skills: {of: handy, by: max}
+""",
+}
 # The paper's figures, by the largest group size.
 PAPER_SUBWAY = {
     (100, "macro"): ((2.8, 3.6, 3.9, 4.3, 4.5), (53.1, 58.3, 59.9, 61.2, 61.7),
@@ -70,9 +102,9 @@ def mean_group_size(series: Sequence[Mapping[str, float]]) -> float:
     return agents / (agents - sum(row["subsumed"] - row["meta_agents"] for row in rows))
 
 
-def with_uses(name: str) -> str:
-    """The example, with a measure for the uses of each of its objects."""
-    text = example(name).read_text()
+def paper_model(name: str) -> str:
+    """The example on the fixed schedule, with a measure for the uses of each of its objects."""
+    text = example(name).read_text().replace("\n  sharing:\n", f"\n  sharing:{FIXED_SCHEDULES[name]}")
     added = "".join(f"  uses_{thing}: {thing}.uses\n" for thing in re.findall(r"(\w+)\.uses", text))
     return text.replace("\nmeasures:\n", f"\nmeasures:\n{added}")
 
@@ -82,7 +114,7 @@ def run_once(setup: Setup, name: str, options: Sequence[str], parameters: Mappin
     flags += [*options, "--snapshot-every", "0", "--checkpoint-every", "0"]
     with tempfile.TemporaryDirectory(prefix="holon-bench-") as out:
         model = Path(out, "model.yaml")
-        model.write_text(with_uses(name))
+        model.write_text(paper_model(name))
         summary = run_holon(setup, 1, model, Path(out, "run"), flags)
         series = read_rows(Path(out, "run/series.csv"))
     return Outcome(
@@ -167,4 +199,27 @@ def run(setup: Setup) -> None:
     run_city(setup)
 
 
+def time_model(setup: Setup, model: Path, options: Sequence[str]) -> Timing:
+    with tempfile.TemporaryDirectory(prefix="holon-bench-") as out:
+        flags = [*options, "--snapshot-every", "0", "--checkpoint-every", "0"]
+        summary = run_holon(setup, 1, model, Path(out), flags)
+    return Timing(summary["step_seconds"], summary["agent_steps"], summary["measures"])
+
+
+def run_defaults(setup: Setup) -> None:
+    for model, agents, steps, measures in (
+        (ROOT / "bench/households.yaml", 20_000, 520, ("installations", "keen", "dissent")),
+        (example("city"), 10_000, 600, ("stressed", "pace")),
+        (example("subway"), 10_000, 600, ("uses", "stressed")),
+    ):
+        print(f"{model.stem}: {agents:,} agents, {steps} steps")
+        options = ["--set", f"agents={agents}", "--steps", str(steps), "--abstraction"]
+        programs = {side: partial(time_model, setup, model, [*options, side]) for side in ("off", "on")}
+        timings = take_turns(programs, setup.repeats)
+        print_timings(timings, measures)
+        require_same_measures(timings["on"][-1], timings["off"][-1], measures, 0.05)
+        print_ratio("Sharing runs at {}x the speed of the plain run", timings["off"], timings["on"])
+
+
 BENCHMARK = Benchmark(run)
+SHARING = Benchmark(run_defaults)
