@@ -61,7 +61,7 @@ AM_CFLAGS += -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-reco
 sanitizer_objects = tests/leaks.$(OBJEXT)
 endif
 
-dist_doc_DATA = CITATION.cff LICENSE README.md
+dist_doc_DATA = CHANGELOG.md CITATION.cff LICENSE README.md
 dist_man1_MANS = docs/holon.1
 EXTRA_DIST = dev pyproject.toml .ci/run .clang-format .clang-tidy tests/.clang-tidy .gitignore
 

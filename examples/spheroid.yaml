@@ -43,8 +43,7 @@ start:
   - {add: {cell: agents}, in: {sphere: {at: centre(), radius: start_radius}}}
 
 observers:
-  # Cells move slowly, so it takes longer than usual to tell which have come to rest.
-  adhesion: {threshold: 400, learn_every: 200, validate_every: 200}
+  adhesion: {}
 
 measures:
   cells: count(cell)

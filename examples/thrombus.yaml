@@ -53,8 +53,7 @@ sources:
   - {every: 10, add: {platelet: 10 * dt * inflow}, in: inlet}
 
 observers:
-  # Clumps in the stream are floppy and soon gone, so only longer acquaintance counts.
-  adhesion: {threshold: 600}
+  adhesion: {}
 
 measures:
   clot: count(platelet where attached_to(plaque))

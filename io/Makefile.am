@@ -24,7 +24,6 @@ libholon_a_SOURCES += \
 
 noinst_HEADERS += \
   io/checkpoint.h \
-  io/evidence.h \
   io/hdf5_file.h \
   io/json_file.h \
   io/matter_sheets.h \

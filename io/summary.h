@@ -1,11 +1,11 @@
 // summary.json: how a run ended, and what it cost.
 #pragma once
 
-#include "io/evidence.h"
 #include "io/phases.h"
 #include "io/provenance.h"
 #include "io/series.h"
 #include "io/usage.h"
+#include "state/evidence.h"
 
 typedef struct {
   Reading last;

@@ -13,33 +13,37 @@
 enum {
   WRITING = 17, // its fate, and a column of a file
   SORTING = 32, // the grid that orders the rows and finds the pairs
-  SEARCHING = 36,
+  SEARCHING = 28,
   LOAD = 16,
   CLUSTERING = 92,
   OBSERVING = 20,
   GROUPING = 130, // in the first update, when every agent asks to join another
   DRIVING = 120,
-  FITTING = 150 // for a member, while its body is made
+  FITTING = 100 // for a member, while its body is made
 };
 // Bytes for a site, for each field on it, for working fields out, and for each direction of an arc.
 enum { SITE = 80, FIELD = 12, TALLY = 64, ARC = 12 };
-// Bytes for a pair in the list, and more for one in contact.
-enum { PAIR = 8, CONTACT = 8, CONTACT_LINKS = 8, ADHESION_EDGE = 32 };
+// Bytes for a pair in the list, which grows by a quarter at a time, and more for one in contact.
+enum { PAIR = 10, CONTACT = 8, CONTACT_LINKS = 8, ADHESION_EDGE = 32 };
 // Bytes for a substance's cell beside the solver's: its value, what is secreted and absorbed there, and the
 // copy that agents read.
 enum { CELL = 4 * sizeof(double) };
 // MPI and HDF5; and, with several ranks, the rows in transit and MPI's buffers for them.
-static const double bytes_per_rank = 24e6, bytes_in_transit = 12e6;
+static const double bytes_per_rank = 31e6, bytes_in_transit = 21e6;
 // For ghosts, and for arrays that end within a huge page. Both matter less as a rank's share grows.
 static const double slack_share = 0.12, most_slack = 30e6;
+// Lists of pairs leave as much again behind as they grow, until they are large enough to be given back. They
+// grow less after a start on a lattice.
+static const double most_outgrown = 12e6;
 // Of a pair list, in the largest diameters.
 static const double skin = 0.55;
-// The share of the volume around an agent that others fill: where sizes are left to chance, and in a clump.
-static const double usual_filling = 0.3, clumped_filling = 0.6;
+// The share of the volume around an agent that others fill: in a clump, and at the most.
+static const double clumped_filling = 0.6, most_filling = 2;
 
 typedef struct {
   double agents, sticky;        // the second are cohesive from the start
-  double unsized;               // those whose radius is not a constant
+  double scattered;             // those that do not start on a lattice
+  double unsized;               // those whose radius depends on more than chance
   double radii, largest_radius; // the sum, and the most, over the others
 } Census;
 
@@ -82,17 +86,27 @@ static double count_supply(const Model *model, const Supply *supply, Error *erro
   }
 }
 
-// NAN if it is not the same for all.
-static double starting_value(const Model *model, const Supply *supply, int field) {
+static const Node *starting_value(const Model *model, const Supply *supply, int field) {
   const ActionList *lists[] = {&model->types.items[supply->type == NO_INDEX ? 0 : supply->type].defaults,
                                &supply->settings};
-  double value = 0;
+  const Node *value = NULL;
   for (size_t k = 0; k < LENGTH(lists); k++)
-    for (size_t i = 0; i < lists[k]->count; i++) {
-      const Action *setting = &lists[k]->items[i];
-      if (setting->field == field)
-        value = setting->value[0]->op == OP_CONSTANT ? setting->value[0]->value : NAN;
-    }
+    for (size_t i = 0; i < lists[k]->count; i++)
+      if (lists[k]->items[i].field == field) value = lists[k]->items[i].value[0];
+  return value;
+}
+
+// Its value if every draw gave this fraction, or NAN if it needs more than draws.
+static double value_at(const Model *model, const Node *root, double fraction) {
+  if (!root) return 0;
+  double *values = NEW(double, (size_t)root->serial + 1);
+  for (size_t i = 0; i <= root->serial; i++) {
+    const Node *node = model->graph.nodes.items[i];
+    bool is_draw = node->op == OP_PART && node->argument[0]->op == OP_RANDOM;
+    values[i] = is_draw ? fraction : node->op <= OP_CONSTANT ? node_evaluate(node, 0, values) : NAN;
+  }
+  double value = values[root->serial];
+  free(values);
   return value;
 }
 
@@ -100,17 +114,28 @@ static double ball_volume(const Model *model, double radius) {
   return model->box.dimensions == 2 ? M_PI * radius * radius : 4 * M_PI / 3 * pow(radius, 3);
 }
 
+static void add_to_census(Census *census, const Model *model, const Supply *supply, double count) {
+  enum { SAMPLES = 8 };
+  for (int i = 0; i < SAMPLES; i++) {
+    double fraction = (i + 0.5) / SAMPLES, share = count / SAMPLES;
+    double radius = value_at(model, starting_value(model, supply, FIELD_RADIUS), fraction);
+    census->sticky +=
+        value_at(model, starting_value(model, supply, FIELD_COHESION), fraction) != 0 ? share : 0;
+    census->unsized += isnan(radius) ? share : 0;
+    census->radii += isnan(radius) ? 0 : share * radius;
+    census->largest_radius = fmax(census->largest_radius, radius);
+  }
+  census->agents += count;
+}
+
 static Census take_census(const Model *model, double *volume, Error *error) {
   Census census = {0};
   for (size_t i = 0; i < model->start.count; i++) {
     const Supply *supply = &model->start.items[i];
-    double count = count_supply(model, supply, error), radius = starting_value(model, supply, FIELD_RADIUS);
+    double count = count_supply(model, supply, error);
     if (count == 0) continue;
-    census.agents += count;
-    census.sticky += starting_value(model, supply, FIELD_COHESION) != 0 ? count : 0;
-    census.unsized += isnan(radius) ? count : 0;
-    census.radii += isnan(radius) ? 0 : count * radius;
-    census.largest_radius = fmax(census.largest_radius, radius);
+    add_to_census(&census, model, supply, count);
+    census.scattered += supply->kind == SUPPLY_LATTICE ? 0 : count;
     *volume = fmax(*volume, supply_volume(model, supply));
   }
   return census;
@@ -121,14 +146,19 @@ static double contact_bytes(const Model *model, const Census *census, double vol
   bool is_sized = census->unsized == 0;
   if (census->agents == 0 || (is_sized && census->radii == 0)) return 0;
   double radius = census->radii / census->agents, clumped = census->sticky / census->agents;
-  double filling = is_sized ? fmin(1, census->agents * ball_volume(model, radius) / volume) : usual_filling;
+  double filling =
+      is_sized ? fmin(most_filling, census->agents * ball_volume(model, radius) / volume) : clumped_filling;
+  // Where agents are packed, all may join bodies at once.
+  double joining = !model->adhesion.on ? 0 : filling > clumped_filling ? 1 : clumped;
   filling += clumped * fmax(0, clumped_filling - filling);
   double width = 2 + 2 * skin * (is_sized ? census->largest_radius / radius : 1);
-  // Agents that push each other apart leave out half of the contacts that chance would make.
-  double pairs = filling * pow(width, dimensions) / 2, contacts = filling * pow(2, dimensions) / 4;
-  double per_contact =
-      CONTACT + CONTACT_LINKS * model_asks_who_touches(model) + ADHESION_EDGE * model->adhesion.on;
-  return PAIR * pairs + per_contact * contacts * (1 + 2 * clumped) + FITTING * clumped * model->adhesion.on;
+  // Agents on a lattice have half of the contacts that chance would make.
+  double pairs = filling * pow(width, dimensions) / 2,
+         contacts =
+             filling * pow(2, dimensions) / 4 * (1 + fmax(census->scattered / census->agents, 2 * clumped));
+  bool has_edges = model->adhesion.on && !model->adhesion.adaptive;
+  double per_contact = CONTACT + CONTACT_LINKS * model_asks_who_touches(model) + ADHESION_EDGE * has_edges;
+  return PAIR * pairs + per_contact * contacts + FITTING * joining;
 }
 
 static double working_bytes(const Model *model) {
@@ -211,7 +241,7 @@ bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
   double volume = 0;
   Census census = take_census(model, &volume, error);
   Agents agents;
-  agents_init(&agents, model);
+  agents_init(&agents, model, model->adhesion.adaptive);
   *footprint = (Footprint){
       .agents = census.agents,
       .bytes_per_agent = (double)table_record_size(&agents.table, 0) + working_bytes(model),
@@ -221,7 +251,10 @@ bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
   if (model_has_sites(model)) footprint->graph_bytes = graph_bytes(model, error);
   add_grids(footprint, model);
   if (model->sharing.on) footprint->bytes_per_agent += sharing_bytes(model);
-  if (model_has_contacts(model)) footprint->bytes_per_agent += contact_bytes(model, &census, volume);
+  double contacts = model_has_contacts(model) ? contact_bytes(model, &census, volume) : 0;
+  footprint->bytes_per_agent += contacts;
+  footprint->bytes_on_each_rank +=
+      fmin(contacts * census.agents, most_outgrown * (census.scattered > 0 ? 1 : 0.2));
   return error->status == STATUS_OK;
 }
 

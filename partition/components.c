@@ -210,6 +210,7 @@ typedef struct {
 } Summand;
 
 void components_sum(Components *components, uint64_t *values, Comm *comm) {
+  if (comm->size == 1) return;
   Mail summands = MAIL_OF(Summand);
   for (Row node = 0; node < components->count; node++) {
     const Membership *best = &components->best[node];

@@ -2,6 +2,7 @@ holon_SOURCES = \
   src/cli/main.c
 
 libholon_a_SOURCES += \
+  src/abstraction/adaptive.c \
   src/abstraction/adhesion.c \
   src/abstraction/affinity.c \
   src/abstraction/bodies.c \
@@ -13,16 +14,24 @@ libholon_a_SOURCES += \
   src/abstraction/crowding.c \
   src/abstraction/estimates.c \
   src/abstraction/fitting.c \
+  src/abstraction/forming.c \
   src/abstraction/grouping.c \
   src/abstraction/hierarchy.c \
   src/abstraction/learning.c \
+  src/abstraction/ledger.c \
+  src/abstraction/merging.c \
   src/abstraction/misgivings.c \
   src/abstraction/observer.c \
+  src/abstraction/partings.c \
+  src/abstraction/regrouping.c \
+  src/abstraction/rigidity.c \
   src/abstraction/roll_call.c \
   src/abstraction/sharing.c \
   src/abstraction/sharing_ledger.c \
+  src/abstraction/splitting.c \
   src/abstraction/term_survey.c \
   src/abstraction/validation.c \
+  src/abstraction/yielding.c \
   src/base/comm.c \
   src/base/error.c \
   src/base/exact.c \
@@ -133,6 +142,7 @@ libholon_a_SOURCES += \
   src/model/graph.c \
   src/model/includes.c \
   src/model/lexer.c \
+  src/model/load_adhesion.c \
   src/model/load_bonds.c \
   src/model/load_choices.c \
   src/model/load_drives.c \
@@ -172,6 +182,7 @@ libholon_a_SOURCES += \
   src/model/site_terms.c \
   src/model/tasks.c \
   src/model/transfers.c \
+  src/model/triggers.c \
   src/model/types.c \
   src/model/value.c \
   src/motion/atlas.c \
@@ -201,13 +212,12 @@ libholon_a_SOURCES += \
   src/roads/sketch.c \
   src/roads/sumo_net.c \
   src/rules/claims.c \
-  src/rules/cohorts.c \
-  src/rules/dependence.c \
   src/rules/effects.c \
   src/rules/machine.c \
   src/rules/machine_pairs.c \
   src/rules/native_call.c \
   src/rules/orders.c \
+  src/rules/pending.c \
   src/rules/reactions.c \
   src/rules/repertoire.c \
   src/rules/routine.c \
@@ -240,7 +250,9 @@ libholon_a_SOURCES += \
   src/space/row_order.c \
   src/space/scene.c \
   src/space/settling.c \
+  src/space/sieve.c \
   src/space/skin.c \
+  src/space/ties.c \
   src/space/vista.c \
   src/space/walls.c \
   src/space/world.c \
@@ -272,6 +284,7 @@ kernel_sources += \
   src/rules/lanes_agents_kernel.c \
   src/rules/lanes_kernel.c \
   src/rules/lanes_pairs_kernel.c \
+  src/rules/pending_kernel.c \
   src/sites/adjacency_kernel.c \
   src/space/grid_kernel.c \
   src/space/moves_kernel.c \
@@ -281,6 +294,7 @@ kernel_sources += \
   src/space/rota_kernel.c
 
 noinst_HEADERS += \
+  src/abstraction/adaptive.h \
   src/abstraction/adhesion.h \
   src/abstraction/affinity.h \
   src/abstraction/bodies.h \
@@ -294,18 +308,26 @@ noinst_HEADERS += \
   src/abstraction/estimates.h \
   src/abstraction/estimates_kernel.h \
   src/abstraction/fitting.h \
+  src/abstraction/forming.h \
   src/abstraction/grouping.h \
   src/abstraction/hierarchy.h \
   src/abstraction/learning.h \
+  src/abstraction/ledger.h \
+  src/abstraction/merging.h \
   src/abstraction/meta_agent.h \
   src/abstraction/misgivings.h \
   src/abstraction/observer.h \
+  src/abstraction/partings.h \
+  src/abstraction/regrouping.h \
+  src/abstraction/rigidity.h \
   src/abstraction/roll_call.h \
   src/abstraction/rotation.h \
   src/abstraction/sharing.h \
   src/abstraction/sharing_ledger.h \
+  src/abstraction/splitting.h \
   src/abstraction/term_survey.h \
   src/abstraction/validation.h \
+  src/abstraction/yielding.h \
   src/base/comm.h \
   src/base/error.h \
   src/base/exact.h \
@@ -424,12 +446,14 @@ noinst_HEADERS += \
   src/model/parser.h \
   src/model/quantiles.h \
   src/model/road_space.h \
+  src/model/scales.h \
   src/model/site_space.h \
   src/model/sited.h \
   src/model/situated.h \
   src/model/situation.h \
   src/model/supplies.h \
   src/model/terms.h \
+  src/model/triggers.h \
   src/model/value.h \
   src/motion/atlas.h \
   src/motion/delays.h \
@@ -458,14 +482,13 @@ noinst_HEADERS += \
   src/roads/sketch.h \
   src/roads/sumo_net.h \
   src/rules/claims.h \
-  src/rules/cohorts.h \
-  src/rules/dependence.h \
   src/rules/effects.h \
   src/rules/frame.h \
   src/rules/lanes.h \
   src/rules/machine.h \
   src/rules/native_call.h \
   src/rules/orders.h \
+  src/rules/pending.h \
   src/rules/reactions.h \
   src/rules/repertoire.h \
   src/rules/routine.h \
@@ -500,11 +523,14 @@ noinst_HEADERS += \
   src/space/rota.h \
   src/space/row_order.h \
   src/space/scene.h \
+  src/space/sieve.h \
   src/space/skin.h \
+  src/space/ties.h \
   src/space/trip.h \
   src/space/vista.h \
   src/space/walls.h \
   src/space/world.h \
+  src/state/evidence.h \
   src/state/place.h \
   src/state/table.h \
   src/view/answer.h \

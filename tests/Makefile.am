@@ -39,10 +39,12 @@ EXTRA_DIST += \
   tests/system/format_2/step-0000000047.h5 \
   tests/system/format_1_groups/model.yaml \
   tests/system/format_1_groups/step-0000000047.h5 \
+  tests/system/format_3/model.yaml \
+  tests/system/format_3/step-0000000047.h5 \
   tests/system/mock_cluster.py \
-  tests/system/test_abstraction.py \
   tests/system/test_abstraction_cases.py \
   tests/system/test_bad_models.py \
+  tests/system/test_bodies.py \
   tests/system/test_bonds.py \
   tests/system/test_checkpoints.py \
   tests/system/test_cli.py \
@@ -52,6 +54,7 @@ EXTRA_DIST += \
   tests/system/test_examples.py \
   tests/system/test_export.py \
   tests/system/test_fields.py \
+  tests/system/test_fixed_schedule.py \
   tests/system/test_flow_files.py \
   tests/system/test_infer.py \
   tests/system/test_install.py \
@@ -60,6 +63,7 @@ EXTRA_DIST += \
   tests/system/test_layers.py \
   tests/system/test_limits.py \
   tests/system/test_matter_output.py \
+  tests/system/test_member_rules.py \
   tests/system/test_memory.py \
   tests/system/test_minds.py \
   tests/system/test_mixtures.py \
@@ -77,7 +81,6 @@ EXTRA_DIST += \
   tests/system/test_roads.py \
   tests/system/test_scale.py \
   tests/system/test_scaling.py \
-  tests/system/test_schedule.py \
   tests/system/test_shared_terms.py \
   tests/system/test_sharing.py \
   tests/system/test_sites.py \

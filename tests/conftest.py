@@ -1,5 +1,6 @@
 """Runs holon as a user does. The program is named by $HOLON."""
 
+import collections
 import csv
 import itertools
 import json
@@ -76,6 +77,25 @@ class Results:
 
     def meta_agents(self, step=None):
         return self.table("meta_agents", step)
+
+    def tops(self):
+        """Each agent's top-level meta-agent, after checking that the hierarchy adds up."""
+        metas, parents = self.meta_agents(), self.agents()["parent"]
+        above = dict(zip(metas["id"], metas["parent"], strict=True))
+        sizes, found = dict.fromkeys(above, 0), []
+        for node in parents:
+            found.append(0)
+            while node:
+                sizes[node] += 1
+                found[-1], node = node, above[node]
+        assert list(sizes.values()) == list(metas["size"])
+        children = collections.Counter([*parents, *metas["parent"]])
+        assert all(children[node] >= 2 for node in above)
+        assert (self.summary["subsumed"], self.summary["meta_agents"]) == (
+            np.count_nonzero(found),
+            len(above),
+        )
+        return np.array(found, dtype=np.uint64)
 
 
 class Holon:

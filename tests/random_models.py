@@ -249,21 +249,36 @@ class Space(Draft):
 
     def add_observers(self):
         shares, adheres = self.maybe(0.3), self.maybe(0.7)
-        others = [self.types[name] for name in self.names[1:]]
-        can_adhere = "messages" not in self.model and any(
-            not {"senses", "actions"} & kind.keys() and "react(" not in str(kind) for kind in others
-        )
         if shares:
             self.add_sharing(["a"])
-        if adheres and (can_adhere or not shares):
-            self.model.setdefault("observers", {})["adhesion"] = {
-                "wait": 5,
-                "threshold": self.pick(3, 10),
-                "learn_every": self.pick(4, 9),
-                "validate_every": self.pick(6, 12),
-                "validate_for": 3,
-                "schedule": self.pick("adaptive", "fixed"),
-            }
+        if not adheres:
+            return
+        fixed = {"schedule": "fixed", "wait": 5, "threshold": self.pick(3, 10), "validate_for": 3}
+        fixed |= {"learn_every": self.pick(4, 9), "validate_every": self.pick(6, 12)}
+        self.model.setdefault("observers", {})["adhesion"] = self.pick({}, fixed)
+        if not self.model["observers"]["adhesion"]:
+            self.pin(self.between(0.2, 0.9))
+
+    def pin(self, share):
+        """The adaptive schedule subsumes these at its first look."""
+        self.model["time"]["steps"] = 2 * STEPS
+        for kind in self.types.values():
+            kind["mass"] = f"0 if chance({share}) else 0.2"
+
+
+class PinnedSpace(Space):
+    """Agents that are free never rest, so only pinned ones are subsumed."""
+
+    def add_agents(self, most):
+        super().add_agents(2 * most)
+        self.model["start"][0]["add"]["a"] = 2 * most
+        self.rare_actions += ["mass = 0.2", "nearest(agent within 1).mass = 0.2"]
+
+    def add_observers(self):
+        self.model["observers"] = {"adhesion": {}}
+        self.pin(self.between(0.7, 1))
+        for kind in self.types.values():
+            kind["rules"].append({"do": "random_walk(0.02)"})
 
 
 class Crowd(Draft):
@@ -373,8 +388,8 @@ class Roads(Draft):
         self.add_rules()
 
 
-def random_model(seed):
+def random_model(seed, kind=None):
     """Its text, and its steps."""
     kinds = [Space] * 7 + [Crowd, Crowd, Sites, Roads]
-    model = kinds[seed % len(kinds)](seed).model
+    model = (kind or kinds[seed % len(kinds)])(seed).model
     return json.dumps(model, indent=1), model["time"]["steps"]

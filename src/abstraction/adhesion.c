@@ -2,13 +2,8 @@
 
 #include <string.h>
 
-// The adaptive schedule looks at least this often while an edge grows strong.
-enum { LOOKS_PER_THRESHOLD = 10 };
-
-void adhesion_init(Adhesion *adhesion, World *world, bool adaptive) {
-  const AdhesionSettings *settings = &world->model->adhesion;
-  uint32_t period = adaptive ? settings->threshold / settings->gain / LOOKS_PER_THRESHOLD : 1;
-  *adhesion = (Adhesion){.world = world, .period = period ? period : 1};
+void adhesion_init(Adhesion *adhesion, World *world) {
+  *adhesion = (Adhesion){.world = world};
   table_init_child(&adhesion->edges, "adhesion", &world->agents.table);
   TABLE_ADD(&adhesion->edges, "partner", COLUMN_U64, 0, adhesion->partner);
   TABLE_ADD(&adhesion->edges, "weight", COLUMN_U32, 0, adhesion->weight);
@@ -59,7 +54,7 @@ static bool may_join(const World *world, Contact contact) {
   const Agents *agents = &world->agents;
   const Type *types = world->model->types.items;
   uint64_t body = agents->body[contact.keeper];
-  return !types[agents->type[contact.keeper]].opts_out && !types[agents->type[contact.partner]].opts_out &&
+  return !types[agents->type[contact.keeper]].kept_out && !types[agents->type[contact.partner]].kept_out &&
          (body == 0 || body != agents->body[contact.partner]);
 }
 
@@ -74,7 +69,7 @@ static void replace_edges(Adhesion *adhesion, RowList *spent, const Pairs *fresh
     edges->parent_row[edge] = fresh->first.items[i];
     edges->id[edge] = ids[fresh->first.items[i]];
     adhesion->partner[edge] = ids[fresh->second.items[i]];
-    adhesion->weight[edge] = adhesion->world->model->adhesion.gain * adhesion->period;
+    adhesion->weight[edge] = adhesion->world->model->adhesion.gain;
   }
   table_remove(edges, spent->items, spent->count);
 }
@@ -111,9 +106,7 @@ static void sort_as_met(Adhesion *adhesion, bool *touching) {
 
 void adhesion_log(Adhesion *adhesion) {
   const AdhesionSettings *settings = &adhesion->world->model->adhesion;
-  if (adhesion->world->step % adhesion->period) return;
-  int64_t gain = (int64_t)settings->gain * adhesion->period,
-          loss = (int64_t)settings->loss * adhesion->period;
+  int64_t gain = settings->gain, loss = settings->loss;
   Pairs fresh = {0};
   adhesion->ties = bonds_find_ties(adhesion->world);
   meet_edges(adhesion, &fresh);

@@ -11,16 +11,14 @@ typedef struct {
   Table edges;
   uint64_t *partner;
   uint32_t *weight;
-  uint32_t period;               // the steps from one log to the next
   RowList first_edge, next_edge; // chain each agent's edges
   RowList met;                   // the edges of this step's contacts, in their order
   uint64_t surprises; // edges that did not follow the one before, since the table was put in that order
 } Adhesion;
 
-void adhesion_init(Adhesion *adhesion, World *world, bool adaptive);
+void adhesion_init(Adhesion *adhesion, World *world);
 void adhesion_free(Adhesion *adhesion);
-// Once a step, in a settled world: contacts gain weight, and the other edges lose it. The adaptive
-// schedule looks only now and then, and takes what it sees to stand for the steps between.
+// Once a step, in a settled world: contacts gain weight, and the other edges lose it.
 void adhesion_log(Adhesion *adhesion);
 // Adds to `strong` the contacts whose edges, kept here, weigh more than the threshold, and forgets those
 // edges. Contacts of an agent that is marked in `excluded` are left alone.

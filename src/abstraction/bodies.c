@@ -19,15 +19,22 @@ static const Layout body_layout[] = {LAYOUT("turn", COLUMN_F64, Body, turn),
                                      LAYOUT("suspect", COLUMN_U32, Body, standing.suspect),
                                      {0}};
 
-static const Layout habit_layout[] = {LAYOUT("kept_force", COLUMN_F32, Habit, force),
+static const Layout habit_layout[] = {LAYOUT("test_at", COLUMN_U32, Habit, test_at),
+                                      LAYOUT("least_radius", COLUMN_F32, Habit, least_radius),
+                                      LAYOUT("drift", COLUMN_F32, Habit, drift),
+                                      LAYOUT("creep", COLUMN_F32, Habit, creep),
+                                      LAYOUT("depth", COLUMN_F32, Habit, depth),
+                                      LAYOUT("pace", COLUMN_F32, Habit, pace),
+                                      LAYOUT("has_pace", COLUMN_U32, Habit, has_pace),
+                                      LAYOUT("kept_force", COLUMN_F32, Habit, force),
                                       LAYOUT("kept_torque", COLUMN_F32, Habit, torque),
+                                      LAYOUT("summed_at", COLUMN_U32, Habit, summed_at),
                                       LAYOUT("coasted", COLUMN_F32, Habit, coasted),
                                       LAYOUT("regime", COLUMN_U32, Habit, regime),
                                       LAYOUT("restraint", COLUMN_U32, Habit, restraint),
-                                      LAYOUT("tests_spared", COLUMN_U32, Habit, tests_spared),
                                       {0}};
 
-void bodies_init(Bodies *bodies, World *world, bool adaptive) {
+void bodies_init(Bodies *bodies, World *world) {
   *bodies = (Bodies){.world = world, .reshaped = true};
   table_init(&bodies->table, "bodies");
   TABLE_ADD(&bodies->table, "centre", COLUMN_U32, COLUMN_SHARED, bodies->centre);
@@ -35,7 +42,7 @@ void bodies_init(Bodies *bodies, World *world, bool adaptive) {
   TABLE_ADD(&bodies->table, "body", COLUMN_U64, COLUMN_SHARED, bodies->body);
   table_lay_out(&bodies->table, body_layout);
   world->carrier = (Carrier){bodies, carrying_answer};
-  if (!adaptive) return;
+  if (!world->agents.is_adaptive) return;
   TABLE_ADD(&bodies->table, "habit", COLUMN_U32, COLUMN_SHARED, bodies->habit);
   table_lay_out(&bodies->table, habit_layout);
 }
@@ -47,7 +54,7 @@ void bodies_free(Bodies *bodies) {
   void *lists[] = {bodies->members.items,    bodies->out.items,           bodies->exposed.items,
                    bodies->carried.items,    bodies->first_carried.items, bodies->carrier_of.items,
                    bodies->poses.items,      bodies->moorings.items,      bodies->burdens.items,
-                   bodies->aftermaths.items, bodies->behind.items};
+                   bodies->aftermaths.items, bodies->behind.items,        bodies->excesses.items};
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
 }
 
@@ -64,15 +71,21 @@ static inline Member member_after(const Bodies *bodies, Member last, Row row) {
                   last.row != ROW_NONE && ids[last.row] == ids[row] ? last.body : bodies_row_of(bodies, row)};
 }
 
-void bodies_list_members(Bodies *bodies) {
-  const Agents *agents = &bodies->world->agents;
+void bodies_list_members_of(Bodies *bodies, const bool *marks) {
+  const uint64_t *ids = bodies->world->agents.body;
   carrying_answer(bodies, ROW_NONE);
-  if (bodies->members_listed) return;
-  bodies->members_listed = true;
   bodies->members.count = 0;
-  Member member = {ROW_NONE, 0};
-  for (Row row = 0; bodies->any && row < agents->table.owned; row++)
-    if (agents->body[row]) LIST_PUSH(bodies->members, member = member_after(bodies, member, row));
+  for (Row row = 0, end, owned = bodies->world->agents.table.owned; bodies->any && row < owned; row = end) {
+    for (end = row + 1; end < owned && ids[end] == ids[row];) end++;
+    Row body = ids[row] ? bodies_row_of(bodies, row) : ROW_NONE;
+    if (body == ROW_NONE || (marks && !marks[body])) continue;
+    LIST_RESERVE(bodies->members, bodies->members.count + (end - row));
+    for (; row < end; row++) bodies->members.items[bodies->members.count++] = (Member){row, body};
+  }
+}
+
+void bodies_list_members(Bodies *bodies) {
+  bodies_list_members_of(bodies, NULL);
 }
 
 static void list_carried_and_out(Bodies *bodies) {
@@ -85,7 +98,7 @@ static void list_carried_and_out(Bodies *bodies) {
   Row *carrier_of = bodies->carrier_of.items;
   Member member = {ROW_NONE, 0};
   for (Row row = first; row < owned; row++) {
-    if (!agents->body[row] || agents->held[row] == HELD_PINNED) continue;
+    if (!agents->body[row] || agents_are_at_rest(agents, row)) continue;
     member = member_after(bodies, member, row);
     if (agents->held[row] == HELD_MOVING)
       start[(carrier_of[row] = member.body) + 2]++;
@@ -131,6 +144,7 @@ void bodies_moor(Bodies *bodies, Row body, float drift) {
 static void prepare_to_move(Bodies *bodies) {
   CLEAR_FOR_BODIES(bodies, burdens);
   CLEAR_FOR_BODIES(bodies, aftermaths);
+  CLEAR_FOR_BODIES(bodies, excesses);
   CLEAR_FOR_BODIES(bodies, behind);
   LIST_RESIZE(bodies->poses, bodies->table.count);
   LIST_RESIZE(bodies->moorings, bodies->table.count);
@@ -142,15 +156,18 @@ static void prepare_to_move(Bodies *bodies) {
 }
 
 static void take_stock(Bodies *bodies) {
-  enum { ANY, MOVES, NEGATED_VERDICT };
+  enum { ANY, MOVES, RESTS, NEGATED_VERDICT };
   double seen[] = {[ANY] = bodies->table.owned > 0, [MOVES] = 0, [NEGATED_VERDICT] = -(double)UINT32_MAX};
   for (const Body *body = bodies->body; body < bodies->body + bodies->table.owned; body++) {
     seen[MOVES] += body_moves(body);
+    seen[RESTS] +=
+        bodies->habit && !body_moves(body) && bodies->habit[body - bodies->body].test_at != NEVER_TESTED;
     if (body->standing.trial_ends)
       seen[NEGATED_VERDICT] = greater_of(seen[NEGATED_VERDICT], -(double)body->standing.trial_ends);
   }
   comm_max(bodies->world->comm, seen, LENGTH(seen));
-  bodies->any = seen[ANY] > 0;
+  bodies->any = bodies->world->has_bodies = seen[ANY] > 0;
+  bodies->any_rests = seen[RESTS] > 0;
   bodies->any_moves = seen[MOVES] > 0;
   bodies->next_verdict = (uint32_t)-seen[NEGATED_VERDICT];
 }
@@ -201,8 +218,7 @@ void bodies_settle(Bodies *bodies) {
   bodies->rebuilds = world->rebuilds;
   bodies->rebalances = world->rebalances;
 
-  bodies->members_listed = false;
-  bodies->out.count = bodies->exposed.count = 0;
+  bodies->out.count = bodies->carried.count = bodies->exposed.count = 0;
   if (!bodies->any) return;
   list_carried_and_out(bodies);
   list_exposed(bodies);
@@ -213,7 +229,6 @@ void bodies_settle_in_place(Bodies *bodies) {
   world_regroup(bodies->world);
   take_stock(bodies);
   redistribute(bodies, bodies->world->skin);
-  bodies->members_listed = false;
 }
 
 void bodies_combine(Bodies *bodies, void *values, size_t size, void (*merge)(void *into, const void *other)) {
@@ -222,6 +237,22 @@ void bodies_combine(Bodies *bodies, void *values, size_t size, void (*merge)(voi
   for (size_t i = 0; i < halo->rows.count; i++)
     merge((char *)values + halo->rows.items[i] * size, heard + i * size);
   halo_forward(halo, values, size, bodies->world->comm);
+}
+
+static void merge_flags(void *into, const void *other) {
+  *(bool *)into |= *(const bool *)other;
+}
+
+void bodies_combine_flags(Bodies *bodies, bool *flags) {
+  bodies_combine(bodies, flags, sizeof *flags, merge_flags);
+}
+
+static void add_counts(void *into, const void *other) {
+  *(uint32_t *)into += *(const uint32_t *)other;
+}
+
+void bodies_combine_counts(Bodies *bodies, uint32_t *counts) {
+  bodies_combine(bodies, counts, sizeof *counts, add_counts);
 }
 
 Span bodies_expected_offset(const Bodies *bodies, Member member) {

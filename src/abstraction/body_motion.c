@@ -5,10 +5,8 @@
 #include "motion/integrator.h"
 #include "space/walls.h"
 
-#include <string.h>
-
 // What any member has to tell its body.
-enum { NEWS_NUDGE, NEWS_REACH, NEWS_CHANGE, NEWS_DOUBT, NEWS_KINDS };
+enum { NEWS_NUDGE, NEWS_REACH, NEWS_CHANGE, NEWS_NEAR_WALLS, NEWS_KINDS };
 
 static bool has_walls(const Model *model) {
   bool walled = model->walls.count > 0;
@@ -29,6 +27,10 @@ static void take_step(Bodies *bodies, const BodyBlock *block, size_t i, Place ce
     bodies->poses.items[row].at[which] =
         (Triple){block->pose[which][0][i], block->pose[which][1][i], block->pose[which][2][i], 0};
   bodies->behind.items[row] = true;
+  if (!bodies->habit) return;
+  for (int axis = 0; axis < 3; axis++)
+    bodies->habit[row].pace[axis] = (float)(block->force[axis][i] / body->weight);
+  bodies->habit[row].has_pace = true;
 }
 
 static void move_block(Bodies *bodies, BodyBlock *block, double news[NEWS_KINDS], Error *error) {
@@ -55,6 +57,7 @@ static void move_block(Bodies *bodies, BodyBlock *block, double news[NEWS_KINDS]
     if (nears_wall) {
       Aftermath *aftermath = &bodies->aftermaths.items[row];
       carrying_past_walls(bodies, row, aftermath);
+      news[NEWS_NEAR_WALLS] += row < bodies->table.owned ? (double)bodies->body[row].size : 0;
       for (int axis = 0; axis < 3; axis++)
         news[NEWS_NUDGE] += aftermath->lowest[axis] != aftermath->highest[axis];
     }
@@ -108,26 +111,13 @@ static void follow_those_out(Bodies *bodies, double news[NEWS_KINDS]) {
   }
 }
 
-static void hear_fate(Bodies *bodies, Row row, double news[NEWS_KINDS]) {
-  uint8_t *fate = &bodies->world->fate.items[row];
-  Row body = bodies_row_of(bodies, row);
-  Aftermath *aftermath = &bodies->aftermaths.items[body];
-  aftermath->doubted = true;
-  news[NEWS_DOUBT] += bodies->habit != NULL;
-  *fate &= (uint8_t)~FATE_LOOSENED;
-  if (!*fate || (*fate == FATE_REWEIGHED && bodies->body[body].standing.pinned)) return;
-  aftermath->changed = true;
-  news[NEWS_CHANGE]++;
-}
-
 static void hear_fates(Bodies *bodies, double news[NEWS_KINDS]) {
-  enum { AT_ONCE = 64 };
-  static const uint8_t none[AT_ONCE];
   const World *world = bodies->world;
-  for (Row first = 0, owned = world->agents.table.owned; first < owned; first += AT_ONCE) {
-    if (owned - first >= AT_ONCE && memcmp(world->fate.items + first, none, AT_ONCE) == 0) continue;
-    for (Row row = first; row < owned && row < first + AT_ONCE; row++)
-      if (world->fate.items[row] && world->agents.body[row]) hear_fate(bodies, row, news);
+  for (Row row = 0; (row = world_next_fated_member(world, row)) != ROW_NONE; row++) {
+    Row body = bodies_row_of(bodies, row);
+    if (world->fate.items[row] == FATE_REWEIGHED && bodies->body[body].standing.pinned) continue;
+    bodies->aftermaths.items[body].changed = true;
+    news[NEWS_CHANGE]++;
   }
 }
 
@@ -140,7 +130,6 @@ static void merge_aftermaths(void *into, const void *other) {
   }
   a->reach = (float)greater_of(b->reach, a->reach);
   a->changed |= b->changed;
-  a->doubted |= b->doubted;
 }
 
 static void share_aftermaths(Bodies *bodies, bool *changed) {
@@ -152,20 +141,27 @@ static void share_aftermaths(Bodies *bodies, bool *changed) {
       if (nudge != 0) bodies->body[row].nudge.at[axis] = nudge;
     }
     bodies->centre[row].radius = fmaxf(aftermath->reach, bodies->centre[row].radius);
-    if (aftermath->doubted && bodies->habit) bodies->habit[row].tests_spared = 0;
     changed[row] = aftermath->changed;
     *aftermath = (Aftermath){0};
   }
 }
 
+uint64_t body_motion_carry(Bodies *bodies, const Loads *loads, Error *error) {
+  double news[NEWS_KINDS] = {0};
+  if (bodies->any_moves) move_bodies(bodies, loads, news, error);
+  return (uint64_t)news[NEWS_NEAR_WALLS];
+}
+
 bool body_motion_advance(Bodies *bodies, const Loads *loads, bool *changed, Error *error) {
   double news[NEWS_KINDS] = {0};
   if (bodies->any_moves) move_bodies(bodies, loads, news, error);
+  const Rota *rota = &bodies->world->rota;
+  for (size_t i = 0; i < rota->engaged.count; i++)
+    bodies->world->agents.engagement[rota->engaged.items[i]] = 0;
   follow_those_out(bodies, news);
   hear_fates(bodies, news);
   comm_max(bodies->world->comm, news, NEWS_KINDS);
-  if (news[NEWS_NUDGE] + news[NEWS_REACH] + news[NEWS_CHANGE] + news[NEWS_DOUBT] > 0)
-    share_aftermaths(bodies, changed);
+  if (news[NEWS_NUDGE] + news[NEWS_REACH] + news[NEWS_CHANGE] > 0) share_aftermaths(bodies, changed);
   bodies->reshaped |= news[NEWS_REACH] > 0;
   return news[NEWS_CHANGE] > 0;
 }

@@ -5,24 +5,24 @@
 // A body coasts for this share of its radius, but no farther than the largest agent is wide, nor for more
 // steps.
 static const double coasting_share = 0.5, most_coasting_steps = 50;
-// Coasts are shortened if the pushes change by more than the first share in one, and lengthened if by less
-// than the second.
-static const double large_change = 0.5, small_change = 0.2;
-// A change is too slight to count if it would take a body only this share of a full coast off its course.
-static const double slight_error = 1e-3;
+// Coasts are shortened if one takes a member off its course by more than the first share of the tolerance,
+// and lengthened if by less than the second.
+static const double large_error = 0.25, small_error = 0.05;
 // With so many halvings, a coast is one step.
 enum { MOST_RESTRAINT = 6 };
 
 void burdens_rouse(Bodies *bodies, Drive drive) {
   const Model *model = bodies->world->model;
-  uint32_t *wakes = bodies->world->agents.wakes;
+  Agents *agents = &bodies->world->agents;
   // With inertia, a force that lags would feed a swing.
   bodies->regime = bodies->habit && drive.by_place && !model->physics.inertial ? drive.regime : 0;
   for (Row body = 0; bodies->any_moves && body < bodies->table.count; body++) {
-    if (!burdens_are_asked(bodies, body)) continue;
+    if (!bodies_ask_for_pushes(bodies, body)) continue;
     carrying_catch_up(bodies, body);
-    for (Row i = bodies->first_carried.items[body]; i < bodies->first_carried.items[body + 1]; i++)
-      wakes[bodies->carried.items[i]] = WAKES_DRIVEN;
+    for (Row i = bodies->first_carried.items[body]; i < bodies->first_carried.items[body + 1]; i++) {
+      Row row = bodies->carried.items[i];
+      agents->pending[row] |= agents_triggers(agents, row)->driving;
+    }
   }
 }
 
@@ -50,18 +50,19 @@ static double coasting_distance(const Bodies *bodies, Row body) {
 
 // Pushes that pull a body to some place would swing it to and fro for ever, if it overshot in every coast.
 static uint32_t next_restraint(const Bodies *bodies, Row body, const Habit *old, const Habit *fresh) {
-  double radius = bodies->centre[body].radius, size = 0, change = 0;
+  const Model *model = bodies->world->model;
+  double radius = bodies->centre[body].radius, change = 0;
   for (int axis = 0; axis < 3; axis++) {
-    double force = old->force[axis], torque = old->torque[axis] / radius;
-    double more_force = fresh->force[axis] - force, more_torque = fresh->torque[axis] / radius - torque;
-    size += force * force + torque * torque;
-    change += more_force * more_force + more_torque * more_torque;
+    // A torque moves the rim about twice as fast as a force of that moment moves the whole.
+    double force = fresh->force[axis] - old->force[axis],
+           torque = 2 * (fresh->torque[axis] - old->torque[axis]) / radius;
+    change += force * force + torque * torque;
   }
-  if (change <= small_change * small_change * size) return old->restraint - (old->restraint > 0);
-  double slight = slight_error * coasting_distance(bodies, body) * bodies->body[body].weight /
-                  (most_coasting_steps * bodies->world->model->dt);
-  if (change <= greater_of(large_change * large_change * size, slight * slight)) return old->restraint;
-  return old->restraint + (old->restraint < MOST_RESTRAINT);
+  double error =
+             sqrt(change) / bodies->body[body].weight * (fresh->summed_at - old->summed_at) * model->dt / 2,
+         allowed = model->adhesion.tolerance * old->least_radius;
+  if (error <= small_error * allowed) return old->restraint - (old->restraint > 0);
+  return old->restraint + (error > large_error * allowed && old->restraint < MOST_RESTRAINT);
 }
 
 static void keep_pushes(Bodies *bodies, Row body, const BurdenScale *scale) {
@@ -71,6 +72,7 @@ static void keep_pushes(Bodies *bodies, Row body, const BurdenScale *scale) {
     habit->force[axis] = (float)load_of(burden, LOAD_KEPT_FORCE, axis, scale->per_force);
     habit->torque[axis] = (float)load_of(burden, LOAD_KEPT_TORQUE, axis, scale->per_torque);
   }
+  habit->summed_at = bodies->world->step;
   // Only a coast that ran its course tells how the pushes vary with place.
   if (old.regime == 0 && old.coasted > 0) habit->restraint = next_restraint(bodies, body, &old, habit);
   habit->regime = bodies->regime;
@@ -80,7 +82,7 @@ static void keep_pushes(Bodies *bodies, Row body, const BurdenScale *scale) {
 bool burdens_unload(Bodies *bodies, Row body, BodyBlock *block) {
   Burden *burden = &bodies->burdens.items[body];
   BurdenScale scale = burden->loaded ? burdens_scale(bodies, body) : (BurdenScale){0};
-  if (bodies->regime && burdens_are_asked(bodies, body)) keep_pushes(bodies, body, &scale);
+  if (bodies->regime && bodies_ask_for_pushes(bodies, body)) keep_pushes(bodies, body, &scale);
   if (bodies->habit && !bodies->regime) bodies->habit[body].regime = 0;
   size_t at = block->count++;
   block->rows[at] = body;

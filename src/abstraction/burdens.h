@@ -1,17 +1,17 @@
 // Sums what acts on a body's members, in fixed point.
 //
 // A body may coast. While the rules push its members by their places alone, it keeps the last sum of those
-// pushes until it has come a little way, and only then asks for another. The way is shorter where the sums
-// differ much.
+// pushes until it has come a little way, and only then asks for another. The way is short enough that
+// the change in the sum would not take it off its course by the tolerance.
 #pragma once
 
 #include "abstraction/body_step.h"
 #include "motion/loads.h"
 #include "rules/rules.h"
 
-// Before the loads are begun: wakes the members whose pushes are wanted in this step.
+// Before the loads are begun: has the members work out the pushes that are wanted in this step.
 void burdens_rouse(Bodies *bodies, Drive drive);
-// Every rank must call this. Adds up the loads on the members that are awake.
+// Every rank must call this. Adds up the loads on the members that are engaged.
 void burdens_gather(Bodies *bodies, const Loads *loads);
 // Puts a body and its loads in the block, and clears its burden. False if they were too large to add up.
 bool burdens_unload(Bodies *bodies, Row body, BodyBlock *block);
@@ -34,11 +34,6 @@ static inline BurdenScale burdens_scale(const Bodies *bodies, Row row) {
   BurdenScale scale = {quanta_in_full_force / full_force, quanta_in_full_force / full_force / radius, 0};
   scale.most_force = (float)(lesser_of(0x1p50, 0x1p62 / (double)body->size) / scale.per_force);
   return scale;
-}
-
-// Whether the pushes on a body are summed in this step.
-static inline bool burdens_are_asked(const Bodies *bodies, Row body) {
-  return !bodies->regime || bodies->habit[body].regime != bodies->regime;
 }
 
 KERNEL_DECLARE(void, burdens_add, const Bodies *bodies, const Loads *loads);

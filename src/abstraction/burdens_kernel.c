@@ -59,7 +59,7 @@ static void add_coasting_member(const Bodies *bodies, const Loads *loads, Member
     add_force(burden, LOAD_FORCE, force, scale);
     add_load(burden, LOAD_TORQUE, triple_cross(arm, force), scale->per_torque);
   }
-  if (!burdens_are_asked(bodies, member.body)) return;
+  if (!bodies_ask_for_pushes(bodies, member.body)) return;
   Triple push = push_on(loads, member.row);
   add_force(burden, LOAD_KEPT_FORCE, push, scale);
   add_load(burden, LOAD_KEPT_TORQUE, triple_cross(arm, push), scale->per_torque);
@@ -78,10 +78,10 @@ void KERNEL(burdens_add)(const Bodies *bodies, const Loads *loads) {
   const World *world = bodies->world;
   Row scaled = ROW_NONE;
   BurdenScale scale = {0};
-  for (size_t i = 0; i < world->rota.awake.count; i++) {
-    if (i + LOOK_AHEAD < world->rota.awake.count)
-      look_ahead(bodies, loads, world->rota.awake.items[i + LOOK_AHEAD]);
-    Row row = world->rota.awake.items[i];
+  for (size_t i = 0; i < world->rota.engaged.count; i++) {
+    if (i + LOOK_AHEAD < world->rota.engaged.count)
+      look_ahead(bodies, loads, world->rota.engaged.items[i + LOOK_AHEAD]);
+    Row row = world->rota.engaged.items[i];
     if (world->agents.held[row] != HELD_MOVING) continue;
     Member member = {row, bodies->carrier_of.items[row]};
     if (member.body != scaled) scale = burdens_scale(bodies, scaled = member.body);

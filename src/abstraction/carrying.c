@@ -43,7 +43,8 @@ void carrying_place_exposed(Bodies *bodies) {
   KERNEL_CALL(carrying_place, bodies, bodies->exposed.items, bodies->exposed.count);
 }
 
-// Returns where the member ends. It may sink a little into a wall, for one step; the body is then nudged out.
+// Returns where the member ends. On the fixed schedule it may sink a little into a wall, for one step; the
+// body is then nudged out.
 static Place meet_walls(World *world, Row row, Place before, Place wanted, Aftermath *aftermath) {
   const Box *box = world->box;
   Vec from = box_point(box, before), to = vec_add(from, box_offset(box, before, wanted));
@@ -51,7 +52,8 @@ static Place meet_walls(World *world, Row row, Place before, Place wanted, After
   if (world->model->walls.count > 0) reached = walls_stop(world->model, from, reached, wanted.radius).reached;
   Vec way_out = vec_sub(reached, to);
   if (vec_is_zero(way_out)) return wanted;
-  if (vec_length(way_out) > wanted.radius || !box_contains(box, to) ||
+  if (world->agents.is_adaptive) world->agents.yield_state[row] |= YIELD_TO_WALL;
+  if (world->agents.is_adaptive || vec_length(way_out) > wanted.radius || !box_contains(box, to) ||
       !walls_allow(world->model, box_point(box, wanted))) {
     world->fate.items[row] |= FATE_LEAVES;
     return box_place(box, reached, wanted.radius);

@@ -2,6 +2,7 @@
 
 #include "geometry/batch.h"
 #include "partition/components.h"
+#include "space/ties.h"
 
 // The lowest of all labels, so it spreads to the whole cluster.
 enum { TOUCHES_REGION = 0 };
@@ -50,12 +51,16 @@ static Components find_clusters(World *world, Bodies *bodies, ClusterQuestion qu
   for (Row row = 0; bodies && row < bodies->table.count; row++)
     components.best[first_body + row].label = bodies->table.id[row];
   if (question.region != NO_INDEX) label_anchored(world, question, &components);
-  const Pairs *ties = world->sites ? &world->contacts : bonds_find_ties(world);
+  Pairs all_ties = {0};
+  bool has_fellows = !bodies && world->rota.held > 0;
+  if (has_fellows) ties_among(world, NULL, &all_ties);
+  const Pairs *ties = has_fellows ? &all_ties : world->sites ? &world->contacts : bonds_find_ties(world);
   for (size_t i = 0; i < ties->first.count; i++) {
     Row a = ties->first.items[i], b = ties->second.items[i];
     if (types_hold(question.types, agents->type[a]) && types_hold(question.types, agents->type[b]))
       components_link(&components, a, b, (Span){0});
   }
+  pairs_free(&all_ties);
   for (size_t i = 0; bodies && i < bodies->members.count; i++) {
     Member member = bodies->members.items[i];
     if (types_hold(question.types, agents->type[member.row]))

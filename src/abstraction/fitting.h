@@ -5,13 +5,11 @@
 
 // An owned agent whose `body` column names the body to be made.
 typedef struct {
-  Row row;
-  Standing standing; // that of the body it was in
+  Member member;     // of the body that it was in, or of ROW_NONE
+  Standing standing; // that of that body
   Place reference;   // the same for all members of the new body
-  Span offset;       // from there
-  Vec nudge;         // that the body it was in had still to take
-  uint32_t tests_spared;
-  uint32_t restraint; // of the body that it was in
+  uint32_t test_at;  // the new body is tested by then, and no later than the old one would have been
+  Span offset;       // from the reference
 } Joiner;
 
 typedef LIST(Joiner) Joiners;

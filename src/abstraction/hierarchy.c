@@ -1,7 +1,5 @@
 #include "abstraction/hierarchy.h"
 
-static const double unbiased_confidence = 0.5;
-
 void hierarchy_init(Hierarchy *hierarchy, World *world) {
   *hierarchy = (Hierarchy){.world = world};
   Table *table = &hierarchy->table;
@@ -16,10 +14,10 @@ void hierarchy_free(Hierarchy *hierarchy) {
   table_free(&hierarchy->table);
 }
 
-void hierarchy_add(Hierarchy *hierarchy, uint64_t id) {
+void hierarchy_add(Hierarchy *hierarchy, uint64_t id, double confidence) {
   Row row = table_append(&hierarchy->table, 1);
   hierarchy->table.id[row] = hierarchy->top[row] = id;
-  hierarchy->confidence[row] = unbiased_confidence;
+  hierarchy->confidence[row] = confidence;
   hierarchy->formed[row] = hierarchy->world->step;
 }
 
@@ -56,7 +54,10 @@ Tallies tallies_open(void) {
 
 Tally *tallies_for(Tallies *tallies, const World *world, Row member) {
   uint64_t id = world->agents.parent[member], top = world->agents.body[member];
-  uint32_t index = map_add(&tallies->index_of, id, (uint32_t)mail_count(&tallies->mail));
+  // Members of one meta-agent tend to follow each other.
+  if (mail_count(&tallies->mail) > 0 && ((Tally *)mail_record(&tallies->mail, tallies->last))->id == id)
+    return mail_record(&tallies->mail, tallies->last);
+  uint32_t index = tallies->last = map_add(&tallies->index_of, id, (uint32_t)mail_count(&tallies->mail));
   if (index == mail_count(&tallies->mail))
     mail_post(&tallies->mail, mail_home(world->comm, top), &(Tally){.id = id, .top = top});
   return mail_record(&tallies->mail, index);
@@ -141,13 +142,10 @@ static void rule_on(Hierarchy *hierarchy, Branch *branch) {
         (hierarchy->confidence[row] + (double)tally->passed / (double)tally->tested) / 2;
   bool breaks = !branch->parent && tally->tested > 0 &&
                 hierarchy->confidence[row] < hierarchy->world->model->adhesion.min_confidence;
-  double passed = tally->tested > 0 ? (double)tally->passed / (double)tally->tested : 0;
-  Ruling above = branch->parent
-                     ? branch->parent->ruling
-                     : (Ruling){.suspect = breaks, .trust = fmin(passed, hierarchy->confidence[row])};
+  Ruling above = branch->parent ? branch->parent->ruling : (Ruling){.suspect = breaks};
   bool lasts = branch->children >= 2 && !breaks;
-  branch->ruling = (Ruling){id, lasts ? id : above.parent, above.top || !lasts ? above.top : id,
-                            above.suspect, above.trust};
+  branch->ruling =
+      (Ruling){id, lasts ? id : above.parent, above.top || !lasts ? above.top : id, above.suspect};
   hierarchy->parent[row] = above.parent;
   hierarchy->top[row] = lasts ? branch->ruling.top : 0;
 }

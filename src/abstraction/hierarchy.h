@@ -6,6 +6,8 @@
 #include "partition/mail.h"
 #include "space/world.h"
 
+#define UNBIASED_CONFIDENCE 0.5
+
 // Must not be moved.
 typedef struct {
   World *world;
@@ -27,6 +29,7 @@ typedef struct {
 typedef struct {
   Mail mail;
   Map index_of;
+  uint32_t last;
 } Tallies;
 
 // What becomes of those individuals.
@@ -34,7 +37,6 @@ typedef struct {
   uint64_t id;
   uint64_t parent, top; // 0 if they are free
   bool suspect;         // the meta-agent at the top broke up
-  double trust;         // the top's confidence or, if that is less, the share that has just passed
 } Ruling;
 
 typedef struct {
@@ -49,7 +51,7 @@ typedef struct {
 
 void hierarchy_init(Hierarchy *hierarchy, World *world);
 void hierarchy_free(Hierarchy *hierarchy);
-void hierarchy_add(Hierarchy *hierarchy, uint64_t id);
+void hierarchy_add(Hierarchy *hierarchy, uint64_t id, double confidence);
 // Collective. Sends each tree to the rank that keeps it.
 void hierarchy_send_home(Hierarchy *hierarchy);
 // Collective. Puts the additions where they belong, and carries out the adoptions, which are posted to the

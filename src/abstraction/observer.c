@@ -3,36 +3,69 @@
 #include "abstraction/body_motion.h"
 #include "abstraction/burdens.h"
 #include "abstraction/learning.h"
+#include "abstraction/regrouping.h"
 #include "abstraction/validation.h"
 
-void observer_init(Observer *observer, World *world, bool adaptive) {
-  observer->world = world;
-  adhesion_init(&observer->adhesion, world, adaptive);
-  bodies_init(&observer->bodies, world, adaptive);
+void observer_init(Observer *observer, World *world, TableList *tables) {
+  *observer = (Observer){.world = world, .is_adaptive = world->agents.is_adaptive};
+  bodies_init(&observer->bodies, world);
   hierarchy_init(&observer->hierarchy, world);
+  LIST_PUSH(*tables, &observer->bodies.table);
+  LIST_PUSH(*tables, &observer->hierarchy.table);
+  if (observer->is_adaptive) {
+    adaptive_init(&observer->adaptive, &observer->bodies, &observer->hierarchy);
+    LIST_PUSH(*tables, &observer->adaptive.ledger.table);
+  } else {
+    adhesion_init(&observer->adhesion, world);
+  }
 }
 
 void observer_free(Observer *observer) {
-  adhesion_free(&observer->adhesion);
+  if (observer->is_adaptive)
+    adaptive_free(&observer->adaptive);
+  else
+    adhesion_free(&observer->adhesion);
   bodies_free(&observer->bodies);
   hierarchy_free(&observer->hierarchy);
 }
 
+void observer_distrust(Observer *observer) {
+  World *world = observer->world;
+  if (!observer->is_adaptive) return;
+  for (Row row = 0; row < world->agents.table.owned; row++)
+    if (world->agents.body[row]) regrouping_release(world, row);
+  observer->bodies.table.owned = observer->bodies.table.count = 0;
+  observer->hierarchy.table.owned = observer->hierarchy.table.count = 0;
+}
+
+// What members had still to do is not saved, so they are to do all.
 void observer_start(Observer *observer) {
+  Agents *agents = &observer->world->agents;
+  for (Row row = 0; row < agents->table.owned; row++) {
+    agents->pending[row] = agents->held[row] ? RULES_ALL : 0;
+    agents->engagement[row] = agents->held[row] ? ENGAGED | ENGAGED_STRAINED : 0;
+  }
   hierarchy_send_home(&observer->hierarchy);
   bodies_settle(&observer->bodies);
+  if (observer->is_adaptive) adaptive_start(&observer->adaptive);
 }
 
-void observer_rouse(Observer *observer, Drive drive) {
+void observer_begin_step(Observer *observer, Drive drive) {
   burdens_rouse(&observer->bodies, drive);
+  if (observer->is_adaptive) adaptive_begin_step(&observer->adaptive);
 }
 
-void observer_move(Observer *observer, const Loads *loads, Error *error) {
+void observer_foresee(Observer *observer, const Loads *loads, RowList *changing) {
+  if (observer->is_adaptive) adaptive_foresee(&observer->adaptive, loads, changing);
+}
+
+void observer_move(Observer *observer, Loads *loads, Error *error) {
   Bodies *bodies = &observer->bodies;
-  if (!bodies->any) return;
+  if (observer->is_adaptive) adaptive_move(&observer->adaptive, loads, error);
+  if (observer->is_adaptive || !bodies->any) return;
   bool *changed = NEW(bool, bodies->table.count);
   if (body_motion_advance(bodies, loads, changed, error))
-    validation_see_off(bodies, &observer->hierarchy, changed);
+    regrouping_carry_out(bodies, &observer->hierarchy, changed, false);
   free(changed);
 }
 
@@ -42,13 +75,12 @@ static bool settle(Observer *observer, Error *error) {
   return true;
 }
 
-bool observer_observe(Observer *observer, Error *error) {
+static bool follow_fixed_schedule(Observer *observer, Error *error) {
   World *world = observer->world;
   Bodies *bodies = &observer->bodies;
   const AdhesionSettings *settings = &world->model->adhesion;
   bool learns = world->step > settings->wait && world->step % settings->learn_every == 0;
   bool tests = settings->validates && world->step % settings->validate_every == 0;
-  if (!settle(observer, error)) return false;
   adhesion_log(&observer->adhesion);
   validation_watch(bodies);
   bool concluded = validation_conclude(bodies, &observer->hierarchy), regrouped = concluded && !learns;
@@ -59,6 +91,12 @@ bool observer_observe(Observer *observer, Error *error) {
     regrouped |= validation_begin(bodies, tests);
   }
   return !regrouped || settle(observer, error);
+}
+
+bool observer_observe(Observer *observer, Error *error) {
+  if (!settle(observer, error)) return false;
+  if (!observer->is_adaptive) return follow_fixed_schedule(observer, error);
+  return !adaptive_observe(&observer->adaptive, error) || settle(observer, error);
 }
 
 MetaAgents observer_meta_agents(Observer *observer) {
@@ -75,16 +113,12 @@ MetaAgents observer_meta_agents(Observer *observer) {
   return hierarchy_list(&observer->hierarchy, &tallies);
 }
 
-static void add_counts(void *into, const void *other) {
-  *(uint32_t *)into += *(const uint32_t *)other;
-}
-
 uint64_t observer_spanning(Observer *observer) {
   Bodies *bodies = &observer->bodies;
   bodies_list_members(bodies);
   uint32_t *ranks = NEW(uint32_t, bodies->table.count);
   for (size_t i = 0; i < bodies->members.count; i++) ranks[bodies->members.items[i].body] = 1;
-  bodies_combine(bodies, ranks, sizeof *ranks, add_counts);
+  bodies_combine_counts(bodies, ranks);
   uint64_t spanning = 0;
   for (Row row = 0; row < bodies->table.owned; row++) spanning += ranks[row] > 1;
   free(ranks);
@@ -92,5 +126,6 @@ uint64_t observer_spanning(Observer *observer) {
 }
 
 Evidence observer_evidence(const Observer *observer) {
-  return (Evidence){.observer = "adhesion", .tolerance = observer->world->model->adhesion.tolerance};
+  if (!observer->is_adaptive) return (Evidence){0};
+  return ledger_evidence(&observer->adaptive.ledger.account, observer->world->model->adhesion.tolerance);
 }

@@ -4,8 +4,8 @@
 #include "abstraction/estimates.h"
 #include "abstraction/meta_agent.h"
 #include "abstraction/misgivings.h"
-#include "io/evidence.h"
 #include "perception/stimuli.h"
+#include "state/evidence.h"
 
 // It must not be moved.
 typedef struct {

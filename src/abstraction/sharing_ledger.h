@@ -3,7 +3,7 @@
 #pragma once
 
 #include "abstraction/term_survey.h"
-#include "io/evidence.h"
+#include "state/evidence.h"
 
 // Three steps give the inputs' accelerations, the fourth gives trends, and the last tests them.
 enum { TRIAL_STEPS = 5 };

@@ -1,14 +1,11 @@
 #include "abstraction/validation.h"
 
 #include "abstraction/fitting.h"
+#include "abstraction/regrouping.h"
 #include "base/random.h"
 
 // A member is on the surface if the directions to the fellows that it touches average out longer than this.
 static const double least_lopsidedness = 0.25;
-
-// On the adaptive schedule, the time until a body's next test doubles at each of these. One that always
-// passes has confidence 0.75, 0.875 and 0.9375 after its first three.
-static const double trust_levels[] = {0.7, 0.85, 0.92};
 
 // The lots that a body's members have drawn.
 typedef struct {
@@ -124,9 +121,7 @@ bool validation_begin(Bodies *bodies, bool all) {
   bool *tested = NEW(bool, bodies->table.count);
   for (Row row = 0; row < bodies->table.count; row++) {
     Standing *standing = &bodies->body[row].standing;
-    bool spared = all && bodies->habit && bodies->habit[row].tests_spared > 0;
-    if (spared) bodies->habit[row].tests_spared--;
-    tested[row] = !standing->trial_ends && ((all && !spared) || standing->suspect);
+    tested[row] = !standing->trial_ends && (all || standing->suspect);
     if (!tested[row]) continue;
     standing->trial_ends = ends;
     standing->suspect = false;
@@ -171,68 +166,12 @@ void validation_watch(Bodies *bodies) {
   free(in_touch);
 }
 
-static bool stays(const World *world, Row row, bool concluding) {
-  return !(world->fate.items[row] & (FATE_REMOVED | FATE_LEAVES)) &&
-         !(concluding && world->agents.failed[row]);
-}
-
-static Rulings review(Bodies *bodies, Hierarchy *hierarchy, const bool *affected, bool concluding) {
-  const World *world = bodies->world;
-  Tallies tallies = tallies_open();
-  for (size_t i = 0; i < bodies->members.count; i++) {
-    Member member = bodies->members.items[i];
-    if (!affected[member.body]) continue;
-    Tally *tally = tallies_for(&tallies, world, member.row);
-    bool tested = concluding && world->agents.trial_ends[member.row];
-    tally->staying += stays(world, member.row, concluding);
-    tally->tested += tested;
-    tally->passed += tested && !world->agents.failed[member.row];
-  }
-  return hierarchy_review(hierarchy, &tallies);
-}
-
-static uint32_t tests_to_spare(const Ruling *ruling) {
-  uint32_t turns = 1;
-  for (size_t i = 0; i < LENGTH(trust_levels) && !ruling->suspect && ruling->trust >= trust_levels[i]; i++)
-    turns *= 2;
-  return turns - 1;
-}
-
-static void regroup(Bodies *bodies, Hierarchy *hierarchy, const bool *affected, bool concluding) {
-  Agents *agents = &bodies->world->agents;
-  bodies_list_members(bodies);
-  Rulings rulings = review(bodies, hierarchy, affected, concluding);
-  Joiners joiners = {0};
-  for (size_t i = 0; i < bodies->members.count; i++) {
-    Member member = bodies->members.items[i];
-    if (!affected[member.body]) continue;
-    const Ruling *ruling = rulings_for(&rulings, agents->parent[member.row]);
-    if (!ruling->parent || !stays(bodies->world, member.row, concluding)) {
-      agents_release(agents, member.row);
-      continue;
-    }
-    if (concluding) agents->trial_ends[member.row] = 0;
-    Joiner joiner = fitting_rejoin(bodies, member);
-    if (concluding) joiner.standing = (Standing){.wraps = joiner.standing.wraps, .suspect = ruling->suspect};
-    joiner.tests_spared = tests_to_spare(ruling);
-    LIST_PUSH(joiners, joiner);
-    agents->parent[member.row] = ruling->parent;
-    agents->body[member.row] = ruling->top;
-  }
-  rulings_free(&rulings);
-  fitting_replace(bodies, affected, &joiners);
-}
-
 bool validation_conclude(Bodies *bodies, Hierarchy *hierarchy) {
   if (!bodies->any || bodies->next_verdict != bodies->world->step) return false;
   bool *ending = NEW(bool, bodies->table.count);
   for (Row row = 0; row < bodies->table.count; row++)
     ending[row] = bodies->body[row].standing.trial_ends == bodies->world->step;
-  regroup(bodies, hierarchy, ending, true);
+  regrouping_carry_out(bodies, hierarchy, ending, true);
   free(ending);
   return true;
-}
-
-void validation_see_off(Bodies *bodies, Hierarchy *hierarchy, const bool *changed) {
-  regroup(bodies, hierarchy, changed, false);
 }

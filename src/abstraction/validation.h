@@ -6,7 +6,7 @@
 #include "abstraction/hierarchy.h"
 
 // Collective. Lets members out of the bodies that are suspect or, with `all`, of all that are not being
-// validated and whose turn it is.
+// validated.
 bool validation_begin(Bodies *bodies, bool all);
 // Collective.
 bool validation_has_suspects(const Bodies *bodies);
@@ -15,5 +15,3 @@ void validation_watch(Bodies *bodies);
 // Collective. Judges the validations that end in this step. Members that passed go back in, and the others
 // leave.
 bool validation_conclude(Bodies *bodies, Hierarchy *hierarchy);
-// Collective. Takes the members that are leaving or dead out of the bodies that are marked in `changed`.
-void validation_see_off(Bodies *bodies, Hierarchy *hierarchy, const bool *changed);

@@ -1,7 +1,7 @@
 // An observer's evidence in words, for people.
 #pragma once
 
-#include "io/evidence.h"
+#include "state/evidence.h"
 
 // For rank 0 alone. Prints nothing for an observer that keeps none.
 void evidence_print(const Evidence evidence[EVIDENCE_KINDS]);

@@ -140,7 +140,7 @@ static void print_types(const Model *model) {
   print_heading("Types", model->types.count);
   for (size_t i = 0; i < model->types.count; i++) {
     const Type *type = &model->types.items[i];
-    printf("  %s: drag %g%s\n", type->name, type->drag, type->opts_out ? "; joins no rigid body" : "");
+    printf("  %s: drag %g\n", type->name, type->drag);
     print_settings(model, "    body: ", &type->defaults, 0, FIRST_VARIABLE - 1);
     print_settings(model, "    state: ", &type->defaults, FIRST_VARIABLE, MAX_FIELDS);
     explanation_print_mind(model, type);
@@ -186,26 +186,43 @@ static void print_supplies(const Model *model) {
   for (size_t i = 0; i < model->sources.count; i++) print_supply(model, &model->sources.items[i], true);
 }
 
-static void print_observers(const Model *model) {
-  const AdhesionSettings *adhesion = &model->adhesion;
-  puts(model->has_observer ? "\nObservers" : "\nObservers\n  none: nothing is abstracted");
-  if (model->sharing.given) explanation_print_sharing(model);
-  if (!model->has_observer || !adhesion->given) return;
-  printf("  adhesion, %s\n", adhesion->on ? "on" : "off");
+static void print_fixed_schedule(const AdhesionSettings *adhesion) {
+  puts("    schedule: fixed, the paper's; 'tolerance' has no effect on it");
   printf("    log: a pair gains %" PRIu32 " for a step together, and loses %" PRIu32 " for a step apart\n",
          adhesion->gain, adhesion->loss);
   fputs("    learn: ", stdout);
   print_interval(adhesion->learn_every);
   printf(" after step %s, pairs over the threshold of %s form meta-agents\n",
          number_grouped(adhesion->wait).text, number_grouped(adhesion->threshold).text);
-  puts(adhesion->adaptive
-           ? "    schedule: adaptive; logs in strides, lets bodies coast, and tests trusted ones less often"
-           : "    schedule: fixed");
   fputs(adhesion->validates ? "    validate: " : "    validate: never\n", stdout);
   if (!adhesion->validates) return;
   print_interval(adhesion->validate_every);
   printf(", %g%% of members go free for %s; below confidence %g, break up\n", 100 * adhesion->validate_share,
          number_of(adhesion->validate_for, "step").text, adhesion->min_confidence);
+}
+
+static void print_adaptive_schedule(const AdhesionSettings *adhesion) {
+  printf(
+      "    tolerance %g: bodies form of agents that are pinned or have moved as one, and yield under load\n",
+      adhesion->tolerance);
+  if (adhesion->fixed_keys)
+    printf("    not used, since 'tolerance' has replaced them except with 'schedule: fixed': %s\n",
+           adhesion->fixed_keys);
+}
+
+static void print_observers(const Model *model) {
+  const AdhesionSettings *adhesion = &model->adhesion;
+  puts(model->has_observer ? "\nObservers" : "\nObservers\n  none: nothing is abstracted");
+  if (model->sharing.given) explanation_print_sharing(model);
+  if (!model->has_observer || !adhesion->given) return;
+  printf("  adhesion, %s\n", adhesion->on ? "on" : "off");
+  (adhesion->adaptive ? print_adaptive_schedule : print_fixed_schedule)(adhesion);
+  for (const Type *type = model->types.items; type < model->types.items + model->types.count; type++) {
+    if (type->kept_out)
+      printf("    %s joins no rigid body: %s\n", type->name, type->kept_out);
+    else if (type->kept_out_if_mobile && adhesion->adaptive)
+      printf("    %s joins a rigid body only while pinned: %s\n", type->name, type->kept_out_if_mobile);
+  }
 }
 
 static void print_measures(const Model *model) {

@@ -36,7 +36,8 @@ uint32_t simulation_steps_taken(const Simulation *simulation) {
 // Returns the values of the nodes, by serial.
 static const double *take_totals(Simulation *simulation, const Totals *totals, Error *error) {
   const Model *model = simulation->world.model;
-  Bodies *bodies = simulation->observer ? &simulation->observer->bodies : NULL;
+  Bodies *bodies =
+      simulation->observer && !simulation->observer->is_adaptive ? &simulation->observer->bodies : NULL;
   // The next step would have found the contacts, so the time is its own; but there may be none.
   simulation->lap_began = comm_clock();
   if (!simulation->world.sites) world_find_contacts(&simulation->world);

@@ -4,6 +4,7 @@
 #include "flow/currents.h"
 #include "io/checkpoint.h"
 #include "matter/substances.h"
+#include "model/edits.h"
 #include "population/start.h"
 
 #include <string.h>
@@ -11,15 +12,11 @@
 static Simulation *assemble(const Model *model, bool adaptive, Comm *comm) {
   Simulation *simulation = NEW(Simulation, 1);
   Machine *machine = &simulation->machine;
-  world_init(&simulation->world, model, comm);
-  if (model->adhesion.on)
-    observer_init(simulation->observer = NEW(Observer, 1), &simulation->world, adaptive);
+  world_init(&simulation->world, model, adaptive, comm);
   LIST_PUSH(simulation->tables, &simulation->world.agents.table);
   LIST_PUSH(simulation->tables, &simulation->world.ids.table);
-  if (simulation->observer) {
-    LIST_PUSH(simulation->tables, &simulation->observer->bodies.table);
-    LIST_PUSH(simulation->tables, &simulation->observer->hierarchy.table);
-  }
+  if (model->adhesion.on)
+    observer_init(simulation->observer = NEW(Observer, 1), &simulation->world, &simulation->tables);
   simulation->world.substances = substances_create(&simulation->world, &simulation->tables);
   simulation->world.currents = currents_create(model);
   machine_init(machine, &simulation->world, &simulation->loads);
@@ -29,7 +26,7 @@ static Simulation *assemble(const Model *model, bool adaptive, Comm *comm) {
                  &simulation->tables);
   if (model_has_sites(model)) site_life_init(simulation->site_life = NEW(SiteLife, 1), machine);
   if (model_has_roads(model)) driving_init(simulation->driving = NEW(Driving, 1), &simulation->world);
-  simulation->rules = rules_create(machine, adaptive);
+  simulation->rules = rules_create(machine);
   simulation->nursery.machine = machine;
   simulation->measures = totals_compile(machine, model->measures.items, model->measures.count);
   simulation->stop = totals_compile(machine, &model->stop, model->stop.value != NULL);
@@ -73,8 +70,9 @@ Simulation *simulation_create(const Model *model, Comm *comm, Error *error) {
 }
 
 // The tables have been filled.
-static Simulation *revive(Simulation *simulation, uint32_t step, Error *error) {
+static Simulation *revive(Simulation *simulation, uint32_t step, bool trusts_bodies, Error *error) {
   simulation->world.step = step;
+  if (simulation->observer && !trusts_bodies) observer_distrust(simulation->observer);
   if (simulation->site_life && comm_agree(simulation->world.comm, error) &&
       sites_init(&simulation->site_life->sites, &simulation->world, error))
     sites_house(&simulation->world);
@@ -87,7 +85,7 @@ Simulation *simulation_restore(const Model *model, const char *checkpoint, const
   Simulation *simulation = assemble(model, notes->adaptive, comm);
   if (simulation->sharing && notes->is_outdated) sharing_expect_pooled(simulation->sharing);
   checkpoint_read_tables(checkpoint, &simulation->tables, comm, error);
-  return revive(simulation, notes->step, error);
+  return revive(simulation, notes->step, !notes->is_outdated, error);
 }
 
 Simulation *simulation_adopt(const Model *model, const Simulation *old, Error *error) {
@@ -96,7 +94,8 @@ Simulation *simulation_adopt(const Model *model, const Simulation *old, Error *e
   simulation->agent_steps = old->agent_steps;
   memcpy(simulation->seconds, old->seconds, sizeof old->seconds);
   memcpy(simulation->process_seconds, old->process_seconds, sizeof old->process_seconds);
-  return revive(simulation, old->world.step, error);
+  // A member does not feel a wall come or go.
+  return revive(simulation, old->world.step, model_has_same_walls(model, old->world.model), error);
 }
 
 Simulation *simulation_recall(const Model *model, const Sheet *agents, uint32_t step, Comm *comm,
@@ -105,7 +104,7 @@ Simulation *simulation_recall(const Model *model, const Sheet *agents, uint32_t 
   simulation->world.is_recalled = true;
   if (nursery_has_room(&simulation->nursery, agents->rows, (Origin){model->path, 0}, error))
     handover_recall(&simulation->world, agents, error);
-  return revive(simulation, step, error);
+  return revive(simulation, step, true, error);
 }
 
 const TableList *simulation_tables(const Simulation *simulation) {
@@ -120,7 +119,7 @@ size_t simulation_bytes(const Simulation *simulation) {
 }
 
 bool simulation_is_adaptive(const Simulation *simulation) {
-  return simulation->observer && simulation->observer->bodies.habit;
+  return simulation->observer && simulation->observer->is_adaptive;
 }
 
 void simulation_free(Simulation *simulation) {

@@ -6,12 +6,12 @@
 #include "base/comm.h"
 #include "driving/passings.h"
 #include "io/checkpoint.h"
-#include "io/evidence.h"
 #include "io/phases.h"
 #include "io/snapshot.h"
 #include "sites/sites.h"
 #include "space/groups.h"
 #include "space/journal.h"
+#include "state/evidence.h"
 
 typedef struct Simulation Simulation;
 

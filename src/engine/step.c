@@ -29,6 +29,12 @@ static void apply_rules(Simulation *simulation, Error *error) {
     end_process_lap(simulation, PHASE_RULES, (int)i);
   }
   rules_finish(simulation->rules);
+  if (simulation->world.has_bodies) {
+    end_lap(simulation, PHASE_RULES);
+    observer_foresee(simulation->observer, &simulation->loads, &simulation->machine.effects.changing);
+    end_lap(simulation, PHASE_BODIES);
+  }
+  rules_commit(simulation->rules);
   end_lap(simulation, PHASE_RULES);
 }
 
@@ -95,11 +101,12 @@ bool simulation_step(Simulation *simulation, Error *error) {
   Drive drive = rules_plan(simulation->rules);
   end_lap(simulation, PHASE_RULES);
   if (world->sites) return step_on_sites(simulation, error);
-  if (observer) {
-    observer_rouse(observer, drive);
+  if (world->has_bodies) {
+    observer_begin_step(observer, drive);
     end_lap(simulation, PHASE_BODIES);
   }
   if (world->substances) {
+    world_catch_up(world, ROW_NONE);
     substances_refresh(world->substances);
     end_lap(simulation, PHASE_FIELDS);
   }

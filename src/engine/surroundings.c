@@ -44,6 +44,7 @@ void surroundings_respond(Surroundings *surroundings, Error *error) {
   Machine *machine = surroundings->machine;
   World *world = machine->world;
   const Requests *requests = &machine->effects.requests;
+  if (world->model->situation.stimuli.count > 0) world_catch_up(world, ROW_NONE);
   scene_commit(&world->scene, requests, world->agents.table.id, world->step, world->comm, error);
   stimuli_update(&surroundings->stimuli, world, requests, machine->values, error);
   messages_deliver(world, requests, error);

@@ -94,3 +94,15 @@ char *yaml_to_text(const Yaml *root, const char *path, Error *error) {
   error_set(error, STATUS_BAD_INPUT, "%s: a path or parameter is not UTF-8 text; rename it", path);
   return NULL;
 }
+
+static bool same_text(const char *a, const char *b) {
+  return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+bool yaml_equal(const Yaml *a, const Yaml *b) {
+  if (!a || !b) return a == b;
+  bool equal =
+      a->kind == b->kind && a->count == b->count && same_text(a->key, b->key) && same_text(a->text, b->text);
+  for (size_t i = 0; equal && i < a->count; i++) equal = yaml_equal(&a->items[i], &b->items[i]);
+  return equal;
+}

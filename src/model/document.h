@@ -27,6 +27,8 @@ Yaml *yaml_get(const Yaml *map, const char *key);
 Yaml *yaml_put(Yaml *map, const char *key, Arena *arena);
 // The copy shares the texts.
 Yaml *yaml_copy(const Yaml *yaml, Arena *arena);
+// Either may be NULL.
+bool yaml_equal(const Yaml *a, const Yaml *b);
 // The part on one line, for people.
 const char *yaml_summary(const Yaml *yaml, Arena *arena);
 

@@ -14,6 +14,8 @@ typedef struct Revision {
 
 // Not collective. The base must outlive the result. NULL if an edit is refused.
 Model *model_revise(const Model *base, Revision revision, Error *error);
+// Of two revisions of one model.
+bool model_has_same_walls(const Model *model, const Model *other);
 
 static inline uint32_t edit_step(const json_t *edit) {
   return (uint32_t)json_integer_value(json_object_get(edit, "step"));

@@ -121,7 +121,7 @@ static Value chance(const Call *call) {
   if (p->op == OP_CONSTANT && !(p->value >= 0 && p->value <= 1))
     parser_fail(call->parser, "the chance is %g; make it a fraction from 0 to 1, or cap it with min()",
                 p->value);
-  Node shape = {.op = OP_LESS, .part = CHANCE_MARK, .argument = {fraction(call, draw(call), 0).at[0], p}};
+  Node shape = {.op = OP_LESS, .argument = {fraction(call, draw(call), 0).at[0], p}};
   return value_truth(graph_add(&call->loader->model->graph, shape));
 }
 

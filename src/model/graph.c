@@ -75,6 +75,27 @@ void graph_mark_needed(const Graph *graph, bool *needed) {
     }
 }
 
+void node_list_settings(const Node *expression, NodeList *settings) {
+  NodeList pending = {0};
+  Map seen = {0};
+  LIST_PUSH(pending, expression);
+  while (pending.count > 0) {
+    const Node *node = pending.items[--pending.count];
+    uint32_t visit = (uint32_t)seen.count;
+    if (!node || node->op == OP_CONSTANT || map_add(&seen, node->serial + 1, visit) != visit) continue;
+    if (node_is_uniform(node)) LIST_PUSH(*settings, node);
+    for (int i = 0; !node_is_uniform(node) && i < NODE_ARGUMENTS; i++) LIST_PUSH(pending, node->argument[i]);
+  }
+  map_free(&seen);
+  free((void *)pending.items);
+}
+
+uint64_t nodes_hash(const NodeList *nodes, const double *values, uint64_t hash) {
+  for (size_t i = 0; i < nodes->count; i++)
+    hash = XXH3_64bits_withSeed(&values[nodes->items[i]->serial], sizeof(double), hash);
+  return hash;
+}
+
 double node_evaluate(const Node *node, double step, const double *values) {
   if (node->op == OP_CONSTANT) return node->value;
   if (node->op == OP_STEP) return step;

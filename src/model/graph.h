@@ -10,8 +10,7 @@ enum {
   NODE_ARGUMENTS = 4,
   NEIGHBOUR_COUNT_PART = 3,
   OFFSET_LENGTH_PART = 3,
-  CHANCE_MARK = 1, // the `part` of an OP_LESS that chance() made
-  SITE_MARK = 1    // that of an OP_RANDOM which is drawn for each adjacent site
+  SITE_MARK = 1 // the `part` of an OP_RANDOM which is drawn for each adjacent site
 };
 
 // What a node's value depends on.
@@ -53,6 +52,10 @@ static inline bool node_is(const Node *node, double value) {
   return node->op == OP_CONSTANT && node->value == value;
 }
 
+static inline bool node_is_uniform(const Node *node) {
+  return !(node->reads & READS_AGENT);
+}
+
 // Such a condition is settled among agents, after their other conditions.
 static inline bool node_is_contested(const Node *node) {
   return node->op == OP_CLAIM || node->op == OP_REACT;
@@ -60,5 +63,10 @@ static inline bool node_is_contested(const Node *node) {
 
 // Sets needed[serial] for every node that one already marked depends on.
 void graph_mark_needed(const Graph *graph, bool *needed);
+// Adds the settings of an expression: its largest parts that are the same for all agents, and are not
+// constant.
+void node_list_settings(const Node *expression, NodeList *settings);
+// Mixes the nodes' values, which are by serial, into a hash.
+uint64_t nodes_hash(const NodeList *nodes, const double *values, uint64_t hash);
 // The value of a node that reads no agent and is no total, from its arguments' `values`, indexed by serial.
 double node_evaluate(const Node *node, double step, const double *values);

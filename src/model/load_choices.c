@@ -63,7 +63,6 @@ static const Node *take_precondition(Loader *loader, Rule *rule) {
       applies = node_binary(loader, OP_AND, applies, condition);
   }
   rule->conditions.count = kept;
-  rule->chance = NULL;
   bool invites_set = rule->invitations.count > 0 && rule->invitations.items[0].search != NO_INDEX;
   return invites_set ? node_binary(loader, OP_AND, applies, has_guests(loader, rule->invitations.items))
                      : applies;
@@ -92,6 +91,4 @@ void choices_offer(Loader *loader, Type *type, size_t first) {
     rules[i].choice = choice;
     rules[i].option = (uint8_t)(i + 1);
   }
-  // Members of a body sleep, and would make no choice.
-  type->opts_out = true;
 }

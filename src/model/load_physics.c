@@ -1,7 +1,5 @@
-// Contacts and observers, and the checks that a model's scales suit its time step and its box.
+// Contacts, and the checks that a model's scales suit its time step and its box.
 #include "model/loader.h"
-
-#include <strings.h>
 
 // A radius must span this many steps of the position grid.
 static const double least_radius_in_quanta = 256;
@@ -106,33 +104,4 @@ void physics_load(Loader *loader, const Yaml *root) {
                 "with a time step of %g, contacts of stiffness %g would blow up; use a step of "
                 "about %.2g or less, or softer contacts",
                 dt, physics->stiffness, longest / 5);
-}
-
-void observers_load(Loader *loader, const Yaml *observers) {
-  loader_check_keys(loader, observers, "'observers'", KEYS("adhesion", "sharing"));
-  const Yaml *yaml = yaml_get(observers, "adhesion");
-  AdhesionSettings *settings = &loader->model->adhesion;
-  loader_check_keys(loader, yaml, "the adhesion observer",
-                    KEYS("enabled", "tolerance", "gain", "loss", "threshold", "wait", "learn_every",
-                         "validate", "validate_every", "validate_for", "validate_share", "min_confidence",
-                         "schedule"));
-  settings->given = yaml != NULL;
-  settings->on = yaml && loader_truth(loader, yaml_get(yaml, "enabled"), true);
-  settings->adaptive = schedule_is_adaptive(loader, yaml_get(yaml, "schedule"));
-  settings->tolerance = loader_number(loader, yaml_get(yaml, "tolerance"), FRACTION, DEFAULT_TOLERANCE);
-  settings->gain = loader_whole(loader, yaml_get(yaml, "gain"), 1, 1);
-  settings->loss = loader_whole(loader, yaml_get(yaml, "loss"), 0, 5);
-  settings->threshold = loader_whole(loader, yaml_get(yaml, "threshold"), 0, 200);
-  settings->wait = loader_whole(loader, yaml_get(yaml, "wait"), 0, 400);
-  settings->learn_every = loader_whole(loader, yaml_get(yaml, "learn_every"), 1, 100);
-  settings->validates = loader_truth(loader, yaml_get(yaml, "validate"), true);
-  settings->validate_every = loader_whole(loader, yaml_get(yaml, "validate_every"), 2, 50);
-  settings->validate_for = loader_whole(loader, yaml_get(yaml, "validate_for"), 1, 10);
-  settings->validate_share = loader_number(loader, yaml_get(yaml, "validate_share"), FRACTION, 0.1);
-  settings->min_confidence = loader_number(loader, yaml_get(yaml, "min_confidence"), FRACTION, 0.4);
-  if (yaml && settings->validate_for >= settings->validate_every)
-    loader_fail(loader, yaml->key_origin,
-                "a validation of %u steps would not end before the next; make 'validate_for' "
-                "less than 'validate_every' (%u)",
-                settings->validate_for, settings->validate_every);
 }

@@ -142,8 +142,6 @@ void processes_arrange(Loader *loader) {
       const Rule *rule = &type->rules.items[i];
       if (rule->process == NO_INDEX) continue;
       field_use_add_rule(&model->processes.items[rule->process].use, rule);
-      // Members of a body sleep, and are woken only for the rules outside processes.
-      type->opts_out = true;
     }
   put_in_order(loader, place_of);
   for (Type *type = model->types.items; type < model->types.items + model->types.count; type++)

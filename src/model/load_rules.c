@@ -36,7 +36,6 @@ static const Binding *read_lets(Loader *loader, const Yaml *lets, Scope scope) {
 }
 
 static void read_condition(Loader *loader, const Yaml *when, Scope scope, Rule *rule) {
-  int first_purpose = PURPOSE_MODEL + loader->purposes;
   loader->reacting = rule;
   rule_add_conditions(rule, expression_read_as(loader, when, scope, VALUE_TRUTH).at[0]);
   loader->reacting = NULL;
@@ -45,11 +44,6 @@ static void read_condition(Loader *loader, const Yaml *when, Scope scope, Rule *
     const Node *condition = rule->conditions.items[i];
     if (node_is_contested(condition) && !claimed) loader->claims--;
     claimed |= node_is_contested(condition);
-    // A draw made under `let` may be used twice, so only one made here can be taken out of the rule.
-    if (condition->op == OP_LESS && condition->part == CHANCE_MARK &&
-        condition->argument[1]->op == OP_CONSTANT &&
-        condition->argument[0]->argument[0]->index >= first_purpose)
-      rule->chance = condition;
   }
 }
 
@@ -84,8 +78,6 @@ static void read_rule(Loader *loader, unsigned type, const char *name, const Yam
   if (yaml_get(yaml, "weight"))
     rule->weight = expression_read_as(loader, yaml_get(yaml, "weight"), scope, VALUE_NUMBER).at[0];
   scope.invitation = rule->invitations.items;
-  // Members of a body sleep, and would answer no invitation.
-  if (scope.invitation) loader->model->types.items[type].opts_out = true;
   actions_read(loader, does, scope, &rule->actions);
   if (loader->claims > 0)
     loader_fail(loader, rule->origin,

@@ -40,8 +40,6 @@ void senses_declare(Loader *loader, const Yaml *yaml, unsigned type) {
   senses->quietest = loader_number(loader, yaml_get(hearing, "threshold"), ANY_NUMBER, 50);
   senses->faintest = loader_number(loader, yaml_get(smell, "threshold"), POSITIVE, 0.01);
   senses->memory = loader_number(loader, yaml_get(yaml, "memory"), NOT_NEGATIVE, 60);
-  // A member of a body sleeps, and would not notice what it has sensed.
-  loader->model->types.items[type].opts_out = true;
   if (senses->has[SENSE_VISION]) types_give_heading(loader, type, yaml->key_origin);
 }
 

@@ -190,12 +190,6 @@ void sharing_load(Loader *loader, const Yaml *root) {
   loader_check_keys(loader, yaml, "the sharing observer",
                     KEYS("enabled", "tolerance", "schedule", "every", "largest", "distance", "hysteresis",
                          "classes", "interest"));
-  bool any_adheres = false;
-  for (size_t i = 0; i < model->types.count; i++) any_adheres |= !model->types.items[i].opts_out;
-  if (model->adhesion.given && !any_adheres)
-    loader_fail(loader, yaml->key_origin,
-                "no type is left for 'adhesion', since one that has processes, senses, messages, a floor "
-                "plan or roads joins no rigid body; remove one observer, or add a type without those");
   sharing->types = find_sharers(loader, yaml_get(root, "types"));
   if (!sharing->types)
     loader_fail(loader, yaml->key_origin,

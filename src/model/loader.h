@@ -179,3 +179,6 @@ void supplies_load(Loader *loader, Yaml *root);
 void physics_load(Loader *loader, const Yaml *root);
 void output_load(Loader *loader, const Yaml *yaml);
 void observers_load(Loader *loader, const Yaml *observers);
+// These two come last, in this order.
+void observers_choose_types(Loader *loader);
+void triggers_plan(Loader *loader);

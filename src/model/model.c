@@ -158,13 +158,6 @@ static void record_native_versions(Loader *loader) {
   }
 }
 
-// Members of a body sleep, and would miss what they are to sense, be told or do.
-static void keep_situated_free(Model *model) {
-  for (size_t i = 0; i < model->types.count; i++)
-    model->types.items[i].opts_out |= situation_has_floors(&model->situation) ||
-                                      model->situation.messages.count > 0 || model_has_roads(model);
-}
-
 static void load(Loader *loader, const Overrides *overrides) {
   Yaml *root = loader->model->document;
   Yaml *american = yaml_get(root, "behaviors");
@@ -215,7 +208,6 @@ static void load(Loader *loader, const Overrides *overrides) {
   stimuli_load(loader, yaml_get(root, "stimuli"));
   messages_load(loader, root);
   site_fields_load(loader, root);
-  keep_situated_free(loader->model);
   processes_declare(loader, yaml_get(root, "processes"));
   rules_load(loader, root);
   processes_arrange(loader);
@@ -227,6 +219,8 @@ static void load(Loader *loader, const Overrides *overrides) {
   observers_load(loader, yaml_get(root, "observers"));
   load_measures(loader, root);
   sharing_load(loader, root);
+  observers_choose_types(loader);
+  triggers_plan(loader);
   output_load(loader, yaml_get(root, "output"));
   load_tuning(loader, yaml_get(root, "engine"));
   record_native_versions(loader);
@@ -272,6 +266,13 @@ Model *model_revise(const Model *base, Revision revision, Error *error) {
 
 char *model_resolved_text(const Model *model, Error *error) {
   return yaml_to_text(model->document, model->path, error);
+}
+
+bool model_has_same_walls(const Model *model, const Model *other) {
+  bool same = true;
+  for (const char *const *key = KEYS("walls", "regions"); *key; key++)
+    same &= yaml_equal(yaml_get(model->document, *key), yaml_get(other->document, *key));
+  return same;
 }
 
 static void type_free(Type *type) {

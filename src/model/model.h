@@ -8,6 +8,7 @@
 #include "model/road_space.h"
 #include "model/site_space.h"
 #include "model/situation.h"
+#include "model/triggers.h"
 #include "state/place.h"
 
 // What every agent has. The model's state variables follow.
@@ -31,6 +32,7 @@ typedef struct {
   FieldAccess access;
   TypeSet holders;
   bool changes, read_by_others;
+  bool is_watched; // a change in it makes rules pending for neighbours in bodies
 } Field;
 
 typedef enum { NO_SITES, ALL_SITES, VACANT_SITES } SiteSet;
@@ -116,7 +118,6 @@ typedef struct {
   Origin origin;
   const char *when, *does; // as written, for people
   NodeList conditions;     // all must hold
-  const Node *chance;      // the one of them, if any, that is chance(p) with a fixed p
   ActionList actions;
   int process;            // or NO_INDEX
   bool decides;           // it takes up another plan
@@ -124,6 +125,7 @@ typedef struct {
   // One of a type's `actions` runs for the agents whose `choice` is its `option`, which counts from 1.
   const Node *weight, *choice;
   uint8_t option;
+  RuleTriggers triggers;
 } Rule;
 
 // A task of a plan, in words.
@@ -135,10 +137,13 @@ typedef struct {
 typedef struct {
   const char *name;
   double drag;
-  bool opts_out;        // of abstraction
+  bool opts_out; // of abstraction
+  // Why it joins no rigid body, or NULL; and why, on the adaptive schedule, it does so only if it is pinned.
+  const char *kept_out, *kept_out_if_mobile;
   ActionList defaults;  // taken one after another when an agent is made
   LIST(Rule) rules;     // its own, then flows and events
   LIST(TaskNote) tasks; // from number 1
+  TypeTriggers triggers;
 } Type;
 
 typedef enum { SUPPLY_RANDOM, SUPPLY_LATTICE, SUPPLY_FILE, SUPPLY_SNAPSHOT } SupplyKind;
@@ -206,6 +211,7 @@ typedef struct {
   bool adaptive; // or else on the fixed schedule of Sarraf Shirazi et al.
   double tolerance;
   // The rest is their Table 3, and is for the fixed schedule alone.
+  const char *fixed_keys; // those that the model gives, or NULL
   bool validates;
   uint32_t gain, loss, threshold, wait, learn_every, validate_every, validate_for;
   double validate_share, min_confidence;
@@ -341,8 +347,9 @@ static inline bool model_asks_who_touches(const Model *model) {
 }
 static inline bool model_has_contacts(const Model *model) {
   if (model_has_sites(model)) return false;
-  return model->physics.stiffness > 0 || model->adhesion.on || model->cluster_questions.count > 0 ||
-         model->matter.bond_kind_count > 0 || model_asks_who_touches(model);
+  return model->physics.stiffness > 0 || (model->adhesion.on && !model->adhesion.adaptive) ||
+         model->cluster_questions.count > 0 || model->matter.bond_kind_count > 0 ||
+         model_asks_who_touches(model);
 }
 // How far an agent may be from a region's surface and still touch it. Walls hold agents exactly one radius
 // away.

@@ -149,7 +149,7 @@ void types_declare(Loader *loader, const Yaml *types) {
     bool inertial = model->physics.inertial;
     type->drag =
         loader_number(loader, yaml_get(yaml, "drag"), inertial ? NOT_NEGATIVE : POSITIVE, inertial ? 0 : 1);
-    type->opts_out |= !loader_truth(loader, yaml_get(yaml, "abstract"), true);
+    type->opts_out = !loader_truth(loader, yaml_get(yaml, "abstract"), true);
     read_body(loader, yaml, (Scope){.self = UINT64_C(1) << i, .at_birth = true, .unnumbered = true}, type);
     if (walks(loader, yaml)) walking_declare(loader, yaml_get(yaml, "walks"), (unsigned)i);
     if (has_faculty(loader, yaml, "vehicle"))

@@ -117,7 +117,6 @@ static void advance_block(World *world, const Loads *loads, const Dynamics *dyna
   if (has_walls) meet_walls(world, first, count, before);
   for (size_t i = 0; i < leap_count; i++) take_leap(world, leaps[i], error);
   if (has_floors) keep_to_floors(world, first, count, before);
-  world_note_drift(world, first, first + count);
 }
 
 void integrator_advance(World *world, const Loads *loads, Error *error) {
@@ -127,6 +126,12 @@ void integrator_advance(World *world, const Loads *loads, Error *error) {
     for (Row first = stretch.first; first < stretch.end; first += INTEGRATOR_BLOCK) {
       Row count = stretch.end - first < INTEGRATOR_BLOCK ? stretch.end - first : INTEGRATOR_BLOCK;
       advance_block(world, loads, &dynamics, first, count, error);
+      world_note_drift(world, first, first + count);
     }
   }
+}
+
+void integrator_advance_rows(World *world, const Loads *loads, const RowList *rows, Error *error) {
+  const Dynamics dynamics = dynamics_of(world);
+  for (size_t i = 0; i < rows->count; i++) advance_block(world, loads, &dynamics, rows->items[i], 1, error);
 }

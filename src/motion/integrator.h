@@ -7,6 +7,8 @@
 
 // Rows must be as they were when the loads were begun.
 void integrator_advance(World *world, const Loads *loads, Error *error);
+// The same for members that have been let go since. The pair list must then be made anew.
+void integrator_advance_rows(World *world, const Loads *loads, const RowList *rows, Error *error);
 
 // The farthest that forces may take an agent in one step. Any farther, and it would pass through others
 // unseen.

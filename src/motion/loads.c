@@ -16,7 +16,7 @@ static void clear_for_rota(void *loads, const World *world, Row end) {
     Stretch stretch = rota->stretches.items[i];
     memset(items + stretch.first, 0, (stretch.end - stretch.first) * sizeof *items);
   }
-  for (size_t i = 0; i < rota->awake.count; i++) memset(items + rota->awake.items[i], 0, sizeof *items);
+  for (size_t i = 0; i < rota->engaged.count; i++) memset(items + rota->engaged.items[i], 0, sizeof *items);
   Row owned = world->agents.table.owned;
   memset(items + owned, 0, ((size_t)(end - owned) + MOST_LANES) * sizeof *items);
 }
@@ -39,25 +39,29 @@ static uint32_t add_contacts(Loads *loads, World *world) {
   return strain;
 }
 
-// A member of a pinned body feels nothing, and is left asleep.
-static void wake_bonded(World *world) {
-  const Bonds *bonds = &world->bonds;
-  for (size_t i = 0; world->rota.held > 0 && i < bonds->springs.count; i++)
-    if (world->agents.held[bonds->springs.items[i].row] == HELD_MOVING)
-      agents_wake(&world->agents, bonds->springs.items[i].row);
+static void engage_members(World *world) {
+  Agents *agents = &world->agents;
+  for (size_t i = 0; i < world->bonds.springs.count; i++) {
+    Row row = world->bonds.springs.items[i].row;
+    if (agents->held[row]) agents->engagement[row] |= ENGAGED | ENGAGED_TIED;
+  }
+  rota_engage(&world->rota, agents, world_find_contacts(world));
+}
+
+ContactForce loads_of_spring(const Loads *loads, const Spring *spring) {
+  ContactForce force = {.strain = (uint32_t)quanta_in_full_overlap >> STRAIN_SHIFT};
+  float per_force = 1 / loads->force_quantum;
+  for (int axis = 0; axis < 3; axis++) force.at[axis] = (int32_t)(spring->force[axis] * per_force);
+  return force;
 }
 
 static uint32_t add_springs(Loads *loads, const World *world) {
   uint32_t strain = 0;
-  float per_force = 1 / loads->force_quantum;
   for (size_t i = 0; i < world->bonds.springs.count; i++) {
     const Spring *spring = &world->bonds.springs.items[i];
-    if (world->agents.held && world->agents.held[spring->row] == HELD_PINNED) continue;
     ContactForce *sum = &loads->contact.items[spring->row];
-    for (int axis = 0; axis < 3; axis++)
-      sum->at[axis] =
-          (int32_t)((uint32_t)sum->at[axis] + (uint32_t)(int32_t)(spring->force[axis] * per_force));
-    strain |= sum->strain += (uint32_t)quanta_in_full_overlap >> STRAIN_SHIFT;
+    contact_force_add(sum, loads_of_spring(loads, spring));
+    strain |= sum->strain;
   }
   return strain;
 }
@@ -76,18 +80,13 @@ static double largest_force(const World *world) {
 
 void loads_begin(Loads *loads, World *world, Error *error) {
   const Model *model = world->model;
-  wake_bonded(world);
-  if (world->rota.held > 0 || model->physics.stiffness == 0)
-    rota_wake(&world->rota, &world->agents, world_find_contacts(world), world->step);
+  if (world->rota.held > 0) engage_members(world);
+  if (model->physics.stiffness == 0) world_find_contacts(world);
   clear_if_used(&loads->push, world, ACTION_PUSH);
   clear_if_used(&loads->shift, world, ACTION_MOVE);
   if (model->physics.stiffness == 0 && model->matter.bond_kind_count == 0) return;
   LIST_RESERVE(loads->contact, (size_t)world->agents.table.count + MOST_LANES);
   clear_for_rota(loads->contact.items, world, world->agents.table.count);
-  // Pinned members that sleep through a touch take its force all the same.
-  for (size_t i = 0; world->rota.held > 0 && i < world->contacts.first.count; i++)
-    loads->contact.items[world->contacts.first.items[i]] =
-        loads->contact.items[world->contacts.second.items[i]] = (ContactForce){0};
   loads->force_quantum = (float)(largest_force(world) / quanta_in_full_overlap);
   uint32_t strain = model->physics.stiffness > 0 ? add_contacts(loads, world) : 0;
   if ((strain | add_springs(loads, world)) >= MOST_STRAIN)
@@ -95,6 +94,15 @@ void loads_begin(Loads *loads, World *world, Error *error) {
              "at step %u, the forces on one agent are those of a thousand full overlaps; use a "
              "shorter time step, spread the agents out, or lower 'cohesion' and 'damping'",
              world->step);
+}
+
+void loads_engage(Loads *loads, World *world, Row member) {
+  if (world->agents.engagement[member]) return;
+  world->agents.engagement[member] = ENGAGED;
+  LIST_PUSH(world->rota.engaged, member);
+  if (loads->contact.items) loads->contact.items[member] = (ContactForce){0};
+  if (loads->push.items) loads->push.items[member] = (Motion){0};
+  if (loads->shift.items) loads->shift.items[member] = (Motion){0};
 }
 
 void loads_free(Loads *loads) {

@@ -21,11 +21,23 @@ typedef struct {
   MotionList push, shift; // what rules ask for: a force, and a displacement
 } Loads;
 
-// In a settled world: finds the contacts, wakes the members, clears the loads, and adds the forces of
+// In a settled world: finds the contacts, engages the members, clears the loads, and adds the forces of
 // contacts and bonds.
 void loads_begin(Loads *loads, World *world, Error *error);
+// Gives an owned member loads, if it has none in this step yet.
+void loads_engage(Loads *loads, World *world, Row member);
 void loads_free(Loads *loads);
+
+ContactForce loads_of_spring(const Loads *loads, const Spring *spring);
+static inline void contact_force_add(ContactForce *sum, ContactForce term) {
+  for (int axis = 0; axis < 3; axis++)
+    sum->at[axis] = (int32_t)((uint32_t)sum->at[axis] + (uint32_t)term.at[axis]);
+  sum->strain += term.strain;
+}
 
 // Adds each contact's force to both agents. Returns MOST_STRAIN or more if a sum may have overflowed.
 KERNEL_DECLARE(uint32_t, loads_add_contacts, const World *world, size_t first, size_t end, float quantum,
                ContactForce *sums);
+// The force on the first agent of each pair. The pairs are padded, and `forces` has room for the padding.
+KERNEL_DECLARE(void, loads_of_contacts, const World *world, const Pairs *pairs, float quantum,
+               ContactForce *forces);

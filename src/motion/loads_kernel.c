@@ -115,3 +115,9 @@ uint32_t KERNEL(loads_add_contacts)(const World *world, size_t first, size_t end
   }
   return seen[3];
 }
+
+void KERNEL(loads_of_contacts)(const World *world, const Pairs *pairs, float quantum, ContactForce *forces) {
+  for (size_t i = 0; i < pairs->first.count; i += LANES)
+    simd_store_quads(forces + i,
+                     contact_forces(world, pairs->first.items + i, pairs->second.items + i, 1 / quantum));
+}

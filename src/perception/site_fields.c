@@ -26,11 +26,11 @@ void site_fields_init(SiteFields *fields, Machine *machine) {
     FieldRecord *record = &fields->records[i];
     record->diffusion = compile(machine, field->diffusion);
     record->compose = compile(machine, field->compose);
-    dependence_add(&record->settings, model, field->diffusion);
-    dependence_add(&record->settings, model, field->compose);
+    node_list_settings(field->diffusion, &record->settings);
+    node_list_settings(field->compose, &record->settings);
     for (size_t k = 0; k < field->source_count; k++) {
-      dependence_add(&record->settings, model, field->sources[k].intensity);
-      dependence_add(&record->settings, model, field->sources[k].payload);
+      node_list_settings(field->sources[k].intensity, &record->settings);
+      node_list_settings(field->sources[k].payload, &record->settings);
     }
   }
 }
@@ -44,7 +44,7 @@ static void forget_distances(FieldRecord *record) {
 
 void site_fields_free(SiteFields *fields) {
   for (FieldRecord *record = fields->records; record < fields->records + MOST_SITE_FIELDS; record++) {
-    dependence_free(&record->settings);
+    free((void *)record->settings.items);
     forget_distances(record);
     free(record->emitters.items);
     free(record->reached.items);
@@ -217,7 +217,7 @@ static void update(SiteFields *fields, size_t index, Error *error) {
   const SiteField *field = &world->model->sites.fields[index];
   FieldRecord *record = &fields->records[index];
   FieldValues values = world->sites->fields[index];
-  uint64_t hash = dependence_hash(&record->settings, fields->machine->values, 0);
+  uint64_t hash = nodes_hash(&record->settings, fields->machine->values, 0);
   bool is_new = record->layouts != world->sites->layouts;
   if (!list_emitters(fields, field, record) && !is_new && hash == record->hash) return;
   record->layouts = world->sites->layouts;
@@ -233,7 +233,7 @@ static void update(SiteFields *fields, size_t index, Error *error) {
   Batch batch = {.fields = fields, .field = field, .record = record, .error = error};
   spread(&batch);
   compose(&batch, values);
-  if (field->emission == NO_INDEX && record->settings.settings.count == 0) forget_distances(record);
+  if (field->emission == NO_INDEX && record->settings.count == 0) forget_distances(record);
   fields->computed++;
 }
 

@@ -2,7 +2,6 @@
 // them.
 #pragma once
 
-#include "rules/dependence.h"
 #include "rules/machine.h"
 #include "sites/paths.h"
 #include "sites/sites.h"
@@ -17,7 +16,7 @@ typedef LIST(Emitter) Emitters;
 // What a field was last worked out from.
 typedef struct {
   const Routine *diffusion, *compose;
-  Dependence settings;
+  NodeList settings;
   uint64_t layouts, hash;
   Emitters emitters;
   double *distances[MOST_FIELD_SOURCES]; // by source and then by row; kept if they may be needed again

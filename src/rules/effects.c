@@ -18,11 +18,14 @@ typedef struct {
 void effects_begin(Effects *effects, Error *error) {
   effects->error = error;
   effects->requests.count = effects->births.count = effects->birth_settings.count = 0;
+  effects->changing.count = 0;
   effects->influences = MAIL_OF(Influence);
 }
 
 void effects_free(Effects *effects) {
   writes_free(&effects->state);
+  writes_free(&effects->members_state);
+  free(effects->changing.items);
   writes_free(&effects->body);
   writes_free(&effects->pooled);
   orders_free(&effects->orders);
@@ -80,7 +83,7 @@ static void record_motion(Effects *effects, const Instruction *instruction, cons
 static void mark(World *world, Row row, uint8_t fate) {
   if (fate != FATE_REMOVED && !(world->agents.body && world->agents.body[row])) return;
   world->fate.items[row] |= fate;
-  world->disturbed |= fate != FATE_LOOSENED;
+  world->disturbed = true;
 }
 
 static void record_births(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
@@ -98,8 +101,16 @@ static void record_births(Effects *effects, const Instruction *instruction, cons
   }
 }
 
+static bool may_unseat(const Action *action) {
+  return action->kind == ACTION_REMOVE || action->kind == ACTION_DIVIDE || action->kind == ACTION_UNBOND ||
+         (action->kind == ACTION_MOVE && action->target) ||
+         (action->kind <= ACTION_SCALE_DOWN && action->field < FIRST_VARIABLE && !action->on_newborn);
+}
+
 void effects_record(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
   const Action *action = instruction->action;
+  for (size_t i = 0; effects->for_members && !action->target && may_unseat(action) && i < count; i++)
+    LIST_PUSH(effects->changing, rows[i]);
   if (effects->for_groups && action->order) {
     for (size_t i = 0; i < count; i++)
       orders_give(&effects->orders, action, effects->world->agents.slot[rows[i]],
@@ -132,9 +143,10 @@ void effects_record(Effects *effects, const Instruction *instruction, const Row 
   } else if (action->kind == ACTION_SPAWN || action->kind == ACTION_DIVIDE) {
     record_births(effects, instruction, rows, count);
   } else {
-    writes_add(effects->for_groups               ? &effects->pooled
-               : action->field >= FIRST_VARIABLE ? &effects->state
-                                                 : &effects->body,
+    writes_add(effects->for_groups              ? &effects->pooled
+               : action->field < FIRST_VARIABLE ? &effects->body
+               : effects->for_members           ? &effects->members_state
+                                                : &effects->state,
                instruction, rows, count);
   }
 }
@@ -169,6 +181,30 @@ static Vec changed_value(const World *world, const Action *action, Row row, Vec 
   return value;
 }
 
+// Without inertia, only whether a mass is 0 bears on motion.
+static void unseat(World *world, int field, Row row) {
+  const Agents *agents = &world->agents;
+  if (!agents->is_adaptive) {
+    if (field != FIELD_COHESION) mark(world, row, field == FIELD_MASS ? FATE_REWEIGHED : FATE_LEAVES);
+  } else if (field != FIELD_MASS || world->model->physics.inertial ||
+             (agents->motion[row].mass == 0) != (agents->held[row] == HELD_PINNED)) {
+    mark(world, row, FATE_LEAVES);
+  }
+}
+
+static void displace(Effects *effects, const Action *action, Row row, Vec step) {
+  World *world = effects->world;
+  const Agents *agents = &world->agents;
+  if (agents_attached(agents, row)) {
+    loads_engage(effects->loads, world, row);
+    if (agents->is_adaptive && agents->held[row] != HELD_PINNED && !vec_is_zero(step))
+      mark(world, row, FATE_LEAVES);
+  }
+  Motion *shift = &effects->loads->shift.items[row];
+  motion_set(shift, vec_add(motion_vector(*shift), step));
+  if (!vec_is_finite(motion_vector(*shift))) refuse_motion(effects, action);
+}
+
 static void apply(Effects *effects, const Action *action, Row row, Vec value) {
   World *world = effects->world;
   if (action->kind == ACTION_REMOVE) {
@@ -176,18 +212,13 @@ static void apply(Effects *effects, const Action *action, Row row, Vec value) {
     return;
   }
   if (action->kind == ACTION_MOVE) {
-    if (agents_attached(&world->agents, row) && world->agents.held[row] == HELD_PINNED) return;
-    Motion *shift = &effects->loads->shift.items[row];
-    motion_set(shift, vec_add(motion_vector(*shift), value));
-    if (!vec_is_finite(motion_vector(*shift))) refuse_motion(effects, action);
+    displace(effects, action, row, value);
     return;
   }
   if (action->kind != ACTION_SET) value = changed_value(world, action, row, value);
-  if (!effects_assign(world, action, row, value, effects->error) || action->field > FIELD_COHESION) return;
-  mark(world, row,
-       action->field == FIELD_COHESION ? FATE_LOOSENED
-       : action->field == FIELD_MASS   ? FATE_REWEIGHED
-                                       : FATE_LEAVES);
+  if (effects_assign(world, action, row, value, effects->error) && action->field < FIRST_VARIABLE &&
+      world->agents.body)
+    unseat(world, action->field, row);
 }
 
 // An order that the state alone decides. The winner of the lot comes last, so that its setting stands.
@@ -200,19 +231,22 @@ static int in_order_of_effect(const void *first, const void *second) {
   return (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
 
-static void apply_influences(Effects *effects, const Library *library) {
+void effects_deliver(Effects *effects, const Library *library) {
   World *world = effects->world;
   Mail *mail = &effects->influences;
+  bool any = false;
+  for (size_t i = 0; i < library->actions.count; i++)
+    any |= library->actions.items[i]->target && library->actions.items[i]->kind < ACTION_TRANSPORT;
+  if (!any) return;
   mail_deliver(mail, world->comm);
-  Influence *influences = (Influence *)mail->bytes.items;
-  size_t count = mail_count(mail);
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < mail_count(mail); i++) {
+    Influence *influence = mail_record(mail, i);
     if (mail->ranks.items[i] != world->comm->rank)
-      influences[i].target = halo_redeem(&world->halo, mail->ranks.items[i], influences[i].target);
-  if (count > 1) qsort(influences, count, sizeof *influences, in_order_of_effect);
-  for (size_t i = 0; i < count; i++)
-    apply(effects, library->actions.items[influences[i].ordinal], influences[i].target, influences[i].value);
-  mail_free(mail);
+      influence->target = halo_redeem(&world->halo, mail->ranks.items[i], influence->target);
+    if (agents_attached(&world->agents, influence->target) &&
+        may_unseat(library->actions.items[influence->ordinal]))
+      LIST_PUSH(effects->changing, influence->target);
+  }
 }
 
 static void apply_each(Effects *effects, Writes *writes) {
@@ -232,8 +266,7 @@ static void apply_each(Effects *effects, Writes *writes) {
 
 void effects_commit_state(Effects *effects) {
   World *world = effects->world;
-  // Members of bodies must be woken by a change, which takes the slower way.
-  if (world->agents.likeness) apply_each(effects, &effects->state);
+  apply_each(effects, &effects->members_state);
   const Action *failed[] = {writes_commit_state(&effects->state, &world->agents, world->model),
                             writes_commit_pooled(&effects->pooled, world->groups, &world->agents)};
   for (size_t i = 0; i < LENGTH(failed); i++)
@@ -243,8 +276,10 @@ void effects_commit_state(Effects *effects) {
 
 void effects_commit(Effects *effects, const Library *library) {
   apply_each(effects, &effects->body);
-  bool influences = false;
-  for (size_t i = 0; i < library->actions.count; i++)
-    influences |= library->actions.items[i]->target && library->actions.items[i]->kind < ACTION_TRANSPORT;
-  if (influences) apply_influences(effects, library);
+  Influence *influences = (Influence *)effects->influences.bytes.items;
+  size_t count = mail_count(&effects->influences);
+  if (count > 1) qsort(influences, count, sizeof *influences, in_order_of_effect);
+  for (size_t i = 0; i < count; i++)
+    apply(effects, library->actions.items[influences[i].ordinal], influences[i].target, influences[i].value);
+  mail_free(&effects->influences);
 }

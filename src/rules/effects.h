@@ -28,6 +28,9 @@ typedef struct Effects {
   Error *error;
   bool for_groups;            // the rows that act are leaders, on behalf of their groups
   Writes state, body, pooled; // to one's own state variables and built-in fields, and to those of groups
+  bool for_members;           // they are members of bodies
+  Writes members_state;       // is kept apart, since each change must be noticed
+  RowList changing;           // the members that may be about to leave their bodies, some of them twice
   Orders orders;
   Mail influences; // on other agents
   Requests requests;
@@ -42,7 +45,9 @@ void effects_free(Effects *effects);
 void effects_record(Effects *effects, const Instruction *instruction, const Row *rows, size_t count);
 // Each agent's and group's writes to its own state variables take effect, in the order of its rules.
 void effects_commit_state(Effects *effects);
-// Collective. Then its other writes do, and then those of others. Births are left for the caller.
+// Collective. Takes what agents do to others to their ranks, and completes `changing`.
+void effects_deliver(Effects *effects, const Library *library);
+// Then an agent's other writes take effect, and then those of others. Births are left for the caller.
 void effects_commit(Effects *effects, const Library *library);
 
 // Sets a field now, or says in `error` why it cannot take the value. Returns whether that changed it.

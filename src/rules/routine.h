@@ -74,9 +74,6 @@ static inline void wanted_results(const Library *library, const Instruction *ins
   for (int part = 0; part < MOST_RESULTS; part++)
     out[part] = instruction->out[part] == library->discard ? NULL : instruction->out[part];
 }
-static inline bool node_is_uniform(const Node *node) {
-  return !(node->reads & READS_AGENT);
-}
 // The parts of these lie together, so one instruction has all three as its results.
 static inline bool node_loads_whole_vector(const Node *node) {
   return node->op == OP_LOAD && (node->index == FIELD_POSITION || node->index == FIELD_VELOCITY);

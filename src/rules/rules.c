@@ -1,26 +1,30 @@
 #include "rules/rules.h"
 
 #include "rules/claims.h"
-#include "rules/cohorts.h"
+#include "rules/pending.h"
+#include "rules/repertoire.h"
 
 #include <string.h>
-#include <xxhash.h>
 
-// Agents of one type, all free or all held, that wait for a block to fill.
+// Agents of one type, all held in one way, that wait for a block to fill.
 typedef struct {
   size_t count;
-  unsigned lacking; // the circumstances that any of them is without
+  uint32_t lacking; // the rules that any of them does not want
   Row rows[BLOCK];
-  uint16_t circumstances[BLOCK]; // storing a byte would make the compiler read everything anew
-  size_t first_rule[BLOCK];      // of a member's cohort
+  uint32_t wanted[BLOCK];
 } Batch;
+
+// What a free agent wants: the rules that only drive are not run while it is pinned.
+enum { WANTS_DRIVING = 1, WANTS_OTHERS = 2 };
 
 typedef struct {
   Repertoire repertoire;
-  Cohorts cohorts;
   bool *due; // by rule
   bool busy; // some rule is to be run in this pass
-  Batch free, held;
+  // These are sets of rules, as members have them.
+  uint32_t due_rules, only_driving, companions[32];
+  uint64_t *settings; // by rule: a hash of their values, when the rule was last due
+  Batch free, held[GUARD_KINDS];
 } Caste;
 
 // The agents of a batch, chained by their values of a repertoire's key. A link is a slot + 1.
@@ -39,24 +43,38 @@ struct Rules {
   bool may_unpin;             // in this step, so that pinned agents must decide how they would move
   bool acted;                 // likewise
   uint64_t tried;
-  uint64_t vigil; // a hash of all that the sleep of members rests on
+  Pending pending;
+  RowList members;       // those that have rules to run in this stage
+  LIST(uint32_t) wanted; // those rules, for each
+  uint64_t regime;       // a hash of the rules that drive in this step, and of their settings
 };
 
-Rules *rules_create(Machine *machine, bool adaptive) {
+static void note_triggers(Caste *caste, const Type *type) {
+  for (const Rule *rule = type->rules.items; rule < type->rules.items + type->rules.count; rule++) {
+    const RuleTriggers *triggers = &rule->triggers;
+    if (!triggers->bit) continue;
+    caste->companions[__builtin_ctz(triggers->bit)] |= triggers->companions;
+    if (triggers->drives) caste->companions[__builtin_ctz(RULES_PUSHES_WANTED)] |= triggers->companions;
+    if (triggers->only_drives) caste->only_driving |= triggers->bit & ~RULES_OVERFLOW;
+  }
+}
+
+Rules *rules_create(Machine *machine) {
   const Model *model = machine->world->model;
   size_t processes = model->processes.count, types = model->types.count;
   Rules *rules = NEW(Rules, 1);
   *rules = (Rules){.machine = machine, .type_count = types, .caste_count = (processes + 1) * types};
+  rules->pending = pending_create(machine->world);
   rules->all_castes = NEW(Caste, rules->caste_count);
   for (size_t type = 0; type < types; type++) {
     for (size_t stage = 0; stage <= processes; stage++) {
       Caste *caste = &rules->all_castes[stage * types + type];
       caste->repertoire =
-          repertoire_compile(model, &model->types.items[type], stage < processes ? (int)stage : NO_INDEX,
+          repertoire_compile(&model->types.items[type], stage < processes ? (int)stage : NO_INDEX,
                              (uint32_t)rules->rule_count, &machine->library);
-      caste->cohorts = (Cohorts){.machine = machine, .repertoire = &caste->repertoire};
       caste->due = NEW(bool, caste->repertoire.rules.count);
-      if (adaptive && stage == processes) machine->world->rota.ignored[type] = ~caste->repertoire.touching;
+      caste->settings = NEW(uint64_t, caste->repertoire.rules.count);
+      note_triggers(caste, &model->types.items[type]);
     }
     rules->rule_count += model->types.items[type].rules.count;
   }
@@ -67,10 +85,13 @@ Rules *rules_create(Machine *machine, bool adaptive) {
 void rules_free(Rules *rules) {
   for (Caste *caste = rules->all_castes; caste < rules->all_castes + rules->caste_count; caste++) {
     repertoire_free(&caste->repertoire);
-    cohorts_free(&caste->cohorts);
+    free(caste->settings);
     free(caste->due);
   }
   for (size_t i = 0; i < rules->rule_count; i++) map_free(&rules->won[i]);
+  pending_free(&rules->pending);
+  free(rules->members.items);
+  free(rules->wanted.items);
   free(rules->won);
   free(rules->options.items);
   free(rules->all_castes);
@@ -78,9 +99,7 @@ void rules_free(Rules *rules) {
 }
 
 uint64_t rules_tried(const Rules *rules) {
-  uint64_t tried = rules->tried;
-  for (size_t i = 0; i < rules->caste_count; i++) tried += rules->all_castes[i].cohorts.guards_run;
-  return tried;
+  return rules->tried;
 }
 
 static void sort_by_key(const Machine *machine, const Node *key, Frame *frame, Sorting *sorting) {
@@ -104,10 +123,8 @@ static void choose_by_key(const Batch *batch, const Sorting *sorting, int key, F
   frame->count = count;
 }
 
-static void choose_agents(const Caste *caste, const Batch *batch, size_t index, Frame *frame) {
-  unsigned needs = caste->repertoire.rules.items[index].needs;
-  const bool *passed = batch == &caste->held ? caste->cohorts.passed.items + index : NULL;
-  if (!passed && !(needs & batch->lacking)) {
+static void choose_agents(const Batch *batch, uint32_t wish, Frame *frame) {
+  if (!(wish & batch->lacking)) {
     memcpy(frame->rows, batch->rows, batch->count * sizeof(Row));
     for (uint32_t slot = 0; slot < BLOCK; slot++) frame->slots[slot] = slot;
     frame->count = batch->count;
@@ -117,10 +134,24 @@ static void choose_agents(const Caste *caste, const Batch *batch, size_t index, 
   for (uint32_t slot = 0; slot < batch->count; slot++) {
     frame->rows[count] = batch->rows[slot];
     frame->slots[count] = slot;
-    count +=
-        (needs & ~(unsigned)batch->circumstances[slot]) == 0 && (!passed || passed[batch->first_rule[slot]]);
+    count += (batch->wanted[slot] & wish) != 0;
   }
   frame->count = count;
+}
+
+// Keeps the members for which the rule may fire, and leaves it pending for them. A moving body asks for its
+// members' pushes itself.
+static void pass_guard(Rules *rules, const CompiledRule *rule, GuardKind kind, Frame *frame) {
+  const RuleTriggers *triggers = &rule->rule->triggers;
+  World *world = rules->machine->world;
+  if (!triggers->guards[kind].repeats || (triggers->only_drives && kind == GUARD_IN_MOTION)) return;
+  if (rule->guards[kind]) machine_run(rules->machine, rule->guards[kind], frame);
+  for (size_t i = 0; i < frame->count; i++) {
+    Row row = frame->rows[i];
+    if (triggers->only_drives && world->agents.held[row] == HELD_PINNED) continue;
+    world->agents.pending[row] |= triggers->bit;
+    world->searches_for_members += triggers->asks_who_touches;
+  }
 }
 
 // One that is in a reaction takes no other action.
@@ -148,54 +179,52 @@ static void run_batch(Rules *rules, Caste *caste, Batch *batch) {
   Sorting sorting;
   if (batch->count == 0) return;
   machine_begin_block(rules->machine, batch->rows, batch->count, &frame);
-  bool is_sorted = caste->repertoire.key && batch != &caste->held;
+  bool is_free = batch == &caste->free, is_sorted = caste->repertoire.key && is_free;
+  rules->machine->effects.for_members = !is_free;
   if (is_sorted) sort_by_key(rules->machine, caste->repertoire.key, &frame, &sorting);
   for (size_t index = 0; index < caste->repertoire.rules.count; index++) {
     const CompiledRule *rule = &caste->repertoire.rules.items[index];
+    const RuleTriggers *triggers = &rule->rule->triggers;
     if (!caste->due[index]) continue;
-    if (is_sorted && rule->key != NO_INDEX && !(rule->needs & batch->lacking))
+    uint32_t wish = !is_free ? triggers->bit : triggers->only_drives ? WANTS_DRIVING : WANTS_OTHERS;
+    if (is_sorted && rule->key != NO_INDEX && !(wish & batch->lacking))
       choose_by_key(batch, &sorting, rule->key, &frame);
     else
-      choose_agents(caste, batch, index, &frame);
-    if (rule->rule->option) keep_takers(rules, rule->rule, &frame);
-    if (frame.count == 0) continue;
+      choose_agents(batch, wish, &frame);
+    if (is_free && rule->rule->option) keep_takers(rules, rule->rule, &frame);
     rules->tried += frame.count;
+    if (!is_free && !rules->bids) pass_guard(rules, rule, (GuardKind)(batch - caste->held), &frame);
+    if (!is_free && rule->rule->option) keep_takers(rules, rule->rule, &frame);
+    if (frame.count == 0) continue;
     rules->machine->claims_won = &rules->won[rule->number];
     if (rules->bids)
       gather_bids(rules, rule, &frame);
     else
-      machine_run(rules->machine, batch == &caste->held ? rule->for_members : rule->for_free, &frame);
+      machine_run(rules->machine, rule->routine, &frame);
   }
   batch->count = batch->lacking = 0;
 }
 
-static inline void enlist(Rules *rules, Caste *caste, Batch *batch, Row row, unsigned circumstances) {
+static inline void enlist(Rules *rules, Caste *caste, Batch *batch, Row row, uint32_t wanted) {
   batch->rows[batch->count] = row;
-  batch->circumstances[batch->count] = (uint16_t)circumstances;
-  batch->lacking |= ~circumstances;
+  batch->wanted[batch->count] = wanted;
+  batch->lacking |= ~wanted;
   if (++batch->count == BLOCK) run_batch(rules, caste, batch);
 }
 
-static void enlist_member(Rules *rules, Row row) {
-  World *world = rules->machine->world;
-  Caste *caste = &rules->castes[world->agents.type[row]];
-  uint32_t waking = WAKES_NEVER;
-  if (caste->busy) {
-    Cohort cohort = cohorts_find(&caste->cohorts, row);
-    unsigned circumstances = cohorts_circumstances(&caste->cohorts, row);
-    waking = cohorts_next_waking(&caste->cohorts, cohort, row);
-    caste->held.first_rule[caste->held.count] = cohort.first_rule;
-    if (cohort.busy_in >> circumstances & 1) {
-      if (!(circumstances & CIRCUMSTANCE_MOBILE)) world_catch_up(world, row);
-      enlist(rules, caste, &caste->held, row, circumstances);
-    }
+static void enlist_members(Rules *rules) {
+  const Agents *agents = &rules->machine->world->agents;
+  for (size_t i = 0; i < rules->members.count; i++) {
+    Row row = rules->members.items[i];
+    Caste *caste = &rules->castes[agents->type[row]];
+    Batch *batch = &caste->held[agents_are_at_rest(agents, row) ? GUARD_AT_REST : GUARD_IN_MOTION];
+    if (caste->busy) enlist(rules, caste, batch, row, rules->wanted.items[i]);
   }
-  if (!rules->bids) world->agents.wakes[row] = waking;
 }
 
-static unsigned circumstances_of(const Rules *rules, Row row) {
+static uint32_t wanted_by_free(const Rules *rules, Row row) {
   bool is_mobile = rules->may_unpin || rules->machine->world->agents.motion[row].mass > 0;
-  return is_mobile ? ALL_CIRCUMSTANCES : ALL_CIRCUMSTANCES - CIRCUMSTANCE_MOBILE;
+  return is_mobile ? RULES_ALL : WANTS_OTHERS;
 }
 
 // Whether eight agents in a row are all in groups of this level or more.
@@ -216,8 +245,8 @@ static void enlist_free(Rules *rules, Stretch stretch, unsigned level) {
     if (roles && roles[row] % ROLE_FOLLOWS >= level) continue;
     Caste *caste = &rules->castes[types[row]];
     if (!caste->busy || (held && held[row])) continue;
-    bool mass_matters = caste->repertoire.needs & CIRCUMSTANCE_MOBILE;
-    enlist(rules, caste, &caste->free, row, mass_matters ? circumstances_of(rules, row) : ALL_CIRCUMSTANCES);
+    enlist(rules, caste, &caste->free, row,
+           caste->repertoire.any_only_drives ? wanted_by_free(rules, row) : RULES_ALL);
   }
 }
 
@@ -238,7 +267,6 @@ static bool begin_pass(Rules *rules) {
       const CompiledRule *rule = &caste->repertoire.rules.items[i];
       caste->busy |= caste->due[i] = (rule->bid || !rules->bids) && is_due(rules->machine, rule->rule);
     }
-    if (caste->busy && rules->machine->world->agents.held) cohorts_begin(&caste->cohorts, caste->due);
     any |= caste->busy;
   }
   return any;
@@ -247,20 +275,20 @@ static bool begin_pass(Rules *rules) {
 static void flush(Rules *rules) {
   for (Caste *caste = rules->castes; caste < rules->castes + rules->type_count; caste++) {
     run_batch(rules, caste, &caste->free);
-    run_batch(rules, caste, &caste->held);
+    for (GuardKind kind = 0; kind < GUARD_KINDS; kind++) run_batch(rules, caste, &caste->held[kind]);
   }
 }
 
-// `process` is NULL for the last stage, which alone has rules for the members of bodies.
+// `process` is NULL for the last stage.
 static bool run_pass(Rules *rules, const Process *process) {
   const Rota *rota = &rules->machine->world->rota;
   bool any = begin_pass(rules);
-  if (!any && rules->bids) return false;
-  for (size_t i = 0; any && i < rota->stretches.count; i++)
+  if (!any) return false;
+  for (size_t i = 0; i < rota->stretches.count; i++)
     enlist_free(rules, rota->stretches.items[i], process ? process->level : NEVER_SHARED);
-  for (size_t i = 0; !process && i < rota->awake.count; i++) enlist_member(rules, rota->awake.items[i]);
+  enlist_members(rules);
   flush(rules);
-  return any;
+  return true;
 }
 
 static void settle_claims(Rules *rules, const Process *process) {
@@ -286,51 +314,103 @@ static void run_for_groups(Rules *rules, const Process *process) {
     Row row = groups->leader_rows.items[group];
     Caste *caste = &rules->castes[world->agents.type[row]];
     // Members may move though their leader is pinned.
-    if (caste->busy) enlist(rules, caste, &caste->free, row, ALL_CIRCUMSTANCES);
+    if (caste->busy) enlist(rules, caste, &caste->free, row, RULES_ALL);
   }
   flush(rules);
   effects->for_groups = false;
   orders_pass_on(&effects->orders, effects);
 }
 
-static uint64_t hash_number(uint32_t number, uint64_t hash) {
-  return XXH3_64bits_withSeed(&number, sizeof number, hash);
+// What the rules that are due in a step mean for members.
+typedef struct {
+  uint32_t stale[MAX_TYPES]; // the rules whose settings have changed
+  uint64_t regime;
+  bool by_place;
+  bool may_unpin_unannounced; // a member's pushes may be wanted after their turn has passed
+} Outset;
+
+static void plan_caste(Rules *rules, size_t index, Outset *outset) {
+  const Model *model = rules->machine->world->model;
+  Caste *caste = &rules->all_castes[index];
+  caste->due_rules = index / rules->type_count == model->processes.count ? RULES_PUSHES_WANTED : 0;
+  for (size_t i = 0; i < caste->repertoire.rules.count; i++) {
+    const CompiledRule *rule = &caste->repertoire.rules.items[i];
+    const RuleTriggers *triggers = &rule->rule->triggers;
+    if (!is_due(rules->machine, rule->rule)) continue;
+    rules->may_unpin |= triggers->may_unpin_self || triggers->may_unpin_others;
+    outset->may_unpin_unannounced |=
+        triggers->may_unpin_others || (triggers->may_unpin_self && model->processes.count > 0);
+    if (!triggers->bit || !rules->machine->world->has_bodies) continue;
+    uint64_t settings =
+        nodes_hash(&triggers->settings, rules->machine->values, random_scramble(rule->number + 1));
+    if (settings != caste->settings[i]) outset->stale[index % rules->type_count] |= triggers->bit;
+    caste->settings[i] = settings;
+    caste->due_rules |= triggers->bit;
+    outset->regime += triggers->drives ? settings : 0;
+    outset->by_place &= !triggers->drives || triggers->pushes_by_place;
+  }
 }
 
 Drive rules_plan(Rules *rules) {
-  Machine *machine = rules->machine;
-  Agents *agents = &machine->world->agents;
-  Drive drive = {.by_place = true};
-  uint64_t vigil = 0, regime = 0;
-  machine_prepare(machine);
+  World *world = rules->machine->world;
+  Agents *agents = &world->agents;
+  Outset outset = {.by_place = true};
+  machine_prepare(rules->machine);
   if (agents->reaction) memset(agents->reaction, 0, agents->table.count * sizeof *agents->reaction);
-  for (size_t caste = 0; agents->held && caste < rules->caste_count; caste++) {
-    const Repertoire *repertoire = &rules->all_castes[caste].repertoire;
-    bool joins = !machine->world->model->types.items[caste % rules->type_count].opts_out;
-    if (joins) vigil = dependence_hash(&repertoire->guarding, machine->values, vigil);
-    for (size_t i = 0; i < repertoire->rules.count; i++) {
-      const CompiledRule *rule = &repertoire->rules.items[i];
-      if (!is_due(machine, rule->rule)) continue;
-      if (joins) vigil = hash_number(rule->number, vigil);
-      if (!rule->drives) continue;
-      regime = dependence_hash(&rule->driving, machine->values, hash_number(rule->number, regime));
-      drive.by_place &= !rule->driving.fickle;
-    }
+  rules->may_unpin = false;
+  for (size_t caste = 0; caste < rules->caste_count; caste++) plan_caste(rules, caste, &outset);
+  uint32_t any_stale = 0;
+  for (size_t type = 0; world->rota.held > 0 && type < rules->type_count; type++) {
+    if (outset.regime != rules->regime || outset.may_unpin_unannounced)
+      outset.stale[type] |= world->model->types.items[type].triggers.driving;
+    any_stale |= outset.stale[type];
   }
-  for (Row row = 0; vigil != rules->vigil && row < agents->table.owned; row++) agents_wake(agents, row);
-  rules->vigil = vigil;
-  drive.regime = (uint32_t)regime | 1;
-  return drive;
+  if (any_stale) pending_add_to_all(world, outset.stale);
+  rules->regime = outset.regime;
+  return (Drive){outset.by_place, (uint32_t)outset.regime | 1};
 }
 
 void rules_begin(Rules *rules, Error *error) {
   effects_begin(&rules->machine->effects, error);
-  rules->acted = rules->may_unpin = false;
-  for (const Caste *caste = rules->all_castes; caste < rules->all_castes + rules->caste_count; caste++)
-    for (size_t i = 0; i < caste->repertoire.rules.count; i++) {
-      const CompiledRule *rule = &caste->repertoire.rules.items[i];
-      rules->may_unpin |= rule->may_unpin && is_due(rules->machine, rule->rule);
-    }
+  rules->acted = false;
+  if (rules->machine->world->has_bodies) pending_begin_step(&rules->pending);
+}
+
+// Returns the rules that the member is to run now, which then cease to be pending.
+static uint32_t take_pending(Rules *rules, Row row) {
+  World *world = rules->machine->world;
+  Agents *agents = &world->agents;
+  const Caste *caste = &rules->castes[agents->type[row]];
+  uint32_t pending = agents->pending[row];
+  for (uint32_t left = pending & caste->due_rules; left; left &= left - 1)
+    pending |= caste->companions[__builtin_ctz(left)];
+  uint32_t wanted = pending & caste->due_rules;
+  agents->pending[row] = pending & ~(wanted & ~RULES_OVERFLOW);
+  if (agents->held[row] == HELD_PINNED && !rules->may_unpin) wanted &= ~caste->only_driving;
+  if (agents->held[row] == HELD_MOVING) world_catch_up(world, row);
+  if (wanted & agents_triggers(agents, row)->driving) {
+    loads_engage(rules->machine->effects.loads, world, row);
+    agents->engagement[row] |= wanted & RULES_PUSHES_WANTED ? ENGAGED_DRIVEN : 0;
+  }
+  return wanted & ~RULES_PUSHES_WANTED;
+}
+
+static void list_members(Rules *rules) {
+  World *world = rules->machine->world;
+  RowList *members = &rules->members;
+  members->count = 0;
+  if (world->rota.held == 0) return;
+  uint32_t due[MAX_TYPES] = {0};
+  for (size_t type = 0; type < rules->type_count; type++) due[type] = rules->castes[type].due_rules;
+  KERNEL_CALL(pending_list, &world->agents, due, members);
+  LIST_RESERVE(rules->wanted, members->count + 1);
+  size_t kept = 0;
+  for (size_t i = 0; i < members->count; i++) {
+    Row row = members->items[kept] = members->items[i];
+    kept += (rules->wanted.items[kept] = take_pending(rules, row)) != 0;
+  }
+  members->count = kept;
+  neighbours_limit(&rules->machine->neighbours, members);
 }
 
 static void note_options(Rules *rules, const Routine *choice, const Row *rows, size_t count) {
@@ -345,25 +425,26 @@ static void choose_options(Rules *rules, size_t type) {
   const Routine *choice = rules->castes[type].repertoire.choice;
   if (!choice) return;
   LIST_RESIZE(rules->options, world->agents.table.owned);
-  Row rows[BLOCK] = {0};
-  size_t count = 0;
+  RowList rows = {0};
   for (size_t i = 0; i < world->rota.stretches.count; i++)
     for (Row row = world->rota.stretches.items[i].first, end = world->rota.stretches.items[i].end; row < end;
-         row++) {
-      rows[count] = row;
-      count += world->agents.type[row] == type;
-      if (count < BLOCK) continue;
-      note_options(rules, choice, rows, count);
-      count = 0;
-    }
-  note_options(rules, choice, rows, count);
+         row++)
+      if (world->agents.type[row] == type && !agents_attached(&world->agents, row)) LIST_PUSH(rows, row);
+  for (size_t i = 0; i < rules->members.count; i++)
+    if (world->agents.type[rules->members.items[i]] == type) LIST_PUSH(rows, rules->members.items[i]);
+  for (size_t first = 0; first < rows.count; first += BLOCK)
+    note_options(rules, choice, rows.items + first, rows.count - first < BLOCK ? rows.count - first : BLOCK);
+  free(rows.items);
 }
 
 static void run_stage(Rules *rules, size_t stage, const Process *process) {
   rules->castes = rules->all_castes + stage * rules->type_count;
+  list_members(rules);
   for (size_t type = 0; type < rules->type_count; type++) choose_options(rules, type);
   settle_claims(rules, process);
-  if (!run_pass(rules, process)) return;
+  bool acted = run_pass(rules, process);
+  if (rules->machine->neighbours.members) neighbours_limit(&rules->machine->neighbours, NULL);
+  if (!acted) return;
   if (process && process->level != NEVER_SHARED && rules->machine->world->groups)
     run_for_groups(rules, process);
   effects_commit_state(&rules->machine->effects);
@@ -383,10 +464,16 @@ void rules_publish(Rules *rules, size_t process) {
     world_forward(world, field);
     neighbours_note_change(&rules->machine->neighbours, field);
   }
+  if (world->has_bodies) pending_heed_changes(&rules->pending);
 }
 
 void rules_finish(Rules *rules) {
   Machine *machine = rules->machine;
   run_stage(rules, machine->world->model->processes.count, NULL);
-  if (rules->acted) effects_commit(&machine->effects, &machine->library);
+  pending_end_step(&rules->pending);
+  if (rules->acted) effects_deliver(&machine->effects, &machine->library);
+}
+
+void rules_commit(Rules *rules) {
+  effects_commit(&rules->machine->effects, &rules->machine->library);
 }

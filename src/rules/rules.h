@@ -5,9 +5,8 @@
 
 typedef struct Rules Rules;
 
-// Compiles into the machine's library. On the adaptive schedule, members ignore the touch of types that their
-// rules do not ask about.
-Rules *rules_create(Machine *machine, bool adaptive);
+// Compiles into the machine's library.
+Rules *rules_create(Machine *machine);
 void rules_free(Rules *rules);
 // How the rules of a step push and move the members of bodies.
 typedef struct {
@@ -15,16 +14,18 @@ typedef struct {
   uint32_t regime; // never 0; while it stays the same, so does that push at each place
 } Drive;
 
-// Begins a step, and wakes the members for which it brings something new.
+// Begins a step, and makes pending the rules of members for which it brings something new.
 Drive rules_plan(Rules *rules);
-// Once the loads are begun.
+// These five are collective. Call it once the loads are begun.
 void rules_begin(Rules *rules, Error *error);
-// These three are collective. Runs a process, for the groups that share it and for the other agents, and
+// Runs a process, for the groups that share it and for the other agents, and
 // commits their state.
 void rules_run(Rules *rules, size_t process);
 // Lets neighbours read that state.
 void rules_publish(Rules *rules, size_t process);
-// Runs the rules outside processes, commits the effects, and leaves births in machine->effects.
+// Runs the rules outside processes, and commits their state. machine->effects then knows all that is to come.
 void rules_finish(Rules *rules);
-// How often this rank has tried a rule, for an agent or for a whole cohort.
+// Commits the other effects, and leaves births in machine->effects.
+void rules_commit(Rules *rules);
+// How often this rank has tried a rule for an agent.
 uint64_t rules_tried(const Rules *rules);

@@ -23,7 +23,6 @@ static const Layout trip_layout[] = {
     LAYOUT("trip_asked", COLUMN_U32, Trip, asked),     LAYOUT("trip_stuck", COLUMN_U32, Trip, stuck),
     LAYOUT("trip_state", COLUMN_U8, Trip, state),      LAYOUT("trip_permit", COLUMN_U8, Trip, permit),
     LAYOUT("trip_signals", COLUMN_U8, Trip, signals),  {0}};
-static const char *const alarm_names[MAX_ALARMS] = {"alarm_1", "alarm_2", "alarm_3", "alarm_4"};
 
 static unsigned ghosting(bool read_by_others, bool changes) {
   return !read_by_others ? 0 : changes ? COLUMN_FRESH : COLUMN_SHARED;
@@ -33,13 +32,6 @@ static void add_variable(Agents *agents, const Field *field, void **pointer) {
   ColumnType type = field->kind == VALUE_TRUTH ? COLUMN_U8 : COLUMN_F64;
   table_add_column(&agents->table, field->name, type, variable_size(field),
                    COLUMN_VARIABLE | ghosting(field->read_by_others, field->changes), (void *)pointer);
-}
-
-static void add_alarms(Agents *agents, const Type *type) {
-  size_t next = 0;
-  for (size_t i = 0; i < type->rules.count && next < MAX_ALARMS; i++)
-    if (type->rules.items[i].chance && !agents->alarm[next++])
-      TABLE_ADD(&agents->table, alarm_names[next - 1], COLUMN_U32, 0, agents->alarm[next - 1]);
 }
 
 static void add_situation(Agents *agents, const Situation *situation) {
@@ -68,8 +60,27 @@ static void add_groups(Agents *agents, const SharingSettings *sharing) {
   agents->carried_role = ROLE_FOLLOWS | sharing->walking_level;
 }
 
-void agents_init(Agents *agents, const Model *model) {
-  *agents = (Agents){.box = &model->box};
+static void add_bodies(Agents *agents) {
+  Table *table = &agents->table;
+  TABLE_ADD(table, "body", COLUMN_U64, COLUMN_SHARED, agents->body);
+  TABLE_ADD(table, "arm", COLUMN_F32, COLUMN_SHARED, agents->arm);
+  TABLE_ADD(table, "held", COLUMN_U8, COLUMN_SHARED, agents->held);
+  TABLE_ADD(table, "pending", COLUMN_U32, COLUMN_DERIVED, agents->pending);
+  TABLE_ADD(table, "changed", COLUMN_U8, 0, agents->changed);
+  TABLE_ADD(table, "engagement", COLUMN_U8, COLUMN_DERIVED, agents->engagement);
+  if (agents->is_adaptive) {
+    TABLE_ADD(table, "earlier", COLUMN_U32, 0, agents->earlier);
+    TABLE_ADD(table, "released_at", COLUMN_U32, COLUMN_SHARED, agents->released_at);
+    TABLE_ADD(table, "rest_load", COLUMN_F32, 0, agents->rest_load);
+    TABLE_ADD(table, "yield_state", COLUMN_U8, 0, agents->yield_state);
+  } else {
+    TABLE_ADD(table, "trial_ends", COLUMN_U32, 0, agents->trial_ends);
+    TABLE_ADD(table, "failed", COLUMN_U8, 0, agents->failed);
+  }
+}
+
+void agents_init(Agents *agents, const Model *model, bool is_adaptive) {
+  *agents = (Agents){.model = model, .box = &model->box, .is_adaptive = is_adaptive};
   Table *table = &agents->table;
   const Field *fields = model->fields.items;
   const Physics *physics = &model->physics;
@@ -104,15 +115,21 @@ void agents_init(Agents *agents, const Model *model) {
     TABLE_ADD(table, "parent", COLUMN_U64, model->sharing.on ? COLUMN_FRESH : 0, agents->parent);
   if (model->sharing.on) add_groups(agents, &model->sharing);
   if (model->sharing.on) estimate_columns_add(&agents->estimates, table, model);
-  if (!model->adhesion.on) return;
-  TABLE_ADD(table, "body", COLUMN_U64, COLUMN_SHARED, agents->body);
-  TABLE_ADD(table, "arm", COLUMN_F32, 0, agents->arm);
-  TABLE_ADD(table, "trial_ends", COLUMN_U32, 0, agents->trial_ends);
-  TABLE_ADD(table, "failed", COLUMN_U8, 0, agents->failed);
-  TABLE_ADD(table, "held", COLUMN_U8, COLUMN_SHARED, agents->held);
-  TABLE_ADD(table, "likeness", COLUMN_U64, COLUMN_DERIVED, agents->likeness);
-  TABLE_ADD(table, "wakes", COLUMN_U32, COLUMN_DERIVED, agents->wakes);
-  for (size_t type = 0; type < model->types.count; type++) add_alarms(agents, &model->types.items[type]);
+  if (model->adhesion.on) add_bodies(agents);
+}
+
+// Around a periodic axis, arms say nothing; but such a body does not turn, and its places keep their
+// distances.
+bool agents_touch(const Agents *agents, Row a, Row b) {
+  if (agents->held && agents->held[a] == HELD_MOVING && agents_held_together(agents, a, b)) {
+    float reach = agents->place[a].radius + agents->place[b].radius, squared = 0;
+    for (int axis = 0; axis < 3; axis++) {
+      float apart = agents->arm[a].at[axis] - agents->arm[b].at[axis];
+      squared += apart * apart;
+    }
+    if (squared < 2 * reach * reach) return squared < reach * reach;
+  }
+  return box_touching(agents->box, agents->place[a], agents->place[b]);
 }
 
 float agents_largest_radius(const Agents *agents, Row first, Row end) {
@@ -124,17 +141,20 @@ float agents_largest_radius(const Agents *agents, Row first, Row end) {
 
 Row agents_count_held(const Agents *agents, Row first, uint8_t how) {
   Row count = 0, owned = agents->table.owned;
-  if (!agents->held) return how == HELD_NOT ? owned - first : 0;
-  for (Row row = first; row < owned; row++) count += agents->held[row] == how;
+  if (!agents->held) return 0;
+  for (Row row = first; row < owned; row++) count += agents->held[row] >= how;
   return count;
 }
 
 void agents_release(Agents *agents, Row row) {
   if (!agents->body) return;
-  agents->parent[row] = agents->body[row] = agents->likeness[row] = 0;
+  agents->parent[row] = agents->body[row] = agents->pending[row] = 0;
   agents->arm[row] = (Arm){0};
-  agents->trial_ends[row] = agents->failed[row] = agents->held[row] = 0;
-  for (int i = 0; i < MAX_ALARMS && agents->alarm[i]; i++) agents->alarm[i][row] = 0;
+  agents->held[row] = agents->changed[row] = agents->engagement[row] = 0;
+  if (agents->is_adaptive)
+    agents->yield_state[row] &= YIELD_TO_TEST;
+  else
+    agents->trial_ends[row] = agents->failed[row] = 0;
 }
 
 #define LOAD_EACH(formula)                                                                                   \
@@ -209,8 +229,8 @@ static bool store_field(Agents *agents, const Model *model, int field, Row row, 
 
 bool agents_set(Agents *agents, const Model *model, int field, Row row, Vec value) {
   bool changed = store_field(agents, model, field, row, value);
-  if (!changed || !agents->likeness) return changed;
-  agents->likeness[row] = 0;
-  agents_wake(agents, row);
+  if (!changed || !agents_attached(agents, row)) return changed;
+  agents->pending[row] |= agents_triggers(agents, row)->by_field[field];
+  agents->changed[row] |= model->fields.items[field].is_watched;
   return true;
 }

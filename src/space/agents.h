@@ -52,25 +52,46 @@ typedef struct {
   Vec value;
 } Letter;
 
-// How an agent's body holds it. One that is out on validation is not held.
-enum { HELD_NOT, HELD_MOVING, HELD_PINNED };
+// How an agent's body holds it. One that is out on validation is not held. A resting member is kept in place
+// although it has a mass; on the fixed schedule, such a one counts as pinned.
+enum { HELD_NOT, HELD_MOVING, HELD_PINNED, HELD_RESTING };
 
 // What a step has done to an agent, beyond moving it.
 enum {
   FATE_REMOVED = 1,
-  FATE_LEAVES = 2,    // it no longer fits in its body
-  FATE_REWEIGHED = 4, // its mass has changed
-  FATE_LOOSENED = 8   // its cohesion has
+  FATE_LEAVES = 2,    // a change in itself takes it out of its body
+  FATE_REWEIGHED = 4, // its mass has changed, on the fixed schedule
+  FATE_YIELDS = 8     // it leaves its body as it is
 };
 
-enum { MAX_ALARMS = 4 };
-
-// A member sleeps until a step, or until it is touched or changed. It is awake with either of these.
+// Why a member has loads in this step.
 enum {
-  WAKES_DRIVEN, // its body wants to know how its rules push it
-  WAKES_NOW,
-  WAKES_NEVER = INT32_MAX
+  ENGAGED = 1,
+  ENGAGED_TIED = 2,    // it touches an outsider, or has a spring
+  ENGAGED_DRIVEN = 4,  // all its pushes have been worked out
+  ENGAGED_STRAINED = 8 // the load of its ties may not be what it was at its last check
 };
+
+// The state of a member on the adaptive schedule: which of its rest loads are to be taken anew, and why it is
+// to yield. An agent keeps YIELD_TO_TEST until it is judged again.
+enum {
+  YIELD_REBASES_TIES = 1,
+  YIELD_REBASES_PUSH = 2, // until then, its push is remembered whole, and in the world's frame
+  YIELD_TO_LOAD = 4,
+  YIELD_TO_PUSH = 8,
+  YIELD_TO_DRIFT = 16,
+  YIELD_TO_WALL = 32,
+  YIELD_TO_TEST = 64,
+  YIELD_TO_COST = 128
+};
+
+// The loads that a member came to rest under, in its body's frame. See abstraction/yielding.h.
+typedef struct {
+  float tied[3];   // of its contacts and springs with outsiders
+  float excess[3]; // what those had come to differ by, when they were last added up
+  float push[3];
+  float allowance; // of the excess
+} RestLoad;
 
 // A role is the level of the agent's group, with this bit unless it leads; or 0 if it is in none.
 enum { ROLE_FOLLOWS = 128 };
@@ -83,6 +104,7 @@ enum { ROLE_FOLLOWS = 128 };
 
 typedef struct {
   Table table;
+  const Model *model;
   const Box *box;
   uint8_t *type;
   Place *place;
@@ -113,17 +135,25 @@ typedef struct {
   EstimateColumns estimates;
 
   // Membership of bodies. These are NULL without the adhesion observer.
-  uint64_t *body;       // the meta-agent at the top, or 0
-  Arm *arm;             // from the body's centre, in the body's frame
+  bool is_adaptive;
+  uint64_t *body; // the meta-agent at the top, or 0
+  Arm *arm;       // from the body's centre, in the body's frame
+  uint8_t *held;
+  uint32_t *pending;   // a member's rules that are to be run; see rules/pending.h
+  uint8_t *changed;    // a member's neighbours have yet to hear of a change in it
+  uint8_t *engagement; // 0 for a free agent
+  // These two are for the fixed schedule alone.
   uint32_t *trial_ends; // the last step of the validation for which a member is out, or 0
   uint8_t *failed;      // that validation
-  uint8_t *held;
-  uint32_t *alarm[MAX_ALARMS]; // when a member's type's first few rules of chance will next fire
-  uint64_t *likeness;          // a hash that members of one cohort share; 0 after any change of state
-  uint32_t *wakes;
+  // And these for the adaptive one.
+  Place *earlier;        // at the observer's last look
+  uint32_t *released_at; // the step at whose end it last left a body
+  RestLoad *rest_load;
+  uint8_t *yield_state;
 } Agents;
 
-void agents_init(Agents *agents, const Model *model);
+// A resumed run keeps the schedule of the adhesion observer that it began with, whatever the model says.
+void agents_init(Agents *agents, const Model *model, bool is_adaptive);
 
 static inline size_t variable_size(const Field *field) {
   return field->kind == VALUE_TRUTH ? 1 : field->kind == VALUE_VECTOR ? sizeof(Vec) : sizeof(double);
@@ -145,12 +175,34 @@ static inline void motion_set(Motion *motion, Vec vector) {
   for (int axis = 0; axis < 3; axis++) motion->at[axis] = (float)vector.at[axis];
 }
 
-static inline void agents_wake(Agents *agents, Row row) {
-  agents->wakes[row] = agents->wakes[row] == WAKES_DRIVEN ? WAKES_DRIVEN : WAKES_NOW;
+static inline bool agents_are_at_rest(const Agents *agents, Row row) {
+  return agents->held[row] >= HELD_PINNED;
+}
+static inline bool agents_are_on_trial(const Agents *agents, Row row) {
+  return agents->trial_ends && agents->trial_ends[row];
+}
+// Members with the same key cannot move past each other, so nothing is computed between them; they are
+// fellows. On the adaptive schedule, that holds for all that are at rest.
+static inline uint64_t agents_island(const Agents *agents, Row member) {
+  return agents->is_adaptive && agents_are_at_rest(agents, member) ? 1 : agents->body[member];
+}
+static inline bool agents_held_together(const Agents *agents, Row a, Row b) {
+  return agents_attached(agents, a) && agents_attached(agents, b) &&
+         agents_island(agents, a) == agents_island(agents, b);
+}
+// Between the members of a moving body, the answer does not flicker with the rounding of their places.
+bool agents_touch(const Agents *agents, Row a, Row b);
+
+static inline const TypeTriggers *agents_triggers(const Agents *agents, Row row) {
+  return &agents->model->types.items[agents->type[row]].triggers;
+}
+// Something has happened to an agent that touches the member.
+static inline void agents_heed_contact(Agents *agents, Row member, Row other) {
+  agents->pending[member] |= agents_triggers(agents, member)->by_contact[agents->type[other]];
 }
 
 float agents_largest_radius(const Agents *agents, Row first, Row end);
-// The owned agents from `first` on that are held in this way.
+// The owned agents from `first` on that are held in this way, or more firmly.
 Row agents_count_held(const Agents *agents, Row first, uint8_t how);
 
 // Makes the agent a member of nothing.

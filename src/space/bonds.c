@@ -32,10 +32,6 @@ static void set_field(World *world, size_t kind, int field, Row row, double valu
   agents_set(&world->agents, world->model, kind_of(world, kind)->first_field + field, row, vec(value, 0, 0));
 }
 
-static bool are_held_together(const Agents *agents, Row a, Row b) {
-  return agents_attached(agents, a) && agents_attached(agents, b) && agents->body[a] == agents->body[b];
-}
-
 void bonds_attach(World *world, size_t kind, Row row, Row partner) {
   Agents *agents = &world->agents;
   uint64_t *partners = bonds_of(agents, world->model, kind, row), id = agents->table.id[partner];
@@ -44,8 +40,10 @@ void bonds_attach(World *world, size_t kind, Row row, Row partner) {
   partners[at] = id;
   set_field(world, kind, BOND_COUNT, row, count + 1);
   map_add(&world->bonds.row_of, agents->table.id[row], row);
-  if (!are_held_together(agents, row, partner))
+  if (!agents_held_together(agents, row, partner))
     LIST_PUSH(world->bonds.springs, (Spring){row, partner, (uint32_t)kind, {0}});
+  else if (agents->is_adaptive)
+    world->fate.items[row] |= FATE_YIELDS; // so that it feels the new spring
 }
 
 static void drop_partner(World *world, size_t kind, Row row, uint64_t partner) {
@@ -121,7 +119,7 @@ static void list_springs_of(World *world, uint32_t kind, Row row) {
     if (partner == MAP_ABSENT) {
       drop_partner(world, kind, row, partners[i]);
       count_break(world, kind, row);
-    } else if (!are_held_together(agents, row, partner)) {
+    } else if (!agents_held_together(agents, row, partner)) {
       LIST_PUSH(bonds->springs, (Spring){row, partner, kind, {0}});
     }
   }
@@ -138,8 +136,7 @@ static void list_springs(World *world) {
   free(bonded.items);
 }
 
-// False if it breaks.
-static bool stretch(const World *world, Spring *spring) {
+bool bonds_stretch(const World *world, Spring *spring) {
   const BondKind *kind = kind_of(world, spring->kind);
   const Agents *agents = &world->agents;
   Place own = agents->place[spring->row], other = spring->partner == ROW_NONE
@@ -171,7 +168,7 @@ void bonds_review(World *world) {
     if (world->agents.held[springs[i].row] == HELD_MOVING) world_catch_up(world, springs[i].row);
   size_t kept = 0;
   for (size_t i = 0; i < bonds->springs.count; i++)
-    if (stretch(world, &springs[i]))
+    if (bonds_stretch(world, &springs[i]))
       springs[kept++] = springs[i];
     else
       snap(world, springs[i]);

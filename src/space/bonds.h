@@ -15,7 +15,7 @@ typedef struct {
 
 // All zeros is none. It holds while the world is settled.
 typedef struct {
-  LIST(Spring) springs; // all but those between agents that one body holds
+  LIST(Spring) springs; // all but those between fellows
   Map row_of;           // of the ghosts, and of the owned agents that have bonds
   bool is_listed;       // for the present rows
   Pairs ties;
@@ -27,6 +27,8 @@ void bonds_free(Bonds *bonds);
 // Collective, as the last part of settling. Breaks the bonds that are stretched too far or have lost an end,
 // and finds the forces of the rest.
 void bonds_review(struct World *world);
+// Finds the force of a spring. False if it breaks.
+bool bonds_stretch(const struct World *world, Spring *spring);
 // The contacts, and after them the pairs that have a spring and do not touch.
 const Pairs *bonds_find_ties(struct World *world);
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-void journal_init(Journal *journal, const Model *model) {
-  agents_init(&journal->agents, model);
+void journal_init(Journal *journal, const Agents *like) {
+  agents_init(&journal->agents, like->model, like->is_adaptive);
   TABLE_ADD(&journal->agents.table, "step", COLUMN_U32, 0, journal->step);
 }
 

@@ -9,6 +9,6 @@ typedef struct {
   uint32_t *step;
 } Journal;
 
-void journal_init(Journal *journal, const Model *model);
+void journal_init(Journal *journal, const Agents *like);
 void journal_add(Journal *journal, const Agents *agents, Row row, uint32_t step);
 void journal_clear(Journal *journal);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 // Seekers are few if each has this many agents to itself.
-enum { FEW_SEEKERS = 16, MARKS_PER_SEEKER = 64 };
+enum { FEW_SEEKERS = 16 };
 // A search's budget for one step. The spare is for a few agents that see all, or all pairs of some thousands.
 enum { MOST_NEIGHBOURS_EACH = 10000, SPARE_NEIGHBOURS = 1 << 30 };
 
@@ -21,7 +21,7 @@ void neighbours_free(Neighbours *neighbours) {
   free(neighbours->seekers.items);
   free(neighbours->fellows.items);
   free(neighbours->fellow_ends.items);
-  free(neighbours->marks.items);
+  free(neighbours->sieve.marks.items);
   free(neighbours->first_link.items);
   free(neighbours->next_link.items);
 }
@@ -46,16 +46,6 @@ static void link_contacts(Neighbours *neighbours) {
 static const Link *first_links(Neighbours *neighbours) {
   if (neighbours->links_made_at != neighbours->world->settlings) link_contacts(neighbours);
   return neighbours->first_link.items;
-}
-
-bool neighbours_is_touched(Neighbours *neighbours, Row row) {
-  const World *world = neighbours->world;
-  const Row *const partners[] = {world->contacts.first.items, world->contacts.second.items};
-  TypeSet ignored = world->rota.ignored[world->agents.type[row]];
-  Link link = first_links(neighbours)[row];
-  while (link && types_hold(ignored, world->agents.type[partners[link % 2][(link - 1) / 2]]))
-    link = neighbours->next_link.items[link];
-  return link != 0;
 }
 
 // Returns where each member's fellows begin, and so where the last one's end.
@@ -114,45 +104,35 @@ static void find_touching(Neighbours *neighbours, TypeSet types, const Row *rows
   for (size_t i = 0; i < count; i++) ends[i] = end = ends[i] > end ? ends[i] : end;
 }
 
-// Marks on the cubes of a coarse lattice, in a hash table. Cubes that collide only let more agents through.
-typedef struct {
-  int shift[3], bits;
-  bool *marks;
-} Sieve;
-
-static bool *mark_at(const Sieve *sieve, uint64_t x, uint64_t y, uint64_t z) {
-  uint64_t hash = (x >> sieve->shift[0]) * 0x9e3779b97f4a7c15 + (y >> sieve->shift[1]) * 0xc2b2ae3d27d4eb4f +
-                  (z >> sieve->shift[2]) * 0x165667b19e3779f9;
-  return &sieve->marks[hash >> (64 - sieve->bits)];
-}
-
 // Drops most of the rows that are out of every seeker's reach, for much less than a grid of them would cost.
 static void keep_near_seekers(Neighbours *neighbours, double radius) {
-  const World *world = neighbours->world;
-  const Place *places = world->agents.place;
-  Sieve sieve = {.bits = 1};
-  uint32_t reach[3];
-  // A cube is wider than a search, which so meets only those at its corners.
-  for (int axis = 0; axis < 3; axis++) {
-    reach[axis] = box_reach(world->box, axis, radius);
-    while (UINT64_C(1) << sieve.shift[axis] <= 2 * (uint64_t)reach[axis]) sieve.shift[axis]++;
-  }
-  while ((size_t)1 << sieve.bits < MARKS_PER_SEEKER * neighbours->seekers.count) sieve.bits++;
-  LIST_RESIZE(neighbours->marks, (size_t)1 << sieve.bits);
-  sieve.marks = memset(neighbours->marks.items, 0, neighbours->marks.count);
-  for (size_t i = 0; i < neighbours->seekers.count; i++)
-    for (int corner = 0; corner < 8; corner++) {
-      Place at = places[neighbours->seekers.items[i]];
-      for (int axis = 0; axis < 3; axis++) at.at[axis] += corner >> axis & 1 ? reach[axis] : 0 - reach[axis];
-      *mark_at(&sieve, at.at[0], at.at[1], at.at[2]) = true;
-    }
+  const Place *places = neighbours->world->agents.place;
+  sieve_fill(&neighbours->sieve, neighbours->world->box, places, &neighbours->seekers, radius);
+  const Sieve sieve = neighbours->sieve;
   Row *rows = neighbours->rows.items;
   size_t kept = 0;
   for (size_t i = 0, count = neighbours->rows.count; i < count; i++) {
-    const uint32_t *at = places[rows[kept] = rows[i]].at;
-    kept += *mark_at(&sieve, at[0], at[1], at[2]);
+    Row row = rows[kept] = rows[i];
+    kept += sieve_passes(&sieve, &places[row]);
   }
   neighbours->rows.count = kept;
+}
+
+static void list_limited_seekers(Neighbours *neighbours, TypeSet types) {
+  const Agents *agents = &neighbours->world->agents;
+  const Rota *rota = &neighbours->world->rota;
+  LIST_RESERVE(neighbours->seekers, (size_t)agents->table.owned + 1);
+  Row *seekers = neighbours->seekers.items, *next = seekers;
+  for (size_t i = 0; i < rota->stretches.count; i++)
+    for (Row row = rota->stretches.items[i].first, end = rota->stretches.items[i].end; row < end; row++) {
+      *next = row;
+      next += types_hold(types, agents->type[row]) & !agents->held[row];
+    }
+  for (size_t i = 0; i < neighbours->members->count; i++) {
+    Row row = *next = neighbours->members->items[i];
+    next += types_hold(types, agents->type[row]);
+  }
+  neighbours->seekers.count = (size_t)(next - seekers);
 }
 
 static void keep_flagged(RowList *rows, const uint8_t *flags, bool value) {
@@ -172,9 +152,15 @@ static void make_grid(Neighbours *neighbours, const Search *search, SearchGrid *
   KERNEL_CALL(rows_of_types, agents->type, agents->table.count, search->types, &neighbours->rows);
   if (search->flag != NO_INDEX)
     keep_flagged(&neighbours->rows, agents->variable[search->flag], search->flag_value);
-  KERNEL_CALL(rows_of_types, agents->type, agents->table.owned, made->seekers, &neighbours->seekers);
+  made->is_limited = neighbours->members != NULL;
+  if (made->is_limited)
+    list_limited_seekers(neighbours, made->seekers);
+  else
+    KERNEL_CALL(rows_of_types, agents->type, agents->table.owned, made->seekers, &neighbours->seekers);
   if (neighbours->seekers.count * FEW_SEEKERS < neighbours->rows.count)
     keep_near_seekers(neighbours, search->radius);
+  else
+    made->is_limited = false;
   GridInput input = {
       .places = agents->place, .rows = neighbours->rows.items, .count = (Row)neighbours->rows.count};
   grid_build(&made->grid, world->box, input, search->radius);
@@ -231,4 +217,10 @@ void neighbours_note_change(Neighbours *neighbours, int field) {
   const Model *model = neighbours->world->model;
   for (size_t i = 0; i < model->searches.count; i++)
     if (model->searches.items[i].flag == field) neighbours->grids[i].made_at = 0;
+}
+
+void neighbours_limit(Neighbours *neighbours, const RowList *members) {
+  neighbours->members = members;
+  for (size_t i = 0; i < neighbours->world->model->searches.count; i++)
+    if (neighbours->grids[i].is_limited) neighbours->grids[i].made_at = 0;
 }

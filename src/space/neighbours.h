@@ -1,12 +1,14 @@
 // Answers a model's searches. What a search needs is made when it is first asked after the world has settled.
 #pragma once
 
+#include "space/sieve.h"
 #include "space/world.h"
 
 typedef struct {
   Grid grid;
   uint64_t made_at;
   TypeSet seekers; // the types that have ever asked. The grid may lack agents that are far from them all.
+  bool is_limited; // likewise those that are far from all but the members that were not to ask
   uint64_t counted_at, asked, answers; // the agents that have asked since that settling, and what they found
 } SearchGrid;
 
@@ -20,7 +22,8 @@ typedef struct {
   SearchGrid *grids;              // by search
   RowList rows, seekers, fellows; // scratch
   LIST(size_t) fellow_ends;       // likewise
-  LIST(bool) marks;               // likewise
+  Sieve sieve;                    // likewise
+  const RowList *members;         // see neighbours_limit()
   LIST(Link) first_link, next_link;
   uint64_t links_made_at;
   const Search *flooded; // the first search that found too many, or NULL
@@ -36,8 +39,8 @@ void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t
 bool neighbours_check(const Neighbours *neighbours, Error *error);
 // Call when a state variable has changed since the world settled.
 void neighbours_note_change(Neighbours *neighbours, int field);
-// Whether an owned agent touches any that its body does not hold, and that it does not ignore.
-bool neighbours_is_touched(Neighbours *neighbours, Row row);
+// Promises that, of the members of bodies, only these will ask until the next call. With NULL, any may.
+void neighbours_limit(Neighbours *neighbours, const RowList *members);
 
 // Sets `rows` to those of the first `count` that have one of the types.
 KERNEL_DECLARE(void, rows_of_types, const uint8_t *type_of, Row count, TypeSet types, RowList *rows);

@@ -19,8 +19,8 @@ static void number_groups(PairList *list, const Agents *agents, Row first, Row e
   uint32_t taken = (uint32_t)list->resting_group_of.count, group = 0;
   uint64_t body = 0;
   for (Row row = first; row < end; row++) {
-    if (agents->held[row] && agents->body[row] != body) {
-      group = map_find(&list->resting_group_of, body = agents->body[row]);
+    if (agents->held[row] && agents_island(agents, row) != body) {
+      group = map_find(&list->resting_group_of, body = agents_island(agents, row));
       if (group == MAP_ABSENT) group = map_add(fresh, body, taken + (uint32_t)fresh->count + 1);
     }
     list->groups.items[row] = agents->held[row] ? group : 0;
@@ -89,8 +89,7 @@ static void keep_fellows(const Agents *agents, Row row, const Row *others, size_
   size_t kept = found->count;
   for (size_t i = 0; i < count; i++) {
     Row other = found->items[kept] = others[i];
-    kept += (agents->held[other] != HELD_NOT) & (agents->body[other] == agents->body[row]) &
-            box_touching(agents->box, agents->place[row], agents->place[other]);
+    kept += agents_held_together(agents, row, other) && agents_touch(agents, row, other);
   }
   found->count = kept;
 }

@@ -1,5 +1,5 @@
 // Who may touch whom: the pairs whose surfaces were within a skin when the list was made. It holds every
-// contact until some agent has drifted by half the skin. No pair is of two agents that one body holds.
+// contact until some agent has drifted by half the skin. No pair is of two fellows.
 #pragma once
 
 #include "space/resting.h"
@@ -20,7 +20,7 @@ typedef struct {
 enum { MOST_PAIRS_PER_AGENT = 500, MOST_PAIRS_PER_RANK = 2000000000 };
 
 void pair_list_free(PairList *list);
-// The first `count` rows, which are members of pinned bodies, become the resting ones.
+// The first `count` rows, which are members of bodies at rest, become the resting ones.
 void pair_list_rest(PairList *list, const Agents *agents, Row count, double width);
 // Lists the pairs, given how far apart two agents can touch. False if there are too many.
 bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach, double skin);

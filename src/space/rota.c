@@ -4,7 +4,7 @@
 
 void rota_free(Rota *rota) {
   free(rota->stretches.items);
-  free(rota->awake.items);
+  free(rota->engaged.items);
 }
 
 static void add_stretch(Rota *rota, Row first, Row end) {
@@ -16,14 +16,17 @@ static void add_stretch(Rota *rota, Row first, Row end) {
 
 void rota_draw_up(Rota *rota, const Agents *agents, Row first, float largest_radius) {
   Row owned = agents->table.owned;
-  rota->stretches.count = rota->awake.count = 0;
-  rota->held = first;
+  rota->stretches.count = rota->engaged.count = 0;
+  rota->held = rota->at_rest = first;
   rota->largest_held_radius = largest_radius;
   if (!agents->held) add_stretch(rota, 0, owned);
   for (Row end; agents->held && first < owned; first = end) {
     end = owned - first > MOST_LANES ? first + MOST_LANES : owned;
     Row held = 0;
-    for (Row row = first; row < end; row++) held += agents->held[row] != HELD_NOT;
+    for (Row row = first; row < end; row++) {
+      held += agents->held[row] != HELD_NOT;
+      rota->at_rest += agents_are_at_rest(agents, row);
+    }
     rota->held += held;
     if (held < end - first)
       add_stretch(rota, first, end);
@@ -32,18 +35,12 @@ void rota_draw_up(Rota *rota, const Agents *agents, Row first, float largest_rad
   }
 }
 
-static inline void touch(const Rota *rota, Agents *agents, Row row, Row other) {
-  bool ignores =
-      (agents->held[row] == HELD_PINNED) & types_hold(rota->ignored[agents->type[row]], agents->type[other]);
-  uint32_t latest = ignores ? WAKES_NEVER : WAKES_NOW;
-  agents->wakes[row] = agents->wakes[row] < latest ? agents->wakes[row] : latest;
-}
-
-void rota_wake(Rota *rota, Agents *agents, const Pairs *contacts, uint32_t step) {
-  if (rota->held == 0) return;
-  for (size_t i = 0; i < contacts->first.count; i++) {
-    touch(rota, agents, contacts->first.items[i], contacts->second.items[i]);
-    touch(rota, agents, contacts->second.items[i], contacts->first.items[i]);
-  }
-  KERNEL_CALL(rota_list_awake, agents, step, &rota->awake);
+void rota_engage(Rota *rota, Agents *agents, const Pairs *contacts) {
+  const Row *const ends[] = {contacts->first.items, contacts->second.items};
+  const uint8_t *held = agents->held;
+  uint8_t *engagement = agents->engagement;
+  for (int end = 0; end < 2; end++)
+    for (size_t i = 0, count = contacts->first.count; i < count; i++)
+      engagement[ends[end][i]] |= held[ends[end][i]] ? ENGAGED | ENGAGED_TIED : 0;
+  KERNEL_CALL(rota_list_engaged, agents, &rota->engaged);
 }

@@ -25,7 +25,7 @@ static Row gather_members(const Agents *agents, Row *order, Row count) {
 Row row_order_sort(Agents *agents, Row first, Grid *grid, double width) {
   Row count = agents->table.owned - first;
   grid_build(grid, agents->box, (GridInput){.places = agents->place, .first = first, .count = count}, width);
-  bool any_held = agents_count_held(agents, first, HELD_NOT) < count;
+  bool any_held = agents_count_held(agents, first, HELD_MOVING) > 0;
   Row pinned = any_held ? gather_members(agents, grid->row.items, count) : 0;
   table_reorder_from(&agents->table, first, grid->row.items);
   return pinned;

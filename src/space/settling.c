@@ -7,6 +7,8 @@
 
 // In rebuilds, which last longer where they make no pair list.
 enum { SORT_EVERY = 10, SORT_EVERY_WITHOUT_LIST = 2 };
+// Choosing the resting rows anew costs about as much as this many rebuilds of them all.
+enum { REBUILDS_PER_SORT = 4 };
 // Rows are sorted out of turn once this share has been attached or released, or has come to rest.
 static const double regrouped_share = 0.25, resting_share = 0.06;
 // As shares of the largest diameter, or else of the longest search.
@@ -65,26 +67,30 @@ void world_name_newborn(World *world, Error *error) {
   free(newborn.items);
 }
 
-// Pinned bodies that have just changed are likely to change again in the same step.
-static bool many_could_rest(const World *world) {
+// Bodies that have just changed are likely to change again in the same step.
+static bool many_could_rest(World *world) {
   const Agents *agents = &world->agents;
-  Row pinned = agents_count_held(agents, world->pair_list.resting.count, HELD_PINNED);
-  return pinned > resting_share * agents->table.owned && world->roused_at != world->step &&
-         world_contact_reach(world) > 0;
+  Row waiting = agents_count_held(agents, world->pair_list.resting.count, HELD_PINNED);
+  world->unrested += waiting;
+  return (waiting > resting_share * agents->table.owned ||
+          world->unrested > (uint64_t)REBUILDS_PER_SORT * agents->table.owned) &&
+         waiting > 0 && world->roused_at != world->step && world_contact_reach(world) > 0;
 }
 
 static void lay_to_rest(World *world, Row count) {
-  Resting *resting = &world->pair_list.resting;
+  double reach = resting_margin * halo_reach(world);
   pair_list_rest(&world->pair_list, &world->agents, count, resting_margin * list_width(world));
-  resting->halo_reach = resting_margin * halo_reach(world);
-  resting->border =
-      territory_border(&world->territory, world->comm->rank, world->agents.place, count, resting->halo_reach);
+  resting_keep_border(
+      &world->pair_list.resting,
+      territory_border(&world->territory, world->comm->rank, world->agents.place, count, reach), reach);
+  world->unrested = 0;
 }
 
 static void sort_if_due(World *world) {
   Agents *agents = &world->agents;
   PairList *list = &world->pair_list;
-  Row owned = agents->table.owned, held = owned - agents_count_held(agents, 0, HELD_NOT);
+  Row owned = agents->table.owned,
+      held = list->resting.count + agents_count_held(agents, list->resting.count, HELD_MOVING);
   bool rests = many_could_rest(world);
   if (!rests && world->rebuilds < world->next_sort &&
       fabs((double)held - world->held_when_sorted) <= regrouped_share * owned)
@@ -134,8 +140,7 @@ static Shipment find_border(const World *world) {
       territory_border(&world->territory, world->comm->rank, world->agents.place + resting->count,
                        world->agents.table.owned - resting->count, halo_reach(world));
   offset_rows(&copies, resting->count);
-  for (size_t i = 0; i < resting->border.rows.count; i++)
-    shipment_add(&copies, resting->border.rows.items[i], resting->border.ranks.items[i]);
+  resting_add_border(resting, &copies);
   return copies;
 }
 
@@ -187,9 +192,9 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
 // Returns the largest radius, which sets the scale of forces, and so must be that of the living.
 static float mourn(World *world) {
   Agents *agents = &world->agents;
-  const Resting *resting = &world->pair_list.resting;
-  const uint8_t *fates = world->fate.items;
-  if (!resting_is_intact(resting, agents, fates)) end_rest(world);
+  Resting *resting = &world->pair_list.resting;
+  uint8_t *fates = world->fate.items;
+  if (!resting_evict(resting, agents, fates)) end_rest(world);
   for (Row row = resting->count, owned = agents->table.owned; row < owned; row++) {
     if (!(fates[row] & FATE_REMOVED)) continue;
     if (world->model->output.logs) journal_add(&world->removals, agents, row, world->step);
@@ -202,7 +207,7 @@ static float mourn(World *world) {
 static double idle_pairs(const World *world) {
   const PairList *list = &world->pair_list;
   // A pair of sleeping members costs this many more, since both must be put in place for it.
-  const double member_surcharge = 7;
+  const double member_surcharge = 1.5;
   double rows = (double)(world->agents.table.count - list->resting.count) + 1;
   double members = fmax((double)world->rota.held - list->resting.count, 0);
   double idle = (double)world->pairs_tested - (double)world->contacts.first.count;

@@ -11,16 +11,16 @@ enum { AGENT_WORK = 4, HELD_AGENT_WORK = 2 };
 // A new partition must take this much off the imbalance to repay the move.
 static const double least_gain = 0.02;
 
-void world_init(World *world, const Model *model, Comm *comm) {
+void world_init(World *world, const Model *model, bool is_adaptive, Comm *comm) {
   *world =
       (World){.model = model, .box = &model->box, .comm = comm, .disturbed = true, .widest_skin = INFINITY};
-  agents_init(&world->agents, model);
+  agents_init(&world->agents, model, is_adaptive);
   scene_init(&world->scene, model);
   territory_init(&world->territory, world->box);
   ids_init(&world->ids);
-  journal_init(&world->births, model);
-  journal_init(&world->removals, model);
-  world->has_contacts = model_has_contacts(model);
+  journal_init(&world->births, &world->agents);
+  journal_init(&world->removals, &world->agents);
+  world->has_contacts = model_has_contacts(model) || (model->adhesion.on && !is_adaptive);
   for (size_t i = 0; i < model->searches.count; i++)
     world->sensing_reach = fmax(world->sensing_reach, model->searches.items[i].radius);
   if (model->sharing.on && !model->sharing.adaptive)
@@ -63,6 +63,18 @@ Row world_add_agents(World *world, size_t count) {
 void world_clear_fates(World *world) {
   LIST_RESIZE(world->fate, world->agents.table.owned);
   memset(world->fate.items, 0, world->fate.count);
+}
+
+Row world_next_fated_member(const World *world, Row first) {
+  enum { AT_ONCE = 64 };
+  static const uint8_t none[AT_ONCE];
+  const uint8_t *fates = world->fate.items;
+  for (Row row = first, owned = world->agents.table.owned; row < owned; row++) {
+    while (row % AT_ONCE == 0 && owned - row > AT_ONCE && memcmp(fates + row, none, AT_ONCE) == 0)
+      row += AT_ONCE;
+    if (fates[row] && world->agents.body[row]) return row;
+  }
+  return ROW_NONE;
 }
 
 static void move_to_new_owners(World *world) {
@@ -152,6 +164,7 @@ void world_fellows(const World *world, const Row *rows, size_t count, RowList *f
 void world_regroup(World *world) {
   Agents *agents = &world->agents;
   halo_forward(&world->halo, agents->body, sizeof *agents->body, world->comm);
+  halo_forward(&world->halo, agents->arm, sizeof *agents->arm, world->comm);
   halo_forward(&world->halo, agents->held, sizeof *agents->held, world->comm);
   if (world->has_pair_list && world->rota.held == 0) pair_list_restore_grid(&world->pair_list, agents);
 }

@@ -32,6 +32,9 @@ typedef struct World {
   bool disturbed;
   bool is_recalled; // it has recorded agents and nothing else, and only answers questions about them
   Carrier carrier;
+  bool has_bodies;               // on any rank
+  uint64_t departures;           // counts the steps in which a member has left its place, on any rank
+  uint64_t searches_for_members; // of their fellows, as far as the state alone asks for them
   Groups *groups;                // borrowed; NULL unless processes are shared
   struct Sites *sites;           // borrowed; NULL in a continuous space
   struct Substances *substances; // these two are borrowed, and NULL if the model has none
@@ -47,7 +50,7 @@ typedef struct World {
       rebuilds; // counted so that what is derived from places, or from rows, knows when it is stale
   double settling_seconds;
   float largest_radius;
-  // With an owned agent in each, and none between agents that one body holds. See world_find_contacts().
+  // With an owned agent in each, and none between fellows. See world_find_contacts().
   Pairs contacts;
   size_t pairs_tested;
   Rota rota;
@@ -63,10 +66,12 @@ typedef struct World {
   double carried;            // at least as far as a body has taken any member, in this step
   uint64_t sorts, next_sort; // the second is a count of rebuilds
   Row held_when_sorted;      // owned agents
+  uint64_t unrested;         // members at rest that rebuilds have handled, since the resting rows were chosen
   uint32_t roused_at;        // the step in which the resting rows last ceased to rest
 } World;
 
-void world_init(World *world, const Model *model, Comm *comm);
+// The flag is as for agents_init().
+void world_init(World *world, const Model *model, bool is_adaptive, Comm *comm);
 void world_free(World *world);
 
 // How far apart the centres of two agents can be, and the two touch.
@@ -79,6 +84,8 @@ static inline double world_reach(const World *world) {
 }
 
 void world_clear_fates(World *world);
+// The first owned member from this row on to which something has happened in this step, or ROW_NONE.
+Row world_next_fated_member(const World *world, Row first);
 // Adds owned agents that are all zeros, and returns the first. The ghosts go, until the world is settled.
 Row world_add_agents(World *world, size_t count);
 // Collective. Shares the space out by the agents there are, wherever they were made.
@@ -112,7 +119,7 @@ static inline void world_catch_up(const World *world, Row member) {
   if (world->carrier.catch_up) world->carrier.catch_up(world->carrier.context, member);
 }
 
-// For each of some members in turn, adds the agents that touch it and are held by the same body, and notes in
+// For each of some members in turn, adds the fellows that touch it, and notes in
 // `ends` the count of `found`. `rows` is padded with rows that exist.
 void world_fellows(const World *world, const Row *rows, size_t count, RowList *found, size_t *ends);
 // Collective. After agents were attached or released, lets fellows be found before the world is settled.

@@ -71,6 +71,15 @@ void table_copy_row(Table *table, Row to, Row from) {
   memmove(column->data + to * column->size, column->data + from * column->size, column->size);
 }
 
+void table_swap_rows(Table *table, Row a, Row b) {
+  // The padding after the last row that there is room for serves as scratch.
+  Row spare = (Row)table->capacity;
+  table_copy_row(table, spare, a);
+  table_copy_row(table, a, b);
+  table_copy_row(table, b, spare);
+  FOR_COLUMNS(column, table) memset(column->data + spare * column->size, 0, column->size);
+}
+
 // `new_row` is for the parents from `first` on. The others have not moved.
 static void follow_parents(Table *child, Row first, const Row *new_row) {
   RowList orphans = {0};

@@ -69,6 +69,8 @@ void table_resize(Table *table, size_t count);
 // Drops the ghosts, adds owned rows of zeros, and returns the first.
 Row table_append(Table *table, size_t count);
 void table_copy_row(Table *table, Row to, Row from);
+// The table must have no children.
+void table_swap_rows(Table *table, Row a, Row b);
 // Drops the ghosts and these owned rows, given in rising order, and fills their places from the end.
 void table_remove(Table *table, const Row *rows, size_t count);
 // Row i becomes what row order[i] was. There must be no ghosts.

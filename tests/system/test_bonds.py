@@ -103,7 +103,7 @@ types:
     radius: 0.3
     rules: [{when: bonding and step == 1, do: "for cell within 1.1 do bond(link, other)"}]
 start: [{lattice: 1, type: cell, in: {box: {from: [14, 4], to: [26, 8]}}}]
-observers: {adhesion: {wait: 10, threshold: 20, learn_every: 20}}
+observers: {adhesion: {}}
 measures: {largest: max(cluster_size())}
 """
     bonded, loose = holon.run(model, ranks=2), holon.run(model, bonding="false")
@@ -116,20 +116,21 @@ def test_a_member_that_lets_go_leaves_its_body(holon):
     run = holon.run(
         """
 space: {size: [40, 12], periodic: true}
-time: {step: 0.01, steps: 100}
+time: {step: 0.01, steps: 200}
 bonds: {link: {stiffness: 10, strength: 5, length: 1}}
 types:
   cell:
     radius: 0.3
     rules:
       - {at: 1, do: "for cell within 1.1 do bond(link, other)"}
-      - {at: 45, when: id == 1, do: unbond(link)}
-      - {from: 46, when: id == 1, do: "push([-1, 0])"}
+      - {at: 145, when: id == 1, do: unbond(link)}
+      - {from: 146, when: id == 1, do: "push([-1, 0])"}
 start: [{lattice: 1, in: {box: {from: [14, 4], to: [18, 8]}}}]
-observers: {adhesion: {wait: 10, threshold: 20, learn_every: 20, validate: false}}
+observers: {adhesion: {}}
 """
     )
-    assert run.series["subsumed"][[44, 45]].tolist() == [16, 15]
+    # The two that it was bonded to leave with it.
+    assert run.series["subsumed"][[144, 145]].tolist() == [16, 13]
     np.testing.assert_allclose(run.agents()["position"][:2, 0], [13.95, 15.5], atol=1e-4)
 
 

@@ -30,7 +30,8 @@ types:
     state: {held: 0}
     rules: [{when: chance(0.01), do: held += 1}, {when: chance(0.0002), do: [remove(), spawn(cell)]}]
 start: [{add: {cell: agents}}]
-observers: {adhesion: {wait: 10, threshold: 8, learn_every: 10, validate_every: 15, validate_for: 6}}
+observers:
+  adhesion: {schedule: fixed, wait: 10, threshold: 8, learn_every: 10, validate_every: 15, validate_for: 6}
 measures: {bound: count(touching(cell))}
 output: {series_every: 7}
 """
@@ -107,7 +108,7 @@ time: {step: 0.1, steps: 60}
 contacts: false
 types: {bead: {radius: 0.3, rules: [{do: "push([0.1, 0.01 * (id - 10)])"}]}}
 start: [{add: {bead: 19}, set: {position: "[15 + 0.5 * id, 19.9]"}}]
-observers: {adhesion: {wait: 0, threshold: 3, learn_every: 5, validate: false}}
+observers: {adhesion: {schedule: fixed, wait: 0, threshold: 3, learn_every: 5, validate: false}}
 measures: {largest: max(cluster_size())}
 """
     first = holon.run(model, "--steps", 30, ranks=2)
@@ -214,11 +215,8 @@ def test_inputs_are_known_by_their_contents(holon):
     records = [run.summary["provenance"], json.loads((run.folder / "provenance.json").read_text())]
     for path in [*run.snapshots, *(run.folder / "checkpoints").iterdir()]:
         with h5py.File(path) as file:
-            assert (file.attrs["model"], file.attrs["seed"], file.attrs["format_version"]) == (
-                b"circles",
-                9,
-                1,
-            )
+            assert (file.attrs["model"], file.attrs["seed"]) == (b"circles", 9)
+            assert file.attrs["format_version"] == (3 if path.parent.name == "checkpoints" else 1)
             records.append(json.loads(file.attrs["provenance"]))
     assert len(records) == 4
     for record in records:
@@ -324,15 +322,26 @@ def test_a_full_disk_leaves_the_last_checkpoint_usable(holon, ranks):
     assert_resumes(holon, left)
 
 
-@pytest.mark.parametrize(
-    "version, schedule, checksum", [(1, "fixed", "1a869c7cc42f6e37"), (2, "adaptive", "a42a23aff898ff96")]
-)
-def test_a_checkpoint_of_every_format_still_resumes(holon, version, schedule, checksum):
-    # The checksum is that of the unbroken run when the checkpoint was made.
-    kept = Path(__file__).parent / f"format_{version}"
-    (holon.folder / "out/checkpoints").mkdir(parents=True)
-    shutil.copy(kept / "step-0000000047.h5", holon.folder / "out/checkpoints")
-    resumed = holon.run(kept / "model.yaml", "--resume", out=holon.folder / "out", ranks=2)
-    assert resumed.checksum == checksum and resumed.summary["agent_steps"] == 53 * resumed.summary["agents"]
-    model = (kept / "model.yaml").read_text().replace("wait: 10", f"schedule: {schedule}, wait: 10")
-    assert_same_course(resumed, holon.run(model))
+def resume_kept(holon, version, *flags, ranks=2):
+    kept, out = Path(__file__).parent / f"format_{version}", holon.folder / f"out-on-{ranks}"
+    (out / "checkpoints").mkdir(parents=True, exist_ok=True)
+    (checkpoint,) = kept.glob("*.h5")
+    shutil.copy(checkpoint, out / "checkpoints")
+    return checkpoint, holon.run(kept / "model.yaml", "--resume", *flags, out=out, ranks=ranks)
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_checkpoint_of_every_format_resumes_with_all_its_agents_and_state(holon, version):
+    path, still = resume_kept(holon, version, "--steps", 47)
+    with h5py.File(path) as checkpoint:
+        assert checkpoint.attrs["format_version"] == version and np.any(checkpoint["agents/parent"])
+        order = np.argsort(checkpoint["agents/id"][()])
+        kept = {name: column[()][order] for name, column in checkpoint["agents"].items()}
+    agents, side = still.agents(), np.sqrt(3 * 80)
+    np.testing.assert_array_equal(agents["id"], kept["id"])
+    np.testing.assert_array_equal(agents["held"], kept["state.held"])
+    np.testing.assert_allclose(agents["position"], kept["position"][:, :2] * side / 2**32, atol=1e-5)
+    # The bodies of format 2 were not made on evidence of rigidity.
+    np.testing.assert_array_equal(agents["parent"], kept["parent"] * (version != 2))
+    (_, resumed), (_, alone) = (resume_kept(holon, version, ranks=ranks) for ranks in (2, 1))
+    assert resumed.summary["steps"] == 100 and resumed.checksum == alone.checksum

@@ -271,9 +271,9 @@ def test_bodies_feel_a_flow_as_they_would_its_formula(holon):
         time: {step: 0.01, steps: 200}
         contacts: {stiffness: 20}
         flows: [FLOW]
-        types: {cell: {radius: 0.5, cohesion: 3}}
-        start: [{lattice: 0.99, in: {sphere: {at: [10, 15], radius: 4}}}]
-        observers: {adhesion: {wait: 0, threshold: 3, learn_every: 5, validate: false}}
+        types: {cell: {radius: 0.55, cohesion: 2}}
+        start: [{lattice: 1, in: {sphere: {at: [10, 15], radius: 4}}}]
+        observers: {adhesion: {}}
     """
     imported = holon.run(model.replace("FLOW", "{file: f.h5, period: 8}"))
     written = holon.run(model.replace("FLOW", "{velocity: [1 + time / 2, 0]}"))

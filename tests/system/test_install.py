@@ -93,8 +93,8 @@ types:
           away: mean(other.offset over cell within 2)
         when: id % 5 != 0
         do: react()
-start: [{add: {cell: 700}}]
-observers: {adhesion: {threshold: 10, wait: 10, learn_every: 10, validate_every: 20}}
+start: [{add: {cell: 700}, set: {mass: 0 if position.x < centre().x else 1}}]
+observers: {adhesion: {}}
 """
 
 STICKY_WITHOUT_C = STICKY.replace("- tick", "- do: ticks = ticks + 1").replace(

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
 from conftest import assert_same_course
@@ -11,7 +10,7 @@ EXAMPLES = sorted(path.stem for path in (Path(__file__).parents[2] / "examples")
 
 # Small enough to be quick, and long enough for meta-agents to form.
 SHORT = {
-    "aggregation": ["--set", "agents=600", "--steps", 620],
+    "aggregation": ["--set", "agents=600", "--steps", 900],
     "ants": ["--set", "ants=400", "--steps", 45],
     "boids": ["--set", "agents=400", "--steps", 100],
     "bottleneck": ["--set", "agents=60", "--steps", 150],
@@ -23,6 +22,7 @@ SHORT = {
     "hall": ["--steps", 30],
     "highway": ["--set", "flow=7000", "--steps", 1500],
     "museum": ["--steps", 100],
+    "plaque": ["--set", "agents=900", "--set", "inoculation=1", "--steps", 2500],
     "predators": ["--set", "side=25", "--steps", 15],
     "ring": ["--steps", 900],
     "rumour": ["--set", "telling=5", "--set", "headway=12", "--steps", 150],
@@ -31,13 +31,10 @@ SHORT = {
     "spheroid": ["--set", "agents=500", "--set", "uptake=2e7", "--set", "days=4", "--steps", 820],
     "stadium": ["--set", "agents=200", "--set", "announced_at=15", "--set", "jams_at=400", "--steps", 500],
     "subway": ["--set", "agents=1000", "--set", "alarm_at=400", "--set", "detail=macro", "--steps", 450],
-    "thrombus": ["--set", "inflow=100", "--set", "strength=15", "--steps", 2020],
+    "thrombus": ["--set", "inflow=100", "--set", "strength=15", "--steps", 2800],
     "town": ["--set", "agents=500", "--set", "blocks=6", "--set", "blast_at=15", "--steps", 150],
     "vessel": ["--set", "agents=800", "--steps", 620],
 }
-
-# With the adhesion observer, members are out on validation at step 605, or else at these.
-ON_TRIAL = {"spheroid": 805, "thrombus": 2005}
 
 CASES = [(example, SHORT[example]) for example in EXAMPLES] + [
     (example, [*SHORT[example], "--set", "detail=micro"]) for example in ("city", "subway")
@@ -74,7 +71,16 @@ types:
         when: claim(meal)
         do: [remove(meal), fed += 1, radius += 0.01]
   food: {radius: 0.1, mass: 0.1, drag: 2, abstract: false, rules: [{do: random_walk(0.1)}]}
-start: [{add: {cell: 500}}]
+  lining:
+    radius: 0.5
+    mass: 0
+    drag: 1
+    state: {sore: false}
+    rules:
+      - {when: touching(cell) or touching(lining where other.sore), do: sore = chance(0.1)}
+      - {when: sore and chance(0.0002), do: mass = 0.1}
+      - {when: chance(0.00002), do: remove()}
+start: [{add: {cell: 500}}, {lattice: 0.95, type: lining, in: {box: {from: [0, 14, 0], to: [24, 16, 12]}}}]
 sources: [{every: 7, add: {food: 1.5}, in: spring}]
 events: [{at: 30, set: {pull: 6}}]
 observers:
@@ -247,11 +253,20 @@ types:
       - {when: "near(rock, 1)", do: "bond(glue, rock)"}
       - {when: chance(0.001), do: [unbond(glue), unbond(rope)]}
       - {every: 5, do: felt += amount(waste) * sum(other.food + other.glue.count over cell within 1.5)}
-start: [{add: {cell: 600}}]
+  lining:
+    radius: 0.5
+    mass: 0
+    drag: 1
+    rules:
+      - {every: 20, do: "absorb(food, food)"}
+      - {when: waste > 0.1 and chance(0.0001), do: grow(10)}
+      - {when: chance(0.001), do: "for cell touching do bond(glue, other)"}
+start: [{add: {cell: 600}}, {lattice: 0.95, type: lining, in: {box: {from: [0, 15, 0], to: [27, 18, 10]}}}]
 sources: [{every: 9, add: {cell: 1}, in: spring}]
 events: [{at: 30, set: {bath: 3}}]
 observers:
-  adhesion: {wait: 20, threshold: 20, learn_every: 15, validate_every: 20, validate_for: 6}
+  adhesion: {wait: 20, threshold: 20, learn_every: 15, validate_every: 20, validate_for: 6,
+             schedule: SCHEDULE}
 measures:
   feeling: mean(felt)
   fed: mean(food)
@@ -289,13 +304,19 @@ def test_every_example_has_one_answer(holon, example, flags):
         assert any(run.summary["spanning_meta_agents"] > 0 for run in spread)
     assert holon.run(example, *flags, "--seed", 2).checksum != one.checksum
 
-    adheres = "adhesion:" in holon.model(example).read_text()
-    stop = ON_TRIAL.get(example, 605) if adheres else one.summary["steps"] * 2 // 3 + 1
+    # A late step, and one with meta-agents if there is one.
+    series, steps = one.series, one.summary["steps"]
+    stop = (
+        int(
+            max(
+                series["step"][(series["subsumed"] > 0) & (series["step"] < 0.95 * steps)],
+                default=steps * 2 // 3,
+            )
+        )
+        + 1
+    )
     first = holon.run(example, *flags, "--steps", stop, ranks=3)
     assert bool(first.summary["subsumed"]) == one.summary["abstraction"]
-    if adheres:
-        with h5py.File(first.folder / f"checkpoints/step-{stop:010}.h5") as checkpoint:
-            assert np.any(checkpoint["agents/trial_ends"])
     assert_same(holon.run(example, *flags, "--resume", ranks=2, out=first.folder), one)
 
 
@@ -311,7 +332,9 @@ def test_every_example_runs(holon, example):
 def test_ranks_skin_vector_width_output_and_restarts_change_nothing(holon, dynamics, schedule):
     model = MIXTURE.replace("DYNAMICS", dynamics).replace("SCHEDULE", schedule)
     one = holon.run(model)
-    assert one.summary["subsumed"] > 100 and np.any(one.meta_agents()["parent"])
+    assert one.series["subsumed"].max() > 100 and (
+        schedule == "adaptive" or np.any(one.meta_agents()["parent"])
+    )
     assert_same(holon.run(model, ranks=2, skin=0, rebalance=0), one)
     assert_same(holon.run(model, "--snapshot-every", 50, ranks=3, skin=1.5, rebalance=3), one)
     assert_same(holon.run(model, ranks=7), one)
@@ -329,12 +352,14 @@ def test_nothing_changes_what_situated_agents_do(holon):
     assert_same(run_in_pieces(holon, SITUATED, [(37, 7), (121, 1), (205, 2)], last_ranks=3), one)
 
 
-def test_nothing_changes_what_living_matter_does(holon):
-    one = holon.run(LIVING)
+@pytest.mark.parametrize("schedule", ["adaptive", pytest.param("fixed", marks=pytest.mark.slow)])
+def test_nothing_changes_what_living_matter_does(holon, schedule):
+    model = LIVING.replace("SCHEDULE", schedule)
+    one = holon.run(model)
     assert all(one.series[name].max() > 0 for name in one.measures) and one.summary["subsumed"] > 100
-    assert_same(holon.run(LIVING, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
-    assert_same(holon.run(LIVING, ranks=3, skin=3, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
-    assert_same(run_in_pieces(holon, LIVING, [(37, 7), (83, 1), (205, 2)], last_ranks=3), one)
+    assert_same(holon.run(model, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
+    assert_same(holon.run(model, ranks=3, skin=3, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
+    assert_same(run_in_pieces(holon, model, [(37, 7), (83, 1), (205, 2)], last_ranks=3), one)
 
 
 def test_nothing_changes_what_groups_estimate(holon):

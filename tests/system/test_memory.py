@@ -20,12 +20,13 @@ def estimate(holon, *arguments):
         ("epidemic", "agents=1000000", 10, 2),
         ("vessel", "agents=200000", 20, 1),
         ("aggregation", "agents=60000", 560, 1),
+        ("plaque", "agents=60000", 2000, 1),
     ],
 )
-def test_the_estimate_is_within_a_fifth_of_the_peak(holon, example, size, steps, ranks):
+def test_the_estimate_is_at_most_a_fifth_over_the_peak(holon, example, size, steps, ranks):
     peak = holon.run(example, "--set", size, "--steps", steps, ranks=ranks).summary["per_rank"]["peak_bytes"]
     predicted = estimate(holon, holon.model(example), "--set", size, "--ranks", ranks)
-    assert predicted == pytest.approx(peak["most"], rel=0.2)
+    assert peak["most"] <= predicted <= 1.2 * peak["most"]
 
 
 def test_the_estimate_counts_a_starting_file_and_drops_the_observer(holon):

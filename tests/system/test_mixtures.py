@@ -18,7 +18,7 @@ processes:
   feel: {for: hunter, threshold: 1, rules: [do: anger += dt * (count(platelet within 2) / 6 - anger)]}
 start: [{add: {platelet: 400, hunter: 300}}]
 observers:
-  adhesion: {wait: 20, threshold: 20, learn_every: 15, validate_every: 20, validate_for: 6}
+  adhesion: {schedule: fixed, wait: 20, threshold: 20, learn_every: 15, validate_every: 20, validate_for: 6}
   sharing: {schedule: fixed, every: 5, distance: 2, classes: {mood: {of: anger}}}
 measures: {anger: mean(anger), largest: max(cluster_size() over platelet)}
 output: {series_every: 10}
@@ -57,7 +57,7 @@ norms:
   young: {parameters: {radius: [0.6, 0.7], cohesion: {domain: [2, 4], deviation: 0.5}}}
   old: {parameters: {radius: [0.3, 0.4], cohesion: 0}}
 start: [{add: {platelet: 500}, profiles: {young: 60%, old: 40%}}]
-observers: {adhesion: {wait: 20, threshold: 40, learn_every: 15}}
+observers: {adhesion: {schedule: fixed, wait: 20, threshold: 40, learn_every: 15}}
 measures: {conforming: count(norm.conforms), are_young: count(follows(young))}
 """,
         ranks=2,
@@ -139,12 +139,6 @@ SUBSTANCE = "substances: {c: {diffusion: 1, spacing: 1}}"
         (SITES, "observers: {adhesion: {}}", "continuous space"),
         (FLOOR, SUBSTANCE, "use a stimulus"),
         (BOX, "stimuli: {smoke: {smellable: true}}", "put it under 'substances'"),
-        (
-            BOX,
-            "processes: {p: {threshold: 1, rules: [do: mass = 1]}}\n"
-            "observers: {adhesion: {}, sharing: {distance: 1}}",
-            "no type is left for 'adhesion'",
-        ),
     ],
 )
 def test_check_refuses_what_cannot_be_combined(holon, space, extra, cause):

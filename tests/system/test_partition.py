@@ -13,7 +13,7 @@ time: {{step: 0.01, steps: 30}}
 motion: {{temperature: 1}}
 types: {{ball: {{radius: 0.5, cohesion: 5}}}}
 start: [{{add: {{ball: {agents}}}}}]
-observers: {{adhesion: {{wait: 0, threshold: 2, learn_every: 5}}}}
+observers: {{adhesion: {{schedule: fixed, wait: 0, threshold: 2, learn_every: 5}}}}
 """
     four = holon.run(model, ranks=4)
     assert four.checksum == holon.run(model).checksum
@@ -80,7 +80,7 @@ contacts: {stiffness: 300, damping: 5, friction: 0.2}
 types:
   ball: {radius: 0.5, mass: "uniform(1, 3)", cohesion: 20, velocity: "[0.3, 0.1] + random_direction()"}
 start: [{lattice: 0.96, in: {circle: {at: [20, 20], radius: 8}}}]
-observers: {adhesion: {wait: 50, threshold: 30, learn_every: 20, validate_every: 30}}
+observers: {adhesion: {schedule: fixed, wait: 50, threshold: 30, learn_every: 20, validate_every: 30}}
 measures: {px: sum(mass * velocity.x), py: sum(mass * velocity.y)}
 """
     run = holon.run(model, "--abstraction", abstraction, ranks=4)

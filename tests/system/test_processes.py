@@ -132,7 +132,6 @@ start: [{add: {unit: 5}}]
         ("distance: 2", "distance: 2, classes: {x: {of: a}, y: {of: a}}", 7, "in class 'x' already"),
         ("distance: 2", "distance: 2, classes: {x: {of: radius}}", 7, "belongs to a body"),
         ("distance: 2", "distance: 2, interest: [{near: [1, 1]}]", 7, "within"),
-        ("  sharing:", "  adhesion: {}\n  sharing:", 8, "no type is left for 'adhesion'"),
         ("state: {a: 0,", "drives: {x: {plan: [wait: 1]}}, state: {a: 0,", 3, "urge"),
         ("state: {a: 0,", "persistence: 2, state: {a: 0,", 3, "drives"),
     ],

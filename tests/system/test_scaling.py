@@ -23,7 +23,7 @@ types:
     state: {pokes: 0}
     rules: [{when: chance(0.01), do: [spawn(cell), for cell touching do other.pokes += 1]}]
 start: [{add: {cell: agents}, in: {sphere: {at: [0.37 * side, 0.41 * side, 0.59 * side], radius: 11}}}]
-observers: {adhesion: {wait: 0, threshold: 2, learn_every: 5}}
+observers: {adhesion: {schedule: fixed, wait: 0, threshold: 2, learn_every: 5}}
 measures: {largest: max(cluster_size())}
 """
 

@@ -22,19 +22,20 @@ POND = """
 parameters: {agents: 400, wind: 0, side: 30}
 space: {size: [side, 20]}
 time: {step: 0.02, steps: 60}
-contacts: {stiffness: 5}
+contacts: {stiffness: 25}
 regions: {rock: {circle: {at: [20, 10], radius: 2}}}
 walls: [{outside: rock}]
 types:
   alga:
     radius: 0.4
     cohesion: 1
+    mass: 0 if position.x < 9 else 1
     state: {age: "uniform(0, 9)"}
     rules: [{do: "push([wind, 0])"}, {when: chance(0.01), do: age += 1}]
   spore: {radius: 0.1, abstract: false, rules: [do: random_walk(0.05)]}
 start: [{add: {alga: agents}}]
 sources: [{every: 4, add: {spore: 1}}]
-observers: {adhesion: {wait: 3, threshold: 3, learn_every: 5, validate_every: 12}}
+observers: {adhesion: {}}
 measures: {blowing: wind, oldest: max(age)}
 """
 POND_EDITS = [

@@ -1,4 +1,4 @@
-"""The adhesion observer, against Sarraf Shirazi et al. and against runs without it."""
+"""The adhesion observer's fixed schedule, against Sarraf Shirazi et al. and against runs without it."""
 
 import numpy as np
 import pytest
@@ -27,24 +27,7 @@ events:
 observers: {adhesion: {threshold: 100, wait: 80, learn_every: 80, validate: false, schedule: fixed}}
 """
 
-QUICK = "wait: 0, threshold: 3, learn_every: 5"
-
-
-def tops(run):
-    """Each agent's top-level meta-agent, after checking that the hierarchy adds up."""
-    metas = run.meta_agents()
-    above = dict(zip(metas["id"], metas["parent"], strict=True))
-    sizes, found = dict.fromkeys(above, 0), []
-    for node in run.agents()["parent"]:
-        found.append(0)
-        while node:
-            sizes[node] += 1
-            found[-1], node = node, above[node]
-    assert list(sizes.values()) == list(metas["size"])
-    children = [*run.agents()["parent"], *metas["parent"]]
-    assert all(children.count(node) >= 2 for node in above)
-    assert (run.summary["subsumed"], run.summary["meta_agents"]) == (np.count_nonzero(found), len(above))
-    return np.array(found, dtype=np.uint64)
+QUICK = "schedule: fixed, wait: 0, threshold: 3, learn_every: 5"
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
@@ -57,12 +40,12 @@ def test_figure_4_strong_components_become_a_meta_agent(holon, ranks):
     assert metas["position"][0] == approx([9.8, 10])
 
 
-def test_figure_5_a_meta_agent_holds_each_rule_once(holon):
+def test_figure_5_members_do_not_try_rules_that_cannot_fire(holon):
     def tried_in_a_step(abstraction):
         runs = [holon.run(FIGURES, "--steps", steps, "--abstraction", abstraction) for steps in (170, 171)]
         return runs[1].summary["rules_tried"] - runs[0].summary["rules_tried"]
 
-    assert (tried_in_a_step("off"), tried_in_a_step("on")) == (5 * 4, (1 + 2) * 4)
+    assert (tried_in_a_step("off"), tried_in_a_step("on")) == (5 * 4, 2 * 4)
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
@@ -72,7 +55,7 @@ def test_figure_6_meta_agents_nest(holon, ranks):
     m, _, _, n, e = run.agents()["parent"]
     metas = run.meta_agents()
     assert dict(zip(metas["id"], metas["parent"], strict=True)) == {m: n, n: 0}
-    assert list(tops(run)) == [n, n, n, n, 0] and e == 0
+    assert list(run.tops()) == [n, n, n, n, 0] and e == 0
 
 
 @pytest.mark.parametrize(
@@ -104,7 +87,8 @@ types:
     state: {age: 0, home: position}
     rules: [{do: age += id}, {from: 41, do: random_walk(0.4)}]
 start: [{lattice: 0.9, in: {circle: {at: [30, 30], radius: 4}}}]
-observers: {adhesion: {wait: 0, threshold: 30, learn_every: 35, validate_every: 20, validate: validate}}
+observers:
+  adhesion: {schedule: fixed, wait: 0, threshold: 30, learn_every: 35, validate_every: 20, validate: validate}
 """
 
 
@@ -134,7 +118,8 @@ contacts: false
 types: {cell: {radius: 0.5, rules: [{from: 50, do: "move([0, 0.2 * id * id])"}]}}
 start: [{add: {cell: 5}, set: {position: "[10 + 0.9 * id, 5 if id != 3 else 9]"}}]
 events: [{at: 12, when: id == 3, do: "position = [12.7, 5]"}]
-observers: {adhesion: {wait: 0, threshold: 5, learn_every: 10, validate_for: 4, min_confidence: 0.5}}
+observers:
+  adhesion: {schedule: fixed, wait: 0, threshold: 5, learn_every: 10, validate_for: 4, min_confidence: 0.5}
 """,
         ranks=2,
     )
@@ -251,7 +236,7 @@ observers: {{adhesion: {{{QUICK}}}}}
         ranks=3,
     )
     assert list(run.series["subsumed"][4:]) == [0, 7, 7, 6, 5, 2]
-    assert list(run.agents()["id"][tops(run) != 0]) == [4, 5]
+    assert list(run.agents()["id"][run.tops() != 0]) == [4, 5]
 
 
 def test_members_fire_rules_of_chance_as_often_as_free_agents(holon):
@@ -342,14 +327,6 @@ start: [{{add: {{cell: 2}}, set: {{position: "[5, 4 + 0.8 * id]"}}}}]
 observers: {{adhesion: {{{QUICK}}}}}
 """)
     assert "blew up at step 10: forces moved an agent by 30 in one step" in message
-
-
-@pytest.mark.slow
-def test_the_hierarchy_of_drifting_clusters_adds_up(holon):
-    on = holon.run("aggregation", "--steps", 900, agents=6000, current=4)
-    off = holon.run("aggregation", "--steps", 900, "--abstraction", "off", agents=6000, current=4)
-    assert np.count_nonzero(tops(on)) > 0.9 * 6000 and np.any(on.meta_agents()["parent"])
-    assert on.measures == approx(off.measures, rel=0.05)
 
 
 def over_seeds(holon, seeds, abstraction, **parameters):

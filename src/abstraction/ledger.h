@@ -1,0 +1,73 @@
+// The adaptive schedule's account of its own work, and of the work that it has spared. It decides from these
+// when to look again, and when to give up. Work is counted, in the steps of a free agent, and never timed.
+// Every rank has the same account.
+#pragma once
+
+#include "base/comm.h"
+#include "state/evidence.h"
+#include "state/table.h"
+
+typedef enum {
+  WOKEN_BY_CHANGE,
+  WOKEN_BY_NEIGHBOUR,
+  WOKEN_BY_LOAD,
+  WOKEN_BY_PUSH,
+  WOKEN_BY_DRIFT,
+  WOKEN_BY_WALL,
+  WOKEN_BY_TEST,
+  WOKEN_BY_COST,
+  WAKE_CAUSES
+} WakeCause;
+
+typedef struct {
+  double plain, spared; // in the whole run: the work without the observer, and what it has saved of that
+  double earned;        // by the bodies since the last look, less their upkeep
+  double invested;      // in that look
+  double largest_drift;
+  uint64_t tests, woken[WAKE_CAUSES];
+  uint64_t freed; // members, since the last look
+  uint64_t looked_at, noted_at,
+      next_look;      // the second is the step of the earlier places; the third is 0 at first
+  uint64_t window;    // the fewest steps that show whether agents are rigid
+  uint64_t is_loaded; // a look has found a push on an agent that can move
+  uint64_t setbacks;  // looks in a row that did not pay
+} Account;
+
+// Must not be moved.
+typedef struct {
+  Account account;
+  Table table; // keeps a copy on rank 0
+  Account *stored;
+} Ledger;
+
+// Sums over all ranks, of one step.
+typedef struct {
+  uint64_t population, held, moving, bodies, tied, searches, driven, near_walls;
+} Census;
+
+// Likewise, of one look.
+typedef struct {
+  uint64_t population, held, at_rest; // before it
+  uint64_t linked, joiners;
+} Yield;
+
+void ledger_init(Ledger *ledger);
+// Collective. Takes up the account that a checkpoint had, on whichever rank it is.
+void ledger_start(Ledger *ledger, Comm *comm);
+// Brings the table up to date.
+void ledger_store(Ledger *ledger);
+
+// Once `looked_at` and `window` are set.
+void ledger_plan_first_look(Account *account);
+void ledger_book_step(Account *account, Census census);
+// Members have left bodies that had so many, at rest and moving; or so many were searched for a split.
+void ledger_book_release(Account *account, Census census, uint64_t resting, uint64_t moving);
+void ledger_book_search(Account *account, uint64_t population, uint64_t members);
+// Before a look: whether the bodies have cost more than they saved since the last one.
+bool ledger_is_losing(const Account *account);
+// How many agents must be in bodies to pay for having any.
+uint64_t ledger_fewest_members(uint64_t population);
+// Books a look, and chooses the next. Agents that are out on a test are not kept waiting.
+void ledger_book_look(Account *account, uint32_t step, Yield yield, bool began_tests);
+
+Evidence ledger_evidence(const Account *account, double tolerance);
