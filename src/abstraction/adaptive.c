@@ -78,7 +78,7 @@ void adaptive_begin_step(Adaptive *adaptive) {
 
 void adaptive_foresee(Adaptive *adaptive, const Loads *loads, RowList *changing) {
   if (!adaptive->bodies->any) return;
-  adaptive->driven = yielding_check_pushes(adaptive->bodies, loads, changing);
+  yielding_check_pushes(adaptive->bodies, loads, changing);
   partings_foresee(&adaptive->partings, adaptive->bodies->world, loads, changing);
 }
 
@@ -147,14 +147,14 @@ void adaptive_move(Adaptive *adaptive, Loads *loads, Error *error) {
     news[MOVING] = bodies->carried.count;
     news[BODIES] = bodies->any_moves ? bodies->table.owned : 0;
     news[SEARCHES] = world->searches_for_members;
-    news[DRIVEN] = adaptive->driven;
+    news[DRIVEN] = world->driven_members;
     news[LEAVING] = partings_let_go(&adaptive->partings, bodies, loads, error);
     news[TIED] = yielding_check_ties(bodies, loads);
     news[NEAR_WALLS] = body_motion_carry(bodies, loads, error);
     news[FATED] = world_next_fated_member(world, 0) != ROW_NONE;
     comm_sum(world->comm, news, NEWS);
   }
-  world->searches_for_members = 0;
+  world->searches_for_members = world->driven_members = 0;
   adaptive->census = (Census){world->population, news[HELD],     news[MOVING], news[BODIES],
                               news[TIED],        news[SEARCHES], news[DRIVEN], news[NEAR_WALLS]};
   ledger_book_step(account, adaptive->census);
@@ -175,6 +175,13 @@ static uint64_t choose_dissolved(const Bodies *bodies, bool all, bool tests, boo
   return comm_total(bodies->world->comm, count);
 }
 
+static uint64_t count_member_rules(const Model *model) {
+  uint64_t count = 0;
+  for (const Type *type = model->types.items; type < model->types.items + model->types.count; type++)
+    count += type->kept_out ? 0 : type->rules.count;
+  return count;
+}
+
 static Formed form(Adaptive *adaptive, Observation observation, uint64_t held, Error *error) {
   Bodies *bodies = adaptive->bodies;
   Account *account = &adaptive->ledger.account;
@@ -183,7 +190,8 @@ static Formed form(Adaptive *adaptive, Observation observation, uint64_t held, E
   Rigidity rigidity = rigidity_survey(bodies, barred, observation);
   free(barred);
   account->largest_drift = greater_of(rigidity.tested_slip, account->largest_drift);
-  uint64_t fewest = ledger_fewest_members(bodies->world->population);
+  uint64_t fewest =
+      ledger_fewest_members(bodies->world->population, count_member_rules(bodies->world->model));
   Formed formed = forming_carry_out(bodies, adaptive->hierarchy, &rigidity, observation,
                                     held < fewest ? fewest - held : 0, error);
   rigidity_free(&rigidity);

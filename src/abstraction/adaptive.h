@@ -13,7 +13,6 @@ typedef struct {
   Ledger ledger;
   Partings partings;
   Census census;       // of the last step with bodies
-  size_t driven;       // owned members whose pushes were worked out in this step
   float force_quantum; // of this step
   bool has_released;   // in this step; or it is not known
 } Adaptive;

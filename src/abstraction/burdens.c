@@ -22,6 +22,7 @@ void burdens_rouse(Bodies *bodies, Drive drive) {
     for (Row i = bodies->first_carried.items[body]; i < bodies->first_carried.items[body + 1]; i++) {
       Row row = bodies->carried.items[i];
       agents->pending[row] |= agents_triggers(agents, row)->driving;
+      bodies->world->driven_members += drive.any && agents_triggers(agents, row)->driving;
     }
   }
 }

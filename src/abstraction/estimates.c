@@ -103,11 +103,14 @@ static void age_block(const Pass *pass, Row first, size_t count) {
 }
 
 // Carries the estimates on by a step, and marks the agents whose inputs have jumped. Agents of other types
-// know nothing, and have only zeros.
-static void advance_block(const Pass *pass, Row first, size_t count, size_t sampled) {
+// know nothing, and have only zeros for the inputs that no neighbour reads. Returns whether any has jumped so
+// as to concern its neighbours.
+static bool advance_block(const Pass *pass, Row first, size_t count, size_t sampled) {
   const ProcessTerms *shared = pass->shared;
   Row rows[BLOCK];
-  uint8_t watched[BLOCK];
+  uint8_t watched[BLOCK], everyone[BLOCK];
+  bool is_shock = false;
+  memset(everyone, true, sizeof everyone);
   for (Row i = 0; i < count; i++) {
     rows[i] = first + i;
     watched[i] = types_hold(shared->types, pass->world->agents.type[first + i]);
@@ -119,21 +122,37 @@ static void advance_block(const Pass *pass, Row first, size_t count, size_t samp
     survey_input(pass, i, now, first, first + (Row)count, sampled);
     WatchedInput input = {now, pass->columns->input[i] + first, pass->columns->input_change[i] + first,
                           jump_ratio * pass->scales->acceleration[i], pass->world->model->sharing.tolerance};
-    KERNEL_CALL(estimates_watch, &input, watched, pass->due + first, count);
+    bool is_of_neighbours = pass->world->model->sharing.inputs[i].is_of_neighbours;
+    if (is_of_neighbours)
+      is_shock |= KERNEL_CALL(estimates_find_shock, &input, pass->scales->spread[i], count);
+    KERNEL_CALL(estimates_watch, &input, is_of_neighbours ? everyone : watched, pass->due + first, count);
   }
   for (size_t i = shared->first; i < shared->first + shared->count; i++)
     if (pass->columns->trend[i])
       KERNEL_CALL(estimates_extrapolate, pass->columns->trend[i] + first, pass->columns->value[i] + first,
                   count);
+  return is_shock;
 }
 
-static void advance(const Pass *pass) {
+static bool advance(const Pass *pass) {
+  bool is_shock = false;
   const RowList *sample = &pass->estimates->survey.sample;
   size_t sampled = 0;
   for (Row first = 0, owned = pass->world->agents.table.owned; first < owned; first += BLOCK) {
     while (sampled < sample->count && sample->items[sampled] < first) sampled++;
-    advance_block(pass, first, owned - first < BLOCK ? owned - first : BLOCK, sampled);
+    is_shock |= advance_block(pass, first, owned - first < BLOCK ? owned - first : BLOCK, sampled);
   }
+  return is_shock;
+}
+
+// A leader may be out of reach of what befalls a follower's neighbours, so after a shock anywhere, all
+// compute.
+static void heed_shocks(const Pass *pass, TermsAccount *account, bool is_shock) {
+  const World *world = pass->world;
+  is_shock = comm_any(world->comm, is_shock) || account->population != world->population;
+  account->population = world->population;
+  for (Row row = 0; is_shock && row < world->agents.table.owned; row++)
+    pass->due[row] |= DUE_JUMPED | DUE_NEIGHBOUR_JUMPED;
 }
 
 // A term that keeps its sign may span many magnitudes, so there an error also matters against the value.
@@ -178,9 +197,10 @@ static void note_evidence(const Pass *pass, Row row, double drift, double share)
   if (!(pass->world->agents.role[row] & ROLE_FOLLOWS) || pass->clock.period[row] < 2) return;
   if (due != DUE_IN_TURN) {
     if (due)
-      ledger->tally.causes[due & DUE_JUMPED          ? CAUSE_BRANCH
-                           : due & DUE_LEADER_JUMPED ? CAUSE_LEADER
-                                                     : CAUSE_RANGE]++;
+      ledger->tally.causes[due & DUE_NEIGHBOUR_JUMPED ? CAUSE_SHOCK
+                           : due & DUE_JUMPED         ? CAUSE_BRANCH
+                           : due & DUE_LEADER_JUMPED  ? CAUSE_LEADER
+                                                      : CAUSE_RANGE]++;
     return;
   }
   pass->tally->tests++;
@@ -356,7 +376,8 @@ static void estimate(Pass *pass, TermsAccount *account) {
   }
   estimates->survey.sample.count = 0;
   if (surveys) term_survey_begin(&estimates->survey, world, pass->shared, account->agents);
-  advance(pass);
+  bool is_shock = advance(pass);
+  if (pass->shared->perceives) heed_shocks(pass, account, is_shock);
   ask_leaders(pass);
   correct(pass);
   if (surveys) account->are_alike = term_survey_finish(&estimates->survey, world, pass->shared, pass->scales);

@@ -1,6 +1,7 @@
 #include "abstraction/estimates_kernel.h"
 
 #include <math.h>
+#include <stdint.h>
 
 // Processors disagree on the sign of a NaN, so none is kept.
 void KERNEL(estimates_watch)(const WatchedInput *input, const uint8_t *restrict watched,
@@ -37,4 +38,16 @@ void KERNEL(estimates_correct)(const double *restrict surprises, const uint32_t 
 
 void KERNEL(estimates_extrapolate)(const double *restrict trend, double *restrict value, size_t count) {
   for (size_t i = 0; i < count; i++) value[i] += trend[i];
+}
+
+bool KERNEL(estimates_find_shock)(const WatchedInput *input, double spread, size_t count) {
+  const double *restrict now = input->now, *restrict last = input->last, *restrict changes = input->change;
+  const double limit = input->limit, share = input->share;
+  int64_t any = 0;
+  for (size_t i = 0; i < count; i++) {
+    double jump = fabs(now[i] - last[i] - changes[i]);
+    any |= (jump > limit + share * fabs(changes[i])) &
+           ((jump > share * spread) | (2 * jump > fabs(now[i]) + fabs(last[i])));
+  }
+  return any;
 }

@@ -3,10 +3,17 @@
 
 #include "base/kernel.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 // Why an agent must compute the terms in this step, as bits.
-enum { DUE_IN_TURN = 1, DUE_JUMPED = 2, DUE_OUT_OF_RANGE = 4, DUE_LEADER_JUMPED = 8 };
+enum {
+  DUE_IN_TURN = 1,
+  DUE_JUMPED = 2,
+  DUE_OUT_OF_RANGE = 4,
+  DUE_LEADER_JUMPED = 8,
+  DUE_NEIGHBOUR_JUMPED = 16
+};
 
 // An input of some agents.
 typedef struct {
@@ -15,6 +22,9 @@ typedef struct {
   double limit, share; // its change may alter from step to step by the first, plus the second of itself
 } WatchedInput;
 
+// Whether it has jumped in any agent by enough to matter to a neighbour: by this share of the spread, or by
+// half of its value.
+KERNEL_DECLARE(bool, estimates_find_shock, const WatchedInput *input, double spread, size_t count);
 // Notes the input of those who are `watched`, and marks those in whom it has jumped.
 KERNEL_DECLARE(void, estimates_watch, const WatchedInput *input, const uint8_t *watched, uint8_t *due,
                size_t count);

@@ -99,8 +99,12 @@ bool ledger_is_losing(const Account *account) {
   return account->earned < -idle_share * least_population * (double)(account->next_look - account->looked_at);
 }
 
-uint64_t ledger_fewest_members(uint64_t population) {
-  return population / MEMBERS_ONE_IN;
+// Each rule is run for members in a batch of its own, which costs as much as a few agents do.
+uint64_t ledger_fewest_members(uint64_t population, uint64_t rules) {
+  enum { MEMBERS_PER_RULE = 4, NEGLIGIBLE_POPULATION = 64 };
+  uint64_t by_share = population / MEMBERS_ONE_IN,
+           by_rules = population > NEGLIGIBLE_POPULATION ? MEMBERS_PER_RULE * rules : 0;
+  return by_share > by_rules ? by_share : by_rules;
 }
 
 // Agents that wait to join cost the more, the longer the wait; and looks cost the less. The two balance here.

@@ -65,8 +65,8 @@ void ledger_book_release(Account *account, Census census, uint64_t resting, uint
 void ledger_book_search(Account *account, uint64_t population, uint64_t members);
 // Before a look: whether the bodies have cost more than they saved since the last one.
 bool ledger_is_losing(const Account *account);
-// How many agents must be in bodies to pay for having any.
-uint64_t ledger_fewest_members(uint64_t population);
+// How many agents must be in bodies to pay for having any, if the types that may join have so many rules.
+uint64_t ledger_fewest_members(uint64_t population, uint64_t rules);
 // Books a look, and chooses the next. Agents that are out on a test are not kept waiting.
 void ledger_book_look(Account *account, uint32_t step, Yield yield, bool began_tests);
 

@@ -229,6 +229,7 @@ Evidence sharing_ledger_evidence(const SharingLedger *ledger, const Model *model
           [CAUSE_DRIFT] = {"drift", "an estimate failed its test", 0},
           [CAUSE_RANGE] = {"range", "an estimate left the range of true values", 0},
           [CAUSE_LEADER] = {"leader", "the leader's values jumped", 0},
+          [CAUSE_SHOCK] = {"shock", "what neighbours read jumped in some agent, or agents came or went", 0},
           [CAUSE_PARTED] = {"parted", "a member strayed, queued, chose another way or lost its leader", 0},
           [CAUSE_BACKED_OFF] = {"backed_off", "sharing did not pay, or too many estimates failed", 0}}};
   for (size_t i = 0; i < SHARING_CAUSES; i++) evidence.causes[i].agents = state->causes[i];

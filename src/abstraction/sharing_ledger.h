@@ -17,6 +17,7 @@ typedef enum {
   CAUSE_DRIFT,
   CAUSE_RANGE,
   CAUSE_LEADER,
+  CAUSE_SHOCK,
   CAUSE_PARTED,
   CAUSE_BACKED_OFF,
   SHARING_CAUSES
@@ -43,6 +44,7 @@ typedef struct {
   uint64_t rest;              // the length of the last one, halved for each review that it has passed since
   uint64_t agents, are_alike; // as last counted and surveyed
   uint64_t tests, failures;   // halved at each review
+  uint64_t population;        // of the world, in the last step
   double balance;             // spared, less spent, in this phase
   double computing;           // the work of an agent that computes the terms and notes them, as last counted
   double work;                // of the terms for an agent in a plain step, as last counted

@@ -103,6 +103,10 @@ bool term_survey_finish(TermSurvey *survey, const World *world, const ProcessTer
       scales->acceleration[input] =
           fmax(upper_quartile(survey->accelerations[i]), scales->acceleration[input] / 2);
   double *scratch = NEW(double, 2 * survey->sample.count);
+  for (size_t i = shared->first_input; i < shared->first_input + shared->input_count; i++)
+    if (world->model->sharing.inputs[i].is_of_neighbours)
+      scales->spread[i] =
+          spread_of(world->agents.estimates.input[i], &survey->sample, world->comm, scratch, &(double){0});
   for (size_t i = shared->first; i < shared->first + shared->count; i++) {
     survey_term(&survey->sample, world, i, scratch, scales);
     are_alike &= has_common_trend(&survey->sample, world, i, scratch);

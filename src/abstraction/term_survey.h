@@ -9,6 +9,7 @@ typedef struct {
   double scale[MOST_TERMS];                       // an error counts as a share of this
   double least[MOST_TERMS], greatest[MOST_TERMS]; // of the values that leaders have computed
   double acceleration[MOST_TERM_INPUTS]; // in three agents of four, a step alters the input's change by less
+  double spread[MOST_TERM_INPUTS];       // of an input that neighbours read: its mean distance from its mean
 } TermScales;
 
 // Of one process, in one step. All zeros is an empty one.

@@ -71,15 +71,13 @@ static float check_moving_push(Bodies *bodies, Row row, Triple push) {
   return change;
 }
 
-size_t yielding_check_pushes(Bodies *bodies, const Loads *loads, RowList *changing) {
+void yielding_check_pushes(Bodies *bodies, const Loads *loads, RowList *changing) {
   World *world = bodies->world;
   Agents *agents = &world->agents;
   float share = (float)(push_share * world->model->adhesion.tolerance), rounding = 2 * loads->force_quantum;
-  size_t driven = 0;
   for (size_t i = 0; i < world->rota.engaged.count; i++) {
     Row row = world->rota.engaged.items[i];
     if (!(agents->engagement[row] & ENGAGED_DRIVEN) || agents->held[row] == HELD_PINNED) continue;
-    driven++;
     Triple push = push_on(world, loads, row), before = triple_of(agents->rest_load[row].push);
     bool jumps = squared(push - before) > share * share * squared(before) + rounding * rounding;
     if (agents->held[row] == HELD_MOVING) {
@@ -94,7 +92,6 @@ size_t yielding_check_pushes(Bodies *bodies, const Loads *loads, RowList *changi
     world->fate.items[row] |= FATE_LEAVES;
     LIST_PUSH(*changing, row);
   }
-  return driven;
 }
 
 void yielding_recall_push(const Bodies *bodies, Loads *loads, Row member) {

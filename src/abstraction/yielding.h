@@ -7,8 +7,7 @@
 #include "motion/loads.h"
 
 // After the rules have run. A member whose pushes have jumped is to leave, and is added to `changing`.
-// Returns how many members have had their pushes worked out.
-size_t yielding_check_pushes(Bodies *bodies, const Loads *loads, RowList *changing);
+void yielding_check_pushes(Bodies *bodies, const Loads *loads, RowList *changing);
 // Gives a member that leaves the push that it remembers, unless its rules have just worked that out.
 void yielding_recall_push(const Bodies *bodies, Loads *loads, Row member);
 // In a step that ends with a look: has the free agents remember their pushes, in case they join a body.

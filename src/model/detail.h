@@ -27,6 +27,7 @@ typedef struct {
   const Node *node;
   const char *name, *change_name; // of its columns
   bool is_branch;                 // any change of it matters
+  bool is_of_neighbours;          // a term reads it in others, of any type
 } TermInput;
 
 // The terms of one process, and their inputs, as runs of the model's.

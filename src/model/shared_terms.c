@@ -36,12 +36,8 @@ typedef struct {
   bool overflows;
 } Chooser;
 
-static bool is_uniform(const Node *node) {
-  return !(node->reads & READS_AGENT);
-}
-
 static double own_work(const Node *node) {
-  if (is_uniform(node)) return 0;
+  if (node_is_uniform(node)) return 0;
   if (op_is_neighbour_query(node->op)) return search_work;
   switch (node->op) {
   case OP_PART:
@@ -106,7 +102,7 @@ static NodeFacts study(const Chooser *chooser, const Node *node) {
     facts.work = fmin(facts.work + (argument->kind == NODE_INPUT ? 0 : argument->work), 1e9);
     facts.hash = XXH3_64bits_withSeed(&argument->hash, sizeof facts.hash, facts.hash);
   }
-  facts.kind = is_uniform(node) ? NODE_INPUT : is_own ? NODE_OWN : kind_of(chooser, node, facts.work);
+  facts.kind = node_is_uniform(node) ? NODE_INPUT : is_own ? NODE_OWN : kind_of(chooser, node, facts.work);
   facts.work += own_work(node);
   facts.perceives |= node->op == OP_NEIGHBOUR_SUM;
   facts.varies |= is_own_load(node) ? field_varies(chooser->model, node->index)
@@ -247,7 +243,7 @@ static void find_terms_of_rule(Chooser *chooser, const Rule *rule) {
   for (size_t i = 0; i < rule->conditions.count; i++) {
     const Node *condition = rule->conditions.items[i];
     is_rare |= is_chance(condition);
-    if (is_chance(condition) && is_uniform(condition->argument[1])) return;
+    if (is_chance(condition) && node_is_uniform(condition->argument[1])) return;
   }
   for (size_t i = 0; i < rule->conditions.count; i++) find_terms(chooser, rule->conditions.items[i], NULL);
   for (const Action *action = rule->actions.items;
@@ -256,13 +252,23 @@ static void find_terms_of_rule(Chooser *chooser, const Rule *rule) {
       find_terms(chooser, action->value[part], action);
 }
 
-static void add_input(Chooser *chooser, const Node *node, bool branches) {
+static void add_input(Chooser *chooser, TermInput input) {
   ProcessTerms *shared = chooser->shared;
   TermInput *inputs = chooser->model->sharing.inputs + shared->first_input;
-  for (size_t i = 0; i < shared->input_count; i++)
-    if (inputs[i].node == node) return;
+  for (size_t i = 0; i < shared->input_count; i++) {
+    if (inputs[i].node != input.node) continue;
+    inputs[i].is_of_neighbours |= input.is_of_neighbours;
+    inputs[i].is_branch |= input.is_branch;
+    return;
+  }
   chooser->overflows |= shared->first_input + shared->input_count == MOST_TERM_INPUTS;
-  if (!chooser->overflows) inputs[shared->input_count++] = (TermInput){.node = node, .is_branch = branches};
+  if (!chooser->overflows) inputs[shared->input_count++] = input;
+}
+
+static void watch_neighbours(Chooser *chooser, int field, int part) {
+  if (chooser->shared->follows_leader || !chooser->model->fields.items[field].changes) return;
+  const Node *load = value_field(chooser->loader, field, NULL).at[part];
+  add_input(chooser, (TermInput){.node = load, .is_of_neighbours = true});
 }
 
 static void add_variable(Chooser *chooser, SharedTerm *term, const Node *load) {
@@ -291,7 +297,9 @@ static void add_side(Chooser *chooser, const Node *node) {
   const NodeFacts *facts = &chooser->facts[node->serial];
   if ((node->op == OP_MIN || node->op == OP_MAX) && facts->varies && facts->work < least_term_work &&
       !(node->reads & READS_OTHER))
-    add_input(chooser, node_binary(chooser->loader, OP_LESS, node->argument[0], node->argument[1]), true);
+    add_input(chooser,
+              (TermInput){.node = node_binary(chooser->loader, OP_LESS, node->argument[0], node->argument[1]),
+                          .is_branch = true});
 }
 
 static void find_inputs(Chooser *chooser, SharedTerm *term) {
@@ -301,10 +309,15 @@ static void find_inputs(Chooser *chooser, SharedTerm *term) {
   for (const Node *node; (node = next_node(chooser));) {
     const NodeFacts *facts = &chooser->facts[node->serial];
     if (node->op == OP_LOAD) add_variable(chooser, term, node);
+    if (node->op == OP_LOAD && node->argument[0]) watch_neighbours(chooser, node->index, node->part);
     if (node->op == OP_NEIGHBOUR_SUM) require_resolution(chooser, node);
+    for (int axis = 0; node->op == OP_NEIGHBOUR_SUM && axis < chooser->model->box.dimensions; axis++)
+      watch_neighbours(chooser, FIELD_POSITION, axis);
     if (facts->kind == NODE_INPUT && facts->varies)
-      add_input(chooser, node,
-                is_branch(node->op) || (node->op == OP_LOAD && fields[node->index].kind == VALUE_TRUTH));
+      add_input(chooser,
+                (TermInput){.node = node,
+                            .is_branch = is_branch(node->op) ||
+                                         (node->op == OP_LOAD && fields[node->index].kind == VALUE_TRUTH)});
     if (facts->kind == NODE_INPUT) continue;
     add_side(chooser, node);
     add_arguments(chooser, node);

@@ -151,6 +151,8 @@ static void pass_guard(Rules *rules, const CompiledRule *rule, GuardKind kind, F
     if (triggers->only_drives && world->agents.held[row] == HELD_PINNED) continue;
     world->agents.pending[row] |= triggers->bit;
     world->searches_for_members += triggers->asks_who_touches;
+    world->driven_members +=
+        triggers->drives && kind == GUARD_AT_REST && world->agents.held[row] != HELD_PINNED;
   }
 }
 
@@ -367,7 +369,8 @@ Drive rules_plan(Rules *rules) {
   }
   if (any_stale) pending_add_to_all(world, outset.stale);
   rules->regime = outset.regime;
-  return (Drive){outset.by_place, (uint32_t)outset.regime | 1};
+  return (Drive){
+      .any = outset.regime != 0, .by_place = outset.by_place, .regime = (uint32_t)outset.regime | 1};
 }
 
 void rules_begin(Rules *rules, Error *error) {

@@ -35,6 +35,7 @@ typedef struct World {
   bool has_bodies;               // on any rank
   uint64_t departures;           // counts the steps in which a member has left its place, on any rank
   uint64_t searches_for_members; // of their fellows, as far as the state alone asks for them
+  uint64_t driven_members;       // likewise, those whose pushes are worked out
   Groups *groups;                // borrowed; NULL unless processes are shared
   struct Sites *sites;           // borrowed; NULL in a continuous space
   struct Substances *substances; // these two are borrowed, and NULL if the model has none

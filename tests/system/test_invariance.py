@@ -149,7 +149,7 @@ types:
       - {when: chance(0.0005), do: side = -side}
       - {when: chance(0.00005), do: remove()}
       - {when: chance(0.00005), do: spawn(deer)}
-      - {from: 70, until: 125, do: ["mood += normal(0, 0.1)", "x += uniform(0, 0.1)"]}
+      - {from: 40, until: 125, do: ["mood += normal(0, 0.1)", "x += uniform(0, 0.1)"]}
 processes:
   think: {rules: [do: [x += 0.002 * sin(step / 9), y += x ^ 1.3 + x ^ -0.4 + (x + side / 2) ^ 0.7]]}
   herd: {rules: [do: mood += 0.001 * (mean(other.mood over deer within 7) - mood)]}

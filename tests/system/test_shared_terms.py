@@ -209,3 +209,35 @@ def test_one_who_walks_with_a_group_leaves_it_for_its_own_needs(holon):
     assert shared.series["subsumed"][80] > 35 and evidence_of(shared)["parted"] >= 5
     assert shared.measures == plain.measures == {"uses": 5}
     np.testing.assert_array_equal(shared.agents()["thirsty_at"], plain.agents()["thirsty_at"])
+
+
+@pytest.mark.parametrize(
+    "shock, undoing",
+    [
+        ("for: tern, when: 'NEAR < 1', do: heat += 100", "for: tern, when: 'NEAR < 1', do: heat -= 100"),
+        ("for: stove, do: heat = 200", "for: stove, do: heat = 0"),
+        ("for: stove, do: 'spawn(tern, heat = 200)'", "when: heat > 100, do: remove()"),
+        ("for: tern, when: 'NEAR < 6 and heat < 0.6', do: remove()", "for: stove, do: heat = 0"),
+    ],
+)
+def test_a_brief_shock_reaches_followers_whose_leader_is_out_of_its_reach(holon, shock, undoing):
+    run, plain = both_ways(
+        holon,
+        f"""
+        space: {{size: [40, 40], periodic: true}}
+        time: {{steps: 200}}
+        contacts: false
+        types:
+          tern: {{state: {{heat: "uniform(0, 1)", hit: false}}}}
+          stove: {{state: {{heat: 0}}, abstract: false}}
+        processes:
+          feel: {{for: tern, rules: [{{when: mean(other.heat over agent within 5) > 0.65, do: hit = true}}]}}
+        start: [{{add: {{tern: 3000}}}}, {{add: {{stove: 1}}, set: {{position: [20, 20]}}}}]
+        events: [{{at: 150, {shock}}}, {{at: 153, {undoing}}}]
+        observers: {{sharing: {{}}}}
+        measures: {{hits: count(hit)}}
+        """.replace("NEAR", "length(position - centre())"),
+    )
+    assert run.series["subsumed"][149] > 2500 and evidence_of(run)["shock"] > 2000
+    assert plain.measures["hits"] > 5
+    np.testing.assert_array_equal(run.series["hits"], plain.series["hits"])
