@@ -66,7 +66,8 @@ def browser() -> list[str]:
 
 
 def show(page: "subprocess.Popen[str]", server: "subprocess.Popen[str]") -> None:
-    print(line_of(server, r"http:\S+"), file=page.stdin, flush=True)
+    address = Path(line_of(server, r"(?<=address is in ).*")).read_text().strip()
+    print(address, file=page.stdin, flush=True)
     line_of(page, "shown")
 
 

@@ -1,6 +1,7 @@
 libholon_a_SOURCES += \
   io/checkpoint.c \
   io/hdf5_file.c \
+  io/input_copy.c \
   io/json_file.c \
   io/matter_sheets.c \
   io/model_copy.c \
@@ -25,6 +26,7 @@ libholon_a_SOURCES += \
 noinst_HEADERS += \
   io/checkpoint.h \
   io/hdf5_file.h \
+  io/input_copy.h \
   io/json_file.h \
   io/matter_sheets.h \
   io/model_copy.h \

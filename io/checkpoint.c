@@ -11,6 +11,8 @@ enum { FORMAT_OF_FIXED_SCHEDULE = 1, FORMAT_VERSION = 3 };
 
 // Of each row of a parent table. The children follow each other in that order.
 #define CHILD_COUNTS "children"
+// Of the series: the length and the CRC of the text before it, if there is any.
+#define ARCHIVE "archive"
 
 static Hdf5Type type_of(const Part *part) {
   static const Hdf5Type types[] = {[COLUMN_U8] = HDF5_U8,
@@ -64,8 +66,8 @@ static void write_text(Hdf5File *file, const char *name, char *text) {
 
 bool checkpoint_write(const char *path, const TableList *tables, const CheckpointNotes *notes,
                       const Model *model, const Provenance *provenance, const Comm *comm, Error *error) {
-  uint64_t size = comm->rank == 0 ? strlen(notes->identity) + strlen(notes->series) + strlen(notes->edits) +
-                                        strlen(provenance->record)
+  uint64_t size = comm->rank == 0 ? strlen(notes->identity) + strlen(notes->series.latest) +
+                                        strlen(notes->edits) + strlen(provenance->record)
                                   : 0;
   for (size_t i = 0; i < tables->count; i++) size += table_bytes(tables->items[i]);
   Hdf5File file = hdf5_file_create(comm, path, comm_total(comm, size));
@@ -73,7 +75,10 @@ bool checkpoint_write(const char *path, const TableList *tables, const Checkpoin
   hdf5_file_add_heading(&file, FORMAT_VERSION, notes->step, model, provenance);
   hdf5_file_add_numbers(&file, "/", "adaptive", HDF5_U8, 0, &(uint8_t){notes->adaptive});
   write_text(&file, "identity", notes->identity);
-  write_text(&file, "series", notes->series);
+  write_text(&file, "series", notes->series.latest);
+  uint64_t archive[] = {notes->series.archived, notes->series.crc};
+  comm_broadcast(comm, archive, sizeof archive, 0);
+  if (archive[0] > 0) hdf5_file_add_numbers(&file, "/series", ARCHIVE, HDF5_U64, LENGTH(archive), archive);
   if (notes->edits[0]) write_text(&file, "edits", notes->edits);
   for (size_t i = 0; i < tables->count; i++) write_table(&file, tables->items[i]);
   return hdf5_file_close(&file, error);
@@ -124,6 +129,15 @@ static char *read_text(Hdf5Reader *reader, const char *name) {
   return part.data;
 }
 
+static SeriesMark read_series(Hdf5Reader *reader) {
+  SeriesMark mark = {.latest = read_text(reader, "series")};
+  size_t count;
+  double *archive = hdf5_reader_numbers(reader, "/series", ARCHIVE, &count);
+  if (count == 2) mark = (SeriesMark){(uint64_t)archive[0], (uint32_t)archive[1], mark.latest};
+  free(archive);
+  return mark;
+}
+
 bool checkpoint_read_notes(const char *path, CheckpointNotes *notes, const Comm *comm, Error *error) {
   Hdf5Reader reader = hdf5_reader_open(path);
   double version = hdf5_reader_number(&reader, "/", "format_version");
@@ -135,14 +149,14 @@ bool checkpoint_read_notes(const char *path, CheckpointNotes *notes, const Comm 
                                        : hdf5_reader_number(&reader, "/", "adaptive") != 0;
   notes->step = (uint32_t)hdf5_reader_number(&reader, "/", "step");
   notes->identity = read_text(&reader, "identity");
-  notes->series = comm->rank == 0 ? read_text(&reader, "series") : NULL;
+  if (comm->rank == 0) notes->series = read_series(&reader);
   notes->edits = hdf5_reader_has(&reader, "edits") ? read_text(&reader, "edits") : NEW(char, 1);
   return finish_reading(&reader, path, comm, error);
 }
 
 void checkpoint_notes_free(CheckpointNotes *notes) {
   free(notes->identity);
-  free(notes->series);
+  free(notes->series.latest);
   free(notes->edits);
 }
 

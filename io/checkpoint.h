@@ -3,16 +3,17 @@
 #pragma once
 
 #include "io/provenance.h"
+#include "io/series.h"
 #include "state/table.h"
 
 // What a checkpoint holds beside the tables.
 typedef struct {
   uint32_t step;
-  char *identity;   // the model's
-  char *series;     // the text of series.csv before this step; on rank 0
-  bool adaptive;    // the observer is on that schedule
-  char *edits;      // the lines of those that have been made
-  bool is_outdated; // it was read from an earlier format
+  char *identity;    // the model's
+  SeriesMark series; // before this step; on rank 0
+  bool adaptive;     // the observer is on that schedule
+  char *edits;       // the lines of those that have been made
+  bool is_outdated;  // it was read from an earlier format
 } CheckpointNotes;
 
 // Children are written with their parents, and are left in their order.

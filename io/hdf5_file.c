@@ -2,16 +2,25 @@
 
 #include "base/memory.h"
 #include "base/whole_file.h"
-#include "io/seal.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 // More than the headers of the most datasets that a model can have.
 enum { METADATA_SIZE = 256 << 10, METADATA_PER_COLUMN = 4 << 10 };
 enum { CHUNK_ROWS = 1 << 14, FLAT_CHUNK_SIDE = 128, SOLID_CHUNK_SIDE = 32, DEFLATE_LEVEL = 2 };
+
+// Smaller datasets are packed, since each would waste most of a stripe.
+enum { LEAST_ALIGNED = 1 << 20 };
+
+static Texts users_hints;
+
+void hdf5_set_hints(Texts hints) {
+  users_hints = hints;
+}
 
 // HDF5 crashes as it shuts down if a file has failed to close. Started like this, it hooks neither exit() nor
 // MPI_Finalize(), and so never shuts down.
@@ -82,16 +91,50 @@ void hdf5_file_reserve(Hdf5File *file, uint64_t data_size, size_t columns) {
 }
 
 // HDF5 can hang when only some ranks can open a file, and does not name the cause of a failure. So the file
-// is tried without it first.
+// is tried without it first. It is then removed, since Lustre stripes a file as the hints say only if MPI-IO
+// creates it.
 static bool try_draft(Hdf5File *file) {
-  if (file->comm->rank == 0) {
+  bool leads = file->comm->rank == 0;
+  struct stat tried = {0};
+  if (leads) {
     int descriptor = open(file->draft, O_WRONLY | O_CREAT | O_TRUNC, 0666);
-    if (descriptor < 0 || write(descriptor, "", 1) != 1) fail(file, strerror(errno));
+    if (descriptor < 0 || write(descriptor, "", 1) != 1 || fstat(descriptor, &tried) != 0)
+      fail(file, strerror(errno));
     if (descriptor >= 0) close(descriptor);
   }
   if (!comm_agree(file->comm, &file->error)) return false;
   if (access(file->draft, W_OK) != 0) fail(file, strerror(errno));
-  return comm_agree(file->comm, &file->error);
+  if (!comm_agree(file->comm, &file->error)) return false;
+  if (leads) unlink(file->draft);
+  // Lustre and GPFS give their stripes and blocks as the best size of a write.
+  file->alignment = (uint64_t)comm_largest(file->comm, (double)tried.st_blksize);
+  return true;
+}
+
+static uint64_t least_aligned(const Hdf5File *file) {
+  return file->alignment > LEAST_ALIGNED ? file->alignment : LEAST_ALIGNED;
+}
+
+static hid_t make_access_list(Hdf5File *file) {
+  static const char stripe[] = "striping_unit=";
+  Texts hints = {0};
+  LIST_PUSH(hints, "access_style=write_once");
+  for (const char **hint = users_hints.items; hint && hint < users_hints.items + users_hints.count; hint++) {
+    LIST_PUSH(hints, *hint);
+    if (strncmp(*hint, stripe, strlen(stripe)) == 0)
+      file->alignment = strtoull(*hint + strlen(stripe), NULL, 10);
+  }
+  MPI_Info info = comm_hints(hints.items, hints.count);
+  hid_t list = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_fapl_mpio(list, file->comm->mpi, info);
+  comm_hints_free(info);
+  free((void *)hints.items);
+  H5Pset_libver_bounds(list, H5F_LIBVER_V18, H5F_LIBVER_V18); // for attributes of over 64 KB, and checksums
+  H5Pset_alignment(list, least_aligned(file), file->alignment);
+  // Otherwise every rank reads the metadata for itself, and it is written in many small pieces.
+  H5Pset_all_coll_metadata_ops(list, true);
+  H5Pset_coll_metadata_write(list, true);
+  return list;
 }
 
 Hdf5File hdf5_file_create(const Comm *comm, const char *path, uint64_t data_size) {
@@ -100,14 +143,17 @@ Hdf5File hdf5_file_create(const Comm *comm, const char *path, uint64_t data_size
   file.transfer = H5Pcreate(H5P_DATASET_XFER);
   H5Pset_dxpl_mpio(file.transfer, H5FD_MPIO_COLLECTIVE);
   if (!try_draft(&file)) return file;
-  hid_t access_list = H5Pcreate(H5P_FILE_ACCESS);
-  H5Pset_fapl_mpio(access_list, comm->mpi, MPI_INFO_NULL);
-  H5Pset_libver_bounds(access_list, H5F_LIBVER_V18, H5F_LIBVER_V18); // for attributes of over 64 KB
+  hid_t access_list = make_access_list(&file);
   file.id = H5Fcreate(file.draft, H5F_ACC_TRUNC, H5P_DEFAULT, access_list);
   agree(&file, file.id);
   H5Pclose(access_list);
-  hdf5_file_reserve(&file, data_size + METADATA_SIZE, 0); // now that HDF5 has emptied the file
+  hdf5_file_reserve(&file, data_size + METADATA_SIZE, 0);
   return file;
+}
+
+// Takes room for the gap before a dataset that is aligned.
+static void reserve_gap(Hdf5File *file, uint64_t dataset_size) {
+  if (!file->compressed && dataset_size >= least_aligned(file)) hdf5_file_reserve(file, file->alignment, 0);
 }
 
 void hdf5_file_add_group(Hdf5File *file, const char *group) {
@@ -124,14 +170,18 @@ static hid_t column_space(const Hdf5Column *column, uint64_t rows) {
   return H5Screate_simple(column->width ? 2 : 1, (hsize_t[]){rows, column->width}, NULL);
 }
 
-// A rank that has run out of rows still takes part, with none.
-static void write_slice(Hdf5File *file, hid_t dataset, const Hdf5Column *column, Hdf5Rows rows,
-                        uint64_t first, void *values) {
+// A rank that has run out of rows still takes part, with none. `start` is the dataset's place in a sealed
+// file.
+static void write_slice(Hdf5File *file, hid_t dataset, uint64_t start, const Hdf5Column *column,
+                        Hdf5Rows rows, uint64_t first, void *values) {
   uint64_t left = rows.own > first ? rows.own - first : 0,
            count = left < HDF5_SLICE_ROWS ? left : HDF5_SLICE_ROWS;
   hid_t in_memory = column_space(column, count), in_file = column_space(column, rows.total);
   if (count > 0) {
     column->fill(column, first, count, values);
+    size_t row_size = hdf5_column_row_size(column);
+    if (file->sealed)
+      seal_note_write(&file->seal, start + (rows.before + first) * row_size, values, count * row_size);
     H5Sselect_hyperslab(in_file, H5S_SELECT_SET, (hsize_t[]){rows.before + first, 0}, NULL,
                         (hsize_t[]){count, column->width}, NULL);
   } else {
@@ -150,6 +200,8 @@ static void compress_chunks(hid_t layout, int dimensions, const hsize_t *chunk) 
 }
 
 void hdf5_file_add_column(Hdf5File *file, const char *group, const Hdf5Column *column, Hdf5Rows rows) {
+  uint64_t size = rows.total * hdf5_column_row_size(column);
+  reserve_gap(file, size);
   if (has_failed(file)) return;
   char *path = memory_printf("%s/%s", group, column->name);
   void *values =
@@ -163,9 +215,11 @@ void hdf5_file_add_column(Hdf5File *file, const char *group, const Hdf5Column *c
       H5Dcreate2(file->id, path, hdf5_native_type(column->type), space, H5P_DEFAULT, layout, H5P_DEFAULT);
   agree(file, dataset);
   H5Pclose(layout);
+  uint64_t start = file->sealed && !has_failed(file) ? H5Dget_offset(dataset) : 0;
+  if (file->sealed) seal_note_dataset(&file->seal, start, size);
   // An empty table has no slices, which is as well: HDF5 fails a collective write to an empty dataset.
   for (uint64_t slice = 0; slice < rows.slices && !has_failed(file); slice++)
-    write_slice(file, dataset, column, rows, slice * HDF5_SLICE_ROWS, values);
+    write_slice(file, dataset, start, column, rows, slice * HDF5_SLICE_ROWS, values);
   agree(file, dataset >= 0 ? H5Dclose(dataset) : 0);
   H5Sclose(space);
   free(values);
@@ -187,6 +241,9 @@ static void write_block(Hdf5File *file, hid_t dataset, const Hdf5Block *block, c
 }
 
 void hdf5_file_add_block(Hdf5File *file, const char *path, const Hdf5Block *block, const double *values) {
+  uint64_t size = sizeof *values;
+  for (int axis = 0; axis < block->dimensions; axis++) size *= block->whole[axis];
+  reserve_gap(file, size);
   if (has_failed(file)) return;
   hid_t space = H5Screate_simple(block->dimensions, block->whole, NULL),
         layout = H5Pcreate(H5P_DATASET_CREATE);
@@ -247,13 +304,26 @@ void hdf5_file_add_heading(Hdf5File *file, int64_t format_version, uint32_t step
   hdf5_file_add_words(file, "/", "provenance", 0, (const char *[]){provenance->record});
 }
 
+// A file that is damaged already must not take the place of good ones.
+static void close_seal(Hdf5File *file) {
+  int cause = seal_add(&file->seal, file->draft, file->comm);
+  if (cause)
+    fail(file, strerror(cause));
+  else if (!seal_is_intact(file->draft, file->comm))
+    error_set(
+        &file->error, STATUS_FAILED,
+        "%s: what was read back is not what was written; have the disk and the network checked, and go on "
+        "from the checkpoint before with --resume",
+        file->path);
+}
+
 bool hdf5_file_close(Hdf5File *file, Error *error) {
   H5Pclose(file->transfer);
-  if (file->sealed && !has_failed(file)) agree(file, H5Fflush(file->id, H5F_SCOPE_GLOBAL));
+  if ((file->synced || file->sealed) && !has_failed(file)) agree(file, H5Fflush(file->id, H5F_SCOPE_GLOBAL));
   // Closing is collective, so a file that only some ranks opened has to stay open.
   if (!comm_any(file->comm, file->id < 0)) agree(file, H5Fclose(file->id));
-  int cause = file->sealed && !has_failed(file) ? seal_add(file->draft, file->comm) : 0;
-  if (cause) fail(file, strerror(cause));
+  if (file->sealed && !has_failed(file)) close_seal(file);
+  seal_free(&file->seal);
   if (file->comm->rank == 0) whole_file_publish(file->draft, file->path, &file->error);
   free(file->draft);
   if (comm_agree(file->comm, &file->error)) return true;

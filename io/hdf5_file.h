@@ -4,6 +4,7 @@
 #pragma once
 
 #include "io/provenance.h"
+#include "io/seal.h"
 
 #include <hdf5.h>
 
@@ -17,8 +18,10 @@ typedef struct {
   const char *path; // borrowed; may be changed until the file is closed
   char *draft;
   hid_t id, transfer;
-  uint64_t reserved;
-  bool sealed;     // set this to have it flushed to the disk, and closed with a seal
+  uint64_t reserved, alignment;
+  Seal seal;
+  bool synced;     // set this to have it flushed to the disk before it gets its name
+  bool sealed;     // or this, before adding columns, to have it closed with a seal too; it is not compressed
   bool compressed; // set this before adding columns
   Error error;
 } Hdf5File;
@@ -52,6 +55,9 @@ static inline size_t column_parts(const Hdf5Column *column) {
 
 // Not collective. Call it before MPI starts.
 void hdf5_start(void);
+// Not collective, but the same on every rank: hints for MPI-IO as KEY=VALUE, for all later files. They are
+// borrowed.
+void hdf5_set_hints(Texts hints);
 
 Hdf5Rows hdf5_rows(const Comm *comm, uint64_t own);
 // Not collective.

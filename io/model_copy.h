@@ -1,5 +1,5 @@
-// The resolved model among a run's results. Its first line tells it from a model that a person wrote, which
-// must never be replaced. Nothing here is collective.
+// The resolved model among a run's results, under the notes of model/copy_notes.h. Nothing here is
+// collective.
 #pragma once
 
 #include "model/model.h"
@@ -7,3 +7,5 @@
 bool model_copy_write(const Model *model, const char *path, Error *error);
 // Whether the file exists and is such a copy.
 bool model_copy_is_at(const char *path);
+// Likewise, and written by this version of holon.
+bool model_copy_is_of_this_version(const char *path);

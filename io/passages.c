@@ -15,21 +15,23 @@ static bool close_file(FILE *file, const char *path, bool is_good, Error *error)
                    strerror(errno));
 }
 
-// A killed run may have left half a row.
-static off_t length_until(FILE *file, uint32_t step) {
+// A killed run may have left half a row, and a dead node zeros.
+static off_t length_kept(FILE *file, uint32_t step, uint64_t *later) {
   char *line = NULL;
   size_t capacity = 0;
   off_t kept = 0;
-  for (ssize_t length; (length = getline(&line, &capacity, file)) > 0 && line[length - 1] == '\n' &&
-                       strtoul(line, NULL, 10) <= step;)
-    kept += length;
+  for (ssize_t length; (length = getline(&line, &capacity, file)) > 0 && strchr(line, '\n'); kept += length) {
+    if (strtoul(line, NULL, 10) <= step) continue;
+    if (!later) break;
+    *later += (uint64_t)length;
+  }
   free(line);
   return kept;
 }
 
-bool passages_rewind(const char *path, uint32_t step, Error *error) {
+bool passages_rewind(const char *path, uint32_t step, uint64_t *later, Error *error) {
   FILE *file = fopen(path, "a+");
-  off_t kept = file && step > 0 ? length_until(file, step) : 0;
+  off_t kept = file ? length_kept(file, step, later) : 0;
   bool is_cut = file && ftruncate(fileno(file), kept) == 0 && fseeko(file, 0, SEEK_END) == 0;
   if (is_cut && kept == 0) {
     fputs("step,time,detector,id,type,norm,lane,speed,gap,time_gap,trip_time,trip_length", file);
@@ -66,17 +68,38 @@ static void write_row(FILE *file, const Model *model, const Passing *passing) {
   fputc('\n', file);
 }
 
-bool passages_append(const char *path, const Model *model, Passings *passings, bool syncs, Comm *comm,
-                     Error *error) {
+// Returns how many bytes of the text are the next of the file's `later` ones. What differs from it is cut
+// off.
+static size_t pass_known(FILE *file, const char *text, uint64_t *later) {
+  size_t known = 0;
+  if (*later == 0 || fseeko(file, -(off_t)*later, SEEK_END) != 0) return 0;
+  off_t start = ftello(file);
+  while (text[known] && fgetc(file) == (unsigned char)text[known]) known++;
+  *later = text[known] ? 0 : *later - known;
+  if (text[known] && ftruncate(fileno(file), start + (off_t)known) != 0) return SIZE_MAX;
+  fseeko(file, 0, SEEK_END);
+  return known;
+}
+
+bool passages_append(const char *path, const Model *model, Passings *passings, uint64_t *later, bool syncs,
+                     Comm *comm, Error *error) {
   Mail mail = MAIL_OF(Passing);
   for (size_t i = 0; i < passings->count; i++) mail_post(&mail, 0, &passings->items[i]);
   passings->count = 0;
   mail_deliver(&mail, comm);
   if (comm->rank == 0 && (syncs || mail_count(&mail) > 0)) {
     if (mail_count(&mail) > 1) qsort(mail.bytes.items, mail_count(&mail), sizeof(Passing), by_time);
-    FILE *file = fopen(path, "a");
-    for (size_t i = 0; file && i < mail_count(&mail); i++) write_row(file, model, mail_record(&mail, i));
-    close_file(file, path, file && fflush(file) == 0 && (!syncs || fsync(fileno(file)) == 0), error);
+    TextStream rows;
+    text_open(&rows);
+    for (size_t i = 0; i < mail_count(&mail); i++) write_row(rows.stream, model, mail_record(&mail, i));
+    char *text = text_close(&rows);
+    FILE *file = fopen(path, "a+");
+    size_t known = file ? pass_known(file, text, later) : SIZE_MAX;
+    close_file(file, path,
+               known != SIZE_MAX && fputs(text + known, file) >= 0 && fflush(file) == 0 &&
+                   (!syncs || fsync(fileno(file)) == 0),
+               error);
+    free(text);
   }
   mail_free(&mail);
   return comm_agree(comm, error);

@@ -1,16 +1,13 @@
 #include "io/provenance.h"
 
+#include "io/input_copy.h"
 #include "io/json_file.h"
 #include "io/number_text.h"
 #include "model/document.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <inttypes.h>
-#include <openssl/evp.h>
 #include <string.h>
-
-enum { SHA256_BYTES = 32 };
 
 // These change no state, or have a line of their own. A resumed run takes its schedule from the checkpoint.
 static const char *const incidental[] = {"name",
@@ -22,23 +19,6 @@ static const char *const incidental[] = {"name",
                                          "observers.adhesion.enabled",
                                          "observers.adhesion.schedule",
                                          "observers.sharing.enabled"};
-
-static json_t *hash_file(const char *path, Error *error) {
-  FILE *stream = fopen(path, "rb");
-  EVP_MD_CTX *context = EVP_MD_CTX_new();
-  unsigned char buffer[1 << 16], digest[SHA256_BYTES] = {0};
-  bool good = stream && EVP_DigestInit_ex(context, EVP_sha256(), NULL);
-  for (size_t count; good && (count = fread(buffer, 1, sizeof buffer, stream)) > 0;)
-    good = EVP_DigestUpdate(context, buffer, count);
-  if (!good || ferror(stream) || !EVP_DigestFinal_ex(context, digest, NULL))
-    error_at(error, (Origin){path, 0}, "cannot read: %s; check that it is a file, and its permissions",
-             strerror(errno));
-  EVP_MD_CTX_free(context);
-  if (stream) fclose(stream);
-  char digits[2 * SHA256_BYTES + 1];
-  for (size_t i = 0; i < SHA256_BYTES; i++) snprintf(digits + 2 * i, 3, "%02x", digest[i]);
-  return json_string(digits);
-}
 
 // A file stands for its contents, so that a project can be moved. Spacing, and a number's spelling, do not
 // count.
@@ -103,12 +83,10 @@ bool provenance_make(Provenance *provenance, const Model *model, Error *error) {
   json_put_text(record, "version", PACKAGE_VERSION);
   json_put_text(record, "model", model->name);
   json_put_count(record, "seed", model->seed);
-  json_t *parameters = json_put_object(record, "parameters"), *inputs = json_put_object(record, "inputs");
+  json_t *parameters = json_put_object(record, "parameters"), *inputs = inputs_hashes(model, error);
+  json_object_set_new(record, "inputs", inputs);
   for (size_t i = 0; i < model->parameters.count; i++)
     json_put_text(parameters, model->parameters.items[i].name, model->parameters.items[i].text);
-  for (size_t i = 0; i < model->inputs.count; i++)
-    if (!json_object_get(inputs, model->inputs.items[i]))
-      json_object_set_new(inputs, model->inputs.items[i], hash_file(model->inputs.items[i], error));
   json_put_text(record, "resolved_model", resolved);
   TextStream text;
   json_dumpf(record, text_open(&text), 0);

@@ -12,7 +12,7 @@ typedef struct {
   char *identity; // a line for each setting that can change a result
 } Provenance;
 
-// Not collective. Reads every input file.
+// Not collective. Reads every input file that has no recorded hash.
 bool provenance_make(Provenance *provenance, const Model *model, Error *error);
 // Collective: rank 0 makes it for all.
 bool provenance_share(Provenance *provenance, const Model *model, const Comm *comm, Error *error);

@@ -1,10 +1,29 @@
 // A checksum of every byte of a file, kept in a last line that HDF5 never looks at. It is checked before HDF5
-// reads anything, since damaged metadata can crash that. Both calls are collective, and each rank reads a
-// share.
+// reads anything, since damaged metadata can crash that. Unless it says otherwise, every call is collective,
+// and each rank reads a share.
 #pragma once
 
 #include "base/comm.h"
+#include "base/memory.h"
+
+typedef struct {
+  uint64_t start, length;
+  uint32_t crc;
+} Extent;
+
+// The checksum of the data is taken from memory, so that it shows damage on the way to the disk. HDF5 does
+// the same for its metadata. All zeros is a file without data.
+typedef struct {
+  LIST(Extent) datasets; // whole, and the same on every rank
+  LIST(Extent) written;  // by this rank
+} Seal;
+
+// These three are not collective.
+void seal_note_dataset(Seal *seal, uint64_t start, uint64_t length);
+void seal_note_write(Seal *seal, uint64_t start, const void *bytes, size_t length);
+void seal_free(Seal *seal);
 
 // Also makes the file safe on the disk. Returns an errno, or 0; the same on every rank.
-int seal_add(const char *path, const Comm *comm);
+int seal_add(Seal *seal, const char *path, const Comm *comm);
+// Also has HDF5 check its metadata.
 bool seal_is_intact(const char *path, const Comm *comm);

@@ -75,6 +75,7 @@ void snapshot_add_frame(const Snapshot *snapshot, Hdf5File *file) {
 bool snapshot_write_log(const Snapshot *snapshot, const Journal *births, const Journal *removals,
                         const char *path, const Comm *comm, Error *error) {
   Hdf5File file = snapshot_begin_file(snapshot, path, comm);
+  file.synced = true;
   Sheets sheets = {0};
   snapshot_add_agents(&sheets, "births", snapshot, &births->agents, births->step);
   snapshot_add_agents(&sheets, "removals", snapshot, &removals->agents, removals->step);

@@ -25,10 +25,11 @@ Timing timing_open(const char *path, uint32_t kept) {
 }
 
 void timing_append(Timing *timing, uint32_t step, double seconds) {
-  if (!timing->stream || step <= timing->last_step) return;
-  fprintf(timing->stream, "%u,%.4g\n", step, seconds - timing->seconds_then);
-  fflush(timing->stream);
-  timing->last_step = step;
+  if (timing->stream && step > timing->last_step) {
+    fprintf(timing->stream, "%u,%.4g\n", step, seconds - timing->seconds_then);
+    fflush(timing->stream);
+    timing->last_step = step;
+  }
   timing->seconds_then = seconds;
 }
 

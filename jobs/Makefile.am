@@ -5,6 +5,7 @@ libholon_a_SOURCES += \
   jobs/calibration_record.c \
   jobs/cancellation.c \
   jobs/chain.c \
+  jobs/claim.c \
   jobs/comparison.c \
   jobs/comparison_files.c \
   jobs/consistency.c \
@@ -13,16 +14,19 @@ libholon_a_SOURCES += \
   jobs/deviation.c \
   jobs/edit_log.c \
   jobs/folder.c \
+  jobs/folder_inventory.c \
   jobs/footprint.c \
   jobs/job_script.c \
   jobs/lanes_table.c \
   jobs/launch.c \
+  jobs/lock.c \
   jobs/overview.c \
   jobs/paired.c \
   jobs/process.c \
   jobs/progress.c \
   jobs/quoting.c \
   jobs/recorder.c \
+  jobs/recorder_opening.c \
   jobs/resume.c \
   jobs/round_trip.c \
   jobs/run.c \
@@ -36,6 +40,7 @@ libholon_a_SOURCES += \
   jobs/stopping.c \
   jobs/study.c \
   jobs/submission.c \
+  jobs/superseded.c \
   jobs/sweep.c \
   jobs/sweep_local.c \
   jobs/sweep_rounds.c \
@@ -52,6 +57,7 @@ noinst_HEADERS += \
   jobs/calibration_record.h \
   jobs/cancellation.h \
   jobs/chain.h \
+  jobs/claim.h \
   jobs/comparison.h \
   jobs/comparison_files.h \
   jobs/consistency.h \
@@ -64,6 +70,7 @@ noinst_HEADERS += \
   jobs/job_script.h \
   jobs/lanes_table.h \
   jobs/launch.h \
+  jobs/lock.h \
   jobs/overview.h \
   jobs/paired.h \
   jobs/process.h \
@@ -80,6 +87,7 @@ noinst_HEADERS += \
   jobs/stopping.h \
   jobs/study.h \
   jobs/submission.h \
+  jobs/superseded.h \
   jobs/sweep.h \
   jobs/sweep_local.h \
   jobs/sweep_rounds.h \

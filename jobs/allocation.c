@@ -1,7 +1,5 @@
 #include "jobs/allocation.h"
 
-#include "jobs/scheduler.h"
-
 #include <math.h>
 #include <time.h>
 
@@ -21,4 +19,16 @@ double allocation_seconds_left(void) {
     return isnan(seconds) ? INFINITY : fmax(seconds, 0);
   }
   return INFINITY;
+}
+
+// Where the scheduler does not say why, the signal is either a cancellation's or the time limit's.
+bool allocation_is_cancelled(const Scheduler *scheduler) {
+  enum { SECONDS_NEAR_THE_LIMIT = 30 };
+  const char *own = getenv(scheduler->id_variable);
+  if (!own) return false;
+  JobEnd ending = scheduler->ending(own, true);
+  if (ending != JOB_END_UNKNOWN) return ending == JOB_END_CANCELLED;
+  double left = allocation_seconds_left();
+  return left > SECONDS_NEAR_THE_LIMIT &&
+         (isfinite(left) || scheduler->state(own, &(JobReason){0}) != JOB_UNKNOWN);
 }

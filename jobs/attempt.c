@@ -1,5 +1,6 @@
 #include "jobs/attempt.h"
 
+#include "io/input_copy.h"
 #include "io/json_file.h"
 #include "io/model_copy.h"
 #include "jobs/folder.h"
@@ -19,7 +20,8 @@ const char *stage_name(Stage stage) {
 
 bool attempt_check(const char *folder, const Model *model, bool overwrite, Error *error) {
   if (!folder_check_model(folder, FOLDER_JOB_MODEL, error)) return false;
-  if (overwrite || !folder_holds_results(folder)) return true;
+  if (overwrite) return folder_check_clear(folder, model, error);
+  if (!folder_holds_results(folder)) return true;
   Provenance provenance;
   if (provenance_make(&provenance, model, error)) resume_check_results(folder, provenance.identity, error);
   provenance_free(&provenance);
@@ -37,10 +39,14 @@ bool attempt_prepare(const char *folder, const Model *model, Error *error) {
   Attempt attempt = {.stage = attempt_is_needless(folder, model->steps) ? STAGE_DONE : STAGE_QUEUED,
                      .steps = model->steps,
                      .checkpoint = NO_CHECKPOINT};
+  RunStatus status;
+  run_status_read(&status, folder);
+  folder_forget_jobs(folder);
   char *job = folder_file(folder, FOLDER_JOB), *frozen = folder_file(folder, FOLDER_JOB_MODEL);
-  if (folder_create(job, error) && model_copy_write(model, frozen, error))
+  if (attempt.stage == STAGE_DONE) attempt.steps = status.steps;
+  if (folder_create(job, error) && (attempt.stage == STAGE_DONE || (inputs_keep(model, folder, error) &&
+                                                                    model_copy_write(model, frozen, error))))
     attempt_write(&attempt, folder, error);
-  folder_remove(folder, FOLDER_JOB_CANCELLED);
   free(frozen);
   free(job);
   return error->status == STATUS_OK;
@@ -94,7 +100,7 @@ bool attempt_may_go_on(Attempt *attempt, const char *folder) {
   free(steps.items);
   if (attempt->tries < MOST_TRIES) return true;
   attempt_set(attempt, STAGE_FAILED, "%d jobs in a row made no progress; in the last, %.1500s", MOST_TRIES,
-              attempt->stage == STAGE_RUNNING ? "the job was killed, as for lack of time or memory"
+              attempt->stage == STAGE_RUNNING ? "the job was killed, as for lack of --time or --memory"
               : attempt->reason[0]            ? attempt->reason
                                    : "the run did not start; see the scheduler's logs in " FOLDER_JOB "/");
   return false;

@@ -14,6 +14,8 @@ typedef struct {
   char reason[sizeof((Error *)0)->message]; // why the latest ended
 } Attempt;
 
+#define ATTEMPT_CANCELLED "it was cancelled"
+
 const char *stage_name(Stage stage);
 static inline bool stage_is_active(Stage stage) {
   return stage == STAGE_QUEUED || stage == STAGE_RUNNING;
@@ -23,7 +25,7 @@ static inline bool stage_is_active(Stage stage) {
 bool attempt_check(const char *folder, const Model *model, bool overwrite, Error *error);
 // Whether the run there is finished, for this last step.
 bool attempt_is_needless(const char *folder, uint32_t steps);
-// Freezes the model in the folder and marks the run as queued, or as done if it is.
+// Freezes the model and its inputs in the folder and marks the run as queued, or as done if it is.
 bool attempt_prepare(const char *folder, const Model *model, Error *error);
 
 // False if the folder has none that can be read.

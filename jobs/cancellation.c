@@ -1,8 +1,8 @@
 #include "jobs/cancellation.h"
 
 #include "jobs/folder.h"
+#include "jobs/lock.h"
 #include "jobs/overview.h"
-#include "jobs/run_status.h"
 #include "jobs/submission.h"
 #include "jobs/sweep_tables.h"
 
@@ -14,7 +14,7 @@ enum { SECONDS_TO_WAIT = 60, MICROSECONDS_BETWEEN_LOOKS = 250000 };
 
 // From the files alone, to spare the scheduler.
 static bool is_at_work(const Overview *overview, const char *folder) {
-  if (run_lock_state(folder) == LOCK_HELD) return true;
+  if (lock_is_held(folder, NULL)) return true;
   Custody custody = overview->custody;
   Standing run;
   if (!overview->is_sweep) return standing_read(&run, folder, &custody) && run.stage == STAGE_RUNNING;
@@ -89,6 +89,12 @@ Cancellation cancellation_carry_out(const char *folder, Error *error) {
       !folder_has(folder, FOLDER_JOB_SUBMISSION))
     is_active =
         error_at(error, (Origin){folder, 0}, "is a member of a sweep and has not started; cancel the sweep");
+  LockHolder holder;
+  if (is_active && lock_is_held(folder, &holder) &&
+      (strcmp(holder.command, "compare") == 0 || strcmp(holder.command, "roundtrip") == 0))
+    is_active = error_at(error, (Origin){folder, 0},
+                         "holon %s cannot be continued once stopped; to give it up, end process %ld on %s",
+                         holder.command, holder.process, holder.host);
   Texts homes = list_homes(&overview, folder);
   Cancellation outcome = is_active ? cancel(&overview, &homes, error) : CANCELLED_NOTHING;
   free((void *)homes.items);

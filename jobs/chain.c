@@ -3,11 +3,10 @@
 #include "io/provenance.h"
 #include "jobs/folder.h"
 #include "jobs/launch.h"
-#include "jobs/run_status.h"
-#include "jobs/standing.h"
+#include "jobs/lock.h"
 #include "jobs/submission.h"
 
-#include <unistd.h>
+#include <string.h>
 
 static void queue_first(Submission *submission, const char *folder, Error *error) {
   if (submission_write(submission, folder, error) &&
@@ -23,32 +22,28 @@ static void queue_first(Submission *submission, const char *folder, Error *error
 
 bool chain_start(const JobSetting *setting, const Model *model, bool overwrite, JobId *id, Error *error) {
   const char *folder = setting->folder;
-  int lock = folder_create(folder, error) ? run_lock_take(folder, error) : -1;
-  if (lock < 0) return false;
   Submission submission = submission_create(setting->resources->scheduler, setting->name);
   Provenance provenance = {0};
-  if (standing_check_unqueued(folder, error) && provenance_make(&provenance, model, error) &&
-      (!overwrite || folder_clear(folder, model->path, error)) && attempt_prepare(folder, model, error) &&
-      job_script_write(setting, SCRIPT_CHAIN, error)) {
+  if (provenance_make(&provenance, model, error) && (!overwrite || folder_clear(folder, model, error)) &&
+      attempt_prepare(folder, model, error) && job_script_write(setting, SCRIPT_CHAIN, error)) {
     provenance_put(&provenance, submission.notes);
     queue_first(&submission, folder, error);
   }
   *id = submission.job;
   provenance_free(&provenance);
   submission_free(&submission);
-  close(lock);
   return error->status == STATUS_OK;
 }
 
 bool chain_start_prepared(const JobSetting *setting, const json_t *provenance, JobId *id, Error *error) {
-  int lock = run_lock_take(setting->folder, error);
-  if (lock < 0) return false;
+  Lock *lock = lock_take(setting->folder, "scale", error);
+  if (!lock) return false;
   Submission submission = submission_create(setting->resources->scheduler, setting->name);
   json_object_set_new(submission.notes, "provenance", json_deep_copy(provenance));
   if (job_script_write(setting, SCRIPT_CHAIN, error)) queue_first(&submission, setting->folder, error);
   *id = submission.job;
   submission_free(&submission);
-  close(lock);
+  lock_release(lock);
   return error->status == STATUS_OK;
 }
 
@@ -59,15 +54,23 @@ static bool queue_successor(Submission *submission, const char *folder, Error *e
          submission_write(submission, folder, error);
 }
 
+// A job's variables do not name its cluster, which is that of the one before.
+static void become_latest(Submission *submission) {
+  const char *own = getenv(submission->scheduler->id_variable), *cluster = strchr(submission->job.text, ';');
+  JobId id = {0};
+  if (own) snprintf(id.text, sizeof id.text, "%.100s%.100s", own, cluster ? cluster : "");
+  submission->job = id;
+  submission->next = (JobId){0};
+}
+
 // Returns whether there is anything to run. A successor that cannot be queued now may still be at the end.
 static bool take_over(Submission *submission, Attempt *attempt, const char *folder, Error *error) {
   if (!stage_is_active(attempt->stage)) return false;
-  const char *id = getenv(submission->scheduler->id_variable);
-  snprintf(submission->job.text, sizeof submission->job.text, "%s", id ? id : "");
-  submission->next = (JobId){0};
+  bool is_cancelled = submission_was_cancelled(submission, folder);
+  become_latest(submission);
   if (!submission_write(submission, folder, error)) return false;
-  if (folder_has(folder, FOLDER_JOB_CANCELLED)) {
-    attempt_set(attempt, STAGE_STOPPED, "it was cancelled");
+  if (is_cancelled) {
+    attempt_set(attempt, STAGE_STOPPED, ATTEMPT_CANCELLED);
   } else if (attempt_may_go_on(attempt, folder)) {
     attempt->tries++;
     Error refusal = {0};
@@ -84,23 +87,23 @@ static void hand_over(Submission *submission, Attempt *attempt, const char *fold
   if (attempt->stage == STAGE_QUEUED && attempt_may_go_on(attempt, folder) && !submission->next.text[0] &&
       !queue_successor(submission, folder, &refusal))
     attempt_set(attempt, STAGE_STOPPED, "no further job could be queued: %.1500s", refusal.message);
-  if (attempt->stage != STAGE_QUEUED) scheduler_cancel(submission->scheduler, &submission->next);
   attempt_write(attempt, folder, error);
+  if (attempt->stage != STAGE_QUEUED) scheduler_cancel(submission->scheduler, &submission->next);
 }
 
 bool chain_serve(const char *folder, const char *const *command, Error *error) {
-  Submission submission = {0};
+  Submission submission;
   Launch launch = {0};
   Attempt attempt = {0};
-  int lock = run_lock_take(folder, error);
-  if (lock < 0) return false;
-  bool is_known = submission_read(&submission, folder) && attempt_read(&attempt, folder);
-  if (!is_known) error_at(error, (Origin){folder, 0}, "nothing was submitted there; use 'holon submit'");
-  bool runs = is_known && take_over(&submission, &attempt, folder, error);
-  close(lock);
+  if (!submission_join(&submission, folder, error)) return error->status == STATUS_OK;
+  Lock *lock = lock_take(folder, "job", error);
+  if (lock && !attempt_read(&attempt, folder))
+    error_at(error, (Origin){folder, 0}, "nothing was submitted there; use 'holon submit'");
+  bool runs = error->status == STATUS_OK && take_over(&submission, &attempt, folder, error);
+  lock_release(lock);
   if (runs) {
-    if (launch_start(&launch, command, folder, &attempt, error))
-      launch_see_through(&launch, folder);
+    if (launch_start(&launch, command, folder, &attempt, false, error))
+      launch_see_through(&launch, folder, submission.scheduler);
     else
       attempt_set(&launch.attempt, STAGE_FAILED, "%s", error->message);
     attempt = launch.attempt;

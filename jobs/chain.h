@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-// Freezes the model, writes the script and queues the first job.
+// Freezes the model, writes the script and queues the first job. The caller holds the folder's lock.
 bool chain_start(const JobSetting *setting, const Model *model, bool overwrite, JobId *id, Error *error);
 // The same where attempt_prepare() has frozen the model, and no job is queued.
 bool chain_start_prepared(const JobSetting *setting, const json_t *provenance, JobId *id, Error *error);

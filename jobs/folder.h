@@ -20,9 +20,13 @@
 #define FOLDER_TIMING "timing.csv"
 #define FOLDER_REPORT "report.html"
 #define FOLDER_CHECKPOINTS "checkpoints"
+#define FOLDER_SERIES_ARCHIVE FOLDER_CHECKPOINTS "/" FOLDER_SERIES
+#define FOLDER_SUPERSEDED "superseded-"
 #define FOLDER_PROVENANCE "provenance.json"
 #define FOLDER_STATUS "status.json"
 #define FOLDER_LOCK ".lock"
+#define FOLDER_VIEWER_LEAD "viewer-"
+#define FOLDER_VIEWER_SUFFIX ".url"
 #define FOLDER_STOP "stop"
 #define FOLDER_COMPARISON "compare.json"
 #define FOLDER_CURVES "compare.csv"
@@ -45,6 +49,7 @@
 #define FOLDER_JOB_GATHER_SCRIPT FOLDER_JOB "/gather.sh"
 #define FOLDER_JOB_SUBMISSION FOLDER_JOB "/submission.json"
 #define FOLDER_JOB_CANCELLED FOLDER_JOB "/cancelled"
+#define FOLDER_JOB_WAS_CANCELLED FOLDER_JOB "/cancelled-at-scheduler"
 
 // These return new strings. Release them with free().
 // results/NAME followed by `suffix`, where NAME is the model's, made safe as the name of one folder.
@@ -57,11 +62,15 @@ char *folder_step_path(const char *folder, const char *kind, uint32_t step);
 // ParaView's index of those files: of a substance in them, or with NULL of the agents.
 char *folder_index_path(const char *folder, const char *kind, const char *substance);
 char *folder_compared_run_path(const char *folder, uint64_t seed, const char *side);
+// holon's latest copy of the model there, or NULL.
+char *folder_model_copy(const char *folder);
 
 typedef LIST(uint32_t) Steps;
 
 // The steps that have a whole file of this kind, in rising order. Release the items with free().
 Steps folder_steps(const char *folder, const char *kind);
+// The last of them, or -1.
+int64_t folder_last_step(const char *folder, const char *kind);
 // Removes the files of this kind outside these steps, and all the drafts that a killed run has left.
 void folder_keep_steps(const char *folder, const char *kind, uint32_t first, uint32_t last);
 void folder_remove_indexes(const char *folder, const char *kind);
@@ -75,7 +84,14 @@ void folder_remove(const char *folder, const char *name);
 bool folder_check(const char *folder, bool overwrite, Error *error);
 // Fails if a file of this name is there, and is not holon's copy of a model.
 bool folder_check_model(const char *folder, const char *name, Error *error);
-// Removes holon's own files, other than the model at `model_path`.
-bool folder_clear(const char *folder, const char *model_path, Error *error);
+// Fails if clearing the folder would remove an input of the model, or a run within it that is under way.
+bool folder_check_clear(const char *folder, const Model *model, Error *error);
+// Removes holon's own files, other than the model and the copies of inputs that it reads. The caller holds
+// the lock.
+bool folder_clear(const char *folder, const Model *model, Error *error);
+// Removes what says that a job looks after the folder.
+void folder_forget_jobs(const char *folder);
+// Says that the errno `cause` keeps results from being written there, and returns false.
+bool folder_refuse(const char *folder, int cause, Error *error);
 // Makes the folder and those above it.
 bool folder_create(const char *folder, Error *error);

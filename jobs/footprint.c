@@ -9,6 +9,8 @@
 #include "sites/draft.h"
 #include "space/groups.h"
 
+#include <unistd.h>
+
 // Bytes for an agent, beside its columns. Each is the size of the arrays that its feature keeps.
 enum {
   WRITING = 17, // its fate, and a column of a file
@@ -77,6 +79,7 @@ static double supply_volume(const Model *model, const Supply *supply) {
 }
 
 static double count_supply(const Model *model, const Supply *supply, Error *error) {
+  if (supply->path && access(supply->path, F_OK) != 0) return 0; // a run that is resumed does without it
   switch (supply->kind) {
   case SUPPLY_SNAPSHOT: return count_agents(supply->path);
   case SUPPLY_FILE: return count_rows(start_file_open(model, supply->path, error), error);
@@ -263,6 +266,16 @@ double footprint_bytes(const Footprint *footprint, uint32_t ranks) {
       footprint->agents * footprint->bytes_per_agent + footprint->graph_bytes + footprint->grid_bytes;
   return bytes + fmin(slack_share * bytes, ranks * most_slack) +
          ranks * (footprint->bytes_on_each_rank + (ranks > 1 ? bytes_in_transit : 0));
+}
+
+// The reserve is for the launcher, MPI's buffers and files on their way out. How far a model grows cannot be
+// told, so it gets at least what nearly any cluster has for a core.
+double footprint_megabytes_to_ask(const Footprint *footprint, uint32_t ranks) {
+  static const double margin = 1.25, margin_to_grow = 2, reserve = 250, least_to_grow = 1500, unit = 100;
+  double megabytes = footprint_bytes(footprint, ranks) / ranks / (1 << 20);
+  megabytes = footprint->grows ? fmax(margin_to_grow * megabytes + reserve, least_to_grow)
+                               : margin * megabytes + reserve;
+  return unit * ceil(megabytes / unit);
 }
 
 static void print_bytes(FILE *stream, double bytes) {

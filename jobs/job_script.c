@@ -72,6 +72,12 @@ Texts job_run_command(const JobSetting *setting, Arena *arena) {
   for (const char *const *word = WORDS(setting->program, "run", model, "--out", ".", "--resume"); *word;
        word++)
     LIST_PUSH(command, *word);
+  LIST_PUSH(command, "--ranks");
+  LIST_PUSH(command, arena_adopt(arena, memory_printf("%u", setting->resources->ranks)));
+  for (size_t i = 0; i < setting->resources->io_hints.count; i++) {
+    LIST_PUSH(command, "--io-hint");
+    LIST_PUSH(command, setting->resources->io_hints.items[i]);
+  }
   if (setting->wall_time > 0) {
     double seconds = fmax(ceil(1000 * setting->wall_time), 1) / 1000;
     LIST_PUSH(command, "--wall-time");

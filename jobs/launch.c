@@ -1,5 +1,6 @@
 #include "jobs/launch.h"
 
+#include "jobs/allocation.h"
 #include "jobs/folder.h"
 #include "jobs/run_status.h"
 
@@ -16,8 +17,9 @@ static const double SECONDS_BETWEEN_LOOKS = 1;
 
 static volatile sig_atomic_t signalled;
 
+// The first tells the cause: LSF warns of its limit before it sends the signals of a cancellation.
 static void note_signal(int number) {
-  signalled = number;
+  if (!signalled) signalled = number;
 }
 
 void launch_listen(void) {
@@ -25,6 +27,9 @@ void launch_listen(void) {
   sigaction(SIGTERM, &action, NULL);
   sigaction(SIGUSR1, &action, NULL);
   sigaction(SIGUSR2, &action, NULL); // LSF's warning at the limit
+  struct sigaction hang_up;
+  sigaction(SIGHUP, NULL, &hang_up);
+  if (hang_up.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, NULL); // as it is under nohup
   action.sa_flags |= (int)SA_RESETHAND;
   sigaction(SIGINT, &action, NULL);
 }
@@ -34,7 +39,7 @@ bool launch_was_signalled(void) {
 }
 
 bool launch_start(Launch *launch, const char *const *command, const char *folder, const Attempt *attempt,
-                  Error *error) {
+                  bool shielded, Error *error) {
   *launch = (Launch){.folder = folder, .attempt = *attempt, .process = -1, .started = time(NULL)};
   attempt_set(&launch->attempt, STAGE_RUNNING, "%s", "");
   if (!attempt_write(&launch->attempt, folder, error)) return false;
@@ -42,7 +47,7 @@ bool launch_start(Launch *launch, const char *const *command, const char *folder
   int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (log >= 0) {
     launch->log_start = lseek(log, 0, SEEK_END);
-    launch->process = process_start(command, folder, log);
+    launch->process = process_start(command, folder, log, shielded);
   }
   if (launch->process < 0)
     error_set(error, STATUS_FAILED, "%s: cannot start the run: %s", path, strerror(errno));
@@ -104,18 +109,31 @@ bool launch_has_ended(Launch *launch) {
   return true;
 }
 
-void launch_see_through(Launch *launch, const char *home) {
-  bool is_cancelled = false;
+static bool is_cancelled(const Launch *launch, const char *home) {
+  return launch->is_job_cancelled || folder_has(home, FOLDER_JOB_CANCELLED);
+}
+
+static void judge_signal(Launch *launch, const char *home, const Scheduler *scheduler) {
+  if (launch->has_judged_signal || (signalled != SIGTERM && signalled != SIGINT)) return;
+  launch->has_judged_signal = true;
+  launch->is_job_cancelled = allocation_is_cancelled(scheduler);
+  if (launch->is_job_cancelled) folder_touch(home, FOLDER_JOB_WAS_CANCELLED);
+}
+
+void launch_see_through(Launch *launch, const char *home, const Scheduler *scheduler) {
+  bool should_stop = false;
   for (double looked = process_clock(); !launch_has_ended(launch); process_pause()) {
-    if (is_cancelled || signalled) launch_request_stop(launch);
+    if (should_stop || signalled) launch_request_stop(launch);
+    judge_signal(launch, home, scheduler);
     if (process_clock() - looked < SECONDS_BETWEEN_LOOKS) continue;
     looked = process_clock();
-    is_cancelled = folder_has(home, FOLDER_JOB_CANCELLED);
+    should_stop = is_cancelled(launch, home);
   }
   Attempt *attempt = &launch->attempt;
   if (attempt->stage == STAGE_DONE || attempt->stage == STAGE_FAILED) return;
-  if (folder_has(home, FOLDER_JOB_CANCELLED))
-    attempt_set(attempt, STAGE_STOPPED, "it was cancelled");
+  judge_signal(launch, home, scheduler);
+  if (is_cancelled(launch, home))
+    attempt_set(attempt, STAGE_STOPPED, ATTEMPT_CANCELLED);
   else if (signalled)
     attempt_set(attempt, STAGE_QUEUED, "the job got signal %d (%s), as at its time limit", signalled,
                 strsignal(signalled));

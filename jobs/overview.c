@@ -44,6 +44,8 @@ static bool read_sweep(Overview *overview, const char *folder, Error *error) {
     if (member->stage == whole->stage && whole->stage != STAGE_FAILED && !whole->reason[0])
       snprintf(whole->reason, sizeof whole->reason, "%s", member->reason);
   }
+  if (whole->stage == STAGE_QUEUED && !whole->reason[0])
+    custody_explain(&overview->custody, whole->reason, sizeof whole->reason);
   overview->share /= (double)sweep->members.count;
   overview->seconds_left = seconds_left(overview->census.standings, sweep->members.count);
   return true;

@@ -17,8 +17,26 @@ enum { PAUSE_MICROSECONDS = 10000 };
 // as `module`.
 static const char *const ENTER_FOLDER[] = {"/bin/bash", "-c", "cd \"$1\" && shift && exec \"$@\"", "holon"};
 
-static pid_t spawn(const char *const *command, const char *folder, const char *input, int output,
-                   int errors) {
+typedef struct {
+  const char *folder, *input;  // or NULL
+  const char *const *withheld; // the starts of variables that it is not to have, or NULL
+  int output, errors;
+  bool is_shielded;
+} Start;
+
+static Texts environment_without(const char *const *withheld) {
+  Texts kept = {0};
+  for (char **variable = environ; *variable; variable++) {
+    const char *const *lead = withheld;
+    while (lead && *lead && strncmp(*variable, *lead, strlen(*lead)) != 0) lead++;
+    if (!lead || !*lead) LIST_PUSH(kept, *variable);
+  }
+  LIST_PUSH(kept, NULL);
+  return kept;
+}
+
+static pid_t spawn(const char *const *command, Start start) {
+  const char *folder = start.folder;
   Texts words = {0};
   for (size_t i = 0; folder && i < LENGTH(ENTER_FOLDER); i++) LIST_PUSH(words, ENTER_FOLDER[i]);
   if (folder) LIST_PUSH(words, folder);
@@ -26,19 +44,27 @@ static pid_t spawn(const char *const *command, const char *folder, const char *i
   while (*command++);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, input ? input : "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_adddup2(&actions, start.output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, start.errors, STDERR_FILENO);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, start.input ? start.input : "/dev/null", O_RDONLY,
+                                   0);
   pid_t process;
-  int failure = posix_spawnp(&process, words.items[0], &actions, NULL, (char *const *)words.items, environ);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  if (start.is_shielded) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  Texts environment = environment_without(start.withheld);
+  int failure = posix_spawnp(&process, words.items[0], &actions, &attributes, (char *const *)words.items,
+                             (char *const *)environment.items);
+  free((void *)environment.items);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   free((void *)words.items);
   errno = failure;
   return failure ? -1 : process;
 }
 
-pid_t process_start(const char *const *command, const char *folder, int log) {
-  return spawn(command, folder, NULL, log, log);
+pid_t process_start(const char *const *command, const char *folder, int log, bool shielded) {
+  return spawn(command, (Start){.folder = folder, .output = log, .errors = log, .is_shielded = shielded});
 }
 
 bool process_has_ended(pid_t process, int *status) {
@@ -89,9 +115,13 @@ static char *on_one_line(char *text) {
 }
 
 // Files and not pipes, because qsub leaves a daemon behind that would hold a pipe open.
-Reply process_ask(const char *const *command, const char *folder, const char *input, double seconds) {
+Reply process_ask_without(const char *const *variables, const char *const *command, const char *folder,
+                          const char *input, double seconds) {
   FILE *output = tmpfile(), *errors = tmpfile();
-  pid_t process = output && errors ? spawn(command, folder, input, fileno(output), fileno(errors)) : -1;
+  pid_t process =
+      output && errors
+          ? spawn(command, (Start){folder, input, variables, fileno(output), fileno(errors), false})
+          : -1;
   int cause = errno;
   Reply reply = {.status = process < 0 ? PROCESS_NOT_FOUND : wait_at_most(process, seconds)};
   reply.output = take_text(output);
@@ -102,6 +132,10 @@ Reply process_ask(const char *const *command, const char *folder, const char *in
                     : reply.status == PROCESS_TIMED_OUT ? memory_printf("no answer in %g s", seconds)
                                                         : memory_printf("exit status %d", reply.status);
   return reply;
+}
+
+Reply process_ask(const char *const *command, const char *folder, const char *input, double seconds) {
+  return process_ask_without(NULL, command, folder, input, seconds);
 }
 
 void reply_free(Reply *reply) {

@@ -24,11 +24,14 @@ typedef struct {
 // Runs the command to its end, or kills it after `seconds`. `folder`, which is absolute, and the file `input`
 // may be NULL.
 Reply process_ask(const char *const *command, const char *folder, const char *input, double seconds);
+// The same without the environment's variables that begin with any of these, which end with NULL.
+Reply process_ask_without(const char *const *variables, const char *const *command, const char *folder,
+                          const char *input, double seconds);
 void reply_free(Reply *reply);
 
 // Starts the command in the absolute `folder`, with both its outputs going to `log`. -1, with errno, on
-// failure.
-pid_t process_start(const char *const *command, const char *folder, int log);
+// failure. One that is `shielded` does not get the terminal's signals.
+pid_t process_start(const char *const *command, const char *folder, int log, bool shielded);
 // Does not wait.
 bool process_has_ended(pid_t process, int *status);
 // Sleeps for as long as suits a loop that waits for a process.

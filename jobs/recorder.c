@@ -1,16 +1,11 @@
 #include "jobs/recorder.h"
 
-#include "io/json_file.h"
-#include "io/model_copy.h"
 #include "io/passages.h"
-#include "io/plan_copy.h"
 #include "io/snapshot.h"
 #include "jobs/folder.h"
-#include "jobs/lanes_table.h"
 #include "jobs/run_status.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum { MOST_LOG_BYTES = 64 << 20, STEPS_BETWEEN_PASSAGES = 1000 };
 
@@ -26,51 +21,6 @@ static uint32_t step_of(const Recorder *recorder) {
 static bool book(Recorder *recorder, Phase phase, double began, const Error *error) {
   recorder->seconds[phase] += comm_clock() - began;
   return error->status == STATUS_OK;
-}
-
-static bool write_provenance(const Provenance *provenance, const char *path, Error *error) {
-  json_t *root = json_loads(provenance->record, 0, NULL);
-  json_put_text(root, "identity", provenance->identity);
-  return json_file_write(root, path, error);
-}
-
-// The provenance comes first, since it is what lets a run that was killed before any checkpoint be resumed.
-static void prepare_folder(Recorder *recorder, const Resumption *resumption, Error *error) {
-  Arena paths = {0};
-  const char *folder = recorder->folder;
-  unlink(arena_adopt(&paths, folder_file(folder, FOLDER_SUMMARY)));
-  unlink(arena_adopt(&paths, folder_file(folder, FOLDER_STOP)));
-  for (int i = 0; i < SHELVES; i++) shelf_rewind(&recorder->shelves[i], recorder->checkpoint);
-  // A model with fewer steps than were taken would not repeat the run.
-  bool outrun = resumption->notes.step > recorder->model->steps;
-  if (write_provenance(recorder->provenance, arena_adopt(&paths, folder_file(folder, FOLDER_PROVENANCE)),
-                       error) &&
-      plan_copy_write(recorder->model, arena_adopt(&paths, folder_file(folder, FOLDER_FLOORS)), error) &&
-      (outrun || model_copy_write(recorder->edits->base,
-                                  arena_adopt(&paths, folder_file(folder, FOLDER_MODEL)), error)))
-    series_open(&recorder->series, arena_adopt(&paths, folder_file(folder, FOLDER_SERIES)),
-                recorder->edits->base, resumption->notes.series, error);
-  if (error->status == STATUS_OK && model_has_roads(recorder->model) &&
-      lanes_table_write(&recorder->model->roads.network,
-                        arena_adopt(&paths, folder_file(folder, FOLDER_LANES)), error))
-    passages_rewind(arena_adopt(&paths, folder_file(folder, FOLDER_PASSAGES)), resumption->notes.step, error);
-  if (error->status == STATUS_OK) edit_log_write(recorder->edits, folder, error);
-  uint32_t last_row = resumption->notes.step - resumption->notes.step % recorder->model->output.series_every;
-  if (error->status == STATUS_OK)
-    recorder->timing = timing_open(arena_adopt(&paths, folder_file(folder, FOLDER_TIMING)), last_row);
-  arena_free(&paths);
-}
-
-bool recorder_open(Recorder *recorder, const Resumption *resumption, Error *error) {
-  recorder->checkpoint = resumption->checkpoint ? (int64_t)resumption->notes.step : NO_CHECKPOINT;
-  static const char *const kinds[SHELVES] = {FOLDER_SNAPSHOTS, FOLDER_FRAMES, FOLDER_LOG, FOLDER_CHECKPOINTS};
-  for (int i = 0; i < SHELVES; i++)
-    recorder->shelves[i] = (Shelf){.folder = recorder->folder,
-                                   .kind = kinds[i],
-                                   .comm = recorder->comm,
-                                   .is_indexed = i <= SHELF_FRAMES};
-  if (leads(recorder)) prepare_folder(recorder, resumption, error);
-  return comm_agree(recorder->comm, error);
 }
 
 void recorder_close(Recorder *recorder) {
@@ -91,6 +41,11 @@ bool recorder_measure(Recorder *recorder, Reading *reading, Error *error) {
   return error->status == STATUS_OK;
 }
 
+bool recorder_is_contradicted(const Recorder *recorder, const Reading *reading) {
+  return reading->step <= recorder->found.reach &&
+         comm_any(recorder->comm, leads(recorder) && series_contradicts(&recorder->series, reading));
+}
+
 bool recorder_add_row(Recorder *recorder, const Reading *reading, Error *error) {
   if (leads(recorder)) series_append(&recorder->series, reading, error);
   timing_append(&recorder->timing, reading->step, simulation_seconds(recorder->simulation, NULL));
@@ -106,7 +61,10 @@ static Snapshot snapshot_of(const Recorder *recorder, const Extract *extract) {
 bool recorder_add_snapshot(Recorder *recorder, Error *error) {
   double began = comm_clock();
   Shelf *shelf = &recorder->shelves[SHELF_SNAPSHOTS];
-  char *path = shelf_vacant_path(shelf, step_of(recorder), error);
+  // One that a killed run wrote since its checkpoint may not have reached the disk.
+  int64_t step = step_of(recorder);
+  char *path = shelf_path(shelf, step_of(recorder),
+                          step > recorder->checkpoint && step > recorder->found.summarised, error);
   if (path) {
     Snapshot snapshot = snapshot_of(recorder, &recorder->model->output.snapshots);
     snapshot.meta_agents = simulation_meta_agents(recorder->simulation);
@@ -117,7 +75,8 @@ bool recorder_add_snapshot(Recorder *recorder, Error *error) {
   return book(recorder, PHASE_OUTPUT, began, error);
 }
 
-// A file is named after its last frame, and ends at each checkpoint, so a restart keeps whole files.
+// A file is named after its last frame, and ends at each checkpoint. Like a file of the log, it is on the
+// disk before it has its name, so a restart goes on after the last one that it finds.
 static bool close_reel(Recorder *recorder, Error *error) {
   Reel *reel = &recorder->reel;
   if (reel->frames == 0) return true;
@@ -134,11 +93,13 @@ static bool close_reel(Recorder *recorder, Error *error) {
 bool recorder_add_frame(Recorder *recorder, Error *error) {
   double began = comm_clock();
   Reel *reel = &recorder->reel;
+  if (step_of(recorder) <= recorder->shelves[SHELF_FRAMES].last_found) return true;
   Snapshot snapshot = snapshot_of(recorder, &recorder->model->output.frames);
   if (reel->frames == 0) {
-    reel->path = shelf_vacant_path(&recorder->shelves[SHELF_FRAMES], snapshot.step, error);
+    reel->path = shelf_path(&recorder->shelves[SHELF_FRAMES], snapshot.step, false, error);
     if (!reel->path) return error->status == STATUS_OK;
     reel->file = snapshot_begin_file(&snapshot, reel->path, recorder->comm);
+    reel->file.synced = true;
   }
   snapshot.meta_agents = simulation_meta_agents(recorder->simulation);
   snapshot_add_frame(&snapshot, &reel->file);
@@ -153,13 +114,15 @@ bool recorder_add_frame(Recorder *recorder, Error *error) {
 static bool write_log(Recorder *recorder, size_t bytes, Error *error) {
   Journal *births = simulation_births(recorder->simulation),
           *removals = simulation_removals(recorder->simulation);
-  if (!recorder->model->output.logs ||
-      !comm_any(recorder->comm,
-                table_bytes(&births->agents.table) + table_bytes(&removals->agents.table) > bytes))
-    return true;
   Shelf *shelf = &recorder->shelves[SHELF_LOG];
+  bool is_logged = step_of(recorder) <= shelf->last_found;
+  if (!recorder->model->output.logs ||
+      (!is_logged &&
+       !comm_any(recorder->comm,
+                 table_bytes(&births->agents.table) + table_bytes(&removals->agents.table) > bytes)))
+    return true;
   Snapshot heading = snapshot_of(recorder, &recorder->model->output.log);
-  char *path = shelf_vacant_path(shelf, heading.step, error);
+  char *path = is_logged ? NULL : shelf_path(shelf, heading.step, false, error);
   if (path && snapshot_write_log(&heading, births, removals, path, recorder->comm, error))
     shelf_add(shelf, heading.step, error);
   free(path);
@@ -172,9 +135,17 @@ static bool write_passages(Recorder *recorder, bool syncs, Error *error) {
   Passings *passings = simulation_passings(recorder->simulation);
   if (!passings) return true;
   char *path = folder_file(recorder->folder, FOLDER_PASSAGES);
-  bool written = passages_append(path, recorder->model, passings, syncs, recorder->comm, error);
+  bool written = passages_append(path, recorder->model, passings, &recorder->found.passages, syncs,
+                                 recorder->comm, error);
   free(path);
   return written;
+}
+
+void recorder_outdate_summary(Recorder *recorder) {
+  FoundResults *found = &recorder->found;
+  if (found->summarised < 0 || step_of(recorder) <= found->summarised) return;
+  if (leads(recorder)) folder_remove(recorder->folder, FOLDER_SUMMARY);
+  found->summarised = -1;
 }
 
 bool recorder_tend_log(Recorder *recorder, Error *error) {
@@ -199,21 +170,21 @@ bool recorder_add_checkpoint(Recorder *recorder, Error *error) {
   double began = comm_clock();
   for (int i = 0; i < SHELVES && good; i++) good = shelf_sync(&recorder->shelves[i], error);
   uint32_t step = step_of(recorder);
-  char *path = good ? shelf_vacant_path(&recorder->shelves[SHELF_CHECKPOINTS], step, error) : NULL;
+  char *path = good ? shelf_path(&recorder->shelves[SHELF_CHECKPOINTS], step, false, error) : NULL;
   if (!path) return error->status == STATUS_OK;
-  CheckpointNotes notes = {step,
-                           recorder->provenance->identity,
-                           leads(recorder) ? series_before(&recorder->series, step) : NULL,
-                           simulation_is_adaptive(recorder->simulation),
-                           edit_log_text(recorder->edits->entries, recorder->edits->made),
-                           false};
-  if (checkpoint_write(path, simulation_tables(recorder->simulation), &notes, recorder->model,
+  CheckpointNotes notes = {.step = step,
+                           .identity = recorder->provenance->identity,
+                           .adaptive = simulation_is_adaptive(recorder->simulation),
+                           .edits = edit_log_text(recorder->edits->entries, recorder->edits->made)};
+  if (leads(recorder)) series_mark(&recorder->series, step, &notes.series, error);
+  if (comm_agree(recorder->comm, error) &&
+      checkpoint_write(path, simulation_tables(recorder->simulation), &notes, recorder->model,
                        recorder->provenance, recorder->comm, error)) {
     if (leads(recorder) && recorder->checkpoint != NO_CHECKPOINT)
       folder_keep_steps(recorder->folder, FOLDER_CHECKPOINTS, (uint32_t)recorder->checkpoint, step);
     recorder->checkpoint = step;
   }
-  free(notes.series);
+  free(notes.series.latest);
   free(notes.edits);
   free(path);
   return book(recorder, PHASE_CHECKPOINTS, began, error);
@@ -248,7 +219,8 @@ bool recorder_summarise(Recorder *recorder, Summary *summary, Error *error) {
   const Sites *sites = simulation_sites(recorder->simulation);
   summary->sites = sites ? sites->graph.site_count : 0;
   summary->arcs = sites ? sites->graph.arc_count : 0;
-  if (leads(recorder) && series_close(&recorder->series, error)) {
+  bool is_outdone = step_of(recorder) + !recorder->found.is_finished <= recorder->found.summarised;
+  if (leads(recorder) && series_close(&recorder->series, error) && !is_outdone) {
     char *path = folder_file(recorder->folder, FOLDER_SUMMARY);
     summary_write(summary, recorder->model, recorder->provenance, path, error);
     free(path);

@@ -18,7 +18,15 @@ typedef struct {
   uint32_t frames, last_step;
 } Reel;
 
-// Start with the first six, and zeros.
+// The results that a resumed run found of later steps than its own. Steps are -1 for none.
+typedef struct {
+  int64_t reach;      // the last step of any
+  int64_t summarised; // the step of summary.json, for as long as that stands
+  bool is_finished;   // by that summary
+  uint64_t passages;  // bytes of rows that are yet to be passed again; on rank 0
+} FoundResults;
+
+// Start with the first six and the checkpoint, and zeros.
 typedef struct {
   const char *folder;
   const Model *model; // as it has been edited
@@ -30,26 +38,32 @@ typedef struct {
   Timing timing; // likewise
   Shelf shelves[SHELVES];
   Reel reel;
+  FoundResults found;
   int64_t checkpoint;     // the step of the newest, or NO_CHECKPOINT
   double seconds[PHASES]; // of those outside the steps
   Meter meter;
 } Recorder;
 
-// Takes the folder back to the moment of the checkpoint or, without one, to the beginning.
+// Readies the folder for the steps after the checkpoint or, without one, for all.
 bool recorder_open(Recorder *recorder, const Resumption *resumption, Error *error);
 // Writes out the frames and the log that are held, and the indexes. Call it after a step that failed too.
 bool recorder_flush(Recorder *recorder, Error *error);
 // Not collective. Call it even after a failure.
 void recorder_close(Recorder *recorder);
 
+// Removes the summary that was found, once the run has gone past it. Call it before a step's other results.
+void recorder_outdate_summary(Recorder *recorder);
 // Fills in the reading, whose measures must have room.
 bool recorder_measure(Recorder *recorder, Reading *reading, Error *error);
+// Whether the folder has another row for the step of this reading.
+bool recorder_is_contradicted(const Recorder *recorder, const Reading *reading);
 bool recorder_add_row(Recorder *recorder, const Reading *reading, Error *error);
-// Each of these does nothing if the step has one already.
+// None of these adds a second for one step.
 bool recorder_add_snapshot(Recorder *recorder, Error *error);
 bool recorder_add_frame(Recorder *recorder, Error *error);
 bool recorder_add_checkpoint(Recorder *recorder, Error *error);
 // Writes out the log if it has grown large, and the passages now and then.
 bool recorder_tend_log(Recorder *recorder, Error *error);
-// Fills in all of the summary but `last` and `finished`, and writes it.
+// Fills in all of the summary but `last` and `finished`, and writes it, unless the folder has one that says
+// more.
 bool recorder_summarise(Recorder *recorder, Summary *summary, Error *error);

@@ -1,14 +1,16 @@
 #include "jobs/resume.h"
 
+#include "io/number_text.h"
 #include "io/seal.h"
 #include "jobs/folder.h"
+#include "jobs/process.h"
 
 static bool check_identity(const char *folder, const char *then, const char *now, Error *error) {
   char *difference = provenance_difference(then, now);
   if (difference)
     error_at(error, (Origin){folder, 0},
-             "the run there is of another model: %.1000s; resume it as it was run, which its " FOLDER_MODEL
-             " records, or choose another folder with --out",
+             "the run there is of another model: %.1000s; to resume it as it was run, give its " FOLDER_MODEL
+             " as the model, or choose another folder with --out",
              difference);
   free(difference);
   return error->status == STATUS_OK;
@@ -29,6 +31,28 @@ bool resume_check_results(const char *folder, const char *identity, Error *error
   json_decref(saved);
   free(path);
   return error->status == STATUS_OK;
+}
+
+int64_t resume_reach(const char *folder) {
+  char *series = folder_file(folder, FOLDER_SERIES);
+  int64_t reach = series_last_step(series);
+  free(series);
+  for (const char *const *kind = WORDS(FOLDER_CHECKPOINTS, FOLDER_SNAPSHOTS, FOLDER_FRAMES, FOLDER_LOG);
+       *kind; kind++) {
+    int64_t last = folder_last_step(folder, *kind);
+    if (last > reach) reach = last;
+  }
+  return reach;
+}
+
+bool resume_check_steps(const char *folder, uint32_t steps, Error *error) {
+  int64_t reach = resume_reach(folder);
+  return reach <= steps ||
+         error_at(error, (Origin){folder, 0},
+                  "the run there has reached step %s, and cannot end at step %s; give --steps %u or more, "
+                  "replace it "
+                  "with --overwrite, or choose another folder with --out",
+                  number_grouped((uint64_t)reach).text, number_grouped(steps).text, (unsigned)reach);
 }
 
 static Steps list_checkpoints(const char *folder, const Comm *comm) {
@@ -62,7 +86,6 @@ static void warn_of_damage(const char *folder, const Steps *steps, size_t chosen
 
 bool resume_find(Resumption *found, const char *folder, const Provenance *provenance, const Comm *comm,
                  Error *error) {
-  *found = (Resumption){0};
   Steps steps = list_checkpoints(folder, comm);
   size_t chosen = newest_intact(folder, &steps, comm);
   if (chosen < steps.count) {

@@ -66,7 +66,7 @@ static bool observe(Journey *journey, int population, const char *norms, Error *
       norms ? arena_adopt(&journey->paths, folder_absolute(path_in(journey, POPULATION_OWN, norms))) : NULL;
   Model *model = run_load_model(plan->model->path, &overrides, plan->comm, error);
   if (!model) return false;
-  RunPlan run = {.folder = path_in(journey, population, NULL)};
+  RunPlan run = {.folder = path_in(journey, population, NULL), .within = plan->folder};
   run.replaces = norms ? run.folder : plan->overwrites ? plan->folder : NULL;
   RunResult result;
   if (run_model(model, &run, plan->comm, &result, error) && plan->comm->rank == 0)

@@ -1,14 +1,15 @@
 #include "jobs/run.h"
 
+#include "io/input_copy.h"
+#include "io/model_copy.h"
 #include "io/number_text.h"
+#include "jobs/attempt.h"
 #include "jobs/folder.h"
 #include "jobs/progress.h"
 #include "jobs/run_status.h"
 #include "jobs/stopping.h"
 #include "jobs/uses.h"
 #include "model/edits.h"
-
-#include <unistd.h>
 
 static const double SECONDS_BETWEEN_STATUSES = 2;
 
@@ -22,23 +23,28 @@ struct Run {
   Recorder recorder;
   Stopping stopping;
   EditLog edits;
-  Model *edited; // or NULL
-  bool goes_back;
+  Model *edited;  // or NULL
+  bool goes_back; // to the newest checkpoint, with later results as `resumption` then says
   // On rank 0.
-  int lock;
   RunStatus status;
   double status_at;
 };
 
-Model *run_load_model(const char *path, const Overrides *overrides, const Comm *comm, Error *error) {
-  Model *model = model_load(path, overrides, error);
+Model *run_compile_model(Model *model, const Overrides *overrides, const Comm *comm, Error *error) {
+  model = model_compile(model, overrides, error);
   if (comm_agree(comm, error)) return model;
-  if (model) model_free(model);
+  model_free(model);
   return NULL;
 }
 
-bool run_check_folder(const char *folder, bool overwrite, const Comm *comm, Error *error) {
-  if (comm->rank == 0) folder_check(folder, overwrite, error);
+Model *run_load_model(const char *path, const Overrides *overrides, const Comm *comm, Error *error) {
+  return run_compile_model(model_read(path, error), overrides, comm, error);
+}
+
+// A job's own run resumes beside it, and so may a user's, since that destroys nothing.
+bool run_claim_folder(Lock **lock, const char *folder, const char *command, ClaimKind kind,
+                      const Model *model, const Comm *comm, Error *error) {
+  *lock = comm->rank == 0 ? claim_take(folder, command, kind, model, kind == CLAIM_RESUME, error) : NULL;
   return comm_agree(comm, error);
 }
 
@@ -57,6 +63,7 @@ static void report_status(Run *run, RunState state, const char *reason) {
   status->steps = step > run->model->steps ? step : run->model->steps;
   status->checkpoint = run->recorder.checkpoint;
   snprintf(status->reason, sizeof status->reason, "%s", reason);
+  lock_confirm(run->plan->lock);
   if (leads(run)) run_status_write(status, run->plan->folder);
   run->status_at = now;
 }
@@ -70,11 +77,24 @@ static bool is_due(uint32_t every, uint32_t step, bool is_last) {
   return every != 0 && (is_last || (every != UINT32_MAX && step % every == 0));
 }
 
+static void depart(Run *run, const char *cause) {
+  run->resumption.later = LATER_SET_ASIDE;
+  run->resumption.departure = cause;
+}
+
+// False on failure, or if the run has to go back.
 static bool record(Run *run, uint32_t step, bool is_last, Error *error) {
   const Output *output = &run->model->output;
   Reading *reading = &run->result->summary.last;
+  lock_confirm(run->plan->lock);
+  recorder_outdate_summary(&run->recorder);
   if (is_due(output->series_every, step, is_last)) {
     if (!recorder_measure(&run->recorder, reading, error)) return false;
+    run->goes_back = recorder_is_contradicted(&run->recorder, reading);
+    if (run->goes_back) {
+      depart(run, "this build of holon does not repeat the rows of " FOLDER_SERIES);
+      return false;
+    }
     if (leads(run) && run->plan->keeps_curves) extend_curves(run, reading);
     if (!recorder_add_row(&run->recorder, reading, error)) return false;
   }
@@ -93,9 +113,11 @@ static const char *save_if_due(Run *run, uint32_t step, bool is_last, Error *err
   traffic_add_since(&run->recorder.meter.between_steps, &before);
   bool is_scheduled =
       every == UINT32_MAX ? verdict.save || is_last : is_due(every, step, is_last) && (step > 0 || is_last);
+  lock_confirm(run->plan->lock);
   if ((verdict.reason || is_scheduled) && run->recorder.checkpoint != step &&
       recorder_add_checkpoint(&run->recorder, error))
     stopping_note_save(&run->stopping);
+  if (leads(run) && run->plan->may_stop) stopping_prepare_notice(run->plan->folder, run->recorder.checkpoint);
   return verdict.reason;
 }
 
@@ -148,6 +170,12 @@ static bool take_edited_step(Run *run, size_t count, Error *refusal, Error *erro
 
 bool run_edit(Run *run, const json_t *edit, Error *refusal, Error *error) {
   uint32_t step = simulation_steps_taken(run->recorder.simulation);
+  if (step < run->recorder.found.reach)
+    return error_set(
+        refusal, STATUS_BAD_INPUT,
+        "the run has results up to step %s, which an edit now would outdate; let it get there, or press "
+        "Save and then Load to give them up",
+        number_grouped((uint64_t)run->recorder.found.reach).text);
   size_t place = edits_before(run->edits.entries, step + 1);
   if (!edit_log_insert(&run->edits, place, edit, step, refusal)) return false;
   if (!take_edited_step(run, place + 1, refusal, error)) {
@@ -161,6 +189,7 @@ bool run_edit(Run *run, const json_t *edit, Error *refusal, Error *error) {
 static void go_back(Run *run, Error *error) {
   edit_log_cut(&run->edits, edits_before(run->edits.entries, (uint32_t)run->recorder.checkpoint));
   if (leads(run)) edit_log_write(&run->edits, run->plan->folder, error);
+  run->resumption.later = LATER_DISCARDED;
   run->goes_back = comm_agree(run->comm, error);
 }
 
@@ -195,8 +224,8 @@ static const char *step_to_end(Run *run, Error *error) {
     if (error->status == STATUS_OK && record(run, step, is_last, error))
       interruption = save_if_due(run, step, is_last, error);
     progress_update(&progress, step);
-    going =
-        !is_last && !interruption && error->status == STATUS_OK && advance(run, step, &interruption, error);
+    going = !is_last && !interruption && !run->goes_back && error->status == STATUS_OK &&
+            advance(run, step, &interruption, error);
   }
   progress_finish(&progress);
   return interruption;
@@ -204,7 +233,11 @@ static const char *step_to_end(Run *run, Error *error) {
 
 static void carry_out(Run *run, Error *error) {
   Summary *summary = &run->result->summary;
-  report_status(run, RUN_RUNNING, "");
+  const Recorder *recorder = &run->recorder;
+  if (leads(run) && run->plan->shows_progress &&
+      recorder->found.reach > simulation_steps_taken(recorder->simulation))
+    printf("The results up to step %s stay, and their steps are computed again\n",
+           number_grouped((uint64_t)recorder->found.reach).text);
   if (run->plan->may_stop) run->stopping = stopping_start(run->comm, run->plan->folder, run->plan->wall_time);
   const char *interruption = step_to_end(run, error);
   // What led up to a failure is worth keeping, and a second failure would only hide the first.
@@ -223,27 +256,58 @@ static void carry_out(Run *run, Error *error) {
               number_grouped(summary->last.step).text, number_grouped(run->model->steps).text, interruption);
 }
 
-// The folder is checked again under the lock, since another run may have filled it meanwhile.
-static bool claim_folder(Run *run, Error *error) {
+// It waits until the starting agents are in place, so that a bad model costs no results.
+static bool make_room(Run *run, Error *error) {
   const RunPlan *plan = run->plan;
-  bool replaces_own = plan->replaces == plan->folder;
-  if (leads(run) &&
-      (!plan->replaces || replaces_own || folder_clear(plan->replaces, run->model->path, error)) &&
-      folder_create(plan->folder, error) && (run->lock = run_lock_take(plan->folder, error)) >= 0) {
-    if (replaces_own)
-      folder_clear(plan->folder, run->model->path, error);
-    else
-      folder_check(plan->folder, plan->resumes || plan->replaces, error);
+  if (leads(run) && (!plan->replaces || folder_clear(plan->replaces, run->model, error))) {
+    folder_forget_jobs(plan->within ? plan->within : plan->folder);
+    if (plan->within) inputs_keep(run->model, plan->within, error);
   }
   return comm_agree(run->comm, error);
 }
 
-static bool finished_without_checkpoint(const Run *run) {
+static bool verify_inputs(const Run *run, Error *error) {
+  if (leads(run)) inputs_verify(run->model, !run->resumption.checkpoint, error);
+  return comm_agree(run->comm, error);
+}
+
+// A finished run is taken up only to put back what its last checkpoint can give.
+static bool needs_repair(const Run *run, uint32_t step) {
+  const char *folder = run->plan->folder;
+  char *series = folder_file(folder, FOLDER_SERIES);
+  bool lacks = series_last_step(series) != step ||
+               (run->model->output.snapshot_every != 0 && folder_last_step(folder, FOLDER_SNAPSHOTS) != step);
+  free(series);
+  return lacks && run->resumption.checkpoint && run->resumption.notes.step == step &&
+         step <= run->model->steps;
+}
+
+// Returns whether there is anything to do.
+static bool check_goal(Run *run, Error *error) {
+  int64_t finished_at = -1;
   RunStatus status;
-  return !run->resumption.checkpoint &&
-         comm_any(run->comm, leads(run) && run_status_read(&status, run->plan->folder) &&
-                                 status.state == RUN_DONE &&
-                                 (status.step >= run->model->steps || status.step < status.steps));
+  if (leads(run) && attempt_is_needless(run->plan->folder, run->model->steps) &&
+      run_status_read(&status, run->plan->folder) && !needs_repair(run, status.step))
+    finished_at = status.step;
+  else if (leads(run))
+    resume_check_steps(run->plan->folder, run->model->steps, error);
+  comm_broadcast(run->comm, &finished_at, sizeof finished_at, 0);
+  run->result->was_finished = finished_at >= 0;
+  if (run->result->was_finished) run->result->summary.last.step = (uint32_t)finished_at;
+  return comm_agree(run->comm, error) && !run->result->was_finished;
+}
+
+// On rank 0: whether the run is known to take another course than the results that it finds.
+static void foresee_departure(Run *run) {
+  const char *folder = run->plan->folder;
+  char *copy = folder_file(folder, FOLDER_MODEL);
+  json_t *edits = edit_log_read(folder, &(Error){0});
+  if (!model_copy_is_of_this_version(copy) || run->resumption.notes.is_outdated)
+    depart(run, "another version of holon began this run, and this one may take another course");
+  else if (!json_equal(edits, run->edits.entries))
+    depart(run, "the run goes on with other edits than it had");
+  json_decref(edits);
+  free(copy);
 }
 
 // All the edits are tried on the model now, so that a bad log fails at once.
@@ -259,19 +323,23 @@ static bool find_edits(Run *run, Error *error) {
   return error->status == STATUS_OK;
 }
 
-// A new run leaves the folder alone until its agents are in place, so that a bad model costs no results.
 static Simulation *begin(Run *run, Error *error) {
   const Resumption *found = &run->resumption;
+  const char *folder = run->plan->folder;
+  if (leads(run) && run->plan->may_stop)
+    stopping_prepare_notice(folder, run->plan->resumes ? folder_last_step(folder, FOLDER_CHECKPOINTS)
+                                                       : NO_CHECKPOINT);
   if (!run->plan->resumes) {
-    Simulation *simulation = find_edits(run, error) ? simulation_create(run->model, run->comm, error) : NULL;
-    if (simulation) claim_folder(run, error);
+    Simulation *simulation = verify_inputs(run, error) && find_edits(run, error)
+                                 ? simulation_create(run->model, run->comm, error)
+                                 : NULL;
+    if (simulation) make_room(run, error);
     return simulation;
   }
-  if (!claim_folder(run, error) ||
-      !resume_find(&run->resumption, run->plan->folder, &run->provenance, run->comm, error))
+  if (!resume_find(&run->resumption, folder, &run->provenance, run->comm, error) || !check_goal(run, error) ||
+      !verify_inputs(run, error) || !find_edits(run, error))
     return NULL;
-  run->result->was_finished = finished_without_checkpoint(run);
-  if (run->result->was_finished || !find_edits(run, error)) return NULL;
+  if (leads(run) && found->later == LATER_KEPT && folder_holds_results(folder)) foresee_departure(run);
   if (!found->checkpoint) return simulation_create(run->model, run->comm, error);
   if (leads(run) && run->plan->shows_progress)
     printf("Resuming from step %s\n", number_grouped(found->notes.step).text);
@@ -282,9 +350,26 @@ static Simulation *begin(Run *run, Error *error) {
                             run->comm, error);
 }
 
-// Returns whether the run is to be taken up again from its newest checkpoint.
-static bool run_once(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error) {
-  Run run = {.model = model, .plan = plan, .comm = comm, .result = result, .edits.base = model, .lock = -1};
+// The status comes first, so that one of an earlier end never stands beside a folder that has changed.
+static void open_and_run(Run *run, Error *error) {
+  run->recorder.checkpoint = run->resumption.checkpoint ? (int64_t)run->resumption.notes.step : NO_CHECKPOINT;
+  report_status(run, RUN_RUNNING, "");
+  if (recorder_open(&run->recorder, &run->resumption, error))
+    carry_out(run, error);
+  else
+    report_status(run, RUN_FAILED, error->message);
+}
+
+// Returns whether the run is to be taken up again from its newest checkpoint, and then leaves in `resumption`
+// what is to become of later results.
+static bool run_once(const Model *model, const RunPlan *plan, Resumption *resumption, Comm *comm,
+                     RunResult *result, Error *error) {
+  Run run = {.model = model,
+             .plan = plan,
+             .comm = comm,
+             .result = result,
+             .resumption = *resumption,
+             .edits.base = model};
   double began = comm_clock();
   Simulation *simulation = provenance_share(&run.provenance, model, comm, error) ? begin(&run, error) : NULL;
   run.recorder = (Recorder){.folder = plan->folder,
@@ -294,13 +379,12 @@ static bool run_once(const Model *model, const RunPlan *plan, Comm *comm, RunRes
                             .simulation = simulation,
                             .comm = comm,
                             .seconds[PHASE_SET_UP] = comm_clock() - began};
-  if (simulation && error->status == STATUS_OK && recorder_open(&run.recorder, &run.resumption, error))
-    carry_out(&run, error);
+  if (simulation && error->status == STATUS_OK) open_and_run(&run, error);
+  *resumption = (Resumption){.later = run.resumption.later, .departure = run.resumption.departure};
   recorder_close(&run.recorder);
   if (simulation) simulation_free(run.recorder.simulation);
   model_free(run.edited);
   json_decref(run.edits.entries);
-  if (run.lock >= 0) close(run.lock);
   stopping_free(&run.stopping);
   resume_free(&run.resumption);
   provenance_free(&run.provenance);
@@ -310,10 +394,13 @@ static bool run_once(const Model *model, const RunPlan *plan, Comm *comm, RunRes
 bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error) {
   *result = (RunResult){.summary.last.measures = NEW(double, model->measures.count)};
   RunPlan next = *plan;
-  while (run_once(model, &next, comm, result, error)) {
+  if (plan->within && comm->rank == 0) next.lock = lock_take(plan->folder, "run", error);
+  Resumption resumption = {0};
+  while (comm_agree(comm, error) && run_once(model, &next, &resumption, comm, result, error)) {
     next.resumes = true;
     next.replaces = next.edits = NULL;
   }
+  if (plan->within) lock_release(next.lock);
   return error->status == STATUS_OK;
 }
 

@@ -1,6 +1,7 @@
 // Carries one run from its starting agents, or a checkpoint, to its last step, and writes its results.
 #pragma once
 
+#include "jobs/claim.h"
 #include "jobs/curve.h"
 #include "jobs/recorder.h"
 
@@ -21,6 +22,9 @@ typedef struct {
 
 typedef struct {
   const char *folder;
+  // The folder above that the command has claimed, if the run is one of several there. It then locks its own.
+  const char *within;
+  Lock *lock; // otherwise the command's, on rank 0
   // Unless NULL, a folder whose results are removed: the run's own, or one above it. That waits until the
   // starting agents are in place, so that a bad model costs no results.
   const char *replaces;
@@ -35,15 +39,17 @@ typedef struct {
 typedef struct {
   Summary summary;
   bool stopped;      // by the model's stop condition
-  bool was_finished; // already, and without a checkpoint, so that there is no summary to give
+  bool was_finished; // already, so that the summary has only its last step
   Curve curve, uses; // of the measures, and of the used objects: on rank 0, if the plan asks for them
 } RunResult;
 
 // Collective: model_load() with the same error on every rank.
 Model *run_load_model(const char *path, const Overrides *overrides, const Comm *comm, Error *error);
-// Collective: folder_check() with the same error on every rank. Call it before run_model(), which may spend
-// minutes on placing agents before it writes anything.
-bool run_check_folder(const char *folder, bool overwrite, const Comm *comm, Error *error);
+// Collective: likewise for model_compile().
+Model *run_compile_model(Model *model, const Overrides *overrides, const Comm *comm, Error *error);
+// Collective: claim_take() on rank 0, with the same error on every rank. The others get no lock.
+bool run_claim_folder(Lock **lock, const char *folder, const char *command, ClaimKind kind,
+                      const Model *model, const Comm *comm, Error *error);
 // Collective, with the same error on every rank. Release the result even after a failure. A run that stops
 // early fails with STATUS_STOPPED.
 bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error);

@@ -3,14 +3,8 @@
 #include "io/json_file.h"
 #include "jobs/folder.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <time.h>
-#include <unistd.h>
-
-enum { LOCK_TRIES = 100, MICROSECONDS_BETWEEN_TRIES = 50000 };
 
 static const char *const state_names[] = {"running", "stopped", "failed", "done"};
 
@@ -54,38 +48,4 @@ bool run_status_read(RunStatus *status, const char *folder) {
            good && json_is_string(reason) ? json_string_value(reason) : "");
   json_decref(root);
   return good;
-}
-
-static int open_lock(const char *folder, int flags) {
-  char *path = folder_file(folder, FOLDER_LOCK);
-  int descriptor = open(path, flags | O_CLOEXEC, 0666);
-  free(path);
-  return descriptor;
-}
-
-int run_lock_take(const char *folder, Error *error) {
-  int descriptor = open_lock(folder, O_RDWR | O_CREAT);
-  if (descriptor < 0) {
-    error_at(error, (Origin){folder, 0}, "cannot write results there: %s; choose another folder with --out",
-             strerror(errno));
-    return -1;
-  }
-  for (int try = 0; try < LOCK_TRIES; try++) {
-    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return descriptor;
-    usleep(MICROSECONDS_BETWEEN_TRIES);
-  }
-  close(descriptor);
-  error_at(error, (Origin){folder, 0},
-           "another run is writing there now; wait for it, or choose another folder with --out");
-  return -1;
-}
-
-LockState run_lock_state(const char *folder) {
-  int descriptor = open_lock(folder, O_RDONLY);
-  if (descriptor < 0) return errno == ENOENT ? LOCK_FREE : LOCK_UNKNOWN;
-  LockState state = flock(descriptor, LOCK_SH | LOCK_NB) == 0 ? LOCK_FREE
-                    : errno == EWOULDBLOCK                    ? LOCK_HELD
-                                                              : LOCK_UNKNOWN;
-  close(descriptor);
-  return state;
 }

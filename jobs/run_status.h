@@ -1,5 +1,4 @@
-// status.json: what a run last said of itself, and the lock that tells whether it is still alive. Nothing
-// here is collective.
+// status.json: what a run last said of itself. Nothing here is collective.
 #pragma once
 
 #include "base/error.h"
@@ -24,10 +23,3 @@ const char *run_state_name(RunState state);
 void run_status_write(RunStatus *status, const char *folder);
 // False if the folder has none that can be read.
 bool run_status_read(RunStatus *status, const char *folder);
-
-typedef enum { LOCK_FREE, LOCK_HELD, LOCK_UNKNOWN } LockState; // unknown: the file system has no locks
-
-// Keeps other runs out of the folder until the result is closed or the process ends. Waits some seconds for
-// one that is ending. -1 on failure.
-int run_lock_take(const char *folder, Error *error);
-LockState run_lock_state(const char *folder);

@@ -10,8 +10,10 @@ typedef struct {
   const Scheduler *scheduler;
   uint32_t nodes, ranks, array_size;
   double seconds;
+  double megabytes;      // of memory for each rank, of 2^20 bytes as schedulers count them
+  bool estimates_memory; // that is to come from the model
   const char *account, *queue, *launcher;
-  Texts modules, directives;
+  Texts modules, directives, io_hints;
 } Resources;
 
 typedef struct {
@@ -28,19 +30,38 @@ typedef struct {
 
 typedef enum { JOB_GONE, JOB_UNKNOWN, JOB_WAITING, JOB_RUNNING } JobState; // an array has its greatest
 
+typedef enum { JOB_END_UNKNOWN, JOB_END_CANCELLED, JOB_END_OTHER } JobEnd;
+
+// As the submit command gave it: for Slurm, perhaps with a semicolon and a cluster.
 typedef struct {
   char text[256]; // empty for none
 } JobId;
 
+// Why a job waits, in the scheduler's words.
+typedef struct {
+  char text[256];   // empty if it does not say
+  bool is_hopeless; // it cannot start unless something is changed
+} JobReason;
+
 struct Scheduler {
   const char *name, *title, *directive_prefix;
-  const char *submit, *cancel;              // commands
+  const char *submit;                       // the command
   const char *id_variable, *index_variable; // in a job's environment
+  const char *array_variable;               // there too, if the first does not begin with the array's number
   const char *id_lead; // what comes before the id, on its line of the submit command's reply
   bool reads_script;   // from standard input
+  // Lists that end with NULL: the starts of variables that would change what its commands do, and the words
+  // by which a directive asks for memory.
+  const char *const *meddling_variables, *const *memory_words;
+  const char
+      *unthrottled; // the complaint of a version that cannot limit an array's elements at once, or NULL
   void (*print_directives)(FILE *script, const Resources *resources, const JobLabel *label);
-  void (*add_arguments)(Texts *command, const Order *order, Arena *arena);
-  JobState (*state)(const char *id);
+  // `script` is the script's text, and may be empty.
+  void (*add_arguments)(Texts *command, const Order *order, const char *script, Arena *arena);
+  JobState (*state)(const char *id, JobReason *reason);
+  // Why the job has ended, or is being ended. `is_own` for the job or the element that this process is in.
+  JobEnd (*ending)(const char *id, bool is_own);
+  void (*cancel)(const char *id);
   // Of the job that this process is in, whose id is given. NaN if the scheduler does not say.
   double (*seconds_left)(const char *id);
 };
@@ -52,17 +73,26 @@ extern const Scheduler *const SCHEDULERS[]; // ends with NULL
 const Scheduler *scheduler_named(const char *name);
 const Scheduler *scheduler_on_path(void);
 
+// The first of the directives that has one of these words, which end with NULL; or NULL.
+const char *resources_directive_with(const Resources *resources, const char *const *words);
+
 // The words live in the arena. Release the items with free().
-Texts scheduler_command(const Scheduler *scheduler, const Order *order, Arena *arena);
-// Submits from the absolute `folder`, where the script's path and those in its directives start.
+Texts scheduler_command(const Scheduler *scheduler, const Order *order, const char *script, Arena *arena);
+// Submits from the absolute `folder`, where the script's path and those in its directives start. Tries for a
+// minute or more if the scheduler does not answer, so the same job may be queued twice.
 bool scheduler_submit(const Scheduler *scheduler, const char *folder, const Order *order, JobId *id,
                       Error *error);
-// These accept an empty id.
-JobState scheduler_state(const Scheduler *scheduler, const JobId *id);
+// These accept an empty id. `reason` may be NULL.
+JobState scheduler_state(const Scheduler *scheduler, const JobId *id, JobReason *reason);
+bool scheduler_was_cancelled(const Scheduler *scheduler, const JobId *id);
 void scheduler_cancel(const Scheduler *scheduler, const JobId *id);
+// Whether the job that this process is in has this id, or is an element of that array.
+bool scheduler_is_own(const Scheduler *scheduler, const JobId *id);
 
-// For the dialects.
-Reply scheduler_ask(const char *const *command);
+// For the dialects. A command that acts gets longer than one that asks.
+Reply scheduler_ask(const Scheduler *scheduler, const char *const *command);
+void scheduler_act(const Scheduler *scheduler, const char *const *command);
+bool scheduler_mentions(const char *text, const char *const *words);
 // Reads [[[D-]H:]M:]S. NaN if the text starts with anything else.
 double scheduler_read_time(const char *text);
 // Prints nothing if `value` is NULL.

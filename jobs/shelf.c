@@ -18,12 +18,13 @@ static void add_to_index(Shelf *shelf, uint32_t step) {
   free(path);
 }
 
-void shelf_rewind(Shelf *shelf, int64_t step) {
-  if (shelf->is_indexed) folder_remove_indexes(shelf->folder, shelf->kind);
-  folder_keep_steps(shelf->folder, shelf->kind, step < 0 ? UINT32_MAX : 0, step < 0 ? 0 : (uint32_t)step);
-  Steps steps = shelf->is_indexed ? folder_steps(shelf->folder, shelf->kind) : (Steps){0};
+static void index_afresh(Shelf *shelf) {
+  xdmf_free(&shelf->index);
+  shelf->index = (XdmfIndex){0};
+  Steps steps = folder_steps(shelf->folder, shelf->kind);
   for (size_t i = 0; i < steps.count; i++) add_to_index(shelf, steps.items[i]);
   free(steps.items);
+  shelf->is_index_stale = false;
 }
 
 void shelf_free(Shelf *shelf) {
@@ -31,18 +32,21 @@ void shelf_free(Shelf *shelf) {
   free(shelf->unsynced.items);
 }
 
-char *shelf_vacant_path(const Shelf *shelf, uint32_t step, Error *error) {
+char *shelf_path(const Shelf *shelf, uint32_t step, bool replaces, Error *error) {
   bool leads = shelf->comm->rank == 0;
   char *path = folder_step_path(shelf->folder, shelf->kind, step),
        *folder = folder_file(shelf->folder, shelf->kind);
   if (leads && !folder_create(folder, error)) error->status = STATUS_FAILED; // the input is not at fault
   free(folder);
-  if (comm_agree(shelf->comm, error) && !comm_any(shelf->comm, leads && access(path, F_OK) == 0)) return path;
+  if (comm_agree(shelf->comm, error) &&
+      (replaces || !comm_any(shelf->comm, leads && access(path, F_OK) == 0)))
+    return path;
   free(path);
   return NULL;
 }
 
 static void write_index(Shelf *shelf, Error *error) {
+  if (shelf->is_index_stale) index_afresh(shelf);
   for (size_t i = 0; i < shelf->index.count && error->status == STATUS_OK; i++) {
     XdmfSeries *series = &shelf->index.items[i];
     if (series->written == series->grids.count) continue;
@@ -54,11 +58,22 @@ static void write_index(Shelf *shelf, Error *error) {
   }
 }
 
+bool shelf_open(Shelf *shelf, int64_t step, Error *error) {
+  if (shelf->is_indexed) folder_remove_indexes(shelf->folder, shelf->kind);
+  folder_keep_steps(shelf->folder, shelf->kind, step < 0 ? UINT32_MAX : 0, step < 0 ? 0 : (uint32_t)step);
+  shelf->last_found = folder_last_step(shelf->folder, shelf->kind);
+  shelf->is_index_stale = shelf->is_indexed;
+  write_index(shelf, error);
+  return error->status == STATUS_OK;
+}
+
 bool shelf_add(Shelf *shelf, uint32_t step, Error *error) {
   LIST_PUSH(shelf->unsynced, step);
   if (shelf->is_indexed && shelf->comm->rank == 0) {
-    add_to_index(shelf, step);
-    if (!shelf->has_index || comm_clock() - shelf->indexed_at > SECONDS_BETWEEN_INDEXES)
+    shelf->is_index_stale |= step <= shelf->last_found;
+    if (!shelf->is_index_stale) add_to_index(shelf, step);
+    if (step > shelf->last_found &&
+        (!shelf->has_index || comm_clock() - shelf->indexed_at > SECONDS_BETWEEN_INDEXES))
       write_index(shelf, error);
   }
   return comm_agree(shelf->comm, error);

@@ -10,19 +10,22 @@ typedef struct {
   const char *folder, *kind; // the run's folder, and this one's name in it
   const Comm *comm;
   bool is_indexed;
-  XdmfIndex index; // on rank 0
-  bool has_index;  // some of it has been written
+  XdmfIndex index;     // on rank 0
+  bool has_index;      // some of it has been written
+  bool is_index_stale; // a file has come before its last one
   double indexed_at;
+  int64_t last_found; // the step of the last file that was there at the start, or -1
   LIST(uint32_t) unsynced;
 } Shelf;
 
-// On rank 0 alone. Removes the files after this step or, if it is negative, all.
-void shelf_rewind(Shelf *shelf, int64_t step);
+// On rank 0 alone. Removes the files after this step or, if it is negative, all, and indexes the rest.
+bool shelf_open(Shelf *shelf, int64_t step, Error *error);
 // Not collective.
 void shelf_free(Shelf *shelf);
 
-// The path for this step's file, whose folder now exists; NULL if the file is there already, or on failure.
-char *shelf_vacant_path(const Shelf *shelf, uint32_t step, Error *error);
+// The path for this step's file, whose folder now exists. NULL on failure, or if the file is there already
+// and is not to be replaced.
+char *shelf_path(const Shelf *shelf, uint32_t step, bool replaces, Error *error);
 // Call once the step's file has been written.
 bool shelf_add(Shelf *shelf, uint32_t step, Error *error);
 // Makes sure that the files so far would survive the loss of a node. Until then, the system writes them out

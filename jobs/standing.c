@@ -1,14 +1,11 @@
 #include "jobs/standing.h"
 
 #include "jobs/folder.h"
+#include "jobs/lock.h"
 #include "jobs/run_status.h"
 #include "jobs/submission.h"
 
 #include <sys/stat.h>
-#include <time.h>
-
-// Where there are no locks, a run is taken to be alive for this long after it last wrote its status.
-enum { SECONDS_OF_TRUST = 300 };
 
 // A run's successor may outlast the end of the run by a moment, or for good if it could not be cancelled.
 static bool has_use_for_jobs(const char *folder) {
@@ -23,13 +20,16 @@ Custody custody_of_jobs(const char *folder) {
     custody.scheduler = submission.scheduler;
     custody.job = submission.job;
     bool is_open = has_use_for_jobs(folder);
-    if (is_open) custody.state = scheduler_state(custody.scheduler, &custody.job);
+    if (is_open) custody.state = scheduler_state(custody.scheduler, &custody.job, &custody.reason);
     if (is_open && custody.state == JOB_GONE) {
-      custody.state = scheduler_state(custody.scheduler, &submission.next);
+      custody.state = scheduler_state(custody.scheduler, &submission.next, &custody.reason);
       if (custody.state != JOB_GONE) custody.job = submission.next;
       // It has yet to take over, or it would be the latest.
       if (custody.state == JOB_RUNNING) custody.state = JOB_WAITING;
     }
+    if (is_open && custody.state == JOB_GONE && !custody.is_cancelled)
+      custody.is_cancelled = submission_was_cancelled(&submission, folder) ||
+                             scheduler_was_cancelled(custody.scheduler, &submission.next);
     if (custody.state == JOB_UNKNOWN && custody.is_cancelled) custody.state = JOB_GONE;
   }
   submission_free(&submission);
@@ -44,14 +44,6 @@ static double time_written(const char *folder, const char *name) {
   return exists ? (double)file.st_mtim.tv_sec + 1e-9 * (double)file.st_mtim.tv_nsec : 0;
 }
 
-// A lock may be missing, or be seen only on the node that took it.
-static bool is_alive(const char *folder, const RunStatus *status, const Custody *custody) {
-  LockState lock = run_lock_state(folder);
-  return lock == LOCK_HELD ||
-         (status && status->state == RUN_RUNNING && (lock == LOCK_UNKNOWN || custody->state == JOB_UNKNOWN) &&
-          time(NULL) - status->updated < SECONDS_OF_TRUST);
-}
-
 static void believe_run(Attempt *verdict, const RunStatus *status) {
   static const Stage stages[] = {[RUN_RUNNING] = STAGE_FAILED,
                                  [RUN_STOPPED] = STAGE_STOPPED,
@@ -61,16 +53,38 @@ static void believe_run(Attempt *verdict, const RunStatus *status) {
               status->state == RUN_RUNNING ? "it was killed, or its node died" : status->reason);
 }
 
+void custody_explain(const Custody *custody, char *text, size_t size) {
+  const JobReason *reason = &custody->reason;
+  text[0] = '\0';
+  if (reason->text[0])
+    snprintf(text, size, "%s says: %s%s", custody->scheduler->title, reason->text,
+             reason->is_hopeless
+                 ? "; it cannot start as it is, so end it with 'holon cancel' and ask for other resources"
+                 : "");
+}
+
+// A comparison and a round trip have no status of their own, and write their findings last.
+static void explain_silence(Attempt *verdict, const char *folder) {
+  if (folder_has(folder, FOLDER_COMPARISON) || folder_has(folder, FOLDER_ROUND_TRIP))
+    attempt_set(verdict, STAGE_DONE, "%s", "");
+  else if (folder_holds_results(folder))
+    attempt_set(verdict, STAGE_FAILED, "it ended before its results were whole");
+  else
+    attempt_set(verdict, STAGE_STOPPED, "there is no record of it");
+}
+
 static void explain_waiting(Attempt *verdict, const Custody *custody) {
   if (custody->state == JOB_UNKNOWN)
     attempt_set(verdict, STAGE_QUEUED, "or so it was; %s does not answer", custody->scheduler->title);
-  else if (verdict->stage == STAGE_QUEUED || custody->state == JOB_WAITING)
-    attempt_set(verdict, STAGE_QUEUED, "%s", "");
+  else if (verdict->stage == STAGE_QUEUED || custody->state == JOB_WAITING) {
+    verdict->stage = STAGE_QUEUED;
+    custody_explain(custody, verdict->reason, sizeof verdict->reason);
+  }
 }
 
 static void explain_abandonment(Attempt *verdict, const Custody *custody) {
   if (custody->is_cancelled)
-    attempt_set(verdict, STAGE_STOPPED, "it was cancelled");
+    attempt_set(verdict, STAGE_STOPPED, ATTEMPT_CANCELLED);
   else if (custody->job.text[0])
     attempt_set(verdict, STAGE_FAILED, "job %s was cancelled, killed or could not start; see its log in %s/",
                 custody->job.text, FOLDER_JOB);
@@ -82,32 +96,33 @@ static void explain_abandonment(Attempt *verdict, const Custody *custody) {
 
 bool standing_read(Standing *standing, const char *folder, const Custody *custody) {
   // The lock comes first: a run that ends meanwhile must not look killed.
-  bool was_locked = run_lock_state(folder) == LOCK_HELD;
+  bool was_locked = lock_is_held(folder, NULL);
   RunStatus status;
   Attempt verdict;
   bool has_status = run_status_read(&status, folder), has_attempt = attempt_read(&verdict, folder);
   // The run may have been continued by hand since the attempt.
   bool run_spoke_last = has_status && (!has_attempt || time_written(folder, FOLDER_STATUS) >
                                                            time_written(folder, FOLDER_JOB_ATTEMPT));
-  bool runs = was_locked || is_alive(folder, has_status ? &status : NULL, custody);
+  bool runs = was_locked || lock_is_held(folder, NULL);
   if (runs)
     attempt_set(&verdict, STAGE_RUNNING, "%s", "");
   else if (has_attempt && stage_is_active(verdict.stage) && custody->state != JOB_GONE)
     explain_waiting(&verdict, custody);
-  else if (run_spoke_last)
+  else if (run_spoke_last && !(status.state == RUN_RUNNING && custody->is_cancelled && has_attempt &&
+                               stage_is_active(verdict.stage)))
     believe_run(&verdict, &status);
   else if (has_attempt && stage_is_active(verdict.stage))
     explain_abandonment(&verdict, custody);
   else if (!has_attempt)
-    attempt_set(&verdict, STAGE_STOPPED, "there is no record of it");
+    explain_silence(&verdict, folder);
   *standing = (Standing){.stage = verdict.stage,
                          .step = status.step,
                          .steps = run_spoke_last ? status.steps : verdict.steps,
-                         .checkpoint = status.checkpoint,
+                         .checkpoint = folder_last_step(folder, FOLDER_CHECKPOINTS),
                          .step_seconds = status.step_seconds};
   if (standing->steps < standing->step) standing->steps = standing->step;
   snprintf(standing->reason, sizeof standing->reason, "%s", verdict.reason);
-  return runs || has_status || has_attempt;
+  return runs || has_status || has_attempt || verdict.stage != STAGE_STOPPED;
 }
 
 bool standing_check_unqueued(const char *folder, Error *error) {
@@ -118,13 +133,4 @@ bool standing_check_unqueued(const char *folder, Error *error) {
       "%s job %s %s; wait for it, end it with 'holon cancel', or choose another folder with --out",
       custody.scheduler->title, custody.job.text,
       custody.state == JOB_UNKNOWN ? "may still be queued for it" : "is queued or running for it");
-}
-
-bool standing_check_idle(const char *folder, Error *error) {
-  if (!standing_check_unqueued(folder, error)) return false;
-  return run_lock_state(folder) != LOCK_HELD ||
-         error_at(
-             error, (Origin){folder, 0},
-             "another run is writing there now; wait for it, end it with 'holon cancel', or choose another "
-             "folder with --out");
 }

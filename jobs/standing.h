@@ -10,6 +10,7 @@ typedef struct {
   const Scheduler *scheduler; // NULL if it was not submitted
   JobId job;                  // the one that matters now: the latest, or else its successor
   JobState state;
+  JobReason reason;
   bool is_cancelled;
 } Custody;
 
@@ -26,7 +27,7 @@ typedef struct {
 
 // False if the folder shows no sign of a run.
 bool standing_read(Standing *standing, const char *folder, const Custody *custody);
-// These fail if jobs are at work on the folder's run or sweep, or are queued to be. The second also fails for
-// any other process at work there, so it is not for the holder of the lock.
+// For one whose jobs wait: the scheduler's reason, or an empty text.
+void custody_explain(const Custody *custody, char *text, size_t size);
+// Fails if jobs are at work on the folder's run or sweep, or are queued to be.
 bool standing_check_unqueued(const char *folder, Error *error);
-bool standing_check_idle(const char *folder, Error *error);

@@ -1,10 +1,15 @@
 #include "jobs/stopping.h"
 
+#include "io/number_text.h"
 #include "jobs/allocation.h"
 #include "jobs/folder.h"
 #include "jobs/process.h"
+#include "jobs/quoting.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 // In seconds.
@@ -26,7 +31,39 @@ static const char *const reasons[] = {NULL,
 static volatile sig_atomic_t signalled;
 static double listening_since;
 
+// A handler cannot format, and may come while the next text is being written, so there are two.
+static char notices[2][4096];
+static _Atomic(const char *) notice;
+static atomic_flag has_given_notice = ATOMIC_FLAG_INIT;
+
+void stopping_prepare_notice(const char *folder, int64_t checkpoint) {
+  static int64_t described;
+  if (notice && checkpoint == described) return;
+  described = checkpoint;
+  TextStream text;
+  FILE *stream = text_open(&text);
+  fputs("holon: warning: stopping after this step, with a checkpoint. If the run is killed first, as mpirun "
+        "does a "
+        "second later, its results stay and --resume goes on from ",
+        stream);
+  if (checkpoint < 0)
+    fputs("step 0, since it has no checkpoint yet", stream);
+  else
+    fprintf(stream, "the checkpoint at step %s", number_grouped((uint64_t)checkpoint).text);
+  fputs(". To stop a run safely: ", stream);
+  quoting_print_words(stream, WORDS(program_invocation_name, "cancel", folder));
+  char *next = notices[notice == notices[0]], *words = text_close(&text);
+  snprintf(next, sizeof notices[0], "%.4000s\n", words);
+  free(words);
+  notice = next;
+}
+
 static void note_signal(int number) {
+  const char *text = notice;
+  int cause = errno;
+  if (text && number != SIGUSR1 && !atomic_flag_test_and_set(&has_given_notice) &&
+      write(STDERR_FILENO, text, strlen(text)) < 0)
+    errno = cause;
   signalled = number == SIGUSR1 ? CAUSE_USR1 : number == SIGTERM ? CAUSE_TERM : CAUSE_INT;
 }
 

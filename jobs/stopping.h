@@ -7,6 +7,9 @@
 // Starts the clock that a wall time is measured on. From now on SIGTERM, SIGUSR1 and SIGINT are only noted,
 // except that a second SIGINT ends the process.
 void stopping_listen(void);
+// On one rank. From now on, SIGINT and SIGTERM are answered at once with what the run has kept, since a
+// launcher may kill it before it can save any more. `checkpoint` is negative for none. Cheap.
+void stopping_prepare_notice(const char *folder, int64_t checkpoint);
 // Whether this process has had one of those signals.
 bool stopping_is_asked(void);
 

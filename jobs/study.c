@@ -42,9 +42,10 @@ bool study_design(Design *design, const RankCounts *ranks, const Texts *growth, 
   return error->status == STATUS_OK;
 }
 
-Resources study_resources(const Resources *common, uint32_t ranks, uint32_t ranks_per_node) {
+Resources study_resources(const Resources *common, const Member *member, uint32_t ranks_per_node) {
   Resources resources = *common;
-  resources.ranks = ranks;
+  uint32_t ranks = resources.ranks = member->ranks;
+  if (resources.estimates_memory) resources.megabytes = member->megabytes;
   resources.nodes = ranks_per_node ? (ranks - 1) / ranks_per_node + 1 : 0;
   return resources;
 }
@@ -61,7 +62,7 @@ size_t study_submit(const Sweep *study, const JobSetting *setting, uint32_t rank
     const Member *member = &study->members.items[i];
     Attempt attempt;
     if (!attempt_read(&attempt, member->folder) || attempt.stage != STAGE_QUEUED) continue;
-    Resources resources = study_resources(setting->resources, member->ranks, ranks_per_node);
+    Resources resources = study_resources(setting->resources, member, ranks_per_node);
     JobSetting own = *setting;
     own.resources = &resources;
     own.folder = member->folder;

@@ -13,7 +13,7 @@ typedef LIST(uint32_t) RankCounts;
 bool study_design(Design *design, const RankCounts *ranks, const Texts *growth, uint32_t seeds, Error *error);
 
 // What one member's jobs ask for. With no count of ranks for a node, the scheduler places them.
-Resources study_resources(const Resources *common, uint32_t ranks, uint32_t ranks_per_node);
+Resources study_resources(const Resources *common, const Member *member, uint32_t ranks_per_node);
 // Fails if a job is queued or running for any member.
 bool study_check_unqueued(const Sweep *study, Error *error);
 // Queues a chain of jobs for each member that is waiting for one, and returns how many.

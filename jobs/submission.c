@@ -2,6 +2,9 @@
 
 #include "io/json_file.h"
 #include "jobs/folder.h"
+#include "jobs/lock.h"
+
+#include <unistd.h>
 
 Submission submission_create(const Scheduler *scheduler, const char *name) {
   return (Submission){.scheduler = scheduler,
@@ -34,6 +37,47 @@ bool submission_write(const Submission *submission, const char *folder, Error *e
 
 void submission_free(Submission *submission) {
   json_decref(submission->notes);
+}
+
+static bool is_alive(const Submission *submission, const JobId *id) {
+  JobState state = scheduler_state(submission->scheduler, id, NULL);
+  return state == JOB_WAITING || state == JOB_RUNNING;
+}
+
+static bool names_own_job(const Submission *submission) {
+  return scheduler_is_own(submission->scheduler, &submission->job) ||
+         scheduler_is_own(submission->scheduler, &submission->next);
+}
+
+// A job that is not on record may still do the work, if none that is can.
+bool submission_join(Submission *submission, const char *folder, Error *error) {
+  for (;; sleep(1)) {
+    bool is_being_made = lock_is_held(folder, NULL);
+    if (!submission_read(submission, folder)) {
+      error_at(error, (Origin){folder, 0},
+               "nothing was submitted there; use 'holon submit' or 'holon sweep'");
+    } else if (names_own_job(submission)) {
+      return true;
+    } else if (is_alive(submission, &submission->job) || is_alive(submission, &submission->next)) {
+      puts("Another job looks after this folder");
+    } else if (is_being_made) {
+      submission_free(submission);
+      continue;
+    } else {
+      return true;
+    }
+    submission_free(submission);
+    return false;
+  }
+}
+
+// A job that was running has left a note, unless it was killed first. Of one that waited, only the scheduler
+// knows.
+bool submission_was_cancelled(const Submission *submission, const char *folder) {
+  const Scheduler *scheduler = submission->scheduler;
+  return folder_has(folder, FOLDER_JOB_CANCELLED) || folder_has(folder, FOLDER_JOB_WAS_CANCELLED) ||
+         (!scheduler_is_own(scheduler, &submission->job) &&
+          scheduler_was_cancelled(scheduler, &submission->job));
 }
 
 bool submission_queue(const Submission *submission, const char *folder, const char *script,

@@ -21,6 +21,13 @@ bool submission_read(Submission *submission, const char *folder);
 bool submission_write(const Submission *submission, const char *folder, Error *error);
 void submission_free(Submission *submission);
 
+// The first call of a job. Reads the submission, once its jobs are on record. False, with nothing to release,
+// if there is none, or if this job is a second copy, which a submission that timed out has left.
+bool submission_join(Submission *submission, const char *folder, Error *error);
+
+// Whether a user has cancelled it, with `holon cancel` or at the scheduler. A job does not ask about itself.
+bool submission_was_cancelled(const Submission *submission, const char *folder);
+
 // Queues a script of the folder, to follow `after` unless that is NULL.
 bool submission_queue(const Submission *submission, const char *folder, const char *script,
                       const JobId *after, JobId *id, Error *error);

@@ -3,7 +3,7 @@
 #include "io/number_text.h"
 #include "jobs/design.h"
 #include "jobs/folder.h"
-#include "jobs/run_status.h"
+#include "jobs/lock.h"
 
 #include <inttypes.h>
 
@@ -12,9 +12,12 @@ static bool add_members(Sweep *sweep, json_t *combination) {
   json_int_t first_seed;
   if (json_unpack(combination, "{s:s, s:{s:I}}", "folder", &name, "provenance", "seed", &first_seed) != 0)
     return false;
+  const json_t *steps = json_object_get(combination, "steps");
   for (uint32_t i = 0; i < sweep->seeds; i++) {
     Member member = {.provenance = json_object_get(combination, "provenance"),
                      .seed = (uint64_t)first_seed + i,
+                     .steps = steps ? json_integer_value(steps) : -1,
+                     .megabytes = json_number_value(json_object_get(combination, "megabytes")),
                      .ranks = (uint32_t)json_integer_value(json_object_get(combination, "ranks"))};
     member.name = arena_adopt(&sweep->arena, memory_printf("%s/seed-%" PRIu64, name, member.seed));
     member.folder = arena_adopt(&sweep->arena, folder_file(sweep->folder, member.name));
@@ -49,23 +52,36 @@ void sweep_free(Sweep *sweep) {
 }
 
 Custody sweep_custody(const Sweep *sweep) {
-  bool was_locked = run_lock_state(sweep->folder) == LOCK_HELD;
+  bool was_locked = lock_is_held(sweep->folder, NULL);
   Custody custody = custody_of_jobs(sweep->folder);
   // The members of a study differ in size, so each has jobs of its own.
   for (size_t i = 0; sweep_is_study(sweep) && i < sweep->members.count; i++) {
     Custody own = custody_of_jobs(sweep->members.items[i].folder);
     if (own.state > custody.state)
-      custody = (Custody){own.scheduler, own.job, own.state, custody.is_cancelled};
+      custody = (Custody){own.scheduler, own.job, own.state, own.reason, custody.is_cancelled};
   }
-  if (custody.state == JOB_GONE && (was_locked || run_lock_state(sweep->folder) == LOCK_HELD))
+  if (custody.state == JOB_GONE && (was_locked || lock_is_held(sweep->folder, NULL)))
     custody.state = JOB_RUNNING;
   return custody;
+}
+
+// A member that was run to another step by hand must not stand beside the others.
+static void check_length(Standing *standing, const Member *member) {
+  bool met_stop_condition = standing->step < standing->steps;
+  if (standing->stage != STAGE_DONE || member->steps < 0 || standing->step == member->steps ||
+      (standing->step < member->steps && met_stop_condition))
+    return;
+  standing->stage = standing->step < member->steps ? STAGE_STOPPED : STAGE_FAILED;
+  snprintf(standing->reason, sizeof standing->reason, "it ended at step %s, and the sweep at step %s",
+           number_grouped(standing->step).text, number_grouped((uint64_t)member->steps).text);
+  standing->steps = standing->step > member->steps ? standing->step : (uint32_t)member->steps;
 }
 
 Census sweep_census(const Sweep *sweep, const Custody *custody) {
   Census census = {.standings = NEW(Standing, sweep->members.count)};
   for (size_t i = 0; i < sweep->members.count; i++) {
     standing_read(&census.standings[i], sweep->members.items[i].folder, custody);
+    check_length(&census.standings[i], &sweep->members.items[i]);
     census.counts[census.standings[i].stage]++;
   }
   return census;

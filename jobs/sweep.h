@@ -11,7 +11,9 @@ typedef struct {
   const char *name, *folder; // the first from the sweep's folder, and the second absolute
   const json_t *provenance;  // of its combination
   uint64_t seed;
-  uint32_t ranks; // in a scaling study; otherwise 0
+  int64_t steps;    // to be reached; -1 if the record does not say
+  uint32_t ranks;   // in a scaling study; otherwise 0
+  double megabytes; // there too: by the estimate, for each rank
 } Member;
 
 typedef struct {

@@ -26,7 +26,7 @@ static void start_member(Pool *pool, Slot *slot, const Attempt *attempt, Error *
   if (setting.wall_time > 0) setting.wall_time = fmax(pool->deadline - process_clock(), 1e-3);
   Arena arena = {0};
   Texts command = job_run_command(&setting, &arena);
-  if (launch_start(&slot->launch, command.items, member->folder, attempt, error)) {
+  if (launch_start(&slot->launch, command.items, member->folder, attempt, resources.ranks > 1, error)) {
     slot->member = member;
     pool->running++;
   }

@@ -3,10 +3,10 @@
 #include "io/json_file.h"
 #include "jobs/folder.h"
 #include "jobs/launch.h"
-#include "jobs/run_status.h"
+#include "jobs/lock.h"
 #include "jobs/sweep_tables.h"
 
-#include <unistd.h>
+#include <string.h>
 
 // The largest array that Slurm and LSF take as they come.
 enum { USUAL_ARRAY_SIZE = 1000 };
@@ -46,17 +46,41 @@ static json_t *enlist(const Sweep *sweep, size_t most, Error *error) {
   return members;
 }
 
+static void withdraw_members(const Sweep *sweep, json_t *members, size_t kept) {
+  for (size_t i = json_array_size(members); i-- > kept; json_array_remove(members, i)) {
+    char *folder = folder_file(sweep->folder, json_string_value(json_array_get(members, i)));
+    Attempt attempt;
+    if (attempt_read(&attempt, folder) && attempt.tries-- > 0) attempt_write(&attempt, folder, &(Error){0});
+    free(folder);
+  }
+}
+
+// Where an array cannot be held to so many elements at once, the arrays are made that small.
+static bool queue_array(Submission *submission, const Sweep *sweep, json_t *members, Error *error) {
+  uint32_t at_once = noted_count(submission, "at_once");
+  Order order = array_order(json_string_value(json_object_get(submission->notes, "name")),
+                            json_array_size(members), at_once);
+  Error refusal = {0};
+  if (!submission_write(submission, sweep->folder, error)) return false;
+  if (scheduler_submit(submission->scheduler, sweep->folder, &order, &submission->job, &refusal))
+    return submission_write(submission, sweep->folder, error);
+  const char *unthrottled = submission->scheduler->unthrottled;
+  if (!order.at_once || !unthrottled || !strstr(refusal.message, unthrottled))
+    return error_set(error, refusal.status, "%s", refusal.message);
+  withdraw_members(sweep, members, at_once);
+  json_put_count(submission->notes, "array_size", at_once);
+  json_put_count(submission->notes, "at_once", 0);
+  return queue_array(submission, sweep, members, error);
+}
+
 // Leaves the submission without jobs if no member needs one.
 static bool queue_round(Submission *submission, const Sweep *sweep, Error *error) {
   const char *folder = sweep->folder;
   json_t *members = enlist(sweep, noted_count(submission, "array_size"), error);
   json_object_set_new(submission->notes, "members", members);
-  if (!submission_write(submission, folder, error)) return false;
   submission->job = submission->next = (JobId){0};
-  if (json_array_size(members) == 0) return true;
-  Order order = array_order(json_string_value(json_object_get(submission->notes, "name")),
-                            json_array_size(members), noted_count(submission, "at_once"));
-  if (scheduler_submit(submission->scheduler, folder, &order, &submission->job, error) &&
+  if (error->status != STATUS_OK || json_array_size(members) == 0) return error->status == STATUS_OK;
+  if (queue_array(submission, sweep, members, error) &&
       submission_queue(submission, folder, FOLDER_JOB_GATHER_SCRIPT, &submission->job, &submission->next,
                        error) &&
       submission_write(submission, folder, error))
@@ -88,11 +112,6 @@ bool rounds_start(Submission *submission, const Sweep *sweep, const JobSetting *
   return false;
 }
 
-static bool read_submission(Submission *submission, const char *folder, Error *error) {
-  return submission_read(submission, folder) ||
-         error_at(error, (Origin){folder, 0}, "nothing was submitted there; use 'holon sweep --submit'");
-}
-
 // NULL on failure. Release it with free().
 static char *own_member(const Submission *submission, const char *folder, Error *error) {
   const json_t *members = json_object_get(submission->notes, "members");
@@ -109,10 +128,11 @@ bool rounds_serve_member(const char *folder, const char *const *command, Error *
   Submission submission;
   Attempt attempt;
   Launch launch;
-  char *member = read_submission(&submission, folder, error) ? own_member(&submission, folder, error) : NULL;
+  if (!submission_join(&submission, folder, error)) return error->status == STATUS_OK;
+  char *member = own_member(&submission, folder, error);
   if (member && !folder_has(folder, FOLDER_JOB_CANCELLED) && attempt_read(&attempt, member) &&
-      stage_is_active(attempt.stage) && launch_start(&launch, command, member, &attempt, error)) {
-    launch_see_through(&launch, folder);
+      stage_is_active(attempt.stage) && launch_start(&launch, command, member, &attempt, false, error)) {
+    launch_see_through(&launch, folder, submission.scheduler);
     attempt_write(&launch.attempt, member, error);
     printf("The run in %s is %s\n", member, stage_name(launch.attempt.stage));
     if (launch.attempt.stage == STAGE_FAILED) error_set(error, STATUS_FAILED, "%s", launch.attempt.reason);
@@ -125,9 +145,9 @@ bool rounds_serve_member(const char *folder, const char *const *command, Error *
 // The last round's ids go only once the tables are written, so that the sweep is not done before they are.
 static void gather(Submission *submission, const Sweep *sweep, Error *error) {
   Error refusal = {0};
-  bool is_cancelled = folder_has(sweep->folder, FOLDER_JOB_CANCELLED);
+  bool is_cancelled = submission_was_cancelled(submission, sweep->folder);
   if (is_cancelled)
-    stop_members(sweep, "it was cancelled");
+    stop_members(sweep, ATTEMPT_CANCELLED);
   else if (!queue_round(submission, sweep, &refusal))
     stop_members(sweep, refusal.message);
   Census census = sweep_census(sweep, &(Custody){.state = JOB_WAITING});
@@ -140,14 +160,13 @@ static void gather(Submission *submission, const Sweep *sweep, Error *error) {
 }
 
 bool rounds_gather(const char *folder, Error *error) {
-  int lock = run_lock_take(folder, error);
-  if (lock < 0) return false;
   Submission submission;
+  if (!submission_join(&submission, folder, error)) return error->status == STATUS_OK;
+  Lock *lock = lock_take(folder, "job", error);
   Sweep sweep = {0};
-  if (read_submission(&submission, folder, error) && sweep_read(&sweep, folder, error))
-    gather(&submission, &sweep, error);
+  if (lock && sweep_read(&sweep, folder, error)) gather(&submission, &sweep, error);
+  lock_release(lock);
   sweep_free(&sweep);
   submission_free(&submission);
-  close(lock);
   return error->status == STATUS_OK;
 }

@@ -1,8 +1,12 @@
 #include "jobs/sweep_setup.h"
 
+#include "io/input_copy.h"
 #include "io/json_file.h"
+#include "io/model_copy.h"
 #include "io/provenance.h"
 #include "jobs/folder.h"
+#include "jobs/lock.h"
+#include "jobs/resume.h"
 #include "model/document.h"
 
 #include <inttypes.h>
@@ -65,14 +69,18 @@ static json_t *start_record(const SweepRequest *request) {
 }
 
 static void record_combination(json_t *record, const SweepRequest *request, size_t index, const Model *model,
-                               Error *error) {
+                               const Footprint *footprint, Error *error) {
   const Design *design = request->design;
   Provenance provenance;
   if (provenance_make(&provenance, model, error)) {
     char *name = request->ranks ? memory_printf("ranks=%u", request->ranks[index])
                                 : design_folder_name(design, &design->combinations.items[index]);
     json_t *combination = json_pack("{s:s++}", "folder", "runs", name[0] ? "/" : "", name);
-    if (request->ranks) json_put_count(combination, "ranks", request->ranks[index]);
+    json_put_count(combination, "steps", model->steps);
+    if (request->ranks) {
+      json_put_count(combination, "ranks", request->ranks[index]);
+      json_put_real(combination, "megabytes", footprint_megabytes_to_ask(footprint, request->ranks[index]));
+    }
     provenance_put(&provenance, combination);
     json_array_append_new(json_object_get(record, "combinations"), combination);
     free(name);
@@ -89,14 +97,14 @@ static void check_combination(json_t *record, Footprint *largest, const SweepReq
   if (model && model->seed > LARGEST_SEED - (request->seeds - 1))
     error_set(error, STATUS_BAD_INPUT, "the seeds would pass the largest, %" PRIu64 "; give a lower --seed",
               LARGEST_SEED);
-  else if (model && footprint_of(&footprint, model, error)) {
+  else if (model && inputs_verify(model, true, error) && footprint_of(&footprint, model, error)) {
     if (footprint_bytes(&footprint, 1) >= footprint_bytes(largest, 1)) *largest = footprint;
-    record_combination(record, request, index, model, error);
+    record_combination(record, request, index, model, &footprint, error);
   }
   model_free(model);
 }
 
-typedef bool Visit(const char *folder, const Model *model, bool overwrite, Error *error);
+typedef bool Visit(const Sweep *sweep, const char *folder, const Model *model, bool overwrite, Error *error);
 
 // With `all` false, only the members that have a folder are visited.
 static bool visit_members(const Sweep *sweep, const SweepRequest *request, Visit *visit, bool all,
@@ -112,7 +120,7 @@ static bool visit_members(const Sweep *sweep, const SweepRequest *request, Visit
     if (!model) model = sweep_load_model(request, i / sweep->seeds, error);
     if (!model) break;
     reseed(model, member->seed);
-    visit(member->folder, model, request->overwrite, error);
+    visit(sweep, member->folder, model, request->overwrite, error);
   }
   model_free(model);
   return error->status == STATUS_OK;
@@ -129,43 +137,47 @@ static bool check_fixed(const SweepRequest *request, Error *error) {
   return true;
 }
 
-static bool check_folder(const char *folder, Error *error) {
-  if (!folder_check(folder, true, error)) return false;
-  if (folder_holds_results(folder) || folder_has(folder, FOLDER_JOB_ATTEMPT))
-    return error_at(error, (Origin){folder, 0}, "holds a run, not a sweep; choose another folder with --out");
-  if (!folder_has(folder, FOLDER_SWEEP)) {
-    bool has_tables = folder_has(folder, FOLDER_SWEEP_RUNS) || folder_has(folder, FOLDER_SWEEP_STATISTICS);
-    return !has_tables ||
-           error_at(error, (Origin){folder, 0},
-                    "a sweep would replace the " FOLDER_SWEEP_RUNS " or " FOLDER_SWEEP_STATISTICS
-                    " there; move it, or choose another folder with --out");
-  }
-  Sweep earlier;
-  sweep_read(&earlier, folder, error);
+static bool check_earlier_record(const char *folder, Error *error) {
+  Sweep earlier = {0};
+  if (folder_has(folder, FOLDER_SWEEP)) sweep_read(&earlier, folder, error);
   sweep_free(&earlier);
   return error->status == STATUS_OK;
+}
+
+static bool check_member(const Sweep *sweep, const char *folder, const Model *model, bool overwrite,
+                         Error *error) {
+  (void)sweep;
+  return lock_check_free(folder, error) && attempt_check(folder, model, overwrite, error) &&
+         (overwrite || resume_check_steps(folder, model->steps, error));
 }
 
 bool sweep_plan(Sweep *sweep, Footprint *largest, const SweepRequest *request, const char *folder,
                 Error *error) {
   json_t *record = start_record(request);
   *largest = (Footprint){0};
-  if (check_fixed(request, error) && check_folder(folder, error))
+  if (check_fixed(request, error) && check_earlier_record(folder, error))
     for (size_t i = 0; i < request->design->combinations.count && error->status == STATUS_OK; i++)
       check_combination(record, largest, request, i, error);
   return sweep_adopt(sweep, folder, record, error) && error->status == STATUS_OK &&
-         visit_members(sweep, request, attempt_check, false, error);
+         visit_members(sweep, request, check_member, false, error);
 }
 
-static bool prepare_member(const char *folder, const Model *model, bool overwrite, Error *error) {
-  return (!overwrite || folder_clear(folder, model->path, error)) && attempt_prepare(folder, model, error);
+// The members share one copy of each input. The first one's model stands for the options of all.
+static bool prepare_member(const Sweep *sweep, const char *folder, const Model *model, bool overwrite,
+                           Error *error) {
+  char *copy = folder == sweep->members.items[0].folder ? folder_file(sweep->folder, FOLDER_JOB_MODEL) : NULL;
+  bool is_prepared =
+      inputs_keep(model, sweep->folder, error) && (!copy || model_copy_write(model, copy, error)) &&
+      (!overwrite || folder_clear(folder, model, error)) && attempt_prepare(folder, model, error);
+  free(copy);
+  return is_prepared;
 }
 
 bool sweep_prepare(const Sweep *sweep, const SweepRequest *request, Error *error) {
   // The tables go, so that none is left to describe another sweep than the record does.
-  static const char *const outdated[] = {FOLDER_SWEEP_RUNS, FOLDER_SWEEP_STATISTICS, FOLDER_JOB_SUBMISSION,
-                                         FOLDER_JOB_CANCELLED};
-  for (size_t i = 0; i < LENGTH(outdated); i++) folder_remove(sweep->folder, outdated[i]);
+  folder_remove(sweep->folder, FOLDER_SWEEP_RUNS);
+  folder_remove(sweep->folder, FOLDER_SWEEP_STATISTICS);
+  folder_forget_jobs(sweep->folder);
   char *job = folder_file(sweep->folder, FOLDER_JOB), *path = folder_file(sweep->folder, FOLDER_SWEEP);
   if (folder_create(job, error) && json_file_write(json_incref(sweep->record), path, error))
     visit_members(sweep, request, prepare_member, true, error);

@@ -1,4 +1,7 @@
 holon_SOURCES = \
+  src/cli/campaign.c \
+  src/cli/continuation.c \
+  src/cli/launcher.c \
   src/cli/main.c
 
 libholon_a_SOURCES += \
@@ -131,6 +134,7 @@ libholon_a_SOURCES += \
   src/matter/substances.c \
   src/matter/window.c \
   src/model/actions.c \
+  src/model/copy_notes.c \
   src/model/definitions.c \
   src/model/document.c \
   src/model/document_read.c \
@@ -141,6 +145,8 @@ libholon_a_SOURCES += \
   src/model/goals.c \
   src/model/graph.c \
   src/model/includes.c \
+  src/model/inheritance.c \
+  src/model/inputs.c \
   src/model/lexer.c \
   src/model/load_adhesion.c \
   src/model/load_bonds.c \
@@ -258,6 +264,7 @@ libholon_a_SOURCES += \
   src/space/world.c \
   src/state/place.c \
   src/state/table.c \
+  src/view/address.c \
   src/view/answer.c \
   src/view/desk.c \
   src/view/gate.c \
@@ -348,7 +355,9 @@ noinst_HEADERS += \
   src/base/vector.h \
   src/base/whole_file.h \
   src/cli/advice.h \
+  src/cli/campaign.h \
   src/cli/command.h \
+  src/cli/continuation.h \
   src/cli/evidence_text.h \
   src/cli/explanation.h \
   src/cli/explanation_detail.h \
@@ -359,6 +368,7 @@ noinst_HEADERS += \
   src/cli/explanation_situation.h \
   src/cli/explanation_text.h \
   src/cli/findings.h \
+  src/cli/launcher.h \
   src/cli/option_values.h \
   src/cli/options.h \
   src/cli/site.h \
@@ -429,12 +439,14 @@ noinst_HEADERS += \
   src/matter/substances.h \
   src/matter/sweep.h \
   src/matter/window.h \
+  src/model/copy_notes.h \
   src/model/detail.h \
   src/model/document.h \
   src/model/driven.h \
   src/model/edits.h \
   src/model/flow_file.h \
   src/model/graph.h \
+  src/model/inputs.h \
   src/model/living.h \
   src/model/loader.h \
   src/model/matter.h \
@@ -533,6 +545,7 @@ noinst_HEADERS += \
   src/state/evidence.h \
   src/state/place.h \
   src/state/table.h \
+  src/view/address.h \
   src/view/answer.h \
   src/view/desk.h \
   src/view/gate.h \

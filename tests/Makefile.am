@@ -48,6 +48,8 @@ EXTRA_DIST += \
   tests/system/test_bonds.py \
   tests/system/test_checkpoints.py \
   tests/system/test_cli.py \
+  tests/system/test_clusters.py \
+  tests/system/test_command_sequences.py \
   tests/system/test_compare.py \
   tests/system/test_consistency.py \
   tests/system/test_evidence.py \
@@ -57,17 +59,20 @@ EXTRA_DIST += \
   tests/system/test_fixed_schedule.py \
   tests/system/test_flow_files.py \
   tests/system/test_infer.py \
+  tests/system/test_inputs.py \
   tests/system/test_install.py \
   tests/system/test_invariance.py \
   tests/system/test_language.py \
   tests/system/test_layers.py \
   tests/system/test_limits.py \
+  tests/system/test_locks.py \
   tests/system/test_matter_output.py \
   tests/system/test_member_rules.py \
   tests/system/test_memory.py \
   tests/system/test_minds.py \
   tests/system/test_mixtures.py \
   tests/system/test_motion.py \
+  tests/system/test_mpi_io.py \
   tests/system/test_neighbours.py \
   tests/system/test_norms.py \
   tests/system/test_output.py \
@@ -78,6 +83,7 @@ EXTRA_DIST += \
   tests/system/test_python.py \
   tests/system/test_random_models.py \
   tests/system/test_report.py \
+  tests/system/test_resume.py \
   tests/system/test_roads.py \
   tests/system/test_scale.py \
   tests/system/test_scaling.py \

@@ -1,11 +1,13 @@
 """Runs holon as a user does. The program is named by $HOLON."""
 
 import collections
+import contextlib
 import csv
 import itertools
 import json
 import os
 import shutil
+import signal
 import subprocess
 import textwrap
 from pathlib import Path
@@ -35,6 +37,14 @@ def assert_same_course(run, other):
     assert (run.folder / "series.csv").read_text() == (other.folder / "series.csv").read_text()
 
 
+def contents(folder):
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def steps_in(folder):
+    return [int(path.stem[5:]) for path in sorted(folder.glob("*.h5"))]
+
+
 class Results:
     """An output folder."""
 
@@ -49,6 +59,11 @@ class Results:
     @property
     def checksum(self):
         return self.summary["checksum"]
+
+    @property
+    def as_far(self):
+        """The options that take another run to this one's last step."""
+        return "--steps", self.summary["steps"]
 
     @property
     def measures(self):
@@ -131,6 +146,31 @@ class Holon:
             text=True,
             timeout=timeout,
         )
+
+    @contextlib.contextmanager
+    def started(self, *arguments, ranks=1, env=None):
+        """The command, in a process group of its own, which is killed if it outlasts the block."""
+        with subprocess.Popen(
+            self.argv(*arguments, ranks=ranks),
+            cwd=self.folder,
+            env=os.environ | (env or {}),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        ) as process:
+            try:
+                yield process
+            finally:
+                if process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)
+
+    def preload(self, source):
+        """The variables that put these C functions in place of the libraries' own."""
+        path = self.write("preload.c", source)
+        subprocess.run(["mpicc", "-shared", "-fPIC", "-o", path.with_suffix(".so"), path], check=True)
+        return {"LD_PRELOAD": str(path.with_suffix(".so"))}
 
     def call_run(self, model, flags, ranks, env, out, parameters):
         out = out or self.folder / f"out-{next(self.numbers)}"

@@ -76,6 +76,22 @@ int comm_count(size_t count) {
   comm_abort();
 }
 
+MPI_Info comm_hints(const char *const *hints, size_t count) {
+  MPI_Info info;
+  MPI_Info_create(&info);
+  for (size_t i = 0; i < count; i++) {
+    const char *equals = strchr(hints[i], '=');
+    char *key = memory_printf("%.*s", (int)(equals - hints[i]), hints[i]);
+    MPI_Info_set(info, key, equals + 1);
+    free(key);
+  }
+  return info;
+}
+
+void comm_hints_free(MPI_Info hints) {
+  MPI_Info_free(&hints);
+}
+
 static void reduce(const Comm *comm, void *values, size_t count, size_t size, MPI_Datatype type,
                    MPI_Op operation) {
   double began = comm_clock();
@@ -116,6 +132,11 @@ void comm_max(const Comm *comm, double *values, size_t count) {
 
 uint64_t comm_total(const Comm *comm, uint64_t value) {
   comm_sum(comm, &value, 1);
+  return value;
+}
+
+uint64_t comm_xor(const Comm *comm, uint64_t value) {
+  reduce(comm, &value, 1, sizeof value, MPI_UINT64_T, MPI_BXOR);
   return value;
 }
 

@@ -25,6 +25,10 @@ Comm comm_alone(void);
 // Not collective: a count as MPI takes it. Ends the job if it is too large for that.
 int comm_count(size_t count);
 
+// Not collective: hints for MPI-IO, from `count` texts of the form KEY=VALUE, of which the later win.
+MPI_Info comm_hints(const char *const *hints, size_t count);
+void comm_hints_free(MPI_Info hints);
+
 // True if no rank has failed. Otherwise every rank is left with the failure of the lowest such rank.
 bool comm_agree(const Comm *comm, Error *error);
 // Likewise, with the failure on the first line of a file.
@@ -38,6 +42,7 @@ void comm_sum(const Comm *comm, uint64_t *values, size_t count);
 void comm_max(const Comm *comm, double *values, size_t count);
 uint64_t comm_total(const Comm *comm, uint64_t value);
 double comm_largest(const Comm *comm, double value);
+uint64_t comm_xor(const Comm *comm, uint64_t value);
 bool comm_any(const Comm *comm, bool value);
 // The sum over the ranks below this one.
 uint64_t comm_offset(const Comm *comm, uint64_t value);

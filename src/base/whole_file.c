@@ -4,6 +4,8 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static bool report(const char *path, Error *error) {
   return error_set(error, STATUS_FAILED,
@@ -44,4 +46,40 @@ bool whole_file_write(const char *path, const char *heading, const char *text, E
   fputs(heading, file.stream);
   fputs(text, file.stream);
   return whole_file_close(&file, error);
+}
+
+// What only the original's group may read is not for another group.
+static void keep_as_private(int original, int copy) {
+  struct stat from, to;
+  if (fstat(original, &from) != 0 || fstat(copy, &to) != 0) return;
+  mode_t allowed = from.st_mode | S_IRWXU;
+  if (from.st_gid != to.st_gid && !(from.st_mode & S_IROTH)) allowed &= ~(mode_t)S_IRWXG;
+  fchmod(copy, to.st_mode & allowed);
+}
+
+bool whole_file_copy(const char *original, const char *path, Error *error) {
+  FILE *source = fopen(original, "rb");
+  if (!source)
+    return error_at(error, (Origin){original, 0}, "cannot read: %s; check its permissions", strerror(errno));
+  WholeFile file;
+  if (whole_file_open(&file, path, error)) {
+    keep_as_private(fileno(source), fileno(file.stream));
+    char buffer[1 << 16];
+    for (size_t count; (count = fread(buffer, 1, sizeof buffer, source)) > 0;)
+      fwrite(buffer, 1, count, file.stream);
+    if (ferror(source) || fflush(file.stream) != 0 || fsync(fileno(file.stream)) != 0) report(path, error);
+    whole_file_close(&file, error);
+  }
+  fclose(source);
+  return error->status == STATUS_OK;
+}
+
+char *whole_file_text(const char *path) {
+  FILE *stream = fopen(path, "r");
+  char *text = NULL;
+  bool has_text = stream && getdelim(&text, &(size_t){0}, '\0', stream) > 0;
+  if (stream) fclose(stream);
+  if (has_text) return text;
+  free(text);
+  return NEW(char, 1);
 }

@@ -4,6 +4,9 @@
 #include "base/comm.h"
 #include "cli/options.h"
 
+#define LAUNCHED_RANKS_OPTION                                                                                \
+  { OPTION_RANKS, "refuse to start on fewer ranks (default: as many as were launched)" }
+
 typedef struct {
   const char *name;
   const char *purpose;      // one line for the list of commands, or NULL to be left out
@@ -11,6 +14,7 @@ typedef struct {
   const OptionUse *options; // ends with an empty entry
   Operand operand;
   bool stops_gently; // a signal to stop is noted, for the command to act on
+  bool checks_ranks; // against --ranks, or against what the launcher started
   // Collective. A failure may be left on some ranks only, once nothing collective remains to be done.
   void (*perform)(const Options *options, Comm *comm, Error *error);
   // In its place, for a command that does without MPI: it may run on a login node, and start mpirun itself.

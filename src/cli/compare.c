@@ -48,7 +48,7 @@ static bool check_trial(const Trial *trial, Error *error) {
   if (model->seed > LARGEST_SEED - (trial->seeds - 1) - (searches ? SEARCH_SEEDS : 0))
     return error_set(error, STATUS_BAD_INPUT,
                      "the seeds would pass the largest, %" PRIu64 "; give a lower --seed", LARGEST_SEED);
-  return run_check_folder(trial->folder, trial->options->overwrite, trial->comm, error);
+  return true;
 }
 
 static void compare(Trial *trial, Error *error) {
@@ -83,12 +83,16 @@ static void perform(const Options *options, Comm *comm, Error *error) {
                  .margin = margin_of(options),
                  .comm = comm,
                  .speaks = comm->rank == 0 && !options->quiet};
-  if (check_trial(&trial, error)) {
+  Lock *lock = NULL;
+  if (check_trial(&trial, error) &&
+      run_claim_folder(&lock, trial.folder, "compare", options->overwrite ? CLAIM_OVERWRITE : CLAIM_NEW,
+                       model, comm, error)) {
     if (options->given[OPTION_TOLERANCE])
       tolerance_compare(&trial, error);
     else
       compare(&trial, error);
   }
+  lock_release(lock);
   free(trial.model_copy);
   free(default_folder);
   model_free(model);
@@ -104,6 +108,7 @@ static const OptionUse OPTIONS[] = {
     {OPTION_UNVALIDATED, "with 'schedule: fixed': also run without validation"},
     {OPTION_OUT, "where results go (default: results/NAME-compare)"},
     {OPTION_OVERWRITE, "replace the results that DIR holds"},
+    LAUNCHED_RANKS_OPTION,
     {OPTION_QUIET, "print nothing but errors"},
     {0}};
 
@@ -115,4 +120,5 @@ const Command COMMAND_COMPARE = {
                    "interval and whether it matters. With --tolerance, first searches the observers'\n"
                    "tolerance on 3 other seeds; make the run small with --steps and --set.",
     .options = OPTIONS,
+    .checks_ranks = true,
     .perform = perform};

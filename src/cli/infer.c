@@ -3,6 +3,7 @@
 #include "io/norms_plot.h"
 #include "io/number_text.h"
 #include "jobs/folder.h"
+#include "jobs/lock.h"
 #include "model/loader.h"
 
 #include <string.h>
@@ -48,6 +49,13 @@ static void print_norms(const Inference *inference, const Selection *selection) 
            inference->columns[column].distance);
 }
 
+static bool check_folder(const Options *options, const char *folder, Error *error) {
+  return options->overwrite ||
+         (!folder_has(folder, FOLDER_NORMS) && !folder_has(folder, FOLDER_NORMS_PLOT)) ||
+         error_set(error, STATUS_BAD_INPUT, "%s holds norms already; add --overwrite, or give another --out",
+                   folder);
+}
+
 static bool check_request(const Options *options, const char *name, const char *folder, Error *error) {
   if (options->selection.width == 0)
     return error_set(error, STATUS_BAD_INPUT,
@@ -57,10 +65,7 @@ static bool check_request(const Options *options, const char *name, const char *
                      "'%.80s' cannot name a generator; give --name a word of your own, of at most %d "
                      "letters, digits and _",
                      name, LONGEST_NAME);
-  if (!options->overwrite && (folder_has(folder, FOLDER_NORMS) || folder_has(folder, FOLDER_NORMS_PLOT)))
-    return error_set(error, STATUS_BAD_INPUT,
-                     "%s holds norms already; add --overwrite, or give another --out", folder);
-  return true;
+  return check_folder(options, folder, error);
 }
 
 static void perform(const Options *options, Error *error) {
@@ -70,9 +75,11 @@ static void perform(const Options *options, Error *error) {
   char *norms = folder_file(folder, FOLDER_NORMS), *plot = folder_file(folder, FOLDER_NORMS_PLOT);
   Inference *inference = NEW(Inference, 1);
   Records records;
+  Lock *lock = NULL;
   if (records_read(&records, options->table, selection, error)) name_skipped_rows(&records);
   if (error->status == STATUS_OK && inference_make(inference, &records, options->table, error) &&
-      folder_create(folder, error) && norms_file_write(inference, selection, name, norms, error) &&
+      (lock = lock_take(folder, "infer", error)) && check_folder(options, folder, error) &&
+      norms_file_write(inference, selection, name, norms, error) &&
       norms_plot_write(inference, &records, selection, plot, error) && !options->quiet) {
     print_norms(inference, selection);
     printf("\nThe norms and the generator '%s' are in %s, and their plot in %s\n", name, norms, plot);
@@ -80,6 +87,7 @@ static void perform(const Options *options, Error *error) {
       printf("They set the variable '%s'. To set another, write as in --columns %s=vehicle.top_speed\n",
              selection->fields[0], selection->fields[0]);
   }
+  lock_release(lock);
   records_free(&records);
   free(inference);
   free(plot);

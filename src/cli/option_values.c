@@ -4,6 +4,7 @@
 #include "jobs/quoting.h"
 
 #include <ctype.h>
+#include <mpi.h>
 #include <string.h>
 
 enum { LARGEST_COUNT = 1000000 };
@@ -112,6 +113,36 @@ static const char *read_line(const char *label, const char *text, Error *error) 
   return text;
 }
 
+// A bare number would be megabytes to Slurm, bytes to PBS, and whatever the site has chosen to LSF.
+static double read_megabytes(const char *label, const char *text, Error *error) {
+  static const char prefixes[] = "MGT";
+  if (strcasecmp(text, "none") == 0) return 0;
+  char *end;
+  double number = strtod(text, &end);
+  const char *unit = end + strspn(end, " "),
+             *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+  double megabytes = prefix ? ceil(ldexp(number, 10 * (int)(prefix - prefixes))) : 0;
+  if (!(megabytes >= 1 && megabytes < 1e9) || end > text + strspn(text, "0123456789.") ||
+      (unit[1] && strcasecmp(unit + 1, "b") != 0 && strcasecmp(unit + 1, "ib") != 0))
+    error_set(error, STATUS_BAD_INPUT,
+              "%s needs a size for each rank, such as 800M or 2.5G, or none, not '%s'", label, text);
+  return megabytes;
+}
+
+static const char *read_hint(const char *label, const char *text, Error *error) {
+  static const char stripe[] = "striping_unit=";
+  size_t key = strcspn(text, "= "), value = text[key] == '=' ? strlen(text + key + 1) : 0;
+  if (key == 0 || key >= MPI_MAX_INFO_KEY || value == 0 || value >= MPI_MAX_INFO_VAL)
+    error_set(error, STATUS_BAD_INPUT, "%s needs KEY=VALUE, as in striping_factor=16, not '%.300s'", label,
+              text);
+  else if (strncmp(text, stripe, strlen(stripe)) == 0 &&
+           (value > 10 || text[key + 1 + strspn(text + key + 1, "0123456789")] ||
+            strtod(text + key + 1, NULL) < 1 || strtod(text + key + 1, NULL) > 1 << 30))
+    error_set(error, STATUS_BAD_INPUT, "%s needs a striping_unit in bytes, from 1 to 1073741824, not '%s'",
+              label, text + key + 1);
+  return read_line(label, text, error);
+}
+
 static const Scheduler *read_scheduler(const char *label, const char *text, Error *error) {
   const Scheduler *scheduler = scheduler_named(text);
   if (!scheduler) error_set(error, STATUS_BAD_INPUT, "%s needs slurm, pbs or lsf, not '%s'", label, text);
@@ -125,6 +156,8 @@ static void take_resource(Resources *resources, OptionKind kind, const char *lab
   case OPTION_NODES: resources->nodes = read_count(label, text, error); break;
   case OPTION_RANKS: resources->ranks = read_count(label, text, error); break;
   case OPTION_TIME: resources->seconds = read_job_time(label, text, error); break;
+  case OPTION_MEMORY: resources->megabytes = read_megabytes(label, text, error); break;
+  case OPTION_IO_HINT: LIST_PUSH(resources->io_hints, read_hint(label, text, error)); break;
   case OPTION_ACCOUNT: resources->account = read_line(label, text, error); break;
   case OPTION_QUEUE: resources->queue = read_line(label, text, error); break;
   case OPTION_MODULE: LIST_PUSH(resources->modules, read_line(label, text, error)); break;

@@ -40,6 +40,8 @@ static const struct {
     [OPTION_NODES] = {"--nodes", "N"},
     [OPTION_RANKS] = {"--ranks", "N"},
     [OPTION_TIME] = {"--time", "H:MM:SS"},
+    [OPTION_MEMORY] = {"--memory", "SIZE"},
+    [OPTION_IO_HINT] = {"--io-hint", "KEY=VALUE"},
     [OPTION_ACCOUNT] = {"--account", "NAME"},
     [OPTION_QUEUE] = {"--queue", "NAME"},
     [OPTION_MODULE] = {"--module", "NAME"},
@@ -175,6 +177,7 @@ void options_free(Options *options) {
   free((void *)options->axes.items);
   free((void *)options->growth.items);
   free(options->rank_counts.items);
+  free((void *)options->resources.io_hints.items);
   free((void *)options->resources.modules.items);
   free((void *)options->resources.directives.items);
 }

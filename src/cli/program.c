@@ -1,5 +1,6 @@
 #include "base/spelling.h"
 #include "cli/command.h"
+#include "cli/launcher.h"
 #include "engine/holon.h"
 #include "io/hdf5_file.h"
 #include "jobs/stopping.h"
@@ -51,10 +52,9 @@ static void perform_command(int count, char **arguments, Comm *comm, Error *erro
   if (!command) return;
   Options options;
   if (options_parse(&options, command->options, command->operand, count, arguments, error)) {
-    if (!options.help)
-      command->perform(&options, comm, error);
-    else if (comm->rank == 0)
-      print_help(command);
+    if (!options.help && command->checks_ranks) launcher_check_ranks(options.resources.ranks, comm, error);
+    if (options.help && comm->rank == 0) print_help(command);
+    if (!options.help && error->status == STATUS_OK) command->perform(&options, comm, error);
   }
   options_free(&options);
 }
@@ -86,24 +86,16 @@ static void flush_output(Error *error) {
     error_set(error, STATUS_FAILED, "cannot write to standard output: %s", strerror(errno));
 }
 
-static bool is_one_of_many_ranks(void) {
-  for (const char *const *name = WORDS("OMPI_COMM_WORLD_SIZE", "PMI_SIZE"); *name; name++) {
-    const char *size = getenv(*name);
-    if (size && strtol(size, NULL, 10) > 1) return true;
-  }
-  return false;
-}
-
 static int main_alone(const Command *command, int count, char **arguments) {
   Options options;
   Error error = {0};
   if (options_parse(&options, command->options, command->operand, count, arguments, &error)) {
     if (options.help)
       print_help(command);
-    else if (command->operand == OPERAND_MODEL && is_one_of_many_ranks())
+    else if (command->operand == OPERAND_MODEL && launcher_process_count() > 1)
       error_set(&error, STATUS_BAD_INPUT, "%s starts the ranks itself; leave out mpirun, and give --ranks N",
                 command->name);
-    else if (command->operand == OPERAND_TABLE && is_one_of_many_ranks())
+    else if (command->operand == OPERAND_TABLE && launcher_process_count() > 1)
       error_set(&error, STATUS_BAD_INPUT, "%s runs on one rank; leave out mpirun", command->name);
     else
       command->perform_alone(&options, &error);

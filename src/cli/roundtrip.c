@@ -81,10 +81,13 @@ static void perform(const Options *options, Comm *comm, Error *error) {
                         options->given[OPTION_CALIBRATE],
                         comm};
   RoundTrip *trip = NEW(RoundTrip, 1);
+  Lock *lock = NULL;
   if (check_model(model, error) && complete_selection(&selection, model, plan.calibrates, error) &&
-      run_check_folder(plan.folder, options->overwrite, comm, error) && round_trip_make(trip, &plan, error) &&
-      comm->rank == 0 && !options->quiet)
+      run_claim_folder(&lock, plan.folder, "roundtrip", options->overwrite ? CLAIM_OVERWRITE : CLAIM_NEW,
+                       model, comm, error) &&
+      round_trip_make(trip, &plan, error) && comm->rank == 0 && !options->quiet)
     print_findings(trip, &plan);
+  lock_release(lock);
   free(trip);
   selection_free(&selection);
   free(default_folder);
@@ -100,6 +103,7 @@ static const OptionUse OPTIONS[] = {
     {OPTION_SEED, "the first run's seed; the others take the next"},
     {OPTION_SET, "change one of the model's parameters; may be repeated"},
     {OPTION_OVERWRITE, "replace the results that DIR holds"},
+    LAUNCHED_RANKS_OPTION,
     {OPTION_QUIET, "print nothing but errors"},
     {0}};
 
@@ -110,4 +114,5 @@ const Command COMMAND_ROUNDTRIP = {
         "Runs a model, infers norms from its detectors' records, runs it with vehicles drawn from\n"
         "those, infers again, and compares the two sets of norms.",
     .options = OPTIONS,
+    .checks_ranks = true,
     .perform = perform};

@@ -1,19 +1,30 @@
 #include "jobs/run.h"
 #include "cli/command.h"
+#include "cli/continuation.h"
 #include "cli/evidence_text.h"
+#include "cli/site.h"
 #include "io/number_text.h"
 #include "jobs/folder.h"
+#include "jobs/quoting.h"
+#include "jobs/terminal.h"
 #include "view/steering.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
-static void print_opening(const Model *model, const Comm *comm) {
+static void print_opening(const Model *model, const char *folder, const Comm *comm) {
   printf("Running %s for %s%s on %s, seed %" PRIu64 "%s\n", model->name, model->stop.value ? "at most " : "",
          number_of(model->steps, "step").text, number_of((uint64_t)comm->size, "rank").text, model->seed,
          model_abstracts(model) ? ", abstraction on"
          : model->has_observer  ? ", abstraction off"
                                 : "");
+  continuation_print(stdout, model);
+  if (comm->size > 1 && terminal_is_watching()) {
+    fputs("Ctrl-C leaves it a second to save itself. To stop it safely: ", stdout);
+    quoting_print_words(stdout, WORDS(program_invocation_name, "cancel", folder));
+    putchar('\n');
+  }
   fflush(stdout);
 }
 
@@ -74,7 +85,8 @@ static void print_closing(const Model *model, const RunResult *result, const cha
   const Summary *summary = &result->summary;
   const Reading *last = &summary->last;
   if (result->was_finished) {
-    printf("The run in %s is finished already\n", folder);
+    printf("The run in %s is finished already, at step %s%s\n", folder, number_grouped(last->step).text,
+           last->step < model->steps ? "" : "; give more --steps to extend it");
     return;
   }
   int width = label_width(model);
@@ -96,8 +108,10 @@ static void print_closing(const Model *model, const RunResult *result, const cha
   printf("Results are in %s\n", folder);
 }
 
-static void run(const Model *model, const char *folder, const Options *options, Comm *comm, Error *error) {
+static void run(const Model *model, const char *folder, const Options *options, Lock *lock, Comm *comm,
+                Error *error) {
   RunPlan plan = {.folder = folder,
+                  .lock = lock,
                   .replaces = options->overwrite ? folder : NULL,
                   .resumes = options->resume,
                   .may_stop = true,
@@ -105,7 +119,7 @@ static void run(const Model *model, const char *folder, const Options *options, 
                   .shows_progress = !options->quiet,
                   .edits = options->edits};
   bool speaks = comm->rank == 0 && !options->quiet;
-  if (speaks) print_opening(model, comm);
+  if (speaks) print_opening(model, folder, comm);
   Steering *steering = NULL;
   if (options->given[OPTION_LIVE]) {
     if (!(steering =
@@ -124,14 +138,21 @@ static void perform(const Options *options, Comm *comm, Error *error) {
     error_set(error, STATUS_BAD_INPUT, "--paused and --port are for a run that a viewer steers; add --live");
     return;
   }
-  Model *model = run_load_model(options->model, &options->overrides, comm, error);
-  if (!model) return;
-  char *default_folder = folder_default(model, "");
-  const char *folder = options->out ? options->out : default_folder;
-  if (run_check_folder(folder, options->overwrite || options->resume, comm, error))
-    run(model, folder, options, comm, error);
-  free(default_folder);
+  Arena arena = {0};
+  Model *model = model_read(options->model, error);
+  Continuation continuation =
+      model ? continuation_of(options, model, "", options->resume, &arena) : (Continuation){0};
+  model = run_compile_model(model, &continuation.overrides, comm, error);
+  if (model) hdf5_set_hints(site_io_hints(options, comm, &arena, error));
+  ClaimKind kind = options->resume ? CLAIM_RESUME : options->overwrite ? CLAIM_OVERWRITE : CLAIM_NEW;
+  Lock *lock = NULL;
+  if (model && error->status == STATUS_OK &&
+      run_claim_folder(&lock, continuation.folder, "run", kind, model, comm, error))
+    run(model, continuation.folder, options, lock, comm, error);
+  lock_release(lock);
+  hdf5_set_hints((Texts){0});
   model_free(model);
+  arena_free(&arena);
 }
 
 static const OptionUse OPTIONS[] = {
@@ -147,8 +168,10 @@ static const OptionUse OPTIONS[] = {
     {OPTION_PAUSED, "with --live: wait at the start"},
     {OPTION_PORT, "with --live: the port on 127.0.0.1 (default: any that is free)"},
     {OPTION_EDITS, "replay the edits.jsonl of a live run"},
-    {OPTION_RESUME, "continue the run in DIR, if there is one"},
+    {OPTION_RESUME, "continue the run in DIR, if there is one, with the options it had"},
     {OPTION_OVERWRITE, "replace the results that DIR holds"},
+    LAUNCHED_RANKS_OPTION,
+    IO_HINT_OPTION,
     {OPTION_QUIET, "print nothing but errors"},
     {0}};
 
@@ -160,4 +183,5 @@ const Command COMMAND_RUN = {
         "Start it with 'mpirun -n N' to use N ranks. Options override the model file.",
     .options = OPTIONS,
     .stops_gently = true,
+    .checks_ranks = true,
     .perform = perform};

@@ -1,33 +1,19 @@
 #include "cli/advice.h"
+#include "cli/campaign.h"
 #include "cli/command.h"
 #include "cli/site.h"
 #include "io/number_text.h"
-#include "jobs/folder.h"
 #include "jobs/quoting.h"
-#include "jobs/run_status.h"
 #include "jobs/sweep_local.h"
-#include "jobs/sweep_setup.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 // Options that would mean nothing on this machine.
-static const OptionKind SUBMITTING[] = {OPTION_SUBMIT,         OPTION_SITE,   OPTION_SCHEDULER,
-                                        OPTION_RANKS_PER_NODE, OPTION_TIME,   OPTION_ACCOUNT,
-                                        OPTION_QUEUE,          OPTION_MODULE, OPTION_DIRECTIVE};
+static const OptionKind SUBMITTING[] = {
+    OPTION_SUBMIT,  OPTION_SITE,  OPTION_SCHEDULER, OPTION_RANKS_PER_NODE, OPTION_TIME,
+    OPTION_ACCOUNT, OPTION_QUEUE, OPTION_MODULE,    OPTION_DIRECTIVE,      OPTION_MEMORY};
 
-typedef struct {
-  Options options;    // with a scheduler if the study is to be submitted
-  const char *folder; // as the user knows it
-  Design design;
-  SweepRequest request;
-  JobSetting setting;
-  Sweep sweep;
-  Footprint footprint;
-  Arena arena;
-} Study;
-
-static bool complete_options(Study *study, const Options *flags, Error *error) {
+static bool complete_options(Campaign *study, const Options *flags, Error *error) {
   if (flags->rank_counts.count < 2)
     return error_set(error, STATUS_BAD_INPUT,
                      "scale needs two or more counts of ranks to compare, as in --ranks 1,2,4");
@@ -42,28 +28,15 @@ static bool complete_options(Study *study, const Options *flags, Error *error) {
   return true;
 }
 
-static bool plan(Study *study, Error *error) {
+static bool plan(Campaign *study, Error *error) {
   const Options *options = &study->options;
-  Arena *arena = &study->arena;
-  study->request = (SweepRequest){options->model,     &options->overrides,
-                                  &study->design,     options->seeds ? options->seeds : 1,
-                                  options->overwrite, options->rank_counts.items};
-  if (!study_design(&study->design, &options->rank_counts, &options->growth, study->request.seeds, error))
-    return false;
-  Model *model = sweep_load_model(&study->request, 0, error);
-  if (!model) return false;
-  if (model->steps == 0) error_set(error, STATUS_BAD_INPUT, "there are no steps to time; give --steps");
-  study->folder =
-      options->out ? options->out
-                   : arena_adopt(arena, folder_default(model, options->growth.count ? "-weak" : "-strong"));
-  const char *absolute = arena_adopt(arena, folder_absolute(study->folder));
-  bool is_set = job_setting_make(&study->setting, &options->resources, model, absolute, options->wall_time,
-                                 arena, error);
-  model_free(model);
-  return is_set && sweep_plan(&study->sweep, &study->footprint, &study->request, absolute, error);
+  return study_design(&study->design, &options->rank_counts, &options->growth,
+                      options->seeds ? options->seeds : 1, error) &&
+         campaign_plan(study, "scale", options->growth.count ? "-weak" : "-strong",
+                       options->rank_counts.items, error);
 }
 
-static void print_plan(FILE *stream, const Study *study) {
+static void print_plan(FILE *stream, const Campaign *study) {
   const RankCounts *ranks = &study->options.rank_counts;
   const Scheduler *scheduler = study->options.resources.scheduler;
   bool is_weak = study->options.growth.count > 0;
@@ -79,28 +52,27 @@ static void print_plan(FILE *stream, const Study *study) {
   fflush(stream);
 }
 
-static void print_dry_run(const Study *study) {
+static void print_dry_run(const Campaign *study) {
   const Sweep *sweep = &study->sweep;
   if (!study->options.resources.scheduler) {
     for (size_t i = 0; i < sweep->members.count; i++) puts(sweep->members.items[i].name);
     return;
   }
   const Member *largest = &sweep->members.items[sweep->members.count - 1];
-  Resources resources =
-      study_resources(&study->options.resources, largest->ranks, study->options.ranks_per_node);
+  Resources resources = study_resources(&study->options.resources, largest, study->options.ranks_per_node);
   JobSetting setting = study->setting;
   setting.resources = &resources;
   setting.folder = largest->folder;
   job_script_print(stdout, &setting, SCRIPT_CHAIN);
 }
 
-static void advise_report(const Study *study) {
+static void advise_report(const Campaign *study) {
   fputs("To plot it:   ", stdout);
   quoting_print_words(stdout, WORDS(program_invocation_name, "report", study->folder));
   putchar('\n');
 }
 
-static void conclude(const Study *study, Error *error) {
+static void conclude(const Campaign *study, Error *error) {
   const Sweep *sweep = &study->sweep;
   Census census = sweep_census(sweep, &(Custody){0});
   size_t failed = census.counts[STAGE_FAILED],
@@ -118,7 +90,7 @@ static void conclude(const Study *study, Error *error) {
               number_of(failed, "run").text, study->folder);
 }
 
-static void carry_out(const Study *study, Error *error) {
+static void carry_out(const Campaign *study, Error *error) {
   const Options *options = &study->options;
   const Sweep *sweep = &study->sweep;
   if (!study_check_unqueued(sweep, error) || !sweep_prepare(sweep, &study->request, error)) return;
@@ -135,21 +107,15 @@ static void carry_out(const Study *study, Error *error) {
 }
 
 static void perform(const Options *flags, Error *error) {
-  Study study = {0};
-  if (complete_options(&study, flags, error) && plan(&study, error) &&
-      (flags->dry_run || standing_check_idle(study.folder, error))) {
+  Campaign study = {0};
+  if (complete_options(&study, flags, error) && plan(&study, error)) {
     if (!flags->quiet) print_plan(flags->dry_run ? stderr : stdout, &study);
-    if (flags->dry_run) print_dry_run(&study);
-    int lock =
-        !flags->dry_run && folder_create(study.folder, error) ? run_lock_take(study.folder, error) : -1;
-    if (lock >= 0) {
+    if (flags->dry_run)
+      print_dry_run(&study);
+    else
       carry_out(&study, error);
-      close(lock);
-    }
   }
-  sweep_free(&study.sweep);
-  design_free(&study.design);
-  arena_free(&study.arena);
+  campaign_free(&study);
 }
 
 static const OptionUse OPTIONS[] = {
@@ -164,7 +130,7 @@ static const OptionUse OPTIONS[] = {
     {OPTION_OVERWRITE, "time the finished runs again"},
     {OPTION_DRY_RUN, "list the runs, or print the largest one's script, and change nothing"},
     {OPTION_QUIET, "print nothing but errors"},
-    {OPTION_SUBMIT, "queue a job for each run; those below imply it, but --launcher"},
+    {OPTION_SUBMIT, "queue a job for each run; those below imply it, but --launcher, --io-hint"},
     {OPTION_RANKS_PER_NODE, "fill each node with this many (default: left to the scheduler)"},
     SITE_OPTIONS,
     {0}};

@@ -1,20 +1,16 @@
 #include "cli/advice.h"
 #include "cli/command.h"
+#include "cli/continuation.h"
 #include "cli/site.h"
+#include "io/input_copy.h"
 #include "io/number_text.h"
+#include "jobs/attempt.h"
 #include "jobs/chain.h"
+#include "jobs/claim.h"
 #include "jobs/folder.h"
-#include "jobs/footprint.h"
-#include "jobs/standing.h"
+#include "jobs/resume.h"
 
 #include <inttypes.h>
-
-static bool check_folder(const char *folder, const Model *model, const Options *options, Error *error) {
-  if (folder_has(folder, FOLDER_SWEEP))
-    return error_at(error, (Origin){folder, 0}, "holds a sweep, not a run; choose another folder with --out");
-  return folder_check(folder, true, error) && attempt_check(folder, model, options->overwrite, error) &&
-         (options->dry_run || standing_check_idle(folder, error));
-}
 
 static void print_plan(FILE *stream, const Model *model, const Resources *resources,
                        const Footprint *footprint) {
@@ -22,28 +18,31 @@ static void print_plan(FILE *stream, const Model *model, const Resources *resour
           model->stop.value ? "at most " : "", number_of(model->steps, "step").text);
   site_print_resources(stream, resources);
   fputc('\n', stream);
+  continuation_print(stream, model);
   footprint_print(stream, footprint, resources->ranks);
   fflush(stream);
 }
 
-static void submit(const Model *model, const char *folder, const Options *options, Arena *arena,
+static void submit(const Model *model, const char *folder, Options *options, const JobSetting *setting,
                    Error *error) {
-  JobSetting setting;
-  Footprint footprint;
-  JobId id;
-  if (!job_setting_make(&setting, &options->resources, model, arena_adopt(arena, folder_absolute(folder)),
-                        options->wall_time, arena, error) ||
-      !check_folder(folder, model, options, error) || !footprint_of(&footprint, model, error))
-    return;
-  if (!options->dry_run && !options->overwrite && attempt_is_needless(folder, model->steps)) {
+  if (!attempt_check(folder, model, options->overwrite, error)) return;
+  bool continues = !options->overwrite, is_finished = continues && attempt_is_needless(folder, model->steps);
+  if (is_finished && !options->dry_run) {
     if (!options->quiet) printf("The run in %s is finished already\n", folder);
     return;
   }
+  Footprint footprint;
+  JobId id;
+  if ((continues && !is_finished && !resume_check_steps(folder, model->steps, error)) ||
+      !inputs_verify(model, !continues || folder_last_step(folder, FOLDER_CHECKPOINTS) < 0, error) ||
+      !footprint_of(&footprint, model, error))
+    return;
+  site_estimate_memory(&options->resources, &footprint);
   // A dry run's standard output is the script alone.
   if (!options->quiet) print_plan(options->dry_run ? stderr : stdout, model, &options->resources, &footprint);
   if (options->dry_run) {
-    job_script_print(stdout, &setting, SCRIPT_CHAIN);
-  } else if (chain_start(&setting, model, options->overwrite, &id, error) && !options->quiet) {
+    job_script_print(stdout, setting, SCRIPT_CHAIN);
+  } else if (chain_start(setting, model, options->overwrite, &id, error) && !options->quiet) {
     printf("Queued job %s; further jobs follow it until the run is done\n", id.text);
     advice_print_follow_up(folder);
   }
@@ -52,12 +51,21 @@ static void submit(const Model *model, const char *folder, const Options *option
 static void perform(const Options *flags, Error *error) {
   Arena arena = {0};
   Options options;
-  Model *model = site_complete(&options, flags, &arena, error)
-                     ? model_load(options.model, &options.overrides, error)
-                     : NULL;
-  if (model)
-    submit(model, options.out ? options.out : arena_adopt(&arena, folder_default(model, "")), &options,
-           &arena, error);
+  Model *model = site_complete(&options, flags, &arena, error) ? model_read(options.model, error) : NULL;
+  Continuation continuation =
+      model ? continuation_of(&options, model, "", !options.overwrite, &arena) : (Continuation){0};
+  model = model_compile(model, &continuation.overrides, error);
+  const char *folder = continuation.folder;
+  ClaimKind kind = flags->overwrite ? CLAIM_OVERWRITE : CLAIM_RESUME;
+  JobSetting setting;
+  Lock *lock = NULL;
+  if (model &&
+      job_setting_make(&setting, &options.resources, model, arena_adopt(&arena, folder_absolute(folder)),
+                       options.wall_time, &arena, error) &&
+      (options.dry_run ? claim_check(folder, kind, model, error)
+                       : (lock = claim_take(folder, "submit", kind, model, false, error)) != NULL))
+    submit(model, folder, &options, &setting, error);
+  lock_release(lock);
   model_free(model);
   arena_free(&arena);
 }

@@ -1,34 +1,22 @@
 #include "cli/advice.h"
+#include "cli/campaign.h"
 #include "cli/command.h"
 #include "cli/site.h"
 #include "cli/standing_text.h"
 #include "io/number_text.h"
 #include "jobs/folder.h"
 #include "jobs/quoting.h"
-#include "jobs/run_status.h"
 #include "jobs/sweep_local.h"
 #include "jobs/sweep_rounds.h"
-#include "jobs/sweep_setup.h"
 #include "jobs/sweep_tables.h"
 
 #include <sched.h>
 #include <unistd.h>
 
 // Options that would mean nothing on this machine.
-static const OptionKind SUBMITTING[] = {OPTION_SUBMIT,    OPTION_SITE,      OPTION_SCHEDULER, OPTION_NODES,
-                                        OPTION_TIME,      OPTION_ACCOUNT,   OPTION_QUEUE,     OPTION_MODULE,
-                                        OPTION_DIRECTIVE, OPTION_ARRAY_SIZE};
-
-typedef struct {
-  Options options;    // with a scheduler if the sweep is to be submitted
-  const char *folder; // as the user knows it
-  Design design;
-  SweepRequest request;
-  JobSetting setting;
-  Sweep sweep;
-  Footprint footprint;
-  Arena arena;
-} Campaign;
+static const OptionKind SUBMITTING[] = {OPTION_SUBMIT,    OPTION_SITE,    OPTION_SCHEDULER, OPTION_NODES,
+                                        OPTION_TIME,      OPTION_ACCOUNT, OPTION_QUEUE,     OPTION_MODULE,
+                                        OPTION_DIRECTIVE, OPTION_MEMORY,  OPTION_ARRAY_SIZE};
 
 static uint32_t members_at_once(const Options *options) {
   if (options->jobs || options->resources.scheduler) return options->jobs;
@@ -50,21 +38,13 @@ static bool complete_options(Campaign *campaign, const Options *flags, Error *er
 }
 
 static bool plan(Campaign *campaign, Error *error) {
-  const Options *options = &campaign->options;
-  Arena *arena = &campaign->arena;
-  campaign->request = (SweepRequest){options->model,     &options->overrides,
-                                     &campaign->design,  options->seeds ? options->seeds : 1,
-                                     options->overwrite, NULL};
-  if (!design_make(&campaign->design, options->list, &options->axes, campaign->request.seeds, error))
+  Options *options = &campaign->options;
+  if (!design_make(&campaign->design, options->list, &options->axes, options->seeds ? options->seeds : 1,
+                   error) ||
+      !campaign_plan(campaign, "sweep", "-sweep", NULL, error))
     return false;
-  Model *model = sweep_load_model(&campaign->request, 0, error);
-  if (!model) return false;
-  campaign->folder = options->out ? options->out : arena_adopt(arena, folder_default(model, "-sweep"));
-  const char *absolute = arena_adopt(arena, folder_absolute(campaign->folder));
-  bool is_set = job_setting_make(&campaign->setting, &options->resources, model, absolute, options->wall_time,
-                                 arena, error);
-  model_free(model);
-  return is_set && sweep_plan(&campaign->sweep, &campaign->footprint, &campaign->request, absolute, error);
+  site_estimate_memory(&options->resources, &campaign->footprint);
+  return true;
 }
 
 static void print_plan(FILE *stream, const Campaign *campaign) {
@@ -92,7 +72,7 @@ static void print_dry_run(Campaign *campaign) {
   }
   job_script_print(stdout, &campaign->setting, SCRIPT_MEMBER);
   Order order = rounds_order(&campaign->setting, sweep->members.count, campaign->options.jobs);
-  Texts command = scheduler_command(scheduler, &order, &campaign->arena);
+  Texts command = scheduler_command(scheduler, &order, "", &campaign->arena);
   fputs("\n# Queued with: ", stdout);
   quoting_print_words(stdout, command.items);
   puts(scheduler->reads_script ? " < " FOLDER_JOB_SCRIPT : "");
@@ -136,8 +116,7 @@ static void submit(const Campaign *campaign, Error *error) {
 static void carry_out(const Campaign *campaign, Error *error) {
   const Options *options = &campaign->options;
   const Sweep *sweep = &campaign->sweep;
-  if (!standing_check_unqueued(campaign->folder, error) || !sweep_prepare(sweep, &campaign->request, error))
-    return;
+  if (!sweep_prepare(sweep, &campaign->request, error)) return;
   Census census = sweep_census(sweep, &(Custody){0});
   size_t done = census.counts[STAGE_DONE];
   free(census.standings);
@@ -152,20 +131,14 @@ static void carry_out(const Campaign *campaign, Error *error) {
 
 static void perform(const Options *flags, Error *error) {
   Campaign campaign = {0};
-  if (complete_options(&campaign, flags, error) && plan(&campaign, error) &&
-      (flags->dry_run || standing_check_idle(campaign.folder, error))) {
+  if (complete_options(&campaign, flags, error) && plan(&campaign, error)) {
     if (!flags->quiet) print_plan(flags->dry_run ? stderr : stdout, &campaign);
-    if (flags->dry_run) print_dry_run(&campaign);
-    int lock =
-        !flags->dry_run && folder_create(campaign.folder, error) ? run_lock_take(campaign.folder, error) : -1;
-    if (lock >= 0) {
+    if (flags->dry_run)
+      print_dry_run(&campaign);
+    else
       carry_out(&campaign, error);
-      close(lock);
-    }
   }
-  sweep_free(&campaign.sweep);
-  design_free(&campaign.design);
-  arena_free(&campaign.arena);
+  campaign_free(&campaign);
 }
 
 static const OptionUse OPTIONS[] = {
@@ -185,7 +158,7 @@ static const OptionUse OPTIONS[] = {
     {OPTION_OVERWRITE, "run the members afresh, and do not continue them"},
     {OPTION_DRY_RUN, "list the members, or print the script, and change nothing"},
     {OPTION_QUIET, "print nothing but errors"},
-    {OPTION_SUBMIT, "queue a job array; those below imply it, but --ranks and --launcher"},
+    {OPTION_SUBMIT, "queue a job array; those below imply it, but --ranks, --launcher, --io-hint"},
     JOB_OPTIONS,
     {OPTION_ARRAY_SIZE, "the most members to queue at once (default: 1000)"},
     {0}};

@@ -30,6 +30,7 @@ bool trial_run(Trial *trial, const char *folder, Variant variant, RunResult *res
   // The first run makes the whole folder the trial's, so a later one can only replace what the trial wrote.
   const char *replaced_by_first = options->overwrite ? trial->folder : NULL;
   RunPlan plan = {.folder = own_folder,
+                  .within = trial->folder,
                   .replaces = trial->model_copy ? own_folder : replaced_by_first,
                   .shows_progress = !options->quiet,
                   .keeps_curves = true};

@@ -1,16 +1,20 @@
 #include "cli/command.h"
+#include "io/input_copy.h"
 #include "jobs/stopping.h"
+#include "view/address.h"
 #include "view/desk.h"
-#include "view/server.h"
 
 static void serve(const Model *model, const char *folder, uint16_t port, Comm *comm, Error *error) {
   Desk desk = {.base = model, .timeline.folder = folder, .comm = comm, .edits = edit_log_read(folder, error)};
   Server *server = error->status == STATUS_OK ? server_start(port, error) : NULL;
-  while (server && !stopping_is_asked()) {
+  char *address_file = NULL;
+  if (server) address_announce(server, folder, &address_file, error);
+  while (error->status == STATUS_OK && !stopping_is_asked()) {
     const json_t *request = server_take(server, true, 0.1);
     if (request) server_answer(server, desk_answer(&desk, request));
   }
   if (server) server_stop(server);
+  address_withdraw(address_file);
   desk_free(&desk);
 }
 
@@ -24,7 +28,7 @@ static void perform(const Options *options, Comm *comm, Error *error) {
         error, (Origin){folder, 0},
         "holds no run; name the folder that 'holon run' wrote, or one member of a sweep or a comparison");
   Model *model = error->status == STATUS_OK ? model_load(path, &(Overrides){0}, error) : NULL;
-  if (model) serve(model, folder, options->port, comm, error);
+  if (model && inputs_verify(model, false, error)) serve(model, folder, options->port, comm, error);
   model_free(model);
   free(path);
 }
@@ -35,7 +39,7 @@ const Command COMMAND_VIEW = {
     .name = "view",
     .purpose = "play a finished or running job in a browser",
     .description =
-        "Serves a page that plays the run's snapshots and frames, and prints its address. Ctrl-C ends it.\n"
+        "Serves a page that plays the run's snapshots and frames, and says where it is. Ctrl-C ends it.\n"
         "To steer a run too, start it with 'holon run --live'.",
     .options = OPTIONS,
     .operand = OPERAND_FOLDER,

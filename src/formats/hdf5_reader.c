@@ -17,6 +17,25 @@ void hdf5_reader_close(Hdf5Reader *reader) {
   if (reader->id >= 0) H5Fclose(reader->id);
 }
 
+static herr_t pass_attribute(hid_t owner, const char *name, const H5A_info_t *attribute, void *context) {
+  (void)owner, (void)name, (void)attribute, (void)context;
+  return 0;
+}
+
+static herr_t read_attributes(hid_t root, const char *name, const H5L_info_t *link, void *context) {
+  (void)link;
+  return H5Aiterate_by_name(root, name, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, pass_attribute, context,
+                            H5P_DEFAULT);
+}
+
+bool hdf5_is_sound(const char *path) {
+  Hdf5Reader reader = hdf5_reader_open(path);
+  bool is_sound = reader.good && read_attributes(reader.id, "/", NULL, NULL) >= 0 &&
+                  H5Lvisit(reader.id, H5_INDEX_NAME, H5_ITER_NATIVE, read_attributes, NULL) >= 0;
+  hdf5_reader_close(&reader);
+  return is_sound;
+}
+
 bool hdf5_reader_has(const Hdf5Reader *reader, const char *path) {
   return H5Lexists(reader->id, path, H5P_DEFAULT) > 0;
 }

@@ -20,6 +20,9 @@ typedef struct {
 Hdf5Reader hdf5_reader_open(const char *path);
 void hdf5_reader_close(Hdf5Reader *reader);
 
+// Whether HDF5 can read the header and the attributes of every object, whose checksums it then tests.
+bool hdf5_is_sound(const char *path);
+
 // Absence is no failure here.
 bool hdf5_reader_has(const Hdf5Reader *reader, const char *path);
 // The names in a group, in order. They live in the arena; release the items with free().

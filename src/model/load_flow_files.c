@@ -15,12 +15,20 @@ static _Noreturn void fail_as_read(Loader *loader) {
 }
 
 // A collection's files go into the resolved model, and so become part of what a resumed run must match.
-static void record_members(Loader *loader, Yaml *entry, VtkDataSets sets) {
+static void find_members(Loader *loader, Yaml *entry, Input collection, VtkDataSets sets) {
   Arena *arena = &loader->model->arena;
   Yaml *items = ARENA_NEW(arena, Yaml, sets.count);
   for (size_t i = 0; i < sets.count; i++) {
-    items[i] = (Yaml){.origin = entry->origin, .text = sets.items[i].path};
-    LIST_PUSH(loader->model->inputs, sets.items[i].path);
+    const char *file = sets.items[i].path;
+    int folder = file[0] == '/' ? 0 : (int)(strrchr(collection.name, '/') + 1 - collection.name);
+    Input member = inputs_add(
+        loader, (InputRequest){.path = arena_adopt(&loader->scratch,
+                                                   memory_printf("%.*s%s", folder, collection.name, file)),
+                               .shown = file,
+                               .origin = {collection.path, sets.items[i].line},
+                               .is_from_flag = !collection.sha256});
+    items[i] = (Yaml){.origin = entry->origin, .text = member.name};
+    sets.items[i].path = member.path;
   }
   *yaml_put(entry, "frames", arena) = (Yaml){.kind = YAML_LIST,
                                              .key = "frames",
@@ -38,12 +46,13 @@ static VtkDataSets list_files(Loader *loader, Yaml *entry) {
   if (sets.count == 0) loader_fail(loader, entry->origin, "'file' is an empty list; name a file");
   sets.items = ARENA_NEW(&loader->scratch, VtkDataSet, sets.count);
   for (size_t i = 0; i < sets.count; i++) {
-    const char *path = loader_path(loader, &names[i]), *ending = strrchr(path, '.');
-    sets.items[i] = (VtkDataSet){path, NAN};
+    Input input = inputs_read(loader, &names[i], false);
+    const char *path = input.path, *ending = strrchr(path, '.');
+    sets.items[i] = (VtkDataSet){.path = path, .time = NAN};
     if (!ending || strcasecmp(ending, ".pvd") != 0) continue;
     if (sets.count > 1) loader_fail(loader, names[i].origin, "a .pvd lists all the frames; name it alone");
     if (!vtk_xml_list(path, &sets, &loader->model->arena, loader->error)) fail_as_read(loader);
-    record_members(loader, entry, sets);
+    find_members(loader, entry, input, sets);
     return sets;
   }
   for (const char *const *key = KEYS("time_scale", "frames"); *key; key++)
@@ -73,6 +82,9 @@ static uint64_t read_grid(Loader *loader, const FlowFile *flow, const char *path
   if (!grid_file_open(&file, path, flow->array, flow->dimensions, loader->error)) fail_as_read(loader);
   uint64_t frames = file.frames;
   *grid = file.grid;
+  if (file.hdf5 && hdf5_grid_is_elsewhere(file.hdf5))
+    for (size_t i = 0; i < loader->model->inputs.count; i++)
+      loader->model->inputs.items[i].is_tied |= loader->model->inputs.items[i].path == path;
   grid_file_close(&file);
   double scale = loader_number(loader, yaml_get(flow->entry, "length_scale"), POSITIVE, 1);
   grid->origin = vec_scale(read_geometry(loader, flow->entry, "origin", grid->origin, path), scale);

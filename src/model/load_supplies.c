@@ -70,7 +70,7 @@ static void add_snapshot(Loader *loader, const Yaml *entry) {
   loader_check_keys(loader, entry, "an entry of 'start'", KEYS("snapshot", "set", "if"));
   if (!loader_enabled(loader, entry)) return;
   Supply supply = placed(loader, entry, SUPPLY_SNAPSHOT);
-  supply.path = loader_path(loader, yaml_get(entry, "snapshot"));
+  supply.path = inputs_read(loader, yaml_get(entry, "snapshot"), true).path;
   supplies_set(loader, supplies_add(loader, supply, true), yaml_get(entry, "set"), true);
 }
 
@@ -90,7 +90,7 @@ static void add_start(Loader *loader, const Yaml *entry) {
   Supply supply = placed(loader, entry, file ? SUPPLY_FILE : SUPPLY_LATTICE);
   supply.type = supplies_read_type(loader, yaml_get(entry, "type"));
   if (file)
-    supply.path = loader_path(loader, file);
+    supply.path = inputs_read(loader, file, true).path;
   else if (supply.type == NO_INDEX)
     loader_require(loader, entry, "type", "a lattice");
   if (lattice && loader->model->situation.building.floors.count > 1)

@@ -3,9 +3,7 @@
 #include "model/value.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { LONGEST_NAME = 63 };
 
@@ -21,7 +19,7 @@ static const char *shown(Loader *loader, const Yaml *yaml) {
   return yaml_summary(yaml, &loader->scratch);
 }
 
-static const char *label(const Yaml *yaml) {
+const char *loader_label(const Yaml *yaml) {
   return yaml->key ? yaml->key : "this";
 }
 
@@ -99,7 +97,7 @@ const char *loader_keep(Loader *loader, char *text) {
 
 const char *loader_text(Loader *loader, const Yaml *yaml) {
   if (yaml->kind != YAML_TEXT)
-    loader_fail(loader, yaml->origin, "'%s' must be a single value, not %.80s", label(yaml),
+    loader_fail(loader, yaml->origin, "'%s' must be a single value, not %.80s", loader_label(yaml),
                 shown(loader, yaml));
   return yaml->text;
 }
@@ -119,10 +117,10 @@ static Vec constant(Loader *loader, const Yaml *yaml, ValueKind kind) {
     loader_fail(loader, yaml->origin,
                 "'%s' must be fixed for the whole run, but \"%.80s\" changes with time; use "
                 "numbers, and parameters that no event sets",
-                label(yaml), shown(loader, yaml));
+                loader_label(yaml), shown(loader, yaml));
   Vec fixed = value_as_vec(value);
   if (!vec_is_finite(fixed))
-    loader_fail(loader, yaml->origin, "'%s' is not a finite number; check \"%.80s\"", label(yaml),
+    loader_fail(loader, yaml->origin, "'%s' is not a finite number; check \"%.80s\"", loader_label(yaml),
                 shown(loader, yaml));
   return fixed;
 }
@@ -134,7 +132,8 @@ double loader_number(Loader *loader, const Yaml *yaml, NumberRange range, double
                        : range == POSITIVE && value <= 0               ? "more than 0"
                        : range == FRACTION && (value < 0 || value > 1) ? "from 0 to 1"
                                                                        : NULL;
-  if (wanted) loader_fail(loader, yaml->origin, "'%s' is %g; it must be %s", label(yaml), value, wanted);
+  if (wanted)
+    loader_fail(loader, yaml->origin, "'%s' is %g; it must be %s", loader_label(yaml), value, wanted);
   return value;
 }
 
@@ -142,8 +141,8 @@ uint32_t loader_whole(Loader *loader, const Yaml *yaml, uint32_t least, uint32_t
   if (!yaml) return otherwise;
   double value = loader_number(loader, yaml, ANY_NUMBER, 0), whole = floor(value + 0.5);
   if (fabs(value - whole) > 1e-6 || whole < least || whole > MAX_STEPS)
-    loader_fail(loader, yaml->origin, "'%s' is %.12g; it must be a whole number from %u to %d", label(yaml),
-                value, least, MAX_STEPS);
+    loader_fail(loader, yaml->origin, "'%s' is %.12g; it must be a whole number from %u to %d",
+                loader_label(yaml), value, least, MAX_STEPS);
   return (uint32_t)whole;
 }
 
@@ -153,32 +152,4 @@ bool loader_truth(Loader *loader, const Yaml *yaml, bool otherwise) {
 
 Vec loader_vector(Loader *loader, const Yaml *yaml) {
   return constant(loader, yaml, VALUE_VECTOR);
-}
-
-const char *loader_path(Loader *loader, Yaml *yaml) {
-  const Definition *parameter = definitions_find(loader, loader_text(loader, yaml), DEFINES_PARAMETER);
-  if (parameter) yaml = parameter->yaml;
-  const char *path = loader_text(loader, yaml), *model_path = loader->model->path,
-             *slash = strrchr(model_path, '/');
-  if (!path[0]) loader_fail(loader, yaml->origin, "'%s' is empty; give the path of a file", label(yaml));
-  bool is_known = !loader->base;
-  for (size_t i = 0; !is_known && i < loader->base->inputs.count; i++)
-    is_known = strcmp(loader->base->inputs.items[i], path) == 0;
-  if (!is_known)
-    loader_fail(loader, yaml->origin, "an edit cannot name a file, as '%.80s' does; write the shape in place",
-                path);
-  // A path on the command line starts from the working folder, and one in the model from the model's folder.
-  if (slash && path[0] != '/' && !(parameter && parameter->overridden))
-    path =
-        arena_adopt(&loader->scratch, memory_printf("%.*s/%s", (int)(slash - model_path), model_path, path));
-  char *absolute = realpath(path, NULL);
-  if (!absolute)
-    loader_fail(loader, yaml->origin, "cannot open '%s': %s; check the path", path, strerror(errno));
-  yaml->text = arena_adopt(&loader->model->arena, absolute);
-  // An input is read several times, and to its end.
-  struct stat about;
-  if (stat(absolute, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode))
-    loader_fail(loader, yaml->origin, "'%s' is a pipe or a device; save its data in a file", absolute);
-  LIST_PUSH(loader->model->inputs, absolute);
-  return absolute;
 }

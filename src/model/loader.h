@@ -6,6 +6,7 @@
 #include "model/document.h"
 #include "model/model.h"
 
+#include <jansson.h>
 #include <setjmp.h>
 
 // A typed expression. A vector has three nodes, the last a constant 0 in two dimensions.
@@ -50,6 +51,8 @@ enum { FACULTY_PLANS, FACULTY_DRIVES, FACULTY_WALKING, FACULTIES };
 typedef struct {
   Model *model;
   const Model *base; // that is being revised, or NULL
+  const char *earlier_copy;
+  json_t *copy_notes, *earlier_notes; // of the model and of that copy; NULL unless holon wrote it
   Error *error;
   jmp_buf escape;
   Arena scratch;
@@ -90,6 +93,24 @@ bool loader_truth(Loader *loader, const Yaml *yaml, bool otherwise);
 Vec loader_vector(Loader *loader, const Yaml *yaml);
 // A file's absolute path, written in place or through a parameter.
 const char *loader_path(Loader *loader, Yaml *yaml);
+// What a message calls the part.
+const char *loader_label(const Yaml *yaml);
+
+typedef struct {
+  const char *path, *shown; // the second is for a message, unless it is NULL
+  Origin origin;
+  bool is_from_flag, is_start;
+} InputRequest;
+
+// These find a file and add it to the model's inputs. The second also makes its name absolute in the
+// document.
+Input inputs_add(Loader *loader, InputRequest request);
+Input inputs_read(Loader *loader, Yaml *yaml, bool is_start);
+
+// Call before a flag replaces the value at this path of keys.
+void inheritance_note(Loader *loader, const char *const *path);
+// Call before the flags are applied.
+void inheritance_apply(Loader *loader, const Overrides *overrides);
 
 // overrides.c
 // `path` is a list of keys, and `flag` is what an error in the value is blamed on.

@@ -1,3 +1,4 @@
+#include "model/copy_notes.h"
 #include "model/driven.h"
 #include "model/edits.h"
 #include "model/living.h"
@@ -14,10 +15,7 @@ static void load_identity(Loader *loader, const Yaml *root) {
   Model *model = loader->model;
   const Yaml *name = yaml_get(root, "name"), *description = yaml_get(root, "description"),
              *seed = yaml_get(root, "seed");
-  const char *slash = strrchr(model->path, '/'), *file = slash ? slash + 1 : model->path;
-  model->name = yaml_is_empty(name)
-                    ? loader_keep(loader, memory_printf("%.*s", (int)strcspn(file + 1, ".") + 1, file))
-                    : loader_text(loader, name);
+  if (!yaml_is_empty(name)) model->name = loader_text(loader, name);
   model->description = description ? loader_text(loader, description) : "";
   const char *digits = seed ? loader_text(loader, seed) : "1";
   errno = 0;
@@ -172,6 +170,7 @@ static void load(Loader *loader, const Overrides *overrides) {
   natives_check_required(loader, yaml_get(root, "requires"));
   loader->model->has_observer =
       yaml_get(yaml_get(root, "observers"), "adhesion") || yaml_get(yaml_get(root, "observers"), "sharing");
+  inheritance_apply(loader, overrides);
   overrides_apply_flags(loader, overrides);
   overrides_load_parameters(loader, root, overrides);
   definitions_declare(loader, yaml_get(root, "regions"), DEFINES_REGION);
@@ -237,11 +236,17 @@ static bool try_load(Loader *loader, const Overrides *overrides, const Revision 
   return true;
 }
 
-// The model has its path and its document, which is NULL if that could not be read.
 static Model *compile(Model *model, const Model *base, const Overrides *overrides, const Revision *revision,
                       Error *error) {
   Loader loader = {.model = model, .base = base, .error = error, .space_dimensions = 3, .dimensions = 3};
-  bool loaded = model->document && try_load(&loader, overrides, revision);
+  if (!base) loader.copy_notes = copy_notes_read(model->path);
+  if (overrides->earlier_copy) {
+    loader.earlier_copy = loader_keep(&loader, memory_printf("%s", overrides->earlier_copy));
+    loader.earlier_notes = copy_notes_read(loader.earlier_copy);
+  }
+  bool loaded = try_load(&loader, overrides, revision);
+  json_decref(loader.copy_notes);
+  json_decref(loader.earlier_notes);
   free(loader.definitions.items);
   arena_free(&loader.scratch);
   if (loaded) return model;
@@ -249,17 +254,36 @@ static Model *compile(Model *model, const Model *base, const Overrides *override
   return NULL;
 }
 
-Model *model_load(const char *path, const Overrides *overrides, Error *error) {
+Model *model_read(const char *path, Error *error) {
   if (!natives_check(error)) return NULL;
   Model *model = NEW(Model, 1);
   model->path = arena_adopt(&model->arena, memory_printf("%s", path));
   model->document = yaml_read_file(model->path, &model->arena, error);
-  return compile(model, NULL, overrides, NULL, error);
+  if (!model->document) {
+    model_free(model);
+    return NULL;
+  }
+  const Yaml *name = yaml_get(model->document, "name");
+  const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
+  model->name =
+      !yaml_is_empty(name)
+          ? name->text
+          : arena_adopt(&model->arena, memory_printf("%.*s", (int)strcspn(file + 1, ".") + 1, file));
+  return model;
+}
+
+Model *model_compile(Model *model, const Overrides *overrides, Error *error) {
+  return model ? compile(model, NULL, overrides, NULL, error) : NULL;
+}
+
+Model *model_load(const char *path, const Overrides *overrides, Error *error) {
+  return model_compile(model_read(path, error), overrides, error);
 }
 
 Model *model_revise(const Model *base, Revision revision, Error *error) {
   Model *model = NEW(Model, 1);
   model->path = base->path;
+  model->name = base->name;
   model->document = yaml_copy(base->document, &model->arena);
   return compile(model, base, &(Overrides){0}, &revision, error);
 }
@@ -301,17 +325,18 @@ void model_free(Model *model) {
   for (size_t i = 0; i < model->sources.count; i++) free(model->sources.items[i].settings.items);
   for (size_t i = 0; i < model->routes.count; i++) route_free(model->routes.items[i].route);
   for (size_t i = model->regions.count; i-- > 0;) region_free(model->regions.items[i].shape);
-  void *lists[] = {(void *)model->inputs.items, model->parameters.items,   model->regions.items,
-                   model->routes.items,         model->walls.items,        model->fields.items,
-                   model->types.items,          model->start.items,        model->sources.items,
-                   model->searches.items,       model->native_calls.items, model->cluster_questions.items,
-                   model->measures.items,       model->processes.items,    model->sharing.interests.items};
+  void *lists[] = {model->inputs.items,   model->parameters.items,   model->regions.items,
+                   model->routes.items,   model->walls.items,        model->fields.items,
+                   model->types.items,    model->start.items,        model->sources.items,
+                   model->searches.items, model->native_calls.items, model->cluster_questions.items,
+                   model->measures.items, model->processes.items,    model->sharing.interests.items};
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
   situation_free(&model->situation);
   road_space_free(&model->roads);
   free((void *)model->norm_names.items);
   free(model->event_schedules.items);
   free(model->flow_files.items);
+  free(model->replacements.items);
   graph_free(&model->graph);
   arena_free(&model->arena);
   free(model);

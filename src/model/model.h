@@ -4,6 +4,7 @@
 #include "geometry/route.h"
 #include "model/detail.h"
 #include "model/flow_file.h"
+#include "model/inputs.h"
 #include "model/matter.h"
 #include "model/road_space.h"
 #include "model/site_space.h"
@@ -197,6 +198,12 @@ typedef struct {
   bool overridden;
 } Parameter;
 
+// A value of the model file that a command line replaced.
+typedef struct {
+  const char *key, *original; // as in "time.steps"; the text is empty if the file has none
+  const char *inherited;      // the new value, if it came from the run that is resumed; otherwise NULL
+} Replacement;
+
 typedef struct {
   bool inertial;
   double temperature;
@@ -259,7 +266,8 @@ typedef struct {
   Tuning tuning;
   Output output;
   LIST(Parameter) parameters;
-  LIST(const char *) inputs; // the files that it reads, as absolute paths
+  LIST(Replacement) replacements;
+  LIST(Input) inputs;
   LIST(NamedRegion) regions;
   LIST(NamedRoute) routes;
   LIST(Wall) walls;
@@ -306,10 +314,18 @@ typedef struct {
   ObserverSettings observer_settings;
   // A file to include, and a generator in it whose norms replace those of every source. Or NULL.
   const char *population_file, *population;
+  // holon's copy of the model in the run that is to be continued, or NULL. Its steps and its schedule of
+  // output are kept, and with `inherits_all` its seed, parameters and abstraction too.
+  const char *earlier_copy;
+  bool inherits_all;
 } Overrides;
 
 // Not collective. NULL on bad input.
 Model *model_load(const char *path, const Overrides *overrides, Error *error);
+// The same in two parts, between which the model has only its path, document and name. The second takes over
+// the model, which may be NULL.
+Model *model_read(const char *path, Error *error);
+Model *model_compile(Model *model, const Overrides *overrides, Error *error);
 void model_free(Model *model);
 // The model as YAML, with its overrides applied and its paths made absolute, so that it repeats the run.
 // Release with free(). NULL on bad input.

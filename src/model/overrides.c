@@ -13,6 +13,11 @@ void overrides_write(Loader *loader, const char *const *path, const char *flag, 
   *yaml = (Yaml){.key = yaml->key, .key_origin = yaml->key_origin, .origin = {flag, 0}, .text = text};
 }
 
+static void apply_flag(Loader *loader, const char *const *path, const char *flag, const char *text) {
+  inheritance_note(loader, path);
+  overrides_write(loader, path, flag, text);
+}
+
 static void replace_population(Loader *loader, const char *file, const char *generator) {
   Arena *arena = &loader->model->arena;
   Origin origin = {loader->model->path, 0};
@@ -40,32 +45,32 @@ void overrides_apply_flags(Loader *loader, const Overrides *overrides) {
   if (overrides->population) replace_population(loader, overrides->population_file, overrides->population);
   for (size_t i = 0; i < overrides->observer_settings.count; i++) {
     const ObserverSetting *setting = &overrides->observer_settings.items[i];
-    overrides_write(loader, KEYS("observers", setting->observer, setting->key), "--tolerance",
-                    loader_keep(loader, memory_printf("%s", setting->text)));
+    apply_flag(loader, KEYS("observers", setting->observer, setting->key), "--tolerance",
+               loader_keep(loader, memory_printf("%s", setting->text)));
   }
   if (overrides->has_steps)
-    overrides_write(loader, KEYS("time", "steps"), "--steps",
-                    loader_keep(loader, memory_printf("%u", overrides->steps)));
+    apply_flag(loader, KEYS("time", "steps"), "--steps",
+               loader_keep(loader, memory_printf("%u", overrides->steps)));
   if (overrides->has_seed)
-    overrides_write(loader, KEYS("seed"), "--seed",
-                    loader_keep(loader, memory_printf("%" PRIu64, overrides->seed)));
+    apply_flag(loader, KEYS("seed"), "--seed",
+               loader_keep(loader, memory_printf("%" PRIu64, overrides->seed)));
   if (overrides->has_snapshot_every)
-    overrides_write(loader, KEYS("output", "snapshot_every"), "--snapshot-every",
-                    loader_keep(loader, memory_printf("%u", overrides->snapshot_every)));
+    apply_flag(loader, KEYS("output", "snapshot_every"), "--snapshot-every",
+               loader_keep(loader, memory_printf("%u", overrides->snapshot_every)));
   if (overrides->has_checkpoint_every)
-    overrides_write(loader, KEYS("output", "checkpoint_every"), "--checkpoint-every",
-                    loader_keep(loader, memory_printf("%u", overrides->checkpoint_every)));
+    apply_flag(loader, KEYS("output", "checkpoint_every"), "--checkpoint-every",
+               loader_keep(loader, memory_printf("%u", overrides->checkpoint_every)));
   const Yaml *observers = yaml_get(loader->model->document, "observers");
   bool shares = yaml_get(observers, "sharing") != NULL, adheres = yaml_get(observers, "adhesion") != NULL;
   if (overrides->unvalidated && (adheres || !shares))
-    overrides_write(loader, KEYS("observers", "adhesion", "validate"), "--unvalidated", "false");
+    apply_flag(loader, KEYS("observers", "adhesion", "validate"), "--unvalidated", "false");
   if (overrides->has_abstraction && overrides->abstraction && yaml_get(loader->model->document, "sites"))
     loader_fail(loader, (Origin){"--abstraction", 0}, "no observer works on sites; leave this out");
   if (!overrides->has_abstraction) return;
   const char *enabled = overrides->abstraction ? "true" : "false";
-  if (shares) overrides_write(loader, KEYS("observers", "sharing", "enabled"), "--abstraction", enabled);
+  if (shares) apply_flag(loader, KEYS("observers", "sharing", "enabled"), "--abstraction", enabled);
   if (adheres || (!shares && overrides->abstraction))
-    overrides_write(loader, KEYS("observers", "adhesion", "enabled"), "--abstraction", enabled);
+    apply_flag(loader, KEYS("observers", "adhesion", "enabled"), "--abstraction", enabled);
 }
 
 static void assign_parameter(Loader *loader, const char *assignment) {
@@ -81,6 +86,7 @@ static void assign_parameter(Loader *loader, const char *assignment) {
     loader_fail(loader, origin, "%s has no parameter '%.80s'%s", loader->model->path, name,
                 spelling_hint(&spelling));
   }
+  inheritance_note(loader, KEYS("parameters", name));
   Yaml *yaml = parameter->yaml;
   *yaml = (Yaml){.key = yaml->key,
                  .key_origin = yaml->key_origin,

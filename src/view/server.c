@@ -180,14 +180,15 @@ Server *server_start(uint16_t port, Error *error) {
     server_stop(server);
     return NULL;
   }
-  char machine[256] = "";
-  gethostname(machine, sizeof machine - 1);
-  port = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
-  printf("The viewer is at http://127.0.0.1:%u/%s/\nFrom another machine, first run: ssh -N -L "
-         "%u:127.0.0.1:%u %s\n",
-         port, server->gate.token, port, port, machine);
-  fflush(stdout);
   return server;
+}
+
+uint16_t server_port(const Server *server) {
+  return MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_BIND_PORT)->port;
+}
+
+const char *server_token(const Server *server) {
+  return server->gate.token;
 }
 
 void server_stop(Server *server) {

@@ -6,8 +6,11 @@
 
 typedef struct Server Server;
 
-// Prints the URL. With a port of 0, any that is free. NULL on failure.
+// With a port of 0, any that is free. NULL on failure.
 Server *server_start(uint16_t port, Error *error);
+uint16_t server_port(const Server *server);
+// What every request's path must begin with.
+const char *server_token(const Server *server);
 // Requests that are waiting are told that the run has ended.
 void server_stop(Server *server);
 

@@ -2,6 +2,7 @@
 
 #include "io/json_file.h"
 #include "jobs/run_status.h"
+#include "view/address.h"
 #include "view/desk.h"
 #include "view/server.h"
 #include "view/world_model.h"
@@ -15,7 +16,8 @@ static const double seconds_of_a_pause = 0.02;
 
 struct Steering {
   Desk desk;
-  Server *server; // on rank 0
+  Server *server;     // on rank 0
+  char *address_file; // likewise, or NULL
   bool is_paused;
   uint32_t steps_to_take; // while it is paused
   double questions_from;  // on the clock
@@ -24,16 +26,20 @@ struct Steering {
 Steering *steering_start(const Model *model, const char *folder, uint16_t port, bool paused, Comm *comm,
                          Error *error) {
   Server *server = comm->rank == 0 ? server_start(port, error) : NULL;
+  char *address_file = NULL;
+  if (server && !address_announce(server, folder, &address_file, error)) server_stop(server);
   if (!comm_agree(comm, error)) return NULL;
   Steering *steering = NEW(Steering, 1);
   *steering = (Steering){.desk = {.base = model, .timeline.folder = folder, .comm = comm},
                          .server = server,
+                         .address_file = address_file,
                          .is_paused = paused};
   return steering;
 }
 
 void steering_end(Steering *steering) {
   if (steering->server) server_stop(steering->server);
+  address_withdraw(steering->address_file);
   desk_free(&steering->desk);
   free(steering);
 }

@@ -65,6 +65,7 @@ class Cluster:
         for command in commands:
             words = shlex.join([sys.executable, "-S", __file__, command, str(self.folder)])
             self.install(command, f'exec {words} "$@"')
+        self.install("sacct", "echo 'Slurm accounting storage is disabled' >&2; exit 1")
         site = self.folder / "site.yaml"
         site.write_text(f"scheduler: {scheduler}\n")
         self.env = {"PATH": f"{self.folder}:{os.environ['PATH']}", "HOLON_SITE": str(site)}
@@ -72,6 +73,11 @@ class Cluster:
     def install(self, command, body):
         (self.folder / command).write_text(f"#!/bin/bash\n{body}\n")
         (self.folder / command).chmod(0o755)
+
+    def wrap(self, command, body):
+        """Puts a script in the command's place, which calls it as `real` and has the cluster's folder in $here."""
+        real = (self.folder / command).read_text().splitlines()[-1].removeprefix("exec ")
+        self.install(command, f"here={shlex.quote(str(self.folder))}\nreal() {{ {real}; }}\n{body}")
 
     def call(self, *arguments):
         return self.holon.call(*arguments, env=self.env)
@@ -102,8 +108,8 @@ class Cluster:
             start_new_session=True,
         )
 
-    def end(self, job):
-        save_job(self.folder, job, state="ended")
+    def end(self, job, state="ended"):
+        save_job(self.folder, job, state=state)
 
     def run_next(self):
         job = self.waiting[0]
@@ -135,7 +141,15 @@ def submit(command, folder, arguments):
     print(f"Job <{name}> is submitted to default queue <normal>." if command == "bsub" else name)
 
 
-def describe(command, job):
+def describe(command, job, arguments):
+    histories = {"--states=all": "CANCELLED None N/A", "-x": "    substate = 91", "exit_reason": "TERM_OWNER"}
+    if asked := histories.keys() & arguments:
+        # "deleted" is a job that a user has cancelled, and that the scheduler remembers.
+        print(histories[asked.pop()] if job and job["state"] == "deleted" else "")
+        return
+    if "pend_reason" in arguments:
+        print("-")
+        return
     if job is None or job["state"] not in ("waiting", "running"):
         gone = {"squeue": "Invalid job id specified", "qstat": "Unknown Job Id", "bjobs": "Job is not found"}
         sys.exit(gone[command])
@@ -153,7 +167,7 @@ def main(command, folder, *arguments):
     if command in ("sbatch", "qsub", "bsub"):
         submit(command, folder, arguments)
     elif command in ("squeue", "qstat", "bjobs"):
-        describe(command, job)
+        describe(command, job, arguments)
     elif job and job["state"] in ("waiting", "running"):
         save_job(folder, job, state="cancelled")
 

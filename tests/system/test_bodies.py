@@ -212,8 +212,9 @@ def test_a_resumed_run_keeps_its_schedule(holon):
         "adhesion: {}", "adhesion: {schedule: fixed, wait: 0, threshold: 3, learn_every: 10}"
     )
     first = holon.run(fixed, "--steps", 45)
-    resumed = holon.run(fixed.replace("fixed", "adaptive"), "--resume", out=first.folder)
-    assert resumed.checksum == holon.run(fixed).checksum and "keeps the fixed schedule" in resumed.output
+    whole = holon.run(fixed)
+    resumed = holon.run(fixed.replace("fixed", "adaptive"), "--resume", *whole.as_far, out=first.folder)
+    assert resumed.checksum == whole.checksum and "keeps the fixed schedule" in resumed.output
 
 
 def test_a_heap_falls_when_an_edit_takes_its_shelf_away(holon):

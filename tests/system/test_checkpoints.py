@@ -14,7 +14,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from conftest import assert_same_course
+from conftest import assert_same_course, contents, steps_in
 
 STICKY = """
 name: sticky
@@ -37,10 +37,6 @@ output: {series_every: 7}
 """
 
 ENDLESS = ["--steps", 10**9]
-
-
-def steps_in(folder):
-    return [int(path.stem[5:]) for path in sorted(folder.glob("*.h5"))]
 
 
 def names_in(folder):
@@ -112,7 +108,7 @@ observers: {adhesion: {schedule: fixed, wait: 0, threshold: 3, learn_every: 5, v
 measures: {largest: max(cluster_size())}
 """
     first = holon.run(model, "--steps", 30, ranks=2)
-    resumed = holon.run(model, "--resume", ranks=5, out=first.folder)
+    resumed = holon.run(model, "--resume", "--steps", 60, ranks=5, out=first.folder)
     assert list(resumed.meta_agents()["size"]) == [19] and np.all(resumed.series["largest"] == 19)
     assert_same_course(resumed, holon.run(model))
 
@@ -122,28 +118,21 @@ def test_a_nearly_empty_world_resumes_on_more_ranks_than_agents(holon, agents):
     model = STICKY.replace("sqrt(3 * agents)", "9")
     first = holon.run(model, "--steps", 0, agents=agents, ranks=2)
     assert_same_course(
-        holon.run(model, "--resume", agents=agents, ranks=4, out=first.folder),
+        holon.run(model, "--resume", "--steps", 100, agents=agents, ranks=4, out=first.folder),
         holon.run(model, agents=agents),
     )
 
 
-def test_resuming_a_finished_run_succeeds_and_does_no_work(holon):
-    run = holon.run(STICKY)
-    before = run.checksum, (run.folder / "series.csv").read_text(), (run.folder / "model.yaml").read_text()
+@pytest.mark.parametrize("checkpoints", [0, 100])
+def test_resuming_a_finished_run_succeeds_and_changes_nothing(holon, checkpoints):
+    run = holon.run(STICKY, "--checkpoint-every", checkpoints)
+    before = contents(run.folder)
     for flags in [], ["--steps", 50]:
-        again = holon.run(STICKY, "--resume", *flags, out=run.folder, ranks=2)
         assert (
-            again.checksum,
-            (run.folder / "series.csv").read_text(),
-            (run.folder / "model.yaml").read_text(),
-        ) == before
-        assert (again.summary["agent_steps"], again.summary["finished"], again.summary["steps"]) == (
-            0,
-            True,
-            100,
+            "finished already, at step 100"
+            in holon.run(STICKY, "--resume", *flags, out=run.folder, ranks=2).output
         )
-    bare = holon.run(STICKY, "--checkpoint-every", 0)
-    assert "finished already" in holon.run(STICKY, "--resume", out=bare.folder).output
+        assert contents(run.folder) == before
 
 
 def flip(path, share):
@@ -163,7 +152,9 @@ def test_a_damaged_checkpoint_falls_back_and_the_results_are_repaired(holon, dam
         flip(newest, damage)
     (run.folder / "series.csv").write_text("step,ti")
     (run.folder / "snapshots/step-0000000080.h5.part").write_text("half")
-    resumed = holon.run(STICKY, *flags, "--resume", out=run.folder, ranks=1 + 2 * (damage == 0.5))
+    resumed = holon.run(
+        STICKY, *flags, "--resume", "--steps", 100, out=run.folder, ranks=1 + 2 * (damage == 0.5)
+    )
     assert (
         resumed.output.count(
             "step-0000000075.h5 is damaged; resuming from the previous checkpoint, at step 60"
@@ -171,7 +162,8 @@ def test_a_damaged_checkpoint_falls_back_and_the_results_are_repaired(holon, dam
         == 1
     )
     assert_same_course(resumed, unbroken)
-    assert names_in(run.folder / "snapshots") == names_in(unbroken.folder / "snapshots")
+    assert steps_in(run.folder / "snapshots") == [0, 20, 40, 60, 75, 80, 100]
+    assert not list(run.folder.rglob("*.part"))
 
 
 def test_with_every_checkpoint_damaged_nothing_is_touched(holon):
@@ -343,5 +335,5 @@ def test_a_checkpoint_of_every_format_resumes_with_all_its_agents_and_state(holo
     np.testing.assert_allclose(agents["position"], kept["position"][:, :2] * side / 2**32, atol=1e-5)
     # The bodies of format 2 were not made on evidence of rigidity.
     np.testing.assert_array_equal(agents["parent"], kept["parent"] * (version != 2))
-    (_, resumed), (_, alone) = (resume_kept(holon, version, ranks=ranks) for ranks in (2, 1))
+    (_, resumed), (_, alone) = (resume_kept(holon, version, "--steps", 100, ranks=ranks) for ranks in (2, 1))
     assert resumed.summary["steps"] == 100 and resumed.checksum == alone.checksum

@@ -40,8 +40,9 @@ def test_the_summary_and_the_terminal_agree(holon):
 def test_ranks_and_a_restart_change_nothing(holon):
     model = holon.model(SHEET)
     first = holon.run(model, "--steps", 570, ranks=3)
-    resumed = holon.run(model, "--resume", out=first.folder, ranks=2)
-    assert resumed.summary["evidence"] == holon.run(model).summary["evidence"]
+    whole = holon.run(model)
+    resumed = holon.run(model, "--resume", *whole.as_far, out=first.folder, ranks=2)
+    assert resumed.summary["evidence"] == whole.summary["evidence"]
 
 
 def test_a_plain_run_has_none(holon):

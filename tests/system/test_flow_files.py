@@ -2,6 +2,7 @@
 
 import base64
 import itertools
+import shutil
 import zlib
 
 import h5py
@@ -238,7 +239,7 @@ def test_ranks_and_restarts_change_nothing_and_a_changed_frame_is_refused(holon)
     one = holon.run(STIRRED)
     assert_same_course(holon.run(one.folder / "model.yaml", ranks=7), one)
     pieces = holon.run(STIRRED, "--steps", 23, ranks=2).folder
-    assert_same_course(holon.run(STIRRED, "--resume", ranks=3, out=pieces), one)
+    assert_same_course(holon.run(STIRRED, "--resume", *one.as_far, ranks=3, out=pieces), one)
     write_vti(holon.folder / "f1.vti", frames[0])
     assert "frames[2] was a file with SHA-256" in holon.refusal(
         STIRRED, "--resume", "--steps", 70, out=pieces
@@ -366,3 +367,32 @@ def test_a_run_reports_the_first_nan_once_even_where_no_agent_goes(holon, faulty
 def test_check_describes_the_grid(holon, faulty):
     done = holon.call("check", holon.model(cube_model(f"{{file: {faulty}/two.pvd, period: 2}}")))
     assert "5 x 5 x 5 points" in done.stdout and "2 frames that repeat after 2" in done.stdout
+
+
+def test_a_collection_and_its_frames_are_kept_with_the_run(holon):
+    (holon.folder / "data").mkdir()
+    for frame in range(2):
+        write_vti(holon.folder / f"data/f{frame}.vti", np.full((4, 4, 4, 3), frame + 1.0))
+    write_pvd(holon.folder / "data/f.pvd", {0: "f0.vti", 1: "f1.vti"})
+    model = holon.model(cube_model("{file: data/f.pvd, period: 2}"))
+    whole, half = holon.run(model, "--steps", 6), holon.run(model, "--steps", 3)
+    shutil.rmtree(holon.folder / "data")
+    assert_same_course(holon.run(half.folder / "model.yaml", "--steps", 6), whole)
+    assert_same_course(holon.run(model, "--resume", "--steps", 6, out=half.folder), whole)
+
+
+@pytest.mark.parametrize("how", ["link", "virtual"])
+def test_a_file_that_refers_to_another_is_read_where_it_is(holon, how):
+    values = np.ones((4, 4, 4, 3), "f4")
+    write_hdf5(holon.folder / "numbers.h5", values)
+    with h5py.File(holon.folder / "f.h5", "w") as file:
+        file.attrs.update(origin=0, spacing=1)
+        if how == "link":
+            file["velocity"] = h5py.ExternalLink("numbers.h5", "velocity")
+        else:
+            layout = h5py.VirtualLayout(values.shape, "f4")
+            layout[:] = h5py.VirtualSource("numbers.h5", "velocity", values.shape)
+            file.create_virtual_dataset("velocity", layout)
+    first = holon.run(cube_model("{file: f.h5}"), "--steps", 3)
+    holon.folder = first.folder
+    assert_same_course(holon.run(first.folder / "model.yaml"), first)

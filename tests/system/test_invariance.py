@@ -285,12 +285,12 @@ def assert_same(run, other):
         np.testing.assert_equal(run.table(group), other.table(group))
 
 
-def run_in_pieces(holon, model, stops, last_ranks):
+def run_in_pieces(holon, model, stops, whole, last_ranks):
     """Each stop is a step, and the ranks that run up to it."""
     pieces = holon.folder / "pieces"
     for steps, ranks in stops:
         holon.run(model, "--resume", "--steps", steps, ranks=ranks, out=pieces)
-    return holon.run(model, "--resume", ranks=last_ranks, out=pieces)
+    return holon.run(model, "--resume", *whole.as_far, ranks=last_ranks, out=pieces)
 
 
 @pytest.mark.slow
@@ -317,7 +317,7 @@ def test_every_example_has_one_answer(holon, example, flags):
     )
     first = holon.run(example, *flags, "--steps", stop, ranks=3)
     assert bool(first.summary["subsumed"]) == one.summary["abstraction"]
-    assert_same(holon.run(example, *flags, "--resume", ranks=2, out=first.folder), one)
+    assert_same(holon.run(example, *flags, "--resume", *one.as_far, ranks=2, out=first.folder), one)
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
@@ -339,7 +339,7 @@ def test_ranks_skin_vector_width_output_and_restarts_change_nothing(holon, dynam
     assert_same(holon.run(model, "--snapshot-every", 50, ranks=3, skin=1.5, rebalance=3), one)
     assert_same(holon.run(model, ranks=7), one)
     assert_same(holon.run(model, "--checkpoint-every", 1 if dynamics == "inertial" else 0), one)
-    assert_same(run_in_pieces(holon, model, [(37, 3), (83, 1), (105, 2)], last_ranks=4), one)
+    assert_same(run_in_pieces(holon, model, [(37, 3), (83, 1), (105, 2)], one, last_ranks=4), one)
     for kernels in ("portable", "avx2"):
         assert_same(holon.run(model, env={"HOLON_SIMD": kernels}), one)
 
@@ -349,7 +349,7 @@ def test_nothing_changes_what_situated_agents_do(holon):
     assert all(one.series[name].max() > 0 for name in one.measures)
     assert_same(holon.run(SITUATED, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
     assert_same(holon.run(SITUATED, ranks=3, skin=1.5, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
-    assert_same(run_in_pieces(holon, SITUATED, [(37, 7), (121, 1), (205, 2)], last_ranks=3), one)
+    assert_same(run_in_pieces(holon, SITUATED, [(37, 7), (121, 1), (205, 2)], one, last_ranks=3), one)
 
 
 @pytest.mark.parametrize("schedule", ["adaptive", pytest.param("fixed", marks=pytest.mark.slow)])
@@ -359,7 +359,7 @@ def test_nothing_changes_what_living_matter_does(holon, schedule):
     assert all(one.series[name].max() > 0 for name in one.measures) and one.summary["subsumed"] > 100
     assert_same(holon.run(model, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
     assert_same(holon.run(model, ranks=3, skin=3, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
-    assert_same(run_in_pieces(holon, model, [(37, 7), (83, 1), (205, 2)], last_ranks=3), one)
+    assert_same(run_in_pieces(holon, model, [(37, 7), (83, 1), (205, 2)], one, last_ranks=3), one)
 
 
 def test_nothing_changes_what_groups_estimate(holon):
@@ -369,7 +369,7 @@ def test_nothing_changes_what_groups_estimate(holon):
     assert one.series["subsumed"][12] == 0 and one.summary["subsumed"] > 500
     spread = holon.run(ESTIMATING, ranks=3, skin=1.5, rebalance=3, env={"HOLON_SIMD": "portable"})
     # The stops are in a trial, among groups, in a rest, and among the groups after it.
-    pieces = run_in_pieces(holon, ESTIMATING, [(3, 2), (37, 7), (119, 1), (205, 2)], last_ranks=3)
+    pieces = run_in_pieces(holon, ESTIMATING, [(3, 2), (37, 7), (119, 1), (205, 2)], one, last_ranks=3)
     for run in spread, pieces:
         assert_same(run, one)
         assert run.summary["evidence"] == one.summary["evidence"]
@@ -380,4 +380,4 @@ def test_nothing_changes_what_groups_do(holon):
     assert all(one.series[name].max() > 0 for name in one.measures) and one.summary["subsumed"] > 50
     assert_same(holon.run(SHARING, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
     assert_same(holon.run(SHARING, "--snapshot-every", 11, ranks=3, skin=1.5, rebalance=3), one)
-    assert_same(run_in_pieces(holon, SHARING, [(37, 7), (119, 1), (205, 2)], last_ranks=3), one)
+    assert_same(run_in_pieces(holon, SHARING, [(37, 7), (119, 1), (205, 2)], one, last_ranks=3), one)

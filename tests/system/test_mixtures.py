@@ -38,7 +38,7 @@ def test_bodies_and_groups_form_side_by_side(holon):
         == metas["size"][metas["parent"] == 0].sum()
     )
     first = holon.run(TWO_OBSERVERS, "--steps", 83, ranks=7)
-    assert_same_course(holon.run(TWO_OBSERVERS, "--resume", ranks=3, out=first.folder), one)
+    assert_same_course(holon.run(TWO_OBSERVERS, "--resume", *one.as_far, ranks=3, out=first.folder), one)
     plain = holon.run(TWO_OBSERVERS, "--abstraction", "off")
     assert plain.summary["subsumed"] == 0
     assert one.measures["anger"] == pytest.approx(plain.measures["anger"], rel=0.1)

@@ -9,6 +9,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+from conftest import contents
 
 # Every value follows from the start, so the files can be checked against arithmetic.
 DRIFT = """
@@ -38,10 +39,6 @@ STICKY = """
 
 AGENT_DATASETS = {"id", "type", "position", "velocity", "parent", "radius", "mass", "age", "old", "home"}
 META_AGENT_DATASETS = {"id", "parent", "kind", "size", "confidence", "position"}
-
-
-def contents(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def snapshot_steps(run):
@@ -174,7 +171,6 @@ def test_saved_model_repeats_the_run_from_another_folder(holon):
 def files_of_a_run(steps):
     stepped = {f"{kind}/step-{steps:010}.h5" for kind in ("snapshots", "checkpoints")}
     return stepped | {
-        ".lock",
         "model.yaml",
         "provenance.json",
         "series.csv",

@@ -23,5 +23,7 @@ def test_ranks_and_a_restart_change_nothing(holon, seed):
     tuning = {"skin": draw.choice([0, 0.1, 1]), "rebalance": draw.choice([1, 7])}
     first = holon.run(model, "--steps", draw.randint(1, steps - 1), ranks=before, **tuning)
     kernels = {"HOLON_SIMD": draw.choice(["portable", "avx2"])}
-    resumed = holon.run(model, "--resume", ranks=after, out=first.folder, env=kernels, **tuning)
+    resumed = holon.run(
+        model, "--resume", "--steps", steps, ranks=after, out=first.folder, env=kernels, **tuning
+    )
     assert_same_course(resumed, holon.run(model))

@@ -198,7 +198,10 @@ def test_nothing_changes_what_vehicles_do(holon):
         file.write("291,72.75,from a run that was killed\n29")
     for run in (
         holon.run(CITY, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}),
-        holon.run(CITY, "--resume", ranks=3, out=pieces, env={"HOLON_SIMD": "portable"}),
+        holon.run(CITY, "--resume", *one.as_far, ranks=3, out=pieces, env={"HOLON_SIMD": "portable"}),
+        holon.run(
+            CITY, "--resume", *one.as_far, out=holon.run(CITY, "--steps", 200, "--checkpoint-every", 0).folder
+        ),
     ):
         assert_same_course(run, one)
         assert (run.folder / "passages.csv").read_text() == (one.folder / "passages.csv").read_text()

@@ -6,6 +6,7 @@ import xml.etree.ElementTree as ET
 import h5py
 import numpy as np
 import pytest
+from conftest import assert_same_course, contents
 from pytest import approx
 
 POND = """
@@ -125,7 +126,7 @@ def test_frames_log_and_index_are_whole_after_restarts_and_a_fall_back(holon):
     for steps, ranks in (9, 3), (29, 1):
         holon.run(model, "--resume", "--steps", steps, ranks=ranks, out=out)
     (out / "checkpoints/step-0000000029.h5").write_text("damaged")
-    resumed = holon.run(model, "--resume", ranks=2, out=out)
+    resumed = holon.run(model, "--resume", *unbroken.as_far, ranks=2, out=out)
     np.testing.assert_equal(frames_of(resumed), frames_of(unbroken))
     for event in "births", "removals":
         np.testing.assert_equal(log_of(resumed, event), log_of(unbroken, event))
@@ -252,3 +253,17 @@ def test_a_comparison_can_add_runs_without_validation(holon):
     assert (holon.folder / "both/seed-2/on/series.csv").read_text() != (
         blind.folder / "series.csv"
     ).read_text()
+
+
+def test_a_run_without_a_checkpoint_is_extended_around_what_it_has(holon):
+    model = POND + "output: {log: {columns: age}, frames: {every: 3, per_file: 4}, series_every: 5}"
+    unbroken = holon.run(model, "--snapshot-every", 4)
+    first = holon.run(model, "--steps", 23, "--snapshot-every", 10, "--checkpoint-every", 0, ranks=3)
+    before = {name: data for name, data in contents(first.folder).items() if name.endswith(".h5")}
+    resumed = holon.run(model, "--resume", "--steps", 40, "--snapshot-every", 4, out=first.folder, ranks=2)
+    assert_same_course(resumed, unbroken)
+    assert before.items() <= contents(first.folder).items()
+    np.testing.assert_equal(frames_of(resumed), frames_of(unbroken))
+    for event in "births", "removals":
+        np.testing.assert_equal(log_of(resumed, event), log_of(unbroken, event))
+    assert indexed(resumed, "snapshots.xmf") == [step / 2 for step in sorted({10, 23, *range(0, 41, 4)})]

@@ -12,12 +12,26 @@ import pytest
 from mock_cluster import DIALECTS, ENDLESS, ONE_STEP, WALKERS, Cluster, wait_for
 
 AWKWARD = """a b'c"d%j#e$(touch ran)`touch ran`\\f"""
-ASKS = ("--nodes", 2, "--ranks", 5, "--time", "1-1:30:30", "--account", "bio", "--queue", "short")
+ASKS = (
+    "--nodes",
+    2,
+    "--ranks",
+    5,
+    "--time",
+    "1-1:30:30",
+    "--account",
+    "bio",
+    "--queue",
+    "short",
+    "--memory",
+    "2G",
+)
 DIRECTIVES = {
-    "slurm": "--job-name=holon-walkers|--nodes=2|--ntasks=5|--time=25:31:00|--account=bio|--partition=short",
-    "pbs": "-N holon-walkers|-l select=1:ncpus=3:mpiprocs=3+1:ncpus=2:mpiprocs=2|-l place=scatter"
+    "slurm": "--job-name=holon-walkers|--nodes=2|--ntasks=5|--time=25:31:00|--account=bio|--partition=short"
+    "|--mem-per-cpu=2048M",
+    "pbs": "-N holon-walkers|-l select=1:ncpus=3:mpiprocs=3:mem=6144mb+1:ncpus=2:mpiprocs=2:mem=4096mb|-l place=scatter"
     "|-l walltime=25:30:30|-A bio|-q short",
-    "lsf": '-J holon-walkers|-n 5|-R "span[ptile=3]"|-W 25:31|-P bio|-q short',
+    "lsf": '-J holon-walkers|-n 5|-R "span[ptile=3]"|-W 25:31|-P bio|-q short|-R "rusage[mem=2048MB/task]"',
 }
 
 
@@ -36,12 +50,12 @@ def directives(script):
 @pytest.mark.parametrize("scheduler", DIALECTS)
 def test_dry_run_prints_the_script_and_changes_nothing(holon, scheduler):
     cluster = Cluster(holon, scheduler)
-    script = submit(cluster, *ASKS, "--directive", "--mem=4G", "--dry-run")
+    script = submit(cluster, *ASKS, "--directive", "--qos=long", "--dry-run")
     assert "|".join(directives(script)).startswith(DIRECTIVES[scheduler])
-    assert directives(script)[-1] == "--mem=4G"
+    assert directives(script)[-1] == "--qos=long"
     assert "mpirun -n 5 /" in script
     assert not cluster.jobs and not (holon.folder / "out").exists()
-    submit(cluster, *ASKS, "--directive", "--mem=4G")
+    submit(cluster, *ASKS, "--directive", "--qos=long")
     assert cluster.jobs[0]["script"] == script
 
 

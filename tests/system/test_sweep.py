@@ -2,12 +2,14 @@
 
 import csv
 import hashlib
+import os
 import re
 import signal
 import subprocess
 
 import numpy as np
 import pytest
+from conftest import contents
 from mock_cluster import DIALECTS, ENDLESS, ONE_STEP, WALKERS, Cluster, status_of, wait_for
 from scipy import stats
 
@@ -166,6 +168,8 @@ def test_many_members_at_once_do_not_disturb_each_other(holon):
 def test_other_results_are_not_replaced(holon):
     holon.run(WALKERS, out=holon.folder / "out")
     assert "holds a run" in sweep(holon, "--overwrite", status=2).stderr
+    sweep(holon, "--out", "swept")
+    assert "holds a sweep" in holon.refusal(WALKERS, "--overwrite", out="swept")
     holon.write("runs.csv", "mine")
     assert "would replace" in sweep(holon, "--out", ".", status=2).stderr
 
@@ -225,3 +229,35 @@ def test_a_submitted_sweep_is_cancelled_and_finished_here(holon):
     assert not cluster.waiting and cluster.status()["state"] == "stopped"
     sweep(holon, "--seeds", 2)
     assert column(holon, "state") == ["done"] * 2
+
+
+def test_a_repeated_sweep_keeps_its_length_and_cannot_be_shortened(holon):
+    sweep(holon, "--vary", "pace=1,2", "--steps", 7)
+    before = contents(holon.folder / "out")
+    assert (
+        "has reached step 7, and cannot end at step 5"
+        in sweep(holon, "--vary", "pace=1,2,3", "--steps", 5, status=2).stderr
+    )
+    assert contents(holon.folder / "out") == before
+    sweep(holon, "--vary", "pace=1,2,3")
+    assert column(holon, "final_step") == ["7"] * 3
+    sweep(holon, "--vary", "pace=1,2,3", "--steps", 5, "--overwrite")
+    assert column(holon, "final_step") == ["5"] * 3
+
+
+def test_a_member_that_was_extended_by_hand_is_not_counted(holon):
+    sweep(holon, "--seeds", 2)
+    member = holon.folder / "out/runs/seed-2"
+    holon.run(member / "model.yaml", "--resume", "--steps", 9, out=member)
+    members = status_of(holon, "out")["members"]
+    assert [member["state"] for member in members] == ["done", "failed"] and "at step 9" in members[1][
+        "reason"
+    ]
+
+
+def test_ctrl_c_does_not_let_mpirun_kill_the_members(holon):
+    with holon.started(*arguments(holon, "--ranks", 2, *ENDLESS)) as process:
+        wait_for((holon.folder / "out/runs/seed-1/series.csv").exists)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.wait(60) == 75
+    assert "a file named stop asked for it" in (holon.folder / "out/runs/seed-1/job/run.log").read_text()

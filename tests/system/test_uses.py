@@ -76,7 +76,8 @@ def test_without_an_object_any_is_meant(holon):
 def test_uses_outlast_a_restart_on_other_ranks(holon):
     half = holon.run(STATION, "--steps", 220, ranks=2)
     assert half.measures["till_uses"] > 0
-    assert_same_course(holon.run(STATION, "--resume", out=half.folder), holon.run(STATION))
+    whole = holon.run(STATION)
+    assert_same_course(holon.run(STATION, "--resume", *whole.as_far, out=half.folder), whole)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,9 @@
 import contextlib
 import http.client
 import json
+import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -12,6 +14,7 @@ import time
 import numpy as np
 import pytest
 from conftest import Results, assert_same_course, only_message
+from mock_cluster import wait_for
 from pytest import approx
 
 DOT = np.dtype(
@@ -69,11 +72,13 @@ EDITED = {
 
 
 class Viewer:
-    def __init__(self, process):
+    def __init__(self, process, folder):
         self.process = process
-        found = next(
-            filter(None, (re.search(r"http://127.0.0.1:(\d+)(/\w+/)", line) for line in process.stdout))
+        told = next(
+            filter(None, (re.match(r"The viewer's address is in (.*)", line) for line in process.stdout))
         )
+        self.address_file = folder / told[1]
+        found = re.fullmatch(r"http://127.0.0.1:(\d+)(/\w+/)\n", self.address_file.read_text())
         self.port, self.path = int(found[1]), found[2]
 
     def send(self, path, body=None, **headers):
@@ -124,7 +129,7 @@ def serve(holon):
                 command, cwd=holon.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
             )
         )
-        return Viewer(started[-1])
+        return Viewer(started[-1], holon.folder)
 
     yield start
     for process in started:
@@ -223,7 +228,7 @@ def test_edits_do_what_they_say_and_replay_on_any_ranks(holon, live):
     pieces = holon.run(POND, "--edits", run.folder / "edits.jsonl", "--steps", 30, ranks=3)
     holon.run(POND, "--resume", "--steps", 51, out=pieces.folder)
     (pieces.folder / "edits.jsonl").unlink()
-    assert_same_course(holon.run(POND, "--resume", ranks=2, out=pieces.folder), run)
+    assert_same_course(holon.run(POND, "--resume", *run.as_far, ranks=2, out=pieces.folder), run)
 
 
 @pytest.mark.parametrize("example", EDITED)
@@ -337,3 +342,58 @@ def test_view_names_what_it_cannot_show(holon, serve):
     assert "'age' is not recorded" in viewer.refusal(ask="select", step=10, where="age > 1")
     run.snapshots[-1].write_bytes(run.snapshots[-1].read_bytes()[:3000])
     assert "is damaged" in viewer.refusal(ask="moment", step=60)
+
+
+@pytest.mark.parametrize("command", ["view", "run"])
+def test_a_log_gets_no_token(holon, command):
+    holon.run(POND, "--steps", 1, out=holon.folder / "out")
+    words = (
+        ["view", "out"]
+        if command == "view"
+        else ["run", holon.model(POND), "--out", "live", "--live", "--paused"]
+    )
+    log = holon.folder / "job.log"
+    with (
+        log.open("w") as file,
+        subprocess.Popen(holon.argv(*words), cwd=holon.folder, stdout=file, stderr=file) as process,
+    ):
+        try:
+            wait_for(lambda: "ssh" in log.read_text())
+            (private,) = holon.folder.glob("*/viewer-*.url")
+            token = private.read_text().split("/")[3]
+            assert private.stat().st_mode & 0o777 == 0o600 and private.name in log.read_text()
+        finally:
+            process.terminate()
+    assert len(token) == 32 and token not in log.read_text() and not private.exists()
+
+
+def test_a_terminal_gets_the_address(holon):
+    holon.run(POND, "--steps", 1, out=holon.folder / "out")
+    screen, terminal = os.openpty()
+    argv, env = holon.argv("view", "out"), os.environ | {"TERM": "xterm"}
+    with open(screen) as lines, subprocess.Popen(argv, cwd=holon.folder, stdout=terminal, env=env) as process:
+        os.close(terminal)
+        try:
+            assert re.match(r"The viewer is at http://127.0.0.1:\d+/\w{32}/", lines.readline())
+            assert not list(holon.folder.glob("*/viewer-*"))
+        finally:
+            process.terminate()
+
+
+def test_a_run_is_viewed_without_its_inputs(holon, serve):
+    start = holon.write("start.csv", "x,y,z\n1,1,1\n2,2,2\n")
+    run = holon.run("circles", "--steps", 1, start=start)
+    start.unlink()
+    shutil.rmtree(run.folder / "inputs")
+    assert serve("view", run.folder).ask(ask="moment", step=1)["tables"]["agents"]["count"] == 2
+
+
+def test_no_edit_outdates_results_that_a_resumed_run_has_found(holon, serve):
+    first = holon.run(POND, "--steps", 9, "--checkpoint-every", 0)
+    viewer = serve(
+        "run", holon.model(POND), "--out", first.folder, "--resume", "--steps", 20, "--live", "--paused"
+    )
+    edit = {"event": POND_EDITS[0]["event"]}
+    assert "has results up to step 9" in viewer.refusal(command="edit", edit=edit)
+    viewer.go_to(9)
+    viewer.ask(command="edit", edit=edit)

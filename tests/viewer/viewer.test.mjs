@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { after, before, test } from "node:test";
 import { fileURLToPath } from "node:url";
@@ -53,11 +53,11 @@ after(async () => {
 async function visit(context, ranks, ...words) {
   const child = spawn(...argv(ranks, words), { cwd, stdio: ["ignore", "pipe", "inherit"] });
   const ended = once(child, "exit");
-  const url = await new Promise((resolve, reject) => {
-    createInterface(child.stdout).on(
-      "line",
-      (line) => /http:\S+/.test(line) && resolve(/http:\S+/.exec(line)[0]),
-    );
+  const url = await new Promise((found, reject) => {
+    createInterface(child.stdout).on("line", (line) => {
+      const told = /address is in (.*)/.exec(line);
+      if (told) found(readFileSync(resolve(cwd, told[1]), "utf8").trim());
+    });
     ended.then(() => reject(new Error("holon printed no address")));
   });
   const page = await browser.newPage({ viewport: { width: 1100, height: 700 } });

@@ -4,6 +4,8 @@
 #include "formats/hdf5_reader.h"
 
 #include <inttypes.h>
+#include <limits.h>
+#include <string.h>
 
 enum { MOST_RANK = 5, CHUNK_SLOTS = 4099, KEPT_BYTES = 16 << 20 };
 
@@ -108,6 +110,16 @@ Hdf5Grid *hdf5_grid_open(const char *path, const char *name, int dimensions, Flo
   }
   hdf5_grid_close(file);
   return NULL;
+}
+
+bool hdf5_grid_is_elsewhere(const Hdf5Grid *file) {
+  char holder[PATH_MAX] = "";
+  H5Fget_name(file->dataset, holder, sizeof holder);
+  hid_t layout = H5Dget_create_plist(file->dataset);
+  bool is_elsewhere = strcmp(holder, file->path) != 0 || H5Pget_layout(layout) == H5D_VIRTUAL ||
+                      H5Pget_external_count(layout) > 0;
+  H5Pclose(layout);
+  return is_elsewhere;
 }
 
 void hdf5_grid_close(Hdf5Grid *file) {

@@ -16,11 +16,12 @@ bool vtk_xml_describe(const char *path, const char *name, VtkImage *image, Error
 bool vtk_legacy_describe(const char *path, const char *name, VtkImage *image, Error *error);
 
 typedef struct {
-  const char *path; // absolute
+  const char *path; // as it is written, on this line
+  long line;
   double time;
 } VtkDataSet;
 
 typedef LIST(VtkDataSet) VtkDataSets;
 
-// The files of a collection (.pvd) in order of time; at least one. `path` is absolute. The arena owns all.
+// The files of a collection (.pvd) in order of time; at least one. The arena owns all.
 bool vtk_xml_list(const char *path, VtkDataSets *sets, Arena *arena, Error *error);

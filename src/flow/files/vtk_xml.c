@@ -258,14 +258,8 @@ static void read_data_set(Collection *collection, Attributes attributes) {
   Xml *xml = &collection->xml;
   VtkDataSet set;
   xml_numbers(xml, attributes, "timestep", "0", &set.time, 1);
-  const char *file = attribute(attributes, "file", "");
-  int folder = file[0] == '/' ? 0 : (int)(strrchr(xml->path, '/') + 1 - xml->path);
-  set.path = realpath(arena_adopt(collection->arena, memory_printf("%.*s%s", folder, xml->path, file)), NULL);
-  if (!set.path) {
-    xml_fail(xml, "cannot open '%.200s': %s; check the path", file, strerror(errno));
-    return;
-  }
-  arena_adopt(collection->arena, (char *)set.path);
+  set.path = arena_adopt(collection->arena, memory_printf("%s", attribute(attributes, "file", "")));
+  set.line = (long)XML_GetCurrentLineNumber(xml->parser);
   VtkDataSets *sets = collection->sets;
   LIST_PUSH(*sets, set);
   size_t at = sets->count - 1;

@@ -1,0 +1,19 @@
+// The checks and the lock with which a command takes the folder that it is to write. Nothing here is
+// collective.
+#pragma once
+
+#include "jobs/lock.h"
+#include "model/model.h"
+
+typedef enum {
+  CLAIM_NEW,       // it must hold no results
+  CLAIM_OVERWRITE, // they will be cleared
+  CLAIM_RESUME,
+  CLAIM_SWEEP // it is a sweep's, whose members have claims of their own
+} ClaimKind;
+
+// What claim_take() would refuse, other than work that is under way. Changes nothing.
+bool claim_check(const char *folder, ClaimKind kind, const Model *model, Error *error);
+// NULL on failure. Unless `beside_jobs`, that includes a job that is queued or running for the folder.
+Lock *claim_take(const char *folder, const char *command, ClaimKind kind, const Model *model,
+                 bool beside_jobs, Error *error);

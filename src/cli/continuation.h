@@ -1,0 +1,17 @@
+// A command that continues a folder's run keeps the options that the run was started with.
+#pragma once
+
+#include "cli/options.h"
+
+typedef struct {
+  const char *folder; // --out, or else the default
+  Overrides overrides;
+} Continuation;
+
+// `model` is as model_read() left it, and `suffix` ends the default folder's name. Steps and the schedule of
+// output are kept if the command `continues`. What changes results is kept only on --resume, since without
+// that the user may mean a new run. The strings live in the arena.
+Continuation continuation_of(const Options *options, const Model *model, const char *suffix, bool continues,
+                             Arena *arena);
+// A line with what the compiled model has kept, if anything.
+void continuation_print(FILE *stream, const Model *model);

@@ -1,0 +1,135 @@
+"""One command at a time writes a folder, on any file system and from any node."""
+
+import contextlib
+import os
+import signal
+import time
+
+import pytest
+from conftest import contents
+from mock_cluster import ENDLESS, WALKERS, Cluster, status_of, wait_for
+
+OBSERVED = WALKERS + "    observers: {adhesion: {}}\n    output: {series_every: 100000}\n"
+
+
+def lock_of(folder):
+    wait_for(lambda: list(folder.glob(".lock-*")))
+    (path,) = folder.glob(".lock-*")
+    return path
+
+
+def as_on_another_node(lock):
+    """The name that the lock would have there."""
+    lead, command, _, process, birth, _ = lock.name.split("-", 5)
+    return lock.with_name(f"{lead}-{command}-{1:016x}-{process}-{birth}-node017")
+
+
+@pytest.mark.slow
+def test_every_command_keeps_out_of_every_others_folder(holon):
+    cluster, model = Cluster(holon, "slurm"), holon.model(OBSERVED)
+    table = holon.write("table.csv", "a\n" + "".join(f"{row % 7}\n" for row in range(50)))
+    intruders = [(command, model, "--overwrite") for command in ("run", "compare", "submit", "sweep")]
+    intruders += [("run", model, "--resume"), ("scale", model, "--ranks", "1,2", "--overwrite")]
+    intruders += [("roundtrip", holon.model("highway"), "--overwrite"), ("infer", table, "--columns", "a")]
+    holders = {"run": "series.csv", "compare": "seed-1/on/series.csv", "sweep": "runs/seed-1/series.csv"}
+    with contextlib.ExitStack() as stack:
+        held = [stack.enter_context(holon.started(name, model, "--out", name, *ENDLESS)) for name in holders]
+        for name, first_result in holders.items():
+            wait_for((holon.folder / name / first_result).exists)
+        for process in held:
+            os.killpg(process.pid, signal.SIGSTOP)
+        before = {name: contents(holon.folder / name) for name in holders}
+        tries = [(*words, "--out", name) for words in intruders for name in holders]
+        tries += [
+            ("run", model, "--overwrite", "--out", inner)
+            for inner in ("compare/seed-1/on", "sweep/runs/seed-1")
+        ]
+        for process in [stack.enter_context(holon.started(*words, env=cluster.env)) for words in tries]:
+            said = process.stderr.read()
+            assert process.wait() == 2 and ("writing there now" in said or "holds a " in said), process.args
+        for name in holders:
+            assert contents(holon.folder / name) == before[name]
+            assert status_of(holon, name)["state"] == "running"
+        assert "end process" in holon.call("cancel", "compare").stderr
+    assert not cluster.jobs
+    for name in holders:
+        wait_for(lambda name=name: status_of(holon, name)["state"] == "failed")
+
+
+@pytest.mark.parametrize("outer", ["compare", "sweep"])
+def test_a_folder_is_not_cleared_around_a_run_within_it(holon, outer):
+    command = outer, holon.model(OBSERVED), "--out", "out", "--seeds", 1, "--overwrite"
+    assert holon.call(*command).returncode == 0
+    inner = holon.folder / ("out/seed-1/on" if outer == "compare" else "out/runs/seed-1")
+    with holon.started("run", inner / "model.yaml", "--out", inner, "--resume", *ENDLESS) as process:
+        lock_of(inner)
+        assert f"process {process.pid} on" in holon.call(*command).stderr
+
+
+@pytest.mark.parametrize("command", ["run", "compare"])
+def test_a_folder_that_waits_for_a_job_is_not_taken(holon, command):
+    cluster, model = Cluster(holon, "pbs"), holon.model(OBSERVED)
+    cluster.succeed("submit", model, "--out", "out")
+    assert "is queued or running" in cluster.call(command, model, "--out", "out", "--overwrite").stderr
+    cluster.succeed("cancel", "out")
+    cluster.succeed(command, model, "--out", "out")
+    assert cluster.status()["state"] == "done"
+
+
+@pytest.mark.slow
+def test_a_run_on_another_node_is_seen_kept_to_itself_and_cancelled(holon):
+    out, model = holon.folder / "out", holon.model(OBSERVED)
+    elsewhere = """
+        #include <string.h>
+        int gethostname(char *name, size_t size) { return !strncpy(name, "node017", size); }
+        int flock(int descriptor, int operation) { return 0; }
+    """
+    with holon.started("run", model, "--out", out, *ENDLESS, env=holon.preload(elsewhere)) as process:
+        wait_for((out / "series.csv").exists)
+        assert status_of(holon, out)["state"] == "running"
+        assert f"process {process.pid} on node017" in holon.refusal(model, "--overwrite", out=out)
+        assert "stopped" in holon.call("cancel", out).stdout and process.wait(60) == 75
+    assert not list(out.glob(".lock*"))
+
+
+@pytest.mark.slow
+def test_the_lock_of_a_dead_node_runs_out(holon):
+    out, model = holon.folder / "out", holon.model(OBSERVED)
+    with holon.started("run", model, "--out", out, *ENDLESS):
+        wait_for((out / "series.csv").exists)
+    lock = lock_of(out).rename(as_on_another_node(lock_of(out)))
+    assert status_of(holon, out)["state"] == "running"
+    os.utime(lock, (time.time() - 61,) * 2)
+    assert status_of(holon, out)["state"] == "failed"
+    holon.run(model, "--overwrite", out=out)
+    assert not list(out.glob(".lock*"))
+
+
+def test_a_process_that_has_got_a_dead_holders_number_does_not_hold_its_lock(holon):
+    out, model = holon.folder / "out", holon.model(OBSERVED)
+    with holon.started("run", model, "--out", out, *ENDLESS) as process:
+        wait_for((out / "series.csv").exists)
+    lock_of(out).rename(out / lock_of(out).name.replace(f"-{process.pid}-", f"-{os.getpid()}-"))
+    assert status_of(holon, out)["state"] == "failed"
+
+
+@pytest.mark.slow
+def test_a_run_that_has_lost_its_lock_ends(holon):
+    out = holon.folder / "out"
+    with holon.started("run", holon.model(OBSERVED), "--out", out, *ENDLESS) as process:
+        wait_for((out / "series.csv").exists)
+        lock_of(out).unlink()
+        assert process.wait(60) == 1 and "has passed to another command" in process.stderr.read()
+
+
+def test_of_many_new_runs_at_once_one_gets_the_folder(holon):
+    model = holon.model(WALKERS)
+    with contextlib.ExitStack() as stack:
+        runs = [
+            stack.enter_context(holon.started("run", model, "--out", "a/b", "--seed", seed))
+            for seed in range(8)
+        ]
+        statuses = [process.wait(60) for process in runs]
+    assert sorted(statuses) == [0] + [2] * 7
+    alone = holon.run(model, "--seed", statuses.index(0))
+    assert (holon.folder / "a/b/series.csv").read_text() == (alone.folder / "series.csv").read_text()
