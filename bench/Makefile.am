@@ -11,6 +11,7 @@ EXTRA_DIST += \
   bench/highway.yaml \
   bench/highway_grid.yaml \
   bench/households.yaml \
+  bench/long_run.yaml \
   bench/output.py \
   bench/schelling_mesa.py \
   bench/sites.py \

@@ -38,6 +38,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "highway": highway.BENCHMARK,
     "spheroid": spheroid.BENCHMARK,
     "output": output.BENCHMARK,
+    "long-run": output.LONG_RUN,
     "viewer": viewer.BENCHMARK,
     "traffic": traffic.BENCHMARK,
 }

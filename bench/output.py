@@ -1,4 +1,7 @@
-"""Writing a large snapshot, against a plain write of as many bytes, and reading it back in Python."""
+"""Writing a large snapshot, against a plain write of as many bytes, and reading it back in Python.
+
+Also whether checkpoints cost more as a run grows long.
+"""
 
 import json
 import os
@@ -7,12 +10,26 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-from bench.harness import ROOT, Benchmark, BenchmarkError, Setup, cores, mpirun
+from bench.harness import (
+    ROOT,
+    Benchmark,
+    BenchmarkError,
+    Setup,
+    Timing,
+    cores,
+    mpirun,
+    print_ratio,
+    print_timings,
+    run_holon,
+    take_turns,
+)
 
 CELLS = 216  # just over 10 million spheres
 PLAIN_WRITE_BLOCK = 4 << 20
+LONG_RUN_STEPS = 10_000, 100_000, 1_000_000
 
 READER = """
 import resource, sys, time, holon
@@ -77,4 +94,23 @@ def run(setup: Setup) -> None:
         time_density(Path(folder, "run"))
 
 
+def time_whole_run(setup: Setup, steps: int) -> Timing:
+    """With its output and its checkpoints."""
+    with tempfile.TemporaryDirectory(prefix="holon-bench-") as out:
+        summary = run_holon(setup, 1, ROOT / "bench/long_run.yaml", Path(out), ["--steps", str(steps)])
+    return Timing(sum(summary["seconds"].values()), summary["agent_steps"], summary["measures"])
+
+
+def run_long(setup: Setup) -> None:
+    print("long-run: 10 agents, with a row in every step and a checkpoint in every 500", flush=True)
+    timings = take_turns(
+        {f"{steps:,}": partial(time_whole_run, setup, steps) for steps in LONG_RUN_STEPS}, setup.repeats
+    )
+    print_timings(timings, [])
+    (shortest, shortest_runs), *longer = timings.items()
+    for name, runs in longer:
+        print_ratio(f"a step of {name} takes {{}}x as long as one of {shortest}", runs, shortest_runs)
+
+
 BENCHMARK = Benchmark(run)
+LONG_RUN = Benchmark(run_long)

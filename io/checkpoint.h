@@ -13,6 +13,7 @@ typedef struct {
   SeriesMark series; // before this step; on rank 0
   bool adaptive;     // the observer is on that schedule
   char *edits;       // the lines of those that have been made
+  uint64_t passages; // the bytes of passages.csv so far, or 0; on rank 0
   bool is_outdated;  // it was read from an earlier format
 } CheckpointNotes;
 

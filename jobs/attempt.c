@@ -1,5 +1,6 @@
 #include "jobs/attempt.h"
 
+#include "base/whole_file.h"
 #include "io/input_copy.h"
 #include "io/json_file.h"
 #include "io/model_copy.h"
@@ -16,6 +17,19 @@ static const char *const stage_names[STAGES] = {"queued", "running", "stopped", 
 
 const char *stage_name(Stage stage) {
   return stage_names[stage];
+}
+
+// Results that can be continued are, since the user may have had second thoughts.
+bool attempt_overwrites(const char *folder, const Model *model, bool overwrite) {
+  if (overwrite || !folder_has(folder, FOLDER_JOB_OVERWRITE)) return overwrite;
+  char *path = folder_file(folder, FOLDER_JOB_OVERWRITE), *told = whole_file_text(path);
+  Provenance provenance;
+  overwrite = provenance_make(&provenance, model, &(Error){0}) && strcmp(told, provenance.identity) == 0 &&
+              !resume_check_results(folder, provenance.identity, &(Error){0});
+  provenance_free(&provenance);
+  free(told);
+  free(path);
+  return overwrite;
 }
 
 bool attempt_check(const char *folder, const Model *model, bool overwrite, Error *error) {
@@ -35,17 +49,26 @@ bool attempt_is_needless(const char *folder, uint32_t steps) {
          (status.step >= steps || status.step < status.steps);
 }
 
-bool attempt_prepare(const char *folder, const Model *model, Error *error) {
-  Attempt attempt = {.stage = attempt_is_needless(folder, model->steps) ? STAGE_DONE : STAGE_QUEUED,
-                     .steps = model->steps,
-                     .checkpoint = NO_CHECKPOINT};
+static bool note_overwrite(const char *folder, const Model *model, Error *error) {
+  char *path = folder_file(folder, FOLDER_JOB_OVERWRITE);
+  Provenance provenance;
+  if (provenance_make(&provenance, model, error)) whole_file_write(path, "", provenance.identity, error);
+  provenance_free(&provenance);
+  free(path);
+  return error->status == STATUS_OK;
+}
+
+bool attempt_prepare(const char *folder, const Model *model, bool overwrite, Error *error) {
+  Attempt attempt = {.stage = STAGE_QUEUED, .steps = model->steps, .checkpoint = NO_CHECKPOINT};
   RunStatus status;
-  run_status_read(&status, folder);
+  if (!overwrite && attempt_is_needless(folder, model->steps) && run_status_read(&status, folder))
+    attempt = (Attempt){.stage = STAGE_DONE, .steps = status.steps, .checkpoint = NO_CHECKPOINT};
   folder_forget_jobs(folder);
   char *job = folder_file(folder, FOLDER_JOB), *frozen = folder_file(folder, FOLDER_JOB_MODEL);
-  if (attempt.stage == STAGE_DONE) attempt.steps = status.steps;
-  if (folder_create(job, error) && (attempt.stage == STAGE_DONE || (inputs_keep(model, folder, error) &&
-                                                                    model_copy_write(model, frozen, error))))
+  if (folder_create(job, error) &&
+      (!overwrite || !folder_holds_results(folder) || note_overwrite(folder, model, error)) &&
+      (attempt.stage == STAGE_DONE ||
+       (inputs_keep(model, folder, error) && model_copy_write(model, frozen, error))))
     attempt_write(&attempt, folder, error);
   free(frozen);
   free(job);
@@ -92,12 +115,12 @@ void attempt_set(Attempt *attempt, Stage stage, const char *format, ...) {
 }
 
 bool attempt_may_go_on(Attempt *attempt, const char *folder) {
-  Steps steps = folder_steps(folder, FOLDER_CHECKPOINTS);
-  if (steps.count > 0 && steps.items[steps.count - 1] > attempt->checkpoint) {
-    attempt->checkpoint = steps.items[steps.count - 1];
+  int64_t newest =
+      folder_has(folder, FOLDER_JOB_OVERWRITE) ? NO_CHECKPOINT : folder_last_step(folder, FOLDER_CHECKPOINTS);
+  if (newest > attempt->checkpoint) {
+    attempt->checkpoint = newest;
     attempt->tries = 0;
   }
-  free(steps.items);
   if (attempt->tries < MOST_TRIES) return true;
   attempt_set(attempt, STAGE_FAILED, "%d jobs in a row made no progress; in the last, %.1500s", MOST_TRIES,
               attempt->stage == STAGE_RUNNING ? "the job was killed, as for lack of --time or --memory"

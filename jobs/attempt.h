@@ -21,12 +21,16 @@ static inline bool stage_is_active(Stage stage) {
   return stage == STAGE_QUEUED || stage == STAGE_RUNNING;
 }
 
+// Whether the model's run is to replace the folder's results: as told now, or as it was told before and has
+// yet to do.
+bool attempt_overwrites(const char *folder, const Model *model, bool overwrite);
 // Whether the folder can take this model's run, or holds the start of it. Changes nothing.
 bool attempt_check(const char *folder, const Model *model, bool overwrite, Error *error);
 // Whether the run there is finished, for this last step.
 bool attempt_is_needless(const char *folder, uint32_t steps);
-// Freezes the model and its inputs in the folder and marks the run as queued, or as done if it is.
-bool attempt_prepare(const char *folder, const Model *model, Error *error);
+// Freezes the model and its inputs in the folder and marks the run as queued, or as done if it is. Results
+// that it is to overwrite stay until it has started.
+bool attempt_prepare(const char *folder, const Model *model, bool overwrite, Error *error);
 
 // False if the folder has none that can be read.
 bool attempt_read(Attempt *attempt, const char *folder);

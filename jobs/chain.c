@@ -24,8 +24,8 @@ bool chain_start(const JobSetting *setting, const Model *model, bool overwrite, 
   const char *folder = setting->folder;
   Submission submission = submission_create(setting->resources->scheduler, setting->name);
   Provenance provenance = {0};
-  if (provenance_make(&provenance, model, error) && (!overwrite || folder_clear(folder, model, error)) &&
-      attempt_prepare(folder, model, error) && job_script_write(setting, SCRIPT_CHAIN, error)) {
+  if (provenance_make(&provenance, model, error) && attempt_prepare(folder, model, overwrite, error) &&
+      job_script_write(setting, SCRIPT_CHAIN, error)) {
     provenance_put(&provenance, submission.notes);
     queue_first(&submission, folder, error);
   }
@@ -84,6 +84,11 @@ static bool take_over(Submission *submission, Attempt *attempt, const char *fold
 
 static void hand_over(Submission *submission, Attempt *attempt, const char *folder, Error *error) {
   Error refusal = {0};
+  if (!submission_stands(submission, folder)) {
+    scheduler_cancel(submission->scheduler, &submission->next);
+    attempt_set(attempt, STAGE_FAILED, "%s has been moved, removed or given to other jobs", folder);
+    return;
+  }
   if (attempt->stage == STAGE_QUEUED && attempt_may_go_on(attempt, folder) && !submission->next.text[0] &&
       !queue_successor(submission, folder, &refusal))
     attempt_set(attempt, STAGE_STOPPED, "no further job could be queued: %.1500s", refusal.message);

@@ -14,6 +14,5 @@ typedef enum {
 
 // What claim_take() would refuse, other than work that is under way. Changes nothing.
 bool claim_check(const char *folder, ClaimKind kind, const Model *model, Error *error);
-// NULL on failure. Unless `beside_jobs`, that includes a job that is queued or running for the folder.
-Lock *claim_take(const char *folder, const char *command, ClaimKind kind, const Model *model,
-                 bool beside_jobs, Error *error);
+// NULL on failure. That includes a job or a sweep that is to run there, unless this is its own run.
+Lock *claim_take(const char *folder, const char *command, ClaimKind kind, const Model *model, Error *error);

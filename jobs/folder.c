@@ -42,6 +42,14 @@ bool folder_has(const char *folder, const char *name) {
   return exists;
 }
 
+int64_t folder_file_size(const char *folder, const char *name) {
+  char *path = folder_file(folder, name);
+  struct stat file;
+  int64_t size = stat(path, &file) == 0 ? file.st_size : -1;
+  free(path);
+  return size;
+}
+
 bool folder_touch(const char *folder, const char *name) {
   char *path = folder_file(folder, name);
   FILE *file = fopen(path, "a");
@@ -132,7 +140,7 @@ bool folder_check(const char *folder, bool overwrite, Error *error) {
   return error_at(
       error, (Origin){folder, 0},
       "already holds results; %sadd --overwrite to replace them, or choose another folder with --out",
-      checkpoints.count > 0 ? "add --resume to continue them, " : "");
+      checkpoints.count > 0 ? "continue them with 'holon run --resume', " : "");
 }
 
 bool folder_create(const char *folder, Error *error) {
@@ -150,7 +158,8 @@ bool folder_create(const char *folder, Error *error) {
 char *folder_model_copy(const char *folder) {
   for (const char *const *name = WORDS(FOLDER_JOB_MODEL, FOLDER_MODEL); *name; name++) {
     char *path = folder_file(folder, *name);
-    if (model_copy_is_at(path)) return path;
+    bool is_to_come = name[1] && folder_has(folder, FOLDER_JOB_OVERWRITE);
+    if (!is_to_come && model_copy_is_at(path)) return path;
     free(path);
   }
   return NULL;

@@ -48,6 +48,7 @@
 #define FOLDER_JOB_SCRIPT FOLDER_JOB "/job.sh"
 #define FOLDER_JOB_GATHER_SCRIPT FOLDER_JOB "/gather.sh"
 #define FOLDER_JOB_SUBMISSION FOLDER_JOB "/submission.json"
+#define FOLDER_JOB_OVERWRITE FOLDER_JOB "/overwrite" // the results are to go once the job's model has started
 #define FOLDER_JOB_CANCELLED FOLDER_JOB "/cancelled"
 #define FOLDER_JOB_WAS_CANCELLED FOLDER_JOB "/cancelled-at-scheduler"
 
@@ -62,7 +63,7 @@ char *folder_step_path(const char *folder, const char *kind, uint32_t step);
 // ParaView's index of those files: of a substance in them, or with NULL of the agents.
 char *folder_index_path(const char *folder, const char *kind, const char *substance);
 char *folder_compared_run_path(const char *folder, uint64_t seed, const char *side);
-// holon's latest copy of the model there, or NULL.
+// holon's latest copy of the model whose results are there, or NULL.
 char *folder_model_copy(const char *folder);
 
 typedef LIST(uint32_t) Steps;
@@ -76,6 +77,8 @@ void folder_keep_steps(const char *folder, const char *kind, uint32_t first, uin
 void folder_remove_indexes(const char *folder, const char *kind);
 bool folder_holds_results(const char *folder);
 bool folder_has(const char *folder, const char *name);
+// In bytes; -1 if there is no such file.
+int64_t folder_file_size(const char *folder, const char *name);
 // Makes an empty file. False, with errno, on failure.
 bool folder_touch(const char *folder, const char *name);
 void folder_remove(const char *folder, const char *name);
@@ -89,6 +92,8 @@ bool folder_check_clear(const char *folder, const Model *model, Error *error);
 // Removes holon's own files, other than the model and the copies of inputs that it reads. The caller holds
 // the lock.
 bool folder_clear(const char *folder, const Model *model, Error *error);
+// Whether the model is the one that the folder's jobs run.
+bool folder_is_jobs_model(const char *folder, const Model *model);
 // Removes what says that a job looks after the folder.
 void folder_forget_jobs(const char *folder);
 // Says that the errno `cause` keeps results from being written there, and returns false.

@@ -242,7 +242,17 @@ static void remove_files(const Inventory *inventory, bool that_vouch, const Mode
   }
 }
 
+bool folder_is_jobs_model(const char *folder, const Model *model) {
+  char *path = folder_file(folder, FOLDER_JOB_MODEL);
+  bool is_same = is_same_file(path, model->path);
+  free(path);
+  return is_same;
+}
+
+// The model that was to overwrite goes too, or it would pass for that of the results.
 void folder_forget_jobs(const char *folder) {
+  if (folder_has(folder, FOLDER_JOB_OVERWRITE)) folder_remove(folder, FOLDER_JOB_MODEL);
+  folder_remove(folder, FOLDER_JOB_OVERWRITE);
   folder_remove(folder, FOLDER_JOB_ATTEMPT);
   folder_remove(folder, FOLDER_JOB_SUBMISSION);
   folder_remove(folder, FOLDER_JOB_CANCELLED);
@@ -253,7 +263,6 @@ bool folder_clear(const char *folder, const Model *model, Error *error) {
   Inventory inventory = {0};
   inventory_add(&inventory, folder, TOP_ENTRIES);
   if (check_clear(&inventory, model, error)) {
-    folder_forget_jobs(folder);
     folder_remove(folder, FOLDER_STATUS);
     remove_files(&inventory, true, model, error);
     remove_files(&inventory, false, model, error);

@@ -99,7 +99,8 @@ bool launch_has_ended(Launch *launch) {
   RunStatus said;
   bool has_status = run_status_read(&said, launch->folder),
        is_news = has_status && said.updated >= launch->started;
-  if (launch->status == STATUS_OK && attempt_is_needless(launch->folder, launch->attempt.steps))
+  if (launch->status == STATUS_OK && !folder_has(launch->folder, FOLDER_JOB_OVERWRITE) &&
+      attempt_is_needless(launch->folder, launch->attempt.steps))
     attempt_set(&launch->attempt, STAGE_DONE, "%s", "");
   else if (has_status && said.state == RUN_STOPPED && launch->status == STATUS_STOPPED)
     attempt_set(&launch->attempt, strstr(said.reason, "named " FOLDER_STOP) ? STAGE_STOPPED : STAGE_QUEUED,

@@ -27,6 +27,8 @@ typedef struct {
   char name[NAME_MAX + 1];
   LockHolder holder;
   uint64_t machine, birth; // where its process number means something, and when that process began
+  uint64_t folder;         // the inode of the one that it was made in
+  bool is_copy;            // it is in another now
   struct timespec touched;
 } Claim;
 
@@ -38,7 +40,10 @@ struct Lock {
   pthread_cond_t released;
   bool is_released;
   _Atomic double touched_at;
+  struct Lock *outer; // that was taken before
 };
+
+static Lock *innermost;
 
 // This clock runs on while the machine is suspended.
 static double clock_now(void) {
@@ -78,7 +83,7 @@ static const Claim *own_claim(void) {
   return &own;
 }
 
-// The name is .lock-COMMAND-MACHINE-PROCESS-BIRTH-HOST.
+// The name is .lock-COMMAND-MACHINE-PROCESS-BIRTH-FOLDER-HOST.
 static bool read_name(Claim *claim, const char *name) {
   static const char lead[] = FOLDER_LOCK "-";
   if (strncmp(name, lead, strlen(lead)) != 0) return false;
@@ -91,6 +96,7 @@ static bool read_name(Claim *claim, const char *name) {
   claim->machine = strtoull(at + 1, &at, 16);
   if (*at == '-') claim->holder.process = strtol(at + 1, &at, 10);
   if (*at == '-') claim->birth = strtoull(at + 1, &at, 10);
+  if (*at == '-') claim->folder = strtoull(at + 1, &at, 10);
   if (*at == '-') snprintf(claim->holder.host, sizeof claim->holder.host, "%s", at + 1);
   return *at == '-' && claim->holder.process > 0;
 }
@@ -105,8 +111,18 @@ static bool is_dead(const Claim *claim) {
   return birth != 0 && birth != claim->birth;
 }
 
+// Otherwise only its heartbeat tells whether it holds the folder.
+static bool is_certain(const Claim *claim) {
+  return is_local(claim) && !claim->is_copy;
+}
+
 static bool has_expired(const Claim *claim) {
-  return !is_local(claim) && time(NULL) - claim->touched.tv_sec > LEASE;
+  return !is_certain(claim) && time(NULL) - claim->touched.tv_sec > (is_local(claim) ? LEAST_WATCH : LEASE);
+}
+
+static uint64_t inode_of(const char *folder) {
+  struct stat about;
+  return stat(folder, &about) == 0 ? about.st_ino : 0;
 }
 
 // The file is opened, since NFS may answer stat() from its cache. False if it has gone.
@@ -128,6 +144,7 @@ static bool find_claim(Claim *claim, const char *folder, int flags) {
   bool found = false;
   for (const struct dirent *item; listing && !found && (item = readdir(listing));) {
     if (!read_name(claim, item->d_name) || !read_time(claim, listing)) continue;
+    claim->is_copy = claim->folder != inode_of(folder);
     if (is_dead(claim) || (flags & SKIP_EXPIRED && has_expired(claim))) {
       if (flags & REMOVE_SKIPPED) unlinkat(dirfd(listing), claim->name, 0);
     } else {
@@ -178,7 +195,7 @@ static void watch_claim(Watch *watch, const Claim *claim, const char *folder) {
   if (watch->beats || watched < LEAST_WATCH) return;
   if (watched > LEASE || has_expired(claim)) {
     folder_remove(folder, claim->name);
-  } else if (!watch->was_told) {
+  } else if (!watch->was_told && !is_local(claim)) {
     fprintf(stderr, "holon: warning: %s: waiting up to a minute for a sign of life from process %ld on %s\n",
             folder, claim->holder.process, claim->holder.host);
     watch->was_told = true;
@@ -196,10 +213,15 @@ static int count_missing_folders(const char *folder) {
 }
 
 // Each writes its claim and only then looks for others, so that of two at once at least one sees the other.
-static bool try_claim(Lock *lock, Error *error) {
+static bool try_claim(Lock *lock, const char *command, Error *error) {
   int missing = count_missing_folders(lock->folder);
   if (missing > lock->folders_made) lock->folders_made = missing;
   if (!folder_create(lock->folder, error)) return false;
+  const Claim *own = own_claim();
+  free(lock->path);
+  lock->path = memory_printf("%s/" FOLDER_LOCK "-%s-%016" PRIx64 "-%ld-%" PRIu64 "-%" PRIu64 "-%s",
+                             lock->folder, command, own->machine, own->holder.process, own->birth,
+                             inode_of(lock->folder), own->holder.host);
   int descriptor = open(lock->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   // The folder may have gone with the lock of another.
   if (descriptor < 0)
@@ -210,16 +232,16 @@ static bool try_claim(Lock *lock, Error *error) {
   return false;
 }
 
-static bool wait_for_turn(Lock *lock, Error *error) {
+static bool wait_for_turn(Lock *lock, const char *command, Error *error) {
   Watch watch = {0};
   unsigned chance = (unsigned)(own_claim()->machine + (uint64_t)getpid());
   for (double began = clock_now(); error->status == STATUS_OK;) {
     Claim other;
     if (!find_claim(&other, lock->folder, REMOVE_SKIPPED)) {
-      if (try_claim(lock, error)) return true;
+      if (try_claim(lock, command, error)) return true;
     } else {
-      if (!is_local(&other)) watch_claim(&watch, &other, lock->folder);
-      if ((is_local(&other) || watch.beats) && clock_now() - began > PATIENCE)
+      if (!is_certain(&other)) watch_claim(&watch, &other, lock->folder);
+      if ((is_certain(&other) || watch.beats) && clock_now() - began > PATIENCE)
         return refuse(lock->folder, &other.holder, error);
     }
     usleep(LEAST_PAUSE_MICROSECONDS +
@@ -232,17 +254,20 @@ static bool wait_for_turn(Lock *lock, Error *error) {
 static void touch(Lock *lock) {
   if (utimensat(AT_FDCWD, lock->path, NULL, 0) != 0 && (errno == ENOENT || errno == ESTALE)) {
     fprintf(stderr,
-            "holon: %s: the folder's lock has been removed, or has passed to another command; see 'holon "
-            "status', "
-            "and add --resume to go on\n",
+            "holon: %s: the folder has been moved or removed, or its lock has passed to another command; "
+            "nothing more is written\n",
             lock->folder);
     _exit(STATUS_FAILED);
   }
   lock->touched_at = clock_now();
 }
 
-void lock_confirm(Lock *lock) {
-  if (lock && clock_now() - lock->touched_at > LEAST_WATCH) touch(lock);
+void lock_confirm(void) {
+  for (Lock *lock = innermost; lock; lock = lock->outer) touch(lock);
+}
+
+void lock_confirm_if_late(void) {
+  if (innermost && clock_now() - innermost->touched_at > LEAST_WATCH) lock_confirm();
 }
 
 // A thread of its own, since one step or one checkpoint may take longer than the lease.
@@ -272,7 +297,7 @@ static bool start_heartbeat(Lock *lock, Error *error) {
 }
 
 static void lock_free(Lock *lock) {
-  unlink(lock->path);
+  if (lock->path) unlink(lock->path);
   char *path = lock->folder;
   for (int i = 0; i < lock->folders_made && rmdir(path) == 0; i++) path = dirname(path);
   free(lock->folder);
@@ -281,22 +306,20 @@ static void lock_free(Lock *lock) {
 }
 
 Lock *lock_take(const char *folder, const char *command, Error *error) {
-  const Claim *own = own_claim();
-  char *name = memory_printf(FOLDER_LOCK "-%s-%016" PRIx64 "-%ld-%" PRIu64 "-%s", command, own->machine,
-                             own->holder.process, own->birth, own->holder.host);
+  lock_confirm();
   Lock *lock = NEW(Lock, 1);
   lock->folder = memory_printf("%s", folder);
-  lock->path = folder_file(folder, name);
+  lock->outer = innermost;
   pthread_mutex_init(&lock->mutex, NULL);
   pthread_cond_init(&lock->released, NULL);
-  free(name);
-  if (wait_for_turn(lock, error) && start_heartbeat(lock, error)) return lock;
+  if (wait_for_turn(lock, command, error) && start_heartbeat(lock, error)) return innermost = lock;
   lock_free(lock);
   return NULL;
 }
 
 void lock_release(Lock *lock) {
   if (!lock) return;
+  innermost = lock->outer;
   pthread_mutex_lock(&lock->mutex);
   lock->is_released = true;
   pthread_cond_signal(&lock->released);

@@ -15,10 +15,14 @@ typedef struct {
 // Makes the folder if need be. Waits some seconds for a holder that is ending, and up to a minute for one on
 // another node that has fallen silent. NULL on failure.
 Lock *lock_take(const char *folder, const char *command, Error *error);
-// Also removes the folders that were made for it, if they are empty. These two accept NULL.
+// Also removes the folders that were made for it, if they are empty. Accepts NULL. The last one taken goes
+// first.
 void lock_release(Lock *lock);
-// Ends the process if it was suspended for so long that the lock has passed to another. Cheap.
-void lock_confirm(Lock *lock);
+// Ends the process if a lock of its own has gone, with its folder or to another command. Call it before a
+// file is written by its path, which may by now be in someone else's folder.
+void lock_confirm(void);
+// The same, but only after a suspension, and so cheap enough for every step.
+void lock_confirm_if_late(void);
 
 // These two change nothing. `holder` may be NULL.
 bool lock_is_held(const char *folder, LockHolder *holder);

@@ -51,20 +51,6 @@ static bool read_sweep(Overview *overview, const char *folder, Error *error) {
   return true;
 }
 
-// A member has no jobs of its own. Its sweep is two or three folders up.
-static Custody custody_of_run(const char *folder) {
-  Custody custody = custody_of_jobs(folder);
-  if (custody.scheduler || !folder_has(folder, FOLDER_JOB_ATTEMPT)) return custody;
-  for (const char *const *way = WORDS("../..", "../../.."); *way; way++) {
-    char *above = folder_file(folder, *way);
-    bool is_home = folder_has(above, FOLDER_SWEEP);
-    if (is_home) custody = sweep_custody(&(Sweep){.folder = above});
-    free(above);
-    if (is_home) break;
-  }
-  return custody;
-}
-
 bool overview_read(Overview *overview, const char *folder, Error *error) {
   *overview = (Overview){.is_sweep = folder_has(folder, FOLDER_SWEEP)};
   if (overview->is_sweep) return read_sweep(overview, folder, error);

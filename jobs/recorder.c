@@ -3,6 +3,7 @@
 #include "io/passages.h"
 #include "io/snapshot.h"
 #include "jobs/folder.h"
+#include "jobs/lock.h"
 #include "jobs/run_status.h"
 
 #include <string.h>
@@ -82,6 +83,7 @@ static bool close_reel(Recorder *recorder, Error *error) {
   if (reel->frames == 0) return true;
   char *path = folder_step_path(recorder->folder, FOLDER_FRAMES, reel->last_step);
   reel->file.path = path;
+  lock_confirm();
   bool closed = hdf5_file_close(&reel->file, error) &&
                 shelf_add(&recorder->shelves[SHELF_FRAMES], reel->last_step, error);
   free(path);
@@ -134,6 +136,7 @@ static bool write_log(Recorder *recorder, size_t bytes, Error *error) {
 static bool write_passages(Recorder *recorder, bool syncs, Error *error) {
   Passings *passings = simulation_passings(recorder->simulation);
   if (!passings) return true;
+  lock_confirm();
   char *path = folder_file(recorder->folder, FOLDER_PASSAGES);
   bool written = passages_append(path, recorder->model, passings, &recorder->found.passages, syncs,
                                  recorder->comm, error);
@@ -144,6 +147,7 @@ static bool write_passages(Recorder *recorder, bool syncs, Error *error) {
 void recorder_outdate_summary(Recorder *recorder) {
   FoundResults *found = &recorder->found;
   if (found->summarised < 0 || step_of(recorder) <= found->summarised) return;
+  lock_confirm();
   if (leads(recorder)) folder_remove(recorder->folder, FOLDER_SUMMARY);
   found->summarised = -1;
 }
@@ -176,10 +180,13 @@ bool recorder_add_checkpoint(Recorder *recorder, Error *error) {
                            .identity = recorder->provenance->identity,
                            .adaptive = simulation_is_adaptive(recorder->simulation),
                            .edits = edit_log_text(recorder->edits->entries, recorder->edits->made)};
+  if (leads(recorder) && model_has_roads(recorder->model))
+    notes.passages = (uint64_t)folder_file_size(recorder->folder, FOLDER_PASSAGES) - recorder->found.passages;
   if (leads(recorder)) series_mark(&recorder->series, step, &notes.series, error);
   if (comm_agree(recorder->comm, error) &&
       checkpoint_write(path, simulation_tables(recorder->simulation), &notes, recorder->model,
                        recorder->provenance, recorder->comm, error)) {
+    lock_confirm();
     if (leads(recorder) && recorder->checkpoint != NO_CHECKPOINT)
       folder_keep_steps(recorder->folder, FOLDER_CHECKPOINTS, (uint32_t)recorder->checkpoint, step);
     recorder->checkpoint = step;
@@ -219,6 +226,7 @@ bool recorder_summarise(Recorder *recorder, Summary *summary, Error *error) {
   const Sites *sites = simulation_sites(recorder->simulation);
   summary->sites = sites ? sites->graph.site_count : 0;
   summary->arcs = sites ? sites->graph.arc_count : 0;
+  lock_confirm();
   bool is_outdone = step_of(recorder) + !recorder->found.is_finished <= recorder->found.summarised;
   if (leads(recorder) && series_close(&recorder->series, error) && !is_outdone) {
     char *path = folder_file(recorder->folder, FOLDER_SUMMARY);

@@ -84,6 +84,21 @@ static void warn_of_damage(const char *folder, const Steps *steps, size_t chosen
   }
 }
 
+// The checkpoint does not hold these rows, and a table with a gap would pass for a whole one.
+static void check_passages(const char *folder, const CheckpointNotes *notes, Error *error) {
+  int64_t size = folder_file_size(folder, FOLDER_PASSAGES);
+  if (notes->passages == 0 || size >= (int64_t)notes->passages) return;
+  if (size < 0)
+    fprintf(stderr, "holon: warning: %s has no " FOLDER_PASSAGES ", so the new one begins after step %u\n",
+            folder, notes->step);
+  else
+    error_at(error, (Origin){folder, 0},
+             "its " FOLDER_PASSAGES
+             " has lost rows from before step %u; restore it, move it away to begin a new one, "
+             "or remove " FOLDER_CHECKPOINTS "/ to have them computed again",
+             notes->step);
+}
+
 bool resume_find(Resumption *found, const char *folder, const Provenance *provenance, const Comm *comm,
                  Error *error) {
   Steps steps = list_checkpoints(folder, comm);
@@ -91,12 +106,14 @@ bool resume_find(Resumption *found, const char *folder, const Provenance *proven
   if (chosen < steps.count) {
     found->checkpoint = folder_step_path(folder, FOLDER_CHECKPOINTS, steps.items[chosen]);
     if (checkpoint_read_notes(found->checkpoint, &found->notes, comm, error) &&
-        check_identity(folder, found->notes.identity, provenance->identity, error) && comm->rank == 0)
+        check_identity(folder, found->notes.identity, provenance->identity, error) && comm->rank == 0) {
       warn_of_damage(folder, &steps, chosen);
+      check_passages(folder, &found->notes, error);
+    }
   } else if (steps.count > 0) {
     error_at(error, (Origin){folder, 0},
-             "every checkpoint there is damaged or unreadable; restore one from a copy, or start again with "
-             "--overwrite in place of --resume");
+             "every checkpoint there is damaged or unreadable; restore one from a copy, or remove them to "
+             "have the run computed again from step 0");
   } else if (comm->rank == 0) {
     resume_check_results(folder, provenance->identity, error);
   }

@@ -41,10 +41,9 @@ Model *run_load_model(const char *path, const Overrides *overrides, const Comm *
   return run_compile_model(model_read(path, error), overrides, comm, error);
 }
 
-// A job's own run resumes beside it, and so may a user's, since that destroys nothing.
 bool run_claim_folder(Lock **lock, const char *folder, const char *command, ClaimKind kind,
                       const Model *model, const Comm *comm, Error *error) {
-  *lock = comm->rank == 0 ? claim_take(folder, command, kind, model, kind == CLAIM_RESUME, error) : NULL;
+  *lock = comm->rank == 0 ? claim_take(folder, command, kind, model, error) : NULL;
   return comm_agree(comm, error);
 }
 
@@ -63,7 +62,7 @@ static void report_status(Run *run, RunState state, const char *reason) {
   status->steps = step > run->model->steps ? step : run->model->steps;
   status->checkpoint = run->recorder.checkpoint;
   snprintf(status->reason, sizeof status->reason, "%s", reason);
-  lock_confirm(run->plan->lock);
+  lock_confirm();
   if (leads(run)) run_status_write(status, run->plan->folder);
   run->status_at = now;
 }
@@ -86,7 +85,7 @@ static void depart(Run *run, const char *cause) {
 static bool record(Run *run, uint32_t step, bool is_last, Error *error) {
   const Output *output = &run->model->output;
   Reading *reading = &run->result->summary.last;
-  lock_confirm(run->plan->lock);
+  lock_confirm_if_late();
   recorder_outdate_summary(&run->recorder);
   if (is_due(output->series_every, step, is_last)) {
     if (!recorder_measure(&run->recorder, reading, error)) return false;
@@ -113,7 +112,6 @@ static const char *save_if_due(Run *run, uint32_t step, bool is_last, Error *err
   traffic_add_since(&run->recorder.meter.between_steps, &before);
   bool is_scheduled =
       every == UINT32_MAX ? verdict.save || is_last : is_due(every, step, is_last) && (step > 0 || is_last);
-  lock_confirm(run->plan->lock);
   if ((verdict.reason || is_scheduled) && run->recorder.checkpoint != step &&
       recorder_add_checkpoint(&run->recorder, error))
     stopping_note_save(&run->stopping);
@@ -182,12 +180,14 @@ bool run_edit(Run *run, const json_t *edit, Error *refusal, Error *error) {
     json_array_remove(run->edits.entries, place);
     return false;
   }
+  lock_confirm();
   if (leads(run)) edit_log_write(&run->edits, run->plan->folder, error);
   return comm_agree(run->comm, error);
 }
 
 static void go_back(Run *run, Error *error) {
   edit_log_cut(&run->edits, edits_before(run->edits.entries, (uint32_t)run->recorder.checkpoint));
+  lock_confirm();
   if (leads(run)) edit_log_write(&run->edits, run->plan->folder, error);
   run->resumption.later = LATER_DISCARDED;
   run->goes_back = comm_agree(run->comm, error);
@@ -256,11 +256,20 @@ static void carry_out(Run *run, Error *error) {
               number_grouped(summary->last.step).text, number_grouped(run->model->steps).text, interruption);
 }
 
+static void take_from_jobs(const Run *run) {
+  const char *folder = run->plan->within ? run->plan->within : run->plan->folder;
+  if (!folder_is_jobs_model(folder, run->model))
+    folder_forget_jobs(folder);
+  else
+    folder_remove(folder, FOLDER_JOB_OVERWRITE);
+}
+
 // It waits until the starting agents are in place, so that a bad model costs no results.
 static bool make_room(Run *run, Error *error) {
   const RunPlan *plan = run->plan;
+  lock_confirm();
   if (leads(run) && (!plan->replaces || folder_clear(plan->replaces, run->model, error))) {
-    folder_forget_jobs(plan->within ? plan->within : plan->folder);
+    take_from_jobs(run);
     if (plan->within) inputs_keep(run->model, plan->within, error);
   }
   return comm_agree(run->comm, error);
@@ -282,7 +291,6 @@ static bool needs_repair(const Run *run, uint32_t step) {
          step <= run->model->steps;
 }
 
-// Returns whether there is anything to do.
 static bool check_goal(Run *run, Error *error) {
   int64_t finished_at = -1;
   RunStatus status;
@@ -294,7 +302,7 @@ static bool check_goal(Run *run, Error *error) {
   comm_broadcast(run->comm, &finished_at, sizeof finished_at, 0);
   run->result->was_finished = finished_at >= 0;
   if (run->result->was_finished) run->result->summary.last.step = (uint32_t)finished_at;
-  return comm_agree(run->comm, error) && !run->result->was_finished;
+  return comm_agree(run->comm, error);
 }
 
 // On rank 0: whether the run is known to take another course than the results that it finds.
@@ -336,9 +344,11 @@ static Simulation *begin(Run *run, Error *error) {
     if (simulation) make_room(run, error);
     return simulation;
   }
-  if (!resume_find(&run->resumption, folder, &run->provenance, run->comm, error) || !check_goal(run, error) ||
-      !verify_inputs(run, error) || !find_edits(run, error))
+  if (!resume_find(&run->resumption, folder, &run->provenance, run->comm, error) || !check_goal(run, error))
     return NULL;
+  if (!run->result->was_finished && (!verify_inputs(run, error) || !find_edits(run, error))) return NULL;
+  if (leads(run)) take_from_jobs(run);
+  if (run->result->was_finished) return NULL;
   if (leads(run) && found->later == LATER_KEPT && folder_holds_results(folder)) foresee_departure(run);
   if (!found->checkpoint) return simulation_create(run->model, run->comm, error);
   if (leads(run) && run->plan->shows_progress)
@@ -394,13 +404,18 @@ static bool run_once(const Model *model, const RunPlan *plan, Resumption *resump
 bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *result, Error *error) {
   *result = (RunResult){.summary.last.measures = NEW(double, model->measures.count)};
   RunPlan next = *plan;
-  if (plan->within && comm->rank == 0) next.lock = lock_take(plan->folder, "run", error);
+  Lock *lock = plan->within && comm->rank == 0 ? lock_take(plan->folder, "run", error) : NULL;
+  if (comm_any(comm, comm->rank == 0 && folder_has(plan->folder, FOLDER_JOB_OVERWRITE) &&
+                         folder_is_jobs_model(plan->folder, model))) {
+    next.resumes = false;
+    next.replaces = plan->folder;
+  }
   Resumption resumption = {0};
   while (comm_agree(comm, error) && run_once(model, &next, &resumption, comm, result, error)) {
     next.resumes = true;
     next.replaces = next.edits = NULL;
   }
-  if (plan->within) lock_release(next.lock);
+  lock_release(lock);
   return error->status == STATUS_OK;
 }
 

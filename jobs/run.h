@@ -24,7 +24,6 @@ typedef struct {
   const char *folder;
   // The folder above that the command has claimed, if the run is one of several there. It then locks its own.
   const char *within;
-  Lock *lock; // otherwise the command's, on rank 0
   // Unless NULL, a folder whose results are removed: the run's own, or one above it. That waits until the
   // starting agents are in place, so that a bad model costs no results.
   const char *replaces;

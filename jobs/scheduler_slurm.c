@@ -103,7 +103,7 @@ static char *next_line(char *text, char **rest) {
 static bool is_hopeless(const char *reason) {
   return scheduler_mentions(reason, WORDS("PartitionConfig", "PartitionNodeLimit", "PartitionTimeLimit",
                                           "BadConstraints", "Invalid", "NotAllowed", "NeverSatisfied",
-                                          "PerJob", "PerNode", "PerLimit", "QOSMin", "Held"));
+                                          "PerJob", "PerNode", "PerLimit", "QOSMin"));
 }
 
 static JobState state(const char *id, JobReason *reason) {

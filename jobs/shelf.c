@@ -1,6 +1,7 @@
 #include "jobs/shelf.h"
 
 #include "jobs/folder.h"
+#include "jobs/lock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,6 +37,7 @@ char *shelf_path(const Shelf *shelf, uint32_t step, bool replaces, Error *error)
   bool leads = shelf->comm->rank == 0;
   char *path = folder_step_path(shelf->folder, shelf->kind, step),
        *folder = folder_file(shelf->folder, shelf->kind);
+  lock_confirm();
   if (leads && !folder_create(folder, error)) error->status = STATUS_FAILED; // the input is not at fault
   free(folder);
   if (comm_agree(shelf->comm, error) &&
@@ -51,6 +53,7 @@ static void write_index(Shelf *shelf, Error *error) {
     XdmfSeries *series = &shelf->index.items[i];
     if (series->written == series->grids.count) continue;
     char *path = folder_index_path(shelf->folder, shelf->kind, series->substance);
+    lock_confirm();
     xdmf_write(series, path, error);
     shelf->indexed_at = comm_clock();
     shelf->has_index = true;

@@ -36,6 +36,22 @@ Custody custody_of_jobs(const char *folder) {
   return custody;
 }
 
+// A member has no jobs of its own. Its sweep is two or three folders up, and may be running the members
+// itself.
+Custody custody_of_run(const char *folder) {
+  Custody custody = custody_of_jobs(folder);
+  if (custody.scheduler || !folder_has(folder, FOLDER_JOB_ATTEMPT)) return custody;
+  for (const char *const *way = WORDS("../..", "../../.."); *way; way++) {
+    char *above = folder_file(folder, *way);
+    bool is_home = folder_has(above, FOLDER_SWEEP);
+    if (is_home) custody = custody_of_jobs(above);
+    if (is_home && custody.state == JOB_GONE && lock_is_held(above, NULL)) custody.state = JOB_RUNNING;
+    free(above);
+    if (is_home) break;
+  }
+  return custody;
+}
+
 static double time_written(const char *folder, const char *name) {
   char *path = folder_file(folder, name);
   struct stat file;
@@ -100,6 +116,12 @@ bool standing_read(Standing *standing, const char *folder, const Custody *custod
   RunStatus status;
   Attempt verdict;
   bool has_status = run_status_read(&status, folder), has_attempt = attempt_read(&verdict, folder);
+  int64_t checkpoint = folder_last_step(folder, FOLDER_CHECKPOINTS);
+  if (has_attempt && folder_has(folder, FOLDER_JOB_OVERWRITE)) {
+    status = (RunStatus){0};
+    has_status = false;
+    checkpoint = NO_CHECKPOINT;
+  }
   // The run may have been continued by hand since the attempt.
   bool run_spoke_last = has_status && (!has_attempt || time_written(folder, FOLDER_STATUS) >
                                                            time_written(folder, FOLDER_JOB_ATTEMPT));
@@ -116,18 +138,22 @@ bool standing_read(Standing *standing, const char *folder, const Custody *custod
   else if (!has_attempt)
     explain_silence(&verdict, folder);
   *standing = (Standing){.stage = verdict.stage,
-                         .step = status.step,
+                         .step = checkpoint > status.step ? (uint32_t)checkpoint : status.step,
                          .steps = run_spoke_last ? status.steps : verdict.steps,
-                         .checkpoint = folder_last_step(folder, FOLDER_CHECKPOINTS),
+                         .checkpoint = checkpoint,
                          .step_seconds = status.step_seconds};
   if (standing->steps < standing->step) standing->steps = standing->step;
   snprintf(standing->reason, sizeof standing->reason, "%s", verdict.reason);
   return runs || has_status || has_attempt || verdict.stage != STAGE_STOPPED;
 }
 
-bool standing_check_unqueued(const char *folder, Error *error) {
-  Custody custody = custody_of_jobs(folder);
-  if (custody.state == JOB_GONE) return true;
+bool standing_check_unqueued(const char *folder, bool only_if_sure, Error *error) {
+  Custody custody = custody_of_run(folder);
+  if (custody.state == JOB_GONE || (only_if_sure && custody.state == JOB_UNKNOWN)) return true;
+  if (!custody.job.text[0])
+    return error_at(
+        error, (Origin){folder, 0},
+        "is a member of a sweep, which is writing there now; wait for it, or end it with 'holon cancel'");
   return error_at(
       error, (Origin){folder, 0},
       "%s job %s %s; wait for it, end it with 'holon cancel', or choose another folder with --out",

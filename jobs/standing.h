@@ -16,6 +16,8 @@ typedef struct {
 
 // Asks the scheduler about the jobs of the run or sweep in this folder.
 Custody custody_of_jobs(const char *folder);
+// The same, or else those of the sweep that it is a member of.
+Custody custody_of_run(const char *folder);
 
 typedef struct {
   Stage stage;
@@ -29,5 +31,6 @@ typedef struct {
 bool standing_read(Standing *standing, const char *folder, const Custody *custody);
 // For one whose jobs wait: the scheduler's reason, or an empty text.
 void custody_explain(const Custody *custody, char *text, size_t size);
-// Fails if jobs are at work on the folder's run or sweep, or are queued to be.
-bool standing_check_unqueued(const char *folder, Error *error);
+// Fails if jobs, or a sweep that it is a member of, are at work on the folder or are queued to be. With
+// `only_if_sure`, a scheduler that does not answer is no obstacle.
+bool standing_check_unqueued(const char *folder, bool only_if_sure, Error *error);

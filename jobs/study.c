@@ -52,7 +52,7 @@ Resources study_resources(const Resources *common, const Member *member, uint32_
 
 bool study_check_unqueued(const Sweep *study, Error *error) {
   for (size_t i = 0; i < study->members.count; i++)
-    if (!standing_check_unqueued(study->members.items[i].folder, error)) return false;
+    if (!standing_check_unqueued(study->members.items[i].folder, false, error)) return false;
   return true;
 }
 

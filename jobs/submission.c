@@ -4,11 +4,19 @@
 #include "jobs/folder.h"
 #include "jobs/lock.h"
 
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 Submission submission_create(const Scheduler *scheduler, const char *name) {
   return (Submission){.scheduler = scheduler,
                       .notes = json_pack("{s:s, s:s}", "version", PACKAGE_VERSION, "name", name)};
+}
+
+// Where the original cannot be seen, this may be the same folder by another path.
+static bool is_copy(const char *folder, const char *original) {
+  struct stat here, there;
+  return original && stat(original, &there) == 0 && stat(folder, &here) == 0 && here.st_ino != there.st_ino;
 }
 
 bool submission_read(Submission *submission, const char *folder) {
@@ -17,7 +25,8 @@ bool submission_read(Submission *submission, const char *folder) {
   free(path);
   const char *scheduler, *name, *job, *next;
   if (json_unpack(submission->notes, "{s:s, s:s, s:s, s:s}", "scheduler", &scheduler, "name", &name, "job",
-                  &job, "next", &next) != 0)
+                  &job, "next", &next) != 0 ||
+      is_copy(folder, json_string_value(json_object_get(submission->notes, "folder"))))
     return false;
   snprintf(submission->job.text, sizeof submission->job.text, "%s", job);
   snprintf(submission->next.text, sizeof submission->next.text, "%s", next);
@@ -27,6 +36,7 @@ bool submission_read(Submission *submission, const char *folder) {
 
 bool submission_write(const Submission *submission, const char *folder, Error *error) {
   json_put_text(submission->notes, "scheduler", submission->scheduler->name);
+  json_put_text(submission->notes, "folder", folder);
   json_put_text(submission->notes, "job", submission->job.text);
   json_put_text(submission->notes, "next", submission->next.text);
   char *path = folder_file(folder, FOLDER_JOB_SUBMISSION);
@@ -69,6 +79,13 @@ bool submission_join(Submission *submission, const char *folder, Error *error) {
     submission_free(submission);
     return false;
   }
+}
+
+bool submission_stands(const Submission *submission, const char *folder) {
+  Submission now;
+  bool stands = submission_read(&now, folder) && strcmp(now.job.text, submission->job.text) == 0;
+  submission_free(&now);
+  return stands;
 }
 
 // A job that was running has left a note, unless it was killed first. Of one that waited, only the scheduler

@@ -16,8 +16,10 @@ typedef struct {
 } Submission;
 
 Submission submission_create(const Scheduler *scheduler, const char *name);
-// False if the folder has none that can be read. Release the submission even then.
+// False if the folder has none that can be read, or is a copy of the one that the jobs are for.
+// Release the submission even then.
 bool submission_read(Submission *submission, const char *folder);
+// `folder` is absolute.
 bool submission_write(const Submission *submission, const char *folder, Error *error);
 void submission_free(Submission *submission);
 
@@ -25,6 +27,8 @@ void submission_free(Submission *submission);
 // if there is none, or if this job is a second copy, which a submission that timed out has left.
 bool submission_join(Submission *submission, const char *folder, Error *error);
 
+// Whether the folder still has the same latest job.
+bool submission_stands(const Submission *submission, const char *folder);
 // Whether a user has cancelled it, with `holon cancel` or at the scheduler. A job does not ask about itself.
 bool submission_was_cancelled(const Submission *submission, const char *folder);
 

@@ -77,10 +77,26 @@ static void check_length(Standing *standing, const Member *member) {
   standing->steps = standing->step > member->steps ? standing->step : (uint32_t)member->steps;
 }
 
+// The sweep has checked those that it looks after.
+static void check_settings(Standing *standing, const Member *member) {
+  if (standing->stage != STAGE_DONE || folder_has(member->folder, FOLDER_JOB_ATTEMPT)) return;
+  char *path = folder_file(member->folder, FOLDER_PROVENANCE);
+  json_t *found = json_load_file(path, 0, NULL);
+  if ((uint64_t)json_integer_value(json_object_get(found, "seed")) != member->seed ||
+      !json_equal(json_object_get(found, "parameters"), json_object_get(member->provenance, "parameters"))) {
+    standing->stage = STAGE_FAILED;
+    snprintf(standing->reason, sizeof standing->reason,
+             "a run with another seed or other parameters has replaced it");
+  }
+  json_decref(found);
+  free(path);
+}
+
 Census sweep_census(const Sweep *sweep, const Custody *custody) {
   Census census = {.standings = NEW(Standing, sweep->members.count)};
   for (size_t i = 0; i < sweep->members.count; i++) {
     standing_read(&census.standings[i], sweep->members.items[i].folder, custody);
+    check_settings(&census.standings[i], &sweep->members.items[i]);
     check_length(&census.standings[i], &sweep->members.items[i]);
     census.counts[census.standings[i].stage]++;
   }

@@ -2,6 +2,7 @@
 
 #include "jobs/folder.h"
 #include "jobs/launch.h"
+#include "jobs/lock.h"
 
 typedef struct {
   const Member *member; // NULL if the slot is free
@@ -57,6 +58,7 @@ static void settle(Pool *pool, Slot *slot, Error *error) {
     attempt->stage = has_stopped ? STAGE_STOPPED : STAGE_FAILED;
     pool->is_out_of_time |= has_stopped;
   }
+  lock_confirm();
   attempt_write(attempt, slot->member->folder, error);
   pool->running--;
   pool->settled++;

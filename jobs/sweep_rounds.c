@@ -133,7 +133,7 @@ bool rounds_serve_member(const char *folder, const char *const *command, Error *
   if (member && !folder_has(folder, FOLDER_JOB_CANCELLED) && attempt_read(&attempt, member) &&
       stage_is_active(attempt.stage) && launch_start(&launch, command, member, &attempt, false, error)) {
     launch_see_through(&launch, folder, submission.scheduler);
-    attempt_write(&launch.attempt, member, error);
+    if (submission_stands(&submission, folder)) attempt_write(&launch.attempt, member, error);
     printf("The run in %s is %s\n", member, stage_name(launch.attempt.stage));
     if (launch.attempt.stage == STAGE_FAILED) error_set(error, STATUS_FAILED, "%s", launch.attempt.reason);
   }

@@ -120,7 +120,7 @@ static bool visit_members(const Sweep *sweep, const SweepRequest *request, Visit
     if (!model) model = sweep_load_model(request, i / sweep->seeds, error);
     if (!model) break;
     reseed(model, member->seed);
-    visit(sweep, member->folder, model, request->overwrite, error);
+    visit(sweep, member->folder, model, attempt_overwrites(member->folder, model, request->overwrite), error);
   }
   model_free(model);
   return error->status == STATUS_OK;
@@ -137,9 +137,12 @@ static bool check_fixed(const SweepRequest *request, Error *error) {
   return true;
 }
 
-static bool check_earlier_record(const char *folder, Error *error) {
+static bool check_earlier_record(const char *folder, bool is_study, Error *error) {
   Sweep earlier = {0};
-  if (folder_has(folder, FOLDER_SWEEP)) sweep_read(&earlier, folder, error);
+  if (folder_has(folder, FOLDER_SWEEP) && sweep_read(&earlier, folder, error) &&
+      sweep_is_study(&earlier) != is_study)
+    error_at(error, (Origin){folder, 0}, "holds a %s; choose another folder with --out",
+             is_study ? "sweep, not a scaling study" : "scaling study, not a sweep");
   sweep_free(&earlier);
   return error->status == STATUS_OK;
 }
@@ -155,7 +158,7 @@ bool sweep_plan(Sweep *sweep, Footprint *largest, const SweepRequest *request, c
                 Error *error) {
   json_t *record = start_record(request);
   *largest = (Footprint){0};
-  if (check_fixed(request, error) && check_earlier_record(folder, error))
+  if (check_fixed(request, error) && check_earlier_record(folder, request->ranks, error))
     for (size_t i = 0; i < request->design->combinations.count && error->status == STATUS_OK; i++)
       check_combination(record, largest, request, i, error);
   return sweep_adopt(sweep, folder, record, error) && error->status == STATUS_OK &&
@@ -166,9 +169,9 @@ bool sweep_plan(Sweep *sweep, Footprint *largest, const SweepRequest *request, c
 static bool prepare_member(const Sweep *sweep, const char *folder, const Model *model, bool overwrite,
                            Error *error) {
   char *copy = folder == sweep->members.items[0].folder ? folder_file(sweep->folder, FOLDER_JOB_MODEL) : NULL;
-  bool is_prepared =
-      inputs_keep(model, sweep->folder, error) && (!copy || model_copy_write(model, copy, error)) &&
-      (!overwrite || folder_clear(folder, model, error)) && attempt_prepare(folder, model, error);
+  bool is_prepared = inputs_keep(model, sweep->folder, error) &&
+                     (!copy || model_copy_write(model, copy, error)) &&
+                     attempt_prepare(folder, model, overwrite, error);
   free(copy);
   return is_prepared;
 }

@@ -6,7 +6,7 @@
 
 static bool claim(Campaign *campaign, const char *command, const Model *model, Error *error) {
   if (campaign->options.dry_run) return claim_check(campaign->folder, CLAIM_SWEEP, model, error);
-  campaign->lock = claim_take(campaign->folder, command, CLAIM_SWEEP, model, false, error);
+  campaign->lock = claim_take(campaign->folder, command, CLAIM_SWEEP, model, error);
   return campaign->lock;
 }
 

@@ -108,10 +108,9 @@ static void print_closing(const Model *model, const RunResult *result, const cha
   printf("Results are in %s\n", folder);
 }
 
-static void run(const Model *model, const char *folder, const Options *options, Lock *lock, Comm *comm,
-                Error *error) {
+static void run(const Model *model, const char *folder, const Options *options, Comm *comm, Error *error) {
   RunPlan plan = {.folder = folder,
-                  .lock = lock,
+
                   .replaces = options->overwrite ? folder : NULL,
                   .resumes = options->resume,
                   .may_stop = true,
@@ -148,7 +147,7 @@ static void perform(const Options *options, Comm *comm, Error *error) {
   Lock *lock = NULL;
   if (model && error->status == STATUS_OK &&
       run_claim_folder(&lock, continuation.folder, "run", kind, model, comm, error))
-    run(model, continuation.folder, options, lock, comm, error);
+    run(model, continuation.folder, options, comm, error);
   lock_release(lock);
   hdf5_set_hints((Texts){0});
   model_free(model);

@@ -25,9 +25,11 @@ static void print_plan(FILE *stream, const Model *model, const Resources *resour
 
 static void submit(const Model *model, const char *folder, Options *options, const JobSetting *setting,
                    Error *error) {
+  options->overwrite = attempt_overwrites(folder, model, options->overwrite);
   if (!attempt_check(folder, model, options->overwrite, error)) return;
   bool continues = !options->overwrite, is_finished = continues && attempt_is_needless(folder, model->steps);
   if (is_finished && !options->dry_run) {
+    folder_forget_jobs(folder);
     if (!options->quiet) printf("The run in %s is finished already\n", folder);
     return;
   }
@@ -63,7 +65,7 @@ static void perform(const Options *flags, Error *error) {
       job_setting_make(&setting, &options.resources, model, arena_adopt(&arena, folder_absolute(folder)),
                        options.wall_time, &arena, error) &&
       (options.dry_run ? claim_check(folder, kind, model, error)
-                       : (lock = claim_take(folder, "submit", kind, model, false, error)) != NULL))
+                       : (lock = claim_take(folder, "submit", kind, model, error)) != NULL))
     submit(model, folder, &options, &setting, error);
   lock_release(lock);
   model_free(model);

@@ -102,8 +102,12 @@ static void conclude(const Campaign *campaign, Error *error) {
 
 static void submit(const Campaign *campaign, Error *error) {
   Submission submission;
-  if (rounds_start(&submission, &campaign->sweep, &campaign->setting, campaign->options.jobs, error) &&
-      !campaign->options.quiet) {
+  if (!rounds_start(&submission, &campaign->sweep, &campaign->setting, campaign->options.jobs, error)) {
+    // No job will write the tables of what is done.
+    Census census = sweep_census(&campaign->sweep, &(Custody){0});
+    sweep_write_tables(&campaign->sweep, &census, &(Error){0});
+    free(census.standings);
+  } else if (!campaign->options.quiet) {
     printf("Queued job %s for %s, and job %s to gather the tables and queue what is left\n",
            submission.job.text,
            number_of(json_array_size(json_object_get(submission.notes, "members")), "member").text,

@@ -109,15 +109,27 @@ static void write_model(const Recorder *recorder, const char *snapshot, const ch
   arena_free(&arena);
 }
 
+// A step comes twice after Load or --overwrite, and what was saved the first time stays.
+static char *unused_stem(const Recorder *recorder, uint32_t step) {
+  for (unsigned count = 1;; count++) {
+    char name[64];
+    snprintf(name, sizeof name,
+             count > 1 ? FOLDER_WORLDS "/step-%010u-%u.h5" : FOLDER_WORLDS "/step-%010u.h5", step, count);
+    if (comm_any(recorder->comm, recorder->comm->rank == 0 && folder_has(recorder->folder, name))) continue;
+    *strrchr(name, '.') = '\0';
+    return folder_file(recorder->folder, name);
+  }
+}
+
 char *world_model_save(Recorder *recorder, Error *error) {
   const Model *model = recorder->model;
   Extract all = output_everything(model);
   all.substances = false; // a model takes only its agents from a snapshot
   Snapshot snapshot = simulation_snapshot(recorder->simulation, &all);
   snapshot.provenance = recorder->provenance;
-  char *folder = folder_file(recorder->folder, FOLDER_WORLDS),
-       *state = folder_step_path(recorder->folder, FOLDER_WORLDS, snapshot.step),
-       *path = memory_printf("%.*s.yaml", (int)(strlen(state) - strlen(".h5")), state);
+  char *folder = folder_file(recorder->folder, FOLDER_WORLDS), *stem = unused_stem(recorder, snapshot.step),
+       *state = memory_printf("%s.h5", stem), *path = memory_printf("%s.yaml", stem);
+  free(stem);
   bool leads = recorder->comm->rank == 0;
   if (leads) folder_create(folder, error);
   if (comm_agree(recorder->comm, error) && snapshot_write(&snapshot, state, recorder->comm, error) && leads)

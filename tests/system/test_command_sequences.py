@@ -86,7 +86,9 @@ def states_in(path, _version):
 def results_of(run):
     found = {("row", step, row) for step, row in enumerate(rows_of(run))}
     for kind in "snapshots", "frames":
-        states = [state for path in (run / kind).glob("*.h5") for state in states_in(path, path.stat())]
+        states = [
+            state for path in (run / kind).glob("*.h5") for state in states_in(path, path.stat().st_mtime_ns)
+        ]
         assert len(set(states)) == len(states)
         found |= {(kind, *state) for state in states}
     return found

@@ -372,7 +372,7 @@ def test_check_describes_the_grid(holon, faulty):
 def test_a_collection_and_its_frames_are_kept_with_the_run(holon):
     (holon.folder / "data").mkdir()
     for frame in range(2):
-        write_vti(holon.folder / f"data/f{frame}.vti", np.full((4, 4, 4, 3), frame + 1.0))
+        write_vti(holon.folder / f"data/f{frame}.vti", np.full((5, 5, 5, 3), frame + 1.0))
     write_pvd(holon.folder / "data/f.pvd", {0: "f0.vti", 1: "f1.vti"})
     model = holon.model(cube_model("{file: data/f.pvd, period: 2}"))
     whole, half = holon.run(model, "--steps", 6), holon.run(model, "--steps", 3)
@@ -383,7 +383,7 @@ def test_a_collection_and_its_frames_are_kept_with_the_run(holon):
 
 @pytest.mark.parametrize("how", ["link", "virtual"])
 def test_a_file_that_refers_to_another_is_read_where_it_is(holon, how):
-    values = np.ones((4, 4, 4, 3), "f4")
+    values = np.ones((5, 5, 5, 3), "f4")
     write_hdf5(holon.folder / "numbers.h5", values)
     with h5py.File(holon.folder / "f.h5", "w") as file:
         file.attrs.update(origin=0, spacing=1)

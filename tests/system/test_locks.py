@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import time
 
@@ -20,8 +21,8 @@ def lock_of(folder):
 
 def as_on_another_node(lock):
     """The name that the lock would have there."""
-    lead, command, _, process, birth, _ = lock.name.split("-", 5)
-    return lock.with_name(f"{lead}-{command}-{1:016x}-{process}-{birth}-node017")
+    lead, command, _, process, birth, folder, _ = lock.name.split("-", 6)
+    return lock.with_name(f"{lead}-{command}-{1:016x}-{process}-{birth}-{folder}-node017")
 
 
 @pytest.mark.slow
@@ -113,13 +114,43 @@ def test_a_process_that_has_got_a_dead_holders_number_does_not_hold_its_lock(hol
     assert status_of(holon, out)["state"] == "failed"
 
 
+@pytest.mark.parametrize("command", ["run", "compare"])
+def test_a_run_whose_folder_is_moved_writes_nothing_in_the_next_of_that_name(holon, command):
+    out, model = holon.folder / "out", holon.model(WALKERS + "    observers: {adhesion: {}}\n")
+    with holon.started(command, model, "--out", out, "--steps", 20_000) as process:
+        wait_for(lambda: list(out.rglob("series.csv")))
+        process.send_signal(signal.SIGSTOP)
+        out.rename(holon.folder / "old")
+        before = contents(holon.run(model, out=out, pace=2).folder)
+        process.send_signal(signal.SIGCONT)
+        assert process.wait(60) == 1 and "has been moved or removed" in process.stderr.read()
+    assert contents(out) == before
+
+
 @pytest.mark.slow
-def test_a_run_that_has_lost_its_lock_ends(holon):
-    out = holon.folder / "out"
-    with holon.started("run", holon.model(OBSERVED), "--out", out, *ENDLESS) as process:
-        wait_for((out / "series.csv").exists)
-        lock_of(out).unlink()
-        assert process.wait(60) == 1 and "has passed to another command" in process.stderr.read()
+def test_a_copy_of_a_running_run_is_free(holon):
+    out, model = holon.folder / "out", holon.model(OBSERVED)
+    with holon.started("run", model, "--out", out, *ENDLESS) as process:
+        wait_for((out / "timing.csv").exists)
+        copy = shutil.copytree(out, holon.folder / "copy", ignore=shutil.ignore_patterns("*.part"))
+        holon.run(model, "--overwrite", out=copy)
+        assert process.poll() is None and status_of(holon, out)["state"] == "running"
+
+
+def test_a_copy_has_no_claim_on_the_originals_jobs(holon):
+    cluster = Cluster(holon, "slurm")
+    cluster.succeed("submit", holon.model(WALKERS), "--out", "out")
+    shutil.copytree(holon.folder / "out", holon.folder / "copy")
+    assert "nothing is queued" in cluster.succeed("cancel", "copy")
+    assert (cluster.status()["state"], cluster.status("copy")["state"]) == ("queued", "stopped")
+
+
+@pytest.mark.parametrize(("command", "folder"), [("submit", "out"), ("sweep", "out/runs/seed-1")])
+@pytest.mark.parametrize("mode", ["--resume", "--overwrite"])
+def test_a_run_by_hand_does_not_come_between_a_job_and_its_folder(holon, command, folder, mode):
+    cluster, model = Cluster(holon, "slurm"), holon.model(WALKERS)
+    cluster.succeed(command, model, "--out", "out", "--queue", "any")
+    assert "is queued or running" in cluster.call("run", model, "--out", folder, mode, "--steps", 1).stderr
 
 
 def test_of_many_new_runs_at_once_one_gets_the_folder(holon):

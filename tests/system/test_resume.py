@@ -255,3 +255,48 @@ def test_ctrl_c_under_mpirun_says_what_was_kept_though_the_run_is_killed(holon):
     assert said.count("goes on from the checkpoint at step 3") == 1 and "holon cancel out" in said
     assert json.loads((out / "status.json").read_text())["state"] == "running"
     assert_same_course(holon.run(WALKERS, "--resume", out=out), holon.run(WALKERS, "--steps", 5))
+
+
+@pytest.mark.parametrize("command", ["submit", "sweep"])
+@pytest.mark.parametrize("obstacle", ["refused", "cancelled", "bad start"])
+def test_a_job_that_does_not_start_costs_no_results(holon, command, obstacle):
+    cluster, words = (
+        Cluster(holon, "slurm"),
+        (command, holon.model(WALKERS), "--out", "out", "--queue", "any"),
+    )
+    run = holon.folder / ("out" if command == "submit" else "out/runs/seed-1")
+    cluster.succeed(*words, "--steps", 9)
+    cluster.drain()
+    results = {name: data for name, data in contents(run).items() if not name.startswith("job/")}
+    holon.write("start.csv", "x,y\n1,99\n" if obstacle == "bad start" else "x,y\n1,1\n")
+    if obstacle == "refused":
+        (cluster.folder / "full").touch()
+    cluster.call(*words, "--overwrite", "--set", "start=start.csv")
+    cluster.succeed("cancel", "out") if obstacle == "cancelled" else cluster.drain()
+    assert results.items() <= contents(run).items() and cluster.status()["state"] in ("failed", "stopped")
+    assert "finished already, at step 9" in holon.run(WALKERS, "--resume", out=run).output
+    assert status_of(holon, run)["state"] == "done"
+
+
+def test_a_chain_that_overwrites_does_so_once(holon):
+    cluster, words = Cluster(holon, "slurm"), ("submit", holon.model(WALKERS), "--out", "out")
+    run = holon.run(WALKERS, "--steps", 50, out=holon.folder / "out")
+    cluster.succeed(*words, "--overwrite", "--steps", 4, "--set", "pace=2", *ONE_STEP)
+    assert (cluster.status()["state"], cluster.status()["step"]) == ("queued", 0)
+    assert cluster.drain() == 4 and cluster.status()["state"] == "done"
+    assert_same_course(run, holon.run(WALKERS, "--steps", 4, pace=2))
+
+
+def test_passages_that_have_been_lost_do_not_leave_a_gap(holon):
+    flags = "--steps", 600, "--snapshot-every", 0
+    whole, half = holon.run("highway", *flags), holon.run("highway", "--steps", 400)
+    passages = half.folder / "passages.csv"
+    os.truncate(passages, passages.stat().st_size - 100)
+    assert "has lost rows from before step 400" in holon.refusal(
+        "highway", "--resume", *flags, out=half.folder
+    )
+    shutil.rmtree(half.folder / "checkpoints")
+    holon.run("highway", "--resume", *flags, out=half.folder)
+    assert passages.read_text() == (whole.folder / "passages.csv").read_text()
+    passages.unlink()
+    assert "begins after step 600" in holon.run("highway", "--resume", "--steps", 601, out=half.folder).output

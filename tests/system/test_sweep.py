@@ -13,6 +13,8 @@ from conftest import contents
 from mock_cluster import DIALECTS, ENDLESS, ONE_STEP, WALKERS, Cluster, status_of, wait_for
 from scipy import stats
 
+import holon as package
+
 
 def arguments(holon, *flags):
     return ("sweep", holon.write("m.yaml", WALKERS).name, "--out", "out", *flags)
@@ -245,14 +247,34 @@ def test_a_repeated_sweep_keeps_its_length_and_cannot_be_shortened(holon):
     assert column(holon, "final_step") == ["5"] * 3
 
 
-def test_a_member_that_was_extended_by_hand_is_not_counted(holon):
+@pytest.mark.parametrize(
+    ("flags", "reason"),
+    [(["--resume", "--steps", 9], "at step 9"), (["--overwrite", "--set", "pace=7"], "has replaced it")],
+)
+def test_a_member_that_was_changed_by_hand_is_not_counted(holon, flags, reason):
     sweep(holon, "--seeds", 2)
     member = holon.folder / "out/runs/seed-2"
-    holon.run(member / "model.yaml", "--resume", "--steps", 9, out=member)
+    holon.run(member / "model.yaml", *flags, out=member)
     members = status_of(holon, "out")["members"]
-    assert [member["state"] for member in members] == ["done", "failed"] and "at step 9" in members[1][
-        "reason"
-    ]
+    assert [member["state"] for member in members] == ["done", "failed"] and reason in members[1]["reason"]
+    assert list(package.open(holon.folder / "out").table["finished"]) == [True, False]
+
+
+def test_a_sweep_that_was_stopped_as_it_overwrote_goes_on(holon):
+    sweep(holon, "--seeds", 3)
+    changed = "--seeds", 3, "--set", "agents=5"
+    sweep(holon, *changed, "--overwrite", "--jobs", 1, *ONE_STEP, status=75)
+    sweep(holon, *changed)
+    assert column(holon, "final_agents") == ["5"] * 3
+
+
+def test_the_tables_outlast_a_study_and_a_refused_submission(holon):
+    sweep(holon, "--seeds", 2)
+    assert "holds a sweep" in holon.call("scale", "m.yaml", "--ranks", "1,2", "--out", "out").stderr
+    cluster = Cluster(holon, "slurm")
+    (cluster.folder / "full").touch()
+    assert cluster.call(*arguments(holon, "--seeds", 3, "--submit")).returncode == 2
+    assert column(holon, "state") == ["done", "done", "stopped"]
 
 
 def test_ctrl_c_does_not_let_mpirun_kill_the_members(holon):

@@ -26,6 +26,7 @@ class Member:
     seed: int
     settings: dict[str, str]
     ranks: int | None
+    combination: dict[str, Any]
 
 
 class Sweep:
@@ -98,7 +99,11 @@ class Sweep:
                 for seed in range(provenance["seed"], provenance["seed"] + record["seeds"]):
                     members.append(
                         Member(
-                            f"{combination['folder']}/seed-{seed}", seed, settings, combination.get("ranks")
+                            f"{combination['folder']}/seed-{seed}",
+                            seed,
+                            settings,
+                            combination.get("ranks"),
+                            combination,
                         )
                     )
         except (KeyError, TypeError):
@@ -112,13 +117,33 @@ class Sweep:
             keys[column] = typed(pd.Series([member.settings[name] for member in members]))
         return pd.DataFrame({**keys, "seed": [member.seed for member in members]})
 
+    def _is_finished(self, member: Member, summary: dict[str, Any]) -> bool:
+        """As the sweep asked: not extended or replaced by hand, and not about to be overwritten."""
+        folder, steps = self.path / member.folder, member.combination.get("steps", summary["steps"])
+        if (
+            not summary.get("finished", True)
+            or summary["steps"] > steps
+            or (folder / "job/overwrite").exists()
+        ):
+            return False
+        # Only its stop condition ends a run short of its own last step.
+        if (
+            summary["steps"] < steps
+            and read_record(folder / "status.json", ("steps",))["steps"] == summary["steps"]
+        ):
+            return False
+        return (folder / "job/attempt.json").exists() or (
+            summary["seed"] == member.seed
+            and summary["provenance"]["parameters"] == member.combination["provenance"]["parameters"]
+        )
+
     def _results(self, members: list[Member]) -> pd.DataFrame:
         """From the runs themselves, which the sweep's own tables may lag behind."""
         measures = self._record["measures"]
         rows = []
         for member in members:
             summary = Run(self.path / member.folder).summary
-            ended = summary if summary and summary.get("finished", True) else {}
+            ended = summary if summary and self._is_finished(member, summary) else {}
             values = {column: ended.get(key) for column, key in FINAL_COUNTS.items()}
             values |= {measure_column(name): ended.get("measures", {}).get(name) for name in measures}
             numbers = {column: np.nan if value is None else value for column, value in values.items()}
