@@ -30,6 +30,7 @@ libholon_a_SOURCES += \
   jobs/resume.c \
   jobs/round_trip.c \
   jobs/run.c \
+  jobs/run_start.c \
   jobs/run_status.c \
   jobs/scheduler.c \
   jobs/scheduler_lsf.c \
@@ -80,6 +81,7 @@ noinst_HEADERS += \
   jobs/resume.h \
   jobs/round_trip.h \
   jobs/run.h \
+  jobs/run_state.h \
   jobs/run_status.h \
   jobs/scheduler.h \
   jobs/shelf.h \

@@ -1,34 +1,13 @@
 #include "jobs/run.h"
 
-#include "io/input_copy.h"
-#include "io/model_copy.h"
 #include "io/number_text.h"
-#include "jobs/attempt.h"
 #include "jobs/folder.h"
 #include "jobs/progress.h"
-#include "jobs/run_status.h"
-#include "jobs/stopping.h"
+#include "jobs/run_state.h"
 #include "jobs/uses.h"
 #include "model/edits.h"
 
 static const double SECONDS_BETWEEN_STATUSES = 2;
-
-struct Run {
-  const Model *model;
-  const RunPlan *plan;
-  Comm *comm;
-  RunResult *result;
-  Provenance provenance;
-  Resumption resumption;
-  Recorder recorder;
-  Stopping stopping;
-  EditLog edits;
-  Model *edited;  // or NULL
-  bool goes_back; // to the newest checkpoint, with later results as `resumption` then says
-  // On rank 0.
-  RunStatus status;
-  double status_at;
-};
 
 Model *run_compile_model(Model *model, const Overrides *overrides, const Comm *comm, Error *error) {
   model = model_compile(model, overrides, error);
@@ -45,10 +24,6 @@ bool run_claim_folder(Lock **lock, const char *folder, const char *command, Clai
                       const Model *model, const Comm *comm, Error *error) {
   *lock = comm->rank == 0 ? claim_take(folder, command, kind, model, error) : NULL;
   return comm_agree(comm, error);
-}
-
-static bool leads(const Run *run) {
-  return run->comm->rank == 0;
 }
 
 static void report_status(Run *run, RunState state, const char *reason) {
@@ -76,11 +51,6 @@ static bool is_due(uint32_t every, uint32_t step, bool is_last) {
   return every != 0 && (is_last || (every != UINT32_MAX && step % every == 0));
 }
 
-static void depart(Run *run, const char *cause) {
-  run->resumption.later = LATER_SET_ASIDE;
-  run->resumption.departure = cause;
-}
-
 // False on failure, or if the run has to go back.
 static bool record(Run *run, uint32_t step, bool is_last, Error *error) {
   const Output *output = &run->model->output;
@@ -91,7 +61,7 @@ static bool record(Run *run, uint32_t step, bool is_last, Error *error) {
     if (!recorder_measure(&run->recorder, reading, error)) return false;
     run->goes_back = recorder_is_contradicted(&run->recorder, reading);
     if (run->goes_back) {
-      depart(run, "this build of holon does not repeat the rows of " FOLDER_SERIES);
+      run_depart(run, "this build of holon does not repeat the rows of " FOLDER_SERIES);
       return false;
     }
     if (leads(run) && run->plan->keeps_curves) extend_curves(run, reading);
@@ -138,17 +108,10 @@ Recorder *run_recorder(Run *run) {
   return &run->recorder;
 }
 
-static Model *revise(const Run *run, size_t count, Error *error) {
-  Model *model = model_revise(run->model, (Revision){run->edits.entries, count, NULL}, error);
-  if (comm_agree(run->comm, error)) return model;
-  model_free(model);
-  return NULL;
-}
-
 // The step is taken by a copy, so that a run can go on as it was if an edit makes it fail.
 static bool take_edited_step(Run *run, size_t count, Error *refusal, Error *error) {
   Recorder *recorder = &run->recorder;
-  Model *model = revise(run, count, refusal);
+  Model *model = run_revise(run, count, refusal);
   Simulation *simulation = model && recorder_flush(recorder, error)
                                ? simulation_adopt(model, recorder->simulation, refusal)
                                : NULL;
@@ -256,110 +219,6 @@ static void carry_out(Run *run, Error *error) {
               number_grouped(summary->last.step).text, number_grouped(run->model->steps).text, interruption);
 }
 
-static void take_from_jobs(const Run *run) {
-  const char *folder = run->plan->within ? run->plan->within : run->plan->folder;
-  if (!folder_is_jobs_model(folder, run->model))
-    folder_forget_jobs(folder);
-  else
-    folder_remove(folder, FOLDER_JOB_OVERWRITE);
-}
-
-// It waits until the starting agents are in place, so that a bad model costs no results.
-static bool make_room(Run *run, Error *error) {
-  const RunPlan *plan = run->plan;
-  lock_confirm();
-  if (leads(run) && (!plan->replaces || folder_clear(plan->replaces, run->model, error))) {
-    take_from_jobs(run);
-    if (plan->within) inputs_keep(run->model, plan->within, error);
-  }
-  return comm_agree(run->comm, error);
-}
-
-static bool verify_inputs(const Run *run, Error *error) {
-  if (leads(run)) inputs_verify(run->model, !run->resumption.checkpoint, error);
-  return comm_agree(run->comm, error);
-}
-
-// A finished run is taken up only to put back what its last checkpoint can give.
-static bool needs_repair(const Run *run, uint32_t step) {
-  const char *folder = run->plan->folder;
-  char *series = folder_file(folder, FOLDER_SERIES);
-  bool lacks = series_last_step(series) != step ||
-               (run->model->output.snapshot_every != 0 && folder_last_step(folder, FOLDER_SNAPSHOTS) != step);
-  free(series);
-  return lacks && run->resumption.checkpoint && run->resumption.notes.step == step &&
-         step <= run->model->steps;
-}
-
-static bool check_goal(Run *run, Error *error) {
-  int64_t finished_at = -1;
-  RunStatus status;
-  if (leads(run) && attempt_is_needless(run->plan->folder, run->model->steps) &&
-      run_status_read(&status, run->plan->folder) && !needs_repair(run, status.step))
-    finished_at = status.step;
-  else if (leads(run))
-    resume_check_steps(run->plan->folder, run->model->steps, error);
-  comm_broadcast(run->comm, &finished_at, sizeof finished_at, 0);
-  run->result->was_finished = finished_at >= 0;
-  if (run->result->was_finished) run->result->summary.last.step = (uint32_t)finished_at;
-  return comm_agree(run->comm, error);
-}
-
-// On rank 0: whether the run is known to take another course than the results that it finds.
-static void foresee_departure(Run *run) {
-  const char *folder = run->plan->folder;
-  char *copy = folder_file(folder, FOLDER_MODEL);
-  json_t *edits = edit_log_read(folder, &(Error){0});
-  if (!model_copy_is_of_this_version(copy) || run->resumption.notes.is_outdated)
-    depart(run, "another version of holon began this run, and this one may take another course");
-  else if (!json_equal(edits, run->edits.entries))
-    depart(run, "the run goes on with other edits than it had");
-  json_decref(edits);
-  free(copy);
-}
-
-// All the edits are tried on the model now, so that a bad log fails at once.
-static bool find_edits(Run *run, Error *error) {
-  const RunPlan *plan = run->plan;
-  const CheckpointNotes *notes = &run->resumption.notes;
-  if (!edit_log_open(&run->edits, plan->edits, plan->resumes ? plan->folder : NULL, notes->edits, notes->step,
-                     run->comm, error))
-    return false;
-  if (json_array_size(run->edits.entries) > run->edits.made)
-    model_free(revise(run, json_array_size(run->edits.entries), error));
-  if (error->status == STATUS_OK && run->edits.made > 0) run->edited = revise(run, run->edits.made, error);
-  return error->status == STATUS_OK;
-}
-
-static Simulation *begin(Run *run, Error *error) {
-  const Resumption *found = &run->resumption;
-  const char *folder = run->plan->folder;
-  if (leads(run) && run->plan->may_stop)
-    stopping_prepare_notice(folder, run->plan->resumes ? folder_last_step(folder, FOLDER_CHECKPOINTS)
-                                                       : NO_CHECKPOINT);
-  if (!run->plan->resumes) {
-    Simulation *simulation = verify_inputs(run, error) && find_edits(run, error)
-                                 ? simulation_create(run->model, run->comm, error)
-                                 : NULL;
-    if (simulation) make_room(run, error);
-    return simulation;
-  }
-  if (!resume_find(&run->resumption, folder, &run->provenance, run->comm, error) || !check_goal(run, error))
-    return NULL;
-  if (!run->result->was_finished && (!verify_inputs(run, error) || !find_edits(run, error))) return NULL;
-  if (leads(run)) take_from_jobs(run);
-  if (run->result->was_finished) return NULL;
-  if (leads(run) && found->later == LATER_KEPT && folder_holds_results(folder)) foresee_departure(run);
-  if (!found->checkpoint) return simulation_create(run->model, run->comm, error);
-  if (leads(run) && run->plan->shows_progress)
-    printf("Resuming from step %s\n", number_grouped(found->notes.step).text);
-  if (leads(run) && run->model->adhesion.on && found->notes.adaptive != run->model->adhesion.adaptive)
-    fprintf(stderr, "holon: warning: this run keeps the %s schedule that it began with\n",
-            found->notes.adaptive ? "adaptive" : "fixed");
-  return simulation_restore(run->edited ? run->edited : run->model, found->checkpoint, &found->notes,
-                            run->comm, error);
-}
-
 // The status comes first, so that one of an earlier end never stands beside a folder that has changed.
 static void open_and_run(Run *run, Error *error) {
   run->recorder.checkpoint = run->resumption.checkpoint ? (int64_t)run->resumption.notes.step : NO_CHECKPOINT;
@@ -381,7 +240,8 @@ static bool run_once(const Model *model, const RunPlan *plan, Resumption *resump
              .resumption = *resumption,
              .edits.base = model};
   double began = comm_clock();
-  Simulation *simulation = provenance_share(&run.provenance, model, comm, error) ? begin(&run, error) : NULL;
+  Simulation *simulation =
+      provenance_share(&run.provenance, model, comm, error) ? run_begin(&run, error) : NULL;
   run.recorder = (Recorder){.folder = plan->folder,
                             .model = run.edited ? run.edited : model,
                             .edits = &run.edits,

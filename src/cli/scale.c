@@ -25,6 +25,7 @@ static bool complete_options(Campaign *study, const Options *flags, Error *error
   Overrides *overrides = &study->options.overrides;
   overrides->has_snapshot_every = overrides->has_checkpoint_every = true;
   overrides->snapshot_every = overrides->checkpoint_every = 0;
+  overrides->snapshot_every_yields = overrides->checkpoint_every_yields = false;
   return true;
 }
 

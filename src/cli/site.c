@@ -151,6 +151,8 @@ bool site_complete(Options *completed, const Options *options, Arena *arena, Err
   resources->modules = resources->directives = resources->io_hints = (Texts){0};
   const char *path = find_file(options, arena);
   if (path) read_file(completed, options, path, arena, error);
+  completed->overrides.snapshot_every_yields = !options->given[OPTION_SNAPSHOT_EVERY];
+  completed->overrides.checkpoint_every_yields = !options->given[OPTION_CHECKPOINT_EVERY];
   extend(&resources->modules, &options->resources.modules, arena);
   extend(&resources->directives, &options->resources.directives, arena);
   extend(&resources->io_hints, &options->resources.io_hints, arena);

@@ -44,6 +44,13 @@ void inheritance_note(Loader *loader, const char *const *path) {
   note(loader, (Replacement){.key = key, .original = text_at(loader, loader->model->document, key)});
 }
 
+bool inheritance_has(const Loader *loader, const char *key) {
+  const Model *model = loader->model;
+  for (size_t i = 0; i < model->replacements.count; i++)
+    if (strcmp(model->replacements.items[i].key, key) == 0) return model->replacements.items[i].inherited;
+  return false;
+}
+
 static void inherit(Loader *loader, const Yaml *earlier, const char *key) {
   const char *value = text_at(loader, earlier, key);
   note(loader, (Replacement){key, text_at(loader, loader->model->document, key), value});

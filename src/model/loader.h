@@ -109,6 +109,7 @@ Input inputs_read(Loader *loader, Yaml *yaml, bool is_start);
 
 // Call before a flag replaces the value at this path of keys.
 void inheritance_note(Loader *loader, const char *const *path);
+bool inheritance_has(const Loader *loader, const char *key);
 // Call before the flags are applied.
 void inheritance_apply(Loader *loader, const Overrides *overrides);
 

@@ -318,6 +318,7 @@ typedef struct {
   // output are kept, and with `inherits_all` its seed, parameters and abstraction too.
   const char *earlier_copy;
   bool inherits_all;
+  bool snapshot_every_yields, checkpoint_every_yields; // to what is kept, since it is only a site's default
 } Overrides;
 
 // Not collective. NULL on bad input.

@@ -54,10 +54,12 @@ void overrides_apply_flags(Loader *loader, const Overrides *overrides) {
   if (overrides->has_seed)
     apply_flag(loader, KEYS("seed"), "--seed",
                loader_keep(loader, memory_printf("%" PRIu64, overrides->seed)));
-  if (overrides->has_snapshot_every)
+  if (overrides->has_snapshot_every &&
+      !(overrides->snapshot_every_yields && inheritance_has(loader, "output.snapshot_every")))
     apply_flag(loader, KEYS("output", "snapshot_every"), "--snapshot-every",
                loader_keep(loader, memory_printf("%u", overrides->snapshot_every)));
-  if (overrides->has_checkpoint_every)
+  if (overrides->has_checkpoint_every &&
+      !(overrides->checkpoint_every_yields && inheritance_has(loader, "output.checkpoint_every")))
     apply_flag(loader, KEYS("output", "checkpoint_every"), "--checkpoint-every",
                loader_keep(loader, memory_printf("%u", overrides->checkpoint_every)));
   const Yaml *observers = yaml_get(loader->model->document, "observers");

@@ -64,7 +64,8 @@ def test_a_flag_or_an_edit_says_otherwise(holon):
 
 def test_submitting_again_keeps_the_steps_but_takes_no_parameter_on_trust(holon):
     cluster, command = Cluster(holon, "slurm"), ("submit", holon.model(WALKERS), "--out", "out")
-    cluster.succeed(*command, "--steps", 9, "--set", "pace=0.3", *ONE_STEP)
+    holon.write("cluster/site.yaml", "scheduler: slurm\nsnapshot_every: 2\n")
+    cluster.succeed(*command, "--steps", 9, "--set", "pace=0.3", "--snapshot-every", 4, *ONE_STEP)
     cluster.run_next()
     cluster.succeed("cancel", "out")
     assert "pace was 0.3, and is now 0.1" in cluster.call(*command).stderr
@@ -72,6 +73,7 @@ def test_submitting_again_keeps_the_steps_but_takes_no_parameter_on_trust(holon)
     cluster.succeed(*command, "--resume")
     cluster.drain()
     assert (cluster.status()["state"], cluster.status()["step"]) == ("done", 9)
+    assert steps_in(holon.folder / "out/snapshots") == [0, 4, 8, 9]
 
 
 def as_released(folder):
