@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "formats/numeral.h"
 
-#include <csv.h>
 #include <ctype.h>
 #include <string.h>
 
@@ -40,9 +39,9 @@ void quoting_print_cell(FILE *stream, const char *text) {
   char first = text[strspn(text, " \t\r\n")];
   bool is_formula = first && strchr("=+-@", first) && numeral_parse(text).kind != NUMERAL_VALID;
   char *cell = memory_printf("%s%s", is_formula ? "'" : "", text);
-  if (strpbrk(cell, "\",;\t\r\n "))
-    csv_fwrite(stream, cell, strlen(cell));
-  else
-    fputs(cell, stream);
+  const char *quote = strpbrk(cell, "\",;\t\r\n ") ? "\"" : "";
+  fputs(quote, stream);
+  for (const char *at = cell; *at; at++) fprintf(stream, *at == '"' ? "\"%c" : "%c", *at);
+  fputs(quote, stream);
   free(cell);
 }
