@@ -40,8 +40,6 @@ AC_SEARCH_LIBS([pthread_cond_timedwait], [pthread])
 HOLON_PACKAGE([ZLIB], [zlib], [zlib1g-dev])
 HOLON_PACKAGE([GSL], [gsl], [libgsl-dev])
 HOLON_PACKAGE([CRYPTO], [libcrypto], [libssl-dev])
-HOLON_HEADER([csv.h], [libcsv-dev])
-AC_SEARCH_LIBS([csv_parse], [csv], [], [AC_MSG_ERROR([libcsv is missing (Debian: libcsv-dev)])])
 HOLON_HEADER([Random123/philox.h], [librandom123-dev])
 HOLON_HEADER([xxhash.h], [libxxhash-dev])
 

@@ -1,6 +1,5 @@
 // Tables as people save them, read one row at a time in bounded memory. Text may be UTF-8, with or without a
-// byte-order mark, or UTF-16 with one; lines may end in LF, CRLF or CR. Include this as "formats/csv.h":
-// <csv.h> is libcsv, none of whose names collide with these.
+// byte-order mark, or UTF-16 with one; lines may end in LF, CRLF or CR.
 #pragma once
 
 #include "base/error.h"

@@ -6,64 +6,63 @@ static bool is_space(char c) {
   return c == ' ' || c == '\t' || c == '\n';
 }
 
-static void take_cell(void *bytes, size_t length, void *context) {
-  CsvRow *row = context;
-  const char *cell = bytes;
-  for (; length > 0 && is_space(*cell); length--) cell++;
-  while (length > 0 && is_space(cell[length - 1])) length--;
-  size_t start = row->text.count;
-  LIST_PUSH(row->starts, start);
-  LIST_RESIZE(row->text, start + length + 1);
-  if (length > 0) memcpy(row->text.items + start, cell, length);
-  row->text.items[start + length] = '\0';
-  if (length > 0) row->filled = row->starts.count;
+// Adds the text before the first of `stops` to the last cell, and returns the rest.
+static const char *take_until(CsvRow *row, const char *text, const char *stops) {
+  size_t length = strcspn(text, stops), start = row->text.count;
+  LIST_RESIZE(row->text, start + length);
+  if (length > 0) memcpy(row->text.items + start, text, length);
+  return text + length;
 }
 
-static void end_row(int terminator, void *context) {
-  (void)terminator;
-  ((CsvRow *)context)->is_complete = true;
+// Returns what follows the closing quotation mark, or NULL if the cell runs on to the next line.
+static const char *take_quoted(CsvRow *row, const char *text) {
+  while (*(text = take_until(row, text, "\""))) {
+    if (text[1] != '"') return text + 1;
+    LIST_PUSH(row->text, '"');
+    text += 2;
+  }
+  LIST_PUSH(row->text, '\n');
+  return NULL;
+}
+
+static void end_cell(CsvRow *row) {
+  size_t *start = &row->starts.items[row->starts.count - 1];
+  while (*start < row->text.count && is_space(row->text.items[*start])) ++*start;
+  while (*start < row->text.count && is_space(row->text.items[row->text.count - 1])) row->text.count--;
+  if (*start < row->text.count) row->filled = row->starts.count;
+  LIST_PUSH(row->text, '\0');
 }
 
 void csv_row_start(CsvRow *row, char separator) {
-  // Strict, because a stray quotation mark would otherwise swallow rows unnoticed.
-  if (!row->is_complete) {
-    csv_free(&row->parser);
-    csv_init(&row->parser, CSV_STRICT | CSV_REPALL_NL);
-  }
-  csv_set_delim(&row->parser, (unsigned char)separator);
   row->separator = separator;
   row->text.count = row->starts.count = row->filled = 0;
-  row->is_complete = false;
+  row->is_complete = true;
 }
 
-// Leaves one space between cells, which is all that libcsv understands.
-static const char *csv_row_squeeze(CsvRow *row, const char *line) {
-  bool is_quoted = false;
-  row->squeezed.count = 0;
-  for (line += strspn(line, " \t"); *line; line++) {
-    if (*line == '"') is_quoted = !is_quoted;
-    if (is_quoted || !is_space(*line))
-      LIST_PUSH(row->squeezed, *line);
-    else if (line[1] && !is_space(line[1]))
-      LIST_PUSH(row->squeezed, ' ');
-  }
-  LIST_PUSH(row->squeezed, '\0');
-  return row->squeezed.items;
-}
-
-static bool csv_row_parse(CsvRow *row, const char *text) {
-  size_t length = strlen(text);
-  return csv_parse(&row->parser, text, length, take_cell, end_row, row) == length;
-}
-
+// Strict, because a stray quotation mark would otherwise swallow rows unnoticed.
 bool csv_row_add_line(CsvRow *row, const char *line) {
-  return csv_row_parse(row, row->separator == ' ' ? csv_row_squeeze(row, line) : line) &&
-         csv_row_parse(row, "\n");
+  bool by_spaces = row->separator == ' ';
+  const char *padding = row->separator == '\t' ? " " : " \t";
+  const char stops[] = {'"', row->separator, by_spaces ? '\t' : '\0', '\0'};
+  for (bool is_quoted = !row->is_complete;; is_quoted = false) {
+    if (!is_quoted) {
+      line += strspn(line, padding);
+      if (!*line && row->starts.count == 0) return true;
+      LIST_PUSH(row->starts, row->text.count);
+      is_quoted = *line == '"';
+      line += is_quoted;
+    }
+    const char *end = is_quoted ? take_quoted(row, line) : take_until(row, line, stops);
+    row->is_complete = end != NULL;
+    if (!end) return true;
+    end_cell(row);
+    line = end + strspn(end, padding);
+    if (!*line) return true;
+    if (by_spaces ? line == end : *line++ != row->separator) return false;
+  }
 }
 
 void csv_row_free(CsvRow *row) {
-  csv_free(&row->parser);
   free(row->text.items);
   free(row->starts.items);
-  free(row->squeezed.items);
 }

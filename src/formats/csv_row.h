@@ -1,18 +1,14 @@
-// One row of a table, split into trimmed cells by libcsv.
+// One row of a table, split into trimmed cells. Quotation marks work as in RFC 4180.
 #pragma once
 
 #include "base/memory.h"
 
-#include <csv.h>
-
 // All zeros is ready for csv_row_start.
 typedef struct {
-  struct csv_parser parser;
   char separator;      // a space stands for any run of spaces and tabs
   LIST(char) text;     // the cells, each ending in NUL
   LIST(size_t) starts; // of the cells in `text`
   size_t filled;       // the number of cells up to the last that is not empty
-  LIST(char) squeezed; // scratch
   bool is_complete;    // false while a quoted cell runs on to the next line
 } CsvRow;
 

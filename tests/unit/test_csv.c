@@ -57,6 +57,7 @@ static const char *const DIALECTS[] = {
     "id;speed\n1;1.000.001\n2;-1.000\n3;\u2212999\u00a0000,5\n4;3,5\n",
     "id;speed\n1;1'000.25\n2;-1 000\n3;3.75\n",
     "note,speed\n\"two\n\n# lines, \"\"quoted\"\"\",1.5\nplain,2.5\n",
+    "note speed\n\"two\n lines\"  1.5\nplain 2.5\n",
 };
 
 START_TEST(dialects_are_read) {
