@@ -345,6 +345,7 @@ noinst_HEADERS += \
   src/base/memory.h \
   src/base/memory_room.h \
   src/base/random.h \
+  src/base/shuffle.h \
   src/base/simd.h \
   src/base/simd_avx2.h \
   src/base/simd_avx512.h \

@@ -3,7 +3,7 @@
 
 // In fixed point, by the bits of a sum whose last place is 1. Each part must be below 2^51.
 static inline void add_load(Burden *burden, int kind, Triple load, double per_unit) {
-  WideTriple rounded = __builtin_convertvector(load, WideTriple) * per_unit + MATHS_ROUNDER;
+  WideTriple rounded = VECTOR_CONVERT(load, WideTriple) * per_unit + MATHS_ROUNDER;
   *(LongTriple *)burden->sum[kind] += (LongTriple)rounded - maths_bits(MATHS_ROUNDER);
 }
 
@@ -18,8 +18,7 @@ static inline Triple push_on(const Loads *loads, Row row) {
 }
 
 static inline Triple contacts_on(const Loads *loads, Row row) {
-  return __builtin_convertvector(*(const WholeTriple *)&loads->contact.items[row], Triple) *
-         loads->force_quantum;
+  return VECTOR_CONVERT(*(const WholeTriple *)&loads->contact.items[row], Triple) * loads->force_quantum;
 }
 
 static void add_member(const Bodies *bodies, const Loads *loads, Member member, const BurdenScale *scale) {

@@ -6,10 +6,10 @@ SIMD void place_member(const Pose *pose, const Place *centre, const Arm *from_ce
   Triple arm = carrying_arm(from_centre, pose);
   Triple velocity = pose->at[POSE_VELOCITY] + triple_cross(pose->at[POSE_SPIN], arm);
   // The low bits of a sum whose last place is 1 are the rounded offset, wrapped round the box.
-  LongTriple quanta = (LongTriple)(__builtin_convertvector(arm, WideTriple) * *per_length + MATHS_ROUNDER);
-  Quad at = *(const Quad *)centre + __builtin_convertvector(quanta, Quad);
-  *(Quad *)place = __builtin_shufflevector(at, *(Quad *)place, 0, 1, 2, 7);
-  *(Triple *)motion = __builtin_shufflevector(velocity, *(Triple *)motion, 0, 1, 2, 7);
+  LongTriple quanta = (LongTriple)(VECTOR_CONVERT(arm, WideTriple) * *per_length + MATHS_ROUNDER);
+  Quad at = *(const Quad *)centre + VECTOR_CONVERT(quanta, Quad);
+  *(Quad *)place = VECTOR_SHUFFLE(at, *(Quad *)place, 0, 1, 2, 7);
+  *(Triple *)motion = VECTOR_SHUFFLE(velocity, *(Triple *)motion, 0, 1, 2, 7);
 }
 
 void KERNEL(carrying_place)(const Bodies *bodies, const Row *rows, size_t count) {

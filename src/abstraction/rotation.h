@@ -1,6 +1,7 @@
 // The little algebra that a rigid body needs.
 #pragma once
 
+#include "base/shuffle.h"
 #include "base/vector.h"
 
 #include <stdint.h>
@@ -26,9 +27,8 @@ static inline Triple triple(Vec vector) {
   return (Triple){(float)vector.x, (float)vector.y, (float)vector.z, 0};
 }
 static inline Triple triple_cross(Triple a, Triple b) {
-  Triple turned =
-      a * __builtin_shufflevector(b, b, 1, 2, 0, 3) - b * __builtin_shufflevector(a, a, 1, 2, 0, 3);
-  return __builtin_shufflevector(turned, turned, 1, 2, 0, 3);
+  Triple turned = a * VECTOR_SHUFFLE(b, b, 1, 2, 0, 3) - b * VECTOR_SHUFFLE(a, a, 1, 2, 0, 3);
+  return VECTOR_SHUFFLE(turned, turned, 1, 2, 0, 3);
 }
 
 static inline Matrix turn_matrix(Turn q) {

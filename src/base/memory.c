@@ -70,7 +70,10 @@ void *memory_allocate_aligned(size_t size, size_t alignment) {
 
 void *memory_resize(void *block, size_t count, size_t size) {
   make_sure_of(count, size, malloc_usable_size(block));
-  return checked(reallocarray(block, count ? count : 1, size ? size : 1), count, size);
+  // Not reallocarray(), which glibc 2.17 lacks.
+  size_t bytes;
+  bool overflows = __builtin_mul_overflow(count, size, &bytes);
+  return checked(overflows ? NULL : realloc(block, bytes ? bytes : 1), count, size);
 }
 
 void *memory_grow(void *block, size_t *capacity, size_t count, size_t size) {

@@ -1,10 +1,12 @@
 // Counter-based random numbers: a draw is a pure function of seed, step, purpose and agent.
 #pragma once
 
-#include <Random123/philox.h>
 #include <stdint.h>
 
+// Philox4x32-7, from Salmon, Moraes, Dror and Shaw, "Parallel random numbers: as easy as 1, 2, 3" (2011).
 enum { PHILOX_ROUNDS = 7 };
+static const uint32_t philox_factors[2] = {0xd2511f53, 0xcd9e8d57};
+static const uint32_t philox_key_steps[2] = {0x9e3779b9, 0xbb67ae85};
 
 // Each random function in a model has a purpose of its own, from PURPOSE_MODEL up.
 enum {
@@ -23,13 +25,30 @@ enum {
   PURPOSE_MODEL = 64
 };
 
-typedef philox4x32_key_t RandomKey;
-typedef philox4x32_ctr_t RandomBits;
+typedef struct {
+  uint32_t v[2];
+} RandomKey;
+
+typedef struct {
+  uint32_t v[4];
+} RandomBits;
+
+static inline RandomKey philox_next_key(RandomKey key) {
+  return (RandomKey){{key.v[0] + philox_key_steps[0], key.v[1] + philox_key_steps[1]}};
+}
 
 static inline RandomBits random_bits(RandomKey key, uint64_t first, uint64_t second) {
   RandomBits counter = {
       {(uint32_t)first, (uint32_t)(first >> 32), (uint32_t)second, (uint32_t)(second >> 32)}};
-  return philox4x32_R(PHILOX_ROUNDS, counter, key);
+#pragma GCC unroll 7
+  for (int round = 0; round < PHILOX_ROUNDS; round++) {
+    uint64_t front = (uint64_t)counter.v[0] * philox_factors[0],
+             back = (uint64_t)counter.v[2] * philox_factors[1];
+    counter = (RandomBits){{(uint32_t)(back >> 32) ^ counter.v[1] ^ key.v[0], (uint32_t)back,
+                            (uint32_t)(front >> 32) ^ counter.v[3] ^ key.v[1], (uint32_t)front}};
+    key = philox_next_key(key);
+  }
+  return counter;
 }
 
 static inline RandomKey random_key(uint64_t seed, uint64_t step, uint64_t purpose) {

@@ -3,6 +3,7 @@
 
 #include "base/kernel.h"
 #include "base/random.h"
+#include "base/shuffle.h"
 
 #include <math.h>
 #include <string.h>
@@ -57,9 +58,6 @@ SIMD Ints simd_first(size_t remaining) {
 SIMD unsigned simd_first_bits(size_t remaining) {
   return (1U << (remaining < LANES ? remaining : LANES)) - 1;
 }
-SIMD Floats simd_signed_to_floats(Words words) {
-  return __builtin_convertvector((Ints)words, Floats);
-}
 SIMD Floats simd_choose(Ints mask, Floats yes, Floats no) {
   return (Floats)((mask & (Ints)yes) | (~mask & (Ints)no));
 }
@@ -90,8 +88,10 @@ SIMD unsigned simd_mask_bits(Mask mask);
 SIMD Floats simd_min(Floats a, Floats b);
 SIMD Floats simd_max(Floats a, Floats b);
 SIMD Floats simd_sqrt(Floats value);
-// To the nearest signed word, which must exist.
+SIMD Floats simd_signed_to_floats(Words words);
+// To the nearest signed word, or to the next towards zero. It must exist.
 SIMD Words simd_round(Floats value);
+SIMD Ints simd_truncate(Floats value);
 SIMD Words simd_load_bytes(const uint8_t *bytes);
 // The indices are below 2^31.
 SIMD Words simd_gather(const void *words, Words indices);
@@ -133,8 +133,8 @@ SIMD unsigned simd_mask_bits(Mask mask) {
   return simd_bits(mask);
 }
 SIMD void simd_unzip(Words front, Words back, Words *even, Words *odd) {
-  *even = __builtin_shufflevector(front, back, 0, 2, 4, 6, 8, 10, 12, 14);
-  *odd = __builtin_shufflevector(front, back, 1, 3, 5, 7, 9, 11, 13, 15);
+  *even = VECTOR_SHUFFLE(front, back, 0, 2, 4, 6, 8, 10, 12, 14);
+  *odd = VECTOR_SHUFFLE(front, back, 1, 3, 5, 7, 9, 11, 13, 15);
 }
 SIMD Quads simd_load_quads(const void *records) {
   return simd_gather_quads(records, (const uint32_t[]){0, 1, 2, 3, 4, 5, 6, 7});
@@ -148,11 +148,10 @@ SIMD Quads simd_random_bits(RandomKey key, const uint64_t first[LANES], const ui
   if (second) simd_unzip(simd_load(second), simd_load(second + LANES / 2), &counter.at[2], &counter.at[3]);
   for (int round = 0; round < PHILOX_ROUNDS; round++) {
     Words high0, low0, high1, low1;
-    simd_multiply_wide(counter.at[0], PHILOX_M4x32_0, &high0, &low0);
-    simd_multiply_wide(counter.at[2], PHILOX_M4x32_1, &high1, &low1);
+    simd_multiply_wide(counter.at[0], philox_factors[0], &high0, &low0);
+    simd_multiply_wide(counter.at[2], philox_factors[1], &high1, &low1);
     counter = (Quads){{high1 ^ counter.at[1] ^ key.v[0], low1, high0 ^ counter.at[3] ^ key.v[1], low0}};
-    key.v[0] += PHILOX_W32_0;
-    key.v[1] += PHILOX_W32_1;
+    key = philox_next_key(key);
   }
   return counter;
 }

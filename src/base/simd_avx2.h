@@ -9,6 +9,12 @@ SIMD unsigned simd_bits(Ints mask) {
 SIMD Floats simd_sqrt(Floats value) {
   return _mm256_sqrt_ps(value);
 }
+SIMD Floats simd_signed_to_floats(Words words) {
+  return _mm256_cvtepi32_ps((__m256i)words);
+}
+SIMD Ints simd_truncate(Floats value) {
+  return (Ints)_mm256_cvttps_epi32(value);
+}
 SIMD Words simd_round(Floats value) {
   return (Words)_mm256_cvtps_epi32(value);
 }
@@ -35,13 +41,19 @@ SIMD Quads simd_transpose(Quads in) {
 SIMD Quads simd_gather_quads(const void *records, const uint32_t rows[LANES]) {
   const __m128i *quads = records;
   Quads halves;
-  for (int i = 0; i < 4; i++) halves.at[i] = (Words)_mm256_loadu2_m128i(quads + rows[i + 4], quads + rows[i]);
+  for (int i = 0; i < 4; i++) {
+    __m256i low = _mm256_castsi128_si256(_mm_loadu_si128(quads + rows[i]));
+    halves.at[i] = (Words)_mm256_insertf128_si256(low, _mm_loadu_si128(quads + rows[i + 4]), 1);
+  }
   return simd_transpose(halves);
 }
 SIMD void simd_store_quads(void *records, Quads in) {
   __m128i *quads = records;
   Quads halves = simd_transpose(in);
-  for (int i = 0; i < 4; i++) _mm256_storeu2_m128i(quads + i + 4, quads + i, (__m256i)halves.at[i]);
+  for (int i = 0; i < 4; i++) {
+    _mm_storeu_si128(quads + i, _mm256_castsi256_si128((__m256i)halves.at[i]));
+    _mm_storeu_si128(quads + i + 4, _mm256_extractf128_si256((__m256i)halves.at[i], 1));
+  }
 }
 SIMD Ints simd_ints_min(Ints a, Ints b) {
   return (Ints)_mm256_min_epi32((__m256i)a, (__m256i)b);

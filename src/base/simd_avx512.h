@@ -42,6 +42,12 @@ SIMD Floats simd_max(Floats a, Floats b) {
 SIMD Floats simd_sqrt(Floats value) {
   return _mm512_sqrt_ps(value);
 }
+SIMD Floats simd_signed_to_floats(Words words) {
+  return _mm512_cvtepi32_ps((__m512i)words);
+}
+SIMD Ints simd_truncate(Floats value) {
+  return (Ints)_mm512_cvttps_epi32(value);
+}
 SIMD Words simd_round(Floats value) {
   return (Words)_mm512_cvtps_epi32(value);
 }
@@ -62,18 +68,19 @@ SIMD void simd_multiply_wide(Words words, uint32_t factor, Words *high, Words *l
   *low = (Words)_mm512_mask_shuffle_epi32(even, 0xaaaa, odd, _MM_PERM_CDAB);
 }
 SIMD void simd_unzip(Words front, Words back, Words *even, Words *odd) {
-  *even = __builtin_shufflevector(front, back, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
-  *odd = __builtin_shufflevector(front, back, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31);
+  *even = VECTOR_SHUFFLE(front, back, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+  *odd = VECTOR_SHUFFLE(front, back, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31);
 }
 SIMD void simd_zip(Words even, Words odd, Words *front, Words *back) {
-  *front = __builtin_shufflevector(even, odd, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-  *back = __builtin_shufflevector(even, odd, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+  *front = VECTOR_SHUFFLE(even, odd, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+  *back = VECTOR_SHUFFLE(even, odd, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
 }
 SIMD Quads simd_gather_quads(const void *records, const uint32_t rows[LANES]) {
   const __m128i *quads = records;
   __m512i in[4];
   for (int i = 0; i < 4; i++) {
-    in[i] = _mm512_castsi256_si512(_mm256_loadu2_m128i(quads + rows[i + 4], quads + rows[i]));
+    __m256i low = _mm256_castsi128_si256(_mm_loadu_si128(quads + rows[i]));
+    in[i] = _mm512_castsi256_si512(_mm256_insertf128_si256(low, _mm_loadu_si128(quads + rows[i + 4]), 1));
     in[i] = _mm512_inserti32x4(in[i], _mm_loadu_si128(quads + rows[i + 8]), 2);
     in[i] = _mm512_inserti32x4(in[i], _mm_loadu_si128(quads + rows[i + 12]), 3);
   }

@@ -40,8 +40,8 @@ SIMD Doubles doubles_by_parity(Longs choice, Doubles even, Doubles odd);
 
 #if defined __AVX512F__
 SIMD HalfInts simd_half(Words words, int half) {
-  return half ? __builtin_shufflevector((Ints)words, (Ints)words, 8, 9, 10, 11, 12, 13, 14, 15)
-              : __builtin_shufflevector((Ints)words, (Ints)words, 0, 1, 2, 3, 4, 5, 6, 7);
+  return (HalfInts)(half ? _mm512_extracti32x8_epi32((__m512i)words, 1)
+                         : _mm512_castsi512_si256((__m512i)words));
 }
 SIMD Doubles doubles_from_ints(HalfInts ints) {
   return _mm512_cvtepi32_pd((__m256i)ints);
@@ -75,14 +75,6 @@ SIMD Doubles doubles_pick(double first, double second, Longs choice) {
                               (__m512i)choice);
 }
 #else
-SIMD HalfInts simd_half(Words words, int half) {
-  return half ? __builtin_shufflevector((Ints)words, (Ints)words, 4, 5, 6, 7)
-              : __builtin_shufflevector((Ints)words, (Ints)words, 0, 1, 2, 3);
-}
-SIMD Floats doubles_to_floats(Doubles front, Doubles back) {
-  return __builtin_shufflevector(__builtin_convertvector(front, HalfFloats),
-                                 __builtin_convertvector(back, HalfFloats), 0, 1, 2, 3, 4, 5, 6, 7);
-}
 SIMD Doubles doubles_compress(Doubles values, unsigned bits) {
   static const uint8_t each_twice[] = {0x00, 0x03, 0x0c, 0x0f, 0x30, 0x33, 0x3c, 0x3f,
                                        0xc0, 0xc3, 0xcc, 0xcf, 0xf0, 0xf3, 0xfc, 0xff};
@@ -93,6 +85,13 @@ SIMD Doubles doubles_load_first(const double *source, size_t count) {
   return (Doubles)(simd_load(source) & simd_load(masks + DOUBLES - count));
 }
 #if defined __AVX2__
+SIMD HalfInts simd_half(Words words, int half) {
+  return (HalfInts)(half ? _mm256_extracti128_si256((__m256i)words, 1)
+                         : _mm256_castsi256_si128((__m256i)words));
+}
+SIMD Floats doubles_to_floats(Doubles front, Doubles back) {
+  return _mm256_insertf128_ps(_mm256_castps128_ps256(_mm256_cvtpd_ps(front)), _mm256_cvtpd_ps(back), 1);
+}
 SIMD Doubles doubles_from_ints(HalfInts ints) {
   return _mm256_cvtepi32_pd((__m128i)ints);
 }
@@ -115,11 +114,20 @@ SIMD Doubles doubles_pick(double first, double second, Longs choice) {
   return _mm256_permutevar_pd((Doubles){first, second, first, second}, (__m256i)choice);
 }
 #else
+SIMD HalfInts simd_half(Words words, int half) {
+  Ints ints = (Ints)words;
+  return half ? (HalfInts){ints[4], ints[5], ints[6], ints[7]}
+              : (HalfInts){ints[0], ints[1], ints[2], ints[3]};
+}
+SIMD Floats doubles_to_floats(Doubles front, Doubles back) {
+  HalfFloats a = VECTOR_CONVERT(front, HalfFloats), b = VECTOR_CONVERT(back, HalfFloats);
+  return (Floats){a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]};
+}
 SIMD Doubles doubles_from_ints(HalfInts ints) {
-  return __builtin_convertvector(ints, Doubles);
+  return VECTOR_CONVERT(ints, Doubles);
 }
 SIMD Doubles doubles_from_floats(HalfFloats floats) {
-  return __builtin_convertvector(floats, Doubles);
+  return VECTOR_CONVERT(floats, Doubles);
 }
 SIMD Doubles doubles_sqrt(Doubles values) {
   for (int i = 0; i < DOUBLES; i++) values[i] = sqrt(values[i]);

@@ -10,6 +10,12 @@ SIMD Floats simd_sqrt(Floats value) {
   for (int i = 0; i < LANES; i++) value[i] = sqrtf(value[i]);
   return value;
 }
+SIMD Floats simd_signed_to_floats(Words words) {
+  return VECTOR_CONVERT((Ints)words, Floats);
+}
+SIMD Ints simd_truncate(Floats value) {
+  return VECTOR_CONVERT(value, Ints);
+}
 SIMD Words simd_round(Floats value) {
   Words words = {0};
   for (int i = 0; i < LANES; i++) words[i] = (uint32_t)lrintf(value[i]);

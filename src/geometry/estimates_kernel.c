@@ -21,10 +21,10 @@ void KERNEL(estimates_of_cylinder)(const Cylinder *cylinder, const Points *point
 }
 
 SIMD Floats low_halves(Words words) {
-  return __builtin_convertvector((Ints)(words << 16) >> 16, Floats);
+  return simd_signed_to_floats((Words)((Ints)(words << 16) >> 16));
 }
 SIMD Floats high_halves(Words words) {
-  return __builtin_convertvector((Ints)words >> 16, Floats);
+  return simd_signed_to_floats((Words)((Ints)words >> 16));
 }
 
 // slab_estimate() for the slabs with which these records begin.

@@ -46,16 +46,16 @@ SIMD PartBits merged(PartBits a, PartBits b, bool adds) {
 SIMD PartBits folded(const Longs vectors[3], bool adds) {
   PartBits v[3];
   for (int part = 0; part < 3; part++) {
-    v[part] = __builtin_shufflevector(vectors[part], vectors[part], 0, 1, 2, 3);
 #ifdef __AVX512F__
-    v[part] = merged(v[part], __builtin_shufflevector(vectors[part], vectors[part], 4, 5, 6, 7), adds);
+    Words words = (Words)vectors[part];
+    v[part] = merged((PartBits)simd_half(words, 0), (PartBits)simd_half(words, 1), adds);
+#else
+    v[part] = vectors[part];
 #endif
   }
-  PartBits xy = merged(__builtin_shufflevector(v[0], v[1], 0, 4, 2, 6),
-                       __builtin_shufflevector(v[0], v[1], 1, 5, 3, 7), adds);
-  PartBits zz = merged(v[2], __builtin_shufflevector(v[2], v[2], 1, 0, 3, 2), adds);
-  return merged(__builtin_shufflevector(xy, zz, 0, 1, 4, 5), __builtin_shufflevector(xy, zz, 2, 3, 6, 7),
-                adds);
+  PartBits xy = merged(VECTOR_SHUFFLE(v[0], v[1], 0, 4, 2, 6), VECTOR_SHUFFLE(v[0], v[1], 1, 5, 3, 7), adds);
+  PartBits zz = merged(v[2], VECTOR_SHUFFLE(v[2], v[2], 1, 0, 3, 2), adds);
+  return merged(VECTOR_SHUFFLE(xy, zz, 0, 1, 4, 5), VECTOR_SHUFFLE(xy, zz, 2, 3, 6, 7), adds);
 }
 
 // Adding such a number to a term rounds it to the last place that the whole sum can have.

@@ -110,7 +110,7 @@ SIMD void cell_runs_find(const Grid *grid, const Quads *seekers, size_t count, F
       Floats bins = simd_sqrt(simd_keep(wanted, room)) * per_bin + cell_margin;
       bins = simd_min(bins, simd_floats((float)x->slots));
       add_window(runs, x, pencils_at(grid, z->slot * (int32_t)grid->axis[1].slots + y->slot), wanted,
-                 along.slot - __builtin_convertvector(bins + along.above, Ints),
-                 along.slot + __builtin_convertvector(bins + along.below, Ints));
+                 along.slot - simd_truncate(bins + along.above),
+                 along.slot + simd_truncate(bins + along.below));
     }
 }
