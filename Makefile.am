@@ -3,7 +3,7 @@
 # XXH_INLINE_ALL is empty, like the #define that xxhash documents, so a source may repeat it.
 AM_CPPFLAGS = -I$(top_srcdir)/src -I$(top_srcdir) -D_GNU_SOURCE -DXXH_INLINE_ALL= $(DEPENDENCY_CPPFLAGS) \
   -DHOLON_DATA_FOLDER='"$(pkgdatadir)"'
-AM_CFLAGS = -std=c17 -Wall -Wextra -Wconversion
+AM_CFLAGS = -std=c17 $(WARNING_CFLAGS)
 
 # Every bit of a result depends on these, so they follow the user's flags, even those given to make.
 override CFLAGS += -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math

@@ -27,27 +27,33 @@ AC_CACHE_CHECK([whether the target is x86-64], [holon_cv_x86_64],
 AM_CONDITIONAL([X86_KERNELS], [test "$holon_cv_x86_64" = yes])
 AM_COND_IF([X86_KERNELS], [AC_DEFINE([HAVE_X86_KERNELS], [1], [Kernels have AVX2 and AVX-512 builds too.])])
 
+HOLON_COMPILER
 AC_SEARCH_LIBS([sqrt], [m])
+AC_SEARCH_LIBS([pthread_sigmask], [pthread])
+HOLON_REQUIRE([glibc 2.17 or later], [Debian: libc6-dev], [stdlib.h],
+  [__GLIBC__ * 100 + __GLIBC_MINOR__ >= 217], [aligned_alloc(8, 8)])
 HOLON_MPI
 HOLON_HDF5
 HOLON_METIS
-HOLON_PACKAGE([YAML], [yaml-0.1], [libyaml-dev])
-HOLON_PACKAGE([JANSSON], [jansson], [libjansson-dev])
-HOLON_PACKAGE([GEOS], [geos >= 3.11], [libgeos-dev])
-HOLON_PACKAGE([EXPAT], [expat], [libexpat1-dev])
-HOLON_PACKAGE([HTTP], [libmicrohttpd], [libmicrohttpd-dev])
-AC_SEARCH_LIBS([pthread_cond_timedwait], [pthread])
-HOLON_PACKAGE([ZLIB], [zlib], [zlib1g-dev])
-HOLON_PACKAGE([GSL], [gsl], [libgsl-dev])
-HOLON_PACKAGE([CRYPTO], [libcrypto], [libssl-dev])
-HOLON_HEADER([Random123/philox.h], [librandom123-dev])
-HOLON_HEADER([xxhash.h], [libxxhash-dev])
-
-PKG_CHECK_MODULES([CHECK], [check >= 0.15.2], [have_check=yes],
-  [have_check=no
-   AC_MSG_WARN([Check 0.15.2 or later is missing (Debian: check); only 'make check' needs it])])
-HOLON_AS_SYSTEM([CHECK_CFLAGS])
-AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+HOLON_PACKAGE([YAML], [yaml-0.1], [libyaml], [libyaml-dev], [yaml.h], [1], [yaml_get_version_string()])
+HOLON_PACKAGE([JANSSON], [jansson], [Jansson 2.10 or later], [libjansson-dev], [jansson.h],
+  [JANSSON_VERSION_HEX >= 0x020a00], [json_dumpb(0, 0, 0, 0)])
+HOLON_PACKAGE([GEOS], [geos], [GEOS 3.11 or later], [libgeos-dev], [geos_c.h],
+  [GEOS_VERSION_MAJOR * 100 + GEOS_VERSION_MINOR >= 311], [GEOSGeom_transformXY_r(0, 0, 0, 0)])
+HOLON_PACKAGE([EXPAT], [expat], [Expat 2 or later], [libexpat1-dev], [expat.h],
+  [XML_MAJOR_VERSION >= 2], [XML_StopParser(0, 0)])
+HOLON_PACKAGE([ZLIB], [zlib], [zlib 1.2 or later], [zlib1g-dev], [zlib.h],
+  [ZLIB_VERNUM >= 0x1200], [compressBound(0)])
+HOLON_PACKAGE([GSL], [gsl], [GSL 2.5 or later], [libgsl-dev], [gsl/gsl_version.h gsl/gsl_statistics_double.h],
+  [GSL_MAJOR_VERSION * 100 + GSL_MINOR_VERSION >= 205], [gsl_stats_median(0, 1, 0)])
+HOLON_PACKAGE([CRYPTO], [libcrypto], [libcrypto of OpenSSL 1.1 or later], [libssl-dev], [openssl/evp.h],
+  [OPENSSL_VERSION_NUMBER >= 0x10100000], [EVP_MD_CTX_new()])
+dnl Earlier versions have other hashes under the same names, and so would give other checksums.
+HOLON_REQUIRE([xxHash 0.8 or later], [Debian: libxxhash-dev; if it is installed, add its folder to CPPFLAGS],
+  [xxhash.h], [XXH_VERSION_NUMBER >= 800], [0])
+HOLON_PACKAGE([HTTP], [libmicrohttpd], [libmicrohttpd 0.9.74 or later], [libmicrohttpd-dev], [microhttpd.h],
+  [MHD_VERSION >= 0x00097400], [MHD_get_version()])
+HOLON_UNIT_TESTS
 
 AC_ARG_ENABLE([sanitizers],
   [AS_HELP_STRING([--enable-sanitizers], [stop at memory errors, leaks and undefined behaviour; for tests])])

@@ -21,16 +21,58 @@ AC_DEFUN([HOLON_WITH_DEPENDENCIES], [
   CPPFLAGS=$holon_user_cppflags
 ])
 
-# HOLON_PACKAGE(NAME, PKG-CONFIG-MODULE, DEBIAN-PACKAGE)
-AC_DEFUN([HOLON_PACKAGE], [
-  PKG_CHECK_MODULES([$1], [$2], [HOLON_USE([$1])],
-    [AC_MSG_ERROR([$2 is missing (Debian: $3); if it is installed, set $1_CFLAGS and $1_LIBS])])
+# HOLON_TRY(WHAT, HEADERS, CONDITION, CALL, [IF-SO], [IF-NOT]): whether the headers meet the preprocessor's
+# CONDITION, and CALL links. Unlike a version that pkg-config reports, this tests flags that the user set too.
+AC_DEFUN([HOLON_TRY], [
+  AC_MSG_CHECKING([for $1])
+  HOLON_WITH_DEPENDENCIES([AC_LINK_IFELSE([AC_LANG_PROGRAM([m4_foreach_w([header], [$2], [@%:@include <header>
+])[#if !($3)
+#error this is not $1
+#endif]], [[return $4 != 0;]])], [holon_found=yes], [holon_found=no])])
+  AC_MSG_RESULT([$holon_found])
+  AS_IF([test "$holon_found" = yes], [$5], [$6])
 ])
 
-# HOLON_HEADER(HEADER, DEBIAN-PACKAGE)
-AC_DEFUN([HOLON_HEADER], [
-  AC_CHECK_HEADER([$1], [],
-    [AC_MSG_ERROR([$1 is missing (Debian: $2); if it is installed, add its folder to CPPFLAGS])])
+# HOLON_REQUIRE(WHAT, ADVICE, HEADERS, CONDITION, CALL)
+AC_DEFUN([HOLON_REQUIRE], [HOLON_TRY([$1], [$3], [$4], [$5], [], [AC_MSG_ERROR([holon needs $1 ($2)])])])
+
+# HOLON_FLAGS(NAME, PKG-CONFIG-MODULE): sets NAME_CFLAGS and NAME_LIBS, unless the user has.
+AC_DEFUN([HOLON_FLAGS], [
+  AC_ARG_VAR([$1_CFLAGS], [C compiler flags for $2, in place of pkg-config's])
+  AC_ARG_VAR([$1_LIBS], [linker flags for $2, in place of pkg-config's])
+  HOLON_PKG_CONFIG([$1], [$2])
+])
+
+# HOLON_PACKAGE(NAME, PKG-CONFIG-MODULE, WHAT, DEBIAN-PACKAGE, HEADERS, CONDITION, CALL)
+AC_DEFUN([HOLON_PACKAGE], [
+  HOLON_FLAGS([$1], [$2])
+  HOLON_USE([$1])
+  HOLON_REQUIRE([$3], [Debian: $4; if it is installed, set PKG_CONFIG_PATH, or $1_CFLAGS and $1_LIBS],
+    [$5], [$6], [$7])
+])
+
+AC_DEFUN([HOLON_COMPILER], [
+  holon_user_cflags=$CFLAGS
+  CFLAGS="-std=c17 $CFLAGS"
+  AM_COND_IF([X86_KERNELS], [CFLAGS="$CFLAGS -mprefer-vector-width=512"])
+  HOLON_REQUIRE([GCC 8 or later, or clang 7 or later], [set CC], [], [__GNUC__ >= 8 || __clang_major__ >= 7], [0])
+  CFLAGS=$holon_user_cflags
+  # With more than -Wall, earlier ones warn of such harmless things as `byte |= flag` and `= {0}`.
+  HOLON_TRY([a compiler whose strict warnings are apt], [], [__GNUC__ >= 12 || __clang_major__ >= 14], [0],
+    [WARNING_CFLAGS="-Wall -Wextra -Wconversion"], [WARNING_CFLAGS=-Wall])
+  AC_SUBST([WARNING_CFLAGS])
+])
+
+# These libraries stay out of LIBS, as the program does without them.
+AC_DEFUN([HOLON_UNIT_TESTS], [
+  MISSING_FOR_CHECK=
+  PKG_CHECK_MODULES([CHECK], [check >= 0.15.2], [], [MISSING_FOR_CHECK="Check 0.15.2 or later (Debian: check)"])
+  HOLON_AS_SYSTEM([CHECK_CFLAGS])
+  AC_CHECK_HEADER([Random123/philox.h], [],
+    [MISSING_FOR_CHECK="${MISSING_FOR_CHECK:+$MISSING_FOR_CHECK and }Random123 (Debian: librandom123-dev)"])
+  AS_IF([test -n "$MISSING_FOR_CHECK"], [AC_MSG_NOTICE([holon will build, but 'make check' needs $MISSING_FOR_CHECK])])
+  AC_SUBST([MISSING_FOR_CHECK])
+  AM_CONDITIONAL([UNIT_TESTS], [test -z "$MISSING_FOR_CHECK"])
 ])
 
 # HOLON_BINUTIL(VARIABLE, PROGRAM)
@@ -69,9 +111,8 @@ AC_DEFUN([HOLON_MPI], [
   AC_ARG_VAR([MPI_LIBS], [linker flags for MPI])
   AC_ARG_VAR([MPIRUN], [MPI launcher for 'make check'])
   : ${MPICC=mpicc} ${MPIRUN=mpirun}
-  m4_pushdef([program], [AC_LANG_PROGRAM([[#include <mpi.h>]], [[return MPI_Init(0, 0);]])])
-  AC_MSG_CHECKING([for MPI])
-  AS_IF([test -z "$MPI_CFLAGS$MPI_LIBS"], [AC_LINK_IFELSE([program], [], [
+  AS_IF([test -z "$MPI_CFLAGS$MPI_LIBS"], [
+    AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <mpi.h>]], [[return MPI_Init(0, 0);]])], [], [
     for holon_word in `$MPICC -show 2>/dev/null | $SED 's/^[[^ ]]*//'`; do
       AS_CASE([$holon_word],
         [-I* | -D*], [MPI_CFLAGS="$MPI_CFLAGS $holon_word"],
@@ -79,25 +120,20 @@ AC_DEFUN([HOLON_MPI], [
     done
     HOLON_PKG_CONFIG([MPI], [ompi-c mpi-c])])])
   HOLON_USE([MPI])
-  HOLON_WITH_DEPENDENCIES([AC_LINK_IFELSE([program], [AC_MSG_RESULT([yes])],
-    [AC_MSG_ERROR([MPI is missing (Debian: libopenmpi-dev); set MPICC, or MPI_CFLAGS and MPI_LIBS])])])
-  m4_popdef([program])
+  HOLON_REQUIRE([MPI 3 or later], [Debian: libopenmpi-dev; set MPICC, or MPI_CFLAGS and MPI_LIBS], [mpi.h],
+    [MPI_VERSION >= 3], [MPI_Init(0, 0)])
 ])
 
 AC_DEFUN([HOLON_HDF5], [
   HOLON_PREFIX_OPTION([hdf5], [HDF5])
-  HOLON_PKG_CONFIG([HDF5], [hdf5-openmpi hdf5-mpi hdf5])
+  # Debian has an HDF5 for each MPI, and the wrong one may link.
+  HOLON_TRY([Open MPI], [mpi.h], [defined OPEN_MPI], [0], [holon_mpi=openmpi], [holon_mpi=mpich])
+  HOLON_PKG_CONFIG([HDF5], [hdf5-$holon_mpi hdf5])
   : ${HDF5_LIBS=-lhdf5}
   HOLON_USE([HDF5])
-  AC_MSG_CHECKING([for parallel HDF5])
-  HOLON_WITH_DEPENDENCIES([AC_LINK_IFELSE([AC_LANG_PROGRAM([[
-    #include <hdf5.h>
-    #ifndef H5_HAVE_PARALLEL
-    #error this HDF5 is serial
-    #endif
-    ]], [[return H5Pset_fapl_mpio(H5P_DEFAULT, MPI_COMM_WORLD, MPI_INFO_NULL);]])],
-    [AC_MSG_RESULT([yes])],
-    [AC_MSG_ERROR([HDF5 is missing or not parallel (Debian: libhdf5-openmpi-dev); try --with-hdf5=PREFIX])])])
+  HOLON_REQUIRE([parallel HDF5 1.10.2 or later], [Debian: libhdf5-$holon_mpi-dev; try --with-hdf5=PREFIX], [hdf5.h],
+    [defined H5_HAVE_PARALLEL && H5_VERSION_GE(1, 10, 2)],
+    [H5Pset_fapl_mpio(H5P_DEFAULT, MPI_COMM_WORLD, MPI_INFO_NULL)])
 ])
 
 AC_DEFUN([HOLON_METIS], [

@@ -10,6 +10,7 @@ unit_sources = \
   tests/unit/test_mpi_large.c \
   tests/unit/test_mpi_partition.c \
   tests/unit/test_number_text.c \
+  tests/unit/test_random.c \
   tests/unit/test_region.c \
   tests/unit/test_route.c \
   tests/unit/test_stl.c \
@@ -113,7 +114,7 @@ EXTRA_DIST += \
   tests/with-mpi \
   tests/with-slurm
 
-if HAVE_CHECK
+if UNIT_TESTS
 check_PROGRAMS = tests/unit/unit
 tests_unit_unit_SOURCES = $(unit_sources)
 tests_unit_unit_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
@@ -129,7 +130,7 @@ AM_LOG_FLAGS = tests/unit/unit$(EXEEXT)
 AM_TESTS_ENVIRONMENT = export MPIRUN='$(MPIRUN)';
 else
 check-local:
-	@echo "make check needs Check 0.15.2 or later (Debian: check); install it and configure again" >&2; exit 1
+	@echo "make check needs $(MISSING_FOR_CHECK); configure again once that is installed" >&2; exit 1
 endif
 
 # `make tidy` leaves a stamp for each source that passes clang-tidy, so a second run checks only what changed.
