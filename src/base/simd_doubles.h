@@ -115,9 +115,9 @@ SIMD Doubles doubles_pick(double first, double second, Longs choice) {
 }
 #else
 SIMD HalfInts simd_half(Words words, int half) {
-  Ints ints = (Ints)words;
-  return half ? (HalfInts){ints[4], ints[5], ints[6], ints[7]}
-              : (HalfInts){ints[0], ints[1], ints[2], ints[3]};
+  HalfInts ints;
+  memcpy(&ints, (const uint32_t *)&words + (half ? DOUBLES : 0), sizeof ints);
+  return ints;
 }
 SIMD Floats doubles_to_floats(Doubles front, Doubles back) {
   HalfFloats a = VECTOR_CONVERT(front, HalfFloats), b = VECTOR_CONVERT(back, HalfFloats);
