@@ -51,8 +51,11 @@ HOLON_PACKAGE([CRYPTO], [libcrypto], [libcrypto of OpenSSL 1.1 or later], [libss
 dnl Earlier versions have other hashes under the same names, and so would give other checksums.
 HOLON_REQUIRE([xxHash 0.8 or later], [Debian: libxxhash-dev; if it is installed, add its folder to CPPFLAGS],
   [xxhash.h], [XXH_VERSION_NUMBER >= 800], [0])
-HOLON_PACKAGE([HTTP], [libmicrohttpd], [libmicrohttpd 0.9.74 or later], [libmicrohttpd-dev], [microhttpd.h],
-  [MHD_VERSION >= 0x00097400], [MHD_get_version()])
+HOLON_VIEWER
+dnl Last, as any of the folders above may hold GNU libiconv's header, which hides the C library's.
+HOLON_TRY([iconv in the C library], [iconv.h], [1], [iconv_open("", "")], [], [
+  LIBS="$LIBS -liconv"
+  HOLON_REQUIRE([libiconv], [its header is in use; add its folder to LDFLAGS], [iconv.h], [1], [iconv_open("", "")])])
 HOLON_UNIT_TESTS
 
 AC_ARG_ENABLE([sanitizers],

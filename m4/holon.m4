@@ -63,6 +63,27 @@ AC_DEFUN([HOLON_COMPILER], [
   AC_SUBST([WARNING_CFLAGS])
 ])
 
+AC_DEFUN([HOLON_VIEWER], [
+  AC_ARG_WITH([viewer],
+    [AS_HELP_STRING([--without-viewer], [leave out the viewer's server @<:@default: only if libmicrohttpd is missing@:>@])],
+    [AS_CASE([$withval], [yes | no], [],
+      [AC_MSG_ERROR([--with-viewer takes no folder; set PKG_CONFIG_PATH, or HTTP_CFLAGS and HTTP_LIBS])])])
+  holon_viewer=no
+  AS_IF([test "$with_viewer" != no], [
+    holon_other_cppflags=$DEPENDENCY_CPPFLAGS
+    holon_other_libs=$LIBS
+    HOLON_FLAGS([HTTP], [libmicrohttpd])
+    HOLON_USE([HTTP])
+    HOLON_TRY([libmicrohttpd 0.9.59 or later], [microhttpd.h], [MHD_VERSION >= 0x00095900],
+      [MHD_get_daemon_info(0, MHD_DAEMON_INFO_BIND_PORT)], [holon_viewer=yes], [
+      DEPENDENCY_CPPFLAGS=$holon_other_cppflags
+      LIBS=$holon_other_libs
+      holon_need="needs libmicrohttpd 0.9.59 or later (Debian: libmicrohttpd-dev)"
+      AS_IF([test "$with_viewer" = yes], [AC_MSG_ERROR([the viewer $holon_need])])
+      AC_MSG_WARN([holon will build without 'view' and 'run --live', as the viewer $holon_need])])])
+  AM_CONDITIONAL([VIEWER], [test "$holon_viewer" = yes])
+])
+
 # These libraries stay out of LIBS, as the program does without them.
 AC_DEFUN([HOLON_UNIT_TESTS], [
   MISSING_FOR_CHECK=

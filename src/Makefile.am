@@ -270,11 +270,16 @@ libholon_a_SOURCES += \
   src/view/gate.c \
   src/view/sample.c \
   src/view/scenery.c \
-  src/view/server.c \
   src/view/slice.c \
   src/view/steering.c \
   src/view/timeline.c \
   src/view/world_model.c
+
+if VIEWER
+libholon_a_SOURCES += src/view/server.c
+else
+libholon_a_SOURCES += src/view/server_absent.c
+endif
 
 kernel_sources += \
   src/abstraction/body_step_kernel.c \

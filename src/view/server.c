@@ -18,8 +18,12 @@ enum {
   MOST_CONNECTIONS = 64,
   IDLE_SECONDS = 30,
   MOST_HEADER_BYTES = 32 << 10,
-  MOST_BODY_BYTES = MOST_EDIT_BYTES
+  MOST_BODY_BYTES = MOST_EDIT_BYTES,
+  HTTP_TOO_LARGE = 413 // whose name differs between versions of libmicrohttpd
 };
+
+// MHD_YES or MHD_NO: an int before libmicrohttpd 0.9.71, and an enum since.
+typedef __typeof__(MHD_queue_response(NULL, 0, NULL)) Outcome;
 
 // No other file is ever served.
 static const struct {
@@ -46,8 +50,8 @@ struct Server {
   bool is_stopping;
 };
 
-static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned status, const char *type,
-                                     struct MHD_Response *response) {
+static Outcome send_response(struct MHD_Connection *connection, unsigned status, const char *type,
+                             struct MHD_Response *response) {
   const char *const headers[][2] = {{"Content-Type", type},
                                     {"Content-Security-Policy",
                                      "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; "
@@ -57,17 +61,17 @@ static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned
                                     {"Cache-Control", "no-store"}};
   for (size_t i = 0; i < LENGTH(headers); i++)
     MHD_add_response_header(response, headers[i][0], headers[i][1]);
-  enum MHD_Result result = MHD_queue_response(connection, status, response);
+  Outcome result = MHD_queue_response(connection, status, response);
   MHD_destroy_response(response);
   return result;
 }
 
-static enum MHD_Result send_answer(struct MHD_Connection *connection, Answer answer) {
+static Outcome send_answer(struct MHD_Connection *connection, Answer answer) {
   return send_response(connection, answer.status, answer.type,
                        MHD_create_response_from_buffer(answer.size, answer.bytes, MHD_RESPMEM_MUST_FREE));
 }
 
-static enum MHD_Result send_page(const Server *server, struct MHD_Connection *connection, const char *path) {
+static Outcome send_page(const Server *server, struct MHD_Connection *connection, const char *path) {
   for (size_t i = 0; i < LENGTH(PAGES); i++) {
     if (strcmp(path, PAGES[i].path) != 0) continue;
     char *name = memory_printf("%s/%s", server->pages, PAGES[i].file);
@@ -101,9 +105,8 @@ static const char *header(struct MHD_Connection *connection, const char *name) {
   return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
-static enum MHD_Result handle(void *context, struct MHD_Connection *connection, const char *url,
-                              const char *method, const char *version, const char *data, size_t *size,
-                              void **state) {
+static Outcome handle(void *context, struct MHD_Connection *connection, const char *url, const char *method,
+                      const char *version, const char *data, size_t *size, void **state) {
   (void)version;
   Server *server = context;
   Call *call = *state;
@@ -124,7 +127,7 @@ static enum MHD_Result handle(void *context, struct MHD_Connection *connection, 
   if (strcmp(method, "POST") != 0 || strcmp(path, "api") != 0)
     return send_answer(connection, answer_text(MHD_HTTP_NOT_FOUND, "requests are posted to 'api'"));
   if (length && strtoull(length, NULL, 10) > MOST_BODY_BYTES)
-    return send_answer(connection, answer_text(MHD_HTTP_CONTENT_TOO_LARGE, "a request has at most 64 KiB"));
+    return send_answer(connection, answer_text(HTTP_TOO_LARGE, "a request has at most 64 KiB"));
   *state = NEW(Call, 1);
   return MHD_YES;
 }

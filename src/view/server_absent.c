@@ -1,0 +1,27 @@
+// Takes the place of server.c in a build without libmicrohttpd. No server starts, so none is ever used.
+#include "view/server.h"
+
+#include <stdlib.h>
+
+Server *server_start(uint16_t port, Error *error) {
+  (void)port;
+  error_set(error, STATUS_FAILED,
+            "this holon was built without the viewer; install libmicrohttpd, and build it again with "
+            "'configure --with-viewer'");
+  return NULL;
+}
+
+void server_stop(Server *server) {
+  (void)server;
+  abort();
+}
+
+const json_t *server_take(Server *server, bool any, double seconds) {
+  (void)server, (void)any, (void)seconds;
+  abort();
+}
+
+void server_answer(Server *server, Answer answer) {
+  (void)server, (void)answer;
+  abort();
+}
