@@ -75,6 +75,7 @@ include examples/flows/Makefile.am
 include io/python/Makefile.am
 include io/viewer/Makefile.am
 include docs/Makefile.am
+include packaging/Makefile.am
 include bench/Makefile.am
 include tests/Makefile.am
 include tests/fuzz/Makefile.am

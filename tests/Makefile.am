@@ -104,6 +104,7 @@ EXTRA_DIST += \
   tests/system/test_variants.py \
   tests/system/test_viewer.py \
   tests/system/test_walking.py \
+  tests/validation/test_builds.py \
   tests/validation/test_crowds.py \
   tests/validation/test_detail.py \
   tests/validation/test_many_sticky_models.py \
@@ -134,7 +135,8 @@ check-local:
 endif
 
 # `make tidy` leaves a stamp for each source that passes clang-tidy, so a second run checks only what changed.
-tidy_inputs = $(libholon_a_SOURCES) $(kernel_sources) $(holon_SOURCES) $(unit_sources) $(noinst_HEADERS)
+tidy_inputs = $(libholon_a_SOURCES) $(kernel_sources) $(holon_SOURCES) $(unit_sources) $(noinst_HEADERS) \
+  src/view/server_absent.c
 tidy_stamps = $(patsubst %.c,%.tidy,$(filter %.c,$(tidy_inputs)))
 CLEANFILES = $(tidy_stamps)
 

@@ -116,6 +116,7 @@ class Results:
 class Holon:
     def __init__(self, folder):
         self.program = os.environ.get("HOLON", str(ROOT / "build/holon"))
+        self.launcher = "mpirun"
         self.folder = folder
         self.numbers = itertools.count()
 
@@ -133,7 +134,7 @@ class Holon:
         return self.write(f"model-{next(self.numbers)}.yaml", model)
 
     def argv(self, *arguments, ranks=1):
-        launcher = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
+        launcher = [self.launcher, "-n", str(ranks)] if ranks > 1 else []
         return [*launcher, self.program, *map(str, arguments)]
 
     def call(self, *arguments, ranks=1, env=None, timeout=300):

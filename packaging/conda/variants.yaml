@@ -1,0 +1,4 @@
+mpi: [openmpi, mpich]
+c_compiler: [gcc]
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.17"]

@@ -1,0 +1,3 @@
+repo:
+  namespace: holon
+  api: v2.0
