@@ -55,7 +55,7 @@ AC_DEFUN([HOLON_COMPILER], [
   holon_user_cflags=$CFLAGS
   CFLAGS="-std=c17 $CFLAGS"
   AM_COND_IF([X86_KERNELS], [CFLAGS="$CFLAGS -mprefer-vector-width=512"])
-  HOLON_REQUIRE([GCC 8 or later, or clang 7 or later], [set CC], [], [__GNUC__ >= 8 || __clang_major__ >= 7], [0])
+  HOLON_REQUIRE([GCC 8 or later, or clang 8 or later], [set CC], [], [__GNUC__ >= 8 || __clang_major__ >= 8], [0])
   CFLAGS=$holon_user_cflags
   # With more than -Wall, earlier ones warn of such harmless things as `byte |= flag` and `= {0}`.
   HOLON_TRY([a compiler whose strict warnings are apt], [], [__GNUC__ >= 12 || __clang_major__ >= 14], [0],

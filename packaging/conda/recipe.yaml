@@ -14,7 +14,8 @@ build:
   string: mpi_${{ mpi }}_h${{ hash }}_0
   skip: not linux
   script:
-    - cd io/viewer && npm ci --no-audit --no-fund && npm run build && cd ../..
+    - npm --prefix io/viewer ci --no-audit --no-fund
+    - npm --prefix io/viewer run build
     - autoreconf --install --force
     # conda's flags have -O2.
     - ./configure --prefix="$PREFIX" --with-hdf5="$PREFIX" --with-metis="$PREFIX" --with-viewer

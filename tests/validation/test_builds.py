@@ -64,10 +64,10 @@ def test_each_build_resumes_the_checkpoints_of_the_others(holon, oldest, newest,
     expected = holon.run(example, *flags)
     # In this order each reads what each other wrote, late enough for meta-agents to be in it.
     relay = [holon, oldest, newest, holon, newest, oldest, holon]
-    run = None
-    for leg, (build, ranks) in enumerate(zip(relay, itertools.cycle([1, 3, 2])), 1 - len(relay)):
-        steps = expected.summary["steps"] + 7 * leg
-        run = build.run(example, *flags, "--steps", steps, "--resume", ranks=ranks, out=run and run.folder)
+    for leg, (build, ranks) in enumerate(zip(relay, itertools.cycle([1, 3, 2]))):
+        steps = expected.summary["steps"] - 7 * (len(relay) - 1 - leg)
+        run = build.run(example, *flags, "--steps", steps, "--resume", ranks=ranks, out=holon.folder / "relay")
+        assert leg == 0 or f"Resuming from step {steps - 7:,}" in run.output
     assert run.checksum == expected.checksum
 
 
