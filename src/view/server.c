@@ -174,6 +174,11 @@ static bool find_pages(Server *server, Error *error) {
   return error->status == STATUS_OK;
 }
 
+bool server_is_built(Error *error) {
+  (void)error;
+  return true;
+}
+
 Server *server_start(uint16_t port, Error *error) {
   Server *server = NEW(Server, 1);
   pthread_mutex_init(&server->lock, NULL);

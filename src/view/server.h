@@ -6,6 +6,9 @@
 
 typedef struct Server Server;
 
+// False, with the error, in a build without the viewer. A command asks before it touches anything.
+bool server_is_built(Error *error);
+
 // With a port of 0, any that is free. NULL on failure.
 Server *server_start(uint16_t port, Error *error);
 uint16_t server_port(const Server *server);

@@ -3,12 +3,26 @@
 
 #include <stdlib.h>
 
+bool server_is_built(Error *error) {
+  return error_set(error, STATUS_FAILED,
+                   "this holon was built without the viewer; install libmicrohttpd, and build it again with "
+                   "'configure --with-viewer'");
+}
+
 Server *server_start(uint16_t port, Error *error) {
   (void)port;
-  error_set(error, STATUS_FAILED,
-            "this holon was built without the viewer; install libmicrohttpd, and build it again with "
-            "'configure --with-viewer'");
+  server_is_built(error);
   return NULL;
+}
+
+uint16_t server_port(const Server *server) {
+  (void)server;
+  abort();
+}
+
+const char *server_token(const Server *server) {
+  (void)server;
+  abort();
 }
 
 void server_stop(Server *server) {
