@@ -7,6 +7,7 @@
 #include "jobs/folder.h"
 #include "jobs/quoting.h"
 #include "jobs/terminal.h"
+#include "view/server.h"
 #include "view/steering.h"
 
 #include <errno.h>
@@ -138,6 +139,7 @@ static void perform(const Options *options, Comm *comm, Error *error) {
     error_set(error, STATUS_BAD_INPUT, "--paused and --port are for a run that a viewer steers; add --live");
     return;
   }
+  if (options->given[OPTION_LIVE] && !server_is_built(error)) return;
   Arena arena = {0};
   Model *model = model_read(options->model, error);
   Continuation continuation =

@@ -19,6 +19,7 @@ static void serve(const Model *model, const char *folder, uint16_t port, Comm *c
 }
 
 static void perform(const Options *options, Comm *comm, Error *error) {
+  if (!server_is_built(error)) return;
   const char *folder = options->folder;
   char *path = folder_file(folder, FOLDER_MODEL);
   if (comm->size > 1)
