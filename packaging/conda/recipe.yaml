@@ -62,6 +62,9 @@ requirements:
 
 tests:
   - script:
+      # Packages are often built as root, in a small container.
+      - export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+      - export PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
       - holon run "$PREFIX/share/holon/examples/coagulation.yaml" --steps 200 --out one
       - mpirun -n 2 holon run "$PREFIX/share/holon/examples/coagulation.yaml" --steps 200 --out two
       - cmp one/series.csv two/series.csv
