@@ -66,7 +66,9 @@ def test_each_build_resumes_the_checkpoints_of_the_others(holon, oldest, newest,
     relay = [holon, oldest, newest, holon, newest, oldest, holon]
     for leg, (build, ranks) in enumerate(zip(relay, itertools.cycle([1, 3, 2]))):
         steps = expected.summary["steps"] - 7 * (len(relay) - 1 - leg)
-        run = build.run(example, *flags, "--steps", steps, "--resume", ranks=ranks, out=holon.folder / "relay")
+        run = build.run(
+            example, *flags, "--steps", steps, "--resume", ranks=ranks, out=holon.folder / "relay"
+        )
         assert leg == 0 or f"Resuming from step {steps - 7:,}" in run.output
     assert run.checksum == expected.checksum
 
