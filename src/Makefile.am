@@ -1,7 +1,4 @@
 holon_SOURCES = \
-  src/cli/campaign.c \
-  src/cli/continuation.c \
-  src/cli/launcher.c \
   src/cli/main.c
 
 libholon_a_SOURCES += \
@@ -46,9 +43,11 @@ libholon_a_SOURCES += \
   src/base/traffic.c \
   src/base/whole_file.c \
   src/cli/advice.c \
+  src/cli/campaign.c \
   src/cli/cancel.c \
   src/cli/check.c \
   src/cli/compare.c \
+  src/cli/continuation.c \
   src/cli/evidence_text.c \
   src/cli/explanation.c \
   src/cli/explanation_detail.c \
@@ -61,6 +60,7 @@ libholon_a_SOURCES += \
   src/cli/findings.c \
   src/cli/infer.c \
   src/cli/job.c \
+  src/cli/launcher.c \
   src/cli/option_values.c \
   src/cli/options.c \
   src/cli/program.c \
