@@ -257,7 +257,9 @@ def test_c_gives_the_bits_of_the_same_rules_also_for_members(probe):
     assert set(expected.agents()["ticks"]) == {120}
     assert probe.run(STICKY).checksum == expected.checksum
     half = probe.run(STICKY, "--steps", 65, ranks=3)
-    assert probe.run(STICKY, "--resume", out=half.folder, ranks=2).checksum == expected.checksum
+    assert (
+        probe.run(STICKY, "--resume", "--steps", 120, out=half.folder, ranks=2).checksum == expected.checksum
+    )
 
 
 def test_another_version_cannot_resume(probe, monkeypatch):
