@@ -15,7 +15,7 @@ def other_build(holon, name):
     """Runs that build with its own launcher, in the same folder."""
     other, folder = copy.copy(holon), Path(holon.program).parent / name
     other.program = str(folder / "holon")
-    other.launcher = str((folder / "mpirun").readlink())
+    other.launcher = str(folder / "mpirun")
     return other
 
 
