@@ -1,7 +1,4 @@
 holon_SOURCES = \
-  src/cli/campaign.c \
-  src/cli/continuation.c \
-  src/cli/launcher.c \
   src/cli/main.c
 
 libholon_a_SOURCES += \
@@ -46,9 +43,11 @@ libholon_a_SOURCES += \
   src/base/traffic.c \
   src/base/whole_file.c \
   src/cli/advice.c \
+  src/cli/campaign.c \
   src/cli/cancel.c \
   src/cli/check.c \
   src/cli/compare.c \
+  src/cli/continuation.c \
   src/cli/evidence_text.c \
   src/cli/explanation.c \
   src/cli/explanation_detail.c \
@@ -61,6 +60,7 @@ libholon_a_SOURCES += \
   src/cli/findings.c \
   src/cli/infer.c \
   src/cli/job.c \
+  src/cli/launcher.c \
   src/cli/option_values.c \
   src/cli/options.c \
   src/cli/program.c \
@@ -270,11 +270,16 @@ libholon_a_SOURCES += \
   src/view/gate.c \
   src/view/sample.c \
   src/view/scenery.c \
-  src/view/server.c \
   src/view/slice.c \
   src/view/steering.c \
   src/view/timeline.c \
   src/view/world_model.c
+
+if VIEWER
+libholon_a_SOURCES += src/view/server.c
+else
+libholon_a_SOURCES += src/view/server_absent.c
+endif
 
 kernel_sources += \
   src/abstraction/body_step_kernel.c \
@@ -345,6 +350,7 @@ noinst_HEADERS += \
   src/base/memory.h \
   src/base/memory_room.h \
   src/base/random.h \
+  src/base/shuffle.h \
   src/base/simd.h \
   src/base/simd_avx2.h \
   src/base/simd_avx512.h \
