@@ -42,8 +42,8 @@ HOLON_PACKAGE([GEOS], [geos], [GEOS 3.11 or later], [libgeos-dev], [geos_c.h],
   [GEOS_VERSION_MAJOR * 100 + GEOS_VERSION_MINOR >= 311], [GEOSGeom_transformXY_r(0, 0, 0, 0)])
 HOLON_PACKAGE([EXPAT], [expat], [Expat 2 or later], [libexpat1-dev], [expat.h],
   [XML_MAJOR_VERSION >= 2], [XML_StopParser(0, 0)])
-HOLON_PACKAGE([ZLIB], [zlib], [zlib 1.2 or later], [zlib1g-dev], [zlib.h],
-  [ZLIB_VERNUM >= 0x1200], [compressBound(0)])
+HOLON_PACKAGE([ZLIB], [zlib], [zlib 1.2.9 or later], [zlib1g-dev], [zlib.h],
+  [ZLIB_VERNUM >= 0x1290], [crc32_z(0, 0, 0)])
 HOLON_PACKAGE([GSL], [gsl], [GSL 2.5 or later], [libgsl-dev], [gsl/gsl_version.h gsl/gsl_statistics_double.h],
   [GSL_MAJOR_VERSION * 100 + GSL_MINOR_VERSION >= 205], [gsl_stats_median(0, 1, 0)])
 HOLON_PACKAGE([CRYPTO], [libcrypto], [libcrypto of OpenSSL 1.1 or later], [libssl-dev], [openssl/evp.h],

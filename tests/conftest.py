@@ -17,6 +17,7 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).parent.parent
+SLURM_CANNOT_START = 125
 
 
 def pytest_configure(config):
@@ -188,6 +189,18 @@ class Holon:
         """The one message of a run that must end with the status for bad input."""
         _, done = self.call_run(model, flags, ranks, None, out, parameters)
         return only_message(done, 2)
+
+    def under_slurm(self, session, **variables):
+        """Runs a bash script, with the program in $holon, beside a private Slurm of one node."""
+        site = self.write("site.yaml", "scheduler: slurm\n")
+        variables |= {"holon": self.program, "HOLON_SITE": str(site), "WITH_SLURM_CPUS": "17"}
+        argv = [ROOT / "tests/with-slurm", "bash", "-c", session]
+        done = subprocess.run(
+            argv, cwd=self.folder, env=os.environ | variables, capture_output=True, text=True
+        )
+        if done.returncode == SLURM_CANNOT_START:
+            pytest.skip(done.stderr.splitlines()[-1])
+        assert done.returncode == 0, done.stdout + done.stderr
 
     def fill_disk(self, model, kilobytes, *flags, ranks=1):
         """Runs on a small disk of its own, and returns the error and a copy of what was left there."""

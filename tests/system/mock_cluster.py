@@ -75,7 +75,7 @@ class Cluster:
         (self.folder / command).chmod(0o755)
 
     def wrap(self, command, body):
-        """Puts a script in the command's place, which calls it as `real` and has the cluster's folder in $here."""
+        """Puts a script in the command's place, which has the command as `real` and this folder in $here."""
         real = (self.folder / command).read_text().splitlines()[-1].removeprefix("exec ")
         self.install(command, f"here={shlex.quote(str(self.folder))}\nreal() {{ {real}; }}\n{body}")
 

@@ -1,4 +1,4 @@
-"""What wastes an allocation on other people's clusters, against mock schedulers. test_slurm.py has a real one."""
+"""What wastes an allocation on a cluster, against mock schedulers. test_slurm.py has a real one."""
 
 import os
 import re
@@ -122,7 +122,8 @@ def test_cancelling_an_array_ends_the_sweep(holon, scheduler, when):
         ("slurm", "echo PENDING PartitionTimeLimit", "PartitionTimeLimit; it cannot start as it is"),
         (
             "pbs",
-            r"printf '    job_state = Q\n    comment = Can Never Run: Insufficient amount of res\n\tource: mem\n    etime = 1\n'",
+            r"printf '    job_state = Q\n    comment = Can Never Run: Insufficient amount of res\n"
+            r"\tource: mem\n    etime = 1\n'",
             "PBS says: Can Never Run: Insufficient amount of resource: mem; it cannot start",
         ),
         ("lsf", "[[ $3 == stat ]] && echo PEND || echo Not enough hosts", "LSF says: Not enough hosts$"),
@@ -173,11 +174,9 @@ def test_a_job_is_looked_for_on_the_cluster_that_took_it(holon):
 
 def time_out(cluster, call, *, is_queued):
     """Has one call of sbatch, counted from 1, lose its answer or its question."""
+    lost = 'real "$@" >/dev/null' if is_queued else ":"
     count = 'echo >>"$here/calls"; calls=$(wc -l <"$here/calls")'
-    cluster.wrap(
-        "sbatch",
-        f'{count}\n((calls != {call})) || {{ {"real" if is_queued else ":"} "$@" >/dev/null; {TIMED_OUT}; }}\nreal "$@"',
-    )
+    cluster.wrap("sbatch", f'{count}\nif ((calls == {call})); then {lost}; {TIMED_OUT}; fi\nreal "$@"')
 
 
 @pytest.mark.parametrize("is_queued", [False, True])

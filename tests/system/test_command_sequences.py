@@ -1,4 +1,4 @@
-"""Random sequences of commands on one folder lose no result that was not to be replaced, and `status` is true."""
+"""Random commands on one folder lose no result that was not to be replaced, and `status` is true."""
 
 import contextlib
 import csv

@@ -1,7 +1,5 @@
 """What a parallel file system needs of the way in which files are written."""
 
-import os
-
 import h5py
 import pytest
 from mock_cluster import WALKERS, Cluster
@@ -53,7 +51,7 @@ def test_large_datasets_begin_on_a_stripe(holon, stripe):
             starts = [
                 column.id.get_offset() for column in file["agents"].values() if column.nbytes >= 1 << 20
             ]
-        assert len(starts) >= 2 and all(start % (stripe or os.stat(path).st_blksize) == 0 for start in starts)
+        assert len(starts) >= 2 and all(start % (stripe or path.stat().st_blksize) == 0 for start in starts)
 
 
 def test_a_job_gets_the_hints_of_its_submission(holon):

@@ -2,15 +2,9 @@
 
 import csv
 import json
-import os
-import subprocess
-from pathlib import Path
 
 import pytest
 from mock_cluster import WALKERS
-
-WITH_SLURM = Path(__file__).parent.parent / "with-slurm"
-CANNOT_START = 125
 
 # Slurm's shortest limit is a minute, so a shorter wall time ends each job, after one step.
 SESSION = """
@@ -31,28 +25,11 @@ def checksums(folder):
         return [row["checksum"] for row in csv.DictReader(file)]
 
 
-def under_slurm(holon, session, **variables):
-    site = holon.write("site.yaml", "scheduler: slurm\n")
-    done = subprocess.run(
-        [WITH_SLURM, "bash", "-c", session],
-        cwd=holon.folder,
-        env=os.environ
-        | variables
-        | {"holon": holon.program, "HOLON_SITE": str(site), "WITH_SLURM_CPUS": "17"},
-        capture_output=True,
-        text=True,
-    )
-    if done.returncode == CANNOT_START:
-        pytest.skip(done.stderr.splitlines()[-1])
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done
-
-
 @pytest.mark.slow
 def test_a_run_of_three_jobs_and_a_sweep_of_twelve_finish(holon):
     model = holon.write("m.yaml", WALKERS)
     run = holon.folder / """a b'c"d%j#e$(touch ran)"""
-    under_slurm(holon, SESSION, run=str(run), account="x'y #\\$(z)")
+    holon.under_slurm(SESSION, run=str(run), account="x'y #\\$(z)")
     assert len(list(run.glob("job/[0-9]*.log"))) == 3
     assert json.loads((run / "summary.json").read_text())["checksum"] == holon.run(WALKERS).checksum
     assert len(list(holon.folder.glob("sweep/job/*_*.log"))) == 2 * 12
@@ -84,7 +61,7 @@ for folder in run sweep early; do "$holon" status $folder | grep -F 'stopped (it
 @pytest.mark.slow
 def test_scancel_ends_a_chain_and_a_sweep(holon):
     holon.write("m.yaml", WALKERS + "    output: {series_every: 1000000}\n")
-    under_slurm(holon, PRELUDE + CANCELLATIONS)
+    holon.under_slurm(PRELUDE + CANCELLATIONS)
     logs = [path.read_text().count("Running") for path in holon.folder.rglob("run.log")]
     assert logs == [1, 1] and list(holon.folder.glob("run/checkpoints/*.h5"))
 
@@ -108,7 +85,7 @@ unset SQUEUE_STATES
 @pytest.mark.slow
 def test_a_job_gets_what_was_asked_for_and_says_why_it_cannot_start(holon):
     holon.write("m.yaml", WALKERS)
-    under_slurm(holon, PRELUDE + REQUESTS)
+    holon.under_slurm(PRELUDE + REQUESTS)
 
 
 # The controller takes the request that timed out as well, once it wakes.
@@ -127,6 +104,6 @@ await '[[ -z $(squeue --noheader) ]]'
 @pytest.mark.slow
 def test_a_sweep_outlasts_a_controller_that_hangs(holon):
     holon.write("m.yaml", WALKERS)
-    under_slurm(holon, PRELUDE + TIME_OUT)
+    holon.under_slurm(PRELUDE + TIME_OUT)
     assert "timed out" in (holon.folder / "said").read_text()
     assert [path.read_text().count("Running") for path in holon.folder.rglob("run.log")] == [1] * 3

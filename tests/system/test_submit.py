@@ -29,8 +29,8 @@ ASKS = (
 DIRECTIVES = {
     "slurm": "--job-name=holon-walkers|--nodes=2|--ntasks=5|--time=25:31:00|--account=bio|--partition=short"
     "|--mem-per-cpu=2048M",
-    "pbs": "-N holon-walkers|-l select=1:ncpus=3:mpiprocs=3:mem=6144mb+1:ncpus=2:mpiprocs=2:mem=4096mb|-l place=scatter"
-    "|-l walltime=25:30:30|-A bio|-q short",
+    "pbs": "-N holon-walkers|-l select=1:ncpus=3:mpiprocs=3:mem=6144mb+1:ncpus=2:mpiprocs=2:mem=4096mb"
+    "|-l place=scatter|-l walltime=25:30:30|-A bio|-q short",
     "lsf": '-J holon-walkers|-n 5|-R "span[ptile=3]"|-W 25:31|-P bio|-q short|-R "rusage[mem=2048MB/task]"',
 }
 

@@ -371,7 +371,10 @@ def test_a_terminal_gets_the_address(holon):
     holon.run(POND, "--steps", 1, out=holon.folder / "out")
     screen, terminal = os.openpty()
     argv, env = holon.argv("view", "out"), os.environ | {"TERM": "xterm"}
-    with open(screen) as lines, subprocess.Popen(argv, cwd=holon.folder, stdout=terminal, env=env) as process:
+    with (
+        os.fdopen(screen) as lines,
+        subprocess.Popen(argv, cwd=holon.folder, stdout=terminal, env=env) as process,
+    ):
         os.close(terminal)
         try:
             assert re.match(r"The viewer is at http://127.0.0.1:\d+/\w{32}/", lines.readline())

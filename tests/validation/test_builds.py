@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import assert_same_course, only_message
+from conftest import assert_same_course, contents, only_message
 from system.test_invariance import CASES
 
 
@@ -87,12 +87,26 @@ def test_compressed_snapshots_are_the_same(holon, oldest, newest):
 
 
 def test_a_build_without_the_viewer_says_so_and_touches_nothing(oldest):
-    def contents(folder):
-        return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
     folder = oldest.run("circles", "--steps", 1, agents=100).folder
     before = contents(oldest.folder)
     live = "run", oldest.model("circles"), "--live", "--overwrite", "--out"
     for arguments, ranks in (("view", folder), 1), ((*live, folder), 1), ((*live, "new"), 2):
         assert "built without the viewer" in only_message(oldest.call(*arguments, ranks=ranks), 1)
     assert contents(oldest.folder) == before and not (oldest.folder / "new").exists()
+
+
+PLAIN_SRUN = """
+set -ex
+"$holon" submit "$model" --out chain --ranks 2 --steps 9 --wall-time 0.001 --launcher srun
+while [[ $(squeue --noheader) ]] && ((SECONDS < 100)); do sleep 0.3; done
+"$holon" status chain | grep -F 'failed (2 ranks were asked for, but MPI sees 1'
+srun --ntasks 2 "$holon" run "$model" --out apart 2>&1 | grep 'each is alone in its MPI'
+srun --ntasks 2 --mpi=pmi2 "$holon" run "$model" --out joined --steps 9 | grep 'on 2 ranks'
+"""
+
+
+def test_mpich_under_plain_srun_is_refused_in_the_first_job(oldest):
+    oldest.under_slurm(PLAIN_SRUN, model=str(oldest.model("coagulation")))
+    assert (
+        len(list(oldest.folder.glob("chain/job/[0-9]*.log"))) == 1 and not (oldest.folder / "apart").exists()
+    )
