@@ -62,22 +62,19 @@ static bool names_own_job(const Submission *submission) {
 // A job that is not on record may still do the work, if none that is can.
 bool submission_join(Submission *submission, const char *folder, Error *error) {
   for (;; sleep(1)) {
-    bool is_being_made = lock_is_held(folder, NULL);
-    if (!submission_read(submission, folder)) {
-      error_at(error, (Origin){folder, 0},
-               "nothing was submitted there; use 'holon submit' or 'holon sweep'");
-    } else if (names_own_job(submission)) {
-      return true;
-    } else if (is_alive(submission, &submission->job) || is_alive(submission, &submission->next)) {
-      puts("Another job looks after this folder");
-    } else if (is_being_made) {
-      submission_free(submission);
-      continue;
-    } else {
-      return true;
-    }
+    bool is_being_made = lock_is_held(folder, NULL), is_read = submission_read(submission, folder);
+    if (is_read && names_own_job(submission)) return true;
+    bool is_second =
+        is_read && (is_alive(submission, &submission->job) || is_alive(submission, &submission->next));
+    if (is_read && !is_second && !is_being_made) return true;
     submission_free(submission);
-    return false;
+    if (!is_read)
+      return error_at(error, (Origin){folder, 0},
+                      "nothing was submitted there; use 'holon submit' or 'holon sweep'");
+    if (is_second) {
+      puts("Another job looks after this folder");
+      return false;
+    }
   }
 }
 
