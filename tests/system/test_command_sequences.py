@@ -125,7 +125,7 @@ class Trial:
     def __init__(self, holon, references, seed):
         self.holon, self.references, self.draw = holon, references, random.Random(seed)
         self.model, self.out = holon.model(MODEL), holon.folder / f"sequence-{seed}"
-        self.history = []
+        self.history, self.has_overwritten = [], False
         # The last steps that the folder may be meant to reach: after a kill, it is not known which.
         self.goals = {MODELS_OWN_STEPS}
 
@@ -223,15 +223,23 @@ class Trial:
             for path in self.out.rglob("checkpoints/*"):
                 path.unlink()
         results, before = all_results(self.out), self.status()
-        saved = {run: max(steps_in(run / "checkpoints"), default=-1) for run in runs_in(self.out)}
+        # The user has asked to replace these, with a sweep that did not get to them.
+        given_up = {
+            run for run in runs_in(self.out) if self.has_overwritten and (run / "job/overwrite").exists()
+        }
+        saved = {
+            run: max(steps_in(run / "checkpoints"), default=-1) for run in set(runs_in(self.out)) - given_up
+        }
         statuses = self.carry_out(commands, how == "killed")
         self.note_goals(commands, statuses, not results)
         after = self.status()
-        if not any(
+        if any(
             command.mode == "--overwrite" and status != 2
             for command, status in zip(commands, statuses, strict=True)
         ):
-            assert results <= all_results(self.out)
+            self.has_overwritten = True
+        else:
+            assert {result[0] for result in results - all_results(self.out)} <= given_up
             assert all(max(steps_in(run / "checkpoints"), default=-1) >= step for run, step in saved.items())
         if set(statuses) == {2}:
             assert after == before and all_results(self.out) == results
