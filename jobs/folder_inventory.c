@@ -60,8 +60,8 @@ static const Entry SEARCH_ENTRIES[] = {
     {.name = FOLDER_MODEL}, {.name = "seed-#", .contents = SEED_ENTRIES}, {0}};
 static const Entry JOB_ENTRIES[] = {{.name = FOLDER_MODEL, .incidental = true, .vouches = true}, {0}};
 static const Entry TOP_ENTRIES[] = {RUN_ENTRIES,
-                                    {.name = FOLDER_COMPARISON, .vouches = true},
-                                    {.name = FOLDER_ROUND_TRIP, .vouches = true},
+                                    {.name = FOLDER_COMPARISON},
+                                    {.name = FOLDER_ROUND_TRIP},
                                     {.name = FOLDER_CURVES},
                                     {.name = FOLDER_TUNED_MODEL},
                                     {.name = FOLDER_JOB, .contents = JOB_ENTRIES},
@@ -263,7 +263,10 @@ bool folder_clear(const char *folder, const Model *model, Error *error) {
   Inventory inventory = {0};
   inventory_add(&inventory, folder, TOP_ENTRIES);
   if (check_clear(&inventory, model, error)) {
+    // What `holon status` reads goes first of all.
     folder_remove(folder, FOLDER_STATUS);
+    folder_remove(folder, FOLDER_COMPARISON);
+    folder_remove(folder, FOLDER_ROUND_TRIP);
     remove_files(&inventory, true, model, error);
     remove_files(&inventory, false, model, error);
   }

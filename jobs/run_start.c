@@ -30,7 +30,10 @@ static bool make_room(Run *run, Error *error) {
   lock_confirm();
   if (leads(run) && (!plan->replaces || folder_clear(plan->replaces, run->model, error))) {
     take_from_jobs(run);
-    if (plan->within) inputs_keep(run->model, plan->within, error);
+    if (plan->within) {
+      folder_remove(plan->within, FOLDER_STATUS); // of a run that was killed before it had any results
+      inputs_keep(run->model, plan->within, error);
+    }
   }
   return comm_agree(run->comm, error);
 }

@@ -1,6 +1,7 @@
 """`holon status` for runs that were started by hand. Submitted runs and sweeps have tests of their own."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -73,3 +74,14 @@ def test_a_folder_without_a_run_is_refused(holon, command, folder, message):
     done = holon.call(command, folder)
     assert done.returncode == 2 and message in done.stderr
     assert not list(holon.folder.iterdir())
+
+
+def test_a_comparison_is_done_where_a_run_had_failed_without_results(holon):
+    out = holon.run(WALKERS).folder
+    status = (out / "status.json").read_text().replace('"done"', '"running"')
+    shutil.rmtree(out)
+    out.mkdir()
+    (out / "status.json").write_text(status)
+    model = holon.model(WALKERS + "    observers: {adhesion: {}}\n")
+    assert holon.call("compare", model, "--seeds", 1, "--out", out).returncode == 0
+    assert status_of(holon, out)["state"] == "done"
