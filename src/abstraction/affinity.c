@@ -75,8 +75,8 @@ static void find_kin(const World *world, Disposition *dispositions) {
   int fields[MAX_FIELDS], count = 0;
   for (int field = FIRST_VARIABLE; field < MAX_FIELDS; field++)
     if (model->sharing.attributes[field].sets_kin) fields[count++] = field;
+  double values[3 * MAX_FIELDS] = {0};
   for (Row row = 0; row < agents->table.owned; row++) {
-    double values[3 * MAX_FIELDS];
     size_t used = 0;
     for (int i = 0; i < count; i++) {
       const void *column = agents->variable[fields[i]];
