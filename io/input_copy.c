@@ -95,23 +95,26 @@ static bool make_folders_for(char *path) {
   return made;
 }
 
+static void copy_checked(const Input *input, const char *path, const char *sha256, Error *error) {
+  if (!whole_file_copy(input->path, path, error) || has_hash(path, sha256)) return;
+  unlink(path);
+  error_at(error, (Origin){input->path, 0}, "changed while it was being read; start again when it is whole");
+}
+
 // A link to a copy is as good as a copy. One to the user's own file would follow changes made in place.
 static void keep(const Input *input, const char *folder, const char *sha256, off_t *copied, Error *error) {
   struct stat file;
   if (input->is_tied || !has_hash(input->path, sha256) || stat(input->path, &file) != 0) return;
-  char *path = input_kept_path(folder, input->name, sha256), *above = NULL;
+  char *path = input_kept_path(folder, input->name, sha256);
   if (access(path, F_OK) == 0 && !has_hash(path, sha256)) unlink(path);
   bool is_small = *copied + file.st_size <= MOST_COPIED_BYTES;
-  if (access(path, F_OK) != 0 && make_folders_for(path) &&
-      !((is_kept(input) || !is_small) && link(input->path, path) == 0) && is_small &&
-      !(above = input_find_kept(folder, input->name, sha256)) && whole_file_copy(input->path, path, error) &&
-      !has_hash(path, sha256)) {
-    unlink(path);
-    error_at(error, (Origin){input->path, 0},
-             "changed while it was being read; start again when it is whole");
-  }
   if (is_small) *copied += file.st_size;
-  free(above);
+  if (access(path, F_OK) != 0 && make_folders_for(path)) {
+    bool is_linked = (is_kept(input) || !is_small) && link(input->path, path) == 0;
+    char *shared = input_find_kept(folder, input->name, sha256);
+    if (is_small && !is_linked && !shared) copy_checked(input, path, sha256, error);
+    free(shared);
+  }
   free(path);
 }
 

@@ -135,12 +135,11 @@ bool folder_check(const char *folder, bool overwrite, Error *error) {
   if (obstacle) return folder_refuse(folder, obstacle, error);
   if (!folder_check_model(folder, FOLDER_MODEL, error)) return false;
   if (overwrite || !folder_holds_results(folder)) return true;
-  Steps checkpoints = folder_steps(folder, FOLDER_CHECKPOINTS);
-  free(checkpoints.items);
+  bool can_resume = folder_last_step(folder, FOLDER_CHECKPOINTS) >= 0;
   return error_at(
       error, (Origin){folder, 0},
       "already holds results; %sadd --overwrite to replace them, or choose another folder with --out",
-      checkpoints.count > 0 ? "continue them with 'holon run --resume', " : "");
+      can_resume ? "continue them with 'holon run --resume', " : "");
 }
 
 bool folder_create(const char *folder, Error *error) {
@@ -155,12 +154,15 @@ bool folder_create(const char *folder, Error *error) {
   return error->status == STATUS_OK;
 }
 
-char *folder_model_copy(const char *folder) {
-  for (const char *const *name = WORDS(FOLDER_JOB_MODEL, FOLDER_MODEL); *name; name++) {
-    char *path = folder_file(folder, *name);
-    bool is_to_come = name[1] && folder_has(folder, FOLDER_JOB_OVERWRITE);
-    if (!is_to_come && model_copy_is_at(path)) return path;
-    free(path);
-  }
+static char *model_copy_in(const char *folder, const char *name) {
+  char *path = folder_file(folder, name);
+  if (model_copy_is_at(path)) return path;
+  free(path);
   return NULL;
+}
+
+char *folder_model_copy(const char *folder) {
+  // A job that has yet to overwrite the results has a model of the run to come, not of the one that is there.
+  char *of_job = folder_has(folder, FOLDER_JOB_OVERWRITE) ? NULL : model_copy_in(folder, FOLDER_JOB_MODEL);
+  return of_job ? of_job : model_copy_in(folder, FOLDER_MODEL);
 }

@@ -83,15 +83,21 @@ typedef struct {
   Arena arena;
 } Inventory;
 
+// How much of the start of `name` this letter of a pattern stands for.
+static size_t matched_length(char letter, const char *name) {
+  switch (letter) {
+  case '#': return strspn(name, "0123456789");
+  case '*': return strcspn(name, ".");
+  case '+': return strspn(name, ".") < strlen(name) ? strlen(name) : 0;
+  case '@': return strspn(name, "0123456789abcdef") == KEPT_INPUT_DIGITS ? KEPT_INPUT_DIGITS : 0;
+  default: return letter == *name;
+  }
+}
+
 // A file's draft, which a killed run leaves, matches too.
 static bool entry_matches(const Entry *entry, const char *name) {
   for (const char *pattern = entry->name; *pattern; pattern++) {
-    size_t length = *pattern == '#'   ? strspn(name, "0123456789")
-                    : *pattern == '*' ? strcspn(name, ".")
-                    : *pattern == '+' ? strlen(name) * (strspn(name, ".") < strlen(name))
-                    : *pattern == '@'
-                        ? (strspn(name, "0123456789abcdef") == KEPT_INPUT_DIGITS ? KEPT_INPUT_DIGITS : 0)
-                        : *pattern == *name;
+    size_t length = matched_length(*pattern, name);
     if (length == 0) return false;
     name += length;
   }
@@ -198,7 +204,7 @@ bool folder_holds_results(const char *folder) {
   return holds;
 }
 
-// The input that is this very file, or NULL. A link to it does not count, since its removal loses nothing.
+// The input that is this very file, or NULL. A hard link does not count, since its removal loses nothing.
 static const Input *input_at(const char *path, const Model *model) {
   char *real = model->inputs.count > 0 ? realpath(path, NULL) : NULL;
   const Input *found = NULL;

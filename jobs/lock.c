@@ -29,7 +29,7 @@ typedef struct {
   uint64_t machine, birth; // where its process number means something, and when that process began
   uint64_t folder;         // the inode of the one that it was made in
   bool is_copy;            // it is in another now
-  struct timespec touched;
+  time_t touched;
 } Claim;
 
 struct Lock {
@@ -117,7 +117,7 @@ static bool is_certain(const Claim *claim) {
 }
 
 static bool has_expired(const Claim *claim) {
-  return !is_certain(claim) && time(NULL) - claim->touched.tv_sec > (is_local(claim) ? LEAST_WATCH : LEASE);
+  return !is_certain(claim) && time(NULL) - claim->touched > (is_local(claim) ? LEAST_WATCH : LEASE);
 }
 
 static uint64_t inode_of(const char *folder) {
@@ -132,7 +132,7 @@ static bool read_time(Claim *claim, DIR *listing) {
   bool exists =
       (descriptor >= 0 ? fstat(descriptor, &file) : fstatat(dirfd(listing), claim->name, &file, 0)) == 0;
   if (descriptor >= 0) close(descriptor);
-  if (exists) claim->touched = file.st_mtim;
+  if (exists) claim->touched = file.st_mtime;
   return exists;
 }
 
@@ -190,7 +190,7 @@ typedef struct {
 // end.
 static void watch_claim(Watch *watch, const Claim *claim, const char *folder) {
   if (strcmp(watch->claim.name, claim->name) != 0) *watch = (Watch){.claim = *claim, .since = clock_now()};
-  watch->beats |= claim->touched.tv_sec != watch->claim.touched.tv_sec;
+  watch->beats |= claim->touched != watch->claim.touched;
   double watched = clock_now() - watch->since;
   if (watch->beats || watched < LEAST_WATCH) return;
   if (watched > LEASE || has_expired(claim)) {
@@ -223,9 +223,12 @@ static bool try_claim(Lock *lock, const char *command, Error *error) {
                              lock->folder, command, own->machine, own->holder.process, own->birth,
                              inode_of(lock->folder), own->holder.host);
   int descriptor = open(lock->path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-  // The folder may have gone with the lock of another.
-  if (descriptor < 0)
-    return (errno != ENOENT || folder_has(lock->folder, ".")) && folder_refuse(lock->folder, errno, error);
+  if (descriptor < 0) {
+    // The folder may have gone with the lock of another, and is then made again.
+    bool has_gone = errno == ENOENT && !folder_has(lock->folder, ".");
+    if (!has_gone) folder_refuse(lock->folder, errno, error);
+    return false;
+  }
   close(descriptor);
   if (!find_claim(&(Claim){0}, lock->folder, REMOVE_SKIPPED)) return true;
   unlink(lock->path);

@@ -227,7 +227,8 @@ bool recorder_summarise(Recorder *recorder, Summary *summary, Error *error) {
   summary->sites = sites ? sites->graph.site_count : 0;
   summary->arcs = sites ? sites->graph.arc_count : 0;
   lock_confirm();
-  bool is_outdone = step_of(recorder) + !recorder->found.is_finished <= recorder->found.summarised;
+  int64_t step = step_of(recorder), summarised = recorder->found.summarised;
+  bool is_outdone = step < summarised || (step == summarised && recorder->found.is_finished);
   if (leads(recorder) && series_close(&recorder->series, error) && !is_outdone) {
     char *path = folder_file(recorder->folder, FOLDER_SUMMARY);
     summary_write(summary, recorder->model, recorder->provenance, path, error);

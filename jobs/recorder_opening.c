@@ -36,11 +36,11 @@ static void recall_series(Opening *opening) {
 static bool settle_later_results(Opening *opening, Error *error) {
   const Recorder *recorder = opening->recorder;
   LaterResults later = opening->resumption->later;
-  const char *cause = later == LATER_SET_ASIDE && resume_reach(recorder->folder) > recorder->checkpoint
-                          ? opening->resumption->departure
-                      : series_departs_from(path_of(opening, FOLDER_SERIES), opening->series) ? FOLDER_SERIES
-                          " is not as the run wrote it"
-                                                                                              : NULL;
+  const char *cause = NULL;
+  if (later == LATER_SET_ASIDE && resume_reach(recorder->folder) > recorder->checkpoint)
+    cause = opening->resumption->departure;
+  else if (series_departs_from(path_of(opening, FOLDER_SERIES), opening->series))
+    cause = FOLDER_SERIES " is not as the run wrote it";
   opening->keeps_later = later == LATER_KEPT && !cause;
   return !cause || superseded_set_aside(recorder->folder, recorder->checkpoint, cause, error);
 }

@@ -9,11 +9,14 @@
 
 static const double SECONDS_BETWEEN_STATUSES = 2;
 
-Model *run_compile_model(Model *model, const Overrides *overrides, const Comm *comm, Error *error) {
-  model = model_compile(model, overrides, error);
+Model *run_agree_on_model(Model *model, const Comm *comm, Error *error) {
   if (comm_agree(comm, error)) return model;
   model_free(model);
   return NULL;
+}
+
+Model *run_compile_model(Model *model, const Overrides *overrides, const Comm *comm, Error *error) {
+  return run_agree_on_model(model_compile(model, overrides, error), comm, error);
 }
 
 Model *run_load_model(const char *path, const Overrides *overrides, const Comm *comm, Error *error) {

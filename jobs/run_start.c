@@ -9,9 +9,7 @@
 
 Model *run_revise(const Run *run, size_t count, Error *error) {
   Model *model = model_revise(run->model, (Revision){run->edits.entries, count, NULL}, error);
-  if (comm_agree(run->comm, error)) return model;
-  model_free(model);
-  return NULL;
+  return run_agree_on_model(model, run->comm, error);
 }
 
 // A run by hand takes the folder over from its jobs, and a job's own run has now done what overwriting it had

@@ -32,7 +32,9 @@ static inline void run_depart(Run *run, const char *cause) {
   run->resumption.departure = cause;
 }
 
-// These two are collective, and give NULL on failure.
+// These are collective, and give NULL on failure.
+// The model, which is released if any rank has failed.
+Model *run_agree_on_model(Model *model, const Comm *comm, Error *error);
 // The model after the first `count` edits.
 Model *run_revise(const Run *run, size_t count, Error *error);
 // The starting agents or those of a checkpoint. Also NULL if the run is finished already.

@@ -54,8 +54,7 @@ static void ask_reason(const char *id, JobReason *reason) {
 static JobState state(const char *id, JobReason *reason) {
   Reply reply = ask_fields(id, false, "stat");
   JobState found = reply.status != 0 && !strstr(reply.complaint, "is not found") ? JOB_UNKNOWN : JOB_GONE;
-  for (const char *const *name = WORDS("PEND", "PROV", "WAIT", "SUSP", "UNKWN"); *name; name++)
-    if (strstr(reply.output, *name)) found = JOB_WAITING;
+  if (scheduler_mentions(reply.output, WORDS("PEND", "PROV", "WAIT", "SUSP", "UNKWN"))) found = JOB_WAITING;
   if (strstr(reply.output, "RUN")) found = JOB_RUNNING;
   reply_free(&reply);
   if (found == JOB_WAITING) ask_reason(id, reason);

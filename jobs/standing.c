@@ -126,14 +126,15 @@ bool standing_read(Standing *standing, const char *folder, const Custody *custod
   bool run_spoke_last = has_status && (!has_attempt || time_written(folder, FOLDER_STATUS) >
                                                            time_written(folder, FOLDER_JOB_ATTEMPT));
   bool runs = was_locked || lock_is_held(folder, NULL);
+  bool is_attempt_open = has_attempt && stage_is_active(verdict.stage);
+  bool was_killed_by_cancel = is_attempt_open && custody->is_cancelled && status.state == RUN_RUNNING;
   if (runs)
     attempt_set(&verdict, STAGE_RUNNING, "%s", "");
-  else if (has_attempt && stage_is_active(verdict.stage) && custody->state != JOB_GONE)
+  else if (is_attempt_open && custody->state != JOB_GONE)
     explain_waiting(&verdict, custody);
-  else if (run_spoke_last && !(status.state == RUN_RUNNING && custody->is_cancelled && has_attempt &&
-                               stage_is_active(verdict.stage)))
+  else if (run_spoke_last && !was_killed_by_cancel)
     believe_run(&verdict, &status);
-  else if (has_attempt && stage_is_active(verdict.stage))
+  else if (is_attempt_open)
     explain_abandonment(&verdict, custody);
   else if (!has_attempt)
     explain_silence(&verdict, folder);

@@ -52,9 +52,11 @@ static void perform_command(int count, char **arguments, Comm *comm, Error *erro
   if (!command) return;
   Options options;
   if (options_parse(&options, command->options, command->operand, count, arguments, error)) {
-    if (!options.help && command->checks_ranks) launcher_check_ranks(options.resources.ranks, comm, error);
-    if (options.help && comm->rank == 0) print_help(command);
-    if (!options.help && error->status == STATUS_OK) command->perform(&options, comm, error);
+    if (options.help) {
+      if (comm->rank == 0) print_help(command);
+    } else if (!command->checks_ranks || launcher_check_ranks(options.resources.ranks, comm, error)) {
+      command->perform(&options, comm, error);
+    }
   }
   options_free(&options);
 }

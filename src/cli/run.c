@@ -111,7 +111,6 @@ static void print_closing(const Model *model, const RunResult *result, const cha
 
 static void run(const Model *model, const char *folder, const Options *options, Comm *comm, Error *error) {
   RunPlan plan = {.folder = folder,
-
                   .replaces = options->overwrite ? folder : NULL,
                   .resumes = options->resume,
                   .may_stop = true,

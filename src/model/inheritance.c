@@ -28,14 +28,18 @@ static const char *text_at(Loader *loader, const Yaml *yaml, const char *key) {
   return !yaml ? "" : yaml->kind == YAML_TEXT ? yaml->text : yaml_summary(yaml, &loader->model->arena);
 }
 
-static void note(Loader *loader, Replacement replacement) {
-  Model *model = loader->model;
+static Replacement *replacement_of(const Model *model, const char *key) {
   for (size_t i = 0; i < model->replacements.count; i++)
-    if (strcmp(model->replacements.items[i].key, replacement.key) == 0) {
-      model->replacements.items[i].inherited = NULL;
-      return;
-    }
-  LIST_PUSH(model->replacements, replacement);
+    if (strcmp(model->replacements.items[i].key, key) == 0) return &model->replacements.items[i];
+  return NULL;
+}
+
+static void note(Loader *loader, Replacement replacement) {
+  Replacement *earlier = replacement_of(loader->model, replacement.key);
+  if (earlier)
+    earlier->inherited = NULL;
+  else
+    LIST_PUSH(loader->model->replacements, replacement);
 }
 
 void inheritance_note(Loader *loader, const char *const *path) {
@@ -45,10 +49,8 @@ void inheritance_note(Loader *loader, const char *const *path) {
 }
 
 bool inheritance_has(const Loader *loader, const char *key) {
-  const Model *model = loader->model;
-  for (size_t i = 0; i < model->replacements.count; i++)
-    if (strcmp(model->replacements.items[i].key, key) == 0) return model->replacements.items[i].inherited;
-  return false;
+  const Replacement *replacement = replacement_of(loader->model, key);
+  return replacement && replacement->inherited;
 }
 
 static void inherit(Loader *loader, const Yaml *earlier, const char *key) {
