@@ -278,6 +278,7 @@ bool run_model(const Model *model, const RunPlan *plan, Comm *comm, RunResult *r
     next.resumes = true;
     next.replaces = next.edits = NULL;
   }
+  stopping_withdraw_notice();
   lock_release(lock);
   return error->status == STATUS_OK;
 }

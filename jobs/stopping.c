@@ -58,6 +58,10 @@ void stopping_prepare_notice(const char *folder, int64_t checkpoint) {
   notice = next;
 }
 
+void stopping_withdraw_notice(void) {
+  notice = NULL;
+}
+
 static void note_signal(int number) {
   const char *text = notice;
   int cause = errno;

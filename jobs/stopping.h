@@ -10,6 +10,9 @@ void stopping_listen(void);
 // On one rank. From now on, SIGINT and SIGTERM are answered at once with what the run has kept, since a
 // launcher may kill it before it can save any more. `checkpoint` is negative for none. Cheap.
 void stopping_prepare_notice(const char *folder, int64_t checkpoint);
+// Call when the run is over, before any rank exits: mpirun answers a rank's failure with SIGTERM to the
+// others.
+void stopping_withdraw_notice(void);
 // Whether this process has had one of those signals.
 bool stopping_is_asked(void);
 

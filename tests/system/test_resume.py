@@ -259,6 +259,20 @@ def test_ctrl_c_under_mpirun_says_what_was_kept_though_the_run_is_killed(holon):
     assert_same_course(holon.run(WALKERS, "--resume", out=out), holon.run(WALKERS, "--steps", 5))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("start", "status", "messages"), [("1,1", 0, 0), ("1,99", 2, 1)])
+def test_a_signal_after_the_end_of_a_run_promises_no_checkpoint(holon, start, status, messages):
+    # mpirun sends this to the other ranks once one has exited with a failure.
+    late = """
+        #include <mpi.h>
+        #include <signal.h>
+        int MPI_Finalize(void) { raise(SIGTERM); return PMPI_Finalize(); }
+    """
+    agents = holon.write("start.csv", f"x,y\n{start}\n")
+    done = holon.call("run", holon.model(WALKERS), "--set", f"start={agents}", env=holon.preload(late))
+    assert (done.returncode, done.stderr.count("holon: ")) == (status, messages), done.stderr
+
+
 @pytest.mark.parametrize("command", ["submit", "sweep"])
 @pytest.mark.parametrize("obstacle", ["refused", "cancelled", "bad start"])
 def test_a_job_that_does_not_start_costs_no_results(holon, command, obstacle):
