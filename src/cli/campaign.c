@@ -30,7 +30,7 @@ bool campaign_plan(Campaign *campaign, const char *command, const char *suffix, 
   const char *absolute = arena_adopt(arena, folder_absolute(campaign->folder));
   bool is_claimed = job_setting_make(&campaign->setting, &options->resources, model, absolute,
                                      options->wall_time, arena, error) &&
-                    claim(campaign, command, model, error);
+                    claim(campaign, command, model, error) && continuation_confirm(&continuation, error);
   if (is_claimed && !options->quiet) continuation_print(options->dry_run ? stderr : stdout, model);
   model_free(model);
   return is_claimed &&

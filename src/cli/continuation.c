@@ -2,14 +2,39 @@
 
 #include "jobs/folder.h"
 
+#include <string.h>
+#include <sys/stat.h>
+
+// A copy is replaced by renaming, never rewritten. Release the text with free().
+static char *version_of(const char *copy) {
+  struct stat file = {0};
+  if (copy) stat(copy, &file);
+  return memory_printf("%ju %jd.%ld", (uintmax_t)file.st_ino, (intmax_t)file.st_ctim.tv_sec,
+                       file.st_ctim.tv_nsec);
+}
+
 Continuation continuation_of(const Options *options, const Model *model, const char *suffix, bool continues,
                              Arena *arena) {
-  Continuation continuation = {
-      options->out ? options->out : arena_adopt(arena, folder_default(model, suffix)), options->overrides};
-  if (continues)
+  Continuation continuation = {.folder = options->out ? options->out
+                                                      : arena_adopt(arena, folder_default(model, suffix)),
+                               .overrides = options->overrides};
+  if (continues) {
     continuation.overrides.earlier_copy = arena_adopt(arena, folder_model_copy(continuation.folder));
+    continuation.copy_version = arena_adopt(arena, version_of(continuation.overrides.earlier_copy));
+  }
   continuation.overrides.inherits_all = options->resume;
   return continuation;
+}
+
+bool continuation_confirm(const Continuation *continuation, Error *error) {
+  if (!continuation->copy_version) return true;
+  char *copy = folder_model_copy(continuation->folder), *version = version_of(copy);
+  bool is_same = strcmp(version, continuation->copy_version) == 0;
+  free(version);
+  free(copy);
+  return is_same || error_at(error, (Origin){continuation->folder, 0},
+                             "another command wrote there while this one was starting; see what it left with "
+                             "'holon status', and give this one again if you still want it");
 }
 
 void continuation_print(FILE *stream, const Model *model) {

@@ -147,8 +147,10 @@ static void perform(const Options *options, Comm *comm, Error *error) {
   ClaimKind kind = options->resume ? CLAIM_RESUME : options->overwrite ? CLAIM_OVERWRITE : CLAIM_NEW;
   Lock *lock = NULL;
   if (model && error->status == STATUS_OK &&
-      run_claim_folder(&lock, continuation.folder, "run", kind, model, comm, error))
-    run(model, continuation.folder, options, comm, error);
+      run_claim_folder(&lock, continuation.folder, "run", kind, model, comm, error)) {
+    if (comm->rank == 0) continuation_confirm(&continuation, error);
+    if (comm_agree(comm, error)) run(model, continuation.folder, options, comm, error);
+  }
   lock_release(lock);
   hdf5_set_hints((Texts){0});
   model_free(model);

@@ -65,7 +65,8 @@ static void perform(const Options *flags, Error *error) {
       job_setting_make(&setting, &options.resources, model, arena_adopt(&arena, folder_absolute(folder)),
                        options.wall_time, &arena, error) &&
       (options.dry_run ? claim_check(folder, kind, model, error)
-                       : (lock = claim_take(folder, "submit", kind, model, error)) != NULL))
+                       : (lock = claim_take(folder, "submit", kind, model, error)) != NULL) &&
+      continuation_confirm(&continuation, error))
     submit(model, folder, &options, &setting, error);
   lock_release(lock);
   model_free(model);

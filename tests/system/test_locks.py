@@ -164,3 +164,27 @@ def test_of_many_new_runs_at_once_one_gets_the_folder(holon):
     assert sorted(statuses) == [0] + [2] * 7
     alone = holon.run(model, "--seed", statuses.index(0))
     assert (holon.folder / "a/b/series.csv").read_text() == (alone.folder / "series.csv").read_text()
+
+
+RIVAL_COMES_FIRST = """
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+int mkdir(const char *path, mode_t mode) {
+  if (strcmp(path, "out") == 0) rename("rival", "out");
+  return mkdirat(AT_FDCWD, path, mode);
+}
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", [("run", "--resume"), ("sweep",)])
+def test_a_command_does_not_continue_a_run_that_came_while_it_was_starting(holon, command):
+    """It has not read that run's options, and would go on to the model's own number of steps."""
+    model = holon.model(WALKERS)
+    assert holon.call(command[0], model, "--out", "rival", "--steps", 2).returncode == 0
+    before = contents(holon.folder / "rival")
+    done = holon.call(*command, model, "--out", "out", env=holon.preload(RIVAL_COMES_FIRST))
+    assert done.returncode == 2 and "while this one was starting" in done.stderr
+    assert contents(holon.folder / "out") == before
