@@ -6,8 +6,8 @@
 typedef struct {
   const char *folder; // --out, or else the default
   Overrides overrides;
-  const char
-      *copy_version; // of the folder's model, before it was read; NULL if the command does not continue
+  // Of the folder's copy of the model, before that was read. NULL if the command does not continue a run.
+  const char *copy_version;
 } Continuation;
 
 // `model` is as model_read() left it, and `suffix` ends the default folder's name. Steps and the schedule of
