@@ -65,11 +65,38 @@ dist_doc_DATA = CHANGELOG.md CITATION.cff LICENSE README.md
 dist_man1_MANS = docs/holon.1
 EXTRA_DIST = dev pyproject.toml .ci/run .clang-format .clang-tidy tests/.clang-tidy .gitignore
 
-include src/Makefile.am
-include src/flow/Makefile.am
-include partition/Makefile.am
+include src/abstraction/bodies/Makefile.am
+include src/abstraction/groups/Makefile.am
+include src/base/Makefile.am
+include src/cli/Makefile.am
+include src/engine/Makefile.am
+include src/features/crowds/Makefile.am
+include src/features/fluid/Makefile.am
+include src/features/lineage/Makefile.am
+include src/features/links/Makefile.am
+include src/features/messages/Makefile.am
+include src/features/minds/Makefile.am
+include src/features/norms/Makefile.am
+include src/features/senses/Makefile.am
+include src/features/sites/Makefile.am
+include src/features/substances/Makefile.am
+include src/features/traffic/Makefile.am
+include src/formats/Makefile.am
+include src/geometry/Makefile.am
+include src/inference/Makefile.am
+include src/language/Makefile.am
+include src/loader/Makefile.am
+include src/model/Makefile.am
+include src/motion/Makefile.am
+include src/neighbours/Makefile.am
+include src/population/Makefile.am
+include src/rules/Makefile.am
+include src/state/Makefile.am
+include src/view/Makefile.am
+include src/world/Makefile.am
 include io/Makefile.am
 include jobs/Makefile.am
+include partition/Makefile.am
 include examples/Makefile.am
 include examples/flows/Makefile.am
 include io/python/Makefile.am

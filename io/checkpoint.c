@@ -13,7 +13,6 @@ enum { FORMAT_OF_FIXED_SCHEDULE = 1, FORMAT_VERSION = 3 };
 #define CHILD_COUNTS "children"
 // Of the series: the length and the CRC of the text before it, if there is any.
 #define ARCHIVE "archive"
-#define PASSAGE_BYTES "passage_bytes"
 
 static Hdf5Type type_of(const Part *part) {
   static const Hdf5Type types[] = {[COLUMN_U8] = HDF5_U8,
@@ -77,9 +76,12 @@ bool checkpoint_write(const char *path, const TableList *tables, const Checkpoin
   hdf5_file_add_numbers(&file, "/", "adaptive", HDF5_U8, 0, &(uint8_t){notes->adaptive});
   write_text(&file, "identity", notes->identity);
   write_text(&file, "series", notes->series.latest);
-  uint64_t archive[] = {notes->series.archived, notes->series.crc}, passages = notes->passages;
-  comm_broadcast(comm, &passages, sizeof passages, 0);
-  if (passages > 0) hdf5_file_add_numbers(&file, "/", PASSAGE_BYTES, HDF5_U64, 0, &passages);
+  uint64_t archive[] = {notes->series.archived, notes->series.crc};
+  FOR_FEATURES (feature, model->features, records) {
+    uint64_t bytes = notes->record_bytes[feature->slot];
+    comm_broadcast(comm, &bytes, sizeof bytes, 0);
+    if (bytes > 0) hdf5_file_add_numbers(&file, "/", feature->records->length_attribute, HDF5_U64, 0, &bytes);
+  }
   comm_broadcast(comm, archive, sizeof archive, 0);
   if (archive[0] > 0) hdf5_file_add_numbers(&file, "/series", ARCHIVE, HDF5_U64, LENGTH(archive), archive);
   if (notes->edits[0]) write_text(&file, "edits", notes->edits);
@@ -151,8 +153,10 @@ bool checkpoint_read_notes(const char *path, CheckpointNotes *notes, const Comm 
   notes->adaptive = notes->is_outdated ? version > FORMAT_OF_FIXED_SCHEDULE
                                        : hdf5_reader_number(&reader, "/", "adaptive") != 0;
   notes->step = (uint32_t)hdf5_reader_number(&reader, "/", "step");
-  if (H5Aexists(reader.id, PASSAGE_BYTES) > 0)
-    notes->passages = (uint64_t)hdf5_reader_number(&reader, "/", PASSAGE_BYTES);
+  FOR_FEATURES (feature, FEATURES, records)
+    if (H5Aexists(reader.id, feature->records->length_attribute) > 0)
+      notes->record_bytes[feature->slot] =
+          (uint64_t)hdf5_reader_number(&reader, "/", feature->records->length_attribute);
   notes->identity = read_text(&reader, "identity");
   if (comm->rank == 0) notes->series = read_series(&reader);
   notes->edits = hdf5_reader_has(&reader, "edits") ? read_text(&reader, "edits") : NEW(char, 1);

@@ -3,7 +3,7 @@
 #include "base/whole_file.h"
 
 bool plan_copy_write(const Model *model, const char *path, Error *error) {
-  const Building *building = &model->situation.building;
+  const Building *building = &model->building;
   WholeFile file;
   if (building->floors.count == 0) return true;
   if (!whole_file_open(&file, path, error)) return false;

@@ -1,24 +1,30 @@
 #include "io/provenance.h"
 
+#include "formats/yaml.h"
 #include "io/input_copy.h"
 #include "io/json_file.h"
 #include "io/number_text.h"
-#include "model/document.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
-// These change no state, or have a line of their own. A resumed run takes its schedule from the checkpoint.
-static const char *const incidental[] = {"name",
-                                         "description",
-                                         "seed",
-                                         "output",
-                                         "engine",
-                                         "time.steps",
-                                         "observers.adhesion.enabled",
-                                         "observers.adhesion.schedule",
-                                         "observers.sharing.enabled"};
+// These change no state, or have a line of their own. A resumed run may take its schedule from the
+// checkpoint.
+static bool is_incidental(const char *name) {
+  bool is = false;
+  for (const char *const *key = KEYS("name", "description", "seed", "output", "engine", "time.steps"); *key;
+       key++)
+    is |= strcmp(name, *key) == 0;
+  FOR_FEATURES (feature, FEATURES, observer) {
+    char *enabled = memory_printf("observers.%s.enabled", feature->observer->key),
+         *schedule = memory_printf("observers.%s.schedule", feature->observer->key);
+    is |= strcmp(name, enabled) == 0 || (feature->observer->keeps_schedule && strcmp(name, schedule) == 0);
+    free(enabled);
+    free(schedule);
+  }
+  return is;
+}
 
 // A file stands for its contents, so that a project can be moved. Spacing, and a number's spelling, do not
 // count.
@@ -40,8 +46,7 @@ static void print_value(FILE *lines, const char *text, const json_t *inputs) {
 }
 
 static void print_settings(FILE *lines, const Yaml *yaml, const char *name, const json_t *inputs) {
-  for (size_t i = 0; i < LENGTH(incidental); i++)
-    if (strcmp(name, incidental[i]) == 0) return;
+  if (is_incidental(name)) return;
   if (yaml->kind == YAML_TEXT && yaml->text[0]) {
     fprintf(lines, "%s\t", name);
     print_value(lines, yaml->text, inputs);

@@ -56,7 +56,7 @@ Hdf5File snapshot_begin_file(const Snapshot *snapshot, const char *path, const C
 
 bool snapshot_write(const Snapshot *snapshot, const char *path, const Comm *comm, Error *error) {
   Hdf5File file = snapshot_begin_file(snapshot, path, comm);
-  add_sheets(&file, "", snapshot_sheets(snapshot, comm));
+  add_sheets(&file, "", snapshot_sheets(snapshot));
   return hdf5_file_close(&file, error);
 }
 
@@ -68,7 +68,7 @@ void snapshot_add_frame(const Snapshot *snapshot, Hdf5File *file) {
   char *frame = snapshot_frame_group(snapshot->step);
   hdf5_file_add_group(file, frame);
   hdf5_file_add_moment(file, frame, snapshot->step, snapshot->model);
-  add_sheets(file, frame, snapshot_sheets(snapshot, file->comm));
+  add_sheets(file, frame, snapshot_sheets(snapshot));
   free(frame);
 }
 

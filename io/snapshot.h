@@ -2,26 +2,16 @@
 // Every call is collective. A failure leaves no file, and the same error on every rank.
 #pragma once
 
-#include "abstraction/meta_agent.h"
-#include "io/sheets.h"
-#include "matter/substances.h"
-#include "perception/stimuli.h"
-#include "sites/sites.h"
-#include "space/groups.h"
-#include "space/journal.h"
+#include "io/output_tables.h"
+#include "world/world.h"
 
 // What this rank contributes.
-typedef struct {
+typedef struct Snapshot {
   const Model *model;
   const Provenance *provenance;
   uint32_t step;
   const Extract *extract;
-  const Agents *agents;
-  const Groups *groups;         // or NULL
-  const Sites *sites;           // likewise
-  const Substances *substances; // likewise
-  const Scene *scene;
-  const Stimuli *stimuli;
+  const World *world;
   MetaAgents meta_agents;
 } Snapshot;
 
@@ -31,11 +21,13 @@ typedef struct {
 char *snapshot_frame_group(uint32_t step);
 
 // These two are not collective. The sheets borrow what the snapshot points to.
-Sheets snapshot_sheets(const Snapshot *snapshot, const Comm *comm);
+Sheets snapshot_sheets(const Snapshot *snapshot);
 // `steps` has those of a log's entries, or is NULL.
 void snapshot_add_agents(Sheets *sheets, const char *name, const Snapshot *snapshot, const Agents *agents,
                          const uint32_t *steps);
 
+// Not collective. The owned agents that the extract takes. Release the items with free().
+RowList snapshot_rows(const Snapshot *snapshot);
 bool snapshot_write(const Snapshot *snapshot, const char *path, const Comm *comm, Error *error);
 // A file with the root attributes alone, for frames to be added to. The caller closes it.
 Hdf5File snapshot_begin_file(const Snapshot *snapshot, const char *path, const Comm *comm);

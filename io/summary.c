@@ -58,7 +58,7 @@ bool summary_write(const Summary *summary, const Model *model, const Provenance 
   put_reading(root, &summary->last, model);
   json_put_count(root, "top_meta_agents", summary->top_meta_agents);
   json_t *evidence = json_put_object(root, "evidence");
-  for (size_t kind = 0; kind < EVIDENCE_KINDS; kind++)
+  for (size_t kind = 0; kind < MAX_OBSERVERS; kind++)
     if (summary->evidence[kind].observer) put_evidence(evidence, &summary->evidence[kind]);
   json_put_text(root, "checksum", checksum);
   json_put_count(root, "agent_steps", summary->agent_steps);
@@ -72,11 +72,7 @@ bool summary_write(const Summary *summary, const Model *model, const Provenance 
   json_put_count(root, "rebalances", summary->rebalances);
   json_put_count(root, "spanning_meta_agents", summary->spanning_meta_agents);
   json_put_count(root, "rules_tried", summary->rules_tried);
-  if (model_has_sites(model)) {
-    json_put_count(root, "sites", summary->sites);
-    json_put_count(root, "arcs", summary->arcs);
-    json_put_count(root, "fields_computed", summary->fields_computed);
-  }
+  json_object_update(root, summary->of_features);
   provenance_put(provenance, root);
   return json_file_write(root, path, error);
 }

@@ -1,7 +1,7 @@
 // summary.json: how a run ended, and what it cost.
 #pragma once
 
-#include "io/phases.h"
+#include "base/stopwatch.h"
 #include "io/provenance.h"
 #include "io/series.h"
 #include "io/usage.h"
@@ -12,11 +12,11 @@ typedef struct {
   bool finished; // or else it stopped early, to be resumed
   int ranks;
   uint64_t checksum, top_meta_agents, agent_steps, rebalances, spanning_meta_agents, rules_tried;
-  uint64_t sites, arcs, fields_computed;
+  json_t *of_features; // borrowed while the file is written
   double step_seconds, seconds[PHASES], process_seconds[MOST_PROCESSES];
   double work_imbalance; // at the end
   Usage usage;
-  Evidence evidence[EVIDENCE_KINDS];
+  Evidence evidence[MAX_OBSERVERS];
 } Summary;
 
 // Not collective.

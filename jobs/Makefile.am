@@ -17,14 +17,12 @@ libholon_a_SOURCES += \
   jobs/folder_inventory.c \
   jobs/footprint.c \
   jobs/job_script.c \
-  jobs/lanes_table.c \
   jobs/launch.c \
   jobs/lock.c \
   jobs/overview.c \
   jobs/paired.c \
   jobs/process.c \
   jobs/progress.c \
-  jobs/quoting.c \
   jobs/recorder.c \
   jobs/recorder_opening.c \
   jobs/resume.c \
@@ -69,14 +67,12 @@ noinst_HEADERS += \
   jobs/folder.h \
   jobs/footprint.h \
   jobs/job_script.h \
-  jobs/lanes_table.h \
   jobs/launch.h \
   jobs/lock.h \
   jobs/overview.h \
   jobs/paired.h \
   jobs/process.h \
   jobs/progress.h \
-  jobs/quoting.h \
   jobs/recorder.h \
   jobs/resume.h \
   jobs/round_trip.h \

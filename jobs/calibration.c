@@ -1,24 +1,27 @@
 #include "jobs/calibration.h"
 
+#include <string.h>
+
 static const double LARGEST_TOLERANCE = 1;
 // Timings are noisy, and a doubling may pay only after the next, so a little loss of speed does not end a
 // climb.
 static const double LEAST_SPEED_KEPT = 0.9;
 
 Calibration calibration_of(const Model *model, double allowed_error) {
-  Calibration calibration = {.tunes_adhesion = model->adhesion.given && model->adhesion.adaptive,
-                             .tunes_sharing = model->sharing.given && model->sharing.adaptive,
-                             .allowed_error = allowed_error};
-  double own = fmin(calibration.tunes_adhesion ? model->adhesion.tolerance : LARGEST_TOLERANCE,
-                    calibration.tunes_sharing ? model->sharing.tolerance : LARGEST_TOLERANCE);
+  Calibration calibration = {.allowed_error = allowed_error};
+  double own = LARGEST_TOLERANCE;
+  for (size_t i = 0; i < model->observers.count; i++) {
+    const ObserverSummary *observer = &model->observers.items[i];
+    if (!observer->adaptive) continue;
+    size_t used = strlen(calibration.names);
+    snprintf(calibration.names + used, sizeof calibration.names - used, "%s%s", used ? " and " : "",
+             observer->ops->key);
+    calibration.observers[calibration.observer_count++] = observer->ops->key;
+    own = fmin(own, observer->tolerance);
+  }
   // Doubling would never leave 0.
   calibration.first_tolerance = own > 0 ? own : DEFAULT_TOLERANCE;
   return calibration;
-}
-
-const char *calibration_observers(const Calibration *calibration) {
-  if (!calibration->tunes_sharing) return "adhesion";
-  return calibration->tunes_adhesion ? "adhesion and sharing" : "sharing";
 }
 
 typedef struct {

@@ -23,7 +23,9 @@ typedef struct {
 } Confirmation;
 
 typedef struct {
-  bool tunes_adhesion, tunes_sharing;
+  const char *observers[MAX_OBSERVERS]; // the keys of those that are tuned
+  size_t observer_count;
+  char names[80]; // the same, for people
   double allowed_error;
   double first_tolerance;
   Candidate candidates[MOST_CANDIDATES];
@@ -44,8 +46,6 @@ Calibration calibration_of(const Model *model, double allowed_error);
 // Scores candidates, and then the best again until one is confirmed. Success leaves at least one
 // confirmation.
 bool calibration_search(Calibration *calibration, Scorers scorers);
-// The names of the observers that are tuned, as a phrase.
-const char *calibration_observers(const Calibration *calibration);
 
 static inline bool calibration_allows(const Calibration *calibration, const Score *score) {
   return score->error.share <= calibration->allowed_error;

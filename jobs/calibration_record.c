@@ -31,7 +31,7 @@ static json_t *entry_for(const Calibration *calibration, size_t candidate, const
 
 void calibration_put(const Calibration *calibration, const Model *model, json_t *root) {
   json_t *search = json_put_object(root, "search");
-  json_put_text(search, "observer", calibration_observers(calibration));
+  json_put_text(search, "observer", calibration->names);
   json_put_real(search, "tolerance", calibration->allowed_error);
   json_t *seeds = put_array(search, "seeds"), *candidates = put_array(search, "candidates"),
          *confirmations = put_array(search, "confirmations");

@@ -3,7 +3,7 @@
 #include "base/whole_file.h"
 #include "formats/reader.h"
 #include "jobs/folder.h"
-#include "model/edits.h"
+#include "loader/edits.h"
 
 #include <string.h>
 

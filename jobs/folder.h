@@ -6,11 +6,9 @@
 
 #define FOLDER_MODEL "model.yaml"
 #define FOLDER_FLOORS "floors.tsv"
-#define FOLDER_LANES "lanes.csv"
 #define FOLDER_EDITS "edits.jsonl"
 #define FOLDER_WORLDS "worlds"
 #define FOLDER_SERIES "series.csv"
-#define FOLDER_PASSAGES "passages.csv"
 #define FOLDER_SUMMARY "summary.json"
 #define FOLDER_SNAPSHOTS "snapshots"
 #define FOLDER_FRAMES "frames"

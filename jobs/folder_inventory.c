@@ -2,6 +2,7 @@
 #include "io/model_copy.h"
 #include "jobs/folder.h"
 #include "jobs/lock.h"
+#include "model/feature.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,6 +18,7 @@ typedef struct Entry {
   bool incidental;              // it is no result by itself
   bool vouches;                 // it speaks for the results, so it must not outlast any of them
   bool is_input;
+  bool is_of_features; // it stands for all the files that features write
 } Entry;
 
 static const Entry STEP_ENTRIES[] = {{.name = "step-#.h5"}, {0}};
@@ -30,9 +32,8 @@ static const Entry HASH_ENTRIES[] = {{.name = "@", .contents = INPUT_ENTRIES}, {
   {.name = FOLDER_SUMMARY, .vouches = true},                        \
   {.name = FOLDER_PROVENANCE, .vouches = true},                     \
   {.name = FOLDER_MODEL}, {.name = FOLDER_EDITS},                   \
-  {.name = FOLDER_FLOORS}, {.name = FOLDER_LANES},                  \
+  {.name = FOLDER_FLOORS}, {.name = "", .is_of_features = true},\
   {.name = FOLDER_SERIES}, {.name = FOLDER_TIMING},                 \
-  {.name = FOLDER_PASSAGES},                                        \
   {.name = FOLDER_SNAPSHOTS, .contents = STEP_ENTRIES},             \
   {.name = FOLDER_FRAMES, .contents = STEP_ENTRIES},                \
   {.name = FOLDER_LOG, .contents = STEP_ENTRIES},                   \
@@ -96,6 +97,10 @@ static size_t matched_length(char letter, const char *name) {
 
 // A file's draft, which a killed run leaves, matches too.
 static bool entry_matches(const Entry *entry, const char *name) {
+  FOR_FEATURES (feature, FEATURES, files)
+    for (const char *const *file = feature->files; entry->is_of_features && *file; file++)
+      if (entry_matches(&(Entry){.name = *file}, name)) return true;
+  if (entry->is_of_features) return false;
   for (const char *pattern = entry->name; *pattern; pattern++) {
     size_t length = matched_length(*pattern, name);
     if (length == 0) return false;

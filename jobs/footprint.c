@@ -1,35 +1,15 @@
 #include "jobs/footprint.h"
 
-#include "driving/occupancy.h"
-#include "formats/graph_files.h"
 #include "formats/hdf5_reader.h"
 #include "io/number_text.h"
-#include "matter/diffusion.h"
 #include "population/start_file.h"
-#include "sites/draft.h"
-#include "space/groups.h"
 
 #include <unistd.h>
 
-// Bytes for an agent, beside its columns. Each is the size of the arrays that its feature keeps.
-enum {
-  WRITING = 17, // its fate, and a column of a file
-  SORTING = 32, // the grid that orders the rows and finds the pairs
-  SEARCHING = 28,
-  LOAD = 16,
-  CLUSTERING = 92,
-  OBSERVING = 20,
-  GROUPING = 130, // in the first update, when every agent asks to join another
-  DRIVING = 120,
-  FITTING = 100 // for a member, while its body is made
-};
-// Bytes for a site, for each field on it, for working fields out, and for each direction of an arc.
-enum { SITE = 80, FIELD = 12, TALLY = 64, ARC = 12 };
+// Bytes for an agent, beside its columns: for its fate and a column of a file, for a load, and for clusters.
+enum { WRITING = 17, LOAD = 16, CLUSTERING = 92 };
 // Bytes for a pair in the list, which grows by a quarter at a time, and more for one in contact.
-enum { PAIR = 10, CONTACT = 8, CONTACT_LINKS = 8, ADHESION_EDGE = 32 };
-// Bytes for a substance's cell beside the solver's: its value, what is secreted and absorbed there, and the
-// copy that agents read.
-enum { CELL = 4 * sizeof(double) };
+enum { PAIR = 10, CONTACT = 8, CONTACT_LINKS = 8 };
 // MPI and HDF5; and, with several ranks, the rows in transit and MPI's buffers for them.
 static const double bytes_per_rank = 31e6, bytes_in_transit = 21e6;
 // For ghosts, and for arrays that end within a huge page. Both matter less as a rank's share grows.
@@ -57,34 +37,13 @@ static double count_agents(const char *snapshot) {
   return (double)rows;
 }
 
-static double count_rows(Csv *csv, Error *error) {
-  double rows = 0;
-  while (csv && csv_next(csv, error)) rows++;
-  csv_close(csv);
-  return rows;
-}
-
-static double open_volume(const Model *model) {
-  double volume = box_volume(&model->box);
-  for (size_t i = 0; i < model->walls.count; i++) {
-    const Wall *wall = &model->walls.items[i];
-    if (wall->keeps_inside) volume = fmin(volume, region_volume(model->regions.items[wall->region].shape));
-  }
-  return volume;
-}
-
-static double supply_volume(const Model *model, const Supply *supply) {
-  if (supply->region == NO_INDEX) return open_volume(model);
-  return fmin(open_volume(model), region_volume(model->regions.items[supply->region].shape));
-}
-
 static double count_supply(const Model *model, const Supply *supply, Error *error) {
   if (supply->path && access(supply->path, F_OK) != 0) return 0; // a run that is resumed does without it
   switch (supply->kind) {
   case SUPPLY_SNAPSHOT: return count_agents(supply->path);
-  case SUPPLY_FILE: return count_rows(start_file_open(model, supply->path, error), error);
+  case SUPPLY_FILE: return csv_count_rows(start_file_open(model, supply->path, error), error);
   case SUPPLY_LATTICE:
-    return round(supply_volume(model, supply) / pow(supply->spacing, model->box.dimensions));
+    return round(model_open_volume(model, supply->region) / pow(supply->spacing, model->box.dimensions));
   default: return floor(supply->count);
   }
 }
@@ -139,29 +98,28 @@ static Census take_census(const Model *model, double *volume, Error *error) {
     if (count == 0) continue;
     add_to_census(&census, model, supply, count);
     census.scattered += supply->kind == SUPPLY_LATTICE ? 0 : count;
-    *volume = fmax(*volume, supply_volume(model, supply));
+    *volume = fmax(*volume, model_open_volume(model, supply->region));
   }
   return census;
 }
 
-static double contact_bytes(const Model *model, const Census *census, double volume) {
+static void add_contacts(Footprint *footprint, const Model *model, const Census *census, double volume) {
   int dimensions = model->box.dimensions;
   bool is_sized = census->unsized == 0;
-  if (census->agents == 0 || (is_sized && census->radii == 0)) return 0;
+  if (census->agents == 0 || (is_sized && census->radii == 0)) return;
   double radius = census->radii / census->agents, clumped = census->sticky / census->agents;
   double filling =
       is_sized ? fmin(most_filling, census->agents * ball_volume(model, radius) / volume) : clumped_filling;
-  // Where agents are packed, all may join bodies at once.
-  double joining = !model->adhesion.on ? 0 : filling > clumped_filling ? 1 : clumped;
+  footprint->clumped_share = filling > clumped_filling ? 1 : clumped;
   filling += clumped * fmax(0, clumped_filling - filling);
   double width = 2 + 2 * skin * (is_sized ? census->largest_radius / radius : 1);
   // Agents on a lattice have half of the contacts that chance would make.
   double pairs = filling * pow(width, dimensions) / 2,
          contacts =
              filling * pow(2, dimensions) / 4 * (1 + fmax(census->scattered / census->agents, 2 * clumped));
-  bool has_edges = model->adhesion.on && !model->adhesion.adaptive;
-  double per_contact = CONTACT + CONTACT_LINKS * model_asks_who_touches(model) + ADHESION_EDGE * has_edges;
-  return PAIR * pairs + per_contact * contacts + FITTING * joining;
+  footprint->contacts = contacts;
+  footprint->contact_bytes =
+      PAIR * pairs + (CONTACT + CONTACT_LINKS * model_asks_who_touches(model)) * contacts;
 }
 
 static double working_bytes(const Model *model) {
@@ -169,101 +127,31 @@ static double working_bytes(const Model *model) {
   for (size_t i = 0; i < model->searches.count; i++) searches += !model->searches.items[i].touching;
   unsigned kinds = model->action_kinds;
   int loads = (model->physics.stiffness > 0) + !!(kinds & 1U << ACTION_PUSH) + !!(kinds & 1U << ACTION_MOVE);
-  return WRITING + SORTING * (searches > 0 || model_has_contacts(model)) + SEARCHING * searches +
-         LOAD * loads + CLUSTERING * (model->cluster_questions.count > 0) + OBSERVING * model->adhesion.on +
-         (SORTING + DRIVING) * model_has_roads(model);
-}
-
-// Groups are taken to be half full.
-static double sharing_bytes(const Model *model) {
-  const SharingSettings *sharing = &model->sharing;
-  if (sharing->adaptive && sharing->term_count == 0 && sharing->walking_level == NEVER_SHARED) return 0;
-  Groups groups;
-  groups_init(&groups, model);
-  // Each also holds a correction to each shared term.
-  size_t each = table_record_size(&groups.table, 0) + sharing->term_count * sizeof(double);
-  double bytes = (double)each / fmax(2, sharing->largest / 2.0);
-  groups_free(&groups);
-  // The adaptive schedule's search is not among the model's.
-  return GROUPING + bytes + (SORTING + SEARCHING) * sharing->adaptive;
-}
-
-static double count_lattice(const Model *model) {
-  const SiteLattice *lattice = &model->sites.lattice;
-  const Building *building = &model->situation.building;
-  double points = (double)(lattice->counts[0] * lattice->counts[1] * lattice->counts[2]), area = 0;
-  for (size_t i = 0; i < building->floors.count; i++) area += polygons_area(building->floors.items[i].plan);
-  if (area > 0) return area / (lattice->pitch[0] * lattice->pitch[1]);
-  return points * supply_volume(model, &(Supply){.region = lattice->region}) / box_volume(&model->box);
-}
-
-// The more of what making the graph takes, and what it takes with its fields.
-static double graph_bytes(const Model *model, Error *error) {
-  const SiteSpace *sites = &model->sites;
-  double count = (double)sites->files.count, arcs = 0, kept = SITE;
-  if (sites->layout == SITES_FROM_FILES) {
-    arcs = 2 * count_rows(arc_file_open(sites->files.arcs, error).csv, error);
-  } else {
-    count = count_lattice(model);
-    bool is_square = sites->layout == SITES_SQUARE;
-    arcs = count * (sites->lattice.diagonals ? (is_square ? 8 : 26) : (is_square ? 4 : 6));
-  }
-  for (size_t i = 0; i < sites->field_count; i++)
-    kept += FIELD + (i == 0 ? TALLY : 0) + (sites->fields[i].has_payload ? (int)sizeof(double) : 0);
-  return fmax(count * BYTES_PER_SITE + arcs * BYTES_PER_ARC, count * kept + arcs * ARC);
-}
-
-static double network_bytes(const Network *network) {
-  return (double)(network->roads.count * sizeof(Road) +
-                  network->lanes.count * (sizeof(Lane) + sizeof(Tenancy)) +
-                  network->bends.count * sizeof(Bend) + network->related.count * sizeof(uint32_t));
-}
-
-// Grids are kept in whole tiles, and written one at a time from a copy.
-static void add_grids(Footprint *footprint, const Model *model) {
-  double largest = 0;
-  for (size_t i = 0; i < model->matter.substance_count; i++) {
-    double cells = 1, tiled = 1;
-    for (int axis = 0; axis < model->box.dimensions; axis++) {
-      double along = model->matter.substances[i].cells[axis];
-      cells *= along;
-      tiled *= TILE_WIDTH * ceil(along / TILE_WIDTH);
-    }
-    footprint->cells += cells;
-    footprint->grid_bytes += tiled * (CELL + DIFFUSION_BYTES);
-    largest = fmax(largest, cells);
-  }
-  footprint->grid_bytes += largest * sizeof(double);
-  const Output *output = &model->output;
-  if ((output->snapshot_every && output->snapshots.substances) ||
-      (output->frame_every && output->frames.substances))
-    footprint->written_cell_bytes = footprint->cells * sizeof(double);
+  return WRITING + SORTING_BYTES * (searches > 0 || model_has_contacts(model)) + SEARCHING_BYTES * searches +
+         LOAD * loads + CLUSTERING * (model->cluster_questions.count > 0);
 }
 
 bool footprint_of(Footprint *footprint, const Model *model, Error *error) {
   double volume = 0;
   Census census = take_census(model, &volume, error);
   Agents agents;
-  agents_init(&agents, model, model->adhesion.adaptive);
+  agents_init(&agents, model, model->sleeping.is_adaptive);
   *footprint = (Footprint){
       .agents = census.agents,
       .bytes_per_agent = (double)table_record_size(&agents.table, 0) + working_bytes(model),
-      .bytes_on_each_rank = bytes_per_rank + network_bytes(&model->roads.network),
+      .bytes_on_each_rank = bytes_per_rank,
       .grows = model->sources.count > 0 || model->action_kinds & (1U << ACTION_SPAWN | 1U << ACTION_DIVIDE)};
-  table_free(&agents.table);
-  if (model_has_sites(model)) footprint->graph_bytes = graph_bytes(model, error);
-  add_grids(footprint, model);
-  if (model->sharing.on) footprint->bytes_per_agent += sharing_bytes(model);
-  double contacts = model_has_contacts(model) ? contact_bytes(model, &census, volume) : 0;
-  footprint->bytes_per_agent += contacts;
+  agents_free(&agents);
+  if (model_has_contacts(model)) add_contacts(footprint, model, &census, volume);
+  FOR_FEATURES (feature, model->features, estimate_memory) feature->estimate_memory(model, footprint, error);
+  footprint->bytes_per_agent += footprint->contact_bytes;
   footprint->bytes_on_each_rank +=
-      fmin(contacts * census.agents, most_outgrown * (census.scattered > 0 ? 1 : 0.2));
+      fmin(footprint->contact_bytes * census.agents, most_outgrown * (census.scattered > 0 ? 1 : 0.2));
   return error->status == STATUS_OK;
 }
 
 double footprint_bytes(const Footprint *footprint, uint32_t ranks) {
-  double bytes =
-      footprint->agents * footprint->bytes_per_agent + footprint->graph_bytes + footprint->grid_bytes;
+  double bytes = footprint->agents * footprint->bytes_per_agent + footprint->shared_bytes;
   return bytes + fmin(slack_share * bytes, ranks * most_slack) +
          ranks * (footprint->bytes_on_each_rank + (ranks > 1 ? bytes_in_transit : 0));
 }

@@ -1,13 +1,8 @@
 // An estimate of a run's peak memory, made without placing any agents.
 #pragma once
 
+#include "model/footprint.h"
 #include "model/model.h"
-
-typedef struct {
-  double agents, bytes_per_agent, graph_bytes, bytes_on_each_rank;
-  double cells, grid_bytes, written_cell_bytes; // of all substances; the last each time they are written
-  bool grows;                                   // the model makes agents
-} Footprint;
 
 // Reads starting files through to count their rows, and fails if they are not tables of agents.
 bool footprint_of(Footprint *footprint, const Model *model, Error *error);

@@ -2,9 +2,9 @@
 
 #include "base/whole_file.h"
 #include "io/number_text.h"
+#include "io/quoting.h"
 #include "jobs/allocation.h"
 #include "jobs/folder.h"
-#include "jobs/quoting.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,6 +1,5 @@
 #include "jobs/recorder.h"
 
-#include "io/passages.h"
 #include "io/snapshot.h"
 #include "jobs/folder.h"
 #include "jobs/lock.h"
@@ -8,7 +7,7 @@
 
 #include <string.h>
 
-enum { MOST_LOG_BYTES = 64 << 20, STEPS_BETWEEN_PASSAGES = 1000 };
+enum { MOST_LOG_BYTES = 64 << 20, STEPS_BETWEEN_RECORDS = 1000 };
 
 static bool leads(const Recorder *recorder) {
   return recorder->comm->rank == 0;
@@ -133,15 +132,10 @@ static bool write_log(Recorder *recorder, size_t bytes, Error *error) {
   return error->status == STATUS_OK;
 }
 
-static bool write_passages(Recorder *recorder, bool syncs, Error *error) {
-  Passings *passings = simulation_passings(recorder->simulation);
-  if (!passings) return true;
+static bool write_records(Recorder *recorder, bool syncs, Error *error) {
   lock_confirm();
-  char *path = folder_file(recorder->folder, FOLDER_PASSAGES);
-  bool written = passages_append(path, recorder->model, passings, &recorder->found.passages, syncs,
-                                 recorder->comm, error);
-  free(path);
-  return written;
+  return simulation_append_records(recorder->simulation, recorder->folder, recorder->found.record_bytes,
+                                   syncs, error);
 }
 
 void recorder_outdate_summary(Recorder *recorder) {
@@ -154,15 +148,15 @@ void recorder_outdate_summary(Recorder *recorder) {
 
 bool recorder_tend_log(Recorder *recorder, Error *error) {
   double began = comm_clock();
-  if (write_log(recorder, MOST_LOG_BYTES, error) && step_of(recorder) % STEPS_BETWEEN_PASSAGES == 0)
-    write_passages(recorder, false, error);
+  if (write_log(recorder, MOST_LOG_BYTES, error) && step_of(recorder) % STEPS_BETWEEN_RECORDS == 0)
+    write_records(recorder, false, error);
   return book(recorder, PHASE_OUTPUT, began, error);
 }
 
 bool recorder_flush(Recorder *recorder, Error *error) {
   double began = comm_clock();
   bool good =
-      close_reel(recorder, error) && write_log(recorder, 0, error) && write_passages(recorder, false, error);
+      close_reel(recorder, error) && write_log(recorder, 0, error) && write_records(recorder, false, error);
   for (int i = 0; i < SHELVES && good; i++) good = shelf_index(&recorder->shelves[i], error);
   return book(recorder, PHASE_OUTPUT, began, error);
 }
@@ -170,7 +164,7 @@ bool recorder_flush(Recorder *recorder, Error *error) {
 // All that came before must be safe first, since a restart will not make it again.
 bool recorder_add_checkpoint(Recorder *recorder, Error *error) {
   bool good =
-      close_reel(recorder, error) && write_log(recorder, 0, error) && write_passages(recorder, true, error);
+      close_reel(recorder, error) && write_log(recorder, 0, error) && write_records(recorder, true, error);
   double began = comm_clock();
   for (int i = 0; i < SHELVES && good; i++) good = shelf_sync(&recorder->shelves[i], error);
   uint32_t step = step_of(recorder);
@@ -180,8 +174,11 @@ bool recorder_add_checkpoint(Recorder *recorder, Error *error) {
                            .identity = recorder->provenance->identity,
                            .adaptive = simulation_is_adaptive(recorder->simulation),
                            .edits = edit_log_text(recorder->edits->entries, recorder->edits->made)};
-  if (leads(recorder) && model_has_roads(recorder->model))
-    notes.passages = (uint64_t)folder_file_size(recorder->folder, FOLDER_PASSAGES) - recorder->found.passages;
+  FOR_FEATURES (feature, recorder->model->features, records)
+    if (leads(recorder))
+      notes.record_bytes[feature->slot] =
+          (uint64_t)folder_file_size(recorder->folder, feature->records->name) -
+          recorder->found.record_bytes[feature->slot];
   if (leads(recorder)) series_mark(&recorder->series, step, &notes.series, error);
   if (comm_agree(recorder->comm, error) &&
       checkpoint_write(path, simulation_tables(recorder->simulation), &notes, recorder->model,
@@ -222,10 +219,7 @@ bool recorder_summarise(Recorder *recorder, Summary *summary, Error *error) {
   summary->rebalances = effort.rebalances;
   summary->spanning_meta_agents = effort.spanning_meta_agents;
   summary->rules_tried = effort.rules_tried;
-  summary->fields_computed = effort.fields_computed;
-  const Sites *sites = simulation_sites(recorder->simulation);
-  summary->sites = sites ? sites->graph.site_count : 0;
-  summary->arcs = sites ? sites->graph.arc_count : 0;
+  summary->of_features = simulation_summarise_features(recorder->simulation);
   lock_confirm();
   int64_t step = step_of(recorder), summarised = recorder->found.summarised;
   bool is_outdone = step < summarised || (step == summarised && recorder->found.is_finished);
@@ -234,5 +228,7 @@ bool recorder_summarise(Recorder *recorder, Summary *summary, Error *error) {
     summary_write(summary, recorder->model, recorder->provenance, path, error);
     free(path);
   }
+  json_decref(summary->of_features);
+  summary->of_features = NULL;
   return comm_agree(recorder->comm, error);
 }

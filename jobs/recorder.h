@@ -20,10 +20,10 @@ typedef struct {
 
 // The results that a resumed run found of later steps than its own. Steps are -1 for none.
 typedef struct {
-  int64_t reach;      // the last step of any
-  int64_t summarised; // the step of summary.json, for as long as that stands
-  bool is_finished;   // by that summary
-  uint64_t passages;  // bytes of rows that are yet to be passed again; on rank 0
+  int64_t reach;                       // the last step of any
+  int64_t summarised;                  // the step of summary.json, for as long as that stands
+  bool is_finished;                    // by that summary
+  uint64_t record_bytes[MAX_FEATURES]; // by feature: of the rows in its file that are still to come
 } FoundResults;
 
 // Start with the first six and the checkpoint, and zeros.

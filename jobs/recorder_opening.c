@@ -2,10 +2,8 @@
 #include "io/input_copy.h"
 #include "io/json_file.h"
 #include "io/model_copy.h"
-#include "io/passages.h"
 #include "io/plan_copy.h"
 #include "jobs/folder.h"
-#include "jobs/lanes_table.h"
 #include "jobs/recorder.h"
 #include "jobs/superseded.h"
 
@@ -79,10 +77,11 @@ static bool open_results(Opening *opening, Error *error) {
       opening->keeps_later && recorder->found.reach > step ? (uint32_t)recorder->found.reach : step;
   recorder->timing =
       timing_open(path_of(opening, FOLDER_TIMING), timed - timed % recorder->model->output.series_every);
-  return !model_has_roads(recorder->model) ||
-         (lanes_table_write(&recorder->model->roads.network, path_of(opening, FOLDER_LANES), error) &&
-          passages_rewind(path_of(opening, FOLDER_PASSAGES), step,
-                          opening->keeps_later ? &recorder->found.passages : NULL, error));
+  FOR_FEATURES (feature, recorder->model->features, records) {
+    uint64_t *later = opening->keeps_later ? &recorder->found.record_bytes[feature->slot] : NULL;
+    if (!feature->records->open(recorder->model, recorder->folder, step, later, error)) return false;
+  }
+  return true;
 }
 
 static bool write_provenance(Opening *opening, Error *error) {

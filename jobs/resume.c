@@ -85,18 +85,18 @@ static void warn_of_damage(const char *folder, const Steps *steps, size_t chosen
 }
 
 // The checkpoint does not hold these rows, and a table with a gap would pass for a whole one.
-static void check_passages(const char *folder, const CheckpointNotes *notes, Error *error) {
-  int64_t size = folder_file_size(folder, FOLDER_PASSAGES);
-  if (notes->passages == 0 || size >= (int64_t)notes->passages) return;
+static void check_records(const char *folder, const char *name, uint64_t bytes, uint32_t step, Error *error) {
+  int64_t size = folder_file_size(folder, name);
+  if (bytes == 0 || size >= (int64_t)bytes) return;
   if (size < 0)
-    fprintf(stderr, "holon: warning: %s has no " FOLDER_PASSAGES ", so the new one begins after step %u\n",
-            folder, notes->step);
+    fprintf(stderr, "holon: warning: %s has no %s, so the new one begins after step %u\n", folder, name,
+            step);
   else
     error_at(error, (Origin){folder, 0},
-             "its " FOLDER_PASSAGES
-             " has lost rows from before step %u; restore it, move it away to begin a new one, "
-             "or remove " FOLDER_CHECKPOINTS "/ to have them computed again",
-             notes->step);
+             "its %s has lost rows from before step %u; restore it, move it away to begin a new one, or "
+             "remove %s/ "
+             "to have them computed again",
+             name, step, FOLDER_CHECKPOINTS);
 }
 
 bool resume_find(Resumption *found, const char *folder, const Provenance *provenance, const Comm *comm,
@@ -108,7 +108,9 @@ bool resume_find(Resumption *found, const char *folder, const Provenance *proven
     if (checkpoint_read_notes(found->checkpoint, &found->notes, comm, error) &&
         check_identity(folder, found->notes.identity, provenance->identity, error) && comm->rank == 0) {
       warn_of_damage(folder, &steps, chosen);
-      check_passages(folder, &found->notes, error);
+      FOR_FEATURES (feature, FEATURES, records)
+        check_records(folder, feature->records->name, found->notes.record_bytes[feature->slot],
+                      found->notes.step, error);
     }
   } else if (steps.count > 0) {
     error_at(error, (Origin){folder, 0},

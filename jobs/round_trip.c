@@ -38,7 +38,7 @@ static double mean_speed(const char *passages, const Selection *selection, Error
 
 static void infer(Journey *journey, int index, Error *error) {
   const Selection *selection = journey->plan->selection;
-  const char *passages = path_in(journey, index, FOLDER_PASSAGES);
+  const char *passages = path_in(journey, index, "passages.csv");
   Population *population = &journey->trip->populations[index];
   Inference *inference = &population->inference;
   Records records;

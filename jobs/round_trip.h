@@ -4,6 +4,7 @@
 
 #include "base/comm.h"
 #include "inference/likeness.h"
+#include "loader/load.h"
 #include "model/model.h"
 
 #define ROUND_TRIP_GENERATOR "inferred"

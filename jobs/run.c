@@ -5,7 +5,8 @@
 #include "jobs/progress.h"
 #include "jobs/run_state.h"
 #include "jobs/uses.h"
-#include "model/edits.h"
+#include "loader/edits.h"
+#include "loader/load.h"
 
 static const double SECONDS_BETWEEN_STATUSES = 2;
 

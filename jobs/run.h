@@ -4,6 +4,7 @@
 #include "jobs/claim.h"
 #include "jobs/curve.h"
 #include "jobs/recorder.h"
+#include "loader/load.h"
 
 typedef struct Run Run;
 

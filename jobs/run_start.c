@@ -5,7 +5,7 @@
 #include "jobs/attempt.h"
 #include "jobs/folder.h"
 #include "jobs/run_state.h"
-#include "model/edits.h"
+#include "loader/edits.h"
 
 Model *run_revise(const Run *run, size_t count, Error *error) {
   Model *model = model_revise(run->model, (Revision){run->edits.entries, count, NULL}, error);
@@ -115,7 +115,7 @@ Simulation *run_begin(Run *run, Error *error) {
   if (!found->checkpoint) return simulation_create(run->model, run->comm, error);
   if (leads(run) && run->plan->shows_progress)
     printf("Resuming from step %s\n", number_grouped(found->notes.step).text);
-  if (leads(run) && run->model->adhesion.on && found->notes.adaptive != run->model->adhesion.adaptive)
+  if (leads(run) && run->model->sleeping.on && found->notes.adaptive != run->model->sleeping.is_adaptive)
     fprintf(stderr, "holon: warning: this run keeps the %s schedule that it began with\n",
             found->notes.adaptive ? "adaptive" : "fixed");
   return simulation_restore(run->edited ? run->edited : run->model, found->checkpoint, &found->notes,

@@ -1,8 +1,8 @@
 #include "jobs/scheduler.h"
 
 #include "base/whole_file.h"
+#include "io/quoting.h"
 #include "jobs/folder.h"
-#include "jobs/quoting.h"
 
 #include <ctype.h>
 #include <math.h>

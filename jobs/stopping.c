@@ -1,10 +1,10 @@
 #include "jobs/stopping.h"
 
 #include "io/number_text.h"
+#include "io/quoting.h"
 #include "jobs/allocation.h"
 #include "jobs/folder.h"
 #include "jobs/process.h"
-#include "jobs/quoting.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -19,7 +19,7 @@ static const double SCHEDULER_SPARE_SHARE = 0.02, LEAST_SCHEDULER_SPARE = 5, MOS
 // Assumed for all ranks together until a checkpoint has been timed.
 static const double CAUTIOUS_BYTES_PER_SECOND = 100e6;
 
-typedef enum { CAUSE_NONE, CAUSE_CLOCK, CAUSE_FILE, CAUSE_USR1, CAUSE_TERM, CAUSE_INT } Cause;
+typedef enum { CAUSE_NONE, CAUSE_CLOCK, CAUSE_FILE, CAUSE_USR1, CAUSE_TERM, CAUSE_INT } StopCause;
 
 static const char *const reasons[] = {NULL,
                                       "the wall time was nearly up",
@@ -100,7 +100,7 @@ void stopping_free(Stopping *stopping) {
   free(stopping->request_path);
 }
 
-static Cause look_around(Stopping *stopping, double time, double bytes) {
+static StopCause look_around(Stopping *stopping, double time, double bytes) {
   stopping->longest_step = fmax(stopping->longest_step, time - stopping->last_look);
   double save = stopping->longest_save > 0 ? stopping->longest_save
                                            : bytes * stopping->comm->size / CAUTIOUS_BYTES_PER_SECOND;
@@ -114,7 +114,7 @@ static Cause look_around(Stopping *stopping, double time, double bytes) {
 Verdict stopping_consult(Stopping *stopping, double bytes) {
   double time = process_clock();
   bool leads = stopping->comm->rank == 0;
-  double seen[] = {signalled ? (Cause)signalled
+  double seen[] = {signalled ? (StopCause)signalled
                    : leads   ? look_around(stopping, time, bytes)
                              : CAUSE_NONE,
                    leads && time - stopping->last_saved > SAVE_EVERY};

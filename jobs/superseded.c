@@ -3,6 +3,7 @@
 #include "base/whole_file.h"
 #include "jobs/folder.h"
 #include "jobs/process.h"
+#include "model/feature.h"
 
 #include <errno.h>
 #include <string.h>
@@ -29,17 +30,24 @@ static void move_steps(const char *folder, const char *aside, const char *kind, 
   free(steps.items);
 }
 
+static void copy_files(const char *folder, const char *aside, const char *const *names, Error *error) {
+  for (; *names && error->status == STATUS_OK; names++) {
+    char *from = folder_file(folder, *names), *to = folder_file(aside, *names);
+    if (folder_has(folder, *names)) whole_file_copy(from, to, error);
+    free(from);
+    free(to);
+  }
+}
+
 bool superseded_set_aside(const char *folder, int64_t step, const char *cause, Error *error) {
   Arena paths = {0};
   const char *aside = arena_adopt(&paths, unused_folder(folder));
   folder_create(aside, error);
-  for (const char *const *name =
-           WORDS(FOLDER_PROVENANCE, FOLDER_MODEL, FOLDER_EDITS, FOLDER_FLOORS, FOLDER_LANES, FOLDER_SERIES,
-                 FOLDER_TIMING, FOLDER_PASSAGES, FOLDER_SUMMARY);
-       *name && error->status == STATUS_OK; name++)
-    if (folder_has(folder, *name))
-      whole_file_copy(arena_adopt(&paths, folder_file(folder, *name)),
-                      arena_adopt(&paths, folder_file(aside, *name)), error);
+  copy_files(folder, aside,
+             WORDS(FOLDER_PROVENANCE, FOLDER_MODEL, FOLDER_EDITS, FOLDER_FLOORS, FOLDER_SERIES, FOLDER_TIMING,
+                   FOLDER_SUMMARY),
+             error);
+  FOR_FEATURES (feature, FEATURES, files) copy_files(folder, aside, feature->files, error);
   for (const char *const *kind = WORDS(FOLDER_SNAPSHOTS, FOLDER_FRAMES, FOLDER_LOG); *kind; kind++)
     move_steps(folder, aside, *kind, step, error);
   if (error->status == STATUS_OK)

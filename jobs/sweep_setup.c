@@ -1,5 +1,6 @@
 #include "jobs/sweep_setup.h"
 
+#include "formats/yaml.h"
 #include "io/input_copy.h"
 #include "io/json_file.h"
 #include "io/model_copy.h"
@@ -7,7 +8,7 @@
 #include "jobs/folder.h"
 #include "jobs/lock.h"
 #include "jobs/resume.h"
-#include "model/document.h"
+#include "loader/load.h"
 
 #include <inttypes.h>
 #include <string.h>

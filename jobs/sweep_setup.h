@@ -4,6 +4,7 @@
 #include "jobs/design.h"
 #include "jobs/footprint.h"
 #include "jobs/sweep.h"
+#include "loader/load.h"
 
 typedef struct {
   const char *model_path;

@@ -2,8 +2,8 @@
 
 #include "base/whole_file.h"
 #include "io/number_text.h"
+#include "io/quoting.h"
 #include "jobs/folder.h"
-#include "jobs/quoting.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_sort_double.h>

@@ -7,21 +7,19 @@
 #include <inttypes.h>
 
 void uses_append(Curve *uses, const Model *model, const Simulation *simulation) {
-  const Situation *situation = &model->situation;
-  double *counts = NEW(double, situation->objects.count);
+  double *counts = NEW(double, model->objects.count);
   size_t used = 0;
-  for (size_t i = 0; i < situation->objects.count; i++)
-    if (situation->objects.items[i].is_used)
-      counts[used++] = simulation_fact(simulation, situation->objects.items[i].uses);
+  for (size_t i = 0; i < model->objects.count; i++)
+    if (model->objects.items[i].is_used)
+      counts[used++] = simulation_fact(simulation, model->objects.items[i].uses);
   curve_append(uses, simulation_steps_taken(simulation), counts, used);
   free(counts);
 }
 
 static void write_table(FILE *stream, const Curve *uses, const Model *model) {
   fputs("step,time", stream);
-  for (size_t i = 0; i < model->situation.objects.count; i++)
-    if (model->situation.objects.items[i].is_used)
-      fprintf(stream, ",%s", model->situation.objects.items[i].name);
+  for (size_t i = 0; i < model->objects.count; i++)
+    if (model->objects.items[i].is_used) fprintf(stream, ",%s", model->objects.items[i].name);
   fputc('\n', stream);
   for (size_t row = 0; row < uses->steps.count; row++) {
     uint32_t step = uses->steps.items[row];

@@ -1,7 +1,7 @@
 #include "cli/advice.h"
 
+#include "io/quoting.h"
 #include "jobs/process.h"
-#include "jobs/quoting.h"
 
 #include <errno.h>
 

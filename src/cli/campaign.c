@@ -3,6 +3,7 @@
 #include "cli/continuation.h"
 #include "jobs/claim.h"
 #include "jobs/folder.h"
+#include "loader/load.h"
 
 static bool claim(Campaign *campaign, const char *command, const Model *model, Error *error) {
   if (campaign->options.dry_run) return claim_check(campaign->folder, CLAIM_SWEEP, model, error);

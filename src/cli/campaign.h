@@ -5,6 +5,7 @@
 #include "jobs/job_script.h"
 #include "jobs/lock.h"
 #include "jobs/sweep_setup.h"
+#include "loader/load.h"
 
 // Start with the options and the design, and zeros.
 typedef struct {

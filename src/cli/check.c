@@ -1,17 +1,16 @@
 #include "cli/command.h"
 #include "cli/explanation.h"
-#include "flow/currents.h"
 #include "jobs/footprint.h"
 #include "jobs/run.h"
 
 static void perform(const Options *options, Comm *comm, Error *error) {
   Model *model = run_load_model(options->model, &options->overrides, comm, error);
   if (!model) return;
-  Currents *currents = currents_create(model);
-  bool flows_are_sound = currents_check(currents, comm, error);
-  currents_free(currents);
+  bool inputs_are_sound = true;
+  FOR_FEATURES (feature, model->features, check_inputs)
+    inputs_are_sound = inputs_are_sound && feature->check_inputs(model, comm, error);
   Footprint footprint;
-  if (flows_are_sound && comm->rank == 0 && footprint_of(&footprint, model, error)) {
+  if (inputs_are_sound && comm->rank == 0 && footprint_of(&footprint, model, error)) {
     explanation_print(model);
     putchar('\n');
     footprint_print(stdout, &footprint,

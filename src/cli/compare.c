@@ -2,6 +2,7 @@
 #include "cli/findings.h"
 #include "cli/tolerance.h"
 #include "io/number_text.h"
+#include "jobs/calibration.h"
 #include "jobs/comparison_files.h"
 #include "jobs/folder.h"
 
@@ -12,7 +13,7 @@ static const double DEFAULT_MARGIN = 0.05;
 
 static bool check_search(const Trial *trial, Error *error) {
   const Model *model = trial->model;
-  if (!model->sharing.adaptive && !(model->adhesion.given && model->adhesion.adaptive))
+  if (calibration_of(model, 0).observer_count == 0)
     return error_at(
         error, (Origin){model->path, 0},
         "--tolerance searches the observer's 'tolerance', which has no effect with 'schedule: fixed'; "
@@ -33,13 +34,16 @@ static bool check_trial(const Trial *trial, Error *error) {
     return error_at(error, (Origin){model->path, 0},
                     "the model has no observer, so nothing is abstracted and both runs would be the same; "
                     "%s",
-                    model_has_sites(model)
+                    model_is_discrete(model)
                         ? "sites have none, so use 'holon sweep' to compare settings"
                         : "add 'observers: {adhesion: {}}', or 'sharing' for a model with processes");
-  if (trial->options->unvalidated && !model->adhesion.given)
+  const ObserverSummary *validating = NULL;
+  for (size_t i = 0; i < model->observers.count; i++)
+    if (model->observers.items[i].ops->validates) validating = &model->observers.items[i];
+  if (trial->options->unvalidated && !validating)
     return error_at(error, (Origin){model->path, 0},
                     "the sharing observer has no validation to switch off; leave out --unvalidated");
-  if (trial->options->unvalidated && model->adhesion.adaptive)
+  if (trial->options->unvalidated && validating->adaptive)
     return error_at(error, (Origin){model->path, 0},
                     "validation can be switched off only with 'schedule: fixed'; add that to the adhesion "
                     "observer, or leave out --unvalidated");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
+#include "loader/load.h"
 
 typedef struct {
   const char *folder; // --out, or else the default

@@ -4,4 +4,4 @@
 #include "state/evidence.h"
 
 // For rank 0 alone. Prints nothing for an observer that keeps none.
-void evidence_print(const Evidence evidence[EVIDENCE_KINDS]);
+void evidence_print(const Evidence evidence[MAX_OBSERVERS]);

@@ -1,14 +1,10 @@
 #include "cli/explanation.h"
 
-#include "cli/explanation_detail.h"
-#include "cli/explanation_matter.h"
-#include "cli/explanation_roads.h"
+#include "cli/explanation_floors.h"
 #include "cli/explanation_rules.h"
-#include "cli/explanation_sites.h"
-#include "cli/explanation_situation.h"
-#include "cli/explanation_text.h"
+#include "io/explanation_text.h"
 #include "io/number_text.h"
-#include "model/natives.h"
+#include "language/natives.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -128,7 +124,7 @@ static void print_settings(const Model *model, const char *lead, const ActionLis
   for (size_t i = 0; i < actions->count; i++) {
     const Action *action = &actions->items[i];
     if (action->kind != ACTION_SET || action->field < first || action->field > last ||
-        (model->norm_names.count > 0 && action->field == model->norm_field))
+        model->fields.items[action->field].categories.count > 0)
       continue;
     fputs(printed++ ? ", " : lead, stdout);
     print_setting(model, action);
@@ -143,7 +139,7 @@ static void print_types(const Model *model) {
     printf("  %s: drag %g\n", type->name, type->drag);
     print_settings(model, "    body: ", &type->defaults, 0, FIRST_VARIABLE - 1);
     print_settings(model, "    state: ", &type->defaults, FIRST_VARIABLE, MAX_FIELDS);
-    explanation_print_mind(model, type);
+    FOR_FEATURES (feature, FEATURES, explain_type) feature->explain_type(model, (unsigned)i);
     explanation_print_rules(model, type);
   }
 }
@@ -161,18 +157,19 @@ static void print_schedule(Schedule schedule) {
 
 static void print_supply(const Model *model, const Supply *supply, bool is_scheduled) {
   const char *type = supply->type == NO_INDEX ? "agents" : model->types.items[supply->type].name;
+  bool is_placed = supply->placement && supply->placement->explain;
   switch (supply->kind) {
   case SUPPLY_RANDOM:
     printf("  %.12g %s%s",
            supply->count * (is_scheduled && supply->profile ? supply->share_until - supply->share_from : 1),
-           type, supply->roads.count ? "" : " at random");
+           type, is_placed ? "" : " at random");
     break;
   case SUPPLY_LATTICE: printf("  %s on a lattice of spacing %g", type, supply->spacing); break;
   case SUPPLY_SNAPSHOT:
   case SUPPLY_FILE: printf("  %s from %s", type, supply->path); break;
   }
   if (supply->region != NO_INDEX) print_region(model, " in ", supply->region);
-  explanation_print_itinerary(model, supply);
+  if (is_placed) supply->placement->explain(model, supply);
   if (supply->profile) printf(", as %s", supply->profile);
   if (is_scheduled) print_schedule(supply->schedule);
   putchar('\n');
@@ -184,45 +181,6 @@ static void print_supplies(const Model *model) {
   for (size_t i = 0; i < model->start.count; i++) print_supply(model, &model->start.items[i], false);
   print_heading("Sources", model->sources.count);
   for (size_t i = 0; i < model->sources.count; i++) print_supply(model, &model->sources.items[i], true);
-}
-
-static void print_fixed_schedule(const AdhesionSettings *adhesion) {
-  puts("    schedule: fixed, the paper's; 'tolerance' has no effect on it");
-  printf("    log: a pair gains %" PRIu32 " for a step together, and loses %" PRIu32 " for a step apart\n",
-         adhesion->gain, adhesion->loss);
-  fputs("    learn: ", stdout);
-  print_interval(adhesion->learn_every);
-  printf(" after step %s, pairs over the threshold of %s form meta-agents\n",
-         number_grouped(adhesion->wait).text, number_grouped(adhesion->threshold).text);
-  fputs(adhesion->validates ? "    validate: " : "    validate: never\n", stdout);
-  if (!adhesion->validates) return;
-  print_interval(adhesion->validate_every);
-  printf(", %g%% of members go free for %s; below confidence %g, break up\n", 100 * adhesion->validate_share,
-         number_of(adhesion->validate_for, "step").text, adhesion->min_confidence);
-}
-
-static void print_adaptive_schedule(const AdhesionSettings *adhesion) {
-  printf(
-      "    tolerance %g: bodies form of agents that are pinned or have moved as one, and yield under load\n",
-      adhesion->tolerance);
-  if (adhesion->fixed_keys)
-    printf("    not used, since 'tolerance' has replaced them except with 'schedule: fixed': %s\n",
-           adhesion->fixed_keys);
-}
-
-static void print_observers(const Model *model) {
-  const AdhesionSettings *adhesion = &model->adhesion;
-  puts(model->has_observer ? "\nObservers" : "\nObservers\n  none: nothing is abstracted");
-  if (model->sharing.given) explanation_print_sharing(model);
-  if (!model->has_observer || !adhesion->given) return;
-  printf("  adhesion, %s\n", adhesion->on ? "on" : "off");
-  (adhesion->adaptive ? print_adaptive_schedule : print_fixed_schedule)(adhesion);
-  for (const Type *type = model->types.items; type < model->types.items + model->types.count; type++) {
-    if (type->kept_out)
-      printf("    %s joins no rigid body: %s\n", type->name, type->kept_out);
-    else if (type->kept_out_if_mobile && adhesion->adaptive)
-      printf("    %s joins a rigid body only while pinned: %s\n", type->name, type->kept_out_if_mobile);
-  }
 }
 
 static void print_measures(const Model *model) {
@@ -254,29 +212,31 @@ static void print_output(const Output *output) {
   putchar('\n');
 }
 
+static void print_features(const Model *model, Section section) {
+  FOR_FEATURES (feature, FEATURES, explain[section]) feature->explain[section](model);
+}
+
 void explanation_print(const Model *model) {
   printf("%s (%s)\n", model->name, model->path);
   if (model->description && model->description[0]) print_line("  ", model->description);
   print_parameters(model);
   print_space(model);
   print_time(model);
-  if (model_has_sites(model))
-    explanation_print_sites(model);
-  else
-    print_physics(&model->physics);
-  if (model_has_roads(model)) explanation_print_roads(model);
+  if (!model_is_discrete(model)) print_physics(&model->physics);
+  print_features(model, EXPLAIN_SPACE);
   print_regions(model);
   print_walls(model);
-  explanation_print_situation(model);
-  explanation_print_flows(model);
-  explanation_print_matter(model);
+  explanation_print_floors(model);
+  print_features(model, EXPLAIN_SURROUNDINGS);
+  print_features(model, EXPLAIN_PARTS);
   print_natives(model);
   explanation_print_behaviours(model);
   print_types(model);
   explanation_print_processes(model);
   print_supplies(model);
   explanation_print_events(model);
-  print_observers(model);
+  puts(model->has_observer ? "\nObservers" : "\nObservers\n  none: nothing is abstracted");
+  print_features(model, EXPLAIN_OBSERVERS);
   print_measures(model);
   print_output(&model->output);
 }

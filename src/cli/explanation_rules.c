@@ -1,42 +1,9 @@
 #include "cli/explanation_rules.h"
 
-#include "cli/explanation_text.h"
+#include "io/explanation_text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-
-// Where a list is expected, one item may stand alone.
-static size_t item_count(const Yaml *list) {
-  return yaml_is_empty(list) ? 0 : list->kind == YAML_LIST ? list->count : 1;
-}
-
-static const Yaml *item_at(const Yaml *list, size_t index) {
-  return list->kind == YAML_LIST ? &list->items[index] : list;
-}
-
-static void print_clause(const char *lead, const Yaml *yaml) {
-  print_yaml(lead, yaml);
-  if (!yaml_is_empty(yaml)) putchar('\n');
-}
-
-static void print_assignments(const char *lead, const Yaml *map) {
-  for (size_t i = 0; map && i < map->count; i++) {
-    printf("%s%s", lead, map->items[i].key);
-    print_clause(" = ", &map->items[i]);
-  }
-}
-
-// Ends the line that introduces a rule, a flow or an event.
-static void print_occasion(const Yaml *entry) {
-  print_yaml(", at step ", yaml_get(entry, "at"));
-  print_yaml(", from step ", yaml_get(entry, "from"));
-  print_yaml(", until step ", yaml_get(entry, "until"));
-  print_yaml(", at steps that are multiples of ", yaml_get(entry, "every"));
-  print_yaml(", for ", yaml_get(entry, "for"));
-  print_yaml(", with weight ", yaml_get(entry, "weight"));
-  print_yaml(", only if ", yaml_get(entry, "if"));
-  putchar('\n');
-}
 
 static void print_clauses(const Yaml *rule) {
   const Yaml *actions = yaml_get(rule, "do");
@@ -49,36 +16,6 @@ static void print_rule(const Yaml *rule) {
   printf("    rule on line %ld", rule->origin.line);
   print_occasion(rule);
   print_clauses(rule);
-}
-
-static void print_flow_file(const Model *model, const FlowFile *file) {
-  const FlowGrid *grid = &file->grid;
-  printf("    '%s' at", file->array);
-  for (int axis = 0; axis < file->dimensions; axis++)
-    printf("%s %" PRIu64, axis ? " x" : "", flow_grid_count(grid, axis));
-  printf(" %s from ", grid->of_cells ? "cells" : "points");
-  print_vector(model, grid->origin);
-  fputs(" with spacing ", stdout);
-  print_vector(model, grid->spacing);
-  if (file->speed_scale != 1) printf(", times %g", file->speed_scale);
-  if (file->frame_count == 1)
-    puts("; steady");
-  else
-    printf("; %zu frames that repeat after %g\n", file->frame_count, file->period);
-}
-
-void explanation_print_flows(const Model *model) {
-  const Yaml *flows = yaml_get(model->document, "flows");
-  print_heading("Flows", item_count(flows));
-  for (size_t i = 0; i < item_count(flows); i++) {
-    const Yaml *flow = item_at(flows, i);
-    print_yaml("  velocity ", yaml_get(flow, "velocity"));
-    print_yaml("  from ", yaml_get(flow, "file"));
-    print_yaml(" in ", yaml_get(flow, "in"));
-    print_occasion(flow);
-    for (size_t k = 0; k < model->flow_files.count; k++)
-      if (model->flow_files.items[k].entry == flow) print_flow_file(model, &model->flow_files.items[k]);
-  }
 }
 
 void explanation_print_behaviours(const Model *model) {
@@ -109,7 +46,6 @@ void explanation_print_list(const Yaml *rules) {
 
 void explanation_print_rules(const Model *model, const Type *type) {
   const Yaml *yaml = yaml_get(yaml_get(model->document, "types"), type->name);
-  print_assignments("    perceives ", yaml_get(yaml, "perceives"));
   explanation_print_list(yaml_get(yaml, "rules"));
   if (item_count(yaml_get(yaml, "actions")) > 0) puts("    one a step, by lot, of these actions that apply:");
   explanation_print_list(yaml_get(yaml, "actions"));
@@ -127,5 +63,25 @@ void explanation_print_events(const Model *model) {
     print_clause("      in   ", yaml_get(event, "in"));
     print_clause("      emit ", yaml_get(event, "emit"));
     print_clauses(event);
+  }
+}
+
+void explanation_print_processes(const Model *model) {
+  print_heading("Processes, in the order in which they run", model->processes.count);
+  for (size_t i = 0; i < model->processes.count; i++) {
+    const Process *process = &model->processes.items[i];
+    const Yaml *yaml = yaml_get(yaml_get(model->document, "processes"), process->name);
+    if (isinf(process->threshold))
+      printf("  %s: never shared", process->name);
+    else
+      printf("  %s: shared from a utility of %g", process->name, process->threshold);
+    print_yaml("; for ", yaml_get(yaml, "for"));
+    print_yaml("; includes ", yaml_get(yaml, "includes"));
+    putchar('\n');
+    print_fields(model, "    reads:  ", process->use.reads);
+    print_fields(model, "    reads of neighbours: ", process->use.reads_of_others);
+    print_fields(model, "    writes: ", process->use.writes);
+    FOR_FEATURES (feature, FEATURES, explain_process) feature->explain_process(model, i);
+    explanation_print_list(yaml_get(yaml, "rules"));
   }
 }

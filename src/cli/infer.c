@@ -4,7 +4,7 @@
 #include "io/number_text.h"
 #include "jobs/folder.h"
 #include "jobs/lock.h"
-#include "model/loader.h"
+#include "language/loader.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "cli/option_values.h"
 
 #include "io/number_text.h"
-#include "jobs/quoting.h"
+#include "io/quoting.h"
 
 #include <ctype.h>
 #include <mpi.h>

@@ -5,6 +5,7 @@
 #include "jobs/design.h"
 #include "jobs/scheduler.h"
 #include "jobs/study.h"
+#include "loader/load.h"
 #include "model/model.h"
 
 typedef enum {

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "formats/yaml.h"
 #include "io/number_text.h"
 #include "jobs/folder.h"
 #include "jobs/round_trip.h"
@@ -48,7 +49,7 @@ static void print_findings(const RoundTrip *trip, const RoundTripPlan *plan) {
 static bool check_model(const Model *model, Error *error) {
   bool draws = false;
   for (size_t i = 0; i < model->sources.count; i++) draws |= model->sources.items[i].profile != NULL;
-  return (model_has_roads(model) && draws) ||
+  return (yaml_get(model->document, "roads") && draws) ||
          error_at(error, (Origin){model->path, 0},
                   "a round trip records vehicles, and replaces their profiles; give the model 'roads', and a "
                   "source with 'profiles'");
@@ -56,7 +57,8 @@ static bool check_model(const Model *model, Error *error) {
 
 // Arrivals count only where no detector does.
 static bool complete_selection(Selection *selection, const Model *model, bool calibrates, Error *error) {
-  bool chooses = model->roads.detectors.count == 1;
+  const Yaml *detectors = yaml_get(model->document, "detectors");
+  bool chooses = !detectors || detectors->count == 0;
   for (size_t i = 0; i < selection->tests.count; i++)
     chooses |= strcasecmp(selection->tests.items[i].column, "detector") == 0;
   return (chooses || selection_add_test(selection, "detector!=arrivals", error)) &&

@@ -4,9 +4,10 @@
 #include "cli/evidence_text.h"
 #include "cli/site.h"
 #include "io/number_text.h"
+#include "io/quoting.h"
 #include "jobs/folder.h"
-#include "jobs/quoting.h"
 #include "jobs/terminal.h"
+#include "loader/load.h"
 #include "view/server.h"
 #include "view/steering.h"
 
@@ -39,10 +40,12 @@ static int label_width(const Model *model) {
 // One run has nothing to be timed or measured against, so it claims no speed-up.
 static void print_abstraction(const Model *model, const Summary *summary, const char *folder) {
   const Reading *last = &summary->last;
-  if (model->adhesion.on && !model->adhesion.adaptive && !model->sharing.on && last->subsumed == 0 &&
-      last->step <= model->adhesion.wait) {
-    printf("Nothing was abstracted: the observer waits until after step %s.\n",
-           number_grouped(model->adhesion.wait).text);
+  uint32_t wait = UINT32_MAX;
+  for (size_t i = 0; i < model->observers.count; i++)
+    if (model->observers.items[i].on && model->observers.items[i].wait < wait)
+      wait = model->observers.items[i].wait;
+  if (wait > 0 && last->subsumed == 0 && last->step <= wait) {
+    printf("Nothing was abstracted: the observer waits until after step %s.\n", number_grouped(wait).text);
     return;
   }
   if (last->subsumed == 0)

@@ -3,7 +3,7 @@
 #include "cli/command.h"
 #include "cli/site.h"
 #include "io/number_text.h"
-#include "jobs/quoting.h"
+#include "io/quoting.h"
 #include "jobs/sweep_local.h"
 
 #include <errno.h>

@@ -2,8 +2,8 @@
 
 #include "base/spelling.h"
 #include "cli/option_values.h"
+#include "formats/yaml.h"
 #include "io/number_text.h"
-#include "model/document.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -9,6 +9,7 @@
 #include "jobs/claim.h"
 #include "jobs/folder.h"
 #include "jobs/resume.h"
+#include "loader/load.h"
 
 #include <inttypes.h>
 

@@ -6,6 +6,7 @@
 #include "io/number_text.h"
 #include "jobs/comparison_files.h"
 #include "jobs/folder.h"
+#include "loader/load.h"
 
 typedef struct {
   Trial *trial;
@@ -20,11 +21,10 @@ static ObserverSettings settings_of(Inquiry *inquiry, size_t candidate) {
   const Calibration *calibration = &inquiry->calibration;
   const char *text = arena_adopt(
       &inquiry->arena, memory_printf("%s", number_exact(calibration->candidates[candidate].tolerance).text));
-  ObserverSetting *items = ARENA_NEW(&inquiry->arena, ObserverSetting, 2);
-  size_t count = 0;
-  if (calibration->tunes_adhesion) items[count++] = (ObserverSetting){"adhesion", "tolerance", text};
-  if (calibration->tunes_sharing) items[count++] = (ObserverSetting){"sharing", "tolerance", text};
-  return (ObserverSettings){items, count};
+  ObserverSetting *items = ARENA_NEW(&inquiry->arena, ObserverSetting, calibration->observer_count);
+  for (size_t i = 0; i < calibration->observer_count; i++)
+    items[i] = (ObserverSetting){calibration->observers[i], "tolerance", text};
+  return (ObserverSettings){items, calibration->observer_count};
 }
 
 // Only rank 0 has the curves, and every rank must choose by the same figures.

@@ -1,7 +1,7 @@
 #include "cli/tolerance_text.h"
 
+#include "formats/yaml.h"
 #include "io/number_text.h"
-#include "model/document.h"
 
 static NumberText percent(double share) {
   NumberText text = {"infinite"};
@@ -19,8 +19,8 @@ static void print_columns(void) {
 
 void tolerance_print_heading(const Calibration *calibration, const Model *model, int ranks) {
   printf("Searching %s for the fastest tolerance of %s with an error within %g%%: %s on %s\n", model->name,
-         calibration_observers(calibration), 100 * calibration->allowed_error,
-         number_of(SEARCH_SEEDS, "seed").text, number_of((uint64_t)ranks, "rank").text);
+         calibration->names, 100 * calibration->allowed_error, number_of(SEARCH_SEEDS, "seed").text,
+         number_of((uint64_t)ranks, "rank").text);
   print_columns();
   fflush(stdout);
 }

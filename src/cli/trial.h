@@ -4,6 +4,7 @@
 
 #include "cli/options.h"
 #include "jobs/comparison.h"
+#include "loader/load.h"
 
 typedef struct {
   const Options *options;

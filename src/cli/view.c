@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "io/input_copy.h"
 #include "jobs/stopping.h"
+#include "loader/load.h"
 #include "view/address.h"
 #include "view/desk.h"
 

@@ -1,7 +1,5 @@
 #include "engine/handover.h"
 
-#include "model/loader.h"
-
 #include <string.h>
 #include <xxhash.h>
 
@@ -21,39 +19,18 @@ static void copy_table(Table *table, const Table *old) {
 
 // A new object puts its facts among the others.
 static void copy_facts(World *world, const World *old) {
-  const Situation *situation = &world->model->situation, *before = &old->model->situation;
+  const Model *model = world->model, *before = old->model;
   Map index_of = {0};
   for (uint32_t i = 0; i < before->facts.count; i++)
     map_add(&index_of, XXH3_64bits(before->facts.items[i].name, strlen(before->facts.items[i].name)) | 1, i);
-  table_append(&world->scene.table, world->comm->rank == 0 ? situation->facts.count : 0);
+  table_append(&world->scene.table, world->comm->rank == 0 ? model->facts.count : 0);
   for (Row row = 0; row < world->scene.table.owned; row++) {
-    const Fact *fact = &situation->facts.items[row];
+    const Fact *fact = &model->facts.items[row];
     uint32_t index = map_find(&index_of, XXH3_64bits(fact->name, strlen(fact->name)) | 1);
     world->scene.table.id[row] = row + 1;
     world->scene.stored[row] = index == MAP_ABSENT ? fact->start : old->scene.facts[index];
   }
   map_free(&index_of);
-}
-
-static bool have_same_ways(const Situation *a, const Situation *b) {
-  bool same = a->waypoints.points.count == b->waypoints.points.count && a->targets.count == b->targets.count;
-  for (size_t i = 0; same && i < a->waypoints.points.count; i++)
-    same = flat_distance(a->waypoints.points.items[i].at, b->waypoints.points.items[i].at) == 0;
-  return same;
-}
-
-// A walker keeps the part of its destination that it had chosen, unless the parts are others now.
-static void redirect_walkers(World *world, const Situation *before) {
-  for (Row row = 0; row < world->agents.table.owned; row++) {
-    Course *course = &world->agents.course[row];
-    if (course->goal == 0) continue;
-    const Goal *goal = &world->model->situation.goals.items[course->goal - 1],
-               *old = &before->goals.items[course->goal - 1];
-    course->target = goal->first_target +
-                     (goal->target_count == old->target_count ? course->target - old->first_target : 0);
-    if (course->state == COURSE_ON_WAY) course->state = COURSE_REDIRECTED;
-    if (goal->target_count != old->target_count) course->trip++;
-  }
 }
 
 void handover_copy(World *world, const TableList *tables, const World *old, const TableList *old_tables) {
@@ -63,8 +40,6 @@ void handover_copy(World *world, const TableList *tables, const World *old, cons
           tables->items[i] != &world->scene.table)
         copy_table(tables->items[i], old_tables->items[k]);
   copy_facts(world, old);
-  if (world->agents.course && !have_same_ways(&world->model->situation, &old->model->situation))
-    redirect_walkers(world, &old->model->situation);
 }
 
 static bool check_question(const Model *model, const Sheet *agents, FieldUse *use, Error *error) {
@@ -74,12 +49,11 @@ static bool check_question(const Model *model, const Sheet *agents, FieldUse *us
   graph_mark_needed(&model->graph, needed);
   for (size_t serial = 0; serial < model->graph.nodes.count; serial++) {
     const Node *node = model->graph.nodes.items[serial];
-    if (needed[serial] && (node->op == OP_SUBSTANCE || node->op == OP_AMOUNT))
-      error_at(error, origin, "only a live run can select by '%s'",
-               model->matter.substances[node->index].name);
+    if (needed[serial] && node->type && node->type->unrecorded)
+      error_at(error, origin, "only a live run can select by '%s'", node->type->unrecorded(model, node));
     if (needed[serial] && node->op == OP_FACT)
       error_at(error, origin, "'%s' is not recorded, so only a live run knows it",
-               model->situation.facts.items[node->index].name);
+               model->facts.items[node->index].name);
   }
   free(needed);
   field_use_add_node(use, model->question.value);
@@ -116,9 +90,10 @@ static bool recall_key(const Sheet *sheet, const char *name, Hdf5Type type, void
 
 static bool recall_keys(World *world, const Sheet *sheet) {
   Agents *agents = &world->agents;
+  const SiteOps *sites = world->model->space->sites;
   bool is_sound = recall_key(sheet, "id", HDF5_U64, agents->table.id) &&
                   recall_key(sheet, "type", HDF5_U8, agents->type) &&
-                  (!agents->site || recall_key(sheet, "site", HDF5_U64, agents->site));
+                  (!sites || recall_key(sheet, sites->column, HDF5_U64, sites->of_agents(agents)));
   for (Row row = 0; is_sound && row < sheet->rows; row++)
     is_sound = agents->type[row] < world->model->types.count;
   return is_sound;

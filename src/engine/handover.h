@@ -1,8 +1,8 @@
 // Fills the empty tables of a world from elsewhere than a checkpoint. Nothing here is collective.
 #pragma once
 
-#include "io/sheets.h"
-#include "space/world.h"
+#include "io/output_tables.h"
+#include "world/world.h"
 
 // From a world of another revision of the model. A column that is new is all zeros.
 void handover_copy(World *world, const TableList *tables, const World *old, const TableList *old_tables);

@@ -1,20 +1,19 @@
 // What can be read from a simulation between steps.
-#include "abstraction/clusters.h"
 #include "engine/parts.h"
-#include "matter/substances.h"
-#include "sites/adjacency.h"
+#include "world/clusters.h"
+#include <assert.h>
 
 double simulation_seconds(const Simulation *simulation, double phases[PHASES]) {
   double total = 0;
   for (int phase = 0; phase < PHASES; phase++) {
-    total += simulation->seconds[phase];
-    if (phases) phases[phase] += simulation->seconds[phase];
+    total += simulation->stopwatch.seconds[phase];
+    if (phases) phases[phase] += simulation->stopwatch.seconds[phase];
   }
   return total;
 }
 
 const double *simulation_process_seconds(const Simulation *simulation) {
-  return simulation->process_seconds;
+  return simulation->stopwatch.process_seconds;
 }
 
 Journal *simulation_births(Simulation *simulation) {
@@ -25,8 +24,19 @@ Journal *simulation_removals(Simulation *simulation) {
   return &simulation->world.removals;
 }
 
-Passings *simulation_passings(Simulation *simulation) {
-  return simulation->driving ? &simulation->driving->passings : NULL;
+bool simulation_append_records(Simulation *simulation, const char *folder, uint64_t later[MAX_FEATURES],
+                               bool syncs, Error *error) {
+  FOR_FEATURES (feature, simulation->world.model->features, records)
+    if (!feature->records->append(&simulation->world, folder, &later[feature->slot], syncs, error))
+      return false;
+  return true;
+}
+
+json_t *simulation_summarise_features(Simulation *simulation) {
+  json_t *summary = json_object();
+  FOR_FEATURES (feature, simulation->world.model->features, summarise)
+    feature->summarise(&simulation->world, summary);
+  return summary;
 }
 
 uint32_t simulation_steps_taken(const Simulation *simulation) {
@@ -36,20 +46,17 @@ uint32_t simulation_steps_taken(const Simulation *simulation) {
 // Returns the values of the nodes, by serial.
 static const double *take_totals(Simulation *simulation, const Totals *totals, Error *error) {
   const Model *model = simulation->world.model;
-  Bodies *bodies =
-      simulation->observer && !simulation->observer->is_adaptive ? &simulation->observer->bodies : NULL;
   // The next step would have found the contacts, so the time is its own; but there may be none.
-  simulation->lap_began = comm_clock();
-  if (!simulation->world.sites) world_find_contacts(&simulation->world);
-  if (simulation->agent_steps > 0) end_lap(simulation, PHASE_CONTACTS);
+  simulation->stopwatch.lap_began = comm_clock();
+  model->space->find_contacts(&simulation->world);
+  if (simulation->agent_steps > 0) stopwatch_lap(&simulation->stopwatch, PHASE_CONTACTS);
   world_catch_up(&simulation->world, ROW_NONE);
-  substances_refresh(simulation->world.substances);
-  if (simulation->world.sites && model->cluster_questions.count > 0)
-    adjacency_list_contacts(&simulation->world);
+  simulation->core.error = error;
+  FOR_FEATURES (feature, model->features, hooks[HOOK_PRE_MEASURE])
+    feature->hooks[HOOK_PRE_MEASURE](&simulation->core);
   double **answers = NEW(double *, model->cluster_questions.count);
   for (size_t i = 0; i < model->cluster_questions.count; i++)
-    if (totals->asks[i])
-      answers[i] = clusters_answer(&simulation->world, bodies, model->cluster_questions.items[i]);
+    if (totals->asks[i]) answers[i] = clusters_answer(&simulation->world, model->cluster_questions.items[i]);
   simulation->machine.cluster_answers = (const double *const *)answers;
   totals_take(totals, &simulation->machine);
   if (totals->seeks) {
@@ -83,40 +90,37 @@ RowList simulation_answer(Simulation *simulation, Error *error) {
 }
 
 Headcount simulation_headcount(const Simulation *simulation) {
-  const Observer *observer = simulation->observer;
-  const Groups *groups = simulation->world.groups;
-  if (!observer && !groups) return (Headcount){.agents = simulation->world.population};
-  uint64_t counts[] = {observer ? simulation->world.rota.held + observer->bodies.out.count : 0,
-                       observer ? observer->hierarchy.table.owned : 0};
-  for (Row group = 0; groups && group < groups->table.owned; group++) {
-    counts[0] += groups->size[group];
-    counts[1] += groups->size[group] > 0;
-  }
-  comm_sum(simulation->world.comm, counts, LENGTH(counts));
-  return (Headcount){simulation->world.population, counts[0], counts[1]};
+  const World *world = &simulation->world;
+  uint64_t counts[2] = {0};
+  FOR_FEATURES (feature, world->model->features, observer)
+    feature->observer->count(world, &counts[0], &counts[1]);
+  if (model_abstracts(world->model)) comm_sum(world->comm, counts, LENGTH(counts));
+  return (Headcount){world->population, counts[0], counts[1]};
 }
 
-static uint64_t count_spanning(Simulation *simulation) {
-  return (simulation->sharing ? comm_total(simulation->world.comm, sharing_spanning(simulation->sharing))
-                              : 0) +
-         (simulation->observer ? observer_spanning(simulation->observer) : 0);
+static uint64_t count_spanning(World *world) {
+  uint64_t count = 0;
+  FOR_FEATURES (feature, world->model->features, observer) count += feature->observer->count_spanning(world);
+  return count;
 }
 
 Effort simulation_effort(Simulation *simulation) {
-  return (Effort){
-      simulation->agent_steps,
-      comm_largest(simulation->world.comm, simulation_seconds(simulation, NULL)),
-      simulation->world.rebalances,
-      count_spanning(simulation),
-      comm_total(simulation->world.comm, rules_tried(simulation->rules)),
-      comm_total(simulation->world.comm, simulation->site_life ? simulation->site_life->fields.computed : 0),
-      world_imbalance(&simulation->world)};
+  World *world = &simulation->world;
+  Effort effort = {.agent_steps = simulation->agent_steps, .rebalances = world->rebalances};
+  effort.step_seconds = comm_largest(world->comm, simulation_seconds(simulation, NULL));
+  effort.spanning_meta_agents = count_spanning(world);
+  effort.rules_tried = comm_total(world->comm, rules_tried(simulation->core.rules));
+  effort.imbalance = world->model->space->imbalance(world);
+  return effort;
 }
 
-void simulation_evidence(const Simulation *simulation, Evidence evidence[EVIDENCE_KINDS]) {
-  evidence[EVIDENCE_OF_BODIES] =
-      simulation->observer ? observer_evidence(simulation->observer) : (Evidence){0};
-  evidence[EVIDENCE_OF_GROUPS] = simulation->sharing ? sharing_evidence(simulation->sharing) : (Evidence){0};
+void simulation_evidence(const Simulation *simulation, Evidence evidence[MAX_OBSERVERS]) {
+  size_t count = 0;
+  FOR_FEATURES (feature, simulation->world.model->features, observer) {
+    assert(count < MAX_OBSERVERS);
+    evidence[count++] = feature->observer->evidence(&simulation->world);
+  }
+  while (count < MAX_OBSERVERS) evidence[count++] = (Evidence){0};
 }
 
 uint64_t simulation_checksum(const Simulation *simulation) {
@@ -135,26 +139,14 @@ const Agents *simulation_agents(const Simulation *simulation) {
 
 Snapshot simulation_snapshot(const Simulation *simulation, const Extract *extract) {
   const World *world = &simulation->world;
-  return (Snapshot){.model = world->model,
-                    .step = world->step,
-                    .extract = extract,
-                    .agents = simulation_agents(simulation),
-                    .groups = world->groups,
-                    .sites = world->sites,
-                    .substances = world->substances,
-                    .scene = &world->scene,
-                    .stimuli = &simulation->surroundings.stimuli};
-}
-
-const Sites *simulation_sites(const Simulation *simulation) {
-  return simulation->world.sites;
+  world_catch_up(world, ROW_NONE);
+  return (Snapshot){.model = world->model, .step = world->step, .extract = extract, .world = world};
 }
 
 MetaAgents simulation_meta_agents(Simulation *simulation) {
-  MetaAgents all = simulation->observer ? observer_meta_agents(simulation->observer) : (MetaAgents){0},
-             groups = simulation->sharing ? sharing_meta_agents(simulation->sharing) : (MetaAgents){0};
-  for (size_t i = 0; i < groups.count; i++) LIST_PUSH(all, groups.items[i]);
-  free(groups.items);
+  MetaAgents all = {0};
+  FOR_FEATURES (feature, simulation->world.model->features, observer)
+    feature->observer->list(&simulation->world, &all);
   return all;
 }
 

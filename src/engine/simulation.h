@@ -2,16 +2,8 @@
 // fails leaves the same error on every rank.
 #pragma once
 
-#include "abstraction/meta_agent.h"
-#include "base/comm.h"
-#include "driving/passings.h"
 #include "io/checkpoint.h"
-#include "io/phases.h"
 #include "io/snapshot.h"
-#include "sites/sites.h"
-#include "space/groups.h"
-#include "space/journal.h"
-#include "state/evidence.h"
 
 typedef struct Simulation Simulation;
 
@@ -29,7 +21,6 @@ typedef struct {
   uint64_t rebalances;
   uint64_t spanning_meta_agents; // top-level ones with members on several ranks, now
   uint64_t rules_tried;          // for an agent, or once for a whole cohort
-  uint64_t fields_computed;      // summed over the ranks
   double imbalance;              // of counted work, now
 } Effort;
 
@@ -61,7 +52,7 @@ bool simulation_should_stop(Simulation *simulation, Error *error);
 
 Headcount simulation_headcount(const Simulation *simulation);
 Effort simulation_effort(Simulation *simulation);
-void simulation_evidence(const Simulation *simulation, Evidence evidence[EVIDENCE_KINDS]);
+void simulation_evidence(const Simulation *simulation, Evidence evidence[MAX_OBSERVERS]);
 // Not collective: this rank's time in steps so far. Adds its parts to `phases`, unless that is NULL.
 double simulation_seconds(const Simulation *simulation, double phases[PHASES]);
 // Not collective: likewise, by process.
@@ -69,8 +60,11 @@ const double *simulation_process_seconds(const Simulation *simulation);
 // Not collective. The caller clears them.
 Journal *simulation_births(Simulation *simulation);
 Journal *simulation_removals(Simulation *simulation);
-// Likewise. NULL without roads.
-Passings *simulation_passings(Simulation *simulation);
+// Moves what features have recorded to their files in the folder. `later` is by feature; see RecordFile.
+bool simulation_append_records(Simulation *simulation, const char *folder, uint64_t later[MAX_FEATURES],
+                               bool syncs, Error *error);
+// What features add to summary.json. Release with json_decref().
+json_t *simulation_summarise_features(Simulation *simulation);
 // Fills in one value for each of the model's measures.
 void simulation_measure(Simulation *simulation, double *values, Error *error);
 // This rank's agents that the model's question counts. Release the items with free().
@@ -81,9 +75,7 @@ uint64_t simulation_checksum(const Simulation *simulation);
 const Agents *simulation_agents(const Simulation *simulation);
 // Not collective. It lacks its provenance and its meta-agents, and lasts until the next step.
 Snapshot simulation_snapshot(const Simulation *simulation, const Extract *extract);
-// Not collective. NULL in a continuous space.
-const Sites *simulation_sites(const Simulation *simulation);
 // This rank's share of the meta-agents. Release the items with free().
 MetaAgents simulation_meta_agents(Simulation *simulation);
-// Not collective: the present value of one of the situation's facts.
+// Not collective: the present value of one of the model's facts.
 double simulation_fact(const Simulation *simulation, int fact);

@@ -1,144 +1,125 @@
-// The order of a step.
+// The order of a step, which is the meaning of a model. Features act only at the hooks that it names.
 #include "engine/parts.h"
-#include "matter/bonding.h"
-#include "matter/substances.h"
-#include "motion/integrator.h"
-#include "motion/navigation.h"
-#include "motion/walking.h"
 #include "population/births.h"
 
-// `process` may be NO_INDEX.
-static void end_process_lap(Simulation *simulation, Phase phase, int process) {
-  double began = simulation->lap_began;
-  end_lap(simulation, phase);
-  if (process != NO_INDEX) simulation->process_seconds[process] += simulation->lap_began - began;
+// Exchanges are booked to the neighbours, whoever asks for them.
+static void lap(Core *core, Phase phase) {
+  core->stopwatch->seconds[PHASE_NEIGHBOURS] += core->world->settling_seconds;
+  core->stopwatch->lap_began += core->world->settling_seconds;
+  core->world->settling_seconds = 0;
+  stopwatch_lap(core->stopwatch, phase);
 }
 
-static void apply_rules(Simulation *simulation, Error *error) {
-  const Model *model = simulation->world.model;
-  Sharing *sharing = simulation->sharing;
-  rules_begin(simulation->rules, error);
-  for (size_t i = 0; i < model->processes.count; i++) {
-    if (sharing) sharing_before(sharing, &model->processes.items[i]);
-    end_lap(simulation, sharing ? PHASE_OBSERVER : PHASE_RULES);
-    rules_run(simulation->rules, i);
-    end_process_lap(simulation, PHASE_RULES, (int)i);
-    if (sharing) sharing_after(sharing, &model->processes.items[i]);
-    end_lap(simulation, sharing ? PHASE_OBSERVER : PHASE_RULES);
-    rules_publish(simulation->rules, i);
-    end_process_lap(simulation, PHASE_RULES, (int)i);
+static void run_hook(Core *core, Hook hook) {
+  FOR_FEATURES (feature, core->world->model->features, hooks[hook]) {
+    if (core->has_failed) return;
+    feature->hooks[hook](core);
+    lap(core, hook == HOOK_OBSERVE ? PHASE_OBSERVER : feature->phase);
   }
-  rules_finish(simulation->rules);
-  if (simulation->world.has_bodies) {
-    end_lap(simulation, PHASE_RULES);
-    observer_foresee(simulation->observer, &simulation->loads, &simulation->machine.effects.changing);
-    end_lap(simulation, PHASE_BODIES);
+}
+
+static void begin_step(Core *core) {
+  World *world = core->world;
+  const Model *model = world->model;
+  if (model->fact_events.count > 0) machine_prepare(core->machine);
+  for (size_t i = 0; i < model->fact_events.count; i++) {
+    const FactEvent *event = &model->fact_events.items[i];
+    if (schedule_holds(event->schedule, world->step))
+      scene_set(&world->scene, event->fact, core->machine->values[event->value->serial], event->origin,
+                world->step, core->error);
   }
-  rules_commit(simulation->rules);
-  end_lap(simulation, PHASE_RULES);
+  rules_plan(core->rules);
+  lap(core, PHASE_RULES);
 }
 
-static bool observe(Simulation *simulation, Error *error) {
-  World *world = &simulation->world;
-  world->settling_seconds = 0;
-  neighbours_check(&simulation->machine.neighbours, error);
-  if (simulation->sharing) sharing_end_step(simulation->sharing);
-  bool good =
-      simulation->observer ? observer_observe(simulation->observer, error) : world_settle(world, error);
-  good = good && (!simulation->sharing || sharing_observe(simulation->sharing, error));
-  simulation->seconds[PHASE_NEIGHBOURS] += world->settling_seconds;
-  simulation->lap_began += world->settling_seconds;
-  end_lap(simulation, model_abstracts(world->model) ? PHASE_OBSERVER : PHASE_NEIGHBOURS);
-  return good;
-}
-
-static bool take_turns(Simulation *simulation, Error *error) {
-  World *world = &simulation->world;
-  apply_rules(simulation, error);
-  surroundings_respond(&simulation->surroundings, error);
-  end_lap(simulation, PHASE_RULES);
-  Row first_newborn = world->agents.table.owned;
-  births_deliver(&simulation->nursery, error);
-  end_lap(simulation, PHASE_BIRTHS);
-  site_life_move(simulation->site_life, first_newborn);
-  end_lap(simulation, PHASE_MOTION);
-  return observe(simulation, error);
-}
-
-static bool step_on_sites(Simulation *simulation, Error *error) {
-  World *world = &simulation->world;
-  SiteLife *life = simulation->site_life;
-  for (site_life_begin_step(life); site_life_next_wave(life);) {
-    end_lap(simulation, PHASE_NEIGHBOURS);
-    if (!take_turns(simulation, error)) return false;
+static void apply_rules(Core *core) {
+  rules_begin(core->rules, core->error);
+  lap(core, PHASE_RULES);
+  for (core->process = 0; (size_t)core->process < core->world->model->processes.count; core->process++) {
+    run_hook(core, HOOK_PRE_PROCESS);
+    rules_run(core->rules, (size_t)core->process);
+    stopwatch_lap_of(core->stopwatch, PHASE_RULES, core->process);
+    run_hook(core, HOOK_POST_PROCESS);
+    rules_publish(core->rules, (size_t)core->process);
+    stopwatch_lap_of(core->stopwatch, PHASE_RULES, core->process);
   }
-  bool has_poured = births_pour(&simulation->nursery, error);
-  end_lap(simulation, PHASE_BIRTHS);
-  if ((has_poured && !world_settle(world, error)) || !site_life_rebalance(world, error)) return false;
-  end_lap(simulation, PHASE_NEIGHBOURS);
-  bool good = site_life_spread(life, error);
-  end_lap(simulation, PHASE_FIELDS);
-  return good;
+  rules_finish(core->rules);
+  lap(core, PHASE_RULES);
+  run_hook(core, HOOK_PRE_COMMIT);
+  rules_commit(core->rules);
+  lap(core, PHASE_RULES);
 }
 
-static void move_free_agents(Simulation *simulation, Error *error) {
-  World *world = &simulation->world;
-  world->drift = (Drift){0};
-  if (!model_has_only_vehicles(world->model)) integrator_advance(world, &simulation->loads, error);
-  if (simulation->driving)
-    driving_carry_out(simulation->driving, &simulation->machine.effects.requests, error);
-  end_lap(simulation, PHASE_MOTION);
+static void run_operation(Core *core, void (*operation)(Core *core), Phase phase) {
+  if (operation) operation(core);
+  lap(core, phase);
 }
 
-// A rank that fails goes on to the end of the step, where all agree on the failure as they settle.
+static void commit_facts(Core *core) {
+  World *world = core->world;
+  scene_commit(&world->scene, &core->machine->effects.requests, world->agents.table.id, world->step,
+               world->comm, core->error);
+  lap(core, PHASE_RULES);
+}
+
+static bool rebalance(Core *core) {
+  bool has_moved = world_rebalance(core->world);
+  lap(core, PHASE_NEIGHBOURS);
+  return has_moved;
+}
+
+static void add_births(Core *core) {
+  births_deliver(core->nursery, core->error);
+  lap(core, PHASE_BIRTHS);
+}
+
+static bool add_from_sources(Core *core) {
+  bool any = births_pour(core->nursery, core->error);
+  lap(core, PHASE_BIRTHS);
+  return any;
+}
+
+// A rank that has failed goes on to here, where all agree on the failure.
+static void exchange(Core *core) {
+  neighbours_check(&core->machine->neighbours, core->error);
+  core->has_failed = !world_settle(core->world, core->error);
+  lap(core, PHASE_NEIGHBOURS);
+}
+
 bool simulation_step(Simulation *simulation, Error *error) {
-  World *world = &simulation->world;
-  Observer *observer = simulation->observer;
-  simulation->lap_began = comm_clock();
+  Core *core = &simulation->core;
+  World *world = core->world;
+  const Space *space = world->model->space;
+  // Sources and a new cut need to know which sites are vacant, and so wait for the last exchange.
+  bool is_discrete = model_is_discrete(world->model);
+  core->error = error;
+  core->stopwatch->lap_began = comm_clock();
+  world->settling_seconds = 0;
   world->step++;
   simulation->agent_steps += world->population;
-  surroundings_begin_step(&simulation->surroundings, error);
-  Drive drive = rules_plan(simulation->rules);
-  end_lap(simulation, PHASE_RULES);
-  if (world->sites) return step_on_sites(simulation, error);
-  if (world->has_bodies) {
-    observer_begin_step(observer, drive);
-    end_lap(simulation, PHASE_BODIES);
+
+  begin_step(core);
+  run_hook(core, HOOK_BEGIN_STEP);
+  for (uint32_t turn = 0; !core->has_failed && space->begin_turn(world, turn); turn++) {
+    lap(core, PHASE_NEIGHBOURS);
+    run_hook(core, HOOK_PRE_FORCE);
+    run_operation(core, space->find_forces, PHASE_CONTACTS);
+    run_hook(core, HOOK_POST_FORCE);
+    apply_rules(core);
+    run_hook(core, HOOK_POST_RULES);
+    run_operation(core, space->move, PHASE_MOTION);
+    run_hook(core, HOOK_POST_MOVE);
+    commit_facts(core);
+    run_hook(core, HOOK_RESPOND);
+    if (!is_discrete) rebalance(core);
+    add_births(core);
+    if (!is_discrete) add_from_sources(core);
+    run_hook(core, HOOK_PRE_EXCHANGE);
+    exchange(core);
+    run_hook(core, HOOK_OBSERVE);
   }
-  if (world->substances) {
-    world_catch_up(world, ROW_NONE);
-    substances_refresh(world->substances);
-    end_lap(simulation, PHASE_FIELDS);
-  }
-  loads_begin(&simulation->loads, world, error);
-  end_lap(simulation, PHASE_CONTACTS);
-  walking_step(world, &simulation->machine.neighbours, &simulation->loads);
-  end_process_lap(simulation, PHASE_MOTION, world->model->walking_process);
-  if (simulation->driving) {
-    driving_decide(simulation->driving, &simulation->machine.neighbours);
-    end_lap(simulation, PHASE_MOTION);
-  }
-  apply_rules(simulation, error);
-  bonding_carry_out(world, &simulation->machine.effects.requests);
-  if (world->substances) {
-    substances_advance(world->substances, simulation->machine.values, error);
-    end_lap(simulation, PHASE_FIELDS);
-  }
-  move_free_agents(simulation, error);
-  if (observer) {
-    observer_move(observer, &simulation->loads, error);
-    end_lap(simulation, PHASE_BODIES);
-  }
-  surroundings_respond(&simulation->surroundings, error);
-  end_lap(simulation, PHASE_RULES);
-  world_rebalance(world);
-  end_lap(simulation, PHASE_NEIGHBOURS);
-  births_deliver(&simulation->nursery, error);
-  births_pour(&simulation->nursery, error);
-  end_lap(simulation, PHASE_BIRTHS);
-  navigation_steer(world, &simulation->surroundings.atlas);
-  end_process_lap(simulation, PHASE_MOTION, world->model->walking_process);
-  surroundings_inform(&simulation->surroundings);
-  end_lap(simulation, PHASE_RULES);
-  return observe(simulation, error);
+  if (is_discrete && !core->has_failed && add_from_sources(core)) exchange(core);
+  if (is_discrete && !core->has_failed && rebalance(core)) exchange(core);
+  run_hook(core, HOOK_END_STEP);
+  return !core->has_failed;
 }

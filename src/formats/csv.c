@@ -315,3 +315,10 @@ bool csv_truth(const Csv *csv, size_t column, bool *value, Error *error) {
   return csv_reject(csv, column, "which is neither true nor false; write true, false, yes, no, 1 or 0",
                     error);
 }
+
+double csv_count_rows(Csv *csv, Error *error) {
+  double rows = 0;
+  while (csv && csv_next(csv, error)) rows++;
+  csv_close(csv);
+  return rows;
+}

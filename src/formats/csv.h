@@ -44,3 +44,5 @@ const char *csv_text(const Csv *csv, size_t column);
 bool csv_number(const Csv *csv, size_t column, double *value, Error *error);
 // True, false, yes, no, their initials, 1 or 0, in any letter case.
 bool csv_truth(const Csv *csv, size_t column, bool *value, Error *error);
+// Reads the rest of the rows, and closes the file, which may be NULL.
+double csv_count_rows(Csv *csv, Error *error);

@@ -4,6 +4,7 @@
 
 #include "base/map.h"
 #include "base/memory.h"
+#include "geometry/points.h"
 #include "model/operations.h"
 
 enum {
@@ -24,12 +25,35 @@ enum {
   READS_AGENT = READS_STATE | READS_SELF | READS_OTHER
 };
 
+struct Frame;
+
+struct Model;
+struct Node;
+struct World;
+
+// What a feature's node means. Each member is for nodes of one `op`.
+typedef struct {
+  // OP_GLOBAL.
+  double (*evaluate)(const struct World *world, const struct Node *node);
+  // OP_FEATURE. If argument 0 is OP_OTHER, the neighbours are the frame's `others`.
+  void (*compute)(const struct World *world, const struct Node *node, const struct Frame *frame,
+                  double *values);
+  // OP_SAMPLE. Any of `out` may be NULL.
+  void (*sample)(const struct World *world, int index, const Points *points, double *const out[4],
+                 Error *error);
+  // These two may be NULL. Whether a sample depends on its point alone, and not on the step.
+  bool (*is_steady)(const struct Model *model, const struct Node *node);
+  // The name of what it reads, if a snapshot cannot stand in for that.
+  const char *(*unrecorded)(const struct Model *model, const struct Node *node);
+} NodeType;
+
 typedef struct Node {
   Op op;
   int index, part;
   unsigned reads;
   double value;
   const struct Node *argument[NODE_ARGUMENTS];
+  const NodeType *type; // of a feature's node
   uint32_t serial, depth;
 } Node;
 

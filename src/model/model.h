@@ -2,13 +2,9 @@
 #pragma once
 
 #include "geometry/route.h"
-#include "model/detail.h"
-#include "model/flow_file.h"
+#include "model/facts.h"
 #include "model/inputs.h"
-#include "model/matter.h"
-#include "model/road_space.h"
-#include "model/site_space.h"
-#include "model/situation.h"
+#include "model/space.h"
 #include "model/triggers.h"
 #include "state/place.h"
 
@@ -34,6 +30,14 @@ typedef struct {
   TypeSet holders;
   bool changes, read_by_others;
   bool is_watched; // a change in it makes rules pending for neighbours in bodies
+  // The rest is for the fields that features keep.
+  bool is_history;                    // it tells of this run alone, and changes only through agents_set()
+  bool is_label;                      // its number names something, and so has no mean
+  bool feature_reads, feature_writes; // in each step, for every agent that has it
+  const char *shown_as;               // if it is hidden, and written out all the same; or NULL
+  Texts categories;                   // if it holds one of these, by its number from 1
+  const char *units;                  // if it has a range, which the next two give; or NULL
+  double least, most;
 } Field;
 
 typedef enum { NO_SITES, ALL_SITES, VACANT_SITES } SiteSet;
@@ -66,19 +70,30 @@ typedef enum {
   ACTION_MOVE,
   ACTION_SPAWN,
   ACTION_DIVIDE,
-  ACTION_TRANSPORT, // to the site in its value
-  ACTION_INVITE,    // asks the target to join reaction `subject`
-  ACTION_SECRETE,   // the amount in its value, of substance `subject`
-  ACTION_ABSORB,
-  // These are requests, which the situation carries out.
-  ACTION_SET_FACT,
+  ACTION_INVITE,   // asks the target to join reaction `subject`
+  ACTION_SET_FACT, // of fact `subject`
   ACTION_ADD_FACT,
-  ACTION_BOND,   // of kind `subject`, with the target, if its value holds
-  ACTION_ANCHOR, // likewise, with the region in its value
-  ACTION_UNBOND,
-  ACTION_EMIT,
-  ACTION_SEND
+  ACTION_FEATURE // its `type` says
 } ActionKind;
+
+struct Action;
+
+// What a feature's action means.
+typedef struct {
+  // Takes it for these owned rows, given its values. If this is NULL, it is left among the step's requests.
+  void (*record)(struct World *world, const struct Action *action, const Row *rows,
+                 const double *const values[], size_t count, Error *error);
+  bool wakes;              // it may take a member out of its body
+  bool holds;              // it ties the agent to a place
+  bool is_taken_once;      // by a group, and not by each member
+  const char *unshareable; // why no group can take it, or NULL
+} ActionType;
+
+// Nodes whose values an observer may supply, as a run of all such nodes in the model.
+typedef struct {
+  const Node *const *nodes; // all of them
+  size_t first, count;
+} Estimable;
 
 typedef struct Action {
   ActionKind kind;
@@ -89,18 +104,25 @@ typedef struct Action {
   bool on_newborn;      // sets a field of the agent that the latest ACTION_SPAWN makes
   int search;           // unless NO_INDEX, the action is taken on each neighbour for which `where` holds
   const Node *where;
-  int purpose;  // of the random numbers of a birth
-  int subject;  // of a request: the fact, or the kind of stimulus or message
-  int audience; // of a message. Unless NO_INDEX, `target` is the value that the audience has
-  // These three are for a process that groups may share.
-  bool forgets;   // it sets a field without reading it, so that all the members get the same value
-  uint32_t order; // its place among the process's orders, from 1; or 0 if it is none
-  const ProcessTerms *shared; // those that its rule may estimate, or NULL
+  int purpose;            // of the random numbers of a birth
+  int subject;            // what it is about: a fact, a reaction, or one of a feature's things
+  const ActionType *type; // these two are for ACTION_FEATURE
+  int variant;
+  const Estimable *estimable; // of its rule, or NULL
 } Action;
 
+static inline bool action_writes_field(const Action *action) {
+  ActionKind kind = action->kind;
+  return kind == ACTION_SET || kind == ACTION_ADD || kind == ACTION_SCALE_UP || kind == ACTION_SCALE_DOWN;
+}
 static inline bool action_writes_own_state(const Action *action) {
-  return action->kind <= ACTION_SCALE_DOWN && !action->target && !action->on_newborn &&
+  return action_writes_field(action) && !action->target && !action->on_newborn &&
          action->field >= FIRST_VARIABLE;
+}
+// Whether it changes another agent directly.
+static inline bool action_is_influence(const Action *action) {
+  return action->target &&
+         (action_writes_field(action) || action->kind == ACTION_REMOVE || action->kind == ACTION_MOVE);
 }
 
 typedef LIST(Action) ActionList;
@@ -129,28 +151,45 @@ typedef struct {
   RuleTriggers triggers;
 } Rule;
 
-// A task of a plan, in words.
-typedef struct {
-  const char *plan, *task;
-  int first; // the number of the plan's first task
-} TaskNote;
-
 typedef struct {
   const char *name;
   double drag;
-  bool opts_out; // of abstraction
-  // Why it joins no rigid body, or NULL; and why, on the adaptive schedule, it does so only if it is pinned.
-  const char *kept_out, *kept_out_if_mobile;
+  bool opts_out;        // of abstraction
+  const char *kept_out; // why it joins no rigid body, or NULL
   ActionList defaults;  // taken one after another when an agent is made
   LIST(Rule) rules;     // its own, then flows and events
-  LIST(TaskNote) tasks; // from number 1
   TypeTriggers triggers;
 } Type;
+
+typedef struct {
+  bool reads[MAX_FIELDS], writes[MAX_FIELDS]; // of the agent's own
+  bool reads_of_others[MAX_FIELDS];
+} FieldUse;
+
+// Rules that run, and commit their state, before those of the next process.
+typedef struct {
+  const char *name;
+  Origin origin;
+  double threshold; // infinite if it is never shared
+  FieldUse use;
+  const struct Yaml *includes; // the names of features' work that counts as part of it
+  size_t include_count;
+} Process;
+
+// How a feature places the agents of a source, in the space's stead.
+typedef struct {
+  // As nursery_scatter().
+  Row (*place)(struct Nursery *nursery, const struct Supply *source, uint64_t total, uint64_t id_base,
+               Error *error);
+  // These two may be NULL. The first comes once the agents from `first` on have their settings.
+  void (*finish)(struct World *world, const struct Supply *source, Row first, Error *error);
+  void (*explain)(const struct Model *model, const struct Supply *source);
+} Placement;
 
 typedef enum { SUPPLY_RANDOM, SUPPLY_LATTICE, SUPPLY_FILE, SUPPLY_SNAPSHOT } SupplyKind;
 
 // Agents that are put into the world, at the start or by a source.
-typedef struct {
+typedef struct Supply {
   SupplyKind kind;
   Origin origin;
   int type;       // NO_INDEX if a file's rows say
@@ -166,10 +205,8 @@ typedef struct {
   const char *profile;
   int mix_purpose;
   double share_from, share_until;
-  // The rest is for vehicles. Those that start on the same roads number their berths in one run.
-  Slice roads;
-  uint32_t stage; // the first of its itinerary + 1, or 0
-  uint64_t first_berth, berths;
+  const Placement *placement; // or NULL
+  void *placement_details;
 } Supply;
 
 typedef struct {
@@ -204,25 +241,40 @@ typedef struct {
   const char *inherited;      // the new value, if it came from the run that is resumed; otherwise NULL
 } Replacement;
 
+// A kind of spring between agents, or from an agent to a point.
+typedef struct {
+  double stiffness, strength;
+  double length; // at rest; negative for the sum of the radii
+} SpringLaw;
+
+// How far beyond its length at rest a spring can be stretched.
+static inline double spring_give(const SpringLaw *law) {
+  return law->strength / law->stiffness;
+}
+
 typedef struct {
   bool inertial;
   double temperature;
   double stiffness, damping, friction; // stiffness 0: agents pass through each other
   bool cohesive;
+  LIST(SpringLaw) springs;
 } Physics;
 
 #define DEFAULT_TOLERANCE 0.05
 
+// What the commands need to know of an observer that the model gives.
 typedef struct {
-  bool given, on;
-  bool adaptive; // or else on the fixed schedule of Sarraf Shirazi et al.
+  const ObserverOps *ops;
+  bool on, adaptive; // the second is false on its paper's fixed schedule
   double tolerance;
-  // The rest is their Table 3, and is for the fixed schedule alone.
-  const char *fixed_keys; // those that the model gives, or NULL
-  bool validates;
-  uint32_t gain, loss, threshold, wait, learn_every, validate_every, validate_for;
-  double validate_share, min_confidence;
-} AdhesionSettings;
+  uint32_t wait; // it abstracts nothing until after this step
+} ObserverSummary;
+
+// Whether an observer holds agents in rigid bodies, where the step passes them by.
+typedef struct {
+  bool on;
+  bool is_adaptive; // they wake on cause, and all those at rest count as one island
+} Sleeping;
 
 // None of these changes a result.
 typedef struct {
@@ -236,7 +288,9 @@ typedef struct {
   TypeSet types;
   int region; // or NO_INDEX
   bool fields[MAX_FIELDS], parent, compressed;
-  bool sites, arcs, substances, bonds; // those are written too
+  // Features' tables. Those that the model does not switch are left to extract_takes().
+  Texts switched_on, switched_off;
+  bool takes_space;
 } Extract;
 
 typedef struct {
@@ -248,21 +302,28 @@ typedef struct {
 
 typedef struct Yaml Yaml;
 
-typedef struct {
+typedef struct Model {
   const char *name, *description, *path;
   uint64_t seed;
+  const Space *space;
   Box box;
   double dt;
   Origin dt_origin;
   uint32_t steps;
   Physics physics;
-  Situation situation;
-  SiteSpace sites;
-  RoadSpace roads;
-  Matter matter;
-  AdhesionSettings adhesion;
-  SharingSettings sharing;
-  bool has_observer;
+  void *settings[MAX_FEATURES];        // by feature
+  Feature *features[MAX_FEATURES + 1]; // those that it uses, and then NULL
+  LIST(ObserverSummary) observers;
+  bool has_observer; // in its file
+  Sleeping sleeping;
+  TypeSet guided; // the types that a feature moves, and the integrator need not
+  TypeSet facing; // those that have a heading, which is this field
+  int heading;
+  Building building; // its floor plan, if it has floors
+  LIST(Object) objects;
+  LIST(Line) lines;
+  LIST(Fact) facts;
+  LIST(FactEvent) fact_events;
   Tuning tuning;
   Output output;
   LIST(Parameter) parameters;
@@ -271,15 +332,11 @@ typedef struct {
   LIST(NamedRegion) regions;
   LIST(NamedRoute) routes;
   LIST(Wall) walls;
-  LIST(FlowFile) flow_files;
   LIST(Field) fields;
   LIST(Type) types;
   LIST(Process) processes; // in the order in which they run
-  int walking_process;     // or NO_INDEX
   unsigned action_kinds;   // bit k is set if some rule has an action of kind k
   LIST(Supply) start, sources;
-  Texts norm_names;
-  int norm_field; // if there are norms: the number of an agent's, from 1
   LIST(Search) searches;
   LIST(NativeCall) native_calls;
   LIST(ClusterQuestion) cluster_questions;
@@ -287,46 +344,13 @@ typedef struct {
   Measure stop;                   // its value is NULL if there is none
   Measure question;               // likewise. It counts those whom a viewer has asked for
   LIST(Schedule) event_schedules; // in the order written
-  int task_field;                 // or NO_INDEX
   Graph graph;
   Yaml *document;
   Arena arena;
 } Model;
 
-// A value for observers.OBSERVER.KEY. The two names must outlive the model.
-typedef struct {
-  const char *observer, *key, *text;
-} ObserverSetting;
-
-typedef struct {
-  const ObserverSetting *items;
-  size_t count;
-} ObserverSettings;
-
-// What the command line changes.
-typedef struct {
-  const char *const *assignments; // "NAME=VALUE"
-  size_t assignment_count;
-  bool has_steps, has_seed, has_abstraction, has_snapshot_every, has_checkpoint_every;
-  uint32_t steps, snapshot_every, checkpoint_every;
-  uint64_t seed;
-  bool abstraction, unvalidated;
-  ObserverSettings observer_settings;
-  // A file to include, and a generator in it whose norms replace those of every source. Or NULL.
-  const char *population_file, *population;
-  // holon's copy of the model in the run that is to be continued, or NULL. Its steps and its schedule of
-  // output are kept, and with `inherits_all` its seed, parameters and abstraction too.
-  const char *earlier_copy;
-  bool inherits_all;
-  bool snapshot_every_yields, checkpoint_every_yields; // to what is kept, since it is only a site's default
-} Overrides;
-
-// Not collective. NULL on bad input.
-Model *model_load(const char *path, const Overrides *overrides, Error *error);
-// The same in two parts, between which the model has only its path, document and name. The second takes over
-// the model, which may be NULL.
-Model *model_read(const char *path, Error *error);
-Model *model_compile(Model *model, const Overrides *overrides, Error *error);
+// An empty one, with each feature's settings.
+Model *model_create(void);
 void model_free(Model *model);
 // The model as YAML, with its overrides applied and its paths made absolute, so that it repeats the run.
 // Release with free(). NULL on bad input.
@@ -335,27 +359,31 @@ char *model_resolved_text(const Model *model, Error *error);
 // Every agent, with all that a snapshot has by default.
 Extract output_everything(const Model *model);
 
-// NO_INDEX if there is none of that name.
+// Whether it takes a feature's table, which it does `usually` unless the model says.
+bool extract_takes(const Extract *extract, const char *key, bool usually);
+
+// These three give NO_INDEX if there is none.
 int types_find(const Model *model, const char *name);
+int fields_find(const Model *model, const char *name);
+// The process whose `includes` has this name.
+int model_process_including(const Model *model, const char *name);
+
+// Whether any observer is on.
+bool model_abstracts(const Model *model);
+// Of a region or, given NO_INDEX, of the box: at most as much of it as the walls leave open.
+double model_open_volume(const Model *model, int region);
+
+void field_use_add_node(FieldUse *use, const Node *root);
+void field_use_add_rule(FieldUse *use, const Rule *rule);
 
 static inline TypeSet model_all_types(const Model *model) {
   return model->types.count < MAX_TYPES ? (UINT64_C(1) << model->types.count) - 1 : UINT64_MAX;
 }
-static inline bool model_has_sites(const Model *model) {
-  return model->sites.layout != SITES_NONE;
+static inline bool model_is_discrete(const Model *model) {
+  return model->space->sites != NULL;
 }
-static inline bool model_has_roads(const Model *model) {
-  return model->roads.network.roads.count > 0;
-}
-static inline bool model_has_only_vehicles(const Model *model) {
-  return model->roads.vehicles == model_all_types(model);
-}
-static inline bool model_abstracts(const Model *model) {
-  return model->adhesion.on || model->sharing.on;
-}
-// The least level of a group that shares the rule.
-static inline unsigned model_level_of(const Model *model, const Rule *rule) {
-  return rule->process == NO_INDEX ? NEVER_SHARED : model->processes.items[rule->process].level;
+static inline bool model_has_floors(const Model *model) {
+  return model->building.floors.count > 0;
 }
 static inline bool model_asks_who_touches(const Model *model) {
   bool asks = false;
@@ -363,9 +391,9 @@ static inline bool model_asks_who_touches(const Model *model) {
   return asks;
 }
 static inline bool model_has_contacts(const Model *model) {
-  if (model_has_sites(model)) return false;
-  return model->physics.stiffness > 0 || (model->adhesion.on && !model->adhesion.adaptive) ||
-         model->cluster_questions.count > 0 || model->matter.bond_kind_count > 0 ||
+  if (model_is_discrete(model)) return false;
+  return model->physics.stiffness > 0 || (model->sleeping.on && !model->sleeping.is_adaptive) ||
+         model->cluster_questions.count > 0 || model->physics.springs.count > 0 ||
          model_asks_who_touches(model);
 }
 // How far an agent may be from a region's surface and still touch it. Walls hold agents exactly one radius

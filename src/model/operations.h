@@ -48,7 +48,7 @@ typedef enum {
   OP_CONSTANT,
   OP_STEP,
   OP_FACT,         // fact `index`
-  OP_AMOUNT,       // of substance `index`, in the whole space
+  OP_GLOBAL,       // a feature's value for the whole world
   OP_PART,         // result `part` of argument 0
   OP_OTHER,        // the neighbour in a query, as a row
   OP_LOAD,         // component `part` of field `index`, of the agent in argument 0 or else one's own
@@ -56,18 +56,17 @@ typedef enum {
   OP_RANDOM,       // four fractions for purpose `index`; argument 0 is OP_OTHER if drawn for each neighbour
   OP_RANDOM_POINT, // three results, in region `part`; otherwise like OP_RANDOM
   OP_INSIDE,       // whether arguments 0 to 2 lie in region `index`
-  OP_DISTANCE,  // from there to region `index`, exact up to argument 3; if that is infinity, also the way out
-  OP_ROUTE,     // three results: the direction of route `index` there
-  OP_CURRENT,   // four results: the velocity of flow file `index` there, and its shear rate
-  OP_SUBSTANCE, // four results: substance `index` there, which is where some agent is, and its gradient
-  OP_CLEAR,     // whether nothing but object `index` hides that point from the agent
+  OP_DISTANCE, // from there to region `index`, exact up to argument 3; if that is infinity, also the way out
+  OP_ROUTE,    // three results: the direction of route `index` there
+  OP_FEATURE,  // whatever a feature computes
+  OP_SAMPLE,   // four results: what a feature's field `index` has at arguments 0 to 2
+  OP_CLEAR,    // whether nothing but object `index` hides that point from the agent
   OP_NEIGHBOUR_SUM,  // over search `index` where argument 0 holds: sums of arguments 1 to 3, and the count
   OP_NEIGHBOUR_MIN,  // likewise, the least of argument 1
   OP_NEIGHBOUR_PICK, // likewise, the neighbour whose argument 1 is least, or -1
   OP_CLAIM,          // whether this agent wins the agent in argument 0
   OP_REACT,          // whether its partners have agreed to reaction `index`
   OP_PARTNER,        // whether the neighbour in argument 0 has agreed to this agent's reaction
-  OP_SITE,           // value `index` of the adjacent site in argument 0, or else of one's own
   OP_INPUT,          // register `index` of those that the caller has filled
   OP_CLUSTER,        // this agent's answer to cluster question `index`
   OP_PASS,           // after argument 0, copies argument 1 to column `part` of native call `index`
@@ -76,6 +75,8 @@ typedef enum {
   OP_WORLD_SUM,      // over all agents for which argument 0 holds, the sum of argument 1
   OP_WORLD_MIN
 } Op;
+
+enum { MAX_INPUTS = 4 };
 
 static inline bool op_is_arithmetic(Op op) {
   return op < OP_CONSTANT;

@@ -2,8 +2,8 @@
 // while it would not fire, or would only repeat what it has done.
 #pragma once
 
+#include "model/basics.h"
 #include "model/graph.h"
-#include "model/terms.h"
 
 // Each of a type's rules has a bit. Those that have no room of their own share the last, and always run.
 #define RULES_PUSHES_WANTED UINT32_C(1)

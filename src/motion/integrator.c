@@ -1,6 +1,6 @@
 #include "motion/integrator.h"
 
-#include "space/walls.h"
+#include "world/walls.h"
 
 #include <string.h>
 
@@ -67,8 +67,8 @@ static void meet_walls(World *world, Row first, Row count, const Place *before) 
 }
 
 static void keep_to_floors(World *world, Row first, Row count, const Place *before) {
-  const Situation *situation = &world->model->situation;
-  const Building *building = &situation->building;
+  const Model *model = world->model;
+  const Building *building = &model->building;
   Agents *agents = &world->agents;
   const Box box = *world->box;
   double per_second = 1 / world->model->dt;
@@ -85,7 +85,7 @@ static void keep_to_floors(World *world, Row first, Row count, const Place *befo
       to = box_point(&box, *place);
     }
     motion_set(&agents->motion[row], vec_scale(vec_sub(to, from), per_second));
-    if (situation->lines.count > 0) scene_note_move(&world->scene, from, to);
+    if (model->lines.count > 0) scene_note_move(&world->scene, from, to);
   }
 }
 
@@ -108,7 +108,7 @@ static Dynamics dynamics_of(const World *world) {
 
 static void advance_block(World *world, const Loads *loads, const Dynamics *dynamics, Row first, Row count,
                           Error *error) {
-  bool has_walls = world->model->walls.count > 0, has_floors = situation_has_floors(&world->model->situation);
+  bool has_walls = world->model->walls.count > 0, has_floors = model_has_floors(world->model);
   Place before[INTEGRATOR_BLOCK + MOST_LANES];
   Leap leaps[INTEGRATOR_BLOCK];
   if (has_walls || has_floors)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/random.h"
-#include "motion/loads.h"
+#include "motion/forces.h"
 
 // Rows must be as they were when the loads were begun.
 void integrator_advance(World *world, const Loads *loads, Error *error);

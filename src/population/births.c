@@ -1,7 +1,6 @@
 #include "population/births.h"
 
-#include "population/lodging.h"
-#include "space/walls.h"
+#include "world/walls.h"
 
 // Set down exactly in contact, parent and child would touch or not by rounding alone.
 static const double spawn_gap = 1 + 1.0 / 64;
@@ -29,20 +28,9 @@ static uint64_t newborn_id(const World *world, Birth birth) {
   return NEWBORN | random_word(key, world->agents.table.id[birth.parent], 0);
 }
 
-static double next_generation(const World *world, Row mother) {
-  return agents_get(&world->agents, world->model, world->model->matter.lineage_field + LINEAGE_GENERATION,
-                    mother)
-             .x +
-         1;
-}
-
-static void note_descent(World *world, Row child, Row mother) {
-  Agents *agents = &world->agents;
-  double values[] = {[LINEAGE_MOTHER] = (double)agents->table.id[mother],
-                     [LINEAGE_BORN] = world->step,
-                     [LINEAGE_GENERATION] = next_generation(world, mother)};
-  for (int i = 0; i < (int)LENGTH(values); i++)
-    agents_set(agents, world->model, world->model->matter.lineage_field + i, child, vec(values[i], 0, 0));
+static void tell_features(World *world, Row child, Row parent, bool divides) {
+  FOR_FEATURES (feature, world->model->features, note_birth)
+    feature->note_birth(world, child, parent, divides);
 }
 
 // The two halves share the volume and the mass, and have the same state.
@@ -53,13 +41,7 @@ static void divide(World *world, Birth birth) {
   agents->motion[birth.parent].mass /= 2;
   Row child = world_add_agents(world, 1);
   table_copy_row(&agents->table, child, birth.parent);
-  bonds_forget(agents, world->model, child);
-  int lineage = world->model->matter.lineage_field;
-  if (lineage) {
-    note_descent(world, child, birth.parent);
-    agents_set(agents, world->model, lineage + LINEAGE_GENERATION, birth.parent,
-               vec(next_generation(world, birth.parent), 0, 0));
-  }
+  tell_features(world, child, birth.parent, true);
   agents->table.id[child] = newborn_id(world, birth);
   Vec offset = vec_scale(random_direction(world, agents->table.id[child]), radius / 2);
   step_aside(world, child, offset);
@@ -70,6 +52,7 @@ static void spawn_all(Nursery *nursery, Error *error) {
   World *world = nursery->machine->world;
   Agents *agents = &world->agents;
   const Effects *effects = &nursery->machine->effects;
+  const SiteOps *sites = world->model->space->sites;
   Row first = agents->table.owned, *child_of = NEW(Row, effects->births.count);
   for (size_t i = 0; i < effects->births.count; i++) {
     Birth birth = effects->births.items[i];
@@ -79,8 +62,8 @@ static void spawn_all(Nursery *nursery, Error *error) {
     agents->type[child] = birth.type;
     agents->place[child] = agents->place[birth.parent];
     agents->place[child].radius = 0;
-    if (world->model->matter.lineage_field) note_descent(world, child, birth.parent);
-    if (world->sites) lodging_bear(world, child, birth.parent);
+    tell_features(world, child, birth.parent, false);
+    if (sites) sites->place_child(world, child, birth.parent);
   }
   nursery_set_defaults(nursery, first, error);
   bool *placed = NEW(bool, effects->births.count);
@@ -90,7 +73,7 @@ static void spawn_all(Nursery *nursery, Error *error) {
     placed[setting.birth] |= setting.action->field == FIELD_POSITION;
   }
   for (size_t i = 0; i < effects->births.count; i++) {
-    if (child_of[i] == ROW_NONE || placed[i] || world->sites) continue;
+    if (child_of[i] == ROW_NONE || placed[i] || sites) continue;
     double apart =
         (agents->place[effects->births.items[i].parent].radius + agents->place[child_of[i]].radius) *
         spawn_gap;
@@ -143,8 +126,6 @@ bool births_pour(Nursery *nursery, Error *error) {
     if (count > 0) nursery_finish(nursery, source, nursery_scatter(nursery, source, count, 0, error), error);
     any |= count > 0;
   }
-  int lineage = world->model->matter.lineage_field;
-  for (Row row = first; lineage && row < world->agents.table.owned; row++)
-    agents_set(&world->agents, world->model, lineage + LINEAGE_BORN, row, vec(world->step, 0, 0));
+  for (Row row = first; row < world->agents.table.owned; row++) tell_features(world, row, ROW_NONE, false);
   return any;
 }

@@ -1,7 +1,7 @@
 // Agents that come into the world during a step: from spawn(), divide() and sources.
 #pragma once
 
-#include "population/nursery.h"
+#include "population/initialiser.h"
 
 // Call once agents have moved, and those that divide have left their bodies. The newborn get their ids when
 // the world is settled.

@@ -1,9 +1,7 @@
 #include "population/start.h"
 
 #include "population/start_file.h"
-#include "population/start_walkers.h"
-#include "sites/sites.h"
-#include "space/walls.h"
+#include "world/walls.h"
 
 static const double most_lattice_points = 1e11;
 
@@ -50,8 +48,7 @@ static uint64_t add_lattice(Nursery *nursery, const Supply *supply, uint64_t fir
                     "the lattice has %.3g points, and the limit is %g; widen its spacing", lattice.total,
                     most_lattice_points);
   Share share = comm_share(comm, (uint64_t)lattice.total);
-  bool fills_space =
-      supply->region == NO_INDEX && model->walls.count == 0 && !situation_has_floors(&model->situation);
+  bool fills_space = supply->region == NO_INDEX && model->walls.count == 0 && !model_has_floors(model);
   if (fills_space && !nursery_has_room(nursery, share.count, supply->origin, error)) share.count = 0;
   Row first = agents->table.owned;
   for (uint64_t index = share.first; index < share.first + share.count; index++) {
@@ -79,15 +76,13 @@ void start_populate(Nursery *nursery, Error *error) {
   World *world = nursery->machine->world;
   const Model *model = world->model;
   uint64_t next_id = start_files_read(nursery, error) + 1;
-  if (world->sites && comm_agree(world->comm, error)) sites_house(world);
-  Seating seating = model->situation.walkers ? seating_plan(world, error) : (Seating){0};
+  // Those that follow take the sites that these have left vacant.
+  if (model_is_discrete(model) && comm_agree(world->comm, error)) model->space->distribute(world);
   for (size_t i = 0; i < model->start.count && comm_agree(world->comm, error); i++) {
     const Supply *supply = &model->start.items[i];
     if (supply->path) continue;
     Row first = world->agents.table.owned;
-    if (seating_serves(model, supply))
-      seating_fill(&seating, nursery, i, next_id, error);
-    else if (supply->kind == SUPPLY_RANDOM)
+    if (supply->kind == SUPPLY_RANDOM)
       nursery_scatter(nursery, supply, (uint64_t)supply->count, next_id, error);
     next_id += supply->kind == SUPPLY_LATTICE ? add_lattice(nursery, supply, next_id, error)
                                               : (uint64_t)supply->count;
@@ -96,5 +91,4 @@ void start_populate(Nursery *nursery, Error *error) {
                "these agents' ids would pass 2^50; give those in the files smaller ones");
     nursery_finish(nursery, supply, first, error);
   }
-  free(seating.bars);
 }

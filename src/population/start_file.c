@@ -2,10 +2,8 @@
 
 #include "base/spelling.h"
 #include "formats/graph_files.h"
-#include "population/lodging.h"
 #include "population/start_snapshot.h"
-#include "sites/draft.h"
-#include "space/walls.h"
+#include "world/walls.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -27,6 +25,7 @@ typedef struct {
 
 typedef struct {
   World *world;
+  const SiteOps *sites; // or NULL
   const Supply *supply;
   Csv *csv;
   int id, type, site, position[3]; // columns, or -1
@@ -73,7 +72,7 @@ static bool bind_columns(Reader *reader, Error *error) {
   const Model *model = reader->world->model;
   reader->id = csv_find_column(reader->csv, "id");
   reader->type = csv_find_column(reader->csv, "type");
-  reader->site = model_has_sites(model) ? csv_find_column(reader->csv, "site") : -1;
+  reader->site = reader->sites ? csv_find_column(reader->csv, reader->sites->column) : -1;
   for (int axis = 0; axis < 3; axis++)
     reader->position[axis] = csv_find_column(reader->csv, axis_names[axis]);
   for (int field = FIELD_VELOCITY; field < (int)model->fields.count; field++)
@@ -127,7 +126,7 @@ static bool read_place(const Reader *reader, Place *place, Error *error) {
   if (!box_contains(box, point))
     return error_at(error, csv_origin(reader->csv),
                     "the agent lies outside the space; check the units, or the space's 'size' and 'origin'");
-  return reader->world->sites || walls_allow(reader->world->model, box_point(box, *place)) ||
+  return reader->sites || walls_allow(reader->world->model, box_point(box, *place)) ||
          error_at(error, csv_origin(reader->csv),
                   "the agent lies on the wrong side of a wall; move it, or check the units");
 }
@@ -149,8 +148,8 @@ static void note_sighting(const Reader *reader, Row row, long line) {
   Sighting sighting = {world->agents.table.id[row], (uint64_t)(reader->supply - world->model->start.items),
                        line};
   mail_post(reader->sightings, mail_home(world->comm, sighting.id), &sighting);
-  if (!world->sites) return;
-  sighting.id = world->agents.site[row];
+  if (!reader->sites) return;
+  sighting.id = reader->sites->of_agents(&world->agents)[row];
   mail_post(reader->seats, mail_home(world->comm, sighting.id), &sighting);
 }
 
@@ -178,9 +177,9 @@ static bool read_row(Reader *reader, bool keeps, Error *error) {
   world->agents.table.id[row] = id;
   world->agents.type[row] = type;
   world->agents.place[row] = place;
-  if (world->sites) {
-    world->agents.site[row] =
-        reader->site < 0 ? lattice_id_near(world->model, box_point(world->box, place)) : site;
+  if (reader->sites) {
+    reader->sites->of_agents(&world->agents)[row] =
+        reader->site < 0 ? reader->sites->id_near(world->model, box_point(world->box, place)) : site;
     LIST_PUSH(reader->lines, csv_origin(reader->csv).line);
   }
   note_sighting(reader, row, csv_origin(reader->csv).line);
@@ -201,10 +200,10 @@ static void assign_values(const Reader *reader, Row first) {
 
 // On a lattice, coordinates may stand in for a site.
 Csv *start_file_open(const Model *model, const char *path, Error *error) {
-  static const char *const site[] = {"site"};
+  const SiteOps *sites = model->space->sites;
   Error unheard = {0};
-  bool needs_site = model->sites.layout == SITES_FROM_FILES;
-  Csv *csv = model_has_sites(model) ? csv_open(path, site, 1, needs_site ? error : &unheard) : NULL;
+  bool needs_site = sites && !sites->are_located(model);
+  Csv *csv = sites ? csv_open(path, &sites->column, 1, needs_site ? error : &unheard) : NULL;
   return csv || needs_site ? csv : csv_open(path, axis_names, (size_t)model->box.dimensions, error);
 }
 
@@ -218,8 +217,8 @@ static uint64_t read_file(Nursery *nursery, Reader reader, Error *error) {
   for (int turn = 0; good && csv_next(reader.csv, error); turn = (turn + 1) % comm->size)
     good = (table->owned < table->capacity || nursery_has_room(nursery, 1, reader.supply->origin, error)) &&
            read_row(&reader, turn == comm->rank, error);
-  if (reader.world->sites && comm_agree(comm, error))
-    lodging_place(reader.world, first, reader.supply->path, reader.lines.items, error);
+  if (reader.sites && comm_agree(comm, error))
+    reader.sites->locate(reader.world, first, reader.supply->path, reader.lines.items, error);
   if (error->status == STATUS_OK) {
     nursery_set_defaults(nursery, first, error);
     assign_values(&reader, first);
@@ -285,7 +284,8 @@ static void refuse_twins(World *world, Mail *mail, bool of_sites, Error *error) 
 uint64_t start_files_read(Nursery *nursery, Error *error) {
   World *world = nursery->machine->world;
   Mail sightings = MAIL_OF(Sighting), seats = MAIL_OF(Sighting);
-  Reader reader = {.world = world, .sightings = &sightings, .seats = &seats};
+  Reader reader = {
+      .world = world, .sites = world->model->space->sites, .sightings = &sightings, .seats = &seats};
   for (size_t i = 0; i < world->model->start.count && comm_agree(world->comm, error); i++) {
     reader.supply = &world->model->start.items[i];
     if (reader.supply->kind == SUPPLY_FILE) reader.highest_id = read_file(nursery, reader, error);
@@ -293,7 +293,7 @@ uint64_t start_files_read(Nursery *nursery, Error *error) {
   }
   ids_take_over(&world->ids, world->agents.table.id, world->agents.table.owned, world->comm);
   refuse_twins(world, &sightings, false, error);
-  if (world->sites) refuse_twins(world, &seats, true, error);
+  if (reader.sites) refuse_twins(world, &seats, true, error);
   mail_free(&seats);
   mail_free(&sightings);
   return reader.highest_id;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/csv.h"
-#include "population/nursery.h"
+#include "population/initialiser.h"
 
 // Collective. Each rank keeps a share of each file's rows. Returns the highest starting id among them.
 uint64_t start_files_read(Nursery *nursery, Error *error);

@@ -1,8 +1,7 @@
 #include "population/start_snapshot.h"
 
 #include "formats/hdf5_reader.h"
-#include "population/lodging.h"
-#include "space/walls.h"
+#include "world/walls.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -105,24 +104,17 @@ static void read_field(Import *import, int field) {
 
 static void read_sites(Import *import) {
   World *world = import->world;
-  if (hdf5_reader_has(&import->file, "agents/site"))
-    hdf5_reader_rows(&import->file, "agents/site", H5T_NATIVE_UINT64, 0, import->share.first,
-                     import->share.count, world->agents.site + import->first_row);
+  const SiteOps *sites = world->model->space->sites;
+  char *path = memory_printf("agents/%s", sites->column);
+  if (hdf5_reader_has(&import->file, path))
+    hdf5_reader_rows(&import->file, path, H5T_NATIVE_UINT64, 0, import->share.first, import->share.count,
+                     sites->of_agents(&world->agents) + import->first_row);
   else
     error_at(import->error, import->origin,
              "its agents are on no sites; use a snapshot of a model that has 'sites'");
+  free(path);
   if (!comm_any(world->comm, !is_going(import)))
-    lodging_place(world, import->first_row, import->origin.file, NULL, import->error);
-}
-
-// The other run's births are on another clock, and its bonds are not taken over.
-static bool begins_anew(const Matter *matter, int field) {
-  bool anew = matter->lineage_field && field >= matter->lineage_field &&
-              field <= matter->lineage_field + LINEAGE_GENERATION;
-  for (size_t i = 0; i < matter->bond_kind_count; i++)
-    anew |=
-        field >= matter->bond_kinds[i].first_field && field < matter->bond_kinds[i].first_field + BOND_FIELDS;
-  return anew;
+    sites->locate(world, import->first_row, import->origin.file, NULL, import->error);
 }
 
 static void read_agents(Import *import, Nursery *nursery, const Supply *supply) {
@@ -130,13 +122,13 @@ static void read_agents(Import *import, Nursery *nursery, const Supply *supply) 
   import->first_row = world_add_agents(world, import->share.count);
   read_ids(import);
   read_types(import);
-  if (world->sites)
+  if (model_is_discrete(world->model))
     read_sites(import);
   else
     read_field(import, FIELD_POSITION);
   if (is_going(import)) nursery_set_defaults(nursery, import->first_row, import->error);
   for (int field = FIELD_VELOCITY; field < (int)world->model->fields.count; field++)
-    if (!begins_anew(&world->model->matter, field)) read_field(import, field);
+    if (!world->model->fields.items[field].is_history) read_field(import, field);
   if (is_going(import)) nursery_apply(nursery, &supply->settings, import->first_row, import->error);
 }
 

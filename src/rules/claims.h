@@ -2,7 +2,7 @@
 #pragma once
 
 #include "partition/mail.h"
-#include "space/world.h"
+#include "world/world.h"
 
 Mail claims_open(void);
 // `target` may be a ghost.

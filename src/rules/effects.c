@@ -1,9 +1,7 @@
 #include "rules/effects.h"
 
-#include "matter/substances.h"
 #include "rules/lanes.h"
-#include "sites/sites.h"
-#include "space/walls.h"
+#include "world/walls.h"
 
 enum { TARGET_OPERAND = 3 };
 
@@ -27,8 +25,7 @@ void effects_free(Effects *effects) {
   writes_free(&effects->members_state);
   free(effects->changing.items);
   writes_free(&effects->body);
-  writes_free(&effects->pooled);
-  orders_free(&effects->orders);
+
   reactions_free(&effects->reactions);
   free(effects->requests.items);
   free(effects->births.items);
@@ -39,11 +36,6 @@ void effects_free(Effects *effects) {
 // What others do to an agent: settings come first, then factors, then additions.
 static uint32_t turn_of(ActionKind kind) {
   return kind == ACTION_ADD ? 2 : kind == ACTION_SCALE_UP || kind == ACTION_SCALE_DOWN;
-}
-
-static Vec of_all_members(const World *world, ActionKind kind, Row leader, Vec value) {
-  double size = world->groups->size[world->agents.slot[leader]];
-  return kind == ACTION_ADD ? vec_scale(value, size) : vec(maths_pow(value.x, size), 0, 0);
 }
 
 static void record_influences(Effects *effects, const Instruction *instruction, const Row *rows,
@@ -59,8 +51,6 @@ static void record_influences(Effects *effects, const Instruction *instruction, 
                            .lot = effects_lot(world, table->id[rows[i]], table->id[target]),
                            .turn = turn_of(instruction->action->kind),
                            .value = operand_vector(instruction->in, i)};
-    if (effects->for_groups && instruction->action->kind != ACTION_SET)
-      influence.value = of_all_members(world, instruction->action->kind, rows[i], influence.value);
     int rank =
         target < table->owned ? world->comm->rank : halo_owner(&world->halo, target, &influence.target);
     mail_post(&effects->influences, rank, &influence);
@@ -102,52 +92,65 @@ static void record_births(Effects *effects, const Instruction *instruction, cons
 }
 
 static bool may_unseat(const Action *action) {
-  return action->kind == ACTION_REMOVE || action->kind == ACTION_DIVIDE || action->kind == ACTION_UNBOND ||
-         (action->kind == ACTION_MOVE && action->target) ||
-         (action->kind <= ACTION_SCALE_DOWN && action->field < FIRST_VARIABLE && !action->on_newborn);
+  return action->kind == ACTION_REMOVE || action->kind == ACTION_DIVIDE ||
+         (action->type && action->type->wakes) || (action->kind == ACTION_MOVE && action->target) ||
+         (action_writes_field(action) && action->field < FIRST_VARIABLE && !action->on_newborn);
+}
+
+static void record_requests(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
+  const double *targets = instruction->in[TARGET_OPERAND];
+  for (size_t i = 0; i < count; i++)
+    LIST_PUSH(effects->requests, (Request){instruction->action, rows[i], targets ? targets[i] : 0,
+                                           operand_vector(instruction->in, i)});
+}
+
+static void record_writes(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
+  const Action *action = instruction->action;
+  if (!action->on_newborn) {
+    writes_add(action->field < FIRST_VARIABLE ? &effects->body
+               : effects->for_members         ? &effects->members_state
+                                              : &effects->state,
+               instruction, rows, count);
+    return;
+  }
+  for (size_t i = 0; i < count; i++)
+    LIST_PUSH(effects->birth_settings,
+              (BirthSetting){action, effects->births.count - count + i, operand_vector(instruction->in, i)});
 }
 
 void effects_record(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
   const Action *action = instruction->action;
+  if (effects->proxy && effects->proxy->record(effects->proxy->context, instruction, rows, count)) return;
   for (size_t i = 0; effects->for_members && !action->target && may_unseat(action) && i < count; i++)
     LIST_PUSH(effects->changing, rows[i]);
-  if (effects->for_groups && action->order) {
-    for (size_t i = 0; i < count; i++)
-      orders_give(&effects->orders, action, effects->world->agents.slot[rows[i]],
-                  operand_vector(instruction->in, i));
-  } else if (action->kind >= ACTION_SET_FACT) {
-    const double *targets = instruction->in[TARGET_OPERAND];
-    for (size_t i = 0; i < count; i++)
-      LIST_PUSH(effects->requests,
-                (Request){action, rows[i], targets ? targets[i] : 0, operand_vector(instruction->in, i)});
-  } else if (action->kind == ACTION_SECRETE || action->kind == ACTION_ABSORB) {
-    substances_exchange(effects->world->substances, action, rows, instruction->in[0], count, effects->error);
-  } else if (action->kind == ACTION_INVITE) {
+  if (action_is_influence(action)) {
+    record_influences(effects, instruction, rows, count);
+    return;
+  }
+  switch (action->kind) {
+  case ACTION_SET:
+  case ACTION_ADD:
+  case ACTION_SCALE_UP:
+  case ACTION_SCALE_DOWN: record_writes(effects, instruction, rows, count); break;
+  case ACTION_REMOVE:
+    for (size_t i = 0; i < count; i++) mark(effects->world, rows[i], FATE_REMOVED);
+    break;
+  case ACTION_PUSH:
+  case ACTION_MOVE: record_motion(effects, instruction, rows, count); break;
+  case ACTION_SPAWN:
+  case ACTION_DIVIDE: record_births(effects, instruction, rows, count); break;
+  case ACTION_INVITE:
     for (size_t i = 0; i < count; i++)
       LIST_PUSH(effects->reactions.invitations,
                 (Invitation){rows[i], (Row)instruction->in[TARGET_OPERAND][i], action, 0});
-  } else if (action->kind == ACTION_TRANSPORT) {
-    for (size_t i = 0; i < count; i++)
-      if (instruction->in[0][i] >= 0)
-        effects->world->sites->destination.items[rows[i]] = (Row)instruction->in[0][i];
-  } else if (action->target) {
-    record_influences(effects, instruction, rows, count);
-  } else if (action->on_newborn) {
-    for (size_t i = 0; i < count; i++)
-      LIST_PUSH(effects->birth_settings, (BirthSetting){action, effects->births.count - count + i,
-                                                        operand_vector(instruction->in, i)});
-  } else if (action->kind == ACTION_REMOVE) {
-    for (size_t i = 0; i < count; i++) mark(effects->world, rows[i], FATE_REMOVED);
-  } else if (action->kind == ACTION_PUSH || action->kind == ACTION_MOVE) {
-    record_motion(effects, instruction, rows, count);
-  } else if (action->kind == ACTION_SPAWN || action->kind == ACTION_DIVIDE) {
-    record_births(effects, instruction, rows, count);
-  } else {
-    writes_add(effects->for_groups              ? &effects->pooled
-               : action->field < FIRST_VARIABLE ? &effects->body
-               : effects->for_members           ? &effects->members_state
-                                                : &effects->state,
-               instruction, rows, count);
+    break;
+  case ACTION_SET_FACT:
+  case ACTION_ADD_FACT: record_requests(effects, instruction, rows, count); break;
+  case ACTION_FEATURE:
+    if (action->type->record)
+      action->type->record(effects->world, action, rows, instruction->in, count, effects->error);
+    else
+      record_requests(effects, instruction, rows, count);
   }
 }
 
@@ -235,8 +238,7 @@ void effects_deliver(Effects *effects, const Library *library) {
   World *world = effects->world;
   Mail *mail = &effects->influences;
   bool any = false;
-  for (size_t i = 0; i < library->actions.count; i++)
-    any |= library->actions.items[i]->target && library->actions.items[i]->kind < ACTION_TRANSPORT;
+  for (size_t i = 0; i < library->actions.count; i++) any |= action_is_influence(library->actions.items[i]);
   if (!any) return;
   mail_deliver(mail, world->comm);
   for (size_t i = 0; i < mail_count(mail); i++) {
@@ -264,14 +266,15 @@ static void apply_each(Effects *effects, Writes *writes) {
   writes_clear(writes);
 }
 
+void effects_refuse_nan(Effects *effects, const Action *action) {
+  if (action)
+    refuse_value(effects->world, action, agents_objection(FIRST_VARIABLE, vec(NAN, 0, 0)), effects->error);
+}
+
 void effects_commit_state(Effects *effects) {
   World *world = effects->world;
   apply_each(effects, &effects->members_state);
-  const Action *failed[] = {writes_commit_state(&effects->state, &world->agents, world->model),
-                            writes_commit_pooled(&effects->pooled, world->groups, &world->agents)};
-  for (size_t i = 0; i < LENGTH(failed); i++)
-    if (failed[i])
-      refuse_value(world, failed[i], agents_objection(FIRST_VARIABLE, vec(NAN, 0, 0)), effects->error);
+  effects_refuse_nan(effects, writes_commit_state(&effects->state, &world->agents, world->model));
 }
 
 void effects_commit(Effects *effects, const Library *library) {

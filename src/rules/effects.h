@@ -3,9 +3,8 @@
 #pragma once
 
 #include "base/random.h"
-#include "motion/loads.h"
+#include "motion/forces.h"
 #include "partition/mail.h"
-#include "rules/orders.h"
 #include "rules/reactions.h"
 #include "rules/writes.h"
 
@@ -21,17 +20,25 @@ typedef struct {
   Vec value;
 } BirthSetting;
 
+// Stands between the machine and the agents while rules are run for an observer's meta-agents, each on the
+// row of one member. Each call returns false to leave the matter to that member.
+typedef struct {
+  void *context;
+  bool (*load)(void *context, const Node *load, const Row *rows, size_t count, double *values);
+  bool (*record)(void *context, const Instruction *instruction, const Row *rows, size_t count);
+} Proxy;
+
 // Start with the world and the loads, and zeros.
 typedef struct Effects {
   World *world;
   Loads *loads;
   Error *error;
-  bool for_groups;            // the rows that act are leaders, on behalf of their groups
-  Writes state, body, pooled; // to one's own state variables and built-in fields, and to those of groups
-  bool for_members;           // they are members of bodies
-  Writes members_state;       // is kept apart, since each change must be noticed
-  RowList changing;           // the members that may be about to leave their bodies, some of them twice
-  Orders orders;
+  const Proxy *proxy;   // or NULL
+  Writes state, body;   // to one's own state variables, and built-in fields
+  bool for_members;     // the rows that act are members of bodies
+  Writes members_state; // is kept apart, since each change must be noticed
+  RowList changing;     // the members that may be about to leave their bodies, some of them twice
+
   Mail influences; // on other agents
   Requests requests;
   Reactions reactions;
@@ -43,13 +50,15 @@ typedef struct Effects {
 void effects_begin(Effects *effects, Error *error);
 void effects_free(Effects *effects);
 void effects_record(Effects *effects, const Instruction *instruction, const Row *rows, size_t count);
-// Each agent's and group's writes to its own state variables take effect, in the order of its rules.
+// Each agent's writes to its own state variables take effect, in the order of its rules.
 void effects_commit_state(Effects *effects);
 // Collective. Takes what agents do to others to their ranks, and completes `changing`.
 void effects_deliver(Effects *effects, const Library *library);
 // Then an agent's other writes take effect, and then those of others. Births are left for the caller.
 void effects_commit(Effects *effects, const Library *library);
 
+// Says that the action, unless it is NULL, has given a value that is not a number.
+void effects_refuse_nan(Effects *effects, const Action *action);
 // Sets a field now, or says in `error` why it cannot take the value. Returns whether that changed it.
 bool effects_assign(World *world, const Action *action, Row row, Vec value, Error *error);
 // An agent's turn in this step, when several want the same thing: the lowest lot wins, and then the lowest

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-typedef struct {
+typedef struct Frame {
   Row rows[BLOCK + MOST_LANES], others[BLOCK + MOST_LANES];
   uint32_t slots[BLOCK + MOST_LANES]; // an agent's place in its block; for a pair, its agent's lane
   size_t count;

@@ -5,7 +5,7 @@
 
 #include "base/random.h"
 #include "rules/frame.h"
-#include "space/agents.h"
+#include "world/agents.h"
 
 KERNEL_DECLARE(void, lanes_calculate, Op op, const double *const in[], double *out, size_t count);
 // maths_sin() or maths_cos(), bit for bit.

@@ -1,19 +1,14 @@
 #include "rules/machine.h"
 
-#include "flow/currents.h"
-#include "matter/substances.h"
 #include "rules/lanes.h"
-#include "rules/site_values.h"
-#include "rules/whereabouts.h"
-#include "sites/sites.h"
-#include "space/pooling.h"
+#include "rules/region_queries.h"
 
 #include <string.h>
 
 void machine_init(Machine *machine, World *world, Loads *loads) {
   const Model *model = world->model;
   *machine = (Machine){.world = world,
-                       .library = {.terms = model->sharing.terms},
+
                        .neighbours = neighbours_create(world),
                        .effects = {.world = world, .loads = loads},
                        .values = NEW(double, model->graph.nodes.count),
@@ -23,7 +18,7 @@ void machine_init(Machine *machine, World *world, Loads *loads) {
     const Node *node = model->graph.nodes.items[serial];
     if (node->op == OP_CONSTANT)
       machine->values[serial] = node->value;
-    else if (node_is_uniform(node) && (node->op == OP_STEP || node->op == OP_FACT || node->op == OP_AMOUNT ||
+    else if (node_is_uniform(node) && (node->op == OP_STEP || node->op == OP_FACT || node->op == OP_GLOBAL ||
                                        op_is_arithmetic(node->op)))
       LIST_PUSH(machine->scheduled, node);
   }
@@ -51,8 +46,8 @@ void machine_prepare_from(Machine *machine, size_t first_uniform) {
   for (size_t i = 0; i < machine->scheduled.count; i++) {
     const Node *node = machine->scheduled.items[i];
     machine->values[node->serial] = node->op == OP_FACT ? machine->world->scene.facts[node->index]
-                                    : node->op == OP_AMOUNT
-                                        ? substances_amount(machine->world->substances, node->index)
+                                    : node->op == OP_GLOBAL
+                                        ? node->type->evaluate(machine->world, node)
                                         : node_evaluate(node, machine->world->step, machine->values);
   }
   for (size_t i = first_uniform; i < machine->library.uniforms.count; i++) {
@@ -81,16 +76,10 @@ static Row *named_rows(const Instruction *instruction, Frame *frame, Row *scratc
 
 void machine_load(const Machine *machine, const Node *load, const Row *rows, size_t count, double *values) {
   const World *world = machine->world;
-  const Groups *groups = world->groups;
-  if (machine->effects.for_groups && groups->pooled[load->index]) {
-    const Pooled *pooled = groups->pooled[load->index] + load->part;
-    size_t parts = (size_t)groups_parts(groups, load->index);
-    for (size_t i = 0; i < count; i++) values[i] = pooled[world->agents.slot[rows[i]] * parts].value;
-    return;
-  }
+  const Proxy *proxy = machine->effects.proxy;
+  if (proxy && proxy->load(proxy->context, load, rows, count, values)) return;
   KERNEL_CALL(lanes_load, &world->agents, world->model, load->index, load->part, rows, values, count);
-  if (groups && machine->measures)
-    pooling_reveal(groups, &world->agents, load->index, load->part, rows, count, values);
+  if (machine->measures) world_reveal(world, load->index, load->part, rows, count, values);
 }
 
 static void load(const Machine *machine, const Instruction *instruction, Frame *frame) {
@@ -122,7 +111,7 @@ static void draw(const Machine *machine, const Instruction *instruction, Frame *
     whereabouts_draw(world, instruction, frame->rows, frame->others, frame->count, key);
   else
     KERNEL_CALL(lanes_random, key, world->agents.table.id, rows_padded(frame->rows, frame->count),
-                node->part == SITE_MARK ? world->sites->graph.table.id : world->agents.table.id,
+                node->part == SITE_MARK ? world->model->space->sites->ids(world) : world->agents.table.id,
                 node->argument[0] ? rows_padded(frame->others, frame->count) : NULL, out, frame->count);
 }
 
@@ -150,10 +139,7 @@ static void sample_field(const Machine *machine, const Instruction *instruction,
   Points points = {{instruction->in[0], instruction->in[1], instruction->in[2]}, count};
   double *out[MOST_RESULTS];
   wanted_results(&machine->library, instruction, out);
-  if (node->op == OP_SUBSTANCE)
-    substances_sample(world->substances, node->index, &points, out);
-  else
-    currents_sample(world->currents, node->index, world->step, &points, out, machine->effects.error);
+  node->type->sample(world, node->index, &points, out, machine->effects.error);
 }
 
 static void compute(Machine *machine, const Instruction *instruction, Frame *frame) {
@@ -172,8 +158,7 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   case OP_INSIDE:
   case OP_DISTANCE:
   case OP_ROUTE: whereabouts_ask(world->model, instruction, count); break;
-  case OP_CURRENT:
-  case OP_SUBSTANCE: sample_field(machine, instruction, count); break;
+  case OP_SAMPLE: sample_field(machine, instruction, count); break;
   case OP_CLEAR: whereabouts_look(world, instruction, frame->rows, count); break;
   case OP_OTHER:
     for (size_t i = 0; i < count; i++) out[i] = frame->others[i];
@@ -189,7 +174,7 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   case OP_PARTNER:
     for (size_t i = 0; i < count; i++) out[i] = pledge[frame->others[i]] == pledge[frame->rows[i]];
     break;
-  case OP_SITE: site_values_load(world, node, frame, out); break;
+  case OP_FEATURE: node->type->compute(world, node, frame, out); break;
   case OP_INPUT: memcpy(out, machine->inputs[node->index], count * sizeof *out); break;
   case OP_CLUSTER:
     for (size_t i = 0; i < count; i++) out[i] = machine->cluster_answers[node->index][frame->rows[i]];
@@ -202,7 +187,7 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
 }
 
 static void recall(Machine *machine, const Instruction *instruction, const Frame *frame) {
-  const double *estimates = machine->world->agents.estimates.value[instruction->ordinal];
+  const double *estimates = machine->estimates[instruction->ordinal];
   double *restrict out = instruction->out[0];
   for (size_t i = 0, count = frame->count; i < count; i++) out[i] = estimates[frame->rows[i]];
   if (machine->recalled) machine->recalled[instruction->ordinal] += frame->count;

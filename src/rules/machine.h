@@ -4,8 +4,7 @@
 #include "rules/effects.h"
 #include "rules/frame.h"
 #include "rules/native_call.h"
-#include "sites/adjacency.h"
-#include "space/neighbours.h"
+#include "world/searches.h"
 
 typedef struct {
   size_t begin, count;
@@ -26,7 +25,7 @@ typedef struct {
 } Terms;
 
 // A machine must not be moved.
-typedef struct {
+typedef struct Machine {
   World *world;
   Library library;
   Neighbours neighbours;
@@ -35,19 +34,16 @@ typedef struct {
   NodeList scheduled; // those among them that depend on the step
   uint64_t block;
   Acquaintances *acquaintances; // by search
-  struct {
-    uint64_t block;
-    Neighbourhood by_slot[BLOCK];
-  } adjacent;
   Terms terms;
   NativeColumn *native_columns;
   const double *const *cluster_answers; // by question and then by row, while measures are taken
-  bool measures;                        // members of groups read their shares of the pooled fields
-  const double *inputs[MOST_INPUTS];    // the lanes of each OP_INPUT
+  bool measures;                        // members read what they would have outside their meta-agents
+  const double *inputs[MAX_INPUTS];     // the lanes of each OP_INPUT
   const Map *claims_won;                // has the row + 1 of each agent that won under the running rule
-  uint64_t *recalled;      // unless NULL, rules take estimates of shared terms, and count them here by term
-  uint64_t pairs_visited;  // by queries, while there are stores
-  double (*stores)[BLOCK]; // the caller's, for CODE_STORE
+  double *const *estimates;             // the agents' columns of them, by estimable node
+  uint64_t *recalled;                   // unless NULL, rules take those, and count them here by node
+  uint64_t pairs_visited;               // by queries, while there are stores
+  double (*stores)[BLOCK];              // the caller's, for CODE_STORE
 } Machine;
 
 void machine_init(Machine *machine, World *world, Loads *loads);

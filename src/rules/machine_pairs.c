@@ -2,7 +2,6 @@
 // results.
 #include "rules/lanes.h"
 #include "rules/machine.h"
-#include "rules/site_values.h"
 
 #include <string.h>
 
@@ -59,8 +58,8 @@ static void combine(const Machine *machine, const Instruction *instruction, cons
     answers[runs->lanes[run]] =
         op == OP_NEIGHBOUR_SUM   ? (double)count
         : op == OP_NEIGHBOUR_MIN ? least(runs->values[0] + begin, count)
-        : of_sites ? site_values_pick(world, askers->rows[runs->lanes[run]], runs->values[0] + begin,
-                                      others + begin, count)
+        : of_sites               ? world->model->space->sites->pick(world, askers->rows[runs->lanes[run]],
+                                                                    runs->values[0] + begin, others + begin, count)
                    : least_neighbour(runs->values[0] + begin, others + begin, count, world->agents.table.id);
   }
 }
@@ -117,21 +116,13 @@ static bool counts_all(const Node *query) {
   return query->op == OP_NEIGHBOUR_SUM && node_is(query->argument[0], 1) && !query->argument[1];
 }
 
-static void count_adjacent(Machine *machine, const Instruction *instruction, const Frame *frame) {
-  const World *world = machine->world;
-  if (machine->adjacent.block != machine->block)
-    memset(machine->adjacent.by_slot, 0, sizeof machine->adjacent.by_slot);
-  machine->adjacent.block = machine->block;
-  adjacency_count(world, &world->model->searches.items[instruction->node->index], frame->rows, frame->slots,
-                  frame->count, machine->adjacent.by_slot, instruction->out[NEIGHBOUR_COUNT_PART]);
-}
-
 void machine_visit_neighbours(Machine *machine, const Instruction *instruction, const Frame *frame) {
   bool asks = instruction->code == CODE_COMPUTE;
-  if (asks && counts_all(instruction->node) && adjacency_can_count(machine->world)) {
-    count_adjacent(machine, instruction, frame);
+  const Space *space = machine->world->model->space;
+  if (asks && counts_all(instruction->node) && space->count_neighbours &&
+      space->count_neighbours(machine, instruction->node->index, frame,
+                              instruction->out[NEIGHBOUR_COUNT_PART]))
     return;
-  }
   const Acquaintances *known =
       acquaint(machine, asks ? instruction->node->index : instruction->action->search, frame);
   for (size_t lane = 0; machine->stores && lane < frame->count; lane++)

@@ -1,7 +1,7 @@
 // Runs a behaviour that is written in C over a block of agents.
 #pragma once
 
-#include "model/natives.h"
+#include "language/natives.h"
 #include "rules/routine.h"
 
 // The function gets copies, so it cannot spoil a register.

@@ -3,8 +3,8 @@
 // differ with the partition. A member's own changes are noted by agents_set().
 #pragma once
 
-#include "space/sieve.h"
-#include "space/world.h"
+#include "neighbours/sieve.h"
+#include "world/world.h"
 
 typedef struct {
   Row row;

@@ -2,7 +2,7 @@
 // lowest of those that it makes or is invited to. So no agent is in two.
 #pragma once
 
-#include "space/world.h"
+#include "world/world.h"
 
 typedef struct {
   Row host, guest;

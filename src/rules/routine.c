@@ -19,7 +19,7 @@ struct Compiler {
   Library *library;
   Compiler *outer; // in a routine for pairs
   Routine *routine;
-  const ProcessTerms *recalled; // or NULL
+  const Estimable *recalled; // or NULL
   LIST(Draft) drafts;
   Map result_of; // by node
   uint32_t *last_use;
@@ -83,9 +83,9 @@ static bool is_hoisted(const Compiler *compiler, const Node *node) {
 
 // NO_INDEX unless the routine takes an estimate for the node.
 static int term_of(const Compiler *compiler, const Node *node) {
-  const ProcessTerms *terms = compiler->recalled;
+  const Estimable *terms = compiler->recalled;
   for (size_t i = 0; terms && i < terms->count; i++)
-    if (compiler->library->terms[terms->first + i].node == node) return (int)(terms->first + i);
+    if (terms->nodes[terms->first + i] == node) return (int)(terms->first + i);
   return NO_INDEX;
 }
 
@@ -261,7 +261,7 @@ static void assign_registers(Compiler *compiler) {
   free(compiler);
 }
 
-static Routine *compile_recipe(Library *library, const Recipe *recipe, const ProcessTerms *recalled) {
+static Routine *compile_recipe(Library *library, const Recipe *recipe, const Estimable *recalled) {
   if (!library->discard) library->discard = register_create();
   Compiler *compiler = compiler_create(library, NULL);
   Routine *routine = compiler->routine;
@@ -275,8 +275,8 @@ static Routine *compile_recipe(Library *library, const Recipe *recipe, const Pro
 
 const Routine *routine_compile(Library *library, const Recipe *recipe) {
   Routine *routine = compile_recipe(library, recipe, NULL);
-  if (recipe->action_count > 0 && recipe->actions->shared && !recipe->results[0])
-    routine->estimating = compile_recipe(library, recipe, recipe->actions->shared);
+  if (recipe->action_count > 0 && recipe->actions->estimable && !recipe->results[0])
+    routine->estimating = compile_recipe(library, recipe, recipe->actions->estimable);
   return routine;
 }
 

@@ -10,7 +10,7 @@ typedef enum {
   CODE_GATHER,  // gives each pair the value of its agent, from the routine outside
   CODE_FILTER,  // drops the lanes in which a lone operand is false, or the first of two is not less
   CODE_ACT,
-  CODE_RECALL, // each agent's estimate of a shared term
+  CODE_RECALL, // each agent's estimate of a node that is estimable
   CODE_STORE,  // copies its operand out for the caller
   CODE_RESULT  // ends a routine, leaving its operands for the caller
 } Code;
@@ -32,7 +32,7 @@ typedef struct {
 typedef struct Routine {
   LIST(Instruction) instructions;
   bool has_pairs;
-  const struct Routine *estimating; // the same with estimates in place of shared terms, or NULL
+  const struct Routine *estimating; // the same with estimates in place of the estimable nodes, or NULL
 } Routine;
 
 // A node that is the same for all agents, and the register that is kept full of its value.
@@ -48,8 +48,7 @@ typedef struct {
   Registers temporaries[2]; // for agents, and for pairs
   LIST(Uniform) uniforms;
   Map uniform_of;
-  const SharedTerm *terms; // the model's
-  double *discard;         // takes the results that nothing reads
+  double *discard; // takes the results that nothing reads
 } Library;
 
 // Keeps the agents that meet each condition in turn, takes the actions, and leaves the results.
@@ -81,6 +80,7 @@ static inline bool node_loads_whole_vector(const Node *node) {
 // Such a node is given the neighbour's row directly, not through a register.
 static inline bool node_reads_neighbour(const Node *node) {
   bool draws = node->op == OP_RANDOM || node->op == OP_RANDOM_POINT;
-  bool reads = node->op == OP_LOAD || node->op == OP_OFFSET || node->op == OP_SITE || node->op == OP_PARTNER;
+  bool reads =
+      node->op == OP_LOAD || node->op == OP_OFFSET || node->op == OP_FEATURE || node->op == OP_PARTNER;
   return (reads || draws) && node->argument[0] && node->argument[0]->op == OP_OTHER;
 }

@@ -1,8 +1,8 @@
 #include "rules/rules.h"
 
 #include "rules/claims.h"
+#include "rules/compiled_rules.h"
 #include "rules/pending.h"
-#include "rules/repertoire.h"
 
 #include <string.h>
 
@@ -43,6 +43,8 @@ struct Rules {
   bool may_unpin;             // in this step, so that pinned agents must decide how they would move
   bool acted;                 // likewise
   uint64_t tried;
+  Drive drive;
+  Delegate delegate; // of the present stage; all zeros if it has none
   Pending pending;
   RowList members;       // those that have rules to run in this stage
   LIST(uint32_t) wanted; // those rules, for each
@@ -281,22 +283,21 @@ static void flush(Rules *rules) {
   }
 }
 
-// `process` is NULL for the last stage.
-static bool run_pass(Rules *rules, const Process *process) {
+static bool run_pass(Rules *rules) {
   const Rota *rota = &rules->machine->world->rota;
   bool any = begin_pass(rules);
   if (!any) return false;
   for (size_t i = 0; i < rota->stretches.count; i++)
-    enlist_free(rules, rota->stretches.items[i], process ? process->level : NEVER_SHARED);
+    enlist_free(rules, rota->stretches.items[i], rules->delegate.run ? rules->delegate.level : NEVER_SHARED);
   enlist_members(rules);
   flush(rules);
   return true;
 }
 
-static void settle_claims(Rules *rules, const Process *process) {
+static void settle_claims(Rules *rules) {
   Mail bids = claims_open();
   rules->bids = &bids;
-  if (run_pass(rules, process)) {
+  if (run_pass(rules)) {
     for (size_t i = 0; i < rules->rule_count; i++) map_free(&rules->won[i]);
     claims_settle(&bids, rules->machine->world, rules->won);
     if (rules->machine->world->agents.reaction)
@@ -305,22 +306,16 @@ static void settle_claims(Rules *rules, const Process *process) {
   rules->bids = NULL;
 }
 
-static void run_for_groups(Rules *rules, const Process *process) {
-  Effects *effects = &rules->machine->effects;
-  const World *world = rules->machine->world;
-  const Groups *groups = world->groups;
-  orders_begin(&effects->orders, process, groups);
-  effects->for_groups = true;
-  for (Row group = 0; group < groups->table.owned; group++) {
-    if (!groups->leader[group] || groups->level[group] < process->level) continue;
-    Row row = groups->leader_rows.items[group];
-    Caste *caste = &rules->castes[world->agents.type[row]];
-    // Members may move though their leader is pinned.
-    if (caste->busy) enlist(rules, caste, &caste->free, row, RULES_ALL);
+void rules_delegate(Rules *rules, Delegate delegate) {
+  rules->delegate = delegate;
+}
+
+void rules_run_on(Rules *rules, const RowList *rows) {
+  for (size_t i = 0; i < rows->count; i++) {
+    Caste *caste = &rules->castes[rules->machine->world->agents.type[rows->items[i]]];
+    if (caste->busy) enlist(rules, caste, &caste->free, rows->items[i], RULES_ALL);
   }
   flush(rules);
-  effects->for_groups = false;
-  orders_pass_on(&effects->orders, effects);
 }
 
 // What the rules that are due in a step mean for members.
@@ -353,7 +348,7 @@ static void plan_caste(Rules *rules, size_t index, Outset *outset) {
   }
 }
 
-Drive rules_plan(Rules *rules) {
+void rules_plan(Rules *rules) {
   World *world = rules->machine->world;
   Agents *agents = &world->agents;
   Outset outset = {.by_place = true};
@@ -369,8 +364,12 @@ Drive rules_plan(Rules *rules) {
   }
   if (any_stale) pending_add_to_all(world, outset.stale);
   rules->regime = outset.regime;
-  return (Drive){
-      .any = outset.regime != 0, .by_place = outset.by_place, .regime = (uint32_t)outset.regime | 1};
+  rules->drive =
+      (Drive){.any = outset.regime != 0, .by_place = outset.by_place, .regime = (uint32_t)outset.regime | 1};
+}
+
+Drive rules_drive(const Rules *rules) {
+  return rules->drive;
 }
 
 void rules_begin(Rules *rules, Error *error) {
@@ -440,22 +439,22 @@ static void choose_options(Rules *rules, size_t type) {
   free(rows.items);
 }
 
-static void run_stage(Rules *rules, size_t stage, const Process *process) {
+static void run_stage(Rules *rules, size_t stage) {
   rules->castes = rules->all_castes + stage * rules->type_count;
   list_members(rules);
   for (size_t type = 0; type < rules->type_count; type++) choose_options(rules, type);
-  settle_claims(rules, process);
-  bool acted = run_pass(rules, process);
+  settle_claims(rules);
+  bool acted = run_pass(rules);
   if (rules->machine->neighbours.members) neighbours_limit(&rules->machine->neighbours, NULL);
+  if (acted && rules->delegate.run) rules->delegate.run(rules->delegate.context);
+  rules->delegate = (Delegate){0};
   if (!acted) return;
-  if (process && process->level != NEVER_SHARED && rules->machine->world->groups)
-    run_for_groups(rules, process);
   effects_commit_state(&rules->machine->effects);
   rules->acted = true;
 }
 
 void rules_run(Rules *rules, size_t process) {
-  run_stage(rules, process, &rules->machine->world->model->processes.items[process]);
+  run_stage(rules, process);
 }
 
 void rules_publish(Rules *rules, size_t process) {
@@ -472,7 +471,7 @@ void rules_publish(Rules *rules, size_t process) {
 
 void rules_finish(Rules *rules) {
   Machine *machine = rules->machine;
-  run_stage(rules, machine->world->model->processes.count, NULL);
+  run_stage(rules, machine->world->model->processes.count);
   pending_end_step(&rules->pending);
   if (rules->acted) effects_deliver(&machine->effects, &machine->library);
 }

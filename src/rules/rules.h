@@ -16,11 +16,11 @@ typedef struct {
 } Drive;
 
 // Begins a step, and makes pending the rules of members for which it brings something new.
-Drive rules_plan(Rules *rules);
+void rules_plan(Rules *rules);
+Drive rules_drive(const Rules *rules);
 // These five are collective. Call it once the loads are begun.
 void rules_begin(Rules *rules, Error *error);
-// Runs a process, for the groups that share it and for the other agents, and
-// commits their state.
+// Runs a process, and commits its state.
 void rules_run(Rules *rules, size_t process);
 // Lets neighbours read that state.
 void rules_publish(Rules *rules, size_t process);
@@ -28,5 +28,16 @@ void rules_publish(Rules *rules, size_t process);
 void rules_finish(Rules *rules);
 // Commits the other effects, and leaves births in machine->effects.
 void rules_commit(Rules *rules);
+// An observer's part in the next process. The agents whose roles have this level or more are left out of it.
+typedef struct {
+  unsigned level;
+  void (*run)(void *context); // collective; comes before the state is committed, if any rule is due
+  void *context;
+} Delegate;
+
+void rules_delegate(Rules *rules, Delegate delegate);
+// For a delegate: runs the process on these owned rows, whatever their roles and even if they are pinned.
+void rules_run_on(Rules *rules, const RowList *rows);
+
 // How often this rank has tried a rule for an agent.
 uint64_t rules_tried(const Rules *rules);

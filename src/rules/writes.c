@@ -12,12 +12,8 @@ void writes_free(Writes *writes) {
   free(writes->values.items);
 }
 
-static size_t operand_parts(const Action *action) {
-  return action->value[1] ? 3 : 1;
-}
-
 void writes_add(Writes *writes, const Instruction *instruction, const Row *rows, size_t count) {
-  size_t parts = operand_parts(instruction->action), first = writes->values.count;
+  size_t parts = writes_operand_parts(instruction->action), first = writes->values.count;
   LIST_PUSH(writes->deeds, (Deed){instruction->action, count});
   LIST_RESIZE(writes->writers, writes->writers.count + count);
   memcpy(writes->writers.items + writes->writers.count - count, rows, count * sizeof *rows);
@@ -25,12 +21,6 @@ void writes_add(Writes *writes, const Instruction *instruction, const Row *rows,
   for (size_t part = 0; part < parts; part++)
     memcpy(writes->values.items + first + part * count, instruction->in[part], count * sizeof(double));
 }
-
-// Numbers that lie `stride` apart, of which a deed changes those of its rows.
-typedef struct {
-  double *first;
-  size_t stride;
-} Numbers;
 
 static inline __attribute__((always_inline)) bool
 change_each(ActionKind kind, Numbers numbers, const Row *rows, const double *operands, size_t count) {
@@ -44,7 +34,7 @@ change_each(ActionKind kind, Numbers numbers, const Row *rows, const double *ope
 }
 
 // The usual kinds are spelt out, so that their loops have no branch.
-static bool change(ActionKind kind, Numbers numbers, const Row *rows, const double *operands, size_t count) {
+bool writes_change(ActionKind kind, Numbers numbers, const Row *rows, const double *operands, size_t count) {
   switch (kind) {
   case ACTION_SET: return change_each(ACTION_SET, numbers, rows, operands, count);
   case ACTION_ADD: return change_each(ACTION_ADD, numbers, rows, operands, count);
@@ -53,7 +43,7 @@ static bool change(ActionKind kind, Numbers numbers, const Row *rows, const doub
 }
 
 // A factor leaves the unused part of a vector alone.
-static size_t parts_changed(const Model *model, const Action *action) {
+size_t writes_parts_changed(const Model *model, const Action *action) {
   if (model->fields.items[action->field].kind != VALUE_VECTOR) return 1;
   return action->value[1] ? 3 : (size_t)model->box.dimensions;
 }
@@ -65,10 +55,11 @@ static bool change_column(Agents *agents, const Model *model, Deed deed, const R
   bool good = true;
   for (size_t i = 0; kind == VALUE_TRUTH && i < deed.count; i++)
     ((uint8_t *)agents->variable[action->field])[rows[i]] = operands[i] != 0;
-  for (size_t part = 0; kind != VALUE_TRUTH && part < parts_changed(model, action); part++)
-    good &= change(action->kind,
-                   (Numbers){(double *)agents->variable[action->field] + part, kind == VALUE_VECTOR ? 3 : 1},
-                   rows, operands + (action->value[1] ? part * deed.count : 0), deed.count);
+  for (size_t part = 0; kind != VALUE_TRUTH && part < writes_parts_changed(model, action); part++)
+    good &= writes_change(
+        action->kind,
+        (Numbers){(double *)agents->variable[action->field] + part, kind == VALUE_VECTOR ? 3 : 1}, rows,
+        operands + (action->value[1] ? part * deed.count : 0), deed.count);
   return good;
 }
 
@@ -80,39 +71,7 @@ const Action *writes_commit_state(Writes *writes, Agents *agents, const Model *m
     Deed deed = writes->deeds.items[k];
     if (!change_column(agents, model, deed, rows, operands) && !failed) failed = deed.action;
     rows += deed.count;
-    operands += deed.count * operand_parts(deed.action);
-  }
-  writes_clear(writes);
-  return failed;
-}
-
-static bool change_pooled(Groups *groups, Deed deed, const Row *slots, const double *operands) {
-  const Action *action = deed.action;
-  size_t stride = 2 * (size_t)groups_parts(groups, action->field);
-  Pooling pooling = groups->model->sharing.attributes[action->field].pooling;
-  bool good = true, forgets = action->forgets && pooling != POOL_SAME;
-  for (size_t part = 0; part < parts_changed(groups->model, action); part++) {
-    good &= change(action->kind, (Numbers){&groups->pooled[action->field][part].value, stride}, slots,
-                   operands + (action->value[1] ? part * deed.count : 0), deed.count);
-    for (size_t i = 0; forgets && i < deed.count; i++) {
-      Pooled *pooled = &groups_pooled(groups, action->field, slots[i])[part];
-      pooled->base = NAN;
-      if (pooling == POOL_SUM) pooled->value *= groups->size[slots[i]];
-    }
-  }
-  return good;
-}
-
-const Action *writes_commit_pooled(Writes *writes, Groups *groups, const Agents *agents) {
-  const Action *failed = NULL;
-  Row *slots = writes->writers.items;
-  const double *operands = writes->values.items;
-  for (size_t i = 0; i < writes->writers.count; i++) slots[i] = agents->slot[slots[i]];
-  for (size_t k = 0; k < writes->deeds.count; k++) {
-    Deed deed = writes->deeds.items[k];
-    if (!change_pooled(groups, deed, slots, operands) && !failed) failed = deed.action;
-    slots += deed.count;
-    operands += deed.count * operand_parts(deed.action);
+    operands += deed.count * writes_operand_parts(deed.action);
   }
   writes_clear(writes);
   return failed;

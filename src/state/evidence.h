@@ -14,7 +14,8 @@ typedef struct {
 } Cause;
 
 typedef struct {
-  const char *observer; // its key in a model; NULL if it is off, or keeps no evidence
+  const char *observer;             // its key in a model; NULL if it is off, or keeps no evidence
+  const char *drift_unit, *leaving; // for people: what follows a drift, and what is said of those that leave
   double tolerance;
   double work_spared;   // by its own count and net of its own work, as a share of a run without it
   uint64_t tests;       // of meta-agents
@@ -23,4 +24,4 @@ typedef struct {
   Cause causes[MOST_CAUSES];
 } Evidence;
 
-enum { EVIDENCE_OF_BODIES, EVIDENCE_OF_GROUPS, EVIDENCE_KINDS };
+enum { MAX_OBSERVERS = 4 };

@@ -2,7 +2,7 @@
 
 #include "io/json_file.h"
 #include "jobs/run_status.h"
-#include "model/edits.h"
+#include "loader/edits.h"
 #include "view/sample.h"
 #include "view/scenery.h"
 #include "view/slice.h"
@@ -94,11 +94,12 @@ static Answer question_present(const Desk *desk, const json_t *request) {
   bool describes = asks(request, "moment");
   const char *table = request_text(request, "table");
   Extract all = output_everything(model);
-  all.sites = model_has_sites(model) && (describes || strcmp(table, "sites") == 0);
+  const char *parts[] = {"substances", "sites"};
+  all.switched_on = (Texts){.items = parts, .count = describes || strcmp(table, "sites") == 0 ? 2 : 1};
   Snapshot snapshot = simulation_snapshot(desk->live->simulation, &all);
   if (strcmp(table, "meta_agents") == 0)
     snapshot.meta_agents = simulation_meta_agents(desk->live->simulation);
-  Moment moment = {snapshot.step, desk->live->edits->made, snapshot_sheets(&snapshot, desk->comm), desk->comm,
+  Moment moment = {snapshot.step, desk->live->edits->made, snapshot_sheets(&snapshot), desk->comm,
                    desk->live->simulation};
   Answer answer = question_moment(desk, &moment, request);
   sheets_free(&moment.sheets);

@@ -2,7 +2,7 @@
 // step to step, and a closer look only adds to them. Every call is collective, and answers on rank 0.
 #pragma once
 
-#include "io/sheets.h"
+#include "io/output_tables.h"
 #include "view/answer.h"
 
 enum { MOST_SAMPLED = 500000, MOST_ROWS_LOOKED_UP = 200 };

@@ -1,12 +1,12 @@
 #include "view/scenery.h"
 
+#include "formats/yaml.h"
 #include "geometry/shapes.h"
 #include "io/json_file.h"
-#include "model/document.h"
 
 #include <string.h>
 
-enum { GRID_POINTS = 400000, LONGEST_GRID_SIDE = 512, MOST_LANE_PIECES = 1000000, MOST_REGIONS_SHOWN = 32 };
+enum { GRID_POINTS = 400000, LONGEST_GRID_SIDE = 512, MOST_REGIONS_SHOWN = 32 };
 
 static json_t *json_vector(Vec vector) {
   return json_pack("[fff]", vector.x, vector.y, vector.z);
@@ -30,7 +30,7 @@ static void put_shape(json_t *entry, Polygons *polygons) {
 
 static void put_region(json_t *entry, const Model *model, int region) {
   const Region *shape = model->regions.items[region].shape;
-  const Building *building = &model->situation.building;
+  const Building *building = &model->building;
   Bounds bounds = region_bounds(shape);
   double height =
       building->floors.count
@@ -45,17 +45,9 @@ static void put_region(json_t *entry, const Model *model, int region) {
 static void add_types(json_t *scene, const Model *model) {
   for (unsigned index = 0; index < model->types.count; index++) {
     const Type *type = &model->types.items[index];
-    const Senses *senses = &model->situation.senses[index];
-    json_t *entry = add_entry(scene, "types", type->name), *tasks = json_array(), *fields = json_array();
-    json_object_set_new(entry, "tasks", tasks);
+    json_t *entry = add_entry(scene, "types", type->name), *fields = json_array();
+    json_object_set_new(entry, "tasks", json_array());
     json_object_set_new(entry, "fields", fields);
-    json_object_set_new(entry, "drives", json_boolean(types_hold(model->roads.vehicles, index)));
-    if (senses->has[SENSE_VISION])
-      json_object_set_new(entry, "vision",
-                          json_pack("{sfsf}", "range", fmin(senses->range, 1e15), "cosine", senses->cosine));
-    for (size_t i = 0; i < type->tasks.count; i++)
-      json_array_append_new(tasks, json_pack("{sssssi}", "plan", type->tasks.items[i].plan, "task",
-                                             type->tasks.items[i].task, "first", type->tasks.items[i].first));
     for (size_t i = FIELD_POSITION; i < model->fields.count; i++) {
       const Field *field = &model->fields.items[i];
       if (field->access != FIELD_HIDDEN && (i < FIRST_VARIABLE || types_hold(field->holders, index)))
@@ -67,8 +59,7 @@ static void add_types(json_t *scene, const Model *model) {
 }
 
 static void add_building(json_t *scene, const Model *model) {
-  const Situation *situation = &model->situation;
-  const Building *building = &situation->building;
+  const Building *building = &model->building;
   for (size_t i = 0; i < building->floors.count; i++) {
     json_t *entry = add_entry(scene, "floors", building->floors.items[i].name);
     json_put_real(entry, "height", building->floors.items[i].height);
@@ -80,16 +71,15 @@ static void add_building(json_t *scene, const Model *model) {
                           json_pack("{sososf}", "low", json_vector(stairs->low), "high",
                                     json_vector(stairs->high), "width", stairs->width));
   }
-  for (size_t i = 0; i < situation->objects.count; i++) {
-    json_t *entry = add_entry(scene, "objects", situation->objects.items[i].name);
-    put_region(entry, model, situation->objects.items[i].region);
-    json_object_set_new(entry, "solid", json_boolean(situation->objects.items[i].solid));
-    json_object_set_new(entry, "opaque", json_boolean(situation->objects.items[i].opaque));
+  for (size_t i = 0; i < model->objects.count; i++) {
+    json_t *entry = add_entry(scene, "objects", model->objects.items[i].name);
+    put_region(entry, model, model->objects.items[i].region);
+    json_object_set_new(entry, "solid", json_boolean(model->objects.items[i].solid));
+    json_object_set_new(entry, "opaque", json_boolean(model->objects.items[i].opaque));
   }
 }
 
-// Walls and points of interest go by their places in the model's lists, which count those that are switched
-// off.
+// Walls go by their places in the model's list, which counts those that are switched off.
 static void add_places(json_t *scene, const Model *model) {
   for (size_t i = 0; i < model->walls.count; i++) {
     const Wall *wall = &model->walls.items[i];
@@ -105,19 +95,12 @@ static void add_places(json_t *scene, const Model *model) {
     const char *name = model->regions.items[region].name;
     if (name && yaml_get(regions, name)) put_region(add_entry(scene, "regions", name), model, region);
   }
-  for (size_t i = 0; i < model->sharing.interests.count; i++) {
-    const Interest *interest = &model->sharing.interests.items[i];
-    if (interest->region != NO_INDEX || interest->stimulus != NO_INDEX) continue;
-    json_array_append_new(json_object_get(scene, "interests"),
-                          json_pack("{sosfsi}", "at", json_vector(interest->point), "within",
-                                    interest->within, "number", (int)interest->number));
-  }
 }
 
 json_t *scenery_describe(const Model *model) {
-  json_t *scene = json_pack("{sisososfsbsb}", "dimensions", model->box.dimensions, "origin",
-                            json_vector(model->box.origin), "size", json_vector(model->box.size), "dt",
-                            model->dt, "shares", model->sharing.given, "roads", model_has_roads(model));
+  json_t *scene =
+      json_pack("{sisososf}", "dimensions", model->box.dimensions, "origin", json_vector(model->box.origin),
+                "size", json_vector(model->box.size), "dt", model->dt);
   json_put_text(scene, "name", model->name);
   json_put_text(scene, "description", model->description);
   static const char *const lists[] = {"types",   "floors",    "stairs",  "objects",   "walls",
@@ -126,8 +109,7 @@ json_t *scenery_describe(const Model *model) {
   add_types(scene, model);
   add_building(scene, model);
   add_places(scene, model);
-  for (size_t i = 0; i < model->situation.stimuli.count; i++)
-    add_entry(scene, "stimuli", model->situation.stimuli.items[i].name);
+  FOR_FEATURES (feature, FEATURES, describe) feature->describe(model, scene);
   for (size_t i = 0; i < model->parameters.count; i++)
     json_put_text(add_entry(scene, "parameters", model->parameters.items[i].name), "text",
                   model->parameters.items[i].text);
@@ -164,15 +146,8 @@ Answer scenery_solid(const Model *model, double region) {
 }
 
 Answer scenery_lanes(const Model *model) {
-  const Network *network = &model->roads.network;
-  LIST(float) ends = {0};
+  LineSegments ends = {0};
   LIST_RESERVE(ends, 4);
-  for (uint32_t lane = 0; lane < network->lanes.count && ends.count < 4 * (size_t)MOST_LANE_PIECES; lane++)
-    for (const Bend *bend = &network->bends.items[network_lane(network, lane)->bends.first];
-         bend < network_last_bend(network, lane); bend++)
-      for (int end = 0; end < 2; end++) {
-        LIST_PUSH(ends, (float)(bend[end].at.x - model->box.origin.x));
-        LIST_PUSH(ends, (float)(bend[end].at.y - model->box.origin.y));
-      }
+  FOR_FEATURES (feature, model->features, draw) feature->draw(model, &ends);
   return answer_bytes(ends.items, ends.count * sizeof(float));
 }

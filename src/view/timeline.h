@@ -1,7 +1,7 @@
 // The steps of a run that its snapshots and frames hold. Nothing here is collective.
 #pragma once
 
-#include "io/sheets.h"
+#include "io/output_tables.h"
 #include "jobs/folder.h"
 
 typedef struct {

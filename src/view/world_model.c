@@ -3,7 +3,7 @@
 #include "base/whole_file.h"
 #include "io/number_text.h"
 #include "jobs/folder.h"
-#include "model/loader.h"
+#include "language/loader.h"
 
 #include <string.h>
 
@@ -69,9 +69,9 @@ static void move_events(Yaml *root, const Model *model, uint32_t step, Arena *ar
 }
 
 static void put_facts(Yaml *root, const Recorder *recorder, Arena *arena) {
-  const Situation *situation = &recorder->model->situation;
-  for (int index = 0; (size_t)index < situation->facts.count; index++) {
-    const Fact *fact = &situation->facts.items[index];
+  const Model *model = recorder->model;
+  for (int index = 0; (size_t)index < model->facts.count; index++) {
+    const Fact *fact = &model->facts.items[index];
     double value = simulation_fact(recorder->simulation, index);
     if (fact->read_only || value == fact->start || !isfinite(value)) continue;
     const char *name = strchr(fact->name, '.') + 1;
@@ -86,7 +86,8 @@ static void put_facts(Yaml *root, const Recorder *recorder, Arena *arena) {
   }
 }
 
-// Vehicles cannot start from a snapshot, so a model with roads keeps its own start.
+// Agents that a feature moves, such as vehicles, cannot start from a snapshot, so their model keeps its own
+// start.
 static void write_model(const Recorder *recorder, const char *snapshot, const char *path, Error *error) {
   const Model *model = recorder->model;
   uint32_t step = simulation_steps_taken(recorder->simulation);
@@ -99,7 +100,7 @@ static void write_model(const Recorder *recorder, const char *snapshot, const ch
            loader_items(yaml_get(yaml_get(yaml_get(root, "observers"), "sharing"), "interest"), &count);
        count-- > 0; interest++)
     if (strcmp(interest->origin.file, model->path) != 0) put_step(interest, "from", 0, &arena);
-  if (!model_has_roads(model)) {
+  if (!model->guided) {
     put_text(root, "start", "", &arena);
     put_text(yaml_get(root, "start"), "snapshot", snapshot, &arena);
   }
@@ -124,7 +125,6 @@ static char *unused_stem(const Recorder *recorder, uint32_t step) {
 char *world_model_save(Recorder *recorder, Error *error) {
   const Model *model = recorder->model;
   Extract all = output_everything(model);
-  all.substances = false; // a model takes only its agents from a snapshot
   Snapshot snapshot = simulation_snapshot(recorder->simulation, &all);
   snapshot.provenance = recorder->provenance;
   char *folder = folder_file(recorder->folder, FOLDER_WORLDS), *stem = unused_stem(recorder, snapshot.step),

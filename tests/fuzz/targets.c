@@ -2,10 +2,11 @@
 
 #include "cli/explanation.h"
 #include "cli/option_values.h"
-#include "flow/files/grid_file.h"
-#include "flow/files/vtk.h"
 #include "formats/csv.h"
-#include "model/edits.h"
+#include "formats/grid_file.h"
+#include "formats/vtk.h"
+#include "loader/edits.h"
+#include "loader/load.h"
 #include "view/desk.h"
 
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "jobs/calibration.h"
 #include "suites.h"
+#include <string.h>
 
 // Made-up runs, whose error is in proportion to the tolerance, and whose speed rises up to a peak.
 typedef struct {
@@ -24,7 +25,8 @@ static bool score_afresh(void *context, size_t candidate, Score *score) {
 }
 
 static Landscape landscape_for(double allowed_error) {
-  Model model = {.sharing = {.given = true, .adaptive = true, .tolerance = 0.05}};
+  ObserverSummary sharing = {&(ObserverOps){.key = "sharing"}, .adaptive = true, .tolerance = 0.05};
+  Model model = {.observers = {&sharing, 1, 1}};
   return (Landscape){.calibration = calibration_of(&model, allowed_error),
                      .error_on_fresh_seeds = 1,
                      .peak = 1,
@@ -111,14 +113,15 @@ START_TEST(a_failed_run_ends_the_search) {
 }
 
 START_TEST(the_search_starts_from_the_least_tolerance_that_has_an_effect) {
-  Model model = {.adhesion = {.given = true, .adaptive = true, .tolerance = 0.1},
-                 .sharing = {.given = true, .adaptive = true, .tolerance = 0.2}};
+  ObserverSummary observers[] = {{&(ObserverOps){.key = "adhesion"}, .adaptive = true, .tolerance = 0.1},
+                                 {&(ObserverOps){.key = "sharing"}, .adaptive = true, .tolerance = 0.2}};
+  Model model = {.observers = {observers, 2, 2}};
   Calibration both = calibration_of(&model, 0.5);
-  ck_assert(both.tunes_adhesion && both.tunes_sharing && both.first_tolerance == 0.1);
-  model.adhesion.adaptive = false;
+  ck_assert(strcmp(both.names, "adhesion and sharing") == 0 && both.first_tolerance == 0.1);
+  observers[0].adaptive = false;
   Calibration one = calibration_of(&model, 0.5);
-  ck_assert(!one.tunes_adhesion && one.first_tolerance == 0.2);
-  model.sharing.tolerance = 0;
+  ck_assert(strcmp(one.names, "sharing") == 0 && one.first_tolerance == 0.2);
+  observers[1].tolerance = 0;
   ck_assert(calibration_of(&model, 0.5).first_tolerance == DEFAULT_TOLERANCE);
 }
 

@@ -1,6 +1,6 @@
 // The grid's searches against brute force, on seeded random boxes and crowds.
 #include "base/random.h"
-#include "space/near.h"
+#include "neighbours/near.h"
 #include "suites.h"
 
 enum { MOST_AGENTS = 600, CASES = 120 };

@@ -1,4 +1,4 @@
-#include "space/walls.h"
+#include "world/walls.h"
 
 #include "base/maths.h"
 

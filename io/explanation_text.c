@@ -1,0 +1,117 @@
+#include "io/explanation_text.h"
+
+#include "io/number_text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+void print_heading(const char *title, size_t entries) {
+  if (entries) printf("\n%s\n", title);
+}
+
+// What was written may span lines.
+void print_on_one_line(const char *text) {
+  static const char BLANKS[] = " \t\r\n";
+  for (const char *gap = ""; *(text += strspn(text, BLANKS)); gap = " ") {
+    size_t length = strcspn(text, BLANKS);
+    printf("%s%.*s", gap, (int)length, text);
+    text += length;
+  }
+}
+
+void print_line(const char *lead, const char *text) {
+  fputs(lead, stdout);
+  print_on_one_line(text);
+  putchar('\n');
+}
+
+void print_vector(const Model *model, Vec vector) {
+  for (int axis = 0; axis < model->box.dimensions; axis++) printf("%s%g", axis ? ", " : "[", vector.at[axis]);
+  putchar(']');
+}
+
+// One that was written in place has no name, so its shape stands for it.
+void print_region(const Model *model, const char *lead, int index) {
+  const NamedRegion *region = &model->regions.items[index];
+  char shape[512];
+  region_describe(region->shape, shape, sizeof shape);
+  printf("%s%s%s", lead, region->name ? "" : "a ", region->name ? region->name : shape);
+}
+
+void print_interval(uint32_t every) {
+  printf("every %s", every == 1 ? "step" : number_of(every, "step").text);
+}
+
+void print_yaml(const char *lead, const Yaml *yaml) {
+  if (yaml_is_empty(yaml)) return;
+  Arena scratch = {0};
+  fputs(lead, stdout);
+  print_on_one_line(yaml_summary(yaml, &scratch));
+  arena_free(&scratch);
+}
+
+static size_t count_maps(const Yaml *yaml, const char *key, long line, const Yaml **found) {
+  const Yaml *entry = yaml_get(yaml, key);
+  size_t count = entry && entry->origin.line == line;
+  if (count) *found = yaml;
+  for (size_t i = 0; i < yaml->count; i++) count += count_maps(&yaml->items[i], key, line, found);
+  return count;
+}
+
+const Yaml *written_map(const Yaml *document, const char *key, long line) {
+  const Yaml *found = NULL;
+  return count_maps(document, key, line, &found) == 1 ? found : NULL;
+}
+
+size_t item_count(const Yaml *list) {
+  return yaml_is_empty(list) ? 0 : list->kind == YAML_LIST ? list->count : 1;
+}
+
+const Yaml *item_at(const Yaml *list, size_t index) {
+  return list->kind == YAML_LIST ? &list->items[index] : list;
+}
+
+void print_clause(const char *lead, const Yaml *yaml) {
+  print_yaml(lead, yaml);
+  if (!yaml_is_empty(yaml)) putchar('\n');
+}
+
+void print_assignments(const char *lead, const Yaml *map) {
+  for (size_t i = 0; map && i < map->count; i++) {
+    printf("%s%s", lead, map->items[i].key);
+    print_clause(" = ", &map->items[i]);
+  }
+}
+
+void print_occasion(const Yaml *entry) {
+  print_yaml(", at step ", yaml_get(entry, "at"));
+  print_yaml(", from step ", yaml_get(entry, "from"));
+  print_yaml(", until step ", yaml_get(entry, "until"));
+  print_yaml(", at steps that are multiples of ", yaml_get(entry, "every"));
+  print_yaml(", for ", yaml_get(entry, "for"));
+  print_yaml(", with weight ", yaml_get(entry, "weight"));
+  print_yaml(", only if ", yaml_get(entry, "if"));
+  putchar('\n');
+}
+
+void print_entries(const char *lead, const Yaml *list) {
+  if (yaml_is_empty(list)) return;
+  for (size_t i = 0; i < (list->kind == YAML_LIST ? list->count : 1); i++) {
+    print_yaml(lead, list->kind == YAML_LIST ? &list->items[i] : list);
+    putchar('\n');
+  }
+}
+
+void print_fields(const Model *model, const char *lead, const bool *chosen) {
+  const char *last = "";
+  size_t printed = 0, last_length = 0;
+  for (size_t i = 0; i < model->fields.count; i++) {
+    const Field *field = &model->fields.items[i];
+    size_t length = field->access == FIELD_HIDDEN ? strcspn(field->name, ".") : strlen(field->name);
+    if (!chosen[i] || (length == last_length && strncmp(field->name, last, length) == 0)) continue;
+    printf("%s%.*s", printed++ ? ", " : lead, (int)length, field->name);
+    last = field->name;
+    last_length = length;
+  }
+  if (printed) putchar('\n');
+}

@@ -1,0 +1,31 @@
+// How well agents would go together. The paper's affinity is 1 over the strain here, and a utility is the
+// calm over the strain.
+#pragma once
+
+#include "abstraction/groups/sharing.h"
+
+typedef struct {
+  uint64_t kin; // the same for agents that may be in one group
+  double calm;  // 0 for one that must keep its full detail, and 1 far from all that is of interest
+} Disposition;
+
+typedef struct {
+  const double *values;
+  size_t stride;
+  double weight;
+} Trait;
+
+typedef struct {
+  const World *world;
+  Disposition *dispositions; // by row
+  LIST(Trait) traits;
+} Affinities;
+
+// Collective. Members must be in step with their groups. Gives the ghosts every field that is pooled or
+// weighed. The machine must be prepared.
+Affinities affinities_survey(const Sharing *sharing);
+void affinities_free(Affinities *affinities);
+// The squared physical distance plus the squared psychological one, each in its own unit.
+double affinities_strain(const Affinities *affinities, Row first, Row second);
+// Whether one could not follow the other, if they came to walk as one.
+bool affinities_are_walled_apart(const Affinities *affinities, Row first, Row second);

@@ -1,0 +1,33 @@
+// The values of a process's shared terms, before its rules run. Leaders and those who are alone compute them.
+// A follower carries its own last values on by their trend, and adds whatever its leader did not foresee of
+// its own. It computes them again after a period that grows while such tests pass, and at once if an input
+// jumps, a branch changes or an estimate leaves the range of true values.
+#pragma once
+
+#include "abstraction/groups/cost.h"
+#include "rules/machine.h"
+
+typedef struct {
+  const Routine *inputs; // stores those of the inputs that are not columns
+  const Routine *all;    // stores the terms, and then whether the neighbours are resolved
+} TermRoutines;
+
+typedef struct {
+  Machine *machine;
+  SharingLedger *ledger;
+  TermRoutines routines[MOST_PROCESSES];
+  TermSurvey survey;
+  double (*stores)[BLOCK];
+  LIST(uint8_t) due;       // by owned row
+  LIST(double) surprises;  // by term of the process, and then by group + 1
+  LIST(uint8_t) unsettled; // by group + 1: its leader's values have jumped
+} Estimates;
+
+// Compiles into the machine's library.
+void estimates_init(Estimates *estimates, Machine *machine, SharingLedger *ledger);
+void estimates_free(Estimates *estimates);
+// Collective. Unless the process is at rest, gives every agent of its types the step's values, and has the
+// machine take them.
+void estimates_begin(Estimates *estimates, size_t process);
+// After the process has run.
+void estimates_end(Estimates *estimates);

@@ -1,0 +1,7 @@
+// An update of the level of detail: who stays in a group, who joins one, and how much each group shares.
+#pragma once
+
+#include "abstraction/groups/sharing.h"
+
+// Collective, in a settled world whose members are listed. False on every rank if ids have run out.
+bool grouping_update(const Sharing *sharing, Error *error);

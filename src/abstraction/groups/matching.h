@@ -1,0 +1,10 @@
+// Who joins whom. Agents ask to join the best group in reach, or else one another, over a few rounds.
+#pragma once
+
+#include "abstraction/groups/affinity.h"
+#include "world/searches.h"
+
+// Collective. `hosts` gives, for each owned agent, the row of its leader, or its own if it leads or is alone.
+// `sizes` is filled in for every row: the members that it leads, with itself.
+void courtship_run(World *world, Neighbours *neighbours, const Affinities *affinities, Row *hosts,
+                   uint32_t *sizes);

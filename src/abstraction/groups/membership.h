@@ -1,0 +1,15 @@
+// The end of a step for groups. Members leave that were removed, that queue, stray or choose another way, and
+// all of them if their leader does. The rest learn where it is going.
+#pragma once
+
+#include "abstraction/groups/groups.h"
+
+// Of this rank's agents.
+typedef struct {
+  uint64_t left, carried;
+} Roll;
+
+// Collective, just before the world settles.
+Roll roll_call(World *world);
+// Of an owned walker.
+Intent roll_call_intent(const World *world, Row row);

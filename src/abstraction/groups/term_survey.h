@@ -1,0 +1,27 @@
+// The sizes against which estimates are judged, taken from a sample of the agents.
+#pragma once
+
+#include "abstraction/groups/groups.h"
+
+enum { SIZE_CLASSES = 128 };
+
+typedef struct {
+  double scale[MOST_TERMS];                       // an error counts as a share of this
+  double least[MOST_TERMS], greatest[MOST_TERMS]; // of the values that leaders have computed
+  double acceleration[MOST_TERM_INPUTS]; // in three agents of four, a step alters the input's change by less
+  double spread[MOST_TERM_INPUTS];       // of an input that neighbours read: its mean distance from its mean
+} TermScales;
+
+// Of one process, in one step. All zeros is an empty one.
+typedef struct {
+  RowList sample;
+  uint64_t accelerations[MOST_TERM_INPUTS][SIZE_CLASSES]; // by the process's input: agents by its power of 2
+} TermSurvey;
+
+void term_scales_init(TermScales *scales);
+// Chooses the sample, by id, from about this many agents on all ranks.
+void term_survey_begin(TermSurvey *survey, const World *world, const ProcessTerms *shared, uint64_t among);
+void term_survey_add_acceleration(TermSurvey *survey, size_t input, double acceleration);
+// Collective, once the terms have the step's values. Returns whether the agents change together.
+bool term_survey_finish(TermSurvey *survey, const World *world, const ProcessTerms *shared,
+                        TermScales *scales);

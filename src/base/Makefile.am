@@ -1,0 +1,34 @@
+libholon_a_SOURCES += \
+  src/base/comm.c \
+  src/base/error.c \
+  src/base/exact.c \
+  src/base/kernel.c \
+  src/base/map.c \
+  src/base/memory.c \
+  src/base/memory_room.c \
+  src/base/spelling.c \
+  src/base/traffic.c \
+  src/base/whole_file.c
+
+noinst_HEADERS += \
+  src/base/comm.h \
+  src/base/error.h \
+  src/base/exact.h \
+  src/base/heap.h \
+  src/base/kernel.h \
+  src/base/map.h \
+  src/base/maths.h \
+  src/base/memory.h \
+  src/base/memory_room.h \
+  src/base/random.h \
+  src/base/shuffle.h \
+  src/base/simd.h \
+  src/base/simd_avx2.h \
+  src/base/simd_avx512.h \
+  src/base/simd_doubles.h \
+  src/base/simd_portable.h \
+  src/base/spelling.h \
+  src/base/stopwatch.h \
+  src/base/traffic.h \
+  src/base/vector.h \
+  src/base/whole_file.h

@@ -1,6 +1,0 @@
-// Lets waiting vehicles onto their roads: in each step at most one on each, the longest waiting first.
-#pragma once
-
-#include "driving/progress.h"
-
-void entrances_admit(const Roadway *roadway, Detections *detections);

@@ -1,7 +1,0 @@
-// Moves the owned vehicles along their lanes.
-#pragma once
-
-#include "driving/progress.h"
-
-// `hazards` is NULL, or has for each owned row the distance to one that it stops for.
-void following_move(const Roadway *roadway, const float *hazards, Detections *detections);

@@ -1,7 +1,0 @@
-// Those whom drivers stop for, such as people on the road.
-#pragma once
-
-#include "space/neighbours.h"
-
-// For each owned row: how far along its way the nearest is, or infinity. The world must be settled.
-void hazards_find(const World *world, Neighbours *neighbours, float *distances);

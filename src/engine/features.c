@@ -1,0 +1,28 @@
+// The list of features: the only place where the core names one.
+#include "model/feature.h"
+
+extern Feature messages_feature;
+extern Feature crowds_feature;
+extern Feature traffic_feature;
+extern Feature senses_feature;
+extern Feature minds_feature;
+extern Feature sites_feature;
+extern Feature fluid_feature;
+extern Feature substances_feature;
+extern Feature links_feature;
+extern Feature lineage_feature;
+extern Feature norms_feature;
+extern Feature bodies_feature;
+extern Feature groups_feature;
+
+// The order is that of hooks, fields and columns, so it is part of a run's checksum. Add new ones before the
+// observers.
+Feature *const FEATURES[] = {
+    &messages_feature, &crowds_feature,
+    &traffic_feature,  &senses_feature,
+    &minds_feature,    &sites_feature,
+    &fluid_feature,    &substances_feature,
+    &links_feature,    &lineage_feature,
+    &norms_feature,    &bodies_feature,
+    &groups_feature,   NULL,
+};

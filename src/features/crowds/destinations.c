@@ -1,0 +1,146 @@
+// Turns goals into patches of floor, and checks that walkers can get there from where they start.
+#include "features/crowds/load.h"
+
+enum { MOST_TARGETS = 1000 };
+
+// A goal that lies just off the floor, as an exit drawn outside a door, is reached from this near.
+static const double threshold_depth = 0.3;
+
+static Polygons *room_near(const Floor *floor, const Polygons *part, double distance) {
+  Polygons *copy = polygons_copy(part);
+  return polygons_intersection(distance > 0 ? polygons_grown(copy, distance) : copy,
+                               polygons_copy(floor->room));
+}
+
+// Returns false if no walker has room there.
+static bool add_targets(Model *model, const Goal *goal, int floor, const Polygons *part) {
+  CrowdSettings *crowd = crowd_settings(model);
+  const Building *building = &model->building;
+  Polygons *patches = room_near(&building->floors.items[floor], part,
+                                goal->reach > 0 ? building->clearance + goal->reach : 0);
+  if (polygons_count(patches) == 0) {
+    polygons_free(patches);
+    patches = room_near(&building->floors.items[floor], part, building->clearance + threshold_depth);
+  }
+  size_t count = polygons_count(patches);
+  for (size_t i = 0; i < count; i++) {
+    const Polygons *patch = polygons_part(patches, i);
+    LIST_PUSH(crowd->targets, (Target){polygons_outline(patch), floor, polygons_inner_point(patch)});
+  }
+  polygons_free(patches);
+  return count > 0;
+}
+
+static void lay_out(Loader *loader, Goal *goal) {
+  CrowdSettings *crowd = crowd_settings(loader->model);
+  goal->first_target = (uint32_t)crowd->targets.count;
+  Flat stray = {NAN, NAN};
+  int floors_met = 0;
+  for (int floor = 0; (size_t)floor < loader->model->building.floors.count; floor++) {
+    Polygons *section = regions_section(loader, goal->region, floor, goal->origin);
+    floors_met += polygons_count(section) > 0;
+    for (size_t i = 0; i < polygons_count(section) && crowd->targets.count <= MOST_TARGETS; i++)
+      if (!add_targets(loader->model, goal, floor, polygons_part(section, i)))
+        stray = polygons_inner_point(polygons_part(section, i));
+    polygons_free(section);
+  }
+  goal->target_count = (uint32_t)crowd->targets.count - goal->first_target;
+  if (crowd->targets.count > MOST_TARGETS)
+    loader_fail(loader, goal->origin,
+                "the places that walkers go to have more than %d separate parts; join some", MOST_TARGETS);
+  if (floors_met == 0) loader_fail(loader, goal->origin, "%s lies on no floor; check its height", goal->name);
+  if (!isnan(stray.x) && (floors_met == 1 || goal->target_count == 0))
+    loader_fail(loader, goal->origin,
+                "%s cannot be reached: at (%.10g, %.10g) it is off the floor, or has no room for a walker; "
+                "move it onto the plan",
+                goal->name, stray.x, stray.y);
+}
+
+typedef struct {
+  const Supply *supply;
+  int floor;
+  Flat point;
+  bool has_way;
+} Start;
+
+typedef LIST(Start) Starts;
+
+// A point in each separate patch where walkers are set down. False if they may be set down elsewhere too.
+static bool find_starts(const Model *model, const Supply *supplies, size_t count, Starts *starts) {
+  const Building *building = &model->building;
+  bool are_all = true;
+  for (const Supply *supply = supplies; count-- > 0; supply++) {
+    are_all &= !supply->path;
+    if (supply->path || !types_hold(crowd_settings(model)->walkers, (unsigned)supply->type)) continue;
+    for (int floor = 0; (size_t)floor < building->floors.count; floor++) {
+      Polygons *patches = polygons_copy(building->floors.items[floor].room), *section = NULL;
+      if (supply->region != NO_INDEX)
+        section =
+            region_section(model->regions.items[supply->region].shape, building->floors.items[floor].height);
+      if (section) patches = polygons_intersection(patches, section);
+      for (size_t i = 0; i < polygons_count(patches); i++)
+        LIST_PUSH(*starts, (Start){supply, floor, polygons_inner_point(polygons_part(patches, i)), false});
+      polygons_free(patches);
+    }
+  }
+  return are_all;
+}
+
+// Notes which starts have a way to the goal. Returns a target that none has a way to, or NULL.
+static const Target *survey_goal(const CrowdSettings *crowd, const Passages *passages, const Goal *goal,
+                                 const Starts *starts) {
+  const Target *cut_off = NULL;
+  for (uint32_t k = 0; k < goal->target_count; k++) {
+    Ways ways = ways_find(passages, &crowd->targets.items[goal->first_target + k]);
+    bool asked = false, reached = false;
+    for (size_t i = 0; i < starts->count; i++) {
+      Start *start = &starts->items[i];
+      if (!types_hold(goal->users, (unsigned)start->supply->type) || (reached && start->has_way)) continue;
+      bool has_way = ways_begin(&ways, passages, start->floor, start->point).waypoint != LEG_NONE;
+      start->has_way |= has_way;
+      reached |= has_way;
+      asked = true;
+    }
+    if (asked && !reached) cut_off = ways.target;
+    ways_free(&ways);
+  }
+  return cut_off;
+}
+
+static void check_ways(Loader *loader) {
+  const Model *model = loader->model;
+  const CrowdSettings *crowd = crowd_settings(model);
+  Starts starts = {0};
+  bool are_all = find_starts(model, model->start.items, model->start.count, &starts);
+  are_all &= find_starts(model, model->sources.items, model->sources.count, &starts) &&
+             !(model->action_kinds & 1U << ACTION_SPAWN) && !model->fields.items[FIELD_POSITION].changes;
+  Passages passages = passages_survey(&model->building, &crowd->waypoints, building_fixed(&model->building));
+  TypeSet travellers = 0;
+  for (size_t i = 0; i < crowd->goals.count; i++) {
+    const Goal *goal = &crowd->goals.items[i];
+    const Target *cut_off = survey_goal(crowd, &passages, goal, &starts);
+    travellers |= goal->users;
+    if (cut_off && are_all)
+      error_at(loader->error, goal->origin,
+               "%s cannot be reached at (%.10g, %.10g) from where walkers start; open a way at least %g m "
+               "wide, or leave that part out",
+               goal->name, cut_off->inner.x, cut_off->inner.y, 2 * model->building.clearance);
+  }
+  for (size_t i = 0; i < starts.count; i++) {
+    const Start *start = &starts.items[i];
+    if (!start->has_way && types_hold(travellers, (unsigned)start->supply->type))
+      error_at(loader->error, start->supply->origin,
+               "walkers that start around (%.10g, %.10g) can reach none of their destinations; open a way at "
+               "least %g m wide, or keep them out with 'in'",
+               start->point.x, start->point.y, 2 * model->building.clearance);
+  }
+  passages_free(&passages);
+  free(starts.items);
+  if (loader->error->status != STATUS_OK) longjmp(loader->escape, 1);
+}
+
+void goals_lay_out(Loader *loader) {
+  CrowdSettings *crowd = crowd_settings(loader->model);
+  for (size_t i = 0; i < crowd->goals.count; i++) lay_out(loader, &crowd->goals.items[i]);
+  if (crowd->goals.count > 0) check_ways(loader);
+}

@@ -1,0 +1,8 @@
+// Turns each walker's goal into the direction in which it wishes to take its next step.
+#pragma once
+
+#include "features/crowds/path_cache.h"
+#include "world/world.h"
+
+// Collective. Call it once agents have moved, and before the world is settled.
+void navigation_steer(World *world, Atlas *atlas);

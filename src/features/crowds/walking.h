@@ -1,0 +1,34 @@
+// The collision-free speed model of Tordeux, Chraibi and Seyfried. Neighbours and walls turn a walker from
+// where it wishes to go, and the gap ahead then sets its speed.
+#pragma once
+
+#include "features/crowds/columns.h"
+#include "motion/forces.h"
+#include "world/searches.h"
+
+// Adds each walker's step to its loads. The world must be settled.
+void walking_step(const World *world, Neighbours *neighbours, Loads *loads);
+
+enum { MOST_SCREENS = 8 };
+
+// A wall near a walker, from its place. Those behind one are not heeded.
+typedef struct {
+  float from[2], to[2];
+} Screen;
+
+typedef struct {
+  Row row;
+  float urge[2]; // what turns it, other than its wish and its neighbours
+  float squeeze; // the share of its distance that it gives up to pass one who comes the other way
+  int screen_count;
+  Screen screens[MOST_SCREENS];
+} Walker;
+
+typedef struct {
+  float direction[2], gap; // the gap is between bodies
+  float pressure;          // the length of the sum that gave the direction
+} Footing;
+
+// `others` is padded with rows that exist.
+KERNEL_DECLARE(Footing, walking_footing, const Agents *agents, const Gait *gait, const Walker *walker,
+               const Row *others, size_t count);

@@ -1,0 +1,22 @@
+// The flows that a model imports. A sample depends on its place and step alone, and never on which parts of
+// the files a rank happens to hold.
+#pragma once
+
+#include "base/comm.h"
+#include "features/fluid/settings.h"
+#include "geometry/points.h"
+
+typedef struct Currents Currents;
+
+// NULL if the model imports no flow. Borrows the model, and reads nothing yet.
+Currents *currents_create(const Model *model);
+// Collective. Reads every velocity once, each rank its share. Accepts NULL.
+bool currents_check(Currents *currents, const Comm *comm, Error *error);
+// Accepts NULL.
+void currents_free(Currents *currents);
+
+// Not collective. The velocity and the shear rate of flow `index`, in model units; any of `out` may be NULL.
+// A point beyond the grid gets those of the grid's edge. After a failure the results are 0, and every call
+// reports it, unless its `error` is NULL.
+void currents_sample(Currents *currents, int index, uint32_t step, const Points *points,
+                     double *const out[CURRENT_PARTS], Error *error);

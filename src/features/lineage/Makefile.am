@@ -1,0 +1,2 @@
+libholon_a_SOURCES += \
+  src/features/lineage/feature.c

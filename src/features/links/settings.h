@@ -1,0 +1,33 @@
+// What a model says of bonds.
+#pragma once
+
+#include "model/model.h"
+
+enum { MOST_BOND_KINDS = 8, MOST_BONDS = 64 };
+
+// The fields that holon keeps for a kind of bond, from its first.
+enum { BOND_COUNT, BOND_ANCHORED, BOND_BROKEN, BOND_FIELDS };
+
+typedef struct {
+  const char *name, *partners_name, *anchor_name; // the last two are of its columns
+  Origin origin;
+  SpringLaw law; // the model has a copy, by the same index
+  uint32_t most; // that an agent has with others
+  int first_field;
+} BondKind;
+
+typedef struct {
+  BondKind bond_kinds[MOST_BOND_KINDS];
+  size_t bond_kind_count;
+  bool agents_bond; // some rule joins two
+} LinkSettings;
+
+extern Feature links_feature;
+
+// The subject of each is the kind. The first joins the target, if its value holds; the second the region that
+// is its value.
+extern const ActionType BOND_ACTION, ANCHOR_ACTION, UNBOND_ACTION;
+
+static inline LinkSettings *link_settings(const Model *model) {
+  return model->settings[links_feature.slot];
+}

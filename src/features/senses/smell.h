@@ -1,0 +1,29 @@
+// Smells diffuse on a grid of cells that walls divide. The grid is kept in tiles, which exist only where
+// there is some smell, and belong to the rank that owns their middle. Amounts are whole numbers, so no order
+// changes them.
+#pragma once
+
+#include "features/senses/stimuli.h"
+
+enum { TILE_SIDE = 16, TILE_CELLS = TILE_SIDE * TILE_SIDE };
+
+typedef struct {
+  uint64_t amount[TILE_CELLS];
+} Tile;
+
+// Where air passes from each cell, as bits, in one layout of the scene.
+typedef struct {
+  uint64_t layout;
+  uint8_t links[TILE_CELLS];
+} Vents;
+
+// Smells must not be moved.
+typedef struct {
+  Table table; // a tile's id says its stimulus, floor and place
+  Tile *tiles;
+  Vents *vents;
+} Smells;
+
+void smells_init(Smells *smells);
+// Collective. Spreads the smells that are due, and tells the agents what is where they stand.
+void smells_update(Smells *smells, World *world, const Stimuli *stimuli);

@@ -1,0 +1,42 @@
+libholon_a_SOURCES += \
+  src/features/sites/adjacency.c \
+  src/features/sites/cut.c \
+  src/features/sites/draft.c \
+  src/features/sites/draft_files.c \
+  src/features/sites/draft_lattice.c \
+  src/features/sites/explanation.c \
+  src/features/sites/feature.c \
+  src/features/sites/fields.c \
+  src/features/sites/graph.c \
+  src/features/sites/load.c \
+  src/features/sites/load_fields.c \
+  src/features/sites/memory.c \
+  src/features/sites/output.c \
+  src/features/sites/paths.c \
+  src/features/sites/placement.c \
+  src/features/sites/sites.c \
+  src/features/sites/space.c \
+  src/features/sites/transport.c \
+  src/features/sites/values.c \
+  src/features/sites/waves.c \
+  src/features/sites/words.c
+
+kernel_sources += \
+  src/features/sites/adjacency_kernel.c
+
+noinst_HEADERS += \
+  src/features/sites/adjacency.h \
+  src/features/sites/cut.h \
+  src/features/sites/draft.h \
+  src/features/sites/feature.h \
+  src/features/sites/fields.h \
+  src/features/sites/graph.h \
+  src/features/sites/load.h \
+  src/features/sites/paths.h \
+  src/features/sites/placement.h \
+  src/features/sites/settings.h \
+  src/features/sites/sites.h \
+  src/features/sites/state.h \
+  src/features/sites/transport.h \
+  src/features/sites/values.h \
+  src/features/sites/waves.h

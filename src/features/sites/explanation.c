@@ -1,0 +1,43 @@
+// What `holon check` says of sites and their fields.
+#include "features/sites/feature.h"
+#include "io/explanation_text.h"
+
+#include <inttypes.h>
+
+static void print_field(const SiteField *field, const Yaml *yaml) {
+  printf("  %s: ", field->name);
+  if (isinf(field->range))
+    fputs("any range", stdout);
+  else
+    printf("range %g", field->range);
+  printf("; sources: %zu on sites%s", field->source_count, field->emission == NO_INDEX ? "" : ", and agents");
+  print_yaml("\n    diffusion ", yaml_get(yaml, "diffusion"));
+  print_yaml("\n    compose   ", yaml_get(yaml, "compose"));
+  print_yaml("\n    compare   ", yaml_get(yaml, "compare"));
+  putchar('\n');
+}
+
+void sites_explain(const Model *model) {
+  static const char *const layouts[] =
+      {[SITES_SQUARE] = "square", [SITES_HEXAGONAL] = "hexagonal", [SITES_CUBIC] = "cubic"},
+                           *const activations[] = {"all at once", "one by one, in the order of their ids",
+                                                   "one by one, in an order drawn for each step"};
+  const SiteSettings *sites = site_settings(model);
+  if (sites->layout == SITES_NONE) return;
+  if (sites->layout == SITES_FROM_FILES)
+    printf("\nSites\n  %" PRIu64 " in %s\n  arcs in %s\n", sites->files.count, sites->files.nodes,
+           sites->files.arcs);
+  else
+    printf("\nSites\n  a %s lattice%s, %g apart, of %" PRIu64 " by %" PRIu64 " by %" PRIu64 " points\n",
+           layouts[sites->layout], sites->lattice.diagonals ? " with diagonals" : "", sites->lattice.spacing,
+           sites->lattice.counts[0], sites->lattice.counts[1], sites->lattice.counts[2]);
+  printf("  agents act %s\n", activations[sites->activation]);
+  print_heading("Fields", sites->field_count);
+  for (size_t i = 0; i < sites->field_count; i++)
+    print_field(&sites->fields[i], &yaml_get(model->document, "fields")->items[i]);
+}
+
+void sites_explain_type(const Model *model, unsigned type) {
+  print_assignments("    perceives ",
+                    yaml_get(&yaml_get(model->document, "types")->items[type], "perceives"));
+}

@@ -1,0 +1,106 @@
+// Sites: a space that is a graph, with at most one agent on each node, and fields that spread along its arcs.
+#include "features/sites/feature.h"
+
+#include "features/sites/load.h"
+#include "features/sites/state.h"
+#include "features/sites/values.h"
+#include "io/json_file.h"
+
+static void note_destinations(World *world, const Action *action, const Row *rows,
+                              const double *const values[], size_t count, Error *error) {
+  (void)action;
+  (void)error;
+  Row *destinations = sites_of(world)->destination.items;
+  for (size_t i = 0; i < count; i++)
+    if (values[0][i] >= 0) destinations[rows[i]] = (Row)values[0][i];
+}
+
+const NodeType SITE_VALUE = {.compute = site_values_load};
+const ActionType TRANSPORT_ACTION = {.record = note_destinations};
+
+static bool is_used(const Model *model) {
+  return model->space == &SITE_SPACE;
+}
+
+static void add_columns(Agents *agents) {
+  TABLE_ADD(&agents->table, "site", COLUMN_U64, COLUMN_SHARED, site_columns(agents)->site);
+  TABLE_ADD(&agents->table, "site_row", COLUMN_U32, COLUMN_DERIVED, site_columns(agents)->site_row);
+}
+
+static void create(Core *core) {
+  site_fields_init(&site_state(core->world)->fields, core->machine);
+}
+
+// The graph follows from the model, so no checkpoint holds it.
+static void make_graph(Core *core) {
+  sites_init(sites_of(core->world), core->world, core->error);
+}
+
+static void note_first_newborn(Core *core) {
+  site_state(core->world)->first_newborn = core->world->agents.table.owned;
+}
+
+// After births, since the newborn compete for sites too. An agent's velocity is that of its latest turn.
+static void move(Core *core) {
+  World *world = core->world;
+  SiteState *state = site_state(world);
+  for (size_t i = 0; i < world->rota.stretches.count; i++)
+    for (Row row = world->rota.stretches.items[i].first, end = world->rota.stretches.items[i].end; row < end;
+         row++)
+      motion_set(&world->agents.motion[row], vec(0, 0, 0));
+  if (site_settings(world->model)->agents_move || world->model->action_kinds & 1U << ACTION_SPAWN)
+    transport_carry_out(&state->transport, world, state->first_newborn);
+  stopwatch_lap(core->stopwatch, PHASE_MOTION);
+}
+
+static void spread_fields(Core *core) {
+  site_fields_update(&site_state(core->world)->fields, core->error);
+  if (site_settings(core->world->model)->field_count > 0)
+    core->has_failed = !comm_agree(core->world->comm, core->error);
+}
+
+static void free_state(World *world) {
+  SiteState *state = site_state(world);
+  sites_free(&state->sites);
+  site_fields_free(&state->fields);
+  transport_free(&state->transport);
+  turns_free(&state->turns);
+}
+
+static void summarise(World *world, json_t *summary) {
+  const SiteState *state = site_state(world);
+  json_put_count(summary, "sites", state->sites.graph.site_count);
+  json_put_count(summary, "arcs", state->sites.graph.arc_count);
+  json_put_count(summary, "fields_computed", comm_total(world->comm, state->fields.computed));
+}
+
+Feature sites_feature = {
+    .settings_size = sizeof(SiteSettings),
+    .keys = {[KEYS_OF_MODEL] = KEYS("sites", "fields"),
+             [KEYS_OF_TYPE] = KEYS("perceives"),
+             [KEYS_OF_OUTPUT] = KEYS("sites", "arcs")},
+    .words = SITE_WORDS,
+    .load = {[LOAD_DIMENSIONS] = sites_declare,
+             [LOAD_SPACE] = sites_load,
+             [LOAD_PERCEPTS] = site_fields_load,
+             [LOAD_CHECKS] = sites_check},
+    .begin_type = sites_check_type,
+    .read_edit = sites_check_edit,
+    .is_used = is_used,
+    .columns_size = sizeof(SiteColumns),
+    .state_size = sizeof(SiteState),
+    .add_columns = add_columns,
+    .hooks = {[HOOK_CREATE] = create,
+              [HOOK_SET_UP] = make_graph,
+              [HOOK_START] = spread_fields,
+              [HOOK_RESPOND] = note_first_newborn,
+              [HOOK_PRE_EXCHANGE] = move,
+              [HOOK_END_STEP] = spread_fields},
+    .phase = PHASE_FIELDS,
+    .free_state = free_state,
+    .add_tables = sites_add_tables,
+    .summarise = summarise,
+    .estimate_memory = sites_estimate_memory,
+    .explain[EXPLAIN_SPACE] = sites_explain,
+    .explain_type = sites_explain_type,
+};

@@ -1,0 +1,48 @@
+// This rank's part of a graph of sites.
+#pragma once
+
+#include "features/sites/draft.h"
+#include "partition/halo.h"
+#include "partition/mail.h"
+
+// The owned rows are in the order of their ids, and so are the arcs of each site. A graph must not be moved.
+typedef struct {
+  Table table;
+  Place *place;
+  uint32_t *block; // METIS deals out these
+  Halo halo;
+  Map row_of;          // by id + 1
+  uint32_t *first_arc; // by row, and one more
+  Row *arc_to;
+  double *arc_length;              // NULL if all have the same
+  double shortest;                 // of all arcs
+  uint64_t site_count, arc_count;  // on all ranks; an arc counts once
+  uint32_t block_count, most_arcs; // the second, of any site
+} SiteGraph;
+
+// How much of other ranks' graph a rank has ghosts of. It always has the first ring: the sites next to its
+// own.
+typedef struct {
+  bool has_arcs; // those within `depth` of the first ring have their arcs, and the second ring is there
+  double depth;
+} Zone;
+
+// Collective. Frees the draft.
+void site_graph_assemble(SiteGraph *graph, Draft *draft, Zone zone, Comm *comm);
+void site_graph_free(SiteGraph *graph);
+
+// ROW_NONE if the rank has no such site.
+static inline Row site_graph_row(const SiteGraph *graph, uint64_t id) {
+  return map_find(&graph->row_of, id + 1);
+}
+static inline double site_graph_length(const SiteGraph *graph, uint32_t arc) {
+  return graph->arc_length ? graph->arc_length[arc] : graph->shortest;
+}
+
+typedef struct {
+  int owner; // RANK_NOWHERE if there is no such site
+  Place place;
+} SiteAddress;
+
+// Collective, and as costly as a pass over the graph. Release the result with free().
+SiteAddress *site_graph_look_up(const SiteGraph *graph, const uint64_t *ids, size_t count, Comm *comm);

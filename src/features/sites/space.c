@@ -1,0 +1,75 @@
+// A graph of sites as a Space.
+#include "features/sites/placement.h"
+#include "features/sites/state.h"
+#include "features/sites/values.h"
+
+#include <string.h>
+
+static uint64_t *sites_of_agents(const Agents *agents) {
+  return site_columns(agents)->site;
+}
+
+static const uint64_t *site_ids(const World *world) {
+  return sites_of(world)->graph.table.id;
+}
+
+static bool is_lattice(const Model *model) {
+  return site_settings(model)->layout != SITES_FROM_FILES;
+}
+
+static void find_neighbours(Neighbours *neighbours, int search, const Row *rows, size_t count, RowList *found,
+                            size_t *ends) {
+  const World *world = neighbours->world;
+  adjacency_find(world, &world->model->searches.items[search], rows, count, found, ends);
+}
+
+static bool count_neighbours(Machine *machine, int search, const Frame *frame, double *counts) {
+  const World *world = machine->world;
+  SiteState *state = site_state(world);
+  if (!adjacency_can_count(world)) return false;
+  if (state->block != machine->block) memset(state->neighbourhoods, 0, sizeof state->neighbourhoods);
+  state->block = machine->block;
+  adjacency_count(world, &world->model->searches.items[search], frame->rows, frame->slots, frame->count,
+                  state->neighbourhoods, counts);
+  return true;
+}
+
+// Only clusters are made of them.
+static const Pairs *find_contacts(World *world) {
+  if (world->model->cluster_questions.count > 0) adjacency_list_contacts(world);
+  return &world->contacts;
+}
+
+// A turn is a wave. There is always one, since objects change in it.
+static bool begin_turn(World *world, uint32_t turn) {
+  SiteState *state = site_state(world);
+  if (turn == 0)
+    state->sites.salt = random_word(random_key(world->model->seed, world->step, PURPOSE_TIE), 0, 0);
+  if (site_settings(world->model)->activation == ACTIVATION_SYNCHRONOUS) return turn == 0;
+  if (turn == 0) turns_deal(&state->turns, world);
+  return turns_next_wave(&state->turns, world) || turn == 0;
+}
+
+static const SiteOps site_ops = {
+    .column = "site",
+    .of_agents = sites_of_agents,
+    .ids = site_ids,
+    .are_located = is_lattice,
+    .id_near = lattice_id_near,
+    .locate = lodging_place,
+    .place_child = lodging_bear,
+    .pick = site_values_pick,
+};
+
+const Space SITE_SPACE = {
+    .sites = &site_ops,
+    .find_neighbours = find_neighbours,
+    .count_neighbours = count_neighbours,
+    .find_contacts = find_contacts,
+    .begin_turn = begin_turn,
+    .distribute = sites_house,
+    .exchange = sites_settle,
+    .rebalance = sites_rebalance,
+    .imbalance = sites_imbalance,
+    .place = lodging_scatter,
+};

@@ -1,0 +1,22 @@
+// What the sites feature keeps in a run.
+#pragma once
+
+#include "features/sites/adjacency.h"
+#include "features/sites/fields.h"
+#include "features/sites/transport.h"
+#include "features/sites/waves.h"
+
+typedef struct {
+  Sites sites; // first, for sites_of()
+  SiteFields fields;
+  Transport transport;
+  Turns turns;
+  Row first_newborn; // in this turn
+  // What is next to the agents of one of the machine's blocks, by slot.
+  uint64_t block;
+  Neighbourhood neighbourhoods[BLOCK];
+} SiteState;
+
+static inline SiteState *site_state(const World *world) {
+  return world->states[sites_feature.slot];
+}

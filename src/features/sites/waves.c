@@ -1,0 +1,64 @@
+#include "features/sites/waves.h"
+
+#include "base/random.h"
+
+#include <string.h>
+
+void turns_deal(Turns *turns, const World *world) {
+  const Agents *agents = &world->agents;
+  RandomKey key = random_key(world->model->seed, world->step, PURPOSE_TURN);
+  bool by_id = site_settings(world->model)->activation == ACTIVATION_FIXED;
+  LIST_RESIZE(turns->turn, sites_of(world)->graph.table.count);
+  memset(turns->turn.items, 0xff, turns->turn.count * sizeof(uint64_t));
+  LIST_RESIZE(turns->waiting, agents->table.owned);
+  for (Row row = 0; row < agents->table.owned; row++) {
+    Row site = site_columns(agents)->site_row[row];
+    turns->turn.items[site] = by_id ? agents->table.id[row] : random_word(key, agents->table.id[row], 0) >> 1;
+    turns->waiting.items[row] = (Waiter){site, site};
+  }
+}
+
+// The site within two arcs that has the earliest turn.
+static Row earliest_near(const SiteGraph *graph, const uint64_t *turn, Row site) {
+  Row earliest = site;
+  for (uint32_t arc = graph->first_arc[site]; arc < graph->first_arc[site + 1]; arc++) {
+    Row next = graph->arc_to[arc];
+    if (turn[next] < turn[earliest]) earliest = next;
+    for (uint32_t onward = graph->first_arc[next]; onward < graph->first_arc[next + 1]; onward++)
+      if (turn[graph->arc_to[onward]] < turn[earliest]) earliest = graph->arc_to[onward];
+    if (earliest != site) break;
+  }
+  return earliest;
+}
+
+bool turns_next_wave(Turns *turns, World *world) {
+  Sites *sites = sites_of(world);
+  uint64_t *turn = turns->turn.items;
+  if (!comm_any(world->comm, turns->waiting.count > 0)) return false;
+  // One that is removed loses its turn.
+  for (size_t i = 0; i < turns->waiting.count; i++)
+    if (!sites->tenant[turns->waiting.items[i].site]) turn[turns->waiting.items[i].site] = UINT64_MAX;
+  halo_forward(&sites->graph.halo, turn, sizeof *turn, world->comm);
+  size_t kept = 0;
+  world->rota.stretches.count = 0;
+  for (size_t i = 0; i < turns->waiting.count; i++) {
+    Waiter waiter = turns->waiting.items[i];
+    if (!sites->tenant[waiter.site]) continue;
+    if (turn[waiter.blocker] >= turn[waiter.site])
+      waiter.blocker = earliest_near(&sites->graph, turn, waiter.site);
+    if (waiter.blocker != waiter.site)
+      turns->waiting.items[kept++] = waiter;
+    else
+      LIST_PUSH(world->rota.stretches,
+                (Stretch){sites->occupant[waiter.site], sites->occupant[waiter.site] + 1});
+  }
+  turns->waiting.count = kept;
+  for (size_t i = 0; i < world->rota.stretches.count; i++)
+    turn[site_columns(&world->agents)->site_row[world->rota.stretches.items[i].first]] = UINT64_MAX;
+  return true;
+}
+
+void turns_free(Turns *turns) {
+  free(turns->turn.items);
+  free(turns->waiting.items);
+}

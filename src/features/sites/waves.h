@@ -1,0 +1,23 @@
+// Agents that act one after another. A turn touches only the agent's site and those adjacent, so all whose
+// turns come before any other within two arcs can take them at once, as a wave. The result is that of taking
+// them one by one.
+#pragma once
+
+#include "features/sites/sites.h"
+
+typedef struct {
+  Row site, blocker; // the second had an earlier turn when last looked at
+} Waiter;
+
+// All zeros is a new one.
+typedef struct {
+  LIST(uint64_t) turn; // by site; the lowest is first, and UINT64_MAX is none
+  LIST(Waiter) waiting;
+} Turns;
+
+// At the start of a step.
+void turns_deal(Turns *turns, const World *world);
+// Collective. Makes the next wave the rota of a world that is settled. False, on every rank, if all have had
+// their turns.
+bool turns_next_wave(Turns *turns, World *world);
+void turns_free(Turns *turns);

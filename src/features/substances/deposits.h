@@ -1,0 +1,24 @@
+// What agents have given to a substance in one step, or asked of it.
+#pragma once
+
+#include "features/substances/window.h"
+
+typedef struct {
+  Cell cell;
+  double amount; // above 0
+} Deposit;
+
+// All zeros is none.
+typedef struct {
+  LIST(Deposit) list;
+  double largest;
+} Deposits;
+
+static inline void deposits_add(Deposits *deposits, Cell cell, double amount) {
+  LIST_PUSH(deposits->list, (Deposit){cell, amount});
+  deposits->largest = amount > deposits->largest ? amount : deposits->largest;
+}
+
+// Collective, once `largest` is that of all ranks. Adds the amounts to `tiles`, the cells of the rank's own
+// in the order of their ids, and leaves no deposits. They are summed as integers, so no order changes them.
+void deposits_deliver(Deposits *deposits, const Window *window, double *tiles, Comm *comm);

@@ -1,0 +1,45 @@
+// Takes a substance through one update, by a backward Euler step, which is stable at any rate of diffusion.
+// The number of sweeps is known beforehand, so that ranks talk only to those beside them.
+#pragma once
+
+#include "features/substances/lattice.h"
+
+typedef struct {
+  size_t index; // in the arrays
+  const Patch *patch;
+} FixedCell;
+
+// The arrays are the lattice's.
+typedef struct {
+  Lattice lattice;
+  DiffusionPlan plan;
+  double *values, *earlier, *supply, *weight, *sealed;
+  bool *solid; // in a wall. This and `sealed` are NULL if the substance passes through walls
+  LIST(FixedCell) fixed;
+} Diffusion;
+
+// The memory that diffusion_init() takes for each cell.
+enum { DIFFUSION_BYTES = 5 * sizeof(double) + 1 };
+
+// Collective. Takes over the lattice.
+void diffusion_init(Diffusion *diffusion, Lattice lattice, const Model *model, const Comm *comm);
+void diffusion_free(Diffusion *diffusion);
+
+static inline bool diffusion_is_solid(const Diffusion *diffusion, size_t index) {
+  return diffusion->solid && diffusion->solid[index];
+}
+// Poses the problem in one cell: it has `value`, gains `gain`, and loses `uptake` times what it ends with.
+static inline void diffusion_pose(Diffusion *diffusion, size_t index, double value, double gain,
+                                  double uptake) {
+  const DiffusionPlan *plan = &diffusion->plan;
+  double outflow = 2 * (plan->coupling[0] + plan->coupling[1] + plan->coupling[2]);
+  bool solid = diffusion_is_solid(diffusion, index);
+  diffusion->values[index] = solid ? 0 : value;
+  diffusion->weight[index] = solid ? 0 : 1 / (plan->retention + uptake + outflow);
+  diffusion->supply[index] = diffusion->weight[index] * (value + gain);
+}
+// Collective, once every cell is posed. `levels` has the values of the model's nodes, by serial.
+void diffusion_solve(Diffusion *diffusion, const double *levels, const Comm *comm);
+// Collective. Readies `values` to be read between cells: NaN in walls, and ghosts all round. Those beyond a
+// face that is held continue the slope, so that they follow from the cells alone.
+void diffusion_surround(Diffusion *diffusion, const Comm *comm);

@@ -1,0 +1,68 @@
+// What `holon check` says of substances.
+#include "features/substances/feature.h"
+#include "io/explanation_text.h"
+#include "io/number_text.h"
+
+#include <stdio.h>
+
+static void print_level(const Node *level) {
+  if (level->op == OP_CONSTANT)
+    printf("%g", level->value);
+  else
+    fputs("a value that may change", stdout);
+}
+
+static void print_grid(const Model *model, const Substance *substance) {
+  for (int axis = 0; axis < model->box.dimensions; axis++)
+    printf("%s%s", axis ? " by " : "    ", number_grouped(substance->cells[axis]).text);
+  fputs(" cells of size ", stdout);
+  print_vector(model, substance->spacing);
+  puts(model->walls.count == 0    ? ""
+       : substance->through_walls ? "; it passes through walls"
+                                  : "; walls stop it");
+}
+
+static void print_patches(const Model *model, const char *lead, const Patch *patches, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    fputs(lead, stdout);
+    print_level(patches[i].value);
+    if (patches[i].region != NO_INDEX) print_region(model, " in ", patches[i].region);
+    putchar('\n');
+  }
+}
+
+static void print_faces(const Model *model, const Substance *substance) {
+  size_t printed = 0;
+  for (int axis = 0; axis < model->box.dimensions; axis++)
+    for (int side = 0; side < 2 && !model->box.periodic[axis]; side++) {
+      printf("%s%c_%s ", printed++ ? ", " : "    boundary: ", "xyz"[axis], side ? "max" : "min");
+      if (substance->faces[axis][side])
+        print_level(substance->faces[axis][side]);
+      else
+        fputs("closed", stdout);
+    }
+  if (printed) putchar('\n');
+}
+
+static void print_substance(const Model *model, const Substance *substance) {
+  printf("  %s: diffusion %g, decay %g", substance->name, substance->diffusion, substance->decay);
+  if (substance->diffusion > 0 && substance->decay > 0)
+    printf("; it spreads about %.3g before it decays", sqrt(substance->diffusion / substance->decay));
+  putchar('\n');
+  print_grid(model, substance);
+  if (substance->start_count == 0) puts("    starts at 0");
+  print_patches(model, "    starts at ", substance->start, substance->start_count);
+  print_patches(model, "    held at ", substance->fixed, substance->fixed_count);
+  print_faces(model, substance);
+  DiffusionPlan plan = substance_plan(substance, model->box.dimensions, model->dt, !substance->through_walls);
+  fputs("    updated ", stdout);
+  print_interval(substance->every);
+  printf(", in %s of the grid, to a tolerance of %g\n", number_of(plan.sweeps, "sweep").text,
+         substance->tolerance);
+}
+
+void substances_explain(const Model *model) {
+  const SubstanceSettings *settings = substance_settings(model);
+  print_heading("Substances", settings->substance_count);
+  for (size_t i = 0; i < settings->substance_count; i++) print_substance(model, &settings->substances[i]);
+}

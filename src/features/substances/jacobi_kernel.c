@@ -1,0 +1,28 @@
+#include "features/substances/jacobi.h"
+
+#include "base/simd_doubles.h"
+
+// Adding this and taking it away again leaves no subnormal numbers, which are a hundred times slower.
+static const double negligible = 1e-200;
+
+SIMD void sweep_all(Sweep sweep, bool has_walls) {
+  for (size_t i = sweep.first; i < sweep.end; i += DOUBLES) {
+    const double *last = sweep.last + i;
+    Doubles own = doubles_load(last), inflow = {0};
+    for (int axis = 0; axis < 3; axis++)
+      inflow += sweep.coupling[axis] *
+                (doubles_load(last - sweep.stride[axis]) + doubles_load(last + sweep.stride[axis]));
+    if (has_walls) inflow += doubles_load(sweep.sealed + i) * own;
+    Doubles jacobi = doubles_load(sweep.supply + i) + doubles_load(sweep.weight + i) * inflow,
+            next = sweep.jacobi_share * jacobi + sweep.last_share * own +
+                   sweep.earlier_share * doubles_load(sweep.earlier + i);
+    doubles_store(sweep.earlier + i, (next + negligible) - negligible);
+  }
+}
+
+void KERNEL(sweep_cells)(const Sweep *sweep) {
+  if (sweep->sealed)
+    sweep_all(*sweep, true);
+  else
+    sweep_all(*sweep, false);
+}

@@ -1,0 +1,54 @@
+// What a model says of substances that diffuse.
+#pragma once
+
+#include "model/model.h"
+
+enum { MOST_SUBSTANCES = 32, MOST_SWEEPS = 100000 };
+
+// A value in the cells whose centres lie in a region.
+typedef struct {
+  int region; // or NO_INDEX for all
+  const Node *value;
+  Origin origin;
+} Patch;
+
+// A substance's cells fill the box exactly, and each holds the concentration at its centre.
+typedef struct {
+  const char *name;
+  Origin origin;
+  double diffusion, decay;
+  double tolerance; // the share of an update's change that may be left unsolved
+  uint32_t every;   // steps between updates
+  uint32_t cells[3];
+  Vec spacing;
+  bool through_walls;
+  const Node *faces[3][2]; // by axis and side: the value that it is held at, or NULL if it is closed
+  Patch *start, *fixed;    // later ones override earlier ones
+  size_t start_count, fixed_count;
+} Substance;
+
+typedef struct {
+  Substance substances[MOST_SUBSTANCES];
+  size_t substance_count;
+} SubstanceSettings;
+
+extern Feature substances_feature;
+extern const NodeType SUBSTANCE_SAMPLE, SUBSTANCE_AMOUNT;
+
+// Its variant is one of these, and its value is the amount.
+extern const ActionType EXCHANGE_ACTION;
+enum { SECRETED, WANTED, EXCHANGES };
+
+static inline SubstanceSettings *substance_settings(const Model *model) {
+  return model->settings[substances_feature.slot];
+}
+
+// What an update of a substance solves, by Jacobi's iteration with Chebyshev's acceleration.
+typedef struct {
+  double coupling[3]; // by axis: diffusion times the time between updates, over the spacing squared
+  double retention;   // 1, and what decays in that time
+  double least, most; // bounds on the eigenvalues of the iteration
+  uint32_t sweeps;    // above MOST_SWEEPS if they are too many
+} DiffusionPlan;
+
+DiffusionPlan substance_plan(const Substance *substance, int dimensions, double dt, bool has_walls);

@@ -1,0 +1,51 @@
+// Drivers in batches, for the Intelligent Driver Model of Treiber, Hennecke and Helbing, and for MOBIL, the
+// lane changes of Kesting, Treiber and Helbing.
+#pragma once
+
+#include "base/kernel.h"
+#include "features/traffic/leaders.h"
+
+enum { DRIVERS = 128 };
+
+typedef struct {
+  float speed[DRIVERS], desired[DRIVERS];
+  float safety_time[DRIVERS], min_gap[DRIVERS], acceleration[DRIVERS], braking[DRIVERS];
+} Drivers;
+
+// One for each driver. A gap may be infinite.
+typedef struct {
+  float gap[DRIVERS], speed[DRIVERS];
+} Others;
+
+typedef struct {
+  Drivers drivers;
+  Others leaders, obstacles;
+  float room[DRIVERS];                 // no move is longer, whatever braking that takes
+  float move[DRIVERS], speed[DRIVERS]; // the result
+} Following;
+
+// The first of each pair is on the driver's lane, and the second on the one that it considers.
+typedef struct {
+  Drivers drivers;
+  Others leaders[2], followers[2];
+  float length[DRIVERS], politeness[DRIVERS];
+  float safe_braking[DRIVERS], threshold[DRIVERS];
+  int32_t changes[DRIVERS]; // the result
+} Changing;
+
+KERNEL_DECLARE(void, drivers_follow, Following *batch, float dt, size_t count);
+KERNEL_DECLARE(void, drivers_change, Changing *batch, size_t count);
+
+static inline void drivers_set(Drivers *drivers, size_t i, const Roadway *roadway, const Spot *spot,
+                               double desired) {
+  drivers->speed[i] = spot->speed;
+  drivers->desired[i] = (float)desired;
+  drivers->safety_time[i] = (float)roadway_setting(roadway, VEHICLE_SAFETY_TIME, spot->row);
+  drivers->min_gap[i] = (float)roadway_setting(roadway, VEHICLE_MIN_GAP, spot->row);
+  drivers->acceleration[i] = (float)roadway_setting(roadway, VEHICLE_ACCELERATION, spot->row);
+  drivers->braking[i] = (float)roadway_setting(roadway, VEHICLE_BRAKING, spot->row);
+}
+static inline void others_set(Others *others, size_t i, Sighting sighting) {
+  others->gap[i] = (float)sighting.gap;
+  others->speed[i] = sighting.spot ? sighting.spot->speed : 0;
+}

@@ -1,0 +1,69 @@
+#include "features/traffic/entrances.h"
+
+#include "features/traffic/leaders.h"
+
+// A vehicle that entered much more slowly than the traffic would hold up all behind it.
+static const double least_share_of_flow = 0.85;
+
+typedef struct {
+  double safety_time, min_gap, acceleration, braking;
+} Manner;
+
+// The speed at which this is the gap that IDM wants.
+static double speed_for_gap(Manner manner, double gap, double their_speed) {
+  double caution = 0.5 / sqrt(manner.acceleration * manner.braking),
+         slope = manner.safety_time - their_speed * caution;
+  return (sqrt(slope * slope + 4 * caution * (gap - manner.min_gap)) - slope) / (2 * caution);
+}
+
+// Negative if it cannot enter on this lane.
+static double entry_speed(const Roadway *roadway, Row row, Bearing bearing, double length, double *gap) {
+  const Lane *lane = network_lane(roadway->network, bearing.lane);
+  Manner manner = {
+      roadway_setting(roadway, VEHICLE_SAFETY_TIME, row), roadway_setting(roadway, VEHICLE_MIN_GAP, row),
+      roadway_setting(roadway, VEHICLE_ACCELERATION, row), roadway_setting(roadway, VEHICLE_BRAKING, row)};
+  uint32_t first = roadway->occupancy->lanes[bearing.lane].spots.first;
+  Sighting leader = outlook_ahead(roadway, roadway->ids[row], &bearing, length, first).leader, follower;
+  *gap = leader.gap;
+  if (leader.gap < manner.min_gap || !outlook_behind(roadway, bearing.lane, 0, first, &follower)) return -1;
+  double desired = roadway_desired_speed(roadway, row, lane->limit);
+  if (lane->is_guarded || bearing_is_stranded(bearing))
+    desired = fmin(desired, sqrt(manner.braking * (lane->length - length)));
+  double speed = leader.spot ? fmin(desired, speed_for_gap(manner, leader.gap, leader.spot->speed)) : desired;
+  if (leader.spot && speed < least_share_of_flow * fmin(desired, leader.spot->speed)) return -1;
+  return !follower.spot ||
+                 speed_for_gap(manner, fmax(follower.gap, manner.min_gap), speed) >= follower.spot->speed
+             ? speed
+             : -1;
+}
+
+// On the lane with the longest gap, and of equals that nearest the kerb.
+static void admit(const Roadway *roadway, Row row, Detections *detections) {
+  Trip *trip = &roadway->trips[row];
+  Slice lanes = network_road_of(roadway->network, trip->bearing.lane)->lanes;
+  Bearing planned = trip->bearing;
+  bearing_plan(roadway->model, roadway->ids[row], &planned);
+  float length = (float)roadway_setting(roadway, VEHICLE_LENGTH, row);
+  for (uint32_t lane = lanes.first; lane < lanes.first + lanes.count; lane++) {
+    Bearing bearing = bearing_shifted(roadway->network, planned, lane);
+    double gap, speed = entry_speed(roadway, row, bearing, length, &gap);
+    if (speed < 0 || (trip->state == TRIP_DRIVING && (float)gap <= trip->gap)) continue;
+    trip->state = TRIP_DRIVING;
+    trip->bearing = bearing;
+    trip->gap = (float)gap;
+    trip->speed = (float)speed;
+  }
+  if (trip->state != TRIP_DRIVING) return;
+  trip->offset = trip->length = length;
+  trip->began = roadway->step;
+  trip->stride = roadway_stride(roadway, trip->speed, roadway_setting(roadway, VEHICLE_ACCELERATION, row));
+  progress_detect(roadway, row, trip->bearing.lane, 0, length, detections);
+}
+
+void entrances_admit(const Roadway *roadway, Detections *detections) {
+  const Occupancy *occupancy = roadway->occupancy;
+  for (size_t i = 0; i < occupancy->entrances.count; i++) {
+    Row row = occupancy->lanes[occupancy->entrances.items[i]].waiter - 1;
+    if (row < roadway->owned) admit(roadway, row, detections);
+  }
+}

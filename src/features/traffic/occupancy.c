@@ -1,0 +1,141 @@
+// Vehicles do not pass one another on a lane, so only those that are new to one need sorting.
+#include "features/traffic/occupancy.h"
+
+#include "features/traffic/route_cursor.h"
+
+void occupancy_init(Occupancy *occupancy, const Network *network) {
+  *occupancy = (Occupancy){.lanes = NEW(Tenancy, network->lanes.count)};
+}
+
+void occupancy_free(Occupancy *occupancy) {
+  void *lists[] = {occupancy->lanes,           occupancy->spots.items,     occupancy->extras.items,
+                   occupancy->bookings.items,  occupancy->entrances.items, occupancy->touched.items,
+                   occupancy->newcomers.items, occupancy->spare.items};
+  for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
+}
+
+static Tenancy *touch(Occupancy *occupancy, uint32_t lane) {
+  LIST_PUSH(occupancy->touched, lane);
+  return &occupancy->lanes[lane];
+}
+
+static void note_waiter(Occupancy *occupancy, const Agents *agents, Row row) {
+  const Trip *trip = &vehicle_columns(agents)->trip[row];
+  Row *waiter = &occupancy->lanes[trip->bearing.lane].waiter;
+  if (!*waiter) {
+    LIST_PUSH(occupancy->entrances, trip->bearing.lane);
+    touch(occupancy, trip->bearing.lane)->waiter = row + 1;
+  }
+  uint32_t began = vehicle_columns(agents)->trip[*waiter - 1].began;
+  if (trip->began < began || (trip->began == began && agents->table.id[row] < agents->table.id[*waiter - 1]))
+    *waiter = row + 1;
+}
+
+static void note_tails(Occupancy *occupancy, const Network *network, const Trip *trip, Spot spot) {
+  for (int i = 0; i < TRAIL_LANES && spot.offset < spot.length && trip->trail[i] != NO_LANE; i++) {
+    spot.offset += network_lane(network, trip->trail[i])->length;
+    LIST_PUSH(occupancy->extras, spot);
+    touch(occupancy, trip->trail[i])->tail = (uint32_t)occupancy->extras.count;
+  }
+}
+
+static void note_signal(Occupancy *occupancy, uint32_t lane, Spot spot) {
+  Tenancy *tenancy = touch(occupancy, lane);
+  const Spot *rival = tenancy->signaller ? &occupancy->extras.items[tenancy->signaller - 1] : NULL;
+  if (rival && (rival->offset > spot.offset || (rival->offset == spot.offset && rival->id < spot.id))) return;
+  LIST_PUSH(occupancy->extras, spot);
+  tenancy->signaller = (uint32_t)occupancy->extras.count;
+}
+
+static Booking *booking_of(Occupancy *occupancy, uint32_t link) {
+  if (!occupancy->lanes[link].booking) {
+    LIST_PUSH(occupancy->bookings, (Booking){0});
+    touch(occupancy, link)->booking = (uint32_t)occupancy->bookings.count;
+  }
+  return &occupancy->bookings.items[occupancy->lanes[link].booking - 1];
+}
+
+static void note_permit(Occupancy *occupancy, const Trip *trip, uint64_t id) {
+  Booking *booking = booking_of(occupancy, trip->bearing.link);
+  if (trip->permit == PERMIT_GRANTED) {
+    booking->is_granted = true;
+    booking->booked += occupancy_berth(trip->length);
+  } else if (!booking->asker || trip->asked < booking->asked ||
+             (trip->asked == booking->asked && id < booking->asker)) {
+    booking->asker = id;
+    booking->asked = trip->asked;
+  }
+}
+
+// Those that have kept their lanes take their old spots.
+static void note_vehicle(Occupancy *occupancy, const Network *network, const Agents *agents, Row row) {
+  const Trip *trip = &vehicle_columns(agents)->trip[row];
+  uint64_t id = agents->table.id[row];
+  uint32_t lane = trip->bearing.lane;
+  Spot *spot = vehicle_columns(agents)->spot[row] < occupancy->spots.count
+                   ? &occupancy->spots.items[vehicle_columns(agents)->spot[row]]
+                   : NULL;
+  if (!spot || spot->id != id || spot->lane != lane || spot->offset > trip->offset) {
+    LIST_RESIZE(occupancy->newcomers, occupancy->newcomers.count + 1);
+    spot = &occupancy->newcomers.items[occupancy->newcomers.count - 1];
+  }
+  *spot = (Spot){trip->offset,
+                 id,
+                 trip->speed,
+                 trip->length,
+                 trip->stride,
+                 lane,
+                 row,
+                 trip->permit == PERMIT_GRANTED,
+                 bearing_is_stranded(trip->bearing)};
+  if (trip->offset < trip->length) note_tails(occupancy, network, trip, *spot);
+  if (trip->signals[0] | trip->signals[1])
+    note_signal(occupancy, trip->signals[0] ? lane - 1 : lane + 1, *spot);
+  if (trip->permit != PERMIT_NONE) note_permit(occupancy, trip, id);
+  if (lane >= network->first_link) booking_of(occupancy, lane)->booked += occupancy_berth(trip->length);
+}
+
+static bool is_before(const Spot *a, const Spot *b) {
+  return a->lane != b->lane ? a->lane < b->lane : a->offset < b->offset;
+}
+
+static int by_place(const void *first, const void *second) {
+  return is_before(second, first) - is_before(first, second);
+}
+
+static void merge_spots(Occupancy *occupancy) {
+  Spots kept = occupancy->spots, *fresh = &occupancy->newcomers, *merged = &occupancy->spare;
+  if (fresh->count > 1) qsort(fresh->items, fresh->count, sizeof(Spot), by_place);
+  LIST_RESERVE(*merged, kept.count + fresh->count);
+  size_t next = 0, count = 0;
+  for (size_t i = 0; i < kept.count; i++) {
+    if (kept.items[i].row == ROW_NONE) continue;
+    while (next < fresh->count && is_before(&fresh->items[next], &kept.items[i]))
+      merged->items[count++] = fresh->items[next++];
+    merged->items[count++] = kept.items[i];
+  }
+  while (next < fresh->count) merged->items[count++] = fresh->items[next++];
+  merged->count = count;
+  occupancy->spots = *merged;
+  occupancy->spare = kept;
+}
+
+void occupancy_update(Occupancy *occupancy, const Network *network, Agents *agents) {
+  for (size_t i = 0; i < occupancy->touched.count; i++)
+    occupancy->lanes[occupancy->touched.items[i]] = (Tenancy){0};
+  for (size_t i = 0; i < occupancy->spots.count; i++) occupancy->spots.items[i].row = ROW_NONE;
+  occupancy->touched.count = occupancy->extras.count = occupancy->bookings.count = 0;
+  occupancy->entrances.count = occupancy->newcomers.count = 0;
+  for (Row row = 0; row < agents->table.count; row++) {
+    if (vehicle_columns(agents)->trip[row].state == TRIP_DRIVING)
+      note_vehicle(occupancy, network, agents, row);
+    if (vehicle_columns(agents)->trip[row].state == TRIP_WAITING) note_waiter(occupancy, agents, row);
+  }
+  merge_spots(occupancy);
+  const Spot *spots = occupancy->spots.items;
+  for (uint32_t first = 0, end = 0, count = (uint32_t)occupancy->spots.count; first < count; first = end) {
+    for (; end < count && spots[end].lane == spots[first].lane; end++)
+      vehicle_columns(agents)->spot[spots[end].row] = end;
+    touch(occupancy, spots[first].lane)->spots = (Slice){first, end - first};
+  }
+}

@@ -1,0 +1,47 @@
+#include "features/traffic/progress.h"
+
+#include <string.h>
+
+void progress_detect(const Roadway *roadway, Row row, uint32_t lane, double from, double to,
+                     Detections *detections) {
+  const TrafficSettings *roads = traffic_settings(roadway->model);
+  uint32_t road = network_lane(roadway->network, lane)->road;
+  if (lane >= roadway->network->first_link || !roadway->network->roads.items[road].has_detector) return;
+  for (uint32_t i = ARRIVALS + 1; i < roads->detectors.count; i++) {
+    const Detector *detector = &roads->detectors.items[i];
+    if (from < detector->offset && detector->offset <= to &&
+        road - detector->roads.first < detector->roads.count)
+      LIST_PUSH(*detections, (Detection){row, i, lane});
+  }
+}
+
+static void go_on(const Roadway *roadway, Row row, const Lane *lane) {
+  Trip *trip = &roadway->trips[row];
+  memmove(trip->trail + 1, trip->trail, sizeof trip->trail - sizeof *trip->trail);
+  trip->trail[0] = trip->bearing.lane;
+  trip->offset -= lane->length;
+  trip->bend = 0;
+  trip->bearing.lane = lane_is_link(lane) ? lane->to : trip->bearing.link;
+  if (lane_is_link(lane)) return;
+  trip->bearing.turns++;
+  trip->asked = trip->stuck = 0;
+  trip->permit = PERMIT_NONE;
+  bearing_plan(roadway->model, roadway->ids[row], &trip->bearing);
+}
+
+void progress_follow_through(const Roadway *roadway, Row row, double from, Detections *detections) {
+  Trip *trip = &roadway->trips[row];
+  for (;;) {
+    const Lane *lane = network_lane(roadway->network, trip->bearing.lane);
+    progress_detect(roadway, row, trip->bearing.lane, from, trip->offset, detections);
+    if (trip->offset <= lane->length) return;
+    if (!lane_is_link(lane) && trip->bearing.link == NO_LANE) {
+      LIST_PUSH(*detections, (Detection){row, ARRIVALS, trip->bearing.lane});
+      trip->state = TRIP_OVER;
+      trip->offset = lane->length;
+      return;
+    }
+    go_on(roadway, row, lane);
+    from = 0;
+  }
+}

@@ -1,0 +1,48 @@
+// What every part of a driver's decision works with.
+#pragma once
+
+#include "features/traffic/occupancy.h"
+#include "features/traffic/route_cursor.h"
+
+// In metres: how near a vehicle ever comes to another, and to a line that it may not pass.
+#define LEAST_GAP 0.1
+#define LEAST_SETBACK 0.01
+
+// Valid for one step.
+typedef struct {
+  const Model *model;
+  const Network *network;
+  const Occupancy *occupancy;
+  Trip *trips;
+  const uint64_t *ids;
+  void *const *settings; // the columns of the vehicles' fields
+  Row owned;
+  uint32_t step;
+} Roadway;
+
+// A value that is out of range counts as the nearest that is in it.
+static inline double roadway_setting(const Roadway *roadway, int setting, Row row) {
+  return lesser_of(
+      greater_of(((const double *)roadway->settings[setting])[row], VEHICLE_SETTINGS[setting].least),
+      VEHICLE_SETTINGS[setting].most);
+}
+static inline double roadway_desired_speed(const Roadway *roadway, Row row, double limit) {
+  return lesser_of(roadway_setting(roadway, VEHICLE_TOP_SPEED, row),
+                   limit * roadway_setting(roadway, VEHICLE_LIMIT_FACTOR, row));
+}
+// Vehicles are taken lane by lane, and their rows lie in another order.
+static inline __attribute__((always_inline)) void roadway_prefetch(const Roadway *roadway, const Spot *spot,
+                                                                   int settings) {
+  enum { AHEAD = 12, CACHED_SPOTS = 4096 };
+  const Spots *spots = &roadway->occupancy->spots;
+  if (spots->count < CACHED_SPOTS || spots->items + spots->count - spot <= AHEAD) return;
+  Row row = spot[AHEAD].row;
+  __builtin_prefetch(&roadway->trips[row]);
+  __builtin_prefetch(&roadway->trips[row].state);
+  for (int i = 0; i < settings; i++) __builtin_prefetch((const double *)roadway->settings[i] + row);
+}
+// No stride is over a quarter of what a driver sees.
+static inline float roadway_stride(const Roadway *roadway, double speed, double acceleration) {
+  double dt = roadway->model->dt;
+  return (float)lesser_of((speed + acceleration * dt / 2) * dt * (1 + 1e-5), roadway->network->sight / 4);
+}

@@ -1,0 +1,29 @@
+libholon_a_SOURCES += \
+  src/language/actions.c \
+  src/language/choices.c \
+  src/language/definitions.c \
+  src/language/expression.c \
+  src/language/facts.c \
+  src/language/fields.c \
+  src/language/floors.c \
+  src/language/functions.c \
+  src/language/input_files.c \
+  src/language/lexer.c \
+  src/language/loader.c \
+  src/language/names.c \
+  src/language/native_calls.c \
+  src/language/natives.c \
+  src/language/objects.c \
+  src/language/queries.c \
+  src/language/regions.c \
+  src/language/types.c \
+  src/language/value.c \
+  src/language/vocabulary.c
+
+noinst_HEADERS += \
+  src/language/facts.h \
+  src/language/loader.h \
+  src/language/natives.h \
+  src/language/parser.h \
+  src/language/value.h \
+  src/language/vocabulary.h

@@ -1,0 +1,282 @@
+// What follows `do`.
+#include "base/random.h"
+#include "language/natives.h"
+#include "language/vocabulary.h"
+
+#include <string.h>
+
+static const double root_of_twelve = 3.4641016151377544;
+
+static Action blank(const Yaml *source, ActionKind kind) {
+  return (Action){.kind = kind, .origin = source->origin, .search = NO_INDEX};
+}
+
+static Action with_value(Action action, Value value) {
+  for (int i = 0; i < value_parts(value); i++) action.value[i] = value.at[i];
+  return action;
+}
+
+int actions_settable_field(Parser *parser, const char *name, TypeSet types) {
+  Model *model = parser->loader->model;
+  int field = names_field(parser, name, types);
+  if (field == FIELD_ID || field == FIELD_TYPE)
+    parser_fail(parser, "an agent's %s never changes; spawn another and remove this one", name);
+  if (model->fields.items[field].access != FIELD_FREE)
+    parser_fail(parser, "'%s' is kept for you, and cannot be set; copy it to a state variable", name);
+  if (field == FIELD_VELOCITY && model_is_discrete(model))
+    parser_fail(parser, "on sites, velocity follows from moves; use transport()");
+  bool launches = parser->scope.at_birth && (types & ~model->guided) == 0;
+  if (field == FIELD_VELOCITY && !model->physics.inertial && !launches)
+    parser_fail(parser, "without inertia, velocity follows from forces; use move() or push(), or set "
+                        "'dynamics: inertial' under 'motion'");
+  model->physics.cohesive |= field == FIELD_COHESION;
+  return field;
+}
+
+void actions_add_setting(Loader *loader, const Yaml *entry, Scope scope, ActionList *actions) {
+  Parser place = {.loader = loader, .source = entry, .scope = scope};
+  Action action = blank(entry, ACTION_SET);
+  action.field = actions_settable_field(&place, entry->key, scope.self);
+  action = with_value(
+      action, expression_read_as(loader, entry, scope, loader->model->fields.items[action.field].kind));
+  LIST_PUSH(*actions, action);
+}
+
+void actions_add_set(int field, Value value, Origin origin, ActionList *actions) {
+  LIST_PUSH(
+      *actions,
+      with_value((Action){.kind = ACTION_SET, .origin = origin, .field = field, .search = NO_INDEX}, value));
+}
+
+static Value read_value_for(Parser *parser, int field) {
+  const Field *about = &parser->loader->model->fields.items[field];
+  const char *what = arena_adopt(&parser->loader->scratch, memory_printf("a value for '%s'", about->name));
+  return parser_expression_as(parser, about->kind, what);
+}
+
+static bool picks_agent(const Token *token) {
+  return (token_is(token, "nearest") || token_is(token, "any_one")) && token_is(token + 1, "(");
+}
+
+bool actions_is_built_in(const char *name) {
+  for (const Word *word = ACTION_WORDS; word->name; word++)
+    if (!word->yields && strcmp(name, word->name) == 0) return true;
+  return strcmp(name, "nearest") == 0 || strcmp(name, "any_one") == 0;
+}
+
+// Reads up to the field's name, and returns the agent whose field it is: all zeros for oneself.
+static Value read_owner(Parser *parser) {
+  const char *name = parser->next->text;
+  if (picks_agent(parser->next)) {
+    parser->next += 2;
+    Value picked = functions_call(parser, name);
+    parser_expect(parser, ".");
+    return picked;
+  }
+  if (!token_is(parser->next + 1, ".") || fields_have_prefix(parser->loader->model, name)) {
+    if (fields_find(parser->loader->model, name) != NO_INDEX &&
+        definitions_find(parser->loader, name, DEFINES_PARAMETER))
+      parser_fail(parser, "'%s' is also a parameter; write self.%s for the agent's own", name, name);
+    return (Value){0};
+  }
+  parser->next += 2;
+  if (strcmp(name, "self") == 0) return (Value){0};
+  Value owner = names_value(parser, name);
+  if (owner.kind == VALUE_VECTOR) parser_fail(parser, "a vector is set whole; write %s = [...]", name);
+  return parser_need(parser, owner, VALUE_AGENT, "what precedes the dot");
+}
+
+static void read_assignment(Parser *parser, Action action, ActionList *actions) {
+  Loader *loader = parser->loader;
+  Value owner = read_owner(parser);
+  action.target = owner.at[0];
+  action.field = actions_settable_field(parser, names_dotted(parser, parser_name(parser)),
+                                        action.target ? owner.types : parser->scope.self);
+  Field *field = &loader->model->fields.items[action.field];
+  field->changes = true;
+  const Token *sign = parser->next;
+
+  if (parser_accept(parser, "=")) {
+    action = with_value(action, read_value_for(parser, action.field));
+  } else if (field->kind != VALUE_TRUTH && (parser_accept(parser, "+=") || parser_accept(parser, "-="))) {
+    Value change = read_value_for(parser, action.field);
+    if (token_is(sign, "-="))
+      change = value_combine(loader, OP_SUBTRACT, value_number(node_constant(loader, 0)), change);
+    action.kind = action.field == FIELD_POSITION ? ACTION_MOVE : ACTION_ADD;
+    action = with_value(action, change);
+  } else if (field->kind != VALUE_TRUTH && (parser_accept(parser, "*=") || parser_accept(parser, "/="))) {
+    action.kind = token_is(sign, "*=") ? ACTION_SCALE_UP : ACTION_SCALE_DOWN;
+    action = with_value(action, parser_expression_as(parser, VALUE_NUMBER, "a factor"));
+  } else {
+    if (token_is(parser->next, "==")) parser_fail(parser, "== compares; set a value with a single =");
+    parser_unexpected(parser, field->kind == VALUE_TRUTH ? "'='" : "=, +=, -=, *= or /=");
+  }
+  LIST_PUSH(*actions, action);
+}
+
+// Each component is uniform, with mean 0 and the given standard deviation.
+static Value random_step(Parser *parser) {
+  Loader *loader = parser->loader;
+  Value deviation = parser_expression_as(parser, VALUE_NUMBER, "the step of random_walk()");
+  Value centred =
+      value_combine(loader, OP_SUBTRACT, value_results(loader, node_random(loader, parser->scope), 0),
+                    value_number(node_constant(loader, 0.5)));
+  Value width =
+      value_combine(loader, OP_MULTIPLY, deviation, value_number(node_constant(loader, root_of_twelve)));
+  return value_combine(loader, OP_MULTIPLY, centred, width);
+}
+
+static void read_spawn(Parser *parser, const Word *word, Action action, ActionList *actions) {
+  Value type = parser_expression_as(parser, VALUE_TYPE, "what is spawned");
+  action.kind = (ActionKind)word->variant;
+  action.purpose = PURPOSE_MODEL + parser->loader->purposes++;
+  LIST_PUSH(*actions, with_value(action, type));
+  while (parser_accept(parser, ",")) {
+    Action setting = blank(parser->source, ACTION_SET);
+    setting.on_newborn = true;
+    setting.field = actions_settable_field(parser, names_dotted(parser, parser_name(parser)), type.types);
+    parser_expect(parser, "=");
+    setting = with_value(setting, read_value_for(parser, setting.field));
+    LIST_PUSH(*actions, setting);
+  }
+}
+
+static void read_motion(Parser *parser, const Word *word, Action action, ActionList *actions) {
+  action.kind = (ActionKind)word->variant;
+  const char *what = action.kind == ACTION_PUSH ? "the force in push()" : "the step in move()";
+  action = with_value(action, parser_expression_as(parser, VALUE_VECTOR, what));
+  LIST_PUSH(*actions, action);
+}
+
+static void read_random_walk(Parser *parser, const Word *word, Action action, ActionList *actions) {
+  action.kind = (ActionKind)word->variant;
+  action = with_value(action, random_step(parser));
+  LIST_PUSH(*actions, action);
+}
+
+static void read_remove(Parser *parser, const Word *word, Action action, ActionList *actions) {
+  action.kind = (ActionKind)word->variant;
+  if (!parser_accept(parser, "self") && !token_is(parser->next, ")"))
+    action.target = parser_expression_as(parser, VALUE_AGENT, "what is removed").at[0];
+  LIST_PUSH(*actions, action);
+}
+
+static void read_divide(Parser *parser, const Word *word, Action action, ActionList *actions) {
+  action.kind = (ActionKind)word->variant;
+  action.purpose = PURPOSE_MODEL + parser->loader->purposes++;
+  LIST_PUSH(*actions, action);
+}
+
+static void scale(Loader *loader, Action action, int field, const Node *exponent, ActionList *actions) {
+  action.field = field;
+  action.value[0] = node_unary(loader, OP_EXP, exponent);
+  loader->model->fields.items[field].changes = true;
+  LIST_PUSH(*actions, action);
+}
+
+static void read_grow(Parser *parser, const Word *word, Action action, ActionList *actions) {
+  Loader *loader = parser->loader;
+  action.kind = (ActionKind)word->variant;
+  const Node *rate = parser_expression_as(parser, VALUE_NUMBER, "the rate in grow()").at[0],
+             *of_volume = node_binary(loader, OP_MULTIPLY, rate, node_constant(loader, loader->model->dt)),
+             *dimensions = node_constant(loader, loader->model->box.dimensions);
+  scale(loader, action, FIELD_RADIUS, node_binary(loader, OP_DIVIDE, of_volume, dimensions), actions);
+  scale(loader, action, FIELD_MASS, of_volume, actions);
+}
+
+const Word ACTION_WORDS[] = {
+    {WORD_ACTION, "push", ACTION_PUSH, .act = read_motion},
+    {WORD_ACTION, "move", ACTION_MOVE, .act = read_motion},
+    {WORD_ACTION, "random_walk", ACTION_MOVE, .act = read_random_walk},
+    {WORD_ACTION, "spawn", ACTION_SPAWN, .act = read_spawn},
+    {WORD_ACTION, "divide", ACTION_DIVIDE, .act = read_divide},
+    {WORD_ACTION, "remove", ACTION_REMOVE, .act = read_remove},
+    {WORD_ACTION, "grow", ACTION_SCALE_UP, .act = read_grow, .yields = true},
+    {0},
+};
+
+_Noreturn static void unknown_action(Parser *parser, const char *name) {
+  vocabulary_refuse(parser, WORD_NOT_A_FUNCTION, name);
+  Spelling spelling = {.word = name};
+  vocabulary_offer(parser->loader, WORD_ACTION, &spelling);
+  natives_offer_names(&spelling);
+  parser_fail(parser, "unknown action '%s'%s%s", name, spelling_hint(&spelling),
+              token_is(parser->next, ")") ? " (one written in C needs the program that registers it)" : "");
+}
+
+static void read_command(Parser *parser, const char *name, Action action, ActionList *actions) {
+  const Native *native = natives_find(name);
+  const Word *word = vocabulary_find(parser, WORD_ACTION, name);
+  if (native)
+    natives_read_call(parser, native, action, actions);
+  else if (word)
+    word->act(parser, word, action, actions);
+  else
+    unknown_action(parser, name);
+}
+
+static void read_simple(Parser *parser, ActionList *actions) {
+  if (parser->next->kind != TOKEN_NAME) parser_unexpected(parser, "an action");
+  Action action = blank(parser->source, ACTION_SET);
+  const Word *thing = vocabulary_find(parser, WORD_THING, parser->next->text);
+  bool bare = token_is(parser->next, "remove") || token_is(parser->next, "divide") ||
+              (natives_find(parser->next->text) && !token_is(parser->next + 1, "."));
+  if (token_is(parser->next, "if"))
+    parser_fail(parser, "an action has no 'if'; put the condition in the rule's 'when', or write 'NAME = A "
+                        "if CONDITION else B'");
+  if (token_is(parser->next + 1, "(") && !picks_agent(parser->next)) {
+    const char *name = parser_name(parser);
+    parser->next++;
+    read_command(parser, name, action, actions);
+    parser_expect(parser, ")");
+  } else if (bare && fields_find(parser->loader->model, parser->next->text) == NO_INDEX) {
+    parser_fail(parser, "an action needs brackets; write %s()", parser->next->text);
+  } else if (thing && thing->act) {
+    parser->next++;
+    thing->act(parser, thing, action, actions);
+  } else {
+    read_assignment(parser, action, actions);
+  }
+}
+
+static void skip_separators(Parser *parser) {
+  while (parser_accept(parser, ";") || parser_accept(parser, ",")) continue;
+}
+
+// for NEIGHBOURS do ACTION, or for NEIGHBOURS do { ACTION; ACTION }
+static void read_loop(Parser *parser, ActionList *actions) {
+  AgentSet set = queries_neighbours(parser, "'for'");
+  parser_expect(parser, "do");
+  parser->scope.other = set.types;
+  size_t first = actions->count;
+  if (parser_accept(parser, "{"))
+    for (; !parser_accept(parser, "}"); skip_separators(parser)) read_simple(parser, actions);
+  else
+    read_simple(parser, actions);
+  parser->scope.other = 0;
+  for (size_t i = first; i < actions->count; i++) {
+    Action *action = &actions->items[i];
+    if (!action->target || action->target->op != OP_OTHER || action->search != NO_INDEX)
+      parser_fail(parser, "inside 'for', set other.NAME, remove(other) or bond(KIND, other); for an effect "
+                          "on oneself, use sum() or count()");
+    action->search = set.search;
+    action->where = set.where;
+  }
+}
+
+void actions_read(Loader *loader, const Yaml *yaml, Scope scope, ActionList *actions) {
+  for (size_t i = 0; yaml->kind == YAML_LIST && i < yaml->count; i++)
+    actions_read(loader, &yaml->items[i], scope, actions);
+  if (yaml->kind == YAML_LIST) return;
+  if (yaml->kind == YAML_MAP)
+    loader_fail(loader, yaml->origin, "an action is written 'NAME = VALUE', with no colon; check %.80s",
+                yaml_summary(yaml, &loader->scratch));
+  Parser parser = parser_start(loader, yaml, scope);
+  do {
+    if (parser_accept(&parser, "for"))
+      read_loop(&parser, actions);
+    else
+      read_simple(&parser, actions);
+    skip_separators(&parser);
+  } while (parser.next->kind != TOKEN_END);
+}

@@ -1,0 +1,253 @@
+#include "language/parser.h"
+
+#include <string.h>
+
+enum { MAX_NESTING = 200, MAX_CHAIN = 2000, MAX_NODES = 200000 };
+
+Value parser_need(Parser *parser, Value value, ValueKind kind, const char *what) {
+  if (value.kind == kind) return value;
+  const char *hint = value.kind == VALUE_TRUTH && kind == VALUE_NUMBER   ? "; write '1 if ... else 0'"
+                     : value.kind == VALUE_NUMBER && kind == VALUE_TRUTH ? "; compare it, as in '... > 0'"
+                     : value.kind == VALUE_VECTOR && kind != VALUE_AGENT ? "; take its length(...) or its .x"
+                     : value.kind == VALUE_AGENT && kind == VALUE_TRUTH  ? "; write exists(...)"
+                     : kind == VALUE_VECTOR && parser->loader->dimensions == 2 ? "; write [x, y]"
+                     : kind == VALUE_VECTOR                                    ? "; write [x, y, z]"
+                                                                               : "";
+  parser_fail(parser, "%s must be %s, not %s%s", what, value_kind_name(kind), value_kind_name(value.kind),
+              hint);
+}
+
+void parser_need_agent(Parser *parser, const char *what) {
+  if (parser->scope.self) return;
+  if (parser->source->key && strcmp(parser->source->key, "if") == 0)
+    parser_fail(parser, "'if' is decided once, before the run, and '%s' belongs to one agent; write 'when'",
+                what);
+  parser_fail(parser, "'%s' belongs to one agent; %s", what,
+              parser->scope.in_measure ? "put it inside count(), sum(), mean(), min() or max()"
+                                       : "use it in a rule, or in a type's starting values");
+}
+
+static void descend(Parser *parser) {
+  if (++parser->loader->depth > MAX_NESTING)
+    parser_fail(parser, "nested more than %d deep; simplify it", MAX_NESTING);
+}
+
+static Value ascend(Parser *parser, Value value) {
+  parser->loader->depth--;
+  for (size_t i = 0; i < LENGTH(value.at); i++)
+    if (value.at[i] && value.at[i]->depth > MAX_CHAIN)
+      parser_fail(parser, "more than %d operations follow one another; simplify it", MAX_CHAIN);
+  if (parser->loader->model->graph.nodes.count > MAX_NODES)
+    parser_fail(parser, "the model has more than %d operations in all; simplify it", MAX_NODES);
+  return value;
+}
+
+static Value vector_literal(Parser *parser) {
+  const Node *parts[3] = {0};
+  int count = 0;
+  do {
+    Value part = parser_expression_as(parser, VALUE_NUMBER, "a vector's component");
+    if (count < 3) parts[count] = part.at[0];
+    count++;
+  } while (parser_accept(parser, ","));
+  parser_expect(parser, "]");
+  if (count != parser->loader->dimensions && model_has_floors(parser->loader->model))
+    parser_fail(parser, "a vector has %d components here, not %d; write it as %s", parser->loader->dimensions,
+                count,
+                parser->loader->dimensions == 2 ? "[x, y]" : "[x, y, z], with its floor's height as z");
+  if (count != parser->loader->dimensions)
+    parser_fail(
+        parser,
+        "a vector has %d components in this space, not %d; check it, or the space's 'size' and 'dimensions'",
+        parser->loader->dimensions, count);
+  return value_vector(parser->loader, parts[0], parts[1], parts[2]);
+}
+
+static Value primary(Parser *parser) {
+  if (parser->next->kind == TOKEN_NUMBER)
+    return value_number(node_constant(parser->loader, parser->next++->number));
+  if (parser_accept(parser, "[")) return vector_literal(parser);
+  if (parser_accept(parser, "(")) {
+    Value inner = parser_expression(parser);
+    parser_expect(parser, ")");
+    return inner;
+  }
+  if (parser->next->kind != TOKEN_NAME) parser_unexpected(parser, "a value");
+  const char *name = parser_name(parser);
+  if (parser_accept(parser, "(")) return functions_call(parser, name);
+  if (!token_is(parser->next - 1, "self")) return names_value(parser, name);
+  if (!parser_accept(parser, "."))
+    parser_fail(parser, "'self' is used as in self.radius; an agent is never its own neighbour");
+  return names_attribute(parser, NULL, parser_name(parser));
+}
+
+static Value component(Parser *parser, Value vector, const char *name) {
+  int axis = name[0] - 'x';
+  if (vector.kind != VALUE_VECTOR) parser_fail(parser, "%s has no '.%s'", value_kind_name(vector.kind), name);
+  if (name[1] || axis < 0 || axis >= parser->loader->dimensions)
+    parser_fail(parser, "a vector has no '.%s'; use %s", name,
+                parser->loader->dimensions == 2 ? ".x or .y" : ".x, .y or .z");
+  return value_number(vector.at[axis]);
+}
+
+static Value postfix(Parser *parser) {
+  Value value = primary(parser);
+  while (parser_accept(parser, ".")) {
+    const char *name = parser_name(parser);
+    value =
+        value.kind == VALUE_AGENT ? names_attribute(parser, &value, name) : component(parser, value, name);
+  }
+  return value;
+}
+
+static Value quantity(Parser *parser, Value value) {
+  return value.kind == VALUE_VECTOR
+             ? value
+             : parser_need(parser, value, VALUE_NUMBER, "each side of an arithmetic sign");
+}
+
+static Value unary(Parser *parser);
+
+static Value nested_unary(Parser *parser) {
+  descend(parser);
+  return ascend(parser, unary(parser));
+}
+
+static Value unary(Parser *parser) {
+  Loader *loader = parser->loader;
+  if (parser_accept(parser, "+")) return quantity(parser, nested_unary(parser));
+  if (parser_accept(parser, "-")) {
+    Value operand = quantity(parser, nested_unary(parser));
+    return value_combine(loader, OP_SUBTRACT, value_number(node_constant(loader, 0)), operand);
+  }
+  Value base = postfix(parser);
+  if (!parser_accept(parser, "^") && !parser_accept(parser, "**")) return base;
+  parser_need(parser, base, VALUE_NUMBER, "the base of a power");
+  return value_combine(loader, OP_POWER, base,
+                       parser_need(parser, nested_unary(parser), VALUE_NUMBER, "a power"));
+}
+
+static Value product(Parser *parser) {
+  for (Value left = unary(parser);;) {
+    Op op = parser_accept(parser, "*")   ? OP_MULTIPLY
+            : parser_accept(parser, "/") ? OP_DIVIDE
+            : parser_accept(parser, "%") ? OP_MODULO
+                                         : OP_CONSTANT;
+    if (op == OP_CONSTANT) return left;
+    Value right = quantity(parser, unary(parser));
+    if (right.kind == VALUE_VECTOR && (left.kind == VALUE_VECTOR || op != OP_MULTIPLY))
+      parser_fail(parser, "a vector can only be scaled by a number; use dot(a, b), cross(a, b) or length(a)");
+    left = value_combine(parser->loader, op, quantity(parser, left), right);
+  }
+}
+
+static Value sum(Parser *parser) {
+  for (Value left = product(parser);;) {
+    Op op = parser_accept(parser, "+") ? OP_ADD : parser_accept(parser, "-") ? OP_SUBTRACT : OP_CONSTANT;
+    if (op == OP_CONSTANT) return left;
+    Value right = parser_need(parser, product(parser), quantity(parser, left).kind,
+                              "the right side of + or -, like the left,");
+    left = value_combine(parser->loader, op, left, right);
+  }
+}
+
+Value parser_sum(Parser *parser) {
+  descend(parser);
+  return ascend(parser, sum(parser));
+}
+
+static const Node *equal(Parser *parser, Value left, Value right) {
+  if (left.kind == VALUE_REGION) parser_fail(parser, "regions cannot be compared; use inside(region)");
+  parser_need(parser, right, left.kind, "the right side of == or !=, like the left,");
+  const Node *all = node_constant(parser->loader, 1);
+  for (int i = 0; i < value_parts(left); i++)
+    all = node_binary(parser->loader, OP_AND, all,
+                      node_binary(parser->loader, OP_EQUAL, left.at[i], right.at[i]));
+  return all;
+}
+
+static const Node *compare(Parser *parser, const char *sign, Value left, Value right) {
+  if (sign[0] == '=') return equal(parser, left, right);
+  if (sign[0] == '!') return node_unary(parser->loader, OP_NOT, equal(parser, left, right));
+  const Node *a = parser_need(parser, left, VALUE_NUMBER, "each side of a comparison").at[0];
+  const Node *b = parser_need(parser, right, VALUE_NUMBER, "each side of a comparison").at[0];
+  return node_binary(parser->loader, sign[1] ? OP_AT_MOST : OP_LESS, sign[0] == '<' ? a : b,
+                     sign[0] == '<' ? b : a);
+}
+
+static const char *accept_comparison(Parser *parser) {
+  static const char *const signs[] = {"==", "!=", "<", "<=", ">", ">="};
+  for (size_t i = 0; i < LENGTH(signs); i++)
+    if (parser_accept(parser, signs[i])) return signs[i];
+  return NULL;
+}
+
+// a < b < c means a < b and b < c.
+static Value comparison(Parser *parser) {
+  Value left = sum(parser);
+  const Node *all = NULL;
+  for (const char *sign; (sign = accept_comparison(parser));) {
+    Value right = sum(parser);
+    const Node *holds = compare(parser, sign, left, right);
+    all = all ? node_binary(parser->loader, OP_AND, all, holds) : holds;
+    left = right;
+  }
+  return all ? value_truth(all) : left;
+}
+
+static Value negation(Parser *parser) {
+  if (!parser_accept(parser, "not")) return comparison(parser);
+  descend(parser);
+  Value operand = parser_need(parser, negation(parser), VALUE_TRUTH, "what follows 'not'");
+  return ascend(parser, value_truth(node_unary(parser->loader, OP_NOT, operand.at[0])));
+}
+
+static Value connect(Parser *parser, const char *word, Op op, Value (*operand)(Parser *)) {
+  Value left = operand(parser);
+  while (parser_accept(parser, word)) {
+    const Node *a = parser_need(parser, left, VALUE_TRUTH, "each side of 'and' and 'or'").at[0];
+    const Node *b = parser_need(parser, operand(parser), VALUE_TRUTH, "each side of 'and' and 'or'").at[0];
+    left = value_truth(node_binary(parser->loader, op, a, b));
+  }
+  return left;
+}
+
+static Value conjunction(Parser *parser) {
+  return connect(parser, "and", OP_AND, negation);
+}
+
+Value parser_expression(Parser *parser) {
+  descend(parser);
+  Value yes = connect(parser, "or", OP_OR, conjunction);
+  if (!parser_accept(parser, "if")) return ascend(parser, yes);
+  if (yes.kind == VALUE_REGION)
+    parser_fail(parser, "'if' cannot choose between regions; choose between the results");
+  Value condition =
+      parser_need(parser, connect(parser, "or", OP_OR, conjunction), VALUE_TRUTH, "what follows 'if'");
+  parser_expect(parser, "else");
+  Value no = parser_expression_as(parser, yes.kind, "what follows 'else', like what precedes 'if',");
+  return ascend(parser, value_select(parser->loader, condition.at[0], yes, no));
+}
+
+Value parser_expression_as(Parser *parser, ValueKind kind, const char *what) {
+  return parser_need(parser, parser_expression(parser), kind, what);
+}
+
+Value expression_read(Loader *loader, const Yaml *yaml, Scope scope) {
+  if (yaml_is_empty(yaml))
+    loader_fail(loader, yaml->origin, "'%s' has no value; give one", yaml->key ? yaml->key : "-");
+  // YAML has already taken a vector apart, so put it together again.
+  Yaml text = *yaml;
+  if (yaml->kind == YAML_LIST)
+    text = (Yaml){.origin = yaml->origin, .text = yaml_summary(yaml, &loader->scratch)};
+  Parser parser = parser_start(loader, &text, scope);
+  Value value = parser_expression(&parser);
+  if (parser.next->kind != TOKEN_END) parser_unexpected(&parser, "an operator or the end");
+  return value;
+}
+
+Value expression_read_as(Loader *loader, const Yaml *yaml, Scope scope, ValueKind kind) {
+  Parser place = {.loader = loader, .source = yaml};
+  const char *what = yaml->key ? arena_adopt(&loader->scratch, memory_printf("'%s'", yaml->key)) : "this";
+  return parser_need(&place, expression_read(loader, yaml, scope), kind, what);
+}

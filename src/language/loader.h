@@ -1,0 +1,185 @@
+// What the parts of the model loader share. Bad input never returns: loader_fail() jumps out of the whole
+// load, so everything allocated must belong to the model or to `scratch`.
+#pragma once
+
+#include "base/spelling.h"
+#include "formats/yaml.h"
+#include "model/model.h"
+#include "model/overrides.h"
+
+#include <jansson.h>
+#include <setjmp.h>
+
+// A typed expression. A vector has three nodes, the last a constant 0 in two dimensions.
+typedef struct {
+  ValueKind kind;
+  const Node *at[3];
+  TypeSet types; // what an agent or a type may be
+  int region;
+} Value;
+
+typedef enum { DEFINES_PARAMETER, DEFINES_REGION, DEFINES_MEASURE } DefinitionKind;
+
+// A name that is read when first used, so that definitions may come in any order.
+typedef struct {
+  DefinitionKind kind;
+  Yaml *yaml;
+  bool overridden, reading, read;
+  Value value;
+} Definition;
+
+typedef struct Binding {
+  const char *name;
+  Value value;
+  const struct Binding *next;
+} Binding;
+
+// What an expression may refer to. All zeros allows parameters and `step` only.
+typedef struct {
+  TypeSet self, other;
+  bool at_birth;   // no neighbours yet
+  bool unnumbered; // and no id either
+  unsigned unset;  // bit f: built-in field f gets its starting value further down
+  bool in_measure, in_perception;
+  bool there;               // the neighbour is a site
+  const Action *invitation; // of the rule's reaction, whose `partners` are known; or NULL
+  const Binding *lets;
+} Scope;
+
+typedef struct Loader {
+  Model *model;
+  const Model *base; // that is being revised, or NULL
+  const Overrides *overrides;
+  const char *earlier_copy;
+  json_t *copy_notes, *earlier_notes; // of the model and of that copy; NULL unless holon wrote it
+  Error *error;
+  jmp_buf escape;
+  Arena scratch;
+  LIST(Definition) definitions;
+  LIST(struct Word) vocabulary;
+  int space_dimensions, dimensions; // the second is 2 while a shape on a floor is read
+  int floor;                        // and this is that floor
+  int depth, chain, purposes, claims, reactions;
+  Rule *reacting; // the one whose `when` is being read
+  int process;    // that takes the rules that are added, or NO_INDEX
+  // A feature may set these two in LOAD_DIMENSIONS. With the first, the model needs no `space`.
+  int implied_dimensions;
+  double usual_dt;
+  const Yaml
+      *log_wanted_by; // a feature's key, for which births and removals are logged unless the model says
+} Loader;
+
+_Noreturn void loader_fail(Loader *loader, Origin origin, const char *format, ...) PRINTF_LIKE(3);
+
+// Checking the shape of the document. A NULL or empty part counts as an empty map or list.
+void loader_expect_map(Loader *loader, const Yaml *yaml, const char *what);
+void loader_check_keys(Loader *loader, const Yaml *map, const char *what, const char *const *keys);
+// These keys, and then those that features add in that place.
+const char *const *loader_keys(Loader *loader, const char *const *keys, KeyPlace place);
+// Whether a key that is a switch or a map of settings, such as `walks`, is there and not false.
+bool loader_is_on(Loader *loader, const Yaml *map, const char *key);
+bool loader_is_plain_name(const char *name);
+bool loader_is_reserved(const char *name);
+void loader_check_name(Loader *loader, const Yaml *entry, const char *what);
+Yaml *loader_require(Loader *loader, const Yaml *map, const char *key, const char *what);
+// Takes over the text, which then lasts as long as the model.
+const char *loader_keep(Loader *loader, char *text);
+const char *loader_text(Loader *loader, const Yaml *yaml);
+// The items of a list; anything else counts as a list of one.
+Yaml *loader_items(Yaml *yaml, size_t *count);
+// Whether an entry's `if` holds, or it has none.
+bool loader_enabled(Loader *loader, const Yaml *entry);
+
+// Values that must be known before the run. An absent one gives `otherwise`.
+typedef enum { ANY_NUMBER, NOT_NEGATIVE, POSITIVE, FRACTION } NumberRange;
+double loader_number(Loader *loader, const Yaml *yaml, NumberRange range, double otherwise);
+uint32_t loader_whole(Loader *loader, const Yaml *yaml, uint32_t least, uint32_t otherwise);
+bool loader_truth(Loader *loader, const Yaml *yaml, bool otherwise);
+Vec loader_vector(Loader *loader, const Yaml *yaml);
+// A file's absolute path, written in place or through a parameter.
+const char *loader_path(Loader *loader, Yaml *yaml);
+// What a message calls the part.
+const char *loader_label(const Yaml *yaml);
+
+typedef struct {
+  const char *path, *shown; // the second is for a message, unless it is NULL
+  Origin origin;
+  bool is_from_flag, is_start;
+} InputRequest;
+
+// These find a file and add it to the model's inputs. The second also makes its name absolute in the
+// document.
+Input inputs_add(Loader *loader, InputRequest request);
+Input inputs_read(Loader *loader, Yaml *yaml, bool is_start);
+
+// definitions.c
+void definitions_declare(Loader *loader, Yaml *map, DefinitionKind kind);
+Definition *definitions_find(const Loader *loader, const char *name, DefinitionKind kind);
+Value definitions_value(Loader *loader, Definition *definition, Origin use);
+// Refuses a name that already means a parameter, region or type.
+void definitions_check_unused(Loader *loader, const Yaml *entry, const char *what);
+Schedule schedule_read(Loader *loader, const Yaml *entry);
+const Node *schedule_condition(Loader *loader, Schedule schedule);
+
+// regions.c: a region's name, or a shape written in place.
+int regions_read(Loader *loader, Yaml *yaml);
+int regions_route(Loader *loader, int through, int goal, Origin origin);
+// Takes over the shape. NULL means that making it has failed, and set the error.
+int regions_keep(Loader *loader, Region *shape);
+// Reads a region as a flat shape on a floor.
+int regions_read_on(Loader *loader, Yaml *yaml, int floor);
+// Release with polygons_free().
+Polygons *regions_section(Loader *loader, int region, int floor, Origin origin);
+void walls_load(Loader *loader, Yaml *walls);
+
+// floors.c
+// Before any region is read. Returns the dimensions of the space, or 0 if the model has no floors.
+int floors_declare(Loader *loader, const Yaml *root);
+// Reads the plans and the stairs, and makes the space.
+void floors_load(Loader *loader, const Yaml *root);
+// Once the rules are read: refuses what a floor plan cannot have, and notes the objects that never change.
+void floors_finish(Loader *loader, const Yaml *root);
+// The floor that an entry names, which it need not if there is only one.
+int floors_read(Loader *loader, const Yaml *entry, const char *what);
+void floors_need(Loader *loader, Origin origin, const char *what);
+// An [x, y], whatever the dimensions.
+Flat floors_point(Loader *loader, const Yaml *yaml);
+// Of a region, or of the whole space given NO_INDEX: the area of floor in it.
+double floors_area(Loader *loader, int region, Origin origin);
+
+// expression.c and actions.c
+Value expression_read(Loader *loader, const Yaml *yaml, Scope scope);
+Value expression_read_as(Loader *loader, const Yaml *yaml, Scope scope, ValueKind kind);
+void actions_read(Loader *loader, const Yaml *yaml, Scope scope, ActionList *actions);
+// `field: value`, for an agent that is being made.
+void actions_add_setting(Loader *loader, const Yaml *entry, Scope scope, ActionList *actions);
+void actions_add_set(int field, Value value, Origin origin, ActionList *actions);
+
+// native_calls.c
+void natives_check_required(Loader *loader, const Yaml *required);
+
+// types.c
+// The types in a list of names, or all if it is empty or NULL.
+TypeSet types_read(Loader *loader, Yaml *names);
+int types_require(Loader *loader, const char *name, Origin origin);
+// The type's fixed starting value of a built-in field, or NaN if it varies.
+double types_constant(const Type *type, int field);
+
+// fields.c
+typedef struct {
+  const char *name;
+  ValueKind kind;
+  FieldAccess access;
+} FieldPlan;
+
+int fields_add(Loader *loader, Field field, Origin origin);
+// Gives the types fields named "PREFIX.NAME", which start at 0. They follow one another, from the one
+// returned.
+int fields_add_group(Loader *loader, const char *prefix, const FieldPlan *plans, size_t count,
+                     TypeSet holders, Origin origin);
+bool fields_have_prefix(const Model *model, const char *prefix);
+// Refuses a name that cannot be a new prefix.
+void fields_check_prefix(Loader *loader, const Yaml *entry, const char *what);
+
+// Refuses a value outside the field's range, if it has one.
+void fields_check_value(Loader *loader, int field, double value, Origin origin);

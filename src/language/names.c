@@ -1,0 +1,170 @@
+// What a name in an expression stands for.
+#include "language/vocabulary.h"
+
+#include <string.h>
+
+static void offer_fields(Spelling *spelling, const Loader *loader, TypeSet types) {
+  const Model *model = loader->model;
+  for (size_t i = 0; i < model->fields.count; i++)
+    if (model->fields.items[i].holders & types && model->fields.items[i].access != FIELD_HIDDEN)
+      spelling_offer(spelling, model->fields.items[i].name);
+  if (types) vocabulary_offer(loader, WORD_ATTRIBUTE, spelling);
+}
+
+int names_field(Parser *parser, const char *name, TypeSet types) {
+  const Model *model = parser->loader->model;
+  int field = fields_find(model, name);
+  if (field == NO_INDEX) {
+    if (definitions_find(parser->loader, name, DEFINES_PARAMETER))
+      parser_fail(
+          parser,
+          "'%s' is a parameter, which only an event's 'set' changes; an agent's own values go under 'state'",
+          name);
+    vocabulary_refuse(parser, WORD_NOT_A_VARIABLE, name);
+    Spelling spelling = {.word = name};
+    offer_fields(&spelling, parser->loader, types);
+    parser_fail(parser, "no agent has '%s'%s", name, spelling_hint(&spelling));
+  }
+  if (!(model->fields.items[field].holders & types))
+    parser_fail(parser, "type '%s' has no '%s'; add it to the type's state, or leave the type out",
+                model->types.items[__builtin_ctzll(types)].name, name);
+  return field;
+}
+
+Value names_attribute(Parser *parser, const Value *agent, const char *name) {
+  Loader *loader = parser->loader;
+  const Node *row = agent ? agent->at[0] : NULL;
+  name = names_dotted(parser, name);
+  if (!agent) parser_need_agent(parser, name);
+  if (fields_find(loader->model, name) == NO_INDEX) {
+    const Word *word = vocabulary_find(parser, WORD_ATTRIBUTE, name);
+    if (!word && agent) word = vocabulary_find(parser, WORD_RELATION, name);
+    if (word) return word->of_agent(parser, word, agent);
+  }
+  int field = names_field(parser, name, agent ? agent->types : parser->scope.self);
+  if (field == FIELD_ID && parser->scope.unnumbered)
+    parser_fail(parser,
+                "an agent has no id while it is being made; use 'id' in a rule, or under 'set' in 'start'");
+  if (!agent && field < FIRST_VARIABLE && parser->scope.unset >> field & 1)
+    parser_fail(parser, "'%s' has no value yet; give it above this line", name);
+  TypeSet holders = loader->model->fields.items[field].holders;
+  if (!row) parser->holders &= holders;
+  if (row && row->op == OP_OTHER) parser->other_holders &= holders;
+  return value_field(loader, field, row);
+}
+
+// In any of YAML's spellings. NO_INDEX for any other word.
+static int spelt_truth(const char *name) {
+  static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
+  for (size_t i = 0; i < LENGTH(words); i++)
+    if (strcasecmp(name, words[i]) == 0) return (int)i % 2;
+  return NO_INDEX;
+}
+
+static Value read_dt(Parser *parser, const Word *word) {
+  if (parser->loader->model->dt == 0) parser_fail(parser, "the time step cannot depend on '%s'", word->name);
+  return value_number(node_constant(parser->loader, parser->loader->model->dt));
+}
+
+static Value read_time(Parser *parser, const Word *word) {
+  const Node *dt = read_dt(parser, word).at[0];
+  return value_number(node_binary(parser->loader, OP_MULTIPLY, node_step(parser->loader), dt));
+}
+
+static Value read_step(Parser *parser, const Word *word) {
+  (void)word;
+  return value_number(node_step(parser->loader));
+}
+
+enum { CONSTANT_PI, CONSTANT_INFINITY };
+
+static Value read_constant(Parser *parser, const Word *word) {
+  return value_number(node_constant(parser->loader, word->variant == CONSTANT_PI ? M_PI : INFINITY));
+}
+
+static Value read_other(Parser *parser, const Word *word) {
+  if (!parser->scope.other)
+    parser_fail(parser,
+                "'%s' is the neighbour in a query; use it as in count(agent within 2 where other.mass > 0)",
+                word->name);
+  return (Value){.kind = VALUE_AGENT, .at = {node_other(parser->loader)}, .types = parser->scope.other};
+}
+
+static Value speed_of(Parser *parser, const Word *word, const Value *agent) {
+  (void)word;
+  Loader *loader = parser->loader;
+  return value_number(node_length(loader, value_field(loader, FIELD_VELOCITY, agent ? agent->at[0] : NULL)));
+}
+
+enum { RELATION_OFFSET, RELATION_DISTANCE, RELATION_DIRECTION };
+
+static Value relation_to(Parser *parser, const Word *word, const Value *agent) {
+  Value offset = value_offset(parser->loader, agent->at[0]);
+  if (word->variant == RELATION_DISTANCE) return value_number(node_length(parser->loader, offset));
+  return word->variant == RELATION_DIRECTION ? value_unit(parser->loader, offset) : offset;
+}
+
+const Word NAME_WORDS[] = {
+    {WORD_NAME, "step", .read = read_step},
+    {WORD_NAME, "time", .read = read_time},
+    {WORD_NAME, "dt", .read = read_dt},
+    {WORD_NAME, "pi", CONSTANT_PI, .read = read_constant},
+    {WORD_NAME, "infinity", CONSTANT_INFINITY, .read = read_constant},
+    {WORD_NAME, "other", .read = read_other, .is_unlisted = true},
+    {WORD_ATTRIBUTE, "speed", .of_agent = speed_of, .is_unlisted = true},
+    {WORD_RELATION, "offset", RELATION_OFFSET, .of_agent = relation_to},
+    {WORD_RELATION, "distance", RELATION_DISTANCE, .of_agent = relation_to},
+    {WORD_RELATION, "direction", RELATION_DIRECTION, .of_agent = relation_to},
+    {0},
+};
+
+_Noreturn static void unknown_name(Parser *parser, const char *name) {
+  const Loader *loader = parser->loader;
+  if (parser->scope.other && vocabulary_find(parser, WORD_RELATION, name))
+    parser_fail(parser, "unknown name '%s'; did you mean 'other.%s'?", name, name);
+  if (parser->scope.self && strchr("xyz", name[0]) && !name[1])
+    parser_fail(parser, "unknown name '%s'; did you mean 'position.%s'?", name, name);
+  if (definitions_find(loader, name, DEFINES_MEASURE))
+    parser_fail(parser, "'%s' is a measure, which only other measures and 'stop' can read", name);
+  vocabulary_refuse(parser, WORD_NOT_A_VALUE, name);
+  if (fields_have_prefix(loader->model, name) || vocabulary_find(parser, WORD_THING, name))
+    parser_fail(parser, "'%s' has several values; name one after a dot", name);
+  Spelling spelling = {.word = name};
+  for (const Binding *let = parser->scope.lets; let; let = let->next) spelling_offer(&spelling, let->name);
+  for (size_t i = 0; i < loader->definitions.count; i++)
+    if (parser->scope.in_measure || loader->definitions.items[i].kind != DEFINES_MEASURE)
+      spelling_offer(&spelling, loader->definitions.items[i].yaml->key);
+  for (size_t i = 0; i < loader->model->types.count; i++)
+    spelling_offer(&spelling, loader->model->types.items[i].name);
+  offer_fields(&spelling, loader, parser->scope.self);
+  vocabulary_offer(loader, WORD_NAME, &spelling);
+  for (const char *const *word = KEYS("speed", "true", "false"); *word; word++)
+    spelling_offer(&spelling, *word);
+  parser_fail(parser, "unknown name '%s'%s", name, spelling_hint(&spelling));
+}
+
+Value names_value(Parser *parser, const char *name) {
+  Loader *loader = parser->loader;
+  for (const Binding *let = parser->scope.lets; let; let = let->next)
+    if (strcmp(let->name, name) == 0) return let->value;
+  const Word *thing = token_is(parser->next, ".") ? vocabulary_find(parser, WORD_THING, name) : NULL;
+  if (thing) return thing->read(parser, thing);
+  if (token_is(parser->next, ".") && fields_have_prefix(loader->model, name))
+    return names_attribute(parser, NULL, name);
+  bool of_agents =
+      fields_find(loader->model, name) != NO_INDEX || vocabulary_find(parser, WORD_ATTRIBUTE, name);
+  Definition *measure = parser->scope.in_measure ? definitions_find(loader, name, DEFINES_MEASURE) : NULL;
+  Definition *definition = definitions_find(loader, name, DEFINES_PARAMETER);
+  if (!definition) definition = definitions_find(loader, name, DEFINES_REGION);
+  if (definition) return definitions_value(loader, definition, parser->source->origin);
+  if (of_agents && (parser->scope.self || !measure)) return names_attribute(parser, NULL, name);
+  int type = types_find(loader->model, name);
+  if (measure && !(type != NO_INDEX && parser->scope.self))
+    return definitions_value(loader, measure, parser->source->origin);
+  if (type != NO_INDEX)
+    return (Value){.kind = VALUE_TYPE, .at = {node_constant(loader, type)}, .types = UINT64_C(1) << type};
+  if (spelt_truth(name) != NO_INDEX) return value_truth(node_constant(loader, spelt_truth(name)));
+  const Word *word = vocabulary_find(parser, WORD_NAME, name);
+  if (!word) unknown_name(parser, name);
+  return word->read(parser, word);
+}

@@ -1,0 +1,83 @@
+// Reads one expression or list of actions, checking types as it goes.
+#pragma once
+
+#include "language/value.h"
+
+typedef enum { TOKEN_END, TOKEN_NUMBER, TOKEN_NAME, TOKEN_SYMBOL } TokenKind;
+
+typedef struct {
+  TokenKind kind;
+  const char *text;
+  double number;
+  bool after_space;
+} Token;
+
+typedef struct {
+  Loader *loader;
+  const Yaml *source;
+  const Token *next;
+  Scope scope;
+  TypeSet holders;       // the types that have all of one's own variables read so far
+  TypeSet other_holders; // likewise, of the neighbour's
+  TypeSet counted;       // the types that the enclosing total runs over
+  const char *context;   // if not NULL, leads the cause of a failure
+} Parser;
+
+// A set of agents as written: "platelet within 3 where other.active".
+typedef struct {
+  TypeSet types;
+  bool names_types;
+  int search; // NO_INDEX for all the agents in the world
+  const Node *where;
+} AgentSet;
+
+// lexer.c
+Parser parser_start(Loader *loader, const Yaml *source, Scope scope);
+_Noreturn void parser_fail(Parser *parser, const char *format, ...) PRINTF_LIKE(2);
+_Noreturn void parser_unexpected(Parser *parser, const char *wanted);
+bool token_is(const Token *token, const char *text);
+bool parser_accept(Parser *parser, const char *text);
+void parser_expect(Parser *parser, const char *text);
+const char *parser_name(Parser *parser);
+
+// expression.c
+Value parser_expression(Parser *parser);
+Value parser_expression_as(Parser *parser, ValueKind kind, const char *what);
+// Arithmetic only, stopping before a comparison or a word such as `where`.
+Value parser_sum(Parser *parser);
+Value parser_need(Parser *parser, Value value, ValueKind kind, const char *what);
+void parser_need_agent(Parser *parser, const char *what);
+
+// names.c
+Value names_value(Parser *parser, const char *name);
+// `agent.name`, or one's own if `agent` is NULL.
+Value names_attribute(Parser *parser, const Value *agent, const char *name);
+// In fields.c. Reads on after a name such as `walk`, and returns the whole of "walk.speed".
+const char *names_dotted(Parser *parser, const char *name);
+// A field that some of `types` have.
+int names_field(Parser *parser, const char *name, TypeSet types);
+
+// functions.c: called after the opening bracket, and reads the closing one.
+Value functions_call(Parser *parser, const char *name);
+
+// actions.c
+// Whether `name(` at the start of an action already means something.
+bool actions_is_built_in(const char *name);
+int actions_settable_field(Parser *parser, const char *name, TypeSet types);
+
+// native_calls.c: called after the opening bracket. Adds an action like `blank` for each output.
+void natives_read_call(Parser *parser, const Native *native, Action blank, ActionList *actions);
+
+// queries.c
+// Reads TYPE [or TYPE]..., or nothing and returns 0.
+TypeSet queries_types(Parser *parser);
+// A search for the agents within a distance, for the engine's own use.
+int queries_search_types(Model *model, TypeSet types, double radius);
+int queries_search_sites(Model *model, SiteSet sites);
+AgentSet queries_neighbours(Parser *parser, const char *what);
+
+// choices.c
+// The function react().
+Value choices_read_react(Parser *parser, const struct Word *word);
+// Makes the type's rules from `first` on the actions of which it takes one in a step.
+void choices_offer(Loader *loader, Type *type, size_t first);

@@ -1,0 +1,410 @@
+// Questions about sets of agents: an agent's neighbours or, in a measure, the whole world.
+#include "language/vocabulary.h"
+
+#include <string.h>
+
+// The variants of the words.
+enum { QUERY_COUNT, QUERY_ANY, QUERY_TOUCHING };
+enum { QUERY_SUM, QUERY_MEAN, QUERY_MIN, QUERY_MAX };
+enum { QUERY_NEAREST, QUERY_ANY_ONE };
+enum { QUERY_ATTACHED_TO, QUERY_CLUSTER_SIZE };
+
+static TypeSet types_named(const Parser *parser, const Token *token) {
+  const Model *model = parser->loader->model;
+  if (token_is(token, "agent")) return model_all_types(model);
+  int type = token->kind == TOKEN_NAME ? types_find(model, token->text) : NO_INDEX;
+  return type == NO_INDEX ? 0 : UINT64_C(1) << type;
+}
+
+static void read_types(Parser *parser, AgentSet *set) {
+  const Token *next = parser->next;
+  if (!types_named(parser, next)) {
+    bool misspelt =
+        next->kind == TOKEN_NAME &&
+        (token_is(next + 1, "within") || token_is(next + 1, "touching") || token_is(next + 1, "adjacent") ||
+         (token_is(next - 1, "over") && !token_is(next, "within") && !token_is(next, "where")));
+    if (misspelt && !token_is(next, "not")) types_require(parser->loader, next->text, parser->source->origin);
+    return;
+  }
+  set->names_types = !token_is(next, "agent");
+  set->types = types_named(parser, parser->next++);
+  while (parser_accept(parser, "or")) {
+    const Token *name = parser->next;
+    if (!types_named(parser, name))
+      types_require(parser->loader, parser_name(parser), parser->source->origin);
+    set->types |= types_named(parser, parser->next++);
+  }
+}
+
+TypeSet queries_types(Parser *parser) {
+  AgentSet set = {0};
+  read_types(parser, &set);
+  return set.types;
+}
+
+static int add_search(Model *model, Search search) {
+  for (size_t i = 0; i < model->searches.count; i++) {
+    const Search *known = &model->searches.items[i];
+    if (known->types == search.types && known->touching == search.touching &&
+        known->radius == search.radius && known->sites == search.sites)
+      return (int)i;
+  }
+  LIST_PUSH(model->searches, search);
+  return (int)model->searches.count - 1;
+}
+
+int queries_search_types(Model *model, TypeSet types, double radius) {
+  int index = add_search(model, (Search){.types = types, .radius = radius});
+  model->searches.items[index].flag = NO_INDEX;
+  model->searches.items[index].uses++;
+  return index;
+}
+
+int queries_search_sites(Model *model, SiteSet sites) {
+  return add_search(model, (Search){.touching = true, .flag = NO_INDEX, .sites = sites});
+}
+
+static bool is_of_sites(const Parser *parser, const AgentSet *set) {
+  return set->search != NO_INDEX && parser->loader->model->searches.items[set->search].sites != NO_SITES;
+}
+
+// Whether the condition needs a truth of the neighbour to have a value, which a search can then sift by.
+static bool find_flag(const Model *model, const Node *condition, int depth, Search *search) {
+  enum { DEEPEST = 8 };
+  if (condition->op == OP_AND && depth < DEEPEST)
+    return find_flag(model, condition->argument[0], depth + 1, search) ||
+           find_flag(model, condition->argument[1], depth + 1, search);
+  const Node *load = condition->op == OP_NOT ? condition->argument[0] : condition;
+  if (load->op != OP_LOAD || !load->argument[0] || load->argument[0]->op != OP_OTHER ||
+      model->fields.items[load->index].kind != VALUE_TRUTH)
+    return false;
+  search->flag = load->index;
+  search->flag_value = load == condition;
+  return true;
+}
+
+static void note_flag(Model *model, const AgentSet *set) {
+  Search *search = &model->searches.items[set->search], wanted = {.flag = NO_INDEX};
+  find_flag(model, set->where, 0, &wanted);
+  bool agrees =
+      search->uses++ == 0 || (search->flag == wanted.flag && search->flag_value == wanted.flag_value);
+  search->flag = agrees ? wanted.flag : NO_INDEX;
+  search->flag_value = wanted.flag_value;
+}
+
+static double read_radius(Parser *parser) {
+  if (model_is_discrete(parser->loader->model))
+    parser_fail(parser,
+                "on sites, an agent sees those 'adjacent', and senses those farther off by their fields");
+  Value radius = parser_need(parser, parser_sum(parser), VALUE_NUMBER, "what follows 'within'");
+  if (!value_is_constant(radius))
+    parser_fail(parser, "the distance after 'within' must be fixed; give the largest there, and add 'where "
+                        "other.distance < ...'");
+  double value = radius.at[0]->value;
+  if (!(value > 0 && value < 1e18))
+    parser_fail(parser, "the distance after 'within' is %g; it must be more than 0, and finite", value);
+  return value;
+}
+
+// Sets the scope for expressions about each agent of the set. The caller restores it.
+static void enter(Parser *parser, const AgentSet *set) {
+  if (set->search != NO_INDEX) {
+    parser->scope.there = is_of_sites(parser, set);
+    parser->scope.other = parser->scope.there ? 0 : set->types;
+    return;
+  }
+  parser->scope = (Scope){.self = set->types, .in_measure = true};
+  parser->counted = set->types;
+}
+
+static void read_in(Parser *parser, const AgentSet *set, Value *value) {
+  Parser outer = *parser;
+  enter(parser, set);
+  *value = parser_expression(parser);
+  parser->scope = outer.scope;
+  parser->counted = outer.counted;
+}
+
+static const Node *read_condition(Parser *parser, const AgentSet *set) {
+  Value condition;
+  TypeSet other_holders = parser->other_holders; // of the enclosing query, whose neighbour is another
+  read_in(parser, set, &condition);
+  parser->other_holders = other_holders;
+  return parser_need(parser, condition, VALUE_TRUTH, "a condition on agents").at[0];
+}
+
+static void check_reach(Parser *parser, const AgentSet *set, const char *what) {
+  if (set->search != NO_INDEX) {
+    if (parser->scope.in_measure && !parser->scope.self)
+      parser_fail(parser, "only an agent has neighbours; ask for each, as in mean(count(agent within 2)) or "
+                          "count(agent where touching(...))");
+    parser_need_agent(parser, what);
+    if (parser->scope.at_birth)
+      parser_fail(parser, "an agent has no neighbours while it is being made; ask in a rule");
+  } else if (!parser->scope.in_measure) {
+    parser_fail(parser, "%s sees only neighbours here; name them as in %s", what,
+                model_is_discrete(parser->loader->model) ? "'agent adjacent'"
+                                                         : "'agent within 2' or 'agent touching'");
+  }
+}
+
+// On sites, those that touch are those that are adjacent.
+static bool accept_touching(Parser *parser) {
+  const Model *model = parser->loader->model;
+  if (model_is_discrete(model)) return parser_accept(parser, "adjacent") || parser_accept(parser, "touching");
+  if (token_is(parser->next, "adjacent") && types_named(parser, parser->next - 1))
+    parser_fail(
+        parser,
+        "only sites are 'adjacent'; write 'touching' or 'within DISTANCE', or give the model 'sites'");
+  return parser_accept(parser, "touching");
+}
+
+// `site adjacent`, or `partners`. False if it is neither.
+static bool read_special_set(Parser *parser, AgentSet *set) {
+  Loader *loader = parser->loader;
+  const Token *next = parser->next;
+  const Action *invitation = parser->scope.invitation;
+  if (types_named(parser, next)) return false;
+  if (model_is_discrete(loader->model) && (token_is(next, "site") || token_is(next, "sites")) &&
+      token_is(next + 1, "adjacent")) {
+    parser->next += 2;
+    set->search = queries_search_sites(loader->model, ALL_SITES);
+    return true;
+  }
+  if (!token_is(next, "partners") || fields_find(loader->model, "partners") != NO_INDEX ||
+      definitions_find(loader, "partners", DEFINES_PARAMETER))
+    return false;
+  if (!invitation || invitation->search == NO_INDEX)
+    parser_fail(parser,
+                "'partners' are those who agreed; use it under the 'do' of a rule that has react(SET)");
+  parser->next++;
+  set->search = invitation->search;
+  set->types = loader->model->searches.items[set->search].types;
+  set->where = graph_add(&loader->model->graph,
+                         (Node){.op = OP_PARTNER, .reads = READS_SELF, .argument = {node_other(loader)}});
+  return true;
+}
+
+// [touching] [TYPE [or TYPE]...] [touching | within DISTANCE] [in sight] [where CONDITION]
+static AgentSet read_set(Parser *parser, bool touching, const char *what) {
+  Loader *loader = parser->loader;
+  AgentSet set = {
+      .types = model_all_types(loader->model), .search = NO_INDEX, .where = node_constant(loader, 1)};
+  bool bracketed = token_is(parser->next, "touching") && token_is(parser->next + 1, "(");
+  if (bracketed && parser->scope.self && !touching) {
+    parser->next += 2;
+    set = read_set(parser, true, what);
+    parser_expect(parser, ")");
+    return set;
+  }
+  if (read_special_set(parser, &set)) {
+    check_reach(parser, &set, what);
+    if (parser_accept(parser, "where"))
+      set.where = node_binary(loader, OP_AND, set.where, read_condition(parser, &set));
+    return set;
+  }
+  touching |= !bracketed && accept_touching(parser);
+  read_types(parser, &set);
+  touching |= !bracketed && accept_touching(parser);
+
+  double radius = !touching && parser_accept(parser, "within") ? read_radius(parser) : 0;
+  const Word *filter =
+      token_is(parser->next, "in") ? vocabulary_find(parser, WORD_FILTER, parser->next[1].text) : NULL;
+  if (filter) parser->next += 2;
+  if (filter && !touching && radius == 0) radius = filter->range(parser);
+  if (touching || radius > 0)
+    set.search =
+        add_search(loader->model, (Search){set.types, touching, radius, NO_INDEX, false, 0, NO_SITES});
+  check_reach(parser, &set, what);
+  if (parser_accept(parser, "where")) set.where = read_condition(parser, &set);
+  if (filter) set.where = filter->narrow(parser, set.where);
+  if (set.search != NO_INDEX) note_flag(loader->model, &set);
+  if (token_is(parser->next, "in") || (set.names_types && token_is(parser->next, "inside")))
+    parser_fail(parser, "to keep to a region, write 'where inside(REGION%s)'",
+                set.search == NO_INDEX ? "" : ", other.position");
+  if (token_is(parser->next, "and") || token_is(parser->next, "if") || token_is(parser->next, "with"))
+    parser_fail(parser, "a condition on agents follows 'where', not '%s'", parser->next->text);
+  return set;
+}
+
+AgentSet queries_neighbours(Parser *parser, const char *what) {
+  AgentSet set = read_set(parser, false, what);
+  if (set.search == NO_INDEX)
+    parser_fail(parser, "%s needs neighbours; add 'within DISTANCE' or 'touching'", what);
+  if (is_of_sites(parser, &set))
+    parser_fail(parser, "%s needs agents; to choose among sites, use transport()", what);
+  return set;
+}
+
+static const Node *ask_neighbours(Loader *loader, Op op, const AgentSet *set, Value value) {
+  Node shape = {.op = op,
+                .index = set->search,
+                .reads = READS_SELF | READS_COSTLY,
+                .argument = {set->where, value.at[0], value.at[1], value.at[2]}};
+  return graph_add(&loader->model->graph, shape);
+}
+
+static const Node *ask_world(Loader *loader, Op op, const AgentSet *set, const Node *value) {
+  const Node *where = node_binary(loader, OP_AND, node_has_type(loader, NULL, set->types), set->where);
+  return graph_add(&loader->model->graph, (Node){.op = op, .reads = READS_WORLD, .argument = {where, value}});
+}
+
+// Counting rides along with a sum of neighbours, so `summed` saves a pass.
+static Value count_of(Loader *loader, const AgentSet *set, Value summed) {
+  if (set->search == NO_INDEX)
+    return value_number(ask_world(loader, OP_WORLD_SUM, set, node_constant(loader, 1)));
+  return value_number(
+      node_part(loader, ask_neighbours(loader, OP_NEIGHBOUR_SUM, set, summed), NEIGHBOUR_COUNT_PART));
+}
+
+static Value sum_of(Loader *loader, const AgentSet *set, Value value) {
+  Value sum = value;
+  for (int i = 0; i < value_parts(value) && i < loader->dimensions; i++)
+    sum.at[i] = set->search == NO_INDEX
+                    ? ask_world(loader, OP_WORLD_SUM, set, value.at[i])
+                    : node_part(loader, ask_neighbours(loader, OP_NEIGHBOUR_SUM, set, value), i);
+  return sum;
+}
+
+static Value least_of(Loader *loader, const AgentSet *set, Value value) {
+  return value_number(set->search == NO_INDEX ? ask_world(loader, OP_WORLD_MIN, set, value.at[0])
+                                              : ask_neighbours(loader, OP_NEIGHBOUR_MIN, set, value));
+}
+
+static Value negated(Loader *loader, Value value) {
+  return value_combine(loader, OP_SUBTRACT, value_number(node_constant(loader, 0)), value);
+}
+
+// The first `word` in this call that is outside inner brackets, or else the call's closing bracket.
+static const Token *find_in_call(const Token *token, const char *word) {
+  for (int depth = 0; token->kind != TOKEN_END; token++) {
+    if (depth == 0 && (token_is(token, word) || token_is(token, ")"))) break;
+    depth += token_is(token, "(") + token_is(token, "[") - token_is(token, ")") - token_is(token, "]");
+  }
+  return token;
+}
+
+// Agents without a variable would drag its mean or minimum to 0, so they count only if their type is named.
+static void keep_to_holders(Parser *parser, AgentSet *set) {
+  Loader *loader = parser->loader;
+  TypeSet holders = set->types & (set->search == NO_INDEX ? parser->holders : parser->other_holders);
+  if (set->names_types || !holders || holders == set->types) return;
+  if (set->search == NO_INDEX)
+    set->types = holders;
+  else
+    set->where = node_binary(loader, OP_AND, node_has_type(loader, node_other(loader), holders), set->where);
+}
+
+static void check_asker(Parser *parser, const Word *word) {
+  if (!parser->scope.in_measure) parser_need_agent(parser, word->name);
+}
+
+// VALUE [over SET | where CONDITION]. The set is read first, since it decides what the value may name.
+static Value read_aggregate(Parser *parser, const Word *word) {
+  const char *name = word->name;
+  check_asker(parser, word);
+  Loader *loader = parser->loader;
+  const Token *start = parser->next, *end = find_in_call(start, "over");
+  if (!token_is(end, "over")) end = find_in_call(start, "where");
+  parser->next = end + token_is(end, "over");
+  const char *what = arena_adopt(&loader->scratch, memory_printf("%s(VALUE over NEIGHBOURS)", name));
+  AgentSet set = read_set(parser, false, what);
+  Parser after = *parser;
+  parser->next = start;
+  parser->holders = parser->other_holders = UINT64_MAX;
+  Value value;
+  read_in(parser, &set, &value);
+  if (parser->next != end) parser_unexpected(parser, "'over' or ')'");
+  if (word->variant != QUERY_SUM) keep_to_holders(parser, &set);
+  if (set.search != NO_INDEX) after.holders &= parser->holders;
+  *parser = after;
+  // True counts as 1, so that a mean is a share.
+  if (value.kind == VALUE_TRUTH) value.kind = VALUE_NUMBER;
+  if (value.kind != VALUE_VECTOR || word->variant == QUERY_MIN || word->variant == QUERY_MAX)
+    parser_need(parser, value, VALUE_NUMBER,
+                arena_adopt(&loader->scratch, memory_printf("the value in %s()", name)));
+  if (word->variant == QUERY_MIN) return least_of(loader, &set, value);
+  if (word->variant == QUERY_MAX) return negated(loader, least_of(loader, &set, negated(loader, value)));
+  Value sum = sum_of(loader, &set, value);
+  return word->variant == QUERY_SUM
+             ? sum
+             : value_combine(loader, OP_DIVIDE_OR_ZERO, sum, count_of(loader, &set, value));
+}
+
+static Value read_count(Parser *parser, const Word *word) {
+  check_asker(parser, word);
+  Loader *loader = parser->loader;
+  const Token *start = parser->next;
+  AgentSet set =
+      read_set(parser, word->variant == QUERY_TOUCHING, word->variant == QUERY_ANY ? "any()" : "count()");
+  if (parser->next == start && !token_is(start, ")")) {
+    if (set.search != NO_INDEX) {
+      Value unexpected = parser_expression(parser); // reports a misspelt type or region
+      parser_need(parser, unexpected, VALUE_TYPE, "what is touched, unless it is a region,");
+      parser_fail(parser, "write the type's name itself");
+    }
+    set.where = read_condition(parser, &set);
+  }
+  Value count = count_of(loader, &set, (Value){0});
+  return word->variant == QUERY_COUNT
+             ? count
+             : value_truth(node_binary(loader, OP_LESS, node_constant(loader, 0), count.at[0]));
+}
+
+static Value read_pick(Parser *parser, const Word *word) {
+  check_asker(parser, word);
+  Loader *loader = parser->loader;
+  AgentSet set = queries_neighbours(parser, word->variant == QUERY_NEAREST ? "nearest()" : "any_one()");
+  Value offset = value_offset(loader, node_other(loader));
+  const Node *rank = word->variant == QUERY_NEAREST
+                         ? node_dot(loader, offset, offset)
+                         : node_part(loader, node_random(loader, (Scope){.other = set.types}), 0);
+  return (Value){.kind = VALUE_AGENT,
+                 .at = {ask_neighbours(loader, OP_NEIGHBOUR_PICK, &set, value_number(rank))},
+                 .types = set.types};
+}
+
+static Value read_cluster(Parser *parser, const Word *word) {
+  const char *name = word->name;
+  check_asker(parser, word);
+  Model *model = parser->loader->model;
+  if (!parser->scope.in_measure)
+    parser_fail(parser, "%s() follows contacts across the whole world, so only a measure can ask it", name);
+  parser_need_agent(parser, name);
+  ClusterQuestion question = {.types = parser->counted, .region = NO_INDEX};
+  if (word->variant == QUERY_ATTACHED_TO)
+    question.region = parser_expression_as(parser, VALUE_REGION, "what is in attached_to()").region;
+  size_t index = 0;
+  while (index < model->cluster_questions.count &&
+         (model->cluster_questions.items[index].types != question.types ||
+          model->cluster_questions.items[index].region != question.region))
+    index++;
+  if (index == model->cluster_questions.count) LIST_PUSH(model->cluster_questions, question);
+  const Node *answer =
+      graph_add(&model->graph, (Node){.op = OP_CLUSTER, .index = (int)index, .reads = READS_SELF});
+  return question.region == NO_INDEX ? value_number(answer) : value_truth(answer);
+}
+
+// With several arguments, min() and max() are plain functions. So is touching() of a region.
+static bool has_one_argument(const Parser *parser) {
+  return !token_is(find_in_call(parser->next, ","), ",");
+}
+
+static bool names_no_region(const Parser *parser) {
+  return !definitions_find(parser->loader, parser->next->text, DEFINES_REGION);
+}
+
+const Word QUERY_WORDS[] = {
+    {WORD_FUNCTION, "count", QUERY_COUNT, .read = read_count},
+    {WORD_FUNCTION, "any", QUERY_ANY, .read = read_count},
+    {WORD_FUNCTION, "touching", QUERY_TOUCHING, .read = read_count, .applies = names_no_region},
+    {WORD_FUNCTION, "sum", QUERY_SUM, .read = read_aggregate},
+    {WORD_FUNCTION, "mean", QUERY_MEAN, .read = read_aggregate},
+    {WORD_FUNCTION, "min", QUERY_MIN, .read = read_aggregate, .applies = has_one_argument},
+    {WORD_FUNCTION, "max", QUERY_MAX, .read = read_aggregate, .applies = has_one_argument},
+    {WORD_FUNCTION, "nearest", QUERY_NEAREST, .read = read_pick},
+    {WORD_FUNCTION, "any_one", QUERY_ANY_ONE, .read = read_pick},
+    {WORD_FUNCTION, "attached_to", QUERY_ATTACHED_TO, .read = read_cluster},
+    {WORD_FUNCTION, "cluster_size", QUERY_CLUSTER_SIZE, .read = read_cluster},
+    {0},
+};

@@ -1,0 +1,270 @@
+// Regions, routes through them, and walls.
+#include "language/parser.h"
+
+#include <string.h>
+
+enum { MAX_REGION_PARTS = 1000, MAX_NESTED_PARTS = 5000, MOST_COPIES = 10000 };
+
+int regions_keep(Loader *loader, Region *shape) {
+  if (!shape) longjmp(loader->escape, 1); // the error is set
+  LIST_PUSH(loader->model->regions, (NamedRegion){.shape = shape});
+  return (int)loader->model->regions.count - 1;
+}
+
+static const Region *shape_of(const Loader *loader, int region) {
+  return loader->model->regions.items[region].shape;
+}
+
+static Vec point(Loader *loader, const Yaml *shape, const char *key) {
+  return loader_vector(loader, loader_require(loader, shape, key, shape->key));
+}
+
+static double radius(Loader *loader, const Yaml *shape) {
+  return loader_number(loader, loader_require(loader, shape, "radius", shape->key), POSITIVE, 0);
+}
+
+static Region *read_sphere(Loader *loader, const Yaml *shape) {
+  loader_check_keys(loader, shape, shape->key, KEYS("at", "radius"));
+  Vec centre = point(loader, shape, "at");
+  return region_sphere(loader->dimensions, centre, radius(loader, shape));
+}
+
+static Region *read_box(Loader *loader, const Yaml *shape) {
+  loader_check_keys(loader, shape, "box", KEYS("from", "to"));
+  Vec from = point(loader, shape, "from"), to = point(loader, shape, "to"), low = from, high = to;
+  for (int axis = 0; axis < loader->dimensions; axis++) {
+    if (from.at[axis] == to.at[axis])
+      loader_fail(loader, shape->origin, "the box has no thickness along %c; give it some", 'x' + axis);
+    low.at[axis] = fmin(from.at[axis], to.at[axis]);
+    high.at[axis] = fmax(from.at[axis], to.at[axis]);
+  }
+  return region_box(loader->dimensions, low, high);
+}
+
+static Region *read_cylinder(Loader *loader, const Yaml *shape) {
+  loader_check_keys(loader, shape, "cylinder", KEYS("from", "to", "radius"));
+  Vec from = point(loader, shape, "from"), to = point(loader, shape, "to");
+  if (vec_length(vec_sub(to, from)) == 0)
+    loader_fail(loader, shape->origin, "the cylinder has no length; move 'to' away from 'from'");
+  return region_cylinder(loader->dimensions, from, to, radius(loader, shape));
+}
+
+static Region *read_mesh(Loader *loader, const Yaml *region, Yaml *file) {
+  if (loader->dimensions != 3)
+    loader_fail(loader, file->key_origin, "a mesh needs three dimensions; give the space three sizes");
+  const Yaml *shift = yaml_get(region, "shift");
+  double scale = loader_number(loader, yaml_get(region, "scale"), POSITIVE, 1);
+  Vec moved = shift ? loader_vector(loader, shift) : vec(0, 0, 0);
+  return region_mesh(loader_path(loader, file), scale, moved, loader->error);
+}
+
+static int read_combination(Loader *loader, Yaml *parts, RegionOperation operation) {
+  if (parts->kind != YAML_LIST || parts->count < 2 || parts->count > MAX_REGION_PARTS)
+    loader_fail(loader, parts->origin, "'%s' needs a list of 2 to %d regions", parts->key, MAX_REGION_PARTS);
+  int whole = regions_read(loader, &parts->items[0]);
+  for (size_t i = 1; i < parts->count; i++) {
+    int part = regions_read(loader, &parts->items[i]);
+    whole = regions_keep(loader, region_combine(operation, shape_of(loader, whole), shape_of(loader, part)));
+    if (region_parts(shape_of(loader, whole)) > MAX_NESTED_PARTS)
+      loader_fail(
+          loader, parts->origin,
+          "'%s' has more than %d shapes, counting those of its parts; use fewer, or a mesh or polygons",
+          parts->key, MAX_NESTED_PARTS);
+  }
+  return whole;
+}
+
+Polygons *regions_section(Loader *loader, int region, int floor, Origin origin) {
+  const Building *building = &loader->model->building;
+  Polygons *section = region_section(shape_of(loader, region),
+                                     building->floors.count ? building->floors.items[floor].height : 0);
+  if (!section)
+    loader_fail(loader, origin,
+                "a mesh, or a shape that reaches beyond %g, cannot lie on a floor; use polygons, boxes and "
+                "circles, in metres",
+                FARTHEST_COORDINATE);
+  return section;
+}
+
+static int keep_polygons(Loader *loader, Polygons *polygons, Origin origin) {
+  if (!polygons) longjmp(loader->escape, 1); // the error is set
+  size_t corners = polygons_corners(polygons);
+  if (corners == 0 || corners > MOST_CORNERS) {
+    polygons_free(polygons);
+    if (corners == 0)
+      loader_fail(loader, origin,
+                  "this shape has 0 corners, as it has no area; check its parts and their units");
+    loader_fail(loader, origin, "this shape has %zu corners, and needs 3 to %d; check its parts", corners,
+                MOST_CORNERS);
+  }
+  const Building *building = &loader->model->building;
+  double height = loader->dimensions == 3 ? building->floors.items[loader->floor].height : 0;
+  double half = loader->dimensions == 3 ? LEAST_HEADROOM / 2 : 0;
+  return regions_keep(loader, region_polygons(loader->dimensions, polygons, height - half, height + half));
+}
+
+static void need_flat(Loader *loader, const Yaml *yaml) {
+  if (loader->dimensions == 3)
+    loader_fail(loader, yaml->origin, "this shape is flat; %s",
+                model_has_floors(loader->model) ? "say which 'floor' it is on"
+                                                : "give the space two dimensions");
+}
+
+// What a parameter stands for, or else the value itself.
+static const Yaml *spelt_out(const Loader *loader, const Yaml *yaml) {
+  const Definition *parameter =
+      yaml->kind == YAML_TEXT ? definitions_find(loader, yaml->text, DEFINES_PARAMETER) : NULL;
+  return parameter ? parameter->yaml : yaml;
+}
+
+static Polygons *read_polygons(Loader *loader, Yaml *yaml) {
+  const Yaml *source = spelt_out(loader, yaml);
+  need_flat(loader, yaml);
+  if (source->kind != YAML_LIST)
+    return polygons_are_text(loader_text(loader, source))
+               ? polygons_parse(source->text, source->origin, loader->error)
+               : polygons_read(loader_path(loader, yaml), loader->error);
+  if (source->count < 3)
+    loader_fail(loader, source->origin, "a polygon needs three corners or more, each as [x, y]");
+  Flat *corners = ARENA_NEW(&loader->scratch, Flat, source->count);
+  for (size_t i = 0; i < source->count; i++) corners[i] = floors_point(loader, &source->items[i]);
+  return polygons_from_corners(corners, source->count, source->origin, loader->error);
+}
+
+static int read_drawing(Loader *loader, const Yaml *region, Yaml *drawing) {
+  loader_check_keys(loader, region, "a polygon", KEYS(drawing->key, "scale", "shift"));
+  double scale = loader_number(loader, yaml_get(region, "scale"), POSITIVE, 1);
+  Flat shift = yaml_get(region, "shift") ? floors_point(loader, yaml_get(region, "shift")) : (Flat){0};
+  if (scale < 1e-9 || scale > 1e9 || flat_length(shift) > 1e12)
+    loader_fail(loader, region->origin, "'scale' must be from 1e-9 to 1e9, and 'shift' within 1e12");
+  Polygons *polygons = read_polygons(loader, drawing);
+  return keep_polygons(loader,
+                       polygons && region->count > 1 ? polygons_placed(polygons, scale, shift) : polygons,
+                       drawing->origin);
+}
+
+static int read_repetition(Loader *loader, const Yaml *region) {
+  loader_check_keys(loader, region, "a repetition", KEYS("repeat", "times", "every"));
+  need_flat(loader, region);
+  Flat times = floors_point(loader, loader_require(loader, region, "times", "'repeat'")),
+       every = floors_point(loader, loader_require(loader, region, "every", "'repeat'"));
+  times = (Flat){round(times.x), round(times.y)};
+  if (times.x < 1 || times.y < 1 || times.x * times.y > MOST_COPIES || flat_length(every) > 1e12)
+    loader_fail(loader, region->origin, "'times' must make 1 to %d copies, and 'every' be within 1e12",
+                MOST_COPIES);
+  Polygons *one = regions_section(loader, regions_read(loader, yaml_get(region, "repeat")), loader->floor,
+                                  region->origin);
+  double corners = (double)polygons_corners(one) * times.x * times.y;
+  if (corners > MOST_CORNERS) {
+    polygons_free(one);
+    loader_fail(loader, region->origin, "the copies would have %.0f corners, and the limit is %d; make fewer",
+                corners, MOST_CORNERS);
+  }
+  return keep_polygons(loader, polygons_repeated(one, (int)times.x, (int)times.y, every), region->origin);
+}
+
+int regions_read_on(Loader *loader, Yaml *yaml, int floor) {
+  int dimensions = loader->dimensions, outer_floor = loader->floor;
+  loader->dimensions = 2;
+  loader->floor = floor;
+  int flat = regions_read(loader, yaml);
+  loader->dimensions = loader->space_dimensions;
+  int region = keep_polygons(loader, regions_section(loader, flat, floor, yaml->origin), yaml->origin);
+  loader->dimensions = dimensions;
+  loader->floor = outer_floor;
+  return region;
+}
+
+static int read_on_named_floor(Loader *loader, const Yaml *yaml) {
+  Yaml shape = *yaml;
+  shape.items = ARENA_NEW(&loader->scratch, Yaml, yaml->count);
+  shape.count = 0;
+  for (size_t i = 0; i < yaml->count; i++)
+    if (strcmp(yaml->items[i].key, "floor") != 0) shape.items[shape.count++] = yaml->items[i];
+  int region = regions_read_on(loader, &shape, floors_read(loader, yaml, "a region's 'floor'"));
+  // A file's path has been resolved in the copy.
+  for (size_t i = 0; i < shape.count; i++) *yaml_get(yaml, shape.items[i].key) = shape.items[i];
+  return region;
+}
+
+static int read_name(Loader *loader, Yaml *yaml) {
+  Definition *definition = definitions_find(loader, yaml->text, DEFINES_REGION);
+  if (definition) return definitions_value(loader, definition, yaml->origin).region;
+  const Yaml *source = spelt_out(loader, yaml);
+  if (source->kind == YAML_TEXT && strpbrk(source->text, "./(") &&
+      (loader->dimensions == 2 || model_has_floors(loader->model)))
+    return keep_polygons(loader, read_polygons(loader, yaml), yaml->origin);
+  if (yaml_is_empty(source))
+    loader_fail(loader, yaml->origin,
+                "no shape is given here; give one, or a file of polygons, or a region's name");
+  Spelling spelling = {.word = yaml->text};
+  for (size_t i = 0; i < loader->definitions.count; i++)
+    if (loader->definitions.items[i].kind == DEFINES_REGION)
+      spelling_offer(&spelling, loader->definitions.items[i].yaml->key);
+  loader_fail(loader, yaml->origin, "unknown region '%.80s'%s", yaml->text,
+              spelling.offered ? spelling_hint(&spelling) : "; define it under 'regions'");
+}
+
+int regions_read(Loader *loader, Yaml *yaml) {
+  if (yaml->kind == YAML_TEXT) return read_name(loader, yaml);
+  if (yaml->key && yaml == yaml_get(yaml_get(loader->model->document, "objects"), yaml->key))
+    loader_fail(loader, yaml->key_origin,
+                "the object '%s' is used in a shape before it has its own; put that shape under 'regions', "
+                "with another name, and use it in both",
+                yaml->key);
+  if (yaml_get(yaml, "floor")) return read_on_named_floor(loader, yaml);
+  if (yaml_get(yaml, "repeat")) return read_repetition(loader, yaml);
+  for (const char *const *key = KEYS("polygon", "wkt", "geojson"); *key; key++)
+    if (yaml_get(yaml, *key)) return read_drawing(loader, yaml, yaml_get(yaml, *key));
+  Yaml *mesh = yaml_get(yaml, "mesh");
+  if (mesh) {
+    loader_check_keys(loader, yaml, "a mesh", KEYS("mesh", "scale", "shift"));
+    return regions_keep(loader, read_mesh(loader, yaml, mesh));
+  }
+  loader_check_keys(loader, yaml, "a region",
+                    KEYS("sphere", "circle", "box", "cylinder", "mesh", "polygon", "wkt", "geojson", "repeat",
+                         "union", "intersection", "difference"));
+  if (yaml->count != 1)
+    loader_fail(loader, yaml->origin, "a region has one shape; join several with 'union'");
+  Yaml *shape = &yaml->items[0];
+  if (strcmp(shape->key, "union") == 0) return read_combination(loader, shape, REGION_UNION);
+  if (strcmp(shape->key, "intersection") == 0) return read_combination(loader, shape, REGION_INTERSECTION);
+  if (strcmp(shape->key, "difference") == 0) return read_combination(loader, shape, REGION_DIFFERENCE);
+  if (strcmp(shape->key, "box") == 0) return regions_keep(loader, read_box(loader, shape));
+  return regions_keep(loader, strcmp(shape->key, "cylinder") == 0 ? read_cylinder(loader, shape)
+                                                                  : read_sphere(loader, shape));
+}
+
+int regions_route(Loader *loader, int through, int goal, Origin origin) {
+  Model *model = loader->model;
+  for (size_t i = 0; i < model->routes.count; i++)
+    if (model->routes.items[i].through == through && model->routes.items[i].goal == goal) return (int)i;
+  Route *route = route_create(shape_of(loader, through), shape_of(loader, goal));
+  if (!route)
+    loader_fail(loader, origin,
+                "the goal of route() lies outside the region it runs through; make the two overlap");
+  LIST_PUSH(model->routes, (NamedRoute){through, goal, route});
+  return (int)model->routes.count - 1;
+}
+
+void walls_load(Loader *loader, Yaml *walls) {
+  size_t count = 0;
+  Yaml *entry = loader_items(walls, &count);
+  if (count > 0 && model_has_floors(loader->model))
+    loader_fail(loader, entry->origin,
+                "on a floor plan, the plan's edges are the walls; put others under 'objects'");
+  for (size_t number = 1; number <= count; number++, entry++) {
+    loader_check_keys(loader, entry, "a wall", KEYS("inside", "outside", "except", "if"));
+    Yaml *inside = yaml_get(entry, "inside"), *outside = yaml_get(entry, "outside"),
+         *except = yaml_get(entry, "except");
+    if (!inside == !outside)
+      loader_fail(loader, entry->origin,
+                  "a wall keeps agents either 'inside' or 'outside' a region; give one of the two");
+    if (!loader_enabled(loader, entry)) continue;
+    Wall wall = {.region = regions_read(loader, inside ? inside : outside),
+                 .keeps_inside = inside != NULL,
+                 .number = number};
+    wall.except = except ? regions_read(loader, except) : NO_INDEX;
+    LIST_PUSH(loader->model->walls, wall);
+  }
+}

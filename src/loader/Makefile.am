@@ -1,0 +1,20 @@
+libholon_a_SOURCES += \
+  src/loader/edits.c \
+  src/loader/inheritance.c \
+  src/loader/load.c \
+  src/loader/load_box.c \
+  src/loader/load_observers.c \
+  src/loader/load_output.c \
+  src/loader/load_physics.c \
+  src/loader/load_processes.c \
+  src/loader/load_rules.c \
+  src/loader/load_sources.c \
+  src/loader/load_types.c \
+  src/loader/overrides.c \
+  src/loader/triggers.c
+
+noinst_HEADERS += \
+  src/loader/edits.h \
+  src/loader/load.h \
+  src/loader/load_sources.h \
+  src/loader/sections.h

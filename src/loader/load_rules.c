@@ -1,0 +1,239 @@
+// Gives each type its rules: its own, the behaviours that it shares, and the events that act on agents.
+#include "language/facts.h"
+#include "language/natives.h"
+#include "loader/sections.h"
+
+#include <string.h>
+
+#define SCHEDULE_KEYS "at", "from", "until", "every"
+
+void rule_add_conditions(Rule *rule, const Node *condition) {
+  Map seen = {0};
+  NodeList pending = {0};
+  LIST_PUSH(pending, condition);
+  while (pending.count > 0) {
+    const Node *node = pending.items[--pending.count];
+    uint32_t visit = (uint32_t)seen.count;
+    if (map_add(&seen, node->serial + 1, visit) != visit || node_is(node, 1)) continue;
+    if (node->op != OP_AND) LIST_PUSH(rule->conditions, node);
+    for (int i = 1; node->op == OP_AND && i >= 0; i--) LIST_PUSH(pending, node->argument[i]);
+  }
+  free((void *)pending.items);
+  map_free(&seen);
+}
+
+static const Binding *read_lets(Loader *loader, const Yaml *lets, Scope scope) {
+  loader_expect_map(loader, lets, "'let'");
+  for (size_t i = 0; lets && i < lets->count; i++) {
+    loader_check_name(loader, &lets->items[i], "a value");
+    Binding *let = ARENA_NEW(&loader->scratch, Binding, 1);
+    *let = (Binding){lets->items[i].key, expression_read(loader, &lets->items[i], scope), scope.lets};
+    scope.lets = let;
+  }
+  return scope.lets;
+}
+
+static void read_condition(Loader *loader, const Yaml *when, Scope scope, Rule *rule) {
+  loader->reacting = rule;
+  rule_add_conditions(rule, expression_read_as(loader, when, scope, VALUE_TRUTH).at[0]);
+  loader->reacting = NULL;
+  bool claimed = false;
+  for (size_t i = 0; i < rule->conditions.count; i++) {
+    const Node *condition = rule->conditions.items[i];
+    if (node_is_contested(condition) && !claimed) loader->claims--;
+    claimed |= node_is_contested(condition);
+  }
+}
+
+Rule *rules_add(Loader *loader, unsigned type, const char *name, const Yaml *yaml) {
+  Type *owner = &loader->model->types.items[type];
+  LIST_PUSH(owner->rules, (Rule){.name = name,
+                                 .origin = yaml->key ? yaml->key_origin : yaml->origin,
+                                 .when = "",
+                                 .process = loader->process});
+  return &owner->rules.items[owner->rules.count - 1];
+}
+
+static const char *describe_condition(Loader *loader, const Yaml *yaml) {
+  Arena *arena = &loader->model->arena;
+  const char *text = yaml_summary(yaml_get(yaml, "when"), arena);
+  for (const char *const *key = KEYS(SCHEDULE_KEYS); *key; key++) {
+    const Yaml *entry = yaml_get(yaml, *key);
+    if (entry)
+      text = arena_adopt(arena, memory_printf("%s%s%s step %s", text, text[0] ? ", " : "", *key,
+                                              yaml_summary(entry, arena)));
+  }
+  return text;
+}
+
+static void read_rule(Loader *loader, unsigned type, const char *name, const Yaml *yaml) {
+  const Yaml *when = yaml_get(yaml, "when"), *does = loader_require(loader, yaml, "do", "a rule");
+  Rule *rule = rules_add(loader, type, name, yaml);
+  Scope scope = {.self = UINT64_C(1) << type};
+  scope.lets = read_lets(loader, yaml_get(yaml, "let"), scope);
+  rule_add_conditions(rule, schedule_condition(loader, schedule_read(loader, yaml)));
+  if (when) read_condition(loader, when, scope, rule);
+  if (yaml_get(yaml, "weight"))
+    rule->weight = expression_read_as(loader, yaml_get(yaml, "weight"), scope, VALUE_NUMBER).at[0];
+  scope.invitation = rule->invitations.items;
+  actions_read(loader, does, scope, &rule->actions);
+  if (loader->claims > 0)
+    loader_fail(loader, rule->origin,
+                "%s() goes once in a rule's 'when', joined to the rest by 'and'; move it there",
+                scope.invitation ? "react() or claim" : "claim");
+  rule->when = describe_condition(loader, yaml);
+  rule->does = yaml_summary(does, &loader->model->arena);
+}
+
+static void check_rule_keys(Loader *loader, const Yaml *yaml) {
+  loader_check_keys(loader, yaml, "a rule", KEYS("when", "do", "let", "weight", SCHEDULE_KEYS, "if"));
+}
+
+static void add_rule(Loader *loader, unsigned type, const char *name, const Yaml *yaml) {
+  check_rule_keys(loader, yaml);
+  if (loader_enabled(loader, yaml)) read_rule(loader, type, name, yaml);
+}
+
+// The name of a behaviour written in C stands for {do: NAME()}.
+static Yaml *rule_that_calls(Loader *loader, const Yaml *use) {
+  Arena *arena = &loader->model->arena;
+  Yaml *rule = ARENA_NEW(arena, Yaml, 2), *does = rule + 1;
+  *does = (Yaml){
+      .key = "do", .origin = use->origin, .text = arena_adopt(arena, memory_printf("%s()", use->text))};
+  *rule = (Yaml){.kind = YAML_MAP, .origin = use->origin, .text = "", .items = does, .count = 1};
+  return rule;
+}
+
+static Yaml *find_behaviour(Loader *loader, const Yaml *behaviours, const Yaml *use) {
+  Yaml *behaviour = yaml_get(behaviours, use->text);
+  if (behaviour) return behaviour;
+  if (natives_find(use->text)) return rule_that_calls(loader, use);
+  if (strpbrk(use->text, "(="))
+    loader_fail(loader, use->origin, "a rule is a behaviour's name or has 'do'; write 'do: %.80s'",
+                use->text);
+  Spelling spelling = {.word = use->text};
+  for (size_t i = 0; behaviours && i < behaviours->count; i++)
+    spelling_offer(&spelling, behaviours->items[i].key);
+  natives_offer_names(&spelling);
+  loader_fail(loader, use->origin,
+              "unknown behaviour '%.80s'%s (one written in C needs the program that registers it)", use->text,
+              spelling.offered ? spelling_hint(&spelling) : "; define it under 'behaviours'");
+}
+
+static void add_own_rules(Loader *loader, unsigned type, Yaml *rules, const Yaml *behaviours) {
+  size_t count = 0;
+  for (const Yaml *entry = loader_items(rules, &count); count-- > 0; entry++) {
+    if (entry->kind != YAML_TEXT) {
+      add_rule(loader, type, NULL, entry);
+      continue;
+    }
+    size_t parts = 0;
+    for (const Yaml *part = loader_items(find_behaviour(loader, behaviours, entry), &parts); parts-- > 0;
+         part++)
+      add_rule(loader, type, entry->text, part);
+  }
+}
+
+static void add_actions(Loader *loader, unsigned index, Yaml *actions, const Yaml *behaviours) {
+  Type *type = &loader->model->types.items[index];
+  size_t first = type->rules.count;
+  for (size_t i = 0; i < first; i++)
+    if (type->rules.items[i].weight)
+      loader_fail(loader, type->rules.items[i].origin,
+                  "only one of a type's 'actions' has a 'weight'; move the rule there, or use chance()");
+  add_own_rules(loader, index, actions, behaviours);
+  choices_offer(loader, type, first);
+}
+
+static void add_processes(Loader *loader, const Yaml *processes, const Yaml *behaviours) {
+  for (size_t i = 0; i < loader->model->processes.count; i++) {
+    const Yaml *process = &processes->items[i];
+    TypeSet types = types_read(loader, yaml_get(process, "for"));
+    loader->process = (int)i;
+    for (unsigned type = 0; type < loader->model->types.count; type++)
+      if (types_hold(types, type)) add_own_rules(loader, type, yaml_get(process, "rules"), behaviours);
+  }
+  loader->process = NO_INDEX;
+}
+
+static void read_changes(Loader *loader, const Yaml *event) {
+  const Yaml *set = yaml_get(event, "set");
+  loader_expect_map(loader, set, "'set'");
+  for (size_t i = 0; set && i < set->count; i++) {
+    const Yaml *entry = &set->items[i];
+    if (facts_add_event(loader, event, entry)) continue;
+    Definition *parameter = definitions_find(loader, entry->key, DEFINES_PARAMETER);
+    if (!parameter)
+      loader_fail(loader, entry->key_origin,
+                  "an event's 'set' changes parameters and objects, and '%.80s' is neither; %s", entry->key,
+                  yaml_get(event, "add") ? "to give new agents values, move the entry to 'sources'"
+                                         : "change agents with 'do'");
+    definitions_value(loader, parameter, entry->origin);
+  }
+}
+
+static bool has_any(const Yaml *map, const char *const *keys) {
+  while (*keys && !yaml_get(map, *keys)) keys++;
+  return *keys;
+}
+
+static void add_events(Loader *loader, Yaml *events) {
+  const char *const *effects = loader_keys(loader, KEYS("set", "add", "do"), KEYS_OF_EFFECT),
+                    *const *own = KEYS(SCHEDULE_KEYS, "set", "add", "in", "do", "when", "let", "for", "if"),
+                    *const *keys =
+                        loader_keys(loader, loader_keys(loader, own, KEYS_OF_ADDITION), KEYS_OF_EFFECT);
+  size_t count = 0;
+  for (const Yaml *event = loader_items(events, &count); count-- > 0; event++) {
+    loader_check_keys(loader, event, "an event", keys);
+    if (!has_any(event, KEYS(SCHEDULE_KEYS)))
+      loader_fail(loader, event->origin,
+                  "an event needs a time; add 'at', 'from', 'until' or 'every', in steps");
+    if (!has_any(event, effects))
+      loader_fail(loader, event->origin, "an event needs an effect; add 'set', 'add', 'emit' or 'do'");
+    if (yaml_get(event, "in") && !yaml_get(event, "add"))
+      loader_fail(
+          loader, event->origin,
+          "'in' says where 'add' puts agents; to act on those in a region, write 'when: inside(REGION)'");
+    if ((yaml_get(event, "when") || yaml_get(event, "for")) && !yaml_get(event, "do"))
+      loader_fail(loader, event->origin,
+                  "'when' and 'for' choose the agents for 'do'; add it, or use 'if' to switch the event off");
+    bool is_enabled = loader_enabled(loader, event);
+    LIST_PUSH(loader->model->event_schedules, is_enabled ? schedule_read(loader, event) : (Schedule){0});
+    if (!is_enabled) continue;
+    read_changes(loader, event);
+    FOR_FEATURES (feature, FEATURES, read_event) feature->read_event(loader, event);
+    TypeSet types = yaml_get(event, "do") ? types_read(loader, yaml_get(event, "for")) : 0;
+    for (unsigned type = 0; type < loader->model->types.count; type++)
+      if (types_hold(types, type)) read_rule(loader, type, "event", event);
+  }
+}
+
+static void note_action_kinds(Model *model, const Type *type) {
+  for (size_t i = 0; i < type->rules.count; i++)
+    for (size_t k = 0; k < type->rules.items[i].actions.count; k++)
+      model->action_kinds |= 1U << type->rules.items[i].actions.items[k].kind;
+}
+
+void rules_check_behaviours(Loader *loader, const Yaml *behaviours) {
+  loader_expect_map(loader, behaviours, "'behaviours'");
+  for (size_t i = 0; behaviours && i < behaviours->count; i++) {
+    size_t parts = 0;
+    for (const Yaml *part = loader_items(&behaviours->items[i], &parts); parts-- > 0; part++)
+      check_rule_keys(loader, part);
+  }
+}
+
+void rules_load(Loader *loader, Yaml *root) {
+  const Yaml *behaviours = yaml_get(root, "behaviours"), *types = yaml_get(root, "types");
+  add_processes(loader, yaml_get(root, "processes"), behaviours);
+  for (unsigned type = 0; type < types->count; type++) {
+    add_own_rules(loader, type, yaml_get(&types->items[type], "rules"), behaviours);
+    add_actions(loader, type, yaml_get(&types->items[type], "actions"), behaviours);
+  }
+}
+
+void events_load(Loader *loader, Yaml *events) {
+  add_events(loader, events);
+  for (size_t type = 0; type < loader->model->types.count; type++)
+    note_action_kinds(loader->model, &loader->model->types.items[type]);
+}

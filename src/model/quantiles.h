@@ -1,8 +1,0 @@
-// Draws from a normal distribution that is cut off at two bounds, as an expression.
-#pragma once
-
-#include "model/value.h"
-
-// The value below which this `share` of the distribution lies, to about a millionth of the deviation.
-const Node *quantile_of_cut_normal(Loader *loader, double mean, double deviation, double low, double high,
-                                   const Node *share);

@@ -1,0 +1,58 @@
+// The seam between the core and a kind of space: who is near whom, who owns what, and where agents are put.
+// The core's own space is the continuous box. A feature may choose another as a model is loaded.
+#pragma once
+
+#include "model/feature.h"
+
+struct Frame;
+struct Neighbours;
+struct Pairs;
+
+// A discrete space puts each agent on a site, which has an id. Rows of sites are the space's own.
+typedef struct {
+  const char *column; // that has the ids in files
+  uint64_t *(*of_agents)(const struct Agents *agents);
+  const uint64_t *(*ids)(const struct World *world); // by the row of a site
+  // Whether a point stands for the site that is nearest; and that site's id.
+  bool (*are_located)(const struct Model *model);
+  uint64_t (*id_near)(const struct Model *model, Vec point);
+  // Collective. Gives the agents from `first` on, which have their sites' ids, the positions of those.
+  // `lines` says where in the file each is, or is NULL.
+  bool (*locate)(struct World *world, Row first, const char *path, const long *lines, Error *error);
+  // Puts a newborn by its parent.
+  void (*place_child)(struct World *world, Row child, Row parent);
+  // Of the adjacent sites that an agent has scored, one that has the least score.
+  Row (*pick)(const struct World *world, Row agent, const double *scores, const Row *sites, size_t count);
+} SiteOps;
+
+typedef struct {
+  const SiteOps *sites; // NULL in a continuous space
+
+  // Neighbours. None of these is collective. The first is as neighbours_find().
+  void (*find_neighbours)(struct Neighbours *neighbours, int search, const Row *rows, size_t count,
+                          RowList *found, size_t *ends);
+  // May be NULL. False if it cannot count them without listing them.
+  bool (*count_neighbours)(struct Machine *machine, int search, const struct Frame *frame, double *counts);
+  const struct Pairs *(*find_contacts)(struct World *world);
+
+  // Motion. Makes the active set those who act in this turn of the step; false once all have.
+  bool (*begin_turn)(struct World *world, uint32_t turn);
+  void (*find_forces)(Core *core); // these two may be NULL
+  void (*move)(Core *core);
+
+  // Ownership. All are collective. The first takes agents that may be on any ranks to their owners.
+  void (*distribute)(struct World *world);
+  // As world_exchange().
+  bool (*exchange)(struct World *world, Error *error);
+  // Shares the work out again if it has become too uneven. An exchange must follow if this returns true.
+  bool (*rebalance)(struct World *world);
+  // The busiest rank's counted work over the mean.
+  double (*imbalance)(const struct World *world);
+
+  // Placing, as nursery_scatter(). It is collective in a discrete space.
+  Row (*place)(struct Nursery *nursery, const struct Supply *source, uint64_t total, uint64_t id_base,
+               Error *error);
+} Space;
+
+// In engine/box_space.c.
+extern const Space BOX_SPACE;

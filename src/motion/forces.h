@@ -1,0 +1,43 @@
+// What acts on each agent during one step.
+#pragma once
+
+#include "world/world.h"
+
+// A sum of contact forces in fixed point, which no order changes.
+typedef struct {
+  int32_t at[3];
+  uint32_t strain; // bounds the size of the terms so far, in units of 2^STRAIN_SHIFT
+} ContactForce;
+
+enum { STRAIN_SHIFT = 10, MOST_STRAIN = 1 << (31 - STRAIN_SHIFT) };
+
+typedef LIST(Motion) MotionList;
+
+// All zeros is an empty set of loads. Each list is by row, and has no items if the model does not need it.
+// Only the rows of the rota mean anything.
+typedef struct Loads {
+  LIST(ContactForce) contact;
+  float force_quantum;
+  MotionList push, shift; // what rules ask for: a force, and a displacement
+} Loads;
+
+// In a settled world: finds the contacts, engages the members, clears the loads, and adds the forces of
+// contacts and bonds.
+void loads_begin(Loads *loads, World *world, Error *error);
+// Gives an owned member loads, if it has none in this step yet.
+void loads_engage(Loads *loads, World *world, Row member);
+void loads_free(Loads *loads);
+
+ContactForce loads_of_spring(const Loads *loads, const Spring *spring);
+static inline void contact_force_add(ContactForce *sum, ContactForce term) {
+  for (int axis = 0; axis < 3; axis++)
+    sum->at[axis] = (int32_t)((uint32_t)sum->at[axis] + (uint32_t)term.at[axis]);
+  sum->strain += term.strain;
+}
+
+// Adds each contact's force to both agents. Returns MOST_STRAIN or more if a sum may have overflowed.
+KERNEL_DECLARE(uint32_t, loads_add_contacts, const World *world, size_t first, size_t end, float quantum,
+               ContactForce *sums);
+// The force on the first agent of each pair. The pairs are padded, and `forces` has room for the padding.
+KERNEL_DECLARE(void, loads_of_contacts, const World *world, const Pairs *pairs, float quantum,
+               ContactForce *forces);

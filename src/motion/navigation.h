@@ -1,8 +1,0 @@
-// Turns each walker's goal into the direction in which it wishes to take its next step.
-#pragma once
-
-#include "motion/atlas.h"
-#include "space/world.h"
-
-// Collective. Call it once agents have moved, and before the world is settled.
-void navigation_steer(World *world, Atlas *atlas);

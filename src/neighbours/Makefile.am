@@ -1,0 +1,17 @@
+libholon_a_SOURCES += \
+  src/neighbours/grid.c \
+  src/neighbours/sieve.c \
+  src/neighbours/skin.c
+
+kernel_sources += \
+  src/neighbours/grid_kernel.c \
+  src/neighbours/near_kernel.c \
+  src/neighbours/pairs_kernel.c
+
+noinst_HEADERS += \
+  src/neighbours/cell_runs.h \
+  src/neighbours/grid.h \
+  src/neighbours/near.h \
+  src/neighbours/pairs.h \
+  src/neighbours/sieve.h \
+  src/neighbours/skin.h

@@ -1,0 +1,52 @@
+// Lists of pairs of rows, and how far rows have come since one was made.
+#pragma once
+
+#include "base/kernel.h"
+#include "state/place.h"
+#include "state/table.h"
+
+// All zeros is an empty list.
+typedef struct Pairs {
+  RowList first, second;
+} Pairs;
+
+// The four words of the places that rows had, from `first` up to `end`.
+typedef struct {
+  uint32_t *word[4];
+  Row first, end;
+} Anchors;
+
+// The largest over some rows.
+typedef struct {
+  float moved_squared, grown, largest_radius;
+} Drift;
+
+// Without its radius.
+static inline Place anchor_of(const Anchors *anchors, Row row) {
+  Row at = row - anchors->first;
+  return (Place){.at = {anchors->word[0][at], anchors->word[1][at], anchors->word[2][at]}};
+}
+
+static inline void pairs_add(Pairs *pairs, Row first, Row second) {
+  LIST_PUSH(pairs->first, first);
+  LIST_PUSH(pairs->second, second);
+}
+// Kernels read whole vectors, so the list must go on with rows that exist.
+static inline void pairs_pad(Pairs *pairs) {
+  size_t count = pairs->first.count;
+  LIST_RESERVE(pairs->first, count + MOST_LANES);
+  LIST_RESERVE(pairs->second, count + MOST_LANES);
+  for (size_t i = count; i < count + MOST_LANES; i++) pairs->first.items[i] = pairs->second.items[i] = 0;
+}
+static inline void pairs_free(Pairs *pairs) {
+  free(pairs->first.items);
+  free(pairs->second.items);
+}
+
+// Adds those of the pairs from `first` up to `end` that touch. Both lists are padded.
+KERNEL_DECLARE(void, pairs_touching, const Pairs *near, size_t first, size_t end, const Place *places,
+               const Box *box, Pairs *touching);
+KERNEL_DECLARE(void, anchors_drop, const Anchors *anchors, const Place *places);
+// Takes the rows from `first` up to `end` into `drift`.
+KERNEL_DECLARE(void, anchors_drift, const Anchors *anchors, const Place *places, Row first, Row end,
+               const Box *box, Drift *drift);

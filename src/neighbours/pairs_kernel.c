@@ -1,0 +1,75 @@
+#include "base/simd.h"
+#include "neighbours/pairs.h"
+
+// The processor does not foresee these loads by itself.
+enum { LOOK_AHEAD = 256 };
+
+void KERNEL(pairs_touching)(const Pairs *near, size_t first, size_t end, const Place *places, const Box *box,
+                            Pairs *touching) {
+  const Row *firsts = near->first.items, *seconds = near->second.items;
+  size_t kept = touching->first.count;
+  LIST_RESERVE(touching->first, kept + (end - first) + LANES);
+  LIST_RESERVE(touching->second, kept + (end - first) + LANES);
+  Row *kept_firsts = touching->first.items, *kept_seconds = touching->second.items;
+  Floats quantum[3];
+  for (int axis = 0; axis < 3; axis++) quantum[axis] = simd_floats(box->narrow_quantum[axis]);
+  for (size_t i = first; i < end; i += LANES) {
+    if (i + 2 * LOOK_AHEAD < near->first.count) {
+      __builtin_prefetch(firsts + i + 2 * LOOK_AHEAD);
+      __builtin_prefetch(seconds + i + 2 * LOOK_AHEAD);
+      for (size_t lane = 0; lane < LANES; lane++) __builtin_prefetch(places + seconds[i + LOOK_AHEAD + lane]);
+    }
+    Quads a = simd_gather_quads(places, firsts + i), b = simd_gather_quads(places, seconds + i);
+    Floats d[3], reach = (Floats)a.at[3] + (Floats)b.at[3];
+    for (int axis = 0; axis < 3; axis++)
+      d[axis] = simd_signed_to_floats(b.at[axis] - a.at[axis]) * quantum[axis];
+    unsigned bits = simd_below(simd_dot(d, d), reach * reach) & simd_first_bits(end - i);
+    simd_store(kept_firsts + kept, simd_compress(simd_load(firsts + i), bits));
+    simd_store(kept_seconds + kept, simd_compress(simd_load(seconds + i), bits));
+    kept += (size_t)__builtin_popcount(bits);
+  }
+  touching->first.count = touching->second.count = kept;
+  pairs_pad(touching);
+}
+
+void KERNEL(anchors_drop)(const Anchors *anchors, const Place *places) {
+  for (Row row = anchors->first; row < anchors->end; row += LANES) {
+    Quads place = simd_load_quads(places + row);
+    for (int part = 0; part < 4; part++)
+      simd_store(anchors->word[part] + (row - anchors->first), place.at[part]);
+  }
+}
+
+SIMD void take_largest(float *largest, Floats values) {
+  // Floats that are not negative are in the order of their bits, and those the compiler can reduce.
+  int32_t bits[LANES], most;
+  memcpy(bits, &values, sizeof bits);
+  memcpy(&most, largest, sizeof most);
+  for (int i = 0; i < LANES; i++) most = bits[i] > most ? bits[i] : most;
+  memcpy(largest, &most, sizeof most);
+}
+
+void KERNEL(anchors_drift)(const Anchors *anchors, const Place *places, Row first, Row end, const Box *box,
+                           Drift *drift) {
+  Floats moved = {0}, grown = {0}, radius = {0}, quantum[3];
+  for (int axis = 0; axis < 3; axis++) quantum[axis] = simd_floats(box->narrow_quantum[axis]);
+  // The next call is likely to be for as many rows again.
+  Row ahead = end - first < anchors->end - end ? end - first : anchors->end - end;
+  for (Row row = first; row < end; row += LANES) {
+    for (int part = 0; part < 4; part++)
+      __builtin_prefetch(anchors->word[part] + (row - anchors->first) + ahead);
+    Quads now = simd_load_quads(places + row), then;
+    for (int part = 0; part < 4; part++)
+      then.at[part] = simd_load(anchors->word[part] + (row - anchors->first));
+    Ints present = simd_first(end - row);
+    Floats d[3];
+    for (int axis = 0; axis < 3; axis++)
+      d[axis] = simd_signed_to_floats(now.at[axis] - then.at[axis]) * quantum[axis];
+    moved = simd_max(simd_keep(present, simd_dot(d, d)), moved);
+    grown = simd_max(simd_keep(present, (Floats)now.at[3] - (Floats)then.at[3]), grown);
+    radius = simd_max(simd_keep(present, (Floats)now.at[3]), radius);
+  }
+  take_largest(&drift->moved_squared, moved);
+  take_largest(&drift->grown, grown);
+  take_largest(&drift->largest_radius, radius);
+}

@@ -1,0 +1,13 @@
+libholon_a_SOURCES += \
+  src/population/births.c \
+  src/population/initialiser.c \
+  src/population/start.c \
+  src/population/start_file.c \
+  src/population/start_snapshot.c
+
+noinst_HEADERS += \
+  src/population/births.h \
+  src/population/initialiser.h \
+  src/population/start.h \
+  src/population/start_file.h \
+  src/population/start_snapshot.h

@@ -1,0 +1,36 @@
+libholon_a_SOURCES += \
+  src/rules/claims.c \
+  src/rules/compiled_rules.c \
+  src/rules/effects.c \
+  src/rules/machine.c \
+  src/rules/machine_pairs.c \
+  src/rules/native_call.c \
+  src/rules/pending.c \
+  src/rules/reactions.c \
+  src/rules/region_queries.c \
+  src/rules/routine.c \
+  src/rules/rules.c \
+  src/rules/totals.c \
+  src/rules/writes.c
+
+kernel_sources += \
+  src/rules/lanes_agents_kernel.c \
+  src/rules/lanes_kernel.c \
+  src/rules/lanes_pairs_kernel.c \
+  src/rules/pending_kernel.c
+
+noinst_HEADERS += \
+  src/rules/claims.h \
+  src/rules/compiled_rules.h \
+  src/rules/effects.h \
+  src/rules/frame.h \
+  src/rules/lanes.h \
+  src/rules/machine.h \
+  src/rules/native_call.h \
+  src/rules/pending.h \
+  src/rules/reactions.h \
+  src/rules/region_queries.h \
+  src/rules/routine.h \
+  src/rules/rules.h \
+  src/rules/totals.h \
+  src/rules/writes.h

@@ -1,0 +1,100 @@
+#include "rules/compiled_rules.h"
+
+enum { FEWEST_KEYED_RULES = 4 };
+
+typedef enum { ALL_CONDITIONS, ALL_BUT_CLAIM, REACTION_ALONE } Selection;
+
+static bool is_selected(const Node *condition, Selection selection) {
+  switch (selection) {
+  case ALL_BUT_CLAIM: return !node_is_contested(condition);
+  case REACTION_ALONE: return condition->op == OP_REACT;
+  default: return true;
+  }
+}
+
+// Cheap conditions go first, to spare the costly ones some agents. Conditions that are the same for every
+// agent are left to the caller.
+static NodeList select_conditions(const NodeList *conditions, Selection selection) {
+  NodeList selected = {0};
+  for (unsigned costly = 0; costly <= READS_COSTLY; costly += READS_COSTLY)
+    for (size_t i = 0; i < conditions->count; i++) {
+      const Node *condition = conditions->items[i];
+      if ((condition->reads & READS_COSTLY) == costly && !node_is_uniform(condition) &&
+          is_selected(condition, selection))
+        LIST_PUSH(selected, condition);
+    }
+  return selected;
+}
+
+static const Routine *compile(Library *library, const Rule *rule, Selection selection, const Node *result) {
+  const ActionList *actions = selection == ALL_BUT_CLAIM ? &rule->invitations : &rule->actions;
+  Recipe recipe = {select_conditions(&rule->conditions, selection), actions->items, actions->count, {result}};
+  const Routine *routine = routine_compile(library, &recipe);
+  free((void *)recipe.conditions.items);
+  return routine;
+}
+
+static const Routine *compile_guard(Library *library, const Guard *guard) {
+  Recipe recipe = {.conditions = select_conditions(&guard->conditions, ALL_CONDITIONS)};
+  const Routine *routine = recipe.conditions.count > 0 ? routine_compile(library, &recipe) : NULL;
+  free((void *)recipe.conditions.items);
+  return routine;
+}
+
+// The load that the rule's first condition compares with a whole number, or NULL.
+static const Node *key_of(const Rule *rule, int *value) {
+  const Node *first = rule->conditions.count > 0 ? rule->conditions.items[0] : NULL;
+  for (int side = 0; first && first->op == OP_EQUAL && side < 2; side++) {
+    const Node *load = first->argument[side], *number = first->argument[!side];
+    if (load->op != OP_LOAD || load->argument[0] || load->index < FIRST_VARIABLE ||
+        number->op != OP_CONSTANT || !(number->value >= 0 && number->value < KEY_VALUES) ||
+        number->value != floor(number->value))
+      continue;
+    *value = (int)number->value;
+    return load;
+  }
+  return NULL;
+}
+
+static void choose_key(Repertoire *repertoire) {
+  CompiledRule *rules = repertoire->rules.items;
+  size_t run = 0, longest = FEWEST_KEYED_RULES - 1;
+  const Node *last = NULL;
+  int value = 0;
+  for (size_t i = 0; i < repertoire->rules.count; i++) {
+    const Node *key = key_of(rules[i].rule, &value);
+    run = key == last ? run + 1 : 1;
+    last = key;
+    if (!key || run <= longest) continue;
+    longest = run;
+    repertoire->key = key;
+  }
+  for (size_t i = 0; i < repertoire->rules.count; i++)
+    rules[i].key = repertoire->key && key_of(rules[i].rule, &value) == repertoire->key ? value : NO_INDEX;
+}
+
+Repertoire repertoire_compile(const Type *type, int process, uint32_t first_number, Library *library) {
+  Repertoire repertoire = {0};
+  for (uint32_t index = 0; index < type->rules.count; index++) {
+    const Rule *rule = &type->rules.items[index];
+    if (rule->process != process) continue;
+    CompiledRule compiled = {.rule = rule, .number = first_number + index};
+    // Those whose partners have agreed met the other conditions when they asked.
+    bool reacts = rule->invitations.count > 0;
+    compiled.routine = compile(library, rule, reacts ? REACTION_ALONE : ALL_CONDITIONS, NULL);
+    if (rule->option == 1) repertoire.choice = routine_compile(library, &(Recipe){.results = {rule->choice}});
+    for (size_t i = 0; i < rule->conditions.count; i++)
+      if (node_is_contested(rule->conditions.items[i]))
+        compiled.bid = compile(library, rule, ALL_BUT_CLAIM, rule->conditions.items[i]->argument[0]);
+    for (GuardKind kind = 0; kind < GUARD_KINDS; kind++)
+      compiled.guards[kind] = compile_guard(library, &rule->triggers.guards[kind]);
+    repertoire.any_only_drives |= rule->triggers.only_drives;
+    LIST_PUSH(repertoire.rules, compiled);
+  }
+  choose_key(&repertoire);
+  return repertoire;
+}
+
+void repertoire_free(Repertoire *repertoire) {
+  free(repertoire->rules.items);
+}

@@ -1,0 +1,60 @@
+// Shares the continuous box among the ranks, by the work that its agents and their pairs make.
+#include "partition/balance.h"
+#include "world/box.h"
+
+enum { AGENT_WORK = 4, HELD_AGENT_WORK = 2 };
+
+// A new partition must take this much off the imbalance to repay the move.
+static const double least_gain = 0.02;
+
+static void move_to_new_owners(World *world) {
+  ids_migrate(&world->ids, &world->territory, world->comm);
+  world->disturbed = world->pair_list.resting.regrouped = true;
+}
+
+void box_distribute(World *world) {
+  Row owned = world->agents.table.owned;
+  world->largest_radius = (float)comm_largest(world->comm, agents_largest_radius(&world->agents, 0, owned));
+  balance_territory(&world->territory, (Workload){world->agents.place, NULL, owned}, world_reach(world),
+                    INFINITY, world->comm);
+  move_to_new_owners(world);
+  world_clear_fates(world);
+}
+
+// By row. Release it with free().
+static uint32_t *count_work(const World *world) {
+  const Agents *agents = &world->agents;
+  const Pairs *near = &world->pair_list.near;
+  uint32_t *work = NEW(uint32_t, agents->table.count);
+  for (Row row = 0; row < agents->table.owned; row++)
+    work[row] = agents_attached(agents, row) ? HELD_AGENT_WORK : AGENT_WORK;
+  for (size_t i = 0; i < near->first.count; i++) {
+    work[near->first.items[i]]++;
+    work[near->second.items[i]]++;
+  }
+  return work;
+}
+
+double box_imbalance(const World *world) {
+  if (world->comm->size == 1) return 1;
+  uint32_t *work = count_work(world);
+  double imbalance = balance_imbalance((Workload){NULL, work, world->agents.table.owned}, world->comm);
+  free(work);
+  return imbalance;
+}
+
+bool box_rebalance(World *world) {
+  const Agents *agents = &world->agents;
+  const Tuning *tuning = &world->model->tuning;
+
+  uint32_t *work = count_work(world);
+  Workload load = {agents->place, work, agents->table.owned};
+  double imbalance = balance_imbalance(load, world->comm),
+         to_beat = tuning->imbalance < 1 ? INFINITY : imbalance - least_gain;
+  if (imbalance > tuning->imbalance) world_catch_up(world, ROW_NONE);
+  bool repays = imbalance > tuning->imbalance &&
+                balance_territory(&world->territory, load, world_reach(world), to_beat, world->comm);
+  if (repays) move_to_new_owners(world);
+  free(work);
+  return repays;
+}

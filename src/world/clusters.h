@@ -1,0 +1,21 @@
+// Answers attached_to() and cluster_size(). Agents form a cluster by their ties, or by an observer's word.
+#pragma once
+
+#include "world/world.h"
+
+// An owned agent, and the row of its body.
+typedef struct {
+  Row row, body;
+} Member;
+
+typedef LIST(Member) Members;
+
+// Meta-agents whose members count as one cluster, whether or not they touch.
+typedef struct Composites {
+  const Table *table;
+  Halo *halo;
+  const Members *members;
+} Composites;
+
+// Collective. An answer for each owned row; release with free().
+double *clusters_answer(World *world, ClusterQuestion question);

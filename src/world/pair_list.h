@@ -1,0 +1,36 @@
+// Who may touch whom: the pairs whose surfaces were within a skin when the list was made. It holds every
+// contact until some agent has drifted by half the skin. No pair is of two fellows.
+#pragma once
+
+#include "world/sleeping_set.h"
+
+// All zeros is an empty list.
+typedef struct {
+  Pairs near;
+  Resting resting;
+  Grid grid; // of the others, if any is held
+  double width;
+  float largest_radius;
+  Anchors anchors;
+  LIST(uint32_t) anchor_words;
+  LIST(uint32_t) groups; // for each row, a number for the body that holds it, or 0
+  Map resting_group_of;
+} PairList;
+
+enum { MOST_PAIRS_PER_AGENT = 500, MOST_PAIRS_PER_RANK = 2000000000 };
+
+void pair_list_free(PairList *list);
+// The first `count` rows, which are members of bodies at rest, become the resting ones.
+void pair_list_rest(PairList *list, const Agents *agents, Row count, double width);
+// Lists the pairs, given how far apart two agents can touch. False if there are too many.
+bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach, double skin);
+// Notes where the owned agents are, to tell their drift from.
+void pair_list_anchor(PairList *list, const Agents *agents, bool any_held);
+// Takes back the grid's memory from the anchors, which a list made without members lent them.
+void pair_list_restore_grid(PairList *list, const Agents *agents);
+// As world_fellows(). No agent has come farther than `drift` since the list was made.
+void pair_list_fellows(const PairList *list, const Agents *agents, const Row *rows, size_t count,
+                       double drift, RowList *found, size_t *ends);
+
+// Distances are compared in single precision, so lists reach this much further.
+#define PAIR_LIST_SLACK (1 + 1e-4)

@@ -1,0 +1,35 @@
+// The members of bodies at rest, kept at the front of the table and in a grid of their own. A rebuild passes
+// them by.
+#pragma once
+
+#include "neighbours/grid.h"
+#include "partition/territory.h"
+#include "world/agents.h"
+
+// All zeros has none.
+typedef struct {
+  Row count;
+  bool regrouped; // one of them has joined another body
+  float largest_radius;
+  double width, halo_reach; // the most that the grid and the border are good for
+  Grid grid;                // the entry of one that has left has no radius, and so touches nothing
+  RowList entry_of;         // by row
+  Pairs contacts;           // between those of different bodies
+  Shipment border;          // their copies for other ranks, by entry
+  // A bit for the hash of each cube that is within `width` of one of them.
+  LIST(uint64_t) vicinity;
+  int cube_bits[3];
+  RowList visitors; // scratch
+} Resting;
+
+void resting_free(Resting *resting);
+// The first `count` rows become the resting ones. `groups` has a number for each one's body.
+void resting_settle(Resting *resting, const Agents *agents, const uint32_t *groups, Row count, double width);
+// Takes over the list of their copies, by row.
+void resting_keep_border(Resting *resting, Shipment border, double halo_reach);
+void resting_add_border(const Resting *resting, Shipment *copies);
+// Moves the rows that have ceased to rest behind the others. False, with nothing done, if it is better to
+// start again. `fates` is by row, and the ghosts may be stale.
+bool resting_evict(Resting *resting, Agents *agents, uint8_t *fates);
+// As grid_pairs(), for the pairs that have a resting agent. The grid holds all other agents.
+bool resting_add_pairs(Resting *resting, const Grid *others, PairSearch search, Pairs *pairs);

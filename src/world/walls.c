@@ -1,0 +1,298 @@
+#include "world/walls.h"
+
+#include "world/floor_points.h"
+#include "world/moves.h"
+
+enum { MOST_TRIES = 1000000, MOST_PUSHES = 3, MOST_TURNS = 4, MOST_STRIDES = 32 };
+
+// As a share of the clearance: more room than a collision leaves, whatever the rounding.
+static const double SAFE_ROOM = 0.51;
+
+static const Region *shape(const Model *model, int region) {
+  return model->regions.items[region].shape;
+}
+
+static bool in_opening(const Model *model, const Wall *wall, Vec point) {
+  return wall->except != NO_INDEX && region_contains(shape(model, wall->except), point);
+}
+
+bool walls_allow(const Model *model, Vec point) {
+  for (const Wall *wall = model->walls.items; wall && wall < model->walls.items + model->walls.count; wall++)
+    if (region_contains(shape(model, wall->region), point) != wall->keeps_inside &&
+        !in_opening(model, wall, point))
+      return false;
+  return box_contains(&model->box, point) &&
+         (!model_has_floors(model) || floor_points_allow(model, point, 0));
+}
+
+bool walls_could_hold(const Model *model, Vec point) {
+  for (size_t i = 0; i < model->walls.count; i++) {
+    const Wall *wall = &model->walls.items[i];
+    if (wall->except == NO_INDEX && region_contains(shape(model, wall->region), point) != wall->keeps_inside)
+      return false;
+  }
+  return box_contains(&model->box, point) &&
+         (!model_has_floors(model) || building_holds(&model->building, point));
+}
+
+static Bounds sampled_bounds(const Model *model, int region) {
+  Bounds bounds = {model->box.origin, vec_add(model->box.origin, model->box.size)};
+  if (region != NO_INDEX) bounds = bounds_intersection(bounds, region_bounds(shape(model, region)));
+  for (size_t i = 0; i < model->walls.count; i++) {
+    const Wall *wall = &model->walls.items[i];
+    if (wall->keeps_inside && wall->except == NO_INDEX)
+      bounds = bounds_intersection(bounds, region_bounds(shape(model, wall->region)));
+  }
+  return bounds;
+}
+
+bool walls_random_point(const Model *model, int region, RandomKey key, uint64_t id, Vec *point) {
+  Bounds bounds = sampled_bounds(model, region);
+  Vec size = bounds_size(bounds);
+  *point = vec(0, 0, 0);
+  for (uint64_t try = 0; try < MOST_TRIES && bounds_volume(bounds, model->box.dimensions) > 0; try++) {
+    RandomBits bits = random_bits(key, id, try);
+    for (int axis = 0; axis < model->box.dimensions; axis++)
+      point->at[axis] = bounds.low.at[axis] + size.at[axis] * random_fraction(bits.v[axis]);
+    if (model_has_floors(model) && !floor_points_draw(model, bounds, bits, point)) continue;
+    *point = box_point(&model->box, box_place(&model->box, *point, 0));
+    if ((region == NO_INDEX || region_contains(shape(model, region), *point)) && walls_allow(model, *point))
+      return true;
+  }
+  return false;
+}
+
+// An agent without size must still stay clear of the rounding of positions.
+static double clearance_for(const Box *box, double radius) {
+  return greater_of(radius, 8 * (box->quantum.x + box->quantum.y + box->quantum.z));
+}
+
+static bool is_past_seam(const Box *box, Vec point) {
+  bool past = false;
+  for (int axis = 0; axis < box->dimensions; axis++) {
+    double along = point.at[axis] - box->origin.at[axis];
+    past |= box->periodic[axis] && (along < 0 || along > box->size.at[axis]);
+  }
+  return past;
+}
+
+static Vec as_stored(const Box *box, Vec point) {
+  return box_point(box, box_place(box, point, 0));
+}
+
+// How a point lies to a wall.
+typedef struct {
+  double side; // 1 where the agent belongs inside the wall's region, and otherwise -1
+  double room; // to the wall, negative beyond it; exact up to the limit that was asked for
+  Vec normal;  // towards the agent's side
+  bool open;   // it is near the wall, but in its opening
+} Bearing;
+
+// With a `side` of 0, an agent belongs where it is if the wall has an opening.
+static Bearing bearing_of(const Model *model, const Wall *wall, Vec point, double side, double limit) {
+  if (is_past_seam(&model->box, point)) point = as_stored(&model->box, point);
+  Vec outward = {0};
+  double distance = region_distance(shape(model, wall->region), point, limit, &outward);
+  bool open = fabs(distance) < limit && in_opening(model, wall, point);
+  if (side == 0 || open) side = (wall->except == NO_INDEX ? wall->keeps_inside : distance < 0) ? 1 : -1;
+  return (Bearing){side, -side * distance, vec_scale(outward, -side), open};
+}
+
+// The last point on a way before it runs into a wall.
+typedef struct {
+  double share; // of the way
+  Bearing bearing;
+} Collision;
+
+// Whether the room is sure to stay above half the clearance all the way. For an agent that runs along a wall,
+// this takes a few strides where the search for a collision takes all of its own.
+static bool stays_clear(const Region *region, Bearing start, Vec from, Vec way, double clearance,
+                        double limit) {
+  double length = vec_length(way), room = start.room;
+  for (double share = 0;;) {
+    double free_share = (lesser_of(room, limit) - SAFE_ROOM * clearance) / length;
+    share += free_share;
+    if (share >= 1) return true;
+    if (!(free_share >= 2.0 / MOST_STRIDES)) return false;
+    room = -start.side * region_distance(region, vec_add_scaled(from, way, share), limit, NULL);
+  }
+}
+
+// How many of the shortest strides can be taken without looking, since the room changes by no more than the
+// distance gone: it stays too large for a collision, and too small for a longer stride.
+static int sure_strides(double room, double clearance, double stride) {
+  double leeway = lesser_of(room - SAFE_ROOM * clearance, clearance - room + 1.9 * stride);
+  return (int)lesser_of(greater_of(leeway / stride, 1), MOST_STRIDES);
+}
+
+// Strides along the way, each time as far as the wall is distant, so that a long step cannot skip a thin
+// wall. Distances do not see across a seam, so there the strides are all short.
+static void find_collision(const Model *model, const Wall *wall, Vec from, Vec to, double clearance,
+                           Collision *first) {
+  Vec way = vec_sub(to, from);
+  double length = vec_length(way), limit = length + 2 * clearance;
+  bool is_blind = is_past_seam(&model->box, from) || is_past_seam(&model->box, to);
+  Bearing here = bearing_of(model, wall, from, 0, limit);
+  if (!is_blind && stays_clear(shape(model, wall->region), here, from, way, clearance, limit)) return;
+  for (double share = 0; share < first->share;) {
+    double free_share = is_blind ? 0 : (lesser_of(here.room, limit) - clearance) / length;
+    double next_share = lesser_of(share + greater_of(free_share, 1.0 / MOST_STRIDES), 1);
+    for (int more = is_blind ? 0 : sure_strides(here.room, clearance, length / MOST_STRIDES) - 1; more > 0;
+         more--)
+      next_share = lesser_of(next_share + 1.0 / MOST_STRIDES, 1);
+    Bearing next = bearing_of(model, wall, vec_add_scaled(from, way, next_share), here.side, limit);
+    if (!next.open && next.room < clearance / 2 && next.room < here.room) {
+      // Just past a seam, the wall is one that the last point could not see.
+      if (here.room > 2 * length / MOST_STRIDES + clearance)
+        here = (Bearing){.room = clearance, .normal = next.normal};
+      *first = (Collision){share, here};
+      return;
+    }
+    share = next_share;
+    here = next;
+  }
+}
+
+// Follows the way and, at each wall, turns what is left of it to run along that. An agent that is cornered
+// stops.
+static Passage slide(const Model *model, Vec from, Vec to, double clearance) {
+  Vec normals = {0};
+  for (int turn = 0; turn < MOST_TURNS && vec_length(vec_sub(to, from)) > 0; turn++) {
+    Collision collision = {.share = 1};
+    for (size_t i = 0; i < model->walls.count; i++)
+      find_collision(model, &model->walls.items[i], from, to, clearance, &collision);
+    if (collision.share == 1) return (Passage){to, normals};
+    Bearing wall = collision.bearing;
+    from = vec_add_scaled(from, vec_sub(to, from), collision.share);
+    double depth = clearance - wall.room - vec_dot(vec_sub(to, from), wall.normal);
+    to = vec_add_scaled(to, wall.normal, greater_of(depth, 0));
+    normals = vec_add(normals, wall.normal);
+  }
+  return (Passage){from, normals};
+}
+
+// Whether the agent would be beyond a wall, once its position is rounded. `beside` is on its own side of
+// each.
+static bool is_astray(const Model *model, Vec beside, Vec point) {
+  point = as_stored(&model->box, point);
+  for (size_t i = 0; i < model->walls.count; i++) {
+    const Wall *wall = &model->walls.items[i];
+    const Region *region = shape(model, wall->region);
+    bool belongs_inside = wall->except == NO_INDEX ? wall->keeps_inside
+                                                   : region_contains(region, as_stored(&model->box, beside));
+    if (region_contains(region, point) != belongs_inside && !in_opening(model, wall, point)) return true;
+  }
+  return false;
+}
+
+// Returns whether the agent had to move.
+static bool push_clear(Bearing wall, double clearance, Passage *passage) {
+  if (wall.open || wall.room >= clearance) return false;
+  passage->reached = vec_add_scaled(passage->reached, wall.normal, clearance - wall.room);
+  passage->normal = vec_add(passage->normal, wall.normal);
+  return true;
+}
+
+// In a corner, each push may undo another. `limit` is at least as far as the agent can be on the wrong side.
+static void push_clear_of_all(const Model *model, double clearance, double limit, Passage *passage) {
+  bool pushed = true;
+  for (int round = 0; round < MOST_PUSHES && pushed; round++) {
+    pushed = false;
+    for (size_t i = 0; i < model->walls.count; i++)
+      pushed |= push_clear(bearing_of(model, &model->walls.items[i], passage->reached, 0, limit), clearance,
+                           passage);
+    pushed &= model->walls.count > 1;
+  }
+}
+
+Passage walls_stop(const Model *model, Vec from, Vec to, double radius) {
+  const Building *building = &model->building;
+  if (building->floors.count > 0)
+    return (Passage){.reached =
+                         building_slide(building, building_fixed(building), from, flat_of(to), radius)};
+  double clearance = clearance_for(&model->box, radius), length = vec_length(vec_sub(to, from));
+  // Nearly always the end of the way is farther from each wall than the way is long, so none can be crossed.
+  bool may_cross = is_past_seam(&model->box, to) && model->walls.count > 0;
+  size_t near = 0;
+  Bearing nearest = {0};
+  for (size_t i = 0; i < model->walls.count; i++) {
+    Bearing wall =
+        bearing_of(model, &model->walls.items[i], to, 0, greater_of(length, clearance) * TOUCHING_MARGIN);
+    may_cross |= wall.room < length;
+    if (wall.room < clearance && near++ == 0) nearest = wall;
+  }
+  Passage passage = may_cross ? slide(model, from, to, clearance) : (Passage){.reached = to};
+  if (!may_cross && near == 0) return passage;
+  Vec beside = passage.reached;
+  if (!may_cross && model->walls.count == 1)
+    push_clear(nearest, clearance, &passage);
+  else
+    push_clear_of_all(model, clearance, clearance * TOUCHING_MARGIN, &passage);
+  if (is_astray(model, beside, passage.reached))
+    passage.reached = is_astray(model, beside, beside) ? from : beside;
+  passage.normal = vec_unit(passage.normal);
+  return passage;
+}
+
+// As in a Bearing, or 0 for a wall that has agents on both sides.
+static double kept_side(const Wall *wall) {
+  return wall->except != NO_INDEX ? 0 : wall->keeps_inside ? 1 : -1;
+}
+
+size_t walls_find_near(const Model *model, const Place *before, const Place *after, size_t count,
+                       uint32_t *found) {
+  size_t found_count = 0;
+  double least_reach = clearance_for(&model->box, 0), estimates[POINTS_BATCH];
+  Moves moves;
+  for (size_t first = 0; first < count; first += POINTS_BATCH) {
+    Points ends = {{moves.ends[0], moves.ends[1], moves.ends[2]},
+                   count - first < POINTS_BATCH ? count - first : POINTS_BATCH};
+    uint64_t near = KERNEL_CALL(moves_measure, &model->box, before + first, after + first, ends.count,
+                                least_reach, &moves);
+    for (size_t i = 0; i < model->walls.count; i++) {
+      const Wall *wall = &model->walls.items[i];
+      region_estimate_batch(shape(model, wall->region), &ends, moves.reaches, estimates);
+      near |= KERNEL_CALL(moves_within_reach, &moves, estimates, kept_side(wall), ends.count);
+    }
+    for (; near; near &= near - 1) found[found_count++] = (uint32_t)first + (uint32_t)__builtin_ctzll(near);
+  }
+  return found_count;
+}
+
+bool walls_are_clear(const Model *model, Vec point, double distance) {
+  const Box *box = &model->box;
+  distance = clearance_for(box, distance);
+  for (int axis = 0; axis < box->dimensions; axis++) {
+    double along = point.at[axis] - box->origin.at[axis];
+    // Distances do not see across a seam.
+    bool matters = !box->periodic[axis] || model->walls.count > 0;
+    if (matters && !(lesser_of(along, box->size.at[axis] - along) > distance)) return false;
+  }
+  for (size_t i = 0; i < model->walls.count; i++) {
+    const Wall *wall = &model->walls.items[i];
+    if (!(moves_room(region_estimate(shape(model, wall->region), point), kept_side(wall)) > distance))
+      return false;
+  }
+  return true;
+}
+
+Vec walls_clamp(const Box *box, Vec point, double radius) {
+  for (int axis = 0; axis < box->dimensions; axis++) {
+    double margin = lesser_of(radius, box->size.at[axis] / 2), low = box->origin.at[axis];
+    if (!box->periodic[axis])
+      point.at[axis] = greater_of(low + margin, lesser_of(point.at[axis], low + box->size.at[axis] - margin));
+  }
+  return point;
+}
+
+Vec walls_land(const Model *model, Vec from, Vec to, double radius) {
+  const Building *building = &model->building;
+  if (building->floors.count > 0)
+    return walls_allow(model, to) ? building_ground(building, building_floor_at(building, to.z), flat_of(to))
+                                  : from;
+  double clearance = clearance_for(&model->box, radius);
+  Passage passage = {.reached = to};
+  push_clear_of_all(model, clearance, walls_allow(model, to) ? clearance * TOUCHING_MARGIN : INFINITY,
+                    &passage);
+  return is_astray(model, to, passage.reached) ? from : passage.reached;
+}
