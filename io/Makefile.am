@@ -6,7 +6,6 @@ libholon_a_SOURCES += \
   io/json_file.c \
   io/model_copy.c \
   io/norms_file.c \
-  io/norms_plot.c \
   io/number_text.c \
   io/output_tables.c \
   io/plan_copy.c \
@@ -30,7 +29,6 @@ noinst_HEADERS += \
   io/json_file.h \
   io/model_copy.h \
   io/norms_file.h \
-  io/norms_plot.h \
   io/number_text.h \
   io/output_tables.h \
   io/plan_copy.h \

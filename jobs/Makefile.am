@@ -21,8 +21,10 @@ libholon_a_SOURCES += \
   jobs/lock.c \
   jobs/overview.c \
   jobs/paired.c \
+  jobs/plot.c \
   jobs/process.c \
   jobs/progress.c \
+  jobs/python.c \
   jobs/recorder.c \
   jobs/recorder_opening.c \
   jobs/resume.c \
@@ -71,8 +73,10 @@ noinst_HEADERS += \
   jobs/lock.h \
   jobs/overview.h \
   jobs/paired.h \
+  jobs/plot.h \
   jobs/process.h \
   jobs/progress.h \
+  jobs/python.h \
   jobs/recorder.h \
   jobs/resume.h \
   jobs/round_trip.h \

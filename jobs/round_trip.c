@@ -3,9 +3,9 @@
 #include "inference/correction.h"
 #include "io/json_file.h"
 #include "io/norms_file.h"
-#include "io/norms_plot.h"
 #include "jobs/design.h"
 #include "jobs/folder.h"
+#include "jobs/plot.h"
 #include "jobs/run.h"
 
 #include <string.h>
@@ -18,6 +18,7 @@ typedef struct {
   RoundTrip *trip;
   Arena paths;
   uint64_t runs;
+  bool cannot_plot;
 } Journey;
 
 static const char *path_in(Journey *journey, int population, const char *file) {
@@ -45,8 +46,13 @@ static void infer(Journey *journey, int index, Error *error) {
   if (records_read(&records, passages, selection, error) &&
       inference_make(inference, &records, passages, error) &&
       norms_file_write(inference, selection, ROUND_TRIP_GENERATOR, path_in(journey, index, FOLDER_NORMS),
-                       error) &&
-      norms_plot_write(inference, &records, selection, path_in(journey, index, FOLDER_NORMS_PLOT), error)) {
+                       error)) {
+    // Each run of the calibration replaces the one before, and Python is slow to start.
+    bool is_kept =
+        index != POPULATION_CALIBRATED || journey->runs == POPULATION_CALIBRATED + CALIBRATION_RUNS;
+    if (is_kept && !journey->cannot_plot)
+      journey->cannot_plot =
+          !plot_norms(inference, &records, selection, path_in(journey, index, FOLDER_NORMS_PLOT), error);
     population->mean_speed = mean_speed(passages, selection, error);
     population->likeness = likeness_of(&journey->trip->populations[POPULATION_OWN].inference, inference);
     journey->trip->count = index + 1;

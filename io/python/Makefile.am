@@ -19,6 +19,7 @@ nobase_dist_pkgdata_DATA += \
   io/python/holon/_hierarchy.py \
   io/python/holon/_libraries.py \
   io/python/holon/_lineage.py \
+  io/python/holon/_norms_plot.py \
   io/python/holon/_picture.py \
   io/python/holon/_report/__init__.py \
   io/python/holon/_report/charts.py \

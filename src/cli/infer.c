@@ -1,9 +1,9 @@
 #include "cli/command.h"
 #include "io/norms_file.h"
-#include "io/norms_plot.h"
 #include "io/number_text.h"
 #include "jobs/folder.h"
 #include "jobs/lock.h"
+#include "jobs/plot.h"
 #include "language/loader.h"
 
 #include <string.h>
@@ -77,12 +77,14 @@ static void perform(const Options *options, Error *error) {
   Records records;
   Lock *lock = NULL;
   if (records_read(&records, options->table, selection, error)) name_skipped_rows(&records);
-  if (error->status == STATUS_OK && inference_make(inference, &records, options->table, error) &&
-      (lock = lock_take(folder, "infer", error)) && check_folder(options, folder, error) &&
-      norms_file_write(inference, selection, name, norms, error) &&
-      norms_plot_write(inference, &records, selection, plot, error) && !options->quiet) {
+  bool has_plot = error->status == STATUS_OK && inference_make(inference, &records, options->table, error) &&
+                  (lock = lock_take(folder, "infer", error)) && check_folder(options, folder, error) &&
+                  norms_file_write(inference, selection, name, norms, error) &&
+                  plot_norms(inference, &records, selection, plot, error);
+  if (error->status == STATUS_OK && !options->quiet) {
     print_norms(inference, selection);
-    printf("\nThe norms and the generator '%s' are in %s, and their plot in %s\n", name, norms, plot);
+    printf("\nThe norms and the generator '%s' are in %s%s%s\n", name, norms,
+           has_plot ? ", and their plot in " : "", has_plot ? plot : "");
     if (!selection_measures(selection, 0) && !strchr(selection->fields[0], '.'))
       printf("They set the variable '%s'. To set another, write as in --columns %s=vehicle.top_speed\n",
              selection->fields[0], selection->fields[0]);

@@ -21,7 +21,7 @@ static char *copy_for(Selection *selection, const char *text) {
   return arena_adopt(&selection->arena, memory_printf("%s", text));
 }
 
-// Such a name is plain text in YAML and in SVG.
+// Such a name is plain text in YAML.
 static bool is_field_name(const char *name) {
   bool is_name = isalpha((unsigned char)*name);
   for (const char *at = name; is_name && *at; at++)

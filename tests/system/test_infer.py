@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import xml.etree.ElementTree as ET
 
 import numpy as np
@@ -23,9 +24,11 @@ def table(rows, header="a,b"):
     return "\n".join([header, *(",".join(f"{cell:.4f}" for cell in row) for row in rows)]) + "\n"
 
 
-def infer(holon, text, *flags, encoding="utf-8"):
+def infer(holon, text, *flags, encoding="utf-8", python="false"):
+    """There is no plot unless `python` is given, as it takes longer than all the rest."""
     (holon.folder / "data.csv").write_text(text, encoding=encoding, newline="")
-    return holon.call("infer", "data.csv", "--overwrite", *(flags or ["--columns", "a,b"]))
+    flags = flags or ["--columns", "a,b"]
+    return holon.call("infer", "data.csv", "--overwrite", *flags, env={"HOLON_PYTHON": str(python)})
 
 
 def norms_text(holon, done):
@@ -37,6 +40,15 @@ def parameters(text, field):
     """A row for each norm: low, high, default, mean and deviation."""
     pattern = rf" {field}: {{domain: \[(\S+), (\S+)\], default: (\S+), mean: (\S+), deviation: (\S+)}}"
     return np.array(re.findall(pattern, text), dtype=float)
+
+
+def drawn(picture, name, tag):
+    """The elements of this tag in the plot's group of this name."""
+    return picture.findall(f".//*[@id='{name}']//{{*}}{tag}")
+
+
+def texts_in(picture):
+    return {element.text for element in picture.iterfind(".//{*}text")}
 
 
 @pytest.fixture
@@ -52,7 +64,7 @@ def test_nine_clusters_are_found_whatever_their_units(holon):
         random.normal(centre, [60, 0.06], (count, 2)).round(4)
         for centre, count in zip(centres, counts, strict=True)
     ]
-    done = infer(holon, table(random.permutation(np.concatenate(clusters))))
+    done = infer(holon, table(random.permutation(np.concatenate(clusters))), python="")
     text = norms_text(holon, done)
     for column, field in enumerate("ab"):
         expected = [(cluster[:, column].min(), cluster[:, column].max()) for cluster in clusters]
@@ -60,7 +72,41 @@ def test_nine_clusters_are_found_whatever_their_units(holon):
     assert re.findall(r"(\d+) / (\d+)", text) == [(str(count), str(counts.sum())) for count in counts]
     assert "explain 99% of the variance" in done.stdout
     picture = ET.parse(holon.folder / "norms.svg")
-    assert sum("fill-opacity" in element.attrib for element in picture.iter()) == 9
+    assert len(drawn(picture, "records-b", "use")) == counts.sum() and not done.stderr
+    diamonds = drawn(picture, "defaults-b", "use")
+    assert len(diamonds) == 9 and {"a", "b", f"9: {counts[8] / counts.sum():.0%}"} <= texts_in(picture)
+    for number, diamond in enumerate(diamonds, 1):
+        (rectangle,) = drawn(picture, f"domain-{number}-b", "path")
+        corners = np.array(re.findall(r"([\d.]+) ([\d.]+)", rectangle.get("d")), dtype=float)
+        place = [float(diamond.get(axis)) for axis in "xy"]
+        assert np.all((corners.min(axis=0) <= place) & (place <= corners.max(axis=0)))
+
+
+def test_a_lone_column_is_plotted_against_the_shares_whatever_the_users_style(holon, rows):
+    holon.write("matplotlibrc", "text.usetex: True\nsvg.fonttype: path\n")
+    done = infer(holon, table(rows, "$a_$,b"), "--columns", "$a_$=top_speed_2", python="")
+    assert "their plot in" in done.stdout
+    assert {"top_speed_2", "share of the records"} <= texts_in(ET.parse(holon.folder / "norms.svg"))
+
+
+@pytest.mark.parametrize(
+    "script, reason",
+    [
+        (None, "No such file"),
+        (f'exec {sys.executable} -S "$@"', "lacks libraries; run pip install h5py jinja2 matplotlib"),
+        ("echo '<?xml'; exit 3", "exit status 3"),
+        ("", "it gave no picture"),
+    ],
+)
+def test_without_python_there_are_norms_and_a_warning_but_no_plot(holon, rows, script, reason):
+    python = holon.folder / "python"
+    if script is not None:
+        holon.write("python", f"#!/bin/sh\n{script}\n").chmod(0o755)
+    holon.write("norms.svg", "of earlier norms")
+    done = infer(holon, table(rows), python=python)
+    message = only_message(done, 0)
+    assert "warning: the norms have no plot" in message and reason in message
+    assert "plot" not in done.stdout and [path.name for path in holon.folder.glob("norms*")] == ["norms.yaml"]
 
 
 def test_each_distribution_is_the_most_likely_and_agents_follow_the_records(holon):
@@ -149,11 +195,11 @@ def test_norms_are_not_replaced_unasked(holon, rows):
     assert (holon.folder / "norms.yaml").read_text() == before
 
 
-def round_trip(holon, *flags, ranks=1):
-    done = holon.call(
-        "roundtrip", holon.model("highway"), "--out", "trip", "--overwrite", *flags, ranks=ranks
-    )
-    assert done.returncode == 0, done.stderr
+def round_trip(holon, *flags, ranks=1, plots=0):
+    command = "roundtrip", holon.model("highway"), "--out", "trip", "--overwrite", *flags
+    done = holon.call(*command, ranks=ranks, env={"HOLON_PYTHON": "" if plots else "false"})
+    assert done.returncode == 0 and done.stderr.count("have no plot") == (plots == 0), done.stderr
+    assert len(list(holon.folder.glob("trip/population-*/norms.svg"))) == plots
     return json.loads((holon.folder / "trip/roundtrip.json").read_text())
 
 
@@ -174,11 +220,12 @@ def test_the_round_trip_does_as_well_as_the_papers(holon):
 
 @pytest.mark.slow
 def test_calibration_makes_up_for_the_speed_that_traffic_takes(holon):
-    speeds = {name: population["mean_speed"] for name, population in round_trip(holon, "--calibrate").items()}
+    trip = round_trip(holon, "--calibrate", plots=3)
+    speeds = {name: population["mean_speed"] for name, population in trip.items()}
     assert speeds["inferred"] < 0.92 * speeds["original"]
     assert speeds["calibrated"] == approx(speeds["original"], rel=0.02)
 
 
 def test_the_round_trip_is_the_same_on_any_ranks(holon):
-    assert round_trip(holon, "--steps", 1200) == round_trip(holon, "--steps", 1200, ranks=2)
+    assert round_trip(holon, "--steps", 1200) == round_trip(holon, "--steps", 1200, ranks=2, plots=2)
     assert "give the model 'roads'" in only_message(holon.call("roundtrip", holon.model("boids")), 2)
