@@ -2,9 +2,11 @@ EXTRA_DIST += \
   bench/__init__.py \
   bench/__main__.py \
   bench/abstraction.py \
+  bench/against.py \
   bench/circles.c \
   bench/circles.py \
   bench/detail.py \
+  bench/earlier.py \
   bench/engine.py \
   bench/harness.py \
   bench/highway.py \
@@ -21,4 +23,5 @@ EXTRA_DIST += \
   bench/town.py \
   bench/viewer.mjs \
   bench/viewer.py \
+  bench/workloads.py \
   bench/traffic.py

@@ -1,11 +1,13 @@
-"""Time holon against a peer, in turn and in one run. Start it with ./dev bench, which installs the peers."""
+"""Time holon against a peer or an earlier commit, in turn and in one run. ./dev bench installs the peers."""
 
 import argparse
 import sys
+from functools import partial
 from pathlib import Path
 
 from bench import (
     abstraction,
+    against,
     circles,
     detail,
     engine,
@@ -17,8 +19,10 @@ from bench import (
     town,
     traffic,
     viewer,
+    workloads,
 )
-from bench.harness import Benchmark, BenchmarkError, Setup
+from bench.earlier import Commit
+from bench.harness import ROOT, Benchmark, BenchmarkError, Setup
 
 BENCHMARKS: dict[str, Benchmark] = {
     "spheres": spheres.BENCHMARK,
@@ -49,8 +53,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "name",
         nargs="?",
-        choices=BENCHMARKS,
-        help="one benchmark (default: all, in about two and a half hours)",
+        help=f"one of {', '.join(BENCHMARKS)} (default: all, in about two and a half hours)",
+    )
+    parser.add_argument(
+        "--against",
+        metavar="COMMIT",
+        help="time short workloads against this commit in place of the peers (all take about five minutes)",
     )
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each program (default: 5)")
     parser.add_argument(
@@ -63,14 +71,25 @@ def parse_arguments() -> argparse.Namespace:
     arguments = parser.parse_args()
     if arguments.repeats < 1:
         parser.error("--repeats must be at least 1")
+    if arguments.against is None and arguments.name not in (None, *BENCHMARKS):
+        parser.error(f"there is no benchmark '{arguments.name}'; choose from {', '.join(BENCHMARKS)}")
+    if arguments.against is not None and arguments.update_docs:
+        parser.error("--update-docs does not go with --against")
     return arguments
+
+
+def choose(name: str | None, commit_name: str | None) -> list[Benchmark]:
+    if commit_name is None:
+        return [BENCHMARKS[name]] if name else list(BENCHMARKS.values())
+    commit = Commit.find(ROOT, commit_name)
+    run = partial(against.run, commit=commit, workloads=workloads.choose(name))
+    return [Benchmark(run, debian_packages=commit.debian_packages())]
 
 
 def main() -> None:
     arguments = parse_arguments()
-    chosen = [BENCHMARKS[arguments.name]] if arguments.name else list(BENCHMARKS.values())
     try:
-        for benchmark in chosen:
+        for benchmark in choose(arguments.name, arguments.against):
             if arguments.list_peers:
                 for peer in benchmark.peers:
                     print(peer.folder, peer.program, peer.spec)

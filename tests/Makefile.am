@@ -45,6 +45,7 @@ EXTRA_DIST += \
   tests/system/mock_cluster.py \
   tests/system/test_abstraction_cases.py \
   tests/system/test_bad_models.py \
+  tests/system/test_bench.py \
   tests/system/test_bodies.py \
   tests/system/test_bonds.py \
   tests/system/test_checkpoints.py \
