@@ -66,8 +66,9 @@ class Ratio:
 def time_workload(setup: Setup, workload: Workload) -> Outcome:
     options = [word for key, value in workload.parameters.items() for word in ("--set", f"{key}={value}")]
     options += ["--steps", str(workload.steps)]
-    if not workload.writes:
-        options += ["--snapshot-every", "0", "--checkpoint-every", "0"]
+    for phase, option in ("output", "--snapshot-every"), ("checkpoints", "--checkpoint-every"):
+        if phase not in workload.writes:
+            options += [option, "0"]
     with tempfile.TemporaryDirectory(prefix="holon-bench-") as folder:
         model = workload.model
         if isinstance(model, str):
@@ -75,7 +76,7 @@ def time_workload(setup: Setup, workload: Workload) -> Outcome:
             model.write_text(text)
         try:
             summary = run_holon(setup, workload.ranks, model, Path(folder, "run"), options)
-            written = [summary["seconds"][phase] for phase in ("output", "checkpoints") if workload.writes]
+            written = [summary["seconds"][phase] for phase in workload.writes]
             return Outcome(summary["step_seconds"] + sum(written), summary["checksum"])
         except (FileNotFoundError, KeyError) as error:
             raise BenchmarkError(f"its summary.json cannot be used: {error}") from None

@@ -19,13 +19,13 @@ start: [{add: {car: 25000}}]
 
 @dataclass(frozen=True)
 class Workload:
-    """The model is a file, or the text of one. With `writes`, output and checkpoints are timed too."""
+    """The model is a file, or the text of one. `writes` names the phases outside steps to time too."""
 
     model: Path | str
     steps: int
     parameters: Mapping[str, object] = field(default_factory=dict)
     ranks: int = 1
-    writes: bool = False
+    writes: tuple[str, ...] = ()
 
 
 def all_workloads() -> dict[str, Workload]:
@@ -51,8 +51,8 @@ def all_workloads() -> dict[str, Workload]:
         "highway/grid": Workload(STREETS, 1200, ranks=2),
         "spheroid/growth": Workload(example("spheroid"), 960, {"agents": 25_000, "days": 4}, ranks=2),
         "spheroid/diffusion": Workload(BARE_GRID.format(side=64), 50),
-        "output": Workload(example("spheres"), 0, {"cells": 160}, writes=True),
-        "long-run": Workload(ROOT / "bench/long_run.yaml", 150_000, writes=True),
+        "output": Workload(example("spheres"), 0, {"cells": 160}, writes=("output",)),
+        "long-run": Workload(ROOT / "bench/long_run.yaml", 150_000, writes=("output", "checkpoints")),
     }
 
 

@@ -60,7 +60,7 @@ def test_what_the_earlier_commit_cannot_run_is_reported_and_the_rest_is_timed(ho
     earlier = holon.write("earlier", script)
     earlier.chmod(0o755)
     now, then = (Setup(Path(program), holon.folder, 1) for program in (holon.program, earlier))
-    chosen = {"new": Workload(DOTS + "# novelty", 3), "old": Workload(DOTS, 3, writes=True)}
+    chosen = {"new": Workload(DOTS + "# novelty", 3), "old": Workload(DOTS, 3, writes=("output",))}
     against.compare(now, then, chosen)
     _, new, old = capsys.readouterr().out.splitlines()
     assert new.endswith("the earlier commit cannot run it: there is no novelty") and old.endswith("same")
