@@ -22,6 +22,7 @@ EXTRA_DIST += \
   tests/fidelity.py \
   tests/graphs.py \
   tests/layers.py \
+  tests/moments.py \
   tests/plans.py \
   tests/random_models.py \
   tests/run-unit \

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from moments import step_when
 from pytest import approx
 
 
@@ -33,6 +34,12 @@ output: {{snapshot_every: {steps}}}
 def woken(run):
     causes = run.summary["evidence"]["adhesion"]["causes"]
     return {name: cause["agents"] for name, cause in causes.items() if cause["agents"]}
+
+
+def step_after_bodies_form(holon, model, steps, members):
+    """Late within `steps`. In `model(at)`, something happens to the bodies at that step."""
+    calm = holon.run(model(steps + 1), "--steps", steps)
+    return step_when(calm, calm.series["subsumed"] == members, f"{members} agents are in bodies", share=1) + 1
 
 
 def plain(holon, model):
@@ -68,7 +75,8 @@ def test_a_body_comes_to_rest_where_a_trap_holds_it(holon, stiffness):
     offset = "20 + sqrt(0.75) * floor((id - 1) / 4) - position.y"
     rule = f'do: "push([0, clamp({stiffness} * ({offset}), -0.3, 0.3)])"'
     run = holon.run(clumps(blocks((4, 4, 20, 19)), rule, steps=1500))
-    assert run.series["subsumed"][100:].mean() > 8
+    subsumed = run.series["subsumed"]
+    assert subsumed[step_when(run, subsumed > 0, "there is a body", share=0) :].mean() > 8
     assert run.agents()["position"][0, 1] == approx(20, abs=0.03)
 
 
@@ -94,10 +102,14 @@ def test_bodies_that_a_newcomer_joins_nest(holon):
 
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_a_load_wakes_the_members_near_it_and_no_others(holon, ranks):
-    rule = '{from: 200, when: id == 1830, do: "push([0.6, 0])"}'
-    model = clumps(blocks((60, 60, 10, 10)), rule, steps=260, size=80)
+    def loaded(at):
+        rule = f'{{from: {at}, when: id == 1830, do: "push([0.6, 0])"}}'
+        return clumps(blocks((60, 60, 10, 10)), rule, steps=at + 60, size=80)
+
+    at = step_after_bodies_form(holon, loaded, 200, members=3600)
+    model = loaded(at)
     run = holon.run(model, ranks=ranks)
-    assert run.series["subsumed"][199] == 3600 and 3400 < run.series["subsumed"][200:].min() < 3600
+    assert run.series["subsumed"][at - 1] == 3600 and 3400 < run.series["subsumed"][at:].min() < 3600
     assert woken(run)["push"] == 1
     assert run.agents()["position"] == approx(plain(holon, model).agents()["position"], abs=0.03)
 
@@ -115,7 +127,7 @@ types:
     rules:
       - {at: 1, do: "for bead within 1.1 where id + other.id != 7 do bond(strong, other)"}
       - {at: 1, do: "for bead within 1.1 where id + other.id == 7 do bond(weak, other)"}
-      - {from: 1000, when: id == 6, do: "push([(time - 10) / 20, 0])"}
+      - {from: START, when: id == 6, do: "push([(time - 0.01 * START) / 20, 0])"}
 start: [{add: {bead: 6}, set: {position: "[id, 10]", mass: 0 if id == 1 else 1}}]
 observers: {adhesion: {}}
 measures: {broken: sum(weak.broken) + sum(strong.broken), weak: sum(weak.count)}
@@ -123,21 +135,26 @@ measures: {broken: sum(weak.broken) + sum(strong.broken), weak: sum(weak.count)}
 
 
 def test_a_rising_load_breaks_the_weakest_bond_when_it_reaches_its_strength(holon):
-    run = holon.run(CHAIN, ranks=2)
-    assert run.series["subsumed"][999] == 5 and run.measures == {"broken": 2, "weak": 0}
-    load = (np.argmax(run.series["broken"] > 0) - 1000) * 0.01 / 20
+    def pulled(at):
+        return CHAIN.replace("START", str(at))
+
+    at = step_after_bodies_form(holon, pulled, 1000, members=5)
+    run = holon.run(pulled(at), ranks=2)
+    assert run.series["subsumed"][at - 1] == 5 and run.measures == {"broken": 2, "weak": 0}
+    load = (np.argmax(run.series["broken"] > 0) - at) * 0.01 / 20
     assert load == approx(2, rel=0.03)
 
 
 @pytest.mark.parametrize("ranks", [1, 4])
 @pytest.mark.parametrize("mass", [0, 1])
 def test_a_body_that_is_cut_is_two_in_the_same_step(holon, ranks, mass):
-    events = "events: [{at: 150, when: abs(position.x - 25) < 0.6, do: remove()}]"
-    model = clumps(blocks((30, 6, 10, 20)), more=events, steps=150).replace(
-        "cohesion: 2", f"cohesion: 2, mass: {mass}"
-    )
-    run = holon.run(model, ranks=ranks)
-    assert run.series["meta_agents"][149] == 1
+    def cut(at):
+        events = f"events: [{{at: {at}, when: abs(position.x - 25) < 0.6, do: remove()}}]"
+        model = clumps(blocks((30, 6, 10, 20)), more=events, steps=at)
+        return model.replace("cohesion: 2", f"cohesion: 2, mass: {mass}")
+
+    run = holon.run(cut(step_after_bodies_form(holon, cut, 150, members=180)), ranks=ranks)
+    assert run.series["meta_agents"][-2] == 1
     tops, is_left = run.tops(), run.agents()["position"][:, 0] < 25
     left, right = (set(tops[side]) - {0} for side in (is_left, ~is_left))
     assert len(left) == len(right) == 1 and left != right
@@ -211,8 +228,8 @@ def test_a_resumed_run_keeps_its_schedule(holon):
     fixed = BLOCK.replace(
         "adhesion: {}", "adhesion: {schedule: fixed, wait: 0, threshold: 3, learn_every: 10}"
     )
-    first = holon.run(fixed, "--steps", 45)
     whole = holon.run(fixed)
+    first = holon.run(fixed, "--steps", step_when(whole, whole.series["subsumed"] > 0, "there is a body"))
     resumed = holon.run(fixed.replace("fixed", "adaptive"), "--resume", *whole.as_far, out=first.folder)
     assert resumed.checksum == whole.checksum and "keeps the fixed schedule" in resumed.output
 
@@ -220,9 +237,10 @@ def test_a_resumed_run_keeps_its_schedule(holon):
 def test_a_heap_falls_when_an_edit_takes_its_shelf_away(holon):
     shelf = "walls: [{outside: {box: {from: [0, 17], to: [60, 19.45]}}}]"
     model = clumps(blocks((8, 3, 20, 20)), 'do: "push([0, -0.1])"', shelf, steps=3000)
-    edits = holon.write("edits.jsonl", '{"step": 2700, "remove_wall": 1}\n')
-    run = holon.run(model, "--edits", edits)
-    assert run.series["subsumed"][2700] == 24
+    calm = holon.run(model)
+    at = step_when(calm, calm.series["subsumed"] == 24, "the heap is a body", share=0.8)
+    edits = holon.write("edits.jsonl", f'{{"step": {at}, "remove_wall": 1}}\n')
+    run = holon.run(model, "--edits", edits, "--steps", at + 300)
     assert run.agents()["position"][:8, 1].mean() == approx(20 - 0.3, abs=0.02)
 
 
@@ -250,9 +268,11 @@ def test_a_fibre_stretches_under_a_slight_weight_as_the_closed_form_says(holon):
 
 
 def test_a_body_yields_to_slight_loads_that_balance(holon):
-    pull = '{from: 3000, when: id == 1 or id == 60, do: "push([2e-3 * sign(id - 30), 0])"}'
-    run = holon.run(fibre(pull, start="mass: 1"))
-    assert run.series["subsumed"][2] == 60
+    def pulled(at):
+        pull = f'{{from: {at}, when: id == 1 or id == 60, do: "push([2e-3 * sign(id - 30), 0])"}}'
+        return fibre(pull, start="mass: 1")
+
+    run = holon.run(pulled(step_after_bodies_form(holon, pulled, 4000, members=60)))
     assert run.measures["stretch"] == approx(59 * 2e-3 / 2, rel=0.01)
 
 

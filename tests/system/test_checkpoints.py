@@ -15,6 +15,7 @@ import h5py
 import numpy as np
 import pytest
 from conftest import assert_same_course, contents, steps_in
+from moments import step_when
 
 STICKY = """
 name: sticky
@@ -107,10 +108,12 @@ start: [{add: {bead: 19}, set: {position: "[15 + 0.5 * id, 19.9]"}}]
 observers: {adhesion: {schedule: fixed, wait: 0, threshold: 3, learn_every: 5, validate: false}}
 measures: {largest: max(cluster_size())}
 """
-    first = holon.run(model, "--steps", 30, ranks=2)
+    whole = holon.run(model)
+    stop = step_when(whole, whole.series["subsumed"] == 19, "all the beads are in a body")
+    first = holon.run(model, "--steps", stop, ranks=2)
     resumed = holon.run(model, "--resume", "--steps", 60, ranks=5, out=first.folder)
     assert list(resumed.meta_agents()["size"]) == [19] and np.all(resumed.series["largest"] == 19)
-    assert_same_course(resumed, holon.run(model))
+    assert_same_course(resumed, whole)
 
 
 @pytest.mark.parametrize("agents", [0, 1])

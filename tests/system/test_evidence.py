@@ -2,7 +2,9 @@
 
 import json
 
+import numpy as np
 import pytest
+from moments import step_when
 
 import holon as package
 from holon._report.run import run_page
@@ -39,8 +41,10 @@ def test_the_summary_and_the_terminal_agree(holon):
 
 def test_ranks_and_a_restart_change_nothing(holon):
     model = holon.model(SHEET)
-    first = holon.run(model, "--steps", 570, ranks=3)
     whole = holon.run(model)
+    subsumed = whole.series["subsumed"]
+    stop = step_when(whole, subsumed < np.maximum.accumulate(subsumed), "members have been woken")
+    first = holon.run(model, "--steps", stop, ranks=3)
     resumed = holon.run(model, "--resume", *whole.as_far, out=first.folder, ranks=2)
     assert resumed.summary["evidence"] == whole.summary["evidence"]
 

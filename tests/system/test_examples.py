@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from moments import step_when
 
 pytestmark = pytest.mark.slow
 
@@ -26,8 +27,9 @@ def test_a_trail_brings_in_more_food(holon):
 
 
 def test_a_rumour_outlives_its_first_hearers_unless_they_are_quiet(holon):
-    told = holon.run("rumour", "--snapshot-every", 600)
-    first, last = told.agents(600), told.agents()
+    told = holon.run("rumour", "--snapshot-every", 300)
+    has_spread = (told.series["knowing"] > 5) & (told.series["step"] % 300 == 0)
+    first, last = told.agents(step_when(told, has_spread, "several have heard", share=0)), told.agents()
     hearers = first["id"][first["knows"] == 1]
     assert len(hearers) > 5 and np.isin(hearers, last["id"]).mean() < 0.2
     assert told.measures["knowing"] > told.measures["people"] / 2

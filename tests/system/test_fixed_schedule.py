@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from moments import step_in_validation
 from pytest import approx
 
 # A, B and C overlap from the start. D touches C for 35 steps before the observer learns, and E stays apart.
@@ -71,9 +72,10 @@ def test_an_edge_gains_one_in_contact_and_loses_five_apart(holon, arrival, away,
 
 def test_confidence_is_the_mean_of_itself_and_the_share_that_passed(holon):
     model = FIGURES.replace("validate: false", "validate: true")
-    during = holon.run(model, "--steps", 205)
-    assert during.summary["subsumed"] == 3 and during.meta_agents()["confidence"] == [0.5]
-    assert holon.run(model, "--steps", 210).meta_agents()["confidence"] == [0.75]
+    run = holon.run(model, "--steps", 235, "--snapshot-every", 5)
+    during = step_in_validation(run, share=0)
+    assert run.series["subsumed"][during] == 3 and run.meta_agents(during)["confidence"] == [0.5]
+    assert run.meta_agents(during + 5)["confidence"] == [0.75]
 
 
 SCATTERING = """

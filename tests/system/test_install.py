@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from moments import step_when
 from scipy.integrate import solve_ivp
 
 pytestmark = pytest.mark.slow
@@ -256,7 +257,8 @@ def test_c_gives_the_bits_of_the_same_rules_also_for_members(probe):
     assert expected.summary["subsumed"] > 100
     assert set(expected.agents()["ticks"]) == {120}
     assert probe.run(STICKY).checksum == expected.checksum
-    half = probe.run(STICKY, "--steps", 65, ranks=3)
+    stop = step_when(expected, expected.series["subsumed"] > 100, "there are bodies")
+    half = probe.run(STICKY, "--steps", stop, ranks=3)
     assert (
         probe.run(STICKY, "--resume", "--steps", 120, out=half.folder, ranks=2).checksum == expected.checksum
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import assert_same_course
+from moments import step_in_validation, step_when, with_every_row
 
 EXAMPLES = sorted(path.stem for path in (Path(__file__).parents[2] / "examples").glob("*.yaml"))
 
@@ -293,6 +294,17 @@ def run_in_pieces(holon, model, stops, whole, last_ranks):
     return holon.run(model, "--resume", *whole.as_far, ranks=last_ranks, out=pieces)
 
 
+def stops_among_bodies(holon, model, schedule):
+    """An early step with bodies, a later one, and a third: in a validation, or before the first body."""
+    snapshots = 3 if schedule == "fixed" else 0
+    run = holon.run(with_every_row(model), "--snapshot-every", snapshots)
+    subsumed = run.series["subsumed"]
+    stops = [step_when(run, subsumed > 100, "there are bodies", share) for share in (0.05, 0.8)]
+    if schedule == "fixed":
+        return sorted([*stops, step_in_validation(run)])
+    return [step_when(run, subsumed.cumsum() == 0, "the observer has yet to make a body"), *stops]
+
+
 @pytest.mark.slow
 @every_case
 def test_every_example_has_one_answer(holon, example, flags):
@@ -339,7 +351,8 @@ def test_ranks_skin_vector_width_output_and_restarts_change_nothing(holon, dynam
     assert_same(holon.run(model, "--snapshot-every", 50, ranks=3, skin=1.5, rebalance=3), one)
     assert_same(holon.run(model, ranks=7), one)
     assert_same(holon.run(model, "--checkpoint-every", 1 if dynamics == "inertial" else 0), one)
-    assert_same(run_in_pieces(holon, model, [(37, 3), (83, 1), (105, 2)], one, last_ranks=4), one)
+    stops = zip(stops_among_bodies(holon, model, schedule), (3, 1, 2), strict=True)
+    assert_same(run_in_pieces(holon, model, stops, one, last_ranks=4), one)
     for kernels in ("portable", "avx2"):
         assert_same(holon.run(model, env={"HOLON_SIMD": kernels}), one)
 
@@ -349,7 +362,12 @@ def test_nothing_changes_what_situated_agents_do(holon):
     assert all(one.series[name].max() > 0 for name in one.measures)
     assert_same(holon.run(SITUATED, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
     assert_same(holon.run(SITUATED, ranks=3, skin=1.5, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
-    assert_same(run_in_pieces(holon, SITUATED, [(37, 7), (121, 1), (205, 2)], one, last_ranks=3), one)
+    is_busy = (one.series["users"] > 0) & (one.series["smelt"] > 0)
+    stops = [
+        (step_when(one, is_busy, "the till is in use and a smell spreads", share), ranks)
+        for share, ranks in ((0.15, 7), (0.5, 1), (0.85, 2))
+    ]
+    assert_same(run_in_pieces(holon, SITUATED, stops, one, last_ranks=3), one)
 
 
 @pytest.mark.parametrize("schedule", ["adaptive", pytest.param("fixed", marks=pytest.mark.slow)])
@@ -359,17 +377,29 @@ def test_nothing_changes_what_living_matter_does(holon, schedule):
     assert all(one.series[name].max() > 0 for name in one.measures) and one.summary["subsumed"] > 100
     assert_same(holon.run(model, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
     assert_same(holon.run(model, ranks=3, skin=3, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
-    assert_same(run_in_pieces(holon, model, [(37, 7), (83, 1), (205, 2)], one, last_ranks=3), one)
+    stops = zip(stops_among_bodies(holon, model, schedule), (7, 1, 2), strict=True)
+    assert_same(run_in_pieces(holon, model, stops, one, last_ranks=3), one)
 
 
 def test_nothing_changes_what_groups_estimate(holon):
     one = holon.run(ESTIMATING)
     evidence = one.summary["evidence"]["sharing"]
     assert all(cause["agents"] > 0 for cause in evidence["causes"].values()), evidence
-    assert one.series["subsumed"][12] == 0 and one.summary["subsumed"] > 500
+    assert one.summary["subsumed"] > 500
     spread = holon.run(ESTIMATING, ranks=3, skin=1.5, rebalance=3, env={"HOLON_SIMD": "portable"})
-    # The stops are in a trial, among groups, in a rest, and among the groups after it.
-    pieces = run_in_pieces(holon, ESTIMATING, [(3, 2), (37, 7), (119, 1), (205, 2)], one, last_ranks=3)
+    course = holon.run(with_every_row(ESTIMATING))
+    # How often groups have come or gone so far.
+    turns = np.diff(course.series["subsumed"] > 0, prepend=False).cumsum()
+    phases = {
+        "the first trial is on": 2,
+        "there are groups": 7,
+        "the observer rests": 1,
+        "groups are back": 2,
+    }
+    stops = [
+        (step_when(course, turns == turn, what), ranks) for turn, (what, ranks) in enumerate(phases.items())
+    ]
+    pieces = run_in_pieces(holon, ESTIMATING, stops, one, last_ranks=3)
     for run in spread, pieces:
         assert_same(run, one)
         assert run.summary["evidence"] == one.summary["evidence"]
@@ -380,4 +410,10 @@ def test_nothing_changes_what_groups_do(holon):
     assert all(one.series[name].max() > 0 for name in one.measures) and one.summary["subsumed"] > 50
     assert_same(holon.run(SHARING, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
     assert_same(holon.run(SHARING, "--snapshot-every", 11, ranks=3, skin=1.5, rebalance=3), one)
-    assert_same(run_in_pieces(holon, SHARING, [(37, 7), (119, 1), (205, 2)], one, last_ranks=3), one)
+    has_groups, uses = one.series["subsumed"] > 50, one.series["uses"]
+    stops = [
+        (step_when(one, has_groups & (uses == 0), "groups are on their way", share=0.25), 7),
+        (step_when(one, has_groups & (uses == 0), "groups are on their way", share=0.8), 1),
+        (step_when(one, has_groups & (uses > 0), "there are groups, and the till has been used"), 2),
+    ]
+    assert_same(run_in_pieces(holon, SHARING, stops, one, last_ranks=3), one)

@@ -8,6 +8,7 @@ import os
 import numpy as np
 import pytest
 from fidelity import chosen_models
+from moments import step_when
 from random_models import PinnedSpace, random_model
 
 
@@ -82,7 +83,9 @@ SPELLINGS = {
 def test_an_infection_spreads_through_a_body_however_it_is_spelt(holon, spelling):
     model = SHEET.replace("SPREADING", SPELLINGS[spelling])
     run, plain = holon.run(model, ranks=2), holon.run(model, "--abstraction", "off")
-    assert np.all(run.series["subsumed"][50:] == 900) and 5 < plain.measures["infected"] < 900
+    is_whole = run.series["subsumed"] == 900
+    formed = step_when(run, is_whole & (run.series["infected"] == 0), "the healthy sheet is a body", share=1)
+    assert is_whole[formed:].all() and 5 < plain.measures["infected"] < 900
     assert_same_agents(run, plain)
 
 

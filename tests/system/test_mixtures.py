@@ -5,6 +5,7 @@ import csv
 import numpy as np
 import pytest
 from conftest import ROOT, assert_same_course, only_message
+from moments import step_in_validation
 
 TWO_OBSERVERS = """
 space: {size: [30, 30], periodic: true}
@@ -26,7 +27,7 @@ output: {series_every: 10}
 
 
 def test_bodies_and_groups_form_side_by_side(holon):
-    one = holon.run(TWO_OBSERVERS)
+    one = holon.run(TWO_OBSERVERS, "--snapshot-every", 3)
     agents, metas = one.agents(), one.meta_agents()
     kind_of = dict(zip(metas["id"].tolist(), metas["kind"].tolist(), strict=True))
     for type_, kind in (0, 1), (1, 2):
@@ -37,7 +38,7 @@ def test_bodies_and_groups_form_side_by_side(holon):
         == np.count_nonzero(agents["parent"])
         == metas["size"][metas["parent"] == 0].sum()
     )
-    first = holon.run(TWO_OBSERVERS, "--steps", 83, ranks=7)
+    first = holon.run(TWO_OBSERVERS, "--steps", step_in_validation(one), ranks=7)
     assert_same_course(holon.run(TWO_OBSERVERS, "--resume", *one.as_far, ranks=3, out=first.folder), one)
     plain = holon.run(TWO_OBSERVERS, "--abstraction", "off")
     assert plain.summary["subsumed"] == 0

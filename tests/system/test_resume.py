@@ -10,6 +10,7 @@ import h5py
 import pytest
 from conftest import assert_same_course, contents, only_message, steps_in
 from mock_cluster import ENDLESS, ONE_STEP, WALKERS, Cluster, status_of, wait_for
+from moments import pick_step
 
 
 def stopped(holon, model, *flags):
@@ -304,15 +305,20 @@ def test_a_chain_that_overwrites_does_so_once(holon):
 
 
 def test_passages_that_have_been_lost_do_not_leave_a_gap(holon):
-    flags = "--steps", 600, "--snapshot-every", 0
-    whole, half = holon.run("highway", *flags), holon.run("highway", "--steps", 400)
+    flags = "--steps", 1200, "--snapshot-every", 0
+    whole = holon.run("highway", *flags)
+    rows = (whole.folder / "passages.csv").read_text().splitlines()[1:]
+    stop = pick_step([row.split(",")[0] for row in rows[3:-1]], "several vehicles have passed the detector")
+    half = holon.run("highway", "--steps", stop)
     passages = half.folder / "passages.csv"
     os.truncate(passages, passages.stat().st_size - 100)
-    assert "has lost rows from before step 400" in holon.refusal(
+    assert f"has lost rows from before step {stop}" in holon.refusal(
         "highway", "--resume", *flags, out=half.folder
     )
     shutil.rmtree(half.folder / "checkpoints")
     holon.run("highway", "--resume", *flags, out=half.folder)
     assert passages.read_text() == (whole.folder / "passages.csv").read_text()
     passages.unlink()
-    assert "begins after step 600" in holon.run("highway", "--resume", "--steps", 601, out=half.folder).output
+    assert (
+        "begins after step 1200" in holon.run("highway", "--resume", "--steps", 1201, out=half.folder).output
+    )

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import assert_same_course
+from moments import step_when
 from pytest import approx
 from scipy.spatial import cKDTree
 
@@ -61,7 +62,8 @@ sources:
   - {on: lane, rate: 0.1, profiles: local}
   - {on: blocks, rate: 0.2, profiles: local}
 measures: {waiting: count(vehicle.waiting), arrived: arrivals.count, necked: in_neck.count,
-           pace: in_blocks.speed, violators: count(not norm.conforms)}
+           pace: in_blocks.speed, violators: count(not norm.conforms),
+           crossing: count(vehicle.lane < 0 and not vehicle.waiting)}
 engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
 """
 
@@ -192,15 +194,23 @@ def test_nothing_changes_what_vehicles_do(holon):
     one = holon.run(CITY)
     assert all(one.series[name].max() > 0 for name in one.measures)
     pieces = holon.folder / "pieces"
-    for steps, ranks in (137, 7), (290, 1):
+    is_busy = np.all([one.series[name] > 0 for name in ("crossing", "waiting", "necked")], axis=0)
+    early, middle, late = (
+        step_when(one, is_busy, "vehicles are in junctions, wait, and have passed a detector", share)
+        for share in (0.15, 0.3, 0.5)
+    )
+    for steps, ranks in (early, 7), (late, 1):
         holon.run(CITY, "--resume", "--steps", steps, ranks=ranks, out=pieces)
     with (pieces / "passages.csv").open("a") as file:
-        file.write("291,72.75,from a run that was killed\n29")
+        file.write(f"{late + 1},{(late + 1) / 4},from a run that was killed\n29")
     for run in (
         holon.run(CITY, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}),
         holon.run(CITY, "--resume", *one.as_far, ranks=3, out=pieces, env={"HOLON_SIMD": "portable"}),
         holon.run(
-            CITY, "--resume", *one.as_far, out=holon.run(CITY, "--steps", 200, "--checkpoint-every", 0).folder
+            CITY,
+            "--resume",
+            *one.as_far,
+            out=holon.run(CITY, "--steps", middle, "--checkpoint-every", 0).folder,
         ),
     ):
         assert_same_course(run, one)

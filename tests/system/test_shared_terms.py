@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import assert_same_course
+from moments import step_when
 
 SLOPES = np.arange(3, 19) / 10
 
@@ -206,9 +207,11 @@ def test_one_who_walks_with_a_group_leaves_it_for_its_own_needs(holon):
     measures: {uses: fountain.uses}
     """
     shared, plain = both_ways(holon, model)
-    assert shared.series["subsumed"][80] > 35 and evidence_of(shared)["parted"] >= 5
+    together = step_when(shared, shared.series["subsumed"] > 35, "nearly all are in groups", share=0)
+    thirsty_at = plain.agents()["thirsty_at"]
+    assert together < thirsty_at[thirsty_at > 0].min() and evidence_of(shared)["parted"] >= 5
     assert shared.measures == plain.measures == {"uses": 5}
-    np.testing.assert_array_equal(shared.agents()["thirsty_at"], plain.agents()["thirsty_at"])
+    np.testing.assert_array_equal(shared.agents()["thirsty_at"], thirsty_at)
 
 
 @pytest.mark.parametrize(
@@ -221,11 +224,10 @@ def test_one_who_walks_with_a_group_leaves_it_for_its_own_needs(holon):
     ],
 )
 def test_a_brief_shock_reaches_followers_whose_leader_is_out_of_its_reach(holon, shock, undoing):
-    run, plain = both_ways(
-        holon,
-        f"""
+    model = f"""
+        parameters: {{shock_at: 1000}}
         space: {{size: [40, 40], periodic: true}}
-        time: {{steps: 200}}
+        time: {{steps: shock_at + 50}}
         contacts: false
         types:
           tern: {{state: {{heat: "uniform(0, 1)", hit: false}}}}
@@ -233,11 +235,13 @@ def test_a_brief_shock_reaches_followers_whose_leader_is_out_of_its_reach(holon,
         processes:
           feel: {{for: tern, rules: [{{when: mean(other.heat over agent within 5) > 0.65, do: hit = true}}]}}
         start: [{{add: {{tern: 3000}}}}, {{add: {{stove: 1}}, set: {{position: [20, 20]}}}}]
-        events: [{{at: 150, {shock}}}, {{at: 153, {undoing}}}]
+        events: [{{at: shock_at, {shock}}}, {{at: shock_at + 3, {undoing}}}]
         observers: {{sharing: {{}}}}
         measures: {{hits: count(hit)}}
-        """.replace("NEAR", "length(position - centre())"),
-    )
-    assert run.series["subsumed"][149] > 2500 and evidence_of(run)["shock"] > 2000
+        """.replace("NEAR", "length(position - centre())")
+    calm = holon.run(model, "--steps", 60)
+    grouped = step_when(calm, calm.series["subsumed"] > 2500, "most terns are in groups", share=1)
+    run, plain = both_ways(holon, model.replace("shock_at: 1000", f"shock_at: {grouped + 1}"))
+    assert run.series["subsumed"][grouped] > 2500 and evidence_of(run)["shock"] > 2000
     assert plain.measures["hits"] > 5
     np.testing.assert_array_equal(run.series["hits"], plain.series["hits"])

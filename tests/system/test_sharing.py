@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from conftest import ROOT
+from moments import step_when
 
 OPERATORS = {"mean": np.mean, "sum": np.sum, "min": np.min, "max": np.max, "median": np.median}
 
@@ -196,7 +197,7 @@ measures: {users: count(using(kiosk)), uses: kiosk.uses}
 def test_members_leave_their_group_to_use_an_object_one_by_one(holon, walking):
     run = holon.run(KIOSK.replace("WALKING", walking), "--steps", 900)
     series = run.series
-    assert series["subsumed"][100] >= 10 and series["users"].max() == 2
+    assert series["subsumed"][series["uses"] == 0].max() >= 10 and series["users"].max() == 2
     assert (series["subsumed"] <= 12 - series["users"]).all()
     assert run.measures["uses"] == 12 and set(run.agents()["drinks"]) == {1}
 
@@ -205,7 +206,10 @@ def test_with_every_process_shared_a_group_walks_as_one(holon):
     model = KIOSK.replace("walks: {}", "walks: {speed: uniform(0.8, 1.8)}")
 
     def spread_of_speeds(walking):
-        agents = holon.run(model.replace("WALKING", walking), "--steps", 170).agents()
+        run = holon.run(model.replace("WALKING", walking), "--steps", 300, "--snapshot-every", 10)
+        series = run.series
+        is_on_the_way = (series["subsumed"] >= 10) & (series["uses"] == 0) & (series["step"] % 10 == 0)
+        agents = run.agents(step_when(run, is_on_the_way, "groups walk to the kiosk", share=0.7))
         return max(np.ptp(agents["velocity"][group, 0]) for group in groups_in(agents))
 
     assert spread_of_speeds("1") < 0.15 and spread_of_speeds("never") > 0.4
@@ -245,7 +249,7 @@ def test_one_member_leaves_alone_when_its_own_values_would_choose_another_plan(h
     start: [{add: {unit: 8}, set: {hunger: 0.785 if id == 3 else 0}}]
     """
     shared, plain = holon.run(model), holon.run(model, "--abstraction", "off")
-    assert shared.series["subsumed"][20] == 8 and shared.series["subsumed"][-1] == 7
+    assert shared.series["subsumed"].max() == 8 and shared.series["subsumed"][-1] == 7
     lateness = shared.agents()["ate_at"] - plain.agents()["ate_at"]
     assert np.count_nonzero(shared.agents()["ate_at"]) == 1 and 0 <= lateness.min() <= lateness.max() <= 4
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from conftest import assert_same_course
+from moments import step_when
 
 # The bench is taken away while some sit on it, no one gets to the safe, and no plan uses the statue.
 STATION = """
@@ -38,6 +39,7 @@ measures:
   for_any: count(queuing())
 output: {series_every: 1}
 """
+BENCH_AWAY = range(200, 250)
 
 
 def test_a_use_is_counted_once_as_it_starts(holon):
@@ -74,9 +76,10 @@ def test_without_an_object_any_is_meant(holon):
 
 
 def test_uses_outlast_a_restart_on_other_ranks(holon):
-    half = holon.run(STATION, "--steps", 220, ranks=2)
-    assert half.measures["till_uses"] > 0
     whole = holon.run(STATION)
+    is_due = (whole.series["till_uses"] > 0) & np.isin(whole.series["step"], BENCH_AWAY)
+    stop = step_when(whole, is_due, "the till has been used and the bench is away")
+    half = holon.run(STATION, "--steps", stop, ranks=2)
     assert_same_course(holon.run(STATION, "--resume", *whole.as_far, out=half.folder), whole)
 
 

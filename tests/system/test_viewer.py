@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from conftest import Results, assert_same_course, only_message
 from mock_cluster import wait_for
+from moments import step_when
 from pytest import approx
 
 DOT = np.dtype(
@@ -189,26 +190,28 @@ def test_a_sample_is_bounded_and_of_what_is_in_view(holon, serve):
 
 
 def test_questions_get_the_same_answers_live_and_afterwards(holon, serve, live):
+    unwatched = holon.run(POND)
+    step = step_when(unwatched, unwatched.series["subsumed"] > 0, "there are bodies", share=0.1)
     viewer, near = (
-        live(POND, "--snapshot-every", 20, ranks=3),
+        live(POND, "--snapshot-every", step, ranks=3),
         "alga where count(alga within 2) > 8 and age > 3",
     )
-    viewer.go_to(20)
+    viewer.go_to(step)
     chosen, (_, dots) = viewer.select(near), viewer.sample(value="parent", most=1e6)
     rows = viewer.ask(ask="rows", table="agents", column="id", value=7)
     assert "the selection: " in viewer.refusal(ask="select", where="agee > 1")
     viewer.finish()
     run = Results(holon.folder / "live")
-    assert_same_course(run, holon.run(POND))
+    assert_same_course(run, unwatched)
 
-    agents, viewer = run.agents(20), serve("view", "live")
+    agents, viewer = run.agents(step), serve("view", "live")
     algae = agents["position"][agents["type"] == 0]
     crowd = (np.linalg.norm(agents["position"][:, None] - algae, axis=2) < 2).sum(axis=1) - 1
     expected = set(agents["id"][(agents["type"] == 0) & (crowd > 8) & (agents["age"] > 3)])
-    assert expected and chosen == expected == viewer.select(near, step=20)
+    assert expected and chosen == expected == viewer.select(near, step=step)
     assert agents["parent"].any() and list(dots["value"]) == list(agents["parent"])
-    assert rows == viewer.ask(ask="rows", step=20, table="agents", column="id", value=7)
-    assert viewer.ask(ask="history")["steps"] == [0, 20, 40, 60]
+    assert rows == viewer.ask(ask="rows", step=step, table="agents", column="id", value=7)
+    assert viewer.ask(ask="history")["steps"] == [*range(0, 60, step), 60]
 
 
 def test_edits_do_what_they_say_and_replay_on_any_ranks(holon, live):
