@@ -95,7 +95,11 @@ include src/state/Makefile.am
 include src/view/Makefile.am
 include src/world/Makefile.am
 include io/Makefile.am
-include jobs/Makefile.am
+include jobs/cluster/Makefile.am
+include jobs/compare/Makefile.am
+include jobs/folder/Makefile.am
+include jobs/run/Makefile.am
+include jobs/sweep/Makefile.am
 include partition/Makefile.am
 include examples/Makefile.am
 include examples/flows/Makefile.am

@@ -1,6 +1,7 @@
 libholon_a_SOURCES += \
   io/checkpoint.c \
   io/explanation_text.c \
+  io/file_checksum.c \
   io/hdf5_file.c \
   io/input_copy.c \
   io/json_file.c \
@@ -12,7 +13,6 @@ libholon_a_SOURCES += \
   io/provenance.c \
   io/quoting.c \
   io/raster.c \
-  io/seal.c \
   io/series.c \
   io/snapshot.c \
   io/snapshot_tables.c \
@@ -24,6 +24,7 @@ libholon_a_SOURCES += \
 noinst_HEADERS += \
   io/checkpoint.h \
   io/explanation_text.h \
+  io/file_checksum.h \
   io/hdf5_file.h \
   io/input_copy.h \
   io/json_file.h \
@@ -35,7 +36,6 @@ noinst_HEADERS += \
   io/provenance.h \
   io/quoting.h \
   io/raster.h \
-  io/seal.h \
   io/series.h \
   io/snapshot.h \
   io/summary.h \

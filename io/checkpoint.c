@@ -1,3 +1,4 @@
+// Writes every table of a simulation to one HDF5 file, and reads them back on any number of ranks.
 #include "io/checkpoint.h"
 
 #include "formats/hdf5_reader.h"

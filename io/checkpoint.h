@@ -21,7 +21,7 @@ typedef struct {
 bool checkpoint_write(const char *path, const TableList *tables, const CheckpointNotes *notes,
                       const Model *model, const Provenance *provenance, const Comm *comm, Error *error);
 
-// The file's seal must be intact. Release the notes even after a failure.
+// The file's checksum must be intact. Release the notes even after a failure.
 bool checkpoint_read_notes(const char *path, CheckpointNotes *notes, const Comm *comm, Error *error);
 void checkpoint_notes_free(CheckpointNotes *notes);
 // Gives each of the empty tables an equal share of its rows, wherever they belong. Tables and columns that an

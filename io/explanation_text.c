@@ -1,3 +1,4 @@
+// Prints lists of types, names and numbers for `holon check`.
 #include "io/explanation_text.h"
 
 #include "io/number_text.h"

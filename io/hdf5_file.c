@@ -1,3 +1,4 @@
+// Collective writing of HDF5 files: groups, attributes and columns.
 #include "io/hdf5_file.h"
 
 #include "base/memory.h"
@@ -16,9 +17,9 @@ enum { CHUNK_ROWS = 1 << 14, FLAT_CHUNK_SIDE = 128, SOLID_CHUNK_SIDE = 32, DEFLA
 // Smaller datasets are packed, since each would waste most of a stripe.
 enum { LEAST_ALIGNED = 1 << 20 };
 
-static Texts users_hints;
+static StringList users_hints;
 
-void hdf5_set_hints(Texts hints) {
+void hdf5_set_hints(StringList hints) {
   users_hints = hints;
 }
 
@@ -117,7 +118,7 @@ static uint64_t least_aligned(const Hdf5File *file) {
 
 static hid_t make_access_list(Hdf5File *file) {
   static const char stripe[] = "striping_unit=";
-  Texts hints = {0};
+  StringList hints = {0};
   LIST_PUSH(hints, "access_style=write_once");
   for (const char **hint = users_hints.items; hint && hint < users_hints.items + users_hints.count; hint++) {
     LIST_PUSH(hints, *hint);
@@ -181,7 +182,8 @@ static void write_slice(Hdf5File *file, hid_t dataset, uint64_t start, const Hdf
     column->fill(column, first, count, values);
     size_t row_size = hdf5_column_row_size(column);
     if (file->sealed)
-      seal_note_write(&file->seal, start + (rows.before + first) * row_size, values, count * row_size);
+      file_checksum_note_write(&file->file_checksum, start + (rows.before + first) * row_size, values,
+                               count * row_size);
     H5Sselect_hyperslab(in_file, H5S_SELECT_SET, (hsize_t[]){rows.before + first, 0}, NULL,
                         (hsize_t[]){count, column->width}, NULL);
   } else {
@@ -216,7 +218,7 @@ void hdf5_file_add_column(Hdf5File *file, const char *group, const Hdf5Column *c
   agree(file, dataset);
   H5Pclose(layout);
   uint64_t start = file->sealed && !has_failed(file) ? H5Dget_offset(dataset) : 0;
-  if (file->sealed) seal_note_dataset(&file->seal, start, size);
+  if (file->sealed) file_checksum_note_dataset(&file->file_checksum, start, size);
   // An empty table has no slices, which is as well: HDF5 fails a collective write to an empty dataset.
   for (uint64_t slice = 0; slice < rows.slices && !has_failed(file); slice++)
     write_slice(file, dataset, start, column, rows, slice * HDF5_SLICE_ROWS, values);
@@ -305,11 +307,11 @@ void hdf5_file_add_heading(Hdf5File *file, int64_t format_version, uint32_t step
 }
 
 // A file that is damaged already must not take the place of good ones.
-static void close_seal(Hdf5File *file) {
-  int cause = seal_add(&file->seal, file->draft, file->comm);
+static void close_file_checksum(Hdf5File *file) {
+  int cause = file_checksum_add(&file->file_checksum, file->draft, file->comm);
   if (cause)
     fail(file, strerror(cause));
-  else if (!seal_is_intact(file->draft, file->comm))
+  else if (!file_checksum_is_intact(file->draft, file->comm))
     error_set(
         &file->error, STATUS_FAILED,
         "%s: what was read back is not what was written; have the disk and the network checked, and go on "
@@ -322,8 +324,8 @@ bool hdf5_file_close(Hdf5File *file, Error *error) {
   if ((file->synced || file->sealed) && !has_failed(file)) agree(file, H5Fflush(file->id, H5F_SCOPE_GLOBAL));
   // Closing is collective, so a file that only some ranks opened has to stay open.
   if (!comm_any(file->comm, file->id < 0)) agree(file, H5Fclose(file->id));
-  if (file->sealed && !has_failed(file)) close_seal(file);
-  seal_free(&file->seal);
+  if (file->sealed && !has_failed(file)) close_file_checksum(file);
+  file_checksum_free(&file->file_checksum);
   if (file->comm->rank == 0) whole_file_publish(file->draft, file->path, &file->error);
   free(file->draft);
   if (comm_agree(file->comm, &file->error)) return true;

@@ -3,8 +3,8 @@
 // do nothing, and hdf5_file_close() reports it.
 #pragma once
 
+#include "io/file_checksum.h"
 #include "io/provenance.h"
-#include "io/seal.h"
 
 #include <hdf5.h>
 
@@ -19,9 +19,9 @@ typedef struct {
   char *draft;
   hid_t id, transfer;
   uint64_t reserved, alignment;
-  Seal seal;
-  bool synced;     // set this to have it flushed to the disk before it gets its name
-  bool sealed;     // or this, before adding columns, to have it closed with a seal too; it is not compressed
+  FileChecksum file_checksum;
+  bool synced; // set this to have it flushed to the disk before it gets its name
+  bool sealed; // or this, before adding columns, to have it closed with a checksum too; it is not compressed
   bool compressed; // set this before adding columns
   Error error;
 } Hdf5File;
@@ -57,7 +57,7 @@ static inline size_t column_parts(const Hdf5Column *column) {
 void hdf5_start(void);
 // Not collective, but the same on every rank: hints for MPI-IO as KEY=VALUE, for all later files. They are
 // borrowed.
-void hdf5_set_hints(Texts hints);
+void hdf5_set_hints(StringList hints);
 
 Hdf5Rows hdf5_rows(const Comm *comm, uint64_t own);
 // Not collective.

@@ -1,3 +1,4 @@
+// Hashes a model's input files, and copies them beside its results.
 #include "io/input_copy.h"
 
 #include "base/whole_file.h"
@@ -8,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SHA256_BYTES = 32, MOST_COPIED_BYTES = 256 << 20 };
+enum { SHA256_BYTES = 32, MAX_COPIED_BYTES = 256 << 20 };
 
 // By file, size and time: a sweep asks once for each member, and a comparison once for each run.
 static json_t *known_hashes;
@@ -107,7 +108,7 @@ static void keep(const Input *input, const char *folder, const char *sha256, off
   if (input->is_tied || !has_hash(input->path, sha256) || stat(input->path, &file) != 0) return;
   char *path = input_kept_path(folder, input->name, sha256);
   if (access(path, F_OK) == 0 && !has_hash(path, sha256)) unlink(path);
-  bool is_small = *copied + file.st_size <= MOST_COPIED_BYTES;
+  bool is_small = *copied + file.st_size <= MAX_COPIED_BYTES;
   if (is_small) *copied += file.st_size;
   if (access(path, F_OK) != 0 && make_folders_for(path)) {
     bool is_linked = (is_kept(input) || !is_small) && link(input->path, path) == 0;

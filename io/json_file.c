@@ -1,3 +1,4 @@
+// Turns a run's values into JSON, and writes a JSON file whole.
 #include "io/json_file.h"
 
 #include "base/whole_file.h"

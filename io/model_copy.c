@@ -1,3 +1,4 @@
+// Writes the resolved model into a folder of results.
 #include "io/model_copy.h"
 
 #include "base/whole_file.h"

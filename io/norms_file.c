@@ -1,3 +1,4 @@
+// Writes inferred norms as YAML.
 #include "io/norms_file.h"
 
 #include "base/whole_file.h"
@@ -31,7 +32,7 @@ bool norms_file_write(const Inference *inference, const Selection *selection, co
       "# 'include', and give an entry of 'start' or of 'sources' the key 'profiles: %s'.\n"
       "norms:\n  %s_root:\n    parameters:\n",
       name, name);
-  int digits[MOST_INFERRED_COLUMNS];
+  int digits[MAX_INFERRED_COLUMNS];
   for (size_t column = 0; column < inference->width; column++) {
     CutNormal extent = inference_extent(inference, column);
     digits[column] = digits_for(extent);

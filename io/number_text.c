@@ -1,3 +1,4 @@
+// Formats numbers, sizes and durations.
 #include "io/number_text.h"
 
 #include "base/error.h"

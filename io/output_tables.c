@@ -1,10 +1,11 @@
+// Lists the tables and grids of one step, from a live run or from a file.
 #include "io/output_tables.h"
 
 #include <string.h>
 
-Sheet *sheets_add(Sheets *sheets, const char *name, uint64_t rows) {
-  LIST_PUSH(sheets->all, (Sheet){.name = name, .rows = rows});
-  return &sheets->all.items[sheets->all.count - 1];
+OutputTable *output_tables_add(OutputTables *output_tables, const char *name, uint64_t rows) {
+  LIST_PUSH(output_tables->all, (OutputTable){.name = name, .rows = rows});
+  return &output_tables->all.items[output_tables->all.count - 1];
 }
 
 static void fill_from_array(const Hdf5Column *column, size_t first, size_t count, void *values) {
@@ -12,8 +13,9 @@ static void fill_from_array(const Hdf5Column *column, size_t first, size_t count
   memcpy(values, (const char *)column->source + first * size, count * size);
 }
 
-void sheet_add_array(Sheet *sheet, const char *name, Hdf5Type type, size_t width, const void *array) {
-  LIST_PUSH(sheet->columns, (Hdf5Column){name, type, width, fill_from_array, array, 0});
+void output_table_add_array(OutputTable *output_table, const char *name, Hdf5Type type, size_t width,
+                            const void *array) {
+  LIST_PUSH(output_table->columns, (Hdf5Column){name, type, width, fill_from_array, array, 0});
 }
 
 typedef struct {
@@ -28,40 +30,41 @@ static void fill_from_members(const Hdf5Column *column, size_t first, size_t cou
     memcpy((char *)values + i * size, array->first + (first + i) * array->stride + column->key, size);
 }
 
-void sheets_add_member(Sheets *sheets, Hdf5Column column, size_t stride) {
-  StridedArray *array = ARENA_NEW(&sheets->arena, StridedArray, 1);
+void output_tables_add_member(OutputTables *output_tables, Hdf5Column column, size_t stride) {
+  StridedArray *array = ARENA_NEW(&output_tables->arena, StridedArray, 1);
   *array = (StridedArray){column.source, stride};
   column.source = array;
   column.fill = fill_from_members;
-  LIST_PUSH(sheets->all.items[sheets->all.count - 1].columns, column);
+  LIST_PUSH(output_tables->all.items[output_tables->all.count - 1].columns, column);
 }
 
-void sheets_free(Sheets *sheets) {
-  for (size_t i = 0; i < sheets->all.count; i++) {
-    free(sheets->all.items[i].columns.items);
-    free((void *)sheets->all.items[i].names.items);
-    free(sheets->all.items[i].rank_rows.items);
+void output_tables_free(OutputTables *output_tables) {
+  for (size_t i = 0; i < output_tables->all.count; i++) {
+    free(output_tables->all.items[i].columns.items);
+    free((void *)output_tables->all.items[i].names.items);
+    free(output_tables->all.items[i].rank_rows.items);
   }
-  free(sheets->all.items);
-  free(sheets->substances.items);
-  arena_free(&sheets->arena);
+  free(output_tables->all.items);
+  free(output_tables->substances.items);
+  arena_free(&output_tables->arena);
 }
 
-const Sheet *sheets_find(const Sheets *sheets, const char *name) {
-  for (size_t i = 0; i < sheets->all.count; i++)
-    if (strcmp(sheets->all.items[i].name, name) == 0) return &sheets->all.items[i];
+const OutputTable *output_tables_find(const OutputTables *output_tables, const char *name) {
+  for (size_t i = 0; i < output_tables->all.count; i++)
+    if (strcmp(output_tables->all.items[i].name, name) == 0) return &output_tables->all.items[i];
   return NULL;
 }
 
-const Raster *sheets_substance(const Sheets *sheets, const char *name) {
-  for (size_t i = 0; i < sheets->substances.count; i++)
-    if (strcmp(sheets->substances.items[i].name, name) == 0) return &sheets->substances.items[i];
+const Raster *output_tables_substance(const OutputTables *output_tables, const char *name) {
+  for (size_t i = 0; i < output_tables->substances.count; i++)
+    if (strcmp(output_tables->substances.items[i].name, name) == 0)
+      return &output_tables->substances.items[i];
   return NULL;
 }
 
-const Hdf5Column *sheet_column(const Sheet *sheet, const char *name) {
-  for (size_t i = 0; sheet && i < sheet->columns.count; i++)
-    if (strcmp(sheet->columns.items[i].name, name) == 0) return &sheet->columns.items[i];
+const Hdf5Column *output_table_column(const OutputTable *output_table, const char *name) {
+  for (size_t i = 0; output_table && i < output_table->columns.count; i++)
+    if (strcmp(output_table->columns.items[i].name, name) == 0) return &output_table->columns.items[i];
   return NULL;
 }
 
@@ -81,44 +84,47 @@ static Hdf5Type type_of(Hdf5Shape shape) {
   return shape.number_size == 1 ? HDF5_U8 : HDF5_U64;
 }
 
-static void read_sheet(Sheets *sheets, Hdf5Reader *reader, const char *group, const char *name) {
-  Sheet *sheet = sheets_add(sheets, name, 0);
-  Texts names = hdf5_reader_list(reader, group, &sheets->arena);
+static void read_table(OutputTables *output_tables, Hdf5Reader *reader, const char *group, const char *name) {
+  OutputTable *output_table = output_tables_add(output_tables, name, 0);
+  StringList names = hdf5_reader_list(reader, group, &output_tables->arena);
   for (size_t i = 0; i < names.count; i++) {
-    Dataset *dataset = ARENA_NEW(&sheets->arena, Dataset, 1);
-    *dataset = (Dataset){reader, arena_adopt(&sheets->arena, memory_printf("%s/%s", group, names.items[i]))};
+    Dataset *dataset = ARENA_NEW(&output_tables->arena, Dataset, 1);
+    *dataset =
+        (Dataset){reader, arena_adopt(&output_tables->arena, memory_printf("%s/%s", group, names.items[i]))};
     Hdf5Shape shape = hdf5_reader_shape(reader, dataset->path);
-    if (i == 0) sheet->rows = shape.rows;
-    reader->good &= shape.rows == sheet->rows && shape.width <= 3;
+    if (i == 0) output_table->rows = shape.rows;
+    reader->good &= shape.rows == output_table->rows && shape.width <= 3;
     if (reader->good)
-      LIST_PUSH(sheet->columns,
+      LIST_PUSH(output_table->columns,
                 (Hdf5Column){names.items[i], type_of(shape), shape.width, fill_from_file, dataset, 0});
   }
-  sheet->rank_rows.items = hdf5_reader_numbers(reader, group, "rank_rows", &sheet->rank_rows.count);
+  output_table->rank_rows.items =
+      hdf5_reader_numbers(reader, group, "rank_rows", &output_table->rank_rows.count);
   free((void *)names.items);
 }
 
-void sheets_read_substances(Sheets *sheets, Hdf5Reader *reader, const char *group) {
-  Arena *arena = &sheets->arena;
+void output_tables_read_substances(OutputTables *output_tables, Hdf5Reader *reader, const char *group) {
+  Arena *arena = &output_tables->arena;
   const char *parent = arena_adopt(arena, memory_printf("%s/" SUBSTANCES_GROUP, group));
-  Texts names = hdf5_reader_has(reader, parent) ? hdf5_reader_list(reader, parent, arena) : (Texts){0};
+  StringList names =
+      hdf5_reader_has(reader, parent) ? hdf5_reader_list(reader, parent, arena) : (StringList){0};
   for (size_t i = 0; i < names.count; i++) {
     Raster raster =
         raster_read(reader, arena_adopt(arena, memory_printf("%s/%s", parent, names.items[i])), arena);
-    if (reader->good) LIST_PUSH(sheets->substances, raster);
+    if (reader->good) LIST_PUSH(output_tables->substances, raster);
   }
   free((void *)names.items);
 }
 
-Sheets sheets_read(Hdf5Reader *reader, const char *group) {
+OutputTables output_tables_read(Hdf5Reader *reader, const char *group) {
   static const char *const names[] = {"agents", "meta_agents", "sites", "objects", "stimuli"};
-  Sheets sheets = {0};
+  OutputTables output_tables = {0};
   for (size_t i = 0; i < LENGTH(names) && reader->good; i++) {
-    const char *path = arena_adopt(&sheets.arena, memory_printf("%s/%s", group, names[i]));
-    if (hdf5_reader_has(reader, path)) read_sheet(&sheets, reader, path, names[i]);
+    const char *path = arena_adopt(&output_tables.arena, memory_printf("%s/%s", group, names[i]));
+    if (hdf5_reader_has(reader, path)) read_table(&output_tables, reader, path, names[i]);
   }
-  sheets_read_substances(&sheets, reader, group);
-  return sheets;
+  output_tables_read_substances(&output_tables, reader, group);
+  return output_tables;
 }
 
 // The narrower numbers are widened in place, from the last.

@@ -11,34 +11,35 @@ typedef struct {
   uint64_t rows;
   Hdf5Columns columns;
   const char *coded; // a column whose values are indices into `names`, or NULL
-  Texts names;
+  StringList names;
   LIST(double) rank_rows; // from a file: how many rows each rank wrote
-} Sheet;
+} OutputTable;
 
 // All zeros is none. The columns' sources live in the arena.
-typedef struct Sheets {
-  LIST(Sheet) all;
+typedef struct OutputTables {
+  LIST(OutputTable) all;
   LIST(Raster) substances;
   Arena arena;
-} Sheets;
+} OutputTables;
 
 // It is valid until the next is added.
-Sheet *sheets_add(Sheets *sheets, const char *name, uint64_t rows);
+OutputTable *output_tables_add(OutputTables *output_tables, const char *name, uint64_t rows);
 // A column that borrows an array of its rows.
-void sheet_add_array(Sheet *sheet, const char *name, Hdf5Type type, size_t width, const void *array);
+void output_table_add_array(OutputTable *output_table, const char *name, Hdf5Type type, size_t width,
+                            const void *array);
 // Adds to the latest table a column that borrows one member from an array of structs of this size. Its source
 // is the array, and its key is the member's offset.
-void sheets_add_member(Sheets *sheets, Hdf5Column column, size_t stride);
-void sheets_free(Sheets *sheets);
-// These three give NULL if there is none of that name. `sheet` may be NULL.
-const Sheet *sheets_find(const Sheets *sheets, const char *name);
-const Raster *sheets_substance(const Sheets *sheets, const char *name);
-const Hdf5Column *sheet_column(const Sheet *sheet, const char *name);
+void output_tables_add_member(OutputTables *output_tables, Hdf5Column column, size_t stride);
+void output_tables_free(OutputTables *output_tables);
+// These three give NULL if there is none of that name. `output_table` may be NULL.
+const OutputTable *output_tables_find(const OutputTables *output_tables, const char *name);
+const Raster *output_tables_substance(const OutputTables *output_tables, const char *name);
+const Hdf5Column *output_table_column(const OutputTable *output_table, const char *name);
 
 // Those under a group of a snapshot, "" for its root. They borrow the reader, which notes any failure.
-Sheets sheets_read(Hdf5Reader *reader, const char *group);
+OutputTables output_tables_read(Hdf5Reader *reader, const char *group);
 // Adds the substances alone.
-void sheets_read_substances(Sheets *sheets, Hdf5Reader *reader, const char *group);
+void output_tables_read_substances(OutputTables *output_tables, Hdf5Reader *reader, const char *group);
 
 // `values` has room for every part of each row. A column of NULL gives a 0 for each.
 void column_load(const Hdf5Column *column, size_t first, size_t count, double *values);

@@ -1,3 +1,4 @@
+// Writes the walkable area of each floor as WKT.
 #include "io/plan_copy.h"
 
 #include "base/whole_file.h"

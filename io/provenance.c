@@ -1,3 +1,4 @@
+// Records the version, model and inputs of a run, and compares them with an earlier run's.
 #include "io/provenance.h"
 
 #include "formats/yaml.h"

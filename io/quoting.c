@@ -1,3 +1,4 @@
+// Escapes text for shells and for CSV.
 #include "io/quoting.h"
 
 #include "base/memory.h"

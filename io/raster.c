@@ -1,3 +1,4 @@
+// Reads parts of a substance's grid from a file.
 #include "io/raster.h"
 
 #include <string.h>
@@ -25,10 +26,10 @@ void raster_write(const Raster *raster, Hdf5File *file, const char *group) {
 typedef struct {
   Hdf5Reader *reader;
   const char *path;
-} Dataset;
+} RasterDataset;
 
-static double *load_from_file(const Raster *raster, const Slab *slab) {
-  const Dataset *source = raster->source;
+static double *load_from_file(const Raster *raster, const Hyperslab *slab) {
+  const RasterDataset *source = raster->source;
   hsize_t first[3], count[3], stride[3];
   reverse(first, slab->first, raster->dimensions);
   reverse(count, slab->count, raster->dimensions);
@@ -55,8 +56,8 @@ static Vec read_vector(Hdf5Reader *reader, const char *path, const char *name, i
 }
 
 Raster raster_read(Hdf5Reader *reader, const char *path, Arena *arena) {
-  Dataset *source = ARENA_NEW(arena, Dataset, 1);
-  *source = (Dataset){reader, path};
+  RasterDataset *source = ARENA_NEW(arena, RasterDataset, 1);
+  *source = (RasterDataset){reader, path};
   Raster raster = {.name = strrchr(path, '/') + 1, .load = load_from_file, .source = source};
   hid_t dataset = H5Dopen2(reader->id, path, H5P_DEFAULT), space = H5Dget_space(dataset);
   hsize_t extent[H5S_MAX_RANK] = {0};

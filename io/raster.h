@@ -7,21 +7,21 @@
 // Some cells of a grid: along each axis, `count` of them from `first` on, and `stride` apart.
 typedef struct {
   uint64_t first[3], count[3], stride[3];
-} Slab;
+} Hyperslab;
 
 typedef struct Raster {
   const char *name;
   int dimensions;
   uint64_t cells[3];
   Vec origin, spacing; // the first is the grid's low corner
-  Slab own;            // this rank's cells, with strides of 1
+  Hyperslab own;       // this rank's cells, with strides of 1
   // A new array of some of this rank's cells, at least one. Release it with free().
-  double *(*load)(const struct Raster *raster, const Slab *slab);
+  double *(*load)(const struct Raster *raster, const Hyperslab *slab);
   const void *source; // for `load`
   size_t key;         // likewise
 } Raster;
 
-static inline size_t slab_size(const Slab *slab) {
+static inline size_t slab_size(const Hyperslab *slab) {
   return slab->count[0] * slab->count[1] * slab->count[2];
 }
 

@@ -1,3 +1,4 @@
+// Appends to series.csv, and cuts it back for a resumed run.
 #include "io/series.h"
 
 #include "base/whole_file.h"
@@ -11,7 +12,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { MOST_BYTES_IN_A_CHECKPOINT = 64 << 10 };
+enum { MAX_BYTES_IN_A_CHECKPOINT = 64 << 10 };
 
 static bool report(const char *path, Error *error) {
   return error_set(error, STATUS_FAILED,
@@ -213,7 +214,7 @@ static bool archive(Series *series, size_t length, Error *error) {
 bool series_mark(Series *series, uint32_t step, SeriesMark *mark, Error *error) {
   pass_rows_before(series, step);
   size_t length = series->last_step >= step ? series->before_last : series->latest.count;
-  if (length > MOST_BYTES_IN_A_CHECKPOINT && archive(series, length, error)) length = 0;
+  if (length > MAX_BYTES_IN_A_CHECKPOINT && archive(series, length, error)) length = 0;
   *mark = (SeriesMark){series->archived, series->crc,
                        memcpy(NEW(char, length + 1), series->latest.items, length)};
   return error->status == STATUS_OK;

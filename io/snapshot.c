@@ -1,3 +1,4 @@
+// Writes snapshots, frames and logs of agents in HDF5.
 #include "io/snapshot.h"
 
 #include <string.h>
@@ -13,32 +14,34 @@ static void add_rank_rows(Hdf5File *file, const char *group, uint64_t own) {
   free(counts);
 }
 
-static void add_sheet(Hdf5File *file, const char *group, const Sheet *sheet) {
-  Hdf5Rows rows = hdf5_rows(file->comm, sheet->rows);
+static void add_table(Hdf5File *file, const char *group, const OutputTable *output_table) {
+  Hdf5Rows rows = hdf5_rows(file->comm, output_table->rows);
   uint64_t row_size = 0;
-  for (size_t i = 0; i < sheet->columns.count; i++)
-    row_size += hdf5_column_row_size(&sheet->columns.items[i]);
-  hdf5_file_reserve(file, row_size * rows.total, sheet->columns.count);
+  for (size_t i = 0; i < output_table->columns.count; i++)
+    row_size += hdf5_column_row_size(&output_table->columns.items[i]);
+  hdf5_file_reserve(file, row_size * rows.total, output_table->columns.count);
   hdf5_file_add_group(file, group);
-  for (size_t i = 0; i < sheet->columns.count; i++)
-    hdf5_file_add_column(file, group, &sheet->columns.items[i], rows);
-  add_rank_rows(file, group, sheet->rows);
-  if (!sheet->coded) return;
-  char *path = memory_printf("%s/%s", group, sheet->coded);
-  hdf5_file_add_words(file, path, "names", sheet->names.count, sheet->names.items);
+  for (size_t i = 0; i < output_table->columns.count; i++)
+    hdf5_file_add_column(file, group, &output_table->columns.items[i], rows);
+  add_rank_rows(file, group, output_table->rows);
+  if (!output_table->coded) return;
+  char *path = memory_printf("%s/%s", group, output_table->coded);
+  hdf5_file_add_words(file, path, "names", output_table->names.count, output_table->names.items);
   free(path);
 }
 
 // Releases them.
-static void add_sheets(Hdf5File *file, const char *prefix, Sheets sheets) {
-  for (size_t i = 0; i < sheets.all.count; i++)
-    add_sheet(file, arena_adopt(&sheets.arena, memory_printf("%s/%s", prefix, sheets.all.items[i].name)),
-              &sheets.all.items[i]);
-  const char *substances = arena_adopt(&sheets.arena, memory_printf("%s/" SUBSTANCES_GROUP, prefix));
-  if (sheets.substances.count > 0) hdf5_file_add_group(file, substances);
-  for (size_t i = 0; i < sheets.substances.count; i++)
-    raster_write(&sheets.substances.items[i], file, substances);
-  sheets_free(&sheets);
+static void add_tables(Hdf5File *file, const char *prefix, OutputTables output_tables) {
+  for (size_t i = 0; i < output_tables.all.count; i++)
+    add_table(
+        file,
+        arena_adopt(&output_tables.arena, memory_printf("%s/%s", prefix, output_tables.all.items[i].name)),
+        &output_tables.all.items[i]);
+  const char *substances = arena_adopt(&output_tables.arena, memory_printf("%s/" SUBSTANCES_GROUP, prefix));
+  if (output_tables.substances.count > 0) hdf5_file_add_group(file, substances);
+  for (size_t i = 0; i < output_tables.substances.count; i++)
+    raster_write(&output_tables.substances.items[i], file, substances);
+  output_tables_free(&output_tables);
 }
 
 Hdf5File snapshot_begin_file(const Snapshot *snapshot, const char *path, const Comm *comm) {
@@ -56,7 +59,7 @@ Hdf5File snapshot_begin_file(const Snapshot *snapshot, const char *path, const C
 
 bool snapshot_write(const Snapshot *snapshot, const char *path, const Comm *comm, Error *error) {
   Hdf5File file = snapshot_begin_file(snapshot, path, comm);
-  add_sheets(&file, "", snapshot_sheets(snapshot));
+  add_tables(&file, "", snapshot_tables(snapshot));
   return hdf5_file_close(&file, error);
 }
 
@@ -68,7 +71,7 @@ void snapshot_add_frame(const Snapshot *snapshot, Hdf5File *file) {
   char *frame = snapshot_frame_group(snapshot->step);
   hdf5_file_add_group(file, frame);
   hdf5_file_add_moment(file, frame, snapshot->step, snapshot->model);
-  add_sheets(file, frame, snapshot_sheets(snapshot));
+  add_tables(file, frame, snapshot_tables(snapshot));
   free(frame);
 }
 
@@ -76,9 +79,9 @@ bool snapshot_write_log(const Snapshot *snapshot, const Journal *births, const J
                         const char *path, const Comm *comm, Error *error) {
   Hdf5File file = snapshot_begin_file(snapshot, path, comm);
   file.synced = true;
-  Sheets sheets = {0};
-  snapshot_add_agents(&sheets, "births", snapshot, &births->agents, births->step);
-  snapshot_add_agents(&sheets, "removals", snapshot, &removals->agents, removals->step);
-  add_sheets(&file, "", sheets);
+  OutputTables output_tables = {0};
+  snapshot_add_agents(&output_tables, "births", snapshot, &births->agents, births->step);
+  snapshot_add_agents(&output_tables, "removals", snapshot, &removals->agents, removals->step);
+  add_tables(&file, "", output_tables);
   return hdf5_file_close(&file, error);
 }

@@ -13,23 +13,23 @@ typedef struct {
   const uint32_t *steps; // in a log
   Row *rows;             // NULL if it takes them all
   Row count;
-} Selection;
+} AgentSelection;
 
-static Selection select_agents(const Model *model, const Extract *extract, const Agents *agents) {
-  Selection selection = {.model = model, .agents = agents, .count = agents->table.owned};
+static AgentSelection select_agents(const Model *model, const Extract *extract, const Agents *agents) {
+  AgentSelection selection = {.model = model, .agents = agents, .count = agents->table.owned};
   if (extract->types == model_all_types(model) && extract->region == NO_INDEX) return selection;
   const Region *region = extract->region == NO_INDEX ? NULL : model->regions.items[extract->region].shape;
   selection.rows = NEW(Row, selection.count);
   selection.count = 0;
   for (Row row = 0; row < agents->table.owned; row++)
     if (types_hold(extract->types, agents->type[row]) &&
-        (!region || region_contains(region, box_point(&model->box, agents->place[row]))))
+        (!region || region_contains(region, box_point(&model->box, agents->position[row]))))
       selection.rows[selection.count++] = row;
   return selection;
 }
 
-static void gather(const Selection *selection, const void *array, size_t size, size_t first, size_t count,
-                   void *values) {
+static void gather(const AgentSelection *selection, const void *array, size_t size, size_t first,
+                   size_t count, void *values) {
   if (!array)
     memset(values, 0, count * size);
   else if (selection->rows)
@@ -43,7 +43,7 @@ enum { KEY_ID, KEY_TYPE, KEY_PARENT, KEY_SITE, KEY_STEP };
 // For this and the next two, the source is a selection. Here the key names an array that the file has as it
 // is.
 static void fill_from_array(const Hdf5Column *column, size_t first, size_t count, void *values) {
-  const Selection *selection = column->source;
+  const AgentSelection *selection = column->source;
   const Agents *agents = selection->agents;
   const SiteOps *sites = selection->model->space->sites;
   const void *arrays[] = {[KEY_ID] = agents->table.id,
@@ -55,7 +55,7 @@ static void fill_from_array(const Hdf5Column *column, size_t first, size_t count
 }
 
 static void fill_times(const Hdf5Column *column, size_t first, size_t count, void *values) {
-  const Selection *selection = column->source;
+  const AgentSelection *selection = column->source;
   for (size_t i = 0; i < count; i++)
     ((double *)values)[i] =
         selection->steps[selection->rows ? selection->rows[first + i] : first + i] * selection->model->dt;
@@ -72,7 +72,7 @@ static void store(void *values, Hdf5Type type, size_t first, size_t stride, cons
 
 // The key is a field.
 static void fill_from_field(const Hdf5Column *column, size_t first, size_t count, void *values) {
-  const Selection *selection = column->source;
+  const AgentSelection *selection = column->source;
   size_t parts = column_parts(column);
   Row in_order[BATCH_ROWS];
   double loaded[BATCH_ROWS];
@@ -89,7 +89,7 @@ static void fill_from_field(const Hdf5Column *column, size_t first, size_t count
 }
 
 // Each field keeps the precision that the engine holds it in.
-static Hdf5Column field_column(const Selection *selection, size_t index) {
+static Hdf5Column field_column(const AgentSelection *selection, size_t index) {
   const Field *field = &selection->model->fields.items[index];
   bool is_narrow = index != FIELD_POSITION && index < FIRST_VARIABLE;
   Hdf5Type type = field->kind == VALUE_TRUTH ? HDF5_U8 : is_narrow ? HDF5_F32 : HDF5_F64;
@@ -98,38 +98,39 @@ static Hdf5Column field_column(const Selection *selection, size_t index) {
       field->shown_as ? field->shown_as : field->name, type, width, fill_from_field, selection, index};
 }
 
-void snapshot_add_agents(Sheets *sheets, const char *name, const Snapshot *snapshot, const Agents *agents,
-                         const uint32_t *steps) {
+void snapshot_add_agents(OutputTables *output_tables, const char *name, const Snapshot *snapshot,
+                         const Agents *agents, const uint32_t *steps) {
   const Model *model = snapshot->model;
-  Selection *selection = ARENA_NEW(&sheets->arena, Selection, 1);
+  AgentSelection *selection = ARENA_NEW(&output_tables->arena, AgentSelection, 1);
   *selection = select_agents(model, snapshot->extract, agents);
-  arena_adopt(&sheets->arena, selection->rows);
+  arena_adopt(&output_tables->arena, selection->rows);
   selection->steps = steps;
   selection->world = steps ? NULL : snapshot->world;
-  Sheet *sheet = sheets_add(sheets, name, selection->count);
-  LIST_PUSH(sheet->columns, (Hdf5Column){"id", HDF5_U64, 0, fill_from_array, selection, KEY_ID});
-  LIST_PUSH(sheet->columns,
-            (Hdf5Column){sheet->coded = "type", HDF5_U8, 0, fill_from_array, selection, KEY_TYPE});
+  OutputTable *output_table = output_tables_add(output_tables, name, selection->count);
+  LIST_PUSH(output_table->columns, (Hdf5Column){"id", HDF5_U64, 0, fill_from_array, selection, KEY_ID});
+  LIST_PUSH(output_table->columns,
+            (Hdf5Column){output_table->coded = "type", HDF5_U8, 0, fill_from_array, selection, KEY_TYPE});
   if (snapshot->extract->parent)
-    LIST_PUSH(sheet->columns, (Hdf5Column){"parent", HDF5_U64, 0, fill_from_array, selection, KEY_PARENT});
+    LIST_PUSH(output_table->columns,
+              (Hdf5Column){"parent", HDF5_U64, 0, fill_from_array, selection, KEY_PARENT});
   if (model->space->sites)
-    LIST_PUSH(sheet->columns,
+    LIST_PUSH(output_table->columns,
               (Hdf5Column){model->space->sites->column, HDF5_U64, 0, fill_from_array, selection, KEY_SITE});
   if (steps)
-    LIST_PUSH(sheet->columns, (Hdf5Column){"step", HDF5_U32, 0, fill_from_array, selection, KEY_STEP});
-  if (steps) LIST_PUSH(sheet->columns, (Hdf5Column){"time", HDF5_F64, 0, fill_times, selection, 0});
+    LIST_PUSH(output_table->columns, (Hdf5Column){"step", HDF5_U32, 0, fill_from_array, selection, KEY_STEP});
+  if (steps) LIST_PUSH(output_table->columns, (Hdf5Column){"time", HDF5_F64, 0, fill_times, selection, 0});
   for (size_t field = FIELD_POSITION; field < model->fields.count; field++)
-    if (snapshot->extract->fields[field]) LIST_PUSH(sheet->columns, field_column(selection, field));
+    if (snapshot->extract->fields[field]) LIST_PUSH(output_table->columns, field_column(selection, field));
   for (size_t type = 0; type < model->types.count; type++)
-    LIST_PUSH(sheet->names, model->types.items[type].name);
+    LIST_PUSH(output_table->names, model->types.items[type].name);
 }
 
-static void add_meta_agents(Sheets *sheets, const Snapshot *snapshot) {
+static void add_meta_agents(OutputTables *output_tables, const Snapshot *snapshot) {
   static const char *const kinds[] = {"none", [META_AGENT_BODY] = "body", [META_AGENT_GROUP] = "group"};
-  Sheet *sheet = sheets_add(sheets, "meta_agents", snapshot->meta_agents.count);
+  OutputTable *output_table = output_tables_add(output_tables, "meta_agents", snapshot->meta_agents.count);
 #define ADD_MEMBER(member, type, width)                                                                      \
-  sheets_add_member(                                                                                         \
-      sheets,                                                                                                \
+  output_tables_add_member(                                                                                  \
+      output_tables,                                                                                         \
       (Hdf5Column){#member, type, width, NULL, snapshot->meta_agents.items, offsetof(MetaAgent, member)},    \
       sizeof(MetaAgent))
   ADD_MEMBER(id, HDF5_U64, 0);
@@ -139,8 +140,8 @@ static void add_meta_agents(Sheets *sheets, const Snapshot *snapshot) {
   ADD_MEMBER(confidence, HDF5_F64, 0);
   ADD_MEMBER(position, HDF5_F64, (size_t)snapshot->model->box.dimensions);
 #undef ADD_MEMBER
-  sheet->coded = "kind";
-  for (size_t i = 0; i < LENGTH(kinds); i++) LIST_PUSH(sheet->names, kinds[i]);
+  output_table->coded = "kind";
+  for (size_t i = 0; i < LENGTH(kinds); i++) LIST_PUSH(output_table->names, kinds[i]);
 }
 
 enum { KEY_NUMBER, KEY_PRESENT, KEY_OPEN };
@@ -158,29 +159,31 @@ static void fill_from_object(const Hdf5Column *column, size_t first, size_t coun
 }
 
 // Every rank has these, and rank 0 gives them.
-static void add_objects(Sheets *sheets, const World *world) {
+static void add_objects(OutputTables *output_tables, const World *world) {
   size_t count = world->model->objects.count;
   if (count == 0) return;
-  Sheet *sheet = sheets_add(sheets, "objects", world->comm->rank == 0 ? count : 0);
-  LIST_PUSH(sheet->columns, (Hdf5Column){"id", HDF5_U64, 0, fill_from_object, &world->scene, KEY_NUMBER});
-  LIST_PUSH(sheet->columns,
+  OutputTable *output_table = output_tables_add(output_tables, "objects", world->comm->rank == 0 ? count : 0);
+  LIST_PUSH(output_table->columns,
+            (Hdf5Column){"id", HDF5_U64, 0, fill_from_object, &world->scene, KEY_NUMBER});
+  LIST_PUSH(output_table->columns,
             (Hdf5Column){"present", HDF5_U8, 0, fill_from_object, &world->scene, KEY_PRESENT});
-  LIST_PUSH(sheet->columns, (Hdf5Column){"open", HDF5_U8, 0, fill_from_object, &world->scene, KEY_OPEN});
+  LIST_PUSH(output_table->columns,
+            (Hdf5Column){"open", HDF5_U8, 0, fill_from_object, &world->scene, KEY_OPEN});
 }
 
 RowList snapshot_rows(const Snapshot *snapshot) {
-  Selection selection = select_agents(snapshot->model, snapshot->extract, &snapshot->world->agents);
+  AgentSelection selection = select_agents(snapshot->model, snapshot->extract, &snapshot->world->agents);
   RowList rows = {selection.rows ? selection.rows : NEW(Row, selection.count), selection.count,
                   selection.count};
   for (Row row = 0; !selection.rows && row < selection.count; row++) rows.items[row] = row;
   return rows;
 }
 
-Sheets snapshot_sheets(const Snapshot *snapshot) {
-  Sheets sheets = {0};
-  snapshot_add_agents(&sheets, "agents", snapshot, &snapshot->world->agents, NULL);
-  add_meta_agents(&sheets, snapshot);
-  add_objects(&sheets, snapshot->world);
-  FOR_FEATURES (feature, snapshot->model->features, add_tables) feature->add_tables(&sheets, snapshot);
-  return sheets;
+OutputTables snapshot_tables(const Snapshot *snapshot) {
+  OutputTables output_tables = {0};
+  snapshot_add_agents(&output_tables, "agents", snapshot, &snapshot->world->agents, NULL);
+  add_meta_agents(&output_tables, snapshot);
+  add_objects(&output_tables, snapshot->world);
+  FOR_FEATURES (feature, snapshot->model->features, add_tables) feature->add_tables(&output_tables, snapshot);
+  return output_tables;
 }

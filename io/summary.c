@@ -1,3 +1,4 @@
+// Writes summary.json.
 #include "io/summary.h"
 
 #include "io/json_file.h"

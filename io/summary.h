@@ -13,7 +13,7 @@ typedef struct {
   int ranks;
   uint64_t checksum, top_meta_agents, agent_steps, rebalances, spanning_meta_agents, rules_tried;
   json_t *of_features; // borrowed while the file is written
-  double step_seconds, seconds[PHASES], process_seconds[MOST_PROCESSES];
+  double step_seconds, seconds[PHASES], process_seconds[MAX_PROCESSES];
   double work_imbalance; // at the end
   Usage usage;
   Evidence evidence[MAX_OBSERVERS];

@@ -1,3 +1,4 @@
+// Appends to timing.csv.
 #include "io/timing.h"
 
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+// Measures the time, memory and messages that each rank has used.
 #include "io/usage.h"
 
 #include "io/json_file.h"
@@ -27,11 +28,11 @@ static double peak_resident_bytes(void) {
 
 Usage usage_gather(const Meter *meter, double step_seconds, const Comm *comm) {
   Usage usage;
-  for (int kind = 0; kind < TRAFFIC_KINDS; kind++) {
+  for (int kind = 0; kind < COMM_COUNTS_KINDS; kind++) {
     double total = meter->in_steps.of[kind] + meter->between_steps.of[kind];
     usage.per_step[kind] = comm_spread(comm, meter->steps ? total / (double)meter->steps : 0);
   }
-  double waiting = meter->in_steps.of[TRAFFIC_WAITING];
+  double waiting = meter->in_steps.of[COMM_COUNTS_WAITING];
   usage.working_seconds = comm_spread(comm, step_seconds - waiting);
   usage.waiting_seconds = comm_spread(comm, waiting);
   usage.peak_bytes = comm_spread(comm, peak_resident_bytes());
@@ -51,10 +52,10 @@ static void put_spread(json_t *object, const char *key, Spread spread) {
 void usage_put(const Usage *usage, json_t *root) {
   json_t *per_step = json_put_object(root, "per_rank_and_step"),
          *per_rank = json_put_object(root, "per_rank");
-  put_spread(per_step, "messages", usage->per_step[TRAFFIC_MESSAGES]);
-  put_spread(per_step, "bytes", usage->per_step[TRAFFIC_BYTES]);
-  put_spread(per_step, "collectives", usage->per_step[TRAFFIC_COLLECTIVES]);
-  put_spread(per_step, "collective_bytes", usage->per_step[TRAFFIC_COLLECTIVE_BYTES]);
+  put_spread(per_step, "messages", usage->per_step[COMM_COUNTS_MESSAGES]);
+  put_spread(per_step, "bytes", usage->per_step[COMM_COUNTS_BYTES]);
+  put_spread(per_step, "collectives", usage->per_step[COMM_COUNTS_COLLECTIVES]);
+  put_spread(per_step, "collective_bytes", usage->per_step[COMM_COUNTS_COLLECTIVE_BYTES]);
   put_spread(per_rank, "working_seconds", usage->working_seconds);
   put_spread(per_rank, "waiting_seconds", usage->waiting_seconds);
   put_spread(per_rank, "peak_bytes", usage->peak_bytes);

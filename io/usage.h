@@ -2,18 +2,18 @@
 #pragma once
 
 #include "base/comm.h"
-#include "base/traffic.h"
+#include "base/comm_counts.h"
 
 #include <jansson.h>
 
 // What one rank has added up.
 typedef struct {
   uint64_t steps;
-  Traffic in_steps, between_steps; // the second is for measures and for stopping, without files
+  CommCounts in_steps, between_steps; // the second is for measures and for stopping, without files
 } Meter;
 
 typedef struct {
-  Spread per_step[TRAFFIC_KINDS];
+  Spread per_step[COMM_COUNTS_KINDS];
   Spread working_seconds, waiting_seconds; // in steps
   Spread peak_bytes;                       // resident
 } Usage;

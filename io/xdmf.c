@@ -1,3 +1,4 @@
+// Writes the XDMF index of a series of HDF5 files.
 #include "io/xdmf.h"
 
 #include "base/whole_file.h"
@@ -25,7 +26,7 @@ static void print_item(FILE *xml, const char *file_name, const char *dataset, Hd
 
 static void print_attributes(FILE *xml, Hdf5Reader *reader, const char *file_name, const char *group,
                              Arena *arena) {
-  Texts names = hdf5_reader_list(reader, group, arena);
+  StringList names = hdf5_reader_list(reader, group, arena);
   for (size_t i = 0; i < names.count; i++) {
     if (!is_plain(names.items[i]) || strcmp(names.items[i], "position") == 0) continue;
     const char *dataset = arena_adopt(arena, memory_printf("%s/%s", group, names.items[i]));
@@ -114,19 +115,19 @@ static void add_substance(XdmfIndex *index, Hdf5Reader *reader, const char *file
 }
 
 static void add_frame(XdmfIndex *index, Hdf5Reader *reader, const char *file_name, const char *frame) {
-  Sheets sheets = {0};
-  add_agents(index, reader, file_name, frame, &sheets.arena);
-  sheets_read_substances(&sheets, reader, frame);
-  for (size_t i = 0; i < sheets.substances.count; i++)
-    if (is_plain(sheets.substances.items[i].name))
-      add_substance(index, reader, file_name, frame, &sheets.substances.items[i]);
-  sheets_free(&sheets);
+  OutputTables output_tables = {0};
+  add_agents(index, reader, file_name, frame, &output_tables.arena);
+  output_tables_read_substances(&output_tables, reader, frame);
+  for (size_t i = 0; i < output_tables.substances.count; i++)
+    if (is_plain(output_tables.substances.items[i].name))
+      add_substance(index, reader, file_name, frame, &output_tables.substances.items[i]);
+  output_tables_free(&output_tables);
 }
 
 void xdmf_add_file(XdmfIndex *index, const char *path, const char *name) {
   Hdf5Reader reader = hdf5_reader_open(path);
   Arena arena = {0};
-  Texts groups = hdf5_reader_list(&reader, "/", &arena);
+  StringList groups = hdf5_reader_list(&reader, "/", &arena);
   for (size_t i = 0; i < groups.count; i++) {
     const char *group = groups.items[i];
     if (strcmp(group, "agents") == 0)

@@ -1,31 +1,31 @@
 libholon_a_SOURCES += \
   partition/balance.c \
   partition/block_graph.c \
+  partition/block_weights.c \
   partition/borders.c \
-  partition/chart.c \
+  partition/boundary_mask.c \
   partition/components.c \
+  partition/decomposition.c \
   partition/halo.c \
   partition/ids.c \
-  partition/mail.c \
   partition/migration.c \
-  partition/parcels.c \
-  partition/territory.c \
-  partition/weighing.c \
+  partition/segments.c \
+  partition/sparse_exchange.c \
   partition/work_graph.c
 
 kernel_sources += \
-  partition/chart_kernel.c
+  partition/boundary_mask_kernel.c
 
 noinst_HEADERS += \
   partition/balance.h \
   partition/block_graph.h \
-  partition/chart.h \
+  partition/block_weights.h \
+  partition/boundary_mask.h \
   partition/components.h \
+  partition/decomposition.h \
   partition/halo.h \
   partition/ids.h \
-  partition/mail.h \
   partition/migration.h \
-  partition/parcels.h \
-  partition/territory.h \
-  partition/weighing.h \
+  partition/segments.h \
+  partition/sparse_exchange.h \
   partition/work_graph.h

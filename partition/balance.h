@@ -1,10 +1,10 @@
 // Shares the box out among the ranks with METIS.
 #pragma once
 
-#include "partition/territory.h"
+#include "partition/decomposition.h"
 
 typedef struct {
-  const Place *places;
+  const Position *positions;
   const uint32_t *work; // counted, never timed; NULL means 1 for each row
   Row count;
 } Workload;
@@ -22,6 +22,7 @@ static inline uint64_t workload_sum(Workload load) {
 double balance_imbalance(Workload load, const Comm *comm);
 
 // Collective. Cuts blocks of about equal work, few of them thinner than `thinnest`, and deals them out.
-// Replaces the territory, and returns true, if the imbalance would then be below `to_beat`. The caller moves
-// the rows.
-bool balance_territory(Territory *territory, Workload load, double thinnest, double to_beat, Comm *comm);
+// Replaces the decomposition, and returns true, if the imbalance would then be below `to_beat`. The caller
+// moves the rows.
+bool balance_decomposition(Decomposition *decomposition, Workload load, double thinnest, double to_beat,
+                           Comm *comm);

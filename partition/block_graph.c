@@ -1,3 +1,4 @@
+// Builds the graph of blocks, whose edges join those that are near each other.
 #include "partition/block_graph.h"
 
 #include "partition/work_graph.h"
@@ -24,17 +25,17 @@ static double face_work(const Box *box, const Block *a, const Block *b, double w
          box->quantum.at[normal];
 }
 
-static void add_ties(WorkGraph *graph, const Territory *territory, const BlockList *blocks,
+static void add_ties(WorkGraph *graph, const Decomposition *decomposition, const BlockList *blocks,
                      const uint64_t *work) {
-  uint32_t *vertex_of = NEW(uint32_t, territory->nodes.count);
+  uint32_t *vertex_of = NEW(uint32_t, decomposition->nodes.count);
   for (uint32_t v = 0; v < blocks->count; v++) vertex_of[blocks->items[v].node] = v;
   BlockList near = {0};
   for (uint32_t v = 0; v < blocks->count; v++) {
     const Block *a = &blocks->items[v];
-    territory_blocks_near(territory, a, (const uint32_t[]){1, 1, 1}, &near);
+    decomposition_blocks_near(decomposition, a, (const uint32_t[]){1, 1, 1}, &near);
     for (size_t i = 0; i < near.count; i++) {
       const Block *b = &near.items[i];
-      double face = face_work(territory->box, a, b, (double)work[a->node], (double)work[b->node]);
+      double face = face_work(decomposition->box, a, b, (double)work[a->node], (double)work[b->node]);
       if (face != 0) LIST_PUSH(graph->ties, (Tie){v, vertex_of[b->node], face});
     }
   }
@@ -42,14 +43,14 @@ static void add_ties(WorkGraph *graph, const Territory *territory, const BlockLi
   free(vertex_of);
 }
 
-double block_graph_cut(Territory *territory, const uint64_t *work, int parts) {
-  BlockList blocks = territory_blocks(territory);
+double block_graph_cut(Decomposition *decomposition, const uint64_t *work, int parts) {
+  BlockList blocks = decomposition_blocks(decomposition);
   WorkGraph graph = {.count = blocks.count, .work = NEW(uint64_t, blocks.count)};
   int *part_of = NEW(int, blocks.count);
   for (size_t v = 0; v < blocks.count; v++) graph.work[v] = work[blocks.items[v].node];
-  add_ties(&graph, territory, &blocks, work);
+  add_ties(&graph, decomposition, &blocks, work);
   work_graph_cut(&graph, parts, part_of);
-  for (size_t v = 0; v < blocks.count; v++) territory->nodes.items[blocks.items[v].node] = part_of[v];
+  for (size_t v = 0; v < blocks.count; v++) decomposition->nodes.items[blocks.items[v].node] = part_of[v];
   double imbalance = work_graph_imbalance(&graph, parts, part_of);
   free(part_of);
   free(graph.ties.items);

@@ -1,10 +1,11 @@
+// Labels the connected components of a graph that spans ranks.
 #include "partition/components.h"
 
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 
 #include <string.h>
 
-// Most components are settled by then.
+// Most components have converged by then.
 enum { ROUNDS_WITHOUT_SHORTCUTS = 3 };
 
 Components components_create(Row count) {
@@ -49,9 +50,9 @@ static bool learn(Components *components, Row node, Membership news) {
   bool lower = news.label < best->label;
   bool wraps =
       news.wraps || (news.label == best->label && memcmp(&offset, &best->offset, sizeof offset) != 0);
-  bool rehoused = lower || (news.label == best->label && news.label != 0 && news.home < best->home);
-  bool changed = rehoused || (wraps && !best->wraps);
-  if (rehoused) best->home = news.home;
+  bool relabelled = lower || (news.label == best->label && news.label != 0 && news.home < best->home);
+  bool changed = relabelled || (wraps && !best->wraps);
+  if (relabelled) best->home = news.home;
   if (lower) {
     best->label = news.label;
     best->offset = offset;
@@ -141,19 +142,19 @@ typedef struct {
   Membership membership; // of that node
   Span to_piece;         // from that node
   uint64_t root;         // of the piece
-} Enquiry;
+} LabelQuery;
 
-static void enquire(Mail *enquiries, Row root, Membership about, Membership now) {
+static void query_labels(SparseExchange *queries, Row root, Membership about, Membership now) {
   now.offset = span_sub(now.offset, about.offset);
-  if (about.label != 0) mail_post(enquiries, about.home, &(Enquiry){about.label, now, about.offset, root});
+  if (about.label != 0) sparse_send(queries, about.home, &(LabelQuery){about.label, now, about.offset, root});
 }
 
-static void answer(Components *components, const Pieces *pieces, Mail *enquiries) {
+static void answer(Components *components, const Pieces *pieces, SparseExchange *queries) {
   for (int replying = 0; replying < 2; replying++)
-    for (size_t i = 0; i < mail_count(enquiries); i++) {
-      Enquiry *enquiry = mail_record(enquiries, i);
-      const Piece *piece = &pieces->all.items[map_find(&pieces->of_label, enquiry->label + 1)];
-      Membership *membership = &enquiry->membership;
+    for (size_t i = 0; i < sparse_count(queries); i++) {
+      LabelQuery *query = sparse_record(queries, i);
+      const Piece *piece = &pieces->all.items[map_find(&pieces->of_label, query->label + 1)];
+      Membership *membership = &query->membership;
       if (replying) {
         *membership = shared_membership(components, piece->root);
         membership->offset = span_sub(membership->offset, piece->from_own_label);
@@ -167,23 +168,23 @@ static void answer(Components *components, const Pieces *pieces, Mail *enquiries
 // Hooking and pointer jumping, after Shiloach and Vishkin: a piece tells the home of the label that it has
 // lost about the new one, and asks the home of the new one whether that has been beaten too.
 static void take_shortcuts(Components *components, Pieces *pieces, Comm *comm) {
-  Mail enquiries = MAIL_OF(Enquiry);
+  SparseExchange queries = SPARSE_EXCHANGE_OF(LabelQuery);
   for (size_t i = 0; i < pieces->all.count; i++) {
     Piece *piece = &pieces->all.items[i];
     Membership now = components->best[piece->root];
     piece->restless |= now.label != piece->last.label;
-    if (now.label != piece->last.label) enquire(&enquiries, piece->root, piece->last, now);
-    if (piece->restless) enquire(&enquiries, piece->root, now, now);
+    if (now.label != piece->last.label) query_labels(&queries, piece->root, piece->last, now);
+    if (piece->restless) query_labels(&queries, piece->root, now, now);
   }
-  mail_deliver(&enquiries, comm);
-  answer(components, pieces, &enquiries);
-  mail_deliver(&enquiries, comm);
-  for (size_t i = 0; i < mail_count(&enquiries); i++) {
-    Enquiry *reply = mail_record(&enquiries, i);
+  sparse_exchange(&queries, comm);
+  answer(components, pieces, &queries);
+  sparse_exchange(&queries, comm);
+  for (size_t i = 0; i < sparse_count(&queries); i++) {
+    LabelQuery *reply = sparse_record(&queries, i);
     reply->membership.offset = span_add(reply->membership.offset, reply->to_piece);
     learn(components, (Row)reply->root, reply->membership);
   }
-  mail_free(&enquiries);
+  sparse_free(&queries);
 }
 
 // It ends with a round through the halos that changes nothing, so shortcuts can only bring the end nearer.
@@ -211,24 +212,24 @@ typedef struct {
 
 void components_sum(Components *components, uint64_t *values, Comm *comm) {
   if (comm->size == 1) return;
-  Mail summands = MAIL_OF(Summand);
+  SparseExchange summands = SPARSE_EXCHANGE_OF(Summand);
   for (Row node = 0; node < components->count; node++) {
     const Membership *best = &components->best[node];
     if (components->parent[node] == node && best->shared)
-      mail_post(&summands, best->home, &(Summand){best->label, values[node], node});
+      sparse_send(&summands, best->home, &(Summand){best->label, values[node], node});
   }
-  mail_deliver(&summands, comm);
+  sparse_exchange(&summands, comm);
   Map first_of = {0};
   Summand *summand = (Summand *)summands.bytes.items;
-  for (size_t i = 0; i < mail_count(&summands); i++) {
+  for (size_t i = 0; i < sparse_count(&summands); i++) {
     uint32_t first = map_add(&first_of, summand[i].label + 1, (uint32_t)i);
     if (first != i) summand[first].value += summand[i].value;
   }
-  for (size_t i = 0; i < mail_count(&summands); i++)
+  for (size_t i = 0; i < sparse_count(&summands); i++)
     summand[i].value = summand[map_find(&first_of, summand[i].label + 1)].value;
-  mail_deliver(&summands, comm); // back to where each came from
+  sparse_exchange(&summands, comm); // back to where each came from
   summand = (Summand *)summands.bytes.items;
-  for (size_t i = 0; i < mail_count(&summands); i++) values[summand[i].root] = summand[i].value;
+  for (size_t i = 0; i < sparse_count(&summands); i++) values[summand[i].root] = summand[i].value;
   map_free(&first_of);
-  mail_free(&summands);
+  sparse_free(&summands);
 }

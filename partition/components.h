@@ -1,10 +1,10 @@
 // Connected components of a graph that spans ranks, with each node's unwrapped offset within its component.
 // Links are joined locally first; then labels spread through the halos until none changes. A component that
-// is slow to settle takes shortcuts, so the rounds grow only with the logarithm of the ranks that it spans.
+// is slow to converge takes shortcuts, so the rounds grow only with the logarithm of the ranks that it spans.
 #pragma once
 
 #include "partition/halo.h"
-#include "state/place.h"
+#include "state/position.h"
 
 typedef struct {
   uint64_t label; // the lowest in the component

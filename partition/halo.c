@@ -1,35 +1,37 @@
+// Makes the ghosts of a table, and exchanges values between ghosts and their owners.
 #include "partition/halo.h"
 
-#include "base/traffic.h"
-#include "partition/mail.h"
+#include "base/comm_counts.h"
+#include "partition/sparse_exchange.h"
 
 enum { HALO_TAG = 1 };
 
-static void group_by_rank(Halo *halo, Shipment *copies) {
+static void group_by_rank(Halo *halo, SendList *copies) {
   size_t count = copies->rows.count;
   LIST_RESIZE(halo->rows, count);
-  parcels_plan(&halo->readers, copies->ranks.items, count);
-  parcels_fill(&halo->readers, copies->ranks.items, count, copies->rows.items, sizeof(Row), halo->rows.items);
+  segments_plan(&halo->readers, copies->ranks.items, count);
+  segments_fill(&halo->readers, copies->ranks.items, count, copies->rows.items, sizeof(Row),
+                halo->rows.items);
   for (size_t i = 0; i < halo->readers.count; i++) {
-    Parcel reader = halo->readers.items[i];
+    Segment reader = halo->readers.items[i];
     for (size_t k = 0; k < reader.count; k++) copies->ranks.items[reader.first + k] = reader.rank;
   }
 }
 
-void halo_build(Halo *halo, Table *table, Shipment *copies, Comm *comm) {
+void halo_build(Halo *halo, Table *table, SendList *copies, Comm *comm) {
   group_by_rank(halo, copies);
-  Mail mail = {.size = table_record_size(table, COLUMN_SHARED)};
+  SparseExchange exchange = {.size = table_record_size(table, COLUMN_SHARED)};
   table_pack(table, COLUMN_SHARED, halo->rows.items, halo->rows.count,
-             mail_extend(&mail, copies->ranks.items, halo->rows.count));
-  shipment_free(copies);
-  mail_deliver(&mail, comm);
-  parcels_plan(&halo->owners, mail.ranks.items, mail_count(&mail));
-  migration_need_room(table, mail_count(&mail));
+             sparse_extend(&exchange, copies->ranks.items, halo->rows.count));
+  send_list_free(copies);
+  sparse_exchange(&exchange, comm);
+  segments_plan(&halo->owners, exchange.ranks.items, sparse_count(&exchange));
+  migration_need_room(table, sparse_count(&exchange));
   halo->first_ghost = table->count = table->owned;
-  halo->ghost_count = (Row)mail_count(&mail);
-  table_resize(table, table->owned + mail_count(&mail));
-  table_unpack(table, COLUMN_SHARED, table->owned, mail_count(&mail), mail.bytes.items);
-  mail_free(&mail);
+  halo->ghost_count = (Row)sparse_count(&exchange);
+  table_resize(table, table->owned + sparse_count(&exchange));
+  table_unpack(table, COLUMN_SHARED, table->owned, sparse_count(&exchange), exchange.bytes.items);
+  sparse_free(&exchange);
 }
 
 void halo_free(Halo *halo) {
@@ -40,7 +42,7 @@ void halo_free(Halo *halo) {
   free(halo->incoming.items);
 }
 
-void halo_swap(const Parcels *to, const void *sent, const Parcels *from, void *received, size_t size,
+void halo_swap(const Segments *to, const void *sent, const Segments *from, void *received, size_t size,
                const Comm *comm) {
   if (to->count + from->count == 0) return;
   double began = comm_clock();
@@ -49,20 +51,20 @@ void halo_swap(const Parcels *to, const void *sent, const Parcels *from, void *r
   MPI_Type_commit(&item);
   MPI_Request *requests = NEW(MPI_Request, to->count + from->count), *next = requests;
   for (size_t i = 0; i < from->count; i++) {
-    Parcel peer = from->items[i];
+    Segment peer = from->items[i];
     MPI_Irecv((char *)received + peer.first * size, comm_count(peer.count), item, peer.rank, HALO_TAG,
               comm->mpi, next++);
   }
   for (size_t i = 0; i < to->count; i++) {
-    Parcel peer = to->items[i];
+    Segment peer = to->items[i];
     MPI_Isend((const char *)sent + peer.first * size, comm_count(peer.count), item, peer.rank, HALO_TAG,
               comm->mpi, next++);
-    traffic_note_message(peer.count * size);
+    comm_counts_note_message(peer.count * size);
   }
   MPI_Waitall((int)(next - requests), requests, MPI_STATUSES_IGNORE);
   free((void *)requests);
   MPI_Type_free(&item);
-  traffic_note_waiting(began);
+  comm_counts_note_waiting(began);
 }
 
 void halo_refresh(Halo *halo, Table *table, const Comm *comm) {
@@ -88,13 +90,13 @@ const void *halo_reverse(Halo *halo, const void *values, size_t size, const Comm
   return halo->incoming.items;
 }
 
-int halo_owner(const Halo *halo, Row ghost, Row *ticket) {
-  const Parcel *peer = halo->owners.items;
+int halo_owner(const Halo *halo, Row ghost, Row *remote_index) {
+  const Segment *peer = halo->owners.items;
   while (ghost - halo->first_ghost >= peer->first + peer->count) peer++;
-  *ticket = ghost - halo->first_ghost - (Row)peer->first;
+  *remote_index = ghost - halo->first_ghost - (Row)peer->first;
   return peer->rank;
 }
 
-Row halo_redeem(const Halo *halo, int reader, Row ticket) {
-  return halo->rows.items[parcels_find(&halo->readers, reader)->first + ticket];
+Row halo_owned_row(const Halo *halo, int reader, Row remote_index) {
+  return halo->rows.items[segments_find(&halo->readers, reader)->first + remote_index];
 }

@@ -1,24 +1,24 @@
-// Ghosts: read-only copies of other ranks' rows, and the standing exchanges between them and their owners.
+// Ghosts: read-only copies of other ranks' rows, and the persistent exchanges between them and their owners.
 #pragma once
 
 #include "partition/migration.h"
-#include "partition/parcels.h"
+#include "partition/segments.h"
 
 // All zeros is a halo with no ghosts. It is valid until the table's owned rows change.
 typedef struct {
-  Parcels readers, owners; // runs of `rows` that go to a rank, and runs of ghosts that come from one
-  RowList rows;            // the owned rows that have ghosts, once for each reader
+  Segments readers, owners; // runs of `rows` that go to a rank, and runs of ghosts that come from one
+  RowList rows;             // the owned rows that have ghosts, once for each reader
   Row first_ghost, ghost_count;
   LIST(char) outgoing, incoming;
 } Halo;
 
-// Collective. Replaces the table's ghosts by the copies that other ranks send. Frees the shipment.
-void halo_build(Halo *halo, Table *table, Shipment *copies, Comm *comm);
+// Collective. Replaces the table's ghosts by the copies that other ranks send. Frees the send list.
+void halo_build(Halo *halo, Table *table, SendList *copies, Comm *comm);
 void halo_free(Halo *halo);
 
 // These three talk to neighbours only, and every rank must call them.
 // Sends runs of items, of `size` bytes, to ranks that expect them, and waits for those that this one does.
-void halo_swap(const Parcels *to, const void *sent, const Parcels *from, void *received, size_t size,
+void halo_swap(const Segments *to, const void *sent, const Segments *from, void *received, size_t size,
                const Comm *comm);
 // Brings the ghosts' COLUMN_FRESH columns up to date.
 void halo_refresh(Halo *halo, Table *table, const Comm *comm);
@@ -28,6 +28,6 @@ void halo_forward(Halo *halo, void *values, size_t size, const Comm *comm);
 // the next exchange.
 const void *halo_reverse(Halo *halo, const void *values, size_t size, const Comm *comm);
 
-// Gives the rank that owns a ghost, and a ticket with which halo_redeem() finds the row there.
-int halo_owner(const Halo *halo, Row ghost, Row *ticket);
-Row halo_redeem(const Halo *halo, int reader, Row ticket);
+// Gives the rank that owns a ghost, and a remote index with which halo_owned_row() finds the row there.
+int halo_owner(const Halo *halo, Row ghost, Row *remote_index);
+Row halo_owned_row(const Halo *halo, int reader, Row remote_index);

@@ -1,6 +1,7 @@
+// Hands out ids to new agents and meta-agents, from a counter for each cell.
 #include "partition/ids.h"
 
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 
 void ids_init(IdCounters *counters) {
   *counters = (IdCounters){0};
@@ -27,7 +28,7 @@ static uint32_t cell_of(uint64_t key) {
 }
 
 static int by_seniority(const void *first, const void *second) {
-  const Applicant *a = first, *b = second;
+  const IdRequest *a = first, *b = second;
   return (a->seniority > b->seniority) - (a->seniority < b->seniority);
 }
 
@@ -41,23 +42,24 @@ static Row counter_row(IdCounters *counters, uint64_t key) {
 }
 
 void ids_take_over(IdCounters *counters, const uint64_t *ids, size_t count, Comm *comm) {
-  Mail born = MAIL_OF(uint64_t);
+  SparseExchange born = SPARSE_EXCHANGE_OF(uint64_t);
   for (size_t i = 0; i < count; i++)
-    if (ids[i] >> 52 == 1) mail_post(&born, mail_home(comm, key_of(ID_BORN, cell_of(ids[i]))), &ids[i]);
-  mail_deliver(&born, comm);
-  for (size_t i = 0; i < mail_count(&born); i++) {
-    uint64_t id = *(uint64_t *)mail_record(&born, i), key = key_of(ID_BORN, cell_of(id));
+    if (ids[i] >> 52 == 1)
+      sparse_send(&born, sparse_home_rank(comm, key_of(ID_BORN, cell_of(ids[i]))), &ids[i]);
+  sparse_exchange(&born, comm);
+  for (size_t i = 0; i < sparse_count(&born); i++) {
+    uint64_t id = *(uint64_t *)sparse_record(&born, i), key = key_of(ID_BORN, cell_of(id));
     Row row = counter_row(counters, key);
     if (id - key >= counters->issued[row]) counters->issued[row] = (uint32_t)(id - key + 1);
   }
-  mail_free(&born);
+  sparse_free(&born);
 }
 
-static void serve(IdCounters *counters, IdRange range, Applicant *applicants, size_t count, Error *error) {
+static void serve(IdCounters *counters, IdRange range, IdRequest *id_requests, size_t count, Error *error) {
   for (size_t i = 0; i < count; i++) {
-    uint64_t key = key_of(range, applicants[i].cell);
+    uint64_t key = key_of(range, id_requests[i].cell);
     Row row = counter_row(counters, key);
-    applicants[i].id = key + counters->issued[row]++;
+    id_requests[i].id = key + counters->issued[row]++;
     if (counters->issued[row] >> counter_bits(range))
       error_set(error, STATUS_FAILED,
                 "2^%d agents have been made at one spot, and its ids have run out; "
@@ -67,49 +69,51 @@ static void serve(IdCounters *counters, IdRange range, Applicant *applicants, si
 }
 
 static int keeper_of(const IdCounters *counters, uint32_t cell) {
-  return territory_owner(counters->territory, territory_cell_corner(counters->territory, cell));
+  return decomposition_owner(counters->decomposition,
+                             decomposition_cell_corner(counters->decomposition, cell));
 }
 
 // The keepers of the counters serve all who have applied in one queue, and send the ids back.
-static void apply_by_mail(IdCounters *counters, IdRange range, Applicant *applicants, size_t count,
-                          Error *error) {
-  Mail forms = MAIL_OF(Applicant);
+static void request_remotely(IdCounters *counters, IdRange range, IdRequest *id_requests, size_t count,
+                             Error *error) {
+  SparseExchange forms = SPARSE_EXCHANGE_OF(IdRequest);
   for (size_t i = 0; i < count; i++)
-    mail_post(
-        &forms, keeper_of(counters, applicants[i].cell),
-        &(Applicant){.seniority = applicants[i].seniority, .cell = applicants[i].cell, .index = (uint32_t)i});
-  mail_deliver(&forms, counters->comm);
-  size_t waiting = mail_count(&forms);
-  Applicant *form = (Applicant *)forms.bytes.items, *queue = NEW(Applicant, waiting);
+    sparse_send(&forms, keeper_of(counters, id_requests[i].cell),
+                &(IdRequest){.seniority = id_requests[i].seniority,
+                             .cell = id_requests[i].cell,
+                             .index = (uint32_t)i});
+  sparse_exchange(&forms, counters->comm);
+  size_t waiting = sparse_count(&forms);
+  IdRequest *form = (IdRequest *)forms.bytes.items, *queue = NEW(IdRequest, waiting);
   for (size_t i = 0; i < waiting; i++)
-    queue[i] = (Applicant){.seniority = form[i].seniority, .cell = form[i].cell, .index = (uint32_t)i};
+    queue[i] = (IdRequest){.seniority = form[i].seniority, .cell = form[i].cell, .index = (uint32_t)i};
   qsort(queue, waiting, sizeof *queue, by_seniority);
   serve(counters, range, queue, waiting, error);
   for (size_t i = 0; i < waiting; i++) form[queue[i].index].id = queue[i].id;
   free(queue);
-  mail_deliver(&forms, counters->comm);
-  form = (Applicant *)forms.bytes.items;
-  for (size_t i = 0; i < mail_count(&forms); i++) applicants[form[i].index].id = form[i].id;
-  mail_free(&forms);
+  sparse_exchange(&forms, counters->comm);
+  form = (IdRequest *)forms.bytes.items;
+  for (size_t i = 0; i < sparse_count(&forms); i++) id_requests[form[i].index].id = form[i].id;
+  sparse_free(&forms);
 }
 
-bool ids_issue(IdCounters *counters, IdRange range, Applicant *applicants, size_t count, Error *error) {
-  if (count > 1) qsort(applicants, count, sizeof *applicants, by_seniority);
-  // Meta-agents form between migrations, when an applicant may have left its rank's blocks.
-  if (counters->territory && (counters->territory->splits_cells || range == ID_META_AGENT))
-    apply_by_mail(counters, range, applicants, count, error);
+bool ids_issue(IdCounters *counters, IdRange range, IdRequest *id_requests, size_t count, Error *error) {
+  if (count > 1) qsort(id_requests, count, sizeof *id_requests, by_seniority);
+  // Meta-agents form between migrations, when a requester may have left its rank's blocks.
+  if (counters->decomposition && (counters->decomposition->splits_cells || range == ID_META_AGENT))
+    request_remotely(counters, range, id_requests, count, error);
   else
-    serve(counters, range, applicants, count, error);
+    serve(counters, range, id_requests, count, error);
   return error->status == STATUS_OK;
 }
 
-void ids_migrate(IdCounters *counters, const Territory *territory, Comm *comm) {
-  counters->territory = territory;
+void ids_migrate(IdCounters *counters, const Decomposition *decomposition, Comm *comm) {
+  counters->decomposition = decomposition;
   counters->comm = comm;
-  Shipment leaving = {0};
+  SendList leaving = {0};
   for (Row row = 0; row < counters->table.owned; row++) {
     int keeper = keeper_of(counters, cell_of(counters->table.id[row]));
-    if (keeper != comm->rank) shipment_add(&leaving, row, keeper);
+    if (keeper != comm->rank) send_list_add(&leaving, row, keeper);
   }
   migrate_rows(&counters->table, &leaving, comm);
   map_index(&counters->row_of, counters->table.id, counters->table.owned);

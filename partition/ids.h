@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "partition/territory.h"
+#include "partition/decomposition.h"
 
 #define LAST_STARTING_ID (UINT64_C(1) << 50)
 
@@ -17,7 +17,7 @@ typedef struct {
   Table table;
   uint32_t *issued;
   Map row_of;
-  const Territory *territory; // these two are borrowed by ids_migrate()
+  const Decomposition *decomposition; // these two are borrowed by ids_migrate()
   Comm *comm;
 } IdCounters;
 
@@ -26,18 +26,18 @@ typedef struct {
 typedef struct {
   uint64_t seniority, id;
   uint32_t cell, index; // the index is the caller's
-} Applicant;
+} IdRequest;
 
 void ids_init(IdCounters *counters);
 void ids_free(IdCounters *counters);
-// Collective, though for agents it sends nothing unless ranks share a cell. Sorts the applicants and gives
+// Collective, though for agents it sends nothing unless ranks share a cell. Sorts the requests and gives
 // each its id. The places of agents must be in this rank's blocks. A failure is on one rank only.
-bool ids_issue(IdCounters *counters, IdRange range, Applicant *applicants, size_t count, Error *error);
+bool ids_issue(IdCounters *counters, IdRange range, IdRequest *id_requests, size_t count, Error *error);
 static inline bool id_is_of_agent(uint64_t id) {
   return (id >= 1 && id <= LAST_STARTING_ID) || id >> 52 == 1;
 }
 // Collective, before any id is issued. Sets the counters past these, which another run has issued.
 void ids_take_over(IdCounters *counters, const uint64_t *ids, size_t count, Comm *comm);
-// Collective. Sends the counters to the new owners of their cells. Call it whenever the territory has
+// Collective. Sends the counters to the new owners of their cells. Call it whenever the decomposition has
 // changed.
-void ids_migrate(IdCounters *counters, const Territory *territory, Comm *comm);
+void ids_migrate(IdCounters *counters, const Decomposition *decomposition, Comm *comm);

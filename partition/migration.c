@@ -1,69 +1,71 @@
+// Packs rows of a table, and sends them to their new ranks.
 #include "partition/migration.h"
 
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 
 #include <inttypes.h>
 
 // A round takes this many bytes, or more if there would be too many rounds: each scans a table that has
 // children.
-enum { ROUND_BYTES = 4 << 20, MOST_ROUNDS = 32 };
+enum { ROUND_BYTES = 4 << 20, MAX_ROUNDS = 32 };
 
 enum { MORE_TO_COME = 1, HAS_CHILDREN = 2 };
 
-void shipment_free(Shipment *shipment) {
-  free(shipment->rows.items);
-  free(shipment->ranks.items);
-  *shipment = (Shipment){0};
+void send_list_free(SendList *send_list) {
+  free(send_list->rows.items);
+  free(send_list->ranks.items);
+  *send_list = (SendList){0};
 }
 
 bool migration_has_room(const Table *table, uint64_t added, Error *error) {
-  return table->owned + added <= MOST_ROWS ||
+  return table->owned + added <= MAX_ROWS ||
          error_set(error, STATUS_BAD_INPUT,
                    "one rank would hold %" PRIu64 " rows of %s, and the limit is %" PRIu64 "; use more ranks",
-                   table->owned + added, table->name, MOST_ROWS);
+                   table->owned + added, table->name, MAX_ROWS);
 }
 
 void migration_need_room(const Table *table, uint64_t added) {
-  if (table->owned + added <= MOST_ROWS) return;
+  if (table->owned + added <= MAX_ROWS) return;
   Error error = {0};
   migration_has_room(table, added, &error);
   fprintf(stderr, "holon: %s\n", error.message);
   comm_abort();
 }
 
-static Mail pack_rows(const Table *table, const Shipment *travelling) {
-  Mail mail = {.size = table_record_size(table, 0)};
+static SparseExchange pack_rows(const Table *table, const SendList *travelling) {
+  SparseExchange exchange = {.size = table_record_size(table, 0)};
   size_t count = travelling->rows.count;
-  table_pack(table, 0, travelling->rows.items, count, mail_extend(&mail, travelling->ranks.items, count));
-  return mail;
+  table_pack(table, 0, travelling->rows.items, count,
+             sparse_extend(&exchange, travelling->ranks.items, count));
+  return exchange;
 }
 
-static Row take_rows(Table *table, Mail *mail) {
-  migration_need_room(table, mail_count(mail));
-  Row first = table_append(table, mail_count(mail));
-  table_unpack(table, 0, first, mail_count(mail), mail->bytes.items);
-  mail_free(mail);
+static Row take_rows(Table *table, SparseExchange *exchange) {
+  migration_need_room(table, sparse_count(exchange));
+  Row first = table_append(table, sparse_count(exchange));
+  table_unpack(table, 0, first, sparse_count(exchange), exchange->bytes.items);
+  sparse_free(exchange);
   return first;
 }
 
-static Mail pack_children(const Table *child, const Shipment *parents) {
+static SparseExchange pack_children(const Table *child, const SendList *parents) {
   Map rank_of = {0};
   for (size_t i = 0; child->owned > 0 && i < parents->rows.count; i++)
     map_add(&rank_of, (uint64_t)parents->rows.items[i] + 1, (uint32_t)parents->ranks.items[i]);
-  Shipment travelling = {0};
+  SendList travelling = {0};
   for (Row row = 0; rank_of.count > 0 && row < child->owned; row++) {
     uint32_t rank = map_find(&rank_of, (uint64_t)child->parent_row[row] + 1);
-    if (rank != MAP_ABSENT) shipment_add(&travelling, row, (int)rank);
+    if (rank != MAP_ABSENT) send_list_add(&travelling, row, (int)rank);
   }
-  Mail mail = pack_rows(child, &travelling);
-  shipment_free(&travelling);
+  SparseExchange exchange = pack_rows(child, &travelling);
+  send_list_free(&travelling);
   map_free(&rank_of);
-  return mail;
+  return exchange;
 }
 
-static void take_children(Table *table, Row first_arrival, Mail *mail) {
+static void take_children(Table *table, Row first_arrival, SparseExchange *exchange) {
   Table *child = table->child;
-  Row first_child = take_rows(child, mail);
+  Row first_child = take_rows(child, exchange);
   if (first_child == child->owned) return;
   Map arrival_of = {0};
   map_index(&arrival_of, table->id + first_arrival, table->owned - first_arrival);
@@ -72,19 +74,19 @@ static void take_children(Table *table, Row first_arrival, Mail *mail) {
   map_free(&arrival_of);
 }
 
-// Sends the shipment's rows from `first` on, and cuts them off it. Their places are filled from the end of
+// Sends the send list's rows from `first` on, and cuts them off it. Their places are filled from the end of
 // the table, so the rows before them keep theirs. Returns whether any rank has more to send.
-static bool migrate_tail(Table *table, Shipment *leaving, size_t first, Comm *comm) {
-  Shipment travelling = {0};
+static bool migrate_tail(Table *table, SendList *leaving, size_t first, Comm *comm) {
+  SendList travelling = {0};
   for (size_t i = first; i < leaving->rows.count; i++)
     if (leaving->ranks.items[i] != RANK_NOWHERE)
-      shipment_add(&travelling, leaving->rows.items[i], leaving->ranks.items[i]);
-  Mail rows = pack_rows(table, &travelling),
-       children = table->child ? pack_children(table->child, &travelling) : (Mail){0};
-  shipment_free(&travelling);
-  unsigned flags = mail_deliver_with_flags(
-      &rows, (first > 0 ? MORE_TO_COME : 0) | (mail_count(&children) > 0 ? HAS_CHILDREN : 0), comm);
-  if (flags & HAS_CHILDREN) mail_deliver(&children, comm);
+      send_list_add(&travelling, leaving->rows.items[i], leaving->ranks.items[i]);
+  SparseExchange rows = pack_rows(table, &travelling),
+                 children = table->child ? pack_children(table->child, &travelling) : (SparseExchange){0};
+  send_list_free(&travelling);
+  unsigned flags = sparse_exchange_with_flags(
+      &rows, (first > 0 ? MORE_TO_COME : 0) | (sparse_count(&children) > 0 ? HAS_CHILDREN : 0), comm);
+  if (flags & HAS_CHILDREN) sparse_exchange(&children, comm);
   table_remove(table, first > 0 ? leaving->rows.items + first : leaving->rows.items,
                leaving->rows.count - first);
   leaving->rows.count = leaving->ranks.count = first;
@@ -93,10 +95,10 @@ static bool migrate_tail(Table *table, Shipment *leaving, size_t first, Comm *co
   return flags & MORE_TO_COME;
 }
 
-void migrate_rows(Table *table, Shipment *leaving, Comm *comm) {
+void migrate_rows(Table *table, SendList *leaving, Comm *comm) {
   size_t batch = ROUND_BYTES / table_record_size(table, 0);
-  if (batch <= leaving->rows.count / MOST_ROUNDS) batch = leaving->rows.count / MOST_ROUNDS + 1;
+  if (batch <= leaving->rows.count / MAX_ROUNDS) batch = leaving->rows.count / MAX_ROUNDS + 1;
   for (bool more = true; more;)
     more = migrate_tail(table, leaving, leaving->rows.count > batch ? leaving->rows.count - batch : 0, comm);
-  shipment_free(leaving);
+  send_list_free(leaving);
 }

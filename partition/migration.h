@@ -8,19 +8,19 @@ enum { RANK_NOWHERE = -1 };
 
 // Of one table on one rank, ghosts included. The kernels index rows with signed 32-bit lanes, and read a
 // little past the last.
-#define MOST_ROWS ((UINT64_C(1) << 31) - 1024)
+#define MAX_ROWS ((UINT64_C(1) << 31) - 1024)
 
 // Rows, each with a rank. All zeros is an empty list.
 typedef struct {
   RowList rows;
   LIST(int) ranks;
-} Shipment;
+} SendList;
 
-static inline void shipment_add(Shipment *shipment, Row row, int rank) {
-  LIST_PUSH(shipment->rows, row);
-  LIST_PUSH(shipment->ranks, rank);
+static inline void send_list_add(SendList *send_list, Row row, int rank) {
+  LIST_PUSH(send_list->rows, row);
+  LIST_PUSH(send_list->ranks, rank);
 }
-void shipment_free(Shipment *shipment);
+void send_list_free(SendList *send_list);
 
 // Whether the table can take this many rows beside those that it owns. If not, the error says so.
 bool migration_has_room(const Table *table, uint64_t added, Error *error);
@@ -28,6 +28,6 @@ bool migration_has_room(const Table *table, uint64_t added, Error *error);
 void migration_need_room(const Table *table, uint64_t added);
 
 // Collective. The rows, given in rising order, go to their ranks with their children; those bound for
-// RANK_NOWHERE are dropped, as are the ghosts. Frees the shipment. A large one goes in rounds, so that its
+// RANK_NOWHERE are dropped, as are the ghosts. Frees the send list. A large one goes in rounds, so that its
 // copies in transit are a small part of the table.
-void migrate_rows(Table *table, Shipment *leaving, Comm *comm);
+void migrate_rows(Table *table, SendList *leaving, Comm *comm);

@@ -1,3 +1,4 @@
+// Calls METIS to cut a weighted graph.
 #include "partition/work_graph.h"
 
 #include <math.h>
@@ -8,14 +9,14 @@ static const double weight_sum = 1e8;
 
 // METIS keeps the parts' shares in single precision, and the error doubles with each bisection: one of 10,000
 // parts came out a third too heavy. So more parts than this are cut in groups.
-enum { MOST_PARTS_AT_ONCE = 256 };
+enum { MAX_PARTS_AT_ONCE = 256 };
 
 typedef struct {
   LIST(size_t) names; // the vertices' numbers in the work graph
   LIST(idx_t) weights, starts, neighbours, edge_weights;
-} Graph;
+} MetisGraph;
 
-static void graph_free(Graph *graph) {
+static void graph_free(MetisGraph *graph) {
   free(graph->names.items);
   free(graph->weights.items);
   free(graph->starts.items);
@@ -23,7 +24,7 @@ static void graph_free(Graph *graph) {
   free(graph->edge_weights.items);
 }
 
-static void add_edges(Graph *graph, const WorkGraph *work) {
+static void add_edges(MetisGraph *graph, const WorkGraph *work) {
   double total = 0;
   for (size_t i = 0; i < work->ties.count; i++) total += work->ties.items[i].strength;
   for (size_t i = 0; i < work->ties.count; i++) {
@@ -36,7 +37,7 @@ static void add_edges(Graph *graph, const WorkGraph *work) {
 }
 
 // METIS prints complaints when one vertex outweighs a part, so no block may count for more than half of one.
-static void add_weights(Graph *graph, const uint64_t *work, int parts) {
+static void add_weights(MetisGraph *graph, const uint64_t *work, int parts) {
   double cap = INFINITY, total = 0;
   for (bool capped = true; capped;) {
     double heaviest = 0;
@@ -55,7 +56,7 @@ static void add_weights(Graph *graph, const uint64_t *work, int parts) {
 }
 
 // `shares` may be NULL for equal ones. Recursive bisection, since k-way leaves parts empty on small graphs.
-static bool call_metis(Graph *graph, idx_t parts, real_t *shares, idx_t tries, idx_t *part) {
+static bool call_metis(MetisGraph *graph, idx_t parts, real_t *shares, idx_t tries, idx_t *part) {
   idx_t options[METIS_NOPTIONS], vertices = (idx_t)graph->names.count, constraints = 1, cut = 0;
   METIS_SetDefaultOptions(options);
   options[METIS_OPTION_SEED] = 1;
@@ -67,18 +68,18 @@ static bool call_metis(Graph *graph, idx_t parts, real_t *shares, idx_t tries, i
 }
 
 // A graph for each group, with the edges that lie within it.
-static Graph *split_graph(const Graph *graph, const idx_t *group_of, int groups) {
-  Graph *pieces = NEW(Graph, (size_t)groups);
+static MetisGraph *split_graph(const MetisGraph *graph, const idx_t *group_of, int groups) {
+  MetisGraph *pieces = NEW(MetisGraph, (size_t)groups);
   idx_t *renumbered = NEW(idx_t, graph->names.count);
-  for (Graph *piece = pieces; piece < pieces + groups; piece++) LIST_PUSH(piece->starts, 0);
+  for (MetisGraph *piece = pieces; piece < pieces + groups; piece++) LIST_PUSH(piece->starts, 0);
   for (size_t v = 0; v < graph->names.count; v++) {
-    Graph *piece = &pieces[group_of[v]];
+    MetisGraph *piece = &pieces[group_of[v]];
     renumbered[v] = (idx_t)piece->names.count;
     LIST_PUSH(piece->names, graph->names.items[v]);
     LIST_PUSH(piece->weights, graph->weights.items[v]);
   }
   for (size_t v = 0; v < graph->names.count; v++) {
-    Graph *piece = &pieces[group_of[v]];
+    MetisGraph *piece = &pieces[group_of[v]];
     for (idx_t edge = graph->starts.items[v]; edge < graph->starts.items[v + 1]; edge++) {
       if (group_of[graph->neighbours.items[edge]] != group_of[v]) continue;
       LIST_PUSH(piece->neighbours, renumbered[graph->neighbours.items[edge]]);
@@ -95,7 +96,7 @@ static int parts_before(int group, int groups, int parts) {
 }
 
 // Into the parts from `first` on.
-static bool cut_at_once(Graph *graph, int first, int parts, idx_t tries, int *part_of) {
+static bool cut_at_once(MetisGraph *graph, int first, int parts, idx_t tries, int *part_of) {
   idx_t *part = NEW(idx_t, graph->names.count);
   bool good = call_metis(graph, parts, NULL, tries, part);
   for (size_t v = 0; v < graph->names.count; v++) part_of[graph->names.items[v]] = first + (int)part[v];
@@ -104,16 +105,16 @@ static bool cut_at_once(Graph *graph, int first, int parts, idx_t tries, int *pa
 }
 
 // The best of several tries is worth the wait only where there are few ranks.
-static bool cut_with_metis(Graph *graph, int parts, int *part_of) {
-  if (parts <= MOST_PARTS_AT_ONCE) return cut_at_once(graph, 0, parts, 4, part_of);
-  int groups = (parts - 1) / MOST_PARTS_AT_ONCE + 1;
+static bool cut_with_metis(MetisGraph *graph, int parts, int *part_of) {
+  if (parts <= MAX_PARTS_AT_ONCE) return cut_at_once(graph, 0, parts, 4, part_of);
+  int groups = (parts - 1) / MAX_PARTS_AT_ONCE + 1;
   idx_t *group_of = NEW(idx_t, graph->names.count);
   real_t *shares = NEW(real_t, (size_t)groups);
   for (int group = 0; group < groups; group++)
     shares[group] =
         (real_t)(parts_before(group + 1, groups, parts) - parts_before(group, groups, parts)) / (real_t)parts;
   bool good = call_metis(graph, groups, shares, 1, group_of);
-  Graph *pieces = good ? split_graph(graph, group_of, groups) : NULL;
+  MetisGraph *pieces = good ? split_graph(graph, group_of, groups) : NULL;
   for (int group = 0; pieces && group < groups; group++) {
     int first = parts_before(group, groups, parts);
     good &= cut_at_once(&pieces[group], first, parts_before(group + 1, groups, parts) - first, 1, part_of);
@@ -125,7 +126,7 @@ static bool cut_with_metis(Graph *graph, int parts, int *part_of) {
   return good;
 }
 
-static void deal_to_lightest(const Graph *graph, const uint64_t *work, int parts, int *part_of) {
+static void deal_to_lightest(const MetisGraph *graph, const uint64_t *work, int parts, int *part_of) {
   uint64_t *held = NEW(uint64_t, (size_t)parts);
   for (size_t v = 0; v < graph->names.count; v++) {
     int lightest = 0;
@@ -138,7 +139,7 @@ static void deal_to_lightest(const Graph *graph, const uint64_t *work, int parts
 }
 
 void work_graph_cut(const WorkGraph *work, int parts, int *part_of) {
-  Graph graph = {0};
+  MetisGraph graph = {0};
   for (size_t v = 0; v < work->count; v++) LIST_PUSH(graph.names, v);
   bool suits_metis = work->count >= 4 * (size_t)parts && work->ties.count > 0;
   if (suits_metis) {

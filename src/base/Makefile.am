@@ -1,5 +1,6 @@
 libholon_a_SOURCES += \
   src/base/comm.c \
+  src/base/comm_counts.c \
   src/base/error.c \
   src/base/exact.c \
   src/base/kernel.c \
@@ -7,11 +8,11 @@ libholon_a_SOURCES += \
   src/base/memory.c \
   src/base/memory_room.c \
   src/base/spelling.c \
-  src/base/traffic.c \
   src/base/whole_file.c
 
 noinst_HEADERS += \
   src/base/comm.h \
+  src/base/comm_counts.h \
   src/base/error.h \
   src/base/exact.h \
   src/base/heap.h \
@@ -29,6 +30,5 @@ noinst_HEADERS += \
   src/base/simd_portable.h \
   src/base/spelling.h \
   src/base/stopwatch.h \
-  src/base/traffic.h \
   src/base/vector.h \
   src/base/whole_file.h

@@ -1,8 +1,9 @@
+// Wraps MPI's collectives.
 #include "base/comm.h"
 
+#include "base/comm_counts.h"
 #include "base/memory.h"
 #include "base/memory_room.h"
-#include "base/traffic.h"
 
 #include <limits.h>
 #include <math.h>
@@ -96,7 +97,7 @@ static void reduce(const Comm *comm, void *values, size_t count, size_t size, MP
                    MPI_Op operation) {
   double began = comm_clock();
   MPI_Allreduce(MPI_IN_PLACE, values, comm_count(count), type, operation, comm->mpi);
-  traffic_note_collective(count * size, began);
+  comm_counts_note_collective(count * size, began);
 }
 
 bool comm_agree(const Comm *comm, Error *error) {
@@ -112,7 +113,7 @@ void comm_broadcast(const Comm *comm, void *bytes, size_t size, int root) {
   for (size_t done = 0; done < size; done += LONGEST_BROADCAST)
     MPI_Bcast((char *)bytes + done, size - done < LONGEST_BROADCAST ? (int)(size - done) : LONGEST_BROADCAST,
               MPI_BYTE, root, comm->mpi);
-  traffic_note_collective(size, began);
+  comm_counts_note_collective(size, began);
 }
 
 void comm_broadcast_text(const Comm *comm, char **text) {
@@ -159,7 +160,7 @@ uint64_t comm_offset(const Comm *comm, uint64_t value) {
   uint64_t through_here = 0;
   double began = comm_clock();
   MPI_Scan(&value, &through_here, 1, MPI_UINT64_T, MPI_SUM, comm->mpi);
-  traffic_note_collective(sizeof value, began);
+  comm_counts_note_collective(sizeof value, began);
   return through_here - value;
 }
 

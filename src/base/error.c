@@ -1,3 +1,4 @@
+// Formats errors, with their file and line.
 #include "base/error.h"
 
 #include <stdio.h>

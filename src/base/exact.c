@@ -1,3 +1,4 @@
+// Adds doubles so that the sum does not depend on their order.
 #include "base/exact.h"
 
 #include <math.h>

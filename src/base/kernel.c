@@ -1,3 +1,4 @@
+// Chooses the instruction set whose kernels this process runs.
 #include "base/kernel.h"
 
 #include <stdlib.h>

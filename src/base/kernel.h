@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 // Kernels work on up to this many rows at once, and may read as many past the end of an array.
-enum { MOST_LANES = 16 };
+enum { MAX_LANES = 16 };
 
 typedef enum { KERNELS_PORTABLE, KERNELS_AVX2, KERNELS_AVX512 } KernelSet;
 

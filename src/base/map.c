@@ -1,3 +1,4 @@
+// A hash table from 64-bit keys to 32-bit indices.
 #include "base/map.h"
 
 #include "base/memory.h"

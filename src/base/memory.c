@@ -1,3 +1,4 @@
+// Allocation, growing lists, arenas and formatted strings.
 #include "base/memory.h"
 
 #include "base/comm.h"

@@ -50,7 +50,7 @@ char *text_close(TextStream *text) __attribute__((returns_nonnull));
 #define LIST_PUSH(list, ...)                                                                                 \
   (LIST_RESERVE(list, (list).count + 1), (list).items[(list).count] = (__VA_ARGS__), (void)(list).count++)
 
-typedef LIST(const char *) Texts;
+typedef LIST(const char *) StringList;
 
 // Many small zeroed blocks that are released together. All zeros is an empty arena.
 typedef LIST(void *) Arena;

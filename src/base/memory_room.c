@@ -1,3 +1,4 @@
+// Reads the limits of memory from the system and from control groups.
 // The allocator calls this, so it uses none of its functions.
 #include "base/memory_room.h"
 

@@ -49,7 +49,7 @@ SIMD Words simd_words(uint32_t value) {
   return (Words){0} + value;
 }
 SIMD Ints simd_lanes(void) {
-  return (Ints)simd_load((const int32_t[MOST_LANES]){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
+  return (Ints)simd_load((const int32_t[MAX_LANES]){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
 }
 // The lanes that are left when `remaining` items are.
 SIMD Ints simd_first(size_t remaining) {

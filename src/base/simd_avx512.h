@@ -1,3 +1,4 @@
+// The operations of simd.h, with AVX-512.
 // For simd.h, which says what each of these does.
 #pragma once
 

@@ -1,3 +1,4 @@
+// The operations of simd.h, for any processor.
 // For simd.h, which says what each of these does.
 #pragma once
 

@@ -1,3 +1,4 @@
+// Finds the nearest known word by edit distance.
 #include "base/spelling.h"
 
 #include <ctype.h>
@@ -5,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { LONGEST_WORD = 48, MOST_LISTED = 20, SHORTEST_GUESSED_NAME = 4 };
+enum { LONGEST_WORD = 48, MAX_LISTED = 20, SHORTEST_GUESSED_NAME = 4 };
 
 static size_t smaller(size_t a, size_t b) {
   return a < b ? a : b;
@@ -46,7 +47,7 @@ const char *spelling_hint(Spelling *spelling) {
   if (!spelling->nearest) return "";
   if (spelling->distance <= strlen(spelling->word) / 3 + 1)
     snprintf(spelling->hint, sizeof spelling->hint, "; did you mean '%s'?", spelling->nearest);
-  else if (spelling->offered <= MOST_LISTED)
+  else if (spelling->offered <= MAX_LISTED)
     snprintf(spelling->hint, sizeof spelling->hint, "; use one of: %s", spelling->listed);
   return spelling->hint;
 }

@@ -27,11 +27,11 @@ static inline const char *phase_name(Phase phase) {
   return names[phase];
 }
 
-enum { MOST_PROCESSES = 16 };
+enum { MAX_PROCESSES = 16 };
 
 // The seconds of this rank's steps. They are for reports: no result depends on them.
 typedef struct {
-  double seconds[PHASES], process_seconds[MOST_PROCESSES], lap_began;
+  double seconds[PHASES], process_seconds[MAX_PROCESSES], lap_began;
 } Stopwatch;
 
 // Books the time since the last lap to a phase and, unless it is negative, to a process too.

@@ -1,3 +1,4 @@
+// Writes a file under a temporary name, and renames it when it is whole.
 #include "base/whole_file.h"
 
 #include "base/memory.h"

@@ -13,7 +13,7 @@ typedef struct {
 
 // The temporary name for `path`. Release with free().
 char *whole_file_draft(const char *path);
-// Renames the draft to `path`; or, if `error` holds a failure, removes it.
+// Renames the temporary file to `path`; or, if `error` holds a failure, removes it.
 bool whole_file_publish(const char *draft, const char *path, Error *error);
 
 bool whole_file_open(WholeFile *file, const char *path, Error *error);

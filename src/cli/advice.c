@@ -1,7 +1,8 @@
+// Composes the commands that messages suggest to the user.
 #include "cli/advice.h"
 
 #include "io/quoting.h"
-#include "jobs/process.h"
+#include "jobs/folder/process.h"
 
 #include <errno.h>
 

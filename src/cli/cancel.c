@@ -1,5 +1,6 @@
+// `holon cancel`: stops a run or a sweep, so that it can be continued.
 #include "cli/command.h"
-#include "jobs/cancellation.h"
+#include "jobs/sweep/cancellation.h"
 
 static void perform(const Options *options, Error *error) {
   static const char *const outcomes[] = {

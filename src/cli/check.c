@@ -1,7 +1,8 @@
+// `holon check`: loads a model, and explains it without running it.
 #include "cli/command.h"
 #include "cli/explanation.h"
-#include "jobs/footprint.h"
-#include "jobs/run.h"
+#include "jobs/run/memory_estimate.h"
+#include "jobs/run/run.h"
 
 static void perform(const Options *options, Comm *comm, Error *error) {
   Model *model = run_load_model(options->model, &options->overrides, comm, error);

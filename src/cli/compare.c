@@ -1,10 +1,11 @@
+// `holon compare`: runs a model with abstraction and without.
 #include "cli/command.h"
-#include "cli/findings.h"
+#include "cli/comparison_text.h"
 #include "cli/tolerance.h"
 #include "io/number_text.h"
-#include "jobs/calibration.h"
-#include "jobs/comparison_files.h"
-#include "jobs/folder.h"
+#include "jobs/compare/calibration.h"
+#include "jobs/compare/comparison_files.h"
+#include "jobs/folder/folder.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,7 @@
+// Recovers the options with which a folder's run was started.
 #include "cli/continuation.h"
 
-#include "jobs/folder.h"
+#include "jobs/folder/folder.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,3 +1,4 @@
+// Prints what an observer has saved, and its estimate of its error.
 #include "cli/evidence_text.h"
 
 #include "io/number_text.h"

@@ -1,3 +1,4 @@
+// Prints a model's explanation, section by section.
 #include "cli/explanation.h"
 
 #include "cli/explanation_floors.h"
@@ -155,32 +156,32 @@ static void print_schedule(Schedule schedule) {
   if (schedule.until < MAX_STEPS) printf(" until step %s", number_grouped(schedule.until).text);
 }
 
-static void print_supply(const Model *model, const Supply *supply, bool is_scheduled) {
-  const char *type = supply->type == NO_INDEX ? "agents" : model->types.items[supply->type].name;
-  bool is_placed = supply->placement && supply->placement->explain;
-  switch (supply->kind) {
-  case SUPPLY_RANDOM:
+static void print_source(const Model *model, const Source *source, bool is_scheduled) {
+  const char *type = source->type == NO_INDEX ? "agents" : model->types.items[source->type].name;
+  bool is_placed = source->placement && source->placement->explain;
+  switch (source->kind) {
+  case SOURCE_RANDOM:
     printf("  %.12g %s%s",
-           supply->count * (is_scheduled && supply->profile ? supply->share_until - supply->share_from : 1),
+           source->count * (is_scheduled && source->profile ? source->share_until - source->share_from : 1),
            type, is_placed ? "" : " at random");
     break;
-  case SUPPLY_LATTICE: printf("  %s on a lattice of spacing %g", type, supply->spacing); break;
-  case SUPPLY_SNAPSHOT:
-  case SUPPLY_FILE: printf("  %s from %s", type, supply->path); break;
+  case SOURCE_LATTICE: printf("  %s on a lattice of spacing %g", type, source->spacing); break;
+  case SOURCE_SNAPSHOT:
+  case SOURCE_FILE: printf("  %s from %s", type, source->path); break;
   }
-  if (supply->region != NO_INDEX) print_region(model, " in ", supply->region);
-  if (is_placed) supply->placement->explain(model, supply);
-  if (supply->profile) printf(", as %s", supply->profile);
-  if (is_scheduled) print_schedule(supply->schedule);
+  if (source->region != NO_INDEX) print_region(model, " in ", source->region);
+  if (is_placed) source->placement->explain(model, source);
+  if (source->profile) printf(", as %s", source->profile);
+  if (is_scheduled) print_schedule(source->schedule);
   putchar('\n');
-  print_settings(model, "    with ", &supply->settings, 0, MAX_FIELDS);
+  print_settings(model, "    with ", &source->settings, 0, MAX_FIELDS);
 }
 
-static void print_supplies(const Model *model) {
+static void print_sources(const Model *model) {
   puts(model->start.count ? "\nStart" : "\nStart\n  no agents");
-  for (size_t i = 0; i < model->start.count; i++) print_supply(model, &model->start.items[i], false);
+  for (size_t i = 0; i < model->start.count; i++) print_source(model, &model->start.items[i], false);
   print_heading("Sources", model->sources.count);
-  for (size_t i = 0; i < model->sources.count; i++) print_supply(model, &model->sources.items[i], true);
+  for (size_t i = 0; i < model->sources.count; i++) print_source(model, &model->sources.items[i], true);
 }
 
 static void print_measures(const Model *model) {
@@ -233,7 +234,7 @@ void explanation_print(const Model *model) {
   explanation_print_behaviours(model);
   print_types(model);
   explanation_print_processes(model);
-  print_supplies(model);
+  print_sources(model);
   explanation_print_events(model);
   puts(model->has_observer ? "\nObservers" : "\nObservers\n  none: nothing is abstracted");
   print_features(model, EXPLAIN_OBSERVERS);

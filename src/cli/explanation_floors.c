@@ -1,3 +1,4 @@
+// Prints the floors, stairs, objects and lines of a model.
 #include "cli/explanation_floors.h"
 
 #include "io/explanation_text.h"

@@ -1,3 +1,4 @@
+// Prints the behaviours, processes and events of a model.
 #include "cli/explanation_rules.h"
 
 #include "io/explanation_text.h"

@@ -1,18 +1,19 @@
+// `holon infer`: infers norms from a table of records.
 #include "cli/command.h"
 #include "io/norms_file.h"
 #include "io/number_text.h"
-#include "jobs/folder.h"
-#include "jobs/lock.h"
-#include "jobs/plot.h"
+#include "jobs/compare/norms_plot.h"
+#include "jobs/folder/folder.h"
+#include "jobs/folder/lock.h"
 #include "language/loader.h"
 
 #include <string.h>
 
-enum { LONGEST_NAME = 60, MOST_RUNS_OF_LINES = 200 };
+enum { LONGEST_NAME = 60, MAX_RUNS_OF_LINES = 200 };
 
 static void print_lines(const long *lines, size_t count) {
   size_t runs = 0, first = 0;
-  for (size_t end = 1; first < count && runs < MOST_RUNS_OF_LINES; first = end++) {
+  for (size_t end = 1; first < count && runs < MAX_RUNS_OF_LINES; first = end++) {
     while (end < count && lines[end] == lines[end - 1] + 1) end++;
     fprintf(stderr, "%s%ld", runs++ ? ", " : "", lines[first]);
     if (end - first > 1) fprintf(stderr, "-%ld", lines[end - 1]);

@@ -1,8 +1,9 @@
+// `holon job`: what a scheduler's job runs.
 #include "cli/command.h"
-#include "jobs/chain.h"
-#include "jobs/folder.h"
-#include "jobs/launch.h"
-#include "jobs/sweep_rounds.h"
+#include "jobs/cluster/chain.h"
+#include "jobs/cluster/launch.h"
+#include "jobs/folder/folder.h"
+#include "jobs/sweep/sweep_rounds.h"
 
 static void perform(const Options *options, Error *error) {
   char *folder = realpath(options->folder, NULL);

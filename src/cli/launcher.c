@@ -1,7 +1,8 @@
+// Checks that the ranks were started by a launcher that fits this MPI library.
 #include "cli/launcher.h"
 
 #include "io/number_text.h"
-#include "jobs/process.h"
+#include "jobs/folder/process.h"
 
 #define CURE                                                                                                 \
   "the launcher does not suit the MPI that holon was built with; use that MPI's own mpirun, or srun with "   \

@@ -1,3 +1,4 @@
+// The program's entry point.
 #include "engine/holon.h"
 
 int main(int argc, char **argv) {

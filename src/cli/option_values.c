@@ -1,3 +1,4 @@
+// Parses and checks the value of each option.
 #include "cli/option_values.h"
 
 #include "io/number_text.h"
@@ -203,7 +204,7 @@ void option_take(Options *options, OptionKind kind, const char *label, const cha
   case OPTION_QUIET: options->quiet = true; break;
   case OPTION_VARY: LIST_PUSH(options->axes, text); break;
   case OPTION_LIST: options->list = text; break;
-  case OPTION_JOBS: options->jobs = (uint32_t)read_whole(label, text, 1, MOST_MEMBERS, error); break;
+  case OPTION_JOBS: options->jobs = (uint32_t)read_whole(label, text, 1, MAX_MEMBERS, error); break;
   case OPTION_RANK_COUNTS: add_rank_counts(&options->rank_counts, label, text, error); break;
   case OPTION_WEAK: LIST_PUSH(options->growth, text); break;
   case OPTION_RANKS_PER_NODE: options->ranks_per_node = read_count(label, text, error); break;

@@ -1,3 +1,4 @@
+// Parses a command line against the options that its command takes.
 #include "cli/options.h"
 
 #include "base/spelling.h"

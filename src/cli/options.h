@@ -2,9 +2,9 @@
 #pragma once
 
 #include "inference/records.h"
-#include "jobs/design.h"
-#include "jobs/scheduler.h"
-#include "jobs/study.h"
+#include "jobs/cluster/scheduler.h"
+#include "jobs/sweep/design.h"
+#include "jobs/sweep/scaling_study.h"
 #include "loader/load.h"
 #include "model/model.h"
 
@@ -74,7 +74,7 @@ typedef struct {
   const char *out, *list, *site, *name, *edits;
   uint16_t port; // 0 for any
   Selection selection;
-  Texts axes, growth;
+  StringList axes, growth;
   RankCounts rank_counts; // rising
   Resources resources;
   bool given[OPTION_KINDS];

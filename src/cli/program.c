@@ -1,9 +1,10 @@
+// Starts MPI, runs the command that was named, and reports its failure once.
 #include "base/spelling.h"
 #include "cli/command.h"
 #include "cli/launcher.h"
 #include "engine/holon.h"
 #include "io/hdf5_file.h"
-#include "jobs/stopping.h"
+#include "jobs/run/stopping.h"
 
 #include <errno.h>
 #include <signal.h>

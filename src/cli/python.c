@@ -1,5 +1,5 @@
 // The commands that the Python package carries out.
-#include "jobs/python.h"
+#include "jobs/folder/python.h"
 #include "cli/command.h"
 
 #include <errno.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 static void hand_over(char **arguments, Error *error) {
-  Texts command = {0};
+  StringList command = {0};
   Arena arena = {0};
   if (!python_add_command(&command, "holon", &arena, error)) return;
   do LIST_PUSH(command, *arguments);

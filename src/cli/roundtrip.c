@@ -1,9 +1,10 @@
+// `holon roundtrip`: infers norms from a run, and tests them in another.
 #include "cli/command.h"
 #include "formats/yaml.h"
 #include "io/number_text.h"
-#include "jobs/folder.h"
-#include "jobs/round_trip.h"
-#include "jobs/run.h"
+#include "jobs/compare/round_trip.h"
+#include "jobs/folder/folder.h"
+#include "jobs/run/run.h"
 
 #include <strings.h>
 

@@ -1,12 +1,13 @@
-#include "jobs/run.h"
+// `holon run`: runs a model, or resumes a run.
+#include "jobs/run/run.h"
 #include "cli/command.h"
 #include "cli/continuation.h"
 #include "cli/evidence_text.h"
-#include "cli/site.h"
+#include "cli/site_file.h"
 #include "io/number_text.h"
 #include "io/quoting.h"
-#include "jobs/folder.h"
-#include "jobs/terminal.h"
+#include "jobs/folder/folder.h"
+#include "jobs/folder/terminal.h"
 #include "loader/load.h"
 #include "view/server.h"
 #include "view/steering.h"
@@ -127,7 +128,7 @@ static void run(const Model *model, const char *folder, const Options *options, 
     if (!(steering =
               steering_start(model, folder, options->port, options->given[OPTION_PAUSED], comm, error)))
       return;
-    plan.helm = steering_helm(steering);
+    plan.control = steering_control(steering);
   }
   RunResult result;
   if (run_model(model, &plan, comm, &result, error) && speaks) print_closing(model, &result, folder);
@@ -147,7 +148,7 @@ static void perform(const Options *options, Comm *comm, Error *error) {
       model ? continuation_of(options, model, "", options->resume, &arena) : (Continuation){0};
   model = run_compile_model(model, &continuation.overrides, comm, error);
   if (model) hdf5_set_hints(site_io_hints(options, comm, &arena, error));
-  ClaimKind kind = options->resume ? CLAIM_RESUME : options->overwrite ? CLAIM_OVERWRITE : CLAIM_NEW;
+  FolderUse kind = options->resume ? CLAIM_RESUME : options->overwrite ? CLAIM_OVERWRITE : CLAIM_NEW;
   Lock *lock = NULL;
   if (model && error->status == STATUS_OK &&
       run_claim_folder(&lock, continuation.folder, "run", kind, model, comm, error)) {
@@ -155,7 +156,7 @@ static void perform(const Options *options, Comm *comm, Error *error) {
     if (comm_agree(comm, error)) run(model, continuation.folder, options, comm, error);
   }
   lock_release(lock);
-  hdf5_set_hints((Texts){0});
+  hdf5_set_hints((StringList){0});
   model_free(model);
   arena_free(&arena);
 }

@@ -1,10 +1,11 @@
+// `holon scale`: times a model on several counts of ranks.
 #include "cli/advice.h"
-#include "cli/campaign.h"
 #include "cli/command.h"
-#include "cli/site.h"
+#include "cli/run_set.h"
+#include "cli/site_file.h"
 #include "io/number_text.h"
 #include "io/quoting.h"
-#include "jobs/sweep_local.h"
+#include "jobs/sweep/sweep_local.h"
 
 #include <errno.h>
 
@@ -13,7 +14,7 @@ static const OptionKind SUBMITTING[] = {
     OPTION_SUBMIT,  OPTION_SITE,  OPTION_SCHEDULER, OPTION_RANKS_PER_NODE, OPTION_TIME,
     OPTION_ACCOUNT, OPTION_QUEUE, OPTION_MODULE,    OPTION_DIRECTIVE,      OPTION_MEMORY};
 
-static bool complete_options(Campaign *study, const Options *flags, Error *error) {
+static bool complete_options(RunSet *study, const Options *flags, Error *error) {
   if (flags->rank_counts.count < 2)
     return error_set(error, STATUS_BAD_INPUT,
                      "scale needs two or more counts of ranks to compare, as in --ranks 1,2,4");
@@ -29,15 +30,15 @@ static bool complete_options(Campaign *study, const Options *flags, Error *error
   return true;
 }
 
-static bool plan(Campaign *study, Error *error) {
+static bool plan(RunSet *study, Error *error) {
   const Options *options = &study->options;
   return study_design(&study->design, &options->rank_counts, &options->growth,
                       options->seeds ? options->seeds : 1, error) &&
-         campaign_plan(study, "scale", options->growth.count ? "-weak" : "-strong",
-                       options->rank_counts.items, error);
+         run_set_plan(study, "scale", options->growth.count ? "-weak" : "-strong", options->rank_counts.items,
+                      error);
 }
 
-static void print_plan(FILE *stream, const Campaign *study) {
+static void print_plan(FILE *stream, const RunSet *study) {
   const RankCounts *ranks = &study->options.rank_counts;
   const Scheduler *scheduler = study->options.resources.scheduler;
   bool is_weak = study->options.growth.count > 0;
@@ -53,13 +54,13 @@ static void print_plan(FILE *stream, const Campaign *study) {
   fflush(stream);
 }
 
-static void print_dry_run(const Campaign *study) {
+static void print_dry_run(const RunSet *study) {
   const Sweep *sweep = &study->sweep;
   if (!study->options.resources.scheduler) {
     for (size_t i = 0; i < sweep->members.count; i++) puts(sweep->members.items[i].name);
     return;
   }
-  const Member *largest = &sweep->members.items[sweep->members.count - 1];
+  const SweepMember *largest = &sweep->members.items[sweep->members.count - 1];
   Resources resources = study_resources(&study->options.resources, largest, study->options.ranks_per_node);
   JobSetting setting = study->setting;
   setting.resources = &resources;
@@ -67,22 +68,22 @@ static void print_dry_run(const Campaign *study) {
   job_script_print(stdout, &setting, SCRIPT_CHAIN);
 }
 
-static void advise_report(const Campaign *study) {
+static void advise_report(const RunSet *study) {
   fputs("To plot it:   ", stdout);
   quoting_print_words(stdout, WORDS(program_invocation_name, "report", study->folder));
   putchar('\n');
 }
 
-static void conclude(const Campaign *study, Error *error) {
+static void conclude(const RunSet *study, Error *error) {
   const Sweep *sweep = &study->sweep;
-  Census census = sweep_census(sweep, &(Custody){0});
+  MemberCounts census = sweep_census(sweep, &(JobOwner){0});
   size_t failed = census.counts[STAGE_FAILED],
          unfinished = sweep->members.count - census.counts[STAGE_DONE] - failed;
   if (!study->options.quiet && census.counts[STAGE_DONE] > 0) {
     study_print_table(stdout, sweep);
     advise_report(study);
   }
-  free(census.standings);
+  free(census.job_statuses);
   if (unfinished)
     error_set(error, STATUS_STOPPED, "stopped with %s unfinished; give the same command to go on",
               number_of(unfinished, "run").text);
@@ -91,7 +92,7 @@ static void conclude(const Campaign *study, Error *error) {
               number_of(failed, "run").text, study->folder);
 }
 
-static void carry_out(const Campaign *study, Error *error) {
+static void carry_out(const RunSet *study, Error *error) {
   const Options *options = &study->options;
   const Sweep *sweep = &study->sweep;
   if (!study_check_unqueued(sweep, error) || !sweep_prepare(sweep, &study->request, error)) return;
@@ -108,7 +109,7 @@ static void carry_out(const Campaign *study, Error *error) {
 }
 
 static void perform(const Options *flags, Error *error) {
-  Campaign study = {0};
+  RunSet study = {0};
   if (complete_options(&study, flags, error) && plan(&study, error)) {
     if (!flags->quiet) print_plan(flags->dry_run ? stderr : stdout, &study);
     if (flags->dry_run)
@@ -116,7 +117,7 @@ static void perform(const Options *flags, Error *error) {
     else
       carry_out(&study, error);
   }
-  campaign_free(&study);
+  run_set_free(&study);
 }
 
 static const OptionUse OPTIONS[] = {

@@ -1,13 +1,14 @@
+// `holon status`: says how a run or a sweep stands.
 #include "cli/command.h"
-#include "cli/standing_text.h"
+#include "cli/job_status_text.h"
 #include "io/json_file.h"
 #include "io/number_text.h"
-#include "jobs/folder.h"
-#include "jobs/overview.h"
-#include "jobs/run_status.h"
+#include "jobs/folder/folder.h"
+#include "jobs/folder/run_status.h"
+#include "jobs/sweep/overview.h"
 
 static void print_run(const Overview *overview) {
-  const Standing *run = &overview->standing;
+  const JobStatus *run = &overview->job_status;
   if (run->stage == STAGE_DONE && run->step < run->steps)
     printf("  progress    step %s, where its stop condition held\n", number_grouped(run->step).text);
   else if (run->steps > 0)
@@ -18,10 +19,10 @@ static void print_run(const Overview *overview) {
 }
 
 static void print_words(const Overview *overview, const char *folder) {
-  const Custody *custody = &overview->custody;
-  Stage stage = overview->standing.stage;
+  const JobOwner *job_owner = &overview->job_owner;
+  Stage stage = overview->job_status.stage;
   printf("%s: ", folder);
-  print_stage(&overview->standing);
+  print_stage(&overview->job_status);
   putchar('\n');
   if (overview->is_sweep) {
     printf("  members     %s: ", number_grouped(overview->sweep.members.count).text);
@@ -33,8 +34,8 @@ static void print_words(const Overview *overview, const char *folder) {
   if (overview->seconds_left > 0)
     printf("  time left   about %s%s\n", number_duration(ceil(overview->seconds_left)).text,
            stage == STAGE_RUNNING ? "" : " of running");
-  if (custody->scheduler && custody->state != JOB_GONE && custody->job.text[0])
-    printf("  job         %s %s\n", custody->scheduler->title, custody->job.text);
+  if (job_owner->scheduler && job_owner->state != JOB_GONE && job_owner->job.text[0])
+    printf("  job         %s %s\n", job_owner->scheduler->title, job_owner->job.text);
   if (stage != STAGE_DONE && folder_has(folder, FOLDER_JOB_LOG)) {
     char *log = folder_file(folder, FOLDER_JOB_LOG);
     printf("  log         %s\n", log);
@@ -43,24 +44,24 @@ static void print_words(const Overview *overview, const char *folder) {
   print_failed_members(&overview->sweep, &overview->census);
 }
 
-static json_t *describe(const Standing *standing, bool is_run) {
+static json_t *describe(const JobStatus *job_status, bool is_run) {
   json_t *object = json_object();
-  json_put_text(object, "state", stage_name(standing->stage));
-  json_put_text(object, "reason", standing->reason);
+  json_put_text(object, "state", stage_name(job_status->stage));
+  json_put_text(object, "reason", job_status->reason);
   if (is_run) {
-    json_put_count(object, "step", standing->step);
-    json_put_count(object, "steps", standing->steps);
+    json_put_count(object, "step", job_status->step);
+    json_put_count(object, "steps", job_status->steps);
   }
   return object;
 }
 
 static void print_json(const Overview *overview) {
-  json_t *root = describe(&overview->standing, !overview->is_sweep), *members = json_array();
+  json_t *root = describe(&overview->job_status, !overview->is_sweep), *members = json_array();
   json_put_real(root, "progress", overview->share);
   json_put_real(root, "seconds_left", overview->seconds_left);
-  json_put_text(root, "job", overview->custody.job.text[0] ? overview->custody.job.text : NULL);
+  json_put_text(root, "job", overview->job_owner.job.text[0] ? overview->job_owner.job.text : NULL);
   for (size_t i = 0; i < overview->sweep.members.count; i++) {
-    json_t *member = describe(&overview->census.standings[i], true);
+    json_t *member = describe(&overview->census.job_statuses[i], true);
     json_put_text(member, "folder", overview->sweep.members.items[i].name);
     json_array_append_new(members, member);
   }

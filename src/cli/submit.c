@@ -1,14 +1,15 @@
+// `holon submit`: queues a run with a batch scheduler.
 #include "cli/advice.h"
 #include "cli/command.h"
 #include "cli/continuation.h"
-#include "cli/site.h"
+#include "cli/site_file.h"
 #include "io/input_copy.h"
 #include "io/number_text.h"
-#include "jobs/attempt.h"
-#include "jobs/chain.h"
-#include "jobs/claim.h"
-#include "jobs/folder.h"
-#include "jobs/resume.h"
+#include "jobs/cluster/attempt.h"
+#include "jobs/cluster/chain.h"
+#include "jobs/cluster/folder_claim.h"
+#include "jobs/folder/folder.h"
+#include "jobs/folder/resume.h"
 #include "loader/load.h"
 
 #include <inttypes.h>
@@ -59,7 +60,7 @@ static void perform(const Options *flags, Error *error) {
       model ? continuation_of(&options, model, "", !options.overwrite, &arena) : (Continuation){0};
   model = model_compile(model, &continuation.overrides, error);
   const char *folder = continuation.folder;
-  ClaimKind kind = flags->overwrite ? CLAIM_OVERWRITE : CLAIM_RESUME;
+  FolderUse kind = flags->overwrite ? CLAIM_OVERWRITE : CLAIM_RESUME;
   JobSetting setting;
   Lock *lock = NULL;
   if (model &&

@@ -1,14 +1,15 @@
+// `holon sweep`: runs a model for many sets of parameters and seeds.
 #include "cli/advice.h"
-#include "cli/campaign.h"
 #include "cli/command.h"
-#include "cli/site.h"
-#include "cli/standing_text.h"
+#include "cli/job_status_text.h"
+#include "cli/run_set.h"
+#include "cli/site_file.h"
 #include "io/number_text.h"
 #include "io/quoting.h"
-#include "jobs/folder.h"
-#include "jobs/sweep_local.h"
-#include "jobs/sweep_rounds.h"
-#include "jobs/sweep_tables.h"
+#include "jobs/folder/folder.h"
+#include "jobs/sweep/sweep_local.h"
+#include "jobs/sweep/sweep_rounds.h"
+#include "jobs/sweep/sweep_tables.h"
 
 #include <sched.h>
 #include <unistd.h>
@@ -26,123 +27,123 @@ static uint32_t members_at_once(const Options *options) {
   return cores > options->resources.ranks ? (uint32_t)cores / options->resources.ranks : 1;
 }
 
-static bool complete_options(Campaign *campaign, const Options *flags, Error *error) {
+static bool complete_options(RunSet *run_set, const Options *flags, Error *error) {
   for (size_t i = 0; i < LENGTH(SUBMITTING); i++)
-    if (flags->given[SUBMITTING[i]]) return site_complete(&campaign->options, flags, &campaign->arena, error);
-  campaign->options = *flags;
-  Resources *resources = &campaign->options.resources;
+    if (flags->given[SUBMITTING[i]]) return site_complete(&run_set->options, flags, &run_set->arena, error);
+  run_set->options = *flags;
+  Resources *resources = &run_set->options.resources;
   if (!resources->ranks) resources->ranks = 1;
   // Each mpirun would otherwise bind its ranks to the same first cores.
   if (!resources->launcher && resources->ranks > 1) resources->launcher = "mpirun --bind-to none -n {ranks}";
   return true;
 }
 
-static bool plan(Campaign *campaign, Error *error) {
-  Options *options = &campaign->options;
-  if (!design_make(&campaign->design, options->list, &options->axes, options->seeds ? options->seeds : 1,
+static bool plan(RunSet *run_set, Error *error) {
+  Options *options = &run_set->options;
+  if (!design_make(&run_set->design, options->list, &options->axes, options->seeds ? options->seeds : 1,
                    error) ||
-      !campaign_plan(campaign, "sweep", "-sweep", NULL, error))
+      !run_set_plan(run_set, "sweep", "-sweep", NULL, error))
     return false;
-  site_estimate_memory(&options->resources, &campaign->footprint);
+  site_estimate_memory(&options->resources, &run_set->footprint);
   return true;
 }
 
-static void print_plan(FILE *stream, const Campaign *campaign) {
-  const Resources *resources = &campaign->options.resources;
+static void print_plan(FILE *stream, const RunSet *run_set) {
+  const Resources *resources = &run_set->options.resources;
   fprintf(stream, "Sweeping %s x %s = %s, each on ",
-          number_of(campaign->design.combinations.count, "combination").text,
-          number_of(campaign->sweep.seeds, "seed").text,
-          number_of(campaign->sweep.members.count, "member").text);
+          number_of(run_set->design.combinations.count, "combination").text,
+          number_of(run_set->sweep.seeds, "seed").text,
+          number_of(run_set->sweep.members.count, "member").text);
   if (resources->scheduler)
     site_print_resources(stream, resources);
   else
     fprintf(stream, "%s, %u at a time", number_of(resources->ranks, "rank").text,
-            members_at_once(&campaign->options));
+            members_at_once(&run_set->options));
   fputc('\n', stream);
-  footprint_print(stream, &campaign->footprint, resources->ranks);
+  footprint_print(stream, &run_set->footprint, resources->ranks);
   fflush(stream);
 }
 
-static void print_dry_run(Campaign *campaign) {
-  const Scheduler *scheduler = campaign->options.resources.scheduler;
-  const Sweep *sweep = &campaign->sweep;
+static void print_dry_run(RunSet *run_set) {
+  const Scheduler *scheduler = run_set->options.resources.scheduler;
+  const Sweep *sweep = &run_set->sweep;
   if (!scheduler) {
     for (size_t i = 0; i < sweep->members.count; i++) puts(sweep->members.items[i].name);
     return;
   }
-  job_script_print(stdout, &campaign->setting, SCRIPT_MEMBER);
-  Order order = rounds_order(&campaign->setting, sweep->members.count, campaign->options.jobs);
-  Texts command = scheduler_command(scheduler, &order, "", &campaign->arena);
+  job_script_print(stdout, &run_set->setting, SCRIPT_MEMBER);
+  JobRequest order = rounds_order(&run_set->setting, sweep->members.count, run_set->options.jobs);
+  StringList command = scheduler_command(scheduler, &order, "", &run_set->arena);
   fputs("\n# Queued with: ", stdout);
   quoting_print_words(stdout, command.items);
   puts(scheduler->reads_script ? " < " FOLDER_JOB_SCRIPT : "");
   free((void *)command.items);
 }
 
-static void conclude(const Campaign *campaign, Error *error) {
-  const Sweep *sweep = &campaign->sweep;
-  Census census = sweep_census(sweep, &(Custody){0});
+static void conclude(const RunSet *run_set, Error *error) {
+  const Sweep *sweep = &run_set->sweep;
+  MemberCounts census = sweep_census(sweep, &(JobOwner){0});
   size_t failed = census.counts[STAGE_FAILED],
          unfinished = sweep->members.count - census.counts[STAGE_DONE] - failed;
-  if (sweep_write_tables(sweep, &census, error) && !campaign->options.quiet) {
+  if (sweep_write_tables(sweep, &census, error) && !run_set->options.quiet) {
     census_print_counts(stdout, &census);
     putchar('\n');
     print_failed_members(sweep, &census);
-    printf("Tables are in %s: " FOLDER_SWEEP_RUNS " and " FOLDER_SWEEP_STATISTICS "\n", campaign->folder);
+    printf("Tables are in %s: " FOLDER_SWEEP_RUNS " and " FOLDER_SWEEP_STATISTICS "\n", run_set->folder);
   }
-  free(census.standings);
+  free(census.job_statuses);
   if (unfinished)
     error_set(error, STATUS_STOPPED, "stopped with %s unfinished; give the same command to go on",
               number_of(unfinished, "member").text);
   if (failed)
     error_set(error, STATUS_FAILED,
               "%s failed; " FOLDER_SWEEP_RUNS " in %s says why, and the same command tries again",
-              number_of(failed, "member").text, campaign->folder);
+              number_of(failed, "member").text, run_set->folder);
 }
 
-static void submit(const Campaign *campaign, Error *error) {
+static void submit(const RunSet *run_set, Error *error) {
   Submission submission;
-  if (!rounds_start(&submission, &campaign->sweep, &campaign->setting, campaign->options.jobs, error)) {
+  if (!rounds_start(&submission, &run_set->sweep, &run_set->setting, run_set->options.jobs, error)) {
     // No job will write the tables of what is done.
-    Census census = sweep_census(&campaign->sweep, &(Custody){0});
-    sweep_write_tables(&campaign->sweep, &census, &(Error){0});
-    free(census.standings);
-  } else if (!campaign->options.quiet) {
+    MemberCounts census = sweep_census(&run_set->sweep, &(JobOwner){0});
+    sweep_write_tables(&run_set->sweep, &census, &(Error){0});
+    free(census.job_statuses);
+  } else if (!run_set->options.quiet) {
     printf("Queued job %s for %s, and job %s to gather the tables and queue what is left\n",
            submission.job.text,
            number_of(json_array_size(json_object_get(submission.notes, "members")), "member").text,
            submission.next.text);
-    advice_print_follow_up(campaign->folder);
+    advice_print_follow_up(run_set->folder);
   }
   submission_free(&submission);
 }
 
-static void carry_out(const Campaign *campaign, Error *error) {
-  const Options *options = &campaign->options;
-  const Sweep *sweep = &campaign->sweep;
-  if (!sweep_prepare(sweep, &campaign->request, error)) return;
-  Census census = sweep_census(sweep, &(Custody){0});
+static void carry_out(const RunSet *run_set, Error *error) {
+  const Options *options = &run_set->options;
+  const Sweep *sweep = &run_set->sweep;
+  if (!sweep_prepare(sweep, &run_set->request, error)) return;
+  MemberCounts census = sweep_census(sweep, &(JobOwner){0});
   size_t done = census.counts[STAGE_DONE];
-  free(census.standings);
+  free(census.job_statuses);
   if (done && !options->quiet) printf("Skipping %s\n", number_of(done, "finished member").text);
   if (options->resources.scheduler && done < sweep->members.count)
-    submit(campaign, error);
-  else if (sweep_run_locally(sweep, &campaign->setting,
+    submit(run_set, error);
+  else if (sweep_run_locally(sweep, &run_set->setting,
                              options->resources.scheduler ? 1 : members_at_once(options), !options->quiet,
                              error))
-    conclude(campaign, error);
+    conclude(run_set, error);
 }
 
 static void perform(const Options *flags, Error *error) {
-  Campaign campaign = {0};
-  if (complete_options(&campaign, flags, error) && plan(&campaign, error)) {
-    if (!flags->quiet) print_plan(flags->dry_run ? stderr : stdout, &campaign);
+  RunSet run_set = {0};
+  if (complete_options(&run_set, flags, error) && plan(&run_set, error)) {
+    if (!flags->quiet) print_plan(flags->dry_run ? stderr : stdout, &run_set);
     if (flags->dry_run)
-      print_dry_run(&campaign);
+      print_dry_run(&run_set);
     else
-      carry_out(&campaign, error);
+      carry_out(&run_set, error);
   }
-  campaign_free(&campaign);
+  run_set_free(&run_set);
 }
 
 static const OptionUse OPTIONS[] = {

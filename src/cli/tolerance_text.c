@@ -1,3 +1,4 @@
+// Prints the course and the result of a search for a tolerance.
 #include "cli/tolerance_text.h"
 
 #include "formats/yaml.h"

@@ -1,7 +1,7 @@
 // A calibration in words, for people. These are in the order of use, and for rank 0 alone.
 #pragma once
 
-#include "jobs/calibration.h"
+#include "jobs/compare/calibration.h"
 
 void tolerance_print_heading(const Calibration *calibration, const Model *model, int ranks);
 void tolerance_print_candidate(const Calibration *calibration, size_t candidate, const Score *score,

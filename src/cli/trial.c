@@ -1,8 +1,9 @@
+// Loads and runs each variant of a model that `holon compare` asks for.
 #include "cli/trial.h"
 
 #include "io/number_text.h"
-#include "jobs/folder.h"
-#include "jobs/uses.h"
+#include "jobs/folder/folder.h"
+#include "jobs/run/object_uses.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "jobs/comparison.h"
+#include "jobs/compare/comparison.h"
 #include "loader/load.h"
 
 typedef struct {

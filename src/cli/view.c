@@ -1,22 +1,24 @@
+// `holon view`: serves the viewer for a run that has been recorded.
 #include "cli/command.h"
 #include "io/input_copy.h"
-#include "jobs/stopping.h"
+#include "jobs/run/stopping.h"
 #include "loader/load.h"
 #include "view/address.h"
-#include "view/desk.h"
+#include "view/request_handler.h"
 
 static void serve(const Model *model, const char *folder, uint16_t port, Comm *comm, Error *error) {
-  Desk desk = {.base = model, .timeline.folder = folder, .comm = comm, .edits = edit_log_read(folder, error)};
+  RequestHandler handler = {
+      .base = model, .timeline.folder = folder, .comm = comm, .edits = edit_log_read(folder, error)};
   Server *server = error->status == STATUS_OK ? server_start(port, error) : NULL;
   char *address_file = NULL;
   if (server) address_announce(server, folder, &address_file, error);
   while (error->status == STATUS_OK && !stopping_is_asked()) {
     const json_t *request = server_take(server, true, 0.1);
-    if (request) server_answer(server, desk_answer(&desk, request));
+    if (request) server_answer(server, request_handler_answer(&handler, request));
   }
   if (server) server_stop(server);
   address_withdraw(address_file);
-  desk_free(&desk);
+  request_handler_free(&handler);
 }
 
 static void perform(const Options *options, Comm *comm, Error *error) {

@@ -10,14 +10,14 @@ static bool begin_turn(World *world, uint32_t turn) {
 }
 
 static void find_forces(Core *core) {
-  loads_begin(core->loads, core->world, core->error);
+  forces_begin(core->forces, core->world, core->error);
 }
 
 static void move(Core *core) {
   World *world = core->world;
   world->drift = (Drift){0};
   if (world->model->guided != model_all_types(world->model))
-    integrator_advance(world, core->loads, core->error);
+    integrator_advance(world, core->forces, core->error);
 }
 
 const Space BOX_SPACE = {
@@ -30,5 +30,5 @@ const Space BOX_SPACE = {
     .exchange = box_exchange,
     .rebalance = box_rebalance,
     .imbalance = box_imbalance,
-    .place = nursery_scatter_in_box,
+    .place = initialiser_scatter_in_box,
 };

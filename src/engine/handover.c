@@ -1,3 +1,4 @@
+// Copies the state of one world into another, whose model has been edited.
 #include "engine/handover.h"
 
 #include <string.h>
@@ -42,7 +43,7 @@ void handover_copy(World *world, const TableList *tables, const World *old, cons
   copy_facts(world, old);
 }
 
-static bool check_question(const Model *model, const Sheet *agents, FieldUse *use, Error *error) {
+static bool check_question(const Model *model, const OutputTable *agents, FieldUse *use, Error *error) {
   Origin origin = {"the selection", 0};
   bool *needed = NEW(bool, model->graph.nodes.count);
   needed[model->question.value->serial] = true;
@@ -60,7 +61,7 @@ static bool check_question(const Model *model, const Sheet *agents, FieldUse *us
   use->reads[FIELD_POSITION] = true;
   for (size_t field = FIELD_POSITION; field < model->fields.count; field++)
     if ((use->reads[field] |= use->reads_of_others[field]) &&
-        !sheet_column(agents, model->fields.items[field].name))
+        !output_table_column(agents, model->fields.items[field].name))
       error_at(error, origin,
                "'%s' is not recorded at this step; add it to the output's 'columns', or ask a live run",
                model->fields.items[field].name);
@@ -81,25 +82,25 @@ static void recall_field(World *world, const Hdf5Column *column, int field, doub
   }
 }
 
-static bool recall_key(const Sheet *sheet, const char *name, Hdf5Type type, void *keys) {
-  const Hdf5Column *column = sheet_column(sheet, name);
+static bool recall_key(const OutputTable *output_table, const char *name, Hdf5Type type, void *keys) {
+  const Hdf5Column *column = output_table_column(output_table, name);
   if (!column || column->type != type || column->width != 0) return false;
-  column->fill(column, 0, sheet->rows, keys);
+  column->fill(column, 0, output_table->rows, keys);
   return true;
 }
 
-static bool recall_keys(World *world, const Sheet *sheet) {
+static bool recall_keys(World *world, const OutputTable *output_table) {
   Agents *agents = &world->agents;
   const SiteOps *sites = world->model->space->sites;
-  bool is_sound = recall_key(sheet, "id", HDF5_U64, agents->table.id) &&
-                  recall_key(sheet, "type", HDF5_U8, agents->type) &&
-                  (!sites || recall_key(sheet, sites->column, HDF5_U64, sites->of_agents(agents)));
-  for (Row row = 0; is_sound && row < sheet->rows; row++)
+  bool is_sound = recall_key(output_table, "id", HDF5_U64, agents->table.id) &&
+                  recall_key(output_table, "type", HDF5_U8, agents->type) &&
+                  (!sites || recall_key(output_table, sites->column, HDF5_U64, sites->of_agents(agents)));
+  for (Row row = 0; is_sound && row < output_table->rows; row++)
     is_sound = agents->type[row] < world->model->types.count;
   return is_sound;
 }
 
-void handover_recall(World *world, const Sheet *agents, Error *error) {
+void handover_recall(World *world, const OutputTable *agents, Error *error) {
   const Model *model = world->model;
   FieldUse use = {0};
   if (!check_question(model, agents, &use, error) || agents->rows == 0) return;
@@ -110,7 +111,7 @@ void handover_recall(World *world, const Sheet *agents, Error *error) {
   }
   double *values = NEW(double, 3 * (size_t)HDF5_SLICE_ROWS);
   for (int field = FIELD_POSITION; (size_t)field < model->fields.count; field++) {
-    const Hdf5Column *column = sheet_column(agents, model->fields.items[field].name);
+    const Hdf5Column *column = output_table_column(agents, model->fields.items[field].name);
     if (column && (use.reads[field] || field == FIELD_RADIUS)) recall_field(world, column, field, values);
   }
   free(values);

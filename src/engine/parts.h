@@ -8,9 +8,9 @@
 
 struct Simulation {
   World world;
-  Loads loads;
+  Forces forces;
   Machine machine;
-  Nursery nursery;
+  Initialiser initialiser;
   Totals measures, stop;
   TableList tables; // all the state, without the child tables
   Stopwatch stopwatch;

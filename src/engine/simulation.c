@@ -12,14 +12,14 @@ static Simulation *assemble(const Model *model, bool adaptive, Core source, Comm
   Core *core = &simulation->core;
   *core = source;
   core->world = world;
-  core->loads = &simulation->loads;
-  core->machine = simulation->nursery.machine = machine;
-  core->nursery = &simulation->nursery;
+  core->forces = &simulation->forces;
+  core->machine = simulation->initialiser.machine = machine;
+  core->initialiser = &simulation->initialiser;
   core->tables = &simulation->tables;
   core->stopwatch = &simulation->stopwatch;
   core->error = error;
   world_init(world, model, adaptive, comm);
-  machine_init(machine, world, &simulation->loads);
+  machine_init(machine, world, &simulation->forces);
   LIST_PUSH(simulation->tables, &world->agents.table);
   LIST_PUSH(simulation->tables, &world->ids.table);
   if (model->facts.count > 0) LIST_PUSH(simulation->tables, &world->scene.table);
@@ -43,11 +43,11 @@ static bool start(Core *core) {
   World *world = core->world;
   scene_start(&world->scene, world->comm);
   if (!run_hook(core, HOOK_SET_UP)) return false;
-  if (core->is_new) start_populate(core->nursery, core->error);
+  if (core->is_new) start_populate(core->initialiser, core->error);
   if (!run_hook(core, HOOK_PREPARE)) return false;
   world->model->space->distribute(world);
-  if (!world_settle(world, core->error)) return false;
-  if (model_is_discrete(world->model) && world_rebalance(world) && !world_settle(world, core->error))
+  if (!world_exchange(world, core->error)) return false;
+  if (model_is_discrete(world->model) && world_rebalance(world) && !world_exchange(world, core->error))
     return false;
   return run_hook(core, HOOK_START);
 }
@@ -84,11 +84,11 @@ Simulation *simulation_adopt(const Model *model, const Simulation *old, Error *e
   return get_ready(simulation, old->world.step);
 }
 
-Simulation *simulation_recall(const Model *model, const Sheet *agents, uint32_t step, Comm *comm,
+Simulation *simulation_recall(const Model *model, const OutputTable *agents, uint32_t step, Comm *comm,
                               Error *error) {
   Simulation *simulation = assemble(model, false, (Core){0}, comm, error);
   simulation->world.is_recalled = true;
-  if (nursery_has_room(&simulation->nursery, agents->rows, (Origin){model->path, 0}, error))
+  if (initialiser_has_room(&simulation->initialiser, agents->rows, (Origin){model->path, 0}, error))
     handover_recall(&simulation->world, agents, error);
   return get_ready(simulation, step);
 }
@@ -112,10 +112,10 @@ void simulation_free(Simulation *simulation) {
   free((void *)simulation->tables.items);
   totals_free(&simulation->measures);
   totals_free(&simulation->stop);
-  nursery_free(&simulation->nursery);
+  initialiser_free(&simulation->initialiser);
   rules_free(simulation->core.rules);
   machine_free(&simulation->machine);
-  loads_free(&simulation->loads);
+  forces_free(&simulation->forces);
   world_free(&simulation->world);
   free(simulation);
 }

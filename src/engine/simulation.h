@@ -27,13 +27,13 @@ typedef struct {
 // Places the starting agents; the state is then that of step 0. Borrows the model and the ranks. NULL on
 // failure.
 Simulation *simulation_create(const Model *model, Comm *comm, Error *error);
-// The same from a checkpoint of this model, whose seal is intact. The observer keeps the schedule it had.
+// The same from a checkpoint of this model, whose checksum is intact. The observer keeps the schedule it had.
 Simulation *simulation_restore(const Model *model, const char *checkpoint, const CheckpointNotes *notes,
                                Comm *comm, Error *error);
 // The same from a copy of the state of another, whose model is another revision of this one.
 Simulation *simulation_adopt(const Model *model, const Simulation *old, Error *error);
 // The same from the agents of a snapshot, without meta-agents. It is for questions, and cannot be stepped.
-Simulation *simulation_recall(const Model *model, const Sheet *agents, uint32_t step, Comm *comm,
+Simulation *simulation_recall(const Model *model, const OutputTable *agents, uint32_t step, Comm *comm,
                               Error *error);
 // Not collective: all the state.
 const TableList *simulation_tables(const Simulation *simulation);

@@ -4,9 +4,9 @@
 
 // Exchanges are booked to the neighbours, whoever asks for them.
 static void lap(Core *core, Phase phase) {
-  core->stopwatch->seconds[PHASE_NEIGHBOURS] += core->world->settling_seconds;
-  core->stopwatch->lap_began += core->world->settling_seconds;
-  core->world->settling_seconds = 0;
+  core->stopwatch->seconds[PHASE_NEIGHBOURS] += core->world->exchange_seconds;
+  core->stopwatch->lap_began += core->world->exchange_seconds;
+  core->world->exchange_seconds = 0;
   stopwatch_lap(core->stopwatch, phase);
 }
 
@@ -69,12 +69,12 @@ static bool rebalance(Core *core) {
 }
 
 static void add_births(Core *core) {
-  births_deliver(core->nursery, core->error);
+  births_deliver(core->initialiser, core->error);
   lap(core, PHASE_BIRTHS);
 }
 
 static bool add_from_sources(Core *core) {
-  bool any = births_pour(core->nursery, core->error);
+  bool any = births_pour(core->initialiser, core->error);
   lap(core, PHASE_BIRTHS);
   return any;
 }
@@ -82,7 +82,7 @@ static bool add_from_sources(Core *core) {
 // A rank that has failed goes on to here, where all agree on the failure.
 static void exchange(Core *core) {
   neighbours_check(&core->machine->neighbours, core->error);
-  core->has_failed = !world_settle(core->world, core->error);
+  core->has_failed = !world_exchange(core->world, core->error);
   lap(core, PHASE_NEIGHBOURS);
 }
 
@@ -94,7 +94,7 @@ bool simulation_step(Simulation *simulation, Error *error) {
   bool is_discrete = model_is_discrete(world->model);
   core->error = error;
   core->stopwatch->lap_began = comm_clock();
-  world->settling_seconds = 0;
+  world->exchange_seconds = 0;
   world->step++;
   simulation->agent_steps += world->population;
 

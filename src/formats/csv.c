@@ -1,3 +1,4 @@
+// Reads a table: finds its header, its separator and its decimal mark.
 #include "formats/csv.h"
 
 #include "formats/csv_row.h"
@@ -263,7 +264,7 @@ static bool has_only(unsigned marks, unsigned wanted, unsigned unwanted) {
   return (marks & (wanted | unwanted)) == wanted;
 }
 
-static bool csv_settle_mark(const Csv *csv, size_t column, Numeral *numeral, Error *error) {
+static bool csv_choose_mark(const Csv *csv, size_t column, Numeral *numeral, Error *error) {
   unsigned mark = marks_of(*numeral), *seen = &csv->marks->columns[column];
   if ((mark == DOUBTFUL_POINT && has_only(*seen, POINT_GROUPS, SURE_POINT)) ||
       (mark == DOUBTFUL_COMMA && has_only(*seen, COMMA_GROUPS, SURE_COMMA))) {
@@ -299,7 +300,7 @@ bool csv_number(const Csv *csv, size_t column, double *value, Error *error) {
   };
   Numeral numeral = numeral_parse(csv_text(csv, column));
   if (numeral.kind != NUMERAL_VALID) return csv_reject(csv, column, causes[numeral.kind], error);
-  if ((numeral.mark || numeral.group) && !csv_settle_mark(csv, column, &numeral, error)) return false;
+  if ((numeral.mark || numeral.group) && !csv_choose_mark(csv, column, &numeral, error)) return false;
   *value = numeral.value;
   return true;
 }

@@ -1,3 +1,4 @@
+// Splits one row of a table into cells.
 #include "formats/csv_row.h"
 
 #include <string.h>

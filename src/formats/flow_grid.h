@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum { MOST_GRID_POINTS = 1 << 20 }; // along an axis
+enum { MAX_GRID_POINTS = 1 << 20 }; // along an axis
 
 typedef struct {
   uint64_t points[3];

@@ -1,3 +1,4 @@
+// Reads the nodes and the arcs of a graph from CSV files.
 #include "formats/graph_files.h"
 
 #include "base/memory.h"

@@ -1,3 +1,4 @@
+// Opens a file of velocities on a grid, whatever its format, and reads patches of it.
 #include "formats/grid_file.h"
 
 #include "formats/vtk.h"

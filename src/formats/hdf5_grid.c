@@ -1,3 +1,4 @@
+// Reads a grid of velocities from an HDF5 dataset.
 #include "formats/hdf5_grid.h"
 
 #include "base/spelling.h"
@@ -7,7 +8,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { MOST_RANK = 5, CHUNK_SLOTS = 4099, KEPT_BYTES = 16 << 20 };
+enum { MAX_RANK = 5, CHUNK_SLOTS = 4099, KEPT_BYTES = 16 << 20 };
 
 struct Hdf5Grid {
   const char *path, *name;
@@ -60,7 +61,7 @@ static bool fail_shape(const Hdf5Grid *file, Error *error) {
   const char *wanted = file->dimensions == 3 ? "z, y, x, 3" : "y, x, 2";
   error_at(error, (Origin){file->path, 0},
            "array '%.80s' has the shape (%s); make it (%s) or (frames, %s), with each from 1 to %d",
-           file->name, shape, wanted, wanted, MOST_GRID_POINTS);
+           file->name, shape, wanted, wanted, MAX_GRID_POINTS);
   free(shape);
   return false;
 }
@@ -72,7 +73,7 @@ static bool read_shape(Hdf5Grid *file, FlowGrid *grid, Error *error) {
        fits = has_frames(file) || file->rank == file->dimensions + 1;
   H5Tclose(type);
   H5Sclose(space);
-  for (int i = 0; i < file->rank; i++) fits &= file->shape[i] >= 1 && file->shape[i] <= MOST_GRID_POINTS;
+  for (int i = 0; i < file->rank; i++) fits &= file->shape[i] >= 1 && file->shape[i] <= MAX_GRID_POINTS;
   grid->components = fits ? file->shape[file->rank - 1] : 0;
   if (grid->components < (uint64_t)file->dimensions || grid->components > 3) return fail_shape(file, error);
   for (int axis = 0; axis < 3; axis++)
@@ -130,7 +131,7 @@ void hdf5_grid_close(Hdf5Grid *file) {
 }
 
 bool hdf5_grid_read(Hdf5Grid *file, uint64_t frame, GridPatch patch, double *values, Error *error) {
-  hsize_t first[MOST_RANK] = {frame}, count[MOST_RANK] = {1};
+  hsize_t first[MAX_RANK] = {frame}, count[MAX_RANK] = {1};
   for (int axis = 0; axis < file->dimensions; axis++) {
     first[file->rank - 2 - axis] = patch.first[axis];
     count[file->rank - 2 - axis] = patch.count[axis];

@@ -1,6 +1,7 @@
+// Reads the attributes and datasets of an HDF5 file, on one rank.
 #include "formats/hdf5_reader.h"
 
-enum { MOST_ATTRIBUTE_BYTES = 1 << 20 };
+enum { MAX_ATTRIBUTE_BYTES = 1 << 20 };
 
 Hdf5Reader hdf5_reader_open(const char *path) {
   H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
@@ -41,7 +42,7 @@ bool hdf5_reader_has(const Hdf5Reader *reader, const char *path) {
 }
 
 typedef struct {
-  Texts names;
+  StringList names;
   Arena *arena;
 } Listing;
 
@@ -52,7 +53,7 @@ static herr_t add_name(hid_t group, const char *name, const H5L_info_t *link, vo
   return 0;
 }
 
-Texts hdf5_reader_list(Hdf5Reader *reader, const char *group, Arena *arena) {
+StringList hdf5_reader_list(Hdf5Reader *reader, const char *group, Arena *arena) {
   Listing listing = {.arena = arena};
   reader->good &= H5Literate_by_name(reader->id, group, H5_INDEX_NAME, H5_ITER_INC, NULL, add_name, &listing,
                                      H5P_DEFAULT) >= 0;
@@ -80,20 +81,20 @@ double hdf5_reader_number(Hdf5Reader *reader, const char *owner, const char *nam
 double *hdf5_reader_numbers(Hdf5Reader *reader, const char *owner, const char *name, size_t *count) {
   hssize_t found;
   hid_t attribute = open_attribute(reader, owner, name, &found);
-  *count = found > 0 && found < MOST_ATTRIBUTE_BYTES ? (size_t)found : 0;
+  *count = found > 0 && found < MAX_ATTRIBUTE_BYTES ? (size_t)found : 0;
   double *values = *count ? NEW(double, *count) : NULL;
   if (values) reader->good &= H5Aread(attribute, H5T_NATIVE_DOUBLE, values) >= 0;
   H5Aclose(attribute);
   return values;
 }
 
-Texts hdf5_reader_words(Hdf5Reader *reader, const char *owner, const char *name, Arena *arena) {
-  Texts words = {0};
+StringList hdf5_reader_words(Hdf5Reader *reader, const char *owner, const char *name, Arena *arena) {
+  StringList words = {0};
   hssize_t count;
   hid_t attribute = open_attribute(reader, owner, name, &count), type = H5Aget_type(attribute);
   size_t width = H5Tget_size(type);
   reader->good &= H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 && count > 0 &&
-                  (double)count * (double)width < MOST_ATTRIBUTE_BYTES;
+                  (double)count * (double)width < MAX_ATTRIBUTE_BYTES;
   char *padded = reader->good ? arena_allocate(arena, (size_t)count, width) : NULL;
   reader->good = padded && H5Aread(attribute, type, padded) >= 0;
   for (size_t i = 0; reader->good && i < (size_t)count; i++)

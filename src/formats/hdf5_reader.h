@@ -26,12 +26,12 @@ bool hdf5_is_sound(const char *path);
 // Absence is no failure here.
 bool hdf5_reader_has(const Hdf5Reader *reader, const char *path);
 // The names in a group, in order. They live in the arena; release the items with free().
-Texts hdf5_reader_list(Hdf5Reader *reader, const char *group, Arena *arena);
+StringList hdf5_reader_list(Hdf5Reader *reader, const char *group, Arena *arena);
 // An attribute of `owner`: one number, or strings of a fixed length, which are kept like the names.
 double hdf5_reader_number(Hdf5Reader *reader, const char *owner, const char *name);
 // NULL if the attribute is absent. Release with free().
 double *hdf5_reader_numbers(Hdf5Reader *reader, const char *owner, const char *name, size_t *count);
-Texts hdf5_reader_words(Hdf5Reader *reader, const char *owner, const char *name, Arena *arena);
+StringList hdf5_reader_words(Hdf5Reader *reader, const char *owner, const char *name, Arena *arena);
 
 Hdf5Shape hdf5_reader_shape(Hdf5Reader *reader, const char *path);
 // Reads `count` rows of this width, converted to `type`.

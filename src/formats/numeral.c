@@ -1,3 +1,4 @@
+// Parses decimal numbers that have a point or a comma.
 #include "formats/numeral.h"
 
 #include "base/memory.h"

@@ -1,3 +1,4 @@
+// Reads a file as bytes or lines, unpacking and decoding it on the way.
 #include "formats/reader.h"
 
 #include "base/memory.h"

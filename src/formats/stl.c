@@ -1,3 +1,4 @@
+// Reads the triangles of an STL file.
 #include "formats/stl.h"
 
 #include "formats/numeral.h"

@@ -1,3 +1,4 @@
+// Reads the header of a legacy VTK file.
 // A legacy file is a series of keyword lines, some of which are followed by numbers, as text or big-endian.
 #include "base/spelling.h"
 #include "formats/numeral.h"
@@ -6,7 +7,7 @@
 #include <errno.h>
 #include <string.h>
 
-enum { LONGEST_LINE = 1024, MOST_WORDS = 4, MOST_TITLE_LINES = 10 };
+enum { LONGEST_LINE = 1024, MAX_WORDS = 4, MAX_TITLE_LINES = 10 };
 
 typedef struct {
   const char *path, *name;
@@ -14,7 +15,7 @@ typedef struct {
   FILE *stream;
   VtkImage *image;
   char line[LONGEST_LINE];
-  const char *words[MOST_WORDS]; // of the line; "" beyond its end
+  const char *words[MAX_WORDS]; // of the line; "" beyond its end
   bool in_data, found;
   uint64_t tuples, fields_left;
   Spelling others;
@@ -45,7 +46,7 @@ static bool fetch_line(Legacy *legacy) {
 static bool read_line(Legacy *legacy) {
   bool has_line = fetch_line(legacy);
   char *rest;
-  for (int i = 0; i < MOST_WORDS; i++) {
+  for (int i = 0; i < MAX_WORDS; i++) {
     const char *word = has_line ? strtok_r(i == 0 ? legacy->line : NULL, " \t\r\n", &rest) : NULL;
     legacy->words[i] = word ? word : "";
   }
@@ -144,7 +145,7 @@ static void read_section(Legacy *legacy) {
       fail(legacy, "this is %.80s, not STRUCTURED_POINTS; in ParaView, use Resample To Image", words[1]);
   } else if (is(legacy, "DIMENSIONS")) {
     for (int axis = 0; axis < 3; axis++)
-      grid->points[axis] = read_count(legacy, axis + 1, 1, MOST_GRID_POINTS);
+      grid->points[axis] = read_count(legacy, axis + 1, 1, MAX_GRID_POINTS);
   } else if (is(legacy, "ORIGIN")) {
     grid->origin = read_vector(legacy);
   } else if (is(legacy, "SPACING") || is(legacy, "ASPECT_RATIO")) {
@@ -170,7 +171,7 @@ static void read_section(Legacy *legacy) {
 // The version and the title come first. The title may be missing, take several lines, or be one of these
 // words.
 static bool find_encoding(Legacy *legacy) {
-  for (int line = 0; line < MOST_TITLE_LINES && read_filled_line(legacy); line++) {
+  for (int line = 0; line < MAX_TITLE_LINES && read_filled_line(legacy); line++) {
     if ((!is(legacy, "ASCII") && !is(legacy, "BINARY")) || legacy->words[1][0]) continue;
     legacy->image->array.encoding = is(legacy, "ASCII") ? VTK_TEXT : VTK_RAW;
     off_t after = ftello(legacy->stream);

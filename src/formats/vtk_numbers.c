@@ -1,3 +1,4 @@
+// Decodes the arrays of VTK files.
 // Whatever its encoding, an array is read as pages of bytes, and the latest pages are kept. A page of
 // compressed data is one of the file's blocks. A page of text holds its numbers as this machine's doubles.
 #include "formats/vtk_numbers.h"
@@ -18,7 +19,7 @@ enum {
   PAGE_BYTES = 1 << 15,
   TEXT_PAGE_BYTES = 1 << 11, // a tile wants few numbers of each row, and a page is parsed whole
   KEPT_BYTES = 8 << 20,
-  MOST_BLOCK_BYTES = 1 << 30,
+  MAX_BLOCK_BYTES = 1 << 30,
   LONGEST_WORD = 63,
   BEST_DEFLATION = 1032 // zlib's limit
 };
@@ -139,7 +140,7 @@ static bool open_compressed(VtkNumbers *numbers, Error *error) {
   if (bytes + last != total_bytes(numbers))
     return fail_count(numbers, (bytes + last) / numbers->array.width, error);
   numbers->page_bytes = blocks == 1 ? last : size;
-  if (numbers->page_bytes > MOST_BLOCK_BYTES)
+  if (numbers->page_bytes > MAX_BLOCK_BYTES)
     return fail(numbers, error, "is compressed in blocks of over 1 GiB; write it in smaller ones");
   LIST_PUSH(numbers->starts, 0);
   for (uint64_t block = 0, packed; block < blocks; block++) {

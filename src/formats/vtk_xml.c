@@ -1,3 +1,4 @@
+// Reads the header of a VTK file in XML.
 // Parsing stops where the wanted numbers begin. What follows may be large, and need not be XML at all.
 #include "base/spelling.h"
 #include "formats/numeral.h"
@@ -92,9 +93,9 @@ typedef struct {
   off_t mark_after;
   Spelling others;
   Arena names;
-} Search;
+} ImageSearch;
 
-static void read_root(Search *search, const char *element, Attributes attributes) {
+static void read_root(ImageSearch *search, const char *element, Attributes attributes) {
   const char *type = attribute(attributes, "type", element),
              *compressor = attribute(attributes, "compressor", "");
   if (!same(element, "VTKFile") || !same(type, "ImageData"))
@@ -108,7 +109,7 @@ static void read_root(Search *search, const char *element, Attributes attributes
                  .compressed = compressor[0]};
 }
 
-static void read_grid(Search *search, Attributes attributes) {
+static void read_grid(ImageSearch *search, Attributes attributes) {
   Xml *xml = &search->xml;
   FlowGrid *grid = &search->image->grid;
   double direction[9];
@@ -121,17 +122,17 @@ static void read_grid(Search *search, Attributes attributes) {
       xml_fail(xml, "the grid's Direction turns it; resample the flow on a grid along the axes");
   for (int axis = 0; axis < 3; axis++) {
     double low = search->extent[2 * axis], points = search->extent[2 * axis + 1] - low + 1;
-    if (points >= 1 && points <= MOST_GRID_POINTS && points == floor(points))
+    if (points >= 1 && points <= MAX_GRID_POINTS && points == floor(points))
       grid->points[axis] = (uint64_t)points;
     else
       xml_fail(xml, "WholeExtent gives %g points along %c; give from 1 to %d", points, 'x' + axis,
-               MOST_GRID_POINTS);
+               MAX_GRID_POINTS);
     grid->origin.at[axis] += low * grid->spacing.at[axis];
   }
   search->has_extent = true;
 }
 
-static void check_piece(Search *search, Attributes attributes) {
+static void check_piece(ImageSearch *search, Attributes attributes) {
   double extent[6];
   xml_numbers(&search->xml, attributes, "Extent", "", extent, 6);
   for (int i = 0; i < 6; i++)
@@ -147,7 +148,7 @@ static uint64_t read_whole(Xml *xml, Attributes attributes, const char *key, con
   return 0;
 }
 
-static void read_array(Search *search, Attributes attributes) {
+static void read_array(ImageSearch *search, Attributes attributes) {
   Xml *xml = &search->xml;
   const char *name = attribute(attributes, "Name", ""), *type = attribute(attributes, "type", ""),
              *format = attribute(attributes, "format", "");
@@ -174,7 +175,7 @@ static void read_array(Search *search, Attributes attributes) {
 }
 
 // Its text may be no XML, so the mark at which it starts is looked for afterwards.
-static void read_appendix(Search *search, Attributes attributes) {
+static void read_appendix(ImageSearch *search, Attributes attributes) {
   XML_Parser parser = search->xml.parser;
   search->image->array.encoding = same(attribute(attributes, "encoding", ""), "raw") ? VTK_RAW : VTK_BASE64;
   search->mark_after = XML_GetCurrentByteIndex(parser) + XML_GetCurrentByteCount(parser);
@@ -182,7 +183,7 @@ static void read_appendix(Search *search, Attributes attributes) {
 }
 
 static void XMLCALL begin_in_image(void *context, const XML_Char *element, Attributes attributes) {
-  Search *search = context;
+  ImageSearch *search = context;
   int depth = ++search->xml.depth;
   if (depth == 1) {
     read_root(search, element, attributes);
@@ -205,13 +206,13 @@ static void XMLCALL begin_in_image(void *context, const XML_Char *element, Attri
 
 static void XMLCALL end_in_image(void *context, const XML_Char *element) {
   (void)element;
-  Search *search = context;
+  ImageSearch *search = context;
   if (search->xml.depth-- == search->text_depth && search->stage == SEEKING_TEXT)
     xml_fail(&search->xml, "array '%.80s' is empty; write the file again", search->name);
 }
 
 static void XMLCALL text_in_image(void *context, const XML_Char *text, int length) {
-  Search *search = context;
+  ImageSearch *search = context;
   if (search->stage != SEEKING_TEXT || search->xml.depth != search->text_depth) return;
   int blanks = 0;
   while (blanks < length && isspace((unsigned char)text[blanks])) blanks++;
@@ -221,7 +222,7 @@ static void XMLCALL text_in_image(void *context, const XML_Char *text, int lengt
   xml_finish(&search->xml);
 }
 
-static void find_mark(Search *search) {
+static void find_mark(ImageSearch *search) {
   FILE *stream = fopen(search->xml.path, "rb");
   if (!stream) return;
   char mark = 0;
@@ -233,7 +234,7 @@ static void find_mark(Search *search) {
 }
 
 bool vtk_xml_describe(const char *path, const char *name, VtkImage *image, Error *error) {
-  Search search = {
+  ImageSearch search = {
       .xml = {.path = path, .error = error}, .name = name, .image = image, .others = {.word = name}};
   if (xml_parse(&search.xml, begin_in_image, end_in_image, text_in_image) && search.stage == SEEKING_MARK)
     find_mark(&search);

@@ -1,3 +1,4 @@
+// Looks up, copies, changes and writes the parts of a YAML tree.
 #include "formats/yaml.h"
 
 #include <stdio.h>

@@ -1,3 +1,4 @@
+// Parses YAML into a tree, with libyaml.
 #include "formats/yaml.h"
 
 #include <errno.h>
@@ -34,16 +35,16 @@ typedef struct {
   yaml_mark_t last_end; // of the event before this one
   bool after_digits;    // that was a whole number
   bool has_odd_comma;   // the list that was read last is like [60,5, 60]
-} Reader;
+} YamlReader;
 
-static Origin here(const Reader *reader) {
+static Origin here(const YamlReader *reader) {
   return (Origin){reader->path, (long)reader->event.start_mark.line + 1};
 }
 
 // It comes with text that is copied from a web page or a word processor.
 static const char no_break_space[] = "\u00a0";
 
-static bool refuse_no_break_space(Reader *reader, Origin origin) {
+static bool refuse_no_break_space(YamlReader *reader, Origin origin) {
   return error_at(reader->error, origin, "this line has a no-break space; retype its spaces");
 }
 
@@ -55,7 +56,7 @@ static long line_at_offset(FILE *file, size_t offset) {
 }
 
 // What cannot be seen in an editor, on the line where the parser stopped or the one before.
-static bool report_invisible(Reader *reader, long stopped) {
+static bool report_invisible(YamlReader *reader, long stopped) {
   char *text = NULL;
   size_t capacity = 0;
   rewind(reader->file);
@@ -70,7 +71,7 @@ static bool report_invisible(Reader *reader, long stopped) {
   return reader->error->status != STATUS_OK;
 }
 
-static bool report_syntax(Reader *reader) {
+static bool report_syntax(YamlReader *reader) {
   const yaml_parser_t *parser = &reader->parser;
   if (parser->error == YAML_READER_ERROR)
     return error_at(reader->error,
@@ -87,7 +88,7 @@ static bool report_syntax(Reader *reader) {
       parser->problem, context);
 }
 
-static bool advance(Reader *reader) {
+static bool advance(YamlReader *reader) {
   const yaml_event_t *last = &reader->event;
   bool is_text = last->type == YAML_SCALAR_EVENT;
   // A key without a value is followed by an empty one, which has no place of its own.
@@ -98,11 +99,11 @@ static bool advance(Reader *reader) {
   return yaml_parser_parse(&reader->parser, &reader->event) || report_syntax(reader);
 }
 
-static const char *keep(Reader *reader, const yaml_char_t *text) {
+static const char *keep(YamlReader *reader, const yaml_char_t *text) {
   return text ? arena_adopt(reader->arena, memory_printf("%s", (const char *)text)) : NULL;
 }
 
-static bool admit(Reader *reader, int depth) {
+static bool admit(YamlReader *reader, int depth) {
   if (depth > MAX_DEPTH)
     return error_at(reader->error, here(reader), "nested more than %d deep; flatten it", MAX_DEPTH);
   return ++reader->parts <= MAX_PARTS ||
@@ -112,7 +113,7 @@ static bool admit(Reader *reader, int depth) {
                   MAX_PARTS);
 }
 
-static bool copy_tree(Reader *reader, Yaml *copy, int depth) {
+static bool copy_tree(YamlReader *reader, Yaml *copy, int depth) {
   if (!admit(reader, depth)) return false;
   reader->copied_bytes += strlen(copy->text) + (copy->key ? strlen(copy->key) : 0);
   if (reader->copied_bytes > MAX_FILE_BYTES)
@@ -126,7 +127,7 @@ static bool copy_tree(Reader *reader, Yaml *copy, int depth) {
 }
 
 // An anchor is known only once its value is complete, so an alias cannot make a cycle.
-static bool read_alias(Reader *reader, Yaml *value, int depth) {
+static bool read_alias(YamlReader *reader, Yaml *value, int depth) {
   const char *name = (const char *)reader->event.data.alias.anchor;
   for (size_t i = reader->anchors.count; i-- > 0;) {
     if (strcmp(reader->anchors.items[i].name, name) != 0) continue;
@@ -137,9 +138,9 @@ static bool read_alias(Reader *reader, Yaml *value, int depth) {
                   "*%s refers to no finished anchor; define &%s earlier, or quote the text", name, name);
 }
 
-static bool read_value(Reader *reader, Yaml *value, int depth);
+static bool read_value(YamlReader *reader, Yaml *value, int depth);
 
-static bool follows_bare_comma(const Reader *reader) {
+static bool follows_bare_comma(const YamlReader *reader) {
   return reader->event.start_mark.index == reader->last_end.index + 1;
 }
 
@@ -147,12 +148,12 @@ static const Yaml *find_entry(const YamlList *entries, const char *key) {
   return yaml_get(&(Yaml){.kind = YAML_MAP, .items = entries->items, .count = entries->count}, key);
 }
 
-static bool has_room_for_key(Reader *reader, const YamlList *entries) {
+static bool has_room_for_key(YamlReader *reader, const YamlList *entries) {
   return entries->count < MAX_KEYS ||
          error_at(reader->error, here(reader), "more than %d keys in one place; use fewer", MAX_KEYS);
 }
 
-static bool read_entry(Reader *reader, YamlList *entries, Yaml *entry, int depth) {
+static bool read_entry(YamlReader *reader, YamlList *entries, Yaml *entry, int depth) {
   Origin origin = here(reader);
   if (reader->event.type != YAML_SCALAR_EVENT)
     return error_at(reader->error, origin,
@@ -176,7 +177,7 @@ static bool read_entry(Reader *reader, YamlList *entries, Yaml *entry, int depth
 }
 
 // Merged entries go where the `<<` stood, since a starting value may use those above it.
-static bool merge_into(Reader *reader, YamlList *entries, size_t *at, const Yaml *source) {
+static bool merge_into(YamlReader *reader, YamlList *entries, size_t *at, const Yaml *source) {
   if (source->kind == YAML_TEXT)
     return error_at(reader->error, source->origin, "'<<' needs an alias of a map");
   for (size_t i = 0; i < source->count; i++) {
@@ -197,14 +198,14 @@ static long brackets_opened(const char *text) {
   return open;
 }
 
-static bool at_plain_text(const Reader *reader) {
+static bool at_plain_text(const YamlReader *reader) {
   return reader->event.type == YAML_SCALAR_EVENT &&
          reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
 }
 
 // Inside [ ] and { }, YAML ends a value at any comma, even one in a call such as uniform(0, 1), and takes the
 // rest for more items, or for keys without values. This joins them again, and moves past the value.
-static bool finish_call(Reader *reader, Yaml *item, YamlKind inside) {
+static bool finish_call(YamlReader *reader, Yaml *item, YamlKind inside) {
   // A list's item may be a pair without braces, as in [wait: uniform(0, 1)].
   bool is_pair = inside == YAML_LIST && reader->event.type == YAML_MAPPING_END_EVENT && item->count == 1;
   if (is_pair) item = item->items;
@@ -225,7 +226,7 @@ static bool finish_call(Reader *reader, Yaml *item, YamlKind inside) {
   return true;
 }
 
-static bool read_collection(Reader *reader, Yaml *value, int depth) {
+static bool read_collection(YamlReader *reader, Yaml *value, int depth) {
   bool bracketed = value->kind == YAML_MAP
                        ? reader->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
                        : reader->event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
@@ -261,7 +262,7 @@ static bool is_null(const yaml_event_t *event) {
          (strcmp(text, "~") == 0 || strcasecmp(text, "null") == 0);
 }
 
-static bool read_value(Reader *reader, Yaml *value, int depth) {
+static bool read_value(YamlReader *reader, Yaml *value, int depth) {
   const yaml_event_t *event = &reader->event;
   if (event->type == YAML_ALIAS_EVENT) return read_alias(reader, value, depth);
   if (!admit(reader, depth)) return false;
@@ -284,7 +285,7 @@ static bool read_value(Reader *reader, Yaml *value, int depth) {
          error_at(reader->error, value->origin, "more than %d anchors; use fewer", MAX_ANCHORS);
 }
 
-static bool read_stream(Reader *reader, Yaml *root) {
+static bool read_stream(YamlReader *reader, Yaml *root) {
   bool found = false;
   while (advance(reader) && reader->event.type != YAML_STREAM_END_EVENT) {
     if (reader->event.type != YAML_DOCUMENT_START_EVENT) continue;
@@ -316,7 +317,7 @@ static FILE *open_model(const char *path, Error *error) {
 }
 
 Yaml *yaml_read_file(const char *path, Arena *arena, Error *error) {
-  Reader reader = {.file = open_model(path, error), .path = path, .arena = arena, .error = error};
+  YamlReader reader = {.file = open_model(path, error), .path = path, .arena = arena, .error = error};
   if (!reader.file) return NULL;
   Yaml *root = ARENA_NEW(arena, Yaml, 1);
   yaml_parser_initialize(&reader.parser);

@@ -1,3 +1,4 @@
+// Answers a region's queries for many points, by estimates where those suffice.
 #include "geometry/batch.h"
 
 #include "geometry/estimates.h"

@@ -1,6 +1,7 @@
+// Answers questions about floors, stairs and obstacles.
 #include "geometry/building.h"
 
-enum { MOST_STRIDES = 4096, MOST_PUSHES = 4 };
+enum { MAX_STRIDES = 4096, MAX_PUSHES = 4 };
 
 // The thickness of the walls around a flight, and how far it runs on into the floor at its end.
 static const double casing = 0.1, landing = 0.05;
@@ -9,13 +10,13 @@ static const double least_pocket = 1;
 // A disc is squeezed to no less than this share of its radius.
 static const double tightest_squeeze = 0.9, least_radius = 0.01;
 
-static Polygons *casing_of(Flat end, Flat far_end, double width) {
-  return polygons_strip(end, flat_add_scaled(far_end, flat_unit(flat_sub(far_end, end)), casing),
+static Polygons *casing_of(Vec2 end, Vec2 far_end, double width) {
+  return polygons_strip(end, vec2_add_scaled(far_end, vec2_unit(vec2_sub(far_end, end)), casing),
                         width / 2 + casing);
 }
 
-static bool join_flight(Floor *floor, Flat end, Flat far_end, double width) {
-  Flat along = flat_unit(flat_sub(far_end, end)), start = flat_add_scaled(end, along, -landing);
+static bool join_flight(Floor *floor, Vec2 end, Vec2 far_end, double width) {
+  Vec2 along = vec2_unit(vec2_sub(far_end, end)), start = vec2_add_scaled(end, along, -landing);
   Polygons *met = polygons_intersection(polygons_strip(start, end, width / 2), polygons_copy(floor->plan));
   bool meets = polygons_area(met) > 0;
   polygons_free(met);
@@ -28,15 +29,15 @@ bool building_add_stairs(Building *building, Stairs stairs, Vec *stray) {
   Floor *lower = &building->floors.items[stairs.lower_floor];
   LIST_PUSH(building->stairs, stairs);
   *stray = stairs.low;
-  if (!join_flight(lower, flat_of(stairs.low), flat_of(stairs.high), stairs.width)) return false;
+  if (!join_flight(lower, vec2_of(stairs.low), vec2_of(stairs.high), stairs.width)) return false;
   *stray = stairs.high;
-  return join_flight(lower + 1, flat_of(stairs.high), flat_of(stairs.low), stairs.width);
+  return join_flight(lower + 1, vec2_of(stairs.high), vec2_of(stairs.low), stairs.width);
 }
 
 void building_draw(Building *building) {
   for (int index = 0; (size_t)index < building->floors.count; index++) {
     Floor *floor = &building->floors.items[index];
-    FlatEdges edges = {0};
+    Edges2 edges = {0};
     polygons_add_edges(floor->plan, NO_OWNER, &edges);
     for (int i = 0; (size_t)i < building->obstacles.count; i++)
       if (building->obstacles.items[i].floor == index)
@@ -74,7 +75,7 @@ const Floor *building_find_room(Building *building) {
       const Stairs *stairs = &building->stairs.items[i];
       if (serves(stairs, index))
         floor->room = polygons_difference(
-            floor->room, polygons_strip(flat_of(stairs->low), flat_of(stairs->high), stairs->width / 2));
+            floor->room, polygons_strip(vec2_of(stairs->low), vec2_of(stairs->high), stairs->width / 2));
     }
     if (polygons_count(floor->room) == 0) return floor;
     floor->room_outline = polygons_outline(floor->room);
@@ -97,23 +98,23 @@ void building_free(Building *building) {
   free(building->obstacles.items);
 }
 
-static double share_climbed(const Stairs *stairs, Flat point) {
-  Flat along = flat_of(vec_sub(stairs->high, stairs->low));
-  return flat_dot(flat_sub(point, flat_of(stairs->low)), along) / flat_dot(along, along);
+static double share_climbed(const Stairs *stairs, Vec2 point) {
+  Vec2 along = vec2_of(vec_sub(stairs->high, stairs->low));
+  return vec2_dot(vec2_sub(point, vec2_of(stairs->low)), along) / vec2_dot(along, along);
 }
 
-const Stairs *building_stairs_at(const Building *building, int floor, Flat point) {
+const Stairs *building_stairs_at(const Building *building, int floor, Vec2 point) {
   for (size_t i = 0; i < building->stairs.count; i++) {
     const Stairs *stairs = &building->stairs.items[i];
     double share = serves(stairs, floor) ? share_climbed(stairs, point) : 0;
     if (share <= 0 || share >= 1) continue;
-    Flat along = flat_unit(flat_of(vec_sub(stairs->high, stairs->low)));
-    if (fabs(flat_cross(along, flat_sub(point, flat_of(stairs->low)))) <= stairs->width / 2) return stairs;
+    Vec2 along = vec2_unit(vec2_of(vec_sub(stairs->high, stairs->low)));
+    if (fabs(vec2_cross(along, vec2_sub(point, vec2_of(stairs->low)))) <= stairs->width / 2) return stairs;
   }
   return NULL;
 }
 
-Vec building_ground(const Building *building, int floor, Flat point) {
+Vec building_ground(const Building *building, int floor, Vec2 point) {
   const Stairs *stairs = building_stairs_at(building, floor, point);
   return vec(point.x, point.y,
              stairs ? stairs->low.z + share_climbed(stairs, point) * (stairs->high.z - stairs->low.z)
@@ -122,42 +123,42 @@ Vec building_ground(const Building *building, int floor, Flat point) {
 
 bool building_holds(const Building *building, Vec point) {
   return outline_contains(&building->floors.items[building_floor_at(building, point.z)].outline,
-                          flat_of(point));
+                          vec2_of(point));
 }
 
 typedef struct {
   double room;
-  Flat push; // the mean of those that would clear each wall
+  Vec2 push; // the mean of those that would clear each wall
 } Squeeze;
 
-static Squeeze squeeze_at(const Outline *outline, Barriers barriers, Flat point, double radius) {
+static Squeeze squeeze_at(const Outline *outline, Barriers barriers, Vec2 point, double radius) {
   Squeeze squeeze = {.room = radius};
   int walls = 0;
   for (EdgeRun run = outline_near(outline, point); run.next < run.end; run.next++) {
-    const FlatEdge *edge = &outline->edges.items[*run.next];
-    Flat away = flat_sub(point, edge_nearest(edge, point));
-    if (flat_dot(away, away) >= radius * radius || !edge_bars(edge, barriers) || !edge_faces(edge, point))
+    const Edge2 *edge = &outline->edges.items[*run.next];
+    Vec2 away = vec2_sub(point, edge_nearest(edge, point));
+    if (vec2_dot(away, away) >= radius * radius || !edge_bars(edge, barriers) || !edge_faces(edge, point))
       continue;
-    double room = flat_length(away);
+    double room = vec2_length(away);
     squeeze.room = lesser_of(room, squeeze.room);
-    squeeze.push = flat_add_scaled(
-        squeeze.push, flat_unit(room > 0 ? away : flat_left(flat_sub(edge->to, edge->from))), radius - room);
+    squeeze.push = vec2_add_scaled(
+        squeeze.push, vec2_unit(room > 0 ? away : vec2_left(vec2_sub(edge->to, edge->from))), radius - room);
     walls++;
   }
-  if (walls > 1) squeeze.push = (Flat){squeeze.push.x / walls, squeeze.push.y / walls};
+  if (walls > 1) squeeze.push = (Vec2){squeeze.push.x / walls, squeeze.push.y / walls};
   return squeeze;
 }
 
-double building_room_at(const Building *building, int floor, Barriers barriers, Flat point) {
+double building_room_at(const Building *building, int floor, Barriers barriers, Vec2 point) {
   return squeeze_at(&building->floors.items[floor].outline, barriers, point, BUILDING_MARGIN).room;
 }
 
 // Of at most half the radius. Returns false if the disc is stopped.
-static bool take_stride(const Outline *outline, Barriers barriers, Flat *at, Flat stride, double radius) {
-  Flat to = flat_add_scaled(*at, stride, 1);
+static bool take_stride(const Outline *outline, Barriers barriers, Vec2 *at, Vec2 stride, double radius) {
+  Vec2 to = vec2_add_scaled(*at, stride, 1);
   Squeeze squeeze = squeeze_at(outline, barriers, to, radius);
-  for (int i = 0; i < MOST_PUSHES && squeeze.room < 0.999 * radius; i++)
-    squeeze = squeeze_at(outline, barriers, to = flat_add_scaled(to, squeeze.push, 1), radius);
+  for (int i = 0; i < MAX_PUSHES && squeeze.room < 0.999 * radius; i++)
+    squeeze = squeeze_at(outline, barriers, to = vec2_add_scaled(to, squeeze.push, 1), radius);
   if (squeeze.room < tightest_squeeze * radius &&
       squeeze.room < squeeze_at(outline, barriers, *at, radius).room)
     return false;
@@ -170,21 +171,21 @@ static double sliding_radius(double radius) {
   return lesser_of(greater_of(radius, least_radius), BUILDING_MARGIN);
 }
 
-bool building_is_open(const Building *building, int floor, Flat to, double length, double radius) {
+bool building_is_open(const Building *building, int floor, Vec2 to, double length, double radius) {
   return length < BUILDING_MARGIN &&
          outline_is_far(&building->floors.items[floor].outline, to, sliding_radius(radius) + length);
 }
 
-Vec building_slide(const Building *building, Barriers barriers, Vec from, Flat to, double radius) {
+Vec building_slide(const Building *building, Barriers barriers, Vec from, Vec2 to, double radius) {
   radius = sliding_radius(radius);
   int floor = building_floor_at(building, from.z);
-  Flat way = flat_sub(to, flat_of(from));
-  double length = flat_length(way);
+  Vec2 way = vec2_sub(to, vec2_of(from));
+  double length = vec2_length(way);
   if (building_is_open(building, floor, to, length, radius)) return building_ground(building, floor, to);
   double strides = greater_of(ceil(2 * length / radius), 1);
-  Flat stride = {way.x / strides, way.y / strides};
-  for (int i = 0; i < strides && i < MOST_STRIDES; i++) {
-    Flat at = flat_of(from);
+  Vec2 stride = {way.x / strides, way.y / strides};
+  for (int i = 0; i < strides && i < MAX_STRIDES; i++) {
+    Vec2 at = vec2_of(from);
     if (!take_stride(&building->floors.items[floor].outline, barriers, &at, stride, radius)) break;
     from = building_ground(building, floor, at);
     floor = building_floor_at(building, from.z);
@@ -196,18 +197,18 @@ Vec building_slide(const Building *building, Barriers barriers, Vec from, Flat t
 static int floors_between(const Building *building, int floor, Vec from, Vec to) {
   int other = building_floor_at(building, to.z);
   if (other == floor) return 0;
-  const Stairs *stairs = building_stairs_at(building, other, flat_of(to));
-  return stairs && stairs == building_stairs_at(building, floor, flat_of(from)) ? 0 : abs(other - floor);
+  const Stairs *stairs = building_stairs_at(building, other, vec2_of(to));
+  return stairs && stairs == building_stairs_at(building, floor, vec2_of(from)) ? 0 : abs(other - floor);
 }
 
 bool building_in_sight(const Building *building, Barriers barriers, Vec from, Vec to) {
   int floor = building_floor_at(building, from.z);
   return floors_between(building, floor, from, to) == 0 &&
-         outline_is_clear(&building->floors.items[floor].outline, barriers, flat_of(from), flat_of(to), 0);
+         outline_is_clear(&building->floors.items[floor].outline, barriers, vec2_of(from), vec2_of(to), 0);
 }
 
 int building_count_walls(const Building *building, Barriers barriers, Vec from, Vec to) {
   int floor = building_floor_at(building, from.z);
   return floors_between(building, floor, from, to) +
-         outline_count_walls(&building->floors.items[floor].outline, barriers, flat_of(from), flat_of(to));
+         outline_count_walls(&building->floors.items[floor].outline, barriers, vec2_of(from), vec2_of(to));
 }

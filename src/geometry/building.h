@@ -62,18 +62,18 @@ static inline int building_floor_at(const Building *building, double z) {
 }
 
 // NULL if the point is on none.
-const Stairs *building_stairs_at(const Building *building, int floor, Flat point);
+const Stairs *building_stairs_at(const Building *building, int floor, Vec2 point);
 // The point on that floor's ground, or on its stairs.
-Vec building_ground(const Building *building, int floor, Flat point);
+Vec building_ground(const Building *building, int floor, Vec2 point);
 // Whether the point is on the plan of its floor, obstacles aside.
 bool building_holds(const Building *building, Vec point);
 // To the nearest wall or obstacle, up to the margin.
-double building_room_at(const Building *building, int floor, Barriers barriers, Flat point);
+double building_room_at(const Building *building, int floor, Barriers barriers, Vec2 point);
 // True only if no wall is near a move of this length. It is quick, and errs towards false.
-bool building_is_open(const Building *building, int floor, Flat to, double length, double radius);
+bool building_is_open(const Building *building, int floor, Vec2 to, double length, double radius);
 // Where a disc ends that heads straight for `to`, sliding along walls. It may leave an obstacle, but not
 // enter.
-Vec building_slide(const Building *building, Barriers barriers, Vec from, Flat to, double radius);
+Vec building_slide(const Building *building, Barriers barriers, Vec from, Vec2 to, double radius);
 bool building_in_sight(const Building *building, Barriers barriers, Vec from, Vec to);
 // On a straight line. A ceiling counts as one.
 int building_count_walls(const Building *building, Barriers barriers, Vec from, Vec to);

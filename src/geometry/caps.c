@@ -1,3 +1,4 @@
+// Closes the openings of a surface with triangles.
 #include "geometry/caps.h"
 
 #include <string.h>

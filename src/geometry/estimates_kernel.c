@@ -1,3 +1,4 @@
+// The vector loops that bound the distance from many points to a region.
 #include "base/simd.h"
 #include "geometry/estimates.h"
 
@@ -47,9 +48,9 @@ void KERNEL(estimates_of_voxels)(const Voxels *voxels, const Points *points, dou
   for (int axis = 2; axis >= 0; axis--) {
     const double *at = points->at[axis], low = voxels->low.at[axis], last = voxels->counts[axis] - 1e-7;
     for (size_t i = 0; i < count; i++) {
-      double place = lesser_of(greater_of((at[i] - low) * voxels->inverse_spacing, 0), last);
-      int whole = (int)place;
-      offsets[axis][i] = (float)(place - whole) - 0.5F;
+      double position = lesser_of(greater_of((at[i] - low) * voxels->inverse_spacing, 0), last);
+      int whole = (int)position;
+      offsets[axis][i] = (float)(position - whole) - 0.5F;
       indices[i] = indices[i] * (uint32_t)voxels->counts[axis] + (uint32_t)whole;
     }
   }

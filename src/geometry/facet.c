@@ -1,3 +1,4 @@
+// Distances from a point to a triangle, and crossings of it.
 #include "geometry/facet.h"
 
 static int triangle_longest_side(const Triangle *triangle) {

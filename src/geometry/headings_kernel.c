@@ -1,3 +1,4 @@
+// The vector loop that interpolates a grid of directions.
 #include "base/simd.h"
 #include "geometry/headings.h"
 
@@ -21,8 +22,8 @@ SIMD void locate(const WayLayout *layout, const Points *points, Cells *restrict 
                  last = just_below((double)layout->counts[axis] - 1);
     uint32_t stride = (uint32_t)layout->strides[axis];
     for (size_t i = 0; i < points_padded(points->count); i++) {
-      double place = (at[i] - low) * inverse_spacing, kept = lesser_of(greater_of(place, 0), last);
-      cells->astray[i] |= kept == place ? 0 : -1;
+      double position = (at[i] - low) * inverse_spacing, kept = lesser_of(greater_of(position, 0), last);
+      cells->astray[i] |= kept == position ? 0 : -1;
       int whole = (int)kept;
       cells->shares[axis][i] = (float)(kept - whole);
       cells->corners[i] += (uint32_t)whole * stride;

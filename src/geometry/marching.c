@@ -1,3 +1,4 @@
+// The fast marching method on a grid of links.
 #include "geometry/marching.h"
 
 #include "base/heap.h"

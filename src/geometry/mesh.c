@@ -1,3 +1,4 @@
+// A region that is bounded by a mesh of triangles.
 #include "geometry/mesh.h"
 
 #include "geometry/caps.h"

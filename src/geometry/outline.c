@@ -1,10 +1,11 @@
+// Distances to the edges of polygons, and crossings of them.
 #include "geometry/outline.h"
 
 enum { CELLS_PER_EDGE = 4, SPARE_CELLS = 256 };
 
 static int cell_along(const Outline *outline, int axis, double coordinate) {
-  double place = (coordinate - (axis ? outline->low.y : outline->low.x)) * outline->per_spacing;
-  return (int)lesser_of(greater_of(place, 0), outline->counts[axis] - 1);
+  double position = (coordinate - (axis ? outline->low.y : outline->low.x)) * outline->per_spacing;
+  return (int)lesser_of(greater_of(position, 0), outline->counts[axis] - 1);
 }
 
 static size_t cell_index(const Outline *outline, int x, int y) {
@@ -16,15 +17,15 @@ static EdgeRun run_of(const Outline *outline, int x, int y) {
   return (EdgeRun){outline->listed + first[0], outline->listed + first[1]};
 }
 
-EdgeRun outline_near(const Outline *outline, Flat point) {
+EdgeRun outline_near(const Outline *outline, Vec2 point) {
   return run_of(outline, cell_along(outline, 0, point.x), cell_along(outline, 1, point.y));
 }
 
-bool outline_is_far(const Outline *outline, Flat point, double distance) {
+bool outline_is_far(const Outline *outline, Vec2 point, double distance) {
   bool is_far = true;
   for (EdgeRun run = outline_near(outline, point); run.next < run.end; run.next++) {
-    const FlatEdge *edge = &outline->edges.items[*run.next];
-    Flat from = flat_sub(edge->from, point), to = flat_sub(edge->to, point);
+    const Edge2 *edge = &outline->edges.items[*run.next];
+    Vec2 from = vec2_sub(edge->from, point), to = vec2_sub(edge->to, point);
     is_far &= greater_of(greater_of(lesser_of(from.x, to.x), -greater_of(from.x, to.x)),
                          greater_of(lesser_of(from.y, to.y), -greater_of(from.y, to.y))) > distance;
   }
@@ -40,21 +41,21 @@ EdgeRun outline_row(const Outline *outline, CellRange cells, int y) {
   return (EdgeRun){run_of(outline, cells.first[0], y).next, run_of(outline, cells.last[0], y).end};
 }
 
-static Flat cell_centre(const Outline *outline, int x, int y) {
-  return flat_add_scaled(outline->low, (Flat){x + 0.5, y + 0.5}, outline->spacing);
+static Vec2 cell_centre(const Outline *outline, int x, int y) {
+  return vec2_add_scaled(outline->low, (Vec2){x + 0.5, y + 0.5}, outline->spacing);
 }
 
 // Counts the edge in its cells or, once there is a list, enters it. `first` is one place late meanwhile.
 static void enter_edge(Outline *outline, uint32_t index) {
-  const FlatEdge *edge = &outline->edges.items[index];
+  const Edge2 *edge = &outline->edges.items[index];
   double margin = outline->margin, reach = margin + 0.71 * outline->spacing;
   int left = cell_along(outline, 0, fmin(edge->from.x, edge->to.x) - margin),
       right = cell_along(outline, 0, fmax(edge->from.x, edge->to.x) + margin),
       top = cell_along(outline, 1, fmax(edge->from.y, edge->to.y) + margin);
   for (int y = cell_along(outline, 1, fmin(edge->from.y, edge->to.y) - margin); y <= top; y++)
     for (int x = left; x <= right; x++) {
-      Flat centre = cell_centre(outline, x, y);
-      if (flat_distance(centre, edge_nearest(edge, centre)) > reach) continue;
+      Vec2 centre = cell_centre(outline, x, y);
+      if (vec2_distance(centre, edge_nearest(edge, centre)) > reach) continue;
       uint32_t *first = outline->first + cell_index(outline, x, y);
       if (outline->listed)
         outline->listed[first[1]++] = index;
@@ -64,16 +65,16 @@ static void enter_edge(Outline *outline, uint32_t index) {
 }
 
 // Where the edge crosses a height, or minus infinity.
-static double crossing(const FlatEdge *edge, double y) {
+static double crossing(const Edge2 *edge, double y) {
   if ((edge->from.y > y) == (edge->to.y > y)) return -INFINITY;
   return edge->from.x + (y - edge->from.y) / (edge->to.y - edge->from.y) * (edge->to.x - edge->from.x);
 }
 
 // Whether an odd number of edges cross a ray from the point towards +x, within one cell.
-static bool crosses_oddly(const Outline *outline, int x, int y, Flat point) {
+static bool crosses_oddly(const Outline *outline, int x, int y, Vec2 point) {
   bool odd = false;
   for (EdgeRun run = run_of(outline, x, y); run.next < run.end; run.next++) {
-    const FlatEdge *edge = &outline->edges.items[*run.next];
+    const Edge2 *edge = &outline->edges.items[*run.next];
     double at = crossing(edge, point.y);
     odd ^= edge->owner == NO_OWNER && at > point.x && cell_along(outline, 0, at) == x;
   }
@@ -86,7 +87,7 @@ static bool crosses_oddly(const Outline *outline, int x, int y, Flat point) {
 static bool differs_along_side(const Outline *outline, int x, int y, double first, double second) {
   bool odd = false;
   for (EdgeRun run = run_of(outline, x, y); run.next < run.end; run.next++) {
-    const FlatEdge *edge = &outline->edges.items[*run.next];
+    const Edge2 *edge = &outline->edges.items[*run.next];
     if (edge->owner != NO_OWNER) continue;
     odd ^= (cell_along(outline, 0, crossing(edge, first)) > x) !=
            (cell_along(outline, 0, crossing(edge, second)) > x);
@@ -100,24 +101,23 @@ static void mark_inside(Outline *outline) {
   for (int y = 0; y < outline->counts[1]; y++) {
     bool inside = false;
     for (int x = outline->counts[0]; x-- > 0;) {
-      inside ^= crosses_oddly(outline, x, y, (Flat){-INFINITY, cell_centre(outline, x, y).y});
+      inside ^= crosses_oddly(outline, x, y, (Vec2){-INFINITY, cell_centre(outline, x, y).y});
       outline->inside[cell_index(outline, x, y)] = inside;
     }
   }
 }
 
 static void measure(Outline *outline) {
-  Flat origin = outline->edges.items[0].from;
+  Vec2 origin = outline->edges.items[0].from;
   outline->bounds = bounds_empty();
-  for (const FlatEdge *edge = outline->edges.items; edge < outline->edges.items + outline->edges.count;
-       edge++) {
+  for (const Edge2 *edge = outline->edges.items; edge < outline->edges.items + outline->edges.count; edge++) {
     outline->bounds = bounds_include(outline->bounds, vec(edge->from.x, edge->from.y, 0));
     if (edge->owner == NO_OWNER)
-      outline->area += flat_cross(flat_sub(edge->from, origin), flat_sub(edge->to, origin)) / 2;
+      outline->area += vec2_cross(vec2_sub(edge->from, origin), vec2_sub(edge->to, origin)) / 2;
   }
 }
 
-Outline outline_create(FlatEdges edges, double margin) {
+Outline outline_create(Edges2 edges, double margin) {
   Outline outline = {.edges = edges};
   measure(&outline);
   Vec size = bounds_size(outline.bounds);
@@ -125,7 +125,7 @@ Outline outline_create(FlatEdges edges, double margin) {
   outline.spacing = fmax(margin, fmax(sqrt(size.x * size.y / wanted), fmax(size.x, size.y) / wanted));
   outline.per_spacing = 1 / outline.spacing;
   outline.margin = margin > 0 ? margin : outline.spacing / 2;
-  outline.low = flat_add_scaled(flat_of(outline.bounds.low), (Flat){1, 1}, -outline.margin);
+  outline.low = vec2_add_scaled(vec2_of(outline.bounds.low), (Vec2){1, 1}, -outline.margin);
   for (int axis = 0; axis < 2; axis++)
     outline.counts[axis] = (int)((size.at[axis] + 2 * outline.margin) * outline.per_spacing) + 1;
   size_t cells = cell_index(&outline, 0, outline.counts[1]);
@@ -146,11 +146,11 @@ void outline_free(Outline *outline) {
   free(outline->inside);
 }
 
-static double gap_to_bounds(const Outline *outline, Flat point) {
+static double gap_to_bounds(const Outline *outline, Vec2 point) {
   return sqrt(bounds_gap_squared(&outline->bounds, vec(point.x, point.y, 0)));
 }
 
-bool outline_contains(const Outline *outline, Flat point) {
+bool outline_contains(const Outline *outline, Vec2 point) {
   if (!(gap_to_bounds(outline, point) == 0)) return false;
   int x = cell_along(outline, 0, point.x), y = cell_along(outline, 1, point.y);
   bool beyond = x + 1 < outline->counts[0] && outline->inside[cell_index(outline, x + 1, y)];
@@ -160,19 +160,19 @@ bool outline_contains(const Outline *outline, Flat point) {
 
 typedef struct {
   double squared;
-  Flat point;
-} Nearest;
+  Vec2 point;
+} NearestPoint;
 
-static void look_in_cell(const Outline *outline, int x, int y, Flat point, Nearest *best) {
+static void look_in_cell(const Outline *outline, int x, int y, Vec2 point, NearestPoint *best) {
   for (EdgeRun run = run_of(outline, x, y); run.next < run.end; run.next++) {
-    const FlatEdge *edge = &outline->edges.items[*run.next];
-    Flat on = edge_nearest(edge, point), gap = flat_sub(on, point);
-    if (edge->owner == NO_OWNER && flat_dot(gap, gap) < best->squared)
-      *best = (Nearest){flat_dot(gap, gap), on};
+    const Edge2 *edge = &outline->edges.items[*run.next];
+    Vec2 on = edge_nearest(edge, point), gap = vec2_sub(on, point);
+    if (edge->owner == NO_OWNER && vec2_dot(gap, gap) < best->squared)
+      *best = (NearestPoint){vec2_dot(gap, gap), on};
   }
 }
 
-static void look_in_ring(const Outline *outline, int x, int y, int ring, Flat point, Nearest *best) {
+static void look_in_ring(const Outline *outline, int x, int y, int ring, Vec2 point, NearestPoint *best) {
   for (int row = y > ring ? y - ring : 0; row <= y + ring && row < outline->counts[1]; row++) {
     int stride = abs(row - y) == ring ? 1 : 2 * ring;
     for (int column = x - ring; column <= x + ring; column += stride)
@@ -180,12 +180,12 @@ static void look_in_ring(const Outline *outline, int x, int y, int ring, Flat po
   }
 }
 
-double outline_distance(const Outline *outline, Flat point, double limit, Flat *nearest) {
+double outline_distance(const Outline *outline, Vec2 point, double limit, Vec2 *nearest) {
   double gap = gap_to_bounds(outline, point);
   if (gap > limit) return gap;
   int x = cell_along(outline, 0, point.x), y = cell_along(outline, 1, point.y);
   int rings = outline->counts[0] > outline->counts[1] ? outline->counts[0] : outline->counts[1];
-  Nearest best = {INFINITY, point};
+  NearestPoint best = {INFINITY, point};
   for (int ring = 0; ring < rings; ring++) {
     look_in_ring(outline, x, y, ring, point, &best);
     double covered = ring * outline->spacing + outline->margin;
@@ -196,7 +196,7 @@ double outline_distance(const Outline *outline, Flat point, double limit, Flat *
   return outline_contains(outline, point) ? -distance : distance;
 }
 
-double outline_estimate(const Outline *outline, Flat point) {
+double outline_estimate(const Outline *outline, Vec2 point) {
   return isfinite(point.x + point.y) ? outline_distance(outline, point, outline->margin, NULL) : 0;
 }
 
@@ -205,10 +205,10 @@ typedef struct {
   int cell[2], step[2];
   double next[2], stride[2]; // shares of the way: where each axis next changes cell, and how often
   double entered, left;
-} Ray;
+} CellWalk;
 
-static Ray ray_start(const Outline *outline, Flat from, Flat way) {
-  Ray ray = {.entered = -INFINITY};
+static CellWalk ray_start(const Outline *outline, Vec2 from, Vec2 way) {
+  CellWalk ray = {.entered = -INFINITY};
   for (int axis = 0; axis < 2; axis++) {
     double start = axis ? from.y : from.x, along = axis ? way.y : way.x;
     ray.cell[axis] = cell_along(outline, axis, start);
@@ -222,7 +222,7 @@ static Ray ray_start(const Outline *outline, Flat from, Flat way) {
   return ray;
 }
 
-static inline bool ray_advance(Ray *ray, const Outline *outline) {
+static inline bool ray_advance(CellWalk *ray, const Outline *outline) {
   if (!(ray->left <= 1)) return false;
   int axis = ray->next[1] < ray->next[0];
   ray->cell[axis] += ray->step[axis];
@@ -232,32 +232,32 @@ static inline bool ray_advance(Ray *ray, const Outline *outline) {
   return ray->cell[axis] >= 0 && ray->cell[axis] < outline->counts[axis];
 }
 
-bool outline_is_clear(const Outline *outline, Barriers barriers, Flat from, Flat to, double berth) {
-  Flat way = flat_sub(to, from);
-  double squared = flat_dot(way, way), width = berth * sqrt(squared);
-  Ray ray = ray_start(outline, from, way);
+bool outline_is_clear(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to, double margin) {
+  Vec2 way = vec2_sub(to, from);
+  double squared = vec2_dot(way, way), width = margin * sqrt(squared);
+  CellWalk ray = ray_start(outline, from, way);
   do {
     for (EdgeRun run = run_of(outline, ray.cell[0], ray.cell[1]); run.next < run.end; run.next++) {
-      const FlatEdge *edge = &outline->edges.items[*run.next];
-      Flat corner = flat_sub(edge->from, from);
-      double along = flat_dot(way, corner);
-      bool grazes = fabs(flat_cross(way, corner)) < width && along > 0 && along < squared;
+      const Edge2 *edge = &outline->edges.items[*run.next];
+      Vec2 corner = vec2_sub(edge->from, from);
+      double along = vec2_dot(way, corner);
+      bool grazes = fabs(vec2_cross(way, corner)) < width && along > 0 && along < squared;
       if ((grazes || edge_is_left(edge, from, way)) && edge_bars(edge, barriers)) return false;
     }
   } while (ray_advance(&ray, outline));
   return true;
 }
 
-int outline_count_walls(const Outline *outline, Barriers barriers, Flat from, Flat to) {
-  Flat way = flat_sub(to, from);
-  Ray ray = ray_start(outline, from, way);
+int outline_count_walls(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to) {
+  Vec2 way = vec2_sub(to, from);
+  CellWalk ray = ray_start(outline, from, way);
   int walls = 0;
   do {
     for (EdgeRun run = run_of(outline, ray.cell[0], ray.cell[1]); run.next < run.end; run.next++) {
-      const FlatEdge *edge = &outline->edges.items[*run.next];
+      const Edge2 *edge = &outline->edges.items[*run.next];
       if (!edge_is_left(edge, from, way) || !edge_bars(edge, barriers)) continue;
-      Flat along = flat_sub(edge->to, edge->from);
-      double share = flat_cross(flat_sub(edge->from, from), along) / flat_cross(way, along);
+      Vec2 along = vec2_sub(edge->to, edge->from);
+      double share = vec2_cross(vec2_sub(edge->from, from), along) / vec2_cross(way, along);
       walls += share >= ray.entered && (share < ray.left || ray.left > 1);
     }
   } while (ray_advance(&ray, outline));

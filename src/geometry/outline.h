@@ -9,22 +9,22 @@ enum { NO_OWNER = -1 };
 
 typedef struct {
   double x, y;
-} Flat;
+} Vec2;
 
 typedef struct {
-  Flat from, to;
-  Flat before; // the corner that comes before `from`
+  Vec2 from, to;
+  Vec2 before; // the corner that comes before `from`
   int owner;   // the obstacle that it bounds, or NO_OWNER
-} FlatEdge;
+} Edge2;
 
-typedef LIST(FlatEdge) FlatEdges;
+typedef LIST(Edge2) Edges2;
 
 typedef struct {
-  FlatEdges edges;
+  Edges2 edges;
   Bounds bounds;
   double area, margin;
   // A cell lists the edges that come within the margin of it.
-  Flat low;
+  Vec2 low;
   double spacing, per_spacing;
   int counts[2];
   uint32_t *first, *listed;
@@ -40,31 +40,31 @@ typedef struct {
 #define NO_OBSTACLES ((Barriers){NULL, NO_OWNER})
 
 // Takes over the edges, of which there must be some. With a margin of 0, it chooses one.
-Outline outline_create(FlatEdges edges, double margin);
+Outline outline_create(Edges2 edges, double margin);
 void outline_free(Outline *outline);
 
 // These three ignore obstacles.
-bool outline_contains(const Outline *outline, Flat point);
+bool outline_contains(const Outline *outline, Vec2 point);
 // Negative inside. At `limit` or farther, the size is just the limit. Nearer, `nearest` is set unless NULL.
-double outline_distance(const Outline *outline, Flat point, double limit, Flat *nearest);
+double outline_distance(const Outline *outline, Vec2 point, double limit, Vec2 *nearest);
 // Between 0 and the distance, without a search.
-double outline_estimate(const Outline *outline, Flat point);
+double outline_estimate(const Outline *outline, Vec2 point);
 
-// Whether the way leaves the free side of no edge, and passes no corner nearer than `berth`, which is at most
-// the margin. It starts within the bounds.
-bool outline_is_clear(const Outline *outline, Barriers barriers, Flat from, Flat to, double berth);
+// Whether the way leaves the free side of no edge, and passes no corner nearer than `margin`, which is at
+// most the margin. It starts within the bounds.
+bool outline_is_clear(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to, double margin);
 // How often it leaves the free side.
-int outline_count_walls(const Outline *outline, Barriers barriers, Flat from, Flat to);
+int outline_count_walls(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to);
 
 typedef struct {
   const uint32_t *next, *end;
 } EdgeRun;
 
 // All the edges within the margin of the point, and some more.
-EdgeRun outline_near(const Outline *outline, Flat point);
+EdgeRun outline_near(const Outline *outline, Vec2 point);
 
 // True only if no edge is within the distance, or else within the margin. It errs towards false.
-bool outline_is_far(const Outline *outline, Flat point, double distance);
+bool outline_is_far(const Outline *outline, Vec2 point, double distance);
 
 typedef struct {
   int first[2], last[2];
@@ -74,54 +74,54 @@ CellRange outline_cells(const Outline *outline, Bounds bounds);
 // What one row of those cells lists. An edge may come more than once.
 EdgeRun outline_row(const Outline *outline, CellRange cells, int y);
 
-static inline Flat flat_of(Vec point) {
-  return (Flat){point.x, point.y};
+static inline Vec2 vec2_of(Vec point) {
+  return (Vec2){point.x, point.y};
 }
-static inline Flat flat_sub(Flat a, Flat b) {
-  return (Flat){a.x - b.x, a.y - b.y};
+static inline Vec2 vec2_sub(Vec2 a, Vec2 b) {
+  return (Vec2){a.x - b.x, a.y - b.y};
 }
-static inline Flat flat_add_scaled(Flat a, Flat b, double factor) {
-  return (Flat){a.x + b.x * factor, a.y + b.y * factor};
+static inline Vec2 vec2_add_scaled(Vec2 a, Vec2 b, double factor) {
+  return (Vec2){a.x + b.x * factor, a.y + b.y * factor};
 }
-static inline double flat_dot(Flat a, Flat b) {
+static inline double vec2_dot(Vec2 a, Vec2 b) {
   return a.x * b.x + a.y * b.y;
 }
 // Positive if `b` points to the left of `a`.
-static inline double flat_cross(Flat a, Flat b) {
+static inline double vec2_cross(Vec2 a, Vec2 b) {
   return a.x * b.y - a.y * b.x;
 }
-static inline Flat flat_left(Flat a) {
-  return (Flat){-a.y, a.x};
+static inline Vec2 vec2_left(Vec2 a) {
+  return (Vec2){-a.y, a.x};
 }
-static inline double flat_length(Flat a) {
-  return sqrt(flat_dot(a, a));
+static inline double vec2_length(Vec2 a) {
+  return sqrt(vec2_dot(a, a));
 }
-static inline double flat_distance(Flat a, Flat b) {
-  return flat_length(flat_sub(a, b));
+static inline double vec2_distance(Vec2 a, Vec2 b) {
+  return vec2_length(vec2_sub(a, b));
 }
 // The zero vector stays zero.
-static inline Flat flat_unit(Flat a) {
-  double length = flat_length(a);
-  return length > 0 ? (Flat){a.x / length, a.y / length} : a;
+static inline Vec2 vec2_unit(Vec2 a) {
+  double length = vec2_length(a);
+  return length > 0 ? (Vec2){a.x / length, a.y / length} : a;
 }
 
-static inline Flat edge_nearest(const FlatEdge *edge, Flat point) {
-  Flat along = flat_sub(edge->to, edge->from);
-  double share = flat_dot(flat_sub(point, edge->from), along) / flat_dot(along, along);
-  return flat_add_scaled(edge->from, along, greater_of(0, lesser_of(share, 1)));
+static inline Vec2 edge_nearest(const Edge2 *edge, Vec2 point) {
+  Vec2 along = vec2_sub(edge->to, edge->from);
+  double share = vec2_dot(vec2_sub(point, edge->from), along) / vec2_dot(along, along);
+  return vec2_add_scaled(edge->from, along, greater_of(0, lesser_of(share, 1)));
 }
-static inline bool edge_faces(const FlatEdge *edge, Flat point) {
-  return flat_cross(flat_sub(edge->to, edge->from), flat_sub(point, edge->from)) >= 0;
+static inline bool edge_faces(const Edge2 *edge, Vec2 point) {
+  return vec2_cross(vec2_sub(edge->to, edge->from), vec2_sub(point, edge->from)) >= 0;
 }
 // Whether a way passes through it, from its free side.
-static inline bool edge_is_left(const FlatEdge *edge, Flat from, Flat way) {
-  Flat first = flat_sub(edge->from, from), second = flat_sub(edge->to, from);
-  double before = flat_cross(first, second);
-  double to_first = flat_cross(way, first), to_second = flat_cross(way, second),
-         whole = flat_cross(way, flat_sub(second, first));
+static inline bool edge_is_left(const Edge2 *edge, Vec2 from, Vec2 way) {
+  Vec2 first = vec2_sub(edge->from, from), second = vec2_sub(edge->to, from);
+  double before = vec2_cross(first, second);
+  double to_first = vec2_cross(way, first), to_second = vec2_cross(way, second),
+         whole = vec2_cross(way, vec2_sub(second, first));
   return (to_first <= 0) & (to_second > 0) & (before >= 0) & (before < whole);
 }
-static inline bool edge_bars(const FlatEdge *edge, Barriers barriers) {
+static inline bool edge_bars(const Edge2 *edge, Barriers barriers) {
   return edge->owner == NO_OWNER ||
          (barriers.blocks && barriers.blocks[edge->owner] && edge->owner != barriers.except);
 }

@@ -18,7 +18,7 @@ typedef struct {
 
 // Loops of this length need no slow ending for the last few points.
 static inline size_t points_padded(size_t count) {
-  return (count + MOST_LANES - 1) & ~(size_t)(MOST_LANES - 1);
+  return (count + MAX_LANES - 1) & ~(size_t)(MAX_LANES - 1);
 }
 
 // A bit for each point of a batch that is not empty.

@@ -1,3 +1,4 @@
+// Builds, checks and combines polygons with GEOS.
 #include "geometry/polygons.h"
 
 #include "base/comm.h"
@@ -39,10 +40,10 @@ static Polygons *surely(Polygons *result) {
   comm_abort();
 }
 
-typedef LIST(Polygons *) Pieces;
+typedef LIST(Polygons *) PolygonList;
 
 // Returns whether there was nothing but polygons.
-static bool collect(const Polygons *geometry, Pieces *pieces) {
+static bool collect(const Polygons *geometry, PolygonList *pieces) {
   int kind = GEOS(GeomTypeId, geometry);
   if (GEOS(isEmpty, geometry)) return true;
   if (kind == GEOS_POLYGON) LIST_PUSH(*pieces, polygons_copy(geometry));
@@ -53,7 +54,7 @@ static bool collect(const Polygons *geometry, Pieces *pieces) {
 }
 
 static int from_west(const void *first, const void *second) {
-  Flat lows[2];
+  Vec2 lows[2];
   for (int i = 0; i < 2; i++) {
     const Polygons *part = *(Polygons *const *)(i ? second : first);
     GEOS(Geom_getXMin, part, &lows[i].x);
@@ -63,7 +64,7 @@ static int from_west(const void *first, const void *second) {
   return (gap > 0) - (gap < 0);
 }
 
-static void drop_specks(Pieces *pieces) {
+static void drop_specks(PolygonList *pieces) {
   size_t kept = 0;
   for (size_t i = 0; i < pieces->count; i++)
     if (polygons_area(pieces->items[i]) >= least_area)
@@ -75,7 +76,7 @@ static void drop_specks(Pieces *pieces) {
 
 // Drops the lines, points and specks that an operation may leave, and puts the rest in one order.
 static Polygons *tidied(Polygons *result) {
-  Pieces pieces = {0};
+  PolygonList pieces = {0};
   GEOS(Normalize, surely(result));
   collect(result, &pieces);
   drop_specks(&pieces);
@@ -89,7 +90,7 @@ static Polygons *tidied(Polygons *result) {
 static bool check_piece(const Polygons *piece, Origin origin, Error *error) {
   char *reason = NULL;
   Polygons *where = NULL;
-  Flat at = {0}, low = {0}, high = {0};
+  Vec2 at = {0}, low = {0}, high = {0};
   if (GEOS(isValidDetail, piece, 0, &reason, &where) != 1) {
     if (where) GEOS(GeomGetX, where, &at.x);
     if (where) GEOS(GeomGetY, where, &at.y);
@@ -99,7 +100,7 @@ static bool check_piece(const Polygons *piece, Origin origin, Error *error) {
   GEOS(Free, reason);
   polygons_free(where);
   GEOS(Geom_getExtent, piece, &low.x, &low.y, &high.x, &high.y);
-  if (!(flat_length(low) + flat_length(high) < FARTHEST_COORDINATE))
+  if (!(vec2_length(low) + vec2_length(high) < FARTHEST_COORDINATE))
     error_at(error, origin, "the polygon has coordinates beyond %g; check its units", FARTHEST_COORDINATE);
   return error->status == STATUS_OK;
 }
@@ -115,11 +116,11 @@ const char *polygons_complaint(void) {
 }
 
 Polygons *polygons_checked(Polygons *read, Origin origin, Error *error) {
-  Pieces pieces = {0};
+  PolygonList pieces = {0};
   if (!collect(read, &pieces))
     error_at(error, origin, "there are points or lines here, which have no area; keep only polygons");
-  if (GEOS(GetNumCoordinates, read) > MOST_CORNERS)
-    error_at(error, origin, "the polygons have more than %d corners; simplify them", MOST_CORNERS);
+  if (GEOS(GetNumCoordinates, read) > MAX_CORNERS)
+    error_at(error, origin, "the polygons have more than %d corners; simplify them", MAX_CORNERS);
   polygons_free(read);
   for (size_t i = 0; i < pieces.count && error->status == STATUS_OK; i++)
     check_piece(pieces.items[i], origin, error);
@@ -131,14 +132,14 @@ Polygons *polygons_checked(Polygons *read, Origin origin, Error *error) {
   return joined;
 }
 
-static Polygons *enclosed_by(const Flat *corners, size_t count) {
+static Polygons *enclosed_by(const Vec2 *corners, size_t count) {
   GEOSCoordSequence *ring = GEOS(CoordSeq_create, (unsigned)count + 1, 2);
   for (unsigned i = 0; i <= count; i++)
     GEOS(CoordSeq_setXY, ring, i, corners[i % count].x, corners[i % count].y);
   return surely(GEOS(Geom_createPolygon, surely(GEOS(Geom_createLinearRing, ring)), NULL, 0));
 }
 
-Polygons *polygons_from_corners(const Flat *corners, size_t count, Origin origin, Error *error) {
+Polygons *polygons_from_corners(const Vec2 *corners, size_t count, Origin origin, Error *error) {
   return polygons_checked(enclosed_by(corners, count), origin, error);
 }
 
@@ -157,19 +158,19 @@ static Polygons *unless_folded(Polygons *shape) {
   return polygons_none();
 }
 
-Polygons *polygons_disc(Flat centre, double radius) {
-  Flat corners[DISC_CORNERS];
+Polygons *polygons_disc(Vec2 centre, double radius) {
+  Vec2 corners[DISC_CORNERS];
   for (int i = 0; i < DISC_CORNERS; i++) {
     double angle = 2 * MATHS_PI * i / DISC_CORNERS;
-    corners[i] = flat_add_scaled(centre, (Flat){maths_cos(angle), maths_sin(angle)}, radius);
+    corners[i] = vec2_add_scaled(centre, (Vec2){maths_cos(angle), maths_sin(angle)}, radius);
   }
   return unless_folded(enclosed_by(corners, DISC_CORNERS));
 }
 
-Polygons *polygons_strip(Flat from, Flat to, double half_width) {
-  Flat left = flat_left(flat_unit(flat_sub(to, from)));
-  const Flat corners[] = {flat_add_scaled(from, left, -half_width), flat_add_scaled(to, left, -half_width),
-                          flat_add_scaled(to, left, half_width), flat_add_scaled(from, left, half_width)};
+Polygons *polygons_strip(Vec2 from, Vec2 to, double half_width) {
+  Vec2 left = vec2_left(vec2_unit(vec2_sub(to, from)));
+  const Vec2 corners[] = {vec2_add_scaled(from, left, -half_width), vec2_add_scaled(to, left, -half_width),
+                          vec2_add_scaled(to, left, half_width), vec2_add_scaled(from, left, half_width)};
   return unless_folded(enclosed_by(corners, LENGTH(corners)));
 }
 
@@ -206,7 +207,7 @@ static int place_corner(double *x, double *y, void *placing) {
 }
 
 // Rounding may make edges meet or cross, and GEOS would fail on that later.
-static Polygons *placed_copy(const Polygons *polygons, double scale, Flat shift) {
+static Polygons *placed_copy(const Polygons *polygons, double scale, Vec2 shift) {
   Vec placing = vec(shift.x, shift.y, scale);
   Polygons *copy = surely(GEOS(Geom_transformXY, polygons, place_corner, &placing));
   if (GEOS(isValid, copy) == 1) return copy;
@@ -217,15 +218,15 @@ static Polygons *placed_copy(const Polygons *polygons, double scale, Flat shift)
   return mended;
 }
 
-Polygons *polygons_placed(Polygons *polygons, double scale, Flat shift) {
+Polygons *polygons_placed(Polygons *polygons, double scale, Vec2 shift) {
   return in_place_of(placed_copy(polygons, scale, shift), polygons, NULL);
 }
 
-Polygons *polygons_repeated(Polygons *polygons, int across, int up, Flat every) {
-  Pieces copies = {0};
+Polygons *polygons_repeated(Polygons *polygons, int across, int up, Vec2 every) {
+  PolygonList copies = {0};
   for (int y = 0; y < up; y++)
     for (int x = 0; x < across; x++)
-      LIST_PUSH(copies, placed_copy(polygons, 1, (Flat){x * every.x, y * every.y}));
+      LIST_PUSH(copies, placed_copy(polygons, 1, (Vec2){x * every.x, y * every.y}));
   Polygons *all =
       surely(GEOS(Geom_createCollection, GEOS_GEOMETRYCOLLECTION, copies.items, (unsigned)copies.count));
   free((void *)copies.items);
@@ -256,16 +257,16 @@ double polygons_area(const Polygons *polygons) {
   return area;
 }
 
-Flat polygons_inner_point(const Polygons *polygons) {
+Vec2 polygons_inner_point(const Polygons *polygons) {
   Polygons *point = surely(GEOS(PointOnSurface, polygons));
-  Flat at = {0};
+  Vec2 at = {0};
   GEOS(GeomGetX, point, &at.x);
   GEOS(GeomGetY, point, &at.y);
   polygons_free(point);
   return at;
 }
 
-static void add_ring(const Polygons *ring, bool anticlockwise, int owner, FlatEdges *edges) {
+static void add_ring(const Polygons *ring, bool anticlockwise, int owner, Edges2 *edges) {
   const GEOSCoordSequence *corners = GEOS(Geom_getCoordSeq, ring);
   unsigned count = 0;
   char is_anticlockwise = 0;
@@ -274,16 +275,16 @@ static void add_ring(const Polygons *ring, bool anticlockwise, int owner, FlatEd
   size_t first = edges->count;
   for (unsigned i = 0; i + 1 < count; i++) {
     bool keeps_order = (is_anticlockwise != 0) == anticlockwise;
-    FlatEdge edge = {.owner = owner};
+    Edge2 edge = {.owner = owner};
     GEOS(CoordSeq_getXY, corners, keeps_order ? i : count - 1 - i, &edge.from.x, &edge.from.y);
     GEOS(CoordSeq_getXY, corners, keeps_order ? i + 1 : count - 2 - i, &edge.to.x, &edge.to.y);
-    if (flat_distance(edge.from, edge.to) > 0) LIST_PUSH(*edges, edge);
+    if (vec2_distance(edge.from, edge.to) > 0) LIST_PUSH(*edges, edge);
   }
   for (size_t i = first; i < edges->count; i++)
     edges->items[i].before = edges->items[i > first ? i - 1 : edges->count - 1].from;
 }
 
-void polygons_add_edges(const Polygons *polygons, int owner, FlatEdges *edges) {
+void polygons_add_edges(const Polygons *polygons, int owner, Edges2 *edges) {
   for (size_t i = 0; i < polygons_count(polygons); i++) {
     const Polygons *part = polygons_part(polygons, i);
     add_ring(GEOS(GetExteriorRing, part), owner == NO_OWNER, owner, edges);
@@ -293,7 +294,7 @@ void polygons_add_edges(const Polygons *polygons, int owner, FlatEdges *edges) {
 }
 
 Outline polygons_outline(const Polygons *polygons) {
-  FlatEdges edges = {0};
+  Edges2 edges = {0};
   polygons_add_edges(polygons, NO_OWNER, &edges);
   return outline_create(edges, 0);
 }

@@ -3,7 +3,7 @@
 
 #include "geometry/outline.h"
 
-enum { MOST_CORNERS = 50000 };
+enum { MAX_CORNERS = 50000 };
 
 #define FARTHEST_COORDINATE 1e15
 
@@ -13,7 +13,7 @@ typedef struct GEOSGeom_t Polygons;
 // WKT or GeoJSON, whichever the file holds.
 Polygons *polygons_read(const char *path, Error *error);
 Polygons *polygons_parse(const char *text, Origin origin, Error *error);
-Polygons *polygons_from_corners(const Flat *corners, size_t count, Origin origin, Error *error);
+Polygons *polygons_from_corners(const Vec2 *corners, size_t count, Origin origin, Error *error);
 // Whether this is WKT or GeoJSON itself, and not the path of a file.
 bool polygons_are_text(const char *text);
 // Accepts NULL.
@@ -21,9 +21,9 @@ void polygons_free(Polygons *polygons);
 
 Polygons *polygons_none(void);
 Polygons *polygons_copy(const Polygons *polygons);
-Polygons *polygons_disc(Flat centre, double radius);
+Polygons *polygons_disc(Vec2 centre, double radius);
 // Reaches `half_width` to each side of the line.
-Polygons *polygons_strip(Flat from, Flat to, double half_width);
+Polygons *polygons_strip(Vec2 from, Vec2 to, double half_width);
 
 // These release their arguments.
 Polygons *polygons_union(Polygons *a, Polygons *b);
@@ -31,8 +31,8 @@ Polygons *polygons_intersection(Polygons *a, Polygons *b);
 Polygons *polygons_difference(Polygons *a, Polygons *b);
 // Shrinks them if the distance is negative. Corners stay sharp.
 Polygons *polygons_grown(Polygons *polygons, double distance);
-Polygons *polygons_placed(Polygons *polygons, double scale, Flat shift);
-Polygons *polygons_repeated(Polygons *polygons, int across, int up, Flat every);
+Polygons *polygons_placed(Polygons *polygons, double scale, Vec2 shift);
+Polygons *polygons_repeated(Polygons *polygons, int across, int up, Vec2 every);
 
 // In order of their lowest corners, from west to east.
 size_t polygons_count(const Polygons *polygons);
@@ -41,9 +41,9 @@ double polygons_area(const Polygons *polygons);
 size_t polygons_corners(const Polygons *polygons);
 // They must not be empty.
 Bounds polygons_bounds(const Polygons *polygons, double z);
-Flat polygons_inner_point(const Polygons *polygons);
+Vec2 polygons_inner_point(const Polygons *polygons);
 // An obstacle is free on its outside.
-void polygons_add_edges(const Polygons *polygons, int owner, FlatEdges *edges);
+void polygons_add_edges(const Polygons *polygons, int owner, Edges2 *edges);
 Outline polygons_outline(const Polygons *polygons);
 // Release with free().
 char *polygons_wkt(const Polygons *polygons);

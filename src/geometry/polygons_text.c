@@ -10,7 +10,7 @@
 #include <jansson.h>
 #include <string.h>
 
-enum { MOST_TEXT_BYTES = 16 << 20, DEEPEST = 16, MOST_GEOMETRIES = 10000 };
+enum { MAX_TEXT_BYTES = 16 << 20, DEEPEST = 16, MAX_GEOMETRIES = 10000 };
 
 // The text is in lower case by now, and GEOS minds that.
 static void capitalise_type(json_t *json) {
@@ -225,8 +225,8 @@ static Polygons *parse_wkt(const char *text, Origin origin, Error *error) {
           (int)strcspn(at, ","), at);
     }
     for (; at < end; at++) here.line += *at == '\n';
-    if (found.count > MOST_GEOMETRIES)
-      error_at(error, here, "more than %d polygons; join some", MOST_GEOMETRIES);
+    if (found.count > MAX_GEOMETRIES)
+      error_at(error, here, "more than %d polygons; join some", MAX_GEOMETRIES);
   }
   return joined(found, origin, error);
 }
@@ -244,14 +244,14 @@ Polygons *polygons_parse(const char *text, Origin origin, Error *error) {
 
 Polygons *polygons_read(const char *path, Error *error) {
   Reader *reader = reader_open(path, error);
-  if (reader) reader_allow_lines_of(reader, MOST_TEXT_BYTES >> 20);
+  if (reader) reader_allow_lines_of(reader, MAX_TEXT_BYTES >> 20);
   TextStream whole;
   FILE *stream = text_open(&whole);
   for (const char *line; reader && error->status == STATUS_OK && (line = reader_line(reader, error));) {
     fprintf(stream, "%s\n", line);
-    if (ftell(stream) > MOST_TEXT_BYTES)
+    if (ftell(stream) > MAX_TEXT_BYTES)
       error_at(error, (Origin){path, 0}, "is larger than %d MiB; simplify the polygons",
-               MOST_TEXT_BYTES >> 20);
+               MAX_TEXT_BYTES >> 20);
   }
   reader_close(reader);
   char *text = text_close(&whole);

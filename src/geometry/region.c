@@ -1,3 +1,4 @@
+// Signed distances to primitive solids, and to their unions, intersections and differences.
 #include "geometry/region.h"
 
 #include "base/maths.h"
@@ -14,7 +15,7 @@ typedef enum { KIND_BALL, KIND_BOX, KIND_CYLINDER, KIND_MESH, KIND_PRISM, KIND_C
 typedef struct {
   RegionOperation operation;
   const Region *first, *second;
-} Combination;
+} RegionCombination;
 
 typedef struct {
   Polygons *polygons;
@@ -32,7 +33,7 @@ struct Region {
     Cylinder cylinder;
     Mesh *mesh;
     Prism prism;
-    Combination combination;
+    RegionCombination combination;
   };
 };
 
@@ -95,7 +96,7 @@ Region *region_combine(RegionOperation operation, const Region *first, const Reg
   if (operation == REGION_UNION) bounds = bounds_union(bounds, second->bounds);
   if (operation == REGION_INTERSECTION) bounds = bounds_intersection(bounds, second->bounds);
   Region *region = region_create(KIND_COMBINATION, first->dimensions, bounds, 0);
-  region->combination = (Combination){operation, first, second};
+  region->combination = (RegionCombination){operation, first, second};
   region->parts = first->parts + second->parts;
   return region;
 }
@@ -128,14 +129,14 @@ static double with_height(const Region *region, double z, double across, Vec *ou
 }
 
 static double prism_distance(const Region *region, Vec point, double limit, Vec *outward) {
-  Flat nearest = flat_of(point);
-  double across = outline_distance(&region->prism.outline, flat_of(point), limit, &nearest);
-  Flat away = flat_unit(across < 0 ? flat_sub(nearest, flat_of(point)) : flat_sub(flat_of(point), nearest));
+  Vec2 nearest = vec2_of(point);
+  double across = outline_distance(&region->prism.outline, vec2_of(point), limit, &nearest);
+  Vec2 away = vec2_unit(across < 0 ? vec2_sub(nearest, vec2_of(point)) : vec2_sub(vec2_of(point), nearest));
   if (outward) *outward = vec(away.x, away.y, 0);
   return with_height(region, point.z, across, outward);
 }
 
-static double combination_distance(const Combination *parts, Vec point, double limit, Vec *outward) {
+static double combination_distance(const RegionCombination *parts, Vec point, double limit, Vec *outward) {
   Vec second_outward = vec(0, 0, 0);
   double sign = parts->operation == REGION_DIFFERENCE ? -1 : 1;
   double first = region_distance(parts->first, point, limit, outward);
@@ -166,15 +167,15 @@ bool region_contains(const Region *region, Vec point) {
 double region_estimate(const Region *region, Vec point) {
   if (region->kind == KIND_MESH) return mesh_estimate(region->mesh, &point);
   if (region->kind == KIND_PRISM)
-    return with_height(region, point.z, outline_estimate(&region->prism.outline, flat_of(point)), NULL);
+    return with_height(region, point.z, outline_estimate(&region->prism.outline, vec2_of(point)), NULL);
   if (region->kind != KIND_COMBINATION) return region_distance(region, point, 0, NULL);
-  const Combination *parts = &region->combination;
+  const RegionCombination *parts = &region->combination;
   double first = region_estimate(parts->first, point), second = region_estimate(parts->second, point);
   if (parts->operation == REGION_UNION) return lesser_of(first, second);
   return greater_of(first, parts->operation == REGION_DIFFERENCE ? -second : second);
 }
 
-static void combination_estimate(const Combination *parts, const Points *points, const double *limits,
+static void combination_estimate(const RegionCombination *parts, const Points *points, const double *limits,
                                  double *estimates) {
   double sign = parts->operation == REGION_UNION ? -1 : 1, others[POINTS_BATCH];
   region_estimate_batch(parts->first, points, limits, estimates);
@@ -240,7 +241,7 @@ Vec region_nearest_surface_point(const Region *region, Vec point) {
   return point;
 }
 
-static Polygons *combination_section(const Combination *parts, double z) {
+static Polygons *combination_section(const RegionCombination *parts, double z) {
   Polygons *first = region_section(parts->first, z), *second = region_section(parts->second, z);
   if (first && second)
     return (parts->operation == REGION_UNION          ? polygons_union
@@ -258,23 +259,23 @@ Polygons *region_section(const Region *region, double z) {
   if (region->kind == KIND_COMBINATION) return combination_section(&region->combination, z);
   if (region->dimensions == 3 && (z < low.z || z > high.z)) return polygons_none();
   if (region->kind == KIND_PRISM) return polygons_copy(region->prism.polygons);
-  if (!(flat_length(flat_of(low)) + flat_length(flat_of(high)) < FARTHEST_COORDINATE)) return NULL;
+  if (!(vec2_length(vec2_of(low)) + vec2_length(vec2_of(high)) < FARTHEST_COORDINATE)) return NULL;
   if (region->kind == KIND_BOX) {
-    const Flat corners[] = {{low.x, low.y}, {high.x, low.y}, {high.x, high.y}, {low.x, high.y}};
+    const Vec2 corners[] = {{low.x, low.y}, {high.x, low.y}, {high.x, high.y}, {low.x, high.y}};
     return polygons_from_corners(corners, LENGTH(corners), (Origin){"", 0}, &(Error){0});
   }
   if (region->kind == KIND_BALL) {
     double rise = region->dimensions == 3 ? z - region->ball.centre.z : 0, radius = region->ball.radius;
     return fabs(rise) < radius
-               ? polygons_disc(flat_of(region->ball.centre), sqrt(radius * radius - rise * rise))
+               ? polygons_disc(vec2_of(region->ball.centre), sqrt(radius * radius - rise * rise))
                : polygons_none();
   }
-  Flat from = flat_of(cylinder->from), to = flat_add_scaled(from, flat_of(cylinder->axis), cylinder->length);
-  return flat_distance(from, to) > 0 ? polygons_strip(from, to, cylinder->radius)
+  Vec2 from = vec2_of(cylinder->from), to = vec2_add_scaled(from, vec2_of(cylinder->axis), cylinder->length);
+  return vec2_distance(from, to) > 0 ? polygons_strip(from, to, cylinder->radius)
                                      : polygons_disc(from, cylinder->radius);
 }
 
-static void combination_describe(const Combination *parts, char *text, size_t size) {
+static void combination_describe(const RegionCombination *parts, char *text, size_t size) {
   static const char *const names[] = {
       [REGION_UNION] = "union", [REGION_INTERSECTION] = "intersection", [REGION_DIFFERENCE] = "difference"};
   char first[256], second[256];

@@ -1,3 +1,4 @@
+// Computes the direction of the shortest path to a target, throughout a region.
 #include "geometry/route.h"
 
 #include "base/memory.h"
@@ -102,7 +103,7 @@ void route_directions(const Route *route, const Points *points, double *const di
 }
 
 Vec route_direction(const Route *route, Vec point) {
-  double at[3][MOST_LANES] = {{point.x}, {point.y}, {point.z}}, out[3][MOST_LANES];
+  double at[3][MAX_LANES] = {{point.x}, {point.y}, {point.z}}, out[3][MAX_LANES];
   route_directions(route, &(Points){{at[0], at[1], at[2]}, 1}, (double *const[]){out[0], out[1], out[2]});
   return vec(out[0][0], out[1][0], out[2][0]);
 }

@@ -1,3 +1,4 @@
+// Fits two parallel planes around the surface within a voxel.
 #include "geometry/slab.h"
 
 // Rounds down, with room to spare for a query in single precision.

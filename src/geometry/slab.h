@@ -1,3 +1,4 @@
+// A bound on a surface within one voxel.
 // Two parallel planes between which the surface lies, as seen from within one voxel. Where the surface is
 // nearly flat they are close together, so that a dot product tells the side and almost the whole distance.
 #pragma once

@@ -1,3 +1,4 @@
+// Welds triangles at their corners, and finds the open edges.
 #include "geometry/surface.h"
 
 #include "geometry/bounds.h"

@@ -1,3 +1,4 @@
+// Builds and searches a hierarchy of bounding boxes over a surface.
 #include "geometry/tree.h"
 
 #include "base/maths.h"

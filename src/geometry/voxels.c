@@ -1,3 +1,4 @@
+// Builds and queries a grid of voxels over a surface.
 #include "geometry/voxels.h"
 
 #include "base/maths.h"
@@ -22,7 +23,7 @@ typedef struct {
   bool is_inside;      // at the centre
   double clearance;    // of the whole block; not positive if the surface may pass through it
   size_t first, count; // its facets, in the builder's stack
-} Block;
+} VoxelCube;
 
 typedef struct {
   Voxels *voxels;
@@ -84,16 +85,16 @@ static Vec corner_direction(int corner) {
   return vec(corner & 1 ? 1 : -1, corner & 2 ? 1 : -1, corner & 4 ? 1 : -1);
 }
 
-static double block_half_side(const Builder *builder, const Block *block) {
+static double block_half_side(const Builder *builder, const VoxelCube *block) {
   return 0.5 * block->side * builder->voxels->spacing + builder->slack;
 }
 
-static double builder_reach(const Builder *builder, const Block *block) {
+static double builder_reach(const Builder *builder, const VoxelCube *block) {
   return greater_of(builder->radius * (block->is_inside ? INNER_REACH : OUTER_REACH), builder->quantum);
 }
 
 // Fills in the offsets, and returns which of the parent's facets is the nearest to the block's centre.
-static size_t builder_measure(Builder *builder, const Block *parent, const Block *block) {
+static size_t builder_measure(Builder *builder, const VoxelCube *parent, const VoxelCube *block) {
   size_t nearest = 0;
   double least = INFINITY;
   for (size_t i = 0; i < parent->count; i++) {
@@ -120,7 +121,7 @@ static bool may_be_nearest(Vec offset, double half_side, const double *corner_di
 }
 
 // The nearest facet goes first, as it will rule out most others in a query.
-static void builder_select(Builder *builder, const Block *parent, Block *block, size_t nearest) {
+static void builder_select(Builder *builder, const VoxelCube *parent, VoxelCube *block, size_t nearest) {
   LIST_RESERVE(builder->stack, block->first + parent->count);
   const uint32_t *offered = builder->stack.items + parent->first;
   uint32_t *chosen = builder->stack.items + block->first;
@@ -146,7 +147,7 @@ static void builder_add_shared_records(Builder *builder) {
 }
 
 // Gives the block's voxels a shared record.
-static void builder_summarise(Builder *builder, const Block *block) {
+static void builder_summarise(Builder *builder, const VoxelCube *block) {
   Voxels *voxels = builder->voxels;
   double quanta = lesser_of(greater_of(block->clearance / builder->quantum, 0), CLEARANCES - 1);
   uint32_t record = (uint32_t)quanta + (block->is_inside ? CLEARANCES : 0);
@@ -159,14 +160,15 @@ static void builder_summarise(Builder *builder, const Block *block) {
 }
 
 // What lies beyond one of a slab's planes is convex and free of the surface, so one point tells its side.
-static bool builder_confirms_side(const Builder *builder, const Block *voxel, const Slab *slab, bool inside) {
+static bool builder_confirms_side(const Builder *builder, const VoxelCube *voxel, const Slab *slab,
+                                  bool inside) {
   if (voxel->clearance > 0 || (inside ? slab->inside : slab->outside) > 0) return voxel->is_inside == inside;
   Vec farthest = vec_add_scaled(voxel->centre, slab_corner(slab, inside), builder->voxels->spacing);
   return follow_side(builder->tree, builder->stack.items + voxel->first, voxel->count, voxel->centre,
                      voxel->is_inside, &farthest) == inside;
 }
 
-static Slab builder_fit_slab(const Builder *builder, const Block *voxel) {
+static Slab builder_fit_slab(const Builder *builder, const VoxelCube *voxel) {
   double spacing = builder->voxels->spacing;
   // Far from the surface, a clearance serves nearly as well and is quicker to find.
   if (voxel->clearance > spacing) return slab_flat(voxel->is_inside, voxel->clearance / spacing);
@@ -177,7 +179,7 @@ static Slab builder_fit_slab(const Builder *builder, const Block *voxel) {
   return slab;
 }
 
-static void builder_record(Builder *builder, const Block *voxel) {
+static void builder_record(Builder *builder, const VoxelCube *voxel) {
   Voxels *voxels = builder->voxels;
   VoxelRecord record = {builder_fit_slab(builder, voxel), voxel->clearance > 0, voxel->is_inside, 0};
   if (voxel->count <= MAX_LIST_LENGTH) {
@@ -192,15 +194,15 @@ static void builder_record(Builder *builder, const Block *voxel) {
 }
 
 // Whether the facets are so fine that the block's voxels would have lists too long to keep.
-static bool block_is_crowded(const Block *block) {
+static bool block_is_crowded(const VoxelCube *block) {
   return block->side <= 16 && block->count > (size_t)block->side * (size_t)block->side * 2 * MAX_LIST_LENGTH;
 }
 
-static void builder_summarise_by_tree(Builder *builder, const Block *crowded) {
+static void builder_summarise_by_tree(Builder *builder, const VoxelCube *crowded) {
   const int *counts = builder->voxels->counts, *first = crowded->at, side = crowded->side;
   for (int i = 0; i < side * side * side; i++) {
-    Block voxel = {.at = {first[0] + i % side, first[1] + i / side % side, first[2] + i / side / side},
-                   .side = 1};
+    VoxelCube voxel = {.at = {first[0] + i % side, first[1] + i / side % side, first[2] + i / side / side},
+                       .side = 1};
     if (voxel.at[0] >= counts[0] || voxel.at[1] >= counts[1] || voxel.at[2] >= counts[2]) continue;
     voxel.centre = voxels_centre(builder->voxels, voxel.at, 1);
     voxel.is_inside = tree_contains(builder->tree, voxel.centre);
@@ -213,9 +215,9 @@ static void builder_summarise_by_tree(Builder *builder, const Block *crowded) {
   }
 }
 
-static void builder_divide(Builder *builder, const Block *parent);
+static void builder_divide(Builder *builder, const VoxelCube *parent);
 
-static void builder_visit(Builder *builder, const Block *parent, Block *block) {
+static void builder_visit(Builder *builder, const VoxelCube *parent, VoxelCube *block) {
   size_t nearest = builder_measure(builder, parent, block);
   block->clearance = vec_length(builder->offsets[nearest]) - sqrt(3) * block_half_side(builder, block);
   block->is_inside = parent->clearance > 0
@@ -235,9 +237,9 @@ static void builder_visit(Builder *builder, const Block *parent, Block *block) {
     builder_divide(builder, block);
 }
 
-static void builder_divide(Builder *builder, const Block *parent) {
+static void builder_divide(Builder *builder, const VoxelCube *parent) {
   for (int corner = 0; corner < 8; corner++) {
-    Block block = {.side = parent->side / 2, .first = parent->first + parent->count};
+    VoxelCube block = {.side = parent->side / 2, .first = parent->first + parent->count};
     bool is_in_grid = true;
     for (int axis = 0; axis < 3; axis++) {
       block.at[axis] = parent->at[axis] + (corner >> axis & 1) * block.side;
@@ -255,7 +257,7 @@ static void voxels_fill(Voxels *voxels, const Tree *tree, double radius) {
   builder.quantum = greater_of(voxels->spacing / 16, radius / 100);
   builder_add_shared_records(&builder);
   for (uint32_t i = 0; i < tree->count; i++) LIST_PUSH(builder.stack, i);
-  Block root = {.side = 2, .count = tree->count};
+  VoxelCube root = {.side = 2, .count = tree->count};
   for (int axis = 0; axis < 3; axis++)
     while (root.side < voxels->counts[axis]) root.side *= 2;
   root.centre = voxels_centre(voxels, root.at, root.side);

@@ -45,14 +45,14 @@ static inline size_t voxels_index(const Voxels *voxels, int x, int y, int z) {
 
 // False for a point beyond the grid, which is outside the surface.
 static inline bool voxels_locate(const Voxels *voxels, const Vec *point, Voxel *voxel) {
-  Vec place = vec_scale(vec_sub(*point, voxels->low), voxels->inverse_spacing);
+  Vec position = vec_scale(vec_sub(*point, voxels->low), voxels->inverse_spacing);
   const int *counts = voxels->counts;
-  if (!(place.x >= 0 && place.y >= 0 && place.z >= 0 && place.x < counts[0] && place.y < counts[1] &&
-        place.z < counts[2]))
+  if (!(position.x >= 0 && position.y >= 0 && position.z >= 0 && position.x < counts[0] &&
+        position.y < counts[1] && position.z < counts[2]))
     return false;
-  int x = (int)place.x, y = (int)place.y, z = (int)place.z;
+  int x = (int)position.x, y = (int)position.y, z = (int)position.z;
   const VoxelRecord *record = &voxels->records.items[voxels->record_of[voxels_index(voxels, x, y, z)]];
-  *voxel = (Voxel){{x, y, z}, record, vec_sub(place, vec(x + 0.5, y + 0.5, z + 0.5))};
+  *voxel = (Voxel){{x, y, z}, record, vec_sub(position, vec(x + 0.5, y + 0.5, z + 0.5))};
   return true;
 }
 

@@ -1,3 +1,4 @@
+// Samples a region on a grid, and links the nodes that no wall separates.
 #include "geometry/way_grid.h"
 
 #include "base/maths.h"

@@ -1,3 +1,4 @@
+// Builds the visibility graph of a building.
 #include "geometry/waypoints.h"
 
 #include <string.h>
@@ -15,60 +16,61 @@ typedef struct {
   Barriers all;
   int floor;
   bool has_movables;
-} Survey;
+} WaypointBuilder;
 
-static bool has_room(const Survey *survey, Barriers barriers, Flat corner, Flat at, double room) {
-  const Outline *outline = &survey->building->floors.items[survey->floor].outline;
-  return building_room_at(survey->building, survey->floor, barriers, at) >= room &&
+static bool has_room(const WaypointBuilder *builder, Barriers barriers, Vec2 corner, Vec2 at, double room) {
+  const Outline *outline = &builder->building->floors.items[builder->floor].outline;
+  return building_room_at(builder->building, builder->floor, barriers, at) >= room &&
          outline_contains(outline, at) &&
-         outline_is_clear(outline, building_fixed(survey->building),
-                          flat_add_scaled(corner, flat_sub(at, corner), 0.01), at, 0);
+         outline_is_clear(outline, building_fixed(builder->building),
+                          vec2_add_scaled(corner, vec2_sub(at, corner), 0.01), at, 0);
 }
 
 // The normal turns clockwise from `first` to `last`. A point lies where the two lines meet that keep the
 // distance.
-static void round_corner(const Survey *survey, const FlatEdge *edge, Flat first, Flat last, bool roomy) {
-  double turn = flat_dot(first, last), clearance = survey->building->clearance;
-  Flat middle = flat_unit(turn > 0 ? flat_add_scaled(first, last, 1) : flat_left(flat_sub(last, first)));
+static void round_corner(const WaypointBuilder *builder, const Edge2 *edge, Vec2 first, Vec2 last,
+                         bool roomy) {
+  double turn = vec2_dot(first, last), clearance = builder->building->clearance;
+  Vec2 middle = vec2_unit(turn > 0 ? vec2_add_scaled(first, last, 1) : vec2_left(vec2_sub(last, first)));
   if (turn < (roomy ? roomy_turn : tight_turn)) {
-    round_corner(survey, edge, first, middle, roomy);
-    round_corner(survey, edge, middle, last, roomy);
+    round_corner(builder, edge, first, middle, roomy);
+    round_corner(builder, edge, middle, last, roomy);
     return;
   }
   double distance = roomy ? lesser_of(clearance + comfort, BUILDING_MARGIN) : clearance;
-  Flat at = flat_add_scaled(edge->from, middle, distance / flat_dot(middle, first));
-  Barriers barriers = roomy ? survey->all : building_fixed(survey->building);
-  bool fits = has_room(survey, barriers, edge->from, at, 0.99 * distance);
+  Vec2 at = vec2_add_scaled(edge->from, middle, distance / vec2_dot(middle, first));
+  Barriers barriers = roomy ? builder->all : building_fixed(builder->building);
+  bool fits = has_room(builder, barriers, edge->from, at, 0.99 * distance);
   // At the mouth of a narrow passage, the point must be in sight from all along it.
   for (int side = 0; roomy && side < 2; side++)
-    fits &= has_room(survey, barriers, edge->from, flat_add_scaled(edge->from, side ? last : first, distance),
-                     0.99 * distance);
+    fits &= has_room(builder, barriers, edge->from,
+                     vec2_add_scaled(edge->from, side ? last : first, distance), 0.99 * distance);
   if (fits)
-    LIST_PUSH(survey->waypoints->points,
-              (Waypoint){at, middle, fabs(flat_cross(middle, first)), survey->floor, edge->owner, -1, 0});
+    LIST_PUSH(builder->waypoints->points,
+              (Waypoint){at, middle, fabs(vec2_cross(middle, first)), builder->floor, edge->owner, -1, 0});
   else if (roomy)
-    round_corner(survey, edge, first, last, false);
+    round_corner(builder, edge, first, last, false);
 }
 
-static void add_corners(const Survey *survey) {
-  const FlatEdges *edges = &survey->building->floors.items[survey->floor].outline.edges;
-  for (const FlatEdge *edge = edges->items; edge < edges->items + edges->count; edge++) {
-    Flat coming = flat_unit(flat_sub(edge->from, edge->before)),
-         going = flat_unit(flat_sub(edge->to, edge->from));
-    if (flat_cross(coming, going) < -1e-9)
-      round_corner(survey, edge, flat_left(coming), flat_left(going), true);
+static void add_corners(const WaypointBuilder *builder) {
+  const Edges2 *edges = &builder->building->floors.items[builder->floor].outline.edges;
+  for (const Edge2 *edge = edges->items; edge < edges->items + edges->count; edge++) {
+    Vec2 coming = vec2_unit(vec2_sub(edge->from, edge->before)),
+         going = vec2_unit(vec2_sub(edge->to, edge->from));
+    if (vec2_cross(coming, going) < -1e-9)
+      round_corner(builder, edge, vec2_left(coming), vec2_left(going), true);
   }
 }
 
 static void add_stairs(Waypoints *waypoints, const Building *building, const Stairs *stairs) {
-  Flat low = flat_of(stairs->low), way = flat_sub(flat_of(stairs->high), low), along = flat_unit(way);
-  double width = greater_of(stairs->width - 2 * building->clearance, 0), length = flat_length(way);
+  Vec2 low = vec2_of(stairs->low), way = vec2_sub(vec2_of(stairs->high), low), along = vec2_unit(way);
+  double width = greater_of(stairs->width - 2 * building->clearance, 0), length = vec2_length(way);
   int lanes = 1 + (int)(width / lane_width);
   for (int lane = 0; lane < lanes; lane++)
     for (int down = 0; down < 2; down++) {
-      Flat at =
-          flat_add_scaled(low, along, length / 2 + (down ? -1 : 1) * lesser_of(past_middle, length / 8));
-      at = flat_add_scaled(at, flat_left(along), ((lane + 0.5) / lanes - 0.5) * width);
+      Vec2 at =
+          vec2_add_scaled(low, along, length / 2 + (down ? -1 : 1) * lesser_of(past_middle, length / 8));
+      at = vec2_add_scaled(at, vec2_left(along), ((lane + 0.5) / lanes - 0.5) * width);
       int floor = stairs->lower_floor + down, twin = (int)waypoints->points.count + 1;
       LIST_PUSH(waypoints->points, (Waypoint){at, {0, 0}, 1, floor, NO_OWNER, twin, length});
       LIST_PUSH(waypoints->points, (Waypoint){at, {0, 0}, 1, stairs->lower_floor + !down, NO_OWNER, -1, 0});
@@ -82,29 +84,31 @@ typedef struct {
 
 typedef LIST(Arrival) Arrivals;
 
-static void try_link(const Survey *survey, uint32_t first, uint32_t second, Arrivals *arrivals) {
-  const Waypoint *a = &survey->waypoints->points.items[first], *b = &survey->waypoints->points.items[second];
-  const Outline *outline = &survey->building->floors.items[a->floor].outline;
-  Flat way = flat_sub(b->at, a->at);
-  double length = flat_length(way), berth = LINK_BERTH * survey->building->clearance;
+static void try_link(const WaypointBuilder *builder, uint32_t first, uint32_t second, Arrivals *arrivals) {
+  const Waypoint *a = &builder->waypoints->points.items[first],
+                 *b = &builder->waypoints->points.items[second];
+  const Outline *outline = &builder->building->floors.items[a->floor].outline;
+  Vec2 way = vec2_sub(b->at, a->at);
+  double length = vec2_length(way), margin = LINK_MARGIN * builder->building->clearance;
   if (a->floor != b->floor || !waypoint_suits(a, way, length) || !waypoint_suits(b, way, length) ||
-      !outline_is_clear(outline, building_fixed(survey->building), a->at, b->at, berth))
+      !outline_is_clear(outline, building_fixed(builder->building), a->at, b->at, margin))
     return;
-  bool by_obstacles = survey->has_movables && !(outline_is_clear(outline, survey->all, a->at, b->at, berth) &&
-                                                outline_is_clear(outline, survey->all, b->at, a->at, berth));
+  bool by_obstacles =
+      builder->has_movables && !(outline_is_clear(outline, builder->all, a->at, b->at, margin) &&
+                                 outline_is_clear(outline, builder->all, b->at, a->at, margin));
   if (a->twin < 0) LIST_PUSH(*arrivals, (Arrival){second, {first, (float)length, by_obstacles}});
   if (b->twin < 0) LIST_PUSH(*arrivals, (Arrival){first, {second, (float)length, by_obstacles}});
 }
 
-static void link_points(const Survey *survey) {
-  Waypoints *waypoints = survey->waypoints;
+static void link_points(const WaypointBuilder *builder) {
+  Waypoints *waypoints = builder->waypoints;
   uint32_t count = (uint32_t)waypoints->points.count;
   Arrivals arrivals = {0};
   for (uint32_t a = 0; a < count; a++) {
     const Waypoint *point = &waypoints->points.items[a];
     if (point->twin >= 0)
       LIST_PUSH(arrivals, (Arrival){(uint32_t)point->twin, {a, (float)point->toll, false}});
-    for (uint32_t b = 0; b < a; b++) try_link(survey, a, b, &arrivals);
+    for (uint32_t b = 0; b < a; b++) try_link(builder, a, b, &arrivals);
   }
   // One place late at first, for the last pass to advance.
   uint32_t *first = waypoints->first_link = NEW(uint32_t, (size_t)count + 2);
@@ -118,16 +122,16 @@ static void link_points(const Survey *survey) {
 
 bool waypoints_create(Waypoints *waypoints, const Building *building) {
   bool *all = memset(NEW(bool, building->obstacles.count), true, building->obstacles.count);
-  Survey survey = {waypoints,
-                   building,
-                   {all, NO_OWNER},
-                   0,
-                   memchr(building->fixed, false, building->obstacles.count) != NULL};
-  for (; (size_t)survey.floor < building->floors.count; survey.floor++) add_corners(&survey);
-  for (size_t i = 0; i < building->stairs.count && waypoints->points.count <= MOST_WAYPOINTS; i++)
+  WaypointBuilder builder = {waypoints,
+                             building,
+                             {all, NO_OWNER},
+                             0,
+                             memchr(building->fixed, false, building->obstacles.count) != NULL};
+  for (; (size_t)builder.floor < building->floors.count; builder.floor++) add_corners(&builder);
+  for (size_t i = 0; i < building->stairs.count && waypoints->points.count <= MAX_WAYPOINTS; i++)
     add_stairs(waypoints, building, &building->stairs.items[i]);
-  bool fits = waypoints->points.count <= MOST_WAYPOINTS;
-  if (fits) link_points(&survey);
+  bool fits = waypoints->points.count <= MAX_WAYPOINTS;
+  if (fits) link_points(&builder);
   free(all);
   return fits;
 }

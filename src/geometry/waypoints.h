@@ -4,14 +4,14 @@
 
 #include "geometry/building.h"
 
-enum { MOST_WAYPOINTS = 20000 };
+enum { MAX_WAYPOINTS = 20000 };
 
 // A way keeps this share of the clearance from every corner.
-#define LINK_BERTH 0.97
+#define LINK_MARGIN 0.97
 
 typedef struct {
-  Flat at;
-  Flat outward;  // from its corner
+  Vec2 at;
+  Vec2 outward;  // from its corner
   double spread; // a way that turns here points no more than this along `outward`
   int floor;
   int owner;   // the obstacle whose corner it is, or NO_OWNER
@@ -36,7 +36,7 @@ bool waypoints_create(Waypoints *waypoints, const Building *building);
 void waypoints_free(Waypoints *waypoints);
 
 // False if no shortest way would turn at the point after coming from so far off.
-static inline bool waypoint_suits(const Waypoint *point, Flat way, double length) {
+static inline bool waypoint_suits(const Waypoint *point, Vec2 way, double length) {
   const double slack = 1.5;
-  return fabs(flat_dot(way, point->outward)) <= point->spread * length + slack;
+  return fabs(vec2_dot(way, point->outward)) <= point->spread * length + slack;
 }

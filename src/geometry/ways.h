@@ -7,7 +7,7 @@
 typedef struct {
   Outline outline;
   int floor;
-  Flat inner; // a point in it, for messages
+  Vec2 inner; // a point in it, for messages
 } Target;
 
 // The layout that ways are found in: the waypoints, less what the obstacles close.
@@ -23,7 +23,7 @@ enum { LEG_NONE = -2, LEG_LAST = -1 };
 // A straight stretch of a way.
 typedef struct {
   int waypoint; // at its end; or LEG_LAST if that is in the target, or LEG_NONE if there is no way
-  Flat aim;
+  Vec2 aim;
   double beyond; // the length from there on
 } Leg;
 
@@ -41,11 +41,11 @@ Ways ways_find(const Passages *passages, const Target *target);
 void ways_free(Ways *ways);
 
 // The best first leg from a point. This searches all the waypoints.
-Leg ways_begin(const Ways *ways, const Passages *passages, int floor, Flat from);
+Leg ways_begin(const Ways *ways, const Passages *passages, int floor, Vec2 from);
 // The leg to take for a walker that was on `leg`, which may have come to an end or gone out of sight.
-Leg ways_continue(const Ways *ways, const Passages *passages, int floor, Flat from, Leg leg);
+Leg ways_continue(const Ways *ways, const Passages *passages, int floor, Vec2 from, Leg leg);
 
-static inline double leg_length(Leg leg, Flat from) {
-  return leg.waypoint == LEG_NONE ? INFINITY : flat_distance(from, leg.aim) + leg.beyond;
+static inline double leg_length(Leg leg, Vec2 from) {
+  return leg.waypoint == LEG_NONE ? INFINITY : vec2_distance(from, leg.aim) + leg.beyond;
 }
-bool target_is_reached(const Target *target, int floor, Flat point);
+bool target_is_reached(const Target *target, int floor, Vec2 point);

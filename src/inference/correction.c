@@ -1,3 +1,4 @@
+// Shifts inferred norms by what a run with them has missed.
 #include "inference/correction.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+// Fits a truncated normal distribution by maximum likelihood.
 // The likelihood is greatest where the cut distribution has the sample's mean and variance. The search is in
 // units of the sample's deviation from its mean, for a density that goes as exp(slope x - precision x² / 2).
 #include "inference/cut_normal.h"

@@ -1,3 +1,4 @@
+// Clusters records, and fits a norm to each cluster.
 #include "inference/inference.h"
 
 #include <math.h>
@@ -100,7 +101,7 @@ bool inference_make(Inference *inference, const Records *records, const char *pa
                     : records->width == 1 ? "gather more"
                                           : "gather more, or name fewer columns");
   *inference = (Inference){.width = records->width, .records = records->count};
-  double centres[MOST_INFERRED_COLUMNS], scales[MOST_INFERRED_COLUMNS];
+  double centres[MAX_INFERRED_COLUMNS], scales[MAX_INFERRED_COLUMNS];
   for (size_t column = 0; column < records->width; column++) {
     Sample sample = sample_of(records, column, NULL, 0);
     inference->columns[column] = (ColumnFit){.mean = centres[column] = sample.mean,

@@ -5,23 +5,23 @@
 #include "inference/kohonen.h"
 
 typedef struct {
-  size_t count;                        // of its records
-  double usual[MOST_INFERRED_COLUMNS]; // the neuron's weights, or the nearest values in the domains
-  CutNormal parameters[MOST_INFERRED_COLUMNS];
+  size_t count;                       // of its records
+  double usual[MAX_INFERRED_COLUMNS]; // the neuron's weights, or the nearest values in the domains
+  CutNormal parameters[MAX_INFERRED_COLUMNS];
 } InferredNorm;
 
 typedef struct {
   double mean, deviation;
   bool is_whole; // so a record stands for all that would be rounded to it
-  double covariances[MOST_INFERRED_COLUMNS];
+  double covariances[MAX_INFERRED_COLUMNS];
   double distance; // Kolmogorov and Smirnov's, between the records and the norms together
 } ColumnFit;
 
 // A neuron without records gives no norm.
 typedef struct {
   size_t width, records, count;
-  InferredNorm norms[MOST_NEURONS];
-  ColumnFit columns[MOST_INFERRED_COLUMNS];
+  InferredNorm norms[MAX_NEURONS];
+  ColumnFit columns[MAX_INFERRED_COLUMNS];
   double explained; // the share of the scaled variance that lies between the norms
 } Inference;
 

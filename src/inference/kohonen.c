@@ -1,10 +1,11 @@
+// Trains a self-organising map.
 #include "inference/kohonen.h"
 
 #include "base/maths.h"
 
 #include <string.h>
 
-enum { ORDERING_EPOCHS = 30, MOST_EPOCHS = 300 };
+enum { ORDERING_EPOCHS = 30, MAX_EPOCHS = 300 };
 // How far a neuron pulls on its neighbours, at first and at last, in steps of the square. With no pull left,
 // two samples of one smooth population would give very different norms.
 static const double first_range = 1, last_range = 0.6;
@@ -12,7 +13,7 @@ static const double first_range = 1, last_range = 0.6;
 typedef struct {
   size_t width, side, neurons;
   Weights weights, sums;
-  double counts[MOST_NEURONS];
+  double counts[MAX_NEURONS];
 } Kohonen;
 
 // The square lies along the columns in turn. With one column, its two axes are folded into a line.
@@ -47,7 +48,7 @@ static double pull_between(const Kohonen *map, size_t a, size_t b, double range)
 
 static void move_neurons(Kohonen *map, double range) {
   for (size_t neuron = 0; neuron < map->neurons; neuron++) {
-    double sums[MOST_INFERRED_COLUMNS] = {0}, count = 0;
+    double sums[MAX_INFERRED_COLUMNS] = {0}, count = 0;
     for (size_t other = 0; other < map->neurons; other++) {
       double pull = pull_between(map, neuron, other, range);
       count += pull * map->counts[other];
@@ -64,7 +65,7 @@ static size_t assign(Kohonen *map, const Records *records, const double *centres
   memset(map->sums, 0, sizeof map->sums);
   memset(map->counts, 0, sizeof map->counts);
   for (size_t row = 0; row < records->count; row++) {
-    double point[MOST_INFERRED_COLUMNS];
+    double point[MAX_INFERRED_COLUMNS];
     for (size_t i = 0; i < map->width; i++)
       point[i] = (records_row(records, row)[i] - centres[i]) / scales[i];
     uint8_t neuron = nearest_neuron(map, point);
@@ -81,7 +82,7 @@ uint8_t *kohonen_classify(const Records *records, const double *centres, const d
       .width = records->width, .side = records->width + 1, .neurons = kohonen_neurons(records->width)};
   uint8_t *neuron_of = NEW(uint8_t, records->count);
   lay_out(&map);
-  for (int epoch = 0; epoch < MOST_EPOCHS; epoch++) {
+  for (int epoch = 0; epoch < MAX_EPOCHS; epoch++) {
     size_t changes = assign(&map, records, centres, scales, neuron_of);
     if (epoch > ORDERING_EPOCHS && changes <= records->count / 10000) break;
     move_neurons(&map, fmax(last_range, first_range + (last_range - first_range) * epoch / ORDERING_EPOCHS));

@@ -4,12 +4,12 @@
 
 #include "inference/records.h"
 
-enum { MOST_NEURONS = (MOST_INFERRED_COLUMNS + 1) * (MOST_INFERRED_COLUMNS + 1) };
+enum { MAX_NEURONS = (MAX_INFERRED_COLUMNS + 1) * (MAX_INFERRED_COLUMNS + 1) };
 
 static inline size_t kohonen_neurons(size_t width) {
   return (width + 1) * (width + 1);
 }
-typedef double Weights[MOST_NEURONS][MOST_INFERRED_COLUMNS];
+typedef double Weights[MAX_NEURONS][MAX_INFERRED_COLUMNS];
 
 // The neuron of each record. Distances count a column's differences from its centre in units of its scale.
 // Release with free().

@@ -1,3 +1,4 @@
+// Compares two sets of norms.
 #include "inference/likeness.h"
 
 #include <math.h>

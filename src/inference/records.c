@@ -1,3 +1,4 @@
+// Reads and filters the rows from which norms are inferred.
 #include "inference/records.h"
 
 #include "formats/csv.h"
@@ -43,9 +44,9 @@ bool selection_add_columns(Selection *selection, const char *text, Error *error)
           error, STATUS_BAD_INPUT,
           "'%s' cannot name a variable; say which one the column sets, as in --columns '%s=walk.speed'",
           field, column);
-    if (selection->width == MOST_INFERRED_COLUMNS)
+    if (selection->width == MAX_INFERRED_COLUMNS)
       return error_set(error, STATUS_BAD_INPUT, "norms are inferred from at most %d columns; leave some out",
-                       MOST_INFERRED_COLUMNS);
+                       MAX_INFERRED_COLUMNS);
     for (size_t i = 0; i < selection->width; i++)
       if (strcmp(selection->fields[i], field) == 0)
         return error_set(error, STATUS_BAD_INPUT, "--columns sets '%s' twice; remove one", field);
@@ -123,9 +124,9 @@ static void take_row(Records *records, const Csv *csv, const size_t *columns, Er
       return;
     }
   }
-  if (++records->count > MOST_RECORDS)
+  if (++records->count > MAX_RECORDS)
     error_at(error, csv_origin(csv),
-             "there are more than %d rows; infer from a sample, or choose some with --where", MOST_RECORDS);
+             "there are more than %d rows; infer from a sample, or choose some with --where", MAX_RECORDS);
 }
 
 // What to do is left out of a reason, as the row has been.
@@ -153,8 +154,8 @@ bool records_read(Records *records, const char *path, const Selection *selection
     else
       records->unchosen += fault.status == STATUS_OK;
     if (fault.status != STATUS_OK) skip_row(records, csv, &fault);
-    if (records->skipped.count > MOST_RECORDS)
-      error_at(error, csv_origin(csv), "more than %d rows cannot be used; check the columns", MOST_RECORDS);
+    if (records->skipped.count > MAX_RECORDS)
+      error_at(error, csv_origin(csv), "more than %d rows cannot be used; check the columns", MAX_RECORDS);
   }
   csv_close(csv);
   free((void *)names);

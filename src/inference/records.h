@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 
-enum { MOST_INFERRED_COLUMNS = 8, MOST_RECORDS = 10000000, SKIPS_NAMED = 10 };
+enum { MAX_INFERRED_COLUMNS = 8, MAX_RECORDS = 10000000, SKIPS_NAMED = 10 };
 
 // Keeps the rows whose cell is the value, is not, or is a number above or below it.
 typedef struct {
@@ -16,7 +16,7 @@ typedef LIST(RowTest) RowTests;
 
 // All zeros is an empty selection.
 typedef struct {
-  const char *columns[MOST_INFERRED_COLUMNS], *fields[MOST_INFERRED_COLUMNS];
+  const char *columns[MAX_INFERRED_COLUMNS], *fields[MAX_INFERRED_COLUMNS];
   size_t width;
   RowTests tests;
   Arena arena;

@@ -1,4 +1,5 @@
-// What follows `do`.
+// Parses actions.
+// They are what follows `do` in a rule.
 #include "base/random.h"
 #include "language/natives.h"
 #include "language/vocabulary.h"

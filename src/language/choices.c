@@ -73,8 +73,8 @@ void choices_offer(Loader *loader, Type *type, size_t first) {
   size_t count = type->rules.count - first;
   if (count == 0) return;
   Rule *rules = type->rules.items + first;
-  if (count > MOST_OPTIONS)
-    loader_fail(loader, rules[MOST_OPTIONS].origin, "a type has over %d actions; join some", MOST_OPTIONS);
+  if (count > MAX_OPTIONS)
+    loader_fail(loader, rules[MAX_OPTIONS].origin, "a type has over %d actions; join some", MAX_OPTIONS);
   const Node **sums = (const Node **)ARENA_NEW(&loader->scratch, const Node *, count),
              *zero = node_constant(loader, 0), *sum = zero, *choice = zero;
   for (size_t i = 0; i < count; i++) {

@@ -68,16 +68,16 @@ const Node *schedule_condition(Loader *loader, Schedule schedule) {
 typedef struct {
   Schedule schedule;
   const Yaml *value;
-} Change;
+} ScheduledChange;
 
 // A parameter that events set is a function of the step, so it adds nothing to the state. Of the events in
 // force, the one that began last wins.
 static Value apply_events(Loader *loader, const char *name, Value value) {
   size_t count = 0, changes = 0;
   const Yaml *events = loader_items(yaml_get(loader->model->document, "events"), &count);
-  Change *by_start = ARENA_NEW(&loader->scratch, Change, count);
+  ScheduledChange *by_start = ARENA_NEW(&loader->scratch, ScheduledChange, count);
   for (size_t i = 0; i < count; i++) {
-    Change change = {.value = yaml_get(yaml_get(&events[i], "set"), name)};
+    ScheduledChange change = {.value = yaml_get(yaml_get(&events[i], "set"), name)};
     if (!change.value || !loader_enabled(loader, &events[i])) continue;
     change.schedule = schedule_read(loader, &events[i]);
     if (yaml_get(&events[i], "at")) change.schedule.until = MAX_STEPS;

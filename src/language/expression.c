@@ -1,3 +1,4 @@
+// Parses expressions by the precedence of their operators.
 #include "language/parser.h"
 
 #include <string.h>

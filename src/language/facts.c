@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_FACTS = 10000 };
+enum { MAX_FACTS = 10000 };
 
 static const char *dotted(Loader *loader, const char *thing, const char *name) {
   return arena_adopt(&loader->model->arena, memory_printf("%s.%s", thing, name));
@@ -18,11 +18,11 @@ int facts_find(Loader *loader, const char *thing, const char *name) {
 
 int facts_add(Loader *loader, const Yaml *thing, Fact fact) {
   Model *model = loader->model;
-  if (model->facts.count == MOST_FACTS)
+  if (model->facts.count == MAX_FACTS)
     loader_fail(
         loader, thing->key_origin,
         "objects, lines and detectors have more than %d values in all; join like objects into one shape",
-        MOST_FACTS);
+        MAX_FACTS);
   fact.name = dotted(loader, thing->key, fact.name);
   LIST_PUSH(model->facts, fact);
   return (int)model->facts.count - 1;

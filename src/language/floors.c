@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MOST_FLOORS = 200, MOST_STAIRS = 1000 };
+enum { MAX_FLOORS = 200, MAX_STAIRS = 1000 };
 
 static const double space_margin = 2, widest_plan = 1e5;
 
@@ -47,8 +47,8 @@ int floors_declare(Loader *loader, const Yaml *root) {
     return 2;
   }
   loader_expect_map(loader, several, "'floors'");
-  if (several->count == 0 || several->count > MOST_FLOORS)
-    loader_fail(loader, several->key_origin, "'floors' needs 1 to %d floors", MOST_FLOORS);
+  if (several->count == 0 || several->count > MAX_FLOORS)
+    loader_fail(loader, several->key_origin, "'floors' needs 1 to %d floors", MAX_FLOORS);
   for (size_t i = 0; i < several->count; i++) declare_floor(loader, &several->items[i], several->count);
   return several->count > 1 ? 3 : 2;
 }
@@ -69,18 +69,18 @@ int floors_read(Loader *loader, const Yaml *entry, const char *what) {
   return floor_named(loader, loader_require(loader, entry, "floor", what));
 }
 
-Flat floors_point(Loader *loader, const Yaml *yaml) {
+Vec2 floors_point(Loader *loader, const Yaml *yaml) {
   int dimensions = loader->dimensions;
   loader->dimensions = 2;
-  Flat point = flat_of(loader_vector(loader, yaml));
+  Vec2 point = vec2_of(loader_vector(loader, yaml));
   loader->dimensions = dimensions;
-  if (!(flat_length(point) < FARTHEST_COORDINATE))
+  if (!(vec2_length(point) < FARTHEST_COORDINATE))
     loader_fail(loader, yaml->origin, "the point lies beyond %g; check its units", FARTHEST_COORDINATE);
   return point;
 }
 
 static Vec stairs_end(Loader *loader, const Yaml *entry, const char *key, int floor) {
-  Flat point = floors_point(loader, loader_require(loader, entry, key, "a flight of stairs"));
+  Vec2 point = floors_point(loader, loader_require(loader, entry, key, "a flight of stairs"));
   return vec(point.x, point.y, building_of(loader)->floors.items[floor].height);
 }
 
@@ -106,7 +106,7 @@ static void load_stairs(Loader *loader, const Yaml *entry) {
       first < second ? from : to, first < second ? to : from,
       loader_number(loader, loader_require(loader, entry, "width", "a flight of stairs"), POSITIVE, 0),
       first < second ? first : second};
-  double run = flat_distance(flat_of(from), flat_of(to));
+  double run = vec2_distance(vec2_of(from), vec2_of(to));
   if (run < fabs(to.z - from.z) || run + stairs.width > widest_plan)
     loader_fail(loader, entry->origin,
                 "these stairs rise %g m in %g m, and are %g m wide; make them no steeper than 45 degrees, "
@@ -144,7 +144,7 @@ void floors_load(Loader *loader, const Yaml *root) {
   }
   size_t count = 0;
   const Yaml *stairs = loader_items(yaml_get(root, "stairs"), &count);
-  if (count > MOST_STAIRS) loader_fail(loader, stairs->origin, "more than %d flights of stairs", MOST_STAIRS);
+  if (count > MAX_STAIRS) loader_fail(loader, stairs->origin, "more than %d flights of stairs", MAX_STAIRS);
   for (; count-- > 0; stairs++) load_stairs(loader, stairs);
   make_space(loader, (one ? one : several)->key_origin);
 }

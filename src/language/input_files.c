@@ -1,3 +1,4 @@
+// Finds the files that a model names, and notes them as its inputs.
 #include "language/loader.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+// Splits an expression into tokens.
 #include "language/parser.h"
 
 #include <ctype.h>

@@ -1,3 +1,4 @@
+// What all parts of the loader use: failing with a line, checking keys, and reading numbers and names.
 #include "language/loader.h"
 
 #include "language/value.h"
@@ -57,12 +58,12 @@ void loader_check_keys(Loader *loader, const Yaml *map, const char *what, const 
   }
 }
 
-static void add_keys(Texts *all, const char *const *keys) {
+static void add_keys(StringList *all, const char *const *keys) {
   for (; *keys; keys++) LIST_PUSH(*all, *keys);
 }
 
 const char *const *loader_keys(Loader *loader, const char *const *keys, KeyPlace place) {
-  Texts all = {0};
+  StringList all = {0};
   add_keys(&all, keys);
   FOR_FEATURES (feature, FEATURES, keys[place]) add_keys(&all, feature->keys[place]);
   LIST_PUSH(all, NULL);

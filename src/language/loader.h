@@ -143,7 +143,7 @@ void floors_finish(Loader *loader, const Yaml *root);
 int floors_read(Loader *loader, const Yaml *entry, const char *what);
 void floors_need(Loader *loader, Origin origin, const char *what);
 // An [x, y], whatever the dimensions.
-Flat floors_point(Loader *loader, const Yaml *yaml);
+Vec2 floors_point(Loader *loader, const Yaml *yaml);
 // Of a region, or of the whole space given NO_INDEX: the area of floor in it.
 double floors_area(Loader *loader, int region, Origin origin);
 

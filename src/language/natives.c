@@ -1,3 +1,4 @@
+// The registry of behaviours that are written in C.
 #include "language/natives.h"
 
 #include "language/parser.h"

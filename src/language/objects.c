@@ -38,10 +38,10 @@ static void add_state(Loader *loader, const Yaml *object, const Yaml *state) {
   }
 }
 
-static void read_ends(Loader *loader, const Yaml *entry, const char *what, Flat *from, Flat *to) {
+static void read_ends(Loader *loader, const Yaml *entry, const char *what, Vec2 *from, Vec2 *to) {
   *from = floors_point(loader, loader_require(loader, entry, "from", what));
   *to = floors_point(loader, loader_require(loader, entry, "to", what));
-  if (flat_distance(*from, *to) == 0)
+  if (vec2_distance(*from, *to) == 0)
     loader_fail(loader, entry->origin, "%s has no length; move 'to' away from 'from'", what);
 }
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MAX_REGION_PARTS = 1000, MAX_NESTED_PARTS = 5000, MOST_COPIES = 10000 };
+enum { MAX_REGION_PARTS = 1000, MAX_NESTED_PARTS = 5000, MAX_COPIES = 10000 };
 
 int regions_keep(Loader *loader, Region *shape) {
   if (!shape) longjmp(loader->escape, 1); // the error is set
@@ -89,13 +89,13 @@ Polygons *regions_section(Loader *loader, int region, int floor, Origin origin) 
 static int keep_polygons(Loader *loader, Polygons *polygons, Origin origin) {
   if (!polygons) longjmp(loader->escape, 1); // the error is set
   size_t corners = polygons_corners(polygons);
-  if (corners == 0 || corners > MOST_CORNERS) {
+  if (corners == 0 || corners > MAX_CORNERS) {
     polygons_free(polygons);
     if (corners == 0)
       loader_fail(loader, origin,
                   "this shape has 0 corners, as it has no area; check its parts and their units");
     loader_fail(loader, origin, "this shape has %zu corners, and needs 3 to %d; check its parts", corners,
-                MOST_CORNERS);
+                MAX_CORNERS);
   }
   const Building *building = &loader->model->building;
   double height = loader->dimensions == 3 ? building->floors.items[loader->floor].height : 0;
@@ -126,7 +126,7 @@ static Polygons *read_polygons(Loader *loader, Yaml *yaml) {
                : polygons_read(loader_path(loader, yaml), loader->error);
   if (source->count < 3)
     loader_fail(loader, source->origin, "a polygon needs three corners or more, each as [x, y]");
-  Flat *corners = ARENA_NEW(&loader->scratch, Flat, source->count);
+  Vec2 *corners = ARENA_NEW(&loader->scratch, Vec2, source->count);
   for (size_t i = 0; i < source->count; i++) corners[i] = floors_point(loader, &source->items[i]);
   return polygons_from_corners(corners, source->count, source->origin, loader->error);
 }
@@ -134,8 +134,8 @@ static Polygons *read_polygons(Loader *loader, Yaml *yaml) {
 static int read_drawing(Loader *loader, const Yaml *region, Yaml *drawing) {
   loader_check_keys(loader, region, "a polygon", KEYS(drawing->key, "scale", "shift"));
   double scale = loader_number(loader, yaml_get(region, "scale"), POSITIVE, 1);
-  Flat shift = yaml_get(region, "shift") ? floors_point(loader, yaml_get(region, "shift")) : (Flat){0};
-  if (scale < 1e-9 || scale > 1e9 || flat_length(shift) > 1e12)
+  Vec2 shift = yaml_get(region, "shift") ? floors_point(loader, yaml_get(region, "shift")) : (Vec2){0};
+  if (scale < 1e-9 || scale > 1e9 || vec2_length(shift) > 1e12)
     loader_fail(loader, region->origin, "'scale' must be from 1e-9 to 1e9, and 'shift' within 1e12");
   Polygons *polygons = read_polygons(loader, drawing);
   return keep_polygons(loader,
@@ -146,19 +146,19 @@ static int read_drawing(Loader *loader, const Yaml *region, Yaml *drawing) {
 static int read_repetition(Loader *loader, const Yaml *region) {
   loader_check_keys(loader, region, "a repetition", KEYS("repeat", "times", "every"));
   need_flat(loader, region);
-  Flat times = floors_point(loader, loader_require(loader, region, "times", "'repeat'")),
+  Vec2 times = floors_point(loader, loader_require(loader, region, "times", "'repeat'")),
        every = floors_point(loader, loader_require(loader, region, "every", "'repeat'"));
-  times = (Flat){round(times.x), round(times.y)};
-  if (times.x < 1 || times.y < 1 || times.x * times.y > MOST_COPIES || flat_length(every) > 1e12)
+  times = (Vec2){round(times.x), round(times.y)};
+  if (times.x < 1 || times.y < 1 || times.x * times.y > MAX_COPIES || vec2_length(every) > 1e12)
     loader_fail(loader, region->origin, "'times' must make 1 to %d copies, and 'every' be within 1e12",
-                MOST_COPIES);
+                MAX_COPIES);
   Polygons *one = regions_section(loader, regions_read(loader, yaml_get(region, "repeat")), loader->floor,
                                   region->origin);
   double corners = (double)polygons_corners(one) * times.x * times.y;
-  if (corners > MOST_CORNERS) {
+  if (corners > MAX_CORNERS) {
     polygons_free(one);
     loader_fail(loader, region->origin, "the copies would have %.0f corners, and the limit is %d; make fewer",
-                corners, MOST_CORNERS);
+                corners, MAX_CORNERS);
   }
   return keep_polygons(loader, polygons_repeated(one, (int)times.x, (int)times.y, every), region->origin);
 }

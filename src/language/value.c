@@ -1,3 +1,4 @@
+// Arithmetic on numbers, vectors and truth values, as nodes of the expression graph.
 #include "language/value.h"
 
 #include "base/random.h"

@@ -5,12 +5,12 @@
 
 #include <string.h>
 
-enum { MOST_EDIT_DEPTH = 24 };
+enum { MAX_EDIT_DEPTH = 24 };
 
 static Yaml yaml_of(Loader *loader, json_t *json, Origin origin, int depth) {
   Yaml yaml = {.origin = origin, .key_origin = origin, .text = ""};
-  if (depth > MOST_EDIT_DEPTH)
-    loader_fail(loader, origin, "it nests over %d deep; flatten it", MOST_EDIT_DEPTH);
+  if (depth > MAX_EDIT_DEPTH)
+    loader_fail(loader, origin, "it nests over %d deep; flatten it", MAX_EDIT_DEPTH);
   if (json_is_string(json)) yaml.text = loader_keep(loader, memory_printf("%s", json_string_value(json)));
   if (json_is_number(json) || json_is_boolean(json))
     yaml.text = loader_keep(loader, json_dumps(json, JSON_ENCODE_ANY));

@@ -150,7 +150,7 @@ static void load(Loader *loader) {
   load_features(loader, LOAD_LAST_RULES);
   events_load(loader, yaml_get(root, "events"));
   processes_arrange(loader);
-  supplies_load(loader, root);
+  sources_load(loader, root);
   floors_finish(loader, root);
   load_features(loader, LOAD_CHECKS);
   physics_load(loader, root);

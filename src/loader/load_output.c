@@ -30,9 +30,9 @@ static void add_column(Loader *loader, const Yaml *name, Extract *extract) {
   }
 }
 
-static Texts list_switched(Loader *loader, const Yaml *yaml, bool position) {
+static StringList list_switched(Loader *loader, const Yaml *yaml, bool position) {
   const char *const *keys = loader_keys(loader, (const char *const[]){NULL}, KEYS_OF_OUTPUT);
-  Texts switched = {.items = ARENA_NEW(&loader->model->arena, const char *, yaml ? yaml->count : 0)};
+  StringList switched = {.items = ARENA_NEW(&loader->model->arena, const char *, yaml ? yaml->count : 0)};
   for (; *keys; keys++)
     if (loader_truth(loader, yaml_get(yaml, *keys), !position) == position)
       switched.items[switched.count++] = *keys;

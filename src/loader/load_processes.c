@@ -42,8 +42,8 @@ static double read_threshold(Loader *loader, const Yaml *yaml) {
 void processes_declare(Loader *loader, const Yaml *processes) {
   loader_expect_map(loader, processes, "'processes'");
   loader->process = NO_INDEX;
-  if (processes && processes->count > MOST_PROCESSES)
-    loader_fail(loader, processes->key_origin, "there are more than %d processes; join some", MOST_PROCESSES);
+  if (processes && processes->count > MAX_PROCESSES)
+    loader_fail(loader, processes->key_origin, "there are more than %d processes; join some", MAX_PROCESSES);
   for (size_t i = 0; processes && i < processes->count; i++) {
     const Yaml *entry = &processes->items[i];
     loader_check_name(loader, entry, "a process");
@@ -96,7 +96,7 @@ static void put_in_order(Loader *loader, int *place_of) {
   size_t count = model->processes.count;
   Process *written = ARENA_NEW(&loader->scratch, Process, count);
   memcpy(written, model->processes.items, count * sizeof *written);
-  uint32_t upstream[MOST_PROCESSES] = {0}, waiting = (1U << count) - 1;
+  uint32_t upstream[MAX_PROCESSES] = {0}, waiting = (1U << count) - 1;
   trace_feeding(written, count, upstream);
   for (size_t place = 0; place < count; place++) {
     size_t next = next_to_run(upstream, count, waiting);
@@ -108,7 +108,7 @@ static void put_in_order(Loader *loader, int *place_of) {
 
 void processes_arrange(Loader *loader) {
   Model *model = loader->model;
-  int place_of[MOST_PROCESSES] = {0};
+  int place_of[MAX_PROCESSES] = {0};
 
   if (model->processes.count == 0) return;
   for (Type *type = model->types.items; type < model->types.items + model->types.count; type++)

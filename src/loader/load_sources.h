@@ -12,12 +12,12 @@ typedef struct SourceEntry {
 
 Yaml *source_entry_get(const SourceEntry *entry, const char *key);
 
-void supplies_load(Loader *loader, Yaml *root);
-// Lets features place the supply, and adds it to the model at once, so that the model owns its lists if
+void sources_load(Loader *loader, Yaml *root);
+// Lets features place the source, and adds it to the model at once, so that the model owns its lists if
 // reading it fails. It is valid until the next is added.
-Supply *supplies_add_placed(Loader *loader, Supply supply, const SourceEntry *entry);
+Source *sources_add_placed(Loader *loader, Source source, const SourceEntry *entry);
 // Adds the settings in a map, which may be NULL.
-void supplies_set(Loader *loader, Supply *supply, const Yaml *settings, bool starting);
-Scope supplies_scope(const Model *model, const Supply *supply, bool starting);
+void sources_set(Loader *loader, Source *source, const Yaml *settings, bool starting);
+Scope sources_scope(const Model *model, const Source *source, bool starting);
 // The entry's `type`, or the model's only one; or else NO_INDEX.
-int supplies_read_type(Loader *loader, const Yaml *type);
+int sources_read_type(Loader *loader, const Yaml *type);

@@ -1,3 +1,4 @@
+// Applies the command line's changes to a model.
 // What the command line changes is written into the document, which thereby becomes the resolved model.
 #include "loader/sections.h"
 

@@ -4,7 +4,7 @@
 
 enum {
   VARIES_ALWAYS = 1, // with chance, the clock, or anything else whose changes are not noticed
-  VARIES_WITH_PLACE = 2,
+  VARIES_WITH_POSITION = 2,
   VARIES_WITH_STATE = 4, // the agent's own, or its neighbours'
 };
 
@@ -25,14 +25,14 @@ static bool changes_are_noticed(const Model *model, int field) {
 
 static unsigned variation_of_field(const Model *model, int field) {
   if (!changes_are_noticed(model, field)) return VARIES_ALWAYS;
-  if (field == FIELD_POSITION) return VARIES_WITH_PLACE;
+  if (field == FIELD_POSITION) return VARIES_WITH_POSITION;
   // A member whose radius changes leaves its body.
   return model->fields.items[field].changes && field != FIELD_RADIUS ? VARIES_WITH_STATE : 0;
 }
 
 static unsigned variation_of_search(const Model *model, int index) {
   const Search *search = &model->searches.items[index];
-  return VARIES_WITH_STATE | (search->touching ? 0 : VARIES_WITH_PLACE) |
+  return VARIES_WITH_STATE | (search->touching ? 0 : VARIES_WITH_POSITION) |
          (search->flag == NO_INDEX ? 0 : variation_of_field(model, search->flag));
 }
 
@@ -48,7 +48,7 @@ static unsigned own_variation(const Model *model, const Node *node) {
   case OP_DISTANCE:
   case OP_ROUTE: return 0;
   case OP_LOAD: return variation_of_field(model, node->index);
-  case OP_OFFSET: return VARIES_WITH_PLACE;
+  case OP_OFFSET: return VARIES_WITH_POSITION;
   case OP_SAMPLE: return node->type->is_steady && node->type->is_steady(model, node) ? 0 : VARIES_ALWAYS;
   default: return VARIES_ALWAYS;
   }
@@ -192,7 +192,7 @@ static bool is_idempotent(const Rule *rule) {
 
 static Guard find_guard(Analysis *analysis, const Type *type, const Rule *rule, GuardKind kind) {
   Loader *loader = analysis->loader;
-  analysis->unnoticed = VARIES_ALWAYS | (kind == GUARD_IN_MOTION ? VARIES_WITH_PLACE : 0);
+  analysis->unnoticed = VARIES_ALWAYS | (kind == GUARD_IN_MOTION ? VARIES_WITH_POSITION : 0);
   if (is_idempotent(rule) && !(variation_of_rule(analysis, rule) & analysis->unnoticed)) return (Guard){0};
   Rule guarded = {0};
   for (size_t i = 0; i < rule->conditions.count; i++)
@@ -242,14 +242,14 @@ static void note_inputs(Model *model, NodeList pending, RuleTriggers *rule, Type
 static void plan_rule(Analysis *analysis, Type *type, Rule *rule) {
   RuleTriggers *triggers = &rule->triggers;
   NodeList inputs = {0};
-  triggers->pushes_by_place = !(variation_of_rule(analysis, rule) & ~(unsigned)VARIES_WITH_PLACE);
+  triggers->pushes_by_position = !(variation_of_rule(analysis, rule) & ~(unsigned)VARIES_WITH_POSITION);
   for (size_t i = 0; i < rule->actions.count; i++)
-    triggers->pushes_by_place &= rule->actions.items[i].kind == ACTION_PUSH;
+    triggers->pushes_by_position &= rule->actions.items[i].kind == ACTION_PUSH;
   for (GuardKind kind = 0; kind < GUARD_KINDS; kind++) {
     Guard guard = triggers->guards[kind] = find_guard(analysis, type, rule, kind);
     for (size_t i = 0; i < guard.conditions.count; i++) LIST_PUSH(inputs, guard.conditions.items[i]);
   }
-  bool is_remembered = !triggers->guards[GUARD_AT_REST].repeats || triggers->pushes_by_place;
+  bool is_remembered = !triggers->guards[GUARD_AT_REST].repeats || triggers->pushes_by_position;
   for (size_t i = 0; is_remembered && i < rule->conditions.count; i++)
     if (!node_is_uniform(rule->conditions.items[i])) LIST_PUSH(inputs, rule->conditions.items[i]);
   for (size_t i = 0; is_remembered && i < rule->actions.count; i++) {

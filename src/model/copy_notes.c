@@ -1,3 +1,4 @@
+// Writes and reads the comment lines that head holon's copy of a model.
 #include "model/copy_notes.h"
 
 #include "base/memory.h"

@@ -22,7 +22,7 @@ typedef struct {
   bool is_used; // some plan has a `use` task on it
   uint32_t capacity;
   bool has_line; // to queue on
-  Flat head, tail;
+  Vec2 head, tail;
 } Object;
 
 enum { LINE_FORWARD, LINE_BACKWARD, LINE_FIRST, LINE_LAST };
@@ -30,7 +30,7 @@ enum { LINE_FORWARD, LINE_BACKWARD, LINE_FIRST, LINE_LAST };
 // Counts those who cross it.
 typedef struct {
   const char *name;
-  Flat from, to;
+  Vec2 from, to;
   int floor, facts; // the first of its four
 } Line;
 

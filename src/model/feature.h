@@ -16,15 +16,15 @@ struct Agents;
 struct Composites;
 struct Footprint;
 struct Loader;
-struct Loads;
+struct Forces;
 struct Machine;
 struct Model;
-struct Nursery;
+struct Initialiser;
 struct Rules;
-struct Sheets;
+struct OutputTables;
 struct Snapshot;
 struct SourceEntry;
-struct Supply;
+struct Source;
 struct Word;
 struct World;
 struct Yaml;
@@ -85,10 +85,10 @@ typedef enum {
 // The core's parts, as a hook is given them.
 typedef struct Core {
   struct World *world;
-  struct Loads *loads;
+  struct Forces *forces;
   struct Machine *machine;
   struct Rules *rules; // NULL in HOOK_CREATE
-  struct Nursery *nursery;
+  struct Initialiser *initialiser;
   TableList *tables; // all the state. What is listed here is checksummed and checkpointed
   Stopwatch *stopwatch;
   Error *error;
@@ -154,9 +154,9 @@ typedef struct {
   void (*end_type)(struct Loader *loader, const struct Yaml *yaml, unsigned type);
   // True if it has added the sources that an entry, or this part of one, stands for.
   bool (*read_source)(struct Loader *loader, const struct Yaml *entry);
-  bool (*divide_source)(struct Loader *loader, struct Supply source, struct SourceEntry entry);
+  bool (*divide_source)(struct Loader *loader, struct Source source, struct SourceEntry entry);
   // It may give the source a placement.
-  void (*place_source)(struct Loader *loader, struct Supply *source, const struct SourceEntry *entry);
+  void (*place_source)(struct Loader *loader, struct Source *source, const struct SourceEntry *entry);
   void (*read_event)(struct Loader *loader, const struct Yaml *event);
   void (*read_edit)(struct Loader *loader, struct Yaml *edit, uint32_t step);
   void (*free_settings)(struct Model *model); // also after a load that has failed
@@ -177,7 +177,7 @@ typedef struct {
   const ObserverOps *observer; // or NULL
 
   // The results.
-  void (*add_tables)(struct Sheets *tables, const struct Snapshot *snapshot);
+  void (*add_tables)(struct OutputTables *tables, const struct Snapshot *snapshot);
   void (*summarise)(struct World *world, json_t *summary); // collective
   const RecordFile *records;                               // or NULL
   const char *const *files;                                // all that it writes in a folder of results

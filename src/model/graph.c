@@ -1,3 +1,4 @@
+// Adds nodes to the expression graph, folding constants and sharing equal nodes.
 #include "model/graph.h"
 
 #include <stddef.h>

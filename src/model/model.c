@@ -58,7 +58,7 @@ Extract output_everything(const Model *model) {
   return all;
 }
 
-static bool is_among(const Texts *texts, const char *text) {
+static bool is_among(const StringList *texts, const char *text) {
   bool found = false;
   for (size_t i = 0; i < texts->count; i++) found |= strcmp(texts->items[i], text) == 0;
   return found;

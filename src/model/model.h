@@ -6,7 +6,7 @@
 #include "model/inputs.h"
 #include "model/space.h"
 #include "model/triggers.h"
-#include "state/place.h"
+#include "state/position.h"
 
 // What every agent has. The model's state variables follow.
 enum {
@@ -35,7 +35,7 @@ typedef struct {
   bool is_label;                      // its number names something, and so has no mean
   bool feature_reads, feature_writes; // in each step, for every agent that has it
   const char *shown_as;               // if it is hidden, and written out all the same; or NULL
-  Texts categories;                   // if it holds one of these, by its number from 1
+  StringList categories;              // if it holds one of these, by its number from 1
   const char *units;                  // if it has a range, which the next two give; or NULL
   double least, most;
 } Field;
@@ -134,7 +134,7 @@ typedef struct {
   Origin origin;
 } NativeCall;
 
-enum { MOST_OPTIONS = 255 };
+enum { MAX_OPTIONS = 255 };
 
 typedef struct {
   const char *name; // of the behaviour, or NULL
@@ -178,19 +178,19 @@ typedef struct {
 
 // How a feature places the agents of a source, in the space's stead.
 typedef struct {
-  // As nursery_scatter().
-  Row (*place)(struct Nursery *nursery, const struct Supply *source, uint64_t total, uint64_t id_base,
+  // As initialiser_scatter().
+  Row (*place)(struct Initialiser *initialiser, const struct Source *source, uint64_t total, uint64_t id_base,
                Error *error);
   // These two may be NULL. The first comes once the agents from `first` on have their settings.
-  void (*finish)(struct World *world, const struct Supply *source, Row first, Error *error);
-  void (*explain)(const struct Model *model, const struct Supply *source);
+  void (*finish)(struct World *world, const struct Source *source, Row first, Error *error);
+  void (*explain)(const struct Model *model, const struct Source *source);
 } Placement;
 
-typedef enum { SUPPLY_RANDOM, SUPPLY_LATTICE, SUPPLY_FILE, SUPPLY_SNAPSHOT } SupplyKind;
+typedef enum { SOURCE_RANDOM, SOURCE_LATTICE, SOURCE_FILE, SOURCE_SNAPSHOT } SourceKind;
 
 // Agents that are put into the world, at the start or by a source.
-typedef struct Supply {
-  SupplyKind kind;
+typedef struct Source {
+  SourceKind kind;
   Origin origin;
   int type;       // NO_INDEX if a file's rows say
   int region;     // or NO_INDEX for the whole space
@@ -201,13 +201,13 @@ typedef struct Supply {
   ActionList settings;
   Schedule schedule;
   int purpose;
-  // Unless `profile` is NULL, a source makes only those of its agents whose lots fall in its share.
+  // Unless `profile` is NULL, a source makes only those of its agents whose priorities fall in its share.
   const char *profile;
   int mix_purpose;
   double share_from, share_until;
   const Placement *placement; // or NULL
   void *placement_details;
-} Supply;
+} Source;
 
 typedef struct {
   int region, except; // `except` may be NO_INDEX
@@ -289,7 +289,7 @@ typedef struct {
   int region; // or NO_INDEX
   bool fields[MAX_FIELDS], parent, compressed;
   // Features' tables. Those that the model does not switch are left to extract_takes().
-  Texts switched_on, switched_off;
+  StringList switched_on, switched_off;
   bool takes_space;
 } Extract;
 
@@ -336,7 +336,7 @@ typedef struct Model {
   LIST(Type) types;
   LIST(Process) processes; // in the order in which they run
   unsigned action_kinds;   // bit k is set if some rule has an action of kind k
-  LIST(Supply) start, sources;
+  LIST(Source) start, sources;
   LIST(Search) searches;
   LIST(NativeCall) native_calls;
   LIST(ClusterQuestion) cluster_questions;

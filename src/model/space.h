@@ -49,8 +49,8 @@ typedef struct {
   // The busiest rank's counted work over the mean.
   double (*imbalance)(const struct World *world);
 
-  // Placing, as nursery_scatter(). It is collective in a discrete space.
-  Row (*place)(struct Nursery *nursery, const struct Supply *source, uint64_t total, uint64_t id_base,
+  // Placing, as initialiser_scatter(). It is collective in a discrete space.
+  Row (*place)(struct Initialiser *initialiser, const struct Source *source, uint64_t total, uint64_t id_base,
                Error *error);
 } Space;
 

@@ -22,7 +22,7 @@ typedef struct {
   bool drives, only_drives; // it pushes or moves the agent itself
   bool may_unpin_self, may_unpin_others;
   // The rest is filled in only for the adhesion observer.
-  bool pushes_by_place; // it only pushes, by the agent's place and by what never changes
+  bool pushes_by_position; // it only pushes, by the agent's place and by what never changes
   bool asks_who_touches;
   uint32_t bit, companions; // the second must run whenever it does
   Guard guards[GUARD_KINDS];

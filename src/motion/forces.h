@@ -1,4 +1,4 @@
-// What acts on each agent during one step.
+// The forces on each agent during one step.
 #pragma once
 
 #include "world/world.h"
@@ -9,35 +9,35 @@ typedef struct {
   uint32_t strain; // bounds the size of the terms so far, in units of 2^STRAIN_SHIFT
 } ContactForce;
 
-enum { STRAIN_SHIFT = 10, MOST_STRAIN = 1 << (31 - STRAIN_SHIFT) };
+enum { STRAIN_SHIFT = 10, MAX_STRAIN = 1 << (31 - STRAIN_SHIFT) };
 
-typedef LIST(Motion) MotionList;
+typedef LIST(Vec4f) Vec4fList;
 
 // All zeros is an empty set of loads. Each list is by row, and has no items if the model does not need it.
-// Only the rows of the rota mean anything.
-typedef struct Loads {
+// Only the rows of the active set mean anything.
+typedef struct Forces {
   LIST(ContactForce) contact;
   float force_quantum;
-  MotionList push, shift; // what rules ask for: a force, and a displacement
-} Loads;
+  Vec4fList push, shift; // what rules ask for: a force, and a displacement
+} Forces;
 
-// In a settled world: finds the contacts, engages the members, clears the loads, and adds the forces of
+// In an exchanged world: finds the contacts, engages the members, clears the loads, and adds the forces of
 // contacts and bonds.
-void loads_begin(Loads *loads, World *world, Error *error);
+void forces_begin(Forces *forces, World *world, Error *error);
 // Gives an owned member loads, if it has none in this step yet.
-void loads_engage(Loads *loads, World *world, Row member);
-void loads_free(Loads *loads);
+void forces_engage(Forces *forces, World *world, Row member);
+void forces_free(Forces *forces);
 
-ContactForce loads_of_spring(const Loads *loads, const Spring *spring);
+ContactForce forces_of_spring(const Forces *forces, const Spring *spring);
 static inline void contact_force_add(ContactForce *sum, ContactForce term) {
   for (int axis = 0; axis < 3; axis++)
     sum->at[axis] = (int32_t)((uint32_t)sum->at[axis] + (uint32_t)term.at[axis]);
   sum->strain += term.strain;
 }
 
-// Adds each contact's force to both agents. Returns MOST_STRAIN or more if a sum may have overflowed.
-KERNEL_DECLARE(uint32_t, loads_add_contacts, const World *world, size_t first, size_t end, float quantum,
+// Adds each contact's force to both agents. Returns MAX_STRAIN or more if a sum may have overflowed.
+KERNEL_DECLARE(uint32_t, forces_add_contacts, const World *world, size_t first, size_t end, float quantum,
                ContactForce *sums);
 // The force on the first agent of each pair. The pairs are padded, and `forces` has room for the padding.
-KERNEL_DECLARE(void, loads_of_contacts, const World *world, const Pairs *pairs, float quantum,
+KERNEL_DECLARE(void, forces_of_contacts, const World *world, const Pairs *pairs, float quantum,
                ContactForce *forces);

@@ -1,3 +1,4 @@
+// The vector loop of the contact forces.
 // Soft spheres: a spring on the overlap, less the weaker cohesion of the two, with a dashpot and Coulomb
 // friction. Every formula is odd in the pair, so either agent's rank finds the same force.
 #include "base/simd.h"
@@ -24,8 +25,8 @@ static void part_coincident(const World *world, const Row *firsts, const Row *se
 }
 
 SIMD Geometry measure(const World *world, const Row *firsts, const Row *seconds) {
-  Quads a = simd_gather_quads(world->agents.place, firsts),
-        b = simd_gather_quads(world->agents.place, seconds);
+  Quads a = simd_gather_quads(world->agents.position, firsts),
+        b = simd_gather_quads(world->agents.position, seconds);
   Floats d[3];
   for (int axis = 0; axis < 3; axis++)
     d[axis] = simd_signed_to_floats(b.at[axis] - a.at[axis]) * world->box->narrow_quantum[axis];
@@ -90,12 +91,12 @@ SIMD Quads contact_forces(const World *world, const Row *firsts, const Row *seco
     quanta.at[axis] = simd_round(force);
   }
   quanta.at[3] = (simd_round(size) >> STRAIN_SHIFT) + 1;
-  quanta.at[3] |= (Words)(size >= 0x1p30F) & MOST_STRAIN;
+  quanta.at[3] |= (Words)(size >= 0x1p30F) & MAX_STRAIN;
   return quanta;
 }
 
-uint32_t KERNEL(loads_add_contacts)(const World *world, size_t first, size_t end, float quantum,
-                                    ContactForce *sums) {
+uint32_t KERNEL(forces_add_contacts)(const World *world, size_t first, size_t end, float quantum,
+                                     ContactForce *sums) {
   const Row *firsts = world->contacts.first.items, *seconds = world->contacts.second.items;
 
   Quad *totals = (Quad *)sums, seen = {0};
@@ -116,7 +117,7 @@ uint32_t KERNEL(loads_add_contacts)(const World *world, size_t first, size_t end
   return seen[3];
 }
 
-void KERNEL(loads_of_contacts)(const World *world, const Pairs *pairs, float quantum, ContactForce *forces) {
+void KERNEL(forces_of_contacts)(const World *world, const Pairs *pairs, float quantum, ContactForce *forces) {
   for (size_t i = 0; i < pairs->first.count; i += LANES)
     simd_store_quads(forces + i,
                      contact_forces(world, pairs->first.items + i, pairs->second.items + i, 1 / quantum));

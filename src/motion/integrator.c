@@ -1,3 +1,4 @@
+// Moves the free agents by one step, and keeps them within walls.
 #include "motion/integrator.h"
 
 #include "world/walls.h"
@@ -22,7 +23,7 @@ bool integrator_blow_up(const World *world, double stride, Error *error) {
 
 // With inertia the agent bounces, and without it slides.
 static void deflect(World *world, Row row, Vec normal) {
-  Motion *motion = &world->agents.motion[row];
+  Vec4f *motion = &world->agents.motion[row];
   Vec velocity = motion_vector(*motion);
   double approach = lesser_of(vec_dot(velocity, normal), 0);
   motion_set(motion,
@@ -30,22 +31,22 @@ static void deflect(World *world, Row row, Vec normal) {
 }
 
 static void move_to(World *world, Row row, Vec from, Vec wanted) {
-  Place *place = &world->agents.place[row];
-  Passage passage = walls_stop(world->model, from, wanted, place->radius);
+  Position *position = &world->agents.position[row];
+  WallPassage passage = walls_stop(world->model, from, wanted, position->radius);
   if (vec_is_zero(vec_sub(passage.reached, wanted))) return;
-  *place = box_place(world->box, passage.reached, place->radius);
+  *position = box_position(world->box, passage.reached, position->radius);
   deflect(world, row, passage.normal);
 }
 
 static void take_leap(World *world, Leap leap, Error *error) {
-  Place *place = &world->agents.place[leap.row];
-  Vec from = box_point(world->box, *place), step = vec(leap.step[0], leap.step[1], leap.step[2]);
+  Position *position = &world->agents.position[leap.row];
+  Vec from = box_point(world->box, *position), step = vec(leap.step[0], leap.step[1], leap.step[2]);
   if (!(leap.stride <= integrator_longest_stride(world)) || !vec_is_finite(step)) {
     integrator_blow_up(world, leap.stride, error);
     return;
   }
-  Vec wanted = walls_clamp(world->box, vec_add(from, step), place->radius);
-  *place = box_place(world->box, wanted, place->radius);
+  Vec wanted = walls_clamp(world->box, vec_add(from, step), position->radius);
+  *position = box_position(world->box, wanted, position->radius);
   for (int axis = 0; axis < 3; axis++) {
     Vec setback = {0};
     setback.at[axis] = wanted.at[axis] - (from.at[axis] + step.at[axis]);
@@ -54,35 +55,36 @@ static void take_leap(World *world, Leap leap, Error *error) {
   move_to(world, leap.row, from, wanted);
 }
 
-static void meet_walls(World *world, Row first, Row count, const Place *before) {
+static void meet_walls(World *world, Row first, Row count, const Position *before) {
   const Agents *agents = &world->agents;
   uint32_t near[INTEGRATOR_BLOCK];
-  size_t near_count = walls_find_near(world->model, before, agents->place + first, count, near);
+  size_t near_count = walls_find_near(world->model, before, agents->position + first, count, near);
   for (size_t i = 0; i < near_count; i++) {
     Row row = first + near[i];
     if (agents->motion[row].mass == 0 || agents_attached(agents, row)) continue;
     Vec from = box_point(world->box, before[row - first]);
-    move_to(world, row, from, vec_add(from, box_offset(world->box, before[row - first], agents->place[row])));
+    move_to(world, row, from,
+            vec_add(from, box_offset(world->box, before[row - first], agents->position[row])));
   }
 }
 
-static void keep_to_floors(World *world, Row first, Row count, const Place *before) {
+static void keep_to_floors(World *world, Row first, Row count, const Position *before) {
   const Model *model = world->model;
   const Building *building = &model->building;
   Agents *agents = &world->agents;
   const Box box = *world->box;
   double per_second = 1 / world->model->dt;
   for (Row row = first; row < first + count; row++) {
-    Place *place = &agents->place[row];
-    const Place *old = &before[row - first];
-    if (memcmp(place->at, old->at, sizeof place->at) == 0) continue;
-    Vec from = box_point(&box, *old), to = box_point(&box, *place);
-    if (building->stairs.count > 0 || place->at[2] != old->at[2] ||
-        !building_is_open(building, building_floor_at(building, from.z), flat_of(to),
-                          flat_distance(flat_of(from), flat_of(to)), place->radius)) {
-      to = building_slide(building, scene_solids(&world->scene), from, flat_of(to), place->radius);
-      *place = box_place(&box, to, place->radius);
-      to = box_point(&box, *place);
+    Position *position = &agents->position[row];
+    const Position *old = &before[row - first];
+    if (memcmp(position->at, old->at, sizeof position->at) == 0) continue;
+    Vec from = box_point(&box, *old), to = box_point(&box, *position);
+    if (building->stairs.count > 0 || position->at[2] != old->at[2] ||
+        !building_is_open(building, building_floor_at(building, from.z), vec2_of(to),
+                          vec2_distance(vec2_of(from), vec2_of(to)), position->radius)) {
+      to = building_slide(building, scene_solids(&world->scene), from, vec2_of(to), position->radius);
+      *position = box_position(&box, to, position->radius);
+      to = box_point(&box, *position);
     }
     motion_set(&agents->motion[row], vec_scale(vec_sub(to, from), per_second));
     if (model->lines.count > 0) scene_note_move(&world->scene, from, to);
@@ -106,32 +108,32 @@ static Dynamics dynamics_of(const World *world) {
   return dynamics;
 }
 
-static void advance_block(World *world, const Loads *loads, const Dynamics *dynamics, Row first, Row count,
+static void advance_block(World *world, const Forces *forces, const Dynamics *dynamics, Row first, Row count,
                           Error *error) {
   bool has_walls = world->model->walls.count > 0, has_floors = model_has_floors(world->model);
-  Place before[INTEGRATOR_BLOCK + MOST_LANES];
+  Position before[INTEGRATOR_BLOCK + MAX_LANES];
   Leap leaps[INTEGRATOR_BLOCK];
   if (has_walls || has_floors)
-    memcpy(before, world->agents.place + first, (count + MOST_LANES) * sizeof(Place));
-  size_t leap_count = KERNEL_CALL(integrator_block, world, loads, dynamics, first, count, leaps);
+    memcpy(before, world->agents.position + first, (count + MAX_LANES) * sizeof(Position));
+  size_t leap_count = KERNEL_CALL(integrator_block, world, forces, dynamics, first, count, leaps);
   if (has_walls) meet_walls(world, first, count, before);
   for (size_t i = 0; i < leap_count; i++) take_leap(world, leaps[i], error);
   if (has_floors) keep_to_floors(world, first, count, before);
 }
 
-void integrator_advance(World *world, const Loads *loads, Error *error) {
+void integrator_advance(World *world, const Forces *forces, Error *error) {
   const Dynamics dynamics = dynamics_of(world);
-  for (size_t i = 0; i < world->rota.stretches.count; i++) {
-    Stretch stretch = world->rota.stretches.items[i];
+  for (size_t i = 0; i < world->active.stretches.count; i++) {
+    RowRange stretch = world->active.stretches.items[i];
     for (Row first = stretch.first; first < stretch.end; first += INTEGRATOR_BLOCK) {
       Row count = stretch.end - first < INTEGRATOR_BLOCK ? stretch.end - first : INTEGRATOR_BLOCK;
-      advance_block(world, loads, &dynamics, first, count, error);
+      advance_block(world, forces, &dynamics, first, count, error);
       world_note_drift(world, first, first + count);
     }
   }
 }
 
-void integrator_advance_rows(World *world, const Loads *loads, const RowList *rows, Error *error) {
+void integrator_advance_rows(World *world, const Forces *forces, const RowList *rows, Error *error) {
   const Dynamics dynamics = dynamics_of(world);
-  for (size_t i = 0; i < rows->count; i++) advance_block(world, loads, &dynamics, rows->items[i], 1, error);
+  for (size_t i = 0; i < rows->count; i++) advance_block(world, forces, &dynamics, rows->items[i], 1, error);
 }

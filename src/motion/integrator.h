@@ -6,9 +6,9 @@
 #include "motion/forces.h"
 
 // Rows must be as they were when the loads were begun.
-void integrator_advance(World *world, const Loads *loads, Error *error);
+void integrator_advance(World *world, const Forces *forces, Error *error);
 // The same for members that have been let go since. The pair list must then be made anew.
-void integrator_advance_rows(World *world, const Loads *loads, const RowList *rows, Error *error);
+void integrator_advance_rows(World *world, const Forces *forces, const RowList *rows, Error *error);
 
 // The farthest that forces may take an agent in one step. Any farther, and it would pass through others
 // unseen.
@@ -33,5 +33,5 @@ typedef struct {
 } Leap;
 
 // Takes up to INTEGRATOR_BLOCK rows within the faces of the box, and returns the number of leaps.
-KERNEL_DECLARE(size_t, integrator_block, World *world, const Loads *loads, const Dynamics *dynamics,
+KERNEL_DECLARE(size_t, integrator_block, World *world, const Forces *forces, const Dynamics *dynamics,
                Row first, Row count, Leap *leaps);

@@ -1,3 +1,4 @@
+// The vector loop of the integrator.
 // With inertia, leapfrog with the drag taken at the mean of the old and new velocities, which gives the
 // bath's temperature at any time step. Without, Euler and Maruyama's method. Kicks are uniform: only their
 // variance matters (Dünweg and Paul).
@@ -9,15 +10,15 @@ SIMD Floats by_type(const Dynamics *dynamics, const float *table, const uint8_t 
   return (Floats)simd_gather(table, simd_load_bytes(types) % MAX_TYPES);
 }
 
-SIMD void add_forces(const World *world, const Loads *loads, const Dynamics *dynamics, Row row,
+SIMD void add_forces(const World *world, const Forces *forces, const Dynamics *dynamics, Row row,
                      Floats force[3]) {
-  if (loads->contact.items) {
-    Quads contact = simd_load_quads(loads->contact.items + row);
+  if (forces->contact.items) {
+    Quads contact = simd_load_quads(forces->contact.items + row);
     for (int axis = 0; axis < 3; axis++)
-      force[axis] = simd_signed_to_floats(contact.at[axis]) * loads->force_quantum;
+      force[axis] = simd_signed_to_floats(contact.at[axis]) * forces->force_quantum;
   }
-  if (loads->push.items) {
-    Quads push = simd_load_quads(loads->push.items + row);
+  if (forces->push.items) {
+    Quads push = simd_load_quads(forces->push.items + row);
     for (int axis = 0; axis < 3; axis++) force[axis] += (Floats)push.at[axis];
   }
   if (!dynamics->heated) return;
@@ -60,18 +61,18 @@ SIMD size_t note_leaps(unsigned lanes, Row row, const Floats step[3], Floats str
   return count;
 }
 
-SIMD void look_ahead(const Agents *agents, const Loads *loads, Row row) {
+SIMD void look_ahead(const Agents *agents, const Forces *forces, Row row) {
   enum { DISTANCE = 128, ROWS_IN_LINE = 4 };
   if (row + DISTANCE + LANES > agents->table.owned) return;
   for (Row ahead = row + DISTANCE; ahead < row + DISTANCE + LANES; ahead += ROWS_IN_LINE) {
     __builtin_prefetch(agents->motion + ahead, 1);
-    __builtin_prefetch(agents->place + ahead, 1);
+    __builtin_prefetch(agents->position + ahead, 1);
     __builtin_prefetch(agents->table.id + ahead);
-    if (loads->contact.items) __builtin_prefetch(loads->contact.items + ahead);
+    if (forces->contact.items) __builtin_prefetch(forces->contact.items + ahead);
   }
 }
 
-size_t KERNEL(integrator_block)(World *world, const Loads *loads, const Dynamics *restrict dynamics,
+size_t KERNEL(integrator_block)(World *world, const Forces *forces, const Dynamics *restrict dynamics,
                                 Row first, Row count, Leap *leaps) {
 
   const Box box = *world->box;
@@ -80,12 +81,12 @@ size_t KERNEL(integrator_block)(World *world, const Loads *loads, const Dynamics
   for (Row row = first; row < first + count; row += LANES) {
     Ints free = free_lanes(agents, row, first + count);
     if (!simd_bits(free)) continue;
-    look_ahead(agents, loads, row);
-    Quads motion = simd_load_quads(agents->motion + row), place = simd_load_quads(agents->place + row),
+    look_ahead(agents, forces, row);
+    Quads motion = simd_load_quads(agents->motion + row), position = simd_load_quads(agents->position + row),
           shift = {0};
-    if (loads->shift.items) shift = simd_load_quads(loads->shift.items + row);
+    if (forces->shift.items) shift = simd_load_quads(forces->shift.items + row);
     Floats force[3] = {0}, velocity[3], step[3], quanta[3];
-    add_forces(world, loads, dynamics, row, force);
+    add_forces(world, forces, dynamics, row, force);
     find_velocity(dynamics, force, by_type(dynamics, dynamics->drag, agents->type + row), motion, velocity);
     Ints moves = free & ((Floats)motion.at[3] > 0);
     for (int axis = 0; axis < 3; axis++) step[axis] = velocity[axis] * dynamics->dt;
@@ -102,13 +103,13 @@ size_t KERNEL(integrator_block)(World *world, const Loads *loads, const Dynamics
     for (int axis = 0; axis < 3; axis++) {
       Ints whole = (Ints)simd_round(simd_keep(moves & modest, quanta[axis]));
       if (axis < box.dimensions && !box.periodic[axis])
-        whole = stop_at_faces(whole, (Ints)place.at[axis] & moves,
-                              (Floats)place.at[3] * (float)box.per_length.at[axis], dynamics->inertial,
+        whole = stop_at_faces(whole, (Ints)position.at[axis] & moves,
+                              (Floats)position.at[3] * (float)box.per_length.at[axis], dynamics->inertial,
                               &velocity[axis]);
-      place.at[axis] += (Words)(whole & moves & modest);
+      position.at[axis] += (Words)(whole & moves & modest);
       motion.at[axis] = (Words)simd_choose(free, simd_keep(moves, velocity[axis]), (Floats)motion.at[axis]);
     }
-    simd_store_quads(agents->place + row, place);
+    simd_store_quads(agents->position + row, position);
     simd_store_quads(agents->motion + row, motion);
   }
   return leap_count;

@@ -5,7 +5,7 @@
 #include "neighbours/grid.h"
 
 // Each of nine pencils has one run of cells, or two at the periodic seam.
-enum { MOST_CELL_RUNS = 18 };
+enum { MAX_CELL_RUNS = 18 };
 
 // So that rounding never narrows a search.
 static const float cell_margin = 1e-3F;
@@ -13,7 +13,7 @@ static const float cell_margin = 1e-3F;
 // CellRuns of cells, for a seeker in each lane.
 typedef struct {
   int count;
-  Words begin[MOST_CELL_RUNS], end[MOST_CELL_RUNS];
+  Words begin[MAX_CELL_RUNS], end[MAX_CELL_RUNS];
 } CellRuns;
 
 // Where seekers are along an axis. The gaps to the faces of their bins are shares of a bin, rounded down.
@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
   Ints slot;
   Floats gap;
-} Layer;
+} GridLayer;
 
 SIMD float bin_width(const Grid *grid, int index) {
   const GridAxis *axis = &grid->axis[index];
@@ -41,7 +41,7 @@ SIMD Station station_on(const GridAxis *axis, Words coordinates) {
 }
 
 // The seekers' own layer and those beside it. One that does not exist is infinitely far.
-SIMD void find_layers(const Grid *grid, int index, Words coordinates, Layer layers[3]) {
+SIMD void find_layers(const Grid *grid, int index, Words coordinates, GridLayer layers[3]) {
   const GridAxis *axis = &grid->axis[index];
   Station at = station_on(axis, coordinates);
   int32_t slots = (int32_t)axis->slots, wraps = -(axis->periodic && slots > 2);
@@ -49,9 +49,9 @@ SIMD void find_layers(const Grid *grid, int index, Words coordinates, Layer laye
   float width = axis->periodic && !wraps ? 0 : bin_width(grid, index);
   Ints first = at.slot == 0, last = at.slot == slots - 1;
   Floats below = at.below * width, above = at.above * width, never = simd_floats(INFINITY);
-  layers[0] = (Layer){at.slot - 1 + (first & slots), simd_choose(first & ~wraps, never, below * below)};
-  layers[1] = (Layer){.slot = at.slot};
-  layers[2] = (Layer){(at.slot + 1) & ~last, simd_choose(last & ~wraps, never, above * above)};
+  layers[0] = (GridLayer){at.slot - 1 + (first & slots), simd_choose(first & ~wraps, never, below * below)};
+  layers[1] = (GridLayer){.slot = at.slot};
+  layers[2] = (GridLayer){(at.slot + 1) & ~last, simd_choose(last & ~wraps, never, above * above)};
 }
 
 // Pencils, one in each lane.
@@ -96,14 +96,14 @@ SIMD void add_window(CellRuns *runs, const GridAxis *x, Pencils pencils, Ints wa
 SIMD void cell_runs_find(const Grid *grid, const Quads *seekers, size_t count, Floats reach, CellRuns *runs) {
   const GridAxis *x = &grid->axis[0];
   Station along = station_on(x, seekers->at[0]);
-  Layer ys[3], zs[3];
+  GridLayer ys[3], zs[3];
   find_layers(grid, 1, seekers->at[1], ys);
   find_layers(grid, 2, seekers->at[2], zs);
   Floats limit = reach * reach * (1 + cell_margin);
   float per_bin = 1 / bin_width(grid, 0);
   runs->count = 0;
-  for (const Layer *z = zs; z < zs + 3; z++)
-    for (const Layer *y = ys; y < ys + 3; y++) {
+  for (const GridLayer *z = zs; z < zs + 3; z++)
+    for (const GridLayer *y = ys; y < ys + 3; y++) {
       Floats room = limit - (y->gap + z->gap);
       Ints wanted = (room > 0) & simd_first(count);
       if (!simd_bits(wanted)) continue;

@@ -1,3 +1,4 @@
+// Sorts agents into a grid of cells, for the search for neighbours.
 #include "neighbours/grid.h"
 
 #include <string.h>
@@ -6,7 +7,7 @@ enum {
   CELLS_PER_AGENT = 3,
   EVEN_CELLS_PER_AGENT = 4,
   FREE_BINS = 1 << 16,
-  MOST_BINS = 1 << 22,
+  MAX_BINS = 1 << 22,
   LOOK_AHEAD = 32,
   ENTRIES_PER_LOOK = 2,
   PENCILS_IN_BAND = 16
@@ -17,14 +18,14 @@ static Row row_at(GridInput input, Row index) {
 }
 
 // How far the agents lie to each side of a place, the short way round.
-typedef int32_t Spread __attribute__((vector_size(16), aligned(4), may_alias));
+typedef int32_t Extents __attribute__((vector_size(16), aligned(4), may_alias));
 
-static void find_spread(GridInput input, Place from, Spread *lowest, Spread *highest) {
+static void find_spread(GridInput input, Position from, Extents *lowest, Extents *highest) {
   typedef uint32_t Coordinates __attribute__((vector_size(16), aligned(4), may_alias));
-  Spread low = {0}, high = {0};
+  Extents low = {0}, high = {0};
   for (Row i = 0; i < input.count; i++) {
-    Spread way =
-        (Spread)(*(const Coordinates *)&input.places[row_at(input, i)] - *(const Coordinates *)&from);
+    Extents way =
+        (Extents)(*(const Coordinates *)&input.positions[row_at(input, i)] - *(const Coordinates *)&from);
     low ^= (low ^ way) & (way < low);
     high ^= (high ^ way) & (way > high);
   }
@@ -42,7 +43,7 @@ static void cut_into_bins(GridAxis *axis, const Box *box, int index, double reac
   axis->last = goes_round ? UINT32_MAX : (uint32_t)padded;
   uint64_t split = index == 0 ? GRID_SPLIT : 1, bins = index < box->dimensions ? (split << 32) / quanta : 1;
   uint64_t most = FREE_BINS + GRID_SPLIT * (uint64_t)count;
-  most = ((most < MOST_BINS ? most : MOST_BINS) << 32) / ((uint64_t)axis->last + 1);
+  most = ((most < MAX_BINS ? most : MAX_BINS) << 32) / ((uint64_t)axis->last + 1);
   bins = bins < most ? bins : most;
   axis->bins = bins < UINT32_MAX ? (uint32_t)bins : UINT32_MAX;
   LIST_RESIZE(axis->slot_of, (size_t)grid_bin(axis, axis->origin + axis->last) + 1);
@@ -69,18 +70,18 @@ static void merge_slots_in_twos(GridAxis *axis) {
 
 static void lay_out_axes(Grid *grid, GridInput input, double reach) {
   GridAxis *axes = grid->axis;
-  Place from = input.count > 0 ? input.places[row_at(input, 0)] : (Place){0};
-  Spread low, high;
+  Position from = input.count > 0 ? input.positions[row_at(input, 0)] : (Position){0};
+  Extents low, high;
   find_spread(input, from, &low, &high);
   for (int index = 0; index < 3; index++)
     cut_into_bins(&axes[index], grid->box, index, reach, from.at[index] + (uint32_t)low[index],
                   (uint64_t)((int64_t)high[index] - low[index]), input.count);
   const GridAxis x = axes[0], y = axes[1], z = axes[2];
   for (Row i = 0; i < input.count; i++) {
-    Place place = input.places[row_at(input, i)];
-    x.slot_of.items[grid_bin(&x, place.at[0])] = 1;
-    y.slot_of.items[grid_bin(&y, place.at[1])] = 1;
-    z.slot_of.items[grid_bin(&z, place.at[2])] = 1;
+    Position position = input.positions[row_at(input, i)];
+    x.slot_of.items[grid_bin(&x, position.at[0])] = 1;
+    y.slot_of.items[grid_bin(&y, position.at[1])] = 1;
+    z.slot_of.items[grid_bin(&z, position.at[2])] = 1;
   }
   for (int index = 0; index < 3; index++) number_slots(&axes[index]);
   while ((uint64_t)axes[1].slots * axes[2].slots > 1 + (uint64_t)input.count)
@@ -107,9 +108,10 @@ static size_t lay_out_pencils(Grid *grid, GridInput input) {
   // For now, first_cell counts the agents and `cells` is the highest slot.
   for (size_t i = 0; i < grid->pencils.count; i++) pencils[i] = (Pencil){.low = INT32_MAX};
   for (Row i = 0; i < input.count; i++) {
-    Place place = input.places[row_at(input, i)];
-    uint32_t index = (uint32_t)grid_slot(&z, place.at[2]) * y.slots + (uint32_t)grid_slot(&y, place.at[1]);
-    int32_t slot = grid_slot(&x, place.at[0]);
+    Position position = input.positions[row_at(input, i)];
+    uint32_t index =
+        (uint32_t)grid_slot(&z, position.at[2]) * y.slots + (uint32_t)grid_slot(&y, position.at[1]);
+    int32_t slot = grid_slot(&x, position.at[0]);
     Pencil *pencil = &pencils[grid->cell_of.items[i] = index];
     pencil->first_cell++;
     pencil->low = slot < pencil->low ? slot : pencil->low;
@@ -137,7 +139,7 @@ static size_t find_even_cells(Grid *grid, GridInput input) {
 
   uint32_t *cell_of = grid->cell_of.items;
   for (Row i = 0; i < input.count; i++) {
-    const uint32_t *at = input.places[row_at(input, i)].at;
+    const uint32_t *at = input.positions[row_at(input, i)].at;
     uint32_t pencil = (uint32_t)grid_slot(&z, at[2]) * y.slots + (uint32_t)grid_slot(&y, at[1]);
     cell_of[i] = pencils[pencil].first_cell + (uint32_t)grid_slot(&x, at[0]);
   }
@@ -150,7 +152,7 @@ static size_t find_fitted_cells(Grid *grid, GridInput input) {
   uint32_t *cell_of = grid->cell_of.items;
   for (Row i = 0; i < input.count; i++) {
     Pencil pencil = grid->pencils.items[cell_of[i]];
-    int32_t slot = grid_slot(&x, input.places[row_at(input, i)].at[0]);
+    int32_t slot = grid_slot(&x, input.positions[row_at(input, i)].at[0]);
     cell_of[i] = pencil.first_cell + (uint32_t)((slot - pencil.low) >> pencil.shift);
   }
   return cells;
@@ -170,7 +172,7 @@ static void count_cells(Grid *grid, size_t cells) {
 }
 
 static void fill_entries(Grid *grid, GridInput input) {
-  size_t padded = (size_t)input.count + MOST_LANES;
+  size_t padded = (size_t)input.count + MAX_LANES;
   for (int axis = 0; axis < 3; axis++) LIST_RESERVE(grid->at[axis], padded);
   LIST_RESERVE(grid->radius, padded);
   LIST_RESERVE(grid->row, padded);
@@ -190,11 +192,11 @@ static void fill_entries(Grid *grid, GridInput input) {
       for (size_t k = 0; k < LENGTH(lines); k++) __builtin_prefetch(lines[k], 1);
     }
     Row row = row_at(input, i), entry = next[cell_of[i]]++;
-    Place place = input.places[row];
-    x[entry] = place.at[0];
-    y[entry] = place.at[1];
-    z[entry] = place.at[2];
-    radius[entry] = place.radius;
+    Position position = input.positions[row];
+    x[entry] = position.at[0];
+    y[entry] = position.at[1];
+    z[entry] = position.at[2];
+    radius[entry] = position.radius;
     rows[entry] = row;
     if (input.groups) groups[entry] = input.groups[row];
   }

@@ -38,7 +38,7 @@ typedef struct {
 } Grid;
 
 typedef struct {
-  const Place *places;
+  const Position *positions;
   const Row *rows;        // NULL means `count` rows from `first`
   const uint32_t *groups; // by row, or NULL. No pairs are made within a group other than 0.
   Row count, first;
@@ -58,7 +58,7 @@ typedef struct {
 KERNEL_DECLARE(bool, grid_pairs, const Grid *grid, PairSearch search, Pairs *pairs);
 
 // The same for the pairs of these entries of one grid with any of another, whose largest radius is given.
-// Both grids have groups, and the list of entries has room for MOST_LANES more.
+// Both grids have groups, and the list of entries has room for MAX_LANES more.
 KERNEL_DECLARE(bool, grid_pairs_across, const Grid *seekers, const RowList *entries, const Grid *grid,
                float largest, PairSearch search, Pairs *pairs);
 

@@ -2,14 +2,14 @@
 // partners may be, test one run at a time, and turn the hits into pairs of rows.
 #include "neighbours/cell_runs.h"
 
-enum { RUN_BATCH = 256, MOST_RUNS = RUN_BATCH + (MOST_CELL_RUNS + 1) * LANES };
+enum { RUN_BATCH = 256, MAX_RUNS = RUN_BATCH + (MAX_CELL_RUNS + 1) * LANES };
 
 // Entries from `begin` up to `end` that may be partners of the seeker, which is an entry of that grid or
 // another.
 typedef struct {
-  Row seeker[MOST_RUNS], begin[MOST_RUNS], end[MOST_RUNS];
-  Row seeker_row[MOST_RUNS];
-  uint32_t hits[MOST_RUNS]; // a bit for each entry of the run's first vector
+  Row seeker[MAX_RUNS], begin[MAX_RUNS], end[MAX_RUNS];
+  Row seeker_row[MAX_RUNS];
+  uint32_t hits[MAX_RUNS]; // a bit for each entry of the run's first vector
   size_t count;
 } Runs;
 
@@ -205,10 +205,10 @@ bool KERNEL(grid_pairs_across)(const Grid *seekers, const RowList *entries, cons
   for (size_t i = 0; i < entries->count && pairs->first.count <= search.most; i += LANES) {
     size_t left = entries->count - i, count = runs.count;
     Words own = simd_load(entries->items + i) & (Words)simd_first(left);
-    Quads places;
-    for (int axis = 0; axis < 3; axis++) places.at[axis] = simd_gather(seekers->at[axis].items, own);
+    Quads positions;
+    for (int axis = 0; axis < 3; axis++) positions.at[axis] = simd_gather(seekers->at[axis].items, own);
     CellRuns cells;
-    cell_runs_find(grid, &places, left,
+    cell_runs_find(grid, &positions, left,
                    (Floats)simd_gather(seekers->radius.items, own) + (search.skin + largest), &cells);
     for (int k = 0; k < cells.count; k++)
       add_runs(&runs, &count, (Ints)own, (Ints)simd_gather(grid->cell_start.items, cells.begin[k]),

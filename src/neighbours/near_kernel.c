@@ -1,3 +1,4 @@
+// The vector loops of the search within a radius.
 // First a vector of seekers works out which cells each must look in. Then each in turn tests their entries, a
 // vector at a time.
 #include "neighbours/cell_runs.h"
@@ -46,7 +47,7 @@ SIMD void list_strides(Stride *strides, Stride run) {
 // A loop over each short run would end where the processor cannot foresee, so they are joined in one list.
 SIMD void search_runs(const Probe *probe, const Row *cell_start, const CellRuns *runs, size_t lane,
                       RowList *found) {
-  Stride strides[MOST_CELL_RUNS * STRIDES_AT_ONCE];
+  Stride strides[MAX_CELL_RUNS * STRIDES_AT_ONCE];
   size_t count = 0;
   for (int i = 0; i < runs->count; i++) {
     Row begin = cell_start[runs->begin[i][lane]];
@@ -80,7 +81,7 @@ SIMD void look_ahead(const Grid *grid, const CellRuns *runs, size_t lane) {
 }
 
 // With `by_surfaces`, the reach is from one surface to another, and no entry is larger than `largest`.
-SIMD void search(const Grid *grid, const Place *places, const Row *rows, size_t count, float reach,
+SIMD void search(const Grid *grid, const Position *positions, const Row *rows, size_t count, float reach,
                  bool by_surfaces, float largest, RowList *found, size_t *ends) {
   Probe probe = {.row = grid->row.items, .reach = simd_floats(reach)};
   for (int axis = 0; axis < 3; axis++) {
@@ -89,7 +90,7 @@ SIMD void search(const Grid *grid, const Place *places, const Row *rows, size_t 
   }
   if (by_surfaces) probe.radius = grid->radius.items;
   for (size_t first = 0; first < count; first += LANES) {
-    Quads seekers = simd_gather_quads(places, rows + first);
+    Quads seekers = simd_gather_quads(positions, rows + first);
     Floats reaches = by_surfaces ? (Floats)seekers.at[3] + reach : simd_floats(reach);
     size_t lanes = count - first < LANES ? count - first : LANES;
     CellRuns runs;
@@ -99,19 +100,19 @@ SIMD void search(const Grid *grid, const Place *places, const Row *rows, size_t 
       if (by_surfaces) probe.reach = simd_floats(reaches[lane]);
       if (lane % LOOK_EVERY == LOOK_EVERY - 1) look_ahead(grid, &runs, lane);
       probe.self = simd_words(rows[first + lane]);
-      if (by_surfaces || found->count <= MOST_FOUND_AT_ONCE)
+      if (by_surfaces || found->count <= MAX_FOUND_AT_ONCE)
         search_runs(&probe, grid->cell_start.items, &runs, lane, found);
       ends[first + lane] = found->count;
     }
   }
 }
 
-void KERNEL(grid_near_each)(const Grid *grid, const Place *places, const Row *rows, size_t count, float reach,
-                            RowList *found, size_t *ends) {
-  search(grid, places, rows, count, reach, false, 0, found, ends);
+void KERNEL(grid_near_each)(const Grid *grid, const Position *positions, const Row *rows, size_t count,
+                            float reach, RowList *found, size_t *ends) {
+  search(grid, positions, rows, count, reach, false, 0, found, ends);
 }
 
-void KERNEL(grid_touching_each)(const Grid *grid, const Place *places, const Row *rows, size_t count,
+void KERNEL(grid_touching_each)(const Grid *grid, const Position *positions, const Row *rows, size_t count,
                                 float gap, float largest, RowList *found, size_t *ends) {
-  search(grid, places, rows, count, gap, true, largest, found, ends);
+  search(grid, positions, rows, count, gap, true, largest, found, ends);
 }

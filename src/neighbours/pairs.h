@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/kernel.h"
-#include "state/place.h"
+#include "state/position.h"
 #include "state/table.h"
 
 // All zeros is an empty list.
@@ -22,9 +22,9 @@ typedef struct {
 } Drift;
 
 // Without its radius.
-static inline Place anchor_of(const Anchors *anchors, Row row) {
+static inline Position anchor_of(const Anchors *anchors, Row row) {
   Row at = row - anchors->first;
-  return (Place){.at = {anchors->word[0][at], anchors->word[1][at], anchors->word[2][at]}};
+  return (Position){.at = {anchors->word[0][at], anchors->word[1][at], anchors->word[2][at]}};
 }
 
 static inline void pairs_add(Pairs *pairs, Row first, Row second) {
@@ -34,9 +34,9 @@ static inline void pairs_add(Pairs *pairs, Row first, Row second) {
 // Kernels read whole vectors, so the list must go on with rows that exist.
 static inline void pairs_pad(Pairs *pairs) {
   size_t count = pairs->first.count;
-  LIST_RESERVE(pairs->first, count + MOST_LANES);
-  LIST_RESERVE(pairs->second, count + MOST_LANES);
-  for (size_t i = count; i < count + MOST_LANES; i++) pairs->first.items[i] = pairs->second.items[i] = 0;
+  LIST_RESERVE(pairs->first, count + MAX_LANES);
+  LIST_RESERVE(pairs->second, count + MAX_LANES);
+  for (size_t i = count; i < count + MAX_LANES; i++) pairs->first.items[i] = pairs->second.items[i] = 0;
 }
 static inline void pairs_free(Pairs *pairs) {
   free(pairs->first.items);
@@ -44,9 +44,9 @@ static inline void pairs_free(Pairs *pairs) {
 }
 
 // Adds those of the pairs from `first` up to `end` that touch. Both lists are padded.
-KERNEL_DECLARE(void, pairs_touching, const Pairs *near, size_t first, size_t end, const Place *places,
+KERNEL_DECLARE(void, pairs_touching, const Pairs *near, size_t first, size_t end, const Position *positions,
                const Box *box, Pairs *touching);
-KERNEL_DECLARE(void, anchors_drop, const Anchors *anchors, const Place *places);
+KERNEL_DECLARE(void, anchors_drop, const Anchors *anchors, const Position *positions);
 // Takes the rows from `first` up to `end` into `drift`.
-KERNEL_DECLARE(void, anchors_drift, const Anchors *anchors, const Place *places, Row first, Row end,
+KERNEL_DECLARE(void, anchors_drift, const Anchors *anchors, const Position *positions, Row first, Row end,
                const Box *box, Drift *drift);

@@ -1,11 +1,12 @@
+// The vector loops that filter lists of pairs, and measure how far agents have moved.
 #include "base/simd.h"
 #include "neighbours/pairs.h"
 
 // The processor does not foresee these loads by itself.
 enum { LOOK_AHEAD = 256 };
 
-void KERNEL(pairs_touching)(const Pairs *near, size_t first, size_t end, const Place *places, const Box *box,
-                            Pairs *touching) {
+void KERNEL(pairs_touching)(const Pairs *near, size_t first, size_t end, const Position *positions,
+                            const Box *box, Pairs *touching) {
   const Row *firsts = near->first.items, *seconds = near->second.items;
   size_t kept = touching->first.count;
   LIST_RESERVE(touching->first, kept + (end - first) + LANES);
@@ -17,9 +18,10 @@ void KERNEL(pairs_touching)(const Pairs *near, size_t first, size_t end, const P
     if (i + 2 * LOOK_AHEAD < near->first.count) {
       __builtin_prefetch(firsts + i + 2 * LOOK_AHEAD);
       __builtin_prefetch(seconds + i + 2 * LOOK_AHEAD);
-      for (size_t lane = 0; lane < LANES; lane++) __builtin_prefetch(places + seconds[i + LOOK_AHEAD + lane]);
+      for (size_t lane = 0; lane < LANES; lane++)
+        __builtin_prefetch(positions + seconds[i + LOOK_AHEAD + lane]);
     }
-    Quads a = simd_gather_quads(places, firsts + i), b = simd_gather_quads(places, seconds + i);
+    Quads a = simd_gather_quads(positions, firsts + i), b = simd_gather_quads(positions, seconds + i);
     Floats d[3], reach = (Floats)a.at[3] + (Floats)b.at[3];
     for (int axis = 0; axis < 3; axis++)
       d[axis] = simd_signed_to_floats(b.at[axis] - a.at[axis]) * quantum[axis];
@@ -32,11 +34,11 @@ void KERNEL(pairs_touching)(const Pairs *near, size_t first, size_t end, const P
   pairs_pad(touching);
 }
 
-void KERNEL(anchors_drop)(const Anchors *anchors, const Place *places) {
+void KERNEL(anchors_drop)(const Anchors *anchors, const Position *positions) {
   for (Row row = anchors->first; row < anchors->end; row += LANES) {
-    Quads place = simd_load_quads(places + row);
+    Quads position = simd_load_quads(positions + row);
     for (int part = 0; part < 4; part++)
-      simd_store(anchors->word[part] + (row - anchors->first), place.at[part]);
+      simd_store(anchors->word[part] + (row - anchors->first), position.at[part]);
   }
 }
 
@@ -49,8 +51,8 @@ SIMD void take_largest(float *largest, Floats values) {
   memcpy(largest, &most, sizeof most);
 }
 
-void KERNEL(anchors_drift)(const Anchors *anchors, const Place *places, Row first, Row end, const Box *box,
-                           Drift *drift) {
+void KERNEL(anchors_drift)(const Anchors *anchors, const Position *positions, Row first, Row end,
+                           const Box *box, Drift *drift) {
   Floats moved = {0}, grown = {0}, radius = {0}, quantum[3];
   for (int axis = 0; axis < 3; axis++) quantum[axis] = simd_floats(box->narrow_quantum[axis]);
   // The next call is likely to be for as many rows again.
@@ -58,7 +60,7 @@ void KERNEL(anchors_drift)(const Anchors *anchors, const Place *places, Row firs
   for (Row row = first; row < end; row += LANES) {
     for (int part = 0; part < 4; part++)
       __builtin_prefetch(anchors->word[part] + (row - anchors->first) + ahead);
-    Quads now = simd_load_quads(places + row), then;
+    Quads now = simd_load_quads(positions + row), then;
     for (int part = 0; part < 4; part++)
       then.at[part] = simd_load(anchors->word[part] + (row - anchors->first));
     Ints present = simd_first(end - row);

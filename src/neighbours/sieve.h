@@ -2,7 +2,7 @@
 // hash table, so cubes that collide only let more places through.
 #pragma once
 
-#include "state/place.h"
+#include "state/position.h"
 
 // All zeros is ready for sieve_fill(). Release the marks' items with free().
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
 } Sieve;
 
 // Afterwards it passes at least the places within `reach` of these rows.
-void sieve_fill(Sieve *sieve, const Box *box, const Place *places, const RowList *rows, double reach);
+void sieve_fill(Sieve *sieve, const Box *box, const Position *positions, const RowList *rows, double reach);
 
 static inline size_t sieve_index(const Sieve *sieve, const uint32_t at[3]) {
   uint64_t hash = (at[0] >> sieve->shift[0]) * UINT64_C(0x9e3779b97f4a7c15) +
@@ -20,6 +20,6 @@ static inline size_t sieve_index(const Sieve *sieve, const uint32_t at[3]) {
   return (size_t)(hash >> (64 - sieve->bits));
 }
 
-static inline bool sieve_passes(const Sieve *sieve, const Place *place) {
-  return sieve->marks.items[sieve_index(sieve, place->at)];
+static inline bool sieve_passes(const Sieve *sieve, const Position *position) {
+  return sieve->marks.items[sieve_index(sieve, position->at)];
 }

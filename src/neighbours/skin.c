@@ -1,3 +1,4 @@
+// Chooses the skin of the pair list from the cost of earlier lists.
 #include "neighbours/skin.h"
 
 #include <math.h>

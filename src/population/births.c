@@ -1,3 +1,4 @@
+// Makes the agents that rules and sources ask for in a step.
 #include "population/births.h"
 
 #include "world/walls.h"
@@ -17,10 +18,11 @@ static Vec random_direction(const World *world, uint64_t id) {
 }
 
 static void step_aside(World *world, Row row, Vec offset) {
-  Place *place = &world->agents.place[row];
-  Vec from = box_point(world->box, *place),
-      to = walls_clamp(world->box, vec_add(from, offset), place->radius);
-  *place = box_place(world->box, walls_stop(world->model, from, to, place->radius).reached, place->radius);
+  Position *position = &world->agents.position[row];
+  Vec from = box_point(world->box, *position),
+      to = walls_clamp(world->box, vec_add(from, offset), position->radius);
+  *position = box_position(world->box, walls_stop(world->model, from, to, position->radius).reached,
+                           position->radius);
 }
 
 static uint64_t newborn_id(const World *world, Birth birth) {
@@ -36,7 +38,7 @@ static void tell_features(World *world, Row child, Row parent, bool divides) {
 // The two halves share the volume and the mass, and have the same state.
 static void divide(World *world, Birth birth) {
   Agents *agents = &world->agents;
-  float radius = agents->place[birth.parent].radius *=
+  float radius = agents->position[birth.parent].radius *=
       world->box->dimensions == 3 ? 0.79370053F : 0.70710678F;
   agents->motion[birth.parent].mass /= 2;
   Row child = world_add_agents(world, 1);
@@ -48,10 +50,10 @@ static void divide(World *world, Birth birth) {
   step_aside(world, birth.parent, vec_scale(offset, -1));
 }
 
-static void spawn_all(Nursery *nursery, Error *error) {
-  World *world = nursery->machine->world;
+static void spawn_all(Initialiser *initialiser, Error *error) {
+  World *world = initialiser->machine->world;
   Agents *agents = &world->agents;
-  const Effects *effects = &nursery->machine->effects;
+  const Effects *effects = &initialiser->machine->effects;
   const SiteOps *sites = world->model->space->sites;
   Row first = agents->table.owned, *child_of = NEW(Row, effects->births.count);
   for (size_t i = 0; i < effects->births.count; i++) {
@@ -60,12 +62,12 @@ static void spawn_all(Nursery *nursery, Error *error) {
     if (child == ROW_NONE) continue;
     agents->table.id[child] = newborn_id(world, birth);
     agents->type[child] = birth.type;
-    agents->place[child] = agents->place[birth.parent];
-    agents->place[child].radius = 0;
+    agents->position[child] = agents->position[birth.parent];
+    agents->position[child].radius = 0;
     tell_features(world, child, birth.parent, false);
     if (sites) sites->place_child(world, child, birth.parent);
   }
-  nursery_set_defaults(nursery, first, error);
+  initialiser_set_defaults(initialiser, first, error);
   bool *placed = NEW(bool, effects->births.count);
   for (size_t i = 0; i < effects->birth_settings.count; i++) {
     BirthSetting setting = effects->birth_settings.items[i];
@@ -75,7 +77,7 @@ static void spawn_all(Nursery *nursery, Error *error) {
   for (size_t i = 0; i < effects->births.count; i++) {
     if (child_of[i] == ROW_NONE || placed[i] || sites) continue;
     double apart =
-        (agents->place[effects->births.items[i].parent].radius + agents->place[child_of[i]].radius) *
+        (agents->position[effects->births.items[i].parent].radius + agents->position[child_of[i]].radius) *
         spawn_gap;
     step_aside(world, child_of[i], vec_scale(random_direction(world, agents->table.id[child_of[i]]), apart));
   }
@@ -85,7 +87,7 @@ static void spawn_all(Nursery *nursery, Error *error) {
 
 // A fraction of an agent is carried over, so the number added so far is the rate times the times, rounded
 // down.
-static uint64_t due_from(const Supply *source, uint32_t step) {
+static uint64_t due_from(const Source *source, uint32_t step) {
   Schedule schedule = source->schedule;
   if (!schedule_holds(schedule, step)) return 0;
   uint32_t times = step / schedule.every - (schedule.from ? schedule.from - 1 : 0) / schedule.every;
@@ -93,37 +95,39 @@ static uint64_t due_from(const Supply *source, uint32_t step) {
   return (uint64_t)(whole + floor(fraction * times + nudge) - floor(fraction * (times - 1) + nudge));
 }
 
-// The profiles of a mix draw the same lots, so each agent falls to one of them.
-static uint64_t share_of(const World *world, const Supply *source, uint64_t total) {
+// The profiles of a mix draw the same priorities, so each agent falls to one of them.
+static uint64_t share_of(const World *world, const Source *source, uint64_t total) {
   if (!source->profile || total == 0) return total;
   RandomKey key = random_key(world->model->seed, world->step, (uint64_t)source->mix_purpose);
   uint64_t count = 0;
   for (uint64_t index = 0; index < total; index++) {
-    double lot = random_fraction(random_bits(key, index, 0).v[0]);
-    count += lot >= source->share_from && lot < source->share_until;
+    double priority = random_fraction(random_bits(key, index, 0).v[0]);
+    count += priority >= source->share_from && priority < source->share_until;
   }
   return count;
 }
 
-void births_deliver(Nursery *nursery, Error *error) {
-  World *world = nursery->machine->world;
-  const Effects *effects = &nursery->machine->effects;
+void births_deliver(Initialiser *initialiser, Error *error) {
+  World *world = initialiser->machine->world;
+  const Effects *effects = &initialiser->machine->effects;
   size_t count = effects->births.count;
-  if (count > 0 && nursery_has_room(nursery, count, effects->births.items[0].action->origin, error)) {
-    spawn_all(nursery, error);
+  if (count > 0 && initialiser_has_room(initialiser, count, effects->births.items[0].action->origin, error)) {
+    spawn_all(initialiser, error);
     for (size_t i = 0; i < count; i++)
       if (effects->births.items[i].action->kind == ACTION_DIVIDE) divide(world, effects->births.items[i]);
   }
 }
 
-bool births_pour(Nursery *nursery, Error *error) {
-  World *world = nursery->machine->world;
+bool births_pour(Initialiser *initialiser, Error *error) {
+  World *world = initialiser->machine->world;
   Row first = world->agents.table.owned;
   bool any = false;
   for (size_t i = 0; i < world->model->sources.count; i++) {
-    const Supply *source = &world->model->sources.items[i];
+    const Source *source = &world->model->sources.items[i];
     uint64_t count = share_of(world, source, due_from(source, world->step));
-    if (count > 0) nursery_finish(nursery, source, nursery_scatter(nursery, source, count, 0, error), error);
+    if (count > 0)
+      initialiser_finish(initialiser, source, initialiser_scatter(initialiser, source, count, 0, error),
+                         error);
     any |= count > 0;
   }
   for (Row row = first; row < world->agents.table.owned; row++) tell_features(world, row, ROW_NONE, false);

@@ -4,7 +4,7 @@
 #include "population/initialiser.h"
 
 // Call once agents have moved, and those that divide have left their bodies. The newborn get their ids when
-// the world is settled.
-void births_deliver(Nursery *nursery, Error *error);
+// the world is exchanged.
+void births_deliver(Initialiser *initialiser, Error *error);
 // Then the sources add theirs. Collective on sites. Returns whether any was due.
-bool births_pour(Nursery *nursery, Error *error);
+bool births_pour(Initialiser *initialiser, Error *error);

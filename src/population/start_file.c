@@ -1,3 +1,4 @@
+// Makes starting agents from the rows of a CSV file.
 #include "population/start_file.h"
 
 #include "base/spelling.h"
@@ -15,26 +16,26 @@ static const char *const axis_names[] = {"x", "y", "z"};
 typedef struct {
   size_t column;
   int field, part;
-} Binding;
+} ColumnBinding;
 
 // Where an id was read, for finding its twin.
 typedef struct {
   uint64_t id, file;
   long line;
-} Sighting;
+} IdOrigin;
 
 typedef struct {
   World *world;
   const SiteOps *sites; // or NULL
-  const Supply *supply;
+  const Source *source;
   Csv *csv;
   int id, type, site, position[3]; // columns, or -1
-  LIST(Binding) bindings;
-  LIST(double) values;     // for each row that is kept, one for each binding
-  LIST(long) lines;        // of the rows that are kept, on sites
-  Mail *sightings, *seats; // of ids, and of sites
+  LIST(ColumnBinding) bindings;
+  LIST(double) values;                  // for each row that is kept, one for each binding
+  LIST(long) lines;                     // of the rows that are kept, on sites
+  SparseExchange *sightings, *site_ids; // of ids, and of sites
   uint64_t highest_id;
-} Reader;
+} AgentReader;
 
 // Vectors are NAME_x, NAME_y and NAME_z; a velocity may also be vx, vy and vz.
 static int find_column(const Csv *csv, const Model *model, int field, int part) {
@@ -68,7 +69,7 @@ static bool check_spelling(const Csv *csv, const Model *model, Error *error) {
   return true;
 }
 
-static bool bind_columns(Reader *reader, Error *error) {
+static bool bind_columns(AgentReader *reader, Error *error) {
   const Model *model = reader->world->model;
   reader->id = csv_find_column(reader->csv, "id");
   reader->type = csv_find_column(reader->csv, "type");
@@ -79,19 +80,19 @@ static bool bind_columns(Reader *reader, Error *error) {
     for (int part = 0; part < (model->fields.items[field].kind == VALUE_VECTOR ? model->box.dimensions : 1);
          part++) {
       int column = find_column(reader->csv, model, field, part);
-      if (column >= 0) LIST_PUSH(reader->bindings, (Binding){(size_t)column, field, part});
+      if (column >= 0) LIST_PUSH(reader->bindings, (ColumnBinding){(size_t)column, field, part});
     }
   if (csv_find_column(reader->csv, "cohesion") >= 0 && !model->physics.cohesive)
     return error_at(error, csv_origin(reader->csv),
                     "the file gives 'cohesion', but no type has any; add 'cohesion: 0' to one");
-  return reader->type >= 0 || reader->supply->type != NO_INDEX ||
+  return reader->type >= 0 || reader->source->type != NO_INDEX ||
          error_at(error, csv_origin(reader->csv),
                   "the model has several types; add a column 'type', or 'type' beside 'file' in the model");
 }
 
-static bool read_type(const Reader *reader, uint8_t *type, Error *error) {
+static bool read_type(const AgentReader *reader, uint8_t *type, Error *error) {
   const Model *model = reader->world->model;
-  const char *name = reader->type < 0 ? model->types.items[reader->supply->type].name
+  const char *name = reader->type < 0 ? model->types.items[reader->source->type].name
                                       : csv_text(reader->csv, (size_t)reader->type);
   for (int exact = 1; exact >= 0; exact--)
     for (*type = 0; *type < model->types.count; ++*type)
@@ -103,7 +104,7 @@ static bool read_type(const Reader *reader, uint8_t *type, Error *error) {
                   name, spelling_hint(&spelling));
 }
 
-static bool read_id(Reader *reader, uint64_t *id, Error *error) {
+static bool read_id(AgentReader *reader, uint64_t *id, Error *error) {
   double value = (double)reader->highest_id + 1;
   if (reader->id >= 0 && !csv_number(reader->csv, (size_t)reader->id, &value, error)) return false;
   if (value == 0)
@@ -117,21 +118,21 @@ static bool read_id(Reader *reader, uint64_t *id, Error *error) {
   return true;
 }
 
-static bool read_place(const Reader *reader, Place *place, Error *error) {
+static bool read_place(const AgentReader *reader, Position *position, Error *error) {
   const Box *box = reader->world->box;
   Vec point = {0};
   for (int axis = 0; axis < box->dimensions; axis++)
     if (!csv_number(reader->csv, (size_t)reader->position[axis], &point.at[axis], error)) return false;
-  *place = box_place(box, point, 0);
+  *position = box_position(box, point, 0);
   if (!box_contains(box, point))
     return error_at(error, csv_origin(reader->csv),
                     "the agent lies outside the space; check the units, or the space's 'size' and 'origin'");
-  return reader->sites || walls_allow(reader->world->model, box_point(box, *place)) ||
+  return reader->sites || walls_allow(reader->world->model, box_point(box, *position)) ||
          error_at(error, csv_origin(reader->csv),
                   "the agent lies on the wrong side of a wall; move it, or check the units");
 }
 
-static bool read_value(const Reader *reader, Binding binding, double *value, Error *error) {
+static bool read_value(const AgentReader *reader, ColumnBinding binding, double *value, Error *error) {
   const Field *field = &reader->world->model->fields.items[binding.field];
   bool truth = false;
   if (field->kind == VALUE_TRUTH ? !csv_truth(reader->csv, binding.column, &truth, error)
@@ -143,30 +144,30 @@ static bool read_value(const Reader *reader, Binding binding, double *value, Err
          error_at(error, csv_origin(reader->csv), "'%s' %s; correct it", field->name, objection);
 }
 
-static void note_sighting(const Reader *reader, Row row, long line) {
+static void note_sighting(const AgentReader *reader, Row row, long line) {
   const World *world = reader->world;
-  Sighting sighting = {world->agents.table.id[row], (uint64_t)(reader->supply - world->model->start.items),
+  IdOrigin sighting = {world->agents.table.id[row], (uint64_t)(reader->source - world->model->start.items),
                        line};
-  mail_post(reader->sightings, mail_home(world->comm, sighting.id), &sighting);
+  sparse_send(reader->sightings, sparse_home_rank(world->comm, sighting.id), &sighting);
   if (!reader->sites) return;
   sighting.id = reader->sites->of_agents(&world->agents)[row];
-  mail_post(reader->seats, mail_home(world->comm, sighting.id), &sighting);
+  sparse_send(reader->site_ids, sparse_home_rank(world->comm, sighting.id), &sighting);
 }
 
 // Every rank checks every row, so that all report the same one.
-static bool read_row(Reader *reader, bool keeps, Error *error) {
+static bool read_row(AgentReader *reader, bool keeps, Error *error) {
   World *world = reader->world;
   uint64_t id = 0;
   uint8_t type = 0;
   uint64_t site = 0;
-  Place place = {0};
+  Position position = {0};
   if (!read_id(reader, &id, error) || !read_type(reader, &type, error) ||
-      !(reader->site < 0 ? read_place(reader, &place, error)
+      !(reader->site < 0 ? read_place(reader, &position, error)
                          : csv_site_id(reader->csv, reader->site, &site, error)))
     return false;
   for (size_t i = 0; i < reader->bindings.count; i++) {
     double value = 0;
-    Binding binding = reader->bindings.items[i];
+    ColumnBinding binding = reader->bindings.items[i];
     if (types_hold(world->model->fields.items[binding.field].holders, type) &&
         !read_value(reader, binding, &value, error))
       return false;
@@ -176,21 +177,21 @@ static bool read_row(Reader *reader, bool keeps, Error *error) {
   Row row = world_add_agents(world, 1);
   world->agents.table.id[row] = id;
   world->agents.type[row] = type;
-  world->agents.place[row] = place;
+  world->agents.position[row] = position;
   if (reader->sites) {
     reader->sites->of_agents(&world->agents)[row] =
-        reader->site < 0 ? reader->sites->id_near(world->model, box_point(world->box, place)) : site;
+        reader->site < 0 ? reader->sites->id_near(world->model, box_point(world->box, position)) : site;
     LIST_PUSH(reader->lines, csv_origin(reader->csv).line);
   }
   note_sighting(reader, row, csv_origin(reader->csv).line);
   return true;
 }
 
-static void assign_values(const Reader *reader, Row first) {
+static void assign_values(const AgentReader *reader, Row first) {
   Agents *agents = &reader->world->agents;
   const Model *model = reader->world->model;
   for (size_t i = 0; i < reader->values.count; i++) {
-    Binding binding = reader->bindings.items[i % reader->bindings.count];
+    ColumnBinding binding = reader->bindings.items[i % reader->bindings.count];
     Row row = first + (Row)(i / reader->bindings.count);
     Vec value = agents_get(agents, model, binding.field, row);
     value.at[binding.part] = reader->values.items[i];
@@ -207,22 +208,23 @@ Csv *start_file_open(const Model *model, const char *path, Error *error) {
   return csv || needs_site ? csv : csv_open(path, axis_names, (size_t)model->box.dimensions, error);
 }
 
-static uint64_t read_file(Nursery *nursery, Reader reader, Error *error) {
+static uint64_t read_file(Initialiser *initialiser, AgentReader reader, Error *error) {
   const Comm *comm = reader.world->comm;
   const Table *table = &reader.world->agents.table;
   Row first = table->owned;
-  reader.csv = start_file_open(reader.world->model, reader.supply->path, error);
+  reader.csv = start_file_open(reader.world->model, reader.source->path, error);
   bool good =
       reader.csv && check_spelling(reader.csv, reader.world->model, error) && bind_columns(&reader, error);
   for (int turn = 0; good && csv_next(reader.csv, error); turn = (turn + 1) % comm->size)
-    good = (table->owned < table->capacity || nursery_has_room(nursery, 1, reader.supply->origin, error)) &&
+    good = (table->owned < table->capacity ||
+            initialiser_has_room(initialiser, 1, reader.source->origin, error)) &&
            read_row(&reader, turn == comm->rank, error);
   if (reader.sites && comm_agree(comm, error))
-    reader.sites->locate(reader.world, first, reader.supply->path, reader.lines.items, error);
+    reader.sites->locate(reader.world, first, reader.source->path, reader.lines.items, error);
   if (error->status == STATUS_OK) {
-    nursery_set_defaults(nursery, first, error);
+    initialiser_set_defaults(initialiser, first, error);
     assign_values(&reader, first);
-    nursery_apply(nursery, &reader.supply->settings, first, error);
+    initialiser_apply(initialiser, &reader.source->settings, first, error);
   }
   csv_close(reader.csv);
   free(reader.bindings.items);
@@ -231,11 +233,11 @@ static uint64_t read_file(Nursery *nursery, Reader reader, Error *error) {
   return reader.highest_id;
 }
 
-static uint64_t read_snapshot(Nursery *nursery, Reader reader, Error *error) {
+static uint64_t read_snapshot(Initialiser *initialiser, AgentReader reader, Error *error) {
   World *world = reader.world;
   const Table *table = &world->agents.table;
   Row first = table->owned;
-  start_snapshot_read(nursery, reader.supply, error);
+  start_snapshot_read(initialiser, reader.source, error);
   if (!comm_agree(world->comm, error)) return 0;
   for (Row row = first; row < table->owned; row++) {
     uint64_t id = table->id[row];
@@ -245,28 +247,28 @@ static uint64_t read_snapshot(Nursery *nursery, Reader reader, Error *error) {
   return (uint64_t)comm_largest(world->comm, (double)reader.highest_id);
 }
 
-static int in_reading_order(const Sighting *a, const Sighting *b) {
+static int in_reading_order(const IdOrigin *a, const IdOrigin *b) {
   return a->file != b->file ? (a->file > b->file) - (a->file < b->file)
                             : (a->line > b->line) - (a->line < b->line);
 }
 
 static int by_id(const void *first, const void *second) {
-  const Sighting *a = first, *b = second;
+  const IdOrigin *a = first, *b = second;
   return a->id != b->id ? (a->id > b->id) - (a->id < b->id) : in_reading_order(a, b);
 }
 
 // Sorting needs far less memory than a map of the ids would.
-static void refuse_twins(World *world, Mail *mail, bool of_sites, Error *error) {
-  mail_deliver(mail, world->comm);
-  Sighting *sightings = (Sighting *)mail->bytes.items;
-  if (mail_count(mail) > 1) qsort(sightings, mail_count(mail), sizeof *sightings, by_id);
-  const Sighting *again = NULL;
-  for (size_t i = 1; i < mail_count(mail); i++)
+static void refuse_twins(World *world, SparseExchange *exchange, bool of_sites, Error *error) {
+  sparse_exchange(exchange, world->comm);
+  IdOrigin *sightings = (IdOrigin *)exchange->bytes.items;
+  if (sparse_count(exchange) > 1) qsort(sightings, sparse_count(exchange), sizeof *sightings, by_id);
+  const IdOrigin *again = NULL;
+  for (size_t i = 1; i < sparse_count(exchange); i++)
     if (sightings[i].id == sightings[i - 1].id && (!again || in_reading_order(&sightings[i], again) < 0))
       again = &sightings[i];
   if (!again) return;
-  const Sighting *first = again - 1;
-  const Supply *files = world->model->start.items;
+  const IdOrigin *first = again - 1;
+  const Source *files = world->model->start.items;
   if (of_sites)
     error_at(error, (Origin){files[again->file].path, again->line},
              "site %" PRIu64 " already has the agent at %s:%ld, and a site holds one; move one of them",
@@ -281,20 +283,20 @@ static void refuse_twins(World *world, Mail *mail, bool of_sites, Error *error) 
              again->id, files[first->file].path, first->line);
 }
 
-uint64_t start_files_read(Nursery *nursery, Error *error) {
-  World *world = nursery->machine->world;
-  Mail sightings = MAIL_OF(Sighting), seats = MAIL_OF(Sighting);
-  Reader reader = {
-      .world = world, .sites = world->model->space->sites, .sightings = &sightings, .seats = &seats};
+uint64_t start_files_read(Initialiser *initialiser, Error *error) {
+  World *world = initialiser->machine->world;
+  SparseExchange sightings = SPARSE_EXCHANGE_OF(IdOrigin), site_ids = SPARSE_EXCHANGE_OF(IdOrigin);
+  AgentReader reader = {
+      .world = world, .sites = world->model->space->sites, .sightings = &sightings, .site_ids = &site_ids};
   for (size_t i = 0; i < world->model->start.count && comm_agree(world->comm, error); i++) {
-    reader.supply = &world->model->start.items[i];
-    if (reader.supply->kind == SUPPLY_FILE) reader.highest_id = read_file(nursery, reader, error);
-    if (reader.supply->kind == SUPPLY_SNAPSHOT) reader.highest_id = read_snapshot(nursery, reader, error);
+    reader.source = &world->model->start.items[i];
+    if (reader.source->kind == SOURCE_FILE) reader.highest_id = read_file(initialiser, reader, error);
+    if (reader.source->kind == SOURCE_SNAPSHOT) reader.highest_id = read_snapshot(initialiser, reader, error);
   }
   ids_take_over(&world->ids, world->agents.table.id, world->agents.table.owned, world->comm);
   refuse_twins(world, &sightings, false, error);
-  if (reader.sites) refuse_twins(world, &seats, true, error);
-  mail_free(&seats);
-  mail_free(&sightings);
+  if (reader.sites) refuse_twins(world, &site_ids, true, error);
+  sparse_free(&site_ids);
+  sparse_free(&sightings);
   return reader.highest_id;
 }

@@ -1,3 +1,4 @@
+// Makes starting agents from a snapshot.
 #include "population/start_snapshot.h"
 
 #include "formats/hdf5_reader.h"
@@ -26,7 +27,7 @@ static void read_types(Import *import) {
   const Model *model = import->world->model;
   uint8_t *types = import->world->agents.type + import->first_row;
   Arena arena = {0};
-  Texts names = hdf5_reader_words(&import->file, "agents/type", "names", &arena);
+  StringList names = hdf5_reader_words(&import->file, "agents/type", "names", &arena);
   int own_type[UINT8_MAX + 1];
   for (size_t theirs = 0; theirs <= UINT8_MAX; theirs++)
     own_type[theirs] = theirs < names.count ? types_find(model, names.items[theirs]) : NO_INDEX;
@@ -117,7 +118,7 @@ static void read_sites(Import *import) {
     sites->locate(world, import->first_row, import->origin.file, NULL, import->error);
 }
 
-static void read_agents(Import *import, Nursery *nursery, const Supply *supply) {
+static void read_agents(Import *import, Initialiser *initialiser, const Source *source) {
   World *world = import->world;
   import->first_row = world_add_agents(world, import->share.count);
   read_ids(import);
@@ -126,17 +127,17 @@ static void read_agents(Import *import, Nursery *nursery, const Supply *supply) 
     read_sites(import);
   else
     read_field(import, FIELD_POSITION);
-  if (is_going(import)) nursery_set_defaults(nursery, import->first_row, import->error);
+  if (is_going(import)) initialiser_set_defaults(initialiser, import->first_row, import->error);
   for (int field = FIELD_VELOCITY; field < (int)world->model->fields.count; field++)
     if (!world->model->fields.items[field].is_history) read_field(import, field);
-  if (is_going(import)) nursery_apply(nursery, &supply->settings, import->first_row, import->error);
+  if (is_going(import)) initialiser_apply(initialiser, &source->settings, import->first_row, import->error);
 }
 
-void start_snapshot_read(Nursery *nursery, const Supply *supply, Error *error) {
-  World *world = nursery->machine->world;
+void start_snapshot_read(Initialiser *initialiser, const Source *source, Error *error) {
+  World *world = initialiser->machine->world;
   Import import = {.world = world,
-                   .origin = {supply->path, 0},
-                   .file = hdf5_reader_open(supply->path),
+                   .origin = {source->path, 0},
+                   .file = hdf5_reader_open(source->path),
                    .first_row = world->agents.table.owned,
                    .error = error};
   if (hdf5_reader_has(&import.file, "identity"))
@@ -147,8 +148,9 @@ void start_snapshot_read(Nursery *nursery, const Supply *supply, Error *error) {
     error_at(error, import.origin, "a later holon wrote this; use that version");
   import.rows = hdf5_reader_shape(&import.file, "agents/id").rows;
   import.share = comm_share(world->comm, import.rows);
-  bool can_read = is_going(&import) && nursery_has_room(nursery, import.share.count, supply->origin, error);
-  if (!comm_any(world->comm, !can_read)) read_agents(&import, nursery, supply);
+  bool can_read =
+      is_going(&import) && initialiser_has_room(initialiser, import.share.count, source->origin, error);
+  if (!comm_any(world->comm, !can_read)) read_agents(&import, initialiser, source);
   if (!import.file.good)
     error_at(error, import.origin, "this is not a whole holon snapshot; give a file from a run's snapshots/");
   hdf5_reader_close(&import.file);

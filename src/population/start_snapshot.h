@@ -4,4 +4,4 @@
 #include "population/initialiser.h"
 
 // Not collective. Appends this rank's share of the rows, with their ids.
-void start_snapshot_read(Nursery *nursery, const Supply *supply, Error *error);
+void start_snapshot_read(Initialiser *initialiser, const Source *source, Error *error);

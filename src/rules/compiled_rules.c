@@ -1,10 +1,11 @@
+// Compiles the rules of a type into routines.
 #include "rules/compiled_rules.h"
 
 enum { FEWEST_KEYED_RULES = 4 };
 
-typedef enum { ALL_CONDITIONS, ALL_BUT_CLAIM, REACTION_ALONE } Selection;
+typedef enum { ALL_CONDITIONS, ALL_BUT_CLAIM, REACTION_ALONE } ConditionChoice;
 
-static bool is_selected(const Node *condition, Selection selection) {
+static bool is_selected(const Node *condition, ConditionChoice selection) {
   switch (selection) {
   case ALL_BUT_CLAIM: return !node_is_contested(condition);
   case REACTION_ALONE: return condition->op == OP_REACT;
@@ -14,7 +15,7 @@ static bool is_selected(const Node *condition, Selection selection) {
 
 // Cheap conditions go first, to spare the costly ones some agents. Conditions that are the same for every
 // agent are left to the caller.
-static NodeList select_conditions(const NodeList *conditions, Selection selection) {
+static NodeList select_conditions(const NodeList *conditions, ConditionChoice selection) {
   NodeList selected = {0};
   for (unsigned costly = 0; costly <= READS_COSTLY; costly += READS_COSTLY)
     for (size_t i = 0; i < conditions->count; i++) {
@@ -26,7 +27,8 @@ static NodeList select_conditions(const NodeList *conditions, Selection selectio
   return selected;
 }
 
-static const Routine *compile(Library *library, const Rule *rule, Selection selection, const Node *result) {
+static const Routine *compile(Library *library, const Rule *rule, ConditionChoice selection,
+                              const Node *result) {
   const ActionList *actions = selection == ALL_BUT_CLAIM ? &rule->invitations : &rule->actions;
   Recipe recipe = {select_conditions(&rule->conditions, selection), actions->items, actions->count, {result}};
   const Routine *routine = routine_compile(library, &recipe);
@@ -56,25 +58,26 @@ static const Node *key_of(const Rule *rule, int *value) {
   return NULL;
 }
 
-static void choose_key(Repertoire *repertoire) {
-  CompiledRule *rules = repertoire->rules.items;
+static void choose_key(CompiledRules *compiled_rules) {
+  CompiledRule *rules = compiled_rules->rules.items;
   size_t run = 0, longest = FEWEST_KEYED_RULES - 1;
   const Node *last = NULL;
   int value = 0;
-  for (size_t i = 0; i < repertoire->rules.count; i++) {
+  for (size_t i = 0; i < compiled_rules->rules.count; i++) {
     const Node *key = key_of(rules[i].rule, &value);
     run = key == last ? run + 1 : 1;
     last = key;
     if (!key || run <= longest) continue;
     longest = run;
-    repertoire->key = key;
+    compiled_rules->key = key;
   }
-  for (size_t i = 0; i < repertoire->rules.count; i++)
-    rules[i].key = repertoire->key && key_of(rules[i].rule, &value) == repertoire->key ? value : NO_INDEX;
+  for (size_t i = 0; i < compiled_rules->rules.count; i++)
+    rules[i].key =
+        compiled_rules->key && key_of(rules[i].rule, &value) == compiled_rules->key ? value : NO_INDEX;
 }
 
-Repertoire repertoire_compile(const Type *type, int process, uint32_t first_number, Library *library) {
-  Repertoire repertoire = {0};
+CompiledRules compiled_rules_compile(const Type *type, int process, uint32_t first_number, Library *library) {
+  CompiledRules compiled_rules = {0};
   for (uint32_t index = 0; index < type->rules.count; index++) {
     const Rule *rule = &type->rules.items[index];
     if (rule->process != process) continue;
@@ -82,19 +85,20 @@ Repertoire repertoire_compile(const Type *type, int process, uint32_t first_numb
     // Those whose partners have agreed met the other conditions when they asked.
     bool reacts = rule->invitations.count > 0;
     compiled.routine = compile(library, rule, reacts ? REACTION_ALONE : ALL_CONDITIONS, NULL);
-    if (rule->option == 1) repertoire.choice = routine_compile(library, &(Recipe){.results = {rule->choice}});
+    if (rule->option == 1)
+      compiled_rules.choice = routine_compile(library, &(Recipe){.results = {rule->choice}});
     for (size_t i = 0; i < rule->conditions.count; i++)
       if (node_is_contested(rule->conditions.items[i]))
         compiled.bid = compile(library, rule, ALL_BUT_CLAIM, rule->conditions.items[i]->argument[0]);
     for (GuardKind kind = 0; kind < GUARD_KINDS; kind++)
       compiled.guards[kind] = compile_guard(library, &rule->triggers.guards[kind]);
-    repertoire.any_only_drives |= rule->triggers.only_drives;
-    LIST_PUSH(repertoire.rules, compiled);
+    compiled_rules.any_only_drives |= rule->triggers.only_drives;
+    LIST_PUSH(compiled_rules.rules, compiled);
   }
-  choose_key(&repertoire);
-  return repertoire;
+  choose_key(&compiled_rules);
+  return compiled_rules;
 }
 
-void repertoire_free(Repertoire *repertoire) {
-  free(repertoire->rules.items);
+void compiled_rules_free(CompiledRules *compiled_rules) {
+  free(compiled_rules->rules.items);
 }

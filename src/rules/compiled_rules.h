@@ -9,7 +9,7 @@ enum { KEY_VALUES = 1024 };
 typedef struct {
   const Rule *rule;
   uint32_t number; // among all the types' rules
-  int key;         // the value that it needs of the repertoire's key, or NO_INDEX
+  int key;         // the value that it needs of the compiled rules' key, or NO_INDEX
   const Routine *routine;
   const Routine *guards[GUARD_KINDS]; // NULL where a guard has no conditions
   const Routine *bid;                 // gives the target of its claim, or sends its invitations; or NULL
@@ -20,9 +20,9 @@ typedef struct {
   bool any_only_drives;
   const Routine *choice; // gives the option that an agent takes; or NULL
   const Node *key; // a load that many of them compare with a whole number, as plans do their task; or NULL
-} Repertoire;
+} CompiledRules;
 
 // Those of one process or, given NO_INDEX, of none. They are numbered by their places among the type's rules,
 // from `first_number`.
-Repertoire repertoire_compile(const Type *type, int process, uint32_t first_number, Library *library);
-void repertoire_free(Repertoire *repertoire);
+CompiledRules compiled_rules_compile(const Type *type, int process, uint32_t first_number, Library *library);
+void compiled_rules_free(CompiledRules *compiled_rules);

@@ -1,3 +1,4 @@
+// Collects the actions that rules take, and commits them.
 #include "rules/effects.h"
 
 #include "rules/lanes.h"
@@ -6,9 +7,9 @@
 enum { TARGET_OPERAND = 3 };
 
 typedef struct {
-  Row target; // on its way to another rank, a ticket
+  Row target; // on its way to another rank, a remote index
   uint32_t ordinal;
-  uint64_t source, lot;
+  uint64_t source, priority;
   uint32_t turn;
   Vec value;
 } Influence;
@@ -17,7 +18,7 @@ void effects_begin(Effects *effects, Error *error) {
   effects->error = error;
   effects->requests.count = effects->births.count = effects->birth_settings.count = 0;
   effects->changing.count = 0;
-  effects->influences = MAIL_OF(Influence);
+  effects->influences = SPARSE_EXCHANGE_OF(Influence);
 }
 
 void effects_free(Effects *effects) {
@@ -30,7 +31,7 @@ void effects_free(Effects *effects) {
   free(effects->requests.items);
   free(effects->births.items);
   free(effects->birth_settings.items);
-  mail_free(&effects->influences);
+  sparse_free(&effects->influences);
 }
 
 // What others do to an agent: settings come first, then factors, then additions.
@@ -48,12 +49,12 @@ static void record_influences(Effects *effects, const Instruction *instruction, 
     Influence influence = {.target = target,
                            .ordinal = instruction->ordinal,
                            .source = table->id[rows[i]],
-                           .lot = effects_lot(world, table->id[rows[i]], table->id[target]),
+                           .priority = effects_priority(world, table->id[rows[i]], table->id[target]),
                            .turn = turn_of(instruction->action->kind),
                            .value = operand_vector(instruction->in, i)};
     int rank =
         target < table->owned ? world->comm->rank : halo_owner(&world->halo, target, &influence.target);
-    mail_post(&effects->influences, rank, &influence);
+    sparse_send(&effects->influences, rank, &influence);
   }
 }
 
@@ -66,7 +67,7 @@ static void refuse_motion(const Effects *effects, const Action *action) {
 
 static void record_motion(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
   const Action *action = instruction->action;
-  Motion *sums = action->kind == ACTION_PUSH ? effects->loads->push.items : effects->loads->shift.items;
+  Vec4f *sums = action->kind == ACTION_PUSH ? effects->forces->push.items : effects->forces->shift.items;
   if (!KERNEL_CALL(lanes_add_motion, instruction->in, rows, sums, count)) refuse_motion(effects, action);
 }
 
@@ -91,7 +92,7 @@ static void record_births(Effects *effects, const Instruction *instruction, cons
   }
 }
 
-static bool may_unseat(const Action *action) {
+static bool may_leave_body(const Action *action) {
   return action->kind == ACTION_REMOVE || action->kind == ACTION_DIVIDE ||
          (action->type && action->type->wakes) || (action->kind == ACTION_MOVE && action->target) ||
          (action_writes_field(action) && action->field < FIRST_VARIABLE && !action->on_newborn);
@@ -121,7 +122,7 @@ static void record_writes(Effects *effects, const Instruction *instruction, cons
 void effects_record(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
   const Action *action = instruction->action;
   if (effects->proxy && effects->proxy->record(effects->proxy->context, instruction, rows, count)) return;
-  for (size_t i = 0; effects->for_members && !action->target && may_unseat(action) && i < count; i++)
+  for (size_t i = 0; effects->for_members && !action->target && may_leave_body(action) && i < count; i++)
     LIST_PUSH(effects->changing, rows[i]);
   if (action_is_influence(action)) {
     record_influences(effects, instruction, rows, count);
@@ -168,9 +169,9 @@ bool effects_assign(World *world, const Action *action, Row row, Vec value, Erro
   const char *objection = agents_objection(action->field, value);
   if (objection) return refuse_value(world, action, objection, error);
   if (action->field == FIELD_POSITION) {
-    Place place = world->agents.place[row];
-    value = box_point(world->box, box_place(world->box, value, 0));
-    value = walls_land(model, box_point(world->box, place), value, place.radius);
+    Position position = world->agents.position[row];
+    value = box_point(world->box, box_position(world->box, value, 0));
+    value = walls_land(model, box_point(world->box, position), value, position.radius);
   }
   return agents_set(&world->agents, model, action->field, row, value);
 }
@@ -185,7 +186,7 @@ static Vec changed_value(const World *world, const Action *action, Row row, Vec 
 }
 
 // Without inertia, only whether a mass is 0 bears on motion.
-static void unseat(World *world, int field, Row row) {
+static void leave_body(World *world, int field, Row row) {
   const Agents *agents = &world->agents;
   if (!agents->is_adaptive) {
     if (field != FIELD_COHESION) mark(world, row, field == FIELD_MASS ? FATE_REWEIGHED : FATE_LEAVES);
@@ -199,11 +200,11 @@ static void displace(Effects *effects, const Action *action, Row row, Vec step) 
   World *world = effects->world;
   const Agents *agents = &world->agents;
   if (agents_attached(agents, row)) {
-    loads_engage(effects->loads, world, row);
+    forces_engage(effects->forces, world, row);
     if (agents->is_adaptive && agents->held[row] != HELD_PINNED && !vec_is_zero(step))
       mark(world, row, FATE_LEAVES);
   }
-  Motion *shift = &effects->loads->shift.items[row];
+  Vec4f *shift = &effects->forces->shift.items[row];
   motion_set(shift, vec_add(motion_vector(*shift), step));
   if (!vec_is_finite(motion_vector(*shift))) refuse_motion(effects, action);
 }
@@ -221,32 +222,32 @@ static void apply(Effects *effects, const Action *action, Row row, Vec value) {
   if (action->kind != ACTION_SET) value = changed_value(world, action, row, value);
   if (effects_assign(world, action, row, value, effects->error) && action->field < FIRST_VARIABLE &&
       world->agents.body)
-    unseat(world, action->field, row);
+    leave_body(world, action->field, row);
 }
 
-// An order that the state alone decides. The winner of the lot comes last, so that its setting stands.
+// An order that the state alone decides. The winner by priority comes last, so that its setting stands.
 static int in_order_of_effect(const void *first, const void *second) {
   const Influence *a = first, *b = second;
   if (a->target != b->target) return a->target < b->target ? -1 : 1;
   if (a->turn != b->turn) return a->turn < b->turn ? -1 : 1;
-  if (a->lot != b->lot) return a->lot > b->lot ? -1 : 1;
+  if (a->priority != b->priority) return a->priority > b->priority ? -1 : 1;
   if (a->source != b->source) return a->source > b->source ? -1 : 1;
   return (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
 
 void effects_deliver(Effects *effects, const Library *library) {
   World *world = effects->world;
-  Mail *mail = &effects->influences;
+  SparseExchange *exchange = &effects->influences;
   bool any = false;
   for (size_t i = 0; i < library->actions.count; i++) any |= action_is_influence(library->actions.items[i]);
   if (!any) return;
-  mail_deliver(mail, world->comm);
-  for (size_t i = 0; i < mail_count(mail); i++) {
-    Influence *influence = mail_record(mail, i);
-    if (mail->ranks.items[i] != world->comm->rank)
-      influence->target = halo_redeem(&world->halo, mail->ranks.items[i], influence->target);
+  sparse_exchange(exchange, world->comm);
+  for (size_t i = 0; i < sparse_count(exchange); i++) {
+    Influence *influence = sparse_record(exchange, i);
+    if (exchange->ranks.items[i] != world->comm->rank)
+      influence->target = halo_owned_row(&world->halo, exchange->ranks.items[i], influence->target);
     if (agents_attached(&world->agents, influence->target) &&
-        may_unseat(library->actions.items[influence->ordinal]))
+        may_leave_body(library->actions.items[influence->ordinal]))
       LIST_PUSH(effects->changing, influence->target);
   }
 }
@@ -254,12 +255,12 @@ void effects_deliver(Effects *effects, const Library *library) {
 static void apply_each(Effects *effects, Writes *writes) {
   const Row *row = writes->writers.items;
   const double *value = writes->values.items;
-  for (size_t k = 0; k < writes->deeds.count; k++) {
-    Deed deed = writes->deeds.items[k];
-    size_t count = deed.count;
-    bool is_vector = deed.action->value[1] != NULL;
+  for (size_t k = 0; k < writes->action_runs.count; k++) {
+    ActionRun action_run = writes->action_runs.items[k];
+    size_t count = action_run.count;
+    bool is_vector = action_run.action->value[1] != NULL;
     for (size_t i = 0; i < count; i++)
-      apply(effects, deed.action, *row++,
+      apply(effects, action_run.action, *row++,
             is_vector ? vec(value[i], value[count + i], value[2 * count + i]) : vec(value[i], 0, 0));
     value += is_vector ? 3 * count : count;
   }
@@ -280,9 +281,9 @@ void effects_commit_state(Effects *effects) {
 void effects_commit(Effects *effects, const Library *library) {
   apply_each(effects, &effects->body);
   Influence *influences = (Influence *)effects->influences.bytes.items;
-  size_t count = mail_count(&effects->influences);
+  size_t count = sparse_count(&effects->influences);
   if (count > 1) qsort(influences, count, sizeof *influences, in_order_of_effect);
   for (size_t i = 0; i < count; i++)
     apply(effects, library->actions.items[influences[i].ordinal], influences[i].target, influences[i].value);
-  mail_free(&effects->influences);
+  sparse_free(&effects->influences);
 }

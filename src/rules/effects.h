@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 #include "motion/forces.h"
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 #include "rules/reactions.h"
 #include "rules/writes.h"
 
@@ -31,7 +31,7 @@ typedef struct {
 // Start with the world and the loads, and zeros.
 typedef struct Effects {
   World *world;
-  Loads *loads;
+  Forces *forces;
   Error *error;
   const Proxy *proxy;   // or NULL
   Writes state, body;   // to one's own state variables, and built-in fields
@@ -39,7 +39,7 @@ typedef struct Effects {
   Writes members_state; // is kept apart, since each change must be noticed
   RowList changing;     // the members that may be about to leave their bodies, some of them twice
 
-  Mail influences; // on other agents
+  SparseExchange influences; // on other agents
   Requests requests;
   Reactions reactions;
   // An agent's births and their settings are in the order of its rules.
@@ -61,9 +61,9 @@ void effects_commit(Effects *effects, const Library *library);
 void effects_refuse_nan(Effects *effects, const Action *action);
 // Sets a field now, or says in `error` why it cannot take the value. Returns whether that changed it.
 bool effects_assign(World *world, const Action *action, Row row, Vec value, Error *error);
-// An agent's turn in this step, when several want the same thing: the lowest lot wins, and then the lowest
-// id.
-static inline uint64_t effects_lot(const World *world, uint64_t id, uint64_t rival_for) {
+// An agent's turn in this step, when several want the same thing: the lowest priority wins, and then the
+// lowest id.
+static inline uint64_t effects_priority(const World *world, uint64_t id, uint64_t rival_for) {
   return random_word(random_key(world->model->seed, world->step, PURPOSE_RIVALRY), id, rival_for);
 }
 static inline Vec operand_vector(const double *const in[], size_t lane) {

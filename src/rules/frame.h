@@ -7,13 +7,13 @@
 #include <string.h>
 
 typedef struct Frame {
-  Row rows[BLOCK + MOST_LANES], others[BLOCK + MOST_LANES];
-  uint32_t slots[BLOCK + MOST_LANES]; // an agent's place in its block; for a pair, its agent's lane
+  Row rows[BLOCK + MAX_LANES], others[BLOCK + MAX_LANES];
+  uint32_t slots[BLOCK + MAX_LANES]; // an agent's place in its block; for a pair, its agent's lane
   size_t count;
 } Frame;
 
 // Kernels read whole vectors, so a list must go on with rows that exist.
 static inline Row *rows_padded(Row *rows, size_t count) {
-  memset(rows + count, 0, MOST_LANES * sizeof(Row));
+  memset(rows + count, 0, MAX_LANES * sizeof(Row));
   return rows;
 }

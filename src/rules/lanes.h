@@ -26,18 +26,18 @@ KERNEL_DECLARE(void, lanes_random, RandomKey key, const uint64_t *ids, const Row
 KERNEL_DECLARE(void, lanes_offset, const Agents *agents, const Row *rows, const Row *others,
                double *const out[], double *lengths, size_t count);
 // Adds three registers to the rows' sums. False if any of those is then not finite.
-KERNEL_DECLARE(bool, lanes_add_motion, const double *const in[], const Row *rows, Motion *sums, size_t count);
+KERNEL_DECLARE(bool, lanes_add_motion, const double *const in[], const Row *rows, Vec4f *sums, size_t count);
 
 // Terms that pairs have given, in a run for each agent. A whole vector may be read at any term.
 typedef struct {
   const double *values[3];
-  size_t count;                                                       // of runs
-  uint32_t lanes[BLOCK + MOST_LANES], starts[BLOCK + MOST_LANES + 1]; // each run ends where the next starts
-} Runs;
+  size_t count;                                                     // of runs
+  uint32_t lanes[BLOCK + MAX_LANES], starts[BLOCK + MAX_LANES + 1]; // each run ends where the next starts
+} TermRuns;
 
 // Adds the pairs of one agent, which must fit.
 KERNEL_DECLARE(void, lanes_add_pairs, Frame *pairs, Row row, uint32_t lane, const Row *others, size_t count);
 // Fills in all but the values.
-KERNEL_DECLARE(void, lanes_find_runs, const Frame *pairs, Runs *runs);
+KERNEL_DECLARE(void, lanes_find_runs, const Frame *pairs, TermRuns *runs);
 // Puts each run's sums in its lane. They are the same in any order of the terms.
-KERNEL_DECLARE(void, lanes_sum, const Runs *runs, double *const out[]);
+KERNEL_DECLARE(void, lanes_sum, const TermRuns *runs, double *const out[]);

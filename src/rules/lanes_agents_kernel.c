@@ -24,7 +24,7 @@ SIMD Doubles unsigned_half(Words words, int half, double added) {
 void KERNEL(lanes_load_vector)(const Agents *agents, int field, const Row *rows, double *const out[],
                                size_t count) {
   const Vec origin = agents->box->origin, quantum = agents->box->quantum;
-  const void *records = field == FIELD_POSITION ? (const void *)agents->place : agents->motion;
+  const void *records = field == FIELD_POSITION ? (const void *)agents->position : agents->motion;
   double *const results[] = {out[0], out[1], out[2]};
   for (size_t i = 0; i < count; i += LANES) {
     Quads found = fetch_quads(records, rows + i);
@@ -52,7 +52,7 @@ SIMD void load_bytes(const uint8_t *column, const Row *rows, double *out, size_t
 
 void KERNEL(lanes_load)(const Agents *agents, const Model *model, int field, int part, const Row *rows,
                         double *out, size_t count) {
-  const void *records = field == FIELD_MASS ? (const void *)agents->motion : agents->place;
+  const void *records = field == FIELD_MASS ? (const void *)agents->motion : agents->position;
   if (field == FIELD_RADIUS || field == FIELD_MASS)
     for (size_t i = 0; i < count; i += LANES) store_floats(out + i, fetch_quads(records, rows + i).at[3]);
   else if (field == FIELD_TYPE || model->fields.items[field].kind == VALUE_TRUTH)
@@ -79,32 +79,32 @@ void KERNEL(lanes_random)(RandomKey key, const uint64_t *ids, const Row *rows, c
                                   others ? fetch_ids(other_ids, others + i, second) : NULL);
     // As random_fraction().
 #pragma GCC unroll 4
-    for (int part = 0; part < MOST_RESULTS; part++)
+    for (int part = 0; part < MAX_RESULTS; part++)
       for (int half = 0; out[part] && half < 2; half++)
         doubles_store(out[part] + i + half * DOUBLES, unsigned_half(bits.at[part], half, 0.5) * 0x1p-32);
   }
 }
 
 // An agent has many pairs in a row, so a vector of them seldom has more than two agents.
-SIMD Quads fetch_repeated(const Place *places, const Row *rows) {
+SIMD Quads fetch_repeated(const Position *positions, const Row *rows) {
   Words listed = simd_load(rows);
   Row front = rows[0], back = rows[LANES - 1];
   if (simd_unequal(listed, simd_words(front)) & simd_unequal(listed, simd_words(back)))
-    return simd_gather_quads(places, rows);
+    return simd_gather_quads(positions, rows);
   Quads found = {0};
   for (int axis = 0; axis < 3; axis++)
-    found.at[axis] = (Words)simd_choose(listed == front, (Floats)simd_words(places[front].at[axis]),
-                                        (Floats)simd_words(places[back].at[axis]));
+    found.at[axis] = (Words)simd_choose(listed == front, (Floats)simd_words(positions[front].at[axis]),
+                                        (Floats)simd_words(positions[back].at[axis]));
   return found;
 }
 
 void KERNEL(lanes_offset)(const Agents *agents, const Row *rows, const Row *others, double *const out[],
                           double *lengths, size_t count) {
   const Vec quantum = agents->box->quantum;
-  const Place *places = agents->place;
+  const Position *positions = agents->position;
   double *const results[] = {out[0], out[1], out[2]};
   for (size_t i = 0; i < count; i += LANES) {
-    Quads from = fetch_repeated(places, rows + i), to = simd_gather_quads(places, others + i);
+    Quads from = fetch_repeated(positions, rows + i), to = simd_gather_quads(positions, others + i);
 #pragma GCC unroll 2
     for (int half = 0; half < 2; half++) {
       size_t at = i + (size_t)half * DOUBLES;
@@ -120,8 +120,8 @@ void KERNEL(lanes_offset)(const Agents *agents, const Row *rows, const Row *othe
   }
 }
 
-bool KERNEL(lanes_add_motion)(const double *const in[], const Row *rows, Motion *sums, size_t count) {
-  typedef float Record __attribute__((vector_size(sizeof(Motion)), aligned(4), may_alias));
+bool KERNEL(lanes_add_motion)(const double *const in[], const Row *rows, Vec4f *sums, size_t count) {
+  typedef float Record __attribute__((vector_size(sizeof(Vec4f)), aligned(4), may_alias));
   // Only a finite number times 0 is 0.
   Words wide_doubts = {0};
   Quad doubts = {0};
@@ -134,7 +134,7 @@ bool KERNEL(lanes_add_motion)(const double *const in[], const Row *rows, Motion 
     simd_store_quads(added, parts);
     size_t taken = count - i < LANES ? count - i : LANES;
     if (taken == LANES && are_consecutive(rows + i)) {
-      Motion *first = sums + rows[i];
+      Vec4f *first = sums + rows[i];
       for (size_t lane = 0; lane < LANES; lane += LANES / 4) {
         Floats sum = (Floats)simd_load(first + lane) + (Floats)simd_load(added + lane);
         simd_store(first + lane, (Words)sum);

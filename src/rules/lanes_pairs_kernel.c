@@ -12,7 +12,7 @@ void KERNEL(lanes_add_pairs)(Frame *pairs, Row row, uint32_t lane, const Row *ot
   pairs->count = at + count;
 }
 
-void KERNEL(lanes_find_runs)(const Frame *pairs, Runs *runs) {
+void KERNEL(lanes_find_runs)(const Frame *pairs, TermRuns *runs) {
   size_t count = pairs->count, found = count > 0;
   runs->starts[0] = 0;
   for (uint32_t i = 1; i < count; i += LANES) {
@@ -77,19 +77,19 @@ SIMD PartValues find_rounders(const double *const terms[3], int parts, size_t be
 SIMD PartValues add_rounded(const double *const terms[3], int parts, size_t begin, size_t count,
                             const double rounders[4]) {
   size_t whole = (count - 1) / DOUBLES * DOUBLES;
-  Longs places[3] = {0};
+  Longs positions[3] = {0};
   Doubles rounder[3];
   for (int part = 0; part < parts; part++) {
     rounder[part] = doubles_of(rounders[part]);
-    places[part] = (Longs)(doubles_load_first(terms[part] + begin + whole, count - whole) + rounder[part]);
+    positions[part] = (Longs)(doubles_load_first(terms[part] + begin + whole, count - whole) + rounder[part]);
   }
   for (size_t i = begin; i < begin + whole; i += DOUBLES)
     for (int part = 0; part < parts; part++)
-      places[part] += (Longs)(doubles_load(terms[part] + i) + rounder[part]);
+      positions[part] += (Longs)(doubles_load(terms[part] + i) + rounder[part]);
   // Each lane of each vector has brought the rounder's bits with it, and one lot of them must stay.
   PartValues all;
   memcpy(&all, rounders, sizeof all);
-  return (PartValues)(folded(places, true) - (PartBits)all * (whole + DOUBLES - 1)) - all;
+  return (PartValues)(folded(positions, true) - (PartBits)all * (whole + DOUBLES - 1)) - all;
 }
 
 // Two terms have only one order. Near to overflowing, only the terms that have done so count.
@@ -101,7 +101,7 @@ static double unrounded_sum(const double *terms, size_t count) {
   return sum;
 }
 
-SIMD void sum_parts(const Runs *runs, const double *const terms[3], double *const out[3], int parts) {
+SIMD void sum_parts(const TermRuns *runs, const double *const terms[3], double *const out[3], int parts) {
   // Finding all the rounders first gives the processor independent work to overlap.
   _Alignas(PartValues) double rounders[BLOCK][4];
   for (size_t run = 0; run < runs->count; run++) {
@@ -120,7 +120,7 @@ SIMD void sum_parts(const Runs *runs, const double *const terms[3], double *cons
   }
 }
 
-void KERNEL(lanes_sum)(const Runs *runs, double *const out[]) {
+void KERNEL(lanes_sum)(const TermRuns *runs, double *const out[]) {
   const double *terms[3] = {0};
   double *sums[3] = {0};
   int parts = 0;

@@ -1,3 +1,4 @@
+// Interprets the instructions of a routine, for a block of agents at a time.
 #include "rules/machine.h"
 
 #include "rules/lanes.h"
@@ -5,14 +6,14 @@
 
 #include <string.h>
 
-void machine_init(Machine *machine, World *world, Loads *loads) {
+void machine_init(Machine *machine, World *world, Forces *forces) {
   const Model *model = world->model;
   *machine = (Machine){.world = world,
 
                        .neighbours = neighbours_create(world),
-                       .effects = {.world = world, .loads = loads},
+                       .effects = {.world = world, .forces = forces},
                        .values = NEW(double, model->graph.nodes.count),
-                       .acquaintances = NEW(Acquaintances, model->searches.count),
+                       .neighbour_cache = NEW(NeighbourCache, model->searches.count),
                        .native_columns = native_columns_create(model)};
   for (size_t serial = 0; serial < model->graph.nodes.count; serial++) {
     const Node *node = model->graph.nodes.items[serial];
@@ -26,8 +27,8 @@ void machine_init(Machine *machine, World *world, Loads *loads) {
 
 void machine_free(Machine *machine) {
   for (size_t i = 0; i < machine->world->model->searches.count; i++)
-    free(machine->acquaintances[i].found.items);
-  free(machine->acquaintances);
+    free(machine->neighbour_cache[i].found.items);
+  free(machine->neighbour_cache);
   for (int i = 0; i < 3; i++) free(machine->terms.values[i].items);
   free(machine->terms.others.items);
   free(machine->native_columns);
@@ -85,8 +86,8 @@ void machine_load(const Machine *machine, const Node *load, const Row *rows, siz
 static void load(const Machine *machine, const Instruction *instruction, Frame *frame) {
   const World *world = machine->world;
   const Node *node = instruction->node;
-  Row scratch[BLOCK + MOST_LANES], *rows = rows_padded(named_rows(instruction, frame, scratch), frame->count);
-  double *out[MOST_RESULTS];
+  Row scratch[BLOCK + MAX_LANES], *rows = rows_padded(named_rows(instruction, frame, scratch), frame->count);
+  double *out[MAX_RESULTS];
   wanted_results(&machine->library, instruction, out);
   if (node_loads_whole_vector(node))
     KERNEL_CALL(lanes_load_vector, &world->agents, node->index, rows, out, frame->count);
@@ -103,12 +104,12 @@ static void load(const Machine *machine, const Instruction *instruction, Frame *
 
 static void draw(const Machine *machine, const Instruction *instruction, Frame *frame) {
   const World *world = machine->world;
-  double *out[MOST_RESULTS];
+  double *out[MAX_RESULTS];
   wanted_results(&machine->library, instruction, out);
   const Node *node = instruction->node;
   RandomKey key = random_key(world->model->seed, world->step, (uint64_t)node->index);
   if (node->op == OP_RANDOM_POINT)
-    whereabouts_draw(world, instruction, frame->rows, frame->others, frame->count, key);
+    region_query_random_point(world, instruction, frame->rows, frame->others, frame->count, key);
   else
     KERNEL_CALL(lanes_random, key, world->agents.table.id, rows_padded(frame->rows, frame->count),
                 node->part == SITE_MARK ? world->model->space->sites->ids(world) : world->agents.table.id,
@@ -116,8 +117,8 @@ static void draw(const Machine *machine, const Instruction *instruction, Frame *
 }
 
 static void find_offsets(const Machine *machine, const Instruction *instruction, Frame *frame) {
-  Row scratch[BLOCK + MOST_LANES];
-  double *out[MOST_RESULTS];
+  Row scratch[BLOCK + MAX_LANES];
+  double *out[MAX_RESULTS];
   wanted_results(&machine->library, instruction, out);
   KERNEL_CALL(lanes_offset, &machine->world->agents, rows_padded(frame->rows, frame->count),
               rows_padded(named_rows(instruction, frame, scratch), frame->count), instruction->out,
@@ -137,7 +138,7 @@ static void sample_field(const Machine *machine, const Instruction *instruction,
   const World *world = machine->world;
   const Node *node = instruction->node;
   Points points = {{instruction->in[0], instruction->in[1], instruction->in[2]}, count};
-  double *out[MOST_RESULTS];
+  double *out[MAX_RESULTS];
   wanted_results(&machine->library, instruction, out);
   node->type->sample(world, node->index, &points, out, machine->effects.error);
 }
@@ -157,9 +158,9 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   case OP_RANDOM_POINT: draw(machine, instruction, frame); break;
   case OP_INSIDE:
   case OP_DISTANCE:
-  case OP_ROUTE: whereabouts_ask(world->model, instruction, count); break;
+  case OP_ROUTE: region_query(world->model, instruction, count); break;
   case OP_SAMPLE: sample_field(machine, instruction, count); break;
-  case OP_CLEAR: whereabouts_look(world, instruction, frame->rows, count); break;
+  case OP_CLEAR: region_query_clear(world, instruction, frame->rows, count); break;
   case OP_OTHER:
     for (size_t i = 0; i < count; i++) out[i] = frame->others[i];
     break;

@@ -16,7 +16,7 @@ typedef struct {
   RowList found;
   bool sought[BLOCK]; // by slot
   Range ranges[BLOCK];
-} Acquaintances;
+} NeighbourCache;
 
 // What the pairs of one agent have given.
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct Machine {
   double *values;     // by serial, for the nodes that are the same for all agents
   NodeList scheduled; // those among them that depend on the step
   uint64_t block;
-  Acquaintances *acquaintances; // by search
+  NeighbourCache *neighbour_cache; // by search
   Terms terms;
   NativeColumn *native_columns;
   const double *const *cluster_answers; // by question and then by row, while measures are taken
@@ -46,7 +46,7 @@ typedef struct Machine {
   double (*stores)[BLOCK];              // the caller's, for CODE_STORE
 } Machine;
 
-void machine_init(Machine *machine, World *world, Loads *loads);
+void machine_init(Machine *machine, World *world, Forces *forces);
 void machine_free(Machine *machine);
 // Brings what is the same for all agents up to date with the world's step, and with totals put in `values`.
 void machine_prepare(Machine *machine);

@@ -6,14 +6,14 @@
 #include <string.h>
 
 // Searches for those agents of the frame for which no earlier rule has.
-static const Acquaintances *acquaint(Machine *machine, int search, const Frame *frame) {
-  Acquaintances *known = &machine->acquaintances[search];
+static const NeighbourCache *acquaint(Machine *machine, int search, const Frame *frame) {
+  NeighbourCache *known = &machine->neighbour_cache[search];
   if (known->block != machine->block) {
     known->block = machine->block;
     known->found.count = 0;
     memset(known->sought, 0, sizeof known->sought);
   }
-  Row rows[BLOCK + MOST_LANES];
+  Row rows[BLOCK + MAX_LANES];
   uint32_t slots[BLOCK] = {0};
   size_t count = 0, bounds[1 + BLOCK];
   for (size_t lane = 0; lane < frame->count; lane++) {
@@ -25,7 +25,7 @@ static const Acquaintances *acquaint(Machine *machine, int search, const Frame *
   if (count == 0) return known;
   bounds[0] = known->found.count;
   neighbours_find(&machine->neighbours, search, rows_padded(rows, count), count, &known->found, bounds + 1);
-  LIST_RESERVE(known->found, known->found.count + MOST_LANES);
+  LIST_RESERVE(known->found, known->found.count + MAX_LANES);
   for (size_t i = 0; i < count; i++) known->ranges[slots[i]] = (Range){bounds[i], bounds[i + 1] - bounds[i]};
   return known;
 }
@@ -44,12 +44,12 @@ static Row least_neighbour(const double *values, const Row *others, size_t count
   return others[best];
 }
 
-static void combine(const Machine *machine, const Instruction *instruction, const Runs *runs,
+static void combine(const Machine *machine, const Instruction *instruction, const TermRuns *runs,
                     const Frame *askers, const Row *others) {
   const World *world = machine->world;
   Op op = instruction->node->op;
   bool of_sites = world->model->searches.items[instruction->node->index].sites != NO_SITES;
-  double *out[MOST_RESULTS];
+  double *out[MAX_RESULTS];
   wanted_results(&machine->library, instruction, out);
   if (op == OP_NEIGHBOUR_SUM) KERNEL_CALL(lanes_sum, runs, out);
   double *answers = instruction->out[op == OP_NEIGHBOUR_SUM ? NEIGHBOUR_COUNT_PART : 0];
@@ -66,7 +66,7 @@ static void combine(const Machine *machine, const Instruction *instruction, cons
 
 // For a frame that holds all the pairs of its agents, in the runs given. Empties both.
 static void visit_pairs(Machine *machine, const Instruction *instruction, const Frame *askers, Frame *pairs,
-                        Runs *runs) {
+                        TermRuns *runs) {
   size_t before = pairs->count;
   machine_run(machine, instruction->inner, pairs);
   if (instruction->code == CODE_COMPUTE && pairs->count > 0) {
@@ -77,7 +77,7 @@ static void visit_pairs(Machine *machine, const Instruction *instruction, const 
 }
 
 #define APPEND(list, at, source, added)                                                                      \
-  (LIST_RESERVE(list, (at) + (added) + MOST_LANES),                                                          \
+  (LIST_RESERVE(list, (at) + (added) + MAX_LANES),                                                           \
    memcpy((list).items + (at), source, (added) * sizeof *(list).items))
 
 // For an agent with more neighbours than a frame holds, whose terms must be kept until all are known.
@@ -98,7 +98,7 @@ static void visit_crowd(Machine *machine, const Instruction *instruction, const 
     kept += pairs.count;
   }
   if (instruction->code != CODE_COMPUTE || kept == 0) return;
-  Runs runs = {.count = 1, .lanes = {lane}, .starts = {0, (uint32_t)kept}};
+  TermRuns runs = {.count = 1, .lanes = {lane}, .starts = {0, (uint32_t)kept}};
   for (int part = 0; part < 3; part++) runs.values[part] = terms->values[part].items;
   combine(machine, instruction, &runs, askers, terms->others.items);
 }
@@ -106,7 +106,7 @@ static void visit_crowd(Machine *machine, const Instruction *instruction, const 
 // The answers of an agent that has no neighbours.
 static void clear_answers(const Library *library, const Instruction *instruction, size_t count) {
   Op op = instruction->node->op;
-  for (int part = 0; op == OP_NEIGHBOUR_SUM && part < MOST_RESULTS; part++)
+  for (int part = 0; op == OP_NEIGHBOUR_SUM && part < MAX_RESULTS; part++)
     if (instruction->out[part] != library->discard) memset(instruction->out[part], 0, count * sizeof(double));
   double none = op == OP_NEIGHBOUR_MIN ? INFINITY : NO_INDEX;
   for (size_t lane = 0; op != OP_NEIGHBOUR_SUM && lane < count; lane++) instruction->out[0][lane] = none;
@@ -123,7 +123,7 @@ void machine_visit_neighbours(Machine *machine, const Instruction *instruction, 
       space->count_neighbours(machine, instruction->node->index, frame,
                               instruction->out[NEIGHBOUR_COUNT_PART]))
     return;
-  const Acquaintances *known =
+  const NeighbourCache *known =
       acquaint(machine, asks ? instruction->node->index : instruction->action->search, frame);
   for (size_t lane = 0; machine->stores && lane < frame->count; lane++)
     machine->pairs_visited += known->ranges[frame->slots[lane]].count;
@@ -141,7 +141,7 @@ void machine_visit_neighbours(Machine *machine, const Instruction *instruction, 
     count += known->ranges[frame->slots[lane]].count > 0;
   }
   _Alignas(CACHE_LINE) Frame pairs;
-  Runs runs;
+  TermRuns runs;
   pairs.count = runs.count = runs.starts[0] = 0;
   for (int part = 0; part < 3; part++) runs.values[part] = routine_results(instruction->inner)[part];
   for (const uint32_t *lane = lanes; lane < lanes + count; lane++) {

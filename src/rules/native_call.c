@@ -1,3 +1,4 @@
+// Calls a behaviour that is written in C.
 #include "rules/native_call.h"
 
 #include <string.h>

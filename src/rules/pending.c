@@ -1,3 +1,4 @@
+// Tracks which rules each member of a body must run again.
 #include "rules/pending.h"
 
 #include <string.h>
@@ -22,7 +23,7 @@ Pending pending_create(World *world) {
 
 void pending_free(Pending *pending) {
   void *lists[] = {pending->reminders.items, pending->changed.items, pending->sources.items,
-                   pending->fellows.items, pending->sieve.marks.items};
+                   pending->siblings.items, pending->sieve.marks.items};
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
 }
 
@@ -71,27 +72,27 @@ static void take_changed(Pending *pending) {
   }
 }
 
-static void tell_fellows(Pending *pending) {
+static void tell_siblings(Pending *pending) {
   World *world = pending->world;
   Agents *agents = &world->agents;
   const RowList *changed = &pending->changed;
-  if (changed->count * MEMBERS_PER_SEARCH > world->rota.held) {
+  if (changed->count * MEMBERS_PER_SEARCH > world->active.held) {
     add_neighbourly_to_all(world, true, false);
     return;
   }
   for (size_t first = 0; first < changed->count; first += BATCH) {
-    Row rows[BATCH + MOST_LANES] = {0};
+    Row rows[BATCH + MAX_LANES] = {0};
     size_t count = 0, ends[1 + BATCH] = {0};
     for (size_t i = first; i < changed->count && i < first + BATCH; i++) {
       Row row = rows[count] = changed->items[i];
       count += agents->held[row] != HELD_NOT;
       if (agents->held[row] == HELD_MOVING) world_catch_up(world, row < agents->table.owned ? row : ROW_NONE);
     }
-    pending->fellows.count = 0;
-    world_fellows(world, rows, count, &pending->fellows, ends + 1);
+    pending->siblings.count = 0;
+    world_siblings(world, rows, count, &pending->siblings, ends + 1);
     for (size_t i = 0; i < count; i++)
       for (size_t k = ends[i]; k < ends[i + 1]; k++)
-        agents_heed_contact(agents, pending->fellows.items[k], rows[i]);
+        agents_heed_contact(agents, pending->siblings.items[k], rows[i]);
   }
 }
 
@@ -102,24 +103,25 @@ static void tell_those_near(Pending *pending, bool of_movers) {
   RowList *sources = &pending->sources;
   sources->count = 0;
   for (size_t i = 0; i < pending->changed.count; i++) LIST_PUSH(*sources, pending->changed.items[i]);
-  for (Row row = world->pair_list.resting.count; of_movers && row < agents->table.count; row++)
+  for (Row row = world->pair_list.sleeping.count; of_movers && row < agents->table.count; row++)
     if (!agents_are_at_rest(agents, row) && types_hold(pending->near, agents->type[row]))
       LIST_PUSH(*sources, row);
   if (sources->count == 0) return;
   world_catch_up(world, ROW_NONE);
-  bool is_sifted = sources->count * MEMBERS_PER_SEARCH <= world->rota.held;
-  if (is_sifted) sieve_fill(&pending->sieve, world->box, agents->place, sources, pending->reach);
+  bool is_sifted = sources->count * MEMBERS_PER_SEARCH <= world->active.held;
+  if (is_sifted) sieve_fill(&pending->sieve, world->box, agents->position, sources, pending->reach);
   for (Row row = 0, owned = agents->table.owned; row < owned; row++)
-    if (agents_are_at_rest(agents, row) && (!is_sifted || sieve_passes(&pending->sieve, &agents->place[row])))
+    if (agents_are_at_rest(agents, row) &&
+        (!is_sifted || sieve_passes(&pending->sieve, &agents->position[row])))
       remind(pending, row, agents_triggers(agents, row)->by_proximity);
 }
 
 static void heed_changes(Pending *pending, bool of_movers) {
   if (!pending->heeds_contacts && !pending->heeds_proximity) return;
   take_changed(pending);
-  if (pending->world->rota.held == 0) return;
-  if (pending->heeds_contacts && pending->changed.count > 0) tell_fellows(pending);
-  if (pending->heeds_proximity && pending->world->rota.at_rest > 0) tell_those_near(pending, of_movers);
+  if (pending->world->active.held == 0) return;
+  if (pending->heeds_contacts && pending->changed.count > 0) tell_siblings(pending);
+  if (pending->heeds_proximity && pending->world->active.at_rest > 0) tell_those_near(pending, of_movers);
 }
 
 // On the adaptive schedule, those who touched a departed member have been told already.
@@ -129,7 +131,7 @@ void pending_begin_step(Pending *pending) {
   if (pending->departures != world->departures && (of_contacts || pending->heeds_proximity))
     add_neighbourly_to_all(world, of_contacts, true);
   pending->departures = world->departures;
-  if (pending->heeds_contacts && world->rota.held > 0) heed_contacts(pending);
+  if (pending->heeds_contacts && world->active.held > 0) heed_contacts(pending);
   heed_changes(pending, true);
 }
 

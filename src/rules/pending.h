@@ -19,7 +19,7 @@ typedef struct {
   double reach;
   uint64_t departures;      // the world's, when they were last heeded
   LIST(Reminder) reminders; // of the members that had a neighbour in this step that may be gone in the next
-  RowList changed, sources, fellows; // scratch
+  RowList changed, sources, siblings; // scratch
   Sieve sieve;
 } Pending;
 

@@ -1,3 +1,4 @@
+// The vector loop that finds the members with rules pending.
 #include "base/simd.h"
 #include "rules/pending.h"
 

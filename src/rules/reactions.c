@@ -1,3 +1,4 @@
+// Finds the sets of agents that agree to react.
 #include "rules/reactions.h"
 
 #include "base/random.h"
@@ -6,8 +7,8 @@
 
 enum { ACCEPTED = 1, REFUSED = 2, JOINS = 4 };
 
-static void lower(uint64_t *pledge, uint64_t lot) {
-  *pledge = lot < *pledge ? lot : *pledge;
+static void lower(uint64_t *pledge, uint64_t priority) {
+  *pledge = priority < *pledge ? priority : *pledge;
 }
 
 // An agent that has reacted in this step pledges nothing.
@@ -18,11 +19,11 @@ static void take_pledges(Reactions *reactions, World *world) {
   uint64_t *pledge = memset(reactions->pledge.items, 0xff, agents->table.count * sizeof *pledge);
   for (size_t i = 0; i < reactions->invitations.count; i++) {
     Invitation *invitation = &reactions->invitations.items[i];
-    invitation->lot =
+    invitation->priority =
         random_word(key, agents->table.id[invitation->host], (uint64_t)invitation->action->subject) >> 1;
     if (agents->reaction[invitation->host]) continue;
-    lower(&pledge[invitation->host], invitation->lot);
-    if (!agents->reaction[invitation->guest]) lower(&pledge[invitation->guest], invitation->lot);
+    lower(&pledge[invitation->host], invitation->priority);
+    if (!agents->reaction[invitation->guest]) lower(&pledge[invitation->guest], invitation->priority);
   }
   const uint64_t *remote = halo_reverse(&world->halo, pledge, sizeof *pledge, world->comm);
   for (size_t i = 0; i < world->halo.rows.count; i++) lower(&pledge[world->halo.rows.items[i]], remote[i]);
@@ -30,7 +31,7 @@ static void take_pledges(Reactions *reactions, World *world) {
 }
 
 // Of a set, any who agree will do; partners that are named must all agree.
-void reactions_settle(Reactions *reactions, World *world) {
+void reactions_resolve(Reactions *reactions, World *world) {
   Agents *agents = &world->agents;
   take_pledges(reactions, world);
   LIST_RESIZE(reactions->answers, agents->table.count);
@@ -39,15 +40,15 @@ void reactions_settle(Reactions *reactions, World *world) {
   const Invitation *invitations = reactions->invitations.items;
   for (size_t i = 0; i < reactions->invitations.count; i++) {
     Invitation asked = invitations[i];
-    if (pledge[asked.host] == asked.lot)
-      answers[asked.host] |= pledge[asked.guest] == asked.lot   ? ACCEPTED
-                             : asked.action->search == NO_INDEX ? REFUSED
-                                                                : 0;
+    if (pledge[asked.host] == asked.priority)
+      answers[asked.host] |= pledge[asked.guest] == asked.priority ? ACCEPTED
+                             : asked.action->search == NO_INDEX    ? REFUSED
+                                                                   : 0;
   }
   for (size_t i = 0; i < reactions->invitations.count; i++) {
     Invitation asked = invitations[i];
-    if (pledge[asked.host] != asked.lot || answers[asked.host] != ACCEPTED ||
-        pledge[asked.guest] != asked.lot)
+    if (pledge[asked.host] != asked.priority || answers[asked.host] != ACCEPTED ||
+        pledge[asked.guest] != asked.priority)
       continue;
     agents->reaction[asked.host] = (uint32_t)asked.action->subject;
     agents->reaction[asked.guest] = REACTION_JOINED;

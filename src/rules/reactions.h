@@ -1,5 +1,5 @@
-// The agreement that comes before a reaction. Each proposal draws a lot, and each agent pledges itself to the
-// lowest of those that it makes or is invited to. So no agent is in two.
+// The agreement that comes before a reaction. Each proposal draws a random priority, and each agent pledges
+// itself to the lowest of those that it makes or is invited to. So no agent is in two.
 #pragma once
 
 #include "world/world.h"
@@ -7,7 +7,7 @@
 typedef struct {
   Row host, guest;
   const Action *action;
-  uint64_t lot;
+  uint64_t priority;
 } Invitation;
 
 // All zeros is a new one.
@@ -18,5 +18,5 @@ typedef struct {
 } Reactions;
 
 // Collective. Answers the invitations, and notes in the agents' `reaction` who takes part.
-void reactions_settle(Reactions *reactions, World *world);
+void reactions_resolve(Reactions *reactions, World *world);
 void reactions_free(Reactions *reactions);

@@ -1,3 +1,4 @@
+// Runs the instructions that ask about regions, routes and lines of sight.
 #include "rules/region_queries.h"
 
 #include "geometry/batch.h"
@@ -23,9 +24,9 @@ static void follow_route(const Model *model, int route, const Points *points, do
     if (!isfinite(points->at[2][i])) store_vector(out, i, vec(0, 0, 0));
 }
 
-void whereabouts_ask(const Model *model, const Instruction *instruction, size_t count) {
+void region_query(const Model *model, const Instruction *instruction, size_t count) {
   const Node *node = instruction->node;
-  _Static_assert(BLOCK % MOST_LANES == 0, "a register has room for the padding of points");
+  _Static_assert(BLOCK % MAX_LANES == 0, "a register has room for the padding of points");
   Points points = {{instruction->in[0], instruction->in[1], instruction->in[2]}, count};
   const Region *region = node->op == OP_ROUTE ? NULL : model->regions.items[node->index].shape;
   if (node->op == OP_ROUTE)
@@ -38,18 +39,19 @@ void whereabouts_ask(const Model *model, const Instruction *instruction, size_t 
     batch_distances(region, &points, instruction->in[3], instruction->out[0]);
 }
 
-void whereabouts_look(const World *world, const Instruction *instruction, const Row *rows, size_t count) {
+void region_query_clear(const World *world, const Instruction *instruction, const Row *rows, size_t count) {
   for (size_t first = 0, end = 0; first < count; first = end) {
     while (end < count && rows[end] == rows[first]) end++;
     Points points = {{instruction->in[0] + first, instruction->in[1] + first, instruction->in[2] + first},
                      end - first};
-    vista_look(world, instruction->node->index, box_point(world->box, world->agents.place[rows[first]]),
-               &points, instruction->out[0] + first);
+    line_of_sight_test(world, instruction->node->index,
+                       box_point(world->box, world->agents.position[rows[first]]), &points,
+                       instruction->out[0] + first);
   }
 }
 
-void whereabouts_draw(const World *world, const Instruction *instruction, const Row *rows, const Row *others,
-                      size_t count, RandomKey key) {
+void region_query_random_point(const World *world, const Instruction *instruction, const Row *rows,
+                               const Row *others, size_t count, RandomKey key) {
   const uint64_t *ids = world->agents.table.id;
   bool found = true;
   for (size_t i = 0; i < count; i++) {

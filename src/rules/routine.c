@@ -3,7 +3,7 @@
 
 #include "base/kernel.h"
 
-// A result, numbered instruction * MOST_RESULTS + part.
+// A result, numbered instruction * MAX_RESULTS + part.
 typedef uint32_t Result;
 #define NO_RESULT UINT32_MAX
 
@@ -13,14 +13,14 @@ typedef struct Compiler Compiler;
 typedef struct {
   Result in[NODE_ARGUMENTS];
   Compiler *inner;
-} Draft;
+} InstructionInputs;
 
 struct Compiler {
   Library *library;
   Compiler *outer; // in a routine for pairs
   Routine *routine;
   const Estimable *recalled; // or NULL
-  LIST(Draft) drafts;
+  LIST(InstructionInputs) drafts;
   Map result_of; // by node
   uint32_t *last_use;
 };
@@ -34,7 +34,7 @@ static Compiler *compiler_create(Library *library, Compiler *outer) {
 }
 
 static double *register_create(void) {
-  return memory_allocate_aligned((BLOCK + MOST_LANES) * sizeof(double), CACHE_LINE);
+  return memory_allocate_aligned((BLOCK + MAX_LANES) * sizeof(double), CACHE_LINE);
 }
 
 static const double *uniform_register(Library *library, const Node *node) {
@@ -50,7 +50,7 @@ static Result known(const Compiler *compiler, const Node *node) {
 // The operands must have been computed. Returns the instruction's first result.
 static Result emit(Compiler *compiler, Instruction instruction, const Node *const operands[NODE_ARGUMENTS],
                    Compiler *inner) {
-  Draft draft = {.inner = inner};
+  InstructionInputs draft = {.inner = inner};
   for (int i = 0; i < NODE_ARGUMENTS; i++) {
     bool uniform = operands[i] && node_is_uniform(operands[i]);
     draft.in[i] = operands[i] && !uniform ? known(compiler, operands[i]) : NO_RESULT;
@@ -59,7 +59,7 @@ static Result emit(Compiler *compiler, Instruction instruction, const Node *cons
   instruction.inner = inner ? inner->routine : NULL;
   LIST_PUSH(compiler->drafts, draft);
   LIST_PUSH(compiler->routine->instructions, instruction);
-  return (Result)(compiler->drafts.count - 1) * MOST_RESULTS;
+  return (Result)(compiler->drafts.count - 1) * MAX_RESULTS;
 }
 
 static const Node *const no_operands[NODE_ARGUMENTS] = {0};
@@ -139,7 +139,7 @@ static Result earlier_load(const Compiler *compiler, const Node *load) {
     const Instruction *earlier = &compiler->routine->instructions.items[at];
     if (earlier->code == CODE_COMPUTE && earlier->op == OP_LOAD && earlier->node->index == load->index &&
         earlier->node->argument[0] == load->argument[0])
-      return (Result)at * MOST_RESULTS;
+      return (Result)at * MAX_RESULTS;
   }
   return NO_RESULT;
 }
@@ -204,9 +204,9 @@ static void emit_action(Compiler *compiler, const Action *action) {
 }
 
 static void find_last_uses(Compiler *compiler) {
-  compiler->last_use = NEW(uint32_t, compiler->drafts.count * MOST_RESULTS);
+  compiler->last_use = NEW(uint32_t, compiler->drafts.count * MAX_RESULTS);
   for (uint32_t at = 0; at < compiler->drafts.count; at++) {
-    const Draft *draft = &compiler->drafts.items[at];
+    const InstructionInputs *draft = &compiler->drafts.items[at];
     for (int i = 0; i < NODE_ARGUMENTS; i++)
       if (draft->in[i] != NO_RESULT) compiler->last_use[draft->in[i]] = at;
     for (size_t i = 0; draft->inner && i < draft->inner->drafts.count; i++) {
@@ -217,7 +217,7 @@ static void find_last_uses(Compiler *compiler) {
 }
 
 static double *register_of(const Compiler *compiler, Result result) {
-  return compiler->routine->instructions.items[result / MOST_RESULTS].out[result % MOST_RESULTS];
+  return compiler->routine->instructions.items[result / MAX_RESULTS].out[result % MAX_RESULTS];
 }
 
 // Which temporaries hold a result that is still to be read.
@@ -239,7 +239,7 @@ static void assign_registers(Compiler *compiler) {
   BusyUntil busy = {0};
   find_last_uses(compiler);
   for (uint32_t at = 0; at < compiler->drafts.count; at++) {
-    const Draft *draft = &compiler->drafts.items[at];
+    const InstructionInputs *draft = &compiler->drafts.items[at];
     Instruction *instruction = &compiler->routine->instructions.items[at];
     for (int i = 0; i < NODE_ARGUMENTS; i++)
       if (draft->in[i] != NO_RESULT) instruction->in[i] = register_of(compiler, draft->in[i]);
@@ -247,8 +247,8 @@ static void assign_registers(Compiler *compiler) {
       instruction->in[0] = register_of(compiler->outer, known(compiler->outer, instruction->node));
     for (size_t i = 0; instruction->code == CODE_FILTER && i < busy.count; i++)
       if (busy.items[i] > at) LIST_PUSH(instruction->live, temporaries->items[i]);
-    for (uint32_t part = 0; part < MOST_RESULTS; part++) {
-      uint32_t last_use = compiler->last_use[at * MOST_RESULTS + part];
+    for (uint32_t part = 0; part < MAX_RESULTS; part++) {
+      uint32_t last_use = compiler->last_use[at * MAX_RESULTS + part];
       instruction->out[part] =
           last_use ? take_register(temporaries, &busy, at, last_use) : compiler->library->discard;
     }

@@ -1,9 +1,10 @@
+// Routines: the compiled form of rules and expressions.
 // Bytecode. Each instruction works on a block of agents at once, so dispatch costs nothing per agent.
 #pragma once
 
 #include "model/model.h"
 
-enum { BLOCK = 256, MOST_RESULTS = 4, CACHE_LINE = 64 };
+enum { BLOCK = 256, MAX_RESULTS = 4, CACHE_LINE = 64 };
 
 typedef enum {
   CODE_COMPUTE, // a node of the graph
@@ -25,7 +26,7 @@ typedef struct {
   uint32_t ordinal;      // of the action, in Library.actions; or of the term, or the store
   struct Routine *inner; // run for each neighbour
   const double *in[NODE_ARGUMENTS];
-  double *out[MOST_RESULTS];
+  double *out[MAX_RESULTS];
   Registers live; // what a filter must compact
 } Instruction;
 
@@ -69,8 +70,8 @@ static inline const double *const *routine_results(const Routine *routine) {
 }
 // An instruction's results, with NULL for those that nothing reads.
 static inline void wanted_results(const Library *library, const Instruction *instruction,
-                                  double *out[MOST_RESULTS]) {
-  for (int part = 0; part < MOST_RESULTS; part++)
+                                  double *out[MAX_RESULTS]) {
+  for (int part = 0; part < MAX_RESULTS; part++)
     out[part] = instruction->out[part] == library->discard ? NULL : instruction->out[part];
 }
 // The parts of these lie together, so one instruction has all three as its results.

@@ -1,3 +1,4 @@
+// Sorts agents into batches by type, and runs the rules that are due on them.
 #include "rules/rules.h"
 
 #include "rules/claims.h"
@@ -12,22 +13,22 @@ typedef struct {
   uint32_t lacking; // the rules that any of them does not want
   Row rows[BLOCK];
   uint32_t wanted[BLOCK];
-} Batch;
+} AgentBatch;
 
 // What a free agent wants: the rules that only drive are not run while it is pinned.
 enum { WANTS_DRIVING = 1, WANTS_OTHERS = 2 };
 
 typedef struct {
-  Repertoire repertoire;
+  CompiledRules compiled_rules;
   bool *due; // by rule
   bool busy; // some rule is to be run in this pass
   // These are sets of rules, as members have them.
   uint32_t due_rules, only_driving, companions[32];
   uint64_t *settings; // by rule: a hash of their values, when the rule was last due
-  Batch free, held[GUARD_KINDS];
-} Caste;
+  AgentBatch free, held[GUARD_KINDS];
+} TypeBatch;
 
-// The agents of a batch, chained by their values of a repertoire's key. A link is a slot + 1.
+// The agents of a batch, chained by their values of a compiled rules' key. A link is a slot + 1.
 typedef struct {
   uint16_t first[KEY_VALUES], next[BLOCK];
 } Sorting;
@@ -35,13 +36,13 @@ typedef struct {
 // A stage is a process or, last of all, the rules outside any.
 struct Rules {
   Machine *machine;
-  size_t type_count, caste_count, rule_count;
-  Caste *all_castes, *castes; // by stage and then by type; and those of the present stage
-  Map *won;                   // by rule
-  Mail *bids;                 // while they are being gathered
-  LIST(uint8_t) options;      // by row: the one of its type's actions that an agent takes in this step
-  bool may_unpin;             // in this step, so that pinned agents must decide how they would move
-  bool acted;                 // likewise
+  size_t type_count, type_batch_count, rule_count;
+  TypeBatch *all_type_batches, *type_batches; // by stage and then by type; and those of the present stage
+  Map *won;                                   // by rule
+  SparseExchange *bids;                       // while they are being gathered
+  LIST(uint8_t) options; // by row: the one of its type's actions that an agent takes in this step
+  bool may_unpin;        // in this step, so that pinned agents must decide how they would move
+  bool acted;            // likewise
   uint64_t tried;
   Drive drive;
   Delegate delegate; // of the present stage; all zeros if it has none
@@ -51,13 +52,13 @@ struct Rules {
   uint64_t regime;       // a hash of the rules that drive in this step, and of their settings
 };
 
-static void note_triggers(Caste *caste, const Type *type) {
+static void note_triggers(TypeBatch *type_batch, const Type *type) {
   for (const Rule *rule = type->rules.items; rule < type->rules.items + type->rules.count; rule++) {
     const RuleTriggers *triggers = &rule->triggers;
     if (!triggers->bit) continue;
-    caste->companions[__builtin_ctz(triggers->bit)] |= triggers->companions;
-    if (triggers->drives) caste->companions[__builtin_ctz(RULES_PUSHES_WANTED)] |= triggers->companions;
-    if (triggers->only_drives) caste->only_driving |= triggers->bit & ~RULES_OVERFLOW;
+    type_batch->companions[__builtin_ctz(triggers->bit)] |= triggers->companions;
+    if (triggers->drives) type_batch->companions[__builtin_ctz(RULES_PUSHES_WANTED)] |= triggers->companions;
+    if (triggers->only_drives) type_batch->only_driving |= triggers->bit & ~RULES_OVERFLOW;
   }
 }
 
@@ -65,18 +66,18 @@ Rules *rules_create(Machine *machine) {
   const Model *model = machine->world->model;
   size_t processes = model->processes.count, types = model->types.count;
   Rules *rules = NEW(Rules, 1);
-  *rules = (Rules){.machine = machine, .type_count = types, .caste_count = (processes + 1) * types};
+  *rules = (Rules){.machine = machine, .type_count = types, .type_batch_count = (processes + 1) * types};
   rules->pending = pending_create(machine->world);
-  rules->all_castes = NEW(Caste, rules->caste_count);
+  rules->all_type_batches = NEW(TypeBatch, rules->type_batch_count);
   for (size_t type = 0; type < types; type++) {
     for (size_t stage = 0; stage <= processes; stage++) {
-      Caste *caste = &rules->all_castes[stage * types + type];
-      caste->repertoire =
-          repertoire_compile(&model->types.items[type], stage < processes ? (int)stage : NO_INDEX,
-                             (uint32_t)rules->rule_count, &machine->library);
-      caste->due = NEW(bool, caste->repertoire.rules.count);
-      caste->settings = NEW(uint64_t, caste->repertoire.rules.count);
-      note_triggers(caste, &model->types.items[type]);
+      TypeBatch *type_batch = &rules->all_type_batches[stage * types + type];
+      type_batch->compiled_rules =
+          compiled_rules_compile(&model->types.items[type], stage < processes ? (int)stage : NO_INDEX,
+                                 (uint32_t)rules->rule_count, &machine->library);
+      type_batch->due = NEW(bool, type_batch->compiled_rules.rules.count);
+      type_batch->settings = NEW(uint64_t, type_batch->compiled_rules.rules.count);
+      note_triggers(type_batch, &model->types.items[type]);
     }
     rules->rule_count += model->types.items[type].rules.count;
   }
@@ -85,10 +86,11 @@ Rules *rules_create(Machine *machine) {
 }
 
 void rules_free(Rules *rules) {
-  for (Caste *caste = rules->all_castes; caste < rules->all_castes + rules->caste_count; caste++) {
-    repertoire_free(&caste->repertoire);
-    free(caste->settings);
-    free(caste->due);
+  for (TypeBatch *type_batch = rules->all_type_batches;
+       type_batch < rules->all_type_batches + rules->type_batch_count; type_batch++) {
+    compiled_rules_free(&type_batch->compiled_rules);
+    free(type_batch->settings);
+    free(type_batch->due);
   }
   for (size_t i = 0; i < rules->rule_count; i++) map_free(&rules->won[i]);
   pending_free(&rules->pending);
@@ -96,7 +98,7 @@ void rules_free(Rules *rules) {
   free(rules->wanted.items);
   free(rules->won);
   free(rules->options.items);
-  free(rules->all_castes);
+  free(rules->all_type_batches);
   free(rules);
 }
 
@@ -105,7 +107,7 @@ uint64_t rules_tried(const Rules *rules) {
 }
 
 static void sort_by_key(const Machine *machine, const Node *key, Frame *frame, Sorting *sorting) {
-  _Alignas(CACHE_LINE) double values[BLOCK + MOST_LANES];
+  _Alignas(CACHE_LINE) double values[BLOCK + MAX_LANES];
   machine_load(machine, key, rows_padded(frame->rows, frame->count), frame->count, values);
   memset(sorting->first, 0, sizeof sorting->first);
   for (size_t slot = frame->count; slot-- > 0;) {
@@ -116,7 +118,7 @@ static void sort_by_key(const Machine *machine, const Node *key, Frame *frame, S
   }
 }
 
-static void choose_by_key(const Batch *batch, const Sorting *sorting, int key, Frame *frame) {
+static void choose_by_key(const AgentBatch *batch, const Sorting *sorting, int key, Frame *frame) {
   size_t count = 0;
   for (uint32_t link = sorting->first[key]; link; link = sorting->next[link - 1]) {
     frame->rows[count] = batch->rows[link - 1];
@@ -125,8 +127,8 @@ static void choose_by_key(const Batch *batch, const Sorting *sorting, int key, F
   frame->count = count;
 }
 
-static void choose_agents(const Batch *batch, uint32_t wish, Frame *frame) {
-  if (!(wish & batch->lacking)) {
+static void choose_agents(const AgentBatch *batch, uint32_t desired_velocity, Frame *frame) {
+  if (!(desired_velocity & batch->lacking)) {
     memcpy(frame->rows, batch->rows, batch->count * sizeof(Row));
     for (uint32_t slot = 0; slot < BLOCK; slot++) frame->slots[slot] = slot;
     frame->count = batch->count;
@@ -136,7 +138,7 @@ static void choose_agents(const Batch *batch, uint32_t wish, Frame *frame) {
   for (uint32_t slot = 0; slot < batch->count; slot++) {
     frame->rows[count] = batch->rows[slot];
     frame->slots[count] = slot;
-    count += (batch->wanted[slot] & wish) != 0;
+    count += (batch->wanted[slot] & desired_velocity) != 0;
   }
   frame->count = count;
 }
@@ -178,26 +180,28 @@ static void gather_bids(Rules *rules, const CompiledRule *rule, Frame *frame) {
       claims_bid(rules->bids, rules->machine->world, rule->number, frame->rows[i], (Row)targets[i]);
 }
 
-static void run_batch(Rules *rules, Caste *caste, Batch *batch) {
+static void run_batch(Rules *rules, TypeBatch *type_batch, AgentBatch *batch) {
   Frame frame;
   Sorting sorting;
   if (batch->count == 0) return;
   machine_begin_block(rules->machine, batch->rows, batch->count, &frame);
-  bool is_free = batch == &caste->free, is_sorted = caste->repertoire.key && is_free;
+  bool is_free = batch == &type_batch->free, is_sorted = type_batch->compiled_rules.key && is_free;
   rules->machine->effects.for_members = !is_free;
-  if (is_sorted) sort_by_key(rules->machine, caste->repertoire.key, &frame, &sorting);
-  for (size_t index = 0; index < caste->repertoire.rules.count; index++) {
-    const CompiledRule *rule = &caste->repertoire.rules.items[index];
+  if (is_sorted) sort_by_key(rules->machine, type_batch->compiled_rules.key, &frame, &sorting);
+  for (size_t index = 0; index < type_batch->compiled_rules.rules.count; index++) {
+    const CompiledRule *rule = &type_batch->compiled_rules.rules.items[index];
     const RuleTriggers *triggers = &rule->rule->triggers;
-    if (!caste->due[index]) continue;
-    uint32_t wish = !is_free ? triggers->bit : triggers->only_drives ? WANTS_DRIVING : WANTS_OTHERS;
-    if (is_sorted && rule->key != NO_INDEX && !(wish & batch->lacking))
+    if (!type_batch->due[index]) continue;
+    uint32_t desired_velocity = !is_free                ? triggers->bit
+                                : triggers->only_drives ? WANTS_DRIVING
+                                                        : WANTS_OTHERS;
+    if (is_sorted && rule->key != NO_INDEX && !(desired_velocity & batch->lacking))
       choose_by_key(batch, &sorting, rule->key, &frame);
     else
-      choose_agents(batch, wish, &frame);
+      choose_agents(batch, desired_velocity, &frame);
     if (is_free && rule->rule->option) keep_takers(rules, rule->rule, &frame);
     rules->tried += frame.count;
-    if (!is_free && !rules->bids) pass_guard(rules, rule, (GuardKind)(batch - caste->held), &frame);
+    if (!is_free && !rules->bids) pass_guard(rules, rule, (GuardKind)(batch - type_batch->held), &frame);
     if (!is_free && rule->rule->option) keep_takers(rules, rule->rule, &frame);
     if (frame.count == 0) continue;
     rules->machine->claims_won = &rules->won[rule->number];
@@ -209,20 +213,20 @@ static void run_batch(Rules *rules, Caste *caste, Batch *batch) {
   batch->count = batch->lacking = 0;
 }
 
-static inline void enlist(Rules *rules, Caste *caste, Batch *batch, Row row, uint32_t wanted) {
+static inline void enlist(Rules *rules, TypeBatch *type_batch, AgentBatch *batch, Row row, uint32_t wanted) {
   batch->rows[batch->count] = row;
   batch->wanted[batch->count] = wanted;
   batch->lacking |= ~wanted;
-  if (++batch->count == BLOCK) run_batch(rules, caste, batch);
+  if (++batch->count == BLOCK) run_batch(rules, type_batch, batch);
 }
 
 static void enlist_members(Rules *rules) {
   const Agents *agents = &rules->machine->world->agents;
   for (size_t i = 0; i < rules->members.count; i++) {
     Row row = rules->members.items[i];
-    Caste *caste = &rules->castes[agents->type[row]];
-    Batch *batch = &caste->held[agents_are_at_rest(agents, row) ? GUARD_AT_REST : GUARD_IN_MOTION];
-    if (caste->busy) enlist(rules, caste, batch, row, rules->wanted.items[i]);
+    TypeBatch *type_batch = &rules->type_batches[agents->type[row]];
+    AgentBatch *batch = &type_batch->held[agents_are_at_rest(agents, row) ? GUARD_AT_REST : GUARD_IN_MOTION];
+    if (type_batch->busy) enlist(rules, type_batch, batch, row, rules->wanted.items[i]);
   }
 }
 
@@ -240,17 +244,17 @@ static bool all_share(const uint8_t *roles, unsigned level) {
 }
 
 // Leaves out the members of groups of this level or more.
-static void enlist_free(Rules *rules, Stretch stretch, unsigned level) {
+static void enlist_free(Rules *rules, RowRange stretch, unsigned level) {
   const Agents *agents = &rules->machine->world->agents;
   const uint8_t *types = agents->type, *held = agents->held,
                 *roles = level == NEVER_SHARED ? NULL : agents->role;
   for (Row row = stretch.first; row < stretch.end; row++) {
     while (roles && row + 8 < stretch.end && all_share(roles + row, level)) row += 8;
     if (roles && roles[row] % ROLE_FOLLOWS >= level) continue;
-    Caste *caste = &rules->castes[types[row]];
-    if (!caste->busy || (held && held[row])) continue;
-    enlist(rules, caste, &caste->free, row,
-           caste->repertoire.any_only_drives ? wanted_by_free(rules, row) : RULES_ALL);
+    TypeBatch *type_batch = &rules->type_batches[types[row]];
+    if (!type_batch->busy || (held && held[row])) continue;
+    enlist(rules, type_batch, &type_batch->free, row,
+           type_batch->compiled_rules.any_only_drives ? wanted_by_free(rules, row) : RULES_ALL);
   }
 }
 
@@ -265,43 +269,48 @@ static bool is_due(const Machine *machine, const Rule *rule) {
 // Returns whether any rule is due, which is the same on every rank.
 static bool begin_pass(Rules *rules) {
   bool any = false;
-  for (Caste *caste = rules->castes; caste < rules->castes + rules->type_count; caste++) {
-    caste->busy = false;
-    for (size_t i = 0; i < caste->repertoire.rules.count; i++) {
-      const CompiledRule *rule = &caste->repertoire.rules.items[i];
-      caste->busy |= caste->due[i] = (rule->bid || !rules->bids) && is_due(rules->machine, rule->rule);
+  for (TypeBatch *type_batch = rules->type_batches; type_batch < rules->type_batches + rules->type_count;
+       type_batch++) {
+    type_batch->busy = false;
+    for (size_t i = 0; i < type_batch->compiled_rules.rules.count; i++) {
+      const CompiledRule *rule = &type_batch->compiled_rules.rules.items[i];
+      type_batch->busy |= type_batch->due[i] =
+          (rule->bid || !rules->bids) && is_due(rules->machine, rule->rule);
     }
-    any |= caste->busy;
+    any |= type_batch->busy;
   }
   return any;
 }
 
 static void flush(Rules *rules) {
-  for (Caste *caste = rules->castes; caste < rules->castes + rules->type_count; caste++) {
-    run_batch(rules, caste, &caste->free);
-    for (GuardKind kind = 0; kind < GUARD_KINDS; kind++) run_batch(rules, caste, &caste->held[kind]);
+  for (TypeBatch *type_batch = rules->type_batches; type_batch < rules->type_batches + rules->type_count;
+       type_batch++) {
+    run_batch(rules, type_batch, &type_batch->free);
+    for (GuardKind kind = 0; kind < GUARD_KINDS; kind++)
+      run_batch(rules, type_batch, &type_batch->held[kind]);
   }
 }
 
 static bool run_pass(Rules *rules) {
-  const Rota *rota = &rules->machine->world->rota;
+  const ActiveSet *active = &rules->machine->world->active;
   bool any = begin_pass(rules);
   if (!any) return false;
-  for (size_t i = 0; i < rota->stretches.count; i++)
-    enlist_free(rules, rota->stretches.items[i], rules->delegate.run ? rules->delegate.level : NEVER_SHARED);
+  for (size_t i = 0; i < active->stretches.count; i++)
+    enlist_free(rules, active->stretches.items[i],
+                rules->delegate.run ? rules->delegate.level : NEVER_SHARED);
   enlist_members(rules);
   flush(rules);
   return true;
 }
 
-static void settle_claims(Rules *rules) {
-  Mail bids = claims_open();
+static void resolve_claims(Rules *rules) {
+  SparseExchange bids = claims_open();
   rules->bids = &bids;
   if (run_pass(rules)) {
     for (size_t i = 0; i < rules->rule_count; i++) map_free(&rules->won[i]);
-    claims_settle(&bids, rules->machine->world, rules->won);
+    claims_resolve(&bids, rules->machine->world, rules->won);
     if (rules->machine->world->agents.reaction)
-      reactions_settle(&rules->machine->effects.reactions, rules->machine->world);
+      reactions_resolve(&rules->machine->effects.reactions, rules->machine->world);
   }
   rules->bids = NULL;
 }
@@ -312,8 +321,8 @@ void rules_delegate(Rules *rules, Delegate delegate) {
 
 void rules_run_on(Rules *rules, const RowList *rows) {
   for (size_t i = 0; i < rows->count; i++) {
-    Caste *caste = &rules->castes[rules->machine->world->agents.type[rows->items[i]]];
-    if (caste->busy) enlist(rules, caste, &caste->free, rows->items[i], RULES_ALL);
+    TypeBatch *type_batch = &rules->type_batches[rules->machine->world->agents.type[rows->items[i]]];
+    if (type_batch->busy) enlist(rules, type_batch, &type_batch->free, rows->items[i], RULES_ALL);
   }
   flush(rules);
 }
@@ -322,50 +331,51 @@ void rules_run_on(Rules *rules, const RowList *rows) {
 typedef struct {
   uint32_t stale[MAX_TYPES]; // the rules whose settings have changed
   uint64_t regime;
-  bool by_place;
+  bool by_position;
   bool may_unpin_unannounced; // a member's pushes may be wanted after their turn has passed
-} Outset;
+} DueRules;
 
-static void plan_caste(Rules *rules, size_t index, Outset *outset) {
+static void plan_type_batch(Rules *rules, size_t index, DueRules *due_now) {
   const Model *model = rules->machine->world->model;
-  Caste *caste = &rules->all_castes[index];
-  caste->due_rules = index / rules->type_count == model->processes.count ? RULES_PUSHES_WANTED : 0;
-  for (size_t i = 0; i < caste->repertoire.rules.count; i++) {
-    const CompiledRule *rule = &caste->repertoire.rules.items[i];
+  TypeBatch *type_batch = &rules->all_type_batches[index];
+  type_batch->due_rules = index / rules->type_count == model->processes.count ? RULES_PUSHES_WANTED : 0;
+  for (size_t i = 0; i < type_batch->compiled_rules.rules.count; i++) {
+    const CompiledRule *rule = &type_batch->compiled_rules.rules.items[i];
     const RuleTriggers *triggers = &rule->rule->triggers;
     if (!is_due(rules->machine, rule->rule)) continue;
     rules->may_unpin |= triggers->may_unpin_self || triggers->may_unpin_others;
-    outset->may_unpin_unannounced |=
+    due_now->may_unpin_unannounced |=
         triggers->may_unpin_others || (triggers->may_unpin_self && model->processes.count > 0);
     if (!triggers->bit || !rules->machine->world->has_bodies) continue;
     uint64_t settings =
         nodes_hash(&triggers->settings, rules->machine->values, random_scramble(rule->number + 1));
-    if (settings != caste->settings[i]) outset->stale[index % rules->type_count] |= triggers->bit;
-    caste->settings[i] = settings;
-    caste->due_rules |= triggers->bit;
-    outset->regime += triggers->drives ? settings : 0;
-    outset->by_place &= !triggers->drives || triggers->pushes_by_place;
+    if (settings != type_batch->settings[i]) due_now->stale[index % rules->type_count] |= triggers->bit;
+    type_batch->settings[i] = settings;
+    type_batch->due_rules |= triggers->bit;
+    due_now->regime += triggers->drives ? settings : 0;
+    due_now->by_position &= !triggers->drives || triggers->pushes_by_position;
   }
 }
 
 void rules_plan(Rules *rules) {
   World *world = rules->machine->world;
   Agents *agents = &world->agents;
-  Outset outset = {.by_place = true};
+  DueRules due_now = {.by_position = true};
   machine_prepare(rules->machine);
   if (agents->reaction) memset(agents->reaction, 0, agents->table.count * sizeof *agents->reaction);
   rules->may_unpin = false;
-  for (size_t caste = 0; caste < rules->caste_count; caste++) plan_caste(rules, caste, &outset);
+  for (size_t type_batch = 0; type_batch < rules->type_batch_count; type_batch++)
+    plan_type_batch(rules, type_batch, &due_now);
   uint32_t any_stale = 0;
-  for (size_t type = 0; world->rota.held > 0 && type < rules->type_count; type++) {
-    if (outset.regime != rules->regime || outset.may_unpin_unannounced)
-      outset.stale[type] |= world->model->types.items[type].triggers.driving;
-    any_stale |= outset.stale[type];
+  for (size_t type = 0; world->active.held > 0 && type < rules->type_count; type++) {
+    if (due_now.regime != rules->regime || due_now.may_unpin_unannounced)
+      due_now.stale[type] |= world->model->types.items[type].triggers.driving;
+    any_stale |= due_now.stale[type];
   }
-  if (any_stale) pending_add_to_all(world, outset.stale);
-  rules->regime = outset.regime;
-  rules->drive =
-      (Drive){.any = outset.regime != 0, .by_place = outset.by_place, .regime = (uint32_t)outset.regime | 1};
+  if (any_stale) pending_add_to_all(world, due_now.stale);
+  rules->regime = due_now.regime;
+  rules->drive = (Drive){
+      .any = due_now.regime != 0, .by_position = due_now.by_position, .regime = (uint32_t)due_now.regime | 1};
 }
 
 Drive rules_drive(const Rules *rules) {
@@ -382,16 +392,16 @@ void rules_begin(Rules *rules, Error *error) {
 static uint32_t take_pending(Rules *rules, Row row) {
   World *world = rules->machine->world;
   Agents *agents = &world->agents;
-  const Caste *caste = &rules->castes[agents->type[row]];
+  const TypeBatch *type_batch = &rules->type_batches[agents->type[row]];
   uint32_t pending = agents->pending[row];
-  for (uint32_t left = pending & caste->due_rules; left; left &= left - 1)
-    pending |= caste->companions[__builtin_ctz(left)];
-  uint32_t wanted = pending & caste->due_rules;
+  for (uint32_t left = pending & type_batch->due_rules; left; left &= left - 1)
+    pending |= type_batch->companions[__builtin_ctz(left)];
+  uint32_t wanted = pending & type_batch->due_rules;
   agents->pending[row] = pending & ~(wanted & ~RULES_OVERFLOW);
-  if (agents->held[row] == HELD_PINNED && !rules->may_unpin) wanted &= ~caste->only_driving;
+  if (agents->held[row] == HELD_PINNED && !rules->may_unpin) wanted &= ~type_batch->only_driving;
   if (agents->held[row] == HELD_MOVING) world_catch_up(world, row);
   if (wanted & agents_triggers(agents, row)->driving) {
-    loads_engage(rules->machine->effects.loads, world, row);
+    forces_engage(rules->machine->effects.forces, world, row);
     agents->engagement[row] |= wanted & RULES_PUSHES_WANTED ? ENGAGED_DRIVEN : 0;
   }
   return wanted & ~RULES_PUSHES_WANTED;
@@ -401,9 +411,9 @@ static void list_members(Rules *rules) {
   World *world = rules->machine->world;
   RowList *members = &rules->members;
   members->count = 0;
-  if (world->rota.held == 0) return;
+  if (world->active.held == 0) return;
   uint32_t due[MAX_TYPES] = {0};
-  for (size_t type = 0; type < rules->type_count; type++) due[type] = rules->castes[type].due_rules;
+  for (size_t type = 0; type < rules->type_count; type++) due[type] = rules->type_batches[type].due_rules;
   KERNEL_CALL(pending_list, &world->agents, due, members);
   LIST_RESERVE(rules->wanted, members->count + 1);
   size_t kept = 0;
@@ -424,13 +434,13 @@ static void note_options(Rules *rules, const Routine *choice, const Row *rows, s
 
 static void choose_options(Rules *rules, size_t type) {
   const World *world = rules->machine->world;
-  const Routine *choice = rules->castes[type].repertoire.choice;
+  const Routine *choice = rules->type_batches[type].compiled_rules.choice;
   if (!choice) return;
   LIST_RESIZE(rules->options, world->agents.table.owned);
   RowList rows = {0};
-  for (size_t i = 0; i < world->rota.stretches.count; i++)
-    for (Row row = world->rota.stretches.items[i].first, end = world->rota.stretches.items[i].end; row < end;
-         row++)
+  for (size_t i = 0; i < world->active.stretches.count; i++)
+    for (Row row = world->active.stretches.items[i].first, end = world->active.stretches.items[i].end;
+         row < end; row++)
       if (world->agents.type[row] == type && !agents_attached(&world->agents, row)) LIST_PUSH(rows, row);
   for (size_t i = 0; i < rules->members.count; i++)
     if (world->agents.type[rules->members.items[i]] == type) LIST_PUSH(rows, rules->members.items[i]);
@@ -440,10 +450,10 @@ static void choose_options(Rules *rules, size_t type) {
 }
 
 static void run_stage(Rules *rules, size_t stage) {
-  rules->castes = rules->all_castes + stage * rules->type_count;
+  rules->type_batches = rules->all_type_batches + stage * rules->type_count;
   list_members(rules);
   for (size_t type = 0; type < rules->type_count; type++) choose_options(rules, type);
-  settle_claims(rules);
+  resolve_claims(rules);
   bool acted = run_pass(rules);
   if (rules->machine->neighbours.members) neighbours_limit(&rules->machine->neighbours, NULL);
   if (acted && rules->delegate.run) rules->delegate.run(rules->delegate.context);

@@ -10,9 +10,9 @@ Rules *rules_create(Machine *machine);
 void rules_free(Rules *rules);
 // How the rules of a step push and move the members of bodies.
 typedef struct {
-  bool any;        // some rule may
-  bool by_place;   // they only push, by a member's place and by what never changes
-  uint32_t regime; // never 0; while it stays the same, so does that push at each place
+  bool any;         // some rule may
+  bool by_position; // they only push, by a member's place and by what never changes
+  uint32_t regime;  // never 0; while it stays the same, so does that push at each place
 } Drive;
 
 // Begins a step, and makes pending the rules of members for which it brings something new.

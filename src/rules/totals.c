@@ -1,3 +1,4 @@
+// Computes sums, means and extremes over all agents.
 #include "rules/totals.h"
 
 #include "base/exact.h"

@@ -1,20 +1,21 @@
+// Holds agents' writes to their own fields, until they are committed.
 #include "rules/writes.h"
 
 #include <string.h>
 
 void writes_clear(Writes *writes) {
-  writes->deeds.count = writes->writers.count = writes->values.count = 0;
+  writes->action_runs.count = writes->writers.count = writes->values.count = 0;
 }
 
 void writes_free(Writes *writes) {
-  free(writes->deeds.items);
+  free(writes->action_runs.items);
   free(writes->writers.items);
   free(writes->values.items);
 }
 
 void writes_add(Writes *writes, const Instruction *instruction, const Row *rows, size_t count) {
   size_t parts = writes_operand_parts(instruction->action), first = writes->values.count;
-  LIST_PUSH(writes->deeds, (Deed){instruction->action, count});
+  LIST_PUSH(writes->action_runs, (ActionRun){instruction->action, count});
   LIST_RESIZE(writes->writers, writes->writers.count + count);
   memcpy(writes->writers.items + writes->writers.count - count, rows, count * sizeof *rows);
   LIST_RESIZE(writes->values, first + count * parts);
@@ -48,18 +49,18 @@ size_t writes_parts_changed(const Model *model, const Action *action) {
   return action->value[1] ? 3 : (size_t)model->box.dimensions;
 }
 
-static bool change_column(Agents *agents, const Model *model, Deed deed, const Row *rows,
+static bool change_column(Agents *agents, const Model *model, ActionRun action_run, const Row *rows,
                           const double *operands) {
-  const Action *action = deed.action;
+  const Action *action = action_run.action;
   ValueKind kind = model->fields.items[action->field].kind;
   bool good = true;
-  for (size_t i = 0; kind == VALUE_TRUTH && i < deed.count; i++)
+  for (size_t i = 0; kind == VALUE_TRUTH && i < action_run.count; i++)
     ((uint8_t *)agents->variable[action->field])[rows[i]] = operands[i] != 0;
   for (size_t part = 0; kind != VALUE_TRUTH && part < writes_parts_changed(model, action); part++)
     good &= writes_change(
         action->kind,
         (Numbers){(double *)agents->variable[action->field] + part, kind == VALUE_VECTOR ? 3 : 1}, rows,
-        operands + (action->value[1] ? part * deed.count : 0), deed.count);
+        operands + (action->value[1] ? part * action_run.count : 0), action_run.count);
   return good;
 }
 
@@ -67,11 +68,11 @@ const Action *writes_commit_state(Writes *writes, Agents *agents, const Model *m
   const Action *failed = NULL;
   const Row *rows = writes->writers.items;
   const double *operands = writes->values.items;
-  for (size_t k = 0; k < writes->deeds.count; k++) {
-    Deed deed = writes->deeds.items[k];
-    if (!change_column(agents, model, deed, rows, operands) && !failed) failed = deed.action;
-    rows += deed.count;
-    operands += deed.count * writes_operand_parts(deed.action);
+  for (size_t k = 0; k < writes->action_runs.count; k++) {
+    ActionRun action_run = writes->action_runs.items[k];
+    if (!change_column(agents, model, action_run, rows, operands) && !failed) failed = action_run.action;
+    rows += action_run.count;
+    operands += action_run.count * writes_operand_parts(action_run.action);
   }
   writes_clear(writes);
   return failed;

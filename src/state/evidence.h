@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { MOST_CAUSES = 8 };
+enum { MAX_CAUSES = 8 };
 
 // A reason for which agents have left their meta-agents.
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
   uint64_t tests;       // of meta-agents
   double largest_drift; // that a test has found, in the units of the tolerance
   size_t cause_count;
-  Cause causes[MOST_CAUSES];
+  Cause causes[MAX_CAUSES];
 } Evidence;
 
 enum { MAX_OBSERVERS = 4 };

@@ -1,4 +1,4 @@
-// A meta-agent as the outside sees it.
+// A meta-agent, as snapshots and the viewer list it.
 #pragma once
 
 #include "base/memory.h"

@@ -1,3 +1,4 @@
+// Tables of columns: growing, reordering, packing and hashing their rows.
 #include "state/table.h"
 
 #include "base/kernel.h"
@@ -35,7 +36,7 @@ void table_add_column(Table *table, const char *name, ColumnType type, size_t si
                       void *alias) {
   if (flags & COLUMN_FRESH) flags |= COLUMN_SHARED;
   Column column = {.name = name, .type = type, .size = size, .flags = flags, .alias = alias};
-  set_data(&column, memory_allocate(table->capacity + MOST_LANES, size));
+  set_data(&column, memory_allocate(table->capacity + MAX_LANES, size));
   LIST_PUSH(table->columns, column);
 }
 
@@ -50,11 +51,11 @@ void table_resize(Table *table, size_t count) {
   if (count > table->capacity) {
     table->capacity = count + count / 8 + 64;
     FOR_COLUMNS(column, table)
-    set_data(column, memory_resize(column->data, table->capacity + MOST_LANES, column->size));
+    set_data(column, memory_resize(column->data, table->capacity + MAX_LANES, column->size));
   }
   if (count > table->count) FOR_COLUMNS(column, table) {
       memset(column->data + table->count * column->size, 0,
-             (count - table->count + MOST_LANES) * column->size);
+             (count - table->count + MAX_LANES) * column->size);
     }
   table->count = (Row)count;
 }

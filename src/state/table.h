@@ -1,3 +1,4 @@
+// Tables of columns, which hold all state.
 // All state lives in tables of columns. Declaring a column is enough to have it sorted, migrated, copied to
 // ghosts, checksummed and checkpointed.
 #pragma once
@@ -9,7 +10,7 @@ typedef uint32_t Row;
 #define ROW_NONE UINT32_MAX
 typedef LIST(Row) RowList;
 
-enum { MOST_NAME_BYTES = 100 }; // of a column
+enum { MAX_NAME_BYTES = 100 }; // of a column
 
 typedef enum { COLUMN_U8, COLUMN_U32, COLUMN_U64, COLUMN_F32, COLUMN_F64 } ColumnType;
 
@@ -92,7 +93,7 @@ typedef LIST(Table *) TableList;
 
 // Numbers of one kind in every row, by which a file can hold a table without knowing its structs.
 typedef struct {
-  char name[MOST_NAME_BYTES + sizeof "state."];
+  char name[MAX_NAME_BYTES + sizeof "state."];
   ColumnType type;
   size_t width, stride; // numbers in a row, and bytes from one row to the next
   char *data;

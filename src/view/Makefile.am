@@ -1,10 +1,10 @@
 libholon_a_SOURCES += \
+  src/view/access.c \
   src/view/address.c \
   src/view/answer.c \
-  src/view/desk.c \
-  src/view/gate.c \
+  src/view/request_handler.c \
   src/view/sample.c \
-  src/view/scenery.c \
+  src/view/scene_description.c \
   src/view/slice.c \
   src/view/steering.c \
   src/view/timeline.c \
@@ -17,12 +17,12 @@ libholon_a_SOURCES += src/view/server_absent.c
 endif
 
 noinst_HEADERS += \
+  src/view/access.h \
   src/view/address.h \
   src/view/answer.h \
-  src/view/desk.h \
-  src/view/gate.h \
+  src/view/request_handler.h \
   src/view/sample.h \
-  src/view/scenery.h \
+  src/view/scene_description.h \
   src/view/server.h \
   src/view/slice.h \
   src/view/steering.h \

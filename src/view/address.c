@@ -1,7 +1,8 @@
+// Prints the viewer's address, or leaves it in a private file.
 #include "view/address.h"
 
-#include "jobs/folder.h"
-#include "jobs/terminal.h"
+#include "jobs/folder/folder.h"
+#include "jobs/folder/terminal.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+// Builds the server's responses.
 #include "view/answer.h"
 
 #include <string.h>

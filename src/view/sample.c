@@ -1,63 +1,64 @@
+// Gathers a bounded sample of a table's rows on rank 0.
 #include "view/sample.h"
 
 #include "base/random.h"
 #include "io/json_file.h"
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 
 #include <string.h>
 
-enum { MOST_PLANES = 8, CHUNK = 1 << 14 };
+enum { MAX_PLANES = 8, CHUNK = 1 << 14 };
 
 // Records that begin with an id, as a double.
 typedef struct {
-  Mail records;
+  SparseExchange records;
   size_t most;
   double share; // of all ids, those that pass
 } Thinning;
 
-static double lot_of(double id) {
+static double priority_of(double id) {
   uint64_t bits;
   memcpy(&bits, &id, sizeof bits);
   return random_fraction((uint32_t)random_scramble(bits));
 }
 
 static void thin_to(Thinning *thinning, double share) {
-  Mail *records = &thinning->records;
+  SparseExchange *records = &thinning->records;
   size_t kept = 0;
-  for (size_t i = 0; i < mail_count(records); i++)
-    if (lot_of(*(const double *)mail_record(records, i)) < share)
-      memmove(mail_record(records, kept++), mail_record(records, i), records->size);
-  mail_cut(records, kept);
+  for (size_t i = 0; i < sparse_count(records); i++)
+    if (priority_of(*(const double *)sparse_record(records, i)) < share)
+      memmove(sparse_record(records, kept++), sparse_record(records, i), records->size);
+  sparse_truncate(records, kept);
   thinning->share = share;
 }
 
 static void offer(Thinning *thinning, const void *record) {
-  mail_post(&thinning->records, 0, record);
-  if (mail_count(&thinning->records) > 2 * thinning->most) thin_to(thinning, thinning->share / 2);
+  sparse_send(&thinning->records, 0, record);
+  if (sparse_count(&thinning->records) > 2 * thinning->most) thin_to(thinning, thinning->share / 2);
 }
 
 // `total` is NAN if it is to be estimated.
 static Answer gather(Thinning *thinning, double total, Comm *comm) {
-  Mail *records = &thinning->records;
+  SparseExchange *records = &thinning->records;
   thin_to(thinning, -comm_largest(comm, -thinning->share));
-  while (comm_total(comm, mail_count(records)) > thinning->most) thin_to(thinning, thinning->share * 0.84);
-  mail_deliver(records, comm);
-  double heading[] = {isnan(total) ? round((double)mail_count(records) / thinning->share) : total,
+  while (comm_total(comm, sparse_count(records)) > thinning->most) thin_to(thinning, thinning->share * 0.84);
+  sparse_exchange(records, comm);
+  double heading[] = {isnan(total) ? round((double)sparse_count(records) / thinning->share) : total,
                       thinning->share};
-  size_t size = mail_count(records) * records->size;
+  size_t size = sparse_count(records) * records->size;
   char *bytes = memcpy(NEW(char, sizeof heading + size), heading, sizeof heading);
   if (size > 0) memcpy(bytes + sizeof heading, records->bytes.items, size);
-  mail_free(records);
+  sparse_free(records);
   return answer_bytes(bytes, sizeof heading + size);
 }
 
 typedef struct {
-  double planes[MOST_PLANES][4];
+  double planes[MAX_PLANES][4];
   size_t count;
 } View;
 
 static View view_of(const json_t *planes) {
-  View view = {.count = json_array_size(planes) < MOST_PLANES ? json_array_size(planes) : MOST_PLANES};
+  View view = {.count = json_array_size(planes) < MAX_PLANES ? json_array_size(planes) : MAX_PLANES};
   for (size_t i = 0; i < view.count; i++)
     for (size_t k = 0; k < 4; k++)
       view.planes[i][k] = json_number_value(json_array_get(json_array_get(planes, i), k));
@@ -94,27 +95,28 @@ static Dot dot_at(const Chunk *chunk, size_t i, Vec origin) {
   return dot;
 }
 
-Answer sample_dots(const Sheet *sheet, const json_t *request, Vec origin, Comm *comm) {
+Answer sample_dots(const OutputTable *output_table, const json_t *request, Vec origin, Comm *comm) {
   const char *const names[USED_COLUMNS] = {"id", "position", "radius", "type",
                                            request_text(request, "value")};
   const View view = view_of(json_object_get(request, "planes"));
   Thinning thinning = {
-      MAIL_OF(Dot), (size_t)fmin(fmax(json_number_value(json_object_get(request, "most")), 1), MOST_SAMPLED),
-      1};
+      SPARSE_EXCHANGE_OF(Dot),
+      (size_t)fmin(fmax(json_number_value(json_object_get(request, "most")), 1), MAX_SAMPLED), 1};
   Chunk *chunk = NEW(Chunk, 1);
   for (int k = 0; k < USED_COLUMNS; k++)
-    chunk->parts[k] =
-        (chunk->columns[k] = sheet_column(sheet, names[k])) ? column_parts(chunk->columns[k]) : 1;
-  size_t writer = 0, rows = chunk->columns[ID] && chunk->columns[POSITION] ? sheet->rows : 0;
+    chunk->parts[k] = (chunk->columns[k] = output_table_column(output_table, names[k]))
+                          ? column_parts(chunk->columns[k])
+                          : 1;
+  size_t writer = 0, rows = chunk->columns[ID] && chunk->columns[POSITION] ? output_table->rows : 0;
   double before = 0; // the rows of earlier writers
   for (size_t first = 0; first < rows; first += CHUNK) {
     size_t count = rows - first < CHUNK ? rows - first : CHUNK;
     for (int k = 0; k < USED_COLUMNS; k++) column_load(chunk->columns[k], first, count, chunk->values[k]);
     for (size_t i = 0; i < count; i++) {
-      if (!(lot_of(chunk->values[ID][i]) < thinning.share)) continue;
-      while (writer + 1 < sheet->rank_rows.count &&
-             (double)(first + i) >= before + sheet->rank_rows.items[writer])
-        before += sheet->rank_rows.items[writer++];
+      if (!(priority_of(chunk->values[ID][i]) < thinning.share)) continue;
+      while (writer + 1 < output_table->rank_rows.count &&
+             (double)(first + i) >= before + output_table->rank_rows.items[writer])
+        before += output_table->rank_rows.items[writer++];
       Dot dot = dot_at(chunk, i, origin);
       dot.rank = (uint32_t)writer + (uint32_t)comm->rank;
       if (is_in_view(&view, &dot)) offer(&thinning, &dot);
@@ -125,9 +127,9 @@ Answer sample_dots(const Sheet *sheet, const json_t *request, Vec origin, Comm *
 }
 
 Answer sample_ids(const uint64_t *ids, const Row *rows, size_t count, Comm *comm) {
-  Thinning thinning = {MAIL_OF(double), MOST_SAMPLED, 1};
+  Thinning thinning = {SPARSE_EXCHANGE_OF(double), MAX_SAMPLED, 1};
   for (size_t i = 0; i < count; i++)
-    if (lot_of((double)ids[rows[i]]) < thinning.share) offer(&thinning, &(double){(double)ids[rows[i]]});
+    if (priority_of((double)ids[rows[i]]) < thinning.share) offer(&thinning, &(double){(double)ids[rows[i]]});
   return gather(&thinning, (double)comm_total(comm, count), comm);
 }
 
@@ -140,10 +142,10 @@ static json_t *json_of(double value) {
 }
 
 // A record has three places for each column.
-static json_t *row_of(const Sheet *sheet, const double *record) {
+static json_t *row_of(const OutputTable *output_table, const double *record) {
   json_t *row = json_object();
-  for (const Hdf5Column *column = sheet->columns.items; column < sheet->columns.items + sheet->columns.count;
-       column++, record += 3) {
+  for (const Hdf5Column *column = output_table->columns.items;
+       column < output_table->columns.items + output_table->columns.count; column++, record += 3) {
     json_t *value = column->width ? json_array() : json_of(*record);
     for (size_t part = 0; part < column->width; part++) json_array_append_new(value, json_of(record[part]));
     json_object_set_new(row, column->name, value);
@@ -151,35 +153,37 @@ static json_t *row_of(const Sheet *sheet, const double *record) {
   return row;
 }
 
-static uint64_t post_rows(Mail *records, const Sheet *sheet, const Hdf5Column *key, double value) {
+static uint64_t post_rows(SparseExchange *records, const OutputTable *output_table, const Hdf5Column *key,
+                          double value) {
   double *keys = NEW(double, 3 * (size_t)CHUNK);
   uint64_t found = 0;
-  for (size_t first = 0; first < sheet->rows; first += CHUNK) {
-    size_t count = sheet->rows - first < CHUNK ? sheet->rows - first : CHUNK;
+  for (size_t first = 0; first < output_table->rows; first += CHUNK) {
+    size_t count = output_table->rows - first < CHUNK ? output_table->rows - first : CHUNK;
     column_load(key, first, count, keys);
     for (size_t i = 0; i < count; i++) {
-      if (keys[i] != value || found++ >= MOST_ROWS_LOOKED_UP) continue;
-      double *record = memset(mail_extend(records, &(int){0}, 1), 0, records->size);
-      for (size_t k = 0; k < sheet->columns.count; k++)
-        column_load(&sheet->columns.items[k], first + i, 1, record + 3 * k);
+      if (keys[i] != value || found++ >= MAX_ROWS_LOOKED_UP) continue;
+      double *record = memset(sparse_extend(records, &(int){0}, 1), 0, records->size);
+      for (size_t k = 0; k < output_table->columns.count; k++)
+        column_load(&output_table->columns.items[k], first + i, 1, record + 3 * k);
     }
   }
   free(keys);
   return found;
 }
 
-json_t *sample_rows(const Sheet *sheet, const char *column, double value, Comm *comm) {
-  const Hdf5Column *key = column ? sheet_column(sheet, column) : NULL;
-  if (!sheet || sheet->columns.count == 0 || (column && !key))
+json_t *sample_rows(const OutputTable *output_table, const char *column, double value, Comm *comm) {
+  const Hdf5Column *key = column ? output_table_column(output_table, column) : NULL;
+  if (!output_table || output_table->columns.count == 0 || (column && !key))
     return json_pack("{si s[]}", "count", 0, "rows");
-  Mail records = {.size = 3 * sheet->columns.count * sizeof(double)};
-  uint64_t found = post_rows(&records, sheet, key, column ? value : 0), earlier = comm_offset(comm, found);
-  mail_cut(&records, earlier < MOST_ROWS_LOOKED_UP ? MOST_ROWS_LOOKED_UP - earlier : 0);
-  mail_deliver(&records, comm);
+  SparseExchange records = {.size = 3 * output_table->columns.count * sizeof(double)};
+  uint64_t found = post_rows(&records, output_table, key, column ? value : 0),
+           earlier = comm_offset(comm, found);
+  sparse_truncate(&records, earlier < MAX_ROWS_LOOKED_UP ? MAX_ROWS_LOOKED_UP - earlier : 0);
+  sparse_exchange(&records, comm);
   json_t *rows = json_array(), *result = json_pack("{so}", "rows", rows);
   json_put_count(result, "count", comm_total(comm, found));
-  for (size_t i = 0; i < mail_count(&records); i++)
-    json_array_append_new(rows, row_of(sheet, mail_record(&records, i)));
-  mail_free(&records);
+  for (size_t i = 0; i < sparse_count(&records); i++)
+    json_array_append_new(rows, row_of(output_table, sparse_record(&records, i)));
+  sparse_free(&records);
   return result;
 }

@@ -5,7 +5,7 @@
 #include "io/output_tables.h"
 #include "view/answer.h"
 
-enum { MOST_SAMPLED = 500000, MOST_ROWS_LOOKED_UP = 200 };
+enum { MAX_SAMPLED = 500000, MAX_ROWS_LOOKED_UP = 200 };
 
 // A sample is two doubles, how many rows are in view and the share of them that is sent, and then these.
 typedef struct {
@@ -16,8 +16,8 @@ typedef struct {
 
 // The request has the column for the `value`, the `most` dots, and the `planes` that bound the view: for
 // each, a, b, c and d with a x + b y + c z + d >= 0 inside. Of a vector, the value is the length.
-Answer sample_dots(const Sheet *sheet, const json_t *request, Vec origin, Comm *comm);
+Answer sample_dots(const OutputTable *output_table, const json_t *request, Vec origin, Comm *comm);
 // Doubles: how many these agents are, the share that is sent, and then their ids.
 Answer sample_ids(const uint64_t *ids, const Row *rows, size_t count, Comm *comm);
 // The first few rows in which `column` has this value, or of all if it is NULL, as {"count", "rows"}.
-json_t *sample_rows(const Sheet *sheet, const char *column, double value, Comm *comm);
+json_t *sample_rows(const OutputTable *output_table, const char *column, double value, Comm *comm);

@@ -1,8 +1,9 @@
+// The viewer's HTTP server, on libmicrohttpd.
 #include "view/server.h"
 
-#include "jobs/edit_log.h"
-#include "jobs/process.h"
-#include "view/gate.h"
+#include "jobs/folder/edit_log.h"
+#include "jobs/folder/process.h"
+#include "view/access.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -15,15 +16,15 @@
 #include <unistd.h>
 
 enum {
-  MOST_CONNECTIONS = 64,
+  MAX_CONNECTIONS = 64,
   IDLE_SECONDS = 30,
-  MOST_HEADER_BYTES = 32 << 10,
-  MOST_BODY_BYTES = MOST_EDIT_BYTES,
+  MAX_HEADER_BYTES = 32 << 10,
+  MAX_BODY_BYTES = MAX_EDIT_BYTES,
   HTTP_TOO_LARGE = 413 // whose name differs between versions of libmicrohttpd
 };
 
 // MHD_YES or MHD_NO: an int before libmicrohttpd 0.9.71, and an enum since.
-typedef __typeof__(MHD_queue_response(NULL, 0, NULL)) Outcome;
+typedef __typeof__(MHD_queue_response(NULL, 0, NULL)) HttpResult;
 
 // No other file is ever served.
 static const struct {
@@ -33,25 +34,25 @@ static const struct {
              {"viewer.css", "viewer.css", "text/css"}};
 
 // It belongs to its connection's thread.
-typedef struct Call {
+typedef struct HttpCall {
   LIST(char) body;
   json_t *request;
   Answer answer;
-  struct Call *next;
-} Call;
+  struct HttpCall *next;
+} HttpCall;
 
 struct Server {
   struct MHD_Daemon *daemon;
-  Gate gate;
+  Access access;
   char *pages; // the folder
   pthread_mutex_t lock;
   pthread_cond_t changed;
-  Call *waiting, *taken;
+  HttpCall *waiting, *taken;
   bool is_stopping;
 };
 
-static Outcome send_response(struct MHD_Connection *connection, unsigned status, const char *type,
-                             struct MHD_Response *response) {
+static HttpResult send_response(struct MHD_Connection *connection, unsigned status, const char *type,
+                                struct MHD_Response *response) {
   const char *const headers[][2] = {{"Content-Type", type},
                                     {"Content-Security-Policy",
                                      "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; "
@@ -61,17 +62,17 @@ static Outcome send_response(struct MHD_Connection *connection, unsigned status,
                                     {"Cache-Control", "no-store"}};
   for (size_t i = 0; i < LENGTH(headers); i++)
     MHD_add_response_header(response, headers[i][0], headers[i][1]);
-  Outcome result = MHD_queue_response(connection, status, response);
+  HttpResult result = MHD_queue_response(connection, status, response);
   MHD_destroy_response(response);
   return result;
 }
 
-static Outcome send_answer(struct MHD_Connection *connection, Answer answer) {
+static HttpResult send_answer(struct MHD_Connection *connection, Answer answer) {
   return send_response(connection, answer.status, answer.type,
                        MHD_create_response_from_buffer(answer.size, answer.bytes, MHD_RESPMEM_MUST_FREE));
 }
 
-static Outcome send_page(const Server *server, struct MHD_Connection *connection, const char *path) {
+static HttpResult send_page(const Server *server, struct MHD_Connection *connection, const char *path) {
   for (size_t i = 0; i < LENGTH(PAGES); i++) {
     if (strcmp(path, PAGES[i].path) != 0) continue;
     char *name = memory_printf("%s/%s", server->pages, PAGES[i].file);
@@ -86,13 +87,13 @@ static Outcome send_page(const Server *server, struct MHD_Connection *connection
   return send_answer(connection, answer_text(MHD_HTTP_NOT_FOUND, "there is no such page"));
 }
 
-static Answer await_answer(Server *server, Call *call) {
+static Answer await_answer(Server *server, HttpCall *call) {
   call->request =
       json_loadb(call->body.items ? call->body.items : "", call->body.count, JSON_REJECT_DUPLICATES, NULL);
   if (!json_is_object(call->request))
     return answer_text(MHD_HTTP_BAD_REQUEST, "the request is no JSON object");
   pthread_mutex_lock(&server->lock);
-  Call **last = &server->waiting;
+  HttpCall **last = &server->waiting;
   while (!server->is_stopping && *last) last = &(*last)->next;
   if (!server->is_stopping) *last = call;
   pthread_cond_broadcast(&server->changed);
@@ -105,20 +106,22 @@ static const char *header(struct MHD_Connection *connection, const char *name) {
   return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
-static Outcome handle(void *context, struct MHD_Connection *connection, const char *url, const char *method,
-                      const char *version, const char *data, size_t *size, void **state) {
+static HttpResult handle(void *context, struct MHD_Connection *connection, const char *url,
+                         const char *method, const char *version, const char *data, size_t *size,
+                         void **state) {
   (void)version;
   Server *server = context;
-  Call *call = *state;
+  HttpCall *call = *state;
   if (call && *size == 0) return send_answer(connection, await_answer(server, call));
   if (call) {
-    if (call->body.count + *size > MOST_BODY_BYTES) return MHD_NO;
+    if (call->body.count + *size > MAX_BODY_BYTES) return MHD_NO;
     LIST_RESIZE(call->body, call->body.count + *size);
     memcpy(call->body.items + call->body.count - *size, data, *size);
     *size = 0;
     return MHD_YES;
   }
-  const char *path = gate_admit(&server->gate, url, header(connection, "Host"), header(connection, "Origin")),
+  const char *path =
+                 access_admit(&server->access, url, header(connection, "Host"), header(connection, "Origin")),
              *length = header(connection, "Content-Length");
   if (!path)
     return send_answer(connection, answer_text(MHD_HTTP_FORBIDDEN,
@@ -126,16 +129,16 @@ static Outcome handle(void *context, struct MHD_Connection *connection, const ch
   if (strcmp(method, "GET") == 0) return send_page(server, connection, path);
   if (strcmp(method, "POST") != 0 || strcmp(path, "api") != 0)
     return send_answer(connection, answer_text(MHD_HTTP_NOT_FOUND, "requests are posted to 'api'"));
-  if (length && strtoull(length, NULL, 10) > MOST_BODY_BYTES)
+  if (length && strtoull(length, NULL, 10) > MAX_BODY_BYTES)
     return send_answer(connection, answer_text(HTTP_TOO_LARGE, "a request has at most 64 KiB"));
-  *state = NEW(Call, 1);
+  *state = NEW(HttpCall, 1);
   return MHD_YES;
 }
 
 static void forget(void *context, struct MHD_Connection *connection, void **state,
                    enum MHD_RequestTerminationCode cause) {
   (void)context, (void)connection, (void)cause;
-  Call *call = *state;
+  HttpCall *call = *state;
   if (!call) return;
   json_decref(call->request);
   free(call->body.items);
@@ -152,9 +155,9 @@ static bool listen_on(Server *server, uint16_t port, Error *error) {
   pthread_sigmask(SIG_SETMASK, &all, &before);
   server->daemon = MHD_start_daemon(
       MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD, port, NULL, NULL, handle, server,
-      MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+      MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
       MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-      (size_t)MOST_HEADER_BYTES, MHD_OPTION_NOTIFY_COMPLETED, forget, NULL, MHD_OPTION_END);
+      (size_t)MAX_HEADER_BYTES, MHD_OPTION_NOTIFY_COMPLETED, forget, NULL, MHD_OPTION_END);
   int cause = errno;
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   return server->daemon ||
@@ -184,7 +187,7 @@ Server *server_start(uint16_t port, Error *error) {
   pthread_mutex_init(&server->lock, NULL);
   pthread_cond_init(&server->changed, NULL);
   json_object_seed(0);
-  if (!find_pages(server, error) || !gate_init(&server->gate, error) || !listen_on(server, port, error)) {
+  if (!find_pages(server, error) || !access_init(&server->access, error) || !listen_on(server, port, error)) {
     server_stop(server);
     return NULL;
   }
@@ -196,7 +199,7 @@ uint16_t server_port(const Server *server) {
 }
 
 const char *server_token(const Server *server) {
-  return server->gate.token;
+  return server->access.token;
 }
 
 void server_stop(Server *server) {
@@ -213,10 +216,10 @@ void server_stop(Server *server) {
   free(server);
 }
 
-static Call *unqueue(Server *server, bool any) {
-  Call **link = &server->waiting;
+static HttpCall *unqueue(Server *server, bool any) {
+  HttpCall **link = &server->waiting;
   while (*link && !any && !json_object_get((*link)->request, "command")) link = &(*link)->next;
-  Call *call = *link;
+  HttpCall *call = *link;
   if (call) *link = call->next;
   return call;
 }

@@ -1,22 +1,23 @@
+// Gathers one layer of a substance's grid on rank 0.
 #include "view/slice.h"
 
 #include <string.h>
 
 static uint64_t cell_at(const Raster *raster, const json_t *corner, int axis, uint64_t otherwise) {
-  const json_t *place = json_array_get(corner, (size_t)axis);
-  if (!json_is_number(place) || axis >= raster->dimensions) return otherwise;
-  return (uint64_t)fmin(fmax(json_number_value(place) / raster->spacing.at[axis], 0),
+  const json_t *position = json_array_get(corner, (size_t)axis);
+  if (!json_is_number(position) || axis >= raster->dimensions) return otherwise;
+  return (uint64_t)fmin(fmax(json_number_value(position) / raster->spacing.at[axis], 0),
                         (double)(raster->cells[axis] - 1));
 }
 
 // Cells are taken at multiples of the stride, so that a picture holds still as the view moves.
-static Slab slab_in_view(const Raster *raster, const json_t *request) {
+static Hyperslab slab_in_view(const Raster *raster, const json_t *request) {
   const json_t *cut = json_object_get(request, "axis");
   int across = raster->dimensions == 3 && json_is_integer(cut) && json_integer_value(cut) >= 0 &&
                        json_integer_value(cut) < 2
                    ? (int)json_integer_value(cut)
                    : 2;
-  Slab slab;
+  Hyperslab slab;
   for (int axis = 0; axis < 3; axis++) {
     uint64_t first = cell_at(raster, json_object_get(request, "low"), axis, 0),
              last = cell_at(raster, json_object_get(request, "high"), axis, raster->cells[axis] - 1),
@@ -31,13 +32,13 @@ static Slab slab_in_view(const Raster *raster, const json_t *request) {
 }
 
 // How many of the slab's cells along an axis come before this one of the grid.
-static uint64_t count_before(const Slab *slab, int axis, uint64_t cell) {
+static uint64_t count_before(const Hyperslab *slab, int axis, uint64_t cell) {
   uint64_t count = cell > slab->first[axis] ? (cell - slab->first[axis] - 1) / slab->stride[axis] + 1 : 0;
   return count < slab->count[axis] ? count : slab->count[axis];
 }
 
-static void fill_own_part(const Raster *raster, const Slab *slab, uint64_t *cells) {
-  Slab part = *slab;
+static void fill_own_part(const Raster *raster, const Hyperslab *slab, uint64_t *cells) {
+  Hyperslab part = *slab;
   uint64_t skipped[3];
   for (int axis = 0; axis < 3; axis++) {
     skipped[axis] = count_before(slab, axis, raster->own.first[axis]);
@@ -58,7 +59,7 @@ Answer slice_of(const Raster *raster, const json_t *request, Comm *comm) {
   if (!raster)
     return answer_text(HTTP_REFUSED,
                        "this step has no such substance; frames have them if they say 'substances: true'");
-  Slab slab = slab_in_view(raster, request);
+  Hyperslab slab = slab_in_view(raster, request);
   SliceHeading heading = {0};
   for (int axis = 0; axis < 3; axis++) {
     heading.low[axis] = (double)slab.first[axis] * raster->spacing.at[axis];

@@ -1,9 +1,10 @@
+// Carries out the viewer's commands between the steps of a run.
 #include "view/steering.h"
 
 #include "io/json_file.h"
-#include "jobs/run_status.h"
+#include "jobs/folder/run_status.h"
 #include "view/address.h"
-#include "view/desk.h"
+#include "view/request_handler.h"
 #include "view/server.h"
 #include "view/world_model.h"
 
@@ -15,7 +16,7 @@ static const double share_for_questions = 0.025;
 static const double seconds_of_a_pause = 0.02;
 
 struct Steering {
-  Desk desk;
+  RequestHandler handler;
   Server *server;     // on rank 0
   char *address_file; // likewise, or NULL
   bool is_paused;
@@ -30,7 +31,7 @@ Steering *steering_start(const Model *model, const char *folder, uint16_t port, 
   if (server && !address_announce(server, folder, &address_file, error)) server_stop(server);
   if (!comm_agree(comm, error)) return NULL;
   Steering *steering = NEW(Steering, 1);
-  *steering = (Steering){.desk = {.base = model, .timeline.folder = folder, .comm = comm},
+  *steering = (Steering){.handler = {.base = model, .timeline.folder = folder, .comm = comm},
                          .server = server,
                          .address_file = address_file,
                          .is_paused = paused};
@@ -40,7 +41,7 @@ Steering *steering_start(const Model *model, const char *folder, uint16_t port, 
 void steering_end(Steering *steering) {
   if (steering->server) server_stop(steering->server);
   address_withdraw(steering->address_file);
-  desk_free(&steering->desk);
+  request_handler_free(&steering->handler);
   free(steering);
 }
 
@@ -50,7 +51,7 @@ static bool is_waiting(const Steering *steering) {
 
 // Ranks that waited for rank 0 in MPI would spin, so in a pause all sleep.
 static json_t *next_request(Steering *steering) {
-  const Comm *comm = steering->desk.comm;
+  const Comm *comm = steering->handler.comm;
   double seconds = is_waiting(steering) ? seconds_of_a_pause : 0;
   if (comm->size > 1 && seconds > 0) usleep((useconds_t)(1e6 * seconds));
   const json_t *request =
@@ -69,7 +70,7 @@ static json_t *next_request(Steering *steering) {
 }
 
 static Answer report(const Steering *steering, const char *saved) {
-  const Recorder *recorder = steering->desk.live;
+  const Recorder *recorder = steering->handler.live;
   json_t *state =
       json_pack("{sbsI}", "paused", steering->is_paused, "checkpoint", (json_int_t)recorder->checkpoint);
   json_put_count(state, "step", simulation_steps_taken(recorder->simulation));
@@ -79,18 +80,18 @@ static Answer report(const Steering *steering, const char *saved) {
 }
 
 static void ask_to_stop(const Steering *steering, Error *refusal) {
-  const Desk *desk = &steering->desk;
-  if (desk->comm->rank == 0 && !folder_touch(desk->timeline.folder, FOLDER_STOP))
-    error_set(refusal, STATUS_FAILED, "cannot write in %s; send the run SIGUSR1", desk->timeline.folder);
+  const RequestHandler *handler = &steering->handler;
+  if (handler->comm->rank == 0 && !folder_touch(handler->timeline.folder, FOLDER_STOP))
+    error_set(refusal, STATUS_FAILED, "cannot write in %s; send the run SIGUSR1", handler->timeline.folder);
 }
 
 static Steer go_back(Steering *steering, Error *refusal) {
-  if (steering->desk.live->checkpoint == NO_CHECKPOINT) {
+  if (steering->handler.live->checkpoint == NO_CHECKPOINT) {
     error_set(refusal, STATUS_BAD_INPUT, "nothing has been saved yet");
     return STEER_WAIT;
   }
-  model_free(steering->desk.past);
-  steering->desk.past = NULL;
+  model_free(steering->handler.past);
+  steering->handler.past = NULL;
   steering->is_paused = true;
   steering->steps_to_take = 0;
   return STEER_GO_BACK;
@@ -109,11 +110,11 @@ static Steer obey(Steering *steering, Run *run, const json_t *request, Answer *a
   } else if (strcmp(command, "edit") == 0) {
     if (run_edit(run, json_object_get(request, "edit"), &refusal, error)) steer = STEER_STEPPED;
   } else if (strcmp(command, "save") == 0) {
-    recorder_add_checkpoint(steering->desk.live, &refusal);
+    recorder_add_checkpoint(steering->handler.live, &refusal);
   } else if (strcmp(command, "load") == 0) {
     steer = go_back(steering, &refusal);
   } else if (strcmp(command, "save_model") == 0) {
-    saved = world_model_save(steering->desk.live, &refusal);
+    saved = world_model_save(steering->handler.live, &refusal);
   } else if (strcmp(command, "stop") == 0) {
     ask_to_stop(steering, &refusal);
   } else if (strcmp(command, "status") != 0) {
@@ -129,7 +130,7 @@ static Steer obey(Steering *steering, Run *run, const json_t *request, Answer *a
 // One request is served between two steps, so that no flood of them stops a run.
 static Steer steer(void *context, Run *run, Error *error) {
   Steering *steering = context;
-  steering->desk.live = run_recorder(run);
+  steering->handler.live = run_recorder(run);
   json_t *request = next_request(steering);
   Steer order = STEER_WAIT;
   if (request) {
@@ -138,7 +139,7 @@ static Steer steer(void *context, Run *run, Error *error) {
     if (json_object_get(request, "command")) {
       order = obey(steering, run, request, &answer, error);
     } else {
-      answer = desk_answer(&steering->desk, request);
+      answer = request_handler_answer(&steering->handler, request);
       steering->questions_from =
           is_waiting(steering) ? 0 : began + (comm_clock() - began) / share_for_questions;
     }
@@ -153,6 +154,6 @@ static Steer steer(void *context, Run *run, Error *error) {
   return STEER_GO;
 }
 
-Helm steering_helm(Steering *steering) {
-  return (Helm){steer, steering};
+RunControl steering_control(Steering *steering) {
+  return (RunControl){steer, steering};
 }

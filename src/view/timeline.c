@@ -1,3 +1,4 @@
+// Lists the recorded steps of a run, and opens the tables of one.
 #include "view/timeline.h"
 
 #include "io/snapshot.h"
@@ -11,7 +12,7 @@ static void add_frames(Timeline *timeline, uint32_t file) {
   Arena arena = {0};
   Hdf5Reader reader =
       hdf5_reader_open(arena_adopt(&arena, folder_step_path(timeline->folder, FOLDER_FRAMES, file)));
-  Texts names = hdf5_reader_list(&reader, "/", &arena);
+  StringList names = hdf5_reader_list(&reader, "/", &arena);
   for (size_t i = 0; i < names.count; i++)
     if (strncmp(names.items[i], FRAME_PREFIX, strlen(FRAME_PREFIX)) == 0)
       LIST_PUSH(timeline->recordings,
@@ -44,10 +45,10 @@ void timeline_refresh(Timeline *timeline) {
   free(frames.items);
 }
 
-bool timeline_open(const Timeline *timeline, uint32_t step, Hdf5Reader *reader, Sheets *sheets,
+bool timeline_open(const Timeline *timeline, uint32_t step, Hdf5Reader *reader, OutputTables *output_tables,
                    Error *error) {
   *reader = (Hdf5Reader){.id = H5I_INVALID_HID};
-  *sheets = (Sheets){0};
+  *output_tables = (OutputTables){0};
   size_t index = 0;
   while (index < timeline->recordings.count && timeline->recordings.items[index].step != step) index++;
   if (index == timeline->recordings.count)
@@ -57,9 +58,9 @@ bool timeline_open(const Timeline *timeline, uint32_t step, Hdf5Reader *reader, 
                                 recording.file),
        *group = recording.is_frame ? snapshot_frame_group(step) : NULL;
   *reader = hdf5_reader_open(path);
-  *sheets = sheets_read(reader, group ? group : "");
+  *output_tables = output_tables_read(reader, group ? group : "");
   free(group);
-  if (!reader->good || !sheets_find(sheets, "agents"))
+  if (!reader->good || !output_tables_find(output_tables, "agents"))
     error_at(error, (Origin){path, 0}, "cannot be read; it is damaged, or has just been removed");
   free(path);
   return error->status == STATUS_OK;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/output_tables.h"
-#include "jobs/folder.h"
+#include "jobs/folder/folder.h"
 
 typedef struct {
   uint32_t step, file; // the second is the step that names the file
@@ -17,7 +17,8 @@ typedef struct {
 } Timeline;
 
 void timeline_refresh(Timeline *timeline);
-// The sheets borrow the reader. Close that, and release them, even after a failure.
-bool timeline_open(const Timeline *timeline, uint32_t step, Hdf5Reader *reader, Sheets *sheets, Error *error);
+// The tables borrow the reader. Close that, and release them, even after a failure.
+bool timeline_open(const Timeline *timeline, uint32_t step, Hdf5Reader *reader, OutputTables *output_tables,
+                   Error *error);
 // The header of series.csv and about a thousand of its rows, with the last. Release with free().
 char *timeline_series(const Timeline *timeline);

@@ -1,8 +1,9 @@
+// Saves the present state of a run as a model that starts from it.
 #include "view/world_model.h"
 
 #include "base/whole_file.h"
 #include "io/number_text.h"
-#include "jobs/folder.h"
+#include "jobs/folder/folder.h"
 #include "language/loader.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
-// The rows that a step must attend to: every free agent, and those members of bodies that bear a load.
+// The active set: the rows that a step must attend to: every free agent, and those members of bodies that
+// bear a load.
 #pragma once
 
 #include "neighbours/pairs.h"
@@ -6,21 +7,21 @@
 
 typedef struct {
   Row first, end;
-} Stretch;
+} RowRange;
 
-// All zeros is an empty rota.
+// All zeros is an empty set.
 typedef struct {
-  LIST(Stretch) stretches; // take in every free agent, and few others
-  Row held, at_rest;       // owned agents that bodies hold, and those of them that do not move
+  LIST(RowRange) stretches; // take in every free agent, and few others
+  Row held, at_rest;        // owned agents that bodies hold, and those of them that do not move
   float largest_held_radius;
   RowList engaged; // the owned members that have ENGAGED, from when the loads are begun
-} Rota;
+} ActiveSet;
 
-void rota_free(Rota *rota);
+void active_set_free(ActiveSet *active);
 // After rows have moved, or been attached or released. Those before `first` are held, and no larger than
 // `largest_radius`.
-void rota_draw_up(Rota *rota, const Agents *agents, Row first, float largest_radius);
+void active_set_build(ActiveSet *active, const Agents *agents, Row first, float largest_radius);
 // Engages the members that an outsider touches, and lists all that are engaged.
-void rota_engage(Rota *rota, Agents *agents, const Pairs *contacts);
+void active_set_engage(ActiveSet *active, Agents *agents, const Pairs *contacts);
 
-KERNEL_DECLARE(void, rota_list_engaged, const Agents *agents, RowList *engaged);
+KERNEL_DECLARE(void, active_set_list_engaged, const Agents *agents, RowList *engaged);

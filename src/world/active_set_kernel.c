@@ -1,7 +1,8 @@
+// The vector loop that lists the members which bear a load.
 #include "base/simd.h"
 #include "world/active_set.h"
 
-void KERNEL(rota_list_engaged)(const Agents *agents, RowList *engaged) {
+void KERNEL(active_set_list_engaged)(const Agents *agents, RowList *engaged) {
   enum { SKIPPED_AT_ONCE = 64 };
   static const uint8_t none[SKIPPED_AT_ONCE];
   Row owned = agents->table.owned;

@@ -1,10 +1,11 @@
+// Declares the core's columns of agents, and reads and writes fields by number.
 #include "world/agents.h"
 
 #include <float.h>
 #include <string.h>
 
 static const Layout motion_layout[] = {
-    LAYOUT("velocity", COLUMN_F32, Motion, at), LAYOUT("mass", COLUMN_F32, Motion, mass), {0}};
+    LAYOUT("velocity", COLUMN_F32, Vec4f, at), LAYOUT("mass", COLUMN_F32, Vec4f, mass), {0}};
 static unsigned ghosting(bool read_by_others, bool changes) {
   return !read_by_others ? 0 : changes ? COLUMN_FRESH : COLUMN_SHARED;
 }
@@ -24,8 +25,8 @@ void agents_init(Agents *agents, const Model *model, bool is_adaptive) {
                         fields[FIELD_VELOCITY].read_by_others || fields[FIELD_MASS].read_by_others;
   table_init(table, "agents");
   TABLE_ADD(table, "type", COLUMN_U8, COLUMN_SHARED, agents->type);
-  TABLE_ADD(table, "place", COLUMN_U32, COLUMN_FRESH, agents->place);
-  table_lay_out(table, PLACE_LAYOUT);
+  TABLE_ADD(table, "place", COLUMN_U32, COLUMN_FRESH, agents->position);
+  table_lay_out(table, POSITION_LAYOUT);
   TABLE_ADD(table, "motion", COLUMN_F32, ghosting(motion_is_read, true), agents->motion);
   table_lay_out(table, motion_layout);
   if (physics->cohesive)
@@ -71,20 +72,20 @@ void agents_add_sleep_columns(Agents *agents) {
 // distances.
 bool agents_touch(const Agents *agents, Row a, Row b) {
   if (agents->held && agents->held[a] == HELD_MOVING && agents_held_together(agents, a, b)) {
-    float reach = agents->place[a].radius + agents->place[b].radius, squared = 0;
+    float reach = agents->position[a].radius + agents->position[b].radius, squared = 0;
     for (int axis = 0; axis < 3; axis++) {
       float apart = agents->arm[a].at[axis] - agents->arm[b].at[axis];
       squared += apart * apart;
     }
     if (squared < 2 * reach * reach) return squared < reach * reach;
   }
-  return box_touching(agents->box, agents->place[a], agents->place[b]);
+  return box_touching(agents->box, agents->position[a], agents->position[b]);
 }
 
 float agents_largest_radius(const Agents *agents, Row first, Row end) {
   float largest = 0;
   for (Row row = first; row < end; row++)
-    largest = agents->place[row].radius > largest ? agents->place[row].radius : largest;
+    largest = agents->position[row].radius > largest ? agents->position[row].radius : largest;
   return largest;
 }
 
@@ -108,9 +109,9 @@ void agents_load(const Agents *agents, const Model *model, int field, int part, 
   switch (field) {
   case FIELD_ID: LOAD_EACH(agents->table.id[row]);
   case FIELD_TYPE: LOAD_EACH(agents->type[row]);
-  case FIELD_POSITION: LOAD_EACH(origin + agents->place[row].at[part] * quantum);
+  case FIELD_POSITION: LOAD_EACH(origin + agents->position[row].at[part] * quantum);
   case FIELD_VELOCITY: LOAD_EACH(agents->motion[row].at[part]);
-  case FIELD_RADIUS: LOAD_EACH(agents->place[row].radius);
+  case FIELD_RADIUS: LOAD_EACH(agents->position[row].radius);
   case FIELD_MASS: LOAD_EACH(agents->motion[row].mass);
   case FIELD_COHESION: LOAD_EACH(agents->cohesion ? agents->cohesion[row] : 0);
   default: break;
@@ -148,11 +149,11 @@ static bool store_field(Agents *agents, const Model *model, int field, Row row, 
   float narrow[3] = {(float)value.x, (float)value.y, (float)value.z};
   switch (field) {
   case FIELD_POSITION: {
-    Place place = box_place(agents->box, value, 0);
-    return store(agents->place[row].at, place.at, sizeof place.at);
+    Position position = box_position(agents->box, value, 0);
+    return store(agents->position[row].at, position.at, sizeof position.at);
   }
   case FIELD_VELOCITY: return store(agents->motion[row].at, narrow, sizeof narrow);
-  case FIELD_RADIUS: return store(&agents->place[row].radius, narrow, sizeof(float));
+  case FIELD_RADIUS: return store(&agents->position[row].radius, narrow, sizeof(float));
   case FIELD_MASS: return store(&agents->motion[row].mass, narrow, sizeof(float));
   case FIELD_COHESION: return agents->cohesion && store(&agents->cohesion[row], narrow, sizeof(float));
   default: break;

@@ -7,7 +7,7 @@
 // A vector in single precision. The fourth word fills a SIMD record; in a velocity it holds the mass.
 typedef struct {
   float at[3], mass;
-} Motion;
+} Vec4f;
 
 typedef struct {
   float at[3];
@@ -47,8 +47,8 @@ typedef struct Agents {
   const Model *model;
   const Box *box;
   uint8_t *type;
-  Place *place;
-  Motion *motion;
+  Position *position;
+  Vec4f *motion;
   float *cohesion;            // NULL unless the model is cohesive
   void *variable[MAX_FIELDS]; // by field: a uint8_t for a truth, a double for a number, three for a vector
 
@@ -82,10 +82,10 @@ static inline size_t variable_size(const Field *field) {
 static inline bool agents_attached(const Agents *agents, Row row) {
   return agents->held && agents->held[row];
 }
-static inline Vec motion_vector(Motion motion) {
+static inline Vec motion_vector(Vec4f motion) {
   return vec(motion.at[0], motion.at[1], motion.at[2]);
 }
-static inline void motion_set(Motion *motion, Vec vector) {
+static inline void motion_set(Vec4f *motion, Vec vector) {
   for (int axis = 0; axis < 3; axis++) motion->at[axis] = (float)vector.at[axis];
 }
 
@@ -93,7 +93,7 @@ static inline bool agents_are_at_rest(const Agents *agents, Row row) {
   return agents->held[row] >= HELD_PINNED;
 }
 // Members with the same key cannot move past each other, so nothing is computed between them; they are
-// fellows. On the adaptive schedule, that holds for all that are at rest.
+// siblings. On the adaptive schedule, that holds for all that are at rest.
 static inline uint64_t agents_island(const Agents *agents, Row member) {
   return agents->is_adaptive && agents_are_at_rest(agents, member) ? 1 : agents->body[member];
 }

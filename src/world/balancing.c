@@ -8,15 +8,15 @@ enum { AGENT_WORK = 4, HELD_AGENT_WORK = 2 };
 static const double least_gain = 0.02;
 
 static void move_to_new_owners(World *world) {
-  ids_migrate(&world->ids, &world->territory, world->comm);
-  world->disturbed = world->pair_list.resting.regrouped = true;
+  ids_migrate(&world->ids, &world->decomposition, world->comm);
+  world->disturbed = world->pair_list.sleeping.regrouped = true;
 }
 
 void box_distribute(World *world) {
   Row owned = world->agents.table.owned;
   world->largest_radius = (float)comm_largest(world->comm, agents_largest_radius(&world->agents, 0, owned));
-  balance_territory(&world->territory, (Workload){world->agents.place, NULL, owned}, world_reach(world),
-                    INFINITY, world->comm);
+  balance_decomposition(&world->decomposition, (Workload){world->agents.position, NULL, owned},
+                        world_reach(world), INFINITY, world->comm);
   move_to_new_owners(world);
   world_clear_fates(world);
 }
@@ -48,12 +48,12 @@ bool box_rebalance(World *world) {
   const Tuning *tuning = &world->model->tuning;
 
   uint32_t *work = count_work(world);
-  Workload load = {agents->place, work, agents->table.owned};
+  Workload load = {agents->position, work, agents->table.owned};
   double imbalance = balance_imbalance(load, world->comm),
          to_beat = tuning->imbalance < 1 ? INFINITY : imbalance - least_gain;
   if (imbalance > tuning->imbalance) world_catch_up(world, ROW_NONE);
   bool repays = imbalance > tuning->imbalance &&
-                balance_territory(&world->territory, load, world_reach(world), to_beat, world->comm);
+                balance_decomposition(&world->decomposition, load, world_reach(world), to_beat, world->comm);
   if (repays) move_to_new_owners(world);
   free(work);
   return repays;

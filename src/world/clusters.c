@@ -1,3 +1,4 @@
+// Finds the clusters of agents that touch or are bonded, and their sizes.
 #include "world/clusters.h"
 
 #include "geometry/batch.h"
@@ -13,9 +14,9 @@ static void label_touching(const World *world, ClusterQuestion question, Row fir
   const Agents *agents = &world->agents;
   double at[3][POINTS_BATCH] = {0}, reaches[POINTS_BATCH] = {0}, distances[POINTS_BATCH];
   for (Row i = 0; i < count; i++) {
-    Vec point = box_point(world->box, agents->place[first + i]);
+    Vec point = box_point(world->box, agents->position[first + i]);
     for (int axis = 0; axis < 3; axis++) at[axis][i] = point.at[axis];
-    reaches[i] = greater_of(agents->place[first + i].radius * TOUCHING_MARGIN, DBL_MIN);
+    reaches[i] = greater_of(agents->position[first + i].radius * TOUCHING_MARGIN, DBL_MIN);
   }
   batch_distances(world->model->regions.items[question.region].shape, &(Points){{at[0], at[1], at[2]}, count},
                   reaches, distances);
@@ -31,7 +32,7 @@ static void label_anchored(const World *world, ClusterQuestion question, Compone
     Spring spring = world->springs.list.items[i];
     if (spring.partner != ROW_NONE || !types_hold(question.types, agents->type[spring.row])) continue;
     double margin =
-        agents->place[spring.row].radius * (TOUCHING_MARGIN - 1) + 2 * vec_length(world->box->quantum);
+        agents->position[spring.row].radius * (TOUCHING_MARGIN - 1) + 2 * vec_length(world->box->quantum);
     if (region_distance(region,
                         box_point(world->box, *world->springs.ops->anchor(world, spring.kind, spring.row)),
                         margin, NULL) < margin)
@@ -60,9 +61,9 @@ static Components find_clusters(World *world, ClusterQuestion question) {
     components.best[first_body + row].label = bodies->table->id[row];
   if (question.region != NO_INDEX) label_anchored(world, question, &components);
   Pairs all_ties = {0};
-  bool has_fellows = !bodies && world->rota.held > 0;
-  if (has_fellows) ties_among(world, NULL, &all_ties);
-  const Pairs *ties = has_fellows ? &all_ties : springs_find_ties(world);
+  bool has_siblings = !bodies && world->active.held > 0;
+  if (has_siblings) ties_among(world, NULL, &all_ties);
+  const Pairs *ties = has_siblings ? &all_ties : springs_find_ties(world);
   for (size_t i = 0; i < ties->first.count; i++) {
     Row a = ties->first.items[i], b = ties->second.items[i];
     if (types_hold(question.types, agents->type[a]) && types_hold(question.types, agents->type[b]))
@@ -70,7 +71,7 @@ static Components find_clusters(World *world, ClusterQuestion question) {
   }
   pairs_free(&all_ties);
   for (size_t i = 0; bodies && i < bodies->members->count; i++) {
-    Member member = bodies->members->items[i];
+    BodyMember member = bodies->members->items[i];
     if (types_hold(question.types, agents->type[member.row]))
       components_link(&components, first_body + member.body, member.row, (Span){0});
   }

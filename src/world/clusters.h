@@ -6,15 +6,15 @@
 // An owned agent, and the row of its body.
 typedef struct {
   Row row, body;
-} Member;
+} BodyMember;
 
-typedef LIST(Member) Members;
+typedef LIST(BodyMember) BodyMembers;
 
 // Meta-agents whose members count as one cluster, whether or not they touch.
 typedef struct Composites {
   const Table *table;
   Halo *halo;
-  const Members *members;
+  const BodyMembers *members;
 } Composites;
 
 // Collective. An answer for each owned row; release with free().

@@ -1,4 +1,4 @@
-// The part of a world that brings it up to date after a step.
+// The exchange that ends a step in the box: migrates agents, rebuilds lists if need be, and updates ghosts.
 #include "world/box.h"
 #include "world/row_order.h"
 
@@ -9,11 +9,11 @@ enum { SORT_EVERY = 10, SORT_EVERY_WITHOUT_LIST = 2 };
 // Choosing the resting rows anew costs about as much as this many rebuilds of them all.
 enum { REBUILDS_PER_SORT = 4 };
 // Rows are sorted out of turn once this share has been attached or released, or has come to rest.
-static const double regrouped_share = 0.25, resting_share = 0.06;
+static const double regrouped_share = 0.25, sleeping_share = 0.06;
 // As shares of the largest diameter, or else of the longest search.
 static const double contact_skin = 0.55, sensing_skin = 0.25;
 // The resting rows serve for lists that are this much wider than the present one.
-static const double resting_margin = 1.1;
+static const double sleeping_margin = 1.1;
 
 static double list_width(const World *world) {
   return (world_contact_reach(world) + world->skin) * PAIR_LIST_SLACK;
@@ -31,21 +31,21 @@ static void choose_skin(World *world, SkinRecord last) {
 }
 
 static void end_rest(World *world) {
-  if (world->pair_list.resting.count > 0) world->roused_at = world->step;
+  if (world->pair_list.sleeping.count > 0) world->woken_at = world->step;
   pair_list_rest(&world->pair_list, &world->agents, 0, 0);
 }
 
-static void offset_rows(Shipment *shipment, Row first) {
-  for (size_t i = 0; first > 0 && i < shipment->rows.count; i++) shipment->rows.items[i] += first;
+static void offset_rows(SendList *send_list, Row first) {
+  for (size_t i = 0; first > 0 && i < send_list->rows.count; i++) send_list->rows.items[i] += first;
 }
 
 static void migrate(World *world) {
   Table *table = &world->agents.table;
-  Row first = world->pair_list.resting.count, count = table->owned - first;
+  Row first = world->pair_list.sleeping.count, count = table->owned - first;
   uint8_t *fates = world->fate.items + first, removed = 0;
   for (Row i = 0; i < count; i++) removed |= fates[i] &= FATE_REMOVED;
-  Shipment leaving = territory_emigrants(&world->territory, world->comm->rank, world->agents.place + first,
-                                         removed ? fates : NULL, count);
+  SendList leaving = decomposition_emigrants(&world->decomposition, world->comm->rank,
+                                             world->agents.position + first, removed ? fates : NULL, count);
   offset_rows(&leaving, first);
   migrate_rows(table, &leaving, world->comm);
   world_clear_fates(world);
@@ -53,12 +53,13 @@ static void migrate(World *world) {
 
 void world_name_newborn(World *world, Error *error) {
   Agents *agents = &world->agents;
-  LIST(Applicant) newborn = {0};
-  for (Row row = world->pair_list.resting.count; row < agents->table.owned; row++)
+  LIST(IdRequest) newborn = {0};
+  for (Row row = world->pair_list.sleeping.count; row < agents->table.owned; row++)
     if (agents->table.id[row] & NEWBORN)
-      LIST_PUSH(newborn, (Applicant){.seniority = agents->table.id[row],
-                                     .index = row,
-                                     .cell = territory_cell(&world->territory, agents->place[row])});
+      LIST_PUSH(newborn,
+                (IdRequest){.seniority = agents->table.id[row],
+                            .index = row,
+                            .cell = decomposition_cell(&world->decomposition, agents->position[row])});
   ids_issue(&world->ids, ID_BORN, newborn.items, newborn.count, error);
   for (size_t i = 0; i < newborn.count; i++) agents->table.id[newborn.items[i].index] = newborn.items[i].id;
   for (size_t i = 0; world->model->output.logs && i < newborn.count; i++)
@@ -69,19 +70,20 @@ void world_name_newborn(World *world, Error *error) {
 // Bodies that have just changed are likely to change again in the same step.
 static bool many_could_rest(World *world) {
   const Agents *agents = &world->agents;
-  Row waiting = agents_count_held(agents, world->pair_list.resting.count, HELD_PINNED);
+  Row waiting = agents_count_held(agents, world->pair_list.sleeping.count, HELD_PINNED);
   world->unrested += waiting;
-  return (waiting > resting_share * agents->table.owned ||
+  return (waiting > sleeping_share * agents->table.owned ||
           world->unrested > (uint64_t)REBUILDS_PER_SORT * agents->table.owned) &&
-         waiting > 0 && world->roused_at != world->step && world_contact_reach(world) > 0;
+         waiting > 0 && world->woken_at != world->step && world_contact_reach(world) > 0;
 }
 
 static void lay_to_rest(World *world, Row count) {
-  double reach = resting_margin * halo_reach(world);
-  pair_list_rest(&world->pair_list, &world->agents, count, resting_margin * list_width(world));
-  resting_keep_border(
-      &world->pair_list.resting,
-      territory_border(&world->territory, world->comm->rank, world->agents.place, count, reach), reach);
+  double reach = sleeping_margin * halo_reach(world);
+  pair_list_rest(&world->pair_list, &world->agents, count, sleeping_margin * list_width(world));
+  sleeping_set_keep_border(
+      &world->pair_list.sleeping,
+      decomposition_border(&world->decomposition, world->comm->rank, world->agents.position, count, reach),
+      reach);
   world->unrested = 0;
 }
 
@@ -89,7 +91,7 @@ static void sort_if_due(World *world) {
   Agents *agents = &world->agents;
   PairList *list = &world->pair_list;
   Row owned = agents->table.owned,
-      held = list->resting.count + agents_count_held(agents, list->resting.count, HELD_MOVING);
+      held = list->sleeping.count + agents_count_held(agents, list->sleeping.count, HELD_MOVING);
   bool rests = many_could_rest(world);
   if (!rests && world->rebuilds < world->next_sort &&
       fabs((double)held - world->held_when_sorted) <= regrouped_share * owned)
@@ -98,7 +100,7 @@ static void sort_if_due(World *world) {
   pairs_free(&list->near);
   list->near = (Pairs){0};
   double width = world_contact_reach(world) > 0 ? list_width(world) : world->sensing_reach;
-  Row pinned = row_order_sort(agents, rests ? 0 : list->resting.count, &list->grid, width);
+  Row pinned = row_order_sort(agents, rests ? 0 : list->sleeping.count, &list->grid, width);
   if (rests) lay_to_rest(world, pinned);
   world->held_when_sorted = held;
   world->sorts++;
@@ -106,37 +108,37 @@ static void sort_if_due(World *world) {
       world->rebuilds + (world_contact_reach(world) > 0 ? SORT_EVERY : SORT_EVERY_WITHOUT_LIST);
 }
 
-static void add_border_of(const World *world, TypeSet types, double reach, Shipment *copies) {
+static void add_border_of(const World *world, TypeSet types, double reach, SendList *copies) {
   const Agents *agents = &world->agents;
-  Place *places = NEW(Place, (size_t)agents->table.owned + MOST_LANES);
+  Position *positions = NEW(Position, (size_t)agents->table.owned + MAX_LANES);
   Row *rows = NEW(Row, agents->table.owned), count = 0;
   for (Row row = 0; row < agents->table.owned; row++)
     if (types_hold(types, agents->type[row])) rows[count++] = row;
-  rows_gather(places, sizeof *places, agents->place, sizeof *places, rows, count);
-  Shipment found = territory_border(&world->territory, world->comm->rank, places, count, reach);
+  rows_gather(positions, sizeof *positions, agents->position, sizeof *positions, rows, count);
+  SendList found = decomposition_border(&world->decomposition, world->comm->rank, positions, count, reach);
   for (size_t i = 0; i < found.rows.count; i++)
-    shipment_add(copies, rows[found.rows.items[i]], found.ranks.items[i]);
+    send_list_add(copies, rows[found.rows.items[i]], found.ranks.items[i]);
   free(found.rows.items);
   free(found.ranks.items);
   free(rows);
-  free(places);
+  free(positions);
 }
 
-static Shipment find_border_by_type(const World *world) {
-  Shipment copies = {0};
+static SendList find_border_by_type(const World *world) {
+  SendList copies = {0};
   add_border_of(world, ~world->far_types, halo_reach(world), &copies);
   add_border_of(world, world->far_types, fmax(halo_reach(world), world->far_reach + world->skin), &copies);
   return copies;
 }
 
-static Shipment find_border(const World *world) {
+static SendList find_border(const World *world) {
   if (world->comm->size > 1 && world->far_types) return find_border_by_type(world);
-  const Resting *resting = &world->pair_list.resting;
-  Shipment copies =
-      territory_border(&world->territory, world->comm->rank, world->agents.place + resting->count,
-                       world->agents.table.owned - resting->count, halo_reach(world));
-  offset_rows(&copies, resting->count);
-  resting_add_border(resting, &copies);
+  const SleepingSet *sleeping = &world->pair_list.sleeping;
+  SendList copies =
+      decomposition_border(&world->decomposition, world->comm->rank, world->agents.position + sleeping->count,
+                           world->agents.table.owned - sleeping->count, halo_reach(world));
+  offset_rows(&copies, sleeping->count);
+  sleeping_set_add_border(sleeping, &copies);
   return copies;
 }
 
@@ -147,7 +149,7 @@ static bool list_pairs(World *world, Error *error) {
   double reach = world_contact_reach(world);
   world->has_pair_list = reach > 0;
   for (;;) {
-    bool fits = pair_list_make(&world->pair_list, &world->agents, world->rota.held > 0, reach, world->skin);
+    bool fits = pair_list_make(&world->pair_list, &world->agents, world->active.held > 0, reach, world->skin);
     uint64_t sums[] = {
         [POPULATION] = world->agents.table.owned, [CROWDED] = !fits, [FAILED] = error->status != STATUS_OK};
     comm_sum(world->comm, sums, LENGTH(sums));
@@ -159,25 +161,25 @@ static bool list_pairs(World *world, Error *error) {
           error, (Origin){world->model->path, 0},
           "at step %u, agents overlap over %d others each, or one rank has over 2 billion contacts; "
           "spread them out, check the units of 'radius', or use more ranks",
-          world->step, 2 * MOST_PAIRS_PER_AGENT);
+          world->step, 2 * MAX_PAIRS_PER_AGENT);
     world->skin = world->widest_skin = world->skin > reach / 100 ? world->skin / 16 : 0;
   }
 }
 
 static bool rebuild(World *world, bool disturbed, Error *error) {
   Agents *agents = &world->agents;
-  const Resting *resting = &world->pair_list.resting;
+  const SleepingSet *sleeping = &world->pair_list.sleeping;
   bool interacts = world_reach(world) > 0;
   world_catch_up(world, ROW_NONE);
-  if (list_width(world) > resting->width || halo_reach(world) > resting->halo_reach) end_rest(world);
+  if (list_width(world) > sleeping->width || halo_reach(world) > sleeping->halo_reach) end_rest(world);
   migrate(world);
   if (disturbed) world_name_newborn(world, error);
   if (interacts) sort_if_due(world);
-  Shipment copies = interacts ? find_border(world) : (Shipment){0};
+  SendList copies = interacts ? find_border(world) : (SendList){0};
   halo_build(&world->halo, &agents->table, &copies, world->comm);
-  rota_draw_up(&world->rota, agents, resting->count, resting->largest_radius);
+  active_set_build(&world->active, agents, sleeping->count, sleeping->largest_radius);
   bool listed = list_pairs(world, error);
-  pair_list_anchor(&world->pair_list, agents, world->rota.held > 0);
+  pair_list_anchor(&world->pair_list, agents, world->active.held > 0);
   world->drift = (Drift){.largest_radius = world->largest_radius};
   world->carried = 0;
   world->disturbed = false;
@@ -188,15 +190,15 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
 // Returns the largest radius, which sets the scale of forces, and so must be that of the living.
 static float mourn(World *world) {
   Agents *agents = &world->agents;
-  Resting *resting = &world->pair_list.resting;
+  SleepingSet *sleeping = &world->pair_list.sleeping;
   uint8_t *fates = world->fate.items;
-  if (!resting_evict(resting, agents, fates)) end_rest(world);
-  for (Row row = resting->count, owned = agents->table.owned; row < owned; row++) {
+  if (!sleeping_set_evict(sleeping, agents, fates)) end_rest(world);
+  for (Row row = sleeping->count, owned = agents->table.owned; row < owned; row++) {
     if (!(fates[row] & FATE_REMOVED)) continue;
     if (world->model->output.logs) journal_add(&world->removals, agents, row, world->step);
-    agents->place[row].radius = 0;
+    agents->position[row].radius = 0;
   }
-  return fmaxf(resting->largest_radius, agents_largest_radius(agents, resting->count, agents->table.owned));
+  return fmaxf(sleeping->largest_radius, agents_largest_radius(agents, sleeping->count, agents->table.owned));
 }
 
 // On this rank: the pairs that were no contacts when last tested, for each row that a rebuild handles.
@@ -204,8 +206,8 @@ static double idle_pairs(const World *world) {
   const PairList *list = &world->pair_list;
   // A pair of sleeping members costs this many more, since both must be put in place for it.
   const double member_surcharge = 1.5;
-  double rows = (double)(world->agents.table.count - list->resting.count) + 1;
-  double members = fmax((double)world->rota.held - list->resting.count, 0);
+  double rows = (double)(world->agents.table.count - list->sleeping.count) + 1;
+  double members = fmax((double)world->active.held - list->sleeping.count, 0);
   double idle = (double)world->pairs_tested - (double)world->contacts.first.count;
   return world->has_pair_list ? idle * (1 + member_surcharge * members / rows) / rows : -1;
 }
@@ -216,13 +218,13 @@ bool box_exchange(World *world, Error *error) {
   double seen[] = {[FAILED] = error->status != STATUS_OK,
                    [DISTURBED] = world->disturbed,
                    [DRIFT] = fmax(sqrtf(drift->moved_squared) + drift->grown, world->carried),
-                   [RADIUS] = fmaxf(drift->largest_radius, world->rota.largest_held_radius),
+                   [RADIUS] = fmaxf(drift->largest_radius, world->active.largest_held_radius),
                    [IDLE_PAIRS] = idle_pairs(world)};
   if (world->disturbed) seen[RADIUS] = mourn(world);
   comm_max(world->comm, seen, LENGTH(seen));
   if (seen[FAILED] > 0) return comm_agree(world->comm, error);
   world->largest_radius = (float)seen[RADIUS];
-  world->settlings++;
+  world->exchanges++;
   world->pairs_tested = world->contacts.first.count = world->contacts.second.count = 0;
   bool disturbed = seen[DISTURBED] > 0, outgrown = world_contact_reach(world) > 0 && !world->has_pair_list;
   if (disturbed || outgrown || (world_reach(world) > 0 && 2 * seen[DRIFT] > world->skin)) {

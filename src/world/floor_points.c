@@ -1,3 +1,4 @@
+// Draws points on the walkable parts of floors.
 #include "world/floor_points.h"
 
 bool floor_points_allow(const Model *model, Vec point, double room) {
@@ -16,7 +17,7 @@ bool floor_points_draw(const Model *model, Bounds bounds, RandomBits bits, Vec *
   const Building *building = &model->building;
   int index = (int)(random_fraction(bits.v[2]) * (double)building->floors.count);
   Vec size = bounds_size(bounds);
-  Flat at = {bounds.low.x + size.x * random_fraction(bits.v[0]),
+  Vec2 at = {bounds.low.x + size.x * random_fraction(bits.v[0]),
              bounds.low.y + size.y * random_fraction(bits.v[1])};
   *point = vec(at.x, at.y, building->floors.items[index].height);
   return building->clearance > 0 ? outline_contains(&building->floors.items[index].room_outline, at)

@@ -1,3 +1,4 @@
+// Keeps copies of agents for the log.
 #include "world/journal.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+// Tests straight lines against walls and objects.
 #include "world/line_of_sight.h"
 
 #include "geometry/sight.h"
@@ -5,7 +6,7 @@
 // As a share of the line. A wall that is thinner than this may be missed.
 static const double least_stride = 1e-3;
 
-Vec vista_way(const Box *box, Vec from, Vec to) {
+Vec line_of_sight_offset(const Box *box, Vec from, Vec to) {
   Vec way = vec_sub(to, from);
   for (int axis = 0; axis < box->dimensions; axis++)
     if (box->periodic[axis]) way.at[axis] -= box->size.at[axis] * round(way.at[axis] / box->size.at[axis]);
@@ -54,28 +55,32 @@ static int count_crossings(const Model *model, const Wall *wall, Vec from, Vec w
 static int count_model_walls(const Model *model, Vec from, Vec to) {
   int count = 0;
   for (size_t i = 0; i < model->walls.count; i++)
-    count += (count_crossings(model, &model->walls.items[i], from, vista_way(&model->box, from, to)) + 1) / 2;
+    count +=
+        (count_crossings(model, &model->walls.items[i], from, line_of_sight_offset(&model->box, from, to)) +
+         1) /
+        2;
   return count;
 }
 
-void vista_look(const World *world, int object, Vec from, const Points *points, double *results) {
+void line_of_sight_test(const World *world, int object, Vec from, const Points *points, double *results) {
   const Model *model = world->model;
   if (model_has_floors(model)) {
     sight_of_points(&model->building, (Barriers){world->scene.opaque, object}, from, points, results);
     return;
   }
   for (size_t i = 0; i < points->count; i++)
-    results[i] = vec_is_finite(points_get(points, i)) && vista_is_clear(world, from, points_get(points, i));
+    results[i] =
+        vec_is_finite(points_get(points, i)) && line_of_sight_is_clear(world, from, points_get(points, i));
 }
 
-bool vista_is_clear(const World *world, Vec from, Vec to) {
+bool line_of_sight_is_clear(const World *world, Vec from, Vec to) {
   const Model *model = world->model;
   return model_has_floors(model)
              ? building_in_sight(&model->building, (Barriers){world->scene.opaque, NO_OWNER}, from, to)
              : count_model_walls(world->model, from, to) == 0;
 }
 
-int vista_count_walls(const World *world, Vec from, Vec to) {
+int line_of_sight_count_walls(const World *world, Vec from, Vec to) {
   const Model *model = world->model;
   return model_has_floors(model)
              ? building_count_walls(&model->building, scene_solids(&world->scene), from, to)

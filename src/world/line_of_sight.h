@@ -5,9 +5,9 @@
 #include "world/world.h"
 
 // The shortest way to a point, which may cross a periodic seam.
-Vec vista_way(const Box *box, Vec from, Vec to);
+Vec line_of_sight_offset(const Box *box, Vec from, Vec to);
 // Sets each result to 1 if nothing but `object`, which may be NO_INDEX, hides the point; or else to 0.
-void vista_look(const World *world, int object, Vec from, const Points *points, double *results);
-bool vista_is_clear(const World *world, Vec from, Vec to);
+void line_of_sight_test(const World *world, int object, Vec from, const Points *points, double *results);
+bool line_of_sight_is_clear(const World *world, Vec from, Vec to);
 // The walls, solid objects and ceilings that a sound passes through.
-int vista_count_walls(const World *world, Vec from, Vec to);
+int line_of_sight_count_walls(const World *world, Vec from, Vec to);

@@ -3,7 +3,7 @@
 
 #include "base/kernel.h"
 #include "geometry/points.h"
-#include "state/place.h"
+#include "state/position.h"
 
 typedef struct {
   double ends[3][POINTS_BATCH];
@@ -16,8 +16,8 @@ static inline double moves_room(double distance, double side) {
 }
 
 // Returns a bit for each move that crosses a periodic seam.
-KERNEL_DECLARE(uint64_t, moves_measure, const Box *box, const Place *before, const Place *after, size_t count,
-               double least_reach, Moves *restrict moves);
+KERNEL_DECLARE(uint64_t, moves_measure, const Box *box, const Position *before, const Position *after,
+               size_t count, double least_reach, Moves *restrict moves);
 // A bit for each move whose end, at this signed distance from a wall, has no more room than its reach.
 KERNEL_DECLARE(uint64_t, moves_within_reach, const Moves *moves, const double *distances, double side,
                size_t count);

@@ -1,8 +1,9 @@
+// The vector loop that turns moves into segments, to be tested against walls.
 #include "base/simd.h"
 #include "geometry/bounds.h"
 #include "world/moves.h"
 
-uint64_t KERNEL(moves_measure)(const Box *box, const Place *before, const Place *after, size_t count,
+uint64_t KERNEL(moves_measure)(const Box *box, const Position *before, const Position *after, size_t count,
                                double least_reach, Moves *restrict moves) {
   // Lengths are in units of the longest quantum, so that their squares neither overflow nor vanish.
   double unit = greater_of(box->quantum.x, greater_of(box->quantum.y, box->quantum.z));

@@ -1,3 +1,4 @@
+// Builds the Verlet list of pairs that may touch.
 #include "world/pair_list.h"
 
 #include "neighbours/near.h"
@@ -6,21 +7,21 @@ enum { SPARE_PAIRS = 1 << 24 };
 
 void pair_list_free(PairList *list) {
   pairs_free(&list->near);
-  resting_free(&list->resting);
+  sleeping_set_free(&list->sleeping);
   grid_free(&list->grid);
   free(list->anchor_words.items);
   free(list->groups.items);
-  map_free(&list->resting_group_of);
+  map_free(&list->sleeping_body_of);
 }
 
 // Bodies that have no resting members get the numbers after those that have.
 static void number_groups(PairList *list, const Agents *agents, Row first, Row end, Map *fresh) {
   LIST_RESIZE(list->groups, end);
-  uint32_t taken = (uint32_t)list->resting_group_of.count, group = 0;
+  uint32_t taken = (uint32_t)list->sleeping_body_of.count, group = 0;
   uint64_t body = 0;
   for (Row row = first; row < end; row++) {
     if (agents->held[row] && agents_island(agents, row) != body) {
-      group = map_find(&list->resting_group_of, body = agents_island(agents, row));
+      group = map_find(&list->sleeping_body_of, body = agents_island(agents, row));
       if (group == MAP_ABSENT) group = map_add(fresh, body, taken + (uint32_t)fresh->count + 1);
     }
     list->groups.items[row] = agents->held[row] ? group : 0;
@@ -29,12 +30,12 @@ static void number_groups(PairList *list, const Agents *agents, Row first, Row e
 
 void pair_list_rest(PairList *list, const Agents *agents, Row count, double width) {
   Map group_of = {0};
-  map_free(&list->resting_group_of);
-  resting_free(&list->resting);
+  map_free(&list->sleeping_body_of);
+  sleeping_set_free(&list->sleeping);
   if (count == 0) return;
   number_groups(list, agents, 0, count, &group_of);
-  list->resting_group_of = group_of;
-  resting_settle(&list->resting, agents, list->groups.items, count, width);
+  list->sleeping_body_of = group_of;
+  sleeping_set_fill(&list->sleeping, agents, list->groups.items, count, width);
 }
 
 bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach, double skin) {
@@ -43,22 +44,22 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
   near->first.count = near->second.count = 0;
   if (contact_reach == 0) return true;
   Map fresh = {0};
-  if (any_held) number_groups(list, agents, list->resting.count, table->count, &fresh);
+  if (any_held) number_groups(list, agents, list->sleeping.count, table->count, &fresh);
   map_free(&fresh);
-  GridInput input = {.places = agents->place,
+  GridInput input = {.positions = agents->position,
                      .groups = any_held ? list->groups.items : NULL,
-                     .first = list->resting.count,
-                     .count = table->count - list->resting.count};
+                     .first = list->sleeping.count,
+                     .count = table->count - list->sleeping.count};
   list->largest_radius = (float)(contact_reach / 2);
   double width = list->width = (contact_reach + skin) * PAIR_LIST_SLACK;
   grid_build(&list->grid, agents->box, input, width);
   PairSearch search = {.skin = (float)(width - contact_reach),
                        .owned = table->owned,
                        .has_ghosts = table->count > table->owned,
-                       .most = (size_t)MOST_PAIRS_PER_AGENT * table->count + SPARE_PAIRS};
-  if (search.most > MOST_PAIRS_PER_RANK) search.most = MOST_PAIRS_PER_RANK;
+                       .most = (size_t)MAX_PAIRS_PER_AGENT * table->count + SPARE_PAIRS};
+  if (search.most > MAX_PAIRS_PER_RANK) search.most = MAX_PAIRS_PER_RANK;
   bool fits = KERNEL_CALL(grid_pairs, &list->grid, search, near) &&
-              resting_add_pairs(&list->resting, &list->grid, search, near);
+              sleeping_set_add_pairs(&list->sleeping, &list->grid, search, near);
   if (!fits) near->first.count = near->second.count = 0;
   pairs_pad(near);
   return fits;
@@ -67,24 +68,24 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
 void pair_list_anchor(PairList *list, const Agents *agents, bool any_held) {
   Anchors *anchors = &list->anchors;
   Grid *grid = &list->grid;
-  anchors->first = list->resting.count;
+  anchors->first = list->sleeping.count;
   anchors->end = agents->table.owned;
-  size_t padded = (size_t)(anchors->end - anchors->first) + MOST_LANES;
+  size_t padded = (size_t)(anchors->end - anchors->first) + MAX_LANES;
   // Only members look in the grid again. Without them, its memory serves.
   bool borrows = !any_held && grid->radius.capacity >= padded;
   if (!borrows) LIST_RESERVE(list->anchor_words, 4 * padded);
   void *spare[] = {grid->at[0].items, grid->at[1].items, grid->at[2].items, grid->radius.items};
   for (size_t part = 0; part < 4; part++)
     anchors->word[part] = borrows ? spare[part] : list->anchor_words.items + part * padded;
-  KERNEL_CALL(anchors_drop, anchors, agents->place);
+  KERNEL_CALL(anchors_drop, anchors, agents->position);
 }
 
 void pair_list_restore_grid(PairList *list, const Agents *agents) {
-  grid_build(&list->grid, agents->box, (GridInput){.places = agents->place, .count = agents->table.count},
-             list->width);
+  grid_build(&list->grid, agents->box,
+             (GridInput){.positions = agents->position, .count = agents->table.count}, list->width);
 }
 
-static void keep_fellows(const Agents *agents, Row row, const Row *others, size_t count, RowList *found) {
+static void keep_siblings(const Agents *agents, Row row, const Row *others, size_t count, RowList *found) {
   LIST_RESERVE(*found, found->count + count);
   size_t kept = found->count;
   for (size_t i = 0; i < count; i++) {
@@ -94,26 +95,26 @@ static void keep_fellows(const Agents *agents, Row row, const Row *others, size_
   found->count = kept;
 }
 
-void pair_list_fellows(const PairList *list, const Agents *agents, const Row *rows, size_t count,
-                       double drift, RowList *found, size_t *ends) {
-  const Grid *grids[] = {&list->grid, &list->resting.grid};
-  size_t grid_count = list->resting.count > 0 ? 2 : 1;
+void pair_list_siblings(const PairList *list, const Agents *agents, const Row *rows, size_t count,
+                        double drift, RowList *found, size_t *ends) {
+  const Grid *grids[] = {&list->grid, &list->sleeping.grid};
+  size_t grid_count = list->sleeping.count > 0 ? 2 : 1;
   float rounding = (float)(list->width * (PAIR_LIST_SLACK - 1));
   const float gaps[] = {(float)drift + rounding, rounding},
-              largest[] = {list->largest_radius, list->resting.largest_radius};
+              largest[] = {list->largest_radius, list->sleeping.largest_radius};
   RowList near[2] = {0};
-  for (size_t first = 0; first < count; first += MOST_LANES) {
-    size_t batch = count - first < MOST_LANES ? count - first : MOST_LANES, starts[2][MOST_LANES + 1] = {0};
+  for (size_t first = 0; first < count; first += MAX_LANES) {
+    size_t batch = count - first < MAX_LANES ? count - first : MAX_LANES, starts[2][MAX_LANES + 1] = {0};
     for (size_t k = 0; k < grid_count; k++) {
       near[k].count = 0;
-      LIST_RESERVE(near[k], MOST_LANES * MOST_LANES);
-      KERNEL_CALL(grid_touching_each, grids[k], agents->place, rows + first, batch, gaps[k], largest[k],
+      LIST_RESERVE(near[k], MAX_LANES * MAX_LANES);
+      KERNEL_CALL(grid_touching_each, grids[k], agents->position, rows + first, batch, gaps[k], largest[k],
                   &near[k], starts[k] + 1);
     }
     for (size_t i = 0; i < batch; i++) {
       for (size_t k = 0; k < grid_count; k++)
-        keep_fellows(agents, rows[first + i], near[k].items + starts[k][i], starts[k][i + 1] - starts[k][i],
-                     found);
+        keep_siblings(agents, rows[first + i], near[k].items + starts[k][i], starts[k][i + 1] - starts[k][i],
+                      found);
       ends[first + i] = found->count;
     }
   }

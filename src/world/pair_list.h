@@ -1,5 +1,5 @@
-// Who may touch whom: the pairs whose surfaces were within a skin when the list was made. It holds every
-// contact until some agent has drifted by half the skin. No pair is of two fellows.
+// The Verlet list: the pairs whose surfaces were within a skin when the list was made. It holds every
+// contact until some agent has drifted by half the skin. No pair is of two siblings.
 #pragma once
 
 #include "world/sleeping_set.h"
@@ -7,17 +7,17 @@
 // All zeros is an empty list.
 typedef struct {
   Pairs near;
-  Resting resting;
+  SleepingSet sleeping;
   Grid grid; // of the others, if any is held
   double width;
   float largest_radius;
   Anchors anchors;
   LIST(uint32_t) anchor_words;
   LIST(uint32_t) groups; // for each row, a number for the body that holds it, or 0
-  Map resting_group_of;
+  Map sleeping_body_of;
 } PairList;
 
-enum { MOST_PAIRS_PER_AGENT = 500, MOST_PAIRS_PER_RANK = 2000000000 };
+enum { MAX_PAIRS_PER_AGENT = 500, MAX_PAIRS_PER_RANK = 2000000000 };
 
 void pair_list_free(PairList *list);
 // The first `count` rows, which are members of bodies at rest, become the resting ones.
@@ -28,9 +28,9 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
 void pair_list_anchor(PairList *list, const Agents *agents, bool any_held);
 // Takes back the grid's memory from the anchors, which a list made without members lent them.
 void pair_list_restore_grid(PairList *list, const Agents *agents);
-// As world_fellows(). No agent has come farther than `drift` since the list was made.
-void pair_list_fellows(const PairList *list, const Agents *agents, const Row *rows, size_t count,
-                       double drift, RowList *found, size_t *ends);
+// As world_siblings(). No agent has come farther than `drift` since the list was made.
+void pair_list_siblings(const PairList *list, const Agents *agents, const Row *rows, size_t count,
+                        double drift, RowList *found, size_t *ends);
 
 // Distances are compared in single precision, so lists reach this much further.
 #define PAIR_LIST_SLACK (1 + 1e-4)

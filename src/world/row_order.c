@@ -1,3 +1,4 @@
+// Sorts the rows of agents by position, and by whether they sleep.
 #include "world/row_order.h"
 
 enum { PINNED_KEY };
@@ -24,7 +25,8 @@ static Row gather_members(const Agents *agents, Row *order, Row count) {
 
 Row row_order_sort(Agents *agents, Row first, Grid *grid, double width) {
   Row count = agents->table.owned - first;
-  grid_build(grid, agents->box, (GridInput){.places = agents->place, .first = first, .count = count}, width);
+  grid_build(grid, agents->box, (GridInput){.positions = agents->position, .first = first, .count = count},
+             width);
   bool any_held = agents_count_held(agents, first, HELD_MOVING) > 0;
   Row pinned = any_held ? gather_members(agents, grid->row.items, count) : 0;
   table_reorder_from(&agents->table, first, grid->row.items);

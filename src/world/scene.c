@@ -1,8 +1,9 @@
+// Applies the changes that rules and events make to facts.
 #include "world/scene.h"
 
 #include "base/exact.h"
 #include "base/random.h"
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 
 #include <string.h>
 
@@ -25,7 +26,7 @@ void scene_free(Scene *scene) {
   free(scene->crossings);
 }
 
-static void take_stock(Scene *scene) {
+static void summarise(Scene *scene) {
   const Model *model = scene->model;
   for (size_t i = 0; i < model->objects.count; i++) {
     const Object *object = &model->objects.items[i];
@@ -53,7 +54,7 @@ void scene_start(Scene *scene, Comm *comm) {
   table->owned = 0;
   table_append(table, comm->rank == 0 ? count : 0);
   for (Row row = 0; row < table->owned; row++) table->id[row] = row + 1;
-  take_stock(scene);
+  summarise(scene);
 }
 
 static bool store(Scene *scene, int fact, double value, Origin origin, uint32_t step, Error *error) {
@@ -68,7 +69,7 @@ static bool store(Scene *scene, int fact, double value, Origin origin, uint32_t 
 
 bool scene_set(Scene *scene, int fact, double value, Origin origin, uint32_t step, Error *error) {
   bool stored = store(scene, fact, value, origin, step, error);
-  take_stock(scene);
+  summarise(scene);
   return stored;
 }
 
@@ -76,41 +77,41 @@ void scene_note_move(Scene *scene, Vec from, Vec to) {
   const Model *model = scene->model;
   for (size_t i = 0; i < model->lines.count; i++) {
     const Line *line = &model->lines.items[i];
-    Flat along = flat_sub(line->to, line->from), before = flat_sub(flat_of(from), line->from),
-         after = flat_sub(flat_of(to), line->from);
-    bool was_left = flat_cross(along, before) > 0;
-    if (was_left == (flat_cross(along, after) > 0) ||
+    Vec2 along = vec2_sub(line->to, line->from), before = vec2_sub(vec2_of(from), line->from),
+         after = vec2_sub(vec2_of(to), line->from);
+    bool was_left = vec2_cross(along, before) > 0;
+    if (was_left == (vec2_cross(along, after) > 0) ||
         building_floor_at(&model->building, from.z) != line->floor)
       continue;
-    Flat way = flat_sub(after, before);
-    double share = flat_cross(before, way) / flat_cross(along, way);
+    Vec2 way = vec2_sub(after, before);
+    double share = vec2_cross(before, way) / vec2_cross(along, way);
     scene->crossings[line->facts + (was_left ? LINE_FORWARD : LINE_BACKWARD)] += share >= 0 && share <= 1;
   }
 }
 
 // All that one rank, or all ranks, would do to a fact.
 typedef struct {
-  uint64_t fact, lot, setter; // the setter is 0 if there is none
+  uint64_t fact, priority, setter; // the setter is 0 if there is none
   double value;
   ExactSum added;
-} Change;
+} FactChange;
 
-static void merge(Mail *changes, Map *index, const Change *change) {
-  uint32_t at = map_add(index, change->fact + 1, (uint32_t)mail_count(changes));
-  if (at == mail_count(changes)) {
-    mail_post(changes, 0, change);
+static void merge(SparseExchange *changes, Map *index, const FactChange *change) {
+  uint32_t at = map_add(index, change->fact + 1, (uint32_t)sparse_count(changes));
+  if (at == sparse_count(changes)) {
+    sparse_send(changes, 0, change);
     return;
   }
-  Change *known = mail_record(changes, at);
+  FactChange *known = sparse_record(changes, at);
   exact_merge(&known->added, &change->added);
-  if (change->setter && (!known->setter || change->lot < known->lot ||
-                         (change->lot == known->lot && change->setter <= known->setter)))
-    *known = (Change){change->fact, change->lot, change->setter, change->value, known->added};
+  if (change->setter && (!known->setter || change->priority < known->priority ||
+                         (change->priority == known->priority && change->setter <= known->setter)))
+    *known = (FactChange){change->fact, change->priority, change->setter, change->value, known->added};
 }
 
-static Mail gather_changes(Scene *scene, const Requests *requests, const uint64_t *ids, uint32_t step,
-                           Error *error) {
-  Mail changes = MAIL_OF(Change);
+static SparseExchange gather_changes(Scene *scene, const Requests *requests, const uint64_t *ids,
+                                     uint32_t step, Error *error) {
+  SparseExchange changes = SPARSE_EXCHANGE_OF(FactChange);
   Map index = {0};
   RandomKey key = random_key(scene->model->seed, step, PURPOSE_RIVALRY);
   for (size_t i = 0; i < requests->count; i++) {
@@ -118,15 +119,15 @@ static Mail gather_changes(Scene *scene, const Requests *requests, const uint64_
     const Action *action = request->action;
     if (action->kind != ACTION_SET_FACT && action->kind != ACTION_ADD_FACT) continue;
     if (isnan(request->value.x)) store(scene, action->subject, NAN, action->origin, step, error);
-    Change change = {.fact = (uint64_t)action->subject, .value = request->value.x};
+    FactChange change = {.fact = (uint64_t)action->subject, .value = request->value.x};
     if (action->kind == ACTION_ADD_FACT)
       exact_add(&change.added, change.value);
     else
-      change.lot = random_word(key, change.setter = ids[request->row], change.fact);
+      change.priority = random_word(key, change.setter = ids[request->row], change.fact);
     merge(&changes, &index, &change);
   }
   for (size_t i = 0; i < 2 * scene->model->lines.count; i++) {
-    Change change = {.fact = (uint64_t)scene->model->lines.items[i / 2].facts + i % 2};
+    FactChange change = {.fact = (uint64_t)scene->model->lines.items[i / 2].facts + i % 2};
     if (scene->crossings[change.fact] == 0) continue;
     exact_add(&change.added, (double)scene->crossings[change.fact]);
     scene->crossings[change.fact] = 0;
@@ -153,21 +154,22 @@ void scene_commit(Scene *scene, const Requests *requests, const uint64_t *ids, u
   const Model *model = scene->model;
   if (model->lines.count == 0 && !(model->action_kinds & (1U << ACTION_SET_FACT | 1U << ACTION_ADD_FACT)))
     return;
-  Mail by_rank = gather_changes(scene, requests, ids, step, error), changes = MAIL_OF(Change);
+  SparseExchange by_rank = gather_changes(scene, requests, ids, step, error),
+                 changes = SPARSE_EXCHANGE_OF(FactChange);
   Map index = {0};
-  mail_deliver(&by_rank, comm);
-  for (size_t i = 0; i < mail_count(&by_rank); i++) merge(&changes, &index, mail_record(&by_rank, i));
-  mail_broadcast(&changes, comm);
-  for (size_t i = 0; i < mail_count(&changes); i++) {
-    const Change *change = mail_record(&changes, i);
+  sparse_exchange(&by_rank, comm);
+  for (size_t i = 0; i < sparse_count(&by_rank); i++) merge(&changes, &index, sparse_record(&by_rank, i));
+  sparse_broadcast(&changes, comm);
+  for (size_t i = 0; i < sparse_count(&changes); i++) {
+    const FactChange *change = sparse_record(&changes, i);
     map_add(&index, change->fact + 1, 0);
     store(scene, (int)change->fact,
           (change->setter ? change->value : scene->facts[change->fact]) + exact_value(&change->added),
           (Origin){model->path, 0}, step, error);
   }
   time_crossings(scene, &index, step);
-  if (index.count > 0) take_stock(scene);
+  if (index.count > 0) summarise(scene);
   map_free(&index);
-  mail_free(&by_rank);
-  mail_free(&changes);
+  sparse_free(&by_rank);
+  sparse_free(&changes);
 }

@@ -23,7 +23,8 @@ void scene_start(Scene *scene, Comm *comm);
 bool scene_set(Scene *scene, int fact, double value, Origin origin, uint32_t step, Error *error);
 // Counts the lines that an agent has crossed.
 void scene_note_move(Scene *scene, Vec from, Vec to);
-// Collective. Of the settings of a fact one wins by lot, and then the additions and crossings count.
+// Collective. Of the settings of a fact one wins by random priority, and then the additions and crossings
+// count.
 void scene_commit(Scene *scene, const Requests *requests, const uint64_t *ids, uint32_t step, Comm *comm,
                   Error *error);
 

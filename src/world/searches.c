@@ -1,3 +1,4 @@
+// Finds the neighbours that rules ask for, by contact or within a radius.
 #include "world/searches.h"
 
 #include "neighbours/near.h"
@@ -7,7 +8,7 @@
 // Seekers are few if each has this many agents to itself.
 enum { FEW_SEEKERS = 16 };
 // A search's budget for one step. The spare is for a few agents that see all, or all pairs of some thousands.
-enum { MOST_NEIGHBOURS_EACH = 10000, SPARE_NEIGHBOURS = 1 << 30 };
+enum { MAX_NEIGHBOURS_EACH = 10000, SPARE_NEIGHBOURS = 1 << 30 };
 
 Neighbours neighbours_create(const World *world) {
   return (Neighbours){.world = world, .grids = NEW(SearchGrid, world->model->searches.count)};
@@ -18,8 +19,8 @@ void neighbours_free(Neighbours *neighbours) {
   free(neighbours->grids);
   free(neighbours->rows.items);
   free(neighbours->seekers.items);
-  free(neighbours->fellows.items);
-  free(neighbours->fellow_ends.items);
+  free(neighbours->siblings.items);
+  free(neighbours->sibling_ends.items);
   free(neighbours->sieve.marks.items);
   free(neighbours->first_link.items);
   free(neighbours->next_link.items);
@@ -39,41 +40,41 @@ static void link_contacts(Neighbours *neighbours) {
     next[2 * i + 2] = first[seconds[i]];
     first[seconds[i]] = 2 * i + 2;
   }
-  neighbours->links_made_at = world->settlings;
+  neighbours->links_made_at = world->exchanges;
 }
 
 static const Link *first_links(Neighbours *neighbours) {
-  if (neighbours->links_made_at != neighbours->world->settlings) link_contacts(neighbours);
+  if (neighbours->links_made_at != neighbours->world->exchanges) link_contacts(neighbours);
   return neighbours->first_link.items;
 }
 
-// Returns where each member's fellows begin, and so where the last one's end.
-static const size_t *find_fellows(Neighbours *neighbours, const Row *rows, size_t count) {
+// Returns where each member's siblings begin, and so where the last one's end.
+static const size_t *find_siblings(Neighbours *neighbours, const Row *rows, size_t count) {
   RowList *members = &neighbours->rows;
-  LIST_RESERVE(*members, count + MOST_LANES);
+  LIST_RESERVE(*members, count + MAX_LANES);
   size_t held = 0;
   for (size_t i = 0; i < count; i++) {
     members->items[held] = rows[i];
     held += agents_attached(&neighbours->world->agents, rows[i]);
   }
-  memset(members->items + held, 0, MOST_LANES * sizeof(Row));
-  LIST_RESIZE(neighbours->fellow_ends, held + 1);
-  neighbours->fellow_ends.items[0] = neighbours->fellows.count = 0;
-  world_fellows(neighbours->world, members->items, held, &neighbours->fellows,
-                neighbours->fellow_ends.items + 1);
-  return neighbours->fellow_ends.items;
+  memset(members->items + held, 0, MAX_LANES * sizeof(Row));
+  LIST_RESIZE(neighbours->sibling_ends, held + 1);
+  neighbours->sibling_ends.items[0] = neighbours->siblings.count = 0;
+  world_siblings(neighbours->world, members->items, held, &neighbours->siblings,
+                 neighbours->sibling_ends.items + 1);
+  return neighbours->sibling_ends.items;
 }
 
-// `fellows` is their range, or NULL for a free agent.
-static void add_touching(const Neighbours *neighbours, TypeSet types, Row row, const size_t *fellows,
+// `siblings` is their range, or NULL for a free agent.
+static void add_touching(const Neighbours *neighbours, TypeSet types, Row row, const size_t *siblings,
                          RowList *found) {
   const World *world = neighbours->world;
   const Row *const partners[] = {world->contacts.first.items, world->contacts.second.items};
   size_t kept = found->count;
   for (Link link = neighbours->first_link.items[row]; link; link = neighbours->next_link.items[link])
     LIST_PUSH(*found, partners[link % 2][(link - 1) / 2]);
-  for (size_t i = fellows ? fellows[0] : 0; fellows && i < fellows[1]; i++)
-    LIST_PUSH(*found, neighbours->fellows.items[i]);
+  for (size_t i = siblings ? siblings[0] : 0; siblings && i < siblings[1]; i++)
+    LIST_PUSH(*found, neighbours->siblings.items[i]);
   for (size_t i = kept; i < found->count; i++) {
     Row other = found->items[kept] = found->items[i];
     kept += types_hold(types, world->agents.type[other]);
@@ -94,10 +95,10 @@ static void find_touching(Neighbours *neighbours, TypeSet types, const Row *rows
     ends[i] = 0;
   }
   size_t end = found->count;
-  const size_t *fellows = neighbours->world->rota.held > 0 ? find_fellows(neighbours, rows, count) : NULL;
+  const size_t *siblings = neighbours->world->active.held > 0 ? find_siblings(neighbours, rows, count) : NULL;
   for (; touched < last; touched++) {
     Row row = rows[*touched];
-    add_touching(neighbours, types, row, agents_attached(agents, row) ? fellows++ : NULL, found);
+    add_touching(neighbours, types, row, agents_attached(agents, row) ? siblings++ : NULL, found);
     ends[*touched] = found->count;
   }
   for (size_t i = 0; i < count; i++) ends[i] = end = ends[i] > end ? ends[i] : end;
@@ -105,25 +106,25 @@ static void find_touching(Neighbours *neighbours, TypeSet types, const Row *rows
 
 // Drops most of the rows that are out of every seeker's reach, for much less than a grid of them would cost.
 static void keep_near_seekers(Neighbours *neighbours, double radius) {
-  const Place *places = neighbours->world->agents.place;
-  sieve_fill(&neighbours->sieve, neighbours->world->box, places, &neighbours->seekers, radius);
+  const Position *positions = neighbours->world->agents.position;
+  sieve_fill(&neighbours->sieve, neighbours->world->box, positions, &neighbours->seekers, radius);
   const Sieve sieve = neighbours->sieve;
   Row *rows = neighbours->rows.items;
   size_t kept = 0;
   for (size_t i = 0, count = neighbours->rows.count; i < count; i++) {
     Row row = rows[kept] = rows[i];
-    kept += sieve_passes(&sieve, &places[row]);
+    kept += sieve_passes(&sieve, &positions[row]);
   }
   neighbours->rows.count = kept;
 }
 
 static void list_limited_seekers(Neighbours *neighbours, TypeSet types) {
   const Agents *agents = &neighbours->world->agents;
-  const Rota *rota = &neighbours->world->rota;
+  const ActiveSet *active = &neighbours->world->active;
   LIST_RESERVE(neighbours->seekers, (size_t)agents->table.owned + 1);
   Row *seekers = neighbours->seekers.items, *next = seekers;
-  for (size_t i = 0; i < rota->stretches.count; i++)
-    for (Row row = rota->stretches.items[i].first, end = rota->stretches.items[i].end; row < end; row++) {
+  for (size_t i = 0; i < active->stretches.count; i++)
+    for (Row row = active->stretches.items[i].first, end = active->stretches.items[i].end; row < end; row++) {
       *next = row;
       next += types_hold(types, agents->type[row]) & !agents->held[row];
     }
@@ -161,17 +162,17 @@ static void make_grid(Neighbours *neighbours, const Search *search, SearchGrid *
   else
     made->is_limited = false;
   GridInput input = {
-      .places = agents->place, .rows = neighbours->rows.items, .count = (Row)neighbours->rows.count};
+      .positions = agents->position, .rows = neighbours->rows.items, .count = (Row)neighbours->rows.count};
   grid_build(&made->grid, world->box, input, search->radius);
-  made->made_at = world->settlings;
+  made->made_at = world->exchanges;
 }
 
-static bool is_within_budget(SearchGrid *made, uint64_t settlings, size_t asked, size_t answers) {
-  if (made->counted_at != settlings) made->asked = made->answers = 0;
-  made->counted_at = settlings;
+static bool is_within_budget(SearchGrid *made, uint64_t exchanges, size_t asked, size_t answers) {
+  if (made->counted_at != exchanges) made->asked = made->answers = 0;
+  made->counted_at = exchanges;
   made->asked += asked;
   made->answers += answers;
-  return made->answers <= MOST_NEIGHBOURS_EACH * made->asked + SPARE_NEIGHBOURS;
+  return made->answers <= MAX_NEIGHBOURS_EACH * made->asked + SPARE_NEIGHBOURS;
 }
 
 void neighbours_find_in_box(Neighbours *neighbours, int search, const Row *rows, size_t count, RowList *found,
@@ -186,13 +187,13 @@ void neighbours_find_in_box(Neighbours *neighbours, int search, const Row *rows,
   TypeSet known = made->seekers, seekers = known;
   for (size_t i = 0; i < count; i++) seekers |= UINT64_C(1) << world->agents.type[rows[i]];
   made->seekers = seekers;
-  if (made->made_at != world->settlings || seekers != known) make_grid(neighbours, about, made);
+  if (made->made_at != world->exchanges || seekers != known) make_grid(neighbours, about, made);
   size_t before = found->count;
   if (!neighbours->flooded) {
-    KERNEL_CALL(grid_near_each, &made->grid, world->agents.place, rows, count, (float)about->radius, found,
+    KERNEL_CALL(grid_near_each, &made->grid, world->agents.position, rows, count, (float)about->radius, found,
                 ends);
-    if (found->count <= MOST_FOUND_AT_ONCE &&
-        is_within_budget(made, world->settlings, count, found->count - before))
+    if (found->count <= MAX_FOUND_AT_ONCE &&
+        is_within_budget(made, world->exchanges, count, found->count - before))
       return;
     neighbours->flooded = about;
   }
@@ -205,7 +206,7 @@ bool neighbours_check(const Neighbours *neighbours, Error *error) {
          error_at(error, (Origin){neighbours->world->model->path, 0},
                   "at step %u, agents find over %d others each within %g; shorten that distance, spread them "
                   "out, or use a measure for a total over all agents",
-                  neighbours->world->step, MOST_NEIGHBOURS_EACH, neighbours->flooded->radius);
+                  neighbours->world->step, MAX_NEIGHBOURS_EACH, neighbours->flooded->radius);
 }
 
 void neighbours_note_change(Neighbours *neighbours, int field) {

@@ -1,4 +1,5 @@
-// Answers a model's searches. What a search needs is made when it is first asked after the world has settled.
+// Answers a model's searches. What a search needs is made when it is first asked after the world is
+// exchanged.
 #pragma once
 
 #include "neighbours/sieve.h"
@@ -9,21 +10,21 @@ typedef struct {
   uint64_t made_at;
   TypeSet seekers; // the types that have ever asked. The grid may lack agents that are far from them all.
   bool is_limited; // likewise those that are far from all but the members that were not to ask
-  uint64_t counted_at, asked, answers; // the agents that have asked since that settling, and what they found
+  uint64_t counted_at, asked, answers; // the agents that have asked since that exchange, and what they found
 } SearchGrid;
 
 // A row's contacts are a chain. Link 2c + 1 is contact c seen from its first agent, 2c + 2 is it seen from
 // its second, and 0 is the end.
 typedef uint32_t Link;
-_Static_assert(2 * (uint64_t)MOST_PAIRS_PER_RANK < UINT32_MAX, "every contact has two links");
+_Static_assert(2 * (uint64_t)MAX_PAIRS_PER_RANK < UINT32_MAX, "every contact has two links");
 
 typedef struct Neighbours {
   const World *world;
-  SearchGrid *grids;              // by search
-  RowList rows, seekers, fellows; // scratch
-  LIST(size_t) fellow_ends;       // likewise
-  Sieve sieve;                    // likewise
-  const RowList *members;         // see neighbours_limit()
+  SearchGrid *grids;               // by search
+  RowList rows, seekers, siblings; // scratch
+  LIST(size_t) sibling_ends;       // likewise
+  Sieve sieve;                     // likewise
+  const RowList *members;          // see neighbours_limit()
   LIST(Link) first_link, next_link;
   uint64_t links_made_at;
   const Search *flooded; // the first search that found too many, or NULL
@@ -42,7 +43,7 @@ void neighbours_find_in_box(Neighbours *neighbours, int search, const Row *rows,
                             size_t *ends);
 // Not collective. Fails if a search has found too many, after which all find none.
 bool neighbours_check(const Neighbours *neighbours, Error *error);
-// Call when a state variable has changed since the world settled.
+// Call when a state variable has changed since the world was exchanged.
 void neighbours_note_change(Neighbours *neighbours, int field);
 // Promises that, of the members of bodies, only these will ask until the next call. With NULL, any may.
 void neighbours_limit(Neighbours *neighbours, const RowList *members);

@@ -1,3 +1,4 @@
+// The vector loop that filters the candidates of a search.
 #include "base/simd.h"
 #include "world/searches.h"
 

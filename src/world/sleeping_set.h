@@ -1,9 +1,9 @@
-// The members of bodies at rest, kept at the front of the table and in a grid of their own. A rebuild passes
-// them by.
+// The sleeping set: the members of bodies at rest, kept at the front of the table and in a grid of their own.
+// A rebuild passes them by.
 #pragma once
 
 #include "neighbours/grid.h"
-#include "partition/territory.h"
+#include "partition/decomposition.h"
 #include "world/agents.h"
 
 // All zeros has none.
@@ -15,21 +15,22 @@ typedef struct {
   Grid grid;                // the entry of one that has left has no radius, and so touches nothing
   RowList entry_of;         // by row
   Pairs contacts;           // between those of different bodies
-  Shipment border;          // their copies for other ranks, by entry
+  SendList border;          // their copies for other ranks, by entry
   // A bit for the hash of each cube that is within `width` of one of them.
   LIST(uint64_t) vicinity;
   int cube_bits[3];
   RowList visitors; // scratch
-} Resting;
+} SleepingSet;
 
-void resting_free(Resting *resting);
+void sleeping_set_free(SleepingSet *sleeping);
 // The first `count` rows become the resting ones. `groups` has a number for each one's body.
-void resting_settle(Resting *resting, const Agents *agents, const uint32_t *groups, Row count, double width);
+void sleeping_set_fill(SleepingSet *sleeping, const Agents *agents, const uint32_t *groups, Row count,
+                       double width);
 // Takes over the list of their copies, by row.
-void resting_keep_border(Resting *resting, Shipment border, double halo_reach);
-void resting_add_border(const Resting *resting, Shipment *copies);
+void sleeping_set_keep_border(SleepingSet *sleeping, SendList border, double halo_reach);
+void sleeping_set_add_border(const SleepingSet *sleeping, SendList *copies);
 // Moves the rows that have ceased to rest behind the others. False, with nothing done, if it is better to
 // start again. `fates` is by row, and the ghosts may be stale.
-bool resting_evict(Resting *resting, Agents *agents, uint8_t *fates);
+bool sleeping_set_evict(SleepingSet *sleeping, Agents *agents, uint8_t *fates);
 // As grid_pairs(), for the pairs that have a resting agent. The grid holds all other agents.
-bool resting_add_pairs(Resting *resting, const Grid *others, PairSearch search, Pairs *pairs);
+bool sleeping_set_add_pairs(SleepingSet *sleeping, const Grid *others, PairSearch search, Pairs *pairs);

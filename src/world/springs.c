@@ -6,9 +6,9 @@
 bool springs_stretch(const World *world, Spring *spring) {
   const SpringLaw *kind = &world->model->physics.springs.items[spring->kind];
   const Agents *agents = &world->agents;
-  Place own = agents->place[spring->row],
-        other = spring->partner == ROW_NONE ? *world->springs.ops->anchor(world, spring->kind, spring->row)
-                                            : agents->place[spring->partner];
+  Position own = agents->position[spring->row],
+           other = spring->partner == ROW_NONE ? *world->springs.ops->anchor(world, spring->kind, spring->row)
+                                               : agents->position[spring->partner];
   Vec way = box_offset(world->box, own, other);
   double length = vec_length(way),
          rest = kind->length >= 0 ? kind->length : (double)own.radius + other.radius,
@@ -28,7 +28,7 @@ static bool is_first_between(const World *world, Spring spring) {
 const Pairs *springs_find_ties(World *world) {
   const Pairs *contacts = world_find_contacts(world);
   Springs *springs = &world->springs;
-  const Place *places = world->agents.place;
+  const Position *positions = world->agents.position;
   if (springs->list.count == 0) return contacts;
   springs->ties.first.count = springs->ties.second.count = 0;
   for (size_t i = 0; i < contacts->first.count; i++)
@@ -36,7 +36,7 @@ const Pairs *springs_find_ties(World *world) {
   for (size_t i = 0; i < springs->list.count; i++) {
     Spring spring = springs->list.items[i];
     if (is_first_between(world, spring) &&
-        !box_touching(world->box, places[spring.row], places[spring.partner]))
+        !box_touching(world->box, positions[spring.row], positions[spring.partner]))
       pairs_add(&springs->ties, spring.row, spring.partner);
   }
   return &springs->ties;

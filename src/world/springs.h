@@ -15,14 +15,14 @@ typedef struct {
 // What the feature knows of an owned agent's springs, those within bodies included.
 typedef struct {
   bool (*joins)(const struct World *world, size_t kind, Row row, uint64_t partner);
-  const Place *(*anchor)(const struct World *world, size_t kind, Row row); // NULL if it has none
+  const Position *(*anchor)(const struct World *world, size_t kind, Row row); // NULL if it has none
   void (*add_partners)(const struct World *world, Row row, RowList *found);
 } SpringOps;
 
-// All zeros is none. It holds while the world is settled.
+// All zeros is none. It holds while the world is exchanged.
 typedef struct {
   const SpringOps *ops;
-  LIST(Spring) list; // all but those between fellows
+  LIST(Spring) list; // all but those between siblings
   Pairs ties;        // scratch
 } Springs;
 

@@ -1,9 +1,10 @@
+// Finds the contacts and bonds within bodies.
 #include "world/ties.h"
 
 static void add_contacts(const World *world, const RowList *rows, Pairs *ties) {
   const Agents *agents = &world->agents;
   double reach = world_contact_reach(world);
-  GridInput input = {.places = agents->place,
+  GridInput input = {.positions = agents->position,
                      .rows = rows ? rows->items : NULL,
                      .count = rows ? (Row)rows->count : agents->table.count};
   if (reach == 0 || input.count == 0) return;
@@ -42,7 +43,7 @@ void ties_among(const World *world, const RowList *rows, Pairs *ties) {
   free(is_among);
 }
 
-void ties_add_distant_fellows(const World *world, Row member, RowList *found) {
+void ties_add_distant_siblings(const World *world, Row member, RowList *found) {
   const Agents *agents = &world->agents;
   size_t first = found->count, kept = first;
   if (world->springs.ops) world->springs.ops->add_partners(world, member, found);

@@ -1,3 +1,4 @@
+// Finds agents' ties.
 // Two agents are tied if they touch or are bonded. The world's own lists leave out the ties within bodies;
 // these calls find them anew.
 #pragma once
@@ -5,7 +6,7 @@
 #include "world/world.h"
 
 // Adds the ties among these rows that have an owned end, some of them twice. Given NULL, among all rows. The
-// world must be settled.
+// world must be exchanged.
 void ties_among(const World *world, const RowList *rows, Pairs *ties);
 // Adds the agents that are bonded to an owned member and held with it, but do not touch it.
-void ties_add_distant_fellows(const World *world, Row member, RowList *found);
+void ties_add_distant_siblings(const World *world, Row member, RowList *found);

@@ -1,9 +1,10 @@
+// Keeps a moving agent on its side of the walls.
 #include "world/walls.h"
 
 #include "world/floor_points.h"
 #include "world/moves.h"
 
-enum { MOST_TRIES = 1000000, MOST_PUSHES = 3, MOST_TURNS = 4, MOST_STRIDES = 32 };
+enum { MAX_TRIES = 1000000, MAX_PUSHES = 3, MAX_TURNS = 4, MAX_STRIDES = 32 };
 
 // As a share of the clearance: more room than a collision leaves, whatever the rounding.
 static const double SAFE_ROOM = 0.51;
@@ -50,12 +51,12 @@ bool walls_random_point(const Model *model, int region, RandomKey key, uint64_t 
   Bounds bounds = sampled_bounds(model, region);
   Vec size = bounds_size(bounds);
   *point = vec(0, 0, 0);
-  for (uint64_t try = 0; try < MOST_TRIES && bounds_volume(bounds, model->box.dimensions) > 0; try++) {
+  for (uint64_t try = 0; try < MAX_TRIES && bounds_volume(bounds, model->box.dimensions) > 0; try++) {
     RandomBits bits = random_bits(key, id, try);
     for (int axis = 0; axis < model->box.dimensions; axis++)
       point->at[axis] = bounds.low.at[axis] + size.at[axis] * random_fraction(bits.v[axis]);
     if (model_has_floors(model) && !floor_points_draw(model, bounds, bits, point)) continue;
-    *point = box_point(&model->box, box_place(&model->box, *point, 0));
+    *point = box_point(&model->box, box_position(&model->box, *point, 0));
     if ((region == NO_INDEX || region_contains(shape(model, region), *point)) && walls_allow(model, *point))
       return true;
   }
@@ -77,7 +78,7 @@ static bool is_past_seam(const Box *box, Vec point) {
 }
 
 static Vec as_stored(const Box *box, Vec point) {
-  return box_point(box, box_place(box, point, 0));
+  return box_point(box, box_position(box, point, 0));
 }
 
 // How a point lies to a wall.
@@ -86,34 +87,35 @@ typedef struct {
   double room; // to the wall, negative beyond it; exact up to the limit that was asked for
   Vec normal;  // towards the agent's side
   bool open;   // it is near the wall, but in its opening
-} Bearing;
+} WallDistance;
 
 // With a `side` of 0, an agent belongs where it is if the wall has an opening.
-static Bearing bearing_of(const Model *model, const Wall *wall, Vec point, double side, double limit) {
+static WallDistance wall_distance_of(const Model *model, const Wall *wall, Vec point, double side,
+                                     double limit) {
   if (is_past_seam(&model->box, point)) point = as_stored(&model->box, point);
   Vec outward = {0};
   double distance = region_distance(shape(model, wall->region), point, limit, &outward);
   bool open = fabs(distance) < limit && in_opening(model, wall, point);
   if (side == 0 || open) side = (wall->except == NO_INDEX ? wall->keeps_inside : distance < 0) ? 1 : -1;
-  return (Bearing){side, -side * distance, vec_scale(outward, -side), open};
+  return (WallDistance){side, -side * distance, vec_scale(outward, -side), open};
 }
 
 // The last point on a way before it runs into a wall.
 typedef struct {
   double share; // of the way
-  Bearing bearing;
+  WallDistance wall_distance;
 } Collision;
 
 // Whether the room is sure to stay above half the clearance all the way. For an agent that runs along a wall,
 // this takes a few strides where the search for a collision takes all of its own.
-static bool stays_clear(const Region *region, Bearing start, Vec from, Vec way, double clearance,
+static bool stays_clear(const Region *region, WallDistance start, Vec from, Vec way, double clearance,
                         double limit) {
   double length = vec_length(way), room = start.room;
   for (double share = 0;;) {
     double free_share = (lesser_of(room, limit) - SAFE_ROOM * clearance) / length;
     share += free_share;
     if (share >= 1) return true;
-    if (!(free_share >= 2.0 / MOST_STRIDES)) return false;
+    if (!(free_share >= 2.0 / MAX_STRIDES)) return false;
     room = -start.side * region_distance(region, vec_add_scaled(from, way, share), limit, NULL);
   }
 }
@@ -122,7 +124,7 @@ static bool stays_clear(const Region *region, Bearing start, Vec from, Vec way, 
 // distance gone: it stays too large for a collision, and too small for a longer stride.
 static int sure_strides(double room, double clearance, double stride) {
   double leeway = lesser_of(room - SAFE_ROOM * clearance, clearance - room + 1.9 * stride);
-  return (int)lesser_of(greater_of(leeway / stride, 1), MOST_STRIDES);
+  return (int)lesser_of(greater_of(leeway / stride, 1), MAX_STRIDES);
 }
 
 // Strides along the way, each time as far as the wall is distant, so that a long step cannot skip a thin
@@ -132,19 +134,20 @@ static void find_collision(const Model *model, const Wall *wall, Vec from, Vec t
   Vec way = vec_sub(to, from);
   double length = vec_length(way), limit = length + 2 * clearance;
   bool is_blind = is_past_seam(&model->box, from) || is_past_seam(&model->box, to);
-  Bearing here = bearing_of(model, wall, from, 0, limit);
+  WallDistance here = wall_distance_of(model, wall, from, 0, limit);
   if (!is_blind && stays_clear(shape(model, wall->region), here, from, way, clearance, limit)) return;
   for (double share = 0; share < first->share;) {
     double free_share = is_blind ? 0 : (lesser_of(here.room, limit) - clearance) / length;
-    double next_share = lesser_of(share + greater_of(free_share, 1.0 / MOST_STRIDES), 1);
-    for (int more = is_blind ? 0 : sure_strides(here.room, clearance, length / MOST_STRIDES) - 1; more > 0;
+    double next_share = lesser_of(share + greater_of(free_share, 1.0 / MAX_STRIDES), 1);
+    for (int more = is_blind ? 0 : sure_strides(here.room, clearance, length / MAX_STRIDES) - 1; more > 0;
          more--)
-      next_share = lesser_of(next_share + 1.0 / MOST_STRIDES, 1);
-    Bearing next = bearing_of(model, wall, vec_add_scaled(from, way, next_share), here.side, limit);
+      next_share = lesser_of(next_share + 1.0 / MAX_STRIDES, 1);
+    WallDistance next =
+        wall_distance_of(model, wall, vec_add_scaled(from, way, next_share), here.side, limit);
     if (!next.open && next.room < clearance / 2 && next.room < here.room) {
       // Just past a seam, the wall is one that the last point could not see.
-      if (here.room > 2 * length / MOST_STRIDES + clearance)
-        here = (Bearing){.room = clearance, .normal = next.normal};
+      if (here.room > 2 * length / MAX_STRIDES + clearance)
+        here = (WallDistance){.room = clearance, .normal = next.normal};
       *first = (Collision){share, here};
       return;
     }
@@ -155,20 +158,20 @@ static void find_collision(const Model *model, const Wall *wall, Vec from, Vec t
 
 // Follows the way and, at each wall, turns what is left of it to run along that. An agent that is cornered
 // stops.
-static Passage slide(const Model *model, Vec from, Vec to, double clearance) {
+static WallPassage slide(const Model *model, Vec from, Vec to, double clearance) {
   Vec normals = {0};
-  for (int turn = 0; turn < MOST_TURNS && vec_length(vec_sub(to, from)) > 0; turn++) {
+  for (int turn = 0; turn < MAX_TURNS && vec_length(vec_sub(to, from)) > 0; turn++) {
     Collision collision = {.share = 1};
     for (size_t i = 0; i < model->walls.count; i++)
       find_collision(model, &model->walls.items[i], from, to, clearance, &collision);
-    if (collision.share == 1) return (Passage){to, normals};
-    Bearing wall = collision.bearing;
+    if (collision.share == 1) return (WallPassage){to, normals};
+    WallDistance wall = collision.wall_distance;
     from = vec_add_scaled(from, vec_sub(to, from), collision.share);
     double depth = clearance - wall.room - vec_dot(vec_sub(to, from), wall.normal);
     to = vec_add_scaled(to, wall.normal, greater_of(depth, 0));
     normals = vec_add(normals, wall.normal);
   }
-  return (Passage){from, normals};
+  return (WallPassage){from, normals};
 }
 
 // Whether the agent would be beyond a wall, once its position is rounded. `beside` is on its own side of
@@ -186,7 +189,7 @@ static bool is_astray(const Model *model, Vec beside, Vec point) {
 }
 
 // Returns whether the agent had to move.
-static bool push_clear(Bearing wall, double clearance, Passage *passage) {
+static bool push_clear(WallDistance wall, double clearance, WallPassage *passage) {
   if (wall.open || wall.room >= clearance) return false;
   passage->reached = vec_add_scaled(passage->reached, wall.normal, clearance - wall.room);
   passage->normal = vec_add(passage->normal, wall.normal);
@@ -194,34 +197,34 @@ static bool push_clear(Bearing wall, double clearance, Passage *passage) {
 }
 
 // In a corner, each push may undo another. `limit` is at least as far as the agent can be on the wrong side.
-static void push_clear_of_all(const Model *model, double clearance, double limit, Passage *passage) {
+static void push_clear_of_all(const Model *model, double clearance, double limit, WallPassage *passage) {
   bool pushed = true;
-  for (int round = 0; round < MOST_PUSHES && pushed; round++) {
+  for (int round = 0; round < MAX_PUSHES && pushed; round++) {
     pushed = false;
     for (size_t i = 0; i < model->walls.count; i++)
-      pushed |= push_clear(bearing_of(model, &model->walls.items[i], passage->reached, 0, limit), clearance,
-                           passage);
+      pushed |= push_clear(wall_distance_of(model, &model->walls.items[i], passage->reached, 0, limit),
+                           clearance, passage);
     pushed &= model->walls.count > 1;
   }
 }
 
-Passage walls_stop(const Model *model, Vec from, Vec to, double radius) {
+WallPassage walls_stop(const Model *model, Vec from, Vec to, double radius) {
   const Building *building = &model->building;
   if (building->floors.count > 0)
-    return (Passage){.reached =
-                         building_slide(building, building_fixed(building), from, flat_of(to), radius)};
+    return (WallPassage){.reached =
+                             building_slide(building, building_fixed(building), from, vec2_of(to), radius)};
   double clearance = clearance_for(&model->box, radius), length = vec_length(vec_sub(to, from));
   // Nearly always the end of the way is farther from each wall than the way is long, so none can be crossed.
   bool may_cross = is_past_seam(&model->box, to) && model->walls.count > 0;
   size_t near = 0;
-  Bearing nearest = {0};
+  WallDistance nearest = {0};
   for (size_t i = 0; i < model->walls.count; i++) {
-    Bearing wall =
-        bearing_of(model, &model->walls.items[i], to, 0, greater_of(length, clearance) * TOUCHING_MARGIN);
+    WallDistance wall = wall_distance_of(model, &model->walls.items[i], to, 0,
+                                         greater_of(length, clearance) * TOUCHING_MARGIN);
     may_cross |= wall.room < length;
     if (wall.room < clearance && near++ == 0) nearest = wall;
   }
-  Passage passage = may_cross ? slide(model, from, to, clearance) : (Passage){.reached = to};
+  WallPassage passage = may_cross ? slide(model, from, to, clearance) : (WallPassage){.reached = to};
   if (!may_cross && near == 0) return passage;
   Vec beside = passage.reached;
   if (!may_cross && model->walls.count == 1)
@@ -234,12 +237,12 @@ Passage walls_stop(const Model *model, Vec from, Vec to, double radius) {
   return passage;
 }
 
-// As in a Bearing, or 0 for a wall that has agents on both sides.
+// As in a WallDistance, or 0 for a wall that has agents on both sides.
 static double kept_side(const Wall *wall) {
   return wall->except != NO_INDEX ? 0 : wall->keeps_inside ? 1 : -1;
 }
 
-size_t walls_find_near(const Model *model, const Place *before, const Place *after, size_t count,
+size_t walls_find_near(const Model *model, const Position *before, const Position *after, size_t count,
                        uint32_t *found) {
   size_t found_count = 0;
   double least_reach = clearance_for(&model->box, 0), estimates[POINTS_BATCH];
@@ -288,10 +291,10 @@ Vec walls_clamp(const Box *box, Vec point, double radius) {
 Vec walls_land(const Model *model, Vec from, Vec to, double radius) {
   const Building *building = &model->building;
   if (building->floors.count > 0)
-    return walls_allow(model, to) ? building_ground(building, building_floor_at(building, to.z), flat_of(to))
+    return walls_allow(model, to) ? building_ground(building, building_floor_at(building, to.z), vec2_of(to))
                                   : from;
   double clearance = clearance_for(&model->box, radius);
-  Passage passage = {.reached = to};
+  WallPassage passage = {.reached = to};
   push_clear_of_all(model, clearance, walls_allow(model, to) ? clearance * TOUCHING_MARGIN : INFINITY,
                     &passage);
   return is_astray(model, to, passage.reached) ? from : passage.reached;

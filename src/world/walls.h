@@ -17,14 +17,14 @@ bool walls_random_point(const Model *model, int region, RandomKey key, uint64_t 
 typedef struct {
   Vec reached;
   Vec normal; // of the walls that were met, towards the agent; zero if there were none
-} Passage;
+} WallPassage;
 
 // Where an agent ends that heads straight from `from` for `to`, sliding along walls. The way may cross
 // periodic seams, and the result is not wrapped. The faces of the box are not looked at.
-Passage walls_stop(const Model *model, Vec from, Vec to, double radius);
+WallPassage walls_stop(const Model *model, Vec from, Vec to, double radius);
 // Lists in `found` which of `count` moves walls_stop might alter, and returns how many. The rest, nearly all,
-// cost a few nanoseconds each. Both lists of places are read up to MOST_LANES beyond their ends.
-size_t walls_find_near(const Model *model, const Place *before, const Place *after, size_t count,
+// cost a few nanoseconds each. Both lists of places are read up to MAX_LANES beyond their ends.
+size_t walls_find_near(const Model *model, const Position *before, const Position *after, size_t count,
                        uint32_t *found);
 // True only if the point is on a side of each wall where agents belong, and no wall or walled face of the box
 // is within `distance`. It makes no search, and so may be false although they are clear: by a periodic seam,

@@ -1,3 +1,4 @@
+// Makes and frees a world, adds agents to it, and finds their contacts.
 #include "world/world.h"
 
 #include <string.h>
@@ -7,7 +8,7 @@ void world_init(World *world, const Model *model, bool is_adaptive, Comm *comm) 
       (World){.model = model, .box = &model->box, .comm = comm, .disturbed = true, .widest_skin = INFINITY};
   agents_init(&world->agents, model, is_adaptive);
   scene_init(&world->scene, model);
-  territory_init(&world->territory, world->box);
+  decomposition_init(&world->decomposition, world->box);
   ids_init(&world->ids);
   journal_init(&world->births, &world->agents);
   journal_init(&world->removals, &world->agents);
@@ -30,11 +31,11 @@ void world_free(World *world) {
   agents_free(&world->births.agents);
   agents_free(&world->removals.agents);
   scene_free(&world->scene);
-  territory_free(&world->territory);
+  decomposition_free(&world->decomposition);
   halo_free(&world->halo);
   ids_free(&world->ids);
   pair_list_free(&world->pair_list);
-  rota_free(&world->rota);
+  active_set_free(&world->active);
   free(world->springs.list.items);
   pairs_free(&world->springs.ties);
   pairs_free(&world->contacts);
@@ -76,12 +77,12 @@ bool world_rebalance(World *world) {
   return true;
 }
 
-bool world_settle(World *world, Error *error) {
+bool world_exchange(World *world, Error *error) {
   double began = comm_clock();
   bool settled = world->model->space->exchange(world, error);
   FOR_FEATURES (feature, world->model->features, post_exchange)
     if (settled) feature->post_exchange(world);
-  world->settling_seconds += comm_clock() - began;
+  world->exchange_seconds += comm_clock() - began;
   return settled;
 }
 
@@ -94,7 +95,7 @@ bool world_find_some_contacts(World *world, size_t pairs) {
   const Pairs *near = &world->pair_list.near;
   size_t first = world->pairs_tested, left = near->first.count - first;
   world->pairs_tested += left < pairs ? left : pairs;
-  KERNEL_CALL(pairs_touching, near, first, world->pairs_tested, world->agents.place, world->box,
+  KERNEL_CALL(pairs_touching, near, first, world->pairs_tested, world->agents.position, world->box,
               &world->contacts);
   return left > pairs;
 }
@@ -105,14 +106,14 @@ void world_forward(World *world, int field) {
 }
 
 void world_note_drift(World *world, Row first, Row end) {
-  KERNEL_CALL(anchors_drift, &world->pair_list.anchors, world->agents.place, first, end, world->box,
+  KERNEL_CALL(anchors_drift, &world->pair_list.anchors, world->agents.position, first, end, world->box,
               &world->drift);
 }
 
-void world_fellows(const World *world, const Row *rows, size_t count, RowList *found, size_t *ends) {
+void world_siblings(const World *world, const Row *rows, size_t count, RowList *found, size_t *ends) {
   for (size_t i = 0; i < count; i++) ends[i] = found->count;
   if (world->largest_radius > 0)
-    pair_list_fellows(&world->pair_list, &world->agents, rows, count, world->skin / 2, found, ends);
+    pair_list_siblings(&world->pair_list, &world->agents, rows, count, world->skin / 2, found, ends);
 }
 
 void world_regroup(World *world) {
@@ -120,5 +121,5 @@ void world_regroup(World *world) {
   halo_forward(&world->halo, agents->body, sizeof *agents->body, world->comm);
   halo_forward(&world->halo, agents->arm, sizeof *agents->arm, world->comm);
   halo_forward(&world->halo, agents->held, sizeof *agents->held, world->comm);
-  if (world->has_pair_list && world->rota.held == 0) pair_list_restore_grid(&world->pair_list, agents);
+  if (world->has_pair_list && world->active.held == 0) pair_list_restore_grid(&world->pair_list, agents);
 }

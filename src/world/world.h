@@ -26,31 +26,31 @@ typedef struct World {
   Agents agents;
   Scene scene;
   LIST(uint8_t) fate; // by owned row
-  // Agents were made, removed, attached or released since the world was last settled. One rank's word is
+  // Agents were made, removed, attached or released since the world was last exchanged. One rank's word is
   // enough.
   bool disturbed;
   bool is_recalled; // it has recorded agents and nothing else, and only answers questions about them
   Carrier carrier;
   bool has_bodies;               // on any rank
   uint64_t departures;           // counts the steps in which a member has left its place, on any rank
-  uint64_t searches_for_members; // of their fellows, as far as the state alone asks for them
+  uint64_t searches_for_members; // of their siblings, as far as the state alone asks for them
   uint64_t driven_members;       // likewise, those whose pushes are worked out
   void *states[MAX_FEATURES];    // by feature; NULL for one that the model does not use
   Journal births, removals;      // filled if the model keeps a log
 
-  // The rest holds while the world is settled.
-  Territory territory;
+  // The rest holds while the world is exchanged.
+  Decomposition decomposition;
   Halo halo;
   IdCounters ids;
   uint64_t population, rebalances;
-  uint64_t settlings,
+  uint64_t exchanges,
       rebuilds; // counted so that what is derived from places, or from rows, knows when it is stale
-  double settling_seconds;
+  double exchange_seconds;
   float largest_radius;
-  // With an owned agent in each, and none between fellows. See world_find_contacts().
+  // With an owned agent in each, and none between siblings. See world_find_contacts().
   Pairs contacts;
   size_t pairs_tested;
-  Rota rota;
+  ActiveSet active;
   Springs springs;
 
   bool has_contacts, has_pair_list;
@@ -61,12 +61,12 @@ typedef struct World {
   double widest_skin; // whose pair list has fitted in memory
   SkinChoice skin_choice;
   PairList pair_list;
-  Drift drift;               // of the rows in the rota's stretches, since the last rebuild
+  Drift drift;               // of the rows in the active set's stretches, since the last rebuild
   double carried;            // at least as far as a body has taken any member, in this step
   uint64_t sorts, next_sort; // the second is a count of rebuilds
   Row held_when_sorted;      // owned agents
   uint64_t unrested;         // members at rest that rebuilds have handled, since the resting rows were chosen
-  uint32_t roused_at;        // the step in which the resting rows last ceased to rest
+  uint32_t woken_at;         // the step in which the resting rows last ceased to rest
 } World;
 
 // The flag is as for agents_init().
@@ -85,20 +85,20 @@ static inline double world_reach(const World *world) {
 void world_clear_fates(World *world);
 // The first owned member from this row on to which something has happened in this step, or ROW_NONE.
 Row world_next_fated_member(const World *world, Row first);
-// Adds owned agents that are all zeros, and returns the first. The ghosts go, until the world is settled.
+// Adds owned agents that are all zeros, and returns the first. The ghosts go, until the world is exchanged.
 Row world_add_agents(World *world, size_t count);
 // Collective. Shares the work out again, if that is due and it has become too uneven. Rows must be as they
-// were when settled. Returns whether it did; the world must then be settled.
+// were when exchanged. Returns whether it did; the world must then be exchanged.
 bool world_rebalance(World *world);
 // Collective. Drops removed agents, takes the others to their ranks if need be, names the newborn, and brings
 // ghosts up to date. False on every rank if `error` holds a failure on any.
-bool world_settle(World *world, Error *error);
+bool world_exchange(World *world, Error *error);
 
 // Collective. A failure is on one rank only.
 void world_name_newborn(World *world, Error *error);
 
-// Not collective. Settling leaves the contacts to be found, so that forces can be taken while the agents are
-// in the cache. This tests up to `pairs` more pairs, and returns whether any are left.
+// Not collective. An exchange leaves the contacts to be found, so that forces can be taken while the agents
+// are in the cache. This tests up to `pairs` more pairs, and returns whether any are left.
 bool world_find_some_contacts(World *world, size_t pairs);
 static inline const Pairs *world_find_contacts(World *world) {
   world_find_some_contacts(world, SIZE_MAX);
@@ -106,9 +106,9 @@ static inline const Pairs *world_find_contacts(World *world) {
 }
 // Collective. Brings a state variable of the ghosts up to date.
 void world_forward(World *world, int field);
-// Call after moving these rows of the rota.
+// Call after moving these rows of the active set.
 void world_note_drift(World *world, Row first, Row end);
-// Call before reading the place or velocity of this member or its fellows or, given ROW_NONE, of any member.
+// Call before reading the place or velocity of this member or its siblings or, given ROW_NONE, of any member.
 // Those of ghosts, and of members that are in contact with an outsider, are always up to date.
 static inline void world_catch_up(const World *world, Row member) {
   if (world->carrier.catch_up) world->carrier.catch_up(world->carrier.context, member);
@@ -117,8 +117,8 @@ static inline void world_catch_up(const World *world, Row member) {
 // Turns what agents_load() gave for these owned rows into what they would have outside their meta-agents.
 void world_reveal(const World *world, int field, int part, const Row *rows, size_t count, double *values);
 
-// For each of some members in turn, adds the fellows that touch it, and notes in
+// For each of some members in turn, adds the siblings that touch it, and notes in
 // `ends` the count of `found`. `rows` is padded with rows that exist.
-void world_fellows(const World *world, const Row *rows, size_t count, RowList *found, size_t *ends);
-// Collective. After agents were attached or released, lets fellows be found before the world is settled.
+void world_siblings(const World *world, const Row *rows, size_t count, RowList *found, size_t *ends);
+// Collective. After agents were attached or released, lets siblings be found before the world is exchanged.
 void world_regroup(World *world);

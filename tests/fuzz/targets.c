@@ -1,3 +1,4 @@
+// The readers that the fuzzer gives damaged files to.
 #include "tests/fuzz/targets.h"
 
 #include "cli/explanation.h"
@@ -7,7 +8,7 @@
 #include "formats/vtk.h"
 #include "loader/edits.h"
 #include "loader/load.h"
-#include "view/desk.h"
+#include "view/request_handler.h"
 
 #include <string.h>
 
@@ -90,7 +91,7 @@ static void read_records(const char *path, const char *text, Error *error) {
   records_free(&records);
   selection_free(&selection);
   Design design = {0};
-  design_make(&design, path, &(Texts){0}, 1, &(Error){0});
+  design_make(&design, path, &(StringList){0}, 1, &(Error){0});
   design_free(&design);
   if (error->status == STATUS_OK) read_table(path, text, error);
 }
@@ -135,11 +136,11 @@ static void read_request(const char *path, const char *text, Error *error) {
     live.simulation = simulation_create(live.model, live.comm = one_rank(), error);
     if (!live.simulation) abort();
   }
-  Desk desk = {.base = live.model, .timeline.folder = ".", .comm = live.comm, .live = &live};
+  RequestHandler handler = {.base = live.model, .timeline.folder = ".", .comm = live.comm, .live = &live};
   json_t *request = json_loads(text, JSON_REJECT_DUPLICATES, NULL);
-  if (json_is_object(request)) free(desk_answer(&desk, request).bytes);
+  if (json_is_object(request)) free(request_handler_answer(&handler, request).bytes);
   json_decref(request);
-  desk_free(&desk);
+  request_handler_free(&handler);
 }
 
 // The text is given to every option.

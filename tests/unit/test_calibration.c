@@ -1,4 +1,5 @@
-#include "jobs/calibration.h"
+// The search for a tolerance, on made-up scores.
+#include "jobs/compare/calibration.h"
 #include "suites.h"
 #include <string.h>
 
@@ -94,14 +95,14 @@ START_TEST(confirmations_are_bounded) {
   Landscape landscape = landscape_for(0.03);
   landscape.error_on_fresh_seeds = 100;
   ck_assert(calibrate(&landscape) == 0);
-  ck_assert_uint_eq(landscape.calibration.confirmation_count, MOST_CONFIRMATIONS);
+  ck_assert_uint_eq(landscape.calibration.confirmation_count, MAX_CONFIRMATIONS);
 }
 
 START_TEST(with_none_within_only_the_closest_is_tried) {
   Landscape landscape = landscape_for(1e-9);
   ck_assert(calibrate(&landscape) == 0);
   ck_assert_uint_eq(landscape.calibration.confirmation_count, 1);
-  ck_assert_uint_eq(landscape.calibration.confirmations[0].candidate, MOST_CANDIDATES - 1);
+  ck_assert_uint_eq(landscape.calibration.confirmations[0].candidate, MAX_CANDIDATES - 1);
 }
 
 START_TEST(a_failed_run_ends_the_search) {

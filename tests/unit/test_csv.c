@@ -1,3 +1,4 @@
+// Tables as people save them.
 #include "formats/csv.h"
 
 #include "base/memory.h"

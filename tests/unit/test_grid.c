@@ -3,13 +3,13 @@
 #include "neighbours/near.h"
 #include "suites.h"
 
-enum { MOST_AGENTS = 600, CASES = 120 };
+enum { MAX_AGENTS = 600, CASES = 120 };
 
 typedef struct {
   Box box;
   Row count;
-  Place places[MOST_AGENTS + MOST_LANES];
-  uint32_t groups[MOST_AGENTS];
+  Position positions[MAX_AGENTS + MAX_LANES];
+  uint32_t groups[MAX_AGENTS];
   float largest_radius;
 } Crowd;
 
@@ -28,20 +28,20 @@ static Crowd *crowd_create(uint64_t seed) {
     periodic[axis] = draw(seed, &counter) < 0.6;
   }
   crowd->box = box_create(seed % 3 ? 3 : 2, vec(0, 0, 0), size, periodic);
-  crowd->count = (Row)(MOST_AGENTS * draw(seed, &counter)) * (seed % 20 != 0);
+  crowd->count = (Row)(MAX_AGENTS * draw(seed, &counter)) * (seed % 20 != 0);
   for (Row row = 0; row < crowd->count; row++) {
     Vec point;
     for (int axis = 0; axis < 3; axis++) point.at[axis] = draw(seed, &counter) * size.at[axis];
     for (int axis = 0; seed % 2 && row % 5 && axis < 3; axis++) point.at[axis] = 8 * draw(seed, &counter) - 4;
-    crowd->places[row] = box_place(&crowd->box, point, (float)draw(seed, &counter));
-    crowd->largest_radius = fmaxf(crowd->largest_radius, crowd->places[row].radius);
+    crowd->positions[row] = box_position(&crowd->box, point, (float)draw(seed, &counter));
+    crowd->largest_radius = fmaxf(crowd->largest_radius, crowd->positions[row].radius);
     crowd->groups[row] = row % 4;
   }
   return crowd;
 }
 
 static double distance(const Crowd *crowd, Row a, Row b) {
-  return vec_length(box_offset(&crowd->box, crowd->places[a], crowd->places[b]));
+  return vec_length(box_offset(&crowd->box, crowd->positions[a], crowd->positions[b]));
 }
 
 // Within rounding of the limit, either answer is right.
@@ -55,7 +55,7 @@ START_TEST(pairs_match_brute_force) {
   const float skin = 0.3F;
   Grid grid = {0};
   Pairs pairs = {0};
-  grid_build(&grid, &crowd->box, (GridInput){crowd->places, NULL, crowd->groups, count, 0},
+  grid_build(&grid, &crowd->box, (GridInput){crowd->positions, NULL, crowd->groups, count, 0},
              2 * crowd->largest_radius + skin);
   ck_assert(KERNEL_CALL(grid_pairs, &grid, (PairSearch){skin, owned, true, SIZE_MAX}, &pairs));
   uint8_t *found = NEW(uint8_t, (size_t)count * count);
@@ -66,7 +66,7 @@ START_TEST(pairs_match_brute_force) {
   for (Row a = 0; a < count; a++)
     for (Row b = a; b < count; b++) {
       bool eligible = a != b && a < owned && (crowd->groups[a] == 0 || crowd->groups[a] != crowd->groups[b]);
-      double limit = crowd->places[a].radius + crowd->places[b].radius + skin;
+      double limit = crowd->positions[a].radius + crowd->positions[b].radius + skin;
       if (found[a * count + b] || distance(crowd, a, b) < limit)
         check_found(found[a * count + b], eligible, distance(crowd, a, b), limit);
     }
@@ -84,13 +84,14 @@ START_TEST(searches_among_some_match_brute_force) {
   LIST_RESERVE(sought, crowd->count);
   for (Row row = 0; row < crowd->count; row += 3) LIST_PUSH(sought, row);
   Grid grid = {0};
-  grid_build(&grid, &crowd->box, (GridInput){crowd->places, sought.items, NULL, (Row)sought.count, 0}, reach);
-  Row seekers[MOST_AGENTS + MOST_LANES] = {0};
-  size_t ends[1 + MOST_AGENTS] = {0};
+  grid_build(&grid, &crowd->box, (GridInput){crowd->positions, sought.items, NULL, (Row)sought.count, 0},
+             reach);
+  Row seekers[MAX_AGENTS + MAX_LANES] = {0};
+  size_t ends[1 + MAX_AGENTS] = {0};
   for (Row a = 0; a < crowd->count; a++) seekers[a] = a;
-  KERNEL_CALL(grid_near_each, &grid, crowd->places, seekers, crowd->count, reach, &near, ends + 1);
+  KERNEL_CALL(grid_near_each, &grid, crowd->positions, seekers, crowd->count, reach, &near, ends + 1);
   for (Row a = 0; a < crowd->count; a++) {
-    int found[MOST_AGENTS] = {0};
+    int found[MAX_AGENTS] = {0};
     for (size_t i = ends[a]; i < ends[a + 1]; i++) found[near.items[i]]++;
     for (Row b = 0; b < crowd->count; b++)
       if (found[b] || (b % 3 == 0 && distance(crowd, a, b) < reach))

@@ -3,7 +3,7 @@
 #include "rules/lanes.h"
 #include "suites.h"
 
-enum { ROOM = BLOCK + MOST_LANES, CASES = 40 };
+enum { ROOM = BLOCK + MAX_LANES, CASES = 40 };
 
 // From -1 to 1.
 static double draw(uint64_t *state) {
@@ -54,7 +54,7 @@ static double plain_sum(const double *terms, size_t count) {
 
 static void check_sums(uint64_t seed) {
   double terms[3][ROOM] = {0}, sums[3][ROOM];
-  Runs runs = {.values = {terms[0], terms[1], terms[2]}};
+  TermRuns runs = {.values = {terms[0], terms[1], terms[2]}};
   Frame pairs = {.count = BLOCK - seed};
   double *out[3];
   for (int part = 0; part < 3; part++) out[part] = seed >> part & 1 ? NULL : sums[part];

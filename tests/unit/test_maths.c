@@ -1,3 +1,4 @@
+// The elementary functions, against the C library's.
 #include "base/maths.h"
 #include "base/memory.h"
 

@@ -1,3 +1,4 @@
+// Lists, arenas and the limits of memory.
 #include "base/memory.h"
 #include "base/memory_room.h"
 #include "suites.h"

@@ -1,13 +1,13 @@
-// Counts and offsets past 32 bits, and shipments, components and graphs too large to go at once. The files
+// Counts and offsets past 32 bits, and send lists, components and graphs too large to go at once. The files
 // are sparse.
-#include "base/traffic.h"
+#include "base/comm_counts.h"
 #include "formats/hdf5_reader.h"
 #include "io/checkpoint.h"
 #include "io/hdf5_file.h"
 #include "io/xdmf.h"
 #include "partition/block_graph.h"
 #include "partition/components.h"
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 #include "suites.h"
 
 #include <string.h>
@@ -120,7 +120,7 @@ static int destination_of(uint64_t id, int ranks) {
   return id % 7 == 0 ? RANK_NOWHERE : (int)(map_hash(id) % (uint32_t)ranks);
 }
 
-START_TEST(a_large_shipment_goes_in_rounds_with_its_children) {
+START_TEST(a_large_send_list_goes_in_rounds_with_its_children) {
   enum { ROWS = 3000 };
   Comm *comm = test_comm();
   Table table, children;
@@ -128,23 +128,23 @@ START_TEST(a_large_shipment_goes_in_rounds_with_its_children) {
   table_init(&table, "crates");
   TABLE_ADD(&table, "cargo", COLUMN_U64, 0, cargo);
   table_init_child(&children, "labels", &table);
-  Shipment leaving = {0};
+  SendList leaving = {0};
   // Rank 0 has more, so the others run out of rounds first.
   Row own = comm->rank == 0 ? ROWS : ROWS / 10;
   uint64_t first_id = 1 + comm_offset(comm, own), last_id = comm_total(comm, own);
   for (Row row = table_append(&table, own); row < own; row++) {
     uint64_t id = table.id[row] = cargo[row].word[511] = first_id + row;
     if (destination_of(id, comm->size) != comm->rank)
-      shipment_add(&leaving, row, destination_of(id, comm->size));
+      send_list_add(&leaving, row, destination_of(id, comm->size));
     for (Row child = table_append(&children, id % 3); child < children.owned; child++) {
       children.id[child] = id;
       children.parent_row[child] = row;
     }
   }
-  Traffic before = traffic_so_far(), traffic = {0};
+  CommCounts before = comm_counts_so_far(), comm_counts = {0};
   migrate_rows(&table, &leaving, comm);
-  traffic_add_since(&traffic, &before);
-  ck_assert(comm->size == 1 || traffic.of[TRAFFIC_COLLECTIVES] >= 4);
+  comm_counts_add_since(&comm_counts, &before);
+  ck_assert(comm->size == 1 || comm_counts.of[COMM_COUNTS_COLLECTIVES] >= 4);
   uint64_t ids = 0, labels = 0;
   for (uint64_t id = 1; id <= last_id; id++) {
     if (destination_of(id, comm->size) != comm->rank) continue;
@@ -169,10 +169,10 @@ static void check_thread(bool shuffled, bool closed) {
   uint64_t ranks = (uint64_t)comm->size, beads = BEADS_PER_RANK * ranks, factor = shuffled ? 1237 : 1;
   Table table;
   table_init(&table, "beads");
-  Shipment copies = {0};
+  SendList copies = {0};
   for (Row row = table_append(&table, BEADS_PER_RANK); row < BEADS_PER_RANK; row++) {
     table.id[row] = row * ranks + (uint64_t)comm->rank;
-    if (ranks > 1) shipment_add(&copies, row, (comm->rank + 1) % comm->size);
+    if (ranks > 1) send_list_add(&copies, row, (comm->rank + 1) % comm->size);
   }
   Halo halo = {0};
   halo_build(&halo, &table, &copies, comm);
@@ -181,10 +181,10 @@ static void check_thread(bool shuffled, bool closed) {
   for (Row row = ranks > 1 ? table.owned : 0; row < table.count; row++)
     if (closed || table.id[row] + 1 < beads)
       components_link(&components, row, (Row)((table.id[row] + 1) % beads / ranks), (Span){{3, 0, -1}});
-  Traffic before = traffic_so_far(), traffic = {0};
+  CommCounts before = comm_counts_so_far(), comm_counts = {0};
   components_resolve(&components, &(NodeRange){&halo, 0}, 1, comm);
-  traffic_add_since(&traffic, &before);
-  ck_assert_double_lt(traffic.of[TRAFFIC_COLLECTIVES],
+  comm_counts_add_since(&comm_counts, &before);
+  ck_assert_double_lt(comm_counts.of[COMM_COUNTS_COLLECTIVES],
                       60); // label by label, it would take a round for each bead
   for (Row row = 0; row < table.owned; row++) {
     Membership membership = components_membership(&components, row);
@@ -204,18 +204,18 @@ END_TEST
 START_TEST(hundreds_of_ranks_get_even_shares) {
   enum { PARTS = 521, BLOCKS = 1 << 16 };
   Box box = box_create(2, vec(0, 0, 0), vec(3, 2, 0), (bool[]){true, false, false});
-  Territory territory;
-  territory_init(&territory, &box);
-  for (uint32_t node = 0; node < BLOCKS - 1; node++) territory_halve(&territory, node);
-  uint64_t *work = NEW(uint64_t, territory.nodes.count), held[PARTS] = {0}, total = 0;
-  for (uint32_t node = BLOCKS - 1; node < territory.nodes.count; node++)
+  Decomposition decomposition;
+  decomposition_init(&decomposition, &box);
+  for (uint32_t node = 0; node < BLOCKS - 1; node++) decomposition_halve(&decomposition, node);
+  uint64_t *work = NEW(uint64_t, decomposition.nodes.count), held[PARTS] = {0}, total = 0;
+  for (uint32_t node = BLOCKS - 1; node < decomposition.nodes.count; node++)
     total += work[node] = 50 + map_hash(node) % 50;
-  block_graph_cut(&territory, work, PARTS);
-  for (uint32_t node = BLOCKS - 1; node < territory.nodes.count; node++)
-    held[territory.nodes.items[node]] += work[node];
+  block_graph_cut(&decomposition, work, PARTS);
+  for (uint32_t node = BLOCKS - 1; node < decomposition.nodes.count; node++)
+    held[decomposition.nodes.items[node]] += work[node];
   for (int part = 0; part < PARTS; part++)
     ck_assert_double_eq_tol((double)held[part] * PARTS / (double)total, 1, 0.1);
-  territory_free(&territory);
+  decomposition_free(&decomposition);
   free(work);
 }
 END_TEST
@@ -226,7 +226,7 @@ Suite *mpi_large_suite(void) {
   tcase_add_test(tests, shares_and_offsets_of_ten_billion_rows_fit_together);
   tcase_add_loop_test(tests, rows_across_each_limit_of_32_bits_are_written_and_read_in_place, 31, 33);
   tcase_add_test(tests, a_checkpoint_with_too_many_rows_for_its_ranks_is_refused);
-  tcase_add_test(tests, a_large_shipment_goes_in_rounds_with_its_children);
+  tcase_add_test(tests, a_large_send_list_goes_in_rounds_with_its_children);
   tcase_add_loop_test(tests, a_long_component_takes_few_rounds, 0, 4);
   if (test_comm()->size == 1) tcase_add_test(tests, hundreds_of_ranks_get_even_shares);
   suite_add_tcase(suite, tests);

@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "partition/balance.h"
 #include "partition/components.h"
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 #include "suites.h"
 
 enum { POINTS = 1500 };
@@ -12,16 +12,16 @@ static const double link_length = 1.1;
 // Points that every rank can compute, each with as many children as its id leaves over after threes.
 typedef struct {
   Box box;
-  Territory territory;
+  Decomposition decomposition;
   Table table, children;
-  Place *place;
+  Position *position;
   Halo halo;
 } Cloud;
 
-static Place place_of(const Box *box, uint64_t id) {
+static Position place_of(const Box *box, uint64_t id) {
   RandomBits bits = random_bits(random_key(5, 0, 0), id, 0);
   double spread = id % 2 ? 1 : 0.4;
-  return box_place(
+  return box_position(
       box, vec(60 * spread * random_fraction(bits.v[0]) - 9, 30 * spread * random_fraction(bits.v[1]), 0), 0);
 }
 
@@ -30,26 +30,26 @@ static Cloud *cloud_create(void) {
   Comm *comm = test_comm();
   Cloud *cloud = NEW(Cloud, 1);
   cloud->box = box_create(2, vec(0, 0, 0), vec(60, 30, 0), (bool[]){true, false, false});
-  territory_init(&cloud->territory, &cloud->box);
+  decomposition_init(&cloud->decomposition, &cloud->box);
   table_init(&cloud->table, "points");
-  TABLE_ADD(&cloud->table, "place", COLUMN_U32, COLUMN_FRESH, cloud->place);
+  TABLE_ADD(&cloud->table, "place", COLUMN_U32, COLUMN_FRESH, cloud->position);
   table_init_child(&cloud->children, "children", &cloud->table);
   for (uint64_t id = 1 + (uint64_t)comm->rank; id <= POINTS; id += (uint64_t)comm->size) {
     Row row = table_append(&cloud->table, 1);
     cloud->table.id[row] = id;
-    cloud->place[row] = place_of(&cloud->box, id);
+    cloud->position[row] = place_of(&cloud->box, id);
     for (Row child = table_append(&cloud->children, id % 3); child < cloud->children.owned; child++) {
       cloud->children.id[child] = id;
       cloud->children.parent_row[child] = row;
     }
   }
-  balance_territory(&cloud->territory, (Workload){cloud->place, NULL, cloud->table.owned}, 0.5, INFINITY,
-                    comm);
-  Shipment leaving =
-      territory_emigrants(&cloud->territory, comm->rank, cloud->place, NULL, cloud->table.owned);
+  balance_decomposition(&cloud->decomposition, (Workload){cloud->position, NULL, cloud->table.owned}, 0.5,
+                        INFINITY, comm);
+  SendList leaving =
+      decomposition_emigrants(&cloud->decomposition, comm->rank, cloud->position, NULL, cloud->table.owned);
   migrate_rows(&cloud->table, &leaving, comm);
-  Shipment copies =
-      territory_border(&cloud->territory, comm->rank, cloud->place, cloud->table.owned, link_length);
+  SendList copies = decomposition_border(&cloud->decomposition, comm->rank, cloud->position,
+                                         cloud->table.owned, link_length);
   halo_build(&cloud->halo, &cloud->table, &copies, comm);
   return cloud;
 }
@@ -58,25 +58,27 @@ static void cloud_free(Cloud *cloud) {
   halo_free(&cloud->halo);
   table_free(&cloud->table);
   table_free(&cloud->children);
-  territory_free(&cloud->territory);
+  decomposition_free(&cloud->decomposition);
   free(cloud);
 }
 
-static bool linked(const Box *box, Place a, Place b) {
+static bool linked(const Box *box, Position a, Position b) {
   return vec_length(box_offset(box, a, b)) < link_length;
 }
 
-START_TEST(mail_arrives_by_source_and_in_order) {
+START_TEST(records_arrive_by_source_and_in_order) {
   Comm *comm = test_comm();
-  Mail mail = MAIL_OF(int);
-  for (int i = 0; i < 3 * comm->size; i++) mail_post(&mail, i % comm->size, &(int){1000 * comm->rank + i});
-  mail_deliver(&mail, comm);
-  ck_assert_uint_eq(mail_count(&mail), 3 * (size_t)comm->size);
+  SparseExchange exchange = SPARSE_EXCHANGE_OF(int);
+  for (int i = 0; i < 3 * comm->size; i++)
+    sparse_send(&exchange, i % comm->size, &(int){1000 * comm->rank + i});
+  sparse_exchange(&exchange, comm);
+  ck_assert_uint_eq(sparse_count(&exchange), 3 * (size_t)comm->size);
   for (int i = 0; i < 3 * comm->size; i++) {
-    ck_assert_int_eq(mail.ranks.items[i], i / 3);
-    ck_assert_int_eq(*(int *)mail_record(&mail, (size_t)i), 1000 * (i / 3) + i % 3 * comm->size + comm->rank);
+    ck_assert_int_eq(exchange.ranks.items[i], i / 3);
+    ck_assert_int_eq(*(int *)sparse_record(&exchange, (size_t)i),
+                     1000 * (i / 3) + i % 3 * comm->size + comm->rank);
   }
-  mail_free(&mail);
+  sparse_free(&exchange);
 }
 END_TEST
 
@@ -85,7 +87,7 @@ START_TEST(rows_reach_their_owners_with_their_children_and_the_load_is_even) {
   Cloud *cloud = cloud_create();
   uint64_t ids = 0, children = 0;
   for (Row row = 0; row < cloud->table.owned; row++) {
-    ck_assert_int_eq(territory_owner(&cloud->territory, cloud->place[row]), comm->rank);
+    ck_assert_int_eq(decomposition_owner(&cloud->decomposition, cloud->position[row]), comm->rank);
     ids += cloud->table.id[row];
     children += cloud->table.id[row] % 3;
   }
@@ -94,7 +96,7 @@ START_TEST(rows_reach_their_owners_with_their_children_and_the_load_is_even) {
     ck_assert_uint_eq(cloud->table.id[cloud->children.parent_row[row]], cloud->children.id[row]);
   ids = comm_total(comm, ids);
   ck_assert_uint_eq(ids, POINTS * (POINTS + 1) / 2);
-  double imbalance = balance_imbalance((Workload){cloud->place, NULL, cloud->table.owned}, comm);
+  double imbalance = balance_imbalance((Workload){cloud->position, NULL, cloud->table.owned}, comm);
   ck_assert_double_lt(imbalance, 1.1);
   cloud_free(cloud);
 }
@@ -106,9 +108,9 @@ START_TEST(every_neighbour_is_here_once_and_far_points_are_not) {
   for (Row row = 0; row < cloud->table.count; row++) copies[cloud->table.id[row]]++;
   for (uint64_t id = 1; id <= POINTS; id++) {
     bool needed = false;
-    Place place = place_of(&cloud->box, id);
+    Position position = place_of(&cloud->box, id);
     for (Row row = 0; row < cloud->table.owned; row++)
-      needed |= linked(&cloud->box, cloud->place[row], place);
+      needed |= linked(&cloud->box, cloud->position[row], position);
     ck_assert(copies[id] == 1 || (copies[id] == 0 && !needed));
   }
   ck_assert(test_comm()->size == 1 || cloud->table.count < 0.8 * POINTS);
@@ -120,15 +122,16 @@ END_TEST
 // By id: the lowest id in its component.
 static uint64_t *flood_fill(const Box *box) {
   uint64_t *label = NEW(uint64_t, POINTS + 1), *pending = NEW(uint64_t, POINTS);
-  Place *places = NEW(Place, POINTS + 1);
-  for (uint64_t id = 1; id <= POINTS; id++) places[id] = place_of(box, id);
+  Position *positions = NEW(Position, POINTS + 1);
+  for (uint64_t id = 1; id <= POINTS; id++) positions[id] = place_of(box, id);
   for (uint64_t seed = 1, count = 0; seed <= POINTS; seed++) {
     if (!label[seed]) label[seed] = pending[count++] = seed;
     while (count > 0)
       for (uint64_t id = pending[--count], other = 1; other <= POINTS; other++)
-        if (!label[other] && linked(box, places[id], places[other])) label[pending[count++] = other] = seed;
+        if (!label[other] && linked(box, positions[id], positions[other]))
+          label[pending[count++] = other] = seed;
   }
-  free(places);
+  free(positions);
   free(pending);
   return label;
 }
@@ -139,8 +142,8 @@ START_TEST(components_match_a_flood_fill) {
   for (Row row = 0; row < cloud->table.count; row++) components.best[row].label = cloud->table.id[row];
   for (Row a = 0; a < cloud->table.owned; a++)
     for (Row b = a + 1; b < cloud->table.count; b++)
-      if (linked(&cloud->box, cloud->place[a], cloud->place[b]))
-        components_link(&components, a, b, place_span(cloud->place[a], cloud->place[b]));
+      if (linked(&cloud->box, cloud->position[a], cloud->position[b]))
+        components_link(&components, a, b, position_span(cloud->position[a], cloud->position[b]));
   components_resolve(&components, &(NodeRange){&cloud->halo, 0}, 1, test_comm());
   uint64_t *label = flood_fill(&cloud->box), *sizes = NEW(uint64_t, components.count),
            *expected = NEW(uint64_t, POINTS + 1);
@@ -151,8 +154,8 @@ START_TEST(components_match_a_flood_fill) {
     Membership membership = components_membership(&components, row);
     ck_assert_uint_eq(membership.label, label[cloud->table.id[row]]);
     ck_assert_uint_eq(sizes[components_root(&components, row)], expected[membership.label]);
-    Place reached = place_shift(place_of(&cloud->box, membership.label), membership.offset);
-    ck_assert_mem_eq(&reached, &cloud->place[row], sizeof reached);
+    Position reached = position_shift(place_of(&cloud->box, membership.label), membership.offset);
+    ck_assert_mem_eq(&reached, &cloud->position[row], sizeof reached);
   }
   free(label);
   free(sizes);
@@ -182,7 +185,7 @@ END_TEST
 Suite *mpi_partition_suite(void) {
   Suite *suite = suite_create("partition");
   TCase *tests = tcase_create("partition");
-  tcase_add_test(tests, mail_arrives_by_source_and_in_order);
+  tcase_add_test(tests, records_arrive_by_source_and_in_order);
   tcase_add_test(tests, rows_reach_their_owners_with_their_children_and_the_load_is_even);
   tcase_add_test(tests, every_neighbour_is_here_once_and_far_points_are_not);
   tcase_add_test(tests, components_match_a_flood_fill);

@@ -1,3 +1,4 @@
+// Numbers as text.
 #include "io/number_text.h"
 
 #include <check.h>

@@ -1,3 +1,4 @@
+// Signed distances to regions.
 #include "geometry/region.h"
 
 #include "base/maths.h"

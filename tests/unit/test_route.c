@@ -1,3 +1,4 @@
+// Shortest paths through regions.
 #include "geometry/route.h"
 
 #include "base/memory.h"

@@ -1,3 +1,4 @@
+// The reader of STL files.
 #include "formats/stl.h"
 
 #include <check.h>

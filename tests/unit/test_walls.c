@@ -1,3 +1,4 @@
+// Moves against walls.
 #include "world/walls.h"
 
 #include "base/maths.h"
@@ -44,12 +45,12 @@ static bool is_left_alone(const Model *model, Vec from, Vec to, double radius) {
 START_TEST(moves_that_are_not_found_are_left_alone) {
   Model model = create_model(_i);
   const Box *box = &model.box;
-  Place before[MOVES + MOST_LANES] = {0}, after[MOVES + MOST_LANES] = {0};
+  Position before[MOVES + MAX_LANES] = {0}, after[MOVES + MAX_LANES] = {0};
   for (size_t i = 0; i < MOVES; i++) {
     Vec from;
     ck_assert(walls_random_point(&model, NO_INDEX, random_key(2, 0, 0), i, &from));
-    before[i] = box_place(box, from, i % 5 ? (float)(0.3 * draw()) : 0);
-    after[i] = box_place(box, draw_near(from, draw() * draw()), before[i].radius);
+    before[i] = box_position(box, from, i % 5 ? (float)(0.3 * draw()) : 0);
+    after[i] = box_position(box, draw_near(from, draw() * draw()), before[i].radius);
   }
   KernelSet widest = kernel_set;
   for (unsigned set = 0; set <= widest; set++) {
@@ -73,7 +74,7 @@ START_TEST(nothing_stops_an_agent_where_walls_are_clear) {
   Model model = create_model(_i);
   int clear = 0;
   for (int i = 0; i < MOVES; i++) {
-    Vec to = box_point(&model.box, box_place(&model.box, draw_near(vec(0, 0, 0), 5), 0));
+    Vec to = box_point(&model.box, box_position(&model.box, draw_near(vec(0, 0, 0), 5), 0));
     double distance = 0.5 * draw();
     if (!walls_are_clear(&model, to, distance)) continue;
     Vec way = draw_near(vec(0, 0, 0), 1);
@@ -101,7 +102,7 @@ START_TEST(shortcuts_change_no_slide) {
     for (double reach = 3; reach > 0.05; reach /= 2) {
       Vec reached = walls_stop(&model, point, draw_near(point, reach), radius).reached;
       for (int axis = 0; axis < 3; axis++) hash = 31 * hash + maths_bits(reached.at[axis]);
-      point = box_point(&model.box, box_place(&model.box, reached, 0));
+      point = box_point(&model.box, box_position(&model.box, reached, 0));
     }
   }
   ck_assert_uint_eq(hash, UINT64_C(15105985409135022241));

@@ -1,3 +1,4 @@
+// The adaptive schedule's step: when to look for bodies, to test them, and to let them go.
 #include "abstraction/bodies/adaptive.h"
 
 #include "abstraction/bodies/body_motion.h"
@@ -17,12 +18,12 @@ enum { SHORTEST_WINDOW = 16, SHORTEST_RELEASE_INTERVAL = 40 };
 
 void adaptive_init(Adaptive *adaptive, Bodies *bodies, Hierarchy *hierarchy) {
   *adaptive = (Adaptive){.bodies = bodies, .hierarchy = hierarchy, .has_released = true};
-  ledger_init(&adaptive->ledger);
+  cost_init(&adaptive->cost);
 }
 
 void adaptive_free(Adaptive *adaptive) {
-  table_free(&adaptive->ledger.table);
-  partings_free(&adaptive->partings);
+  table_free(&adaptive->cost.table);
+  departures_free(&adaptive->departing);
 }
 
 // Of the softest tie on the most sluggish agent, in steps. An oscillation takes 2m / drag to die away.
@@ -47,8 +48,9 @@ static uint64_t window_of(const World *world, double relaxation) {
 // Those at rest have their places noted for good. Pinned agents need no window.
 static void note_places(World *world, bool of_mobile) {
   Agents *agents = &world->agents;
-  for (Row row = world->pair_list.resting.count; row < agents->table.owned; row++)
-    if (of_mobile || agents->motion[row].mass == 0) body_columns(agents)->earlier[row] = agents->place[row];
+  for (Row row = world->pair_list.sleeping.count; row < agents->table.owned; row++)
+    if (of_mobile || agents->motion[row].mass == 0)
+      body_columns(agents)->earlier[row] = agents->position[row];
 }
 
 static bool can_form_bodies(const World *world) {
@@ -59,27 +61,27 @@ static bool can_form_bodies(const World *world) {
 
 void adaptive_start(Adaptive *adaptive) {
   World *world = adaptive->bodies->world;
-  Account *account = &adaptive->ledger.account;
-  ledger_start(&adaptive->ledger, world->comm);
+  Account *account = &adaptive->cost.account;
+  cost_start(&adaptive->cost, world->comm);
   if (account->next_look == 0 && can_form_bodies(world)) {
     note_places(world, true);
     account->window = window_of(world, relaxation_time(world));
     account->noted_at = account->looked_at = world->step;
-    ledger_plan_first_look(account);
+    cost_plan_first_look(account);
   }
-  ledger_store(&adaptive->ledger);
+  cost_store(&adaptive->cost);
 }
 
 void adaptive_begin_step(Adaptive *adaptive) {
   World *world = adaptive->bodies->world;
-  if (adaptive->has_released && world->rota.held > 0) yielding_note_releases(world);
+  if (adaptive->has_released && world->active.held > 0) yielding_note_releases(world);
   adaptive->has_released = false;
 }
 
-void adaptive_foresee(Adaptive *adaptive, const Loads *loads, RowList *changing) {
+void adaptive_foresee(Adaptive *adaptive, const Forces *forces, RowList *changing) {
   if (!adaptive->bodies->any) return;
-  yielding_check_pushes(adaptive->bodies, loads, changing);
-  partings_foresee(&adaptive->partings, adaptive->bodies->world, loads, changing);
+  yielding_check_pushes(adaptive->bodies, forces, changing);
+  departures_foresee(&adaptive->departing, adaptive->bodies->world, forces, changing);
 }
 
 static WakeCause cause_of(uint8_t fate, uint8_t state) {
@@ -103,7 +105,7 @@ static void release(Adaptive *adaptive) {
   enum { RESTING = WAKE_CAUSES, MOVING, COUNTS };
   Bodies *bodies = adaptive->bodies;
   World *world = bodies->world;
-  Account *account = &adaptive->ledger.account;
+  Account *account = &adaptive->cost.account;
   uint64_t counts[COUNTS] = {0};
   uint8_t *suspicions = NEW(uint8_t, bodies->table.count);
   bool *affected = NEW(bool, bodies->table.count);
@@ -117,7 +119,7 @@ static void release(Adaptive *adaptive) {
   bodies_combine(bodies, suspicions, sizeof *suspicions, merge_suspicions);
   for (Row row = 0; row < bodies->table.count; row++) {
     Body *body = &bodies->body[row];
-    body->standing.suspect |= suspicions[row];
+    body->status.suspect |= suspicions[row];
     affected[row] = suspicions[row];
     if (affected[row] && row < bodies->table.owned) counts[body_moves(body) ? MOVING : RESTING] += body->size;
   }
@@ -127,39 +129,39 @@ static void release(Adaptive *adaptive) {
     account->woken[cause] += counts[cause];
     account->freed += counts[cause];
   }
-  ledger_book_release(account, adaptive->census, counts[RESTING], counts[MOVING]);
+  cost_book_release(account, adaptive->census, counts[RESTING], counts[MOVING]);
   adaptive->has_released = true;
   free(affected);
   free(suspicions);
 }
 
-void adaptive_move(Adaptive *adaptive, Loads *loads, Error *error) {
+void adaptive_move(Adaptive *adaptive, Forces *forces, Error *error) {
   enum { HELD, MOVING, BODIES, TIED, SEARCHES, DRIVEN, NEAR_WALLS, LEAVING, FATED, NEWS };
   Bodies *bodies = adaptive->bodies;
   World *world = bodies->world;
   uint64_t news[NEWS] = {0};
-  Account *account = &adaptive->ledger.account;
-  adaptive->force_quantum = loads->force_quantum;
+  Account *account = &adaptive->cost.account;
+  adaptive->force_quantum = forces->force_quantum;
   if (world->step == account->next_look)
-    account->is_loaded |= comm_any(world->comm, yielding_remember_pushes(world, loads));
+    account->is_loaded |= comm_any(world->comm, yielding_remember_pushes(world, forces));
   if (bodies->any) {
-    news[HELD] = world->rota.held;
+    news[HELD] = world->active.held;
     news[MOVING] = bodies->carried.count;
     news[BODIES] = bodies->any_moves ? bodies->table.owned : 0;
     news[SEARCHES] = world->searches_for_members;
     news[DRIVEN] = world->driven_members;
-    news[LEAVING] = partings_let_go(&adaptive->partings, bodies, loads, error);
-    news[TIED] = yielding_check_ties(bodies, loads);
-    news[NEAR_WALLS] = body_motion_carry(bodies, loads, error);
+    news[LEAVING] = departures_move(&adaptive->departing, bodies, forces, error);
+    news[TIED] = yielding_check_ties(bodies, forces);
+    news[NEAR_WALLS] = body_motion_carry(bodies, forces, error);
     news[FATED] = world_next_fated_member(world, 0) != ROW_NONE;
     comm_sum(world->comm, news, NEWS);
   }
   world->searches_for_members = world->driven_members = 0;
-  adaptive->census = (Census){world->population, news[HELD],     news[MOVING], news[BODIES],
-                              news[TIED],        news[SEARCHES], news[DRIVEN], news[NEAR_WALLS]};
-  ledger_book_step(account, adaptive->census);
+  adaptive->census = (WorkCounts){world->population, news[HELD],     news[MOVING], news[BODIES],
+                                  news[TIED],        news[SEARCHES], news[DRIVEN], news[NEAR_WALLS]};
+  cost_book_step(account, adaptive->census);
   if (news[LEAVING] > 0) {
-    partings_tell_fellows(&adaptive->partings, world);
+    departures_wake_neighbours(&adaptive->departing, world);
     world->departures++;
   }
   if (news[FATED] > 0) release(adaptive);
@@ -169,7 +171,7 @@ void adaptive_move(Adaptive *adaptive, Loads *loads, Error *error) {
 static uint64_t choose_dissolved(const Bodies *bodies, bool all, bool tests, bool *marks) {
   uint64_t count = 0;
   for (Row row = 0; row < bodies->table.count; row++) {
-    marks[row] = all || (tests && bodies->habit[row].test_at <= bodies->world->step);
+    marks[row] = all || (tests && bodies->history[row].test_at <= bodies->world->step);
     count += marks[row] && row < bodies->table.owned;
   }
   return comm_total(bodies->world->comm, count);
@@ -184,14 +186,13 @@ static uint64_t count_member_rules(const Model *model) {
 
 static Formed form(Adaptive *adaptive, Observation observation, uint64_t held, Error *error) {
   Bodies *bodies = adaptive->bodies;
-  Account *account = &adaptive->ledger.account;
+  Account *account = &adaptive->cost.account;
   bool *barred = NEW(bool, bodies->table.count);
   choose_dissolved(bodies, false, observation.window > 0, barred);
   Rigidity rigidity = rigidity_survey(bodies, barred, observation);
   free(barred);
   account->largest_drift = greater_of(rigidity.tested_slip, account->largest_drift);
-  uint64_t fewest =
-      ledger_fewest_members(bodies->world->population, count_member_rules(bodies->world->model));
+  uint64_t fewest = cost_fewest_members(bodies->world->population, count_member_rules(bodies->world->model));
   Formed formed = forming_carry_out(bodies, adaptive->hierarchy, &rigidity, observation,
                                     held < fewest ? fewest - held : 0, error);
   rigidity_free(&rigidity);
@@ -199,24 +200,24 @@ static Formed form(Adaptive *adaptive, Observation observation, uint64_t held, E
 }
 
 typedef struct {
-  bool has_changed; // the bodies have, and are settled in place
+  bool has_changed; // the bodies have, and are updated in place
   bool has_yielders;
-} Upshot;
+} ObserverResult;
 
 // Forms bodies, and has those yield that are due for a test or do not pay.
-static Upshot look(Adaptive *adaptive, Error *error) {
+static ObserverResult look(Adaptive *adaptive, Error *error) {
   Bodies *bodies = adaptive->bodies;
   World *world = bodies->world;
-  Account *account = &adaptive->ledger.account;
+  Account *account = &adaptive->cost.account;
   double relaxation = relaxation_time(world);
   uint32_t waited = world->step - (uint32_t)account->noted_at;
   Observation observation = {
       waited >= account->window ? waited : 0,
       (uint32_t)greater_of(greater_of(least_horizon * relaxation, horizon_share * world->step), waited),
       account->is_loaded, adaptive->force_quantum};
-  uint64_t held[] = {world->rota.held, world->rota.at_rest};
+  uint64_t held[] = {world->active.held, world->active.at_rest};
   comm_sum(world->comm, held, LENGTH(held));
-  bool is_losing = ledger_is_losing(account);
+  bool is_losing = cost_is_losing(account);
   Formed formed = is_losing ? (Formed){0} : form(adaptive, observation, held[0], error);
   bool *marks = NEW(bool, bodies->table.count);
   uint64_t dissolved = bodies->any ? choose_dissolved(bodies, is_losing, observation.window > 0, marks) : 0;
@@ -227,30 +228,30 @@ static Upshot look(Adaptive *adaptive, Error *error) {
   if (observation.window > 0) account->noted_at = world->step;
   account->window = window_of(world, relaxation);
   account->tests += is_losing ? 0 : dissolved;
-  Yield yield = {world->population, is_losing ? 0 : held[0], held[1], formed.linked, formed.joiners};
-  ledger_book_look(account, world->step, yield, dissolved > 0 && !is_losing);
-  return (Upshot){formed.any, dissolved > 0};
+  LookCounts yield = {world->population, is_losing ? 0 : held[0], held[1], formed.linked, formed.joiners};
+  cost_book_look(account, world->step, yield, dissolved > 0 && !is_losing);
+  return (ObserverResult){formed.any, dissolved > 0};
 }
 
 bool adaptive_observe(Adaptive *adaptive, Error *error) {
   Bodies *bodies = adaptive->bodies;
   World *world = bodies->world;
-  Account *account = &adaptive->ledger.account;
+  Account *account = &adaptive->cost.account;
   bool looks = world->step == account->next_look;
-  Upshot upshot = looks ? look(adaptive, error) : (Upshot){0};
+  ObserverResult result = looks ? look(adaptive, error) : (ObserverResult){0};
   uint32_t interval = (uint32_t)greater_of((double)account->window / 2, SHORTEST_RELEASE_INTERVAL);
   if (bodies->any_moves && world->step % interval == 0)
-    upshot.has_yielders |= comm_any(world->comm, yielding_collect_overdue(world));
-  if (upshot.has_yielders) {
+    result.has_yielders |= comm_any(world->comm, yielding_collect_overdue(world));
+  if (result.has_yielders) {
     release(adaptive);
-    bodies_settle_in_place(bodies);
+    bodies_update_in_place(bodies);
   }
   Splits splits = {0};
   if (bodies->any && (looks || adaptive->has_released))
     splits = splitting_carry_out(bodies, adaptive->hierarchy,
                                  looks ? SUSPECT_NOW | SUSPECT_AT_NEXT_LOOK : SUSPECT_NOW, error);
-  ledger_book_search(account, world->population, splits.examined);
+  cost_book_search(account, world->population, splits.examined);
   adaptive->has_released |= splits.any_split;
-  ledger_store(&adaptive->ledger);
-  return upshot.has_changed || upshot.has_yielders || splits.any_split;
+  cost_store(&adaptive->cost);
+  return result.has_changed || result.has_yielders || splits.any_split;
 }

@@ -1,3 +1,4 @@
+// Updates the weights of the edges of the adhesion graph.
 #include "abstraction/bodies/adhesion.h"
 
 #include <string.h>

@@ -19,7 +19,7 @@ typedef struct {
 
 void adhesion_init(Adhesion *adhesion, World *world);
 void adhesion_free(Adhesion *adhesion);
-// Once a step, in a settled world: contacts gain weight, and the other edges lose it.
+// Once a step, in an exchanged world: contacts gain weight, and the other edges lose it.
 void adhesion_log(Adhesion *adhesion);
 // Adds to `strong` the contacts whose edges, kept here, weigh more than the threshold, and forgets those
 // edges. Contacts of an agent that is marked in `excluded` are left alone.

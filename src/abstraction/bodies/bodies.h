@@ -15,17 +15,17 @@ typedef struct {
       pinned; // it is at rest. On the fixed schedule, only a validation that finds no pinned member ends that
   uint32_t wraps;   // it meets itself around a periodic axis, and so cannot turn
   uint32_t suspect; // its parent broke up, so it is to be validated at once; or see splitting.h
-} Standing;
+} BodyStatus;
 
 // Its weight is what resists a force: the members' mass or, without inertia, their drag.
 typedef struct {
-  Turn turn;
+  Quaternion turn;
   Vec velocity, angular_momentum;
   Vec nudge;           // out of walls, in the next step
   double weight, drag; // 0 if it is pinned
   Matrix inertia_root; // of the second moment of the weight, in the body's frame; zeros if it cannot turn
   uint64_t size;
-  Standing standing;
+  BodyStatus status;
 } Body;
 
 #define NEVER_TESTED UINT32_MAX
@@ -46,7 +46,7 @@ typedef struct {
   float coasted;      // since then
   uint32_t regime;    // of those pushes, or 0 if they are to be summed again
   uint32_t restraint; // how many times the length of its coasts is halved
-} Habit;
+} BodyHistory;
 
 enum { POSE_AXES, POSE_VELOCITY = POSE_AXES + 3, POSE_SPIN, POSE_VECTORS };
 
@@ -57,9 +57,9 @@ typedef struct {
 
 // Where a body was when the drift of its members was last known.
 typedef struct {
-  Place centre; // with that drift for a radius
+  Position centre; // with that drift for a radius
   float turn[4];
-} Mooring;
+} DriftAnchor;
 
 // A body that coasts is not shoved.
 enum { LOAD_FORCE, LOAD_TORQUE, LOAD_SHOVE, LOAD_KEPT_FORCE = LOAD_SHOVE, LOAD_KEPT_TORQUE, LOAD_KINDS };
@@ -68,14 +68,14 @@ enum { LOAD_FORCE, LOAD_TORQUE, LOAD_SHOVE, LOAD_KEPT_FORCE = LOAD_SHOVE, LOAD_K
 typedef struct {
   bool loaded, overflowed;
   uint64_t sum[LOAD_KINDS][4];
-} Burden;
+} BodyForce;
 
 // What the members tell a body after a step. All zeros between steps.
 typedef struct {
   float lowest[3], highest[3]; // of the ways out of walls
   float reach;
   bool changed; // it needs a new fit
-} Aftermath;
+} MemberReport;
 
 // Of the loads on the members of a body at rest in a step, in quanta of force.
 typedef struct {
@@ -87,39 +87,39 @@ typedef struct {
 typedef struct {
   World *world;
   Table table;
-  Place *centre; // with a radius that takes in every member
+  Position *centre; // with a radius that takes in every member
   Body *body;
-  Habit *habit; // NULL on the fixed schedule
-  // These hold while the world is settled.
+  BodyHistory *history; // NULL on the fixed schedule
+  // These hold while the world is exchanged.
   Halo halo;
   Map row_of;
-  Members members;       // see bodies_list_members()
-  Members out;           // on validation
+  BodyMembers members;   // see bodies_list_members()
+  BodyMembers out;       // on validation
   RowList exposed;       // held by a moving body, and near an outsider or with ghosts
   RowList carried;       // the owned members that moving bodies hold, a body at a time
   RowList first_carried; // by body, and one more
   RowList carrier_of;    // by agent, for those
   LIST(Pose) poses;      // this and the next five are by body
-  LIST(Mooring) moorings;
-  LIST(Burden) burdens;
-  LIST(Aftermath) aftermaths;
+  LIST(DriftAnchor) drift_anchors;
+  LIST(BodyForce) body_forces;
+  LIST(MemberReport) member_reports;
   LIST(Excess) excesses;
   LIST(bool) behind; // its members are not yet where it has taken them
   bool any_behind;
   uint32_t regime;                // of this step's pushes, or 0 if no body may coast
   bool any, any_moves, any_rests; // on any rank; the last holds members that are not pinned
   uint32_t next_verdict;          // the step in which a validation next ends, or UINT32_MAX
-  bool reshaped; // bodies were made or have grown since they were settled; set on every rank or none
+  bool reshaped; // bodies were made or have grown since they were exchanged; set on every rank or none
   uint64_t rebuilds, rebalances, sorts; // the world's, when they were
 } Bodies;
 
 void bodies_init(Bodies *bodies, World *world);
 void bodies_free(Bodies *bodies);
-// Collective. Call after the world has been settled.
-void bodies_settle(Bodies *bodies);
-// Collective. Enough to change bodies once more, before the world is settled again.
-void bodies_settle_in_place(Bodies *bodies);
-void bodies_moor(Bodies *bodies, Row body, float drift);
+// Collective. Call after the world has been exchanged.
+void bodies_exchange(Bodies *bodies);
+// Collective. Enough to change bodies once more, before the world is exchanged again.
+void bodies_update_in_place(Bodies *bodies);
+void bodies_anchor(Bodies *bodies, Row body, float drift);
 // Fills in `members`: the owned ones in order of row, those out on validation included. None is then behind.
 void bodies_list_members(Bodies *bodies);
 // Likewise, with only those of the bodies that are marked.
@@ -130,7 +130,7 @@ static inline bool body_moves(const Body *body) {
 }
 // Whether the pushes on a moving body are summed in this step.
 static inline bool bodies_ask_for_pushes(const Bodies *bodies, Row body) {
-  return !bodies->regime || bodies->habit[body].regime != bodies->regime;
+  return !bodies->regime || bodies->history[body].regime != bodies->regime;
 }
 // Every rank must call this. `values` has an item for each row, and each becomes the merger of all the ranks'
 // items for that body. Merging must not depend on order.
@@ -139,6 +139,6 @@ void bodies_combine_flags(Bodies *bodies, bool *flags);
 void bodies_combine_counts(Bodies *bodies, uint32_t *counts);
 
 // Where a member belongs, from the body's centre.
-Span bodies_expected_offset(const Bodies *bodies, Member member);
+Span bodies_expected_offset(const Bodies *bodies, BodyMember member);
 // Where it is, from the centre. This may be more than half a periodic box.
-Span bodies_actual_offset(const Bodies *bodies, Member member);
+Span bodies_actual_offset(const Bodies *bodies, BodyMember member);

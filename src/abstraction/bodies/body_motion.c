@@ -1,3 +1,4 @@
+// Moves the free bodies by one step, and keeps them within walls.
 #include "abstraction/bodies/body_motion.h"
 
 #include "abstraction/bodies/body_forces.h"
@@ -14,11 +15,11 @@ static bool has_walls(const Model *model) {
   return walled;
 }
 
-static void take_step(Bodies *bodies, const BodyBlock *block, size_t i, Place centre) {
+static void take_step(Bodies *bodies, const BodyBlock *block, size_t i, Position centre) {
   Row row = block->rows[i];
   Body *body = &bodies->body[row];
   bodies->centre[row] = centre;
-  body->turn = (Turn){block->turn[0][i], vec(block->turn[1][i], block->turn[2][i], block->turn[3][i])};
+  body->turn = (Quaternion){block->turn[0][i], vec(block->turn[1][i], block->turn[2][i], block->turn[3][i])};
   body->velocity = vec(block->velocity[0][i], block->velocity[1][i], block->velocity[2][i]);
   body->nudge = vec(0, 0, 0);
   for (int axis = 0; axis < 3 && bodies->world->model->physics.inertial; axis++)
@@ -27,10 +28,10 @@ static void take_step(Bodies *bodies, const BodyBlock *block, size_t i, Place ce
     bodies->poses.items[row].at[which] =
         (Triple){block->pose[which][0][i], block->pose[which][1][i], block->pose[which][2][i], 0};
   bodies->behind.items[row] = true;
-  if (!bodies->habit) return;
+  if (!bodies->history) return;
   for (int axis = 0; axis < 3; axis++)
-    bodies->habit[row].pace[axis] = (float)(block->force[axis][i] / body->weight);
-  bodies->habit[row].has_pace = true;
+    bodies->history[row].pace[axis] = (float)(block->force[axis][i] / body->weight);
+  bodies->history[row].has_pace = true;
 }
 
 static void move_block(Bodies *bodies, BodyBlock *block, double news[NEWS_KINDS], Error *error) {
@@ -45,25 +46,25 @@ static void move_block(Bodies *bodies, BodyBlock *block, double news[NEWS_KINDS]
       integrator_blow_up(world, block->stride[i], error);
       continue;
     }
-    Place centre = {{block->centre[0][i], block->centre[1][i], block->centre[2][i]},
-                    bodies->centre[row].radius};
+    Position centre = {{block->centre[0][i], block->centre[1][i], block->centre[2][i]},
+                       bodies->centre[row].radius};
     double swept = block->swept[i];
     bool nears_wall =
         walled && !walls_are_clear(world->model, box_point(world->box, centre),
                                    (centre.radius + world->largest_radius + swept) * TOUCHING_MARGIN);
-    if (nears_wall) carrying_catch_up(bodies, row);
+    if (nears_wall) member_positions_catch_up(bodies, row);
     take_step(bodies, block, i, centre);
-    burdens_coast(bodies, row, swept);
+    body_forces_coast(bodies, row, swept);
     if (nears_wall) {
-      Aftermath *aftermath = &bodies->aftermaths.items[row];
-      carrying_past_walls(bodies, row, aftermath);
+      MemberReport *report = &bodies->member_reports.items[row];
+      member_positions_past_walls(bodies, row, report);
       news[NEWS_NEAR_WALLS] += row < bodies->table.owned ? (double)bodies->body[row].size : 0;
-      for (int axis = 0; axis < 3; axis++)
-        news[NEWS_NUDGE] += aftermath->lowest[axis] != aftermath->highest[axis];
+      for (int axis = 0; axis < 3; axis++) news[NEWS_NUDGE] += report->lowest[axis] != report->highest[axis];
     }
     // The bound is loose for a thin body that spins about its length, so it must not end a list by itself.
     bool in_doubt = 2 * block->carried[i] > world->skin && 2 * world->carried <= world->skin;
-    world->carried = greater_of(in_doubt ? carrying_drift(bodies, row) : block->carried[i], world->carried);
+    world->carried =
+        greater_of(in_doubt ? member_positions_drift(bodies, row) : block->carried[i], world->carried);
   }
   block->count = 0;
 }
@@ -74,38 +75,38 @@ static inline void look_ahead(const Bodies *bodies, Row row) {
   if (row >= bodies->table.count) return;
   for (size_t byte = 0; byte < sizeof(Body); byte += LINE)
     __builtin_prefetch((const char *)&bodies->body[row] + byte);
-  __builtin_prefetch(&bodies->burdens.items[row]);
-  __builtin_prefetch(&bodies->moorings.items[row]);
+  __builtin_prefetch(&bodies->body_forces.items[row]);
+  __builtin_prefetch(&bodies->drift_anchors.items[row]);
   __builtin_prefetch(&bodies->centre[row]);
   __builtin_prefetch(&bodies->poses.items[row], 1);
-  if (bodies->habit) __builtin_prefetch(&bodies->habit[row]);
+  if (bodies->history) __builtin_prefetch(&bodies->history[row]);
 }
 
-static void move_bodies(Bodies *bodies, const Loads *loads, double news[NEWS_KINDS], Error *error) {
+static void move_bodies(Bodies *bodies, const Forces *forces, double news[NEWS_KINDS], Error *error) {
   BodyBlock block;
   block.count = 0;
   bodies->world->carried = 0;
-  burdens_gather(bodies, loads);
+  body_forces_gather(bodies, forces);
   for (Row row = 0; row < bodies->table.count; row++) {
     look_ahead(bodies, row + BODY_BLOCK / 2);
-    if (body_moves(&bodies->body[row]) && !burdens_unload(bodies, row, &block))
+    if (body_moves(&bodies->body[row]) && !body_forces_take(bodies, row, &block))
       integrator_blow_up(bodies->world, INFINITY, error);
     if (block.count == BODY_BLOCK) move_block(bodies, &block, news, error);
   }
   if (block.count > 0) move_block(bodies, &block, news, error);
   bodies->any_behind = true;
-  carrying_place_exposed(bodies);
+  member_positions_update_exposed(bodies);
 }
 
 // A body's sphere must take in the members that are out on validation too.
 static void follow_those_out(Bodies *bodies, double news[NEWS_KINDS]) {
   const World *world = bodies->world;
   for (size_t i = 0; i < bodies->out.count; i++) {
-    Member member = bodies->out.items[i];
-    Place centre = bodies->centre[member.body];
-    float distance = (float)vec_length(box_offset(world->box, centre, world->agents.place[member.row]));
+    BodyMember member = bodies->out.items[i];
+    Position centre = bodies->centre[member.body];
+    float distance = (float)vec_length(box_offset(world->box, centre, world->agents.position[member.row]));
     if (distance <= centre.radius) continue;
-    float *reach = &bodies->aftermaths.items[member.body].reach;
+    float *reach = &bodies->member_reports.items[member.body].reach;
     *reach = fmaxf(distance, *reach);
     news[NEWS_REACH]++;
   }
@@ -115,15 +116,15 @@ static void hear_fates(Bodies *bodies, double news[NEWS_KINDS]) {
   const World *world = bodies->world;
   for (Row row = 0; (row = world_next_fated_member(world, row)) != ROW_NONE; row++) {
     Row body = bodies_row_of(bodies, row);
-    if (world->fate.items[row] == FATE_REWEIGHED && bodies->body[body].standing.pinned) continue;
-    bodies->aftermaths.items[body].changed = true;
+    if (world->fate.items[row] == FATE_REWEIGHED && bodies->body[body].status.pinned) continue;
+    bodies->member_reports.items[body].changed = true;
     news[NEWS_CHANGE]++;
   }
 }
 
-static void merge_aftermaths(void *into, const void *other) {
-  Aftermath *a = into;
-  const Aftermath *b = other;
+static void merge_member_reports(void *into, const void *other) {
+  MemberReport *a = into;
+  const MemberReport *b = other;
   for (int axis = 0; axis < 3; axis++) {
     a->lowest[axis] = (float)lesser_of(b->lowest[axis], a->lowest[axis]);
     a->highest[axis] = (float)greater_of(b->highest[axis], a->highest[axis]);
@@ -132,36 +133,36 @@ static void merge_aftermaths(void *into, const void *other) {
   a->changed |= b->changed;
 }
 
-static void share_aftermaths(Bodies *bodies, bool *changed) {
-  bodies_combine(bodies, bodies->aftermaths.items, sizeof(Aftermath), merge_aftermaths);
+static void share_member_reports(Bodies *bodies, bool *changed) {
+  bodies_combine(bodies, bodies->member_reports.items, sizeof(MemberReport), merge_member_reports);
   for (Row row = 0; row < bodies->table.count; row++) {
-    Aftermath *aftermath = &bodies->aftermaths.items[row];
+    MemberReport *report = &bodies->member_reports.items[row];
     for (int axis = 0; axis < 3; axis++) {
-      float nudge = aftermath->lowest[axis] + aftermath->highest[axis];
+      float nudge = report->lowest[axis] + report->highest[axis];
       if (nudge != 0) bodies->body[row].nudge.at[axis] = nudge;
     }
-    bodies->centre[row].radius = fmaxf(aftermath->reach, bodies->centre[row].radius);
-    changed[row] = aftermath->changed;
-    *aftermath = (Aftermath){0};
+    bodies->centre[row].radius = fmaxf(report->reach, bodies->centre[row].radius);
+    changed[row] = report->changed;
+    *report = (MemberReport){0};
   }
 }
 
-uint64_t body_motion_carry(Bodies *bodies, const Loads *loads, Error *error) {
+uint64_t body_motion_carry(Bodies *bodies, const Forces *forces, Error *error) {
   double news[NEWS_KINDS] = {0};
-  if (bodies->any_moves) move_bodies(bodies, loads, news, error);
+  if (bodies->any_moves) move_bodies(bodies, forces, news, error);
   return (uint64_t)news[NEWS_NEAR_WALLS];
 }
 
-bool body_motion_advance(Bodies *bodies, const Loads *loads, bool *changed, Error *error) {
+bool body_motion_advance(Bodies *bodies, const Forces *forces, bool *changed, Error *error) {
   double news[NEWS_KINDS] = {0};
-  if (bodies->any_moves) move_bodies(bodies, loads, news, error);
-  const Rota *rota = &bodies->world->rota;
-  for (size_t i = 0; i < rota->engaged.count; i++)
-    bodies->world->agents.engagement[rota->engaged.items[i]] = 0;
+  if (bodies->any_moves) move_bodies(bodies, forces, news, error);
+  const ActiveSet *active = &bodies->world->active;
+  for (size_t i = 0; i < active->engaged.count; i++)
+    bodies->world->agents.engagement[active->engaged.items[i]] = 0;
   follow_those_out(bodies, news);
   hear_fates(bodies, news);
   comm_max(bodies->world->comm, news, NEWS_KINDS);
-  if (news[NEWS_NUDGE] + news[NEWS_REACH] + news[NEWS_CHANGE] > 0) share_aftermaths(bodies, changed);
+  if (news[NEWS_NUDGE] + news[NEWS_REACH] + news[NEWS_CHANGE] > 0) share_member_reports(bodies, changed);
   bodies->reshaped |= news[NEWS_REACH] > 0;
   return news[NEWS_CHANGE] > 0;
 }

@@ -1,3 +1,4 @@
+// The vector loop that integrates the motion of rigid bodies.
 #include "abstraction/bodies/body_step.h"
 #include "base/simd.h"
 
@@ -7,9 +8,9 @@ typedef struct {
   BodyNumbers weight, drag, nudge[3], inertia_root[3][3];
   BodyNumbers kick[2][3]; // the heat bath's force and torque, for a drag of 1
   BodyNumbers step[3], angle;
-  float radius[BODY_BLOCK], moored_drift[BODY_BLOCK], moored_turn[4][BODY_BLOCK];
-  uint32_t moored_at[3][BODY_BLOCK];
-} Workings;
+  float radius[BODY_BLOCK], anchored_drift[BODY_BLOCK], anchored_turn[4][BODY_BLOCK];
+  uint32_t anchored_at[3][BODY_BLOCK];
+} BodyStepScratch;
 
 SIMD Vec vector_at(BodyNumbers parts[3], size_t i) {
   return vec(parts[0][i], parts[1][i], parts[2][i]);
@@ -31,17 +32,17 @@ SIMD Vec choose_vector(bool first, Vec a, Vec b) {
   return vec(first ? a.x : b.x, first ? a.y : b.y, first ? a.z : b.z);
 }
 
-SIMD void read_bodies(const Bodies *bodies, BodyBlock *block, bool inertial, Workings *work) {
+SIMD void read_bodies(const Bodies *bodies, BodyBlock *block, bool inertial, BodyStepScratch *work) {
   for (size_t i = 0; i < block->count; i++) {
     const Body *body = &bodies->body[block->rows[i]];
-    const Mooring *mooring = &bodies->moorings.items[block->rows[i]];
-    Place centre = bodies->centre[block->rows[i]];
+    const DriftAnchor *drift_anchor = &bodies->drift_anchors.items[block->rows[i]];
+    Position centre = bodies->centre[block->rows[i]];
     for (int axis = 0; axis < 3; axis++) {
       block->centre[axis][i] = centre.at[axis];
-      work->moored_at[axis][i] = mooring->centre.at[axis];
+      work->anchored_at[axis][i] = drift_anchor->centre.at[axis];
     }
-    for (int part = 0; part < 4; part++) work->moored_turn[part][i] = mooring->turn[part];
-    work->moored_drift[i] = mooring->centre.radius;
+    for (int part = 0; part < 4; part++) work->anchored_turn[part][i] = drift_anchor->turn[part];
+    work->anchored_drift[i] = drift_anchor->centre.radius;
     work->radius[i] = centre.radius;
     work->weight[i] = body->weight;
     work->drag[i] = body->drag;
@@ -57,7 +58,7 @@ SIMD void read_bodies(const Bodies *bodies, BodyBlock *block, bool inertial, Wor
   }
 }
 
-SIMD void draw_kicks(const Bodies *bodies, const BodyBlock *block, Workings *work) {
+SIMD void draw_kicks(const Bodies *bodies, const BodyBlock *block, BodyStepScratch *work) {
   const World *world = bodies->world;
   const Model *model = world->model;
   memset(work->kick, 0, sizeof work->kick);
@@ -86,7 +87,7 @@ SIMD Vec accelerated(Vec momentum, Vec load, double drag_per_weight, double dt) 
   return vec_scale(vec_add_scaled(vec_scale(momentum, 1 - half_loss), load, dt), 1 / (1 + half_loss));
 }
 
-SIMD void translate(BodyBlock *restrict block, Workings *restrict work, bool inertial, double dt) {
+SIMD void translate(BodyBlock *restrict block, BodyStepScratch *restrict work, bool inertial, double dt) {
   for (size_t i = 0, count = block->count; i < count; i++) {
     double weight = work->weight[i];
     Vec nudge = vector_at(work->nudge, i);
@@ -106,15 +107,15 @@ SIMD void translate(BodyBlock *restrict block, Workings *restrict work, bool ine
   }
 }
 
-SIMD void rotate(BodyBlock *restrict block, Workings *restrict work, bool inertial, double dt) {
+SIMD void rotate(BodyBlock *restrict block, BodyStepScratch *restrict work, bool inertial, double dt) {
   for (size_t i = 0, count = block->count; i < count; i++) {
     BodyNumbers(*parts)[3] = work->inertia_root;
     const Matrix root = {
         {vec(parts[0][0][i], 0, 0), vec(parts[1][0][i], parts[1][1][i], 0), vector_at(parts[2], i)}};
     bool turns = root.row[0].x != 0;
     double drag_per_weight = work->drag[i] / work->weight[i];
-    Turn turn = {block->turn[0][i], vector_at(block->turn + 1, i)};
-    Matrix orientation = turn_matrix(turn);
+    Quaternion turn = {block->turn[0][i], vector_at(block->turn + 1, i)};
+    Matrix orientation = quaternion_matrix(turn);
     Vec kick = matrix_apply(&root, vector_at(work->kick[KICK_TORQUE], i));
     Vec turning =
         vec_add_scaled(vector_at(block->torque, i), matrix_apply(&orientation, kick), sqrt(drag_per_weight));
@@ -126,8 +127,8 @@ SIMD void rotate(BodyBlock *restrict block, Workings *restrict work, bool inerti
     Vec spin =
         matrix_apply(&orientation, matrix_solve(&root, matrix_apply_transposed(&orientation, turning)));
     spin = choose_vector(turns, spin, vec(0, 0, 0));
-    Turn next = turn_further(turn, vec_scale(spin, dt));
-    next = (Turn){turns ? next.w : turn.w, choose_vector(turns, next.v, turn.v)};
+    Quaternion next = quaternion_advance(turn, vec_scale(spin, dt));
+    next = (Quaternion){turns ? next.w : turn.w, choose_vector(turns, next.v, turn.v)};
     block->turn[0][i] = next.w;
     put_vector(block->turn + 1, i, next.v);
     work->angle[i] = vec_length(spin) * dt;
@@ -137,30 +138,30 @@ SIMD void rotate(BodyBlock *restrict block, Workings *restrict work, bool inerti
   }
 }
 
-SIMD void advance(BodyBlock *restrict block, Workings *restrict work, const Box box) {
+SIMD void advance(BodyBlock *restrict block, BodyStepScratch *restrict work, const Box box) {
   for (size_t i = 0, count = block->count; i < count; i++) {
     double moved = 0, chord = 0;
     for (int axis = 0; axis < 3; axis++) {
       // The low bits of a sum whose last place is 1 are the rounded step, wrapped round the box.
       block->centre[axis][i] +=
           (uint32_t)maths_bits(work->step[axis][i] * box.per_length.at[axis] + MATHS_ROUNDER);
-      double along = (int32_t)(block->centre[axis][i] - work->moored_at[axis][i]) * box.quantum.at[axis];
+      double along = (int32_t)(block->centre[axis][i] - work->anchored_at[axis][i]) * box.quantum.at[axis];
       moved += along * along;
     }
     for (int part = 0; part < 4; part++) {
-      double apart = block->turn[part][i] - work->moored_turn[part][i];
+      double apart = block->turn[part][i] - work->anchored_turn[part][i];
       chord += apart * apart;
     }
     block->swept[i] = vec_length(vector_at(work->step, i)) + work->angle[i] * work->radius[i];
     // Arms are rounded to single precision.
-    block->carried[i] = work->moored_drift[i] + sqrt(moved) + (2 * sqrt(chord) + 2e-6) * work->radius[i];
+    block->carried[i] = work->anchored_drift[i] + sqrt(moved) + (2 * sqrt(chord) + 2e-6) * work->radius[i];
   }
 }
 
 // The compiler vectorises the loops only if all that they call is inlined.
 __attribute__((flatten)) void KERNEL(body_step)(const Bodies *bodies, BodyBlock *block) {
   const Model *model = bodies->world->model;
-  Workings work;
+  BodyStepScratch work;
   draw_kicks(bodies, block, &work);
   read_bodies(bodies, block, model->physics.inertial, &work);
   if (model->physics.inertial) {

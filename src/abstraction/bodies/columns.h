@@ -30,7 +30,7 @@ typedef struct {
   uint32_t *trial_ends; // the last step of the validation for which a member is out, or 0
   uint8_t *failed;      // that validation
   // And these for the adaptive one.
-  Place *earlier;        // at the observer's last look
+  Position *earlier;     // at the observer's last look
   uint32_t *released_at; // the step at whose end it last left a body
   RestLoad *rest_load;
   uint8_t *yield_state;

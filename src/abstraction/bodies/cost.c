@@ -1,3 +1,4 @@
+// Counts the adaptive schedule's work against the work that it spares.
 #include "abstraction/bodies/cost.h"
 
 #include "base/vector.h"
@@ -11,7 +12,7 @@ static const double moving_upkeep = 0.2; // a member of a moving body
 static const double wall_upkeep = 1;     // more, if that is near a wall
 static const double tied_upkeep = 0.5;   // a member that is tied to an outsider
 static const double driven_upkeep = 0.9; // one whose pushes are worked out
-static const double search_upkeep = 0.7; // a search for a member's fellows
+static const double search_upkeep = 0.7; // a search for a member's siblings
 // What a look, a release or a search for a split costs: in any case, and for each agent that there is.
 static const double event_cost = 60, scan_cost = 0.05;
 // What each of these costs in such an event: an agent that is judged, or in a new pair list; one that is
@@ -21,7 +22,7 @@ static const double judging_cost = 1.5, relisting_cost = 1, linking_cost = 4, jo
 // Looks that gain nothing may take this share of the work of a run. A small one counts as this large.
 static const double idle_share = 0.01, least_population = 500;
 // Pinned agents are looked for this often, however slowly the others relax.
-enum { LONGEST_FIRST_WAIT = 64, MEMBERS_ONE_IN = 16, MOST_DOUBLINGS = 20 };
+enum { LONGEST_FIRST_WAIT = 64, MEMBERS_ONE_IN = 16, MAX_DOUBLINGS = 20 };
 
 static const Layout account_layout[] = {LAYOUT("plain", COLUMN_F64, Account, plain),
                                         LAYOUT("spared", COLUMN_F64, Account, spared),
@@ -39,32 +40,32 @@ static const Layout account_layout[] = {LAYOUT("plain", COLUMN_F64, Account, pla
                                         LAYOUT("setbacks", COLUMN_U64, Account, setbacks),
                                         {0}};
 
-void ledger_init(Ledger *ledger) {
-  *ledger = (Ledger){0};
-  table_init(&ledger->table, "body_ledger");
-  TABLE_ADD(&ledger->table, "account", COLUMN_U64, 0, ledger->stored);
-  table_lay_out(&ledger->table, account_layout);
+void cost_init(AdaptiveCost *cost) {
+  *cost = (AdaptiveCost){0};
+  table_init(&cost->table, "body_ledger");
+  TABLE_ADD(&cost->table, "account", COLUMN_U64, 0, cost->stored);
+  table_lay_out(&cost->table, account_layout);
 }
 
-void ledger_start(Ledger *ledger, Comm *comm) {
+void cost_start(AdaptiveCost *cost, Comm *comm) {
   uint64_t words[sizeof(Account) / sizeof(uint64_t)] = {0};
-  if (ledger->table.owned > 0) memcpy(words, ledger->stored, sizeof words);
+  if (cost->table.owned > 0) memcpy(words, cost->stored, sizeof words);
   comm_sum(comm, words, LENGTH(words));
-  memcpy(&ledger->account, words, sizeof words);
-  ledger->table.owned = 0;
-  table_append(&ledger->table, comm->rank == 0);
-  if (comm->rank == 0) ledger->table.id[0] = 1;
+  memcpy(&cost->account, words, sizeof words);
+  cost->table.owned = 0;
+  table_append(&cost->table, comm->rank == 0);
+  if (comm->rank == 0) cost->table.id[0] = 1;
 }
 
-void ledger_store(Ledger *ledger) {
-  if (ledger->table.owned > 0) *ledger->stored = ledger->account;
+void cost_store(AdaptiveCost *cost) {
+  if (cost->table.owned > 0) *cost->stored = cost->account;
 }
 
 static double shortest_wait(const Account *account) {
   return fmin((double)account->window, LONGEST_FIRST_WAIT);
 }
 
-void ledger_plan_first_look(Account *account) {
+void cost_plan_first_look(Account *account) {
   account->next_look = account->looked_at + (uint64_t)shortest_wait(account);
 }
 
@@ -73,7 +74,7 @@ static void earn(Account *account, double work) {
   account->spared += work;
 }
 
-void ledger_book_step(Account *account, Census census) {
+void cost_book_step(Account *account, WorkCounts census) {
   account->plain += (double)census.population;
   if (census.held == 0) return;
   earn(account, (double)census.held - free_upkeep * (double)(census.population - census.held) -
@@ -83,24 +84,24 @@ void ledger_book_step(Account *account, Census census) {
                     step_upkeep);
 }
 
-void ledger_book_release(Account *account, Census census, uint64_t resting, uint64_t moving) {
+void cost_book_release(Account *account, WorkCounts census, uint64_t resting, uint64_t moving) {
   earn(account, -(event_cost + scan_cost * (double)census.population +
                   relisting_cost * (double)(census.population - census.held + census.moving) +
                   recount_cost * (double)resting + refit_cost * (double)moving));
 }
 
-void ledger_book_search(Account *account, uint64_t population, uint64_t members) {
+void cost_book_search(Account *account, uint64_t population, uint64_t members) {
   if (members > 0)
     earn(account, -(event_cost + 4 * scan_cost * (double)population + linking_cost * (double)members));
 }
 
 // A few agents cost so little either way that they are left to form bodies.
-bool ledger_is_losing(const Account *account) {
+bool cost_is_losing(const Account *account) {
   return account->earned < -idle_share * least_population * (double)(account->next_look - account->looked_at);
 }
 
 // Each rule is run for members in a batch of its own, which costs as much as a few agents do.
-uint64_t ledger_fewest_members(uint64_t population, uint64_t rules) {
+uint64_t cost_fewest_members(uint64_t population, uint64_t rules) {
   enum { MEMBERS_PER_RULE = 4, NEGLIGIBLE_POPULATION = 64 };
   uint64_t by_share = population / MEMBERS_ONE_IN,
            by_rules = population > NEGLIGIBLE_POPULATION ? MEMBERS_PER_RULE * rules : 0;
@@ -113,7 +114,7 @@ static double best_wait(const Account *account, double cost, double waited, uint
   return fmin(sqrt(2 * cost / rate), 2 * waited);
 }
 
-void ledger_book_look(Account *account, uint32_t step, Yield yield, bool began_tests) {
+void cost_book_look(Account *account, uint32_t step, LookCounts yield, bool began_tests) {
   double population = (double)yield.population, waited = fmax((double)(step - account->looked_at), 1);
   double cost = event_cost + scan_cost * population + judging_cost * (population - (double)yield.at_rest) +
                 linking_cost * (double)yield.linked;
@@ -127,9 +128,9 @@ void ledger_book_look(Account *account, uint32_t step, Yield yield, bool began_t
         fmax(cost, is_setback ? account->invested : 0) / (idle_share * fmax(population, least_population));
     wait = fmax(wait, fmin(idle, 2 * waited));
     if (account->setbacks > 0)
-      wait = fmax(
-          wait, fmin(idle, shortest * (double)(1 << (account->setbacks < MOST_DOUBLINGS ? account->setbacks
-                                                                                        : MOST_DOUBLINGS))));
+      wait = fmax(wait,
+                  fmin(idle, shortest * (double)(1 << (account->setbacks < MAX_DOUBLINGS ? account->setbacks
+                                                                                         : MAX_DOUBLINGS))));
   }
   if (began_tests) wait = (double)account->window;
   // A test is paid for by what the bodies have earned before it.
@@ -145,7 +146,7 @@ void ledger_book_look(Account *account, uint32_t step, Yield yield, bool began_t
     account->next_look = window_end;
 }
 
-Evidence ledger_evidence(const Account *account, double tolerance) {
+Evidence cost_evidence(const Account *account, double tolerance) {
   Evidence evidence = {
       .observer = "adhesion",
       .tolerance = tolerance,

@@ -38,36 +38,36 @@ typedef struct {
   Account account;
   Table table; // keeps a copy on rank 0
   Account *stored;
-} Ledger;
+} AdaptiveCost;
 
 // Sums over all ranks, of one step.
 typedef struct {
   uint64_t population, held, moving, bodies, tied, searches, driven, near_walls;
-} Census;
+} WorkCounts;
 
 // Likewise, of one look.
 typedef struct {
   uint64_t population, held, at_rest; // before it
   uint64_t linked, joiners;
-} Yield;
+} LookCounts;
 
-void ledger_init(Ledger *ledger);
+void cost_init(AdaptiveCost *cost);
 // Collective. Takes up the account that a checkpoint had, on whichever rank it is.
-void ledger_start(Ledger *ledger, Comm *comm);
+void cost_start(AdaptiveCost *cost, Comm *comm);
 // Brings the table up to date.
-void ledger_store(Ledger *ledger);
+void cost_store(AdaptiveCost *cost);
 
 // Once `looked_at` and `window` are set.
-void ledger_plan_first_look(Account *account);
-void ledger_book_step(Account *account, Census census);
+void cost_plan_first_look(Account *account);
+void cost_book_step(Account *account, WorkCounts census);
 // Members have left bodies that had so many, at rest and moving; or so many were searched for a split.
-void ledger_book_release(Account *account, Census census, uint64_t resting, uint64_t moving);
-void ledger_book_search(Account *account, uint64_t population, uint64_t members);
+void cost_book_release(Account *account, WorkCounts census, uint64_t resting, uint64_t moving);
+void cost_book_search(Account *account, uint64_t population, uint64_t members);
 // Before a look: whether the bodies have cost more than they saved since the last one.
-bool ledger_is_losing(const Account *account);
+bool cost_is_losing(const Account *account);
 // How many agents must be in bodies to pay for having any, if the types that may join have so many rules.
-uint64_t ledger_fewest_members(uint64_t population, uint64_t rules);
+uint64_t cost_fewest_members(uint64_t population, uint64_t rules);
 // Books a look, and chooses the next. Agents that are out on a test are not kept waiting.
-void ledger_book_look(Account *account, uint32_t step, Yield yield, bool began_tests);
+void cost_book_look(Account *account, uint32_t step, LookCounts yield, bool began_tests);
 
-Evidence ledger_evidence(const Account *account, double tolerance);
+Evidence cost_evidence(const Account *account, double tolerance);

@@ -53,11 +53,11 @@ static void begin_step(Core *core) {
 
 static void foresee(Core *core) {
   if (core->world->has_bodies)
-    observer_foresee(observer_in(core->world), core->loads, &core->machine->effects.changing);
+    observer_foresee(observer_in(core->world), core->forces, &core->machine->effects.changing);
 }
 
 static void move(Core *core) {
-  observer_move(observer_in(core->world), core->loads, core->error);
+  observer_move(observer_in(core->world), core->forces, core->error);
 }
 
 static void observe(Core *core) {
@@ -69,7 +69,7 @@ static void free_state(World *world) {
 }
 
 static void count(const World *world, uint64_t *subsumed, uint64_t *meta_agents) {
-  *subsumed += world->rota.held + observer_in(world)->bodies.out.count;
+  *subsumed += world->active.held + observer_in(world)->bodies.out.count;
   *meta_agents += observer_in(world)->hierarchy.table.owned;
 }
 

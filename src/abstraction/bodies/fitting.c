@@ -1,7 +1,8 @@
+// Computes a body's centre, mass, inertia and momentum from its members.
 #include "abstraction/bodies/fitting.h"
 
 #include "base/exact.h"
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 
 enum {
   WEIGHT,
@@ -17,10 +18,10 @@ enum {
 // One rank's members of a new body, about their reference.
 typedef struct {
   uint64_t id, size;
-  Standing standing;
+  BodyStatus status;
   uint32_t test_at, restraint; // the earliest of their bodies', and the greatest
   float least_radius;
-  Place reference;
+  Position reference;
   double squared_extent;
   Bounds nudges, drifts; // taking in 0
   float creep;
@@ -31,7 +32,7 @@ typedef struct {
   uint64_t id;
   Span centre; // from the reference
   bool pinned;
-} Outcome;
+} FitResult;
 
 // A new body begins with short coasts.
 enum { FIRST_RESTRAINT = 2 };
@@ -39,13 +40,13 @@ enum { FIRST_RESTRAINT = 2 };
 // Agents do not spin, so a line of them would have no inertia about its axis. Each gets this little.
 static const double spin_share = 0.02;
 
-Joiner fitting_rejoin(const Bodies *bodies, Member member) {
+Joiner fitting_rejoin(const Bodies *bodies, BodyMember member) {
   bool is_out = agents_are_on_trial(&bodies->world->agents, member.row);
-  return (Joiner){member, bodies->body[member.body].standing, bodies->centre[member.body], NEVER_TESTED,
+  return (Joiner){member, bodies->body[member.body].status, bodies->centre[member.body], NEVER_TESTED,
                   is_out ? bodies_expected_offset(bodies, member) : bodies_actual_offset(bodies, member)};
 }
 
-static void merge_standings(Standing *into, Standing other) {
+static void merge_statuses(BodyStatus *into, BodyStatus other) {
   if (other.trial_ends > into->trial_ends) into->trial_ends = other.trial_ends;
   into->pinned |= other.pinned;
   into->wraps |= other.wraps;
@@ -54,7 +55,7 @@ static void merge_standings(Standing *into, Standing other) {
 
 static void add_moments(ExactSum *moments, const World *world, Row row, Vec at) {
   const Agents *agents = &world->agents;
-  double drag = world->model->types.items[agents->type[row]].drag, radius = agents->place[row].radius;
+  double drag = world->model->types.items[agents->type[row]].drag, radius = agents->position[row].radius;
   double weight = world->model->physics.inertial ? agents->motion[row].mass : drag;
   exact_add(&moments[WEIGHT], weight);
   exact_add(&moments[DRAG], drag);
@@ -78,15 +79,15 @@ static void turn_load(const Matrix *orientation, float load[3]) {
 }
 
 // The new body's frame is the world's.
-static void inherit_habit(Fit *fit, const Bodies *bodies, Member member) {
-  const Habit *habit = &bodies->habit[member.body];
+static void inherit_history(Fit *fit, const Bodies *bodies, BodyMember member) {
+  const BodyHistory *history = &bodies->history[member.body];
   const Agents *agents = &bodies->world->agents;
-  if (habit->restraint > fit->restraint) fit->restraint = habit->restraint;
-  if (habit->test_at < fit->test_at) fit->test_at = habit->test_at;
-  fit->drifts = bounds_include(fit->drifts, vec(habit->drift[0], habit->drift[1], habit->drift[2]));
-  fit->creep = fmaxf(habit->creep, fit->creep);
+  if (history->restraint > fit->restraint) fit->restraint = history->restraint;
+  if (history->test_at < fit->test_at) fit->test_at = history->test_at;
+  fit->drifts = bounds_include(fit->drifts, vec(history->drift[0], history->drift[1], history->drift[2]));
+  fit->creep = fmaxf(history->creep, fit->creep);
   if (!body_moves(&bodies->body[member.body])) return;
-  Matrix orientation = turn_matrix(bodies->body[member.body].turn);
+  Matrix orientation = quaternion_matrix(bodies->body[member.body].turn);
   RestLoad *rest = &body_columns(agents)->rest_load[member.row];
   turn_load(&orientation, rest->tied);
   turn_load(&orientation, rest->excess);
@@ -99,18 +100,18 @@ static void add_joiner(Fit *fit, const Bodies *bodies, const Joiner *joiner) {
   const Agents *agents = &world->agents;
   Row row = joiner->member.row, old = joiner->member.body;
   Vec at = box_span_length(world->box, joiner->offset),
-      way = box_offset(world->box, joiner->reference, agents->place[row]);
+      way = box_offset(world->box, joiner->reference, agents->position[row]);
   fit->size++;
   fit->squared_extent = greater_of(fit->squared_extent, greater_of(vec_dot(at, at), vec_dot(way, way)));
-  fit->least_radius = (float)lesser_of(agents->place[row].radius, fit->least_radius);
+  fit->least_radius = (float)lesser_of(agents->position[row].radius, fit->least_radius);
   if (joiner->test_at < fit->test_at) fit->test_at = joiner->test_at;
   if (old == ROW_NONE && fit->restraint < FIRST_RESTRAINT) fit->restraint = FIRST_RESTRAINT;
-  if (old != ROW_NONE && bodies->habit) inherit_habit(fit, bodies, joiner->member);
-  if (old != ROW_NONE && !bodies->habit) fit->nudges = bounds_include(fit->nudges, bodies->body[old].nudge);
-  merge_standings(&fit->standing, joiner->standing);
-  fit->standing.pinned |= agents->motion[row].mass == 0;
+  if (old != ROW_NONE && bodies->history) inherit_history(fit, bodies, joiner->member);
+  if (old != ROW_NONE && !bodies->history) fit->nudges = bounds_include(fit->nudges, bodies->body[old].nudge);
+  merge_statuses(&fit->status, joiner->status);
+  fit->status.pinned |= agents->motion[row].mass == 0;
   // A pinned body has no use for its moments.
-  if (!fit->standing.pinned && !agents_are_on_trial(agents, row)) add_moments(fit->moments, world, row, at);
+  if (!fit->status.pinned && !agents_are_on_trial(agents, row)) add_moments(fit->moments, world, row, at);
 }
 
 static void merge_fits(Fit *into, const Fit *other) {
@@ -122,7 +123,7 @@ static void merge_fits(Fit *into, const Fit *other) {
   into->drifts = bounds_union(into->drifts, other->drifts);
   into->creep = fmaxf(other->creep, into->creep);
   into->squared_extent = greater_of(into->squared_extent, other->squared_extent);
-  merge_standings(&into->standing, other->standing);
+  merge_statuses(&into->status, other->status);
   for (int i = 0; i < MOMENTS; i++) exact_merge(&into->moments[i], &other->moments[i]);
 }
 
@@ -141,25 +142,25 @@ static Matrix inertia_root(const Fit *fit, double weight, Vec centre) {
   double diagonal = spread + greater_of(spin_share * exact_value(&fit->moments[GIRTH]),
                                         1e-9 * weight * fit->squared_extent);
   for (int i = 0; i < 3; i++) inertia.row[i].at[i] += diagonal;
-  return fit->standing.wraps || !(diagonal > 0) ? (Matrix){0} : matrix_root(&inertia);
+  return fit->status.wraps || !(diagonal > 0) ? (Matrix){0} : matrix_root(&inertia);
 }
 
-static Habit habit_of(const Fit *fit, int dimensions) {
+static BodyHistory history_of(const Fit *fit, int dimensions) {
   Vec drift = vec_add(fit->drifts.low, fit->drifts.high);
   double across = dimensions == 2 ? sqrt((double)fit->size) : maths_cbrt((double)fit->size);
-  return (Habit){.test_at = fit->test_at,
-                 .least_radius = fit->least_radius,
-                 .drift = {(float)drift.x + 0, (float)drift.y + 0, (float)drift.z + 0},
-                 .creep = fit->creep,
-                 .depth = (float)greater_of(across / 2, 1),
-                 .restraint = fit->restraint};
+  return (BodyHistory){.test_at = fit->test_at,
+                       .least_radius = fit->least_radius,
+                       .drift = {(float)drift.x + 0, (float)drift.y + 0, (float)drift.z + 0},
+                       .creep = fit->creep,
+                       .depth = (float)greater_of(across / 2, 1),
+                       .restraint = fit->restraint};
 }
 
-static Outcome add_body(Bodies *bodies, const Fit *fit) {
+static FitResult add_body(Bodies *bodies, const Fit *fit) {
   const Box *box = bodies->world->box;
-  Body body = {.turn = {.w = 1}, .size = fit->size, .standing = fit->standing};
+  Body body = {.turn = {.w = 1}, .size = fit->size, .status = fit->status};
   Vec centre = {0};
-  if (!fit->standing.pinned) body.weight = exact_value(&fit->moments[WEIGHT]);
+  if (!fit->status.pinned) body.weight = exact_value(&fit->moments[WEIGHT]);
   if (body.weight > 0) {
     centre = vec_scale(moment_vector(fit, FIRST_MOMENT), 1 / body.weight);
     Vec momentum = moment_vector(fit, MOMENTUM);
@@ -169,44 +170,45 @@ static Outcome add_body(Bodies *bodies, const Fit *fit) {
     body.angular_momentum = vec_sub(moment_vector(fit, ANGULAR_MOMENTUM), vec_cross(centre, momentum));
     body.inertia_root = inertia_root(fit, body.weight, centre);
   }
-  Outcome outcome = {fit->id, box_span(box, centre), body.weight == 0};
+  FitResult outcome = {fit->id, box_span(box, centre), body.weight == 0};
   Row row = table_append(&bodies->table, 1);
   bodies->table.id[row] = fit->id;
   bodies->body[row] = body;
-  if (bodies->habit) bodies->habit[row] = habit_of(fit, box->dimensions);
-  bodies->centre[row] = place_shift(fit->reference, outcome.centre);
+  if (bodies->history) bodies->history[row] = history_of(fit, box->dimensions);
+  bodies->centre[row] = position_shift(fit->reference, outcome.centre);
   bodies->centre[row].radius =
       (float)(sqrt(fit->squared_extent) + vec_length(centre) + 4 * vec_length(box->quantum));
   return outcome;
 }
 
-// Each body is made on the rank that gathers its id, and goes to its own when the world is settled.
-static Mail make_bodies(Bodies *bodies, Mail *fits) {
-  Mail outcomes = MAIL_OF(Outcome);
+// Each body is made on the rank that gathers its id, and goes to its own when the world is exchanged.
+static SparseExchange make_bodies(Bodies *bodies, SparseExchange *fits) {
+  SparseExchange outcomes = SPARSE_EXCHANGE_OF(FitResult);
   Map first_of = {0};
-  mail_deliver(fits, bodies->world->comm);
+  sparse_exchange(fits, bodies->world->comm);
   Fit *fit = (Fit *)fits->bytes.items;
-  for (uint32_t i = 0; i < mail_count(fits); i++) {
+  for (uint32_t i = 0; i < sparse_count(fits); i++) {
     uint32_t first = map_add(&first_of, fit[i].id, i);
     if (first != i) merge_fits(&fit[first], &fit[i]);
   }
-  for (uint32_t i = 0; i < mail_count(fits); i++) {
+  for (uint32_t i = 0; i < sparse_count(fits); i++) {
     uint32_t first = map_find(&first_of, fit[i].id);
-    Outcome outcome = first == i ? add_body(bodies, &fit[i]) : *(Outcome *)mail_record(&outcomes, first);
-    mail_post(&outcomes, fits->ranks.items[i], &outcome);
+    FitResult outcome =
+        first == i ? add_body(bodies, &fit[i]) : *(FitResult *)sparse_record(&outcomes, first);
+    sparse_send(&outcomes, fits->ranks.items[i], &outcome);
   }
   map_free(&first_of);
-  mail_deliver(&outcomes, bodies->world->comm);
+  sparse_exchange(&outcomes, bodies->world->comm);
   return outcomes;
 }
 
-static uint8_t hold_on(const Agents *agents, Row row, const Outcome *outcome) {
+static uint8_t hold_on(const Agents *agents, Row row, const FitResult *outcome) {
   if (agents_are_on_trial(agents, row)) return HELD_NOT;
   if (!outcome->pinned) return HELD_MOVING;
   return agents->is_adaptive && agents->motion[row].mass > 0 ? HELD_RESTING : HELD_PINNED;
 }
 
-static void attach(World *world, const Joiner *joiner, const Outcome *outcome) {
+static void attach(World *world, const Joiner *joiner, const FitResult *outcome) {
   Agents *agents = &world->agents;
   Row row = joiner->member.row;
   uint8_t hold = hold_on(agents, row, outcome);
@@ -220,7 +222,7 @@ static void attach(World *world, const Joiner *joiner, const Outcome *outcome) {
   agents->pending[row] = hold == HELD_NOT ? 0 : RULES_ALL;
   if (hold == HELD_NOT) agents->engagement[row] = agents->changed[row] = 0;
   if (agents_are_at_rest(agents, row)) motion_set(&agents->motion[row], vec(0, 0, 0));
-  world->pair_list.resting.regrouped |= row < world->pair_list.resting.count;
+  world->pair_list.sleeping.regrouped |= row < world->pair_list.sleeping.count;
 }
 
 static void drop_bodies(Bodies *bodies, const bool *replaced) {
@@ -234,31 +236,31 @@ static void drop_bodies(Bodies *bodies, const bool *replaced) {
 void fitting_replace(Bodies *bodies, const bool *replaced, Joiners *joiners) {
   World *world = bodies->world;
   const uint64_t *body_of = world->agents.body;
-  Mail fits = MAIL_OF(Fit);
+  SparseExchange fits = SPARSE_EXCHANGE_OF(Fit);
   Map index_of = {0};
   for (size_t i = 0; i < joiners->count; i++) {
     const Joiner *joiner = &joiners->items[i];
     uint64_t id = body_of[joiner->member.row];
-    uint32_t index = map_add(&index_of, id, (uint32_t)mail_count(&fits));
-    if (index == mail_count(&fits))
-      mail_post(
-          &fits, mail_home(world->comm, id),
+    uint32_t index = map_add(&index_of, id, (uint32_t)sparse_count(&fits));
+    if (index == sparse_count(&fits))
+      sparse_send(
+          &fits, sparse_home_rank(world->comm, id),
           &(Fit){
               .id = id, .test_at = NEVER_TESTED, .least_radius = INFINITY, .reference = joiner->reference});
-    add_joiner(mail_record(&fits, index), bodies, joiner);
+    add_joiner(sparse_record(&fits, index), bodies, joiner);
   }
   drop_bodies(bodies, replaced);
-  Mail outcomes = make_bodies(bodies, &fits);
+  SparseExchange outcomes = make_bodies(bodies, &fits);
   map_free(&index_of);
-  for (uint32_t i = 0; i < mail_count(&outcomes); i++)
-    map_add(&index_of, ((Outcome *)mail_record(&outcomes, i))->id, i);
+  for (uint32_t i = 0; i < sparse_count(&outcomes); i++)
+    map_add(&index_of, ((FitResult *)sparse_record(&outcomes, i))->id, i);
   for (size_t i = 0; i < joiners->count; i++)
     attach(world, &joiners->items[i],
-           mail_record(&outcomes, map_find(&index_of, body_of[joiners->items[i].member.row])));
+           sparse_record(&outcomes, map_find(&index_of, body_of[joiners->items[i].member.row])));
   world->disturbed = bodies->reshaped = true;
   world->departures += !world->agents.is_adaptive;
   map_free(&index_of);
-  mail_free(&outcomes);
-  mail_free(&fits);
+  sparse_free(&outcomes);
+  sparse_free(&fits);
   free(joiners->items);
 }

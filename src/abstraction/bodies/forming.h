@@ -9,7 +9,7 @@
 typedef struct {
   uint64_t linked;  // agents, with the members of their bodies
   uint64_t joiners; // free agents that have become members
-  bool any;         // bodies were made or have grown, so the world must be settled
+  bool any;         // bodies were made or have grown, so the world must be exchanged
 } Formed;
 
 // Collective. Makes none unless at least this many free agents would join.

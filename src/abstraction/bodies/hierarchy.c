@@ -1,3 +1,4 @@
+// The trees of meta-agents: adding to them, pruning them, and checking them.
 #include "abstraction/bodies/hierarchy.h"
 
 #include "abstraction/bodies/settings.h"
@@ -26,19 +27,19 @@ void hierarchy_add(Hierarchy *hierarchy, uint64_t id, double confidence) {
 // Rows without a top are dropped.
 void hierarchy_send_home(Hierarchy *hierarchy) {
   Comm *comm = hierarchy->world->comm;
-  Shipment leaving = {0};
+  SendList leaving = {0};
   for (Row row = 0; row < hierarchy->table.owned; row++) {
-    int home = hierarchy->top[row] ? mail_home(comm, hierarchy->top[row]) : RANK_NOWHERE;
-    if (home != comm->rank) shipment_add(&leaving, row, home);
+    int home = hierarchy->top[row] ? sparse_home_rank(comm, hierarchy->top[row]) : RANK_NOWHERE;
+    if (home != comm->rank) send_list_add(&leaving, row, home);
   }
   migrate_rows(&hierarchy->table, &leaving, comm);
 }
 
-void hierarchy_adopt(Hierarchy *hierarchy, Mail *adoptions) {
-  mail_deliver(adoptions, hierarchy->world->comm);
+void hierarchy_adopt(Hierarchy *hierarchy, SparseExchange *adoptions) {
+  sparse_exchange(adoptions, hierarchy->world->comm);
   const Adoption *adoption = (const Adoption *)adoptions->bytes.items;
   Map index_of = {0};
-  for (uint32_t i = 0; i < mail_count(adoptions); i++) map_add(&index_of, adoption[i].id, i);
+  for (uint32_t i = 0; i < sparse_count(adoptions); i++) map_add(&index_of, adoption[i].id, i);
   for (Row row = 0; row < hierarchy->table.owned; row++) {
     uint32_t index = map_find(&index_of, hierarchy->top[row]);
     if (index == MAP_ABSENT) continue;
@@ -46,23 +47,25 @@ void hierarchy_adopt(Hierarchy *hierarchy, Mail *adoptions) {
     if (!hierarchy->parent[row]) hierarchy->parent[row] = adoption[index].parent;
   }
   map_free(&index_of);
-  mail_free(adoptions);
+  sparse_free(adoptions);
   hierarchy_send_home(hierarchy);
 }
 
 Tallies tallies_open(void) {
-  return (Tallies){.mail = MAIL_OF(Tally)};
+  return (Tallies){.exchange = SPARSE_EXCHANGE_OF(Tally)};
 }
 
 Tally *tallies_for(Tallies *tallies, const World *world, Row member) {
   uint64_t id = world->agents.parent[member], top = world->agents.body[member];
   // Members of one meta-agent tend to follow each other.
-  if (mail_count(&tallies->mail) > 0 && ((Tally *)mail_record(&tallies->mail, tallies->last))->id == id)
-    return mail_record(&tallies->mail, tallies->last);
-  uint32_t index = tallies->last = map_add(&tallies->index_of, id, (uint32_t)mail_count(&tallies->mail));
-  if (index == mail_count(&tallies->mail))
-    mail_post(&tallies->mail, mail_home(world->comm, top), &(Tally){.id = id, .top = top});
-  return mail_record(&tallies->mail, index);
+  if (sparse_count(&tallies->exchange) > 0 &&
+      ((Tally *)sparse_record(&tallies->exchange, tallies->last))->id == id)
+    return sparse_record(&tallies->exchange, tallies->last);
+  uint32_t index = tallies->last =
+      map_add(&tallies->index_of, id, (uint32_t)sparse_count(&tallies->exchange));
+  if (index == sparse_count(&tallies->exchange))
+    sparse_send(&tallies->exchange, sparse_home_rank(world->comm, top), &(Tally){.id = id, .top = top});
+  return sparse_record(&tallies->exchange, index);
 }
 
 // A meta-agent of a tallied tree.
@@ -72,7 +75,7 @@ typedef struct Branch {
   struct Branch *parent;
   Tally tally;       // of all the individuals under it
   uint64_t children; // that stay, counting a dissolved child's own one
-  Ruling ruling;
+  Reassignment reassignment;
 } Branch;
 
 // The tallied trees, with children before their parents.
@@ -98,13 +101,13 @@ static Branch *branch_of(const Forest *forest, uint64_t id) {
   return id ? &forest->branches.items[map_find(&forest->index_of, id)] : NULL;
 }
 
-static Forest gather(const Hierarchy *hierarchy, Mail *tallies) {
-  mail_deliver(tallies, hierarchy->world->comm);
+static Forest gather(const Hierarchy *hierarchy, SparseExchange *tallies) {
+  sparse_exchange(tallies, hierarchy->world->comm);
   const Tally *tally = (const Tally *)tallies->bytes.items;
   Forest forest = {0};
   Map tallied = {0};
-  for (size_t i = 0; i < mail_count(tallies); i++) map_add(&tallied, tally[i].top, 0);
-  LIST_RESERVE(forest.branches, mail_count(tallies));
+  for (size_t i = 0; i < sparse_count(tallies); i++) map_add(&tallied, tally[i].top, 0);
+  LIST_RESERVE(forest.branches, sparse_count(tallies));
   for (Row row = 0; row < hierarchy->table.owned; row++)
     if (map_find(&tallied, hierarchy->top[row]) != MAP_ABSENT)
       LIST_PUSH(forest.branches, (Branch){.row = row, .formed = hierarchy->formed[row]});
@@ -113,7 +116,7 @@ static Forest gather(const Hierarchy *hierarchy, Mail *tallies) {
   qsort(branches, forest.branches.count, sizeof *branches, oldest_first);
   for (uint32_t i = 0; i < forest.branches.count; i++)
     map_add(&forest.index_of, hierarchy->table.id[branches[i].row], i);
-  for (size_t i = 0; i < mail_count(tallies); i++) {
+  for (size_t i = 0; i < sparse_count(tallies); i++) {
     Branch *branch = &branches[map_find(&forest.index_of, tally[i].id)];
     add_tally(&branch->tally, &tally[i]);
     branch->children += tally[i].staying;
@@ -130,7 +133,7 @@ static Forest gather(const Hierarchy *hierarchy, Mail *tallies) {
 static void release(Forest *forest, Tallies *tallies) {
   free(forest->branches.items);
   map_free(&forest->index_of);
-  mail_free(&tallies->mail);
+  sparse_free(&tallies->exchange);
   map_free(&tallies->index_of);
 }
 
@@ -144,42 +147,43 @@ static void rule_on(Hierarchy *hierarchy, Branch *branch) {
         (hierarchy->confidence[row] + (double)tally->passed / (double)tally->tested) / 2;
   bool breaks = !branch->parent && tally->tested > 0 &&
                 hierarchy->confidence[row] < adhesion_settings(hierarchy->world->model)->min_confidence;
-  Ruling above = branch->parent ? branch->parent->ruling : (Ruling){.suspect = breaks};
+  Reassignment above = branch->parent ? branch->parent->reassignment : (Reassignment){.suspect = breaks};
   bool lasts = branch->children >= 2 && !breaks;
-  branch->ruling =
-      (Ruling){id, lasts ? id : above.parent, above.top || !lasts ? above.top : id, above.suspect};
+  branch->reassignment =
+      (Reassignment){id, lasts ? id : above.parent, above.top || !lasts ? above.top : id, above.suspect};
   hierarchy->parent[row] = above.parent;
-  hierarchy->top[row] = lasts ? branch->ruling.top : 0;
+  hierarchy->top[row] = lasts ? branch->reassignment.top : 0;
 }
 
-Rulings hierarchy_review(Hierarchy *hierarchy, Tallies *tallies) {
-  Forest forest = gather(hierarchy, &tallies->mail);
+Reassignments hierarchy_review(Hierarchy *hierarchy, Tallies *tallies) {
+  Forest forest = gather(hierarchy, &tallies->exchange);
   for (size_t i = forest.branches.count; i-- > 0;) rule_on(hierarchy, &forest.branches.items[i]);
-  Rulings rulings = {.mail = MAIL_OF(Ruling)};
-  for (size_t i = 0; i < mail_count(&tallies->mail); i++) {
-    const Tally *tally = mail_record(&tallies->mail, i);
-    mail_post(&rulings.mail, tallies->mail.ranks.items[i], &branch_of(&forest, tally->id)->ruling);
+  Reassignments reassignments = {.exchange = SPARSE_EXCHANGE_OF(Reassignment)};
+  for (size_t i = 0; i < sparse_count(&tallies->exchange); i++) {
+    const Tally *tally = sparse_record(&tallies->exchange, i);
+    sparse_send(&reassignments.exchange, tallies->exchange.ranks.items[i],
+                &branch_of(&forest, tally->id)->reassignment);
   }
   release(&forest, tallies);
   hierarchy_send_home(hierarchy);
-  mail_deliver(&rulings.mail, hierarchy->world->comm);
-  for (uint32_t i = 0; i < mail_count(&rulings.mail); i++)
-    map_add(&rulings.index_of, ((Ruling *)mail_record(&rulings.mail, i))->id, i);
-  return rulings;
+  sparse_exchange(&reassignments.exchange, hierarchy->world->comm);
+  for (uint32_t i = 0; i < sparse_count(&reassignments.exchange); i++)
+    map_add(&reassignments.index_of, ((Reassignment *)sparse_record(&reassignments.exchange, i))->id, i);
+  return reassignments;
 }
 
-const Ruling *rulings_for(const Rulings *rulings, uint64_t parent) {
-  return mail_record(&rulings->mail, map_find(&rulings->index_of, parent));
+const Reassignment *reassignments_for(const Reassignments *reassignments, uint64_t parent) {
+  return sparse_record(&reassignments->exchange, map_find(&reassignments->index_of, parent));
 }
 
-void rulings_free(Rulings *rulings) {
-  mail_free(&rulings->mail);
-  map_free(&rulings->index_of);
+void reassignments_free(Reassignments *reassignments) {
+  sparse_free(&reassignments->exchange);
+  map_free(&reassignments->index_of);
 }
 
 MetaAgents hierarchy_list(const Hierarchy *hierarchy, Tallies *tallies) {
   const Box *box = hierarchy->world->box;
-  Forest forest = gather(hierarchy, &tallies->mail);
+  Forest forest = gather(hierarchy, &tallies->exchange);
   MetaAgents listed = {0};
   for (size_t i = 0; i < forest.branches.count; i++) {
     Row row = forest.branches.items[i].row;
@@ -187,7 +191,7 @@ MetaAgents hierarchy_list(const Hierarchy *hierarchy, Tallies *tallies) {
     Vec mean = vec_scale(box_span_length(box, tally->offsets), 1 / (double)tally->staying);
     LIST_PUSH(listed, (MetaAgent){hierarchy->table.id[row], hierarchy->parent[row], tally->staying,
                                   META_AGENT_BODY, hierarchy->confidence[row],
-                                  box_point(box, place_shift(tally->reference, box_span(box, mean)))});
+                                  box_point(box, position_shift(tally->reference, box_span(box, mean)))});
   }
   release(&forest, tallies);
   return listed;

@@ -2,7 +2,7 @@
 // the id at its top, and individuals name their parents themselves.
 #pragma once
 
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 #include "state/meta_agent.h"
 #include "world/world.h"
 
@@ -21,13 +21,13 @@ typedef struct {
 typedef struct {
   uint64_t id, top;
   uint64_t staying, tested, passed;
-  Place reference; // the same throughout a tree
-  Span offsets;    // the sum of theirs, from there
+  Position reference; // the same throughout a tree
+  Span offsets;       // the sum of theirs, from there
 } Tally;
 
 // Start with tallies_open().
 typedef struct {
-  Mail mail;
+  SparseExchange exchange;
   Map index_of;
   uint32_t last;
 } Tallies;
@@ -37,12 +37,12 @@ typedef struct {
   uint64_t id;
   uint64_t parent, top; // 0 if they are free
   bool suspect;         // the meta-agent at the top broke up
-} Ruling;
+} Reassignment;
 
 typedef struct {
-  Mail mail;
+  SparseExchange exchange;
   Map index_of;
-} Rulings;
+} Reassignments;
 
 // A meta-agent at the top that is put under a new one.
 typedef struct {
@@ -54,17 +54,17 @@ void hierarchy_free(Hierarchy *hierarchy);
 void hierarchy_add(Hierarchy *hierarchy, uint64_t id, double confidence);
 // Collective. Sends each tree to the rank that keeps it.
 void hierarchy_send_home(Hierarchy *hierarchy);
-// Collective. Puts the additions where they belong, and carries out the adoptions, which are posted to the
-// ranks that gather their ids. Frees the mail.
-void hierarchy_adopt(Hierarchy *hierarchy, Mail *adoptions);
+// Collective. Puts the additions where they belong, and carries out the adoptions, which are sent to the
+// ranks that gather their ids. Frees the exchange.
+void hierarchy_adopt(Hierarchy *hierarchy, SparseExchange *adoptions);
 
 Tallies tallies_open(void);
 // The tally of an owned member's parent, valid until the next call. A tree is tallied whole, or not at all.
 Tally *tallies_for(Tallies *tallies, const World *world, Row member);
 // Collective. Updates confidences by the tests, breaks up tops that have lost too much, and dissolves
 // meta-agents that are left with fewer than two children. Frees the tallies.
-Rulings hierarchy_review(Hierarchy *hierarchy, Tallies *tallies);
-const Ruling *rulings_for(const Rulings *rulings, uint64_t parent);
-void rulings_free(Rulings *rulings);
+Reassignments hierarchy_review(Hierarchy *hierarchy, Tallies *tallies);
+const Reassignment *reassignments_for(const Reassignments *reassignments, uint64_t parent);
+void reassignments_free(Reassignments *reassignments);
 // Collective. This rank's share of the meta-agents, from tallies of every tree. Frees the tallies.
 MetaAgents hierarchy_list(const Hierarchy *hierarchy, Tallies *tallies);

@@ -1,3 +1,4 @@
+// The fixed schedule's forming of meta-agents from strong edges.
 #include "abstraction/bodies/learning.h"
 
 #include "abstraction/bodies/merging.h"
@@ -6,8 +7,8 @@ static Pairs find_strong_links(Adhesion *adhesion, const Bodies *bodies) {
   World *world = bodies->world;
   bool *waiting = NEW(bool, world->agents.table.count);
   for (size_t i = 0; i < bodies->members.count; i++) {
-    Member member = bodies->members.items[i];
-    waiting[member.row] = bodies->body[member.body].standing.trial_ends != 0;
+    BodyMember member = bodies->members.items[i];
+    waiting[member.row] = bodies->body[member.body].status.trial_ends != 0;
   }
   halo_forward(&world->halo, waiting, sizeof *waiting, world->comm);
   Pairs strong = {0};

@@ -5,6 +5,6 @@
 #include "abstraction/bodies/bodies.h"
 #include "abstraction/bodies/hierarchy.h"
 
-// Collective. The world must be settled. Bodies that are being validated wait
-// for the next time. Returns whether anything was made, in which case the world must be settled.
+// Collective. The world must be exchanged. Bodies that are being validated wait
+// for the next time. Returns whether anything was made, in which case the world must be exchanged.
 bool learning_abstract(Adhesion *adhesion, Bodies *bodies, Hierarchy *hierarchy, Error *error);

@@ -1,3 +1,4 @@
+// Finds the components of linked agents and bodies, and gives each new meta-agent an id.
 #include "abstraction/bodies/merging.h"
 
 static void label(Merger *merger, Row row) {
@@ -16,7 +17,7 @@ static void begin(Merger *merger) {
   for (Row row = world->agents.table.owned; row < first_body; row++) label(merger, row);
   for (Row row = 0; row < bodies->table.count; row++)
     merger->components.best[first_body + row] =
-        (Membership){.label = BODY_LABEL | bodies->table.id[row], .wraps = bodies->body[row].standing.wraps};
+        (Membership){.label = BODY_LABEL | bodies->table.id[row], .wraps = bodies->body[row].status.wraps};
 }
 
 static void resolve(Merger *merger, const Pairs *links) {
@@ -24,7 +25,7 @@ static void resolve(Merger *merger, const Pairs *links) {
   const Agents *agents = &world->agents;
   for (size_t i = 0; i < links->first.count; i++) {
     Row a = links->first.items[i], b = links->second.items[i];
-    components_link(&merger->components, a, b, place_span(agents->place[a], agents->place[b]));
+    components_link(&merger->components, a, b, position_span(agents->position[a], agents->position[b]));
   }
   NodeRange ranges[] = {{&world->halo, 0}, {&merger->bodies->halo, agents->table.count}};
   components_resolve(&merger->components, ranges, LENGTH(ranges), world->comm);
@@ -46,14 +47,14 @@ Merger merger_of_bodies(Bodies *bodies, const Pairs *links) {
   bool *is_end = find_ends(bodies->world, links), *is_linked = NEW(bool, bodies->table.count);
   for (Row row = 0; row < agents->table.owned; row++) {
     if (is_end[row] && agents->body[row]) is_linked[bodies_row_of(bodies, row)] = true;
-    if (is_end[row] && !agents->body[row]) LIST_PUSH(merger.agents, (Member){row, ROW_NONE});
+    if (is_end[row] && !agents->body[row]) LIST_PUSH(merger.agents, (BodyMember){row, ROW_NONE});
   }
   bodies_combine_flags(bodies, is_linked);
   bodies_list_members_of(bodies, is_linked);
   for (size_t i = 0; i < bodies->members.count; i++) LIST_PUSH(merger.agents, bodies->members.items[i]);
   begin(&merger);
   for (size_t i = 0; i < bodies->members.count; i++) {
-    Member member = bodies->members.items[i];
+    BodyMember member = bodies->members.items[i];
     components_link(&merger.components, agents->table.count + member.body, member.row,
                     bodies_actual_offset(bodies, member));
   }
@@ -80,33 +81,34 @@ void merger_free(Merger *merger) {
 // A founder asks for the id in the cell where it is.
 void merger_found(Merger *merger, Hierarchy *hierarchy, Founders *founders, Error *error) {
   World *world = hierarchy->world;
-  Applicant *applicants = NEW(Applicant, founders->count);
+  IdRequest *id_requests = NEW(IdRequest, founders->count);
   for (uint32_t i = 0; i < founders->count; i++) {
     Row row = founders->items[i].row;
-    applicants[i] = (Applicant){.seniority = world->agents.table.id[row],
-                                .cell = territory_cell(&world->territory, world->agents.place[row]),
-                                .index = i};
+    id_requests[i] =
+        (IdRequest){.seniority = world->agents.table.id[row],
+                    .cell = decomposition_cell(&world->decomposition, world->agents.position[row]),
+                    .index = i};
   }
-  ids_issue(&world->ids, ID_META_AGENT, applicants, founders->count, error);
+  ids_issue(&world->ids, ID_META_AGENT, id_requests, founders->count, error);
   for (size_t i = 0; i < founders->count; i++) {
-    Founder founder = founders->items[applicants[i].index];
-    hierarchy_add(hierarchy, applicants[i].id, founder.confidence);
-    merger->ids[merger_root(merger, founder.row)] = applicants[i].id;
+    Founder founder = founders->items[id_requests[i].index];
+    hierarchy_add(hierarchy, id_requests[i].id, founder.confidence);
+    merger->ids[merger_root(merger, founder.row)] = id_requests[i].id;
   }
   components_sum(&merger->components, merger->ids, world->comm);
-  free(applicants);
+  free(id_requests);
   free(founders->items);
 }
 
 bool *merger_adopt(Merger *merger, Hierarchy *hierarchy) {
   const Bodies *bodies = merger->bodies;
-  Mail adoptions = MAIL_OF(Adoption);
+  SparseExchange adoptions = SPARSE_EXCHANGE_OF(Adoption);
   bool *replaced = NEW(bool, bodies->table.count);
   for (Row row = 0; row < bodies->table.owned; row++) {
     Adoption adoption = {bodies->table.id[row], merger->ids[merger_root_of_body(merger, row)]};
     replaced[row] = adoption.parent != 0;
     if (replaced[row] && adoption.parent != adoption.id)
-      mail_post(&adoptions, mail_home(bodies->world->comm, adoption.id), &adoption);
+      sparse_send(&adoptions, sparse_home_rank(bodies->world->comm, adoption.id), &adoption);
   }
   hierarchy_adopt(hierarchy, &adoptions);
   return replaced;
@@ -118,18 +120,19 @@ Joiners merger_enrol(Merger *merger) {
   Joiners joiners = {0};
   LIST_RESERVE(joiners, merger->agents.count);
   for (size_t i = 0; i < merger->agents.count; i++) {
-    Member member = merger->agents.items[i];
+    BodyMember member = merger->agents.items[i];
     Row row = member.row;
     uint64_t id = merger->ids[merger_root(merger, row)];
     if (!id) continue;
     Membership membership = components_membership(&merger->components, row);
-    Place leader = place_shift(agents->place[row], span_sub((Span){0}, membership.offset));
+    Position leader = position_shift(agents->position[row], span_sub((Span){0}, membership.offset));
     Joiner joiner = {.member = member,
                      .reference = leader,
-                     .offset = membership.wraps ? place_span(leader, agents->place[row]) : membership.offset,
+                     .offset =
+                         membership.wraps ? position_span(leader, agents->position[row]) : membership.offset,
                      .test_at = NEVER_TESTED};
-    if (member.body != ROW_NONE) joiner.standing = bodies->body[member.body].standing;
-    joiner.standing.wraps = membership.wraps;
+    if (member.body != ROW_NONE) joiner.status = bodies->body[member.body].status;
+    joiner.status.wraps = membership.wraps;
     LIST_PUSH(joiners, joiner);
     if (!agents->parent[row]) agents->parent[row] = id;
     agents->body[row] = id;

@@ -9,8 +9,8 @@
 typedef struct {
   Bodies *bodies;
   Components components;
-  Members agents; // the owned ones that take part; a free one's body is ROW_NONE
-  uint64_t *ids;  // by root: the meta-agent that a component is to be, or 0
+  BodyMembers agents; // the owned ones that take part; a free one's body is ROW_NONE
+  uint64_t *ids;      // by root: the meta-agent that a component is to be, or 0
 } Merger;
 
 // A component that is to be a new meta-agent, by its agent with the lowest id.

@@ -1,3 +1,4 @@
+// Runs the adhesion observer in each step, on the fixed schedule or the adaptive one.
 #include "abstraction/bodies/observer.h"
 
 #include "abstraction/bodies/body_forces.h"
@@ -14,7 +15,7 @@ void observer_init(Observer *observer, World *world, TableList *tables) {
   LIST_PUSH(*tables, &observer->hierarchy.table);
   if (observer->is_adaptive) {
     adaptive_init(&observer->adaptive, &observer->bodies, &observer->hierarchy);
-    LIST_PUSH(*tables, &observer->adaptive.ledger.table);
+    LIST_PUSH(*tables, &observer->adaptive.cost.table);
   } else {
     adhesion_init(&observer->adhesion, world);
   }
@@ -46,32 +47,32 @@ void observer_start(Observer *observer) {
     agents->engagement[row] = agents->held[row] ? ENGAGED | ENGAGED_STRAINED : 0;
   }
   hierarchy_send_home(&observer->hierarchy);
-  bodies_settle(&observer->bodies);
+  bodies_exchange(&observer->bodies);
   if (observer->is_adaptive) adaptive_start(&observer->adaptive);
 }
 
 void observer_begin_step(Observer *observer, Drive drive) {
-  burdens_rouse(&observer->bodies, drive);
+  body_forces_request(&observer->bodies, drive);
   if (observer->is_adaptive) adaptive_begin_step(&observer->adaptive);
 }
 
-void observer_foresee(Observer *observer, const Loads *loads, RowList *changing) {
-  if (observer->is_adaptive) adaptive_foresee(&observer->adaptive, loads, changing);
+void observer_foresee(Observer *observer, const Forces *forces, RowList *changing) {
+  if (observer->is_adaptive) adaptive_foresee(&observer->adaptive, forces, changing);
 }
 
-void observer_move(Observer *observer, Loads *loads, Error *error) {
+void observer_move(Observer *observer, Forces *forces, Error *error) {
   Bodies *bodies = &observer->bodies;
-  if (observer->is_adaptive) adaptive_move(&observer->adaptive, loads, error);
+  if (observer->is_adaptive) adaptive_move(&observer->adaptive, forces, error);
   if (observer->is_adaptive || !bodies->any) return;
   bool *changed = NEW(bool, bodies->table.count);
-  if (body_motion_advance(bodies, loads, changed, error))
+  if (body_motion_advance(bodies, forces, changed, error))
     regrouping_carry_out(bodies, &observer->hierarchy, changed, false);
   free(changed);
 }
 
-static bool settle(Observer *observer, Error *error) {
-  if (!world_settle(observer->world, error)) return false;
-  bodies_settle(&observer->bodies);
+static bool exchange(Observer *observer, Error *error) {
+  if (!world_exchange(observer->world, error)) return false;
+  bodies_exchange(&observer->bodies);
   return true;
 }
 
@@ -84,19 +85,19 @@ static bool follow_fixed_schedule(Observer *observer, Error *error) {
   adhesion_log(&observer->adhesion);
   validation_watch(bodies);
   bool concluded = validation_conclude(bodies, &observer->hierarchy), regrouped = concluded && !learns;
-  if (concluded && learns && !settle(observer, error)) return false;
+  if (concluded && learns && !exchange(observer, error)) return false;
   regrouped |= learns && learning_abstract(&observer->adhesion, bodies, &observer->hierarchy, error);
   if (tests || (concluded && validation_has_suspects(bodies))) {
-    if (regrouped) bodies_settle_in_place(bodies);
+    if (regrouped) bodies_update_in_place(bodies);
     regrouped |= validation_begin(bodies, tests);
   }
-  return !regrouped || settle(observer, error);
+  return !regrouped || exchange(observer, error);
 }
 
 bool observer_observe(Observer *observer, Error *error) {
-  bodies_settle(&observer->bodies);
+  bodies_exchange(&observer->bodies);
   if (!observer->is_adaptive) return follow_fixed_schedule(observer, error);
-  return !adaptive_observe(&observer->adaptive, error) || settle(observer, error);
+  return !adaptive_observe(&observer->adaptive, error) || exchange(observer, error);
 }
 
 MetaAgents observer_meta_agents(Observer *observer) {
@@ -104,7 +105,7 @@ MetaAgents observer_meta_agents(Observer *observer) {
   bodies_list_members(bodies);
   Tallies tallies = tallies_open();
   for (size_t i = 0; i < bodies->members.count; i++) {
-    Member member = bodies->members.items[i];
+    BodyMember member = bodies->members.items[i];
     Tally *tally = tallies_for(&tallies, observer->world, member.row);
     tally->staying++;
     tally->reference = bodies->centre[member.body];
@@ -127,8 +128,8 @@ uint64_t observer_spanning(Observer *observer) {
 
 Evidence observer_evidence(const Observer *observer) {
   if (!observer->is_adaptive) return (Evidence){0};
-  Evidence evidence = ledger_evidence(&observer->adaptive.ledger.account,
-                                      adhesion_settings(observer->world->model)->tolerance);
+  Evidence evidence =
+      cost_evidence(&observer->adaptive.cost.account, adhesion_settings(observer->world->model)->tolerance);
   evidence.drift_unit = " radii";
   evidence.leaving = "woken";
   return evidence;

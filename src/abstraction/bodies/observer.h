@@ -20,19 +20,19 @@ typedef struct {
 // These three are not collective. The world has no agents yet. Adds the observer's state to `tables`.
 void observer_init(Observer *observer, World *world, TableList *tables);
 void observer_free(Observer *observer);
-// Before the world is first settled: frees all members, if the evidence for their bodies was not gathered by
-// this schedule under this model.
+// Before the world is first exchanged: frees all members, if the evidence for their bodies was not gathered
+// by this schedule under this model.
 void observer_distrust(Observer *observer);
 
-// Once the world is first settled: sends what was read from a checkpoint to where it belongs.
+// Once the world is first exchanged: sends what was read from a checkpoint to where it belongs.
 void observer_start(Observer *observer);
 // Not collective. Before the loads are begun: asks for the pushes that the bodies need.
 void observer_begin_step(Observer *observer, Drive drive);
 // Not collective. After the rules have run, and before the members in `changing` are changed.
-void observer_foresee(Observer *observer, const Loads *loads, RowList *changing);
+void observer_foresee(Observer *observer, const Forces *forces, RowList *changing);
 // After the free agents have moved: moves the bodies, and takes out members that are leaving or dead.
-void observer_move(Observer *observer, Loads *loads, Error *error);
-// Ends a step, once the world is settled: makes, tests and splits bodies. Fails on every rank or on none.
+void observer_move(Observer *observer, Forces *forces, Error *error);
+// Ends a step, once the world is exchanged: makes, tests and splits bodies. Fails on every rank or on none.
 bool observer_observe(Observer *observer, Error *error);
 
 MetaAgents observer_meta_agents(Observer *observer);

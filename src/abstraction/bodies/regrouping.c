@@ -1,3 +1,4 @@
+// Takes members out of bodies, and fits the bodies to those that remain.
 #include "abstraction/bodies/regrouping.h"
 
 #include "abstraction/bodies/fitting.h"
@@ -12,7 +13,7 @@ static bool stays(const World *world, Row row, bool concluding) {
          !(concluding && body_columns(&world->agents)->failed[row]);
 }
 
-static Rulings review(Bodies *bodies, Hierarchy *hierarchy, bool concluding) {
+static Reassignments review(Bodies *bodies, Hierarchy *hierarchy, bool concluding) {
   const World *world = bodies->world;
   Tallies tallies = tallies_open();
   for (size_t i = 0; i < bodies->members.count; i++) {
@@ -48,25 +49,25 @@ static void merge_remainders(void *into, const void *other) {
   a->elsewhere += b->elsewhere;
 }
 
-// Leaves listed the members that stay, and marks the bodies that their parents' rulings make suspect.
-static void apply_rulings(Bodies *bodies, const Rulings *rulings, bool concluding, Remainder *remainders,
-                          bool *suspects) {
+// Leaves listed the members that stay, and marks the bodies that their parents' reassignments make suspect.
+static void apply_reassignments(Bodies *bodies, const Reassignments *reassignments, bool concluding,
+                                Remainder *remainders, bool *suspects) {
   Agents *agents = &bodies->world->agents;
-  const Ruling *ruling = NULL;
+  const Reassignment *reassignment = NULL;
   size_t kept = 0;
   for (size_t i = 0; i < bodies->members.count; i++) {
-    Member member = bodies->members.items[i];
-    if (!ruling || ruling->id != agents->parent[member.row])
-      ruling = rulings_for(rulings, agents->parent[member.row]);
-    if (!ruling->parent || !stays(bodies->world, member.row, concluding)) {
+    BodyMember member = bodies->members.items[i];
+    if (!reassignment || reassignment->id != agents->parent[member.row])
+      reassignment = reassignments_for(reassignments, agents->parent[member.row]);
+    if (!reassignment->parent || !stays(bodies->world, member.row, concluding)) {
       regrouping_release(bodies->world, member.row);
       continue;
     }
     remainders[member.body].members++;
-    remainders[member.body].elsewhere += ruling->top != agents->body[member.row];
-    suspects[member.body] = ruling->suspect;
-    agents->parent[member.row] = ruling->parent;
-    agents->body[member.row] = ruling->top;
+    remainders[member.body].elsewhere += reassignment->top != agents->body[member.row];
+    suspects[member.body] = reassignment->suspect;
+    agents->parent[member.row] = reassignment->parent;
+    agents->body[member.row] = reassignment->top;
     bodies->members.items[kept++] = member;
   }
   bodies->members.count = kept;
@@ -78,7 +79,7 @@ static bool *choose_replaced(Bodies *bodies, const bool *affected, Remainder *re
   bodies_combine(bodies, remainders, sizeof *remainders, merge_remainders);
   for (Row row = 0; row < bodies->table.count; row++) {
     if (!affected[row]) continue;
-    replaced[row] = !bodies->habit || body_moves(&bodies->body[row]) || remainders[row].members == 0 ||
+    replaced[row] = !bodies->history || body_moves(&bodies->body[row]) || remainders[row].members == 0 ||
                     remainders[row].elsewhere > 0;
     bodies->body[row].size = remainders[row].members;
   }
@@ -90,18 +91,18 @@ void regrouping_carry_out(Bodies *bodies, Hierarchy *hierarchy, const bool *affe
   Remainder *remainders = NEW(Remainder, bodies->table.count);
   bool *suspects = NEW(bool, bodies->table.count);
   bodies_list_members_of(bodies, affected);
-  Rulings rulings = review(bodies, hierarchy, concluding);
-  apply_rulings(bodies, &rulings, concluding, remainders, suspects);
-  rulings_free(&rulings);
+  Reassignments reassignments = review(bodies, hierarchy, concluding);
+  apply_reassignments(bodies, &reassignments, concluding, remainders, suspects);
+  reassignments_free(&reassignments);
   bool *replaced = choose_replaced(bodies, affected, remainders);
   Joiners joiners = {0};
   for (size_t i = 0; i < bodies->members.count; i++) {
-    Member member = bodies->members.items[i];
+    BodyMember member = bodies->members.items[i];
     if (!replaced[member.body]) continue;
     if (concluding) body_columns(agents)->trial_ends[member.row] = 0;
     Joiner joiner = fitting_rejoin(bodies, member);
     if (concluding)
-      joiner.standing = (Standing){.wraps = joiner.standing.wraps, .suspect = suspects[member.body]};
+      joiner.status = (BodyStatus){.wraps = joiner.status.wraps, .suspect = suspects[member.body]};
     LIST_PUSH(joiners, joiner);
   }
   fitting_replace(bodies, replaced, &joiners);

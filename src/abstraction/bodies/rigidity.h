@@ -18,12 +18,12 @@ typedef struct {
 
 // Of a rigid agent's ties, over the window.
 typedef struct {
-  float slip;         // their largest motion that is no turning
-  float dilation;     // their mean growth
-  float give;         // by how much they could change before their force had changed as much again
-  bool is_on_surface; // they leave one side of it open
-  bool is_moored;     // one is to an agent at rest, or to an anchor
-  bool has_loose_tie; // one is to an agent that cannot join its body
+  float slip;            // their largest motion that is no turning
+  float dilation;        // their mean growth
+  float give;            // by how much they could change before their force had changed as much again
+  bool is_on_surface;    // they leave one side of it open
+  bool is_tied_to_fixed; // one is to an agent at rest, or to an anchor
+  bool has_loose_tie;    // one is to an agent that cannot join its body
 } Strain;
 
 typedef struct {
@@ -36,8 +36,8 @@ typedef struct {
   double tested_slip;
 } Rigidity;
 
-// Collective, in a settled world. The members of the bodies that are marked in `barred` get no links. Gives
-// each free agent that is rigid its allowance of load.
+// Collective, in an exchanged world. The members of the bodies that are marked in `barred` get no links.
+// Gives each free agent that is rigid its allowance of load.
 Rigidity rigidity_survey(Bodies *bodies, const bool *barred, Observation observation);
 void rigidity_free(Rigidity *rigidity);
 // Whether anything but their own ties can set agents in motion.

@@ -10,7 +10,7 @@
 typedef struct {
   double w;
   Vec v;
-} Turn;
+} Quaternion;
 
 typedef struct {
   Vec row[3];
@@ -31,22 +31,22 @@ static inline Triple triple_cross(Triple a, Triple b) {
   return VECTOR_SHUFFLE(turned, turned, 1, 2, 0, 3);
 }
 
-static inline Matrix turn_matrix(Turn q) {
+static inline Matrix quaternion_matrix(Quaternion q) {
   double w = q.w, x = q.v.x, y = q.v.y, z = q.v.z;
   return (Matrix){{vec(1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
                    vec(2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
                    vec(2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y))}};
 }
 // Its rows are the axes of the turned frame.
-static inline Matrix turn_axes(Turn q) {
-  return turn_matrix((Turn){-q.w, q.v});
+static inline Matrix turn_axes(Quaternion q) {
+  return quaternion_matrix((Quaternion){-q.w, q.v});
 }
 // Turns further, about the direction of `angle` and by its length, which is small.
-static inline Turn turn_further(Turn q, Vec angle) {
+static inline Quaternion quaternion_advance(Quaternion q, Vec angle) {
   Vec half = vec_scale(angle, 0.5);
-  Turn next = {q.w - vec_dot(half, q.v), vec_add(vec_add_scaled(q.v, half, q.w), vec_cross(half, q.v))};
+  Quaternion next = {q.w - vec_dot(half, q.v), vec_add(vec_add_scaled(q.v, half, q.w), vec_cross(half, q.v))};
   double inverse = 1 / sqrt(next.w * next.w + vec_dot(next.v, next.v));
-  return (Turn){next.w * inverse, vec_scale(next.v, inverse)};
+  return (Quaternion){next.w * inverse, vec_scale(next.v, inverse)};
 }
 
 static inline Vec matrix_apply(const Matrix *m, Vec a) {

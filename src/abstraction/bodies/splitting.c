@@ -1,3 +1,4 @@
+// Finds bodies that are no longer connected, and splits them.
 #include "abstraction/bodies/splitting.h"
 
 #include "abstraction/bodies/merging.h"
@@ -29,7 +30,7 @@ static Pairs find_inner_ties(const Bodies *bodies, const bool *examined) {
 static bool keep_split(Merger *merger, bool *examined) {
   Bodies *bodies = merger->bodies;
   uint32_t *pieces = NEW(uint32_t, bodies->table.count);
-  Members *members = &merger->agents;
+  BodyMembers *members = &merger->agents;
   for (size_t i = 0; i < members->count; i++)
     pieces[members->items[i].body] += merger_is_led_by(merger, members->items[i].row);
   bodies_combine_counts(bodies, pieces);
@@ -50,18 +51,18 @@ static void drop_trees(Merger *merger, Hierarchy *hierarchy) {
     tallies_for(&tallies, world, merger->agents.items[i].row);
     world->agents.parent[merger->agents.items[i].row] = 0;
   }
-  Rulings rulings = hierarchy_review(hierarchy, &tallies);
-  rulings_free(&rulings);
+  Reassignments reassignments = hierarchy_review(hierarchy, &tallies);
+  reassignments_free(&reassignments);
 }
 
 static void found_pieces(Merger *merger, Hierarchy *hierarchy, Error *error) {
-  const Members *members = &merger->agents;
+  const BodyMembers *members = &merger->agents;
   uint64_t *sizes = NEW(uint64_t, merger->components.count);
   for (size_t i = 0; i < members->count; i++) sizes[merger_root(merger, members->items[i].row)]++;
   components_sum(&merger->components, sizes, hierarchy->world->comm);
   Founders founders = {0};
   for (size_t i = 0; i < members->count; i++) {
-    Member member = members->items[i];
+    BodyMember member = members->items[i];
     if (sizes[merger_root(merger, member.row)] == 1)
       regrouping_release(hierarchy->world, member.row);
     else if (merger_is_led_by(merger, member.row))
@@ -76,8 +77,8 @@ Splits splitting_carry_out(Bodies *bodies, Hierarchy *hierarchy, uint32_t suspic
   bool *examined = NEW(bool, bodies->table.count);
   uint64_t members = 0;
   for (Row row = 0; row < bodies->table.count; row++) {
-    examined[row] = bodies->body[row].standing.suspect & suspicions;
-    if (examined[row]) bodies->body[row].standing.suspect = 0;
+    examined[row] = bodies->body[row].status.suspect & suspicions;
+    if (examined[row]) bodies->body[row].status.suspect = 0;
     if (examined[row] && row < bodies->table.owned) members += bodies->body[row].size;
   }
   Splits splits = {.examined = comm_total(bodies->world->comm, members)};

@@ -1,3 +1,4 @@
+// Splits bodies that have come apart.
 // A body that is no longer connected is several.
 #pragma once
 
@@ -10,9 +11,9 @@ enum { SUSPECT_AT_NEXT_LOOK = 1, SUSPECT_NOW = 2 };
 
 typedef struct {
   uint64_t examined; // members, on all ranks
-  bool any_split;    // then the world must be settled
+  bool any_split;    // then the world must be exchanged
 } Splits;
 
-// Collective. The world must be settled, in place at least. Examines the bodies that are suspect in one of
+// Collective. The world must be exchanged, in place at least. Examines the bodies that are suspect in one of
 // these ways. Each piece of one that has fallen apart becomes a new meta-agent, or a free agent.
 Splits splitting_carry_out(Bodies *bodies, Hierarchy *hierarchy, uint32_t suspicions, Error *error);

@@ -1,5 +1,5 @@
 // Algorithm 3 of Sarraf Shirazi et al.: some members are let out, to see whether they stay by themselves.
-// A call that returns true has changed some body, and the world must then be settled.
+// A call that returns true has changed some body, and the world must then be exchanged.
 #pragma once
 
 #include "abstraction/bodies/bodies.h"

@@ -1,3 +1,4 @@
+// Releases members whose load has changed by more than their contacts could bear.
 #include "abstraction/bodies/yielding.h"
 
 #include "abstraction/bodies/member_positions.h"
@@ -42,16 +43,16 @@ static inline float weight_of(const World *world, Row row) {
 }
 
 // A move counts as the force that would make it.
-static Triple push_on(const World *world, const Loads *loads, Row row) {
-  Triple push = loads->push.items ? triple_of(loads->push.items[row].at) : (Triple){0};
-  if (!loads->shift.items) return push;
+static Triple push_on(const World *world, const Forces *forces, Row row) {
+  Triple push = forces->push.items ? triple_of(forces->push.items[row].at) : (Triple){0};
+  if (!forces->shift.items) return push;
   double dt = world->model->dt, per_time = world->model->physics.inertial ? 1 / (dt * dt) : 1 / dt;
-  return push + triple_of(loads->shift.items[row].at) * (weight_of(world, row) * (float)per_time);
+  return push + triple_of(forces->shift.items[row].at) * (weight_of(world, row) * (float)per_time);
 }
 
 // The part of a member's push that only keeps it up with its body strains nothing.
 static Triple share_of_motion(const Bodies *bodies, Row row) {
-  return triple_of(bodies->habit[bodies->carrier_of.items[row]].pace) * weight_of(bodies->world, row);
+  return triple_of(bodies->history[bodies->carrier_of.items[row]].pace) * weight_of(bodies->world, row);
 }
 
 // Returns the change over what is allowed, squared. The strain that pushes cause grows with the body's depth.
@@ -59,27 +60,28 @@ static float check_moving_push(Bodies *bodies, Row row, Triple push) {
   Agents *agents = &bodies->world->agents;
   RestLoad *rest = &body_columns(agents)->rest_load[row];
   Row body = bodies->carrier_of.items[row];
-  const Habit *habit = &bodies->habit[body];
+  const BodyHistory *history = &bodies->history[body];
   float limit = rest->allowance * rest->allowance;
   Triple straining = into_frame(&bodies->poses.items[body], push - share_of_motion(bodies, row));
   if (!(body_columns(agents)->yield_state[row] & YIELD_REBASES_PUSH))
-    return habit->has_pace ? squared(straining - triple_of(rest->push)) * habit->depth * habit->depth / limit
-                           : 0;
+    return history->has_pace
+               ? squared(straining - triple_of(rest->push)) * history->depth * history->depth / limit
+               : 0;
   float change = squared(push - triple_of(rest->push)) / limit;
-  put_triple(rest->push, habit->has_pace ? straining : push);
-  if (habit->has_pace) body_columns(agents)->yield_state[row] &= (uint8_t)~YIELD_REBASES_PUSH;
+  put_triple(rest->push, history->has_pace ? straining : push);
+  if (history->has_pace) body_columns(agents)->yield_state[row] &= (uint8_t)~YIELD_REBASES_PUSH;
   return change;
 }
 
-void yielding_check_pushes(Bodies *bodies, const Loads *loads, RowList *changing) {
+void yielding_check_pushes(Bodies *bodies, const Forces *forces, RowList *changing) {
   World *world = bodies->world;
   Agents *agents = &world->agents;
   float share = (float)(push_share * adhesion_settings(world->model)->tolerance),
-        rounding = 2 * loads->force_quantum;
-  for (size_t i = 0; i < world->rota.engaged.count; i++) {
-    Row row = world->rota.engaged.items[i];
+        rounding = 2 * forces->force_quantum;
+  for (size_t i = 0; i < world->active.engaged.count; i++) {
+    Row row = world->active.engaged.items[i];
     if (!(agents->engagement[row] & ENGAGED_DRIVEN) || agents->held[row] == HELD_PINNED) continue;
-    Triple push = push_on(world, loads, row), before = triple_of(body_columns(agents)->rest_load[row].push);
+    Triple push = push_on(world, forces, row), before = triple_of(body_columns(agents)->rest_load[row].push);
     bool jumps = squared(push - before) > share * share * squared(before) + rounding * rounding;
     if (agents->held[row] == HELD_MOVING) {
       float change = bodies_ask_for_pushes(bodies, bodies->carrier_of.items[row])
@@ -95,30 +97,30 @@ void yielding_check_pushes(Bodies *bodies, const Loads *loads, RowList *changing
   }
 }
 
-void yielding_recall_push(const Bodies *bodies, Loads *loads, Row member) {
+void yielding_recall_push(const Bodies *bodies, Forces *forces, Row member) {
   const Agents *agents = &bodies->world->agents;
   bool is_moving = agents->held[member] == HELD_MOVING;
   bool is_known = is_moving ? bodies_ask_for_pushes(bodies, bodies->carrier_of.items[member])
                             : agents->engagement[member] & ENGAGED_DRIVEN;
-  if (is_known || !loads->push.items || agents->held[member] == HELD_PINNED) return;
+  if (is_known || !forces->push.items || agents->held[member] == HELD_PINNED) return;
   const RestLoad *rest = &body_columns(agents)->rest_load[member];
   Triple push = triple_of(rest->push);
   if (is_moving && !(body_columns(agents)->yield_state[member] & YIELD_REBASES_PUSH))
-    push = carrying_arm(&(Arm){{push[0], push[1], push[2]}},
-                        &bodies->poses.items[bodies->carrier_of.items[member]]) +
+    push = member_arm(&(Arm){{push[0], push[1], push[2]}},
+                      &bodies->poses.items[bodies->carrier_of.items[member]]) +
            share_of_motion(bodies, member);
-  put_triple(loads->push.items[member].at, push);
+  put_triple(forces->push.items[member].at, push);
 }
 
-bool yielding_remember_pushes(World *world, const Loads *loads) {
+bool yielding_remember_pushes(World *world, const Forces *forces) {
   Agents *agents = &world->agents;
   bool any = false;
-  if (!loads->push.items && !loads->shift.items) return false;
-  for (const Stretch *stretch = world->rota.stretches.items;
-       stretch < world->rota.stretches.items + world->rota.stretches.count; stretch++)
+  if (!forces->push.items && !forces->shift.items) return false;
+  for (const RowRange *stretch = world->active.stretches.items;
+       stretch < world->active.stretches.items + world->active.stretches.count; stretch++)
     for (Row row = stretch->first; row < stretch->end; row++) {
       if (agents->held[row] || agents->motion[row].mass == 0) continue;
-      Triple push = push_on(world, loads, row);
+      Triple push = push_on(world, forces, row);
       put_triple(body_columns(agents)->rest_load[row].push, push);
       any |= push[0] != 0 || push[1] != 0 || push[2] != 0;
     }
@@ -151,14 +153,14 @@ void yielding_note_unions(World *world, const Pairs *ties) {
 }
 
 // Returns the excess, in the body's frame.
-static Triple check_member(Bodies *bodies, const Loads *loads, Row row) {
+static Triple check_member(Bodies *bodies, const Forces *forces, Row row) {
   World *world = bodies->world;
   Agents *agents = &world->agents;
   RestLoad *rest = &body_columns(agents)->rest_load[row];
   uint8_t *state = &body_columns(agents)->yield_state[row];
   bool is_moving = agents->held[row] == HELD_MOVING;
-  const int32_t *quanta = loads->contact.items[row].at;
-  Triple tied = (Triple){(float)quanta[0], (float)quanta[1], (float)quanta[2], 0} * loads->force_quantum;
+  const int32_t *quanta = forces->contact.items[row].at;
+  Triple tied = (Triple){(float)quanta[0], (float)quanta[1], (float)quanta[2], 0} * forces->force_quantum;
   if (is_moving) tied = into_frame(&bodies->poses.items[bodies->carrier_of.items[row]], tied);
   // Adding 0 leaves one zero, so that a member with no load is the same whether or not it was engaged.
   if (*state & YIELD_REBASES_TIES) put_triple(rest->tied, tied - triple_of(rest->excess) + 0);
@@ -182,9 +184,9 @@ static void add_excesses(void *into, const void *other) {
 
 // A body drifts no faster than if it had no supports, and all its members had the least drag. Loads that
 // balance each other would strain it instead, which only heat makes too noisy to tell.
-static void check_drift(Bodies *bodies, const Loads *loads) {
+static void check_drift(Bodies *bodies, const Forces *forces) {
   const Model *model = bodies->world->model;
-  double per_quantum = loads->force_quantum * model->dt / physics_drag(model).least,
+  double per_quantum = forces->force_quantum * model->dt / physics_drag(model).least,
          vibration = physics_vibration(model);
   double drift_share = rigidity_is_driven(model) ? driven_drift_share : settling_drift_share;
   bool *overdue = NULL;
@@ -192,15 +194,16 @@ static void check_drift(Bodies *bodies, const Loads *loads) {
   for (Row body = 0; body < bodies->table.count; body++) {
     Excess *excess = &bodies->excesses.items[body];
     if (excess->sizes == 0) continue;
-    Habit *habit = &bodies->habit[body];
+    BodyHistory *history = &bodies->history[body];
     double per_member = per_quantum / (double)bodies->body[body].size;
     for (int axis = 0; axis < 3; axis++)
-      habit->drift[axis] += (float)((double)excess->sum.at[axis] * per_member);
-    if (vibration == 0) habit->creep += (float)((double)excess->sizes * per_member);
+      history->drift[axis] += (float)((double)excess->sum.at[axis] * per_member);
+    if (vibration == 0) history->creep += (float)((double)excess->sizes * per_member);
     *excess = (Excess){0};
-    double limit = drift_share * adhesion_settings(model)->tolerance * habit->least_radius +
+    double limit = drift_share * adhesion_settings(model)->tolerance * history->least_radius +
                    drift_vibrations * vibration;
-    if (squared(triple_of(habit->drift)) <= limit * limit && habit->creep <= creep_drifts * limit) continue;
+    if (squared(triple_of(history->drift)) <= limit * limit && history->creep <= creep_drifts * limit)
+      continue;
     if (!overdue) overdue = NEW(bool, bodies->table.count);
     overdue[body] = true;
   }
@@ -208,10 +211,10 @@ static void check_drift(Bodies *bodies, const Loads *loads) {
   free(overdue);
 }
 
-size_t yielding_check_ties(Bodies *bodies, const Loads *loads) {
+size_t yielding_check_ties(Bodies *bodies, const Forces *forces) {
   World *world = bodies->world;
   Agents *agents = &world->agents;
-  const RowList *engaged = &world->rota.engaged;
+  const RowList *engaged = &world->active.engaged;
   bool checks_moving = world->step % MOVING_CHECK_EVERY == 0;
   size_t tied = 0;
   for (size_t i = 0; i < engaged->count; i++) {
@@ -226,20 +229,20 @@ size_t yielding_check_ties(Bodies *bodies, const Loads *loads) {
     if (!is_strained || (held == HELD_MOVING && !checks_moving &&
                          !(body_columns(agents)->yield_state[row] & YIELD_REBASES_TIES)))
       continue;
-    Triple excess = check_member(bodies, loads, row);
+    Triple excess = check_member(bodies, forces, row);
     if (agents->held[row] == HELD_MOVING || squared(excess) == 0) continue;
     Excess *total = &bodies->excesses.items[bodies_row_of(bodies, row)];
-    for (int axis = 0; axis < 3; axis++) total->sum.at[axis] += llrintf(excess[axis] / loads->force_quantum);
-    total->sizes += llrintf(sqrtf(squared(excess)) / loads->force_quantum);
+    for (int axis = 0; axis < 3; axis++) total->sum.at[axis] += llrintf(excess[axis] / forces->force_quantum);
+    total->sizes += llrintf(sqrtf(squared(excess)) / forces->force_quantum);
   }
-  if (bodies->any_rests) check_drift(bodies, loads);
+  if (bodies->any_rests) check_drift(bodies, forces);
   return tied;
 }
 
 bool yielding_collect_overdue(World *world) {
   const uint8_t *states = body_columns(&world->agents)->yield_state;
   uint8_t *fates = world->fate.items, any = 0;
-  for (Row row = world->pair_list.resting.count, owned = world->agents.table.owned; row < owned; row++) {
+  for (Row row = world->pair_list.sleeping.count, owned = world->agents.table.owned; row < owned; row++) {
     uint8_t fate = states[row] & (YIELD_TO_LOAD | YIELD_TO_PUSH) ? FATE_YIELDS : 0;
     fates[row] |= fate;
     any |= fate;

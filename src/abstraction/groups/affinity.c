@@ -1,3 +1,4 @@
+// Computes how alike agents are, and how far from anything of interest.
 #include "abstraction/groups/affinity.h"
 
 #include "abstraction/groups/membership.h"
@@ -20,10 +21,10 @@ static void disturb(const World *world, const Interest *interest, Vec centre, Di
       interest->region == NO_INDEX ? NULL : world->model->regions.items[interest->region].shape;
   const Box *box = world->box;
   for (Row row = 0; row < world->agents.table.owned; row++) {
-    Vec at = box_point(box, world->agents.place[row]);
+    Vec at = box_point(box, world->agents.position[row]);
     double distance =
         region ? region_distance(region, at, 2 * (interest->within + interest->fade) + box->quantum.x, NULL)
-               : vec_length(vista_way(box, centre, at));
+               : vec_length(line_of_sight_offset(box, centre, at));
     dispositions[row].calm = lesser_of(calm_at(interest, distance), dispositions[row].calm);
   }
 }
@@ -69,7 +70,7 @@ static void part_by_branch(const World *world, size_t input, Disposition *dispos
 
 static void part_by_intent(const World *world, Disposition *dispositions) {
   for (Row row = 0; row < world->agents.table.owned; row++) {
-    Intent intent = roll_call_intent(world, row);
+    Intent intent = membership_intent(world, row);
     dispositions[row].kin = XXH3_64bits_withSeed(&intent, sizeof intent, dispositions[row].kin);
   }
 }
@@ -108,7 +109,7 @@ Affinities affinities_survey(const Sharing *sharing) {
   const Model *model = world->model;
   Affinities affinities = {.world = world, .dispositions = NEW(Disposition, world->agents.table.count)};
   find_calm(world, sharing->stimuli, sharing->machine->values, affinities.dispositions);
-  RowList undecided = misgivings_find(&sharing->misgivings, sharing->machine);
+  RowList undecided = split_tests_find(&sharing->split_tests, sharing->machine);
   for (size_t i = 0; i < undecided.count; i++) affinities.dispositions[undecided.items[i]].calm = 0;
   free(undecided.items);
   find_kin(world, affinities.dispositions);
@@ -134,17 +135,17 @@ bool affinities_are_walled_apart(const Affinities *affinities, Row first, Row se
   const World *world = affinities->world;
   if (sharing_settings(world->model)->walking_level == NEVER_SHARED) return false;
   const Building *building = &world->model->building;
-  Vec from = box_point(world->box, world->agents.place[first]),
-      to = box_point(world->box, world->agents.place[second]);
+  Vec from = box_point(world->box, world->agents.position[first]),
+      to = box_point(world->box, world->agents.position[second]);
   int floor = building_floor_at(building, from.z);
   return floor == building_floor_at(building, to.z) &&
-         !outline_is_clear(&building->floors.items[floor].outline, scene_solids(&world->scene), flat_of(from),
-                           flat_of(to), 0);
+         !outline_is_clear(&building->floors.items[floor].outline, scene_solids(&world->scene), vec2_of(from),
+                           vec2_of(to), 0);
 }
 
 double affinities_strain(const Affinities *affinities, Row first, Row second) {
   const World *world = affinities->world;
-  Vec way = box_offset(world->box, world->agents.place[first], world->agents.place[second]);
+  Vec way = box_offset(world->box, world->agents.position[first], world->agents.position[second]);
   double distance = groups_of(world)->distance, strain = vec_dot(way, way) / (distance * distance);
   for (size_t i = 0; i < affinities->traits.count; i++) {
     Trait trait = affinities->traits.items[i];

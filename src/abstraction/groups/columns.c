@@ -1,3 +1,4 @@
+// Adds the sharing observer's columns to the table of agents.
 #include "abstraction/groups/columns.h"
 
 #include "features/crowds/columns.h"

@@ -12,10 +12,10 @@ typedef struct {
 } EstimateClock;
 
 typedef struct {
-  double *value[MOST_TERMS];
-  double *trend[MOST_TERMS]; // in a step; NULL for a term that perceives
-  double *input[MOST_TERM_INPUTS], *input_change[MOST_TERM_INPUTS]; // as of the last step
-  EstimateClock clock[MOST_PROCESSES];
+  double *value[MAX_TERMS];
+  double *trend[MAX_TERMS];                                       // in a step; NULL for a term that perceives
+  double *input[MAX_TERM_INPUTS], *input_change[MAX_TERM_INPUTS]; // as of the last step
+  EstimateClock clock[MAX_PROCESSES];
 } EstimateColumns;
 
 typedef struct {

@@ -34,8 +34,8 @@ typedef struct {
 typedef struct {
   uint64_t causes[SHARING_CAUSES];
   uint64_t followers; // who walk as their leaders do
-  uint64_t recalled[MOST_TERMS];
-  TermsTally processes[MOST_PROCESSES];
+  uint64_t recalled[MAX_TERMS];
+  TermsTally processes[MAX_PROCESSES];
 } SharingTally;
 
 typedef struct {
@@ -57,38 +57,38 @@ typedef struct {
   double spared, plain; // over the whole run
   double largest_drift;
   uint64_t tests, causes[SHARING_CAUSES];
-  TermsAccount accounts[MOST_PROCESSES];
+  TermsAccount accounts[MAX_PROCESSES];
   TermScales scales;
-} LedgerState;
+} SharingCostState;
 
 // It must not be moved.
 typedef struct {
-  LedgerState state;
+  SharingCostState state;
   SharingTally tally;
   double drift; // the largest on this rank, in this step
   Table table;  // has one row, on rank 0, by which the state is saved
-  LedgerState *stored;
-} SharingLedger;
+  SharingCostState *stored;
+} SharingCost;
 
-void sharing_ledger_init(SharingLedger *ledger);
+void sharing_cost_init(SharingCost *cost);
 // Collective. Takes up the state that the table was given, if any.
-void sharing_ledger_start(SharingLedger *ledger, const World *world);
+void sharing_cost_start(SharingCost *cost, const World *world);
 // Collective. Books the step, and moves processes to their next phase. Returns whether one has come to be
 // shared.
-bool sharing_ledger_close_step(SharingLedger *ledger, const World *world);
+bool sharing_cost_close_step(SharingCost *cost, const World *world);
 // Call at the end of a step in which the state has changed.
-void sharing_ledger_store(SharingLedger *ledger);
+void sharing_cost_store(SharingCost *cost);
 // These two are collective, and are given this rank's counts: of those who are alone before an update of the
 // groups, and of the members when groups end.
-void sharing_ledger_book_update(SharingLedger *ledger, const World *world, uint64_t loners);
-void sharing_ledger_book_end(SharingLedger *ledger, const World *world, uint64_t members);
-Evidence sharing_ledger_evidence(const SharingLedger *ledger, const Model *model);
+void sharing_cost_book_update(SharingCost *cost, const World *world, uint64_t ungrouped);
+void sharing_cost_book_end(SharingCost *cost, const World *world, uint64_t members);
+Evidence sharing_cost_evidence(const SharingCost *cost, const Model *model);
 
-static inline bool sharing_ledger_begins_trial(const TermsAccount *account, uint32_t step) {
+static inline bool sharing_cost_begins_trial(const TermsAccount *account, uint32_t step) {
   return account->phase == TERMS_ON_TRIAL && account->review - step == TRIAL_STEPS - 1;
 }
 // Whether the step's values are to be surveyed for this process.
-static inline bool sharing_ledger_surveys(const TermsAccount *account, uint32_t step) {
+static inline bool sharing_cost_surveys(const TermsAccount *account, uint32_t step) {
   return account->phase == TERMS_ON_TRIAL ? step < account->review && step + 2 >= account->review
                                           : step == account->review;
 }

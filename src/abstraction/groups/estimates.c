@@ -1,3 +1,4 @@
+// Computes or extrapolates each agent's values of the shared terms.
 #include "abstraction/groups/estimates.h"
 
 #include "abstraction/groups/estimates_kernel.h"
@@ -49,11 +50,11 @@ static TermRoutines compile(Machine *machine, const ProcessTerms *shared) {
   return routines;
 }
 
-void estimates_init(Estimates *estimates, Machine *machine, SharingLedger *ledger) {
+void estimates_init(Estimates *estimates, Machine *machine, SharingCost *cost) {
   machine->estimates = group_columns(&machine->world->agents)->estimates.value;
   const Model *model = machine->world->model;
   estimates->machine = machine;
-  estimates->ledger = ledger;
+  estimates->cost = cost;
   estimates->stores =
       memory_allocate(sharing_settings(model)->term_count + sharing_settings(model)->input_count + 1,
                       sizeof *estimates->stores);
@@ -67,7 +68,7 @@ void estimates_free(Estimates *estimates) {
   free(estimates->survey.sample.items);
   free(estimates->due.items);
   free(estimates->surprises.items);
-  free(estimates->unsettled.items);
+  free(estimates->has_jumped.items);
 }
 
 static void run(const Pass *pass, const Routine *routine, const Row *rows, size_t count) {
@@ -196,22 +197,22 @@ static uint8_t next_period(uint8_t period, uint8_t age, double share) {
 
 // Only a follower whose estimate was used counts as evidence.
 static void note_evidence(const Pass *pass, Row row, double drift, double share) {
-  SharingLedger *ledger = pass->estimates->ledger;
+  SharingCost *cost = pass->estimates->cost;
   uint8_t due = pass->due[row];
   if (!(pass->world->agents.role[row] & ROLE_FOLLOWS) || pass->clock.period[row] < 2) return;
   if (due != DUE_IN_TURN) {
     if (due)
-      ledger->tally.causes[due & DUE_NEIGHBOUR_JUMPED ? CAUSE_SHOCK
-                           : due & DUE_JUMPED         ? CAUSE_BRANCH
-                           : due & DUE_LEADER_JUMPED  ? CAUSE_LEADER
-                                                      : CAUSE_RANGE]++;
+      cost->tally.causes[due & DUE_NEIGHBOUR_JUMPED ? CAUSE_SHOCK
+                         : due & DUE_JUMPED         ? CAUSE_BRANCH
+                         : due & DUE_LEADER_JUMPED  ? CAUSE_LEADER
+                                                    : CAUSE_RANGE]++;
     return;
   }
   pass->tally->tests++;
-  ledger->tally.causes[CAUSE_DRIFT] += share > 1;
+  cost->tally.causes[CAUSE_DRIFT] += share > 1;
   // A gross failure is a sign of others that came and went between two tests, so it counts as many.
   if (share > 1) pass->tally->failures += (uint64_t)lesser_of(share * share, 1e6);
-  ledger->drift = greater_of(lesser_of(drift, 1), ledger->drift);
+  cost->drift = greater_of(lesser_of(drift, 1), cost->drift);
 }
 
 static void reset_clock(const Pass *pass, Row row, double drift, bool is_resolved) {
@@ -252,7 +253,7 @@ static void compute(const Pass *pass, const Row *rows, size_t count) {
 static void note_surprises(const Pass *pass, const Row *rows, size_t count) {
   const ProcessTerms *shared = pass->shared;
   const Row *slots = group_columns(&pass->world->agents)->slot;
-  uint8_t *unsettled = pass->estimates->unsettled.items;
+  uint8_t *has_jumped = pass->estimates->has_jumped.items;
   for (size_t k = 0, term = shared->first; k < shared->count; k++, term++) {
     const double *truths = pass->estimates->stores[k];
     double *surprises = pass->estimates->surprises.items + k * pass->sources,
@@ -262,8 +263,8 @@ static void note_surprises(const Pass *pass, const Row *rows, size_t count) {
     for (size_t i = 0; i < count; i++) {
       Row source = slots[rows[i]] + 1;
       surprises[source] = truths[i] - pass->columns->value[term][rows[i]];
-      unsettled[source] |= !(fabs(surprises[source]) <= limit) || pass->due[rows[i]] & DUE_JUMPED ||
-                           pass->clock.knows[rows[i]] != KNOWS_TRENDS || pass->clock.age[rows[i]] > 1;
+      has_jumped[source] |= !(fabs(surprises[source]) <= limit) || pass->due[rows[i]] & DUE_JUMPED ||
+                            pass->clock.knows[rows[i]] != KNOWS_TRENDS || pass->clock.age[rows[i]] > 1;
       if (truths[i] < pass->scales->least[term]) pass->scales->least[term] = truths[i] + 0;
       if (truths[i] > pass->scales->greatest[term]) pass->scales->greatest[term] = truths[i] + 0;
     }
@@ -271,7 +272,7 @@ static void note_surprises(const Pass *pass, const Row *rows, size_t count) {
 }
 
 static void share_ranges(const Pass *pass) {
-  double ends[2 * MOST_TERMS];
+  double ends[2 * MAX_TERMS];
   double *least = pass->scales->least + pass->shared->first,
          *greatest = pass->scales->greatest + pass->shared->first;
   for (size_t k = 0; k < pass->shared->count; k++) {
@@ -292,23 +293,23 @@ static bool is_in_sharing_group(const Pass *pass, Row row) {
 
 static void tell_followers(const Pass *pass) {
   Groups *groups = groups_of(pass->world);
-  uint8_t *unsettled = pass->estimates->unsettled.items;
+  uint8_t *has_jumped = pass->estimates->has_jumped.items;
   for (size_t k = 0; k < pass->shared->count; k++) {
     double *surprises = pass->estimates->surprises.items + k * pass->sources;
     for (size_t source = 1; source <= groups->table.owned; source++)
-      if (unsettled[source]) surprises[source] = 0;
+      if (has_jumped[source]) surprises[source] = 0;
     halo_forward(&groups->halo, surprises + 1, sizeof *surprises, pass->world->comm);
   }
-  halo_forward(&groups->halo, unsettled + 1, sizeof *unsettled, pass->world->comm);
+  halo_forward(&groups->halo, has_jumped + 1, sizeof *has_jumped, pass->world->comm);
 }
 
 static void ask_leaders(const Pass *pass) {
   Estimates *estimates = pass->estimates;
   const Groups *groups = groups_of(pass->world);
   LIST_RESIZE(estimates->surprises, pass->shared->count * pass->sources);
-  LIST_RESIZE(estimates->unsettled, pass->sources);
+  LIST_RESIZE(estimates->has_jumped, pass->sources);
   memset(estimates->surprises.items, 0, estimates->surprises.count * sizeof(double));
-  memset(estimates->unsettled.items, 0, pass->sources);
+  memset(estimates->has_jumped.items, 0, pass->sources);
   Row rows[BLOCK] = {0};
   for (Row group = 0; group < groups->table.owned;) {
     size_t count = 0;
@@ -330,7 +331,7 @@ static size_t correct_block(const Pass *pass, Row first, size_t count, Row *rows
   const ProcessTerms *shared = pass->shared;
   const Agents *agents = &pass->world->agents;
   const uint8_t *restrict roles = agents->role + first, *restrict types = agents->type + first,
-                          *restrict unsettled = pass->estimates->unsettled.items;
+                          *restrict has_jumped = pass->estimates->has_jumped.items;
   const Row *restrict slots = group_columns(agents)->slot + first;
   uint8_t *restrict due = pass->due + first;
   uint32_t sources[BLOCK];
@@ -344,7 +345,7 @@ static size_t correct_block(const Pass *pass, Row first, size_t count, Row *rows
                 pass->columns->trend[term] ? pass->columns->trend[term] + first : NULL, due, count);
   for (size_t i = 0; i < count; i++) {
     bool is_sharer = types_hold(sharers, types[i]), is_alone = roles[i] % ROLE_FOLLOWS < level;
-    due[i] |= (uint8_t)(unsettled[sources[i]] * DUE_LEADER_JUMPED);
+    due[i] |= (uint8_t)(has_jumped[sources[i]] * DUE_LEADER_JUMPED);
     rows[listed] = first + (Row)i;
     listed += is_sharer & (is_alone | ((sources[i] != 0) & (due[i] != 0)));
     held += is_sharer;
@@ -371,10 +372,10 @@ static void correct(const Pass *pass) {
 static void estimate(Pass *pass, TermsAccount *account) {
   Estimates *estimates = pass->estimates;
   World *world = pass->world;
-  bool surveys = sharing_ledger_surveys(account, world->step);
+  bool surveys = sharing_cost_surveys(account, world->step);
   LIST_RESIZE(estimates->due, world->agents.table.owned);
   pass->due = estimates->due.items;
-  if (sharing_ledger_begins_trial(account, world->step)) {
+  if (sharing_cost_begins_trial(account, world->step)) {
     memset(pass->clock.knows, KNOWS_NOTHING, world->agents.table.owned);
     memset(pass->clock.period, 0, world->agents.table.owned);
   }
@@ -421,16 +422,16 @@ static void take_leaders_percepts(const Pass *pass) {
 
 void estimates_begin(Estimates *estimates, size_t process) {
   World *world = estimates->machine->world;
-  SharingLedger *ledger = estimates->ledger;
-  TermsAccount *account = &ledger->state.accounts[process];
+  SharingCost *cost = estimates->cost;
+  TermsAccount *account = &cost->state.accounts[process];
   Pass pass = {.estimates = estimates,
                .world = world,
                .shared = &shared_process(world->model, process)->shared,
                .routines = &estimates->routines[process],
                .columns = &group_columns(&world->agents)->estimates,
                .clock = group_columns(&world->agents)->estimates.clock[process],
-               .scales = &ledger->state.scales,
-               .tally = &ledger->tally.processes[process],
+               .scales = &cost->state.scales,
+               .tally = &cost->tally.processes[process],
                .sources = (size_t)groups_of(world)->table.count + 1};
   if (pass.shared->follows_leader)
     take_leaders_percepts(&pass);
@@ -438,7 +439,7 @@ void estimates_begin(Estimates *estimates, size_t process) {
     estimate(&pass, account);
   else
     return;
-  estimates->machine->recalled = ledger->tally.recalled;
+  estimates->machine->recalled = cost->tally.recalled;
 }
 
 void estimates_end(Estimates *estimates) {

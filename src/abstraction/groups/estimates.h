@@ -14,17 +14,17 @@ typedef struct {
 
 typedef struct {
   Machine *machine;
-  SharingLedger *ledger;
-  TermRoutines routines[MOST_PROCESSES];
+  SharingCost *cost;
+  TermRoutines routines[MAX_PROCESSES];
   TermSurvey survey;
   double (*stores)[BLOCK];
-  LIST(uint8_t) due;       // by owned row
-  LIST(double) surprises;  // by term of the process, and then by group + 1
-  LIST(uint8_t) unsettled; // by group + 1: its leader's values have jumped
+  LIST(uint8_t) due;        // by owned row
+  LIST(double) surprises;   // by term of the process, and then by group + 1
+  LIST(uint8_t) has_jumped; // by group + 1: its leader's values have jumped
 } Estimates;
 
 // Compiles into the machine's library.
-void estimates_init(Estimates *estimates, Machine *machine, SharingLedger *ledger);
+void estimates_init(Estimates *estimates, Machine *machine, SharingCost *cost);
 void estimates_free(Estimates *estimates);
 // Collective. Unless the process is at rest, gives every agent of its types the step's values, and has the
 // machine take them.

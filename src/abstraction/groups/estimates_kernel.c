@@ -1,3 +1,4 @@
+// The vector loops that find which estimates are due, and extrapolate the rest.
 #include "abstraction/groups/estimates_kernel.h"
 
 #include <math.h>

@@ -1,3 +1,4 @@
+// Prints the sharing observer's part of `holon check`.
 #include "abstraction/groups/explanation.h"
 
 #include "io/explanation_text.h"

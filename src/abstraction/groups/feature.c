@@ -16,8 +16,7 @@ static Sharing *sharing_in(const World *world) {
 
 static void free_settings(Model *model) {
   SharingSettings *sharing = sharing_settings(model);
-  for (SharedProcess *process = sharing->processes; process < sharing->processes + MOST_PROCESSES;
-       process++) {
+  for (SharedProcess *process = sharing->processes; process < sharing->processes + MAX_PROCESSES; process++) {
     free(process->agreed.items);
     free(process->gathered.items);
     free(process->scattered.items);

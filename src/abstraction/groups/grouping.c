@@ -1,3 +1,4 @@
+// Updates the groups: who leaves, who joins, and how much each shares.
 #include "abstraction/groups/grouping.h"
 
 #include "abstraction/groups/matching.h"
@@ -32,15 +33,16 @@ static void review_members(const World *world, const Affinities *affinities, Row
 // A group keeps its id and its level for as long as it keeps its leader.
 static void name_groups(World *world, const Row *hosts, const uint32_t *sizes, Error *error) {
   Agents *agents = &world->agents;
-  LIST(Applicant) founders = {0};
+  LIST(IdRequest) founders = {0};
   for (Row row = 0; row < agents->table.owned; row++) {
     if ((sizes[row] > 1 && agents_leads(agents, row)) || (agents->body && agents->body[row])) continue;
     agents->parent[row] = 0;
     agents->role[row] = sizes[row] > 1 ? 1 : hosts[row] != row ? ROLE_FOLLOWS | 1 : 0;
     if (sizes[row] > 1)
-      LIST_PUSH(founders, (Applicant){.seniority = agents->table.id[row],
-                                      .cell = territory_cell(&world->territory, agents->place[row]),
-                                      .index = row});
+      LIST_PUSH(founders,
+                (IdRequest){.seniority = agents->table.id[row],
+                            .cell = decomposition_cell(&world->decomposition, agents->position[row]),
+                            .index = row});
   }
   ids_issue(&world->ids, ID_META_AGENT, founders.items, founders.count, error);
   for (size_t i = 0; i < founders.count; i++) agents->parent[founders.items[i].index] = founders.items[i].id;
@@ -67,7 +69,7 @@ static void make_groups(World *world) {
     if (!agents_leads(agents, row)) continue;
     groups->table.id[group] = agents->parent[row];
     groups->leader[group] = agents->table.id[row];
-    groups->place[group++] = agents->place[row];
+    groups->position[group++] = agents->position[row];
   }
   groups_list_members(groups, agents);
 }
@@ -126,7 +128,7 @@ bool grouping_update(const Sharing *sharing, Error *error) {
   Row *hosts = NEW(Row, agents->table.owned);
   uint32_t *sizes = NEW(uint32_t, agents->table.count);
   review_members(world, &affinities, hosts);
-  courtship_run(world, &machine->neighbours, &affinities, hosts, sizes);
+  matching_run(world, &machine->neighbours, &affinities, hosts, sizes);
   name_groups(world, hosts, sizes, error);
   bool named = comm_agree(world->comm, error);
   if (named) regroup(world, &affinities, hosts);

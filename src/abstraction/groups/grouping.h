@@ -3,5 +3,5 @@
 
 #include "abstraction/groups/sharing.h"
 
-// Collective, in a settled world whose members are listed. False on every rank if ids have run out.
+// Collective, in an exchanged world whose members are listed. False on every rank if ids have run out.
 bool grouping_update(const Sharing *sharing, Error *error);

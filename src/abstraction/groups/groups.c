@@ -1,3 +1,4 @@
+// The table of groups, with its migration and its ghosts.
 #include "abstraction/groups/groups.h"
 
 #include <string.h>
@@ -13,8 +14,8 @@ void groups_init(Groups *groups, const Model *model) {
   TABLE_ADD(table, "leader", COLUMN_U64, COLUMN_FRESH, groups->leader);
   TABLE_ADD(table, "level", COLUMN_U8, COLUMN_SHARED, groups->level);
   TABLE_ADD(table, "confidence", COLUMN_F32, 0, groups->confidence);
-  TABLE_ADD(table, "place", COLUMN_U32, COLUMN_FRESH, groups->place);
-  table_lay_out(table, PLACE_LAYOUT);
+  TABLE_ADD(table, "place", COLUMN_U32, COLUMN_FRESH, groups->position);
+  table_lay_out(table, POSITION_LAYOUT);
   TABLE_ADD(table, "size", COLUMN_U32, COLUMN_FRESH | COLUMN_DERIVED, groups->size);
   TABLE_ADD(table, "lead", COLUMN_U8, COLUMN_FRESH | COLUMN_DERIVED, groups->lead);
   if (!sharing_settings(model)->adaptive) groups_add_pooled(groups);
@@ -37,24 +38,25 @@ void groups_free(Groups *groups) {
   free(groups->leader_rows.items);
 }
 
-void groups_migrate(Groups *groups, const Territory *territory, Comm *comm) {
+void groups_migrate(Groups *groups, const Decomposition *decomposition, Comm *comm) {
   if (comm->size == 1) return;
-  Shipment leaving = territory_emigrants(territory, comm->rank, groups->place, NULL, groups->table.owned);
+  SendList leaving =
+      decomposition_emigrants(decomposition, comm->rank, groups->position, NULL, groups->table.owned);
   migrate_rows(&groups->table, &leaving, comm);
 }
 
 void groups_make_ghosts(Groups *groups, const Agents *agents, const Halo *halo, Comm *comm) {
   Table *table = &groups->table;
   if (comm->size == 1) return;
-  Shipment copies = {0};
+  SendList copies = {0};
   Map row_of = {0};
   map_index(&row_of, table->id, table->owned);
   for (size_t i = 0; i < halo->readers.count; i++) {
-    Parcel reader = halo->readers.items[i];
+    Segment reader = halo->readers.items[i];
     for (size_t k = reader.first; k < reader.first + reader.count; k++) {
       Row row = halo->rows.items[k];
       if (agents_leads(agents, row))
-        shipment_add(&copies, map_find(&row_of, agents->parent[row]), reader.rank);
+        send_list_add(&copies, map_find(&row_of, agents->parent[row]), reader.rank);
     }
   }
   map_free(&row_of);

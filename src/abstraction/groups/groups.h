@@ -4,8 +4,8 @@
 #pragma once
 
 #include "abstraction/groups/columns.h"
+#include "partition/decomposition.h"
 #include "partition/halo.h"
-#include "partition/territory.h"
 #include "world/world.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
 // Where an agent's own rules and plans would have it walk.
 typedef struct {
   double task, goal;
-  Flat point;
+  Vec2 point;
 } Intent;
 
 // What those who follow need to know of their leader's walk.
@@ -36,13 +36,13 @@ typedef struct {
   uint64_t *leader;     // 0 once it has broken up
   uint8_t *level;
   float *confidence;
-  Place *place; // the leader's, at the end of the last step
+  Position *position; // the leader's, at the end of the last step
   uint32_t *size;
   Lead *lead;
   Pooled *pooled[MAX_FIELDS]; // by field; three in a row for a vector
   Halo halo;
 
-  // Those who were members when the world last settled, ghosts too.
+  // Those who were members when the world was last exchanged, ghosts too.
   LIST(uint32_t) starts;
   RowList members, leader_rows; // the second is ROW_NONE for a group that has broken up
 } Groups;
@@ -58,7 +58,7 @@ void groups_add_pooled(Groups *groups);
 void groups_free(Groups *groups);
 
 // Collective. Sends the groups after their leaders, which must just have migrated.
-void groups_migrate(Groups *groups, const Territory *territory, Comm *comm);
+void groups_migrate(Groups *groups, const Decomposition *decomposition, Comm *comm);
 // Collective. Makes a ghost of a group wherever `halo` has one of its leader.
 void groups_make_ghosts(Groups *groups, const Agents *agents, const Halo *halo, Comm *comm);
 // Lists the members, and sets their slots and the sizes of the owned groups.

@@ -1,9 +1,10 @@
+// Sets the distance within which agents may group, from their density.
 #include "abstraction/groups/join_radius.h"
 
 #include "base/maths.h"
 #include "base/random.h"
 
-enum { BUCKETS = 256, MOST_TRIES = 12 };
+enum { BUCKETS = 256, MAX_TRIES = 12 };
 
 // As factors on the count of others: the miss that is let stand, and the one that no search can afford.
 static const double near_miss = 1.6, hopeless_miss = 16;
@@ -18,7 +19,7 @@ static double others_in_cell(const World *world, double side) {
     if (!types_hold(sharing_settings(world->model)->types, agents->type[row])) continue;
     uint64_t cell = 1;
     for (int axis = 0; axis < world->box->dimensions; axis++)
-      cell = random_scramble(cell + (uint64_t)(int64_t)(agents->place[row].at[axis] * scale.at[axis]));
+      cell = random_scramble(cell + (uint64_t)(int64_t)(agents->position[row].at[axis] * scale.at[axis]));
     sums[cell % BUCKETS] += cell >> 63 ? 1 : UINT64_MAX;
     sums[BUCKETS]++;
   }
@@ -34,7 +35,7 @@ double crowding_radius(const World *world, double last) {
   // Of a cell that is as large as a ball of radius 1.
   double side = is_flat ? sqrt(M_PI) : maths_cbrt(4 * M_PI / 3), excess = 1;
   double widest = settings->widest_radius, radius = last > 0 ? fmin(last, widest) : widest;
-  for (int tries = 0; tries < MOST_TRIES && radius > world->box->quantum.x; tries++) {
+  for (int tries = 0; tries < MAX_TRIES && radius > world->box->quantum.x; tries++) {
     excess = fmax(others_in_cell(world, side * radius), 1) / (2 * settings->largest);
     if (excess < near_miss && (excess * near_miss > 1 || radius == widest)) break;
     radius = fmin(radius / (is_flat ? sqrt(excess) : maths_cbrt(excess)), widest);

@@ -60,8 +60,8 @@ static void read_class(Loader *loader, const Yaml *entry, const char **class_of)
   size_t count = 0;
   const Yaml *names = loader_items(loader_require(loader, entry, "of", "a class"), &count);
   for (const Yaml *name = names; name < names + count; name++) {
-    Parser place = {.loader = loader, .source = name};
-    int field = names_field(&place, loader_text(loader, name), model_all_types(model));
+    Parser position = {.loader = loader, .source = name};
+    int field = names_field(&position, loader_text(loader, name), model_all_types(model));
     if (field < FIRST_VARIABLE || (model->facing && field == model->heading))
       loader_fail(loader, name->origin,
                   "'%s' belongs to a body, and a group reads its leader's; leave it out", name->text);

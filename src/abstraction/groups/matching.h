@@ -6,5 +6,5 @@
 
 // Collective. `hosts` gives, for each owned agent, the row of its leader, or its own if it leads or is alone.
 // `sizes` is filled in for every row: the members that it leads, with itself.
-void courtship_run(World *world, Neighbours *neighbours, const Affinities *affinities, Row *hosts,
-                   uint32_t *sizes);
+void matching_run(World *world, Neighbours *neighbours, const Affinities *affinities, Row *hosts,
+                  uint32_t *sizes);

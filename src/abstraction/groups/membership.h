@@ -7,9 +7,9 @@
 // Of this rank's agents.
 typedef struct {
   uint64_t left, carried;
-} Roll;
+} MembershipCounts;
 
-// Collective, just before the world settles.
-Roll roll_call(World *world);
+// Collective, just before the world is exchanged.
+MembershipCounts membership_update(World *world);
 // Of an owned walker.
-Intent roll_call_intent(const World *world, Row row);
+Intent membership_intent(const World *world, Row row);

@@ -1,3 +1,4 @@
+// Passes the actions that a group has decided on to its members.
 #include "abstraction/groups/orders.h"
 
 #include "rules/effects.h"
@@ -25,10 +26,10 @@ void orders_give(Orders *orders, size_t order, Row group, Vec value) {
 }
 
 static void carry_out(Effects *effects, const Action *action, Vec value, const Row *rows, size_t count) {
-  _Alignas(CACHE_LINE) double operands[3][BLOCK + MOST_LANES];
+  _Alignas(CACHE_LINE) double operands[3][BLOCK + MAX_LANES];
   Instruction instruction = {.code = CODE_ACT, .action = action};
   for (int part = 0; part < 3 && action->value[part]; part++) {
-    for (size_t i = 0; i < count + MOST_LANES; i++) operands[part][i] = value.at[part];
+    for (size_t i = 0; i < count + MAX_LANES; i++) operands[part][i] = value.at[part];
     instruction.in[part] = operands[part];
   }
   effects_record(effects, &instruction, rows, count);
@@ -44,7 +45,7 @@ void orders_pass_on(Orders *orders, Effects *effects) {
   const bool *first = orders->given.items, *end = first + orders->given.count;
   for (const bool *at = first; (at = memchr(at, true, (size_t)(end - at))); at++) {
     size_t index = (size_t)(at - first);
-    Row rows[BLOCK + MOST_LANES];
+    Row rows[BLOCK + MAX_LANES];
     size_t count =
         groups_members(groups, &world->agents, (Row)(index / kinds), world->agents.table.owned, rows);
     if (count > 0)

@@ -1,3 +1,4 @@
+// Pools members' values into their group's, and hands the group's changes back.
 #include "abstraction/groups/pooling.h"
 
 #include "base/maths.h"

@@ -7,7 +7,7 @@
 
 enum { LARGEST_GROUP = 250 };
 // In all processes together. Further terms are computed by every agent.
-enum { MOST_TERMS = 64, MOST_TERM_INPUTS = 128, MOST_TERM_VARIABLES = 32 };
+enum { MAX_TERMS = 64, MAX_TERM_INPUTS = 128, MAX_TERM_VARIABLES = 32 };
 enum { LONGEST_TEST_PERIOD = 32 };
 
 // A costly expression without a draw or a step in it, which the members of a group estimate.
@@ -16,7 +16,7 @@ typedef struct {
   const char *name, *trend_name; // of its columns
   double work, share; // that an estimate spares as a rule, and that over the work of all its process's terms
   bool perceives;     // it asks about neighbours
-  const Node *variables[MOST_TERM_VARIABLES]; // the agent's own, of the changing ones that it reads in anyone
+  const Node *variables[MAX_TERM_VARIABLES]; // the agent's own, of the changing ones that it reads in anyone
   size_t variable_count;
 } SharedTerm;
 
@@ -93,18 +93,18 @@ typedef struct {
   int search;   // for groups to join
   TypeSet types;
   unsigned levels;
-  double thresholds[MOST_PROCESSES + 1];  // by level
+  double thresholds[MAX_PROCESSES + 1];   // by level
   unsigned steering_level, walking_level; // from which a group chooses the destination, and walks as one
   Attribute attributes[MAX_FIELDS];
   LIST(Interest) interests;
-  SharedProcess processes[MOST_PROCESSES];
+  SharedProcess processes[MAX_PROCESSES];
   int walking_process; // or NO_INDEX
   // On the fixed schedule, by the address of an action: its place among its process's orders; and whether it
   // sets a field without reading it, so that all the members get the same value.
   Map order_of, forgetting;
-  SharedTerm terms[MOST_TERMS];
-  const Node *term_nodes[MOST_TERMS];
-  TermInput inputs[MOST_TERM_INPUTS];
+  SharedTerm terms[MAX_TERMS];
+  const Node *term_nodes[MAX_TERMS];
+  TermInput inputs[MAX_TERM_INPUTS];
   size_t term_count, input_count;
   uint64_t signature; // changes with any term
   double other_work;  // of an agent's step, without the terms

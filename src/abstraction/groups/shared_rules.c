@@ -1,3 +1,4 @@
+// Runs a process once for a whole group, on the fixed schedule.
 #include "abstraction/groups/shared_rules.h"
 
 static bool load_pooled(void *context, const Node *load, const Row *rows, size_t count, double *values) {
@@ -52,8 +53,8 @@ static bool record(void *context, const Instruction *instruction, const Row *row
   return true;
 }
 
-static bool change_pooled(Groups *groups, Deed deed, const Row *slots, const double *operands) {
-  const Action *action = deed.action;
+static bool change_pooled(Groups *groups, ActionRun action_run, const Row *slots, const double *operands) {
+  const Action *action = action_run.action;
   size_t stride = 2 * (size_t)groups_parts(groups, action->field);
   Pooling pooling = sharing_settings(groups->model)->attributes[action->field].pooling;
   bool good = true,
@@ -61,8 +62,8 @@ static bool change_pooled(Groups *groups, Deed deed, const Row *slots, const dou
                  pooling != POOL_SAME;
   for (size_t part = 0; part < writes_parts_changed(groups->model, action); part++) {
     good &= writes_change(action->kind, (Numbers){&groups->pooled[action->field][part].value, stride}, slots,
-                          operands + (action->value[1] ? part * deed.count : 0), deed.count);
-    for (size_t i = 0; forgets && i < deed.count; i++) {
+                          operands + (action->value[1] ? part * action_run.count : 0), action_run.count);
+    for (size_t i = 0; forgets && i < action_run.count; i++) {
       Pooled *pooled = &groups_pooled(groups, action->field, slots[i])[part];
       pooled->base = NAN;
       if (pooling == POOL_SUM) pooled->value *= groups->size[slots[i]];
@@ -77,11 +78,11 @@ static const Action *commit_pooled(Writes *writes, Groups *groups, const Agents 
   Row *slots = writes->writers.items;
   const double *operands = writes->values.items;
   for (size_t i = 0; i < writes->writers.count; i++) slots[i] = group_columns(agents)->slot[slots[i]];
-  for (size_t k = 0; k < writes->deeds.count; k++) {
-    Deed deed = writes->deeds.items[k];
-    if (!change_pooled(groups, deed, slots, operands) && !failed) failed = deed.action;
-    slots += deed.count;
-    operands += deed.count * writes_operand_parts(deed.action);
+  for (size_t k = 0; k < writes->action_runs.count; k++) {
+    ActionRun action_run = writes->action_runs.items[k];
+    if (!change_pooled(groups, action_run, slots, operands) && !failed) failed = action_run.action;
+    slots += action_run.count;
+    operands += action_run.count * writes_operand_parts(action_run.action);
   }
   writes_clear(writes);
   return failed;

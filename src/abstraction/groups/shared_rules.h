@@ -1,3 +1,4 @@
+// Processes that a group runs for its members.
 // On the fixed schedule a group runs a process once, on its leader's row and with its own pooled values.
 #pragma once
 

@@ -1,3 +1,4 @@
+// Chooses the terms that groups share.
 // On the adaptive schedule: which parts of a process's expressions its agents may estimate. Conditions,
 // draws, bounds, scalings and actions are left to each agent, so that they keep their meaning.
 #include "abstraction/groups/load.h"
@@ -208,7 +209,7 @@ static bool can_be_term(const Chooser *chooser, const Node *node, int written, b
 static void add_term(Chooser *chooser, const Node *node) {
   SharingSettings *sharing = sharing_settings(chooser->model);
   NodeFacts *facts = &chooser->facts[node->serial];
-  if (facts->is_term || chooser->shared->first + chooser->shared->count == MOST_TERMS) return;
+  if (facts->is_term || chooser->shared->first + chooser->shared->count == MAX_TERMS) return;
   facts->is_term = true;
   sharing->terms[chooser->shared->first + chooser->shared->count++] =
       (SharedTerm){.node = node, .perceives = facts->perceives};
@@ -268,7 +269,7 @@ static void add_input(Chooser *chooser, TermInput input) {
     inputs[i].is_branch |= input.is_branch;
     return;
   }
-  chooser->overflows |= shared->first_input + shared->input_count == MOST_TERM_INPUTS;
+  chooser->overflows |= shared->first_input + shared->input_count == MAX_TERM_INPUTS;
   if (!chooser->overflows) inputs[shared->input_count++] = input;
 }
 
@@ -281,7 +282,7 @@ static void watch_neighbours(Chooser *chooser, int field, int part) {
 static void add_variable(Chooser *chooser, SharedTerm *term, const Node *load) {
   const Field *field = &chooser->model->fields.items[load->index];
   if (load->index < FIRST_VARIABLE || !field->changes || field->kind == VALUE_TRUTH) return;
-  chooser->overflows |= term->variable_count == MOST_TERM_VARIABLES;
+  chooser->overflows |= term->variable_count == MAX_TERM_VARIABLES;
   if (!chooser->overflows) term->variables[term->variable_count++] = load;
 }
 

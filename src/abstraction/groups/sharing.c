@@ -1,3 +1,4 @@
+// Runs the sharing observer before and after each process, and at the end of a step.
 #include "abstraction/groups/sharing.h"
 
 #include "abstraction/groups/grouping.h"
@@ -10,7 +11,7 @@ static bool is_adaptive(const Sharing *sharing) {
 }
 
 static bool has_groups(const Sharing *sharing) {
-  return !is_adaptive(sharing) || sharing->ledger.state.has_groups;
+  return !is_adaptive(sharing) || sharing->cost.state.has_groups;
 }
 
 // On the adaptive schedule only groups need the wider halo. A change of it takes a rebuild.
@@ -24,7 +25,7 @@ static void set_reach(Sharing *sharing) {
 static void set_radius(Sharing *sharing, double radius) {
   const SharingSettings *settings = sharing_settings(sharing->world->model);
   Groups *groups = &sharing->groups;
-  groups->radius = sharing->ledger.state.radius = radius;
+  groups->radius = sharing->cost.state.radius = radius;
   groups->distance = radius * sqrt(settings->thresholds[1]);
   groups->reach = radius * sqrt(settings->hysteresis);
 }
@@ -35,18 +36,18 @@ void sharing_init(Sharing *sharing, Machine *machine, const Stimuli *stimuli, Ta
       (Sharing){.machine = machine, .world = world, .stimuli = stimuli, .plain_reach = world->sensing_reach};
   groups_init(&sharing->groups, world->model);
   LIST_PUSH(*tables, &sharing->groups.table);
-  sharing->misgivings = misgivings_compile(machine);
+  sharing->split_tests = split_tests_compile(machine);
   if (!is_adaptive(sharing)) return;
-  sharing_ledger_init(&sharing->ledger);
-  LIST_PUSH(*tables, &sharing->ledger.table);
-  estimates_init(&sharing->estimates, machine, &sharing->ledger);
+  sharing_cost_init(&sharing->cost);
+  LIST_PUSH(*tables, &sharing->cost.table);
+  estimates_init(&sharing->estimates, machine, &sharing->cost);
 }
 
 void sharing_free(Sharing *sharing) {
   groups_free(&sharing->groups);
-  free(sharing->misgivings.items);
+  free(sharing->split_tests.items);
   shared_rules_free(&sharing->rules);
-  table_free(&sharing->ledger.table);
+  table_free(&sharing->cost.table);
   estimates_free(&sharing->estimates);
 }
 
@@ -73,14 +74,14 @@ static uint64_t end_groups(Sharing *sharing) {
 }
 
 static void follow_leaders(World *world) {
-  groups_migrate(groups_of(world), &world->territory, world->comm);
+  groups_migrate(groups_of(world), &world->decomposition, world->comm);
   groups_make_ghosts(groups_of(world), &world->agents, &world->halo, world->comm);
 }
 
 void sharing_prepare(Sharing *sharing) {
   if (!is_adaptive(sharing)) return;
-  sharing_ledger_start(&sharing->ledger, sharing->world);
-  if (!sharing->has_old_groups) set_radius(sharing, sharing->ledger.state.radius);
+  sharing_cost_start(&sharing->cost, sharing->world);
+  if (!sharing->has_old_groups) set_radius(sharing, sharing->cost.state.radius);
   set_reach(sharing);
 }
 
@@ -180,7 +181,7 @@ static void end_lone_groups(Groups *groups, Agents *agents) {
   }
 }
 
-static uint64_t count_loners(const World *world) {
+static uint64_t count_ungrouped(const World *world) {
   const Agents *agents = &world->agents;
   uint64_t count = 0;
   for (Row row = 0; row < agents->table.owned; row++)
@@ -191,20 +192,20 @@ static uint64_t count_loners(const World *world) {
 // Members must leave that are beyond a new reach, while the halo still has the old one.
 static void end_adaptive_step(Sharing *sharing) {
   World *world = sharing->world;
-  SharingLedger *ledger = &sharing->ledger;
+  SharingCost *cost = &sharing->cost;
   bool had_groups = has_groups(sharing);
-  if (had_groups && sharing->is_due) set_radius(sharing, crowding_radius(world, ledger->state.radius));
-  Roll roll = had_groups ? roll_call(world) : (Roll){0};
-  uint64_t parted = ledger->state.causes[CAUSE_PARTED];
-  ledger->tally.causes[CAUSE_PARTED] = roll.left;
-  ledger->tally.followers = roll.carried;
-  sharing->is_due |= sharing_ledger_close_step(ledger, world);
-  sharing->has_lost_members = ledger->state.causes[CAUSE_PARTED] != parted;
-  if (had_groups && !has_groups(sharing)) sharing_ledger_book_end(ledger, world, end_groups(sharing));
+  if (had_groups && sharing->is_due) set_radius(sharing, crowding_radius(world, cost->state.radius));
+  MembershipCounts counts = had_groups ? membership_update(world) : (MembershipCounts){0};
+  uint64_t parted = cost->state.causes[CAUSE_PARTED];
+  cost->tally.causes[CAUSE_PARTED] = counts.left;
+  cost->tally.followers = counts.carried;
+  sharing->is_due |= sharing_cost_close_step(cost, world);
+  sharing->has_lost_members = cost->state.causes[CAUSE_PARTED] != parted;
+  if (had_groups && !has_groups(sharing)) sharing_cost_book_end(cost, world, end_groups(sharing));
   if (!had_groups && has_groups(sharing)) set_radius(sharing, crowding_radius(world, 0));
-  sharing->is_due &= ledger->state.radius > 0;
-  if (sharing->is_due) sharing_ledger_book_update(ledger, world, count_loners(world));
-  sharing_ledger_store(ledger);
+  sharing->is_due &= cost->state.radius > 0;
+  if (sharing->is_due) sharing_cost_book_update(cost, world, count_ungrouped(world));
+  sharing_cost_store(cost);
   set_reach(sharing);
 }
 
@@ -216,7 +217,7 @@ void sharing_end_step(Sharing *sharing) {
   if (is_adaptive(sharing))
     end_adaptive_step(sharing);
   else
-    roll_call(world);
+    membership_update(world);
 }
 
 bool sharing_observe(Sharing *sharing, Error *error) {
@@ -240,13 +241,14 @@ MetaAgents sharing_meta_agents(const Sharing *sharing) {
     if (count == 0) continue;
     Span sum = {0};
     for (size_t i = 0; i < count; i++)
-      sum = span_add(sum, place_span(groups->place[group], agents->place[rows[i]]));
+      sum = span_add(sum, position_span(groups->position[group], agents->position[rows[i]]));
     for (int axis = 0; axis < 3; axis++) sum.at[axis] /= (int64_t)count;
-    LIST_PUSH(list, (MetaAgent){.id = groups->table.id[group],
-                                .size = count,
-                                .kind = META_AGENT_GROUP,
-                                .confidence = groups->confidence[group],
-                                .position = box_point(agents->box, place_shift(groups->place[group], sum))});
+    LIST_PUSH(list,
+              (MetaAgent){.id = groups->table.id[group],
+                          .size = count,
+                          .kind = META_AGENT_GROUP,
+                          .confidence = groups->confidence[group],
+                          .position = box_point(agents->box, position_shift(groups->position[group], sum))});
   }
   return list;
 }
@@ -263,7 +265,7 @@ uint64_t sharing_spanning(const Sharing *sharing) {
 
 Evidence sharing_evidence(const Sharing *sharing) {
   if (!is_adaptive(sharing)) return (Evidence){0};
-  Evidence evidence = sharing_ledger_evidence(&sharing->ledger, sharing->world->model);
+  Evidence evidence = sharing_cost_evidence(&sharing->cost, sharing->world->model);
   evidence.drift_unit = "";
   evidence.leaving = "split off";
   return evidence;

@@ -6,12 +6,12 @@
 typedef struct {
   unsigned type;
   const Routine *conditions; // of a shared rule that decides
-} Misgiving;
+} SplitTest;
 
 // Release the items with free().
-typedef LIST(Misgiving) Misgivings;
+typedef LIST(SplitTest) SplitTests;
 
 // Compiles into the machine's library.
-Misgivings misgivings_compile(Machine *machine);
+SplitTests split_tests_compile(Machine *machine);
 // Of the owned agents, whose columns must be in step with their groups. Release the items with free().
-RowList misgivings_find(const Misgivings *misgivings, Machine *machine);
+RowList split_tests_find(const SplitTests *split_tests, Machine *machine);

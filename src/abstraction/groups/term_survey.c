@@ -1,3 +1,4 @@
+// Samples the agents, to find the typical size of each shared term.
 #include "abstraction/groups/term_survey.h"
 
 #include "base/exact.h"
@@ -13,7 +14,7 @@ static const double finest_scale = 1e-4;
 
 void term_scales_init(TermScales *scales) {
   *scales = (TermScales){0};
-  for (size_t i = 0; i < MOST_TERMS; i++) {
+  for (size_t i = 0; i < MAX_TERMS; i++) {
     scales->least[i] = INFINITY;
     scales->greatest[i] = -INFINITY;
   }

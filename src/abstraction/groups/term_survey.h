@@ -6,16 +6,16 @@
 enum { SIZE_CLASSES = 128 };
 
 typedef struct {
-  double scale[MOST_TERMS];                       // an error counts as a share of this
-  double least[MOST_TERMS], greatest[MOST_TERMS]; // of the values that leaders have computed
-  double acceleration[MOST_TERM_INPUTS]; // in three agents of four, a step alters the input's change by less
-  double spread[MOST_TERM_INPUTS];       // of an input that neighbours read: its mean distance from its mean
+  double scale[MAX_TERMS];                      // an error counts as a share of this
+  double least[MAX_TERMS], greatest[MAX_TERMS]; // of the values that leaders have computed
+  double acceleration[MAX_TERM_INPUTS]; // in three agents of four, a step alters the input's change by less
+  double spread[MAX_TERM_INPUTS];       // of an input that neighbours read: its mean distance from its mean
 } TermScales;
 
 // Of one process, in one step. All zeros is an empty one.
 typedef struct {
   RowList sample;
-  uint64_t accelerations[MOST_TERM_INPUTS][SIZE_CLASSES]; // by the process's input: agents by its power of 2
+  uint64_t accelerations[MAX_TERM_INPUTS][SIZE_CLASSES]; // by the process's input: agents by its power of 2
 } TermSurvey;
 
 void term_scales_init(TermScales *scales);

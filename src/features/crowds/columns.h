@@ -8,20 +8,20 @@
 typedef struct {
   float at[2];
   float left, pace; // the way that it has still to go, and its free speed
-} Wish;
+} DesiredVelocity;
 
 // In metres a second.
-#define MOST_WALKING_SPEED 20.0
+#define MAX_WALKING_SPEED 20.0
 
-// One that is settling has arrived, and makes for a spot of its own. One that is redirected has been given
+// One that is arriving has arrived, and makes for a spot of its own. One that is redirected has been given
 // its target by a group, and has yet to find the way.
 enum {
   COURSE_NONE,
   COURSE_ON_WAY,
   COURSE_STRAIGHT,
   COURSE_BLOCKED,
-  COURSE_SETTLING,
-  COURSE_SETTLED,
+  COURSE_ARRIVING,
+  COURSE_ARRIVED,
   COURSE_REDIRECTED
 };
 
@@ -31,12 +31,12 @@ typedef struct {
   uint32_t target, state;
   uint32_t waypoint; // that of its leg, + 1
   float stalled;     // seconds, which progress wears off
-  Flat aim;
+  Vec2 aim;
   double beyond;
 } Course;
 
 typedef struct {
-  Wish *wish; // these two are NULL without walkers
+  DesiredVelocity *desired_velocity; // these two are NULL without walkers
   Course *course;
   // Where agents have roles: the least of one who leaves walking to its leader, and the least level from
   // which a group chooses the destination.

@@ -1,3 +1,4 @@
+// Measures how long walkers are held up on the way to each target.
 #include "features/crowds/delays.h"
 
 #include "features/crowds/columns.h"
@@ -17,17 +18,19 @@ static void add_walker(const World *world, Row row, Band *bands) {
   const Course *course = &walker_columns(agents)->course[row];
   if (course->state != COURSE_ON_WAY) return;
   double band =
-      (flat_distance(flat_of(box_point(world->box, agents->place[row])), course->aim) + course->beyond) /
+      (vec2_distance(vec2_of(box_point(world->box, agents->position[row])), course->aim) + course->beyond) /
       band_length;
   if (band >= DELAY_BANDS) return;
   double free_speed =
       ((const double *)agents->variable[crowd_settings(world->model)->walk_fields + WALK_SPEED])[row];
-  const float *velocity = agents->motion[row].at, *wish = walker_columns(agents)->wish[row].at;
+  const float *velocity = agents->motion[row].at,
+              *desired_velocity = walker_columns(agents)->desired_velocity[row].at;
   Band *sums = &bands[(size_t)course->target * DELAY_BANDS + (size_t)band];
   sums->count++;
-  sums->progress += (uint64_t)llrint((velocity[0] * wish[0] + velocity[1] * wish[1]) / speed_quantum);
+  sums->progress += (uint64_t)llrint((velocity[0] * desired_velocity[0] + velocity[1] * desired_velocity[1]) /
+                                     speed_quantum);
   sums->free_speed +=
-      (uint64_t)llrint(greater_of(lesser_of(free_speed, MOST_WALKING_SPEED), 0) / speed_quantum);
+      (uint64_t)llrint(greater_of(lesser_of(free_speed, MAX_WALKING_SPEED), 0) / speed_quantum);
 }
 
 // At the back of a queue, the length over the mean progress is the number in it over the flow.

@@ -1,7 +1,7 @@
 // Turns goals into patches of floor, and checks that walkers can get there from where they start.
 #include "features/crowds/load.h"
 
-enum { MOST_TARGETS = 1000 };
+enum { MAX_TARGETS = 1000 };
 
 // A goal that lies just off the floor, as an exit drawn outside a door, is reached from this near.
 static const double threshold_depth = 0.3;
@@ -34,20 +34,20 @@ static bool add_targets(Model *model, const Goal *goal, int floor, const Polygon
 static void lay_out(Loader *loader, Goal *goal) {
   CrowdSettings *crowd = crowd_settings(loader->model);
   goal->first_target = (uint32_t)crowd->targets.count;
-  Flat stray = {NAN, NAN};
+  Vec2 stray = {NAN, NAN};
   int floors_met = 0;
   for (int floor = 0; (size_t)floor < loader->model->building.floors.count; floor++) {
     Polygons *section = regions_section(loader, goal->region, floor, goal->origin);
     floors_met += polygons_count(section) > 0;
-    for (size_t i = 0; i < polygons_count(section) && crowd->targets.count <= MOST_TARGETS; i++)
+    for (size_t i = 0; i < polygons_count(section) && crowd->targets.count <= MAX_TARGETS; i++)
       if (!add_targets(loader->model, goal, floor, polygons_part(section, i)))
         stray = polygons_inner_point(polygons_part(section, i));
     polygons_free(section);
   }
   goal->target_count = (uint32_t)crowd->targets.count - goal->first_target;
-  if (crowd->targets.count > MOST_TARGETS)
+  if (crowd->targets.count > MAX_TARGETS)
     loader_fail(loader, goal->origin,
-                "the places that walkers go to have more than %d separate parts; join some", MOST_TARGETS);
+                "the places that walkers go to have more than %d separate parts; join some", MAX_TARGETS);
   if (floors_met == 0) loader_fail(loader, goal->origin, "%s lies on no floor; check its height", goal->name);
   if (!isnan(stray.x) && (floors_met == 1 || goal->target_count == 0))
     loader_fail(loader, goal->origin,
@@ -57,29 +57,30 @@ static void lay_out(Loader *loader, Goal *goal) {
 }
 
 typedef struct {
-  const Supply *supply;
+  const Source *source;
   int floor;
-  Flat point;
+  Vec2 point;
   bool has_way;
-} Start;
+} WalkerStart;
 
-typedef LIST(Start) Starts;
+typedef LIST(WalkerStart) WalkerStarts;
 
 // A point in each separate patch where walkers are set down. False if they may be set down elsewhere too.
-static bool find_starts(const Model *model, const Supply *supplies, size_t count, Starts *starts) {
+static bool find_starts(const Model *model, const Source *sources, size_t count, WalkerStarts *starts) {
   const Building *building = &model->building;
   bool are_all = true;
-  for (const Supply *supply = supplies; count-- > 0; supply++) {
-    are_all &= !supply->path;
-    if (supply->path || !types_hold(crowd_settings(model)->walkers, (unsigned)supply->type)) continue;
+  for (const Source *source = sources; count-- > 0; source++) {
+    are_all &= !source->path;
+    if (source->path || !types_hold(crowd_settings(model)->walkers, (unsigned)source->type)) continue;
     for (int floor = 0; (size_t)floor < building->floors.count; floor++) {
       Polygons *patches = polygons_copy(building->floors.items[floor].room), *section = NULL;
-      if (supply->region != NO_INDEX)
+      if (source->region != NO_INDEX)
         section =
-            region_section(model->regions.items[supply->region].shape, building->floors.items[floor].height);
+            region_section(model->regions.items[source->region].shape, building->floors.items[floor].height);
       if (section) patches = polygons_intersection(patches, section);
       for (size_t i = 0; i < polygons_count(patches); i++)
-        LIST_PUSH(*starts, (Start){supply, floor, polygons_inner_point(polygons_part(patches, i)), false});
+        LIST_PUSH(*starts,
+                  (WalkerStart){source, floor, polygons_inner_point(polygons_part(patches, i)), false});
       polygons_free(patches);
     }
   }
@@ -88,14 +89,14 @@ static bool find_starts(const Model *model, const Supply *supplies, size_t count
 
 // Notes which starts have a way to the goal. Returns a target that none has a way to, or NULL.
 static const Target *survey_goal(const CrowdSettings *crowd, const Passages *passages, const Goal *goal,
-                                 const Starts *starts) {
+                                 const WalkerStarts *starts) {
   const Target *cut_off = NULL;
   for (uint32_t k = 0; k < goal->target_count; k++) {
     Ways ways = ways_find(passages, &crowd->targets.items[goal->first_target + k]);
     bool asked = false, reached = false;
     for (size_t i = 0; i < starts->count; i++) {
-      Start *start = &starts->items[i];
-      if (!types_hold(goal->users, (unsigned)start->supply->type) || (reached && start->has_way)) continue;
+      WalkerStart *start = &starts->items[i];
+      if (!types_hold(goal->users, (unsigned)start->source->type) || (reached && start->has_way)) continue;
       bool has_way = ways_begin(&ways, passages, start->floor, start->point).waypoint != LEG_NONE;
       start->has_way |= has_way;
       reached |= has_way;
@@ -110,7 +111,7 @@ static const Target *survey_goal(const CrowdSettings *crowd, const Passages *pas
 static void check_ways(Loader *loader) {
   const Model *model = loader->model;
   const CrowdSettings *crowd = crowd_settings(model);
-  Starts starts = {0};
+  WalkerStarts starts = {0};
   bool are_all = find_starts(model, model->start.items, model->start.count, &starts);
   are_all &= find_starts(model, model->sources.items, model->sources.count, &starts) &&
              !(model->action_kinds & 1U << ACTION_SPAWN) && !model->fields.items[FIELD_POSITION].changes;
@@ -127,9 +128,9 @@ static void check_ways(Loader *loader) {
                goal->name, cut_off->inner.x, cut_off->inner.y, 2 * model->building.clearance);
   }
   for (size_t i = 0; i < starts.count; i++) {
-    const Start *start = &starts.items[i];
-    if (!start->has_way && types_hold(travellers, (unsigned)start->supply->type))
-      error_at(loader->error, start->supply->origin,
+    const WalkerStart *start = &starts.items[i];
+    if (!start->has_way && types_hold(travellers, (unsigned)start->source->type))
+      error_at(loader->error, start->source->origin,
                "walkers that start around (%.10g, %.10g) can reach none of their destinations; open a way at "
                "least %g m wide, or keep them out with 'in'",
                start->point.x, start->point.y, 2 * model->building.clearance);

@@ -32,7 +32,7 @@ static bool is_used(const Model *model) {
 
 static void add_columns(Agents *agents) {
   WalkerColumns *columns = walker_columns(agents);
-  TABLE_ADD(&agents->table, "wish", COLUMN_F32, COLUMN_FRESH, columns->wish);
+  TABLE_ADD(&agents->table, "wish", COLUMN_F32, COLUMN_FRESH, columns->desired_velocity);
   TABLE_ADD(&agents->table, "course", COLUMN_U32, 0, columns->course);
   table_lay_out(&agents->table, course_layout);
 }
@@ -40,7 +40,7 @@ static void add_columns(Agents *agents) {
 static bool have_same_ways(const CrowdSettings *a, const CrowdSettings *b) {
   bool same = a->waypoints.points.count == b->waypoints.points.count && a->targets.count == b->targets.count;
   for (size_t i = 0; same && i < a->waypoints.points.count; i++)
-    same = flat_distance(a->waypoints.points.items[i].at, b->waypoints.points.items[i].at) == 0;
+    same = vec2_distance(a->waypoints.points.items[i].at, b->waypoints.points.items[i].at) == 0;
   return same;
 }
 
@@ -61,27 +61,27 @@ static void redirect_walkers(World *world, const CrowdSettings *before) {
 static void set_up(Core *core) {
   World *world = core->world;
   CrowdState *state = crowd_state(world);
-  state->atlas.scene = &world->scene;
+  state->path_cache.scene = &world->scene;
   state->process = model_process_including(world->model, "walking");
-  if (core->is_new) state->seating = seating_plan(world, core->error);
+  if (core->is_new) state->walker_placement = walker_placement_plan(world, core->error);
   const CrowdSettings *before = core->earlier ? crowd_settings(core->earlier->model) : NULL;
   if (before && !have_same_ways(crowd_settings(world->model), before)) redirect_walkers(world, before);
 }
 
 static void walk(Core *core) {
-  walking_step(core->world, &core->machine->neighbours, core->loads);
+  walking_step(core->world, &core->machine->neighbours, core->forces);
   stopwatch_lap_of(core->stopwatch, PHASE_MOTION, crowd_state(core->world)->process);
 }
 
 static void steer(Core *core) {
   CrowdState *state = crowd_state(core->world);
-  navigation_steer(core->world, &state->atlas);
+  navigation_steer(core->world, &state->path_cache);
   stopwatch_lap_of(core->stopwatch, PHASE_MOTION, state->process);
 }
 
 static void free_state(World *world) {
-  atlas_free(&crowd_state(world)->atlas);
-  free(crowd_state(world)->seating.bars);
+  path_cache_free(&crowd_state(world)->path_cache);
+  free(crowd_state(world)->walker_placement.bars);
 }
 
 static void explain(const Model *model) {

@@ -10,7 +10,7 @@
 static const double point_reach = 0.5, arm_length = 0.4;
 // How far a walker looks ahead, beyond two bodies. A step must be short beside the time gap.
 static const double foresight = 1.5, longest_step = 0.1, widest_body = 0.6;
-// As MOST_WALKING_SPEED, at which a speed that varies is capped.
+// As MAX_WALKING_SPEED, at which a speed that varies is capped.
 static const double fastest_pace = 20;
 
 static void add_default(Loader *loader, const Yaml *walks, const char *key, const char *otherwise,
@@ -135,10 +135,10 @@ void walking_load(Loader *loader, Yaml *root) {
                 cramped->name);
   if (crowd->goals.count > 0 && !waypoints_create(&crowd->waypoints, &loader->model->building))
     loader_fail(loader, origin, "ways could turn at more than %d points of the plan; simplify its curves",
-                MOST_WAYPOINTS);
+                MAX_WAYPOINTS);
   goals_lay_out(loader);
   for (size_t i = 0; i < loader->model->start.count; i++)
-    seating_take_on(loader->model, &loader->model->start.items[i]);
+    walker_placement_assign(loader->model, &loader->model->start.items[i]);
   crowd->walk_search = queries_search_types(loader->model, model_all_types(loader->model),
                                             2 * loader->model->building.clearance + foresight);
 }
@@ -171,25 +171,26 @@ static int add_goal(CrowdSettings *crowd, Goal goal) {
   return (int)crowd->goals.count - 1;
 }
 
-void walking_go_to(Parser *parser, Value place, const char *name, const char *choice, ActionList *actions) {
+void walking_go_to(Parser *parser, Value position, const char *name, const char *choice,
+                   ActionList *actions) {
   Loader *loader = parser->loader;
-  if (place.kind != VALUE_REGION)
-    parser_need(parser, place, VALUE_VECTOR, "a destination, unless it is a region or an object,");
-  if (place.kind == VALUE_VECTOR && !value_is_constant(place)) {
+  if (position.kind != VALUE_REGION)
+    parser_need(parser, position, VALUE_VECTOR, "a destination, unless it is a region or an object,");
+  if (position.kind == VALUE_VECTOR && !value_is_constant(position)) {
     set_field(parser, WALK_GOAL, value_number(node_constant(loader, GOAL_POINT)), actions);
-    set_field(parser, WALK_POINT, place, actions);
+    set_field(parser, WALK_POINT, position, actions);
     return;
   }
-  if (place.kind == VALUE_VECTOR && !(vec_length(value_as_vec(place)) < 1e15))
+  if (position.kind == VALUE_VECTOR && !(vec_length(value_as_vec(position)) < 1e15))
     parser_fail(parser, "the destination is not a finite point");
   Goal goal = {.name = name,
                .origin = parser->source->origin,
                .choice = read_choice(parser, choice),
                .users = parser->scope.self};
   goal.region =
-      place.kind == VALUE_REGION
-          ? place.region
-          : regions_keep(loader, region_sphere(loader->dimensions, value_as_vec(place), point_reach));
+      position.kind == VALUE_REGION
+          ? position.region
+          : regions_keep(loader, region_sphere(loader->dimensions, value_as_vec(position), point_reach));
   goal.reach = objects_find(loader->model, goal.region) == NO_INDEX ? 0 : arm_length;
   set_field(parser, WALK_GOAL,
             value_number(node_constant(loader, add_goal(crowd_settings(loader->model), goal) + 1)), actions);
@@ -199,11 +200,11 @@ void walking_go_to(Parser *parser, Value place, const char *name, const char *ch
 void walking_read_go_to(Parser *parser, const Word *word, Action blank, ActionList *actions) {
   (void)word;
   (void)blank;
-  Value place = parser_expression(parser);
+  Value position = parser_expression(parser);
   const char *name =
-      place.kind == VALUE_REGION ? parser->loader->model->regions.items[place.region].name : NULL;
+      position.kind == VALUE_REGION ? parser->loader->model->regions.items[position.region].name : NULL;
   name = name ? arena_adopt(&parser->loader->model->arena, memory_printf("'%s'", name)) : "the destination";
-  walking_go_to(parser, place, name, parser_accept(parser, ",") ? parser_name(parser) : NULL, actions);
+  walking_go_to(parser, position, name, parser_accept(parser, ",") ? parser_name(parser) : NULL, actions);
 }
 
 void walking_halt(Parser *parser, ActionList *actions) {

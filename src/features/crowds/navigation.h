@@ -4,5 +4,5 @@
 #include "features/crowds/path_cache.h"
 #include "world/world.h"
 
-// Collective. Call it once agents have moved, and before the world is settled.
-void navigation_steer(World *world, Atlas *atlas);
+// Collective. Call it once agents have moved, and before the world is exchanged.
+void navigation_steer(World *world, PathCache *path_cache);

@@ -10,9 +10,9 @@ typedef struct {
   uint64_t layout;
   Passages passages;
   Ways *ways; // by target
-} Atlas;
+} PathCache;
 
-void atlas_free(Atlas *atlas);
+void path_cache_free(PathCache *path_cache);
 // Call before the rest, whenever the scene may have changed.
-void atlas_refresh(Atlas *atlas);
-const Ways *atlas_ways(Atlas *atlas, uint32_t target);
+void path_cache_refresh(PathCache *path_cache);
+const Ways *path_cache_ways(PathCache *path_cache, uint32_t target);

@@ -5,8 +5,8 @@
 #include "features/crowds/placement.h"
 
 typedef struct {
-  Atlas atlas;
-  Seating seating;
+  PathCache path_cache;
+  WalkerPlacement walker_placement;
   int process; // that includes walking, or NO_INDEX
 } CrowdState;
 

@@ -1,3 +1,4 @@
+// Moves walkers by the collision-free speed model.
 #include "features/crowds/walking.h"
 
 #include "base/random.h"
@@ -15,20 +16,20 @@ static const double steadfastness = 0.3, yielding = 0.5;
 // After so many seconds stalled, a walker turns its shoulders more and more, or opposing crowds would lock.
 static const float patience = 3, squeeze_rate = 0.1F, most_squeeze = 0.9F;
 
-static void feel_walls(const World *world, int floor, Flat at, Walker *walker) {
+static void feel_walls(const World *world, int floor, Vec2 at, Walker *walker) {
   const CrowdSettings *crowd = crowd_settings(world->model);
   const Outline *outline = &world->model->building.floors.items[floor].outline;
-  double radius = world->agents.place[walker->row].radius;
+  double radius = world->agents.position[walker->row].radius;
   for (EdgeRun run = outline_near(outline, at); run.next < run.end; run.next++) {
-    const FlatEdge *edge = &outline->edges.items[*run.next];
+    const Edge2 *edge = &outline->edges.items[*run.next];
     if (!edge_faces(edge, at) || !edge_bars(edge, scene_solids(&world->scene))) continue;
-    Flat away = flat_sub(at, edge_nearest(edge, at)), from = flat_sub(edge->from, at),
-         to = flat_sub(edge->to, at);
-    if (flat_dot(away, away) >= BUILDING_MARGIN * BUILDING_MARGIN) continue;
-    if (walker->screen_count < MOST_SCREENS)
+    Vec2 away = vec2_sub(at, edge_nearest(edge, at)), from = vec2_sub(edge->from, at),
+         to = vec2_sub(edge->to, at);
+    if (vec2_dot(away, away) >= BUILDING_MARGIN * BUILDING_MARGIN) continue;
+    if (walker->screen_count < MAX_SCREENS)
       walker->screens[walker->screen_count++] =
           (Screen){{(float)from.x, (float)from.y}, {(float)to.x, (float)to.y}};
-    double distance = flat_length(away), depth = (radius - distance) / crowd->gait.wall_range;
+    double distance = vec2_length(away), depth = (radius - distance) / crowd->gait.wall_range;
     if (depth < -8 || distance == 0) continue;
     double push = crowd->gait.wall_repulsion * maths_exp(lesser_of(depth, 0)) / distance;
     walker->urge[0] += (float)(push * away.x);
@@ -39,7 +40,7 @@ static void feel_walls(const World *world, int floor, Flat at, Walker *walker) {
 static void sway(const World *world, double free_speed, Walker *walker) {
   const Model *model = world->model;
   const Agents *agents = &world->agents;
-  double held_up = 1 - 2 * flat_length(flat_of(motion_vector(agents->motion[walker->row]))) / free_speed;
+  double held_up = 1 - 2 * vec2_length(vec2_of(motion_vector(agents->motion[walker->row]))) / free_speed;
   if (!(held_up > 0)) return;
   uint64_t id = agents->table.id[walker->row],
            steps = (uint64_t)ceil(lesser_of(sway_seconds / model->dt, MAX_STEPS));
@@ -49,44 +50,45 @@ static void sway(const World *world, double free_speed, Walker *walker) {
     walker->urge[axis] += (float)(crowd_settings(model)->gait.noise * held_up * random_kick(bits.v[axis]));
 }
 
-static double stairs_share(const Model *model, int floor, Flat at, Footing footing) {
+static double stairs_share(const Model *model, int floor, Vec2 at, WalkerStep walker_step) {
   const Stairs *stairs = building_stairs_at(&model->building, floor, at);
   if (!stairs) return 1;
-  bool climbs = flat_dot(flat_of(vec_sub(stairs->high, stairs->low)),
-                         (Flat){footing.direction[0], footing.direction[1]}) > 0;
+  bool climbs = vec2_dot(vec2_of(vec_sub(stairs->high, stairs->low)),
+                         (Vec2){walker_step.direction[0], walker_step.direction[1]}) > 0;
   return climbs ? crowd_settings(model)->gait.upstairs : crowd_settings(model)->gait.downstairs;
 }
 
-static void walk(const World *world, Row row, const Row *others, size_t count, Motion *shift) {
+static void walk(const World *world, Row row, const Row *others, size_t count, Vec4f *shift) {
   const CrowdSettings *crowd = crowd_settings(world->model);
   const Agents *agents = &world->agents;
   double free_speed = ((const double *)agents->variable[crowd->walk_fields + WALK_SPEED])[row],
          time_gap = ((const double *)agents->variable[crowd->walk_fields + WALK_TIME_GAP])[row];
-  Vec point = box_point(world->box, agents->place[row]);
+  Vec point = box_point(world->box, agents->position[row]);
   int floor = building_floor_at(&world->model->building, point.z);
-  double eagerness =
-      flat_length((Flat){walker_columns(agents)->wish[row].at[0], walker_columns(agents)->wish[row].at[1]});
+  double eagerness = vec2_length((Vec2){walker_columns(agents)->desired_velocity[row].at[0],
+                                        walker_columns(agents)->desired_velocity[row].at[1]});
   Walker walker = {.row = row,
                    .squeeze = fminf((walker_columns(agents)->course[row].stalled - patience) * squeeze_rate,
                                     most_squeeze)};
-  feel_walls(world, floor, flat_of(point), &walker);
+  feel_walls(world, floor, vec2_of(point), &walker);
   if (eagerness > 0)
     sway(world, free_speed * eagerness, &walker);
   else
     walker.urge[0] = walker.urge[1] = 0;
-  Footing footing = KERNEL_CALL(walking_footing, agents, &crowd->gait, &walker, others, count);
-  if (eagerness == 0) eagerness = lesser_of(footing.pressure - steadfastness, yielding);
-  free_speed = lesser_of(free_speed, MOST_WALKING_SPEED) * eagerness *
-               stairs_share(world->model, floor, flat_of(point), footing);
+  WalkerStep walker_step = KERNEL_CALL(walking_choose_step, agents, &crowd->gait, &walker, others, count);
+  if (eagerness == 0) eagerness = lesser_of(walker_step.pressure - steadfastness, yielding);
+  free_speed = lesser_of(free_speed, MAX_WALKING_SPEED) * eagerness *
+               stairs_share(world->model, floor, vec2_of(point), walker_step);
   // With a time gap under two steps, two walkers could each take the whole gap between them.
-  double speed = lesser_of(free_speed, footing.gap / greater_of(time_gap, 2 * world->model->dt));
+  double speed = lesser_of(free_speed, walker_step.gap / greater_of(time_gap, 2 * world->model->dt));
   for (int axis = 0; speed > 0 && axis < 2; axis++)
-    shift->at[axis] += (float)(speed * world->model->dt) * footing.direction[axis];
+    shift->at[axis] += (float)(speed * world->model->dt) * walker_step.direction[axis];
 }
 
-static void keep_pace(const World *world, Row row, Motion *shift) {
-  Wish wish = walker_columns(&world->agents)->wish[row];
-  for (int axis = 0; axis < 2; axis++) shift->at[axis] += wish.pace * (float)world->model->dt * wish.at[axis];
+static void keep_pace(const World *world, Row row, Vec4f *shift) {
+  DesiredVelocity desired_velocity = walker_columns(&world->agents)->desired_velocity[row];
+  for (int axis = 0; axis < 2; axis++)
+    shift->at[axis] += desired_velocity.pace * (float)world->model->dt * desired_velocity.at[axis];
 }
 
 // To a group that walks as one, any such group is as wide as its leader. Returns how many others are left.
@@ -101,28 +103,29 @@ static size_t drop_carried(const Agents *agents, Row row, Row *others, size_t co
   return kept;
 }
 
-void walking_step(const World *world, Neighbours *neighbours, Loads *loads) {
+void walking_step(const World *world, Neighbours *neighbours, Forces *forces) {
   const CrowdSettings *crowd = crowd_settings(world->model);
   const Agents *agents = &world->agents;
   RowList found = {0};
   for (Row next = 0; next < agents->table.owned;) {
-    Row rows[BATCH + MOST_LANES] = {0};
+    Row rows[BATCH + MAX_LANES] = {0};
     size_t count = 0, ends[BATCH];
     for (; count < BATCH && next < agents->table.owned; next++) {
       if (!types_hold(crowd->walkers, agents->type[next])) continue;
       if (agents_carried(agents, next))
-        keep_pace(world, next, &loads->shift.items[next]);
+        keep_pace(world, next, &forces->shift.items[next]);
       else
         rows[count++] = next;
     }
     if (count == 0) break;
     found.count = 0;
     neighbours_find(neighbours, crowd->walk_search, rows, count, &found, ends);
-    LIST_RESERVE(found, found.count + MOST_LANES);
-    memset(found.items + found.count, 0, MOST_LANES * sizeof(Row));
+    LIST_RESERVE(found, found.count + MAX_LANES);
+    memset(found.items + found.count, 0, MAX_LANES * sizeof(Row));
     for (size_t i = 0, first = 0; i < count; first = ends[i++])
       walk(world, rows[i], found.items + first,
-           drop_carried(agents, rows[i], found.items + first, ends[i] - first), &loads->shift.items[rows[i]]);
+           drop_carried(agents, rows[i], found.items + first, ends[i] - first),
+           &forces->shift.items[rows[i]]);
   }
   free(found.items);
 }

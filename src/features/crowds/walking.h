@@ -6,10 +6,10 @@
 #include "motion/forces.h"
 #include "world/searches.h"
 
-// Adds each walker's step to its loads. The world must be settled.
-void walking_step(const World *world, Neighbours *neighbours, Loads *loads);
+// Adds each walker's step to its loads. The world must be exchanged.
+void walking_step(const World *world, Neighbours *neighbours, Forces *forces);
 
-enum { MOST_SCREENS = 8 };
+enum { MAX_SCREENS = 8 };
 
 // A wall near a walker, from its place. Those behind one are not heeded.
 typedef struct {
@@ -21,14 +21,14 @@ typedef struct {
   float urge[2]; // what turns it, other than its wish and its neighbours
   float squeeze; // the share of its distance that it gives up to pass one who comes the other way
   int screen_count;
-  Screen screens[MOST_SCREENS];
+  Screen screens[MAX_SCREENS];
 } Walker;
 
 typedef struct {
   float direction[2], gap; // the gap is between bodies
   float pressure;          // the length of the sum that gave the direction
-} Footing;
+} WalkerStep;
 
 // `others` is padded with rows that exist.
-KERNEL_DECLARE(Footing, walking_footing, const Agents *agents, const Gait *gait, const Walker *walker,
+KERNEL_DECLARE(WalkerStep, walking_choose_step, const Agents *agents, const Gait *gait, const Walker *walker,
                const Row *others, size_t count);

@@ -9,7 +9,7 @@ static const FlowFile *flow_files_find(const Loader *loader, const Yaml *entry) 
   return NULL;
 }
 
-static const Node *ask_at_own_place(Loader *loader, Op op, int index) {
+static const Node *ask_at_own_position(Loader *loader, Op op, int index) {
   Value at = value_field(loader, FIELD_POSITION, NULL);
   return graph_add(&loader->model->graph, (Node){.op = op,
                                                  .index = index,
@@ -19,11 +19,12 @@ static const Node *ask_at_own_place(Loader *loader, Op op, int index) {
 }
 
 static const Node *flows_reach(Loader *loader, int region) {
-  return region == NO_INDEX ? node_constant(loader, 1) : ask_at_own_place(loader, OP_INSIDE, region);
+  return region == NO_INDEX ? node_constant(loader, 1) : ask_at_own_position(loader, OP_INSIDE, region);
 }
 
 static const Node *sample(Loader *loader, const FlowFile *flow) {
-  return ask_at_own_place(loader, OP_SAMPLE, (int)(flow - fluid_settings(loader->model)->flow_files.items));
+  return ask_at_own_position(loader, OP_SAMPLE,
+                             (int)(flow - fluid_settings(loader->model)->flow_files.items));
 }
 
 static Value flow_files_velocity(Loader *loader, const FlowFile *flow) {

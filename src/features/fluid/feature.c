@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 typedef struct {
-  Currents *currents;
+  VelocityFields *fields;
 } FluidState;
 
 static FluidState *fluid_state(const World *world) {
@@ -15,7 +15,7 @@ static FluidState *fluid_state(const World *world) {
 }
 
 static void sample(const World *world, int index, const Points *points, double *const out[4], Error *error) {
-  currents_sample(fluid_state(world)->currents, index, world->step, points, out, error);
+  velocity_fields_sample(fluid_state(world)->fields, index, world->step, points, out, error);
 }
 
 static bool is_steady(const Model *model, const Node *node) {
@@ -32,9 +32,9 @@ static void free_settings(Model *model) {
 }
 
 static bool check_inputs(const Model *model, const Comm *comm, Error *error) {
-  Currents *currents = currents_create(model);
-  bool are_sound = currents_check(currents, comm, error);
-  currents_free(currents);
+  VelocityFields *fields = velocity_fields_create(model);
+  bool are_sound = velocity_fields_check(fields, comm, error);
+  velocity_fields_free(fields);
   return are_sound;
 }
 
@@ -44,16 +44,16 @@ static bool is_used(const Model *model) {
 }
 
 static void create(Core *core) {
-  fluid_state(core->world)->currents = currents_create(core->world->model);
+  fluid_state(core->world)->fields = velocity_fields_create(core->world->model);
 }
 
 static void prepare(Core *core) {
   if (!core->world->is_recalled)
-    currents_check(fluid_state(core->world)->currents, core->world->comm, core->error);
+    velocity_fields_check(fluid_state(core->world)->fields, core->world->comm, core->error);
 }
 
 static void free_state(World *world) {
-  currents_free(fluid_state(world)->currents);
+  velocity_fields_free(fluid_state(world)->fields);
 }
 
 static void print_flow_file(const Model *model, const FlowFile *file) {

@@ -1,3 +1,4 @@
+// Reads and checks patches of the frames of a flow's files.
 #include "features/fluid/frame_reader.h"
 
 #include "base/memory.h"

@@ -1,21 +1,22 @@
+// Fills a tile of a flow's velocities, and samples it.
 #include "features/fluid/tile.h"
 
 #include "base/memory.h"
 
 #include <string.h>
 
-enum { MOST_NODES = TILE_SPANS + 3, CORNERS = 8 };
+enum { MAX_TILE_NODES = TILE_SPANS + 3, CORNERS = 8 };
 
 // Nodes that follow one another both in the file and in a tile.
 typedef struct {
   uint64_t first, count;
   ptrdiff_t in_tile;
-} Run;
+} NodeRun;
 
 // A tile's nodes along one axis.
 typedef struct {
   ptrdiff_t nodes;
-  Run runs[MOST_NODES];
+  NodeRun runs[MAX_TILE_NODES];
   size_t run_count;
   bool lacks_first, lacks_last; // that node is beyond the grid
 } Side;
@@ -29,19 +30,20 @@ static Side plan_side(const FlowFile *flow, int axis, uint32_t span) {
   int64_t nodes = (int64_t)flow_grid_count(&flow->grid, axis), first = span - span % TILE_SPANS,
           spans = tile_spans_in_grid(flow, axis) - first;
   if (nodes < 2) return (Side){.nodes = 1, .runs = {{.count = 1}}, .run_count = 1};
-  Side side = {.nodes = spans < TILE_SPANS ? spans + 3 : MOST_NODES};
+  Side side = {.nodes = spans < TILE_SPANS ? spans + 3 : MAX_TILE_NODES};
   for (ptrdiff_t i = 0; i < side.nodes; i++) {
     int64_t node = flow->wraps[axis] ? (first - 1 + i + nodes) % nodes : first - 1 + i;
     side.lacks_first |= node < 0;
     side.lacks_last |= node >= nodes;
     if (node < 0 || node >= nodes) continue;
-    if (side.run_count == 0 || node == 0) side.runs[side.run_count++] = (Run){(uint64_t)node, 0, i};
+    if (side.run_count == 0 || node == 0) side.runs[side.run_count++] = (NodeRun){(uint64_t)node, 0, i};
     side.runs[side.run_count - 1].count++;
   }
   return side;
 }
 
-static bool read_runs(Tile *tile, FlowSource *source, size_t frame, Run x, Run y, Run z, Error *error) {
+static bool read_runs(Tile *tile, FlowSource *source, size_t frame, NodeRun x, NodeRun y, NodeRun z,
+                      Error *error) {
   float *velocities = flow_source_read(
       source, frame, (GridPatch){{x.first, y.first, z.first}, {x.count, y.count, z.count}}, error);
   if (!velocities) return false;
@@ -134,7 +136,7 @@ static inline Corners corners_of(const Tile *tile, const Spot *spot, double weig
   return corners;
 }
 
-void tile_add_velocity(const Tile *tile, const Spot *spot, double weight, Motion *motion) {
+void tile_add_velocity(const Tile *tile, const Spot *spot, double weight, FlowSample *motion) {
   Corners corners = corners_of(tile, spot, weight);
   for (int part = 0; part < 3; part++) {
     double sum = 0;
@@ -145,7 +147,7 @@ void tile_add_velocity(const Tile *tile, const Spot *spot, double weight, Motion
 
 // Central differences at the nodes, interpolated. Unlike the gradient of the interpolated velocity, this is
 // continuous, and exact for a parabola.
-void tile_add_gradient(const Tile *tile, const Spot *spot, double weight, Motion *motion) {
+void tile_add_gradient(const Tile *tile, const Spot *spot, double weight, FlowSample *motion) {
   Corners corners = corners_of(tile, spot, weight / 2);
   for (int axis = 0; axis < 3; axis++)
     for (int part = 0; part < 3; part++) {

@@ -22,12 +22,12 @@ typedef struct {
 typedef struct {
   double velocity[3];
   double gradient[3][3]; // by axis, then by component
-} Motion;
+} FlowSample;
 
 uint32_t tile_spans_in_grid(const FlowFile *flow, int axis);
 // The one that holds the spot. Release with free(). NULL on bad input.
 Tile *tile_read(FlowSource *source, size_t frame, const Spot *spot, Error *error);
 void tile_prefetch(const Tile *tile, const Spot *spot);
 // These add `weight` times what is interpolated at a spot in the tile.
-void tile_add_velocity(const Tile *tile, const Spot *spot, double weight, Motion *motion);
-void tile_add_gradient(const Tile *tile, const Spot *spot, double weight, Motion *motion);
+void tile_add_velocity(const Tile *tile, const Spot *spot, double weight, FlowSample *motion);
+void tile_add_gradient(const Tile *tile, const Spot *spot, double weight, FlowSample *motion);

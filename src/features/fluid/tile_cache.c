@@ -1,3 +1,4 @@
+// Keeps the tiles of a flow that were used lately.
 #include "features/fluid/tile_cache.h"
 
 // Below this nothing is dropped, so that the frames of a small flow are read only once.

@@ -6,17 +6,17 @@
 #include "features/fluid/settings.h"
 #include "geometry/points.h"
 
-typedef struct Currents Currents;
+typedef struct VelocityFields VelocityFields;
 
 // NULL if the model imports no flow. Borrows the model, and reads nothing yet.
-Currents *currents_create(const Model *model);
+VelocityFields *velocity_fields_create(const Model *model);
 // Collective. Reads every velocity once, each rank its share. Accepts NULL.
-bool currents_check(Currents *currents, const Comm *comm, Error *error);
+bool velocity_fields_check(VelocityFields *fields, const Comm *comm, Error *error);
 // Accepts NULL.
-void currents_free(Currents *currents);
+void velocity_fields_free(VelocityFields *fields);
 
 // Not collective. The velocity and the shear rate of flow `index`, in model units; any of `out` may be NULL.
 // A point beyond the grid gets those of the grid's edge. After a failure the results are 0, and every call
 // reports it, unless its `error` is NULL.
-void currents_sample(Currents *currents, int index, uint32_t step, const Points *points,
-                     double *const out[CURRENT_PARTS], Error *error);
+void velocity_fields_sample(VelocityFields *fields, int index, uint32_t step, const Points *points,
+                            double *const out[CURRENT_PARTS], Error *error);

@@ -5,5 +5,5 @@
 #include "world/world.h"
 
 // Collective, before the rows change. Releases come first. A bond is made if both agents have room for it
-// after those that drew lower lots.
+// after those that drew lower priorities.
 void bonding_carry_out(World *world, const Requests *requests);

@@ -1,3 +1,4 @@
+// Lists the bonds that pull on this rank's agents, and breaks those that are overloaded.
 #include "features/links/bonds.h"
 
 #include <string.h>
@@ -52,12 +53,12 @@ void bonds_detach(World *world, size_t kind, Row row, uint64_t partner) {
   bonds_in(world)->listed_at = 0;
 }
 
-static void store_anchor(World *world, size_t kind, Row row, const Place *anchor) {
-  bond_columns(&world->agents)->anchor[kind][row] = anchor ? *anchor : (Place){0};
+static void store_anchor(World *world, size_t kind, Row row, const Position *anchor) {
+  bond_columns(&world->agents)->anchor[kind][row] = anchor ? *anchor : (Position){0};
   set_field(world, kind, BOND_ANCHORED, row, anchor != NULL);
 }
 
-void bonds_set_anchor(World *world, size_t kind, Row row, const Place *anchor) {
+void bonds_set_anchor(World *world, size_t kind, Row row, const Position *anchor) {
   store_anchor(world, kind, row, anchor);
   if (anchor)
     LIST_PUSH(world->springs.list, (Spring){row, ROW_NONE, (uint32_t)kind, {0}});
@@ -69,7 +70,7 @@ void bonds_forget(Agents *agents, const Model *model, Row row) {
   for (size_t kind = 0; kind < link_settings(model)->bond_kind_count; kind++) {
     const BondKind *about = &link_settings(model)->bond_kinds[kind];
     memset(bonds_of(agents, model, kind, row), 0, about->most * sizeof(uint64_t));
-    bond_columns(agents)->anchor[kind][row] = (Place){0};
+    bond_columns(agents)->anchor[kind][row] = (Position){0};
     for (int field = 0; field < BOND_FIELDS; field++)
       agents_set(agents, model, about->first_field + field, row, vec(0, 0, 0));
   }
@@ -142,7 +143,7 @@ void bonds_review(World *world) {
   if (world->is_recalled) return;
   if (bonds->listed_at != world->rebuilds) list_springs(world);
   Spring *springs = world->springs.list.items;
-  for (size_t i = 0; world->rota.held > 0 && i < world->springs.list.count; i++)
+  for (size_t i = 0; world->active.held > 0 && i < world->springs.list.count; i++)
     if (world->agents.held[springs[i].row] == HELD_MOVING) world_catch_up(world, springs[i].row);
   size_t kept = 0;
   for (size_t i = 0; i < world->springs.list.count; i++)
@@ -160,7 +161,7 @@ static bool joins(const World *world, size_t kind, Row row, uint64_t partner) {
   return bonds_include(&world->agents, world->model, kind, row, partner);
 }
 
-static const Place *anchor_of_kind(const World *world, size_t kind, Row row) {
+static const Position *anchor_of_kind(const World *world, size_t kind, Row row) {
   const Agents *agents = &world->agents;
   return bonds_anchored(agents, world->model, kind, row) ? &bond_columns(agents)->anchor[kind][row] : NULL;
 }

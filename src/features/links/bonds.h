@@ -6,11 +6,11 @@
 #include "world/world.h"
 
 typedef struct {
-  uint64_t *partners[MOST_BOND_KINDS]; // see bonds_of()
-  Place *anchor[MOST_BOND_KINDS];
+  uint64_t *partners[MAX_BOND_KINDS]; // see bonds_of()
+  Position *anchor[MAX_BOND_KINDS];
 } BondColumns;
 
-// All zeros is none. It holds while the world is settled.
+// All zeros is none. It holds while the world is exchanged.
 typedef struct {
   Map row_of;         // of the ghosts, and of the owned agents that have bonds
   uint64_t listed_at; // the world's count of rebuilds, when its springs were listed; or 0 if they are stale
@@ -25,8 +25,8 @@ static inline Bonds *bonds_in(const World *world) {
 
 extern const SpringOps BONDS_AS_SPRINGS;
 
-// Collective, as the last part of settling. Breaks the bonds that are stretched too far or have lost an end,
-// and finds the forces of the rest.
+// Collective, as the last part of an exchange. Breaks the bonds that are stretched too far or have lost an
+// end, and finds the forces of the rest.
 void bonds_review(World *world);
 // An agent's partners of one kind, in rising order. Zeros follow the last.
 static inline uint64_t *bonds_of(const Agents *agents, const Model *model, size_t kind, Row row) {
@@ -43,6 +43,6 @@ static inline bool bonds_anchored(const Agents *agents, const Model *model, size
 void bonds_attach(World *world, size_t kind, Row row, Row partner);
 void bonds_detach(World *world, size_t kind, Row row, uint64_t partner);
 // NULL releases the anchor.
-void bonds_set_anchor(World *world, size_t kind, Row row, const Place *anchor);
+void bonds_set_anchor(World *world, size_t kind, Row row, const Position *anchor);
 // For a new agent whose fields are copies of another's.
 void bonds_forget(Agents *agents, const Model *model, Row row);

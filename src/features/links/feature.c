@@ -49,7 +49,7 @@ static void free_state(World *world) {
 }
 
 // Each bond once, from its lower id.
-static void add_tables(Sheets *sheets, const Snapshot *snapshot) {
+static void add_tables(OutputTables *output_tables, const Snapshot *snapshot) {
   const Model *model = snapshot->model;
   const Agents *agents = &snapshot->world->agents;
   if (!extract_takes(snapshot->extract, "bonds", snapshot->extract->takes_space)) return;
@@ -66,10 +66,13 @@ static void add_tables(Sheets *sheets, const Snapshot *snapshot) {
         LIST_PUSH(seconds, partners[slot]);
       }
     }
-    Sheet *sheet =
-        sheets_add(sheets, arena_adopt(&sheets->arena, memory_printf("bonds/%s", kind->name)), firsts.count);
-    sheet_add_array(sheet, "first", HDF5_U64, 0, arena_adopt(&sheets->arena, firsts.items));
-    sheet_add_array(sheet, "second", HDF5_U64, 0, arena_adopt(&sheets->arena, seconds.items));
+    OutputTable *output_table = output_tables_add(
+        output_tables, arena_adopt(&output_tables->arena, memory_printf("bonds/%s", kind->name)),
+        firsts.count);
+    output_table_add_array(output_table, "first", HDF5_U64, 0,
+                           arena_adopt(&output_tables->arena, firsts.items));
+    output_table_add_array(output_table, "second", HDF5_U64, 0,
+                           arena_adopt(&output_tables->arena, seconds.items));
   }
   free(rows.items);
 }

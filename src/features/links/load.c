@@ -21,8 +21,8 @@ static void read_kind(Loader *loader, const Yaml *yaml, BondKind *kind) {
                      .law.strength = loader_number(loader, strength, POSITIVE, 0),
                      .law.length = loader_number(loader, yaml_get(yaml, "length"), NOT_NEGATIVE, -1),
                      .most = loader_whole(loader, most, 1, model->box.dimensions == 3 ? 12 : 6)};
-  if (most && kind->most > MOST_BONDS)
-    loader_fail(loader, most->origin, "an agent can have at most %d bonds of a kind", MOST_BONDS);
+  if (most && kind->most > MAX_BONDS)
+    loader_fail(loader, most->origin, "an agent can have at most %d bonds of a kind", MAX_BONDS);
   double longest = fmax(kind->law.length, 0) + spring_give(&kind->law);
   for (int axis = 0; axis < model->box.dimensions; axis++)
     if (model->box.periodic[axis] && longest >= model->box.size.at[axis] / 2)
@@ -44,8 +44,8 @@ void bonds_load(Loader *loader, Yaml *root) {
     if (model_is_discrete(loader->model))
       loader_fail(loader, yaml->key_origin,
                   "bonds need a continuous space, since agents on sites feel no force");
-    if (i == MOST_BOND_KINDS)
-      loader_fail(loader, entry->key_origin, "more than %d kinds of bond", MOST_BOND_KINDS);
+    if (i == MAX_BOND_KINDS)
+      loader_fail(loader, entry->key_origin, "more than %d kinds of bond", MAX_BOND_KINDS);
     fields_check_prefix(loader, entry, "a bond");
     read_kind(loader, entry, &links->bond_kinds[i]);
     LIST_PUSH(loader->model->physics.springs, links->bond_kinds[i].law);

@@ -3,7 +3,7 @@
 
 #include "model/model.h"
 
-enum { MOST_BOND_KINDS = 8, MOST_BONDS = 64 };
+enum { MAX_BOND_KINDS = 8, MAX_BONDS = 64 };
 
 // The fields that holon keeps for a kind of bond, from its first.
 enum { BOND_COUNT, BOND_ANCHORED, BOND_BROKEN, BOND_FIELDS };
@@ -17,7 +17,7 @@ typedef struct {
 } BondKind;
 
 typedef struct {
-  BondKind bond_kinds[MOST_BOND_KINDS];
+  BondKind bond_kinds[MAX_BOND_KINDS];
   size_t bond_kind_count;
   bool agents_bond; // some rule joins two
 } LinkSettings;

@@ -17,7 +17,7 @@ static bool is_used(const Model *model) {
 
 static void add_columns(Agents *agents) {
   table_add_column(&agents->table, "inbox", COLUMN_U64,
-                   message_settings(agents->model)->inbox * sizeof(Letter), 0,
+                   message_settings(agents->model)->inbox * sizeof(Message), 0,
                    (void *)&message_columns(agents)->inbox);
 }
 

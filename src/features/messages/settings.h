@@ -32,10 +32,10 @@ typedef struct {
   uint32_t kind, step; // the kind is a message's index + 1, or 0 for an empty place
   uint64_t sender;
   Vec value;
-} Letter;
+} Message;
 
 typedef struct {
-  Letter *inbox; // as many for each row as an inbox holds, the most urgent first
+  Message *inbox; // as many for each row as an inbox holds, the most urgent first
 } MessageColumns;
 
 extern Feature messages_feature;

@@ -18,7 +18,7 @@ static bool is_used(const Model *model) {
 }
 
 static void order_queues(Core *core) {
-  queues_settle(core->world);
+  queues_update(core->world);
 }
 
 static void explain(const Model *model) {

@@ -1,3 +1,4 @@
+// What the loaders of drives, plans and tasks share.
 // A type's drives, goals and reactions become ordinary rules over hidden fields. Its tasks are numbered from
 // 1, from the least urgent plan up, so a plan may take over from any task with a lower number than its first.
 #pragma once

@@ -2,7 +2,7 @@
 #include "features/minds/mind.h"
 #include "loader/sections.h"
 
-enum { MOST_TASKS = 1000 };
+enum { MAX_TASKS = 1000 };
 
 void minds_declare(Loader *loader, const Yaml *yaml, unsigned type) {
   static const FieldPlan fields[] = {
@@ -116,16 +116,15 @@ typedef struct {
   Plan *plans;
   size_t count;
   int tasks;
-} Agenda;
+} PlanList;
 
-static void add_plan(const Mind *mind, Agenda *agenda, Plan plan, size_t index) {
+static void add_plan(const Mind *mind, PlanList *plan_list, Plan plan, size_t index) {
   if (plan.count == 0) return;
-  plan.first = agenda->tasks + 1;
+  plan.first = plan_list->tasks + 1;
   plan.spent = plan.repeats ? NO_INDEX : add_flag(mind, &plan, index);
-  if ((agenda->tasks += (int)plan.count) > MOST_TASKS)
-    loader_fail(mind->loader, plan.entry->origin, "a type's plans have more than %d tasks in all",
-                MOST_TASKS);
-  agenda->plans[agenda->count++] = plan;
+  if ((plan_list->tasks += (int)plan.count) > MAX_TASKS)
+    loader_fail(mind->loader, plan.entry->origin, "a type's plans have more than %d tasks in all", MAX_TASKS);
+  plan_list->plans[plan_list->count++] = plan;
   Arena *arena = &mind->loader->model->arena;
   const Yaml *when = yaml_get(plan.entry, "when");
   const char *title =
@@ -151,20 +150,21 @@ static void load_type(Loader *loader, const Yaml *root, unsigned type) {
        *reactions = loader_items(yaml_get(yaml, "reactions"), &reaction_count);
   if (drive_count + goal_count + reaction_count == 0) return;
   const Mind mind = {loader, type, {.self = UINT64_C(1) << type}, mind_settings(loader->model)->task_field};
-  Agenda agenda = {.plans = ARENA_NEW(&loader->scratch, Plan, drive_count + goal_count + reaction_count)};
+  PlanList plan_list = {.plans =
+                            ARENA_NEW(&loader->scratch, Plan, drive_count + goal_count + reaction_count)};
   for (size_t i = 0; i < drive_count; i++)
-    add_plan(&mind, &agenda, read_drive(&mind, shared, &drives->items[i]), i);
-  size_t driven = agenda.count;
+    add_plan(&mind, &plan_list, read_drive(&mind, shared, &drives->items[i]), i);
+  size_t driven = plan_list.count;
   for (size_t i = goal_count; i-- > 0;)
-    add_plan(&mind, &agenda, read_plan(&mind, shared, &goals[i], false), i);
-  int last_of_goals = agenda.tasks;
+    add_plan(&mind, &plan_list, read_plan(&mind, shared, &goals[i], false), i);
+  int last_of_goals = plan_list.tasks;
   for (size_t i = reaction_count; i-- > 0;)
-    add_plan(&mind, &agenda, read_plan(&mind, shared, &reactions[i], true), i);
-  drives_add_decision(&mind, yaml, agenda.plans, driven);
+    add_plan(&mind, &plan_list, read_plan(&mind, shared, &reactions[i], true), i);
+  drives_add_decision(&mind, yaml, plan_list.plans, driven);
   loader->process = model_process_including(loader->model, "plans");
-  for (size_t i = 0; i < agenda.count; i++) tasks_add_rules(&mind, &agenda.plans[i]);
+  for (size_t i = 0; i < plan_list.count; i++) tasks_add_rules(&mind, &plan_list.plans[i]);
   add_takeover(&mind, yaml, last_of_goals);
-  for (size_t i = driven; i < agenda.count; i++) add_trigger(&mind, &agenda.plans[i]);
+  for (size_t i = driven; i < plan_list.count; i++) add_trigger(&mind, &plan_list.plans[i]);
   if (loader->claims > 0)
     loader_fail(loader, yaml->key_origin, "claim() goes in a rule's 'when', and not in a plan");
 }

@@ -115,7 +115,7 @@ static Value read_destination(const Mind *mind, Yaml *yaml) {
   return (Value){.kind = VALUE_REGION, .region = region};
 }
 
-static Value point_on(const Mind *mind, const Object *object, Flat point) {
+static Value point_on(const Mind *mind, const Object *object, Vec2 point) {
   return value_fixed_vector(
       mind->loader, vec(point.x, point.y, mind->loader->model->building.floors.items[object->floor].height));
 }
@@ -124,12 +124,12 @@ static Value destination_of(const Mind *mind, const Task *task) {
   Loader *loader = mind->loader;
   if (task->kind == TASK_GO_TO) return read_destination(mind, task->what);
   const Object *object = &mind->loader->model->objects.items[task->object];
-  Value place = {.kind = VALUE_REGION, .region = object->region};
+  Value position = {.kind = VALUE_REGION, .region = object->region};
   if (task->kind == TASK_QUEUE && object->has_line)
-    place.region = regions_keep(
+    position.region = regions_keep(
         loader,
         region_sphere(loader->dimensions, value_as_vec(point_on(mind, object, object->tail)), joining_reach));
-  return place;
+  return position;
 }
 
 // A task's words are read once, though it is begun both from the task before and after a pause.
@@ -242,7 +242,7 @@ static void add_lining_up(const Mind *mind, const Task *task) {
                                   mind_number(mind, object->capacity + 1.0));
   const Node *share =
       node_binary(loader, OP_MULTIPLY, node_binary(loader, OP_MAX, ahead, mind_number(mind, 0)),
-                  mind_number(mind, queue_spacing / flat_distance(object->head, object->tail)));
+                  mind_number(mind, queue_spacing / vec2_distance(object->head, object->tail)));
   Value head = point_on(mind, object, object->head),
         line = value_combine(loader, OP_SUBTRACT, point_on(mind, object, object->tail), head);
   Rule *rule = rule_during(mind, task, true);

@@ -1,4 +1,4 @@
-// Profiles, time slices and generators. Each profile of each slice becomes a supply.
+// Profiles, time slices and generators. Each profile of each slice becomes a source.
 #include "base/random.h"
 #include "features/norms/norms.h"
 
@@ -6,7 +6,7 @@
 
 #define GENERATOR_KEYS "type", "in", "set", "rate", "slices"
 
-enum { MOST_SLICES = 10000 };
+enum { MAX_SLICES = 10000 };
 
 // Each agent of a source that has profiles draws its own on every rank.
 static const double most_drawn_in_a_step = 1e7;
@@ -53,7 +53,7 @@ static double read_share(Loader *loader, const Yaml *entry) {
 
 // A profile may say where its agents are put, as a source does, but cannot be a mix itself.
 static const char *const *profile_keys(Loader *loader) {
-  Texts keys = {0};
+  StringList keys = {0};
   for (const char *const *key = loader_keys(loader, KEYS("norm", "type", "set"), KEYS_OF_SOURCE); *key; key++)
     if (strcmp(*key, "profiles") != 0 && strcmp(*key, "norms") != 0) LIST_PUSH(keys, *key);
   LIST_PUSH(keys, NULL);
@@ -77,23 +77,23 @@ static const Norm *read_profile(Loader *loader, const Yaml *use, const Yaml **pr
 }
 
 // `use` is the profile's entry in a mix, and `swap` that of another whose norm it takes. Either may be NULL.
-static void add_profile(Loader *loader, Supply supply, SourceEntry entry, const Yaml *use, const Yaml *swap) {
+static void add_profile(Loader *loader, Source source, SourceEntry entry, const Yaml *use, const Yaml *swap) {
   const Yaml *profile = NULL, *lender = NULL;
   const Norm *norm = use ? read_profile(loader, use, &profile) : NULL;
   if (swap) norm = read_profile(loader, swap, &lender);
-  if (yaml_get(profile, "type")) supply.type = supplies_read_type(loader, yaml_get(profile, "type"));
-  if (supply.type == NO_INDEX)
-    loader_fail(loader, supply.origin,
+  if (yaml_get(profile, "type")) source.type = sources_read_type(loader, yaml_get(profile, "type"));
+  if (source.type == NO_INDEX)
+    loader_fail(loader, source.origin,
                 "the source does not say what it makes; give it 'add', or give it or its profiles a 'type'");
-  supply.profile = swap ? swap->key : use ? use->key : NULL;
+  source.profile = swap ? swap->key : use ? use->key : NULL;
   entry.maps[2] = entry.maps[1];
   entry.maps[1] = entry.maps[0];
   entry.maps[0] = profile;
-  Supply *added = supplies_add_placed(loader, supply, &entry);
-  if (norm) norms_draw(loader, norm, supplies_scope(loader->model, added, entry.starting), &added->settings);
-  supplies_set(loader, added, yaml_get(profile, "set"), entry.starting);
+  Source *added = sources_add_placed(loader, source, &entry);
+  if (norm) norms_draw(loader, norm, sources_scope(loader->model, added, entry.starting), &added->settings);
+  sources_set(loader, added, yaml_get(profile, "set"), entry.starting);
   for (size_t i = 0; i < LENGTH(entry.settings); i++)
-    supplies_set(loader, added, entry.settings[i], entry.starting);
+    sources_set(loader, added, entry.settings[i], entry.starting);
 }
 
 // The shares of a mix, end to end from 0 to 1. Without a mix, there is one entry of NULL.
@@ -124,31 +124,31 @@ static double within(const double bounds[2], double share) {
 }
 
 // `mix` is that of the profiles, or NULL.
-static void share_out(Loader *loader, Supply supply, SourceEntry entry, const Yaml *mix) {
+static void share_out(Loader *loader, Source source, SourceEntry entry, const Yaml *mix) {
   if (!mix && !source_entry_get(&entry, "norms")) {
-    add_profile(loader, supply, entry, NULL, NULL);
+    add_profile(loader, source, entry, NULL, NULL);
     return;
   }
   Mix profiles = weigh_mix(loader, mix), norms = weigh_mix(loader, source_entry_get(&entry, "norms"));
-  double count = supply.count;
+  double count = source.count;
   if (!entry.starting && count > most_drawn_in_a_step)
-    loader_fail(loader, supply.origin, "a source with profiles makes at most %g agents in a step",
+    loader_fail(loader, source.origin, "a source with profiles makes at most %g agents in a step",
                 most_drawn_in_a_step);
-  supply.mix_purpose = PURPOSE_MODEL + loader->purposes++;
+  source.mix_purpose = PURPOSE_MODEL + loader->purposes++;
   for (size_t i = 0; i < profiles.count; i++)
     for (size_t k = 0; k < norms.count; k++) {
-      supply.share_from = within(profiles.bounds + i, norms.bounds[k]);
-      supply.share_until = within(profiles.bounds + i, norms.bounds[k + 1]);
-      if (entry.starting) supply.count = round(count * supply.share_until) - round(count * supply.share_from);
-      add_profile(loader, supply, entry, profiles.entries ? &profiles.entries[i] : NULL,
+      source.share_from = within(profiles.bounds + i, norms.bounds[k]);
+      source.share_until = within(profiles.bounds + i, norms.bounds[k + 1]);
+      if (entry.starting) source.count = round(count * source.share_until) - round(count * source.share_from);
+      add_profile(loader, source, entry, profiles.entries ? &profiles.entries[i] : NULL,
                   norms.entries ? &norms.entries[k] : NULL);
     }
 }
 
-bool generators_divide(Loader *loader, Supply supply, SourceEntry entry) {
+bool generators_divide(Loader *loader, Source source, SourceEntry entry) {
   const Yaml *mix = source_entry_get(&entry, "profiles");
   if (!mix && !source_entry_get(&entry, "norms")) return false;
-  share_out(loader, supply, entry, mix);
+  share_out(loader, source, entry, mix);
   return true;
 }
 
@@ -169,8 +169,8 @@ static void read_times(Loader *loader, const Yaml *slice, double times[2]) {
 }
 
 static void check_slices(Loader *loader, const Yaml *slices, size_t count) {
-  if (count > MOST_SLICES)
-    loader_fail(loader, slices->origin, "there are more than %d slices; join some", MOST_SLICES);
+  if (count > MAX_SLICES)
+    loader_fail(loader, slices->origin, "there are more than %d slices; join some", MAX_SLICES);
   double(*times)[2] = arena_allocate(&loader->scratch, count, sizeof *times);
   for (size_t i = 0; i < count; i++) {
     loader_check_keys(loader, &slices[i], "a slice", KEYS("between", "rate", "profiles"));
@@ -190,24 +190,24 @@ static Yaml *setting_of(const Yaml *entry, const Yaml *generator, const Yaml *sl
   return yaml_get(slice, key) ? yaml_get(slice, key) : either(entry, generator, key);
 }
 
-static Supply timed(Loader *loader, Supply supply, const Yaml *slice, const Yaml *rate) {
+static Source timed(Loader *loader, Source source, const Yaml *slice, const Yaml *rate) {
   if (!rate)
-    loader_fail(loader, slice ? slice->origin : supply.origin,
+    loader_fail(loader, slice ? slice->origin : source.origin,
                 "a source needs 'add', or a 'rate' in agents for a unit of time; add one");
   double times[2];
   read_times(loader, slice, times);
-  supply.schedule = (Schedule){steps_by(loader->model, times[0]) + 1, steps_by(loader->model, times[1]), 1};
-  supply.count = loader_number(loader, rate, NOT_NEGATIVE, 0) * loader->model->dt;
-  if (supply.count > most_drawn_in_a_step)
-    loader_fail(loader, rate->origin, "the rate makes %g agents in a step, and the limit is %g", supply.count,
+  source.schedule = (Schedule){steps_by(loader->model, times[0]) + 1, steps_by(loader->model, times[1]), 1};
+  source.count = loader_number(loader, rate, NOT_NEGATIVE, 0) * loader->model->dt;
+  if (source.count > most_drawn_in_a_step)
+    loader_fail(loader, rate->origin, "the rate makes %g agents in a step, and the limit is %g", source.count,
                 most_drawn_in_a_step);
-  return supply;
+  return source;
 }
 
 // The part of an agent that is due from the slices before this one.
-static double carried_into(const Supply *slices, size_t count, const Supply *slice) {
+static double carried_into(const Source *slices, size_t count, const Source *slice) {
   double due = 0;
-  for (const Supply *other = slices; other < slices + count; other++)
+  for (const Source *other = slices; other < slices + count; other++)
     if (other->schedule.from < slice->schedule.from)
       due += other->count * (other->schedule.until + 1 - other->schedule.from);
   return due - floor(due + 1e-9);
@@ -219,21 +219,21 @@ static void add_source(Loader *loader, const Yaml *entry) {
   if (!loader_enabled(loader, entry)) return;
   const Yaml *name = yaml_get(entry, "generator"), *generator = name ? require_generator(loader, name) : NULL;
   Yaml *in = either(entry, generator, "in");
-  Supply supply = {.origin = entry->origin,
-                   .type = supplies_read_type(loader, either(entry, generator, "type")),
+  Source source = {.origin = entry->origin,
+                   .type = sources_read_type(loader, either(entry, generator, "type")),
                    .region = in ? regions_read(loader, in) : NO_INDEX};
   size_t given = 0;
   const Yaml *slices = loader_items(either(entry, generator, "slices"), &given);
   check_slices(loader, slices, given);
   size_t count = given ? given : 1;
-  Supply *supplies = ARENA_NEW(&loader->scratch, Supply, count);
+  Source *sources = ARENA_NEW(&loader->scratch, Source, count);
   for (size_t i = 0; i < count; i++) {
     const Yaml *slice = given ? &slices[i] : NULL;
-    supplies[i] = timed(loader, supply, slice, setting_of(entry, generator, slice, "rate"));
+    sources[i] = timed(loader, source, slice, setting_of(entry, generator, slice, "rate"));
   }
   for (size_t i = 0; i < count; i++) {
-    supplies[i].carried = carried_into(supplies, count, &supplies[i]);
-    share_out(loader, supplies[i],
+    sources[i].carried = carried_into(sources, count, &sources[i]);
+    share_out(loader, sources[i],
               (SourceEntry){{entry, generator}, {yaml_get(generator, "set"), yaml_get(entry, "set")}, false},
               setting_of(entry, generator, given ? &slices[i] : NULL, "profiles"));
   }

@@ -1,14 +1,15 @@
+// Reads the files of norms, profiles and generators that a model includes.
 #include "features/norms/norms.h"
 
 #include <string.h>
 
-enum { MOST_INCLUDED_ENTRIES = 10000 };
+enum { MAX_INCLUDED_ENTRIES = 10000 };
 
 static void gather(Loader *loader, Yaml *all, const Yaml *more) {
   if (!more) return;
   loader_expect_map(loader, more, arena_adopt(&loader->scratch, memory_printf("'%s'", more->key)));
-  if (all->count + more->count > MOST_INCLUDED_ENTRIES)
-    loader_fail(loader, more->key_origin, "there are more than %d %s; join some", MOST_INCLUDED_ENTRIES,
+  if (all->count + more->count > MAX_INCLUDED_ENTRIES)
+    loader_fail(loader, more->key_origin, "there are more than %d %s; join some", MAX_INCLUDED_ENTRIES,
                 more->key);
   Yaml *items = ARENA_NEW(&loader->model->arena, Yaml, all->count + more->count);
   for (size_t i = 0; i < all->count; i++) items[i] = all->items[i];

@@ -1,8 +1,9 @@
+// Reads a model's norms and their parameters.
 #include "features/norms/norms.h"
 
 #include <string.h>
 
-enum { MOST_NORMS = 1000, MOST_NORM_PARAMETERS = 64, LONGEST_NORM_CHAIN = 32 };
+enum { MAX_NORMS = 1000, MAX_NORM_PARAMETERS = 64, LONGEST_NORM_CHAIN = 32 };
 
 const Norm *norms_find(const Loader *loader, const char *name) {
   const Yaml *entry = yaml_get(&norm_settings(loader->model)->norm_entries, name);
@@ -112,8 +113,8 @@ static void read_norm(Loader *loader, Norm *norm, int depth) {
   norm->violation_rate = loader_number(loader, yaml_get(yaml, "violation_rate"), FRACTION, 0);
   norm->largest_gap = loader_number(loader, yaml_get(yaml, "largest_gap"), FRACTION, 1);
   size_t own = parameters ? parameters->count : 0, inherited = reference ? reference->count : 0;
-  if (own > MOST_NORM_PARAMETERS)
-    loader_fail(loader, yaml->key_origin, "a norm has at most %d parameters", MOST_NORM_PARAMETERS);
+  if (own > MAX_NORM_PARAMETERS)
+    loader_fail(loader, yaml->key_origin, "a norm has at most %d parameters", MAX_NORM_PARAMETERS);
   norm->parameters = ARENA_NEW(&loader->scratch, const NormParameter *, own + inherited);
   for (size_t i = 0; i < own; i++)
     norm->parameters[norm->count++] = read_parameter(loader, &parameters->items[i], reference);
@@ -129,8 +130,8 @@ void norms_load(Loader *loader) {
   const Yaml *entries = &norm_settings(loader->model)->norm_entries;
   if (entries->count == 0) return;
   Origin origin = entries->items[0].key_origin;
-  if (entries->count > MOST_NORMS)
-    loader_fail(loader, origin, "there are more than %d norms; join some", MOST_NORMS);
+  if (entries->count > MAX_NORMS)
+    loader_fail(loader, origin, "there are more than %d norms; join some", MAX_NORMS);
   fields_check_prefix(loader, &(Yaml){.key = "norm", .key_origin = origin}, "the values of norms");
   norm_settings(loader->model)->field =
       fields_add_group(loader, "norm", fields, LENGTH(fields), model_all_types(loader->model), origin);

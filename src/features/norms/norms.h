@@ -1,4 +1,4 @@
-// Norms, profiles and generators, after Lacroix and Mathieu. They end as settings of supplies and as
+// Norms, profiles and generators, after Lacroix and Mathieu. They end as settings of sources and as
 // expressions, so the engine knows nothing of them.
 #pragma once
 
@@ -57,9 +57,9 @@ Value norms_read_term(Parser *parser, const Word *word);
 Value norms_read_follows(Parser *parser, const Word *word);
 
 // generators.c
-// As a Feature's divide_source() and read_source(). The first adds a supply for each profile of a mix, and
+// As a Feature's divide_source() and read_source(). The first adds a source for each profile of a mix, and
 // the second reads a source without `add`.
-bool generators_divide(Loader *loader, Supply supply, SourceEntry entry);
+bool generators_divide(Loader *loader, Source source, SourceEntry entry);
 bool generators_read_source(Loader *loader, const Yaml *entry);
 // Checks those that no source may use too.
 void generators_check(Loader *loader, Yaml *root);

@@ -1,3 +1,4 @@
+// Builds the quantile function of a truncated normal distribution.
 // The C library's error function differs among machines, so the two that are needed are worked out here.
 #include "features/norms/quantiles.h"
 

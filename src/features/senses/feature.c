@@ -51,7 +51,7 @@ static void free_state(World *world) {
 }
 
 // Every rank has the stimuli, and rank 0 gives them.
-static void add_tables(Sheets *sheets, const Snapshot *snapshot) {
+static void add_tables(OutputTables *output_tables, const Snapshot *snapshot) {
   const SenseSettings *settings = sense_settings(snapshot->model);
   const Stimuli *stimuli = &sense_state(snapshot->world)->stimuli;
   const Stimulus *live = stimuli->live.items;
@@ -59,11 +59,13 @@ static void add_tables(Sheets *sheets, const Snapshot *snapshot) {
       {"kind", HDF5_U32, 0, NULL, live, offsetof(Stimulus, kind)},
       {"step", HDF5_U32, 0, NULL, live, offsetof(Stimulus, step)},
       {"position", HDF5_F64, (size_t)snapshot->model->box.dimensions, NULL, live, offsetof(Stimulus, at)}};
-  Sheet *sheet = sheets_add(sheets, "stimuli", snapshot->world->comm->rank == 0 ? stimuli->live.count : 0);
-  for (size_t i = 0; i < LENGTH(columns); i++) sheets_add_member(sheets, columns[i], sizeof(Stimulus));
-  sheet->coded = "kind";
+  OutputTable *output_table =
+      output_tables_add(output_tables, "stimuli", snapshot->world->comm->rank == 0 ? stimuli->live.count : 0);
+  for (size_t i = 0; i < LENGTH(columns); i++)
+    output_tables_add_member(output_tables, columns[i], sizeof(Stimulus));
+  output_table->coded = "kind";
   for (size_t i = 0; i < settings->stimuli.count; i++)
-    LIST_PUSH(sheet->names, settings->stimuli.items[i].name);
+    LIST_PUSH(output_table->names, settings->stimuli.items[i].name);
 }
 
 static void explain(const Model *model) {

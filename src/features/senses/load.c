@@ -5,7 +5,7 @@
 #include "loader/sections.h"
 #include <string.h>
 
-enum { MOST_STIMULUS_KINDS = 16 };
+enum { MAX_STIMULUS_KINDS = 16 };
 
 static const double longest_stimulus = 1e6, most_smell = 1e5;
 // The explicit scheme stays smooth while a cell passes no more than this to each neighbour.
@@ -117,8 +117,8 @@ static void load_stimulus(Loader *loader, const Yaml *entry) {
 void stimuli_load(Loader *loader, Yaml *root) {
   const Yaml *stimuli = yaml_get(root, "stimuli");
   loader_expect_map(loader, stimuli, "'stimuli'");
-  if (stimuli && stimuli->count > MOST_STIMULUS_KINDS)
-    loader_fail(loader, stimuli->key_origin, "more than %d kinds of stimulus", MOST_STIMULUS_KINDS);
+  if (stimuli && stimuli->count > MAX_STIMULUS_KINDS)
+    loader_fail(loader, stimuli->key_origin, "more than %d kinds of stimulus", MAX_STIMULUS_KINDS);
   for (size_t i = 0; stimuli && i < stimuli->count; i++) load_stimulus(loader, &stimuli->items[i]);
 }
 

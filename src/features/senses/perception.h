@@ -3,5 +3,5 @@
 
 #include "features/senses/stimuli.h"
 
-// Call it once agents have moved and their smells are known, and before the world is settled.
+// Call it once agents have moved and their smells are known, and before the world is exchanged.
 void senses_perceive(World *world, const Stimuli *stimuli);

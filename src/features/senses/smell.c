@@ -1,6 +1,7 @@
+// Spreads smells over a sparse grid of tiles, and samples them.
 #include "features/senses/smell.h"
 
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 
 #include <string.h>
 
@@ -14,41 +15,41 @@ static const uint64_t most_amount = UINT64_C(1) << 60;
 // Cells are counted from one tile before the space, so that every cell has neighbours.
 typedef struct {
   uint32_t kind, floor, x, y;
-} Cell;
+} SmellCell;
 
-static uint64_t tile_of(Cell cell) {
+static uint64_t tile_of(SmellCell cell) {
   return (((uint64_t)(cell.kind + 1) << 8 | cell.floor) << COORDINATE_BITS | cell.y / TILE_SIDE)
              << COORDINATE_BITS |
          cell.x / TILE_SIDE;
 }
 
-static uint32_t index_of(Cell cell) {
+static uint32_t index_of(SmellCell cell) {
   return cell.y % TILE_SIDE * TILE_SIDE + cell.x % TILE_SIDE;
 }
 
-static Cell cell_in(uint64_t tile, uint32_t index) {
+static SmellCell cell_in(uint64_t tile, uint32_t index) {
   uint32_t mask = (1U << COORDINATE_BITS) - 1;
-  return (Cell){(uint32_t)(tile >> (2 * COORDINATE_BITS + 8)) - 1,
-                (uint32_t)(tile >> 2 * COORDINATE_BITS) & 255,
-                ((uint32_t)tile & mask) * TILE_SIDE + index % TILE_SIDE,
-                ((uint32_t)(tile >> COORDINATE_BITS) & mask) * TILE_SIDE + index / TILE_SIDE};
+  return (SmellCell){(uint32_t)(tile >> (2 * COORDINATE_BITS + 8)) - 1,
+                     (uint32_t)(tile >> 2 * COORDINATE_BITS) & 255,
+                     ((uint32_t)tile & mask) * TILE_SIDE + index % TILE_SIDE,
+                     ((uint32_t)(tile >> COORDINATE_BITS) & mask) * TILE_SIDE + index / TILE_SIDE};
 }
 
-static Flat centre_of(const World *world, Cell cell) {
-  return flat_add_scaled(flat_of(world->box->origin),
-                         (Flat){cell.x + 0.5 - TILE_SIDE, cell.y + 0.5 - TILE_SIDE},
+static Vec2 centre_of(const World *world, SmellCell cell) {
+  return vec2_add_scaled(vec2_of(world->box->origin),
+                         (Vec2){cell.x + 0.5 - TILE_SIDE, cell.y + 0.5 - TILE_SIDE},
                          sense_settings(world->model)->stimuli.items[cell.kind].cell);
 }
 
 static int home_of(const World *world, uint64_t tile) {
-  Cell middle = cell_in(tile, (TILE_CELLS + TILE_SIDE) / 2);
-  Flat at = centre_of(world, middle);
-  return territory_owner(
-      &world->territory,
-      box_place(world->box, vec(at.x, at.y, world->model->building.floors.items[middle.floor].height), 0));
+  SmellCell middle = cell_in(tile, (TILE_CELLS + TILE_SIDE) / 2);
+  Vec2 at = centre_of(world, middle);
+  return decomposition_owner(
+      &world->decomposition,
+      box_position(world->box, vec(at.x, at.y, world->model->building.floors.items[middle.floor].height), 0));
 }
 
-static bool air_passes(const World *world, uint32_t floor, Flat from, Flat to) {
+static bool air_passes(const World *world, uint32_t floor, Vec2 from, Vec2 to) {
   const Outline *outline = &world->model->building.floors.items[floor].outline;
   return outline_is_clear(outline, scene_solids(&world->scene), from, to, 0) &&
          outline_is_clear(outline, scene_solids(&world->scene), to, from, 0);
@@ -56,20 +57,20 @@ static bool air_passes(const World *world, uint32_t floor, Flat from, Flat to) {
 
 // The cell that a point is in or, if a wall hides its centre, one of the three next nearest. False if all are
 // hidden.
-static bool find_cell(const World *world, uint32_t kind, Vec point, Cell *cell) {
+static bool find_cell(const World *world, uint32_t kind, Vec point, SmellCell *cell) {
   double side = sense_settings(world->model)->stimuli.items[kind].cell;
   double x = (point.x - world->box->origin.x) / side + TILE_SIDE,
          y = (point.y - world->box->origin.y) / side + TILE_SIDE;
   uint32_t level = (uint32_t)building_floor_at(&world->model->building, point.z);
   for (int try = 0; try < 4; try++) {
-    *cell = (Cell){kind, level, (uint32_t)(try & 1 ? x + (x - floor(x) < 0.5 ? -1 : 1) : x),
-                   (uint32_t)(try & 2 ? y + (y - floor(y) < 0.5 ? -1 : 1) : y)};
-    if (air_passes(world, level, flat_of(point), centre_of(world, *cell))) return true;
+    *cell = (SmellCell){kind, level, (uint32_t)(try & 1 ? x + (x - floor(x) < 0.5 ? -1 : 1) : x),
+                        (uint32_t)(try & 2 ? y + (y - floor(y) < 0.5 ? -1 : 1) : y)};
+    if (air_passes(world, level, vec2_of(point), centre_of(world, *cell))) return true;
   }
   return false;
 }
 
-static Cell next_to(const World *world, Cell cell, int direction) {
+static SmellCell next_to(const World *world, SmellCell cell, int direction) {
   cell.x += (uint32_t)((direction == EAST) - (direction == WEST));
   cell.y += (uint32_t)((direction == NORTH) - (direction == SOUTH));
   const Stairs *stairs =
@@ -80,19 +81,19 @@ static Cell next_to(const World *world, Cell cell, int direction) {
   return cell;
 }
 
-static void find_vents(const World *world, uint64_t tile, Vents *vents) {
+static void find_open_faces(const World *world, uint64_t tile, OpenFaces *open_faces) {
   const Building *building = &world->model->building;
-  vents->layout = world->scene.layout;
+  open_faces->layout = world->scene.layout;
   for (uint32_t index = 0; index < TILE_CELLS; index++) {
-    Cell cell = cell_in(tile, index);
-    Flat at = centre_of(world, cell);
+    SmellCell cell = cell_in(tile, index);
+    Vec2 at = centre_of(world, cell);
     unsigned links = 0;
-    vents->links[index] = 0;
+    open_faces->links[index] = 0;
     if (!outline_contains(&building->floors.items[cell.floor].outline, at)) continue;
     for (int direction = EAST; direction <= SOUTH; direction++)
       links |= (unsigned)air_passes(world, cell.floor, at, centre_of(world, next_to(world, cell, direction)))
                << direction;
-    vents->links[index] =
+    open_faces->links[index] =
         (uint8_t)(links | (unsigned)(building_stairs_at(building, (int)cell.floor, at) != NULL)
                               << ALONG_STAIRS);
   }
@@ -101,10 +102,10 @@ static void find_vents(const World *world, uint64_t tile, Vents *vents) {
 // An amount on its way to a cell.
 typedef struct {
   uint64_t tile, index, amount;
-} Waft;
+} SmellFlux;
 
-static void post_waft(const World *world, Mail *wafts, Cell cell, uint64_t amount) {
-  mail_post(wafts, home_of(world, tile_of(cell)), &(Waft){tile_of(cell), index_of(cell), amount});
+static void send_flux(const World *world, SparseExchange *fluxes, SmellCell cell, uint64_t amount) {
+  sparse_send(fluxes, home_of(world, tile_of(cell)), &(SmellFlux){tile_of(cell), index_of(cell), amount});
 }
 
 static bool is_due(const World *world, uint32_t kind) {
@@ -113,14 +114,15 @@ static bool is_due(const World *world, uint32_t kind) {
 }
 
 // Returns whether any smell was there.
-static bool diffuse(Smells *smells, const World *world, Row row, Mail *wafts) {
+static bool diffuse(Smells *smells, const World *world, Row row, SparseExchange *fluxes) {
   uint64_t tile = smells->table.id[row], any = 0;
   const StimulusKind *kind = &sense_settings(world->model)->stimuli.items[cell_in(tile, 0).kind];
   double seconds = kind->smell_every * world->model->dt,
          share = kind->diffusion * seconds / (kind->cell * kind->cell),
          lost = 1 - maths_exp(-kind->fade * seconds);
-  if (smells->vents[row].layout != world->scene.layout) find_vents(world, tile, &smells->vents[row]);
-  Tile next = {0};
+  if (smells->open_faces[row].layout != world->scene.layout)
+    find_open_faces(world, tile, &smells->open_faces[row]);
+  SmellTile next = {0};
   for (uint32_t index = 0; index < TILE_CELLS; index++) {
     uint64_t amount = smells->tiles[row].amount[index];
     if (amount == 0) continue;
@@ -128,12 +130,12 @@ static bool diffuse(Smells *smells, const World *world, Row row, Mail *wafts) {
     uint64_t faded = (uint64_t)ceil((double)amount * lost);
     amount -= faded < amount ? faded : amount;
     uint64_t passed = (uint64_t)((double)amount * share * (1 - 0x1p-40));
-    for (unsigned links = passed ? smells->vents[row].links[index] : 0; links; links &= links - 1) {
-      Cell neighbour = next_to(world, cell_in(tile, index), __builtin_ctz(links));
+    for (unsigned links = passed ? smells->open_faces[row].links[index] : 0; links; links &= links - 1) {
+      SmellCell neighbour = next_to(world, cell_in(tile, index), __builtin_ctz(links));
       if (tile_of(neighbour) == tile)
         next.amount[index_of(neighbour)] += passed;
       else
-        post_waft(world, wafts, neighbour, passed);
+        send_flux(world, fluxes, neighbour, passed);
       amount -= passed;
     }
     next.amount[index] += amount;
@@ -143,114 +145,114 @@ static bool diffuse(Smells *smells, const World *world, Row row, Mail *wafts) {
 }
 
 // Each source gives what it has given off since the last update.
-static void emit(const World *world, const Stimuli *stimuli, Mail *wafts) {
+static void emit(const World *world, const Stimuli *stimuli, SparseExchange *fluxes) {
   double dt = world->model->dt;
   for (size_t i = 0; i < stimuli->live.count; i++) {
     const Stimulus *source = &stimuli->live.items[i];
     const StimulusKind *kind = &sense_settings(world->model)->stimuli.items[source->kind];
-    Cell cell;
+    SmellCell cell;
     if (!is_due(world, source->kind) || !find_cell(world, source->kind, source->at, &cell) ||
         home_of(world, tile_of(cell)) != world->comm->rank)
       continue;
     double age = (world->step - source->step + 1) * dt;
     double seconds = lesser_of(age, kind->lasts[SENSE_SMELL]) - greater_of(age - kind->smell_every * dt, 0);
     if (seconds > 0)
-      post_waft(world, wafts, cell, (uint64_t)(lesser_of(seconds, 1e3) * kind->rate / quantum));
+      send_flux(world, fluxes, cell, (uint64_t)(lesser_of(seconds, 1e3) * kind->rate / quantum));
   }
 }
 
 static void spread(Smells *smells, const World *world, const Stimuli *stimuli, Map *row_of) {
   Table *table = &smells->table;
-  Mail wafts = MAIL_OF(Waft);
-  Shipment leaving = {0};
+  SparseExchange fluxes = SPARSE_EXCHANGE_OF(SmellFlux);
+  SendList leaving = {0};
   for (Row row = 0; row < table->owned; row++) {
-    bool stays = !is_due(world, cell_in(table->id[row], 0).kind) || diffuse(smells, world, row, &wafts);
+    bool stays = !is_due(world, cell_in(table->id[row], 0).kind) || diffuse(smells, world, row, &fluxes);
     int home = stays ? home_of(world, table->id[row]) : RANK_NOWHERE;
-    if (home != world->comm->rank) shipment_add(&leaving, row, home);
+    if (home != world->comm->rank) send_list_add(&leaving, row, home);
   }
-  emit(world, stimuli, &wafts);
+  emit(world, stimuli, &fluxes);
   migrate_rows(table, &leaving, world->comm);
-  mail_deliver(&wafts, world->comm);
+  sparse_exchange(&fluxes, world->comm);
   map_index(row_of, table->id, table->owned);
-  for (size_t i = 0; i < mail_count(&wafts); i++) {
-    const Waft *waft = mail_record(&wafts, i);
-    Row row = map_add(row_of, waft->tile, table->owned);
+  for (size_t i = 0; i < sparse_count(&fluxes); i++) {
+    const SmellFlux *flux = sparse_record(&fluxes, i);
+    Row row = map_add(row_of, flux->tile, table->owned);
     if (row == table->owned) {
       table_append(table, 1);
-      table->id[row] = waft->tile;
+      table->id[row] = flux->tile;
     }
-    smells->tiles[row].amount[waft->index] += waft->amount;
+    smells->tiles[row].amount[flux->index] += flux->amount;
   }
-  mail_free(&wafts);
+  sparse_free(&fluxes);
 }
 
 typedef struct {
   uint64_t id;
-  Tile tile;
+  SmellTile tile;
 } TileCopy;
 
 typedef struct {
   Row row;
-  Cell cell;
-} Nose;
+  SmellCell cell;
+} SmellProbe;
 
-typedef LIST(Nose) Noses;
+typedef LIST(SmellProbe) SmellProbes;
 
 // Also asks for the tiles that they are in.
-static void find_noses(World *world, uint32_t kind, Noses *noses, Mail *wanted) {
+static void find_probes(World *world, uint32_t kind, SmellProbes *probes, SparseExchange *wanted) {
   const SenseSettings *settings = sense_settings(world->model);
   Agents *agents = &world->agents;
   Map asked = {0};
   memset(agents->variable[settings->stimuli.items[kind].fields + PERCEPT_SMELL], 0,
          agents->table.owned * sizeof(double));
   for (Row row = 0; row < agents->table.owned; row++) {
-    Nose nose = {.row = row};
+    SmellProbe probe = {.row = row};
     if (!settings->senses[agents->type[row]].has[SENSE_SMELL] ||
-        !find_cell(world, kind, box_point(world->box, agents->place[row]), &nose.cell))
+        !find_cell(world, kind, box_point(world->box, agents->position[row]), &probe.cell))
       continue;
-    LIST_PUSH(*noses, nose);
-    uint64_t tile = tile_of(nose.cell);
+    LIST_PUSH(*probes, probe);
+    uint64_t tile = tile_of(probe.cell);
     uint32_t known = (uint32_t)asked.count;
-    if (map_add(&asked, tile, known) == known) mail_post(wanted, home_of(world, tile), &tile);
+    if (map_add(&asked, tile, known) == known) sparse_send(wanted, home_of(world, tile), &tile);
   }
   map_free(&asked);
 }
 
 static void sniff(const Smells *smells, World *world, const Map *row_of) {
   const SenseSettings *settings = sense_settings(world->model);
-  Noses noses = {0};
-  Mail wanted = MAIL_OF(uint64_t), copies = MAIL_OF(TileCopy);
+  SmellProbes probes = {0};
+  SparseExchange wanted = SPARSE_EXCHANGE_OF(uint64_t), copies = SPARSE_EXCHANGE_OF(TileCopy);
   for (uint32_t kind = 0; kind < settings->stimuli.count; kind++)
-    if (is_due(world, kind)) find_noses(world, kind, &noses, &wanted);
-  mail_deliver(&wanted, world->comm);
-  for (size_t i = 0; i < mail_count(&wanted); i++) {
-    Row row = map_find(row_of, *(const uint64_t *)mail_record(&wanted, i));
+    if (is_due(world, kind)) find_probes(world, kind, &probes, &wanted);
+  sparse_exchange(&wanted, world->comm);
+  for (size_t i = 0; i < sparse_count(&wanted); i++) {
+    Row row = map_find(row_of, *(const uint64_t *)sparse_record(&wanted, i));
     if (row != MAP_ABSENT)
-      mail_post(&copies, wanted.ranks.items[i], &(TileCopy){smells->table.id[row], smells->tiles[row]});
+      sparse_send(&copies, wanted.ranks.items[i], &(TileCopy){smells->table.id[row], smells->tiles[row]});
   }
-  mail_deliver(&copies, world->comm);
+  sparse_exchange(&copies, world->comm);
   Map copy_of = {0};
-  for (uint32_t i = 0; i < mail_count(&copies); i++)
-    map_add(&copy_of, ((const TileCopy *)mail_record(&copies, i))->id, i);
-  for (size_t i = 0; i < noses.count; i++) {
-    Nose nose = noses.items[i];
-    const StimulusKind *kind = &settings->stimuli.items[nose.cell.kind];
-    uint32_t copy = map_find(&copy_of, tile_of(nose.cell));
+  for (uint32_t i = 0; i < sparse_count(&copies); i++)
+    map_add(&copy_of, ((const TileCopy *)sparse_record(&copies, i))->id, i);
+  for (size_t i = 0; i < probes.count; i++) {
+    SmellProbe probe = probes.items[i];
+    const StimulusKind *kind = &settings->stimuli.items[probe.cell.kind];
+    uint32_t copy = map_find(&copy_of, tile_of(probe.cell));
     if (copy != MAP_ABSENT)
-      ((double *)world->agents.variable[kind->fields + PERCEPT_SMELL])[nose.row] =
-          (double)((const TileCopy *)mail_record(&copies, copy))->tile.amount[index_of(nose.cell)] * quantum /
-          (kind->cell * kind->cell);
+      ((double *)world->agents.variable[kind->fields + PERCEPT_SMELL])[probe.row] =
+          (double)((const TileCopy *)sparse_record(&copies, copy))->tile.amount[index_of(probe.cell)] *
+          quantum / (kind->cell * kind->cell);
   }
   map_free(&copy_of);
-  mail_free(&wanted);
-  mail_free(&copies);
-  free(noses.items);
+  sparse_free(&wanted);
+  sparse_free(&copies);
+  free(probes.items);
 }
 
 void smells_init(Smells *smells) {
   table_init(&smells->table, "smells");
   TABLE_ADD(&smells->table, "amount", COLUMN_U64, 0, smells->tiles);
-  TABLE_ADD(&smells->table, "vents", COLUMN_U8, COLUMN_DERIVED, smells->vents);
+  TABLE_ADD(&smells->table, "vents", COLUMN_U8, COLUMN_DERIVED, smells->open_faces);
 }
 
 void smells_update(Smells *smells, World *world, const Stimuli *stimuli) {

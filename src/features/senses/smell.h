@@ -1,3 +1,4 @@
+// The field of smells.
 // Smells diffuse on a grid of cells that walls divide. The grid is kept in tiles, which exist only where
 // there is some smell, and belong to the rank that owns their middle. Amounts are whole numbers, so no order
 // changes them.
@@ -9,19 +10,19 @@ enum { TILE_SIDE = 16, TILE_CELLS = TILE_SIDE * TILE_SIDE };
 
 typedef struct {
   uint64_t amount[TILE_CELLS];
-} Tile;
+} SmellTile;
 
 // Where air passes from each cell, as bits, in one layout of the scene.
 typedef struct {
   uint64_t layout;
   uint8_t links[TILE_CELLS];
-} Vents;
+} OpenFaces;
 
 // Smells must not be moved.
 typedef struct {
   Table table; // a tile's id says its stimulus, floor and place
-  Tile *tiles;
-  Vents *vents;
+  SmellTile *tiles;
+  OpenFaces *open_faces;
 } Smells;
 
 void smells_init(Smells *smells);

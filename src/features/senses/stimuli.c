@@ -1,6 +1,7 @@
+// Keeps every rank's list of the stimuli that can still be sensed.
 #include "features/senses/stimuli.h"
 
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 
 #include <string.h>
 
@@ -21,13 +22,13 @@ void stimuli_free(Stimuli *stimuli) {
   free(stimuli->live.items);
 }
 
-// The mail is bound for rank 0.
-static void take_in(Stimuli *stimuli, Mail *mail, Comm *comm) {
-  mail_deliver(mail, comm);
-  mail_broadcast(mail, comm);
-  for (size_t i = 0; i < mail_count(mail); i++)
-    LIST_PUSH(stimuli->live, *(const Stimulus *)mail_record(mail, i));
-  mail_free(mail);
+// The records are bound for rank 0.
+static void take_in(Stimuli *stimuli, SparseExchange *exchange, Comm *comm) {
+  sparse_exchange(exchange, comm);
+  sparse_broadcast(exchange, comm);
+  for (size_t i = 0; i < sparse_count(exchange); i++)
+    LIST_PUSH(stimuli->live, *(const Stimulus *)sparse_record(exchange, i));
+  sparse_free(exchange);
 }
 
 static void store(Stimuli *stimuli, const Comm *comm) {
@@ -37,9 +38,9 @@ static void store(Stimuli *stimuli, const Comm *comm) {
 }
 
 void stimuli_start(Stimuli *stimuli, Comm *comm) {
-  Mail mail = MAIL_OF(Stimulus);
-  for (Row row = 0; row < stimuli->table.owned; row++) mail_post(&mail, 0, &stimuli->stored[row]);
-  take_in(stimuli, &mail, comm);
+  SparseExchange exchange = SPARSE_EXCHANGE_OF(Stimulus);
+  for (Row row = 0; row < stimuli->table.owned; row++) sparse_send(&exchange, 0, &stimuli->stored[row]);
+  take_in(stimuli, &exchange, comm);
   store(stimuli, comm);
 }
 
@@ -66,14 +67,14 @@ static bool lies_in_space(const World *world, Vec at, Origin origin, Error *erro
 }
 
 static void add_agents_own(Stimuli *stimuli, const World *world, const Requests *requests, Error *error) {
-  Mail mail = MAIL_OF(Stimulus);
+  SparseExchange exchange = SPARSE_EXCHANGE_OF(Stimulus);
   for (size_t i = 0; i < requests->count; i++) {
     const Request *request = &requests->items[i];
     if (request->action->type == &EMIT_ACTION &&
         lies_in_space(world, request->value, request->action->origin, error))
-      mail_post(&mail, 0, &(Stimulus){(uint32_t)request->action->subject, world->step, request->value});
+      sparse_send(&exchange, 0, &(Stimulus){(uint32_t)request->action->subject, world->step, request->value});
   }
-  take_in(stimuli, &mail, world->comm);
+  take_in(stimuli, &exchange, world->comm);
 }
 
 void stimuli_update(Stimuli *stimuli, const World *world, const Requests *requests, const double *values,
@@ -92,11 +93,11 @@ void stimuli_update(Stimuli *stimuli, const World *world, const Requests *reques
     if (lies_in_space(world, at, event->origin, error))
       LIST_PUSH(stimuli->live, (Stimulus){(uint32_t)event->subject, world->step, at});
   }
-  if (stimuli->live.count > MOST_STIMULI) {
+  if (stimuli->live.count > MAX_STIMULI) {
     error_at(error, settings->stimuli.items[stimuli->live.items[stimuli->live.count - 1].kind].origin,
              "at step %u, more than %d stimuli last at once; emit fewer or shorter ones, or send messages to "
              "neighbours",
-             world->step, MOST_STIMULI);
+             world->step, MAX_STIMULI);
     stimuli->live.count = 0;
   }
   store(stimuli, world->comm);

@@ -4,7 +4,7 @@
 #include "features/senses/settings.h"
 #include "world/world.h"
 
-enum { MOST_STIMULI = 10000 };
+enum { MAX_STIMULI = 10000 };
 
 // In metres a second.
 #define SPEED_OF_SOUND 343.0

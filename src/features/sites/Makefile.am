@@ -1,9 +1,5 @@
 libholon_a_SOURCES += \
   src/features/sites/adjacency.c \
-  src/features/sites/cut.c \
-  src/features/sites/draft.c \
-  src/features/sites/draft_files.c \
-  src/features/sites/draft_lattice.c \
   src/features/sites/explanation.c \
   src/features/sites/feature.c \
   src/features/sites/fields.c \
@@ -12,8 +8,12 @@ libholon_a_SOURCES += \
   src/features/sites/load_fields.c \
   src/features/sites/memory.c \
   src/features/sites/output.c \
+  src/features/sites/partitioning.c \
   src/features/sites/paths.c \
   src/features/sites/placement.c \
+  src/features/sites/site_list.c \
+  src/features/sites/site_list_files.c \
+  src/features/sites/site_list_lattice.c \
   src/features/sites/sites.c \
   src/features/sites/space.c \
   src/features/sites/transport.c \
@@ -26,15 +26,15 @@ kernel_sources += \
 
 noinst_HEADERS += \
   src/features/sites/adjacency.h \
-  src/features/sites/cut.h \
-  src/features/sites/draft.h \
   src/features/sites/feature.h \
   src/features/sites/fields.h \
   src/features/sites/graph.h \
   src/features/sites/load.h \
+  src/features/sites/partitioning.h \
   src/features/sites/paths.h \
   src/features/sites/placement.h \
   src/features/sites/settings.h \
+  src/features/sites/site_list.h \
   src/features/sites/sites.h \
   src/features/sites/state.h \
   src/features/sites/transport.h \

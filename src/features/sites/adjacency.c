@@ -1,9 +1,10 @@
+// Lists and counts the agents on the sites next to each agent's.
 #include "features/sites/adjacency.h"
 
 enum { AT_ONCE = 256 };
 
-// By tenant.
-static void choose_tenants(const World *world, const Search *search, bool takes[MAX_TYPES + 1]) {
+// By the occupant's type.
+static void choose_occupant_types(const World *world, const Search *search, bool takes[MAX_TYPES + 1]) {
   takes[0] = search->sites != NO_SITES;
   for (unsigned type = 0; type < world->model->types.count; type++)
     takes[type + 1] = search->sites == ALL_SITES || types_hold(search->types, type);
@@ -14,7 +15,7 @@ void adjacency_find(const World *world, const Search *search, const Row *rows, s
   const Sites *sites = sites_of(world);
   const uint32_t *first_arc = sites->graph.first_arc;
   bool takes[MAX_TYPES + 1];
-  choose_tenants(world, search, takes);
+  choose_occupant_types(world, search, takes);
   size_t before = found->count;
   for (size_t first = 0; first < count; first += AT_ONCE) {
     size_t taken = count - first < AT_ONCE ? count - first : AT_ONCE, most = found->count;
@@ -24,7 +25,7 @@ void adjacency_find(const World *world, const Search *search, const Row *rows, s
       most += first_arc[home + 1] - first_arc[home];
       __builtin_prefetch(sites->graph.arc_to + first_arc[home]);
     }
-    LIST_RESERVE(*found, most + MOST_LANES);
+    LIST_RESERVE(*found, most + MAX_LANES);
     KERNEL_CALL(adjacency_select, sites, takes, homes, taken, found, ends + first);
   }
   for (size_t i = before; search->sites == NO_SITES && i < found->count; i++)
@@ -42,7 +43,7 @@ static Neighbourhood look_around(const Sites *sites, Row home) {
   Neighbourhood seen = 0;
 #pragma GCC unroll 8
   for (size_t arc = sites->graph.first_arc[home]; arc < sites->graph.first_arc[home + 1]; arc++)
-    seen += one_of[sites->tenant[sites->graph.arc_to[arc]]];
+    seen += one_of[sites->occupant_type[sites->graph.arc_to[arc]]];
   return seen;
 }
 
@@ -50,10 +51,10 @@ void adjacency_count(const World *world, const Search *search, const Row *rows, 
                      size_t count, Neighbourhood *restrict known, double *restrict counts) {
   const Neighbourhood ones = UINT64_MAX / UINT8_MAX;
   bool takes[MAX_TYPES + 1];
-  choose_tenants(world, search, takes);
+  choose_occupant_types(world, search, takes);
   Neighbourhood wanted = 0;
-  for (size_t tenant = 0; tenant <= world->model->types.count; tenant++)
-    wanted |= takes[tenant] * (Neighbourhood)UINT8_MAX << 8 * tenant;
+  for (size_t occupant_type = 0; occupant_type <= world->model->types.count; occupant_type++)
+    wanted |= takes[occupant_type] * (Neighbourhood)UINT8_MAX << 8 * occupant_type;
   for (size_t i = 0; i < count; i++) {
     if (!known[slots[i]])
       known[slots[i]] = look_around(sites_of(world), site_columns(&world->agents)->site_row[rows[i]]);
@@ -69,7 +70,7 @@ void adjacency_list_contacts(World *world) {
     Row site = site_columns(&world->agents)->site_row[row];
     for (uint32_t arc = graph->first_arc[site]; arc < graph->first_arc[site + 1]; arc++) {
       Row to = graph->arc_to[arc];
-      if (sites->tenant[to] && sites->occupant[to] > row)
+      if (sites->occupant_type[to] && sites->occupant[to] > row)
         pairs_add(&world->contacts, row, sites->occupant[to]);
     }
   }

@@ -44,9 +44,9 @@ static void note_first_newborn(Core *core) {
 static void move(Core *core) {
   World *world = core->world;
   SiteState *state = site_state(world);
-  for (size_t i = 0; i < world->rota.stretches.count; i++)
-    for (Row row = world->rota.stretches.items[i].first, end = world->rota.stretches.items[i].end; row < end;
-         row++)
+  for (size_t i = 0; i < world->active.stretches.count; i++)
+    for (Row row = world->active.stretches.items[i].first, end = world->active.stretches.items[i].end;
+         row < end; row++)
       motion_set(&world->agents.motion[row], vec(0, 0, 0));
   if (site_settings(world->model)->agents_move || world->model->action_kinds & 1U << ACTION_SPAWN)
     transport_carry_out(&state->transport, world, state->first_newborn);

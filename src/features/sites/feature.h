@@ -6,7 +6,7 @@
 #include "model/footprint.h"
 
 // In output.c, memory.c and explanation.c.
-void sites_add_tables(Sheets *sheets, const Snapshot *snapshot);
+void sites_add_tables(OutputTables *output_tables, const Snapshot *snapshot);
 void sites_estimate_memory(const Model *model, Footprint *footprint, Error *error);
 void sites_explain(const Model *model);
 void sites_explain_type(const Model *model, unsigned type);

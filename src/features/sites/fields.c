@@ -1,3 +1,4 @@
+// Computes the fields that spread along the arcs between sites.
 #include "features/sites/fields.h"
 
 #include <inttypes.h>
@@ -12,7 +13,7 @@ typedef struct {
   size_t count;
   Row sites[BLOCK];
   double inputs[COMPOSE_INPUTS][BLOCK];
-} Batch;
+} FormulaBatch;
 
 static const Routine *compile(Machine *machine, const Node *formula) {
   return routine_compile(&machine->library, &(Recipe){.results = {formula}});
@@ -36,14 +37,14 @@ void site_fields_init(SiteFields *fields, Machine *machine) {
 }
 
 static void forget_distances(FieldRecord *record) {
-  for (size_t k = 0; k < MOST_FIELD_SOURCES; k++) {
+  for (size_t k = 0; k < MAX_FIELD_SOURCES; k++) {
     free(record->distances[k]);
     record->distances[k] = NULL;
   }
 }
 
 void site_fields_free(SiteFields *fields) {
-  for (FieldRecord *record = fields->records; record < fields->records + MOST_SITE_FIELDS; record++) {
+  for (FieldRecord *record = fields->records; record < fields->records + MAX_SITE_FIELDS; record++) {
     free((void *)record->settings.items);
     forget_distances(record);
     free(record->emitters.items);
@@ -55,7 +56,7 @@ void site_fields_free(SiteFields *fields) {
   reach_free(&fields->reach);
 }
 
-static const double *evaluate(Batch *batch, const Routine *formula, const char *name) {
+static const double *evaluate(FormulaBatch *batch, const Routine *formula, const char *name) {
   Machine *machine = batch->fields->machine;
   Frame frame;
   frame.count = batch->count;
@@ -72,7 +73,7 @@ static const double *evaluate(Batch *batch, const Routine *formula, const char *
   return values;
 }
 
-static void diffuse(Batch *batch) {
+static void diffuse(FormulaBatch *batch) {
   const double *values = evaluate(batch, batch->record->diffusion, "diffusion"),
                *payloads = batch->inputs[DIFFUSION_PAYLOAD];
   const Node *compose = batch->field->compose;
@@ -98,7 +99,7 @@ static void diffuse(Batch *batch) {
   batch->count = 0;
 }
 
-static inline void arrive(Batch *batch, Row site, double intensity, double payload, double distance) {
+static inline void arrive(FormulaBatch *batch, Row site, double intensity, double payload, double distance) {
   __builtin_prefetch(batch->fields->tally_of.items + site);
   batch->sites[batch->count] = site;
   batch->inputs[DIFFUSION_INTENSITY][batch->count] = intensity;
@@ -107,7 +108,7 @@ static inline void arrive(Batch *batch, Row site, double intensity, double paylo
   if (++batch->count == BLOCK) diffuse(batch);
 }
 
-static void compose(Batch *batch, FieldValues values) {
+static void compose(FormulaBatch *batch, FieldValues values) {
   const RowList *reached = &batch->record->reached;
   for (size_t first = 0; first < reached->count; first += BLOCK) {
     const Row *sites = reached->items + first;
@@ -134,7 +135,7 @@ static void mark_source(World *world, const FieldSource *source, Mark *marks, Er
   uint64_t *found = NEW(uint64_t, source->id_count + 1), *inside = &found[source->id_count];
   for (Row row = 0; row < graph->table.count; row++) {
     bool emits = region && row < graph->table.owned &&
-                 region_contains(region, box_point(world->box, graph->place[row]));
+                 region_contains(region, box_point(world->box, graph->position[row]));
     marks[row].distance = emits ? 0 : INFINITY;
     *inside += emits;
   }
@@ -166,7 +167,7 @@ static double *measure_from(World *world, const SiteField *field, const FieldSou
 }
 
 // Sources come in the order written, and then agents in that of their sites, so that every sum has one order.
-static void spread(Batch *batch) {
+static void spread(FormulaBatch *batch) {
   const Machine *machine = batch->fields->machine;
   const SiteGraph *graph = &sites_of(machine->world)->graph;
   const SiteField *field = batch->field;
@@ -231,7 +232,7 @@ static void update(SiteFields *fields, size_t index, Error *error) {
   for (size_t i = 0; !is_new && values.payload && i < record->reached.count; i++)
     values.payload[record->reached.items[i]] = 0;
   record->reached.count = 0;
-  Batch batch = {.fields = fields, .field = field, .record = record, .error = error};
+  FormulaBatch batch = {.fields = fields, .field = field, .record = record, .error = error};
   spread(&batch);
   compose(&batch, values);
   if (field->emission == NO_INDEX && record->settings.count == 0) forget_distances(record);

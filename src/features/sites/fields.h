@@ -19,7 +19,7 @@ typedef struct {
   NodeList settings;
   uint64_t layouts, hash;
   Emitters emitters;
-  double *distances[MOST_FIELD_SOURCES]; // by source and then by row; kept if they may be needed again
+  double *distances[MAX_FIELD_SOURCES]; // by source and then by row; kept if they may be needed again
   RowList reached;
 } FieldRecord;
 
@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
   Machine *machine;
-  FieldRecord records[MOST_SITE_FIELDS];
+  FieldRecord records[MAX_SITE_FIELDS];
   uint64_t computed;       // how often any field has been
   Emitters emitters;       // these four are scratch
   LIST(SiteTally) tallies; // as the record's `reached`
@@ -40,5 +40,5 @@ typedef struct {
 
 void site_fields_init(SiteFields *fields, Machine *machine);
 void site_fields_free(SiteFields *fields);
-// Collective, for a world that is settled. A failure is left on some ranks only.
+// Collective, for a world that is exchanged. A failure is left on some ranks only.
 void site_fields_update(SiteFields *fields, Error *error);

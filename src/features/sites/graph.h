@@ -1,14 +1,14 @@
 // This rank's part of a graph of sites.
 #pragma once
 
-#include "features/sites/draft.h"
+#include "features/sites/site_list.h"
 #include "partition/halo.h"
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 
 // The owned rows are in the order of their ids, and so are the arcs of each site. A graph must not be moved.
 typedef struct {
   Table table;
-  Place *place;
+  Position *position;
   uint32_t *block; // METIS deals out these
   Halo halo;
   Map row_of;          // by id + 1
@@ -27,8 +27,8 @@ typedef struct {
   double depth;
 } Zone;
 
-// Collective. Frees the draft.
-void site_graph_assemble(SiteGraph *graph, Draft *draft, Zone zone, Comm *comm);
+// Collective. Frees the list.
+void site_graph_assemble(SiteGraph *graph, SiteList *site_list, Zone zone, Comm *comm);
 void site_graph_free(SiteGraph *graph);
 
 // ROW_NONE if the rank has no such site.
@@ -41,7 +41,7 @@ static inline double site_graph_length(const SiteGraph *graph, uint32_t arc) {
 
 typedef struct {
   int owner; // RANK_NOWHERE if there is no such site
-  Place place;
+  Position position;
 } SiteAddress;
 
 // Collective, and as costly as a pass over the graph. Release the result with free().

@@ -180,7 +180,7 @@ void sites_check(Loader *loader, Yaml *root) {
   for (size_t i = 0; i < model->sources.count; i++) check_actions(loader, &model->sources.items[i].settings);
   for (size_t i = 0; i < model->start.count; i++) {
     check_actions(loader, &model->start.items[i].settings);
-    if (model->start.items[i].kind == SUPPLY_LATTICE)
+    if (model->start.items[i].kind == SOURCE_LATTICE)
       loader_fail(loader, model->start.items[i].origin, "agents start on the sites; use 'add', or a 'file'");
   }
 }

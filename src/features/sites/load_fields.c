@@ -72,9 +72,9 @@ static FieldSource read_source(Loader *loader, const Yaml *yaml) {
 static void read_sources(Loader *loader, Yaml *list, SiteField *field) {
   size_t count = 0;
   const Yaml *yaml = loader_items(list, &count);
-  if (count > MOST_FIELD_SOURCES)
+  if (count > MAX_FIELD_SOURCES)
     loader_fail(loader, list->key_origin, "a field has over %d sources; one may have any number of sites",
-                MOST_FIELD_SOURCES);
+                MAX_FIELD_SOURCES);
   FieldSource *sources = ARENA_NEW(&loader->model->arena, FieldSource, count);
   for (field->sources = sources; count-- > 0; yaml++) {
     loader_check_keys(
@@ -146,9 +146,9 @@ void site_fields_load(Loader *loader, Yaml *root) {
   if (fields && !model_is_discrete(loader->model))
     loader_fail(loader, fields->key_origin,
                 "fields spread along arcs; give the model 'sites', or use 'stimuli'");
-  if (fields && fields->count > MOST_SITE_FIELDS)
+  if (fields && fields->count > MAX_SITE_FIELDS)
     loader_fail(loader, fields->key_origin, "there are over %d fields; tell some apart by payload",
-                MOST_SITE_FIELDS);
+                MAX_SITE_FIELDS);
   sites->fields = ARENA_NEW(&loader->model->arena, SiteField, fields ? fields->count : 0);
   for (; fields && sites->field_count < fields->count; sites->field_count++)
     read_field(loader, &fields->items[sites->field_count], &sites->fields[sites->field_count]);

@@ -1,6 +1,6 @@
 // Estimates the memory that a graph of sites takes.
-#include "features/sites/draft.h"
 #include "features/sites/feature.h"
+#include "features/sites/site_list.h"
 #include "formats/graph_files.h"
 
 // Bytes for a site, for each field on it, for working fields out, and for each direction of an arc.

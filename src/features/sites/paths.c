@@ -1,3 +1,4 @@
+// Finds shortest paths along arcs, across the ranks.
 #include "features/sites/paths.h"
 
 static void spread_locally(const SiteGraph *graph, Mark *marks, double range, Heap *heap) {

@@ -3,7 +3,7 @@
 
 #include "model/model.h"
 
-enum { MOST_SITE_FIELDS = 32, MOST_FIELD_SOURCES = 64 };
+enum { MAX_SITE_FIELDS = 32, MAX_FIELD_SOURCES = 64 };
 
 // A double holds every whole number up to this.
 #define LAST_SITE_ID (UINT64_C(1) << 53)

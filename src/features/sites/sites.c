@@ -1,6 +1,7 @@
+// Keeps agents on their sites' ranks, and exchanges the ghosts of both.
 #include "features/sites/sites.h"
 
-#include "features/sites/cut.h"
+#include "features/sites/partitioning.h"
 #include "partition/balance.h"
 
 #include <string.h>
@@ -21,9 +22,9 @@ static Zone zone_of(const Model *model) {
 }
 
 static void free_rows(Sites *sites) {
-  free(sites->tenant);
+  free(sites->occupant_type);
   free(sites->occupant);
-  for (size_t i = 0; i < MOST_SITE_FIELDS; i++) {
+  for (size_t i = 0; i < MAX_SITE_FIELDS; i++) {
     free(sites->fields[i].intensity);
     free(sites->fields[i].payload);
   }
@@ -34,7 +35,7 @@ static void free_rows(Sites *sites) {
 static void make_rows(Sites *sites, const Model *model) {
   size_t count = sites->graph.table.count + 1;
   free_rows(sites);
-  sites->tenant = NEW(uint8_t, count);
+  sites->occupant_type = NEW(uint8_t, count);
   sites->occupant = NEW(Row, count);
   for (size_t i = 0; i < site_settings(model)->field_count; i++)
     sites->fields[i] = (FieldValues){NEW(double, count),
@@ -46,23 +47,24 @@ static void make_rows(Sites *sites, const Model *model) {
 static void share_out_counters(World *world) {
   const SiteGraph *graph = &sites_of(world)->graph;
   if (world->model->sources.count > 0 || world->model->action_kinds & 1U << ACTION_SPAWN)
-    balance_territory(&world->territory, (Workload){graph->place, NULL, graph->table.owned}, 0, INFINITY,
-                      world->comm);
-  world->territory.splits_cells = true;
-  ids_migrate(&world->ids, &world->territory, world->comm);
+    balance_decomposition(&world->decomposition, (Workload){graph->position, NULL, graph->table.owned}, 0,
+                          INFINITY, world->comm);
+  world->decomposition.splits_cells = true;
+  ids_migrate(&world->ids, &world->decomposition, world->comm);
 }
 
 bool sites_init(Sites *sites, World *world, Error *error) {
   const Model *model = world->model;
   Comm *comm = world->comm;
-  Draft draft = {0};
+  SiteList site_list = {0};
   *sites = (Sites){0};
-  if (!(site_settings(model)->layout == SITES_FROM_FILES ? draft_files(&draft, model, comm, error)
-                                                         : draft_lattice(&draft, model, comm, error))) {
-    draft_free(&draft);
+  if (!(site_settings(model)->layout == SITES_FROM_FILES
+            ? site_list_files(&site_list, model, comm, error)
+            : site_list_lattice(&site_list, model, comm, error))) {
+    site_list_free(&site_list);
     return false;
   }
-  site_graph_assemble(&sites->graph, &draft, (Zone){0}, comm);
+  site_graph_assemble(&sites->graph, &site_list, (Zone){0}, comm);
   if (comm->size > 1) {
     cut_make_blocks(&sites->graph, comm);
     Cut cut = cut_plan(&sites->graph, NULL, comm);
@@ -81,30 +83,30 @@ void sites_free(Sites *sites) {
   free(sites->destination.items);
 }
 
-static void seat_by_id(World *world, Row first, Row end) {
+static void occupy_by_id(World *world, Row first, Row end) {
   for (Row row = first; row < end; row++)
-    sites_seat(sites_of(world), &world->agents, row,
-               site_graph_row(&sites_of(world)->graph, site_columns(&world->agents)->site[row]));
+    sites_occupy(sites_of(world), &world->agents, row,
+                 site_graph_row(&sites_of(world)->graph, site_columns(&world->agents)->site[row]));
 }
 
-static void move_house(World *world, Shipment *leaving) {
+static void migrate_agents(World *world, SendList *leaving) {
   migrate_rows(&world->agents.table, leaving, world->comm);
-  seat_by_id(world, 0, world->agents.table.owned);
+  occupy_by_id(world, 0, world->agents.table.owned);
   world_clear_fates(world);
   sites_of(world)->sorted_at = world->step - SORT_EVERY;
 }
 
-void sites_house(World *world) {
-  if (sites_of(world)->is_housed) return;
-  sites_of(world)->is_housed = true;
+void sites_place_agents(World *world) {
+  if (sites_of(world)->is_placed) return;
+  sites_of(world)->is_placed = true;
   Agents *agents = &world->agents;
   SiteAddress *addresses = site_graph_look_up(&sites_of(world)->graph, site_columns(agents)->site,
                                               agents->table.owned, world->comm);
-  Shipment leaving = {0};
+  SendList leaving = {0};
   for (Row row = 0; row < agents->table.owned; row++)
-    if (addresses[row].owner != world->comm->rank) shipment_add(&leaving, row, addresses[row].owner);
+    if (addresses[row].owner != world->comm->rank) send_list_add(&leaving, row, addresses[row].owner);
   free(addresses);
-  move_house(world, &leaving);
+  migrate_agents(world, &leaving);
   share_out_counters(world);
 }
 
@@ -119,51 +121,51 @@ bool sites_rebalance(World *world) {
   Agents *agents = &world->agents;
   double most = world->model->tuning.imbalance, imbalance = sites_imbalance(world);
   if (imbalance <= most) return false;
-  Cut cut = cut_plan(&sites->graph, sites->tenant, world->comm);
+  Cut cut = cut_plan(&sites->graph, sites->occupant_type, world->comm);
   bool repays = most < 1 || cut.imbalance < imbalance - least_gain;
   if (repays) {
-    Shipment leaving = {0};
+    SendList leaving = {0};
     for (Row row = 0; row < agents->table.owned; row++) {
       int owner = cut.owner_of[sites->graph.block[site_columns(agents)->site_row[row]]];
-      if (owner != world->comm->rank) shipment_add(&leaving, row, owner);
+      if (owner != world->comm->rank) send_list_add(&leaving, row, owner);
     }
     cut_carry_out(&sites->graph, &cut, zone_of(world->model), world->comm);
     make_rows(sites, world->model);
-    move_house(world, &leaving);
+    migrate_agents(world, &leaving);
   }
   free(cut.owner_of);
   return repays;
 }
 
 // A newborn that found no site is marked as removed, and never had one.
-static Shipment find_leavers(World *world) {
+static SendList find_leavers(World *world) {
   Sites *sites = sites_of(world);
   const Agents *agents = &world->agents;
   const uint8_t *fates = world->fate.items;
-  Shipment leaving = {0};
+  SendList leaving = {0};
   for (Row row = 0, own_sites = sites->graph.table.owned; row < agents->table.owned; row++) {
-    Row site = site_columns(agents)->site_row[row], ticket;
+    Row site = site_columns(agents)->site_row[row], remote_index;
     if (fates[row] & FATE_REMOVED) {
-      shipment_add(&leaving, row, RANK_NOWHERE);
+      send_list_add(&leaving, row, RANK_NOWHERE);
       if (agents->table.id[row] & NEWBORN) continue;
-      sites->tenant[site] = 0;
+      sites->occupant_type[site] = 0;
       if (world->model->output.logs) journal_add(&world->removals, agents, row, world->step);
     } else if (site >= own_sites) {
-      shipment_add(&leaving, row, halo_owner(&sites->graph.halo, site, &ticket));
+      send_list_add(&leaving, row, halo_owner(&sites->graph.halo, site, &remote_index));
     }
   }
   return leaving;
 }
 
 // The rows that fill the leavers' places, and the arrivals, are the only ones to change.
-static void migrate(World *world, Shipment *leaving) {
+static void migrate(World *world, SendList *leaving) {
   Table *table = &world->agents.table;
   size_t count = leaving->rows.count;
   Row kept = table->owned - (Row)count, *holes = NEW(Row, count);
   for (size_t i = 0; i < count; i++) holes[i] = leaving->rows.items[i];
   migrate_rows(table, leaving, world->comm);
-  for (size_t i = 0; i < count && holes[i] < kept; i++) seat_by_id(world, holes[i], holes[i] + 1);
-  seat_by_id(world, kept, table->owned);
+  for (size_t i = 0; i < count && holes[i] < kept; i++) occupy_by_id(world, holes[i], holes[i] + 1);
+  occupy_by_id(world, kept, table->owned);
   free(holes);
   world_clear_fates(world);
 }
@@ -175,7 +177,7 @@ static void sort_by_site(World *world) {
   for (Row site = 0; site < sites->graph.table.owned; site++) {
     order[count] = sites->occupant[site];
     sites->occupant[site] = count;
-    count += sites->tenant[site] != 0;
+    count += sites->occupant_type[site] != 0;
   }
   table_reorder(&agents->table, order);
   free(order);
@@ -185,40 +187,40 @@ static void sort_by_site(World *world) {
 static void make_ghosts(World *world) {
   Sites *sites = sites_of(world);
   const Halo *halo = &sites->graph.halo;
-  Shipment copies = {0};
+  SendList copies = {0};
   for (size_t i = 0; i < halo->readers.count; i++) {
-    Parcel reader = halo->readers.items[i];
+    Segment reader = halo->readers.items[i];
     for (size_t k = reader.first; k < reader.first + reader.count; k++)
-      if (sites->tenant[halo->rows.items[k]])
-        shipment_add(&copies, sites->occupant[halo->rows.items[k]], reader.rank);
+      if (sites->occupant_type[halo->rows.items[k]])
+        send_list_add(&copies, sites->occupant[halo->rows.items[k]], reader.rank);
   }
   halo_build(&world->halo, &world->agents.table, &copies, world->comm);
-  memset(sites->tenant + halo->first_ghost, 0, halo->ghost_count);
-  seat_by_id(world, world->agents.table.owned, world->agents.table.count);
+  memset(sites->occupant_type + halo->first_ghost, 0, halo->ghost_count);
+  occupy_by_id(world, world->agents.table.owned, world->agents.table.count);
 }
 
-bool sites_settle(World *world, Error *error) {
+bool sites_exchange(World *world, Error *error) {
   enum { FAILED, DISTURBED, POPULATION };
   Sites *sites = sites_of(world);
   Table *table = &world->agents.table;
-  Shipment leaving = find_leavers(world);
+  SendList leaving = find_leavers(world);
   uint64_t sums[] = {
       [FAILED] = error->status != STATUS_OK, [DISTURBED] = world->disturbed, [POPULATION] = table->owned};
   for (size_t i = 0; i < leaving.ranks.count; i++) sums[POPULATION] -= leaving.ranks.items[i] == RANK_NOWHERE;
   comm_sum(world->comm, sums, LENGTH(sums));
   if (sums[FAILED]) {
-    shipment_free(&leaving);
+    send_list_free(&leaving);
     return comm_agree(world->comm, error);
   }
   migrate(world, &leaving);
   if (sums[DISTURBED]) world_name_newborn(world, error);
   if (world->step - sites->sorted_at >= SORT_EVERY) sort_by_site(world);
   make_ghosts(world);
-  rota_draw_up(&world->rota, &world->agents, 0, 0);
+  active_set_build(&world->active, &world->agents, 0, 0);
   LIST_RESIZE(sites->destination, table->owned);
   memset(sites->destination.items, 0xff, table->owned * sizeof(Row));
   world->population = sums[POPULATION];
   world->disturbed = false;
-  world->settlings++;
+  world->exchanges++;
   return !sums[DISTURBED] || comm_agree(world->comm, error);
 }

@@ -12,15 +12,15 @@ typedef struct {
 typedef struct Sites {
   SiteGraph graph;
   uint64_t layouts; // counted, so that what is kept by row knows when it is stale
-  // By row. While the world is settled they hold for ghosts too.
-  uint8_t *tenant; // the agent's type + 1, or 0
-  Row *occupant;   // meaningless on a vacant site
-  FieldValues fields[MOST_SITE_FIELDS];
+  // By row. While the world is exchanged they hold for ghosts too.
+  uint8_t *occupant_type; // the agent's type + 1, or 0
+  Row *occupant;          // meaningless on a vacant site
+  FieldValues fields[MAX_SITE_FIELDS];
   RowList destination; // by owned agent: where it wants to go, or ROW_NONE
   LIST(RowList) homes; // by source: the owned sites in its region, once they are known
   uint64_t salt;       // drawn for each step, to break ties among sites
   uint32_t sorted_at;  // a step
-  bool is_housed;      // agents have been taken to their sites
+  bool is_placed;      // agents have been taken to their sites
 } Sites;
 
 typedef struct {
@@ -40,24 +40,24 @@ static inline SiteColumns *site_columns(const Agents *agents) {
 bool sites_init(Sites *sites, World *world, Error *error);
 double sites_imbalance(const World *world);
 // Takes the agents, which may be on any ranks, to their sites. No two may have the same one.
-void sites_house(World *world);
-// Cuts the graph anew if that evens out the work enough. The world must be settled, and must be again
+void sites_place_agents(World *world);
+// Cuts the graph anew if that evens out the work enough. The world must be exchanged, and must be again
 // afterwards.
 bool sites_rebalance(World *world);
-// As world_settle().
-bool sites_settle(World *world, Error *error);
+// As world_exchange().
+bool sites_exchange(World *world, Error *error);
 void sites_free(Sites *sites);
 
-static inline void sites_seat(Sites *sites, Agents *agents, Row agent, Row site) {
+static inline void sites_occupy(Sites *sites, Agents *agents, Row agent, Row site) {
   site_columns(agents)->site_row[agent] = site;
   sites->occupant[site] = agent;
-  sites->tenant[site] = (uint8_t)(agents->type[agent] + 1);
+  sites->occupant_type[site] = (uint8_t)(agents->type[agent] + 1);
 }
 // Gives the agent the site's id and place too.
 static inline void sites_put(Sites *sites, Agents *agents, Row agent, Row site) {
-  float radius = agents->place[agent].radius;
+  float radius = agents->position[agent].radius;
   site_columns(agents)->site[agent] = sites->graph.table.id[site];
-  agents->place[agent] = sites->graph.place[site];
-  agents->place[agent].radius = radius;
-  sites_seat(sites, agents, agent, site);
+  agents->position[agent] = sites->graph.position[site];
+  agents->position[agent].radius = radius;
+  sites_occupy(sites, agents, agent, site);
 }

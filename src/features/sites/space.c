@@ -56,8 +56,8 @@ static const SiteOps site_ops = {
     .ids = site_ids,
     .are_located = is_lattice,
     .id_near = lattice_id_near,
-    .locate = lodging_place,
-    .place_child = lodging_bear,
+    .locate = site_placement_by_id,
+    .place_child = site_placement_beside_parent,
     .pick = site_values_pick,
 };
 
@@ -67,9 +67,9 @@ const Space SITE_SPACE = {
     .count_neighbours = count_neighbours,
     .find_contacts = find_contacts,
     .begin_turn = begin_turn,
-    .distribute = sites_house,
-    .exchange = sites_settle,
+    .distribute = sites_place_agents,
+    .exchange = sites_exchange,
     .rebalance = sites_rebalance,
     .imbalance = sites_imbalance,
-    .place = lodging_scatter,
+    .place = site_placement_scatter,
 };

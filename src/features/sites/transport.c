@@ -1,3 +1,4 @@
+// Resolves agents' bids for sites, and moves the winners.
 // Who bids and who wins cannot be foreseen, so the loops here have no branches on either.
 #include "features/sites/transport.h"
 
@@ -14,8 +15,8 @@ static void move(World *world, Row row, Row site, bool is_newborn) {
   if (is_newborn) {
     world->fate.items[row] = 0;
   } else {
-    sites->tenant[site_columns(agents)->site_row[row]] = 0;
-    Vec way = box_offset(world->box, agents->place[row], sites->graph.place[site]);
+    sites->occupant_type[site_columns(agents)->site_row[row]] = 0;
+    Vec way = box_offset(world->box, agents->position[row], sites->graph.position[site]);
     motion_set(&agents->motion[row], vec_scale(way, 1 / world->model->dt));
   }
   sites_put(sites, agents, row, site);
@@ -40,30 +41,31 @@ static void list_bidders(RowList *bidders, World *world, Row first_newborn) {
   bidders->count = count;
 }
 
-// The first bid is one that any other beats. Lots differ wherever ids do.
-static void gather_bids(Transport *transport, const World *world, Mail *abroad) {
+// The first bid is one that any other beats. Priorities differ wherever ids do.
+static void gather_bids(Transport *transport, const World *world, SparseExchange *abroad) {
   const Sites *sites = sites_of(world);
   uint64_t salt = random_word(random_key(world->model->seed, world->step, PURPOSE_RIVALRY), 0, 0);
   LIST_RESERVE(transport->bids, transport->chosen.count + 1);
-  Bid *next = transport->bids.items;
-  *next++ = (Bid){.lot = UINT64_MAX};
+  SiteBid *next = transport->bids.items;
+  *next++ = (SiteBid){.priority = UINT64_MAX};
   for (size_t i = 0; i < transport->chosen.count; i++) {
     Row row = transport->chosen.items[i];
-    *next = (Bid){sites->destination.items[row], row, random_scramble(salt + world->agents.table.id[row])};
+    *next =
+        (SiteBid){sites->destination.items[row], row, random_scramble(salt + world->agents.table.id[row])};
     if (next->site < sites->graph.table.owned)
       next++;
     else
-      mail_post(abroad, halo_owner(&sites->graph.halo, next->site, &next->site), next);
+      sparse_send(abroad, halo_owner(&sites->graph.halo, next->site, &next->site), next);
   }
   transport->bids.count = (size_t)(next - transport->bids.items);
 }
 
 static void choose_winners(Transport *transport) {
-  const Bid *bids = transport->bids.items;
+  const SiteBid *bids = transport->bids.items;
   uint32_t *best = transport->best.items, count = (uint32_t)transport->bids.count;
   for (uint32_t i = 1; i < count; i++) {
     if (i + AHEAD < count) __builtin_prefetch(best + bids[i + AHEAD].site);
-    uint32_t rival = best[bids[i].site], wins = bids[i].lot <= bids[rival].lot;
+    uint32_t rival = best[bids[i].site], wins = bids[i].priority <= bids[rival].priority;
     best[bids[i].site] = rival + wins * (i - rival);
   }
   LIST_RESERVE(transport->chosen, count);
@@ -80,44 +82,44 @@ static void choose_winners(Transport *transport) {
 
 static void fetch_site(const Sites *sites, Row site) {
   __builtin_prefetch(sites->graph.table.id + site);
-  __builtin_prefetch(sites->graph.place + site);
+  __builtin_prefetch(sites->graph.position + site);
   __builtin_prefetch(sites->occupant + site);
 }
 
 void transport_carry_out(Transport *transport, World *world, Row first_newborn) {
   Sites *sites = sites_of(world);
-  Mail mail = MAIL_OF(Bid), winners = MAIL_OF(Row);
+  SparseExchange exchange = SPARSE_EXCHANGE_OF(SiteBid), winners = SPARSE_EXCHANGE_OF(Row);
   if (transport->best.count != sites->graph.table.owned) {
     LIST_RESIZE(transport->best, sites->graph.table.owned);
     memset(transport->best.items, 0, transport->best.count * sizeof(uint32_t));
   }
   list_bidders(&transport->chosen, world, first_newborn);
-  gather_bids(transport, world, &mail);
+  gather_bids(transport, world, &exchange);
   size_t own = transport->bids.count;
-  mail_deliver(&mail, world->comm);
-  for (size_t i = 0; i < mail_count(&mail); i++) {
-    Bid bid = *(const Bid *)mail_record(&mail, i);
-    bid.site = halo_redeem(&sites->graph.halo, mail.ranks.items[i], bid.site);
+  sparse_exchange(&exchange, world->comm);
+  for (size_t i = 0; i < sparse_count(&exchange); i++) {
+    SiteBid bid = *(const SiteBid *)sparse_record(&exchange, i);
+    bid.site = halo_owned_row(&sites->graph.halo, exchange.ranks.items[i], bid.site);
     LIST_PUSH(transport->bids, bid);
   }
   choose_winners(transport);
-  const Bid *bids = transport->bids.items;
+  const SiteBid *bids = transport->bids.items;
   const Row *chosen = transport->chosen.items;
   for (size_t i = 0, count = transport->chosen.count; i < count; i++) {
     if (i + AHEAD < count) fetch_site(sites, bids[chosen[i + AHEAD]].site);
-    Bid bid = bids[chosen[i]];
+    SiteBid bid = bids[chosen[i]];
     if (chosen[i] < own)
       move(world, bid.agent, bid.site, bid.agent >= first_newborn);
     else
-      mail_post(&winners, mail.ranks.items[chosen[i] - own], &bid.agent);
+      sparse_send(&winners, exchange.ranks.items[chosen[i] - own], &bid.agent);
   }
-  mail_deliver(&winners, world->comm);
-  for (size_t i = 0; i < mail_count(&winners); i++) {
-    Row row = *(const Row *)mail_record(&winners, i);
+  sparse_exchange(&winners, world->comm);
+  for (size_t i = 0; i < sparse_count(&winners); i++) {
+    Row row = *(const Row *)sparse_record(&winners, i);
     move(world, row, sites->destination.items[row], row >= first_newborn);
   }
-  mail_free(&winners);
-  mail_free(&mail);
+  sparse_free(&winners);
+  sparse_free(&exchange);
 }
 
 void transport_free(Transport *transport) {

@@ -1,16 +1,17 @@
-// Moves agents to the sites that they have chosen. Of several that want one site, one gets it by lot.
+// Moves agents to the sites that they have chosen. Of several that want one site, one gets it by random
+// priority.
 #pragma once
 
 #include "features/sites/sites.h"
 
 typedef struct {
-  Row site, agent; // on its way to another rank, the first is a ticket
-  uint64_t lot;    // the lowest wins
-} Bid;
+  Row site, agent;   // on its way to another rank, the first is a remote index
+  uint64_t priority; // the lowest wins
+} SiteBid;
 
 // Scratch. All zeros is a new one.
 typedef struct {
-  LIST(Bid) bids;
+  LIST(SiteBid) bids;
   LIST(uint32_t) best; // by site: a bid's index
   RowList chosen;      // the agents that bid, and later the bids that win
 } Transport;

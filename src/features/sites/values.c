@@ -1,3 +1,4 @@
+// Reads the values of sites for rules, and chooses among adjacent sites.
 #include "features/sites/values.h"
 
 #include "base/random.h"
@@ -12,7 +13,7 @@
 
 void site_values_load(const World *world, const Node *node, const Frame *frame, double *values) {
   const Sites *sites = sites_of(world);
-  const Place *places = sites->graph.place, *own = world->agents.place;
+  const Position *positions = sites->graph.position, *own = world->agents.position;
   Row own_sites[BLOCK];
   for (size_t i = 0; !node->argument[0] && i < frame->count; i++)
     own_sites[i] = site_columns(&world->agents)->site_row[frame->rows[i]];
@@ -25,11 +26,12 @@ void site_values_load(const World *world, const Node *node, const Frame *frame, 
       values[i] = (double)(node->argument[0] ? sites->graph.table.id[rows[i]]
                                              : site_columns(&world->agents)->site[frame->rows[i]]);
     return;
-  case SITE_VACANT: LOAD_EACH(sites->tenant[site] == 0);
+  case SITE_VACANT: LOAD_EACH(sites->occupant_type[site] == 0);
   case SITE_POSITION:
-    LOAD_EACH(world->box->origin.at[part] + places[site].at[part] * world->box->quantum.at[part]);
+    LOAD_EACH(world->box->origin.at[part] + positions[site].at[part] * world->box->quantum.at[part]);
   case SITE_OFFSET:
-    LOAD_EACH((int32_t)(places[site].at[part] - own[frame->rows[i]].at[part]) * world->box->quantum.at[part]);
+    LOAD_EACH((int32_t)(positions[site].at[part] - own[frame->rows[i]].at[part]) *
+              world->box->quantum.at[part]);
   default: break;
   }
   const double *column =
@@ -40,7 +42,7 @@ void site_values_load(const World *world, const Node *node, const Frame *frame, 
 enum { FEW = 8 };
 
 // Loops of a fixed length, since the real one cannot be foreseen. Places past the end repeat the first.
-static size_t pick_among_few(const double *values, size_t count, uint64_t lot) {
+static size_t pick_among_few(const double *values, size_t count, uint64_t priority) {
   double least = INFINITY;
   unsigned bits = 0, equals = 0;
 #pragma GCC unroll 8
@@ -51,18 +53,18 @@ static size_t pick_among_few(const double *values, size_t count, uint64_t lot) {
     bits |= is_least << i;
     equals += is_least;
   }
-  return kernel_selected_lanes[bits] >> 8 * (lot * equals >> 32) & 0xff;
+  return kernel_selected_lanes[bits] >> 8 * (priority * equals >> 32) & 0xff;
 }
 
 Row site_values_pick(const World *world, Row agent, const double *values, const Row *sites, size_t count) {
   // Sites come in the order of their ids.
-  uint64_t lot = random_scramble(sites_of(world)->salt + world->agents.table.id[agent]) >> 32;
-  if (count <= FEW) return sites[pick_among_few(values, count, lot)];
+  uint64_t priority = random_scramble(sites_of(world)->salt + world->agents.table.id[agent]) >> 32;
+  if (count <= FEW) return sites[pick_among_few(values, count, priority)];
   double least = INFINITY;
   for (size_t i = 0; i < count; i++) least = lesser_of(values[i], least);
   uint64_t equals = 0;
   for (size_t i = 0; i < count; i++) equals += values[i] == least;
-  uint64_t skipped = lot * equals >> 32;
+  uint64_t skipped = priority * equals >> 32;
   size_t chosen = 0;
   for (size_t i = 0, seen = 0; i < count; i++) {
     chosen = seen <= skipped ? i : chosen;

@@ -1,3 +1,4 @@
+// Orders agents' turns into waves, each of which can act at once.
 #include "features/sites/waves.h"
 
 #include "base/random.h"
@@ -37,24 +38,24 @@ bool turns_next_wave(Turns *turns, World *world) {
   if (!comm_any(world->comm, turns->waiting.count > 0)) return false;
   // One that is removed loses its turn.
   for (size_t i = 0; i < turns->waiting.count; i++)
-    if (!sites->tenant[turns->waiting.items[i].site]) turn[turns->waiting.items[i].site] = UINT64_MAX;
+    if (!sites->occupant_type[turns->waiting.items[i].site]) turn[turns->waiting.items[i].site] = UINT64_MAX;
   halo_forward(&sites->graph.halo, turn, sizeof *turn, world->comm);
   size_t kept = 0;
-  world->rota.stretches.count = 0;
+  world->active.stretches.count = 0;
   for (size_t i = 0; i < turns->waiting.count; i++) {
     Waiter waiter = turns->waiting.items[i];
-    if (!sites->tenant[waiter.site]) continue;
+    if (!sites->occupant_type[waiter.site]) continue;
     if (turn[waiter.blocker] >= turn[waiter.site])
       waiter.blocker = earliest_near(&sites->graph, turn, waiter.site);
     if (waiter.blocker != waiter.site)
       turns->waiting.items[kept++] = waiter;
     else
-      LIST_PUSH(world->rota.stretches,
-                (Stretch){sites->occupant[waiter.site], sites->occupant[waiter.site] + 1});
+      LIST_PUSH(world->active.stretches,
+                (RowRange){sites->occupant[waiter.site], sites->occupant[waiter.site] + 1});
   }
   turns->waiting.count = kept;
-  for (size_t i = 0; i < world->rota.stretches.count; i++)
-    turn[site_columns(&world->agents)->site_row[world->rota.stretches.items[i].first]] = UINT64_MAX;
+  for (size_t i = 0; i < world->active.stretches.count; i++)
+    turn[site_columns(&world->agents)->site_row[world->active.stretches.items[i].first]] = UINT64_MAX;
   return true;
 }
 

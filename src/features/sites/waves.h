@@ -17,7 +17,7 @@ typedef struct {
 
 // At the start of a step.
 void turns_deal(Turns *turns, const World *world);
-// Collective. Makes the next wave the rota of a world that is settled. False, on every rank, if all have had
-// their turns.
+// Collective. Makes the next wave the active set of a world that is exchanged. False, on every rank, if all
+// have had their turns.
 bool turns_next_wave(Turns *turns, World *world);
 void turns_free(Turns *turns);

@@ -1,3 +1,4 @@
+// Holds one substance's concentrations, and updates them with what agents give and take.
 #include "features/substances/concentration.h"
 
 #include "base/exact.h"
@@ -7,154 +8,162 @@ static const double scarce_share = 1e-6;
 // Of what is wanted of starved cells.
 static const double ample_share = 1.2;
 
-// Goes through a stock's own cells, as `cell` in the table's columns and `index` in the solver's arrays.
-#define TILE_EACH(stock, row, block)                                                                         \
+// Goes through a concentration field's own cells, as `cell` in the table's columns and `index` in the
+// solver's arrays.
+#define TILE_EACH(concentration, row, block)                                                                 \
   BLOCK_EACH(block)                                                                                          \
-  for (size_t cell = (row)*lattice_tile_cells(&(stock)->diffusion.lattice) + tile_offset(x, y, z),           \
-              index = lattice_index(&(stock)->diffusion.lattice, x, y, z), once = 1;                         \
+  for (size_t cell = (row)*lattice_tile_cells(&(concentration)->diffusion.lattice) + tile_offset(x, y, z),   \
+              index = lattice_index(&(concentration)->diffusion.lattice, x, y, z), once = 1;                 \
        once; once = 0)
 
-static CellBlock block_of(const Stock *stock, Row row) {
-  return lattice_tile_block(&stock->diffusion.lattice, stock->table.id[row]);
+static CellBlock block_of(const Concentration *concentration, Row row) {
+  return lattice_tile_block(&concentration->diffusion.lattice, concentration->table.id[row]);
 }
 
-static double cell_volume(const Stock *stock) {
-  return stock->substance->spacing.x * stock->substance->spacing.y * stock->substance->spacing.z;
+static double cell_volume(const Concentration *concentration) {
+  return concentration->substance->spacing.x * concentration->substance->spacing.y *
+         concentration->substance->spacing.z;
 }
 
-void stock_init(Stock *stock, const Substance *substance, const World *world) {
+void concentration_init(Concentration *concentration, const Substance *substance, const World *world) {
   static const char *const pending_names[] = {[SECRETED] = "secreted", [WANTED] = "wanted"};
-  *stock = (Stock){.substance = substance};
-  stock->diffusion.lattice = lattice_create(world->box, stock->substance, world->comm);
-  stock->window.lattice = &stock->diffusion.lattice;
-  size_t size = lattice_tile_cells(&stock->diffusion.lattice) * sizeof(double);
-  table_init(&stock->table, stock->name = memory_printf("substance.%s", stock->substance->name));
-  table_add_column(&stock->table, "value", COLUMN_F64, size, 0, (void *)&stock->cells);
+  *concentration = (Concentration){.substance = substance};
+  concentration->diffusion.lattice = lattice_create(world->box, concentration->substance, world->comm);
+  concentration->window.lattice = &concentration->diffusion.lattice;
+  size_t size = lattice_tile_cells(&concentration->diffusion.lattice) * sizeof(double);
+  table_init(&concentration->table,
+             concentration->name = memory_printf("substance.%s", concentration->substance->name));
+  table_add_column(&concentration->table, "value", COLUMN_F64, size, 0, (void *)&concentration->cells);
   for (int kind = 0; kind < EXCHANGES; kind++)
-    table_add_column(&stock->table, pending_names[kind], COLUMN_F64, size,
-                     stock->substance->every == 1 ? COLUMN_DERIVED : 0, (void *)&stock->pending[kind]);
+    table_add_column(&concentration->table, pending_names[kind], COLUMN_F64, size,
+                     concentration->substance->every == 1 ? COLUMN_DERIVED : 0,
+                     (void *)&concentration->pending[kind]);
 }
 
-void stock_free(Stock *stock) {
-  for (int kind = 0; kind < EXCHANGES; kind++) free(stock->deposits[kind].list.items);
-  window_free(&stock->window);
-  diffusion_free(&stock->diffusion);
-  table_free(&stock->table);
-  free(stock->name);
+void concentration_free(Concentration *concentration) {
+  for (int kind = 0; kind < EXCHANGES; kind++) free(concentration->deposits[kind].list.items);
+  window_free(&concentration->window);
+  diffusion_free(&concentration->diffusion);
+  table_free(&concentration->table);
+  free(concentration->name);
 }
 
-static void check_level(const Stock *stock, const Node *node, Origin origin, const double *levels,
-                        uint32_t step, Error *error) {
+static void check_level(const Concentration *concentration, const Node *node, Origin origin,
+                        const double *levels, uint32_t step, Error *error) {
   if (node && !(levels[node->serial] >= 0 && isfinite(levels[node->serial])))
     error_at(error, origin, "at step %u, '%s' would be held at %g; keep that value finite, and 0 or more",
-             step, stock->substance->name, levels[node->serial]);
+             step, concentration->substance->name, levels[node->serial]);
 }
 
-static void check_levels(const Stock *stock, const double *levels, uint32_t step, Error *error) {
-  const Substance *substance = stock->substance;
+static void check_levels(const Concentration *concentration, const double *levels, uint32_t step,
+                         Error *error) {
+  const Substance *substance = concentration->substance;
   for (int face = 0; face < 6; face++)
-    check_level(stock, substance->faces[face / 2][face % 2], substance->origin, levels, step, error);
+    check_level(concentration, substance->faces[face / 2][face % 2], substance->origin, levels, step, error);
   for (size_t i = 0; i < substance->fixed_count; i++)
-    check_level(stock, substance->fixed[i].value, substance->fixed[i].origin, levels, step, error);
+    check_level(concentration, substance->fixed[i].value, substance->fixed[i].origin, levels, step, error);
 }
 
 // Collective. A patch without one open cell would silently do nothing.
-static void paint(Stock *stock, const World *world, const Patch *patch, double value, Error *error) {
-  const Lattice *lattice = &stock->diffusion.lattice;
+static void paint(Concentration *concentration, const World *world, const Patch *patch, double value,
+                  Error *error) {
+  const Lattice *lattice = &concentration->diffusion.lattice;
   bool covers = false, shows = false;
   BLOCK_EACH(lattice->own) {
     if (patch->region != NO_INDEX &&
         !region_contains(world->model->regions.items[patch->region].shape, lattice_centre(lattice, x, y, z)))
       continue;
     size_t index = lattice_index(lattice, x, y, z);
-    stock->diffusion.values[index] = value;
+    concentration->diffusion.values[index] = value;
     covers = true;
-    shows |= !diffusion_is_solid(&stock->diffusion, index);
+    shows |= !diffusion_is_solid(&concentration->diffusion, index);
   }
   if (comm_any(world->comm, shows)) return;
   if (comm_any(world->comm, covers))
     error_at(error, patch->origin,
              "every cell of '%s'%s has its centre in a wall; narrow 'spacing', or set 'through_walls: true'",
-             stock->substance->name, patch->region == NO_INDEX ? "" : " in this region");
+             concentration->substance->name, patch->region == NO_INDEX ? "" : " in this region");
   else
     error_at(error, patch->origin,
              "no cell of '%s' has its centre in this region; narrow 'spacing', or widen the region",
-             stock->substance->name);
+             concentration->substance->name);
 }
 
 // Collective.
-static void lay_out(Stock *stock, const World *world, const double *levels, Error *error) {
-  const Substance *substance = stock->substance;
-  const Lattice *lattice = &stock->diffusion.lattice;
+static void lay_out(Concentration *concentration, const World *world, const double *levels, Error *error) {
+  const Substance *substance = concentration->substance;
+  const Lattice *lattice = &concentration->diffusion.lattice;
   CellBlock tiles = lattice_own_tiles(lattice);
   BLOCK_EACH(tiles) {
-    Row row = table_append(&stock->table, 1);
-    stock->table.id[row] = lattice_tile_id(lattice, (TileAt){{x, y, z}});
+    Row row = table_append(&concentration->table, 1);
+    concentration->table.id[row] = lattice_tile_id(lattice, (TileAt){{x, y, z}});
   }
-  check_levels(stock, levels, 0, error);
-  paint(stock, world, &(Patch){.region = NO_INDEX, .origin = substance->origin}, 0, error);
+  check_levels(concentration, levels, 0, error);
+  paint(concentration, world, &(Patch){.region = NO_INDEX, .origin = substance->origin}, 0, error);
   for (const Patch *patch = substance->start; patch < substance->start + substance->start_count; patch++) {
-    check_level(stock, patch->value, patch->origin, levels, 0, error);
-    paint(stock, world, patch, levels[patch->value->serial], error);
+    check_level(concentration, patch->value, patch->origin, levels, 0, error);
+    paint(concentration, world, patch, levels[patch->value->serial], error);
   }
   for (size_t i = 0; i < substance->fixed_count; i++)
-    paint(stock, world, &substance->fixed[i], levels[substance->fixed[i].value->serial], error);
+    paint(concentration, world, &substance->fixed[i], levels[substance->fixed[i].value->serial], error);
 }
 
-static void take_home(Stock *stock, Comm *comm) {
-  const Lattice *lattice = &stock->diffusion.lattice;
-  Table *table = &stock->table;
-  Shipment leaving = {0};
+static void take_home(Concentration *concentration, Comm *comm) {
+  const Lattice *lattice = &concentration->diffusion.lattice;
+  Table *table = &concentration->table;
+  SendList leaving = {0};
   for (Row row = 0; row < table->owned; row++)
     if (lattice_owner(lattice, table->id[row]) != comm->rank)
-      shipment_add(&leaving, row, lattice_owner(lattice, table->id[row]));
+      send_list_add(&leaving, row, lattice_owner(lattice, table->id[row]));
   migrate_rows(table, &leaving, comm);
   Row *order = NEW(Row, table->owned);
   for (Row row = 0; row < table->owned; row++) order[lattice_tile_row(lattice, table->id[row])] = row;
   table_reorder(table, order);
   free(order);
   for (Row row = 0; row < table->owned; row++) {
-    CellBlock block = block_of(stock, row);
-    TILE_EACH(stock, row, block) stock->diffusion.values[index] = stock->cells[cell];
+    CellBlock block = block_of(concentration, row);
+    TILE_EACH(concentration, row, block) concentration->diffusion.values[index] = concentration->cells[cell];
   }
 }
 
 // Collective. Makes the solver's values, times `factor`, the state. Tiles are never split, so their sums are
 // the same on any ranks.
-static void keep(Stock *stock, double factor, const Comm *comm) {
-  Diffusion *diffusion = &stock->diffusion;
+static void keep(Concentration *concentration, double factor, const Comm *comm) {
+  Diffusion *diffusion = &concentration->diffusion;
   ExactSum total = {0};
   double highest = 0;
-  for (Row row = 0; row < stock->table.owned; row++) {
-    CellBlock block = block_of(stock, row);
+  for (Row row = 0; row < concentration->table.owned; row++) {
+    CellBlock block = block_of(concentration, row);
     double sum = 0;
-    TILE_EACH(stock, row, block) {
+    TILE_EACH(concentration, row, block) {
       double value = diffusion->values[index] < 0 || diffusion_is_solid(diffusion, index)
                          ? 0
                          : diffusion->values[index] * factor;
-      sum += stock->cells[cell] = diffusion->values[index] = value;
+      sum += concentration->cells[cell] = diffusion->values[index] = value;
       highest = value > highest ? value : highest;
     }
     exact_add(&total, sum);
   }
-  stock->amount = exact_total(&total, comm) * cell_volume(stock);
-  stock->highest = comm_largest(comm, highest);
+  concentration->amount = exact_total(&total, comm) * cell_volume(concentration);
+  concentration->highest = comm_largest(comm, highest);
   diffusion_surround(diffusion, comm);
-  stock->changed = true;
+  concentration->changed = true;
 }
 
-bool stock_start(Stock *stock, const World *world, const double *levels, Error *error) {
-  const uint32_t *tiles = stock->diffusion.lattice.tiles;
-  uint64_t rows = comm_total(world->comm, stock->table.owned);
+bool concentration_start(Concentration *concentration, const World *world, const double *levels,
+                         Error *error) {
+  const uint32_t *tiles = concentration->diffusion.lattice.tiles;
+  uint64_t rows = comm_total(world->comm, concentration->table.owned);
   if (rows > 0 && rows != (uint64_t)tiles[0] * tiles[1] * tiles[2])
-    return error_at(error, stock->substance->origin,
-                    "the grid of '%s' cannot change during a run; start a new one", stock->substance->name);
-  diffusion_init(&stock->diffusion, stock->diffusion.lattice, world->model, world->comm);
+    return error_at(error, concentration->substance->origin,
+                    "the grid of '%s' cannot change during a run; start a new one",
+                    concentration->substance->name);
+  diffusion_init(&concentration->diffusion, concentration->diffusion.lattice, world->model, world->comm);
   if (rows == 0)
-    lay_out(stock, world, levels, error);
+    lay_out(concentration, world, levels, error);
   else
-    take_home(stock, world->comm);
-  keep(stock, 1, world->comm);
+    take_home(concentration, world->comm);
+  keep(concentration, 1, world->comm);
   return comm_agree(world->comm, error);
 }
 
@@ -168,50 +177,54 @@ static bool is_closed(const Substance *substance) {
 // next to nothing is taken to have `assumed`.
 typedef struct {
   double per_volume, scarce, assumed;
-} Appetite;
+} Demand;
 
-static bool is_starved(const Stock *stock, const Appetite *appetite, size_t cell) {
-  return stock->cells[cell] <= appetite->scarce;
+static bool is_starved(const Concentration *concentration, const Demand *demand, size_t cell) {
+  return concentration->cells[cell] <= demand->scarce;
 }
 
-static double uptake_in(const Stock *stock, const Appetite *appetite, size_t cell) {
-  double wanted = stock->pending[WANTED][cell] * appetite->per_volume;
-  return wanted > 0 ? wanted / (is_starved(stock, appetite, cell) ? appetite->assumed : stock->cells[cell])
+static double uptake_in(const Concentration *concentration, const Demand *demand, size_t cell) {
+  double wanted = concentration->pending[WANTED][cell] * demand->per_volume;
+  return wanted > 0 ? wanted / (is_starved(concentration, demand, cell) ? demand->assumed
+                                                                        : concentration->cells[cell])
                     : 0;
 }
 
 // Collective. Returns whether something is wanted of a starved cell.
-static bool solve(Stock *stock, const Appetite *appetite, const double *levels, const Comm *comm) {
+static bool solve(Concentration *concentration, const Demand *demand, const double *levels,
+                  const Comm *comm) {
   bool starves = false;
-  for (Row row = 0; row < stock->table.owned; row++) {
-    CellBlock block = block_of(stock, row);
-    TILE_EACH(stock, row, block) {
-      double uptake = uptake_in(stock, appetite, cell);
-      starves |= uptake > 0 && is_starved(stock, appetite, cell);
-      diffusion_pose(&stock->diffusion, index, stock->cells[cell],
-                     stock->pending[SECRETED][cell] * appetite->per_volume, uptake);
+  for (Row row = 0; row < concentration->table.owned; row++) {
+    CellBlock block = block_of(concentration, row);
+    TILE_EACH(concentration, row, block) {
+      double uptake = uptake_in(concentration, demand, cell);
+      starves |= uptake > 0 && is_starved(concentration, demand, cell);
+      diffusion_pose(&concentration->diffusion, index, concentration->cells[cell],
+                     concentration->pending[SECRETED][cell] * demand->per_volume, uptake);
     }
   }
-  diffusion_solve(&stock->diffusion, levels, comm);
+  diffusion_solve(&concentration->diffusion, levels, comm);
   return comm_any(comm, starves);
 }
 
 // Sums over the cells, after a solution. What is accounted for has remained, decayed or been taken up.
-enum { SUPPLIED, ACCOUNTED_FOR, WANTED_OF_STARVED, TAKEN_FROM_STARVED, ENTRIES };
+enum { SOURCE_TERM, ACCOUNTED_FOR, WANTED_OF_STARVED, TAKEN_FROM_STARVED, ENTRIES };
 
 // Collective.
-static void audit(const Stock *stock, const Appetite *appetite, double entries[ENTRIES], const Comm *comm) {
-  const Diffusion *diffusion = &stock->diffusion;
+static void audit(const Concentration *concentration, const Demand *demand, double entries[ENTRIES],
+                  const Comm *comm) {
+  const Diffusion *diffusion = &concentration->diffusion;
   ExactSum totals[ENTRIES] = {0};
-  for (Row row = 0; row < stock->table.owned; row++) {
-    CellBlock block = block_of(stock, row);
+  for (Row row = 0; row < concentration->table.owned; row++) {
+    CellBlock block = block_of(concentration, row);
     double sums[ENTRIES] = {0};
-    TILE_EACH(stock, row, block) {
-      double uptake = uptake_in(stock, appetite, cell), value = greater_of(diffusion->values[index], 0);
-      sums[SUPPLIED] += stock->cells[cell] + stock->pending[SECRETED][cell] * appetite->per_volume;
+    TILE_EACH(concentration, row, block) {
+      double uptake = uptake_in(concentration, demand, cell), value = greater_of(diffusion->values[index], 0);
+      sums[SOURCE_TERM] +=
+          concentration->cells[cell] + concentration->pending[SECRETED][cell] * demand->per_volume;
       sums[ACCOUNTED_FOR] += value * (diffusion->plan.retention + uptake);
-      if (!is_starved(stock, appetite, cell)) continue;
-      sums[WANTED_OF_STARVED] += uptake * appetite->assumed;
+      if (!is_starved(concentration, demand, cell)) continue;
+      sums[WANTED_OF_STARVED] += uptake * demand->assumed;
       sums[TAKEN_FROM_STARVED] += uptake * value;
     }
     for (int i = 0; i < ENTRIES; i++) exact_add(&totals[i], sums[i]);
@@ -219,9 +232,9 @@ static void audit(const Stock *stock, const Appetite *appetite, double entries[E
   for (int i = 0; i < ENTRIES; i++) entries[i] = exact_total(&totals[i], comm);
 }
 
-static double highest_level(const Stock *stock, const double *levels) {
-  const Substance *substance = stock->substance;
-  double highest = stock->highest;
+static double highest_level(const Concentration *concentration, const double *levels) {
+  const Substance *substance = concentration->substance;
+  double highest = concentration->highest;
   for (int face = 0; face < 6; face++) {
     const Node *held = substance->faces[face / 2][face % 2];
     if (held) highest = fmax(highest, levels[held->serial]);
@@ -232,37 +245,40 @@ static double highest_level(const Stock *stock, const double *levels) {
 }
 
 // Collective.
-static double highest_solved(const Stock *stock, const Comm *comm) {
-  const Lattice *lattice = &stock->diffusion.lattice;
+static double highest_solved(const Concentration *concentration, const Comm *comm) {
+  const Lattice *lattice = &concentration->diffusion.lattice;
   double highest = 0;
   BLOCK_EACH(lattice->own)
-  highest = greater_of(stock->diffusion.values[lattice_index(lattice, x, y, z)], highest);
+  highest = greater_of(concentration->diffusion.values[lattice_index(lattice, x, y, z)], highest);
   return comm_largest(comm, highest);
 }
 
-void stock_update(Stock *stock, const World *world, const double *levels, Error *error) {
-  check_levels(stock, levels, world->step, error);
-  bool conserves = is_closed(stock->substance);
-  double scarce = fmax(scarce_share * highest_level(stock, levels), 1e-100), entries[ENTRIES] = {0};
-  Appetite appetite = {1 / cell_volume(stock), scarce, scarce};
-  if (solve(stock, &appetite, levels, world->comm) || conserves)
-    audit(stock, &appetite, entries, world->comm);
+void concentration_update(Concentration *concentration, const World *world, const double *levels,
+                          Error *error) {
+  check_levels(concentration, levels, world->step, error);
+  bool conserves = is_closed(concentration->substance);
+  double scarce = fmax(scarce_share * highest_level(concentration, levels), 1e-100), entries[ENTRIES] = {0};
+  Demand demand = {1 / cell_volume(concentration), scarce, scarce};
+  if (solve(concentration, &demand, levels, world->comm) || conserves)
+    audit(concentration, &demand, entries, world->comm);
   // Starved cells swallow all that reaches them. If that is more than was wanted, the famine is over, and the
   // level is best approached from above: what it would be if they took nothing.
   if (entries[TAKEN_FROM_STARVED] > ample_share * entries[WANTED_OF_STARVED]) {
-    appetite.assumed = INFINITY;
-    solve(stock, &appetite, levels, world->comm);
-    appetite.assumed = fmax(scarce, highest_solved(stock, world->comm));
-    solve(stock, &appetite, levels, world->comm);
-    audit(stock, &appetite, entries, world->comm);
+    demand.assumed = INFINITY;
+    solve(concentration, &demand, levels, world->comm);
+    demand.assumed = fmax(scarce, highest_solved(concentration, world->comm));
+    solve(concentration, &demand, levels, world->comm);
+    audit(concentration, &demand, entries, world->comm);
   }
   // The sweeps stop short of the solution. Where nothing can escape, what they have missed is known.
-  keep(stock, conserves && entries[ACCOUNTED_FOR] > 0 ? entries[SUPPLIED] / entries[ACCOUNTED_FOR] : 1,
+  keep(concentration,
+       conserves && entries[ACCOUNTED_FOR] > 0 ? entries[SOURCE_TERM] / entries[ACCOUNTED_FOR] : 1,
        world->comm);
-  size_t cells = stock->table.owned * lattice_tile_cells(&stock->diffusion.lattice);
+  size_t cells = concentration->table.owned * lattice_tile_cells(&concentration->diffusion.lattice);
   for (int kind = 0; kind < EXCHANGES; kind++)
-    for (size_t i = 0; i < cells; i++) stock->pending[kind][i] = 0;
-  if (!isfinite(stock->amount))
-    error_at(error, stock->substance->origin, "at step %u, '%s' has become infinite; check what is secreted",
-             world->step, stock->substance->name);
+    for (size_t i = 0; i < cells; i++) concentration->pending[kind][i] = 0;
+  if (!isfinite(concentration->amount))
+    error_at(error, concentration->substance->origin,
+             "at step %u, '%s' has become infinite; check what is secreted", world->step,
+             concentration->substance->name);
 }

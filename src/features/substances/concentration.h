@@ -4,7 +4,7 @@
 #include "features/substances/deposits.h"
 #include "features/substances/diffusion.h"
 
-// The table has the state, a tile to a row; the solver's values are a copy. A stock must not be moved.
+// The table has the state, a tile to a row; the solver's values are a copy. It must not be moved.
 typedef struct {
   const Substance *substance;
   char *name;
@@ -15,10 +15,12 @@ typedef struct {
   Window window;
   bool changed; // since the window was refreshed
   double amount, highest;
-} Stock;
+} Concentration;
 
-void stock_init(Stock *stock, const Substance *substance, const World *world);
-void stock_free(Stock *stock);
+void concentration_init(Concentration *concentration, const Substance *substance, const World *world);
+void concentration_free(Concentration *concentration);
 // These two are collective. `levels` has the values of the model's nodes, by serial.
-bool stock_start(Stock *stock, const World *world, const double *levels, Error *error);
-void stock_update(Stock *stock, const World *world, const double *levels, Error *error);
+bool concentration_start(Concentration *concentration, const World *world, const double *levels,
+                         Error *error);
+void concentration_update(Concentration *concentration, const World *world, const double *levels,
+                          Error *error);

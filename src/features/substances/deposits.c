@@ -1,6 +1,7 @@
+// Sums what agents secrete and absorb, and sends it to the ranks that own the cells.
 #include "features/substances/deposits.h"
 
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 
 #include <string.h>
 
@@ -10,9 +11,10 @@ enum { KEPT_BITS = 39, LEAST_EXPONENT = -900 };
 typedef struct {
   uint64_t tile;
   uint64_t sums[];
-} Remittance;
+} TileDeposit;
 
-static void gather(const Deposits *deposits, const Window *window, double per_unit, Mail *mail) {
+static void gather(const Deposits *deposits, const Window *window, double per_unit,
+                   SparseExchange *exchange) {
   uint32_t *record_of = NEW(uint32_t, window->tiles.count); // + 1
   for (size_t i = 0; i < deposits->list.count; i++) {
     Deposit deposit = deposits->list.items[i];
@@ -20,12 +22,12 @@ static void gather(const Deposits *deposits, const Window *window, double per_un
     if (!*record) {
       uint64_t tile = window->tiles.items[deposit.cell.slot];
       int owner = lattice_owner(window->lattice, tile);
-      Remittance *fresh = memset(mail_extend(mail, &owner, 1), 0, mail->size);
+      TileDeposit *fresh = memset(sparse_extend(exchange, &owner, 1), 0, exchange->size);
       fresh->tile = tile;
-      *record = (uint32_t)mail_count(mail);
+      *record = (uint32_t)sparse_count(exchange);
     }
-    Remittance *remittance = mail_record(mail, *record - 1);
-    remittance->sums[deposit.cell.offset] += (uint64_t)llrint(deposit.amount * per_unit);
+    TileDeposit *tile_deposit = sparse_record(exchange, *record - 1);
+    tile_deposit->sums[deposit.cell.offset] += (uint64_t)llrint(deposit.amount * per_unit);
   }
   free(record_of);
 }
@@ -35,25 +37,25 @@ void deposits_deliver(Deposits *deposits, const Window *window, double *tiles, C
   size_t cells = lattice_tile_cells(window->lattice);
   int exponent = ilogb(deposits->largest) + 1 - KEPT_BITS;
   double unit = ldexp(1, exponent > LEAST_EXPONENT ? exponent : LEAST_EXPONENT);
-  Mail mail = {.size = sizeof(Remittance) + cells * sizeof(uint64_t)};
-  gather(deposits, window, 1 / unit, &mail);
-  mail_deliver(&mail, comm);
+  SparseExchange exchange = {.size = sizeof(TileDeposit) + cells * sizeof(uint64_t)};
+  gather(deposits, window, 1 / unit, &exchange);
+  sparse_exchange(&exchange, comm);
   Map first_of = {0};
-  for (uint32_t i = 0; i < mail_count(&mail); i++) {
-    Remittance *remittance = mail_record(&mail, i),
-               *first = mail_record(&mail, map_add(&first_of, remittance->tile, i));
-    if (first == remittance) continue;
-    for (size_t k = 0; k < cells; k++) first->sums[k] += remittance->sums[k];
-    remittance->tile = 0;
+  for (uint32_t i = 0; i < sparse_count(&exchange); i++) {
+    TileDeposit *tile_deposit = sparse_record(&exchange, i),
+                *first = sparse_record(&exchange, map_add(&first_of, tile_deposit->tile, i));
+    if (first == tile_deposit) continue;
+    for (size_t k = 0; k < cells; k++) first->sums[k] += tile_deposit->sums[k];
+    tile_deposit->tile = 0;
   }
-  for (size_t i = 0; i < mail_count(&mail); i++) {
-    const Remittance *remittance = mail_record(&mail, i);
-    if (!remittance->tile) continue;
-    double *tile = tiles + lattice_tile_row(window->lattice, remittance->tile) * cells;
-    for (size_t k = 0; k < cells; k++) tile[k] += (double)remittance->sums[k] * unit;
+  for (size_t i = 0; i < sparse_count(&exchange); i++) {
+    const TileDeposit *tile_deposit = sparse_record(&exchange, i);
+    if (!tile_deposit->tile) continue;
+    double *tile = tiles + lattice_tile_row(window->lattice, tile_deposit->tile) * cells;
+    for (size_t k = 0; k < cells; k++) tile[k] += (double)tile_deposit->sums[k] * unit;
   }
   map_free(&first_of);
-  mail_free(&mail);
+  sparse_free(&exchange);
   deposits->list.count = 0;
   deposits->largest = 0;
 }

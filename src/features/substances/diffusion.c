@@ -1,3 +1,4 @@
+// Solves a backward Euler step of diffusion and decay.
 #include "features/substances/diffusion.h"
 
 #include "features/substances/jacobi.h"
@@ -68,14 +69,14 @@ void diffusion_init(Diffusion *diffusion, Lattice lattice, const Model *model, c
                   .plan = substance_plan(lattice.substance, model->box.dimensions, model->dt, has_walls),
                   .values = lattice_array(&lattice),
                   .earlier = lattice_array(&lattice),
-                  .supply = lattice_array(&lattice),
+                  .source_term = lattice_array(&lattice),
                   .weight = lattice_array(&lattice)};
   if (has_walls) find_walls(diffusion, model, comm);
   find_fixed_cells(diffusion, model);
 }
 
 void diffusion_free(Diffusion *diffusion) {
-  double *arrays[] = {diffusion->values, diffusion->earlier, diffusion->supply, diffusion->weight,
+  double *arrays[] = {diffusion->values, diffusion->earlier, diffusion->source_term, diffusion->weight,
                       diffusion->sealed};
   for (size_t i = 0; i < LENGTH(arrays); i++) free(arrays[i]);
   free(diffusion->solid);
@@ -84,14 +85,14 @@ void diffusion_free(Diffusion *diffusion) {
 }
 
 // The ghosts between the lines are swept too, which is faster than skipping them.
-static Sweep sweep_over(const Diffusion *diffusion) {
+static JacobiPass sweep_over(const Diffusion *diffusion) {
   const Lattice *lattice = &diffusion->lattice;
   size_t skin = lattice->stride[lattice->box->dimensions - 1];
-  Sweep sweep = {.supply = diffusion->supply,
-                 .weight = diffusion->weight,
-                 .sealed = diffusion->sealed,
-                 .first = skin,
-                 .end = lattice->size - skin};
+  JacobiPass sweep = {.source_term = diffusion->source_term,
+                      .weight = diffusion->weight,
+                      .sealed = diffusion->sealed,
+                      .first = skin,
+                      .end = lattice->size - skin};
   memcpy(sweep.stride, lattice->stride, sizeof sweep.stride);
   memcpy(sweep.coupling, diffusion->plan.coupling, sizeof sweep.coupling);
   return sweep;
@@ -100,7 +101,7 @@ static Sweep sweep_over(const Diffusion *diffusion) {
 static void hold_fixed_cells(Diffusion *diffusion, const double *levels) {
   for (size_t i = 0; i < diffusion->fixed.count; i++) {
     FixedCell cell = diffusion->fixed.items[i];
-    diffusion->values[cell.index] = diffusion->supply[cell.index] = levels[cell.patch->value->serial];
+    diffusion->values[cell.index] = diffusion->source_term[cell.index] = levels[cell.patch->value->serial];
     diffusion->weight[cell.index] = 0;
   }
 }
@@ -108,7 +109,7 @@ static void hold_fixed_cells(Diffusion *diffusion, const double *levels) {
 void diffusion_solve(Diffusion *diffusion, const double *levels, const Comm *comm) {
   const DiffusionPlan *plan = &diffusion->plan;
   hold_fixed_cells(diffusion, levels);
-  Sweep sweep = sweep_over(diffusion);
+  JacobiPass sweep = sweep_over(diffusion);
   double stretch = 2 / (2 - plan->most - plan->least), radius = stretch * (plan->most - plan->least) / 2,
          momentum = 1;
   for (uint32_t done = 0; done < plan->sweeps; done++) {

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
   Lattice lattice;
   DiffusionPlan plan;
-  double *values, *earlier, *supply, *weight, *sealed;
+  double *values, *earlier, *source_term, *weight, *sealed;
   bool *solid; // in a wall. This and `sealed` are NULL if the substance passes through walls
   LIST(FixedCell) fixed;
 } Diffusion;
@@ -36,7 +36,7 @@ static inline void diffusion_pose(Diffusion *diffusion, size_t index, double val
   bool solid = diffusion_is_solid(diffusion, index);
   diffusion->values[index] = solid ? 0 : value;
   diffusion->weight[index] = solid ? 0 : 1 / (plan->retention + uptake + outflow);
-  diffusion->supply[index] = diffusion->weight[index] * (value + gain);
+  diffusion->source_term[index] = diffusion->weight[index] * (value + gain);
 }
 // Collective, once every cell is posed. `levels` has the values of the model's nodes, by serial.
 void diffusion_solve(Diffusion *diffusion, const double *levels, const Comm *comm);

@@ -1,3 +1,4 @@
+// Chooses how often a substance is updated, and how many sweeps the solver makes.
 #include "features/substances/settings.h"
 
 // An upper bound on the cosine of the slowest mode along an axis. Faces that are held make it faster.
@@ -20,7 +21,7 @@ DiffusionPlan substance_plan(const Substance *substance, int dimensions, double 
   if (all == 0) return plan;
   // Each sweep divides the error by the next of Chebyshev's polynomials at this point.
   double point = (2 - plan.most - plan.least) / (plan.most - plan.least), before = 1, gain = point;
-  for (; !(gain * substance->tolerance >= 1) && plan.sweeps <= MOST_SWEEPS; plan.sweeps++) {
+  for (; !(gain * substance->tolerance >= 1) && plan.sweeps <= MAX_SWEEPS; plan.sweeps++) {
     double next = 2 * point * gain - before;
     before = gain;
     gain = next;

@@ -13,7 +13,7 @@ extern const Word SUBSTANCE_WORDS[];
 void substances_add_name(Loader *loader, const char *name, int index);
 
 // output.c and explanation.c
-void substances_add_grids(Sheets *sheets, const Snapshot *snapshot);
+void substances_add_grids(OutputTables *output_tables, const Snapshot *snapshot);
 void substances_explain(const Model *model);
 
 static inline bool substances_are_taken(const Extract *extract) {

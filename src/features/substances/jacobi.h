@@ -8,11 +8,11 @@
 // Jacobi's value for a cell is supply + weight * (the coupled neighbours + sealed * its own). It is blended
 // with the last two values, and the result replaces the earlier of those.
 typedef struct {
-  const double *last, *supply, *weight;
+  const double *last, *source_term, *weight;
   const double *sealed; // the coupling of the faces that walls close; NULL if there are none
   double *earlier;
   size_t first, end, stride[3];
   double coupling[3], jacobi_share, last_share, earlier_share;
-} Sweep;
+} JacobiPass;
 
-KERNEL_DECLARE(void, sweep_cells, const Sweep *sweep);
+KERNEL_DECLARE(void, sweep_cells, const JacobiPass *sweep);

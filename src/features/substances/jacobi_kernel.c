@@ -1,3 +1,4 @@
+// The vector loop of one pass of the diffusion solver.
 #include "features/substances/jacobi.h"
 
 #include "base/simd_doubles.h"
@@ -5,7 +6,7 @@
 // Adding this and taking it away again leaves no subnormal numbers, which are a hundred times slower.
 static const double negligible = 1e-200;
 
-SIMD void sweep_all(Sweep sweep, bool has_walls) {
+SIMD void sweep_all(JacobiPass sweep, bool has_walls) {
   for (size_t i = sweep.first; i < sweep.end; i += DOUBLES) {
     const double *last = sweep.last + i;
     Doubles own = doubles_load(last), inflow = {0};
@@ -13,14 +14,14 @@ SIMD void sweep_all(Sweep sweep, bool has_walls) {
       inflow += sweep.coupling[axis] *
                 (doubles_load(last - sweep.stride[axis]) + doubles_load(last + sweep.stride[axis]));
     if (has_walls) inflow += doubles_load(sweep.sealed + i) * own;
-    Doubles jacobi = doubles_load(sweep.supply + i) + doubles_load(sweep.weight + i) * inflow,
+    Doubles jacobi = doubles_load(sweep.source_term + i) + doubles_load(sweep.weight + i) * inflow,
             next = sweep.jacobi_share * jacobi + sweep.last_share * own +
                    sweep.earlier_share * doubles_load(sweep.earlier + i);
     doubles_store(sweep.earlier + i, (next + negligible) - negligible);
   }
 }
 
-void KERNEL(sweep_cells)(const Sweep *sweep) {
+void KERNEL(sweep_cells)(const JacobiPass *sweep) {
   if (sweep->sealed)
     sweep_all(*sweep, true);
   else

@@ -1,3 +1,4 @@
+// Deals a substance's cells out to the ranks, and exchanges their ghosts.
 #include "features/substances/lattice.h"
 
 #include "base/kernel.h"
@@ -67,7 +68,7 @@ void lattice_free(Lattice *lattice) {
 }
 
 double *lattice_array(const Lattice *lattice) {
-  return NEW(double, lattice->size + MOST_LANES);
+  return NEW(double, lattice->size + MAX_LANES);
 }
 
 Layer lattice_layer(const Lattice *lattice, int axis, int side, int depth) {
@@ -94,8 +95,8 @@ static void pass_on(Lattice *lattice, double *values, int axis, int side, const 
   LIST_RESERVE(lattice->incoming, count);
   double *outgoing = lattice->outgoing.items, *incoming = lattice->incoming.items;
   if (to != NO_RANK) LAYER_EACH(sent, index) *outgoing++ = values[index];
-  Parcels readers = {.items = &(Parcel){to, 0, count}, .count = to != NO_RANK},
-          owners = {.items = &(Parcel){from, 0, count}, .count = from != NO_RANK};
+  Segments readers = {.items = &(Segment){to, 0, count}, .count = to != NO_RANK},
+           owners = {.items = &(Segment){from, 0, count}, .count = from != NO_RANK};
   halo_swap(&readers, lattice->outgoing.items, &owners, incoming, sizeof(double), comm);
   if (from != NO_RANK) LAYER_EACH(filled, index) values[index] = *incoming++;
 }

@@ -95,11 +95,11 @@ static void read_substance(Loader *loader, const Yaml *yaml, Substance *substanc
   substance->start = read_patches(loader, yaml_get(yaml, "start"), "'start'", false, &substance->start_count);
   substance->fixed = read_patches(loader, yaml_get(yaml, "fixed"), "'fixed'", true, &substance->fixed_count);
   if (substance_plan(substance, model->box.dimensions, model->dt, !substance->through_walls).sweeps >
-      MOST_SWEEPS)
+      MAX_SWEEPS)
     loader_fail(loader, substance->origin,
                 "an update of '%s' would take over %d sweeps of its grid; check the units of 'diffusion', "
                 "widen 'spacing', or hold a boundary at a value",
-                substance->name, MOST_SWEEPS);
+                substance->name, MAX_SWEEPS);
 }
 
 void substances_load(Loader *loader, Yaml *root) {
@@ -113,8 +113,8 @@ void substances_load(Loader *loader, Yaml *root) {
     if (yaml_get(root, "floor") || yaml_get(root, "floors"))
       loader_fail(loader, yaml->key_origin,
                   "substances do not know a floor plan's walls; use a stimulus that is 'smellable'");
-    if (i == MOST_SUBSTANCES)
-      loader_fail(loader, entry->key_origin, "more than %d substances", MOST_SUBSTANCES);
+    if (i == MAX_SUBSTANCES)
+      loader_fail(loader, entry->key_origin, "more than %d substances", MAX_SUBSTANCES);
     fields_check_prefix(loader, entry, "a substance");
     read_substance(loader, entry, &substance_settings(model)->substances[i]);
     substance_settings(model)->substance_count++;

@@ -4,8 +4,8 @@
 
 // The source is the substances, and the key is the index of one. The slab's cells are moved to the front of
 // the block's, none of which they can overtake.
-static double *load_cells(const Raster *raster, const Slab *slab) {
-  const Slab *own = &raster->own;
+static double *load_cells(const Raster *raster, const Hyperslab *slab) {
+  const Hyperslab *own = &raster->own;
   double *values = substances_values(raster->source, raster->key), *next = values;
   for (uint64_t z = 0; z < slab->count[2]; z++)
     for (uint64_t y = 0; y < slab->count[1]; y++) {
@@ -18,7 +18,7 @@ static double *load_cells(const Raster *raster, const Slab *slab) {
   return values;
 }
 
-void substances_add_grids(Sheets *sheets, const Snapshot *snapshot) {
+void substances_add_grids(OutputTables *output_tables, const Snapshot *snapshot) {
   const Model *model = snapshot->model;
   const Substances *substances = substances_in(snapshot->world);
   if (!substances_are_taken(snapshot->extract)) return;
@@ -38,6 +38,6 @@ void substances_add_grids(Sheets *sheets, const Snapshot *snapshot) {
       raster.own.count[axis] = block.count[axis];
       raster.own.stride[axis] = 1;
     }
-    LIST_PUSH(sheets->substances, raster);
+    LIST_PUSH(output_tables->substances, raster);
   }
 }

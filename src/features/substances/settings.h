@@ -3,7 +3,7 @@
 
 #include "model/model.h"
 
-enum { MOST_SUBSTANCES = 32, MOST_SWEEPS = 100000 };
+enum { MAX_SUBSTANCES = 32, MAX_SWEEPS = 100000 };
 
 // A value in the cells whose centres lie in a region.
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
 } Substance;
 
 typedef struct {
-  Substance substances[MOST_SUBSTANCES];
+  Substance substances[MAX_SUBSTANCES];
   size_t substance_count;
 } SubstanceSettings;
 
@@ -48,7 +48,7 @@ typedef struct {
   double coupling[3]; // by axis: diffusion times the time between updates, over the spacing squared
   double retention;   // 1, and what decays in that time
   double least, most; // bounds on the eigenvalues of the iteration
-  uint32_t sweeps;    // above MOST_SWEEPS if they are too many
+  uint32_t sweeps;    // above MAX_SWEEPS if they are too many
 } DiffusionPlan;
 
 DiffusionPlan substance_plan(const Substance *substance, int dimensions, double dt, bool has_walls);

@@ -1,3 +1,4 @@
+// Starts, updates and samples all the substances of a world.
 #include "features/substances/substances.h"
 
 #include "base/memory_room.h"
@@ -6,24 +7,25 @@
 
 void substances_init(Substances *substances, World *world, TableList *tables) {
   const SubstanceSettings *settings = substance_settings(world->model);
-  *substances = (Substances){world, NEW(Stock, settings->substance_count), settings->substance_count};
+  *substances = (Substances){world, NEW(Concentration, settings->substance_count), settings->substance_count};
   for (size_t i = 0; i < substances->count; i++) {
-    stock_init(&substances->stocks[i], &settings->substances[i], world);
-    LIST_PUSH(*tables, &substances->stocks[i].table);
+    concentration_init(&substances->concentrations[i], &settings->substances[i], world);
+    LIST_PUSH(*tables, &substances->concentrations[i].table);
   }
 }
 
 void substances_free(Substances *substances) {
-  for (Stock *stock = substances->stocks; stock < substances->stocks + substances->count; stock++)
-    stock_free(stock);
-  free(substances->stocks);
+  for (Concentration *concentration = substances->concentrations;
+       concentration < substances->concentrations + substances->count; concentration++)
+    concentration_free(concentration);
+  free(substances->concentrations);
 }
 
 static bool has_room(const Substances *substances, Error *error) {
   const double per_cell = DIFFUSION_BYTES + (EXCHANGES + 2) * sizeof(double);
   double room = memory_room_of_rank().total, needed = 0;
   for (size_t i = 0; i < substances->count; i++) {
-    const Lattice *lattice = &substances->stocks[i].diffusion.lattice;
+    const Lattice *lattice = &substances->concentrations[i].diffusion.lattice;
     CellBlock tiles = lattice_own_tiles(lattice);
     needed +=
         per_cell * fmax((double)lattice->size, (double)tiles.count[0] * tiles.count[1] * tiles.count[2] *
@@ -40,70 +42,74 @@ static bool has_room(const Substances *substances, Error *error) {
 bool substances_start(Substances *substances, const double *levels, Error *error) {
   const World *world = substances->world;
   if (!has_room(substances, error)) return false;
-  for (Stock *stock = substances->stocks; stock < substances->stocks + substances->count; stock++)
-    if (!stock_start(stock, world, levels, error)) return false;
+  for (Concentration *concentration = substances->concentrations;
+       concentration < substances->concentrations + substances->count; concentration++)
+    if (!concentration_start(concentration, world, levels, error)) return false;
   return true;
 }
 
 void substances_refresh(Substances *substances) {
   for (size_t i = 0; !substances->world->is_recalled && i < substances->count; i++) {
-    Stock *stock = &substances->stocks[i];
-    window_refresh(&stock->window, substances->world, stock->diffusion.values, stock->changed);
-    stock->changed = false;
+    Concentration *concentration = &substances->concentrations[i];
+    window_refresh(&concentration->window, substances->world, concentration->diffusion.values,
+                   concentration->changed);
+    concentration->changed = false;
   }
 }
 
 void substances_sample(const Substances *substances, int index, const Points *points, double *const out[4]) {
-  window_sample(&substances->stocks[index].window, points, out);
+  window_sample(&substances->concentrations[index].window, points, out);
 }
 
 void substances_exchange(Substances *substances, const Action *action, const Row *rows, const double *amounts,
                          size_t count, Error *error) {
   const World *world = substances->world;
   const Agents *agents = &world->agents;
-  Stock *stock = &substances->stocks[action->subject];
-  Deposits *deposits = &stock->deposits[action->variant];
+  Concentration *concentration = &substances->concentrations[action->subject];
+  Deposits *deposits = &concentration->deposits[action->variant];
   for (size_t i = 0; i < count; i++) {
     if (!(amounts[i] >= 0 && amounts[i] <= DBL_MAX)) {
       error_at(error, action->origin,
                "at step %u, the rate for '%s' is %g; keep it finite, and 0 or more, with 'when' or max()",
-               world->step, stock->substance->name, amounts[i] / world->model->dt);
+               world->step, concentration->substance->name, amounts[i] / world->model->dt);
       return;
     }
     if (amounts[i] == 0) continue;
     if (agents_attached(agents, rows[i])) world_catch_up(world, rows[i]);
     Cell cell;
-    if (window_find_cell(&stock->window, box_point(world->box, agents->place[rows[i]]), &cell))
+    if (window_find_cell(&concentration->window, box_point(world->box, agents->position[rows[i]]), &cell))
       deposits_add(deposits, cell, amounts[i]);
   }
 }
 
 void substances_advance(Substances *substances, const double *levels, Error *error) {
   const World *world = substances->world;
-  double largest[MOST_SUBSTANCES * EXCHANGES];
+  double largest[MAX_SUBSTANCES * EXCHANGES];
   for (size_t i = 0; i < substances->count * EXCHANGES; i++)
-    largest[i] = substances->stocks[i / EXCHANGES].deposits[i % EXCHANGES].largest;
+    largest[i] = substances->concentrations[i / EXCHANGES].deposits[i % EXCHANGES].largest;
   comm_max(world->comm, largest, substances->count * EXCHANGES);
   for (size_t i = 0; i < substances->count; i++) {
-    Stock *stock = &substances->stocks[i];
+    Concentration *concentration = &substances->concentrations[i];
     for (size_t kind = 0; kind < EXCHANGES; kind++) {
-      stock->deposits[kind].largest = largest[i * EXCHANGES + kind];
-      deposits_deliver(&stock->deposits[kind], &stock->window, stock->pending[kind], world->comm);
+      concentration->deposits[kind].largest = largest[i * EXCHANGES + kind];
+      deposits_deliver(&concentration->deposits[kind], &concentration->window, concentration->pending[kind],
+                       world->comm);
     }
-    if (world->step % stock->substance->every == 0) stock_update(stock, world, levels, error);
+    if (world->step % concentration->substance->every == 0)
+      concentration_update(concentration, world, levels, error);
   }
 }
 
 double substances_amount(const Substances *substances, int index) {
-  return substances->stocks[index].amount;
+  return substances->concentrations[index].amount;
 }
 
 CellBlock substances_block(const Substances *substances, size_t index) {
-  return substances->stocks[index].diffusion.lattice.own;
+  return substances->concentrations[index].diffusion.lattice.own;
 }
 
 double *substances_values(const Substances *substances, size_t index) {
-  const Diffusion *diffusion = &substances->stocks[index].diffusion;
+  const Diffusion *diffusion = &substances->concentrations[index].diffusion;
   CellBlock own = diffusion->lattice.own;
   double *values = NEW(double, (size_t)own.count[0] * own.count[1] * own.count[2]), *next = values;
   BLOCK_EACH(own) *next++ = diffusion->values[lattice_index(&diffusion->lattice, x, y, z)];

@@ -7,7 +7,7 @@
 
 typedef struct {
   World *world;
-  Stock *stocks;
+  Concentration *concentrations;
   size_t count;
 } Substances;
 
@@ -22,7 +22,7 @@ void substances_free(Substances *substances);
 // nodes, by serial.
 bool substances_start(Substances *substances, const double *levels, Error *error);
 
-// Collective, in a settled world. Must precede the next three, whenever agents have moved.
+// Collective, in an exchanged world. Must precede the next three, whenever agents have moved.
 void substances_refresh(Substances *substances);
 // At the places of agents or ghosts: the value and then the gradient, where `out` is not NULL.
 void substances_sample(const Substances *substances, int index, const Points *points, double *const out[4]);

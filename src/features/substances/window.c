@@ -1,6 +1,7 @@
+// Fetches the tiles of a substance that this rank's agents are in, and samples them.
 #include "features/substances/window.h"
 
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 
 #include <string.h>
 
@@ -60,7 +61,7 @@ static void choose_tiles(Window *window, const Agents *agents, double margin) {
   for (Row row = 0; row < agents->table.count; row++) {
     bool is_done = true;
     for (int axis = 0; axis < lattice->box->dimensions; axis++) {
-      double at = agents->place[row].at[axis] * scale[axis] + TILE_WIDTH;
+      double at = agents->position[row].at[axis] * scale[axis] + TILE_WIDTH;
       low[axis] = (int64_t)(at - reach[axis]) - TILE_WIDTH;
       high[axis] = (int64_t)(at + reach[axis]) - TILE_WIDTH;
       is_done &= low[axis] >= done_from[axis] && high[axis] <= done_until[axis];
@@ -88,7 +89,8 @@ static void copy_tile(const Lattice *lattice, uint64_t id, const double *values,
 static void fetch(Window *window, const double *values, Comm *comm) {
   const Lattice *lattice = window->lattice;
   size_t size = copy_size(window);
-  Mail asked = MAIL_OF(uint64_t), answers = {.size = sizeof(uint64_t) + size * sizeof(double)};
+  SparseExchange asked = SPARSE_EXCHANGE_OF(uint64_t),
+                 answers = {.size = sizeof(uint64_t) + size * sizeof(double)};
   LIST_RESIZE(window->copies, window->tiles.count * size);
   for (; window->filled < window->tiles.count; window->filled++) {
     uint64_t id = window->tiles.items[window->filled];
@@ -96,23 +98,23 @@ static void fetch(Window *window, const double *values, Comm *comm) {
     if (lattice_owner(lattice, id) == comm->rank)
       copy_tile(lattice, id, values, copy);
     else
-      mail_post(&asked, lattice_owner(lattice, id), &id);
+      sparse_send(&asked, lattice_owner(lattice, id), &id);
   }
-  if (mail_deliver_with_flags(&asked, mail_count(&asked) > 0, comm)) {
-    for (size_t i = 0; i < mail_count(&asked); i++) {
-      uint64_t *answer = memset(mail_extend(&answers, &asked.ranks.items[i], 1), 0, answers.size);
-      *answer = *(uint64_t *)mail_record(&asked, i);
+  if (sparse_exchange_with_flags(&asked, sparse_count(&asked) > 0, comm)) {
+    for (size_t i = 0; i < sparse_count(&asked); i++) {
+      uint64_t *answer = memset(sparse_extend(&answers, &asked.ranks.items[i], 1), 0, answers.size);
+      *answer = *(uint64_t *)sparse_record(&asked, i);
       copy_tile(lattice, *answer, values, (double *)(answer + 1));
     }
-    mail_deliver(&answers, comm);
+    sparse_exchange(&answers, comm);
   }
-  for (size_t i = 0; i < mail_count(&answers); i++) {
-    const uint64_t *answer = mail_record(&answers, i);
+  for (size_t i = 0; i < sparse_count(&answers); i++) {
+    const uint64_t *answer = sparse_record(&answers, i);
     memcpy(window->copies.items + map_find(&window->slot_of, *answer) * size, answer + 1,
            size * sizeof(double));
   }
-  mail_free(&asked);
-  mail_free(&answers);
+  sparse_free(&asked);
+  sparse_free(&answers);
 }
 
 // Whether agents stay within a short way of where they were until the world is rebuilt.

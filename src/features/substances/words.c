@@ -20,7 +20,7 @@ static int read_name(Parser *parser) {
   parser_fail(parser, "there is no '%s' under 'substances'%s", name, spelling_hint(&spelling));
 }
 
-static void need_settled_agent(Parser *parser, int substance) {
+static void need_placed_agent(Parser *parser, int substance) {
   const char *name = substance_settings(parser->loader->model)->substances[substance].name;
   if (parser->scope.at_birth)
     parser_fail(parser, "an agent cannot read '%s' while it is being made; read it in a rule", name);
@@ -28,19 +28,20 @@ static void need_settled_agent(Parser *parser, int substance) {
 }
 
 static const Node *sample(Loader *loader, int substance, const Node *agent) {
-  Value place = value_field(loader, FIELD_POSITION, agent);
-  return graph_add(&loader->model->graph, (Node){.op = OP_SAMPLE,
-                                                 .type = &SUBSTANCE_SAMPLE,
-                                                 .index = substance,
-                                                 .reads = READS_SELF | READS_COSTLY,
-                                                 .argument = {place.at[0], place.at[1], place.at[2]}});
+  Value position = value_field(loader, FIELD_POSITION, agent);
+  return graph_add(&loader->model->graph,
+                   (Node){.op = OP_SAMPLE,
+                          .type = &SUBSTANCE_SAMPLE,
+                          .index = substance,
+                          .reads = READS_SELF | READS_COSTLY,
+                          .argument = {position.at[0], position.at[1], position.at[2]}});
 }
 
 static Value value_at(Parser *parser, const Word *word, const Value *agent) {
   int substance = word->variant;
   Loader *loader = parser->loader;
   const Node *row = agent ? agent->at[0] : NULL, *zero = node_constant(loader, 0);
-  need_settled_agent(parser, substance);
+  need_placed_agent(parser, substance);
   const Node *value = node_part(loader, sample(loader, substance, row), 0);
   if (!row || row->op == OP_OTHER) return value_number(value);
   return value_number(node_select(loader, node_binary(loader, OP_LESS, row, zero), zero, value));
@@ -50,7 +51,7 @@ static Value read_gradient(Parser *parser, const Word *word) {
   int substance = read_name(parser);
   if (token_is(parser->next, ","))
     parser_fail(parser, "%s() is known only where the agent is; give it the substance alone", word->name);
-  need_settled_agent(parser, substance);
+  need_placed_agent(parser, substance);
   return value_results(parser->loader, sample(parser->loader, substance, NULL), 1);
 }
 
@@ -58,7 +59,7 @@ static Value read_amount(Parser *parser, const Word *word) {
   int substance = read_name(parser);
   if (token_is(parser->next, ","))
     parser_fail(parser, "%s() is that in the whole space; give it the substance alone", word->name);
-  if (parser->scope.at_birth) need_settled_agent(parser, substance);
+  if (parser->scope.at_birth) need_placed_agent(parser, substance);
   return value_number(
       graph_add(&parser->loader->model->graph,
                 (Node){.op = OP_GLOBAL, .type = &SUBSTANCE_AMOUNT, .index = substance, .reads = READS_STEP}));

@@ -1,5 +1,6 @@
 libholon_a_SOURCES += \
   src/features/traffic/conflicts.c \
+  src/features/traffic/drawn_roads.c \
   src/features/traffic/driving.c \
   src/features/traffic/entrances.c \
   src/features/traffic/explanation.c \
@@ -19,7 +20,6 @@ libholon_a_SOURCES += \
   src/features/traffic/right_of_way.c \
   src/features/traffic/route_cursor.c \
   src/features/traffic/routing.c \
-  src/features/traffic/sketch.c \
   src/features/traffic/sumo_net.c
 
 kernel_sources += \
@@ -28,6 +28,7 @@ kernel_sources += \
 noinst_HEADERS += \
   src/features/traffic/conflicts.h \
   src/features/traffic/detector_records.h \
+  src/features/traffic/drawn_roads.h \
   src/features/traffic/drivers.h \
   src/features/traffic/driving.h \
   src/features/traffic/entrances.h \
@@ -48,6 +49,5 @@ noinst_HEADERS += \
   src/features/traffic/route_cursor.h \
   src/features/traffic/routing.h \
   src/features/traffic/settings.h \
-  src/features/traffic/sketch.h \
   src/features/traffic/sumo_net.h \
   src/features/traffic/trip.h

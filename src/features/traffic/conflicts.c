@@ -1,22 +1,23 @@
+// Finds the links of each junction that cross or merge.
 #include "features/traffic/conflicts.h"
 
 static const double vehicle_width = 2;
 
 typedef struct {
   uint32_t junction, link;
-} Membership;
+} JunctionLink;
 
-static bool is_near(Flat point, const Bend *piece) {
+static bool is_near(Vec2 point, const Bend *piece) {
   double length = piece[1].offset - piece->offset,
-         along = flat_dot(flat_sub(point, piece->at), piece->heading);
-  Flat gap =
-      flat_sub(point, flat_add_scaled(piece->at, piece->heading, lesser_of(greater_of(along, 0), length)));
-  return flat_dot(gap, gap) < vehicle_width * vehicle_width;
+         along = vec2_dot(vec2_sub(point, piece->at), piece->heading);
+  Vec2 gap =
+      vec2_sub(point, vec2_add_scaled(piece->at, piece->heading, lesser_of(greater_of(along, 0), length)));
+  return vec2_dot(gap, gap) < vehicle_width * vehicle_width;
 }
 
 static bool straddles(const Bend *piece, const Bend *line) {
-  return (flat_cross(line->heading, flat_sub(piece[0].at, line->at)) > 0) !=
-         (flat_cross(line->heading, flat_sub(piece[1].at, line->at)) > 0);
+  return (vec2_cross(line->heading, vec2_sub(piece[0].at, line->at)) > 0) !=
+         (vec2_cross(line->heading, vec2_sub(piece[1].at, line->at)) > 0);
 }
 
 static bool paths_meet(const Network *network, Slice first, Slice second) {
@@ -30,8 +31,8 @@ static bool paths_meet(const Network *network, Slice first, Slice second) {
 }
 
 // Links that leave one lane take turns by themselves.
-static void find_foes(Network *network, const Membership *members, size_t count) {
-  static bool are_foes[MOST_LINKS_IN_A_JUNCTION][MOST_LINKS_IN_A_JUNCTION];
+static void find_foes(Network *network, const JunctionLink *members, size_t count) {
+  static bool are_foes[MAX_LINKS_IN_A_JUNCTION][MAX_LINKS_IN_A_JUNCTION];
   for (size_t i = 0; i < count; i++)
     for (size_t k = 0; k <= i; k++) {
       const Lane *a = network_lane(network, members[i].link), *b = network_lane(network, members[k].link);
@@ -60,7 +61,7 @@ static bool enters_short_lane(const Network *network, const Lane *link) {
 }
 
 // `members` are in the order of their junctions.
-static void find_twins(Network *network, const Membership *members, size_t count, Membership member) {
+static void find_twins(Network *network, const JunctionLink *members, size_t count, JunctionLink member) {
   Lane *link = &network->lanes.items[member.link];
   uint32_t beyond = network_road_of(network, link->to)->junction;
   size_t first = 0;
@@ -82,7 +83,7 @@ static void find_twins(Network *network, const Membership *members, size_t count
 }
 
 static int by_junction(const void *first, const void *second) {
-  const Membership *a = first, *b = second;
+  const JunctionLink *a = first, *b = second;
   if (a->junction != b->junction) return a->junction < b->junction ? -1 : 1;
   return (a->link > b->link) - (a->link < b->link);
 }
@@ -90,14 +91,14 @@ static int by_junction(const void *first, const void *second) {
 uint32_t conflicts_find(Network *network) {
   uint32_t first_link = network->first_link;
   size_t count = network->lanes.count - first_link;
-  Membership *members = NEW(Membership, count);
+  JunctionLink *members = NEW(JunctionLink, count);
   for (uint32_t i = 0; i < count; i++)
-    members[i] = (Membership){network_road_of(network, first_link + i)->junction, first_link + i};
+    members[i] = (JunctionLink){network_road_of(network, first_link + i)->junction, first_link + i};
   qsort(members, count, sizeof *members, by_junction);
   uint32_t crowded = NO_ROAD;
   for (size_t first = 0, end = 0; first < count; first = end) {
     while (end < count && members[end].junction == members[first].junction) end++;
-    if (end - first > MOST_LINKS_IN_A_JUNCTION)
+    if (end - first > MAX_LINKS_IN_A_JUNCTION)
       crowded = network_lane(network, members[first].link)->road;
     else
       find_foes(network, members + first, end - first);

@@ -1,3 +1,4 @@
+// The vector loops of the Intelligent Driver Model and of MOBIL.
 #include "base/simd.h"
 #include "features/traffic/drivers.h"
 
@@ -6,20 +7,21 @@ static const float hardest_braking = 10, tiny = 1e-3F;
 typedef struct {
   Floats desired, safety_time, min_gap, acceleration, braking;
   Floats caution; // 1 / (2 sqrt(a b))
-} Style;
+} DriverVectors;
 
 SIMD Floats load(const float *values) {
   return (Floats)simd_load(values);
 }
 
-SIMD Style style_at(const Drivers *drivers, size_t i) {
+SIMD DriverVectors style_at(const Drivers *drivers, size_t i) {
   Floats a = load(drivers->acceleration + i), b = load(drivers->braking + i);
-  return (Style){load(drivers->desired + i), load(drivers->safety_time + i), load(drivers->min_gap + i), a, b,
-                 0.5F / simd_sqrt(a * b)};
+  return (DriverVectors){
+      load(drivers->desired + i), load(drivers->safety_time + i), load(drivers->min_gap + i), a, b,
+      0.5F / simd_sqrt(a * b)};
 }
 
 // Above the desired speed, as where a limit falls, the plain formula would brake without bound.
-SIMD Floats on_free_road(const Style *style, Floats speed) {
+SIMD Floats on_free_road(const DriverVectors *style, Floats speed) {
   Floats ratio =
       simd_min(speed, style->desired) / simd_max(simd_max(speed, style->desired), simd_floats(tiny));
   ratio *= ratio;
@@ -27,7 +29,7 @@ SIMD Floats on_free_road(const Style *style, Floats speed) {
 }
 
 // The braking for one ahead.
-SIMD Floats pressure(const Style *style, Floats speed, Floats gap, Floats their_speed) {
+SIMD Floats pressure(const DriverVectors *style, Floats speed, Floats gap, Floats their_speed) {
   Floats wanted =
       style->min_gap +
       simd_max(speed * (style->safety_time + (speed - their_speed) * style->caution), simd_floats(0));
@@ -35,14 +37,14 @@ SIMD Floats pressure(const Style *style, Floats speed, Floats gap, Floats their_
   return style->acceleration * ratio * ratio;
 }
 
-SIMD Floats pressure_of(const Style *style, Floats speed, const Others *others, size_t i) {
+SIMD Floats pressure_of(const DriverVectors *style, Floats speed, const Others *others, size_t i) {
   return pressure(style, speed, load(others->gap + i), load(others->speed + i));
 }
 
 // The acceleration holds for the whole step, or until the vehicle stands.
 void KERNEL(drivers_follow)(Following *batch, float dt, size_t count) {
   for (size_t i = 0; i < count; i += LANES) {
-    Style style = style_at(&batch->drivers, i);
+    DriverVectors style = style_at(&batch->drivers, i);
     Floats speed = load(batch->drivers.speed + i), room = simd_max(load(batch->room + i), simd_floats(0));
     Floats braking = simd_max(pressure_of(&style, speed, &batch->leaders, i),
                               pressure_of(&style, speed, &batch->obstacles, i));
@@ -58,7 +60,7 @@ void KERNEL(drivers_follow)(Following *batch, float dt, size_t count) {
 // A driver takes the others to drive as it does.
 void KERNEL(drivers_change)(Changing *batch, size_t count) {
   for (size_t i = 0; i < count; i += LANES) {
-    Style style = style_at(&batch->drivers, i);
+    DriverVectors style = style_at(&batch->drivers, i);
     Floats speed = load(batch->drivers.speed + i), own[2], imposed[2], spared[2];
     for (int lane = 0; lane < 2; lane++) {
       const Others *leaders = &batch->leaders[lane], *followers = &batch->followers[lane];

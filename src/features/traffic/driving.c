@@ -1,3 +1,4 @@
+// Takes all vehicles through one step.
 #include "features/traffic/driving.h"
 
 #include "features/traffic/entrances.h"
@@ -43,7 +44,7 @@ void driving_decide(Driving *driving, Neighbours *neighbours) {
   entrances_admit(&roadway, &driving->detections);
 }
 
-// box_place() for a point that is known to be in the box, give or take rounding.
+// box_position() for a point that is known to be in the box, give or take rounding.
 static inline uint32_t coordinate_of(const Box *box, int axis, double value) {
   int64_t quanta = (int64_t)((value - box->origin.at[axis]) * box->per_length.at[axis] + 0.5);
   return (uint32_t)(box->periodic[axis]     ? quanta
@@ -63,16 +64,15 @@ void driving_show(World *world, Row first, Row end) {
   for (Row row = first; row < end; row++) {
     Trip *trip = &vehicle_columns(agents)->trip[row];
     if (trip->state == TRIP_NONE) continue;
-    const Lane *lane = network_lane(network, trip->bearing.lane);
-    trip->bend = network_seek_bend(network, trip->bearing.lane, trip->bend, trip->offset);
+    const Lane *lane = network_lane(network, trip->cursor.lane);
+    trip->bend = network_seek_bend(network, trip->cursor.lane, trip->bend, trip->offset);
     const Bend *bend = &network->bends.items[lane->bends.first + trip->bend];
-    Flat point = bend_point(bend, trip->offset);
-    agents->place[row].at[0] = coordinate_of(&box, 0, point.x);
-    agents->place[row].at[1] = coordinate_of(&box, 1, point.y);
+    Vec2 point = bend_point(bend, trip->offset);
+    agents->position[row].at[0] = coordinate_of(&box, 0, point.x);
+    agents->position[row].at[1] = coordinate_of(&box, 1, point.y);
     motion_set(&agents->motion[row], vec(bend->heading.x * trip->speed, bend->heading.y * trip->speed, 0));
     roads[row] = lane->road;
-    lanes[row] =
-        lane_is_link(lane) ? -1.0 : trip->bearing.lane - network->roads.items[lane->road].lanes.first;
+    lanes[row] = lane_is_link(lane) ? -1.0 : trip->cursor.lane - network->roads.items[lane->road].lanes.first;
     offsets[row] = trip->offset;
     gaps[row] = lesser_of(trip->gap, network->sight);
     waiting[row] = trip->state == TRIP_WAITING;

@@ -1,3 +1,4 @@
+// Inserts waiting vehicles where their roads have room.
 #include "features/traffic/entrances.h"
 
 #include "features/traffic/leaders.h"
@@ -7,32 +8,33 @@ static const double least_share_of_flow = 0.85;
 
 typedef struct {
   double safety_time, min_gap, acceleration, braking;
-} Manner;
+} DriverParameters;
 
 // The speed at which this is the gap that IDM wants.
-static double speed_for_gap(Manner manner, double gap, double their_speed) {
-  double caution = 0.5 / sqrt(manner.acceleration * manner.braking),
-         slope = manner.safety_time - their_speed * caution;
-  return (sqrt(slope * slope + 4 * caution * (gap - manner.min_gap)) - slope) / (2 * caution);
+static double speed_for_gap(DriverParameters driver, double gap, double their_speed) {
+  double caution = 0.5 / sqrt(driver.acceleration * driver.braking),
+         slope = driver.safety_time - their_speed * caution;
+  return (sqrt(slope * slope + 4 * caution * (gap - driver.min_gap)) - slope) / (2 * caution);
 }
 
 // Negative if it cannot enter on this lane.
-static double entry_speed(const Roadway *roadway, Row row, Bearing bearing, double length, double *gap) {
-  const Lane *lane = network_lane(roadway->network, bearing.lane);
-  Manner manner = {
+static double entry_speed(const Roadway *roadway, Row row, RouteCursor cursor, double length, double *gap) {
+  const Lane *lane = network_lane(roadway->network, cursor.lane);
+  DriverParameters driver = {
       roadway_setting(roadway, VEHICLE_SAFETY_TIME, row), roadway_setting(roadway, VEHICLE_MIN_GAP, row),
       roadway_setting(roadway, VEHICLE_ACCELERATION, row), roadway_setting(roadway, VEHICLE_BRAKING, row)};
-  uint32_t first = roadway->occupancy->lanes[bearing.lane].spots.first;
-  Sighting leader = outlook_ahead(roadway, roadway->ids[row], &bearing, length, first).leader, follower;
+  uint32_t first = roadway->occupancy->lanes[cursor.lane].occupants.first;
+  VehicleGap leader = leader_ahead(roadway, roadway->ids[row], &cursor, length, first).leader, follower;
   *gap = leader.gap;
-  if (leader.gap < manner.min_gap || !outlook_behind(roadway, bearing.lane, 0, first, &follower)) return -1;
+  if (leader.gap < driver.min_gap || !follower_behind(roadway, cursor.lane, 0, first, &follower)) return -1;
   double desired = roadway_desired_speed(roadway, row, lane->limit);
-  if (lane->is_guarded || bearing_is_stranded(bearing))
-    desired = fmin(desired, sqrt(manner.braking * (lane->length - length)));
-  double speed = leader.spot ? fmin(desired, speed_for_gap(manner, leader.gap, leader.spot->speed)) : desired;
-  if (leader.spot && speed < least_share_of_flow * fmin(desired, leader.spot->speed)) return -1;
-  return !follower.spot ||
-                 speed_for_gap(manner, fmax(follower.gap, manner.min_gap), speed) >= follower.spot->speed
+  if (lane->is_guarded || route_cursor_is_stranded(cursor))
+    desired = fmin(desired, sqrt(driver.braking * (lane->length - length)));
+  double speed =
+      leader.occupant ? fmin(desired, speed_for_gap(driver, leader.gap, leader.occupant->speed)) : desired;
+  if (leader.occupant && speed < least_share_of_flow * fmin(desired, leader.occupant->speed)) return -1;
+  return !follower.occupant ||
+                 speed_for_gap(driver, fmax(follower.gap, driver.min_gap), speed) >= follower.occupant->speed
              ? speed
              : -1;
 }
@@ -40,16 +42,16 @@ static double entry_speed(const Roadway *roadway, Row row, Bearing bearing, doub
 // On the lane with the longest gap, and of equals that nearest the kerb.
 static void admit(const Roadway *roadway, Row row, Detections *detections) {
   Trip *trip = &roadway->trips[row];
-  Slice lanes = network_road_of(roadway->network, trip->bearing.lane)->lanes;
-  Bearing planned = trip->bearing;
-  bearing_plan(roadway->model, roadway->ids[row], &planned);
+  Slice lanes = network_road_of(roadway->network, trip->cursor.lane)->lanes;
+  RouteCursor planned = trip->cursor;
+  route_cursor_plan(roadway->model, roadway->ids[row], &planned);
   float length = (float)roadway_setting(roadway, VEHICLE_LENGTH, row);
   for (uint32_t lane = lanes.first; lane < lanes.first + lanes.count; lane++) {
-    Bearing bearing = bearing_shifted(roadway->network, planned, lane);
-    double gap, speed = entry_speed(roadway, row, bearing, length, &gap);
+    RouteCursor cursor = route_cursor_shifted(roadway->network, planned, lane);
+    double gap, speed = entry_speed(roadway, row, cursor, length, &gap);
     if (speed < 0 || (trip->state == TRIP_DRIVING && (float)gap <= trip->gap)) continue;
     trip->state = TRIP_DRIVING;
-    trip->bearing = bearing;
+    trip->cursor = cursor;
     trip->gap = (float)gap;
     trip->speed = (float)speed;
   }
@@ -57,7 +59,7 @@ static void admit(const Roadway *roadway, Row row, Detections *detections) {
   trip->offset = trip->length = length;
   trip->began = roadway->step;
   trip->stride = roadway_stride(roadway, trip->speed, roadway_setting(roadway, VEHICLE_ACCELERATION, row));
-  progress_detect(roadway, row, trip->bearing.lane, 0, length, detections);
+  progress_detect(roadway, row, trip->cursor.lane, 0, length, detections);
 }
 
 void entrances_admit(const Roadway *roadway, Detections *detections) {

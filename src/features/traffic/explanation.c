@@ -1,8 +1,9 @@
+// Prints the roads, detectors and itineraries of a model.
 #include "features/traffic/explanation.h"
 #include "io/explanation_text.h"
 #include "io/number_text.h"
 
-enum { MOST_ROADS_LISTED = 20 };
+enum { MAX_ROADS_LISTED = 20 };
 
 static void print_name(const Network *network, const char *lead, uint32_t road) {
   fputs(lead, stdout);
@@ -34,7 +35,7 @@ void explanation_print_roads(const Model *model) {
       "\nRoads\n  %s, with %s km of lanes and %s through junctions, %zu with a light; drivers see %.3g m\n",
       number_of(network->roads.count, "road").text, number_rough(length / 1000).text,
       number_of(network->lanes.count - network->first_link, "way").text, lights, network->sight);
-  for (uint32_t road = 0; network->roads.count <= MOST_ROADS_LISTED && road < network->roads.count; road++)
+  for (uint32_t road = 0; network->roads.count <= MAX_ROADS_LISTED && road < network->roads.count; road++)
     print_road(network, road);
   print_heading("Detectors", traffic_settings(model)->detectors.count - 1);
   for (size_t i = ARRIVALS + 1; i < traffic_settings(model)->detectors.count; i++) {
@@ -45,15 +46,15 @@ void explanation_print_roads(const Model *model) {
   }
 }
 
-void explanation_print_itinerary(const Model *model, const Supply *supply) {
+void explanation_print_itinerary(const Model *model, const Source *source) {
   const Network *network = &traffic_settings(model)->network;
-  if (entrance_of(supply)->roads.count > 1 && entrance_of(supply)->roads.count == network->roads.count)
+  if (entrance_of(source)->roads.count > 1 && entrance_of(source)->roads.count == network->roads.count)
     fputs(" on any road", stdout);
-  else if (entrance_of(supply)->roads.count > 0)
-    print_name(network, " on ", entrance_of(supply)->roads.first);
-  for (uint32_t next = entrance_of(supply)->stage; next; next++) {
+  else if (entrance_of(source)->roads.count > 0)
+    print_name(network, " on ", entrance_of(source)->roads.first);
+  for (uint32_t next = entrance_of(source)->stage; next; next++) {
     const RoadStage *stage = &traffic_settings(model)->stages.items[next - 1];
-    print_name(network, next == entrance_of(supply)->stage ? " to " : ", then ", stage->destination.first);
+    print_name(network, next == entrance_of(source)->stage ? " to " : ", then ", stage->destination.first);
     if (stage->is_last) break;
   }
 }

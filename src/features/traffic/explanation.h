@@ -4,4 +4,4 @@
 #include "features/traffic/settings.h"
 
 void explanation_print_roads(const Model *model);
-void explanation_print_itinerary(const Model *model, const Supply *supply);
+void explanation_print_itinerary(const Model *model, const Source *source);

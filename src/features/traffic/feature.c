@@ -10,19 +10,19 @@
 #define LANES_FILE "lanes.csv"
 #define PASSAGES_FILE "passages.csv"
 
-enum { DRIVING_BYTES = 120, MOST_LANE_PIECES = 1000000 };
+enum { DRIVING_BYTES = 120, MAX_LANE_PIECES = 1000000 };
 
 static const Layout trip_layout[] = {
-    LAYOUT("trip_offset", COLUMN_F64, Trip, offset),   LAYOUT("trip_travelled", COLUMN_F64, Trip, travelled),
-    LAYOUT("trip_speed", COLUMN_F32, Trip, speed),     LAYOUT("trip_length", COLUMN_F32, Trip, length),
-    LAYOUT("trip_gap", COLUMN_F32, Trip, gap),         LAYOUT("trip_stride", COLUMN_F32, Trip, stride),
-    LAYOUT("trip_bearing", COLUMN_U32, Trip, bearing), LAYOUT("trip_trail", COLUMN_U32, Trip, trail),
-    LAYOUT("trip_bend", COLUMN_U32, Trip, bend),       LAYOUT("trip_began", COLUMN_U32, Trip, began),
-    LAYOUT("trip_asked", COLUMN_U32, Trip, asked),     LAYOUT("trip_stuck", COLUMN_U32, Trip, stuck),
-    LAYOUT("trip_state", COLUMN_U8, Trip, state),      LAYOUT("trip_permit", COLUMN_U8, Trip, permit),
-    LAYOUT("trip_signals", COLUMN_U8, Trip, signals),  {0}};
+    LAYOUT("trip_offset", COLUMN_F64, Trip, offset),  LAYOUT("trip_travelled", COLUMN_F64, Trip, travelled),
+    LAYOUT("trip_speed", COLUMN_F32, Trip, speed),    LAYOUT("trip_length", COLUMN_F32, Trip, length),
+    LAYOUT("trip_gap", COLUMN_F32, Trip, gap),        LAYOUT("trip_stride", COLUMN_F32, Trip, stride),
+    LAYOUT("trip_bearing", COLUMN_U32, Trip, cursor), LAYOUT("trip_trail", COLUMN_U32, Trip, trail),
+    LAYOUT("trip_bend", COLUMN_U32, Trip, bend),      LAYOUT("trip_began", COLUMN_U32, Trip, began),
+    LAYOUT("trip_asked", COLUMN_U32, Trip, asked),    LAYOUT("trip_stuck", COLUMN_U32, Trip, stuck),
+    LAYOUT("trip_state", COLUMN_U8, Trip, state),     LAYOUT("trip_permit", COLUMN_U8, Trip, permit),
+    LAYOUT("trip_signals", COLUMN_U8, Trip, signals), {0}};
 
-const Placement ON_ROADS = {parking_place, parking_finish, explanation_print_itinerary};
+const Placement ON_ROADS = {insertion_place, insertion_finish, explanation_print_itinerary};
 
 static Driving *driving_in(const World *world) {
   return world->states[traffic_feature.slot];
@@ -38,7 +38,7 @@ static void free_settings(Model *model) {
 static void add_columns(Agents *agents) {
   TABLE_ADD(&agents->table, "trip", COLUMN_U32, COLUMN_FRESH, vehicle_columns(agents)->trip);
   table_lay_out(&agents->table, trip_layout);
-  TABLE_ADD(&agents->table, "spot", COLUMN_U32, COLUMN_DERIVED, vehicle_columns(agents)->spot);
+  TABLE_ADD(&agents->table, "spot", COLUMN_U32, COLUMN_DERIVED, vehicle_columns(agents)->occupant);
 }
 
 // Drivers look much farther than people do, so among others they have a halo of their own.
@@ -88,7 +88,8 @@ static void estimate_memory(const Model *model, Footprint *footprint, Error *err
   const Network *network = &traffic_settings(model)->network;
   footprint->bytes_per_agent += SORTING_BYTES + DRIVING_BYTES;
   footprint->bytes_on_each_rank +=
-      (double)(network->roads.count * sizeof(Road) + network->lanes.count * (sizeof(Lane) + sizeof(Tenancy)) +
+      (double)(network->roads.count * sizeof(Road) +
+               network->lanes.count * (sizeof(Lane) + sizeof(LaneOccupancy)) +
                network->bends.count * sizeof(Bend) + network->related.count * sizeof(uint32_t));
 }
 
@@ -101,7 +102,7 @@ static void describe(const Model *model, json_t *scene) {
 
 static void draw(const Model *model, LineSegments *lines) {
   const Network *network = &traffic_settings(model)->network;
-  for (uint32_t lane = 0; lane < network->lanes.count && lines->count < 4 * (size_t)MOST_LANE_PIECES; lane++)
+  for (uint32_t lane = 0; lane < network->lanes.count && lines->count < 4 * (size_t)MAX_LANE_PIECES; lane++)
     for (const Bend *bend = &network->bends.items[network_lane(network, lane)->bends.first];
          bend < network_last_bend(network, lane); bend++)
       for (int end = 0; end < 2; end++) {

@@ -1,3 +1,4 @@
+// Finds the nearest agent that each driver must stop for.
 #include "features/traffic/hazards.h"
 
 #include "features/traffic/route_cursor.h"
@@ -6,15 +7,15 @@
 enum { BATCH = 256 };
 
 // A driver stops for anyone whose body is on its lane.
-static double distance_along(const Network *network, const Trip *trip, Flat point, double radius) {
-  uint32_t lane = trip->bearing.lane, link = trip->bearing.link;
+static double distance_along(const Network *network, const Trip *trip, Vec2 point, double radius) {
+  uint32_t lane = trip->cursor.lane, link = trip->cursor.link;
   for (double start = -trip->offset; start < VEHICLE_WATCH && lane != NO_LANE;) {
     const Lane *shape = network_lane(network, lane);
     const Bend *bend = network->bends.items + shape->bends.first + (start == -trip->offset ? trip->bend : 0);
     for (; bend < network_last_bend(network, lane) && start + bend->offset < VEHICLE_WATCH; bend++) {
-      double offset = bend->offset + flat_dot(flat_sub(point, bend->at), bend->heading) / bend->stretch;
+      double offset = bend->offset + vec2_dot(vec2_sub(point, bend->at), bend->heading) / bend->stretch;
       offset = lesser_of(greater_of(offset, bend->offset), bend[1].offset);
-      if (start + offset > 0 && flat_distance(point, bend_point(bend, offset)) < LANE_WIDTH / 2 + radius)
+      if (start + offset > 0 && vec2_distance(point, bend_point(bend, offset)) < LANE_WIDTH / 2 + radius)
         return start + offset - radius;
     }
     start += shape->length;
@@ -28,10 +29,10 @@ static float nearest_of(const World *world, Row row, const Row *others, size_t c
   const Agents *agents = &world->agents;
   double nearest = INFINITY;
   for (size_t i = 0; i < count; i++) {
-    Place place = agents->place[others[i]];
+    Position position = agents->position[others[i]];
     nearest = lesser_of(nearest, distance_along(&traffic_settings(world->model)->network,
                                                 &vehicle_columns(agents)->trip[row],
-                                                flat_of(box_point(world->box, place)), place.radius));
+                                                vec2_of(box_point(world->box, position)), position.radius));
   }
   return (float)nearest;
 }
@@ -40,7 +41,7 @@ static void watch_with_type(const World *world, Neighbours *neighbours, unsigned
   const Agents *agents = &world->agents;
   RowList found = {0};
   for (Row next = 0; next < agents->table.owned;) {
-    Row rows[BATCH + MOST_LANES] = {0};
+    Row rows[BATCH + MAX_LANES] = {0};
     size_t count = 0, ends[BATCH];
     for (; count < BATCH && next < agents->table.owned; next++)
       if (agents->type[next] == type && vehicle_columns(agents)->trip[next].state == TRIP_DRIVING)

@@ -4,7 +4,8 @@
 
 #include "population/initialiser.h"
 
-// As nursery_scatter().
-Row parking_place(Nursery *nursery, const Supply *supply, uint64_t total, uint64_t id_base, Error *error);
+// As initialiser_scatter().
+Row insertion_place(Initialiser *initialiser, const Source *source, uint64_t total, uint64_t id_base,
+                    Error *error);
 // Once they have their settings.
-void parking_finish(World *world, const Supply *supply, Row first, Error *error);
+void insertion_finish(World *world, const Source *source, Row first, Error *error);

@@ -4,5 +4,5 @@
 
 #include "features/traffic/roadway.h"
 
-// Changes the bearings and the signals of owned vehicles.
+// Changes the route cursors and the signals of owned vehicles.
 void overtaking_decide(const Roadway *roadway);

@@ -1,3 +1,4 @@
+// Writes lanes.csv.
 #include "features/traffic/lanes_table.h"
 
 #include "base/whole_file.h"
@@ -15,7 +16,7 @@ bool lanes_table_write(const Network *network, const char *path, Error *error) {
     fprintf(file.stream, ",%u,%.9g,%.7g,\"LINESTRING (", index - road->lanes.first, lane->length,
             lane->limit);
     for (uint32_t i = 0; i < lane->bends.count; i++) {
-      Flat point = network->bends.items[lane->bends.first + i].at;
+      Vec2 point = network->bends.items[lane->bends.first + i].at;
       fprintf(file.stream, "%s%.2f %.2f", i ? ", " : "", point.x, point.y);
     }
     fputs(")\"\n", file.stream);

@@ -1,15 +1,16 @@
+// Finds the vehicles ahead of a point on a lane, and behind it.
 #include "features/traffic/leaders.h"
 
-enum { MOST_LANES_BEHIND = 8 };
+enum { MAX_LANES_BEHIND = 8 };
 
 // `start` is the distance to where the spot's lane begins.
-static void consider(Sighting *nearest, const Spot *spot, double start) {
-  double gap = spot ? start + (spot->offset - spot->length) : INFINITY;
-  if (gap < nearest->gap) *nearest = (Sighting){spot, gap};
+static void consider(VehicleGap *nearest, const Occupant *occupant, double start) {
+  double gap = occupant ? start + (occupant->offset - occupant->length) : INFINITY;
+  if (gap < nearest->gap) *nearest = (VehicleGap){occupant, gap};
 }
 
 // Links that leave one lane begin on the same ground, so those on any of them follow one another.
-static void consider_links(const Roadway *roadway, Sighting *nearest, const Lane *lane, uint32_t except,
+static void consider_links(const Roadway *roadway, VehicleGap *nearest, const Lane *lane, uint32_t except,
                            double start) {
   const Occupancy *occupancy = roadway->occupancy;
   for (uint32_t link = lane->links.first; link < lane->links.first + lane->links.count; link++)
@@ -17,67 +18,69 @@ static void consider_links(const Roadway *roadway, Sighting *nearest, const Lane
       consider(nearest, occupancy_from(occupancy, link, occupancy_seek(occupancy, link, -start)), start);
 }
 
-Outlook outlook_beyond(const Roadway *roadway, uint64_t id, Bearing bearing, double offset, uint32_t next) {
+Leader leader_beyond(const Roadway *roadway, uint64_t id, RouteCursor cursor, double offset, uint32_t next) {
   const Network *network = roadway->network;
-  const Lane *lane = network_lane(network, bearing.lane);
-  Outlook outlook = {{NULL, network->sight}, INFINITY};
-  consider(&outlook.leader, occupancy_from(roadway->occupancy, bearing.lane, next), -offset);
+  const Lane *lane = network_lane(network, cursor.lane);
+  Leader ahead = {{NULL, network->sight}, INFINITY};
+  consider(&ahead.leader, occupancy_from(roadway->occupancy, cursor.lane, next), -offset);
   if (lane_is_link(lane))
-    consider_links(roadway, &outlook.leader, network_lane(network, lane->from), bearing.lane, -offset);
+    consider_links(roadway, &ahead.leader, network_lane(network, lane->from), cursor.lane, -offset);
   bool is_approach = true;
   double start = lane->length - offset;
-  while (start < outlook.leader.gap) {
+  while (start < ahead.leader.gap) {
     if (lane_is_link(lane)) {
-      lane = network_lane(network, bearing.lane = lane->to);
-      consider(&outlook.leader, occupancy_last(roadway->occupancy, bearing.lane), start);
+      lane = network_lane(network, cursor.lane = lane->to);
+      consider(&ahead.leader, occupancy_last(roadway->occupancy, cursor.lane), start);
       start += lane->length;
       continue;
     }
-    if (!is_approach) bearing_plan(roadway->model, id, &bearing);
-    if (!is_approach && bearing.next_road != NO_ROAD && (lane->is_guarded || bearing.link == NO_LANE))
-      outlook.bar = start;
-    if (bearing.link == NO_LANE || outlook.bar < INFINITY) break;
-    consider_links(roadway, &outlook.leader, lane, NO_LANE, start);
-    lane = network_lane(network, bearing.lane = bearing.link);
+    if (!is_approach) route_cursor_plan(roadway->model, id, &cursor);
+    if (!is_approach && cursor.next_road != NO_ROAD && (lane->is_guarded || cursor.link == NO_LANE))
+      ahead.bar = start;
+    if (cursor.link == NO_LANE || ahead.bar < INFINITY) break;
+    consider_links(roadway, &ahead.leader, lane, NO_LANE, start);
+    lane = network_lane(network, cursor.lane = cursor.link);
     start += lane->length;
-    bearing.turns++;
+    cursor.turns++;
     is_approach = false;
   }
-  if (!outlook.leader.spot) outlook.leader.gap = INFINITY;
-  return outlook;
+  if (!ahead.leader.occupant) ahead.leader.gap = INFINITY;
+  return ahead;
 }
 
-static bool consider_follower(const Roadway *roadway, const Spot *spot, double rear, Sighting *follower) {
-  double gap = rear - spot->offset;
+static bool consider_follower(const Roadway *roadway, const Occupant *occupant, double rear,
+                              VehicleGap *follower) {
+  double gap = rear - occupant->offset;
   if (gap < roadway->network->sight / 2 &&
-      (!follower->spot || gap * (follower->spot->speed + 1) < follower->gap * (spot->speed + 1)))
-    *follower = (Sighting){spot, gap};
-  return gap > spot->stride + LEAST_GAP;
+      (!follower->occupant || gap * (follower->occupant->speed + 1) < follower->gap * (occupant->speed + 1)))
+    *follower = (VehicleGap){occupant, gap};
+  return gap > occupant->stride + LEAST_GAP;
 }
 
 // `rear` is measured from the start of the lane, which is empty behind it.
 static bool look_upstream(const Roadway *roadway, const Lane *lane, double rear, int depth,
-                          Sighting *follower) {
+                          VehicleGap *follower) {
   const Network *network = roadway->network;
   if (rear > network->sight / 2) return true;
-  if (depth == MOST_LANES_BEHIND) return rear > network->sight / 4 + LEAST_GAP;
+  if (depth == MAX_LANES_BEHIND) return rear > network->sight / 4 + LEAST_GAP;
   bool is_clear = true;
   for (uint32_t i = 0; is_clear && i < (lane_is_link(lane) ? 1 : lane->feeders.count); i++) {
     uint32_t before = lane_is_link(lane) ? lane->from : network->related.items[lane->feeders.first + i];
-    Slice spots = roadway->occupancy->lanes[before].spots;
+    Slice occupants = roadway->occupancy->lanes[before].occupants;
     double farther = rear + network_lane(network, before)->length;
-    is_clear =
-        spots.count > 0
-            ? consider_follower(roadway, &roadway->occupancy->spots.items[spots.first + spots.count - 1],
-                                farther, follower)
-            : look_upstream(roadway, network_lane(network, before), farther, depth + 1, follower);
+    is_clear = occupants.count > 0
+                   ? consider_follower(
+                         roadway, &roadway->occupancy->occupants.items[occupants.first + occupants.count - 1],
+                         farther, follower)
+                   : look_upstream(roadway, network_lane(network, before), farther, depth + 1, follower);
   }
   return is_clear;
 }
 
-bool outlook_behind(const Roadway *roadway, uint32_t lane, double rear, uint32_t next, Sighting *follower) {
-  *follower = (Sighting){NULL, INFINITY};
-  if (next > roadway->occupancy->lanes[lane].spots.first)
-    return consider_follower(roadway, &roadway->occupancy->spots.items[next - 1], rear, follower);
+bool follower_behind(const Roadway *roadway, uint32_t lane, double rear, uint32_t next,
+                     VehicleGap *follower) {
+  *follower = (VehicleGap){NULL, INFINITY};
+  if (next > roadway->occupancy->lanes[lane].occupants.first)
+    return consider_follower(roadway, &roadway->occupancy->occupants.items[next - 1], rear, follower);
   return look_upstream(roadway, network_lane(roadway->network, lane), rear, 0, follower);
 }

@@ -5,28 +5,28 @@
 
 // Another vehicle, and the gap between the two. Without one, the gap is infinite.
 typedef struct {
-  const Spot *spot;
+  const Occupant *occupant;
   double gap;
-} Sighting;
+} VehicleGap;
 
 typedef struct {
-  Sighting leader;
+  VehicleGap leader;
   double bar; // the distance to a line beyond the approach's, which cannot be passed yet; or infinite
-} Outlook;
+} Leader;
 
-Outlook outlook_beyond(const Roadway *roadway, uint64_t id, Bearing bearing, double offset, uint32_t next);
+Leader leader_beyond(const Roadway *roadway, uint64_t id, RouteCursor cursor, double offset, uint32_t next);
 
 // `next` is the index of the lane's first spot ahead, as from occupancy_seek().
-static inline Outlook outlook_ahead(const Roadway *roadway, uint64_t id, const Bearing *bearing,
-                                    double offset, uint32_t next) {
-  const Spot *leader = occupancy_from(roadway->occupancy, bearing->lane, next);
-  if (!leader || bearing->lane >= roadway->network->first_link)
-    return outlook_beyond(roadway, id, *bearing, offset, next);
+static inline Leader leader_ahead(const Roadway *roadway, uint64_t id, const RouteCursor *cursor,
+                                  double offset, uint32_t next) {
+  const Occupant *leader = occupancy_from(roadway->occupancy, cursor->lane, next);
+  if (!leader || cursor->lane >= roadway->network->first_link)
+    return leader_beyond(roadway, id, *cursor, offset, next);
   double gap = leader->offset - leader->length - offset;
-  return (Outlook){gap < roadway->network->sight ? (Sighting){leader, gap} : (Sighting){NULL, INFINITY},
-                   INFINITY};
+  return (Leader){gap < roadway->network->sight ? (VehicleGap){leader, gap} : (VehicleGap){NULL, INFINITY},
+                  INFINITY};
 }
 
 // Finds the most pressing of those that would follow a vehicle whose rear were put here. False if any could
 // reach it within the step.
-bool outlook_behind(const Roadway *roadway, uint32_t lane, double rear, uint32_t next, Sighting *follower);
+bool follower_behind(const Roadway *roadway, uint32_t lane, double rear, uint32_t next, VehicleGap *follower);

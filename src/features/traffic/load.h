@@ -15,7 +15,7 @@ Slice roads_read(Loader *loader, const Yaml *name);
 void vehicles_declare(Loader *loader, const Yaml *of_type, unsigned type);
 // After the objects, whose facts come first.
 void detectors_load(Loader *loader, Yaml *root);
-// Gives a supply of vehicles its entrance and itinerary.
-void vehicles_route(Loader *loader, Supply *supply, const SourceEntry *entry);
-// After the rules and the supplies.
+// Gives a source of vehicles its entrance and itinerary.
+void vehicles_route(Loader *loader, Source *source, const SourceEntry *entry);
+// After the rules and the sources.
 void vehicles_check(Loader *loader, Yaml *root);

@@ -1,9 +1,9 @@
 // The network of roads, as drawn in the model or from SUMO's file.
+#include "features/traffic/drawn_roads.h"
 #include "features/traffic/load.h"
-#include "features/traffic/sketch.h"
 #include "features/traffic/sumo_net.h"
 
-enum { RING_PIECES = 360, MOST_GRID_JUNCTIONS = 250000, MOST_SKETCHES = 1000000, MOST_PRIORITY = 1000 };
+enum { RING_PIECES = 360, MAX_GRID_JUNCTIONS = 250000, MAX_SKETCHES = 1000000, MAX_PRIORITY = 1000 };
 
 static const double usual_dt = 0.25;
 static const double usual_limit = 50 / 3.6, fastest_limit = 100, shortest_road = 1, widest_network = 1e7;
@@ -40,14 +40,14 @@ static Light read_light(Loader *loader, const Yaml *yaml) {
 
 static void add_sketch(Loader *loader, Sketches *sketches, RoadSketch sketch, Origin origin) {
   for (size_t i = 1; i < sketch.count; i++)
-    if (flat_distance(sketch.path[i - 1], sketch.path[i]) < (sketch.count == 2 ? shortest_road : 0.01))
+    if (vec2_distance(sketch.path[i - 1], sketch.path[i]) < (sketch.count == 2 ? shortest_road : 0.01))
       loader_fail(loader, origin,
                   "road '%s' has hardly any length at (%g, %g); part its points, which are in metres",
                   sketch.name, sketch.path[i].x, sketch.path[i].y);
-  if (sketches->count == MOST_SKETCHES)
+  if (sketches->count == MAX_SKETCHES)
     loader_fail(loader, origin,
                 "more than %d roads are drawn, counting each way between two junctions; draw fewer",
-                MOST_SKETCHES);
+                MAX_SKETCHES);
   // The room is doubled whenever the count is a power of two.
   if ((sketches->count & (sketches->count - 1)) == 0) {
     RoadSketch *items = ARENA_NEW(&loader->scratch, RoadSketch, 2 * sketches->count + 1);
@@ -58,7 +58,7 @@ static void add_sketch(Loader *loader, Sketches *sketches, RoadSketch sketch, Or
 }
 
 static RoadSketch reversed(Loader *loader, RoadSketch sketch) {
-  Flat *path = ARENA_NEW(&loader->scratch, Flat, sketch.count);
+  Vec2 *path = ARENA_NEW(&loader->scratch, Vec2, sketch.count);
   for (size_t i = 0; i < sketch.count; i++) path[i] = sketch.path[sketch.count - 1 - i];
   sketch.path = path;
   return sketch;
@@ -66,22 +66,22 @@ static RoadSketch reversed(Loader *loader, RoadSketch sketch) {
 
 static void add_grid(Loader *loader, Sketches *sketches, RoadSketch sketch, const Yaml *grid) {
   loader_check_keys(loader, grid, "a grid", KEYS("from", "junctions", "every"));
-  Flat from = yaml_get(grid, "from") ? floors_point(loader, yaml_get(grid, "from")) : (Flat){0},
+  Vec2 from = yaml_get(grid, "from") ? floors_point(loader, yaml_get(grid, "from")) : (Vec2){0},
        counts = floors_point(loader, loader_require(loader, grid, "junctions", "a grid")),
        every = floors_point(loader, loader_require(loader, grid, "every", "a grid"));
   if (counts.x != floor(counts.x) || counts.y != floor(counts.y) || counts.x < 1 || counts.y < 1 ||
-      counts.x * counts.y < 2 || counts.x * counts.y > MOST_GRID_JUNCTIONS)
+      counts.x * counts.y < 2 || counts.x * counts.y > MAX_GRID_JUNCTIONS)
     loader_fail(loader, yaml_get(grid, "junctions")->origin,
                 "the grid has %g by %g junctions; give whole numbers, for 2 to %d in all", counts.x, counts.y,
-                MOST_GRID_JUNCTIONS);
+                MAX_GRID_JUNCTIONS);
   sketch.count = 2;
   for (int axis = 0; axis < 2; axis++) {
     sketch.light.offset += axis * sketch.light.cycle / 2;
     for (int y = 0; y + axis < counts.y; y++)
       for (int x = 0; x + !axis < counts.x; x++) {
-        Flat *ends = ARENA_NEW(&loader->scratch, Flat, 2);
-        ends[0] = (Flat){from.x + x * every.x, from.y + y * every.y};
-        ends[1] = (Flat){from.x + (x + !axis) * every.x, from.y + (y + axis) * every.y};
+        Vec2 *ends = ARENA_NEW(&loader->scratch, Vec2, 2);
+        ends[0] = (Vec2){from.x + x * every.x, from.y + y * every.y};
+        ends[1] = (Vec2){from.x + (x + !axis) * every.x, from.y + (y + axis) * every.y};
         sketch.path = ends;
         add_sketch(loader, sketches, sketch, grid->origin);
         add_sketch(loader, sketches, reversed(loader, sketch), grid->origin);
@@ -92,8 +92,8 @@ static void add_grid(Loader *loader, Sketches *sketches, RoadSketch sketch, cons
 // It runs anticlockwise, and `length` is that of the lanes' middle.
 static void read_ring(Loader *loader, const Yaml *ring, RoadSketch *sketch) {
   loader_check_keys(loader, ring, "a ring", KEYS("centre", "length"));
-  Flat centre = yaml_get(ring, "centre") ? floors_point(loader, yaml_get(ring, "centre")) : (Flat){0},
-       *path = ARENA_NEW(&loader->scratch, Flat, RING_PIECES + 1);
+  Vec2 centre = yaml_get(ring, "centre") ? floors_point(loader, yaml_get(ring, "centre")) : (Vec2){0},
+       *path = ARENA_NEW(&loader->scratch, Vec2, RING_PIECES + 1);
   double length = loader_number(loader, loader_require(loader, ring, "length", "a ring"), POSITIVE, 0),
          radius = length / (2 * RING_PIECES * maths_sin(M_PI / RING_PIECES)) - LANE_WIDTH * sketch->lanes / 2;
   if (!(radius > 1 && length < widest_network))
@@ -102,7 +102,7 @@ static void read_ring(Loader *loader, const Yaml *ring, RoadSketch *sketch) {
                 widest_network);
   for (int i = 0; i <= RING_PIECES; i++) {
     double angle = 2 * M_PI * (i % RING_PIECES) / RING_PIECES;
-    path[i] = flat_add_scaled(centre, (Flat){maths_cos(angle), maths_sin(angle)}, radius);
+    path[i] = vec2_add_scaled(centre, (Vec2){maths_cos(angle), maths_sin(angle)}, radius);
   }
   sketch->path = path;
   sketch->count = RING_PIECES + 1;
@@ -113,7 +113,7 @@ static void read_path(Loader *loader, const Yaml *entry, RoadSketch *sketch) {
   if (points && (points->kind != YAML_LIST || points->count < 2))
     loader_fail(loader, points->origin, "a path is a list of two points or more, as in [[0, 0], [100, 0]]");
   sketch->count = points ? points->count : 2;
-  Flat *path = ARENA_NEW(&loader->scratch, Flat, sketch->count);
+  Vec2 *path = ARENA_NEW(&loader->scratch, Vec2, sketch->count);
   for (size_t i = 0; i < sketch->count; i++)
     path[i] = floors_point(loader, points ? &points->items[i]
                                           : loader_require(loader, entry, i ? "to" : "from",
@@ -137,9 +137,9 @@ static void read_road(Loader *loader, const Yaml *entry, Sketches *sketches) {
                        .limit = loader_number(loader, yaml_get(entry, "limit"), POSITIVE, usual_limit),
                        .priority = (int)priority,
                        .light = read_light(loader, yaml_get(entry, "light"))};
-  if (sketch.lanes > MOST_LANES_ON_A_ROAD || priority > MOST_PRIORITY)
+  if (sketch.lanes > MAX_LANES_ON_A_ROAD || priority > MAX_PRIORITY)
     loader_fail(loader, entry->key_origin, "a road has at most %d lanes, and a priority of at most %d",
-                MOST_LANES_ON_A_ROAD, MOST_PRIORITY);
+                MAX_LANES_ON_A_ROAD, MAX_PRIORITY);
   if (sketch.limit >= fastest_limit)
     loader_fail(loader, yaml_get(entry, "limit")->origin,
                 "the limit is %g metres a second; for km/h, write %g / 3.6", sketch.limit, sketch.limit);
@@ -171,7 +171,7 @@ static void read_network(Loader *loader, Yaml *yaml) {
   uint32_t crowded = sketch_lay_out(network_of(loader), sketches.items, sketches.count);
   if (crowded < sketches.count)
     loader_fail(loader, yaml->key_origin, "more than %d roads meet at an end of '%s'; split the junction",
-                MOST_ENDS_AT_A_JUNCTION, sketches.items[crowded].name);
+                MAX_ENDS_AT_A_JUNCTION, sketches.items[crowded].name);
 }
 
 static void fit_space(Loader *loader, const Yaml *yaml) {
@@ -225,7 +225,7 @@ void roads_load(Loader *loader, Yaml *root) {
   if (crowded != NO_ROAD)
     loader_fail(loader, yaml->key_origin,
                 "the junction at the end of road '%.80s' has over %d ways through it; split it",
-                network_of(loader)->roads.items[crowded].name, MOST_LINKS_IN_A_JUNCTION);
+                network_of(loader)->roads.items[crowded].name, MAX_LINKS_IN_A_JUNCTION);
   check_lights(loader, yaml);
   fit_space(loader, yaml);
 }

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { MOST_SIGNS = 250000000 };
+enum { MAX_SIGNS = 250000000 };
 
 static const double longest_step = 1;
 
@@ -116,30 +116,30 @@ static const uint32_t *signs_to(Loader *loader, Slice destination, Origin origin
   TrafficSettings *roads = traffic_settings(loader->model);
   for (size_t i = 0; i < roads->stages.count; i++)
     if (roads->stages.items[i].destination.first == destination.first) return roads->stages.items[i].signs;
-  if (++roads->destinations * roads->network.roads.count > MOST_SIGNS)
-    loader_fail(loader, origin, "destinations times roads are over %d; send vehicles to fewer", MOST_SIGNS);
-  return arena_adopt(&loader->model->arena, signposts_to(&roads->network, destination));
+  if (++roads->destinations * roads->network.roads.count > MAX_SIGNS)
+    loader_fail(loader, origin, "destinations times roads are over %d; send vehicles to fewer", MAX_SIGNS);
+  return arena_adopt(&loader->model->arena, routing_table_to(&roads->network, destination));
 }
 
-void vehicles_route(Loader *loader, Supply *supply, const SourceEntry *entry) {
+void vehicles_route(Loader *loader, Source *source, const SourceEntry *entry) {
   Yaml *on = source_entry_get(entry, "on"), *to = source_entry_get(entry, "to");
   TrafficSettings *roads = traffic_settings(loader->model);
-  if (!types_hold(roads->vehicles, (unsigned)supply->type)) {
+  if (!types_hold(roads->vehicles, (unsigned)source->type)) {
     if (on || to)
       loader_fail(
           loader, (on ? on : to)->key_origin,
           "type '%s' is no vehicle, and takes no road; place it with 'in', and send it by its 'goals'",
-          loader->model->types.items[supply->type].name);
+          loader->model->types.items[source->type].name);
     return;
   }
-  if (supply->region != NO_INDEX)
-    loader_fail(loader, supply->origin, "vehicles are put 'on' a road; write that in place of 'in'");
-  supply->placement = &ON_ROADS;
-  supply->placement_details = ARENA_NEW(&loader->model->arena, Entrance, 1);
-  Slice from = entrance_of(supply)->roads = roads_read(loader, on);
+  if (source->region != NO_INDEX)
+    loader_fail(loader, source->origin, "vehicles are put 'on' a road; write that in place of 'in'");
+  source->placement = &ON_ROADS;
+  source->placement_details = ARENA_NEW(&loader->model->arena, Entrance, 1);
+  Slice from = entrance_of(source)->roads = roads_read(loader, on);
   size_t count = 0;
   const Yaml *name = loader_items(to, &count);
-  entrance_of(supply)->stage = count ? (uint32_t)roads->stages.count + 1 : 0;
+  entrance_of(source)->stage = count ? (uint32_t)roads->stages.count + 1 : 0;
   for (; count-- > 0; name++) {
     RoadStage stage = {.destination = roads_read(loader, name), .is_last = count == 0};
     stage.signs = signs_to(loader, stage.destination, name->origin);
@@ -168,29 +168,29 @@ static void check_actions(Loader *loader, const ActionList *actions) {
 
 // Those that start on the same roads are spaced out together.
 static void number_starters(Loader *loader) {
-  Supply *start = loader->model->start.items, *end = start + loader->model->start.count;
-  for (Supply *supply = start; supply < end; supply++) {
-    if (supply->type == NO_INDEX ||
-        !types_hold(traffic_settings(loader->model)->vehicles, (unsigned)supply->type))
+  Source *start = loader->model->start.items, *end = start + loader->model->start.count;
+  for (Source *source = start; source < end; source++) {
+    if (source->type == NO_INDEX ||
+        !types_hold(traffic_settings(loader->model)->vehicles, (unsigned)source->type))
       continue;
-    if (supply->kind != SUPPLY_RANDOM)
-      loader_fail(loader, supply->origin, "vehicles start on roads; use 'add'");
-    check_actions(loader, &supply->settings);
-    for (const Supply *other = start; other < end; other++) {
+    if (source->kind != SOURCE_RANDOM)
+      loader_fail(loader, source->origin, "vehicles start on roads; use 'add'");
+    check_actions(loader, &source->settings);
+    for (const Source *other = start; other < end; other++) {
       if (!entrance_of(other)) continue;
-      Slice a = entrance_of(supply)->roads, b = entrance_of(other)->roads;
+      Slice a = entrance_of(source)->roads, b = entrance_of(other)->roads;
       if (a.first >= b.first + b.count || b.first >= a.first + a.count) continue;
       if (a.count != b.count)
         loader_fail(
-            loader, (a.count > b.count ? supply : other)->origin,
+            loader, (a.count > b.count ? source : other)->origin,
             "these vehicles start on all roads, and others on some of those; give every entry 'on', or none");
-      entrance_of(supply)->first_berth += other < supply ? (uint64_t)other->count : 0;
-      entrance_of(supply)->berths += (uint64_t)other->count;
+      entrance_of(source)->first_slot += other < source ? (uint64_t)other->count : 0;
+      entrance_of(source)->slots += (uint64_t)other->count;
     }
   }
 }
 
-static void check_entrances(Loader *loader, const Supply *source) {
+static void check_entrances(Loader *loader, const Source *source) {
   for (size_t i = 0; i < source->settings.count; i++)
     if (source->settings.items[i].field == FIELD_VELOCITY)
       loader_fail(loader, source->settings.items[i].origin,
@@ -223,7 +223,7 @@ void vehicles_check(Loader *loader, Yaml *root) {
     for (size_t i = 0; i < type->rules.count; i++) check_actions(loader, &type->rules.items[i].actions);
   }
   number_starters(loader);
-  for (const Supply *source = model->sources.items; source < model->sources.items + model->sources.count;
+  for (const Source *source = model->sources.items; source < model->sources.items + model->sources.count;
        source++) {
     if (!types_hold(traffic_settings(model)->vehicles, (unsigned)source->type)) continue;
     check_actions(loader, &source->settings);

@@ -1,3 +1,4 @@
+// Builds a network of roads, lanes and links, and says when its lights are green.
 #include "features/traffic/network.h"
 
 #include "features/traffic/conflicts.h"
@@ -17,22 +18,22 @@ void network_add_road(Network *network, const char *name, uint32_t junction, int
                                    .priority = priority});
 }
 
-static void begin_path(Network *network, Lane *lane, Flat point) {
+static void begin_path(Network *network, Lane *lane, Vec2 point) {
   lane->bends = (Slice){(uint32_t)network->bends.count, 1};
   LIST_PUSH(network->bends, (Bend){point, {1, 0}, 0, 1});
 }
 
-static void extend_path(Network *network, Lane *lane, Flat point) {
+static void extend_path(Network *network, Lane *lane, Vec2 point) {
   Bend *last = &network->bends.items[network->bends.count - 1];
-  double length = flat_distance(last->at, point);
+  double length = vec2_distance(last->at, point);
   if (length < 1e-6) return;
-  Flat heading = last->heading = flat_unit(flat_sub(point, last->at));
+  Vec2 heading = last->heading = vec2_unit(vec2_sub(point, last->at));
   lane->length += length;
   lane->bends.count++;
   LIST_PUSH(network->bends, (Bend){point, heading, lane->length, 1});
 }
 
-void network_add_lane(Network *network, const Flat *path, size_t count, double limit) {
+void network_add_lane(Network *network, const Vec2 *path, size_t count, double limit) {
   Lane lane = {.limit = limit, .road = (uint32_t)network->roads.count - 1, .from = NO_LANE, .to = NO_LANE};
   begin_path(network, &lane, path[0]);
   for (size_t i = 1; i < count; i++) extend_path(network, &lane, path[i]);
@@ -59,7 +60,7 @@ void network_set_length(Network *network, double length) {
   }
 }
 
-void network_add_link(Network *network, Lane link, const Flat *path, size_t count) {
+void network_add_link(Network *network, Lane link, const Vec2 *path, size_t count) {
   link.road = network_lane(network, link.from)->road;
   begin_path(network, &link, network_last_bend(network, link.from)->at);
   for (size_t i = 0; i < count; i++) extend_path(network, &link, path[i]);
@@ -121,7 +122,7 @@ static void relate_all(Network *network, uint32_t first_link) {
   }
 }
 
-static Flat point_on(const Network *network, uint32_t lane, uint32_t *bend, double offset) {
+static Vec2 point_on(const Network *network, uint32_t lane, uint32_t *bend, double offset) {
   *bend = network_seek_bend(network, lane, *bend, offset);
   return bend_point(&network->bends.items[network_lane(network, lane)->bends.first + *bend], offset);
 }
@@ -131,7 +132,7 @@ static double spread_of(const Network *network, uint32_t lane, uint32_t other) {
   Slice bends = network_lane(network, lane)->bends;
   double spread = 0;
   for (uint32_t i = bends.first, bend = 0; i < bends.first + bends.count; i++)
-    spread = fmax(spread, flat_distance(network->bends.items[i].at,
+    spread = fmax(spread, vec2_distance(network->bends.items[i].at,
                                         point_on(network, other, &bend, network->bends.items[i].offset)));
   return spread;
 }
@@ -144,7 +145,7 @@ static double width_of(const Network *network, const Road *road) {
 }
 
 // A driver within sight of a junction looks as far again along its other roads.
-static void take_stock(Network *network) {
+static void summarise(Network *network) {
   double fastest = 0, longest_link = 0, widest = 0;
   for (const Lane *lane = network->lanes.items; lane < network->lanes.items + network->lanes.count; lane++) {
     fastest = fmax(fastest, lane->limit);
@@ -164,7 +165,7 @@ uint32_t network_finish(Network *network) {
   network->first_link = (uint32_t)network->lanes.count;
   adopt_links(network);
   relate_all(network, network->first_link);
-  take_stock(network);
+  summarise(network);
   return conflicts_find(network);
 }
 

@@ -11,7 +11,7 @@
 // How far short of a line a driver stops.
 #define STOP_SETBACK 0.5
 
-enum { MOST_LANES_ON_A_ROAD = 16, MOST_NETWORK_LANES = 20000000, MOST_LINKS_IN_A_JUNCTION = 256 };
+enum { MAX_LANES_ON_A_ROAD = 16, MAX_NETWORK_LANES = 20000000, MAX_LINKS_IN_A_JUNCTION = 256 };
 
 // Items of one of the network's lists.
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 
 // Where a straight piece of a lane begins. A lane's last bend is its end.
 typedef struct {
-  Flat at, heading;
+  Vec2 at, heading;
   double offset, stretch; // the second is metres on the ground for each of the lane's
 } Bend;
 
@@ -75,12 +75,12 @@ typedef struct {
 
 // A road comes before its lanes, and those before any link. A path has two points or more.
 void network_add_road(Network *network, const char *name, uint32_t junction, int priority);
-void network_add_lane(Network *network, const Flat *path, size_t count, double limit);
+void network_add_lane(Network *network, const Vec2 *path, size_t count, double limit);
 // After a road's lanes. With 0, the length is their mean.
 void network_set_length(Network *network, double length);
 // `link` has its `from`, `to`, `limit`, `rank` and `light`. The path is what lies between the two lanes'
 // ends.
-void network_add_link(Network *network, Lane link, const Flat *path, size_t count);
+void network_add_link(Network *network, Lane link, const Vec2 *path, size_t count);
 // Returns a road into a junction that has too many links, or NO_ROAD if all is well.
 uint32_t network_finish(Network *network);
 void network_free(Network *network);
@@ -104,8 +104,8 @@ static inline const Bend *network_last_bend(const Network *network, uint32_t lan
 static inline bool lane_is_link(const Lane *lane) {
   return lane->to != NO_LANE;
 }
-static inline Flat bend_point(const Bend *bend, double offset) {
-  return flat_add_scaled(bend->at, bend->heading, (offset - bend->offset) * bend->stretch);
+static inline Vec2 bend_point(const Bend *bend, double offset) {
+  return vec2_add_scaled(bend->at, bend->heading, (offset - bend->offset) * bend->stretch);
 }
 // Goes on from bend `from` of the lane to the one whose piece holds the offset.
 static inline uint32_t network_seek_bend(const Network *network, uint32_t lane, uint32_t from,

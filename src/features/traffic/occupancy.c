@@ -1,50 +1,53 @@
+// Sorts the vehicles on each lane.
 // Vehicles do not pass one another on a lane, so only those that are new to one need sorting.
 #include "features/traffic/occupancy.h"
 
 #include "features/traffic/route_cursor.h"
 
 void occupancy_init(Occupancy *occupancy, const Network *network) {
-  *occupancy = (Occupancy){.lanes = NEW(Tenancy, network->lanes.count)};
+  *occupancy = (Occupancy){.lanes = NEW(LaneOccupancy, network->lanes.count)};
 }
 
 void occupancy_free(Occupancy *occupancy) {
-  void *lists[] = {occupancy->lanes,           occupancy->spots.items,     occupancy->extras.items,
+  void *lists[] = {occupancy->lanes,           occupancy->occupants.items, occupancy->extras.items,
                    occupancy->bookings.items,  occupancy->entrances.items, occupancy->touched.items,
                    occupancy->newcomers.items, occupancy->spare.items};
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
 }
 
-static Tenancy *touch(Occupancy *occupancy, uint32_t lane) {
+static LaneOccupancy *touch(Occupancy *occupancy, uint32_t lane) {
   LIST_PUSH(occupancy->touched, lane);
   return &occupancy->lanes[lane];
 }
 
 static void note_waiter(Occupancy *occupancy, const Agents *agents, Row row) {
   const Trip *trip = &vehicle_columns(agents)->trip[row];
-  Row *waiter = &occupancy->lanes[trip->bearing.lane].waiter;
+  Row *waiter = &occupancy->lanes[trip->cursor.lane].waiter;
   if (!*waiter) {
-    LIST_PUSH(occupancy->entrances, trip->bearing.lane);
-    touch(occupancy, trip->bearing.lane)->waiter = row + 1;
+    LIST_PUSH(occupancy->entrances, trip->cursor.lane);
+    touch(occupancy, trip->cursor.lane)->waiter = row + 1;
   }
   uint32_t began = vehicle_columns(agents)->trip[*waiter - 1].began;
   if (trip->began < began || (trip->began == began && agents->table.id[row] < agents->table.id[*waiter - 1]))
     *waiter = row + 1;
 }
 
-static void note_tails(Occupancy *occupancy, const Network *network, const Trip *trip, Spot spot) {
-  for (int i = 0; i < TRAIL_LANES && spot.offset < spot.length && trip->trail[i] != NO_LANE; i++) {
-    spot.offset += network_lane(network, trip->trail[i])->length;
-    LIST_PUSH(occupancy->extras, spot);
+static void note_tails(Occupancy *occupancy, const Network *network, const Trip *trip, Occupant occupant) {
+  for (int i = 0; i < TRAIL_LANES && occupant.offset < occupant.length && trip->trail[i] != NO_LANE; i++) {
+    occupant.offset += network_lane(network, trip->trail[i])->length;
+    LIST_PUSH(occupancy->extras, occupant);
     touch(occupancy, trip->trail[i])->tail = (uint32_t)occupancy->extras.count;
   }
 }
 
-static void note_signal(Occupancy *occupancy, uint32_t lane, Spot spot) {
-  Tenancy *tenancy = touch(occupancy, lane);
-  const Spot *rival = tenancy->signaller ? &occupancy->extras.items[tenancy->signaller - 1] : NULL;
-  if (rival && (rival->offset > spot.offset || (rival->offset == spot.offset && rival->id < spot.id))) return;
-  LIST_PUSH(occupancy->extras, spot);
-  tenancy->signaller = (uint32_t)occupancy->extras.count;
+static void note_signal(Occupancy *occupancy, uint32_t lane, Occupant occupant) {
+  LaneOccupancy *on_lane = touch(occupancy, lane);
+  const Occupant *rival = on_lane->signaller ? &occupancy->extras.items[on_lane->signaller - 1] : NULL;
+  if (rival &&
+      (rival->offset > occupant.offset || (rival->offset == occupant.offset && rival->id < occupant.id)))
+    return;
+  LIST_PUSH(occupancy->extras, occupant);
+  on_lane->signaller = (uint32_t)occupancy->extras.count;
 }
 
 static Booking *booking_of(Occupancy *occupancy, uint32_t link) {
@@ -56,10 +59,10 @@ static Booking *booking_of(Occupancy *occupancy, uint32_t link) {
 }
 
 static void note_permit(Occupancy *occupancy, const Trip *trip, uint64_t id) {
-  Booking *booking = booking_of(occupancy, trip->bearing.link);
+  Booking *booking = booking_of(occupancy, trip->cursor.link);
   if (trip->permit == PERMIT_GRANTED) {
     booking->is_granted = true;
-    booking->booked += occupancy_berth(trip->length);
+    booking->booked += occupancy_length(trip->length);
   } else if (!booking->asker || trip->asked < booking->asked ||
              (trip->asked == booking->asked && id < booking->asker)) {
     booking->asker = id;
@@ -71,41 +74,41 @@ static void note_permit(Occupancy *occupancy, const Trip *trip, uint64_t id) {
 static void note_vehicle(Occupancy *occupancy, const Network *network, const Agents *agents, Row row) {
   const Trip *trip = &vehicle_columns(agents)->trip[row];
   uint64_t id = agents->table.id[row];
-  uint32_t lane = trip->bearing.lane;
-  Spot *spot = vehicle_columns(agents)->spot[row] < occupancy->spots.count
-                   ? &occupancy->spots.items[vehicle_columns(agents)->spot[row]]
-                   : NULL;
-  if (!spot || spot->id != id || spot->lane != lane || spot->offset > trip->offset) {
+  uint32_t lane = trip->cursor.lane;
+  Occupant *occupant = vehicle_columns(agents)->occupant[row] < occupancy->occupants.count
+                           ? &occupancy->occupants.items[vehicle_columns(agents)->occupant[row]]
+                           : NULL;
+  if (!occupant || occupant->id != id || occupant->lane != lane || occupant->offset > trip->offset) {
     LIST_RESIZE(occupancy->newcomers, occupancy->newcomers.count + 1);
-    spot = &occupancy->newcomers.items[occupancy->newcomers.count - 1];
+    occupant = &occupancy->newcomers.items[occupancy->newcomers.count - 1];
   }
-  *spot = (Spot){trip->offset,
-                 id,
-                 trip->speed,
-                 trip->length,
-                 trip->stride,
-                 lane,
-                 row,
-                 trip->permit == PERMIT_GRANTED,
-                 bearing_is_stranded(trip->bearing)};
-  if (trip->offset < trip->length) note_tails(occupancy, network, trip, *spot);
+  *occupant = (Occupant){trip->offset,
+                         id,
+                         trip->speed,
+                         trip->length,
+                         trip->stride,
+                         lane,
+                         row,
+                         trip->permit == PERMIT_GRANTED,
+                         route_cursor_is_stranded(trip->cursor)};
+  if (trip->offset < trip->length) note_tails(occupancy, network, trip, *occupant);
   if (trip->signals[0] | trip->signals[1])
-    note_signal(occupancy, trip->signals[0] ? lane - 1 : lane + 1, *spot);
+    note_signal(occupancy, trip->signals[0] ? lane - 1 : lane + 1, *occupant);
   if (trip->permit != PERMIT_NONE) note_permit(occupancy, trip, id);
-  if (lane >= network->first_link) booking_of(occupancy, lane)->booked += occupancy_berth(trip->length);
+  if (lane >= network->first_link) booking_of(occupancy, lane)->booked += occupancy_length(trip->length);
 }
 
-static bool is_before(const Spot *a, const Spot *b) {
+static bool is_before(const Occupant *a, const Occupant *b) {
   return a->lane != b->lane ? a->lane < b->lane : a->offset < b->offset;
 }
 
-static int by_place(const void *first, const void *second) {
+static int by_position(const void *first, const void *second) {
   return is_before(second, first) - is_before(first, second);
 }
 
-static void merge_spots(Occupancy *occupancy) {
-  Spots kept = occupancy->spots, *fresh = &occupancy->newcomers, *merged = &occupancy->spare;
-  if (fresh->count > 1) qsort(fresh->items, fresh->count, sizeof(Spot), by_place);
+static void merge_occupants(Occupancy *occupancy) {
+  Occupants kept = occupancy->occupants, *fresh = &occupancy->newcomers, *merged = &occupancy->spare;
+  if (fresh->count > 1) qsort(fresh->items, fresh->count, sizeof(Occupant), by_position);
   LIST_RESERVE(*merged, kept.count + fresh->count);
   size_t next = 0, count = 0;
   for (size_t i = 0; i < kept.count; i++) {
@@ -116,14 +119,14 @@ static void merge_spots(Occupancy *occupancy) {
   }
   while (next < fresh->count) merged->items[count++] = fresh->items[next++];
   merged->count = count;
-  occupancy->spots = *merged;
+  occupancy->occupants = *merged;
   occupancy->spare = kept;
 }
 
 void occupancy_update(Occupancy *occupancy, const Network *network, Agents *agents) {
   for (size_t i = 0; i < occupancy->touched.count; i++)
-    occupancy->lanes[occupancy->touched.items[i]] = (Tenancy){0};
-  for (size_t i = 0; i < occupancy->spots.count; i++) occupancy->spots.items[i].row = ROW_NONE;
+    occupancy->lanes[occupancy->touched.items[i]] = (LaneOccupancy){0};
+  for (size_t i = 0; i < occupancy->occupants.count; i++) occupancy->occupants.items[i].row = ROW_NONE;
   occupancy->touched.count = occupancy->extras.count = occupancy->bookings.count = 0;
   occupancy->entrances.count = occupancy->newcomers.count = 0;
   for (Row row = 0; row < agents->table.count; row++) {
@@ -131,11 +134,12 @@ void occupancy_update(Occupancy *occupancy, const Network *network, Agents *agen
       note_vehicle(occupancy, network, agents, row);
     if (vehicle_columns(agents)->trip[row].state == TRIP_WAITING) note_waiter(occupancy, agents, row);
   }
-  merge_spots(occupancy);
-  const Spot *spots = occupancy->spots.items;
-  for (uint32_t first = 0, end = 0, count = (uint32_t)occupancy->spots.count; first < count; first = end) {
-    for (; end < count && spots[end].lane == spots[first].lane; end++)
-      vehicle_columns(agents)->spot[spots[end].row] = end;
-    touch(occupancy, spots[first].lane)->spots = (Slice){first, end - first};
+  merge_occupants(occupancy);
+  const Occupant *occupants = occupancy->occupants.items;
+  for (uint32_t first = 0, end = 0, count = (uint32_t)occupancy->occupants.count; first < count;
+       first = end) {
+    for (; end < count && occupants[end].lane == occupants[first].lane; end++)
+      vehicle_columns(agents)->occupant[occupants[end].row] = end;
+    touch(occupancy, occupants[first].lane)->occupants = (Slice){first, end - first};
   }
 }

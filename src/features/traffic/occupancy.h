@@ -12,9 +12,9 @@ typedef struct {
   uint32_t lane;
   Row row;
   bool is_granted, is_stranded;
-} Spot;
+} Occupant;
 
-typedef LIST(Spot) Spots;
+typedef LIST(Occupant) Occupants;
 
 // Of those that are bound for a link.
 typedef struct {
@@ -26,21 +26,21 @@ typedef struct {
 
 // All but `spots` are an index + 1, or 0 for none.
 typedef struct {
-  Slice spots;
+  Slice occupants;
   uint32_t tail;      // in `extras`: the vehicle whose front has left the lane, and whose rear has not
   uint32_t signaller; // likewise: the foremost of those beside the lane that ask to be let in
   uint32_t booking;   // of a link
   Row waiter;         // of a road's first lane: the vehicle that is next to enter
-} Tenancy;
+} LaneOccupancy;
 
 typedef struct {
-  Tenancy *lanes;
-  Spots spots; // by lane, and then from the rear
-  Spots extras;
+  LaneOccupancy *lanes;
+  Occupants occupants; // by lane, and then from the rear
+  Occupants extras;
   LIST(Booking) bookings;
   LIST(uint32_t) entrances; // the lanes that have a waiter
   LIST(uint32_t) touched;
-  Spots newcomers, spare; // scratch
+  Occupants newcomers, spare; // scratch
 } Occupancy;
 
 void occupancy_init(Occupancy *occupancy, const Network *network);
@@ -50,28 +50,29 @@ void occupancy_update(Occupancy *occupancy, const Network *network, Agents *agen
 
 // The index of the lane's first spot at or beyond the offset, or else that after its last.
 static inline uint32_t occupancy_seek(const Occupancy *occupancy, uint32_t lane, double offset) {
-  Slice spots = occupancy->lanes[lane].spots;
-  if (spots.count == 0) return spots.first;
-  for (; spots.count > 1; spots.count -= spots.count / 2)
-    spots.first +=
-        occupancy->spots.items[spots.first + spots.count / 2 - 1].offset < offset ? spots.count / 2 : 0;
-  return spots.first + (occupancy->spots.items[spots.first].offset < offset);
+  Slice occupants = occupancy->lanes[lane].occupants;
+  if (occupants.count == 0) return occupants.first;
+  for (; occupants.count > 1; occupants.count -= occupants.count / 2)
+    occupants.first += occupancy->occupants.items[occupants.first + occupants.count / 2 - 1].offset < offset
+                           ? occupants.count / 2
+                           : 0;
+  return occupants.first + (occupancy->occupants.items[occupants.first].offset < offset);
 }
 // The spot with this index if it is on the lane, or else the lane's tail, or else NULL.
-static inline const Spot *occupancy_from(const Occupancy *occupancy, uint32_t lane, uint32_t index) {
-  const Tenancy *tenancy = &occupancy->lanes[lane];
-  if (index < tenancy->spots.first + tenancy->spots.count) return &occupancy->spots.items[index];
-  return tenancy->tail ? &occupancy->extras.items[tenancy->tail - 1] : NULL;
+static inline const Occupant *occupancy_from(const Occupancy *occupancy, uint32_t lane, uint32_t index) {
+  const LaneOccupancy *on_lane = &occupancy->lanes[lane];
+  if (index < on_lane->occupants.first + on_lane->occupants.count) return &occupancy->occupants.items[index];
+  return on_lane->tail ? &occupancy->extras.items[on_lane->tail - 1] : NULL;
 }
 // The rearmost vehicle on the lane, or NULL.
-static inline const Spot *occupancy_last(const Occupancy *occupancy, uint32_t lane) {
-  return occupancy_from(occupancy, lane, occupancy->lanes[lane].spots.first);
+static inline const Occupant *occupancy_last(const Occupancy *occupancy, uint32_t lane) {
+  return occupancy_from(occupancy, lane, occupancy->lanes[lane].occupants.first);
 }
 static inline Booking occupancy_booking(const Occupancy *occupancy, uint32_t link) {
   uint32_t index = occupancy->lanes[link].booking;
   return index ? occupancy->bookings.items[index - 1] : (Booking){0};
 }
 // With its gap, in whole metres, so that no order changes a sum of them.
-static inline uint32_t occupancy_berth(float length) {
+static inline uint32_t occupancy_length(float length) {
   return (uint32_t)length + 3;
 }

@@ -1,6 +1,7 @@
+// Appends to passages.csv.
 #include "features/traffic/passages.h"
 
-#include "partition/mail.h"
+#include "partition/sparse_exchange.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -86,15 +87,17 @@ static size_t pass_known(FILE *file, const char *text, uint64_t *later) {
 
 bool passages_append(const char *path, const Model *model, Passings *passings, uint64_t *later, bool syncs,
                      Comm *comm, Error *error) {
-  Mail mail = MAIL_OF(Passing);
-  for (size_t i = 0; i < passings->count; i++) mail_post(&mail, 0, &passings->items[i]);
+  SparseExchange exchange = SPARSE_EXCHANGE_OF(Passing);
+  for (size_t i = 0; i < passings->count; i++) sparse_send(&exchange, 0, &passings->items[i]);
   passings->count = 0;
-  mail_deliver(&mail, comm);
-  if (comm->rank == 0 && (syncs || mail_count(&mail) > 0)) {
-    if (mail_count(&mail) > 1) qsort(mail.bytes.items, mail_count(&mail), sizeof(Passing), by_time);
+  sparse_exchange(&exchange, comm);
+  if (comm->rank == 0 && (syncs || sparse_count(&exchange) > 0)) {
+    if (sparse_count(&exchange) > 1)
+      qsort(exchange.bytes.items, sparse_count(&exchange), sizeof(Passing), by_time);
     TextStream rows;
     text_open(&rows);
-    for (size_t i = 0; i < mail_count(&mail); i++) write_row(rows.stream, model, mail_record(&mail, i));
+    for (size_t i = 0; i < sparse_count(&exchange); i++)
+      write_row(rows.stream, model, sparse_record(&exchange, i));
     char *text = text_close(&rows);
     FILE *file = fopen(path, "a+");
     size_t known = file ? pass_known(file, text, later) : SIZE_MAX;
@@ -104,6 +107,6 @@ bool passages_append(const char *path, const Model *model, Passings *passings, u
                error);
     free(text);
   }
-  mail_free(&mail);
+  sparse_free(&exchange);
   return comm_agree(comm, error);
 }

@@ -1,3 +1,4 @@
+// Advances a vehicle along its lanes, and notes the detectors that it passes.
 #include "features/traffic/progress.h"
 
 #include <string.h>
@@ -18,25 +19,25 @@ void progress_detect(const Roadway *roadway, Row row, uint32_t lane, double from
 static void go_on(const Roadway *roadway, Row row, const Lane *lane) {
   Trip *trip = &roadway->trips[row];
   memmove(trip->trail + 1, trip->trail, sizeof trip->trail - sizeof *trip->trail);
-  trip->trail[0] = trip->bearing.lane;
+  trip->trail[0] = trip->cursor.lane;
   trip->offset -= lane->length;
   trip->bend = 0;
-  trip->bearing.lane = lane_is_link(lane) ? lane->to : trip->bearing.link;
+  trip->cursor.lane = lane_is_link(lane) ? lane->to : trip->cursor.link;
   if (lane_is_link(lane)) return;
-  trip->bearing.turns++;
+  trip->cursor.turns++;
   trip->asked = trip->stuck = 0;
   trip->permit = PERMIT_NONE;
-  bearing_plan(roadway->model, roadway->ids[row], &trip->bearing);
+  route_cursor_plan(roadway->model, roadway->ids[row], &trip->cursor);
 }
 
 void progress_follow_through(const Roadway *roadway, Row row, double from, Detections *detections) {
   Trip *trip = &roadway->trips[row];
   for (;;) {
-    const Lane *lane = network_lane(roadway->network, trip->bearing.lane);
-    progress_detect(roadway, row, trip->bearing.lane, from, trip->offset, detections);
+    const Lane *lane = network_lane(roadway->network, trip->cursor.lane);
+    progress_detect(roadway, row, trip->cursor.lane, from, trip->offset, detections);
     if (trip->offset <= lane->length) return;
-    if (!lane_is_link(lane) && trip->bearing.link == NO_LANE) {
-      LIST_PUSH(*detections, (Detection){row, ARRIVALS, trip->bearing.lane});
+    if (!lane_is_link(lane) && trip->cursor.link == NO_LANE) {
+      LIST_PUSH(*detections, (Detection){row, ARRIVALS, trip->cursor.lane});
       trip->state = TRIP_OVER;
       trip->offset = lane->length;
       return;

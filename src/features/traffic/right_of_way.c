@@ -1,3 +1,4 @@
+// Decides which vehicles may enter each junction.
 #include "features/traffic/right_of_way.h"
 
 #include "base/random.h"
@@ -9,39 +10,41 @@ static const double patience = 30, wait_for_lane = 20, wait_for_way = 60;
 static const double minor_horizon = 1;
 static const double least_horizon = 10, braking_at_amber = 3.5, standstill = 0.1;
 
-double permits_horizon(const Roadway *roadway, const Spot *spot) {
-  double speed = spot->speed,
-         seconds = roadway_setting(roadway, VEHICLE_SAFETY_TIME, spot->row) + 2 * roadway->model->dt;
-  return lesser_of(least_horizon +
-                       speed * (seconds + speed / (2 * roadway_setting(roadway, VEHICLE_BRAKING, spot->row))),
+double permits_horizon(const Roadway *roadway, const Occupant *occupant) {
+  double speed = occupant->speed,
+         seconds = roadway_setting(roadway, VEHICLE_SAFETY_TIME, occupant->row) + 2 * roadway->model->dt;
+  return lesser_of(least_horizon + speed * (seconds + speed / (2 * roadway_setting(roadway, VEHICLE_BRAKING,
+                                                                                   occupant->row))),
                    roadway->network->sight);
 }
 
-static uint64_t lot_at_junction(const Roadway *roadway, const Spot *spot, uint32_t step) {
-  return random_word(random_key(roadway->model->seed, step, PURPOSE_JUNCTION), spot->id,
-                     roadway->trips[spot->row].bearing.turns);
+static uint64_t priority_at_junction(const Roadway *roadway, const Occupant *occupant, uint32_t step) {
+  return random_word(random_key(roadway->model->seed, step, PURPOSE_JUNCTION), occupant->id,
+                     roadway->trips[occupant->row].cursor.turns);
 }
 
-static bool heeds_red(const Roadway *roadway, const Spot *spot, uint32_t link) {
+static bool heeds_red(const Roadway *roadway, const Occupant *occupant, uint32_t link) {
   if (network_is_green(roadway->network, link, (roadway->step - 1) * roadway->model->dt)) return false;
-  double obedience = roadway_setting(roadway, VEHICLE_OBEYS_LIGHTS, spot->row);
-  return obedience == 1 || random_fraction((uint32_t)lot_at_junction(roadway, spot, 0)) < obedience;
+  double compliance = roadway_setting(roadway, VEHICLE_OBEYS_LIGHTS, occupant->row);
+  return compliance == 1 ||
+         random_fraction((uint32_t)priority_at_junction(roadway, occupant, 0)) < compliance;
 }
 
 // One that is longer than the lane beyond will stand with its tail in this junction. Two that did so from
 // both ends of a road could block each other for good.
-static Slice twins_to_heed(const Network *network, const Spot *spot, uint32_t link) {
+static Slice twins_to_heed(const Network *network, const Occupant *occupant, uint32_t link) {
   const Lane *way = network_lane(network, link);
-  return network_lane(network, way->to)->length < spot->length + 2 * STOP_SETBACK ? way->twins : (Slice){0};
+  return network_lane(network, way->to)->length < occupant->length + 2 * STOP_SETBACK ? way->twins
+                                                                                      : (Slice){0};
 }
 
 // One whose front has reached lane `joined` is followed, and not waited for.
 static bool is_any_taken(const Roadway *roadway, Slice links, uint32_t joined) {
   for (uint32_t i = 0; i < links.count; i++) {
     uint32_t link = roadway->network->related.items[links.first + i];
-    const Tenancy *tenancy = &roadway->occupancy->lanes[link];
-    if (occupancy_booking(roadway->occupancy, link).is_granted || tenancy->spots.count > 0 ||
-        (tenancy->tail && network_lane(roadway->network, link)->to != joined))
+    const LaneOccupancy *on_lane = &roadway->occupancy->lanes[link];
+    if (occupancy_booking(roadway->occupancy, link).is_granted || on_lane->occupants.count > 0 ||
+        (on_lane->tail && network_lane(roadway->network, link)->to != joined))
       return true;
   }
   return false;
@@ -49,15 +52,15 @@ static bool is_any_taken(const Roadway *roadway, Slice links, uint32_t joined) {
 
 // No one enters a junction who might have to stop there in another's way. Those on a roundabout may, or it
 // could fill up and lock.
-static bool has_room_beyond(const Roadway *roadway, const Spot *spot, uint32_t link) {
+static bool has_room_beyond(const Roadway *roadway, const Occupant *occupant, uint32_t link) {
   const Network *network = roadway->network;
-  if (is_any_taken(roadway, twins_to_heed(network, spot, link), NO_LANE)) return false;
+  if (is_any_taken(roadway, twins_to_heed(network, occupant, link), NO_LANE)) return false;
   if (network_lane(network, link)->may_queue) return true;
-  uint32_t lane = network_lane(network, link)->to, own = occupancy_berth(spot->length);
-  const Spot *last = occupancy_last(roadway->occupancy, lane);
+  uint32_t lane = network_lane(network, link)->to, own = occupancy_length(occupant->length);
+  const Occupant *last = occupancy_last(roadway->occupancy, lane);
   double room =
       last ? last->offset - last->length +
-                 last->speed * last->speed / (2 * roadway_setting(roadway, VEHICLE_BRAKING, spot->row))
+                 last->speed * last->speed / (2 * roadway_setting(roadway, VEHICLE_BRAKING, occupant->row))
            : greater_of(network_lane(network, lane)->length, own);
   return lesser_of(room, network->sight) >= own + occupancy_booking(roadway->occupancy, link).booked;
 }
@@ -70,23 +73,25 @@ static bool comes_first(const Roadway *roadway, Booking one, int rank, Booking o
   return one.asked != other.asked ? one.asked < other.asked : one.asker < other.asker;
 }
 
-static bool must_wait_for(const Roadway *roadway, const Spot *spot, const Trip *trip, Slice links) {
+static bool must_wait_for(const Roadway *roadway, const Occupant *occupant, const Trip *trip, Slice links) {
   const Network *network = roadway->network;
-  Booking own = {.asker = spot->id, .asked = trip->asked};
+  Booking own = {.asker = occupant->id, .asked = trip->asked};
   for (uint32_t i = 0; i < links.count; i++) {
     uint32_t link = network->related.items[links.first + i];
     Booking theirs = occupancy_booking(roadway->occupancy, link);
     if (theirs.asker && comes_first(roadway, theirs, network_lane(network, link)->rank, own,
-                                    network_lane(network, trip->bearing.link)->rank))
+                                    network_lane(network, trip->cursor.link)->rank))
       return true;
   }
   return false;
 }
 
-static bool has_right_of_way(const Roadway *roadway, const Spot *spot, const Trip *trip) {
-  const Lane *link = network_lane(roadway->network, trip->bearing.link);
-  return !is_any_taken(roadway, link->foes, link->to) && !must_wait_for(roadway, spot, trip, link->foes) &&
-         !must_wait_for(roadway, spot, trip, twins_to_heed(roadway->network, spot, trip->bearing.link));
+static bool has_right_of_way(const Roadway *roadway, const Occupant *occupant, const Trip *trip) {
+  const Lane *link = network_lane(roadway->network, trip->cursor.link);
+  return !is_any_taken(roadway, link->foes, link->to) &&
+         !must_wait_for(roadway, occupant, trip, link->foes) &&
+         !must_wait_for(roadway, occupant, trip,
+                        twins_to_heed(roadway->network, occupant, trip->cursor.link));
 }
 
 static LineState withdraw(Trip *trip, LineState state) {
@@ -94,42 +99,44 @@ static LineState withdraw(Trip *trip, LineState state) {
   return state;
 }
 
-static LineState wait_or_divert(const Roadway *roadway, const Spot *spot, double distance, double seconds,
-                                uint8_t permit) {
-  Trip *trip = &roadway->trips[spot->row];
+static LineState wait_or_divert(const Roadway *roadway, const Occupant *occupant, double distance,
+                                double seconds, uint8_t permit) {
+  Trip *trip = &roadway->trips[occupant->row];
   trip->permit = permit;
-  trip->stuck += spot->speed < standstill && distance < least_horizon;
+  trip->stuck += occupant->speed < standstill && distance < least_horizon;
   if (trip->stuck * roadway->model->dt <= seconds) return LINE_SHUT;
-  uint32_t link = trip->bearing.link;
-  bearing_divert(roadway->model, lot_at_junction(roadway, spot, roadway->step), &trip->bearing);
+  uint32_t link = trip->cursor.link;
+  route_cursor_divert(roadway->model, priority_at_junction(roadway, occupant, roadway->step), &trip->cursor);
   trip->stuck = 0;
-  if (trip->bearing.link == link) return LINE_SHUT;
+  if (trip->cursor.link == link) return LINE_SHUT;
   trip->asked = trip->signals[0] = trip->signals[1] = 0;
   return withdraw(trip, LINE_SHUT);
 }
 
-LineState permits_update(const Roadway *roadway, const Spot *spot, Sighting leader, double distance) {
-  Trip *trip = &roadway->trips[spot->row];
-  uint32_t link = trip->bearing.link;
+LineState permits_update(const Roadway *roadway, const Occupant *occupant, VehicleGap leader,
+                         double distance) {
+  Trip *trip = &roadway->trips[occupant->row];
+  uint32_t link = trip->cursor.link;
   if (distance >= roadway->network->sight) return LINE_PENDING;
-  bool is_held_up = leader.spot && !leader.spot->is_granted && leader.gap + leader.spot->length < distance;
+  bool is_held_up =
+      leader.occupant && !leader.occupant->is_granted && leader.gap + leader.occupant->length < distance;
   if (link == NO_LANE)
-    return is_held_up ? LINE_SHUT : wait_or_divert(roadway, spot, distance, wait_for_lane, PERMIT_NONE);
-  if (is_held_up) return withdraw(trip, leader.spot->is_stranded ? LINE_SHUT : LINE_PENDING);
+    return is_held_up ? LINE_SHUT : wait_or_divert(roadway, occupant, distance, wait_for_lane, PERMIT_NONE);
+  if (is_held_up) return withdraw(trip, leader.occupant->is_stranded ? LINE_SHUT : LINE_PENDING);
   bool has_leave = trip->permit == PERMIT_GRANTED;
-  if (heeds_red(roadway, spot, link) &&
-      (!has_leave || spot->speed * spot->speed < 2 * braking_at_amber * distance))
+  if (heeds_red(roadway, occupant, link) &&
+      (!has_leave || occupant->speed * occupant->speed < 2 * braking_at_amber * distance))
     return withdraw(trip, LINE_SHUT);
   if (has_leave) return LINE_OPEN;
-  if (!trip->asked && distance > permits_horizon(roadway, spot)) return LINE_PENDING;
+  if (!trip->asked && distance > permits_horizon(roadway, occupant)) return LINE_PENDING;
   if (!trip->asked && network_lane(roadway->network, link)->is_minor &&
-      distance > least_horizon + minor_horizon * spot->speed)
+      distance > least_horizon + minor_horizon * occupant->speed)
     return LINE_SHUT;
   if (!trip->asked) trip->asked = roadway->step;
-  if (!has_room_beyond(roadway, spot, link))
-    return wait_or_divert(roadway, spot, distance, wait_for_way, PERMIT_NONE);
-  if (trip->permit == PERMIT_ASKED && !has_right_of_way(roadway, spot, trip))
-    return wait_or_divert(roadway, spot, distance, wait_for_way, PERMIT_ASKED);
+  if (!has_room_beyond(roadway, occupant, link))
+    return wait_or_divert(roadway, occupant, distance, wait_for_way, PERMIT_NONE);
+  if (trip->permit == PERMIT_ASKED && !has_right_of_way(roadway, occupant, trip))
+    return wait_or_divert(roadway, occupant, distance, wait_for_way, PERMIT_ASKED);
   trip->permit++;
   return LINE_PENDING;
 }

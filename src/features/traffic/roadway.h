@@ -31,12 +31,12 @@ static inline double roadway_desired_speed(const Roadway *roadway, Row row, doub
                    limit * roadway_setting(roadway, VEHICLE_LIMIT_FACTOR, row));
 }
 // Vehicles are taken lane by lane, and their rows lie in another order.
-static inline __attribute__((always_inline)) void roadway_prefetch(const Roadway *roadway, const Spot *spot,
-                                                                   int settings) {
-  enum { AHEAD = 12, CACHED_SPOTS = 4096 };
-  const Spots *spots = &roadway->occupancy->spots;
-  if (spots->count < CACHED_SPOTS || spots->items + spots->count - spot <= AHEAD) return;
-  Row row = spot[AHEAD].row;
+static inline __attribute__((always_inline)) void roadway_prefetch(const Roadway *roadway,
+                                                                   const Occupant *occupant, int settings) {
+  enum { AHEAD = 12, CACHED_OCCUPANTS = 4096 };
+  const Occupants *occupants = &roadway->occupancy->occupants;
+  if (occupants->count < CACHED_OCCUPANTS || occupants->items + occupants->count - occupant <= AHEAD) return;
+  Row row = occupant[AHEAD].row;
   __builtin_prefetch(&roadway->trips[row]);
   __builtin_prefetch(&roadway->trips[row].state);
   for (int i = 0; i < settings; i++) __builtin_prefetch((const double *)roadway->settings[i] + row);

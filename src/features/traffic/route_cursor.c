@@ -1,3 +1,4 @@
+// Chooses a vehicle's next road, and the lane that leads there.
 #include "features/traffic/route_cursor.h"
 
 #include "base/random.h"
@@ -7,7 +8,7 @@ static const double about_turn = -0.9; // the cosine of the change of heading
 
 static bool turns_back(const Network *network, uint32_t lane, uint32_t road) {
   const Lane *next = network_lane(network, network->roads.items[road].lanes.first);
-  return flat_dot(network_last_bend(network, lane)->heading,
+  return vec2_dot(network_last_bend(network, lane)->heading,
                   network->bends.items[next->bends.first].heading) < about_turn;
 }
 
@@ -17,39 +18,39 @@ static uint32_t roam(const Model *model, uint64_t id, uint32_t lane, uint32_t tu
   Slice exits = network_road_of(network, lane)->exits;
   const uint32_t *roads = network->related.items + exits.first;
   if (exits.count < 2) return exits.count ? roads[0] : NO_ROAD;
-  uint64_t lot = random_word(random_key(model->seed, 0, PURPOSE_ROAD), id, turns), onward = 0;
+  uint64_t priority = random_word(random_key(model->seed, 0, PURPOSE_ROAD), id, turns), onward = 0;
   for (uint32_t i = 0; i < exits.count; i++) onward += !turns_back(network, lane, roads[i]);
   for (uint64_t i = 0, seen = 0; i < exits.count && onward > 0; i++)
-    if (!turns_back(network, lane, roads[i]) && seen++ == lot % onward) return roads[i];
-  return roads[lot % exits.count];
+    if (!turns_back(network, lane, roads[i]) && seen++ == priority % onward) return roads[i];
+  return roads[priority % exits.count];
 }
 
-void bearing_plan(const Model *model, uint64_t id, Bearing *bearing) {
+void route_cursor_plan(const Model *model, uint64_t id, RouteCursor *cursor) {
   const Network *network = &traffic_settings(model)->network;
-  uint32_t lane = bearing_approach(network, *bearing), road = network_lane(network, lane)->road,
+  uint32_t lane = route_cursor_approach(network, *cursor), road = network_lane(network, lane)->road,
            sign = NO_ROAD;
-  for (; bearing->stage; bearing->stage++) {
-    const RoadStage *stage = &traffic_settings(model)->stages.items[bearing->stage - 1];
+  for (; cursor->stage; cursor->stage++) {
+    const RoadStage *stage = &traffic_settings(model)->stages.items[cursor->stage - 1];
     sign = stage->signs[road];
     if (sign != SIGN_ARRIVED || stage->is_last) break;
   }
-  bearing->next_road = sign == SIGN_ARRIVED ? NO_ROAD
-                       : sign == NO_ROAD    ? roam(model, id, lane, bearing->turns)
-                                            : sign;
-  bearing->link = network_link_to(network, lane, bearing->next_road);
+  cursor->next_road = sign == SIGN_ARRIVED ? NO_ROAD
+                      : sign == NO_ROAD    ? roam(model, id, lane, cursor->turns)
+                                           : sign;
+  cursor->link = network_link_to(network, lane, cursor->next_road);
 }
 
-void bearing_divert(const Model *model, uint64_t lot, Bearing *bearing) {
+void route_cursor_divert(const Model *model, uint64_t priority, RouteCursor *cursor) {
   const Network *network = &traffic_settings(model)->network;
-  Slice links = network_lane(network, bearing_approach(network, *bearing))->links;
+  Slice links = network_lane(network, route_cursor_approach(network, *cursor))->links;
   for (uint32_t i = 0; i < links.count; i++) {
-    uint32_t link = links.first + (uint32_t)((lot % links.count + i) % links.count),
+    uint32_t link = links.first + (uint32_t)((priority % links.count + i) % links.count),
              road = network_lane(network, network_lane(network, link)->to)->road;
-    if (link == bearing->link ||
-        (bearing->stage && traffic_settings(model)->stages.items[bearing->stage - 1].signs[road] == NO_ROAD))
+    if (link == cursor->link ||
+        (cursor->stage && traffic_settings(model)->stages.items[cursor->stage - 1].signs[road] == NO_ROAD))
       continue;
-    bearing->link = link;
-    bearing->next_road = road;
+    cursor->link = link;
+    cursor->next_road = road;
     return;
   }
 }

@@ -3,22 +3,22 @@
 
 #include "features/traffic/trip.h"
 
-// Chooses the road after the approach: by the itinerary, or else by lot.
-void bearing_plan(const Model *model, uint64_t id, Bearing *bearing);
+// Chooses the road after the approach: by the itinerary, or else by random priority.
+void route_cursor_plan(const Model *model, uint64_t id, RouteCursor *cursor);
 // Takes another link of the approach, if there is one from which the destination can be reached.
-void bearing_divert(const Model *model, uint64_t lot, Bearing *bearing);
+void route_cursor_divert(const Model *model, uint64_t priority, RouteCursor *cursor);
 
-static inline uint32_t bearing_approach(const Network *network, Bearing bearing) {
-  const Lane *lane = network_lane(network, bearing.lane);
-  return lane_is_link(lane) ? lane->to : bearing.lane;
+static inline uint32_t route_cursor_approach(const Network *network, RouteCursor cursor) {
+  const Lane *lane = network_lane(network, cursor.lane);
+  return lane_is_link(lane) ? lane->to : cursor.lane;
 }
 // Whether it must change lanes to go on.
-static inline bool bearing_is_stranded(Bearing bearing) {
-  return bearing.link == NO_LANE && bearing.next_road != NO_ROAD;
+static inline bool route_cursor_is_stranded(RouteCursor cursor) {
+  return cursor.link == NO_LANE && cursor.next_road != NO_ROAD;
 }
 // On another lane of the same road.
-static inline Bearing bearing_shifted(const Network *network, Bearing bearing, uint32_t lane) {
-  bearing.lane = lane;
-  bearing.link = network_link_to(network, lane, bearing.next_road);
-  return bearing;
+static inline RouteCursor route_cursor_shifted(const Network *network, RouteCursor cursor, uint32_t lane) {
+  cursor.lane = lane;
+  cursor.link = network_link_to(network, lane, cursor.next_road);
+  return cursor;
 }

@@ -1,8 +1,9 @@
+// Finds the quickest route from every road to a destination.
 #include "features/traffic/routing.h"
 
 #include "base/heap.h"
 
-uint32_t *signposts_to(const Network *network, Slice destination) {
+uint32_t *routing_table_to(const Network *network, Slice destination) {
   uint32_t *signs = NEW(uint32_t, network->roads.count);
   double *seconds = NEW(double, network->roads.count); // from a road's end to that of the way
   Heap heap = {0};

@@ -7,4 +7,4 @@
 
 // By road: the one to take next; SIGN_ARRIVED on the destination; NO_ROAD where no way leads there. Release
 // with free().
-uint32_t *signposts_to(const Network *network, Slice destination);
+uint32_t *routing_table_to(const Network *network, Slice destination);

@@ -38,7 +38,7 @@ static const struct {
 
 // One destination of an itinerary. The next follows it in the list.
 typedef struct {
-  const uint32_t *signs; // from signposts_to()
+  const uint32_t *signs; // from routing_table_to()
   Slice destination;
   bool is_last;
 } RoadStage;
@@ -76,12 +76,12 @@ static inline bool road_space_admits(const TrafficSettings *roads, uint32_t road
          (!stage || roads->stages.items[stage - 1].signs[road] != NO_ROAD);
 }
 
-// Where the vehicles of a supply enter, and where they go: its `placement_details`.
+// Where the vehicles of a source enter, and where they go: its `placement_details`.
 typedef struct {
   Slice roads;
   uint32_t stage; // the first of its itinerary + 1, or 0
-  // Those that start on the same roads number their berths in one run.
-  uint64_t first_berth, berths;
+  // Those that start on the same roads number their slots in one run.
+  uint64_t first_slot, slots;
 } Entrance;
 
 extern Feature traffic_feature;
@@ -94,6 +94,6 @@ static inline bool traffic_has_roads(const Model *model) {
   return traffic_settings(model)->network.roads.count > 0;
 }
 // NULL unless it adds vehicles at random.
-static inline Entrance *entrance_of(const Supply *supply) {
-  return supply->placement == &ON_ROADS ? supply->placement_details : NULL;
+static inline Entrance *entrance_of(const Source *source) {
+  return source->placement == &ON_ROADS ? source->placement_details : NULL;
 }

@@ -14,8 +14,8 @@
 enum {
   CHUNK_BYTES = 1 << 16,
   LONGEST_TAG = 4 << 20,
-  MOST_DEPTH = 32,
-  MOST_PIECES_OF_A_LINK = 8,
+  MAX_DEPTH = 32,
+  MAX_PIECES_OF_A_LINK = 8,
   MAJOR_RANK = 1 << 20
 };
 
@@ -26,7 +26,7 @@ typedef struct {
   Slice points;
   double limit;
   uint32_t next; // or MAP_ABSENT
-} Piece;
+} InternalLane;
 
 typedef struct {
   double seconds;
@@ -51,15 +51,15 @@ typedef struct {
   int priority;
   double length;
   Map lane_of, piece_of, junction_of, program_of; // by key_of()
-  LIST(Flat) points;
-  LIST(Piece) pieces;
+  LIST(Vec2) points;
+  LIST(InternalLane) pieces;
   LIST(LightPhase) phases;
   LIST(Light) programs; // their slices are of phases
   LIST(Connection) connections;
   Arena texts;
 } Net;
 
-typedef const XML_Char **Attributes;
+typedef const XML_Char **XmlAttributes;
 
 static void fail(Net *net, const char *cause, const char *subject) {
   error_at(net->error, (Origin){net->path, (long)XML_GetCurrentLineNumber(net->parser)},
@@ -79,13 +79,13 @@ static uint64_t lane_key(const char *edge, const char *index) {
   return key;
 }
 
-static const char *text_or(Attributes attributes, const char *name, const char *otherwise) {
+static const char *text_or(XmlAttributes attributes, const char *name, const char *otherwise) {
   for (; *attributes; attributes += 2)
     if (strcmp(*attributes, name) == 0) return attributes[1];
   return otherwise;
 }
 
-static const char *text_of(Net *net, Attributes attributes, const char *name) {
+static const char *text_of(Net *net, XmlAttributes attributes, const char *name) {
   const char *text = text_or(attributes, name, NULL);
   if (!text) fail(net, "the element lacks the attribute ", name);
   return text ? text : "";
@@ -102,11 +102,11 @@ static double number_in(Net *net, const char *text, const char *name, double lea
 static Slice read_shape(Net *net, const char *text) {
   Slice shape = {(uint32_t)net->points.count, 0};
   for (char *end; *(text += strspn(text, " ")); text = end + strcspn(end, " "), shape.count++) {
-    Flat point = {strtod(text, &end), NAN};
+    Vec2 point = {strtod(text, &end), NAN};
     if (*end == ',') point.y = strtod(end + 1, &end);
     if (*end == ',') (void)strtod(end + 1, &end); // a height
     if (*end == ',') fail(net, "the shape has decimal commas, or no space between points, at ", text);
-    if (!(flat_length(point) < FARTHEST_COORDINATE) || (*end && *end != ' '))
+    if (!(vec2_length(point) < FARTHEST_COORDINATE) || (*end && *end != ' '))
       fail(net, "the shape has a bad point at ", text);
     LIST_PUSH(net->points, point);
   }
@@ -118,7 +118,7 @@ static bool names_cars(const char *classes) {
   return strcasestr(classes, "passenger") || strcasecmp(classes, "all") == 0;
 }
 
-static void begin_edge(Net *net, Attributes attributes) {
+static void begin_edge(Net *net, XmlAttributes attributes) {
   const char *function = text_or(attributes, "function", "normal");
   if (strcmp(function, "internal") == 0) net->within = IN_JUNCTION;
   if (strcmp(function, "normal") != 0) return;
@@ -129,7 +129,7 @@ static void begin_edge(Net *net, Attributes attributes) {
   net->priority = (int)number_in(net, text_or(attributes, "priority", "0"), "priority", -1e5, 1e5);
 }
 
-static void read_lane(Net *net, Attributes attributes) {
+static void read_lane(Net *net, XmlAttributes attributes) {
   Network *network = net->network;
   uint64_t key = key_of(text_of(net, attributes, "id"));
   double limit = number_in(net, text_of(net, attributes, "speed"), "speed", 0.01, fastest_limit);
@@ -137,7 +137,7 @@ static void read_lane(Net *net, Attributes attributes) {
   if (net->error->status != STATUS_OK) return;
   if (net->within == IN_JUNCTION) {
     map_add(&net->piece_of, key, (uint32_t)net->pieces.count);
-    LIST_PUSH(net->pieces, (Piece){shape, limit, MAP_ABSENT});
+    LIST_PUSH(net->pieces, (InternalLane){shape, limit, MAP_ABSENT});
     return;
   }
   net->points.count = shape.first;
@@ -150,12 +150,12 @@ static void read_lane(Net *net, Attributes attributes) {
   if (map_add(&net->lane_of, key, (uint32_t)network->lanes.count) != network->lanes.count)
     fail(net, "two lanes have the id ", text_of(net, attributes, "id"));
   network_add_lane(network, net->points.items + shape.first, shape.count, limit);
-  if (network->roads.items[network->roads.count - 1].lanes.count > MOST_LANES_ON_A_ROAD)
+  if (network->roads.items[network->roads.count - 1].lanes.count > MAX_LANES_ON_A_ROAD)
     fail(net, "the edge has more than 16 lanes", "");
 }
 
 // Of several programs for one light, the first counts.
-static void begin_program(Net *net, Attributes attributes) {
+static void begin_program(Net *net, XmlAttributes attributes) {
   net->within = IN_PROGRAM;
   map_add(&net->program_of, key_of(text_of(net, attributes, "id")), (uint32_t)net->programs.count);
   const char *offset = text_or(attributes, "offset", "0");
@@ -164,7 +164,7 @@ static void begin_program(Net *net, Attributes attributes) {
                     .greens = {(uint32_t)net->phases.count, 0}});
 }
 
-static void read_phase(Net *net, Attributes attributes) {
+static void read_phase(Net *net, XmlAttributes attributes) {
   LightPhase phase = {number_in(net, text_of(net, attributes, "duration"), "duration", 0, 1e9),
                       arena_adopt(&net->texts, memory_printf("%s", text_of(net, attributes, "state")))};
   Light *program = &net->programs.items[net->programs.count - 1];
@@ -174,7 +174,7 @@ static void read_phase(Net *net, Attributes attributes) {
 }
 
 // Railway signals have no program, and count as no light.
-static Light light_of(Net *net, Attributes attributes) {
+static Light light_of(Net *net, XmlAttributes attributes) {
   uint32_t found = map_find(&net->program_of, key_of(text_or(attributes, "tl", "")));
   if (found == MAP_ABSENT) return (Light){0};
   Light program = net->programs.items[found],
@@ -194,14 +194,14 @@ static Light light_of(Net *net, Attributes attributes) {
 }
 
 // The state M is a right of way, and = and w are junctions where no road has one.
-static int rank_of(const Net *net, Attributes attributes, uint32_t from) {
+static int rank_of(const Net *net, XmlAttributes attributes, uint32_t from) {
   const char *state = text_or(attributes, "state", "m"), *turn = text_or(attributes, "dir", "s");
   int priority = strpbrk(state, "=wZ") ? 0 : network_road_of(net->network, from)->priority;
   return (strchr(state, 'M') ? MAJOR_RANK : 0) + 2 * priority + !strpbrk(turn, "lLtT");
 }
 
 // One that joins lanes which are closed to cars is passed over.
-static void read_connection(Net *net, Attributes attributes) {
+static void read_connection(Net *net, XmlAttributes attributes) {
   uint64_t from_key = lane_key(text_of(net, attributes, "from"), text_of(net, attributes, "fromLane"));
   uint32_t via = map_find(&net->piece_of, key_of(text_or(attributes, "via", ""))),
            piece = map_find(&net->piece_of, from_key);
@@ -216,11 +216,11 @@ static void read_connection(Net *net, Attributes attributes) {
   LIST_PUSH(net->connections, (Connection){link, via});
 }
 
-static void XMLCALL begin_element(void *context, const XML_Char *name, Attributes attributes) {
+static void XMLCALL begin_element(void *context, const XML_Char *name, XmlAttributes attributes) {
   Net *net = context;
   if (++net->depth == 1 && strcmp(name, "net") != 0)
     fail(net, "a network begins with <net>, and this file with the element ", name);
-  else if (net->depth > MOST_DEPTH || net->network->lanes.count + net->connections.count > MOST_NETWORK_LANES)
+  else if (net->depth > MAX_DEPTH || net->network->lanes.count + net->connections.count > MAX_NETWORK_LANES)
     fail(net, "the file nests over 32 deep, or has over 20 million lanes and connections", "");
   else if (net->depth == 2 && strcmp(name, "edge") == 0)
     begin_edge(net, attributes);
@@ -245,11 +245,11 @@ static void XMLCALL end_element(void *context, const XML_Char *name) {
 }
 
 static void add_links(Net *net) {
-  LIST(Flat) path = {0};
+  LIST(Vec2) path = {0};
   for (size_t i = 0; i < net->connections.count; i++) {
     uint32_t piece = net->connections.items[i].piece;
     path.count = 0;
-    for (int k = 0; k < MOST_PIECES_OF_A_LINK && piece != MAP_ABSENT;
+    for (int k = 0; k < MAX_PIECES_OF_A_LINK && piece != MAP_ABSENT;
          k++, piece = net->pieces.items[piece].next)
       for (Slice left = net->pieces.items[piece].points; left.count-- > 0;)
         LIST_PUSH(path, net->points.items[left.first++]);

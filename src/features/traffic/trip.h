@@ -11,7 +11,7 @@ typedef struct {
   uint32_t link;      // from the approach to that road, or NO_LANE if it must change lanes first
   uint32_t stage;     // of its itinerary + 1, or 0
   uint32_t turns;     // links taken so far
-} Bearing;
+} RouteCursor;
 
 enum { TRIP_NONE, TRIP_WAITING, TRIP_DRIVING, TRIP_OVER };
 // Leave to pass the end of a guarded approach.
@@ -24,7 +24,7 @@ typedef struct {
   float speed, length;
   float gap;    // to its leader before its last move; infinite if none was in sight
   float stride; // the farthest that it will go in the next step, on which others rely
-  Bearing bearing;
+  RouteCursor cursor;
   uint32_t trail[TRAIL_LANES]; // the lanes that it came by, latest first
   uint32_t bend;               // of its lane
   uint32_t began;              // the step in which it entered or, while it waits, was made
@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct {
   Trip *trip;
-  uint32_t *spot; // where it last was among the vehicles in order
+  uint32_t *occupant; // where it last was among the vehicles in order
 } VehicleColumns;
 
 static inline VehicleColumns *vehicle_columns(const Agents *agents) {

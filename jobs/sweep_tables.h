@@ -1,7 +1,0 @@
-// A sweep's two tables: a row for each run, and a row for each combination and measure, over its seeds.
-#pragma once
-
-#include "jobs/sweep.h"
-
-// Only members that are done contribute results.
-bool sweep_write_tables(const Sweep *sweep, const Census *census, Error *error);

@@ -1,7 +1,0 @@
-// A comparison in words and a table, for people.
-#pragma once
-
-#include "jobs/comparison.h"
-
-// For rank 0 alone.
-void findings_print(const Comparison *comparison);

@@ -1,9 +1,0 @@
-// How runs stand, in words on standard output.
-#pragma once
-
-#include "jobs/sweep.h"
-
-// "failed (why)", without a line's end.
-void print_stage(const Standing *standing);
-// A line for each, up to a screenful.
-void print_failed_members(const Sweep *sweep, const Census *census);
