@@ -13,6 +13,7 @@ libholon_a_SOURCES += \
 noinst_HEADERS += \
   src/base/comm.h \
   src/base/comm_counts.h \
+  src/base/contest.h \
   src/base/error.h \
   src/base/exact.h \
   src/base/heap.h \

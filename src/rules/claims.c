@@ -1,10 +1,12 @@
 // Finds the winner among the agents that claim each target.
 #include "rules/claims.h"
 
+#include "base/contest.h"
 #include "rules/effects.h"
 
 typedef struct {
-  uint64_t target, priority, id;
+  uint64_t target;
+  Contender contender;
   uint32_t rule;
   Row claimant;
 } Bid;
@@ -17,15 +19,14 @@ void claims_bid(SparseExchange *bids, const World *world, uint32_t rule, Row cla
   const Table *table = &world->agents.table;
   Row remote_index;
   int judge = target < table->owned ? world->comm->rank : halo_owner(&world->halo, target, &remote_index);
-  uint64_t id = table->id[claimant];
-  sparse_send(bids, judge,
-              &(Bid){table->id[target], effects_priority(world, id, table->id[target]), id, rule, claimant});
+  Contender contender =
+      contest_enter(contest_key(world->model->seed, world->step), table->id[claimant], table->id[target]);
+  sparse_send(bids, judge, &(Bid){table->id[target], contender, rule, claimant});
 }
 
 static bool beats(const Bid *a, const Bid *b) {
-  return a->priority != b->priority ? a->priority < b->priority
-         : a->id != b->id           ? a->id < b->id
-                                    : a->rule < b->rule;
+  int order = contest_order(a->contender, b->contender);
+  return order ? order < 0 : a->rule < b->rule;
 }
 
 void claims_resolve(SparseExchange *bids, const World *world, Map *won) {

@@ -1,6 +1,7 @@
 // Collects the actions that rules take, and commits them.
 #include "rules/effects.h"
 
+#include "base/contest.h"
 #include "rules/lanes.h"
 #include "world/walls.h"
 
@@ -9,7 +10,7 @@ enum { TARGET_OPERAND = 3 };
 typedef struct {
   Row target; // on its way to another rank, a remote index
   uint32_t ordinal;
-  uint64_t source, priority;
+  Contender source;
   uint32_t turn;
   Vec value;
 } Influence;
@@ -48,8 +49,8 @@ static void record_influences(Effects *effects, const Instruction *instruction, 
     Row target = (Row)instruction->in[TARGET_OPERAND][i];
     Influence influence = {.target = target,
                            .ordinal = instruction->ordinal,
-                           .source = table->id[rows[i]],
-                           .priority = effects_priority(world, table->id[rows[i]], table->id[target]),
+                           .source = contest_enter(contest_key(world->model->seed, world->step),
+                                                   table->id[rows[i]], table->id[target]),
                            .turn = turn_of(instruction->action->kind),
                            .value = operand_vector(instruction->in, i)};
     int rank =
@@ -230,8 +231,8 @@ static int in_order_of_effect(const void *first, const void *second) {
   const Influence *a = first, *b = second;
   if (a->target != b->target) return a->target < b->target ? -1 : 1;
   if (a->turn != b->turn) return a->turn < b->turn ? -1 : 1;
-  if (a->priority != b->priority) return a->priority > b->priority ? -1 : 1;
-  if (a->source != b->source) return a->source > b->source ? -1 : 1;
+  int order = contest_order(b->source, a->source);
+  if (order) return order;
   return (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
 

@@ -61,11 +61,6 @@ void effects_commit(Effects *effects, const Library *library);
 void effects_refuse_nan(Effects *effects, const Action *action);
 // Sets a field now, or says in `error` why it cannot take the value. Returns whether that changed it.
 bool effects_assign(World *world, const Action *action, Row row, Vec value, Error *error);
-// An agent's turn in this step, when several want the same thing: the lowest priority wins, and then the
-// lowest id.
-static inline uint64_t effects_priority(const World *world, uint64_t id, uint64_t rival_for) {
-  return random_word(random_key(world->model->seed, world->step, PURPOSE_RIVALRY), id, rival_for);
-}
 static inline Vec operand_vector(const double *const in[], size_t lane) {
   return in[1] ? vec(in[0][lane], in[1][lane], in[2][lane]) : vec(in[0] ? in[0][lane] : 0, 0, 0);
 }

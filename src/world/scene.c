@@ -1,6 +1,7 @@
 // Applies the changes that rules and events make to facts.
 #include "world/scene.h"
 
+#include "base/contest.h"
 #include "base/exact.h"
 #include "base/random.h"
 #include "partition/sparse_exchange.h"
@@ -91,7 +92,8 @@ void scene_note_move(Scene *scene, Vec from, Vec to) {
 
 // All that one rank, or all ranks, would do to a fact.
 typedef struct {
-  uint64_t fact, priority, setter; // the setter is 0 if there is none
+  uint64_t fact;
+  Contender setter; // its id is 0 if there is none
   double value;
   ExactSum added;
 } FactChange;
@@ -104,16 +106,15 @@ static void merge(SparseExchange *changes, Map *index, const FactChange *change)
   }
   FactChange *known = sparse_record(changes, at);
   exact_merge(&known->added, &change->added);
-  if (change->setter && (!known->setter || change->priority < known->priority ||
-                         (change->priority == known->priority && change->setter <= known->setter)))
-    *known = (FactChange){change->fact, change->priority, change->setter, change->value, known->added};
+  if (change->setter.id && (!known->setter.id || contest_order(change->setter, known->setter) <= 0))
+    *known = (FactChange){change->fact, change->setter, change->value, known->added};
 }
 
 static SparseExchange gather_changes(Scene *scene, const Requests *requests, const uint64_t *ids,
                                      uint32_t step, Error *error) {
   SparseExchange changes = SPARSE_EXCHANGE_OF(FactChange);
   Map index = {0};
-  RandomKey key = random_key(scene->model->seed, step, PURPOSE_RIVALRY);
+  RandomKey key = contest_key(scene->model->seed, step);
   for (size_t i = 0; i < requests->count; i++) {
     const Request *request = &requests->items[i];
     const Action *action = request->action;
@@ -123,7 +124,7 @@ static SparseExchange gather_changes(Scene *scene, const Requests *requests, con
     if (action->kind == ACTION_ADD_FACT)
       exact_add(&change.added, change.value);
     else
-      change.priority = random_word(key, change.setter = ids[request->row], change.fact);
+      change.setter = contest_enter(key, ids[request->row], change.fact);
     merge(&changes, &index, &change);
   }
   for (size_t i = 0; i < 2 * scene->model->lines.count; i++) {
@@ -164,7 +165,7 @@ void scene_commit(Scene *scene, const Requests *requests, const uint64_t *ids, u
     const FactChange *change = sparse_record(&changes, i);
     map_add(&index, change->fact + 1, 0);
     store(scene, (int)change->fact,
-          (change->setter ? change->value : scene->facts[change->fact]) + exact_value(&change->added),
+          (change->setter.id ? change->value : scene->facts[change->fact]) + exact_value(&change->added),
           (Origin){model->path, 0}, step, error);
   }
   time_crossings(scene, &index, step);

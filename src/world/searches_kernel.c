@@ -1,4 +1,4 @@
-// The vector loop that filters the candidates of a search.
+// The vector loop that lists the rows of some types.
 #include "base/simd.h"
 #include "world/searches.h"
 

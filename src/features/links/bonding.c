@@ -1,16 +1,17 @@
 // Resolves the requests of rules to make and release bonds.
 #include "features/links/bonding.h"
 
+#include "base/contest.h"
 #include "base/random.h"
 #include "features/links/bonds.h"
 #include "partition/sparse_exchange.h"
 
-// Word to an agent about its bond with another.
+// A notice to an agent about its bond with another.
 typedef struct {
   Row row; // on its way to another rank, a remote index
   uint32_t kind;
-  uint64_t partner, priority;
-  Row partner_row; // this is filled in where the word arrives
+  Contender partner; // both ends of a bond draw the same priority
+  Row partner_row;   // this is filled in where the notice arrives
   uint32_t releases;
 } BondNotice;
 
@@ -26,8 +27,7 @@ static int in_order_of_priority(const void *first, const void *second) {
   if (a->releases != b->releases) return a->releases ? -1 : 1;
   if (a->row != b->row) return a->row < b->row ? -1 : 1;
   if (a->kind != b->kind) return a->kind < b->kind ? -1 : 1;
-  if (a->priority != b->priority) return a->priority < b->priority ? -1 : 1;
-  return (a->partner > b->partner) - (a->partner < b->partner);
+  return contest_order(a->partner, b->partner);
 }
 
 // Collective. Returns whether any rank had something to say.
@@ -37,7 +37,7 @@ static bool deliver(World *world, SparseExchange *exchange) {
     BondNotice *notice = sparse_record(exchange, i);
     if (exchange->ranks.items[i] == world->comm->rank) continue;
     notice->row = halo_owned_row(&world->halo, exchange->ranks.items[i], notice->row);
-    notice->partner_row = map_find(&bonds_in(world)->row_of, notice->partner);
+    notice->partner_row = map_find(&bonds_in(world)->row_of, notice->partner.id);
   }
   if (sparse_count(exchange) > 1)
     qsort(exchange->bytes.items, sparse_count(exchange), exchange->size, in_order_of_priority);
@@ -46,9 +46,9 @@ static bool deliver(World *world, SparseExchange *exchange) {
 
 static void tell_both(const World *world, SparseExchange *exchange, Row row, Row partner, BondNotice notice) {
   const uint64_t *ids = world->agents.table.id;
-  notice.partner = ids[notice.partner_row = partner];
+  notice.partner.id = ids[notice.partner_row = partner];
   tell(world, exchange, row, notice);
-  notice.partner = ids[notice.partner_row = row];
+  notice.partner.id = ids[notice.partner_row = row];
   tell(world, exchange, partner, notice);
 }
 
@@ -61,9 +61,9 @@ static void propose(const World *world, const Request *request, SparseExchange *
   if (a == b || bonds_include(agents, world->model, kind, row, b) ||
       bonds_count(agents, world->model, kind, row) == link_settings(world->model)->bond_kinds[kind].most)
     return;
-  RandomKey key = random_key(world->model->seed, world->step, PURPOSE_RIVALRY);
+  RandomKey key = contest_key(world->model->seed, world->step);
   tell_both(world, exchange, row, partner,
-            (BondNotice){.kind = kind, .priority = random_word(key, a < b ? a : b, a < b ? b : a)});
+            (BondNotice){.kind = kind, .partner = contest_enter(key, a < b ? a : b, a < b ? b : a)});
 }
 
 static void release(World *world, const Request *request, SparseExchange *exchange) {
@@ -99,18 +99,18 @@ static void anchor(World *world, const Request *request) {
 
 // Each agent agrees to as many as it has room for, and tells both ends.
 static void answer(World *world, const SparseExchange *heard, SparseExchange *answers) {
-  const BondNotice *words = (const BondNotice *)heard->bytes.items, *last = NULL;
+  const BondNotice *notices = (const BondNotice *)heard->bytes.items, *last = NULL;
   uint32_t room = 0;
-  for (const BondNotice *notice = words; notice < words + sparse_count(heard); notice++) {
+  for (const BondNotice *notice = notices; notice < notices + sparse_count(heard); notice++) {
     if (notice->releases) {
-      bonds_detach(world, notice->kind, notice->row, notice->partner);
+      bonds_detach(world, notice->kind, notice->row, notice->partner.id);
       continue;
     }
     bool is_next_agent = !last || last->row != notice->row || last->kind != notice->kind;
     if (is_next_agent)
       room = link_settings(world->model)->bond_kinds[notice->kind].most -
              bonds_count(&world->agents, world->model, notice->kind, notice->row);
-    if (room > 0 && (is_next_agent || last->partner != notice->partner)) {
+    if (room > 0 && (is_next_agent || last->partner.id != notice->partner.id)) {
       tell_both(world, answers, notice->row, notice->partner_row, *notice);
       room--;
     }
@@ -131,10 +131,10 @@ void bonding_carry_out(World *world, const Requests *requests) {
     answer(world, &heard, &answers);
     deliver(world, &answers);
   }
-  const BondNotice *words = (const BondNotice *)answers.bytes.items;
+  const BondNotice *notices = (const BondNotice *)answers.bytes.items;
   for (size_t i = 1; i < sparse_count(&answers); i++)
-    if (in_order_of_priority(&words[i - 1], &words[i]) == 0)
-      bonds_attach(world, words[i].kind, words[i].row, words[i].partner_row);
+    if (in_order_of_priority(&notices[i - 1], &notices[i]) == 0)
+      bonds_attach(world, notices[i].kind, notices[i].row, notices[i].partner_row);
   sparse_free(&heard);
   sparse_free(&answers);
 }

@@ -1,13 +1,14 @@
 // Orders the agents that wait for each object.
 #include "features/minds/queues.h"
 
+#include "base/contest.h"
 #include "base/random.h"
 #include "features/minds/settings.h"
 #include "partition/sparse_exchange.h"
 
 typedef struct {
   uint32_t object, ticket;
-  uint64_t priority, id;
+  Contender contender;
   int rank;
   Row row;
   double position;
@@ -17,8 +18,7 @@ static int in_order_of_service(const void *first, const void *second) {
   const QueueEntry *a = first, *b = second;
   if (a->object != b->object) return a->object < b->object ? -1 : 1;
   if (a->ticket != b->ticket) return a->ticket < b->ticket ? -1 : 1;
-  if (a->priority != b->priority) return a->priority < b->priority ? -1 : 1;
-  return (a->id > b->id) - (a->id < b->id);
+  return contest_order(a->contender, b->contender);
 }
 
 void queues_update(World *world) {
@@ -32,11 +32,11 @@ void queues_update(World *world) {
   for (Row row = 0; row < agents->table.owned; row++) {
     positions[row] = 0;
     if (objects[row] == 0 || world->fate.items[row] & FATE_REMOVED) continue;
-    QueueEntry turn = {
-        (uint32_t)objects[row], (uint32_t)tickets[row], 0, agents->table.id[row], world->comm->rank, row, 0};
-    turn.priority =
-        random_word(random_key(world->model->seed, turn.ticket, PURPOSE_RIVALRY), turn.id, turn.object);
-    sparse_send(&exchange, sparse_home_rank(world->comm, turn.object), &turn);
+    QueueEntry entry = {(uint32_t)objects[row], (uint32_t)tickets[row], .rank = world->comm->rank,
+                        .row = row};
+    entry.contender =
+        contest_enter(contest_key(world->model->seed, entry.ticket), agents->table.id[row], entry.object);
+    sparse_send(&exchange, sparse_home_rank(world->comm, entry.object), &entry);
   }
   sparse_exchange(&exchange, world->comm);
   QueueEntry *entries = (QueueEntry *)exchange.bytes.items;
@@ -49,8 +49,8 @@ void queues_update(World *world) {
   }
   sparse_exchange(&exchange, world->comm);
   for (size_t i = 0; i < sparse_count(&exchange); i++) {
-    const QueueEntry *turn = sparse_record(&exchange, i);
-    positions[turn->row] = turn->position;
+    const QueueEntry *entry = sparse_record(&exchange, i);
+    positions[entry->row] = entry->position;
   }
   sparse_free(&exchange);
 }

@@ -1,13 +1,15 @@
 // Places new agents on vacant sites.
 #include "features/sites/placement.h"
 
+#include "base/contest.h"
 #include "features/sites/adjacency.h"
 #include "features/sites/values.h"
 
 #include <inttypes.h>
 
 typedef struct {
-  uint64_t priority, site_id, number; // the last is its place in the order of the priorities
+  Contender contender;
+  uint64_t number; // its place in their order
   Row site;
   int rank;
 } VacantSite;
@@ -33,8 +35,7 @@ static const RowList *home_of(World *world, const Source *source) {
 
 static int by_priority(const void *first, const void *second) {
   const VacantSite *a = first, *b = second;
-  return a->priority != b->priority ? (a->priority > b->priority) - (a->priority < b->priority)
-                                    : (a->site_id > b->site_id) - (a->site_id < b->site_id);
+  return contest_order(a->contender, b->contender);
 }
 
 // The vacant sites whose priorities lie in this share of the range. Each goes to the rank that sorts its
@@ -49,7 +50,7 @@ static SparseExchange list_vacancies(const World *world, const RowList *rows, Ra
     double along = (double)priority * 0x1p-40 / share;
     if (along < 1)
       sparse_send(&vacancies, (int)(along * world->comm->size),
-                  &(VacantSite){priority, id, 0, site, world->comm->rank});
+                  &(VacantSite){{priority, id}, 0, site, world->comm->rank});
   }
   return vacancies;
 }

@@ -2,6 +2,7 @@
 // Who bids and who wins cannot be foreseen, so the loops here have no branches on either.
 #include "features/sites/transport.h"
 
+#include "base/contest.h"
 #include "base/random.h"
 
 #include <string.h>
@@ -44,14 +45,14 @@ static void list_bidders(RowList *bidders, World *world, Row first_newborn) {
 // The first bid is one that any other beats. Priorities differ wherever ids do.
 static void gather_bids(Transport *transport, const World *world, SparseExchange *abroad) {
   const Sites *sites = sites_of(world);
-  uint64_t salt = random_word(random_key(world->model->seed, world->step, PURPOSE_RIVALRY), 0, 0);
+  uint64_t salt = contest_salt(contest_key(world->model->seed, world->step));
   LIST_RESERVE(transport->bids, transport->chosen.count + 1);
   SiteBid *next = transport->bids.items;
   *next++ = (SiteBid){.priority = UINT64_MAX};
   for (size_t i = 0; i < transport->chosen.count; i++) {
     Row row = transport->chosen.items[i];
-    *next =
-        (SiteBid){sites->destination.items[row], row, random_scramble(salt + world->agents.table.id[row])};
+    *next = (SiteBid){sites->destination.items[row], row,
+                      contest_unique_priority(salt, world->agents.table.id[row])};
     if (next->site < sites->graph.table.owned)
       next++;
     else
