@@ -31,5 +31,6 @@ noinst_HEADERS += \
   src/base/simd_portable.h \
   src/base/spelling.h \
   src/base/stopwatch.h \
+  src/base/vec2.h \
   src/base/vector.h \
   src/base/whole_file.h

@@ -6,8 +6,10 @@ libholon_a_SOURCES += \
   src/formats/hdf5_grid.c \
   src/formats/hdf5_reader.c \
   src/formats/numeral.c \
+  src/formats/polygon_text.c \
   src/formats/reader.c \
   src/formats/stl.c \
+  src/formats/sumo_net.c \
   src/formats/vtk_legacy.c \
   src/formats/vtk_numbers.c \
   src/formats/vtk_xml.c \
@@ -23,8 +25,10 @@ noinst_HEADERS += \
   src/formats/hdf5_grid.h \
   src/formats/hdf5_reader.h \
   src/formats/numeral.h \
+  src/formats/polygon_text.h \
   src/formats/reader.h \
   src/formats/stl.h \
+  src/formats/sumo_net.h \
   src/formats/vtk.h \
   src/formats/vtk_numbers.h \
   src/formats/yaml.h

@@ -7,7 +7,6 @@ libholon_a_SOURCES += \
   src/geometry/mesh.c \
   src/geometry/outline.c \
   src/geometry/polygons.c \
-  src/geometry/polygons_text.c \
   src/geometry/region.c \
   src/geometry/route.c \
   src/geometry/sight.c \

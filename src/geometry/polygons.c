@@ -3,6 +3,7 @@
 
 #include "base/comm.h"
 #include "base/maths.h"
+#include "formats/polygon_text.h"
 
 #define GEOS_USE_ONLY_R_API
 #include <geos_c.h>
@@ -21,7 +22,7 @@ static void note_complaint(const char *message, void *unused) {
   snprintf(complaint, sizeof complaint, "%s", message);
 }
 
-GEOSContextHandle_t polygons_context(void) {
+static GEOSContextHandle_t polygons_context(void) {
   static GEOSContextHandle_t context;
   if (!context) GEOSContext_setErrorMessageHandler_r(context = GEOS_init_r(), note_complaint, NULL);
   return context;
@@ -105,7 +106,8 @@ static bool check_piece(const Polygons *piece, Origin origin, Error *error) {
   return error->status == STATUS_OK;
 }
 
-const char *polygons_complaint(void) {
+// Why GEOS last failed.
+static const char *polygons_complaint(void) {
   const char *detail = strstr(complaint, "] "), *cause = strstr(complaint, "Exception: ");
   if (!strstr(complaint, "[json.exception") || !detail)
     return cause ? cause + strlen("Exception: ") : complaint;
@@ -115,7 +117,8 @@ const char *polygons_complaint(void) {
   return detail + strlen("] ");
 }
 
-Polygons *polygons_checked(Polygons *read, Origin origin, Error *error) {
+// Takes over one geometry as GEOS read it.
+static Polygons *polygons_checked(Polygons *read, Origin origin, Error *error) {
   PolygonList pieces = {0};
   if (!collect(read, &pieces))
     error_at(error, origin, "there are points or lines here, which have no area; keep only polygons");
@@ -141,6 +144,46 @@ static Polygons *enclosed_by(const Vec2 *corners, size_t count) {
 
 Polygons *polygons_from_corners(const Vec2 *corners, size_t count, Origin origin, Error *error) {
   return polygons_checked(enclosed_by(corners, count), origin, error);
+}
+
+static const char *take_geometry(void *context, const char *text, bool is_json, Origin origin, Error *error) {
+  Polygons *read;
+  if (is_json) {
+    GEOSGeoJSONReader *reader = GEOSGeoJSONReader_create_r(polygons_context());
+    read = GEOS(GeoJSONReader_readGeometry, reader, text);
+    GEOS(GeoJSONReader_destroy, reader);
+  } else {
+    GEOSWKTReader *reader = GEOSWKTReader_create_r(polygons_context());
+    read = GEOS(WKTReader_read, reader, text);
+    GEOS(WKTReader_destroy, reader);
+  }
+  if (!read) return polygons_complaint();
+  PolygonList *found = context;
+  if ((read = polygons_checked(read, origin, error))) LIST_PUSH(*found, read);
+  return NULL;
+}
+
+Polygons *polygons_parse(const char *text, Origin origin, Error *error) {
+  PolygonList found = {0};
+  Polygons *polygons = NULL;
+  if (polygon_text_split(text, origin, (GeometrySink){&found, take_geometry}, error))
+    polygons = polygons_checked(
+        GEOS(Geom_createCollection, GEOS_GEOMETRYCOLLECTION, found.items, (unsigned)found.count), origin,
+        error);
+  else if (found.count > 0)
+    polygons = found.items[0];
+  free((void *)found.items);
+  if (!polygons || polygons_count(polygons) > 0) return polygons;
+  polygons_free(polygons);
+  polygon_text_refuse_empty(text, origin, error);
+  return NULL;
+}
+
+Polygons *polygons_read(const char *path, Error *error) {
+  char *text = polygon_text_read(path, error);
+  Polygons *polygons = text ? polygons_parse(text, (Origin){path, 1}, error) : NULL;
+  free(text);
+  return polygons;
 }
 
 Polygons *polygons_none(void) {

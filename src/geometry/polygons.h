@@ -5,8 +5,6 @@
 
 enum { MAX_CORNERS = 50000 };
 
-#define FARTHEST_COORDINATE 1e15
-
 typedef struct GEOSGeom_t Polygons;
 
 // These return NULL on bad input, and say where. Parts that overlap or touch are joined.
@@ -14,8 +12,6 @@ typedef struct GEOSGeom_t Polygons;
 Polygons *polygons_read(const char *path, Error *error);
 Polygons *polygons_parse(const char *text, Origin origin, Error *error);
 Polygons *polygons_from_corners(const Vec2 *corners, size_t count, Origin origin, Error *error);
-// Whether this is WKT or GeoJSON itself, and not the path of a file.
-bool polygons_are_text(const char *text);
 // Accepts NULL.
 void polygons_free(Polygons *polygons);
 
@@ -47,9 +43,3 @@ void polygons_add_edges(const Polygons *polygons, int owner, Edges2 *edges);
 Outline polygons_outline(const Polygons *polygons);
 // Release with free().
 char *polygons_wkt(const Polygons *polygons);
-
-// For polygons_text.c: takes over one geometry as GEOS read it.
-Polygons *polygons_checked(Polygons *read, Origin origin, Error *error);
-// Why GEOS last failed.
-const char *polygons_complaint(void);
-struct GEOSContextHandle_HS *polygons_context(void);

@@ -1,4 +1,5 @@
 // Regions, routes through them, and walls.
+#include "formats/polygon_text.h"
 #include "language/parser.h"
 
 #include <string.h>
@@ -121,7 +122,7 @@ static Polygons *read_polygons(Loader *loader, Yaml *yaml) {
   const Yaml *source = spelt_out(loader, yaml);
   need_flat(loader, yaml);
   if (source->kind != YAML_LIST)
-    return polygons_are_text(loader_text(loader, source))
+    return polygon_text_is_inline(loader_text(loader, source))
                ? polygons_parse(source->text, source->origin, loader->error)
                : polygons_read(loader_path(loader, yaml), loader->error);
   if (source->count < 3)

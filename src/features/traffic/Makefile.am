@@ -20,7 +20,7 @@ libholon_a_SOURCES += \
   src/features/traffic/right_of_way.c \
   src/features/traffic/route_cursor.c \
   src/features/traffic/routing.c \
-  src/features/traffic/sumo_net.c
+  src/features/traffic/sumo_import.c
 
 kernel_sources += \
   src/features/traffic/drivers_kernel.c
@@ -49,5 +49,5 @@ noinst_HEADERS += \
   src/features/traffic/route_cursor.h \
   src/features/traffic/routing.h \
   src/features/traffic/settings.h \
-  src/features/traffic/sumo_net.h \
+  src/features/traffic/sumo_import.h \
   src/features/traffic/trip.h

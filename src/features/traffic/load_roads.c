@@ -1,7 +1,7 @@
 // The network of roads, as drawn in the model or from SUMO's file.
 #include "features/traffic/drawn_roads.h"
 #include "features/traffic/load.h"
-#include "features/traffic/sumo_net.h"
+#include "features/traffic/sumo_import.h"
 
 enum { RING_PIECES = 360, MAX_GRID_JUNCTIONS = 250000, MAX_SKETCHES = 1000000, MAX_PRIORITY = 1000 };
 
@@ -161,7 +161,7 @@ static void read_network(Loader *loader, Yaml *yaml) {
   if (yaml_is_empty(yaml) || (yaml->kind != YAML_TEXT && yaml->count == 0))
     loader_fail(loader, yaml->key_origin, "'roads' is empty; draw some, or name a .net.xml file");
   if (yaml->kind == YAML_TEXT) {
-    if (!sumo_net_read(network_of(loader), loader_path(loader, yaml), loader->error))
+    if (!sumo_import(network_of(loader), loader_path(loader, yaml), loader->error))
       longjmp(loader->escape, 1);
     return;
   }

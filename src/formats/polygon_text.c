@@ -1,12 +1,11 @@
-// The part of polygons that finds them in a file: GeoJSON, or any number of WKT geometries among other text,
-// as a spreadsheet or a database exports them.
-#include "geometry/polygons.h"
+// Cuts WKT and GeoJSON into single geometries, and mends the spellings that GEOS does not know.
+#include "formats/polygon_text.h"
 
+#include "base/memory.h"
 #include "formats/reader.h"
 
-#define GEOS_USE_ONLY_R_API
 #include <ctype.h>
-#include <geos_c.h>
+
 #include <jansson.h>
 #include <string.h>
 
@@ -39,46 +38,31 @@ static bool drop_heights(json_t *json, int depth) {
   return true;
 }
 
-typedef LIST(Polygons *) Found;
-
-static Polygons *joined(Found found, Origin origin, Error *error) {
-  Polygons *all = GEOSGeom_createCollection_r(polygons_context(), GEOS_GEOMETRYCOLLECTION, found.items,
-                                              (unsigned)found.count);
-  free((void *)found.items);
-  return polygons_checked(all, origin, error);
-}
-
-static Polygons *parse_json_geometry(json_t *json, Origin origin, Error *error) {
+static void pass_json_geometry(json_t *json, Origin origin, GeometrySink sink, Error *error) {
   if (!drop_heights(json, 0)) {
     error_at(error, origin, "the GeoJSON nests more than %d deep; flatten it", 2 * DEEPEST);
-    return NULL;
+    return;
   }
   char *flat = json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY);
-  GEOSGeoJSONReader *reader = GEOSGeoJSONReader_create_r(polygons_context());
-  Polygons *read = GEOSGeoJSONReader_readGeometry_r(polygons_context(), reader, flat);
-  GEOSGeoJSONReader_destroy_r(polygons_context(), reader);
+  const char *complaint = sink.take(sink.context, flat, true, origin, error);
   free(flat);
-  if (read) return polygons_checked(read, origin, error);
-  error_at(
-      error, origin,
-      "cannot read the GeoJSON: %s; a geometry has a 'type' of Polygon or MultiPolygon, and 'coordinates' "
-      "that list rings of [x, y], each ending where it began",
-      polygons_complaint());
-  return NULL;
+  if (complaint)
+    error_at(
+        error, origin,
+        "cannot read the GeoJSON: %s; a geometry has a 'type' of Polygon or MultiPolygon, and 'coordinates' "
+        "that list rings of [x, y], each ending where it began",
+        complaint);
 }
 
 // Parsed JSON has no lines, so a fault is placed by its feature's number.
-static Polygons *parse_features(const json_t *features, Origin origin, Error *error) {
-  Found found = {0};
+static void split_features(const json_t *features, Origin origin, GeometrySink sink, Error *error) {
   for (size_t i = 0; i < json_array_size(features) && error->status == STATUS_OK; i++) {
     json_t *feature = json_array_get(features, i), *geometry = json_object_get(feature, "geometry");
     if (json_is_null(geometry)) continue;
     char *place = memory_printf("%s:%ld: feature %zu", origin.file, origin.line, i + 1);
-    Polygons *read = parse_json_geometry(geometry ? geometry : feature, (Origin){place, 0}, error);
-    if (read) LIST_PUSH(found, read);
+    pass_json_geometry(geometry ? geometry : feature, (Origin){place, 0}, sink, error);
     free(place);
   }
-  return joined(found, origin, error);
 }
 
 // Names are all that may lie outside ASCII, and are not used, so their encoding does not matter.
@@ -90,19 +74,22 @@ static json_t *load_json(const char *text, json_error_t *failure) {
   return root;
 }
 
-static Polygons *parse_geojson(const char *text, Origin origin, Error *error) {
+static bool split_geojson(const char *text, Origin origin, GeometrySink sink, Error *error) {
   json_error_t failure;
   json_t *root = load_json(text, &failure);
   if (!root) {
     error_at(error, (Origin){origin.file, origin.line + failure.line - 1},
              "this is not valid GeoJSON: %s; mend it", failure.text);
-    return NULL;
+    return false;
   }
   const json_t *features = json_object_get(root, "features");
-  Polygons *polygons = json_is_array(features) ? parse_features(features, origin, error)
-                                               : parse_json_geometry(root, origin, error);
+  bool is_list = json_is_array(features);
+  if (is_list)
+    split_features(features, origin, sink, error);
+  else
+    pass_json_geometry(root, origin, sink, error);
   json_decref(root);
-  return polygons;
+  return is_list;
 }
 
 // What follows the number that the text starts with, and the blanks after it. NULL if it starts with none.
@@ -137,7 +124,7 @@ static bool starts_geometry(const char *text) {
   return false;
 }
 
-bool polygons_are_text(const char *text) {
+bool polygon_text_is_inline(const char *text) {
   text += strspn(text, " \t\n");
   for (const char *at = text; *at; at++)
     if (starts_ring(at)) return true;
@@ -174,25 +161,24 @@ static bool take_commas_as_decimal(char *wkt) {
   return has_parting;
 }
 
-static Polygons *parse_geometry(const char *text, size_t length, Origin origin, Error *error) {
+static void pass_wkt_geometry(const char *text, size_t length, Origin origin, GeometrySink sink,
+                              Error *error) {
   if (length == 0) {
     error_at(error, origin, "the polygon's brackets do not close, or nest more than %d deep; check its end",
              DEEPEST);
-    return NULL;
+    return;
   }
   char *alone = memory_printf("%.*s", (int)length, text);
   blank_dimensions(alone);
-  GEOSWKTReader *reader = GEOSWKTReader_create_r(polygons_context());
-  Polygons *read = GEOSWKTReader_read_r(polygons_context(), reader, alone);
-  if (!read && take_commas_as_decimal(alone)) read = GEOSWKTReader_read_r(polygons_context(), reader, alone);
-  GEOSWKTReader_destroy_r(polygons_context(), reader);
+  const char *complaint = sink.take(sink.context, alone, false, origin, error);
+  if (complaint && take_commas_as_decimal(alone))
+    complaint = sink.take(sink.context, alone, false, origin, error);
   free(alone);
-  if (read) return polygons_checked(read, origin, error);
-  error_at(
-      error, origin,
-      "cannot read the polygon: %s; each ring lists 'x y' pairs with commas between, and ends where it began",
-      polygons_complaint());
-  return NULL;
+  if (complaint)
+    error_at(error, origin,
+             "cannot read the polygon: %s; each ring lists 'x y' pairs with commas between, and ends where "
+             "it began",
+             complaint);
 }
 
 // A row of a table may start with '#' too, as in a colour, and to guess wrong would lose a room.
@@ -205,8 +191,8 @@ static size_t comment_length(const char *text, Origin origin, Error *error) {
   return length;
 }
 
-static Polygons *parse_wkt(const char *text, Origin origin, Error *error) {
-  Found found = {0};
+static void split_wkt(const char *text, Origin origin, GeometrySink sink, Error *error) {
+  size_t found = 0;
   Origin here = origin;
   bool may_comment = true; // there are only blanks since the line began, or a geometry ended
   for (const char *at = text, *end; *at && error->status == STATUS_OK; at = end) {
@@ -214,8 +200,8 @@ static Polygons *parse_wkt(const char *text, Origin origin, Error *error) {
     may_comment = *at == '\n' || (may_comment && isblank((unsigned char)*at));
     if ((at == text || !isalpha((unsigned char)at[-1])) && starts_geometry(at)) {
       end = at + geometry_length(at);
-      Polygons *read = parse_geometry(at, (size_t)(end - at), here, error);
-      if (read) LIST_PUSH(found, read);
+      pass_wkt_geometry(at, (size_t)(end - at), here, sink, error);
+      found++;
       may_comment = *end == ' ';
     } else if (starts_ring(at)) {
       error_at(
@@ -225,24 +211,24 @@ static Polygons *parse_wkt(const char *text, Origin origin, Error *error) {
           (int)strcspn(at, ","), at);
     }
     for (; at < end; at++) here.line += *at == '\n';
-    if (found.count > MAX_GEOMETRIES)
-      error_at(error, here, "more than %d polygons; join some", MAX_GEOMETRIES);
+    if (found > MAX_GEOMETRIES) error_at(error, here, "more than %d polygons; join some", MAX_GEOMETRIES);
   }
-  return joined(found, origin, error);
 }
 
-Polygons *polygons_parse(const char *text, Origin origin, Error *error) {
-  Polygons *polygons = (text[strspn(text, " \t\n")] == '{' ? parse_geojson : parse_wkt)(text, origin, error);
-  if (!polygons || polygons_count(polygons) > 0) return polygons;
-  polygons_free(polygons);
+bool polygon_text_split(const char *text, Origin origin, GeometrySink sink, Error *error) {
+  if (text[strspn(text, " \t\n")] == '{') return split_geojson(text, origin, sink, error);
+  split_wkt(text, origin, sink, error);
+  return true;
+}
+
+void polygon_text_refuse_empty(const char *text, Origin origin, Error *error) {
   if (text[strspn(text, " \t\n")] != '{' && strstr(text, "\"coordinates\""))
     error_at(error, origin, "GeoJSON starts with '{'; remove what stands before that");
   error_at(error, origin,
            "there is no polygon here; give GeoJSON, or WKT such as POLYGON ((0 0, 4 0, 4 3, 0 0))");
-  return NULL;
 }
 
-Polygons *polygons_read(const char *path, Error *error) {
+char *polygon_text_read(const char *path, Error *error) {
   Reader *reader = reader_open(path, error);
   if (reader) reader_allow_lines_of(reader, MAX_TEXT_BYTES >> 20);
   TextStream whole;
@@ -255,7 +241,7 @@ Polygons *polygons_read(const char *path, Error *error) {
   }
   reader_close(reader);
   char *text = text_close(&whole);
-  Polygons *polygons = error->status == STATUS_OK ? polygons_parse(text, (Origin){path, 1}, error) : NULL;
+  if (error->status == STATUS_OK) return text;
   free(text);
-  return polygons;
+  return NULL;
 }
