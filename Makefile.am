@@ -85,6 +85,7 @@ include src/formats/Makefile.am
 include src/geometry/Makefile.am
 include src/inference/Makefile.am
 include src/language/Makefile.am
+include src/lattice/Makefile.am
 include src/loader/Makefile.am
 include src/model/Makefile.am
 include src/motion/Makefile.am

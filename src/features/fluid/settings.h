@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 // The results of a sample; the velocity comes first.
-enum { SHEAR_RATE_PART = 3, CURRENT_PARTS };
+enum { SHEAR_RATE_PART = 3, FLOW_PARTS };
 
 typedef struct {
   const char *path;

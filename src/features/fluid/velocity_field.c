@@ -1,7 +1,7 @@
 // Samples the velocity and shear of imported flows at agents' positions.
 #include "features/fluid/velocity_field.h"
 
-#include "features/fluid/tile_cache.h"
+#include "features/fluid/flow_tiles.h"
 
 // How a coordinate becomes a count of spans from the first node.
 typedef struct {
@@ -18,10 +18,10 @@ typedef struct {
 } FramePair;
 
 typedef struct {
-  TileCache cache;
+  FlowTiles tiles;
   AxisScale axis_scales[3];
   uint32_t step;
-  FramePair moment; // of that step
+  FramePair frames; // of that step
 } VelocityField;
 
 struct VelocityFields {
@@ -30,8 +30,8 @@ struct VelocityFields {
   Error failure; // the first of a sample
 };
 
-static AxisScale ruler_of(const FlowFile *flow, int axis) {
-  uint32_t spans = tile_spans_in_grid(flow, axis);
+static AxisScale axis_scale_of(const FlowFile *flow, int axis) {
+  uint32_t spans = flow_span_count(flow, axis);
   if (flow_grid_count(&flow->grid, axis) == 1) return (AxisScale){.spans = spans};
   double margin = flow->grid.of_cells && !flow->wraps[axis] ? 0.5 : 0;
   return (AxisScale){flow_file_first_place(flow, axis),
@@ -42,7 +42,7 @@ static AxisScale ruler_of(const FlowFile *flow, int axis) {
                      flow->wraps[axis]};
 }
 
-static FramePair moment_at(const FlowFile *flow, double time) {
+static FramePair frames_at(const FlowFile *flow, double time) {
   if (flow->frame_count == 1) return (FramePair){.weight = {1, 0}};
   double phase = fmod(time - flow->start, flow->period);
   if (phase < 0) phase += flow->period;
@@ -64,10 +64,10 @@ VelocityFields *velocity_fields_create(const Model *model) {
       (VelocityFields){.model = model, .each = NEW(VelocityField, fluid_settings(model)->flow_files.count)};
   for (size_t i = 0; i < fluid_settings(model)->flow_files.count; i++) {
     const FlowFile *flow = &fluid_settings(model)->flow_files.items[i];
-    fields->each[i] =
-        (VelocityField){.cache.source.flow = flow,
-                        .axis_scales = {ruler_of(flow, 0), ruler_of(flow, 1), ruler_of(flow, 2)},
-                        .moment = moment_at(flow, 0)};
+    fields->each[i] = (VelocityField){
+        .tiles = flow_tiles_create(flow),
+        .axis_scales = {axis_scale_of(flow, 0), axis_scale_of(flow, 1), axis_scale_of(flow, 2)},
+        .frames = frames_at(flow, 0)};
   }
   return fields;
 }
@@ -89,30 +89,30 @@ bool velocity_fields_check(VelocityFields *fields, const Comm *comm, Error *erro
 void velocity_fields_free(VelocityFields *fields) {
   if (!fields) return;
   for (size_t i = 0; i < fluid_settings(fields->model)->flow_files.count; i++)
-    tile_cache_free(&fields->each[i].cache);
+    flow_tiles_free(&fields->each[i].tiles);
   free(fields->each);
   free(fields);
 }
 
-static void locate(const AxisScale axis_scales[3], Vec point, Spot *spot) {
+static void locate(const AxisScale axis_scales[3], Vec point, FlowPoint *located) {
   for (int axis = 0; axis < 3; axis++) {
     const AxisScale *axis_scale = &axis_scales[axis];
     double along = (point.at[axis] - axis_scale->first) * axis_scale->per_length;
     if (axis_scale->wraps && (along < 0 || along >= axis_scale->spans))
       along -= axis_scale->spans * floor(along / axis_scale->spans);
     along = lesser_of(greater_of(along, axis_scale->least), axis_scale->most); // NaN too comes within range
-    spot->span[axis] = (uint32_t)lesser_of(greater_of(along, 0), axis_scale->spans - 1);
-    spot->fraction[axis] = along - spot->span[axis];
+    located->span.at[axis] = (uint32_t)lesser_of(greater_of(along, 0), axis_scale->spans - 1);
+    located->fraction.at[axis] = along - located->span.at[axis];
   }
 }
 
 // sqrt(2 D:D), where D is the symmetric part of the gradient.
-static double shear_rate(const FlowSample *motion, const AxisScale axis_scales[3]) {
+static double shear_rate(const FlowSample *sample, const AxisScale axis_scales[3]) {
   double sum = 0;
   for (int i = 0; i < 3; i++)
     for (int j = 0; j < 3; j++) {
-      double twice = motion->gradient[i][j] * axis_scales[i].per_length +
-                     motion->gradient[j][i] * axis_scales[j].per_length;
+      double twice = sample->gradient[i][j] * axis_scales[i].per_length +
+                     sample->gradient[j][i] * axis_scales[j].per_length;
       sum += twice * twice;
     }
   return sqrt(sum / 2);
@@ -124,43 +124,43 @@ typedef struct {
 
 // A large flow is far bigger than the processor's caches, so a batch's nodes are all asked for before any is
 // used.
-static void add_frame(VelocityField *current, int end, const Spot *spots, size_t count, Wanted wanted,
-                      FlowSample *motions, Error *error) {
-  double weight = current->moment.weight[end] * current->cache.source.flow->speed_scale;
+static void add_frame(VelocityField *field, int end, const FlowPoint *located, size_t count, Wanted wanted,
+                      FlowSample *samples, Error *error) {
+  double weight = field->frames.weight[end] * field->tiles.source.flow->speed_scale;
   if (weight == 0) return;
-  const Tile *tiles[POINTS_BATCH];
+  const float *corners[POINTS_BATCH];
   for (size_t i = 0; i < count; i++) {
-    tiles[i] = tile_cache_find(&current->cache, current->moment.frame[end], &spots[i], error);
-    if (!tiles[i]) return;
+    corners[i] = flow_tiles_find(&field->tiles, field->frames.frame[end], located[i].span, error);
+    if (!corners[i]) return;
   }
-  for (size_t i = 0; i < count; i++) tile_prefetch(tiles[i], &spots[i]);
+  for (size_t i = 0; i < count; i++) flow_tiles_prefetch(&field->tiles, corners[i]);
   for (size_t i = 0; wanted.velocity && i < count; i++)
-    tile_add_velocity(tiles[i], &spots[i], weight, &motions[i]);
+    flow_tiles_add_velocity(&field->tiles, corners[i], located[i].fraction, weight, &samples[i]);
   for (size_t i = 0; wanted.gradient && i < count; i++)
-    tile_add_gradient(tiles[i], &spots[i], weight, &motions[i]);
+    flow_tiles_add_gradient(&field->tiles, corners[i], located[i].fraction, weight, &samples[i]);
 }
 
 void velocity_fields_sample(VelocityFields *fields, int index, uint32_t step, const Points *points,
-                            double *const out[CURRENT_PARTS], Error *error) {
-  VelocityField *current = &fields->each[index];
-  if (step != current->step) {
-    current->step = step;
-    current->moment = moment_at(current->cache.source.flow, step * fields->model->dt);
-    tile_cache_begin_round(&current->cache);
+                            double *const out[FLOW_PARTS], Error *error) {
+  VelocityField *field = &fields->each[index];
+  if (step != field->step) {
+    field->step = step;
+    field->frames = frames_at(field->tiles.source.flow, step * fields->model->dt);
+    tile_cache_begin_round(&field->tiles.cache);
   }
   Error *failure = &fields->failure;
   Wanted wanted = {out[0] || out[1] || out[2], out[SHEAR_RATE_PART]};
   for (size_t first = 0; first < points->count; first += POINTS_BATCH) {
     Points batch = points_batch(points, first);
-    Spot spots[POINTS_BATCH];
-    FlowSample motions[POINTS_BATCH] = {0};
-    for (size_t i = 0; i < batch.count; i++) locate(current->axis_scales, points_get(&batch, i), &spots[i]);
+    FlowPoint located[POINTS_BATCH];
+    FlowSample samples[POINTS_BATCH] = {0};
+    for (size_t i = 0; i < batch.count; i++) locate(field->axis_scales, points_get(&batch, i), &located[i]);
     for (int end = 0; end < 2 && failure->status == STATUS_OK; end++)
-      add_frame(current, end, spots, batch.count, wanted, motions, failure);
+      add_frame(field, end, located, batch.count, wanted, samples, failure);
     for (int axis = 0; axis < 3; axis++)
-      for (size_t i = 0; out[axis] && i < batch.count; i++) out[axis][first + i] = motions[i].velocity[axis];
+      for (size_t i = 0; out[axis] && i < batch.count; i++) out[axis][first + i] = samples[i].velocity[axis];
     for (size_t i = 0; wanted.gradient && i < batch.count; i++)
-      out[SHEAR_RATE_PART][first + i] = shear_rate(&motions[i], current->axis_scales);
+      out[SHEAR_RATE_PART][first + i] = shear_rate(&samples[i], field->axis_scales);
   }
   if (failure->status != STATUS_OK && error) error_set(error, failure->status, "%s", failure->message);
 }

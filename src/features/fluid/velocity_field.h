@@ -19,4 +19,4 @@ void velocity_fields_free(VelocityFields *fields);
 // A point beyond the grid gets those of the grid's edge. After a failure the results are 0, and every call
 // reports it, unless its `error` is NULL.
 void velocity_fields_sample(VelocityFields *fields, int index, uint32_t step, const Points *points,
-                            double *const out[CURRENT_PARTS], Error *error);
+                            double *const out[FLOW_PARTS], Error *error);

@@ -1,12 +1,19 @@
 // Spreads smells over a sparse grid of tiles, and samples them.
 #include "features/senses/smell.h"
 
+#include "lattice/tile_cache.h"
+#include "lattice/tiling.h"
 #include "partition/sparse_exchange.h"
 
 #include <string.h>
 
 enum { EAST, NORTH, WEST, SOUTH, ALONG_STAIRS, DIRECTIONS };
-enum { COORDINATE_BITS = 22 };
+enum { TILES_ACROSS = 1 << 22, FLOORS_PER_KIND = 256 };
+
+// One layer for each floor of each kind of smell. Checkpoints hold these ids.
+static const Tiling tiling = {.shift = {TILE_SIDE_SHIFT, TILE_SIDE_SHIFT, 0},
+                              .tiles = {TILES_ACROSS, TILES_ACROSS, UINT32_MAX},
+                              .first_id = (uint64_t)FLOORS_PER_KIND * TILES_ACROSS * TILES_ACROSS};
 
 // Of an amount. A cell holds no more than the second, so that its sums cannot overflow.
 static const double quantum = 0x1p-24;
@@ -17,22 +24,21 @@ typedef struct {
   uint32_t kind, floor, x, y;
 } SmellCell;
 
+static LatticeIndex in_lattice(SmellCell cell) {
+  return (LatticeIndex){{cell.x, cell.y, cell.kind * FLOORS_PER_KIND + cell.floor}};
+}
+
 static uint64_t tile_of(SmellCell cell) {
-  return (((uint64_t)(cell.kind + 1) << 8 | cell.floor) << COORDINATE_BITS | cell.y / TILE_SIDE)
-             << COORDINATE_BITS |
-         cell.x / TILE_SIDE;
+  return tiling_id_of_cell(&tiling, in_lattice(cell));
 }
 
 static uint32_t index_of(SmellCell cell) {
-  return cell.y % TILE_SIDE * TILE_SIDE + cell.x % TILE_SIDE;
+  return tiling_offset(&tiling, in_lattice(cell));
 }
 
 static SmellCell cell_in(uint64_t tile, uint32_t index) {
-  uint32_t mask = (1U << COORDINATE_BITS) - 1;
-  return (SmellCell){(uint32_t)(tile >> (2 * COORDINATE_BITS + 8)) - 1,
-                     (uint32_t)(tile >> 2 * COORDINATE_BITS) & 255,
-                     ((uint32_t)tile & mask) * TILE_SIDE + index % TILE_SIDE,
-                     ((uint32_t)(tile >> COORDINATE_BITS) & mask) * TILE_SIDE + index / TILE_SIDE};
+  LatticeIndex cell = tiling_cell(&tiling, tile, index);
+  return (SmellCell){cell.at[2] / FLOORS_PER_KIND, cell.at[2] % FLOORS_PER_KIND, cell.at[0], cell.at[1]};
 }
 
 static Vec2 centre_of(const World *world, SmellCell cell) {
@@ -187,9 +193,21 @@ static void spread(Smells *smells, const World *world, const Stimuli *stimuli, M
 }
 
 typedef struct {
-  uint64_t id;
-  SmellTile tile;
-} TileCopy;
+  const Smells *smells;
+  const World *world;
+  const Map *row_of;
+} OwnTiles;
+
+static int owner_of_tile(const void *context, uint64_t id) {
+  return home_of(((const OwnTiles *)context)->world, id);
+}
+
+static bool copy_tile(const void *context, uint64_t id, void *copy) {
+  const OwnTiles *own = context;
+  Row row = map_find(own->row_of, id);
+  if (row != MAP_ABSENT) *(SmellTile *)copy = own->smells->tiles[row];
+  return row != MAP_ABSENT;
+}
 
 typedef struct {
   Row row;
@@ -199,10 +217,10 @@ typedef struct {
 typedef LIST(SmellProbe) SmellProbes;
 
 // Also asks for the tiles that they are in.
-static void find_probes(World *world, uint32_t kind, SmellProbes *probes, SparseExchange *wanted) {
+static void find_probes(World *world, uint32_t kind, SmellProbes *probes, TileCache *cache) {
   const SenseSettings *settings = sense_settings(world->model);
   Agents *agents = &world->agents;
-  Map asked = {0};
+
   memset(agents->variable[settings->stimuli.items[kind].fields + PERCEPT_SMELL], 0,
          agents->table.owned * sizeof(double));
   for (Row row = 0; row < agents->table.owned; row++) {
@@ -211,41 +229,27 @@ static void find_probes(World *world, uint32_t kind, SmellProbes *probes, Sparse
         !find_cell(world, kind, box_point(world->box, agents->position[row]), &probe.cell))
       continue;
     LIST_PUSH(*probes, probe);
-    uint64_t tile = tile_of(probe.cell);
-    uint32_t known = (uint32_t)asked.count;
-    if (map_add(&asked, tile, known) == known) sparse_send(wanted, home_of(world, tile), &tile);
+    tile_cache_add(cache, tile_of(probe.cell));
   }
-  map_free(&asked);
 }
 
-static void sniff(const Smells *smells, World *world, const Map *row_of) {
+static void sample(const Smells *smells, World *world, const Map *row_of) {
   const SenseSettings *settings = sense_settings(world->model);
   SmellProbes probes = {0};
-  SparseExchange wanted = SPARSE_EXCHANGE_OF(uint64_t), copies = SPARSE_EXCHANGE_OF(TileCopy);
+  TileCache cache = {.tile_bytes = sizeof(SmellTile)};
   for (uint32_t kind = 0; kind < settings->stimuli.count; kind++)
-    if (is_due(world, kind)) find_probes(world, kind, &probes, &wanted);
-  sparse_exchange(&wanted, world->comm);
-  for (size_t i = 0; i < sparse_count(&wanted); i++) {
-    Row row = map_find(row_of, *(const uint64_t *)sparse_record(&wanted, i));
-    if (row != MAP_ABSENT)
-      sparse_send(&copies, wanted.ranks.items[i], &(TileCopy){smells->table.id[row], smells->tiles[row]});
-  }
-  sparse_exchange(&copies, world->comm);
-  Map copy_of = {0};
-  for (uint32_t i = 0; i < sparse_count(&copies); i++)
-    map_add(&copy_of, ((const TileCopy *)sparse_record(&copies, i))->id, i);
+    if (is_due(world, kind)) find_probes(world, kind, &probes, &cache);
+  OwnTiles own = {smells, world, row_of};
+  tile_cache_fetch(&cache, (TileSource){&own, owner_of_tile, copy_tile}, world->comm);
   for (size_t i = 0; i < probes.count; i++) {
     SmellProbe probe = probes.items[i];
     const StimulusKind *kind = &settings->stimuli.items[probe.cell.kind];
-    uint32_t copy = map_find(&copy_of, tile_of(probe.cell));
-    if (copy != MAP_ABSENT)
+    const SmellTile *copy = tile_cache_find(&cache, tile_of(probe.cell));
+    if (copy)
       ((double *)world->agents.variable[kind->fields + PERCEPT_SMELL])[probe.row] =
-          (double)((const TileCopy *)sparse_record(&copies, copy))->tile.amount[index_of(probe.cell)] *
-          quantum / (kind->cell * kind->cell);
+          (double)copy->amount[index_of(probe.cell)] * quantum / (kind->cell * kind->cell);
   }
-  map_free(&copy_of);
-  sparse_free(&wanted);
-  sparse_free(&copies);
+  tile_cache_clear(&cache);
   free(probes.items);
 }
 
@@ -262,6 +266,6 @@ void smells_update(Smells *smells, World *world, const Stimuli *stimuli) {
   if (!any) return;
   Map row_of = {0};
   spread(smells, world, stimuli, &row_of);
-  sniff(smells, world, &row_of);
+  sample(smells, world, &row_of);
   map_free(&row_of);
 }

@@ -6,7 +6,7 @@
 
 #include "features/senses/stimuli.h"
 
-enum { TILE_SIDE = 16, TILE_CELLS = TILE_SIDE * TILE_SIDE };
+enum { TILE_SIDE_SHIFT = 4, TILE_SIDE = 1 << TILE_SIDE_SHIFT, TILE_CELLS = TILE_SIDE * TILE_SIDE };
 
 typedef struct {
   uint64_t amount[TILE_CELLS];

@@ -1,15 +1,12 @@
 libholon_a_SOURCES += \
   src/features/substances/concentration.c \
-  src/features/substances/deposits.c \
   src/features/substances/diffusion.c \
   src/features/substances/diffusion_plan.c \
   src/features/substances/explanation.c \
   src/features/substances/feature.c \
-  src/features/substances/lattice.c \
   src/features/substances/load.c \
   src/features/substances/output.c \
   src/features/substances/substances.c \
-  src/features/substances/window.c \
   src/features/substances/words.c
 
 kernel_sources += \
@@ -17,11 +14,8 @@ kernel_sources += \
 
 noinst_HEADERS += \
   src/features/substances/concentration.h \
-  src/features/substances/deposits.h \
   src/features/substances/diffusion.h \
   src/features/substances/feature.h \
   src/features/substances/jacobi.h \
-  src/features/substances/lattice.h \
   src/features/substances/settings.h \
-  src/features/substances/substances.h \
-  src/features/substances/window.h
+  src/features/substances/substances.h

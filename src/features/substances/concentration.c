@@ -12,9 +12,13 @@ static const double ample_share = 1.2;
 // solver's arrays.
 #define TILE_EACH(concentration, row, block)                                                                 \
   BLOCK_EACH(block)                                                                                          \
-  for (size_t cell = (row)*lattice_tile_cells(&(concentration)->diffusion.lattice) + tile_offset(x, y, z),   \
+  for (size_t cell = cell_in_table(concentration, row, (LatticeIndex){{x, y, z}}),                           \
               index = lattice_index(&(concentration)->diffusion.lattice, x, y, z), once = 1;                 \
        once; once = 0)
+
+static inline size_t cell_in_table(const Concentration *concentration, Row row, LatticeIndex cell) {
+  return row * tiling_tile_cells(&concentration->diffusion.lattice.tiling) + lattice_offset(cell);
+}
 
 static CellBlock block_of(const Concentration *concentration, Row row) {
   return lattice_tile_block(&concentration->diffusion.lattice, concentration->table.id[row]);
@@ -28,9 +32,10 @@ static double cell_volume(const Concentration *concentration) {
 void concentration_init(Concentration *concentration, const Substance *substance, const World *world) {
   static const char *const pending_names[] = {[SECRETED] = "secreted", [WANTED] = "wanted"};
   *concentration = (Concentration){.substance = substance};
-  concentration->diffusion.lattice = lattice_create(world->box, concentration->substance, world->comm);
-  concentration->window.lattice = &concentration->diffusion.lattice;
-  size_t size = lattice_tile_cells(&concentration->diffusion.lattice) * sizeof(double);
+  concentration->diffusion.lattice =
+      lattice_create(world->box, substance->cells, substance->spacing, world->comm);
+  concentration->window = window_create(&concentration->diffusion.lattice, !substance->through_walls);
+  size_t size = tiling_tile_cells(&concentration->diffusion.lattice.tiling) * sizeof(double);
   table_init(&concentration->table,
              concentration->name = memory_printf("substance.%s", concentration->substance->name));
   table_add_column(&concentration->table, "value", COLUMN_F64, size, 0, (void *)&concentration->cells);
@@ -96,7 +101,7 @@ static void lay_out(Concentration *concentration, const World *world, const doub
   CellBlock tiles = lattice_own_tiles(lattice);
   BLOCK_EACH(tiles) {
     Row row = table_append(&concentration->table, 1);
-    concentration->table.id[row] = lattice_tile_id(lattice, (TileAt){{x, y, z}});
+    concentration->table.id[row] = tiling_id(&lattice->tiling, (LatticeIndex){{x, y, z}});
   }
   check_levels(concentration, levels, 0, error);
   paint(concentration, world, &(Patch){.region = NO_INDEX, .origin = substance->origin}, 0, error);
@@ -152,13 +157,14 @@ static void keep(Concentration *concentration, double factor, const Comm *comm) 
 
 bool concentration_start(Concentration *concentration, const World *world, const double *levels,
                          Error *error) {
-  const uint32_t *tiles = concentration->diffusion.lattice.tiles;
+
   uint64_t rows = comm_total(world->comm, concentration->table.owned);
-  if (rows > 0 && rows != (uint64_t)tiles[0] * tiles[1] * tiles[2])
+  if (rows > 0 && rows != tiling_count(&concentration->diffusion.lattice.tiling))
     return error_at(error, concentration->substance->origin,
                     "the grid of '%s' cannot change during a run; start a new one",
                     concentration->substance->name);
-  diffusion_init(&concentration->diffusion, concentration->diffusion.lattice, world->model, world->comm);
+  diffusion_init(&concentration->diffusion, concentration->substance, concentration->diffusion.lattice,
+                 world->model, world->comm);
   if (rows == 0)
     lay_out(concentration, world, levels, error);
   else
@@ -274,7 +280,7 @@ void concentration_update(Concentration *concentration, const World *world, cons
   keep(concentration,
        conserves && entries[ACCOUNTED_FOR] > 0 ? entries[SOURCE_TERM] / entries[ACCOUNTED_FOR] : 1,
        world->comm);
-  size_t cells = concentration->table.owned * lattice_tile_cells(&concentration->diffusion.lattice);
+  size_t cells = concentration->table.owned * tiling_tile_cells(&concentration->diffusion.lattice.tiling);
   for (int kind = 0; kind < EXCHANGES; kind++)
     for (size_t i = 0; i < cells; i++) concentration->pending[kind][i] = 0;
   if (!isfinite(concentration->amount))

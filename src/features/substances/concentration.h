@@ -1,8 +1,9 @@
 // One substance in a run, and how it changes in an update.
 #pragma once
 
-#include "features/substances/deposits.h"
 #include "features/substances/diffusion.h"
+#include "lattice/deposits.h"
+#include "world/world.h"
 
 // The table has the state, a tile to a row; the solver's values are a copy. It must not be moved.
 typedef struct {
@@ -13,7 +14,8 @@ typedef struct {
   Deposits deposits[EXCHANGES];
   Diffusion diffusion;
   Window window;
-  bool changed; // since the window was refreshed
+  bool changed;      // since the window was refreshed
+  uint64_t rebuilds; // of the world, when its tiles were chosen
   double amount, highest;
 } Concentration;
 

@@ -17,12 +17,13 @@ static bool is_face(const Lattice *lattice, int axis, int side) {
 
 // A ghost that mirrors its cell lets nothing through, and one that mirrors it about a level holds the face
 // there. Without `levels`, all faces are closed.
-static void fill_ghosts(Lattice *lattice, double *values, const double *levels, const Comm *comm) {
+static void fill_ghosts(Diffusion *diffusion, double *values, const double *levels, const Comm *comm) {
+  Lattice *lattice = &diffusion->lattice;
   for (int axis = 0; axis < lattice->box->dimensions; axis++) {
     lattice_exchange(lattice, values, axis, comm);
     for (int side = 0; side < 2; side++) {
       if (!is_face(lattice, axis, side)) continue;
-      const Node *held = levels ? lattice->substance->faces[axis][side] : NULL;
+      const Node *held = levels ? diffusion->substance->faces[axis][side] : NULL;
       double twice = held ? 2 * levels[held->serial] : 0, sign = held ? -1 : 1;
       const double *within = values + inward(lattice, axis, side);
       Layer ghosts = lattice_layer(lattice, axis, side, -1);
@@ -37,7 +38,7 @@ static void find_walls(Diffusion *diffusion, const Model *model, const Comm *com
   BLOCK_EACH(lattice->own) {
     solid[lattice_index(lattice, x, y, z)] = !walls_could_hold(model, lattice_centre(lattice, x, y, z));
   }
-  fill_ghosts(lattice, solid, NULL, comm);
+  fill_ghosts(diffusion, solid, NULL, comm);
   diffusion->solid = NEW(bool, lattice->size);
   diffusion->sealed = lattice_array(lattice);
   for (size_t i = 0; i < lattice->size; i++) diffusion->solid[i] = solid[i] != 0;
@@ -51,8 +52,8 @@ static void find_walls(Diffusion *diffusion, const Model *model, const Comm *com
 
 static void find_fixed_cells(Diffusion *diffusion, const Model *model) {
   const Lattice *lattice = &diffusion->lattice;
-  for (size_t i = 0; i < lattice->substance->fixed_count; i++) {
-    const Patch *patch = &lattice->substance->fixed[i];
+  for (size_t i = 0; i < diffusion->substance->fixed_count; i++) {
+    const Patch *patch = &diffusion->substance->fixed[i];
     BLOCK_EACH(lattice->own) {
       size_t index = lattice_index(lattice, x, y, z);
       if (!diffusion_is_solid(diffusion, index) &&
@@ -62,15 +63,16 @@ static void find_fixed_cells(Diffusion *diffusion, const Model *model) {
   }
 }
 
-void diffusion_init(Diffusion *diffusion, Lattice lattice, const Model *model, const Comm *comm) {
-  bool has_walls = !lattice.substance->through_walls;
-  *diffusion =
-      (Diffusion){.lattice = lattice,
-                  .plan = substance_plan(lattice.substance, model->box.dimensions, model->dt, has_walls),
-                  .values = lattice_array(&lattice),
-                  .earlier = lattice_array(&lattice),
-                  .source_term = lattice_array(&lattice),
-                  .weight = lattice_array(&lattice)};
+void diffusion_init(Diffusion *diffusion, const Substance *substance, Lattice lattice, const Model *model,
+                    const Comm *comm) {
+  bool has_walls = !substance->through_walls;
+  *diffusion = (Diffusion){.substance = substance,
+                           .lattice = lattice,
+                           .plan = substance_plan(substance, model->box.dimensions, model->dt, has_walls),
+                           .values = lattice_array(&lattice),
+                           .earlier = lattice_array(&lattice),
+                           .source_term = lattice_array(&lattice),
+                           .weight = lattice_array(&lattice)};
   if (has_walls) find_walls(diffusion, model, comm);
   find_fixed_cells(diffusion, model);
 }
@@ -119,7 +121,7 @@ void diffusion_solve(Diffusion *diffusion, const double *levels, const Comm *com
     sweep.jacobi_share = momentum * stretch;
     sweep.last_share = momentum * (1 - stretch);
     sweep.earlier_share = 1 - momentum;
-    fill_ghosts(&diffusion->lattice, diffusion->values, levels, comm);
+    fill_ghosts(diffusion, diffusion->values, levels, comm);
     KERNEL_CALL(sweep_cells, &sweep);
     diffusion->earlier = diffusion->values;
     diffusion->values = sweep.earlier;
@@ -136,7 +138,7 @@ void diffusion_surround(Diffusion *diffusion, const Comm *comm) {
     lattice_exchange(lattice, values, axis, comm);
     for (int side = 0; side < 2; side++) {
       if (!is_face(lattice, axis, side)) continue;
-      bool slopes = lattice->substance->faces[axis][side] && lattice->substance->cells[axis] > 1;
+      bool slopes = diffusion->substance->faces[axis][side] && diffusion->substance->cells[axis] > 1;
       const double *first = values + inward(lattice, axis, side),
                    *second = first + inward(lattice, axis, side);
       Layer ghosts = lattice_layer(lattice, axis, side, -1);

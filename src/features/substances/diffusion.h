@@ -2,7 +2,8 @@
 // The number of sweeps is known beforehand, so that ranks talk only to those beside them.
 #pragma once
 
-#include "features/substances/lattice.h"
+#include "features/substances/settings.h"
+#include "lattice/lattice.h"
 
 typedef struct {
   size_t index; // in the arrays
@@ -11,6 +12,7 @@ typedef struct {
 
 // The arrays are the lattice's.
 typedef struct {
+  const Substance *substance;
   Lattice lattice;
   DiffusionPlan plan;
   double *values, *earlier, *source_term, *weight, *sealed;
@@ -22,7 +24,8 @@ typedef struct {
 enum { DIFFUSION_BYTES = 5 * sizeof(double) + 1 };
 
 // Collective. Takes over the lattice.
-void diffusion_init(Diffusion *diffusion, Lattice lattice, const Model *model, const Comm *comm);
+void diffusion_init(Diffusion *diffusion, const Substance *substance, Lattice lattice, const Model *model,
+                    const Comm *comm);
 void diffusion_free(Diffusion *diffusion);
 
 static inline bool diffusion_is_solid(const Diffusion *diffusion, size_t index) {

@@ -29,12 +29,12 @@ static bool has_room(const Substances *substances, Error *error) {
     CellBlock tiles = lattice_own_tiles(lattice);
     needed +=
         per_cell * fmax((double)lattice->size, (double)tiles.count[0] * tiles.count[1] * tiles.count[2] *
-                                                   (double)lattice_tile_cells(lattice));
+                                                   (double)tiling_tile_cells(&lattice->tiling));
     if (needed > room)
-      error_at(error, lattice->substance->origin,
+      error_at(error, substances->concentrations[i].substance->origin,
                "with the grid of '%s', one rank would need %.3g GB, and has room for %.3g; widen 'spacing', "
                "or use more nodes",
-               lattice->substance->name, needed / 1e9, room / 1e9);
+               substances->concentrations[i].substance->name, needed / 1e9, room / 1e9);
   }
   return comm_agree(substances->world->comm, error);
 }
@@ -48,13 +48,32 @@ bool substances_start(Substances *substances, const double *levels, Error *error
   return true;
 }
 
+// Whether agents stay within a short way of where they were until the world is rebuilt.
+static bool drift_is_bounded(const Substance *substance, const World *world) {
+  bool is_short = world_reach(world) > 0;
+  for (int axis = 0; axis < world->box->dimensions; axis++)
+    is_short &= world->skin < substance->spacing.at[axis] * (TILE_WIDTH - 1) / 2;
+  return is_short;
+}
+
+// Has the window cover the agents and ghosts until they next move.
+static void refresh_window(Concentration *concentration, World *world) {
+  Window *window = &concentration->window;
+  bool is_bounded = drift_is_bounded(concentration->substance, world),
+       moved = !is_bounded || concentration->rebuilds != world->rebuilds;
+  if (!moved && !concentration->changed) return;
+  if (concentration->changed) window_outdate(window, moved);
+  if (!is_bounded) world_catch_up(world, ROW_NONE);
+  if (moved)
+    window_cover(window, world->agents.position, world->agents.table.count, is_bounded ? world->skin : 0);
+  window_fetch(window, concentration->diffusion.values, world->comm);
+  concentration->rebuilds = world->rebuilds;
+  concentration->changed = false;
+}
+
 void substances_refresh(Substances *substances) {
-  for (size_t i = 0; !substances->world->is_recalled && i < substances->count; i++) {
-    Concentration *concentration = &substances->concentrations[i];
-    window_refresh(&concentration->window, substances->world, concentration->diffusion.values,
-                   concentration->changed);
-    concentration->changed = false;
-  }
+  for (size_t i = 0; !substances->world->is_recalled && i < substances->count; i++)
+    refresh_window(&substances->concentrations[i], substances->world);
 }
 
 void substances_sample(const Substances *substances, int index, const Points *points, double *const out[4]) {
@@ -76,7 +95,7 @@ void substances_exchange(Substances *substances, const Action *action, const Row
     }
     if (amounts[i] == 0) continue;
     if (agents_attached(agents, rows[i])) world_catch_up(world, rows[i]);
-    Cell cell;
+    WindowCell cell;
     if (window_find_cell(&concentration->window, box_point(world->box, agents->position[rows[i]]), &cell))
       deposits_add(deposits, cell, amounts[i]);
   }

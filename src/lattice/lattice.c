@@ -1,15 +1,15 @@
-// Deals a substance's cells out to the ranks, and exchanges their ghosts.
-#include "features/substances/lattice.h"
+// Shares a lattice's cells among the ranks, and exchanges their ghosts.
+#include "lattice/lattice.h"
 
 #include "base/kernel.h"
 #include "partition/halo.h"
 
 static uint32_t first_tile(const Lattice *lattice, int axis, uint32_t part) {
-  return (uint32_t)((uint64_t)lattice->tiles[axis] * part / lattice->parts[axis]);
+  return (uint32_t)((uint64_t)lattice->tiling.tiles[axis] * part / lattice->parts[axis]);
 }
 
 static uint32_t first_cell(const Lattice *lattice, int axis, uint32_t part) {
-  uint32_t cell = first_tile(lattice, axis, part) * TILE_WIDTH, cells = lattice->substance->cells[axis];
+  uint32_t cell = first_tile(lattice, axis, part) * TILE_WIDTH, cells = lattice->cells[axis];
   return cell < cells ? cell : cells;
 }
 
@@ -19,7 +19,7 @@ static double cost_of(const Lattice *lattice, const uint32_t parts[3]) {
   double sides[3], volume = 1, cost = 0;
   for (int axis = 0; axis < 3; axis++) {
     sides[axis] =
-        fmin(TILE_WIDTH * ceil((double)lattice->tiles[axis] / parts[axis]), lattice->substance->cells[axis]);
+        fmin(TILE_WIDTH * ceil((double)lattice->tiling.tiles[axis] / parts[axis]), lattice->cells[axis]);
     volume *= sides[axis];
   }
   for (int axis = 0; axis < 3; axis++)
@@ -28,7 +28,7 @@ static double cost_of(const Lattice *lattice, const uint32_t parts[3]) {
 }
 
 static void choose_parts(Lattice *lattice, uint32_t ranks) {
-  const uint32_t *tiles = lattice->tiles;
+  const uint32_t *tiles = lattice->tiling.tiles;
   double least = INFINITY;
   for (uint32_t x = 1; x <= tiles[0] && x <= ranks; x++)
     for (uint32_t y = 1; y <= tiles[1] && x * y <= ranks; y++)
@@ -40,9 +40,11 @@ static void choose_parts(Lattice *lattice, uint32_t ranks) {
       }
 }
 
-Lattice lattice_create(const Box *box, const Substance *substance, const Comm *comm) {
-  Lattice lattice = {.box = box, .substance = substance};
-  for (int axis = 0; axis < 3; axis++) lattice.tiles[axis] = (substance->cells[axis] - 1) / TILE_WIDTH + 1;
+Lattice lattice_create(const Box *box, const uint32_t cells[3], Vec spacing, const Comm *comm) {
+  Lattice lattice = {.box = box,
+                     .cells = {cells[0], cells[1], cells[2]},
+                     .spacing = spacing,
+                     .tiling = tiling_over(cells, TILE_SHIFT, box->dimensions)};
   choose_parts(&lattice, (uint32_t)comm->size);
   if ((uint32_t)comm->rank >= lattice.parts[0] * lattice.parts[1] * lattice.parts[2]) return lattice;
   lattice.size = 1;
@@ -106,35 +108,28 @@ void lattice_exchange(Lattice *lattice, double *values, int axis, const Comm *co
 }
 
 Vec lattice_centre(const Lattice *lattice, uint32_t x, uint32_t y, uint32_t z) {
-  Vec spacing = lattice->substance->spacing;
+  Vec spacing = lattice->spacing;
   return vec_add(lattice->box->origin, vec((x + 0.5) * spacing.x, (y + 0.5) * spacing.y,
                                            lattice->box->dimensions == 3 ? (z + 0.5) * spacing.z : 0));
 }
 
-TileAt lattice_tile(const Lattice *lattice, uint64_t id) {
-  const uint32_t *tiles = lattice->tiles;
-  uint64_t line = (id - 1) / tiles[0];
-  return (TileAt){
-      {(uint32_t)((id - 1) % tiles[0]), (uint32_t)(line % tiles[1]), (uint32_t)(line / tiles[1])}};
-}
-
 CellBlock lattice_tile_block(const Lattice *lattice, uint64_t id) {
-  TileAt tile = lattice_tile(lattice, id);
+  LatticeIndex tile = tiling_tile(&lattice->tiling, id);
   CellBlock block;
   for (int axis = 0; axis < 3; axis++) {
     block.first[axis] = tile.at[axis] * TILE_WIDTH;
-    uint32_t rest = lattice->substance->cells[axis] - block.first[axis];
+    uint32_t rest = lattice->cells[axis] - block.first[axis];
     block.count[axis] = rest < TILE_WIDTH ? rest : TILE_WIDTH;
   }
   return block;
 }
 
 int lattice_owner(const Lattice *lattice, uint64_t id) {
-  TileAt tile = lattice_tile(lattice, id);
+  LatticeIndex tile = tiling_tile(&lattice->tiling, id);
   uint64_t rank = 0;
   for (int axis = 2; axis >= 0; axis--)
     rank = rank * lattice->parts[axis] +
-           (((uint64_t)tile.at[axis] + 1) * lattice->parts[axis] - 1) / lattice->tiles[axis];
+           (((uint64_t)tile.at[axis] + 1) * lattice->parts[axis] - 1) / lattice->tiling.tiles[axis];
   return (int)rank;
 }
 
@@ -148,7 +143,7 @@ CellBlock lattice_own_tiles(const Lattice *lattice) {
 }
 
 size_t lattice_tile_row(const Lattice *lattice, uint64_t id) {
-  TileAt tile = lattice_tile(lattice, id);
+  LatticeIndex tile = tiling_tile(&lattice->tiling, id);
   CellBlock own = lattice_own_tiles(lattice);
   size_t row = 0;
   for (int axis = 2; axis >= 0; axis--) row = row * own.count[axis] + (tile.at[axis] - own.first[axis]);

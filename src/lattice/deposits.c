@@ -1,5 +1,5 @@
-// Sums what agents secrete and absorb, and sends it to the ranks that own the cells.
-#include "features/substances/deposits.h"
+// Sums the amounts that agents put into cells, and sends them to the ranks that own the cells.
+#include "lattice/deposits.h"
 
 #include "partition/sparse_exchange.h"
 
@@ -15,12 +15,12 @@ typedef struct {
 
 static void gather(const Deposits *deposits, const Window *window, double per_unit,
                    SparseExchange *exchange) {
-  uint32_t *record_of = NEW(uint32_t, window->tiles.count); // + 1
+  uint32_t *record_of = NEW(uint32_t, window->cache.tiles.count); // + 1
   for (size_t i = 0; i < deposits->list.count; i++) {
     Deposit deposit = deposits->list.items[i];
     uint32_t *record = &record_of[deposit.cell.slot];
     if (!*record) {
-      uint64_t tile = window->tiles.items[deposit.cell.slot];
+      uint64_t tile = window->cache.tiles.items[deposit.cell.slot].id;
       int owner = lattice_owner(window->lattice, tile);
       TileDeposit *fresh = memset(sparse_extend(exchange, &owner, 1), 0, exchange->size);
       fresh->tile = tile;
@@ -34,7 +34,7 @@ static void gather(const Deposits *deposits, const Window *window, double per_un
 
 void deposits_deliver(Deposits *deposits, const Window *window, double *tiles, Comm *comm) {
   if (deposits->largest == 0) return;
-  size_t cells = lattice_tile_cells(window->lattice);
+  size_t cells = tiling_tile_cells(&window->lattice->tiling);
   int exponent = ilogb(deposits->largest) + 1 - KEPT_BITS;
   double unit = ldexp(1, exponent > LEAST_EXPONENT ? exponent : LEAST_EXPONENT);
   SparseExchange exchange = {.size = sizeof(TileDeposit) + cells * sizeof(uint64_t)};

@@ -1,9 +1,11 @@
-// A substance's grid, dealt out to the ranks in boxes of whole tiles. A rank keeps its cells in arrays that
-// have a layer of ghosts around them, with x fastest.
+// A dense lattice of cells over the box, shared among the ranks in blocks of whole tiles. A rank keeps its
+// cells in arrays that have a layer of ghosts around them, with x fastest.
 #pragma once
 
 #include "base/comm.h"
-#include "features/substances/settings.h"
+#include "base/memory.h"
+#include "lattice/tiling.h"
+#include "state/position.h"
 
 enum { TILE_SHIFT = 3, TILE_WIDTH = 1 << TILE_SHIFT, NO_RANK = -1 };
 
@@ -13,20 +15,17 @@ typedef struct {
 } CellBlock;
 
 typedef struct {
-  uint32_t at[3];
-} TileAt;
-
-typedef struct {
   const Box *box;
-  const Substance *substance;
-  uint32_t tiles[3], parts[3]; // along each axis
-  CellBlock own;               // all zeros on a rank that has none
-  int beside[3][2];            // the rank beyond each face of the block, or NO_RANK
-  size_t stride[3], size;      // of the arrays. A flat space has no ghosts along z, and no stride
+  uint32_t cells[3], parts[3]; // along each axis; the second counts ranks
+  Vec spacing;
+  Tiling tiling;
+  CellBlock own;          // all zeros on a rank that has none
+  int beside[3][2];       // the rank beyond each face of the block, or NO_RANK
+  size_t stride[3], size; // of the arrays. A flat space has no ghosts along z, and no stride
   LIST(double) outgoing, incoming;
 } Lattice;
 
-Lattice lattice_create(const Box *box, const Substance *substance, const Comm *comm);
+Lattice lattice_create(const Box *box, const uint32_t cells[3], Vec spacing, const Comm *comm);
 void lattice_free(Lattice *lattice);
 // Zeros, with room for a kernel to overrun the end. Release that with free().
 double *lattice_array(const Lattice *lattice);
@@ -62,19 +61,11 @@ Vec lattice_centre(const Lattice *lattice, uint32_t x, uint32_t y, uint32_t z);
     for (uint32_t y = (block).first[1]; y < (block).first[1] + (block).count[1]; y++)                        \
       for (uint32_t x = (block).first[0]; x < (block).first[0] + (block).count[0]; x++)
 
-static inline size_t lattice_tile_cells(const Lattice *lattice) {
-  return (size_t)1 << TILE_SHIFT * lattice->box->dimensions;
+// As tiling_offset(), with a width that the compiler knows.
+static inline uint32_t lattice_offset(LatticeIndex cell) {
+  return tiling_offset(&(const Tiling){.shift = {TILE_SHIFT, TILE_SHIFT, TILE_SHIFT}}, cell);
 }
-// Where a tile keeps a cell.
-static inline uint32_t tile_offset(uint32_t x, uint32_t y, uint32_t z) {
-  return x % TILE_WIDTH + TILE_WIDTH * (y % TILE_WIDTH + TILE_WIDTH * (z % TILE_WIDTH));
-}
-// From 1.
-static inline uint64_t lattice_tile_id(const Lattice *lattice, TileAt tile) {
-  return 1 + tile.at[0] + lattice->tiles[0] * (tile.at[1] + (uint64_t)lattice->tiles[1] * tile.at[2]);
-}
-TileAt lattice_tile(const Lattice *lattice, uint64_t id);
-// Those at the upper faces may be cut short.
+// Tiles at the upper faces may be cut short.
 CellBlock lattice_tile_block(const Lattice *lattice, uint64_t id);
 int lattice_owner(const Lattice *lattice, uint64_t id);
 // The rank's own tiles, counted in tiles.

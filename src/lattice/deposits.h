@@ -1,10 +1,10 @@
-// What agents have given to a substance in one step, or asked of it.
+// Amounts that agents add to the cells of a dense lattice in one step.
 #pragma once
 
-#include "features/substances/window.h"
+#include "lattice/window.h"
 
 typedef struct {
-  Cell cell;
+  WindowCell cell;
   double amount; // above 0
 } Deposit;
 
@@ -14,7 +14,7 @@ typedef struct {
   double largest;
 } Deposits;
 
-static inline void deposits_add(Deposits *deposits, Cell cell, double amount) {
+static inline void deposits_add(Deposits *deposits, WindowCell cell, double amount) {
   LIST_PUSH(deposits->list, (Deposit){cell, amount});
   deposits->largest = amount > deposits->largest ? amount : deposits->largest;
 }

@@ -1,0 +1,47 @@
+// Trilinear interpolation between the eight nodes of a lattice around a point. In two dimensions the stride
+// along z is 0, so the upper four are the lower four.
+#pragma once
+
+#include "base/vector.h"
+
+#include <stddef.h>
+
+enum { CORNERS = 8 };
+
+// From the lowest corner, in an array with these strides. Bit i of `corner` is the far side along axis i.
+static inline ptrdiff_t sampler_offset(const ptrdiff_t stride[3], unsigned corner) {
+  return (corner & 1 ? stride[0] : 0) + (corner & 2 ? stride[1] : 0) + (corner & 4 ? stride[2] : 0);
+}
+
+static inline double sampler_blend(double a, double b, double share) {
+  return a + share * (b - a);
+}
+
+// `fraction` is how far the point is from the lowest corner to the highest. Equal values give exactly that
+// value.
+static inline double sampler_interpolate(const double values[CORNERS], Vec fraction) {
+  double lower = sampler_blend(sampler_blend(values[0], values[1], fraction.x),
+                               sampler_blend(values[2], values[3], fraction.x), fraction.y);
+  double upper = sampler_blend(sampler_blend(values[4], values[5], fraction.x),
+                               sampler_blend(values[6], values[7], fraction.x), fraction.y);
+  return sampler_blend(lower, upper, fraction.z);
+}
+
+// A value that is NaN marks a node in a wall, which has no weight.
+static inline double sampler_weight(const double values[CORNERS], Vec fraction, unsigned corner) {
+  double weight = !isnan(values[corner]);
+  for (int axis = 0; axis < 3; axis++)
+    weight *= corner >> axis & 1 ? fraction.at[axis] : 1 - fraction.at[axis];
+  return weight;
+}
+
+// Leaves out the nodes in walls. Gives `otherwise` if that leaves none.
+static inline double sampler_interpolate_open(const double values[CORNERS], Vec fraction, double otherwise) {
+  double sum = 0, weights = 0;
+  for (unsigned corner = 0; corner < CORNERS; corner++) {
+    double weight = sampler_weight(values, fraction, corner);
+    if (weight > 0) sum += weight * values[corner];
+    weights += weight;
+  }
+  return weights > 0 ? sum / weights : otherwise;
+}

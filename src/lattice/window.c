@@ -1,0 +1,210 @@
+// Fetches the tiles of a lattice that this rank's agents are in, and samples them.
+#include "lattice/window.h"
+#include "lattice/sampler.h"
+#include <assert.h>
+
+#include <string.h>
+
+enum { COPY_SIDE = TILE_WIDTH + 2, COPY_LAYER = COPY_SIDE * COPY_SIDE };
+
+Window window_create(const Lattice *lattice, bool has_walls) {
+  size_t cells = lattice->box->dimensions == 3 ? COPY_LAYER * COPY_SIDE : COPY_LAYER;
+  return (Window){lattice, has_walls, {.tile_bytes = cells * sizeof(double)}};
+}
+
+void window_free(Window *window) {
+  tile_cache_clear(&window->cache);
+}
+
+void window_outdate(Window *window, bool drops_tiles) {
+  window->cache.fetched = 0;
+  if (drops_tiles) tile_cache_clear(&window->cache);
+}
+
+// Wraps or clamps the index of a cell.
+static uint32_t cell_on_axis(const Lattice *lattice, int axis, int64_t index) {
+  int64_t cells = lattice->cells[axis];
+  if (index >= 0 && index < cells) return (uint32_t)index;
+  if (cells <= 1) return 0;
+  if (lattice->box->periodic[axis]) return (uint32_t)((index % cells + cells) % cells);
+  return index < 0 ? 0 : (uint32_t)(cells - 1);
+}
+
+// The margin is under half a tile, so an axis has at most TILE_WIDTH + 2 cells to go through.
+static void add_tiles_around(Window *window, const int64_t low[3], const int64_t high[3]) {
+  const Lattice *lattice = window->lattice;
+  uint32_t tiles[3][TILE_WIDTH + 2], counts[3] = {0};
+  for (int axis = 0; axis < 3; axis++)
+    for (int64_t index = low[axis]; index <= high[axis]; index++) {
+      uint32_t tile = cell_on_axis(lattice, axis, index) / TILE_WIDTH;
+      if (counts[axis] == 0 || tile != tiles[axis][counts[axis] - 1]) tiles[axis][counts[axis]++] = tile;
+    }
+  for (uint32_t z = 0; z < counts[2]; z++)
+    for (uint32_t y = 0; y < counts[1]; y++)
+      for (uint32_t x = 0; x < counts[0]; x++)
+        tile_cache_add(&window->cache,
+                       tiling_id(&lattice->tiling, (LatticeIndex){{tiles[0][x], tiles[1][y], tiles[2][z]}}));
+}
+
+void window_cover(Window *window, const Position *positions, size_t count, double margin) {
+  const Lattice *lattice = window->lattice;
+  const double rounding = 1e-6;
+  double scale[3], reach[3];
+  for (int axis = 0; axis < 3; axis++) {
+    scale[axis] = lattice->box->quantum.at[axis] / lattice->spacing.at[axis];
+    reach[axis] = margin / lattice->spacing.at[axis] + rounding;
+    assert(axis >= lattice->box->dimensions || reach[axis] < TILE_WIDTH / 2.0);
+  }
+  // Positions are sorted, so most need the tiles that the last did.
+  int64_t low[3] = {0}, high[3] = {0}, done_from[3] = {1}, done_until[3] = {0};
+  for (size_t row = 0; row < count; row++) {
+    bool is_done = true;
+    for (int axis = 0; axis < lattice->box->dimensions; axis++) {
+      double at = positions[row].at[axis] * scale[axis] + TILE_WIDTH;
+      low[axis] = (int64_t)(at - reach[axis]) - TILE_WIDTH;
+      high[axis] = (int64_t)(at + reach[axis]) - TILE_WIDTH;
+      is_done &= low[axis] >= done_from[axis] && high[axis] <= done_until[axis];
+    }
+    if (is_done) continue;
+    add_tiles_around(window, low, high);
+    for (int axis = 0; axis < 3; axis++) {
+      int64_t last = (int64_t)lattice->cells[axis] - 1, end = high[axis] | (TILE_WIDTH - 1);
+      done_from[axis] = low[axis] < 0 ? low[axis] : low[axis] & -TILE_WIDTH;
+      done_until[axis] = high[axis] > last ? high[axis] : end < last ? end : last;
+    }
+  }
+}
+
+typedef struct {
+  const Lattice *lattice;
+  const double *values;
+} LatticeValues;
+
+static int owner_of_tile(const void *context, uint64_t id) {
+  return lattice_owner(((const LatticeValues *)context)->lattice, id);
+}
+
+static bool copy_tile(const void *context, uint64_t id, void *memory) {
+  const Lattice *lattice = ((const LatticeValues *)context)->lattice;
+  const double *values = ((const LatticeValues *)context)->values;
+  double *copy = memory;
+  CellBlock block = lattice_tile_block(lattice, id);
+  const double *corner = values + lattice_index(lattice, block.first[0], block.first[1], block.first[2]) - 1 -
+                         lattice->stride[1] - lattice->stride[2];
+  for (size_t z = 0; z < (lattice->stride[2] ? block.count[2] + 2 : 1); z++)
+    for (size_t y = 0; y < block.count[1] + 2; y++)
+      memcpy(copy + z * COPY_LAYER + y * COPY_SIDE, corner + z * lattice->stride[2] + y * lattice->stride[1],
+             (block.count[0] + 2) * sizeof *copy);
+  return true;
+}
+
+void window_fetch(Window *window, const double *values, Comm *comm) {
+  LatticeValues source = {window->lattice, values};
+  tile_cache_fetch(&window->cache, (TileSource){&source, owner_of_tile, copy_tile}, comm);
+}
+
+// A point in a tile's copy, in which the centres of cells have whole coordinates.
+typedef struct {
+  LatticeIndex tile;
+  Vec at;
+} TilePoint;
+
+static inline TilePoint tile_point_of(const Lattice *lattice, Vec point) {
+  TilePoint in_tile = {0};
+  for (int axis = 0; axis < lattice->box->dimensions; axis++) {
+    uint32_t cells = lattice->cells[axis];
+    double at = (point.at[axis] - lattice->box->origin.at[axis]) / lattice->spacing.at[axis];
+    at = at > 0 ? (at < cells ? at : cells) : 0;
+    in_tile.tile.at[axis] = (at < cells ? (uint32_t)at : cells - 1) / TILE_WIDTH;
+    in_tile.at.at[axis] = at - in_tile.tile.at[axis] * TILE_WIDTH + 0.5;
+  }
+  return in_tile;
+}
+
+// Gives the values of the cells around a point, and returns how far it is from the first to the last.
+static inline Vec gather_corners(const double *copy, Vec at, bool is_flat, double values[CORNERS]) {
+  const ptrdiff_t stride[3] = {1, COPY_SIDE, is_flat ? 0 : COPY_LAYER};
+  for (int axis = 0; axis < 3; axis++) {
+    int low = at.at[axis] < TILE_WIDTH ? (int)at.at[axis] : TILE_WIDTH;
+    at.at[axis] -= low;
+    copy += low * stride[axis];
+  }
+#pragma GCC unroll 8
+  for (unsigned corner = 0; corner < CORNERS; corner++) values[corner] = copy[sampler_offset(stride, corner)];
+  return at;
+}
+
+static __attribute__((noinline)) double interpolate_beside_wall(const double *copy, Vec at, bool is_flat,
+                                                                double in_wall) {
+  double values[CORNERS];
+  Vec fraction = gather_corners(copy, at, is_flat, values);
+  return sampler_interpolate_open(values, fraction, in_wall);
+}
+
+static inline double interpolate(const double *copy, Vec at, bool is_flat, double in_wall) {
+  double values[CORNERS];
+  Vec fraction = gather_corners(copy, at, is_flat, values);
+  double value = sampler_interpolate(values, fraction);
+  return isnan(value) ? interpolate_beside_wall(copy, at, is_flat, in_wall) : value;
+}
+
+// Over the width of one cell, which makes it continuous.
+static double slope(const Lattice *lattice, const double *copy, Vec at, int axis, double value) {
+  bool is_flat = lattice->box->dimensions == 2;
+  Vec ahead = at, behind = at;
+  ahead.at[axis] += 0.5;
+  behind.at[axis] -= 0.5;
+  return (interpolate(copy, ahead, is_flat, value) - interpolate(copy, behind, is_flat, value)) /
+         lattice->spacing.at[axis];
+}
+
+void window_sample(const Window *window, const Points *points, double *const out[4]) {
+  const Lattice *lattice = window->lattice;
+  int dimensions = lattice->box->dimensions;
+  uint64_t last = 0;
+  const double *copy = NULL;
+  for (size_t i = 0; i < points->count; i++) {
+    TilePoint in_tile = tile_point_of(lattice, points_get(points, i));
+    uint64_t id = tiling_id(&lattice->tiling, in_tile.tile);
+    if (id != last) copy = tile_cache_find(&window->cache, last = id);
+    double value = copy ? interpolate(copy, in_tile.at, dimensions == 2, 0) : 0;
+    if (out[0]) out[0][i] = value > 0 ? value : 0;
+    for (int axis = 0; axis < 3; axis++)
+      if (out[axis + 1])
+        out[axis + 1][i] = copy && axis < dimensions ? slope(lattice, copy, in_tile.at, axis, value) : 0;
+  }
+}
+
+// Of the cells around a point, the one that is not in a wall and weighs most.
+static bool nearest_open_cell(const Window *window, TilePoint in_tile, uint32_t cell[3]) {
+  const Lattice *lattice = window->lattice;
+  const double *copy = tile_cache_find(&window->cache, tiling_id(&lattice->tiling, in_tile.tile));
+  if (!copy) return false;
+  double values[CORNERS];
+  Vec fraction = gather_corners(copy, in_tile.at, lattice->box->dimensions == 2, values);
+  unsigned best = 0;
+  for (unsigned corner = 1; corner < CORNERS; corner++)
+    if (sampler_weight(values, fraction, corner) > sampler_weight(values, fraction, best)) best = corner;
+  for (int axis = 0; axis < lattice->box->dimensions; axis++)
+    cell[axis] = cell_on_axis(lattice, axis,
+                              (int64_t)in_tile.tile.at[axis] * TILE_WIDTH + (int64_t)in_tile.at.at[axis] - 1 +
+                                  (best >> axis & 1));
+  return sampler_weight(values, fraction, best) > 0;
+}
+
+bool window_find_cell(Window *window, Vec point, WindowCell *cell) {
+  const Lattice *lattice = window->lattice;
+  LatticeIndex found = {0};
+  uint32_t *at = found.at;
+  if (!window->has_walls) {
+    for (int axis = 0; axis < lattice->box->dimensions; axis++)
+      at[axis] = cell_on_axis(
+          lattice, axis,
+          (int64_t)((point.at[axis] - lattice->box->origin.at[axis]) / lattice->spacing.at[axis]));
+  } else if (!nearest_open_cell(window, tile_point_of(lattice, point), at)) {
+    return false;
+  }
+  *cell = (WindowCell){tile_cache_add(&window->cache, tiling_id_of_cell(&lattice->tiling, found)),
+                       lattice_offset(found)};
+  return true;
+}
