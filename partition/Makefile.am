@@ -11,6 +11,7 @@ libholon_a_SOURCES += \
   partition/migration.c \
   partition/segments.c \
   partition/sparse_exchange.c \
+  partition/validate.c \
   partition/work_graph.c
 
 kernel_sources += \
@@ -28,4 +29,5 @@ noinst_HEADERS += \
   partition/migration.h \
   partition/segments.h \
   partition/sparse_exchange.h \
+  partition/validate.h \
   partition/work_graph.h

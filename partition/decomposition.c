@@ -1,6 +1,7 @@
 // The tree of blocks that says which rank owns each part of the box.
 #include "partition/decomposition.h"
 
+#include <assert.h>
 #include <string.h>
 
 void decomposition_init(Decomposition *decomposition, const Box *box) {
@@ -31,6 +32,7 @@ void decomposition_free(Decomposition *decomposition) {
 }
 
 void decomposition_halve(Decomposition *decomposition, uint32_t node) {
+  assert(!decomposition_is_halved(decomposition, node));
   int owner = decomposition->nodes.items[node];
   decomposition->nodes.items[node] = -(int)decomposition->nodes.count;
   LIST_PUSH(decomposition->nodes, owner);

@@ -4,6 +4,8 @@
 #include "base/comm_counts.h"
 #include "partition/sparse_exchange.h"
 
+#include <assert.h>
+
 enum { HALO_TAG = 1 };
 
 static void group_by_rank(Halo *halo, SendList *copies) {
@@ -68,6 +70,7 @@ void halo_swap(const Segments *to, const void *sent, const Segments *from, void 
 }
 
 void halo_refresh(Halo *halo, Table *table, const Comm *comm) {
+  assert(halo->ghost_count == 0 || halo->first_ghost == table->owned);
   size_t size = table_record_size(table, COLUMN_FRESH);
   LIST_RESERVE(halo->outgoing, halo->rows.count * size);
   LIST_RESERVE(halo->incoming, halo->ghost_count * size);
@@ -91,6 +94,7 @@ const void *halo_reverse(Halo *halo, const void *values, size_t size, const Comm
 }
 
 int halo_owner(const Halo *halo, Row ghost, Row *remote_index) {
+  assert(ghost - halo->first_ghost < halo->ghost_count);
   const Segment *peer = halo->owners.items;
   while (ghost - halo->first_ghost >= peer->first + peer->count) peer++;
   *remote_index = ghost - halo->first_ghost - (Row)peer->first;
@@ -98,5 +102,6 @@ int halo_owner(const Halo *halo, Row ghost, Row *remote_index) {
 }
 
 Row halo_owned_row(const Halo *halo, int reader, Row remote_index) {
+  assert(remote_index < segments_find(&halo->readers, reader)->count);
   return halo->rows.items[segments_find(&halo->readers, reader)->first + remote_index];
 }

@@ -4,6 +4,7 @@
 #include "base/comm_counts.h"
 #include "partition/segments.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { FIRST_TAG = 100 };
@@ -117,6 +118,7 @@ static void take_in(SparseExchange *exchange, Segment own, Inbox *inbox) {
 }
 
 unsigned sparse_exchange_with_flags(SparseExchange *exchange, unsigned flags, Comm *comm) {
+  assert(exchange->bytes.count == sparse_count(exchange) * exchange->size);
   if (comm->size == 1) return flags;
   Segments sent = {0};
   Inbox inbox = {0};

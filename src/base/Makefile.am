@@ -17,6 +17,7 @@ noinst_HEADERS += \
   src/base/error.h \
   src/base/exact.h \
   src/base/heap.h \
+  src/base/invariant.h \
   src/base/kernel.h \
   src/base/map.h \
   src/base/maths.h \

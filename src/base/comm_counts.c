@@ -27,3 +27,7 @@ CommCounts comm_counts_so_far(void) {
 void comm_counts_add_since(CommCounts *sum, const CommCounts *then) {
   for (int kind = 0; kind < COMM_COUNTS_KINDS; kind++) sum->of[kind] += counted.of[kind] - then->of[kind];
 }
+
+void comm_counts_restore(const CommCounts *then) {
+  counted = *then;
+}

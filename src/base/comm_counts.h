@@ -24,3 +24,5 @@ void comm_counts_note_waiting(double began);
 CommCounts comm_counts_so_far(void);
 // Adds what has been counted since comm_counts_so_far() gave `then`.
 void comm_counts_add_since(CommCounts *sum, const CommCounts *then);
+// Forgets what has been counted since then.
+void comm_counts_restore(const CommCounts *then);

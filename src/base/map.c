@@ -3,6 +3,8 @@
 
 #include "base/memory.h"
 
+#include <assert.h>
+
 static void resize(Map *map, size_t capacity) {
   Map larger = {.count = map->count, .capacity = capacity + 16};
   larger.slots = NEW(MapSlot, larger.capacity);
@@ -13,6 +15,7 @@ static void resize(Map *map, size_t capacity) {
 }
 
 uint32_t map_add(Map *map, uint64_t key, uint32_t value) {
+  assert(key != 0);
   if (2 * map->count >= map->capacity) resize(map, 4 * map->count);
   MapSlot *slot = map_slot(map, key);
   if (slot->key == 0) {

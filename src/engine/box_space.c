@@ -29,6 +29,7 @@ const Space BOX_SPACE = {
     .distribute = box_distribute,
     .exchange = box_exchange,
     .rebalance = box_rebalance,
+    .validate = box_validate,
     .imbalance = box_imbalance,
     .place = initialiser_scatter_in_box,
 };

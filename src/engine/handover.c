@@ -76,7 +76,7 @@ static void recall_field(World *world, const Hdf5Column *column, int field, doub
     for (size_t i = 0; i < count; i++) {
       Vec value = {0};
       memcpy(value.at, values + i * parts, parts * sizeof *values);
-      if (!agents_objection(field, value))
+      if (!agents_refusal(field, value))
         agents_set(&world->agents, world->model, field, (Row)(first + i), value);
     }
   }

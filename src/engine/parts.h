@@ -16,4 +16,5 @@ struct Simulation {
   Stopwatch stopwatch;
   Core core; // points to the rest, and owns the rules
   uint64_t agent_steps;
+  bool validates; // after every step
 };

@@ -1,4 +1,5 @@
 // What can be read from a simulation between steps.
+#include "base/comm_counts.h"
 #include "engine/parts.h"
 #include "world/clusters.h"
 #include <assert.h>
@@ -152,4 +153,15 @@ MetaAgents simulation_meta_agents(Simulation *simulation) {
 
 double simulation_fact(const Simulation *simulation, int fact) {
   return simulation->world.scene.facts[fact];
+}
+
+// Its messages are no part of what the run costs.
+bool simulation_validate(const Simulation *simulation, Error *error) {
+  const World *world = &simulation->world;
+  CommCounts counts = comm_counts_so_far();
+  world_validate(world, error);
+  FOR_FEATURES (feature, world->model->features, validate) feature->validate(world, error);
+  bool good = comm_agree(world->comm, error);
+  comm_counts_restore(&counts);
+  return good;
 }

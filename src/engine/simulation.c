@@ -18,6 +18,7 @@ static Simulation *assemble(const Model *model, bool adaptive, Core source, Comm
   core->tables = &simulation->tables;
   core->stopwatch = &simulation->stopwatch;
   core->error = error;
+  simulation->validates = getenv("HOLON_VALIDATE") != NULL;
   world_init(world, model, adaptive, comm);
   machine_init(machine, world, &simulation->forces);
   LIST_PUSH(simulation->tables, &world->agents.table);

@@ -45,6 +45,8 @@ bool simulation_is_adaptive(const Simulation *simulation);
 void simulation_free(Simulation *simulation);
 
 bool simulation_step(Simulation *simulation, Error *error);
+// Checks the invariants of the world and of every feature; see base/invariant.h.
+bool simulation_validate(const Simulation *simulation, Error *error);
 // Not collective: the number of steps taken.
 uint32_t simulation_steps_taken(const Simulation *simulation);
 // Whether the model's stop condition holds now. Free if there is none.

@@ -2,6 +2,8 @@
 #include "engine/parts.h"
 #include "population/births.h"
 
+#include <assert.h>
+
 // Exchanges are booked to the neighbours, whoever asks for them.
 static void lap(Core *core, Phase phase) {
   core->stopwatch->seconds[PHASE_NEIGHBOURS] += core->world->exchange_seconds;
@@ -74,7 +76,7 @@ static void add_births(Core *core) {
 }
 
 static bool add_from_sources(Core *core) {
-  bool any = births_pour(core->initialiser, core->error);
+  bool any = births_from_sources(core->initialiser, core->error);
   lap(core, PHASE_BIRTHS);
   return any;
 }
@@ -87,6 +89,7 @@ static void exchange(Core *core) {
 }
 
 bool simulation_step(Simulation *simulation, Error *error) {
+  assert(!simulation->world.is_recalled);
   Core *core = &simulation->core;
   World *world = core->world;
   const Space *space = world->model->space;
@@ -121,5 +124,5 @@ bool simulation_step(Simulation *simulation, Error *error) {
   if (is_discrete && !core->has_failed && add_from_sources(core)) exchange(core);
   if (is_discrete && !core->has_failed && rebalance(core)) exchange(core);
   run_hook(core, HOOK_END_STEP);
-  return !core->has_failed;
+  return !core->has_failed && (!simulation->validates || simulation_validate(simulation, error));
 }

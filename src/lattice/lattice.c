@@ -4,6 +4,8 @@
 #include "base/kernel.h"
 #include "partition/halo.h"
 
+#include <assert.h>
+
 static uint32_t first_tile(const Lattice *lattice, int axis, uint32_t part) {
   return (uint32_t)((uint64_t)lattice->tiling.tiles[axis] * part / lattice->parts[axis]);
 }
@@ -114,6 +116,7 @@ Vec lattice_centre(const Lattice *lattice, uint32_t x, uint32_t y, uint32_t z) {
 }
 
 CellBlock lattice_tile_block(const Lattice *lattice, uint64_t id) {
+  assert(id - lattice->tiling.first_id < tiling_count(&lattice->tiling));
   LatticeIndex tile = tiling_tile(&lattice->tiling, id);
   CellBlock block;
   for (int axis = 0; axis < 3; axis++) {

@@ -2,6 +2,7 @@
 #include "lattice/tile_cache.h"
 
 #include "partition/sparse_exchange.h"
+#include <assert.h>
 #include <string.h>
 
 // Below this nothing is evicted, so that the tiles of a small lattice are filled only once.
@@ -22,6 +23,7 @@ uint32_t tile_cache_add(TileCache *cache, uint64_t id) {
 }
 
 void *tile_cache_fill(TileCache *cache, uint32_t slot) {
+  assert(slot < cache->tiles.count && cache->tile_bytes % sizeof(uint64_t) == 0);
   CachedTile *tile = &cache->tiles.items[slot];
   if (!tile->values) tile->values = NEW(uint64_t, cache->tile_bytes / sizeof(uint64_t));
   return tile->values;

@@ -173,6 +173,8 @@ typedef struct {
   // An owned agent has just been made in a step: as a copy of its parent that divides, or else spawned by
   // one, or by a source if that is ROW_NONE.
   void (*note_birth)(struct World *world, Row child, Row parent, bool divides);
+  // Collective, after a step. Checks its invariants, as world_validate() does those of the core.
+  bool (*validate)(const struct World *world, Error *error);
   void (*free_state)(struct World *world);
   const ObserverOps *observer; // or NULL
 

@@ -46,6 +46,8 @@ typedef struct {
   bool (*exchange)(struct World *world, Error *error);
   // Shares the work out again if it has become too uneven. An exchange must follow if this returns true.
   bool (*rebalance)(struct World *world);
+  // The space's part of world_validate().
+  bool (*validate)(const struct World *world, Error *error);
   // The busiest rank's counted work over the mean.
   double (*imbalance)(const struct World *world);
 

@@ -46,7 +46,7 @@ static inline void pairs_free(Pairs *pairs) {
 // Adds those of the pairs from `first` up to `end` that touch. Both lists are padded.
 KERNEL_DECLARE(void, pairs_touching, const Pairs *near, size_t first, size_t end, const Position *positions,
                const Box *box, Pairs *touching);
-KERNEL_DECLARE(void, anchors_drop, const Anchors *anchors, const Position *positions);
+KERNEL_DECLARE(void, anchors_set, const Anchors *anchors, const Position *positions);
 // Takes the rows from `first` up to `end` into `drift`.
 KERNEL_DECLARE(void, anchors_drift, const Anchors *anchors, const Position *positions, Row first, Row end,
                const Box *box, Drift *drift);

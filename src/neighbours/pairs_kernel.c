@@ -34,7 +34,7 @@ void KERNEL(pairs_touching)(const Pairs *near, size_t first, size_t end, const P
   pairs_pad(touching);
 }
 
-void KERNEL(anchors_drop)(const Anchors *anchors, const Position *positions) {
+void KERNEL(anchors_set)(const Anchors *anchors, const Position *positions) {
   for (Row row = anchors->first; row < anchors->end; row += LANES) {
     Quads position = simd_load_quads(positions + row);
     for (int part = 0; part < 4; part++)

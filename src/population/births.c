@@ -118,7 +118,7 @@ void births_deliver(Initialiser *initialiser, Error *error) {
   }
 }
 
-bool births_pour(Initialiser *initialiser, Error *error) {
+bool births_from_sources(Initialiser *initialiser, Error *error) {
   World *world = initialiser->machine->world;
   Row first = world->agents.table.owned;
   bool any = false;

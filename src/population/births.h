@@ -7,4 +7,4 @@
 // the world is exchanged.
 void births_deliver(Initialiser *initialiser, Error *error);
 // Then the sources add theirs. Collective on sites. Returns whether any was due.
-bool births_pour(Initialiser *initialiser, Error *error);
+bool births_from_sources(Initialiser *initialiser, Error *error);

@@ -139,7 +139,7 @@ static bool read_value(const AgentReader *reader, ColumnBinding binding, double 
                                  : !csv_number(reader->csv, binding.column, value, error))
     return false;
   if (field->kind == VALUE_TRUTH) *value = truth;
-  const char *objection = agents_objection(binding.field, vec(*value, 0, 0));
+  const char *objection = agents_refusal(binding.field, vec(*value, 0, 0));
   return !objection ||
          error_at(error, csv_origin(reader->csv), "'%s' %s; correct it", field->name, objection);
 }

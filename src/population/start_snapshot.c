@@ -57,7 +57,7 @@ static void read_ids(Import *import) {
 static void take_value(Import *import, int field, Row row, Vec value) {
   World *world = import->world;
   const Field *about = &world->model->fields.items[field];
-  const char *objection = agents_objection(field, value);
+  const char *objection = agents_refusal(field, value);
   if (!objection && field == FIELD_POSITION && !walls_could_hold(world->model, value))
     objection = "lies outside the space or beyond a wall";
   if (objection)

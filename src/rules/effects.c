@@ -167,7 +167,7 @@ bool effects_assign(World *world, const Action *action, Row row, Vec value, Erro
   const Model *model = world->model;
   const Field *field = &model->fields.items[action->field];
   if (!types_hold(field->holders, world->agents.type[row])) return false;
-  const char *objection = agents_objection(action->field, value);
+  const char *objection = agents_refusal(action->field, value);
   if (objection) return refuse_value(world, action, objection, error);
   if (action->field == FIELD_POSITION) {
     Position position = world->agents.position[row];
@@ -270,7 +270,7 @@ static void apply_each(Effects *effects, Writes *writes) {
 
 void effects_refuse_nan(Effects *effects, const Action *action) {
   if (action)
-    refuse_value(effects->world, action, agents_objection(FIRST_VARIABLE, vec(NAN, 0, 0)), effects->error);
+    refuse_value(effects->world, action, agents_refusal(FIRST_VARIABLE, vec(NAN, 0, 0)), effects->error);
 }
 
 void effects_commit_state(Effects *effects) {

@@ -4,6 +4,7 @@
 #include "rules/lanes.h"
 #include "rules/region_queries.h"
 
+#include <assert.h>
 #include <string.h>
 
 void machine_init(Machine *machine, World *world, Forces *forces) {
@@ -60,6 +61,7 @@ void machine_prepare_from(Machine *machine, size_t first_uniform) {
 }
 
 void machine_begin_block(Machine *machine, const Row *rows, size_t count, Frame *frame) {
+  assert(count <= BLOCK);
   machine->block++;
   frame->count = count;
   memcpy(frame->rows, rows, count * sizeof(Row));

@@ -92,7 +92,7 @@ static void tell_siblings(Pending *pending) {
     world_siblings(world, rows, count, &pending->siblings, ends + 1);
     for (size_t i = 0; i < count; i++)
       for (size_t k = ends[i]; k < ends[i + 1]; k++)
-        agents_heed_contact(agents, pending->siblings.items[k], rows[i]);
+        agents_note_contact(agents, pending->siblings.items[k], rows[i]);
   }
 }
 

@@ -1,6 +1,8 @@
 // Converts between points in model units and positions in fixed point.
 #include "state/position.h"
 
+#include <assert.h>
+
 const Layout POSITION_LAYOUT[] = {
     LAYOUT("position", COLUMN_U32, Position, at), LAYOUT("radius", COLUMN_F32, Position, radius), {0}};
 
@@ -30,6 +32,7 @@ bool box_contains(const Box *box, Vec point) {
 }
 
 Position box_position(const Box *box, Vec point, float radius) {
+  assert(isfinite(point.x) && isfinite(point.y));
   Position position = {.radius = radius};
   for (int axis = 0; axis < box->dimensions; axis++) {
     double along = point.at[axis] - box->origin.at[axis], size = box->size.at[axis];

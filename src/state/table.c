@@ -1,6 +1,7 @@
 // Tables of columns: growing, reordering, packing and hashing their rows.
 #include "state/table.h"
 
+#include "base/invariant.h"
 #include "base/kernel.h"
 
 #include <assert.h>
@@ -34,6 +35,7 @@ void table_free(Table *table) {
 
 void table_add_column(Table *table, const char *name, ColumnType type, size_t size, unsigned flags,
                       void *alias) {
+  assert(table->count == 0);
   if (flags & COLUMN_FRESH) flags |= COLUMN_SHARED;
   Column column = {.name = name, .type = type, .size = size, .flags = flags, .alias = alias};
   set_data(&column, memory_allocate(table->capacity + MAX_LANES, size));
@@ -73,6 +75,7 @@ void table_copy_row(Table *table, Row to, Row from) {
 }
 
 void table_swap_rows(Table *table, Row a, Row b) {
+  assert(!table->child);
   // The padding after the last row that there is room for serves as scratch.
   Row spare = (Row)table->capacity;
   table_copy_row(table, spare, a);
@@ -98,6 +101,7 @@ static bool has_children(const Table *table) {
 }
 
 void table_remove(Table *table, const Row *rows, size_t count) {
+  assert(count == 0 || rows[count - 1] < table->owned);
   Row first = count > 0 ? rows[0] : table->owned, span = table->owned - first;
   Row *new_row = count > 0 && has_children(table) ? memory_resize(NULL, span, sizeof(Row)) : NULL;
   for (Row i = 0; new_row && i < span; i++) new_row[i] = first + i;
@@ -123,6 +127,7 @@ static bool is_even(const char *items, size_t count, size_t size) {
 }
 
 void table_reorder_from(Table *table, Row first, const Row *order) {
+  assert(table->count == table->owned);
   size_t widest = sizeof(Row), count = table->owned - first;
   FOR_COLUMNS(column, table) widest = column->size > widest ? column->size : widest;
   void *scratch = memory_resize(NULL, count, widest);
@@ -184,6 +189,7 @@ void table_pack(const Table *table, unsigned flags, const Row *rows, size_t coun
 }
 
 void table_unpack(Table *table, unsigned flags, Row first, size_t count, const void *records) {
+  assert(first + count <= table->count);
   size_t stride = table_record_size(table, flags), offset = 0;
   FOR_COLUMNS(column, table) {
     if (count == 0 || (column->flags & flags) != flags) continue;
@@ -239,4 +245,12 @@ uint32_t *table_sort_children(Table *table) {
   free(order);
   free(next);
   return counts;
+}
+
+bool table_validate(const Table *table, Error *error) {
+  bool good = INVARIANT(error, table->owned <= table->count && table->count <= table->capacity);
+  for (const Column *column = table->columns.items;
+       good && column < table->columns.items + table->columns.count; column++)
+    good = INVARIANT(error, memcmp(column->alias, (const void *)&column->data, sizeof column->data) == 0);
+  return good && (!table->child || table_validate(table->child, error));
 }

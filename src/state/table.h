@@ -3,6 +3,7 @@
 // ghosts, checksummed and checkpointed.
 #pragma once
 
+#include "base/error.h"
 #include "base/memory.h"
 
 // A local index, valid until the table is next rearranged. Ids are 64-bit and last.
@@ -85,6 +86,9 @@ void table_pack(const Table *table, unsigned flags, const Row *rows, size_t coun
 void table_unpack(Table *table, unsigned flags, Row first, size_t count, const void *records);
 // Copies items of `size` bytes from these rows of an array to places `stride` bytes apart.
 void rows_gather(void *target, size_t stride, const void *array, size_t size, const Row *rows, size_t count);
+
+// Not collective. Checks the counts, and the pointers to the columns.
+bool table_validate(const Table *table, Error *error);
 
 // The sum of the hashes of the owned rows, which no order or partition changes.
 uint64_t table_checksum(const Table *table);

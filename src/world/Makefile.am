@@ -14,6 +14,7 @@ libholon_a_SOURCES += \
   src/world/sleeping_set.c \
   src/world/springs.c \
   src/world/ties.c \
+  src/world/validate.c \
   src/world/walls.c \
   src/world/world.c
 

@@ -1,6 +1,7 @@
 // Builds the set of rows that a step must attend to.
 #include "world/active_set.h"
 
+#include <assert.h>
 #include <string.h>
 
 void active_set_free(ActiveSet *active) {
@@ -16,6 +17,7 @@ static void add_stretch(ActiveSet *active, Row first, Row end) {
 }
 
 void active_set_build(ActiveSet *active, const Agents *agents, Row first, float largest_radius) {
+  assert(first <= agents->table.owned);
   Row owned = agents->table.owned;
   active->stretches.count = active->engaged.count = 0;
   active->held = active->at_rest = first;

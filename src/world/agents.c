@@ -131,7 +131,7 @@ Vec agents_get(const Agents *agents, const Model *model, int field, Row row) {
   return value;
 }
 
-const char *agents_objection(int field, Vec value) {
+const char *agents_refusal(int field, Vec value) {
   if (isnan(value.x) || isnan(value.y) || isnan(value.z))
     return "is not a number (0/0, or the root or log of a negative)";
   if (field >= FIRST_VARIABLE) return NULL;

@@ -108,7 +108,7 @@ static inline const TypeTriggers *agents_triggers(const Agents *agents, Row row)
   return &agents->model->types.items[agents->type[row]].triggers;
 }
 // Something has happened to an agent that touches the member.
-static inline void agents_heed_contact(Agents *agents, Row member, Row other) {
+static inline void agents_note_contact(Agents *agents, Row member, Row other) {
   agents->pending[member] |= agents_triggers(agents, member)->by_contact[agents->type[other]];
 }
 
@@ -122,6 +122,6 @@ void agents_load(const Agents *agents, const Model *model, int field, int part, 
 // A number or a truth is in x.
 Vec agents_get(const Agents *agents, const Model *model, int field, Row row);
 // Why the field cannot take the value, such as "is negative"; or NULL if it can.
-const char *agents_objection(int field, Vec value);
+const char *agents_refusal(int field, Vec value);
 // Returns whether the value changed.
 bool agents_set(Agents *agents, const Model *model, int field, Row row, Vec value);

@@ -11,3 +11,5 @@ bool box_exchange(World *world, Error *error);
 void box_distribute(World *world);
 bool box_rebalance(World *world);
 double box_imbalance(const World *world);
+// In validate.c.
+bool box_validate(const World *world, Error *error);

@@ -6,13 +6,13 @@
 
 // In rebuilds, which last longer where they make no pair list.
 enum { SORT_EVERY = 10, SORT_EVERY_WITHOUT_LIST = 2 };
-// Choosing the resting rows anew costs about as much as this many rebuilds of them all.
+// Choosing the sleeping rows anew costs about as much as this many rebuilds of them all.
 enum { REBUILDS_PER_SORT = 4 };
 // Rows are sorted out of turn once this share has been attached or released, or has come to rest.
 static const double regrouped_share = 0.25, sleeping_share = 0.06;
 // As shares of the largest diameter, or else of the longest search.
 static const double contact_skin = 0.55, sensing_skin = 0.25;
-// The resting rows serve for lists that are this much wider than the present one.
+// The sleeping rows serve for lists that are this much wider than the present one.
 static const double sleeping_margin = 1.1;
 
 static double list_width(const World *world) {
@@ -30,9 +30,9 @@ static void choose_skin(World *world, SkinRecord last) {
       fmin(chosen >= 0 ? chosen : skin_choose(&world->skin_choice, usual, last), world->widest_skin);
 }
 
-static void end_rest(World *world) {
+static void wake_all(World *world) {
   if (world->pair_list.sleeping.count > 0) world->woken_at = world->step;
-  pair_list_rest(&world->pair_list, &world->agents, 0, 0);
+  pair_list_set_sleeping(&world->pair_list, &world->agents, 0, 0);
 }
 
 static void offset_rows(SendList *send_list, Row first) {
@@ -68,23 +68,23 @@ void world_name_newborn(World *world, Error *error) {
 }
 
 // Bodies that have just changed are likely to change again in the same step.
-static bool many_could_rest(World *world) {
+static bool many_could_sleep(World *world) {
   const Agents *agents = &world->agents;
   Row waiting = agents_count_held(agents, world->pair_list.sleeping.count, HELD_PINNED);
-  world->unrested += waiting;
+  world->unslept += waiting;
   return (waiting > sleeping_share * agents->table.owned ||
-          world->unrested > (uint64_t)REBUILDS_PER_SORT * agents->table.owned) &&
+          world->unslept > (uint64_t)REBUILDS_PER_SORT * agents->table.owned) &&
          waiting > 0 && world->woken_at != world->step && world_contact_reach(world) > 0;
 }
 
-static void lay_to_rest(World *world, Row count) {
+static void put_to_sleep(World *world, Row count) {
   double reach = sleeping_margin * halo_reach(world);
-  pair_list_rest(&world->pair_list, &world->agents, count, sleeping_margin * list_width(world));
+  pair_list_set_sleeping(&world->pair_list, &world->agents, count, sleeping_margin * list_width(world));
   sleeping_set_keep_border(
       &world->pair_list.sleeping,
       decomposition_border(&world->decomposition, world->comm->rank, world->agents.position, count, reach),
       reach);
-  world->unrested = 0;
+  world->unslept = 0;
 }
 
 static void sort_if_due(World *world) {
@@ -92,7 +92,7 @@ static void sort_if_due(World *world) {
   PairList *list = &world->pair_list;
   Row owned = agents->table.owned,
       held = list->sleeping.count + agents_count_held(agents, list->sleeping.count, HELD_MOVING);
-  bool rests = many_could_rest(world);
+  bool rests = many_could_sleep(world);
   if (!rests && world->rebuilds < world->next_sort &&
       fabs((double)held - world->held_when_sorted) <= regrouped_share * owned)
     return;
@@ -101,7 +101,7 @@ static void sort_if_due(World *world) {
   list->near = (Pairs){0};
   double width = world_contact_reach(world) > 0 ? list_width(world) : world->sensing_reach;
   Row pinned = row_order_sort(agents, rests ? 0 : list->sleeping.count, &list->grid, width);
-  if (rests) lay_to_rest(world, pinned);
+  if (rests) put_to_sleep(world, pinned);
   world->held_when_sorted = held;
   world->sorts++;
   world->next_sort =
@@ -171,7 +171,7 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
   const SleepingSet *sleeping = &world->pair_list.sleeping;
   bool interacts = world_reach(world) > 0;
   world_catch_up(world, ROW_NONE);
-  if (list_width(world) > sleeping->width || halo_reach(world) > sleeping->halo_reach) end_rest(world);
+  if (list_width(world) > sleeping->width || halo_reach(world) > sleeping->halo_reach) wake_all(world);
   migrate(world);
   if (disturbed) world_name_newborn(world, error);
   if (interacts) sort_if_due(world);
@@ -188,11 +188,11 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
 }
 
 // Returns the largest radius, which sets the scale of forces, and so must be that of the living.
-static float mourn(World *world) {
+static float note_removals(World *world) {
   Agents *agents = &world->agents;
   SleepingSet *sleeping = &world->pair_list.sleeping;
   uint8_t *fates = world->fate.items;
-  if (!sleeping_set_evict(sleeping, agents, fates)) end_rest(world);
+  if (!sleeping_set_evict(sleeping, agents, fates)) wake_all(world);
   for (Row row = sleeping->count, owned = agents->table.owned; row < owned; row++) {
     if (!(fates[row] & FATE_REMOVED)) continue;
     if (world->model->output.logs) journal_add(&world->removals, agents, row, world->step);
@@ -220,7 +220,7 @@ bool box_exchange(World *world, Error *error) {
                    [DRIFT] = fmax(sqrtf(drift->moved_squared) + drift->grown, world->carried),
                    [RADIUS] = fmaxf(drift->largest_radius, world->active.largest_held_radius),
                    [IDLE_PAIRS] = idle_pairs(world)};
-  if (world->disturbed) seen[RADIUS] = mourn(world);
+  if (world->disturbed) seen[RADIUS] = note_removals(world);
   comm_max(world->comm, seen, LENGTH(seen));
   if (seen[FAILED] > 0) return comm_agree(world->comm, error);
   world->largest_radius = (float)seen[RADIUS];

@@ -28,7 +28,7 @@ static void number_groups(PairList *list, const Agents *agents, Row first, Row e
   }
 }
 
-void pair_list_rest(PairList *list, const Agents *agents, Row count, double width) {
+void pair_list_set_sleeping(PairList *list, const Agents *agents, Row count, double width) {
   Map group_of = {0};
   map_free(&list->sleeping_body_of);
   sleeping_set_free(&list->sleeping);
@@ -77,7 +77,7 @@ void pair_list_anchor(PairList *list, const Agents *agents, bool any_held) {
   void *spare[] = {grid->at[0].items, grid->at[1].items, grid->at[2].items, grid->radius.items};
   for (size_t part = 0; part < 4; part++)
     anchors->word[part] = borrows ? spare[part] : list->anchor_words.items + part * padded;
-  KERNEL_CALL(anchors_drop, anchors, agents->position);
+  KERNEL_CALL(anchors_set, anchors, agents->position);
 }
 
 void pair_list_restore_grid(PairList *list, const Agents *agents) {

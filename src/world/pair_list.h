@@ -20,8 +20,8 @@ typedef struct {
 enum { MAX_PAIRS_PER_AGENT = 500, MAX_PAIRS_PER_RANK = 2000000000 };
 
 void pair_list_free(PairList *list);
-// The first `count` rows, which are members of bodies at rest, become the resting ones.
-void pair_list_rest(PairList *list, const Agents *agents, Row count, double width);
+// The first `count` rows, which are members of bodies at rest, become the sleeping ones.
+void pair_list_set_sleeping(PairList *list, const Agents *agents, Row count, double width);
 // Lists the pairs, given how far apart two agents can touch. False if there are too many.
 bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach, double skin);
 // Notes where the owned agents are, to tell their drift from.

@@ -1,6 +1,8 @@
 // Sorts the rows of agents by position, and by whether they sleep.
 #include "world/row_order.h"
 
+#include <assert.h>
+
 enum { PINNED_KEY };
 
 // Returns the number of pinned members.
@@ -24,6 +26,7 @@ static Row gather_members(const Agents *agents, Row *order, Row count) {
 }
 
 Row row_order_sort(Agents *agents, Row first, Grid *grid, double width) {
+  assert(agents->table.count == agents->table.owned);
   Row count = agents->table.owned - first;
   grid_build(grid, agents->box, (GridInput){.positions = agents->position, .first = first, .count = count},
              width);

@@ -105,7 +105,7 @@ static float find_largest_radius(const SleepingSet *sleeping, const Agents *agen
 bool sleeping_set_evict(SleepingSet *sleeping, Agents *agents, uint8_t *fates) {
   if (sleeping->regrouped) return false;
   RowList leavers = list_leavers(sleeping, agents);
-  // Only the fixed schedule has contacts between resting rows, and tables that refer to rows.
+  // Only the fixed schedule has contacts between sleeping rows, and tables that refer to rows.
   bool can = leavers.count == 0 ||
              (agents->is_adaptive && 2 * (sleeping->count - leavers.count) > sleeping->grid.count);
   bool held_largest = false;
@@ -133,7 +133,7 @@ bool sleeping_set_add_pairs(SleepingSet *sleeping, const Grid *others, PairSearc
     count += sleeping->vicinity.items[bit / 64] >> bit % 64 & 1;
   }
   sleeping->visitors.count = count;
-  search.has_ghosts = false; // every resting agent is owned
+  search.has_ghosts = false; // every sleeping agent is owned
   return KERNEL_CALL(grid_pairs_across, others, &sleeping->visitors, &sleeping->grid,
                      sleeping->largest_radius, search, pairs);
 }

@@ -23,7 +23,7 @@ typedef struct {
 } SleepingSet;
 
 void sleeping_set_free(SleepingSet *sleeping);
-// The first `count` rows become the resting ones. `groups` has a number for each one's body.
+// The first `count` rows become the sleeping ones. `groups` has a number for each one's body.
 void sleeping_set_fill(SleepingSet *sleeping, const Agents *agents, const uint32_t *groups, Row count,
                        double width);
 // Takes over the list of their copies, by row.
@@ -32,5 +32,5 @@ void sleeping_set_add_border(const SleepingSet *sleeping, SendList *copies);
 // Moves the rows that have ceased to rest behind the others. False, with nothing done, if it is better to
 // start again. `fates` is by row, and the ghosts may be stale.
 bool sleeping_set_evict(SleepingSet *sleeping, Agents *agents, uint8_t *fates);
-// As grid_pairs(), for the pairs that have a resting agent. The grid holds all other agents.
+// As grid_pairs(), for the pairs that have a sleeping agent. The grid holds all other agents.
 bool sleeping_set_add_pairs(SleepingSet *sleeping, const Grid *others, PairSearch search, Pairs *pairs);

@@ -1,6 +1,7 @@
 // Makes and frees a world, adds agents to it, and finds their contacts.
 #include "world/world.h"
 
+#include <assert.h>
 #include <string.h>
 
 void world_init(World *world, const Model *model, bool is_adaptive, Comm *comm) {
@@ -101,6 +102,7 @@ bool world_find_some_contacts(World *world, size_t pairs) {
 }
 
 void world_forward(World *world, int field) {
+  assert(world->agents.variable[field]);
   halo_forward(&world->halo, world->agents.variable[field], variable_size(&world->model->fields.items[field]),
                world->comm);
 }

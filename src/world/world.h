@@ -65,8 +65,8 @@ typedef struct World {
   double carried;            // at least as far as a body has taken any member, in this step
   uint64_t sorts, next_sort; // the second is a count of rebuilds
   Row held_when_sorted;      // owned agents
-  uint64_t unrested;         // members at rest that rebuilds have handled, since the resting rows were chosen
-  uint32_t woken_at;         // the step in which the resting rows last ceased to rest
+  uint64_t unslept;  // members at rest that rebuilds have handled, since the sleeping rows were chosen
+  uint32_t woken_at; // the step in which the sleeping rows last ceased to rest
 } World;
 
 // The flag is as for agents_init().
@@ -93,6 +93,10 @@ bool world_rebalance(World *world);
 // Collective. Drops removed agents, takes the others to their ranks if need be, names the newborn, and brings
 // ghosts up to date. False on every rank if `error` holds a failure on any.
 bool world_exchange(World *world, Error *error);
+
+// Collective. Checks all that holds while the world is exchanged; see base/invariant.h. A failure is left on
+// the ranks that find it.
+bool world_validate(const World *world, Error *error);
 
 // Collective. A failure is on one rank only.
 void world_name_newborn(World *world, Error *error);

@@ -17,9 +17,10 @@ libholon_a_SOURCES += \
   src/abstraction/bodies/merging.c \
   src/abstraction/bodies/observer.c \
   src/abstraction/bodies/regrouping.c \
+  src/abstraction/bodies/release_test.c \
   src/abstraction/bodies/rigidity.c \
   src/abstraction/bodies/splitting.c \
-  src/abstraction/bodies/validation.c \
+  src/abstraction/bodies/validate.c \
   src/abstraction/bodies/yielding.c
 
 kernel_sources += \
@@ -46,10 +47,11 @@ noinst_HEADERS += \
   src/abstraction/bodies/merging.h \
   src/abstraction/bodies/observer.h \
   src/abstraction/bodies/regrouping.h \
+  src/abstraction/bodies/release_test.h \
   src/abstraction/bodies/rigidity.h \
   src/abstraction/bodies/rotation.h \
   src/abstraction/bodies/scales.h \
   src/abstraction/bodies/settings.h \
   src/abstraction/bodies/splitting.h \
-  src/abstraction/bodies/validation.h \
+  src/abstraction/bodies/validate.h \
   src/abstraction/bodies/yielding.h

@@ -2,6 +2,7 @@
 #include "abstraction/bodies/feature.h"
 
 #include "abstraction/bodies/observer.h"
+#include "abstraction/bodies/validate.h"
 #include "loader/edits.h"
 #include "model/footprint.h"
 
@@ -62,6 +63,12 @@ static void move(Core *core) {
 
 static void observe(Core *core) {
   core->has_failed = !observer_observe(observer_in(core->world), core->error);
+}
+
+static bool validate(const World *world, Error *error) {
+  const Observer *observer = observer_in(world);
+  bool good = bodies_validate(&observer->bodies, error);
+  return hierarchy_validate(&observer->hierarchy, &observer->bodies, error) && good;
 }
 
 static void free_state(World *world) {
@@ -131,6 +138,7 @@ Feature bodies_feature = {
               [HOOK_POST_MOVE] = move,
               [HOOK_OBSERVE] = observe},
     .phase = PHASE_BODIES,
+    .validate = validate,
     .free_state = free_state,
     .observer = &observer_ops,
     .estimate_memory = estimate_memory,

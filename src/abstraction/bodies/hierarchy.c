@@ -1,7 +1,9 @@
-// The trees of meta-agents: adding to them, pruning them, and checking them.
+// The trees of meta-agents: adding to them, pruning them, and listing them.
 #include "abstraction/bodies/hierarchy.h"
 
 #include "abstraction/bodies/settings.h"
+
+#include <assert.h>
 
 void hierarchy_init(Hierarchy *hierarchy, World *world) {
   *hierarchy = (Hierarchy){.world = world};
@@ -56,6 +58,7 @@ Tallies tallies_open(void) {
 }
 
 Tally *tallies_for(Tallies *tallies, const World *world, Row member) {
+  assert(member < world->agents.table.owned && world->agents.parent[member]);
   uint64_t id = world->agents.parent[member], top = world->agents.body[member];
   // Members of one meta-agent tend to follow each other.
   if (sparse_count(&tallies->exchange) > 0 &&
@@ -138,7 +141,7 @@ static void release(Forest *forest, Tallies *tallies) {
 }
 
 // Its parent has been ruled on.
-static void rule_on(Hierarchy *hierarchy, Branch *branch) {
+static void reassign(Hierarchy *hierarchy, Branch *branch) {
   Row row = branch->row;
   uint64_t id = hierarchy->table.id[row];
   const Tally *tally = &branch->tally;
@@ -157,7 +160,7 @@ static void rule_on(Hierarchy *hierarchy, Branch *branch) {
 
 Reassignments hierarchy_review(Hierarchy *hierarchy, Tallies *tallies) {
   Forest forest = gather(hierarchy, &tallies->exchange);
-  for (size_t i = forest.branches.count; i-- > 0;) rule_on(hierarchy, &forest.branches.items[i]);
+  for (size_t i = forest.branches.count; i-- > 0;) reassign(hierarchy, &forest.branches.items[i]);
   Reassignments reassignments = {.exchange = SPARSE_EXCHANGE_OF(Reassignment)};
   for (size_t i = 0; i < sparse_count(&tallies->exchange); i++) {
     const Tally *tally = sparse_record(&tallies->exchange, i);
@@ -173,6 +176,7 @@ Reassignments hierarchy_review(Hierarchy *hierarchy, Tallies *tallies) {
 }
 
 const Reassignment *reassignments_for(const Reassignments *reassignments, uint64_t parent) {
+  assert(map_find(&reassignments->index_of, parent) != MAP_ABSENT);
   return sparse_record(&reassignments->exchange, map_find(&reassignments->index_of, parent));
 }
 

@@ -5,7 +5,7 @@
 #include "abstraction/bodies/body_motion.h"
 #include "abstraction/bodies/learning.h"
 #include "abstraction/bodies/regrouping.h"
-#include "abstraction/bodies/validation.h"
+#include "abstraction/bodies/release_test.h"
 
 void observer_init(Observer *observer, World *world, TableList *tables) {
   *observer = (Observer){.world = world, .is_adaptive = world->agents.is_adaptive};
@@ -83,13 +83,13 @@ static bool follow_fixed_schedule(Observer *observer, Error *error) {
   bool learns = world->step > settings->wait && world->step % settings->learn_every == 0;
   bool tests = settings->validates && world->step % settings->validate_every == 0;
   adhesion_log(&observer->adhesion);
-  validation_watch(bodies);
-  bool concluded = validation_conclude(bodies, &observer->hierarchy), regrouped = concluded && !learns;
+  release_test_watch(bodies);
+  bool concluded = release_test_conclude(bodies, &observer->hierarchy), regrouped = concluded && !learns;
   if (concluded && learns && !exchange(observer, error)) return false;
   regrouped |= learns && learning_abstract(&observer->adhesion, bodies, &observer->hierarchy, error);
-  if (tests || (concluded && validation_has_suspects(bodies))) {
+  if (tests || (concluded && release_test_has_suspects(bodies))) {
     if (regrouped) bodies_update_in_place(bodies);
-    regrouped |= validation_begin(bodies, tests);
+    regrouped |= release_test_begin(bodies, tests);
   }
   return !regrouped || exchange(observer, error);
 }

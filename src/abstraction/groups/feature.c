@@ -66,6 +66,10 @@ static void observe(Core *core) {
   core->has_failed = !sharing_observe(sharing_in(core->world), core->error);
 }
 
+static bool validate(const World *world, Error *error) {
+  return groups_validate(groups_of(world), world, error);
+}
+
 static void free_state(World *world) {
   sharing_free(sharing_in(world));
 }
@@ -151,6 +155,7 @@ Feature groups_feature = {
               [HOOK_PRE_EXCHANGE] = review_members,
               [HOOK_OBSERVE] = observe},
     .phase = PHASE_OBSERVER,
+    .validate = validate,
     .free_state = free_state,
     .observer = &observer_ops,
     .estimate_memory = estimate_memory,

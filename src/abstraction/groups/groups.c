@@ -1,5 +1,7 @@
 // The table of groups, with its migration and its ghosts.
 #include "abstraction/groups/groups.h"
+#include "base/invariant.h"
+#include "partition/validate.h"
 
 #include <string.h>
 
@@ -108,4 +110,19 @@ size_t groups_members(const Groups *groups, const Agents *agents, Row group, Row
     count += (row < end) & (agents->role[row] != 0);
   }
   return count;
+}
+
+bool groups_validate(const Groups *groups, const World *world, Error *error) {
+  const Agents *agents = &world->agents;
+  bool good = table_validate(&groups->table, error);
+  good &= halo_validate(&groups->halo, &groups->table, world->comm, error);
+  for (Row row = 0; good && row < agents->table.owned; row++) {
+    if (!agents->role[row]) continue;
+    Row group = group_columns(agents)->slot[row];
+    good = INVARIANT(error, !agents_attached(agents, row)) &&
+           INVARIANT(error, group < groups->table.count && groups->table.id[group] == agents->parent[row]) &&
+           INVARIANT(error, agents_leads(agents, row) == (groups->leader[group] == agents->table.id[row])) &&
+           INVARIANT(error, !agents_leads(agents, row) || group < groups->table.owned);
+  }
+  return good;
 }

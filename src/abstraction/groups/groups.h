@@ -63,6 +63,9 @@ void groups_migrate(Groups *groups, const Decomposition *decomposition, Comm *co
 void groups_make_ghosts(Groups *groups, const Agents *agents, const Halo *halo, Comm *comm);
 // Lists the members, and sets their slots and the sizes of the owned groups.
 void groups_list_members(Groups *groups, Agents *agents);
+// Collective. Every member has its group, and each group has one leader, on its own rank. See
+// base/invariant.h.
+bool groups_validate(const Groups *groups, const World *world, Error *error);
 // Fills `rows` with those below `end` that are members still, and returns their count.
 size_t groups_members(const Groups *groups, const Agents *agents, Row group, Row end,
                       Row rows[LARGEST_GROUP]);

@@ -1,8 +1,10 @@
 // Keeps agents on their sites' ranks, and exchanges the ghosts of both.
 #include "features/sites/sites.h"
 
+#include "base/invariant.h"
 #include "features/sites/partitioning.h"
 #include "partition/balance.h"
+#include "partition/validate.h"
 
 #include <string.h>
 
@@ -223,4 +225,20 @@ bool sites_exchange(World *world, Error *error) {
   world->disturbed = false;
   world->exchanges++;
   return !sums[DISTURBED] || comm_agree(world->comm, error);
+}
+
+bool sites_validate(const World *world, Error *error) {
+  const Sites *sites = sites_of(world);
+  const Agents *agents = &world->agents;
+  const Table *graph = &sites->graph.table;
+  bool good = halo_validate(&sites->graph.halo, graph, world->comm, error);
+  Row occupied = 0;
+  for (Row site = 0; site < graph->owned; site++) occupied += sites->occupant_type[site] != 0;
+  for (Row row = 0; good && row < agents->table.owned; row++) {
+    Row site = site_columns(agents)->site_row[row];
+    good =
+        INVARIANT(error, site < graph->owned && graph->id[site] == site_columns(agents)->site[row]) &&
+        INVARIANT(error, sites->occupant[site] == row && sites->occupant_type[site] == agents->type[row] + 1);
+  }
+  return good && INVARIANT(error, occupied == agents->table.owned);
 }

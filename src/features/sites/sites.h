@@ -46,6 +46,8 @@ void sites_place_agents(World *world);
 bool sites_rebalance(World *world);
 // As world_exchange().
 bool sites_exchange(World *world, Error *error);
+// As world_validate().
+bool sites_validate(const World *world, Error *error);
 void sites_free(Sites *sites);
 
 static inline void sites_occupy(Sites *sites, Agents *agents, Row agent, Row site) {

@@ -70,6 +70,7 @@ const Space SITE_SPACE = {
     .distribute = sites_place_agents,
     .exchange = sites_exchange,
     .rebalance = sites_rebalance,
+    .validate = sites_validate,
     .imbalance = sites_imbalance,
     .place = site_placement_scatter,
 };

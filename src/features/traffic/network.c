@@ -3,6 +3,7 @@
 
 #include "features/traffic/conflicts.h"
 
+#include <assert.h>
 #include <string.h>
 
 // A lane is at most this much longer on the ground than by its offsets, so that near on a road is near.
@@ -34,6 +35,7 @@ static void extend_path(Network *network, Lane *lane, Vec2 point) {
 }
 
 void network_add_lane(Network *network, const Vec2 *path, size_t count, double limit) {
+  assert(network->roads.count > 0 && network->links.count == 0 && count >= 2);
   Lane lane = {.limit = limit, .road = (uint32_t)network->roads.count - 1, .from = NO_LANE, .to = NO_LANE};
   begin_path(network, &lane, path[0]);
   for (size_t i = 1; i < count; i++) extend_path(network, &lane, path[i]);

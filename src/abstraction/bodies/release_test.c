@@ -1,5 +1,5 @@
 // The fixed schedule's test of a body, in which some members are let out.
-#include "abstraction/bodies/validation.h"
+#include "abstraction/bodies/release_test.h"
 
 #include "abstraction/bodies/fitting.h"
 #include "abstraction/bodies/regrouping.h"
@@ -114,13 +114,13 @@ static bool any_marked(const Bodies *bodies, const bool *marks) {
   return bodies->any && comm_any(bodies->world->comm, any);
 }
 
-bool validation_has_suspects(const Bodies *bodies) {
+bool release_test_has_suspects(const Bodies *bodies) {
   bool any = false;
   for (Row row = 0; row < bodies->table.owned; row++) any |= bodies->body[row].status.suspect;
   return comm_any(bodies->world->comm, any);
 }
 
-bool validation_begin(Bodies *bodies, bool all) {
+bool release_test_begin(Bodies *bodies, bool all) {
   uint32_t ends = bodies->world->step + adhesion_settings(bodies->world->model)->validate_for;
   bool *tested = NEW(bool, bodies->table.count);
   for (Row row = 0; row < bodies->table.count; row++) {
@@ -155,7 +155,7 @@ static bool *find_those_in_touch(World *world) {
   return in_touch;
 }
 
-void validation_watch(Bodies *bodies) {
+void release_test_watch(Bodies *bodies) {
   World *world = bodies->world;
   const Agents *agents = &world->agents;
   if (bodies->out.count == 0) return;
@@ -170,7 +170,7 @@ void validation_watch(Bodies *bodies) {
   free(in_touch);
 }
 
-bool validation_conclude(Bodies *bodies, Hierarchy *hierarchy) {
+bool release_test_conclude(Bodies *bodies, Hierarchy *hierarchy) {
   if (!bodies->any || bodies->next_verdict != bodies->world->step) return false;
   bool *ending = NEW(bool, bodies->table.count);
   for (Row row = 0; row < bodies->table.count; row++)

@@ -7,11 +7,11 @@
 
 // Collective. Lets members out of the bodies that are suspect or, with `all`, of all that are not being
 // validated.
-bool validation_begin(Bodies *bodies, bool all);
+bool release_test_begin(Bodies *bodies, bool all);
 // Collective.
-bool validation_has_suspects(const Bodies *bodies);
+bool release_test_has_suspects(const Bodies *bodies);
 // Once a step: a member that is out fails if it loses touch with the rest, or drifts by its radius.
-void validation_watch(Bodies *bodies);
+void release_test_watch(Bodies *bodies);
 // Collective. Judges the validations that end in this step. Members that passed go back in, and the others
 // leave.
-bool validation_conclude(Bodies *bodies, Hierarchy *hierarchy);
+bool release_test_conclude(Bodies *bodies, Hierarchy *hierarchy);
