@@ -1,6 +1,10 @@
 unit_sources = \
   tests/unit/main.c \
+  tests/unit/models.c \
+  tests/unit/models.h \
   tests/unit/suites.h \
+  tests/unit/terms.c \
+  tests/unit/terms.h \
   tests/unit/test_calibration.c \
   tests/unit/test_csv.c \
   tests/unit/test_grid.c \
@@ -10,9 +14,11 @@ unit_sources = \
   tests/unit/test_mpi_large.c \
   tests/unit/test_mpi_partition.c \
   tests/unit/test_number_text.c \
+  tests/unit/test_parser.c \
   tests/unit/test_random.c \
   tests/unit/test_region.c \
   tests/unit/test_route.c \
+  tests/unit/test_routine.c \
   tests/unit/test_stl.c \
   tests/unit/test_walls.c
 

@@ -11,7 +11,7 @@
   X(csv)                                                                                                     \
   X(grid)                                                                                                    \
   X(lanes)                                                                                                   \
-  X(maths) X(memory) X(number_text) X(random) X(region) X(route) X(stl) X(walls)
+  X(maths) X(memory) X(number_text) X(parser) X(random) X(region) X(route) X(routine) X(stl) X(walls)
 
 // These, from the files test_mpi_*.c, run on every rank count.
 #define DISTRIBUTED_SUITES(X) X(mpi_large) X(mpi_partition)
