@@ -4,6 +4,13 @@
 
 #include "base/maths.h"
 
+// From 0 up to `b`. Where `a` is a multiple of it but for rounding, as in 1.7 % 0.1, that could give a number
+// just outside.
+static inline double operation_modulo(double a, double b) {
+  double rest = a - b * floor(a / b), along = rest * copysign(1, b);
+  return (along < 0) | (along >= fabs(b)) ? 0 : rest;
+}
+
 // X(name, formula in a, b and c). Those from POWER on have branches.
 #define ARITHMETIC(X)                                                                                        \
   X(ADD, a + b)                                                                                              \
@@ -13,7 +20,7 @@
   X(MULTIPLY_TWICE, a *b *c)                                                                                 \
   X(DIVIDE, a / b)                                                                                           \
   X(DIVIDE_OR_ZERO, b != 0 ? a / b : 0)                                                                      \
-  X(MODULO, a - b * floor(a / b))                                                                            \
+  X(MODULO, operation_modulo(a, b))                                                                          \
   X(LENGTH, sqrt(a *a + b * b + c * c))                                                                      \
   X(LESS, a < b ? 1.0 : 0.0)                                                                                 \
   X(AT_MOST, a <= b ? 1.0 : 0.0)                                                                             \

@@ -77,7 +77,7 @@ struct Term {
 static double modulo(double x, double y) {
   double rest = fmod(x, y);
   rest += rest != 0 && (rest < 0) != (y < 0) ? y : 0;
-  return rest == x - y * floor(x / y) ? rest : NAN;
+  return rest == x - y * floor(x / y) && rest != y ? rest : NAN;
 }
 
 static double power(double x, double y) {

@@ -168,6 +168,7 @@ static const struct {
     {"0 / 0 == 0 / 0 or 0 / 0 <= 1 or 0 / 0 >= 1", false},
     {"cell == cell and cell != rock", true},
     {"[1, 2] == [1, 2] and [1, 2] != [1, 3] and [1, 2] != [0, 2]", true},
+    {"1.7 % 0.1 + -1.7 % -0.1 + -1e-20 % 1", 0},
     {"rate * dt", 1.5},
     {"pi", M_PI},
     {"-infinity", -INFINITY},
