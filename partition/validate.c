@@ -34,16 +34,16 @@ static bool segments_validate(const Segments *segments, size_t total, const Comm
   return INVARIANT(error, sum == total);
 }
 
-static uint64_t fresh_hash(const Table *table, Row row) {
+static uint64_t row_hash(const Table *table, unsigned flags, Row row) {
   uint64_t hash = table->id[row];
   for (const Column *column = table->columns.items; column < table->columns.items + table->columns.count;
        column++)
-    if (column->flags & COLUMN_FRESH)
+    if (column->flags & flags && !(column->flags & COLUMN_MAY_LAG))
       hash = XXH3_64bits_withSeed(column->data + row * column->size, column->size, hash);
   return hash;
 }
 
-bool halo_validate(const Halo *halo, const Table *table, const Comm *comm, Error *error) {
+bool halo_validate(const Halo *halo, const Table *table, unsigned flags, const Comm *comm, Error *error) {
   bool good = INVARIANT(error, halo->ghost_count == table->count - table->owned) &&
               INVARIANT(error, halo->ghost_count == 0 || halo->first_ghost == table->owned) &&
               segments_validate(&halo->readers, halo->rows.count, comm, error) &&
@@ -51,10 +51,10 @@ bool halo_validate(const Halo *halo, const Table *table, const Comm *comm, Error
   uint64_t *sent = NEW(uint64_t, halo->rows.count), *owners = NEW(uint64_t, halo->ghost_count);
   for (size_t i = 0; good && i < halo->rows.count; i++)
     if ((good = INVARIANT(error, halo->rows.items[i] < table->owned)))
-      sent[i] = fresh_hash(table, halo->rows.items[i]);
+      sent[i] = row_hash(table, flags, halo->rows.items[i]);
   halo_swap(&halo->readers, sent, &halo->owners, owners, sizeof *sent, comm);
   for (Row ghost = 0; good && ghost < halo->ghost_count; ghost++)
-    good = INVARIANT(error, fresh_hash(table, table->owned + ghost) == owners[ghost]);
+    good = INVARIANT(error, row_hash(table, flags, table->owned + ghost) == owners[ghost]);
   free(sent);
   free(owners);
   return good;

@@ -7,7 +7,8 @@
 
 // The blocks form a tree whose leaves have owners, and all ranks have the same tree.
 bool decomposition_validate(const Decomposition *decomposition, const Comm *comm, Error *error);
-// Each ghost is a copy of a row of another rank, and its id and COLUMN_FRESH columns are that row's.
-bool halo_validate(const Halo *halo, const Table *table, const Comm *comm, Error *error);
+// Each ghost is a copy of a row of another rank, and has that row's id and its values in the columns that
+// have any of `flags`.
+bool halo_validate(const Halo *halo, const Table *table, unsigned flags, const Comm *comm, Error *error);
 // No id is 0, and none is owned twice, on one rank or on two.
 bool ids_validate(const Table *table, Comm *comm, Error *error);

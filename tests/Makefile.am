@@ -9,10 +9,12 @@ unit_sources = \
   tests/unit/test_csv.c \
   tests/unit/test_grid.c \
   tests/unit/test_lanes.c \
+  tests/unit/test_lattice.c \
   tests/unit/test_maths.c \
   tests/unit/test_memory.c \
   tests/unit/test_mpi_large.c \
   tests/unit/test_mpi_partition.c \
+  tests/unit/test_mpi_validate.c \
   tests/unit/test_number_text.c \
   tests/unit/test_parser.c \
   tests/unit/test_random.c \

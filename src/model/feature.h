@@ -201,6 +201,8 @@ void features_number(void);
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 // Goes through the features of a list that have this member.
+// NOLINTBEGIN(bugprone-macro-parentheses): one argument is a declared name
 #define FOR_FEATURES(feature, list, member)                                                                  \
   for (Feature *const *next_ = (list), *feature; (feature = *next_); next_++)                                \
     if (feature->member)
+// NOLINTEND(bugprone-macro-parentheses)

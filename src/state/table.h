@@ -16,10 +16,11 @@ enum { MAX_NAME_BYTES = 100 }; // of a column
 typedef enum { COLUMN_U8, COLUMN_U32, COLUMN_U64, COLUMN_F32, COLUMN_F64 } ColumnType;
 
 enum {
-  COLUMN_SHARED = 1,  // ghosts get it when they are made
-  COLUMN_FRESH = 2,   // ghosts also get it every step
-  COLUMN_DERIVED = 4, // can be worked out again, and may differ with the partition: not checksummed or saved
-  COLUMN_VARIABLE = 8 // the model chose its name, which may also be that of another column
+  COLUMN_SHARED = 1,   // ghosts get it when they are made
+  COLUMN_FRESH = 2,    // ghosts also get it every step
+  COLUMN_DERIVED = 4,  // can be worked out again, and may differ with the partition: not checksummed or saved
+  COLUMN_VARIABLE = 8, // the model chose its name, which may also be that of another column
+  COLUMN_MAY_LAG = 16  // an observer may change it after the exchange, where no ghost needs to know
 };
 
 // A member of the struct that a column holds. A list of them ends with an empty one.

@@ -52,7 +52,7 @@ void agents_add_parent(Agents *agents, unsigned flags) {
   for (Column *column = table->columns.items; column < table->columns.items + table->columns.count;
        column++) {
     if (column->alias != (void *)&agents->parent) continue;
-    column->flags |= flags;
+    column->flags |= flags & COLUMN_FRESH ? flags | COLUMN_SHARED : flags;
     return;
   }
   TABLE_ADD(table, "parent", COLUMN_U64, flags, agents->parent);

@@ -100,7 +100,7 @@ static bool ownership_validate(const World *world, Row row, Error *error) {
 bool box_validate(const World *world, Error *error) {
   const Agents *agents = &world->agents;
   bool good = decomposition_validate(&world->decomposition, world->comm, error);
-  good &= halo_validate(&world->halo, &agents->table, world->comm, error);
+  good &= halo_validate(&world->halo, &agents->table, COLUMN_FRESH, world->comm, error);
   good = good && active_set_validate(world, error);
   // Agents that affect no others stay on their ranks wherever they go.
   for (uint64_t i = 0; good && world_reach(world) > 0 && i < SAMPLED && i < agents->table.owned; i++) {

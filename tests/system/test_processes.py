@@ -121,7 +121,7 @@ start: [{add: {unit: 5}}]
         ("threshold: 1", "treshold: 1", 5, "threshold"),
         ("rules: [do: a += 1]", "rules: []", 5, "does nothing"),
         ("rules: [do: a += 1]", "includes: walking", 5, "no type walks"),
-        ("rules: [do: a += 1]", "includes: dreams", 5, "plans, drives or walking"),
+        ("rules: [do: a += 1]", "includes: dreams", 5, "walking, plans or drives"),
         ("do: a += 1", "{when: claim(nearest(unit within 1)), do: a += 1}", 5, "cannot be shared"),
         ("fixed", "often", 7, "unknown schedule"),
         ("distance: 2", "every: 2", 7, "distance"),

@@ -254,6 +254,23 @@ def test_one_member_leaves_alone_when_its_own_values_would_choose_another_plan(h
     assert np.count_nonzero(shared.agents()["ate_at"]) == 1 and 0 <= lateness.min() <= lateness.max() <= 4
 
 
+def test_a_group_moves_another_agent_as_far_as_its_members_would(holon):
+    model = """
+    space: {size: [40, 40]}
+    time: {steps: 6}
+    types:
+      unit: {state: {calm: 1}}
+      speck: {}
+    processes:
+      shove: {threshold: 1, for: unit, rules: [{do: "for speck within 30 do other.position += [0.25, 0]"}]}
+    observers: {sharing: {schedule: fixed, every: 1, distance: 50}}
+    start: [{add: {unit: 8}, set: {position: "[20 + id / 10, 20]"}}, {add: {speck: 1}, set: {position: "[10, 20]"}}]
+    """
+    run = holon.run(model)
+    assert run.series["subsumed"].max() == 8
+    assert run.agents()["position"][-1, 0] == pytest.approx(10 + 6 * 8 * 0.25)
+
+
 PAPER_SUBWAY = """  sharing:
     schedule: fixed
     every: 10

@@ -11,10 +11,11 @@
   X(csv)                                                                                                     \
   X(grid)                                                                                                    \
   X(lanes)                                                                                                   \
+  X(lattice)                                                                                                 \
   X(maths) X(memory) X(number_text) X(parser) X(random) X(region) X(route) X(routine) X(stl) X(walls)
 
 // These, from the files test_mpi_*.c, run on every rank count.
-#define DISTRIBUTED_SUITES(X) X(mpi_large) X(mpi_partition)
+#define DISTRIBUTED_SUITES(X) X(mpi_large) X(mpi_partition) X(mpi_validate)
 
 #define DECLARE_SUITE(name) Suite *name##_suite(void);
 LOCAL_SUITES(DECLARE_SUITE)

@@ -7,7 +7,7 @@
 bool bodies_validate(const Bodies *bodies, Error *error) {
   const Agents *agents = &bodies->world->agents;
   bool good = table_validate(&bodies->table, error);
-  good &= halo_validate(&bodies->halo, &bodies->table, bodies->world->comm, error);
+  good &= halo_validate(&bodies->halo, &bodies->table, COLUMN_SHARED, bodies->world->comm, error);
   for (Row row = 0; good && row < agents->table.owned; row++) {
     if (agents->role && agents->role[row]) continue; // its parent is a group
     good = INVARIANT(error, !agents->parent[row] == !agents->body[row]) &&

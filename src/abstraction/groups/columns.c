@@ -25,8 +25,9 @@ static void add_estimates(EstimateColumns *columns, Table *agents, const Model *
 
 void group_columns_add(Agents *agents) {
   const SharingSettings *sharing = sharing_settings(agents->model);
-  agents_add_parent(agents, COLUMN_FRESH);
-  TABLE_ADD(&agents->table, "role", COLUMN_U8, COLUMN_FRESH, agents->role);
+  // The last one left in a group is released after the exchange.
+  agents_add_parent(agents, COLUMN_FRESH | COLUMN_MAY_LAG);
+  TABLE_ADD(&agents->table, "role", COLUMN_U8, COLUMN_FRESH | COLUMN_MAY_LAG, agents->role);
   TABLE_ADD(&agents->table, "slot", COLUMN_U32, COLUMN_DERIVED, group_columns(agents)->slot);
   add_estimates(&group_columns(agents)->estimates, &agents->table, agents->model);
   walker_columns(agents)->carried_role = ROLE_FOLLOWS | sharing->walking_level;

@@ -115,7 +115,8 @@ size_t groups_members(const Groups *groups, const Agents *agents, Row group, Row
 bool groups_validate(const Groups *groups, const World *world, Error *error) {
   const Agents *agents = &world->agents;
   bool good = table_validate(&groups->table, error);
-  good &= halo_validate(&groups->halo, &groups->table, world->comm, error);
+  // A ghost's values are refreshed only when they are to be read.
+  good &= halo_validate(&groups->halo, &groups->table, 0, world->comm, error);
   for (Row row = 0; good && row < agents->table.owned; row++) {
     if (!agents->role[row]) continue;
     Row group = group_columns(agents)->slot[row];

@@ -231,7 +231,7 @@ bool sites_validate(const World *world, Error *error) {
   const Sites *sites = sites_of(world);
   const Agents *agents = &world->agents;
   const Table *graph = &sites->graph.table;
-  bool good = halo_validate(&sites->graph.halo, graph, world->comm, error);
+  bool good = halo_validate(&sites->graph.halo, graph, COLUMN_SHARED, world->comm, error);
   Row occupied = 0;
   for (Row site = 0; site < graph->owned; site++) occupied += sites->occupant_type[site] != 0;
   for (Row row = 0; good && row < agents->table.owned; row++) {
