@@ -5,9 +5,9 @@ nobase_dist_doc_DATA = \
   docs/clot.png \
   docs/commands.md \
   docs/comparing.md \
+  docs/contributing.md \
   docs/crowds.md \
   docs/crowds.png \
-  docs/design.md \
   docs/detail.md \
   docs/extending.md \
   docs/flows.md \

@@ -17,12 +17,21 @@ extern Feature groups_feature;
 
 // The order is that of hooks, fields and columns, so it is part of a run's checksum. Add new ones before the
 // observers.
+// clang-format off
 Feature *const FEATURES[] = {
-    &messages_feature, &crowds_feature,
-    &traffic_feature,  &senses_feature,
-    &minds_feature,    &sites_feature,
-    &fluid_feature,    &substances_feature,
-    &links_feature,    &lineage_feature,
-    &norms_feature,    &bodies_feature,
-    &groups_feature,   NULL,
+    &messages_feature,
+    &crowds_feature,
+    &traffic_feature,
+    &senses_feature,
+    &minds_feature,
+    &sites_feature,
+    &fluid_feature,
+    &substances_feature,
+    &links_feature,
+    &lineage_feature,
+    &norms_feature,
+    &bodies_feature,
+    &groups_feature,
+    NULL,
 };
+// clang-format on

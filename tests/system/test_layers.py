@@ -1,23 +1,87 @@
-"""The lint step's check of the layers must be able to fail."""
+"""The layout: the lint step's check of it must be able to fail, and a feature must come out whole."""
+
+import os
+import re
+import shutil
+import subprocess
 
 import pytest
 from conftest import ROOT
-from layers import faults_in, read_depths
+from layers import faults_in, read_depths, repeated_types
+from test_invariance import SHORT
+
+DEPTHS = read_depths(ROOT / "docs/architecture.md")
 
 
 @pytest.mark.parametrize(
     "name, line, fault",
     [
-        ("src/space/a.c", '#include "rules/rules.h"', "src/space/a.c:2: rules is not below src/space"),
+        ("src/world/a.c", '#include "rules/rules.h"', "src/world/a.c:2: rules is not below src/world"),
+        ("src/lattice/a.c", '#include "neighbours/grid.h"', "is not below"),
         ("partition/a.h", "#include <io/snapshot.h>", "io is not below partition"),
         ("src/base/a.c", '#include "../model/model.h"', "is not below"),
+        ("src/engine/a.c", '#include "features/links/bonds.h"', "the core includes the feature"),
+        ("src/cli/a.c", '#include "abstraction/bodies/bodies.h"', "the core includes the feature"),
+        ("src/features/links/a.c", '#include "features/sites/sites.h"', "is not below"),
         ("src/rules/a.c", "  MPI_Barrier (comm); // why", "src/rules/a.c:2: MPI_Barrier belongs in"),
         ("src/new/a.c", "", "not among the layers"),
-        ("src/rules/a.c", '#include "space/world.h"', None),
+        ("src/features/new/a.c", '#include "features/new/a.h"\n#include "world/world.h"', None),
+        ("src/features/minds/a.c", '#include "features/crowds/load.h"', None),
         ("io/a.c", 'puts("MPI_Init()"); // before MPI_Finalize()', None),
         ("partition/a.c", "MPI_Barrier(comm);", None),
     ],
 )
 def test_faults_are_found_with_their_lines(name, line, fault):
-    found = list(faults_in(name, f"\n{line}\n", read_depths(ROOT / "docs/design.md")))
+    found = list(faults_in(name, f"// Its job.\n{line}\n", DEPTHS))
     assert [fault in each for each in found] == ([True] if fault else [])
+
+
+def test_a_file_must_say_its_job():
+    assert "says the file's job" in next(faults_in("io/a.c", "int a;\n", DEPTHS))
+
+
+def test_a_type_may_be_declared_twice_but_defined_once():
+    texts = {"a.h": "typedef struct Tile Tile;\n", "a.c": "struct Tile {\n};\n"}
+    assert not list(repeated_types(texts))
+    for other in "typedef struct {\n} Tile;\n", "typedef LIST(int) Tile;\n", "typedef enum { A } Tile;\n":
+        assert list(repeated_types(texts | {"b.c": other})) == ["b.c: a.c has a type Tile too; rename one"]
+
+
+def test_the_guide_to_contributing_quotes_the_feature_as_it_is():
+    guide = (ROOT / "docs/contributing.md").read_text().split("## Adding a feature")[1].split("\n## ")[0]
+    excerpts = re.findall(r"```c\n(.*?)```", guide, re.DOTALL)
+    source = (ROOT / "src/features/lineage/feature.c").read_text()
+    assert len(excerpts) >= 5 and all(excerpt in source for excerpt in excerpts)
+
+
+@pytest.mark.parametrize("page", ["architecture", "contributing"])
+def test_the_files_that_the_guides_name_exist(page):
+    names = set(re.findall(r"`([\w/]+\.(?:[ch]|py|ts))`", (ROOT / f"docs/{page}.md").read_text()))
+    tops = ("src", "io", "jobs", "partition", "tests")
+    paths = [
+        f"/{folder}/{name}" for top in tops for folder, _, files in os.walk(ROOT / top) for name in files
+    ]
+    assert len(names) > 5
+    assert [name for name in names if not any(path.endswith(f"/{name}") for path in paths)] == []
+
+
+@pytest.mark.slow
+def test_without_a_feature_holon_builds_and_runs_the_other_examples_alike(holon, tmp_path):
+    tree = tmp_path / "tree"
+    shutil.copytree(
+        ROOT, tree, ignore=shutil.ignore_patterns("build", ".*", "node_modules", "autom4te.cache")
+    )
+    shutil.rmtree(tree / "src/features/traffic")
+    for name, word in ("Makefile.am", "src/features/traffic/"), ("src/engine/features.c", "traffic_feature"):
+        lines = (tree / name).read_text().splitlines(keepends=True)
+        (tree / name).write_text("".join(line for line in lines if word not in line))
+    script = "autoreconf --install && ./configure --without-viewer CFLAGS=-O0 && make --jobs 2 holon"
+    built = subprocess.run(script, shell=True, cwd=tree, capture_output=True, text=True)
+    assert built.returncode == 0, built.stderr
+
+    roads = {name for name in SHORT if re.search(r"^roads:", holon.model(name).read_text(), re.MULTILINE)}
+    others = {name: [*SHORT[name], "--steps", 20] for name in SHORT if name not in roads}
+    whole = {name: holon.run(name, *flags).checksum for name, flags in others.items()}
+    holon.program = str(tree / "holon")
+    assert {name: holon.run(name, *flags).checksum for name, flags in others.items()} == whole
+    assert roads and all("'roads'" in holon.refusal(name) for name in roads)
