@@ -49,17 +49,18 @@ static void add_tiles_around(Window *window, const int64_t low[3], const int64_t
 void window_cover(Window *window, const Position *positions, size_t count, double margin) {
   const Lattice *lattice = window->lattice;
   const double rounding = 1e-6;
+  int dimensions = lattice->box->dimensions == 3 ? 3 : 2;
   double scale[3], reach[3];
   for (int axis = 0; axis < 3; axis++) {
     scale[axis] = lattice->box->quantum.at[axis] / lattice->spacing.at[axis];
     reach[axis] = margin / lattice->spacing.at[axis] + rounding;
-    assert(axis >= lattice->box->dimensions || reach[axis] < TILE_WIDTH / 2.0);
+    assert(axis >= dimensions || reach[axis] < TILE_WIDTH / 2.0);
   }
   // Positions are sorted, so most need the tiles that the last did.
   int64_t low[3] = {0}, high[3] = {0}, done_from[3] = {1}, done_until[3] = {0};
   for (size_t row = 0; row < count; row++) {
     bool is_done = true;
-    for (int axis = 0; axis < lattice->box->dimensions; axis++) {
+    for (int axis = 0; axis < dimensions; axis++) {
       double at = positions[row].at[axis] * scale[axis] + TILE_WIDTH;
       low[axis] = (int64_t)(at - reach[axis]) - TILE_WIDTH;
       high[axis] = (int64_t)(at + reach[axis]) - TILE_WIDTH;

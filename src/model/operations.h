@@ -8,7 +8,7 @@
 // just outside.
 static inline double operation_modulo(double a, double b) {
   double rest = a - b * floor(a / b), along = rest * copysign(1, b);
-  return (along < 0) | (along >= fabs(b)) ? 0 : rest;
+  return ((along < 0) | (along >= fabs(b))) ? 0 : rest;
 }
 
 // X(name, formula in a, b and c). Those from POWER on have branches.

@@ -264,7 +264,9 @@ def test_a_group_moves_another_agent_as_far_as_its_members_would(holon):
     processes:
       shove: {threshold: 1, for: unit, rules: [{do: "for speck within 30 do other.position += [0.25, 0]"}]}
     observers: {sharing: {schedule: fixed, every: 1, distance: 50}}
-    start: [{add: {unit: 8}, set: {position: "[20 + id / 10, 20]"}}, {add: {speck: 1}, set: {position: "[10, 20]"}}]
+    start:
+      - {add: {unit: 8}, set: {position: "[20 + id / 10, 20]"}}
+      - {add: {speck: 1}, set: {position: "[10, 20]"}}
     """
     run = holon.run(model)
     assert run.series["subsumed"].max() == 8

@@ -15,7 +15,7 @@ START_TEST(every_cell_has_its_own_place_in_a_tile) {
     uint32_t offset = tiling_offset(&tiling, cell);
     ck_assert(id >= 1 && id <= tiling_count(&tiling) && offset < tiling_tile_cells(&tiling));
     LatticeIndex found = tiling_cell(&tiling, id, offset);
-    ck_assert_mem_eq(&found, &cell, sizeof cell);
+    for (int axis = 0; axis < 3; axis++) ck_assert_uint_eq(found.at[axis], cell.at[axis]);
   }
 }
 END_TEST
