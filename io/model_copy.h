@@ -1,5 +1,5 @@
-// The resolved model among a run's results, under the notes of model/copy_notes.h. Nothing here is
-// collective.
+// The copy of the resolved model among a run's results, headed by the comment lines of model/copy_notes.h.
+// Nothing here is collective.
 #pragma once
 
 #include "model/model.h"

@@ -1,4 +1,5 @@
-// The walkable area of each floor, as a line of its name, its height and WKT, with tabs between.
+// The copy of a floor plan among a run's results. Each floor is a line: its name, its height and its walkable
+// area as WKT, with tabs between.
 #pragma once
 
 #include "model/model.h"

@@ -1,4 +1,5 @@
-// Where results came from, and what a model must share with them to continue them.
+// The record of the version, model and inputs that results came from, and of what a model must share with
+// them to continue them.
 #pragma once
 
 #include "base/comm.h"

@@ -1,4 +1,4 @@
-// Keeps a user's text as text, in job scripts and in tables.
+// Quotes a user's text, so that a shell, a scheduler or a spreadsheet does not interpret it.
 #pragma once
 
 #include <stdbool.h>

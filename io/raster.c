@@ -1,4 +1,4 @@
-// Reads parts of a substance's grid from a file.
+// Writes a substance's grid to an HDF5 file, and reads parts of it back.
 #include "io/raster.h"
 
 #include <string.h>

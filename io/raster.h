@@ -1,4 +1,5 @@
-// A substance's grid, which a live run or a file can back. Axes are x, y and z, and x varies fastest.
+// A substance's grid for output, whose values come from a live run or from a file. Axes are x, y and z, and x
+// varies fastest.
 #pragma once
 
 #include "formats/hdf5_reader.h"

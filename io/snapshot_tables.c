@@ -1,4 +1,4 @@
-// The part of a snapshot that says what its tables hold.
+// Lists the tables of a snapshot, such as agents, meta-agents and objects, and fills their columns.
 #include "io/snapshot.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-// What a run took from each rank: messages, time and memory. All of it is for this invocation alone.
+// Each rank's use of messages, time and memory. All of it is for this invocation alone.
 #pragma once
 
 #include "base/comm.h"

@@ -1,4 +1,4 @@
-// Which rows belong to other ranks, and which they need ghosts of.
+// Finds the rows that must migrate to other ranks, and those that other ranks need as ghosts.
 #include "base/map.h"
 #include "partition/boundary_mask.h"
 

@@ -1,7 +1,7 @@
-// The domain decomposition.
-// Who owns which part of the box. The box is halved again and again, always across its longest side. Halving
-// stops where there is little work, and each block that is left has one owner. The halves at level CELL_BITS
-// are the cells, which depend on the box alone. A block may be many cells, or a small part of one.
+// The domain decomposition: which rank owns which part of the box. The box is halved again and again, always
+// across its longest side. Halving stops where there is little work, and each block that is left has one
+// owner. The halves at level CELL_BITS are the cells, which depend on the box alone. A block may be many
+// cells, or a small part of one.
 #pragma once
 
 #include "partition/migration.h"

@@ -1,4 +1,5 @@
-// Blocks of work, and how closely they are tied, for METIS to cut.
+// A weighted graph of blocks for METIS to cut. A block's weight is its work, and an edge's is how strongly
+// two blocks interact.
 #pragma once
 
 #include "base/memory.h"

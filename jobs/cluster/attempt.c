@@ -1,4 +1,4 @@
-// Reads and writes attempt.json, and decides whether a run deserves another job.
+// Reads and writes attempt.json, and decides whether a run needs another job.
 #include "jobs/cluster/attempt.h"
 
 #include "base/whole_file.h"

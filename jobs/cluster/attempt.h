@@ -1,4 +1,4 @@
-// attempt.json: how a run stands, as seen by the job or sweep that looks after it. Unlike the run's own
+// attempt.json: the status of a run, as seen by the job or sweep that started it. Unlike the run's own
 // status, it covers the time in the queue and failures to start.
 #pragma once
 

@@ -1,4 +1,4 @@
-// The scripts that a scheduler runs. They only set the scene, and hand over to `holon job`.
+// The scripts that a scheduler runs. They only set up the environment, and then run `holon job`.
 #pragma once
 
 #include "jobs/cluster/scheduler.h"

@@ -1,5 +1,5 @@
-// How a run stands, from its own status and lock, the record of its attempt, and the scheduler. Looking
-// changes nothing.
+// The status of a run, worked out from its status.json, its lock, attempt.json and the scheduler. Asking for
+// it changes nothing.
 #pragma once
 
 #include "jobs/cluster/attempt.h"

@@ -1,4 +1,4 @@
-// A run in another process, which is started, perhaps asked to stop, and judged by how it ends.
+// A run in a child process: starting it, asking it to stop, and interpreting its exit.
 #pragma once
 
 #include "jobs/cluster/attempt.h"

@@ -1,4 +1,4 @@
-// What holon asks of a batch scheduler. Each scheduler_*.c holds one scheduler's dialect.
+// The interface to batch schedulers. Each scheduler_*.c implements it for one of them.
 #pragma once
 
 #include "jobs/folder/process.h"

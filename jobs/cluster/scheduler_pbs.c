@@ -1,5 +1,5 @@
-// PBS: its directives, its commands, and how to read their replies.
-// PBS Professional and OpenPBS. Torque has another syntax for nodes and arrays.
+// PBS Professional and OpenPBS: their directives, their commands, and how to read their replies. Torque has
+// another syntax for nodes and arrays.
 #include "jobs/cluster/scheduler.h"
 #include "jobs/folder/folder.h"
 

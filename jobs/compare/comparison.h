@@ -1,5 +1,5 @@
-// Runs of the same seeds with and without abstraction, and what they say together. Nothing here is
-// collective; curves are kept on rank 0 alone, so only it can ask about them.
+// Runs of the same seeds with and without abstraction, and the statistics of their differences. Nothing here
+// is collective; curves are kept on rank 0 alone, so only it can ask about them.
 #pragma once
 
 #include "jobs/compare/verdict.h"

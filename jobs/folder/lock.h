@@ -1,7 +1,7 @@
-// The lock on a folder of results.
-// One command at a time writes a folder. It holds an empty file there, whose name says who it is, and touches
-// that every few seconds. flock() would not do: on GPFS and BeeGFS other nodes do not see it. Nothing here is
-// collective, and a process never stands in its own way.
+// The lock on a folder of results, so that one command at a time writes it. The command holds an empty file
+// there, whose name identifies it, and touches that every few seconds. flock() would not do: on GPFS and
+// BeeGFS other nodes do not see it. Nothing here is collective, and a process is never blocked by its own
+// lock.
 #pragma once
 
 #include "base/error.h"

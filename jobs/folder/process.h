@@ -1,5 +1,5 @@
-// Other programs: a scheduler's commands, and the runs that a job or a sweep looks after. A command is a list
-// of words that ends with NULL, and no shell interprets them. Nothing here needs MPI.
+// Child processes: a scheduler's commands, and the runs that a job or a sweep starts. A command is a list of
+// words that ends with NULL, and no shell interprets them. Nothing here needs MPI.
 #pragma once
 
 #include "base/memory.h"

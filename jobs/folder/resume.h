@@ -1,4 +1,4 @@
-// Finds where a run can be taken up again.
+// Finds the checkpoint from which a run can continue.
 #pragma once
 
 #include "io/checkpoint.h"

@@ -1,4 +1,4 @@
-// status.json: what a run last said of itself. Nothing here is collective.
+// status.json: the status that a run last wrote for itself. Nothing here is collective.
 #pragma once
 
 #include "base/error.h"

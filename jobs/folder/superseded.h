@@ -1,5 +1,5 @@
-// Results of steps that a resumed run will not repeat, since it takes another course. They go to a folder
-// superseded-N, so that they are neither lost nor mixed with the new ones.
+// Results of steps that a resumed run will not repeat, since it diverges from the earlier run. They go to a
+// folder superseded-N, so that they are neither lost nor mixed with the new ones.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-// Tells a terminal from a log.
+// Whether standard output goes to a terminal or to a log.
 #pragma once
 
 #include <stdbool.h>

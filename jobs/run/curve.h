@@ -1,4 +1,4 @@
-// Some numbers at every row of a run's series.
+// A time series in memory: a fixed number of values for each row of a run's series.
 #pragma once
 
 #include "base/memory.h"

@@ -1,4 +1,5 @@
-// The uses so far of each object that some plan uses, as a curve and as uses.csv. Nothing here is collective.
+// How often each object has been used so far by agents' plans, as a curve and as uses.csv. Nothing here is
+// collective.
 #pragma once
 
 #include "engine/simulation.h"

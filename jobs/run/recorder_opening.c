@@ -1,4 +1,4 @@
-// Readies a folder for a run that starts there, or goes on there.
+// Prepares the output files of a folder for a run that starts or resumes there.
 #include "io/input_copy.h"
 #include "io/json_file.h"
 #include "io/model_copy.h"

@@ -1,4 +1,4 @@
-// Finds what a run starts from, and whether it may.
+// Finds whether a run starts anew or from a checkpoint, and checks that it may.
 #include "io/input_copy.h"
 #include "io/model_copy.h"
 #include "io/number_text.h"

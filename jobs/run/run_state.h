@@ -1,4 +1,4 @@
-// What the start of a run shares with its stepping.
+// The private state of a run, which run_start.c and run.c share.
 #pragma once
 
 #include "jobs/folder/run_status.h"

@@ -1,4 +1,4 @@
-// How the run or the sweep in a folder stands as a whole.
+// The overall status of the run or the sweep in a folder.
 #pragma once
 
 #include "jobs/sweep/sweep.h"

@@ -1,4 +1,4 @@
-// Counts what this process says to the others. HDF5's own traffic is not seen.
+// Counts this process's MPI messages and collectives. HDF5's own traffic is not seen.
 #pragma once
 
 #include <stddef.h>

@@ -1,5 +1,5 @@
-// The one ordering of agents that want the same thing. Each draws a random priority, and the lowest wins. The
-// draw depends on no rank and on no order of arrival, so neither does the winner.
+// The one ordering of agents that compete for the same thing. Each draws a random priority, and the lowest
+// wins. The draw depends on no rank and on no order of arrival, so neither does the winner.
 #pragma once
 
 #include "base/random.h"

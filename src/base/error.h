@@ -1,4 +1,4 @@
-// Failures travel up as values, so that the ranks can agree on one and print it once.
+// Errors as values that are returned to the caller, so that the ranks can agree on one and print it once.
 #pragma once
 
 #include <stdarg.h>

@@ -1,5 +1,5 @@
-// For the functions named *_validate(), with which a structure checks itself. They change nothing, and say in
-// an Error what is wrong. With HOLON_VALIDATE set in the environment, every step runs them.
+// Helpers for checking invariants in the functions named *_validate(). Those change nothing, and say in an
+// Error what is wrong. With HOLON_VALIDATE set in the environment, every step runs them.
 #pragma once
 
 #include "base/error.h"

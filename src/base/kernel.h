@@ -1,4 +1,5 @@
-// Files named *_kernel.c are compiled for any processor, for AVX2 and for AVX-512. All give the same bits.
+// Dispatch of kernels by instruction set. Files named *_kernel.c are compiled for any processor, for AVX2 and
+// for AVX-512. All give the same bits.
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,5 @@
-// How much memory there is for this process. Linux grants more than it has, and later kills whoever uses it
-// without a word, so the limits must be looked up beforehand.
+// How much memory is available to this process. Linux overcommits, and later kills the process that uses too
+// much without a message, so the limits must be looked up beforehand.
 #pragma once
 
 // In bytes, under the tightest of the limits.

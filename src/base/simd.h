@@ -1,4 +1,4 @@
-// Vectors for kernels. Arithmetic uses C's operators; what those cannot say is here.
+// SIMD vectors for kernels. Arithmetic uses C's operators, and the other operations are here.
 #pragma once
 
 #include "base/kernel.h"

@@ -1,5 +1,4 @@
-// The operations of simd.h, with AVX-512.
-// For simd.h, which says what each of these does.
+// The operations of simd.h, with AVX-512. That file says what each does.
 #pragma once
 
 #include <immintrin.h>

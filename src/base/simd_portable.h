@@ -1,5 +1,4 @@
-// The operations of simd.h, for any processor.
-// For simd.h, which says what each of these does.
+// The operations of simd.h, for any processor. That file says what each does.
 #pragma once
 
 SIMD unsigned simd_bits(Ints mask) {

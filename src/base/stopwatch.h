@@ -1,4 +1,4 @@
-// Where a run's wall time goes.
+// Timers that divide a run's wall time among its phases.
 #pragma once
 
 #include "base/comm.h"

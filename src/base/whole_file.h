@@ -1,4 +1,4 @@
-// A file that is whole or absent: written under a temporary name, checked, and then renamed.
+// Atomic writing of a file: it is written under a temporary name, checked, and then renamed.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-// Commands for the user to type next.
+// Prints the commands that the user may want to run next.
 #pragma once
 
 // How to follow and to stop the jobs of this folder.

@@ -1,4 +1,4 @@
-// An observer's evidence in words, for people.
+// Prints the work that an observer has saved, and its estimate of its error.
 #pragma once
 
 #include "state/evidence.h"

@@ -1,4 +1,4 @@
-// A model in words, as the engine understood it.
+// The output of `holon check`: a model in words, as the engine understood it.
 #pragma once
 
 #include "model/model.h"

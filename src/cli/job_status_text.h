@@ -1,4 +1,4 @@
-// How runs stand, in words on standard output.
+// Prints the status of runs and sweeps to standard output.
 #pragma once
 
 #include "jobs/sweep/sweep.h"

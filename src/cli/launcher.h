@@ -1,4 +1,4 @@
-// What started the ranks.
+// Checks on the MPI launcher, such as mpirun, that started the ranks.
 #pragma once
 
 #include "base/comm.h"

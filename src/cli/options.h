@@ -1,4 +1,4 @@
-// What follows a command's name. Each option is read here, the same way for every command that takes it.
+// The options that follow a command's name. Each is read here, the same way for every command that takes it.
 #pragma once
 
 #include "inference/records.h"

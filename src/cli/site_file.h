@@ -1,4 +1,4 @@
-// The site file: a cluster's settings, kept once, under those of the command line.
+// The site file: a cluster's settings, kept in one place. The command line overrides them.
 #pragma once
 
 #include "base/comm.h"

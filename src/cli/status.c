@@ -1,4 +1,4 @@
-// `holon status`: says how a run or a sweep stands.
+// `holon status`: prints the status of a run or a sweep.
 #include "cli/command.h"
 #include "cli/job_status_text.h"
 #include "io/json_file.h"

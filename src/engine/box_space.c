@@ -1,4 +1,4 @@
-// The continuous box as a Space.
+// Implements the Space interface for the continuous box.
 #include "motion/integrator.h"
 #include "population/initialiser.h"
 #include "world/box.h"

@@ -1,4 +1,4 @@
-// Fills the empty tables of a world from elsewhere than a checkpoint. Nothing here is collective.
+// Fills the empty tables of a world from another world, or from a snapshot. Nothing here is collective.
 #pragma once
 
 #include "io/output_tables.h"

@@ -1,4 +1,4 @@
-// The public names of what lower layers do. holon_main() is in cli/program.c.
+// Implements the public C API of holon.h, over the lower layers. holon_main() is in cli/program.c.
 #include "engine/holon.h"
 
 #include "rules/native_call.h"

@@ -1,4 +1,4 @@
-// What a simulation is made of, for the files that implement it.
+// The private definition of a Simulation, for the files that implement it.
 #pragma once
 
 #include "engine/simulation.h"

@@ -1,4 +1,4 @@
-// What can be read from a simulation between steps.
+// Queries of a simulation between steps: its measures, stop condition, checksum, timings and invariants.
 #include "base/comm_counts.h"
 #include "engine/parts.h"
 #include "world/clusters.h"

@@ -1,4 +1,4 @@
-// Boxes along the axes.
+// Axis-aligned bounding boxes.
 #pragma once
 
 #include "base/vector.h"

@@ -1,4 +1,4 @@
-// Lids for the openings of a surface.
+// Caps that close the openings of a triangulated surface.
 #pragma once
 
 #include "geometry/surface.h"

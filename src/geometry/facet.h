@@ -1,4 +1,4 @@
-// A triangle in a frame of its own, in which distances are quick to find and do not suffer if it is a sliver.
+// A triangle in local coordinates, in which distances are quick to find and stay accurate if it is a sliver.
 #pragma once
 
 #include "formats/stl.h"

@@ -1,4 +1,4 @@
-// A direction at each node of a grid, and the directions in between.
+// A direction at each node of a grid, and interpolation between them.
 #pragma once
 
 #include "base/kernel.h"

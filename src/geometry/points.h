@@ -1,4 +1,4 @@
-// Points by coordinate, for the queries that take many at once.
+// Points as one array for each coordinate, for the queries that take many at once.
 #pragma once
 
 #include "base/kernel.h"

@@ -1,6 +1,6 @@
-// A bound on a surface within one voxel.
-// Two parallel planes between which the surface lies, as seen from within one voxel. Where the surface is
-// nearly flat they are close together, so that a dot product tells the side and almost the whole distance.
+// A bound on a surface within one voxel: two parallel planes between which the surface lies, as seen from
+// within the voxel. Where the surface is nearly flat they are close together, so that a dot product tells the
+// side and almost the whole distance.
 #pragma once
 
 #include "geometry/facet.h"

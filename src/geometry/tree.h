@@ -1,5 +1,5 @@
-// A hierarchy of boxes over a closed surface. It answers any query, however far away or however degenerate,
-// in about a microsecond.
+// A bounding volume hierarchy over a closed surface. It answers any query, however far away or however
+// degenerate, in about a microsecond.
 #pragma once
 
 #include "geometry/facet.h"

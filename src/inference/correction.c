@@ -1,4 +1,4 @@
-// Shifts inferred norms by what a run with them has missed.
+// Shifts inferred norms by the difference between the records and a run with those norms.
 #include "inference/correction.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
-// The correction of inferred norms by a run.
-// A driver in traffic falls short of the speed that it wants, so norms of measured speeds give slower traffic
-// than was recorded. This changes the norms from which agents are drawn by what a run with them has missed.
+// Corrects inferred norms by a run. A driver in traffic falls short of the speed that it wants, so norms of
+// measured speeds give slower traffic than was recorded. This shifts the norms from which agents are drawn by
+// the error of a run with them.
 #pragma once
 
 #include "inference/inference.h"

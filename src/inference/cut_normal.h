@@ -1,4 +1,4 @@
-// A normal distribution that is cut off at two bounds.
+// A normal distribution that is truncated at two bounds.
 #pragma once
 
 typedef struct {

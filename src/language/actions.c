@@ -1,5 +1,4 @@
-// Parses actions.
-// They are what follows `do` in a rule.
+// Parses actions, which follow `do` in a rule.
 #include "base/random.h"
 #include "language/natives.h"
 #include "language/vocabulary.h"

@@ -1,5 +1,5 @@
-// The fields that holon keeps for agents. Their names have a dot, as in "walk.speed", and those that are no
-// business of a rule have a space too.
+// Adds the fields that holon keeps for agents. Their names have a dot, as in "walk.speed", and those that are
+// hidden from rules have a space too.
 #include "language/parser.h"
 
 #include <string.h>

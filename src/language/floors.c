@@ -1,4 +1,4 @@
-// Floors and stairs, and the space that they make.
+// Reads floors and stairs, and makes the space from them.
 #include "language/parser.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-// What a name in an expression stands for.
+// Resolves the names in an expression.
 #include "language/vocabulary.h"
 
 #include <string.h>

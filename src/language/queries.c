@@ -1,4 +1,4 @@
-// Questions about sets of agents: an agent's neighbours or, in a measure, the whole world.
+// Parses queries over sets of agents: an agent's neighbours or, in a measure, the whole world.
 #include "language/vocabulary.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-// Regions, routes through them, and walls.
+// Reads regions, routes through them, and walls.
 #include "formats/polygon_text.h"
 #include "language/parser.h"
 

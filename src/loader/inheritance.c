@@ -1,6 +1,5 @@
-// Carries the command line's changes to a model over to a resumed run.
-// A resumed run keeps what the command line changed when it was started, unless the model file has changed
-// in that place since, or the command line says otherwise.
+// Carries the command line's changes to a model over to a resumed run. It keeps each change that it was
+// started with, unless the model file has changed in that place since, or the command line says otherwise.
 #include "loader/sections.h"
 #include "model/copy_notes.h"
 

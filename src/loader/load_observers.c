@@ -1,4 +1,4 @@
-// What the settings of all observers have in common.
+// Reads the settings that all observers have in common.
 #include "loader/sections.h"
 
 #include <strings.h>

@@ -1,4 +1,4 @@
-// What is written, and how often. None of it changes a result.
+// Reads `output`: what is written, and how often. None of it changes a result.
 #include "loader/sections.h"
 
 #include <string.h>

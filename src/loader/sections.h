@@ -1,4 +1,4 @@
-// What loads each section of a model file. load.c calls these in order.
+// The functions that load each section of a model file. load.c calls them in order.
 #pragma once
 
 #include "language/loader.h"

@@ -1,4 +1,4 @@
-// What all the parts of a model are put in terms of.
+// The basic types and limits of a model: sets of types, kinds of value, and schedules.
 #pragma once
 
 #include <stdbool.h>

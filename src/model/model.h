@@ -201,7 +201,7 @@ typedef struct Source {
   ActionList settings;
   Schedule schedule;
   int purpose;
-  // Unless `profile` is NULL, a source makes only those of its agents whose priorities fall in its share.
+  // Unless `profile` is NULL, a source makes only those of its agents whose random draws fall in its share.
   const char *profile;
   int mix_purpose;
   double share_from, share_until;

@@ -35,7 +35,7 @@ typedef struct {
   bool (*count_neighbours)(struct Machine *machine, int search, const struct Frame *frame, double *counts);
   const struct Pairs *(*find_contacts)(struct World *world);
 
-  // Motion. Makes the active set those who act in this turn of the step; false once all have.
+  // Motion. Sets the active set to the agents that act in this turn of the step; false once all have.
   bool (*begin_turn)(struct World *world, uint32_t turn);
   void (*find_forces)(Core *core); // these two may be NULL
   void (*move)(Core *core);

@@ -1,5 +1,5 @@
-// When a member of a body must run a rule. Leaving a rule out never changes a result: it is left out only
-// while it would not fire, or would only repeat what it has done.
+// The triggers that make a member of a body run a rule. Leaving a rule out never changes a result: it is left
+// out only while it would not fire, or would only repeat what it has done.
 #pragma once
 
 #include "model/basics.h"

@@ -1,4 +1,4 @@
-// For kernels: which cells of a grid each of a vector of seekers must look in, wherever they are.
+// For kernels: the runs of grid cells that each of a vector of agents must search, wherever they are.
 #pragma once
 
 #include "base/simd.h"
@@ -10,7 +10,7 @@ enum { MAX_CELL_RUNS = 18 };
 // So that rounding never narrows a search.
 static const float cell_margin = 1e-3F;
 
-// CellRuns of cells, for a seeker in each lane.
+// Runs of cells, for a seeker in each lane.
 typedef struct {
   int count;
   Words begin[MAX_CELL_RUNS], end[MAX_CELL_RUNS];

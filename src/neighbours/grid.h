@@ -1,5 +1,5 @@
 // Agents sorted into pencils: lines of cells along x, as wide as the reach of a search. Whatever is near a
-// place then lies in nine runs of consecutive entries. Empty slices of the box get no cells, so memory
+// point then lies in nine runs of consecutive entries. Empty slices of the box get no cells, so memory
 // follows the agents and not the box.
 #pragma once
 

@@ -1,4 +1,4 @@
-// Finds pairs in passes, so that few branches depend on the crowd: list the runs in which each entry's
+// Finds pairs in passes, so that few branches depend on the data: list the runs in which each entry's
 // partners may be, test one run at a time, and turn the hits into pairs of rows.
 #include "neighbours/cell_runs.h"
 

@@ -1,6 +1,5 @@
-// The vector loops of the search within a radius.
-// First a vector of seekers works out which cells each must look in. Then each in turn tests their entries, a
-// vector at a time.
+// The vector loops of the search within a radius. First they work out, for a vector of agents, which cells
+// each must look in. Then each agent in turn tests those cells' entries, a vector at a time.
 #include "neighbours/cell_runs.h"
 #include "neighbours/near.h"
 

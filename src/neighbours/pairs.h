@@ -1,4 +1,4 @@
-// Lists of pairs of rows, and how far rows have come since one was made.
+// Lists of pairs of rows, and how far agents have moved since one was made.
 #pragma once
 
 #include "base/kernel.h"

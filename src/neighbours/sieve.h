@@ -1,5 +1,5 @@
-// Tells quickly which places are far from all of some others. It marks the cubes of a coarse lattice in a
-// hash table, so cubes that collide only let more places through.
+// A quick filter that rejects the positions that are far from all of some others. It marks the cubes of a
+// coarse lattice in a hash table, so cubes that collide only let more positions through.
 #pragma once
 
 #include "state/position.h"

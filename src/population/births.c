@@ -95,7 +95,7 @@ static uint64_t due_from(const Source *source, uint32_t step) {
   return (uint64_t)(whole + floor(fraction * times + nudge) - floor(fraction * (times - 1) + nudge));
 }
 
-// The profiles of a mix draw the same priorities, so each agent falls to one of them.
+// The profiles of a mix draw the same random fractions, so each agent falls to one of them.
 static uint64_t share_of(const World *world, const Source *source, uint64_t total) {
   if (!source->profile || total == 0) return total;
   RandomKey key = random_key(world->model->seed, world->step, (uint64_t)source->mix_purpose);

@@ -226,7 +226,7 @@ static void apply(Effects *effects, const Action *action, Row row, Vec value) {
     leave_body(world, action->field, row);
 }
 
-// An order that the state alone decides. The winner by priority comes last, so that its setting stands.
+// An order that the state alone decides. The winner of the contest comes last, so that its setting stands.
 static int in_order_of_effect(const void *first, const void *second) {
   const Influence *a = first, *b = second;
   if (a->target != b->target) return a->target < b->target ? -1 : 1;

@@ -1,4 +1,4 @@
-// The agents, or pairs, that a routine is working on.
+// The block of agents, or of pairs, that a routine is working on.
 #pragma once
 
 #include "base/kernel.h"

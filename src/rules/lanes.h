@@ -1,6 +1,6 @@
-// The loops over lanes that vectorise. They read and write whole vectors, so what follows `count` in a
-// register means nothing, and lists of rows must be padded with rows that exist. Results that are NULL are
-// not wanted.
+// The bytecode interpreter's vector loops over the lanes of registers. They read and write whole vectors, so
+// what follows `count` in a register means nothing, and lists of rows must be padded with rows that exist.
+// Results that are NULL are not wanted.
 #pragma once
 
 #include "base/random.h"

@@ -1,4 +1,4 @@
-// Runs routines over blocks of owned agents.
+// The bytecode interpreter, which runs routines over blocks of owned agents.
 #pragma once
 
 #include "rules/effects.h"

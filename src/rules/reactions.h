@@ -1,5 +1,5 @@
-// The agreement that comes before a reaction. Each proposal draws a random priority, and each agent pledges
-// itself to the lowest of those that it makes or is invited to. So no agent is in two.
+// The agreement that comes before a reaction. Each proposal draws a random priority. Of the proposals that an
+// agent makes or is invited to, it accepts the one with the lowest. So no agent is in two reactions.
 #pragma once
 
 #include "world/world.h"

@@ -1,4 +1,5 @@
-// Orders the nodes that a recipe needs into instructions, and then gives their results registers.
+// Compiles nodes of the expression graph into a routine: orders them as instructions, and allocates
+// registers.
 #include "rules/routine.h"
 
 #include "base/kernel.h"

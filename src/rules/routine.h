@@ -1,5 +1,5 @@
-// Routines: the compiled form of rules and expressions.
-// Bytecode. Each instruction works on a block of agents at once, so dispatch costs nothing per agent.
+// Routines: the bytecode of rules and expressions. Each instruction works on a block of agents at once, so
+// dispatch costs nothing per agent.
 #pragma once
 
 #include "model/model.h"

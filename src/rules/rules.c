@@ -28,7 +28,7 @@ typedef struct {
   AgentBatch free, held[GUARD_KINDS];
 } TypeBatch;
 
-// The agents of a batch, chained by their values of a compiled rules' key. A link is a slot + 1.
+// The agents of a batch, chained by their values of the key of their CompiledRules. A link is a slot + 1.
 typedef struct {
   uint16_t first[KEY_VALUES], next[BLOCK];
 } Sorting;

@@ -26,7 +26,7 @@ void writes_add(Writes *writes, const Instruction *instruction, const Row *rows,
 const Action *writes_commit_state(Writes *writes, Agents *agents, const Model *model);
 
 // For those who commit writes elsewhere.
-// Numbers that lie `stride` apart, of which a run changes those of its rows.
+// Numbers that lie `stride` apart, of which an ActionRun changes those of its rows.
 typedef struct {
   double *first;
   size_t stride;

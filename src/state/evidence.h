@@ -1,5 +1,5 @@
-// What an observer has saved, and what it has seen of its own error. It covers the whole run, restarts
-// included, and is the same on any number of ranks.
+// An observer's report: the work that it has saved, and the error that it has measured. It covers the whole
+// run, restarts included, and is the same on any number of ranks.
 #pragma once
 
 #include <stddef.h>

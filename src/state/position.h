@@ -1,6 +1,5 @@
-// Positions and the box.
-// Positions are 32-bit fixed point across the box. A periodic axis uses the whole range, so wrapping is free.
-// A walled axis uses the lower half, so that a difference never wraps.
+// The box, and positions as 32-bit fixed point across it. A periodic axis uses the whole range, so wrapping
+// is free. A walled axis uses the lower half, so that a difference never wraps.
 #pragma once
 
 #include "base/vector.h"

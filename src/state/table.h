@@ -1,6 +1,5 @@
-// Tables of columns, which hold all state.
-// All state lives in tables of columns. Declaring a column is enough to have it sorted, migrated, copied to
-// ghosts, checksummed and checkpointed.
+// Tables of columns, which hold all state. Declaring a column is enough to have it sorted, migrated, copied
+// to ghosts, checksummed and checkpointed.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-// What the viewer's server sends back.
+// The HTTP responses of the viewer's server.
 #pragma once
 
 #include "base/memory.h"

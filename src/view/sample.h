@@ -1,5 +1,6 @@
-// Bounded parts of a table. Rows are thinned by a hash of their ids, so the same agents stay in a sample from
-// step to step, and a closer look only adds to them. Every call is collective, and answers on rank 0.
+// Samples of a table's rows, of bounded size, for the viewer. Rows are thinned by a hash of their ids, so the
+// same agents stay in a sample from step to step, and zooming in only adds to them. Every call is collective,
+// and answers on rank 0.
 #pragma once
 
 #include "io/output_tables.h"

@@ -1,4 +1,4 @@
-// Builds the set of rows that a step must attend to.
+// Builds the set of rows that a step visits.
 #include "world/active_set.h"
 
 #include <assert.h>

@@ -1,5 +1,5 @@
-// The active set: the rows that a step must attend to: every free agent, and those members of bodies that
-// bear a load.
+// The active set, of the rows that a step visits: every free agent, and those members of bodies that bear a
+// load.
 #pragma once
 
 #include "neighbours/pairs.h"

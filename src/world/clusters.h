@@ -1,4 +1,5 @@
-// Answers attached_to() and cluster_size(). Agents form a cluster by their ties, or by an observer's word.
+// Answers attached_to() and cluster_size(). Agents form a cluster by their contacts and bonds, or by being in
+// a meta-agent that an observer counts as one.
 #pragma once
 
 #include "world/world.h"

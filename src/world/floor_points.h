@@ -1,4 +1,4 @@
-// Where agents may be set down in a model that has floors.
+// Random points at which agents may be placed, in a model that has floors.
 #pragma once
 
 #include "base/random.h"

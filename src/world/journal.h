@@ -1,4 +1,4 @@
-// Copies of agents as they were when something happened to them, kept until they are written out.
+// Copies of agents at their birth or removal, kept until they are written to the log.
 #pragma once
 
 #include "world/agents.h"

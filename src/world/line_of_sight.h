@@ -1,4 +1,4 @@
-// What stands on a straight line: a building's walls and objects, or else the model's `walls`.
+// Lines of sight, which are blocked by a building's walls and objects, or else by the model's `walls`.
 #pragma once
 
 #include "geometry/points.h"

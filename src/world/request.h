@@ -1,5 +1,5 @@
-// What an agent's rules ask of its surroundings in a step. One agent's requests are in the order of its
-// rules.
+// A request: an action of a rule that is carried out later in the step, such as sending a message or setting
+// a fact. One agent's requests are in the order of its rules.
 #pragma once
 
 #include "model/model.h"

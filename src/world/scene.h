@@ -1,4 +1,5 @@
-// The facts of objects and lines, and what they make of the building. Every rank has the whole scene.
+// The scene: the present values of the facts of objects and lines, and so which objects are solid or opaque.
+// Every rank has all of it.
 #pragma once
 
 #include "base/comm.h"
@@ -23,8 +24,8 @@ void scene_start(Scene *scene, Comm *comm);
 bool scene_set(Scene *scene, int fact, double value, Origin origin, uint32_t step, Error *error);
 // Counts the lines that an agent has crossed.
 void scene_note_move(Scene *scene, Vec from, Vec to);
-// Collective. Of the settings of a fact one wins by random priority, and then the additions and crossings
-// count.
+// Collective. Of the agents that set one fact, the one with the lowest random priority wins, and then the
+// additions and crossings count.
 void scene_commit(Scene *scene, const Requests *requests, const uint64_t *ids, uint32_t step, Comm *comm,
                   Error *error);
 

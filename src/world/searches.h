@@ -1,5 +1,5 @@
-// Answers a model's searches. What a search needs is made when it is first asked after the world is
-// exchanged.
+// The searches for neighbours that rules make. What a search needs, such as its grid, is made at its first
+// use after an exchange.
 #pragma once
 
 #include "neighbours/sieve.h"

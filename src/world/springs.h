@@ -19,7 +19,7 @@ typedef struct {
   void (*add_partners)(const struct World *world, Row row, RowList *found);
 } SpringOps;
 
-// All zeros is none. It holds while the world is exchanged.
+// All zeros is none. It is valid in an exchanged world.
 typedef struct {
   const SpringOps *ops;
   LIST(Spring) list; // all but those between siblings

@@ -10,7 +10,7 @@
 #include "world/scene.h"
 #include "world/springs.h"
 
-// Whoever moves the bodies. It may leave members' places and velocities behind until they are asked for.
+// Whoever moves the bodies. It may leave members' positions and velocities behind until they are asked for.
 typedef struct {
   void *context;
   // Brings up to date the body that holds this owned agent or, given ROW_NONE, every body.
@@ -26,8 +26,8 @@ typedef struct World {
   Agents agents;
   Scene scene;
   LIST(uint8_t) fate; // by owned row
-  // Agents were made, removed, attached or released since the world was last exchanged. One rank's word is
-  // enough.
+  // Agents were made, removed, attached or released since the world was last exchanged. Setting it on one
+  // rank is enough.
   bool disturbed;
   bool is_recalled; // it has recorded agents and nothing else, and only answers questions about them
   Carrier carrier;
@@ -38,7 +38,8 @@ typedef struct World {
   void *states[MAX_FEATURES];    // by feature; NULL for one that the model does not use
   Journal births, removals;      // filled if the model keeps a log
 
-  // The rest holds while the world is exchanged.
+  // The rest is valid from an exchange until agents are next moved, added or removed. The world is then said
+  // to be exchanged.
   Decomposition decomposition;
   Halo halo;
   IdCounters ids;
@@ -85,17 +86,18 @@ static inline double world_reach(const World *world) {
 void world_clear_fates(World *world);
 // The first owned member from this row on to which something has happened in this step, or ROW_NONE.
 Row world_next_fated_member(const World *world, Row first);
-// Adds owned agents that are all zeros, and returns the first. The ghosts go, until the world is exchanged.
+// Adds owned agents that are all zeros, and returns the first. The ghosts are dropped until the next
+// exchange.
 Row world_add_agents(World *world, size_t count);
-// Collective. Shares the work out again, if that is due and it has become too uneven. Rows must be as they
-// were when exchanged. Returns whether it did; the world must then be exchanged.
+// Collective. Shares the work out again, if that is due and it has become too uneven. Rows must be as the
+// last exchange left them. Returns whether it did; the world must then be exchanged.
 bool world_rebalance(World *world);
 // Collective. Drops removed agents, takes the others to their ranks if need be, names the newborn, and brings
 // ghosts up to date. False on every rank if `error` holds a failure on any.
 bool world_exchange(World *world, Error *error);
 
-// Collective. Checks all that holds while the world is exchanged; see base/invariant.h. A failure is left on
-// the ranks that find it.
+// Collective. Checks all that holds in an exchanged world; see base/invariant.h. A failure is left on the
+// ranks that find it.
 bool world_validate(const World *world, Error *error);
 
 // Collective. A failure is on one rank only.
@@ -112,8 +114,8 @@ static inline const Pairs *world_find_contacts(World *world) {
 void world_forward(World *world, int field);
 // Call after moving these rows of the active set.
 void world_note_drift(World *world, Row first, Row end);
-// Call before reading the place or velocity of this member or its siblings or, given ROW_NONE, of any member.
-// Those of ghosts, and of members that are in contact with an outsider, are always up to date.
+// Call before reading the position or velocity of this member or its siblings or, given ROW_NONE, of any
+// member. Those of ghosts, and of members that are in contact with an outsider, are always up to date.
 static inline void world_catch_up(const World *world, Row member) {
   if (world->carrier.catch_up) world->carrier.catch_up(world->carrier.context, member);
 }

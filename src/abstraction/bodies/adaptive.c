@@ -1,4 +1,4 @@
-// The adaptive schedule's step: when to look for bodies, to test them, and to let them go.
+// The adaptive schedule's step: when to search for new bodies, to test them, and to release their members.
 #include "abstraction/bodies/adaptive.h"
 
 #include "abstraction/bodies/body_motion.h"
@@ -200,7 +200,7 @@ static Formed form(Adaptive *adaptive, Observation observation, uint64_t held, E
 }
 
 typedef struct {
-  bool has_changed; // the bodies have, and are updated in place
+  bool has_changed; // the bodies have changed, and have been updated in place
   bool has_yielders;
 } ObserverResult;
 

@@ -1,5 +1,5 @@
 // The adaptive schedule: bodies form on evidence of rigidity, yield under load, split when they come apart,
-// and are tested by being let go. All calls but the first two are collective.
+// and are tested by releasing their members. All calls but the first two are collective.
 #pragma once
 
 #include "abstraction/bodies/cost.h"

@@ -194,7 +194,7 @@ static void follow_members(Bodies *bodies) {
   free(order);
 }
 
-// Members may lie `margin` outside their rank's decomposition.
+// Members may lie `margin` outside their rank's blocks.
 static void redistribute(Bodies *bodies, double margin) {
   World *world = bodies->world;
   Table *table = &bodies->table;

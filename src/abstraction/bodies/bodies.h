@@ -90,7 +90,7 @@ typedef struct {
   Position *centre; // with a radius that takes in every member
   Body *body;
   BodyHistory *history; // NULL on the fixed schedule
-  // These hold while the world is exchanged.
+  // These are valid in an exchanged world.
   Halo halo;
   Map row_of;
   BodyMembers members;   // see bodies_list_members()

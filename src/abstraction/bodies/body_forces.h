@@ -1,8 +1,8 @@
-// Sums what acts on a body's members, in fixed point.
+// Sums the forces and torques on a body's members, in fixed point.
 //
-// A body may coast. While the rules push its members by their places alone, it keeps the last sum of those
-// pushes until it has come a little way, and only then asks for another. The way is short enough that
-// the change in the sum would not take it off its course by the tolerance.
+// A body may coast. While the rules' pushes on its members depend on their positions alone, it keeps the last
+// sum of those pushes until it has moved a short distance, and only then asks for another. The distance is
+// short enough that the change in the sum would not take it off its course by the tolerance.
 #pragma once
 
 #include "abstraction/bodies/body_step.h"

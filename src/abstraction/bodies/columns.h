@@ -1,4 +1,4 @@
-// The columns in which the adhesion observer keeps its evidence about each agent.
+// The columns in which the adhesion observer keeps its measurements and state for each agent.
 #pragma once
 
 #include "abstraction/bodies/settings.h"

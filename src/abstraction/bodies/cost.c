@@ -1,4 +1,4 @@
-// Counts the adaptive schedule's work against the work that it spares.
+// Counts the adaptive schedule's work against the work that it saves.
 #include "abstraction/bodies/cost.h"
 
 #include "base/vector.h"

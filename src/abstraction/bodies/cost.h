@@ -1,6 +1,6 @@
-// The adaptive schedule's account of its own work, and of the work that it has spared. It decides from these
-// when to look again, and when to give up. Work is counted, in the steps of a free agent, and never timed.
-// Every rank has the same account.
+// The adaptive schedule's count of its own work, and of the work that it has saved. It decides from these
+// when to search for bodies again, and when to give up. Work is counted, in the steps of a free agent, and
+// never timed. Every rank has the same counts.
 #pragma once
 
 #include "base/comm.h"

@@ -1,6 +1,6 @@
-// Members that leave a body because of a rule.
-// A member that a rule removes, moves, reshapes or unpins takes that very step as a free agent, and wakes
-// those beside it. So its siblings, and their forces on it, are found before the rule takes effect.
+// Members that leave a body because of a rule. A member that a rule removes, moves, reshapes or unpins takes
+// that very step as a free agent, and wakes those beside it. So its siblings, and their forces on it, are
+// found before the rule takes effect.
 #pragma once
 
 #include "abstraction/bodies/bodies.h"

@@ -1,4 +1,4 @@
-// Makes bodies to fit their members: centre, weight, inertia and momentum.
+// Computes bodies from their members: centre, weight, inertia and momentum.
 #pragma once
 
 #include "abstraction/bodies/bodies.h"

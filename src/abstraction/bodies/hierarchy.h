@@ -1,5 +1,5 @@
-// Which meta-agent is in which, and how far each is trusted. A whole tree is kept on the rank that gathers
-// the id at its top, and individuals name their parents themselves.
+// The trees of meta-agents: which is in which, and the confidence in each. A whole tree is kept on the rank
+// that sparse_home_rank() gives for the id of its root, and individuals keep their parents' ids themselves.
 #pragma once
 
 #include "partition/sparse_exchange.h"
@@ -55,7 +55,7 @@ void hierarchy_add(Hierarchy *hierarchy, uint64_t id, double confidence);
 // Collective. Sends each tree to the rank that keeps it.
 void hierarchy_send_home(Hierarchy *hierarchy);
 // Collective. Puts the additions where they belong, and carries out the adoptions, which are sent to the
-// ranks that gather their ids. Frees the exchange.
+// ranks that gather their ids. Frees `adoptions`.
 void hierarchy_adopt(Hierarchy *hierarchy, SparseExchange *adoptions);
 
 Tallies tallies_open(void);

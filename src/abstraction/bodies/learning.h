@@ -5,6 +5,6 @@
 #include "abstraction/bodies/bodies.h"
 #include "abstraction/bodies/hierarchy.h"
 
-// Collective. The world must be exchanged. Bodies that are being validated wait
-// for the next time. Returns whether anything was made, in which case the world must be exchanged.
+// Collective. Call after an exchange. Bodies that are being validated wait for the next time. Returns whether
+// anything was made, in which case another exchange must follow.
 bool learning_abstract(Adhesion *adhesion, Bodies *bodies, Hierarchy *hierarchy, Error *error);

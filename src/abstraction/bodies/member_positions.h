@@ -1,5 +1,5 @@
-// Puts the members of moving bodies where their bodies have taken them. That is left until someone looks, so
-// a step costs nothing for a member that nothing is near.
+// Updates the positions of the members of moving bodies. That is put off until they are read, so a step costs
+// nothing for a member that nothing is near.
 #pragma once
 
 #include "abstraction/bodies/bodies.h"

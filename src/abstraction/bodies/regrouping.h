@@ -1,4 +1,4 @@
-// Takes members out of their bodies, and mends the bodies and their trees of meta-agents.
+// Takes members out of their bodies, and updates the bodies and their trees of meta-agents.
 #pragma once
 
 #include "abstraction/bodies/bodies.h"

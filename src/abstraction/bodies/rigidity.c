@@ -1,4 +1,4 @@
-// Measures whether agents have moved as one piece since the last look.
+// Measures whether agents have moved as one piece since the last search for bodies.
 #include "abstraction/bodies/rigidity.h"
 
 #include "world/ties.h"

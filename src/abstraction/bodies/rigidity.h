@@ -1,6 +1,6 @@
-// The evidence on which bodies form. An agent is rigid if, since the last look, it and those tied to it have
-// moved as one piece: so nearly that the rest of their motion, carried forward, stays within the tolerance.
-// Under heat its ties must also be too deep to break, and enough to fix it.
+// The test of rigidity, by which bodies form. An agent is rigid if, since the last search for bodies, it and
+// those tied to it have moved as one piece: so nearly that the rest of their motion, extrapolated, stays
+// within the tolerance. In a heat bath its ties must also be too deep to break, and enough to fix it.
 #pragma once
 
 #include "abstraction/bodies/bodies.h"

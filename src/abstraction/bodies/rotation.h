@@ -1,4 +1,4 @@
-// The little algebra that a rigid body needs.
+// Quaternions and 3 by 3 matrices, for the rotation of rigid bodies.
 #pragma once
 
 #include "base/shuffle.h"

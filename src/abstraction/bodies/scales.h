@@ -1,4 +1,5 @@
-// The scales of a model's mechanics, over the types whose mobile agents may join bodies.
+// A model's mechanical scales, such as stiffness, drag and thermal vibration, over the types whose mobile
+// agents may join bodies.
 #pragma once
 
 #include "abstraction/bodies/settings.h"

@@ -1,5 +1,4 @@
-// Splits bodies that have come apart.
-// A body that is no longer connected is several.
+// Splits a body whose members are no longer connected into its connected pieces.
 #pragma once
 
 #include "abstraction/bodies/bodies.h"
@@ -14,6 +13,7 @@ typedef struct {
   bool any_split;    // then the world must be exchanged
 } Splits;
 
-// Collective. The world must be exchanged, in place at least. Examines the bodies that are suspect in one of
-// these ways. Each piece of one that has fallen apart becomes a new meta-agent, or a free agent.
+// Collective. Call after an exchange, or at least after bodies_update_in_place(). Examines the bodies that
+// are suspect in one of these ways. Each piece of one that has fallen apart becomes a new meta-agent, or a
+// free agent.
 Splits splitting_carry_out(Bodies *bodies, Hierarchy *hierarchy, uint32_t suspicions, Error *error);

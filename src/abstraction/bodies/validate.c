@@ -1,4 +1,4 @@
-// Checks the bodies and the hierarchy against what the agents say of themselves.
+// Checks the bodies and the hierarchy against the agents' own columns.
 #include "abstraction/bodies/validate.h"
 
 #include "base/invariant.h"

@@ -1,4 +1,4 @@
-// Computes how alike agents are, and how far from anything of interest.
+// Computes how alike agents are, and how far each is from the points of interest.
 #include "abstraction/groups/affinity.h"
 
 #include "abstraction/groups/membership.h"

@@ -1,5 +1,6 @@
-// How well agents would go together. The paper's affinity is 1 over the strain here, and a utility is the
-// calm over the strain.
+// How well two agents would fit in one group. Their `strain` is their squared distance, in space and in
+// attributes; the affinity of Navarro et al. is 1 over it. An agent's `calm` rises from 0 to 1 with its
+// distance from the points of interest, and a utility is the calm over the strain.
 #pragma once
 
 #include "abstraction/groups/sharing.h"

@@ -1,4 +1,5 @@
-// What each agent keeps of its group, and in order to estimate the shared terms of its processes.
+// The sharing observer's columns: each agent's group, and what it needs to estimate the shared terms of its
+// processes.
 #pragma once
 
 #include "abstraction/groups/settings.h"

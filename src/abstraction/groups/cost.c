@@ -1,4 +1,4 @@
-// Counts the sharing observer's work against the work that it spares.
+// Counts the sharing observer's work against the work that it saves.
 #include "abstraction/groups/cost.h"
 
 #include <string.h>

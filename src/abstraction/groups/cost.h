@@ -1,5 +1,5 @@
-// The sharing observer's count of its own work and of the work that it spares, by which it backs off. Every
-// rank has the same.
+// The sharing observer's count of its own work and of the work that it saves, by which it backs off. Every
+// rank has the same counts.
 #pragma once
 
 #include "abstraction/groups/term_survey.h"

@@ -1,7 +1,7 @@
-// The values of a process's shared terms, before its rules run. Leaders and those who are alone compute them.
-// A follower carries its own last values on by their trend, and adds whatever its leader did not foresee of
-// its own. It computes them again after a period that grows while such tests pass, and at once if an input
-// jumps, a branch changes or an estimate leaves the range of true values.
+// The values of a process's shared terms, before its rules run. Leaders and agents in no group compute them.
+// A follower extrapolates its own last values by their trend, and adds the error of its leader's
+// extrapolation. It computes them again after a period that grows while such tests pass, and at once if an
+// input jumps, a branch changes or an estimate leaves the range of true values.
 #pragma once
 
 #include "abstraction/groups/cost.h"

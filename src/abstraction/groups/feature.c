@@ -1,5 +1,5 @@
-// The sharing observer as a feature: like agents form groups that share their processes. It builds on crowds,
-// senses and minds, since a group may walk as one and must not be near what is of interest.
+// The sharing observer as a feature: similar agents form groups that share their processes. It builds on
+// crowds, senses and minds, since a group may walk as one and must not be near a point of interest.
 #include "abstraction/groups/explanation.h"
 #include "abstraction/groups/load.h"
 #include "abstraction/groups/pooling.h"

@@ -1,6 +1,6 @@
-// Groups of agents that share a mind. On the fixed schedule, a group has one value for each pooled field. A
-// member's own column keeps what it had when the two were last in step, and that is its memory: the group's
-// change since then is added to it on demand.
+// The table of groups: agents that share processes. On the fixed schedule, a group has one value for each
+// pooled field. A member's own column keeps what it had when the two were last in step, and that is its
+// memory: the group's change since then is added to it on demand.
 #pragma once
 
 #include "abstraction/groups/columns.h"

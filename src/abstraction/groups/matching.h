@@ -1,4 +1,5 @@
-// Who joins whom. Agents ask to join the best group in reach, or else one another, over a few rounds.
+// Matches agents to groups. Each asks to join the best group in reach, or else another agent, over a few
+// rounds.
 #pragma once
 
 #include "abstraction/groups/affinity.h"

@@ -1,5 +1,5 @@
-// The end of a step for groups. Members leave that were removed, that queue, stray or choose another way, and
-// all of them if their leader does. The rest learn where it is going.
+// Updates the membership of groups at the end of a step. Members leave that were removed, that queue, stray
+// or choose another way, and all of them if their leader does. The rest learn where it is going.
 #pragma once
 
 #include "abstraction/groups/groups.h"

@@ -1,5 +1,5 @@
-// What a group's process has decided that each member is to do with its own body: push, spawn, emit and the
-// like.
+// The actions that a group's process has chosen, and that each member must carry out itself: push, spawn,
+// emit and the like.
 #pragma once
 
 #include "abstraction/groups/groups.h"

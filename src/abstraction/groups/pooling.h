@@ -1,4 +1,4 @@
-// Aggregation, and the disaggregation that undoes it.
+// Aggregates members' values into their group's, and disaggregates the group's changes back to them.
 #pragma once
 
 #include "abstraction/groups/groups.h"

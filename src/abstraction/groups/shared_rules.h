@@ -1,5 +1,5 @@
-// Processes that a group runs for its members.
-// On the fixed schedule a group runs a process once, on its leader's row and with its own pooled values.
+// Processes that a group runs for its members. On the fixed schedule it runs each once, on its leader's row
+// and with its own pooled values.
 #pragma once
 
 #include "abstraction/groups/orders.h"

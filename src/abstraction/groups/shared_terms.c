@@ -1,6 +1,6 @@
-// Chooses the terms that groups share.
-// On the adaptive schedule: which parts of a process's expressions its agents may estimate. Conditions,
-// draws, bounds, scalings and actions are left to each agent, so that they keep their meaning.
+// Chooses the terms that groups share on the adaptive schedule: the parts of a process's expressions that its
+// agents may estimate. Conditions, draws, bounds, scalings and actions are left to each agent, so that they
+// keep their meaning.
 #include "abstraction/groups/load.h"
 #include "features/crowds/settings.h"
 #include "features/minds/settings.h"

@@ -1,4 +1,4 @@
-// The observer that lets like agents share processes. Every call is collective.
+// The sharing observer, which lets similar agents share processes. Every call is collective.
 #pragma once
 
 #include "abstraction/groups/estimates.h"

@@ -1,4 +1,4 @@
-// The test of a shared mind: which agents would, by their own values, take up another plan now.
+// Tests which members of groups would, by their own values, choose another plan now.
 #pragma once
 
 #include "rules/machine.h"

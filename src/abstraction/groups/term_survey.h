@@ -1,4 +1,5 @@
-// The sizes against which estimates are judged, taken from a sample of the agents.
+// The typical size of each shared term, from a sample of the agents. Errors of estimates are judged against
+// it.
 #pragma once
 
 #include "abstraction/groups/groups.h"

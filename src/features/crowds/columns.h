@@ -1,4 +1,4 @@
-// The columns in which a walker keeps its way.
+// The columns of walkers: each one's desired velocity, and its progress towards its target.
 #pragma once
 
 #include "features/crowds/settings.h"

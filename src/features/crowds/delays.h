@@ -1,4 +1,4 @@
-// How long those bound for each target are held up, by how far they have still to go.
+// The delay from congestion on the way to each target, as a function of the distance left.
 #pragma once
 
 #include "world/world.h"

@@ -1,4 +1,5 @@
-// The ways to each target as the scene now stands, found when first asked for.
+// A cache of the shortest paths to each target, for the present obstacles. Each is found when first asked
+// for.
 #pragma once
 
 #include "features/crowds/settings.h"

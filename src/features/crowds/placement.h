@@ -1,5 +1,5 @@
-// The placement of starting walkers.
-// Walkers start at random points of one lattice, so that none overlaps another, and too many can be refused.
+// Places starting walkers at random points of one lattice, so that none overlaps another, and too many can be
+// refused.
 #pragma once
 
 #include "population/initialiser.h"

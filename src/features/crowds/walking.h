@@ -6,7 +6,7 @@
 #include "motion/forces.h"
 #include "world/searches.h"
 
-// Adds each walker's step to its loads. The world must be exchanged.
+// Adds each walker's step to its loads. Call after an exchange.
 void walking_step(const World *world, Neighbours *neighbours, Forces *forces);
 
 enum { MAX_SCREENS = 8 };

@@ -1,4 +1,4 @@
-// One walker among a vector of its neighbours at a time.
+// The vector loops of the walking model, which take one walker and a vector of its neighbours at a time.
 #include "base/simd.h"
 #include "features/crowds/walking.h"
 

@@ -1,5 +1,5 @@
-// The flows that a model imports. A sample depends on its place and step alone, and never on which parts of
-// the files a rank happens to hold.
+// Samples the flows that a model imports. A sample depends on its position and step alone, and never on which
+// parts of the files a rank happens to hold.
 #pragma once
 
 #include "base/comm.h"

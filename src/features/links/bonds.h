@@ -1,5 +1,5 @@
-// Springs between agents, and from agents to fixed points. Each of two agents keeps the other's id, and both
-// work out the same length, so that they agree on a break without a word.
+// Bonds: springs between agents, and from agents to fixed points. Each of two agents keeps the other's id,
+// and both work out the same length, so that they agree on a break without a message.
 #pragma once
 
 #include "features/links/settings.h"
@@ -10,7 +10,7 @@ typedef struct {
   Position *anchor[MAX_BOND_KINDS];
 } BondColumns;
 
-// All zeros is none. It holds while the world is exchanged.
+// All zeros is none. It is valid in an exchanged world.
 typedef struct {
   Map row_of;         // of the ghosts, and of the owned agents that have bonds
   uint64_t listed_at; // the world's count of rebuilds, when its springs were listed; or 0 if they are stale

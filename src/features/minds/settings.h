@@ -1,4 +1,4 @@
-// What a model says of plans. An agent's place in them is in its fields, so there is no other state.
+// What a model says of plans. An agent's progress through them is in its fields, so there is no other state.
 #pragma once
 
 #include "model/model.h"

@@ -1,7 +1,6 @@
-// The field of smells.
-// Smells diffuse on a grid of cells that walls divide. The grid is kept in tiles, which exist only where
-// there is some smell, and belong to the rank that owns their middle. Amounts are whole numbers, so no order
-// changes them.
+// Smells, which diffuse on a grid of cells that walls divide. The grid is kept in tiles, which exist only
+// where there is some smell, and belong to the rank that owns their middle. Amounts are integers, so sums do
+// not depend on their order.
 #pragma once
 
 #include "features/senses/stimuli.h"

@@ -1,4 +1,4 @@
-// Who and what is next to an agent's site.
+// Finds the sites that are adjacent to an agent's, and the agents on them.
 #pragma once
 
 #include "base/kernel.h"

@@ -40,5 +40,5 @@ typedef struct {
 
 void site_fields_init(SiteFields *fields, Machine *machine);
 void site_fields_free(SiteFields *fields);
-// Collective, for a world that is exchanged. A failure is left on some ranks only.
+// Collective, after an exchange. A failure is left on some ranks only.
 void site_fields_update(SiteFields *fields, Error *error);

@@ -1,4 +1,4 @@
-// The graph of sites, and what cannot go with one.
+// Reads a model's graph of sites, and refuses the settings that cannot go with one.
 #include "features/sites/load.h"
 #include "formats/graph_files.h"
 

@@ -3,8 +3,7 @@
 
 #include "population/initialiser.h"
 
-// As initialiser_scatter(), on vacant sites drawn by random priority. A source makes no more than there is
-// room for.
+// As initialiser_scatter(), on vacant sites chosen at random. A source makes no more than there is room for.
 Row site_placement_scatter(Initialiser *initialiser, const Source *source, uint64_t total, uint64_t id_base,
                            Error *error);
 // Gives the agents from `first` on, which have their sites' ids, the places of those. `lines` says where in

@@ -12,7 +12,7 @@ typedef struct {
 typedef struct Sites {
   SiteGraph graph;
   uint64_t layouts; // counted, so that what is kept by row knows when it is stale
-  // By row. While the world is exchanged they hold for ghosts too.
+  // By row. In an exchanged world they are valid for ghosts too.
   uint8_t *occupant_type; // the agent's type + 1, or 0
   Row *occupant;          // meaningless on a vacant site
   FieldValues fields[MAX_SITE_FIELDS];

@@ -1,4 +1,4 @@
-// A graph of sites as a Space.
+// Implements the Space interface for a graph of sites.
 #include "features/sites/placement.h"
 #include "features/sites/state.h"
 #include "features/sites/values.h"

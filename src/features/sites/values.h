@@ -1,4 +1,4 @@
-// The part of the machine that reads sites.
+// The part of the bytecode interpreter that reads the values of sites, and chooses among sites.
 #pragma once
 
 #include "rules/frame.h"

@@ -1,6 +1,6 @@
-// Agents that act one after another. A turn touches only the agent's site and those adjacent, so all whose
-// turns come before any other within two arcs can take them at once, as a wave. The result is that of taking
-// them one by one.
+// Runs in parallel the turns of agents that act one after another. A turn touches only the agent's site and
+// those adjacent, so all whose turns come before any other within two arcs can take them at once, as a wave.
+// The result is that of taking them one by one.
 #pragma once
 
 #include "features/sites/sites.h"
@@ -17,7 +17,7 @@ typedef struct {
 
 // At the start of a step.
 void turns_deal(Turns *turns, const World *world);
-// Collective. Makes the next wave the active set of a world that is exchanged. False, on every rank, if all
-// have had their turns.
+// Collective. After an exchange, sets the active set to the next wave. False, on every rank, if all have had
+// their turns.
 bool turns_next_wave(Turns *turns, World *world);
 void turns_free(Turns *turns);

@@ -1,4 +1,4 @@
-// What rules say of sites: here.NAME, there.NAME and transport().
+// The rule language's words for sites: here.NAME, there.NAME and transport().
 #include "features/sites/load.h"
 
 #include <string.h>

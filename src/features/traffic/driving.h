@@ -16,7 +16,7 @@ typedef struct {
 void driving_init(Driving *driving, World *world);
 void driving_free(Driving *driving);
 
-// Takes the trips one step on. The world must be exchanged, and rules see no change yet.
+// Takes the trips one step on. Call after an exchange. Rules see no change yet.
 void driving_decide(Driving *driving, Neighbours *neighbours);
 // Brings the vehicles' places and fields up to their trips, removes those that have arrived, and asks for the
 // detectors' counts to be raised.

@@ -1,4 +1,5 @@
-// What a driver sees along the lanes. Nothing beyond its sight counts, since that may be on another rank.
+// Finds the vehicles ahead of a driver and behind it, along the lanes. Nothing beyond its sight counts, since
+// that may be on another rank.
 #pragma once
 
 #include "features/traffic/roadway.h"

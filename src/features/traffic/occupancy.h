@@ -1,5 +1,5 @@
-// Who is on each lane at the start of a step. Drivers see one another only through this, so all decide on the
-// old state, while their trips change in place.
+// The vehicles on each lane, in order, at the start of a step. Drivers see one another only through this, so
+// all decide on the old state, while their trips change in place.
 #pragma once
 
 #include "features/traffic/trip.h"
@@ -24,7 +24,7 @@ typedef struct {
   bool is_granted;
 } Booking;
 
-// All but `spots` are an index + 1, or 0 for none.
+// All but `occupants` are an index + 1, or 0 for none.
 typedef struct {
   Slice occupants;
   uint32_t tail;      // in `extras`: the vehicle whose front has left the lane, and whose rear has not

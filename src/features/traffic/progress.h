@@ -1,4 +1,4 @@
-// Takes a vehicle along its way, past detectors, and to its end.
+// Advances a vehicle from lane to lane, past detectors, and to the end of its trip.
 #pragma once
 
 #include "features/traffic/roadway.h"

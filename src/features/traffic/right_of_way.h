@@ -1,5 +1,6 @@
-// Who may enter a junction. A vehicle asks in one step, and is given leave in a later one if no foe has it or
-// comes first. Both sides of a conflict judge by the same old state, so they agree without a message.
+// Which vehicles may enter a junction. A vehicle asks in one step, and gets permission in a later one if no
+// vehicle on a conflicting link has it or comes first. Both sides of a conflict judge by the same old state,
+// so they agree without a message.
 #pragma once
 
 #include "features/traffic/leaders.h"

@@ -1,4 +1,5 @@
-// What every part of a driver's decision works with.
+// The context of drivers' decisions in one step: the network, the lanes' occupancy, and the vehicles' trips
+// and settings.
 #pragma once
 
 #include "features/traffic/occupancy.h"

@@ -1,9 +1,10 @@
-// The way that a vehicle takes. It follows from the vehicle's id, so looking ahead and driving on agree.
+// Steps along a vehicle's route. The route follows from the vehicle's id, so looking ahead and driving on
+// agree.
 #pragma once
 
 #include "features/traffic/trip.h"
 
-// Chooses the road after the approach: by the itinerary, or else by random priority.
+// Chooses the road after the approach: by the itinerary, or else at random.
 void route_cursor_plan(const Model *model, uint64_t id, RouteCursor *cursor);
 // Takes another link of the approach, if there is one from which the destination can be reached.
 void route_cursor_divert(const Model *model, uint64_t priority, RouteCursor *cursor);

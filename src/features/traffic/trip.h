@@ -1,4 +1,4 @@
-// Where a vehicle is on the roads, and how it is getting on.
+// A vehicle's state: its lane, offset and speed, and its progress along its route.
 #pragma once
 
 #include "features/traffic/settings.h"
