@@ -72,7 +72,7 @@ bool checkpoint_write(const char *path, const TableList *tables, const Checkpoin
                                   : 0;
   for (size_t i = 0; i < tables->count; i++) size += table_bytes(tables->items[i]);
   Hdf5File file = hdf5_file_create(comm, path, comm_total(comm, size));
-  file.sealed = true;
+  file.has_checksum = true;
   hdf5_file_add_heading(&file, FORMAT_VERSION, notes->step, model, provenance);
   hdf5_file_add_numbers(&file, "/", "adaptive", HDF5_U8, 0, &(uint8_t){notes->adaptive});
   write_text(&file, "identity", notes->identity);

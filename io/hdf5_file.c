@@ -181,7 +181,7 @@ static void write_slice(Hdf5File *file, hid_t dataset, uint64_t start, const Hdf
   if (count > 0) {
     column->fill(column, first, count, values);
     size_t row_size = hdf5_column_row_size(column);
-    if (file->sealed)
+    if (file->has_checksum)
       file_checksum_note_write(&file->file_checksum, start + (rows.before + first) * row_size, values,
                                count * row_size);
     H5Sselect_hyperslab(in_file, H5S_SELECT_SET, (hsize_t[]){rows.before + first, 0}, NULL,
@@ -217,8 +217,8 @@ void hdf5_file_add_column(Hdf5File *file, const char *group, const Hdf5Column *c
       H5Dcreate2(file->id, path, hdf5_native_type(column->type), space, H5P_DEFAULT, layout, H5P_DEFAULT);
   agree(file, dataset);
   H5Pclose(layout);
-  uint64_t start = file->sealed && !has_failed(file) ? H5Dget_offset(dataset) : 0;
-  if (file->sealed) file_checksum_note_dataset(&file->file_checksum, start, size);
+  uint64_t start = file->has_checksum && !has_failed(file) ? H5Dget_offset(dataset) : 0;
+  if (file->has_checksum) file_checksum_note_dataset(&file->file_checksum, start, size);
   // An empty table has no slices, which is as well: HDF5 fails a collective write to an empty dataset.
   for (uint64_t slice = 0; slice < rows.slices && !has_failed(file); slice++)
     write_slice(file, dataset, start, column, rows, slice * HDF5_SLICE_ROWS, values);
@@ -321,10 +321,11 @@ static void close_file_checksum(Hdf5File *file) {
 
 bool hdf5_file_close(Hdf5File *file, Error *error) {
   H5Pclose(file->transfer);
-  if ((file->synced || file->sealed) && !has_failed(file)) agree(file, H5Fflush(file->id, H5F_SCOPE_GLOBAL));
+  if ((file->synced || file->has_checksum) && !has_failed(file))
+    agree(file, H5Fflush(file->id, H5F_SCOPE_GLOBAL));
   // Closing is collective, so a file that only some ranks opened has to stay open.
   if (!comm_any(file->comm, file->id < 0)) agree(file, H5Fclose(file->id));
-  if (file->sealed && !has_failed(file)) close_file_checksum(file);
+  if (file->has_checksum && !has_failed(file)) close_file_checksum(file);
   file_checksum_free(&file->file_checksum);
   if (file->comm->rank == 0) whole_file_publish(file->draft, file->path, &file->error);
   free(file->draft);

@@ -20,9 +20,10 @@ typedef struct {
   hid_t id, transfer;
   uint64_t reserved, alignment;
   FileChecksum file_checksum;
-  bool synced; // set this to have it flushed to the disk before it gets its name
-  bool sealed; // or this, before adding columns, to have it closed with a checksum too; it is not compressed
-  bool compressed; // set this before adding columns
+  bool synced;       // set this to have it flushed to the disk before it gets its name
+  bool has_checksum; // or this, before adding columns, to have it closed with a checksum too; it is not
+                     // compressed
+  bool compressed;   // set this before adding columns
   Error error;
 } Hdf5File;
 

@@ -6,12 +6,12 @@
 #include <math.h>
 
 // Enough to tell a thousandth of the column's range.
-static int digits_for(CutNormal extent) {
+static int digits_for(TruncatedNormal extent) {
   double range = extent.high - extent.low, size = fmax(fabs(extent.low), fabs(extent.high));
   return range > 0 ? (int)fmin(6 + ceil(log10(size / range)), 17) : 15;
 }
 
-static void write_parameter(FILE *file, const char *field, const CutNormal *parameter, double usual,
+static void write_parameter(FILE *file, const char *field, const TruncatedNormal *parameter, double usual,
                             int digits) {
   if (parameter->deviation == 0)
     fprintf(file, "      %s: %.*g\n", field, digits, usual);
@@ -34,7 +34,7 @@ bool norms_file_write(const Inference *inference, const Selection *selection, co
       name, name);
   int digits[MAX_INFERRED_COLUMNS];
   for (size_t column = 0; column < inference->width; column++) {
-    CutNormal extent = inference_extent(inference, column);
+    TruncatedNormal extent = inference_extent(inference, column);
     digits[column] = digits_for(extent);
     fprintf(file, "      %s: [%.*g, %.*g]\n", selection->fields[column], digits[column], extent.low,
             digits[column], extent.high);

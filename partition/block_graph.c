@@ -36,7 +36,7 @@ static void add_ties(WorkGraph *graph, const Decomposition *decomposition, const
     for (size_t i = 0; i < near.count; i++) {
       const Block *b = &near.items[i];
       double face = face_work(decomposition->box, a, b, (double)work[a->node], (double)work[b->node]);
-      if (face != 0) LIST_PUSH(graph->ties, (Tie){v, vertex_of[b->node], face});
+      if (face != 0) LIST_PUSH(graph->ties, (WorkEdge){v, vertex_of[b->node], face});
     }
   }
   free(near.items);

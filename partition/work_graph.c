@@ -28,7 +28,7 @@ static void add_edges(MetisGraph *graph, const WorkGraph *work) {
   double total = 0;
   for (size_t i = 0; i < work->ties.count; i++) total += work->ties.items[i].strength;
   for (size_t i = 0; i < work->ties.count; i++) {
-    Tie tie = work->ties.items[i];
+    WorkEdge tie = work->ties.items[i];
     while (graph->starts.count <= tie.from) LIST_PUSH(graph->starts, (idx_t)i);
     LIST_PUSH(graph->neighbours, (idx_t)tie.to);
     LIST_PUSH(graph->edge_weights, 1 + (idx_t)(tie.strength / total * weight_sum));

@@ -7,12 +7,12 @@
 typedef struct {
   uint32_t from, to;
   double strength;
-} Tie;
+} WorkEdge;
 
 typedef struct {
   size_t count;
-  uint64_t *work; // by block
-  LIST(Tie) ties; // each in both directions, and in the order of `from`
+  uint64_t *work;      // by block
+  LIST(WorkEdge) ties; // each in both directions, and in the order of `from`
 } WorkGraph;
 
 // Not collective. Gives each block to one of `parts`, at least two, so that they have about equal work, and

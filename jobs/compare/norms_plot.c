@@ -19,7 +19,7 @@ static json_t *describe_column(const Inference *inference, const Records *record
                                size_t column) {
   json_t *domains = json_array(), *defaults = json_array(), *dots = json_array();
   for (size_t i = 0; i < inference->count; i++) {
-    CutNormal domain = inference->norms[i].parameters[column];
+    TruncatedNormal domain = inference->norms[i].parameters[column];
     json_array_append_new(domains, json_pack("[ff]", domain.low, domain.high));
     json_array_append_new(defaults, json_real(inference->norms[i].usual[column]));
   }

@@ -54,7 +54,8 @@ static void infer(RoundTripState *state, int index, Error *error) {
       state->cannot_plot =
           !plot_norms(inference, &records, selection, path_in(state, index, FOLDER_NORMS_PLOT), error);
     population->mean_speed = mean_speed(passages, selection, error);
-    population->likeness = likeness_of(&state->trip->populations[POPULATION_OWN].inference, inference);
+    population->norm_comparison =
+        norm_comparison_of(&state->trip->populations[POPULATION_OWN].inference, inference);
     state->trip->count = index + 1;
   }
   records_free(&records);
@@ -117,9 +118,9 @@ static void write_findings(const RoundTrip *trip, const char *path, Error *error
     json_put_count(object, "norms", population->inference.count);
     json_put_real(object, "mean_speed", population->mean_speed);
     if (i == POPULATION_OWN) continue;
-    put_difference(object, "defaults", population->likeness.defaults);
-    put_difference(object, "bounds", population->likeness.bounds);
-    put_difference(object, "shares", population->likeness.shares);
+    put_difference(object, "defaults", population->norm_comparison.defaults);
+    put_difference(object, "bounds", population->norm_comparison.bounds);
+    put_difference(object, "shares", population->norm_comparison.shares);
   }
   json_file_write(root, path, error);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/comm.h"
-#include "inference/likeness.h"
+#include "inference/norm_comparison.h"
 #include "loader/load.h"
 #include "model/model.h"
 
@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
   Inference inference;
   double mean_speed;
-  Likeness likeness; // to the model's own
+  NormComparison norm_comparison; // to the model's own
 } Population;
 
 // On rank 0.

@@ -30,7 +30,7 @@ static bool launcher_writes_to_terminal(void) {
          (starts_with(output, "/dev/pts/") || starts_with(output, "/dev/tty"));
 }
 
-bool terminal_is_watching(void) {
+bool stdout_is_terminal(void) {
   const char *kind = getenv("TERM");
   if (!isatty(STDOUT_FILENO) || !kind || strcmp(kind, "dumb") == 0) return false;
   return !getenv("OMPI_COMM_WORLD_SIZE") || launcher_writes_to_terminal();

@@ -4,4 +4,4 @@
 #include <stdbool.h>
 
 // Whether standard output certainly ends on a terminal that can redraw a line.
-bool terminal_is_watching(void);
+bool stdout_is_terminal(void);

@@ -24,7 +24,7 @@ static double interval(const Progress *progress) {
 
 Progress progress_start(uint32_t first_step, uint32_t steps, bool may_end_early) {
   Progress progress = {.shown = true,
-                       .as_bar = terminal_is_watching(),
+                       .as_bar = stdout_is_terminal(),
                        .may_end_early = may_end_early,
                        .steps = steps,
                        .step_then = first_step};

@@ -6,7 +6,7 @@ libholon_a_SOURCES += \
   src/base/kernel.c \
   src/base/map.c \
   src/base/memory.c \
-  src/base/memory_room.c \
+  src/base/memory_limits.c \
   src/base/spelling.c \
   src/base/whole_file.c
 
@@ -22,7 +22,7 @@ noinst_HEADERS += \
   src/base/map.h \
   src/base/maths.h \
   src/base/memory.h \
-  src/base/memory_room.h \
+  src/base/memory_limits.h \
   src/base/random.h \
   src/base/shuffle.h \
   src/base/simd.h \

@@ -3,7 +3,7 @@
 
 #include "base/comm_counts.h"
 #include "base/memory.h"
-#include "base/memory_room.h"
+#include "base/memory_limits.h"
 
 #include <limits.h>
 #include <math.h>
@@ -44,7 +44,7 @@ Comm comm_start(void) {
   MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
   MPI_Comm node;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  memory_room_share(comm_of(node).size);
+  memory_limits_share(comm_of(node).size);
   MPI_Comm_free(&node);
   return comm_of(MPI_COMM_WORLD);
 }

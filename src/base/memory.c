@@ -2,7 +2,7 @@
 #include "base/memory.h"
 
 #include "base/comm.h"
-#include "base/memory_room.h"
+#include "base/memory_limits.h"
 
 #include <malloc.h>
 #include <math.h>
@@ -33,7 +33,7 @@ void memory_return_large_blocks(void) {
 }
 
 static _Noreturn void run_out(double bytes) {
-  MemoryRoom room = memory_room();
+  MemoryLimits room = memory_limits();
   fprintf(stderr,
           "holon: out of memory: %.0f MB more are needed, and %s leaves %.0f of %.0f MB; make the model "
           "smaller, or give it more memory or nodes\n",
@@ -47,7 +47,7 @@ static void make_sure_of(size_t count, size_t size, size_t held) {
   double bytes = (double)count * (double)size - (double)held;
   if (bytes <= 0 || (since_look += bytes) < LOOK_EVERY_BYTES) return;
   since_look = 0;
-  MemoryRoom room = memory_room();
+  MemoryLimits room = memory_limits();
   // Lists grow side by side, and the system does not count the last one's growth until it is touched.
   double needed = bytes + fmin(bytes, granted) + LOOK_EVERY_BYTES + reserved_share * room.total;
   if (needed > room.left) run_out(needed);

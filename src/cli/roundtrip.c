@@ -33,9 +33,9 @@ static void print_findings(const RoundTrip *trip, const RoundTripPlan *plan) {
   for (int i = POPULATION_INFERRED; i < trip->count; i++) {
     const Population *population = &trip->populations[i];
     printf("  %-11s", i == POPULATION_INFERRED ? "inferred" : "calibrated");
-    print_difference(population->likeness.defaults);
-    print_difference(population->likeness.bounds);
-    print_difference(population->likeness.shares);
+    print_difference(population->norm_comparison.defaults);
+    print_difference(population->norm_comparison.bounds);
+    print_difference(population->norm_comparison.shares);
     printf("  %7.2f (%+5.1f%%)\n", population->mean_speed,
            100 * (population->mean_speed / own->mean_speed - 1));
   }

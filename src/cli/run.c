@@ -23,7 +23,7 @@ static void print_opening(const Model *model, const char *folder, const Comm *co
          : model->has_observer  ? ", abstraction off"
                                 : "");
   continuation_print(stdout, model);
-  if (comm->size > 1 && terminal_is_watching()) {
+  if (comm->size > 1 && stdout_is_terminal()) {
     fputs("Ctrl-C leaves it a second to save itself. To stop it safely: ", stdout);
     quoting_print_words(stdout, WORDS(program_invocation_name, "cancel", folder));
     putchar('\n');

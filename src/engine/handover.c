@@ -100,7 +100,7 @@ static bool recall_keys(World *world, const OutputTable *output_table) {
   return is_sound;
 }
 
-void handover_recall(World *world, const OutputTable *agents, Error *error) {
+void handover_from_snapshot(World *world, const OutputTable *agents, Error *error) {
   const Model *model = world->model;
   FieldUse use = {0};
   if (!check_question(model, agents, &use, error) || agents->rows == 0) return;

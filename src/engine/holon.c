@@ -10,7 +10,7 @@ HolonBehaviour *holon_behaviour_register(const char *name, unsigned version, Hol
 
 static void add_port(HolonBehaviour *behaviour, const char *name, HolonKind kind, bool is_output) {
   if (kind != HOLON_NUMBER && kind != HOLON_TRUTH && kind != HOLON_VECTOR)
-    natives_object(behaviour, "the kind of '%s' is %d; give HOLON_NUMBER, HOLON_TRUTH or HOLON_VECTOR",
+    natives_reject(behaviour, "the kind of '%s' is %d; give HOLON_NUMBER, HOLON_TRUTH or HOLON_VECTOR",
                    name ? name : "", (int)kind);
   ValueKind held = kind == HOLON_VECTOR ? VALUE_VECTOR : kind == HOLON_TRUTH ? VALUE_TRUTH : VALUE_NUMBER;
   natives_add_port(behaviour, name, held, is_output);

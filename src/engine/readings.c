@@ -51,7 +51,7 @@ static const double *take_totals(Simulation *simulation, const Totals *totals, E
   simulation->stopwatch.lap_began = comm_clock();
   model->space->find_contacts(&simulation->world);
   if (simulation->agent_steps > 0) stopwatch_lap(&simulation->stopwatch, PHASE_CONTACTS);
-  world_catch_up(&simulation->world, ROW_NONE);
+  world_update_members(&simulation->world, ROW_NONE);
   simulation->core.error = error;
   FOR_FEATURES (feature, model->features, hooks[HOOK_PRE_MEASURE])
     feature->hooks[HOOK_PRE_MEASURE](&simulation->core);
@@ -126,7 +126,7 @@ void simulation_evidence(const Simulation *simulation, Evidence evidence[MAX_OBS
 
 uint64_t simulation_checksum(const Simulation *simulation) {
   uint64_t sum = 0;
-  world_catch_up(&simulation->world, ROW_NONE);
+  world_update_members(&simulation->world, ROW_NONE);
   for (size_t i = 0; i < simulation->tables.count; i++)
     for (const Table *table = simulation->tables.items[i]; table; table = table->child)
       sum += table_checksum(table);
@@ -134,13 +134,13 @@ uint64_t simulation_checksum(const Simulation *simulation) {
 }
 
 const Agents *simulation_agents(const Simulation *simulation) {
-  world_catch_up(&simulation->world, ROW_NONE);
+  world_update_members(&simulation->world, ROW_NONE);
   return &simulation->world.agents;
 }
 
 Snapshot simulation_snapshot(const Simulation *simulation, const Extract *extract) {
   const World *world = &simulation->world;
-  world_catch_up(world, ROW_NONE);
+  world_update_members(world, ROW_NONE);
   return (Snapshot){.model = world->model, .step = world->step, .extract = extract, .world = world};
 }
 

@@ -85,17 +85,17 @@ Simulation *simulation_adopt(const Model *model, const Simulation *old, Error *e
   return get_ready(simulation, old->world.step);
 }
 
-Simulation *simulation_recall(const Model *model, const OutputTable *agents, uint32_t step, Comm *comm,
-                              Error *error) {
+Simulation *simulation_from_snapshot(const Model *model, const OutputTable *agents, uint32_t step, Comm *comm,
+                                     Error *error) {
   Simulation *simulation = assemble(model, false, (Core){0}, comm, error);
-  simulation->world.is_recalled = true;
+  simulation->world.is_from_snapshot = true;
   if (initialiser_has_room(&simulation->initialiser, agents->rows, (Origin){model->path, 0}, error))
-    handover_recall(&simulation->world, agents, error);
+    handover_from_snapshot(&simulation->world, agents, error);
   return get_ready(simulation, step);
 }
 
 const TableList *simulation_tables(const Simulation *simulation) {
-  world_catch_up(&simulation->world, ROW_NONE);
+  world_update_members(&simulation->world, ROW_NONE);
   return &simulation->tables;
 }
 

@@ -33,8 +33,8 @@ Simulation *simulation_restore(const Model *model, const char *checkpoint, const
 // The same from a copy of the state of another, whose model is another revision of this one.
 Simulation *simulation_adopt(const Model *model, const Simulation *old, Error *error);
 // The same from the agents of a snapshot, without meta-agents. It is for questions, and cannot be stepped.
-Simulation *simulation_recall(const Model *model, const OutputTable *agents, uint32_t step, Comm *comm,
-                              Error *error);
+Simulation *simulation_from_snapshot(const Model *model, const OutputTable *agents, uint32_t step, Comm *comm,
+                                     Error *error);
 // Not collective: all the state.
 const TableList *simulation_tables(const Simulation *simulation);
 // Not collective: the size of this rank's part of it.

@@ -89,7 +89,7 @@ static void exchange(Core *core) {
 }
 
 bool simulation_step(Simulation *simulation, Error *error) {
-  assert(!simulation->world.is_recalled);
+  assert(!simulation->world.is_from_snapshot);
   Core *core = &simulation->core;
   World *world = core->world;
   const Space *space = world->model->space;

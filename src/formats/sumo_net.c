@@ -38,7 +38,7 @@ typedef struct {
   char *edge; // the id of the one being read, until it has a lane for cars
   uint32_t junction;
   int priority;
-  Map lane_of, piece_of, junction_of, program_of; // by key_of()
+  Map edges, lane_of, piece_of, junction_of, program_of; // by key_of()
 
   LIST(InternalLane) pieces;
   LIST(LightPhase) phases;
@@ -106,6 +106,7 @@ static bool names_cars(const char *classes) {
 }
 
 static void begin_edge(SumoReader *sumo, SumoAttributes attributes) {
+  map_add(&sumo->edges, key_of(text_of(sumo, attributes, "id")), 0);
   const char *function = text_or(attributes, "function", "normal");
   if (strcmp(function, "internal") == 0) sumo->within = IN_JUNCTION;
   if (strcmp(function, "normal") != 0) return;
@@ -186,13 +187,17 @@ static SumoLight light_of(SumoReader *sumo, SumoAttributes attributes) {
 
 // One that joins lanes which are closed to cars is passed over.
 static void read_connection(SumoReader *sumo, SumoAttributes attributes) {
-  uint64_t from_key = lane_key(text_of(sumo, attributes, "from"), text_of(sumo, attributes, "fromLane"));
+  const char *ends[] = {text_of(sumo, attributes, "from"), text_of(sumo, attributes, "to")};
+  for (size_t i = 0; i < LENGTH(ends); i++)
+    if (map_find(&sumo->edges, key_of(ends[i])) == MAP_ABSENT)
+      fail(sumo, "the connection names an edge that is not above it: ", ends[i]);
+  uint64_t from_key = lane_key(ends[0], text_of(sumo, attributes, "fromLane"));
   uint32_t via = map_find(&sumo->piece_of, key_of(text_or(attributes, "via", ""))),
            piece = map_find(&sumo->piece_of, from_key);
   if (piece != MAP_ABSENT) sumo->pieces.items[piece].next = via;
-  SumoConnection link = {.from = map_find(&sumo->lane_of, from_key),
-                         .to = map_find(&sumo->lane_of, lane_key(text_of(sumo, attributes, "to"),
-                                                                 text_of(sumo, attributes, "toLane")))};
+  SumoConnection link = {
+      .from = map_find(&sumo->lane_of, from_key),
+      .to = map_find(&sumo->lane_of, lane_key(ends[1], text_of(sumo, attributes, "toLane")))};
   if (link.from == MAP_ABSENT || link.to == MAP_ABSENT) return;
   link.limit = via != MAP_ABSENT ? sumo->pieces.items[via].limit : sumo->net->lanes.items[link.to].limit;
   // The state M is a right of way, and = and w are junctions where no road has one.
@@ -276,7 +281,7 @@ bool sumo_net_read(SumoNet *net, const char *path, Error *error) {
   if (error->status == STATUS_OK) join_pieces(&sumo);
   XML_ParserFree(sumo.parser);
   reader_close(reader);
-  Map *maps[] = {&sumo.lane_of, &sumo.piece_of, &sumo.junction_of, &sumo.program_of};
+  Map *maps[] = {&sumo.edges, &sumo.lane_of, &sumo.piece_of, &sumo.junction_of, &sumo.program_of};
   for (size_t i = 0; i < LENGTH(maps); i++) map_free(maps[i]);
   void *blocks[] = {sumo.edge, sumo.pieces.items, sumo.phases.items, sumo.programs.items, sumo.vias.items};
   for (size_t i = 0; i < LENGTH(blocks); i++) free(blocks[i]);

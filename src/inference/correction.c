@@ -7,7 +7,7 @@ static const double most_stretch = 3;
 
 // Values keep their distance from `centre`, times `stretch`, and then move by `shift`.
 static void transform(InferredNorm *norm, size_t column, double centre, double stretch, double shift) {
-  CutNormal *parameter = &norm->parameters[column];
+  TruncatedNormal *parameter = &norm->parameters[column];
   double *values[] = {&parameter->low, &parameter->high, &parameter->mean, &norm->usual[column]};
   for (size_t i = 0; i < LENGTH(values); i++) *values[i] = centre + (*values[i] - centre) * stretch + shift;
   parameter->deviation *= stretch;

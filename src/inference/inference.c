@@ -28,17 +28,17 @@ static Sample sample_of(const Records *records, size_t column, const uint8_t *ne
 }
 
 // Rounded records widen a domain by half a unit, but not past zero.
-static CutNormal parameter_of(Sample sample, bool is_whole) {
-  if (!is_whole) return cut_normal_fit(sample.low, sample.high, sample.mean, sqrt(sample.variance));
-  if (sample.low == sample.high) return cut_normal_fit(sample.low, sample.high, sample.mean, 0);
-  return cut_normal_fit(sample.low == 0 ? 0 : sample.low - 0.5, sample.high + 0.5, sample.mean,
-                        sqrt(sample.variance + 1.0 / 12));
+static TruncatedNormal parameter_of(Sample sample, bool is_whole) {
+  if (!is_whole) return truncated_normal_fit(sample.low, sample.high, sample.mean, sqrt(sample.variance));
+  if (sample.low == sample.high) return truncated_normal_fit(sample.low, sample.high, sample.mean, 0);
+  return truncated_normal_fit(sample.low == 0 ? 0 : sample.low - 0.5, sample.high + 0.5, sample.mean,
+                              sqrt(sample.variance + 1.0 / 12));
 }
 
 static double share_below(const Inference *inference, size_t column, double value) {
   double share = 0;
   for (const InferredNorm *norm = inference->norms; norm < inference->norms + inference->count; norm++)
-    share += (double)norm->count * cut_normal_share_below(&norm->parameters[column], value);
+    share += (double)norm->count * truncated_normal_share_below(&norm->parameters[column], value);
   return share / (double)inference->records;
 }
 
@@ -119,8 +119,8 @@ bool inference_make(Inference *inference, const Records *records, const char *pa
   return true;
 }
 
-CutNormal inference_extent(const Inference *inference, size_t column) {
-  CutNormal extent = {.low = INFINITY, .high = -INFINITY};
+TruncatedNormal inference_extent(const Inference *inference, size_t column) {
+  TruncatedNormal extent = {.low = INFINITY, .high = -INFINITY};
   for (size_t i = 0; i < inference->count; i++) {
     extent.low = fmin(extent.low, inference->norms[i].parameters[column].low);
     extent.high = fmax(extent.high, inference->norms[i].parameters[column].high);

@@ -1,13 +1,13 @@
 // Norms from records, by Algorithm 1 of Lacroix and Mathieu.
 #pragma once
 
-#include "inference/cut_normal.h"
 #include "inference/kohonen.h"
+#include "inference/truncated_normal.h"
 
 typedef struct {
   size_t count;                       // of its records
   double usual[MAX_INFERRED_COLUMNS]; // the neuron's weights, or the nearest values in the domains
-  CutNormal parameters[MAX_INFERRED_COLUMNS];
+  TruncatedNormal parameters[MAX_INFERRED_COLUMNS];
 } InferredNorm;
 
 typedef struct {
@@ -28,4 +28,4 @@ typedef struct {
 // Fails if the records are too few. `path` is where they come from.
 bool inference_make(Inference *inference, const Records *records, const char *path, Error *error);
 // The bounds of all the norms.
-CutNormal inference_extent(const Inference *inference, size_t column);
+TruncatedNormal inference_extent(const Inference *inference, size_t column);

@@ -21,7 +21,7 @@ int actions_settable_field(Parser *parser, const char *name, TypeSet types) {
   int field = names_field(parser, name, types);
   if (field == FIELD_ID || field == FIELD_TYPE)
     parser_fail(parser, "an agent's %s never changes; spawn another and remove this one", name);
-  if (model->fields.items[field].access != FIELD_FREE)
+  if (model->fields.items[field].access != FIELD_WRITABLE)
     parser_fail(parser, "'%s' is kept for you, and cannot be set; copy it to a state variable", name);
   if (field == FIELD_VELOCITY && model_is_discrete(model))
     parser_fail(parser, "on sites, velocity follows from moves; use transport()");

@@ -14,8 +14,8 @@ int fields_add(Loader *loader, Field field, Origin origin) {
   return (int)model->fields.count - 1;
 }
 
-int fields_add_group(Loader *loader, const char *prefix, const FieldPlan *plans, size_t count,
-                     TypeSet holders, Origin origin) {
+int fields_add_prefixed(Loader *loader, const char *prefix, const FieldPlan *plans, size_t count,
+                        TypeSet holders, Origin origin) {
   Model *model = loader->model;
   int field = NO_INDEX;
   for (size_t i = 0; i < count; i++) {

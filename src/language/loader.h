@@ -175,8 +175,8 @@ typedef struct {
 int fields_add(Loader *loader, Field field, Origin origin);
 // Gives the types fields named "PREFIX.NAME", which start at 0. They follow one another, from the one
 // returned.
-int fields_add_group(Loader *loader, const char *prefix, const FieldPlan *plans, size_t count,
-                     TypeSet holders, Origin origin);
+int fields_add_prefixed(Loader *loader, const char *prefix, const FieldPlan *plans, size_t count,
+                        TypeSet holders, Origin origin);
 bool fields_have_prefix(const Model *model, const char *prefix);
 // Refuses a name that cannot be a new prefix.
 void fields_check_prefix(Loader *loader, const Yaml *entry, const char *what);

@@ -11,7 +11,7 @@ static struct {
   bool closed;
 } registry;
 
-void natives_object(const Native *native, const char *format, ...) {
+void natives_reject(const Native *native, const char *format, ...) {
   char cause[1000];
   va_list arguments;
   va_start(arguments, format);
@@ -23,10 +23,10 @@ void natives_object(const Native *native, const char *format, ...) {
 
 static void check_name(const Native *native, const char *name) {
   if (!loader_is_plain_name(name))
-    natives_object(native, "'%.80s' is no name; use ASCII letters, digits and _, starting with a letter%s",
+    natives_reject(native, "'%.80s' is no name; use ASCII letters, digits and _, starting with a letter%s",
                    name, name == native->name ? "" : ", and work out an expression in the rule's 'let'");
   if (loader_is_reserved(name))
-    natives_object(native, "'%s' is a word of the rule language; choose another name", name);
+    natives_reject(native, "'%s' is a word of the rule language; choose another name", name);
 }
 
 Native *natives_register(const char *name, unsigned version, NativeFunction *function, void *context) {
@@ -37,9 +37,9 @@ Native *natives_register(const char *name, unsigned version, NativeFunction *fun
                      .context = context};
   check_name(native, native->name);
   if (actions_is_built_in(native->name))
-    natives_object(native, "the rule language has that action; choose another name");
-  if (natives_find(native->name)) natives_object(native, "there are two of that name; rename one");
-  if (!function) natives_object(native, "its function is NULL");
+    natives_reject(native, "the rule language has that action; choose another name");
+  if (natives_find(native->name)) natives_reject(native, "there are two of that name; rename one");
+  if (!function) natives_reject(native, "its function is NULL");
   LIST_PUSH(registry.natives, native);
   return native;
 }
@@ -52,7 +52,7 @@ ActionKind port_action(const Port *output) {
 
 void natives_add_port(Native *native, const char *name, ValueKind kind, bool is_output) {
   if (!native || registry.closed) {
-    natives_object(native, "add inputs and outputs to what holon_behaviour_register() returns, before "
+    natives_reject(native, "add inputs and outputs to what holon_behaviour_register() returns, before "
                            "holon_main()");
     return;
   }
@@ -60,9 +60,9 @@ void natives_add_port(Native *native, const char *name, ValueKind kind, bool is_
   check_name(native, port.name);
   for (size_t i = 0; i < native->ports.count; i++)
     if (native->ports.items[i].is_output == is_output && strcmp(native->ports.items[i].name, port.name) == 0)
-      natives_object(native, "the %s '%s' is added twice", is_output ? "output" : "input", port.name);
+      natives_reject(native, "the %s '%s' is added twice", is_output ? "output" : "input", port.name);
   if (is_output && port_action(&port) != ACTION_SET && kind != VALUE_VECTOR)
-    natives_object(native, "the output '%s' must be a HOLON_VECTOR", port.name);
+    natives_reject(native, "the output '%s' must be a HOLON_VECTOR", port.name);
   native->columns += kind == VALUE_VECTOR ? 3 : 1;
   LIST_PUSH(native->ports, port);
 }
@@ -77,7 +77,7 @@ bool natives_check(Error *error) {
   registry.closed = true;
   for (size_t i = 0; i < registry.natives.count; i++)
     if (!has_output(registry.natives.items[i]))
-      natives_object(registry.natives.items[i], "it has no output; call holon_behaviour_add_output()");
+      natives_reject(registry.natives.items[i], "it has no output; call holon_behaviour_add_output()");
   return registry.mistake.status == STATUS_OK ||
          error_set(error, registry.mistake.status, "%s", registry.mistake.message);
 }

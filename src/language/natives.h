@@ -27,7 +27,7 @@ struct HolonBehaviour {
 // These come before MPI starts, so the first mistake waits for natives_check().
 Native *natives_register(const char *name, unsigned version, NativeFunction *function, void *context);
 void natives_add_port(Native *native, const char *name, ValueKind kind, bool is_output);
-void natives_object(const Native *native, const char *format, ...) PRINTF_LIKE(2);
+void natives_reject(const Native *native, const char *format, ...) PRINTF_LIKE(2);
 // False if there was a mistake. From then on, the behaviours cannot change.
 bool natives_check(Error *error);
 

@@ -1,6 +1,5 @@
 libholon_a_SOURCES += \
   src/loader/edits.c \
-  src/loader/inheritance.c \
   src/loader/load.c \
   src/loader/load_box.c \
   src/loader/load_observers.c \
@@ -11,6 +10,7 @@ libholon_a_SOURCES += \
   src/loader/load_sources.c \
   src/loader/load_types.c \
   src/loader/overrides.c \
+  src/loader/resumed_overrides.c \
   src/loader/triggers.c
 
 noinst_HEADERS += \

@@ -20,7 +20,7 @@ typedef struct {
 // holon writes its other fields in bulk.
 static bool changes_are_noticed(const Model *model, int field) {
   const Field *about = &model->fields.items[field];
-  return (about->access == FIELD_FREE || about->is_history) && field != FIELD_VELOCITY;
+  return (about->access == FIELD_WRITABLE || about->is_history) && field != FIELD_VELOCITY;
 }
 
 static unsigned variation_of_field(const Model *model, int field) {

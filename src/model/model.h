@@ -21,7 +21,7 @@ enum {
 };
 
 // Who sets a field: the model, or else holon. A hidden one is neither read by the model nor written out.
-typedef enum { FIELD_FREE, FIELD_GIVEN, FIELD_HIDDEN } FieldAccess;
+typedef enum { FIELD_WRITABLE, FIELD_READ_ONLY, FIELD_HIDDEN } FieldAccess;
 
 typedef struct {
   const char *name;

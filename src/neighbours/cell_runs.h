@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
   Ints slot;
   Floats below, above;
-} Station;
+} AxisBin;
 
 // A slot along y or z, and the least squared distance to anything in it.
 typedef struct {
@@ -33,17 +33,17 @@ SIMD float bin_width(const Grid *grid, int index) {
   return grid->box->narrow_quantum[index] * 0x1p32F / (float)axis->bins;
 }
 
-SIMD Station station_on(const GridAxis *axis, Words coordinates) {
+SIMD AxisBin station_on(const GridAxis *axis, Words coordinates) {
   Words bin, within, offset = coordinates - axis->origin, inside = (Words)(offset < axis->last);
   simd_multiply_wide((offset & inside) | (axis->last & ~inside), axis->bins, &bin, &within);
-  return (Station){(Ints)simd_gather(axis->slot_of.items, bin), simd_signed_to_floats(within >> 8) * 0x1p-24F,
+  return (AxisBin){(Ints)simd_gather(axis->slot_of.items, bin), simd_signed_to_floats(within >> 8) * 0x1p-24F,
                    simd_signed_to_floats(~within >> 8) * 0x1p-24F};
 }
 
 // The seekers' own layer and those beside it. One that does not exist is infinitely far.
 SIMD void find_layers(const Grid *grid, int index, Words coordinates, GridLayer layers[3]) {
   const GridAxis *axis = &grid->axis[index];
-  Station at = station_on(axis, coordinates);
+  AxisBin at = station_on(axis, coordinates);
   int32_t slots = (int32_t)axis->slots, wraps = -(axis->periodic && slots > 2);
   // Of two slots in a ring, each is on both sides of the other.
   float width = axis->periodic && !wraps ? 0 : bin_width(grid, index);
@@ -95,7 +95,7 @@ SIMD void add_window(CellRuns *runs, const GridAxis *x, Pencils pencils, Ints wa
 // The further a pencil is to the side, the less of its length is within reach.
 SIMD void cell_runs_find(const Grid *grid, const Quads *seekers, size_t count, Floats reach, CellRuns *runs) {
   const GridAxis *x = &grid->axis[0];
-  Station along = station_on(x, seekers->at[0]);
+  AxisBin along = station_on(x, seekers->at[0]);
   GridLayer ys[3], zs[3];
   find_layers(grid, 1, seekers->at[1], ys);
   find_layers(grid, 2, seekers->at[2], zs);

@@ -14,7 +14,7 @@ typedef struct Pairs {
 typedef struct {
   uint32_t *word[4];
   Row first, end;
-} Anchors;
+} RebuildPositions;
 
 // The largest over some rows.
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
 } Drift;
 
 // Without its radius.
-static inline Position anchor_of(const Anchors *anchors, Row row) {
+static inline Position anchor_of(const RebuildPositions *anchors, Row row) {
   Row at = row - anchors->first;
   return (Position){.at = {anchors->word[0][at], anchors->word[1][at], anchors->word[2][at]}};
 }
@@ -46,7 +46,7 @@ static inline void pairs_free(Pairs *pairs) {
 // Adds those of the pairs from `first` up to `end` that touch. Both lists are padded.
 KERNEL_DECLARE(void, pairs_touching, const Pairs *near, size_t first, size_t end, const Position *positions,
                const Box *box, Pairs *touching);
-KERNEL_DECLARE(void, anchors_set, const Anchors *anchors, const Position *positions);
+KERNEL_DECLARE(void, anchors_set, const RebuildPositions *anchors, const Position *positions);
 // Takes the rows from `first` up to `end` into `drift`.
-KERNEL_DECLARE(void, anchors_drift, const Anchors *anchors, const Position *positions, Row first, Row end,
-               const Box *box, Drift *drift);
+KERNEL_DECLARE(void, anchors_drift, const RebuildPositions *anchors, const Position *positions, Row first,
+               Row end, const Box *box, Drift *drift);

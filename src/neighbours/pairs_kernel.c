@@ -34,7 +34,7 @@ void KERNEL(pairs_touching)(const Pairs *near, size_t first, size_t end, const P
   pairs_pad(touching);
 }
 
-void KERNEL(anchors_set)(const Anchors *anchors, const Position *positions) {
+void KERNEL(anchors_set)(const RebuildPositions *anchors, const Position *positions) {
   for (Row row = anchors->first; row < anchors->end; row += LANES) {
     Quads position = simd_load_quads(positions + row);
     for (int part = 0; part < 4; part++)
@@ -51,7 +51,7 @@ SIMD void take_largest(float *largest, Floats values) {
   memcpy(largest, &most, sizeof most);
 }
 
-void KERNEL(anchors_drift)(const Anchors *anchors, const Position *positions, Row first, Row end,
+void KERNEL(anchors_drift)(const RebuildPositions *anchors, const Position *positions, Row first, Row end,
                            const Box *box, Drift *drift) {
   Floats moved = {0}, grown = {0}, radius = {0}, quantum[3];
   for (int axis = 0; axis < 3; axis++) quantum[axis] = simd_floats(box->narrow_quantum[axis]);

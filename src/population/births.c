@@ -101,8 +101,8 @@ static uint64_t share_of(const World *world, const Source *source, uint64_t tota
   RandomKey key = random_key(world->model->seed, world->step, (uint64_t)source->mix_purpose);
   uint64_t count = 0;
   for (uint64_t index = 0; index < total; index++) {
-    double priority = random_fraction(random_bits(key, index, 0).v[0]);
-    count += priority >= source->share_from && priority < source->share_until;
+    double drawn = random_fraction(random_bits(key, index, 0).v[0]);
+    count += drawn >= source->share_from && drawn < source->share_until;
   }
   return count;
 }

@@ -1,7 +1,7 @@
 // Gives new agents their positions and the first values of their fields.
 #include "population/initialiser.h"
 
-#include "base/memory_room.h"
+#include "base/memory_limits.h"
 #include "world/walls.h"
 
 #include <inttypes.h>
@@ -71,7 +71,7 @@ void initialiser_finish(Initialiser *initialiser, const Source *source, Row firs
 
 // An agent takes at least twice its columns, with the arrays that a step needs. Once steps have been taken,
 // what the agents really take says more, unless the memory has plainly gone on something else.
-static double bytes_per_agent(const World *world, MemoryRoom room) {
+static double bytes_per_agent(const World *world, MemoryLimits room) {
   double least = 2 * (double)table_record_size(&world->agents.table, 0);
   if (world->step == 0 || world->agents.table.owned < MANY_AGENTS) return least;
   return fmax(least, fmin((room.total - room.left) / world->agents.table.owned, 4 * least));
@@ -82,7 +82,7 @@ bool initialiser_has_room(const Initialiser *initialiser, uint64_t added, Origin
   const Table *table = &world->agents.table;
   uint64_t wanted = table->owned + added;
   if (wanted <= table->capacity && wanted <= MAX_AGENTS_ON_A_RANK) return true;
-  MemoryRoom room = memory_room_of_rank();
+  MemoryLimits room = memory_limits_of_rank();
   double each = bytes_per_agent(world, room),
          fitting = fmin(room.total / each, table->owned + room.left / each);
   if ((double)wanted <= fmin(fitting, MAX_AGENTS_ON_A_RANK)) return true;

@@ -86,7 +86,8 @@ static void tell_siblings(Pending *pending) {
     for (size_t i = first; i < changed->count && i < first + BATCH; i++) {
       Row row = rows[count] = changed->items[i];
       count += agents->held[row] != HELD_NOT;
-      if (agents->held[row] == HELD_MOVING) world_catch_up(world, row < agents->table.owned ? row : ROW_NONE);
+      if (agents->held[row] == HELD_MOVING)
+        world_update_members(world, row < agents->table.owned ? row : ROW_NONE);
     }
     pending->siblings.count = 0;
     world_siblings(world, rows, count, &pending->siblings, ends + 1);
@@ -107,7 +108,7 @@ static void tell_those_near(Pending *pending, bool of_movers) {
     if (!agents_are_at_rest(agents, row) && types_hold(pending->near, agents->type[row]))
       LIST_PUSH(*sources, row);
   if (sources->count == 0) return;
-  world_catch_up(world, ROW_NONE);
+  world_update_members(world, ROW_NONE);
   bool is_sifted = sources->count * MEMBERS_PER_SEARCH <= world->active.held;
   if (is_sifted) sieve_fill(&pending->sieve, world->box, agents->position, sources, pending->reach);
   for (Row row = 0, owned = agents->table.owned; row < owned; row++)

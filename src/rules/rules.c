@@ -399,7 +399,7 @@ static uint32_t take_pending(Rules *rules, Row row) {
   uint32_t wanted = pending & type_batch->due_rules;
   agents->pending[row] = pending & ~(wanted & ~RULES_OVERFLOW);
   if (agents->held[row] == HELD_PINNED && !rules->may_unpin) wanted &= ~type_batch->only_driving;
-  if (agents->held[row] == HELD_MOVING) world_catch_up(world, row);
+  if (agents->held[row] == HELD_MOVING) world_update_members(world, row);
   if (wanted & agents_triggers(agents, row)->driving) {
     forces_engage(rules->machine->effects.forces, world, row);
     agents->engagement[row] |= wanted & RULES_PUSHES_WANTED ? ENGAGED_DRIVEN : 0;

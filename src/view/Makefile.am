@@ -4,11 +4,11 @@ libholon_a_SOURCES += \
   src/view/answer.c \
   src/view/request_handler.c \
   src/view/sample.c \
+  src/view/save_as_model.c \
   src/view/scene_description.c \
   src/view/slice.c \
   src/view/steering.c \
-  src/view/timeline.c \
-  src/view/world_model.c
+  src/view/timeline.c
 
 if VIEWER
 libholon_a_SOURCES += src/view/server.c
@@ -22,9 +22,9 @@ noinst_HEADERS += \
   src/view/answer.h \
   src/view/request_handler.h \
   src/view/sample.h \
+  src/view/save_as_model.h \
   src/view/scene_description.h \
   src/view/server.h \
   src/view/slice.h \
   src/view/steering.h \
-  src/view/timeline.h \
-  src/view/world_model.h
+  src/view/timeline.h

@@ -30,7 +30,7 @@ bool address_announce(const Server *server, const char *folder, char **file, Err
   char *address = memory_printf("http://127.0.0.1:%u/%s/", port, server_token(server)), machine[256] = "";
   const char *temporary = getenv("TMPDIR");
   *file = NULL;
-  if (terminal_is_watching())
+  if (stdout_is_terminal())
     printf("The viewer is at %s\n", address);
   else if ((*file = write_privately(folder, address)) ||
            (*file = write_privately(temporary && temporary[0] ? temporary : P_tmpdir, address)))

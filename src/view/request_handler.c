@@ -66,9 +66,10 @@ static Answer select_agents(const RequestHandler *handler, const StepView *momen
   Model *model = model_revise(handler->base, (Revision){edits_of(handler), moment->edits, question}, &error);
   Simulation *simulation =
       !comm_agree(moment->comm, &error) ? NULL
-      : moment->simulation              ? simulation_adopt(model, moment->simulation, &error)
-                           : simulation_recall(model, output_tables_find(&moment->output_tables, "agents"),
-                                               moment->step, moment->comm, &error);
+      : moment->simulation
+          ? simulation_adopt(model, moment->simulation, &error)
+          : simulation_from_snapshot(model, output_tables_find(&moment->output_tables, "agents"),
+                                     moment->step, moment->comm, &error);
   RowList rows = simulation ? simulation_answer(simulation, &error) : (RowList){0};
   Answer answer =
       simulation && error.status == STATUS_OK

@@ -54,7 +54,7 @@ static void add_types(json_t *scene, const Model *model) {
       if (field->access != FIELD_HIDDEN && (i < FIRST_VARIABLE || types_hold(field->holders, index)))
         json_array_append_new(fields,
                               json_pack("{sssbsb}", "name", field->name, "truth", field->kind == VALUE_TRUTH,
-                                        "settable", field->access == FIELD_FREE));
+                                        "settable", field->access == FIELD_WRITABLE));
     }
   }
 }

@@ -5,8 +5,8 @@
 #include "jobs/folder/run_status.h"
 #include "view/address.h"
 #include "view/request_handler.h"
+#include "view/save_as_model.h"
 #include "view/server.h"
-#include "view/world_model.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -114,7 +114,7 @@ static Steer obey(Steering *steering, Run *run, const json_t *request, Answer *a
   } else if (strcmp(command, "load") == 0) {
     steer = go_back(steering, &refusal);
   } else if (strcmp(command, "save_model") == 0) {
-    saved = world_model_save(steering->handler.live, &refusal);
+    saved = save_as_model_save(steering->handler.live, &refusal);
   } else if (strcmp(command, "stop") == 0) {
     ask_to_stop(steering, &refusal);
   } else if (strcmp(command, "status") != 0) {

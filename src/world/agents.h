@@ -94,12 +94,12 @@ static inline bool agents_are_at_rest(const Agents *agents, Row row) {
 }
 // Members with the same key cannot move past each other, so nothing is computed between them; they are
 // siblings. On the adaptive schedule, that holds for all that are at rest.
-static inline uint64_t agents_island(const Agents *agents, Row member) {
+static inline uint64_t agents_sibling_key(const Agents *agents, Row member) {
   return agents->is_adaptive && agents_are_at_rest(agents, member) ? 1 : agents->body[member];
 }
 static inline bool agents_held_together(const Agents *agents, Row a, Row b) {
   return agents_attached(agents, a) && agents_attached(agents, b) &&
-         agents_island(agents, a) == agents_island(agents, b);
+         agents_sibling_key(agents, a) == agents_sibling_key(agents, b);
 }
 // Between the members of a moving body, the answer does not flicker with the rounding of their places.
 bool agents_touch(const Agents *agents, Row a, Row b);

@@ -51,7 +51,7 @@ bool box_rebalance(World *world) {
   Workload load = {agents->position, work, agents->table.owned};
   double imbalance = balance_imbalance(load, world->comm),
          to_beat = tuning->imbalance < 1 ? INFINITY : imbalance - least_gain;
-  if (imbalance > tuning->imbalance) world_catch_up(world, ROW_NONE);
+  if (imbalance > tuning->imbalance) world_update_members(world, ROW_NONE);
   bool repays = imbalance > tuning->imbalance &&
                 balance_decomposition(&world->decomposition, load, world_reach(world), to_beat, world->comm);
   if (repays) move_to_new_owners(world);

@@ -170,7 +170,7 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
   Agents *agents = &world->agents;
   const SleepingSet *sleeping = &world->pair_list.sleeping;
   bool interacts = world_reach(world) > 0;
-  world_catch_up(world, ROW_NONE);
+  world_update_members(world, ROW_NONE);
   if (list_width(world) > sleeping->width || halo_reach(world) > sleeping->halo_reach) wake_all(world);
   migrate(world);
   if (disturbed) world_name_newborn(world, error);

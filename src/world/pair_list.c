@@ -20,8 +20,8 @@ static void number_groups(PairList *list, const Agents *agents, Row first, Row e
   uint32_t taken = (uint32_t)list->sleeping_body_of.count, group = 0;
   uint64_t body = 0;
   for (Row row = first; row < end; row++) {
-    if (agents->held[row] && agents_island(agents, row) != body) {
-      group = map_find(&list->sleeping_body_of, body = agents_island(agents, row));
+    if (agents->held[row] && agents_sibling_key(agents, row) != body) {
+      group = map_find(&list->sleeping_body_of, body = agents_sibling_key(agents, row));
       if (group == MAP_ABSENT) group = map_add(fresh, body, taken + (uint32_t)fresh->count + 1);
     }
     list->groups.items[row] = agents->held[row] ? group : 0;
@@ -66,7 +66,7 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
 }
 
 void pair_list_anchor(PairList *list, const Agents *agents, bool any_held) {
-  Anchors *anchors = &list->anchors;
+  RebuildPositions *anchors = &list->anchors;
   Grid *grid = &list->grid;
   anchors->first = list->sleeping.count;
   anchors->end = agents->table.owned;

@@ -11,7 +11,7 @@ typedef struct {
   Grid grid; // of the others, if any is held
   double width;
   float largest_radius;
-  Anchors anchors;
+  RebuildPositions anchors;
   LIST(uint32_t) anchor_words;
   LIST(uint32_t) groups; // for each row, a number for the body that holds it, or 0
   Map sleeping_body_of;

@@ -148,7 +148,7 @@ static void keep_flagged(RowList *rows, const uint8_t *flags, bool value) {
 static void make_grid(Neighbours *neighbours, const Search *search, SearchGrid *made) {
   const World *world = neighbours->world;
   const Agents *agents = &world->agents;
-  world_catch_up(world, ROW_NONE);
+  world_update_members(world, ROW_NONE);
   KERNEL_CALL(rows_of_types, agents->type, agents->table.count, search->types, &neighbours->rows);
   if (search->flag != NO_INDEX)
     keep_flagged(&neighbours->rows, agents->variable[search->flag], search->flag_value);

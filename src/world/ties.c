@@ -25,7 +25,7 @@ static void add_contacts(const World *world, const RowList *rows, Pairs *ties) {
 
 void ties_among(const World *world, const RowList *rows, Pairs *ties) {
   const Table *table = &world->agents.table;
-  world_catch_up(world, ROW_NONE);
+  world_update_members(world, ROW_NONE);
   add_contacts(world, rows, ties);
   if (world->model->physics.springs.count == 0) return;
   bool *is_among = rows ? NEW(bool, table->count) : NULL;

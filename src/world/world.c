@@ -44,7 +44,7 @@ void world_free(World *world) {
 }
 
 Row world_add_agents(World *world, size_t count) {
-  world_catch_up(world, ROW_NONE);
+  world_update_members(world, ROW_NONE);
   Row first = table_append(&world->agents.table, count);
   LIST_RESIZE(world->fate, first + count);
   memset(world->fate.items + first, 0, count);

@@ -14,8 +14,8 @@
 typedef struct {
   void *context;
   // Brings up to date the body that holds this owned agent or, given ROW_NONE, every body.
-  void (*catch_up)(void *context, Row member);
-} Carrier;
+  void (*update_members)(void *context, Row member);
+} MemberUpdater;
 
 // A world must not be moved.
 typedef struct World {
@@ -29,8 +29,8 @@ typedef struct World {
   // Agents were made, removed, attached or released since the world was last exchanged. Setting it on one
   // rank is enough.
   bool disturbed;
-  bool is_recalled; // it has recorded agents and nothing else, and only answers questions about them
-  Carrier carrier;
+  bool is_from_snapshot; // it has recorded agents and nothing else, and only answers questions about them
+  MemberUpdater member_updater;
   bool has_bodies;               // on any rank
   uint64_t departures;           // counts the steps in which a member has left its place, on any rank
   uint64_t searches_for_members; // of their siblings, as far as the state alone asks for them
@@ -116,8 +116,9 @@ void world_forward(World *world, int field);
 void world_note_drift(World *world, Row first, Row end);
 // Call before reading the position or velocity of this member or its siblings or, given ROW_NONE, of any
 // member. Those of ghosts, and of members that are in contact with an outsider, are always up to date.
-static inline void world_catch_up(const World *world, Row member) {
-  if (world->carrier.catch_up) world->carrier.catch_up(world->carrier.context, member);
+static inline void world_update_members(const World *world, Row member) {
+  if (world->member_updater.update_members)
+    world->member_updater.update_members(world->member_updater.context, member);
 }
 
 // Turns what agents_load() gave for these owned rows into what they would have outside their meta-agents.

@@ -393,6 +393,7 @@ def test_a_sumo_network_keeps_its_lanes_lengths_and_lights(holon):
         ("</net>", "", ":19: the XML is broken"),
         ("<net ", "<routes ", ":2: a network begins with <net>"),
         ('linkIndex="0"', 'linkIndex="3"', ":17: a phase has no state"),
+        ('to="-out" fromLane', 'to="-otu" fromLane', ":17: the connection names an edge"),
     ],
 )
 def test_a_bad_sumo_network_is_named_with_its_line(holon, old, new, message):

@@ -1,6 +1,6 @@
 // Lists, arenas and the limits of memory.
 #include "base/memory.h"
-#include "base/memory_room.h"
+#include "base/memory_limits.h"
 #include "suites.h"
 
 #include <malloc.h>
@@ -63,7 +63,7 @@ START_TEST(ranks_share_the_limit_of_their_job) {
   char root[] = "/tmp/holon-room-XXXXXX";
   ck_assert_ptr_nonnull(mkdtemp(root));
   for (size_t i = 0; i < LENGTH(SYSTEMS[0]); i++) put_file(root, SYSTEMS[_i][i][0], SYSTEMS[_i][i][1]);
-  MemoryRoom room = memory_room_under(root, 4);
+  MemoryLimits room = memory_limits_under(root, 4);
   for (size_t i = 0; i < LENGTH(SYSTEMS[0]); i++) remove_with_folders(root, SYSTEMS[_i][i][0]);
   ck_assert_double_eq(room.total, 1e9);
   ck_assert_double_eq(room.left, 0.75e9);

@@ -61,7 +61,7 @@ static bool can_form_bodies(const World *world) {
 
 void adaptive_start(Adaptive *adaptive) {
   World *world = adaptive->bodies->world;
-  Account *account = &adaptive->cost.account;
+  CostTotals *account = &adaptive->cost.account;
   cost_start(&adaptive->cost, world->comm);
   if (account->next_look == 0 && can_form_bodies(world)) {
     note_places(world, true);
@@ -78,10 +78,10 @@ void adaptive_begin_step(Adaptive *adaptive) {
   adaptive->has_released = false;
 }
 
-void adaptive_foresee(Adaptive *adaptive, const Forces *forces, RowList *changing) {
+void adaptive_prepare_departures(Adaptive *adaptive, const Forces *forces, RowList *changing) {
   if (!adaptive->bodies->any) return;
   yielding_check_pushes(adaptive->bodies, forces, changing);
-  departures_foresee(&adaptive->departing, adaptive->bodies->world, forces, changing);
+  departures_prepare(&adaptive->departing, adaptive->bodies->world, forces, changing);
 }
 
 static WakeCause cause_of(uint8_t fate, uint8_t state) {
@@ -105,7 +105,7 @@ static void release(Adaptive *adaptive) {
   enum { RESTING = WAKE_CAUSES, MOVING, COUNTS };
   Bodies *bodies = adaptive->bodies;
   World *world = bodies->world;
-  Account *account = &adaptive->cost.account;
+  CostTotals *account = &adaptive->cost.account;
   uint64_t counts[COUNTS] = {0};
   uint8_t *suspicions = NEW(uint8_t, bodies->table.count);
   bool *affected = NEW(bool, bodies->table.count);
@@ -140,7 +140,7 @@ void adaptive_move(Adaptive *adaptive, Forces *forces, Error *error) {
   Bodies *bodies = adaptive->bodies;
   World *world = bodies->world;
   uint64_t news[NEWS] = {0};
-  Account *account = &adaptive->cost.account;
+  CostTotals *account = &adaptive->cost.account;
   adaptive->force_quantum = forces->force_quantum;
   if (world->step == account->next_look)
     account->is_loaded |= comm_any(world->comm, yielding_remember_pushes(world, forces));
@@ -186,7 +186,7 @@ static uint64_t count_member_rules(const Model *model) {
 
 static Formed form(Adaptive *adaptive, Observation observation, uint64_t held, Error *error) {
   Bodies *bodies = adaptive->bodies;
-  Account *account = &adaptive->cost.account;
+  CostTotals *account = &adaptive->cost.account;
   bool *barred = NEW(bool, bodies->table.count);
   choose_dissolved(bodies, false, observation.window > 0, barred);
   Rigidity rigidity = rigidity_survey(bodies, barred, observation);
@@ -208,7 +208,7 @@ typedef struct {
 static ObserverResult look(Adaptive *adaptive, Error *error) {
   Bodies *bodies = adaptive->bodies;
   World *world = bodies->world;
-  Account *account = &adaptive->cost.account;
+  CostTotals *account = &adaptive->cost.account;
   double relaxation = relaxation_time(world);
   uint32_t waited = world->step - (uint32_t)account->noted_at;
   Observation observation = {
@@ -223,7 +223,7 @@ static ObserverResult look(Adaptive *adaptive, Error *error) {
   uint64_t dissolved = bodies->any ? choose_dissolved(bodies, is_losing, observation.window > 0, marks) : 0;
   if (dissolved > 0) yielding_dissolve(bodies, marks, is_losing ? YIELD_TO_COST : YIELD_TO_TEST);
   free(marks);
-  world_catch_up(world, ROW_NONE);
+  world_update_members(world, ROW_NONE);
   note_places(world, observation.window > 0);
   if (observation.window > 0) account->noted_at = world->step;
   account->window = window_of(world, relaxation);
@@ -236,7 +236,7 @@ static ObserverResult look(Adaptive *adaptive, Error *error) {
 bool adaptive_observe(Adaptive *adaptive, Error *error) {
   Bodies *bodies = adaptive->bodies;
   World *world = bodies->world;
-  Account *account = &adaptive->cost.account;
+  CostTotals *account = &adaptive->cost.account;
   bool looks = world->step == account->next_look;
   ObserverResult result = looks ? look(adaptive, error) : (ObserverResult){0};
   uint32_t interval = (uint32_t)greater_of((double)account->window / 2, SHORTEST_RELEASE_INTERVAL);

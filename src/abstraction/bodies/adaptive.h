@@ -25,7 +25,7 @@ void adaptive_start(Adaptive *adaptive);
 // Before the loads are begun. Not collective.
 void adaptive_begin_step(Adaptive *adaptive);
 // After the rules have run, and before the members in `changing` are changed. Not collective.
-void adaptive_foresee(Adaptive *adaptive, const Forces *forces, RowList *changing);
+void adaptive_prepare_departures(Adaptive *adaptive, const Forces *forces, RowList *changing);
 // After the free agents have moved: moves the bodies, and releases the members that cannot wait.
 void adaptive_move(Adaptive *adaptive, Forces *forces, Error *error);
 // In an exchanged world. Returns whether bodies have changed, so that it must be exchanged again.

@@ -42,7 +42,7 @@ void bodies_init(Bodies *bodies, World *world) {
   table_lay_out(&bodies->table, POSITION_LAYOUT);
   TABLE_ADD(&bodies->table, "body", COLUMN_U64, COLUMN_SHARED, bodies->body);
   table_lay_out(&bodies->table, body_layout);
-  world->carrier = (Carrier){bodies, member_positions_on_request};
+  world->member_updater = (MemberUpdater){bodies, member_positions_on_request};
   if (!world->agents.is_adaptive) return;
   TABLE_ADD(&bodies->table, "habit", COLUMN_U32, COLUMN_SHARED, bodies->history);
   table_lay_out(&bodies->table, history_layout);

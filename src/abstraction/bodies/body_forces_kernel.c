@@ -19,7 +19,7 @@ static inline Triple push_on(const Forces *forces, Row row) {
 }
 
 static inline Triple contacts_on(const Forces *forces, Row row) {
-  return VECTOR_CONVERT(*(const WholeTriple *)&forces->contact.items[row], Triple) * forces->force_quantum;
+  return VECTOR_CONVERT(*(const IntTriple *)&forces->contact.items[row], Triple) * forces->force_quantum;
 }
 
 static void add_member(const Bodies *bodies, const Forces *forces, BodyMember member,

@@ -24,20 +24,20 @@ static const double idle_share = 0.01, least_population = 500;
 // Pinned agents are looked for this often, however slowly the others relax.
 enum { LONGEST_FIRST_WAIT = 64, MEMBERS_ONE_IN = 16, MAX_DOUBLINGS = 20 };
 
-static const Layout account_layout[] = {LAYOUT("plain", COLUMN_F64, Account, plain),
-                                        LAYOUT("spared", COLUMN_F64, Account, spared),
-                                        LAYOUT("earned", COLUMN_F64, Account, earned),
-                                        LAYOUT("invested", COLUMN_F64, Account, invested),
-                                        LAYOUT("largest_drift", COLUMN_F64, Account, largest_drift),
-                                        LAYOUT("tests", COLUMN_U64, Account, tests),
-                                        LAYOUT("woken", COLUMN_U64, Account, woken),
-                                        LAYOUT("freed", COLUMN_U64, Account, freed),
-                                        LAYOUT("looked_at", COLUMN_U64, Account, looked_at),
-                                        LAYOUT("noted_at", COLUMN_U64, Account, noted_at),
-                                        LAYOUT("next_look", COLUMN_U64, Account, next_look),
-                                        LAYOUT("window", COLUMN_U64, Account, window),
-                                        LAYOUT("is_loaded", COLUMN_U64, Account, is_loaded),
-                                        LAYOUT("setbacks", COLUMN_U64, Account, setbacks),
+static const Layout account_layout[] = {LAYOUT("plain", COLUMN_F64, CostTotals, plain),
+                                        LAYOUT("spared", COLUMN_F64, CostTotals, spared),
+                                        LAYOUT("earned", COLUMN_F64, CostTotals, earned),
+                                        LAYOUT("invested", COLUMN_F64, CostTotals, invested),
+                                        LAYOUT("largest_drift", COLUMN_F64, CostTotals, largest_drift),
+                                        LAYOUT("tests", COLUMN_U64, CostTotals, tests),
+                                        LAYOUT("woken", COLUMN_U64, CostTotals, woken),
+                                        LAYOUT("freed", COLUMN_U64, CostTotals, freed),
+                                        LAYOUT("looked_at", COLUMN_U64, CostTotals, looked_at),
+                                        LAYOUT("noted_at", COLUMN_U64, CostTotals, noted_at),
+                                        LAYOUT("next_look", COLUMN_U64, CostTotals, next_look),
+                                        LAYOUT("window", COLUMN_U64, CostTotals, window),
+                                        LAYOUT("is_loaded", COLUMN_U64, CostTotals, is_loaded),
+                                        LAYOUT("setbacks", COLUMN_U64, CostTotals, setbacks),
                                         {0}};
 
 void cost_init(AdaptiveCost *cost) {
@@ -48,7 +48,7 @@ void cost_init(AdaptiveCost *cost) {
 }
 
 void cost_start(AdaptiveCost *cost, Comm *comm) {
-  uint64_t words[sizeof(Account) / sizeof(uint64_t)] = {0};
+  uint64_t words[sizeof(CostTotals) / sizeof(uint64_t)] = {0};
   if (cost->table.owned > 0) memcpy(words, cost->stored, sizeof words);
   comm_sum(comm, words, LENGTH(words));
   memcpy(&cost->account, words, sizeof words);
@@ -61,20 +61,20 @@ void cost_store(AdaptiveCost *cost) {
   if (cost->table.owned > 0) *cost->stored = cost->account;
 }
 
-static double shortest_wait(const Account *account) {
+static double shortest_wait(const CostTotals *account) {
   return fmin((double)account->window, LONGEST_FIRST_WAIT);
 }
 
-void cost_plan_first_look(Account *account) {
+void cost_plan_first_look(CostTotals *account) {
   account->next_look = account->looked_at + (uint64_t)shortest_wait(account);
 }
 
-static void earn(Account *account, double work) {
+static void earn(CostTotals *account, double work) {
   account->earned += work;
   account->spared += work;
 }
 
-void cost_book_step(Account *account, WorkCounts census) {
+void cost_book_step(CostTotals *account, WorkCounts census) {
   account->plain += (double)census.population;
   if (census.held == 0) return;
   earn(account, (double)census.held - free_upkeep * (double)(census.population - census.held) -
@@ -84,19 +84,19 @@ void cost_book_step(Account *account, WorkCounts census) {
                     step_upkeep);
 }
 
-void cost_book_release(Account *account, WorkCounts census, uint64_t resting, uint64_t moving) {
+void cost_book_release(CostTotals *account, WorkCounts census, uint64_t resting, uint64_t moving) {
   earn(account, -(event_cost + scan_cost * (double)census.population +
                   relisting_cost * (double)(census.population - census.held + census.moving) +
                   recount_cost * (double)resting + refit_cost * (double)moving));
 }
 
-void cost_book_search(Account *account, uint64_t population, uint64_t members) {
+void cost_book_search(CostTotals *account, uint64_t population, uint64_t members) {
   if (members > 0)
     earn(account, -(event_cost + 4 * scan_cost * (double)population + linking_cost * (double)members));
 }
 
 // A few agents cost so little either way that they are left to form bodies.
-bool cost_is_losing(const Account *account) {
+bool cost_is_losing(const CostTotals *account) {
   return account->earned < -idle_share * least_population * (double)(account->next_look - account->looked_at);
 }
 
@@ -109,12 +109,12 @@ uint64_t cost_fewest_members(uint64_t population, uint64_t rules) {
 }
 
 // Agents that wait to join cost the more, the longer the wait; and looks cost the less. The two balance here.
-static double best_wait(const Account *account, double cost, double waited, uint64_t joiners) {
+static double best_wait(const CostTotals *account, double cost, double waited, uint64_t joiners) {
   double rate = (double)(joiners + account->freed + 1) / waited;
   return fmin(sqrt(2 * cost / rate), 2 * waited);
 }
 
-void cost_book_look(Account *account, uint32_t step, LookCounts yield, bool began_tests) {
+void cost_book_look(CostTotals *account, uint32_t step, LookCounts yield, bool began_tests) {
   double population = (double)yield.population, waited = fmax((double)(step - account->looked_at), 1);
   double cost = event_cost + scan_cost * population + judging_cost * (population - (double)yield.at_rest) +
                 linking_cost * (double)yield.linked;
@@ -146,7 +146,7 @@ void cost_book_look(Account *account, uint32_t step, LookCounts yield, bool bega
     account->next_look = window_end;
 }
 
-Evidence cost_evidence(const Account *account, double tolerance) {
+Evidence cost_evidence(const CostTotals *account, double tolerance) {
   Evidence evidence = {
       .observer = "adhesion",
       .tolerance = tolerance,

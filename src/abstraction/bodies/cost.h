@@ -31,13 +31,13 @@ typedef struct {
   uint64_t window;    // the fewest steps that show whether agents are rigid
   uint64_t is_loaded; // a look has found a push on an agent that can move
   uint64_t setbacks;  // looks in a row that did not pay
-} Account;
+} CostTotals;
 
 // Must not be moved.
 typedef struct {
-  Account account;
+  CostTotals account;
   Table table; // keeps a copy on rank 0
-  Account *stored;
+  CostTotals *stored;
 } AdaptiveCost;
 
 // Sums over all ranks, of one step.
@@ -58,16 +58,16 @@ void cost_start(AdaptiveCost *cost, Comm *comm);
 void cost_store(AdaptiveCost *cost);
 
 // Once `looked_at` and `window` are set.
-void cost_plan_first_look(Account *account);
-void cost_book_step(Account *account, WorkCounts census);
+void cost_plan_first_look(CostTotals *account);
+void cost_book_step(CostTotals *account, WorkCounts census);
 // Members have left bodies that had so many, at rest and moving; or so many were searched for a split.
-void cost_book_release(Account *account, WorkCounts census, uint64_t resting, uint64_t moving);
-void cost_book_search(Account *account, uint64_t population, uint64_t members);
+void cost_book_release(CostTotals *account, WorkCounts census, uint64_t resting, uint64_t moving);
+void cost_book_search(CostTotals *account, uint64_t population, uint64_t members);
 // Before a look: whether the bodies have cost more than they saved since the last one.
-bool cost_is_losing(const Account *account);
+bool cost_is_losing(const CostTotals *account);
 // How many agents must be in bodies to pay for having any, if the types that may join have so many rules.
 uint64_t cost_fewest_members(uint64_t population, uint64_t rules);
 // Books a look, and chooses the next. Agents that are out on a test are not kept waiting.
-void cost_book_look(Account *account, uint32_t step, LookCounts yield, bool began_tests);
+void cost_book_look(CostTotals *account, uint32_t step, LookCounts yield, bool began_tests);
 
-Evidence cost_evidence(const Account *account, double tolerance);
+Evidence cost_evidence(const CostTotals *account, double tolerance);

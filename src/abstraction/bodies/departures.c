@@ -60,12 +60,13 @@ static void add_springs(Departures *departing, const World *world, const Forces 
     }
 }
 
-void departures_foresee(Departures *departing, World *world, const Forces *forces, const RowList *changing) {
+void departures_prepare(Departures *departing, World *world, const Forces *forces, const RowList *changing) {
   Pairs *siblings = &departing->siblings;
   departing->members.count = siblings->first.count = siblings->second.count = 0;
   if (changing->count == 0) return;
   list_once(&departing->members, changing);
-  for (size_t i = 0; i < departing->members.count; i++) world_catch_up(world, departing->members.items[i]);
+  for (size_t i = 0; i < departing->members.count; i++)
+    world_update_members(world, departing->members.items[i]);
   find_touching(departing, world);
   pairs_pad(siblings);
   LIST_RESERVE(departing->forces, siblings->first.count + MAX_LANES);

@@ -15,7 +15,7 @@ typedef struct {
 
 void departures_free(Departures *departing);
 // Before the effects are committed. `changing` has owned members, in any order and some twice.
-void departures_foresee(Departures *departing, World *world, const Forces *forces, const RowList *changing);
+void departures_prepare(Departures *departing, World *world, const Forces *forces, const RowList *changing);
 // After the free agents have moved: moves those of the members that do leave. Returns how many they are.
 size_t departures_move(Departures *departing, Bodies *bodies, Forces *forces, Error *error);
 // Collective. Their siblings yield, unless they are pinned.

@@ -52,9 +52,9 @@ static void begin_step(Core *core) {
   if (core->world->has_bodies) observer_begin_step(observer_in(core->world), rules_drive(core->rules));
 }
 
-static void foresee(Core *core) {
+static void prepare_departures(Core *core) {
   if (core->world->has_bodies)
-    observer_foresee(observer_in(core->world), core->forces, &core->machine->effects.changing);
+    observer_prepare_departures(observer_in(core->world), core->forces, &core->machine->effects.changing);
 }
 
 static void move(Core *core) {
@@ -134,7 +134,7 @@ Feature bodies_feature = {
               [HOOK_SET_UP] = set_up,
               [HOOK_START] = start,
               [HOOK_BEGIN_STEP] = begin_step,
-              [HOOK_PRE_COMMIT] = foresee,
+              [HOOK_PRE_COMMIT] = prepare_departures,
               [HOOK_POST_MOVE] = move,
               [HOOK_OBSERVE] = observe},
     .phase = PHASE_BODIES,

@@ -14,7 +14,7 @@ static inline Triple member_arm(const Arm *in_frame, const Pose *pose) {
 void member_positions_catch_up(Bodies *bodies, Row body);
 // The same, and returns the farthest that any has come since the pair list was made.
 double member_positions_drift(Bodies *bodies, Row body);
-// As the world's Carrier, with the bodies for context.
+// As the world's MemberUpdater, with the bodies for context.
 void member_positions_on_request(void *context, Row member);
 // The members that are near an outsider, or have ghosts. Call it when the bodies have moved.
 void member_positions_update_exposed(Bodies *bodies);

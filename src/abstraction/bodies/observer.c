@@ -56,8 +56,8 @@ void observer_begin_step(Observer *observer, Drive drive) {
   if (observer->is_adaptive) adaptive_begin_step(&observer->adaptive);
 }
 
-void observer_foresee(Observer *observer, const Forces *forces, RowList *changing) {
-  if (observer->is_adaptive) adaptive_foresee(&observer->adaptive, forces, changing);
+void observer_prepare_departures(Observer *observer, const Forces *forces, RowList *changing) {
+  if (observer->is_adaptive) adaptive_prepare_departures(&observer->adaptive, forces, changing);
 }
 
 void observer_move(Observer *observer, Forces *forces, Error *error) {

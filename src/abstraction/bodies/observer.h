@@ -29,7 +29,7 @@ void observer_start(Observer *observer);
 // Not collective. Before the loads are begun: asks for the pushes that the bodies need.
 void observer_begin_step(Observer *observer, Drive drive);
 // Not collective. After the rules have run, and before the members in `changing` are changed.
-void observer_foresee(Observer *observer, const Forces *forces, RowList *changing);
+void observer_prepare_departures(Observer *observer, const Forces *forces, RowList *changing);
 // After the free agents have moved: moves the bodies, and takes out members that are leaving or dead.
 void observer_move(Observer *observer, Forces *forces, Error *error);
 // Ends a step, once the world is exchanged: makes, tests and splits bodies. Fails on every rank or on none.

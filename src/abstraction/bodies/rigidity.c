@@ -388,7 +388,7 @@ static RigidityTest begin_survey(Bodies *bodies, Observation observation) {
     double tiles = box->size.at[axis] / (tile_widths[box->dimensions] * 2 * world->largest_radius);
     test.tiles[axis] = (uint32_t)lesser_of(tiles, 1 << 20) * (box->periodic[axis] ? 1 : 2);
   }
-  world_catch_up(world, ROW_NONE);
+  world_update_members(world, ROW_NONE);
   halo_forward(&world->halo, body_columns(&world->agents)->earlier, sizeof(Position), world->comm);
   return test;
 }

@@ -18,7 +18,7 @@ typedef struct {
 
 // Members are many, so each is handled as one vector of x, y, z and a spare lane.
 typedef float Triple __attribute__((vector_size(16), aligned(4), may_alias));
-typedef int32_t WholeTriple __attribute__((vector_size(16), aligned(4), may_alias));
+typedef int32_t IntTriple __attribute__((vector_size(16), aligned(4), may_alias));
 
 typedef double WideTriple __attribute__((vector_size(32), aligned(8), may_alias));
 typedef uint64_t LongTriple __attribute__((vector_size(32), aligned(8), may_alias));

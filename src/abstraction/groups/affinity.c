@@ -16,7 +16,8 @@ static double calm_at(const Interest *interest, double distance) {
   return share * share;
 }
 
-static void disturb(const World *world, const Interest *interest, Vec centre, Disposition *dispositions) {
+static void disturb(const World *world, const Interest *interest, Vec centre,
+                    GroupingTraits *grouping_traits) {
   const Region *region =
       interest->region == NO_INDEX ? NULL : world->model->regions.items[interest->region].shape;
   const Box *box = world->box;
@@ -25,57 +26,59 @@ static void disturb(const World *world, const Interest *interest, Vec centre, Di
     double distance =
         region ? region_distance(region, at, 2 * (interest->within + interest->fade) + box->quantum.x, NULL)
                : vec_length(line_of_sight_offset(box, centre, at));
-    dispositions[row].calm = lesser_of(calm_at(interest, distance), dispositions[row].calm);
+    grouping_traits[row].calm = lesser_of(calm_at(interest, distance), grouping_traits[row].calm);
   }
 }
 
 static void find_calm(const World *world, const Stimuli *stimuli, const double *values,
-                      Disposition *dispositions) {
+                      GroupingTraits *grouping_traits) {
   const Model *model = world->model;
   const Agents *agents = &world->agents;
   const double *queued = mind_settings(model)->queuers
                              ? agents->variable[mind_settings(model)->queue_fields + QUEUE_OBJECT]
                              : NULL;
   for (Row row = 0; row < agents->table.owned; row++)
-    dispositions[row].calm =
+    grouping_traits[row].calm =
         types_hold(sharing_settings(model)->types, agents->type[row]) && !(queued && queued[row] != 0);
   for (size_t i = 0; i < sharing_settings(model)->interests.count; i++) {
     const Interest *interest = &sharing_settings(model)->interests.items[i];
     if (values[interest->holds->serial] == 0) continue;
     if (interest->stimulus == NO_INDEX) {
-      disturb(world, interest, interest->point, dispositions);
+      disturb(world, interest, interest->point, grouping_traits);
       continue;
     }
     for (size_t k = 0; k < stimuli->live.count; k++)
       if ((int)stimuli->live.items[k].kind == interest->stimulus)
-        disturb(world, interest, stimuli->live.items[k].at, dispositions);
+        disturb(world, interest, stimuli->live.items[k].at, grouping_traits);
   }
 }
 
 // An infinite value would swamp the mean of any finite ones.
-static void part_the_infinite(const World *world, int field, Disposition *dispositions) {
+static void part_the_infinite(const World *world, int field, GroupingTraits *grouping_traits) {
   const double *values = world->agents.variable[field];
   for (Row row = 0; row < world->agents.table.owned; row++)
     if (isinf(values[row]))
-      dispositions[row].kin =
-          random_scramble(dispositions[row].kin + 2 * (uint64_t)field + (values[row] > 0));
+      grouping_traits[row].group_key =
+          random_scramble(grouping_traits[row].group_key + 2 * (uint64_t)field + (values[row] > 0));
 }
 
 // A leader can tell its followers little about a branch that it does not take.
-static void part_by_branch(const World *world, size_t input, Disposition *dispositions) {
+static void part_by_branch(const World *world, size_t input, GroupingTraits *grouping_traits) {
   const double *values = group_columns(&world->agents)->estimates.input[input];
   for (Row row = 0; row < world->agents.table.owned; row++)
-    dispositions[row].kin = random_scramble(dispositions[row].kin + maths_bits(values[row] + 0));
+    grouping_traits[row].group_key =
+        random_scramble(grouping_traits[row].group_key + maths_bits(values[row] + 0));
 }
 
-static void part_by_intent(const World *world, Disposition *dispositions) {
+static void part_by_intent(const World *world, GroupingTraits *grouping_traits) {
   for (Row row = 0; row < world->agents.table.owned; row++) {
     Intent intent = membership_intent(world, row);
-    dispositions[row].kin = XXH3_64bits_withSeed(&intent, sizeof intent, dispositions[row].kin);
+    grouping_traits[row].group_key =
+        XXH3_64bits_withSeed(&intent, sizeof intent, grouping_traits[row].group_key);
   }
 }
 
-static void find_kin(const World *world, Disposition *dispositions) {
+static void find_kin(const World *world, GroupingTraits *grouping_traits) {
   const Model *model = world->model;
   const Agents *agents = &world->agents;
   int fields[MAX_FIELDS], count = 0;
@@ -93,27 +96,27 @@ static void find_kin(const World *world, Disposition *dispositions) {
       for (int part = 0; kind == VALUE_VECTOR && part < 3; part++)
         values[used++] = ((const Vec *)column)[row].at[part] + 0;
     }
-    dispositions[row].kin = XXH3_64bits_withSeed(values, used * sizeof *values, agents->type[row]);
+    grouping_traits[row].group_key = XXH3_64bits_withSeed(values, used * sizeof *values, agents->type[row]);
   }
   if (sharing_settings(model)->adaptive && sharing_settings(model)->walking_level != NEVER_SHARED)
-    part_by_intent(world, dispositions);
+    part_by_intent(world, grouping_traits);
   for (size_t i = 0; i < sharing_settings(model)->input_count; i++)
-    if (sharing_settings(model)->inputs[i].is_branch) part_by_branch(world, i, dispositions);
+    if (sharing_settings(model)->inputs[i].is_branch) part_by_branch(world, i, grouping_traits);
   for (int field = FIRST_VARIABLE; (size_t)field < model->fields.count; field++)
     if (groups_of(world)->pooled[field] && model->fields.items[field].kind == VALUE_NUMBER)
-      part_the_infinite(world, field, dispositions);
+      part_the_infinite(world, field, grouping_traits);
 }
 
 Affinities affinities_survey(const Sharing *sharing) {
   World *world = sharing->world;
   const Model *model = world->model;
-  Affinities affinities = {.world = world, .dispositions = NEW(Disposition, world->agents.table.count)};
-  find_calm(world, sharing->stimuli, sharing->machine->values, affinities.dispositions);
+  Affinities affinities = {.world = world, .grouping_traits = NEW(GroupingTraits, world->agents.table.count)};
+  find_calm(world, sharing->stimuli, sharing->machine->values, affinities.grouping_traits);
   RowList undecided = split_tests_find(&sharing->split_tests, sharing->machine);
-  for (size_t i = 0; i < undecided.count; i++) affinities.dispositions[undecided.items[i]].calm = 0;
+  for (size_t i = 0; i < undecided.count; i++) affinities.grouping_traits[undecided.items[i]].calm = 0;
   free(undecided.items);
-  find_kin(world, affinities.dispositions);
-  halo_forward(&world->halo, affinities.dispositions, sizeof(Disposition), world->comm);
+  find_kin(world, affinities.grouping_traits);
+  halo_forward(&world->halo, affinities.grouping_traits, sizeof(GroupingTraits), world->comm);
   for (int field = FIRST_VARIABLE; (size_t)field < model->fields.count; field++) {
     const Attribute *attribute = &sharing_settings(model)->attributes[field];
     ValueKind kind = model->fields.items[field].kind;
@@ -127,7 +130,7 @@ Affinities affinities_survey(const Sharing *sharing) {
 }
 
 void affinities_free(Affinities *affinities) {
-  free(affinities->dispositions);
+  free(affinities->grouping_traits);
   free(affinities->traits.items);
 }
 

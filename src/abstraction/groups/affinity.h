@@ -6,9 +6,9 @@
 #include "abstraction/groups/sharing.h"
 
 typedef struct {
-  uint64_t kin; // the same for agents that may be in one group
-  double calm;  // 0 for one that must keep its full detail, and 1 far from all that is of interest
-} Disposition;
+  uint64_t group_key; // the same for agents that may be in one group
+  double calm;        // 0 for one that must keep its full detail, and 1 far from all that is of interest
+} GroupingTraits;
 
 typedef struct {
   const double *values;
@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
   const World *world;
-  Disposition *dispositions; // by row
+  GroupingTraits *grouping_traits; // by row
   LIST(Trait) traits;
 } Affinities;
 

@@ -17,13 +17,13 @@ static void bring_members_in_step(Groups *groups, Agents *agents) {
 static void review_members(const World *world, const Affinities *affinities, Row *hosts) {
   const SharingSettings *settings = sharing_settings(world->model);
   const Agents *agents = &world->agents;
-  const Disposition *dispositions = affinities->dispositions;
+  const GroupingTraits *grouping_traits = affinities->grouping_traits;
   for (Row row = 0; row < agents->table.owned; row++) {
     hosts[row] = row;
     if (!(agents->role[row] & ROLE_FOLLOWS)) continue;
     Row leader = groups_of(world)->leader_rows.items[group_columns(agents)->slot[row]];
-    double calm = lesser_of(dispositions[row].calm, dispositions[leader].calm);
-    if (calm > 0 && dispositions[row].kin == dispositions[leader].kin &&
+    double calm = lesser_of(grouping_traits[row].calm, grouping_traits[leader].calm);
+    if (calm > 0 && grouping_traits[row].group_key == grouping_traits[leader].group_key &&
         calm * settings->hysteresis >= settings->thresholds[1] * affinities_strain(affinities, row, leader) &&
         !affinities_are_walled_apart(affinities, row, leader))
       hosts[row] = leader;
@@ -83,7 +83,7 @@ static void choose_level(World *world, const Affinities *affinities, Row group, 
   double strains[LARGEST_GROUP], calm = 1;
   for (size_t i = 0; i < count; i++) {
     strains[i] = affinities_strain(affinities, rows[i], leader);
-    calm = lesser_of(affinities->dispositions[rows[i]].calm, calm);
+    calm = lesser_of(affinities->grouping_traits[rows[i]].calm, calm);
   }
   double strain = pooling_aggregate(POOL_SUM, strains, count) / (double)(count - 1);
   unsigned level = 1, before = world->agents.role[leader];

@@ -43,7 +43,7 @@ static void count_sizes(const Matching *matching) {
 static bool may_seek(const Matching *matching, Row row) {
   Row host = matching->hosts[row];
   uint32_t size = matching->sizes[host];
-  return matching->affinities->dispositions[row].calm > 0 &&
+  return matching->affinities->grouping_traits[row].calm > 0 &&
          (host == row ? size == 1 : 2 * size <= sharing_settings(matching->world->model)->largest);
 }
 
@@ -59,14 +59,14 @@ static bool outranks(const World *world, double score, Row row, double other_sco
 
 // Returns how many of the others could take the agent in, which it moves to the front.
 static size_t keep_open_kin(const Matching *matching, Row row, Row *others, size_t count) {
-  const Disposition *dispositions = matching->affinities->dispositions;
+  const GroupingTraits *grouping_traits = matching->affinities->grouping_traits;
   uint32_t own_size = matching->sizes[matching->hosts[row]], least = own_size == 1 ? 1 : own_size + 1;
   size_t kept = 0;
   for (size_t i = 0; i < count; i++) {
     Row other = others[kept] = others[i];
     uint32_t size = matching->sizes[other];
     kept += size >= least && size < sharing_settings(matching->world->model)->largest &&
-            dispositions[other].kin == dispositions[row].kin;
+            grouping_traits[other].group_key == grouping_traits[row].group_key;
   }
   return kept;
 }
@@ -84,7 +84,7 @@ static double neighbourhood_squared(const World *world, size_t count) {
 static Row choose_host(const Matching *matching, Row row, Row *others, size_t count, bool *has_kin) {
   const World *world = matching->world;
   const SharingSettings *settings = sharing_settings(world->model);
-  const Disposition *dispositions = matching->affinities->dispositions, own = dispositions[row];
+  const GroupingTraits *grouping_traits = matching->affinities->grouping_traits, own = grouping_traits[row];
   count = keep_open_kin(matching, row, others, count);
   Row best = row;
   double best_score = priority_of(world, row), farthest = neighbourhood_squared(world, count);
@@ -92,7 +92,7 @@ static Row choose_host(const Matching *matching, Row row, Row *others, size_t co
     uint32_t size = matching->sizes[*other];
     Vec way = box_offset(world->box, world->agents.position[row], world->agents.position[*other]);
     if (vec_dot(way, way) > farthest) continue;
-    double calm = lesser_of(own.calm, dispositions[*other].calm),
+    double calm = lesser_of(own.calm, grouping_traits[*other].calm),
            strain = affinities_strain(matching->affinities, row, *other);
     if (calm == 0 || calm < settings->thresholds[1] * strain) continue;
     double score = size == 1 ? priority_of(world, *other) : size / (1 + settings->thresholds[1] * strain);

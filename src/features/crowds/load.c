@@ -45,9 +45,9 @@ void walking_declare(Loader *loader, const Yaml *of_type, unsigned type) {
   if (!loader_is_on(loader, of_type, "walks")) return;
   const Yaml *yaml = yaml_get(of_type, "walks");
   static const FieldPlan fields[] = {
-      {"speed", VALUE_NUMBER, FIELD_FREE},     {"time_gap", VALUE_NUMBER, FIELD_FREE},
-      {"arrived", VALUE_TRUTH, FIELD_GIVEN},   {"blocked", VALUE_TRUTH, FIELD_GIVEN},
-      {"to goal", VALUE_NUMBER, FIELD_HIDDEN}, {"to point", VALUE_VECTOR, FIELD_HIDDEN},
+      {"speed", VALUE_NUMBER, FIELD_WRITABLE},   {"time_gap", VALUE_NUMBER, FIELD_WRITABLE},
+      {"arrived", VALUE_TRUTH, FIELD_READ_ONLY}, {"blocked", VALUE_TRUTH, FIELD_READ_ONLY},
+      {"to goal", VALUE_NUMBER, FIELD_HIDDEN},   {"to point", VALUE_VECTOR, FIELD_HIDDEN},
       {"on trip", VALUE_NUMBER, FIELD_HIDDEN}};
   CrowdSettings *crowd = crowd_settings(loader->model);
   floors_need(loader, yaml->key_origin, "'walks'");
@@ -56,7 +56,7 @@ void walking_declare(Loader *loader, const Yaml *of_type, unsigned type) {
     fields_check_prefix(loader, &(Yaml){.key = "walk", .key_origin = yaml->key_origin}, "walkers' values");
   crowd->walkers |= UINT64_C(1) << type;
   crowd->walk_fields =
-      fields_add_group(loader, "walk", fields, LENGTH(fields), UINT64_C(1) << type, yaml->key_origin);
+      fields_add_prefixed(loader, "walk", fields, LENGTH(fields), UINT64_C(1) << type, yaml->key_origin);
   describe_fields(loader->model->fields.items + crowd->walk_fields);
   types_give_heading(loader, type, yaml->key_origin);
   add_default(loader, yaml, "speed", "1.34", type);

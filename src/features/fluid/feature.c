@@ -48,7 +48,7 @@ static void create(Core *core) {
 }
 
 static void prepare(Core *core) {
-  if (!core->world->is_recalled)
+  if (!core->world->is_from_snapshot)
     velocity_fields_check(fluid_state(core->world)->fields, core->world->comm, core->error);
 }
 

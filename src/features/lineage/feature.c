@@ -29,15 +29,15 @@ static const Word words[] = {
 
 static void load(Loader *loader, Yaml *root) {
   static const FieldPlan plans[LINEAGE_FIELDS] = {
-      [LINEAGE_MOTHER] = {"mother", VALUE_NUMBER, FIELD_GIVEN},
-      [LINEAGE_BORN] = {"born", VALUE_NUMBER, FIELD_GIVEN},
-      [LINEAGE_GENERATION] = {"generation", VALUE_NUMBER, FIELD_GIVEN}};
+      [LINEAGE_MOTHER] = {"mother", VALUE_NUMBER, FIELD_READ_ONLY},
+      [LINEAGE_BORN] = {"born", VALUE_NUMBER, FIELD_READ_ONLY},
+      [LINEAGE_GENERATION] = {"generation", VALUE_NUMBER, FIELD_READ_ONLY}};
   Model *model = loader->model;
   const Yaml *yaml = yaml_get(root, "lineage");
   if (!loader_truth(loader, yaml, false)) return;
   fields_check_prefix(loader, yaml, "the record of descent");
   int first =
-      fields_add_group(loader, yaml->key, plans, LINEAGE_FIELDS, model_all_types(model), yaml->key_origin);
+      fields_add_prefixed(loader, yaml->key, plans, LINEAGE_FIELDS, model_all_types(model), yaml->key_origin);
   for (int i = 0; i < LINEAGE_FIELDS; i++) model->fields.items[first + i].is_history = true;
   lineage_settings(model)->first_field = first;
   loader->log_wanted_by = yaml;

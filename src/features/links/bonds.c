@@ -140,11 +140,11 @@ static void snap(World *world, Spring spring) {
 void bonds_review(World *world) {
   const Model *model = world->model;
   Bonds *bonds = bonds_in(world);
-  if (world->is_recalled) return;
+  if (world->is_from_snapshot) return;
   if (bonds->listed_at != world->rebuilds) list_springs(world);
   Spring *springs = world->springs.list.items;
   for (size_t i = 0; world->active.held > 0 && i < world->springs.list.count; i++)
-    if (world->agents.held[springs[i].row] == HELD_MOVING) world_catch_up(world, springs[i].row);
+    if (world->agents.held[springs[i].row] == HELD_MOVING) world_update_members(world, springs[i].row);
   size_t kept = 0;
   for (size_t i = 0; i < world->springs.list.count; i++)
     if (springs_stretch(world, &springs[i]))

@@ -5,9 +5,9 @@
 #include <string.h>
 
 static void read_kind(Loader *loader, const Yaml *yaml, BondKind *kind) {
-  static const FieldPlan plans[] = {[BOND_COUNT] = {"count", VALUE_NUMBER, FIELD_GIVEN},
-                                    [BOND_ANCHORED] = {"anchored", VALUE_TRUTH, FIELD_GIVEN},
-                                    [BOND_BROKEN] = {"broken", VALUE_NUMBER, FIELD_GIVEN}};
+  static const FieldPlan plans[] = {[BOND_COUNT] = {"count", VALUE_NUMBER, FIELD_READ_ONLY},
+                                    [BOND_ANCHORED] = {"anchored", VALUE_TRUTH, FIELD_READ_ONLY},
+                                    [BOND_BROKEN] = {"broken", VALUE_NUMBER, FIELD_READ_ONLY}};
   const Model *model = loader->model;
   const char *what = "a bond";
   loader_check_keys(loader, yaml, what, KEYS("stiffness", "strength", "length", "most"));
@@ -31,7 +31,7 @@ static void read_kind(Loader *loader, const Yaml *yaml, BondKind *kind) {
                   "lower 'strength', or raise 'stiffness'",
                   longest);
   kind->first_field =
-      fields_add_group(loader, kind->name, plans, LENGTH(plans), model_all_types(model), kind->origin);
+      fields_add_prefixed(loader, kind->name, plans, LENGTH(plans), model_all_types(model), kind->origin);
   for (int i = 0; i < BOND_FIELDS; i++) model->fields.items[kind->first_field + i].is_history = true;
 }
 

@@ -15,13 +15,13 @@ static void load_message(Loader *loader, const Yaml *entry) {
   bool is_vector = strcasecmp(content, "vector") == 0;
   if (!is_vector && strcasecmp(content, "number") != 0)
     loader_fail(loader, carries->origin, "a message carries a 'number' or a 'vector', not '%.80s'", content);
-  const FieldPlan fields[] = {{"received", VALUE_TRUTH, FIELD_GIVEN},
-                              {"sender", VALUE_NUMBER, FIELD_GIVEN},
-                              {"value", is_vector ? VALUE_VECTOR : VALUE_NUMBER, FIELD_GIVEN}};
+  const FieldPlan fields[] = {{"received", VALUE_TRUTH, FIELD_READ_ONLY},
+                              {"sender", VALUE_NUMBER, FIELD_READ_ONLY},
+                              {"value", is_vector ? VALUE_VECTOR : VALUE_NUMBER, FIELD_READ_ONLY}};
   MessageKind kind = {entry->key, loader_number(loader, yaml_get(entry, "priority"), ANY_NUMBER, 0),
                       carries != NULL,
-                      fields_add_group(loader, entry->key, fields, LENGTH(fields) - !carries,
-                                       model_all_types(loader->model), entry->key_origin)};
+                      fields_add_prefixed(loader, entry->key, fields, LENGTH(fields) - !carries,
+                                          model_all_types(loader->model), entry->key_origin)};
   Field *kept = loader->model->fields.items + kind.fields;
   for (size_t i = 0; i < LENGTH(fields) - !carries; i++) kept[i].feature_writes = true;
   kept[MESSAGE_SENDER].is_label = true;

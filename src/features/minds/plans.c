@@ -12,7 +12,7 @@ void minds_declare(Loader *loader, const Yaml *yaml, unsigned type) {
   if (yaml_is_empty(yaml_get(yaml, "goals")) && yaml_is_empty(yaml_get(yaml, "reactions")) &&
       yaml_is_empty(yaml_get(yaml, "drives")))
     return;
-  fields_add_group(loader, "the plan", fields, LENGTH(fields), UINT64_C(1) << type, yaml->key_origin);
+  fields_add_prefixed(loader, "the plan", fields, LENGTH(fields), UINT64_C(1) << type, yaml->key_origin);
   Field *kept = loader->model->fields.items + fields_find(loader->model, "the plan.task");
   kept[MIND_TASK].shown_as = "plan.task";
   kept[MIND_TASK].is_label = kept[MIND_PENDING].is_label = kept[MIND_PAUSED].is_label = true;
@@ -107,8 +107,8 @@ static void add_takeover(const Mind *mind, const Yaml *type, int last_of_goals) 
 static int add_flag(const Mind *mind, const Plan *plan, size_t index) {
   const char *name = arena_adopt(&mind->loader->scratch,
                                  memory_printf("%s %zu", plan->reacts ? "reaction" : "goal", index + 1));
-  return fields_add_group(mind->loader, name, &(FieldPlan){"spent", VALUE_TRUTH, FIELD_HIDDEN}, 1,
-                          mind->scope.self, plan->entry->origin);
+  return fields_add_prefixed(mind->loader, name, &(FieldPlan){"spent", VALUE_TRUTH, FIELD_HIDDEN}, 1,
+                             mind->scope.self, plan->entry->origin);
 }
 
 // A type's plans, from the least urgent.

@@ -63,7 +63,7 @@ static void enable_queuing(const Mind *mind, Origin origin) {
   MindSettings *settings = mind_settings(mind->loader->model);
   settings->queuers |= mind->scope.self;
   settings->queue_fields =
-      fields_add_group(mind->loader, "the queue", fields, LENGTH(fields), mind->scope.self, origin);
+      fields_add_prefixed(mind->loader, "the queue", fields, LENGTH(fields), mind->scope.self, origin);
   Field *kept = mind->loader->model->fields.items + settings->queue_fields;
   for (size_t i = 0; i < LENGTH(fields); i++) kept[i].feature_reads = kept[i].is_label = true;
 }

@@ -85,8 +85,8 @@ static const Node *draw_within(Loader *loader, const NormParameter *parameter, c
   return clamped(loader,
                  parameter->drawing == DRAWN_UNIFORM
                      ? between(loader, parameter->low, parameter->high, share)
-                     : quantile_of_cut_normal(loader, parameter->mean, parameter->deviation, parameter->low,
-                                              parameter->high, share),
+                     : quantile_of_truncated_normal(loader, parameter->mean, parameter->deviation,
+                                                    parameter->low, parameter->high, share),
                  parameter->low, parameter->high);
 }
 
@@ -123,9 +123,9 @@ void norms_draw(Loader *loader, const Norm *norm, Scope scope, ActionList *setti
         loader, yaml_get(norm->yaml, "violation_rate")->origin,
         "norm '%s' cannot be violated; give it a 'reference' with wider domains, and a 'largest_gap' above 0",
         norm->yaml->key);
-  const Node *priority = node_part(loader, node_random(loader, scope), 0);
+  const Node *drawn = node_part(loader, node_random(loader, scope), 0);
   const Node *departs_in = node_unary(
-      loader, OP_FLOOR, between(loader, 0, choices > 0 ? choices / norm->violation_rate : 0, priority));
+      loader, OP_FLOOR, between(loader, 0, choices > 0 ? choices / norm->violation_rate : 0, drawn));
   for (size_t i = 0; i < norm->count; i++) {
     const Node *value = draw_within(loader, norm->parameters[i], shares[i]);
     if (violations[i])

@@ -126,7 +126,7 @@ static void read_norm(Loader *loader, Norm *norm, int depth) {
 }
 
 void norms_load(Loader *loader) {
-  static const FieldPlan fields[] = {{"number", VALUE_NUMBER, FIELD_GIVEN}};
+  static const FieldPlan fields[] = {{"number", VALUE_NUMBER, FIELD_READ_ONLY}};
   const Yaml *entries = &norm_settings(loader->model)->norm_entries;
   if (entries->count == 0) return;
   Origin origin = entries->items[0].key_origin;
@@ -134,7 +134,7 @@ void norms_load(Loader *loader) {
     loader_fail(loader, origin, "there are more than %d norms; join some", MAX_NORMS);
   fields_check_prefix(loader, &(Yaml){.key = "norm", .key_origin = origin}, "the values of norms");
   norm_settings(loader->model)->field =
-      fields_add_group(loader, "norm", fields, LENGTH(fields), model_all_types(loader->model), origin);
+      fields_add_prefixed(loader, "norm", fields, LENGTH(fields), model_all_types(loader->model), origin);
   norm_settings(loader->model)->norms = ARENA_NEW(&loader->scratch, Norm, entries->count);
   for (size_t i = 0; i < entries->count; i++) {
     norm_settings(loader->model)->norms[i].yaml = &entries->items[i];

@@ -34,7 +34,7 @@ static void set_up(Core *core) {
 }
 
 static void emit(Core *core) {
-  world_catch_up(core->world, ROW_NONE);
+  world_update_members(core->world, ROW_NONE);
   stimuli_update(&sense_state(core->world)->stimuli, core->world, &core->machine->effects.requests,
                  core->machine->values, core->error);
 }

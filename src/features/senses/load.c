@@ -75,19 +75,19 @@ static void read_smell(Loader *loader, const Yaml *part, StimulusKind *kind) {
 
 static void add_percepts(Loader *loader, StimulusKind *kind) {
   static const FieldPlan percepts[PERCEPT_FIELDS] = {
-      {"seen", VALUE_TRUTH, FIELD_GIVEN},         {"heard", VALUE_TRUTH, FIELD_GIVEN},
-      {"smelt", VALUE_TRUTH, FIELD_GIVEN},        {"known", VALUE_TRUTH, FIELD_GIVEN},
-      {"position", VALUE_VECTOR, FIELD_GIVEN},    {"direction", VALUE_VECTOR, FIELD_GIVEN},
-      {"loudness", VALUE_NUMBER, FIELD_GIVEN},    {"smell", VALUE_NUMBER, FIELD_GIVEN},
-      {"seen until", VALUE_NUMBER, FIELD_HIDDEN}, {"heard until", VALUE_NUMBER, FIELD_HIDDEN},
+      {"seen", VALUE_TRUTH, FIELD_READ_ONLY},      {"heard", VALUE_TRUTH, FIELD_READ_ONLY},
+      {"smelt", VALUE_TRUTH, FIELD_READ_ONLY},     {"known", VALUE_TRUTH, FIELD_READ_ONLY},
+      {"position", VALUE_VECTOR, FIELD_READ_ONLY}, {"direction", VALUE_VECTOR, FIELD_READ_ONLY},
+      {"loudness", VALUE_NUMBER, FIELD_READ_ONLY}, {"smell", VALUE_NUMBER, FIELD_READ_ONLY},
+      {"seen until", VALUE_NUMBER, FIELD_HIDDEN},  {"heard until", VALUE_NUMBER, FIELD_HIDDEN},
       {"smelt until", VALUE_NUMBER, FIELD_HIDDEN}};
   TypeSet holders = 0;
   for (size_t type = 0; type < loader->model->types.count; type++)
     for (int sense = 0; sense < SENSES; sense++)
       holders |= (TypeSet)sense_settings(loader->model)->senses[type].has[sense] << type;
-  kind->fields = holders
-                     ? fields_add_group(loader, kind->name, percepts, PERCEPT_FIELDS, holders, kind->origin)
-                     : NO_INDEX;
+  kind->fields =
+      holders ? fields_add_prefixed(loader, kind->name, percepts, PERCEPT_FIELDS, holders, kind->origin)
+              : NO_INDEX;
   for (int i = 0; holders && i < PERCEPT_FIELDS; i++)
     loader->model->fields.items[kind->fields + i].feature_writes = true;
 }

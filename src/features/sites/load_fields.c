@@ -158,8 +158,8 @@ void site_fields_load(Loader *loader, Yaml *root) {
 
 void site_fields_read_emit(Parser *parser, const Word *word, Action blank, ActionList *actions) {
   (void)word;
-  static const FieldPlan plans[] = {[EMISSION_INTENSITY] = {"emitted", VALUE_NUMBER, FIELD_GIVEN},
-                                    [EMISSION_PAYLOAD] = {"payload", VALUE_NUMBER, FIELD_GIVEN}};
+  static const FieldPlan plans[] = {[EMISSION_INTENSITY] = {"emitted", VALUE_NUMBER, FIELD_READ_ONLY},
+                                    [EMISSION_PAYLOAD] = {"payload", VALUE_NUMBER, FIELD_READ_ONLY}};
   Loader *loader = parser->loader;
   Origin origin = blank.origin;
   SiteField *field = field_named(loader, parser_name(parser), origin);
@@ -176,7 +176,8 @@ void site_fields_read_emit(Parser *parser, const Word *word, Action blank, Actio
     values[EMISSION_PAYLOAD] = parser_expression_as(parser, VALUE_NUMBER, "the payload");
     field->has_payload = true;
   }
-  field->emission = fields_add_group(loader, field->name, plans, LENGTH(plans), parser->scope.self, origin);
+  field->emission =
+      fields_add_prefixed(loader, field->name, plans, LENGTH(plans), parser->scope.self, origin);
   for (int i = 0; i < (int)LENGTH(plans); i++) {
     loader->model->fields.items[field->emission + i].read_by_others = true;
     actions_add_set(field->emission + i, values[i], origin, actions);

@@ -15,8 +15,8 @@ void cut_make_blocks(SiteGraph *graph, Comm *comm) {
   uint64_t wanted = BLOCKS_PER_RANK * (uint64_t)comm->size, seeds = 0;
   Mark *marks = NEW(Mark, graph->table.count);
   for (Row row = 0; row < graph->table.count; row++) {
-    uint64_t priority = random_scramble(graph->table.id[row]) % graph->site_count;
-    bool is_seed = row < graph->table.owned && priority < wanted;
+    uint64_t drawn = random_scramble(graph->table.id[row]) % graph->site_count;
+    bool is_seed = row < graph->table.owned && drawn < wanted;
     marks[row] = (Mark){is_seed ? 0 : INFINITY, (uint32_t)seeds};
     seeds += is_seed;
   }
@@ -35,35 +35,36 @@ void cut_make_blocks(SiteGraph *graph, Comm *comm) {
   free(marks);
 }
 
-static void tally(SparseExchange *ties, Map *index_of, Tie tie) {
+static void tally(SparseExchange *ties, Map *index_of, WorkEdge tie) {
   uint32_t index = map_add(index_of, ((uint64_t)tie.from << 32 | tie.to) + 1, (uint32_t)sparse_count(ties));
   if (index == sparse_count(ties))
     sparse_send(ties, 0, &tie);
   else
-    ((Tie *)sparse_record(ties, index))->strength += tie.strength;
+    ((WorkEdge *)sparse_record(ties, index))->strength += tie.strength;
 }
 
 // A block's tie to itself is its work.
 static SparseExchange count_ties(const SiteGraph *graph, const uint8_t *occupant_types) {
-  SparseExchange ties = SPARSE_EXCHANGE_OF(Tie);
+  SparseExchange ties = SPARSE_EXCHANGE_OF(WorkEdge);
   Map index_of = {0};
   for (Row row = 0; row < graph->table.owned; row++) {
     uint32_t block = graph->block[row];
-    tally(&ties, &index_of, (Tie){block, block, occupant_types && occupant_types[row] ? 1 + AGENT_WORK : 1});
+    tally(&ties, &index_of,
+          (WorkEdge){block, block, occupant_types && occupant_types[row] ? 1 + AGENT_WORK : 1});
     for (uint32_t arc = graph->first_arc[row]; arc < graph->first_arc[row + 1]; arc++)
       if (graph->block[graph->arc_to[arc]] != block)
-        tally(&ties, &index_of, (Tie){block, graph->block[graph->arc_to[arc]], 1});
+        tally(&ties, &index_of, (WorkEdge){block, graph->block[graph->arc_to[arc]], 1});
   }
   map_free(&index_of);
   return ties;
 }
 
 static int by_ends(const void *first, const void *second) {
-  const Tie *a = first, *b = second;
+  const WorkEdge *a = first, *b = second;
   return a->from != b->from ? (a->from > b->from) - (a->from < b->from) : (a->to > b->to) - (a->to < b->to);
 }
 
-static void cut_blocks(Tie *ties, size_t count, uint32_t blocks, int parts, Cut *cut) {
+static void cut_blocks(WorkEdge *ties, size_t count, uint32_t blocks, int parts, Cut *cut) {
   WorkGraph graph = {.count = blocks, .work = NEW(uint64_t, blocks)};
   qsort(ties, count, sizeof *ties, by_ends);
   for (size_t i = 0; i < count; i++) {
@@ -85,7 +86,7 @@ Cut cut_plan(const SiteGraph *graph, const uint8_t *occupant_types, Comm *comm) 
   SparseExchange ties = count_ties(graph, occupant_types);
   sparse_exchange(&ties, comm);
   if (comm->rank == 0)
-    cut_blocks((Tie *)ties.bytes.items, sparse_count(&ties), graph->block_count, comm->size, &cut);
+    cut_blocks((WorkEdge *)ties.bytes.items, sparse_count(&ties), graph->block_count, comm->size, &cut);
   sparse_free(&ties);
   comm_broadcast(comm, cut.owner_of, graph->block_count * sizeof(int), 0);
   comm_broadcast(comm, &cut.imbalance, sizeof cut.imbalance, 0);

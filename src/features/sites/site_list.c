@@ -1,7 +1,7 @@
 // Lists sites and arcs by their ids, and sends them to their ranks.
 #include "features/sites/site_list.h"
 
-#include "base/memory_room.h"
+#include "base/memory_limits.h"
 
 static const double most_on_a_rank = 1e9;
 
@@ -24,7 +24,7 @@ void site_list_add(SiteList *site_list, ListedSite site, ListedArc *arcs, size_t
 }
 
 bool site_list_fits(const Model *model, double sites, double arcs, Error *error) {
-  double memory = memory_room_of_rank().total;
+  double memory = memory_limits_of_rank().total;
   return (sites * BYTES_PER_SITE + arcs * BYTES_PER_ARC < memory && sites + arcs < most_on_a_rank) ||
          error_at(error, site_settings(model)->origin,
                   "one rank would hold %.3g sites or more, which with their arcs is more than it has room "

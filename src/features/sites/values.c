@@ -42,7 +42,7 @@ void site_values_load(const World *world, const Node *node, const Frame *frame, 
 enum { FEW = 8 };
 
 // Loops of a fixed length, since the real one cannot be foreseen. Places past the end repeat the first.
-static size_t pick_among_few(const double *values, size_t count, uint64_t priority) {
+static size_t pick_among_few(const double *values, size_t count, uint64_t drawn) {
   double least = INFINITY;
   unsigned bits = 0, equals = 0;
 #pragma GCC unroll 8
@@ -53,18 +53,18 @@ static size_t pick_among_few(const double *values, size_t count, uint64_t priori
     bits |= is_least << i;
     equals += is_least;
   }
-  return kernel_selected_lanes[bits] >> 8 * (priority * equals >> 32) & 0xff;
+  return kernel_selected_lanes[bits] >> 8 * (drawn * equals >> 32) & 0xff;
 }
 
 Row site_values_pick(const World *world, Row agent, const double *values, const Row *sites, size_t count) {
   // Sites come in the order of their ids.
-  uint64_t priority = random_scramble(sites_of(world)->salt + world->agents.table.id[agent]) >> 32;
-  if (count <= FEW) return sites[pick_among_few(values, count, priority)];
+  uint64_t drawn = random_scramble(sites_of(world)->salt + world->agents.table.id[agent]) >> 32;
+  if (count <= FEW) return sites[pick_among_few(values, count, drawn)];
   double least = INFINITY;
   for (size_t i = 0; i < count; i++) least = lesser_of(values[i], least);
   uint64_t equals = 0;
   for (size_t i = 0; i < count; i++) equals += values[i] == least;
-  uint64_t skipped = priority * equals >> 32;
+  uint64_t skipped = drawn * equals >> 32;
   size_t chosen = 0;
   for (size_t i = 0, seen = 0; i < count; i++) {
     chosen = seen <= skipped ? i : chosen;

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-void turns_deal(Turns *turns, const World *world) {
+void turns_draw_order(Turns *turns, const World *world) {
   const Agents *agents = &world->agents;
   RandomKey key = random_key(world->model->seed, world->step, PURPOSE_TURN);
   bool by_id = site_settings(world->model)->activation == ACTIVATION_FIXED;

@@ -16,7 +16,7 @@ typedef struct {
 } Turns;
 
 // At the start of a step.
-void turns_deal(Turns *turns, const World *world);
+void turns_draw_order(Turns *turns, const World *world);
 // Collective. After an exchange, sets the active set to the next wave. False, on every rank, if all have had
 // their turns.
 bool turns_next_wave(Turns *turns, World *world);

@@ -39,13 +39,13 @@ static void create(Core *core) {
 }
 
 static void prepare(Core *core) {
-  if (core->world->is_recalled) return;
+  if (core->world->is_from_snapshot) return;
   machine_prepare(core->machine);
   substances_start(substances_in(core->world), core->machine->values, core->error);
 }
 
 static void refresh(Core *core) {
-  world_catch_up(core->world, ROW_NONE);
+  world_update_members(core->world, ROW_NONE);
   substances_refresh(substances_in(core->world));
 }
 

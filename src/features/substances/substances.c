@@ -1,7 +1,7 @@
 // Starts, updates and samples all the substances of a world.
 #include "features/substances/substances.h"
 
-#include "base/memory_room.h"
+#include "base/memory_limits.h"
 
 #include <float.h>
 
@@ -23,7 +23,7 @@ void substances_free(Substances *substances) {
 
 static bool has_room(const Substances *substances, Error *error) {
   const double per_cell = DIFFUSION_BYTES + (EXCHANGES + 2) * sizeof(double);
-  double room = memory_room_of_rank().total, needed = 0;
+  double room = memory_limits_of_rank().total, needed = 0;
   for (size_t i = 0; i < substances->count; i++) {
     const Lattice *lattice = &substances->concentrations[i].diffusion.lattice;
     CellBlock tiles = lattice_own_tiles(lattice);
@@ -63,7 +63,7 @@ static void refresh_window(Concentration *concentration, World *world) {
        moved = !is_bounded || concentration->rebuilds != world->rebuilds;
   if (!moved && !concentration->changed) return;
   if (concentration->changed) window_outdate(window, moved);
-  if (!is_bounded) world_catch_up(world, ROW_NONE);
+  if (!is_bounded) world_update_members(world, ROW_NONE);
   if (moved)
     window_cover(window, world->agents.position, world->agents.table.count, is_bounded ? world->skin : 0);
   window_fetch(window, concentration->diffusion.values, world->comm);
@@ -72,7 +72,7 @@ static void refresh_window(Concentration *concentration, World *world) {
 }
 
 void substances_refresh(Substances *substances) {
-  for (size_t i = 0; !substances->world->is_recalled && i < substances->count; i++)
+  for (size_t i = 0; !substances->world->is_from_snapshot && i < substances->count; i++)
     refresh_window(&substances->concentrations[i], substances->world);
 }
 
@@ -94,7 +94,7 @@ void substances_exchange(Substances *substances, const Action *action, const Row
       return;
     }
     if (amounts[i] == 0) continue;
-    if (agents_attached(agents, rows[i])) world_catch_up(world, rows[i]);
+    if (agents_attached(agents, rows[i])) world_update_members(world, rows[i]);
     WindowCell cell;
     if (window_find_cell(&concentration->window, box_point(world->box, agents->position[rows[i]]), &cell))
       deposits_add(deposits, cell, amounts[i]);

@@ -31,6 +31,7 @@ noinst_HEADERS += \
   src/features/traffic/drawn_roads.h \
   src/features/traffic/drivers.h \
   src/features/traffic/driving.h \
+  src/features/traffic/driving_context.h \
   src/features/traffic/entrances.h \
   src/features/traffic/explanation.h \
   src/features/traffic/following.h \
@@ -45,7 +46,6 @@ noinst_HEADERS += \
   src/features/traffic/passages.h \
   src/features/traffic/progress.h \
   src/features/traffic/right_of_way.h \
-  src/features/traffic/roadway.h \
   src/features/traffic/route_cursor.h \
   src/features/traffic/routing.h \
   src/features/traffic/settings.h \

@@ -18,30 +18,30 @@ void driving_free(Driving *driving) {
   free(driving->passings.items);
 }
 
-Roadway driving_roadway(World *world) {
+DrivingContext driving_roadway(World *world) {
   const TrafficSettings *roads = traffic_settings(world->model);
-  return (Roadway){.model = world->model,
-                   .network = &roads->network,
-                   .trips = vehicle_columns(&world->agents)->trip,
-                   .ids = world->agents.table.id,
-                   .settings = world->agents.variable + roads->fields,
-                   .owned = world->agents.table.owned,
-                   .step = world->step};
+  return (DrivingContext){.model = world->model,
+                          .network = &roads->network,
+                          .trips = vehicle_columns(&world->agents)->trip,
+                          .ids = world->agents.table.id,
+                          .settings = world->agents.variable + roads->fields,
+                          .owned = world->agents.table.owned,
+                          .step = world->step};
 }
 
 void driving_decide(Driving *driving, Neighbours *neighbours) {
   World *world = driving->world;
-  Roadway roadway = driving_roadway(world);
-  roadway.occupancy = &driving->occupancy;
-  occupancy_update(&driving->occupancy, roadway.network, &world->agents);
+  DrivingContext driving_context = driving_roadway(world);
+  driving_context.occupancy = &driving->occupancy;
+  occupancy_update(&driving->occupancy, driving_context.network, &world->agents);
   if (traffic_settings(world->model)->watchers) {
-    LIST_RESIZE(driving->hazards, roadway.owned);
+    LIST_RESIZE(driving->hazards, driving_context.owned);
     hazards_find(world, neighbours, driving->hazards.items);
   }
   driving->detections.count = 0;
-  overtaking_decide(&roadway);
-  following_move(&roadway, driving->hazards.items, &driving->detections);
-  entrances_admit(&roadway, &driving->detections);
+  overtaking_decide(&driving_context);
+  following_move(&driving_context, driving->hazards.items, &driving->detections);
+  entrances_admit(&driving_context, &driving->detections);
 }
 
 // box_position() for a point that is known to be in the box, give or take rounding.
@@ -81,13 +81,14 @@ void driving_show(World *world, Row first, Row end) {
 
 static Passing passing_of(World *world, Detection detection) {
   const Model *model = world->model;
-  const Roadway roadway = driving_roadway(world);
-  const Trip *trip = &roadway.trips[detection.row];
-  Passing passing = {.id = roadway.ids[detection.row],
+  const DrivingContext driving_context = driving_roadway(world);
+  const Trip *trip = &driving_context.trips[detection.row];
+  Passing passing = {.id = driving_context.ids[detection.row],
                      .step = world->step,
                      .detector = detection.detector,
                      .type = world->agents.type[detection.row],
-                     .lane = detection.lane - network_road_of(roadway.network, detection.lane)->lanes.first,
+                     .lane = detection.lane -
+                             network_road_of(driving_context.network, detection.lane)->lanes.first,
                      .began = trip->began,
                      .speed = trip->speed,
                      .gap = trip->gap,
@@ -95,7 +96,8 @@ static Passing passing_of(World *world, Detection detection) {
   int norm = traffic_settings(model)->norm_field;
   if (norm != NO_INDEX)
     passing.norm = (uint32_t)((const double *)world->agents.variable[norm])[detection.row];
-  for (int i = 0; i < VEHICLE_WAITING; i++) passing.settings[i] = roadway_setting(&roadway, i, detection.row);
+  for (int i = 0; i < VEHICLE_WAITING; i++)
+    passing.settings[i] = roadway_setting(&driving_context, i, detection.row);
   return passing;
 }
 

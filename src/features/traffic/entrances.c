@@ -18,16 +18,20 @@ static double speed_for_gap(DriverParameters driver, double gap, double their_sp
 }
 
 // Negative if it cannot enter on this lane.
-static double entry_speed(const Roadway *roadway, Row row, RouteCursor cursor, double length, double *gap) {
-  const Lane *lane = network_lane(roadway->network, cursor.lane);
-  DriverParameters driver = {
-      roadway_setting(roadway, VEHICLE_SAFETY_TIME, row), roadway_setting(roadway, VEHICLE_MIN_GAP, row),
-      roadway_setting(roadway, VEHICLE_ACCELERATION, row), roadway_setting(roadway, VEHICLE_BRAKING, row)};
-  uint32_t first = roadway->occupancy->lanes[cursor.lane].occupants.first;
-  VehicleGap leader = leader_ahead(roadway, roadway->ids[row], &cursor, length, first).leader, follower;
+static double entry_speed(const DrivingContext *driving_context, Row row, RouteCursor cursor, double length,
+                          double *gap) {
+  const Lane *lane = network_lane(driving_context->network, cursor.lane);
+  DriverParameters driver = {roadway_setting(driving_context, VEHICLE_SAFETY_TIME, row),
+                             roadway_setting(driving_context, VEHICLE_MIN_GAP, row),
+                             roadway_setting(driving_context, VEHICLE_ACCELERATION, row),
+                             roadway_setting(driving_context, VEHICLE_BRAKING, row)};
+  uint32_t first = driving_context->occupancy->lanes[cursor.lane].occupants.first;
+  VehicleGap leader = leader_ahead(driving_context, driving_context->ids[row], &cursor, length, first).leader,
+             follower;
   *gap = leader.gap;
-  if (leader.gap < driver.min_gap || !follower_behind(roadway, cursor.lane, 0, first, &follower)) return -1;
-  double desired = roadway_desired_speed(roadway, row, lane->limit);
+  if (leader.gap < driver.min_gap || !follower_behind(driving_context, cursor.lane, 0, first, &follower))
+    return -1;
+  double desired = roadway_desired_speed(driving_context, row, lane->limit);
   if (lane->is_guarded || route_cursor_is_stranded(cursor))
     desired = fmin(desired, sqrt(driver.braking * (lane->length - length)));
   double speed =
@@ -40,15 +44,15 @@ static double entry_speed(const Roadway *roadway, Row row, RouteCursor cursor, d
 }
 
 // On the lane with the longest gap, and of equals that nearest the kerb.
-static void admit(const Roadway *roadway, Row row, Detections *detections) {
-  Trip *trip = &roadway->trips[row];
-  Slice lanes = network_road_of(roadway->network, trip->cursor.lane)->lanes;
+static void admit(const DrivingContext *driving_context, Row row, Detections *detections) {
+  Trip *trip = &driving_context->trips[row];
+  Slice lanes = network_road_of(driving_context->network, trip->cursor.lane)->lanes;
   RouteCursor planned = trip->cursor;
-  route_cursor_plan(roadway->model, roadway->ids[row], &planned);
-  float length = (float)roadway_setting(roadway, VEHICLE_LENGTH, row);
+  route_cursor_plan(driving_context->model, driving_context->ids[row], &planned);
+  float length = (float)roadway_setting(driving_context, VEHICLE_LENGTH, row);
   for (uint32_t lane = lanes.first; lane < lanes.first + lanes.count; lane++) {
-    RouteCursor cursor = route_cursor_shifted(roadway->network, planned, lane);
-    double gap, speed = entry_speed(roadway, row, cursor, length, &gap);
+    RouteCursor cursor = route_cursor_shifted(driving_context->network, planned, lane);
+    double gap, speed = entry_speed(driving_context, row, cursor, length, &gap);
     if (speed < 0 || (trip->state == TRIP_DRIVING && (float)gap <= trip->gap)) continue;
     trip->state = TRIP_DRIVING;
     trip->cursor = cursor;
@@ -57,15 +61,16 @@ static void admit(const Roadway *roadway, Row row, Detections *detections) {
   }
   if (trip->state != TRIP_DRIVING) return;
   trip->offset = trip->length = length;
-  trip->began = roadway->step;
-  trip->stride = roadway_stride(roadway, trip->speed, roadway_setting(roadway, VEHICLE_ACCELERATION, row));
-  progress_detect(roadway, row, trip->cursor.lane, 0, length, detections);
+  trip->began = driving_context->step;
+  trip->stride = roadway_stride(driving_context, trip->speed,
+                                roadway_setting(driving_context, VEHICLE_ACCELERATION, row));
+  progress_detect(driving_context, row, trip->cursor.lane, 0, length, detections);
 }
 
-void entrances_admit(const Roadway *roadway, Detections *detections) {
-  const Occupancy *occupancy = roadway->occupancy;
+void entrances_admit(const DrivingContext *driving_context, Detections *detections) {
+  const Occupancy *occupancy = driving_context->occupancy;
   for (size_t i = 0; i < occupancy->entrances.count; i++) {
     Row row = occupancy->lanes[occupancy->entrances.items[i]].waiter - 1;
-    if (row < roadway->owned) admit(roadway, row, detections);
+    if (row < driving_context->owned) admit(driving_context, row, detections);
   }
 }

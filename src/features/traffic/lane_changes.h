@@ -2,7 +2,7 @@
 // vehicles never take one gap from both sides.
 #pragma once
 
-#include "features/traffic/roadway.h"
+#include "features/traffic/driving_context.h"
 
 // Changes the route cursors and the signals of owned vehicles.
-void overtaking_decide(const Roadway *roadway);
+void overtaking_decide(const DrivingContext *driving_context);

@@ -21,17 +21,17 @@ static void add_default(Loader *loader, const Yaml *vehicle, size_t index, unsig
 
 static void add_fields(Loader *loader, unsigned type, Origin origin) {
   TrafficSettings *roads = traffic_settings(loader->model);
-  FieldPlan plans[VEHICLE_FIELDS] = {[VEHICLE_WAITING] = {"waiting", VALUE_TRUTH, FIELD_GIVEN},
-                                     {"road", VALUE_NUMBER, FIELD_GIVEN},
-                                     {"lane", VALUE_NUMBER, FIELD_GIVEN},
-                                     {"offset", VALUE_NUMBER, FIELD_GIVEN},
-                                     {"gap", VALUE_NUMBER, FIELD_GIVEN}};
+  FieldPlan plans[VEHICLE_FIELDS] = {[VEHICLE_WAITING] = {"waiting", VALUE_TRUTH, FIELD_READ_ONLY},
+                                     {"road", VALUE_NUMBER, FIELD_READ_ONLY},
+                                     {"lane", VALUE_NUMBER, FIELD_READ_ONLY},
+                                     {"offset", VALUE_NUMBER, FIELD_READ_ONLY},
+                                     {"gap", VALUE_NUMBER, FIELD_READ_ONLY}};
   for (size_t i = 0; i < LENGTH(VEHICLE_SETTINGS); i++)
-    plans[i] = (FieldPlan){VEHICLE_SETTINGS[i].name, VALUE_NUMBER, FIELD_FREE};
+    plans[i] = (FieldPlan){VEHICLE_SETTINGS[i].name, VALUE_NUMBER, FIELD_WRITABLE};
   if (!roads->vehicles)
     fields_check_prefix(loader, &(Yaml){.key = "vehicle", .key_origin = origin}, "vehicles' values");
   roads->vehicles |= UINT64_C(1) << type;
-  roads->fields = fields_add_group(loader, "vehicle", plans, LENGTH(plans), UINT64_C(1) << type, origin);
+  roads->fields = fields_add_prefixed(loader, "vehicle", plans, LENGTH(plans), UINT64_C(1) << type, origin);
   for (size_t i = 0; i < LENGTH(VEHICLE_SETTINGS); i++) {
     Field *field = &loader->model->fields.items[(size_t)roads->fields + i];
     field->least = VEHICLE_SETTINGS[i].least;

@@ -1,7 +1,7 @@
 // Advances a vehicle from lane to lane, past detectors, and to the end of its trip.
 #pragma once
 
-#include "features/traffic/roadway.h"
+#include "features/traffic/driving_context.h"
 
 // A vehicle's front has passed a detector in this step.
 typedef struct {
@@ -12,7 +12,8 @@ typedef struct {
 typedef LIST(Detection) Detections;
 
 // Those between two offsets of a lane.
-void progress_detect(const Roadway *roadway, Row row, uint32_t lane, double from, double to,
+void progress_detect(const DrivingContext *driving_context, Row row, uint32_t lane, double from, double to,
                      Detections *detections);
 // For a trip whose offset has just grown from `from`, and may be past the end of its lane.
-void progress_follow_through(const Roadway *roadway, Row row, double from, Detections *detections);
+void progress_follow_through(const DrivingContext *driving_context, Row row, double from,
+                             Detections *detections);

@@ -18,11 +18,11 @@ static uint32_t roam(const Model *model, uint64_t id, uint32_t lane, uint32_t tu
   Slice exits = network_road_of(network, lane)->exits;
   const uint32_t *roads = network->related.items + exits.first;
   if (exits.count < 2) return exits.count ? roads[0] : NO_ROAD;
-  uint64_t priority = random_word(random_key(model->seed, 0, PURPOSE_ROAD), id, turns), onward = 0;
+  uint64_t drawn = random_word(random_key(model->seed, 0, PURPOSE_ROAD), id, turns), onward = 0;
   for (uint32_t i = 0; i < exits.count; i++) onward += !turns_back(network, lane, roads[i]);
   for (uint64_t i = 0, seen = 0; i < exits.count && onward > 0; i++)
-    if (!turns_back(network, lane, roads[i]) && seen++ == priority % onward) return roads[i];
-  return roads[priority % exits.count];
+    if (!turns_back(network, lane, roads[i]) && seen++ == drawn % onward) return roads[i];
+  return roads[drawn % exits.count];
 }
 
 void route_cursor_plan(const Model *model, uint64_t id, RouteCursor *cursor) {
@@ -40,11 +40,11 @@ void route_cursor_plan(const Model *model, uint64_t id, RouteCursor *cursor) {
   cursor->link = network_link_to(network, lane, cursor->next_road);
 }
 
-void route_cursor_divert(const Model *model, uint64_t priority, RouteCursor *cursor) {
+void route_cursor_divert(const Model *model, uint64_t drawn, RouteCursor *cursor) {
   const Network *network = &traffic_settings(model)->network;
   Slice links = network_lane(network, route_cursor_approach(network, *cursor))->links;
   for (uint32_t i = 0; i < links.count; i++) {
-    uint32_t link = links.first + (uint32_t)((priority % links.count + i) % links.count),
+    uint32_t link = links.first + (uint32_t)((drawn % links.count + i) % links.count),
              road = network_lane(network, network_lane(network, link)->to)->road;
     if (link == cursor->link ||
         (cursor->stage && traffic_settings(model)->stages.items[cursor->stage - 1].signs[road] == NO_ROAD))

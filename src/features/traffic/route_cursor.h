@@ -7,7 +7,7 @@
 // Chooses the road after the approach: by the itinerary, or else at random.
 void route_cursor_plan(const Model *model, uint64_t id, RouteCursor *cursor);
 // Takes another link of the approach, if there is one from which the destination can be reached.
-void route_cursor_divert(const Model *model, uint64_t priority, RouteCursor *cursor);
+void route_cursor_divert(const Model *model, uint64_t drawn, RouteCursor *cursor);
 
 static inline uint32_t route_cursor_approach(const Network *network, RouteCursor cursor) {
   const Lane *lane = network_lane(network, cursor.lane);

@@ -5,4 +5,4 @@
 
 // Collective. Writes worlds/step-N.yaml, and the snapshot that it names. Returns its path, to be released
 // with free(), or NULL on failure.
-char *world_model_save(Recorder *recorder, Error *error);
+char *save_as_model_save(Recorder *recorder, Error *error);

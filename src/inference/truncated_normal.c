@@ -1,7 +1,7 @@
 // Fits a truncated normal distribution by maximum likelihood.
 // The likelihood is greatest where the cut distribution has the sample's mean and variance. The search is in
 // units of the sample's deviation from its mean, for a density that goes as exp(slope x - precision x² / 2).
-#include "inference/cut_normal.h"
+#include "inference/truncated_normal.h"
 
 #include "base/maths.h"
 
@@ -38,8 +38,8 @@ static double centring_slope(double low, double high, double precision) {
   return (least + most) / 2;
 }
 
-CutNormal cut_normal_fit(double low, double high, double mean, double deviation) {
-  if (!(deviation > 0 && low < high)) return (CutNormal){low, high, mean, 0};
+TruncatedNormal truncated_normal_fit(double low, double high, double mean, double deviation) {
+  if (!(deviation > 0 && low < high)) return (TruncatedNormal){low, high, mean, 0};
   double from = fmax((low - mean) / deviation, -farthest_bound),
          until = fmin((high - mean) / deviation, farthest_bound);
   double least = least_precision, most = 1;
@@ -49,12 +49,12 @@ CutNormal cut_normal_fit(double low, double high, double mean, double deviation)
                                                                                               : &most) =
         precision;
   }
-  return (CutNormal){low, high, mean + deviation * centring_slope(from, until, most) / most,
-                     deviation / sqrt(most)};
+  return (TruncatedNormal){low, high, mean + deviation * centring_slope(from, until, most) / most,
+                           deviation / sqrt(most)};
 }
 
 // Bounds above the mean are mirrored, since only small shares are held precisely.
-double cut_normal_share_below(const CutNormal *normal, double value) {
+double truncated_normal_share_below(const TruncatedNormal *normal, double value) {
   if (normal->deviation == 0) return value >= normal->mean;
   double scale = normal->low > normal->mean ? -normal->deviation : normal->deviation;
   double first = gsl_cdf_ugaussian_P((normal->low - normal->mean) / scale),

@@ -1,5 +1,5 @@
 // Compares two sets of norms.
-#include "inference/likeness.h"
+#include "inference/norm_comparison.h"
 
 #include <math.h>
 
@@ -27,18 +27,18 @@ static void take(Difference *difference, size_t count, double first, double seco
   difference->most = fmax(difference->most, fabs(change(first, second)));
 }
 
-Likeness likeness_of(const Inference *first, const Inference *second) {
-  Likeness likeness = {0};
+NormComparison norm_comparison_of(const Inference *first, const Inference *second) {
+  NormComparison norm_comparison = {0};
   size_t parameters = first->count * first->width;
   for (const InferredNorm *norm = first->norms; norm < first->norms + first->count; norm++) {
     const InferredNorm *other = closest(first, norm, second);
-    take(&likeness.shares, first->count, (double)norm->count / (double)first->records,
+    take(&norm_comparison.shares, first->count, (double)norm->count / (double)first->records,
          (double)other->count / (double)second->records);
     for (size_t i = 0; i < first->width; i++) {
-      take(&likeness.defaults, parameters, norm->usual[i], other->usual[i]);
-      take(&likeness.bounds, 2 * parameters, norm->parameters[i].low, other->parameters[i].low);
-      take(&likeness.bounds, 2 * parameters, norm->parameters[i].high, other->parameters[i].high);
+      take(&norm_comparison.defaults, parameters, norm->usual[i], other->usual[i]);
+      take(&norm_comparison.bounds, 2 * parameters, norm->parameters[i].low, other->parameters[i].low);
+      take(&norm_comparison.bounds, 2 * parameters, norm->parameters[i].high, other->parameters[i].high);
     }
   }
-  return likeness;
+  return norm_comparison;
 }

@@ -4,8 +4,8 @@
 typedef struct {
   double low, high;
   double mean, deviation; // before the cut, so the mean may lie outside. A deviation of 0 is a fixed value
-} CutNormal;
+} TruncatedNormal;
 
 // The most likely one for a sample within the bounds that has this mean and deviation.
-CutNormal cut_normal_fit(double low, double high, double mean, double deviation);
-double cut_normal_share_below(const CutNormal *normal, double value);
+TruncatedNormal truncated_normal_fit(double low, double high, double mean, double deviation);
+double truncated_normal_share_below(const TruncatedNormal *normal, double value);

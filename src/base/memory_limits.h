@@ -6,14 +6,14 @@
 typedef struct {
   double total, left;
   const char *limit; // for messages, as in "ulimit -v"
-} MemoryRoom;
+} MemoryLimits;
 
 // The machine's and the cgroups' memory are divided by `sharers`. `root` stands before /proc and /sys, and is
 // "" outside tests. Only what the system cannot take back counts as used, so the file cache does not.
-MemoryRoom memory_room_under(const char *root, int sharers);
+MemoryLimits memory_limits_under(const char *root, int sharers);
 
 // All that this process could take, if no other grew.
-MemoryRoom memory_room(void);
+MemoryLimits memory_limits(void);
 // Its part, if the ranks on this node grow alike.
-MemoryRoom memory_room_of_rank(void);
-void memory_room_share(int ranks_on_node);
+MemoryLimits memory_limits_of_rank(void);
+void memory_limits_share(int ranks_on_node);

@@ -10,6 +10,6 @@ typedef struct {
 
 typedef struct {
   Difference defaults, bounds, shares;
-} Likeness;
+} NormComparison;
 
-Likeness likeness_of(const Inference *first, const Inference *second);
+NormComparison norm_comparison_of(const Inference *first, const Inference *second);

@@ -1,6 +1,6 @@
 // Reads the limits of memory from the system and from control groups.
 // The allocator calls this, so it uses none of its functions.
-#include "base/memory_room.h"
+#include "base/memory_limits.h"
 
 #include <limits.h>
 #include <math.h>
@@ -29,9 +29,9 @@ static double read_number(const char *folder, const char *name, const char *key)
   return number;
 }
 
-static void tighten(MemoryRoom *room, double total, double used, int sharers, const char *limit) {
+static void tighten(MemoryLimits *room, double total, double used, int sharers, const char *limit) {
   double left = (total - fmax(used, 0)) / sharers;
-  if (left < room->left) *room = (MemoryRoom){total / sharers, left < 0 ? 0 : left, limit};
+  if (left < room->left) *room = (MemoryLimits){total / sharers, left < 0 ? 0 : left, limit};
 }
 
 typedef struct {
@@ -39,7 +39,7 @@ typedef struct {
 } CgroupVersion;
 
 // A scheduler limits the job, which may be several levels above the rank's own group.
-static void heed_cgroup(MemoryRoom *room, const char *root, CgroupVersion version, const char *group,
+static void heed_cgroup(MemoryLimits *room, const char *root, CgroupVersion version, const char *group,
                         int sharers) {
   char folder[PATH_MAX];
   size_t top = strlen(root) + strlen(version.mount);
@@ -53,7 +53,7 @@ static void heed_cgroup(MemoryRoom *room, const char *root, CgroupVersion versio
   }
 }
 
-static void heed_cgroups(MemoryRoom *room, const char *root, int sharers) {
+static void heed_cgroups(MemoryLimits *room, const char *root, int sharers) {
   static const CgroupVersion versions[] = {
       {"::", "/sys/fs/cgroup", "memory.max", "anon "},
       {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "}};
@@ -68,7 +68,7 @@ static void heed_cgroups(MemoryRoom *room, const char *root, int sharers) {
   if (file) fclose(file);
 }
 
-static void heed_ulimits(MemoryRoom *room, const char *root) {
+static void heed_ulimits(MemoryLimits *room, const char *root) {
   struct rlimit limit;
   if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
     tighten(room, (double)limit.rlim_cur, read_number(root, "proc/self/status", "VmSize:"), 1, "ulimit -v");
@@ -76,8 +76,8 @@ static void heed_ulimits(MemoryRoom *room, const char *root) {
     tighten(room, (double)limit.rlim_cur, read_number(root, "proc/self/status", "VmData:"), 1, "ulimit -d");
 }
 
-MemoryRoom memory_room_under(const char *root, int sharers) {
-  MemoryRoom room = {INFINITY, INFINITY, "the system"};
+MemoryLimits memory_limits_under(const char *root, int sharers) {
+  MemoryLimits room = {INFINITY, INFINITY, "the system"};
   // Swap counts only as far as it is free: the rest holds pages that AnonPages leaves out.
   tighten(&room,
           read_number(root, "proc/meminfo", "MemTotal:") + read_number(root, "proc/meminfo", "SwapFree:"),
@@ -87,14 +87,14 @@ MemoryRoom memory_room_under(const char *root, int sharers) {
   return room;
 }
 
-MemoryRoom memory_room(void) {
-  return memory_room_under("", 1);
+MemoryLimits memory_limits(void) {
+  return memory_limits_under("", 1);
 }
 
-MemoryRoom memory_room_of_rank(void) {
-  return memory_room_under("", ranks_here);
+MemoryLimits memory_limits_of_rank(void) {
+  return memory_limits_under("", ranks_here);
 }
 
-void memory_room_share(int ranks_on_node) {
+void memory_limits_share(int ranks_on_node) {
   ranks_here = ranks_on_node;
 }

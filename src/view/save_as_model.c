@@ -1,5 +1,5 @@
 // Saves the present state of a run as a model that starts from it.
-#include "view/world_model.h"
+#include "view/save_as_model.h"
 
 #include "base/whole_file.h"
 #include "io/number_text.h"
@@ -123,7 +123,7 @@ static char *unused_stem(const Recorder *recorder, uint32_t step) {
   }
 }
 
-char *world_model_save(Recorder *recorder, Error *error) {
+char *save_as_model_save(Recorder *recorder, Error *error) {
   const Model *model = recorder->model;
   Extract all = output_everything(model);
   Snapshot snapshot = simulation_snapshot(recorder->simulation, &all);
