@@ -14,6 +14,7 @@ void adjacency_find(const World *world, const Search *search, const Row *rows, s
                     size_t *ends) {
   const Sites *sites = sites_of(world);
   const uint32_t *first_arc = sites->graph.first_arc;
+  const Row *site_rows = site_columns(&world->agents)->site_row;
   bool takes[MAX_TYPES + 1];
   choose_occupant_types(world, search, takes);
   size_t before = found->count;
@@ -21,7 +22,7 @@ void adjacency_find(const World *world, const Search *search, const Row *rows, s
     size_t taken = count - first < AT_ONCE ? count - first : AT_ONCE, most = found->count;
     Row homes[AT_ONCE];
     for (size_t i = 0; i < taken; i++) {
-      Row home = homes[i] = site_columns(&world->agents)->site_row[rows[first + i]];
+      Row home = homes[i] = site_rows[rows[first + i]];
       most += first_arc[home + 1] - first_arc[home];
       __builtin_prefetch(sites->graph.arc_to + first_arc[home]);
     }
@@ -49,6 +50,8 @@ static Neighbourhood look_around(const Sites *sites, Row home) {
 
 void adjacency_count(const World *world, const Search *search, const Row *rows, const uint32_t *slots,
                      size_t count, Neighbourhood *restrict known, double *restrict counts) {
+  const Sites *sites = sites_of(world);
+  const Row *site_rows = site_columns(&world->agents)->site_row;
   const Neighbourhood ones = UINT64_MAX / UINT8_MAX;
   bool takes[MAX_TYPES + 1];
   choose_occupant_types(world, search, takes);
@@ -56,8 +59,7 @@ void adjacency_count(const World *world, const Search *search, const Row *rows, 
   for (size_t occupant_type = 0; occupant_type <= world->model->types.count; occupant_type++)
     wanted |= takes[occupant_type] * (Neighbourhood)UINT8_MAX << 8 * occupant_type;
   for (size_t i = 0; i < count; i++) {
-    if (!known[slots[i]])
-      known[slots[i]] = look_around(sites_of(world), site_columns(&world->agents)->site_row[rows[i]]);
+    if (!known[slots[i]]) known[slots[i]] = look_around(sites, site_rows[rows[i]]);
     counts[i] = (int)((known[slots[i]] & wanted) * ones >> 56); // the sum of the bytes
   }
 }

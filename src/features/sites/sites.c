@@ -145,8 +145,9 @@ static SendList find_leavers(World *world) {
   const Agents *agents = &world->agents;
   const uint8_t *fates = world->fate.items;
   SendList leaving = {0};
+  const Row *site_rows = site_columns(agents)->site_row;
   for (Row row = 0, own_sites = sites->graph.table.owned; row < agents->table.owned; row++) {
-    Row site = site_columns(agents)->site_row[row], remote_index;
+    Row site = site_rows[row], remote_index;
     if (fates[row] & FATE_REMOVED) {
       send_list_add(&leaving, row, RANK_NOWHERE);
       if (agents->table.id[row] & NEWBORN) continue;

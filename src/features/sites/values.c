@@ -15,8 +15,8 @@ void site_values_load(const World *world, const Node *node, const Frame *frame, 
   const Sites *sites = sites_of(world);
   const Position *positions = sites->graph.position, *own = world->agents.position;
   Row own_sites[BLOCK];
-  for (size_t i = 0; !node->argument[0] && i < frame->count; i++)
-    own_sites[i] = site_columns(&world->agents)->site_row[frame->rows[i]];
+  const Row *site_rows = site_columns(&world->agents)->site_row;
+  for (size_t i = 0; !node->argument[0] && i < frame->count; i++) own_sites[i] = site_rows[frame->rows[i]];
   const Row *rows = node->argument[0] ? frame->others : own_sites;
   int part = node->part;
   switch (node->index) {

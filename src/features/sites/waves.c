@@ -12,8 +12,9 @@ void turns_draw_order(Turns *turns, const World *world) {
   LIST_RESIZE(turns->turn, sites_of(world)->graph.table.count);
   memset(turns->turn.items, 0xff, turns->turn.count * sizeof(uint64_t));
   LIST_RESIZE(turns->waiting, agents->table.owned);
+  const Row *site_rows = site_columns(agents)->site_row;
   for (Row row = 0; row < agents->table.owned; row++) {
-    Row site = site_columns(agents)->site_row[row];
+    Row site = site_rows[row];
     turns->turn.items[site] = by_id ? agents->table.id[row] : random_word(key, agents->table.id[row], 0) >> 1;
     turns->waiting.items[row] = (Waiter){site, site};
   }

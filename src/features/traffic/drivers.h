@@ -36,14 +36,14 @@ typedef struct {
 KERNEL_DECLARE(void, drivers_follow, Following *batch, float dt, size_t count);
 KERNEL_DECLARE(void, drivers_change, Changing *batch, size_t count);
 
-static inline void drivers_set(Drivers *drivers, size_t i, const DrivingContext *driving_context,
+static inline void drivers_set(Drivers *drivers, size_t i, const DrivingContext *context,
                                const Occupant *occupant, double desired) {
   drivers->speed[i] = occupant->speed;
   drivers->desired[i] = (float)desired;
-  drivers->safety_time[i] = (float)roadway_setting(driving_context, VEHICLE_SAFETY_TIME, occupant->row);
-  drivers->min_gap[i] = (float)roadway_setting(driving_context, VEHICLE_MIN_GAP, occupant->row);
-  drivers->acceleration[i] = (float)roadway_setting(driving_context, VEHICLE_ACCELERATION, occupant->row);
-  drivers->braking[i] = (float)roadway_setting(driving_context, VEHICLE_BRAKING, occupant->row);
+  drivers->safety_time[i] = (float)driver_setting(context, VEHICLE_SAFETY_TIME, occupant->row);
+  drivers->min_gap[i] = (float)driver_setting(context, VEHICLE_MIN_GAP, occupant->row);
+  drivers->acceleration[i] = (float)driver_setting(context, VEHICLE_ACCELERATION, occupant->row);
+  drivers->braking[i] = (float)driver_setting(context, VEHICLE_BRAKING, occupant->row);
 }
 static inline void others_set(Others *others, size_t i, VehicleGap sighting) {
   others->gap[i] = (float)sighting.gap;

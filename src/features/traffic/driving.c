@@ -18,7 +18,7 @@ void driving_free(Driving *driving) {
   free(driving->passings.items);
 }
 
-DrivingContext driving_roadway(World *world) {
+DrivingContext driving_context_of(World *world) {
   const TrafficSettings *roads = traffic_settings(world->model);
   return (DrivingContext){.model = world->model,
                           .network = &roads->network,
@@ -31,17 +31,17 @@ DrivingContext driving_roadway(World *world) {
 
 void driving_decide(Driving *driving, Neighbours *neighbours) {
   World *world = driving->world;
-  DrivingContext driving_context = driving_roadway(world);
-  driving_context.occupancy = &driving->occupancy;
-  occupancy_update(&driving->occupancy, driving_context.network, &world->agents);
+  DrivingContext context = driving_context_of(world);
+  context.occupancy = &driving->occupancy;
+  occupancy_update(&driving->occupancy, context.network, &world->agents);
   if (traffic_settings(world->model)->watchers) {
-    LIST_RESIZE(driving->hazards, driving_context.owned);
+    LIST_RESIZE(driving->hazards, context.owned);
     hazards_find(world, neighbours, driving->hazards.items);
   }
   driving->detections.count = 0;
-  overtaking_decide(&driving_context);
-  following_move(&driving_context, driving->hazards.items, &driving->detections);
-  entrances_admit(&driving_context, &driving->detections);
+  overtaking_decide(&context);
+  following_move(&context, driving->hazards.items, &driving->detections);
+  entrances_admit(&context, &driving->detections);
 }
 
 // box_position() for a point that is known to be in the box, give or take rounding.
@@ -61,8 +61,9 @@ void driving_show(World *world, Row first, Row end) {
   uint8_t *waiting = fields[VEHICLE_WAITING];
   double *roads = fields[VEHICLE_ROAD], *lanes = fields[VEHICLE_LANE], *offsets = fields[VEHICLE_OFFSET],
          *gaps = fields[VEHICLE_GAP];
+  Trip *trips = vehicle_columns(agents)->trip;
   for (Row row = first; row < end; row++) {
-    Trip *trip = &vehicle_columns(agents)->trip[row];
+    Trip *trip = &trips[row];
     if (trip->state == TRIP_NONE) continue;
     const Lane *lane = network_lane(network, trip->cursor.lane);
     trip->bend = network_seek_bend(network, trip->cursor.lane, trip->bend, trip->offset);
@@ -81,14 +82,13 @@ void driving_show(World *world, Row first, Row end) {
 
 static Passing passing_of(World *world, Detection detection) {
   const Model *model = world->model;
-  const DrivingContext driving_context = driving_roadway(world);
-  const Trip *trip = &driving_context.trips[detection.row];
-  Passing passing = {.id = driving_context.ids[detection.row],
+  const DrivingContext context = driving_context_of(world);
+  const Trip *trip = &context.trips[detection.row];
+  Passing passing = {.id = context.ids[detection.row],
                      .step = world->step,
                      .detector = detection.detector,
                      .type = world->agents.type[detection.row],
-                     .lane = detection.lane -
-                             network_road_of(driving_context.network, detection.lane)->lanes.first,
+                     .lane = detection.lane - network_road_of(context.network, detection.lane)->lanes.first,
                      .began = trip->began,
                      .speed = trip->speed,
                      .gap = trip->gap,
@@ -96,8 +96,7 @@ static Passing passing_of(World *world, Detection detection) {
   int norm = traffic_settings(model)->norm_field;
   if (norm != NO_INDEX)
     passing.norm = (uint32_t)((const double *)world->agents.variable[norm])[detection.row];
-  for (int i = 0; i < VEHICLE_WAITING; i++)
-    passing.settings[i] = roadway_setting(&driving_context, i, detection.row);
+  for (int i = 0; i < VEHICLE_WAITING; i++) passing.settings[i] = driver_setting(&context, i, detection.row);
   return passing;
 }
 

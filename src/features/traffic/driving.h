@@ -24,4 +24,4 @@ void driving_carry_out(Driving *driving, Requests *requests, Error *error);
 
 // Brings the places and the fields of the vehicles among these rows up to their trips.
 void driving_show(World *world, Row first, Row end);
-DrivingContext driving_roadway(World *world);
+DrivingContext driving_context_of(World *world);

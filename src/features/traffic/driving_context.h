@@ -22,29 +22,28 @@ typedef struct {
 } DrivingContext;
 
 // A value that is out of range counts as the nearest that is in it.
-static inline double roadway_setting(const DrivingContext *driving_context, int setting, Row row) {
+static inline double driver_setting(const DrivingContext *context, int setting, Row row) {
   return lesser_of(
-      greater_of(((const double *)driving_context->settings[setting])[row], VEHICLE_SETTINGS[setting].least),
+      greater_of(((const double *)context->settings[setting])[row], VEHICLE_SETTINGS[setting].least),
       VEHICLE_SETTINGS[setting].most);
 }
-static inline double roadway_desired_speed(const DrivingContext *driving_context, Row row, double limit) {
-  return lesser_of(roadway_setting(driving_context, VEHICLE_TOP_SPEED, row),
-                   limit * roadway_setting(driving_context, VEHICLE_LIMIT_FACTOR, row));
+static inline double roadway_desired_speed(const DrivingContext *context, Row row, double limit) {
+  return lesser_of(driver_setting(context, VEHICLE_TOP_SPEED, row),
+                   limit * driver_setting(context, VEHICLE_LIMIT_FACTOR, row));
 }
 // Vehicles are taken lane by lane, and their rows lie in another order.
-static inline __attribute__((always_inline)) void roadway_prefetch(const DrivingContext *driving_context,
+static inline __attribute__((always_inline)) void roadway_prefetch(const DrivingContext *context,
                                                                    const Occupant *occupant, int settings) {
   enum { AHEAD = 12, CACHED_OCCUPANTS = 4096 };
-  const Occupants *occupants = &driving_context->occupancy->occupants;
+  const Occupants *occupants = &context->occupancy->occupants;
   if (occupants->count < CACHED_OCCUPANTS || occupants->items + occupants->count - occupant <= AHEAD) return;
   Row row = occupant[AHEAD].row;
-  __builtin_prefetch(&driving_context->trips[row]);
-  __builtin_prefetch(&driving_context->trips[row].state);
-  for (int i = 0; i < settings; i++) __builtin_prefetch((const double *)driving_context->settings[i] + row);
+  __builtin_prefetch(&context->trips[row]);
+  __builtin_prefetch(&context->trips[row].state);
+  for (int i = 0; i < settings; i++) __builtin_prefetch((const double *)context->settings[i] + row);
 }
 // No stride is over a quarter of what a driver sees.
-static inline float roadway_stride(const DrivingContext *driving_context, double speed, double acceleration) {
-  double dt = driving_context->model->dt;
-  return (float)lesser_of((speed + acceleration * dt / 2) * dt * (1 + 1e-5),
-                          driving_context->network->sight / 4);
+static inline float roadway_stride(const DrivingContext *context, double speed, double acceleration) {
+  double dt = context->model->dt;
+  return (float)lesser_of((speed + acceleration * dt / 2) * dt * (1 + 1e-5), context->network->sight / 4);
 }

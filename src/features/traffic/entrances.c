@@ -18,20 +18,17 @@ static double speed_for_gap(DriverParameters driver, double gap, double their_sp
 }
 
 // Negative if it cannot enter on this lane.
-static double entry_speed(const DrivingContext *driving_context, Row row, RouteCursor cursor, double length,
+static double entry_speed(const DrivingContext *context, Row row, RouteCursor cursor, double length,
                           double *gap) {
-  const Lane *lane = network_lane(driving_context->network, cursor.lane);
-  DriverParameters driver = {roadway_setting(driving_context, VEHICLE_SAFETY_TIME, row),
-                             roadway_setting(driving_context, VEHICLE_MIN_GAP, row),
-                             roadway_setting(driving_context, VEHICLE_ACCELERATION, row),
-                             roadway_setting(driving_context, VEHICLE_BRAKING, row)};
-  uint32_t first = driving_context->occupancy->lanes[cursor.lane].occupants.first;
-  VehicleGap leader = leader_ahead(driving_context, driving_context->ids[row], &cursor, length, first).leader,
-             follower;
+  const Lane *lane = network_lane(context->network, cursor.lane);
+  DriverParameters driver = {
+      driver_setting(context, VEHICLE_SAFETY_TIME, row), driver_setting(context, VEHICLE_MIN_GAP, row),
+      driver_setting(context, VEHICLE_ACCELERATION, row), driver_setting(context, VEHICLE_BRAKING, row)};
+  uint32_t first = context->occupancy->lanes[cursor.lane].occupants.first;
+  VehicleGap leader = leader_ahead(context, context->ids[row], &cursor, length, first).leader, follower;
   *gap = leader.gap;
-  if (leader.gap < driver.min_gap || !follower_behind(driving_context, cursor.lane, 0, first, &follower))
-    return -1;
-  double desired = roadway_desired_speed(driving_context, row, lane->limit);
+  if (leader.gap < driver.min_gap || !follower_behind(context, cursor.lane, 0, first, &follower)) return -1;
+  double desired = roadway_desired_speed(context, row, lane->limit);
   if (lane->is_guarded || route_cursor_is_stranded(cursor))
     desired = fmin(desired, sqrt(driver.braking * (lane->length - length)));
   double speed =
@@ -44,15 +41,15 @@ static double entry_speed(const DrivingContext *driving_context, Row row, RouteC
 }
 
 // On the lane with the longest gap, and of equals that nearest the kerb.
-static void admit(const DrivingContext *driving_context, Row row, Detections *detections) {
-  Trip *trip = &driving_context->trips[row];
-  Slice lanes = network_road_of(driving_context->network, trip->cursor.lane)->lanes;
+static void admit(const DrivingContext *context, Row row, Detections *detections) {
+  Trip *trip = &context->trips[row];
+  Slice lanes = network_road_of(context->network, trip->cursor.lane)->lanes;
   RouteCursor planned = trip->cursor;
-  route_cursor_plan(driving_context->model, driving_context->ids[row], &planned);
-  float length = (float)roadway_setting(driving_context, VEHICLE_LENGTH, row);
+  route_cursor_plan(context->model, context->ids[row], &planned);
+  float length = (float)driver_setting(context, VEHICLE_LENGTH, row);
   for (uint32_t lane = lanes.first; lane < lanes.first + lanes.count; lane++) {
-    RouteCursor cursor = route_cursor_shifted(driving_context->network, planned, lane);
-    double gap, speed = entry_speed(driving_context, row, cursor, length, &gap);
+    RouteCursor cursor = route_cursor_shifted(context->network, planned, lane);
+    double gap, speed = entry_speed(context, row, cursor, length, &gap);
     if (speed < 0 || (trip->state == TRIP_DRIVING && (float)gap <= trip->gap)) continue;
     trip->state = TRIP_DRIVING;
     trip->cursor = cursor;
@@ -61,16 +58,15 @@ static void admit(const DrivingContext *driving_context, Row row, Detections *de
   }
   if (trip->state != TRIP_DRIVING) return;
   trip->offset = trip->length = length;
-  trip->began = driving_context->step;
-  trip->stride = roadway_stride(driving_context, trip->speed,
-                                roadway_setting(driving_context, VEHICLE_ACCELERATION, row));
-  progress_detect(driving_context, row, trip->cursor.lane, 0, length, detections);
+  trip->began = context->step;
+  trip->stride = roadway_stride(context, trip->speed, driver_setting(context, VEHICLE_ACCELERATION, row));
+  progress_detect(context, row, trip->cursor.lane, 0, length, detections);
 }
 
-void entrances_admit(const DrivingContext *driving_context, Detections *detections) {
-  const Occupancy *occupancy = driving_context->occupancy;
+void entrances_admit(const DrivingContext *context, Detections *detections) {
+  const Occupancy *occupancy = context->occupancy;
   for (size_t i = 0; i < occupancy->entrances.count; i++) {
     Row row = occupancy->lanes[occupancy->entrances.items[i]].waiter - 1;
-    if (row < driving_context->owned) admit(driving_context, row, detections);
+    if (row < context->owned) admit(context, row, detections);
   }
 }

@@ -3,4 +3,4 @@
 
 #include "features/traffic/progress.h"
 
-void entrances_admit(const DrivingContext *driving_context, Detections *detections);
+void entrances_admit(const DrivingContext *context, Detections *detections);

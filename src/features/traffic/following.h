@@ -4,4 +4,4 @@
 #include "features/traffic/progress.h"
 
 // `hazards` is NULL, or has for each owned row the distance to one that it stops for.
-void following_move(const DrivingContext *driving_context, const float *hazards, Detections *detections);
+void following_move(const DrivingContext *context, const float *hazards, Detections *detections);

@@ -110,11 +110,11 @@ Row insertion_place(Initialiser *initialiser, const Source *source, uint64_t tot
 }
 
 void insertion_finish(World *world, const Source *source, Row first, Error *error) {
-  const DrivingContext driving_context = driving_roadway(world);
-  for (Row row = first; row < driving_context.owned; row++) {
-    Trip *trip = &driving_context.trips[row];
+  const DrivingContext context = driving_context_of(world);
+  for (Row row = first; row < context.owned; row++) {
+    Trip *trip = &context.trips[row];
     if (trip->state != TRIP_DRIVING) continue;
-    trip->length = (float)roadway_setting(&driving_context, VEHICLE_LENGTH, row);
+    trip->length = (float)driver_setting(&context, VEHICLE_LENGTH, row);
     if (trip->gap < trip->length + LEAST_GAP)
       error_at(error, source->origin,
                "a vehicle of %g m has %.3g m of lane to start in; start with fewer, or on more roads",
@@ -122,9 +122,8 @@ void insertion_finish(World *world, const Source *source, Row first, Error *erro
     trip->gap -= trip->length;
     trip->speed = (float)lesser_of(vec_length(motion_vector(world->agents.motion[row])),
                                    VEHICLE_SETTINGS[VEHICLE_TOP_SPEED].most);
-    trip->stride = roadway_stride(&driving_context, trip->speed,
-                                  roadway_setting(&driving_context, VEHICLE_ACCELERATION, row));
-    route_cursor_plan(world->model, driving_context.ids[row], &trip->cursor);
+    trip->stride = roadway_stride(&context, trip->speed, driver_setting(&context, VEHICLE_ACCELERATION, row));
+    route_cursor_plan(world->model, context.ids[row], &trip->cursor);
   }
-  driving_show(world, first, driving_context.owned);
+  driving_show(world, first, context.owned);
 }

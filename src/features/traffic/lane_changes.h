@@ -5,4 +5,4 @@
 #include "features/traffic/driving_context.h"
 
 // Changes the route cursors and the signals of owned vehicles.
-void overtaking_decide(const DrivingContext *driving_context);
+void overtaking_decide(const DrivingContext *context);

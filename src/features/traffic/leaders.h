@@ -15,22 +15,21 @@ typedef struct {
   double bar; // the distance to a line beyond the approach's, which cannot be passed yet; or infinite
 } Leader;
 
-Leader leader_beyond(const DrivingContext *driving_context, uint64_t id, RouteCursor cursor, double offset,
+Leader leader_beyond(const DrivingContext *context, uint64_t id, RouteCursor cursor, double offset,
                      uint32_t next);
 
 // `next` is the index of the lane's first spot ahead, as from occupancy_seek().
-static inline Leader leader_ahead(const DrivingContext *driving_context, uint64_t id,
-                                  const RouteCursor *cursor, double offset, uint32_t next) {
-  const Occupant *leader = occupancy_from(driving_context->occupancy, cursor->lane, next);
-  if (!leader || cursor->lane >= driving_context->network->first_link)
-    return leader_beyond(driving_context, id, *cursor, offset, next);
+static inline Leader leader_ahead(const DrivingContext *context, uint64_t id, const RouteCursor *cursor,
+                                  double offset, uint32_t next) {
+  const Occupant *leader = occupancy_from(context->occupancy, cursor->lane, next);
+  if (!leader || cursor->lane >= context->network->first_link)
+    return leader_beyond(context, id, *cursor, offset, next);
   double gap = leader->offset - leader->length - offset;
-  return (Leader){gap < driving_context->network->sight ? (VehicleGap){leader, gap}
-                                                        : (VehicleGap){NULL, INFINITY},
+  return (Leader){gap < context->network->sight ? (VehicleGap){leader, gap} : (VehicleGap){NULL, INFINITY},
                   INFINITY};
 }
 
 // Finds the most pressing of those that would follow a vehicle whose rear were put here. False if any could
 // reach it within the step.
-bool follower_behind(const DrivingContext *driving_context, uint32_t lane, double rear, uint32_t next,
+bool follower_behind(const DrivingContext *context, uint32_t lane, double rear, uint32_t next,
                      VehicleGap *follower);

@@ -70,13 +70,13 @@ static void note_permit(Occupancy *occupancy, const Trip *trip, uint64_t id) {
   }
 }
 
-// Those that have kept their lanes take their old spots.
-static void note_vehicle(Occupancy *occupancy, const Network *network, const Agents *agents, Row row) {
-  const Trip *trip = &vehicle_columns(agents)->trip[row];
-  uint64_t id = agents->table.id[row];
+// Those that have kept their lanes take their old entries.
+static void note_vehicle(Occupancy *occupancy, const Network *network, VehicleColumns columns, uint64_t id,
+                         Row row) {
+  const Trip *trip = &columns.trip[row];
   uint32_t lane = trip->cursor.lane;
-  Occupant *occupant = vehicle_columns(agents)->occupant[row] < occupancy->occupants.count
-                           ? &occupancy->occupants.items[vehicle_columns(agents)->occupant[row]]
+  Occupant *occupant = columns.occupant[row] < occupancy->occupants.count
+                           ? &occupancy->occupants.items[columns.occupant[row]]
                            : NULL;
   if (!occupant || occupant->id != id || occupant->lane != lane || occupant->offset > trip->offset) {
     LIST_RESIZE(occupancy->newcomers, occupancy->newcomers.count + 1);
@@ -129,17 +129,18 @@ void occupancy_update(Occupancy *occupancy, const Network *network, Agents *agen
   for (size_t i = 0; i < occupancy->occupants.count; i++) occupancy->occupants.items[i].row = ROW_NONE;
   occupancy->touched.count = occupancy->extras.count = occupancy->bookings.count = 0;
   occupancy->entrances.count = occupancy->newcomers.count = 0;
+  const VehicleColumns columns = *vehicle_columns(agents);
   for (Row row = 0; row < agents->table.count; row++) {
-    if (vehicle_columns(agents)->trip[row].state == TRIP_DRIVING)
-      note_vehicle(occupancy, network, agents, row);
-    if (vehicle_columns(agents)->trip[row].state == TRIP_WAITING) note_waiter(occupancy, agents, row);
+    if (columns.trip[row].state == TRIP_DRIVING)
+      note_vehicle(occupancy, network, columns, agents->table.id[row], row);
+    if (columns.trip[row].state == TRIP_WAITING) note_waiter(occupancy, agents, row);
   }
   merge_occupants(occupancy);
   const Occupant *occupants = occupancy->occupants.items;
   for (uint32_t first = 0, end = 0, count = (uint32_t)occupancy->occupants.count; first < count;
        first = end) {
     for (; end < count && occupants[end].lane == occupants[first].lane; end++)
-      vehicle_columns(agents)->occupant[occupants[end].row] = end;
+      columns.occupant[occupants[end].row] = end;
     touch(occupancy, occupants[first].lane)->occupants = (Slice){first, end - first};
   }
 }

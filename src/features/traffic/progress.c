@@ -3,13 +3,11 @@
 
 #include <string.h>
 
-void progress_detect(const DrivingContext *driving_context, Row row, uint32_t lane, double from, double to,
+void progress_detect(const DrivingContext *context, Row row, uint32_t lane, double from, double to,
                      Detections *detections) {
-  const TrafficSettings *roads = traffic_settings(driving_context->model);
-  uint32_t road = network_lane(driving_context->network, lane)->road;
-  if (lane >= driving_context->network->first_link ||
-      !driving_context->network->roads.items[road].has_detector)
-    return;
+  const TrafficSettings *roads = traffic_settings(context->model);
+  uint32_t road = network_lane(context->network, lane)->road;
+  if (lane >= context->network->first_link || !context->network->roads.items[road].has_detector) return;
   for (uint32_t i = ARRIVALS + 1; i < roads->detectors.count; i++) {
     const Detector *detector = &roads->detectors.items[i];
     if (from < detector->offset && detector->offset <= to &&
@@ -18,8 +16,8 @@ void progress_detect(const DrivingContext *driving_context, Row row, uint32_t la
   }
 }
 
-static void go_on(const DrivingContext *driving_context, Row row, const Lane *lane) {
-  Trip *trip = &driving_context->trips[row];
+static void go_on(const DrivingContext *context, Row row, const Lane *lane) {
+  Trip *trip = &context->trips[row];
   memmove(trip->trail + 1, trip->trail, sizeof trip->trail - sizeof *trip->trail);
   trip->trail[0] = trip->cursor.lane;
   trip->offset -= lane->length;
@@ -29,15 +27,14 @@ static void go_on(const DrivingContext *driving_context, Row row, const Lane *la
   trip->cursor.turns++;
   trip->asked = trip->stuck = 0;
   trip->permit = PERMIT_NONE;
-  route_cursor_plan(driving_context->model, driving_context->ids[row], &trip->cursor);
+  route_cursor_plan(context->model, context->ids[row], &trip->cursor);
 }
 
-void progress_follow_through(const DrivingContext *driving_context, Row row, double from,
-                             Detections *detections) {
-  Trip *trip = &driving_context->trips[row];
+void progress_follow_through(const DrivingContext *context, Row row, double from, Detections *detections) {
+  Trip *trip = &context->trips[row];
   for (;;) {
-    const Lane *lane = network_lane(driving_context->network, trip->cursor.lane);
-    progress_detect(driving_context, row, trip->cursor.lane, from, trip->offset, detections);
+    const Lane *lane = network_lane(context->network, trip->cursor.lane);
+    progress_detect(context, row, trip->cursor.lane, from, trip->offset, detections);
     if (trip->offset <= lane->length) return;
     if (!lane_is_link(lane) && trip->cursor.link == NO_LANE) {
       LIST_PUSH(*detections, (Detection){row, ARRIVALS, trip->cursor.lane});
@@ -45,7 +42,7 @@ void progress_follow_through(const DrivingContext *driving_context, Row row, dou
       trip->offset = lane->length;
       return;
     }
-    go_on(driving_context, row, lane);
+    go_on(context, row, lane);
     from = 0;
   }
 }

@@ -12,8 +12,7 @@ typedef struct {
 typedef LIST(Detection) Detections;
 
 // Those between two offsets of a lane.
-void progress_detect(const DrivingContext *driving_context, Row row, uint32_t lane, double from, double to,
+void progress_detect(const DrivingContext *context, Row row, uint32_t lane, double from, double to,
                      Detections *detections);
 // For a trip whose offset has just grown from `from`, and may be past the end of its lane.
-void progress_follow_through(const DrivingContext *driving_context, Row row, double from,
-                             Detections *detections);
+void progress_follow_through(const DrivingContext *context, Row row, double from, Detections *detections);

@@ -10,29 +10,24 @@ static const double patience = 30, wait_for_lane = 20, wait_for_way = 60;
 static const double minor_horizon = 1;
 static const double least_horizon = 10, braking_at_amber = 3.5, standstill = 0.1;
 
-double permits_horizon(const DrivingContext *driving_context, const Occupant *occupant) {
+double permits_horizon(const DrivingContext *context, const Occupant *occupant) {
   double speed = occupant->speed,
-         seconds = roadway_setting(driving_context, VEHICLE_SAFETY_TIME, occupant->row) +
-                   2 * driving_context->model->dt;
-  return lesser_of(
-      least_horizon +
-          speed * (seconds + speed / (2 * roadway_setting(driving_context, VEHICLE_BRAKING, occupant->row))),
-      driving_context->network->sight);
+         seconds = driver_setting(context, VEHICLE_SAFETY_TIME, occupant->row) + 2 * context->model->dt;
+  return lesser_of(least_horizon + speed * (seconds + speed / (2 * driver_setting(context, VEHICLE_BRAKING,
+                                                                                  occupant->row))),
+                   context->network->sight);
 }
 
-static uint64_t priority_at_junction(const DrivingContext *driving_context, const Occupant *occupant,
-                                     uint32_t step) {
-  return random_word(random_key(driving_context->model->seed, step, PURPOSE_JUNCTION), occupant->id,
-                     driving_context->trips[occupant->row].cursor.turns);
+static uint64_t priority_at_junction(const DrivingContext *context, const Occupant *occupant, uint32_t step) {
+  return random_word(random_key(context->model->seed, step, PURPOSE_JUNCTION), occupant->id,
+                     context->trips[occupant->row].cursor.turns);
 }
 
-static bool heeds_red(const DrivingContext *driving_context, const Occupant *occupant, uint32_t link) {
-  if (network_is_green(driving_context->network, link,
-                       (driving_context->step - 1) * driving_context->model->dt))
-    return false;
-  double compliance = roadway_setting(driving_context, VEHICLE_OBEYS_LIGHTS, occupant->row);
+static bool heeds_red(const DrivingContext *context, const Occupant *occupant, uint32_t link) {
+  if (network_is_green(context->network, link, (context->step - 1) * context->model->dt)) return false;
+  double compliance = driver_setting(context, VEHICLE_OBEYS_LIGHTS, occupant->row);
   return compliance == 1 ||
-         random_fraction((uint32_t)priority_at_junction(driving_context, occupant, 0)) < compliance;
+         random_fraction((uint32_t)priority_at_junction(context, occupant, 0)) < compliance;
 }
 
 // One that is longer than the lane beyond will stand with its tail in this junction. Two that did so from
@@ -44,12 +39,12 @@ static Slice twins_to_heed(const Network *network, const Occupant *occupant, uin
 }
 
 // One whose front has reached lane `joined` is followed, and not waited for.
-static bool is_any_taken(const DrivingContext *driving_context, Slice links, uint32_t joined) {
+static bool is_any_taken(const DrivingContext *context, Slice links, uint32_t joined) {
   for (uint32_t i = 0; i < links.count; i++) {
-    uint32_t link = driving_context->network->related.items[links.first + i];
-    const LaneOccupancy *on_lane = &driving_context->occupancy->lanes[link];
-    if (occupancy_booking(driving_context->occupancy, link).is_granted || on_lane->occupants.count > 0 ||
-        (on_lane->tail && network_lane(driving_context->network, link)->to != joined))
+    uint32_t link = context->network->related.items[links.first + i];
+    const LaneOccupancy *on_lane = &context->occupancy->lanes[link];
+    if (occupancy_booking(context->occupancy, link).is_granted || on_lane->occupants.count > 0 ||
+        (on_lane->tail && network_lane(context->network, link)->to != joined))
       return true;
   }
   return false;
@@ -57,49 +52,47 @@ static bool is_any_taken(const DrivingContext *driving_context, Slice links, uin
 
 // No one enters a junction who might have to stop there in another's way. Those on a roundabout may, or it
 // could fill up and lock.
-static bool has_room_beyond(const DrivingContext *driving_context, const Occupant *occupant, uint32_t link) {
-  const Network *network = driving_context->network;
-  if (is_any_taken(driving_context, twins_to_heed(network, occupant, link), NO_LANE)) return false;
+static bool has_room_beyond(const DrivingContext *context, const Occupant *occupant, uint32_t link) {
+  const Network *network = context->network;
+  if (is_any_taken(context, twins_to_heed(network, occupant, link), NO_LANE)) return false;
   if (network_lane(network, link)->may_queue) return true;
   uint32_t lane = network_lane(network, link)->to, own = occupancy_length(occupant->length);
-  const Occupant *last = occupancy_last(driving_context->occupancy, lane);
-  double room = last ? last->offset - last->length +
-                           last->speed * last->speed /
-                               (2 * roadway_setting(driving_context, VEHICLE_BRAKING, occupant->row))
-                     : greater_of(network_lane(network, lane)->length, own);
-  return lesser_of(room, network->sight) >= own + occupancy_booking(driving_context->occupancy, link).booked;
+  const Occupant *last = occupancy_last(context->occupancy, lane);
+  double room =
+      last ? last->offset - last->length +
+                 last->speed * last->speed / (2 * driver_setting(context, VEHICLE_BRAKING, occupant->row))
+           : greater_of(network_lane(network, lane)->length, own);
+  return lesser_of(room, network->sight) >= own + occupancy_booking(context->occupancy, link).booked;
 }
 
 // One order for all, so that waiting never goes round in a circle.
-static bool comes_first(const DrivingContext *driving_context, Booking one, int rank, Booking other,
-                        int other_rank) {
+static bool comes_first(const DrivingContext *context, Booking one, int rank, Booking other, int other_rank) {
   uint32_t earlier = one.asked < other.asked ? one.asked : other.asked;
-  if (rank != other_rank && (driving_context->step - earlier) * driving_context->model->dt < patience)
+  if (rank != other_rank && (context->step - earlier) * context->model->dt < patience)
     return rank > other_rank;
   return one.asked != other.asked ? one.asked < other.asked : one.asker < other.asker;
 }
 
-static bool must_wait_for(const DrivingContext *driving_context, const Occupant *occupant, const Trip *trip,
+static bool must_wait_for(const DrivingContext *context, const Occupant *occupant, const Trip *trip,
                           Slice links) {
-  const Network *network = driving_context->network;
+  const Network *network = context->network;
   Booking own = {.asker = occupant->id, .asked = trip->asked};
   for (uint32_t i = 0; i < links.count; i++) {
     uint32_t link = network->related.items[links.first + i];
-    Booking theirs = occupancy_booking(driving_context->occupancy, link);
-    if (theirs.asker && comes_first(driving_context, theirs, network_lane(network, link)->rank, own,
+    Booking theirs = occupancy_booking(context->occupancy, link);
+    if (theirs.asker && comes_first(context, theirs, network_lane(network, link)->rank, own,
                                     network_lane(network, trip->cursor.link)->rank))
       return true;
   }
   return false;
 }
 
-static bool has_right_of_way(const DrivingContext *driving_context, const Occupant *occupant,
-                             const Trip *trip) {
-  const Lane *link = network_lane(driving_context->network, trip->cursor.link);
-  return !is_any_taken(driving_context, link->foes, link->to) &&
-         !must_wait_for(driving_context, occupant, trip, link->foes) &&
-         !must_wait_for(driving_context, occupant, trip,
-                        twins_to_heed(driving_context->network, occupant, trip->cursor.link));
+static bool has_right_of_way(const DrivingContext *context, const Occupant *occupant, const Trip *trip) {
+  const Lane *link = network_lane(context->network, trip->cursor.link);
+  return !is_any_taken(context, link->foes, link->to) &&
+         !must_wait_for(context, occupant, trip, link->foes) &&
+         !must_wait_for(context, occupant, trip,
+                        twins_to_heed(context->network, occupant, trip->cursor.link));
 }
 
 static LineState withdraw(Trip *trip, LineState state) {
@@ -107,46 +100,44 @@ static LineState withdraw(Trip *trip, LineState state) {
   return state;
 }
 
-static LineState wait_or_divert(const DrivingContext *driving_context, const Occupant *occupant,
-                                double distance, double seconds, uint8_t permit) {
-  Trip *trip = &driving_context->trips[occupant->row];
+static LineState wait_or_divert(const DrivingContext *context, const Occupant *occupant, double distance,
+                                double seconds, uint8_t permit) {
+  Trip *trip = &context->trips[occupant->row];
   trip->permit = permit;
   trip->stuck += occupant->speed < standstill && distance < least_horizon;
-  if (trip->stuck * driving_context->model->dt <= seconds) return LINE_SHUT;
+  if (trip->stuck * context->model->dt <= seconds) return LINE_SHUT;
   uint32_t link = trip->cursor.link;
-  route_cursor_divert(driving_context->model,
-                      priority_at_junction(driving_context, occupant, driving_context->step), &trip->cursor);
+  route_cursor_divert(context->model, priority_at_junction(context, occupant, context->step), &trip->cursor);
   trip->stuck = 0;
   if (trip->cursor.link == link) return LINE_SHUT;
   trip->asked = trip->signals[0] = trip->signals[1] = 0;
   return withdraw(trip, LINE_SHUT);
 }
 
-LineState permits_update(const DrivingContext *driving_context, const Occupant *occupant, VehicleGap leader,
+LineState permits_update(const DrivingContext *context, const Occupant *occupant, VehicleGap leader,
                          double distance) {
-  Trip *trip = &driving_context->trips[occupant->row];
+  Trip *trip = &context->trips[occupant->row];
   uint32_t link = trip->cursor.link;
-  if (distance >= driving_context->network->sight) return LINE_PENDING;
+  if (distance >= context->network->sight) return LINE_PENDING;
   bool is_held_up =
       leader.occupant && !leader.occupant->is_granted && leader.gap + leader.occupant->length < distance;
   if (link == NO_LANE)
-    return is_held_up ? LINE_SHUT
-                      : wait_or_divert(driving_context, occupant, distance, wait_for_lane, PERMIT_NONE);
+    return is_held_up ? LINE_SHUT : wait_or_divert(context, occupant, distance, wait_for_lane, PERMIT_NONE);
   if (is_held_up) return withdraw(trip, leader.occupant->is_stranded ? LINE_SHUT : LINE_PENDING);
   bool has_leave = trip->permit == PERMIT_GRANTED;
-  if (heeds_red(driving_context, occupant, link) &&
+  if (heeds_red(context, occupant, link) &&
       (!has_leave || occupant->speed * occupant->speed < 2 * braking_at_amber * distance))
     return withdraw(trip, LINE_SHUT);
   if (has_leave) return LINE_OPEN;
-  if (!trip->asked && distance > permits_horizon(driving_context, occupant)) return LINE_PENDING;
-  if (!trip->asked && network_lane(driving_context->network, link)->is_minor &&
+  if (!trip->asked && distance > permits_horizon(context, occupant)) return LINE_PENDING;
+  if (!trip->asked && network_lane(context->network, link)->is_minor &&
       distance > least_horizon + minor_horizon * occupant->speed)
     return LINE_SHUT;
-  if (!trip->asked) trip->asked = driving_context->step;
-  if (!has_room_beyond(driving_context, occupant, link))
-    return wait_or_divert(driving_context, occupant, distance, wait_for_way, PERMIT_NONE);
-  if (trip->permit == PERMIT_ASKED && !has_right_of_way(driving_context, occupant, trip))
-    return wait_or_divert(driving_context, occupant, distance, wait_for_way, PERMIT_ASKED);
+  if (!trip->asked) trip->asked = context->step;
+  if (!has_room_beyond(context, occupant, link))
+    return wait_or_divert(context, occupant, distance, wait_for_way, PERMIT_NONE);
+  if (trip->permit == PERMIT_ASKED && !has_right_of_way(context, occupant, trip))
+    return wait_or_divert(context, occupant, distance, wait_for_way, PERMIT_ASKED);
   trip->permit++;
   return LINE_PENDING;
 }

@@ -12,7 +12,7 @@ typedef enum {
 } LineState;
 
 // For an owned vehicle whose approach is guarded, or does not lead on, and ends this far ahead.
-LineState permits_update(const DrivingContext *driving_context, const Occupant *occupant, VehicleGap leader,
+LineState permits_update(const DrivingContext *context, const Occupant *occupant, VehicleGap leader,
                          double distance);
 // How far ahead of a line a driver must know whether it may pass.
-double permits_horizon(const DrivingContext *driving_context, const Occupant *occupant);
+double permits_horizon(const DrivingContext *context, const Occupant *occupant);
