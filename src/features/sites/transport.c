@@ -31,8 +31,15 @@ static void list_bidders(RowList *bidders, World *world, Row first_newborn) {
   size_t count = 0;
   for (Row row = 0; row < first_newborn; row++) {
     rows[count] = row;
-    count += (size_t)(destination[row] != ROW_NONE) & !(world->fate.items[row] & FATE_REMOVED) &
-             (agents->motion[row].mass > 0) & !(agents->reaction && agents->reaction[row] == REACTION_JOINED);
+    count += destination[row] != ROW_NONE;
+  }
+  // In a second pass, so that the other columns are not read for those that stay.
+  size_t willing = count;
+  count = 0;
+  for (size_t i = 0; i < willing; i++) {
+    Row row = rows[count] = rows[i];
+    count += (size_t) !(world->fate.items[row] & FATE_REMOVED) & (agents->motion[row].mass > 0) &
+             !(agents->reaction && agents->reaction[row] == REACTION_JOINED);
   }
   for (Row row = first_newborn; row < agents->table.owned; row++) {
     world->fate.items[row] = FATE_REMOVED;
