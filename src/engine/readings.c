@@ -146,8 +146,11 @@ Snapshot simulation_snapshot(const Simulation *simulation, const Extract *extrac
 
 MetaAgents simulation_meta_agents(Simulation *simulation) {
   MetaAgents all = {0};
-  FOR_FEATURES (feature, simulation->world.model->features, observer)
-    feature->observer->list(&simulation->world, &all);
+  FOR_FEATURES (feature, simulation->world.model->features, observer) {
+    MetaAgents own = feature->observer->list(&simulation->world);
+    for (size_t i = 0; i < own.count; i++) LIST_PUSH(all, own.items[i]);
+    free(own.items);
+  }
   return all;
 }
 

@@ -39,21 +39,18 @@ static void answer_requests(const SparseExchange *asked, TileSource source, Spar
   }
 }
 
-static void forget_values(CachedTile *tile) {
-  free(tile->values);
-  tile->values = NULL;
-}
-
 void tile_cache_fetch(TileCache *cache, TileSource source, Comm *comm) {
   SparseExchange asked = SPARSE_EXCHANGE_OF(uint64_t),
                  answers = {.size = sizeof(uint64_t) + cache->tile_bytes};
   for (; cache->fetched < cache->tiles.count; cache->fetched++) {
     CachedTile *tile = &cache->tiles.items[cache->fetched];
     int owner = source.owner(source.context, tile->id);
-    if (owner != comm->rank) sparse_send(&asked, owner, &tile->id);
-    if (owner != comm->rank ||
-        !source.copy(source.context, tile->id, tile_cache_fill(cache, (uint32_t)cache->fetched)))
-      forget_values(tile);
+    if (owner != comm->rank) {
+      sparse_send(&asked, owner, &tile->id);
+    } else if (!source.copy(source.context, tile->id, tile_cache_fill(cache, (uint32_t)cache->fetched))) {
+      free(tile->values);
+      tile->values = NULL;
+    }
   }
   if (sparse_exchange_with_flags(&asked, sparse_count(&asked) > 0, comm)) {
     answer_requests(&asked, source, &answers);

@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
   const void *context;
   int (*owner)(const void *context, uint64_t id);
-  // On the owner. False, with nothing written, for a tile that a sparse lattice does not have.
+  // On the owner. False, with nothing written, for a tile that a sparse lattice does not have. Clear the
+  // cache when such a lattice loses a tile.
   bool (*copy)(const void *context, uint64_t id, void *values);
 } TileSource;
 

@@ -127,8 +127,8 @@ typedef struct {
   bool keeps_schedule; // a resumed run takes that from the checkpoint
   // Not collective. This rank's share of the agents that are subsumed, and of the meta-agents.
   void (*count)(const struct World *world, uint64_t *subsumed, uint64_t *meta_agents);
-  // Collective. Adds this rank's share.
-  void (*list)(struct World *world, MetaAgents *meta_agents);
+  // Collective. This rank's share. Release the items with free().
+  MetaAgents (*list)(struct World *world);
   // Collective. The meta-agents that have members on several ranks.
   uint64_t (*count_spanning)(struct World *world);
   Evidence (*evidence)(const struct World *world);

@@ -36,10 +36,16 @@ void table_free(Table *table) {
 void table_add_column(Table *table, const char *name, ColumnType type, size_t size, unsigned flags,
                       void *alias) {
   assert(table->count == 0);
-  if (flags & COLUMN_FRESH) flags |= COLUMN_SHARED;
-  Column column = {.name = name, .type = type, .size = size, .flags = flags, .alias = alias};
+  Column column = {.name = name, .type = type, .size = size, .alias = alias};
   set_data(&column, memory_allocate(table->capacity + MAX_LANES, size));
   LIST_PUSH(table->columns, column);
+  table_add_flags(table, alias, flags);
+}
+
+void table_add_flags(Table *table, const void *alias, unsigned flags) {
+  if (flags & COLUMN_FRESH) flags |= COLUMN_SHARED;
+  for (size_t i = 0; i < table->columns.count; i++)
+    if (table->columns.items[i].alias == alias) table->columns.items[i].flags |= flags;
 }
 
 void table_lay_out(Table *table, const Layout *layout) {

@@ -63,6 +63,8 @@ void table_add_column(Table *table, const char *name, ColumnType type, size_t si
 #define TABLE_ADD(table, name, type, flags, pointer)                                                         \
   table_add_column(table, name, type, sizeof *(pointer), flags, (void *)&(pointer))
 
+// Gives more flags to the column that was added with this alias.
+void table_add_flags(Table *table, const void *alias, unsigned flags);
 // Says what the structs of the column that was added last are made of. Every byte must belong to a member.
 void table_lay_out(Table *table, const Layout *layout);
 

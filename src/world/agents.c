@@ -46,16 +46,9 @@ void agents_free(Agents *agents) {
   for (size_t slot = 0; slot < MAX_FEATURES; slot++) free(agents->columns[slot]);
 }
 
-// No type joins the meta-agents of two observers, so they share the column.
 void agents_add_parent(Agents *agents, unsigned flags) {
-  Table *table = &agents->table;
-  for (Column *column = table->columns.items; column < table->columns.items + table->columns.count;
-       column++) {
-    if (column->alias != (void *)&agents->parent) continue;
-    column->flags |= flags & COLUMN_FRESH ? flags | COLUMN_SHARED : flags;
-    return;
-  }
-  TABLE_ADD(table, "parent", COLUMN_U64, flags, agents->parent);
+  if (!agents->parent) TABLE_ADD(&agents->table, "parent", COLUMN_U64, 0, agents->parent);
+  table_add_flags(&agents->table, (void *)&agents->parent, flags);
 }
 
 void agents_add_sleep_columns(Agents *agents) {

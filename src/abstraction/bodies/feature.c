@@ -80,10 +80,8 @@ static void count(const World *world, uint64_t *subsumed, uint64_t *meta_agents)
   *meta_agents += observer_in(world)->hierarchy.table.owned;
 }
 
-static void list(World *world, MetaAgents *all) {
-  MetaAgents own = observer_meta_agents(observer_in(world));
-  for (size_t i = 0; i < own.count; i++) LIST_PUSH(*all, own.items[i]);
-  free(own.items);
+static MetaAgents list(World *world) {
+  return observer_meta_agents(observer_in(world));
 }
 
 static uint64_t count_spanning(World *world) {

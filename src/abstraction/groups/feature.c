@@ -82,10 +82,8 @@ static void count(const World *world, uint64_t *subsumed, uint64_t *meta_agents)
   }
 }
 
-static void list(World *world, MetaAgents *all) {
-  MetaAgents own = sharing_meta_agents(sharing_in(world));
-  for (size_t i = 0; i < own.count; i++) LIST_PUSH(*all, own.items[i]);
-  free(own.items);
+static MetaAgents list(World *world) {
+  return sharing_meta_agents(sharing_in(world));
 }
 
 static uint64_t count_spanning(World *world) {

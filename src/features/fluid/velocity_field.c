@@ -58,7 +58,7 @@ static FramePair frames_at(const FlowFile *flow, double time) {
 }
 
 VelocityFields *velocity_fields_create(const Model *model) {
-  if (fluid_settings(model)->flow_files.count == 0) return NULL;
+
   VelocityFields *fields = NEW(VelocityFields, 1);
   *fields =
       (VelocityFields){.model = model, .each = NEW(VelocityField, fluid_settings(model)->flow_files.count)};
@@ -74,7 +74,7 @@ VelocityFields *velocity_fields_create(const Model *model) {
 
 // Ranks agree after each flow, so that the fault they report is the first, however many they are.
 bool velocity_fields_check(VelocityFields *fields, const Comm *comm, Error *error) {
-  for (size_t i = 0; fields && i < fluid_settings(fields->model)->flow_files.count; i++) {
+  for (size_t i = 0; i < fluid_settings(fields->model)->flow_files.count; i++) {
     FlowSource source = {.flow = &fluid_settings(fields->model)->flow_files.items[i]};
     const FlowGrid *grid = &source.flow->grid;
     Share rows =
@@ -87,7 +87,7 @@ bool velocity_fields_check(VelocityFields *fields, const Comm *comm, Error *erro
 }
 
 void velocity_fields_free(VelocityFields *fields) {
-  if (!fields) return;
+
   for (size_t i = 0; i < fluid_settings(fields->model)->flow_files.count; i++)
     flow_tiles_free(&fields->each[i].tiles);
   free(fields->each);

@@ -8,11 +8,10 @@
 
 typedef struct VelocityFields VelocityFields;
 
-// NULL if the model imports no flow. Borrows the model, and reads nothing yet.
+//  Borrows the model, and reads nothing yet.
 VelocityFields *velocity_fields_create(const Model *model);
-// Collective. Reads every velocity once, each rank its share. Accepts NULL.
+// Collective. Reads every velocity once, each rank its share.
 bool velocity_fields_check(VelocityFields *fields, const Comm *comm, Error *error);
-// Accepts NULL.
 void velocity_fields_free(VelocityFields *fields);
 
 // Not collective. The velocity and the shear rate of flow `index`, in model units; any of `out` may be NULL.

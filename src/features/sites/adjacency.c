@@ -34,8 +34,7 @@ void adjacency_find(const World *world, const Search *search, const Row *rows, s
 }
 
 bool adjacency_can_count(const World *world) {
-  return sites_of(world) && world->model->types.count < sizeof(Neighbourhood) &&
-         sites_of(world)->graph.most_arcs <= UINT8_MAX;
+  return world->model->types.count < sizeof(Neighbourhood) && sites_of(world)->graph.most_arcs <= UINT8_MAX;
 }
 
 static Neighbourhood look_around(const Sites *sites, Row home) {

@@ -45,7 +45,7 @@ static void prepare(Core *core) {
 }
 
 static void refresh(Core *core) {
-  world_update_members(core->world, ROW_NONE);
+
   substances_refresh(substances_in(core->world));
 }
 

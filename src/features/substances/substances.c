@@ -63,7 +63,7 @@ static void refresh_window(Concentration *concentration, World *world) {
        moved = !is_bounded || concentration->rebuilds != world->rebuilds;
   if (!moved && !concentration->changed) return;
   if (concentration->changed) window_outdate(window, moved);
-  if (!is_bounded) world_update_members(world, ROW_NONE);
+
   if (moved)
     window_cover(window, world->agents.position, world->agents.table.count, is_bounded ? world->skin : 0);
   window_fetch(window, concentration->diffusion.values, world->comm);
@@ -72,6 +72,7 @@ static void refresh_window(Concentration *concentration, World *world) {
 }
 
 void substances_refresh(Substances *substances) {
+  world_update_members(substances->world, ROW_NONE);
   for (size_t i = 0; !substances->world->is_from_snapshot && i < substances->count; i++)
     refresh_window(&substances->concentrations[i], substances->world);
 }
