@@ -20,6 +20,7 @@ EXTRA_DIST += \
   bench/spheres.lmp \
   bench/spheres.py \
   bench/spheroid.py \
+  bench/tissue.yaml \
   bench/town.py \
   bench/viewer.mjs \
   bench/viewer.py \
