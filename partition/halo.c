@@ -5,8 +5,9 @@
 #include "partition/sparse_exchange.h"
 
 #include <assert.h>
+#include <limits.h>
 
-enum { HALO_TAG = 1 };
+enum { SWAP_TAG = 1, REFRESH_TAG = 2 };
 
 static void group_by_rank(Halo *halo, SendList *copies) {
   size_t count = copies->rows.count;
@@ -21,6 +22,7 @@ static void group_by_rank(Halo *halo, SendList *copies) {
 }
 
 void halo_build(Halo *halo, Table *table, SendList *copies, Comm *comm) {
+  assert(!halo->refresh.is_begun);
   group_by_rank(halo, copies);
   SparseExchange exchange = {.size = table_record_size(table, COLUMN_SHARED)};
   table_pack(table, COLUMN_SHARED, halo->rows.items, halo->rows.count,
@@ -42,41 +44,96 @@ void halo_free(Halo *halo) {
   free(halo->rows.items);
   free(halo->outgoing.items);
   free(halo->incoming.items);
+  free(halo->refresh.outgoing.items);
+  free(halo->refresh.incoming.items);
+  free((void *)halo->refresh.requests.items);
+}
+
+// MPI counts in ints, so a very long message needs a type of its own. Release that with release_type().
+static MPI_Datatype type_for(size_t count, size_t size, int *length) {
+  MPI_Datatype type = MPI_BYTE;
+  *length = comm_count(count * size <= INT_MAX ? count * size : count);
+  if (count * size <= INT_MAX) return type;
+  MPI_Type_contiguous(comm_count(size), MPI_BYTE, &type);
+  MPI_Type_commit(&type);
+  return type;
+}
+
+static void release_type(MPI_Datatype type) {
+  if (type != MPI_BYTE) MPI_Type_free(&type);
+}
+
+static MPI_Request *next_request(MpiRequests *requests) {
+  LIST_PUSH(*requests, MPI_REQUEST_NULL);
+  return &requests->items[requests->count - 1];
+}
+
+static void post(const Segments *to, const void *sent, const Segments *from, void *received, size_t size,
+                 int tag, const Comm *comm, MpiRequests *requests) {
+  int length = 0;
+  for (size_t i = 0; i < from->count; i++) {
+    Segment peer = from->items[i];
+    MPI_Datatype type = type_for(peer.count, size, &length);
+    MPI_Irecv((char *)received + peer.first * size, length, type, peer.rank, tag, comm->mpi,
+              next_request(requests));
+    release_type(type);
+  }
+  for (size_t i = 0; i < to->count; i++) {
+    Segment peer = to->items[i];
+    MPI_Datatype type = type_for(peer.count, size, &length);
+    MPI_Isend((const char *)sent + peer.first * size, length, type, peer.rank, tag, comm->mpi,
+              next_request(requests));
+    release_type(type);
+    comm_counts_note_message(peer.count * size);
+  }
+}
+
+static void wait_for(MpiRequests *requests) {
+  if (requests->count == 0) return;
+  double began = comm_clock();
+  MPI_Waitall((int)requests->count, requests->items, MPI_STATUSES_IGNORE);
+  requests->count = 0;
+  comm_counts_note_waiting(began);
 }
 
 void halo_swap(const Segments *to, const void *sent, const Segments *from, void *received, size_t size,
                const Comm *comm) {
-  if (to->count + from->count == 0) return;
-  double began = comm_clock();
-  MPI_Datatype item;
-  MPI_Type_contiguous(comm_count(size), MPI_BYTE, &item);
-  MPI_Type_commit(&item);
-  MPI_Request *requests = NEW(MPI_Request, to->count + from->count), *next = requests;
-  for (size_t i = 0; i < from->count; i++) {
-    Segment peer = from->items[i];
-    MPI_Irecv((char *)received + peer.first * size, comm_count(peer.count), item, peer.rank, HALO_TAG,
-              comm->mpi, next++);
-  }
-  for (size_t i = 0; i < to->count; i++) {
-    Segment peer = to->items[i];
-    MPI_Isend((const char *)sent + peer.first * size, comm_count(peer.count), item, peer.rank, HALO_TAG,
-              comm->mpi, next++);
-    comm_counts_note_message(peer.count * size);
-  }
-  MPI_Waitall((int)(next - requests), requests, MPI_STATUSES_IGNORE);
-  free((void *)requests);
-  MPI_Type_free(&item);
-  comm_counts_note_waiting(began);
+  MpiRequests requests = {0};
+  post(to, sent, from, received, size, SWAP_TAG, comm, &requests);
+  wait_for(&requests);
+  free((void *)requests.items);
+}
+
+void halo_refresh_begin(Halo *halo, const Table *table, const Comm *comm) {
+  Refresh *refresh = &halo->refresh;
+  assert(!refresh->is_begun && (halo->ghost_count == 0 || halo->first_ghost == table->owned));
+  size_t size = table_record_size(table, COLUMN_FRESH);
+  LIST_RESERVE(refresh->outgoing, halo->rows.count * size);
+  LIST_RESERVE(refresh->incoming, halo->ghost_count * size);
+  table_pack(table, COLUMN_FRESH, halo->rows.items, halo->rows.count, refresh->outgoing.items);
+  post(&halo->readers, refresh->outgoing.items, &halo->owners, refresh->incoming.items, size, REFRESH_TAG,
+       comm, &refresh->requests);
+  refresh->is_begun = true;
+}
+
+void halo_refresh_progress(Halo *halo) {
+  MpiRequests *requests = &halo->refresh.requests;
+  int done = 0;
+  if (requests->count > 0) MPI_Testall((int)requests->count, requests->items, &done, MPI_STATUSES_IGNORE);
+  if (done) requests->count = 0;
+}
+
+void halo_refresh_end(Halo *halo, Table *table) {
+  Refresh *refresh = &halo->refresh;
+  assert(refresh->is_begun);
+  wait_for(&refresh->requests);
+  table_unpack(table, COLUMN_FRESH, halo->first_ghost, halo->ghost_count, refresh->incoming.items);
+  refresh->is_begun = false;
 }
 
 void halo_refresh(Halo *halo, Table *table, const Comm *comm) {
-  assert(halo->ghost_count == 0 || halo->first_ghost == table->owned);
-  size_t size = table_record_size(table, COLUMN_FRESH);
-  LIST_RESERVE(halo->outgoing, halo->rows.count * size);
-  LIST_RESERVE(halo->incoming, halo->ghost_count * size);
-  table_pack(table, COLUMN_FRESH, halo->rows.items, halo->rows.count, halo->outgoing.items);
-  halo_swap(&halo->readers, halo->outgoing.items, &halo->owners, halo->incoming.items, size, comm);
-  table_unpack(table, COLUMN_FRESH, halo->first_ghost, halo->ghost_count, halo->incoming.items);
+  halo_refresh_begin(halo, table, comm);
+  halo_refresh_end(halo, table);
 }
 
 void halo_forward(Halo *halo, void *values, size_t size, const Comm *comm) {

@@ -4,24 +4,41 @@
 #include "partition/migration.h"
 #include "partition/segments.h"
 
+typedef LIST(MPI_Request) MpiRequests;
+
+// A refresh has buffers of its own, so that other exchanges may come between its begin and its end.
+typedef struct {
+  LIST(char) outgoing, incoming;
+  MpiRequests requests;
+  bool is_begun;
+} Refresh;
+
 // All zeros is a halo with no ghosts. It is valid until the table's owned rows change.
 typedef struct {
   Segments readers, owners; // runs of `rows` that go to a rank, and runs of ghosts that come from one
   RowList rows;             // the owned rows that have ghosts, once for each reader
   Row first_ghost, ghost_count;
   LIST(char) outgoing, incoming;
+  Refresh refresh;
 } Halo;
 
 // Collective. Replaces the table's ghosts by the copies that other ranks send. Frees the send list.
 void halo_build(Halo *halo, Table *table, SendList *copies, Comm *comm);
 void halo_free(Halo *halo);
 
-// These three talk to neighbours only, and every rank must call them.
+// These talk to neighbours only, and every rank must call them.
 // Sends runs of items, of `size` bytes, to ranks that expect them, and waits for those that this one does.
 void halo_swap(const Segments *to, const void *sent, const Segments *from, void *received, size_t size,
                const Comm *comm);
 // Brings the ghosts' COLUMN_FRESH columns up to date.
 void halo_refresh(Halo *halo, Table *table, const Comm *comm);
+// The same in two halves. The first copies what it sends, so that the owned rows may then change; the ghosts
+// keep their old values until the second. Every begin needs its end before the next, or halo_build().
+void halo_refresh_begin(Halo *halo, const Table *table, const Comm *comm);
+void halo_refresh_end(Halo *halo, Table *table);
+// Lets MPI move a refresh's messages, which it does only during its calls. Never waits, and costs nothing
+// once they have all arrived, or if no refresh is begun.
+void halo_refresh_progress(Halo *halo);
 // `values` has an item of `size` bytes for each row. Copies the owners' items to their ghosts.
 void halo_forward(Halo *halo, void *values, size_t size, const Comm *comm);
 // Sends the ghosts' items to their owners. Item i of the result is for halo->rows.items[i]; it lasts until

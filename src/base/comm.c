@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/memory_limits.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
@@ -129,6 +130,31 @@ void comm_sum(const Comm *comm, uint64_t *values, size_t count) {
 
 void comm_max(const Comm *comm, double *values, size_t count) {
   reduce(comm, values, count, sizeof *values, MPI_DOUBLE, MPI_MAX);
+}
+
+void comm_max_begin(const Comm *comm, double *values, size_t count, Reduction *reduction) {
+  assert(!reduction->is_running);
+  double began = comm_clock();
+  reduction->is_running = comm->size > 1;
+  if (reduction->is_running)
+    MPI_Iallreduce(MPI_IN_PLACE, values, comm_count(count), MPI_DOUBLE, MPI_MAX, comm->mpi,
+                   &reduction->request);
+  comm_counts_note_collective(count * sizeof *values, began);
+}
+
+void comm_max_progress(Reduction *reduction) {
+  int done = 0;
+  if (reduction->is_running) MPI_Test(&reduction->request, &done, MPI_STATUS_IGNORE);
+  if (done) reduction->is_running = false;
+}
+
+void comm_max_end(Reduction *reduction) {
+  if (!reduction->is_running) return;
+  double began = comm_clock();
+  // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): comm_max_begin() made the request
+  MPI_Wait(&reduction->request, MPI_STATUS_IGNORE);
+  reduction->is_running = false;
+  comm_counts_note_waiting(began);
 }
 
 uint64_t comm_total(const Comm *comm, uint64_t value) {

@@ -47,6 +47,20 @@ bool comm_any(const Comm *comm, bool value);
 // The sum over the ranks below this one.
 uint64_t comm_offset(const Comm *comm, uint64_t value);
 
+// A reduction that runs beside other work. All zeros is one that is not running.
+typedef struct {
+  MPI_Request request;
+  bool is_running;
+} Reduction;
+
+// As comm_max(), but `values` must be left alone, and in place, until comm_max_end(). Other collectives may
+// come between the two.
+void comm_max_begin(const Comm *comm, double *values, size_t count, Reduction *reduction);
+// Not collective: lets MPI carry the reduction on, which it does only during its calls. Never waits.
+void comm_max_progress(Reduction *reduction);
+// Waits for the result. Does nothing if the reduction is not running.
+void comm_max_end(Reduction *reduction);
+
 typedef struct {
   double mean, most;
 } Spread;

@@ -119,6 +119,30 @@ START_TEST(every_neighbour_is_here_once_and_far_points_are_not) {
 }
 END_TEST
 
+START_TEST(a_refresh_and_a_maximum_run_beside_other_exchanges) {
+  Comm *comm = test_comm();
+  Cloud *cloud = cloud_create();
+  Table *table = &cloud->table;
+  double ranks[] = {comm->rank, -comm->rank};
+  Reduction reduction = {0};
+  for (Row row = 0; row < table->owned; row++) cloud->position[row].at[0] += (uint32_t)table->id[row];
+  halo_refresh_begin(&cloud->halo, table, comm);
+  comm_max_begin(comm, ranks, LENGTH(ranks), &reduction);
+  for (Row row = 0; row < table->owned; row++) cloud->position[row].at[0] = 0;
+  halo_forward(&cloud->halo, table->id, sizeof *table->id, comm);
+  uint64_t owned = comm_total(comm, table->owned);
+  halo_refresh_progress(&cloud->halo);
+  comm_max_progress(&reduction);
+  halo_refresh_end(&cloud->halo, table);
+  comm_max_end(&reduction);
+  ck_assert(owned == POINTS && ranks[0] == comm->size - 1 && ranks[1] == 0);
+  for (Row row = table->owned; row < table->count; row++)
+    ck_assert_uint_eq(cloud->position[row].at[0] - place_of(&cloud->box, table->id[row]).at[0],
+                      table->id[row]);
+  cloud_free(cloud);
+}
+END_TEST
+
 // By id: the lowest id in its component.
 static uint64_t *flood_fill(const Box *box) {
   uint64_t *label = NEW(uint64_t, POINTS + 1), *pending = NEW(uint64_t, POINTS);
@@ -188,6 +212,7 @@ Suite *mpi_partition_suite(void) {
   tcase_add_test(tests, records_arrive_by_source_and_in_order);
   tcase_add_test(tests, rows_reach_their_owners_with_their_children_and_the_load_is_even);
   tcase_add_test(tests, every_neighbour_is_here_once_and_far_points_are_not);
+  tcase_add_test(tests, a_refresh_and_a_maximum_run_beside_other_exchanges);
   tcase_add_test(tests, components_match_a_flood_fill);
   tcase_add_test(tests, an_exact_sum_is_the_same_however_it_is_shared_out);
   suite_add_tcase(suite, tests);
