@@ -15,7 +15,8 @@ libholon_a_SOURCES += \
   partition/work_graph.c
 
 kernel_sources += \
-  partition/boundary_mask_kernel.c
+  partition/boundary_mask_kernel.c \
+  partition/deltas_kernel.c
 
 noinst_HEADERS += \
   partition/balance.h \
@@ -24,6 +25,7 @@ noinst_HEADERS += \
   partition/boundary_mask.h \
   partition/components.h \
   partition/decomposition.h \
+  partition/deltas.h \
   partition/halo.h \
   partition/ids.h \
   partition/migration.h \

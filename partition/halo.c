@@ -2,6 +2,7 @@
 #include "partition/halo.h"
 
 #include "base/comm_counts.h"
+#include "partition/deltas.h"
 #include "partition/sparse_exchange.h"
 
 #include <assert.h>
@@ -9,32 +10,90 @@
 
 enum { SWAP_TAG = 1, REFRESH_TAG = 2 };
 
-static void group_by_rank(Halo *halo, SendList *copies) {
+// A first message goes as whole records of a sparse exchange, and starts with its number of rows.
+enum { RECORD_WORDS = 8 };
+
+static void group_by_rank(Halo *halo, const SendList *copies) {
   size_t count = copies->rows.count;
   LIST_RESIZE(halo->rows, count);
   segments_plan(&halo->readers, copies->ranks.items, count);
   segments_fill(&halo->readers, copies->ranks.items, count, copies->rows.items, sizeof(Row),
                 halo->rows.items);
+}
+
+static size_t fresh_series(const Table *table, const Segments *peers) {
+  size_t series = 0;
+  for (size_t i = 0; i < peers->count; i++)
+    series += delta_series(table, COLUMN_FRESH, peers->items[i].count);
+  return series;
+}
+
+static size_t most_words(const Table *table, const Segments *peers) {
+  size_t words = 0;
+  for (size_t i = 0; i < peers->count; i++)
+    words += delta_most_words(table, COLUMN_FRESH, peers->items[i].count);
+  return words;
+}
+
+// Also moves `history` on to the next peer's.
+static DeltaRows rows_of(const Table *table, Segment peer, bool is_first, DeltaHistory **history) {
+  DeltaRows coded = {peer.count, is_first, *history};
+  *history += delta_series(table, COLUMN_FRESH, peer.count);
+  return coded;
+}
+
+static void post_ghosts(Halo *halo, const Table *table, SparseExchange *exchange) {
+  LIST_RESIZE(halo->refresh.sent, fresh_series(table, &halo->readers));
+  DeltaHistory *history = halo->refresh.sent.items;
   for (size_t i = 0; i < halo->readers.count; i++) {
     Segment reader = halo->readers.items[i];
-    for (size_t k = 0; k < reader.count; k++) copies->ranks.items[reader.first + k] = reader.rank;
+    LIST_RESERVE(exchange->bytes,
+                 exchange->bytes.count + exchange->size +
+                     delta_most_words(table, COLUMN_SHARED, reader.count) * sizeof(uint32_t));
+    uint32_t *message = sparse_record(exchange, sparse_count(exchange));
+    message[0] = (uint32_t)reader.count;
+    size_t words = 1 + KERNEL_CALL(delta_encode, table, halo->rows.items + reader.first,
+                                   rows_of(table, reader, true, &history), message + 1);
+    while (words % RECORD_WORDS) message[words++] = 0;
+    for (size_t record = 0; record < words / RECORD_WORDS; record++) LIST_PUSH(exchange->ranks, reader.rank);
+    exchange->bytes.count += words * sizeof(uint32_t);
   }
+}
+
+static void take_ghosts(Halo *halo, Table *table, SparseExchange *exchange) {
+  LIST_RESERVE(exchange->bytes, exchange->bytes.count + DELTA_PADDING * sizeof(uint32_t));
+  Segments messages = {0};
+  segments_plan(&messages, exchange->ranks.items, sparse_count(exchange));
+  LIST_RESERVE(halo->owners, messages.count);
+  size_t count = halo->owners.count = 0;
+  for (size_t i = 0; i < messages.count; i++) {
+    const uint32_t *message = sparse_record(exchange, messages.items[i].first);
+    LIST_PUSH(halo->owners, (Segment){messages.items[i].rank, count, message[0]});
+    count += message[0];
+  }
+  migration_need_room(table, count);
+  halo->first_ghost = table->count = table->owned;
+  halo->ghost_count = (Row)count;
+  table_resize(table, table->owned + count);
+  LIST_RESIZE(halo->refresh.received, fresh_series(table, &halo->owners));
+  DeltaHistory *history = halo->refresh.received.items;
+  for (size_t i = 0; i < messages.count; i++) {
+    Segment owner = halo->owners.items[i];
+    const uint32_t *message = sparse_record(exchange, messages.items[i].first);
+    KERNEL_CALL(delta_decode, table, table->owned + (Row)owner.first, rows_of(table, owner, true, &history),
+                message + 1);
+  }
+  free(messages.items);
 }
 
 void halo_build(Halo *halo, Table *table, SendList *copies, Comm *comm) {
   assert(!halo->refresh.is_begun);
   group_by_rank(halo, copies);
-  SparseExchange exchange = {.size = table_record_size(table, COLUMN_SHARED)};
-  table_pack(table, COLUMN_SHARED, halo->rows.items, halo->rows.count,
-             sparse_extend(&exchange, copies->ranks.items, halo->rows.count));
   send_list_free(copies);
+  SparseExchange exchange = {.size = RECORD_WORDS * sizeof(uint32_t)};
+  post_ghosts(halo, table, &exchange);
   sparse_exchange(&exchange, comm);
-  segments_plan(&halo->owners, exchange.ranks.items, sparse_count(&exchange));
-  migration_need_room(table, sparse_count(&exchange));
-  halo->first_ghost = table->count = table->owned;
-  halo->ghost_count = (Row)sparse_count(&exchange);
-  table_resize(table, table->owned + sparse_count(&exchange));
-  table_unpack(table, COLUMN_SHARED, table->owned, sparse_count(&exchange), exchange.bytes.items);
+  take_ghosts(halo, table, &exchange);
   sparse_free(&exchange);
 }
 
@@ -46,6 +105,8 @@ void halo_free(Halo *halo) {
   free(halo->incoming.items);
   free(halo->refresh.outgoing.items);
   free(halo->refresh.incoming.items);
+  free(halo->refresh.sent.items);
+  free(halo->refresh.received.items);
   free((void *)halo->refresh.requests.items);
 }
 
@@ -68,24 +129,21 @@ static MPI_Request *next_request(MpiRequests *requests) {
   return &requests->items[requests->count - 1];
 }
 
-static void post(const Segments *to, const void *sent, const Segments *from, void *received, size_t size,
-                 int tag, const Comm *comm, MpiRequests *requests) {
+static void post_receive(void *items, size_t count, size_t size, int rank, int tag, const Comm *comm,
+                         MpiRequests *requests) {
   int length = 0;
-  for (size_t i = 0; i < from->count; i++) {
-    Segment peer = from->items[i];
-    MPI_Datatype type = type_for(peer.count, size, &length);
-    MPI_Irecv((char *)received + peer.first * size, length, type, peer.rank, tag, comm->mpi,
-              next_request(requests));
-    release_type(type);
-  }
-  for (size_t i = 0; i < to->count; i++) {
-    Segment peer = to->items[i];
-    MPI_Datatype type = type_for(peer.count, size, &length);
-    MPI_Isend((const char *)sent + peer.first * size, length, type, peer.rank, tag, comm->mpi,
-              next_request(requests));
-    release_type(type);
-    comm_counts_note_message(peer.count * size);
-  }
+  MPI_Datatype type = type_for(count, size, &length);
+  MPI_Irecv(items, length, type, rank, tag, comm->mpi, next_request(requests));
+  release_type(type);
+}
+
+static void post_send(const void *items, size_t count, size_t size, int rank, int tag, const Comm *comm,
+                      MpiRequests *requests) {
+  int length = 0;
+  MPI_Datatype type = type_for(count, size, &length);
+  MPI_Isend(items, length, type, rank, tag, comm->mpi, next_request(requests));
+  release_type(type);
+  comm_counts_note_message(count * size);
 }
 
 static void wait_for(MpiRequests *requests) {
@@ -99,20 +157,48 @@ static void wait_for(MpiRequests *requests) {
 void halo_swap(const Segments *to, const void *sent, const Segments *from, void *received, size_t size,
                const Comm *comm) {
   MpiRequests requests = {0};
-  post(to, sent, from, received, size, SWAP_TAG, comm, &requests);
+  for (size_t i = 0; i < from->count; i++) {
+    Segment peer = from->items[i];
+    post_receive((char *)received + peer.first * size, peer.count, size, peer.rank, SWAP_TAG, comm,
+                 &requests);
+  }
+  for (size_t i = 0; i < to->count; i++) {
+    Segment peer = to->items[i];
+    post_send((const char *)sent + peer.first * size, peer.count, size, peer.rank, SWAP_TAG, comm, &requests);
+  }
   wait_for(&requests);
   free((void *)requests.items);
+}
+
+// Each message that is to come has room for the longest that it can be.
+static void expect_refresh(Halo *halo, const Table *table, const Comm *comm) {
+  Refresh *refresh = &halo->refresh;
+  LIST_RESERVE(refresh->incoming, most_words(table, &halo->owners));
+  uint32_t *message = refresh->incoming.items;
+  for (size_t i = 0; i < halo->owners.count; i++) {
+    Segment owner = halo->owners.items[i];
+    size_t words = delta_most_words(table, COLUMN_FRESH, owner.count);
+    post_receive(message, words, sizeof *message, owner.rank, REFRESH_TAG, comm, &refresh->requests);
+    message += words;
+  }
 }
 
 void halo_refresh_begin(Halo *halo, const Table *table, const Comm *comm) {
   Refresh *refresh = &halo->refresh;
   assert(!refresh->is_begun && (halo->ghost_count == 0 || halo->first_ghost == table->owned));
-  size_t size = table_record_size(table, COLUMN_FRESH);
-  LIST_RESERVE(refresh->outgoing, halo->rows.count * size);
-  LIST_RESERVE(refresh->incoming, halo->ghost_count * size);
-  table_pack(table, COLUMN_FRESH, halo->rows.items, halo->rows.count, refresh->outgoing.items);
-  post(&halo->readers, refresh->outgoing.items, &halo->owners, refresh->incoming.items, size, REFRESH_TAG,
-       comm, &refresh->requests);
+  assert(refresh->sent.count == fresh_series(table, &halo->readers) &&
+         refresh->received.count == fresh_series(table, &halo->owners));
+  expect_refresh(halo, table, comm);
+  LIST_RESERVE(refresh->outgoing, most_words(table, &halo->readers));
+  uint32_t *message = refresh->outgoing.items;
+  DeltaHistory *history = refresh->sent.items;
+  for (size_t i = 0; i < halo->readers.count; i++) {
+    Segment reader = halo->readers.items[i];
+    size_t words = KERNEL_CALL(delta_encode, table, halo->rows.items + reader.first,
+                               rows_of(table, reader, false, &history), message);
+    post_send(message, words, sizeof *message, reader.rank, REFRESH_TAG, comm, &refresh->requests);
+    message += words;
+  }
   refresh->is_begun = true;
 }
 
@@ -127,7 +213,14 @@ void halo_refresh_end(Halo *halo, Table *table) {
   Refresh *refresh = &halo->refresh;
   assert(refresh->is_begun);
   wait_for(&refresh->requests);
-  table_unpack(table, COLUMN_FRESH, halo->first_ghost, halo->ghost_count, refresh->incoming.items);
+  const uint32_t *message = refresh->incoming.items;
+  DeltaHistory *history = refresh->received.items;
+  for (size_t i = 0; i < halo->owners.count; i++) {
+    Segment owner = halo->owners.items[i];
+    KERNEL_CALL(delta_decode, table, halo->first_ghost + (Row)owner.first,
+                rows_of(table, owner, false, &history), message);
+    message += delta_most_words(table, COLUMN_FRESH, owner.count);
+  }
   refresh->is_begun = false;
 }
 

@@ -8,7 +8,8 @@ typedef LIST(MPI_Request) MpiRequests;
 
 // A refresh has buffers of its own, so that other exchanges may come between its begin and its end.
 typedef struct {
-  LIST(char) outgoing, incoming;
+  LIST(uint32_t) outgoing, incoming;
+  LIST(struct DeltaHistory) sent, received; // peer by peer; see deltas.h
   MpiRequests requests;
   bool is_begun;
 } Refresh;

@@ -8,6 +8,7 @@ unit_sources = \
   tests/unit/test_calibration.c \
   tests/unit/test_combinations.c \
   tests/unit/test_csv.c \
+  tests/unit/test_deltas.c \
   tests/unit/test_grid.c \
   tests/unit/test_lanes.c \
   tests/unit/test_lattice.c \

@@ -10,6 +10,7 @@
   X(calibration)                                                                                             \
   X(combinations)                                                                                            \
   X(csv)                                                                                                     \
+  X(deltas)                                                                                                  \
   X(grid)                                                                                                    \
   X(lanes)                                                                                                   \
   X(lattice)                                                                                                 \
