@@ -24,5 +24,6 @@ EXTRA_DIST += \
   bench/town.py \
   bench/viewer.mjs \
   bench/viewer.py \
+  bench/walls.py \
   bench/workloads.py \
   bench/traffic.py

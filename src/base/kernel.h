@@ -1,5 +1,5 @@
-// Dispatch of kernels by instruction set. Files named *_kernel.c are compiled for any processor, for AVX2 and
-// for AVX-512. All give the same bits.
+// Dispatch of kernels by instruction set. Files named *_kernel.c are compiled for any processor, and either
+// for AVX2 and AVX-512 or for NEON. All give the same bits.
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +8,11 @@
 // Kernels work on up to this many rows at once, and may read as many past the end of an array.
 enum { MAX_LANES = 16 };
 
+#ifdef HAVE_NEON_KERNELS
+typedef enum { KERNELS_PORTABLE, KERNELS_NEON } KernelSet;
+#else
 typedef enum { KERNELS_PORTABLE, KERNELS_AVX2, KERNELS_AVX512 } KernelSet;
+#endif
 
 // The widest that the processor has, unless HOLON_SIMD names a narrower one.
 extern KernelSet kernel_set;
@@ -22,6 +26,7 @@ extern uint64_t kernel_selected_lanes[256];
 #define KERNEL(name) KERNEL_NAME(name, KERNEL_VARIANT)
 #define KERNEL_DECLARE(result, name, ...)                                                                    \
   result name##_portable(__VA_ARGS__);                                                                       \
+  result name##_neon(__VA_ARGS__);                                                                           \
   result name##_avx2(__VA_ARGS__);                                                                           \
   result name##_avx512(__VA_ARGS__)
 
@@ -30,6 +35,8 @@ extern uint64_t kernel_selected_lanes[256];
   (kernel_set == KERNELS_AVX512 ? name##_avx512                                                              \
    : kernel_set == KERNELS_AVX2 ? name##_avx2                                                                \
                                 : name##_portable)(__VA_ARGS__)
+#elif defined HAVE_NEON_KERNELS
+#define KERNEL_CALL(name, ...) (kernel_set == KERNELS_NEON ? name##_neon : name##_portable)(__VA_ARGS__)
 #else
 #define KERNEL_CALL(name, ...) name##_portable(__VA_ARGS__)
 #endif

@@ -19,6 +19,7 @@ libholon_a_SOURCES += \
   src/geometry/route.c \
   src/geometry/sight.c \
   src/geometry/slab.c \
+  src/geometry/solid_index.c \
   src/geometry/surface.c \
   src/geometry/throats.c \
   src/geometry/tree.c \
@@ -63,6 +64,7 @@ noinst_HEADERS += \
   src/geometry/sight.h \
   src/geometry/slab.h \
   src/geometry/solid.h \
+  src/geometry/solid_index.h \
   src/geometry/surface.h \
   src/geometry/throats.h \
   src/geometry/tree.h \

@@ -1,6 +1,7 @@
 // Signed distances to plain shapes, and to their unions, intersections and differences.
 #include "geometry/estimates.h"
 #include "geometry/solid.h"
+#include "geometry/solid_index.h"
 
 // Joins a distance within the plane to that from the prism's top or bottom.
 static double with_height(const Region *region, double z, double across, Vec *outward) {
@@ -81,10 +82,25 @@ static double large_union_distance(const RegionCombination *parts, Vec point, do
   return lesser_of(farther, nearer);
 }
 
+static double indexed_union_distance(const RegionCombination *parts, Vec point, double limit, Vec *outward) {
+  const NearSolid *near = solid_index_nearest(parts->index, point);
+  double least = INFINITY;
+  for (; near->gap <= greater_of(lesser_of(least, limit), 0); near++) {
+    if (near->solid == NO_SOLID) return large_union_distance(parts, point, limit, outward);
+    Vec normal = {0};
+    double distance = region_underestimate(parts->index->solids.items[near->solid].region, point, limit,
+                                           outward ? &normal : NULL);
+    if (distance < least && outward) *outward = normal;
+    least = lesser_of(distance, least);
+  }
+  return lesser_of(least, near->gap);
+}
+
 static double combination_distance(const Region *region, Vec point, double limit, Vec *outward) {
   const RegionCombination *parts = &region->combination;
   const Region *one = parts->first, *other = parts->second;
   bool unites = parts->operation == REGION_UNION;
+  if (parts->index) return indexed_union_distance(parts, point, limit, outward);
   if (unites && region->parts > 2) return large_union_distance(parts, point, limit, outward);
   Vec normal = {0};
   double first = region_underestimate(one, point, limit, outward), sign = solid_second_sign(parts);
@@ -148,9 +164,18 @@ static double plain_estimate(const Region *shape, Vec point) {
   return solid_distance(shape, point, 0, NULL);
 }
 
+static double indexed_union_estimate(const SolidIndex *index, Vec point, double limit) {
+  const NearSolid *near = solid_index_nearest(index, point);
+  double least = INFINITY;
+  for (; near->solid != NO_SOLID && near->gap <= greater_of(lesser_of(least, limit), 0); near++)
+    least = lesser_of(region_estimate(index->solids.items[near->solid].region, point), least);
+  return lesser_of(least, near->gap);
+}
+
 double region_estimate(const Region *region, Vec point) {
   if (region->kind == SOLID_COMBINATION) {
     const RegionCombination *parts = &region->combination;
+    if (parts->index) return indexed_union_estimate(parts->index, point, INFINITY);
     double first = region_estimate(parts->first, point), second = region_estimate(parts->second, point);
     return parts->operation == REGION_UNION ? lesser_of(first, second)
                                             : greater_of(first, solid_second_sign(parts) * second);
@@ -190,6 +215,16 @@ static void periodic_estimates(const Region *shape, Points points, double *estim
       KERNEL_CALL(estimates_among_images, &shape->images, axis, &points, estimates);
 }
 
+static void indexed_union_estimates(const SolidIndex *index, const Points *points, const double *limits,
+                                    double *estimates) {
+  solid_index_gaps(index, points, limits, estimates);
+  for (uint64_t doubts = KERNEL_CALL(estimates_in_doubt, points, estimates, limits); doubts;
+       doubts &= doubts - 1) {
+    size_t i = (size_t)__builtin_ctzll(doubts);
+    estimates[i] = indexed_union_estimate(index, points_get(points, i), fabs(limits[i]));
+  }
+}
+
 static void combination_estimates(const RegionCombination *parts, const Points *points, const double *limits,
                                   double *estimates) {
   double sign = parts->operation == REGION_UNION ? -1 : 1, others[POINTS_BATCH];
@@ -204,7 +239,9 @@ void region_estimate_batch(const Region *region, const Points *points, const dou
   static const double zeros[POINTS_BATCH] = {0};
   Points flat = *points;
   if (region->dimensions == 2) flat.at[2] = zeros;
-  if (region->kind == SOLID_COMBINATION)
+  if (region->kind == SOLID_COMBINATION && region->combination.index)
+    indexed_union_estimates(region->combination.index, &flat, limits, estimates);
+  else if (region->kind == SOLID_COMBINATION)
     combination_estimates(&region->combination, points, limits, estimates);
   else if (region->is_periodic)
     periodic_estimates(region, flat, estimates);

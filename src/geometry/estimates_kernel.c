@@ -1,6 +1,7 @@
 // The vector loops that bound the distance from many points to a region.
 #include "base/simd.h"
 #include "geometry/estimates.h"
+#include "geometry/solid_index.h"
 
 void KERNEL(estimates_of_ball)(const Ball *ball, const Points *points, double *restrict estimates) {
   for (size_t i = 0; i < points_padded(points->count); i++)
@@ -62,6 +63,42 @@ void KERNEL(estimates_of_voxels)(const Voxels *voxels, const Points *points, dou
                (Words)estimate_slabs(simd_gather_quads(voxels->records.items, records), offset));
   }
   for (size_t i = 0; i < count; i++) estimates[i] = spacings[i] * voxels->spacing;
+}
+
+SIMD Floats hull_gaps(Quads hulls, const Floats offset[3]) {
+  const Floats at[] = {(Floats)hulls.at[0], (Floats)hulls.at[1], (Floats)hulls.at[2]},
+               apart[] = {offset[0] - at[0], offset[1] - at[1], offset[2] - at[2]};
+  return simd_choose((Ints)hulls.at[3] < 0, simd_dot(at, offset) + ((Floats)hulls.at[3] + (float)HULL_BIAS),
+                     simd_sqrt(simd_dot(apart, apart)) - (Floats)hulls.at[3]);
+}
+
+// As for voxels, a point beyond the bounds is moved onto them.
+void KERNEL(solid_table_gaps)(const SolidIndex *index, const Points *points, double *restrict gaps) {
+  size_t count = points_padded(points->count);
+  uint32_t slots[POINTS_BATCH] = {0};
+  float offsets[3][POINTS_BATCH], least[POINTS_BATCH];
+  double spacing = 1 / index->inverse_spacing;
+  for (size_t i = 0; i < count; i++) gaps[i] = offsets[2][i] = 0;
+  for (int axis = index->dimensions; axis-- > 0;) {
+    const double *at = points->at[axis], low = index->bounds.low.at[axis],
+                 size = bounds_size(index->bounds).at[axis], period = index->period.at[axis],
+                 inverse = period > 0 ? 1 / period : 0;
+    for (size_t i = 0; i < count; i++) {
+      double along = at[i] - low - period * period_round((at[i] - low) * inverse - 0.5),
+             kept = lesser_of(greater_of(along, 0), size), position = kept * index->inverse_spacing;
+      int whole = (int)position;
+      gaps[i] = greater_of(fabs(along - kept) - 1e-9 * size, gaps[i]);
+      offsets[axis][i] = (float)(position - whole) - 0.5F;
+      slots[i] = slots[i] * (uint32_t)index->counts[axis] + (uint32_t)whole;
+    }
+  }
+  for (size_t i = 0; i < count; i += LANES) {
+    Floats offset[3], others = (Floats)simd_gather(index->other_gaps, simd_load(slots + i));
+    for (int axis = 0; axis < 3; axis++) offset[axis] = (Floats)simd_load(offsets[axis] + i);
+    simd_store(least + i,
+               (Words)simd_min(hull_gaps(simd_gather_quads(index->hulls, slots + i), offset), others));
+  }
+  for (size_t i = 0; i < count; i++) gaps[i] = greater_of(least[i] * spacing, gaps[i]);
 }
 
 void KERNEL(estimates_move_home)(const double *at, double home, double period, size_t count,

@@ -1,8 +1,12 @@
 // Makes regions from shapes and from other regions, and describes them.
 #include "base/maths.h"
 #include "geometry/solid.h"
+#include "geometry/solid_index.h"
 
 #include <stdio.h>
+
+// Vector loops over this many parts are as quick as an index.
+enum { MAX_UNINDEXED_PARTS = 8 };
 
 // As shares of a shape's size: the rounding of a curved surface, and that of an STL file's floats.
 static const double curved_slack = 1e-14, mesh_slack = 2e-7;
@@ -88,13 +92,35 @@ void solid_join(Region *combination) {
   combination->hides_without = operation != REGION_UNION || first->hides_without || second->hides_without;
   combination->is_periodic = first->is_periodic && second->is_periodic;
   if (combination->is_periodic) combination->period = first->period;
+  if (combination->combination.index) region_index_parts(combination);
 }
 
 Region *region_combine(RegionOperation operation, const Region *first, const Region *second) {
   Region *region = region_create(SOLID_COMBINATION, first->dimensions, first->bounds, 0);
-  region->combination = (RegionCombination){operation, first, second};
+  region->combination = (RegionCombination){operation, first, second, NULL};
   solid_join(region);
   return region;
+}
+
+typedef LIST(IndexedSolid) IndexedSolids;
+
+static void list_united(const Region *region, IndexedSolids *parts) {
+  if (region->kind == SOLID_COMBINATION && region->combination.operation == REGION_UNION) {
+    list_united(region->combination.first, parts);
+    list_united(region->combination.second, parts);
+  } else {
+    LIST_PUSH(*parts, (IndexedSolid){region, false});
+  }
+}
+
+void region_index_parts(Region *region) {
+  IndexedSolids parts = {0};
+  list_united(region, &parts);
+  if (parts.count > MAX_UNINDEXED_PARTS && isfinite(bounds_diagonal(region->bounds))) {
+    solid_index_free(region->combination.index);
+    region->combination.index = solid_index_create(parts.items, parts.count, region->bounds);
+  }
+  free(parts.items);
 }
 
 size_t region_parts(const Region *region) {
@@ -103,6 +129,7 @@ size_t region_parts(const Region *region) {
 
 void region_free(Region *region) {
   if (region && region->kind == SOLID_MESH) mesh_free(region->mesh);
+  if (region && region->kind == SOLID_COMBINATION) solid_index_free(region->combination.index);
   if (region && region->kind == SOLID_PRISM) {
     polygons_free(region->prism.polygons);
     outline_free(&region->prism.outline);

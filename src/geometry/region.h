@@ -11,6 +11,7 @@
 #include <stddef.h>
 
 typedef struct Region Region;
+typedef struct SolidIndex SolidIndex;
 
 // With `dimensions` 2, z is ignored: a sphere is a disc, a box a rectangle, and a cylinder a rectangle that
 // reaches `radius` to either side of its axis. The caller has checked that sizes are positive.
@@ -29,6 +30,9 @@ typedef enum { REGION_UNION, REGION_INTERSECTION, REGION_DIFFERENCE } RegionOper
 // Borrows both parts, which must outlive the result. Where the parts' faces coincide, as when those of a
 // union only touch, there is no surface.
 Region *region_combine(RegionOperation operation, const Region *first, const Region *second);
+// If it is a union of many parts, lets a query find those nearby at a cost that does not grow with their
+// count.
+void region_index_parts(Region *region);
 // Makes it a region of a periodic space, as docs/regions.md describes. Its parts must have been made so
 // first. Queries then take points beyond the faces too.
 void region_repeat(Region *region, Period period);

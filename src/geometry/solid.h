@@ -10,6 +10,7 @@ typedef enum { SOLID_BALL, SOLID_BOX, SOLID_CYLINDER, SOLID_MESH, SOLID_PRISM, S
 typedef struct {
   RegionOperation operation;
   const Region *first, *second;
+  SolidIndex *index; // of a large union's parts, or NULL
 } RegionCombination;
 
 typedef struct {

@@ -178,6 +178,8 @@ void draws_enter_rule(Loader *loader, unsigned type, const Yaml *rule);
 int regions_read(Loader *loader, Yaml *yaml);
 int regions_route(Loader *loader, int through, int goal, TypeSet users, Origin origin);
 int regions_combine(Loader *loader, RegionOperation operation, int first, int second);
+// Of one region or more.
+int regions_unite(Loader *loader, const int *regions, size_t count);
 // Wraps those that were read before the space was known around its periodic axes.
 void regions_repeat(Loader *loader);
 // The part of a region that lies in the space; given NO_INDEX, the space.

@@ -9,17 +9,35 @@ enum { PROBES = 256, FEWEST_HITS = 24, COVER_CELLS = 32768 };
 // Floors count as slabs of this thickness, as a share of the space.
 static const double floor_thickness = 1e-7;
 
-static int within_walls(Loader *loader, int region) {
-  int open = regions_in_space(loader, region);
+// What the walls leave open, as two regions: one to be in, and one to keep out of. Either may be NO_INDEX.
+typedef struct {
+  int kept, barred;
+} WalledSpace;
+
+static WalledSpace join_walls(Loader *loader) {
+  WalledSpace walled = {NO_INDEX, NO_INDEX};
+  int *barred = ARENA_NEW(&loader->scratch, int, loader->model->walls.count + 1);
+  size_t count = 0;
   for (size_t i = 0; i < loader->model->walls.count; i++) {
     Wall wall = loader->model->walls.items[i];
     if (wall.except != NO_INDEX)
       wall.region = regions_combine(loader, wall.keeps_inside ? REGION_UNION : REGION_DIFFERENCE, wall.region,
                                     wall.except);
-    open = regions_combine(loader, wall.keeps_inside ? REGION_INTERSECTION : REGION_DIFFERENCE, open,
-                           wall.region);
+    if (!wall.keeps_inside)
+      barred[count++] = wall.region;
+    else if (walled.kept == NO_INDEX)
+      walled.kept = wall.region;
+    else
+      walled.kept = regions_combine(loader, REGION_INTERSECTION, walled.kept, wall.region);
   }
-  return open;
+  if (count > 0) walled.barred = regions_unite(loader, barred, count);
+  return walled;
+}
+
+static int within_walls(Loader *loader, WalledSpace walled, int region) {
+  int open = regions_in_space(loader, region);
+  if (walled.kept != NO_INDEX) open = regions_combine(loader, REGION_INTERSECTION, open, walled.kept);
+  return walled.barred == NO_INDEX ? open : regions_combine(loader, REGION_DIFFERENCE, open, walled.barred);
 }
 
 static int on_floors(Loader *loader, int region) {
@@ -51,31 +69,33 @@ static bool is_sparse(const Model *model, const Region *open) {
   return hits < FEWEST_HITS;
 }
 
-static void prepare(Loader *loader, int region, Map *seen) {
+static void prepare(Loader *loader, WalledSpace walled, int region, Map *seen) {
   Model *model = loader->model;
   uint32_t count = (uint32_t)seen->count;
   if ((region == NO_INDEX && model->walls.count == 0 && !model_has_floors(model)) ||
       map_add(seen, (uint64_t)region + 2, count) != count)
     return;
-  int open = within_walls(loader, region);
+  int open = within_walls(loader, walled, region);
   if (!is_sparse(model, model->regions.items[open].shape)) return;
   if (model_has_floors(model)) open = on_floors(loader, open);
   const Region *shape = model->regions.items[open].shape;
   LIST_PUSH(model->sparse_places, (SparsePlace){region, shape, cover_create(shape, COVER_CELLS, 0.25)});
 }
 
-static void prepare_for_sources(Loader *loader, const Source *sources, size_t count, Map *seen) {
+static void prepare_for_sources(Loader *loader, WalledSpace walled, const Source *sources, size_t count,
+                                Map *seen) {
   for (size_t i = 0; i < count && !model_is_discrete(loader->model); i++)
-    if (!sources[i].path && !sources[i].placement) prepare(loader, sources[i].region, seen);
+    if (!sources[i].path && !sources[i].placement) prepare(loader, walled, sources[i].region, seen);
 }
 
 void places_prepare(Loader *loader) {
   const Model *model = loader->model;
   Map seen = {0};
-  prepare_for_sources(loader, model->start.items, model->start.count, &seen);
-  prepare_for_sources(loader, model->sources.items, model->sources.count, &seen);
+  WalledSpace walled = join_walls(loader);
+  prepare_for_sources(loader, walled, model->start.items, model->start.count, &seen);
+  prepare_for_sources(loader, walled, model->sources.items, model->sources.count, &seen);
   for (size_t i = 0; i < model->graph.nodes.count; i++)
     if (model->graph.nodes.items[i]->op == OP_RANDOM_POINT)
-      prepare(loader, model->graph.nodes.items[i]->part, &seen);
+      prepare(loader, walled, model->graph.nodes.items[i]->part, &seen);
   map_free(&seen);
 }

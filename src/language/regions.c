@@ -126,25 +126,33 @@ static int unite(Loader *loader, UnionPart *parts, size_t count) {
   return regions_combine(loader, REGION_UNION, first, unite(loader, parts + half, count - half));
 }
 
+int regions_unite(Loader *loader, const int *regions, size_t count) {
+  UnionPart *parts = ARENA_NEW(&loader->scratch, UnionPart, count);
+  for (size_t i = 0; i < count; i++)
+    parts[i] = (UnionPart){regions[i], .centre = bounds_centre(region_bounds(shape_of(loader, regions[i])))};
+  int whole = unite(loader, parts, count);
+  if (count > 1) region_index_parts(loader->model->regions.items[whole].shape);
+  return whole;
+}
+
 static int read_combination(Loader *loader, Yaml *list, RegionOperation operation) {
   if (list->kind != YAML_LIST || list->count < 2 || list->count > MAX_REGION_PARTS)
     loader_fail(loader, list->origin, "'%s' needs a list of 2 to %d regions", list->key, MAX_REGION_PARTS);
-  UnionPart *parts = ARENA_NEW(&loader->scratch, UnionPart, list->count);
+  int *parts = ARENA_NEW(&loader->scratch, int, list->count);
   size_t shapes = 0;
   for (size_t i = 0; i < list->count; i++) {
-    parts[i].region = regions_read(loader, &list->items[i]);
-    parts[i].centre = bounds_centre(region_bounds(shape_of(loader, parts[i].region)));
-    if ((shapes += region_parts(shape_of(loader, parts[i].region))) > MAX_NESTED_PARTS)
+    parts[i] = regions_read(loader, &list->items[i]);
+    if ((shapes += region_parts(shape_of(loader, parts[i]))) > MAX_NESTED_PARTS)
       loader_fail(
           loader, list->origin,
           "'%s' has more than %d shapes, counting those of its parts; use fewer, or a mesh or polygons",
           list->key, MAX_NESTED_PARTS);
   }
-  if (operation == REGION_UNION) return unite(loader, parts, list->count);
-  int whole = parts->region;
+  if (operation == REGION_UNION) return regions_unite(loader, parts, list->count);
+  int whole = parts[0];
   if (operation == REGION_DIFFERENCE)
-    return regions_combine(loader, operation, whole, unite(loader, parts + 1, list->count - 1));
-  for (size_t i = 1; i < list->count; i++) whole = regions_combine(loader, operation, whole, parts[i].region);
+    return regions_combine(loader, operation, whole, regions_unite(loader, parts + 1, list->count - 1));
+  for (size_t i = 1; i < list->count; i++) whole = regions_combine(loader, operation, whole, parts[i]);
   return whole;
 }
 
@@ -363,4 +371,5 @@ void walls_load(Loader *loader, Yaml *walls) {
     loader->shapes_wall = false;
     LIST_PUSH(loader->model->walls, wall);
   }
+  model_index_walls(loader->model);
 }

@@ -2,6 +2,7 @@
 #include "model/model.h"
 
 #include "formats/yaml.h"
+#include "geometry/solid_index.h"
 
 #include <string.h>
 
@@ -34,6 +35,7 @@ void model_free(Model *model) {
   for (size_t i = 0; i < model->routes.count; i++) route_free(model->routes.items[i].route);
   for (size_t i = 0; i < model->sparse_places.count; i++) cover_free(&model->sparse_places.items[i].cover);
   free(model->sparse_places.items);
+  solid_index_free(model->wall_index);
   for (size_t i = model->regions.count; i-- > 0;) region_free(model->regions.items[i].shape);
   void *lists[] = {model->inputs.items,          model->parameters.items,      model->regions.items,
                    model->routes.items,          model->walls.items,           model->fields.items,
@@ -99,6 +101,20 @@ bool model_abstracts(const Model *model) {
   bool any = false;
   for (size_t i = 0; i < model->observers.count; i++) any |= model->observers.items[i].on;
   return any;
+}
+
+void model_index_walls(Model *model) {
+  Bounds space = {model->box.origin, vec_add(model->box.origin, model->box.size)};
+  IndexedSolid *solids = NEW(IndexedSolid, model->walls.count + 1);
+  model->within_walls = (Bounds){bounds_empty().high, bounds_empty().low};
+  for (size_t i = 0; i < model->walls.count; i++) {
+    const Wall *wall = &model->walls.items[i];
+    solids[i] = (IndexedSolid){model->regions.items[wall->region].shape, wall->keeps_inside};
+    if (wall->keeps_inside && wall->except == NO_INDEX)
+      model->within_walls = bounds_intersection(model->within_walls, region_bounds(solids[i].region));
+  }
+  model->wall_index = solid_index_create(solids, model->walls.count, space);
+  free(solids);
 }
 
 double model_open_volume(const Model *model, int region) {

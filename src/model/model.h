@@ -362,6 +362,8 @@ typedef struct Model {
   LIST(NamedRoute) routes;
   LIST(SparsePlace) sparse_places;
   LIST(Wall) walls;
+  SolidIndex *wall_index; // of what each wall keeps agents out of
+  Bounds within_walls;    // holds all that they allow
   LIST(Field) fields;
   LIST(Type) types;
   LIST(Process) processes; // in the order in which they run
@@ -403,6 +405,8 @@ int model_process_including(const Model *model, const char *name);
 void model_print_warnings(const Model *model);
 // Whether any observer is on.
 bool model_abstracts(const Model *model);
+// Works out `wall_index` and `within_walls`, once the walls are known.
+void model_index_walls(Model *model);
 // Of a region or, given NO_INDEX, of the box: at most as much of it as the walls leave open.
 double model_open_volume(const Model *model, int region);
 // NULL unless it is one.

@@ -2,6 +2,7 @@
 #include "world/line_of_sight.h"
 
 #include "geometry/sight.h"
+#include "world/walls.h"
 
 Vec line_of_sight_offset(const Box *box, Vec from, Vec to) {
   Vec way = vec_sub(to, from);
@@ -27,8 +28,9 @@ static int count_model_walls(const Model *model, Vec from, Vec to) {
   Vec way = line_of_sight_offset(&model->box, from, to);
   Cuts cuts = {0};
   int count = 0;
-  for (size_t i = 0; i < model->walls.count; i++)
-    count += (count_crossings(model, &model->walls.items[i], from, way, &cuts) + 1) / 2;
+  SolidCursor nearby = walls_within(model, vec_add_scaled(from, way, 0.5), vec_length(way) / 2);
+  for (const Wall *wall; (wall = walls_next(model, &nearby));)
+    count += (count_crossings(model, wall, from, way, &cuts) + 1) / 2;
   free(cuts.items);
   return count;
 }

@@ -7,13 +7,10 @@
 
 typedef struct {
   double ends[3][POINTS_BATCH];
-  double reaches[POINTS_BATCH]; // a wall that is farther than this from the end leaves the move as it is
+  // With this much room at its end, a move has met no wall and passed no gap. It is the hypotenuse of the
+  // move's length and the radius.
+  double reaches[POINTS_BATCH];
 } Moves;
-
-// With this much room at its end, a move has met no wall and passed no gap. It is at least the hypotenuse.
-static inline double moves_reach(double length, double radius) {
-  return greater_of(length, radius) + 0.42 * lesser_of(length, radius);
-}
 
 // How far a point is within the side that a wall keeps: 1 for inside, -1 for outside, or 0 for either.
 static inline double moves_room(double distance, double side) {

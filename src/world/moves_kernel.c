@@ -8,7 +8,7 @@ void KERNEL(moves_measure)(const Box *box, const Position *before, const Positio
   // Lengths are in units of the longest quantum, so that their squares neither overflow nor vanish.
   double unit = greater_of(box->quantum.x, greater_of(box->quantum.y, box->quantum.z));
   int32_t from_middle[3][POINTS_BATCH]; // signed words convert more quickly
-  float lengths[POINTS_BATCH], radii[POINTS_BATCH];
+  float reaches[POINTS_BATCH];
   for (size_t i = 0; i < points_padded(count); i += LANES) {
     Quads from = simd_load_quads(before + i), to = simd_load_quads(after + i);
     Floats way[3];
@@ -17,8 +17,8 @@ void KERNEL(moves_measure)(const Box *box, const Position *before, const Positio
       way[axis] = simd_signed_to_floats(span) * (float)(box->quantum.at[axis] / unit);
       simd_store(from_middle[axis] + i, to.at[axis] ^ 0x80000000U);
     }
-    simd_store(lengths + i, (Words)simd_sqrt(simd_dot(way, way)));
-    simd_store(radii + i, to.at[3]);
+    Floats radius = (Floats)to.at[3] * (float)(1 / unit);
+    simd_store(reaches + i, (Words)simd_sqrt(simd_dot(way, way) + radius * radius));
   }
   for (int axis = 0; axis < 3; axis++)
     for (size_t i = 0; i < points_padded(count); i++)
@@ -26,7 +26,7 @@ void KERNEL(moves_measure)(const Box *box, const Position *before, const Positio
   // The margins cover the rounding of the lengths and of the ends.
   double margin = least_reach + 1e-15 * (fabs(box->origin.x) + fabs(box->origin.y) + fabs(box->origin.z));
   for (size_t i = 0; i < points_padded(count); i++)
-    moves->reaches[i] = moves_reach(lengths[i] * (unit * (1 + 1e-6)), radii[i]) + margin;
+    moves->reaches[i] = reaches[i] * (unit * (1 + 1e-6)) + margin;
 }
 
 uint64_t KERNEL(moves_within_reach)(const Moves *moves, const double *distances, double side, size_t count) {

@@ -8,12 +8,7 @@ Bounds walls_open_bounds(const Model *model, int region) {
   Bounds bounds = {model->box.origin, vec_add(model->box.origin, model->box.size)};
   if (region != NO_INDEX)
     bounds = bounds_intersection(bounds, region_bounds(model->regions.items[region].shape));
-  for (size_t i = 0; i < model->walls.count; i++) {
-    const Wall *wall = &model->walls.items[i];
-    if (wall->keeps_inside && wall->except == NO_INDEX)
-      bounds = bounds_intersection(bounds, region_bounds(model->regions.items[wall->region].shape));
-  }
-  return bounds;
+  return bounds_intersection(bounds, model->within_walls);
 }
 
 static bool draw_in_bounds(const Model *model, Bounds bounds, RandomBits bits, Vec *point) {

@@ -4,7 +4,10 @@
 #include "world/floor_points.h"
 #include "world/moves.h"
 
-enum { MAX_PUSHES = 8, MAX_HALVINGS = 5, MAX_TURNS = 4, MAX_STRIDES = 32 };
+enum { MAX_PUSHES = 8, CORNER_PUSHES = 3, MAX_HALVINGS = 5, MAX_TURNS = 4, MAX_STRIDES = 32 };
+
+// Vector loops over this many walls are as quick as the index.
+enum { MAX_UNINDEXED_WALLS = 4 };
 
 enum { STRIDES_IN_CLEARANCE = 4 }; // in the search for a gap
 
@@ -22,7 +25,8 @@ static bool in_opening(const Model *model, const Wall *wall, Vec point) {
 }
 
 bool walls_allow(const Model *model, Vec point) {
-  for (const Wall *wall = model->walls.items; wall && wall < model->walls.items + model->walls.count; wall++)
+  SolidCursor nearby = walls_within(model, point, 0);
+  for (const Wall *wall; (wall = walls_next(model, &nearby));)
     if (region_contains(shape(model, wall->region), point) != wall->keeps_inside &&
         !in_opening(model, wall, point))
       return false;
@@ -31,11 +35,10 @@ bool walls_allow(const Model *model, Vec point) {
 }
 
 bool walls_could_hold(const Model *model, Vec point) {
-  for (size_t i = 0; i < model->walls.count; i++) {
-    const Wall *wall = &model->walls.items[i];
+  SolidCursor nearby = walls_within(model, point, 0);
+  for (const Wall *wall; (wall = walls_next(model, &nearby));)
     if (wall->except == NO_INDEX && region_contains(shape(model, wall->region), point) != wall->keeps_inside)
       return false;
-  }
   return box_contains(&model->box, point) &&
          (!model_has_floors(model) || building_holds(&model->building, point));
 }
@@ -148,26 +151,35 @@ static bool push_clear_of_all(const Model *model, double clearance, double limit
   bool fits = false;
   for (int round = 0; round < rounds && !fits; round++) {
     fits = true;
-    for (size_t i = 0; i < model->walls.count; i++) {
-      WallDistance wall = wall_distance_of(model, &model->walls.items[i], passage->reached, 0, limit);
-      fits &= !push_clear(wall, clearance, passage) || wall.room >= FITTING_ROOM * clearance;
+    SolidCursor nearby = walls_within(model, passage->reached, 2 * clearance);
+    for (const Wall *wall; (wall = walls_next(model, &nearby));) {
+      WallDistance here = wall_distance_of(model, wall, passage->reached, 0, limit);
+      fits &= !push_clear(here, clearance, passage) || here.room >= FITTING_ROOM * clearance;
     }
   }
   return fits;
 }
 
+// One push clears a single wall. Where two meet, clearing one may press the agent into the other.
+static int pushes_for_corners(const Model *model) {
+  return model->walls.count > 1 ? CORNER_PUSHES : 1;
+}
+
 static Collision first_collision(const Model *model, Vec from, Vec to, double clearance) {
   Collision collision = {.share = 1};
-  for (size_t i = 0; i < model->walls.count; i++)
-    find_collision(model, &model->walls.items[i], from, to, clearance, &collision);
+  Vec way = vec_sub(to, from);
+  SolidCursor nearby = walls_within(model, vec_add_scaled(from, way, 0.5), vec_length(way) / 2 + clearance);
+  for (const Wall *wall; (wall = walls_next(model, &nearby));)
+    find_collision(model, wall, from, to, clearance, &collision);
   return collision;
 }
 
 static WallDistance nearest_wall(const Model *model, Vec point, double limit) {
   WallDistance nearest = {.room = limit};
-  for (size_t i = 0; i < model->walls.count; i++) {
-    WallDistance wall = wall_distance_of(model, &model->walls.items[i], point, 0, limit);
-    if (!wall.open && wall.room < nearest.room) nearest = wall;
+  SolidCursor nearby = walls_within(model, point, limit);
+  for (const Wall *wall; (wall = walls_next(model, &nearby));) {
+    WallDistance here = wall_distance_of(model, wall, point, 0, limit);
+    if (!here.open && here.room < nearest.room) nearest = here;
   }
   return nearest;
 }
@@ -213,7 +225,7 @@ static WallPassage stop_before_gap(const Model *model, Vec from, Vec way, double
 static Vec follow_curve(const Model *model, Vec from, Vec to, double clearance) {
   double length = vec_length(vec_sub(to, from));
   WallPassage chord = {.reached = to};
-  push_clear_of_all(model, clearance, length + clearance, 1 + 2 * (model->walls.count > 1), &chord);
+  push_clear_of_all(model, clearance, length + clearance, pushes_for_corners(model), &chord);
   double chord_length = vec_length(vec_sub(chord.reached, from));
   return chord_length > 0 && chord_length <= length &&
                  first_collision(model, from, chord.reached, clearance).share == 1
@@ -248,8 +260,9 @@ static WallPassage slide(const Model *model, Vec from, Vec to, double clearance,
 // each.
 static bool is_astray(const Model *model, Vec beside, Vec point) {
   point = as_stored(&model->box, point);
-  for (size_t i = 0; i < model->walls.count; i++) {
-    const Wall *wall = &model->walls.items[i];
+  double reach = vec_length(vec_sub(point, beside)) + clearance_for(&model->box, 0);
+  SolidCursor nearby = walls_within(model, point, reach);
+  for (const Wall *wall; (wall = walls_next(model, &nearby));) {
     const Region *region = shape(model, wall->region);
     bool belongs_inside = wall->except == NO_INDEX ? wall->keeps_inside
                                                    : region_contains(region, as_stored(&model->box, beside));
@@ -268,34 +281,33 @@ static void keep_out_of_gaps(const Model *model, Vec from, Vec beside, double cl
     *passage = stop_before_gap(model, from, vec_sub(beside, from), clearance);
 }
 
-WallPassage walls_stop(const Model *model, Vec from, Vec to, double radius) {
-  const Building *building = &model->building;
-  if (building->floors.count > 0)
-    return (WallPassage){.reached =
-                             building_slide(building, building_fixed(building), from, vec2_of(to), radius)};
-  double clearance = clearance_for(&model->box, radius), length = vec_length(vec_sub(to, from));
-  // Nearly always the end of the way is farther from each wall than the way is long, so none can be crossed.
-  double reach = moves_reach(length, clearance);
-  bool may_cross = false, may_squeeze = false;
-  size_t near = 0;
-  WallDistance nearest = {0};
-  for (size_t i = 0; i < model->walls.count; i++) {
-    WallDistance wall = wall_distance_of(model, &model->walls.items[i], to, 0, reach * TOUCHING_MARGIN);
-    may_cross |= wall.room < length;
-    may_squeeze |= wall.room < reach;
-    if (wall.room < clearance && near++ == 0) nearest = wall;
-  }
-  if (!may_squeeze) return (WallPassage){.reached = to};
-  bool has_body = radius >= clearance;
-  may_cross |= has_body && length > clearance / STRIDES_IN_CLEARANCE;
+// Whether the body fits at strides along a way whose end has this much room.
+static bool fits_along(const Model *model, Vec from, Vec to, double room, double clearance) {
+  Vec way = vec_sub(to, from);
+  double length = vec_length(way), strides = ceil(length / clearance * STRIDES_IN_CLEARANCE),
+         fitting = FITTING_ROOM * clearance;
+  for (int stride = 1; stride < strides && room - length * (1 - stride / strides) < fitting; stride++)
+    if (nearest_wall(model, vec_add_scaled(from, way, stride / strides), clearance).room < fitting)
+      return false;
+  return true;
+}
+
+// The usual contact: a step too short to collide, after which one push leaves the body fitting, as it does
+// all the way there. False if this is not such a one.
+static bool graze(const Model *model, Vec from, WallDistance nearest, double clearance,
+                  WallPassage *passage) {
+  if (push_clear(nearest, clearance, passage) &&
+      nearest_wall(model, passage->reached, clearance).room < FITTING_ROOM * clearance)
+    return false;
+  return fits_along(model, from, passage->reached, nearest.room, clearance);
+}
+
+static WallPassage follow_walls(const Model *model, Vec from, Vec to, double clearance, bool has_body,
+                                bool may_cross) {
   WallPassage passage =
       may_cross ? slide(model, from, to, clearance, has_body) : (WallPassage){.reached = to};
   Vec beside = passage.reached;
-  if (may_cross || model->walls.count > 1)
-    push_clear_of_all(model, clearance, clearance * TOUCHING_MARGIN, 1 + 2 * (model->walls.count > 1),
-                      &passage);
-  else if (near > 0)
-    push_clear(nearest, clearance, &passage);
+  push_clear_of_all(model, clearance, clearance * TOUCHING_MARGIN, pushes_for_corners(model), &passage);
   if (has_body && !vec_is_zero(vec_sub(passage.reached, beside)))
     keep_out_of_gaps(model, from, beside, clearance, &passage);
   if (is_astray(model, beside, passage.reached))
@@ -304,26 +316,79 @@ WallPassage walls_stop(const Model *model, Vec from, Vec to, double radius) {
   return passage;
 }
 
+WallPassage walls_stop(const Model *model, Vec from, Vec to, double radius) {
+  const Building *building = &model->building;
+  if (building->floors.count > 0)
+    return (WallPassage){.reached =
+                             building_slide(building, building_fixed(building), from, vec2_of(to), radius)};
+  double clearance = clearance_for(&model->box, radius), length = vec_length(vec_sub(to, from)),
+         reach = sqrt(length * length + clearance * clearance);
+  bool has_opening = false, has_body = radius >= clearance;
+  WallDistance nearest = {.room = reach};
+  SolidCursor nearby = walls_within(model, to, reach);
+  for (const Wall *wall; (wall = walls_next(model, &nearby));) {
+    WallDistance here = wall_distance_of(model, wall, to, 0, reach * TOUCHING_MARGIN);
+    has_opening |= wall->except != NO_INDEX;
+    if (here.room < nearest.room) nearest = here;
+  }
+  // With more room than that, the move has met no wall and passed no gap.
+  WallPassage passage = {.reached = to};
+  if (nearest.room >= reach || (!has_opening && nearest.room - length > SAFE_ROOM * clearance &&
+                                graze(model, from, nearest, clearance, &passage)))
+    return passage;
+  return follow_walls(model, from, to, clearance, has_body,
+                      nearest.room < length || (has_body && length > clearance / STRIDES_IN_CLEARANCE));
+}
+
 // As in a WallDistance, or 0 for a wall that has agents on both sides.
 static double kept_side(const Wall *wall) {
   return wall->except != NO_INDEX ? 0 : wall->keeps_inside ? 1 : -1;
 }
 
+// By estimates alone.
+static bool has_room(const Model *model, Vec point, double room) {
+  SolidCursor nearby = walls_within(model, point, room);
+  for (const Wall *wall; (wall = walls_next(model, &nearby));)
+    if (!(moves_room(region_estimate(shape(model, wall->region), point), kept_side(wall)) > room))
+      return false;
+  return true;
+}
+
+// This and the next return a bit for each move that may end with no more room than its reach.
+static uint64_t screen_by_each_wall(const Model *model, const Moves *moves, const Points *ends) {
+  double estimates[POINTS_BATCH];
+  uint64_t near = 0;
+  for (size_t i = 0; i < model->walls.count; i++) {
+    const Wall *wall = &model->walls.items[i];
+    region_estimate_batch(shape(model, wall->region), ends, moves->reaches, estimates);
+    near |= KERNEL_CALL(moves_within_reach, moves, estimates, kept_side(wall), ends->count);
+  }
+  return near;
+}
+
+static uint64_t screen_by_index(const Model *model, const Moves *moves, const Points *ends) {
+  double gaps[POINTS_BATCH];
+  uint64_t near = 0;
+  solid_index_gaps(model->wall_index, ends, moves->reaches, gaps);
+  for (uint64_t doubts = KERNEL_CALL(moves_within_reach, moves, gaps, -1, ends->count); doubts;
+       doubts &= doubts - 1) {
+    size_t i = (size_t)__builtin_ctzll(doubts);
+    near |= (uint64_t)!has_room(model, points_get(ends, i), moves->reaches[i]) << i;
+  }
+  return near;
+}
+
 size_t walls_find_near(const Model *model, const Position *before, const Position *after, size_t count,
                        uint32_t *found) {
   size_t found_count = 0;
-  double least_reach = clearance_for(&model->box, 0), estimates[POINTS_BATCH];
+  double least_reach = clearance_for(&model->box, 0);
   Moves moves;
   for (size_t first = 0; first < count; first += POINTS_BATCH) {
     Points ends = {{moves.ends[0], moves.ends[1], moves.ends[2]},
                    count - first < POINTS_BATCH ? count - first : POINTS_BATCH};
-    uint64_t near = 0;
     KERNEL_CALL(moves_measure, &model->box, before + first, after + first, ends.count, least_reach, &moves);
-    for (size_t i = 0; i < model->walls.count; i++) {
-      const Wall *wall = &model->walls.items[i];
-      region_estimate_batch(shape(model, wall->region), &ends, moves.reaches, estimates);
-      near |= KERNEL_CALL(moves_within_reach, &moves, estimates, kept_side(wall), ends.count);
-    }
+    uint64_t near = model->walls.count > MAX_UNINDEXED_WALLS ? screen_by_index(model, &moves, &ends)
+                                                             : screen_by_each_wall(model, &moves, &ends);
     for (; near; near &= near - 1) found[found_count++] = (uint32_t)first + (uint32_t)__builtin_ctzll(near);
   }
   return found_count;
@@ -336,12 +401,7 @@ bool walls_are_clear(const Model *model, Vec point, double distance) {
     double along = point.at[axis] - box->origin.at[axis];
     if (!box->periodic[axis] && !(lesser_of(along, box->size.at[axis] - along) > distance)) return false;
   }
-  for (size_t i = 0; i < model->walls.count; i++) {
-    const Wall *wall = &model->walls.items[i];
-    if (!(moves_room(region_estimate(shape(model, wall->region), point), kept_side(wall)) > distance))
-      return false;
-  }
-  return true;
+  return has_room(model, point, distance);
 }
 
 Vec walls_clamp(const Box *box, Vec point, double radius) {
@@ -361,6 +421,6 @@ Vec walls_land(const Model *model, Vec from, Vec to, double radius) {
   double clearance = clearance_for(&model->box, radius);
   WallPassage passage = {.reached = to};
   push_clear_of_all(model, clearance, walls_allow(model, to) ? clearance * TOUCHING_MARGIN : INFINITY,
-                    1 + 2 * (model->walls.count > 1), &passage);
+                    pushes_for_corners(model), &passage);
   return is_astray(model, to, passage.reached) ? from : passage.reached;
 }

@@ -3,7 +3,18 @@
 #pragma once
 
 #include "base/random.h"
+#include "geometry/solid_index.h"
 #include "model/model.h"
+
+// Goes through the walls that are within `reach` of a point, or that it may be beyond, and perhaps some more.
+static inline SolidCursor walls_within(const Model *model, Vec point, double reach) {
+  return solid_index_within(model->wall_index, point, reach);
+}
+// NULL after the last.
+static inline const Wall *walls_next(const Model *model, SolidCursor *cursor) {
+  int number = solid_cursor_next(cursor);
+  return number == NO_SOLID ? NULL : &model->walls.items[number];
+}
 
 // Whether an agent may be put at this point: in the space, and on the kept side of every wall or in its
 // opening.

@@ -1,11 +1,14 @@
 // Random combinations of shapes, in plain and periodic spaces, against brute force. Their corners lie on a
 // coarse grid, so that faces often coincide.
 #include "base/random.h"
+#include "geometry/batch.h"
 #include "geometry/cover.h"
+#include "geometry/solid_index.h"
 
 #include <check.h>
 
-enum { SIDE = 8, REGIONS = 60, POINTS = 60, PROBES = 300, SAMPLES = 20000 };
+enum { SIDE = 8, REGIONS = 60, POINTS = 60, PROBES = 300, SAMPLES = 20000, SPECKS = 200 };
+enum { PADDED_PROBES = PROBES + MAX_LANES };
 
 static LIST(Region *) regions;
 static uint64_t draws;
@@ -139,6 +142,84 @@ START_TEST(volumes_and_covers_agree_with_counting) {
 }
 END_TEST
 
+// Of many sizes, and half of them in one small heap, so that cells are divided below the table.
+static Region *draw_speck(int number) {
+  double size = number % 2 ? 0.01 : number % 20 ? 0.3 * draw() + 0.01 : 2;
+  Vec at = number % 2 ? draw_point(3, 3.2, false) : draw_point(-0.2, SIDE, false),
+      to = vec_add(at, draw_point(size / 4, size, false));
+  Region *region = number % 3 == 0   ? region_sphere(dimensions, at, size / 2)
+                   : number % 3 == 1 ? region_box(dimensions, at, to)
+                                     : region_cylinder(dimensions, at, to, size / 8);
+  region_repeat(region, period);
+  LIST_PUSH(regions, region);
+  return region;
+}
+
+static Vec draw_among_specks(int number) {
+  return number % 2 ? draw_point(2.9, 3.3, false) : draw_point(-2, SIDE + 2, false);
+}
+
+START_TEST(an_index_lists_every_solid_within_reach) {
+  choose_space(_i);
+  IndexedSolid solids[SPECKS];
+  for (int i = 0; i < SPECKS; i++) solids[i] = (IndexedSolid){draw_speck(i), i % 100 == 0};
+  SolidIndex *index =
+      solid_index_create(solids, SPECKS, (Bounds){.high = vec(SIDE, SIDE, dimensions == 3 ? SIDE : 0)});
+  int spared = 0;
+  for (int i = 0; i < PROBES; i++) {
+    Vec point = draw_among_specks(i);
+    double reach = i % 3 ? draw() * draw() * draw() : 0;
+    bool is_listed[SPECKS] = {0};
+    SolidCursor cursor = solid_index_within(index, point, reach);
+    for (int solid; (solid = solid_cursor_next(&cursor)) != NO_SOLID;) is_listed[solid] = true;
+    for (int k = 0; k < SPECKS; k++) {
+      double distance = region_distance(solids[k].region, point, INFINITY, NULL);
+      if (!is_listed[k] && (solids[k].is_complement ? -distance : distance) <= reach)
+        ck_abort_msg("solid %d is missed from point %d", k, i);
+      spared += !is_listed[k];
+    }
+  }
+  ck_assert_int_gt(spared, PROBES * SPECKS / 3);
+  solid_index_free(index);
+}
+END_TEST
+
+static Region *unite_specks(int first, int count) {
+  if (count == 1) return draw_speck(first);
+  Region *one = unite_specks(first, count / 2), *other = unite_specks(first + count / 2, count - count / 2);
+  LIST_PUSH(regions, region_combine(REGION_UNION, one, other));
+  return regions.items[regions.count - 1];
+}
+
+START_TEST(an_indexed_union_is_as_near_as_its_nearest_part) {
+  choose_space(_i);
+  Region *whole = unite_specks(0, SPECKS);
+  region_index_parts(whole);
+  double at[3][PADDED_PROBES] = {0}, limits[PADDED_PROBES] = {0}, distances[PADDED_PROBES],
+         truths[PADDED_PROBES];
+  for (int i = 0; i < PROBES; i++) {
+    Vec point = draw_among_specks(i);
+    for (int axis = 0; axis < 3; axis++) at[axis][i] = point.at[axis];
+    limits[i] = draw() * draw();
+  }
+  Points points = {{at[0], at[1], at[2]}, PROBES};
+  batch_distances(whole, &points, limits, distances);
+  batch_contains(whole, &points, truths);
+  for (size_t i = 0; i < PROBES; i++) {
+    Vec point = points_get(&points, i);
+    double least = INFINITY, estimate = region_estimate(whole, point);
+    for (size_t k = 0; k < regions.count; k++)
+      if (region_parts(regions.items[k]) == 1)
+        least = fmin(least, region_distance(regions.items[k], point, INFINITY, NULL));
+    ck_assert(truths[i] == (least < 0) && estimate * least >= 0);
+    if (least < 0) continue;
+    ck_assert_double_eq_tol(region_distance(whole, point, INFINITY, NULL), least, 1e-9);
+    ck_assert_double_eq_tol(fmin(distances[i], limits[i]), fmin(least, limits[i]), 1e-9);
+    ck_assert_double_le(estimate, least + 1e-9);
+  }
+}
+END_TEST
+
 Suite *combinations_suite(void);
 Suite *combinations_suite(void) {
   Suite *suite = suite_create("combinations");
@@ -147,6 +228,8 @@ Suite *combinations_suite(void) {
   tcase_add_loop_test(cases, a_distance_is_to_the_nearest_point_of_the_other_side, 0, 4);
   tcase_add_loop_test(cases, a_segment_changes_sides_at_its_crossings_alone, 0, 4);
   tcase_add_loop_test(cases, volumes_and_covers_agree_with_counting, 0, 4);
+  tcase_add_loop_test(cases, an_index_lists_every_solid_within_reach, 0, 4);
+  tcase_add_loop_test(cases, an_indexed_union_is_as_near_as_its_nearest_part, 0, 4);
   suite_add_tcase(suite, cases);
   return suite;
 }

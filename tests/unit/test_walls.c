@@ -5,7 +5,7 @@
 
 #include <check.h>
 
-enum { MOVES = 1003 };
+enum { MOVES = 1003, POSTS = 40 };
 
 static uint64_t draws;
 
@@ -18,8 +18,9 @@ static Vec draw_near(Vec centre, double reach) {
   return centre;
 }
 
-// A tube across a periodic seam, with a ball in the way and a thin sheet that has a hole.
-static Model create_model(int dimensions) {
+// A tube across a periodic seam, with a ball in the way and a thin sheet that has a hole. Small posts may
+// stand among them.
+static Model create_model(int dimensions, int posts) {
   Model model = {.box = box_create(dimensions, vec(-5, -3, -3), vec(10, 6, 6), (bool[]){true, false, false})};
   Region *shapes[] = {region_cylinder(dimensions, vec(-9, 0, 0), vec(9, 0.5, 0), 2.8),
                       region_sphere(dimensions, vec(4.5, 1, 0), 1),
@@ -32,6 +33,13 @@ static Model create_model(int dimensions) {
   LIST_PUSH(model.walls, (Wall){.region = 0, .except = NO_INDEX, .keeps_inside = true});
   LIST_PUSH(model.walls, (Wall){.region = 1, .except = NO_INDEX});
   LIST_PUSH(model.walls, (Wall){.region = 2, .except = 3});
+  for (int i = 0; i < posts; i++) {
+    Region *post = region_sphere(dimensions, draw_near(vec(0, 0, 0), 5), 0.02 + 0.1 * draw());
+    region_repeat(post, region_period(shapes[0]));
+    LIST_PUSH(model.walls, (Wall){.region = (int)model.regions.count, .except = NO_INDEX});
+    LIST_PUSH(model.regions, (NamedRegion){.shape = post});
+  }
+  model_index_walls(&model);
   return model;
 }
 
@@ -39,6 +47,7 @@ static void free_model(Model *model) {
   for (size_t i = 0; i < model->regions.count; i++) region_free(model->regions.items[i].shape);
   free(model->regions.items);
   free(model->walls.items);
+  solid_index_free(model->wall_index);
 }
 
 static bool is_left_alone(const Model *model, Vec from, Vec to, double radius) {
@@ -46,7 +55,7 @@ static bool is_left_alone(const Model *model, Vec from, Vec to, double radius) {
 }
 
 START_TEST(moves_that_are_not_found_are_left_alone) {
-  Model model = create_model(_i);
+  Model model = create_model(2 + _i % 2, _i < 2 ? 0 : POSTS);
   const Box *box = &model.box;
   Position before[MOVES + MAX_LANES] = {0}, after[MOVES + MAX_LANES] = {0};
   for (size_t i = 0; i < MOVES; i++) {
@@ -67,21 +76,21 @@ START_TEST(moves_that_are_not_found_are_left_alone) {
       else
         ck_assert(is_left_alone(&model, from, to, before[i].radius));
     }
-    ck_assert(next == count && count < MOVES / 2);
+    ck_assert(next == count && count < 3 * MOVES / 4);
   }
   free_model(&model);
 }
 END_TEST
 
 START_TEST(nothing_stops_an_agent_where_walls_are_clear) {
-  Model model = create_model(_i);
+  Model model = create_model(2 + _i % 2, _i < 2 ? 0 : POSTS);
   int clear = 0;
   for (int i = 0; i < MOVES; i++) {
     Vec to = box_point(&model.box, box_position(&model.box, draw_near(vec(0, 0, 0), 5), 0));
     double distance = 0.5 * draw();
     if (!walls_are_clear(&model, to, distance)) continue;
     Vec way = draw_near(vec(0, 0, 0), 1);
-    if (_i == 2) way.z = 0;
+    if (model.box.dimensions == 2) way.z = 0;
     ck_assert(is_left_alone(&model, vec_add_scaled(to, vec_unit(way), distance), to, distance));
     ck_assert(vec_is_zero(vec_sub(walls_clamp(&model.box, to, distance), to)) &&
               walls_could_hold(&model, to));
@@ -92,9 +101,26 @@ START_TEST(nothing_stops_an_agent_where_walls_are_clear) {
 }
 END_TEST
 
+START_TEST(no_agent_ends_in_one_of_many_walls) {
+  Model model = create_model(_i, 5 * POSTS);
+  for (size_t i = 0; i < MOVES; i++) {
+    Vec from;
+    ck_assert(walls_random_point(&model, NO_INDEX, random_key(4, 0, 0), i, &from));
+    Vec to = draw_near(from, draw() * draw());
+    if (_i == 2) to.z = 0;
+    Vec reached = walls_stop(&model, from, to, 0.1 * draw()).reached;
+    for (const Wall *wall = model.walls.items; wall < model.walls.items + model.walls.count; wall++)
+      if (wall->except == NO_INDEX &&
+          region_contains(model.regions.items[wall->region].shape, reached) != wall->keeps_inside)
+        ck_abort_msg("move %zu ends beyond a wall", i);
+  }
+  free_model(&model);
+}
+END_TEST
+
 // The hash is that of a search for collisions that looks at every one of its strides.
 START_TEST(shortcuts_change_no_slide) {
-  Model model = create_model(3);
+  Model model = create_model(3, 0);
   uint64_t hash = 0;
   draws = 0;
   for (size_t i = 0; i < MOVES; i++) {
@@ -117,8 +143,9 @@ Suite *walls_suite(void);
 Suite *walls_suite(void) {
   Suite *suite = suite_create("walls");
   TCase *cases = tcase_create("walls");
-  tcase_add_loop_test(cases, moves_that_are_not_found_are_left_alone, 2, 4);
-  tcase_add_loop_test(cases, nothing_stops_an_agent_where_walls_are_clear, 2, 4);
+  tcase_add_loop_test(cases, moves_that_are_not_found_are_left_alone, 0, 4);
+  tcase_add_loop_test(cases, nothing_stops_an_agent_where_walls_are_clear, 0, 4);
+  tcase_add_loop_test(cases, no_agent_ends_in_one_of_many_walls, 2, 4);
   tcase_add_test(cases, shortcuts_change_no_slide);
   suite_add_tcase(suite, cases);
   return suite;
