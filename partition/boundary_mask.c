@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { ROWS_PER_SQUARE = 4, MAX_BITS = 20 };
+enum { ROWS_PER_SQUARE = 16, MAX_BITS = 18 };
 
 // Of squares along one axis.
 typedef struct {

@@ -15,6 +15,21 @@ typedef struct {
 BoundaryMask boundary_mask_fill(const Decomposition *decomposition, int rank, const uint32_t reach[3],
                                 Row rows);
 void boundary_mask_free(BoundaryMask *boundary);
-// Adds the rows that are in a marked square or off the mask, in rising order.
-KERNEL_DECLARE(void, boundary_mask_list, const BoundaryMask *boundary, const Position *positions, Row count,
-               RowList *near_border);
+
+enum { BORDER_BATCH = 256, BORDER_ROOM = BORDER_BATCH + 2 * MAX_LANES };
+
+// Rows that are in a marked square or off the mask, in rising order.
+typedef struct {
+  size_t count;
+  Row rows[BORDER_ROOM];
+  uint32_t at[3][BORDER_ROOM];
+} BorderBatch;
+
+// Fills a batch from the rows from `first` on, and returns the row at which to go on.
+KERNEL_DECLARE(Row, boundary_mask_scan, const BoundaryMask *boundary, const Position *positions, Row first,
+               Row end, BorderBatch *batch);
+// The least block around a batch that is not empty, as seen from the middle of `frame`.
+KERNEL_DECLARE(Block, border_batch_bounds, const BorderBatch *batch, const Block *frame);
+// Lists the batch's rows that are in any of the blocks, and returns how many. `rows` has BORDER_ROOM.
+KERNEL_DECLARE(size_t, border_batch_within, const BorderBatch *batch, const Block *blocks, size_t count,
+               Row *rows);

@@ -180,6 +180,12 @@ SIMD void decode_words(Decoder *decoder, const Column *column, Row first, size_t
   }
 }
 
+// The rows of a border lie scattered through the table.
+SIMD void fetch_ahead(const Column *column, const Row *rows, size_t first, size_t count) {
+  for (size_t i = first; i < at_most(first + DELTA_BATCH, count); i++)
+    __builtin_prefetch(column->data + rows[i] * column->size);
+}
+
 size_t KERNEL(delta_encode)(const Table *table, const Row *rows, DeltaRows coded, uint32_t *message) {
   Sections sections = sections_of(table, coded);
   memset(message, 0, sections.bases * sizeof *message);
@@ -197,6 +203,7 @@ size_t KERNEL(delta_encode)(const Table *table, const Row *rows, DeltaRows coded
     for (size_t done = 0; column->flags & sections.flag && done < coded.count; done += DELTA_BATCH) {
       const Row *batch = done < whole ? rows + done : filled_up;
       size_t octets = (at_most(coded.count - done, DELTA_BATCH) + STREAMS - 1) / STREAMS;
+      fetch_ahead(column, rows, done + DELTA_BATCH, coded.count);
       if (column->size == sizeof(Quad))
         encode_quads(&encoder, column, batch, octets);
       else

@@ -5,6 +5,7 @@ unit_sources = \
   tests/unit/suites.h \
   tests/unit/terms.c \
   tests/unit/terms.h \
+  tests/unit/test_borders.c \
   tests/unit/test_calibration.c \
   tests/unit/test_combinations.c \
   tests/unit/test_csv.c \

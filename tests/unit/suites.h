@@ -7,6 +7,7 @@
 
 // These run on one rank only.
 #define LOCAL_SUITES(X)                                                                                      \
+  X(borders)                                                                                                 \
   X(calibration)                                                                                             \
   X(combinations)                                                                                            \
   X(csv)                                                                                                     \
