@@ -9,6 +9,7 @@ libholon_a_SOURCES += \
   partition/halo.c \
   partition/ids.c \
   partition/migration.c \
+  partition/rank_groups.c \
   partition/segments.c \
   partition/sparse_exchange.c \
   partition/validate.c \
@@ -29,6 +30,7 @@ noinst_HEADERS += \
   partition/halo.h \
   partition/ids.h \
   partition/migration.h \
+  partition/rank_groups.h \
   partition/segments.h \
   partition/sparse_exchange.h \
   partition/validate.h \

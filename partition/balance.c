@@ -1,11 +1,8 @@
 // Assigns blocks of the box to ranks with METIS, so that few agents have to migrate.
 #include "partition/balance.h"
 
-#include "partition/block_graph.h"
 #include "partition/block_weights.h"
 #include "partition/sparse_exchange.h"
-
-#include <string.h>
 
 // A rank bids for this many parts at most. At the start it may have rows in all of them.
 enum { MAX_BIDS = 8 };
@@ -81,29 +78,72 @@ static void match_parts_to_ranks(Decomposition *parts, const Weights *own, Comm 
   free(rank_of);
 }
 
-// Leaves parts as the owners. Returns the number of nodes, or 0 if the imbalance would not be below
+// Each group's first rank gathers its blocks and cuts them. Returns the work of its busiest part.
+static uint64_t cut_groups(const Decomposition *parts, const Weights *weights, int tiers, int tier,
+                           Grants *grants, Comm *comm) {
+  SparseExchange blocks = SPARSE_EXCHANGE_OF(BlockWork);
+  for (size_t i = 0; i < weights->sums[tier].count; i++) {
+    const BlockWork *block = &weights->sums[tier].items[i];
+    sparse_send(&blocks, decomposition_owner(parts, block->corner), block);
+  }
+  sparse_exchange(&blocks, comm);
+  RankGroup group = rank_groups_find(comm->size, tiers, tier, comm->rank);
+  uint64_t busiest = 0;
+  if (group.first == comm->rank)
+    busiest =
+        rank_groups_cut(parts, group, (const BlockWork *)blocks.bytes.items, sparse_count(&blocks), grants);
+  sparse_free(&blocks);
+  return busiest;
+}
+
+static void share_grants(Decomposition *parts, const Grants *own, Comm *comm) {
+  SparseExchange grants = SPARSE_EXCHANGE_OF(Grant);
+  for (size_t i = 0; i < own->count; i++) sparse_send(&grants, 0, &own->items[i]);
+  sparse_exchange(&grants, comm);
+  rank_groups_grant(parts, (const Grant *)grants.bytes.items, sparse_count(&grants));
+  sparse_free(&grants);
+  size_t count = parts->nodes.count;
+  comm_broadcast(comm, &count, sizeof count, 0);
+  LIST_RESIZE(parts->nodes, count);
+  comm_broadcast(comm, parts->nodes.items, count * sizeof(int), 0);
+}
+
+// Leaves parts as the owners. Returns false, with the map unfinished, if the imbalance would not be below
 // `to_beat`.
-static size_t cut(Weights *all, int parts, double to_beat) {
-  if (block_graph_cut(&all->tree, all->work.items, parts) >= to_beat) return 0;
-  decomposition_simplify(&all->tree);
-  return all->tree.nodes.count;
+static bool cut(Decomposition *parts, const Weights *weights, int tiers, double to_beat, Comm *comm) {
+  bool repays = true;
+  for (int tier = 0; tier < tiers; tier++) {
+    Grants grants = {0};
+    double busiest = (double)cut_groups(parts, weights, tiers, tier, &grants, comm);
+    if (tier == tiers - 1)
+      repays =
+          (weights->total ? comm_largest(comm, busiest) * comm->size / (double)weights->total : 1) < to_beat;
+    if (repays) share_grants(parts, &grants, comm);
+    free(grants.items);
+  }
+  return repays;
+}
+
+bool balance_in_tiers(Decomposition *decomposition, Workload load, double thinnest, double to_beat, int tiers,
+                      Comm *comm) {
+  if (comm->size == 1) return false;
+  Weights weights;
+  weighing_carry_out(&weights, decomposition, load, thinnest, tiers, comm);
+  Decomposition parts;
+  decomposition_init(&parts, decomposition->box);
+  bool repays = cut(&parts, &weights, tiers, to_beat, comm);
+  if (repays) {
+    match_parts_to_ranks(&parts, &weights, comm);
+    decomposition_summarise(&parts, comm->rank);
+  }
+  decomposition_free(repays ? decomposition : &parts);
+  if (repays) *decomposition = parts;
+  weights_free(&weights);
+  return repays;
 }
 
 bool balance_decomposition(Decomposition *decomposition, Workload load, double thinnest, double to_beat,
                            Comm *comm) {
-  if (comm->size == 1) return false;
-  Weights own, all;
-  weighing_carry_out(&own, &all, decomposition, load, thinnest, comm);
-  size_t count = comm->rank == 0 ? cut(&all, comm->size, to_beat) : 0;
-  comm_broadcast(comm, &count, sizeof count, 0);
-  if (count > 0) {
-    LIST_RESIZE(decomposition->nodes, count);
-    if (comm->rank == 0) memcpy(decomposition->nodes.items, all.tree.nodes.items, count * sizeof(int));
-    comm_broadcast(comm, decomposition->nodes.items, count * sizeof(int), 0);
-    match_parts_to_ranks(decomposition, &own, comm);
-    decomposition_summarise(decomposition, comm->rank);
-  }
-  weights_free(&all);
-  weights_free(&own);
-  return count > 0;
+  return balance_in_tiers(decomposition, load, thinnest, to_beat, rank_groups_tiers(comm->size, FAN_OUT),
+                          comm);
 }

@@ -26,3 +26,6 @@ double balance_imbalance(Workload load, const Comm *comm);
 // moves the rows.
 bool balance_decomposition(Decomposition *decomposition, Workload load, double thinnest, double to_beat,
                            Comm *comm);
+// The same with a chosen number of tiers, up to MAX_TIERS; see rank_groups.h.
+bool balance_in_tiers(Decomposition *decomposition, Workload load, double thinnest, double to_beat, int tiers,
+                      Comm *comm);

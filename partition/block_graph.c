@@ -35,6 +35,7 @@ static void add_ties(WorkGraph *graph, const Decomposition *decomposition, const
     decomposition_blocks_near(decomposition, a, (const uint32_t[]){1, 1, 1}, &near);
     for (size_t i = 0; i < near.count; i++) {
       const Block *b = &near.items[i];
+      if (b->owner != a->owner) continue;
       double face = face_work(decomposition->box, a, b, (double)work[a->node], (double)work[b->node]);
       if (face != 0) LIST_PUSH(graph->ties, (WorkEdge){v, vertex_of[b->node], face});
     }
@@ -43,18 +44,34 @@ static void add_ties(WorkGraph *graph, const Decomposition *decomposition, const
   free(vertex_of);
 }
 
-double block_graph_cut(Decomposition *decomposition, const uint64_t *work, int parts) {
+static BlockList blocks_of(const Decomposition *decomposition, int owner) {
   BlockList blocks = decomposition_blocks(decomposition);
-  WorkGraph graph = {.count = blocks.count, .work = NEW(uint64_t, blocks.count)};
+  size_t kept = 0;
+  for (size_t i = 0; i < blocks.count; i++)
+    if (blocks.items[i].owner == owner) blocks.items[kept++] = blocks.items[i];
+  blocks.count = kept;
+  return blocks;
+}
+
+uint64_t block_graph_cut(Decomposition *decomposition, const uint64_t *work, RankGroup group) {
+  BlockList blocks = blocks_of(decomposition, group.first);
+  WorkGraph graph = {
+      .count = blocks.count, .work = NEW(uint64_t, blocks.count), .centres = NEW(WorkCentre, blocks.count)};
   int *part_of = NEW(int, blocks.count);
-  for (size_t v = 0; v < blocks.count; v++) graph.work[v] = work[blocks.items[v].node];
+  for (size_t v = 0; v < blocks.count; v++) {
+    const Block *block = &blocks.items[v];
+    graph.work[v] = work[block->node];
+    for (int axis = 0; axis < 3; axis++) graph.centres[v].at[axis] = block->low[axis] + block->last[axis] / 2;
+  }
   add_ties(&graph, decomposition, &blocks, work);
-  work_graph_cut(&graph, parts, part_of);
-  for (size_t v = 0; v < blocks.count; v++) decomposition->nodes.items[blocks.items[v].node] = part_of[v];
-  double imbalance = work_graph_imbalance(&graph, parts, part_of);
+  work_graph_cut_among(&graph, group.parts, group.count, part_of);
+  for (size_t v = 0; v < blocks.count; v++)
+    decomposition->nodes.items[blocks.items[v].node] += ranks_before(part_of[v], group.parts, group.count);
+  uint64_t busiest = work_graph_busiest(&graph, group.parts, part_of);
   free(part_of);
   free(graph.ties.items);
+  free(graph.centres);
   free(graph.work);
   free(blocks.items);
-  return imbalance;
+  return busiest;
 }

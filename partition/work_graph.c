@@ -3,18 +3,27 @@
 
 #include <math.h>
 #include <metis.h>
+#include <string.h>
 
 // Weights are scaled to this sum, which a 32-bit idx_t holds with room to spare.
 static const double weight_sum = 1e8;
 
-// METIS keeps the parts' shares in single precision, and the error doubles with each bisection: one of 10,000
-// parts came out a third too heavy. So more parts than this are cut in groups.
-enum { MAX_PARTS_AT_ONCE = 256 };
+// The best of several tries is worth the wait only where there are few parts.
+enum { TRIES = 4, MAX_PARTS_FOR_TRIES = 256 };
+
+// One cut may leave a piece this much too heavy.
+enum { SLACK_PER_MILLE = 10 };
 
 typedef struct {
   LIST(size_t) names; // the vertices' numbers in the work graph
   LIST(idx_t) weights, starts, neighbours, edge_weights;
 } MetisGraph;
+
+typedef struct {
+  const WorkGraph *whole;
+  int parts, ranks;
+  int *part_of;
+} Cutting;
 
 static void graph_free(MetisGraph *graph) {
   free(graph->names.items);
@@ -55,16 +64,81 @@ static void add_weights(MetisGraph *graph, const uint64_t *work, int parts) {
               1 + (idx_t)(fmin((double)work[graph->names.items[v]] + 0.01, cap) / total * weight_sum));
 }
 
-// `shares` may be NULL for equal ones. Recursive bisection, since k-way leaves parts empty on small graphs.
+// Recursive bisection, since k-way leaves parts empty on small graphs.
 static bool call_metis(MetisGraph *graph, idx_t parts, real_t *shares, idx_t tries, idx_t *part) {
   idx_t options[METIS_NOPTIONS], vertices = (idx_t)graph->names.count, constraints = 1, cut = 0;
   METIS_SetDefaultOptions(options);
   options[METIS_OPTION_SEED] = 1;
   options[METIS_OPTION_NCUTS] = tries;
-  options[METIS_OPTION_UFACTOR] = 10;
+  options[METIS_OPTION_UFACTOR] = SLACK_PER_MILLE;
+  LIST_RESERVE(graph->neighbours, 1);
+  LIST_RESERVE(graph->edge_weights, 1);
   return METIS_PartGraphRecursive(&vertices, &constraints, graph->starts.items, graph->neighbours.items,
                                   graph->weights.items, NULL, graph->edge_weights.items, &parts, shares, NULL,
                                   options, &cut, part) == METIS_OK;
+}
+
+static int64_t strength_cut(const MetisGraph *graph, const idx_t *piece_of) {
+  int64_t strength = 0;
+  for (size_t v = 0; v < graph->names.count; v++)
+    for (idx_t edge = graph->starts.items[v]; edge < graph->starts.items[v + 1]; edge++)
+      strength +=
+          piece_of[graph->neighbours.items[edge]] != piece_of[v] ? graph->edge_weights.items[edge] : 0;
+  return strength;
+}
+
+typedef struct {
+  uint32_t key[3];
+  idx_t vertex;
+} Swept;
+
+static int by_key(const void *first, const void *second) {
+  const uint32_t *a = ((const Swept *)first)->key, *b = ((const Swept *)second)->key;
+  int axis = a[0] != b[0] ? 0 : a[1] != b[1] ? 1 : 2;
+  return (a[axis] > b[axis]) - (a[axis] < b[axis]);
+}
+
+// Cuts across an axis, by planes with one step each. Returns the heaviest piece over its share.
+static double sweep(const MetisGraph *graph, const WorkCentre *centres, int axis, const real_t *shares,
+                    idx_t pieces, idx_t *piece_of) {
+  size_t count = graph->names.count;
+  Swept *order = NEW(Swept, count);
+  double total = 0, passed = 0, held = 0, heaviest = 0;
+  for (size_t v = 0; v < count; v++) {
+    const uint32_t *at = centres[graph->names.items[v]].at;
+    order[v] = (Swept){{at[axis], at[(axis + 1) % 3], at[(axis + 2) % 3]}, (idx_t)v};
+    total += (double)graph->weights.items[v];
+  }
+  qsort(order, count, sizeof *order, by_key);
+  double end = shares[0];
+  for (size_t i = 0, piece = 0; i < count; i++) {
+    double share = (double)graph->weights.items[order[i].vertex] / total;
+    if (passed + share / 2 > end && piece + 1 < (size_t)pieces) {
+      end += shares[++piece];
+      held = 0;
+    }
+    piece_of[order[i].vertex] = (idx_t)piece;
+    passed += share;
+    held += share;
+    heaviest = fmax(heaviest, held / shares[piece]);
+  }
+  free(order);
+  return heaviest;
+}
+
+// METIS follows the shape of the work, but where that is even, its cuts are rougher than planes.
+static void try_planes(const MetisGraph *graph, const WorkCentre *centres, const real_t *shares, idx_t pieces,
+                       idx_t *piece_of) {
+  idx_t *swept = NEW(idx_t, graph->names.count);
+  int64_t weakest = strength_cut(graph, piece_of);
+  for (int axis = 0; axis < 3; axis++) {
+    if (sweep(graph, centres, axis, shares, pieces, swept) > 1 + SLACK_PER_MILLE / 1000.0) continue;
+    int64_t strength = strength_cut(graph, swept);
+    if (strength > weakest) continue;
+    weakest = strength;
+    memcpy(piece_of, swept, graph->names.count * sizeof *swept);
+  }
+  free(swept);
 }
 
 // A graph for each group, with the edges that lie within it.
@@ -91,73 +165,85 @@ static MetisGraph *split_graph(const MetisGraph *graph, const idx_t *group_of, i
   return pieces;
 }
 
-static int parts_before(int group, int groups, int parts) {
-  return (int)((int64_t)parts * group / groups);
+static int ranks_in(const Cutting *cutting, int first, int end) {
+  return ranks_before(end, cutting->parts, cutting->ranks) -
+         ranks_before(first, cutting->parts, cutting->ranks);
 }
 
-// Into the parts from `first` on.
-static bool cut_at_once(MetisGraph *graph, int first, int parts, idx_t tries, int *part_of) {
-  idx_t *part = NEW(idx_t, graph->names.count);
-  bool good = call_metis(graph, parts, NULL, tries, part);
-  for (size_t v = 0; v < graph->names.count; v++) part_of[graph->names.items[v]] = first + (int)part[v];
-  free(part);
-  return good;
-}
-
-// The best of several tries is worth the wait only where there are few ranks.
-static bool cut_with_metis(MetisGraph *graph, int parts, int *part_of) {
-  if (parts <= MAX_PARTS_AT_ONCE) return cut_at_once(graph, 0, parts, 4, part_of);
-  int groups = (parts - 1) / MAX_PARTS_AT_ONCE + 1;
-  idx_t *group_of = NEW(idx_t, graph->names.count);
-  real_t *shares = NEW(real_t, (size_t)groups);
-  for (int group = 0; group < groups; group++)
-    shares[group] =
-        (real_t)(parts_before(group + 1, groups, parts) - parts_before(group, groups, parts)) / (real_t)parts;
-  bool good = call_metis(graph, groups, shares, 1, group_of);
-  MetisGraph *pieces = good ? split_graph(graph, group_of, groups) : NULL;
-  for (int group = 0; pieces && group < groups; group++) {
-    int first = parts_before(group, groups, parts);
-    good &= cut_at_once(&pieces[group], first, parts_before(group + 1, groups, parts) - first, 1, part_of);
-    graph_free(&pieces[group]);
-  }
-  free(pieces);
-  free(shares);
-  free(group_of);
-  return good;
-}
-
-static void deal_to_lightest(const MetisGraph *graph, const uint64_t *work, int parts, int *part_of) {
-  uint64_t *held = NEW(uint64_t, (size_t)parts);
+// Into the `parts` from `first` on.
+static void deal_to_lightest(const Cutting *cutting, const MetisGraph *graph, int first, int parts) {
+  double *held = NEW(double, (size_t)parts);
   for (size_t v = 0; v < graph->names.count; v++) {
     int lightest = 0;
     for (int part = 1; part < parts; part++)
       if (held[part] < held[lightest]) lightest = part;
-    part_of[graph->names.items[v]] = lightest;
-    held[lightest] += work[graph->names.items[v]];
+    cutting->part_of[graph->names.items[v]] = first + lightest;
+    held[lightest] += (double)cutting->whole->work[graph->names.items[v]] /
+                      ranks_in(cutting, first + lightest, first + lightest + 1);
   }
   free(held);
 }
 
-void work_graph_cut(const WorkGraph *work, int parts, int *part_of) {
+// Cutting by the factors of the parts makes a lattice of them, which has less surface than uneven halves do.
+static int pieces_for(int parts) {
+  return parts % 2 == 0 ? 2 : parts % 3 == 0 ? 3 : parts % 5 == 0 ? 5 : 2;
+}
+
+// Likewise. METIS would recurse by itself, but it keeps the shares in single precision, and their error
+// doubles with each bisection.
+static void cut_with_metis(const Cutting *cutting, MetisGraph *graph, int first, int parts) {
+  enum { MAX_PIECES = 5 };
+  int count = pieces_for(parts), starts[MAX_PIECES + 1];
+  real_t shares[MAX_PIECES];
+  for (int i = 0; i <= count; i++) starts[i] = first + ranks_before(i, count, parts);
+  for (int i = 0; i < count; i++)
+    shares[i] =
+        (real_t)ranks_in(cutting, starts[i], starts[i + 1]) / (real_t)ranks_in(cutting, first, first + parts);
+  idx_t *piece_of = NEW(idx_t, graph->names.count), tries = cutting->parts <= MAX_PARTS_FOR_TRIES ? TRIES : 1;
+  bool is_cut = parts > 1 && graph->names.count >= 2 * (size_t)count &&
+                call_metis(graph, count, shares, tries, piece_of);
+  if (is_cut && cutting->whole->centres) try_planes(graph, cutting->whole->centres, shares, count, piece_of);
+  MetisGraph *pieces = is_cut ? split_graph(graph, piece_of, count) : NULL;
+  free(piece_of);
+  if (!is_cut) deal_to_lightest(cutting, graph, first, parts);
+  for (int i = 0; pieces && i < count; i++) {
+    cut_with_metis(cutting, &pieces[i], starts[i], starts[i + 1] - starts[i]);
+    graph_free(&pieces[i]);
+  }
+  free(pieces);
+}
+
+void work_graph_cut_among(const WorkGraph *work, int parts, int ranks, int *part_of) {
+  Cutting cutting = {work, parts, ranks, NULL};
+  cutting.part_of = part_of;
   MetisGraph graph = {0};
   for (size_t v = 0; v < work->count; v++) LIST_PUSH(graph.names, v);
-  bool suits_metis = work->count >= 4 * (size_t)parts && work->ties.count > 0;
-  if (suits_metis) {
+  if (work->count >= 4 * (size_t)parts && work->ties.count > 0) {
     add_weights(&graph, work->work, parts);
     add_edges(&graph, work);
+    cut_with_metis(&cutting, &graph, 0, parts);
+  } else {
+    deal_to_lightest(&cutting, &graph, 0, parts);
   }
-  if (!suits_metis || !cut_with_metis(&graph, parts, part_of))
-    deal_to_lightest(&graph, work->work, parts, part_of);
   graph_free(&graph);
 }
 
-double work_graph_imbalance(const WorkGraph *graph, int parts, const int *part_of) {
-  uint64_t *sums = NEW(uint64_t, (size_t)parts), busiest = 0, total = 0;
+void work_graph_cut(const WorkGraph *work, int parts, int *part_of) {
+  work_graph_cut_among(work, parts, parts, part_of);
+}
+
+uint64_t work_graph_busiest(const WorkGraph *graph, int parts, const int *part_of) {
+  uint64_t *sums = NEW(uint64_t, (size_t)parts), busiest = 0;
   for (size_t v = 0; v < graph->count; v++) {
     uint64_t sum = sums[part_of[v]] += graph->work[v];
-    total += graph->work[v];
     if (sum > busiest) busiest = sum;
   }
   free(sums);
-  return total ? (double)busiest * parts / (double)total : 1;
+  return busiest;
+}
+
+double work_graph_imbalance(const WorkGraph *graph, int parts, const int *part_of) {
+  uint64_t total = 0;
+  for (size_t v = 0; v < graph->count; v++) total += graph->work[v];
+  return total ? (double)work_graph_busiest(graph, parts, part_of) * parts / (double)total : 1;
 }

@@ -10,13 +10,26 @@ typedef struct {
 } WorkEdge;
 
 typedef struct {
+  uint32_t at[3];
+} WorkCentre;
+
+typedef struct {
   size_t count;
   uint64_t *work;      // by block
+  WorkCentre *centres; // by block, or NULL if they have no places
   LIST(WorkEdge) ties; // each in both directions, and in the order of `from`
 } WorkGraph;
 
-// Not collective. Gives each block to one of `parts`, at least two, so that they have about equal work, and
-// the ties between them are weak.
+// Where `ranks` are dealt out evenly among `parts`: how many the parts before this one have.
+static inline int ranks_before(int part, int parts, int ranks) {
+  return (int)((int64_t)ranks * part / parts);
+}
+
+// Not collective. Gives each block to one of `parts`, so that they have about equal work for each of their
+// ranks, and the ties between them are weak.
+void work_graph_cut_among(const WorkGraph *work, int parts, int ranks, int *part_of);
+// The same for parts of one rank.
 void work_graph_cut(const WorkGraph *work, int parts, int *part_of);
+uint64_t work_graph_busiest(const WorkGraph *graph, int parts, const int *part_of);
 // The busiest part's work over the mean; 1 if there is none.
 double work_graph_imbalance(const WorkGraph *graph, int parts, const int *part_of);

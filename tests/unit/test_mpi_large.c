@@ -210,13 +210,32 @@ START_TEST(hundreds_of_ranks_get_even_shares) {
   uint64_t *work = NEW(uint64_t, decomposition.nodes.count), held[PARTS] = {0}, total = 0;
   for (uint32_t node = BLOCKS - 1; node < decomposition.nodes.count; node++)
     total += work[node] = 50 + map_hash(node) % 50;
-  block_graph_cut(&decomposition, work, PARTS);
+  block_graph_cut(&decomposition, work, (RankGroup){0, PARTS, PARTS});
   for (uint32_t node = BLOCKS - 1; node < decomposition.nodes.count; node++)
     held[decomposition.nodes.items[node]] += work[node];
   for (int part = 0; part < PARTS; part++)
     ck_assert_double_eq_tol((double)held[part] * PARTS / (double)total, 1, 0.1);
   decomposition_free(&decomposition);
   free(work);
+}
+END_TEST
+
+START_TEST(groups_of_ranks_nest_and_end_in_single_ranks) {
+  static const int counts[] = {2, 64, 65, 97, 4096, 4097, 10000, 1000003};
+  int ranks = counts[_i], tiers = rank_groups_tiers(ranks, FAN_OUT);
+  for (int tier = 0; tier < tiers; tier++) {
+    int rank = 0;
+    for (bool fits = true; fits && rank < ranks;) {
+      RankGroup group = rank_groups_find(ranks, tiers, tier, rank),
+                last = rank_groups_find(ranks, tiers, tier, rank + group.count - 1),
+                above = rank_groups_find(ranks, tiers, tier - (tier > 0), rank);
+      fits = group.first == rank && last.first == rank && group.parts <= FAN_OUT &&
+             rank + group.count <= above.first + above.count &&
+             (tier + 1 < tiers || group.parts == group.count);
+      if (fits) rank += group.count;
+    }
+    ck_assert_int_eq(rank, ranks);
+  }
 }
 END_TEST
 
@@ -229,6 +248,7 @@ Suite *mpi_large_suite(void) {
   tcase_add_test(tests, a_large_send_list_goes_in_rounds_with_its_children);
   tcase_add_loop_test(tests, a_long_component_takes_few_rounds, 0, 4);
   if (test_comm()->size == 1) tcase_add_test(tests, hundreds_of_ranks_get_even_shares);
+  if (test_comm()->size == 1) tcase_add_loop_test(tests, groups_of_ranks_nest_and_end_in_single_ranks, 0, 8);
   suite_add_tcase(suite, tests);
   return suite;
 }

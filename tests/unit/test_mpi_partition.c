@@ -26,7 +26,7 @@ static Position place_of(const Box *box, uint64_t id) {
 }
 
 // Made all over the ranks, and then sent home.
-static Cloud *cloud_create(void) {
+static Cloud *cloud_create(int tiers) {
   Comm *comm = test_comm();
   Cloud *cloud = NEW(Cloud, 1);
   cloud->box = box_create(2, vec(0, 0, 0), vec(60, 30, 0), (bool[]){true, false, false});
@@ -43,8 +43,8 @@ static Cloud *cloud_create(void) {
       cloud->children.parent_row[child] = row;
     }
   }
-  balance_decomposition(&cloud->decomposition, (Workload){cloud->position, NULL, cloud->table.owned}, 0.5,
-                        INFINITY, comm);
+  balance_in_tiers(&cloud->decomposition, (Workload){cloud->position, NULL, cloud->table.owned}, 0.5,
+                   INFINITY, tiers, comm);
   SendList leaving =
       decomposition_emigrants(&cloud->decomposition, comm->rank, cloud->position, NULL, cloud->table.owned);
   migrate_rows(&cloud->table, &leaving, comm);
@@ -84,7 +84,7 @@ END_TEST
 
 START_TEST(rows_reach_their_owners_with_their_children_and_the_load_is_even) {
   Comm *comm = test_comm();
-  Cloud *cloud = cloud_create();
+  Cloud *cloud = cloud_create(_i);
   uint64_t ids = 0, children = 0;
   for (Row row = 0; row < cloud->table.owned; row++) {
     ck_assert_int_eq(decomposition_owner(&cloud->decomposition, cloud->position[row]), comm->rank);
@@ -103,7 +103,7 @@ START_TEST(rows_reach_their_owners_with_their_children_and_the_load_is_even) {
 END_TEST
 
 START_TEST(every_neighbour_is_here_once_and_far_points_are_not) {
-  Cloud *cloud = cloud_create();
+  Cloud *cloud = cloud_create(1);
   int *copies = NEW(int, POINTS + 1);
   for (Row row = 0; row < cloud->table.count; row++) copies[cloud->table.id[row]]++;
   for (uint64_t id = 1; id <= POINTS; id++) {
@@ -121,7 +121,7 @@ END_TEST
 
 START_TEST(a_refresh_and_a_maximum_run_beside_other_exchanges) {
   Comm *comm = test_comm();
-  Cloud *cloud = cloud_create();
+  Cloud *cloud = cloud_create(1);
   Table *table = &cloud->table;
   double ranks[] = {comm->rank, -comm->rank};
   Reduction reduction = {0};
@@ -161,7 +161,7 @@ static uint64_t *flood_fill(const Box *box) {
 }
 
 START_TEST(components_match_a_flood_fill) {
-  Cloud *cloud = cloud_create();
+  Cloud *cloud = cloud_create(1);
   Components components = components_create(cloud->table.count);
   for (Row row = 0; row < cloud->table.count; row++) components.best[row].label = cloud->table.id[row];
   for (Row a = 0; a < cloud->table.owned; a++)
@@ -210,7 +210,7 @@ Suite *mpi_partition_suite(void) {
   Suite *suite = suite_create("partition");
   TCase *tests = tcase_create("partition");
   tcase_add_test(tests, records_arrive_by_source_and_in_order);
-  tcase_add_test(tests, rows_reach_their_owners_with_their_children_and_the_load_is_even);
+  tcase_add_loop_test(tests, rows_reach_their_owners_with_their_children_and_the_load_is_even, 1, 4);
   tcase_add_test(tests, every_neighbour_is_here_once_and_far_points_are_not);
   tcase_add_test(tests, a_refresh_and_a_maximum_run_beside_other_exchanges);
   tcase_add_test(tests, components_match_a_flood_fill);
