@@ -14,6 +14,7 @@ EXTRA_DIST += \
   bench/highway_grid.yaml \
   bench/households.yaml \
   bench/long_run.yaml \
+  bench/network.py \
   bench/output.py \
   bench/schelling_mesa.py \
   bench/sites.py \
@@ -27,3 +28,8 @@ EXTRA_DIST += \
   bench/walls.py \
   bench/workloads.py \
   bench/traffic.py
+
+EXTRA_PROGRAMS = bench/cutting bench/slow_cable
+bench_cutting_SOURCES = bench/cutting.c
+bench_cutting_LDADD = libholon.a $(sanitizer_objects)
+bench_slow_cable_SOURCES = bench/slow_cable.c

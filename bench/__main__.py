@@ -12,6 +12,7 @@ from bench import (
     detail,
     engine,
     highway,
+    network,
     output,
     sites,
     spheres,
@@ -44,6 +45,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "output": output.BENCHMARK,
     "long-run": output.LONG_RUN,
     "viewer": viewer.BENCHMARK,
+    "network": network.BENCHMARK,
     "traffic": traffic.BENCHMARK,
 }
 

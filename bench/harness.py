@@ -88,6 +88,15 @@ def mpirun(ranks: int, command: Sequence[str | Path], mpi_folder: Path | None = 
     return result.stdout
 
 
+def build_program(setup: Setup, name: str) -> Path:
+    """Build one of the programs in bench/Makefile.am, beside holon."""
+    words = ["make", "--silent", "-C", str(setup.holon.parent), f"bench/{name}"]
+    done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise BenchmarkError(f"{shlex.join(words)} failed:\n{done.stdout}{done.stderr}")
+    return setup.holon.parent / "bench" / name
+
+
 def example(name: str) -> Path:
     return ROOT / "examples" / f"{name}.yaml"
 

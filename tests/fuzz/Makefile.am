@@ -5,7 +5,7 @@ fuzz_sources = \
   tests/fuzz/targets.c \
   tests/fuzz/targets.h
 
-EXTRA_PROGRAMS = tests/fuzz/fuzz
+EXTRA_PROGRAMS += tests/fuzz/fuzz
 tests_fuzz_fuzz_SOURCES = $(fuzz_sources)
 tests_fuzz_fuzz_LDFLAGS = -fsanitize=fuzzer -Wl,--wrap=realpath
 tests_fuzz_fuzz_LDADD = libholon.a $(sanitizer_objects)

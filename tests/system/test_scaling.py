@@ -40,7 +40,10 @@ start: [{lattice: 1}]
     alone, run = holon.run(model), holon.run(model, ranks=2)
     counts = run.summary["per_rank_and_step"]
     assert counts["messages"] == {"mean": 1, "most": 1}
-    assert counts["bytes"]["mean"] == approx(40 * 16, rel=0.3)
+    # What stays as it is costs a byte for each word of a position. A random step of 1e-4 costs 16 bits or so.
+    assert counts["bytes"]["mean"] == 4
+    shaken = holon.run(model + "motion: {temperature: 5e-9}", ranks=2).summary["per_rank_and_step"]
+    assert shaken["bytes"]["mean"] == approx(40 * 2 * 2, rel=0.3)
     assert 1 <= counts["collectives"]["most"] < 5
     assert alone.summary["per_rank_and_step"]["bytes"]["most"] == 0
     assert alone.summary["imbalance"] == {"work": 1, "time": 1}
