@@ -16,6 +16,7 @@ EXTRA_DIST += \
   bench/long_run.yaml \
   bench/network.py \
   bench/output.py \
+  bench/plans.py \
   bench/schelling_mesa.py \
   bench/sites.py \
   bench/spheres.lmp \

@@ -25,7 +25,8 @@ unit_sources = \
   tests/unit/test_route.c \
   tests/unit/test_routine.c \
   tests/unit/test_stl.c \
-  tests/unit/test_walls.c
+  tests/unit/test_walls.c \
+  tests/unit/test_ways.c
 
 EXTRA_DIST += \
   tests/browser.py \

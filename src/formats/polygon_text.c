@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { MAX_TEXT_BYTES = 16 << 20, DEEPEST = 16, MAX_GEOMETRIES = 10000 };
+enum { MAX_TEXT_BYTES = 16 << 20, DEEPEST = 16, MAX_GEOMETRIES = 100000 };
 
 // What follows the number that the text starts with, and the blanks after it. NULL if it starts with none.
 static const char *after_number(const char *text) {

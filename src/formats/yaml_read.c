@@ -1,10 +1,13 @@
 // Parses YAML into a tree, with libyaml.
 #include "formats/yaml.h"
 
+#include "base/map.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <xxhash.h>
 #include <yaml.h>
 
 enum {
@@ -12,6 +15,7 @@ enum {
   MAX_DEPTH = 32,
   MAX_PARTS = 1000000,
   MAX_KEYS = 1000,
+  MAX_OBJECTS = 20000, // keys under `objects`
   MAX_ANCHORS = 1000,
   MAX_CALL_PIECES = 256
 };
@@ -33,6 +37,7 @@ typedef struct {
   LIST(Anchor) anchors;
   size_t parts, copied_bytes;
   yaml_mark_t last_end; // of the event before this one
+  bool in_objects;      // the value that is being read is that of `objects`, or part of it
   bool after_digits;    // that was a whole number
   bool has_odd_comma;   // the list that was read last is like [60,5, 60]
 } YamlReader;
@@ -148,23 +153,26 @@ static const Yaml *find_entry(const YamlList *entries, const char *key) {
   return yaml_get(&(Yaml){.kind = YAML_MAP, .items = entries->items, .count = entries->count}, key);
 }
 
-static bool has_room_for_key(YamlReader *reader, const YamlList *entries) {
-  return entries->count < MAX_KEYS ||
-         error_at(reader->error, here(reader), "more than %d keys in one place; use fewer", MAX_KEYS);
+static bool has_room_for_key(YamlReader *reader, const YamlList *entries, size_t most) {
+  return entries->count < most ||
+         error_at(reader->error, here(reader), "more than %zu keys in one place; use fewer", most);
 }
 
-static bool read_entry(YamlReader *reader, YamlList *entries, Yaml *entry, int depth) {
+static bool read_entry(YamlReader *reader, YamlList *entries, Map *keys, Yaml *entry, int depth) {
   Origin origin = here(reader);
   if (reader->event.type != YAML_SCALAR_EVENT)
     return error_at(reader->error, origin,
                     "a key must be a plain name; put an expression with brackets in quotes");
   const char *key = keep(reader, reader->event.data.scalar.value);
   if (strstr(key, no_break_space)) return refuse_no_break_space(reader, origin);
-  const Yaml *twin = find_entry(entries, key);
+  bool is_new = map_add(keys, XXH3_64bits(key, strlen(key)) | 1, (uint32_t)entries->count) == entries->count;
+  const Yaml *twin = is_new ? NULL : find_entry(entries, key);
   if (twin)
     return error_at(reader->error, origin, "'%s' is given twice, first on line %ld; keep one", key,
                     twin->key_origin.line);
-  if (!has_room_for_key(reader, entries) || !advance(reader) || !read_value(reader, entry, depth))
+  if (depth == 1) reader->in_objects = strcmp(key, "objects") == 0;
+  size_t most = depth == 2 && reader->in_objects ? MAX_OBJECTS : MAX_KEYS;
+  if (!has_room_for_key(reader, entries, most) || !advance(reader) || !read_value(reader, entry, depth))
     return false;
   // Its length decides the dimensions, so nothing else would show the mistake.
   if (strcmp(key, "size") == 0 && entry->kind == YAML_LIST && reader->has_odd_comma)
@@ -184,7 +192,7 @@ static bool merge_into(YamlReader *reader, YamlList *entries, size_t *at, const 
     const Yaml *item = &source->items[i];
     if (source->kind == YAML_LIST && !merge_into(reader, entries, at, item)) return false;
     if (source->kind == YAML_LIST || find_entry(entries, item->key)) continue;
-    if (!has_room_for_key(reader, entries)) return false;
+    if (!has_room_for_key(reader, entries, MAX_KEYS)) return false;
     LIST_PUSH(*entries, *item);
     memmove(entries->items + *at + 1, entries->items + *at, (entries->count - 1 - *at) * sizeof(Yaml));
     entries->items[(*at)++] = *item;
@@ -231,6 +239,7 @@ static bool read_collection(YamlReader *reader, Yaml *value, int depth) {
                        ? reader->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
                        : reader->event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
   YamlList items = {0};
+  Map keys = {0};
   Yaml merged = {.kind = YAML_LIST};
   size_t merged_at = 0, bare_commas = 0;
   bool good = advance(reader);
@@ -238,7 +247,7 @@ static bool read_collection(YamlReader *reader, Yaml *value, int depth) {
          reader->event.type != YAML_MAPPING_END_EVENT) {
     Yaml item = {.text = ""};
     bare_commas += bracketed && reader->after_digits && follows_bare_comma(reader);
-    good = value->kind == YAML_MAP ? read_entry(reader, &items, &item, depth + 1)
+    good = value->kind == YAML_MAP ? read_entry(reader, &items, &keys, &item, depth + 1)
                                    : read_value(reader, &item, depth + 1);
     good = good && (bracketed ? finish_call(reader, &item, value->kind) : advance(reader));
     if (!item.key || strcmp(item.key, "<<") != 0)
@@ -249,6 +258,7 @@ static bool read_collection(YamlReader *reader, Yaml *value, int depth) {
       merged = item;
     if (!merged.key) merged_at = items.count;
   }
+  map_free(&keys);
   good = good && merge_into(reader, &items, &merged_at, &merged);
   value->items = arena_adopt(reader->arena, items.items);
   value->count = items.count;

@@ -1,5 +1,6 @@
 libholon_a_SOURCES += \
   src/geometry/batch.c \
+  src/geometry/bounds_grid.c \
   src/geometry/building.c \
   src/geometry/caps.c \
   src/geometry/cover.c \
@@ -12,17 +13,18 @@ libholon_a_SOURCES += \
   src/geometry/mesh.c \
   src/geometry/octree.c \
   src/geometry/outline.c \
+  src/geometry/passages.c \
   src/geometry/period.c \
   src/geometry/polygons.c \
   src/geometry/region.c \
   src/geometry/roadmap.c \
   src/geometry/route.c \
-  src/geometry/sight.c \
   src/geometry/slab.c \
   src/geometry/solid_index.c \
   src/geometry/surface.c \
   src/geometry/throats.c \
   src/geometry/tree.c \
+  src/geometry/visibility.c \
   src/geometry/volume.c \
   src/geometry/voxels.c \
   src/geometry/way_grid.c \
@@ -37,11 +39,13 @@ endif
 
 kernel_sources += \
   src/geometry/estimates_kernel.c \
-  src/geometry/headings_kernel.c
+  src/geometry/headings_kernel.c \
+  src/geometry/sight_kernel.c
 
 noinst_HEADERS += \
   src/geometry/batch.h \
   src/geometry/bounds.h \
+  src/geometry/bounds_grid.h \
   src/geometry/building.h \
   src/geometry/caps.h \
   src/geometry/cover.h \
@@ -53,6 +57,7 @@ noinst_HEADERS += \
   src/geometry/mesh.h \
   src/geometry/octree.h \
   src/geometry/outline.h \
+  src/geometry/passages.h \
   src/geometry/period.h \
   src/geometry/points.h \
   src/geometry/polygons.h \
@@ -68,6 +73,7 @@ noinst_HEADERS += \
   src/geometry/surface.h \
   src/geometry/throats.h \
   src/geometry/tree.h \
+  src/geometry/visibility.h \
   src/geometry/voxels.h \
   src/geometry/way_grid.h \
   src/geometry/waypoints.h \

@@ -44,6 +44,14 @@ void building_draw(Building *building) {
         polygons_add_edges(building->obstacles.items[i].shape, i, &edges);
     floor->outline = outline_create(edges, BUILDING_MARGIN);
   }
+  Bounds *reach = building->obstacle_reach = NEW(Bounds, building->obstacles.count);
+  for (size_t i = 0; i < building->obstacles.count; i++) {
+    const Polygons *shape = building->obstacles.items[i].shape;
+    reach[i] = polygons_count(shape) > 0
+                   ? bounds_widen(polygons_bounds(shape, 0), vec(BUILDING_MARGIN, BUILDING_MARGIN, 0))
+                   : bounds_empty();
+  }
+  building->obstacle_grid = bounds_grid_create(reach, building->obstacles.count);
 }
 
 static bool serves(const Stairs *stairs, int floor) {
@@ -51,32 +59,29 @@ static bool serves(const Stairs *stairs, int floor) {
 }
 
 static Polygons *without_pockets(Polygons *room) {
-  Polygons *kept = polygons_copy(room);
-  for (size_t i = 0; polygons_area(room) > 4 * least_pocket && i < polygons_count(room); i++)
-    if (polygons_area(polygons_part(room, i)) < least_pocket)
-      kept = polygons_difference(kept, polygons_copy(polygons_part(room, i)));
-  polygons_free(room);
-  return kept;
+  return polygons_area(room) > 4 * least_pocket ? polygons_without_parts_under(room, least_pocket) : room;
 }
 
 Polygons *building_walkable(const Building *building, int floor) {
-  Polygons *free_floor = polygons_copy(building->floors.items[floor].plan);
+  PolygonList fixed = {0};
   for (size_t i = 0; i < building->obstacles.count; i++)
     if (building->fixed[i] && building->obstacles.items[i].floor == floor)
-      free_floor = polygons_difference(free_floor, polygons_copy(building->obstacles.items[i].shape));
-  return free_floor;
+      LIST_PUSH(fixed, polygons_copy(building->obstacles.items[i].shape));
+  Polygons *plan = polygons_copy(building->floors.items[floor].plan);
+  return fixed.count > 0 ? polygons_difference(plan, polygons_union_of(fixed)) : plan;
 }
 
 const Floor *building_find_room(Building *building) {
   for (int index = 0; (size_t)index < building->floors.count; index++) {
     Floor *floor = &building->floors.items[index];
     floor->room = without_pockets(polygons_grown(building_walkable(building, index), -building->clearance));
+    PolygonList flights = {0};
     for (size_t i = 0; i < building->stairs.count; i++) {
       const Stairs *stairs = &building->stairs.items[i];
       if (serves(stairs, index))
-        floor->room = polygons_difference(
-            floor->room, polygons_strip(vec2_of(stairs->low), vec2_of(stairs->high), stairs->width / 2));
+        LIST_PUSH(flights, polygons_strip(vec2_of(stairs->low), vec2_of(stairs->high), stairs->width / 2));
     }
+    if (flights.count > 0) floor->room = polygons_difference(floor->room, polygons_union_of(flights));
     if (polygons_count(floor->room) == 0) return floor;
     floor->room_outline = polygons_outline(floor->room);
   }
@@ -92,6 +97,8 @@ void building_free(Building *building) {
     outline_free(&floor->room_outline);
   }
   for (size_t i = 0; i < building->obstacles.count; i++) polygons_free(building->obstacles.items[i].shape);
+  free(building->obstacle_reach);
+  bounds_grid_free(&building->obstacle_grid);
   free(building->fixed);
   free(building->floors.items);
   free(building->stairs.items);

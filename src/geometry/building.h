@@ -2,6 +2,7 @@
 // floor whose height is nearest, so each half of a flight of stairs is part of the floor at its end.
 #pragma once
 
+#include "geometry/bounds_grid.h"
 #include "geometry/polygons.h"
 
 // No body is wider than twice this, and no wall is felt from farther.
@@ -33,8 +34,10 @@ typedef struct {
   LIST(Floor) floors; // from the lowest
   LIST(Stairs) stairs;
   LIST(Obstacle) obstacles;
-  bool *fixed;      // by obstacle: it is always in the way
-  double clearance; // the radius of the largest walker
+  Bounds *obstacle_reach;   // by obstacle: its bounds, widened by the margin
+  BoundsGrid obstacle_grid; // of those
+  bool *fixed;              // by obstacle: it is always in the way
+  double clearance;         // the radius of the largest walker
 } Building;
 
 // Walls the flight in on both its floors. False, with the end that meets no floor in `stray`, if there is

@@ -3,22 +3,8 @@
 
 enum { CELLS_PER_EDGE = 4, SPARE_CELLS = 256 };
 
-static int cell_along(const Outline *outline, int axis, double coordinate) {
-  double position = (coordinate - (axis ? outline->low.y : outline->low.x)) * outline->per_spacing;
-  return (int)lesser_of(greater_of(position, 0), outline->counts[axis] - 1);
-}
-
-static size_t cell_index(const Outline *outline, int x, int y) {
-  return (size_t)y * (size_t)outline->counts[0] + (size_t)x;
-}
-
 static EdgeRun run_of(const Outline *outline, int x, int y) {
-  const uint32_t *first = outline->first + cell_index(outline, x, y);
-  return (EdgeRun){outline->listed + first[0], outline->listed + first[1]};
-}
-
-EdgeRun outline_near(const Outline *outline, Vec2 point) {
-  return run_of(outline, cell_along(outline, 0, point.x), cell_along(outline, 1, point.y));
+  return outline_in_cell(outline, outline_cell_index(outline, x, y));
 }
 
 bool outline_is_far(const Outline *outline, Vec2 point, double distance) {
@@ -32,15 +18,6 @@ bool outline_is_far(const Outline *outline, Vec2 point, double distance) {
   return is_far;
 }
 
-CellRange outline_cells(const Outline *outline, Bounds bounds) {
-  return (CellRange){{cell_along(outline, 0, bounds.low.x), cell_along(outline, 1, bounds.low.y)},
-                     {cell_along(outline, 0, bounds.high.x), cell_along(outline, 1, bounds.high.y)}};
-}
-
-EdgeRun outline_row(const Outline *outline, CellRange cells, int y) {
-  return (EdgeRun){run_of(outline, cells.first[0], y).next, run_of(outline, cells.last[0], y).end};
-}
-
 static Vec2 cell_centre(const Outline *outline, int x, int y) {
   return vec2_add_scaled(outline->low, (Vec2){x + 0.5, y + 0.5}, outline->spacing);
 }
@@ -49,14 +26,14 @@ static Vec2 cell_centre(const Outline *outline, int x, int y) {
 static void enter_edge(Outline *outline, uint32_t index) {
   const Edge2 *edge = &outline->edges.items[index];
   double margin = outline->margin, reach = margin + 0.71 * outline->spacing;
-  int left = cell_along(outline, 0, fmin(edge->from.x, edge->to.x) - margin),
-      right = cell_along(outline, 0, fmax(edge->from.x, edge->to.x) + margin),
-      top = cell_along(outline, 1, fmax(edge->from.y, edge->to.y) + margin);
-  for (int y = cell_along(outline, 1, fmin(edge->from.y, edge->to.y) - margin); y <= top; y++)
+  int left = outline_cell_along(outline, 0, fmin(edge->from.x, edge->to.x) - margin),
+      right = outline_cell_along(outline, 0, fmax(edge->from.x, edge->to.x) + margin),
+      top = outline_cell_along(outline, 1, fmax(edge->from.y, edge->to.y) + margin);
+  for (int y = outline_cell_along(outline, 1, fmin(edge->from.y, edge->to.y) - margin); y <= top; y++)
     for (int x = left; x <= right; x++) {
       Vec2 centre = cell_centre(outline, x, y);
       if (vec2_distance(centre, edge_nearest(edge, centre)) > reach) continue;
-      uint32_t *first = outline->first + cell_index(outline, x, y);
+      uint32_t *first = outline->first + outline_cell_index(outline, x, y);
       if (outline->listed)
         outline->listed[first[1]++] = index;
       else
@@ -76,7 +53,7 @@ static bool crosses_oddly(const Outline *outline, int x, int y, Vec2 point) {
   for (EdgeRun run = run_of(outline, x, y); run.next < run.end; run.next++) {
     const Edge2 *edge = &outline->edges.items[*run.next];
     double at = crossing(edge, point.y);
-    odd ^= edge->owner == NO_OWNER && at > point.x && cell_along(outline, 0, at) == x;
+    odd ^= edge->owner == NO_OWNER && at > point.x && outline_cell_along(outline, 0, at) == x;
   }
   return odd;
 }
@@ -89,10 +66,11 @@ static bool differs_along_side(const Outline *outline, int x, int y, double firs
   for (EdgeRun run = run_of(outline, x, y); run.next < run.end; run.next++) {
     const Edge2 *edge = &outline->edges.items[*run.next];
     if (edge->owner != NO_OWNER) continue;
-    odd ^= (cell_along(outline, 0, crossing(edge, first)) > x) !=
-           (cell_along(outline, 0, crossing(edge, second)) > x);
-    odd ^= (edge->from.y > first) != (edge->from.y > second) && cell_along(outline, 0, edge->from.x) > x;
-    odd ^= (edge->to.y > first) != (edge->to.y > second) && cell_along(outline, 0, edge->to.x) > x;
+    odd ^= (outline_cell_along(outline, 0, crossing(edge, first)) > x) !=
+           (outline_cell_along(outline, 0, crossing(edge, second)) > x);
+    odd ^=
+        (edge->from.y > first) != (edge->from.y > second) && outline_cell_along(outline, 0, edge->from.x) > x;
+    odd ^= (edge->to.y > first) != (edge->to.y > second) && outline_cell_along(outline, 0, edge->to.x) > x;
   }
   return odd;
 }
@@ -102,7 +80,7 @@ static void mark_inside(Outline *outline) {
     bool inside = false;
     for (int x = outline->counts[0]; x-- > 0;) {
       inside ^= crosses_oddly(outline, x, y, (Vec2){-INFINITY, cell_centre(outline, x, y).y});
-      outline->inside[cell_index(outline, x, y)] = inside;
+      outline->inside[outline_cell_index(outline, x, y)] = inside;
     }
   }
 }
@@ -128,7 +106,7 @@ Outline outline_create(Edges2 edges, double margin) {
   outline.low = vec2_add_scaled(vec2_of(outline.bounds.low), (Vec2){1, 1}, -outline.margin);
   for (int axis = 0; axis < 2; axis++)
     outline.counts[axis] = (int)((size.at[axis] + 2 * outline.margin) * outline.per_spacing) + 1;
-  size_t cells = cell_index(&outline, 0, outline.counts[1]);
+  size_t cells = outline_cell_index(&outline, 0, outline.counts[1]);
   outline.first = NEW(uint32_t, cells + 2);
   for (uint32_t i = 0; i < edges.count; i++) enter_edge(&outline, i);
   for (size_t i = 2; i < cells + 2; i++) outline.first[i] += outline.first[i - 1];
@@ -152,8 +130,8 @@ static double gap_to_bounds(const Outline *outline, Vec2 point) {
 
 bool outline_contains(const Outline *outline, Vec2 point) {
   if (!(gap_to_bounds(outline, point) == 0)) return false;
-  int x = cell_along(outline, 0, point.x), y = cell_along(outline, 1, point.y);
-  bool beyond = x + 1 < outline->counts[0] && outline->inside[cell_index(outline, x + 1, y)];
+  int x = outline_cell_along(outline, 0, point.x), y = outline_cell_along(outline, 1, point.y);
+  bool beyond = x + 1 < outline->counts[0] && outline->inside[outline_cell_index(outline, x + 1, y)];
   return beyond ^ differs_along_side(outline, x, y, point.y, cell_centre(outline, x, y).y) ^
          crosses_oddly(outline, x, y, point);
 }
@@ -183,7 +161,7 @@ static void look_in_ring(const Outline *outline, int x, int y, int ring, Vec2 po
 double outline_distance(const Outline *outline, Vec2 point, double limit, Vec2 *nearest) {
   double gap = gap_to_bounds(outline, point);
   if (gap > limit) return gap;
-  int x = cell_along(outline, 0, point.x), y = cell_along(outline, 1, point.y);
+  int x = outline_cell_along(outline, 0, point.x), y = outline_cell_along(outline, 1, point.y);
   int rings = outline->counts[0] > outline->counts[1] ? outline->counts[0] : outline->counts[1];
   NearestPoint best = {INFINITY, point};
   for (int ring = 0; ring < rings; ring++) {
@@ -211,7 +189,7 @@ static CellWalk ray_start(const Outline *outline, Vec2 from, Vec2 way) {
   CellWalk ray = {.entered = -INFINITY};
   for (int axis = 0; axis < 2; axis++) {
     double start = axis ? from.y : from.x, along = axis ? way.y : way.x;
-    ray.cell[axis] = cell_along(outline, axis, start);
+    ray.cell[axis] = outline_cell_along(outline, axis, start);
     ray.step[axis] = along > 0 ? 1 : -1;
     double side =
         (axis ? outline->low.y : outline->low.x) + (ray.cell[axis] + (along > 0)) * outline->spacing;
@@ -232,20 +210,53 @@ static inline bool ray_advance(CellWalk *ray, const Outline *outline) {
   return ray->cell[axis] >= 0 && ray->cell[axis] < outline->counts[axis];
 }
 
-bool outline_is_clear(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to, double margin) {
+// A way, and the band along it that no corner may be in.
+typedef struct {
+  Vec2 from, way;
+  double squared, width; // the second is the margin times the length
+} ClearBand;
+
+static inline ClearBand band_along(Vec2 from, Vec2 to, double margin) {
   Vec2 way = vec2_sub(to, from);
-  double squared = vec2_dot(way, way), width = margin * sqrt(squared);
-  CellWalk ray = ray_start(outline, from, way);
-  do {
-    for (EdgeRun run = run_of(outline, ray.cell[0], ray.cell[1]); run.next < run.end; run.next++) {
-      const Edge2 *edge = &outline->edges.items[*run.next];
-      Vec2 corner = vec2_sub(edge->from, from);
-      double along = vec2_dot(way, corner);
-      bool grazes = fabs(vec2_cross(way, corner)) < width && along > 0 && along < squared;
-      if ((grazes || edge_is_left(edge, from, way)) && edge_bars(edge, barriers)) return false;
-    }
-  } while (ray_advance(&ray, outline));
+  return (ClearBand){from, way, vec2_dot(way, way), margin * vec2_length(way)};
+}
+
+// Most edges lie to one side, and the first test passes them by.
+static inline bool band_is_clear(const Outline *outline, Barriers barriers, const ClearBand *band,
+                                 EdgeRun run) {
+  for (; run.next < run.end; run.next++) {
+    const Edge2 *edge = &outline->edges.items[*run.next];
+    Vec2 corner = vec2_sub(edge->from, band->from);
+    double first = vec2_cross(band->way, corner),
+           second = vec2_cross(band->way, vec2_sub(edge->to, band->from));
+    if (greater_of(first, -greater_of(first, second)) > band->width) continue;
+    double along = vec2_dot(band->way, corner);
+    bool grazes = (fabs(first) < band->width) & (along > 0) & (along < band->squared);
+    if ((grazes | edge_is_left(edge, band->from, band->way)) && edge_bars(edge, barriers)) return false;
+  }
   return true;
+}
+
+bool outline_is_clear_at(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to, double margin,
+                         Vec2 point) {
+  ClearBand band = band_along(from, to, margin);
+  return band_is_clear(outline, barriers, &band, outline_near(outline, point));
+}
+
+// The cells that a way passes through in one row are one run of the list.
+bool outline_is_clear(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to, double margin) {
+  ClearBand band = band_along(from, to, margin);
+  int x = outline_cell_along(outline, 0, from.x), y = outline_cell_along(outline, 1, from.y),
+      last_y = outline_cell_along(outline, 1, to.y), step = last_y > y ? 1 : -1;
+  double slope = band.way.x / band.way.y;
+  for (;; y += step) {
+    double side = outline->low.y + (y + (step > 0)) * outline->spacing;
+    int next = outline_cell_along(outline, 0, y == last_y ? to.x : from.x + (side - from.y) * slope);
+    CellRange cells = {.first[0] = x < next ? x : next, .last[0] = x < next ? next : x};
+    if (!band_is_clear(outline, barriers, &band, outline_row(outline, cells, y))) return false;
+    if (y == last_y) return true;
+    x = next;
+  }
 }
 
 int outline_count_walls(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to) {
@@ -289,8 +300,8 @@ void outline_list_near(const Outline *outline, Vec2 point, double reach, FacetLi
     for (int x = cells.first[0]; x <= cells.last[0]; x++)
       for (EdgeRun run = run_of(outline, x, y); run.next < run.end; run.next++) {
         Vec2 on = edge_nearest(&outline->edges.items[*run.next], point);
-        if (vec2_distance(on, point) < reach && cell_along(outline, 0, on.x) == x &&
-            cell_along(outline, 1, on.y) == y)
+        if (vec2_distance(on, point) < reach && outline_cell_along(outline, 0, on.x) == x &&
+            outline_cell_along(outline, 1, on.y) == y)
           LIST_PUSH(*edges, *run.next);
       }
 }

@@ -50,6 +50,9 @@ double outline_estimate(const Outline *outline, Vec2 point);
 // Whether the way leaves the free side of no edge, and passes no corner nearer than `margin`, which is at
 // most the margin. It starts within the bounds.
 bool outline_is_clear(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to, double margin);
+// Likewise for the edges near one point alone. That is quicker, and settles it if the way is not clear there.
+bool outline_is_clear_at(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to, double margin,
+                         Vec2 point);
 // How often it leaves the free side.
 int outline_count_walls(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to);
 // Adds the shares of the way, strictly between 0 and 1, at which a segment meets an edge. Some may come
@@ -62,9 +65,6 @@ typedef struct {
   const uint32_t *next, *end;
 } EdgeRun;
 
-// All the edges within the margin of the point, and some more.
-EdgeRun outline_near(const Outline *outline, Vec2 point);
-
 // True only if no edge is within the distance, or else within the margin. It errs towards false.
 bool outline_is_far(const Outline *outline, Vec2 point, double distance);
 
@@ -72,9 +72,35 @@ typedef struct {
   int first[2], last[2];
 } CellRange;
 
-CellRange outline_cells(const Outline *outline, Bounds bounds);
+// The nearest cell, for a coordinate beyond the grid.
+static inline int outline_cell_along(const Outline *outline, int axis, double coordinate) {
+  double position = (coordinate - (axis ? outline->low.y : outline->low.x)) * outline->per_spacing;
+  return (int)lesser_of(greater_of(position, 0), outline->counts[axis] - 1);
+}
+static inline size_t outline_cell_index(const Outline *outline, int x, int y) {
+  return (size_t)y * (size_t)outline->counts[0] + (size_t)x;
+}
+static inline EdgeRun outline_in_cell(const Outline *outline, size_t cell) {
+  return (EdgeRun){outline->listed + outline->first[cell], outline->listed + outline->first[cell + 1]};
+}
+// All the edges within the margin of the point, and some more.
+static inline EdgeRun outline_near(const Outline *outline, Vec2 point) {
+  return outline_in_cell(outline, outline_cell_index(outline, outline_cell_along(outline, 0, point.x),
+                                                     outline_cell_along(outline, 1, point.y)));
+}
+static inline CellRange outline_cells(const Outline *outline, Bounds bounds) {
+  return (CellRange){
+      {outline_cell_along(outline, 0, bounds.low.x), outline_cell_along(outline, 1, bounds.low.y)},
+      {outline_cell_along(outline, 0, bounds.high.x), outline_cell_along(outline, 1, bounds.high.y)}};
+}
 // What one row of those cells lists. An edge may come more than once.
-EdgeRun outline_row(const Outline *outline, CellRange cells, int y);
+static inline EdgeRun outline_row(const Outline *outline, CellRange cells, int y) {
+  return (EdgeRun){outline_in_cell(outline, outline_cell_index(outline, cells.first[0], y)).next,
+                   outline_in_cell(outline, outline_cell_index(outline, cells.last[0], y)).end};
+}
+static inline bool cell_range_holds(CellRange cells, int x, int y) {
+  return x >= cells.first[0] && x <= cells.last[0] && y >= cells.first[1] && y <= cells.last[1];
+}
 
 static inline Vec2 edge_nearest(const Edge2 *edge, Vec2 point) {
   Vec2 along = vec2_sub(edge->to, edge->from);

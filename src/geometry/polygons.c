@@ -43,8 +43,6 @@ static Polygons *surely(Polygons *result) {
   comm_abort();
 }
 
-typedef LIST(Polygons *) PolygonList;
-
 // Returns whether there was nothing but polygons.
 static bool collect(const Polygons *geometry, PolygonList *pieces) {
   int kind = GEOS(GeomTypeId, geometry);
@@ -67,27 +65,36 @@ static int from_west(const void *first, const void *second) {
   return (gap > 0) - (gap < 0);
 }
 
-static void drop_specks(PolygonList *pieces) {
+static void drop_specks(PolygonList *pieces, double area) {
   size_t kept = 0;
   for (size_t i = 0; i < pieces->count; i++)
-    if (polygons_area(pieces->items[i]) >= least_area)
+    if (polygons_area(pieces->items[i]) >= area)
       pieces->items[kept++] = pieces->items[i];
     else
       polygons_free(pieces->items[i]);
   pieces->count = kept;
 }
 
+// Takes over the list.
+static Polygons *collection_of(PolygonList list, int kind) {
+  Polygons *all = surely(GEOS(Geom_createCollection, kind, list.items, (unsigned)list.count));
+  free((void *)list.items);
+  return all;
+}
+
+Polygons *polygons_without_parts_under(Polygons *polygons, double area) {
+  PolygonList pieces = {0};
+  collect(polygons, &pieces);
+  drop_specks(&pieces, area);
+  polygons_free(polygons);
+  if (pieces.count > 1) qsort((void *)pieces.items, pieces.count, sizeof *pieces.items, from_west);
+  return collection_of(pieces, GEOS_MULTIPOLYGON);
+}
+
 // Drops the lines, points and specks that an operation may leave, and puts the rest in one order.
 static Polygons *tidied(Polygons *result) {
-  PolygonList pieces = {0};
   GEOS(Normalize, surely(result));
-  collect(result, &pieces);
-  drop_specks(&pieces);
-  polygons_free(result);
-  if (pieces.count > 1) qsort((void *)pieces.items, pieces.count, sizeof *pieces.items, from_west);
-  result = surely(GEOS(Geom_createCollection, GEOS_MULTIPOLYGON, pieces.items, (unsigned)pieces.count));
-  free((void *)pieces.items);
-  return result;
+  return polygons_without_parts_under(result, least_area);
 }
 
 static bool check_piece(const Polygons *piece, Origin origin, Error *error) {
@@ -129,12 +136,9 @@ static Polygons *polygons_checked(Polygons *read, Origin origin, Error *error) {
   polygons_free(read);
   for (size_t i = 0; i < pieces.count && error->status == STATUS_OK; i++)
     check_piece(pieces.items[i], origin, error);
-  Polygons *all =
-      surely(GEOS(Geom_createCollection, GEOS_GEOMETRYCOLLECTION, pieces.items, (unsigned)pieces.count));
-  Polygons *joined = error->status == STATUS_OK ? tidied(GEOS(UnaryUnion, all)) : NULL;
-  polygons_free(all);
-  free((void *)pieces.items);
-  return joined;
+  if (error->status == STATUS_OK) return polygons_union_of(pieces);
+  polygons_free(collection_of(pieces, GEOS_GEOMETRYCOLLECTION));
+  return NULL;
 }
 
 static Polygons *enclosed_by(const Vec2 *corners, size_t count) {
@@ -166,9 +170,7 @@ static const char *take_geometry(void *context, const char *text, bool is_json, 
 }
 
 static Polygons *all_of(PolygonList found, Origin origin, Error *error) {
-  Polygons *all = GEOS(Geom_createCollection, GEOS_GEOMETRYCOLLECTION, found.items, (unsigned)found.count);
-  free((void *)found.items);
-  return polygons_checked(all, origin, error);
+  return polygons_checked(collection_of(found, GEOS_GEOMETRYCOLLECTION), origin, error);
 }
 
 PolygonDrawing polygons_parse(const char *text, Origin origin, const FeatureChoice *choice, Error *error) {
@@ -214,6 +216,29 @@ Polygons *polygons_copy(const Polygons *polygons) {
   return surely(GEOS(Geom_clone, polygons));
 }
 
+static bool comes_near(const Polygons *geometry, Bounds bounds) {
+  Bounds own = polygons_bounds(geometry, 0);
+  return own.low.x <= bounds.high.x && own.high.x >= bounds.low.x && own.low.y <= bounds.high.y &&
+         own.high.y >= bounds.low.y;
+}
+
+Polygons *polygons_copy_near(const Polygons *polygons, Bounds bounds) {
+  PolygonList parts = {0}, holes = {0};
+  for (size_t i = 0; i < polygons_count(polygons); i++) {
+    const Polygons *part = polygons_part(polygons, i);
+    if (!comes_near(part, bounds)) continue;
+    holes.count = 0;
+    for (int k = 0, count = GEOS(GetNumInteriorRings, part); k < count; k++) {
+      const Polygons *hole = GEOS(GetInteriorRingN, part, k);
+      if (comes_near(hole, bounds)) LIST_PUSH(holes, polygons_copy(hole));
+    }
+    LIST_PUSH(parts, surely(GEOS(Geom_createPolygon, polygons_copy(GEOS(GetExteriorRing, part)), holes.items,
+                                 (unsigned)holes.count)));
+  }
+  free((void *)holes.items);
+  return collection_of(parts, GEOS_MULTIPOLYGON);
+}
+
 // Rounding can fold a shape that is tiny beside its coordinates, and GEOS would fail on that.
 static Polygons *unless_folded(Polygons *shape) {
   if (GEOS(isValid, shape) == 1) return tidied(shape);
@@ -247,6 +272,11 @@ static Polygons *in_place_of(Polygons *result, Polygons *a, Polygons *b) {
 
 Polygons *polygons_union(Polygons *a, Polygons *b) {
   return in_place_of(GEOS(Union, a, b), a, b);
+}
+
+Polygons *polygons_union_of(PolygonList list) {
+  Polygons *all = collection_of(list, GEOS_GEOMETRYCOLLECTION);
+  return in_place_of(GEOS(UnaryUnion, all), all, NULL);
 }
 
 Polygons *polygons_intersection(Polygons *a, Polygons *b) {
@@ -302,10 +332,8 @@ Polygons *polygons_repeated(Polygons *polygons, int across, int up, Vec2 every) 
   for (int y = 0; y < up; y++)
     for (int x = 0; x < across; x++)
       LIST_PUSH(copies, placed_copy(polygons, 1, (Vec2){x * every.x, y * every.y}));
-  Polygons *all =
-      surely(GEOS(Geom_createCollection, GEOS_GEOMETRYCOLLECTION, copies.items, (unsigned)copies.count));
-  free((void *)copies.items);
-  return in_place_of(GEOS(UnaryUnion, all), all, polygons);
+  polygons_free(polygons);
+  return polygons_union_of(copies);
 }
 
 size_t polygons_corners(const Polygons *polygons) {
@@ -324,6 +352,20 @@ size_t polygons_count(const Polygons *polygons) {
 
 const Polygons *polygons_part(const Polygons *polygons, size_t index) {
   return GEOS(GetGeometryN, polygons, (int)index);
+}
+
+int polygons_part_at(const Polygons *polygons, Vec2 point) {
+  Bounds at = {vec(point.x, point.y, 0), vec(point.x, point.y, 0)};
+  Polygons *probe = surely(GEOS(Geom_createPointFromXY, point.x, point.y));
+  int found = -1;
+  for (size_t i = 0; i < polygons_count(polygons) && found < 0; i++) {
+    double distance = INFINITY;
+    if (comes_near(polygons_part(polygons, i), at))
+      GEOS(Distance, polygons_part(polygons, i), probe, &distance);
+    if (distance == 0) found = (int)i;
+  }
+  polygons_free(probe);
+  return found;
 }
 
 double polygons_area(const Polygons *polygons) {

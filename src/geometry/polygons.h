@@ -4,9 +4,10 @@
 #include "formats/geojson.h"
 #include "geometry/outline.h"
 
-enum { MAX_CORNERS = 50000 };
+enum { MAX_CORNERS = 1000000 };
 
 typedef struct GEOSGeom_t Polygons;
+typedef LIST(Polygons *) PolygonList;
 
 // What a text holds. Its holder releases the parts.
 typedef struct {
@@ -25,11 +26,15 @@ void polygons_free(Polygons *polygons);
 Polygons *polygons_none(void);
 Polygons *polygons_copy(const Polygons *polygons);
 Polygons *polygons_disc(Vec2 centre, double radius);
+// A copy without the parts and holes that lie wholly beyond the bounds, so it is the same within them.
+Polygons *polygons_copy_near(const Polygons *polygons, Bounds bounds);
 // Reaches `half_width` to each side of the line.
 Polygons *polygons_strip(Vec2 from, Vec2 to, double half_width);
 
 // These release their arguments.
 Polygons *polygons_union(Polygons *a, Polygons *b);
+Polygons *polygons_union_of(PolygonList list);
+Polygons *polygons_without_parts_under(Polygons *polygons, double area);
 Polygons *polygons_intersection(Polygons *a, Polygons *b);
 Polygons *polygons_difference(Polygons *a, Polygons *b);
 // Shrinks them if the distance is negative. Corners stay sharp.
@@ -42,6 +47,8 @@ Polygons *polygons_repeated(Polygons *polygons, int across, int up, Vec2 every);
 // In order of their lowest corners, from west to east.
 size_t polygons_count(const Polygons *polygons);
 const Polygons *polygons_part(const Polygons *polygons, size_t index);
+// The part that holds the point, or -1.
+int polygons_part_at(const Polygons *polygons, Vec2 point);
 double polygons_area(const Polygons *polygons);
 size_t polygons_corners(const Polygons *polygons);
 // They must not be empty.

@@ -1,4 +1,4 @@
-// Builds the visibility graph of a building.
+// Places the waypoints of a building.
 #include "geometry/waypoints.h"
 
 #include <string.h>
@@ -15,7 +15,6 @@ typedef struct {
   const Building *building;
   Barriers all;
   int floor;
-  bool has_movables;
 } WaypointBuilder;
 
 static bool has_room(const WaypointBuilder *builder, Barriers barriers, Vec2 corner, Vec2 at, double room) {
@@ -77,67 +76,46 @@ static void add_stairs(Waypoints *waypoints, const Building *building, const Sta
     }
 }
 
-typedef struct {
-  uint32_t to;
-  WayLink link;
-} Arrival;
-
-typedef LIST(Arrival) Arrivals;
-
-static void try_link(const WaypointBuilder *builder, uint32_t first, uint32_t second, Arrivals *arrivals) {
-  const Waypoint *a = &builder->waypoints->points.items[first],
-                 *b = &builder->waypoints->points.items[second];
-  const Outline *outline = &builder->building->floors.items[a->floor].outline;
-  Vec2 way = vec2_sub(b->at, a->at);
-  double length = vec2_length(way), margin = LINK_MARGIN * builder->building->clearance;
-  if (a->floor != b->floor || !waypoint_suits(a, way, length) || !waypoint_suits(b, way, length) ||
-      !outline_is_clear(outline, building_fixed(builder->building), a->at, b->at, margin))
-    return;
-  bool by_obstacles =
-      builder->has_movables && !(outline_is_clear(outline, builder->all, a->at, b->at, margin) &&
-                                 outline_is_clear(outline, builder->all, b->at, a->at, margin));
-  if (a->twin < 0) LIST_PUSH(*arrivals, (Arrival){second, {first, (float)length, by_obstacles}});
-  if (b->twin < 0) LIST_PUSH(*arrivals, (Arrival){first, {second, (float)length, by_obstacles}});
+static size_t cell_of(const Outline *outline, Vec2 at) {
+  return outline_cell_index(outline, outline_cell_along(outline, 0, at.x),
+                            outline_cell_along(outline, 1, at.y));
 }
 
-static void link_points(const WaypointBuilder *builder) {
-  Waypoints *waypoints = builder->waypoints;
-  uint32_t count = (uint32_t)waypoints->points.count;
-  Arrivals arrivals = {0};
-  for (uint32_t a = 0; a < count; a++) {
-    const Waypoint *point = &waypoints->points.items[a];
-    if (point->twin >= 0)
-      LIST_PUSH(arrivals, (Arrival){(uint32_t)point->twin, {a, (float)point->toll, false}});
-    for (uint32_t b = 0; b < a; b++) try_link(builder, a, b, &arrivals);
+// A counting sort. `first` is one place late at first, for the last pass to advance.
+static void sort_into_cells(Waypoints *waypoints, const Building *building) {
+  const Floor *floors = building->floors.items;
+  const Waypoint *points = waypoints->points.items;
+  size_t *first_cell = waypoints->first_cell = NEW(size_t, building->floors.count + 1);
+  for (size_t i = 0; i < building->floors.count; i++)
+    first_cell[i + 1] =
+        first_cell[i] + outline_cell_index(&floors[i].outline, 0, floors[i].outline.counts[1]);
+  size_t cells = first_cell[building->floors.count];
+  uint32_t *first = waypoints->first = NEW(uint32_t, cells + 2);
+  for (size_t i = 0; i < waypoints->points.count; i++)
+    first[first_cell[points[i].floor] + cell_of(&floors[points[i].floor].outline, points[i].at) + 2]++;
+  for (size_t i = 2; i < cells + 2; i++) first[i] += first[i - 1];
+  waypoints->listed = NEW(uint32_t, waypoints->points.count);
+  for (uint32_t i = 0; i < waypoints->points.count; i++) {
+    size_t cell = first_cell[points[i].floor] + cell_of(&floors[points[i].floor].outline, points[i].at);
+    waypoints->listed[first[cell + 1]++] = i;
   }
-  // One place late at first, for the last pass to advance.
-  uint32_t *first = waypoints->first_link = NEW(uint32_t, (size_t)count + 2);
-  for (size_t i = 0; i < arrivals.count; i++) first[arrivals.items[i].to + 2]++;
-  for (uint32_t i = 2; i < count + 2; i++) first[i] += first[i - 1];
-  LIST_RESIZE(waypoints->links, arrivals.count);
-  for (size_t i = 0; i < arrivals.count; i++)
-    waypoints->links.items[first[arrivals.items[i].to + 1]++] = arrivals.items[i].link;
-  free(arrivals.items);
 }
 
 bool waypoints_create(Waypoints *waypoints, const Building *building) {
   bool *all = memset(NEW(bool, building->obstacles.count), true, building->obstacles.count);
-  WaypointBuilder builder = {waypoints,
-                             building,
-                             {all, NO_OWNER},
-                             0,
-                             memchr(building->fixed, false, building->obstacles.count) != NULL};
+  WaypointBuilder builder = {waypoints, building, {all, NO_OWNER}, 0};
   for (; (size_t)builder.floor < building->floors.count; builder.floor++) add_corners(&builder);
   for (size_t i = 0; i < building->stairs.count && waypoints->points.count <= MAX_WAYPOINTS; i++)
     add_stairs(waypoints, building, &building->stairs.items[i]);
   bool fits = waypoints->points.count <= MAX_WAYPOINTS;
-  if (fits) link_points(&builder);
+  if (fits) sort_into_cells(waypoints, building);
   free(all);
   return fits;
 }
 
 void waypoints_free(Waypoints *waypoints) {
   free(waypoints->points.items);
-  free(waypoints->links.items);
-  free(waypoints->first_link);
+  free(waypoints->first_cell);
+  free(waypoints->first);
+  free(waypoints->listed);
 }

@@ -2,17 +2,19 @@
 #include "language/vocabulary.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 enum { MAX_DEFINITION_CHAIN = 200 };
 
 static const char *const kind_names[] = {"a parameter", "a region", "a measure"};
 
+static uint64_t key_of(const char *name, DefinitionKind kind) {
+  return XXH3_64bits_withSeed(name, strlen(name), kind) | 1;
+}
+
 Definition *definitions_find(const Loader *loader, const char *name, DefinitionKind kind) {
-  for (size_t i = 0; i < loader->definitions.count; i++) {
-    Definition *definition = &loader->definitions.items[i];
-    if (definition->kind == kind && strcmp(definition->yaml->key, name) == 0) return definition;
-  }
-  return NULL;
+  uint32_t index = map_find(&loader->definition_named, key_of(name, kind));
+  return index == MAP_ABSENT ? NULL : &loader->definitions.items[index];
 }
 
 void definitions_check_unused(Loader *loader, const Yaml *entry, const char *what) {
@@ -37,6 +39,7 @@ void definitions_declare(Loader *loader, Yaml *map, DefinitionKind kind) {
       loader_check_name(loader, &map->items[i], kind_names[kind]);
     else
       definitions_check_unused(loader, &map->items[i], kind_names[kind]);
+    map_add(&loader->definition_named, key_of(map->items[i].key, kind), (uint32_t)loader->definitions.count);
     LIST_PUSH(loader->definitions, (Definition){.kind = kind, .yaml = &map->items[i]});
   }
 }

@@ -2,18 +2,21 @@
 #include "language/facts.h"
 
 #include <string.h>
+#include <xxhash.h>
 
-enum { MAX_FACTS = 10000 };
+enum { MAX_FACTS = 200000 };
 
 static const char *dotted(Loader *loader, const char *thing, const char *name) {
   return arena_adopt(&loader->model->arena, memory_printf("%s.%s", thing, name));
 }
 
+static uint64_t key_of(const char *whole) {
+  return XXH3_64bits(whole, strlen(whole)) | 1;
+}
+
 int facts_find(Loader *loader, const char *thing, const char *name) {
-  const char *whole = dotted(loader, thing, name);
-  for (size_t i = 0; i < loader->model->facts.count; i++)
-    if (strcmp(loader->model->facts.items[i].name, whole) == 0) return (int)i;
-  return NO_INDEX;
+  uint32_t index = map_find(&loader->fact_named, key_of(dotted(loader, thing, name)));
+  return index == MAP_ABSENT ? NO_INDEX : (int)index;
 }
 
 int facts_add(Loader *loader, const Yaml *thing, Fact fact) {
@@ -24,6 +27,7 @@ int facts_add(Loader *loader, const Yaml *thing, Fact fact) {
         "objects, lines and detectors have more than %d values in all; join like objects into one shape",
         MAX_FACTS);
   fact.name = dotted(loader, thing->key, fact.name);
+  map_add(&loader->fact_named, key_of(fact.name), (uint32_t)model->facts.count);
   LIST_PUSH(model->facts, fact);
   return (int)model->facts.count - 1;
 }

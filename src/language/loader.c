@@ -14,6 +14,8 @@ void loader_free(Loader *loader) {
   free(loader->definitions.items);
   free(loader->vocabulary.items);
   free(loader->draws_at.items);
+  map_free(&loader->definition_named);
+  map_free(&loader->fact_named);
   map_free(&loader->places);
   map_free(&loader->purposes);
   map_free(&loader->guard_of);

@@ -61,6 +61,7 @@ typedef struct Loader {
   Arena scratch;
   LIST(Definition) definitions;
   LIST(struct Word) vocabulary;
+  Map definition_named, fact_named; // indices, by a hash of the name
   int space_dimensions, dimensions; // the second is 2 while a shape on a floor is read
   int floor;                        // and this is that floor
   bool shapes_wall;                 // the region being read is part of one

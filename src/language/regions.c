@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { FEW_PARTS = 4, MAX_REGION_PARTS = 1000, MAX_NESTED_PARTS = 5000, MAX_COPIES = 10000 };
+enum { FEW_PARTS = 4, MAX_REGION_PARTS = 1000, MAX_NESTED_PARTS = 5000, MAX_COPIES = 100000 };
 
 // A box that overhangs a face is mostly one that has been padded, unless it is to stop agents on both sides.
 static Period period_of(const Box *box, bool shapes_wall) {
@@ -282,7 +282,8 @@ static int read_name(Loader *loader, Yaml *yaml) {
 
 int regions_read(Loader *loader, Yaml *yaml) {
   if (yaml->kind == YAML_TEXT) return read_name(loader, yaml);
-  if (yaml->key && yaml == yaml_get(yaml_get(loader->model->document, "objects"), yaml->key))
+  const Yaml *objects = yaml_get(loader->model->document, "objects");
+  if (objects && (uintptr_t)yaml - (uintptr_t)objects->items < objects->count * sizeof *yaml)
     loader_fail(loader, yaml->key_origin,
                 "the object '%s' is used in a shape before it has its own; put that shape under 'regions', "
                 "with another name, and use it in both",

@@ -41,14 +41,8 @@ void region_query(const Model *model, const Instruction *instruction, size_t cou
 }
 
 void region_query_clear(const World *world, const Instruction *instruction, const Row *rows, size_t count) {
-  for (size_t first = 0, end = 0; first < count; first = end) {
-    while (end < count && rows[end] == rows[first]) end++;
-    Points points = {{instruction->in[0] + first, instruction->in[1] + first, instruction->in[2] + first},
-                     end - first};
-    line_of_sight_test(world, instruction->node->index,
-                       box_point(world->box, world->agents.position[rows[first]]), &points,
-                       instruction->out[0] + first);
-  }
+  Points points = {{instruction->in[0], instruction->in[1], instruction->in[2]}, count};
+  line_of_sight_test(world, instruction->node->index, rows, &points, instruction->out[0]);
 }
 
 void region_query_random_point(const World *world, const Instruction *instruction, const Row *rows,

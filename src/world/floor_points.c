@@ -3,8 +3,9 @@
 
 bool floor_points_allow(const Model *model, Vec point, double room) {
   if (!building_holds(&model->building, point)) return false;
-  for (size_t i = 0; i < model->objects.count; i++) {
-    const Object *object = &model->objects.items[i];
+  for (BoundsRun run = bounds_grid_near(&model->building.obstacle_grid, vec2_of(point)); run.next < run.end;
+       run.next++) {
+    const Object *object = &model->objects.items[*run.next];
     if (object->solid && model->facts.items[object->present].start != 0 &&
         model->facts.items[object->open].start == 0 &&
         region_distance(model->regions.items[object->region].shape, point, room + 1e-3, NULL) < room)

@@ -4,7 +4,8 @@
 #include "base/random.h"
 #include "model/model.h"
 
-// Whether the point is on a floor, and has this much room to every object that is solid at the start.
+// Whether the point is on a floor, and has this much room to every object that is solid at the start. The
+// room is at most BUILDING_MARGIN.
 bool floor_points_allow(const Model *model, Vec point, double room);
 // Draws a point within the bounds at the height of some floor. False if it is on stairs or, in a model with
 // walkers, has no room for one.

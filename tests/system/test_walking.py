@@ -126,6 +126,27 @@ def test_a_crowd_leaves_a_random_maze_through_no_wall(holon, seed):
     assert_no_wall_is_crossed(read_frames(run), rings_of(plan))
 
 
+def test_walkers_cross_a_hall_of_more_objects_than_other_maps_may_have_keys(holon):
+    def hall(count):
+        corners = ((2 + 2 * (i // 4), 1 + 2 * (i % 4)) for i in range(count))
+        listed = "".join(f"  post{i}: {{shape: {near(x, y)}}}\n" for i, (x, y) in enumerate(corners))
+        return f"{WALKER}objects:\n{listed}"
+
+    settings = {
+        "plan": box(0, 0, 602, 8),
+        "goal": box(601, 0, 602, 8),
+        "start": box(585, 0, 595, 8),
+        "agents": 60,
+    }
+    run = holon.run(hall(1200), **settings)
+    assert duration(run) < 20
+    posts = [rings_of(near(x, y))[0] for x in range(584, 602, 2) for y in (1, 3, 5, 7)]
+    table = read_frames(run)
+    assert_no_wall_is_crossed(table, posts)
+    assert cKDTree([post[:4].mean(0) for post in posts]).query(table[["x", "y"]])[0].min() > 0.4
+    assert "more than 20000 keys" in holon.refusal(hall(20001), **settings)
+
+
 DOORS = """
 parameters: {agents: 1, choice: , shuts: 1000000, reopens: 1000000}
 floor:

@@ -7,9 +7,9 @@ enum { MAX_TARGETS = 1000 };
 static const double threshold_depth = 0.3;
 
 static Polygons *room_near(const Floor *floor, const Polygons *part, double distance) {
-  Polygons *copy = polygons_copy(part);
-  return polygons_intersection(distance > 0 ? polygons_grown(copy, distance) : copy,
-                               polygons_copy(floor->room));
+  Polygons *near = distance > 0 ? polygons_grown(polygons_copy(part), distance) : polygons_copy(part);
+  if (polygons_count(near) == 0) return near;
+  return polygons_intersection(near, polygons_copy_near(floor->room, polygons_bounds(near, 0)));
 }
 
 // Returns false if no walker has room there.
@@ -60,6 +60,7 @@ typedef struct {
   const Source *source;
   int floor;
   Vec2 point;
+  int patch; // of the floor's room
   bool has_way;
 } WalkerStart;
 
@@ -78,33 +79,59 @@ static bool find_starts(const Model *model, const Source *sources, size_t count,
         section =
             region_section(model->regions.items[source->region].shape, building->floors.items[floor].height);
       if (section) patches = polygons_intersection(patches, section);
-      for (size_t i = 0; i < polygons_count(patches); i++)
-        LIST_PUSH(*starts,
-                  (WalkerStart){source, floor, polygons_inner_point(polygons_part(patches, i)), false});
+      for (size_t i = 0; i < polygons_count(patches); i++) {
+        Vec2 point = polygons_inner_point(polygons_part(patches, i));
+        int patch = section ? polygons_part_at(building->floors.items[floor].room, point) : (int)i;
+        LIST_PUSH(*starts, (WalkerStart){source, floor, point, patch, false});
+      }
       polygons_free(patches);
     }
   }
   return are_all;
 }
 
-// Notes which starts have a way to the goal. Returns a target that none has a way to, or NULL.
-static const Target *survey_goal(const CrowdSettings *crowd, const Passages *passages, const Goal *goal,
-                                 const WalkerStarts *starts) {
-  const Target *cut_off = NULL;
-  for (uint32_t k = 0; k < goal->target_count; k++) {
-    Ways ways = ways_find(passages, &crowd->targets.items[goal->first_target + k]);
-    bool asked = false, reached = false;
-    for (size_t i = 0; i < starts->count; i++) {
-      WalkerStart *start = &starts->items[i];
-      if (!types_hold(goal->users, (unsigned)start->source->type) || (reached && start->has_way)) continue;
-      bool has_way = ways_begin(&ways, passages, start->floor, start->point).waypoint != LEG_NONE;
-      start->has_way |= has_way;
-      reached |= has_way;
-      asked = true;
-    }
-    if (asked && !reached) cut_off = ways.target;
-    ways_free(&ways);
+// Notes the starts that are in one patch of room with the target, which needs no search. Returns whether any
+// is.
+static bool survey_patch(const Model *model, const Goal *goal, const Target *target,
+                         const WalkerStarts *starts) {
+  int patch = polygons_part_at(model->building.floors.items[target->floor].room, target->inner);
+  bool reached = false;
+  for (size_t i = 0; patch >= 0 && i < starts->count; i++) {
+    WalkerStart *start = &starts->items[i];
+    if (types_hold(goal->users, (unsigned)start->source->type) && start->floor == target->floor &&
+        start->patch == patch)
+      reached = start->has_way = true;
   }
+  return reached;
+}
+
+// Notes which starts have a way to the target. Returns false if some would go there, and none can.
+static bool survey_ways(Passages *passages, const Goal *goal, const Target *target,
+                        const WalkerStarts *starts, bool reached) {
+  Ways ways = ways_create(passages, target);
+  bool asked = false;
+  for (size_t i = 0; i < starts->count; i++) {
+    WalkerStart *start = &starts->items[i];
+    if (!types_hold(goal->users, (unsigned)start->source->type) || (reached && start->has_way)) continue;
+    bool has_way = ways_begin(&ways, start->floor, start->point, INFINITY).waypoint != LEG_NONE;
+    start->has_way |= has_way;
+    reached |= has_way;
+    asked = true;
+  }
+  ways_free(&ways);
+  return reached || !asked;
+}
+
+// Returns a target that no start has a way to, or NULL.
+static const Target *survey_goal(const Model *model, Passages *passages, const Goal *goal,
+                                 const WalkerStarts *starts) {
+  const Target *targets = crowd_settings(model)->targets.items + goal->first_target, *cut_off = NULL;
+  bool *reached = NEW(bool, goal->target_count);
+  for (uint32_t k = 0; k < goal->target_count; k++)
+    reached[k] = survey_patch(model, goal, &targets[k], starts);
+  for (uint32_t k = 0; k < goal->target_count; k++)
+    if (!survey_ways(passages, goal, &targets[k], starts, reached[k])) cut_off = &targets[k];
+  free(reached);
   return cut_off;
 }
 
@@ -115,11 +142,11 @@ static void check_ways(Loader *loader) {
   bool are_all = find_starts(model, model->start.items, model->start.count, &starts);
   are_all &= find_starts(model, model->sources.items, model->sources.count, &starts) &&
              !(model->action_kinds & 1U << ACTION_SPAWN) && !model->fields.items[FIELD_POSITION].changes;
-  Passages passages = passages_survey(&model->building, &crowd->waypoints, building_fixed(&model->building));
+  Passages passages = passages_create(&model->building, &crowd->waypoints, model->building.fixed);
   TypeSet travellers = 0;
   for (size_t i = 0; i < crowd->goals.count; i++) {
     const Goal *goal = &crowd->goals.items[i];
-    const Target *cut_off = survey_goal(crowd, &passages, goal, &starts);
+    const Target *cut_off = survey_goal(model, &passages, goal, &starts);
     travellers |= goal->users;
     if (cut_off && are_all)
       error_at(loader->error, goal->origin,

@@ -7,9 +7,10 @@
 
 enum { MAX_SPOT_TRIES = 4 };
 
-// In seconds: how often a walker looks at its way, weighs the queues, tries again when blocked, and seeks a
-// better way. Only a share of walkers weigh the queues at once, or all would change exits together.
-static const double look_every = 0.2, survey_every = 1, retry_every = 1, rethink_every = 10,
+// In seconds: how often a walker looks at its way, scans all of its leg, weighs the queues, tries again when
+// blocked, and seeks a better way. Only a share of walkers weigh the queues at once, or all would change
+// exits together.
+static const double look_every = 0.2, scan_every = 1, survey_every = 1, retry_every = 1, rethink_every = 10,
                     weighing_share = 0.2;
 // Another target must take less than this share of the time, less these seconds.
 static const double better_share = 0.85, better_by = 1;
@@ -25,7 +26,8 @@ typedef struct {
   PathCache *path_cache;
   const Delays *delays; // NULL between surveys
   RandomKey key;
-  uint32_t look, retry, rethink; // in steps
+  uint32_t look, scan, retry, rethink; // in steps
+  bool glances; // no way can close, so between scans a walker looks only a little ahead
 } Navigation;
 
 typedef struct {
@@ -58,8 +60,7 @@ static void take_leg(Course *course, uint32_t target, Leg leg) {
 }
 
 static Leg first_leg(const Navigation *navigation, const WalkerView *walker, uint32_t target) {
-  return ways_begin(path_cache_ways(navigation->path_cache, target), &navigation->path_cache->passages,
-                    walker->floor, walker->at);
+  return ways_begin(path_cache_ways(navigation->path_cache, target), walker->floor, walker->at, INFINITY);
 }
 
 // In metres, with time lost in queues counted as the way that could have been walked in it.
@@ -88,7 +89,7 @@ static void choose_cheapest(const Navigation *navigation, const WalkerView *walk
     uint32_t target = goal->first_target + (likeliest + i) % goal->target_count;
     if (!(cost_of(navigation, walker, target, least_length(navigation, walker, target), weighs) < limit))
       continue;
-    Leg leg = first_leg(navigation, walker, target);
+    Leg leg = ways_begin(path_cache_ways(navigation->path_cache, target), walker->floor, walker->at, limit);
     double cost = cost_of(navigation, walker, target, leg_length(leg, walker->at), weighs);
     if (!(cost < limit)) continue;
     limit = cost;
@@ -123,14 +124,15 @@ static void seek_better(const Navigation *navigation, const WalkerView *walker, 
 
 static void follow_way(const Navigation *navigation, const WalkerView *walker, const Goal *goal) {
   Course *course = walker->course;
-  const Ways *ways = path_cache_ways(navigation->path_cache, course->target);
+  if (navigation->glances && walker->clock % navigation->scan != 0 &&
+      passages_lead_on(&navigation->path_cache->passages, walker->floor, walker->at, course->aim))
+    return;
+  Ways *ways = path_cache_ways(navigation->path_cache, course->target);
   Leg leg = leg_of(course);
-  bool has_changed = leg.waypoint >= 0 && ways->lengths[leg.waypoint] != leg.beyond,
-       rethinks = walker->clock % navigation->rethink == 0;
+  bool has_changed = !ways_agree(ways, leg), rethinks = walker->clock % navigation->rethink == 0;
   take_leg(course, course->target,
-           has_changed || rethinks
-               ? first_leg(navigation, walker, course->target)
-               : ways_continue(ways, &navigation->path_cache->passages, walker->floor, walker->at, leg));
+           has_changed || rethinks ? first_leg(navigation, walker, course->target)
+                                   : ways_continue(ways, walker->floor, walker->at, leg));
   if (course->state == COURSE_BLOCKED)
     choose_afresh(navigation, walker, goal);
   else if (goal->choice != CHOOSE_ANY && goal->target_count > 1 &&
@@ -287,8 +289,10 @@ void navigation_steer(World *world, PathCache *path_cache) {
                                  delays,
                                  random_key(world->model->seed, world->step, PURPOSE_WAY),
                                  look,
+                                 look * (uint32_t)(scan_every / look_every),
                                  steps_in(world, retry_every),
-                                 look * (uint32_t)(rethink_every / look_every)};
+                                 look * (uint32_t)(rethink_every / look_every),
+                                 path_cache->is_lasting};
   for (Row row = 0; row < world->agents.table.owned; row++)
     if (types_hold(crowd->walkers, world->agents.type[row]) && !agents_carried(&world->agents, row))
       steer(&navigation, row);

@@ -9,6 +9,7 @@
 typedef struct {
   const Scene *scene;
   uint64_t layout;
+  bool is_lasting; // no obstacle that stops walkers can change
   Passages passages;
   Ways *ways; // by target
 } PathCache;
@@ -16,4 +17,4 @@ typedef struct {
 void path_cache_free(PathCache *path_cache);
 // Call before the rest, whenever the scene may have changed.
 void path_cache_refresh(PathCache *path_cache);
-const Ways *path_cache_ways(PathCache *path_cache, uint32_t target);
+Ways *path_cache_ways(PathCache *path_cache, uint32_t target);
