@@ -4,6 +4,9 @@ libholon_a_SOURCES += \
   src/lattice/tile_cache.c \
   src/lattice/window.c
 
+kernel_sources += \
+  src/lattice/window_kernel.c
+
 noinst_HEADERS += \
   src/lattice/deposits.h \
   src/lattice/lattice.h \

@@ -13,6 +13,19 @@ typedef struct {
   uint64_t sums[];
 } TileDeposit;
 
+void deposits_add(Deposits *deposits, const WindowCell *cells, const double *amounts, size_t count) {
+  LIST_RESERVE(deposits->list, deposits->list.count + count);
+  Deposit *next = deposits->list.items + deposits->list.count;
+  double largest = deposits->largest;
+  for (size_t i = 0; i < count; i++) {
+    if (cells[i].slot == WINDOW_NO_SLOT) continue;
+    *next++ = (Deposit){cells[i], amounts[i]};
+    largest = amounts[i] > largest ? amounts[i] : largest;
+  }
+  deposits->list.count = (size_t)(next - deposits->list.items);
+  deposits->largest = largest;
+}
+
 static void gather(const Deposits *deposits, const Window *window, double per_unit,
                    SparseExchange *exchange) {
   uint32_t *record_of = NEW(uint32_t, window->cache.tiles.count); // + 1

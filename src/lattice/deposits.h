@@ -14,10 +14,8 @@ typedef struct {
   double largest;
 } Deposits;
 
-static inline void deposits_add(Deposits *deposits, WindowCell cell, double amount) {
-  LIST_PUSH(deposits->list, (Deposit){cell, amount});
-  deposits->largest = amount > deposits->largest ? amount : deposits->largest;
-}
+// Leaves out the cells that have no slot.
+void deposits_add(Deposits *deposits, const WindowCell *cells, const double *amounts, size_t count);
 
 // Collective, once `largest` is that of all ranks. Adds the amounts to `tiles`, the cells of the rank's own
 // in the order of their ids, and leaves no deposits. They are summed as integers, so no order changes them.

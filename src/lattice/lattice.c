@@ -60,6 +60,8 @@ Lattice lattice_create(const Box *box, const uint32_t cells[3], Vec spacing, con
           next == wrapped || box->periodic[axis] ? comm->rank + (wrapped - part) * step : NO_RANK;
     }
     if (axis >= box->dimensions) continue;
+    // Planes that start lines of the cache can be loaded in one piece.
+    if (axis == box->dimensions - 1) lattice.size = (lattice.size + LINE_CELLS - 1) / LINE_CELLS * LINE_CELLS;
     lattice.stride[axis] = lattice.size;
     lattice.size *= lattice.own.count[axis] + 2;
   }
@@ -71,8 +73,14 @@ void lattice_free(Lattice *lattice) {
   free(lattice->incoming.items);
 }
 
-double *lattice_array(const Lattice *lattice) {
-  return NEW(double, lattice->size + MAX_LANES);
+double *lattice_arrays(const Lattice *lattice, size_t count, double **arrays) {
+  // A load waits for an earlier store to the same place in another page, so each array starts elsewhere in
+  // one.
+  const size_t page = 4096 / sizeof(double), stagger = 13 * LINE_CELLS;
+  size_t length = (lattice->size / page + 1) * page + stagger;
+  double *block = memory_allocate_aligned(count * length * sizeof(double), LINE_CELLS * sizeof(double));
+  for (size_t i = 0; i < count; i++) arrays[i] = block + i * length;
+  return block;
 }
 
 Layer lattice_layer(const Lattice *lattice, int axis, int side, int depth) {
@@ -146,9 +154,5 @@ CellBlock lattice_own_tiles(const Lattice *lattice) {
 }
 
 size_t lattice_tile_row(const Lattice *lattice, uint64_t id) {
-  LatticeIndex tile = tiling_tile(&lattice->tiling, id);
-  CellBlock own = lattice_own_tiles(lattice);
-  size_t row = 0;
-  for (int axis = 2; axis >= 0; axis--) row = row * own.count[axis] + (tile.at[axis] - own.first[axis]);
-  return row;
+  return lattice_tile_row_of_cell(lattice, tiling_cell(&lattice->tiling, id, 0));
 }

@@ -8,6 +8,8 @@
 #include "state/position.h"
 
 enum { TILE_SHIFT = 3, TILE_WIDTH = 1 << TILE_SHIFT, NO_RANK = -1 };
+// The cells of an array in one line of the processor's cache.
+enum { LINE_CELLS = 8 };
 
 // In cells.
 typedef struct {
@@ -27,8 +29,9 @@ typedef struct {
 
 Lattice lattice_create(const Box *box, const uint32_t cells[3], Vec spacing, const Comm *comm);
 void lattice_free(Lattice *lattice);
-// Zeros, with room for a kernel to overrun the end. Release that with free().
-double *lattice_array(const Lattice *lattice);
+// Makes arrays of zeros, each of which starts a line of the cache, and has room for a kernel to overrun its
+// end. Returns the block that holds them all. Release that with free().
+double *lattice_arrays(const Lattice *lattice, size_t count, double **arrays);
 
 // Collective. Fills the ghosts along one axis that are other cells' copies. Those of earlier axes are passed
 // on, so that edges and corners are filled after all three.
@@ -72,3 +75,12 @@ int lattice_owner(const Lattice *lattice, uint64_t id);
 CellBlock lattice_own_tiles(const Lattice *lattice);
 // The place of one of them in the order of their ids.
 size_t lattice_tile_row(const Lattice *lattice, uint64_t id);
+// Likewise, of the tile that holds one of the rank's cells.
+static inline size_t lattice_tile_row_of_cell(const Lattice *lattice, LatticeIndex cell) {
+  const CellBlock *own = &lattice->own;
+  size_t row = 0;
+  for (int axis = 2; axis >= 0; axis--)
+    row = row * ((own->count[axis] + TILE_WIDTH - 1) / TILE_WIDTH) +
+          (cell.at[axis] - own->first[axis]) / TILE_WIDTH;
+  return row;
+}

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { COPY_SIDE = TILE_WIDTH + 2, COPY_LAYER = COPY_SIDE * COPY_SIDE };
-
 Window window_create(const Lattice *lattice, bool has_walls) {
   size_t cells = lattice->box->dimensions == 3 ? COPY_LAYER * COPY_SIDE : COPY_LAYER;
   return (Window){lattice, has_walls, {.tile_bytes = cells * sizeof(double)}};
@@ -104,22 +102,8 @@ void window_fetch(Window *window, const double *values, Comm *comm) {
   tile_cache_fetch(&window->cache, (TileSource){&source, owner_of_tile, copy_tile}, comm);
 }
 
-// A point in a tile's copy, in which the centres of cells have whole coordinates.
-typedef struct {
-  LatticeIndex tile;
-  Vec at;
-} TilePoint;
-
-static inline TilePoint tile_point_of(const Lattice *lattice, Vec point) {
-  TilePoint in_tile = {0};
-  for (int axis = 0; axis < lattice->box->dimensions; axis++) {
-    uint32_t cells = lattice->cells[axis];
-    double at = (point.at[axis] - lattice->box->origin.at[axis]) / lattice->spacing.at[axis];
-    at = at > 0 ? (at < cells ? at : cells) : 0;
-    in_tile.tile.at[axis] = (at < cells ? (uint32_t)at : cells - 1) / TILE_WIDTH;
-    in_tile.at.at[axis] = at - in_tile.tile.at[axis] * TILE_WIDTH + 0.5;
-  }
-  return in_tile;
+static inline Vec point_in_copy(const TilePoints *located, size_t i) {
+  return vec(located->at[0][i], located->at[1][i], located->at[2][i]);
 }
 
 // Gives the values of the cells around a point, and returns how far it is from the first to the last.
@@ -159,53 +143,83 @@ static double slope(const Lattice *lattice, const double *copy, Vec at, int axis
          lattice->spacing.at[axis];
 }
 
-void window_sample(const Window *window, const Points *points, double *const out[4]) {
-  const Lattice *lattice = window->lattice;
-  int dimensions = lattice->box->dimensions;
-  uint64_t last = 0;
+// A point outside the window has no copy, and zeros around it.
+static void find_corners(const Window *window, const TilePoints *located, size_t count, const double **copies,
+                         CornerPairs corners) {
+  static const double nothing[COPY_LAYER + COPY_SIDE + 2];
+  const ptrdiff_t stride[3] = {1, COPY_SIDE, window->lattice->box->dimensions == 2 ? 0 : COPY_LAYER};
+  double last = 0;
   const double *copy = NULL;
-  for (size_t i = 0; i < points->count; i++) {
-    TilePoint in_tile = tile_point_of(lattice, points_get(points, i));
-    uint64_t id = tiling_id(&lattice->tiling, in_tile.tile);
-    if (id != last) copy = tile_cache_find(&window->cache, last = id);
-    double value = copy ? interpolate(copy, in_tile.at, dimensions == 2, 0) : 0;
-    if (out[0]) out[0][i] = value > 0 ? value : 0;
-    for (int axis = 0; axis < 3; axis++)
-      if (out[axis + 1])
-        out[axis + 1][i] = copy && axis < dimensions ? slope(lattice, copy, in_tile.at, axis, value) : 0;
+  for (size_t i = 0; i < count; i++) {
+    if (located->tile[i] != last) copy = tile_cache_find(&window->cache, (uint64_t)(last = located->tile[i]));
+    copies[i] = copy;
+    const double *first = copy ? copy + located->corner[i] : nothing;
+    for (unsigned line = 0; line < 4; line++)
+      memcpy(corners[line][i], first + sampler_offset(stride, 2 * line), sizeof corners[line][i]);
+  }
+}
+
+static void sample_batch(const Window *window, const Points *points, size_t first, double *const out[4]) {
+  int dimensions = window->lattice->box->dimensions;
+  size_t count = points->count;
+  TilePoints located;
+  CornerPairs corners;
+  const double *copies[POINTS_BATCH];
+  double values[POINTS_BATCH];
+  KERNEL_CALL(window_locate, window->lattice, points, &located);
+  find_corners(window, &located, count, copies, corners);
+  KERNEL_CALL(window_interpolate, &located, corners, count, values);
+  for (size_t i = 0; window->has_walls && i < count; i++)
+    if (isnan(values[i]) && copies[i])
+      values[i] = interpolate_beside_wall(copies[i], point_in_copy(&located, i), dimensions == 2, 0);
+  for (size_t i = 0; out[0] && i < count; i++) out[0][first + i] = values[i] > 0 ? values[i] : 0;
+  for (int axis = 0; axis < 3; axis++)
+    for (size_t i = 0; out[axis + 1] && i < count; i++)
+      out[axis + 1][first + i] =
+          copies[i] && axis < dimensions
+              ? slope(window->lattice, copies[i], point_in_copy(&located, i), axis, values[i])
+              : 0;
+}
+
+void window_sample(const Window *window, const Points *points, double *const out[4]) {
+  for (size_t first = 0; first < points->count; first += POINTS_BATCH) {
+    Points batch = points_batch(points, first);
+    sample_batch(window, &batch, first, out);
   }
 }
 
 // Of the cells around a point, the one that is not in a wall and weighs most.
-static bool nearest_open_cell(const Window *window, TilePoint in_tile, uint32_t cell[3]) {
+static WindowCell nearest_open_cell(Window *window, uint64_t id, Vec at) {
   const Lattice *lattice = window->lattice;
-  const double *copy = tile_cache_find(&window->cache, tiling_id(&lattice->tiling, in_tile.tile));
-  if (!copy) return false;
+  const double *copy = tile_cache_find(&window->cache, id);
+  if (!copy) return (WindowCell){.slot = WINDOW_NO_SLOT};
   double values[CORNERS];
-  Vec fraction = gather_corners(copy, in_tile.at, lattice->box->dimensions == 2, values);
+  Vec fraction = gather_corners(copy, at, lattice->box->dimensions == 2, values);
   unsigned best = 0;
   for (unsigned corner = 1; corner < CORNERS; corner++)
     if (sampler_weight(values, fraction, corner) > sampler_weight(values, fraction, best)) best = corner;
+  if (!(sampler_weight(values, fraction, best) > 0)) return (WindowCell){.slot = WINDOW_NO_SLOT};
+  LatticeIndex tile = tiling_tile(&lattice->tiling, id), cell = {0};
   for (int axis = 0; axis < lattice->box->dimensions; axis++)
-    cell[axis] = cell_on_axis(lattice, axis,
-                              (int64_t)in_tile.tile.at[axis] * TILE_WIDTH + (int64_t)in_tile.at.at[axis] - 1 +
-                                  (best >> axis & 1));
-  return sampler_weight(values, fraction, best) > 0;
+    cell.at[axis] = cell_on_axis(
+        lattice, axis, (int64_t)tile.at[axis] * TILE_WIDTH + (int64_t)at.at[axis] - 1 + (best >> axis & 1));
+  return (WindowCell){tile_cache_add(&window->cache, tiling_id_of_cell(&lattice->tiling, cell)),
+                      lattice_offset(cell)};
 }
 
-bool window_find_cell(Window *window, Vec point, WindowCell *cell) {
-  const Lattice *lattice = window->lattice;
-  LatticeIndex found = {0};
-  uint32_t *at = found.at;
-  if (!window->has_walls) {
-    for (int axis = 0; axis < lattice->box->dimensions; axis++)
-      at[axis] = cell_on_axis(
-          lattice, axis,
-          (int64_t)((point.at[axis] - lattice->box->origin.at[axis]) / lattice->spacing.at[axis]));
-  } else if (!nearest_open_cell(window, tile_point_of(lattice, point), at)) {
-    return false;
+static void find_cells(Window *window, const TilePoints *located, size_t count, WindowCell *cells) {
+  double last = 0;
+  uint32_t slot = WINDOW_NO_SLOT;
+  for (size_t i = 0; window->has_walls && i < count; i++)
+    cells[i] = nearest_open_cell(window, (uint64_t)located->tile[i], point_in_copy(located, i));
+  for (size_t i = 0; !window->has_walls && i < count; i++) {
+    if (located->tile[i] != last) slot = tile_cache_add(&window->cache, (uint64_t)(last = located->tile[i]));
+    cells[i] = (WindowCell){slot, (uint32_t)located->cell[i]};
   }
-  *cell = (WindowCell){tile_cache_add(&window->cache, tiling_id_of_cell(&lattice->tiling, found)),
-                       lattice_offset(found)};
-  return true;
+}
+
+void window_find_cells(Window *window, const Points *points, WindowCell *cells) {
+  TilePoints located;
+  KERNEL_CALL(window_locate, window->lattice, points, &located);
+  find_cells(window, &located, points->count, cells);
 }

@@ -6,6 +6,8 @@
 #include "lattice/lattice.h"
 #include "lattice/tile_cache.h"
 
+enum { COPY_SIDE = TILE_WIDTH + 2, COPY_LAYER = COPY_SIDE * COPY_SIDE };
+
 typedef struct {
   const Lattice *lattice;
   bool has_walls;  // whose cells hold NaN
@@ -28,6 +30,25 @@ typedef struct {
   uint32_t slot, offset;
 } WindowCell;
 
-// The cell that holds an agent or, if its centre is in a wall, the nearest beside it that is not. False if
-// there is none. The cell's tile is given a slot if it has none.
-bool window_find_cell(Window *window, Vec point, WindowCell *cell);
+// The slot of no cell.
+#define WINDOW_NO_SLOT UINT32_MAX
+
+// For each of up to POINTS_BATCH points, the cell that holds it or, if that cell's centre is in a wall, the
+// nearest beside it that is not, if there is one. A cell's tile is given a slot if it has none.
+void window_find_cells(Window *window, const Points *points, WindowCell *cells);
+
+// Where a batch of points lie in the copies of their tiles, in which the centres of cells have whole
+// coordinates.
+typedef struct {
+  double tile[POINTS_BATCH];    // its id
+  int32_t cell[POINTS_BATCH];   // that holds the point, in the tile itself
+  int32_t corner[POINTS_BATCH]; // the first of the cells around the point, in the copy
+  double at[3][POINTS_BATCH], fraction[3][POINTS_BATCH]; // the second is from that corner
+} TilePoints;
+
+// For window.c.
+KERNEL_DECLARE(void, window_locate, const Lattice *lattice, const Points *points, TilePoints *located);
+// The cells around each point, in four lines of two along x.
+typedef double CornerPairs[4][POINTS_BATCH][2];
+KERNEL_DECLARE(void, window_interpolate, const TilePoints *located, CornerPairs corners, size_t count,
+               double *values);

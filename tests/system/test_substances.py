@@ -224,3 +224,32 @@ types: {{cell: {{}}}}
         ranks=2,
     )
     assert cause in message and ".yaml:5:" in message
+
+
+def test_an_update_of_a_large_uneven_grid_matches_its_modes(holon):
+    """One rank takes such a grid through many sweeps at once, plane by plane. Several do not."""
+    cells, held = [27, 21, 26], [(3, None), (None, 1), (2, 5)]
+    model = f"""
+space: {{size: {cells}}}
+time: {{step: 1, steps: 2}}
+substances:
+  c: {{diffusion: 9, spacing: 1, start: 4, tolerance: 1e-9,
+      boundary: {{x_min: 3, y_max: 1, z_min: 2, z_max: 5}}}}
+types:{PROBE}
+start: [{{lattice: 1}}]
+"""
+    run = holon.run(model)
+    assert run.checksum == holon.run(model, ranks=2, env={"HOLON_SIMD": "portable"}).checksum
+    given, rates, modes = np.full(cells, 4.0), [], []
+    for axis, count in enumerate(cells):
+        loss = 2 * np.eye(count) - np.eye(count, k=1) - np.eye(count, k=-1)
+        for end, level in zip((0, -1), held[axis], strict=True):
+            loss[end, end] += 1 if level else -1
+            np.moveaxis(given, axis, 0)[end] += 2 * 9 * (level or 0)
+        rate, mode = np.linalg.eigh(9 * loss)
+        rates.append(rate)
+        modes.append(mode)
+    weights = np.einsum("xyz,xi,yj,zk->ijk", given, *modes, optimize=True) / (1 + sum(np.ix_(*rates)))
+    exact = np.einsum("ijk,xi,yj,zk->xyz", weights, *modes, optimize=True)
+    places, levels, _ = probes(run)
+    np.testing.assert_allclose(levels, exact[tuple(places.astype(int).T)], atol=1e-6)

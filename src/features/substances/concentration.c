@@ -190,24 +190,43 @@ static bool is_starved(const Concentration *concentration, const Demand *demand,
 }
 
 static double uptake_in(const Concentration *concentration, const Demand *demand, size_t cell) {
-  double wanted = concentration->pending[WANTED][cell] * demand->per_volume;
-  return wanted > 0 ? wanted / (is_starved(concentration, demand, cell) ? demand->assumed
-                                                                        : concentration->cells[cell])
-                    : 0;
+  double wanted = concentration->pending[WANTED][cell] * demand->per_volume,
+         value = concentration->cells[cell];
+  return wanted / (value <= demand->scarce ? demand->assumed : value);
+}
+
+// Returns whether something is wanted of a starved cell. The lines of the table are whole, even in a tile
+// that is cut short.
+static bool pose_line(Concentration *concentration, Demand demand, size_t cell, size_t index, size_t count) {
+  double gains[TILE_WIDTH], uptakes[TILE_WIDTH], starved[TILE_WIDTH];
+#pragma GCC unroll 1
+  for (size_t i = 0; i < TILE_WIDTH; i++) {
+    gains[i] = concentration->pending[SECRETED][cell + i] * demand.per_volume;
+    uptakes[i] = uptake_in(concentration, &demand, cell + i);
+    starved[i] = is_starved(concentration, &demand, cell + i) ? uptakes[i] : 0;
+  }
+  diffusion_pose(&concentration->diffusion, index, count, concentration->cells + cell, gains, uptakes);
+  double denied = 0;
+  for (size_t i = 0; i < TILE_WIDTH; i++) denied += starved[i];
+  return denied > 0;
 }
 
 // Collective. Returns whether something is wanted of a starved cell.
 static bool solve(Concentration *concentration, const Demand *demand, const double *levels,
                   const Comm *comm) {
   bool starves = false;
-  for (Row row = 0; row < concentration->table.owned; row++) {
-    CellBlock block = block_of(concentration, row);
-    TILE_EACH(concentration, row, block) {
-      double uptake = uptake_in(concentration, demand, cell);
-      starves |= uptake > 0 && is_starved(concentration, demand, cell);
-      diffusion_pose(&concentration->diffusion, index, concentration->cells[cell],
-                     concentration->pending[SECRETED][cell] * demand->per_volume, uptake);
-    }
+  const Lattice *lattice = &concentration->diffusion.lattice;
+  CellBlock lines = lattice->own;
+  uint32_t length = lines.count[0];
+  lines.count[0] = length > 0;
+  // In the order of the solver's arrays, which the processor can then fetch ahead.
+  BLOCK_EACH(lines) {
+    LatticeIndex first = {{x, y, z}};
+    size_t cell = cell_in_table(concentration, (Row)lattice_tile_row_of_cell(lattice, first), first),
+           index = lattice_index(lattice, x, y, z);
+    for (uint32_t done = 0; done < length; done += TILE_WIDTH, cell += tiling_tile_cells(&lattice->tiling))
+      starves |= pose_line(concentration, *demand, cell, index + done,
+                           length - done < TILE_WIDTH ? length - done : TILE_WIDTH);
   }
   diffusion_solve(&concentration->diffusion, levels, comm);
   return comm_any(comm, starves);

@@ -15,6 +15,7 @@ typedef struct {
   const Substance *substance;
   Lattice lattice;
   DiffusionPlan plan;
+  double *block; // holds the next five
   double *values, *earlier, *source_term, *weight, *sealed;
   bool *solid; // in a wall. This and `sealed` are NULL if the substance passes through walls
   LIST(FixedCell) fixed;
@@ -31,15 +32,23 @@ void diffusion_free(Diffusion *diffusion);
 static inline bool diffusion_is_solid(const Diffusion *diffusion, size_t index) {
   return diffusion->solid && diffusion->solid[index];
 }
-// Poses the problem in one cell: it has `value`, gains `gain`, and loses `uptake` times what it ends with.
-static inline void diffusion_pose(Diffusion *diffusion, size_t index, double value, double gain,
-                                  double uptake) {
+// Poses the problem in a line of cells, from `index` on. Each has a value, gains something, and loses its
+// uptake times what it ends with.
+static inline void diffusion_pose(Diffusion *diffusion, size_t index, size_t count,
+                                  const double *restrict values, const double *restrict gains,
+                                  const double *restrict uptakes) {
   const DiffusionPlan *plan = &diffusion->plan;
-  double outflow = 2 * (plan->coupling[0] + plan->coupling[1] + plan->coupling[2]);
-  bool solid = diffusion_is_solid(diffusion, index);
-  diffusion->values[index] = solid ? 0 : value;
-  diffusion->weight[index] = solid ? 0 : 1 / (plan->retention + uptake + outflow);
-  diffusion->source_term[index] = diffusion->weight[index] * (value + gain);
+  double outflow = 2 * (plan->coupling[0] + plan->coupling[1] + plan->coupling[2]),
+         retention = plan->retention;
+  double *restrict start = diffusion->values + index, *restrict weight = diffusion->weight + index,
+                   *restrict source_term = diffusion->source_term + index;
+  for (size_t i = 0; i < count; i++) {
+    start[i] = values[i];
+    weight[i] = 1 / (retention + uptakes[i] + outflow);
+    source_term[i] = weight[i] * (values[i] + gains[i]);
+  }
+  for (size_t i = 0; diffusion->solid && i < count; i++)
+    if (diffusion->solid[index + i]) start[i] = weight[i] = source_term[i] = 0;
 }
 // Collective, once every cell is posed. `levels` has the values of the model's nodes, by serial.
 void diffusion_solve(Diffusion *diffusion, const double *levels, const Comm *comm);

@@ -81,24 +81,42 @@ void substances_sample(const Substances *substances, int index, const Points *po
   window_sample(&substances->concentrations[index].window, points, out);
 }
 
+// Amounts that are still to be given their cells.
+typedef struct {
+  double at[3][POINTS_BATCH], amounts[POINTS_BATCH];
+  size_t count;
+} DepositBatch;
+
+static void deposit(DepositBatch *batch, Window *window, Deposits *deposits) {
+  WindowCell cells[POINTS_BATCH];
+  window_find_cells(window, &(Points){{batch->at[0], batch->at[1], batch->at[2]}, batch->count}, cells);
+  deposits_add(deposits, cells, batch->amounts, batch->count);
+}
+
 void substances_exchange(Substances *substances, const Action *action, const Row *rows, const double *amounts,
                          size_t count, Error *error) {
   const World *world = substances->world;
   const Agents *agents = &world->agents;
+  const Box box = *world->box;
   Concentration *concentration = &substances->concentrations[action->subject];
-  Deposits *deposits = &concentration->deposits[action->variant];
-  for (size_t i = 0; i < count; i++) {
-    if (!(amounts[i] >= 0 && amounts[i] <= DBL_MAX)) {
-      error_at(error, action->origin,
-               "at step %u, the rate for '%s' is %g; keep it finite, and 0 or more, with 'when' or max()",
-               world->step, concentration->substance->name, amounts[i] / world->model->dt);
-      return;
+  DepositBatch batch = {0};
+  for (size_t i = 0; i < count;) {
+    size_t taken = 0;
+    for (; i < count && taken < POINTS_BATCH; i++) {
+      if (!(amounts[i] >= 0 && amounts[i] <= DBL_MAX)) {
+        error_at(error, action->origin,
+                 "at step %u, the rate for '%s' is %g; keep it finite, and 0 or more, with 'when' or max()",
+                 world->step, concentration->substance->name, amounts[i] / world->model->dt);
+        return;
+      }
+      if (amounts[i] == 0) continue;
+      if (agents_attached(agents, rows[i])) world_update_members(world, rows[i]);
+      Vec point = box_point(&box, agents->position[rows[i]]);
+      for (int axis = 0; axis < 3; axis++) batch.at[axis][taken] = point.at[axis];
+      batch.amounts[taken++] = amounts[i];
     }
-    if (amounts[i] == 0) continue;
-    if (agents_attached(agents, rows[i])) world_update_members(world, rows[i]);
-    WindowCell cell;
-    if (window_find_cell(&concentration->window, box_point(world->box, agents->position[rows[i]]), &cell))
-      deposits_add(deposits, cell, amounts[i]);
+    batch.count = taken;
+    deposit(&batch, &concentration->window, &concentration->deposits[action->variant]);
   }
 }
 
