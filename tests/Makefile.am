@@ -18,6 +18,7 @@ unit_sources = \
   tests/unit/test_mpi_large.c \
   tests/unit/test_mpi_partition.c \
   tests/unit/test_mpi_validate.c \
+  tests/unit/test_near.c \
   tests/unit/test_number_text.c \
   tests/unit/test_parser.c \
   tests/unit/test_random.c \

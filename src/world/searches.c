@@ -1,12 +1,12 @@
 // Finds the neighbours that rules ask for, by contact or within a radius.
 #include "world/searches.h"
 
-#include "neighbours/near.h"
-
 #include <string.h>
 
 // Seekers are few if each has this many agents to itself.
 enum { FEW_SEEKERS = 16 };
+// Lists are worth keeping if at least one row in this many asks.
+enum { ROWS_PER_LIST = 4 };
 // A search's budget for one step. The spare is for a few agents that see all, or all pairs of some thousands.
 enum { MAX_NEIGHBOURS_EACH = 10000, SPARE_NEIGHBOURS = 1 << 30 };
 
@@ -15,7 +15,10 @@ Neighbours neighbours_create(const World *world) {
 }
 
 void neighbours_free(Neighbours *neighbours) {
-  for (size_t i = 0; i < neighbours->world->model->searches.count; i++) grid_free(&neighbours->grids[i].grid);
+  for (size_t i = 0; i < neighbours->world->model->searches.count; i++) {
+    grid_free(&neighbours->grids[i].grid);
+    near_lists_free(&neighbours->grids[i].lists);
+  }
   free(neighbours->grids);
   free(neighbours->rows.items);
   free(neighbours->seekers.items);
@@ -145,26 +148,59 @@ static void keep_flagged(RowList *rows, const uint8_t *flags, bool value) {
   rows->count = kept;
 }
 
-static void make_grid(Neighbours *neighbours, const Search *search, SearchGrid *made) {
-  const World *world = neighbours->world;
-  const Agents *agents = &world->agents;
-  world_update_members(world, ROW_NONE);
-  KERNEL_CALL(rows_of_types, agents->type, agents->table.count, search->types, &neighbours->rows);
-  if (search->flag != NO_INDEX)
-    keep_flagged(&neighbours->rows, agents->variable[search->flag], search->flag_value);
-  made->is_limited = neighbours->members != NULL;
-  if (made->is_limited)
+static void limit_to_seekers(Neighbours *neighbours, const Search *search, SearchGrid *made) {
+  const Agents *agents = &neighbours->world->agents;
+  if (neighbours->members)
     list_limited_seekers(neighbours, made->seekers);
   else
     KERNEL_CALL(rows_of_types, agents->type, agents->table.owned, made->seekers, &neighbours->seekers);
-  if (neighbours->seekers.count * FEW_SEEKERS < neighbours->rows.count)
-    keep_near_seekers(neighbours, search->radius);
-  else
-    made->is_limited = false;
+  if (neighbours->seekers.count * FEW_SEEKERS >= neighbours->rows.count) return;
+  keep_near_seekers(neighbours, search->radius);
+  made->is_limited = neighbours->members != NULL;
+}
+
+static NearRows near_rows(const World *world, const Search *search) {
+  const Agents *agents = &world->agents;
+  return (NearRows){world->box, agents->position, agents->type, agents->table.count, search->radius};
+}
+
+static void make_grid(Neighbours *neighbours, const Search *search, SearchGrid *made) {
+  const World *world = neighbours->world;
+  const Agents *agents = &world->agents;
+  KERNEL_CALL(rows_of_types, agents->type, agents->table.count, search->types, &neighbours->rows);
+  if (search->flag != NO_INDEX)
+    keep_flagged(&neighbours->rows, agents->variable[search->flag], search->flag_value);
+  made->is_limited = false;
+  if (!made->lists.are_kept) limit_to_seekers(neighbours, search, made);
+  NearRows all = near_rows(world, search);
   GridInput input = {
       .positions = agents->position, .rows = neighbours->rows.items, .count = (Row)neighbours->rows.count};
-  grid_build(&made->grid, world->box, input, search->radius);
+  grid_build(&made->grid, world->box, input, near_lists_reach(&made->lists, &all));
+}
+
+static void update_grid(Neighbours *neighbours, const Search *search, SearchGrid *made) {
+  const World *world = neighbours->world;
+  world_update_members(world, ROW_NONE);
   made->made_at = world->exchanges;
+  bool serves = made->lists.are_kept;
+  if (made->reviewed_at != world->exchanges && search->flag == NO_INDEX) {
+    NearRows all = near_rows(world, search);
+    bool are_wanted =
+        made->asked * ROWS_PER_LIST >= all.count && all.count + made->answers < MAX_KEPT_CANDIDATES;
+    serves = near_lists_review(&made->lists, &all, are_wanted);
+  }
+  made->reviewed_at = world->exchanges;
+  if (!serves) make_grid(neighbours, search, made);
+}
+
+static void find_near(Neighbours *neighbours, const Search *search, SearchGrid *made, const Row *rows,
+                      size_t count, RowList *found, size_t *ends) {
+  NearRows all = near_rows(neighbours->world, search);
+  if (made->lists.are_kept) {
+    if (near_lists_find(&made->lists, &made->grid, &all, rows, count, found, ends)) return;
+    make_grid(neighbours, search, made);
+  }
+  KERNEL_CALL(grid_near_each, &made->grid, all.positions, rows, count, (float)search->radius, found, ends);
 }
 
 static bool is_within_budget(SearchGrid *made, uint64_t exchanges, size_t asked, size_t answers) {
@@ -187,11 +223,10 @@ void neighbours_find_in_box(Neighbours *neighbours, int search, const Row *rows,
   TypeSet known = made->seekers, seekers = known;
   for (size_t i = 0; i < count; i++) seekers |= UINT64_C(1) << world->agents.type[rows[i]];
   made->seekers = seekers;
-  if (made->made_at != world->exchanges || seekers != known) make_grid(neighbours, about, made);
+  if (made->made_at != world->exchanges || seekers != known) update_grid(neighbours, about, made);
   size_t before = found->count;
   if (!neighbours->flooded) {
-    KERNEL_CALL(grid_near_each, &made->grid, world->agents.position, rows, count, (float)about->radius, found,
-                ends);
+    find_near(neighbours, about, made, rows, count, found, ends);
     if (found->count <= MAX_FOUND_AT_ONCE &&
         is_within_budget(made, world->exchanges, count, found->count - before))
       return;

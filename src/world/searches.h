@@ -2,12 +2,14 @@
 // use after an exchange.
 #pragma once
 
+#include "neighbours/near_lists.h"
 #include "neighbours/sieve.h"
 #include "world/world.h"
 
 typedef struct {
   Grid grid;
-  uint64_t made_at;
+  NearLists lists; // while they are kept, the grid is as old as they are, and lacks none
+  uint64_t made_at, reviewed_at;
   TypeSet seekers; // the types that have ever asked. The grid may lack agents that are far from them all.
   bool is_limited; // likewise those that are far from all but the members that were not to ask
   uint64_t counted_at, asked, answers; // the agents that have asked since that exchange, and what they found

@@ -238,3 +238,30 @@ def test_circles_matches_a_direct_computation(holon):
         position += np.transpose([mean_where(near, pull * along) for along in np.moveaxis(offset, 2, 0)])
     difference = runs[1].agents()["position"] - position
     assert abs(difference - side * np.round(difference / side)).max() < 1e-6
+
+
+def test_queries_keep_up_with_agents_that_creep(holon):
+    """So slowly that searches keep their candidates from step to step."""
+    model = """
+        space: {size: [12, 12], periodic: [true, false]}
+        time: {steps: 90}
+        contacts: false
+        types:
+          cell:
+            state: {seen: 0, way: 0.002 * random_direction()}
+            rules:
+              - do: move(way); seen = sum(other.id over cell within 1.5)
+              - {at: 50, when: id == 7, do: position = random_point()}
+              - {at: 70, when: id == 9, do: remove()}
+        start: {add: {cell: 300}}
+        output: {snapshot_every: 1}
+        """
+    run = holon.run(model)
+    assert run.checksum == holon.run(model, ranks=3).checksum
+    for step in range(0, 90, 2):
+        before, after = run.agents(step), run.agents(step + 1)
+        distance = np.linalg.norm(offsets(before["position"], 12, [True, False]), axis=2)
+        np.fill_diagonal(distance, 99)
+        distance = distance[np.isin(before["id"], after["id"])]
+        is_clear = abs(distance - 1.5).min(1) > 1e-5
+        assert_array_equal(after["seen"][is_clear], ((distance < 1.5) @ before["id"])[is_clear])
