@@ -129,6 +129,7 @@ EXTRA_DIST += \
   tests/system/test_neighbours.py \
   tests/system/test_norms.py \
   tests/system/test_output.py \
+  tests/system/test_pair_laws.py \
   tests/system/test_partition.py \
   tests/system/test_perception.py \
   tests/system/test_population.py \

@@ -4,8 +4,10 @@ libholon_a_SOURCES += \
   src/rules/effects.c \
   src/rules/machine.c \
   src/rules/machine_pairs.c \
+  src/rules/narrowing.c \
   src/rules/native_call.c \
   src/rules/pending.c \
+  src/rules/radial_law.c \
   src/rules/reactions.c \
   src/rules/region_queries.c \
   src/rules/routine.c \
@@ -17,7 +19,8 @@ kernel_sources += \
   src/rules/lanes_agents_kernel.c \
   src/rules/lanes_kernel.c \
   src/rules/lanes_pairs_kernel.c \
-  src/rules/pending_kernel.c
+  src/rules/pending_kernel.c \
+  src/rules/radial_kernel.c
 
 noinst_HEADERS += \
   src/rules/claims.h \
@@ -26,8 +29,10 @@ noinst_HEADERS += \
   src/rules/frame.h \
   src/rules/lanes.h \
   src/rules/machine.h \
+  src/rules/narrowing.h \
   src/rules/native_call.h \
   src/rules/pending.h \
+  src/rules/radial_law.h \
   src/rules/reactions.h \
   src/rules/region_queries.h \
   src/rules/routine.h \

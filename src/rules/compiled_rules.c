@@ -30,7 +30,12 @@ static NodeList select_conditions(const NodeList *conditions, ConditionChoice se
 static const Routine *compile(Library *library, const Rule *rule, ConditionChoice selection,
                               const Node *result) {
   const ActionList *actions = selection == ALL_BUT_CLAIM ? &rule->invitations : &rule->actions;
-  Recipe recipe = {select_conditions(&rule->conditions, selection), actions->items, actions->count, {result}};
+  // An observer may work out the terms of a process apart from their rules, and must get the same.
+  Recipe recipe = {select_conditions(&rule->conditions, selection),
+                   actions->items,
+                   actions->count,
+                   {result},
+                   .may_narrow = rule->process == NO_INDEX};
   const Routine *routine = routine_compile(library, &recipe);
   free((void *)recipe.conditions.items);
   return routine;

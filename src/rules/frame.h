@@ -12,6 +12,10 @@ typedef struct Frame {
   size_t count;
 } Frame;
 
+typedef struct {
+  size_t begin, count;
+} Range;
+
 // Kernels read whole vectors, so a list must go on with rows that exist.
 static inline Row *rows_padded(Row *rows, size_t count) {
   memset(rows + count, 0, MAX_LANES * sizeof(Row));

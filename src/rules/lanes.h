@@ -38,6 +38,12 @@ typedef struct {
 
 // Adds the pairs of one agent, which must fit.
 KERNEL_DECLARE(void, lanes_add_pairs, Frame *pairs, Row row, uint32_t lane, const Row *others, size_t count);
+// Fills an empty frame, and all but the values of its runs, with the pairs of as many of the listed lanes as
+// fit, and returns how many do. Their neighbours lie in `others`, at the `ranges` of their slots.
+KERNEL_DECLARE(size_t, lanes_fill_pairs, const Frame *askers, const uint32_t *lanes, size_t count,
+               const Row *others, const Range *ranges, Frame *pairs, TermRuns *runs);
+// Gives each pair its agent's value.
+KERNEL_DECLARE(void, lanes_spread, const double *values, Frame *pairs, double *out);
 // Fills in all but the values.
 KERNEL_DECLARE(void, lanes_find_runs, const Frame *pairs, TermRuns *runs);
 // Puts each run's sums in its lane. They are the same in any order of the terms.

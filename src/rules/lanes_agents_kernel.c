@@ -119,16 +119,19 @@ void KERNEL(lanes_random)(RandomKey key, const uint64_t *ids, const Row *rows, c
   }
 }
 
-// An agent has many pairs in a row, so a vector of them seldom has more than two agents.
+// An agent has many pairs in a row, so a vector of them seldom has more than three agents.
 SIMD Quads fetch_repeated(const Position *positions, const Row *rows) {
   Words listed = simd_load(rows);
-  Row front = rows[0], back = rows[LANES - 1];
-  if (simd_unequal(listed, simd_words(front)) & simd_unequal(listed, simd_words(back)))
+  Row front = rows[0], middle = rows[LANES / 2], back = rows[LANES - 1];
+  if (simd_unequal(listed, simd_words(front)) & simd_unequal(listed, simd_words(middle)) &
+      simd_unequal(listed, simd_words(back)))
     return simd_gather_quads(positions, rows);
   Quads found = {0};
   for (int axis = 0; axis < 3; axis++)
-    found.at[axis] = (Words)simd_choose(listed == front, (Floats)simd_words(positions[front].at[axis]),
-                                        (Floats)simd_words(positions[back].at[axis]));
+    found.at[axis] =
+        (Words)simd_choose(listed == front, (Floats)simd_words(positions[front].at[axis]),
+                           simd_choose(listed == back, (Floats)simd_words(positions[back].at[axis]),
+                                       (Floats)simd_words(positions[middle].at[axis])));
   return found;
 }
 

@@ -2,14 +2,51 @@
 #include "base/simd_doubles.h"
 #include "rules/lanes.h"
 
-void KERNEL(lanes_add_pairs)(Frame *pairs, Row row, uint32_t lane, const Row *others, size_t count) {
-  size_t at = pairs->count;
+SIMD void put_pairs(Frame *pairs, size_t at, Row row, uint32_t lane, const Row *others, size_t count) {
   for (size_t i = 0; i < count; i += LANES) {
     simd_store(pairs->rows + at + i, simd_words(row));
     simd_store(pairs->slots + at + i, simd_words(lane));
     simd_store(pairs->others + at + i, simd_load(others + i));
   }
-  pairs->count = at + count;
+}
+
+void KERNEL(lanes_add_pairs)(Frame *pairs, Row row, uint32_t lane, const Row *others, size_t count) {
+  put_pairs(pairs, pairs->count, row, lane, others, count);
+  pairs->count += count;
+}
+
+size_t KERNEL(lanes_fill_pairs)(const Frame *askers, const uint32_t *lanes, size_t count, const Row *others,
+                                const Range *ranges, Frame *pairs, TermRuns *runs) {
+  size_t taken = 0, total = runs->starts[0] = 0;
+  for (; taken < count; taken++) {
+    uint32_t lane = lanes[taken];
+    Range range = ranges[askers->slots[lane]];
+    if (total + range.count > BLOCK) break;
+    put_pairs(pairs, total, askers->rows[lane], lane, others + range.begin, range.count);
+    runs->lanes[taken] = lane;
+    runs->starts[taken + 1] = (uint32_t)(total += range.count);
+  }
+  pairs->count = total;
+  return runs->count = taken;
+}
+
+// An agent has many pairs in a row, so a vector of them seldom has more than two agents.
+void KERNEL(lanes_spread)(const double *values, Frame *pairs, double *out) {
+  size_t count = pairs->count;
+  simd_store(pairs->slots + count, simd_words(pairs->slots[count - 1]));
+  for (size_t i = 0; i < count; i += DOUBLES) {
+    const uint32_t *slots = pairs->slots + i;
+    uint32_t front = slots[0], back = slots[DOUBLES - 1];
+    if (back - front > 1) {
+      for (size_t lane = 0; lane < DOUBLES; lane++) out[i + lane] = values[slots[lane]];
+      continue;
+    }
+    HalfInts listed;
+    memcpy(&listed, slots, sizeof listed);
+    Longs is_back = (Longs)(doubles_from_ints(listed) > front);
+    doubles_store(out + i, (Doubles)(((Longs)doubles_of(values[back]) & is_back) |
+                                     ((Longs)doubles_of(values[front]) & ~is_back)));
+  }
 }
 
 void KERNEL(lanes_find_runs)(const Frame *pairs, TermRuns *runs) {

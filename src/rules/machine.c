@@ -33,6 +33,7 @@ void machine_free(Machine *machine) {
   free(machine->neighbour_cache);
   for (int i = 0; i < 3; i++) free(machine->terms.values[i].items);
   free(machine->terms.others.items);
+  radial_laws_free(&machine->radial_laws);
   free(machine->native_columns);
   free(machine->values);
   free((void *)machine->scheduled.items);
@@ -211,10 +212,7 @@ void machine_run(Machine *machine, const Routine *routine, Frame *frame) {
     }
     switch (instruction->code) {
     case CODE_COMPUTE: compute(machine, instruction, frame); break;
-    case CODE_GATHER:
-#pragma GCC unroll 4
-      for (size_t i = 0; i < frame->count; i++) instruction->out[0][i] = instruction->in[0][frame->slots[i]];
-      break;
+    case CODE_GATHER: KERNEL_CALL(lanes_spread, instruction->in[0], frame, instruction->out[0]); break;
     case CODE_FILTER: KERNEL_CALL(lanes_filter, instruction, routine->has_pairs, frame); break;
     case CODE_ACT: effects_record(&machine->effects, instruction, frame->rows, frame->count); break;
     case CODE_RECALL: recall(machine, instruction, frame); break;

@@ -4,11 +4,8 @@
 #include "rules/effects.h"
 #include "rules/frame.h"
 #include "rules/native_call.h"
+#include "rules/radial_law.h"
 #include "world/searches.h"
-
-typedef struct {
-  size_t begin, count;
-} Range;
 
 // The neighbours that one search has found for the current block. All its rules share them.
 typedef struct {
@@ -37,6 +34,7 @@ typedef struct Machine {
   bool any_placed;                 // as lanes_offset() needs it, for the agents of this block
   NeighbourCache *neighbour_cache; // by search
   Terms terms;
+  RadialLaws radial_laws;
   NativeColumn *native_columns;
   const double *const *cluster_answers; // by question and then by row, while measures are taken
   bool measures;                        // members read what they would have outside their meta-agents

@@ -20,13 +20,16 @@ static const NeighbourCache *acquaint(Machine *machine, int search, const Frame 
     uint32_t slot = slots[count] = frame->slots[lane];
     rows[count] = frame->rows[lane];
     count += !known->sought[slot];
-    known->sought[slot] = true;
   }
   if (count == 0) return known;
   bounds[0] = known->found.count;
   neighbours_find(&machine->neighbours, search, rows_padded(rows, count), count, &known->found, bounds + 1);
   LIST_RESERVE(known->found, known->found.count + MAX_LANES);
-  for (size_t i = 0; i < count; i++) known->ranges[slots[i]] = (Range){bounds[i], bounds[i + 1] - bounds[i]};
+  rows_padded(known->found.items, known->found.count);
+  for (size_t i = 0; i < count; i++) {
+    known->ranges[slots[i]] = (Range){bounds[i], bounds[i + 1] - bounds[i]};
+    known->sought[slots[i]] = true;
+  }
   return known;
 }
 
@@ -64,7 +67,7 @@ static void combine(const Machine *machine, const Instruction *instruction, cons
   }
 }
 
-// For a frame that holds all the pairs of its agents, in the runs given. Empties both.
+// For a frame that holds all the pairs of its agents, in the runs given.
 static void visit_pairs(Machine *machine, const Instruction *instruction, const Frame *askers, Frame *pairs,
                         TermRuns *runs) {
   size_t before = pairs->count;
@@ -73,7 +76,6 @@ static void visit_pairs(Machine *machine, const Instruction *instruction, const 
     if (pairs->count < before) KERNEL_CALL(lanes_find_runs, pairs, runs);
     combine(machine, instruction, runs, askers, pairs->others);
   }
-  pairs->count = runs->count = 0;
 }
 
 #define APPEND(list, at, source, added)                                                                      \
@@ -116,6 +118,24 @@ static bool counts_all(const Node *query) {
   return query->op == OP_NEIGHBOUR_SUM && node_is(query->argument[0], 1) && !query->argument[1];
 }
 
+// Runs the inner routine for these lanes, which all have neighbours.
+static void visit_lanes(Machine *machine, const Instruction *instruction, const Frame *frame,
+                        const NeighbourCache *known, const uint32_t *lanes, size_t count) {
+  _Alignas(CACHE_LINE) Frame pairs;
+  TermRuns runs;
+  for (int part = 0; part < 3; part++) runs.values[part] = routine_results(instruction->inner)[part];
+  for (size_t done = 0; done < count;) {
+    Range range = known->ranges[frame->slots[lanes[done]]];
+    if (range.count > BLOCK) {
+      visit_crowd(machine, instruction, frame, lanes[done++], known->found.items + range.begin, range.count);
+      continue;
+    }
+    done += KERNEL_CALL(lanes_fill_pairs, frame, lanes + done, count - done, known->found.items,
+                        known->ranges, &pairs, &runs);
+    visit_pairs(machine, instruction, frame, &pairs, &runs);
+  }
+}
+
 void machine_visit_neighbours(Machine *machine, const Instruction *instruction, const Frame *frame) {
   bool asks = instruction->code == CODE_COMPUTE;
   const Space *space = machine->world->model->space;
@@ -140,21 +160,11 @@ void machine_visit_neighbours(Machine *machine, const Instruction *instruction, 
     lanes[count] = lane;
     count += known->ranges[frame->slots[lane]].count > 0;
   }
-  _Alignas(CACHE_LINE) Frame pairs;
-  TermRuns runs;
-  pairs.count = runs.count = runs.starts[0] = 0;
-  for (int part = 0; part < 3; part++) runs.values[part] = routine_results(instruction->inner)[part];
-  for (const uint32_t *lane = lanes; lane < lanes + count; lane++) {
-    Range range = known->ranges[frame->slots[*lane]];
-    const Row *others = known->found.items + range.begin;
-    if (range.count > BLOCK) {
-      visit_crowd(machine, instruction, frame, *lane, others, range.count);
-      continue;
-    }
-    if (pairs.count + range.count > BLOCK) visit_pairs(machine, instruction, frame, &pairs, &runs);
-    KERNEL_CALL(lanes_add_pairs, &pairs, frame->rows[*lane], *lane, others, range.count);
-    runs.lanes[runs.count++] = *lane;
-    runs.starts[runs.count] = (uint32_t)pairs.count;
-  }
-  visit_pairs(machine, instruction, frame, &pairs, &runs);
+  const RadialLaw *law = instruction->may_narrow
+                             ? radial_law_of(&machine->radial_laws, machine->world->model, instruction->node)
+                             : NULL;
+  if (law)
+    count = KERNEL_CALL(radial_sum, law, &machine->world->agents, frame, known->found.items, known->ranges,
+                        lanes, count, instruction->out);
+  visit_lanes(machine, instruction, frame, known, lanes, count);
 }

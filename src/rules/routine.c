@@ -3,6 +3,7 @@
 #include "rules/routine.h"
 
 #include "base/kernel.h"
+#include "rules/narrowing.h"
 
 // A result, numbered instruction * MAX_RESULTS + part.
 typedef uint32_t Result;
@@ -276,6 +277,7 @@ static Routine *compile_recipe(Library *library, const Recipe *recipe, const Est
 
 const Routine *routine_compile(Library *library, const Recipe *recipe) {
   Routine *routine = compile_recipe(library, recipe, NULL);
+  if (recipe->may_narrow) narrowing_mark(routine, recipe);
   if (recipe->action_count > 0 && recipe->actions->estimable && !recipe->results[0])
     routine->estimating = compile_recipe(library, recipe, recipe->actions->estimable);
   return routine;

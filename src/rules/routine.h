@@ -27,7 +27,8 @@ typedef struct {
   struct Routine *inner; // run for each neighbour
   const double *in[NODE_ARGUMENTS];
   double *out[MAX_RESULTS];
-  Registers live; // what a filter must compact
+  Registers live;  // what a filter must compact
+  bool may_narrow; // a sum over neighbours, of which single precision is enough
 } Instruction;
 
 typedef struct Routine {
@@ -58,6 +59,7 @@ typedef struct {
   const Action *actions;
   size_t action_count;
   const Node *results[3];
+  bool may_narrow; // see rules/narrowing.h
 } Recipe;
 
 const Routine *routine_compile(Library *library, const Recipe *recipe);
