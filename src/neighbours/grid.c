@@ -13,10 +13,6 @@ enum {
   PENCILS_IN_BAND = 16
 };
 
-static Row row_at(GridInput input, Row index) {
-  return input.rows ? input.rows[index] : input.first + index;
-}
-
 // How far the agents lie to each side of a place, the short way round.
 typedef int32_t Extents __attribute__((vector_size(16), aligned(4), may_alias));
 
@@ -25,7 +21,7 @@ static void find_spread(GridInput input, Position from, Extents *lowest, Extents
   Extents low = {0}, high = {0};
   for (Row i = 0; i < input.count; i++) {
     Extents way =
-        (Extents)(*(const Coordinates *)&input.positions[row_at(input, i)] - *(const Coordinates *)&from);
+        (Extents)(*(const Coordinates *)&input.positions[spheres_row(input, i)] - *(const Coordinates *)&from);
     low ^= (low ^ way) & (way < low);
     high ^= (high ^ way) & (way > high);
   }
@@ -57,7 +53,7 @@ static void number_slots(GridAxis *axis) {
     uint32_t occupied = slot_of[bin];
     slot_of[bin] = slots;
     slots += occupied;
-  }
+ axis->end = occupied ? bin + 1 : axis->end; }
   axis->slots = slots ? slots : 1;
   for (size_t bin = axis->slot_of.count; bin-- > 0 && slot_of[bin] == axis->slots;)
     slot_of[bin] = axis->periodic ? 0 : axis->slots - 1;
@@ -70,7 +66,7 @@ static void merge_slots_in_twos(GridAxis *axis) {
 
 static void lay_out_axes(Grid *grid, GridInput input, double reach) {
   GridAxis *axes = grid->axis;
-  Position from = input.count > 0 ? input.positions[row_at(input, 0)] : (Position){0};
+  Position from = input.count > 0 ? input.positions[spheres_row(input, 0)] : (Position){0};
   Extents low, high;
   find_spread(input, from, &low, &high);
   for (int index = 0; index < 3; index++)
@@ -78,7 +74,7 @@ static void lay_out_axes(Grid *grid, GridInput input, double reach) {
                   (uint64_t)((int64_t)high[index] - low[index]), input.count);
   const GridAxis x = axes[0], y = axes[1], z = axes[2];
   for (Row i = 0; i < input.count; i++) {
-    Position position = input.positions[row_at(input, i)];
+    Position position = input.positions[spheres_row(input, i)];
     x.slot_of.items[grid_bin(&x, position.at[0])] = 1;
     y.slot_of.items[grid_bin(&y, position.at[1])] = 1;
     z.slot_of.items[grid_bin(&z, position.at[2])] = 1;
@@ -108,7 +104,7 @@ static size_t lay_out_pencils(Grid *grid, GridInput input) {
   // For now, first_cell counts the agents and `cells` is the highest slot.
   for (size_t i = 0; i < grid->pencils.count; i++) pencils[i] = (Pencil){.low = INT32_MAX};
   for (Row i = 0; i < input.count; i++) {
-    Position position = input.positions[row_at(input, i)];
+    Position position = input.positions[spheres_row(input, i)];
     uint32_t index =
         (uint32_t)grid_slot(&z, position.at[2]) * y.slots + (uint32_t)grid_slot(&y, position.at[1]);
     int32_t slot = grid_slot(&x, position.at[0]);
@@ -139,7 +135,7 @@ static size_t find_even_cells(Grid *grid, GridInput input) {
 
   uint32_t *cell_of = grid->cell_of.items;
   for (Row i = 0; i < input.count; i++) {
-    const uint32_t *at = input.positions[row_at(input, i)].at;
+    const uint32_t *at = input.positions[spheres_row(input, i)].at;
     uint32_t pencil = (uint32_t)grid_slot(&z, at[2]) * y.slots + (uint32_t)grid_slot(&y, at[1]);
     cell_of[i] = pencils[pencil].first_cell + (uint32_t)grid_slot(&x, at[0]);
   }
@@ -152,7 +148,7 @@ static size_t find_fitted_cells(Grid *grid, GridInput input) {
   uint32_t *cell_of = grid->cell_of.items;
   for (Row i = 0; i < input.count; i++) {
     Pencil pencil = grid->pencils.items[cell_of[i]];
-    int32_t slot = grid_slot(&x, input.positions[row_at(input, i)].at[0]);
+    int32_t slot = grid_slot(&x, input.positions[spheres_row(input, i)].at[0]);
     cell_of[i] = pencil.first_cell + (uint32_t)((slot - pencil.low) >> pencil.shift);
   }
   return cells;
@@ -191,7 +187,7 @@ static void fill_entries(Grid *grid, GridInput input) {
                              radius + ahead, rows + ahead, groups ? groups + ahead : x};
       for (size_t k = 0; k < LENGTH(lines); k++) __builtin_prefetch(lines[k], 1);
     }
-    Row row = row_at(input, i), entry = next[cell_of[i]]++;
+    Row row = spheres_row(input, i), entry = next[cell_of[i]]++;
     Position position = input.positions[row];
     x[entry] = position.at[0];
     y[entry] = position.at[1];
@@ -205,6 +201,7 @@ static void fill_entries(Grid *grid, GridInput input) {
 void grid_build(Grid *grid, const Box *box, GridInput input, double reach) {
   grid->box = box;
   grid->count = input.count;
+ grid->reach = reach;
   LIST_RESERVE(grid->cell_of, (size_t)input.count + 2 * LOOK_AHEAD);
   lay_out_axes(grid, input, reach);
   order_pencils(grid);

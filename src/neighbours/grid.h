@@ -13,6 +13,7 @@ enum { GRID_SPLIT = 4 };
 typedef struct {
   uint32_t origin, last;  // the first coordinate, and the last less that
   uint32_t bins, slots;   // the bins are those that the whole range of a word would hold
+  uint32_t end;           // of the occupied bins
   bool periodic;          // the agents reach all round the box
   LIST(uint32_t) slot_of; // an empty bin has the slot of the next occupied one
 } GridAxis;
@@ -30,6 +31,7 @@ typedef struct {
   LIST(uint32_t) sequence; // of the pencils' cells in memory
   LIST(Row) cell_start;
   Row count;
+  double reach;
   // The entries, in cell order.
   LIST(uint32_t) at[3], group;
   LIST(float) radius;
@@ -37,30 +39,18 @@ typedef struct {
   LIST(uint32_t) cell_of; // scratch
 } Grid;
 
-typedef struct {
-  const Position *positions;
-  const Row *rows;        // NULL means `count` rows from `first`
-  const uint32_t *groups; // by row, or NULL. No pairs are made within a group other than 0.
-  Row count, first;
-} GridInput;
+typedef Spheres GridInput;
 
 void grid_build(Grid *grid, const Box *box, GridInput input, double reach);
 void grid_free(Grid *grid);
+// Adds the rows whose surfaces are within `gap` of the sphere's, which may be far wider than the grid's reach. None
+// has a radius over `largest`.
+void grid_touching_large(const Grid *grid, Position sphere, float gap, float largest, RowList *found);
 
-typedef struct {
-  float skin;
-  Row owned; // a pair needs one row below this
-  bool has_ghosts;
-  size_t most;
-} PairSearch;
-
-// Adds the rows whose surfaces are within the skin, each pair once. False if that makes too many.
-KERNEL_DECLARE(bool, grid_pairs, const Grid *grid, PairSearch search, Pairs *pairs);
-
-// The same for the pairs of these entries of one grid with any of another, whose largest radius is given.
-// Both grids have groups, and the list of entries has room for MAX_LANES more.
-KERNEL_DECLARE(bool, grid_pairs_across, const Grid *seekers, const RowList *entries, const Grid *grid,
-               float largest, PairSearch search, Pairs *pairs);
+// Adds the pairs of each seeker with the entries, of which none has a radius over `largest`, whose surfaces are
+// within the skin. False if that makes too many. Both have groups, and the seekers have a padded list of rows.
+KERNEL_DECLARE(bool, grid_pairs_with, const Grid *grid, float largest, Spheres seekers, PairSearch search,
+               Pairs *pairs);
 
 static inline uint32_t grid_bin(const GridAxis *axis, uint32_t coordinate) {
   uint32_t offset = coordinate - axis->origin;

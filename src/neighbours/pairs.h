@@ -10,6 +10,24 @@ typedef struct Pairs {
   RowList first, second;
 } Pairs;
 
+// Some rows of a table.
+typedef struct {
+  const Position *positions;
+  const Row *rows;        // NULL means `count` rows from `first`
+  const uint32_t *groups; // by row, or NULL. No pairs are made within a group other than 0.
+  Row count, first;
+} Spheres;
+
+static inline Row spheres_row(Spheres spheres, Row index) {
+  return spheres.rows ? spheres.rows[index] : spheres.first + index;
+}
+
+typedef struct {
+  float skin;
+  Row owned; // a pair needs one row below this
+  size_t most;
+} PairSearch;
+
 // The four words of the places that rows had, from `first` up to `end`.
 typedef struct {
   uint32_t *word[4];

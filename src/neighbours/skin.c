@@ -7,7 +7,7 @@
 static const double best_idle_tests = 16;
 // Those tests grow as about this power of the skin.
 static const double growth = 2.5;
-static const double longest_stride = 0.3, least_stretch = -1.2, most_stretch = 0.9;
+static const double longest_stride = 0.3, least_stretch = -1.2, most_stretch = 2;
 
 double skin_choose(SkinChoice *choice, double usual, SkinRecord last) {
   uint32_t age = last.step - choice->made_at;

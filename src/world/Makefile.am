@@ -12,6 +12,7 @@ libholon_a_SOURCES += \
   src/world/row_order.c \
   src/world/scene.c \
   src/world/searches.c \
+  src/world/siblings.c \
   src/world/sleeping_set.c \
   src/world/springs.c \
   src/world/ties.c \
@@ -38,6 +39,7 @@ noinst_HEADERS += \
   src/world/row_order.h \
   src/world/scene.h \
   src/world/searches.h \
+  src/world/siblings.h \
   src/world/sleeping_set.h \
   src/world/springs.h \
   src/world/ties.h \

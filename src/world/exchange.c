@@ -6,17 +6,21 @@
 
 // In rebuilds, which last longer where they make no pair list.
 enum { SORT_EVERY = 10, SORT_EVERY_WITHOUT_LIST = 2 };
+enum { RADII_SAMPLED = 512, RADIUS_STEPS = 1 << 20 };
 // Choosing the sleeping rows anew costs about as much as this many rebuilds of them all.
 enum { REBUILDS_PER_SORT = 4 };
 // Rows are sorted out of turn once this share has been attached or released, or has come to rest.
 static const double regrouped_share = 0.25, sleeping_share = 0.06;
-// As shares of the largest diameter, or else of the longest search.
+// As shares of the mean diameter, or else of the longest search.
 static const double contact_skin = 0.55, sensing_skin = 0.25;
+// Among points, the mean diameter counts as this share of the largest.
+static const double least_skin = 0.01;
 // The sleeping rows serve for lists that are this much wider than the present one.
 static const double sleeping_margin = 1.1;
 
+// Of a grid that suits all but the large agents.
 static double list_width(const World *world) {
-  return (world_contact_reach(world) + world->skin) * PAIR_LIST_SLACK;
+  return (2.0 * world_ordinary_radius(world) + world->skin) * PAIR_LIST_SLACK;
 }
 
 static double halo_reach(const World *world) {
@@ -25,7 +29,7 @@ static double halo_reach(const World *world) {
 
 static void choose_skin(World *world, SkinRecord last) {
   double contact_reach = world_contact_reach(world), chosen = world->model->tuning.skin;
-  double usual = contact_reach > 0 ? contact_skin * contact_reach : sensing_skin * world->sensing_reach;
+  double usual = contact_reach > 0 ? contact_skin * fmax(2.0 * world->mean_radius, least_skin * contact_reach) : sensing_skin * world->sensing_reach;
   world->skin =
       fmin(chosen >= 0 ? chosen : skin_choose(&world->skin_choice, usual, last), world->widest_skin);
 }
@@ -100,7 +104,7 @@ static void sort_if_due(World *world) {
   pairs_free(&list->near);
   list->near = (Pairs){0};
   double width = world_contact_reach(world) > 0 ? list_width(world) : world->sensing_reach;
-  Row pinned = row_order_sort(agents, rests ? 0 : list->sleeping.count, &list->grid, width);
+  Row pinned = row_order_sort(agents, rests ? 0 : list->sleeping.count, width, world_ordinary_radius(world));
   if (rests) put_to_sleep(world, pinned);
   world->held_when_sorted = held;
   world->sorts++;
@@ -142,18 +146,31 @@ static SendList find_border(const World *world) {
   return copies;
 }
 
-// Every rank's verdicts travel with its population. One very large agent makes the usual skin far too wide
-// for the small ones.
+uint64_t box_sum_radii(const World *world) {
+  Row owned = world->agents.table.owned, stride = owned / RADII_SAMPLED + 1, count = 0;
+  double sum = 0;
+  for (Row row = stride / 2; row < owned; row += stride, count++) sum += world->agents.position[row].radius;
+  return sum > 0 ? (uint64_t)(sum / count / world->largest_radius * RADIUS_STEPS * owned) : 0;
+}
+
+// A small change would only unsettle the grids that were made to suit the old mean.
+void box_note_radii(World *world, uint64_t sum, uint64_t count) {
+  float mean = count > 0 ? world->largest_radius * (float)sum / (float)count / RADIUS_STEPS : 0;
+  if (fabsf(mean - world->mean_radius) > mean / 4) world->mean_radius = mean;
+}
+
+// Every rank's verdicts travel with its population.
 static bool list_pairs(World *world, Error *error) {
-  enum { POPULATION, CROWDED, FAILED };
+  enum { POPULATION, RADII, CROWDED, FAILED };
   double reach = world_contact_reach(world);
   world->has_pair_list = reach > 0;
   for (;;) {
     bool fits = pair_list_make(&world->pair_list, &world->agents, world->active.held > 0, reach, world->skin);
     uint64_t sums[] = {
-        [POPULATION] = world->agents.table.owned, [CROWDED] = !fits, [FAILED] = error->status != STATUS_OK};
+        [POPULATION] = world->agents.table.owned, [RADII] = box_sum_radii(world), [CROWDED] = !fits, [FAILED] = error->status != STATUS_OK};
     comm_sum(world->comm, sums, LENGTH(sums));
     world->population = sums[POPULATION];
+ box_note_radii(world, sums[RADII], world->population);
     if (sums[FAILED]) return comm_agree(world->comm, error);
     if (!sums[CROWDED]) return true;
     if (world->skin == 0)
@@ -178,8 +195,9 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
   SendList copies = interacts ? find_border(world) : (SendList){0};
   halo_build(&world->halo, &agents->table, &copies, world->comm);
   active_set_build(&world->active, agents, sleeping->count, sleeping->largest_radius);
-  bool listed = list_pairs(world, error);
-  pair_list_anchor(&world->pair_list, agents, world->active.held > 0);
+  siblings_forget(world->siblings);
+ bool listed = list_pairs(world, error);
+  pair_list_anchor(&world->pair_list, agents);
   world->drift = (Drift){.largest_radius = world->largest_radius};
   world->carried = 0;
   world->disturbed = false;

@@ -2,17 +2,16 @@
 // contact until some agent has drifted by half the skin. No pair is of two siblings.
 #pragma once
 
+#include "neighbours/broad_phase.h"
 #include "world/sleeping_set.h"
 
 // All zeros is an empty list.
 typedef struct {
   Pairs near;
   SleepingSet sleeping;
-  Grid grid; // of the others, if any is held
-  double width;
-  float largest_radius;
+  BroadPhase broad_phase;
   RebuildPositions anchors;
-  LIST(uint32_t) anchor_words;
+  
   LIST(uint32_t) groups; // for each row, a number for the body that holds it, or 0
   Map sleeping_body_of;
 } PairList;
@@ -25,12 +24,7 @@ void pair_list_set_sleeping(PairList *list, const Agents *agents, Row count, dou
 // Lists the pairs, given how far apart two agents can touch. False if there are too many.
 bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach, double skin);
 // Notes where the owned agents are, to tell their drift from.
-void pair_list_anchor(PairList *list, const Agents *agents, bool any_held);
-// Takes back the grid's memory from the anchors, which a list made without members lent them.
-void pair_list_restore_grid(PairList *list, const Agents *agents);
-// As world_siblings(). No agent has come farther than `drift` since the list was made.
-void pair_list_siblings(const PairList *list, const Agents *agents, const Row *rows, size_t count,
-                        double drift, RowList *found, size_t *ends);
+void pair_list_anchor(PairList *list, const Agents *agents);
 
 // Distances are compared in single precision, so lists reach this much further.
 #define PAIR_LIST_SLACK (1 + 1e-4)

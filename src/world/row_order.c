@@ -1,37 +1,69 @@
 // Sorts the rows of agents by position, and by whether they sleep.
 #include "world/row_order.h"
 
+#include "neighbours/grid.h"
+
 #include <assert.h>
+#include <string.h>
 
-enum { PINNED_KEY };
+// Free agents are sorted by kind within stretches of this many, which the cache holds.
+enum { STRETCH = 8192 };
 
-// Returns the number of pinned members.
-static Row gather_members(const Agents *agents, Row *order, Row count) {
-  Row *keys = NEW(Row, count), *sorted = NEW(Row, count);
-  Map key_of = {0};
-  for (Row i = 0; i < count; i++)
-    if (agents->held[order[i]] == HELD_MOVING)
-      keys[i] = map_add(&key_of, agents->body[order[i]], (uint32_t)key_of.count + 1);
-  Row free_key = (Row)key_of.count + 1, *next = NEW(Row, (size_t)free_key + 2);
-  for (Row i = 0; i < count; i++) next[1 + (keys[i] = agents->held[order[i]] ? keys[i] : free_key)]++;
-  Row pinned = next[1 + PINNED_KEY];
-  for (Row key = 0; key < free_key; key++) next[key + 1] += next[key];
+static void sort_by_keys(Row *order, Row count, const Row *keys, Row key_count) {
+  Row *next = NEW(Row, (size_t)key_count + 1), *sorted = memory_resize(NULL, count, sizeof(Row));
+  for (Row i = 0; i < count; i++) next[keys[i] + 1]++;
+  for (Row key = 1; key < key_count; key++) next[key] += next[key - 1];
   for (Row i = 0; i < count; i++) sorted[next[keys[i]]++] = order[i];
-  for (Row i = 0; i < count; i++) order[i] = sorted[i];
-  map_free(&key_of);
-  free(next);
+  memcpy(order, sorted, count * sizeof *order);
   free(sorted);
-  free(keys);
-  return pinned;
+  free(next);
 }
 
-Row row_order_sort(Agents *agents, Row first, Grid *grid, double width) {
+// Returns the number that may sleep.
+static Row gather_members(const Agents *agents, Row *order, Row count, float ordinary_radius) {
+  Row *keys = NEW(Row, count), sleepers = 0;
+  Map key_of = {0};
+  for (Row i = 0; i < count; i++) {
+    Row row = order[i];
+    if (agents_are_at_rest(agents, row) && agents->position[row].radius <= ordinary_radius)
+      sleepers++;
+    else if (agents->held[row])
+      keys[i] = map_add(&key_of, agents->body[row], (uint32_t)key_of.count + 1);
+  }
+  Row free_key = (Row)key_of.count + 1;
+  for (Row i = 0; i < count; i++) keys[i] = agents->held[order[i]] ? keys[i] : free_key;
+  sort_by_keys(order, count, keys, free_key + 1);
+  map_free(&key_of);
+  free(keys);
+  return sleepers;
+}
+
+// Rules run on a type at a time, and often only on the agents that can move. Consecutive rows load fastest.
+static void gather_kinds(const Agents *agents, Row *order, Row count) {
+  Row keys[STRETCH];
+  for (Row *end = order + count; order < end; order += count) {
+    count = end - order < STRETCH ? (Row)(end - order) : STRETCH;
+    for (Row i = 0; i < count; i++) keys[i] = 2U * agents->type[order[i]] + (agents->motion[order[i]].mass == 0);
+    sort_by_keys(order, count, keys, 2 * (Row)agents->model->types.count);
+  }
+}
+
+static Row *order_by_place(const Agents *agents, Row first, Row count, double width) {
+  Grid grid = {0};
+  grid_build(&grid, agents->box, (Spheres){.positions = agents->position, .first = first, .count = count}, width);
+  Row *order = grid.row.items;
+  grid.row.items = NULL;
+  grid_free(&grid);
+  return order;
+}
+
+Row row_order_sort(Agents *agents, Row first, double width, float ordinary_radius) {
   assert(agents->table.count == agents->table.owned);
-  Row count = agents->table.owned - first;
-  grid_build(grid, agents->box, (GridInput){.positions = agents->position, .first = first, .count = count},
-             width);
-  bool any_held = agents_count_held(agents, first, HELD_MOVING) > 0;
-  Row pinned = any_held ? gather_members(agents, grid->row.items, count) : 0;
-  table_reorder_from(&agents->table, first, grid->row.items);
-  return pinned;
+  Row count = agents->table.owned - first, *order = order_by_place(agents, first, count, width);
+  Row held = agents_count_held(agents, first, HELD_MOVING);
+  Row sleepers = held > 0 ? gather_members(agents, order, count, ordinary_radius) : 0;
+  if (agents->model->types.count > 1 && !getenv("NOKIND")) gather_kinds(agents, order + held, count - held);
+  table_reorder_from(&agents->table, first, order);
+  free(order);
+  return sleepers;
 }

@@ -1,5 +1,6 @@
 // Keeps the members of bodies at rest out of the rebuilding of lists.
 #include "world/sleeping_set.h"
+#include "neighbours/broad_phase.h"
 
 #include <string.h>
 
@@ -47,10 +48,13 @@ void sleeping_set_fill(SleepingSet *sleeping, const Agents *agents, const uint32
   sleeping->width = width;
   sleeping->largest_radius = agents_largest_radius(agents, 0, count);
   sleeping->contacts.first.count = sleeping->contacts.second.count = 0;
-  grid_build(&sleeping->grid, agents->box, (GridInput){agents->position, NULL, groups, count, 0}, width);
+  Spheres spheres = {.positions = agents->position, .groups = groups, .count = count};
+ grid_build(&sleeping->grid, agents->box, spheres, width);
   // Rounding must not hide a contact.
   PairSearch search = {.skin = (float)(1e-4 * width), .owned = count, .most = SIZE_MAX};
-  KERNEL_CALL(grid_pairs, &sleeping->grid, search, &sleeping->contacts);
+  BroadPhase phase = {0};
+ if (!agents->is_adaptive) broad_phase_find(&phase, agents->box, spheres, search, &sleeping->contacts);
+ broad_phase_free(&phase);
   mark_vicinity(sleeping, agents);
   LIST_RESIZE(sleeping->entry_of, count);
   for (Row entry = 0; entry < count; entry++)
@@ -119,21 +123,31 @@ bool sleeping_set_evict(SleepingSet *sleeping, Agents *agents, uint8_t *fates) {
   return can;
 }
 
-bool sleeping_set_add_pairs(SleepingSet *sleeping, const Grid *others, PairSearch search, Pairs *pairs) {
+static void add_pairs_of_large(const SleepingSet *sleeping, Spheres spheres, Row row, float skin, Pairs *pairs) {
+  RowList near = {0};
+  grid_touching_large(&sleeping->grid, spheres.positions[row], skin, sleeping->largest_radius, &near);
+  for (size_t i = 0; i < near.count; i++)
+    if (spheres.groups[near.items[i]] != spheres.groups[row]) pairs_add(pairs, row, near.items[i]);
+  free(near.items);
+}
+
+bool sleeping_set_add_pairs(SleepingSet *sleeping, Spheres others, PairSearch search, Pairs *pairs) {
   if (sleeping->count == 0) return true;
   for (size_t i = 0; i < sleeping->contacts.first.count; i++)
     pairs_add(pairs, sleeping->contacts.first.items[i], sleeping->contacts.second.items[i]);
-  LIST_RESERVE(sleeping->visitors, (size_t)others->count + MAX_LANES);
-  Row *restrict visitors = sleeping->visitors.items;
-  size_t count = 0;
-  for (Row entry = 0, end = others->count; entry < end; entry++) {
-    uint64_t bit = cube_bit(sleeping, others->at[0].items[entry], others->at[1].items[entry],
-                            others->at[2].items[entry]);
-    visitors[count] = entry;
-    count += sleeping->vicinity.items[bit / 64] >> bit % 64 & 1;
+  LIST_RESERVE(sleeping->visitors, (size_t)others.count + MAX_LANES);
+  Row *restrict visitors = sleeping->visitors.items, count = 0;
+  double ordinary = sleeping->width - sleeping->largest_radius - search.skin;
+  for (Row row = others.first; row < others.first + others.count; row++) {
+    const Position *other = &others.positions[row];
+    uint64_t bit = cube_bit(sleeping, other->at[0], other->at[1], other->at[2]);
+    visitors[count] = row;
+    if (other->radius > ordinary)
+      add_pairs_of_large(sleeping, others, row, search.skin, pairs);
+    else
+      count += sleeping->vicinity.items[bit / 64] >> bit % 64 & 1;
   }
-  sleeping->visitors.count = count;
-  search.has_ghosts = false; // every sleeping agent is owned
-  return KERNEL_CALL(grid_pairs_across, others, &sleeping->visitors, &sleeping->grid,
-                     sleeping->largest_radius, search, pairs);
+memset(visitors + count, 0, MAX_LANES * sizeof *visitors);
+  return KERNEL_CALL(grid_pairs_with, &sleeping->grid, sleeping->largest_radius,
+                     (Spheres){others.positions, visitors, others.groups, count, 0}, search, pairs);
 }

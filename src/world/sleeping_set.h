@@ -32,5 +32,5 @@ void sleeping_set_add_border(const SleepingSet *sleeping, SendList *copies);
 // Moves the rows that have ceased to rest behind the others. False, with nothing done, if it is better to
 // start again. `fates` is by row, and the ghosts may be stale.
 bool sleeping_set_evict(SleepingSet *sleeping, Agents *agents, uint8_t *fates);
-// As grid_pairs(), for the pairs that have a sleeping agent. The grid holds all other agents.
-bool sleeping_set_add_pairs(SleepingSet *sleeping, const Grid *others, PairSearch search, Pairs *pairs);
+// As broad_phase_find(), for the pairs that have a sleeping agent. `others` are all the later rows.
+bool sleeping_set_add_pairs(SleepingSet *sleeping, Spheres others, PairSearch search, Pairs *pairs);

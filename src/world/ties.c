@@ -1,5 +1,6 @@
 // Finds the contacts and bonds within bodies.
 #include "world/ties.h"
+#include "neighbours/broad_phase.h"
 
 static void add_contacts(const World *world, const RowList *rows, Pairs *ties) {
   const Agents *agents = &world->agents;
@@ -8,15 +9,11 @@ static void add_contacts(const World *world, const RowList *rows, Pairs *ties) {
                      .rows = rows ? rows->items : NULL,
                      .count = rows ? (Row)rows->count : agents->table.count};
   if (reach == 0 || input.count == 0) return;
-  Grid grid = {0};
+  BroadPhase phase = {0};
   Pairs near = {0};
-  grid_build(&grid, world->box, input, reach * PAIR_LIST_SLACK);
-  PairSearch search = {.skin = (float)(reach * (PAIR_LIST_SLACK - 1)),
-                       .owned = agents->table.owned,
-                       .has_ghosts = agents->table.count > agents->table.owned,
-                       .most = SIZE_MAX};
-  KERNEL_CALL(grid_pairs, &grid, search, &near);
-  grid_free(&grid);
+  PairSearch search = {(float)(reach * (PAIR_LIST_SLACK - 1)), agents->table.owned, SIZE_MAX};
+  broad_phase_find(&phase, world->box, input, search, &near);
+  broad_phase_free(&phase);
   for (size_t i = 0; i < near.first.count; i++)
     if (agents_touch(agents, near.first.items[i], near.second.items[i]))
       pairs_add(ties, near.first.items[i], near.second.items[i]);

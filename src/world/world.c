@@ -11,6 +11,7 @@ void world_init(World *world, const Model *model, bool is_adaptive, Comm *comm) 
   scene_init(&world->scene, model);
   decomposition_init(&world->decomposition, world->box);
   ids_init(&world->ids);
+ world->siblings = siblings_create();
   journal_init(&world->births, &world->agents);
   journal_init(&world->removals, &world->agents);
   world->has_contacts = model_has_contacts(model) || (model->sleeping.on && !is_adaptive);
@@ -36,6 +37,7 @@ void world_free(World *world) {
   halo_free(&world->halo);
   ids_free(&world->ids);
   pair_list_free(&world->pair_list);
+ siblings_free(world->siblings);
   active_set_free(&world->active);
   free(world->springs.list.items);
   pairs_free(&world->springs.ties);
@@ -112,16 +114,10 @@ void world_note_drift(World *world, Row first, Row end) {
               &world->drift);
 }
 
-void world_siblings(const World *world, const Row *rows, size_t count, RowList *found, size_t *ends) {
-  for (size_t i = 0; i < count; i++) ends[i] = found->count;
-  if (world->largest_radius > 0)
-    pair_list_siblings(&world->pair_list, &world->agents, rows, count, world->skin / 2, found, ends);
-}
-
 void world_regroup(World *world) {
   Agents *agents = &world->agents;
   halo_forward(&world->halo, agents->body, sizeof *agents->body, world->comm);
   halo_forward(&world->halo, agents->arm, sizeof *agents->arm, world->comm);
   halo_forward(&world->halo, agents->held, sizeof *agents->held, world->comm);
-  if (world->has_pair_list && world->active.held == 0) pair_list_restore_grid(&world->pair_list, agents);
+  siblings_forget(world->siblings);
 }

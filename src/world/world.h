@@ -9,6 +9,7 @@
 #include "world/pair_list.h"
 #include "world/scene.h"
 #include "world/springs.h"
+#include "world/siblings.h"
 
 // Whoever moves the bodies. It may leave members' positions and velocities behind until they are asked for.
 typedef struct {
@@ -47,7 +48,7 @@ typedef struct World {
   uint64_t exchanges,
       rebuilds; // counted so that what is derived from places, or from rows, knows when it is stale
   double exchange_seconds;
-  float largest_radius;
+  float largest_radius, mean_radius; // the second is an estimate, on which no result depends
   // With an owned agent in each, and none between siblings. See world_find_contacts().
   Pairs contacts;
   size_t pairs_tested;
@@ -62,6 +63,7 @@ typedef struct World {
   double widest_skin; // whose pair list has fitted in memory
   SkinChoice skin_choice;
   PairList pair_list;
+ SiblingGrids *siblings; // made when first asked for
   Drift drift;               // of the rows in the active set's stretches, since the last rebuild
   double carried;            // at least as far as a body has taken any member, in this step
   uint64_t sorts, next_sort; // the second is a count of rebuilds
@@ -77,6 +79,10 @@ void world_free(World *world); // with the features' states
 // How far apart the centres of two agents can be, and the two touch.
 static inline double world_contact_reach(const World *world) {
   return world->has_contacts ? 2.0 * world->largest_radius : 0;
+}
+// An agent with a larger radius is kept out of the grids that suit the others.
+static inline float world_ordinary_radius(const World *world) {
+  return world->largest_radius > 4 * world->mean_radius && world->mean_radius > 0 ? 3 * world->mean_radius : world->largest_radius;
 }
 // How far one agent can affect another.
 static inline double world_reach(const World *world) {

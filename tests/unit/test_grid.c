@@ -2,6 +2,7 @@
 #include "base/random.h"
 #include "neighbours/near.h"
 #include "suites.h"
+#include "neighbours/broad_phase.h"
 
 enum { MAX_AGENTS = 600, CASES = 120 };
 
