@@ -185,7 +185,7 @@ static void expect_refresh(Halo *halo, const Table *table, const Comm *comm) {
 
 void halo_refresh_begin(Halo *halo, const Table *table, const Comm *comm) {
   Refresh *refresh = &halo->refresh;
-  assert(!refresh->is_begun && (halo->ghost_count == 0 || halo->first_ghost == table->owned));
+  assert(!refresh->is_begun);
   assert(refresh->sent.count == fresh_series(table, &halo->readers) &&
          refresh->received.count == fresh_series(table, &halo->owners));
   expect_refresh(halo, table, comm);
@@ -209,10 +209,16 @@ void halo_refresh_progress(Halo *halo) {
   if (done) requests->count = 0;
 }
 
+void halo_refresh_discard(Halo *halo) {
+  assert(halo->refresh.is_begun);
+  wait_for(&halo->refresh.requests);
+  halo->refresh.is_begun = false;
+}
+
 void halo_refresh_end(Halo *halo, Table *table) {
   Refresh *refresh = &halo->refresh;
-  assert(refresh->is_begun);
-  wait_for(&refresh->requests);
+  assert(halo->ghost_count == 0 || halo->first_ghost == table->owned);
+  halo_refresh_discard(halo);
   const uint32_t *message = refresh->incoming.items;
   DeltaHistory *history = refresh->received.items;
   for (size_t i = 0; i < halo->owners.count; i++) {
@@ -221,7 +227,6 @@ void halo_refresh_end(Halo *halo, Table *table) {
                 rows_of(table, owner, false, &history), message);
     message += delta_most_words(table, COLUMN_FRESH, owner.count);
   }
-  refresh->is_begun = false;
 }
 
 void halo_refresh(Halo *halo, Table *table, const Comm *comm) {

@@ -37,6 +37,8 @@ void halo_refresh(Halo *halo, Table *table, const Comm *comm);
 // keep their old values until the second. Every begin needs its end before the next, or halo_build().
 void halo_refresh_begin(Halo *halo, const Table *table, const Comm *comm);
 void halo_refresh_end(Halo *halo, Table *table);
+// In place of the end, if halo_build() is to follow. The table may then have gained rows before the begin.
+void halo_refresh_discard(Halo *halo);
 // Lets MPI move a refresh's messages, which it does only during its calls. Never waits, and costs nothing
 // once they have all arrived, or if no refresh is begun.
 void halo_refresh_progress(Halo *halo);

@@ -15,6 +15,8 @@
 
 // In seconds.
 static const double SAVE_EVERY = 900, POLL_EVERY = 0.5, TIME_TO_EXIT = 0.3;
+// Where steps are shorter than this, a stop may come one later, so that ranks need not wait for the vote.
+static const double QUICK_STEP = 0.1;
 // A scheduler's clock is not ours, and its job has more to do after the run.
 static const double SCHEDULER_SPARE_SHARE = 0.02, LEAST_SCHEDULER_SPARE = 5, MAX_SCHEDULER_SPARE = 120;
 // Assumed for all ranks together until a checkpoint has been timed.
@@ -98,6 +100,7 @@ Stopping stopping_start(const Comm *comm, const char *folder, double wall_time) 
 }
 
 void stopping_free(Stopping *stopping) {
+  comm_max_end(&stopping->vote);
   free(stopping->request_path);
 }
 
@@ -112,17 +115,27 @@ static StopCause look_around(Stopping *stopping, double time, double bytes) {
   return unlink(stopping->request_path) == 0 ? CAUSE_FILE : CAUSE_NONE;
 }
 
+static void begin_vote(Stopping *stopping, double time, double bytes) {
+  bool leads = stopping->comm->rank == 0;
+  stopping->seen[VOTE_CAUSE] = signalled ? (StopCause)signalled
+                               : leads   ? look_around(stopping, time, bytes)
+                                         : CAUSE_NONE;
+  stopping->seen[VOTE_SAVE] = leads && time - stopping->last_saved > SAVE_EVERY;
+  stopping->seen[VOTE_STEP] = stopping->has_stepped ? time - stopping->last_look : INFINITY;
+  comm_max_begin(stopping->comm, stopping->seen, VOTE_PARTS, &stopping->vote);
+}
+
 StopDecision stopping_consult(Stopping *stopping, double bytes) {
   double time = process_clock();
-  bool leads = stopping->comm->rank == 0;
-  double seen[] = {signalled ? (StopCause)signalled
-                   : leads   ? look_around(stopping, time, bytes)
-                             : CAUSE_NONE,
-                   leads && time - stopping->last_saved > SAVE_EVERY};
-  comm_max(stopping->comm, seen, LENGTH(seen));
+  if (!stopping->is_voting) begin_vote(stopping, time, bytes);
+  comm_max_end(&stopping->vote);
+  StopDecision decision = {reasons[(int)stopping->seen[VOTE_CAUSE]], stopping->seen[VOTE_SAVE] > 0};
+  stopping->is_voting = stopping->comm->size > 1 && stopping->seen[VOTE_STEP] < QUICK_STEP &&
+                        !decision.reason && !decision.save;
+  if (stopping->is_voting) begin_vote(stopping, time, bytes);
   stopping->last_look = time;
   stopping->has_stepped = true;
-  return (StopDecision){reasons[(int)seen[0]], seen[1] > 0};
+  return decision;
 }
 
 void stopping_note_save(Stopping *stopping) {

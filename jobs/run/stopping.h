@@ -16,6 +16,9 @@ void stopping_withdraw_notice(void);
 // Whether this process has had one of those signals.
 bool stopping_is_asked(void);
 
+enum { VOTE_CAUSE, VOTE_SAVE, VOTE_STEP, VOTE_PARTS };
+
+// It must not be moved once it has been consulted.
 typedef struct {
   const Comm *comm;
   char *request_path; // a file whose presence asks for a stop
@@ -23,6 +26,9 @@ typedef struct {
   double deadline, last_look, last_poll, last_saved;
   double longest_step, longest_save;
   bool has_stepped;
+  bool is_voting; // while the next step is taken
+  Reduction vote;
+  double seen[VOTE_PARTS];
 } Stopping;
 
 typedef struct {

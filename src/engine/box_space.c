@@ -10,6 +10,7 @@ static bool begin_turn(World *world, uint32_t turn) {
 }
 
 static void find_forces(Core *core) {
+  core->world->interior_work = (InteriorWork){core->forces, forces_work_ahead};
   forces_begin(core->forces, core->world, core->error);
 }
 

@@ -6,8 +6,7 @@
 // The force between the two largest agents at one point is this many quanta, so a thousand such fit in a sum.
 static const double quanta_in_full_overlap = 0x1p21;
 
-// As many as the cache holds the agents of.
-enum { PAIRS_AT_ONCE = 4096 };
+enum { LOOK_AHEAD = 48 };
 
 // Clears the rows of the active set, and the ghosts. A load is a record of four words.
 static void clear_for_active_set(void *forces, const World *world, Row end) {
@@ -17,8 +16,11 @@ static void clear_for_active_set(void *forces, const World *world, Row end) {
     RowRange stretch = active->stretches.items[i];
     memset(items + stretch.first, 0, (stretch.end - stretch.first) * sizeof *items);
   }
-  for (size_t i = 0; i < active->engaged.count; i++)
-    memset(items + active->engaged.items[i], 0, sizeof *items);
+  const Row *engaged = active->engaged.items;
+  for (size_t i = 0, count = active->engaged.count; i < count; i++) {
+    if (i + LOOK_AHEAD < count) __builtin_prefetch(items + engaged[i + LOOK_AHEAD], 1);
+    items[engaged[i]] = (Vec4f){0};
+  }
   Row owned = world->agents.table.owned;
   memset(items + owned, 0, ((size_t)(end - owned) + MAX_LANES) * sizeof *items);
 }
@@ -27,19 +29,6 @@ static void clear_if_used(Vec4fList *list, const World *world, ActionKind kind) 
   if (!(world->model->action_kinds >> kind & 1)) return;
   LIST_RESERVE(*list, (size_t)world->agents.table.owned + MAX_LANES);
   clear_for_active_set(list->items, world, world->agents.table.owned);
-}
-
-static uint32_t add_contacts(Forces *forces, World *world) {
-  uint32_t strain = 0;
-  size_t done = 0;
-  for (bool more = true; more;) {
-    more = world_find_some_contacts(world, PAIRS_AT_ONCE);
-    size_t found = world->contacts.first.count, end = more ? found - found % MAX_LANES : found;
-    strain |=
-        KERNEL_CALL(forces_add_contacts, world, done, end, forces->force_quantum, forces->contact.items);
-    done = end;
-  }
-  return strain;
 }
 
 static void engage_members(World *world) {
@@ -81,6 +70,38 @@ static double largest_force(const World *world) {
   return largest;
 }
 
+static void begin_sums(Forces *forces, const World *world) {
+  float quantum = (float)(largest_force(world) / quanta_in_full_overlap);
+  if (forces->exchanges == world->exchanges && forces->rebuilds == world->rebuilds &&
+      forces->force_quantum == quantum)
+    return;
+  LIST_RESERVE(forces->contact, (size_t)world->agents.table.count + MAX_LANES);
+  clear_for_active_set(forces->contact.items, world, world->agents.table.count);
+  forces->force_quantum = quantum;
+  forces->exchanges = world->exchanges;
+  forces->rebuilds = world->rebuilds;
+  forces->contacts_added = forces->strain = 0;
+}
+
+// Takes some more of the pairs before `end`, and returns whether any are left.
+static bool add_some_contacts(Forces *forces, World *world, uint32_t step, size_t end) {
+  bool more = world_find_some_contacts(world, end);
+  size_t found = world->contacts.first.count, first = forces->contacts_added;
+  forces->contacts_added = more ? found - (found - first) % MAX_LANES : found;
+  forces->strain |= KERNEL_CALL(forces_add_contacts, world, step, first, forces->contacts_added,
+                                forces->force_quantum, forces->contact.items);
+  return more;
+}
+
+bool forces_work_ahead(void *forces, World *world) {
+  size_t interior = world->pair_list.interior;
+  // Which members have loads is known only once all contacts are.
+  if (world->active.held > 0 || world->model->physics.stiffness == 0)
+    return world_find_some_contacts(world, interior);
+  begin_sums(forces, world);
+  return add_some_contacts(forces, world, world->step + 1, interior);
+}
+
 void forces_begin(Forces *forces, World *world, Error *error) {
   const Model *model = world->model;
   if (world->active.held > 0) engage_members(world);
@@ -88,11 +109,9 @@ void forces_begin(Forces *forces, World *world, Error *error) {
   clear_if_used(&forces->push, world, ACTION_PUSH);
   clear_if_used(&forces->shift, world, ACTION_MOVE);
   if (model->physics.stiffness == 0 && model->physics.springs.count == 0) return;
-  LIST_RESERVE(forces->contact, (size_t)world->agents.table.count + MAX_LANES);
-  clear_for_active_set(forces->contact.items, world, world->agents.table.count);
-  forces->force_quantum = (float)(largest_force(world) / quanta_in_full_overlap);
-  uint32_t strain = model->physics.stiffness > 0 ? add_contacts(forces, world) : 0;
-  if ((strain | add_springs(forces, world)) >= MAX_STRAIN)
+  begin_sums(forces, world);
+  while (model->physics.stiffness > 0 && add_some_contacts(forces, world, world->step, SIZE_MAX)) continue;
+  if ((forces->strain | add_springs(forces, world)) >= MAX_STRAIN)
     error_at(error, model->dt_origin,
              "at step %u, the forces on one agent are those of a thousand full overlaps; use a "
              "shorter time step, spread the agents out, or lower 'cohesion' and 'damping'",

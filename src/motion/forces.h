@@ -18,12 +18,18 @@ typedef LIST(Vec4f) Vec4fList;
 typedef struct Forces {
   LIST(ContactForce) contact;
   float force_quantum;
+  // How far the sums have come. They are good while the world has had no further exchange or rebuild.
+  uint64_t exchanges, rebuilds;
+  size_t contacts_added;
+  uint32_t strain;
   Vec4fList push, shift; // what rules ask for: a force, and a displacement
 } Forces;
 
 // In an exchanged world: finds the contacts, engages the members, clears the loads, and adds the forces of
 // contacts and bonds.
 void forces_begin(Forces *forces, World *world, Error *error);
+// For an exchange, as its InteriorWork: begins on the next step's sums.
+bool forces_work_ahead(void *forces, World *world);
 // Gives an owned member loads, if it has none in this step yet.
 void forces_engage(Forces *forces, World *world, Row member);
 void forces_free(Forces *forces);
@@ -36,8 +42,8 @@ static inline void contact_force_add(ContactForce *sum, ContactForce term) {
 }
 
 // Adds each contact's force to both agents. Returns MAX_STRAIN or more if a sum may have overflowed.
-KERNEL_DECLARE(uint32_t, forces_add_contacts, const World *world, size_t first, size_t end, float quantum,
-               ContactForce *sums);
+KERNEL_DECLARE(uint32_t, forces_add_contacts, const World *world, uint32_t step, size_t first, size_t end,
+               float quantum, ContactForce *sums);
 // The force on the first agent of each pair. The pairs are padded, and `forces` has room for the padding.
 KERNEL_DECLARE(void, forces_of_contacts, const World *world, const Pairs *pairs, float quantum,
                ContactForce *forces);

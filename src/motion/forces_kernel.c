@@ -4,15 +4,17 @@
 #include "base/simd.h"
 #include "motion/forces.h"
 
+enum { LOOK_AHEAD = 64 };
+
 typedef struct {
   Floats normal[3]; // from the first agent to the second
   Floats overlap;
 } Geometry;
 
 // Agents at one point part along a direction that their ids choose.
-static void part_coincident(const World *world, const Row *firsts, const Row *seconds, unsigned lanes,
-                            Geometry *geometry) {
-  RandomKey key = random_key(world->model->seed, world->step, PURPOSE_PARTING);
+static void part_coincident(const World *world, uint32_t step, const Row *firsts, const Row *seconds,
+                            unsigned lanes, Geometry *geometry) {
+  RandomKey key = random_key(world->model->seed, step, PURPOSE_PARTING);
   for (; lanes; lanes &= lanes - 1) {
     int lane = __builtin_ctz(lanes);
     uint64_t a = world->agents.table.id[firsts[lane]], b = world->agents.table.id[seconds[lane]];
@@ -24,7 +26,7 @@ static void part_coincident(const World *world, const Row *firsts, const Row *se
   }
 }
 
-SIMD Geometry measure(const World *world, const Row *firsts, const Row *seconds) {
+SIMD Geometry measure(const World *world, uint32_t step, const Row *firsts, const Row *seconds) {
   Quads a = simd_gather_quads(world->agents.position, firsts),
         b = simd_gather_quads(world->agents.position, seconds);
   Floats d[3];
@@ -34,7 +36,7 @@ SIMD Geometry measure(const World *world, const Row *firsts, const Row *seconds)
   Geometry geometry = {{d[0] * inverse, d[1] * inverse, d[2] * inverse},
                        (Floats)a.at[3] + (Floats)b.at[3] - distance};
   unsigned coincident = simd_bits(distance == 0);
-  if (coincident) part_coincident(world, firsts, seconds, coincident, &geometry);
+  if (coincident) part_coincident(world, step, firsts, seconds, coincident, &geometry);
   return geometry;
 }
 
@@ -48,7 +50,9 @@ SIMD Floats weaker_cohesion(const float *cohesion, const Row *firsts, const Row 
 SIMD Floats grip(const World *world, const Row *rows, Floats mass) {
   const Model *model = world->model;
   Floats resistance = mass / (float)model->dt;
-  if (!model->physics.inertial) {
+  if (!model->physics.inertial && world->has_one_drag) {
+    resistance = simd_floats((float)model->types.items[0].drag);
+  } else if (!model->physics.inertial) {
     float drags[LANES];
     for (int lane = 0; lane < LANES; lane++)
       drags[lane] = (float)model->types.items[world->agents.type[rows[lane]]].drag;
@@ -75,9 +79,10 @@ SIMD void add_rubbing(const World *world, const Row *firsts, const Row *seconds,
 }
 
 // The force on the first agent of each pair in quanta, and its strain.
-SIMD Quads contact_forces(const World *world, const Row *firsts, const Row *seconds, float per_quantum) {
+SIMD Quads contact_forces(const World *world, uint32_t step, const Row *firsts, const Row *seconds,
+                          float per_quantum) {
   const Physics *physics = &world->model->physics;
-  Geometry geometry = measure(world, firsts, seconds);
+  Geometry geometry = measure(world, step, firsts, seconds);
   Floats spring = geometry.overlap * (float)physics->stiffness, repulsion = spring, friction[3] = {0},
          size = {0};
   if (world->agents.cohesion) repulsion -= weaker_cohesion(world->agents.cohesion, firsts, seconds);
@@ -95,19 +100,27 @@ SIMD Quads contact_forces(const World *world, const Row *firsts, const Row *seco
   return quanta;
 }
 
-uint32_t KERNEL(forces_add_contacts)(const World *world, size_t first, size_t end, float quantum,
-                                     ContactForce *sums) {
+SIMD void look_ahead(const Agents *agents, const Quad *totals, Row row, bool rubs) {
+  __builtin_prefetch(totals + row, 1);
+  if (!rubs) return;
+  __builtin_prefetch(agents->motion + row);
+  __builtin_prefetch(agents->position + row);
+}
+
+uint32_t KERNEL(forces_add_contacts)(const World *world, uint32_t step, size_t first, size_t end,
+                                     float quantum, ContactForce *sums) {
   const Row *firsts = world->contacts.first.items, *seconds = world->contacts.second.items;
 
   Quad *totals = (Quad *)sums, seen = {0};
   const Quad reverse = {UINT32_MAX, UINT32_MAX, UINT32_MAX, 0};
-  for (size_t i = first; i < end; i++) {
-    __builtin_prefetch(&totals[firsts[i]], 1);
-    __builtin_prefetch(&totals[seconds[i]], 1);
-  }
-  for (size_t i = first; i < end; i += LANES) {
+  bool rubs = world->model->physics.friction > 0 || world->model->physics.damping > 0;
+  for (size_t i = first, seen_to = first; i < end; i += LANES) {
+    for (; seen_to < end && seen_to < i + LOOK_AHEAD; seen_to++) {
+      look_ahead(&world->agents, totals, firsts[seen_to], rubs);
+      look_ahead(&world->agents, totals, seconds[seen_to], rubs);
+    }
     Quad forces[LANES];
-    simd_store_quads(forces, contact_forces(world, firsts + i, seconds + i, 1 / quantum));
+    simd_store_quads(forces, contact_forces(world, step, firsts + i, seconds + i, 1 / quantum));
     for (size_t lane = 0, count = end - i < LANES ? end - i : LANES; lane < count; lane++) {
       Row a = firsts[i + lane], b = seconds[i + lane];
       seen |= totals[a] += forces[lane];
@@ -119,6 +132,6 @@ uint32_t KERNEL(forces_add_contacts)(const World *world, size_t first, size_t en
 
 void KERNEL(forces_of_contacts)(const World *world, const Pairs *pairs, float quantum, ContactForce *forces) {
   for (size_t i = 0; i < pairs->first.count; i += LANES)
-    simd_store_quads(forces + i,
-                     contact_forces(world, pairs->first.items + i, pairs->second.items + i, 1 / quantum));
+    simd_store_quads(forces + i, contact_forces(world, world->step, pairs->first.items + i,
+                                                pairs->second.items + i, 1 / quantum));
 }

@@ -112,7 +112,7 @@ static Dynamics dynamics_of(const World *world) {
   const Model *model = world->model;
   Dynamics dynamics = {.inertial = model->physics.inertial,
                        .heated = model->physics.temperature > 0,
-                       .uniform_drag = true,
+                       .uniform_drag = world->has_one_drag,
                        .dt = (float)model->dt,
                        .longest_stride = (float)integrator_longest_stride(world),
                        .dither = (float)dither_of_step(world->step),
@@ -121,7 +121,6 @@ static Dynamics dynamics_of(const World *world) {
     double drag = model->types.items[type].drag;
     dynamics.drag[type] = (float)drag;
     dynamics.kick[type] = (float)(sqrt(24 * drag * model->physics.temperature / model->dt) * 0x1p-32);
-    dynamics.uniform_drag &= drag == model->types.items[0].drag;
   }
   return dynamics;
 }

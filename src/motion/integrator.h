@@ -16,7 +16,7 @@ double integrator_longest_stride(const World *world);
 // Reports that forces have taken something `stride` in a step.
 bool integrator_blow_up(const World *world, double stride, Error *error);
 
-enum { INTEGRATOR_BLOCK = 512 };
+enum { INTEGRATOR_BLOCK = 256 };
 
 // What the kernel needs of the model in one step.
 typedef struct {

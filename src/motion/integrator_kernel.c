@@ -86,16 +86,18 @@ SIMD size_t note_leaps(unsigned lanes, Row row, const Floats step[3], Floats str
   return count;
 }
 
-SIMD void look_ahead(const Agents *agents, const Forces *forces, Row row) {
-  enum { DISTANCE = 128, ROWS_IN_LINE = 4 };
+SIMD void look_ahead(const Agents *agents, const Forces *forces, bool heated, Row row) {
+  enum { DISTANCE = INTEGRATOR_BLOCK, ROWS_IN_LINE = 4 };
   if (row + DISTANCE + LANES > agents->table.owned) return;
   __builtin_prefetch(agents->remainder + row + DISTANCE, 1);
   for (Row ahead = row + DISTANCE; ahead < row + DISTANCE + LANES; ahead += ROWS_IN_LINE) {
     __builtin_prefetch(agents->motion + ahead, 1);
     __builtin_prefetch(agents->position + ahead, 1);
-    __builtin_prefetch(agents->table.id + ahead);
+    if (heated) __builtin_prefetch(agents->table.id + ahead);
 
     if (forces->contact.items) __builtin_prefetch(forces->contact.items + ahead);
+    if (forces->push.items) __builtin_prefetch(forces->push.items + ahead);
+    if (forces->shift.items) __builtin_prefetch(forces->shift.items + ahead);
   }
 }
 
@@ -107,7 +109,7 @@ size_t KERNEL(integrator_block)(World *world, const Forces *forces, const Dynami
   for (Row row = first; row < first + count; row += LANES) {
     Ints free = free_lanes(agents, row, first + count);
     if (!simd_bits(free)) continue;
-    look_ahead(agents, forces, row);
+    look_ahead(agents, forces, dynamics->heated, row);
     Quads motion = simd_load_quads(agents->motion + row), position = simd_load_quads(agents->position + row),
           shift = {0};
     if (forces->shift.items) shift = simd_load_quads(forces->shift.items + row);

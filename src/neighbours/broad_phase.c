@@ -56,12 +56,14 @@ static double pencils_filled(const Sample *sample, int axis, double quanta_in_wi
 
 FoldedAxis folded_axis(const Box *box, int axis, double wanted, double most) {
   wanted = greater_of(lesser_of(wanted, 0x1p30), 1);
-  double folds = ceil(wanted / greater_of(lesser_of(most, 0x1p22), 1)), cells = greater_of(floor(wanted / folds), 1);
+  double folds = ceil(wanted / greater_of(lesser_of(most, 0x1p22), 1)),
+         cells = greater_of(floor(wanted / folds), 1);
   return (FoldedAxis){(uint32_t)folds, (uint32_t)cells, (float)(box->per_length.at[axis] * (1 + 1e-5)),
                       (float)(folds * cells * 0x1p-32 * (1 + 1e-5))};
 }
 
-static void lay_out_pencils(BroadPhase *phase, const Box *box, const Sample *sample, Row count, double width) {
+static void lay_out_pencils(BroadPhase *phase, const Box *box, const Sample *sample, Row count,
+                            double width) {
   double budget = 1 + (double)count / LEAST_IN_PENCIL, wanted[3] = {1, 1, 1}, most[3] = {1, 1, 1};
   for (int axis = 1; axis < box->dimensions; axis++) {
     wanted[axis] = 0x1p32 * box->quantum.at[axis] / width;
@@ -96,12 +98,12 @@ static double cheapest_width(const Box *box, const Sample *sample, double crowdi
 
 // Leaves `starts` one place late, for the entries to advance. False if large spheres make too many.
 static bool count_entries(BroadPhase *phase, Spheres spheres, float skin) {
-  size_t pencils = (size_t)phase->y.cells * phase->z.cells;
-  LIST_RESIZE(phase->starts, pencils + 2);
-  Row *counts = (Row *)memset(phase->starts.items, 0, (pencils + 2) * sizeof(Row)) + 2;
+  size_t lists = (size_t)phase->y.cells * phase->z.cells * PENCIL_LISTS;
+  LIST_RESIZE(phase->starts, lists + 2);
+  Row *counts = (Row *)memset(phase->starts.items, 0, (lists + 2) * sizeof(Row)) + 2;
   KERNEL_CALL(broad_phase_enter, phase, spheres, skin, counts, NULL);
   uint64_t total = 0;
-  for (size_t i = 0; i < pencils; i++) counts[i] = (Row)(total += counts[i]);
+  for (size_t i = 0; i < lists; i++) counts[i] = (Row)(total += counts[i]);
   if (total > (uint64_t)MOST_ENTRIES_EACH * spheres.count || total > UINT32_MAX) return false;
   LIST_RESERVE(phase->entries, total + MAX_LANES);
   memset(phase->entries.items + total, 0, MAX_LANES * sizeof(Row));

@@ -17,7 +17,7 @@ typedef struct {
   double crowding; // the candidates of an entry, in a pencil of no width
   FoldedAxis y, z;
   double bins;        // along x, across the whole range of a coordinate
-  RowList starts;     // of each pencil's entries
+  RowList starts;     // of each pencil's lists of entries
   RowList entries;    // rows
   uint64_t compared;  // lanes, in the last search
   LIST(uint32_t) run; // scratch for one pencil
@@ -28,10 +28,12 @@ bool broad_phase_find(BroadPhase *phase, const Box *box, Spheres spheres, PairSe
 // Releases what grows with the spheres.
 void broad_phase_free(BroadPhase *phase);
 
-// The rest is for the kernels.
+// The rest is for the kernels. A pencil's entries are in several lists, which rows take in turn, so that one
+// row need not wait for the count of the last.
+enum { PENCIL_LISTS = 4 };
 // About `wanted` cells across the range of a coordinate, on a circle of no more than `most`.
 FoldedAxis folded_axis(const Box *box, int axis, double wanted, double most);
-// For each pencil that a sphere reaches, advances its item of `next`, and puts the row there unless `entries`
+// For each list that a sphere joins, advances its item of `next`, and puts the row there unless `entries`
 // is NULL.
 KERNEL_DECLARE(void, broad_phase_enter, const BroadPhase *phase, Spheres spheres, float skin, Row *next,
                Row *entries);

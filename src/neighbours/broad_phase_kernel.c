@@ -30,8 +30,8 @@ SIMD Ints next_cell(FoldedAxis axis, Ints cell) {
   return (cell + 1) & (cell + 1 != (int32_t)axis.cells);
 }
 
-SIMD void enter(Row pencil, Row row, Row *next, Row *entries) {
-  Row at = next[pencil]++;
+SIMD void enter(Row list, Row row, Row *next, Row *entries) {
+  Row at = next[list]++;
   if (entries) entries[at] = row;
 }
 
@@ -39,15 +39,18 @@ static void enter_large(const BroadPhase *phase, const Arcs *y, const Arcs *z, i
                         Row *entries) {
   for (int32_t k = z->first[lane]; k <= z->first[lane] + z->more[lane]; k++)
     for (int32_t j = y->first[lane]; j <= y->first[lane] + y->more[lane]; j++)
-      enter((Row)k % phase->z.cells * phase->y.cells + (Row)j % phase->y.cells, row, next, entries);
+      enter(((Row)k % phase->z.cells * phase->y.cells + (Row)j % phase->y.cells) * PENCIL_LISTS, row, next,
+            entries);
 }
 
 typedef struct {
-  Row pencils[4 * ENTERED_AT_ONCE + LANES], rows[4 * ENTERED_AT_ONCE + LANES];
+  Row lists[4 * ENTERED_AT_ONCE + LANES], rows[4 * ENTERED_AT_ONCE + LANES];
 } Entering;
 
-SIMD size_t add_entering(Entering *entering, size_t count, Ints pencils, Words rows, unsigned lanes, bool fills) {
-  simd_store(entering->pencils + count, simd_compress((Words)pencils, lanes));
+SIMD size_t add_entering(Entering *entering, size_t count, Ints pencils, Words rows, unsigned lanes,
+                         bool fills) {
+  simd_store(entering->lists + count,
+             simd_compress((Words)pencils * PENCIL_LISTS + (Words)simd_lanes() % PENCIL_LISTS, lanes));
   if (fills) simd_store(entering->rows + count, simd_compress(rows, lanes));
   return count + (size_t)__builtin_popcount(lanes);
 }
@@ -78,7 +81,8 @@ SIMD void enter_all(const BroadPhase *phase, Spheres spheres, float skin, Row *n
                large = lanes & simd_ints_below((Ints)simd_words(1), y.more | z.more);
       for (lanes &= ~large; large; large &= large - 1) {
         const Arcs copies[] = {y, z};
-        enter_large(phase, &copies[0], &copies[1], __builtin_ctz(large), rows[__builtin_ctz(large)], next, entries);
+        enter_large(phase, &copies[0], &copies[1], __builtin_ctz(large), rows[__builtin_ctz(large)], next,
+                    entries);
       }
       unsigned two_across = lanes & simd_unequal((Words)y.more, (Words){0}),
                two_up = lanes & simd_unequal((Words)z.more, (Words){0});
@@ -90,11 +94,12 @@ SIMD void enter_all(const BroadPhase *phase, Spheres spheres, float skin, Row *n
       count = add_entering(&entering, count, above + beside, rows, two_across & two_up, entries);
     }
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) enter(entering.pencils[i], entering.rows[i], next, entries);
+    for (size_t i = 0; i < count; i++) enter(entering.lists[i], entering.rows[i], next, entries);
   }
 }
 
-void KERNEL(broad_phase_enter)(const BroadPhase *phase, Spheres spheres, float skin, Row *next, Row *entries) {
+void KERNEL(broad_phase_enter)(const BroadPhase *phase, Spheres spheres, float skin, Row *next,
+                               Row *entries) {
   if (entries)
     enter_all(phase, spheres, skin, next, entries);
   else
@@ -111,7 +116,8 @@ typedef struct {
 } Run;
 
 SIMD void make_room(BroadPhase *phase, Run *run) {
-  uint32_t **lists[] = {&run->at[0], &run->at[1], &run->at[2], &run->radius, &run->group, &run->row, &run->ahead};
+  uint32_t **lists[] = {&run->at[0], &run->at[1], &run->at[2], &run->radius,
+                        &run->group, &run->row,   &run->ahead};
   // An odd number of vectors keeps the lists from sharing the sets of the cache.
   size_t each = ((2 * (size_t)run->count / MAX_LANES + 3) | 1) * MAX_LANES;
   LIST_RESERVE(phase->run, LENGTH(lists) * each + run->x.cells + 3 + MAX_LANES);
@@ -125,13 +131,14 @@ SIMD Words bins_of(Ints cell, Arcs arcs) {
 }
 
 // `entries` go on for `known`, into the next pencils.
-SIMD void sort_entries(const Run *run, const Position *positions, const Row *entries, size_t known, float skin) {
+SIMD void sort_entries(const Run *run, const Position *positions, const Row *entries, size_t known,
+                       float skin) {
   const FoldedAxis x = run->x;
   uint32_t *restrict bins = run->ahead, *restrict ends = run->bin_ends, *restrict rows = run->row, total = 0;
   size_t count = run->count;
   memset(ends, 0, ((size_t)x.cells + 2) * sizeof *ends);
   for (size_t i = 0; i < count; i += LANES) {
-    for (size_t lane = 0; i + LOOK_AHEAD + LANES <= known && lane < LANES; lane += 2)
+    for (size_t lane = 0; i + LOOK_AHEAD + LANES <= known && lane < LANES; lane++)
       __builtin_prefetch(positions + entries[i + LOOK_AHEAD + lane]);
     Quads at = simd_gather_quads(positions, entries + i);
     Arcs arcs = arcs_on(x, at.at[0], (Floats)at.at[3] + skin / 2);
@@ -173,7 +180,8 @@ SIMD size_t fill_entries(const BroadPhase *phase, const Run *whole, Spheres sphe
     Ints end = ((Ints)simd_gather(run.bin_ends, (Words)(last - (wraps & cells))) + (wraps & lap)) & present;
     farthest = simd_ints_max(farthest, end);
     simd_store(run.ahead + i, (Words)((end - (simd_lanes() + (i + 1))) & present));
-    Words flags = flags_on(across, run.y, at.at[1], radius) | flags_on(up, run.z, at.at[2], radius) << Z_FLAGS |
+    Words flags = flags_on(across, run.y, at.at[1], radius) |
+                  flags_on(up, run.z, at.at[2], radius) << Z_FLAGS |
                   ((Words)(simd_load(run.row + i) >= search.owned) & IS_GHOST);
     simd_store(run.radius + i, (((Words)radius | FLAG_BITS) + 1) | flags);
     for (int axis = 0; axis < 3; axis++) simd_store(run.at[axis] + i, at.at[axis]);
@@ -185,7 +193,8 @@ SIMD size_t fill_entries(const BroadPhase *phase, const Run *whole, Spheres sphe
 SIMD void repeat_first_entries(const Run *run, size_t end, bool grouped) {
   uint32_t *lists[] = {run->at[0], run->at[1], run->at[2], run->radius, run->row, run->group};
   for (size_t k = 0; k < LENGTH(lists) - !grouped; k++) {
-    if (end > run->count) memcpy(lists[k] + run->count, lists[k] + run->bin_ends[0], (end - run->count) * sizeof(Row));
+    if (end > run->count)
+      memcpy(lists[k] + run->count, lists[k] + run->bin_ends[0], (end - run->count) * sizeof(Row));
     simd_store(lists[k] + end, (Words){0});
   }
 }
@@ -200,15 +209,17 @@ SIMD Seekers seekers_at(const Run *run, size_t first, bool grouped) {
   const uint32_t each_axis = CONTINUES | CONTINUES << Z_FLAGS;
   Words radius = simd_load(run->radius + first), group = grouped ? simd_load(run->group + first) : (Words){0};
   Words continues = radius & each_axis;
-  return (Seekers){{simd_load(run->at[0] + first), simd_load(run->at[1] + first), simd_load(run->at[2] + first)},
-                   continues | continues << 1 | (radius >> 1 & each_axis) | (radius & IS_GHOST),
-                   group | (Words)(group == 0),
-                   (Floats)radius};
+  return (Seekers){
+      {simd_load(run->at[0] + first), simd_load(run->at[1] + first), simd_load(run->at[2] + first)},
+      continues | continues << 1 | (radius >> 1 & each_axis) | (radius & IS_GHOST),
+      group | (Words)(group == 0),
+      (Floats)radius};
 }
 
-// Bit k of each lane tells whether its seeker is near the entry that is k after the lane's place from `first`.
-SIMD Words compare(const Run *run, const Seekers *seekers, const float quantum[3], size_t first, size_t offsets,
-                   int dimensions, bool grouped) {
+// Bit k of each lane tells whether its seeker is near the entry that is k after the lane's place from
+// `first`.
+SIMD Words compare(const Run *run, const Seekers *seekers, const float quantum[3], size_t first,
+                   size_t offsets, int dimensions, bool grouped) {
   Words hits = {0}, bit = simd_words(1);
   for (size_t at = first; at < first + offsets; at++, bit += bit) {
     Words radius = simd_load(run->radius + at), barred = radius & seekers->barred;
@@ -226,7 +237,8 @@ SIMD Words compare(const Run *run, const Seekers *seekers, const float quantum[3
 }
 
 // Stops once there are over `most` pairs. Returns the number of vectors that it compared.
-SIMD uint64_t sweep_run(const Run *whole, const Box *box, size_t most, int dimensions, bool grouped, Pairs *pairs) {
+SIMD uint64_t sweep_run(const Run *whole, const Box *box, size_t most, int dimensions, bool grouped,
+                        Pairs *pairs) {
   const Run run = *whole;
   const float quantum[3] = {box->narrow_quantum[0], box->narrow_quantum[1], box->narrow_quantum[2]};
   size_t before = pairs->first.count, count = before;
@@ -236,14 +248,15 @@ SIMD uint64_t sweep_run(const Run *whole, const Box *box, size_t most, int dimen
     Ints ahead = (Ints)simd_load(run.ahead + first);
     size_t longest = (size_t)largest_lane(ahead);
     for (size_t done = 0; done < longest; done += OFFSETS_AT_ONCE, ahead -= OFFSETS_AT_ONCE) {
-      size_t offsets = longest - done < OFFSETS_AT_ONCE ? longest - done : OFFSETS_AT_ONCE, next = first + 1 + done;
+      size_t offsets = longest - done < OFFSETS_AT_ONCE ? longest - done : OFFSETS_AT_ONCE,
+             next = first + 1 + done;
       Ints wanted = simd_ints_max(simd_ints_min(ahead, (Ints)simd_words(OFFSETS_AT_ONCE)), (Ints){0});
       Words hits = compare(&run, &seekers, quantum, next, offsets, dimensions, grouped) &
                    ((simd_words(1) << (Words)wanted) - 1);
       LIST_RESERVE(pairs->first, count + (OFFSETS_AT_ONCE + 1) * LANES);
       LIST_RESERVE(pairs->second, count + (OFFSETS_AT_ONCE + 1) * LANES);
-      count = hits_list(simd_load(run.row + first), (Words)simd_lanes() + (uint32_t)next, hits, pairs->first.items,
-                        pairs->second.items, count);
+      count = hits_list(simd_load(run.row + first), (Words)simd_lanes() + (uint32_t)next, hits,
+                        pairs->first.items, pairs->second.items, count);
     }
     compared += longest;
   }
@@ -264,8 +277,8 @@ bool KERNEL(broad_phase_sweep)(BroadPhase *phase, const Box *box, Spheres sphere
                                Pairs *pairs) {
   const Row *start = phase->starts.items;
   for (Row z = 0; z < phase->z.cells; z++)
-    for (Row y = 0; y < phase->y.cells && pairs->first.count <= search.most; y++, start++) {
-      Row count = start[1] - start[0];
+    for (Row y = 0; y < phase->y.cells && pairs->first.count <= search.most; y++, start += PENCIL_LISTS) {
+      Row count = start[PENCIL_LISTS] - start[0];
       if (count < 2) continue;
       Run run = {.x = folded_axis(box, 0, phase->bins, count), .count = count, .y = y, .z = z};
       make_room(phase, &run);

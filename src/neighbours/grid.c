@@ -16,12 +16,12 @@ enum {
 // How far the agents lie to each side of a place, the short way round.
 typedef int32_t Extents __attribute__((vector_size(16), aligned(4), may_alias));
 
-static void find_spread(GridInput input, Position from, Extents *lowest, Extents *highest) {
+static void find_spread(Spheres input, Position from, Extents *lowest, Extents *highest) {
   typedef uint32_t Coordinates __attribute__((vector_size(16), aligned(4), may_alias));
   Extents low = {0}, high = {0};
   for (Row i = 0; i < input.count; i++) {
-    Extents way =
-        (Extents)(*(const Coordinates *)&input.positions[spheres_row(input, i)] - *(const Coordinates *)&from);
+    Extents way = (Extents)(*(const Coordinates *)&input.positions[spheres_row(input, i)] -
+                            *(const Coordinates *)&from);
     low ^= (low ^ way) & (way < low);
     high ^= (high ^ way) & (way > high);
   }
@@ -53,7 +53,8 @@ static void number_slots(GridAxis *axis) {
     uint32_t occupied = slot_of[bin];
     slot_of[bin] = slots;
     slots += occupied;
- axis->end = occupied ? bin + 1 : axis->end; }
+    axis->end = occupied ? bin + 1 : axis->end;
+  }
   axis->slots = slots ? slots : 1;
   for (size_t bin = axis->slot_of.count; bin-- > 0 && slot_of[bin] == axis->slots;)
     slot_of[bin] = axis->periodic ? 0 : axis->slots - 1;
@@ -64,7 +65,7 @@ static void merge_slots_in_twos(GridAxis *axis) {
   axis->slots = (axis->slots + 1) / 2;
 }
 
-static void lay_out_axes(Grid *grid, GridInput input, double reach) {
+static void lay_out_axes(Grid *grid, Spheres input, double reach) {
   GridAxis *axes = grid->axis;
   Position from = input.count > 0 ? input.positions[spheres_row(input, 0)] : (Position){0};
   Extents low, high;
@@ -97,7 +98,7 @@ static void order_pencils(Grid *grid) {
 }
 
 // Leaves each agent's pencil in cell_of, and returns the number of cells.
-static size_t lay_out_pencils(Grid *grid, GridInput input) {
+static size_t lay_out_pencils(Grid *grid, Spheres input) {
   const GridAxis x = grid->axis[0], y = grid->axis[1], z = grid->axis[2];
 
   Pencil *pencils = grid->pencils.items;
@@ -126,7 +127,7 @@ static size_t lay_out_pencils(Grid *grid, GridInput input) {
 }
 
 // Where agents fill the slots well, every pencil can have them all, which saves a pass.
-static size_t find_even_cells(Grid *grid, GridInput input) {
+static size_t find_even_cells(Grid *grid, Spheres input) {
   const GridAxis x = grid->axis[0], y = grid->axis[1], z = grid->axis[2];
 
   Pencil *pencils = grid->pencils.items;
@@ -142,7 +143,7 @@ static size_t find_even_cells(Grid *grid, GridInput input) {
   return grid->pencils.count * x.slots;
 }
 
-static size_t find_fitted_cells(Grid *grid, GridInput input) {
+static size_t find_fitted_cells(Grid *grid, Spheres input) {
   const GridAxis x = grid->axis[0];
   size_t cells = lay_out_pencils(grid, input);
   uint32_t *cell_of = grid->cell_of.items;
@@ -167,7 +168,7 @@ static void count_cells(Grid *grid, size_t cells) {
   for (size_t cell = 0; cell < cells; cell++) counts[cell] = total += counts[cell];
 }
 
-static void fill_entries(Grid *grid, GridInput input) {
+static void fill_entries(Grid *grid, Spheres input) {
   size_t padded = (size_t)input.count + MAX_LANES;
   for (int axis = 0; axis < 3; axis++) LIST_RESERVE(grid->at[axis], padded);
   LIST_RESERVE(grid->radius, padded);
@@ -198,10 +199,10 @@ static void fill_entries(Grid *grid, GridInput input) {
   }
 }
 
-void grid_build(Grid *grid, const Box *box, GridInput input, double reach) {
+void grid_build(Grid *grid, const Box *box, Spheres input, double reach) {
   grid->box = box;
   grid->count = input.count;
- grid->reach = reach;
+  grid->reach = reach;
   LIST_RESERVE(grid->cell_of, (size_t)input.count + 2 * LOOK_AHEAD);
   lay_out_axes(grid, input, reach);
   order_pencils(grid);

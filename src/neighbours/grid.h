@@ -39,16 +39,15 @@ typedef struct {
   LIST(uint32_t) cell_of; // scratch
 } Grid;
 
-typedef Spheres GridInput;
-
-void grid_build(Grid *grid, const Box *box, GridInput input, double reach);
+void grid_build(Grid *grid, const Box *box, Spheres input, double reach);
 void grid_free(Grid *grid);
-// Adds the rows whose surfaces are within `gap` of the sphere's, which may be far wider than the grid's reach. None
-// has a radius over `largest`.
+// Adds the rows whose surfaces are within `gap` of the sphere's, which may be far wider than the grid's
+// reach. None has a radius over `largest`.
 void grid_touching_large(const Grid *grid, Position sphere, float gap, float largest, RowList *found);
 
-// Adds the pairs of each seeker with the entries, of which none has a radius over `largest`, whose surfaces are
-// within the skin. False if that makes too many. Both have groups, and the seekers have a padded list of rows.
+// Adds the pairs of each seeker with the entries, of which none has a radius over `largest`, whose surfaces
+// are within the skin. False if that makes too many. Both have groups, and the seekers have a padded list of
+// rows.
 KERNEL_DECLARE(bool, grid_pairs_with, const Grid *grid, float largest, Spheres seekers, PairSearch search,
                Pairs *pairs);
 

@@ -1,5 +1,5 @@
-// Pairs agents with the entries of a grid, in passes, so that few branches depend on the data: list the runs in
-// which each one's partners may be, test one run at a time, and turn the hits into pairs of rows.
+// Pairs agents with the entries of a grid, in passes, so that few branches depend on the data: list the runs
+// in which each one's partners may be, test one run at a time, and turn the hits into pairs of rows.
 #include "neighbours/cell_runs.h"
 #include "neighbours/hits.h"
 
@@ -21,7 +21,8 @@ SIMD void add_runs(Runs *runs, size_t *count, Words seekers, Ints begin, Ints en
 }
 
 SIMD void test_runs(Spheres seekers, const Grid *grid, Runs *restrict runs, float skin) {
-  const uint32_t *at[3] = {grid->at[0].items, grid->at[1].items, grid->at[2].items}, *groups = grid->group.items;
+  const uint32_t *at[3] = {grid->at[0].items, grid->at[1].items, grid->at[2].items},
+                 *groups = grid->group.items;
   const float *radius = grid->radius.items;
   Floats quantum[3];
   for (int axis = 0; axis < 3; axis++) quantum[axis] = simd_floats(grid->box->narrow_quantum[axis]);
@@ -45,8 +46,9 @@ SIMD void add_pairs(const Grid *grid, const Runs *runs, Pairs *pairs) {
     Words begin = simd_load(runs->begin + i);
     Ints length = simd_ints_min((Ints)(simd_load(runs->end + i) - begin), (Ints)simd_words(LANES)) &
                   simd_first(runs->count - i);
-    count = hits_list(simd_load(runs->seeker + i), begin,
-                      simd_load(runs->hits + i) & ((simd_words(1) << (Words)length) - 1), firsts, seconds, count);
+    count =
+        hits_list(simd_load(runs->seeker + i), begin,
+                  simd_load(runs->hits + i) & ((simd_words(1) << (Words)length) - 1), firsts, seconds, count);
   }
   for (size_t i = before; i < count; i++) seconds[i] = grid->row.items[seconds[i]];
   pairs->first.count = pairs->second.count = count;
@@ -71,7 +73,8 @@ static void work_off(Spheres seekers, const Grid *grid, Runs *runs, size_t left,
   }
 }
 
-bool KERNEL(grid_pairs_with)(const Grid *grid, float largest, Spheres seekers, PairSearch search, Pairs *pairs) {
+bool KERNEL(grid_pairs_with)(const Grid *grid, float largest, Spheres seekers, PairSearch search,
+                             Pairs *pairs) {
   Runs runs = {0};
   for (size_t i = 0; i < seekers.count && pairs->first.count <= search.most; i += LANES) {
     size_t left = seekers.count - i, count = runs.count;
@@ -79,7 +82,8 @@ bool KERNEL(grid_pairs_with)(const Grid *grid, float largest, Spheres seekers, P
     CellRuns cells;
     cell_runs_find(grid, &positions, left, (Floats)positions.at[3] + (search.skin + largest), &cells);
     for (int k = 0; k < cells.count; k++)
-      add_runs(&runs, &count, simd_load(seekers.rows + i), (Ints)simd_gather(grid->cell_start.items, cells.begin[k]),
+      add_runs(&runs, &count, simd_load(seekers.rows + i),
+               (Ints)simd_gather(grid->cell_start.items, cells.begin[k]),
                (Ints)simd_gather(grid->cell_start.items, cells.end[k]), simd_first_bits(left));
     runs.count = count;
     work_off(seekers, grid, &runs, RUN_BATCH, search, pairs);

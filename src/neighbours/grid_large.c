@@ -45,7 +45,8 @@ static void search_pencil(const Grid *grid, Pencil pencil, Interval slots, Posit
 void grid_touching_large(const Grid *grid, Position sphere, float gap, float largest, RowList *found) {
   sphere.radius += gap;
   Interval slots[3];
-  for (int axis = 0; axis < 3; axis++) slots[axis] = slots_within(grid, axis, sphere.at[axis], sphere.radius + largest);
+  for (int axis = 0; axis < 3; axis++)
+    slots[axis] = slots_within(grid, axis, sphere.at[axis], sphere.radius + largest);
   int32_t across = (int32_t)grid->axis[1].slots, up = (int32_t)grid->axis[2].slots;
   for (int32_t z = slots[2].low; z < slots[2].low + length_of(slots[2], up); z++)
     for (int32_t y = slots[1].low; y < slots[1].low + length_of(slots[1], across); y++)

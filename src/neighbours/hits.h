@@ -17,4 +17,3 @@ SIMD size_t hits_list(Words rows, Words entries, Words hits, Row *restrict first
   }
   return count;
 }
-

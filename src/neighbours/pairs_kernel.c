@@ -5,6 +5,12 @@
 // The processor does not foresee these loads by itself.
 enum { LOOK_AHEAD = 256 };
 
+SIMD void add_lanes(Row *firsts, Row *seconds, size_t *count, Words first, Words second, unsigned lanes) {
+  simd_store(firsts + *count, simd_compress(first, lanes));
+  simd_store(seconds + *count, simd_compress(second, lanes));
+  *count += (size_t)__builtin_popcount(lanes);
+}
+
 void KERNEL(pairs_touching)(const Pairs *near, size_t first, size_t end, const Position *positions,
                             const Box *box, Pairs *touching) {
   const Row *firsts = near->first.items, *seconds = near->second.items;
@@ -26,19 +32,39 @@ void KERNEL(pairs_touching)(const Pairs *near, size_t first, size_t end, const P
     for (int axis = 0; axis < 3; axis++)
       d[axis] = simd_signed_to_floats(b.at[axis] - a.at[axis]) * quantum[axis];
     unsigned bits = simd_below(simd_dot(d, d), reach * simd_abs(reach)) & simd_first_bits(end - i);
-    simd_store(kept_firsts + kept, simd_compress(simd_load(firsts + i), bits));
-    simd_store(kept_seconds + kept, simd_compress(simd_load(seconds + i), bits));
-    kept += (size_t)__builtin_popcount(bits);
+    add_lanes(kept_firsts, kept_seconds, &kept, simd_load(firsts + i), simd_load(seconds + i), bits);
   }
   touching->first.count = touching->second.count = kept;
   pairs_pad(touching);
+}
+
+size_t KERNEL(pairs_partition)(Pairs *pairs, Row owned) {
+  Row *firsts = pairs->first.items, *seconds = pairs->second.items;
+  size_t count = pairs->first.count, kept = 0;
+  Pairs others = {0};
+  for (size_t i = 0; i < count; i += LANES) {
+    Words first = simd_load(firsts + i), second = simd_load(seconds + i);
+    unsigned all = simd_first_bits(count - i),
+             inner = all & simd_ints_below(simd_ints_max((Ints)first, (Ints)second), (Ints)simd_words(owned));
+    add_lanes(firsts, seconds, &kept, first, second, inner);
+    if (inner == all) continue;
+    LIST_RESERVE(others.first, others.first.count + LANES);
+    LIST_RESERVE(others.second, others.first.count + LANES);
+    add_lanes(others.first.items, others.second.items, &others.first.count, first, second, all & ~inner);
+  }
+  for (size_t i = 0; i < others.first.count; i++) {
+    firsts[kept + i] = others.first.items[i];
+    seconds[kept + i] = others.second.items[i];
+  }
+  pairs_free(&others);
+  return kept;
 }
 
 void KERNEL(anchors_set)(const RebuildPositions *anchors, const Position *positions) {
   for (Row row = anchors->first; row < anchors->end; row += LANES) {
     Quads position = simd_load_quads(positions + row);
     for (int part = 0; part < 4; part++)
-      simd_store(anchors->word[part] + (row - anchors->first), position.at[part]);
+      if (anchors->word[part]) simd_store(anchors->word[part] + (row - anchors->first), position.at[part]);
   }
 }
 
@@ -58,11 +84,12 @@ void KERNEL(anchors_drift)(const RebuildPositions *anchors, const Position *posi
   // The next call is likely to be for as many rows again.
   Row ahead = end - first < anchors->end - end ? end - first : anchors->end - end;
   for (Row row = first; row < end; row += LANES) {
-    for (int part = 0; part < 4; part++)
+    Quads now = simd_load_quads(positions + row), then = now;
+    for (int part = 0; part < 4; part++) {
+      if (!anchors->word[part]) continue;
       __builtin_prefetch(anchors->word[part] + (row - anchors->first) + ahead);
-    Quads now = simd_load_quads(positions + row), then;
-    for (int part = 0; part < 4; part++)
       then.at[part] = simd_load(anchors->word[part] + (row - anchors->first));
+    }
     Ints present = simd_first(end - row);
     Floats d[3];
     for (int axis = 0; axis < 3; axis++)

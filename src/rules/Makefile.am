@@ -1,4 +1,5 @@
 libholon_a_SOURCES += \
+  src/rules/batches.c \
   src/rules/claims.c \
   src/rules/compiled_rules.c \
   src/rules/effects.c \
@@ -16,6 +17,7 @@ libholon_a_SOURCES += \
   src/rules/writes.c
 
 kernel_sources += \
+  src/rules/batches_kernel.c \
   src/rules/lanes_agents_kernel.c \
   src/rules/lanes_kernel.c \
   src/rules/lanes_pairs_kernel.c \
@@ -23,6 +25,7 @@ kernel_sources += \
   src/rules/radial_kernel.c
 
 noinst_HEADERS += \
+  src/rules/batches.h \
   src/rules/claims.h \
   src/rules/compiled_rules.h \
   src/rules/effects.h \

@@ -47,17 +47,25 @@ static void remind(Pending *pending, Row row, uint32_t rules) {
   LIST_PUSH(pending->reminders, (Reminder){row, rules});
 }
 
+// Which contacts matter cannot be foreseen, so they are picked out without a branch.
 static void heed_contacts(Pending *pending) {
   const World *world = pending->world;
   const Agents *agents = &world->agents;
   const Row *const ends[] = {world->contacts.first.items, world->contacts.second.items};
-  for (size_t i = 0; i < world->contacts.first.count; i++)
-    for (int end = 0; end < 2; end++) {
+  const uint8_t *held = agents->held, *type = agents->type;
+  const Type *types = world->model->types.items;
+  size_t count = world->contacts.first.count, first = pending->reminders.count;
+  LIST_RESERVE(pending->reminders, first + 2 * count + 1);
+  Reminder *reminders = pending->reminders.items, *next = reminders + first;
+  for (size_t end = 0, owned = agents->table.owned; end < 2; end++)
+    for (size_t i = 0; i < count; i++) {
       Row row = ends[end][i];
-      if (!agents->held[row] || row >= agents->table.owned) continue;
-      uint32_t rules = agents_triggers(agents, row)->by_contact[agents->type[ends[!end][i]]];
-      if (rules) remind(pending, row, rules);
+      uint32_t rules = types[type[row]].triggers.by_contact[type[ends[!end][i]]];
+      *next = (Reminder){row, rules};
+      next += (rules != 0) & (held[row] != HELD_NOT) & (row < owned);
     }
+  pending->reminders.count = (size_t)(next - reminders);
+  for (; next > reminders + first; next--) agents->pending[next[-1].row] |= next[-1].rules;
 }
 
 // Lists them, ghosts too, and forgets their changes.

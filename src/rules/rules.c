@@ -1,27 +1,17 @@
 // Sorts agents into batches by type, and runs the rules that are due on them.
 #include "rules/rules.h"
 
+#include "rules/batches.h"
 #include "rules/claims.h"
 #include "rules/compiled_rules.h"
 #include "rules/pending.h"
 
 #include <string.h>
 
-// Agents of one type, all held in one way, that wait for a block to fill.
-typedef struct {
-  size_t count;
-  uint32_t lacking; // the rules that any of them does not want
-  Row rows[BLOCK];
-  uint32_t wanted[BLOCK];
-} AgentBatch;
-
-// What a free agent wants: the rules that only drive are not run while it is pinned.
-enum { WANTS_DRIVING = 1, WANTS_OTHERS = 2 };
-
 typedef struct {
   CompiledRules compiled_rules;
-  bool *due; // by rule
-  bool busy; // some rule is to be run in this pass
+  bool *due;        // by rule
+  size_t due_count; // in this pass
   // These are sets of rules, as members have them.
   uint32_t due_rules, only_driving, companions[32];
   uint64_t *settings; // by rule: a hash of their values, when the rule was last due
@@ -47,6 +37,7 @@ struct Rules {
   Drive drive;
   Delegate delegate; // of the present stage; all zeros if it has none
   Pending pending;
+  LookAhead look_ahead;
   RowList members;       // those that have rules to run in this stage
   LIST(uint32_t) wanted; // those rules, for each
   uint64_t regime;       // a hash of the rules that drive in this step, and of their settings
@@ -127,8 +118,8 @@ static void choose_by_key(const AgentBatch *batch, const Sorting *sorting, int k
   frame->count = count;
 }
 
-static void choose_agents(const AgentBatch *batch, uint32_t desired_velocity, Frame *frame) {
-  if (!(desired_velocity & batch->lacking)) {
+static void choose_agents(const AgentBatch *batch, uint32_t wish, Frame *frame) {
+  if (!(wish & batch->lacking)) {
     memcpy(frame->rows, batch->rows, batch->count * sizeof(Row));
     for (uint32_t slot = 0; slot < BLOCK; slot++) frame->slots[slot] = slot;
     frame->count = batch->count;
@@ -138,7 +129,7 @@ static void choose_agents(const AgentBatch *batch, uint32_t desired_velocity, Fr
   for (uint32_t slot = 0; slot < batch->count; slot++) {
     frame->rows[count] = batch->rows[slot];
     frame->slots[count] = slot;
-    count += (batch->wanted[slot] & desired_velocity) != 0;
+    count += (batch->wanted[slot] & wish) != 0;
   }
   frame->count = count;
 }
@@ -192,13 +183,12 @@ static void run_batch(Rules *rules, TypeBatch *type_batch, AgentBatch *batch) {
     const CompiledRule *rule = &type_batch->compiled_rules.rules.items[index];
     const RuleTriggers *triggers = &rule->rule->triggers;
     if (!type_batch->due[index]) continue;
-    uint32_t desired_velocity = !is_free                ? triggers->bit
-                                : triggers->only_drives ? WANTS_DRIVING
-                                                        : WANTS_OTHERS;
-    if (is_sorted && rule->key != NO_INDEX && !(desired_velocity & batch->lacking))
+    look_ahead_advance(&rules->look_ahead, (Row)(BLOCK / type_batch->due_count + MAX_LANES));
+    uint32_t wish = !is_free ? triggers->bit : triggers->only_drives ? WANTS_DRIVING : WANTS_OTHERS;
+    if (is_sorted && rule->key != NO_INDEX && !(wish & batch->lacking))
       choose_by_key(batch, &sorting, rule->key, &frame);
     else
-      choose_agents(batch, desired_velocity, &frame);
+      choose_agents(batch, wish, &frame);
     if (is_free && rule->rule->option) keep_takers(rules, rule->rule, &frame);
     rules->tried += frame.count;
     if (!is_free && !rules->bids) pass_guard(rules, rule, (GuardKind)(batch - type_batch->held), &frame);
@@ -226,35 +216,36 @@ static void enlist_members(Rules *rules) {
     Row row = rules->members.items[i];
     TypeBatch *type_batch = &rules->type_batches[agents->type[row]];
     AgentBatch *batch = &type_batch->held[agents_are_at_rest(agents, row) ? GUARD_AT_REST : GUARD_IN_MOTION];
-    if (type_batch->busy) enlist(rules, type_batch, batch, row, rules->wanted.items[i]);
+    if (type_batch->due_count > 0) enlist(rules, type_batch, batch, row, rules->wanted.items[i]);
   }
 }
 
-static uint32_t wanted_by_free(const Rules *rules, Row row) {
-  bool is_mobile = rules->may_unpin || rules->machine->world->agents.motion[row].mass > 0;
-  return is_mobile ? RULES_ALL : WANTS_OTHERS;
+static Batching plan_batches(Rules *rules) {
+  Batching batching = {.level = rules->delegate.run ? rules->delegate.level : NEVER_SHARED};
+  bool is_used[COLUMN_USES] = {0};
+  for (size_t type = 0; type < rules->type_count; type++) {
+    TypeBatch *type_batch = &rules->type_batches[type];
+    const CompiledRules *compiled = &type_batch->compiled_rules;
+    if (type_batch->due_count == 0) continue;
+    batching.of_type[type] = &type_batch->free;
+    if (compiled->any_only_drives && !rules->may_unpin) batching.spared_if_pinned |= UINT64_C(1) << type;
+    for (size_t i = 0; i < compiled->rules.count; i++)
+      if (type_batch->due[i]) look_ahead_survey(compiled->rules.items[i].routine, is_used);
+  }
+  is_used[FIELD_MASS] |= batching.spared_if_pinned != 0;
+  look_ahead_start(&rules->look_ahead, is_used, &rules->machine->world->agents,
+                   rules->machine->effects.forces);
+  return batching;
 }
 
-// Whether eight agents in a row are all in groups of this level or more.
-static bool all_share(const uint8_t *roles, unsigned level) {
-  const uint64_t ones = UINT64_MAX / 255, tops = ROLE_FOLLOWS * ones;
-  uint64_t eight;
-  memcpy(&eight, roles, sizeof eight);
-  return (((eight | tops) - level * ones) & tops) == tops;
-}
-
-// Leaves out the members of groups of this level or more.
-static void enlist_free(Rules *rules, RowRange stretch, unsigned level) {
+static void enlist_free(Rules *rules, const Batching *batching, RowRange stretch) {
   const Agents *agents = &rules->machine->world->agents;
-  const uint8_t *types = agents->type, *held = agents->held,
-                *roles = level == NEVER_SHARED ? NULL : agents->role;
-  for (Row row = stretch.first; row < stretch.end; row++) {
-    while (roles && row + 8 < stretch.end && all_share(roles + row, level)) row += 8;
-    if (roles && roles[row] % ROLE_FOLLOWS >= level) continue;
-    TypeBatch *type_batch = &rules->type_batches[types[row]];
-    if (!type_batch->busy || (held && held[row])) continue;
-    enlist(rules, type_batch, &type_batch->free, row,
-           type_batch->compiled_rules.any_only_drives ? wanted_by_free(rules, row) : RULES_ALL);
+  LookAhead *look_ahead = &rules->look_ahead;
+  for (int type;
+       (type = KERNEL_CALL(batches_fill, batching, agents, &stretch.first, stretch.end)) != NO_INDEX;) {
+    look_ahead->end = stretch.end - stretch.first < 2 * BLOCK ? stretch.end : stretch.first + 2 * BLOCK;
+    look_ahead->next = look_ahead->next > stretch.first ? look_ahead->next : stretch.first;
+    run_batch(rules, &rules->type_batches[type], batching->of_type[type]);
   }
 }
 
@@ -271,13 +262,13 @@ static bool begin_pass(Rules *rules) {
   bool any = false;
   for (TypeBatch *type_batch = rules->type_batches; type_batch < rules->type_batches + rules->type_count;
        type_batch++) {
-    type_batch->busy = false;
+    type_batch->due_count = 0;
     for (size_t i = 0; i < type_batch->compiled_rules.rules.count; i++) {
       const CompiledRule *rule = &type_batch->compiled_rules.rules.items[i];
-      type_batch->busy |= type_batch->due[i] =
+      type_batch->due_count += type_batch->due[i] =
           (rule->bid || !rules->bids) && is_due(rules->machine, rule->rule);
     }
-    any |= type_batch->busy;
+    any |= type_batch->due_count > 0;
   }
   return any;
 }
@@ -295,9 +286,9 @@ static bool run_pass(Rules *rules) {
   const ActiveSet *active = &rules->machine->world->active;
   bool any = begin_pass(rules);
   if (!any) return false;
+  Batching batching = plan_batches(rules);
   for (size_t i = 0; i < active->stretches.count; i++)
-    enlist_free(rules, active->stretches.items[i],
-                rules->delegate.run ? rules->delegate.level : NEVER_SHARED);
+    enlist_free(rules, &batching, active->stretches.items[i]);
   enlist_members(rules);
   flush(rules);
   return true;
@@ -322,7 +313,7 @@ void rules_delegate(Rules *rules, Delegate delegate) {
 void rules_run_on(Rules *rules, const RowList *rows) {
   for (size_t i = 0; i < rows->count; i++) {
     TypeBatch *type_batch = &rules->type_batches[rules->machine->world->agents.type[rows->items[i]]];
-    if (type_batch->busy) enlist(rules, type_batch, &type_batch->free, rows->items[i], RULES_ALL);
+    if (type_batch->due_count > 0) enlist(rules, type_batch, &type_batch->free, rows->items[i], RULES_ALL);
   }
   flush(rules);
 }

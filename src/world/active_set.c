@@ -45,6 +45,6 @@ void active_set_engage(ActiveSet *active, Agents *agents, const Pairs *contacts)
   uint8_t *engagement = agents->engagement;
   for (int end = 0; end < 2; end++)
     for (size_t i = 0, count = contacts->first.count; i < count; i++)
-      engagement[ends[end][i]] |= held[ends[end][i]] ? ENGAGED | ENGAGED_TIED : 0;
+      engagement[ends[end][i]] |= (uint8_t)((held[ends[end][i]] != HELD_NOT) * (ENGAGED | ENGAGED_TIED));
   KERNEL_CALL(active_set_list_engaged, agents, &active->engaged);
 }

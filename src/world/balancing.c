@@ -15,9 +15,9 @@ static void move_to_new_owners(World *world) {
 void box_distribute(World *world) {
   Row owned = world->agents.table.owned;
   world->largest_radius = (float)comm_largest(world->comm, agents_largest_radius(&world->agents, 0, owned));
- uint64_t sums[] = {box_sum_radii(world), owned};
- comm_sum(world->comm, sums, LENGTH(sums));
- box_note_radii(world, sums[0], sums[1]);
+  uint64_t sums[] = {box_sum_radii(world), owned};
+  comm_sum(world->comm, sums, LENGTH(sums));
+  box_note_radii(world, sums[0], sums[1]);
   balance_decomposition(&world->decomposition, (Workload){world->agents.position, NULL, owned},
                         world_reach(world), INFINITY, world->comm);
   move_to_new_owners(world);

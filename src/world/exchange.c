@@ -15,6 +15,8 @@ static const double regrouped_share = 0.25, sleeping_share = 0.06;
 static const double contact_skin = 0.55, sensing_skin = 0.25;
 // Among points, the mean diameter counts as this share of the largest.
 static const double least_skin = 0.01;
+// The next step is expected to add no more than this many times the drift of the last.
+static const double drift_margin = 1.05;
 // The sleeping rows serve for lists that are this much wider than the present one.
 static const double sleeping_margin = 1.1;
 
@@ -29,7 +31,8 @@ static double halo_reach(const World *world) {
 
 static void choose_skin(World *world, SkinRecord last) {
   double contact_reach = world_contact_reach(world), chosen = world->model->tuning.skin;
-  double usual = contact_reach > 0 ? contact_skin * fmax(2.0 * world->mean_radius, least_skin * contact_reach) : sensing_skin * world->sensing_reach;
+  double usual = contact_reach > 0 ? contact_skin * fmax(2.0 * world->mean_radius, least_skin * contact_reach)
+                                   : sensing_skin * world->sensing_reach;
   world->skin =
       fmin(chosen >= 0 ? chosen : skin_choose(&world->skin_choice, usual, last), world->widest_skin);
 }
@@ -166,11 +169,13 @@ static bool list_pairs(World *world, Error *error) {
   world->has_pair_list = reach > 0;
   for (;;) {
     bool fits = pair_list_make(&world->pair_list, &world->agents, world->active.held > 0, reach, world->skin);
-    uint64_t sums[] = {
-        [POPULATION] = world->agents.table.owned, [RADII] = box_sum_radii(world), [CROWDED] = !fits, [FAILED] = error->status != STATUS_OK};
+    uint64_t sums[] = {[POPULATION] = world->agents.table.owned,
+                       [RADII] = box_sum_radii(world),
+                       [CROWDED] = !fits,
+                       [FAILED] = error->status != STATUS_OK};
     comm_sum(world->comm, sums, LENGTH(sums));
     world->population = sums[POPULATION];
- box_note_radii(world, sums[RADII], world->population);
+    box_note_radii(world, sums[RADII], world->population);
     if (sums[FAILED]) return comm_agree(world->comm, error);
     if (!sums[CROWDED]) return true;
     if (world->skin == 0)
@@ -196,8 +201,12 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
   halo_build(&world->halo, &agents->table, &copies, world->comm);
   active_set_build(&world->active, agents, sleeping->count, sleeping->largest_radius);
   siblings_forget(world->siblings);
- bool listed = list_pairs(world, error);
-  pair_list_anchor(&world->pair_list, agents);
+  bool listed = list_pairs(world, error);
+  // Without a skin, a list would last only if nothing moved; and bodies measure their members' drift
+  // themselves.
+  pair_list_anchor(&world->pair_list, agents,
+                   (interacts && (world->skin > 0 || !disturbed)) ||
+                       world->active.held > world->active.at_rest);
   world->drift = (Drift){.largest_radius = world->largest_radius};
   world->carried = 0;
   world->disturbed = false;
@@ -205,18 +214,28 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
   return listed;
 }
 
-// Returns the largest radius, which sets the scale of forces, and so must be that of the living.
-static float note_removals(World *world) {
+static void note_removals(World *world) {
   Agents *agents = &world->agents;
   SleepingSet *sleeping = &world->pair_list.sleeping;
-  uint8_t *fates = world->fate.items;
-  if (!sleeping_set_evict(sleeping, agents, fates)) wake_all(world);
-  for (Row row = sleeping->count, owned = agents->table.owned; row < owned; row++) {
-    if (!(fates[row] & FATE_REMOVED)) continue;
+  if (!sleeping_set_evict(sleeping, agents, world->fate.items)) wake_all(world);
+  for (Row row = sleeping->count; (row = world_next_fated(world, row)) != ROW_NONE; row++) {
+    if (!(world->fate.items[row] & FATE_REMOVED)) continue;
     if (world->model->output.logs) journal_add(&world->removals, agents, row, world->step);
     agents->position[row].radius = 0;
   }
-  return fmaxf(sleeping->largest_radius, agents_largest_radius(agents, sleeping->count, agents->table.owned));
+}
+
+// It sets the scale of forces, and so must be that of the living. Where radii never change, none of the older
+// agents is larger than the largest was.
+static float largest_living_radius(const World *world) {
+  const Agents *agents = &world->agents;
+  const PairList *list = &world->pair_list;
+  Row old = world->model->fields.items[FIELD_RADIUS].changes ? list->sleeping.count : list->anchors.end;
+  float largest =
+      fmaxf(list->sleeping.largest_radius, agents_largest_radius(agents, old, agents->table.owned));
+  for (Row row = list->sleeping.count; row < old && largest < world->largest_radius; row++)
+    largest = agents->position[row].radius > largest ? agents->position[row].radius : largest;
+  return largest;
 }
 
 // On this rank: the pairs that were no contacts when last tested, for each row that a rebuild handles.
@@ -230,25 +249,85 @@ static double idle_pairs(const World *world) {
   return world->has_pair_list ? idle * (1 + member_surcharge * members / rows) / rows : -1;
 }
 
-bool box_exchange(World *world, Error *error) {
-  enum { FAILED, DISTURBED, DRIFT, RADIUS, IDLE_PAIRS };
+enum { SEEN_FAILURE, SEEN_DISTURBANCE, SEEN_DRIFT, SEEN_RADIUS, SEEN_IDLE_PAIRS, SEEN_PARTS };
+
+// The rebuild is decided by the largest of these on any rank.
+static void take_stock(World *world, const Error *error, double seen[SEEN_PARTS]) {
   const Drift *drift = &world->drift;
-  double seen[] = {[FAILED] = error->status != STATUS_OK,
-                   [DISTURBED] = world->disturbed,
-                   [DRIFT] = fmax(sqrtf(drift->moved_squared) + drift->grown, world->carried),
-                   [RADIUS] = fmaxf(drift->largest_radius, world->active.largest_held_radius),
-                   [IDLE_PAIRS] = idle_pairs(world)};
-  if (world->disturbed) seen[RADIUS] = note_removals(world);
-  comm_max(world->comm, seen, LENGTH(seen));
-  if (seen[FAILED] > 0) return comm_agree(world->comm, error);
-  world->largest_radius = (float)seen[RADIUS];
-  world->exchanges++;
+  bool is_anchored = world->pair_list.anchors.word[0];
+  if (world->disturbed) note_removals(world);
+  seen[SEEN_FAILURE] = error->status != STATUS_OK;
+  seen[SEEN_DISTURBANCE] = world->disturbed;
+  seen[SEEN_DRIFT] =
+      is_anchored ? fmax(sqrtf(drift->moved_squared) + drift->grown, world->carried) : INFINITY;
+  seen[SEEN_RADIUS] = world->disturbed || !is_anchored
+                          ? largest_living_radius(world)
+                          : fmaxf(drift->largest_radius, world->active.largest_held_radius);
+  seen[SEEN_IDLE_PAIRS] = idle_pairs(world);
+}
+
+static bool needs_rebuild(const World *world, const double seen[SEEN_PARTS]) {
+  bool touches = world->has_contacts && seen[SEEN_RADIUS] > 0,
+       interacts = touches || world->spring_reach + world->sensing_reach > 0;
+  return seen[SEEN_DISTURBANCE] > 0 || (touches && !world->has_pair_list) ||
+         (interacts && 2 * seen[SEEN_DRIFT] > world->skin);
+}
+
+static void forget_contacts(World *world) {
   world->pairs_tested = world->contacts.first.count = world->contacts.second.count = 0;
-  bool disturbed = seen[DISTURBED] > 0, outgrown = world_contact_reach(world) > 0 && !world->has_pair_list;
-  if (disturbed || outgrown || (world_reach(world) > 0 && 2 * seen[DRIFT] > world->skin)) {
-    choose_skin(world, (SkinRecord){world->step, disturbed, seen[DRIFT], seen[IDLE_PAIRS]});
+}
+
+// Does what needs no ghost, while messages are under way.
+static void work_meanwhile(World *world, Reduction *reduction) {
+  InteriorWork work = world->interior_work;
+  while (work.advance && world->comm->size > 1 && work.advance(work.context, world)) {
+    comm_max_progress(reduction);
+    halo_refresh_progress(&world->halo);
+  }
+}
+
+// Most steps need no rebuild. When that is likely, ghosts are sent and the next step is begun while the ranks
+// agree on it, and the rare mistake costs only that work.
+static bool is_rebuild_unlikely(const World *world) {
+  const Forecast *forecast = &world->forecast;
+  return world->comm->size > 1 && forecast->is_calm &&
+         (world_reach(world) == 0 ||
+          2 * (forecast->drift + drift_margin * forecast->drift_in_step) < world->skin);
+}
+
+static void update_forecast(World *world, const double seen[SEEN_PARTS], bool rebuilds) {
+  Forecast *forecast = &world->forecast;
+  forecast->is_calm = seen[SEEN_DISTURBANCE] == 0 && seen[SEEN_RADIUS] == world->largest_radius;
+  forecast->drift_in_step = seen[SEEN_DRIFT] - forecast->drift;
+  forecast->drift = rebuilds ? 0 : seen[SEEN_DRIFT];
+}
+
+bool box_exchange(World *world, Error *error) {
+  Table *table = &world->agents.table;
+  double seen[SEEN_PARTS];
+  Reduction reduction = {0};
+  take_stock(world, error, seen);
+  bool is_early = is_rebuild_unlikely(world),
+       may_work = seen[SEEN_FAILURE] == 0 && !needs_rebuild(world, seen);
+  world->exchanges++;
+  forget_contacts(world);
+  comm_max_begin(world->comm, seen, SEEN_PARTS, &reduction);
+  if (is_early) halo_refresh_begin(&world->halo, table, world->comm);
+  if (is_early && may_work) work_meanwhile(world, &reduction);
+  comm_max_end(&reduction);
+  bool fails = seen[SEEN_FAILURE] > 0, rebuilds = needs_rebuild(world, seen),
+       disturbed = seen[SEEN_DISTURBANCE] > 0;
+  update_forecast(world, seen, rebuilds);
+  world->largest_radius = (float)seen[SEEN_RADIUS];
+  if (is_early && (fails || rebuilds)) halo_refresh_discard(&world->halo);
+  if (fails) return comm_agree(world->comm, error);
+  if (rebuilds) {
+    choose_skin(world, (SkinRecord){world->step, disturbed, seen[SEEN_DRIFT], seen[SEEN_IDLE_PAIRS]});
+    forget_contacts(world);
     return rebuild(world, disturbed, error);
   }
-  halo_refresh(&world->halo, &world->agents.table, world->comm);
+  if (!is_early) halo_refresh_begin(&world->halo, table, world->comm);
+  if (!is_early) work_meanwhile(world, &reduction);
+  halo_refresh_end(&world->halo, table);
   return true;
 }

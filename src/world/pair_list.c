@@ -1,7 +1,6 @@
 // Builds the Verlet list of pairs that may touch.
 #include "world/pair_list.h"
 
-
 enum { SPARE_PAIRS = 1 << 24 };
 // A search of the sleeping set from outside costs as much as this many sleepers do in the broad phase.
 enum { SLEEPERS_PER_SEARCH = 4 };
@@ -10,8 +9,7 @@ void pair_list_free(PairList *list) {
   pairs_free(&list->near);
   sleeping_set_free(&list->sleeping);
   broad_phase_free(&list->broad_phase);
- 
-  
+
   free(list->groups.items);
   map_free(&list->sleeping_body_of);
 }
@@ -43,18 +41,19 @@ void pair_list_set_sleeping(PairList *list, const Agents *agents, Row count, dou
 bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach, double skin) {
   const Table *table = &agents->table;
   Pairs *near = &list->near;
-  near->first.count = near->second.count = 0;
-  
- if (contact_reach == 0) return true;
+  list->interior = near->first.count = near->second.count = 0;
+  if (contact_reach == 0) return true;
   Map fresh = {0};
   if (any_held) number_groups(list, agents, list->sleeping.count, table->count, &fresh);
   map_free(&fresh);
-  Row first = list->sleeping.count / SLEEPERS_PER_SEARCH < table->count - list->sleeping.count ? 0 : list->sleeping.count;
+  Row first = list->sleeping.count / SLEEPERS_PER_SEARCH < table->count - list->sleeping.count
+                  ? 0
+                  : list->sleeping.count;
   Spheres spheres = {.positions = agents->position,
                      .groups = any_held ? list->groups.items : NULL,
                      .first = first,
                      .count = table->count - first};
-  
+
   double width = (contact_reach + skin) * PAIR_LIST_SLACK;
   PairSearch search = {.skin = (float)(width - contact_reach),
                        .owned = table->owned,
@@ -64,18 +63,21 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
               (first == 0 || sleeping_set_add_pairs(&list->sleeping, spheres, search, near));
   if (!fits) near->first.count = near->second.count = 0;
   pairs_pad(near);
+  list->interior =
+      table->count > table->owned ? KERNEL_CALL(pairs_partition, near, table->owned) : near->first.count;
   return fits;
 }
 
-void pair_list_anchor(PairList *list, const Agents *agents) {
+void pair_list_anchor(PairList *list, const Agents *agents, bool may_last) {
   RebuildPositions *anchors = &list->anchors;
   anchors->first = list->sleeping.count;
   anchors->end = agents->table.owned;
   size_t padded = (size_t)(anchors->end - anchors->first) + MAX_LANES;
   // The broad phase needs its entries only while a list is made, and the anchors are needed only afterwards.
   RowList *words = &list->broad_phase.entries;
-  LIST_RESERVE(*words, 4 * padded);
-  for (size_t part = 0; part < 4; part++) anchors->word[part] = words->items + part * padded;
-  KERNEL_CALL(anchors_set, anchors, agents->position);
+  size_t parts = !may_last ? 0 : agents->model->fields.items[FIELD_RADIUS].changes ? 4 : 3;
+  LIST_RESERVE(*words, parts * padded);
+  for (size_t part = 0; part < 4; part++)
+    anchors->word[part] = part < parts ? words->items + part * padded : NULL;
+  if (may_last) KERNEL_CALL(anchors_set, anchors, agents->position);
 }
-

@@ -8,10 +8,11 @@
 // All zeros is an empty list.
 typedef struct {
   Pairs near;
+  size_t interior; // the first so many pairs have no ghost
   SleepingSet sleeping;
   BroadPhase broad_phase;
   RebuildPositions anchors;
-  
+
   LIST(uint32_t) groups; // for each row, a number for the body that holds it, or 0
   Map sleeping_body_of;
 } PairList;
@@ -23,8 +24,8 @@ void pair_list_free(PairList *list);
 void pair_list_set_sleeping(PairList *list, const Agents *agents, Row count, double width);
 // Lists the pairs, given how far apart two agents can touch. False if there are too many.
 bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach, double skin);
-// Notes where the owned agents are, to tell their drift from.
-void pair_list_anchor(PairList *list, const Agents *agents);
+// Notes where the owned agents are, to tell their drift from. Unless the list `may_last`, any drift ends it.
+void pair_list_anchor(PairList *list, const Agents *agents, bool may_last);
 
 // Distances are compared in single precision, so lists reach this much further.
 #define PAIR_LIST_SLACK (1 + 1e-4)

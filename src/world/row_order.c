@@ -43,14 +43,16 @@ static void gather_kinds(const Agents *agents, Row *order, Row count) {
   Row keys[STRETCH];
   for (Row *end = order + count; order < end; order += count) {
     count = end - order < STRETCH ? (Row)(end - order) : STRETCH;
-    for (Row i = 0; i < count; i++) keys[i] = 2U * agents->type[order[i]] + (agents->motion[order[i]].mass == 0);
+    for (Row i = 0; i < count; i++)
+      keys[i] = 2U * agents->type[order[i]] + (agents->motion[order[i]].mass == 0);
     sort_by_keys(order, count, keys, 2 * (Row)agents->model->types.count);
   }
 }
 
 static Row *order_by_place(const Agents *agents, Row first, Row count, double width) {
   Grid grid = {0};
-  grid_build(&grid, agents->box, (Spheres){.positions = agents->position, .first = first, .count = count}, width);
+  grid_build(&grid, agents->box, (Spheres){.positions = agents->position, .first = first, .count = count},
+             width);
   Row *order = grid.row.items;
   grid.row.items = NULL;
   grid_free(&grid);
@@ -62,7 +64,7 @@ Row row_order_sort(Agents *agents, Row first, double width, float ordinary_radiu
   Row count = agents->table.owned - first, *order = order_by_place(agents, first, count, width);
   Row held = agents_count_held(agents, first, HELD_MOVING);
   Row sleepers = held > 0 ? gather_members(agents, order, count, ordinary_radius) : 0;
-  if (agents->model->types.count > 1 && !getenv("NOKIND")) gather_kinds(agents, order + held, count - held);
+  if (agents->model->types.count > 1) gather_kinds(agents, order + held, count - held);
   table_reorder_from(&agents->table, first, order);
   free(order);
   return sleepers;

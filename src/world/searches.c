@@ -173,7 +173,7 @@ static void make_grid(Neighbours *neighbours, const Search *search, SearchGrid *
   made->is_limited = false;
   if (!made->lists.are_kept) limit_to_seekers(neighbours, search, made);
   NearRows all = near_rows(world, search);
-  GridInput input = {
+  Spheres input = {
       .positions = agents->position, .rows = neighbours->rows.items, .count = (Row)neighbours->rows.count};
   grid_build(&made->grid, world->box, input, near_lists_reach(&made->lists, &all));
 }

@@ -43,7 +43,8 @@ static void make_grids(SiblingGrids *grids, const World *world) {
   for (size_t i = 0; i < SIZE_CLASSES; i++) {
     grids->grid[i].count = 0;
     if (rows[i].count > 0)
-      grid_build(&grids->grid[i], world->box, (Spheres){agents->position, rows[i].items, NULL, (Row)rows[i].count, 0},
+      grid_build(&grids->grid[i], world->box,
+                 (Spheres){agents->position, rows[i].items, NULL, (Row)rows[i].count, 0},
                  (2.0 * grids->largest[i] + world->skin) * PAIR_LIST_SLACK * PAIR_LIST_SLACK);
   }
   grids->are_made = true;
@@ -55,7 +56,8 @@ static size_t list_grids(const World *world, SearchedGrid listed[SIZE_CLASSES + 
   size_t count = 0;
   if (!grids->are_made) make_grids(grids, world);
   for (size_t i = 0; i < SIZE_CLASSES; i++)
-    if (grids->grid[i].count > 0) listed[count++] = (SearchedGrid){&grids->grid[i], grids->largest[i], (float)world->skin};
+    if (grids->grid[i].count > 0)
+      listed[count++] = (SearchedGrid){&grids->grid[i], grids->largest[i], (float)world->skin};
   if (sleeping->count > 0) listed[count++] = (SearchedGrid){&sleeping->grid, sleeping->largest_radius, 0};
   for (size_t i = 0; i < count; i++) listed[i].gap += (float)(2 * listed[i].largest * (PAIR_LIST_SLACK - 1));
   return count;
@@ -74,7 +76,8 @@ static void keep_siblings(const Agents *agents, Row row, const Row *others, size
 static void add_siblings_of_large(const Agents *agents, Row row, SearchedGrid searched, RowList *found) {
   RowList near = {0};
   Position sphere = agents->position[row];
-  grid_touching_large(searched.grid, sphere, searched.gap + (float)(sphere.radius * (PAIR_LIST_SLACK - 1)), searched.largest, &near);
+  grid_touching_large(searched.grid, sphere, searched.gap + (float)(sphere.radius * (PAIR_LIST_SLACK - 1)),
+                      searched.largest, &near);
   keep_siblings(agents, row, near.items, near.count, found);
   free(near.items);
 }
@@ -85,12 +88,13 @@ void world_siblings(const World *world, const Row *rows, size_t count, RowList *
   size_t grid_count = count > 0 && world->largest_radius > 0 ? list_grids(world, grids) : 0;
   RowList *near = world->siblings->near;
   for (size_t first = 0; first < count; first += MAX_LANES) {
-    size_t batch = count - first < MAX_LANES ? count - first : MAX_LANES, starts[LENGTH(grids)][MAX_LANES + 1] = {0};
+    size_t batch = count - first < MAX_LANES ? count - first : MAX_LANES,
+           starts[LENGTH(grids)][MAX_LANES + 1] = {0};
     for (size_t k = 0; k < grid_count; k++) {
       near[k].count = 0;
       LIST_RESERVE(near[k], MAX_LANES * MAX_LANES);
-      KERNEL_CALL(grid_touching_each, grids[k].grid, agents->position, rows + first, batch, grids[k].gap, grids[k].largest,
-                  &near[k], starts[k] + 1);
+      KERNEL_CALL(grid_touching_each, grids[k].grid, agents->position, rows + first, batch, grids[k].gap,
+                  grids[k].largest, &near[k], starts[k] + 1);
     }
     for (size_t i = 0; i < batch; i++) {
       Row row = rows[first + i];

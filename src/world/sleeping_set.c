@@ -49,12 +49,12 @@ void sleeping_set_fill(SleepingSet *sleeping, const Agents *agents, const uint32
   sleeping->largest_radius = agents_largest_radius(agents, 0, count);
   sleeping->contacts.first.count = sleeping->contacts.second.count = 0;
   Spheres spheres = {.positions = agents->position, .groups = groups, .count = count};
- grid_build(&sleeping->grid, agents->box, spheres, width);
+  grid_build(&sleeping->grid, agents->box, spheres, width);
   // Rounding must not hide a contact.
   PairSearch search = {.skin = (float)(1e-4 * width), .owned = count, .most = SIZE_MAX};
   BroadPhase phase = {0};
- if (!agents->is_adaptive) broad_phase_find(&phase, agents->box, spheres, search, &sleeping->contacts);
- broad_phase_free(&phase);
+  if (!agents->is_adaptive) broad_phase_find(&phase, agents->box, spheres, search, &sleeping->contacts);
+  broad_phase_free(&phase);
   mark_vicinity(sleeping, agents);
   LIST_RESIZE(sleeping->entry_of, count);
   for (Row entry = 0; entry < count; entry++)
@@ -123,7 +123,8 @@ bool sleeping_set_evict(SleepingSet *sleeping, Agents *agents, uint8_t *fates) {
   return can;
 }
 
-static void add_pairs_of_large(const SleepingSet *sleeping, Spheres spheres, Row row, float skin, Pairs *pairs) {
+static void add_pairs_of_large(const SleepingSet *sleeping, Spheres spheres, Row row, float skin,
+                               Pairs *pairs) {
   RowList near = {0};
   grid_touching_large(&sleeping->grid, spheres.positions[row], skin, sleeping->largest_radius, &near);
   for (size_t i = 0; i < near.count; i++)
@@ -147,7 +148,7 @@ bool sleeping_set_add_pairs(SleepingSet *sleeping, Spheres others, PairSearch se
     else
       count += sleeping->vicinity.items[bit / 64] >> bit % 64 & 1;
   }
-memset(visitors + count, 0, MAX_LANES * sizeof *visitors);
+  memset(visitors + count, 0, MAX_LANES * sizeof *visitors);
   return KERNEL_CALL(grid_pairs_with, &sleeping->grid, sleeping->largest_radius,
                      (Spheres){others.positions, visitors, others.groups, count, 0}, search, pairs);
 }

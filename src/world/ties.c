@@ -5,9 +5,9 @@
 static void add_contacts(const World *world, const RowList *rows, Pairs *ties) {
   const Agents *agents = &world->agents;
   double reach = world_contact_reach(world);
-  GridInput input = {.positions = agents->position,
-                     .rows = rows ? rows->items : NULL,
-                     .count = rows ? (Row)rows->count : agents->table.count};
+  Spheres input = {.positions = agents->position,
+                   .rows = rows ? rows->items : NULL,
+                   .count = rows ? (Row)rows->count : agents->table.count};
   if (reach == 0 || input.count == 0) return;
   BroadPhase phase = {0};
   Pairs near = {0};

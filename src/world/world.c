@@ -11,9 +11,12 @@ void world_init(World *world, const Model *model, bool is_adaptive, Comm *comm) 
   scene_init(&world->scene, model);
   decomposition_init(&world->decomposition, world->box);
   ids_init(&world->ids);
- world->siblings = siblings_create();
+  world->siblings = siblings_create();
   journal_init(&world->births, &world->agents);
   journal_init(&world->removals, &world->agents);
+  world->has_one_drag = true;
+  for (size_t i = 1; i < model->types.count; i++)
+    world->has_one_drag &= model->types.items[i].drag == model->types.items[0].drag;
   world->has_contacts = model_has_contacts(model) || (model->sleeping.on && !is_adaptive);
   for (size_t i = 0; i < model->searches.count; i++)
     world->sensing_reach = fmax(world->sensing_reach, model->searches.items[i].radius);
@@ -37,7 +40,7 @@ void world_free(World *world) {
   halo_free(&world->halo);
   ids_free(&world->ids);
   pair_list_free(&world->pair_list);
- siblings_free(world->siblings);
+  siblings_free(world->siblings);
   active_set_free(&world->active);
   free(world->springs.list.items);
   pairs_free(&world->springs.ties);
@@ -59,16 +62,22 @@ void world_clear_fates(World *world) {
   memset(world->fate.items, 0, world->fate.count);
 }
 
-Row world_next_fated_member(const World *world, Row first) {
+Row world_next_fated(const World *world, Row first) {
   enum { AT_ONCE = 64 };
   static const uint8_t none[AT_ONCE];
   const uint8_t *fates = world->fate.items;
   for (Row row = first, owned = world->agents.table.owned; row < owned; row++) {
     while (row % AT_ONCE == 0 && owned - row > AT_ONCE && memcmp(fates + row, none, AT_ONCE) == 0)
       row += AT_ONCE;
-    if (fates[row] && world->agents.body[row]) return row;
+    if (fates[row]) return row;
   }
   return ROW_NONE;
+}
+
+Row world_next_fated_member(const World *world, Row first) {
+  Row row = world_next_fated(world, first);
+  while (row != ROW_NONE && !world->agents.body[row]) row = world_next_fated(world, row + 1);
+  return row;
 }
 
 bool world_rebalance(World *world) {
@@ -94,13 +103,16 @@ void world_reveal(const World *world, int field, int part, const Row *rows, size
     if (feature->observer->reveal) feature->observer->reveal(world, field, part, rows, count, values);
 }
 
-bool world_find_some_contacts(World *world, size_t pairs) {
+bool world_find_some_contacts(World *world, size_t end) {
+  // As many as the cache holds the agents of.
+  enum { PAIRS_AT_ONCE = 4096 };
   const Pairs *near = &world->pair_list.near;
-  size_t first = world->pairs_tested, left = near->first.count - first;
-  world->pairs_tested += left < pairs ? left : pairs;
+  end = end < near->first.count ? end : near->first.count;
+  size_t first = world->pairs_tested;
+  world->pairs_tested = end - first < PAIRS_AT_ONCE ? end : first + PAIRS_AT_ONCE;
   KERNEL_CALL(pairs_touching, near, first, world->pairs_tested, world->agents.position, world->box,
               &world->contacts);
-  return left > pairs;
+  return world->pairs_tested < end;
 }
 
 void world_forward(World *world, int field) {
@@ -110,8 +122,9 @@ void world_forward(World *world, int field) {
 }
 
 void world_note_drift(World *world, Row first, Row end) {
-  KERNEL_CALL(anchors_drift, &world->pair_list.anchors, world->agents.position, first, end, world->box,
-              &world->drift);
+  if (world->pair_list.anchors.word[0])
+    KERNEL_CALL(anchors_drift, &world->pair_list.anchors, world->agents.position, first, end, world->box,
+                &world->drift);
 }
 
 void world_regroup(World *world) {

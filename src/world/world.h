@@ -8,8 +8,8 @@
 #include "world/journal.h"
 #include "world/pair_list.h"
 #include "world/scene.h"
-#include "world/springs.h"
 #include "world/siblings.h"
+#include "world/springs.h"
 
 // Whoever moves the bodies. It may leave members' positions and velocities behind until they are asked for.
 typedef struct {
@@ -17,6 +17,19 @@ typedef struct {
   // Brings up to date the body that holds this owned agent or, given ROW_NONE, every body.
   void (*update_members)(void *context, Row member);
 } MemberUpdater;
+
+// What can be done for the next step while ghosts are on their way. Each call does a little, and returns
+// whether more is left.
+typedef struct {
+  void *context;
+  bool (*advance)(void *context, struct World *world);
+} InteriorWork;
+
+// What the last exchange showed, by which all ranks foresee the next alike.
+typedef struct {
+  double drift, drift_in_step;
+  bool is_calm; // no agent came or went, and the largest stayed as it was
+} Forecast;
 
 // A world must not be moved.
 typedef struct World {
@@ -32,6 +45,7 @@ typedef struct World {
   bool disturbed;
   bool is_from_snapshot; // it has recorded agents and nothing else, and only answers questions about them
   MemberUpdater member_updater;
+  InteriorWork interior_work;
   bool has_bodies;               // on any rank
   uint64_t departures;           // counts the steps in which a member has left its place, on any rank
   uint64_t searches_for_members; // of their siblings, as far as the state alone asks for them
@@ -55,7 +69,8 @@ typedef struct World {
   ActiveSet active;
   Springs springs;
 
-  bool has_contacts, has_pair_list;
+  bool has_contacts, has_pair_list, has_one_drag;
+  Forecast forecast;
   double sensing_reach, skin;
   double spring_reach; // beyond contact
   TypeSet far_types;   // those that have ghosts as far as this, among others that need not
@@ -63,7 +78,7 @@ typedef struct World {
   double widest_skin; // whose pair list has fitted in memory
   SkinChoice skin_choice;
   PairList pair_list;
- SiblingGrids *siblings; // made when first asked for
+  SiblingGrids *siblings;    // made when first asked for
   Drift drift;               // of the rows in the active set's stretches, since the last rebuild
   double carried;            // at least as far as a body has taken any member, in this step
   uint64_t sorts, next_sort; // the second is a count of rebuilds
@@ -82,7 +97,8 @@ static inline double world_contact_reach(const World *world) {
 }
 // An agent with a larger radius is kept out of the grids that suit the others.
 static inline float world_ordinary_radius(const World *world) {
-  return world->largest_radius > 4 * world->mean_radius && world->mean_radius > 0 ? 3 * world->mean_radius : world->largest_radius;
+  return world->largest_radius > 4 * world->mean_radius && world->mean_radius > 0 ? 3 * world->mean_radius
+                                                                                  : world->largest_radius;
 }
 // How far one agent can affect another.
 static inline double world_reach(const World *world) {
@@ -90,7 +106,9 @@ static inline double world_reach(const World *world) {
 }
 
 void world_clear_fates(World *world);
-// The first owned member from this row on to which something has happened in this step, or ROW_NONE.
+// The first owned agent, or member, from this row on to which something has happened in this step; or
+// ROW_NONE.
+Row world_next_fated(const World *world, Row first);
 Row world_next_fated_member(const World *world, Row first);
 // Adds owned agents that are all zeros, and returns the first. The ghosts are dropped until the next
 // exchange.
@@ -110,10 +128,10 @@ bool world_validate(const World *world, Error *error);
 void world_name_newborn(World *world, Error *error);
 
 // Not collective. An exchange leaves the contacts to be found, so that forces can be taken while the agents
-// are in the cache. This tests up to `pairs` more pairs, and returns whether any are left.
-bool world_find_some_contacts(World *world, size_t pairs);
+// are in the cache. This tests some more of the pairs before `end`, and returns whether any are left.
+bool world_find_some_contacts(World *world, size_t end);
 static inline const Pairs *world_find_contacts(World *world) {
-  world_find_some_contacts(world, SIZE_MAX);
+  while (world_find_some_contacts(world, SIZE_MAX)) continue;
   return &world->contacts;
 }
 // Collective. Brings a state variable of the ghosts up to date.

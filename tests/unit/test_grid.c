@@ -1,10 +1,10 @@
 // The grid's searches against brute force, on seeded random boxes and crowds.
 #include "base/random.h"
+#include "neighbours/broad_phase.h"
 #include "neighbours/near.h"
 #include "suites.h"
-#include "neighbours/broad_phase.h"
 
-enum { MAX_AGENTS = 600, CASES = 120 };
+enum { MAX_AGENTS = 600, CASES = 160 };
 
 typedef struct {
   Box box;
@@ -18,7 +18,8 @@ static double draw(uint64_t seed, uint64_t *counter) {
   return random_fraction(random_bits(random_key(seed, 0, 0), ++*counter, 0).v[0]);
 }
 
-// Boxes range from smaller than an agent to nearly empty, and half the crowds huddle around the seam.
+// Boxes range from smaller than an agent to nearly empty, and half the crowds huddle around the seam. Half
+// have a few agents that are far larger than the rest.
 static Crowd *crowd_create(uint64_t seed) {
   uint64_t counter = 0;
   Crowd *crowd = NEW(Crowd, 1);
@@ -34,7 +35,9 @@ static Crowd *crowd_create(uint64_t seed) {
     Vec point;
     for (int axis = 0; axis < 3; axis++) point.at[axis] = draw(seed, &counter) * size.at[axis];
     for (int axis = 0; seed % 2 && row % 5 && axis < 3; axis++) point.at[axis] = 8 * draw(seed, &counter) - 4;
-    crowd->positions[row] = box_position(&crowd->box, point, (float)draw(seed, &counter));
+    double radius = draw(seed, &counter);
+    if (seed % 4 < 2 && row % 50 == 7) radius = pow(200, radius);
+    crowd->positions[row] = box_position(&crowd->box, point, (float)radius);
     crowd->largest_radius = fmaxf(crowd->largest_radius, crowd->positions[row].radius);
     crowd->groups[row] = row % 4;
   }
@@ -54,11 +57,10 @@ START_TEST(pairs_match_brute_force) {
   Crowd *crowd = crowd_create((uint64_t)_i);
   Row count = crowd->count, owned = count - count / 3;
   const float skin = 0.3F;
-  Grid grid = {0};
+  BroadPhase phase = {.crowding = pow(10, _i % 5 - 2)};
   Pairs pairs = {0};
-  grid_build(&grid, &crowd->box, (GridInput){crowd->positions, NULL, crowd->groups, count, 0},
-             2 * crowd->largest_radius + skin);
-  ck_assert(KERNEL_CALL(grid_pairs, &grid, (PairSearch){skin, owned, true, SIZE_MAX}, &pairs));
+  Spheres spheres = {crowd->positions, NULL, _i % 7 ? crowd->groups : NULL, count, 0};
+  ck_assert(broad_phase_find(&phase, &crowd->box, spheres, (PairSearch){skin, owned, SIZE_MAX}, &pairs));
   uint8_t *found = NEW(uint8_t, (size_t)count * count);
   for (size_t i = 0; i < pairs.first.count; i++) {
     found[pairs.first.items[i] * count + pairs.second.items[i]]++;
@@ -66,14 +68,15 @@ START_TEST(pairs_match_brute_force) {
   }
   for (Row a = 0; a < count; a++)
     for (Row b = a; b < count; b++) {
-      bool eligible = a != b && a < owned && (crowd->groups[a] == 0 || crowd->groups[a] != crowd->groups[b]);
+      bool eligible = a != b && a < owned &&
+                      (!spheres.groups || crowd->groups[a] == 0 || crowd->groups[a] != crowd->groups[b]);
       double limit = crowd->positions[a].radius + crowd->positions[b].radius + skin;
       if (found[a * count + b] || distance(crowd, a, b) < limit)
         check_found(found[a * count + b], eligible, distance(crowd, a, b), limit);
     }
   free(found);
   pairs_free(&pairs);
-  grid_free(&grid);
+  broad_phase_free(&phase);
   free(crowd);
 }
 END_TEST
@@ -85,7 +88,7 @@ START_TEST(searches_among_some_match_brute_force) {
   LIST_RESERVE(sought, crowd->count);
   for (Row row = 0; row < crowd->count; row += 3) LIST_PUSH(sought, row);
   Grid grid = {0};
-  grid_build(&grid, &crowd->box, (GridInput){crowd->positions, sought.items, NULL, (Row)sought.count, 0},
+  grid_build(&grid, &crowd->box, (Spheres){crowd->positions, sought.items, NULL, (Row)sought.count, 0},
              reach);
   Row seekers[MAX_AGENTS + MAX_LANES] = {0};
   size_t ends[1 + MAX_AGENTS] = {0};
@@ -105,11 +108,74 @@ START_TEST(searches_among_some_match_brute_force) {
 }
 END_TEST
 
+START_TEST(large_spheres_find_what_brute_force_does) {
+  Crowd *crowd = crowd_create((uint64_t)_i);
+  const float gap = 0.1F;
+  RowList small = {0}, near = {0};
+  LIST_RESERVE(small, crowd->count);
+  for (Row row = 0; row < crowd->count; row++)
+    if (crowd->positions[row].radius <= 1) LIST_PUSH(small, row);
+  Grid grid = {0};
+  grid_build(&grid, &crowd->box, (Spheres){crowd->positions, small.items, NULL, (Row)small.count, 0}, 2);
+  for (Row a = 7; a < crowd->count; a += 25) {
+    int found[MAX_AGENTS] = {0};
+    near.count = 0;
+    grid_touching_large(&grid, crowd->positions[a], gap, 1, &near);
+    for (size_t i = 0; i < near.count; i++) found[near.items[i]]++;
+    for (Row b = 0; b < crowd->count; b++) {
+      double limit = crowd->positions[a].radius + crowd->positions[b].radius + gap;
+      if (found[b] || distance(crowd, a, b) < limit)
+        check_found(found[b], crowd->positions[b].radius <= 1, distance(crowd, a, b), limit);
+    }
+  }
+  free(small.items);
+  free(near.items);
+  grid_free(&grid);
+  free(crowd);
+}
+END_TEST
+
+// Clumps far apart in a vast box, so that the pencils are folded many times.
+START_TEST(scattered_clumps_cost_what_one_does) {
+  enum { COUNT = 8000, CLUMPS = 4 };
+  uint64_t seed = (uint64_t)_i, counter = 0;
+  Box box = box_create(_i % 2 ? 3 : 2, vec(0, 0, 0), vec(1e6, 1e6, 1e6), (bool[]){_i % 3 == 0, true, false});
+  Position *positions = NEW(Position, COUNT + MAX_LANES);
+  Vec corner = {0};
+  for (Row row = 0; row < COUNT; row++) {
+    Vec point;
+    for (int axis = 0; axis < 3; axis++) {
+      if (row % (COUNT / CLUMPS) == 0) corner.at[axis] = 9e5 * draw(seed, &counter);
+      point.at[axis] = corner.at[axis] + (axis == _i / 2 % box.dimensions ? 300 : 7) * draw(seed, &counter);
+    }
+    positions[row] = box_position(&box, point, 0.5F);
+  }
+  BroadPhase phase = {0};
+  Pairs pairs = {0};
+  ck_assert(broad_phase_find(&phase, &box, (Spheres){.positions = positions, .count = COUNT},
+                             (PairSearch){0.01F, COUNT, SIZE_MAX}, &pairs));
+  size_t listed = 0, touching = 0;
+  for (size_t i = 0; i < pairs.first.count; i++)
+    listed += box_touching(&box, positions[pairs.first.items[i]], positions[pairs.second.items[i]]);
+  for (Row a = 0; a < COUNT; a++)
+    for (Row b = a + 1; b % (COUNT / CLUMPS) > 0; b++)
+      touching += box_touching(&box, positions[a], positions[b]);
+  ck_assert_uint_gt(touching, COUNT / 10);
+  ck_assert_uint_eq(listed, touching);
+  ck_assert_uint_lt(phase.compared, 150 * COUNT);
+  pairs_free(&pairs);
+  broad_phase_free(&phase);
+  free(positions);
+}
+END_TEST
+
 Suite *grid_suite(void) {
   Suite *suite = suite_create("grid");
   TCase *tests = tcase_create("grid");
   tcase_add_loop_test(tests, pairs_match_brute_force, 0, CASES);
   tcase_add_loop_test(tests, searches_among_some_match_brute_force, 0, CASES);
+  tcase_add_loop_test(tests, large_spheres_find_what_brute_force_does, 0, CASES);
+  tcase_add_loop_test(tests, scattered_clumps_cost_what_one_does, 0, 6);
   suite_add_tcase(suite, tests);
   return suite;
 }

@@ -51,7 +51,7 @@ static void build_grid(Crowd *crowd, double reach) {
   for (Row row = 0; row < AGENTS; row++)
     if (crowd->types[row] == 0) sought[count++] = row;
   grid_build(&crowd->grid, &crowd->box,
-             (GridInput){.positions = crowd->positions, .rows = sought, .count = count}, reach);
+             (Spheres){.positions = crowd->positions, .rows = sought, .count = count}, reach);
 }
 
 // The reach is 1. Within rounding of it, either answer is right.
@@ -74,7 +74,7 @@ static void check_found(const Crowd *crowd, const Row *seekers, size_t count, co
 START_TEST(seekers_that_lie_together_match_brute_force) {
   Crowd *crowd = crowd_create((uint64_t)_i);
   Row seekers[AGENTS + MAX_LANES] = {0};
-  grid_build(&crowd->grid, &crowd->box, (GridInput){.positions = crowd->positions, .count = AGENTS}, 1);
+  grid_build(&crowd->grid, &crowd->box, (Spheres){.positions = crowd->positions, .count = AGENTS}, 1);
   memcpy(seekers, crowd->grid.row.items, AGENTS * sizeof(Row));
   for (Row row = 0; _i % 4 == 3 && row < AGENTS; row++) // then most seekers lie outside the grid
     crowd->types[row] = crowd->positions[row].at[row % 2] > UINT32_MAX / 8;

@@ -121,7 +121,7 @@ static void make_grid(Matching *matching) {
   const Agents *agents = &world->agents;
   RowList rows = {0};
   KERNEL_CALL(rows_of_types, agents->type, agents->table.count, sharing_settings(world->model)->types, &rows);
-  GridInput input = {.positions = agents->position, .rows = rows.items, .count = (Row)rows.count};
+  Spheres input = {.positions = agents->position, .rows = rows.items, .count = (Row)rows.count};
   grid_build(&matching->grid, world->box, input, groups_of(world)->radius);
   free(rows.items);
 }

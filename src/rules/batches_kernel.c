@@ -1,0 +1,43 @@
+// The vector loop that sorts free agents into batches by type.
+#include "base/simd.h"
+#include "rules/batches.h"
+
+SIMD unsigned free_lanes(const Batching *batching, const Agents *agents, Row row, Row end) {
+  unsigned lanes = simd_first_bits(end - row);
+  if (agents->held) lanes &= ~simd_unequal(simd_load_bytes(agents->held + row), (Words){0});
+  if (batching->level == NEVER_SHARED) return lanes;
+  return lanes & simd_ints_below((Ints)(simd_load_bytes(agents->role + row) % ROLE_FOLLOWS),
+                                 (Ints)simd_words(batching->level));
+}
+
+SIMD void add_lanes(AgentBatch *batch, const Agents *agents, Row row, unsigned lanes, bool spares_pinned) {
+  Words wanted = simd_words(RULES_ALL);
+  if (spares_pinned) {
+    Ints is_mobile = (Floats)simd_load_quads(agents->motion + row).at[3] > 0;
+    wanted = simd_compress((Words)is_mobile | WANTS_OTHERS, lanes);
+    if (lanes & ~simd_bits(is_mobile)) batch->lacking |= ~(uint32_t)WANTS_OTHERS;
+  }
+  simd_store(batch->rows + batch->count, simd_compress(row + (Words)simd_lanes(), lanes));
+  simd_store(batch->wanted + batch->count, wanted);
+  batch->count += (size_t)__builtin_popcount(lanes);
+}
+
+int KERNEL(batches_fill)(const Batching *batching, const Agents *agents, Row *next, Row end) {
+  for (Row row = *next; row < end; row += LANES) {
+    Words types = simd_load_bytes(agents->type + row);
+    unsigned all = free_lanes(batching, agents, row, end);
+    // Nothing is added from a vector until all of it fits.
+    for (int adds = 0; adds < 2; adds++)
+      for (unsigned left = all, lanes; left; left &= ~lanes) {
+        uint8_t type = agents->type[row + (Row)__builtin_ctz(left)];
+        AgentBatch *batch = batching->of_type[type];
+        lanes = left & ~simd_unequal(types, simd_words(type));
+        if (batch && adds) add_lanes(batch, agents, row, lanes, types_hold(batching->spared_if_pinned, type));
+        if (!batch || adds || batch->count + (size_t)__builtin_popcount(lanes) <= BLOCK) continue;
+        *next = row;
+        return type;
+      }
+  }
+  *next = end;
+  return NO_INDEX;
+}
