@@ -21,7 +21,7 @@ noinst_HEADERS =
 # A kernel is compiled once for each instruction set. The objects join libholon.a, since kernels and other
 # sources call each other and separate archives would have no order to be linked in.
 kernel_sources =
-EXTRA_LIBRARIES = libportable.a libavx2.a libavx512.a
+EXTRA_LIBRARIES = libportable.a libavx2.a libavx512.a libneon.a
 libportable_a_SOURCES = $(kernel_sources)
 libportable_a_CFLAGS = $(AM_CFLAGS) -Wno-psabi -DKERNEL_VARIANT=portable
 libavx2_a_SOURCES = $(kernel_sources)
@@ -29,10 +29,15 @@ libavx2_a_CFLAGS = $(AM_CFLAGS) -Wno-psabi -DKERNEL_VARIANT=avx2 -mavx2 -mpopcnt
 libavx512_a_SOURCES = $(kernel_sources)
 libavx512_a_CFLAGS = $(AM_CFLAGS) -DKERNEL_VARIANT=avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mpopcnt -mbmi \
   -mprefer-vector-width=512
+libneon_a_SOURCES = $(kernel_sources)
+libneon_a_CFLAGS = $(AM_CFLAGS) -Wno-psabi -DKERNEL_VARIANT=neon -DWITH_NEON
 libholon_a_DEPENDENCIES = $(libholon_a_LIBADD)
 libholon_a_LIBADD = $(libportable_a_OBJECTS)
 if X86_KERNELS
 libholon_a_LIBADD += $(libavx2_a_OBJECTS) $(libavx512_a_OBJECTS)
+endif
+if NEON_KERNELS
+libholon_a_LIBADD += $(libneon_a_OBJECTS)
 endif
 .PHONY: kernels
 kernels: $(libholon_a_LIBADD)

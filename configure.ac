@@ -26,6 +26,11 @@ AC_CACHE_CHECK([whether the target is x86-64], [holon_cv_x86_64],
     [holon_cv_x86_64=yes], [holon_cv_x86_64=no])])
 AM_CONDITIONAL([X86_KERNELS], [test "$holon_cv_x86_64" = yes])
 AM_COND_IF([X86_KERNELS], [AC_DEFINE([HAVE_X86_KERNELS], [1], [Kernels have AVX2 and AVX-512 builds too.])])
+AC_CACHE_CHECK([whether the target is 64-bit Arm], [holon_cv_aarch64],
+  [AC_COMPILE_IFELSE([AC_LANG_PROGRAM([], [[return __aarch64__ + __AARCH64EL__ + __ARM_NEON;]])],
+    [holon_cv_aarch64=yes], [holon_cv_aarch64=no])])
+AM_CONDITIONAL([NEON_KERNELS], [test "$holon_cv_aarch64" = yes])
+AM_COND_IF([NEON_KERNELS], [AC_DEFINE([HAVE_NEON_KERNELS], [1], [Kernels have a NEON build too.])])
 
 HOLON_COMPILER
 AC_SEARCH_LIBS([sqrt], [m])

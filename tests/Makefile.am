@@ -162,6 +162,10 @@ EXTRA_DIST += \
   tests/system/test_viewer.py \
   tests/system/test_walking.py \
   tests/system/test_zero_spread.py \
+  tests/validation/arm/GNUmakefile \
+  tests/validation/arm/driver.c \
+  tests/validation/arm/one_rank.c \
+  tests/validation/test_arm.py \
   tests/validation/test_builds.py \
   tests/validation/test_crowds.py \
   tests/validation/test_detail.py \

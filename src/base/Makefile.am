@@ -30,6 +30,7 @@ noinst_HEADERS += \
   src/base/simd_avx2.h \
   src/base/simd_avx512.h \
   src/base/simd_doubles.h \
+  src/base/simd_neon.h \
   src/base/simd_portable.h \
   src/base/spelling.h \
   src/base/stopwatch.h \

@@ -5,7 +5,11 @@
 #include <string.h>
 
 KernelSet kernel_set;
+#ifdef HAVE_NEON_KERNELS
+const char *const kernel_set_names[] = {"portable", "neon"};
+#else
 const char *const kernel_set_names[] = {"portable", "avx2", "avx512"};
+#endif
 uint64_t kernel_selected_lanes[256];
 
 static KernelSet widest_set(void) {
@@ -15,6 +19,8 @@ static KernelSet widest_set(void) {
       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
     return KERNELS_AVX512;
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi")) return KERNELS_AVX2;
+#elif defined HAVE_NEON_KERNELS
+  return KERNELS_NEON; // every 64-bit Arm has it
 #endif
   return KERNELS_PORTABLE;
 }

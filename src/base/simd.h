@@ -11,6 +11,9 @@
 // No result may depend on this.
 #ifdef __AVX512F__
 enum { LANES = 16 };
+#elif defined WITH_NEON
+// GCC compares and shuffles a vector that is wider than a register one lane at a time.
+enum { LANES = 4 };
 #else
 enum { LANES = 8 };
 #endif
@@ -108,6 +111,8 @@ SIMD void simd_store_quads(void *records, Quads in);
 #else
 #if defined __AVX2__
 #include "base/simd_avx2.h"
+#elif defined WITH_NEON
+#include "base/simd_neon.h"
 #else
 #include "base/simd_portable.h"
 #endif
@@ -132,6 +137,8 @@ SIMD Mask simd_mask_unequal(Mask mask, Words a, Words b) {
 SIMD unsigned simd_mask_bits(Mask mask) {
   return simd_bits(mask);
 }
+#endif
+#if !defined __AVX512F__ && !defined WITH_NEON
 SIMD void simd_unzip(Words front, Words back, Words *even, Words *odd) {
   *even = VECTOR_SHUFFLE(front, back, 0, 2, 4, 6, 8, 10, 12, 14);
   *odd = VECTOR_SHUFFLE(front, back, 1, 3, 5, 7, 9, 11, 13, 15);

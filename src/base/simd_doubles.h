@@ -81,8 +81,8 @@ SIMD Doubles doubles_compress(Doubles values, unsigned bits) {
   return (Doubles)simd_compress((Words)values, each_twice[bits]);
 }
 SIMD Doubles doubles_load_first(const double *source, size_t count) {
-  static const int64_t masks[2 * DOUBLES] = {-1, -1, -1, -1};
-  return (Doubles)(simd_load(source) & simd_load(masks + DOUBLES - count));
+  static const int64_t masks[8] = {-1, -1, -1, -1};
+  return (Doubles)(simd_load(source) & simd_load(masks + 4 - count));
 }
 #if defined __AVX2__
 SIMD HalfInts simd_half(Words words, int half) {
@@ -112,6 +112,35 @@ SIMD Doubles doubles_by_parity(Longs choice, Doubles even, Doubles odd) {
 }
 SIMD Doubles doubles_pick(double first, double second, Longs choice) {
   return _mm256_permutevar_pd((Doubles){first, second, first, second}, (__m256i)choice);
+}
+#elif defined WITH_NEON
+SIMD HalfInts simd_half(Words words, int half) {
+  return (HalfInts)(half ? vget_high_u32((uint32x4_t)words) : vget_low_u32((uint32x4_t)words));
+}
+SIMD Floats doubles_to_floats(Doubles front, Doubles back) {
+  return (Floats)vcvt_high_f32_f64(vcvt_f32_f64((float64x2_t)front), (float64x2_t)back);
+}
+SIMD Doubles doubles_from_ints(HalfInts ints) {
+  return (Doubles)vcvtq_f64_s64(vmovl_s32((int32x2_t)ints));
+}
+SIMD Doubles doubles_from_floats(HalfFloats floats) {
+  return (Doubles)vcvt_f64_f32((float32x2_t)floats);
+}
+SIMD Doubles doubles_sqrt(Doubles values) {
+  return (Doubles)vsqrtq_f64((float64x2_t)values);
+}
+SIMD unsigned doubles_below(Doubles a, Doubles b) {
+  return (unsigned)vaddvq_u64((uint64x2_t)((Longs)(a < b) & (Longs){1, 2}));
+}
+SIMD unsigned doubles_unequal(Doubles a, Doubles b) {
+  return (unsigned)vaddvq_u64((uint64x2_t)((Longs)(a != b) & (Longs){1, 2}));
+}
+SIMD Doubles doubles_by_parity(Longs choice, Doubles even, Doubles odd) {
+  return (Doubles)vbslq_f64(vtstq_u64((uint64x2_t)choice, vdupq_n_u64(1)), (float64x2_t)odd,
+                            (float64x2_t)even);
+}
+SIMD Doubles doubles_pick(double first, double second, Longs choice) {
+  return doubles_by_parity(choice >> 1, doubles_of(first), doubles_of(second));
 }
 #else
 SIMD HalfInts simd_half(Words words, int half) {

@@ -32,10 +32,10 @@ SIMD void simd_multiply_wide(Words words, uint32_t factor, Words *high, Words *l
   *high = words;
 }
 SIMD Quads simd_gather_quads(const void *records, const uint32_t rows[LANES]) {
-  Quads out = {0};
+  uint32_t out[4][LANES];
   for (int i = 0; i < LANES; i++)
-    for (int k = 0; k < 4; k++) out.at[k][i] = ((const Quad *)records)[rows[i]][k];
-  return out;
+    for (int k = 0; k < 4; k++) out[k][i] = ((const Quad *)records)[rows[i]][k];
+  return (Quads){{simd_load(out[0]), simd_load(out[1]), simd_load(out[2]), simd_load(out[3])}};
 }
 SIMD void simd_store_quads(void *records, Quads in) {
   for (int i = 0; i < LANES; i++)

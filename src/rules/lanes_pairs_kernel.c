@@ -68,6 +68,16 @@ typedef double PartValues __attribute__((vector_size(32)));
 typedef uint64_t PartBits __attribute__((vector_size(32)));
 typedef int32_t PartInts __attribute__((vector_size(32)));
 
+#ifdef WITH_NEON
+// The sum of each vector's lanes, or else the greater of exponents that have no other bits.
+SIMD PartBits folded(const Longs vectors[3], bool adds) {
+  uint64_t parts[3];
+  for (int part = 0; part < 3; part++)
+    parts[part] =
+        adds ? vaddvq_u64((uint64x2_t)vectors[part]) : (uint64_t)vmaxvq_u32((uint32x4_t)vectors[part]) << 32;
+  return (PartBits){parts[0], parts[1], parts[2], parts[2]};
+}
+#else
 // The sums of both, or else the greater of exponents that have no other bits.
 SIMD PartBits merged(PartBits a, PartBits b, bool adds) {
   if (adds) return a + b;
@@ -94,6 +104,7 @@ SIMD PartBits folded(const Longs vectors[3], bool adds) {
   PartBits zz = merged(v[2], VECTOR_SHUFFLE(v[2], v[2], 1, 0, 3, 2), adds);
   return merged(VECTOR_SHUFFLE(xy, zz, 0, 1, 4, 5), VECTOR_SHUFFLE(xy, zz, 2, 3, 6, 7), adds);
 }
+#endif
 
 // Adding such a number to a term rounds it to the last place that the whole sum can have.
 SIMD PartValues find_rounders(const double *const terms[3], int parts, size_t begin, size_t count) {
