@@ -14,6 +14,7 @@ libholon_a_SOURCES += \
   src/geometry/octree.c \
   src/geometry/outline.c \
   src/geometry/passages.c \
+  src/geometry/patch.c \
   src/geometry/period.c \
   src/geometry/polygons.c \
   src/geometry/region.c \

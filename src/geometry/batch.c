@@ -7,6 +7,12 @@
 
 // Returns a bit for each point that its estimate does not settle.
 static uint64_t screen(const Region *region, const Points *batch, const double *limits, double *estimates) {
+  Bounds bounds = region->bounds;
+  if (region->dimensions == 2) bounds = bounds_widen(bounds, vec(0, 0, INFINITY));
+  // A batch mostly lies together, so its first point tells whether this is worth a try.
+  if (!region->is_periodic && bounds_gap_squared(&bounds, points_get(batch, 0)) > 0 &&
+      KERNEL_CALL(estimates_all_far, &bounds, batch, limits, estimates))
+    return 0;
   region_estimate_batch(region, batch, limits, estimates);
   return KERNEL_CALL(estimates_in_doubt, batch, estimates, limits);
 }

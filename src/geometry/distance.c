@@ -140,9 +140,11 @@ double region_distance(const Region *region, Vec point, double limit, Vec *outwa
   if (!region->hides_within && !region->hides_without)
     return region_underestimate(region, point, limit, outward);
   Vec normal = {0};
-  double tolerance = solid_tolerance(region, point);
+  double tolerance = solid_tolerance(region, point), distance = 0;
   limit = greater_of(limit, 2 * tolerance);
-  double distance = region_underestimate(region, point, limit, &normal), size = fabs(distance);
+  if (patch_distance(region, point, limit, &distance, outward)) return distance;
+  distance = region_underestimate(region, point, limit, &normal);
+  double size = fabs(distance);
   bool is_on_face = size <= tolerance,
        is_inside = is_on_face ? is_inside_by_surface(region, point, tolerance) : distance < 0;
   double side = is_inside ? -1 : 1;

@@ -20,6 +20,10 @@ KERNEL_DECLARE(void, estimates_of_cylinder, const Cylinder *cylinder, const Poin
                double *restrict estimates);
 KERNEL_DECLARE(void, estimates_of_voxels, const Voxels *voxels, const Points *points,
                double *restrict estimates);
+// Whether each point is finite, and beyond the bounds by more than its limit. `gaps` gets the most by which
+// it is so along any axis.
+KERNEL_DECLARE(bool, estimates_all_far, const Bounds *bounds, const Points *points, const double *limits,
+               double *restrict gaps);
 // Moves coordinates by whole periods, to lie nearest to `home`.
 KERNEL_DECLARE(void, estimates_move_home, const double *at, double home, double period, size_t count,
                double *restrict moved);

@@ -44,7 +44,7 @@ SIMD Floats estimate_slabs(Quads records, const Floats offset[3]) {
 // A point beyond the grid is moved onto it, which brings it no farther from any part of the surface.
 void KERNEL(estimates_of_voxels)(const Voxels *voxels, const Points *points, double *restrict estimates) {
   size_t count = points_padded(points->count);
-  uint32_t indices[POINTS_BATCH] = {0}, records[LANES];
+  uint32_t indices[POINTS_BATCH] = {0};
   float offsets[3][POINTS_BATCH], spacings[POINTS_BATCH];
   for (int axis = 2; axis >= 0; axis--) {
     const double *at = points->at[axis], low = voxels->low.at[axis], last = voxels->counts[axis] - 1e-7;
@@ -55,12 +55,14 @@ void KERNEL(estimates_of_voxels)(const Voxels *voxels, const Points *points, dou
       indices[i] = indices[i] * (uint32_t)voxels->counts[axis] + (uint32_t)whole;
     }
   }
+  // Apart from the next loop, so that many cache misses are under way at once.
+  for (size_t i = 0; i < count; i += LANES)
+    simd_store(indices + i, simd_gather(voxels->record_of, simd_load(indices + i)));
   for (size_t i = 0; i < count; i += LANES) {
-    for (size_t k = i; k < i + LANES; k++) records[k - i] = voxels->record_of[indices[k]];
     Floats offset[3];
     for (int axis = 0; axis < 3; axis++) offset[axis] = (Floats)simd_load(offsets[axis] + i);
     simd_store(spacings + i,
-               (Words)estimate_slabs(simd_gather_quads(voxels->records.items, records), offset));
+               (Words)estimate_slabs(simd_gather_quads(voxels->records.items, indices + i), offset));
   }
   for (size_t i = 0; i < count; i++) estimates[i] = spacings[i] * voxels->spacing;
 }
@@ -99,6 +101,20 @@ void KERNEL(solid_table_gaps)(const SolidIndex *index, const Points *points, dou
                (Words)simd_min(hull_gaps(simd_gather_quads(index->hulls, slots + i), offset), others));
   }
   for (size_t i = 0; i < count; i++) gaps[i] = greater_of(least[i] * spacing, gaps[i]);
+}
+
+bool KERNEL(estimates_all_far)(const Bounds *bounds, const Points *points, const double *limits,
+                               double *restrict gaps) {
+  const Vec low = bounds->low, high = bounds->high;
+  uint64_t near = 0;
+  for (size_t i = 0; i < points_padded(points->count); i++) {
+    Vec point = points_get(points, i), below = vec_sub(low, point), above = vec_sub(point, high);
+    gaps[i] = greater_of(greater_of(greater_of(below.x, above.x), greater_of(below.y, above.y)),
+                         greater_of(below.z, above.z));
+    double zero_if_finite = 0 * (point.x + point.y + point.z);
+    near |= (uint64_t)((i < points->count) & !(gaps[i] * (1 - 1e-9) + zero_if_finite > fabs(limits[i])));
+  }
+  return !near;
 }
 
 void KERNEL(estimates_move_home)(const double *at, double home, double period, size_t count,

@@ -49,7 +49,9 @@ static void extend(Heading *headings, const WayGrid *grid, uint8_t *layers, uint
       size_t next = way_neighbour(&grid->layout, node, link / 2, link % 2);
       if (grid->clearances[next] >= 1 || (layers[next] > 0 && layers[next] <= layer)) continue;
       layers[next] = (uint8_t)(layer + 1);
-      headings[next] += headings[node] * OUTER_WEIGHT;
+      for (int axis = 0; axis < 3; axis++)
+        headings[next].at[axis] =
+            (int16_t)(headings[next].at[axis] + lrintf(headings[node].at[axis] * OUTER_WEIGHT));
     }
   }
 }
@@ -60,7 +62,8 @@ static Heading *headings_from_times(const WayGrid *grid, const double *times) {
   for (size_t node = 0; node < grid->layout.total; node++) {
     if (isinf(times[node])) continue;
     Vec upwind = marching_upwind(grid, times, node);
-    headings[node] = (Heading){(float)upwind.x, (float)upwind.y, (float)upwind.z, 0};
+    for (int axis = 0; axis < 3; axis++)
+      headings[node].at[axis] = (int16_t)lrint(upwind.at[axis] * HEADING_UNIT);
     layers[node] = 1;
   }
   for (int layer = 1; layer < WAY_GRID_MARGIN; layer++) extend(headings, grid, layers, (uint8_t)layer);

@@ -4,8 +4,12 @@
 #include "base/kernel.h"
 #include "geometry/way_grid.h"
 
-// Four lanes, to be blended in one instruction.
-typedef float Heading __attribute__((vector_size(16)));
+// In fixed point, so that one load gives two nodes of a row. The fourth part is unused.
+typedef struct {
+  int16_t at[4];
+} Heading;
+
+enum { HEADING_UNIT = 1 << 14 };
 
 typedef struct {
   WayLayout layout;

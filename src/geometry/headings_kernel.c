@@ -31,52 +31,68 @@ SIMD void locate(const WayLayout *layout, const Points *points, Cells *restrict 
   }
 }
 
-SIMD Heading blend(Heading a, Heading b, float share) {
-  return a + (b - a) * share;
+typedef struct {
+  Floats at[3];
+} Blends;
+
+SIMD Blends blend(Blends a, Blends b, Floats share) {
+  for (int axis = 0; axis < 3; axis++) a.at[axis] += (b.at[axis] - a.at[axis]) * share;
+  return a;
 }
 
-SIMD Heading blend_square(const Heading *corner, size_t row, float x, float y) {
-  return blend(blend(corner[0], corner[1], x), blend(corner[row], corner[row + 1], x), y);
+SIMD Blends unpack(Words xy, Words z) {
+  return (Blends){{simd_signed_to_floats((Words)((Ints)(xy << 16) >> 16)),
+                   simd_signed_to_floats((Words)((Ints)xy >> 16)),
+                   simd_signed_to_floats((Words)((Ints)(z << 16) >> 16))}};
 }
 
-SIMD void blend_cells(const Headings *headings, const Cells *cells, size_t count, Heading *restrict blends) {
-  const size_t row = headings->layout.strides[1], layer = headings->layout.strides[2];
-  const bool is_flat = headings->layout.dimensions == 2;
-  // The grid has left the cache since the last step. A loop this short has many of its misses under way at
-  // once.
-  for (size_t i = 0; i < count; i++) {
-    const Heading *corner = headings->at + cells->corners[i] + (is_flat ? 0 : layer);
-    __builtin_prefetch(corner + 1);
-    __builtin_prefetch(corner + row + 1);
-  }
-  for (size_t i = 0; i < count; i++) {
-    const Heading *corner = headings->at + cells->corners[i];
-    float x = cells->shares[0][i], y = cells->shares[1][i];
-    Heading lower = blend_square(corner, row, x, y);
-    blends[i] = is_flat ? lower : blend(lower, blend_square(corner + layer, row, x, y), cells->shares[2][i]);
-  }
-  for (size_t i = count; i < points_padded(count); i++) blends[i] = (Heading){0};
+// A pair of nodes may start halfway through a quad, where no gather could. The compiler leaves out the copy.
+SIMD Blends blend_row(const Heading *first, const uint32_t *corners, Floats x) {
+  Quad pairs[LANES];
+#pragma GCC unroll 16
+  for (int lane = 0; lane < LANES; lane++) pairs[lane] = *(const Quad *)(first + corners[lane]);
+  Quads row = simd_gather_quads(
+      pairs, (const uint32_t[MAX_LANES]){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15});
+  return blend(unpack(row.at[0], row.at[1]), unpack(row.at[2], row.at[3]), x);
+}
+
+SIMD Blends blend_square(const Heading *first, size_t row, const Cells *cells, size_t at) {
+  Floats x = (Floats)simd_load(cells->shares[0] + at);
+  return blend(blend_row(first, cells->corners + at, x), blend_row(first + row, cells->corners + at, x),
+               (Floats)simd_load(cells->shares[1] + at));
+}
+
+SIMD Blends blend_cells(const Headings *headings, const Cells *cells, size_t at) {
+  const size_t *strides = headings->layout.strides;
+  Blends lower = blend_square(headings->at, strides[1], cells, at);
+  if (headings->layout.dimensions == 2) return lower;
+  return blend(lower, blend_square(headings->at + strides[2], strides[1], cells, at),
+               (Floats)simd_load(cells->shares[2] + at));
 }
 
 bool KERNEL(headings_blend)(const Headings *headings, const Points *points, const double *radii,
                             double widest, double *const directions[3]) {
   size_t count = points_padded(points->count);
   Cells cells;
-  Heading blends[POINTS_BATCH];
   float parts[3][POINTS_BATCH];
   double scales[POINTS_BATCH];
   locate(&headings->layout, points, &cells);
-  blend_cells(headings, &cells, points->count, blends);
-  for (size_t i = 0; i < count; i += LANES) {
-    Quads turned = simd_load_quads(blends + i);
-    for (int axis = 0; axis < 3; axis++)
-      simd_store(parts[axis] + i, turned.at[axis] & ~simd_load(cells.astray + i));
-  }
   uint64_t doubts = 0;
+  for (size_t i = 0; i < count; i += LANES) {
+    Blends sum = blend_cells(headings, &cells, i);
+    Floats squared = simd_dot(sum.at, sum.at);
+    Ints has_way = (squared > 1e-30F) & ~(Ints)simd_load(cells.astray + i);
+    Floats scale = 1 / simd_sqrt(squared);
+    for (int axis = 0; axis < 3; axis++)
+      simd_store(parts[axis] + i, (Words)simd_keep(has_way, sum.at[axis] * scale));
+    doubts |= (uint64_t)simd_bits(~has_way) << i;
+  }
+  doubts &= points_mask(points->count);
+  // One of Newton's steps gives the length double precision.
   for (size_t i = 0; i < count; i++) {
-    double length = vec_length(vec(parts[0][i], parts[1][i], parts[2][i]));
-    scales[i] = 1 / (length > 0 ? length : 1);
-    doubts |= (uint64_t)((i < points->count) & ((length == 0) | (radii[i] > widest)));
+    Vec rough = vec(parts[0][i], parts[1][i], parts[2][i]);
+    scales[i] = 1.5 - 0.5 * vec_dot(rough, rough);
+    doubts |= (uint64_t)((i < points->count) & (radii[i] > widest));
   }
   for (int axis = 0; axis < 3; axis++)
     for (size_t i = 0; i < count; i++) directions[axis][i] = parts[axis][i] * scales[i];

@@ -89,6 +89,11 @@ int period_near_images(const Region *shape, Vec point, Vec shifts[MAX_NEAR_IMAGE
 // As region_underestimate(), for the image with this shift.
 double period_image_distance(const Region *shape, Vec shift, Vec point, double limit, Vec *outward);
 
+// patch.c
+// For a ball that a mesh cuts, seen from a point of the ball that has been cut away. Sets `distance` and
+// `outward` as region_distance() does. False for any other region or point.
+bool patch_distance(const Region *region, Vec point, double limit, double *distance, Vec *outward);
+
 // exposed_surface.c
 // The distance to the surface of the whole from a point on the given side, or `limit` if that is less. It is
 // known to be at least `least`. `towards` is set to the unit direction there, unless the limit is returned.

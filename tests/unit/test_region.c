@@ -212,6 +212,39 @@ START_TEST(meshes_match_brute_force) {
 }
 END_TEST
 
+// Cutting a region with a box that holds it changes nothing but the method, to the general one.
+START_TEST(a_patch_of_a_mesh_is_as_far_as_the_general_search_finds) {
+  Triangles mesh = {0};
+  add_torus(&mesh);
+  Region *torus = load(&mesh, 1, ZERO, "mesh of 256 triangles, closed"),
+         *all = region_box(3, vec(-99, -99, -99), vec(99, 99, 99));
+  for (int i = 0; i < 30; i++) {
+    double radius = 0.3 + draw();
+    Vec centre = draw_near(region_nearest_surface_point(torus, draw_near(ZERO, 3)), radius / 2);
+    Region *ball = region_sphere(3, centre, radius),
+           *patch = i % 3 == 0   ? region_combine(REGION_DIFFERENCE, ball, torus)
+                    : i % 3 == 1 ? region_combine(REGION_INTERSECTION, ball, torus)
+                                 : region_combine(REGION_INTERSECTION, torus, ball),
+           *general = region_combine(REGION_INTERSECTION, patch, all);
+    for (int k = 0; k < 100; k++) {
+      Vec point = draw_near(centre, 0.8 * radius), outward = {0};
+      double limit = k % 2 ? INFINITY : 0.3, distance = region_distance(patch, point, limit, &outward);
+      ck_assert_double_eq_tol(fmin(distance, limit),
+                              fmin(region_distance(general, point, limit, NULL), limit), 1e-3);
+      if (fabs(distance) < limit)
+        ck_assert_double_le(
+            fabs(region_underestimate(patch, vec_add_scaled(point, outward, -distance), 1, NULL)), 1e-3);
+    }
+    region_free(general);
+    region_free(patch);
+    region_free(ball);
+  }
+  region_free(all);
+  region_free(torus);
+  free(mesh.items);
+}
+END_TEST
+
 // Points on a lattice lie in the planes of faces and send rays through edges and corners.
 START_TEST(a_messy_cube_is_a_box) {
   Triangles mesh = {0};
@@ -394,6 +427,7 @@ Suite *region_suite(void) {
   tcase_add_loop_test(cases, batches_of_primitives_agree, 2, 4);
   tcase_add_test(cases, batches_of_meshes_agree);
   tcase_add_test(cases, fine_detail_matches_brute_force);
+  tcase_add_test(cases, a_patch_of_a_mesh_is_as_far_as_the_general_search_finds);
   tcase_add_test(cases, a_messy_cube_is_a_box);
   tcase_add_test(cases, a_shell_within_another_is_a_cavity);
   tcase_add_test(cases, openings_are_capped_but_seams_are_not);
