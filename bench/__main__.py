@@ -21,6 +21,7 @@ from bench import (
     town,
     traffic,
     viewer,
+    walls,
     workloads,
 )
 from bench.earlier import Commit
@@ -32,6 +33,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "circles": circles.BENCHMARK,
     "ranks": engine.RANKS,
     "sizes": engine.SIZES,
+    "walls": walls.BENCHMARK,
     "memory": engine.MEMORY,
     "plaque": abstraction.PLAQUE,
     "aggregation": abstraction.AGGREGATION,
