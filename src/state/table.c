@@ -138,23 +138,67 @@ static bool is_even(const char *items, size_t count, size_t size) {
   return count == 0 || memcmp(items, items + size, (count - 1) * size) == 0;
 }
 
+// Rows are gathered a chunk at a time, and a chunk is written back once the next has been gathered. So only
+// the rows that move on by more than a chunk must be set aside, and a table that is nearly in order has few.
+typedef struct {
+  const Row *order;
+  size_t first, count, chunk;
+  RowList far_from, far_to;
+  char *chunks, *set_aside;
+} Reordering;
+
+static Reordering plan_reordering(const Table *table, Row first, const Row *order) {
+  enum { CHUNKS = 64, LEAST_CHUNK = 1 << 14 };
+  size_t widest = 0, count = table->owned - first, chunk = count / CHUNKS + LEAST_CHUNK;
+  Reordering plan = {.order = order, .first = first, .count = count, .chunk = chunk < count ? chunk : count};
+  for (size_t start = 2 * chunk; start < count; start += chunk)
+    for (size_t i = start, end = start + chunk < count ? start + chunk : count; i < end; i++) {
+      if (order[i] >= first + start - chunk) continue;
+      LIST_PUSH(plan.far_from, order[i]);
+      LIST_PUSH(plan.far_to, (Row)(first + i));
+    }
+  FOR_COLUMNS(column, table) widest = column->size > widest ? column->size : widest;
+  plan.chunks = memory_resize(NULL, 2 * plan.chunk, widest);
+  plan.set_aside = memory_resize(NULL, plan.far_from.count, widest);
+  return plan;
+}
+
+static void reorder_column(const Reordering *plan, const Column *column) {
+  size_t size = column->size, waiting = 0;
+  char *gathered = plan->chunks, *earlier = plan->chunks + plan->chunk * size,
+       *next = column->data + plan->first * size;
+  rows_gather(plan->set_aside, size, column->data, size, plan->far_from.items, plan->far_from.count);
+  for (size_t start = 0; start < plan->count; start += plan->chunk) {
+    size_t count = plan->count - start < plan->chunk ? plan->count - start : plan->chunk;
+    rows_gather(gathered, size, column->data, size, plan->order + start, count);
+    memcpy(next, earlier, waiting * size);
+    next += waiting * size;
+    waiting = count;
+    char *spare = earlier;
+    earlier = gathered;
+    gathered = spare;
+  }
+  memcpy(next, earlier, waiting * size);
+  for (size_t i = 0; i < plan->far_to.count; i++)
+    memcpy(column->data + plan->far_to.items[i] * size, plan->set_aside + i * size, size);
+}
+
 void table_reorder_from(Table *table, Row first, const Row *order) {
   assert(table->count == table->owned);
-  size_t widest = sizeof(Row), count = table->owned - first;
-  FOR_COLUMNS(column, table) widest = column->size > widest ? column->size : widest;
-  void *scratch = memory_resize(NULL, count, widest);
+  Reordering plan = plan_reordering(table, first, order);
   FOR_COLUMNS(column, table) {
-    char *items = column->data + first * column->size;
-    if (is_even(items, count, column->size)) continue;
-    rows_gather(scratch, column->size, column->data, column->size, order, count);
-    memcpy(items, scratch, count * column->size);
+    if (!is_even(column->data + first * column->size, plan.count, column->size))
+      reorder_column(&plan, column);
   }
-  if (table_has_children(table)) {
-    Row *new_row = scratch;
-    for (Row i = 0; i < count; i++) new_row[order[i] - first] = first + i;
-    follow_parents(table, first, new_row);
-  }
-  free(scratch);
+  free(plan.far_from.items);
+  free(plan.far_to.items);
+  free(plan.chunks);
+  free(plan.set_aside);
+  if (!table_has_children(table)) return;
+  Row *new_row = memory_resize(NULL, plan.count, sizeof(Row));
+  for (Row i = 0; i < plan.count; i++) new_row[order[i] - first] = first + i;
+  follow_parents(table, first, new_row);
+  free(new_row);
 }
 
 void table_reorder(Table *table, const Row *order) {

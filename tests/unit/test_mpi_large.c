@@ -201,6 +201,32 @@ START_TEST(a_long_component_takes_few_rounds) {
 }
 END_TEST
 
+// Nearly in order, as before a usual sort; shuffled; and reversed.
+START_TEST(a_long_table_takes_any_order) {
+  enum { ROWS = 100003, FIRST = 77, COUNT = ROWS - FIRST };
+  Table table;
+  Position *position = NULL;
+  table_init(&table, "points");
+  TABLE_ADD(&table, "place", COLUMN_U32, 0, position);
+  for (Row row = table_append(&table, ROWS); row < ROWS; row++) table.id[row] = position[row].at[2] = row;
+  Row *order = NEW(Row, COUNT);
+  for (Row i = 0; i < COUNT; i++) order[i] = _i == 2 ? ROWS - 1 - i : FIRST + i;
+  for (Row i = 1; _i < 2 && i < COUNT; i++) {
+    Row other = i - map_hash(i) % (_i == 0 && i > 20000 ? 20000 : i), moved = order[i];
+    order[i] = order[other];
+    order[other] = moved;
+  }
+  table_reorder_from(&table, FIRST, order);
+  Row right = 0;
+  for (Row row = 0; row < ROWS; row++)
+    right +=
+        table.id[row] == (row < FIRST ? row : order[row - FIRST]) && position[row].at[2] == table.id[row];
+  ck_assert_uint_eq(right, ROWS);
+  free(order);
+  table_free(&table);
+}
+END_TEST
+
 START_TEST(hundreds_of_ranks_get_even_shares) {
   enum { PARTS = 521, BLOCKS = 1 << 16 };
   Box box = box_create(2, vec(0, 0, 0), vec(3, 2, 0), (bool[]){true, false, false});
@@ -249,6 +275,7 @@ Suite *mpi_large_suite(void) {
   tcase_add_loop_test(tests, a_long_component_takes_few_rounds, 0, 4);
   if (test_comm()->size == 1) tcase_add_test(tests, hundreds_of_ranks_get_even_shares);
   if (test_comm()->size == 1) tcase_add_loop_test(tests, groups_of_ranks_nest_and_end_in_single_ranks, 0, 8);
+  if (test_comm()->size == 1) tcase_add_loop_test(tests, a_long_table_takes_any_order, 0, 3);
   suite_add_tcase(suite, tests);
   return suite;
 }
