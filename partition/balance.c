@@ -7,8 +7,8 @@
 // A rank bids for this many parts at most. At the start it may have rows in all of them.
 enum { MAX_BIDS = 8 };
 
-double balance_imbalance(Workload load, const Comm *comm) {
-  uint64_t work = workload_sum(load), total = comm_total(comm, work);
+double balance_imbalance(uint64_t work, const Comm *comm) {
+  uint64_t total = comm_total(comm, work);
   double busiest = comm_largest(comm, (double)work);
   return total ? busiest * comm->size / (double)total : 1;
 }

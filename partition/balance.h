@@ -19,7 +19,7 @@ static inline uint64_t workload_sum(Workload load) {
 }
 
 // Collective. The busiest rank's work over the mean; 1 if there is none.
-double balance_imbalance(Workload load, const Comm *comm);
+double balance_imbalance(uint64_t work, const Comm *comm);
 
 // Collective. Cuts blocks of about equal work, few of them thinner than `thinnest`, and deals them out.
 // Replaces the decomposition, and returns true, if the imbalance would then be below `to_beat`. The caller

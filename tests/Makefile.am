@@ -20,6 +20,7 @@ unit_sources = \
   tests/unit/test_mpi_validate.c \
   tests/unit/test_near.c \
   tests/unit/test_number_text.c \
+  tests/unit/test_packed_pairs.c \
   tests/unit/test_parser.c \
   tests/unit/test_random.c \
   tests/unit/test_region.c \

@@ -83,7 +83,7 @@ static void begin_sums(Forces *forces, const World *world) {
   forces->contacts_added = forces->strain = 0;
 }
 
-// Takes some more of the pairs before `end`, and returns whether any are left.
+// Takes the pair list's next page before `end`, and returns whether any are left.
 static bool add_some_contacts(Forces *forces, World *world, uint32_t step, size_t end) {
   bool more = world_find_some_contacts(world, end);
   size_t found = world->contacts.first.count, first = forces->contacts_added;
@@ -94,7 +94,7 @@ static bool add_some_contacts(Forces *forces, World *world, uint32_t step, size_
 }
 
 bool forces_work_ahead(void *forces, World *world) {
-  size_t interior = world->pair_list.interior;
+  size_t interior = world->pair_list.near.interior_pages;
   // Which members have loads is known only once all contacts are.
   if (world->active.held > 0 || world->model->physics.stiffness == 0)
     return world_find_some_contacts(world, interior);

@@ -3,6 +3,7 @@ libholon_a_SOURCES += \
   src/neighbours/grid.c \
   src/neighbours/grid_large.c \
   src/neighbours/near_lists.c \
+  src/neighbours/packed_pairs.c \
   src/neighbours/sieve.c \
   src/neighbours/skin.c
 
@@ -11,6 +12,7 @@ kernel_sources += \
   src/neighbours/grid_kernel.c \
   src/neighbours/near_kernel.c \
   src/neighbours/near_lists_kernel.c \
+  src/neighbours/packed_pairs_kernel.c \
   src/neighbours/pairs_kernel.c
 
 noinst_HEADERS += \
@@ -21,6 +23,7 @@ noinst_HEADERS += \
   src/neighbours/near.h \
   src/neighbours/near_lists.h \
   src/neighbours/packets.h \
+  src/neighbours/packed_pairs.h \
   src/neighbours/pairs.h \
   src/neighbours/sieve.h \
   src/neighbours/skin.h

@@ -2,8 +2,9 @@
 // them is then compared with the next vector but one entry, with the next but two, and so on.
 #include "neighbours/broad_phase.h"
 #include "neighbours/hits.h"
+#include "neighbours/packed_pairs.h"
 
-enum { ENTERED_AT_ONCE = 128, OFFSETS_AT_ONCE = 31, LOOK_AHEAD = 64 };
+enum { ENTERED_AT_ONCE = 128, OFFSETS_AT_ONCE = 31, LOOK_AHEAD = 64, PACKED_AT_ONCE = 1024 };
 
 // Two spheres may share several pencils, and are paired in the one where the later begins. One that covers
 // half a circle could meet another at both ends, so it covers all, and begins only for its like, in cell 0.
@@ -286,6 +287,9 @@ bool KERNEL(broad_phase_sweep)(BroadPhase *phase, const Box *box, Spheres sphere
                    search.skin);
       repeat_first_entries(&run, fill_entries(phase, &run, spheres, search), spheres.groups);
       phase->compared += LANES * sweep_any_run(&run, box, search.most, spheres.groups, pairs);
+      if (!search.packed || pairs->first.count < PACKED_AT_ONCE || pairs->first.count > search.most) continue;
+      search.most -= pairs->first.count;
+      KERNEL(packed_pairs_take)(search.packed, pairs);
     }
   return pairs->first.count <= search.most;
 }

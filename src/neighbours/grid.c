@@ -199,7 +199,7 @@ static void fill_entries(Grid *grid, Spheres input) {
   }
 }
 
-void grid_build(Grid *grid, const Box *box, Spheres input, double reach) {
+static void find_cells(Grid *grid, const Box *box, Spheres input, double reach) {
   grid->box = box;
   grid->count = input.count;
   grid->reach = reach;
@@ -209,7 +209,25 @@ void grid_build(Grid *grid, const Box *box, Spheres input, double reach) {
   uint64_t slots = (uint64_t)grid->axis[0].slots * grid->axis[1].slots * grid->axis[2].slots;
   bool is_even = slots <= (uint64_t)EVEN_CELLS_PER_AGENT * input.count && slots <= INT32_MAX;
   count_cells(grid, is_even ? find_even_cells(grid, input) : find_fitted_cells(grid, input));
+}
+
+void grid_build(Grid *grid, const Box *box, Spheres input, double reach) {
+  find_cells(grid, box, input, reach);
   fill_entries(grid, input);
+}
+
+Row *grid_order(const Box *box, Spheres input, double reach) {
+  Grid grid = {0};
+  find_cells(&grid, box, input, reach);
+  Row *order = memory_resize(NULL, input.count, sizeof(Row)), *next = grid.cell_start.items + 1;
+  const uint32_t *cell_of = grid.cell_of.items;
+  for (Row i = 0; i < input.count; i++) {
+    __builtin_prefetch(&next[cell_of[i + 2 * LOOK_AHEAD]], 1);
+    __builtin_prefetch(&order[next[cell_of[i + LOOK_AHEAD]]], 1);
+    order[next[cell_of[i]]++] = spheres_row(input, i);
+  }
+  grid_free(&grid);
+  return order;
 }
 
 void grid_free(Grid *grid) {

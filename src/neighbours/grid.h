@@ -40,6 +40,8 @@ typedef struct {
 } Grid;
 
 void grid_build(Grid *grid, const Box *box, Spheres input, double reach);
+// The rows in the order that a grid would have them, without the rest of it. Release that with free().
+Row *grid_order(const Box *box, Spheres input, double reach);
 void grid_free(Grid *grid);
 // Adds the rows whose surfaces are within `gap` of the sphere's, which may be far wider than the grid's
 // reach. None has a radius over `largest`.

@@ -26,6 +26,7 @@ typedef struct {
   float skin;
   Row owned; // a pair needs one row below this
   size_t most;
+  struct PackedPairs *packed; // if not NULL, it may take pairs out of the list as they are found
 } PairSearch;
 
 // The four words of the places that rows had, from `first` up to `end`. Radii that never change are NULL.
@@ -61,12 +62,6 @@ static inline void pairs_free(Pairs *pairs) {
   free(pairs->second.items);
 }
 
-// Adds those of the pairs from `first` up to `end` that touch. Both lists are padded.
-KERNEL_DECLARE(void, pairs_touching, const Pairs *near, size_t first, size_t end, const Position *positions,
-               const Box *box, Pairs *touching);
-// Moves the pairs whose rows are both below `owned` to the front, and returns how many they are. The list is
-// padded.
-KERNEL_DECLARE(size_t, pairs_partition, Pairs *pairs, Row owned);
 KERNEL_DECLARE(void, anchors_set, const RebuildPositions *anchors, const Position *positions);
 // Takes the rows from `first` up to `end` into `drift`.
 KERNEL_DECLARE(void, anchors_drift, const RebuildPositions *anchors, const Position *positions, Row first,

@@ -27,36 +27,41 @@ void box_distribute(World *world) {
 // By row. Release it with free().
 static uint32_t *count_work(const World *world) {
   const Agents *agents = &world->agents;
-  const Pairs *near = &world->pair_list.near;
+  const PackedPairs *near = &world->pair_list.near;
   uint32_t *work = NEW(uint32_t, agents->table.count);
   for (Row row = 0; row < agents->table.owned; row++)
     work[row] = agents_attached(agents, row) ? HELD_AGENT_WORK : AGENT_WORK;
-  for (size_t i = 0; i < near->first.count; i++) {
-    work[near->first.items[i]]++;
-    work[near->second.items[i]]++;
-  }
+  for (size_t page = 0; page < near->pages.count; page++)
+    for (size_t i = 0; i < near->pages.items[page].count; i++) {
+      RowPair pair = packed_pair(near, page, i);
+      work[pair.first]++;
+      work[pair.second]++;
+    }
   return work;
 }
 
+// The sum of count_work() over the owned rows, without a pass over the pairs.
+static uint64_t sum_work(const World *world) {
+  const PackedPairs *near = &world->pair_list.near;
+  uint64_t held = agents_count_held(&world->agents, 0, HELD_MOVING);
+  return HELD_AGENT_WORK * held + AGENT_WORK * (world->agents.table.owned - held) + 2 * near->count -
+         near->border_count;
+}
+
 double box_imbalance(const World *world) {
-  if (world->comm->size == 1) return 1;
-  uint32_t *work = count_work(world);
-  double imbalance = balance_imbalance((Workload){NULL, work, world->agents.table.owned}, world->comm);
-  free(work);
-  return imbalance;
+  return world->comm->size == 1 ? 1 : balance_imbalance(sum_work(world), world->comm);
 }
 
 bool box_rebalance(World *world) {
   const Agents *agents = &world->agents;
   const Tuning *tuning = &world->model->tuning;
-
+  double imbalance = box_imbalance(world),
+         to_beat = tuning->imbalance < 1 ? INFINITY : imbalance - least_gain;
+  if (imbalance <= tuning->imbalance) return false;
+  world_update_members(world, ROW_NONE);
   uint32_t *work = count_work(world);
   Workload load = {agents->position, work, agents->table.owned};
-  double imbalance = balance_imbalance(load, world->comm),
-         to_beat = tuning->imbalance < 1 ? INFINITY : imbalance - least_gain;
-  if (imbalance > tuning->imbalance) world_update_members(world, ROW_NONE);
-  bool repays = imbalance > tuning->imbalance &&
-                balance_decomposition(&world->decomposition, load, world_reach(world), to_beat, world->comm);
+  bool repays = balance_decomposition(&world->decomposition, load, world_reach(world), to_beat, world->comm);
   if (repays) move_to_new_owners(world);
   free(work);
   return repays;

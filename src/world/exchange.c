@@ -104,8 +104,7 @@ static void sort_if_due(World *world) {
       fabs((double)held - world->held_when_sorted) <= regrouped_share * owned)
     return;
   // Sorting needs about as much scratch as the old list took.
-  pairs_free(&list->near);
-  list->near = (Pairs){0};
+  packed_pairs_free(&list->near);
   double width = world_contact_reach(world) > 0 ? list_width(world) : world->sensing_reach;
   Row pinned = row_order_sort(agents, rests ? 0 : list->sleeping.count, width, world_ordinary_radius(world));
   if (rests) put_to_sleep(world, pinned);
@@ -274,7 +273,7 @@ static bool needs_rebuild(const World *world, const double seen[SEEN_PARTS]) {
 }
 
 static void forget_contacts(World *world) {
-  world->pairs_tested = world->contacts.first.count = world->contacts.second.count = 0;
+  world->pages_tested = world->pairs_tested = world->contacts.first.count = world->contacts.second.count = 0;
 }
 
 // Does what needs no ghost, while messages are under way.

@@ -6,7 +6,8 @@ enum { SPARE_PAIRS = 1 << 24 };
 enum { SLEEPERS_PER_SEARCH = 4 };
 
 void pair_list_free(PairList *list) {
-  pairs_free(&list->near);
+  packed_pairs_free(&list->near);
+  pairs_free(&list->unpacked);
   sleeping_set_free(&list->sleeping);
   broad_phase_free(&list->broad_phase);
 
@@ -40,8 +41,9 @@ void pair_list_set_sleeping(PairList *list, const Agents *agents, Row count, dou
 
 bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach, double skin) {
   const Table *table = &agents->table;
-  Pairs *near = &list->near;
-  list->interior = near->first.count = near->second.count = 0;
+  PackedPairs *near = &list->near;
+  Pairs *found = &list->unpacked;
+  packed_pairs_begin(near, table->owned);
   if (contact_reach == 0) return true;
   Map fresh = {0};
   if (any_held) number_groups(list, agents, list->sleeping.count, table->count, &fresh);
@@ -57,14 +59,18 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
   double width = (contact_reach + skin) * PAIR_LIST_SLACK;
   PairSearch search = {.skin = (float)(width - contact_reach),
                        .owned = table->owned,
-                       .most = (size_t)MAX_PAIRS_PER_AGENT * table->count + SPARE_PAIRS};
+                       .most = (size_t)MAX_PAIRS_PER_AGENT * table->count + SPARE_PAIRS,
+                       .packed = near};
   if (search.most > MAX_PAIRS_PER_RANK) search.most = MAX_PAIRS_PER_RANK;
-  bool fits = broad_phase_find(&list->broad_phase, agents->box, spheres, search, near) &&
-              (first == 0 || sleeping_set_add_pairs(&list->sleeping, spheres, search, near));
-  if (!fits) near->first.count = near->second.count = 0;
-  pairs_pad(near);
-  list->interior =
-      table->count > table->owned ? KERNEL_CALL(pairs_partition, near, table->owned) : near->first.count;
+  bool fits = broad_phase_find(&list->broad_phase, agents->box, spheres, search, found) &&
+              (first == 0 || sleeping_set_add_pairs(&list->sleeping, spheres, search, found)) &&
+              near->count + found->first.count <= search.most;
+  if (!fits) {
+    found->first.count = found->second.count = 0;
+    packed_pairs_begin(near, table->owned);
+  }
+  KERNEL_CALL(packed_pairs_take, near, found);
+  packed_pairs_finish(near);
   return fits;
 }
 

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "neighbours/broad_phase.h"
+#include "neighbours/packed_pairs.h"
 #include "world/sleeping_set.h"
 
 // All zeros is an empty list.
 typedef struct {
-  Pairs near;
-  size_t interior; // the first so many pairs have no ghost
+  PackedPairs near;
+  Pairs unpacked; // scratch
   SleepingSet sleeping;
   BroadPhase broad_phase;
   RebuildPositions anchors;

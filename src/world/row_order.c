@@ -49,19 +49,11 @@ static void gather_kinds(const Agents *agents, Row *order, Row count) {
   }
 }
 
-static Row *order_by_place(const Agents *agents, Row first, Row count, double width) {
-  Grid grid = {0};
-  grid_build(&grid, agents->box, (Spheres){.positions = agents->position, .first = first, .count = count},
-             width);
-  Row *order = grid.row.items;
-  grid.row.items = NULL;
-  grid_free(&grid);
-  return order;
-}
-
 Row row_order_sort(Agents *agents, Row first, double width, float ordinary_radius) {
   assert(agents->table.count == agents->table.owned);
-  Row count = agents->table.owned - first, *order = order_by_place(agents, first, count, width);
+  Row count = agents->table.owned - first;
+  Row *order = grid_order(agents->box,
+                          (Spheres){.positions = agents->position, .first = first, .count = count}, width);
   Row held = agents_count_held(agents, first, HELD_MOVING);
   Row sleepers = held > 0 ? gather_members(agents, order, count, ordinary_radius) : 0;
   if (agents->model->types.count > 1) gather_kinds(agents, order + held, count - held);

@@ -11,7 +11,7 @@ static void add_contacts(const World *world, const RowList *rows, Pairs *ties) {
   if (reach == 0 || input.count == 0) return;
   BroadPhase phase = {0};
   Pairs near = {0};
-  PairSearch search = {(float)(reach * (PAIR_LIST_SLACK - 1)), agents->table.owned, SIZE_MAX};
+  PairSearch search = {(float)(reach * (PAIR_LIST_SLACK - 1)), agents->table.owned, SIZE_MAX, NULL};
   broad_phase_find(&phase, world->box, input, search, &near);
   broad_phase_free(&phase);
   for (size_t i = 0; i < near.first.count; i++)

@@ -51,12 +51,14 @@ static bool is_in_place(const Agents *agents, Row row) {
 // By brute force: the pair list has each agent that touches this free one.
 static bool pairs_validate(const World *world, Row row, Error *error) {
   const Agents *agents = &world->agents;
-  const Pairs *near = &world->pair_list.near;
+  const PackedPairs *near = &world->pair_list.near;
   bool *is_listed = NEW(bool, agents->table.count), good = true;
-  for (size_t i = 0; i < near->first.count; i++) {
-    if (near->first.items[i] == row) is_listed[near->second.items[i]] = true;
-    if (near->second.items[i] == row) is_listed[near->first.items[i]] = true;
-  }
+  for (size_t page = 0; page < near->pages.count; page++)
+    for (size_t i = 0; i < near->pages.items[page].count; i++) {
+      RowPair pair = packed_pair(near, page, i);
+      if (pair.first == row) is_listed[pair.second] = true;
+      if (pair.second == row) is_listed[pair.first] = true;
+    }
   for (Row other = 0; good && other < agents->table.count; other++)
     if (other != row && is_in_place(agents, other) &&
         box_touching(world->box, agents->position[row], agents->position[other]))

@@ -104,15 +104,16 @@ void world_reveal(const World *world, int field, int part, const Row *rows, size
 }
 
 bool world_find_some_contacts(World *world, size_t end) {
-  // As many as the cache holds the agents of.
-  enum { PAIRS_AT_ONCE = 4096 };
-  const Pairs *near = &world->pair_list.near;
-  end = end < near->first.count ? end : near->first.count;
-  size_t first = world->pairs_tested;
-  world->pairs_tested = end - first < PAIRS_AT_ONCE ? end : first + PAIRS_AT_ONCE;
-  KERNEL_CALL(pairs_touching, near, first, world->pairs_tested, world->agents.position, world->box,
+  const PackedPairs *near = &world->pair_list.near;
+  end = end < near->pages.count ? end : near->pages.count;
+  if (world->pages_tested >= end) {
+    pairs_pad(&world->contacts);
+    return false;
+  }
+  world->pairs_tested += near->pages.items[world->pages_tested].count;
+  KERNEL_CALL(packed_pairs_touching, near, world->pages_tested++, world->agents.position, world->box,
               &world->contacts);
-  return world->pairs_tested < end;
+  return world->pages_tested < end;
 }
 
 void world_forward(World *world, int field) {

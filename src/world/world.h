@@ -65,7 +65,7 @@ typedef struct World {
   float largest_radius, mean_radius; // the second is an estimate, on which no result depends
   // With an owned agent in each, and none between siblings. See world_find_contacts().
   Pairs contacts;
-  size_t pairs_tested;
+  size_t pages_tested, pairs_tested;
   ActiveSet active;
   Springs springs;
 
@@ -128,7 +128,8 @@ bool world_validate(const World *world, Error *error);
 void world_name_newborn(World *world, Error *error);
 
 // Not collective. An exchange leaves the contacts to be found, so that forces can be taken while the agents
-// are in the cache. This tests some more of the pairs before `end`, and returns whether any are left.
+// are in the cache. This tests the pair list's next page, if it is before `end`, and returns whether any are
+// left.
 bool world_find_some_contacts(World *world, size_t end);
 static inline const Pairs *world_find_contacts(World *world) {
   while (world_find_some_contacts(world, SIZE_MAX)) continue;

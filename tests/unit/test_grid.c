@@ -60,7 +60,8 @@ START_TEST(pairs_match_brute_force) {
   BroadPhase phase = {.crowding = pow(10, _i % 5 - 2)};
   Pairs pairs = {0};
   Spheres spheres = {crowd->positions, NULL, _i % 7 ? crowd->groups : NULL, count, 0};
-  ck_assert(broad_phase_find(&phase, &crowd->box, spheres, (PairSearch){skin, owned, SIZE_MAX}, &pairs));
+  ck_assert(
+      broad_phase_find(&phase, &crowd->box, spheres, (PairSearch){skin, owned, SIZE_MAX, NULL}, &pairs));
   uint8_t *found = NEW(uint8_t, (size_t)count * count);
   for (size_t i = 0; i < pairs.first.count; i++) {
     found[pairs.first.items[i] * count + pairs.second.items[i]]++;
@@ -153,7 +154,7 @@ START_TEST(scattered_clumps_cost_what_one_does) {
   BroadPhase phase = {0};
   Pairs pairs = {0};
   ck_assert(broad_phase_find(&phase, &box, (Spheres){.positions = positions, .count = COUNT},
-                             (PairSearch){0.01F, COUNT, SIZE_MAX}, &pairs));
+                             (PairSearch){0.01F, COUNT, SIZE_MAX, NULL}, &pairs));
   size_t listed = 0, touching = 0;
   for (size_t i = 0; i < pairs.first.count; i++)
     listed += box_touching(&box, positions[pairs.first.items[i]], positions[pairs.second.items[i]]);

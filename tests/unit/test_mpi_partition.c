@@ -96,7 +96,7 @@ START_TEST(rows_reach_their_owners_with_their_children_and_the_load_is_even) {
     ck_assert_uint_eq(cloud->table.id[cloud->children.parent_row[row]], cloud->children.id[row]);
   ids = comm_total(comm, ids);
   ck_assert_uint_eq(ids, POINTS * (POINTS + 1) / 2);
-  double imbalance = balance_imbalance((Workload){cloud->position, NULL, cloud->table.owned}, comm);
+  double imbalance = balance_imbalance(cloud->table.owned, comm);
   ck_assert_double_lt(imbalance, 1.1);
   cloud_free(cloud);
 }

@@ -76,7 +76,7 @@ END_TEST
 
 // Only some agents are sampled in a step.
 START_TEST(a_contact_that_the_pair_list_lacks_is_found) {
-  world->pair_list.near.first.count = 0;
+  world->pair_list.near.pages.count = 0;
   Error error = {0};
   for (uint64_t i = 0; i < world->population && simulation_validate(simulation, &error); i++) world->step++;
   ck_assert_ptr_nonnull(strstr(error.message, "pairs_validate"));

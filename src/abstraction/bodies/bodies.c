@@ -115,10 +115,14 @@ static void list_carried_and_out(Bodies *bodies) {
 static void list_exposed(Bodies *bodies) {
   const World *world = bodies->world;
   if (bodies->carried.count == 0) return;
-  const RowList *lists[] = {&world->pair_list.near.first, &world->pair_list.near.second, &world->halo.rows};
+  const PackedPairs near = world->pair_list.near;
   bool *exposed = NEW(bool, world->agents.table.count);
-  for (size_t k = 0; k < LENGTH(lists); k++)
-    for (size_t i = 0; i < lists[k]->count; i++) exposed[lists[k]->items[i]] = true;
+  for (size_t page = 0; page < near.pages.count; page++)
+    for (size_t i = 0; i < near.pages.items[page].count; i++) {
+      RowPair pair = packed_pair(&near, page, i);
+      exposed[pair.first] = exposed[pair.second] = true;
+    }
+  for (size_t i = 0; i < world->halo.rows.count; i++) exposed[world->halo.rows.items[i]] = true;
   LIST_RESERVE(bodies->exposed, bodies->carried.count + 1);
   size_t count = 0;
   for (size_t i = 0; i < bodies->carried.count; i++) {
