@@ -19,6 +19,9 @@ SIMD void doubles_store(double *target, Doubles values) {
 SIMD Doubles doubles_of(double value) {
   return value - (Doubles){0};
 }
+SIMD Doubles doubles_choose(Longs mask, Doubles yes, Doubles no) {
+  return (Doubles)((mask & (Longs)yes) | (~mask & (Longs)no));
+}
 
 // The first half of a vector's lanes, or the second.
 SIMD HalfInts simd_half(Words words, int half);

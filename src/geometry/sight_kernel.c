@@ -8,10 +8,6 @@ enum { MAX_SIGHT_CELLS = 64 };
 // In metres. Points within this of the viewer's height are level with it.
 static const double tolerance = 1e-3;
 
-SIMD Doubles doubles_choose(Longs mask, Doubles yes, Doubles no) {
-  return (Doubles)((mask & (Longs)yes) | (~mask & (Longs)no));
-}
-
 SIMD unsigned first_lanes(size_t remaining) {
   return (1U << (remaining < DOUBLES ? remaining : DOUBLES)) - 1;
 }

@@ -60,8 +60,9 @@ Lattice lattice_create(const Box *box, const uint32_t cells[3], Vec spacing, con
           next == wrapped || box->periodic[axis] ? comm->rank + (wrapped - part) * step : NO_RANK;
     }
     if (axis >= box->dimensions) continue;
-    // Planes that start lines of the cache can be loaded in one piece.
-    if (axis == box->dimensions - 1) lattice.size = (lattice.size + LINE_CELLS - 1) / LINE_CELLS * LINE_CELLS;
+    // The last stride also lets the cells of one colour, in the next plane, start a line of the cache.
+    size_t multiple = axis == box->dimensions - 1 ? 2 * LINE_CELLS : 2;
+    lattice.size = (lattice.size + multiple - 2) / multiple * multiple + 1;
     lattice.stride[axis] = lattice.size;
     lattice.size *= lattice.own.count[axis] + 2;
   }
@@ -73,14 +74,8 @@ void lattice_free(Lattice *lattice) {
   free(lattice->incoming.items);
 }
 
-double *lattice_arrays(const Lattice *lattice, size_t count, double **arrays) {
-  // A load waits for an earlier store to the same place in another page, so each array starts elsewhere in
-  // one.
-  const size_t page = 4096 / sizeof(double), stagger = 13 * LINE_CELLS;
-  size_t length = (lattice->size / page + 1) * page + stagger;
-  double *block = memory_allocate_aligned(count * length * sizeof(double), LINE_CELLS * sizeof(double));
-  for (size_t i = 0; i < count; i++) arrays[i] = block + i * length;
-  return block;
+double *lattice_array(const Lattice *lattice) {
+  return NEW(double, lattice->size + MAX_LANES);
 }
 
 Layer lattice_layer(const Lattice *lattice, int axis, int side, int depth) {
@@ -94,27 +89,43 @@ Layer lattice_layer(const Lattice *lattice, int axis, int side, int depth) {
   return layer;
 }
 
-static void pass_on(Lattice *lattice, double *values, int axis, int side, const Comm *comm) {
-  Layer sent = lattice_layer(lattice, axis, side, 0), filled = lattice_layer(lattice, axis, !side, -1);
-  int to = lattice->beside[axis][side], from = lattice->beside[axis][!side];
-  size_t count = sent.count[0] * sent.count[1];
-  if (to == comm->rank) {
-    LAYER_EACH(filled, index) values[index] = values[index - filled.first + sent.first];
-    return;
-  }
-  if (to == NO_RANK && from == NO_RANK) return;
-  LIST_RESERVE(lattice->outgoing, count);
-  LIST_RESERVE(lattice->incoming, count);
-  double *outgoing = lattice->outgoing.items, *incoming = lattice->incoming.items;
-  if (to != NO_RANK) LAYER_EACH(sent, index) *outgoing++ = values[index];
-  Segments readers = {.items = &(Segment){to, 0, count}, .count = to != NO_RANK},
-           owners = {.items = &(Segment){from, 0, count}, .count = from != NO_RANK};
-  halo_swap(&readers, lattice->outgoing.items, &owners, incoming, sizeof(double), comm);
-  if (from != NO_RANK) LAYER_EACH(filled, index) values[index] = *incoming++;
+static size_t count_in(Layer layer, Colour colour) {
+  size_t all = layer.count[0] * layer.count[1];
+  return colour == BOTH_COLOURS ? all : (all + (layer.first % 2 == colour)) / 2;
 }
 
-void lattice_exchange(Lattice *lattice, double *values, int axis, const Comm *comm) {
-  for (int side = 0; lattice->size > 0 && side < 2; side++) pass_on(lattice, values, axis, side, comm);
+static inline void copy_layer(Layer layer, Colour colour, double *values, double *buffer, bool packs) {
+  unsigned shift = colour != BOTH_COLOURS;
+  for (size_t line = 0; line < layer.count[1]; line++) {
+    size_t first = layer.first + line * layer.stride[1], skipped = (first ^ colour) & shift;
+    size_t index = (first + skipped * layer.stride[0]) >> shift,
+           count = (layer.count[0] - skipped + shift) >> shift;
+    for (size_t i = 0; i < count; i++, index += layer.stride[0])
+      if (packs)
+        *buffer++ = values[index];
+      else
+        values[index] = *buffer++;
+  }
+}
+
+static void pass_on(Lattice *lattice, double *values, Colour colour, int axis, int side, const Comm *comm) {
+  int to = lattice->beside[axis][side], from = lattice->beside[axis][!side];
+  if (to == NO_RANK && from == NO_RANK) return;
+  Layer sent = lattice_layer(lattice, axis, side, 0), filled = lattice_layer(lattice, axis, !side, -1);
+  LIST_RESERVE(lattice->outgoing, count_in(sent, colour));
+  LIST_RESERVE(lattice->incoming, count_in(filled, colour));
+  double *outgoing = lattice->outgoing.items,
+         *incoming = to == comm->rank ? outgoing : lattice->incoming.items;
+  if (to != NO_RANK) copy_layer(sent, colour, values, outgoing, true);
+  Segments readers = {.items = &(Segment){to, 0, count_in(sent, colour)}, .count = to != NO_RANK},
+           owners = {.items = &(Segment){from, 0, count_in(filled, colour)}, .count = from != NO_RANK};
+  if (to != comm->rank) halo_swap(&readers, outgoing, &owners, incoming, sizeof(double), comm);
+  if (from != NO_RANK) copy_layer(filled, colour, values, incoming, false);
+}
+
+void lattice_exchange(Lattice *lattice, double *values, Colour colour, int axis, const Comm *comm) {
+  for (int side = 0; lattice->size > 0 && side < 2; side++)
+    pass_on(lattice, values, colour, axis, side, comm);
 }
 
 Vec lattice_centre(const Lattice *lattice, uint32_t x, uint32_t y, uint32_t z) {

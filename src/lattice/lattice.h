@@ -29,13 +29,17 @@ typedef struct {
 
 Lattice lattice_create(const Box *box, const uint32_t cells[3], Vec spacing, const Comm *comm);
 void lattice_free(Lattice *lattice);
-// Makes arrays of zeros, each of which starts a line of the cache, and has room for a kernel to overrun its
-// end. Returns the block that holds them all. Release that with free().
-double *lattice_arrays(const Lattice *lattice, size_t count, double **arrays);
+// Zeros, with room for a kernel to overrun the end. Release that with free().
+double *lattice_array(const Lattice *lattice);
+
+// Strides are odd, so the parity of a cell's index colours the lattice like a chessboard, the same on all
+// ranks. An array of one colour has each of its cells at half its index. Every periodic axis must then be
+// even.
+typedef enum { RED, BLACK, BOTH_COLOURS } Colour;
 
 // Collective. Fills the ghosts along one axis that are other cells' copies. Those of earlier axes are passed
 // on, so that edges and corners are filled after all three.
-void lattice_exchange(Lattice *lattice, double *values, int axis, const Comm *comm);
+void lattice_exchange(Lattice *lattice, double *values, Colour colour, int axis, const Comm *comm);
 
 // The cells of an array that have one index on an axis, ghosts of the other axes included.
 typedef struct {

@@ -40,9 +40,9 @@ void window_find_cells(Window *window, const Points *points, WindowCell *cells);
 // Where a batch of points lie in the copies of their tiles, in which the centres of cells have whole
 // coordinates.
 typedef struct {
-  double tile[POINTS_BATCH];    // its id
-  int32_t cell[POINTS_BATCH];   // that holds the point, in the tile itself
-  int32_t corner[POINTS_BATCH]; // the first of the cells around the point, in the copy
+  _Alignas(64) double tile[POINTS_BATCH]; // its id
+  int32_t cell[POINTS_BATCH];             // that holds the point, in the tile itself
+  int32_t corner[POINTS_BATCH];           // the first of the cells around the point, in the copy
   double at[3][POINTS_BATCH], fraction[3][POINTS_BATCH]; // the second is from that corner
 } TilePoints;
 

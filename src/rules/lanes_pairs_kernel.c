@@ -44,8 +44,7 @@ void KERNEL(lanes_spread)(const double *values, Frame *pairs, double *out) {
     HalfInts listed;
     memcpy(&listed, slots, sizeof listed);
     Longs is_back = (Longs)(doubles_from_ints(listed) > front);
-    doubles_store(out + i, (Doubles)(((Longs)doubles_of(values[back]) & is_back) |
-                                     ((Longs)doubles_of(values[front]) & ~is_back)));
+    doubles_store(out + i, doubles_choose(is_back, doubles_of(values[back]), doubles_of(values[front])));
   }
 }
 

@@ -226,30 +226,63 @@ types: {{cell: {{}}}}
     assert cause in message and ".yaml:5:" in message
 
 
-def test_an_update_of_a_large_uneven_grid_matches_its_modes(holon):
-    """One rank takes such a grid through many sweeps at once, plane by plane. Several do not."""
-    cells, held = [27, 21, 26], [(3, None), (None, 1), (2, 5)]
+# Cells, and what is beyond them along each axis: a level for each face, None if it is closed, or the other end.
+GRIDS = {
+    "walled": ([27, 21, 26], [(3, None), (None, 1), (2, 5)]),
+    "flat": ([61, 70], [(None, None), (6, 1)]),
+    "thin": ([1, 33, 2], [(3, 8), (None, 1), "periodic"]),
+    "even ring": ([18, 9, 20], ["periodic", (1, None), "periodic"]),
+    "odd ring": ([19, 9, 20], ["periodic", (1, None), (None, 7)]),
+}
+
+
+def solved_by_modes(start, beyond, coupling):
+    """One step of backward Euler."""
+    given, rates, modes = start.copy(), [], []
+    for axis, (count, ends) in enumerate(zip(start.shape, beyond, strict=True)):
+        following = np.roll(np.eye(count), 1, 1) if ends == "periodic" else np.eye(count, k=1)
+        loss = 2 * np.eye(count) - following - following.T
+        for end, level in zip((0, -1), () if ends == "periodic" else ends, strict=False):
+            loss[end, end] += 1 if level else -1
+            np.moveaxis(given, axis, 0)[end] += 2 * coupling * (level or 0)
+        rate, mode = np.linalg.eigh(coupling * loss)
+        rates.append(rate)
+        modes.append(mode)
+    for mode in modes:
+        given = np.tensordot(given, mode, (0, 0))
+    given /= 1 + sum(np.ix_(*rates))
+    for mode in modes:
+        given = np.tensordot(given, mode, (0, 1))
+    return given
+
+
+@pytest.mark.parametrize("grid", GRIDS)
+def test_an_update_is_within_its_tolerance_on_any_grid_and_ranks(holon, grid):
+    cells, beyond = GRIDS[grid]
+    faces = {
+        f"{name}_{side}": level
+        for name, ends in zip("xyz", beyond, strict=False)
+        for side, level in zip(("min", "max"), ends, strict=False)
+        if isinstance(level, int)
+    }
+    corner = {"box": {"from": [0] * len(cells), "to": [5] * len(cells)}}
     model = f"""
-space: {{size: {cells}}}
+parameters: {{spread: 1, share: 0.1}}
+space: {{size: {cells}, periodic: {[ends == "periodic" for ends in beyond]}}}
 time: {{step: 1, steps: 2}}
 substances:
-  c: {{diffusion: 9, spacing: 1, start: 4, tolerance: 1e-9,
-      boundary: {{x_min: 3, y_max: 1, z_min: 2, z_max: 5}}}}
+  c: {{diffusion: spread, spacing: 1, tolerance: share, boundary: {faces},
+      start: [4, {{in: {corner}, value: 9}}]}}
 types:{PROBE}
 start: [{{lattice: 1}}]
 """
-    run = holon.run(model)
-    assert run.checksum == holon.run(model, ranks=2, env={"HOLON_SIMD": "portable"}).checksum
-    given, rates, modes = np.full(cells, 4.0), [], []
-    for axis, count in enumerate(cells):
-        loss = 2 * np.eye(count) - np.eye(count, k=1) - np.eye(count, k=-1)
-        for end, level in zip((0, -1), held[axis], strict=True):
-            loss[end, end] += 1 if level else -1
-            np.moveaxis(given, axis, 0)[end] += 2 * 9 * (level or 0)
-        rate, mode = np.linalg.eigh(9 * loss)
-        rates.append(rate)
-        modes.append(mode)
-    weights = np.einsum("xyz,xi,yj,zk->ijk", given, *modes, optimize=True) / (1 + sum(np.ix_(*rates)))
-    exact = np.einsum("ijk,xi,yj,zk->xyz", weights, *modes, optimize=True)
-    places, levels, _ = probes(run)
-    np.testing.assert_allclose(levels, exact[tuple(places.astype(int).T)], atol=1e-6)
+    start = np.full(cells, 4.0)
+    start[(slice(5),) * len(cells)] = 9
+    for spread, share in [(0.05, 1e-3), (1e5, 1e-3), (9, 1e-7)]:
+        run = holon.run(model, spread=spread, share=share)
+        places, levels, _ = probes(run)
+        exact = solved_by_modes(start, beyond, spread)
+        error = levels - exact[tuple(places[:, : len(cells)].astype(int).T)]
+        assert np.linalg.norm(error) < share * np.linalg.norm(exact - start)
+    other = holon.run(model, ranks=4, env={"HOLON_SIMD": "portable"}, spread=spread, share=share)
+    assert other.checksum == run.checksum

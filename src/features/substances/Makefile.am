@@ -10,6 +10,7 @@ libholon_a_SOURCES += \
   src/features/substances/words.c
 
 kernel_sources += \
+  src/features/substances/concentration_kernel.c \
   src/features/substances/jacobi_kernel.c
 
 noinst_HEADERS += \

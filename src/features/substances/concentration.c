@@ -137,18 +137,8 @@ static void keep(Concentration *concentration, double factor, const Comm *comm) 
   Diffusion *diffusion = &concentration->diffusion;
   ExactSum total = {0};
   double highest = 0;
-  for (Row row = 0; row < concentration->table.owned; row++) {
-    CellBlock block = block_of(concentration, row);
-    double sum = 0;
-    TILE_EACH(concentration, row, block) {
-      double value = diffusion->values[index] < 0 || diffusion_is_solid(diffusion, index)
-                         ? 0
-                         : diffusion->values[index] * factor;
-      sum += concentration->cells[cell] = diffusion->values[index] = value;
-      highest = value > highest ? value : highest;
-    }
-    exact_add(&total, sum);
-  }
+  for (Row row = 0; row < concentration->table.owned; row++)
+    exact_add(&total, KERNEL_CALL(concentration_keep_tile, concentration, row, factor, &highest));
   concentration->amount = exact_total(&total, comm) * cell_volume(concentration);
   concentration->highest = comm_largest(comm, highest);
   diffusion_surround(diffusion, comm);
@@ -179,55 +169,11 @@ static bool is_closed(const Substance *substance) {
   return closed;
 }
 
-// What is wanted of a cell becomes a rate of loss, which can never take more than there is. A cell that has
-// next to nothing is taken to have `assumed`.
-typedef struct {
-  double per_volume, scarce, assumed;
-} Demand;
-
-static bool is_starved(const Concentration *concentration, const Demand *demand, size_t cell) {
-  return concentration->cells[cell] <= demand->scarce;
-}
-
-static double uptake_in(const Concentration *concentration, const Demand *demand, size_t cell) {
-  double wanted = concentration->pending[WANTED][cell] * demand->per_volume,
-         value = concentration->cells[cell];
-  return wanted / (value <= demand->scarce ? demand->assumed : value);
-}
-
-// Returns whether something is wanted of a starved cell. The lines of the table are whole, even in a tile
-// that is cut short.
-static bool pose_line(Concentration *concentration, Demand demand, size_t cell, size_t index, size_t count) {
-  double gains[TILE_WIDTH], uptakes[TILE_WIDTH], starved[TILE_WIDTH];
-#pragma GCC unroll 1
-  for (size_t i = 0; i < TILE_WIDTH; i++) {
-    gains[i] = concentration->pending[SECRETED][cell + i] * demand.per_volume;
-    uptakes[i] = uptake_in(concentration, &demand, cell + i);
-    starved[i] = is_starved(concentration, &demand, cell + i) ? uptakes[i] : 0;
-  }
-  diffusion_pose(&concentration->diffusion, index, count, concentration->cells + cell, gains, uptakes);
-  double denied = 0;
-  for (size_t i = 0; i < TILE_WIDTH; i++) denied += starved[i];
-  return denied > 0;
-}
-
 // Collective. Returns whether something is wanted of a starved cell.
 static bool solve(Concentration *concentration, const Demand *demand, const double *levels,
                   const Comm *comm) {
-  bool starves = false;
-  const Lattice *lattice = &concentration->diffusion.lattice;
-  CellBlock lines = lattice->own;
-  uint32_t length = lines.count[0];
-  lines.count[0] = length > 0;
-  // In the order of the solver's arrays, which the processor can then fetch ahead.
-  BLOCK_EACH(lines) {
-    LatticeIndex first = {{x, y, z}};
-    size_t cell = cell_in_table(concentration, (Row)lattice_tile_row_of_cell(lattice, first), first),
-           index = lattice_index(lattice, x, y, z);
-    for (uint32_t done = 0; done < length; done += TILE_WIDTH, cell += tiling_tile_cells(&lattice->tiling))
-      starves |= pose_line(concentration, *demand, cell, index + done,
-                           length - done < TILE_WIDTH ? length - done : TILE_WIDTH);
-  }
+  diffusion_hold_faces(&concentration->diffusion, levels);
+  bool starves = KERNEL_CALL(concentration_pose, concentration, *demand);
   diffusion_solve(&concentration->diffusion, levels, comm);
   return comm_any(comm, starves);
 }
@@ -244,11 +190,13 @@ static void audit(const Concentration *concentration, const Demand *demand, doub
     CellBlock block = block_of(concentration, row);
     double sums[ENTRIES] = {0};
     TILE_EACH(concentration, row, block) {
-      double uptake = uptake_in(concentration, demand, cell), value = greater_of(diffusion->values[index], 0);
+      double uptake =
+                 demand_uptake(*demand, concentration->pending[WANTED][cell], concentration->cells[cell]),
+             value = greater_of(diffusion->values[index], 0);
       sums[SOURCE_TERM] +=
           concentration->cells[cell] + concentration->pending[SECRETED][cell] * demand->per_volume;
       sums[ACCOUNTED_FOR] += value * (diffusion->plan.retention + uptake);
-      if (!is_starved(concentration, demand, cell)) continue;
+      if (concentration->cells[cell] > demand->scarce) continue;
       sums[WANTED_OF_STARVED] += uptake * demand->assumed;
       sums[TAKEN_FROM_STARVED] += uptake * value;
     }

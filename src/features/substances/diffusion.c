@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-// So many cells of the solver's four arrays take about half of a second-level cache.
-enum { CACHED_CELLS = 12000, MAX_SWEEPS_AT_ONCE = 16 };
+// So many cells of a half's three arrays, and of the other's, take about half of a second-level cache.
+enum { CACHED_CELLS = 10000, SHORTEST_STRETCH = 512, MAX_PASSES_AT_ONCE = 16 };
 
 // From a ghost on this side to the cell within.
 static ptrdiff_t inward(const Lattice *lattice, int axis, int side) {
@@ -18,38 +18,15 @@ static bool is_face(const Lattice *lattice, int axis, int side) {
   return lattice->size > 0 && lattice->beside[axis][side] == NO_RANK;
 }
 
-// A ghost that mirrors its cell lets nothing through, and one that mirrors it about a level holds the face
-// there. Without `levels`, all faces are closed.
-static void mirror(const Diffusion *diffusion, double *values, const double *levels, int axis, int side,
-                   Layer ghosts) {
-  const Node *held = levels ? diffusion->substance->faces[axis][side] : NULL;
-  double twice = held ? 2 * levels[held->serial] : 0, sign = held ? -1 : 1;
-  const double *within = values + inward(&diffusion->lattice, axis, side);
-  if (ghosts.stride[0] == 1)
-    for (size_t line = 0; line < ghosts.count[1]; line++)
-      for (size_t i = ghosts.first + line * ghosts.stride[1], end = i + ghosts.count[0]; i < end; i++)
-        values[i] = twice + sign * within[i];
-  else
-    LAYER_EACH(ghosts, index) values[index] = twice + sign * within[index];
-}
-
-static void fill_ghosts(Diffusion *diffusion, double *values, const double *levels, const Comm *comm) {
-  Lattice *lattice = &diffusion->lattice;
-  for (int axis = 0; axis < lattice->box->dimensions; axis++) {
-    lattice_exchange(lattice, values, axis, comm);
-    for (int side = 0; side < 2; side++)
-      if (is_face(lattice, axis, side))
-        mirror(diffusion, values, levels, axis, side, lattice_layer(lattice, axis, side, -1));
-  }
-}
-
 static void find_walls(Diffusion *diffusion, const Model *model, const Comm *comm) {
   Lattice *lattice = &diffusion->lattice;
   double *solid = diffusion->values;
   BLOCK_EACH(lattice->own) {
     solid[lattice_index(lattice, x, y, z)] = !walls_could_hold(model, lattice_centre(lattice, x, y, z));
   }
-  fill_ghosts(diffusion, solid, NULL, comm);
+  for (int axis = 0; axis < model->box.dimensions; axis++)
+    lattice_exchange(lattice, solid, BOTH_COLOURS, axis, comm);
+  diffusion->sealed = lattice_array(lattice);
   diffusion->solid = NEW(bool, lattice->size);
   for (size_t i = 0; i < lattice->size; i++) diffusion->solid[i] = solid[i] != 0;
   BLOCK_EACH(lattice->own) {
@@ -73,122 +50,161 @@ static void find_fixed_cells(Diffusion *diffusion, const Model *model) {
   }
 }
 
+static void create_halves(Diffusion *diffusion) {
+  // A load waits for an earlier store to the same place in another page, so each array starts elsewhere in
+  // one. That also leaves room for a kernel to overrun both ends.
+  const size_t page = 4096 / sizeof(double), stagger = 11 * LINE_CELLS;
+  bool is_chequered = diffusion->plan.is_chequered;
+  size_t length = ((diffusion->lattice.size >> is_chequered) / page + 1) * page + stagger;
+  diffusion->block =
+      memory_allocate_aligned((is_chequered ? 6 : 4) * length * sizeof(double), LINE_CELLS * sizeof(double));
+  double *first = diffusion->block + LINE_CELLS;
+  DiffusionHalf *halves = diffusion->halves;
+  halves[RED] = halves[BLACK] = (DiffusionHalf){first, first + length, first + 2 * length};
+  halves[BLACK].values = first + 3 * length;
+  if (is_chequered)
+    halves[BLACK] = (DiffusionHalf){first + 3 * length, first + 4 * length, first + 5 * length};
+}
+
 void diffusion_init(Diffusion *diffusion, const Substance *substance, Lattice lattice, const Model *model,
                     const Comm *comm) {
-  bool has_walls = !substance->through_walls;
-  double *arrays[5] = {0}, *block = lattice_arrays(&lattice, has_walls ? 5 : 4, arrays);
   *diffusion = (Diffusion){.substance = substance,
                            .lattice = lattice,
-                           .plan = substance_plan(substance, model->box.dimensions, model->dt, has_walls),
-                           .block = block,
-                           .values = arrays[0],
-                           .earlier = arrays[1],
-                           .source_term = arrays[2],
-                           .weight = arrays[3],
-                           .sealed = arrays[4]};
-  if (has_walls) find_walls(diffusion, model, comm);
+                           .plan = substance_plan(substance, &model->box, model->dt),
+                           .values = lattice_array(&lattice)};
+  create_halves(diffusion);
+  for (int axis = 0; axis < 3; axis++) {
+    size_t count = lattice.own.count[axis] + TILE_WIDTH;
+    diffusion->faces[axis] = (FaceTerms){NEW(double, count), NEW(double, count)};
+  }
+  if (!substance->through_walls) find_walls(diffusion, model, comm);
   find_fixed_cells(diffusion, model);
 }
 
 void diffusion_free(Diffusion *diffusion) {
-  free(diffusion->block);
+  for (int axis = 0; axis < 3; axis++) {
+    free(diffusion->faces[axis].loss);
+    free(diffusion->faces[axis].inflow);
+  }
+  free(diffusion->values);
+  free(diffusion->sealed);
   free(diffusion->solid);
+  free(diffusion->block);
   free(diffusion->fixed.items);
   lattice_free(&diffusion->lattice);
 }
 
-// The ghosts between the lines are swept too, which is faster than skipping them.
-static JacobiPass sweep_over(const Diffusion *diffusion) {
+// A held face is half a cell away, so it is coupled twice as strongly as a neighbour. In the halves, the
+// ghosts beyond faces stay 0.
+void diffusion_hold_faces(Diffusion *diffusion, const double *levels) {
   const Lattice *lattice = &diffusion->lattice;
-  size_t skin = lattice->stride[lattice->box->dimensions - 1];
-  JacobiPass sweep = {.source_term = diffusion->source_term,
-                      .weight = diffusion->weight,
-                      .sealed = diffusion->sealed,
-                      .first = skin,
-                      .end = lattice->size - skin};
-  memcpy(sweep.stride, lattice->stride, sizeof sweep.stride);
-  memcpy(sweep.coupling, diffusion->plan.coupling, sizeof sweep.coupling);
-  return sweep;
+  for (int axis = 0; lattice->size > 0 && axis < lattice->box->dimensions; axis++) {
+    FaceTerms terms = diffusion->faces[axis];
+    double coupling = diffusion->plan.coupling[axis];
+    const size_t ends[] = {0, lattice->own.count[axis] - 1};
+    for (int side = 0; side < 2; side++) terms.loss[ends[side]] = terms.inflow[ends[side]] = 0;
+    for (int side = 0; side < 2; side++) {
+      if (!is_face(lattice, axis, side)) continue;
+      const Node *held = diffusion->substance->faces[axis][side];
+      terms.loss[ends[side]] += held ? coupling : -coupling;
+      if (held) terms.inflow[ends[side]] += 2 * coupling * levels[held->serial];
+    }
+  }
 }
 
 static void hold_fixed_cells(Diffusion *diffusion, const double *levels) {
+  bool is_chequered = diffusion->plan.is_chequered;
   for (size_t i = 0; i < diffusion->fixed.count; i++) {
     FixedCell cell = diffusion->fixed.items[i];
-    diffusion->values[cell.index] = diffusion->source_term[cell.index] = levels[cell.patch->value->serial];
-    diffusion->weight[cell.index] = 0;
+    for (Colour colour = RED; colour <= BLACK; colour++) {
+      if (is_chequered && cell.index % 2 != colour) continue;
+      DiffusionHalf half = diffusion->halves[colour];
+      size_t index = cell.index >> is_chequered;
+      half.values[index] = half.source_term[index] = levels[cell.patch->value->serial];
+      half.weight[index] = 0;
+    }
   }
 }
 
-// Readies the pass for the sweep that follows `done` others, after which `values` will be its result.
-static void begin_sweep(Diffusion *diffusion, uint32_t done, double *momentum, JacobiPass *sweep) {
-  const DiffusionPlan *plan = &diffusion->plan;
-  double stretch = 2 / (2 - plan->most - plan->least), radius = stretch * (plan->most - plan->least) / 2;
-  *momentum = done > 0 ? 1 / (1 - radius * radius * (done == 1 ? 2 : *momentum) / 4) : 1;
-  sweep->jacobi_share = *momentum * stretch;
-  sweep->last_share = *momentum * (1 - stretch);
-  sweep->earlier_share = 1 - *momentum;
-  sweep->earlier = diffusion->earlier;
-  sweep->last = diffusion->earlier = diffusion->values;
-  diffusion->values = sweep->earlier;
-}
-
-// How many sweeps can go through the planes together, each one plane behind the last, while those stay in
-// the cache. That needs a block with faces all round.
-static uint32_t sweeps_at_once(const Lattice *lattice) {
-  bool is_enclosed = lattice->box->dimensions == 3 && lattice->stride[1] >= LINE_CELLS;
-  for (int face = 0; face < 6; face++) is_enclosed &= is_face(lattice, face / 2, face % 2);
-  if (!is_enclosed || lattice->size <= CACHED_CELLS) return 1;
-  size_t planes = CACHED_CELLS / lattice->stride[2];
-  return planes < 3 ? 1 : planes < MAX_SWEEPS_AT_ONCE ? (uint32_t)planes : MAX_SWEEPS_AT_ONCE;
-}
-
-// Sweeps one plane, counted from the lower ghosts, and fills the ghosts that mirror it.
-static void sweep_plane(const Diffusion *diffusion, JacobiPass *sweep, const Layer ghosts[6], size_t z,
-                        const double *levels) {
+// The ghosts between the lines are swept too, which is faster than skipping them.
+static JacobiPass pass_over(const Diffusion *diffusion, Colour colour) {
   const Lattice *lattice = &diffusion->lattice;
-  size_t first = z * lattice->stride[2];
-  sweep->first = (first + lattice->stride[1]) / LINE_CELLS * LINE_CELLS;
-  sweep->end = first + lattice->stride[2] - lattice->stride[1];
-  KERNEL_CALL(sweep_cells, sweep);
-  for (int face = 0; face < 4; face++) {
-    Layer line = ghosts[face];
-    line.first += first;
-    line.count[1] = 1;
-    mirror(diffusion, sweep->earlier, levels, face / 2, face % 2, line);
+  bool is_chequered = diffusion->plan.is_chequered;
+  size_t skin = lattice->stride[lattice->box->dimensions - 1];
+  DiffusionHalf half = diffusion->halves[colour];
+  JacobiPass pass = {.values = half.values,
+                     .source_term = half.source_term,
+                     .weight = half.weight,
+                     .first = (skin >> is_chequered) / LINE_CELLS * LINE_CELLS,
+                     .end = (lattice->size - skin + is_chequered) >> is_chequered};
+  const double *others = diffusion->halves[!colour].values;
+  for (int axis = 0; axis < 3; axis++) {
+    size_t stride = lattice->stride[axis];
+    pass.below[axis] = others - (is_chequered ? (stride + !colour) / 2 : stride);
+    pass.above[axis] = others + (is_chequered ? (stride + colour) / 2 : stride);
+    pass.coupling[axis] = diffusion->plan.coupling[axis];
   }
-  if (z == 1) mirror(diffusion, sweep->earlier, levels, 2, 0, ghosts[4]);
-  if (z == lattice->own.count[2]) mirror(diffusion, sweep->earlier, levels, 2, 1, ghosts[5]);
+  return pass;
 }
 
-static void sweep_in_wave(const Diffusion *diffusion, JacobiPass *sweeps, size_t count,
-                          const double *levels) {
-  size_t planes = diffusion->lattice.own.count[2];
-  Layer ghosts[6];
-  for (int face = 0; face < 6; face++)
-    ghosts[face] = lattice_layer(&diffusion->lattice, face / 2, face % 2, -1);
-  for (size_t front = 1; front < planes + count; front++)
-    for (size_t i = front > planes ? front - planes : 0; i < count && i < front; i++)
-      sweep_plane(diffusion, &sweeps[i], ghosts, front - i, levels);
+// Passes go through the arrays together, each a stretch behind the last, while those are in the cache. No
+// cell is further than this from its neighbours.
+static size_t stretch_of(const Diffusion *diffusion) {
+  const Lattice *lattice = &diffusion->lattice;
+  size_t reach = (lattice->stride[lattice->box->dimensions - 1] >> diffusion->plan.is_chequered) + 1;
+  return reach < SHORTEST_STRETCH ? SHORTEST_STRETCH : (reach + LINE_CELLS - 1) / LINE_CELLS * LINE_CELLS;
+}
+
+// Just one, if there are ghosts to fill between them.
+static size_t passes_at_once(const Diffusion *diffusion) {
+  const Lattice *lattice = &diffusion->lattice;
+  for (int face = 0; face < 2 * lattice->box->dimensions; face++)
+    if (!is_face(lattice, face / 2, face % 2)) return 1;
+  size_t stretches = CACHED_CELLS / stretch_of(diffusion);
+  return stretches < 4 ? 4 : stretches < MAX_PASSES_AT_ONCE ? stretches : MAX_PASSES_AT_ONCE;
+}
+
+static void pass_in_wave(JacobiPass *passes, size_t count, size_t stretch) {
+  size_t first = passes->first, end = passes->end, stretches = (end - first + stretch - 1) / stretch;
+  for (size_t front = 0; front + 1 < stretches + count; front++)
+    for (size_t i = front < stretches ? 0 : front - stretches + 1; i < count && i <= front; i++) {
+      passes[i].first = first + (front - i) * stretch;
+      passes[i].end = passes[i].first + stretch < end ? passes[i].first + stretch : end;
+      KERNEL_CALL(jacobi_pass, &passes[i]);
+    }
 }
 
 void diffusion_solve(Diffusion *diffusion, const double *levels, const Comm *comm) {
-  uint32_t total = diffusion->plan.sweeps, at_once = sweeps_at_once(&diffusion->lattice);
+  Lattice *lattice = &diffusion->lattice;
+  const DiffusionPlan *plan = &diffusion->plan;
+  if (lattice->size == 0) return;
+  hold_fixed_cells(diffusion, levels);
+  const JacobiPass over[] = {pass_over(diffusion, RED), pass_over(diffusion, BLACK)};
+  size_t total = (size_t)plan->sweeps << plan->is_chequered, at_once = passes_at_once(diffusion);
   double momentum = 1;
-  hold_fixed_cells(diffusion, levels);
-  for (uint32_t done = 0; done < total;) {
-    if (done == 0 || at_once == 1) fill_ghosts(diffusion, diffusion->values, levels, comm);
-    JacobiPass sweeps[MAX_SWEEPS_AT_ONCE];
+  for (size_t done = 0; done < total;) {
+    Colour read = done % 2 ? RED : BLACK;
+    for (int axis = 0; axis < lattice->box->dimensions; axis++)
+      lattice_exchange(lattice, diffusion->halves[read].values, plan->is_chequered ? read : BOTH_COLOURS,
+                       axis, comm);
+    JacobiPass passes[MAX_PASSES_AT_ONCE];
     size_t count = 0;
-    for (; count < at_once && done < total; count++) {
-      sweeps[count] = sweep_over(diffusion);
-      begin_sweep(diffusion, done++, &momentum, &sweeps[count]);
+    for (; count < at_once && done < total; count++, done++) {
+      if (done > 0) momentum = 1 / (1 - plan->radius * plan->radius * (done == 1 ? 2 : momentum) / 4);
+      passes[count] = over[done % 2];
+      passes[count].momentum = momentum;
     }
-    if (at_once == 1)
-      KERNEL_CALL(sweep_cells, sweeps);
-    else
-      sweep_in_wave(diffusion, sweeps, count, levels);
+    pass_in_wave(passes, count, stretch_of(diffusion));
   }
-  hold_fixed_cells(diffusion, levels);
+  const DiffusionHalf *halves = diffusion->halves;
+  if (plan->is_chequered)
+    KERNEL_CALL(jacobi_interleave, halves[RED].values, halves[BLACK].values, (lattice->size + 1) / 2,
+                diffusion->values);
+  else
+    memcpy(diffusion->values, halves[(total - 1) % 2].values, lattice->size * sizeof(double));
+  for (size_t i = 0; i < diffusion->fixed.count; i++)
+    diffusion->values[diffusion->fixed.items[i].index] =
+        levels[diffusion->fixed.items[i].patch->value->serial];
 }
 
 void diffusion_surround(Diffusion *diffusion, const Comm *comm) {
@@ -197,7 +213,7 @@ void diffusion_surround(Diffusion *diffusion, const Comm *comm) {
   for (size_t i = 0; diffusion->solid && i < lattice->size; i++)
     values[i] = diffusion->solid[i] ? NAN : values[i];
   for (int axis = 0; axis < lattice->box->dimensions; axis++) {
-    lattice_exchange(lattice, values, axis, comm);
+    lattice_exchange(lattice, values, BOTH_COLOURS, axis, comm);
     for (int side = 0; side < 2; side++) {
       if (!is_face(lattice, axis, side)) continue;
       bool slopes = diffusion->substance->faces[axis][side] && diffusion->substance->cells[axis] > 1;

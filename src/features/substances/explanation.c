@@ -54,7 +54,7 @@ static void print_substance(const Model *model, const Substance *substance) {
   print_patches(model, "    starts at ", substance->start, substance->start_count);
   print_patches(model, "    held at ", substance->fixed, substance->fixed_count);
   print_faces(model, substance);
-  DiffusionPlan plan = substance_plan(substance, model->box.dimensions, model->dt, !substance->through_walls);
+  DiffusionPlan plan = substance_plan(substance, &model->box, model->dt);
   fputs("    updated ", stdout);
   print_interval(substance->every);
   printf(", in %s of the grid, to a tolerance of %g\n", number_of(plan.sweeps, "sweep").text,

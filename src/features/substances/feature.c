@@ -69,7 +69,8 @@ static void estimate_memory(const Model *model, Footprint *footprint, Error *err
       tiled *= TILE_WIDTH * ceil(along / TILE_WIDTH);
     }
     footprint->cells += cells;
-    footprint->shared_bytes += tiled * (CELL + DIFFUSION_BYTES);
+    footprint->shared_bytes +=
+        tiled * (CELL + diffusion_bytes(&substance_settings(model)->substances[i], model));
     largest = fmax(largest, cells);
   }
   footprint->shared_bytes += largest * sizeof(double);

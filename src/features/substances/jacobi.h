@@ -5,14 +5,15 @@
 
 #include <stddef.h>
 
-// Jacobi's value for a cell is supply + weight * (the coupled neighbours + sealed * its own). It is blended
-// with the last two values, and the result replaces the earlier of those.
+// Jacobi's value for a cell is source_term + weight * the coupled neighbours. The cell moves `momentum` times
+// as far as that.
 typedef struct {
-  const double *last, *source_term, *weight;
-  const double *sealed; // the coupling of the faces that walls close; NULL if there are none
-  double *earlier;
-  size_t first, end, stride[3];
-  double coupling[3], jacobi_share, last_share, earlier_share;
+  double *values;
+  const double *source_term, *weight;
+  const double *below[3], *above[3]; // each cell's neighbours, which are in another array
+  size_t first, end;
+  double coupling[3], momentum;
 } JacobiPass;
 
-KERNEL_DECLARE(void, sweep_cells, const JacobiPass *sweep);
+KERNEL_DECLARE(void, jacobi_pass, const JacobiPass *pass);
+KERNEL_DECLARE(void, jacobi_interleave, const double *even, const double *odd, size_t count, double *all);

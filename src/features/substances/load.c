@@ -110,8 +110,7 @@ static void read_substance(Loader *loader, const Yaml *yaml, Substance *substanc
                         "nothing diffuses in from it; raise 'diffusion', or hold a region under 'fixed'");
   substance->start = read_patches(loader, yaml_get(yaml, "start"), "'start'", false, &substance->start_count);
   substance->fixed = read_patches(loader, yaml_get(yaml, "fixed"), "'fixed'", true, &substance->fixed_count);
-  if (substance_plan(substance, model->box.dimensions, model->dt, !substance->through_walls).sweeps >
-      MAX_SWEEPS)
+  if (substance_plan(substance, &model->box, model->dt).sweeps > MAX_SWEEPS)
     loader_fail(loader, substance->origin,
                 "an update of '%s' would take over %d sweeps of its grid; check the units of 'diffusion', "
                 "widen 'spacing', or hold a boundary at a value",

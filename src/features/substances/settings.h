@@ -43,12 +43,15 @@ static inline SubstanceSettings *substance_settings(const Model *model) {
   return model->settings[substances_feature.slot];
 }
 
-// What an update of a substance solves, by Jacobi's iteration with Chebyshev's acceleration.
+// What an update of a substance solves, by Jacobi's iteration with Chebyshev's acceleration. On a
+// chessboard each pass needs only the cells of one colour, so a sweep makes two: Golub and Varga's cyclic
+// method.
 typedef struct {
   double coupling[3]; // by axis: diffusion times the time between updates, over the spacing squared
   double retention;   // 1, and what decays in that time
-  double least, most; // bounds on the eigenvalues of the iteration
+  double radius;      // a bound on the eigenvalues of the iteration
+  bool is_chequered;  // unless a periodic axis has an odd number of cells
   uint32_t sweeps;    // above MAX_SWEEPS if they are too many
 } DiffusionPlan;
 
-DiffusionPlan substance_plan(const Substance *substance, int dimensions, double dt, bool has_walls);
+DiffusionPlan substance_plan(const Substance *substance, const Box *box, double dt);

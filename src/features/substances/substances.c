@@ -22,11 +22,12 @@ void substances_free(Substances *substances) {
 }
 
 static bool has_room(const Substances *substances, Error *error) {
-  const double per_cell = DIFFUSION_BYTES + (EXCHANGES + 2) * sizeof(double);
   double room = memory_limits_of_rank().total, needed = 0;
   for (size_t i = 0; i < substances->count; i++) {
     const Lattice *lattice = &substances->concentrations[i].diffusion.lattice;
     CellBlock tiles = lattice_own_tiles(lattice);
+    double per_cell = diffusion_bytes(substances->concentrations[i].substance, substances->world->model) +
+                      (EXCHANGES + 2) * sizeof(double);
     needed +=
         per_cell * fmax((double)lattice->size, (double)tiles.count[0] * tiles.count[1] * tiles.count[2] *
                                                    (double)tiling_tile_cells(&lattice->tiling));
