@@ -4,11 +4,12 @@
 
 #include <assert.h>
 
-// Exchanges are booked to the neighbours, whoever asks for them.
+// Exchanges are booked to the neighbours, whoever asks for them, but for the contacts that they find.
 static void lap(Core *core, Phase phase) {
-  core->stopwatch->seconds[PHASE_NEIGHBOURS] += core->world->exchange_seconds;
+  core->stopwatch->seconds[PHASE_NEIGHBOURS] += core->world->exchange_seconds - core->world->interior_seconds;
+  core->stopwatch->seconds[PHASE_CONTACTS] += core->world->interior_seconds;
   core->stopwatch->lap_began += core->world->exchange_seconds;
-  core->world->exchange_seconds = 0;
+  core->world->exchange_seconds = core->world->interior_seconds = 0;
   stopwatch_lap(core->stopwatch, phase);
 }
 
@@ -100,7 +101,7 @@ bool simulation_step(Simulation *simulation, Error *error) {
   bool is_discrete = model_is_discrete(world->model);
   core->error = error;
   core->stopwatch->lap_began = comm_clock();
-  world->exchange_seconds = 0;
+  world->exchange_seconds = world->interior_seconds = 0;
   world->step++;
   simulation->agent_steps += world->population;
 

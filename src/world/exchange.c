@@ -279,10 +279,13 @@ static void forget_contacts(World *world) {
 // Does what needs no ghost, while messages are under way.
 static void work_meanwhile(World *world, Reduction *reduction) {
   InteriorWork work = world->interior_work;
-  while (work.advance && world->comm->size > 1 && work.advance(work.context, world)) {
+  if (!work.advance || world->comm->size == 1) return;
+  double began = comm_clock();
+  while (work.advance(work.context, world)) {
     comm_max_progress(reduction);
     halo_refresh_progress(&world->halo);
   }
+  world->interior_seconds += comm_clock() - began;
 }
 
 // Most steps need no rebuild. When that is likely, ghosts are sent and the next step is begun while the ranks

@@ -61,8 +61,8 @@ typedef struct World {
   uint64_t population, rebalances;
   uint64_t exchanges,
       rebuilds; // counted so that what is derived from places, or from rows, knows when it is stale
-  double exchange_seconds;
-  float largest_radius, mean_radius; // the second is an estimate, on which no result depends
+  double exchange_seconds, interior_seconds; // the second are those of the first that went on `interior_work`
+  float largest_radius, mean_radius;         // the second is an estimate, on which no result depends
   // With an owned agent in each, and none between siblings. See world_find_contacts().
   Pairs contacts;
   size_t pages_tested, pairs_tested;
