@@ -4,7 +4,13 @@
 #include "neighbours/hits.h"
 #include "neighbours/packed_pairs.h"
 
-enum { ENTERED_AT_ONCE = 128, OFFSETS_AT_ONCE = 31, LOOK_AHEAD = 64, PACKED_AT_ONCE = 1024 };
+enum {
+  ENTERED_AT_ONCE = 128,
+  OFFSETS_AT_ONCE = 31,
+  LOOK_AHEAD = 64,
+  PACKED_AT_ONCE = 1024,
+  PENCILS_IN_BAND = 4
+};
 
 // Two spheres may share several pencils, and are paired in the one where the later begins. One that covers
 // half a circle could meet another at both ends, so it covers all, and begins only for its like, in cell 0.
@@ -276,20 +282,24 @@ static uint64_t sweep_any_run(const Run *run, const Box *box, size_t most, bool 
 
 bool KERNEL(broad_phase_sweep)(BroadPhase *phase, const Box *box, Spheres spheres, PairSearch search,
                                Pairs *pairs) {
-  const Row *start = phase->starts.items;
-  for (Row z = 0; z < phase->z.cells; z++)
-    for (Row y = 0; y < phase->y.cells && pairs->first.count <= search.most; y++, start += PENCIL_LISTS) {
-      Row count = start[PENCIL_LISTS] - start[0];
-      if (count < 2) continue;
-      Run run = {.x = folded_axis(box, 0, phase->bins, count), .count = count, .y = y, .z = z};
-      make_room(phase, &run);
-      sort_entries(&run, spheres.positions, phase->entries.items + start[0], phase->entries.count - start[0],
-                   search.skin);
-      repeat_first_entries(&run, fill_entries(phase, &run, spheres, search), spheres.groups);
-      phase->compared += LANES * sweep_any_run(&run, box, search.most, spheres.groups, pairs);
-      if (!search.packed || pairs->first.count < PACKED_AT_ONCE || pairs->first.count > search.most) continue;
-      search.most -= pairs->first.count;
-      KERNEL(packed_pairs_take)(search.packed, pairs);
-    }
+  // A band of pencils goes through all of z before the next, so that the cache still holds those beneath.
+  for (Row band = 0; band < phase->y.cells; band += PENCILS_IN_BAND)
+    for (Row z = 0; z < phase->z.cells; z++)
+      for (Row y = band;
+           y < band + PENCILS_IN_BAND && y < phase->y.cells && pairs->first.count <= search.most; y++) {
+        const Row *start = phase->starts.items + ((size_t)z * phase->y.cells + y) * PENCIL_LISTS;
+        Row count = start[PENCIL_LISTS] - start[0];
+        if (count < 2) continue;
+        Run run = {.x = folded_axis(box, 0, phase->bins, count), .count = count, .y = y, .z = z};
+        make_room(phase, &run);
+        sort_entries(&run, spheres.positions, phase->entries.items + start[0],
+                     phase->entries.count - start[0], search.skin);
+        repeat_first_entries(&run, fill_entries(phase, &run, spheres, search), spheres.groups);
+        phase->compared += LANES * sweep_any_run(&run, box, search.most, spheres.groups, pairs);
+        if (!search.packed || pairs->first.count < PACKED_AT_ONCE || pairs->first.count > search.most)
+          continue;
+        search.most -= pairs->first.count;
+        KERNEL(packed_pairs_take)(search.packed, pairs);
+      }
   return pairs->first.count <= search.most;
 }
