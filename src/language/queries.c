@@ -46,7 +46,9 @@ static int add_search(Model *model, Search search) {
   for (size_t i = 0; i < model->searches.count; i++) {
     const Search *known = &model->searches.items[i];
     if (known->types == search.types && known->touching == search.touching &&
-        known->radius == search.radius && known->sites == search.sites)
+        known->radius == search.radius && known->sites == search.sites &&
+        (!search.touching || model_is_discrete(model) ||
+         (known->flag == search.flag && known->flag_value == search.flag_value)))
       return (int)i;
   }
   LIST_PUSH(model->searches, search);
@@ -83,9 +85,16 @@ static bool find_flag(const Model *model, const Node *condition, int depth, Sear
   return true;
 }
 
-static void note_flag(Model *model, const AgentSet *set) {
-  Search *search = &model->searches.items[set->search], wanted = {.flag = NO_INDEX};
+// Searches by touch share their contacts, so each flag may have its own. Those within a radius would each
+// need a grid.
+static void note_flag(Model *model, AgentSet *set) {
+  Search wanted = model->searches.items[set->search];
+  wanted.flag = NO_INDEX;
+  wanted.flag_value = false;
+  wanted.uses = 0;
   find_flag(model, set->where, 0, &wanted);
+  if (wanted.touching && !model_is_discrete(model)) set->search = add_search(model, wanted);
+  Search *search = &model->searches.items[set->search];
   bool agrees =
       search->uses++ == 0 || (search->flag == wanted.flag && search->flag_value == wanted.flag_value);
   search->flag = agrees ? wanted.flag : NO_INDEX;

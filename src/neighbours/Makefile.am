@@ -5,7 +5,8 @@ libholon_a_SOURCES += \
   src/neighbours/near_lists.c \
   src/neighbours/packed_pairs.c \
   src/neighbours/sieve.c \
-  src/neighbours/skin.c
+  src/neighbours/skin.c \
+  src/neighbours/stationary.c
 
 kernel_sources += \
   src/neighbours/broad_phase_kernel.c \
@@ -26,4 +27,5 @@ noinst_HEADERS += \
   src/neighbours/packed_pairs.h \
   src/neighbours/pairs.h \
   src/neighbours/sieve.h \
-  src/neighbours/skin.h
+  src/neighbours/skin.h \
+  src/neighbours/stationary.h

@@ -48,8 +48,7 @@ void grid_free(Grid *grid);
 void grid_touching_large(const Grid *grid, Position sphere, float gap, float largest, RowList *found);
 
 // Adds the pairs of each seeker with the entries, of which none has a radius over `largest`, whose surfaces
-// are within the skin. False if that makes too many. Both have groups, and the seekers have a padded list of
-// rows.
+// are within the skin. False if that makes too many. The seekers have a padded list of rows.
 KERNEL_DECLARE(bool, grid_pairs_with, const Grid *grid, float largest, Spheres seekers, PairSearch search,
                Pairs *pairs);
 

@@ -3,7 +3,7 @@
 #include "neighbours/cell_runs.h"
 #include "neighbours/hits.h"
 
-enum { RUN_BATCH = 256, MAX_RUNS = RUN_BATCH + (MAX_CELL_RUNS + 1) * LANES };
+enum { LOOK_AHEAD = 12, RUN_BATCH = 256, MAX_RUNS = RUN_BATCH + (MAX_CELL_RUNS + 1) * LANES };
 
 // Entries from `begin` up to `end` that may be partners of the seeker, which is a row.
 typedef struct {
@@ -27,13 +27,18 @@ SIMD void test_runs(Spheres seekers, const Grid *grid, Runs *restrict runs, floa
   Floats quantum[3];
   for (int axis = 0; axis < 3; axis++) quantum[axis] = simd_floats(grid->box->narrow_quantum[axis]);
   for (size_t i = 0, count = runs->count; i < count; i++) {
+    Row ahead = runs->begin[i + LOOK_AHEAD < count ? i + LOOK_AHEAD : i];
+    const void *lines[] = {at[0] + ahead, at[1] + ahead, at[2] + ahead, radius + ahead,
+                           grid->row.items + ahead};
+    for (size_t k = 0; k < LENGTH(lines); k++) __builtin_prefetch(lines[k]);
     const Position *seeker = &seekers.positions[runs->seeker[i]];
-    uint32_t begin = runs->begin[i], group = seekers.groups[runs->seeker[i]];
+    uint32_t begin = runs->begin[i], group = seekers.groups ? seekers.groups[runs->seeker[i]] : 0;
     Floats d[3], reach = simd_floats(seeker->radius) + skin + (Floats)simd_load(radius + begin);
     for (int axis = 0; axis < 3; axis++)
       d[axis] = simd_signed_to_floats(simd_load(at[axis] + begin) - seeker->at[axis]) * quantum[axis];
-    runs->hits[i] = simd_below(simd_dot(d, d), reach * reach) &
-                    simd_unequal(simd_load(groups + begin), simd_words(group - (group == 0)));
+    runs->hits[i] = simd_below(simd_dot(d, d), reach * reach);
+    if (group != 0 && grid->group.count > 0)
+      runs->hits[i] &= simd_unequal(simd_load(groups + begin), simd_words(group));
   }
 }
 

@@ -24,8 +24,8 @@ typedef struct PackedPairs {
   size_t count, border_count; // pairs
   size_t interior_pages;      // the first so many are no border pages
   Row owned;
-  LIST(uint32_t)
-  filling; // by kind, and then by segment: one more than the page that takes the next pair, or 0
+  // By kind, and then by segment: one more than the page that takes the next pair, or 0.
+  LIST(uint32_t) filling;
 } PackedPairs;
 
 // Empties the list. Rows from `owned` on are ghosts, and no pair will have two.

@@ -43,6 +43,7 @@ void machine_free(Machine *machine) {
 }
 
 void machine_prepare(Machine *machine) {
+  neighbours_note_changes(&machine->neighbours);
   for (size_t i = 0; i < machine->scheduled.count; i++) {
     const Node *node = machine->scheduled.items[i];
     machine->values[node->serial] = node->op == OP_FACT ? machine->world->scene.facts[node->index]

@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-// Searches for those agents of the frame for which no earlier rule has.
-static const NeighbourCache *acquaint(Machine *machine, int search, const Frame *frame) {
+// Searches for the agents in these lanes, unless an earlier rule has.
+static const NeighbourCache *acquaint(Machine *machine, int search, const Frame *frame, const uint32_t *lanes,
+                                      size_t asking) {
   NeighbourCache *known = &machine->neighbour_cache[search];
   if (known->block != machine->block) {
     known->block = machine->block;
@@ -16,9 +17,9 @@ static const NeighbourCache *acquaint(Machine *machine, int search, const Frame 
   Row rows[BLOCK + MAX_LANES];
   uint32_t slots[BLOCK] = {0};
   size_t count = 0, bounds[1 + BLOCK];
-  for (size_t lane = 0; lane < frame->count; lane++) {
-    uint32_t slot = slots[count] = frame->slots[lane];
-    rows[count] = frame->rows[lane];
+  for (size_t i = 0; i < asking; i++) {
+    uint32_t slot = slots[count] = frame->slots[lanes[i]];
+    rows[count] = frame->rows[lanes[i]];
     count += !known->sought[slot];
   }
   if (count == 0) return known;
@@ -143,21 +144,22 @@ void machine_visit_neighbours(Machine *machine, const Instruction *instruction, 
       space->count_neighbours(machine, instruction->node->index, frame,
                               instruction->out[NEIGHBOUR_COUNT_PART]))
     return;
-  const NeighbourCache *known =
-      acquaint(machine, asks ? instruction->node->index : instruction->action->search, frame);
-  for (size_t lane = 0; machine->stores && lane < frame->count; lane++)
-    machine->pairs_visited += known->ranges[frame->slots[lane]].count;
+  int search = asks ? instruction->node->index : instruction->action->search;
+  uint32_t lanes[BLOCK];
+  size_t asking = neighbours_sift(&machine->neighbours, search, frame->rows, frame->count, lanes), count = 0;
+  if (asks) clear_answers(&machine->library, instruction, frame->count);
+  if (asking == 0) return;
+  const NeighbourCache *known = acquaint(machine, search, frame, lanes, asking);
+  for (size_t i = 0; machine->stores && i < asking; i++)
+    machine->pairs_visited += known->ranges[frame->slots[lanes[i]]].count;
   if (asks && counts_all(instruction->node)) {
-    for (size_t lane = 0; lane < frame->count; lane++)
-      instruction->out[NEIGHBOUR_COUNT_PART][lane] = (Row)known->ranges[frame->slots[lane]].count;
+    for (size_t i = 0; i < asking; i++)
+      instruction->out[NEIGHBOUR_COUNT_PART][lanes[i]] = (Row)known->ranges[frame->slots[lanes[i]]].count;
     return;
   }
-  if (asks) clear_answers(&machine->library, instruction, frame->count);
   // Which agents have neighbours cannot be foreseen, so they are picked out without a branch.
-  uint32_t lanes[BLOCK] = {0};
-  size_t count = 0;
-  for (uint32_t lane = 0; lane < frame->count; lane++) {
-    lanes[count] = lane;
+  for (size_t i = 0; i < asking; i++) {
+    uint32_t lane = lanes[count] = lanes[i];
     count += known->ranges[frame->slots[lane]].count > 0;
   }
   const RadialLaw *law = instruction->may_narrow

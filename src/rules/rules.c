@@ -442,6 +442,7 @@ static void choose_options(Rules *rules, size_t type) {
 
 static void run_stage(Rules *rules, size_t stage) {
   rules->type_batches = rules->all_type_batches + stage * rules->type_count;
+  neighbours_note_changes(&rules->machine->neighbours);
   list_members(rules);
   for (size_t type = 0; type < rules->type_count; type++) choose_options(rules, type);
   resolve_claims(rules);
@@ -465,8 +466,8 @@ void rules_publish(Rules *rules, size_t process) {
     if (!model->processes.items[process].use.writes[field] || !model->fields.items[field].read_by_others)
       continue;
     world_forward(world, field);
-    neighbours_note_change(&rules->machine->neighbours, field);
   }
+  neighbours_note_changes(&rules->machine->neighbours);
   if (world->has_bodies) pending_heed_changes(&rules->pending);
 }
 

@@ -16,6 +16,7 @@ libholon_a_SOURCES += \
   src/world/sleeping_set.c \
   src/world/springs.c \
   src/world/ties.c \
+  src/world/touching.c \
   src/world/validate.c \
   src/world/walls.c \
   src/world/world.c
@@ -43,5 +44,6 @@ noinst_HEADERS += \
   src/world/sleeping_set.h \
   src/world/springs.h \
   src/world/ties.h \
+  src/world/touching.h \
   src/world/walls.h \
   src/world/world.h

@@ -4,8 +4,11 @@
 
 #include <string.h>
 
-// In rebuilds, which last longer where they make no pair list.
-enum { SORT_EVERY = 10, SORT_EVERY_WITHOUT_LIST = 2 };
+// In rebuilds, which last longer where they make no pair list, and only a step where that has no skin.
+enum { SORT_EVERY = 10, SORT_EVERY_WITHOUT_LIST = 2, SORT_EVERY_WITHOUT_SKIN = 30 };
+// Agents at rest are kept apart if there are no more than this many others to each. After a setback, so many
+// sorts go by without.
+enum { OTHERS_PER_STATIONARY = 4, SORTS_AFTER_SETBACK = 16 };
 enum { RADII_SAMPLED = 512, RADIUS_STEPS = 1 << 20 };
 // Choosing the sleeping rows anew costs about as much as this many rebuilds of them all.
 enum { REBUILDS_PER_SORT = 4 };
@@ -94,24 +97,57 @@ static void put_to_sleep(World *world, Row count) {
   world->unslept = 0;
 }
 
+static uint32_t sort_interval(const World *world) {
+  return world_contact_reach(world) == 0 ? SORT_EVERY_WITHOUT_LIST
+         : world->skin > 0               ? SORT_EVERY
+                                         : SORT_EVERY_WITHOUT_SKIN;
+}
+
+// The first `at_rest` rows have just been put in order.
+static void choose_stationary(World *world, Row at_rest) {
+  PairList *list = &world->pair_list;
+  if (world->setbacks != list->setbacks) world->sorts_to_wait = SORTS_AFTER_SETBACK;
+  world->setbacks = list->setbacks;
+  world->sorts_to_wait -= world->sorts_to_wait > 0;
+  bool may_pay = (world->sorts_to_wait == 0 || list->sleeping.count == at_rest) &&
+                 at_rest > (world->agents.table.owned - at_rest) / OTHERS_PER_STATIONARY;
+  stationary_free(&list->stationary);
+  list->at_rest = may_pay ? at_rest : 0;
+  world->unsettled = 0;
+}
+
+// Whether the agents that rest and are not stationary have cost more than choosing those anew would.
+static bool is_stationary_stale(World *world) {
+  const Stationary *stationary = &world->pair_list.stationary;
+  const Agents *agents = &world->agents;
+  uint64_t loose = stationary->loose.count;
+  for (Row row = stationary->end; row < agents->table.owned; row++) loose += agents->motion[row].mass == 0;
+  world->unsettled += loose * sort_interval(world);
+  return world->unsettled > 2 * (uint64_t)stationary->end ||
+         stationary->skin > 2 * world->skin + list_width(world) / 10;
+}
+
 static void sort_if_due(World *world) {
   Agents *agents = &world->agents;
   PairList *list = &world->pair_list;
   Row owned = agents->table.owned,
       held = list->sleeping.count + agents_count_held(agents, list->sleeping.count, HELD_MOVING);
-  bool rests = many_could_sleep(world);
-  if (!rests && world->rebuilds < world->next_sort &&
-      fabs((double)held - world->held_when_sorted) <= regrouped_share * owned)
-    return;
+  bool rests = many_could_sleep(world),
+       is_regrouped = fabs((double)held - world->held_when_sorted) > regrouped_share * owned;
+  if (!rests && !is_regrouped && world->rebuilds < world->next_sort) return;
   // Sorting needs about as much scratch as the old list took.
   packed_pairs_free(&list->near);
+  Row stationary = list->stationary.end, first = rests ? 0 : list->sleeping.count;
+  bool spares = !rests && !is_regrouped && stationary > 0 && stationary >= first && stationary <= owned &&
+                !is_stationary_stale(world);
   double width = world_contact_reach(world) > 0 ? list_width(world) : world->sensing_reach;
-  Row pinned = row_order_sort(agents, rests ? 0 : list->sleeping.count, width, world_ordinary_radius(world));
-  if (rests) put_to_sleep(world, pinned);
+  RestingRows resting =
+      row_order_sort(agents, spares ? stationary : first, width, world_ordinary_radius(world));
+  if (rests) put_to_sleep(world, resting.sleepers);
+  if (!spares) choose_stationary(world, first + resting.at_rest);
   world->held_when_sorted = held;
   world->sorts++;
-  world->next_sort =
-      world->rebuilds + (world_contact_reach(world) > 0 ? SORT_EVERY : SORT_EVERY_WITHOUT_LIST);
+  world->next_sort = world->rebuilds + sort_interval(world);
 }
 
 static void add_border_of(const World *world, TypeSet types, double reach, SendList *copies) {
@@ -167,7 +203,8 @@ static bool list_pairs(World *world, Error *error) {
   double reach = world_contact_reach(world);
   world->has_pair_list = reach > 0;
   for (;;) {
-    bool fits = pair_list_make(&world->pair_list, &world->agents, world->active.held > 0, reach, world->skin);
+    bool fits = pair_list_make(&world->pair_list, &world->agents, world->active.held > 0, reach,
+                               world_ordinary_radius(world), world->skin);
     uint64_t sums[] = {[POPULATION] = world->agents.table.owned,
                        [RADII] = box_sum_radii(world),
                        [CROWDED] = !fits,
@@ -216,7 +253,7 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
 static void note_removals(World *world) {
   Agents *agents = &world->agents;
   SleepingSet *sleeping = &world->pair_list.sleeping;
-  if (!sleeping_set_evict(sleeping, agents, world->fate.items)) wake_all(world);
+  if (!sleeping_set_evict(sleeping, &world->pair_list.stationary, agents, world->fate.items)) wake_all(world);
   for (Row row = sleeping->count; (row = world_next_fated(world, row)) != ROW_NONE; row++) {
     if (!(world->fate.items[row] & FATE_REMOVED)) continue;
     if (world->model->output.logs) journal_add(&world->removals, agents, row, world->step);

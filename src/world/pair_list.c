@@ -2,15 +2,16 @@
 #include "world/pair_list.h"
 
 enum { SPARE_PAIRS = 1 << 24 };
-// A search of the sleeping set from outside costs as much as this many sleepers do in the broad phase.
-enum { SLEEPERS_PER_SEARCH = 4 };
+// In the broad phase, a stationary sphere would cost as much as testing this many loose ones for being in
+// their vicinity. One that is there costs as much as this many stationary ones would.
+enum { TESTS_PER_SPHERE = 8, SPHERES_PER_VISITOR = 2 };
 
 void pair_list_free(PairList *list) {
   packed_pairs_free(&list->near);
   pairs_free(&list->unpacked);
   sleeping_set_free(&list->sleeping);
+  stationary_free(&list->stationary);
   broad_phase_free(&list->broad_phase);
-
   free(list->groups.items);
   map_free(&list->sleeping_body_of);
 }
@@ -36,10 +37,39 @@ void pair_list_set_sleeping(PairList *list, const Agents *agents, Row count, dou
   if (count == 0) return;
   number_groups(list, agents, 0, count, &group_of);
   list->sleeping_body_of = group_of;
-  sleeping_set_fill(&list->sleeping, agents, list->groups.items, count, width);
+  sleeping_set_fill(&list->sleeping, agents, count, width);
 }
 
-bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach, double skin) {
+static void set_back(PairList *list) {
+  stationary_free(&list->stationary);
+  list->at_rest = 0;
+  list->setbacks++;
+}
+
+static void update_stationary(PairList *list, const Box *box, Spheres spheres, float ordinary_radius,
+                              PairSearch search) {
+  Stationary *stationary = &list->stationary;
+  if (stationary->end > 0 && stationary_serves(stationary, ordinary_radius, search.skin)) {
+    stationary_review(stationary, spheres, list->sleeping.count, search.owned);
+  } else if (list->at_rest > 0) {
+    spheres.count = list->at_rest < search.owned ? list->at_rest : search.owned;
+    if (!stationary_fill(stationary, box, spheres, ordinary_radius, search)) set_back(list);
+  }
+}
+
+static bool find_pairs(PairList *list, const Box *box, Spheres spheres, PairSearch search) {
+  Stationary *stationary = &list->stationary;
+  if (stationary->end == 0)
+    return broad_phase_find(&list->broad_phase, box, spheres, search, &list->unpacked);
+  bool fits = stationary_find_pairs(stationary, &list->broad_phase, spheres, search, &list->unpacked);
+  if (stationary->others.count / TESTS_PER_SPHERE + stationary->visitors.count * SPHERES_PER_VISITOR >
+      stationary_count(stationary))
+    set_back(list);
+  return fits;
+}
+
+bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach,
+                    float ordinary_radius, double skin) {
   const Table *table = &agents->table;
   PackedPairs *near = &list->near;
   Pairs *found = &list->unpacked;
@@ -48,23 +78,17 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
   Map fresh = {0};
   if (any_held) number_groups(list, agents, list->sleeping.count, table->count, &fresh);
   map_free(&fresh);
-  Row first = list->sleeping.count / SLEEPERS_PER_SEARCH < table->count - list->sleeping.count
-                  ? 0
-                  : list->sleeping.count;
-  Spheres spheres = {.positions = agents->position,
-                     .groups = any_held ? list->groups.items : NULL,
-                     .first = first,
-                     .count = table->count - first};
-
+  Spheres spheres = {
+      .positions = agents->position, .groups = any_held ? list->groups.items : NULL, .count = table->count};
   double width = (contact_reach + skin) * PAIR_LIST_SLACK;
   PairSearch search = {.skin = (float)(width - contact_reach),
                        .owned = table->owned,
                        .most = (size_t)MAX_PAIRS_PER_AGENT * table->count + SPARE_PAIRS,
                        .packed = near};
   if (search.most > MAX_PAIRS_PER_RANK) search.most = MAX_PAIRS_PER_RANK;
-  bool fits = broad_phase_find(&list->broad_phase, agents->box, spheres, search, found) &&
-              (first == 0 || sleeping_set_add_pairs(&list->sleeping, spheres, search, found)) &&
-              near->count + found->first.count <= search.most;
+  update_stationary(list, agents->box, spheres, ordinary_radius, search);
+  bool fits =
+      find_pairs(list, agents->box, spheres, search) && near->count + found->first.count <= search.most;
   if (!fits) {
     found->first.count = found->second.count = 0;
     packed_pairs_begin(near, table->owned);

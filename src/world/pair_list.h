@@ -11,6 +11,9 @@ typedef struct {
   PackedPairs near;
   Pairs unpacked; // scratch
   SleepingSet sleeping;
+  Stationary stationary;
+  Row at_rest;       // the first so many rows are to be the stationary ones of the next list
+  uint32_t setbacks; // counts the times that stationary rows proved not worth their keep
   BroadPhase broad_phase;
   RebuildPositions anchors;
 
@@ -23,8 +26,10 @@ enum { MAX_PAIRS_PER_AGENT = 500, MAX_PAIRS_PER_RANK = 2000000000 };
 void pair_list_free(PairList *list);
 // The first `count` rows, which are members of bodies at rest, become the sleeping ones.
 void pair_list_set_sleeping(PairList *list, const Agents *agents, Row count, double width);
-// Lists the pairs, given how far apart two agents can touch. False if there are too many.
-bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach, double skin);
+// Lists the pairs, given how far apart two agents can touch, and the radius that few exceed. False if there
+// are too many.
+bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach,
+                    float ordinary_radius, double skin);
 // Notes where the owned agents are, to tell their drift from. Unless the list `may_last`, any drift ends it.
 void pair_list_anchor(PairList *list, const Agents *agents, bool may_last);
 

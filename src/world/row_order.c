@@ -6,7 +6,7 @@
 #include <assert.h>
 #include <string.h>
 
-// Free agents are sorted by kind within stretches of this many, which the cache holds.
+// Free agents are sorted by type within stretches of this many, which the cache holds.
 enum { STRETCH = 8192 };
 
 static void sort_by_keys(Row *order, Row count, const Row *keys, Row key_count) {
@@ -19,45 +19,59 @@ static void sort_by_keys(Row *order, Row count, const Row *keys, Row key_count) 
   free(next);
 }
 
-// Returns the number that may sleep.
-static Row gather_members(const Agents *agents, Row *order, Row count, float ordinary_radius) {
-  Row *keys = NEW(Row, count), sleepers = 0;
+enum { KEY_SLEEPS, KEY_PINNED, FIRST_BODY_KEY };
+
+// Counts the rows of the first two keys, and the free agents that can move.
+static RestingRows gather_by_motion(const Agents *agents, Row *order, Row count, float ordinary_radius,
+                                    Row *mobile) {
+  const Row unknown = UINT32_MAX;
+  Row *keys = NEW(Row, count), sleepers = 0, pinned = 0;
   Map key_of = {0};
   for (Row i = 0; i < count; i++) {
     Row row = order[i];
-    if (agents_are_at_rest(agents, row) && agents->position[row].radius <= ordinary_radius)
-      sleepers++;
-    else if (agents->held[row])
-      keys[i] = map_add(&key_of, agents->body[row], (uint32_t)key_of.count + 1);
+    if (!agents_attached(agents, row))
+      keys[i] = agents->motion[row].mass == 0 ? KEY_PINNED : unknown;
+    else if (!agents_are_at_rest(agents, row) || agents->position[row].radius > ordinary_radius)
+      keys[i] = map_add(&key_of, agents->body[row], (uint32_t)key_of.count + FIRST_BODY_KEY);
+    sleepers += keys[i] == KEY_SLEEPS;
+    pinned += keys[i] == KEY_PINNED;
+    *mobile += keys[i] == unknown;
   }
-  Row free_key = (Row)key_of.count + 1;
-  for (Row i = 0; i < count; i++) keys[i] = agents->held[order[i]] ? keys[i] : free_key;
+  Row free_key = (Row)key_of.count + FIRST_BODY_KEY;
+  for (Row i = 0; i < count; i++) keys[i] = keys[i] < free_key ? keys[i] : free_key;
   sort_by_keys(order, count, keys, free_key + 1);
   map_free(&key_of);
   free(keys);
-  return sleepers;
+  return (RestingRows){sleepers, sleepers + pinned};
 }
 
-// Rules run on a type at a time, and often only on the agents that can move. Consecutive rows load fastest.
-static void gather_kinds(const Agents *agents, Row *order, Row count) {
+static bool are_all_mobile(const Agents *agents, Row first) {
+  for (Row row = first; row < agents->table.owned; row++)
+    if (agents->motion[row].mass == 0 || agents_attached(agents, row)) return false;
+  return true;
+}
+
+// Rules run on a type at a time, and consecutive rows load fastest.
+static void gather_types(const Agents *agents, Row *order, Row count) {
   Row keys[STRETCH];
-  for (Row *end = order + count; order < end; order += count) {
+  for (Row *end = order + count; agents->model->types.count > 1 && order < end; order += count) {
     count = end - order < STRETCH ? (Row)(end - order) : STRETCH;
-    for (Row i = 0; i < count; i++)
-      keys[i] = 2U * agents->type[order[i]] + (agents->motion[order[i]].mass == 0);
-    sort_by_keys(order, count, keys, 2 * (Row)agents->model->types.count);
+    for (Row i = 0; i < count; i++) keys[i] = agents->type[order[i]];
+    sort_by_keys(order, count, keys, (Row)agents->model->types.count);
   }
 }
 
-Row row_order_sort(Agents *agents, Row first, double width, float ordinary_radius) {
+RestingRows row_order_sort(Agents *agents, Row first, double width, float ordinary_radius) {
   assert(agents->table.count == agents->table.owned);
-  Row count = agents->table.owned - first;
-  Row *order = grid_order(agents->box,
+  Row count = agents->table.owned - first,
+      *order = grid_order(agents->box,
                           (Spheres){.positions = agents->position, .first = first, .count = count}, width);
-  Row held = agents_count_held(agents, first, HELD_MOVING);
-  Row sleepers = held > 0 ? gather_members(agents, order, count, ordinary_radius) : 0;
-  if (agents->model->types.count > 1) gather_kinds(agents, order + held, count - held);
+  Row mobile = are_all_mobile(agents, first) ? count : 0;
+  RestingRows resting =
+      mobile < count ? gather_by_motion(agents, order, count, ordinary_radius, &mobile) : (RestingRows){0};
+  gather_types(agents, order + resting.sleepers, resting.at_rest - resting.sleepers);
+  gather_types(agents, order + count - mobile, mobile);
   table_reorder_from(&agents->table, first, order);
   free(order);
-  return sleepers;
+  return resting;
 }

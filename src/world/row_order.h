@@ -3,7 +3,12 @@
 
 #include "world/agents.h"
 
-// Sorts the owned rows from `first` on: members at rest that are no larger than `ordinary_radius`; then the
-// other members, a body at a time; and then free agents. Each kind goes by its place in a grid of this width.
-// Returns how many are of the first kind. There must be no ghosts.
-Row row_order_sort(Agents *agents, Row first, double width, float ordinary_radius);
+typedef struct {
+  Row sleepers; // members at rest, of no more than the ordinary radius
+  Row at_rest;  // those, and the free agents that are pinned
+} RestingRows;
+
+// Sorts the owned rows from `first` on: those that may sleep; pinned agents; the other members, a body at a
+// time; and then the free agents that can move. Each kind goes by its place in a grid of this width. There
+// must be no ghosts.
+RestingRows row_order_sort(Agents *agents, Row first, double width, float ordinary_radius);

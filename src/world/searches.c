@@ -11,7 +11,9 @@ enum { ROWS_PER_LIST = 4 };
 enum { MAX_NEIGHBOURS_EACH = 10000, SPARE_NEIGHBOURS = 1 << 30 };
 
 Neighbours neighbours_create(const World *world) {
-  return (Neighbours){.world = world, .grids = NEW(SearchGrid, world->model->searches.count)};
+  return (Neighbours){.world = world,
+                      .grids = NEW(SearchGrid, world->model->searches.count),
+                      .touching = touching_create(world)};
 }
 
 void neighbours_free(Neighbours *neighbours) {
@@ -22,89 +24,8 @@ void neighbours_free(Neighbours *neighbours) {
   free(neighbours->grids);
   free(neighbours->rows.items);
   free(neighbours->seekers.items);
-  free(neighbours->siblings.items);
-  free(neighbours->sibling_ends.items);
   free(neighbours->sieve.marks.items);
-  free(neighbours->first_link.items);
-  free(neighbours->next_link.items);
-}
-
-static void link_contacts(Neighbours *neighbours) {
-  const World *world = neighbours->world;
-  const Row *firsts = world->contacts.first.items, *seconds = world->contacts.second.items;
-  size_t count = world->contacts.first.count, rows = world->agents.table.count;
-  LIST_RESIZE(neighbours->first_link, rows);
-  LIST_RESIZE(neighbours->next_link, 2 * count + 1);
-  Link *first = memset(neighbours->first_link.items, 0, rows * sizeof *first),
-       *next = neighbours->next_link.items;
-  for (Link i = 0; i < count; i++) {
-    next[2 * i + 1] = first[firsts[i]];
-    first[firsts[i]] = 2 * i + 1;
-    next[2 * i + 2] = first[seconds[i]];
-    first[seconds[i]] = 2 * i + 2;
-  }
-  neighbours->links_made_at = world->exchanges;
-}
-
-static const Link *first_links(Neighbours *neighbours) {
-  if (neighbours->links_made_at != neighbours->world->exchanges) link_contacts(neighbours);
-  return neighbours->first_link.items;
-}
-
-// Returns where each member's siblings begin, and so where the last one's end.
-static const size_t *find_siblings(Neighbours *neighbours, const Row *rows, size_t count) {
-  RowList *members = &neighbours->rows;
-  LIST_RESERVE(*members, count + MAX_LANES);
-  size_t held = 0;
-  for (size_t i = 0; i < count; i++) {
-    members->items[held] = rows[i];
-    held += agents_attached(&neighbours->world->agents, rows[i]);
-  }
-  memset(members->items + held, 0, MAX_LANES * sizeof(Row));
-  LIST_RESIZE(neighbours->sibling_ends, held + 1);
-  neighbours->sibling_ends.items[0] = neighbours->siblings.count = 0;
-  world_siblings(neighbours->world, members->items, held, &neighbours->siblings,
-                 neighbours->sibling_ends.items + 1);
-  return neighbours->sibling_ends.items;
-}
-
-// `siblings` is their range, or NULL for a free agent.
-static void add_touching(const Neighbours *neighbours, TypeSet types, Row row, const size_t *siblings,
-                         RowList *found) {
-  const World *world = neighbours->world;
-  const Row *const partners[] = {world->contacts.first.items, world->contacts.second.items};
-  size_t kept = found->count;
-  for (Link link = neighbours->first_link.items[row]; link; link = neighbours->next_link.items[link])
-    LIST_PUSH(*found, partners[link % 2][(link - 1) / 2]);
-  for (size_t i = siblings ? siblings[0] : 0; siblings && i < siblings[1]; i++)
-    LIST_PUSH(*found, neighbours->siblings.items[i]);
-  for (size_t i = kept; i < found->count; i++) {
-    Row other = found->items[kept] = found->items[i];
-    kept += types_hold(types, world->agents.type[other]);
-  }
-  found->count = kept;
-}
-
-static void find_touching(Neighbours *neighbours, TypeSet types, const Row *rows, size_t count,
-                          RowList *found, size_t *ends) {
-  const Link *first = first_links(neighbours);
-  const Agents *agents = &neighbours->world->agents;
-  // Which agents touch any cannot be foreseen, so they are picked out without a branch.
-  LIST_RESERVE(neighbours->seekers, count);
-  Row *touched = neighbours->seekers.items, *last = touched;
-  for (Row i = 0; i < count; i++) {
-    *last = i;
-    last += (first[rows[i]] != 0) | agents_attached(agents, rows[i]);
-    ends[i] = 0;
-  }
-  size_t end = found->count;
-  const size_t *siblings = neighbours->world->active.held > 0 ? find_siblings(neighbours, rows, count) : NULL;
-  for (; touched < last; touched++) {
-    Row row = rows[*touched];
-    add_touching(neighbours, types, row, agents_attached(agents, row) ? siblings++ : NULL, found);
-    ends[*touched] = found->count;
-  }
-  for (size_t i = 0; i < count; i++) ends[i] = end = ends[i] > end ? ends[i] : end;
+  touching_free(&neighbours->touching);
 }
 
 // Drops most of the rows that are out of every seeker's reach, for much less than a grid of them would cost.
@@ -216,7 +137,7 @@ void neighbours_find_in_box(Neighbours *neighbours, int search, const Row *rows,
   const World *world = neighbours->world;
   const Search *about = &world->model->searches.items[search];
   if (about->touching) {
-    find_touching(neighbours, about->types, rows, count, found, ends);
+    touching_find(&neighbours->touching, search, rows, count, found, ends);
     return;
   }
   SearchGrid *made = &neighbours->grids[search];
@@ -236,6 +157,14 @@ void neighbours_find_in_box(Neighbours *neighbours, int search, const Row *rows,
   for (size_t i = 0; i < count; i++) ends[i] = before;
 }
 
+size_t neighbours_sift(Neighbours *neighbours, int search, const Row *rows, size_t count, uint32_t *chosen) {
+  const Model *model = neighbours->world->model;
+  if (model->searches.items[search].touching && !model_is_discrete(model))
+    return touching_sift(&neighbours->touching, search, rows, count, chosen);
+  for (uint32_t i = 0; i < count; i++) chosen[i] = i;
+  return count;
+}
+
 bool neighbours_check(const Neighbours *neighbours, Error *error) {
   return !neighbours->flooded ||
          error_at(error, (Origin){neighbours->world->model->path, 0},
@@ -244,10 +173,13 @@ bool neighbours_check(const Neighbours *neighbours, Error *error) {
                   neighbours->world->step, MAX_NEIGHBOURS_EACH, neighbours->flooded->radius);
 }
 
-void neighbours_note_change(Neighbours *neighbours, int field) {
+void neighbours_note_changes(Neighbours *neighbours) {
   const Model *model = neighbours->world->model;
-  for (size_t i = 0; i < model->searches.count; i++)
-    if (model->searches.items[i].flag == field) neighbours->grids[i].made_at = 0;
+  for (size_t i = 0; i < model->searches.count; i++) {
+    const Search *search = &model->searches.items[i];
+    if (search->flag != NO_INDEX)
+      *(search->touching ? &neighbours->touching.made_at : &neighbours->grids[i].made_at) = 0;
+  }
 }
 
 void neighbours_limit(Neighbours *neighbours, const RowList *members) {

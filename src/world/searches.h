@@ -4,7 +4,7 @@
 
 #include "neighbours/near_lists.h"
 #include "neighbours/sieve.h"
-#include "world/world.h"
+#include "world/touching.h"
 
 typedef struct {
   Grid grid;
@@ -15,25 +15,20 @@ typedef struct {
   uint64_t counted_at, asked, answers; // the agents that have asked since that exchange, and what they found
 } SearchGrid;
 
-// A row's contacts are a chain. Link 2c + 1 is contact c seen from its first agent, 2c + 2 is it seen from
-// its second, and 0 is the end.
-typedef uint32_t Link;
-_Static_assert(2 * (uint64_t)MAX_PAIRS_PER_RANK < UINT32_MAX, "every contact has two links");
-
 typedef struct Neighbours {
   const World *world;
-  SearchGrid *grids;               // by search
-  RowList rows, seekers, siblings; // scratch
-  LIST(size_t) sibling_ends;       // likewise
-  Sieve sieve;                     // likewise
-  const RowList *members;          // see neighbours_limit()
-  LIST(Link) first_link, next_link;
-  uint64_t links_made_at;
+  SearchGrid *grids;      // by search
+  RowList rows, seekers;  // scratch
+  Sieve sieve;            // likewise
+  const RowList *members; // see neighbours_limit()
+  Touching touching;
   const Search *flooded; // the first search that found too many, or NULL
 } Neighbours;
 
 Neighbours neighbours_create(const World *world);
 void neighbours_free(Neighbours *neighbours);
+// Lists the indices of those among some owned agents that may have neighbours, and returns how many they are.
+size_t neighbours_sift(Neighbours *neighbours, int search, const Row *rows, size_t count, uint32_t *chosen);
 // Adds the neighbours of each of some owned agents in turn, in no particular order, and notes in `ends` the
 // count of `found` after each. `rows` is padded with rows that exist.
 static inline void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t count,
@@ -45,8 +40,8 @@ void neighbours_find_in_box(Neighbours *neighbours, int search, const Row *rows,
                             size_t *ends);
 // Not collective. Fails if a search has found too many, after which all find none.
 bool neighbours_check(const Neighbours *neighbours, Error *error);
-// Call when a state variable has changed since the world was exchanged.
-void neighbours_note_change(Neighbours *neighbours, int field);
+// Call when state variables may have changed since the last search.
+void neighbours_note_changes(Neighbours *neighbours);
 // Promises that, of the members of bodies, only these will ask until the next call. With NULL, any may.
 void neighbours_limit(Neighbours *neighbours, const RowList *members);
 

@@ -2,7 +2,7 @@
 // A rebuild passes them by.
 #pragma once
 
-#include "neighbours/grid.h"
+#include "neighbours/stationary.h"
 #include "partition/decomposition.h"
 #include "world/agents.h"
 
@@ -14,23 +14,15 @@ typedef struct {
   double width, halo_reach; // the most that the grid and the border are good for
   Grid grid;                // the entry of one that has left has no radius, and so touches nothing
   RowList entry_of;         // by row
-  Pairs contacts;           // between those of different bodies
   SendList border;          // their copies for other ranks, by entry
-  // A bit for the hash of each cube that is within `width` of one of them.
-  LIST(uint64_t) vicinity;
-  int cube_bits[3];
-  RowList visitors; // scratch
 } SleepingSet;
 
 void sleeping_set_free(SleepingSet *sleeping);
-// The first `count` rows become the sleeping ones. `groups` has a number for each one's body.
-void sleeping_set_fill(SleepingSet *sleeping, const Agents *agents, const uint32_t *groups, Row count,
-                       double width);
+// The first `count` rows become the sleeping ones.
+void sleeping_set_fill(SleepingSet *sleeping, const Agents *agents, Row count, double width);
 // Takes over the list of their copies, by row.
 void sleeping_set_keep_border(SleepingSet *sleeping, SendList border, double halo_reach);
 void sleeping_set_add_border(const SleepingSet *sleeping, SendList *copies);
 // Moves the rows that have ceased to rest behind the others. False, with nothing done, if it is better to
 // start again. `fates` is by row, and the ghosts may be stale.
-bool sleeping_set_evict(SleepingSet *sleeping, Agents *agents, uint8_t *fates);
-// As broad_phase_find(), for the pairs that have a sleeping agent. `others` are all the later rows.
-bool sleeping_set_add_pairs(SleepingSet *sleeping, Spheres others, PairSearch search, Pairs *pairs);
+bool sleeping_set_evict(SleepingSet *sleeping, Stationary *stationary, Agents *agents, uint8_t *fates);

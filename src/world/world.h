@@ -83,7 +83,10 @@ typedef struct World {
   double carried;            // at least as far as a body has taken any member, in this step
   uint64_t sorts, next_sort; // the second is a count of rebuilds
   Row held_when_sorted;      // owned agents
-  uint64_t unslept;  // members at rest that rebuilds have handled, since the sleeping rows were chosen
+  uint64_t unslept;   // members at rest that rebuilds have handled, since the sleeping rows were chosen
+  uint64_t unsettled; // likewise the agents at rest, since the stationary rows were chosen
+  uint32_t setbacks,
+      sorts_to_wait; // the pair list's count at the last sort; and until rows may be stationary again
   uint32_t woken_at; // the step in which the sleeping rows last ceased to rest
 } World;
 

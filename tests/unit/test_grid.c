@@ -2,6 +2,7 @@
 #include "base/random.h"
 #include "neighbours/broad_phase.h"
 #include "neighbours/near.h"
+#include "neighbours/stationary.h"
 #include "suites.h"
 
 enum { MAX_AGENTS = 600, CASES = 160 };
@@ -53,30 +54,72 @@ static void check_found(int found, bool eligible, double length, double limit) {
   if (fabs(length - limit) > 1e-5 * limit || !eligible) ck_assert_int_eq(found, eligible && length < limit);
 }
 
-START_TEST(pairs_match_brute_force) {
-  Crowd *crowd = crowd_create((uint64_t)_i);
-  Row count = crowd->count, owned = count - count / 3;
-  const float skin = 0.3F;
-  BroadPhase phase = {.crowding = pow(10, _i % 5 - 2)};
-  Pairs pairs = {0};
-  Spheres spheres = {crowd->positions, NULL, _i % 7 ? crowd->groups : NULL, count, 0};
-  ck_assert(
-      broad_phase_find(&phase, &crowd->box, spheres, (PairSearch){skin, owned, SIZE_MAX, NULL}, &pairs));
+// Those within the skin are each listed once, and none is listed that is beyond the widest.
+static void check_pairs(const Crowd *crowd, Spheres spheres, PairSearch search, float widest,
+                        const Pairs *pairs) {
+  Row count = spheres.count;
   uint8_t *found = NEW(uint8_t, (size_t)count * count);
-  for (size_t i = 0; i < pairs.first.count; i++) {
-    found[pairs.first.items[i] * count + pairs.second.items[i]]++;
-    found[pairs.second.items[i] * count + pairs.first.items[i]]++;
+  for (size_t i = 0; i < pairs->first.count; i++) {
+    found[pairs->first.items[i] * count + pairs->second.items[i]]++;
+    found[pairs->second.items[i] * count + pairs->first.items[i]]++;
   }
   for (Row a = 0; a < count; a++)
     for (Row b = a; b < count; b++) {
-      bool eligible = a != b && a < owned &&
+      bool eligible = a != b && a < search.owned &&
                       (!spheres.groups || crowd->groups[a] == 0 || crowd->groups[a] != crowd->groups[b]);
-      double limit = crowd->positions[a].radius + crowd->positions[b].radius + skin;
+      double limit = crowd->positions[a].radius + crowd->positions[b].radius +
+                     (found[a * count + b] ? widest : search.skin);
       if (found[a * count + b] || distance(crowd, a, b) < limit)
         check_found(found[a * count + b], eligible, distance(crowd, a, b), limit);
     }
   free(found);
+}
+
+START_TEST(pairs_match_brute_force) {
+  Crowd *crowd = crowd_create((uint64_t)_i);
+  PairSearch search = {0.3F, crowd->count - crowd->count / 3, SIZE_MAX, NULL};
+  BroadPhase phase = {.crowding = pow(10, _i % 5 - 2)};
+  Pairs pairs = {0};
+  Spheres spheres = {crowd->positions, NULL, _i % 7 ? crowd->groups : NULL, crowd->count, 0};
+  ck_assert(broad_phase_find(&phase, &crowd->box, spheres, search, &pairs));
+  check_pairs(crowd, spheres, search, search.skin, &pairs);
   pairs_free(&pairs);
+  broad_phase_free(&phase);
+  free(crowd);
+}
+END_TEST
+
+// Between searches, spheres trade rows, grow and join groups, and at last fewer are left than were
+// stationary.
+START_TEST(stationary_spheres_that_change_match_brute_force) {
+  Crowd *crowd = crowd_create((uint64_t)_i);
+  Row count = crowd->count;
+  uint64_t counter = 1 << 20;
+  PairSearch search = {0.3F, count - count / 4, SIZE_MAX, NULL};
+  Spheres spheres = {crowd->positions, NULL, _i % 3 ? crowd->groups : NULL, count / 2, 0};
+  Stationary stationary = {0};
+  BroadPhase phase = {0};
+  bool is_filled = stationary_fill(&stationary, &crowd->box, spheres, 0.9F, search);
+  ck_assert(is_filled || count < 20);
+  if (_i % 2) spheres.groups = crowd->groups;
+  for (Row round = 0; is_filled && round < 3; round++) {
+    spheres.count = round < 2 ? count : count / 3;
+    search.owned = spheres.count - spheres.count / 4;
+    Pairs pairs = {0};
+    stationary_review(&stationary, spheres, 0, search.owned);
+    if (round == 0 && count > 100) ck_assert_uint_gt(stationary_count(&stationary), 0);
+    ck_assert(stationary_find_pairs(&stationary, &phase, spheres, search, &pairs));
+    check_pairs(crowd, spheres, search, stationary.skin, &pairs);
+    pairs_free(&pairs);
+    for (Row change = 0; change < count / 20; change++) {
+      Row a = (Row)(count * draw((uint64_t)_i, &counter)), b = (Row)(count * draw((uint64_t)_i, &counter));
+      Position other = crowd->positions[a];
+      if (change % 3 == 0) crowd->positions[a] = crowd->positions[b], crowd->positions[b] = other;
+      if (change % 3 == 1) crowd->positions[a].radius *= 2;
+      if (change % 3 == 2) crowd->groups[a] = b % 4;
+    }
+  }
+  stationary_free(&stationary);
   broad_phase_free(&phase);
   free(crowd);
 }
@@ -174,6 +217,7 @@ Suite *grid_suite(void) {
   Suite *suite = suite_create("grid");
   TCase *tests = tcase_create("grid");
   tcase_add_loop_test(tests, pairs_match_brute_force, 0, CASES);
+  tcase_add_loop_test(tests, stationary_spheres_that_change_match_brute_force, 0, CASES / 4);
   tcase_add_loop_test(tests, searches_among_some_match_brute_force, 0, CASES);
   tcase_add_loop_test(tests, large_spheres_find_what_brute_force_does, 0, CASES);
   tcase_add_loop_test(tests, scattered_clumps_cost_what_one_does, 0, 6);
