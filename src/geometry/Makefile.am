@@ -40,8 +40,7 @@ endif
 
 kernel_sources += \
   src/geometry/estimates_kernel.c \
-  src/geometry/headings_kernel.c \
-  src/geometry/sight_kernel.c
+  src/geometry/headings_kernel.c
 
 noinst_HEADERS += \
   src/geometry/batch.h \
@@ -67,7 +66,6 @@ noinst_HEADERS += \
   src/geometry/roadmap.h \
   src/geometry/route.h \
   src/geometry/shapes.h \
-  src/geometry/sight.h \
   src/geometry/slab.h \
   src/geometry/solid.h \
   src/geometry/solid_index.h \

@@ -36,9 +36,11 @@ struct World;
 typedef struct {
   // OP_GLOBAL.
   double (*evaluate)(const struct World *world, const struct Node *node);
-  // OP_FEATURE. If argument 0 is OP_OTHER, the neighbours are the frame's `others`.
+  // OP_FEATURE. If argument 0 is OP_OTHER, the neighbours are the frame's `others`, which are padded.
   void (*compute)(const struct World *world, const struct Node *node, const struct Frame *frame,
                   double *values);
+  bool
+      is_smooth; // it depends on nothing but its arguments and where agents are, so a group may share its sum
   // OP_SAMPLE. Any of `out` may be NULL.
   void (*sample)(const struct World *world, int index, const Points *points, double *const out[4],
                  Error *error);

@@ -185,7 +185,10 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   case OP_PARTNER:
     for (size_t i = 0; i < count; i++) out[i] = pledge[frame->others[i]] == pledge[frame->rows[i]];
     break;
-  case OP_FEATURE: node->type->compute(world, node, frame, out); break;
+  case OP_FEATURE:
+    rows_padded(frame->others, count);
+    node->type->compute(world, node, frame, out);
+    break;
   case OP_INPUT: memcpy(out, machine->inputs[node->index], count * sizeof *out); break;
   case OP_CLUSTER:
     for (size_t i = 0; i < count; i++) out[i] = machine->cluster_answers[node->index][frame->rows[i]];

@@ -97,10 +97,14 @@ static bool can_absorb(const Compiler *compiler, const Node *node, Op op) {
          term_of(compiler, node) == NO_INDEX;
 }
 
+static bool is_line_of_sight(const Node *node) {
+  return node->op == OP_CLEAR || (node->op == OP_FEATURE && node->reads & READS_COSTLY);
+}
+
 static void emit_filter(Compiler *compiler, const Node *condition) {
   const Node *const alone[NODE_ARGUMENTS] = {condition};
   // A line of sight is worth tracing only where all else holds.
-  if (condition->op == OP_AND && condition->argument[1]->op == OP_CLEAR) {
+  if (condition->op == OP_AND && is_line_of_sight(condition->argument[1])) {
     emit_filter(compiler, condition->argument[0]);
     emit_filter(compiler, condition->argument[1]);
     return;

@@ -1,7 +1,6 @@
 // Tests straight lines against walls and objects.
 #include "world/line_of_sight.h"
 
-#include "geometry/sight.h"
 #include "world/walls.h"
 
 Vec line_of_sight_offset(const Box *box, Vec from, Vec to) {
@@ -35,36 +34,23 @@ static int count_model_walls(const Model *model, Vec from, Vec to) {
   return count;
 }
 
-static void test_on_floors(const World *world, int object, const Row *rows, const Points *points,
-                           double *results) {
-  Sight sight;
-  sight_start(&sight, &world->model->building, (Barriers){world->scene.opaque, object});
-  for (size_t i = 0; i < points->count; i++) results[i] = 1;
-  for (size_t first = 0, end = 0; first < points->count; first = end) {
-    while (end < points->count && rows[end] == rows[first]) end++;
-    Points own = {{points->at[0] + first, points->at[1] + first, points->at[2] + first}, end - first};
-    sight_hide_points(&sight, box_point(world->box, world->agents.position[rows[first]]), &own,
-                      results + first);
-  }
+static bool is_clear_but_for(const World *world, int object, Vec from, Vec to) {
+  const Model *model = world->model;
+  return model_has_floors(model)
+             ? building_in_sight(&model->building, (Barriers){world->scene.opaque, object}, from, to)
+             : count_model_walls(world->model, from, to) == 0;
 }
 
 void line_of_sight_test(const World *world, int object, const Row *rows, const Points *points,
                         double *results) {
-  if (model_has_floors(world->model)) {
-    test_on_floors(world, object, rows, points, results);
-    return;
-  }
   for (size_t i = 0; i < points->count; i++)
     results[i] = vec_is_finite(points_get(points, i)) &&
-                 line_of_sight_is_clear(world, box_point(world->box, world->agents.position[rows[i]]),
-                                        points_get(points, i));
+                 is_clear_but_for(world, object, box_point(world->box, world->agents.position[rows[i]]),
+                                  points_get(points, i));
 }
 
 bool line_of_sight_is_clear(const World *world, Vec from, Vec to) {
-  const Model *model = world->model;
-  return model_has_floors(model)
-             ? building_in_sight(&model->building, (Barriers){world->scene.opaque, NO_OWNER}, from, to)
-             : count_model_walls(world->model, from, to) == 0;
+  return is_clear_but_for(world, NO_OWNER, from, to);
 }
 
 int line_of_sight_count_walls(const World *world, Vec from, Vec to) {

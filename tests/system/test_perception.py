@@ -77,6 +77,46 @@ def test_sight_and_hearing_match_brute_force(holon, ranks):
     np.testing.assert_allclose(agents["bang.direction"], (BANG - at) / far[:, None] * (saw | heard)[:, None])
 
 
+def test_those_placed_on_the_edge_of_a_view_are_judged_exactly(holon):
+    places = [(20.1 + x, 20.3 + y) for x in range(-6, 7) for y in range(-6, 7)]
+    (holon.folder / "places.csv").write_text("x,y\n" + "".join(f"{x:.1f},{y:.1f}\n" for x, y in places))
+    model = """
+floor: {box: {from: [0, 0], to: [47, 43]}}
+time: {steps: 1}
+types:
+  owl:
+    state: {others: 0}
+    senses: {vision: {range: 5, angle: 360}}
+    rules: [do: others = count(agent in sight)]
+start: [{file: places.csv}]
+"""
+    agents = holon.run(model).agents()
+    ways = np.round(agents["position"][:, None] - agents["position"])
+    np.testing.assert_array_equal(agents["others"], ((ways**2).sum(2) < 25).sum(1) - 1)
+
+
+def test_sight_in_a_thicket_matches_brute_force(holon):
+    posts = [(x, y) for x in range(1, 20, 2) for y in range(1, 20, 2)]
+    holes = "".join(f", ({x} {y}, {x}.4 {y}, {x}.2 {y}.4, {x} {y})" for x, y in posts)
+    plan = f"POLYGON ((0 0, 40 0, 40 21, 0 21, 0 0){holes})"
+    model = f"""
+floor: {plan}
+time: {{steps: 1}}
+types:
+  owl:
+    state: {{others: 0}}
+    senses: {{vision: {{range: 7, angle: 360}}}}
+    rules: [do: others = count(agent in sight)]
+start: [{{add: {{owl: 120}}}}]
+"""
+    agents = holon.run(model).agents()
+    at = agents["position"]
+    near = np.linalg.norm(at[:, None] - at, axis=2) < 7
+    seen = near & (crossings(at[:, None], at[None], rings_of(plan)) == 0)
+    assert seen.sum() < 0.9 * near.sum()
+    np.testing.assert_array_equal(agents["others"], seen.sum(1) - 1)
+
+
 def test_sound_travels_expires_and_is_forgotten(holon):
     run = holon.run(
         """

@@ -1,5 +1,4 @@
 // Ways and lines of sight on random floor plans, against searches that try everything.
-#include "geometry/sight.h"
 #include "geometry/ways.h"
 
 #include "base/maths.h"
@@ -194,26 +193,18 @@ START_TEST(no_way_depends_on_earlier_questions_or_layouts) {
 END_TEST
 
 START_TEST(a_point_is_in_sight_if_no_wall_is_between) {
-  enum { MOST_POINTS = 40 };
   draw_plan(_i);
   for (size_t i = 0; i < building.obstacles.count; i += 10) blocks[i] = false;
-  Sight sight;
-  sight_start(&sight, &building, (Barriers){blocks, NO_OWNER});
-  Vec2 from = {0};
-  for (int viewer = 0; viewer < 300; viewer++) {
-    double at[3][MOST_POINTS + MAX_LANES] = {0}, results[MOST_POINTS],
-                               range = viewer % 10 ? uniform(1, 8) : 60;
-    from = viewer % 3 ? from : free_point();
-    Points points = {{at[0], at[1], at[2]}, (size_t)uniform(1, MOST_POINTS)};
-    for (size_t i = 0; i < points.count; i++) {
-      at[0][i] = uniform(0, 200) < 1 ? NAN : from.x + uniform(-range, range);
-      at[1][i] = from.y + uniform(-range, range);
-      results[i] = 1;
+  for (int viewer = 0; viewer < 100; viewer++) {
+    Vec2 from = free_point();
+    for (int i = 0; i < 50; i++) {
+      double range = i % 10 ? 8 : 60;
+      Vec2 to = {from.x + uniform(-range, range), 0};
+      to.y = from.y + uniform(-range, range);
+      if (building_in_sight(&building, (Barriers){blocks, NO_OWNER}, vec(from.x, from.y, 0),
+                            vec(to.x, to.y, 0)) != passes(from, to, 0))
+        ck_abort_msg("viewer %d is wrong about point %d", viewer, i);
     }
-    sight_hide_points(&sight, vec(from.x, from.y, 0), &points, results);
-    for (size_t i = 0; i < points.count; i++)
-      if (results[i] != (!isnan(at[0][i]) && passes(from, (Vec2){at[0][i], at[1][i]}, 0)))
-        ck_abort_msg("viewer %d is wrong about point %zu", viewer, i);
   }
 }
 END_TEST

@@ -88,7 +88,7 @@ static NodeKind kind_of(const Chooser *chooser, const Node *node, double argumen
   if (op == OP_PART) return chooser->facts[node->argument[0]->serial].kind;
   if (node->reads & READS_OTHER)
     return op_is_arithmetic(op) || op == OP_OTHER || op == OP_LOAD || op == OP_OFFSET || op == OP_CLEAR ||
-                   op == OP_INSIDE
+                   op == OP_INSIDE || (op == OP_FEATURE && node->type->is_smooth)
                ? NODE_SMOOTH
                : NODE_OWN;
   if (is_own_load(node)) return NODE_INPUT;

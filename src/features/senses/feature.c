@@ -15,6 +15,7 @@ static const Word words[] = {{WORD_ACTION, "emit", .act = stimuli_read_emit},
 static void free_settings(Model *model) {
   free(sense_settings(model)->stimuli.items);
   free(sense_settings(model)->emissions.items);
+  vision_free(model);
 }
 
 static bool is_used(const Model *model) {
@@ -114,7 +115,7 @@ Feature senses_feature = {
         {[KEYS_OF_MODEL] = KEYS("stimuli"), [KEYS_OF_TYPE] = KEYS("senses"), [KEYS_OF_EFFECT] = KEYS("emit")},
     .words = words,
     .end_type = senses_declare,
-    .load = {[LOAD_PERCEPTS] = stimuli_load, [LOAD_CHECKS] = senses_check},
+    .load = {[LOAD_PERCEPTS] = stimuli_load, [LOAD_CHECKS] = senses_finish},
     .read_event = stimuli_add_emissions,
     .free_settings = free_settings,
     .is_used = is_used,

@@ -115,11 +115,12 @@ static void load_stimulus(Loader *loader, const Yaml *entry) {
   LIST_PUSH(sense_settings(loader->model)->stimuli, kind);
 }
 
-void senses_check(Loader *loader, Yaml *root) {
+void senses_finish(Loader *loader, Yaml *root) {
   const Yaml *types = yaml_get(root, "types");
   for (size_t i = 0; !yaml_get(root, "stimuli") && i < types->count; i++)
     written_refuse_keys(loader, yaml_get(&types->items[i], "senses"), KEYS("memory"),
                         "agents remember only 'stimuli', and the model has none; add some, or remove this");
+  vision_list_edges(loader->model);
 }
 
 void stimuli_load(Loader *loader, Yaml *root) {

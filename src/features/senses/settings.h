@@ -34,6 +34,7 @@ typedef struct {
   bool has[SENSES];
   double range, cosine; // of half the field of view
   double quietest, faintest, memory;
+  Outline *edges_in_range; // by floor, if it sees: the floor's outline, with the range as its margin
 } Senses;
 
 // An event emits a stimulus at a point.

@@ -1,6 +1,32 @@
 // Builds the expressions for what an agent sees: sees(), and `in sight`.
 #include "features/senses/load.h"
+#include "features/senses/sight.h"
 #include "language/facts.h"
+
+void vision_list_edges(Model *model) {
+  const Building *building = &model->building;
+  for (size_t type = 0; model_has_floors(model) && type < model->types.count; type++) {
+    Senses *senses = &sense_settings(model)->senses[type];
+    if (!senses->has[SENSE_VISION]) continue;
+    senses->edges_in_range = NEW(Outline, building->floors.count);
+    for (size_t floor = 0; floor < building->floors.count; floor++) {
+      const Edges2 *edges = &building->floors.items[floor].outline.edges;
+      Edges2 copy = {0};
+      LIST_RESIZE(copy, edges->count);
+      memcpy(copy.items, edges->items, edges->count * sizeof(Edge2));
+      senses->edges_in_range[floor] = outline_create(copy, fmin(senses->range, vec_length(model->box.size)));
+    }
+  }
+}
+
+void vision_free(Model *model) {
+  for (Senses *senses = sense_settings(model)->senses; senses < sense_settings(model)->senses + MAX_TYPES;
+       senses++) {
+    for (size_t floor = 0; senses->edges_in_range && floor < model->building.floors.count; floor++)
+      outline_free(&senses->edges_in_range[floor]);
+    free(senses->edges_in_range);
+  }
+}
 
 double senses_range(Parser *parser) {
   const Model *model = parser->loader->model;
@@ -58,9 +84,28 @@ static Value way_to(Loader *loader, Value own, Value point) {
   return way;
 }
 
+static void test_pairs(const World *world, const Node *node, const Frame *frame, double *values) {
+  (void)node;
+  KERNEL_CALL(sight_test_pairs, world, frame, values);
+}
+
+// The kernel reads the heading from its column. It is an argument for the sake of those who ask what a rule
+// depends on.
+static const Node *sees_neighbour_on_floors(Loader *loader) {
+  static const NodeType type = {.compute = test_pairs, .is_smooth = true};
+  Value heading = value_field(loader, loader->model->heading, NULL);
+  return graph_add(&loader->model->graph,
+                   (Node){.op = OP_FEATURE,
+                          .type = &type,
+                          .reads = READS_SELF | READS_COSTLY,
+                          .argument = {node_other(loader), heading.at[0], heading.at[1], heading.at[2]}});
+}
+
 static const Node *senses_sees(Parser *parser, Value seen, const Node *condition) {
   Loader *loader = parser->loader;
   senses_range(parser);
+  if (seen.kind == VALUE_AGENT && seen.at[0]->op == OP_OTHER && model_has_floors(loader->model))
+    return node_binary(loader, OP_AND, condition, sees_neighbour_on_floors(loader));
   Value own = value_field(loader, FIELD_POSITION, NULL), point = point_seen(parser, seen, own);
   Value way = seen.kind == VALUE_AGENT ? value_offset(loader, seen.at[0]) : way_to(loader, own, point);
   const Node *distance = node_length(loader, way),
