@@ -214,8 +214,9 @@ bool building_in_sight(const Building *building, Barriers barriers, Vec from, Ve
          outline_is_clear(&building->floors.items[floor].outline, barriers, vec2_of(from), vec2_of(to), 0);
 }
 
-int building_count_walls(const Building *building, Barriers barriers, Vec from, Vec to) {
+int building_count_walls(const Building *building, Barriers barriers, Vec from, Vec to, int most) {
   int floor = building_floor_at(building, from.z);
   return floors_between(building, floor, from, to) +
-         outline_count_walls(&building->floors.items[floor].outline, barriers, vec2_of(from), vec2_of(to));
+         outline_count_walls(&building->floors.items[floor].outline, barriers, vec2_of(from), vec2_of(to),
+                             most);
 }

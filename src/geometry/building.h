@@ -78,5 +78,5 @@ bool building_is_open(const Building *building, int floor, Vec2 to, double lengt
 // enter.
 Vec building_slide(const Building *building, Barriers barriers, Vec from, Vec2 to, double radius);
 bool building_in_sight(const Building *building, Barriers barriers, Vec from, Vec to);
-// On a straight line. A ceiling counts as one.
-int building_count_walls(const Building *building, Barriers barriers, Vec from, Vec to);
+// On a straight line. A ceiling counts as one. It may stop counting once there are over `most`.
+int building_count_walls(const Building *building, Barriers barriers, Vec from, Vec to, int most);

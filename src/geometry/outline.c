@@ -9,12 +9,8 @@ static EdgeRun run_of(const Outline *outline, int x, int y) {
 
 bool outline_is_far(const Outline *outline, Vec2 point, double distance) {
   bool is_far = true;
-  for (EdgeRun run = outline_near(outline, point); run.next < run.end; run.next++) {
-    const Edge2 *edge = &outline->edges.items[*run.next];
-    Vec2 from = vec2_sub(edge->from, point), to = vec2_sub(edge->to, point);
-    is_far &= greater_of(greater_of(lesser_of(from.x, to.x), -greater_of(from.x, to.x)),
-                         greater_of(lesser_of(from.y, to.y), -greater_of(from.y, to.y))) > distance;
-  }
+  for (EdgeRun run = outline_near(outline, point); run.next < run.end; run.next++)
+    is_far &= edge_box_gap(&outline->edges.items[*run.next], point) > distance;
   return is_far;
 }
 
@@ -85,6 +81,26 @@ static void mark_inside(Outline *outline) {
   }
 }
 
+// Where the margin is not small beside a cell, few patches would be clear, so none is tested.
+static uint16_t find_near_patches(const Outline *outline, int x, int y) {
+  EdgeRun run = run_of(outline, x, y);
+  if (outline->spacing <= 2 * outline->margin) return run.next < run.end ? UINT16_MAX : 0;
+  double side = outline->spacing / OUTLINE_PATCHES, margin = 1.001 * outline->margin,
+         reach = margin + 0.71 * side, across = margin + 0.501 * side;
+  Vec2 first = vec2_add_scaled(cell_centre(outline, x, y), (Vec2){1, 1}, (side - outline->spacing) / 2);
+  unsigned bits = 0;
+  for (; run.next < run.end; run.next++)
+    for (int patch = 0; patch < OUTLINE_PATCHES * OUTLINE_PATCHES; patch++) {
+      const Edge2 *edge = &outline->edges.items[*run.next];
+      int row = patch / OUTLINE_PATCHES;
+      Vec2 centre = vec2_add_scaled(first, (Vec2){patch % OUTLINE_PATCHES, row}, side),
+           away = vec2_sub(centre, edge_nearest(edge, centre));
+      bits |= (unsigned)(edge_box_gap(edge, centre) <= across && vec2_dot(away, away) <= reach * reach)
+              << patch;
+    }
+  return (uint16_t)bits;
+}
+
 static void measure(Outline *outline) {
   Vec2 origin = outline->edges.items[0].from;
   outline->bounds = bounds_empty();
@@ -114,6 +130,10 @@ Outline outline_create(Edges2 edges, double margin) {
   for (uint32_t i = 0; i < edges.count; i++) enter_edge(&outline, i);
   outline.inside = NEW(bool, cells);
   mark_inside(&outline);
+  outline.near_patches = NEW(uint16_t, cells);
+  for (int y = 0; y < outline.counts[1]; y++)
+    for (int x = 0; x < outline.counts[0]; x++)
+      outline.near_patches[outline_cell_index(&outline, x, y)] = find_near_patches(&outline, x, y);
   return outline;
 }
 
@@ -121,6 +141,7 @@ void outline_free(Outline *outline) {
   free(outline->edges.items);
   free(outline->first);
   free(outline->listed);
+  free(outline->near_patches);
   free(outline->inside);
 }
 
@@ -259,7 +280,7 @@ bool outline_is_clear(const Outline *outline, Barriers barriers, Vec2 from, Vec2
   }
 }
 
-int outline_count_walls(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to) {
+int outline_count_walls(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to, int most) {
   Vec2 way = vec2_sub(to, from);
   CellWalk ray = ray_start(outline, from, way);
   int walls = 0;
@@ -271,7 +292,7 @@ int outline_count_walls(const Outline *outline, Barriers barriers, Vec2 from, Ve
       double share = vec2_cross(vec2_sub(edge->from, from), along) / vec2_cross(way, along);
       walls += share >= ray.entered && (share < ray.left || ray.left > 1);
     }
-  } while (ray_advance(&ray, outline));
+  } while (walls <= most && ray_advance(&ray, outline));
   return walls;
 }
 

@@ -7,6 +7,8 @@
 #include "geometry/bounds.h"
 
 enum { NO_OWNER = -1 };
+// A cell has so many patches along each side.
+enum { OUTLINE_PATCHES = 4 };
 
 typedef struct {
   Vec2 from, to;
@@ -25,7 +27,8 @@ typedef struct {
   double spacing, per_spacing;
   int counts[2];
   uint32_t *first, *listed;
-  bool *inside; // by cell: whether the middle of its left side is
+  uint16_t *near_patches; // by cell: a bit for each patch that an edge may come within the margin of
+  bool *inside;           // by cell: whether the middle of its left side is
 } Outline;
 
 // Which obstacles count. Edges without an owner always do.
@@ -53,8 +56,8 @@ bool outline_is_clear(const Outline *outline, Barriers barriers, Vec2 from, Vec2
 // Likewise for the edges near one point alone. That is quicker, and settles it if the way is not clear there.
 bool outline_is_clear_at(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to, double margin,
                          Vec2 point);
-// How often it leaves the free side.
-int outline_count_walls(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to);
+// How often it leaves the free side. It may stop counting once that is over `most`.
+int outline_count_walls(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to, int most);
 // Adds the shares of the way, strictly between 0 and 1, at which a segment meets an edge. Some may come
 // twice.
 void outline_add_cuts(const Outline *outline, Vec2 from, Vec2 way, Cuts *cuts);
@@ -85,8 +88,16 @@ static inline EdgeRun outline_in_cell(const Outline *outline, size_t cell) {
 }
 // All the edges within the margin of the point, and some more.
 static inline EdgeRun outline_near(const Outline *outline, Vec2 point) {
-  return outline_in_cell(outline, outline_cell_index(outline, outline_cell_along(outline, 0, point.x),
-                                                     outline_cell_along(outline, 1, point.y)));
+  unsigned at[2];
+  for (int axis = 0; axis < 2; axis++) {
+    double position = (axis ? point.y - outline->low.y : point.x - outline->low.x) * outline->per_spacing;
+    at[axis] = (unsigned)lesser_of(greater_of(position * OUTLINE_PATCHES, 0),
+                                   outline->counts[axis] * (double)OUTLINE_PATCHES - 1);
+  }
+  size_t cell = outline_cell_index(outline, (int)(at[0] / OUTLINE_PATCHES), (int)(at[1] / OUTLINE_PATCHES));
+  unsigned patch = at[1] % OUTLINE_PATCHES * OUTLINE_PATCHES + at[0] % OUTLINE_PATCHES;
+  return outline->near_patches[cell] >> patch & 1 ? outline_in_cell(outline, cell)
+                                                  : (EdgeRun){outline->listed, outline->listed};
 }
 static inline CellRange outline_cells(const Outline *outline, Bounds bounds) {
   return (CellRange){
@@ -106,6 +117,12 @@ static inline Vec2 edge_nearest(const Edge2 *edge, Vec2 point) {
   Vec2 along = vec2_sub(edge->to, edge->from);
   double share = vec2_dot(vec2_sub(point, edge->from), along) / vec2_dot(along, along);
   return vec2_add_scaled(edge->from, along, greater_of(0, lesser_of(share, 1)));
+}
+// How far the point is from the edge's bounding box, along the axis on which that is farther.
+static inline double edge_box_gap(const Edge2 *edge, Vec2 point) {
+  Vec2 from = vec2_sub(edge->from, point), to = vec2_sub(edge->to, point);
+  return greater_of(greater_of(lesser_of(from.x, to.x), -greater_of(from.x, to.x)),
+                    greater_of(lesser_of(from.y, to.y), -greater_of(from.y, to.y)));
 }
 static inline bool edge_faces(const Edge2 *edge, Vec2 point) {
   return vec2_cross(vec2_sub(edge->to, edge->from), vec2_sub(point, edge->from)) >= 0;

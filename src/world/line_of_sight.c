@@ -53,9 +53,9 @@ bool line_of_sight_is_clear(const World *world, Vec from, Vec to) {
   return is_clear_but_for(world, NO_OWNER, from, to);
 }
 
-int line_of_sight_count_walls(const World *world, Vec from, Vec to) {
+int line_of_sight_count_walls(const World *world, Vec from, Vec to, int most) {
   const Model *model = world->model;
   return model_has_floors(model)
-             ? building_count_walls(&model->building, scene_solids(&world->scene), from, to)
+             ? building_count_walls(&model->building, scene_solids(&world->scene), from, to, most)
              : count_model_walls(world->model, from, to);
 }

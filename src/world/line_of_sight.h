@@ -11,5 +11,6 @@ Vec line_of_sight_offset(const Box *box, Vec from, Vec to);
 void line_of_sight_test(const World *world, int object, const Row *rows, const Points *points,
                         double *results);
 bool line_of_sight_is_clear(const World *world, Vec from, Vec to);
-// The walls, solid objects and ceilings that a sound passes through.
-int line_of_sight_count_walls(const World *world, Vec from, Vec to);
+// The walls, solid objects and ceilings that a sound passes through. It may stop counting once there are over
+// `most`.
+int line_of_sight_count_walls(const World *world, Vec from, Vec to, int most);

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-enum { BATCH = 256 };
-
 // A walker who is held up sways, in a new direction this often, which breaks the arches that block a door.
 static const double sway_seconds = 0.5;
 // One who stands gives way to a push beyond the first of these, at no more than the second share of its
@@ -16,73 +14,96 @@ static const double steadfastness = 0.3, yielding = 0.5;
 // After so many seconds stalled, a walker turns its shoulders more and more, or opposing crowds would lock.
 static const float patience = 3, squeeze_rate = 0.1F, most_squeeze = 0.9F;
 
-static void feel_walls(const World *world, int floor, Vec2 at, Walker *walker) {
+// What stays the same between a walker's look at the walls and its step.
+typedef struct {
+  int floor;
+  Vec2 at;
+  double free_speed, eagerness;
+} Stance;
+
+static void feel_walls(const World *world, const Stance *stance, Walkers *walkers, size_t index) {
   const CrowdSettings *crowd = crowd_settings(world->model);
-  const Outline *outline = &world->model->building.floors.items[floor].outline;
-  double radius = world->agents.position[walker->row].radius;
+  const Outline *outline = &world->model->building.floors.items[stance->floor].outline;
+  double radius = world->agents.position[walkers->rows[index]].radius;
+  Vec2 at = stance->at;
   for (EdgeRun run = outline_near(outline, at); run.next < run.end; run.next++) {
     const Edge2 *edge = &outline->edges.items[*run.next];
-    if (!edge_faces(edge, at) || !edge_bars(edge, scene_solids(&world->scene))) continue;
-    Vec2 away = vec2_sub(at, edge_nearest(edge, at)), from = vec2_sub(edge->from, at),
-         to = vec2_sub(edge->to, at);
-    if (vec2_dot(away, away) >= BUILDING_MARGIN * BUILDING_MARGIN) continue;
-    if (walker->screen_count < MAX_SCREENS)
-      walker->screens[walker->screen_count++] =
-          (Screen){{(float)from.x, (float)from.y}, {(float)to.x, (float)to.y}};
+    Vec2 away = vec2_sub(at, edge_nearest(edge, at));
+    if (vec2_dot(away, away) >= BUILDING_MARGIN * BUILDING_MARGIN || !edge_faces(edge, at) ||
+        !edge_bars(edge, scene_solids(&world->scene)))
+      continue;
+    if (walkers->screen_count[index] < MAX_SCREENS) {
+      Screens *screen = &walkers->screens[walkers->screen_count[index]++];
+      screen->from[0][index] = (float)(edge->from.x - at.x);
+      screen->from[1][index] = (float)(edge->from.y - at.y);
+      screen->to[0][index] = (float)(edge->to.x - at.x);
+      screen->to[1][index] = (float)(edge->to.y - at.y);
+    }
     double distance = vec2_length(away), depth = (radius - distance) / crowd->gait.wall_range;
-    if (depth < -8 || distance == 0) continue;
+    if (depth < -8 || distance == 0 || !(stance->eagerness > 0)) continue;
     double push = crowd->gait.wall_repulsion * maths_exp(lesser_of(depth, 0)) / distance;
-    walker->urge[0] += (float)(push * away.x);
-    walker->urge[1] += (float)(push * away.y);
+    walkers->urge[0][index] += (float)(push * away.x);
+    walkers->urge[1][index] += (float)(push * away.y);
   }
 }
 
-static void sway(const World *world, double free_speed, Walker *walker) {
+static void sway(const World *world, double wanted_speed, Walkers *walkers, size_t index) {
   const Model *model = world->model;
   const Agents *agents = &world->agents;
-  double held_up = 1 - 2 * vec2_length(vec2_of(motion_vector(agents->motion[walker->row]))) / free_speed;
+  Row row = walkers->rows[index];
+  double held_up = 1 - 2 * vec2_length(vec2_of(motion_vector(agents->motion[row]))) / wanted_speed;
   if (!(held_up > 0)) return;
-  uint64_t id = agents->table.id[walker->row],
-           steps = (uint64_t)ceil(lesser_of(sway_seconds / model->dt, MAX_STEPS));
+  uint64_t id = agents->table.id[row], steps = (uint64_t)ceil(lesser_of(sway_seconds / model->dt, MAX_STEPS));
   RandomBits bits =
       random_bits(random_key(model->seed, 0, PURPOSE_SWAY), id, (world->step + map_hash(id) % steps) / steps);
   for (int axis = 0; axis < 2; axis++)
-    walker->urge[axis] += (float)(crowd_settings(model)->gait.noise * held_up * random_kick(bits.v[axis]));
+    walkers->urge[axis][index] +=
+        (float)(crowd_settings(model)->gait.noise * held_up * random_kick(bits.v[axis]));
 }
 
-static double stairs_share(const Model *model, int floor, Vec2 at, WalkerStep walker_step) {
-  const Stairs *stairs = building_stairs_at(&model->building, floor, at);
+static double walk_value(const World *world, int field, Row row) {
+  return ((const double *)world->agents.variable[crowd_settings(world->model)->walk_fields + field])[row];
+}
+
+// Fills in all but the walker's neighbours.
+static Stance prepare(const World *world, Walkers *walkers, size_t index) {
+  const WalkerColumns *columns = walker_columns(&world->agents);
+  Row row = walkers->rows[index];
+  Vec point = box_point(world->box, world->agents.position[row]);
+  const float *wish = columns->desired_velocity[row].at;
+  Stance stance = {building_floor_at(&world->model->building, point.z), vec2_of(point),
+                   walk_value(world, WALK_SPEED, row), vec2_length((Vec2){wish[0], wish[1]})};
+  float squeeze = (columns->course[row].stalled - patience) * squeeze_rate;
+  walkers->squeeze[index] = (float)lesser_of(greater_of(squeeze, 0), most_squeeze);
+  walkers->urge[0][index] = walkers->urge[1][index] = 0;
+  feel_walls(world, &stance, walkers, index);
+  if (stance.eagerness > 0) sway(world, stance.free_speed * stance.eagerness, walkers, index);
+  return stance;
+}
+
+static double stairs_share(const Model *model, const Stance *stance, Vec2 direction) {
+  const Stairs *stairs = model->building.stairs.count > 0
+                             ? building_stairs_at(&model->building, stance->floor, stance->at)
+                             : NULL;
   if (!stairs) return 1;
-  bool climbs = vec2_dot(vec2_of(vec_sub(stairs->high, stairs->low)),
-                         (Vec2){walker_step.direction[0], walker_step.direction[1]}) > 0;
+  bool climbs = vec2_dot(vec2_of(vec_sub(stairs->high, stairs->low)), direction) > 0;
   return climbs ? crowd_settings(model)->gait.upstairs : crowd_settings(model)->gait.downstairs;
 }
 
-static void walk(const World *world, Row row, const Row *others, size_t count, Vec4f *shift) {
-  const CrowdSettings *crowd = crowd_settings(world->model);
-  const Agents *agents = &world->agents;
-  double free_speed = ((const double *)agents->variable[crowd->walk_fields + WALK_SPEED])[row],
-         time_gap = ((const double *)agents->variable[crowd->walk_fields + WALK_TIME_GAP])[row];
-  Vec point = box_point(world->box, agents->position[row]);
-  int floor = building_floor_at(&world->model->building, point.z);
-  double eagerness = vec2_length((Vec2){walker_columns(agents)->desired_velocity[row].at[0],
-                                        walker_columns(agents)->desired_velocity[row].at[1]});
-  Walker walker = {.row = row,
-                   .squeeze = fminf((walker_columns(agents)->course[row].stalled - patience) * squeeze_rate,
-                                    most_squeeze)};
-  feel_walls(world, floor, vec2_of(point), &walker);
-  if (eagerness > 0)
-    sway(world, free_speed * eagerness, &walker);
-  else
-    walker.urge[0] = walker.urge[1] = 0;
-  WalkerStep walker_step = KERNEL_CALL(walking_choose_step, agents, &crowd->gait, &walker, others, count);
-  if (eagerness == 0) eagerness = lesser_of(walker_step.pressure - steadfastness, yielding);
-  free_speed = lesser_of(free_speed, MAX_WALKING_SPEED) * eagerness *
-               stairs_share(world->model, floor, vec2_of(point), walker_step);
+static void take_step(const World *world, const Stance *stance, const Walkers *walkers, size_t index,
+                      Vec4f *shift) {
+  double dt = world->model->dt,
+         eagerness = stance->eagerness != 0 ? stance->eagerness
+                                            : lesser_of(walkers->pressure[index] - steadfastness, yielding),
+         free_speed = lesser_of(stance->free_speed, MAX_WALKING_SPEED) * eagerness *
+                      stairs_share(world->model, stance,
+                                   (Vec2){walkers->direction[0][index], walkers->direction[1][index]});
   // With a time gap under two steps, two walkers could each take the whole gap between them.
-  double speed = lesser_of(free_speed, walker_step.gap / greater_of(time_gap, 2 * world->model->dt));
+  double speed =
+      lesser_of(free_speed, walkers->gap[index] /
+                                greater_of(walk_value(world, WALK_TIME_GAP, walkers->rows[index]), 2 * dt));
   for (int axis = 0; speed > 0 && axis < 2; axis++)
-    shift->at[axis] += (float)(speed * world->model->dt) * walker_step.direction[axis];
+    shift->at[axis] += (float)(speed * dt) * walkers->direction[axis][index];
 }
 
 static void keep_pace(const World *world, Row row, Vec4f *shift) {
@@ -103,29 +124,43 @@ static size_t drop_carried(const Agents *agents, Row row, Row *others, size_t co
   return kept;
 }
 
+static void walk(const World *world, Neighbours *neighbours, Walkers *walkers, RowList *found,
+                 Forces *forces) {
+  const CrowdSettings *crowd = crowd_settings(world->model);
+  size_t ends[WALKER_BATCH];
+  Stance stances[WALKER_BATCH];
+  memset(walkers->rows + walkers->count, 0, MAX_LANES * sizeof(Row));
+  memset(walkers->other_count, 0, sizeof walkers->other_count);
+  memset(walkers->screen_count, 0, sizeof walkers->screen_count);
+  found->count = 0;
+  neighbours_find(neighbours, crowd->walk_search, walkers->rows, walkers->count, found, ends);
+  for (size_t i = 0, first = 0; i < walkers->count; first = ends[i++]) {
+    walkers->first_other[i] = (uint32_t)first;
+    walkers->other_count[i] =
+        (uint32_t)drop_carried(&world->agents, walkers->rows[i], found->items + first, ends[i] - first);
+    stances[i] = prepare(world, walkers, i);
+  }
+  KERNEL_CALL(walking_choose_steps, &world->agents, &crowd->gait, walkers, found->items);
+  for (size_t i = 0; i < walkers->count; i++)
+    take_step(world, &stances[i], walkers, i, &forces->shift.items[walkers->rows[i]]);
+}
+
 void walking_step(const World *world, Neighbours *neighbours, Forces *forces) {
   const CrowdSettings *crowd = crowd_settings(world->model);
   const Agents *agents = &world->agents;
+  Walkers *walkers = NEW(Walkers, 1);
   RowList found = {0};
+  LIST_RESERVE(found, 1);
   for (Row next = 0; next < agents->table.owned;) {
-    Row rows[BATCH + MAX_LANES] = {0};
-    size_t count = 0, ends[BATCH];
-    for (; count < BATCH && next < agents->table.owned; next++) {
+    for (walkers->count = 0; walkers->count < WALKER_BATCH && next < agents->table.owned; next++) {
       if (!types_hold(crowd->walkers, agents->type[next])) continue;
       if (agents_carried(agents, next))
         keep_pace(world, next, &forces->shift.items[next]);
       else
-        rows[count++] = next;
+        walkers->rows[walkers->count++] = next;
     }
-    if (count == 0) break;
-    found.count = 0;
-    neighbours_find(neighbours, crowd->walk_search, rows, count, &found, ends);
-    LIST_RESERVE(found, found.count + MAX_LANES);
-    memset(found.items + found.count, 0, MAX_LANES * sizeof(Row));
-    for (size_t i = 0, first = 0; i < count; first = ends[i++])
-      walk(world, rows[i], found.items + first,
-           drop_carried(agents, rows[i], found.items + first, ends[i] - first),
-           &forces->shift.items[rows[i]]);
+    if (walkers->count > 0) walk(world, neighbours, walkers, &found, forces);
   }
   free(found.items);
+  free(walkers);
 }

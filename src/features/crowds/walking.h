@@ -9,26 +9,27 @@
 // Adds each walker's step to its loads. Call after an exchange.
 void walking_step(const World *world, Neighbours *neighbours, Forces *forces);
 
-enum { MAX_SCREENS = 8 };
+enum { WALKER_BATCH = 256, MAX_SCREENS = 8 };
 
-// A wall near a walker, from its place. Those behind one are not heeded.
+// A wall near each walker, from its place. Those behind one are not heeded.
 typedef struct {
-  float from[2], to[2];
-} Screen;
+  float from[2][WALKER_BATCH], to[2][WALKER_BATCH];
+} Screens;
 
+// Some walkers, by columns. Beyond the last, the rows exist and the counts are 0.
 typedef struct {
-  Row row;
-  float urge[2]; // what turns it, other than its wish and its neighbours
-  float squeeze; // the share of its distance that it gives up to pass one who comes the other way
-  int screen_count;
-  Screen screens[MAX_SCREENS];
-} Walker;
+  size_t count;
+  Row rows[WALKER_BATCH + MAX_LANES];
+  uint32_t first_other[WALKER_BATCH], other_count[WALKER_BATCH], screen_count[WALKER_BATCH];
+  float urge[2][WALKER_BATCH]; // what turns it, other than its wish and its neighbours
+  float
+      squeeze[WALKER_BATCH]; // the share of its distance that it gives up to pass one who comes the other way
+  Screens screens[MAX_SCREENS];
+  // The results.
+  float direction[2][WALKER_BATCH], gap[WALKER_BATCH]; // the gap is between bodies
+  float pressure[WALKER_BATCH];                        // the length of the sum that gave the direction
+} Walkers;
 
-typedef struct {
-  float direction[2], gap; // the gap is between bodies
-  float pressure;          // the length of the sum that gave the direction
-} WalkerStep;
-
-// `others` is padded with rows that exist.
-KERNEL_DECLARE(WalkerStep, walking_choose_step, const Agents *agents, const Gait *gait, const Walker *walker,
-               const Row *others, size_t count);
+// `others` holds their neighbours.
+KERNEL_DECLARE(void, walking_choose_steps, const Agents *agents, const Gait *gait, Walkers *walkers,
+               const Row *others);

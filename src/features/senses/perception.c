@@ -55,7 +55,10 @@ static void listen(const Perception *perception, const Senses *senses, Vec at, c
     return;
   double level = kind->loudness - spreading_loss * maths_log(greater_of(distance, 1));
   if (level < senses->quietest || (heard->source && level < heard->strength)) return;
-  if (kind->wall_loss > 0) level -= kind->wall_loss * line_of_sight_count_walls(world, at, stimulus->at);
+  if (kind->wall_loss > 0) {
+    int most = (int)lesser_of((level - senses->quietest) / kind->wall_loss + 1e-6, INT32_MAX);
+    level -= kind->wall_loss * line_of_sight_count_walls(world, at, stimulus->at, most);
+  }
   if (level >= senses->quietest) weigh(heard, stimulus, level);
 }
 

@@ -46,9 +46,7 @@ SIMD int find_occluders(const World *world, Viewer *viewer) {
   for (double range = viewer->senses->range; run.next < run.end; run.next++) {
     const Edge2 *edge = chosen[count] = &outline->edges.items[*run.next];
     Vec2 from = vec2_sub(edge->from, at), to = vec2_sub(edge->to, at);
-    double gap = greater_of(greater_of(lesser_of(from.x, to.x), -greater_of(from.x, to.x)),
-                            greater_of(lesser_of(from.y, to.y), -greater_of(from.y, to.y))),
-           ahead = greater_of(vec2_dot(from, heading), vec2_dot(to, heading));
+    double gap = edge_box_gap(edge, at), ahead = greater_of(vec2_dot(from, heading), vec2_dot(to, heading));
     count += lesser_of(lesser_of(vec2_cross(from, to), ahead), range - gap) >= 0;
   }
   int kept = 0;
