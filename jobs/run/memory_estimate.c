@@ -8,10 +8,12 @@
 
 #include <unistd.h>
 
-// Bytes for an agent, beside its columns: for its fate and a column of a file, for a load, and for clusters.
-enum { WRITING = 17, LOAD = 16, CLUSTERING = 92 };
-// Bytes for a pair in the list, which grows by a quarter at a time, and more for one in contact.
-enum { PAIR = 10, CONTACT = 8, CONTACT_LINKS = 8 };
+// Bytes for an agent, beside its columns: for its fate and a column of a file, for its place at the last
+// rebuild, for a load, for the first of its contacts, and for clusters.
+enum { BOOKKEEPING = 9, ANCHOR = 12, LOAD = 16, FIRST_LINK = 4, CLUSTERING = 92 };
+// Bytes for a pair in the list, most of which are narrow, and more for one in contact.
+static const double pair_bytes = 4.5;
+enum { CONTACT = 8, CONTACT_LINKS = 8 };
 // MPI and HDF5; and, with several ranks, the rows in transit and MPI's buffers for them.
 static const double bytes_per_rank = 31e6, bytes_in_transit = 21e6;
 // For ghosts, and for arrays that end within a huge page. Both matter less as a rank's share grows.
@@ -19,16 +21,16 @@ static const double slack_share = 0.12, most_slack = 30e6;
 // Lists of pairs leave as much again behind as they grow, until they are large enough to be given back. They
 // grow less after a start on a lattice.
 static const double most_outgrown = 12e6;
-// Of a pair list, in the largest diameters.
+// Of a pair list, in mean diameters.
 static const double skin = 0.55;
 // The share of the volume around an agent that others fill: in a clump, and at the most.
 static const double clumped_filling = 0.6, most_filling = 2;
 
 typedef struct {
-  double agents, sticky;        // the second are cohesive from the start
-  double scattered;             // those that do not start on a lattice
-  double unsized;               // those whose radius depends on more than chance
-  double radii, largest_radius; // the sum, and the most, over the others
+  double agents, sticky; // the second are cohesive from the start
+  double scattered;      // those that do not start on a lattice
+  double unsized;        // those whose radius depends on more than chance
+  double radii;          // the sum over the others
 } AgentCounts;
 
 // The run says what is wrong with a file that is no snapshot.
@@ -87,7 +89,6 @@ static void add_to_census(AgentCounts *census, const Model *model, const Source 
         value_at(model, starting_value(model, source, FIELD_COHESION), fraction) != 0 ? share : 0;
     census->unsized += isnan(radius) ? share : 0;
     census->radii += isnan(radius) ? 0 : share * radius;
-    census->largest_radius = fmax(census->largest_radius, radius);
   }
   census->agents += count;
 }
@@ -114,14 +115,14 @@ static void add_contacts(Footprint *footprint, const Model *model, const AgentCo
       is_sized ? fmin(most_filling, census->agents * ball_volume(model, radius) / volume) : clumped_filling;
   footprint->clumped_share = filling > clumped_filling ? 1 : clumped;
   filling += clumped * fmax(0, clumped_filling - filling);
-  double width = 2 + 2 * skin * (is_sized ? census->largest_radius / radius : 1);
   // Agents on a lattice have half of the contacts that chance would make.
-  double pairs = filling * pow(width, dimensions) / 2,
+  double pairs = filling * pow(2 + 2 * skin, dimensions) / 2,
          contacts =
              filling * pow(2, dimensions) / 4 * (1 + fmax(census->scattered / census->agents, 2 * clumped));
   footprint->contacts = contacts;
-  footprint->contact_bytes =
-      PAIR * pairs + (CONTACT + CONTACT_LINKS * model_asks_who_touches(model)) * contacts;
+  // The list makes way for the grid that sorts the rows.
+  footprint->contact_bytes = fmax(pair_bytes * pairs, SORTING_BYTES - ANCHOR) + CONTACT * contacts +
+                             model_asks_who_touches(model) * (FIRST_LINK + CONTACT_LINKS * contacts);
 }
 
 static double working_bytes(const Model *model) {
@@ -129,8 +130,9 @@ static double working_bytes(const Model *model) {
   for (size_t i = 0; i < model->searches.count; i++) searches += !model->searches.items[i].touching;
   unsigned kinds = model->action_kinds;
   int loads = (model->physics.stiffness > 0) + !!(kinds & 1U << ACTION_PUSH) + !!(kinds & 1U << ACTION_MOVE);
-  return WRITING + SORTING_BYTES * (searches > 0 || model_has_contacts(model)) + SEARCHING_BYTES * searches +
-         LOAD * loads + CLUSTERING * (model->cluster_questions.count > 0);
+  int order = model_has_contacts(model) ? ANCHOR : searches > 0 ? SORTING_BYTES : 0;
+  return BOOKKEEPING + order + SEARCHING_BYTES * searches + LOAD * loads +
+         CLUSTERING * (model->cluster_questions.count > 0);
 }
 
 bool footprint_of(Footprint *footprint, const Model *model, Error *error) {

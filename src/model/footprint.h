@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-// Bytes for an agent: in the grid that orders the rows and finds the pairs, and in that of a search.
+// Bytes for an agent: for its anchor and in the grid that sorts the rows, and in the grid of a search.
 enum { SORTING_BYTES = 32, SEARCHING_BYTES = 28 };
 
 typedef struct Footprint {

@@ -7,7 +7,7 @@
 #include "model/footprint.h"
 
 // Bytes for an agent; for a member, while its body is made; and for a contact, on the fixed schedule.
-enum { OBSERVING_BYTES = 20, FITTING_BYTES = 100, EDGE_BYTES = 32 };
+enum { OBSERVING_BYTES = 20, FITTING_BYTES = 130, EDGE_BYTES = 32 };
 
 static Observer *observer_in(const World *world) {
   return world->states[bodies_feature.slot];
