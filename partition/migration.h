@@ -20,6 +20,10 @@ static inline void send_list_add(SendList *send_list, Row row, int rank) {
   LIST_PUSH(send_list->rows, row);
   LIST_PUSH(send_list->ranks, rank);
 }
+// For a list that was made of the rows from `first` on, counted from there.
+static inline void send_list_offset(SendList *send_list, Row first) {
+  for (size_t i = 0; first > 0 && i < send_list->rows.count; i++) send_list->rows.items[i] += first;
+}
 void send_list_free(SendList *send_list);
 
 // Whether the table can take this many rows beside those that it owns. If not, the error says so.

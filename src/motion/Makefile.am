@@ -1,6 +1,7 @@
 libholon_a_SOURCES += \
   src/motion/forces.c \
-  src/motion/integrator.c
+  src/motion/integrator.c \
+  src/motion/overload.c
 
 kernel_sources += \
   src/motion/forces_kernel.c \
@@ -8,4 +9,5 @@ kernel_sources += \
 
 noinst_HEADERS += \
   src/motion/forces.h \
-  src/motion/integrator.h
+  src/motion/integrator.h \
+  src/motion/overload.h

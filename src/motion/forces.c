@@ -1,6 +1,8 @@
 // Sums the forces of contacts, springs and rules on each agent.
 #include "motion/forces.h"
 
+#include "motion/overload.h"
+
 #include <string.h>
 
 // The force between the two largest agents at one point is this many quanta, so a thousand such fit in a sum.
@@ -111,7 +113,9 @@ void forces_begin(Forces *forces, World *world, Error *error) {
   if (model->physics.stiffness == 0 && model->physics.springs.count == 0) return;
   begin_sums(forces, world);
   while (model->physics.stiffness > 0 && add_some_contacts(forces, world, world->step, SIZE_MAX)) continue;
-  if ((forces->strain | add_springs(forces, world)) >= MAX_STRAIN)
+  uint32_t strain = forces->strain | add_springs(forces, world);
+  // Past the first bound, a strain may itself have overflowed.
+  if (strain > INT32_MAX || (strain >= MAX_STRAIN && !overload_is_borne(forces, world)))
     error_at(error, model->dt_origin,
              "at step %u, the forces on one agent are those of a thousand full overlaps; use a "
              "shorter time step, spread the agents out, or lower 'cohesion' and 'damping'",

@@ -5,6 +5,7 @@ libholon_a_SOURCES += \
   src/world/clusters.c \
   src/world/exchange.c \
   src/world/floor_points.c \
+  src/world/ghosts.c \
   src/world/journal.c \
   src/world/line_of_sight.c \
   src/world/open_points.c \
@@ -32,6 +33,7 @@ noinst_HEADERS += \
   src/world/box.h \
   src/world/clusters.h \
   src/world/floor_points.h \
+  src/world/ghosts.h \
   src/world/journal.h \
   src/world/line_of_sight.h \
   src/world/moves.h \

@@ -1,6 +1,7 @@
 // Shares the continuous box among the ranks, by the work that its agents and their pairs make.
 #include "partition/balance.h"
 #include "world/box.h"
+#include "world/ghosts.h"
 
 enum { AGENT_WORK = 4, HELD_AGENT_WORK = 2 };
 
@@ -19,7 +20,7 @@ void box_distribute(World *world) {
   comm_sum(world->comm, sums, LENGTH(sums));
   box_note_radii(world, sums[0], sums[1]);
   balance_decomposition(&world->decomposition, (Workload){world->agents.position, NULL, owned},
-                        world_reach(world), INFINITY, world->comm);
+                        ghosts_reach(world), INFINITY, world->comm);
   move_to_new_owners(world);
   world_clear_fates(world);
 }
@@ -61,7 +62,7 @@ bool box_rebalance(World *world) {
   world_update_members(world, ROW_NONE);
   uint32_t *work = count_work(world);
   Workload load = {agents->position, work, agents->table.owned};
-  bool repays = balance_decomposition(&world->decomposition, load, world_reach(world), to_beat, world->comm);
+  bool repays = balance_decomposition(&world->decomposition, load, ghosts_reach(world), to_beat, world->comm);
   if (repays) move_to_new_owners(world);
   free(work);
   return repays;

@@ -1,5 +1,6 @@
 // The exchange that ends a step in the box: migrates agents, rebuilds lists if need be, and updates ghosts.
 #include "world/box.h"
+#include "world/ghosts.h"
 #include "world/row_order.h"
 
 #include <string.h>
@@ -28,10 +29,6 @@ static double list_width(const World *world) {
   return (2.0 * world_ordinary_radius(world) + world->skin) * PAIR_LIST_SLACK;
 }
 
-static double halo_reach(const World *world) {
-  return (world_reach(world) + world->skin) * PAIR_LIST_SLACK;
-}
-
 static void choose_skin(World *world, SkinRecord last) {
   double contact_reach = world_contact_reach(world), chosen = world->model->tuning.skin;
   double usual = contact_reach > 0 ? contact_skin * fmax(2.0 * world->mean_radius, least_skin * contact_reach)
@@ -45,10 +42,6 @@ static void wake_all(World *world) {
   pair_list_set_sleeping(&world->pair_list, &world->agents, 0, 0);
 }
 
-static void offset_rows(SendList *send_list, Row first) {
-  for (size_t i = 0; first > 0 && i < send_list->rows.count; i++) send_list->rows.items[i] += first;
-}
-
 static void migrate(World *world) {
   Table *table = &world->agents.table;
   Row first = world->pair_list.sleeping.count, count = table->owned - first;
@@ -56,7 +49,7 @@ static void migrate(World *world) {
   for (Row i = 0; i < count; i++) removed |= fates[i] &= FATE_REMOVED;
   SendList leaving = decomposition_emigrants(&world->decomposition, world->comm->rank,
                                              world->agents.position + first, removed ? fates : NULL, count);
-  offset_rows(&leaving, first);
+  send_list_offset(&leaving, first);
   migrate_rows(table, &leaving, world->comm);
   world_clear_fates(world);
 }
@@ -88,7 +81,7 @@ static bool many_could_sleep(World *world) {
 }
 
 static void put_to_sleep(World *world, Row count) {
-  double reach = sleeping_margin * halo_reach(world);
+  double reach = sleeping_margin * ghosts_reach_with_skin(world);
   pair_list_set_sleeping(&world->pair_list, &world->agents, count, sleeping_margin * list_width(world));
   sleeping_set_keep_border(
       &world->pair_list.sleeping,
@@ -150,40 +143,6 @@ static void sort_if_due(World *world) {
   world->next_sort = world->rebuilds + sort_interval(world);
 }
 
-static void add_border_of(const World *world, TypeSet types, double reach, SendList *copies) {
-  const Agents *agents = &world->agents;
-  Position *positions = NEW(Position, (size_t)agents->table.owned + MAX_LANES);
-  Row *rows = NEW(Row, agents->table.owned), count = 0;
-  for (Row row = 0; row < agents->table.owned; row++)
-    if (types_hold(types, agents->type[row])) rows[count++] = row;
-  rows_gather(positions, sizeof *positions, agents->position, sizeof *positions, rows, count);
-  SendList found = decomposition_border(&world->decomposition, world->comm->rank, positions, count, reach);
-  for (size_t i = 0; i < found.rows.count; i++)
-    send_list_add(copies, rows[found.rows.items[i]], found.ranks.items[i]);
-  free(found.rows.items);
-  free(found.ranks.items);
-  free(rows);
-  free(positions);
-}
-
-static SendList find_border_by_type(const World *world) {
-  SendList copies = {0};
-  add_border_of(world, ~world->far_types, halo_reach(world), &copies);
-  add_border_of(world, world->far_types, fmax(halo_reach(world), world->far_reach + world->skin), &copies);
-  return copies;
-}
-
-static SendList find_border(const World *world) {
-  if (world->comm->size > 1 && world->far_types) return find_border_by_type(world);
-  const SleepingSet *sleeping = &world->pair_list.sleeping;
-  SendList copies =
-      decomposition_border(&world->decomposition, world->comm->rank, world->agents.position + sleeping->count,
-                           world->agents.table.owned - sleeping->count, halo_reach(world));
-  offset_rows(&copies, sleeping->count);
-  sleeping_set_add_border(sleeping, &copies);
-  return copies;
-}
-
 uint64_t box_sum_radii(const World *world) {
   Row owned = world->agents.table.owned, stride = owned / RADII_SAMPLED + 1, count = 0;
   double sum = 0;
@@ -229,11 +188,13 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
   const SleepingSet *sleeping = &world->pair_list.sleeping;
   bool interacts = world_reach(world) > 0;
   world_update_members(world, ROW_NONE);
-  if (list_width(world) > sleeping->width || halo_reach(world) > sleeping->halo_reach) wake_all(world);
+  if (list_width(world) > sleeping->width || ghosts_reach_with_skin(world) > sleeping->halo_reach)
+    wake_all(world);
   migrate(world);
   if (disturbed) world_name_newborn(world, error);
   if (interacts) sort_if_due(world);
-  SendList copies = interacts ? find_border(world) : (SendList){0};
+  SendList copies = interacts ? ghosts_choose(world) : (SendList){0};
+  world->ghost_reach = ghosts_reach(world);
   halo_build(&world->halo, &agents->table, &copies, world->comm);
   active_set_build(&world->active, agents, sleeping->count, sleeping->largest_radius);
   siblings_forget(world->siblings);

@@ -83,7 +83,7 @@ static bool ownership_validate(const World *world, Row row, Error *error) {
   for (int axis = 0; axis < 3; axis++) {
     drift[axis] = box_reach(world->box, axis, world->skin / 2);
     // The cube that fits in the sphere of its reach.
-    reach[axis] = (uint32_t)fmin(world_reach(world) / sqrt(3) * world->box->per_length.at[axis], 0x1p30);
+    reach[axis] = (uint32_t)fmin(world->ghost_reach / sqrt(3) * world->box->per_length.at[axis], 0x1p30);
   }
   BlockList blocks = {0};
   bool is_near_own_block = false;

@@ -72,6 +72,7 @@ typedef struct World {
   bool has_contacts, has_pair_list, has_one_drag;
   Forecast forecast;
   double sensing_reach, skin;
+  double ghost_reach;  // at the last rebuild; see ghosts_reach()
   double spring_reach; // beyond contact
   TypeSet far_types;   // those that have ghosts as far as this, among others that need not
   double far_reach;

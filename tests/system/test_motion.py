@@ -6,6 +6,7 @@ import struct
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.spatial import cKDTree
 
 
 def placed(holon, model, header, *rows, ranks=1, flags=()):
@@ -209,6 +210,36 @@ types: {ball: {radius: 0.5}}
 start: [{add: {ball: 3000}, set: {position: [5, 5, 5]}}]
 """)
     assert "a thousand full overlaps" in message
+
+
+@pytest.mark.parametrize("ranks", [1, 5])
+def test_very_large_agents_and_the_many_that_they_touch_get_the_forces_of_brute_force(holon, ranks):
+    # Each of the two largest bears the force of over a thousand full overlaps, nearly all of which cancels.
+    draw = np.random.default_rng(5)
+    large = [(3, 30, 31, 24), (31, 8, 30, 25), (50, 50, 5, 6), (30, 45, 58, 2)]
+    spheres = np.vstack([large, np.column_stack([draw.uniform(0, 60, (40000, 3)), np.full(40000, 0.3)])])
+    spheres = spheres.round(3)
+    model = """
+space: {size: 60, periodic: true}
+time: {step: 0.0001, steps: 1}
+contacts: {stiffness: 10}
+types: {ball: {drag: 1}}
+"""
+    agents = placed(holon, model, "x,y,z,radius", *spheres, ranks=ranks).agents()
+    places, radii = spheres[:, :3], spheres[:, 3]
+    small = cKDTree(places[len(large) :] % 60, boxsize=60).query_pairs(0.6, output_type="ndarray") + len(large)
+    firsts = np.concatenate([small[:, 0], *(np.full(len(radii) - i - 1, i) for i in range(len(large)))])
+    seconds = np.concatenate([small[:, 1], *(np.arange(i + 1, len(radii)) for i in range(len(large)))])
+    ways = (places[seconds] - places[firsts] + 30) % 60 - 30
+    distances = np.linalg.norm(ways, axis=1)
+    overlaps = np.maximum(radii[firsts] + radii[seconds] - distances, 0)
+    pushes = (10 * overlaps / distances)[:, None] * ways
+    forces = np.zeros_like(places)
+    np.add.at(forces, seconds, pushes)
+    np.subtract.at(forces, firsts, pushes)
+    assert np.abs(pushes[firsts == 1]).max(axis=1).sum() > 1024 * 10 * 50
+    assert agents["velocity"][: len(large)] == approx(forces[: len(large)], abs=0.1)
+    assert np.abs(agents["velocity"] - forces)[len(large) :].max() < 0.01
 
 
 @pytest.mark.parametrize("radius", [0, 0.05, 0.3])
