@@ -13,10 +13,12 @@ EXTRA_DIST += \
   bench/highway.yaml \
   bench/highway_grid.yaml \
   bench/households.yaml \
+  bench/large_agent.yaml \
   bench/long_run.yaml \
   bench/network.py \
   bench/output.py \
   bench/plans.py \
+  bench/release.py \
   bench/schelling_mesa.py \
   bench/sites.py \
   bench/spheres.lmp \

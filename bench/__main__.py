@@ -15,6 +15,7 @@ from bench import (
     network,
     output,
     plans,
+    release,
     sites,
     spheres,
     spheroid,
@@ -28,12 +29,15 @@ from bench.earlier import Commit
 from bench.harness import ROOT, Benchmark, BenchmarkError, Setup
 
 BENCHMARKS: dict[str, Benchmark] = {
+    "release": release.BENCHMARK,
+    "release-vessel": release.VESSEL,
     "spheres": spheres.BENCHMARK,
     "spheres-large": spheres.LARGE,
     "circles": circles.BENCHMARK,
     "ranks": engine.RANKS,
     "sizes": engine.SIZES,
     "walls": walls.BENCHMARK,
+    "large-agent": engine.LARGE_AGENT,
     "memory": engine.MEMORY,
     "plaque": abstraction.PLAQUE,
     "aggregation": abstraction.AGGREGATION,

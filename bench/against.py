@@ -65,7 +65,7 @@ class Ratio:
 
 def time_workload(setup: Setup, workload: Workload) -> Outcome:
     options = [word for key, value in workload.parameters.items() for word in ("--set", f"{key}={value}")]
-    options += ["--steps", str(workload.steps)]
+    options += ["--steps", str(workload.steps), *workload.options]
     for phase, option in ("output", "--snapshot-every"), ("checkpoints", "--checkpoint-every"):
         if phase not in workload.writes:
             options += [option, "0"]

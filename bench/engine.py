@@ -1,4 +1,4 @@
-"""The engine against itself, on spheres: across ranks, across sizes, and in memory."""
+"""The engine against itself, on spheres: across ranks and numbers, with one large agent, and in memory."""
 
 import re
 import statistics
@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.harness import (
+    ROOT,
     Benchmark,
     BenchmarkError,
     Setup,
@@ -63,6 +64,23 @@ def run_sizes(setup: Setup) -> None:
     print_ratio("an agent-step of the largest takes {}x as long as one of the smallest", largest, smallest)
 
 
+def cost_of_large_agent(setup: Setup, ranks: int, times: int) -> Timing:
+    with tempfile.TemporaryDirectory(prefix="holon-bench-") as out:
+        options = ["--set", f"times={times}", "--snapshot-every", "0", "--checkpoint-every", "0"]
+        summary = run_holon(setup, ranks, ROOT / "bench/large_agent.yaml", Path(out), options)
+    megabytes = summary["per_rank"]["peak_bytes"]["most"] / 1e6
+    return Timing(summary["step_seconds"], summary["agent_steps"], {"MB": megabytes})
+
+
+def run_large_agent(setup: Setup) -> None:
+    for ranks in range(1, min(2, cores()) + 1):
+        print(f"large-agent: one sphere among 200,000, {ranks} rank{'s' * (ranks > 1)}", flush=True)
+        programs = {f"{times}x": partial(cost_of_large_agent, setup, ranks, times) for times in (1, 10, 50)}
+        timings = take_turns(programs, setup.repeats)
+        print_timings(timings, ["MB"])
+        print_ratio("at 50 times the radius, it takes {}x the time", timings["50x"], timings["1x"])
+
+
 def predicted_bytes(setup: Setup, ranks: int) -> float:
     words = [str(setup.holon), "check", str(example("spheres")), "--set", f"cells={MEMORY_CELLS}"]
     text = subprocess.run([*words, "--ranks", str(ranks)], capture_output=True, text=True).stdout
@@ -89,4 +107,5 @@ def run_memory(setup: Setup) -> None:
 
 RANKS = Benchmark(run_ranks)
 SIZES = Benchmark(run_sizes)
+LARGE_AGENT = Benchmark(run_large_agent)
 MEMORY = Benchmark(run_memory)

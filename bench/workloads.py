@@ -26,6 +26,7 @@ class Workload:
     parameters: Mapping[str, object] = field(default_factory=dict)
     ranks: int = 1
     writes: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
 
 
 def all_workloads() -> dict[str, Workload]:
