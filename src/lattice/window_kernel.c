@@ -1,47 +1,38 @@
 // The vector loops that find where points lie in the tiles of a lattice, and interpolate there.
-#include "base/simd_doubles.h"
 #include "lattice/sampler.h"
 #include "lattice/window.h"
 
-SIMD Doubles at_most(Doubles values, double limit) {
-  return doubles_choose((Longs)(values < limit), values, doubles_of(limit));
-}
-
-// Of numbers that are not negative, and fit in a word.
-SIMD Doubles whole_part(Doubles values) {
-  return doubles_from_ints(VECTOR_CONVERT(values, HalfInts));
-}
-
-void KERNEL(window_locate)(const Lattice *shared, const Points *points, TilePoints *located) {
-  const Lattice lattice = *shared; // which the stores cannot seem to change
-  const Vec origin = lattice.box->origin;
-  const double *const coordinates[] = {points->at[0], points->at[1], points->at[2]};
-  int dimensions = lattice.box->dimensions;
-  for (size_t i = 0, count = points->count; i < count; i += DOUBLES) {
-    Doubles tiles = {0}, corners = {0};
-    HalfInts cells = {0};
-#pragma GCC unroll 3
-    for (int axis = 2; axis >= 0; axis--) {
-      Doubles at = {0}, low = {0};
-      if (axis < dimensions) {
-        at = (doubles_load(coordinates[axis] + i) - origin.at[axis]) / lattice.spacing.at[axis];
-        at = at_most((Doubles)((Longs)(at > 0) & (Longs)at), lattice.cells[axis]);
-        HalfInts cell = VECTOR_CONVERT(at_most(at, lattice.cells[axis] - 1), HalfInts);
-        Doubles tile = doubles_from_ints(cell >> (int)TILE_SHIFT);
-        at = at - tile * (double)TILE_WIDTH + 0.5;
-        low = whole_part(at);
-        tiles = tiles * (double)lattice.tiling.tiles[axis] + tile;
-        corners = corners * (double)COPY_SIDE + low;
-        cells = cells << (int)TILE_SHIFT | (cell & (TILE_WIDTH - 1));
-      }
-      doubles_store(located->at[axis] + i, at);
-      doubles_store(located->fraction[axis] + i, at - low);
-    }
-    HalfInts whole_corners = VECTOR_CONVERT(corners, HalfInts);
-    doubles_store(located->tile + i, tiles + (double)lattice.tiling.first_id);
-    memcpy(located->cell + i, &cells, sizeof cells);
-    memcpy(located->corner + i, &whole_corners, sizeof whole_corners);
+static void locate_on_axis(const Lattice *lattice, int axis, const double *restrict coordinates, size_t count,
+                           TilePoints *restrict located) {
+  const int32_t strides[] = {1, COPY_SIDE, COPY_LAYER}, stride = strides[axis],
+                last = (int32_t)lattice->cells[axis] - 1;
+  double origin = lattice->box->origin.at[axis], spacing = lattice->spacing.at[axis], end = last + 1,
+         tile_stride = 1;
+  for (int before = 0; before < axis; before++) tile_stride *= lattice->tiling.tiles[before];
+  for (size_t i = 0; i < count; i++) {
+    double at = (coordinates[i] - origin) / spacing;
+    at = at > 0 ? at : 0;
+    at = at < end ? at : end;
+    int32_t cell = (int32_t)at < last ? (int32_t)at : last, tile = cell >> TILE_SHIFT;
+    at = at - tile * TILE_WIDTH + 0.5;
+    int32_t low = (int32_t)at;
+    located->tile[i] += tile * tile_stride;
+    located->cell[i] += (cell & (TILE_WIDTH - 1)) << TILE_SHIFT * axis;
+    located->corner[i] += low * stride;
+    located->at[axis][i] = at;
+    located->fraction[axis][i] = at - low;
   }
+}
+
+void KERNEL(window_locate)(const Lattice *lattice, const Points *points, TilePoints *located) {
+  size_t count = points_padded(points->count);
+  for (size_t i = 0; i < count; i++) {
+    located->tile[i] = (double)lattice->tiling.first_id;
+    located->cell[i] = located->corner[i] = 0;
+    located->at[2][i] = located->fraction[2][i] = 0;
+  }
+  for (int axis = 0; axis < lattice->box->dimensions; axis++)
+    locate_on_axis(lattice, axis, points->at[axis], count, located);
 }
 
 void KERNEL(window_interpolate)(const TilePoints *restrict located, CornerPairs corners, size_t count,
