@@ -8,6 +8,15 @@ struct Frame;
 struct Neighbours;
 struct Pairs;
 
+// The adjacent sites that some agents have scored, in a run for each agent. A vector may be read past the
+// scores.
+typedef struct {
+  const Row *agents, *sites; // the first, by lane
+  const double *scores;
+  const uint32_t *lanes, *starts; // by run; each ends where the next starts
+  size_t count;                   // of runs
+} SiteScores;
+
 // A discrete space puts each agent on a site, which has an id. Rows of sites are the space's own.
 typedef struct {
   const char *column; // that has the ids in files
@@ -21,8 +30,8 @@ typedef struct {
   bool (*locate)(struct World *world, Row first, const char *path, const long *lines, Error *error);
   // Puts a newborn by its parent.
   void (*place_child)(struct World *world, Row child, Row parent);
-  // Of the adjacent sites that an agent has scored, one that has the least score.
-  Row (*pick)(const struct World *world, Row agent, const double *scores, const Row *sites, size_t count);
+  // Gives the lane of each agent the row of a site that has its least score.
+  void (*pick)(const struct World *world, const SiteScores *scored, double *chosen);
 } SiteOps;
 
 typedef struct {

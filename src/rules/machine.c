@@ -18,7 +18,6 @@ void machine_init(Machine *machine, World *world, Forces *forces) {
                        .native_columns = native_columns_create(model)};
   for (size_t serial = 0; serial < model->graph.nodes.count; serial++) {
     const Node *node = model->graph.nodes.items[serial];
-    machine->takes_offsets |= node->op == OP_OFFSET;
     if (node->op == OP_CONSTANT)
       machine->values[serial] = node->value;
     else if (node_is_uniform(node) && (node->op == OP_STEP || node->op == OP_FACT || node->op == OP_GLOBAL ||
@@ -67,8 +66,8 @@ void machine_begin_block(Machine *machine, const Row *rows, size_t count, Frame 
   assert(count <= BLOCK);
   machine->block++;
   const Agents *agents = &machine->world->agents;
-  bool any_placed = false;
-  for (size_t i = 0; machine->takes_offsets && i < count; i++)
+  bool any_placed = !machine->library.takes_offsets; // which is always safe
+  for (size_t i = 0; machine->library.takes_offsets && i < count; i++)
     any_placed |= remainder_is_placed(agents->remainder[rows[i]], agents->box->dimensions);
   machine->any_placed = any_placed;
   frame->count = count;

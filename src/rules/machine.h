@@ -30,7 +30,6 @@ typedef struct Machine {
   double *values;     // by serial, for the nodes that are the same for all agents
   NodeList scheduled; // those among them that depend on the step
   uint64_t block;
-  bool takes_offsets;              // some expression does
   bool any_placed;                 // as lanes_offset() needs it, for the agents of this block
   NeighbourCache *neighbour_cache; // by search
   Terms terms;

@@ -52,19 +52,23 @@ static void combine(const Machine *machine, const Instruction *instruction, cons
                     const Frame *askers, const Row *others) {
   const World *world = machine->world;
   Op op = instruction->node->op;
-  bool of_sites = world->model->searches.items[instruction->node->index].sites != NO_SITES;
   double *out[MAX_RESULTS];
   wanted_results(&machine->library, instruction, out);
   if (op == OP_NEIGHBOUR_SUM) KERNEL_CALL(lanes_sum, runs, out);
   double *answers = instruction->out[op == OP_NEIGHBOUR_SUM ? NEIGHBOUR_COUNT_PART : 0];
+  if (op == OP_NEIGHBOUR_PICK && world->model->searches.items[instruction->node->index].sites != NO_SITES) {
+    world->model->space->sites->pick(
+        world, &(SiteScores){askers->rows, others, runs->values[0], runs->lanes, runs->starts, runs->count},
+        answers);
+    return;
+  }
   for (size_t run = 0; run < runs->count; run++) {
     size_t begin = runs->starts[run], count = runs->starts[run + 1] - begin;
     answers[runs->lanes[run]] =
-        op == OP_NEIGHBOUR_SUM   ? (double)count
-        : op == OP_NEIGHBOUR_MIN ? least(runs->values[0] + begin, count)
-        : of_sites               ? world->model->space->sites->pick(world, askers->rows[runs->lanes[run]],
-                                                                    runs->values[0] + begin, others + begin, count)
-                   : least_neighbour(runs->values[0] + begin, others + begin, count, world->agents.table.id);
+        op == OP_NEIGHBOUR_SUM ? (double)count
+        : op == OP_NEIGHBOUR_MIN
+            ? least(runs->values[0] + begin, count)
+            : least_neighbour(runs->values[0] + begin, others + begin, count, world->agents.table.id);
   }
 }
 

@@ -58,6 +58,7 @@ static Result emit(Compiler *compiler, Instruction instruction, const Node *cons
     draft.in[i] = operands[i] && !uniform ? known(compiler, operands[i]) : NO_RESULT;
     if (uniform) instruction.in[i] = uniform_register(compiler->library, operands[i]);
   }
+  compiler->library->takes_offsets |= instruction.code == CODE_COMPUTE && instruction.op == OP_OFFSET;
   instruction.inner = inner ? inner->routine : NULL;
   LIST_PUSH(compiler->drafts, draft);
   LIST_PUSH(compiler->routine->instructions, instruction);

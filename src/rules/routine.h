@@ -50,7 +50,8 @@ typedef struct {
   Registers temporaries[2]; // for agents, and for pairs
   LIST(Uniform) uniforms;
   Map uniform_of;
-  double *discard; // takes the results that nothing reads
+  bool takes_offsets; // some routine does
+  double *discard;    // takes the results that nothing reads
 } Library;
 
 // Keeps the agents that meet each condition in turn, takes the actions, and leaves the results.

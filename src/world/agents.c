@@ -98,6 +98,13 @@ Row agents_count_held(const Agents *agents, Row first, uint8_t how) {
   }                                                                                                          \
   return
 
+// A rule that reads most of a stretch of a column will want the next stretch for its next block.
+static void fetch_next_stretch(const double *column, const Row *rows, size_t count, size_t end) {
+  if (count < 32 || rows[count - 1] - rows[0] > 4 * count) return;
+  size_t last = rows[count - 1], beyond = 2 * last - rows[0] + 32;
+  for (size_t row = last + 8; row < beyond && row < end; row += 8) __builtin_prefetch(column + row, 0, 2);
+}
+
 void agents_load(const Agents *agents, const Model *model, int field, int part, const Row *rows, size_t count,
                  double *restrict values) {
 
@@ -117,7 +124,9 @@ void agents_load(const Agents *agents, const Model *model, int field, int part, 
   switch (model->fields.items[field].kind) {
   case VALUE_TRUTH: LOAD_EACH(((const uint8_t *)column)[row]);
   case VALUE_VECTOR: LOAD_EACH(((const Vec *)column)[row].at[part]);
-  default: LOAD_EACH(((const double *)column)[row]);
+  default:
+    fetch_next_stretch(column, rows, count, agents->table.count);
+    LOAD_EACH(((const double *)column)[row]);
   }
 }
 

@@ -96,6 +96,22 @@ start: [{add: {unit: 3}}]
 """
 
 
+def test_a_constant_field_keeps_its_values_whether_they_are_few_or_many(holon):
+    run = holon.run("""
+        space: {size: [70000, 2]}
+        sites: {lattice: square, spacing: 1}
+        time: {steps: 1}
+        fields:
+          many: {sources: {sites: [1], intensity: 1}, diffusion: distance}
+          few: {sources: {sites: [1], intensity: 1}, diffusion: 1 + distance % 7, range: 50000}
+        types: {unit: {state: {felt: 0}, rules: [do: felt = here.many + here.few / 8]}}
+        start: [{add: {unit: 1000}}]
+    """)
+    agents = run.agents()
+    distance = (agents["site"] - 1) % 70000 + (agents["site"] - 1) // 70000
+    assert np.array_equal(agents["felt"], distance + np.where(distance <= 50000, 1 + distance % 7, 0) / 8)
+
+
 def test_a_field_is_computed_again_only_when_it_changes(holon):
     # Each at the start, and the hum when it begins.
     assert holon.run(STILL).summary["fields_computed"] == 3

@@ -2,6 +2,7 @@ libholon_a_SOURCES += \
   src/features/sites/adjacency.c \
   src/features/sites/explanation.c \
   src/features/sites/feature.c \
+  src/features/sites/field_values.c \
   src/features/sites/fields.c \
   src/features/sites/graph.c \
   src/features/sites/load.c \
@@ -22,17 +23,20 @@ libholon_a_SOURCES += \
   src/features/sites/words.c
 
 kernel_sources += \
-  src/features/sites/adjacency_kernel.c
+  src/features/sites/adjacency_kernel.c \
+  src/features/sites/values_kernel.c
 
 noinst_HEADERS += \
   src/features/sites/adjacency.h \
   src/features/sites/feature.h \
+  src/features/sites/field_values.h \
   src/features/sites/fields.h \
   src/features/sites/graph.h \
   src/features/sites/load.h \
   src/features/sites/partitioning.h \
   src/features/sites/paths.h \
   src/features/sites/placement.h \
+  src/features/sites/read_ahead.h \
   src/features/sites/settings.h \
   src/features/sites/site_list.h \
   src/features/sites/sites.h \

@@ -19,5 +19,5 @@ void adjacency_count(const World *world, const Search *search, const Row *rows, 
 
 // Appends the adjacent sites whose occupants' types `takes` has true for. The list has room, and a vector to
 // spare.
-KERNEL_DECLARE(void, adjacency_select, const Sites *sites, const bool *takes, const Row *homes, size_t count,
-               RowList *found, size_t *ends);
+KERNEL_DECLARE(void, adjacency_select, const Sites *sites, const bool *takes, const Row *homes,
+               const SiteArcs *arcs, size_t count, RowList *found, size_t *ends);

@@ -1,21 +1,39 @@
-// The vector loops that count and list the occupants of adjacent sites.
+// The vector loop that lists the adjacent sites that have certain occupants.
 #include "base/simd.h"
 #include "features/sites/adjacency.h"
 
-void KERNEL(adjacency_select)(const Sites *sites, const bool *takes, const Row *homes, size_t count,
-                              RowList *found, size_t *ends) {
-  const uint32_t *first_arc = sites->graph.first_arc;
-  const uint8_t *occupant_type = sites->occupant_type;
-  const Row *arc_to = sites->graph.arc_to;
+// Looks at `width` lanes, of which those past the last arc stay at home.
+SIMD size_t select_some(const Sites *sites, const bool *takes, Row home, SiteArcs arcs, uint32_t width,
+                        Row *found) {
+  const Row *steps = sites->graph.arc_step + arcs.first;
+  uint32_t count = arcs.end - arcs.first;
+  Words to = home + (simd_load(steps) & (Words)simd_first(count));
+  Row rows[LANES];
+  simd_store(rows, to);
+  unsigned bits = 0;
+#pragma GCC unroll 8
+  for (uint32_t lane = 0; lane < width; lane++)
+    bits |= (unsigned)takes[sites->occupant_type[rows[lane]]] << lane;
+  bits &= simd_first_bits(count);
+  simd_store(found, simd_compress(to, bits));
+  return (size_t)__builtin_popcount(bits);
+}
+
+void KERNEL(adjacency_select)(const Sites *sites, const bool *takes, const Row *homes, const SiteArcs *arcs,
+                              size_t count, RowList *found, size_t *ends) {
   Row *items = found->items;
   size_t kept = found->count;
-  for (size_t i = 0; i < count; ends[i++] = kept)
-    for (uint32_t arc = first_arc[homes[i]], end = first_arc[homes[i] + 1]; arc < end; arc += LANES) {
-      unsigned bits = 0;
-      for (uint32_t lane = end - arc < LANES ? end - arc : LANES; lane-- > 0;)
-        bits = 2 * bits + takes[occupant_type[arc_to[arc + lane]]];
-      simd_store(items + kept, simd_compress(simd_load(arc_to + arc), bits));
-      kept += (size_t)__builtin_popcount(bits);
+  // Which sites lie by a wall cannot be foreseen, so on a lattice all are taken to have as many arcs.
+  uint32_t most = sites->graph.most_arcs, width_of_all = most <= 8 && most <= LANES ? most : 0;
+  for (size_t i = 0; i < count; ends[i++] = kept) {
+    SiteArcs left = arcs[i];
+    if (width_of_all) {
+      kept += select_some(sites, takes, homes[i], left, width_of_all, items + kept);
+      continue;
     }
+    for (; left.first < left.end; left.first += LANES)
+      kept += select_some(sites, takes, homes[i], left,
+                          left.end - left.first < LANES ? left.end - left.first : LANES, items + kept);
+  }
   found->count = kept;
 }

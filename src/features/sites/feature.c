@@ -11,8 +11,11 @@ static void note_destinations(World *world, const Action *action, const Row *row
   (void)action;
   (void)error;
   Row *destinations = sites_of(world)->destination.items;
-  for (size_t i = 0; i < count; i++)
-    if (values[0][i] >= 0) destinations[rows[i]] = (Row)values[0][i];
+  // Who has a vacant site to go to cannot be foreseen. One that has none has -1, and so all bits set.
+  for (size_t i = 0; i < count; i++) {
+    Row wanted = (Row)(int64_t)values[0][i], is_none = 0U - (wanted == ROW_NONE);
+    destinations[rows[i]] = wanted & (destinations[rows[i]] | ~is_none);
+  }
 }
 
 const NodeType SITE_VALUE = {.compute = site_values_load};

@@ -4,11 +4,15 @@
 #include <inttypes.h>
 #include <string.h>
 
+// What an emitter will reach is asked for this many turns before its own.
+enum { AHEAD = 4 };
+
 // Lanes that wait for a formula, each for a site.
 typedef struct {
   SiteFields *fields;
   const SiteField *field;
   FieldRecord *record;
+  FieldValues *values;
   Error *error;
   size_t count;
   Row sites[BLOCK];
@@ -52,7 +56,6 @@ void site_fields_free(SiteFields *fields) {
   }
   free(fields->emitters.items);
   free(fields->tallies.items);
-  free(fields->tally_of.items);
   reach_free(&fields->reach);
 }
 
@@ -83,7 +86,7 @@ static void diffuse(FormulaBatch *batch) {
   LIST_RESERVE(batch->fields->tallies, reached->count + batch->count);
   SiteTally *tallies = batch->fields->tallies.items;
   for (size_t i = 0; i < batch->count; i++) {
-    uint32_t *link = &batch->fields->tally_of.items[batch->sites[i]];
+    uint32_t *link = &batch->values->entry_of[batch->sites[i]];
     double value = values[i];
     if (*link == 0) {
       tallies[reached->count] = (SiteTally){value, value, value, payloads[i], 1};
@@ -100,7 +103,7 @@ static void diffuse(FormulaBatch *batch) {
 }
 
 static inline void arrive(FormulaBatch *batch, Row site, double intensity, double payload, double distance) {
-  __builtin_prefetch(batch->fields->tally_of.items + site);
+  __builtin_prefetch(batch->values->entry_of + site);
   batch->sites[batch->count] = site;
   batch->inputs[DIFFUSION_INTENSITY][batch->count] = intensity;
   batch->inputs[DIFFUSION_PAYLOAD][batch->count] = payload;
@@ -108,23 +111,23 @@ static inline void arrive(FormulaBatch *batch, Row site, double intensity, doubl
   if (++batch->count == BLOCK) diffuse(batch);
 }
 
-static void compose(FormulaBatch *batch, FieldValues values) {
+static void compose(FormulaBatch *batch) {
   const RowList *reached = &batch->record->reached;
+  FieldValues *values = batch->values;
+  LIST_RESIZE(values->intensity, 1 + reached->count);
+  if (batch->field->has_payload) LIST_RESIZE(values->payload, 1 + reached->count);
   for (size_t first = 0; first < reached->count; first += BLOCK) {
-    const Row *sites = reached->items + first;
     batch->count = reached->count - first < BLOCK ? reached->count - first : BLOCK;
     for (size_t i = 0; i < batch->count; i++) {
       const SiteTally *tally = &batch->fields->tallies.items[first + i];
-      __builtin_prefetch(values.intensity + sites[i]);
       batch->inputs[COMPOSE_SUM][i] = tally->sum;
       batch->inputs[COMPOSE_MAX][i] = tally->most;
       batch->inputs[COMPOSE_MIN][i] = tally->least;
       batch->inputs[COMPOSE_COUNT][i] = tally->count;
-      if (values.payload) values.payload[sites[i]] = tally->payload;
-      batch->fields->tally_of.items[sites[i]] = 0;
+      if (batch->field->has_payload) values->payload.items[1 + first + i] = tally->payload;
     }
-    const double *composed = evaluate(batch, batch->record->compose, "composition");
-    for (size_t i = 0; i < batch->count; i++) values.intensity[sites[i]] = composed[i];
+    memcpy(values->intensity.items + 1 + first, evaluate(batch, batch->record->compose, "composition"),
+           batch->count * sizeof(double));
   }
 }
 
@@ -166,6 +169,17 @@ static double *measure_from(World *world, const SiteField *field, const FieldSou
   return distances;
 }
 
+static void foresee(const FormulaBatch *batch, const SiteGraph *graph, size_t turn) {
+  const Emitters *emitters = &batch->record->emitters;
+  if (turn + 2 * AHEAD < emitters->count)
+    __builtin_prefetch(graph->stencil_of + emitters->items[turn + 2 * AHEAD].site);
+  if (turn + AHEAD >= emitters->count) return;
+  Row rows[MAX_FORESEEN];
+  size_t count = paths_foresee(graph, (Row)emitters->items[turn + AHEAD].site,
+                               batch->field->range * RANGE_SLACK, &batch->fields->reach, rows);
+  for (size_t i = 0; i < count; i++) __builtin_prefetch(batch->values->entry_of + rows[i]);
+}
+
 // Sources come in the order written, and then agents in that of their sites, so that every sum has one order.
 static void spread(FormulaBatch *batch) {
   const Machine *machine = batch->fields->machine;
@@ -181,10 +195,10 @@ static void spread(FormulaBatch *batch) {
   }
   for (size_t i = 0; i < batch->record->emitters.count; i++) {
     Emitter emitter = batch->record->emitters.items[i];
+    foresee(batch, graph, i);
     paths_reach(graph, (Row)emitter.site, field->range * RANGE_SLACK, reach);
-    for (size_t k = 0; k < reach->rows.count; k++)
-      arrive(batch, reach->rows.items[k], emitter.intensity, emitter.payload,
-             reach->distance.items[reach->rows.items[k]]);
+    for (size_t k = 0; k < reach->count; k++)
+      arrive(batch, reach->rows[k], emitter.intensity, emitter.payload, reach->distances[k]);
   }
   diffuse(batch);
 }
@@ -218,7 +232,7 @@ static void update(SiteFields *fields, size_t index, Error *error) {
   World *world = fields->machine->world;
   const SiteField *field = &site_settings(world->model)->fields[index];
   FieldRecord *record = &fields->records[index];
-  FieldValues values = sites_of(world)->fields[index];
+  FieldValues *values = &sites_of(world)->fields[index];
   uint64_t hash = nodes_hash(&record->settings, fields->machine->values, 0);
   bool is_new = record->layouts != sites_of(world)->layouts;
   if (!list_emitters(fields, field, record) && !is_new && hash == record->hash) return;
@@ -228,26 +242,24 @@ static void update(SiteFields *fields, size_t index, Error *error) {
   for (size_t k = 0; is_new && k < field->source_count; k++)
     record->distances[k] = measure_from(world, field, &field->sources[k], error);
   for (size_t i = 0; !is_new && i < record->reached.count; i++)
-    values.intensity[record->reached.items[i]] = 0;
-  for (size_t i = 0; !is_new && values.payload && i < record->reached.count; i++)
-    values.payload[record->reached.items[i]] = 0;
+    values->entry_of[record->reached.items[i]] = 0;
   record->reached.count = 0;
-  FormulaBatch batch = {.fields = fields, .field = field, .record = record, .error = error};
+  FormulaBatch batch = {.fields = fields, .field = field, .record = record, .values = values, .error = error};
   spread(&batch);
-  compose(&batch, values);
-  if (field->emission == NO_INDEX && record->settings.count == 0) forget_distances(record);
+  compose(&batch);
+  if (field->emission == NO_INDEX && record->settings.count == 0) {
+    forget_distances(record);
+    field_values_condense(values);
+    free(record->reached.items);
+    record->reached = (RowList){0};
+  }
   fields->computed++;
 }
 
 void site_fields_update(SiteFields *fields, Error *error) {
   const World *world = fields->machine->world;
-  size_t count = site_settings(world->model)->field_count, known = fields->tally_of.count,
-         rows = sites_of(world)->graph.table.count;
+  size_t count = site_settings(world->model)->field_count;
   if (count == 0) return;
-  if (rows > known) {
-    LIST_RESIZE(fields->tally_of, rows);
-    memset(fields->tally_of.items + known, 0, (rows - known) * sizeof(uint32_t));
-  }
   machine_prepare(fields->machine);
   for (size_t i = 0; i < count; i++) update(fields, i, error);
 }

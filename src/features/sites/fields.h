@@ -20,7 +20,7 @@ typedef struct {
   uint64_t layouts, hash;
   Emitters emitters;
   double *distances[MAX_FIELD_SOURCES]; // by source and then by row; kept if they may be needed again
-  RowList reached;
+  RowList reached;                      // by the field's entry, less 1
 } FieldRecord;
 
 // All that has come to one site.
@@ -32,9 +32,8 @@ typedef struct {
   Machine *machine;
   FieldRecord records[MAX_SITE_FIELDS];
   uint64_t computed;       // how often any field has been
-  Emitters emitters;       // these four are scratch
+  Emitters emitters;       // these three are scratch
   LIST(SiteTally) tallies; // as the record's `reached`
-  LIST(uint32_t) tally_of; // by row: an index + 1, or 0
   Reach reach;
 } SiteFields;
 

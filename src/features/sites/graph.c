@@ -2,8 +2,11 @@
 #include "features/sites/graph.h"
 
 #include "base/kernel.h"
+#include "base/random.h"
 
 #include <string.h>
+
+enum { RECENT_STENCILS = 1 << 16 };
 
 // A site of another rank, of which this one is to have a ghost.
 typedef struct {
@@ -156,27 +159,51 @@ static void summarise(SiteGraph *graph, const SiteList *site_list, const Comm *c
   if (extremes[1] > graph->shortest) graph->arc_length = NEW(double, 1);
 }
 
-// A ghost loses its arcs to sites beyond the zone.
+// Returns where they end. A ghost loses its arcs to sites beyond the zone.
+static uint32_t write_arcs(SiteGraph *graph, const Assembly *assembly, Row row, uint32_t arc) {
+  const GhostSite *ghost_site =
+      row < graph->table.owned
+          ? NULL
+          : &assembly->ghost_sites.items[map_find(&assembly->ghost_site_of, graph->table.id[row] + 1)];
+  for (size_t k = 0; k < (ghost_site ? ghost_site->degree : assembly->degree[row]); k++) {
+    ListedArc listed = ghost_site ? assembly->their_arcs.items[ghost_site->first_arc + k]
+                                  : assembly->site_list->arcs.items[assembly->first_arc[row] + k];
+    Row to = site_graph_row(graph, listed.to);
+    graph->arc_step[arc] = to - row;
+    if (graph->arc_length) graph->arc_length[arc] = listed.length;
+    arc += to != ROW_NONE;
+  }
+  return arc;
+}
+
+static bool are_alike(const SiteGraph *graph, uint32_t one, uint32_t other) {
+  const uint32_t *first_arc = graph->first_arc;
+  uint32_t count = first_arc[one + 1] - first_arc[one];
+  bool alike = count == first_arc[other + 1] - first_arc[other];
+  for (uint32_t a = first_arc[one], b = first_arc[other]; alike && a < first_arc[one + 1]; a++, b++)
+    alike = graph->arc_step[a] == graph->arc_step[b] &&
+            site_graph_length(graph, a) == site_graph_length(graph, b);
+  return alike;
+}
+
 static void add_arcs(SiteGraph *graph, const Assembly *assembly) {
   size_t most = assembly->site_list->arcs.count + assembly->their_arcs.count;
   migration_need_room(&graph->table, most);
+  graph->stencil_of = NEW(uint32_t, graph->table.count);
   graph->first_arc = NEW(uint32_t, graph->table.count + 1);
-  graph->arc_to = NEW(Row, most + MAX_LANES);
+  graph->arc_step = NEW(Row, most + MAX_LANES);
   if (graph->arc_length) graph->arc_length = memory_resize(graph->arc_length, most + 1, sizeof(double));
-  uint32_t count = 0;
-  for (Row row = 0; row < graph->table.count; graph->first_arc[++row] = count) {
-    const GhostSite *ghost_site =
-        row < graph->table.owned
-            ? NULL
-            : &assembly->ghost_sites.items[map_find(&assembly->ghost_site_of, graph->table.id[row] + 1)];
-    for (size_t k = 0; k < (ghost_site ? ghost_site->degree : assembly->degree[row]); k++) {
-      ListedArc arc = ghost_site ? assembly->their_arcs.items[ghost_site->first_arc + k]
-                                 : assembly->site_list->arcs.items[assembly->first_arc[row] + k];
-      graph->arc_to[count] = site_graph_row(graph, arc.to);
-      if (graph->arc_length) graph->arc_length[count] = arc.length;
-      count += graph->arc_to[count] != ROW_NONE;
-    }
+  uint32_t *recent = NEW(uint32_t, RECENT_STENCILS), stencils = 0; // by a hash of the steps
+  for (Row row = 0; row < graph->table.count; row++) {
+    uint32_t first = graph->first_arc[stencils], end = write_arcs(graph, assembly, row, first);
+    graph->first_arc[stencils + 1] = end;
+    uint64_t hash = 0;
+    for (uint32_t arc = first; arc < end; arc++) hash = hash * 1000003 + graph->arc_step[arc];
+    uint32_t *known = &recent[random_scramble(hash) % RECENT_STENCILS];
+    if (stencils == 0 || !are_alike(graph, *known, stencils)) *known = stencils++;
+    graph->stencil_of[row] = *known;
   }
+  free(recent);
 }
 
 void site_graph_assemble(SiteGraph *graph, SiteList *site_list, Zone zone, Comm *comm) {
@@ -202,7 +229,8 @@ void site_graph_free(SiteGraph *graph) {
   halo_free(&graph->halo);
   map_free(&graph->row_of);
   free(graph->first_arc);
-  free(graph->arc_to);
+  free(graph->stencil_of);
+  free(graph->arc_step);
   free(graph->arc_length);
 }
 

@@ -4,7 +4,7 @@
 #include "formats/graph_files.h"
 
 // Bytes for a site, for each field on it, for working fields out, and for each direction of an arc.
-enum { SITE = 80, FIELD = 12, TALLY = 64, ARC = 12 };
+enum { SITE = 80, FIELD = 16, TALLY = 60, ARC = 12 };
 static double count_lattice(const Model *model) {
   const SiteLattice *lattice = &site_settings(model)->lattice;
   const Building *building = &model->building;

@@ -4,7 +4,14 @@
 
 #include <string.h>
 
-static void add_sites(OutputTables *output_tables, const Sites *sites, const Model *model) {
+static const double *list_values(OutputTables *output_tables, FieldValues *values, bool of_payload,
+                                 Row count) {
+  double *listed = ARENA_NEW(&output_tables->arena, double, count);
+  for (Row row = 0; row < count; row++) field_values_load(values, of_payload, &row, 1, listed + row);
+  return listed;
+}
+
+static void add_sites(OutputTables *output_tables, Sites *sites, const Model *model) {
   const SiteGraph *graph = &sites->graph;
   OutputTable *output_table = output_tables_add(output_tables, "sites", graph->table.owned);
   size_t axes = (size_t)model->box.dimensions;
@@ -16,26 +23,30 @@ static void add_sites(OutputTables *output_tables, const Sites *sites, const Mod
   output_table_add_array(output_table, "position", HDF5_F64, axes, points);
   for (size_t i = 0; i < site_settings(model)->field_count; i++) {
     const char *name = site_settings(model)->fields[i].name;
-    output_table_add_array(output_table, name, HDF5_F64, 0, sites->fields[i].intensity);
-    if (sites->fields[i].payload)
+    output_table_add_array(output_table, name, HDF5_F64, 0,
+                           list_values(output_tables, &sites->fields[i], false, graph->table.owned));
+    if (site_settings(model)->fields[i].has_payload)
       output_table_add_array(output_table,
                              arena_adopt(&output_tables->arena, memory_printf("%s.payload", name)), HDF5_F64,
-                             0, sites->fields[i].payload);
+                             0, list_values(output_tables, &sites->fields[i], true, graph->table.owned));
   }
 }
 
 static void add_arcs(OutputTables *output_tables, const SiteGraph *graph) {
   OutputTable *output_table = output_tables_add(output_tables, "arcs", 0);
   const uint64_t *ids = graph->table.id;
-  size_t most = graph->first_arc[graph->table.owned];
+  size_t most = 0;
+  for (Row row = 0; row < graph->table.owned; row++)
+    most += site_graph_arcs(graph, row).end - site_graph_arcs(graph, row).first;
   uint64_t *from = ARENA_NEW(&output_tables->arena, uint64_t, most),
            *to = ARENA_NEW(&output_tables->arena, uint64_t, most);
   double *lengths = ARENA_NEW(&output_tables->arena, double, most);
   for (Row row = 0; row < graph->table.owned; row++)
-    for (uint32_t arc = graph->first_arc[row]; arc < graph->first_arc[row + 1]; arc++) {
-      if (ids[graph->arc_to[arc]] < ids[row]) continue;
+    FOR_ARCS (arc, graph, row) {
+      uint64_t other = ids[site_graph_follow(graph, row, arc)];
+      if (other < ids[row]) continue;
       from[output_table->rows] = ids[row];
-      to[output_table->rows] = ids[graph->arc_to[arc]];
+      to[output_table->rows] = other;
       lengths[output_table->rows++] = site_graph_length(graph, arc);
     }
   output_table_add_array(output_table, "from", HDF5_U64, 0, from);
@@ -44,7 +55,7 @@ static void add_arcs(OutputTables *output_tables, const SiteGraph *graph) {
 }
 
 void sites_add_tables(OutputTables *output_tables, const Snapshot *snapshot) {
-  const Sites *sites = sites_of(snapshot->world);
+  Sites *sites = sites_of(snapshot->world);
   if (extract_takes(snapshot->extract, "sites", snapshot->extract->takes_space))
     add_sites(output_tables, sites, snapshot->model);
   if (extract_takes(snapshot->extract, "arcs", false)) add_arcs(output_tables, &sites->graph);

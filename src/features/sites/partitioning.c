@@ -51,9 +51,10 @@ static SparseExchange count_ties(const SiteGraph *graph, const uint8_t *occupant
     uint32_t block = graph->block[row];
     tally(&ties, &index_of,
           (WorkEdge){block, block, occupant_types && occupant_types[row] ? 1 + AGENT_WORK : 1});
-    for (uint32_t arc = graph->first_arc[row]; arc < graph->first_arc[row + 1]; arc++)
-      if (graph->block[graph->arc_to[arc]] != block)
-        tally(&ties, &index_of, (WorkEdge){block, graph->block[graph->arc_to[arc]], 1});
+    FOR_ARCS (arc, graph, row) {
+      uint32_t other = graph->block[site_graph_follow(graph, row, arc)];
+      if (other != block) tally(&ties, &index_of, (WorkEdge){block, other, 1});
+    }
   }
   map_free(&index_of);
   return ties;
@@ -102,11 +103,12 @@ void cut_carry_out(SiteGraph *graph, const Cut *cut, Zone zone, Comm *comm) {
   SparseExchange sites = SPARSE_EXCHANGE_OF(ListedSite), arcs = SPARSE_EXCHANGE_OF(ListedArc);
   for (Row row = 0; row < graph->table.owned; row++) {
     int owner = cut->owner_of[graph->block[row]];
-    uint32_t first = graph->first_arc[row], end = graph->first_arc[row + 1];
-    sparse_send(&sites, owner,
-                &(ListedSite){graph->table.id[row], graph->position[row], graph->block[row], end - first});
-    for (uint32_t arc = first; arc < end; arc++) {
-      Row to = graph->arc_to[arc];
+    SiteArcs own = site_graph_arcs(graph, row);
+    sparse_send(
+        &sites, owner,
+        &(ListedSite){graph->table.id[row], graph->position[row], graph->block[row], own.end - own.first});
+    FOR_ARCS (arc, graph, row) {
+      Row to = site_graph_follow(graph, row, arc);
       sparse_send(
           &arcs, owner,
           &(ListedArc){graph->table.id[to], site_graph_length(graph, arc), cut->owner_of[graph->block[to]]});

@@ -140,10 +140,12 @@ void site_placement_beside_parent(World *world, Row child, Row parent) {
   site_columns(agents)->site[child] = site_columns(agents)->site[parent];
   site_columns(agents)->site_row[child] = site_columns(agents)->site_row[parent];
   adjacency_find(world, &(Search){.sites = VACANT_SITES}, &child, 1, &vacant, &count);
-  double *alike = NEW(double, count);
+  double *alike = NEW(double, count + MAX_LANES), chosen = ROW_NONE;
+  const uint32_t starts[] = {0, (uint32_t)count};
+  site_values_pick(world, &(SiteScores){&child, vacant.items, alike, &(uint32_t){0}, starts, count > 0},
+                   &chosen);
   LIST_RESIZE(sites_of(world)->destination, child + 1);
-  sites_of(world)->destination.items[child] =
-      count ? site_values_pick(world, child, alike, vacant.items, count) : ROW_NONE;
+  sites_of(world)->destination.items[child] = (Row)chosen;
   free(alike);
   free(vacant.items);
 }

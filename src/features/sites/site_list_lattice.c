@@ -3,7 +3,7 @@
 #include "world/floor_points.h"
 #include "world/walls.h"
 
-enum { MAX_LATTICE_STEPS = 26, CHECK_EVERY = 1 << 16 };
+enum { MAX_LATTICE_STEPS = 26, CHECK_EVERY = 1 << 16, RECENT_POINTS = 1 << 18 };
 
 // As a share of the spacing: how far sites and arcs keep from the walls of a floor.
 static const double margin = 0.1;
@@ -60,6 +60,13 @@ static bool is_site(const Model *model, LatticePoint spot, Vec point) {
            building_room_at(building, (int)spot.at[2], building_fixed(building), vec2_of(point)) >= room));
 }
 
+// Each neighbour of a point asks too. `recent` has ids, with the answer as one more bit.
+static bool recall_is_site(const Model *model, LatticePoint spot, Vec point, uint64_t *recent) {
+  uint64_t id = id_of(&site_settings(model)->lattice, spot), *known = &recent[id % RECENT_POINTS];
+  if (*known >> 1 != id) *known = id << 1 | is_site(model, spot, point);
+  return *known & 1;
+}
+
 // The steps from a point in an even row, or an odd one, to its neighbours.
 static size_t list_steps(const Model *model, bool odd, LatticePoint steps[MAX_LATTICE_STEPS]) {
   const SiteSettings *sites = site_settings(model);
@@ -114,7 +121,7 @@ static int64_t owner_of(uint64_t index, uint64_t total, const Comm *comm) {
 }
 
 static void add_site(SiteList *site_list, const Model *model, LatticePoint spot, Vec point, uint64_t total,
-                     const Comm *comm) {
+                     uint64_t *recent, const Comm *comm) {
   const SiteLattice *lattice = &site_settings(model)->lattice;
   Share share = comm_share(comm, total);
   uint64_t id = id_of(lattice, spot);
@@ -126,7 +133,7 @@ static void add_site(SiteList *site_list, const Model *model, LatticePoint spot,
     if (!take_step(model, spot, *step, &to)) continue;
     uint64_t other = id_of(lattice, to);
     Vec there = point_of(model, to);
-    if (!is_site(model, to, there) ||
+    if (!recall_is_site(model, to, there, recent) ||
         !(id < other ? is_open(model, point, there) : is_open(model, there, point)))
       continue;
     int64_t axes = lattice->diagonals ? llabs(step->at[0]) + llabs(step->at[1]) + llabs(step->at[2]) : 1;
@@ -143,6 +150,7 @@ bool site_list_lattice(SiteList *site_list, const Model *model, const Comm *comm
   Share share = comm_share(comm, total);
   LatticePoint steps[MAX_LATTICE_STEPS];
   double degree = (double)list_steps(model, false, steps);
+  uint64_t *recent = NEW(uint64_t, RECENT_POINTS);
   for (uint64_t done = 0; done < share.count; done++) {
     // Judged by those so far, so that a lattice which is far too fine is refused at once.
     double expected = (double)site_list->sites.count;
@@ -152,8 +160,10 @@ bool site_list_lattice(SiteList *site_list, const Model *model, const Comm *comm
     LatticePoint spot = {{(int64_t)(index % counts[0]), (int64_t)(index / counts[0] % counts[1]),
                           (int64_t)(index / counts[0] / counts[1])}};
     Vec point = point_of(model, spot);
-    if (is_site(model, spot, point)) add_site(site_list, model, spot, point, total, comm);
+    if (recall_is_site(model, spot, point, recent))
+      add_site(site_list, model, spot, point, total, recent, comm);
   }
+  free(recent);
   if (comm_total(comm, site_list->sites.count) == 0)
     error_at(error, site_settings(model)->origin,
              "no point of the lattice lies where agents may be; narrow its spacing, or check 'in'");

@@ -26,10 +26,7 @@ static Zone zone_of(const Model *model) {
 static void free_rows(Sites *sites) {
   free(sites->occupant_type);
   free(sites->occupant);
-  for (size_t i = 0; i < MAX_SITE_FIELDS; i++) {
-    free(sites->fields[i].intensity);
-    free(sites->fields[i].payload);
-  }
+  for (size_t i = 0; i < MAX_SITE_FIELDS; i++) field_values_free(&sites->fields[i]);
   for (size_t i = 0; i < sites->homes.count; i++) free(sites->homes.items[i].items);
   sites->homes.count = 0;
 }
@@ -40,8 +37,7 @@ static void make_rows(Sites *sites, const Model *model) {
   sites->occupant_type = NEW(uint8_t, count);
   sites->occupant = NEW(Row, count);
   for (size_t i = 0; i < site_settings(model)->field_count; i++)
-    sites->fields[i] = (FieldValues){NEW(double, count),
-                                     site_settings(model)->fields[i].has_payload ? NEW(double, count) : NULL};
+    sites->fields[i] = field_values_create(count, site_settings(model)->fields[i].has_payload);
   sites->layouts++;
 }
 

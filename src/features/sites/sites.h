@@ -1,13 +1,9 @@
 // A world whose space is a graph of sites: who is on each, and the fields there.
 #pragma once
 
+#include "features/sites/field_values.h"
 #include "features/sites/graph.h"
 #include "world/world.h"
-
-// By row, ghosts too. The second is NULL for a field that carries none.
-typedef struct {
-  double *intensity, *payload;
-} FieldValues;
 
 typedef struct Sites {
   SiteGraph graph;
@@ -16,6 +12,9 @@ typedef struct Sites {
   uint8_t *occupant_type; // the agent's type + 1, or 0
   Row *occupant;          // meaningless on a vacant site
   FieldValues fields[MAX_SITE_FIELDS];
+  struct {
+    ReadAhead stencil_of, occupant_type;
+  } fetched;
   RowList destination; // by owned agent: where it wants to go, or ROW_NONE
   LIST(RowList) homes; // by source: the owned sites in its region, once they are known
   uint64_t salt;       // drawn for each step, to break ties among sites

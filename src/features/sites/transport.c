@@ -7,8 +7,8 @@
 
 #include <string.h>
 
-// The data of a site is asked for this many turns before its use.
-enum { AHEAD = 16 };
+// The data of a site is asked for this many bids before its use, or this many moves.
+enum { BIDS_AHEAD = 128, MOVES_AHEAD = 32 };
 
 static void move(World *world, Row row, Row site, bool is_newborn) {
   Sites *sites = sites_of(world);
@@ -72,7 +72,7 @@ static void choose_winners(Transport *transport) {
   const SiteBid *bids = transport->bids.items;
   uint32_t *best = transport->best.items, count = (uint32_t)transport->bids.count;
   for (uint32_t i = 1; i < count; i++) {
-    if (i + AHEAD < count) __builtin_prefetch(best + bids[i + AHEAD].site);
+    if (i + BIDS_AHEAD < count) __builtin_prefetch(best + bids[i + BIDS_AHEAD].site);
     uint32_t rival = best[bids[i].site], wins = bids[i].priority <= bids[rival].priority;
     best[bids[i].site] = rival + wins * (i - rival);
   }
@@ -80,6 +80,7 @@ static void choose_winners(Transport *transport) {
   Row *winners = transport->chosen.items;
   size_t kept = 0;
   for (uint32_t i = 1; i < count; i++) {
+    if (i + BIDS_AHEAD < count) __builtin_prefetch(best + bids[i + BIDS_AHEAD].site);
     uint32_t winner = best[bids[i].site];
     best[bids[i].site] = winner * (winner != i);
     winners[kept] = i;
@@ -92,6 +93,7 @@ static void fetch_site(const Sites *sites, Row site) {
   __builtin_prefetch(sites->graph.table.id + site);
   __builtin_prefetch(sites->graph.position + site);
   __builtin_prefetch(sites->occupant + site);
+  __builtin_prefetch(sites->occupant_type + site);
 }
 
 void transport_carry_out(Transport *transport, World *world, Row first_newborn) {
@@ -114,7 +116,7 @@ void transport_carry_out(Transport *transport, World *world, Row first_newborn) 
   const SiteBid *bids = transport->bids.items;
   const Row *chosen = transport->chosen.items;
   for (size_t i = 0, count = transport->chosen.count; i < count; i++) {
-    if (i + AHEAD < count) fetch_site(sites, bids[chosen[i + AHEAD]].site);
+    if (i + MOVES_AHEAD < count) fetch_site(sites, bids[chosen[i + MOVES_AHEAD]].site);
     SiteBid bid = bids[chosen[i]];
     if (chosen[i] < own)
       move(world, bid.agent, bid.site, bid.agent >= first_newborn);

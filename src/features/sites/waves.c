@@ -23,11 +23,13 @@ void turns_draw_order(Turns *turns, const World *world) {
 // The site within two arcs that has the earliest turn.
 static Row earliest_near(const SiteGraph *graph, const uint64_t *turn, Row site) {
   Row earliest = site;
-  for (uint32_t arc = graph->first_arc[site]; arc < graph->first_arc[site + 1]; arc++) {
-    Row next = graph->arc_to[arc];
+  FOR_ARCS (arc, graph, site) {
+    Row next = site_graph_follow(graph, site, arc);
     if (turn[next] < turn[earliest]) earliest = next;
-    for (uint32_t onward = graph->first_arc[next]; onward < graph->first_arc[next + 1]; onward++)
-      if (turn[graph->arc_to[onward]] < turn[earliest]) earliest = graph->arc_to[onward];
+    FOR_ARCS (onward, graph, next) {
+      Row beyond = site_graph_follow(graph, next, onward);
+      if (turn[beyond] < turn[earliest]) earliest = beyond;
+    }
     if (earliest != site) break;
   }
   return earliest;
