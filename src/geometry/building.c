@@ -141,7 +141,7 @@ typedef struct {
 static Squeeze squeeze_at(const Outline *outline, Barriers barriers, Vec2 point, double radius) {
   Squeeze squeeze = {.room = radius};
   int walls = 0;
-  for (EdgeRun run = outline_near(outline, point); run.next < run.end; run.next++) {
+  for (EdgeRun run = outline_near(outline, point, radius); run.next < run.end; run.next++) {
     const Edge2 *edge = &outline->edges.items[*run.next];
     Vec2 away = vec2_sub(point, edge_nearest(edge, point));
     if (vec2_dot(away, away) >= radius * radius || !edge_bars(edge, barriers) || !edge_faces(edge, point))

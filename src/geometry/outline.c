@@ -9,7 +9,7 @@ static EdgeRun run_of(const Outline *outline, int x, int y) {
 
 bool outline_is_far(const Outline *outline, Vec2 point, double distance) {
   bool is_far = true;
-  for (EdgeRun run = outline_near(outline, point); run.next < run.end; run.next++)
+  for (EdgeRun run = outline_near(outline, point, distance); run.next < run.end; run.next++)
     is_far &= edge_box_gap(&outline->edges.items[*run.next], point) > distance;
   return is_far;
 }
@@ -81,24 +81,37 @@ static void mark_inside(Outline *outline) {
   }
 }
 
-// Where the margin is not small beside a cell, few patches would be clear, so none is tested.
-static uint16_t find_near_patches(const Outline *outline, int x, int y) {
-  EdgeRun run = run_of(outline, x, y);
-  if (outline->spacing <= 2 * outline->margin) return run.next < run.end ? UINT16_MAX : 0;
-  double side = outline->spacing / OUTLINE_PATCHES, margin = 1.001 * outline->margin,
-         reach = margin + 0.71 * side, across = margin + 0.501 * side;
+static uint64_t find_clearances(const Outline *outline, int x, int y) {
+  enum { PATCHES = OUTLINE_PATCHES * OUTLINE_PATCHES };
+  double side = outline->spacing / OUTLINE_PATCHES;
   Vec2 first = vec2_add_scaled(cell_centre(outline, x, y), (Vec2){1, 1}, (side - outline->spacing) / 2);
-  unsigned bits = 0;
-  for (; run.next < run.end; run.next++)
-    for (int patch = 0; patch < OUTLINE_PATCHES * OUTLINE_PATCHES; patch++) {
-      const Edge2 *edge = &outline->edges.items[*run.next];
-      int row = patch / OUTLINE_PATCHES;
-      Vec2 centre = vec2_add_scaled(first, (Vec2){patch % OUTLINE_PATCHES, row}, side),
-           away = vec2_sub(centre, edge_nearest(edge, centre));
-      bits |= (unsigned)(edge_box_gap(edge, centre) <= across && vec2_dot(away, away) <= reach * reach)
-              << patch;
+  EdgeRun run = run_of(outline, x, y);
+  if (run.next == run.end) return UINT64_MAX;
+  double least[PATCHES], centres[2][PATCHES];
+  for (int patch = 0; patch < PATCHES; patch++) {
+    int row = patch / OUTLINE_PATCHES;
+    least[patch] = INFINITY;
+    centres[0][patch] = first.x + side * (patch % OUTLINE_PATCHES);
+    centres[1][patch] = first.y + side * row;
+  }
+  // The gap to an edge's bounding box bounds the distance from below, and so does that to its line.
+  for (; run.next < run.end; run.next++) {
+    const Edge2 edge = outline->edges.items[*run.next];
+    Vec2 along = vec2_unit(vec2_sub(edge.to, edge.from));
+    double half_width = side / 2 * (fabs(along.x) + fabs(along.y));
+    for (int patch = 0; patch < PATCHES; patch++) {
+      Vec2 centre = {centres[0][patch], centres[1][patch]};
+      least[patch] = lesser_of(least[patch],
+                               greater_of(edge_box_gap(&edge, centre) - side / 2,
+                                          fabs(vec2_cross(along, vec2_sub(centre, edge.from))) - half_width));
     }
-  return (uint16_t)bits;
+  }
+  uint64_t clearances = 0;
+  for (int patch = 0; patch < PATCHES; patch++)
+    clearances |= (uint64_t)lesser_of(greater_of(0.999 * CLEARANCE_STEPS / outline->margin * least[patch], 0),
+                                      CLEARANCE_STEPS)
+                  << 4 * patch;
+  return clearances;
 }
 
 static void measure(Outline *outline) {
@@ -130,10 +143,10 @@ Outline outline_create(Edges2 edges, double margin) {
   for (uint32_t i = 0; i < edges.count; i++) enter_edge(&outline, i);
   outline.inside = NEW(bool, cells);
   mark_inside(&outline);
-  outline.near_patches = NEW(uint16_t, cells);
-  for (int y = 0; y < outline.counts[1]; y++)
+  outline.clearances = margin > 0 ? NEW(uint64_t, cells) : NULL;
+  for (int y = 0; margin > 0 && y < outline.counts[1]; y++)
     for (int x = 0; x < outline.counts[0]; x++)
-      outline.near_patches[outline_cell_index(&outline, x, y)] = find_near_patches(&outline, x, y);
+      outline.clearances[outline_cell_index(&outline, x, y)] = find_clearances(&outline, x, y);
   return outline;
 }
 
@@ -141,7 +154,7 @@ void outline_free(Outline *outline) {
   free(outline->edges.items);
   free(outline->first);
   free(outline->listed);
-  free(outline->near_patches);
+  free(outline->clearances);
   free(outline->inside);
 }
 
@@ -261,7 +274,7 @@ static inline bool band_is_clear(const Outline *outline, Barriers barriers, cons
 bool outline_is_clear_at(const Outline *outline, Barriers barriers, Vec2 from, Vec2 to, double margin,
                          Vec2 point) {
   ClearBand band = band_along(from, to, margin);
-  return band_is_clear(outline, barriers, &band, outline_near(outline, point));
+  return band_is_clear(outline, barriers, &band, outline_near(outline, point, INFINITY));
 }
 
 // The cells that a way passes through in one row are one run of the list.

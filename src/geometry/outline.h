@@ -7,8 +7,8 @@
 #include "geometry/bounds.h"
 
 enum { NO_OWNER = -1 };
-// A cell has so many patches along each side.
-enum { OUTLINE_PATCHES = 4 };
+// A cell has so many patches along each side, and their clearances count in so many steps of the margin.
+enum { OUTLINE_PATCHES = 4, CLEARANCE_STEPS = 15 };
 
 typedef struct {
   Vec2 from, to;
@@ -27,8 +27,9 @@ typedef struct {
   double spacing, per_spacing;
   int counts[2];
   uint32_t *first, *listed;
-  uint16_t *near_patches; // by cell: a bit for each patch that an edge may come within the margin of
-  bool *inside;           // by cell: whether the middle of its left side is
+  // By cell, four bits for each patch: no edge is nearer to it. NULL unless the margin was given.
+  uint64_t *clearances;
+  bool *inside; // by cell: whether the middle of its left side is
 } Outline;
 
 // Which obstacles count. Edges without an owner always do.
@@ -39,7 +40,8 @@ typedef struct {
 
 #define NO_OBSTACLES ((Barriers){NULL, NO_OWNER})
 
-// Takes over the edges, of which there must be some. With a margin of 0, it chooses one.
+// Takes over the edges, of which there must be some. With a margin of 0, it chooses one, and cannot be asked
+// what is near a point.
 Outline outline_create(Edges2 edges, double margin);
 void outline_free(Outline *outline);
 
@@ -86,8 +88,8 @@ static inline size_t outline_cell_index(const Outline *outline, int x, int y) {
 static inline EdgeRun outline_in_cell(const Outline *outline, size_t cell) {
   return (EdgeRun){outline->listed + outline->first[cell], outline->listed + outline->first[cell + 1]};
 }
-// All the edges within the margin of the point, and some more.
-static inline EdgeRun outline_near(const Outline *outline, Vec2 point) {
+// All the edges within the distance of the point, or else within the margin, and some more.
+static inline EdgeRun outline_near(const Outline *outline, Vec2 point, double distance) {
   unsigned at[2];
   for (int axis = 0; axis < 2; axis++) {
     double position = (axis ? point.y - outline->low.y : point.x - outline->low.x) * outline->per_spacing;
@@ -96,8 +98,10 @@ static inline EdgeRun outline_near(const Outline *outline, Vec2 point) {
   }
   size_t cell = outline_cell_index(outline, (int)(at[0] / OUTLINE_PATCHES), (int)(at[1] / OUTLINE_PATCHES));
   unsigned patch = at[1] % OUTLINE_PATCHES * OUTLINE_PATCHES + at[0] % OUTLINE_PATCHES;
-  return outline->near_patches[cell] >> patch & 1 ? outline_in_cell(outline, cell)
-                                                  : (EdgeRun){outline->listed, outline->listed};
+  int steps = outline->clearances[cell] >> 4 * patch & 15;
+  EdgeRun run = outline_in_cell(outline, cell);
+  bool is_clear = steps * outline->margin >= CLEARANCE_STEPS * lesser_of(distance, outline->margin);
+  return (EdgeRun){run.next, is_clear ? run.next : run.end};
 }
 static inline CellRange outline_cells(const Outline *outline, Bounds bounds) {
   return (CellRange){

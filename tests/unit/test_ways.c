@@ -209,15 +209,16 @@ START_TEST(a_point_is_in_sight_if_no_wall_is_between) {
 }
 END_TEST
 
-START_TEST(every_edge_within_the_margin_is_near) {
+START_TEST(every_edge_within_a_distance_is_near) {
   draw_plan(_i);
   const Outline *outline = &building.floors.items[0].outline;
   for (int i = 0; i < 2000; i++) {
     uint32_t index = (uint32_t)uniform(0, (double)outline->edges.count);
     const Edge2 *edge = &outline->edges.items[index];
     Vec2 on = vec2_add_scaled(edge->from, vec2_sub(edge->to, edge->from), i % 2 ? uniform(0, 1) : 0);
-    EdgeRun run = outline_near(
-        outline, vec2_add_scaled(on, turned_by((Vec2){1, 0}, uniform(0, 7)), 0.999 * outline->margin));
+    double distance = i % 3 ? uniform(0, outline->margin) : 0.999 * outline->margin;
+    EdgeRun run = outline_near(outline, vec2_add_scaled(on, turned_by((Vec2){1, 0}, uniform(0, 7)), distance),
+                               distance + 1e-9);
     while (run.next < run.end && *run.next != index) run.next++;
     if (run.next == run.end) ck_abort_msg("point %d misses edge %u", i, index);
   }
@@ -247,7 +248,7 @@ Suite *ways_suite(void) {
   tcase_add_loop_test(cases, ways_are_the_shortest_over_all_pairs_of_waypoints, 0, 2 * KINDS);
   tcase_add_loop_test(cases, no_way_depends_on_earlier_questions_or_layouts, 0, KINDS);
   tcase_add_loop_test(cases, a_point_is_in_sight_if_no_wall_is_between, 0, KINDS);
-  tcase_add_loop_test(cases, every_edge_within_the_margin_is_near, 0, KINDS);
+  tcase_add_loop_test(cases, every_edge_within_a_distance_is_near, 0, KINDS);
   tcase_add_loop_test(cases, the_grid_of_obstacles_misses_none, SLANTED_STREETS, KINDS);
   suite_add_tcase(suite, cases);
   return suite;

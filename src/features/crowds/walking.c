@@ -21,30 +21,70 @@ typedef struct {
   double free_speed, eagerness;
 } Stance;
 
-static void feel_walls(const World *world, const Stance *stance, Walkers *walkers, size_t index) {
-  const CrowdSettings *crowd = crowd_settings(world->model);
-  const Outline *outline = &world->model->building.floors.items[stance->floor].outline;
-  double radius = world->agents.position[walkers->rows[index]].radius;
-  Vec2 at = stance->at;
-  for (EdgeRun run = outline_near(outline, at); run.next < run.end; run.next++) {
-    const Edge2 *edge = &outline->edges.items[*run.next];
-    Vec2 away = vec2_sub(at, edge_nearest(edge, at));
-    if (vec2_dot(away, away) >= BUILDING_MARGIN * BUILDING_MARGIN || !edge_faces(edge, at) ||
-        !edge_bars(edge, scene_solids(&world->scene)))
-      continue;
-    if (walkers->screen_count[index] < MAX_SCREENS) {
-      Screens *screen = &walkers->screens[walkers->screen_count[index]++];
-      screen->from[0][index] = (float)(edge->from.x - at.x);
-      screen->from[1][index] = (float)(edge->from.y - at.y);
-      screen->to[0][index] = (float)(edge->to.x - at.x);
-      screen->to[1][index] = (float)(edge->to.y - at.y);
-    }
-    double distance = vec2_length(away), depth = (radius - distance) / crowd->gait.wall_range;
-    if (depth < -8 || distance == 0 || !(stance->eagerness > 0)) continue;
-    double push = crowd->gait.wall_repulsion * maths_exp(lesser_of(depth, 0)) / distance;
-    walkers->urge[0][index] += (float)(push * away.x);
-    walkers->urge[1][index] += (float)(push * away.y);
+// A walker of the batch, and an edge that may be near it.
+typedef struct {
+  const Edge2 *edge;
+  size_t walker;
+} WallPair;
+
+typedef struct {
+  Walkers walkers;
+  Stance stances[WALKER_BATCH];
+  RowList others;
+  LIST(WallPair) walls;
+} WalkerBatch;
+
+static const Outline *outline_under(const World *world, const Stance *stance) {
+  return &world->model->building.floors.items[stance->floor].outline;
+}
+
+// A large plan is not in the cache. In passes of their own, which have few branches, the loads overlap.
+static void find_walls(const World *world, WalkerBatch *batch) {
+  EdgeRun runs[WALKER_BATCH];
+  size_t walkers[WALKER_BATCH], count = 0, total = 0, kept = 0;
+  for (size_t i = 0; i < batch->walkers.count; i++) {
+    EdgeRun run = runs[count] =
+        outline_near(outline_under(world, &batch->stances[i]), batch->stances[i].at, INFINITY);
+    __builtin_prefetch(run.next);
+    walkers[count] = i;
+    count += run.next < run.end;
+    total += (size_t)(run.end - run.next);
   }
+  LIST_RESERVE(batch->walls, total);
+  WallPair *pairs = batch->walls.items, *next = pairs;
+  for (size_t i = 0; i < count; i++) {
+    const Edge2 *edges = outline_under(world, &batch->stances[walkers[i]])->edges.items;
+    for (EdgeRun run = runs[i]; run.next < run.end; run.next++)
+      *next++ = (WallPair){&edges[*run.next], walkers[i]};
+  }
+  for (size_t i = 0; i < total; i++) {
+    WallPair pair = pairs[kept] = pairs[i];
+    Vec2 at = batch->stances[pair.walker].at;
+    kept += (edge_box_gap(pair.edge, at) < BUILDING_MARGIN) & edge_faces(pair.edge, at);
+  }
+  batch->walls.count = kept;
+}
+
+static void feel_wall(const World *world, const Edge2 *edge, const Stance *stance, Walkers *walkers,
+                      size_t index) {
+  const Gait *gait = &crowd_settings(world->model)->gait;
+  Vec2 at = stance->at, away = vec2_sub(at, edge_nearest(edge, at));
+  if (vec2_dot(away, away) >= BUILDING_MARGIN * BUILDING_MARGIN ||
+      !edge_bars(edge, scene_solids(&world->scene)))
+    return;
+  if (walkers->screen_count[index] < MAX_SCREENS) {
+    Screens *screen = &walkers->screens[walkers->screen_count[index]++];
+    screen->from[0][index] = (float)(edge->from.x - at.x);
+    screen->from[1][index] = (float)(edge->from.y - at.y);
+    screen->to[0][index] = (float)(edge->to.x - at.x);
+    screen->to[1][index] = (float)(edge->to.y - at.y);
+  }
+  double distance = vec2_length(away),
+         depth = (world->agents.position[walkers->rows[index]].radius - distance) / gait->wall_range;
+  if (depth < -8 || distance == 0 || !(stance->eagerness > 0)) return;
+  double push = gait->wall_repulsion * maths_exp(lesser_of(depth, 0)) / distance;
+  walkers->urge[0][index] += (float)(push * away.x);
+  walkers->urge[1][index] += (float)(push * away.y);
 }
 
 static void sway(const World *world, double wanted_speed, Walkers *walkers, size_t index) {
@@ -65,7 +105,6 @@ static double walk_value(const World *world, int field, Row row) {
   return ((const double *)world->agents.variable[crowd_settings(world->model)->walk_fields + field])[row];
 }
 
-// Fills in all but the walker's neighbours.
 static Stance prepare(const World *world, Walkers *walkers, size_t index) {
   const WalkerColumns *columns = walker_columns(&world->agents);
   Row row = walkers->rows[index];
@@ -76,8 +115,6 @@ static Stance prepare(const World *world, Walkers *walkers, size_t index) {
   float squeeze = (columns->course[row].stalled - patience) * squeeze_rate;
   walkers->squeeze[index] = (float)lesser_of(greater_of(squeeze, 0), most_squeeze);
   walkers->urge[0][index] = walkers->urge[1][index] = 0;
-  feel_walls(world, &stance, walkers, index);
-  if (stance.eagerness > 0) sway(world, stance.free_speed * stance.eagerness, walkers, index);
   return stance;
 }
 
@@ -124,23 +161,28 @@ static size_t drop_carried(const Agents *agents, Row row, Row *others, size_t co
   return kept;
 }
 
-static void walk(const World *world, Neighbours *neighbours, Walkers *walkers, RowList *found,
-                 Forces *forces) {
+static void walk(const World *world, Neighbours *neighbours, WalkerBatch *batch, Forces *forces) {
   const CrowdSettings *crowd = crowd_settings(world->model);
+  Walkers *walkers = &batch->walkers;
+  Stance *stances = batch->stances;
   size_t ends[WALKER_BATCH];
-  Stance stances[WALKER_BATCH];
   memset(walkers->rows + walkers->count, 0, MAX_LANES * sizeof(Row));
   memset(walkers->other_count, 0, sizeof walkers->other_count);
   memset(walkers->screen_count, 0, sizeof walkers->screen_count);
-  found->count = 0;
-  neighbours_find(neighbours, crowd->walk_search, walkers->rows, walkers->count, found, ends);
+  batch->others.count = 0;
+  neighbours_find(neighbours, crowd->walk_search, walkers->rows, walkers->count, &batch->others, ends);
   for (size_t i = 0, first = 0; i < walkers->count; first = ends[i++]) {
     walkers->first_other[i] = (uint32_t)first;
-    walkers->other_count[i] =
-        (uint32_t)drop_carried(&world->agents, walkers->rows[i], found->items + first, ends[i] - first);
+    walkers->other_count[i] = (uint32_t)drop_carried(&world->agents, walkers->rows[i],
+                                                     batch->others.items + first, ends[i] - first);
     stances[i] = prepare(world, walkers, i);
   }
-  KERNEL_CALL(walking_choose_steps, &world->agents, &crowd->gait, walkers, found->items);
+  find_walls(world, batch);
+  for (const WallPair *pair = batch->walls.items; pair < batch->walls.items + batch->walls.count; pair++)
+    feel_wall(world, pair->edge, &stances[pair->walker], walkers, pair->walker);
+  for (size_t i = 0; i < walkers->count; i++)
+    if (stances[i].eagerness > 0) sway(world, stances[i].free_speed * stances[i].eagerness, walkers, i);
+  KERNEL_CALL(walking_choose_steps, &world->agents, &crowd->gait, walkers, batch->others.items);
   for (size_t i = 0; i < walkers->count; i++)
     take_step(world, &stances[i], walkers, i, &forces->shift.items[walkers->rows[i]]);
 }
@@ -148,9 +190,10 @@ static void walk(const World *world, Neighbours *neighbours, Walkers *walkers, R
 void walking_step(const World *world, Neighbours *neighbours, Forces *forces) {
   const CrowdSettings *crowd = crowd_settings(world->model);
   const Agents *agents = &world->agents;
-  Walkers *walkers = NEW(Walkers, 1);
-  RowList found = {0};
-  LIST_RESERVE(found, 1);
+  WalkerBatch *batch = NEW(WalkerBatch, 1);
+  Walkers *walkers = &batch->walkers;
+  LIST_RESERVE(batch->others, 1);
+  LIST_RESERVE(batch->walls, 1);
   for (Row next = 0; next < agents->table.owned;) {
     for (walkers->count = 0; walkers->count < WALKER_BATCH && next < agents->table.owned; next++) {
       if (!types_hold(crowd->walkers, agents->type[next])) continue;
@@ -159,8 +202,9 @@ void walking_step(const World *world, Neighbours *neighbours, Forces *forces) {
       else
         walkers->rows[walkers->count++] = next;
     }
-    if (walkers->count > 0) walk(world, neighbours, walkers, &found, forces);
+    if (walkers->count > 0) walk(world, neighbours, batch, forces);
   }
-  free(found.items);
-  free(walkers);
+  free(batch->others.items);
+  free(batch->walls.items);
+  free(batch);
 }

@@ -37,7 +37,7 @@ SIMD int find_occluders(const World *world, Viewer *viewer) {
   int floor = building_floor_at(building, viewer->at.z - 2 * level_within), count = 0;
   const Outline *outline = &viewer->senses->edges_in_range[floor];
   Vec2 at = vec2_of(viewer->at), heading = viewer->senses->cosine > 0 ? vec2_of(viewer->heading) : (Vec2){0};
-  EdgeRun run = outline_near(outline, at);
+  EdgeRun run = outline_near(outline, at, INFINITY);
   if (run.end - run.next > MAX_OCCLUDERS ||
       floor != building_floor_at(building, viewer->at.z + 2 * level_within))
     return -1;
