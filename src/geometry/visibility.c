@@ -6,12 +6,12 @@
 #include <string.h>
 
 // A full list makes a sweep visit more, never less. Waypoints cast no shadow in the nearest columns.
-enum { MAX_GAPS = 128, MAX_RELAYS = 256, EXACT_COLUMNS = 16 };
+enum { MAX_GAPS = 128, MAX_RELAYS = 256, EXACT_COLUMNS = 8 };
 
 // In radians, half the angle of a waypoint's shadow. It starts at twice the waypoint's distance, so a way by
 // the waypoint is longer by at most half the square of this. Such a way turns by up to twice the angle, and
 // perhaps away from the corner, which the second allows for.
-#define CONE (1.0 / 32)
+#define CONE (1.0 / 16)
 static const double turning_tolerance = 3 * CONE;
 // In metres. Waypoints stand off their corners, so a short way may miss the tangent by this much.
 static const double turning_slack = 1.5;

@@ -21,5 +21,5 @@ typedef struct Visibility {
 
 // Visits each open waypoint that is in sight and at which a way could turn, and some that are hidden. It may
 // leave out one that is far off and almost straight behind a nearer one, since the way by that one is at most
-// 0.05% longer.
+// 0.2% longer.
 void visibility_sweep(Visibility *view);

@@ -11,6 +11,8 @@ static const double starting_margin = 0.95, grazing_margin = 0.3;
 static const double reaching = 0.15, arriving = 0.05;
 // In metres. A walker covers less in the second between two looks at the whole of its leg.
 static const double glance = 3;
+// In metres. A walker looks past no waypoint that is farther, or its leg would grow as long as the street.
+static const double farthest_skip = 20;
 // The seeded distance grows by this factor, and by a cell.
 static const double seeding_growth = 1.25;
 
@@ -193,9 +195,9 @@ static Leg search(Ways *ways, int floor, Vec2 from, double margin, double limit)
 
 // What hides the next point is most often the corner of this one.
 static bool sees_past(const Passages *passages, int floor, Vec2 from, Leg leg, Leg next) {
-  double clearance = passages->building->clearance,
-         margin = vec2_distance(from, leg.aim) < clearance + reaching ? grazing_margin : starting_margin;
-  return passages->waypoints->points.items[leg.waypoint].twin < 0 &&
+  double clearance = passages->building->clearance, distance = vec2_distance(from, leg.aim),
+         margin = distance < clearance + reaching ? grazing_margin : starting_margin;
+  return distance < farthest_skip && passages->waypoints->points.items[leg.waypoint].twin < 0 &&
          outline_is_clear_at(passages_outline(passages, floor), passages->barriers, from, next.aim,
                              margin * clearance, leg.aim) &&
          is_clear(passages, floor, from, next.aim, margin);

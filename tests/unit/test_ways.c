@@ -153,7 +153,7 @@ START_TEST(ways_are_the_shortest_over_all_pairs_of_waypoints) {
     double expected = shortest_from(point, lengths);
     ck_assert(isfinite(expected) == (leg.waypoint != LEG_NONE));
     if (isinf(expected)) continue;
-    ck_assert_double_le(leg_length(leg, point), 1.0005 * expected + 0.01);
+    ck_assert_double_le(leg_length(leg, point), 1.002 * expected + 0.01);
     // One who is at a waypoint already may cut its corner.
     bool is_by_corner = building_room_at(&building, 0, passages.barriers, point) < BUILDING_MARGIN;
     ck_assert_double_ge(leg_length(leg, point), expected - (is_by_corner ? 0.6 : 0.02));
