@@ -30,6 +30,9 @@ class Layout:
     pitch: float
     holes_between_exits: int | None = None  # or else there is one at each corner of the plan
 
+    def holes_across(self, corners: int) -> int:
+        return math.ceil(math.sqrt(corners / len(self.hole)))
+
 
 def square(low: float, high: float) -> Ring:
     return [(low, low), (high, low), (high, high), (low, high)]
@@ -53,8 +56,7 @@ def grid_points(count: int, pitch: float) -> Iterator[tuple[float, float]]:
     return ((pitch * x, pitch * y) for y in range(count) for x in range(count))
 
 
-def write_model(folder: Path, layout: Layout, corners: int, objects: int = 0) -> Path:
-    across = math.ceil(math.sqrt(corners / len(layout.hole)))
+def write_model(folder: Path, layout: Layout, across: int, objects: int = 0) -> Path:
     places = list(grid_points(across, layout.pitch))
     rings = [ring_text(square(0, across * layout.pitch + 2)), *(ring_text(layout.hole, *at) for at in places)]
     (folder / "plan.wkt").write_text(f"POLYGON ({', '.join(rings)})")
@@ -89,10 +91,10 @@ class Cost:
     megabytes: float
 
 
-def measure(setup: Setup, layout: Layout, corners: int, objects: int = 0) -> Cost:
+def measure(setup: Setup, layout: Layout, across: int, objects: int = 0) -> Cost:
     with tempfile.TemporaryDirectory(prefix="holon-bench-") as name:
         folder = Path(name)
-        command = [setup.holon, "run", write_model(folder, layout, corners, objects), "--out", folder / "out"]
+        command = [setup.holon, "run", write_model(folder, layout, across, objects), "--out", folder / "out"]
         command += ["--snapshot-every", "0", "--checkpoint-every", "0"]
         began = time.perf_counter()
         with open(folder / "log", "w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
@@ -111,8 +113,9 @@ def run(setup: Setup) -> None:
         f"plans: {SMALL_CORNERS:,} corners against ten times as many, {STEPS} steps, with set-up", flush=True
     )
     for name, layout in LAYOUTS.items():
+        across = layout.holes_across(SMALL_CORNERS)
         turns = [
-            (measure(setup, layout, SMALL_CORNERS), measure(setup, layout, 10 * SMALL_CORNERS))
+            (measure(setup, layout, across), measure(setup, layout, round(math.sqrt(10) * across)))
             for _ in range(setup.repeats)
         ]
         small, large = (statistics.median(turn[i].seconds for turn in turns) for i in range(2))
@@ -123,7 +126,8 @@ def run(setup: Setup) -> None:
             f"({stepping:.1f}x in steps) for {work:.1f}x the corners and walkers",
             flush=True,
         )
-    cost = measure(setup, LAYOUTS["rooms"], LARGE_CORNERS, LARGE_OBJECTS)
+    rooms = LAYOUTS["rooms"]
+    cost = measure(setup, rooms, rooms.holes_across(LARGE_CORNERS), LARGE_OBJECTS)
     print(
         f"  {LARGE_CORNERS:,} corners, {LARGE_OBJECTS:,} objects and {cost.agent_steps // STEPS:,} walkers: "
         f"{cost.seconds - cost.stepping:.1f} s to load, {cost.stepping:.1f} s in steps, {cost.megabytes:.0f} MB"
