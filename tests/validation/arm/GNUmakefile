@@ -17,7 +17,7 @@ objects := $(patsubst %.c,%.o,$(filter-out $(kernels),$(sources))) $(kernels:.c=
 CC = aarch64-linux-gnu-gcc
 CPPFLAGS := -I$(root)/src -I$(root) -D_GNU_SOURCE -DXXH_INLINE_ALL= -DHAVE_NEON_KERNELS -DHOLON_DATA_FOLDER='""' \
   -DPACKAGE_VERSION='""' -DSIZEOF_IDX_T=4 $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I ompi-c hdf5-openmpi)) \
-  -idirafter /usr/include -idirafter /usr/include/$(shell gcc -print-multiarch) -MMD
+  -idirafter /usr/include -idirafter /usr/include/$(shell gcc -print-multiarch) -MMD -MP
 # Those on which bits depend are as in Makefile.am.
 CFLAGS = -std=c17 -Wall -Wextra -Wconversion -Werror -fno-pie -ffunction-sections \
   -fno-fast-math -ffp-contract=off -fno-math-errno -fno-trapping-math
