@@ -24,7 +24,7 @@ void KERNEL(adjacency_select)(const Sites *sites, const bool *takes, const Row *
   Row *items = found->items;
   size_t kept = found->count;
   // Which sites lie by a wall cannot be foreseen, so on a lattice all are taken to have as many arcs.
-  uint32_t most = sites->graph.most_arcs, width_of_all = most <= 8 && most <= LANES ? most : 0;
+  uint32_t most = sites->graph.most_arcs, width_of_all = most <= (LANES < 8 ? LANES : 8) ? most : 0;
   for (size_t i = 0; i < count; ends[i++] = kept) {
     SiteArcs left = arcs[i];
     if (width_of_all) {

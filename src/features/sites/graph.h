@@ -47,9 +47,11 @@ static inline SiteArcs site_graph_arcs(const SiteGraph *graph, Row site) {
   const uint32_t *first_arc = graph->first_arc + graph->stencil_of[site];
   return (SiteArcs){first_arc[0], first_arc[1]};
 }
+// NOLINTBEGIN(bugprone-macro-parentheses): `arc` is a name to declare
 #define FOR_ARCS(arc, graph, site)                                                                           \
   for (uint32_t arc = site_graph_arcs(graph, site).first, arc##_end = site_graph_arcs(graph, site).end;      \
        arc < arc##_end; arc++)
+// NOLINTEND(bugprone-macro-parentheses)
 static inline Row site_graph_follow(const SiteGraph *graph, Row site, uint32_t arc) {
   return site + graph->arc_step[arc];
 }

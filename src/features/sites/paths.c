@@ -68,12 +68,13 @@ void paths_spread(SiteGraph *graph, Mark *marks, double range, Comm *comm) {
 static void make_room(const SiteGraph *graph, Reach *reach) {
   size_t count = graph->table.count;
   if (reach->room >= count) return;
-  reach_free(reach);
-  *reach = (Reach){.room = count, .rows = NEW(Row, count + 1), .distances = NEW(double, count + 1)};
-  if (graph->arc_length)
-    reach->place_of = NEW(uint32_t, count);
-  else
-    reach->is_seen = NEW(uint8_t, count);
+  reach->room = count;
+  reach->rows = memory_resize(reach->rows, count + 1, sizeof(Row));
+  reach->distances = memory_resize(reach->distances, count + 1, sizeof(double));
+  free(reach->place_of);
+  free(reach->is_seen);
+  reach->place_of = graph->arc_length ? NEW(uint32_t, count) : NULL;
+  reach->is_seen = graph->arc_length ? NULL : NEW(uint8_t, count);
 }
 
 // Where all arcs are alike, sites are found in the order of their distances.
