@@ -27,6 +27,8 @@ static bool join_flight(Floor *floor, Vec2 end, Vec2 far_end, double width) {
 
 bool building_add_stairs(Building *building, Stairs stairs, Vec *stray) {
   Floor *lower = &building->floors.items[stairs.lower_floor];
+  for (Floor *floor = lower; floor <= lower + 1; floor++)
+    LIST_PUSH(floor->flights, (uint32_t)building->stairs.count);
   LIST_PUSH(building->stairs, stairs);
   *stray = stairs.low;
   if (!join_flight(lower, vec2_of(stairs.low), vec2_of(stairs.high), stairs.width)) return false;
@@ -54,10 +56,6 @@ void building_draw(Building *building) {
   building->obstacle_grid = bounds_grid_create(reach, building->obstacles.count);
 }
 
-static bool serves(const Stairs *stairs, int floor) {
-  return stairs->lower_floor == floor || stairs->lower_floor + 1 == floor;
-}
-
 static Polygons *without_pockets(Polygons *room) {
   return polygons_area(room) > 4 * least_pocket ? polygons_without_parts_under(room, least_pocket) : room;
 }
@@ -76,10 +74,9 @@ const Floor *building_find_room(Building *building) {
     Floor *floor = &building->floors.items[index];
     floor->room = without_pockets(polygons_grown(building_walkable(building, index), -building->clearance));
     PolygonList flights = {0};
-    for (size_t i = 0; i < building->stairs.count; i++) {
-      const Stairs *stairs = &building->stairs.items[i];
-      if (serves(stairs, index))
-        LIST_PUSH(flights, polygons_strip(vec2_of(stairs->low), vec2_of(stairs->high), stairs->width / 2));
+    for (size_t i = 0; i < floor->flights.count; i++) {
+      const Stairs *stairs = &building->stairs.items[floor->flights.items[i]];
+      LIST_PUSH(flights, polygons_strip(vec2_of(stairs->low), vec2_of(stairs->high), stairs->width / 2));
     }
     if (flights.count > 0) floor->room = polygons_difference(floor->room, polygons_union_of(flights));
     if (polygons_count(floor->room) == 0) return floor;
@@ -95,6 +92,7 @@ void building_free(Building *building) {
     polygons_free(floor->room);
     outline_free(&floor->outline);
     outline_free(&floor->room_outline);
+    free(floor->flights.items);
   }
   for (size_t i = 0; i < building->obstacles.count; i++) polygons_free(building->obstacles.items[i].shape);
   free(building->obstacle_reach);
@@ -111,9 +109,10 @@ static double share_climbed(const Stairs *stairs, Vec2 point) {
 }
 
 const Stairs *building_stairs_at(const Building *building, int floor, Vec2 point) {
-  for (size_t i = 0; i < building->stairs.count; i++) {
-    const Stairs *stairs = &building->stairs.items[i];
-    double share = serves(stairs, floor) ? share_climbed(stairs, point) : 0;
+  const Floor *on = &building->floors.items[floor];
+  for (size_t i = 0; i < on->flights.count; i++) {
+    const Stairs *stairs = &building->stairs.items[on->flights.items[i]];
+    double share = share_climbed(stairs, point);
     if (share <= 0 || share >= 1) continue;
     Vec2 along = vec2_unit(vec2_of(vec_sub(stairs->high, stairs->low)));
     if (fabs(vec2_cross(along, vec2_sub(point, vec2_of(stairs->low)))) <= stairs->width / 2) return stairs;

@@ -17,6 +17,7 @@ typedef struct {
   Outline outline; // of the plan and the obstacles
   Polygons *room;  // where a walker's centre may start or end
   Outline room_outline;
+  LIST(uint32_t) flights; // the stairs that start or end on it
 } Floor;
 
 typedef struct {
@@ -57,11 +58,12 @@ static inline Barriers building_fixed(const Building *building) {
 }
 static inline int building_floor_at(const Building *building, double z) {
   const Floor *floors = building->floors.items;
-  int floor = 0;
-  while ((size_t)floor + 1 < building->floors.count &&
-         2 * z > floors[floor].height + floors[floor + 1].height)
-    floor++;
-  return floor;
+  size_t floor = 0;
+  for (size_t left = building->floors.count; left > 1; left -= left / 2) {
+    size_t above = floor + left / 2;
+    floor = 2 * z > floors[above - 1].height + floors[above].height ? above : floor;
+  }
+  return (int)floor;
 }
 
 // NULL if the point is on none.

@@ -60,7 +60,8 @@ static void find_walls(const World *world, WalkerBatch *batch) {
   for (size_t i = 0; i < total; i++) {
     WallPair pair = pairs[kept] = pairs[i];
     Vec2 at = batch->stances[pair.walker].at;
-    kept += (edge_box_gap(pair.edge, at) < BUILDING_MARGIN) & edge_faces(pair.edge, at);
+    bool faces = edge_faces(pair.edge, at);
+    kept += faces & (edge_box_gap(pair.edge, at) < BUILDING_MARGIN);
   }
   batch->walls.count = kept;
 }
