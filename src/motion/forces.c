@@ -89,7 +89,10 @@ static void begin_sums(Forces *forces, const World *world) {
 static bool add_some_contacts(Forces *forces, World *world, uint32_t step, size_t end) {
   bool more = world_find_some_contacts(world, end);
   size_t found = world->contacts.first.count, first = forces->contacts_added;
-  forces->contacts_added = more ? found - (found - first) % MAX_LANES : found;
+  forces->contacts_added = !more ? found
+                           : found - first < CONTACTS_AHEAD
+                               ? first
+                               : found - CONTACTS_AHEAD - (found - first) % MAX_LANES;
   forces->strain |= KERNEL_CALL(forces_add_contacts, world, step, first, forces->contacts_added,
                                 forces->force_quantum, forces->contact.items);
   return more;

@@ -41,6 +41,9 @@ static inline void contact_force_add(ContactForce *sum, ContactForce term) {
   sum->strain += term.strain;
 }
 
+// The agents of contacts are fetched this far ahead.
+enum { CONTACTS_AHEAD = 128 };
+
 // Adds each contact's force to both agents. Returns MAX_STRAIN or more if a sum may have overflowed.
 KERNEL_DECLARE(uint32_t, forces_add_contacts, const World *world, uint32_t step, size_t first, size_t end,
                float quantum, ContactForce *sums);

@@ -4,7 +4,7 @@
 #include "base/simd.h"
 #include "motion/forces.h"
 
-enum { LOOK_AHEAD = 64 };
+enum { BATCH = CONTACTS_AHEAD };
 
 typedef struct {
   Floats normal[3]; // from the first agent to the second
@@ -79,18 +79,17 @@ SIMD void add_rubbing(const World *world, const Row *firsts, const Row *seconds,
 }
 
 // The force on the first agent of each pair in quanta, and its strain.
-SIMD Quads contact_forces(const World *world, uint32_t step, const Row *firsts, const Row *seconds,
+SIMD Quads contact_forces(const World *world, const Row *firsts, const Row *seconds, const Geometry *geometry,
                           float per_quantum) {
   const Physics *physics = &world->model->physics;
-  Geometry geometry = measure(world, step, firsts, seconds);
-  Floats spring = geometry.overlap * (float)physics->stiffness, repulsion = spring, friction[3] = {0},
+  Floats spring = geometry->overlap * (float)physics->stiffness, repulsion = spring, friction[3] = {0},
          size = {0};
   if (world->agents.cohesion) repulsion -= weaker_cohesion(world->agents.cohesion, firsts, seconds);
   if (physics->friction > 0 || physics->damping > 0)
-    add_rubbing(world, firsts, seconds, &geometry, spring, &repulsion, friction);
+    add_rubbing(world, firsts, seconds, geometry, spring, &repulsion, friction);
   Quads quanta;
   for (int axis = 0; axis < 3; axis++) {
-    Floats force = (friction[axis] - repulsion * geometry.normal[axis]) * per_quantum;
+    Floats force = (friction[axis] - repulsion * geometry->normal[axis]) * per_quantum;
     force = simd_choose(simd_abs(force) < 0x1p30F, force, simd_floats(0x1p30F));
     size = simd_max(simd_abs(force), size);
     quanta.at[axis] = simd_round(force);
@@ -100,6 +99,17 @@ SIMD Quads contact_forces(const World *world, uint32_t step, const Row *firsts, 
   return quanta;
 }
 
+// The processor overlaps the turns of short loops better than those of one long one.
+SIMD void find_batch(const World *world, uint32_t step, const Row *firsts, const Row *seconds, size_t count,
+                     float quantum, Quad *forces) {
+  Geometry geometries[BATCH / LANES];
+  for (size_t i = 0; i < count; i += LANES)
+    geometries[i / LANES] = measure(world, step, firsts + i, seconds + i);
+  for (size_t i = 0; i < count; i += LANES)
+    simd_store_quads(forces + i,
+                     contact_forces(world, firsts + i, seconds + i, &geometries[i / LANES], 1 / quantum));
+}
+
 SIMD void look_ahead(const Agents *agents, const Quad *totals, Row row, bool rubs) {
   __builtin_prefetch(totals + row, 1);
   if (!rubs) return;
@@ -107,31 +117,38 @@ SIMD void look_ahead(const Agents *agents, const Quad *totals, Row row, bool rub
   __builtin_prefetch(agents->position + row);
 }
 
+SIMD Quad add_batch(const Agents *agents, const Row *firsts, const Row *seconds, size_t count, size_t known,
+                    const Quad *forces, Quad *totals, bool rubs) {
+  const Quad reverse = {UINT32_MAX, UINT32_MAX, UINT32_MAX, 0};
+  Quad seen = {0};
+  for (size_t i = 0; i < count; i++) {
+    size_t ahead = i + CONTACTS_AHEAD < known ? i + CONTACTS_AHEAD : i;
+    look_ahead(agents, totals, firsts[ahead], rubs);
+    look_ahead(agents, totals, seconds[ahead], rubs);
+    Row a = firsts[i], b = seconds[i];
+    Quad force = forces[i];
+    seen |= totals[a] += force;
+    seen |= totals[b] += (force ^ reverse) - reverse;
+  }
+  return seen;
+}
+
 uint32_t KERNEL(forces_add_contacts)(const World *world, uint32_t step, size_t first, size_t end,
                                      float quantum, ContactForce *sums) {
-  const Row *firsts = world->contacts.first.items, *seconds = world->contacts.second.items;
-
-  Quad *totals = (Quad *)sums, seen = {0};
-  const Quad reverse = {UINT32_MAX, UINT32_MAX, UINT32_MAX, 0};
   bool rubs = world->model->physics.friction > 0 || world->model->physics.damping > 0;
-  for (size_t i = first, seen_to = first; i < end; i += LANES) {
-    for (; seen_to < end && seen_to < i + LOOK_AHEAD; seen_to++) {
-      look_ahead(&world->agents, totals, firsts[seen_to], rubs);
-      look_ahead(&world->agents, totals, seconds[seen_to], rubs);
-    }
-    Quad forces[LANES];
-    simd_store_quads(forces, contact_forces(world, step, firsts + i, seconds + i, 1 / quantum));
-    for (size_t lane = 0, count = end - i < LANES ? end - i : LANES; lane < count; lane++) {
-      Row a = firsts[i + lane], b = seconds[i + lane];
-      seen |= totals[a] += forces[lane];
-      seen |= totals[b] += (forces[lane] ^ reverse) - reverse;
-    }
+  Quad forces[BATCH], seen = {0};
+  for (; first < end; first += BATCH) {
+    const Row *firsts = world->contacts.first.items + first, *seconds = world->contacts.second.items + first;
+    size_t count = end - first < BATCH ? end - first : BATCH, known = world->contacts.first.count - first;
+    find_batch(world, step, firsts, seconds, count, quantum, forces);
+    seen |= rubs ? add_batch(&world->agents, firsts, seconds, count, known, forces, (Quad *)sums, true)
+                 : add_batch(&world->agents, firsts, seconds, count, known, forces, (Quad *)sums, false);
   }
   return seen[3];
 }
 
 void KERNEL(forces_of_contacts)(const World *world, const Pairs *pairs, float quantum, ContactForce *forces) {
-  for (size_t i = 0; i < pairs->first.count; i += LANES)
-    simd_store_quads(forces + i, contact_forces(world, world->step, pairs->first.items + i,
-                                                pairs->second.items + i, 1 / quantum));
+  for (size_t i = 0, count = pairs->first.count; i < count; i += BATCH)
+    find_batch(world, world->step, pairs->first.items + i, pairs->second.items + i,
+               count - i < BATCH ? count - i : BATCH, quantum, (Quad *)forces + i);
 }

@@ -10,22 +10,41 @@ SIMD Floats by_type(const Dynamics *dynamics, const float *table, const uint8_t 
   return (Floats)simd_gather(table, simd_load_bytes(types) % MAX_TYPES);
 }
 
-SIMD void add_forces(const World *world, const Forces *forces, const Dynamics *dynamics, Row row,
-                     Floats force[3]) {
+// The three components for each vector of a block. A block is taken in several short loops, since the
+// processor can then overlap their turns.
+typedef Floats BlockVectors[INTEGRATOR_BLOCK / LANES][3];
+
+SIMD void draw_kicks(const Agents *agents, const Dynamics *dynamics, Row first, Row count,
+                     BlockVectors kicks) {
+  const uint64_t *ids = agents->table.id + first;
+  const uint8_t *types = agents->type + first;
+  const RandomKey key = dynamics->key;
+  for (Row i = 0; i < count; i += LANES) {
+    __builtin_prefetch(ids + i + INTEGRATOR_BLOCK);
+    __builtin_prefetch(ids + i + INTEGRATOR_BLOCK + LANES / 2);
+    Quads bits = simd_random_bits(key, ids + i, NULL);
+    Floats kick = by_type(dynamics, dynamics->kick, types + i);
+    for (int axis = 0; axis < 3; axis++) kicks[i / LANES][axis] = simd_signed_to_floats(bits.at[axis]) * kick;
+  }
+}
+
+SIMD Quads load_ahead(const void *records) {
+  enum { RECORDS_IN_LINE = 4 };
+  for (size_t i = 0; i < LANES; i += RECORDS_IN_LINE)
+    __builtin_prefetch((const Quad *)records + INTEGRATOR_BLOCK + i);
+  return simd_load_quads(records);
+}
+
+SIMD void add_forces(const Forces *forces, Row row, Floats force[3]) {
   if (forces->contact.items) {
-    Quads contact = simd_load_quads(forces->contact.items + row);
+    Quads contact = load_ahead(forces->contact.items + row);
     for (int axis = 0; axis < 3; axis++)
       force[axis] = simd_signed_to_floats(contact.at[axis]) * forces->force_quantum;
   }
   if (forces->push.items) {
-    Quads push = simd_load_quads(forces->push.items + row);
+    Quads push = load_ahead(forces->push.items + row);
     for (int axis = 0; axis < 3; axis++) force[axis] += (Floats)push.at[axis];
   }
-  if (!dynamics->heated) return;
-  Quads bits = simd_random_bits(dynamics->key, world->agents.table.id + row, NULL);
-  Floats kick = by_type(dynamics, dynamics->kick, world->agents.type + row);
-  for (int axis = 0; axis < 3; axis++)
-    if (axis < world->box->dimensions) force[axis] += simd_signed_to_floats(bits.at[axis]) * kick;
 }
 
 // As dither_narrow(), of the sum.
@@ -86,68 +105,102 @@ SIMD size_t note_leaps(unsigned lanes, Row row, const Floats step[3], Floats str
   return count;
 }
 
-SIMD void look_ahead(const Agents *agents, const Forces *forces, bool heated, Row row) {
-  enum { DISTANCE = INTEGRATOR_BLOCK, ROWS_IN_LINE = 4 };
-  if (row + DISTANCE + LANES > agents->table.owned) return;
-  __builtin_prefetch(agents->remainder + row + DISTANCE, 1);
-  for (Row ahead = row + DISTANCE; ahead < row + DISTANCE + LANES; ahead += ROWS_IN_LINE) {
-    __builtin_prefetch(agents->motion + ahead, 1);
-    __builtin_prefetch(agents->position + ahead, 1);
-    if (heated) __builtin_prefetch(agents->table.id + ahead);
+// What the first loop over a block leaves for the second.
+typedef struct {
+  BlockVectors velocity;
+  Ints moves[INTEGRATOR_BLOCK / LANES];
+} Velocities;
 
-    if (forces->contact.items) __builtin_prefetch(forces->contact.items + ahead);
-    if (forces->push.items) __builtin_prefetch(forces->push.items + ahead);
-    if (forces->shift.items) __builtin_prefetch(forces->shift.items + ahead);
+// Returns whether any agent moves.
+SIMD bool find_velocities(Agents *agents, const Forces *shared, const Dynamics *dynamics, Row first,
+                          Row count, Velocities *found) {
+  const Forces forces = *shared;
+  Vec4f *motions = agents->motion;
+  int dimensions = agents->box->dimensions;
+  unsigned any = 0;
+  if (dynamics->heated) draw_kicks(agents, dynamics, first, count, found->velocity);
+  for (Row row = first, i = 0; i * LANES < count; row += LANES, i++) {
+    Ints free = free_lanes(agents, row, first + count);
+    Quads motion = load_ahead(motions + row);
+    Ints moves = found->moves[i] = free & ((Floats)motion.at[3] > 0);
+    if (!simd_bits(moves | (free & ((motion.at[0] | motion.at[1] | motion.at[2]) != 0)))) continue;
+    any |= simd_bits(moves);
+    Floats force[3] = {0}, *velocity = found->velocity[i];
+    add_forces(&forces, row, force);
+    for (int axis = 0; dynamics->heated && axis < 3; axis++)
+      if (axis < dimensions) force[axis] += velocity[axis];
+    find_velocity(dynamics, force, by_type(dynamics, dynamics->drag, agents->type + row), motion, velocity);
+    for (int axis = 0; axis < 3; axis++)
+      motion.at[axis] = (Words)simd_choose(free, simd_keep(moves, velocity[axis]), (Floats)motion.at[axis]);
+    simd_store_quads(motions + row, motion);
   }
+  return any;
 }
 
-size_t KERNEL(integrator_block)(World *world, const Forces *forces, const Dynamics *restrict dynamics,
-                                Row first, Row count, Leap *leaps) {
-  const Box box = *world->box;
-  Agents *agents = &world->agents;
+SIMD void set_velocities(Vec4f *motions, Ints moves, const Floats velocity[3]) {
+  Quads motion = simd_load_quads(motions);
+  for (int axis = 0; axis < 3; axis++)
+    motion.at[axis] = (Words)simd_choose(moves, velocity[axis], (Floats)motion.at[axis]);
+  simd_store_quads(motions, motion);
+}
+
+// Unless it `is_free`, of faces and of displacements that rules ask for, a move may change the velocity.
+SIMD size_t move_block(Agents *agents, const Vec4f *shifts, const Dynamics *dynamics, Row first, Row count,
+                       const Velocities *found, bool is_free, Leap *leaps) {
+  const Box *box = agents->box;
+  const float per_length[3] = {(float)box->per_length.x, (float)box->per_length.y, (float)box->per_length.z},
+              dt = dynamics->dt, dither = dynamics->dither, longest = dynamics->longest_stride;
+  const int dimensions = box->dimensions;
+  Position *positions = agents->position;
+  Remainder *remainder = agents->remainder;
   size_t leap_count = 0;
-  for (Row row = first; row < first + count; row += LANES) {
-    Ints free = free_lanes(agents, row, first + count);
-    if (!simd_bits(free)) continue;
-    look_ahead(agents, forces, dynamics->heated, row);
-    Quads motion = simd_load_quads(agents->motion + row), position = simd_load_quads(agents->position + row),
-          shift = {0};
-    if (forces->shift.items) shift = simd_load_quads(forces->shift.items + row);
-    Floats force[3] = {0}, velocity[3], step[3], quanta[3];
-    add_forces(world, forces, dynamics, row, force);
-    find_velocity(dynamics, force, by_type(dynamics, dynamics->drag, agents->type + row), motion, velocity);
-    Ints moves = free & ((Floats)motion.at[3] > 0);
-    for (int axis = 0; axis < 3; axis++) step[axis] = velocity[axis] * dynamics->dt;
+  for (Row row = first, i = 0; i * LANES < count; row += LANES, i++) {
+    Ints moves = found->moves[i];
+    if (!simd_bits(moves)) continue;
+    __builtin_prefetch(remainder + row + INTEGRATOR_BLOCK, 1);
+    Quads position = load_ahead(positions + row),
+          shift = !is_free && shifts ? load_ahead(shifts + row) : (Quads){0};
+    Floats velocity[3], step[3], quanta[3];
+    for (int axis = 0; axis < 3; axis++) step[axis] = (velocity[axis] = found->velocity[i][axis]) * dt;
     Floats stride_squared = simd_dot(step, step);
-    Ints modest = stride_squared <= dynamics->longest_stride * dynamics->longest_stride;
-    Words remainders = simd_load(agents->remainder + row), left = remainders;
+    Ints modest = stride_squared <= longest * longest;
+    Words remainders = simd_load(remainder + row), left = remainders;
 #pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
-      step[axis] += (Floats)shift.at[axis];
-      quanta[axis] = step[axis] * (float)box.per_length.at[axis];
+      if (!is_free) step[axis] += (Floats)shift.at[axis];
+      quanta[axis] = step[axis] * per_length[axis];
       modest &=
           (simd_abs(quanta[axis]) < 0x1p30F) &
           (((remainders & (uint32_t)REMAINDER_MOVED << REMAINDER_BITS * axis) != 0) | (step[axis] == 0));
       // Without inertia, an agent's velocity is simply how it last moved.
-      if (!dynamics->inertial) velocity[axis] += (Floats)shift.at[axis] / dynamics->dt;
+      if (!is_free && !dynamics->inertial) velocity[axis] += (Floats)shift.at[axis] / dt;
     }
     leap_count += note_leaps(simd_bits(moves & ~modest), row, step, stride_squared, leaps + leap_count);
-
+    modest &= moves;
 #pragma GCC unroll 3
     for (int axis = 0; axis < 3; axis++) {
-      Ints whole = axis == box.dimensions
-                       ? (Ints){0}
-                       : carry(quanta[axis], dynamics->dither, axis, &left) & moves & modest;
-      if (axis < box.dimensions && !box.periodic[axis])
-        whole = stop_at_faces(whole, (Ints)position.at[axis] & moves,
-                              (Floats)position.at[3] * (float)box.per_length.at[axis], dynamics->inertial,
-                              &velocity[axis]);
-      position.at[axis] += (Words)(whole & moves & modest);
-      motion.at[axis] = (Words)simd_choose(free, simd_keep(moves, velocity[axis]), (Floats)motion.at[axis]);
+      if (axis == dimensions) break;
+      Ints whole = carry(quanta[axis], dither, axis, &left) & modest;
+      if (!is_free && !box->periodic[axis])
+        whole = modest & stop_at_faces(whole, (Ints)position.at[axis] & moves,
+                                       (Floats)position.at[3] * per_length[axis], dynamics->inertial,
+                                       &velocity[axis]);
+      position.at[axis] += (Words)whole;
     }
-    simd_store_quads(agents->position + row, position);
-    simd_store(agents->remainder + row, (Words)simd_choose(moves & modest, (Floats)left, (Floats)remainders));
-    simd_store_quads(agents->motion + row, motion);
+    simd_store_quads(positions + row, position);
+    simd_store(remainder + row, (Words)simd_choose(modest, (Floats)left, (Floats)remainders));
+    if (!is_free) set_velocities(agents->motion + row, moves, velocity);
   }
   return leap_count;
+}
+
+size_t KERNEL(integrator_block)(World *world, const Forces *forces, const Dynamics *restrict dynamics,
+                                Row first, Row count, Leap *leaps) {
+  const Box *box = world->box;
+  Velocities found;
+  if (!find_velocities(&world->agents, forces, dynamics, first, count, &found)) return 0;
+  if (forces->shift.items || !box->periodic[0] || !box->periodic[1] ||
+      (box->dimensions == 3 && !box->periodic[2]))
+    return move_block(&world->agents, forces->shift.items, dynamics, first, count, &found, false, leaps);
+  return move_block(&world->agents, NULL, dynamics, first, count, &found, true, leaps);
 }

@@ -18,9 +18,9 @@ typedef struct {
   Position positions[SAMPLES];
   size_t count;
   double diameter, squared_diameter; // means
-} Sample;
+} SphereSample;
 
-static void take_sample(Sample *sample, Spheres spheres, float skin) {
+static void take_sample(SphereSample *sample, Spheres spheres, float skin) {
   size_t count = sample->count = spheres.count < SAMPLES ? spheres.count : SAMPLES;
   double sum = 0, squares = 0;
   for (Row i = 0; i < count; i++) {
@@ -41,7 +41,7 @@ static int rising(const void *first, const void *second) {
 }
 
 // The pencils side by side that the spheres fill, without the wide gaps between groups of them.
-static double pencils_filled(const Sample *sample, int axis, double quanta_in_width) {
+static double pencils_filled(const SphereSample *sample, int axis, double quanta_in_width) {
   uint32_t gaps[SAMPLES];
   size_t count = sample->count;
   for (size_t i = 0; i < count; i++) gaps[i] = sample->positions[i].at[axis];
@@ -62,7 +62,7 @@ FoldedAxis folded_axis(const Box *box, int axis, double wanted, double most) {
                       (float)(folds * cells * 0x1p-32 * (1 + 1e-5))};
 }
 
-static void lay_out_pencils(BroadPhase *phase, const Box *box, const Sample *sample, Row count,
+static void lay_out_pencils(BroadPhase *phase, const Box *box, const SphereSample *sample, Row count,
                             double width) {
   double budget = 1 + (double)count / LEAST_IN_PENCIL, wanted[3] = {1, 1, 1}, most[3] = {1, 1, 1};
   for (int axis = 1; axis < box->dimensions; axis++) {
@@ -78,13 +78,13 @@ static void lay_out_pencils(BroadPhase *phase, const Box *box, const Sample *sam
   phase->z = folded_axis(box, 2, wanted[2], most[2]);
 }
 
-static double cross_section(const Box *box, const Sample *sample, double width) {
+static double cross_section(const Box *box, const SphereSample *sample, double width) {
   double side = 1 + width / sample->diameter;
   return box->dimensions == 3 ? side * side : side;
 }
 
 // Narrow pencils share many spheres, and wide ones give each sphere many candidates.
-static double cheapest_width(const Box *box, const Sample *sample, double crowding) {
+static double cheapest_width(const Box *box, const SphereSample *sample, double crowding) {
   double best = sample->diameter, least = INFINITY;
   for (int halves = 3; halves <= 2 * WIDEST_IN_DIAMETERS; halves += 1 + halves / 6) {
     double width = sample->diameter * halves / 2, entries = 1 + sample->diameter / width;
@@ -113,7 +113,7 @@ static bool count_entries(BroadPhase *phase, Spheres spheres, float skin) {
 
 bool broad_phase_find(BroadPhase *phase, const Box *box, Spheres spheres, PairSearch search, Pairs *pairs) {
   if (spheres.count < 2) return true;
-  Sample sample;
+  SphereSample sample;
   take_sample(&sample, spheres, search.skin);
   double crowding = phase->crowding > 0 ? phase->crowding : usual_crowding;
   double width = cheapest_width(box, &sample, crowding) / 2;

@@ -120,9 +120,9 @@ typedef struct {
   uint32_t *at[3], *radius, *group, *row;
   uint32_t *ahead;    // how many of the next entries begin before this one ends
   uint32_t *bin_ends; // those that reach all round come first, in a bin of their own
-} Run;
+} SortedPencil;
 
-SIMD void make_room(BroadPhase *phase, Run *run) {
+SIMD void make_room(BroadPhase *phase, SortedPencil *run) {
   uint32_t **lists[] = {&run->at[0], &run->at[1], &run->at[2], &run->radius,
                         &run->group, &run->row,   &run->ahead};
   // An odd number of vectors keeps the lists from sharing the sets of the cache.
@@ -138,7 +138,7 @@ SIMD Words bins_of(Ints cell, Arcs arcs) {
 }
 
 // `entries` go on for `known`, into the next pencils.
-SIMD void sort_entries(const Run *run, const Position *positions, const Row *entries, size_t known,
+SIMD void sort_entries(const SortedPencil *run, const Position *positions, const Row *entries, size_t known,
                        float skin) {
   const FoldedAxis x = run->x;
   uint32_t *restrict bins = run->ahead, *restrict ends = run->bin_ends, *restrict rows = run->row, total = 0;
@@ -174,8 +174,9 @@ SIMD int32_t largest_lane(Ints values) {
 }
 
 // Returns the end of the entries that are compared.
-SIMD size_t fill_entries(const BroadPhase *phase, const Run *whole, Spheres spheres, PairSearch search) {
-  const Run run = *whole;
+SIMD size_t fill_entries(const BroadPhase *phase, const SortedPencil *whole, Spheres spheres,
+                         PairSearch search) {
+  const SortedPencil run = *whole;
   const FoldedAxis across = phase->y, up = phase->z;
   int32_t count = (int32_t)run.count, cells = (int32_t)run.x.cells, lap = count - (int32_t)run.bin_ends[0];
   Ints farthest = {0};
@@ -197,7 +198,7 @@ SIMD size_t fill_entries(const BroadPhase *phase, const Run *whole, Spheres sphe
   return (size_t)largest_lane(farthest);
 }
 
-SIMD void repeat_first_entries(const Run *run, size_t end, bool grouped) {
+SIMD void repeat_first_entries(const SortedPencil *run, size_t end, bool grouped) {
   uint32_t *lists[] = {run->at[0], run->at[1], run->at[2], run->radius, run->row, run->group};
   for (size_t k = 0; k < LENGTH(lists) - !grouped; k++) {
     if (end > run->count)
@@ -212,7 +213,7 @@ typedef struct {
   Floats radius;
 } Seekers;
 
-SIMD Seekers seekers_at(const Run *run, size_t first, bool grouped) {
+SIMD Seekers seekers_at(const SortedPencil *run, size_t first, bool grouped) {
   const uint32_t each_axis = CONTINUES | CONTINUES << Z_FLAGS;
   Words radius = simd_load(run->radius + first), group = grouped ? simd_load(run->group + first) : (Words){0};
   Words continues = radius & each_axis;
@@ -225,7 +226,7 @@ SIMD Seekers seekers_at(const Run *run, size_t first, bool grouped) {
 
 // Bit k of each lane tells whether its seeker is near the entry that is k after the lane's place from
 // `first`.
-SIMD Words compare(const Run *run, const Seekers *seekers, const float quantum[3], size_t first,
+SIMD Words compare(const SortedPencil *run, const Seekers *seekers, const float quantum[3], size_t first,
                    size_t offsets, int dimensions, bool grouped) {
   Words hits = {0}, bit = simd_words(1);
   for (size_t at = first; at < first + offsets; at++, bit += bit) {
@@ -244,9 +245,9 @@ SIMD Words compare(const Run *run, const Seekers *seekers, const float quantum[3
 }
 
 // Stops once there are over `most` pairs. Returns the number of vectors that it compared.
-SIMD uint64_t sweep_run(const Run *whole, const Box *box, size_t most, int dimensions, bool grouped,
+SIMD uint64_t sweep_run(const SortedPencil *whole, const Box *box, size_t most, int dimensions, bool grouped,
                         Pairs *pairs) {
-  const Run run = *whole;
+  const SortedPencil run = *whole;
   const float quantum[3] = {box->narrow_quantum[0], box->narrow_quantum[1], box->narrow_quantum[2]};
   size_t before = pairs->first.count, count = before;
   uint64_t compared = 0;
@@ -274,7 +275,8 @@ SIMD uint64_t sweep_run(const Run *whole, const Box *box, size_t most, int dimen
   return compared;
 }
 
-static uint64_t sweep_any_run(const Run *run, const Box *box, size_t most, bool grouped, Pairs *pairs) {
+static uint64_t sweep_any_run(const SortedPencil *run, const Box *box, size_t most, bool grouped,
+                              Pairs *pairs) {
   if (box->dimensions == 2)
     return grouped ? sweep_run(run, box, most, 2, true, pairs) : sweep_run(run, box, most, 2, false, pairs);
   return grouped ? sweep_run(run, box, most, 3, true, pairs) : sweep_run(run, box, most, 3, false, pairs);
@@ -290,7 +292,7 @@ bool KERNEL(broad_phase_sweep)(BroadPhase *phase, const Box *box, Spheres sphere
         const Row *start = phase->starts.items + ((size_t)z * phase->y.cells + y) * PENCIL_LISTS;
         Row count = start[PENCIL_LISTS] - start[0];
         if (count < 2) continue;
-        Run run = {.x = folded_axis(box, 0, phase->bins, count), .count = count, .y = y, .z = z};
+        SortedPencil run = {.x = folded_axis(box, 0, phase->bins, count), .count = count, .y = y, .z = z};
         make_room(phase, &run);
         sort_entries(&run, spheres.positions, phase->entries.items + start[0],
                      phase->entries.count - start[0], search.skin);
