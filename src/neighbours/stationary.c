@@ -169,13 +169,19 @@ static bool add_pairs_across(Stationary *stationary, Spheres loose, PairSearch s
   LIST_RESERVE(stationary->visitors, (size_t)loose.count + MAX_LANES);
   Row *restrict visitors = stationary->visitors.items, count = 0;
   double ordinary = stationary->grid.reach - stationary->largest - search.skin;
-  for (Row i = 0; i < loose.count; i++) {
-    const Position *other = &loose.positions[visitors[count] = loose.rows[i]];
-    uint64_t bit = cube_bit(stationary, other->at[0], other->at[1], other->at[2]);
-    if (other->radius > ordinary)
-      add_pairs_of_large(stationary, loose, loose.rows[i], search.skin, pairs);
-    else
-      count += stationary->vicinity.items[bit / 64] >> bit % 64 & 1;
+  for (Row first = 0; first < loose.count; first += ROWS_AT_ONCE) {
+    const Row *rows = loose.rows + first;
+    Row batch = loose.count - first < ROWS_AT_ONCE ? loose.count - first : ROWS_AT_ONCE;
+    uint64_t near = 0;
+    for (Row i = 0; i < batch; i++) {
+      const Position *other = &loose.positions[rows[i]];
+      uint64_t bit = cube_bit(stationary, other->at[0], other->at[1], other->at[2]);
+      if (other->radius > ordinary)
+        add_pairs_of_large(stationary, loose, rows[i], search.skin, pairs);
+      else
+        near |= (stationary->vicinity.items[bit / 64] >> bit % 64 & 1) << i;
+    }
+    for (; near; near &= near - 1) visitors[count++] = rows[__builtin_ctzll(near)];
   }
   memset(visitors + count, 0, MAX_LANES * sizeof *visitors);
   stationary->visitors.count = count;

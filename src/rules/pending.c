@@ -47,25 +47,28 @@ static void remind(Pending *pending, Row row, uint32_t rules) {
   LIST_PUSH(pending->reminders, (Reminder){row, rules});
 }
 
-// Which contacts matter cannot be foreseen, so they are picked out without a branch.
+// Which contacts matter cannot be foreseen, so a batch of them is looked at without a branch.
 static void heed_contacts(Pending *pending) {
+  enum { AT_ONCE = 64 };
   const World *world = pending->world;
-  const Agents *agents = &world->agents;
   const Row *const ends[] = {world->contacts.first.items, world->contacts.second.items};
-  const uint8_t *held = agents->held, *type = agents->type;
+  const uint8_t *held = world->agents.held, *type = world->agents.type;
   const Type *types = world->model->types.items;
-  size_t count = world->contacts.first.count, first = pending->reminders.count;
-  LIST_RESERVE(pending->reminders, first + 2 * count + 1);
-  Reminder *reminders = pending->reminders.items, *next = reminders + first;
-  for (size_t end = 0, owned = agents->table.owned; end < 2; end++)
-    for (size_t i = 0; i < count; i++) {
-      Row row = ends[end][i];
-      uint32_t rules = types[type[row]].triggers.by_contact[type[ends[!end][i]]];
-      *next = (Reminder){row, rules};
-      next += (rules != 0) & (held[row] != HELD_NOT) & (row < owned);
+  for (size_t first = 0, count = world->contacts.first.count; first < count; first += AT_ONCE)
+    for (size_t end = 0; end < 2; end++) {
+      const Row *rows = ends[end] + first, *others = ends[!end] + first;
+      uint64_t members = 0, heeding = 0;
+      uint32_t rules[AT_ONCE];
+      for (size_t i = 0; i < AT_ONCE && first + i < count; i++)
+        members |= (uint64_t)(held[rows[i]] != HELD_NOT) << i;
+      for (; members; members &= members - 1) {
+        int i = __builtin_ctzll(members);
+        rules[i] = types[type[rows[i]]].triggers.by_contact[type[others[i]]];
+        heeding |= (uint64_t)((rules[i] != 0) & (rows[i] < world->agents.table.owned)) << i;
+      }
+      for (; heeding; heeding &= heeding - 1)
+        remind(pending, rows[__builtin_ctzll(heeding)], rules[__builtin_ctzll(heeding)]);
     }
-  pending->reminders.count = (size_t)(next - reminders);
-  for (; next > reminders + first; next--) agents->pending[next[-1].row] |= next[-1].rules;
 }
 
 // Lists them, ghosts too, and forgets their changes.

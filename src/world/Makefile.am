@@ -15,6 +15,7 @@ libholon_a_SOURCES += \
   src/world/searches.c \
   src/world/siblings.c \
   src/world/sleeping_set.c \
+  src/world/sorting.c \
   src/world/springs.c \
   src/world/ties.c \
   src/world/touching.c \
@@ -44,6 +45,7 @@ noinst_HEADERS += \
   src/world/searches.h \
   src/world/siblings.h \
   src/world/sleeping_set.h \
+  src/world/sorting.h \
   src/world/springs.h \
   src/world/ties.h \
   src/world/touching.h \

@@ -1,33 +1,17 @@
 // The exchange that ends a step in the box: migrates agents, rebuilds lists if need be, and updates ghosts.
 #include "world/box.h"
 #include "world/ghosts.h"
-#include "world/row_order.h"
+#include "world/sorting.h"
 
 #include <string.h>
 
-// In rebuilds, which last longer where they make no pair list, and only a step where that has no skin.
-enum { SORT_EVERY = 10, SORT_EVERY_WITHOUT_LIST = 2, SORT_EVERY_WITHOUT_SKIN = 30 };
-// Agents at rest are kept apart if there are no more than this many others to each. After a setback, so many
-// sorts go by without.
-enum { OTHERS_PER_STATIONARY = 4, SORTS_AFTER_SETBACK = 16 };
 enum { RADII_SAMPLED = 512, RADIUS_STEPS = 1 << 20 };
-// Choosing the sleeping rows anew costs about as much as this many rebuilds of them all.
-enum { REBUILDS_PER_SORT = 4 };
-// Rows are sorted out of turn once this share has been attached or released, or has come to rest.
-static const double regrouped_share = 0.25, sleeping_share = 0.06;
 // As shares of the mean diameter, or else of the longest search.
 static const double contact_skin = 0.55, sensing_skin = 0.25;
 // Among points, the mean diameter counts as this share of the largest.
 static const double least_skin = 0.01;
 // The next step is expected to add no more than this many times the drift of the last.
 static const double drift_margin = 1.05;
-// The sleeping rows serve for lists that are this much wider than the present one.
-static const double sleeping_margin = 1.1;
-
-// Of a grid that suits all but the large agents.
-static double list_width(const World *world) {
-  return (2.0 * world_ordinary_radius(world) + world->skin) * PAIR_LIST_SLACK;
-}
 
 static void choose_skin(World *world, SkinRecord last) {
   double contact_reach = world_contact_reach(world), chosen = world->model->tuning.skin;
@@ -35,11 +19,6 @@ static void choose_skin(World *world, SkinRecord last) {
                                    : sensing_skin * world->sensing_reach;
   world->skin =
       fmin(chosen >= 0 ? chosen : skin_choose(&world->skin_choice, usual, last), world->widest_skin);
-}
-
-static void wake_all(World *world) {
-  if (world->pair_list.sleeping.count > 0) world->woken_at = world->step;
-  pair_list_set_sleeping(&world->pair_list, &world->agents, 0, 0);
 }
 
 static void migrate(World *world) {
@@ -68,79 +47,6 @@ void world_name_newborn(World *world, Error *error) {
   for (size_t i = 0; world->model->output.logs && i < newborn.count; i++)
     journal_add(&world->births, agents, newborn.items[i].index, world->step);
   free(newborn.items);
-}
-
-// Bodies that have just changed are likely to change again in the same step.
-static bool many_could_sleep(World *world) {
-  const Agents *agents = &world->agents;
-  Row waiting = agents_count_held(agents, world->pair_list.sleeping.count, HELD_PINNED);
-  world->unslept += waiting;
-  return (waiting > sleeping_share * agents->table.owned ||
-          world->unslept > (uint64_t)REBUILDS_PER_SORT * agents->table.owned) &&
-         waiting > 0 && world->woken_at != world->step && world_contact_reach(world) > 0;
-}
-
-static void put_to_sleep(World *world, Row count) {
-  double reach = sleeping_margin * ghosts_reach_with_skin(world);
-  pair_list_set_sleeping(&world->pair_list, &world->agents, count, sleeping_margin * list_width(world));
-  sleeping_set_keep_border(
-      &world->pair_list.sleeping,
-      decomposition_border(&world->decomposition, world->comm->rank, world->agents.position, count, reach),
-      reach);
-  world->unslept = 0;
-}
-
-static uint32_t sort_interval(const World *world) {
-  return world_contact_reach(world) == 0 ? SORT_EVERY_WITHOUT_LIST
-         : world->skin > 0               ? SORT_EVERY
-                                         : SORT_EVERY_WITHOUT_SKIN;
-}
-
-// The first `at_rest` rows have just been put in order.
-static void choose_stationary(World *world, Row at_rest) {
-  PairList *list = &world->pair_list;
-  if (world->setbacks != list->setbacks) world->sorts_to_wait = SORTS_AFTER_SETBACK;
-  world->setbacks = list->setbacks;
-  world->sorts_to_wait -= world->sorts_to_wait > 0;
-  bool may_pay = (world->sorts_to_wait == 0 || list->sleeping.count == at_rest) &&
-                 at_rest > (world->agents.table.owned - at_rest) / OTHERS_PER_STATIONARY;
-  stationary_free(&list->stationary);
-  list->at_rest = may_pay ? at_rest : 0;
-  world->unsettled = 0;
-}
-
-// Whether the agents that rest and are not stationary have cost more than choosing those anew would.
-static bool is_stationary_stale(World *world) {
-  const Stationary *stationary = &world->pair_list.stationary;
-  const Agents *agents = &world->agents;
-  uint64_t loose = stationary->loose.count;
-  for (Row row = stationary->end; row < agents->table.owned; row++) loose += agents->motion[row].mass == 0;
-  world->unsettled += loose * sort_interval(world);
-  return world->unsettled > 2 * (uint64_t)stationary->end ||
-         stationary->skin > 2 * world->skin + list_width(world) / 10;
-}
-
-static void sort_if_due(World *world) {
-  Agents *agents = &world->agents;
-  PairList *list = &world->pair_list;
-  Row owned = agents->table.owned,
-      held = list->sleeping.count + agents_count_held(agents, list->sleeping.count, HELD_MOVING);
-  bool rests = many_could_sleep(world),
-       is_regrouped = fabs((double)held - world->held_when_sorted) > regrouped_share * owned;
-  if (!rests && !is_regrouped && world->rebuilds < world->next_sort) return;
-  // Sorting needs about as much scratch as the old list took.
-  packed_pairs_free(&list->near);
-  Row stationary = list->stationary.end, first = rests ? 0 : list->sleeping.count;
-  bool spares = !rests && !is_regrouped && stationary > 0 && stationary >= first && stationary <= owned &&
-                !is_stationary_stale(world);
-  double width = world_contact_reach(world) > 0 ? list_width(world) : world->sensing_reach;
-  RestingRows resting =
-      row_order_sort(agents, spares ? stationary : first, width, world_ordinary_radius(world));
-  if (rests) put_to_sleep(world, resting.sleepers);
-  if (!spares) choose_stationary(world, first + resting.at_rest);
-  world->held_when_sorted = held;
-  world->sorts++;
-  world->next_sort = world->rebuilds + sort_interval(world);
 }
 
 uint64_t box_sum_radii(const World *world) {
@@ -188,11 +94,10 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
   const SleepingSet *sleeping = &world->pair_list.sleeping;
   bool interacts = world_reach(world) > 0;
   world_update_members(world, ROW_NONE);
-  if (list_width(world) > sleeping->width || ghosts_reach_with_skin(world) > sleeping->halo_reach)
-    wake_all(world);
+  sorting_wake_if_outgrown(world);
   migrate(world);
   if (disturbed) world_name_newborn(world, error);
-  if (interacts) sort_if_due(world);
+  if (interacts) sorting_sort_if_due(world);
   SendList copies = interacts ? ghosts_choose(world) : (SendList){0};
   world->ghost_reach = ghosts_reach(world);
   halo_build(&world->halo, &agents->table, &copies, world->comm);
@@ -214,7 +119,8 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
 static void note_removals(World *world) {
   Agents *agents = &world->agents;
   SleepingSet *sleeping = &world->pair_list.sleeping;
-  if (!sleeping_set_evict(sleeping, &world->pair_list.stationary, agents, world->fate.items)) wake_all(world);
+  if (!sleeping_set_evict(sleeping, &world->pair_list.stationary, agents, world->fate.items))
+    sorting_wake_all(world);
   for (Row row = sleeping->count; (row = world_next_fated(world, row)) != ROW_NONE; row++) {
     if (!(world->fate.items[row] & FATE_REMOVED)) continue;
     if (world->model->output.logs) journal_add(&world->removals, agents, row, world->step);

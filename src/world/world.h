@@ -9,6 +9,7 @@
 #include "world/pair_list.h"
 #include "world/scene.h"
 #include "world/siblings.h"
+#include "world/sorting.h"
 #include "world/springs.h"
 
 // Whoever moves the bodies. It may leave members' positions and velocities behind until they are asked for.
@@ -79,16 +80,11 @@ typedef struct World {
   double widest_skin; // whose pair list has fitted in memory
   SkinChoice skin_choice;
   PairList pair_list;
-  SiblingGrids *siblings;    // made when first asked for
-  Drift drift;               // of the rows in the active set's stretches, since the last rebuild
-  double carried;            // at least as far as a body has taken any member, in this step
-  uint64_t sorts, next_sort; // the second is a count of rebuilds
-  Row held_when_sorted;      // owned agents
-  uint64_t unslept;   // members at rest that rebuilds have handled, since the sleeping rows were chosen
-  uint64_t unsettled; // likewise the agents at rest, since the stationary rows were chosen
-  uint32_t setbacks,
-      sorts_to_wait; // the pair list's count at the last sort; and until rows may be stationary again
-  uint32_t woken_at; // the step in which the sleeping rows last ceased to rest
+  SiblingGrids *siblings; // made when first asked for
+  Drift drift;            // of the rows in the active set's stretches, since the last rebuild
+  double carried;         // at least as far as a body has taken any member, in this step
+  uint64_t sorts;
+  SortSchedule sorting;
 } World;
 
 // The flag is as for agents_init().
