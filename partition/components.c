@@ -76,6 +76,27 @@ void components_link(Components *components, Row a, Row b, Span span) {
   learn(components, joining, components->best[joining]);
 }
 
+// Rem's algorithm with splicing. No node's parent is higher than the node.
+void components_join(Components *components, Row a, Row b) {
+  Row *parent = components->parent;
+  while (parent[a] != parent[b]) {
+    Row higher = parent[a] > parent[b] ? a : b, next = parent[higher];
+    b = a ^ b ^ higher;
+    parent[higher] = parent[b];
+    if (next == higher) return;
+    a = next;
+  }
+}
+
+void components_flatten(Components *components) {
+  Row *parent = components->parent;
+  for (Row node = 0; node < components->count; node++) {
+    Row root = parent[node] = parent[parent[node]];
+    uint64_t label = components->best[node].label;
+    if (label < components->best[root].label) components->best[root].label = label;
+  }
+}
+
 static Membership shared_membership(Components *components, Row node) {
   Membership membership = components_membership(components, node);
   membership.shared = true;

@@ -32,6 +32,10 @@ Components components_create(Row count);
 void components_free(Components *components);
 // `b` lies at `span` from `a`. One rank is enough to know of a link.
 void components_link(Components *components, Row a, Row b, Span span);
+// A much quicker link, for a graph that has no other kind. Call components_flatten() after the last.
+void components_join(Components *components, Row a, Row b);
+// Makes each node's root its parent.
+void components_flatten(Components *components);
 // Collective.
 void components_resolve(Components *components, const NodeRange *ranges, size_t range_count, Comm *comm);
 // The node that stands for this rank's piece of the component.

@@ -47,6 +47,27 @@ static const Composites *list_composites(World *world, Composites *found) {
   return NULL;
 }
 
+static void join_ties(const Agents *agents, TypeSet types, const Pairs *ties, Components *components) {
+  for (size_t i = 0; i < ties->first.count; i++) {
+    Row a = ties->first.items[i], b = ties->second.items[i];
+    if (types_hold(types, agents->type[a]) && types_hold(types, agents->type[b]))
+      components_join(components, a, b);
+  }
+}
+
+// The world's contacts leave out those between members, and its springs leave out those that members have.
+static void join_members(const World *world, TypeSet types, bool with_free, Components *components) {
+  const Agents *agents = &world->agents;
+  RowList members = {0};
+  for (Row row = 0; !with_free && row < agents->table.count; row++)
+    if (agents->held[row] && types_hold(types, agents->type[row])) LIST_PUSH(members, row);
+  Pairs ties = {0};
+  ties_among(world, with_free ? NULL : &members, &ties);
+  join_ties(agents, types, &ties, components);
+  pairs_free(&ties);
+  free(members.items);
+}
+
 static Components find_clusters(World *world, ClusterQuestion question) {
   const Agents *agents = &world->agents;
   const Composites *bodies = list_composites(world, &(Composites){0});
@@ -60,21 +81,16 @@ static Components find_clusters(World *world, ClusterQuestion question) {
   for (Row row = 0; bodies && row < bodies->table->count; row++)
     components.best[first_body + row].label = bodies->table->id[row];
   if (question.region != NO_INDEX) label_anchored(world, question, &components);
-  Pairs all_ties = {0};
-  bool has_siblings = !bodies && world->active.held > 0;
-  if (has_siblings) ties_among(world, NULL, &all_ties);
-  const Pairs *ties = has_siblings ? &all_ties : springs_find_ties(world);
-  for (size_t i = 0; i < ties->first.count; i++) {
-    Row a = ties->first.items[i], b = ties->second.items[i];
-    if (types_hold(question.types, agents->type[a]) && types_hold(question.types, agents->type[b]))
-      components_link(&components, a, b, (Span){0});
-  }
-  pairs_free(&all_ties);
+  bool has_siblings = !bodies && world->active.held > 0,
+       has_springs = world->model->physics.springs.count > 0;
+  if (!has_siblings || !has_springs) join_ties(agents, question.types, springs_find_ties(world), &components);
+  if (has_siblings) join_members(world, question.types, has_springs, &components);
   for (size_t i = 0; bodies && i < bodies->members->count; i++) {
     BodyMember member = bodies->members->items[i];
     if (types_hold(question.types, agents->type[member.row]))
-      components_link(&components, first_body + member.body, member.row, (Span){0});
+      components_join(&components, first_body + member.body, member.row);
   }
+  components_flatten(&components);
   NodeRange ranges[] = {{&world->halo, 0}, {bodies ? bodies->halo : NULL, first_body}};
   components_resolve(&components, ranges, bodies ? 2 : 1, world->comm);
   return components;
@@ -86,12 +102,12 @@ double *clusters_answer(World *world, ClusterQuestion question) {
   uint64_t *sizes = NULL;
   if (question.region == NO_INDEX) {
     sizes = NEW(uint64_t, components.count);
-    for (Row row = 0; row < owned; row++) sizes[components_root(&components, row)]++;
+    for (Row row = 0; row < owned; row++) sizes[components.parent[row]]++;
     components_sum(&components, sizes, world->comm);
   }
   double *answers = NEW(double, owned);
   for (Row row = 0; row < owned; row++) {
-    Row root = components_root(&components, row);
+    Row root = components.parent[row];
     answers[row] = sizes ? (double)sizes[root] : components.best[root].label == TOUCHES_REGION;
   }
   free(sizes);
