@@ -28,8 +28,9 @@ static const Routine *routine_for(Initialiser *initialiser, const Action *action
 static void apply_to_block(Initialiser *initialiser, const ActionList *settings, const Row *rows,
                            size_t count, Error *error) {
   Frame frame;
-  machine_begin_block(initialiser->machine, rows, count, &frame);
   for (size_t k = 0; k < settings->count && count > 0; k++) {
+    // Each setting changes the agents, so what was known of the block no longer holds.
+    machine_begin_block(initialiser->machine, rows, count, &frame);
     const Routine *routine = routine_for(initialiser, &settings->items[k]);
     machine_run(initialiser->machine, routine, &frame);
     for (size_t i = 0; i < count; i++)

@@ -1,5 +1,7 @@
 libholon_a_SOURCES += \
   src/rules/batches.c \
+  src/rules/block.c \
+  src/rules/block.h \
   src/rules/claims.c \
   src/rules/compiled_rules.c \
   src/rules/effects.c \

@@ -12,6 +12,7 @@ void look_ahead_survey(const Routine *routine, bool is_used[COLUMN_USES]) {
        at->code != CODE_RESULT && at->code != CODE_FILTER; at++) {
     bool computes = at->code == CODE_COMPUTE, acts = at->code == CODE_ACT;
     if (computes && at->node->op == OP_LOAD) is_used[at->node->index] = true;
+    is_used[FIELD_POSITION] |= at->is_here;
     is_used[FIELD_ID] |= computes && at->node->op == OP_RANDOM;
     is_used[PUSHES] |= acts && at->action->kind == ACTION_PUSH;
     is_used[SHIFTS] |= acts && at->action->kind == ACTION_MOVE;

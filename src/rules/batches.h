@@ -2,7 +2,7 @@
 #pragma once
 
 #include "motion/forces.h"
-#include "rules/routine.h"
+#include "rules/frame.h"
 
 // Agents of one type, all held in one way, that wait for a block to fill.
 typedef struct {
@@ -25,6 +25,9 @@ typedef struct {
 // Adds the free agents from `*row` on, until it reaches `end` or a batch has no room for more. Returns the
 // type of such a batch, or NO_INDEX.
 KERNEL_DECLARE(int, batches_fill, const Batching *batching, const Agents *agents, Row *row, Row end);
+
+// Puts in the frame those that want any of the rules in `wish`.
+KERNEL_DECLARE(void, batches_choose, const AgentBatch *batch, uint32_t wish, Frame *frame);
 
 // What rules use: fields, and these.
 enum { PUSHES = MAX_FIELDS, SHIFTS, COLUMN_USES };

@@ -1,4 +1,4 @@
-// The vector loop that sorts free agents into batches by type.
+// The vector loops that sort free agents into batches by type, and pick out those that want a rule.
 #include "base/simd.h"
 #include "rules/batches.h"
 
@@ -40,4 +40,17 @@ int KERNEL(batches_fill)(const Batching *batching, const Agents *agents, Row *ne
   }
   *next = end;
   return NO_INDEX;
+}
+
+void KERNEL(batches_choose)(const AgentBatch *batch, uint32_t wish, Frame *frame) {
+  size_t kept = 0;
+  for (uint32_t slot = 0, count = (uint32_t)batch->count; slot < count; slot += LANES) {
+    unsigned lanes =
+        simd_unequal(simd_load(batch->wanted + slot) & wish, (Words){0}) & simd_first_bits(count - slot);
+    simd_store(frame->rows + kept, simd_compress(simd_load(batch->rows + slot), lanes));
+    simd_store(frame->slots + kept, simd_compress(slot + (Words)simd_lanes(), lanes));
+    kept += (size_t)__builtin_popcount(lanes);
+  }
+  frame->count = kept;
+  frame->is_rearranged = true;
 }

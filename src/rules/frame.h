@@ -10,6 +10,7 @@ typedef struct Frame {
   Row rows[BLOCK + MAX_LANES], others[BLOCK + MAX_LANES];
   uint32_t slots[BLOCK + MAX_LANES]; // an agent's place in its block; for a pair, its agent's lane
   size_t count;
+  bool is_rearranged; // its lists are no longer those of the whole block
 } Frame;
 
 typedef struct {

@@ -10,6 +10,9 @@
 KERNEL_DECLARE(void, lanes_calculate, Op op, const double *const in[], double *out, size_t count);
 // maths_sin() or maths_cos(), bit for bit.
 KERNEL_DECLARE(void, lanes_sine, const double *angles, bool cosine, double *out, size_t count);
+KERNEL_DECLARE(void, lanes_fill, double value, double *out, size_t count);
+// A little more than the greatest absolute value. Not finite if any of them is not.
+KERNEL_DECLARE(double, lanes_largest_size, const double *values, size_t count);
 // Drops the lanes that fail a CODE_FILTER.
 KERNEL_DECLARE(void, lanes_filter, const Instruction *instruction, bool has_others, Frame *frame);
 

@@ -73,6 +73,25 @@ void KERNEL(lanes_sine)(const double *angles, bool cosine, double *out, size_t c
     doubles_store(out + i, sine_in_quadrant(doubles_load(out + i), (Longs)doubles_load(shifts + i)));
 }
 
+void KERNEL(lanes_fill)(double value, double *out, size_t count) {
+  for (size_t i = 0; i < count; i += DOUBLES) doubles_store(out + i, doubles_of(value));
+}
+
+// Sizes are in the order of their high words, which lie in the odd lanes.
+double KERNEL(lanes_largest_size)(const double *values, size_t count) {
+  Ints highest = {0};
+  for (size_t i = 0; i < count; i += DOUBLES) {
+    Doubles next = count - i < DOUBLES ? doubles_load_first(values + i, count - i) : doubles_load(values + i);
+    highest = simd_ints_max(highest, (Ints)next & INT32_MAX);
+  }
+  int32_t word = 0;
+  for (int lane = 1; lane < LANES; lane += 2) word = highest[lane] > word ? highest[lane] : word;
+  uint64_t bits = (uint64_t)word << 32 | UINT32_MAX;
+  double size;
+  memcpy(&size, &bits, sizeof size);
+  return size;
+}
+
 // A bit for each lane that passes, a vector of words to an item.
 typedef uint16_t Passes[BLOCK / LANES];
 
@@ -117,6 +136,7 @@ void KERNEL(lanes_filter)(const Instruction *instruction, bool has_others, Frame
   size_t count = frame->count;
   frame->count = in[1] ? test_lanes(in[0], in[1], count, passes) : test_lanes(in[0], NULL, count, passes);
   if (frame->count == count || frame->count == 0) return;
+  frame->is_rearranged = true;
   compact_words(frame->rows, passes, count);
   compact_words(frame->slots, passes, count);
   if (has_others) compact_words(frame->others, passes, count);

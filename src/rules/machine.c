@@ -16,6 +16,7 @@ void machine_init(Machine *machine, World *world, Forces *forces) {
                        .values = NEW(double, model->graph.nodes.count),
                        .neighbour_cache = NEW(NeighbourCache, model->searches.count),
                        .native_columns = native_columns_create(model)};
+  block_init(&machine->block, &world->agents);
   for (size_t serial = 0; serial < model->graph.nodes.count; serial++) {
     const Node *node = model->graph.nodes.items[serial];
     if (node->op == OP_CONSTANT)
@@ -30,6 +31,7 @@ void machine_free(Machine *machine) {
   for (size_t i = 0; i < machine->world->model->searches.count; i++)
     free(machine->neighbour_cache[i].found.items);
   free(machine->neighbour_cache);
+  block_free(&machine->block);
   for (int i = 0; i < 3; i++) free(machine->terms.values[i].items);
   free(machine->terms.others.items);
   radial_laws_free(&machine->radial_laws);
@@ -64,15 +66,8 @@ void machine_fill_uniforms(Machine *machine, size_t first_uniform) {
 
 void machine_begin_block(Machine *machine, const Row *rows, size_t count, Frame *frame) {
   assert(count <= BLOCK);
-  machine->block++;
-  const Agents *agents = &machine->world->agents;
-  bool any_placed = !machine->library.takes_offsets; // which is always safe
-  for (size_t i = 0; machine->library.takes_offsets && i < count; i++)
-    any_placed |= remainder_is_placed(agents->remainder[rows[i]], agents->box->dimensions);
-  machine->any_placed = any_placed;
-  frame->count = count;
-  memcpy(frame->rows, rows, count * sizeof(Row));
-  for (uint32_t lane = 0; lane < count; lane++) frame->slots[lane] = lane;
+  block_begin(&machine->block, rows, count);
+  block_fill_frame(&machine->block, frame);
 }
 
 // The agents that an instruction's first operand names. Where there is none, the agent itself stands in.
@@ -125,13 +120,13 @@ static void draw(const Machine *machine, const Instruction *instruction, Frame *
                 node->argument[0] ? rows_padded(frame->others, frame->count) : NULL, out, frame->count);
 }
 
-static void find_offsets(const Machine *machine, const Instruction *instruction, Frame *frame) {
+static void find_offsets(Machine *machine, const Instruction *instruction, Frame *frame) {
   Row scratch[BLOCK + MAX_LANES];
   double *out[MAX_RESULTS];
   wanted_results(&machine->library, instruction, out);
   KERNEL_CALL(lanes_offset, &machine->world->agents, rows_padded(frame->rows, frame->count),
-              rows_padded(named_rows(instruction, frame, scratch), frame->count), machine->any_placed,
-              instruction->out, out[OFFSET_LENGTH_PART], frame->count);
+              rows_padded(named_rows(instruction, frame, scratch), frame->count),
+              block_any_placed(&machine->block), instruction->out, out[OFFSET_LENGTH_PART], frame->count);
 }
 
 static void call_native(const Machine *machine, const Instruction *instruction, size_t count) {
@@ -143,10 +138,10 @@ static void call_native(const Machine *machine, const Instruction *instruction, 
   native_block_perform(&block, instruction);
 }
 
-static void sample_field(const Machine *machine, const Instruction *instruction, size_t count) {
+static void sample_field(Machine *machine, const Instruction *instruction, Frame *frame) {
   const World *world = machine->world;
   const Node *node = instruction->node;
-  Points points = {{instruction->in[0], instruction->in[1], instruction->in[2]}, count};
+  Points points = points_asked_about(&machine->block, instruction, frame);
   double *out[MAX_RESULTS];
   wanted_results(&machine->library, instruction, out);
   node->type->sample(world, node->index, &points, out, machine->effects.error);
@@ -167,8 +162,8 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   case OP_RANDOM_POINT: draw(machine, instruction, frame); break;
   case OP_INSIDE:
   case OP_DISTANCE:
-  case OP_ROUTE: region_query(world->model, instruction, count); break;
-  case OP_SAMPLE: sample_field(machine, instruction, count); break;
+  case OP_ROUTE: region_query(world->model, &machine->block, instruction, frame); break;
+  case OP_SAMPLE: sample_field(machine, instruction, frame); break;
   case OP_CLEAR: region_query_clear(world, instruction, frame->rows, count); break;
   case OP_OTHER:
     for (size_t i = 0; i < count; i++) out[i] = frame->others[i];
@@ -206,8 +201,17 @@ static void recall(Machine *machine, const Instruction *instruction, const Frame
   if (machine->recalled) machine->recalled[instruction->ordinal] += frame->count;
 }
 
+static void filter(Machine *machine, const Instruction *instruction, bool has_pairs, Frame *frame) {
+  bool had_all = !has_pairs && frame->count == machine->block.count;
+  KERNEL_CALL(lanes_filter, instruction, has_pairs, frame);
+  // A proxy answers for whole groups, and may take note of what it is asked.
+  if (had_all && frame->count == 0 && !machine->effects.proxy)
+    block_note_unmet(&machine->block, instruction->node);
+}
+
 void machine_run(Machine *machine, const Routine *routine, Frame *frame) {
   if (machine->recalled && routine->estimating) routine = routine->estimating;
+  if (block_rules_out(&machine->block, routine)) frame->count = 0;
   for (const Instruction *instruction = routine->instructions.items; frame->count > 0; instruction++) {
     if (instruction->inner) {
       machine_visit_neighbours(machine, instruction, frame);
@@ -216,7 +220,7 @@ void machine_run(Machine *machine, const Routine *routine, Frame *frame) {
     switch (instruction->code) {
     case CODE_COMPUTE: compute(machine, instruction, frame); break;
     case CODE_GATHER: KERNEL_CALL(lanes_spread, instruction->in[0], frame, instruction->out[0]); break;
-    case CODE_FILTER: KERNEL_CALL(lanes_filter, instruction, routine->has_pairs, frame); break;
+    case CODE_FILTER: filter(machine, instruction, routine->has_pairs, frame); break;
     case CODE_ACT: effects_record(&machine->effects, instruction, frame->rows, frame->count); break;
     case CODE_RECALL: recall(machine, instruction, frame); break;
     case CODE_STORE:

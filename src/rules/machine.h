@@ -1,6 +1,7 @@
 // The bytecode interpreter, which runs routines over blocks of owned agents.
 #pragma once
 
+#include "rules/block.h"
 #include "rules/effects.h"
 #include "rules/frame.h"
 #include "rules/native_call.h"
@@ -29,8 +30,7 @@ typedef struct Machine {
   Effects effects;
   double *values;     // by serial, for the nodes that are the same for all agents
   NodeList scheduled; // those among them that depend on the step
-  uint64_t block;
-  bool any_placed;                 // as lanes_offset() needs it, for the agents of this block
+  AgentBlock block;
   NeighbourCache *neighbour_cache; // by search
   Terms terms;
   RadialLaws radial_laws;
@@ -51,7 +51,7 @@ void machine_free(Machine *machine);
 void machine_prepare(Machine *machine);
 // For a routine that was compiled since, given the number of the library's uniforms before it.
 void machine_fill_uniforms(Machine *machine, size_t first_uniform);
-// Begins a block of up to BLOCK agents, and puts them all in the frame.
+// Begins a block of up to BLOCK agents, and puts them all in the frame. See block_begin().
 void machine_begin_block(Machine *machine, const Row *rows, size_t count, Frame *frame);
 // The values of an OP_LOAD of a state variable of the agents' own. `rows` is padded with rows that exist.
 void machine_load(const Machine *machine, const Node *load, const Row *rows, size_t count, double *values);

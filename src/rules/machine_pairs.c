@@ -9,8 +9,8 @@
 static const NeighbourCache *acquaint(Machine *machine, int search, const Frame *frame, const uint32_t *lanes,
                                       size_t asking) {
   NeighbourCache *known = &machine->neighbour_cache[search];
-  if (known->block != machine->block) {
-    known->block = machine->block;
+  if (known->block != machine->block.number) {
+    known->block = machine->block.number;
     known->found.count = 0;
     memset(known->sought, 0, sizeof known->sought);
   }

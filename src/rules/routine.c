@@ -9,6 +9,8 @@
 typedef uint32_t Result;
 #define NO_RESULT UINT32_MAX
 
+enum { PLAIN_DEPTH = 4 };
+
 typedef struct Compiler Compiler;
 
 // What an instruction reads, until registers are known.
@@ -35,7 +37,7 @@ static Compiler *compiler_create(Library *library, Compiler *outer) {
   return compiler;
 }
 
-static double *register_create(void) {
+double *register_create(void) {
   return memory_allocate_aligned((BLOCK + MAX_LANES) * sizeof(double), CACHE_LINE);
 }
 
@@ -58,7 +60,6 @@ static Result emit(Compiler *compiler, Instruction instruction, const Node *cons
     draft.in[i] = operands[i] && !uniform ? known(compiler, operands[i]) : NO_RESULT;
     if (uniform) instruction.in[i] = uniform_register(compiler->library, operands[i]);
   }
-  compiler->library->takes_offsets |= instruction.code == CODE_COMPUTE && instruction.op == OP_OFFSET;
   instruction.inner = inner ? inner->routine : NULL;
   LIST_PUSH(compiler->drafts, draft);
   LIST_PUSH(compiler->routine->instructions, instruction);
@@ -111,7 +112,7 @@ static void emit_filter(Compiler *compiler, const Node *condition) {
     return;
   }
   if (!node_is(condition, 1))
-    compute_and_emit(compiler, (Instruction){.code = CODE_FILTER},
+    compute_and_emit(compiler, (Instruction){.code = CODE_FILTER, .node = condition},
                      can_absorb(compiler, condition, OP_LESS) ? condition->argument : alone);
 }
 
@@ -123,7 +124,18 @@ static void emit_result(Compiler *compiler, const Node *const results[3]) {
 typedef struct {
   Op op;
   const Node *operands[NODE_ARGUMENTS];
+  bool is_here;
 } Operation;
+
+static bool asks_about_own_position(const Node *node) {
+  bool is_own =
+      node->op == OP_INSIDE || node->op == OP_DISTANCE || node->op == OP_ROUTE || node->op == OP_SAMPLE;
+  for (int axis = 0; is_own && axis < 3; axis++) {
+    const Node *at = node->argument[axis];
+    is_own = at->op == OP_LOAD && at->index == FIELD_POSITION && at->part == axis && !at->argument[0];
+  }
+  return is_own;
+}
 
 // Storing a product costs more than working it out, so a sum or a product takes one in. Of two, the newer is
 // less likely to have other readers.
@@ -134,10 +146,12 @@ static Operation operation_for(const Compiler *compiler, const Node *node) {
         taken = can_absorb(compiler, in[newer], OP_MULTIPLY) ? newer : !newer;
     if (can_absorb(compiler, in[taken], OP_MULTIPLY))
       return (Operation){node->op == OP_ADD ? OP_MULTIPLY_ADD : OP_MULTIPLY_TWICE,
-                         {in[taken]->argument[0], in[taken]->argument[1], in[!taken]}};
+                         {in[taken]->argument[0], in[taken]->argument[1], in[!taken]},
+                         false};
   }
   if (op_is_neighbour_query(node->op) || node_reads_neighbour(node)) return (Operation){.op = node->op};
-  return (Operation){node->op, {in[0], in[1], in[2], in[3]}};
+  if (!compiler->outer && asks_about_own_position(node)) return (Operation){node->op, {[3] = in[3]}, true};
+  return (Operation){node->op, {in[0], in[1], in[2], in[3]}, false};
 }
 
 // The first result of an instruction that has loaded another part of the same vector, if there is one.
@@ -153,7 +167,8 @@ static Result earlier_load(const Compiler *compiler, const Node *load) {
 
 static Result emit_node(Compiler *compiler, const Node *node) {
   Operation operation = operation_for(compiler, node);
-  Instruction instruction = {.code = CODE_COMPUTE, .op = operation.op, .node = node};
+  Instruction instruction = {
+      .code = CODE_COMPUTE, .op = operation.op, .node = node, .is_here = operation.is_here};
   if (is_hoisted(compiler, node)) {
     compute(compiler->outer, node);
     return emit(compiler, (Instruction){.code = CODE_GATHER, .node = node}, no_operands, NULL);
@@ -268,11 +283,24 @@ static void assign_registers(Compiler *compiler) {
   free(compiler);
 }
 
+// Whether it is a short formula in the agent's own fields, and so the same in every rule.
+static bool is_plain(const Node *node, int depth) {
+  if (!node || node_is_uniform(node)) return true;
+  if (node->op == OP_LOAD) return !node->argument[0];
+  bool plain = depth > 0 && op_is_arithmetic(node->op);
+  for (int i = 0; plain && i < NODE_ARGUMENTS; i++) plain = is_plain(node->argument[i], depth - 1);
+  return plain;
+}
+
 static Routine *compile_recipe(Library *library, const Recipe *recipe, const Estimable *recalled) {
   if (!library->discard) library->discard = register_create();
   Compiler *compiler = compiler_create(library, NULL);
   Routine *routine = compiler->routine;
   compiler->recalled = recalled;
+  // Estimates that are taken get counted, so a routine that takes any is never passed over.
+  for (size_t i = 0;
+       !recalled && i < recipe->conditions.count && is_plain(recipe->conditions.items[i], PLAIN_DEPTH); i++)
+    LIST_PUSH(routine->plain_conditions, recipe->conditions.items[i]);
   for (size_t i = 0; i < recipe->conditions.count; i++) emit_filter(compiler, recipe->conditions.items[i]);
   for (size_t i = 0; i < recipe->action_count; i++) emit_action(compiler, &recipe->actions[i]);
   emit_result(compiler, recipe->results);
@@ -306,6 +334,7 @@ void library_free(Library *library) {
     for (size_t k = 0; k < routine->instructions.count; k++)
       free((void *)routine->instructions.items[k].live.items);
     free(routine->instructions.items);
+    free((void *)routine->plain_conditions.items);
     free(routine);
   }
   for (size_t level = 0; level < LENGTH(library->temporaries); level++) {

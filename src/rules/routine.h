@@ -29,11 +29,13 @@ typedef struct {
   double *out[MAX_RESULTS];
   Registers live;  // what a filter must compact
   bool may_narrow; // a sum over neighbours, of which single precision is enough
+  bool is_here;    // a question about the agent's own position, which then takes no registers
 } Instruction;
 
 typedef struct Routine {
   LIST(Instruction) instructions;
   bool has_pairs;
+  NodeList plain_conditions;        // its first ones, as far as they need only the agent's own fields
   const struct Routine *estimating; // the same with estimates in place of the estimable nodes, or NULL
 } Routine;
 
@@ -50,8 +52,7 @@ typedef struct {
   Registers temporaries[2]; // for agents, and for pairs
   LIST(Uniform) uniforms;
   Map uniform_of;
-  bool takes_offsets; // some routine does
-  double *discard;    // takes the results that nothing reads
+  double *discard; // takes the results that nothing reads
 } Library;
 
 // Keeps the agents that meet each condition in turn, takes the actions, and leaves the results.
@@ -62,6 +63,9 @@ typedef struct {
   const Node *results[3];
   bool may_narrow; // see rules/narrowing.h
 } Recipe;
+
+// Release with free().
+double *register_create(void);
 
 const Routine *routine_compile(Library *library, const Recipe *recipe);
 // One that copies each node's values to the machine's stores, in order.

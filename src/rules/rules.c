@@ -116,22 +116,16 @@ static void choose_by_key(const AgentBatch *batch, const Sorting *sorting, int k
     frame->slots[count++] = link - 1;
   }
   frame->count = count;
+  frame->is_rearranged = true;
 }
 
-static void choose_agents(const AgentBatch *batch, uint32_t wish, Frame *frame) {
-  if (!(wish & batch->lacking)) {
-    memcpy(frame->rows, batch->rows, batch->count * sizeof(Row));
-    for (uint32_t slot = 0; slot < BLOCK; slot++) frame->slots[slot] = slot;
+static void choose_agents(const AgentBlock *block, const AgentBatch *batch, uint32_t wish, Frame *frame) {
+  if (wish & batch->lacking)
+    KERNEL_CALL(batches_choose, batch, wish, frame);
+  else if (frame->is_rearranged)
+    block_fill_frame(block, frame);
+  else
     frame->count = batch->count;
-    return;
-  }
-  size_t count = 0;
-  for (uint32_t slot = 0; slot < batch->count; slot++) {
-    frame->rows[count] = batch->rows[slot];
-    frame->slots[count] = slot;
-    count += (batch->wanted[slot] & wish) != 0;
-  }
-  frame->count = count;
 }
 
 // Keeps the members for which the rule may fire, and leaves it pending for them. A moving body asks for its
@@ -161,6 +155,7 @@ static void keep_takers(const Rules *rules, const Rule *rule, Frame *frame) {
     kept += (rules->options.items[row] == rule->option) & !(reactions && reactions[row]);
   }
   frame->count = kept;
+  frame->is_rearranged = true;
 }
 
 static void gather_bids(Rules *rules, const CompiledRule *rule, Frame *frame) {
@@ -188,7 +183,7 @@ static void run_batch(Rules *rules, TypeBatch *type_batch, AgentBatch *batch) {
     if (is_sorted && rule->key != NO_INDEX && !(wish & batch->lacking))
       choose_by_key(batch, &sorting, rule->key, &frame);
     else
-      choose_agents(batch, wish, &frame);
+      choose_agents(&rules->machine->block, batch, wish, &frame);
     if (is_free && rule->rule->option) keep_takers(rules, rule->rule, &frame);
     rules->tried += frame.count;
     if (!is_free && !rules->bids) pass_guard(rules, rule, (GuardKind)(batch - type_batch->held), &frame);

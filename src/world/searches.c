@@ -59,25 +59,17 @@ static void list_limited_seekers(Neighbours *neighbours, TypeSet types) {
   neighbours->seekers.count = (size_t)(next - seekers);
 }
 
-static void keep_flagged(RowList *rows, const uint8_t *flags, bool value) {
-  Row *items = rows->items;
-  size_t kept = 0;
-  for (size_t i = 0, count = rows->count; i < count; i++) {
-    Row row = items[kept] = items[i];
-    kept += flags[row] == value;
-  }
-  rows->count = kept;
-}
-
 static void limit_to_seekers(Neighbours *neighbours, const Search *search, SearchGrid *made) {
   const Agents *agents = &neighbours->world->agents;
   if (neighbours->members)
     list_limited_seekers(neighbours, made->seekers);
   else
     KERNEL_CALL(rows_of_types, agents->type, agents->table.owned, made->seekers, &neighbours->seekers);
-  if (neighbours->seekers.count * FEW_SEEKERS >= neighbours->rows.count) return;
-  keep_near_seekers(neighbours, search->radius);
+  if (neighbours->seekers.count >= neighbours->rows.count) return;
   made->is_limited = neighbours->members != NULL;
+  KERNEL_CALL(rows_keep_around, agents, &neighbours->seekers, search->radius, &neighbours->rows);
+  if (neighbours->seekers.count * FEW_SEEKERS < neighbours->rows.count)
+    keep_near_seekers(neighbours, search->radius);
 }
 
 static NearRows near_rows(const World *world, const Search *search) {
@@ -88,9 +80,7 @@ static NearRows near_rows(const World *world, const Search *search) {
 static void make_grid(Neighbours *neighbours, const Search *search, SearchGrid *made) {
   const World *world = neighbours->world;
   const Agents *agents = &world->agents;
-  KERNEL_CALL(rows_of_types, agents->type, agents->table.count, search->types, &neighbours->rows);
-  if (search->flag != NO_INDEX)
-    keep_flagged(&neighbours->rows, agents->variable[search->flag], search->flag_value);
+  KERNEL_CALL(rows_sought, agents, search, &neighbours->rows);
   made->is_limited = false;
   if (!made->lists.are_kept) limit_to_seekers(neighbours, search, made);
   NearRows all = near_rows(world, search);

@@ -45,5 +45,18 @@ void neighbours_note_changes(Neighbours *neighbours);
 // Promises that, of the members of bodies, only these will ask until the next call. With NULL, any may.
 void neighbours_limit(Neighbours *neighbours, const RowList *members);
 
+// A box in fixed point: the coordinates from `first` to `first + span`, which may wrap around.
+typedef struct {
+  uint32_t first[3], span[3];
+} PositionRange;
+
+// Lists the indices of the rows that lie in the range, and returns how many do. Both lists have room for a
+// vector more, and `rows` is padded with rows that exist.
+KERNEL_DECLARE(size_t, rows_in_range, const Position *positions, const PositionRange *range, const Row *rows,
+               size_t count, uint32_t *chosen);
 // Sets `rows` to those of the first `count` that have one of the types.
 KERNEL_DECLARE(void, rows_of_types, const uint8_t *type_of, Row count, TypeSet types, RowList *rows);
+// Sets `rows` to those that have the search's types, and its flag if it has one.
+KERNEL_DECLARE(void, rows_sought, const Agents *agents, const Search *search, RowList *rows);
+// Keeps the rows that lie in a box which holds all that is within `reach` of the seekers. Pads both lists.
+KERNEL_DECLARE(void, rows_keep_around, const Agents *agents, RowList *seekers, double reach, RowList *rows);

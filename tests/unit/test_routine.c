@@ -362,6 +362,99 @@ START_TEST(rules_of_one_block_share_a_search) {
 }
 END_TEST
 
+// A few cells lie around a corner of the box, among many others that they look for.
+START_TEST(a_search_by_few_finds_all_around_them) {
+  model = test_viewed_model(arena_adopt(
+      &maker.arena,
+      memory_printf("space: {size: [16, 16], periodic: %s}\ntime: {steps: 1}\ncontacts: false\n"
+                    "start:\n"
+                    "  - add: {cell: 12}\n"
+                    "    set: {position: '[floor(uniform(%d, 18)) %% 16, floor(uniform(0, 3))]'}\n"
+                    "  - add: {prey: 388}\n"
+                    "    set: {position: '[floor(uniform(0, 16)), floor(uniform(0, 16))]'}\n"
+                    "types:\n"
+                    "  cell:\n"
+                    "    state: {a: 0, b: 0, c: 1}\n"
+                    "    rules: [{do: a = count(prey within 2.5 where other.ill)}]\n"
+                    "  prey: {state: {ill: chance(0.7)}}\n",
+                    _i ? "true" : "false", _i ? 14 : 16)));
+  populate();
+  Row rows[BLOCK];
+  size_t count = 0;
+  for (Row row = 0; row < AGENTS; row++)
+    if (simulation->world.agents.type[row] == 0) rows[count++] = row;
+  ck_assert_uint_eq(count, 12);
+  const Routine *routine = compile(0);
+  machine_prepare(&simulation->machine);
+  machine_begin_block(&simulation->machine, rows, count, &frame);
+  machine_run(&simulation->machine, routine, &frame);
+  for (size_t lane = 0; lane < count; lane++) {
+    double near = 0;
+    for (Row other = 0; other < AGENTS; other++)
+      near += simulation->world.agents.type[other] == 1 && cells[other].state.ill &&
+              (_i ? distance_between(rows[lane], other)
+                  : vec_length(vec_sub(cells[other].position, cells[rows[lane]].position))) < 2.5;
+    ck_assert_double_gt(near, 0);
+    ck_assert_double_eq(routine_results(routine)[0][lane], near);
+  }
+}
+END_TEST
+
+static const char POND_MODEL[] =
+    "space: {size: [16, 16]}\ntime: {steps: 1}\ncontacts: false\n"
+    "regions: {pond: {sphere: {at: [8, 8], radius: 2.5}}}\n"
+    "start: [{add: {cell: 400}}]\n"
+    "types:\n"
+    "  cell:\n"
+    "    state: {a: 0, b: 0, c: 'uniform(0.1, 3)', ill: position.x > 9 and chance(0.5)}\n"
+    "    rules:\n"
+    "      - {when: ill and inside(pond), do: a = 1}\n"
+    "      - {when: inside(pond), do: a = 1}\n"
+    "      - {when: 'near(pond, c)', do: a = 1}\n"
+    "      - {when: 'c > 2 and ill and near(pond, c)', do: a = 1}\n"
+    "      - {when: ill, do: a = 1}\n"
+    "      - {when: distance_to(pond) < 4, do: a = 1}\n";
+enum { POND_RULES = 6 };
+
+static bool meets_pond_rule(size_t rule, const Cell *cell) {
+  double distance = vec_length(vec_sub(cell->position, vec(8, 8, 0))) - 2.5;
+  bool ill = cell->state.ill, is_near = distance < cell->state.c;
+  return (bool[POND_RULES]){ill && distance < 0, distance<0, is_near, cell->state.c> 2 && ill && is_near, ill,
+                            distance < 4}[rule];
+}
+
+// Each block is a strip of the box, and the strips pass over the region.
+START_TEST(rules_of_one_block_meet_their_own_conditions) {
+  model = test_viewed_model(POND_MODEL);
+  populate();
+  const Routine *routines[POND_RULES];
+  for (size_t rule = 0; rule < POND_RULES; rule++) routines[rule] = compile(rule);
+  size_t met[POND_RULES] = {0};
+  KernelSet widest = kernel_set;
+  for (size_t strip = 0; strip < 64; strip++) {
+    kernel_set = (KernelSet)(strip % (widest + 1));
+    Row rows[BLOCK];
+    size_t count = 0;
+    for (Row row = 0; row < AGENTS; row++)
+      if (fabs(cells[row].position.at[strip / 32] - (double)(strip % 32) / 2) < 0.7) rows[count++] = row;
+    machine_prepare(&simulation->machine);
+    machine_begin_block(&simulation->machine, rows, count, &frame);
+    for (size_t rule = 0; rule < POND_RULES; rule++) {
+      Frame kept = frame;
+      machine_run(&simulation->machine, routines[rule], &kept);
+      size_t lane = 0;
+      for (size_t slot = 0; slot < count; slot++)
+        if (meets_pond_rule(rule, &cells[rows[slot]]))
+          ck_assert(lane < kept.count && kept.rows[lane++] == rows[slot]);
+      ck_assert_uint_eq(lane, kept.count);
+      met[rule] += lane;
+    }
+  }
+  kernel_set = widest;
+  for (size_t rule = 0; rule < POND_RULES; rule++) ck_assert_uint_gt(met[rule], 0);
+}
+END_TEST
+
 START_TEST(actions_read_the_state_before_the_step) {
   load(RULE("{when: ill, do: [a = b, b = a]}")
            RULE("{when: a > 0, do: for cell within 2.5 where other.b < b do other.c += c}"));
@@ -658,6 +751,8 @@ Suite *routine_suite(void) {
   tcase_add_loop_test(tests, totals_over_neighbours_are_those_of_brute_force, 0, (int)LENGTH(REACHES));
   tcase_add_loop_test(tests, the_nearest_has_the_lowest_id_among_equals, 0, (int)LENGTH(REACHES));
   tcase_add_test(tests, rules_of_one_block_share_a_search);
+  tcase_add_loop_test(tests, a_search_by_few_finds_all_around_them, 0, 2);
+  tcase_add_test(tests, rules_of_one_block_meet_their_own_conditions);
   tcase_add_test(tests, actions_read_the_state_before_the_step);
   tcase_add_loop_test(tests, no_register_is_overwritten_while_live, 0, 2);
   tcase_add_test(tests, a_long_chain_takes_few_registers);

@@ -27,8 +27,8 @@ static bool count_neighbours(Machine *machine, int search, const Frame *frame, d
   const World *world = machine->world;
   SiteState *state = site_state(world);
   if (!adjacency_can_count(world)) return false;
-  if (state->block != machine->block) memset(state->neighbourhoods, 0, sizeof state->neighbourhoods);
-  state->block = machine->block;
+  if (state->block != machine->block.number) memset(state->neighbourhoods, 0, sizeof state->neighbourhoods);
+  state->block = machine->block.number;
   adjacency_count(world, &world->model->searches.items[search], frame->rows, frame->slots, frame->count,
                   state->neighbourhoods, counts);
   return true;
