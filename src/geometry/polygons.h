@@ -5,6 +5,8 @@
 #include "geometry/outline.h"
 
 enum { MAX_CORNERS = 1000000 };
+// The edge of a disc lies within this share of its radius from the circle.
+#define DISC_ERROR 0.006
 
 typedef struct GEOSGeom_t Polygons;
 typedef LIST(Polygons *) PolygonList;

@@ -184,6 +184,15 @@ Polygons *region_section(const Region *region, double z) {
                                      : polygons_disc(from, cylinder->radius);
 }
 
+double region_section_error(const Region *region) {
+  if (region->kind == SOLID_COMBINATION)
+    return greater_of(region_section_error(region->combination.first),
+                      region_section_error(region->combination.second));
+  if (region->kind == SOLID_BALL) return DISC_ERROR * region->ball.radius;
+  bool is_upright = region->kind == SOLID_CYLINDER && vec2_length(vec2_of(region->drawn_cylinder.axis)) == 0;
+  return is_upright ? DISC_ERROR * region->drawn_cylinder.radius : 0;
+}
+
 Polygons *region_section_with_images(const Region *region, double z) {
   if (region->kind == SOLID_COMBINATION)
     return combination_section(&region->combination, z, region_section_with_images);

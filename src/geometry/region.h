@@ -75,7 +75,9 @@ Vec region_nearest_surface_point(const Region *region, Vec point);
 // Where it meets a level plane, as drawn and with corners for curves. NULL if it has a mesh, or a part that
 // is beyond FARTHEST_COORDINATE.
 Polygons *region_section(const Region *region, double z);
-// The same, with copies of the shapes that wrap around a periodic space.
+// How far the edge of a section may lie from the curve that it stands for.
+double region_section_error(const Region *region);
+// A section with copies of the shapes that wrap around a periodic space.
 Polygons *region_section_with_images(const Region *region, double z);
 // One line for people, such as "mesh of 2,654 triangles, 3 openings capped".
 void region_describe(const Region *region, char *text, size_t size);

@@ -8,7 +8,7 @@ enum { MAX_AIMS = 32, MAX_SKIPS = 4, PAGE = 64 };
 // As shares of the clearance. A walker that is under way may graze a corner, since it slides round it.
 static const double starting_margin = 0.95, grazing_margin = 0.3;
 // A waypoint is as good as reached from this much more than the clearance.
-static const double reaching = 0.15, arriving = 0.05;
+static const double reaching = 0.15;
 // In metres. A walker covers less in the second between two looks at the whole of its leg.
 static const double glance = 3;
 // In metres. A walker looks past no waypoint that is farther, or its leg would grow as long as the street.
@@ -22,9 +22,10 @@ static bool is_clear(const Passages *passages, int floor, Vec2 from, Vec2 to, do
 }
 
 bool target_is_reached(const Target *target, int floor, Vec2 point) {
+  double near = target->tolerance;
   return floor == target->floor &&
-         bounds_gap_squared(&target->outline.bounds, vec(point.x, point.y, 0)) < arriving * arriving &&
-         outline_distance(&target->outline, point, arriving, NULL) < arriving;
+         bounds_gap_squared(&target->outline.bounds, vec(point.x, point.y, 0)) < near * near &&
+         outline_distance(&target->outline, point, near, NULL) < near;
 }
 
 static Vec2 nearest_in(const Target *target, Vec2 from) {

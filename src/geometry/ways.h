@@ -8,7 +8,8 @@
 typedef struct {
   Outline outline;
   int floor;
-  Vec2 inner; // a point in it, for messages
+  Vec2 inner;       // a point in it, for messages
+  double tolerance; // it is reached from nearer than this
 } Target;
 
 enum { LEG_NONE = -2, LEG_LAST = -1 };

@@ -45,6 +45,45 @@ def test_one_person_walks_forty_metres_in_half_a_minute(holon):
     assert duration(run) == pytest.approx(40 / 1.34, abs=0.5)
 
 
+ARRIVAL = """
+parameters: {agents: 100, pace: 1.34}
+floor: POLYGON ((0 0, 30 0, 30 30, 0 30, 0 0))
+time: {steps: 3000}
+regions: {goal: GOAL}
+types:
+  person:
+    walks: {speed: pace}
+    state: {early: 0}
+    rules:
+      - do: go_to(goal)
+      - {when: walk.arrived and not inside(goal), do: early = 1}
+      - {when: inside(goal) and early == 0, do: remove()}
+start: [{add: {person: agents}}]
+stop: count(person) == 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("goal", "pace"),
+    [
+        ("{circle: {at: [15, 15], radius: 0.4}}", 1.34),
+        ("{box: {from: [14.6, 14.6], to: [15.4, 15.4]}}", 1.34),
+        ("{circle: {at: [15, -40], radius: 42}}", 1.34),
+        ("{box: {from: [15, 10], to: [15.04, 20]}}", 4),
+        ("{box: {from: [10, -1], to: [20, 0.24]}}", 1.34),
+    ],
+    ids=["disc", "square", "wide curve", "thin line", "along a wall"],
+)
+def test_every_walker_enters_its_region_and_none_arrives_before(holon, goal, pace):
+    assert holon.run(ARRIVAL.replace("GOAL", goal), pace=pace).summary["agents"] == 0
+
+
+@pytest.mark.parametrize("depth", [0, 0.205])
+def test_an_exit_that_a_body_cannot_enter_is_reached_from_close_by(holon, depth):
+    run = holon.run(WALKER, plan=box(0, 0, 10, 2), start=near(1, 1), goal=box(10 - depth, 0, 11, 2))
+    assert duration(run) == pytest.approx(8.6 / 1.34, abs=0.4)
+
+
 def test_a_door_of_80_cm_passes_one_or_two_a_second_and_bodies_hardly_overlap(holon):
     run = holon.run("bottleneck", agents=80)
     table = read_frames(run)

@@ -61,7 +61,7 @@ static void draw_plan(int seed) {
   waypoints = (Waypoints){0};
   ck_assert(waypoints_create(&waypoints, &building));
   Polygons *exit = polygons_disc(turned_by((Vec2){1, uniform(1, 25)}, angle), 0.01);
-  target = (Target){polygons_outline(exit), 0, polygons_inner_point(exit)};
+  target = (Target){polygons_outline(exit), 0, polygons_inner_point(exit), 0.05};
   polygons_free(exit);
 }
 

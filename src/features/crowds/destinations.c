@@ -5,11 +5,42 @@ enum { MAX_TARGETS = 1000 };
 
 // A goal that lies just off the floor, as an exit drawn outside a door, is reached from this near.
 static const double threshold_depth = 0.3;
+// In metres. A target is reached from the first of these, so it is set back from the edge of a region by the
+// second, or in a narrow region by as little as the third.
+static const double arriving = 0.05, setback = 0.06, least_setback = 0.01;
 
 static Polygons *room_near(const Floor *floor, const Polygons *part, double distance) {
   Polygons *near = distance > 0 ? polygons_grown(polygons_copy(part), distance) : polygons_copy(part);
   if (polygons_count(near) == 0) return near;
   return polygons_intersection(near, polygons_copy_near(floor->room, polygons_bounds(near, 0)));
+}
+
+static Target target_on(const Polygons *patch, int floor, double tolerance) {
+  return (Target){polygons_outline(patch), floor, polygons_inner_point(patch), tolerance};
+}
+
+// Lays the target of each patch so deep in the part that whoever reaches it is inside. A patch that is too
+// narrow for that gets none.
+static void set_back(const Polygons *part, double error, const Polygons *patches, int floor,
+                     Target *targets) {
+  size_t count = polygons_count(patches), left = count;
+  for (int halvings = 0; left > 0; halvings++) {
+    double depth = ldexp(setback + error, -halvings);
+    if (depth < least_setback) return;
+    Polygons *deep = polygons_grown(polygons_copy(part), -depth);
+    for (size_t i = 0; i < count; i++) {
+      if (targets[i].tolerance > 0) continue;
+      const Polygons *patch = polygons_part(patches, i);
+      Polygons *core =
+          polygons_intersection(polygons_copy(patch), polygons_copy_near(deep, polygons_bounds(patch, 0)));
+      if (polygons_count(core) > 0) {
+        targets[i] = target_on(core, floor, arriving * lesser_of(depth / setback, 1));
+        left--;
+      }
+      polygons_free(core);
+    }
+    polygons_free(deep);
+  }
 }
 
 // Returns false if no walker has room there.
@@ -18,15 +49,19 @@ static bool add_targets(Model *model, const Goal *goal, int floor, const Polygon
   const Building *building = &model->building;
   Polygons *patches = room_near(&building->floors.items[floor], part,
                                 goal->reach > 0 ? building->clearance + goal->reach : 0);
-  if (polygons_count(patches) == 0) {
+  bool has_room = polygons_count(patches) > 0;
+  if (!has_room) {
     polygons_free(patches);
     patches = room_near(&building->floors.items[floor], part, building->clearance + threshold_depth);
   }
   size_t count = polygons_count(patches);
-  for (size_t i = 0; i < count; i++) {
-    const Polygons *patch = polygons_part(patches, i);
-    LIST_PUSH(crowd->targets, (Target){polygons_outline(patch), floor, polygons_inner_point(patch)});
-  }
+  Target *deep = NEW(Target, count);
+  if (goal->is_entered && has_room)
+    set_back(part, region_section_error(model->regions.items[goal->region].shape), patches, floor, deep);
+  for (size_t i = 0; i < count; i++)
+    LIST_PUSH(crowd->targets,
+              deep[i].tolerance > 0 ? deep[i] : target_on(polygons_part(patches, i), floor, arriving));
+  free(deep);
   polygons_free(patches);
   return count > 0;
 }

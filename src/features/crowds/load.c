@@ -211,6 +211,7 @@ void walking_go_to(Parser *parser, Value position, const char *name, const char 
           ? position.region
           : regions_keep(loader, region_sphere(loader->dimensions, value_as_vec(position), point_reach));
   goal.reach = objects_find(loader->model, goal.region) == NO_INDEX ? 0 : arm_length;
+  goal.is_entered = position.kind == VALUE_REGION && goal.reach == 0;
   set_field(parser, WALK_GOAL,
             value_number(node_constant(loader, add_goal(crowd_settings(loader->model), goal) + 1)), actions);
 }

@@ -167,6 +167,11 @@ static bool is_held_up(const Navigation *navigation, const WalkerView *walker) {
          0.2 * ((const double *)field_of(navigation, WALK_SPEED))[walker->row];
 }
 
+static bool is_at_target(const Navigation *navigation, const WalkerView *walker) {
+  return target_is_reached(&navigation->crowd->targets.items[walker->course->target], walker->floor,
+                           walker->at);
+}
+
 static void pursue(const Navigation *navigation, const WalkerView *walker, const Goal *goal, bool is_new) {
   Course *course = walker->course;
   bool is_near = vec2_distance(walker->at, course->aim) < slowing,
@@ -177,14 +182,14 @@ static void pursue(const Navigation *navigation, const WalkerView *walker, const
     take_leg(course, course->target, first_leg(navigation, walker, course->target));
   else if (course->state == COURSE_ON_WAY && (is_near || walker->clock % navigation->look == 0))
     follow_way(navigation, walker, goal);
-  else if (course->state == COURSE_ARRIVING && (is_near || (retries && is_held_up(navigation, walker))))
+  else if (course->state == COURSE_ARRIVING &&
+           ((is_near && is_at_target(navigation, walker)) || (retries && is_held_up(navigation, walker))))
     course->state = COURSE_ARRIVED;
   if (course->state != COURSE_ON_WAY) return;
   if (navigation->delays && goal->choice == CHOOSE_QUICKEST && goal->target_count > 1 &&
       random_fraction(random_bits(navigation->key, walker->id, 0).v[1]) < weighing_share)
     seek_better(navigation, walker, goal, true);
-  if (target_is_reached(&navigation->crowd->targets.items[course->target], walker->floor, walker->at))
-    pick_spot(navigation, walker);
+  if (is_at_target(navigation, walker)) pick_spot(navigation, walker);
 }
 
 static void make_for_point(const Navigation *navigation, const WalkerView *walker) {

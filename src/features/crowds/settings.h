@@ -13,7 +13,8 @@ typedef struct {
   const char *name;
   Origin origin;
   int region;
-  double reach; // how near is near enough
+  double reach;    // how near is near enough
+  bool is_entered; // it is neither an object nor a point, so a walker arrives only inside it
   Choice choice;
   TypeSet users;
   uint32_t first_target, target_count;

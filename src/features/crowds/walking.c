@@ -140,6 +140,8 @@ static void take_step(const World *world, const Stance *stance, const Walkers *w
   double speed =
       lesser_of(free_speed, walkers->gap[index] /
                                 greater_of(walk_value(world, WALK_TIME_GAP, walkers->rows[index]), 2 * dt));
+  // Or it would step to and fro across a narrow target.
+  speed = lesser_of(speed, walker_columns(&world->agents)->desired_velocity[walkers->rows[index]].left / dt);
   for (int axis = 0; speed > 0 && axis < 2; axis++)
     shift->at[axis] += (float)(speed * dt) * walkers->direction[axis][index];
 }
