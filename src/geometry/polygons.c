@@ -8,7 +8,7 @@
 #include <geos_c.h>
 #include <string.h>
 
-enum { DISC_CORNERS = 24 };
+enum { DISC_CORNERS = 24, TREE_BRANCHES = 10 };
 
 static const double longest_mitre = 2;
 // In anything smaller, products of lengths could vanish.
@@ -274,9 +274,39 @@ Polygons *polygons_union(Polygons *a, Polygons *b) {
   return in_place_of(GEOS(Union, a, b), a, b);
 }
 
+// Moves a piece from its slot to the cluster, unless it has gone already.
+static void take_piece(void *slot, void *cluster) {
+  Polygons **piece = slot;
+  if (*piece) LIST_PUSH(*(PolygonList *)cluster, *piece);
+  *piece = NULL;
+}
+
+// GEOS overlays even pieces that lie far apart, so it is given each cluster of touching bounds alone.
 Polygons *polygons_union_of(PolygonList list) {
   Polygons *all = collection_of(list, GEOS_GEOMETRYCOLLECTION);
-  return in_place_of(GEOS(UnaryUnion, all), all, NULL);
+  PolygonList pieces = {0}, joined = {0}, spent = {0};
+  collect(all, &pieces);
+  polygons_free(all);
+  GEOSSTRtree *tree = GEOS(STRtree_create, TREE_BRANCHES);
+  for (size_t i = 0; i < pieces.count; i++)
+    GEOS(STRtree_insert, tree, pieces.items[i], (void *)&pieces.items[i]);
+  for (size_t i = 0; i < pieces.count; i++) {
+    PolygonList cluster = {0};
+    take_piece((void *)&pieces.items[i], &cluster);
+    for (size_t k = 0; k < cluster.count; k++)
+      GEOS(STRtree_query, tree, cluster.items[k], take_piece, &cluster);
+    if (cluster.count == 1) LIST_PUSH(joined, cluster.items[0]);
+    if (cluster.count > 1) {
+      LIST_PUSH(spent, collection_of(cluster, GEOS_GEOMETRYCOLLECTION));
+      LIST_PUSH(joined, surely(GEOS(UnaryUnion, spent.items[spent.count - 1])));
+    } else {
+      free((void *)cluster.items);
+    }
+  }
+  GEOS(STRtree_destroy, tree);
+  free((void *)pieces.items);
+  polygons_free(collection_of(spent, GEOS_GEOMETRYCOLLECTION));
+  return tidied(collection_of(joined, GEOS_GEOMETRYCOLLECTION));
 }
 
 Polygons *polygons_intersection(Polygons *a, Polygons *b) {
@@ -287,11 +317,31 @@ Polygons *polygons_difference(Polygons *a, Polygons *b) {
   return in_place_of(GEOS(Difference, a, b), a, b);
 }
 
-// Round corners would bring in the C library's sine, which differs between versions.
-Polygons *polygons_grown(Polygons *polygons, double distance) {
+// What the ring encloses, grown. Round corners would bring in the C library's sine, which differs between
+// versions.
+static Polygons *ring_grown(const Polygons *ring, double distance) {
+  Polygons *enclosed = surely(GEOS(Geom_createPolygon, polygons_copy(ring), NULL, 0));
   return in_place_of(
-      GEOS(BufferWithStyle, polygons, distance, 1, GEOSBUF_CAP_FLAT, GEOSBUF_JOIN_MITRE, longest_mitre),
-      polygons, NULL);
+      GEOS(BufferWithStyle, enclosed, distance, 1, GEOSBUF_CAP_FLAT, GEOSBUF_JOIN_MITRE, longest_mitre),
+      enclosed, NULL);
+}
+
+static Polygons *part_grown(const Polygons *part, double distance) {
+  Polygons *shell = ring_grown(GEOS(GetExteriorRing, part), distance);
+  PolygonList holes = {0};
+  for (int i = 0, count = GEOS(GetNumInteriorRings, part); i < count; i++)
+    LIST_PUSH(holes, ring_grown(GEOS(GetInteriorRingN, part, i), -distance));
+  return holes.count > 0 ? polygons_difference(shell, polygons_union_of(holes)) : shell;
+}
+
+// Ring by ring, since the time of one buffer goes with the square of the number of its rings.
+Polygons *polygons_grown(Polygons *polygons, double distance) {
+  PolygonList parts = {0};
+  for (size_t i = 0; i < polygons_count(polygons); i++)
+    LIST_PUSH(parts, part_grown(polygons_part(polygons, i), distance));
+  polygons_free(polygons);
+  // Parts that shrink stay apart.
+  return distance < 0 ? tidied(collection_of(parts, GEOS_GEOMETRYCOLLECTION)) : polygons_union_of(parts);
 }
 
 static int place_corner(double *x, double *y, void *placing) {

@@ -240,6 +240,30 @@ START_TEST(the_grid_of_obstacles_misses_none) {
 }
 END_TEST
 
+// A sharp corner reaches up to twice the distance ahead, and less than the distance to the side.
+START_TEST(a_plan_grows_and_shrinks_by_the_distance) {
+  draw_plan(_i);
+  Polygons *plan = building_walkable(&building, 0);
+  Outline before = polygons_outline(plan);
+  for (int sign = -1; sign <= 1; sign += 2) {
+    double by = sign < 0 ? 0.7 : 0.1;
+    Polygons *grown = polygons_grown(polygons_copy(plan), sign * by);
+    Outline after = polygons_outline(grown);
+    for (int i = 0; i < 3000; i++) {
+      Vec2 point = before.edges.items[(size_t)i % before.edges.count].from;
+      point = vec2_add_scaled(point, (Vec2){uniform(-3, 3), uniform(-3, 3)}, by);
+      double beyond = sign * outline_distance(&before, point, INFINITY, NULL);
+      if (beyond < 0.98 * by || beyond > sqrt(5) * by)
+        ck_assert(outline_contains(&after, point) == (sign * (beyond - by) < 0));
+    }
+    outline_free(&after);
+    polygons_free(grown);
+  }
+  outline_free(&before);
+  polygons_free(plan);
+}
+END_TEST
+
 Suite *ways_suite(void);
 Suite *ways_suite(void) {
   Suite *suite = suite_create("ways");
@@ -250,6 +274,7 @@ Suite *ways_suite(void) {
   tcase_add_loop_test(cases, a_point_is_in_sight_if_no_wall_is_between, 0, KINDS);
   tcase_add_loop_test(cases, every_edge_within_a_distance_is_near, 0, KINDS);
   tcase_add_loop_test(cases, the_grid_of_obstacles_misses_none, SLANTED_STREETS, KINDS);
+  tcase_add_loop_test(cases, a_plan_grows_and_shrinks_by_the_distance, 0, 2 * KINDS);
   suite_add_tcase(suite, cases);
   return suite;
 }
