@@ -253,7 +253,7 @@ static bool run_once(const Model *model, const RunPlan *plan, Resumption *resump
                             .provenance = &run.provenance,
                             .simulation = simulation,
                             .comm = comm,
-                            .seconds[PHASE_SET_UP] = comm_clock() - began};
+                            .seconds[PHASE_SET_UP] = plan->loading_seconds + comm_clock() - began};
   if (simulation && error->status == STATUS_OK) open_and_run(&run, error);
   *resumption = (Resumption){.later = run.resumption.later, .departure = run.resumption.departure};
   recorder_close(&run.recorder);

@@ -32,7 +32,8 @@ typedef struct {
   bool may_stop;    // early, for a signal or the clock
   double wall_time; // in seconds; 0 for the scheduler's limit alone
   bool shows_progress, keeps_curves;
-  const char *edits; // a log to replay, or NULL
+  const char *edits;      // a log to replay, or NULL
+  double loading_seconds; // that the model took, which count as set-up
   RunControl control;
 } RunPlan;
 

@@ -113,14 +113,16 @@ static void print_closing(const Model *model, const RunResult *result, const cha
   printf("Results are in %s\n", folder);
 }
 
-static void run(const Model *model, const char *folder, const Options *options, Comm *comm, Error *error) {
+static void run(const Model *model, const char *folder, const Options *options, double loading_seconds,
+                Comm *comm, Error *error) {
   RunPlan plan = {.folder = folder,
                   .replaces = options->overwrite ? folder : NULL,
                   .resumes = options->resume,
                   .may_stop = true,
                   .wall_time = options->wall_time,
                   .shows_progress = !options->quiet,
-                  .edits = options->edits};
+                  .edits = options->edits,
+                  .loading_seconds = loading_seconds};
   bool speaks = comm->rank == 0 && !options->quiet;
   if (comm->rank == 0) model_print_warnings(model);
   if (speaks) print_opening(model, folder, comm);
@@ -144,17 +146,19 @@ static void perform(const Options *options, Comm *comm, Error *error) {
   }
   if (options->given[OPTION_LIVE] && !server_is_built(error)) return;
   Arena arena = {0};
+  double began = comm_clock();
   Model *model = model_read(options->model, error);
   Continuation continuation =
       model ? continuation_of(options, model, "", options->resume, &arena) : (Continuation){0};
   model = run_compile_model(model, &continuation.overrides, comm, error);
+  double loading_seconds = comm_clock() - began;
   if (model) hdf5_set_hints(site_io_hints(options, comm, &arena, error));
   FolderUse kind = options->resume ? CLAIM_RESUME : options->overwrite ? CLAIM_OVERWRITE : CLAIM_NEW;
   Lock *lock = NULL;
   if (model && error->status == STATUS_OK &&
       run_claim_folder(&lock, continuation.folder, "run", kind, model, comm, error)) {
     if (comm->rank == 0) continuation_confirm(&continuation, error);
-    if (comm_agree(comm, error)) run(model, continuation.folder, options, comm, error);
+    if (comm_agree(comm, error)) run(model, continuation.folder, options, loading_seconds, comm, error);
   }
   lock_release(lock);
   hdf5_set_hints((StringList){0});
