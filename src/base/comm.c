@@ -37,10 +37,22 @@ static char *make_session_folder(void) {
   return NULL;
 }
 
+// Each saves trips across the network. What the user has set in the environment, or on mpirun's line, stays.
+static void tune_open_mpi(void) {
+#if defined OMPI_MAJOR_VERSION && OMPI_MAJOR_VERSION * 100 + OMPI_MINOR_VERSION >= 401
+  // Otherwise a reduction that does not block goes up a tree and down again.
+  setenv("OMPI_MCA_coll_libnbc_iallreduce_algorithm", "recursive_doubling", 0);
+#endif
+  // A longer message waits for the receiver's answer. Ghosts often pass the usual 64 kB.
+  setenv("OMPI_MCA_btl_tcp_eager_limit", "262144", 0);
+  setenv("OMPI_MCA_btl_tcp_max_send_size", "262144", 0);
+}
+
 Comm comm_start(void) {
   session_folder = make_session_folder();
   // Without this, Open MPI starts a daemon and looks for ssh when there is no launcher.
   setenv("OMPI_MCA_ess_singleton_isolated", "1", 0);
+  tune_open_mpi();
   // The viewer's server has threads, which make no MPI calls.
   MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &(int){0});
   MPI_Comm node;
