@@ -97,7 +97,7 @@ def measure(setup: Setup, layout: Layout, across: int, objects: int = 0) -> Cost
         command = [setup.holon, "run", write_model(folder, layout, across, objects), "--out", folder / "out"]
         command += ["--snapshot-every", "0", "--checkpoint-every", "0"]
         began = time.perf_counter()
-        with open(folder / "log", "w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
+        with (folder / "log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:
             _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
         if status != 0:
@@ -130,7 +130,8 @@ def run(setup: Setup) -> None:
     cost = measure(setup, rooms, rooms.holes_across(LARGE_CORNERS), LARGE_OBJECTS)
     print(
         f"  {LARGE_CORNERS:,} corners, {LARGE_OBJECTS:,} objects and {cost.agent_steps // STEPS:,} walkers: "
-        f"{cost.seconds - cost.stepping:.1f} s to load, {cost.stepping:.1f} s in steps, {cost.megabytes:.0f} MB"
+        f"{cost.seconds - cost.stepping:.1f} s to load, {cost.stepping:.1f} s in steps, "
+        f"{cost.megabytes:.0f} MB"
     )
 
 

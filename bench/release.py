@@ -27,7 +27,9 @@ def vessels(examples: Path) -> dict[str, Workload]:
 
 def others(examples: Path) -> dict[str, Workload]:
     spheres = {
-        f"spheres, {cells**3:,}, on {ranks}": Workload(examples / "spheres.yaml", 200, {"cells": cells}, ranks)
+        f"spheres, {cells**3:,}, on {ranks}": Workload(
+            examples / "spheres.yaml", 200, {"cells": cells}, ranks
+        )
         for cells in (64, 128)
         for ranks in (1, 2)
     }
@@ -40,7 +42,9 @@ def others(examples: Path) -> dict[str, Workload]:
 
 
 def print_row(name: str, workload: Workload, now: Setup, then: Setup) -> None:
-    programs = {side: partial(time_workload, setup, workload) for side, setup in (("now", now), ("then", then))}
+    programs = {
+        side: partial(time_workload, setup, workload) for side, setup in (("now", now), ("then", then))
+    }
     try:
         outcomes = take_fair_turns(programs, now.repeats)
     except CannotRun as failure:

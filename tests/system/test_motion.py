@@ -227,7 +227,9 @@ types: {ball: {drag: 1}}
 """
     agents = placed(holon, model, "x,y,z,radius", *spheres, ranks=ranks).agents()
     places, radii = spheres[:, :3], spheres[:, 3]
-    small = cKDTree(places[len(large) :] % 60, boxsize=60).query_pairs(0.6, output_type="ndarray") + len(large)
+    small = cKDTree(places[len(large) :] % 60, boxsize=60).query_pairs(0.6, output_type="ndarray") + len(
+        large
+    )
     firsts = np.concatenate([small[:, 0], *(np.full(len(radii) - i - 1, i) for i in range(len(large)))])
     seconds = np.concatenate([small[:, 1], *(np.arange(i + 1, len(radii)) for i in range(len(large)))])
     ways = (places[seconds] - places[firsts] + 30) % 60 - 30

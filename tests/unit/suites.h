@@ -17,8 +17,8 @@
   X(lattice)                                                                                                 \
   X(maths)                                                                                                   \
   X(memory)                                                                                                  \
-  X(near) X(number_text) X(packed_pairs) X(parser) X(random) X(region) X(route) X(routine) X(stl) X(walls)   \
-      X(ways)
+  X(near)                                                                                                    \
+  X(number_text) X(packed_pairs) X(parser) X(random) X(region) X(route) X(routine) X(stl) X(walls) X(ways)
 
 // These, from the files test_mpi_*.c, run on every rank count.
 #define DISTRIBUTED_SUITES(X) X(mpi_large) X(mpi_partition) X(mpi_validate)
