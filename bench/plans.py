@@ -94,7 +94,13 @@ class Cost:
 def measure(setup: Setup, layout: Layout, across: int, objects: int = 0) -> Cost:
     with tempfile.TemporaryDirectory(prefix="holon-bench-") as name:
         folder = Path(name)
-        command = [setup.holon, "run", write_model(folder, layout, across, objects), "--out", folder / "out"]
+        command: list[str | Path] = [
+            setup.holon,
+            "run",
+            write_model(folder, layout, across, objects),
+            "--out",
+            folder / "out",
+        ]
         command += ["--snapshot-every", "0", "--checkpoint-every", "0"]
         began = time.perf_counter()
         with (folder / "log").open("w") as log, subprocess.Popen(command, stdout=log, stderr=log) as process:

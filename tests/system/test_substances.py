@@ -226,7 +226,7 @@ types: {{cell: {{}}}}
     assert cause in message and ".yaml:5:" in message
 
 
-# Cells, and what is beyond them along each axis: a level for each face, None if it is closed, or the other end.
+# Cells, and what is beyond them on each axis: a level for each face, None if it is closed, or the other end.
 GRIDS = {
     "walled": ([27, 21, 26], [(3, None), (None, 1), (2, 5)]),
     "flat": ([61, 70], [(None, None), (6, 1)]),
