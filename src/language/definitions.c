@@ -8,8 +8,9 @@ enum { MAX_DEFINITION_CHAIN = 200 };
 
 static const char *const kind_names[] = {"a parameter", "a region", "a measure"};
 
+// The kind has bits of its own. As a seed of the hash, it could cancel a difference between two short names.
 static uint64_t key_of(const char *name, DefinitionKind kind) {
-  return XXH3_64bits_withSeed(name, strlen(name), kind) | 1;
+  return XXH3_64bits(name, strlen(name)) << 3 | (uint64_t)kind << 1 | 1;
 }
 
 Definition *definitions_find(const Loader *loader, const char *name, DefinitionKind kind) {
