@@ -10,7 +10,7 @@
 
 // Bytes for an agent, beside its columns: for its fate and a column of a file, for its place at the last
 // rebuild, for a load, for the first of its contacts, and for clusters.
-enum { BOOKKEEPING = 9, ANCHOR = 12, LOAD = 16, FIRST_LINK = 4, CLUSTERING = 92 };
+enum { BOOKKEEPING = 9, ANCHOR = 12, LOAD = 16, FIRST_LINK = 4, MARK = 4, CLUSTERING = 92 };
 // Bytes for a pair in the list, most of which are narrow, and more for one in contact.
 static const double pair_bytes = 4.5;
 enum { CONTACT = 8, CONTACT_LINKS = 8 };
@@ -122,7 +122,8 @@ static void add_contacts(Footprint *footprint, const Model *model, const AgentCo
   footprint->contacts = contacts;
   // The list makes way for the grid that sorts the rows.
   footprint->contact_bytes = fmax(pair_bytes * pairs, SORTING_BYTES - ANCHOR) + CONTACT * contacts +
-                             model_asks_who_touches(model) * (FIRST_LINK + CONTACT_LINKS * contacts);
+                             model_asks_who_touches(model) * (FIRST_LINK + CONTACT_LINKS * contacts) +
+                             model_picks_who_touches(model) * MARK;
 }
 
 static double working_bytes(const Model *model) {

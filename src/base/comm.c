@@ -151,6 +151,7 @@ void comm_max_begin(const Comm *comm, double *values, size_t count, Reduction *r
   if (reduction->is_running)
     MPI_Iallreduce(MPI_IN_PLACE, values, comm_count(count), MPI_DOUBLE, MPI_MAX, comm->mpi,
                    &reduction->request);
+  // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): comm_max_end() waits for the request
   comm_counts_note_collective(count * sizeof *values, began);
 }
 

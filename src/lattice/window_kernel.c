@@ -31,7 +31,7 @@ void KERNEL(window_locate)(const Lattice *lattice, const Points *points, TilePoi
     located->cell[i] = located->corner[i] = 0;
     located->at[2][i] = located->fraction[2][i] = 0;
   }
-  for (int axis = 0; axis < lattice->box->dimensions; axis++)
+  for (int axis = 0; axis < 3 && axis < lattice->box->dimensions; axis++)
     locate_on_axis(lattice, axis, points->at[axis], count, located);
 }
 

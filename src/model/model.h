@@ -429,6 +429,15 @@ static inline bool model_asks_who_touches(const Model *model) {
   for (size_t i = 0; i < model->searches.count; i++) asks |= model->searches.items[i].touching;
   return asks;
 }
+// Whether it asks for only some of those.
+static inline bool model_picks_who_touches(const Model *model) {
+  bool picks = false;
+  for (size_t i = 0; i < model->searches.count; i++) {
+    const Search *search = &model->searches.items[i];
+    picks |= search->touching && (search->flag != NO_INDEX || (model_all_types(model) & ~search->types) != 0);
+  }
+  return picks;
+}
 static inline bool model_has_contacts(const Model *model) {
   if (model_is_discrete(model)) return false;
   return model->physics.stiffness > 0 || (model->sleeping.on && !model->sleeping.is_adaptive) ||

@@ -49,7 +49,8 @@ static double pencils_filled(const SphereSample *sample, int axis, double quanta
   uint32_t lowest = gaps[0];
   for (size_t i = 0; i < count; i++) gaps[i] = (i + 1 < count ? gaps[i + 1] : lowest) - gaps[i];
   qsort(gaps, count, sizeof *gaps, rising);
-  double widest = greater_of(16.0 * gaps[count / 2], 2 * quanta_in_width), filled = 0;
+  uint32_t median = gaps[count / 2];
+  double widest = greater_of(16.0 * median, 2 * quanta_in_width), filled = 0;
   for (size_t i = 0; i < count; i++) filled += lesser_of(gaps[i], widest);
   return 1 + filled / quanta_in_width;
 }

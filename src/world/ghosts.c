@@ -15,6 +15,7 @@ double ghosts_reach(const World *world) {
 }
 
 static SendList border_among(const World *world, const RowList *rows, double reach, bool by_radius) {
+  if (rows->count == 0) return (SendList){0};
   Position *positions = NEW(Position, rows->count + MAX_LANES);
   rows_gather(positions, sizeof *positions, world->agents.position, sizeof *positions, rows->items,
               rows->count);

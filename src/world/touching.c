@@ -23,24 +23,32 @@ void touching_free(Touching *touching) {
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
 }
 
+static void mark_contacts(Touching *touching) {
+  const World *world = touching->world;
+  const Row *firsts = world->contacts.first.items, *seconds = world->contacts.second.items;
+  LIST_RESERVE(touching->marks, (size_t)world->agents.table.count + MAX_LANES);
+  uint32_t *restrict marks = touching->marks.items;
+  KERNEL_CALL(touching_mark, &world->agents, touching->bit_of, marks);
+  for (size_t i = 0, count = world->contacts.first.count; i < count; i++) {
+    uint32_t of_first = marks[firsts[i]], of_second = marks[seconds[i]];
+    marks[firsts[i]] = of_first | of_second << MARKED_SEARCHES;
+    marks[seconds[i]] = of_second | of_first << MARKED_SEARCHES;
+  }
+}
+
 static void link_contacts(Touching *touching) {
   const World *world = touching->world;
   if (touching->made_at == world->exchanges) return;
   const Row *firsts = world->contacts.first.items, *seconds = world->contacts.second.items;
   size_t count = world->contacts.first.count, rows = world->agents.table.count;
-  LIST_RESERVE(touching->marks, rows + MAX_LANES);
+  if (model_picks_who_touches(world->model)) mark_contacts(touching);
   LIST_RESERVE(touching->first_link, rows + 1);
   LIST_RESIZE(touching->next_link, 2 * count + 1);
-  KERNEL_CALL(touching_mark, &world->agents, touching->bit_of, touching->marks.items);
-  uint32_t *restrict marks = touching->marks.items;
   Link *restrict first = memset(touching->first_link.items, 0, rows * sizeof *first), *restrict next =
                                                                                           touching->next_link
                                                                                               .items;
   for (Link i = 0; i < count; i++) {
     Row a = firsts[i], b = seconds[i];
-    uint32_t of_a = marks[a], of_b = marks[b];
-    marks[a] = of_a | of_b << MARKED_SEARCHES;
-    marks[b] = of_b | of_a << MARKED_SEARCHES;
     next[2 * i + 1] = first[a];
     first[a] = 2 * i + 1;
     next[2 * i + 2] = first[b];
@@ -55,7 +63,9 @@ size_t touching_sift(Touching *touching, int search, const Row *rows, size_t cou
   size_t kept = 0;
   for (uint32_t i = 0; i < count; i++) {
     chosen[kept] = i;
-    kept += (marks[rows[i]] & bit) != 0;
+    kept += marks ? (marks[rows[i]] & bit) != 0
+                  : (touching->first_link.items[rows[i]] != 0) |
+                        agents_attached(&touching->world->agents, rows[i]);
   }
   return kept;
 }
@@ -88,6 +98,7 @@ static void add_touching(const Touching *touching, int search, Row row, const si
   for (size_t i = siblings ? siblings[0] : 0; siblings && i < siblings[1]; i++)
     LIST_PUSH(*found, touching->siblings.items[i]);
   TypeSet types = world->model->searches.items[search].types;
+  if (!touching->marks.items) return;
   for (size_t i = kept; i < found->count; i++) {
     Row other = found->items[kept] = found->items[i];
     kept += types_hold(types, world->agents.type[other]) &

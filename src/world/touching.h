@@ -15,8 +15,8 @@ enum { MARKED_SEARCHES = 16 };
 // What it keeps is made at its first use after an exchange.
 typedef struct {
   const World *world;
-  uint32_t *bit_of; // by search; 0 for one that is not by touch
-  LIST(uint32_t) marks;
+  uint32_t *bit_of;     // by search; 0 for one that is not by touch
+  LIST(uint32_t) marks; // none if every search finds all that touch
   LIST(Link) first_link, next_link;
   uint64_t made_at;
   RowList members, siblings; // scratch

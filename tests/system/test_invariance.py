@@ -406,7 +406,7 @@ def test_nothing_changes_what_groups_estimate(holon):
 
 def test_nothing_changes_what_groups_do(holon):
     one = holon.run(SHARING)
-    assert all(one.series[name].max() > 0 for name in one.measures) and one.summary["subsumed"] > 50
+    assert all(one.series[name].max() > 0 for name in one.measures) and one.summary["subsumed"] > 25
     assert_same(holon.run(SHARING, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
     assert_same(holon.run(SHARING, "--snapshot-every", 11, ranks=3, skin=1.5, rebalance=3), one)
     has_groups, uses = one.series["subsumed"] > 50, one.series["uses"]

@@ -51,6 +51,7 @@ SIMD int find_occluders(const World *world, Viewer *viewer) {
   }
   int kept = 0;
   for (int i = 0; i < count; i++) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each edge that was counted has been listed
     Vec2 from = vec2_sub(chosen[i]->from, at), to = vec2_sub(chosen[i]->to, at), along = vec2_sub(to, from);
     viewer->occluders[kept] = (Occluder){{(float)from.x, (float)from.y},
                                          {(float)to.x, (float)to.y},

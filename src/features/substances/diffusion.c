@@ -4,6 +4,7 @@
 #include "features/substances/jacobi.h"
 #include "world/walls.h"
 
+#include <assert.h>
 #include <string.h>
 
 // So many cells of a half's three arrays, and of the other's, take about half of a second-level cache.
@@ -194,6 +195,7 @@ void diffusion_solve(Diffusion *diffusion, const double *levels, const Comm *com
       passes[count] = over[done % 2];
       passes[count].momentum = momentum;
     }
+    assert(count > 0);
     pass_in_wave(passes, count, stretch_of(diffusion));
   }
   const DiffusionHalf *halves = diffusion->halves;
