@@ -28,8 +28,8 @@ from bench.harness import (
     require_same_work,
     take_turns,
 )
+from bench.release import PACKAGES, RELEASE
 
-RELEASE = "96e0fcd"
 CELLS, STEPS = 64, 200
 # In microseconds, each way.
 DELAYS = (0, 250, 1000)
@@ -114,4 +114,4 @@ def run(setup: Setup) -> None:
         compare(setup, release, delay)
 
 
-BENCHMARK = Benchmark(run, debian_packages=["git"])
+BENCHMARK = Benchmark(run, debian_packages=PACKAGES)
