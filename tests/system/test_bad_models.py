@@ -233,7 +233,7 @@ DAMAGED = {
         WALKERS.replace("[1, 1]", "[1, 1, 0]")
         + "floors: {a: {height: 0, plan: &p {box: {from: [0, 0], to: [99, 99]}}}, b: {height: 3, plan: *p}}\n"
         + f"stairs: [{'{from: [10, 9], to: [20, 9], width: 99000}, ' * 50}]",
-        "more than 20000 points",
+        "more than 2000000 points",
     ),
     "a slip in the first of two fields": (
         "space: {size: [9, 9]}\nsites: {lattice: square}\ntime: {steps: 1}\ntypes: {cell: {}}\n"
