@@ -42,7 +42,12 @@ SIMD Packet packet_take(const Position *positions, const Row *rows, size_t count
     low = lower;
     high = higher;
   }
-  return (Packet){taken, first + (Quad)low, (PacketWidths)((Quad)high - (Quad)low)};
+  // GCC 8 takes no such vectors in an initialiser.
+  Packet packet;
+  packet.count = taken;
+  packet.corner = first + (Quad)low;
+  packet.widths = (PacketWidths)((Quad)high - (Quad)low);
+  return packet;
 }
 
 // `count` slots from `first` on, which wrap round at the end of the axis.
