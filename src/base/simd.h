@@ -70,6 +70,13 @@ SIMD Floats simd_keep(Ints mask, Floats value) {
 SIMD Floats simd_abs(Floats value) {
   return (Floats)((Ints)value & INT32_MAX);
 }
+// The largest lane, or `least` if that is larger.
+SIMD int32_t simd_largest(Ints values, int32_t least) {
+  int32_t lanes[LANES];
+  memcpy(lanes, &values, sizeof lanes);
+  for (int i = 0; i < LANES; i++) least = lanes[i] > least ? lanes[i] : least;
+  return least;
+}
 SIMD Floats simd_dot(const Floats a[3], const Floats b[3]) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }

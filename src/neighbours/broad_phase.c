@@ -133,5 +133,4 @@ void broad_phase_free(BroadPhase *phase) {
   free(phase->starts.items);
   free(phase->entries.items);
   free(phase->run.items);
-  *phase = (BroadPhase){.crowding = phase->crowding};
 }

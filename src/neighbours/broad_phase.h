@@ -25,7 +25,6 @@ typedef struct {
 
 // Adds the rows whose surfaces are within the skin, each pair once. False if that makes too many.
 bool broad_phase_find(BroadPhase *phase, const Box *box, Spheres spheres, PairSearch search, Pairs *pairs);
-// Releases what grows with the spheres.
 void broad_phase_free(BroadPhase *phase);
 
 // The rest is for the kernels. A pencil's entries are in several lists, which rows take in turn, so that one

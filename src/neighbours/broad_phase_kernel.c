@@ -133,10 +133,6 @@ SIMD void make_room(BroadPhase *phase, SortedPencil *run) {
   run->bin_ends = next;
 }
 
-SIMD Words bins_of(Ints cell, Arcs arcs) {
-  return (Words)((cell + 1) & ~arcs.all_round);
-}
-
 // `entries` go on for `known`, into the next pencils.
 SIMD void sort_entries(const SortedPencil *run, const Position *positions, const Row *entries, size_t known,
                        float skin) {
@@ -149,7 +145,7 @@ SIMD void sort_entries(const SortedPencil *run, const Position *positions, const
       __builtin_prefetch(positions + entries[i + LOOK_AHEAD + lane]);
     Quads at = simd_gather_quads(positions, entries + i);
     Arcs arcs = arcs_on(x, at.at[0], (Floats)at.at[3] + skin / 2);
-    simd_store(bins + i, bins_of(arcs.first, arcs));
+    simd_store(bins + i, (Words)((arcs.first + 1) & ~arcs.all_round));
   }
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; i++) ends[bins[i] + 1]++;
@@ -164,13 +160,6 @@ SIMD Words flags_on(FoldedAxis axis, Row cell, Words at, Floats radius) {
   Arcs arcs = arcs_on(axis, at, radius);
   Ints begins = arcs.first == (int32_t)cell;
   return (Words)((~begins & CONTINUES) | (begins & arcs.all_round & BEGINS_ALL_ROUND));
-}
-
-SIMD int32_t largest_lane(Ints values) {
-  int32_t lanes[LANES], most = 0;
-  memcpy(lanes, &values, sizeof lanes);
-  for (int i = 0; i < LANES; i++) most = lanes[i] > most ? lanes[i] : most;
-  return most;
 }
 
 // Returns the end of the entries that are compared.
@@ -195,7 +184,7 @@ SIMD size_t fill_entries(const BroadPhase *phase, const SortedPencil *whole, Sph
     for (int axis = 0; axis < 3; axis++) simd_store(run.at[axis] + i, at.at[axis]);
   }
   for (int32_t i = 0; spheres.groups && i < count; i++) run.group[i] = spheres.groups[run.row[i]];
-  return (size_t)largest_lane(farthest);
+  return (size_t)simd_largest(farthest, 0);
 }
 
 SIMD void repeat_first_entries(const SortedPencil *run, size_t end, bool grouped) {
@@ -254,7 +243,7 @@ SIMD uint64_t sweep_run(const SortedPencil *whole, const Box *box, size_t most, 
   for (size_t first = 0; first < run.count && count <= most; first += LANES) {
     Seekers seekers = seekers_at(&run, first, grouped);
     Ints ahead = (Ints)simd_load(run.ahead + first);
-    size_t longest = (size_t)largest_lane(ahead);
+    size_t longest = (size_t)simd_largest(ahead, 0);
     for (size_t done = 0; done < longest; done += OFFSETS_AT_ONCE, ahead -= OFFSETS_AT_ONCE) {
       size_t offsets = longest - done < OFFSETS_AT_ONCE ? longest - done : OFFSETS_AT_ONCE,
              next = first + 1 + done;

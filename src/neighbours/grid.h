@@ -59,3 +59,8 @@ static inline uint32_t grid_bin(const GridAxis *axis, uint32_t coordinate) {
 static inline int32_t grid_slot(const GridAxis *axis, uint32_t coordinate) {
   return (int32_t)axis->slot_of.items[grid_bin(axis, coordinate)];
 }
+// The cell of a slot along x, or one `further`, but not beyond the ends of the pencil.
+static inline Row pencil_cell(Pencil pencil, int32_t slot, int32_t further) {
+  int32_t cell = ((slot - pencil.low) >> pencil.shift) + further;
+  return pencil.first_cell + (Row)(cell < 0 ? 0 : cell < pencil.cells ? cell : pencil.cells);
+}

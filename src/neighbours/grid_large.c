@@ -23,18 +23,13 @@ static int32_t length_of(Interval interval, int32_t all) {
   return length < all ? length : all;
 }
 
-static int32_t cell_of(Pencil pencil, int32_t slot, int32_t further) {
-  int32_t cell = ((slot - pencil.low) >> pencil.shift) + further;
-  return cell < 0 ? 0 : cell < pencil.cells ? cell : pencil.cells;
-}
-
 static void search_pencil(const Grid *grid, Pencil pencil, Interval slots, Position sphere, RowList *found) {
-  const Row *start = grid->cell_start.items + pencil.first_cell;
-  int32_t count = (int32_t)(start[pencil.cells] - start[0]);
-  Interval run = {(int32_t)(start[cell_of(pencil, slots.low, 0)] - start[0]),
-                  (int32_t)(start[cell_of(pencil, slots.end - 1, 1)] - start[0]), slots.wraps};
+  const Row *start = grid->cell_start.items, first = start[pencil.first_cell];
+  int32_t count = (int32_t)(start[pencil.first_cell + (Row)pencil.cells] - first);
+  Interval run = {(int32_t)(start[pencil_cell(pencil, slots.low, 0)] - first),
+                  (int32_t)(start[pencil_cell(pencil, slots.end - 1, 1)] - first), slots.wraps};
   for (int32_t i = run.low, end = run.low + length_of(run, count); i < end; i++) {
-    Row entry = start[0] + (Row)(i < count ? i : i - count);
+    Row entry = first + (Row)(i < count ? i : i - count);
     Position other = {{grid->at[0].items[entry], grid->at[1].items[entry], grid->at[2].items[entry]}, 0};
     Vec way = box_offset(grid->box, sphere, other);
     double reach = sphere.radius + grid->radius.items[entry];

@@ -81,11 +81,6 @@ typedef struct {
   Row begin[PACKET_RUNS], end[PACKET_RUNS]; // cells
 } PacketRuns;
 
-SIMD Row pencil_cell(Pencil pencil, int32_t slot, int32_t further) {
-  int32_t cell = ((slot - pencil.low) >> pencil.shift) + further;
-  return pencil.first_cell + (Row)(cell < 0 ? 0 : cell < pencil.cells ? cell : pencil.cells);
-}
-
 SIMD void packet_add_window(PacketRuns *runs, Pencil pencil, SlotRange x, uint32_t slots) {
   int32_t last = (int32_t)(x.first + x.count - 1);
   Row begin = runs->begin[runs->count] = pencil_cell(pencil, (int32_t)x.first, 0);

@@ -12,10 +12,9 @@ void KERNEL(anchors_set)(const RebuildPositions *anchors, const Position *positi
 
 SIMD void take_largest(float *largest, Floats values) {
   // Floats that are not negative are in the order of their bits, and those the compiler can reduce.
-  int32_t bits[LANES], most;
-  memcpy(bits, &values, sizeof bits);
+  int32_t most;
   memcpy(&most, largest, sizeof most);
-  for (int i = 0; i < LANES; i++) most = bits[i] > most ? bits[i] : most;
+  most = simd_largest((Ints)values, most);
   memcpy(largest, &most, sizeof most);
 }
 

@@ -232,8 +232,10 @@ bool box_exchange(World *world, Error *error) {
     forget_contacts(world);
     return rebuild(world, disturbed, error);
   }
-  if (!is_early) halo_refresh_begin(&world->halo, table, world->comm);
-  if (!is_early) work_meanwhile(world, &reduction);
+  if (!is_early) {
+    halo_refresh_begin(&world->halo, table, world->comm);
+    work_meanwhile(world, &reduction);
+  }
   halo_refresh_end(&world->halo, table);
   return true;
 }

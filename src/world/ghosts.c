@@ -2,6 +2,7 @@
 #include "world/ghosts.h"
 
 #include "partition/sparse_exchange.h"
+#include "world/searches.h"
 
 // No agent that is this large or less is treated as very large.
 static float usual_radius(const World *world) {
@@ -28,8 +29,7 @@ static SendList border_among(const World *world, const RowList *rows, double rea
 
 static void add_border_of(const World *world, TypeSet types, double reach, SendList *copies) {
   RowList rows = {0};
-  for (Row row = 0; row < world->agents.table.owned; row++)
-    if (types_hold(types, world->agents.type[row])) LIST_PUSH(rows, row);
+  KERNEL_CALL(rows_of_types, world->agents.type, world->agents.table.owned, types, &rows);
   SendList found = border_among(world, &rows, reach, false);
   for (size_t i = 0; i < found.rows.count; i++)
     send_list_add(copies, found.rows.items[i], found.ranks.items[i]);

@@ -43,7 +43,7 @@ void pair_list_set_sleeping(PairList *list, const Agents *agents, Row count, dou
 static void set_back(PairList *list) {
   stationary_free(&list->stationary);
   list->at_rest = 0;
-  list->setbacks++;
+  list->is_set_back = true;
 }
 
 static void update_stationary(PairList *list, const Box *box, Spheres spheres, float ordinary_radius,

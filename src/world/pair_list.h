@@ -12,8 +12,8 @@ typedef struct {
   Pairs unpacked; // scratch
   SleepingSet sleeping;
   Stationary stationary;
-  Row at_rest;       // the first so many rows are to be the stationary ones of the next list
-  uint32_t setbacks; // counts the times that stationary rows proved not worth their keep
+  Row at_rest;      // the first so many rows are to be the stationary ones of the next list
+  bool is_set_back; // since they were chosen, stationary rows have proved not worth their keep
   BroadPhase broad_phase;
   RebuildPositions anchors;
 

@@ -61,8 +61,8 @@ static uint32_t sort_interval(const World *world) {
 // The first `at_rest` rows have just been put in order.
 static void choose_stationary(World *world, Row at_rest) {
   PairList *list = &world->pair_list;
-  if (world->sorting.setbacks != list->setbacks) world->sorting.sorts_to_wait = SORTS_AFTER_SETBACK;
-  world->sorting.setbacks = list->setbacks;
+  if (list->is_set_back) world->sorting.sorts_to_wait = SORTS_AFTER_SETBACK;
+  list->is_set_back = false;
   world->sorting.sorts_to_wait -= world->sorting.sorts_to_wait > 0;
   bool may_pay = (world->sorting.sorts_to_wait == 0 || list->sleeping.count == at_rest) &&
                  at_rest > (world->agents.table.owned - at_rest) / OTHERS_PER_STATIONARY;

@@ -11,7 +11,6 @@ typedef struct {
   Row held_when_sorted;   // owned agents
   uint64_t unslept;       // members at rest that rebuilds have handled, since the sleeping rows were chosen
   uint64_t unsettled;     // likewise the agents at rest, since the stationary rows were chosen
-  uint32_t setbacks;      // the pair list's count, at the last sort
   uint32_t sorts_to_wait; // until rows may be stationary again
   uint32_t woken_at;      // the step in which the sleeping rows last ceased to rest
 } SortSchedule;

@@ -44,9 +44,8 @@ static void link_contacts(Touching *touching) {
   if (model_picks_who_touches(world->model)) mark_contacts(touching);
   LIST_RESERVE(touching->first_link, rows + 1);
   LIST_RESIZE(touching->next_link, 2 * count + 1);
-  Link *restrict first = memset(touching->first_link.items, 0, rows * sizeof *first), *restrict next =
-                                                                                          touching->next_link
-                                                                                              .items;
+  Link *restrict first = memset(touching->first_link.items, 0, rows * sizeof *first);
+  Link *restrict next = touching->next_link.items;
   for (Link i = 0; i < count; i++) {
     Row a = firsts[i], b = seconds[i];
     next[2 * i + 1] = first[a];

@@ -52,12 +52,6 @@ SIMD Desires desires_of(const Agents *agents, const Row *rows) {
   return (Desires){(Floats)words.at[0], (Floats)words.at[1], (Floats)words.at[2], (Floats)words.at[3]};
 }
 
-SIMD int32_t greatest(const uint32_t *counts) {
-  uint32_t most = 0;
-  for (int lane = 0; lane < LANES; lane++) most = counts[lane] > most ? counts[lane] : most;
-  return (int32_t)most;
-}
-
 SIMD Ints pass_screens(const WalkerVectors *walkers, Floats x, Floats y, Ints heeded) {
   Ints counts = (Ints)simd_load(walkers->all->screen_count + walkers->first);
   for (int32_t i = 0; i < walkers->most_screens; i++) {
@@ -148,8 +142,8 @@ void KERNEL(walking_choose_steps)(const Agents *agents, const Gait *gait, Walker
                                    all,
                                    others,
                                    first,
-                                   greatest(all->other_count + first),
-                                   greatest(all->screen_count + first),
+                                   simd_largest((Ints)simd_load(all->other_count + first), 0),
+                                   simd_largest((Ints)simd_load(all->screen_count + first), 0),
                                    simd_gather_quads(agents->position, all->rows + first),
                                    desires_of(agents, all->rows + first)};
     NeighbourVectors kept[KEPT_NEIGHBOURS];
