@@ -8,6 +8,7 @@ extern Feature senses_feature;
 extern Feature minds_feature;
 extern Feature sites_feature;
 extern Feature fluid_feature;
+extern Feature flows_feature;
 extern Feature substances_feature;
 extern Feature links_feature;
 extern Feature lineage_feature;
@@ -26,6 +27,7 @@ Feature *const FEATURES[] = {
     &minds_feature,
     &sites_feature,
     &fluid_feature,
+    &flows_feature,
     &substances_feature,
     &links_feature,
     &lineage_feature,

@@ -1,102 +1,16 @@
-// Fluid: flows that carry agents, given by an expression or read from files.
-#include "features/fluid/load.h"
-#include "features/fluid/velocity_field.h"
-#include "io/explanation_text.h"
-#include "world/world.h"
+// The fluid: a flow that holon computes.
+#include "features/fluid/fluid.h"
 
-#include <inttypes.h>
+bool fluid_is_computed(const Model *model) { return (void)model, false; }
+size_t fluid_opening_count(const Model *model) { return (void)model, 0; }
+const char *fluid_opening_name(const Model *model, size_t opening) { return (void)model, (void)opening, NULL; }
+const Node *fluid_node(struct Loader *loader, int part) { return (void)loader, (void)part, NULL; }
+uint64_t fluid_revision(const World *world) { return (void)world, 0; }
+void fluid_sample_anywhere(World *world, const Points *points, double *const out[FLUID_PARTS]) { (void)world, (void)points, (void)out; }
+int fluid_opening_at(const World *world, Vec point, Vec outward) { return (void)world, (void)point, (void)outward, NO_INDEX; }
+double fluid_opening_inflow(const World *world, size_t opening) { return (void)world, (void)opening, 0; }
+const FluidGrid *fluid_grid(const Model *model) { return (void)model, NULL; }
+const uint64_t *fluid_own_tiles(const World *world, size_t *count) { return (void)world, *count = 0, NULL; }
+void fluid_tile_values(const World *world, size_t index, int part, float *values) { (void)world, (void)index, (void)part, (void)values; }
 
-typedef struct {
-  VelocityFields *fields;
-} FluidState;
-
-static FluidState *fluid_state(const World *world) {
-  return world->states[fluid_feature.slot];
-}
-
-static void sample(const World *world, int index, const Points *points, double *const out[4], Error *error) {
-  velocity_fields_sample(fluid_state(world)->fields, index, world->step, points, out, error);
-}
-
-static bool is_steady(const Model *model, const Node *node) {
-  return fluid_settings(model)->flow_files.items[node->index].frame_count == 1;
-}
-
-const NodeType FLOW_SAMPLE = {.sample = sample, .is_steady = is_steady};
-
-static const Word words[] = {{WORD_NAME, "shear_rate", .read = flow_files_shear_rate, .is_unlisted = true},
-                             {0}};
-
-static void free_settings(Model *model) {
-  free(fluid_settings(model)->flow_files.items);
-}
-
-static bool check_inputs(const Model *model, const Comm *comm, Error *error) {
-  VelocityFields *fields = velocity_fields_create(model);
-  bool are_sound = velocity_fields_check(fields, comm, error);
-  velocity_fields_free(fields);
-  return are_sound;
-}
-
-// A flow that is an expression has become an ordinary rule.
-static bool is_used(const Model *model) {
-  return fluid_settings(model)->flow_files.count > 0;
-}
-
-static void create(Core *core) {
-  fluid_state(core->world)->fields = velocity_fields_create(core->world->model);
-}
-
-static void prepare(Core *core) {
-  if (!core->world->is_from_snapshot)
-    velocity_fields_check(fluid_state(core->world)->fields, core->world->comm, core->error);
-}
-
-static void free_state(World *world) {
-  velocity_fields_free(fluid_state(world)->fields);
-}
-
-static void print_flow_file(const Model *model, const FlowFile *file) {
-  const FlowGrid *grid = &file->grid;
-  printf("    '%s' at", file->array);
-  for (int axis = 0; axis < file->dimensions; axis++)
-    printf("%s %" PRIu64, axis ? " x" : "", flow_grid_count(grid, axis));
-  printf(" %s from ", grid->of_cells ? "cells" : "points");
-  print_vector(model, grid->origin);
-  fputs(" with spacing ", stdout);
-  print_vector(model, grid->spacing);
-  if (file->speed_scale != 1) printf(", times %g", file->speed_scale);
-  if (file->frame_count == 1)
-    puts("; steady");
-  else
-    printf("; %zu frames that repeat after %g\n", file->frame_count, file->period);
-}
-
-static void explain(const Model *model) {
-  const Yaml *flows = yaml_get(model->document, "flows");
-  print_heading("Flows", item_count(flows));
-  for (size_t i = 0; i < item_count(flows); i++) {
-    const Yaml *flow = item_at(flows, i);
-    print_yaml("  velocity ", yaml_get(flow, "velocity"));
-    print_yaml("  from ", yaml_get(flow, "file"));
-    print_yaml(" in ", yaml_get(flow, "in"));
-    print_occasion(flow);
-    for (size_t k = 0; k < fluid_settings(model)->flow_files.count; k++)
-      if (fluid_settings(model)->flow_files.items[k].entry == flow)
-        print_flow_file(model, &fluid_settings(model)->flow_files.items[k]);
-  }
-}
-
-Feature fluid_feature = {
-    .settings_size = sizeof(FluidSettings),
-    .keys[KEYS_OF_MODEL] = KEYS("flows"),
-    .words = words,
-    .load = {[LOAD_SURROUNDINGS] = flow_files_load, [LOAD_LAST_RULES] = flows_add_rules},
-    .free_settings = free_settings,
-    .check_inputs = check_inputs,
-    .is_used = is_used,
-    .state_size = sizeof(FluidState),
-    .hooks = {[HOOK_CREATE] = create, [HOOK_PREPARE] = prepare},
-    .free_state = free_state,
-    .explain[EXPLAIN_PARTS] = explain,
-};
+Feature fluid_feature = {0};

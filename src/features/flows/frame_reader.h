@@ -1,7 +1,7 @@
 // Reads patches of a flow's frames, and keeps the files of the latest two open.
 #pragma once
 
-#include "features/fluid/settings.h"
+#include "features/flows/settings.h"
 #include "formats/grid_file.h"
 
 // Start with {.flow = ...}.

@@ -1,5 +1,5 @@
 // Flows that are read from files. Only their headers are read here.
-#include "features/fluid/load.h"
+#include "features/flows/load.h"
 #include "formats/grid_file.h"
 #include "formats/vtk.h"
 #include "language/as_written.h"
@@ -215,7 +215,7 @@ static void load_flow_file(Loader *loader, Yaml *entry) {
   flow.frames = frames;
   time_frames(loader, &flow, frames);
   fit_to_space(loader, &flow);
-  LIST_PUSH(fluid_settings(loader->model)->flow_files, flow);
+  LIST_PUSH(flow_settings(loader->model)->flow_files, flow);
 }
 
 #define FILE_KEYS                                                                                            \

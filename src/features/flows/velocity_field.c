@@ -1,7 +1,7 @@
 // Samples the velocity and shear of imported flows at agents' positions.
-#include "features/fluid/velocity_field.h"
+#include "features/flows/velocity_field.h"
 
-#include "features/fluid/flow_tiles.h"
+#include "features/flows/flow_tiles.h"
 
 // How a coordinate becomes a count of spans from the first node.
 typedef struct {
@@ -61,9 +61,9 @@ VelocityFields *velocity_fields_create(const Model *model) {
 
   VelocityFields *fields = NEW(VelocityFields, 1);
   *fields =
-      (VelocityFields){.model = model, .each = NEW(VelocityField, fluid_settings(model)->flow_files.count)};
-  for (size_t i = 0; i < fluid_settings(model)->flow_files.count; i++) {
-    const FlowFile *flow = &fluid_settings(model)->flow_files.items[i];
+      (VelocityFields){.model = model, .each = NEW(VelocityField, flow_settings(model)->flow_files.count)};
+  for (size_t i = 0; i < flow_settings(model)->flow_files.count; i++) {
+    const FlowFile *flow = &flow_settings(model)->flow_files.items[i];
     fields->each[i] = (VelocityField){
         .tiles = flow_tiles_create(flow),
         .axis_scales = {axis_scale_of(flow, 0), axis_scale_of(flow, 1), axis_scale_of(flow, 2)},
@@ -74,8 +74,8 @@ VelocityFields *velocity_fields_create(const Model *model) {
 
 // Ranks agree after each flow, so that the fault they report is the first, however many they are.
 bool velocity_fields_check(VelocityFields *fields, const Comm *comm, Error *error) {
-  for (size_t i = 0; i < fluid_settings(fields->model)->flow_files.count; i++) {
-    FlowSource source = {.flow = &fluid_settings(fields->model)->flow_files.items[i]};
+  for (size_t i = 0; i < flow_settings(fields->model)->flow_files.count; i++) {
+    FlowSource source = {.flow = &flow_settings(fields->model)->flow_files.items[i]};
     const FlowGrid *grid = &source.flow->grid;
     Share rows =
         comm_share(comm, source.flow->frame_count * flow_grid_count(grid, 1) * flow_grid_count(grid, 2));
@@ -88,7 +88,7 @@ bool velocity_fields_check(VelocityFields *fields, const Comm *comm, Error *erro
 
 void velocity_fields_free(VelocityFields *fields) {
 
-  for (size_t i = 0; i < fluid_settings(fields->model)->flow_files.count; i++)
+  for (size_t i = 0; i < flow_settings(fields->model)->flow_files.count; i++)
     flow_tiles_free(&fields->each[i].tiles);
   free(fields->each);
   free(fields);

@@ -1,5 +1,5 @@
 // Reads and checks patches of the frames of a flow's files.
-#include "features/fluid/frame_reader.h"
+#include "features/flows/frame_reader.h"
 
 #include "base/memory.h"
 

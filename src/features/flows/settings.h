@@ -35,11 +35,11 @@ static inline double flow_file_first_place(const FlowFile *file, int axis) {
 
 typedef struct {
   LIST(FlowFile) flow_files;
-} FluidSettings;
+} FlowSettings;
 
-extern Feature fluid_feature;
+extern Feature flows_feature;
 extern const NodeType FLOW_SAMPLE;
 
-static inline FluidSettings *fluid_settings(const Model *model) {
-  return model->settings[fluid_feature.slot];
+static inline FlowSettings *flow_settings(const Model *model) {
+  return model->settings[flows_feature.slot];
 }

@@ -3,7 +3,7 @@
 // on every side for differences.
 #pragma once
 
-#include "features/fluid/frame_reader.h"
+#include "features/flows/frame_reader.h"
 #include "lattice/tile_cache.h"
 #include "lattice/tiling.h"
 

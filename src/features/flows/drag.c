@@ -1,12 +1,12 @@
 // Makes the rules by which flows carry agents, and the expression for shear_rate.
-#include "features/fluid/load.h"
+#include "features/flows/load.h"
 #include "language/as_written.h"
 #include "loader/sections.h"
 
 static const FlowFile *flow_files_find(const Loader *loader, const Yaml *entry) {
-  for (size_t i = 0; i < fluid_settings(loader->model)->flow_files.count; i++)
-    if (fluid_settings(loader->model)->flow_files.items[i].entry == entry)
-      return &fluid_settings(loader->model)->flow_files.items[i];
+  for (size_t i = 0; i < flow_settings(loader->model)->flow_files.count; i++)
+    if (flow_settings(loader->model)->flow_files.items[i].entry == entry)
+      return &flow_settings(loader->model)->flow_files.items[i];
   return NULL;
 }
 
@@ -25,7 +25,7 @@ static const Node *flows_reach(Loader *loader, int region) {
 
 static const Node *sample(Loader *loader, const FlowFile *flow) {
   return ask_at_own_position(loader, OP_SAMPLE,
-                             (int)(flow - fluid_settings(loader->model)->flow_files.items));
+                             (int)(flow - flow_settings(loader->model)->flow_files.items));
 }
 
 static Value flow_files_velocity(Loader *loader, const FlowFile *flow) {
@@ -42,12 +42,12 @@ static const Node *applies(Loader *loader, const FlowFile *flow) {
 Value flow_files_shear_rate(Parser *parser, const Word *word) {
   Loader *loader = parser->loader;
   parser_need_agent(parser, word->name);
-  if (fluid_settings(loader->model)->flow_files.count == 0)
+  if (flow_settings(loader->model)->flow_files.count == 0)
     parser_fail(parser,
                 "'shear_rate' is that of an imported flow, and there is none; add {file: ...} to 'flows'");
   const Node *zero = node_constant(loader, 0), *sum = NULL;
-  for (size_t i = 0; i < fluid_settings(loader->model)->flow_files.count; i++) {
-    const FlowFile *flow = &fluid_settings(loader->model)->flow_files.items[i];
+  for (size_t i = 0; i < flow_settings(loader->model)->flow_files.count; i++) {
+    const FlowFile *flow = &flow_settings(loader->model)->flow_files.items[i];
     const Node *its = node_part(loader, sample(loader, flow), SHEAR_RATE_PART),
                *felt = node_select(loader, applies(loader, flow), its, zero);
     sum = sum ? node_binary(loader, OP_ADD, sum, felt) : felt;

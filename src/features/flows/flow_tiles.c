@@ -1,5 +1,5 @@
 // Fills tiles of a flow's velocities from its files, and samples them.
-#include "features/fluid/flow_tiles.h"
+#include "features/flows/flow_tiles.h"
 
 #include "base/memory.h"
 #include "lattice/sampler.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/comm.h"
-#include "features/fluid/settings.h"
+#include "features/flows/settings.h"
 #include "geometry/points.h"
 
 typedef struct VelocityFields VelocityFields;

@@ -1,7 +1,7 @@
 // Reads the entries of `flows`.
 #pragma once
 
-#include "features/fluid/settings.h"
+#include "features/flows/settings.h"
 #include "language/vocabulary.h"
 
 // In load_files.c. Checks every entry's keys, and describes those that name files.
