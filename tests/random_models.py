@@ -225,7 +225,10 @@ class Space(Draft):
             post = {"sphere": {"at": [0.5] * self.dimensions, "radius": 1.5}}  # across every seam
             self.model["walls"] = [{"outside": "rock"}, {"outside": post}]
         if self.maybe(0.4):
-            self.model["flows"] = [{"velocity": self.vector(4)}]
+            self.model["flows"] = [
+                {"velocity": f"{self.vector(4)} * cos(position.y)", "pressure": "position.x"}
+            ]
+            self.numbers += ["fluid.shear_rate", "fluid.velocity.x", "fluid.pressure"]
         elif self.dimensions == 3 and self.maybe():
             self.model["flows"] = [{"file": str(FLOW), "speed_scale": 5}]
             self.numbers.append("shear_rate")

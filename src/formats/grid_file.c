@@ -31,12 +31,15 @@ static Format format_of(const char *path, Error *error) {
   return *text == '<' ? FORMAT_XML : FORMAT_OTHER;
 }
 
-static bool check_shape(const GridFile *file, int dimensions, Error *error) {
+static bool check_shape(const GridFile *file, int dimensions, bool is_scalar, Error *error) {
   const FlowGrid *grid = &file->grid;
   Origin origin = {file->path, 0};
-  if (grid->components < (uint64_t)dimensions || grid->components > 3)
+  if (is_scalar ? grid->components != 1 : grid->components < (uint64_t)dimensions || grid->components > 3)
     return error_at(error, origin, "array '%.80s' has %" PRIu64 " component%s; name one with %s", file->array,
-                    grid->components, grid->components == 1 ? "" : "s", dimensions == 3 ? "3" : "2 or 3");
+                    grid->components, grid->components == 1 ? "" : "s",
+                    is_scalar         ? "1"
+                    : dimensions == 3 ? "3"
+                                      : "2 or 3");
   if (dimensions == 2 && flow_grid_count(grid, 2) > 1)
     return error_at(error, origin,
                     "array '%.80s' has %" PRIu64 " layers along z, and the space is flat; give one",
@@ -45,17 +48,18 @@ static bool check_shape(const GridFile *file, int dimensions, Error *error) {
          error_at(error, origin, "the grid has over 2^40 points; make it coarser");
 }
 
-bool grid_file_open(GridFile *file, const char *path, const char *array, int dimensions, Error *error) {
+bool grid_file_open(GridFile *file, const char *path, const char *array, int dimensions, bool is_scalar,
+                    Error *error) {
   *file = (GridFile){.path = path, .array = array, .frames = 1};
   Format format = format_of(path, error);
   VtkImage image = {0};
   if (format == FORMAT_OTHER) {
-    file->hdf5 = hdf5_grid_open(path, array, dimensions, &file->grid, &file->frames, error);
-    if (file->hdf5 && check_shape(file, dimensions, error)) return true;
+    file->hdf5 = hdf5_grid_open(path, array, dimensions, is_scalar, &file->grid, &file->frames, error);
+    if (file->hdf5 && check_shape(file, dimensions, is_scalar, error)) return true;
   } else if (format != FORMAT_UNREADABLE &&
              (format == FORMAT_XML ? vtk_xml_describe : vtk_legacy_describe)(path, array, &image, error)) {
     file->grid = image.grid;
-    if (check_shape(file, dimensions, error))
+    if (check_shape(file, dimensions, is_scalar, error))
       file->vtk = vtk_numbers_open(path, array, image.array,
                                    flow_grid_total(&image.grid) * image.grid.components, error);
     if (file->vtk) return true;

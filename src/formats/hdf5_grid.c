@@ -14,8 +14,9 @@ struct Hdf5Grid {
   const char *path, *name;
   Hdf5Reader reader;
   hid_t dataset;
-  int dimensions, rank;
-  hsize_t shape[H5S_MAX_RANK];
+  int dimensions, rank; // the rank counts an axis of components, even for a scalar
+  bool is_scalar;
+  hsize_t shape[H5S_MAX_RANK + 1];
 };
 
 typedef struct {
@@ -56,9 +57,12 @@ static bool has_frames(const Hdf5Grid *file) {
 static bool fail_shape(const Hdf5Grid *file, Error *error) {
   TextStream text;
   FILE *stream = text_open(&text);
-  for (int i = 0; i < file->rank; i++) fprintf(stream, "%s%" PRIu64, i ? ", " : "", (uint64_t)file->shape[i]);
+  for (int i = 0; i < file->rank - file->is_scalar; i++)
+    fprintf(stream, "%s%" PRIu64, i ? ", " : "", (uint64_t)file->shape[i]);
   char *shape = text_close(&text);
-  const char *wanted = file->dimensions == 3 ? "z, y, x, 3" : "y, x, 2";
+  const char *wanted = file->is_scalar         ? (file->dimensions == 3 ? "z, y, x" : "y, x")
+                       : file->dimensions == 3 ? "z, y, x, 3"
+                                               : "y, x, 2";
   error_at(error, (Origin){file->path, 0},
            "array '%.80s' has the shape (%s); make it (%s) or (frames, %s), with each from 1 to %d",
            file->name, shape, wanted, wanted, MAX_GRID_POINTS);
@@ -69,13 +73,15 @@ static bool fail_shape(const Hdf5Grid *file, Error *error) {
 static bool read_shape(Hdf5Grid *file, FlowGrid *grid, Error *error) {
   hid_t space = H5Dget_space(file->dataset), type = H5Dget_type(file->dataset);
   file->rank = H5Sget_simple_extent_dims(space, file->shape, NULL);
+  if (file->is_scalar && file->rank >= 0) file->shape[file->rank++] = 1;
   bool is_real = H5Tget_class(type) == H5T_FLOAT,
        fits = has_frames(file) || file->rank == file->dimensions + 1;
   H5Tclose(type);
   H5Sclose(space);
   for (int i = 0; i < file->rank; i++) fits &= file->shape[i] >= 1 && file->shape[i] <= MAX_GRID_POINTS;
   grid->components = fits ? file->shape[file->rank - 1] : 0;
-  if (grid->components < (uint64_t)file->dimensions || grid->components > 3) return fail_shape(file, error);
+  if (grid->components < (file->is_scalar ? 1 : (uint64_t)file->dimensions) || grid->components > 3)
+    return fail_shape(file, error);
   for (int axis = 0; axis < 3; axis++)
     grid->points[axis] = axis < file->dimensions ? file->shape[file->rank - 2 - axis] : 1;
   return is_real ||
@@ -98,10 +104,11 @@ static bool read_vector(Hdf5Grid *file, const char *key, Vec *vector, Error *err
                   file->dimensions);
 }
 
-Hdf5Grid *hdf5_grid_open(const char *path, const char *name, int dimensions, FlowGrid *grid, uint64_t *frames,
-                         Error *error) {
+Hdf5Grid *hdf5_grid_open(const char *path, const char *name, int dimensions, bool is_scalar, FlowGrid *grid,
+                         uint64_t *frames, Error *error) {
   Hdf5Grid *file = NEW(Hdf5Grid, 1);
-  *file = (Hdf5Grid){path, name, hdf5_reader_open(path), H5I_INVALID_HID, .dimensions = dimensions};
+  *file = (Hdf5Grid){
+      path, name, hdf5_reader_open(path), H5I_INVALID_HID, .dimensions = dimensions, .is_scalar = is_scalar};
   *grid = (FlowGrid){0};
   if (open_dataset(file, error) && read_shape(file, grid, error) &&
       read_vector(file, "origin", &grid->origin, error) &&

@@ -6,9 +6,10 @@
 
 typedef struct Hdf5Grid Hdf5Grid;
 
-// There is an axis z if `dimensions` is 3. Borrows both texts. NULL on bad input.
-Hdf5Grid *hdf5_grid_open(const char *path, const char *name, int dimensions, FlowGrid *grid, uint64_t *frames,
-                         Error *error);
+// There is an axis z if `dimensions` is 3, and a scalar has no axis of components. Borrows both texts. NULL
+// on bad input.
+Hdf5Grid *hdf5_grid_open(const char *path, const char *name, int dimensions, bool is_scalar, FlowGrid *grid,
+                         uint64_t *frames, Error *error);
 // Whether the numbers are in other files, to which this one links.
 bool hdf5_grid_is_elsewhere(const Hdf5Grid *file);
 // Accepts NULL.

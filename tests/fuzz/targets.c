@@ -109,7 +109,7 @@ static void read_vtk(const char *path, const char *text, Error *error) {
     return;
   }
   GridFile file;
-  if (!grid_file_open(&file, path, "velocity", 3, error)) return;
+  if (!grid_file_open(&file, path, "velocity", 3, false, error)) return;
   GridPatch first = {0}, last = {0};
   for (int axis = 0; axis < 3; axis++) {
     uint64_t count = flow_grid_count(&file.grid, axis);

@@ -395,7 +395,7 @@ FAULTS = {
     "file: mesh.vti": "mesh.vti:2: this is UnstructuredGrid, not VTK's ImageData",
     "file: tilted.vti": "tilted.vti:4: the grid's Direction turns it",
     "file: good.vti, velocity: [1, 0, 0]": "a flow has a 'velocity' or a 'file'",
-    "velocity: [1, 0, 0]": "'shear_rate' is that of an imported flow, and there is none",
+    "file: good.vti, pressure: velocity": "array 'velocity' has 3 components; name one with 1",
 }
 
 

@@ -15,7 +15,18 @@ static FlowState *flow_state(const World *world) {
 }
 
 static void sample(const World *world, int index, const Points *points, double *const out[4], Error *error) {
-  velocity_fields_sample(flow_state(world)->fields, index, world->step, points, out, error);
+  velocity_fields_sample(flow_state(world)->fields, index, FLOW_VELOCITY_AND_RATE, world->step, points, out,
+                         error);
+}
+
+static void sample_stretching(const World *world, int index, const Points *points, double *const out[4],
+                              Error *error) {
+  velocity_fields_sample(flow_state(world)->fields, index, FLOW_STRETCHES, world->step, points, out, error);
+}
+
+static void sample_shearing(const World *world, int index, const Points *points, double *const out[4],
+                            Error *error) {
+  velocity_fields_sample(flow_state(world)->fields, index, FLOW_SHEARS, world->step, points, out, error);
 }
 
 static bool is_steady(const Model *model, const Node *node) {
@@ -23,11 +34,11 @@ static bool is_steady(const Model *model, const Node *node) {
 }
 
 const NodeType FLOW_SAMPLE = {.sample = sample, .is_steady = is_steady};
-
-static const Word words[] = {{WORD_NAME, "shear_rate", .read = flow_files_shear_rate, .is_unlisted = true},
-                             {0}};
+const NodeType FLOW_STRETCHING = {.sample = sample_stretching, .is_steady = is_steady};
+const NodeType FLOW_SHEARING = {.sample = sample_shearing, .is_steady = is_steady};
 
 static void free_settings(Model *model) {
+  free(flow_settings(model)->flows.items);
   free(flow_settings(model)->flow_files.items);
 }
 
@@ -65,7 +76,7 @@ static void print_flow_file(const Model *model, const FlowFile *file) {
   print_vector(model, grid->origin);
   fputs(" with spacing ", stdout);
   print_vector(model, grid->spacing);
-  if (file->speed_scale != 1) printf(", times %g", file->speed_scale);
+  if (file->scale != 1) printf(", times %g", file->scale);
   if (file->frame_count == 1)
     puts("; steady");
   else
@@ -79,6 +90,7 @@ static void explain(const Model *model) {
     const Yaml *flow = item_at(flows, i);
     print_yaml("  velocity ", yaml_get(flow, "velocity"));
     print_yaml("  from ", yaml_get(flow, "file"));
+    print_yaml(" with pressure ", yaml_get(flow, "pressure"));
     print_yaml(" in ", yaml_get(flow, "in"));
     print_occasion(flow);
     for (size_t k = 0; k < flow_settings(model)->flow_files.count; k++)
@@ -90,8 +102,8 @@ static void explain(const Model *model) {
 Feature flows_feature = {
     .settings_size = sizeof(FlowSettings),
     .keys[KEYS_OF_MODEL] = KEYS("flows"),
-    .words = words,
-    .load = {[LOAD_SURROUNDINGS] = flow_files_load, [LOAD_LAST_RULES] = flows_add_rules},
+    .words = FLOW_WORDS,
+    .load = {[LOAD_SURROUNDINGS] = flows_load, [LOAD_LAST_RULES] = flows_add_rules},
     .free_settings = free_settings,
     .check_inputs = check_inputs,
     .is_used = is_used,

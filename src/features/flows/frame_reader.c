@@ -19,7 +19,7 @@ static bool open_frame(FlowSource *source, const FlowFrame *frame, Error *error)
   const FlowFile *flow = source->flow;
   GridFile *file = &source->latest;
   grid_file_close(file);
-  if (!grid_file_open(file, frame->path, flow->array, flow->dimensions, error)) return false;
+  if (!grid_file_open(file, frame->path, flow->array, flow->dimensions, flow->is_scalar, error)) return false;
   if (flow_grids_match(&file->grid, &flow->grid) && frame->index < file->frames) return true;
   grid_file_close(file);
   return error_at(error, (Origin){frame->path, 0}, "the file has changed since the run began; put it back");
@@ -42,8 +42,8 @@ static bool fail_value(const FlowSource *source, size_t frame, GridPatch patch, 
   char *where = text_close(&text), shown[32] = "NaN";
   if (!isnan(value)) snprintf(shown, sizeof shown, "%g", value);
   error_at(error, (Origin){source->latest.path, 0},
-           "array '%.80s' holds %s at %s %s]; write a velocity there, or 0 where there is no fluid",
-           flow->array, shown, flow->grid.of_cells ? "cell" : "point", where);
+           "array '%.80s' holds %s at %s %s]; write a %s there, or 0 where there is no fluid", flow->array,
+           shown, flow->grid.of_cells ? "cell" : "point", where, flow->is_scalar ? "pressure" : "velocity");
   free(where);
   return false;
 }
@@ -56,7 +56,7 @@ float *flow_source_read(FlowSource *source, size_t frame, GridPatch patch, Error
   float *velocities = NEW(float, 3 * places);
   bool good = grid_file_read(&source->latest, flow->frames[frame].index, patch, values, error);
   for (uint64_t place = 0; good && place < places; place++)
-    for (uint64_t axis = 0; good && axis < (uint64_t)flow->dimensions; axis++) {
+    for (uint64_t axis = 0; good && axis < components && axis < (uint64_t)flow->dimensions; axis++) {
       double value = values[place * components + axis];
       if (fabs(value) < largest_component)
         velocities[3 * place + axis] = (float)value;

@@ -79,7 +79,8 @@ static Vec read_geometry(Loader *loader, const Yaml *entry, const char *key, Vec
 // In model units. Returns how many frames the file has.
 static uint64_t read_grid(Loader *loader, const FlowFile *flow, const char *path, FlowGrid *grid) {
   GridFile file;
-  if (!grid_file_open(&file, path, flow->array, flow->dimensions, loader->error)) fail_as_read(loader);
+  if (!grid_file_open(&file, path, flow->array, flow->dimensions, flow->is_scalar, loader->error))
+    fail_as_read(loader);
   uint64_t frames = file.frames;
   *grid = file.grid;
   if (file.hdf5 && hdf5_grid_is_elsewhere(file.hdf5))
@@ -203,39 +204,28 @@ static void fit_to_space(Loader *loader, FlowFile *flow) {
   }
 }
 
-static void load_flow_file(Loader *loader, Yaml *entry) {
+static int add_array(Loader *loader, FlowFile array, VtkDataSets files) {
+  FlowSettings *settings = flow_settings(loader->model);
+  FlowFrame *frames = read_frames(loader, &array, files);
+  array.frames = frames;
+  time_frames(loader, &array, frames);
+  fit_to_space(loader, &array);
+  LIST_PUSH(settings->flow_files, array);
+  return (int)settings->flow_files.count - 1;
+}
+
+void flow_files_load(Loader *loader, Flow *flow) {
+  Yaml *entry = flow->entry, *name = yaml_get(entry, "array"), *pressure = yaml_get(entry, "pressure");
   VtkDataSets files = list_files(loader, entry);
-  Yaml *array = yaml_get(entry, "array"), *region = yaml_get(entry, "in");
-  FlowFile flow = {.entry = entry,
-                   .region = region ? regions_read(loader, region) : NO_INDEX,
-                   .array = array ? loader_text(loader, array) : "velocity",
-                   .dimensions = loader->dimensions,
-                   .speed_scale = loader_number(loader, yaml_get(entry, "speed_scale"), ANY_NUMBER, 1)};
-  FlowFrame *frames = read_frames(loader, &flow, files);
-  flow.frames = frames;
-  time_frames(loader, &flow, frames);
-  fit_to_space(loader, &flow);
-  LIST_PUSH(flow_settings(loader->model)->flow_files, flow);
-}
-
-#define FILE_KEYS                                                                                            \
-  "array", "length_scale", "speed_scale", "time_scale", "period", "origin", "spacing", "frames"
-
-static void check_keys(Loader *loader, const Yaml *entry) {
-  loader_check_keys(loader, entry, "a flow",
-                    KEYS("velocity", "file", "in", "for", "at", "from", "until", "every", "if", FILE_KEYS));
-  if (yaml_get(entry, "file") && yaml_get(entry, "velocity"))
-    loader_fail(loader, entry->origin, "a flow has a 'velocity' or a 'file'; to add them, write two flows");
-  for (const char *const *key = KEYS(FILE_KEYS); *key && !yaml_get(entry, "file"); key++)
-    if (yaml_get(entry, *key))
-      loader_fail(loader, yaml_get(entry, *key)->key_origin, "'%s' describes a flow's file; add 'file'",
-                  *key);
-}
-
-void flow_files_load(Loader *loader, Yaml *root) {
-  size_t count = 0;
-  for (Yaml *entry = loader_items(yaml_get(root, "flows"), &count); count-- > 0; entry++) {
-    check_keys(loader, entry);
-    if (yaml_get(entry, "file") && loader_enabled(loader, entry)) load_flow_file(loader, entry);
-  }
+  FlowFile array = {.entry = entry,
+                    .region = flow->region,
+                    .array = name ? loader_text(loader, name) : "velocity",
+                    .dimensions = loader->dimensions,
+                    .scale = loader_number(loader, yaml_get(entry, "speed_scale"), ANY_NUMBER, 1)};
+  flow->file = add_array(loader, array, files);
+  if (!pressure) return;
+  array.array = loader_text(loader, pressure);
+  array.is_scalar = true;
+  array.scale = loader_number(loader, yaml_get(entry, "pressure_scale"), ANY_NUMBER, 1);
+  flow->pressure_file = add_array(loader, array, files);
 }

@@ -1,4 +1,4 @@
-// A velocity field that a model imports. The model holds its description; the numbers stay in the files.
+// The flows that a model gives. Of one that it imports it holds a description; the numbers stay in the files.
 #pragma once
 
 #include "formats/flow_grid.h"
@@ -15,6 +15,7 @@ typedef struct {
   double time;    // since the first frame
 } FlowFrame;
 
+// One array of a flow's files. A pressure is kept as a velocity along x.
 typedef struct {
   const struct Yaml *entry; // of `flows`
   int region;               // its `in`, or NO_INDEX
@@ -25,7 +26,8 @@ typedef struct {
   int dimensions;
   FlowGrid grid; // in model units
   bool wraps[3]; // the axis is periodic, and the first velocity along it follows the last
-  double speed_scale;
+  bool is_scalar;
+  double scale; // the file's unit, in the model's
 } FlowFile;
 
 // Where along an axis the velocity with index 0 belongs.
@@ -33,12 +35,21 @@ static inline double flow_file_first_place(const FlowFile *file, int axis) {
   return file->grid.origin.at[axis] + (file->grid.of_cells ? file->grid.spacing.at[axis] / 2 : 0);
 }
 
+// An entry of `flows` that is switched on.
 typedef struct {
+  struct Yaml *entry;
+  int region, file, pressure_file; // each may be NO_INDEX
+} Flow;
+
+typedef struct {
+  LIST(Flow) flows;
   LIST(FlowFile) flow_files;
+  bool is_reading_flow; // while the loader is in one of a flow's own expressions
 } FlowSettings;
 
 extern Feature flows_feature;
-extern const NodeType FLOW_SAMPLE;
+// The last two give twice the rate of strain: xx, yy, zz; and yz, zx, xy.
+extern const NodeType FLOW_SAMPLE, FLOW_STRETCHING, FLOW_SHEARING;
 
 static inline FlowSettings *flow_settings(const Model *model) {
   return model->settings[flows_feature.slot];

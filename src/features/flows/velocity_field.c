@@ -106,16 +106,27 @@ static void locate(const AxisScale axis_scales[3], Vec point, FlowPoint *located
   }
 }
 
+static double twice_strain_rate(const FlowSample *sample, const AxisScale axis_scales[3], int i, int j) {
+  return sample->gradient[i][j] * axis_scales[i].per_length +
+         sample->gradient[j][i] * axis_scales[j].per_length;
+}
+
 // sqrt(2 D:D), where D is the symmetric part of the gradient.
 static double shear_rate(const FlowSample *sample, const AxisScale axis_scales[3]) {
   double sum = 0;
   for (int i = 0; i < 3; i++)
     for (int j = 0; j < 3; j++) {
-      double twice = sample->gradient[i][j] * axis_scales[i].per_length +
-                     sample->gradient[j][i] * axis_scales[j].per_length;
+      double twice = twice_strain_rate(sample, axis_scales, i, j);
       sum += twice * twice;
     }
   return sqrt(sum / 2);
+}
+
+static double part_of(const FlowSample *sample, const AxisScale axis_scales[3], FlowQuantity quantity,
+                      int axis) {
+  if (quantity == FLOW_VELOCITY_AND_RATE) return sample->velocity[axis];
+  return quantity == FLOW_STRETCHES ? twice_strain_rate(sample, axis_scales, axis, axis)
+                                    : twice_strain_rate(sample, axis_scales, (axis + 1) % 3, (axis + 2) % 3);
 }
 
 typedef struct {
@@ -126,7 +137,7 @@ typedef struct {
 // used.
 static void add_frame(VelocityField *field, int end, const FlowPoint *located, size_t count, Wanted wanted,
                       FlowSample *samples, Error *error) {
-  double weight = field->frames.weight[end] * field->tiles.source.flow->speed_scale;
+  double weight = field->frames.weight[end] * field->tiles.source.flow->scale;
   if (weight == 0) return;
   const float *corners[POINTS_BATCH];
   for (size_t i = 0; i < count; i++) {
@@ -140,8 +151,8 @@ static void add_frame(VelocityField *field, int end, const FlowPoint *located, s
     flow_tiles_add_gradient(&field->tiles, corners[i], located[i].fraction, weight, &samples[i]);
 }
 
-void velocity_fields_sample(VelocityFields *fields, int index, uint32_t step, const Points *points,
-                            double *const out[FLOW_PARTS], Error *error) {
+void velocity_fields_sample(VelocityFields *fields, int index, FlowQuantity quantity, uint32_t step,
+                            const Points *points, double *const out[FLOW_PARTS], Error *error) {
   VelocityField *field = &fields->each[index];
   if (step != field->step) {
     field->step = step;
@@ -150,6 +161,7 @@ void velocity_fields_sample(VelocityFields *fields, int index, uint32_t step, co
   }
   Error *failure = &fields->failure;
   Wanted wanted = {out[0] || out[1] || out[2], out[SHEAR_RATE_PART]};
+  if (quantity != FLOW_VELOCITY_AND_RATE) wanted = (Wanted){.gradient = true};
   for (size_t first = 0; first < points->count; first += POINTS_BATCH) {
     Points batch = points_batch(points, first);
     FlowPoint located[POINTS_BATCH];
@@ -158,8 +170,9 @@ void velocity_fields_sample(VelocityFields *fields, int index, uint32_t step, co
     for (int end = 0; end < 2 && failure->status == STATUS_OK; end++)
       add_frame(field, end, located, batch.count, wanted, samples, failure);
     for (int axis = 0; axis < 3; axis++)
-      for (size_t i = 0; out[axis] && i < batch.count; i++) out[axis][first + i] = samples[i].velocity[axis];
-    for (size_t i = 0; wanted.gradient && i < batch.count; i++)
+      for (size_t i = 0; out[axis] && i < batch.count; i++)
+        out[axis][first + i] = part_of(&samples[i], field->axis_scales, quantity, axis);
+    for (size_t i = 0; out[SHEAR_RATE_PART] && i < batch.count; i++)
       out[SHEAR_RATE_PART][first + i] = shear_rate(&samples[i], field->axis_scales);
   }
   if (failure->status != STATUS_OK && error) error_set(error, failure->status, "%s", failure->message);

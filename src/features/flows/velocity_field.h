@@ -14,8 +14,11 @@ VelocityFields *velocity_fields_create(const Model *model);
 bool velocity_fields_check(VelocityFields *fields, const Comm *comm, Error *error);
 void velocity_fields_free(VelocityFields *fields);
 
-// Not collective. The velocity and the shear rate of flow `index`, in model units; any of `out` may be NULL.
+// What a sample gives, as the node types in settings.h.
+typedef enum { FLOW_VELOCITY_AND_RATE, FLOW_STRETCHES, FLOW_SHEARS } FlowQuantity;
+
+// Not collective. A quantity of file `index`, in model units; any of `out` may be NULL.
 // A point beyond the grid gets those of the grid's edge. After a failure the results are 0, and every call
 // reports it, unless its `error` is NULL.
-void velocity_fields_sample(VelocityFields *fields, int index, uint32_t step, const Points *points,
-                            double *const out[FLOW_PARTS], Error *error);
+void velocity_fields_sample(VelocityFields *fields, int index, FlowQuantity quantity, uint32_t step,
+                            const Points *points, double *const out[FLOW_PARTS], Error *error);

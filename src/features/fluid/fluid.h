@@ -2,13 +2,12 @@
 #pragma once
 
 #include "geometry/points.h"
+#include "language/parser.h"
 #include "lattice/tiling.h"
 #include "world/world.h"
 
 // What is known of the fluid at a point.
 enum { FLUID_VELOCITY, FLUID_PRESSURE = 3, FLUID_SHEAR_RATE, FLUID_PARTS };
-
-struct Loader;
 
 // Whether the model has a `fluid`. Known from LOAD_SURROUNDINGS on, as are its openings.
 bool fluid_is_computed(const Model *model);
@@ -16,6 +15,8 @@ size_t fluid_opening_count(const Model *model);
 const char *fluid_opening_name(const Model *model, size_t opening);
 // A node for one of the parts, at the agent's own position.
 const Node *fluid_node(struct Loader *loader, int part);
+// Reads `fluid.NAME` for a name that the flows do not know. False if the fluid does not know it either.
+bool fluid_read_value(Parser *parser, const char *name, Value *value);
 
 // The rest needs a computed fluid, and a world that the fluid's HOOK_PREPARE has seen. The flow changes only
 // there and in HOOK_PRE_FORCE.
@@ -32,8 +33,8 @@ int fluid_opening_at(const World *world, Vec point, Vec outward);
 // as nearly as the flow is solved.
 double fluid_opening_inflow(const World *world, size_t opening);
 
-// The lattice. Cell (i, j, k) has its centre at origin + spacing * (i + 0.5, j + 0.5, k + 0.5). It may reach a
-// few cells beyond the space's faces. Only the tiles in or beside the fluid exist.
+// The lattice. Cell (i, j, k) has its centre at origin + spacing * (i + 0.5, j + 0.5, k + 0.5). It may reach
+// a few cells beyond the space's faces. Only the tiles in or beside the fluid exist.
 typedef struct {
   Vec origin, spacing;
   uint32_t cells[3];
