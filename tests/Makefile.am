@@ -161,6 +161,7 @@ EXTRA_DIST += \
   tests/system/test_tutorial.py \
   tests/system/test_uses.py \
   tests/system/test_variants.py \
+  tests/system/test_vessel_ends.py \
   tests/system/test_viewer.py \
   tests/system/test_walking.py \
   tests/system/test_zero_spread.py \

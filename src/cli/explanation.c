@@ -3,6 +3,7 @@
 
 #include "cli/explanation_floors.h"
 #include "cli/explanation_rules.h"
+#include "geometry/ends.h"
 #include "io/explanation_text.h"
 #include "io/number_text.h"
 #include "language/natives.h"
@@ -47,6 +48,19 @@ static void print_physics(const Physics *physics) {
            physics->damping, physics->friction, physics->cohesive ? "; cohesive" : "");
 }
 
+static void print_ends(const Region *region) {
+  VesselEnds ends = region_ends(region);
+  for (size_t i = 0; i < ends.count && ends.count <= MAX_VESSEL_ENDS; i++) {
+    const VesselEnd *end = &ends.items[i];
+    if (region_dimensions(region) == 2)
+      printf("    end %zu: width %.4g at (%.5g, %.5g)\n", i + 1, end->area, end->centre.x, end->centre.y);
+    else
+      printf("    end %zu: area %.4g at (%.5g, %.5g, %.5g)\n", i + 1, end->area, end->centre.x, end->centre.y,
+             end->centre.z);
+  }
+  free(ends.items);
+}
+
 static void print_regions(const Model *model) {
   size_t printed = 0;
   if (model->map.is_known)
@@ -60,6 +74,7 @@ static void print_regions(const Model *model) {
     region_describe(region->shape, description, sizeof description);
     printf("  %s: %s; %s %.4g\n", region->name, description, model->box.dimensions == 2 ? "area" : "volume",
            region_volume(region->shape));
+    if (region->lists_ends || region_is_mesh(region->shape)) print_ends(region->shape);
   }
 }
 

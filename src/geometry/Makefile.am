@@ -6,11 +6,13 @@ libholon_a_SOURCES += \
   src/geometry/cover.c \
   src/geometry/crossings.c \
   src/geometry/distance.c \
+  src/geometry/ends.c \
   src/geometry/exposed_surface.c \
   src/geometry/facet.c \
   src/geometry/grid_route.c \
   src/geometry/marching.c \
   src/geometry/mesh.c \
+  src/geometry/mesh_ends.c \
   src/geometry/octree.c \
   src/geometry/outline.c \
   src/geometry/passages.c \
@@ -49,12 +51,14 @@ noinst_HEADERS += \
   src/geometry/building.h \
   src/geometry/caps.h \
   src/geometry/cover.h \
+  src/geometry/ends.h \
   src/geometry/estimates.h \
   src/geometry/facet.h \
   src/geometry/grid_route.h \
   src/geometry/headings.h \
   src/geometry/marching.h \
   src/geometry/mesh.h \
+  src/geometry/mesh_ends.h \
   src/geometry/octree.h \
   src/geometry/outline.h \
   src/geometry/passages.h \

@@ -15,7 +15,7 @@ typedef struct {
   bool *is_used;       // for each open edge
   LIST(uint32_t) path; // the vertices walked since the last loop closed
   uint32_t *place;     // for each vertex, 1 more than its index in the path, or 0
-  size_t openings;
+  MeshHoles holes;
 } Walk;
 
 static Vec loop_point(const Surface *surface, const Loop *loop, size_t index) {
@@ -76,9 +76,15 @@ static void loop_add_fan(Surface *surface, const Loop *loop) {
     LIST_PUSH(surface->faces, (Face){{hub, loop->vertices[i], loop->vertices[(i + 1) % loop->count]}});
 }
 
-// A fan suits an opening that is not quite flat, but would stick out of one shaped like a C. Returns whether
-// the loop has an area to speak of.
-static bool loop_cap(Surface *surface, Loop loop) {
+static MeshHole loop_measure(const Surface *surface, const Loop *loop, Vec centre) {
+  VesselEnd face = {.centre = centre, .normal = vec_unit(loop->normal), .area = vec_length(loop->normal) / 2};
+  for (size_t i = 0; i < loop->count; i++) ends_include(&face, loop_point(surface, loop, i));
+  return (MeshHole){face, loop->count};
+}
+
+// A fan suits an opening that is not quite flat, but would stick out of one shaped like a C. The loop joins
+// the holes if it has an area to speak of.
+static void loop_cap(Surface *surface, Loop loop, MeshHoles *holes) {
   Vec centre = loop_centre(surface, &loop);
   double perimeter = 0;
   for (size_t i = 0; i < loop.count; i++) {
@@ -87,9 +93,10 @@ static bool loop_cap(Surface *surface, Loop loop) {
     loop.normal = vec_add(loop.normal, vec_cross(from, to));
     perimeter += vec_length(vec_sub(to, from));
   }
+  if (vec_length(loop.normal) > 1e-5 * perimeter * perimeter)
+    LIST_PUSH(*holes, loop_measure(surface, &loop, centre));
   if (!loop_is_seen_whole_from(surface, &loop, centre)) loop_clip_ears(surface, &loop);
   if (loop.count >= 3) loop_add_fan(surface, &loop);
-  return vec_length(loop.normal) > 1e-5 * perimeter * perimeter;
 }
 
 // The index of the first edge that does not sort before the given one.
@@ -128,8 +135,8 @@ static void walk_visit(Walk *walk, uint32_t vertex) {
   if (walk->place[vertex]) {
     size_t start = walk->place[vertex] - 1;
     for (size_t i = start; i < walk->path.count; i++) walk->place[walk->path.items[i]] = 0;
-    walk->openings += loop_cap(
-        walk->surface, (Loop){.vertices = walk->path.items + start, .count = walk->path.count - start});
+    loop_cap(walk->surface, (Loop){.vertices = walk->path.items + start, .count = walk->path.count - start},
+             &walk->holes);
     walk->path.count = start;
   }
   LIST_PUSH(walk->path, vertex);
@@ -151,7 +158,7 @@ static void walk_from(Walk *walk, size_t index) {
   walk->path.count = 0;
 }
 
-size_t caps_add(Surface *surface) {
+MeshHoles caps_add(Surface *surface) {
   Walk walk = {.surface = surface,
                .is_used = NEW(bool, surface->open_edges.count),
                .place = NEW(uint32_t, surface->vertices.count)};
@@ -162,5 +169,5 @@ size_t caps_add(Surface *surface) {
   free(walk.is_used);
   free(walk.path.items);
   free(walk.place);
-  return walk.openings;
+  return walk.holes;
 }

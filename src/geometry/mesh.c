@@ -1,8 +1,6 @@
 // A region that is bounded by a mesh of triangles.
 #include "geometry/mesh.h"
 
-#include "geometry/caps.h"
-
 #include <float.h>
 #include <stdio.h>
 
@@ -58,7 +56,7 @@ static void mesh_orient_and_measure(Mesh *mesh) {
 // False if there is no volume.
 static bool mesh_build(Mesh *mesh, Surface *surface) {
   if (surface->faces.count == 0) return false;
-  mesh->openings = caps_add(surface);
+  mesh->holes = caps_add(surface);
   mesh->tree = tree_create(surface);
   mesh_orient_and_measure(mesh);
   if (!(mesh->volume > MIN_THICKNESS * mesh->area * bounds_diagonal(mesh->tree.bounds))) return false;
@@ -83,6 +81,8 @@ Mesh *mesh_load(const char *path, double scale, Vec shift, Error *error) {
 void mesh_free(Mesh *mesh) {
   voxels_free(&mesh->voxels);
   tree_free(&mesh->tree);
+  free(mesh->holes.items);
+  free(mesh->ends.items);
   free(mesh);
 }
 
@@ -136,9 +136,9 @@ static void write_grouped(size_t count, char *text, size_t size) {
 void mesh_describe(const Mesh *mesh, char *text, size_t size) {
   char count[32];
   write_grouped(mesh->triangles_read, count, sizeof count);
-  if (mesh->openings == 0)
+  if (mesh->holes.count == 0)
     snprintf(text, size, "mesh of %s triangles, closed", count);
   else
-    snprintf(text, size, "mesh of %s triangles, %zu opening%s capped", count, mesh->openings,
-             mesh->openings == 1 ? "" : "s");
+    snprintf(text, size, "mesh of %s triangles, %zu opening%s capped", count, mesh->holes.count,
+             mesh->holes.count == 1 ? "" : "s");
 }

@@ -1,13 +1,17 @@
 // The solid that an STL file bounds. These are the region functions of the same names, for a mesh.
 #pragma once
 
+#include "geometry/caps.h"
 #include "geometry/voxels.h"
 
 typedef struct {
   Voxels voxels;
   Tree tree; // whose facets' normals point outwards
   double area, volume;
-  size_t triangles_read, openings;
+  size_t triangles_read;
+  MeshHoles holes;
+  VesselEnds ends; // see mesh_ends()
+  bool has_ends;
 } Mesh;
 
 Mesh *mesh_load(const char *path, double scale, Vec shift, Error *error);

@@ -137,6 +137,10 @@ void region_free(Region *region) {
   free(region);
 }
 
+bool region_is_mesh(const Region *region) {
+  return region->kind == SOLID_MESH;
+}
+
 int region_dimensions(const Region *region) {
   return region->dimensions;
 }

@@ -64,6 +64,7 @@ double region_estimate(const Region *region, Vec point);
 void region_estimate_batch(const Region *region, const Points *points, const double *limits,
                            double *estimates);
 
+bool region_is_mesh(const Region *region);
 int region_dimensions(const Region *region);
 // Along a periodic axis they lie within the space, and span it if the region wraps around.
 Bounds region_bounds(const Region *region);

@@ -25,6 +25,7 @@ libholon_a_SOURCES += \
   src/language/schedules.c \
   src/language/types.c \
   src/language/value.c \
+  src/language/vessel_ends.c \
   src/language/vocabulary.c
 
 noinst_HEADERS += \

@@ -197,6 +197,9 @@ Polygons *regions_section(Loader *loader, int region, int floor, Origin origin);
 void regions_check_open(Loader *loader, int region, Origin origin);
 void walls_load(Loader *loader, Yaml *walls);
 
+// vessel_ends.c: a region that is written with `ends`.
+int vessel_ends_read(Loader *loader, const Yaml *yaml);
+
 // drawings.c
 // `options` is the map that has the drawing's other keys, or NULL. Sets `doubt` as a NamedRegion's, if there
 // is one. NULL means that the error is set.

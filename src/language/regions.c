@@ -290,6 +290,7 @@ int regions_read(Loader *loader, Yaml *yaml) {
                 yaml->key);
   if (yaml_get(yaml, "floor")) return read_on_named_floor(loader, yaml);
   if (yaml_get(yaml, "repeat")) return read_repetition(loader, yaml);
+  if (yaml_get(yaml, "ends")) return vessel_ends_read(loader, yaml);
   for (const char *const *key = KEYS("polygon", "wkt", "geojson"); *key; key++)
     if (yaml_get(yaml, *key)) return read_drawing(loader, yaml, yaml_get(yaml, *key));
   Yaml *mesh = yaml_get(yaml, "mesh");
@@ -299,7 +300,7 @@ int regions_read(Loader *loader, Yaml *yaml) {
   }
   loader_check_keys(loader, yaml, "a region",
                     KEYS("sphere", "circle", "box", "cylinder", "mesh", "polygon", "wkt", "geojson", "repeat",
-                         "union", "intersection", "difference"));
+                         "ends", "union", "intersection", "difference"));
   if (yaml->count != 1)
     loader_fail(loader, yaml->origin, "a region has one shape; join several with 'union'");
   Yaml *shape = &yaml->items[0];

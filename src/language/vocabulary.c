@@ -19,6 +19,7 @@ void vocabulary_start(Loader *loader) {
   add_all(loader, QUERY_WORDS);
   add_all(loader, ACTION_WORDS);
   add_all(loader, NAME_WORDS);
+  add_all(loader, VESSEL_END_WORDS);
   FOR_FEATURES (feature, FEATURES, words) add_all(loader, feature->words);
 }
 

@@ -61,7 +61,7 @@ typedef struct Word {
 } Word;
 
 // The core's own words. Each list ends with an empty one.
-extern const Word FUNCTION_WORDS[], QUERY_WORDS[], ACTION_WORDS[], NAME_WORDS[];
+extern const Word FUNCTION_WORDS[], QUERY_WORDS[], ACTION_WORDS[], NAME_WORDS[], VESSEL_END_WORDS[];
 
 // Adds those, and every feature's.
 void vocabulary_start(Loader *loader);

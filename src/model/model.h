@@ -226,7 +226,7 @@ typedef struct {
 typedef struct {
   const char *name;
   Region *shape;
-  bool shapes_wall;
+  bool shapes_wall, lists_ends; // the second if the model asks about its ends
   const char *doubt; // how the features that were joined in it differ, unless the model chose them; or NULL
 } NamedRegion;
 
