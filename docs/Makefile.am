@@ -27,6 +27,7 @@ nobase_dist_doc_DATA = \
   docs/roads.md \
   docs/scaling.md \
   docs/sites.md \
+  docs/substances.md \
   docs/tables.md \
   docs/tutorial.md \
   docs/viewer.md \

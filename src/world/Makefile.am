@@ -49,5 +49,6 @@ noinst_HEADERS += \
   src/world/springs.h \
   src/world/ties.h \
   src/world/touching.h \
+  src/world/wall_obstacles.h \
   src/world/walls.h \
   src/world/world.h

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "features/substances/diffusion.h"
+#include "lattice/cut_grid.h"
 #include "lattice/deposits.h"
 #include "world/world.h"
 
@@ -26,6 +27,22 @@ bool concentration_start(Concentration *concentration, const World *world, const
                          Error *error);
 void concentration_update(Concentration *concentration, const World *world, const double *levels,
                           Error *error);
+
+// For what changes concentrations between updates, such as advection and reactions. All need a substance that
+// has been started.
+//
+// Collective. Its open fractions, which are made at the first call. Substances whose grids and walls are the
+// same have equal ones, so an index means the same in all.
+CutGrid *concentration_grid(Concentration *concentration, const World *world);
+// The concentrations, as an array over that grid's fragments; the grid need not have been made if no walls
+// stop the substance, and the array is then the lattice's. Change only the rank's own fragments. The ghosts
+// that are copies of others are up to date, until that is done.
+double *concentration_values(const Concentration *concentration);
+// Collective. Makes changed values the state, with 0 for any that is negative, and fills the ghosts.
+void concentration_commit(Concentration *concentration, const Comm *comm);
+// From this call on, each update fills an array over the rank's fragments with the share of what absorb()
+// asked there that was really taken; 0 where nothing was asked. It is not in checkpoints. Returns that array.
+const double *concentration_shares_taken(Concentration *concentration);
 
 // What is wanted of a cell becomes a rate of loss, which can never take more than there is. A cell that is
 // starved, with no more than `scarce`, is taken to have `assumed`.
