@@ -117,13 +117,16 @@ void output_tables_read_substances(OutputTables *output_tables, Hdf5Reader *read
 }
 
 OutputTables output_tables_read(Hdf5Reader *reader, const char *group) {
-  static const char *const names[] = {"agents", "meta_agents", "sites", "objects", "stimuli"};
+  static const char *const names[] = {"agents", "meta_agents", "sites", "objects", "stimuli", FLUID_TABLE};
   OutputTables output_tables = {0};
   for (size_t i = 0; i < LENGTH(names) && reader->good; i++) {
     const char *path = arena_adopt(&output_tables.arena, memory_printf("%s/%s", group, names[i]));
     if (hdf5_reader_has(reader, path)) read_table(&output_tables, reader, path, names[i]);
   }
   output_tables_read_substances(&output_tables, reader, group);
+  if (output_tables_find(&output_tables, FLUID_TABLE))
+    output_tables.fluid_lattice = raster_read_lattice(
+        reader, arena_adopt(&output_tables.arena, memory_printf("%s/" FLUID_TABLE, group)));
   return output_tables;
 }
 

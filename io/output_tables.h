@@ -4,6 +4,8 @@
 #include "io/raster.h"
 
 #define SUBSTANCES_GROUP "substances"
+#define FLUID_TABLE "fluid"
+#define FLUID_MESH "fluid_mesh"
 
 // This rank's rows.
 typedef struct {
@@ -19,6 +21,7 @@ typedef struct {
 typedef struct OutputTables {
   LIST(OutputTable) all;
   LIST(Raster) substances;
+  Raster fluid_lattice; // whose cells FLUID_TABLE lists. It has no values, and without a fluid no dimensions
   Arena arena;
 } OutputTables;
 

@@ -75,3 +75,24 @@ Raster raster_read(Hdf5Reader *reader, const char *path, Arena *arena) {
   raster.spacing = read_vector(reader, path, "spacing", raster.dimensions);
   return raster;
 }
+
+void raster_write_lattice(const Raster *lattice, Hdf5File *file, const char *group) {
+  size_t dimensions = (size_t)lattice->dimensions;
+  hdf5_file_add_numbers(file, group, "origin", HDF5_F64, dimensions, lattice->origin.at);
+  hdf5_file_add_numbers(file, group, "spacing", HDF5_F64, dimensions, lattice->spacing.at);
+  hdf5_file_add_numbers(file, group, "cells", HDF5_U64, dimensions, lattice->cells);
+}
+
+Raster raster_read_lattice(Hdf5Reader *reader, const char *group) {
+  size_t dimensions;
+  free(hdf5_reader_numbers(reader, group, "cells", &dimensions));
+  Raster lattice = {.dimensions = dimensions == 2 ? 2 : 3, .cells = {1, 1, 1}};
+  Vec cells = read_vector(reader, group, "cells", lattice.dimensions);
+  lattice.origin = read_vector(reader, group, "origin", lattice.dimensions);
+  lattice.spacing = read_vector(reader, group, "spacing", lattice.dimensions);
+  for (int axis = 0; axis < lattice.dimensions; axis++) {
+    reader->good &= cells.at[axis] >= 1 && cells.at[axis] <= UINT32_MAX;
+    if (reader->good) lattice.cells[axis] = (uint64_t)cells.at[axis];
+  }
+  return reader->good ? lattice : (Raster){0};
+}

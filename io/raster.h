@@ -31,3 +31,7 @@ void raster_write(const Raster *raster, Hdf5File *file, const char *group);
 // The dataset at `path`, all of which is this rank's. It borrows the path, and the reader, which notes any
 // failure.
 Raster raster_read(Hdf5Reader *reader, const char *path, Arena *arena);
+
+// These two keep only the origin, spacing and cells, as attributes of a group. The first is collective.
+void raster_write_lattice(const Raster *lattice, Hdf5File *file, const char *group);
+Raster raster_read_lattice(Hdf5Reader *reader, const char *group);

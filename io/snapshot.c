@@ -41,6 +41,9 @@ static void add_tables(Hdf5File *file, const char *prefix, OutputTables output_t
   if (output_tables.substances.count > 0) hdf5_file_add_group(file, substances);
   for (size_t i = 0; i < output_tables.substances.count; i++)
     raster_write(&output_tables.substances.items[i], file, substances);
+  if (output_tables.fluid_lattice.dimensions > 0)
+    raster_write_lattice(&output_tables.fluid_lattice, file,
+                         arena_adopt(&output_tables.arena, memory_printf("%s/" FLUID_TABLE, prefix)));
   output_tables_free(&output_tables);
 }
 

@@ -20,9 +20,9 @@ typedef struct Snapshot {
 // Not collective: the path of a frame in its file. Release with free().
 char *snapshot_frame_group(uint32_t step);
 
-// These two are not collective. The tables borrow what the snapshot points to.
+// The tables borrow what the snapshot points to.
 OutputTables snapshot_tables(const Snapshot *snapshot);
-// `steps` has those of a log's entries, or is NULL.
+// Not collective. `steps` has those of a log's entries, or is NULL.
 void snapshot_add_agents(OutputTables *output_tables, const char *name, const Snapshot *snapshot,
                          const Agents *agents, const uint32_t *steps);
 

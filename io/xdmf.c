@@ -24,14 +24,15 @@ static void print_item(FILE *xml, const char *file_name, const char *dataset, Hd
   fprintf(xml, "\">%s:%s</DataItem>", file_name, dataset);
 }
 
+// Every column but the one that places the rows, which are points or cells as `centre` says.
 static void print_attributes(FILE *xml, Hdf5Reader *reader, const char *file_name, const char *group,
-                             Arena *arena) {
+                             const char *placing, const char *centre, Arena *arena) {
   StringList names = hdf5_reader_list(reader, group, arena);
   for (size_t i = 0; i < names.count; i++) {
-    if (!is_plain(names.items[i]) || strcmp(names.items[i], "position") == 0) continue;
+    if (!is_plain(names.items[i]) || strcmp(names.items[i], placing) == 0) continue;
     const char *dataset = arena_adopt(arena, memory_printf("%s/%s", group, names.items[i]));
     Hdf5Shape shape = hdf5_reader_shape(reader, dataset);
-    fprintf(xml, " <Attribute Name=\"%s\" Center=\"Node\" AttributeType=\"%s\">", names.items[i],
+    fprintf(xml, " <Attribute Name=\"%s\" Center=\"%s\" AttributeType=\"%s\">", names.items[i], centre,
             shape.width ? "Vector" : "Scalar");
     print_item(xml, file_name, dataset, shape);
     fputs("</Attribute>\n", xml);
@@ -39,13 +40,15 @@ static void print_attributes(FILE *xml, Hdf5Reader *reader, const char *file_nam
   free((void *)names.items);
 }
 
-static XdmfSeries *series_of(XdmfIndex *index, const char *substance) {
-  for (size_t i = 0; i < index->count; i++) {
-    const char *other = index->items[i].substance;
-    if (substance && other ? strcmp(substance, other) == 0 : substance == other) return &index->items[i];
-  }
-  LIST_PUSH(*index, (XdmfSeries){.substance = substance ? memory_printf("%s", substance) : NULL});
-  return &index->items[index->count - 1];
+static XdmfSeries *series_of(XdmfIndex *index, const char *kind, const char *name) {
+  char *infix = memory_printf("%s%s", kind, name);
+  size_t i = 0;
+  while (i < index->count && strcmp(index->items[i].infix, infix) != 0) i++;
+  if (i == index->count)
+    LIST_PUSH(*index, (XdmfSeries){.infix = infix});
+  else
+    free(infix);
+  return &index->items[i];
 }
 
 // `frame` is "" in a snapshot, here and below.
@@ -65,6 +68,12 @@ static void end_grid(TextStream *text, const Hdf5Reader *reader, XdmfSeries *ser
     free(grid);
 }
 
+static void print_points(FILE *xml, const char *file_name, const char *dataset, Hdf5Shape shape) {
+  fprintf(xml, " <Geometry GeometryType=\"%s\">", shape.width == 2 ? "XY" : "XYZ");
+  print_item(xml, file_name, dataset, shape);
+  fputs("</Geometry>\n", xml);
+}
+
 // ParaView's readers complain of a grid without points.
 static void add_agents(XdmfIndex *index, Hdf5Reader *reader, const char *file_name, const char *frame,
                        Arena *arena) {
@@ -77,11 +86,28 @@ static void add_agents(XdmfIndex *index, Hdf5Reader *reader, const char *file_na
   fprintf(xml,
           " <Topology TopologyType=\"Polyvertex\" NumberOfElements=\"%" PRIu64 "\" NodesPerElement=\"1\"/>\n",
           shape.rows);
-  fprintf(xml, " <Geometry GeometryType=\"%s\">", shape.width == 2 ? "XY" : "XYZ");
-  print_item(xml, file_name, position, shape);
-  fputs("</Geometry>\n", xml);
-  print_attributes(xml, reader, file_name, group, arena);
-  end_grid(&text, reader, series_of(index, NULL));
+  print_points(xml, file_name, position, shape);
+  print_attributes(xml, reader, file_name, group, "position", "Node", arena);
+  end_grid(&text, reader, series_of(index, "", ""));
+}
+
+// An unstructured grid, since the fluid may fill little of its lattice.
+static void add_fluid(XdmfIndex *index, Hdf5Reader *reader, const char *file_name, const char *frame,
+                      Arena *arena) {
+  if (!hdf5_reader_has(reader, arena_adopt(arena, memory_printf("%s/" FLUID_MESH, frame)))) return;
+  const char *group = arena_adopt(arena, memory_printf("%s/" FLUID_TABLE, frame)),
+             *corners = arena_adopt(arena, memory_printf("%s/" FLUID_MESH "/cells/corners", frame)),
+             *points = arena_adopt(arena, memory_printf("%s/" FLUID_MESH "/points/position", frame));
+  Hdf5Shape shape = hdf5_reader_shape(reader, corners);
+  TextStream text;
+  FILE *xml = begin_grid(&text, reader, frame, FLUID_TABLE);
+  fprintf(xml, " <Topology TopologyType=\"%s\" NumberOfElements=\"%" PRIu64 "\">",
+          shape.width == 4 ? "Quadrilateral" : "Hexahedron", shape.rows);
+  print_item(xml, file_name, corners, shape);
+  fputs("</Topology>\n", xml);
+  print_points(xml, file_name, points, hdf5_reader_shape(reader, points));
+  print_attributes(xml, reader, file_name, group, "cell", "Cell", arena);
+  end_grid(&text, reader, series_of(index, XDMF_FLUID_INFIX, ""));
 }
 
 static void print_backwards(FILE *xml, Vec vector) {
@@ -111,12 +137,13 @@ static void add_substance(XdmfIndex *index, Hdf5Reader *reader, const char *file
   for (int axis = raster->dimensions; axis-- > 0;)
     fprintf(xml, "%" PRIu64 "%s", cells[axis], axis ? " " : "");
   fprintf(xml, "\">%s:%s/" SUBSTANCES_GROUP "/%s</DataItem></Attribute>\n", file_name, frame, raster->name);
-  end_grid(&text, reader, series_of(index, raster->name));
+  end_grid(&text, reader, series_of(index, XDMF_SUBSTANCE_INFIX, raster->name));
 }
 
 static void add_frame(XdmfIndex *index, Hdf5Reader *reader, const char *file_name, const char *frame) {
   OutputTables output_tables = {0};
   add_agents(index, reader, file_name, frame, &output_tables.arena);
+  add_fluid(index, reader, file_name, frame, &output_tables.arena);
   output_tables_read_substances(&output_tables, reader, frame);
   for (size_t i = 0; i < output_tables.substances.count; i++)
     if (is_plain(output_tables.substances.items[i].name))
@@ -159,7 +186,7 @@ void xdmf_free(XdmfIndex *index) {
     XdmfSeries *series = &index->items[i];
     for (size_t k = 0; k < series->grids.count; k++) free(series->grids.items[k]);
     free((void *)series->grids.items);
-    free(series->substance);
+    free(series->infix);
   }
   free(index->items);
 }

@@ -4,9 +4,12 @@
 
 #include "base/memory.h"
 
+#define XDMF_SUBSTANCE_INFIX ".substance."
+#define XDMF_FLUID_INFIX ".fluid"
+
 // One time series, and so one file. ParaView can draw a volume only from a grid that comes by itself.
 typedef struct {
-  char *substance; // or NULL for the agents
+  char *infix; // of the file's name: "" for the agents, or the fluid's, or a substance's with its name
   LIST(char *) grids;
   size_t written; // of them
 } XdmfSeries;

@@ -13,6 +13,8 @@ nobase_dist_pkgdata_DATA += \
   io/python/holon/_field_picture.py \
   io/python/holon/_files.py \
   io/python/holon/_floors.py \
+  io/python/holon/_fluid.py \
+  io/python/holon/_fluid_picture.py \
   io/python/holon/_lanes.py \
   io/python/holon/_folders.py \
   io/python/holon/_grid.py \

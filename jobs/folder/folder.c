@@ -70,10 +70,8 @@ char *folder_step_path(const char *folder, const char *kind, uint32_t step) {
   return folder_file(folder, name);
 }
 
-char *folder_index_path(const char *folder, const char *kind, const char *substance) {
-  char *name = memory_printf("%s%s%s" FOLDER_INDEX_SUFFIX, kind, substance ? FOLDER_SUBSTANCE_INFIX : "",
-                             substance ? substance : ""),
-       *path = folder_file(folder, name);
+char *folder_index_path(const char *folder, const char *kind, const char *infix) {
+  char *name = memory_printf("%s%s" FOLDER_INDEX_SUFFIX, kind, infix), *path = folder_file(folder, name);
   free(name);
   return path;
 }

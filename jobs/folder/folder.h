@@ -14,7 +14,6 @@
 #define FOLDER_FRAMES "frames"
 #define FOLDER_LOG "log"
 #define FOLDER_INDEX_SUFFIX ".xmf"
-#define FOLDER_SUBSTANCE_INFIX ".substance."
 #define FOLDER_TIMING "timing.csv"
 #define FOLDER_REPORT "report.html"
 #define FOLDER_CHECKPOINTS "checkpoints"
@@ -58,8 +57,8 @@ char *folder_file(const char *folder, const char *name);
 char *folder_absolute(const char *folder);
 // `kind` names a folder of files by step, such as FOLDER_SNAPSHOTS.
 char *folder_step_path(const char *folder, const char *kind, uint32_t step);
-// ParaView's index of those files: of a substance in them, or with NULL of the agents.
-char *folder_index_path(const char *folder, const char *kind, const char *substance);
+// ParaView's index of those files: of the part of them that `infix` names, as in an XdmfSeries.
+char *folder_index_path(const char *folder, const char *kind, const char *infix);
 char *folder_compared_run_path(const char *folder, uint64_t seed, const char *side);
 // holon's latest copy of the model whose results are there, or NULL.
 char *folder_model_copy(const char *folder);

@@ -1,5 +1,6 @@
 // Which files in a folder are holon's, and their removal.
 #include "io/model_copy.h"
+#include "io/xdmf.h"
 #include "jobs/folder/folder.h"
 #include "jobs/folder/lock.h"
 #include "model/feature.h"
@@ -39,8 +40,10 @@ static const FolderEntry HASH_ENTRIES[] = {{.name = "@", .contents = INPUT_ENTRI
   {.name = FOLDER_LOG, .contents = STEP_ENTRIES},                   \
   {.name = FOLDER_CHECKPOINTS, .contents = CHECKPOINT_ENTRIES},     \
   {.name = FOLDER_SNAPSHOTS INDEX}, {.name = FOLDER_FRAMES INDEX},  \
-  {.name = FOLDER_SNAPSHOTS FOLDER_SUBSTANCE_INFIX "*" INDEX},      \
-  {.name = FOLDER_FRAMES FOLDER_SUBSTANCE_INFIX "*" INDEX},         \
+  {.name = FOLDER_SNAPSHOTS XDMF_SUBSTANCE_INFIX "*" INDEX},        \
+  {.name = FOLDER_FRAMES XDMF_SUBSTANCE_INFIX "*" INDEX},           \
+  {.name = FOLDER_SNAPSHOTS XDMF_FLUID_INFIX INDEX},                \
+  {.name = FOLDER_FRAMES XDMF_FLUID_INFIX INDEX},                   \
   {.name = KEPT_INPUTS, .contents = HASH_ENTRIES},                  \
   {.name = FOLDER_REPORT, .incidental = true},                      \
   {.name = FOLDER_LOCK, .incidental = true}
@@ -194,7 +197,8 @@ void folder_remove_indexes(const char *folder, const char *kind) {
   Arena *arena = &inventory.arena;
   const FolderEntry indexes[] = {
       {.name = arena_adopt(arena, memory_printf("%s" FOLDER_INDEX_SUFFIX, kind))},
-      {.name = arena_adopt(arena, memory_printf("%s" FOLDER_SUBSTANCE_INFIX "*" FOLDER_INDEX_SUFFIX, kind))},
+      {.name = arena_adopt(arena, memory_printf("%s" XDMF_SUBSTANCE_INFIX "*" FOLDER_INDEX_SUFFIX, kind))},
+      {.name = arena_adopt(arena, memory_printf("%s" XDMF_FLUID_INFIX FOLDER_INDEX_SUFFIX, kind))},
       {0}};
   inventory_add(&inventory, folder, indexes);
   for (size_t i = 0; i < inventory.files.count; i++) unlink(inventory.files.items[i].path);

@@ -53,7 +53,7 @@ static void write_index(FileSeries *files, Error *error) {
   for (size_t i = 0; i < files->index.count && error->status == STATUS_OK; i++) {
     XdmfSeries *series = &files->index.items[i];
     if (series->written == series->grids.count) continue;
-    char *path = folder_index_path(files->folder, files->kind, series->substance);
+    char *path = folder_index_path(files->folder, files->kind, series->infix);
     lock_confirm();
     xdmf_write(series, path, error);
     files->indexed_at = comm_clock();

@@ -2,6 +2,7 @@ libholon_a_SOURCES += \
   src/view/access.c \
   src/view/address.c \
   src/view/answer.c \
+  src/view/fluid_raster.c \
   src/view/request_handler.c \
   src/view/sample.c \
   src/view/save_as_model.c \
@@ -20,6 +21,7 @@ noinst_HEADERS += \
   src/view/access.h \
   src/view/address.h \
   src/view/answer.h \
+  src/view/fluid_raster.h \
   src/view/request_handler.h \
   src/view/sample.h \
   src/view/save_as_model.h \

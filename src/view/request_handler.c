@@ -4,6 +4,7 @@
 #include "io/json_file.h"
 #include "jobs/folder/run_status.h"
 #include "loader/edits.h"
+#include "view/fluid_raster.h"
 #include "view/sample.h"
 #include "view/scene_description.h"
 #include "view/slice.h"
@@ -51,6 +52,7 @@ static Answer describe(const StepView *moment) {
   json_object_set_new(result, "substances", substances);
   for (size_t i = 0; i < moment->output_tables.substances.count; i++)
     json_array_append_new(substances, json_string(moment->output_tables.substances.items[i].name));
+  json_object_set_new(result, "fluid", fluid_raster_names(&moment->output_tables));
   json_object_set_new(
       result, "objects",
       sample_rows(output_tables_find(&moment->output_tables, "objects"), NULL, 0, moment->comm));
@@ -81,14 +83,31 @@ static Answer select_agents(const RequestHandler *handler, const StepView *momen
   return answer;
 }
 
+static bool names_fluid(const char *name) {
+  return strncmp(name, FLUID_TABLE ".", strlen(FLUID_TABLE ".")) == 0;
+}
+
+static Answer question_slice(const StepView *moment, const json_t *request, Vec origin) {
+  const char *name = request_text(request, "substance");
+  Raster of_fluid;
+  const Raster *raster = fluid_raster(&moment->output_tables, name, &of_fluid)
+                             ? &of_fluid
+                             : output_tables_substance(&moment->output_tables, name);
+  if (raster) return slice_of(raster, request, origin, moment->comm);
+  return names_fluid(name)
+             ? answer_text(HTTP_REFUSED,
+                           "this step has no such part of a fluid; frames have it if they say 'fluid: true'")
+             : answer_text(
+                   HTTP_REFUSED,
+                   "this step has no such substance; frames have them if they say 'substances: true'");
+}
+
 static Answer question_moment(const RequestHandler *handler, const StepView *moment, const json_t *request) {
   const OutputTable *output_table =
       output_tables_find(&moment->output_tables, request_text(request, "table"));
   if (asks(request, "moment")) return describe(moment);
   if (asks(request, "select")) return select_agents(handler, moment, request_text(request, "where"));
-  if (asks(request, "slice"))
-    return slice_of(output_tables_substance(&moment->output_tables, request_text(request, "substance")),
-                    request, moment->comm);
+  if (asks(request, "slice")) return question_slice(moment, request, handler->base->box.origin);
   if (asks(request, "sample"))
     return sample_dots(output_table, request, handler->base->box.origin, moment->comm);
   return answer_json(sample_rows(output_table, request_text(request, "column"),
@@ -100,8 +119,13 @@ static Answer question_present(const RequestHandler *handler, const json_t *requ
   bool describes = asks(request, "moment");
   const char *table = request_text(request, "table");
   Extract all = output_everything(model);
-  const char *parts[] = {"substances", "sites"};
-  all.switched_on = (StringList){.items = parts, .count = describes || strcmp(table, "sites") == 0 ? 2 : 1};
+  // Listing the sites or the fluid's cells takes a pass over them.
+  const char *parts[3] = {"substances"}, *mesh = FLUID_MESH;
+  all.switched_on = (StringList){.items = parts, .count = 1};
+  if (describes || strcmp(table, "sites") == 0) parts[all.switched_on.count++] = "sites";
+  if (describes || names_fluid(request_text(request, "substance")))
+    parts[all.switched_on.count++] = FLUID_TABLE;
+  all.switched_off = (StringList){.items = &mesh, .count = 1};
   Snapshot snapshot = simulation_snapshot(handler->live->simulation, &all);
   if (strcmp(table, "meta_agents") == 0)
     snapshot.meta_agents = simulation_meta_agents(handler->live->simulation);

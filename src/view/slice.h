@@ -1,4 +1,4 @@
-// A bounded part of one layer of a substance's grid.
+// A bounded part of one layer of a substance's grid, or of the fluid.
 #pragma once
 
 #include "io/raster.h"
@@ -14,6 +14,6 @@ typedef struct {
 } SliceHeading;
 
 // The request has the `axis` that is cut, and the corners `low` and `high` of what is in view, from the
-// origin of the space. The layer is that at `low`. `raster` may be NULL. Collective; the answer counts on
+// origin of the space. The layer is that at `low`. Collective; the answer counts on
 // rank 0.
-Answer slice_of(const Raster *raster, const json_t *request, Comm *comm);
+Answer slice_of(const Raster *raster, const json_t *request, Vec origin, Comm *comm);

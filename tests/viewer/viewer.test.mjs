@@ -230,10 +230,10 @@ test("a substance's sheet follows the cut", async (context) => {
   await legend(/dye00$/);
   await page.getByLabel("Depth of the cut").fill("0.1");
   await legend(/dye77$/);
-  await page.getByLabel("Substance").selectOption("salt");
+  await page.getByLabel("Slice").selectOption("salt");
   await legend(/salt33$/);
   const coloured = await savedPicture(page);
-  await page.getByLabel("Substance").selectOption("none");
+  await page.getByLabel("Slice").selectOption("none");
   await legend(/cell$/);
   assert.notDeepEqual(await savedPicture(page), coloured);
 });

@@ -3,6 +3,7 @@
 from . import _libraries  # noqa: F401
 from ._comparison import Comparison
 from ._files import Error
+from ._fluid import Fluid
 from ._folders import open_folder as open
 from ._grid import Grid
 from ._hierarchy import Hierarchy
@@ -12,4 +13,16 @@ from ._snapshot import Snapshot
 from ._sweep import Sweep
 from ._table import Table
 
-__all__ = ["Comparison", "Error", "Grid", "Hierarchy", "Lineage", "Run", "Snapshot", "Sweep", "Table", "open"]
+__all__ = [
+    "Comparison",
+    "Error",
+    "Fluid",
+    "Grid",
+    "Hierarchy",
+    "Lineage",
+    "Run",
+    "Snapshot",
+    "Sweep",
+    "Table",
+    "open",
+]

@@ -9,6 +9,7 @@ import numpy as np
 
 from . import _grid
 from ._files import Array, Error, Pathname, read_hdf5
+from ._fluid import Fluid
 from ._hierarchy import Hierarchy
 from ._table import Table
 
@@ -67,6 +68,16 @@ class Snapshot:
     def substances(self) -> list[str]:
         """The names of the substances, if those were written."""
         return list(self._attributes["substances"])
+
+    @property
+    def has_fluid(self) -> bool:
+        return "fluid" in self._attributes["tables"]
+
+    @property
+    def fluid(self) -> Fluid:
+        """The velocity, pressure and shear rate in each cell of the computed fluid."""
+        self._need_table("fluid", "a model with a `fluid` writes it")
+        return Fluid(self.path, f"{self._group}/fluid")
 
     @property
     def bonds(self) -> dict[str, Table]:
@@ -135,6 +146,17 @@ class Snapshot:
         draw_substance(ax, self, name, view, at)
         return ax
 
+    def plot_fluid(
+        self, column: str = "speed", *, view: str = "xy", at: float | None = None, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draws the fluid. In a volume, the plane is `at` this place on the third axis, or where it has most."""
+        from ._fluid_picture import draw_fluid
+        from ._picture import new_axes
+
+        ax = ax or new_axes()
+        draw_fluid(ax, self, column, view, at)
+        return ax
+
     def _substance_path(self, name: str) -> str:
         if name in self.substances:
             return f"{self._group}/substances/{name}"
@@ -143,10 +165,13 @@ class Snapshot:
             advice = f"choose from {', '.join(self.substances)}"
         raise Error(self.path, f"has no substance {name}; {advice}")
 
-    def _graph_table(self, name: str) -> Table:
+    def _need_table(self, name: str, writer: str) -> None:
         if name not in self._attributes["tables"]:
-            advice = f"a model with `sites` writes them if its `output` has `{name}: true` for such files"
+            advice = f"{writer} if its `output` has `{name}: true` for such files"
             raise Error(self.path, f"has no {name}; {advice}")
+
+    def _graph_table(self, name: str) -> Table:
+        self._need_table(name, "a model with `sites` writes them")
         return Table([self.path], f"{self._group}/{name}")
 
     @cached_property

@@ -18,7 +18,7 @@ LEADING_COLUMNS = ("step", "time", "id", "type", "kind", "parent", "position", "
 def count_rows(group: Any) -> int:
     if group.parent.name.endswith("/bonds"):
         return len(group["first"])
-    return len(group["from" if group.name.endswith("/arcs") else "id"])
+    return len(group[{"arcs": "from", "fluid": "cell"}.get(group.name.rpartition("/")[2], "id")])
 
 
 def find_rows(sorted_ids: Array, ids: ArrayLike) -> tuple[Array, Array]:

@@ -45,6 +45,7 @@ export interface Moment {
   edits: number;
   tables: Record<string, { count: number; columns: string[] } | undefined>;
   substances: string[];
+  fluid: string[];
   objects: Rows;
   stimuli: Rows;
 }

@@ -39,7 +39,7 @@ export class Picture {
   private readonly field = menu([], this.changed);
   private readonly fieldRow = row(labelled("Field", this.field));
   private readonly substance = menu([], this.changed);
-  private readonly substanceRow = row(labelled("Substance", this.substance));
+  private readonly substanceRow = row(labelled("Slice", this.substance));
   private readonly budget = menu(BUDGETS, this.changed);
   private readonly switches = make("div");
   private readonly keys = make("div");
@@ -91,7 +91,7 @@ export class Picture {
     );
   }
 
-  private offerColumns({ tables, substances }: Moment): void {
+  private offerColumns({ tables, substances, fluid }: Moment): void {
     const states = (table: string): string[] =>
       tables[table]?.columns.filter((name) => !KEYS.includes(name)) ?? [];
     offer(this.colour, [
@@ -102,9 +102,10 @@ export class Picture {
     ]);
     offer(this.field, [...states("sites"), NO_FIELD]);
     this.fieldRow.hidden = !tables.sites;
-    // The choice outlasts a frame that has no substances.
-    if (substances.length) offer(this.substance, [...substances, NO_FIELD]);
-    this.substanceRow.hidden = !substances.length;
+    // The choice outlasts a frame that has no substances or fluid.
+    const sheets = [...substances, ...fluid];
+    if (sheets.length) offer(this.substance, [...sheets, NO_FIELD]);
+    this.substanceRow.hidden = !sheets.length;
   }
 
   async show(moment: Moment, selected?: Set<number>): Promise<void> {
@@ -112,7 +113,7 @@ export class Picture {
     const { when, world } = this.session;
     const [by, field] = [this.colour.value, this.field.value === NO_FIELD ? "" : this.field.value];
     const [planes, most] = [this.stage.planes(), Number(this.budget.value.replaceAll(",", ""))];
-    const substance = moment.substances.includes(this.substance.value) ? this.substance.value : "";
+    const substance = [...moment.substances, ...moment.fluid].includes(this.substance.value) ? this.substance.value : "";
     const [agents, metas, sites, scale] = await Promise.all([
       sample(when, "agents", by === BY_META_AGENT ? "parent" : by, planes, most),
       by === BY_META_AGENT ? sample(when, "meta_agents", "parent", [], most) : undefined,

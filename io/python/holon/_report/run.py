@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .._field_picture import draw_field
 from .._files import numbered
+from .._fluid_picture import draw_fluid
 from .._lineage import MOTHER, Lineage
 from .._picture import BY_META_AGENT, BY_RANK, GREY, PALETTE, aspect, draw, palette_colors
 from .._run import TOTALS, Run
@@ -32,10 +33,12 @@ def run_page(run: Run) -> Page:
     states = list(run._states().values())
     placed = [state for state in states if "position" in state.agents.columns]
     soaked = next((state for state in reversed(states) if state.substances), None)
+    flowing = next((state for state in reversed(states) if state.has_fluid), None)
     sections = [
         measures_section(series),
         state_section(placed),
         *([fields_section(states[-1])] if states and states[-1].fields else []),
+        *([fluid_section(flowing)] if flowing else []),
         *([substances_section(soaked)] if soaked else []),
         *([lineage_section(run.lineage())] if has_lineage(run) else []),
         abstraction_section(series, states[-1] if states else None),
@@ -130,6 +133,20 @@ def fields_section(state: Snapshot) -> Section:
         section.charts.append(
             finish(ax, f"Step {state.step:,}: {name} on {counted(len(state.sites), 'site')}.")
         )
+    return section
+
+
+def fluid_section(state: Snapshot) -> Section:
+    """A volume is cut across its shortest side."""
+    section = Section("Fluid")
+    third = "xyz"[2 - int(np.argmin(state.size[::-1]))] if len(state.size) == 3 else "z"
+    view = "xyz".replace(third, "")
+    for column in ("speed", "pressure", "shear_rate"):
+        name = column.replace("_", " ")
+        ax = new_chart(name, height=0.8 + float(np.clip(3.9 * aspect(state, view), 1.3, 3.6)))
+        at = draw_fluid(ax, state, column, view, None)
+        where = "" if at is None else f", at {third} = {at:.4g}"
+        section.charts.append(finish(ax, f"Step {state.step:,}: the fluid's {name}{where}."))
     return section
 
 
