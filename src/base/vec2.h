@@ -10,11 +10,17 @@ typedef struct {
   double x, y;
 } Vec2;
 
+static inline Vec2 vec2(double x, double y) {
+  return (Vec2){x, y};
+}
 static inline Vec2 vec2_of(Vec point) {
   return (Vec2){point.x, point.y};
 }
 static inline Vec2 vec2_sub(Vec2 a, Vec2 b) {
   return (Vec2){a.x - b.x, a.y - b.y};
+}
+static inline Vec2 vec2_scale(Vec2 a, double factor) {
+  return (Vec2){a.x * factor, a.y * factor};
 }
 static inline Vec2 vec2_add_scaled(Vec2 a, Vec2 b, double factor) {
   return (Vec2){a.x + b.x * factor, a.y + b.y * factor};

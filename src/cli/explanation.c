@@ -194,6 +194,10 @@ static void print_source(const Model *model, const Source *source, bool is_sched
   bool is_placed = source->placement && source->placement->explain;
   switch (source->kind) {
   case SOURCE_RANDOM:
+    if (source->placement && source->placement->count_due) {
+      printf("  %s", type);
+      break;
+    }
     printf("  %.12g %s%s",
            source->count * (is_scheduled && source->profile ? source->share_until - source->share_from : 1),
            type, is_placed ? "" : " at random");

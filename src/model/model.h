@@ -188,6 +188,10 @@ typedef struct {
   // As initialiser_scatter().
   Row (*place)(struct Initialiser *initialiser, const struct Source *source, uint64_t total, uint64_t id_base,
                Error *error);
+  // How many it adds in a step in which its schedule holds, given the nodes' values; or NULL, for its
+  // `count`.
+  uint64_t (*count_due)(const struct World *world, const struct Source *source, const double *values,
+                        Error *error);
   // These two may be NULL. The first comes once the agents from `first` on have their settings.
   void (*finish)(struct World *world, const struct Source *source, Row first, Error *error);
   void (*explain)(const struct Model *model, const struct Source *source);

@@ -87,9 +87,12 @@ static void spawn_all(Initialiser *initialiser, Error *error) {
 
 // A fraction of an agent is carried over, so the number added so far is the rate times the times, rounded
 // down.
-static uint64_t due_from(const Source *source, uint32_t step, const double *values) {
+static uint64_t due_from(const World *world, const Source *source, const double *values, Error *error) {
   const Schedule *schedule = &source->schedule;
+  uint32_t step = world->step;
   if (!schedule_holds(schedule, step, values)) return 0;
+  if (source->placement && source->placement->count_due)
+    return source->placement->count_due(world, source, values, error);
   double times = schedule_periods(schedule, step) - schedule_periods(schedule, fmax(schedule->from - 1.0, 0));
   double whole = floor(source->count), fraction = source->count - whole, nudge = source->carried + 1e-9;
   return (uint64_t)(whole + floor(fraction * times + nudge) - floor(fraction * (times - 1) + nudge));
@@ -124,7 +127,7 @@ bool births_from_sources(Initialiser *initialiser, Error *error) {
   bool any = false;
   for (size_t i = 0; i < world->model->sources.count; i++) {
     const Source *source = &world->model->sources.items[i];
-    uint64_t count = share_of(world, source, due_from(source, world->step, initialiser->machine->values));
+    uint64_t count = share_of(world, source, due_from(world, source, initialiser->machine->values, error));
     if (count > 0)
       initialiser_finish(initialiser, source, initialiser_scatter(initialiser, source, count, 0, error),
                          error);

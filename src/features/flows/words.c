@@ -20,6 +20,7 @@ static void need_flow(Parser *parser, const char *name) {
   const FlowSettings *settings = flow_settings(loader->model);
   parser_need_agent(parser, name);
   bool has_one = fluid_is_computed(loader->model);
+  if (has_one) fluid_need_solved(parser);
   for (size_t i = 0; i < settings->flows.count; i++) has_one |= is_read(loader, &settings->flows.items[i]);
   if (has_one) return;
   if (settings->is_reading_flow)

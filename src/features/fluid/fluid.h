@@ -17,6 +17,8 @@ const char *fluid_opening_name(const Model *model, size_t opening);
 const Node *fluid_node(struct Loader *loader, int part);
 // Reads `fluid.NAME` for a name that the flows do not know. False if the fluid does not know it either.
 bool fluid_read_value(Parser *parser, const char *name, Value *value);
+// Fails where an expression comes before the fluid is solved.
+void fluid_need_solved(Parser *parser);
 
 // The rest needs a computed fluid, and a world that the fluid's HOOK_PREPARE has seen. The flow changes only
 // there and in HOOK_PRE_FORCE.

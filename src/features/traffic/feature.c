@@ -22,7 +22,8 @@ static const Layout trip_layout[] = {
     LAYOUT("trip_state", COLUMN_U8, Trip, state),     LAYOUT("trip_permit", COLUMN_U8, Trip, permit),
     LAYOUT("trip_signals", COLUMN_U8, Trip, signals), {0}};
 
-const Placement ON_ROADS = {insertion_place, insertion_finish, explanation_print_itinerary};
+const Placement ON_ROADS = {
+    .place = insertion_place, .finish = insertion_finish, .explain = explanation_print_itinerary};
 
 static Driving *driving_in(const World *world) {
   return world->states[traffic_feature.slot];

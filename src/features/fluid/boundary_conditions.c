@@ -1,0 +1,168 @@
+// What comes back along the links that the boundary cuts: from walls, moving faces and openings.
+#include "features/fluid/boltzmann.h"
+
+// Fluxes are added up in fixed point, which no order changes.
+static const double flux_quantum = 0x1p-44;
+
+static const Opening *opening_of(const Boltzmann *solver, const OpeningFace *face) {
+  return &fluid_settings(solver->domain.model)->openings[face->opening];
+}
+
+// Between two walls that are under two cells apart there is nothing to interpolate with.
+static void plan_bounces(Boltzmann *solver) {
+  const FluidLinks *links = &solver->links;
+  size_t padded = points_padded(links->cut.count);
+  Bounces *bounces = &solver->bounces;
+  *bounces = (Bounces){(uint32_t)links->cut.count, NEW(uint32_t, padded), NEW(uint32_t, padded),
+                       NEW(uint32_t, padded),      NEW(float, padded),    NEW(float, padded)};
+  for (size_t i = 0; i < links->cut.count; i++) {
+    CutLink link = links->cut.items[i];
+    uint32_t leaving = population_slot(links->directions, link.cell, link.direction),
+             following = links->sources[leaving];
+    bool is_cut = following >= links->first_link_slot && following < links->first_copy_slot;
+    bounces->leaving[i] = leaving;
+    bounces->following[i] = is_cut ? leaving : following;
+    bounces->returning[i] = population_slot(links->directions, link.cell, direction_opposite(link.direction));
+    bounces->weights[i] = is_cut ? 0 : (1 - 2 * link.share) / (1 + 2 * link.share);
+  }
+}
+
+static void drive_link(Boltzmann *solver, uint32_t link, int drive, double flux, bool lets_in) {
+  if (flux != 0)
+    LIST_PUSH(solver->driven,
+              (DrivenLink){link, (uint32_t)drive, (float)((1 + solver->bounces.weights[link]) * flux),
+                           lets_in ? (float)flux : 0});
+}
+
+static FaceLink plan_face_link(const FluidDomain *domain, const OpeningFace *face, const OpeningLink *link) {
+  Vec outward = face_outward_at(face, link), centre = domain_centre(domain, link->cell),
+      way = domain_way(domain, DIRECTION[link->direction]);
+  double across = vec_dot(direction_vector(link->direction), outward), middle = fmin(link->hit.share, 0.5);
+  return (FaceLink){
+      .link = link->link,
+      .face = link->face,
+      .area = (float)link_area(domain, link, outward),
+      .depth = (float)(link->hit.share * across),
+      .outward = {(float)outward.x, (float)outward.y, (float)outward.z},
+      .beyond = (float)((0.5 - link->hit.share) * across),
+      .at_cell = (float)fmax(face_profile_at(domain, face, centre), 0),
+      .at_middle = (float)fmax(face_profile_at(domain, face, vec_add_scaled(centre, way, 0.5)), 0),
+      .slope = (float)(2 * (face_profile_at(domain, face, vec_add_scaled(centre, way, middle + 0.25)) -
+                            face_profile_at(domain, face, vec_add_scaled(centre, way, middle - 0.25))))};
+}
+
+void conditions_init(Boltzmann *solver) {
+  const FluidDomain *domain = &solver->domain;
+  const FluidOpenings *openings = &solver->openings;
+  plan_bounces(solver);
+  solver->amplitudes = NEW(double, openings->faces.count);
+  for (size_t i = 0; i < openings->faces.count; i++)
+    solver->unit_fluxes[openings->faces.items[i].opening] += openings->faces.items[i].unit_flux;
+  for (size_t i = 0; i < openings->own_links.count; i++) {
+    const OpeningLink *link = &openings->own_links.items[i];
+    const OpeningFace *face = &openings->faces.items[link->face];
+    FaceLink planned = plan_face_link(domain, face, link);
+    LIST_PUSH(solver->face_links, planned);
+    solver->links.cut.items[link->link].box_face = NO_BOX_FACE;
+    solver->links.cut.items[link->link].loaded = 0;
+    double flux = planned.area * fmax(face_profile_at(domain, face, link->hit.point), 0);
+    if (!opening_of(solver, face)->by_pressure)
+      drive_link(solver, link->link, DRIVE_OPENINGS + face->opening,
+                 flux / solver->unit_fluxes[face->opening], true);
+  }
+  for (uint32_t i = 0; i < solver->links.cut.count; i++) {
+    CutLink link = solver->links.cut.items[i];
+    if (link.box_face == NO_BOX_FACE || !fluid_face_moves(fluid_settings(domain->model), link.box_face))
+      continue;
+    for (int axis = 0; axis < domain->dimensions; axis++)
+      drive_link(solver, i, DRIVE_FACES + 3 * link.box_face + axis,
+                 -6 * direction_weight(domain->dimensions, link.direction) * DIRECTION[link.direction][axis],
+                 false);
+  }
+}
+
+static Vec link_outward(const FaceLink *link) {
+  return vec(link->outward[0], link->outward[1], link->outward[2]);
+}
+
+void boltzmann_gauge(Boltzmann *solver) {
+  size_t count = solver->openings.faces.count;
+  if (count == 0) return;
+  uint64_t *sums = NEW(uint64_t, count);
+  for (size_t i = 0; i < solver->face_links.count; i++) {
+    const FaceLink *link = &solver->face_links.items[i];
+    Vec outward = link_outward(link);
+    double flux =
+        -link->area * vec_dot(boltzmann_momentum(solver, solver->links.cut.items[link->link].cell), outward);
+    if (fabs(flux) < 1) sums[link->face] += (uint64_t)llrint(flux / flux_quantum);
+  }
+  comm_sum(solver->comm, sums, count);
+  for (size_t i = 0; i < count; i++)
+    solver->amplitudes[i] =
+        (double)(int64_t)sums[i] * flux_quantum / solver->openings.faces.items[i].unit_flux_in_cells;
+  free(sums);
+}
+
+static double friction_at(const Boltzmann *solver, int face) {
+  return solver->openings.faces.items[face].profile.values ? solver->viscosity * solver->amplitudes[face] : 0;
+}
+
+double conditions_gradient(const Boltzmann *solver, const FaceLink *link) {
+  return friction_at(solver, link->face) +
+         vec_dot(drives_vector(&solver->drives, DRIVE_FORCE), link_outward(link));
+}
+
+// Anti-bounce-back sets the whole stress along a link, and not the pressure alone. So it is given the viscous
+// stress of the developed flow too, and a duct ends as if it went on. What enters brings the momentum of that
+// flow, since the cell's own would feed on itself.
+static float held_at_pressure(const Boltzmann *solver, const FaceLink *link, const OpeningFace *face,
+                              Vec momentum) {
+  CutLink cut = solver->links.cut.items[link->link];
+  Vec step = direction_vector(cut.direction), outward = link_outward(link);
+  double amplitude = solver->amplitudes[link->face],
+         weight = direction_weight(solver->domain.dimensions, cut.direction);
+  Vec velocity = amplitude > 0
+                     ? vec_scale(outward, -amplitude * link->at_middle)
+                     : vec_add_scaled(momentum, outward, amplitude * (link->at_cell - link->at_middle));
+  double speed = vec_dot(step, velocity),
+         density = solver->drives.at[DRIVE_OPENINGS + face->opening] +
+                   3 * conditions_gradient(solver, link) * link->beyond,
+         even = density + 4.5 * speed * speed - 1.5 * vec_dot(velocity, velocity) +
+                9 * friction_at(solver, link->face) * vec_dot(step, outward) * link->slope;
+  return (float)(2 * weight * even) - solver->populations[solver->bounces.leaving[link->link]];
+}
+
+static void hold_pressures(Boltzmann *solver, float *bounced) {
+  uint32_t cell = UINT32_MAX;
+  Vec momentum = {0};
+  for (size_t i = 0; i < solver->face_links.count; i++) {
+    const FaceLink *link = &solver->face_links.items[i];
+    const OpeningFace *face = &solver->openings.faces.items[link->face];
+    if (!opening_of(solver, face)->by_pressure) continue;
+    if (solver->amplitudes[link->face] <= 0 && cell != solver->links.cut.items[link->link].cell) {
+      cell = solver->links.cut.items[link->link].cell;
+      momentum = boltzmann_momentum(solver, cell);
+    }
+    bounced[link->link] = held_at_pressure(solver, link, face, momentum);
+    solver->bounces.leaks[link->link] = 0;
+  }
+}
+
+// Interpolation does not conserve mass, so each cell gets back what its links have lost.
+void conditions_apply(Boltzmann *solver) {
+  float *bounced = solver->populations + solver->links.first_link_slot, *leaks = solver->bounces.leaks;
+  KERNEL_CALL(boltzmann_bounce, &solver->bounces, solver->populations, bounced);
+  for (size_t i = 0; i < solver->driven.count; i++) {
+    DrivenLink link = solver->driven.items[i];
+    float drive = (float)solver->drives.at[link.drive];
+    bounced[link.link] += link.gain * drive;
+    leaks[link.link] += (link.inflow - link.gain) * drive;
+  }
+  hold_pressures(solver, bounced);
+  const CutLink *cut = solver->links.cut.items;
+  float sum = 0;
+  for (size_t i = 0; i < solver->links.cut.count; i++) {
+    sum = (i > 0 && cut[i].cell == cut[i - 1].cell ? sum : 0) + leaks[i];
+    solver->leaks[cut[i].cell] = sum;
+  }
+}

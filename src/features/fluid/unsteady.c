@@ -1,0 +1,100 @@
+// Follows a flow in time, with a step that is short enough for what drives it.
+#include "features/fluid/stepping.h"
+
+enum { SAMPLES = 256 };
+
+// The drives are looked at for so many viscous times ahead.
+static const double times_ahead = 4;
+// A flow keeps up with drives that change by less than this share in a viscous time.
+static const double slow_change = 0.01;
+
+// Samples fall between steps, where nothing jumps, and in step with no period.
+static double sample_time(double start, double span, int sample) {
+  return start + span * (sample + fmod(0.618034 * (sample + 1), 1)) / SAMPLES;
+}
+
+static Drives relative_at(FluidStepper *stepper, double step) {
+  return drives_relative(stepper->model, drives_at(&stepper->source, step));
+}
+
+// The fastest rate at which a drive changes, as a share of its size: the angular frequency of a sine.
+static double find_frequency(FluidStepper *stepper, double start, double span) {
+  const double interval = 1e-4;
+  Drives sizes = {0}, slopes = {0};
+  for (int sample = 0; sample < SAMPLES; sample++) {
+    double at = sample_time(start, span, sample);
+    Drives before = relative_at(stepper, at - interval), now = relative_at(stepper, at),
+           after = relative_at(stepper, at + interval);
+    for (size_t i = 0; i < drives_count(stepper->model); i++) {
+      sizes.at[i] = fmax(sizes.at[i], fabs(now.at[i]));
+      slopes.at[i] = fmax(slopes.at[i], fmin(fabs(after.at[i] - now.at[i]), fabs(now.at[i] - before.at[i])));
+    }
+  }
+  double frequency = 0;
+  for (size_t i = 0; i < drives_count(stepper->model); i++)
+    if (sizes.at[i] > 0) frequency = fmax(frequency, slopes.at[i] / sizes.at[i]);
+  return frequency / (interval * stepper->model->dt);
+}
+
+bool unsteady_reverses(FluidStepper *stepper, uint32_t step) {
+  double span = times_ahead * stepper_viscous_time(stepper) / stepper->model->dt;
+  if (find_frequency(stepper, step, span) == 0) return false;
+  Drives first = relative_at(stepper, step);
+  for (int sample = 0; sample < SAMPLES; sample++) {
+    Drives later = relative_at(stepper, sample_time(step, span, sample));
+    for (size_t i = 0; i < drives_count(stepper->model); i++)
+      if (drive_pushes(stepper->model, i) && first.at[i] * later.at[i] < 0) return true;
+  }
+  return false;
+}
+
+// The lattice's fluid can be compressed. Between openings, pressure must therefore cross it well before
+// either the drives or viscosity have changed anything.
+static double longest_step(const FluidStepper *stepper, double speed, double frequency) {
+  const FluidSettings *settings = fluid_settings(stepper->model);
+  double spacing = settings->spacing, per_viscosity = spacing * spacing / settings->viscosity,
+         step = fmin(fmin(USUAL_LATTICE_SPEED * spacing / speed, per_viscosity / 6), 0.01 / frequency);
+  if (settings->opening_count == 0) return step;
+  double by_sound = 0.09 / (frequency * stepper->length),
+         by_friction = stepper->radius / stepper->length * sqrt(0.003 * per_viscosity / frequency);
+  return fmin(fmin(step, stepper_best_viscosity(stepper) / 3 * per_viscosity), fmin(by_sound, by_friction));
+}
+
+void unsteady_plan(FluidStepper *stepper, uint32_t step) {
+  FluidClock *clock = &stepper->clock;
+  double dt = stepper->model->dt, time = stepper_viscous_time(stepper),
+         span = fmax(times_ahead * time / dt, SAMPLES), frequency = find_frequency(stepper, step, span),
+         speed = clock->peak_speed;
+  clock->plan_until = step + span / 2;
+  clock->is_slow = time <= dt && frequency * time <= slow_change;
+  if (clock->is_slow != 0 && clock->never_settles == 0) return;
+  for (int sample = 0; sample < SAMPLES; sample++) {
+    Drives drives = drives_at(&stepper->source, sample_time(step, span, sample));
+    speed = fmax(speed, stepper_expected_speed(stepper, &drives, frequency));
+  }
+  double wanted = longest_step(stepper, speed, frequency);
+  if (wanted < 0.8 * clock->step || wanted > 2 * clock->step) stepper_set_step(stepper, wanted);
+}
+
+bool unsteady_follow(FluidStepper *stepper, uint32_t step, Error *error) {
+  FluidClock *clock = &stepper->clock;
+  double dt = stepper->model->dt;
+  clock->owed += dt / clock->step;
+  if (clock->owed > MOST_LATTICE_STEPS)
+    return error_at(
+        error, stepper->model->dt_origin,
+        "following the fluid through one step would take %.3g of the lattice's, and the limit is %g; "
+        "shorten the time step, or let the flow be steady",
+        clock->owed, MOST_LATTICE_STEPS);
+  uint64_t taken = 0;
+  while (clock->owed >= 1) {
+    Drives drives = drives_at(&stepper->source, step - clock->owed * clock->step / dt + clock->step / dt);
+    stepper_set_drives(stepper, &drives);
+    if (taken % GAUGE_EVERY == 0) boltzmann_gauge(&stepper->solver);
+    boltzmann_step(&stepper->solver);
+    clock->owed -= 1;
+    if ((++taken % WATCH_EVERY == 0 || clock->owed < 1) && !stepper_watch(stepper, 1, step, error))
+      return false;
+  }
+  return taken > 0;
+}
