@@ -3,11 +3,14 @@ EXTRA_DIST += \
   bench/__main__.py \
   bench/abstraction.py \
   bench/against.py \
+  bench/bandwidth.c \
   bench/circles.c \
   bench/circles.py \
   bench/detail.py \
   bench/earlier.py \
   bench/engine.py \
+  bench/fluid.py \
+  bench/fluid.yaml \
   bench/harness.py \
   bench/highway.py \
   bench/highway.yaml \
@@ -17,6 +20,7 @@ EXTRA_DIST += \
   bench/long_run.yaml \
   bench/network.py \
   bench/output.py \
+  bench/palabos.cpp \
   bench/plans.py \
   bench/release.py \
   bench/schelling_mesa.py \
