@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
   Vec centre;
   double mean, least, most;
-} CrossSection;
+} TubeSection;
 
 // The distance to the surface along a unit direction; infinite if that is beyond `reach`.
 static double cast_ray(EndSearch *search, Vec from, Vec direction, double reach) {
@@ -32,8 +32,8 @@ static double cast_ray(EndSearch *search, Vec from, Vec direction, double reach)
 }
 
 // False if the point is outside, or the wall is beyond reach on some side.
-static bool cast_spokes(EndSearch *search, Vec point, Vec axis, double reach, CrossSection *section) {
-  *section = (CrossSection){.centre = point, .least = INFINITY};
+static bool cast_spokes(EndSearch *search, Vec point, Vec axis, double reach, TubeSection *section) {
+  *section = (TubeSection){.centre = point, .least = INFINITY};
   if (!mesh_contains(search->mesh, &point)) return false;
   for (int i = 0; i < SPOKES; i++) {
     Vec spoke = ends_point_around(vec(0, 0, 0), axis, 1, (i + 0.3) / SPOKES);
@@ -48,7 +48,7 @@ static bool cast_spokes(EndSearch *search, Vec point, Vec axis, double reach, Cr
 }
 
 // The first spokes find the middle, and the second the distances.
-static bool find_section(EndSearch *search, Vec point, Vec axis, double reach, CrossSection *section) {
+static bool find_section(EndSearch *search, Vec point, Vec axis, double reach, TubeSection *section) {
   return cast_spokes(search, point, axis, reach, section) &&
          cast_spokes(search, section->centre, axis, reach, section);
 }
@@ -67,7 +67,7 @@ static bool is_near_an_end(const VesselEnds *ends, Vec point) {
 // Whether a face spans the vessel, which goes on behind it.
 static bool spans_vessel(EndSearch *search, const VesselEnd *end) {
   Vec behind = vec_add_scaled(end->centre, end->normal, end->low - 0.4 * sqrt(end->area / MATHS_PI));
-  CrossSection section;
+  TubeSection section;
   return cast_spokes(search, behind, end->normal, 2 * end->radius, &section) &&
          isinf(cast_ray(search, behind, vec_scale(end->normal, -1), 0.6 * end->radius));
 }
@@ -176,8 +176,7 @@ static void add_flat_faces(EndSearch *search) {
 
 // The section whose depth behind a point of the surface equals its radius. Behind a side wall the vessel is
 // longer than it is deep, and there is none.
-static bool find_first_section(EndSearch *search, Vec point, Vec inward, double chord,
-                               CrossSection *section) {
+static bool find_first_section(EndSearch *search, Vec point, Vec inward, double chord, TubeSection *section) {
   double depth = chord / 16;
   for (int round = 0; round < 4; round++) {
     if (!find_section(search, vec_add_scaled(point, inward, depth), inward, 0.7 * chord, section))
@@ -189,7 +188,7 @@ static bool find_first_section(EndSearch *search, Vec point, Vec inward, double 
 
 // Goes on by one radius, and turns `inward` along the centre line. False unless the vessel is still a tube of
 // about that radius.
-static bool follow_tube(EndSearch *search, double radius, CrossSection *section, Vec *inward) {
+static bool follow_tube(EndSearch *search, double radius, TubeSection *section, Vec *inward) {
   Vec from = section->centre;
   if (!isinf(cast_ray(search, from, *inward, radius)) ||
       !find_section(search, vec_add_scaled(from, *inward, radius), *inward, 2 * radius, section))
@@ -200,11 +199,11 @@ static bool follow_tube(EndSearch *search, double radius, CrossSection *section,
 
 // If the point is near the tip of a tube that is three radii long or more, moves it to the tip, turns
 // `inward` along the tube, and gives the section one radius behind.
-static bool approach_tip(EndSearch *search, Vec *point, Vec *inward, CrossSection *first) {
+static bool approach_tip(EndSearch *search, Vec *point, Vec *inward, TubeSection *first) {
   double diagonal = bounds_diagonal(search->mesh->tree.bounds);
   double chord = cast_ray(search, vec_add_scaled(*point, *inward, 1e-7 * diagonal), *inward, diagonal);
   if (isinf(chord) || !find_first_section(search, *point, *inward, chord, first)) return false;
-  CrossSection section = *first;
+  TubeSection section = *first;
   if (!follow_tube(search, first->mean, &section, inward)) return false;
   Vec onward = *inward;
   double depth = cast_ray(search, first->centre, vec_scale(*inward, -1), 1.6 * first->mean);
@@ -214,7 +213,7 @@ static bool approach_tip(EndSearch *search, Vec *point, Vec *inward, CrossSectio
 }
 
 // The face is what the section sees ahead. At a fork it sees past the tip, into the branches.
-static void add_tip(EndSearch *search, Vec tip, Vec outward, const CrossSection *section) {
+static void add_tip(EndSearch *search, Vec tip, Vec outward, const TubeSection *section) {
   double reach = vec_length(vec_sub(tip, section->centre)) + 0.75 * section->mean;
   VesselEnd end = {tip, outward, MATHS_PI * section->mean * section->mean, section->most, 0, 0};
   for (int i = 0; i < 2 * SPOKES; i++) {
@@ -241,7 +240,7 @@ static void add_tips(EndSearch *search) {
     if (tried && repeats(&mesh->tree.facets[i], tried, mesh->volume / mesh->area)) continue;
     tried = &mesh->tree.facets[i];
     Vec point = triangle_centre(&mesh->tree.triangles[i]), inward = vec_scale(tried->normal, -1);
-    CrossSection section;
+    TubeSection section;
     bool is_tip = true;
     for (int round = 0; round < 4 && is_tip; round++)
       is_tip = approach_tip(search, &point, &inward, &section) && !is_near_an_end(search->ends, point);

@@ -5,7 +5,6 @@ import re
 
 import numpy as np
 import pytest
-
 from conftest import ROOT
 
 MODEL = """
@@ -117,7 +116,8 @@ def test_the_examples_meshes_have_two_ends(holon, mesh):
 def test_joints_of_cylinders_are_no_ends(holon):
     regions = """lumen: {difference: [{union: [
         {cylinder: {from: [0, 0], to: [9, 0], radius: 2}}, {cylinder: {from: [9, 0], to: [15, 5], radius: 1}},
-        {cylinder: {from: [9, 0], to: [9, -7], radius: 1.5}}]}, {cylinder: {from: [4, 1], to: [5, 1], radius: 0.2}}]}"""
+        {cylinder: {from: [9, 0], to: [9, -7], radius: 1.5}}]},
+        {cylinder: {from: [4, 1], to: [5, 1], radius: 0.2}}]}"""
     np.testing.assert_allclose(
         listed(holon, regions, "{size: [20, 20]}"), [[4, 0, 0], [3, 9, -7], [2, 15, 5]], atol=1e-9
     )

@@ -75,6 +75,38 @@ for time in reader.TimestepValues:
 with open(out, "wb") as file:
     pickle.dump(grids, file)
 """
+FLOWING = """
+    parameters: {size: [12, 9, 8], start: [2, 3, 3], end: [10, 6, 5]}
+    space: {size: size}
+    time: {step: 0.5, steps: 2}
+    regions: {pipe: {cylinder: {from: start, to: end, radius: 1.5}}}
+    walls: [{inside: pipe}]
+    fluid:
+      viscosity: 1
+      spacing: 0.25
+      openings: {a: {in: {ends: pipe, number: 1}, pressure: 1}, b: {in: {ends: pipe, number: 2}, pressure: 0}}
+    types: {dot: {radius: 0.1}}
+    start: [{add: {dot: 1}}]
+    output: {snapshot_every: 2, frames: {every: 2, fluid: true, compress: true}}
+"""
+PARAVIEW_CELLS = """
+import pickle, sys
+from paraview import simple
+from vtkmodules.util.numpy_support import vtk_to_numpy
+
+name, index, out = sys.argv[1:]
+reader = getattr(simple, name)(**{"FileNames" if name == "XDMFReader" else "FileName": [index]})
+centres = simple.CellCenters(simple.CellSize(reader))
+frames = {}
+for time in reader.TimestepValues:
+    centres.UpdatePipeline(time)
+    data = centres.GetClientSideObject().GetOutputDataObject(0)
+    arrays = [data.GetPointData().GetArray(i) for i in range(data.GetPointData().GetNumberOfArrays())]
+    frames[time] = {array.GetName(): vtk_to_numpy(array).copy() for array in arrays}
+    frames[time]["points"] = vtk_to_numpy(data.GetPoints().GetData()).copy()
+with open(out, "wb") as file:
+    pickle.dump(frames, file)
+"""
 
 
 @pytest.fixture(params=[2, 3], ids=["flat", "solid"])
@@ -125,6 +157,27 @@ def test_paraview_reads_a_substance(holon, reader, axes, kind):
         assert corners == (16, 14, 11 if axes == 3 else 1)
         with h5py.File(path) as file:
             assert np.array_equal(values, file["substances/dye"][()].ravel())
+
+
+@pytest.mark.parametrize("kind", ["snapshots", "frames"])
+@pytest.mark.parametrize("axes", [2, 3])
+@pytest.mark.parametrize("reader", ["XDMFReader", "Xdmf3ReaderS"])
+def test_paraview_reads_the_fluid(holon, reader, axes, kind):
+    run = holon.run(FLOWING, ranks=2, size=[12, 9, 8][:axes], start=[2, 3, 3][:axes], end=[10, 6, 5][:axes])
+    out = holon.folder / "cells.pickle"
+    command = [sys.executable, "-c", PARAVIEW_CELLS, reader, run.folder / f"{kind}.fluid.xmf", out]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0 and "ERR" not in done.stderr, done.stderr
+    frames = pickle.loads(out.read_bytes())
+    assert list(frames) == [0, 1]
+    for frame, path in zip(frames.values(), run.snapshots, strict=True):
+        with h5py.File(path) as file:
+            fluid = file["fluid"]
+            centres = fluid.attrs["origin"] + (fluid["cell"][()] + 0.5) * fluid.attrs["spacing"]
+            assert np.allclose(frame["points"], in_space(centres), atol=1e-5)
+            assert np.allclose(frame["Volume" if axes == 3 else "Area"], 0.25**axes)
+            assert np.array_equal(in_space(frame["velocity"]), in_space(fluid["velocity"][()]))
+            assert all(np.array_equal(frame[name], fluid[name]) for name in ("pressure", "shear_rate"))
 
 
 @pytest.mark.parametrize(("name", "flags"), [("run.h5md", []), ("run.lammpsdump", ["--pad"])])

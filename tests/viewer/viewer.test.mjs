@@ -40,6 +40,19 @@ types: {cell: {radius: 0.3}}
 start: [{add: {cell: 20}}]
 `;
 
+const CHANNEL = `
+space: {size: [12, 6]}
+time: {step: 0.1, steps: 50}
+fluid:
+  viscosity: 2
+  spacing: 0.5
+  openings:
+    inlet: {in: {box: {from: [-1, 0], to: [0.1, 6]}}, pressure: 1}
+    outlet: {in: {box: {from: [11.9, 0], to: [13, 6]}}, pressure: 0}
+types: {cell: {radius: 0.3}}
+start: [{add: {cell: 20}}]
+`;
+
 let browser;
 before(async () => {
   const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
@@ -219,6 +232,17 @@ test("people turn back from a door that is closed", async (context) => {
   await ended;
   run(2, "corridor.yaml", "--out", "door-again", "--edits", "door/edits.jsonl");
   assert.equal(summary("door-again").checksum, summary("door").checksum);
+});
+
+test("a sheet shows the fluid", async (context) => {
+  writeFileSync(join(cwd, "channel.yaml"), CHANNEL);
+  const { page } = await visit(context, 2, "run", "channel.yaml", "--out", "channel", "--live", "--paused");
+  const legend = (text) => page.locator("#legend", { hasText: text }).waitFor();
+  await legend(/fluid\.speed/);
+  const bySpeed = await savedPicture(page);
+  await page.getByLabel("Slice").selectOption("fluid.pressure");
+  await legend(/fluid\.pressure/);
+  assert.notDeepEqual(await savedPicture(page), bySpeed);
 });
 
 test("a substance's sheet follows the cut", async (context) => {

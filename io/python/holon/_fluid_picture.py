@@ -20,7 +20,7 @@ def read_plane(fluid: Fluid, column: str, across: int, up: int, layer: int | Non
 
 
 def draw_streamlines(ax: Axes, fluid: Fluid, across: int, up: int, layer: int | None) -> None:
-    velocity = np.ma.masked_invalid(read_plane(fluid, "velocity", across, up, layer))
+    velocity = read_plane(fluid, "velocity", across, up, layer)
     x, y = (fluid.origin[a] + (np.arange(fluid.shape[a]) + 0.5) * fluid.spacing[a] for a in (across, up))
     if min(len(x), len(y)) > 1:
         ax.streamplot(

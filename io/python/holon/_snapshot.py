@@ -149,7 +149,7 @@ class Snapshot:
     def plot_fluid(
         self, column: str = "speed", *, view: str = "xy", at: float | None = None, ax: "Axes | None" = None
     ) -> "Axes":
-        """Draws the fluid. In a volume, the plane is `at` this place on the third axis, or where it has most."""
+        """Draws the fluid. In a volume, the plane is `at` this place on the third axis, or the fullest."""
         from ._fluid_picture import draw_fluid
         from ._picture import new_axes
 

@@ -113,7 +113,9 @@ export class Picture {
     const { when, world } = this.session;
     const [by, field] = [this.colour.value, this.field.value === NO_FIELD ? "" : this.field.value];
     const [planes, most] = [this.stage.planes(), Number(this.budget.value.replaceAll(",", ""))];
-    const substance = [...moment.substances, ...moment.fluid].includes(this.substance.value) ? this.substance.value : "";
+    const substance = [...moment.substances, ...moment.fluid].includes(this.substance.value)
+      ? this.substance.value
+      : "";
     const [agents, metas, sites, scale] = await Promise.all([
       sample(when, "agents", by === BY_META_AGENT ? "parent" : by, planes, most),
       by === BY_META_AGENT ? sample(when, "meta_agents", "parent", [], most) : undefined,

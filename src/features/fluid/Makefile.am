@@ -14,6 +14,7 @@ libholon_a_SOURCES += \
   src/features/fluid/load.c \
   src/features/fluid/obstacles.c \
   src/features/fluid/openings.c \
+  src/features/fluid/output.c \
   src/features/fluid/passage.c \
   src/features/fluid/porous.c \
   src/features/fluid/profile.c \
@@ -40,6 +41,7 @@ noinst_HEADERS += \
   src/features/fluid/links.h \
   src/features/fluid/load.h \
   src/features/fluid/openings.h \
+  src/features/fluid/output.h \
   src/features/fluid/porous.h \
   src/features/fluid/profile.h \
   src/features/fluid/readings.h \

@@ -1,5 +1,6 @@
 // The fluid: a flow that holon computes, which carries agents and which they can block.
 #include "features/fluid/load.h"
+#include "features/fluid/output.h"
 #include "features/fluid/state.h"
 #include "model/footprint.h"
 #include "rules/machine.h"
@@ -149,7 +150,7 @@ static void estimate_memory(const Model *model, Footprint *footprint, Error *err
 
 Feature fluid_feature = {
     .settings_size = sizeof(FluidSettings),
-    .keys[KEYS_OF_MODEL] = KEYS("fluid"),
+    .keys = {[KEYS_OF_MODEL] = KEYS("fluid"), [KEYS_OF_OUTPUT] = FLUID_OUTPUT_KEYS},
     .load = {[LOAD_SURROUNDINGS] = fluid_load,
              [LOAD_VARIABLES] = fluid_add_fields,
              [LOAD_LAST_RULES] = fluid_add_rules},
@@ -167,6 +168,7 @@ Feature fluid_feature = {
               [HOOK_PRE_MEASURE] = cover},
     .phase = PHASE_FIELDS,
     .free_state = free_state,
+    .add_tables = fluid_add_tables,
     .summarise = summarise,
     .estimate_memory = estimate_memory,
     .explain[EXPLAIN_PARTS] = fluid_explain,
