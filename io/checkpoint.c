@@ -210,6 +210,7 @@ bool checkpoint_read_tables(const char *path, const TableList *tables, const Com
   Hdf5Reader reader = hdf5_reader_open(path);
   for (size_t i = 0; i < tables->count; i++) {
     if (is_later_addition(&reader, tables->items[i]->name)) continue;
+    if (tables->items[i]->is_optional && !hdf5_reader_has(&reader, tables->items[i]->name)) continue;
     Share share = comm_share(comm, count_rows(&reader, tables->items[i]->name, "id"));
     read_table(&reader, tables->items[i], share.first, share.count, comm, error);
   }

@@ -251,6 +251,20 @@ void region_estimate_batch(const Region *region, const Points *points, const dou
     plain_estimates(region, &flat, estimates);
 }
 
+double region_finest_width(const Region *region, Vec point, double reach) {
+  if (solid_gap(region, point) > reach) return INFINITY;
+  if (region->kind == SOLID_COMBINATION)
+    return lesser_of(region_finest_width(region->combination.first, point, reach),
+                     region_finest_width(region->combination.second, point, reach));
+  if (fabs(region_underestimate(region, point, reach, NULL)) >= reach) return INFINITY;
+  if (region->kind == SOLID_CYLINDER)
+    return lesser_of(2 * region->cylinder.radius,
+                     region->dimensions == 2 ? region->cylinder.length : INFINITY);
+  Vec size = bounds_size(region->drawn);
+  double least = lesser_of(size.x, size.y);
+  return region->dimensions == 2 ? least : greater_of(least, lesser_of(greater_of(size.x, size.y), size.z));
+}
+
 Vec region_nearest_surface_point(const Region *region, Vec point) {
   Vec outward = {0};
   point = solid_flatten(region, point);

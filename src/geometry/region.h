@@ -65,6 +65,10 @@ void region_estimate_batch(const Region *region, const Points *points, const dou
                            double *estimates);
 
 bool region_is_mesh(const Region *region);
+// The width of the finest plain shape whose surface is within `reach` of the point, or INFINITY. In three
+// dimensions a plate counts by its lesser side, and not by its thickness.
+double region_finest_width(const Region *region, Vec point, double reach);
+
 int region_dimensions(const Region *region);
 // Along a periodic axis they lie within the space, and span it if the region wraps around.
 Bounds region_bounds(const Region *region);

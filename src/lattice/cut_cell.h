@@ -47,6 +47,10 @@ static inline bool cut_cell_is_whole(const CutCell *cell) {
 }
 // The fragment to which a clear segment leads from a point in or near the cell, or NO_FRAGMENT.
 uint32_t cut_cell_locate(const CutCell *cell, const Obstacles *obstacles, Vec point);
+// Likewise, among those of one leaf.
+uint32_t cut_leaf_locate(const CutCell *cell, const CutLeaf *leaf, const Obstacles *obstacles, Vec point);
+// A surface that is nearer than this to one of its faces counts as lying on it.
+double cut_cell_margin(const CutCell *cell);
 
 // Where two fragments meet. Diffusion passes in proportion to aperture / distance.
 typedef struct {

@@ -5,6 +5,8 @@
 // the rank's cells, and of the ghosts beside them, follow. Most lattices have few or none of those.
 #pragma once
 
+#include "base/kernel.h"
+#include "base/map.h"
 #include "lattice/cut_cell.h"
 #include "lattice/gather.h"
 #include "lattice/lattice.h"
@@ -14,6 +16,7 @@ typedef struct {
   uint32_t index; // in the arrays
   uint64_t id;
   Vec centre, inside; // as in CellFragment
+  bool is_leaf;       // its cell is divided
 } CutFragment;
 
 typedef struct {
@@ -48,9 +51,11 @@ double *cut_grid_array(const CutGrid *grid);
 void cut_grid_exchange(CutGrid *grid, double *values, const Comm *comm);
 
 // Ids are the same on any ranks, and are ordered by tile, then by cell, then by the number in the cell.
+static inline uint64_t fragment_id_in_tile(uint64_t tile, uint32_t offset, uint32_t number) {
+  return (tile << 3 * TILE_SHIFT | offset) << FRAGMENT_BITS | number;
+}
 static inline uint64_t fragment_id(const Lattice *lattice, LatticeIndex cell, uint32_t number) {
-  uint64_t tile = tiling_id_of_cell(&lattice->tiling, cell);
-  return (tile << 3 * TILE_SHIFT | lattice_offset(cell)) << FRAGMENT_BITS | number;
+  return fragment_id_in_tile(tiling_id_of_cell(&lattice->tiling, cell), lattice_offset(cell), number);
 }
 static inline uint64_t fragment_tile(uint64_t id) {
   return id >> (FRAGMENT_BITS + 3 * TILE_SHIFT);
@@ -69,8 +74,12 @@ static inline LatticeIndex fragment_cell(const Lattice *lattice, uint64_t id) {
 uint64_t cut_grid_id(const CutGrid *grid, uint32_t index);
 // The inverse, for the rank's own. NO_FRAGMENT if there is no such fragment.
 uint32_t cut_grid_index(const CutGrid *grid, uint64_t id);
+// Where one of those is in `own`.
+size_t cut_grid_place(const CutGrid *grid, uint64_t id);
 // Whether an index is that of one of the rank's fragments, and not of a ghost.
 bool cut_grid_is_own(const CutGrid *grid, uint32_t index);
+// NULL unless the index is that of a fragment in a cell that is cut.
+const CutFragment *cut_grid_fragment(const CutGrid *grid, uint32_t index);
 // A point within one of the rank's fragments: the centre of a cell that is not cut.
 Vec cut_grid_point(const CutGrid *grid, uint32_t index);
 // Of the open area that aperture[axis][index] measures. At a periodic seam it is on the space's upper face.

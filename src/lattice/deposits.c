@@ -45,11 +45,9 @@ static void gather(const Deposits *deposits, const Window *window, double per_un
   free(record_of);
 }
 
-void deposits_deliver(Deposits *deposits, const Window *window, double *tiles, Comm *comm) {
-  if (deposits->largest == 0) return;
+static void deliver_to_tiles(const Deposits *deposits, const Window *window, double unit, double *tiles,
+                             Comm *comm) {
   size_t cells = tiling_tile_cells(&window->lattice->tiling);
-  int exponent = ilogb(deposits->largest) + 1 - KEPT_BITS;
-  double unit = ldexp(1, exponent > LEAST_EXPONENT ? exponent : LEAST_EXPONENT);
   SparseExchange exchange = {.size = sizeof(TileDeposit) + cells * sizeof(uint64_t)};
   gather(deposits, window, 1 / unit, &exchange);
   sparse_exchange(&exchange, comm);
@@ -69,6 +67,47 @@ void deposits_deliver(Deposits *deposits, const Window *window, double *tiles, C
   }
   map_free(&first_of);
   sparse_free(&exchange);
+}
+
+typedef struct {
+  uint64_t id, sum;
+} FragmentDeposit;
+
+static void deliver_to_fragments(const Deposits *deposits, const Window *window, double unit,
+                                 double *fragments, Comm *comm) {
+  SparseExchange exchange = SPARSE_EXCHANGE_OF(FragmentDeposit);
+  Map record_of = {0}, first_of = {0};
+  for (size_t i = 0; i < deposits->list.count; i++) {
+    Deposit deposit = deposits->list.items[i];
+    uint64_t tile = window->cache.tiles.items[deposit.cell.slot].id,
+             id = fragment_id_in_tile(tile, deposit.cell.offset, deposit.cell.fragment);
+    uint32_t record = map_add(&record_of, id, (uint32_t)sparse_count(&exchange));
+    if (record == sparse_count(&exchange))
+      sparse_send(&exchange, lattice_owner(window->lattice, tile), &(FragmentDeposit){id, 0});
+    ((FragmentDeposit *)sparse_record(&exchange, record))->sum += (uint64_t)llrint(deposit.amount / unit);
+  }
+  sparse_exchange(&exchange, comm);
+  for (uint32_t i = 0; i < sparse_count(&exchange); i++) {
+    FragmentDeposit *deposit = sparse_record(&exchange, i),
+                    *first = sparse_record(&exchange, map_add(&first_of, deposit->id, i));
+    if (first == deposit) continue;
+    first->sum += deposit->sum;
+    deposit->sum = 0;
+  }
+  for (size_t i = 0; i < sparse_count(&exchange); i++) {
+    const FragmentDeposit *deposit = sparse_record(&exchange, i);
+    fragments[cut_grid_place(window->walls->grid, deposit->id)] += (double)deposit->sum * unit;
+  }
+  map_free(&record_of);
+  map_free(&first_of);
+  sparse_free(&exchange);
+}
+
+void deposits_deliver(Deposits *deposits, const Window *window, double *cells, Comm *comm) {
+  if (deposits->largest == 0) return;
+  int exponent = ilogb(deposits->largest) + 1 - KEPT_BITS;
+  double unit = ldexp(1, exponent > LEAST_EXPONENT ? exponent : LEAST_EXPONENT);
+  (window->walls ? deliver_to_fragments : deliver_to_tiles)(deposits, window, unit, cells, comm);
   deposits->list.count = 0;
   deposits->largest = 0;
 }

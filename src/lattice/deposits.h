@@ -17,6 +17,7 @@ typedef struct {
 // Leaves out the cells that have no slot.
 void deposits_add(Deposits *deposits, const WindowCell *cells, const double *amounts, size_t count);
 
-// Collective, once `largest` is that of all ranks. Adds the amounts to `tiles`, the cells of the rank's own
-// in the order of their ids, and leaves no deposits. They are summed as integers, so no order changes them.
-void deposits_deliver(Deposits *deposits, const Window *window, double *tiles, Comm *comm);
+// Collective, once `largest` is that of all ranks. Adds the amounts to `cells`, and leaves no deposits. They
+// are summed as integers, so no order changes them. `cells` has the rank's own tiles in the order of their
+// ids or, if the window has walls, its own fragments.
+void deposits_deliver(Deposits *deposits, const Window *window, double *cells, Comm *comm);

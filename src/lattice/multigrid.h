@@ -5,7 +5,7 @@
 // by conjugate gradients, preconditioned by aggregation multigrid. A face's conductance is coupling[axis] *
 // aperture / distance. The faces of the space are closed: to hold one at a level, add its conductance to
 // `diagonal`, and that times the level to `right`. The work goes by the open cells, and the result has the
-// same bits on any ranks. Arrays are those of cut_grid_array(), whose ghosts are neither read nor filled.
+// same bits on any ranks. Arrays are those of cut_grid_array(), whose ghosts need not be filled.
 //
 // A chamber is a set of fragments that faces connect. Where a chamber's diagonal is all 0 and nothing in it
 // is held, the mean of `right` over its fragments is left out, and x is known only up to a constant.

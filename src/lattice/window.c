@@ -5,12 +5,13 @@
 
 #include <string.h>
 
-Window window_create(const Lattice *lattice, bool has_walls) {
+Window window_create(const Lattice *lattice) {
   size_t cells = lattice->box->dimensions == 3 ? COPY_LAYER * COPY_SIDE : COPY_LAYER;
-  return (Window){lattice, has_walls, {.tile_bytes = cells * sizeof(double)}};
+  return (Window){lattice, NULL, {.tile_bytes = cells * sizeof(double)}};
 }
 
 void window_free(Window *window) {
+  wall_window_free(window->walls);
   tile_cache_clear(&window->cache);
 }
 
@@ -77,6 +78,7 @@ void window_cover(Window *window, const Position *positions, size_t count, doubl
 typedef struct {
   const Lattice *lattice;
   const double *values;
+  const bool *is_cut; // or NULL
 } LatticeValues;
 
 static int owner_of_tile(const void *context, uint64_t id) {
@@ -88,17 +90,22 @@ static bool copy_tile(const void *context, uint64_t id, void *memory) {
   const double *values = ((const LatticeValues *)context)->values;
   double *copy = memory;
   CellBlock block = lattice_tile_block(lattice, id);
-  const double *corner = values + lattice_index(lattice, block.first[0], block.first[1], block.first[2]) - 1 -
-                         lattice->stride[1] - lattice->stride[2];
+  const bool *is_cut = ((const LatticeValues *)context)->is_cut;
+  size_t corner = lattice_index(lattice, block.first[0], block.first[1], block.first[2]) - 1 -
+                  lattice->stride[1] - lattice->stride[2];
   for (size_t z = 0; z < (lattice->stride[2] ? block.count[2] + 2 : 1); z++)
-    for (size_t y = 0; y < block.count[1] + 2; y++)
-      memcpy(copy + z * COPY_LAYER + y * COPY_SIDE, corner + z * lattice->stride[2] + y * lattice->stride[1],
-             (block.count[0] + 2) * sizeof *copy);
+    for (size_t y = 0; y < block.count[1] + 2; y++) {
+      size_t first = corner + z * lattice->stride[2] + y * lattice->stride[1];
+      double *line =
+          memcpy(copy + z * COPY_LAYER + y * COPY_SIDE, values + first, (block.count[0] + 2) * sizeof *copy);
+      for (size_t x = 0; is_cut && x < block.count[0] + 2; x++) line[x] = is_cut[first + x] ? NAN : line[x];
+    }
   return true;
 }
 
 void window_fetch(Window *window, const double *values, Comm *comm) {
-  LatticeValues source = {window->lattice, values};
+  LatticeValues source = {window->lattice, values, window->walls ? window->walls->grid->is_cut : NULL};
+  if (window->walls) wall_window_fetch(window->walls, &window->cache, values, comm);
   tile_cache_fetch(&window->cache, (TileSource){&source, owner_of_tile, copy_tile}, comm);
 }
 
@@ -119,28 +126,42 @@ static inline Vec gather_corners(const double *copy, Vec at, bool is_flat, doubl
   return at;
 }
 
-static __attribute__((noinline)) double interpolate_beside_wall(const double *copy, Vec at, bool is_flat,
-                                                                double in_wall) {
+static inline double interpolate(const double *copy, Vec at, bool is_flat) {
   double values[CORNERS];
   Vec fraction = gather_corners(copy, at, is_flat, values);
-  return sampler_interpolate_open(values, fraction, in_wall);
-}
-
-static inline double interpolate(const double *copy, Vec at, bool is_flat, double in_wall) {
-  double values[CORNERS];
-  Vec fraction = gather_corners(copy, at, is_flat, values);
-  double value = sampler_interpolate(values, fraction);
-  return isnan(value) ? interpolate_beside_wall(copy, at, is_flat, in_wall) : value;
+  return sampler_interpolate(values, fraction);
 }
 
 // Over the width of one cell, which makes it continuous.
-static double slope(const Lattice *lattice, const double *copy, Vec at, int axis, double value) {
+static double slope(const Lattice *lattice, const double *copy, Vec at, int axis) {
   bool is_flat = lattice->box->dimensions == 2;
   Vec ahead = at, behind = at;
   ahead.at[axis] += 0.5;
   behind.at[axis] -= 0.5;
-  return (interpolate(copy, ahead, is_flat, value) - interpolate(copy, behind, is_flat, value)) /
-         lattice->spacing.at[axis];
+  return (interpolate(copy, ahead, is_flat) - interpolate(copy, behind, is_flat)) / lattice->spacing.at[axis];
+}
+
+static const FragmentReading *find_fragment(const Window *window, const TilePoints *located,
+                                            const Points *points, size_t i) {
+  uint64_t tile = (uint64_t)located->tile[i];
+  return wall_window_find(window->walls, map_find(&window->cache.slot_of, tile), tile,
+                          (uint32_t)located->cell[i], points_get(points, i));
+}
+
+// Replaces what could not be interpolated, since a cell that is cut was among those around the point.
+static void read_beside_walls(const Window *window, const TilePoints *located, const Points *points,
+                              size_t first, double *const out[4]) {
+  for (size_t i = 0; i < points->count; i++) {
+    bool is_beside = false;
+    for (int part = 0; part < 4; part++) is_beside |= out[part] && isnan(out[part][first + i]);
+    if (!is_beside) continue;
+    const FragmentReading *reading = find_fragment(window, located, points, i);
+    for (int part = 0; part < 4; part++)
+      if (out[part] && isnan(out[part][first + i]))
+        out[part][first + i] = !reading    ? 0
+                               : part == 0 ? fragment_reading_at(reading, points_get(points, i))
+                                           : reading->gradient.at[part - 1];
+  }
 }
 
 // A point outside the window has no copy, and zeros around it.
@@ -169,16 +190,13 @@ static void sample_batch(const Window *window, const Points *points, size_t firs
   KERNEL_CALL(window_locate, window->lattice, points, &located);
   find_corners(window, &located, count, copies, corners);
   KERNEL_CALL(window_interpolate, &located, corners, count, values);
-  for (size_t i = 0; window->has_walls && i < count; i++)
-    if (isnan(values[i]) && copies[i])
-      values[i] = interpolate_beside_wall(copies[i], point_in_copy(&located, i), dimensions == 2, 0);
-  for (size_t i = 0; out[0] && i < count; i++) out[0][first + i] = values[i] > 0 ? values[i] : 0;
+  for (size_t i = 0; out[0] && i < count; i++) out[0][first + i] = values[i] <= 0 ? 0 : values[i];
   for (int axis = 0; axis < 3; axis++)
     for (size_t i = 0; out[axis + 1] && i < count; i++)
-      out[axis + 1][first + i] =
-          copies[i] && axis < dimensions
-              ? slope(window->lattice, copies[i], point_in_copy(&located, i), axis, values[i])
-              : 0;
+      out[axis + 1][first + i] = copies[i] && axis < dimensions
+                                     ? slope(window->lattice, copies[i], point_in_copy(&located, i), axis)
+                                     : 0;
+  if (window->walls) read_beside_walls(window, &located, points, first, out);
 }
 
 void window_sample(const Window *window, const Points *points, double *const out[4]) {
@@ -188,38 +206,29 @@ void window_sample(const Window *window, const Points *points, double *const out
   }
 }
 
-// Of the cells around a point, the one that is not in a wall and weighs most.
-static WindowCell nearest_open_cell(Window *window, uint64_t id, Vec at) {
-  const Lattice *lattice = window->lattice;
-  const double *copy = tile_cache_find(&window->cache, id);
-  if (!copy) return (WindowCell){.slot = WINDOW_NO_SLOT};
-  double values[CORNERS];
-  Vec fraction = gather_corners(copy, at, lattice->box->dimensions == 2, values);
-  unsigned best = 0;
-  for (unsigned corner = 1; corner < CORNERS; corner++)
-    if (sampler_weight(values, fraction, corner) > sampler_weight(values, fraction, best)) best = corner;
-  if (!(sampler_weight(values, fraction, best) > 0)) return (WindowCell){.slot = WINDOW_NO_SLOT};
-  LatticeIndex tile = tiling_tile(&lattice->tiling, id), cell = {0};
-  for (int axis = 0; axis < lattice->box->dimensions; axis++)
-    cell.at[axis] = cell_on_axis(
-        lattice, axis, (int64_t)tile.at[axis] * TILE_WIDTH + (int64_t)at.at[axis] - 1 + (best >> axis & 1));
-  return (WindowCell){tile_cache_add(&window->cache, tiling_id_of_cell(&lattice->tiling, cell)),
-                      lattice_offset(cell)};
-}
-
-static void find_cells(Window *window, const TilePoints *located, size_t count, WindowCell *cells) {
-  double last = 0;
-  uint32_t slot = WINDOW_NO_SLOT;
-  for (size_t i = 0; window->has_walls && i < count; i++)
-    cells[i] = nearest_open_cell(window, (uint64_t)located->tile[i], point_in_copy(located, i));
-  for (size_t i = 0; !window->has_walls && i < count; i++) {
-    if (located->tile[i] != last) slot = tile_cache_add(&window->cache, (uint64_t)(last = located->tile[i]));
-    cells[i] = (WindowCell){slot, (uint32_t)located->cell[i]};
-  }
+static bool is_in_cut_cell(const Window *window, WindowCell cell) {
+  const double *copy = window->cache.tiles.items[cell.slot].values;
+  if (!copy) return true;
+  const size_t stride[3] = {1, COPY_SIDE, window->lattice->box->dimensions == 2 ? 0 : COPY_LAYER};
+  for (int axis = 0; axis < 3; axis++)
+    copy += (1 + (cell.offset >> TILE_SHIFT * axis & (TILE_WIDTH - 1U))) * stride[axis];
+  return isnan(*copy);
 }
 
 void window_find_cells(Window *window, const Points *points, WindowCell *cells) {
   TilePoints located;
   KERNEL_CALL(window_locate, window->lattice, points, &located);
-  find_cells(window, &located, points->count, cells);
+  double last = 0;
+  uint32_t slot = WINDOW_NO_SLOT;
+  for (size_t i = 0; i < points->count; i++) {
+    if (located.tile[i] != last) slot = tile_cache_add(&window->cache, (uint64_t)(last = located.tile[i]));
+    cells[i] = (WindowCell){slot, (uint16_t)located.cell[i], 0};
+  }
+  for (size_t i = 0; window->walls && i < points->count; i++) {
+    if (!is_in_cut_cell(window, cells[i])) continue;
+    const FragmentReading *reading = find_fragment(window, &located, points, i);
+    cells[i] = reading ? (WindowCell){cells[i].slot, (uint16_t)fragment_offset(reading->id),
+                                      (uint16_t)fragment_number(reading->id)}
+                       : (WindowCell){.slot = WINDOW_NO_SLOT};
+  }
 }

@@ -20,6 +20,7 @@ libholon_a_SOURCES += \
   src/world/ties.c \
   src/world/touching.c \
   src/world/validate.c \
+  src/world/wall_obstacles.c \
   src/world/walls.c \
   src/world/world.c
 

@@ -137,7 +137,7 @@ def test_check_explains_substances_and_counts_their_cells(holon):
         "Disk: substances take 48 MB each time they are written",
     ):
         assert line in done.stdout
-    assert 480 < int(re.search(r"Memory: about (\d+) MB", done.stdout)[1]) < 620
+    assert 1 < float(re.search(r"Memory: about ([\d.]+) GB", done.stdout)[1]) < 1.5
 
 
 def pairs(state, kind="link"):

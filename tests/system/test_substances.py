@@ -182,7 +182,7 @@ start: [{add: {cell: 400}}]
         ("{diffusion: -1, spacing: 1}", "remove()", "0 or more"),
         ("{diffusion: 1, spacing: 1e-7}", "remove()", "cells along an axis"),
         ("{diffusion: 0, spacing: 2e-5}", "remove()", "GB"),
-        ("{diffusion: 1e15, spacing: 1}", "remove()", "sweeps"),
+        ("{diffusion: 1e15, spacing: 1}", "remove()", "check the units"),
         ("{diffusion: 1, spacing: 1, boundary: {z_min: 1}}", "remove()", "it is flat"),
         ("{diffusion: 1, spacing: 1, boundary: {y: 1}}", "remove()", "periodic"),
         ("{diffusion: 1, spacing: 1, boundary: 1 - step}", "mass = 1", "at step 2, 'c' would be held at -1"),

@@ -1,6 +1,8 @@
 libholon_a_SOURCES += \
   src/features/substances/concentration.c \
+  src/features/substances/concentration_start.c \
   src/features/substances/diffusion.c \
+  src/features/substances/diffusion_multigrid.c \
   src/features/substances/diffusion_plan.c \
   src/features/substances/explanation.c \
   src/features/substances/feature.c \

@@ -2,23 +2,14 @@
 #include "features/substances/concentration.h"
 
 #include "base/exact.h"
+#include "world/wall_obstacles.h"
+
+#include <string.h>
 
 // Where there is less than this share of the highest value, uptake falls with the value.
 static const double scarce_share = 1e-6;
 // Of what is wanted of starved cells.
 static const double ample_share = 1.2;
-
-// Goes through a concentration field's own cells, as `cell` in the table's columns and `index` in the
-// solver's arrays.
-#define TILE_EACH(concentration, row, block)                                                                 \
-  BLOCK_EACH(block)                                                                                          \
-  for (size_t cell = cell_in_table(concentration, row, (LatticeIndex){{x, y, z}}),                           \
-              index = lattice_index(&(concentration)->diffusion.lattice, x, y, z), once = 1;                 \
-       once; once = 0)
-
-static inline size_t cell_in_table(const Concentration *concentration, Row row, LatticeIndex cell) {
-  return row * tiling_tile_cells(&concentration->diffusion.lattice.tiling) + lattice_offset(cell);
-}
 
 static CellBlock block_of(const Concentration *concentration, Row row) {
   return lattice_tile_block(&concentration->diffusion.lattice, concentration->table.id[row]);
@@ -29,138 +20,177 @@ static double cell_volume(const Concentration *concentration) {
          concentration->substance->spacing.z;
 }
 
-void concentration_init(Concentration *concentration, const Substance *substance, const World *world) {
+static void add_columns(Table *table, const Substance *substance, size_t size, double **cells,
+                        double *pending[EXCHANGES]) {
   static const char *const pending_names[] = {[SECRETED] = "secreted", [WANTED] = "wanted"};
-  *concentration = (Concentration){.substance = substance};
-  concentration->diffusion.lattice =
-      lattice_create(world->box, substance->cells, substance->spacing, world->comm);
-  concentration->window = window_create(&concentration->diffusion.lattice, !substance->through_walls);
-  size_t size = tiling_tile_cells(&concentration->diffusion.lattice.tiling) * sizeof(double);
-  table_init(&concentration->table,
-             concentration->name = memory_printf("substance.%s", concentration->substance->name));
-  table_add_column(&concentration->table, "value", COLUMN_F64, size, 0, (void *)&concentration->cells);
+  table_add_column(table, "value", COLUMN_F64, size, 0, (void *)cells);
   for (int kind = 0; kind < EXCHANGES; kind++)
-    table_add_column(&concentration->table, pending_names[kind], COLUMN_F64, size,
-                     concentration->substance->every == 1 ? COLUMN_DERIVED : 0,
-                     (void *)&concentration->pending[kind]);
+    table_add_column(table, pending_names[kind], COLUMN_F64, size, substance->every == 1 ? COLUMN_DERIVED : 0,
+                     (void *)&pending[kind]);
+}
+
+void concentration_init(Concentration *concentration, const Substance *substance, Concentration *first,
+                        const World *world, TableList *tables) {
+  *concentration = (Concentration){substance, memory_printf("substance.%s", substance->name),
+                                   memory_printf("substance.%s.fragments", substance->name),
+                                   .diffusion = diffusion_create(substance, world->model, world->comm)};
+  for (Concentration *other = first; other < concentration && !concentration->twin; other++)
+    if (other->substance->through_walls == substance->through_walls &&
+        memcmp(other->substance->cells, substance->cells, sizeof substance->cells) == 0)
+      concentration->twin = other;
+  concentration->window = window_create(&concentration->diffusion.lattice);
+  size_t tile_size = tiling_tile_cells(&concentration->diffusion.lattice.tiling) * sizeof(double);
+  Table *table = &concentration->table;
+  table_init(table, substance->through_walls ? concentration->name : concentration->fragments_name);
+  add_columns(table, substance, substance->through_walls ? tile_size : sizeof(double), &concentration->cells,
+              concentration->pending);
+  LIST_PUSH(*tables, table);
+  if (substance->through_walls) return;
+  WholeCells *saved = &concentration->whole_cells;
+  table_init(&saved->table, concentration->name);
+  add_columns(&saved->table, substance, tile_size, &saved->cells, saved->pending);
+  LIST_PUSH(*tables, &saved->table);
+  table->is_optional = true;
 }
 
 void concentration_free(Concentration *concentration) {
   for (int kind = 0; kind < EXCHANGES; kind++) free(concentration->deposits[kind].list.items);
   window_free(&concentration->window);
   diffusion_free(&concentration->diffusion);
+  cut_grid_free(&concentration->own_grid);
+  wall_obstacles_free(&concentration->walls);
   table_free(&concentration->table);
+  table_free(&concentration->whole_cells.table);
+  free(concentration->shares_taken);
   free(concentration->name);
+  free(concentration->fragments_name);
 }
 
-static void check_level(const Concentration *concentration, const Node *node, Origin origin,
-                        const double *levels, uint32_t step, Error *error) {
+void concentration_check_level(const Concentration *concentration, const Node *node, Origin origin,
+                               const double *levels, uint32_t step, Error *error) {
   if (node && !(levels[node->serial] >= 0 && isfinite(levels[node->serial])))
     error_at(error, origin, "at step %u, '%s' would be held at %g; keep that value finite, and 0 or more",
              step, concentration->substance->name, levels[node->serial]);
 }
 
-static void check_levels(const Concentration *concentration, const double *levels, uint32_t step,
-                         Error *error) {
+void concentration_check_levels(const Concentration *concentration, const double *levels, uint32_t step,
+                                Error *error) {
   const Substance *substance = concentration->substance;
   for (int face = 0; face < 6; face++)
-    check_level(concentration, substance->faces[face / 2][face % 2], substance->origin, levels, step, error);
+    concentration_check_level(concentration, substance->faces[face / 2][face % 2], substance->origin, levels,
+                              step, error);
   for (size_t i = 0; i < substance->fixed_count; i++)
-    check_level(concentration, substance->fixed[i].value, substance->fixed[i].origin, levels, step, error);
+    concentration_check_level(concentration, substance->fixed[i].value, substance->fixed[i].origin, levels,
+                              step, error);
 }
 
-// Collective. A patch without one open cell would silently do nothing.
-static void paint(Concentration *concentration, const World *world, const Patch *patch, double value,
-                  Error *error) {
-  const Lattice *lattice = &concentration->diffusion.lattice;
-  bool covers = false, shows = false;
-  BLOCK_EACH(lattice->own) {
-    if (patch->region != NO_INDEX &&
-        !region_contains(world->model->regions.items[patch->region].shape, lattice_centre(lattice, x, y, z)))
-      continue;
-    size_t index = lattice_index(lattice, x, y, z);
-    concentration->diffusion.values[index] = value;
-    covers = true;
-    shows |= !diffusion_is_solid(&concentration->diffusion, index);
+// Tiles are never split, so their sums are the same on any ranks.
+static void keep_fragments(Concentration *concentration, ExactSum *total, double *highest) {
+  const CutGrid *grid = concentration->diffusion.grid;
+  double *values = concentration->diffusion.values, sum = 0, most = 0;
+  for (size_t row = 0; row < grid->own.count; row++) {
+    uint32_t index = grid->own.items[row];
+    double value = concentration->cells[row] = values[index] = values[index] < 0 ? 0 : values[index];
+    sum += value * grid->volume[index];
+    most = greater_of(value, most);
+    const uint64_t *id = grid->own_ids.items + row;
+    if (row + 1 < grid->own.count && fragment_tile(id[0]) == fragment_tile(id[1])) continue;
+    exact_add(total, sum);
+    sum = 0;
   }
-  if (comm_any(world->comm, shows)) return;
-  if (comm_any(world->comm, covers))
-    error_at(error, patch->origin,
-             "every cell of '%s'%s has its centre in a wall; narrow 'spacing', or set 'through_walls: true'",
-             concentration->substance->name, patch->region == NO_INDEX ? "" : " in this region");
-  else
-    error_at(error, patch->origin,
-             "no cell of '%s' has its centre in this region; narrow 'spacing', or widen the region",
-             concentration->substance->name);
+  *highest = most;
 }
 
-// Collective.
-static void lay_out(Concentration *concentration, const World *world, const double *levels, Error *error) {
-  const Substance *substance = concentration->substance;
-  const Lattice *lattice = &concentration->diffusion.lattice;
-  CellBlock tiles = lattice_own_tiles(lattice);
-  BLOCK_EACH(tiles) {
-    Row row = table_append(&concentration->table, 1);
-    concentration->table.id[row] = tiling_id(&lattice->tiling, (LatticeIndex){{x, y, z}});
-  }
-  check_levels(concentration, levels, 0, error);
-  paint(concentration, world, &(Patch){.region = NO_INDEX, .origin = substance->origin}, 0, error);
-  for (const Patch *patch = substance->start; patch < substance->start + substance->start_count; patch++) {
-    check_level(concentration, patch->value, patch->origin, levels, 0, error);
-    paint(concentration, world, patch, levels[patch->value->serial], error);
-  }
-  for (size_t i = 0; i < substance->fixed_count; i++)
-    paint(concentration, world, &substance->fixed[i], levels[substance->fixed[i].value->serial], error);
-}
-
-static void take_home(Concentration *concentration, Comm *comm) {
-  const Lattice *lattice = &concentration->diffusion.lattice;
-  Table *table = &concentration->table;
-  SendList leaving = {0};
-  for (Row row = 0; row < table->owned; row++)
-    if (lattice_owner(lattice, table->id[row]) != comm->rank)
-      send_list_add(&leaving, row, lattice_owner(lattice, table->id[row]));
-  migrate_rows(table, &leaving, comm);
-  Row *order = NEW(Row, table->owned);
-  for (Row row = 0; row < table->owned; row++) order[lattice_tile_row(lattice, table->id[row])] = row;
-  table_reorder(table, order);
-  free(order);
-  for (Row row = 0; row < table->owned; row++) {
-    CellBlock block = block_of(concentration, row);
-    TILE_EACH(concentration, row, block) concentration->diffusion.values[index] = concentration->cells[cell];
-  }
-}
-
-// Collective. Makes the solver's values, times `factor`, the state. Tiles are never split, so their sums are
-// the same on any ranks.
+// Collective. Makes the solver's values the state. Without walls, they are first multiplied by `factor`.
 static void keep(Concentration *concentration, double factor, const Comm *comm) {
-  Diffusion *diffusion = &concentration->diffusion;
   ExactSum total = {0};
   double highest = 0;
-  for (Row row = 0; row < concentration->table.owned; row++)
+  if (!concentration->substance->through_walls) keep_fragments(concentration, &total, &highest);
+  for (Row row = 0; concentration->substance->through_walls && row < concentration->table.owned; row++)
     exact_add(&total, KERNEL_CALL(concentration_keep_tile, concentration, row, factor, &highest));
   concentration->amount = exact_total(&total, comm) * cell_volume(concentration);
   concentration->highest = comm_largest(comm, highest);
-  diffusion_surround(diffusion, comm);
+  diffusion_surround(&concentration->diffusion, comm);
   concentration->changed = true;
 }
 
-bool concentration_start(Concentration *concentration, const World *world, const double *levels,
-                         Error *error) {
+double *concentration_values(const Concentration *concentration) {
+  return concentration->diffusion.values;
+}
 
-  uint64_t rows = comm_total(world->comm, concentration->table.owned);
-  if (rows > 0 && rows != tiling_count(&concentration->diffusion.lattice.tiling))
-    return error_at(error, concentration->substance->origin,
-                    "the grid of '%s' cannot change during a run; start a new one",
-                    concentration->substance->name);
-  diffusion_init(&concentration->diffusion, concentration->substance, concentration->diffusion.lattice,
-                 world->model, world->comm);
-  if (rows == 0)
-    lay_out(concentration, world, levels, error);
-  else
-    take_home(concentration, world->comm);
-  keep(concentration, 1, world->comm);
-  return comm_agree(world->comm, error);
+void concentration_commit(Concentration *concentration, const Comm *comm) {
+  keep(concentration, 1, comm);
+}
+
+const double *concentration_shares_taken(Concentration *concentration) {
+  const Diffusion *diffusion = &concentration->diffusion;
+  if (!concentration->shares_taken)
+    concentration->shares_taken =
+        diffusion->grid ? cut_grid_array(diffusion->grid) : lattice_array(&diffusion->lattice);
+  return concentration->shares_taken;
+}
+
+// Calls `visit` for each of the rank's fragments, with its place in the table's columns and in the solver's
+// arrays. It is inlined, so that the call is too.
+static inline __attribute__((always_inline)) void
+each_fragment(const Concentration *concentration, void (*visit)(void *context, size_t cell, size_t index),
+              void *context) {
+  for (Row row = 0; row < concentration->table.owned; row++) {
+    if (!concentration->substance->through_walls) {
+      visit(context, row, concentration->diffusion.grid->own.items[row]);
+      continue;
+    }
+    CellBlock block = block_of(concentration, row);
+    TILE_EACH(concentration, row, block) visit(context, cell, index);
+  }
+}
+
+// What is known of an update while it goes through the fragments.
+typedef struct {
+  const Concentration *concentration;
+  Demand demand;
+  bool starves; // something is wanted of a starved cell
+  ExactSum wanted_of_starved, taken_from_starved;
+  double factor, highest;
+} UpdatePass;
+
+static inline void pose_fragment(void *context, size_t cell, size_t index) {
+  UpdatePass *pass = context;
+  const Concentration *concentration = pass->concentration;
+  const Diffusion *diffusion = &concentration->diffusion;
+  double value = concentration->cells[cell], wanted = concentration->pending[WANTED][cell],
+         volume = diffusion->grid->volume[index];
+  pass->starves |= wanted > 0 && value <= pass->demand.scarce;
+  diffusion->diagonal[index] =
+      volume * diffusion->plan.retention + (wanted > 0 ? demand_uptake(pass->demand, wanted, value) : 0);
+  diffusion->right[index] = volume * value + concentration->pending[SECRETED][cell] * pass->demand.per_volume;
+  diffusion->values[index] = value;
+}
+
+static inline void audit_fragment(void *context, size_t cell, size_t index) {
+  UpdatePass *pass = context;
+  const Concentration *concentration = pass->concentration;
+  double value = concentration->cells[cell], wanted = concentration->pending[WANTED][cell];
+  if (wanted == 0 || value > pass->demand.scarce) return;
+  exact_add(&pass->wanted_of_starved, wanted * pass->demand.per_volume);
+  exact_add(&pass->taken_from_starved,
+            demand_uptake(pass->demand, wanted, value) * concentration->diffusion.values[index]);
+}
+
+static inline void raise_highest(void *context, size_t cell, size_t index) {
+  (void)cell;
+  UpdatePass *pass = context;
+  pass->highest = greater_of(pass->concentration->diffusion.values[index], pass->highest);
+}
+
+static inline void note_share(void *context, size_t cell, size_t index) {
+  const UpdatePass *pass = context;
+  const Concentration *concentration = pass->concentration;
+  double old = concentration->cells[cell],
+         value = greater_of(concentration->diffusion.values[index], 0) * pass->factor;
+  concentration->shares_taken[index] = concentration->pending[WANTED][cell] > 0
+                                           ? value / (old <= pass->demand.scarce ? pass->demand.assumed : old)
+                                           : 0;
 }
 
 static bool is_closed(const Substance *substance) {
@@ -170,20 +200,30 @@ static bool is_closed(const Substance *substance) {
 }
 
 // Collective. Returns whether something is wanted of a starved cell.
-static bool solve(Concentration *concentration, const Demand *demand, const double *levels,
-                  const Comm *comm) {
-  diffusion_hold_faces(&concentration->diffusion, levels);
-  bool starves = KERNEL_CALL(concentration_pose, concentration, *demand);
-  diffusion_solve(&concentration->diffusion, levels, comm);
-  return comm_any(comm, starves);
+static bool solve(Concentration *concentration, const Demand *demand, const World *world,
+                  const double *levels, Error *error) {
+  Diffusion *diffusion = &concentration->diffusion;
+  UpdatePass pass = {.concentration = concentration, .demand = *demand};
+  if (diffusion->multigrid) {
+    each_fragment(concentration, pose_fragment, &pass);
+    if (!diffusion_solve_by_multigrid(diffusion, levels, world->comm))
+      error_at(error, concentration->substance->origin,
+               "at step %u, the update of '%s' did not converge; check what is secreted, and 'tolerance'",
+               world->step, concentration->substance->name);
+  } else {
+    diffusion_hold_faces(diffusion, levels);
+    pass.starves = KERNEL_CALL(concentration_pose, concentration, *demand);
+    diffusion_solve(diffusion, levels, world->comm);
+  }
+  return comm_any(world->comm, pass.starves);
 }
 
 // Sums over the cells, after a solution. What is accounted for has remained, decayed or been taken up.
 enum { SOURCE_TERM, ACCOUNTED_FOR, WANTED_OF_STARVED, TAKEN_FROM_STARVED, ENTRIES };
 
 // Collective.
-static void audit(const Concentration *concentration, const Demand *demand, double entries[ENTRIES],
-                  const Comm *comm) {
+static void audit_tiles(const Concentration *concentration, const Demand *demand, double entries[ENTRIES],
+                        const Comm *comm) {
   const Diffusion *diffusion = &concentration->diffusion;
   ExactSum totals[ENTRIES] = {0};
   for (Row row = 0; row < concentration->table.owned; row++) {
@@ -205,6 +245,19 @@ static void audit(const Concentration *concentration, const Demand *demand, doub
   for (int i = 0; i < ENTRIES; i++) entries[i] = exact_total(&totals[i], comm);
 }
 
+// Collective. After multigrid, which conserves by itself, only the starved cells are summed.
+static void audit(const Concentration *concentration, const Demand *demand, double entries[ENTRIES],
+                  const Comm *comm) {
+  if (!concentration->diffusion.multigrid) {
+    audit_tiles(concentration, demand, entries, comm);
+    return;
+  }
+  UpdatePass pass = {.concentration = concentration, .demand = *demand};
+  each_fragment(concentration, audit_fragment, &pass);
+  entries[WANTED_OF_STARVED] = exact_total(&pass.wanted_of_starved, comm);
+  entries[TAKEN_FROM_STARVED] = exact_total(&pass.taken_from_starved, comm);
+}
+
 static double highest_level(const Concentration *concentration, const double *levels) {
   const Substance *substance = concentration->substance;
   double highest = concentration->highest;
@@ -219,35 +272,37 @@ static double highest_level(const Concentration *concentration, const double *le
 
 // Collective.
 static double highest_solved(const Concentration *concentration, const Comm *comm) {
-  const Lattice *lattice = &concentration->diffusion.lattice;
-  double highest = 0;
-  BLOCK_EACH(lattice->own)
-  highest = greater_of(concentration->diffusion.values[lattice_index(lattice, x, y, z)], highest);
-  return comm_largest(comm, highest);
+  UpdatePass pass = {.concentration = concentration};
+  each_fragment(concentration, raise_highest, &pass);
+  return comm_largest(comm, pass.highest);
 }
 
 void concentration_update(Concentration *concentration, const World *world, const double *levels,
                           Error *error) {
-  check_levels(concentration, levels, world->step, error);
-  bool conserves = is_closed(concentration->substance);
+  concentration_check_levels(concentration, levels, world->step, error);
+  bool conserves = is_closed(concentration->substance) && !concentration->diffusion.multigrid;
   double scarce = fmax(scarce_share * highest_level(concentration, levels), 1e-100), entries[ENTRIES] = {0};
   Demand demand = {1 / cell_volume(concentration), scarce, scarce};
-  if (solve(concentration, &demand, levels, world->comm) || conserves)
+  if (solve(concentration, &demand, world, levels, error) || conserves)
     audit(concentration, &demand, entries, world->comm);
   // Starved cells swallow all that reaches them. If that is more than was wanted, the famine is over, and the
   // level is best approached from above: what it would be if they took nothing.
   if (entries[TAKEN_FROM_STARVED] > ample_share * entries[WANTED_OF_STARVED]) {
     demand.assumed = INFINITY;
-    solve(concentration, &demand, levels, world->comm);
+    solve(concentration, &demand, world, levels, error);
     demand.assumed = fmax(scarce, highest_solved(concentration, world->comm));
-    solve(concentration, &demand, levels, world->comm);
+    solve(concentration, &demand, world, levels, error);
     audit(concentration, &demand, entries, world->comm);
   }
   // The sweeps stop short of the solution. Where nothing can escape, what they have missed is known.
-  keep(concentration,
-       conserves && entries[ACCOUNTED_FOR] > 0 ? entries[SOURCE_TERM] / entries[ACCOUNTED_FOR] : 1,
-       world->comm);
-  size_t cells = concentration->table.owned * tiling_tile_cells(&concentration->diffusion.lattice.tiling);
+  double factor = conserves && entries[ACCOUNTED_FOR] > 0 ? entries[SOURCE_TERM] / entries[ACCOUNTED_FOR] : 1;
+  if (concentration->shares_taken)
+    each_fragment(concentration, note_share, &(UpdatePass){concentration, demand, .factor = factor});
+  keep(concentration, factor, world->comm);
+  size_t cells =
+      concentration->table.owned * (concentration->substance->through_walls
+                                        ? tiling_tile_cells(&concentration->diffusion.lattice.tiling)
+                                        : 1);
   for (int kind = 0; kind < EXCHANGES; kind++)
     for (size_t i = 0; i < cells; i++) concentration->pending[kind][i] = 0;
   if (!isfinite(concentration->amount))

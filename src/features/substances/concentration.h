@@ -6,12 +6,24 @@
 #include "lattice/deposits.h"
 #include "world/world.h"
 
-// The table has the state, a tile to a row; the solver's values are a copy. It must not be moved.
+// The tiles of a substance that walls stop, in a checkpoint from before cells were cut.
 typedef struct {
+  Table table;
+  double *cells, *pending[EXCHANGES];
+} WholeCells;
+
+// The table has the state: a tile to a row or, where walls stop the substance, a fragment to a row. The rows
+// are in the order of their ids. The solver's values are a copy. It must not be moved.
+typedef struct Concentration {
   const Substance *substance;
-  char *name;
+  char *name, *fragments_name;
   Table table;
   double *cells, *pending[EXCHANGES]; // the second are amounts, since the last update
+  WholeCells whole_cells;
+  struct Concentration *twin; // an earlier one whose grid it shares, or NULL
+  Obstacles walls;
+  CutGrid own_grid;
+  double *shares_taken; // or NULL
   Deposits deposits[EXCHANGES];
   Diffusion diffusion;
   Window window;
@@ -20,7 +32,9 @@ typedef struct {
   double amount, highest;
 } Concentration;
 
-void concentration_init(Concentration *concentration, const Substance *substance, const World *world);
+// Adds its tables. `first` is the first of the world's, of which those before this one have been made.
+void concentration_init(Concentration *concentration, const Substance *substance, Concentration *first,
+                        const World *world, TableList *tables);
 void concentration_free(Concentration *concentration);
 // These two are collective. `levels` has the values of the model's nodes, by serial.
 bool concentration_start(Concentration *concentration, const World *world, const double *levels,
@@ -28,11 +42,18 @@ bool concentration_start(Concentration *concentration, const World *world, const
 void concentration_update(Concentration *concentration, const World *world, const double *levels,
                           Error *error);
 
+// A level that is not finite, or is negative, is an error. `node` may be NULL.
+void concentration_check_level(const Concentration *concentration, const Node *node, Origin origin,
+                               const double *levels, uint32_t step, Error *error);
+// Likewise, for all that are held.
+void concentration_check_levels(const Concentration *concentration, const double *levels, uint32_t step,
+                                Error *error);
+
 // For what changes concentrations between updates, such as advection and reactions. All need a substance that
 // has been started.
 //
 // Collective. Its open fractions, which are made at the first call. Substances whose grids and walls are the
-// same have equal ones, so an index means the same in all.
+// same share them, so an index means the same in all.
 CutGrid *concentration_grid(Concentration *concentration, const World *world);
 // The concentrations, as an array over that grid's fragments; the grid need not have been made if no walls
 // stop the substance, and the array is then the lattice's. Change only the rank's own fragments. The ghosts
@@ -43,6 +64,18 @@ void concentration_commit(Concentration *concentration, const Comm *comm);
 // From this call on, each update fills an array over the rank's fragments with the share of what absorb()
 // asked there that was really taken; 0 where nothing was asked. It is not in checkpoints. Returns that array.
 const double *concentration_shares_taken(Concentration *concentration);
+
+// Goes through the cells of a row that is a tile, as `cell` in the table's columns and `index` in the
+// solver's arrays.
+#define TILE_EACH(concentration, row, block)                                                                 \
+  BLOCK_EACH(block)                                                                                          \
+  for (size_t cell = cell_in_table(concentration, row, (LatticeIndex){{x, y, z}}),                           \
+              index = lattice_index(&(concentration)->diffusion.lattice, x, y, z), once = 1;                 \
+       once; once = 0)
+
+static inline size_t cell_in_table(const Concentration *concentration, Row row, LatticeIndex cell) {
+  return row * tiling_tile_cells(&concentration->diffusion.lattice.tiling) + lattice_offset(cell);
+}
 
 // What is wanted of a cell becomes a rate of loss, which can never take more than there is. A cell that is
 // starved, with no more than `scarce`, is taken to have `assumed`.

@@ -10,10 +10,6 @@ typedef union {
   double cells[TILE_WIDTH];
 } TileLine;
 
-SIMD void clear_solid(const bool *solid, size_t count, TileLine *line) {
-  for (size_t i = 0; i < count; i++) line->cells[i] = solid[i] ? 0 : line->cells[i];
-}
-
 // The cells go by turns to two arrays.
 SIMD void deal(const TileLine *line, size_t count, double *restrict first, double *restrict second) {
   typedef double HalfLine
@@ -76,16 +72,10 @@ SIMD bool pose_line(const Concentration *concentration, Demand demand, LatticeIn
       Doubles loss = outflow + doubles_load(faces[0].loss + x + at),
               gain = doubles_load(concentration->pending[SECRETED] + cell + at) * demand.per_volume +
                      (inflow + doubles_load(faces[0].inflow + x + at));
-      if (diffusion->sealed) loss -= doubles_load(diffusion->sealed + index + at);
       line.weight.vectors[i] = 1 / (plan->retention + uptake + loss);
       line.source_term.vectors[i] = line.weight.vectors[i] * (value + gain);
     }
     size_t count = length - x < TILE_WIDTH ? length - x : TILE_WIDTH;
-    if (diffusion->solid) {
-      clear_solid(diffusion->solid + index, count, &line.values);
-      clear_solid(diffusion->solid + index, count, &line.source_term);
-      clear_solid(diffusion->solid + index, count, &line.weight);
-    }
     store_posed(diffusion->halves, plan->is_chequered, &line, index, count);
   }
   return doubles_unequal((Doubles)denied, (Doubles){0}) != 0;
@@ -117,7 +107,6 @@ double KERNEL(concentration_keep_tile)(const Concentration *concentration, Row r
       Doubles value = doubles_load(values + i * DOUBLES);
       line.vectors[i] = doubles_choose((Longs)(value < 0), (Doubles){0}, value * factor);
     }
-    if (diffusion->solid) clear_solid(diffusion->solid + index, count, &line);
     if (count == TILE_WIDTH) {
       memcpy(values, &line, sizeof line);
     } else {

@@ -2,13 +2,15 @@
 #include "features/substances/diffusion.h"
 
 #include "features/substances/jacobi.h"
-#include "world/walls.h"
 
 #include <assert.h>
 #include <string.h>
 
 // So many cells of a half's three arrays, and of the other's, take about half of a second-level cache.
 enum { CACHED_CELLS = 10000, SHORTEST_STRETCH = 512, MAX_PASSES_AT_ONCE = 16 };
+
+// With multigrid: the grid's arrays, and then the levels.
+enum { BYTES_OF_ANY_CELL = 57, BYTES_OF_OPEN_CELL = 120 };
 
 // From a ghost on this side to the cell within.
 static ptrdiff_t inward(const Lattice *lattice, int axis, int side) {
@@ -19,36 +21,24 @@ static bool is_face(const Lattice *lattice, int axis, int side) {
   return lattice->size > 0 && lattice->beside[axis][side] == NO_RANK;
 }
 
-static void find_walls(Diffusion *diffusion, const Model *model, const Comm *comm) {
-  Lattice *lattice = &diffusion->lattice;
-  double *solid = diffusion->values;
-  BLOCK_EACH(lattice->own) {
-    solid[lattice_index(lattice, x, y, z)] = !walls_could_hold(model, lattice_centre(lattice, x, y, z));
-  }
-  for (int axis = 0; axis < model->box.dimensions; axis++)
-    lattice_exchange(lattice, solid, BOTH_COLOURS, axis, comm);
-  diffusion->sealed = lattice_array(lattice);
-  diffusion->solid = NEW(bool, lattice->size);
-  for (size_t i = 0; i < lattice->size; i++) diffusion->solid[i] = solid[i] != 0;
+bool diffusion_find_patch(const Diffusion *diffusion, const Model *model, const Patch *patch,
+                          FixedCells *cells) {
+  const Lattice *lattice = &diffusion->lattice;
+  const Region *region = patch->region == NO_INDEX ? NULL : model->regions.items[patch->region].shape;
+  const CutGrid *grid = diffusion->substance->through_walls ? NULL : diffusion->grid;
+  bool covers = false;
   BLOCK_EACH(lattice->own) {
     size_t index = lattice_index(lattice, x, y, z);
-    for (int axis = 0; axis < model->box.dimensions; axis++)
-      diffusion->sealed[index] += diffusion->plan.coupling[axis] * (solid[index - lattice->stride[axis]] +
-                                                                    solid[index + lattice->stride[axis]]);
+    if (region && !region_contains(region, lattice_centre(lattice, x, y, z))) continue;
+    covers = true;
+    if (!grid || !grid->is_cut[index]) LIST_PUSH(*cells, (FixedCell){index, patch});
   }
-}
-
-static void find_fixed_cells(Diffusion *diffusion, const Model *model) {
-  const Lattice *lattice = &diffusion->lattice;
-  for (size_t i = 0; i < diffusion->substance->fixed_count; i++) {
-    const Patch *patch = &diffusion->substance->fixed[i];
-    BLOCK_EACH(lattice->own) {
-      size_t index = lattice_index(lattice, x, y, z);
-      if (!diffusion_is_solid(diffusion, index) &&
-          region_contains(model->regions.items[patch->region].shape, lattice_centre(lattice, x, y, z)))
-        LIST_PUSH(diffusion->fixed, (FixedCell){index, patch});
-    }
+  for (size_t i = 0; grid && i < grid->cut.count; i++) {
+    const CutFragment *fragment = &grid->cut.items[i];
+    if (cut_grid_is_own(grid, fragment->index) && (!region || region_contains(region, fragment->inside)))
+      LIST_PUSH(*cells, (FixedCell){fragment->index, patch});
   }
+  return covers;
 }
 
 static void create_halves(Diffusion *diffusion) {
@@ -67,19 +57,33 @@ static void create_halves(Diffusion *diffusion) {
     halves[BLACK] = (DiffusionHalf){first + 3 * length, first + 4 * length, first + 5 * length};
 }
 
-void diffusion_init(Diffusion *diffusion, const Substance *substance, Lattice lattice, const Model *model,
-                    const Comm *comm) {
-  *diffusion = (Diffusion){.substance = substance,
-                           .lattice = lattice,
-                           .plan = substance_plan(substance, &model->box, model->dt),
-                           .values = lattice_array(&lattice)};
+double diffusion_bytes(const Substance *substance, const Model *model) {
+  DiffusionPlan plan = substance_plan(substance, &model->box, model->dt);
+  if (!plan.uses_multigrid) return (plan.is_chequered ? 4.0 : 5.0) * sizeof(double);
+  bool fills_space = substance->through_walls;
+  for (size_t i = 0; i < model->walls.count; i++) fills_space |= model->walls.items[i].except != NO_INDEX;
+  double open_share = fills_space ? 1 : model_open_volume(model, NO_INDEX) / box_volume(&model->box);
+  return BYTES_OF_ANY_CELL + open_share * BYTES_OF_OPEN_CELL;
+}
+
+Diffusion diffusion_create(const Substance *substance, const Model *model, const Comm *comm) {
+  return (Diffusion){substance, lattice_create(&model->box, substance->cells, substance->spacing, comm),
+                     .plan = substance_plan(substance, &model->box, model->dt)};
+}
+
+void diffusion_start(Diffusion *diffusion, const Model *model, Comm *comm) {
+  diffusion->values = diffusion->grid ? cut_grid_array(diffusion->grid) : lattice_array(&diffusion->lattice);
+  for (size_t i = 0; i < diffusion->substance->fixed_count; i++)
+    diffusion_find_patch(diffusion, model, &diffusion->substance->fixed[i], &diffusion->fixed);
+  if (diffusion->plan.uses_multigrid) {
+    diffusion_start_multigrid(diffusion, comm);
+    return;
+  }
   create_halves(diffusion);
   for (int axis = 0; axis < 3; axis++) {
-    size_t count = lattice.own.count[axis] + TILE_WIDTH;
+    size_t count = diffusion->lattice.own.count[axis] + TILE_WIDTH;
     diffusion->faces[axis] = (FaceTerms){NEW(double, count), NEW(double, count)};
   }
-  if (!substance->through_walls) find_walls(diffusion, model, comm);
-  find_fixed_cells(diffusion, model);
 }
 
 void diffusion_free(Diffusion *diffusion) {
@@ -88,8 +92,10 @@ void diffusion_free(Diffusion *diffusion) {
     free(diffusion->faces[axis].inflow);
   }
   free(diffusion->values);
-  free(diffusion->sealed);
-  free(diffusion->solid);
+  multigrid_free(diffusion->multigrid);
+  free(diffusion->diagonal);
+  free(diffusion->right);
+  free(diffusion->held_faces.items);
   free(diffusion->block);
   free(diffusion->fixed.items);
   lattice_free(&diffusion->lattice);
@@ -204,6 +210,10 @@ void diffusion_solve(Diffusion *diffusion, const double *levels, const Comm *com
                 diffusion->values);
   else
     memcpy(diffusion->values, halves[(total - 1) % 2].values, lattice->size * sizeof(double));
+  diffusion_hold_fixed(diffusion, levels);
+}
+
+void diffusion_hold_fixed(Diffusion *diffusion, const double *levels) {
   for (size_t i = 0; i < diffusion->fixed.count; i++)
     diffusion->values[diffusion->fixed.items[i].index] =
         levels[diffusion->fixed.items[i].patch->value->serial];
@@ -212,8 +222,8 @@ void diffusion_solve(Diffusion *diffusion, const double *levels, const Comm *com
 void diffusion_surround(Diffusion *diffusion, const Comm *comm) {
   Lattice *lattice = &diffusion->lattice;
   double *values = diffusion->values;
-  for (size_t i = 0; diffusion->solid && i < lattice->size; i++)
-    values[i] = diffusion->solid[i] ? NAN : values[i];
+  const bool *is_cut = diffusion->grid ? diffusion->grid->is_cut : NULL;
+  if (is_cut) gather_forward(&diffusion->grid->ghosts, values, values, comm);
   for (int axis = 0; axis < lattice->box->dimensions; axis++) {
     lattice_exchange(lattice, values, BOTH_COLOURS, axis, comm);
     for (int side = 0; side < 2; side++) {
@@ -223,7 +233,8 @@ void diffusion_surround(Diffusion *diffusion, const Comm *comm) {
                    *second = first + inward(lattice, axis, side);
       Layer ghosts = lattice_layer(lattice, axis, side, -1);
       LAYER_EACH(ghosts, index) {
-        values[index] = slopes && !isnan(second[index]) ? 2 * first[index] - second[index] : first[index];
+        bool continues = slopes && !(is_cut && is_cut[second + index - values]);
+        values[index] = continues ? 2 * first[index] - second[index] : first[index];
       }
     }
   }

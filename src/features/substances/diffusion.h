@@ -1,14 +1,24 @@
 // Takes a substance through one update, by a backward Euler step, which is stable at any rate of diffusion.
-// The number of sweeps is known beforehand, so that ranks talk only to those beside them.
+// Without walls, and where diffusion reaches few cells in an update, a number of sweeps that is known
+// beforehand is quickest, and ranks talk only to those beside them. Otherwise multigrid solves it.
 #pragma once
 
 #include "features/substances/settings.h"
-#include "lattice/lattice.h"
+#include "lattice/multigrid.h"
 
 typedef struct {
   size_t index; // in the arrays
   const Patch *patch;
 } FixedCell;
+
+typedef LIST(FixedCell) FixedCells;
+
+// Where a fragment meets a face of the space that is held.
+typedef struct {
+  uint32_t index;
+  const Node *level;
+  double conductance;
+} BoundaryFace;
 
 // The cells of one colour or, if the plan is not chequered, one of two copies of them all.
 typedef struct {
@@ -25,31 +35,44 @@ typedef struct {
   const Substance *substance;
   Lattice lattice;
   DiffusionPlan plan;
-  double *values, *sealed; // the lattice's arrays. The second is the coupling of the sides that walls close
-  bool *solid;             // in a wall. This and `sealed` are NULL if the substance passes through walls
+  CutGrid *grid;  // borrowed. Multigrid needs it; otherwise it may be NULL
+  double *values; // an array of the grid's or, without one, of the lattice's
+  FixedCells fixed;
+  // For sweeps.
   DiffusionHalf halves[2];
   double *block;      // holds those
   FaceTerms faces[3]; // from the rank's first cell on, in whole tiles
-  LIST(FixedCell) fixed;
+  // For multigrid.
+  Multigrid *multigrid;
+  double *diagonal, *right;
+  LIST(BoundaryFace) held_faces;
 } Diffusion;
 
-// The most memory that diffusion_init() takes for each cell.
-static inline double diffusion_bytes(const Substance *substance, const Model *model) {
-  return (substance_plan(substance, &model->box, model->dt).is_chequered ? 5 : 6) * sizeof(double) + 1;
-}
+// About the most memory that diffusion_start() and the grid take for each cell.
+double diffusion_bytes(const Substance *substance, const Model *model);
 
-// Collective. Takes over the lattice.
-void diffusion_init(Diffusion *diffusion, const Substance *substance, Lattice lattice, const Model *model,
-                    const Comm *comm);
+Diffusion diffusion_create(const Substance *substance, const Model *model, const Comm *comm);
+// Collective, once it has the grid that its plan needs.
+void diffusion_start(Diffusion *diffusion, const Model *model, Comm *comm);
 void diffusion_free(Diffusion *diffusion);
 
-static inline bool diffusion_is_solid(const Diffusion *diffusion, size_t index) {
-  return diffusion->solid && diffusion->solid[index];
-}
-// Comes before the cells are posed. `levels` has the values of the model's nodes, by serial.
+// Appends the rank's fragments that are in the patch. Returns whether it holds the centre of any of the
+// rank's cells, open or not.
+bool diffusion_find_patch(const Diffusion *diffusion, const Model *model, const Patch *patch,
+                          FixedCells *cells);
+// Gives the fixed cells their levels. `levels` has the values of the model's nodes, by serial.
+void diffusion_hold_fixed(Diffusion *diffusion, const double *levels);
+// Collective. Fills the ghosts of `values` all round. Those beyond a face that is held continue the slope, so
+// that they follow from the cells alone.
+void diffusion_surround(Diffusion *diffusion, const Comm *comm);
+
+// For sweeps. This comes before the cells are posed.
 void diffusion_hold_faces(Diffusion *diffusion, const double *levels);
 // Collective, once every cell is posed in the halves. Leaves the solution in `values`.
 void diffusion_solve(Diffusion *diffusion, const double *levels, const Comm *comm);
-// Collective. Readies `values` to be read between cells: NaN in walls, and ghosts all round. Those beyond a
-// face that is held continue the slope, so that they follow from the cells alone.
-void diffusion_surround(Diffusion *diffusion, const Comm *comm);
+
+// For multigrid. Both are collective.
+void diffusion_start_multigrid(Diffusion *diffusion, Comm *comm);
+// Once `diagonal` and `right` have all but the held faces. Improves `values`, and leaves in each chamber the
+// amount that it must have. False if the iterations fail.
+bool diffusion_solve_by_multigrid(Diffusion *diffusion, const double *levels, const Comm *comm);

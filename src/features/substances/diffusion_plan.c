@@ -1,6 +1,9 @@
 // Chooses how often a substance is updated, and how many sweeps the solver makes.
 #include "features/substances/settings.h"
 
+// Multigrid takes about as long as this many.
+enum { MAX_SWEEPS = 150 };
+
 // An upper bound on the cosine of the slowest mode along an axis. Faces that are held make it faster.
 static double slowest_mode(const Substance *substance, int axis) {
   int held = (substance->faces[axis][0] != NULL) + (substance->faces[axis][1] != NULL);
@@ -16,8 +19,9 @@ DiffusionPlan substance_plan(const Substance *substance, const Box *box, double 
     plan.coupling[axis] = substance->diffusion * time / (spacing * spacing);
     plan.is_chequered &= !box->periodic[axis] || substance->cells[axis] % 2 == 0;
     all += 2 * plan.coupling[axis];
-    if (substance->through_walls) least_loss += 2 * plan.coupling[axis] * (1 - slowest_mode(substance, axis));
+    least_loss += 2 * plan.coupling[axis] * (1 - slowest_mode(substance, axis));
   }
+  plan.uses_multigrid = !substance->through_walls;
   if (all == 0) return plan;
   // Held faces add to the diagonal, but by no more than half of what a mode loses.
   double diagonal = plan.retention + all;
@@ -32,5 +36,6 @@ DiffusionPlan substance_plan(const Substance *substance, const Box *box, double 
   }
   // One colour is a pass behind the other.
   plan.sweeps = plan.is_chequered ? passes / 2 + 1 : passes;
+  plan.uses_multigrid |= plan.sweeps > MAX_SWEEPS;
   return plan;
 }

@@ -57,8 +57,11 @@ static void print_substance(const Model *model, const Substance *substance) {
   DiffusionPlan plan = substance_plan(substance, &model->box, model->dt);
   fputs("    updated ", stdout);
   print_interval(substance->every);
-  printf(", in %s of the grid, to a tolerance of %g\n", number_of(plan.sweeps, "sweep").text,
-         substance->tolerance);
+  if (plan.uses_multigrid)
+    fputs(", by multigrid", stdout);
+  else
+    printf(", in %s of the grid", number_of(plan.sweeps, "sweep").text);
+  printf(", to a tolerance of %g\n", substance->tolerance);
 }
 
 void substances_explain(const Model *model) {

@@ -5,6 +5,8 @@
 #include <string.h>
 
 static const double most_cells_on_an_axis = 1 << 20, usual_tolerance = 1e-3;
+// Beyond this, what a cell holds is lost in the rounding of what passes through it.
+static const double greatest_coupling = 1e12;
 
 // It may change with time, and with the parameters that events set.
 static const Node *read_level(Loader *loader, const Yaml *yaml) {
@@ -110,11 +112,10 @@ static void read_substance(Loader *loader, const Yaml *yaml, Substance *substanc
                         "nothing diffuses in from it; raise 'diffusion', or hold a region under 'fixed'");
   substance->start = read_patches(loader, yaml_get(yaml, "start"), "'start'", false, &substance->start_count);
   substance->fixed = read_patches(loader, yaml_get(yaml, "fixed"), "'fixed'", true, &substance->fixed_count);
-  if (substance_plan(substance, &model->box, model->dt).sweeps > MAX_SWEEPS)
+  if (substance_plan(substance, &model->box, model->dt).coupling[0] > greatest_coupling)
     loader_fail(loader, substance->origin,
-                "an update of '%s' would take over %d sweeps of its grid; check the units of 'diffusion', "
-                "widen 'spacing', or hold a boundary at a value",
-                substance->name, MAX_SWEEPS);
+                "'%s' would diffuse over %.0g cells in an update; check the units of 'diffusion'",
+                substance->name, sqrt(greatest_coupling));
 }
 
 void substances_load(Loader *loader, Yaml *root) {

@@ -3,7 +3,7 @@
 
 #include "model/model.h"
 
-enum { MAX_SUBSTANCES = 32, MAX_SWEEPS = 100000 };
+enum { MAX_SUBSTANCES = 32 };
 
 // A value in the cells whose centres lie in a region.
 typedef struct {
@@ -43,15 +43,16 @@ static inline SubstanceSettings *substance_settings(const Model *model) {
   return model->settings[substances_feature.slot];
 }
 
-// What an update of a substance solves, by Jacobi's iteration with Chebyshev's acceleration. On a
-// chessboard each pass needs only the cells of one colour, so a sweep makes two: Golub and Varga's cyclic
-// method.
+// What an update of a substance solves: by multigrid, or by Jacobi's iteration with Chebyshev's acceleration.
+// On a chessboard each pass needs only the cells of one colour, so a sweep makes two: Golub and Varga's
+// cyclic method.
 typedef struct {
-  double coupling[3]; // by axis: diffusion times the time between updates, over the spacing squared
-  double retention;   // 1, and what decays in that time
-  double radius;      // a bound on the eigenvalues of the iteration
-  bool is_chequered;  // unless a periodic axis has an odd number of cells
-  uint32_t sweeps;    // above MAX_SWEEPS if they are too many
+  double coupling[3];  // by axis: diffusion times the time between updates, over the spacing squared
+  double retention;    // 1, and what decays in that time
+  double radius;       // a bound on the eigenvalues of the iteration
+  bool is_chequered;   // unless a periodic axis has an odd number of cells
+  bool uses_multigrid; // in place of sweeps
+  uint32_t sweeps;
 } DiffusionPlan;
 
 DiffusionPlan substance_plan(const Substance *substance, const Box *box, double dt);

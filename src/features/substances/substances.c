@@ -9,8 +9,8 @@ void substances_init(Substances *substances, World *world, TableList *tables) {
   const SubstanceSettings *settings = substance_settings(world->model);
   *substances = (Substances){world, NEW(Concentration, settings->substance_count), settings->substance_count};
   for (size_t i = 0; i < substances->count; i++) {
-    concentration_init(&substances->concentrations[i], &settings->substances[i], world);
-    LIST_PUSH(*tables, &substances->concentrations[i].table);
+    concentration_init(&substances->concentrations[i], &settings->substances[i], substances->concentrations,
+                       world, tables);
   }
 }
 
@@ -88,10 +88,17 @@ typedef struct {
   size_t count;
 } DepositBatch;
 
-static void deposit(DepositBatch *batch, Window *window, Deposits *deposits) {
+// Returns a point that is in the open but in no fragment, or NaN.
+static Vec deposit(DepositBatch *batch, Window *window, Deposits *deposits) {
   WindowCell cells[POINTS_BATCH];
-  window_find_cells(window, &(Points){{batch->at[0], batch->at[1], batch->at[2]}, batch->count}, cells);
+  Points points = {{batch->at[0], batch->at[1], batch->at[2]}, batch->count};
+  window_find_cells(window, &points, cells);
   deposits_add(deposits, cells, batch->amounts, batch->count);
+  const Obstacles *walls = window->walls ? window->walls->grid->obstacles : NULL;
+  for (size_t i = 0; walls && i < batch->count; i++)
+    if (cells[i].slot == WINDOW_NO_SLOT && walls->is_open(walls->context, points_get(&points, i)))
+      return points_get(&points, i);
+  return vec(NAN, NAN, NAN);
 }
 
 void substances_exchange(Substances *substances, const Action *action, const Row *rows, const double *amounts,
@@ -117,7 +124,12 @@ void substances_exchange(Substances *substances, const Action *action, const Row
       batch.amounts[taken++] = amounts[i];
     }
     batch.count = taken;
-    deposit(&batch, &concentration->window, &concentration->deposits[action->variant]);
+    Vec lost = deposit(&batch, &concentration->window, &concentration->deposits[action->variant]);
+    if (vec_is_finite(lost))
+      error_at(
+          error, action->origin,
+          "at step %u, an agent at (%g, %g, %g) is in a gap too fine for the grid of '%s'; narrow 'spacing'",
+          world->step, lost.x, lost.y, lost.z, concentration->substance->name);
   }
 }
 
@@ -151,6 +163,9 @@ double *substances_values(const Substances *substances, size_t index) {
   const Diffusion *diffusion = &substances->concentrations[index].diffusion;
   CellBlock own = diffusion->lattice.own;
   double *values = NEW(double, (size_t)own.count[0] * own.count[1] * own.count[2]), *next = values;
-  BLOCK_EACH(own) *next++ = diffusion->values[lattice_index(&diffusion->lattice, x, y, z)];
+  BLOCK_EACH(own) {
+    size_t cell = lattice_index(&diffusion->lattice, x, y, z);
+    *next++ = diffusion->grid && diffusion->grid->volume[cell] == 0 ? NAN : diffusion->values[cell];
+  }
   return values;
 }

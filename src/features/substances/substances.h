@@ -36,5 +36,6 @@ void substances_advance(Substances *substances, const double *levels, Error *err
 double substances_amount(const Substances *substances, int index);
 // This rank's cells.
 CellBlock substances_block(const Substances *substances, size_t index);
-// Their values, with x fastest and NaN in walls. Release that with free().
+// Their values, with x fastest: that of each cell's largest fragment, or NaN if it is solid. Release that
+// with free().
 double *substances_values(const Substances *substances, size_t index);
