@@ -1,5 +1,6 @@
 nobase_dist_doc_DATA = \
   docs/abstraction.md \
+  docs/advection.md \
   docs/architecture.md \
   docs/checkpoints.md \
   docs/clot.png \

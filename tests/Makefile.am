@@ -107,6 +107,7 @@ EXTRA_DIST += \
   tests/system/test_fields.py \
   tests/system/test_fixed_schedule.py \
   tests/system/test_flow_files.py \
+  tests/system/test_advection.py \
   tests/system/test_reading_flows.py \
   tests/system/test_fluid_output.py \
   tests/system/test_geojson.py \

@@ -250,6 +250,8 @@ class Space(Draft):
         substance |= {"decay": self.pick(0, 2), "every": self.pick(1, 4), "through_walls": self.maybe()}
         if not all(self.periodic) and self.maybe() and substance["diffusion"]:
             substance["boundary"] = "gain"
+        if "flows" in self.model and self.maybe(0.2):
+            substance["carried"] = False
         self.model["substances"] = {"food": substance}
         self.numbers += ["food", "gradient(food).y", "amount(food)"]
         self.of_others.append("other.food")

@@ -27,6 +27,13 @@ struct Multigrid {
   double *tile_sums;                            // two for each
 };
 
+void multigrid_set_range(Multigrid *multigrid, double range) {
+  multigrid->visited_count = 1;
+  while (multigrid->visited_count < multigrid->level_count &&
+         ldexp(1, (int)multigrid->visited_count - 1) < 1.5 * range)
+    multigrid->visited_count++;
+}
+
 Multigrid *multigrid_create(CutGrid *grid, Vec coupling, const double *is_held, double range, Comm *comm) {
   Multigrid *multigrid = NEW(Multigrid, 1);
   *multigrid = (Multigrid){grid, key_layout(grid->lattice), .level_count = 1, .has_held = is_held != NULL};
@@ -37,10 +44,7 @@ Multigrid *multigrid_create(CutGrid *grid, Vec coupling, const double *is_held, 
     level_coarsen(fine, fine + 1, comm);
     largest = fine[1].size > largest ? fine[1].size : largest;
   }
-  multigrid->visited_count = 1;
-  while (multigrid->visited_count < multigrid->level_count &&
-         ldexp(1, (int)multigrid->visited_count - 1) < 1.5 * range)
-    multigrid->visited_count++;
+  multigrid_set_range(multigrid, range);
   multigrid->node_count = comm_total(comm, levels->count);
   multigrid->given = NEW(double, levels->size);
   multigrid->direction = NEW(double, levels->size);

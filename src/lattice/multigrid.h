@@ -19,6 +19,7 @@ typedef struct Multigrid Multigrid;
 // fragments whose x is given, and 0 for the rest. `range` is INFINITY or, if the diagonal will never be below
 // d times the volume, the root of the greatest coupling over d: no coarser levels than that are visited.
 Multigrid *multigrid_create(CutGrid *grid, Vec coupling, const double *is_held, double range, Comm *comm);
+void multigrid_set_range(Multigrid *multigrid, double range);
 // Accepts NULL.
 void multigrid_free(Multigrid *multigrid);
 

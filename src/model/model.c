@@ -37,7 +37,7 @@ void model_free(Model *model) {
   free(model->sparse_places.items);
   solid_index_free(model->wall_index);
   for (size_t i = model->regions.count; i-- > 0;) region_free(model->regions.items[i].shape);
-  void *lists[] = {model->inputs.items,          model->parameters.items,      model->regions.items,
+  void *lists[] = {(void *)model->warnings.items, model->inputs.items,          model->parameters.items,      model->regions.items,
                    model->routes.items,          model->walls.items,           model->fields.items,
                    model->types.items,           model->start.items,           model->sources.items,
                    model->searches.items,        model->native_calls.items,    model->cluster_questions.items,
@@ -95,6 +95,7 @@ void model_print_warnings(const Model *model) {
   for (size_t i = 0; i < model->observers.count; i++)
     if (model->observers.items[i].warning)
       fprintf(stderr, "holon: warning: %s\n", model->observers.items[i].warning);
+  for (size_t i = 0; i < model->warnings.count; i++) fprintf(stderr, "holon: warning: %s\n", model->warnings.items[i]);
 }
 
 bool model_abstracts(const Model *model) {

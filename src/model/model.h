@@ -362,6 +362,7 @@ typedef struct Model {
   LIST(Parameter) parameters;
   LIST(Replacement) replacements;
   LIST(Input) inputs;
+  LIST(const char *) warnings; // each with its file and line
   LIST(NamedRegion) regions;
   LIST(NamedRoute) routes;
   LIST(SparsePlace) sparse_places;

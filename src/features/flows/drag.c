@@ -58,7 +58,7 @@ void flows_add_rules(Loader *loader, Yaml *root) {
     }
     if (yaml_get(flow->entry, "pressure")) flow_pressure(loader, flow, (Scope){.self = types});
     if (may_be_read(root)) continue;
-    if (!felt)
+    if (!felt && (yaml_get(flow->entry, "for") || !yaml_get(root, "substances")))
       loader_fail(loader, flow->entry->origin,
                   "a flow acts through drag, and these types have none; give them a 'drag'");
     if (flow->file == NO_INDEX) check_named_types(loader, root, flow->entry);

@@ -25,7 +25,7 @@ void flows_load(Loader *loader, Yaml *root) {
     check_keys(loader, entry);
     if (!loader_enabled(loader, entry)) continue;
     Yaml *in = yaml_get(entry, "in");
-    Flow flow = {entry, in ? regions_read(loader, in) : NO_INDEX, NO_INDEX, NO_INDEX};
+    Flow flow = {entry, in ? regions_read(loader, in) : NO_INDEX, NO_INDEX, NO_INDEX, NULL};
     if (yaml_get(entry, "file")) flow_files_load(loader, &flow);
     LIST_PUSH(flow_settings(loader->model)->flows, flow);
   }

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 typedef struct {
-  VelocityFields *fields;
+  VelocityFields *fields, *of_medium;
 } FlowState;
 
 static FlowState *flow_state(const World *world) {
@@ -29,6 +29,10 @@ static void sample_shearing(const World *world, int index, const Points *points,
   velocity_fields_sample(flow_state(world)->fields, index, FLOW_SHEARS, world->step, points, out, error);
 }
 
+static void sample_medium(const World *world, int index, const Points *points, double *const out[4], Error *error) {
+  velocity_fields_sample(flow_state(world)->of_medium, index, FLOW_VELOCITY_AND_RATE, world->step, points, out, error);
+}
+
 static bool is_steady(const Model *model, const Node *node) {
   return flow_settings(model)->flow_files.items[node->index].frame_count == 1;
 }
@@ -36,6 +40,7 @@ static bool is_steady(const Model *model, const Node *node) {
 const NodeType FLOW_SAMPLE = {.sample = sample, .is_steady = is_steady};
 const NodeType FLOW_STRETCHING = {.sample = sample_stretching, .is_steady = is_steady};
 const NodeType FLOW_SHEARING = {.sample = sample_shearing, .is_steady = is_steady};
+const NodeType MEDIUM_SAMPLE = {.sample = sample_medium, .is_steady = is_steady};
 
 static void free_settings(Model *model) {
   free(flow_settings(model)->flows.items);
@@ -43,7 +48,7 @@ static void free_settings(Model *model) {
 }
 
 static bool check_inputs(const Model *model, const Comm *comm, Error *error) {
-  VelocityFields *fields = velocity_fields_create(model);
+  VelocityFields *fields = velocity_fields_create(model, 0);
   bool are_sound = velocity_fields_check(fields, comm, error);
   velocity_fields_free(fields);
   return are_sound;
@@ -55,7 +60,8 @@ static bool is_used(const Model *model) {
 }
 
 static void create(Core *core) {
-  flow_state(core->world)->fields = velocity_fields_create(core->world->model);
+  flow_state(core->world)->fields = velocity_fields_create(core->world->model, 0);
+  flow_state(core->world)->of_medium = velocity_fields_create(core->world->model, 0.5);
 }
 
 static void prepare(Core *core) {
@@ -65,6 +71,7 @@ static void prepare(Core *core) {
 
 static void free_state(World *world) {
   velocity_fields_free(flow_state(world)->fields);
+  velocity_fields_free(flow_state(world)->of_medium);
 }
 
 static void print_flow_file(const Model *model, const FlowFile *file) {

@@ -39,17 +39,31 @@ static inline double flow_file_first_place(const FlowFile *file, int axis) {
 typedef struct {
   struct Yaml *entry;
   int region, file, pressure_file; // each may be NO_INDEX
+  const char *why_not_medium; // or NULL
 } Flow;
+
+// An imported flow that fills the space is taken to be free of divergence, whatever its samples say.
+typedef enum { MEDIUM_AS_WRITTEN, MEDIUM_INCOMPRESSIBLE, MEDIUM_PARTS } MediumPart;
+
+// See medium.h. All zeros unless a substance has asked for it.
+typedef struct {
+  bool has[MEDIUM_PARTS], has_frames;
+  const Node *velocity[MEDIUM_PARTS][3]; // at the point in the inputs
+  Origin origin; // of the last of its flows
+} MediumSettings;
 
 typedef struct {
   LIST(Flow) flows;
   LIST(FlowFile) flow_files;
+  MediumSettings medium;
   bool is_reading_flow; // while the loader is in one of a flow's own expressions
 } FlowSettings;
 
 extern Feature flows_feature;
 // The last two give twice the rate of strain: xx, yy, zz; and yz, zx, xy.
 extern const NodeType FLOW_SAMPLE, FLOW_STRETCHING, FLOW_SHEARING;
+// As the first, but in the middle of the step.
+extern const NodeType MEDIUM_SAMPLE;
 
 static inline FlowSettings *flow_settings(const Model *model) {
   return model->settings[flows_feature.slot];

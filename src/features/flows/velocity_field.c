@@ -26,6 +26,7 @@ typedef struct {
 
 struct VelocityFields {
   const Model *model;
+  double lag;
   VelocityField *each;
   Error failure; // the first of a sample
 };
@@ -57,11 +58,10 @@ static FramePair frames_at(const FlowFile *flow, double time) {
   return (FramePair){{before, next}, {1 - share, share}};
 }
 
-VelocityFields *velocity_fields_create(const Model *model) {
-
+VelocityFields *velocity_fields_create(const Model *model, double lag) {
   VelocityFields *fields = NEW(VelocityFields, 1);
   *fields =
-      (VelocityFields){.model = model, .each = NEW(VelocityField, flow_settings(model)->flow_files.count)};
+      (VelocityFields){.model = model, .lag = lag, .each = NEW(VelocityField, flow_settings(model)->flow_files.count)};
   for (size_t i = 0; i < flow_settings(model)->flow_files.count; i++) {
     const FlowFile *flow = &flow_settings(model)->flow_files.items[i];
     fields->each[i] = (VelocityField){
@@ -156,7 +156,7 @@ void velocity_fields_sample(VelocityFields *fields, int index, FlowQuantity quan
   VelocityField *field = &fields->each[index];
   if (step != field->step) {
     field->step = step;
-    field->frames = frames_at(field->tiles.source.flow, step * fields->model->dt);
+    field->frames = frames_at(field->tiles.source.flow, (step - fields->lag) * fields->model->dt);
     tile_cache_begin_round(&field->tiles.cache);
   }
   Error *failure = &fields->failure;

@@ -8,8 +8,8 @@
 
 typedef struct VelocityFields VelocityFields;
 
-//  Borrows the model, and reads nothing yet.
-VelocityFields *velocity_fields_create(const Model *model);
+// Borrows the model, and reads nothing yet. Frames are taken `lag` steps before the end of each step.
+VelocityFields *velocity_fields_create(const Model *model, double lag);
 // Collective. Reads every velocity once, each rank its share.
 bool velocity_fields_check(VelocityFields *fields, const Comm *comm, Error *error);
 void velocity_fields_free(VelocityFields *fields);

@@ -162,8 +162,10 @@ static inline void pose_fragment(void *context, size_t cell, size_t index) {
          volume = diffusion->grid->volume[index];
   pass->starves |= wanted > 0 && value <= pass->demand.scarce;
   diffusion->diagonal[index] =
-      volume * diffusion->plan.retention + (wanted > 0 ? demand_uptake(pass->demand, wanted, value) : 0);
-  diffusion->right[index] = volume * value + concentration->pending[SECRETED][cell] * pass->demand.per_volume;
+      diffusion->parts *
+      (volume * diffusion->plan.retention + (wanted > 0 ? demand_uptake(pass->demand, wanted, value) : 0));
+  diffusion->right[index] =
+      diffusion->parts * (volume * value + concentration->pending[SECRETED][cell] * pass->demand.per_volume);
   diffusion->values[index] = value;
 }
 
@@ -270,6 +272,10 @@ static double highest_level(const Concentration *concentration, const double *le
   return highest;
 }
 
+double concentration_scarce_level(const Concentration *concentration, const double *levels) {
+  return fmax(scarce_share * highest_level(concentration, levels), 1e-100);
+}
+
 // Collective.
 static double highest_solved(const Concentration *concentration, const Comm *comm) {
   UpdatePass pass = {.concentration = concentration};
@@ -281,7 +287,7 @@ void concentration_update(Concentration *concentration, const World *world, cons
                           Error *error) {
   concentration_check_levels(concentration, levels, world->step, error);
   bool conserves = is_closed(concentration->substance) && !concentration->diffusion.multigrid;
-  double scarce = fmax(scarce_share * highest_level(concentration, levels), 1e-100), entries[ENTRIES] = {0};
+  double scarce = concentration_scarce_level(concentration, levels), entries[ENTRIES] = {0};
   Demand demand = {1 / cell_volume(concentration), scarce, scarce};
   if (solve(concentration, &demand, world, levels, error) || conserves)
     audit(concentration, &demand, entries, world->comm);

@@ -42,6 +42,8 @@ bool concentration_start(Concentration *concentration, const World *world, const
 void concentration_update(Concentration *concentration, const World *world, const double *levels,
                           Error *error);
 
+// At or below this, a cell is starved.
+double concentration_scarce_level(const Concentration *concentration, const double *levels);
 // A level that is not finite, or is negative, is an error. `node` may be NULL.
 void concentration_check_level(const Concentration *concentration, const Node *node, Origin origin,
                                const double *levels, uint32_t step, Error *error);

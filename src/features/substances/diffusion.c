@@ -68,7 +68,7 @@ double diffusion_bytes(const Substance *substance, const Model *model) {
 
 Diffusion diffusion_create(const Substance *substance, const Model *model, const Comm *comm) {
   return (Diffusion){substance, lattice_create(&model->box, substance->cells, substance->spacing, comm),
-                     .plan = substance_plan(substance, &model->box, model->dt)};
+                     .plan = substance_plan(substance, &model->box, model->dt), .parts = 1};
 }
 
 void diffusion_start(Diffusion *diffusion, const Model *model, Comm *comm) {
@@ -84,6 +84,16 @@ void diffusion_start(Diffusion *diffusion, const Model *model, Comm *comm) {
     size_t count = diffusion->lattice.own.count[axis] + TILE_WIDTH;
     diffusion->faces[axis] = (FaceTerms){NEW(double, count), NEW(double, count)};
   }
+}
+
+// The solver keeps its kind and, if that is multigrid, the coupling of a whole update.
+void diffusion_divide_update(Diffusion *diffusion, const Model *model, uint32_t parts) {
+  if (parts == diffusion->parts) return;
+  diffusion->parts = parts;
+  DiffusionPlan *plan = &diffusion->plan;
+  *plan = substance_plan(diffusion->substance, &model->box, model->dt / parts);
+  plan->uses_multigrid = diffusion->multigrid != NULL;
+  if (diffusion->multigrid) multigrid_set_range(diffusion->multigrid, diffusion_plan_range(plan));
 }
 
 void diffusion_free(Diffusion *diffusion) {

@@ -34,7 +34,8 @@ typedef struct {
 typedef struct {
   const Substance *substance;
   Lattice lattice;
-  DiffusionPlan plan;
+  DiffusionPlan plan; // of one of the parts into which an update is divided
+  uint32_t parts;
   CutGrid *grid;  // borrowed. Multigrid needs it; otherwise it may be NULL
   double *values; // an array of the grid's or, without one, of the lattice's
   FixedCells fixed;
@@ -54,6 +55,8 @@ double diffusion_bytes(const Substance *substance, const Model *model);
 Diffusion diffusion_create(const Substance *substance, const Model *model, const Comm *comm);
 // Collective, once it has the grid that its plan needs.
 void diffusion_start(Diffusion *diffusion, const Model *model, Comm *comm);
+// From now on a solution covers one of so many equal parts of the time between updates.
+void diffusion_divide_update(Diffusion *diffusion, const Model *model, uint32_t parts);
 void diffusion_free(Diffusion *diffusion);
 
 // Appends the rank's fragments that are in the patch. Returns whether it holds the centre of any of the

@@ -1,4 +1,5 @@
 // What `holon check` says of substances.
+#include "features/fluid/fluid.h"
 #include "features/substances/feature.h"
 #include "io/explanation_text.h"
 #include "io/number_text.h"
@@ -44,6 +45,17 @@ static void print_faces(const Model *model, const Substance *substance) {
   if (printed) putchar('\n');
 }
 
+static void print_advection(const Model *model, const Substance *substance) {
+  if (yaml_get(model->document, "flows") || fluid_is_computed(model))
+    puts(substance->is_carried ? "    carried by the flow" : "    no flow carries it");
+  for (size_t i = 0; i < fluid_opening_count(model); i++) {
+    if (!substance->is_carried || !substance->openings[i]) continue;
+    printf("    enters by %s at ", fluid_opening_name(model, i));
+    print_level(substance->openings[i]);
+    putchar('\n');
+  }
+}
+
 static void print_substance(const Model *model, const Substance *substance) {
   printf("  %s: diffusion %g, decay %g", substance->name, substance->diffusion, substance->decay);
   if (substance->diffusion > 0 && substance->decay > 0)
@@ -54,6 +66,7 @@ static void print_substance(const Model *model, const Substance *substance) {
   print_patches(model, "    starts at ", substance->start, substance->start_count);
   print_patches(model, "    held at ", substance->fixed, substance->fixed_count);
   print_faces(model, substance);
+  print_advection(model, substance);
   DiffusionPlan plan = substance_plan(substance, &model->box, model->dt);
   fputs("    updated ", stdout);
   print_interval(substance->every);

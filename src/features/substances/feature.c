@@ -41,6 +41,7 @@ static void create(Core *core) {
 static void prepare(Core *core) {
   if (core->world->is_from_snapshot) return;
   machine_prepare(core->machine);
+  substances_in(core->world)->advection = advection_create(core->machine);
   substances_start(substances_in(core->world), core->machine->values, core->error);
 }
 
@@ -70,7 +71,8 @@ static void estimate_memory(const Model *model, Footprint *footprint, Error *err
     }
     footprint->cells += cells;
     footprint->shared_bytes +=
-        tiled * (CELL + diffusion_bytes(&substance_settings(model)->substances[i], model));
+        tiled * (CELL + diffusion_bytes(&substance_settings(model)->substances[i], model) +
+                 advection_bytes(model, i));
     largest = fmax(largest, cells);
   }
   footprint->shared_bytes += largest * sizeof(double);
@@ -84,7 +86,7 @@ Feature substances_feature = {
     .settings_size = sizeof(SubstanceSettings),
     .keys = {[KEYS_OF_MODEL] = KEYS("substances"), [KEYS_OF_OUTPUT] = KEYS("substances")},
     .words = SUBSTANCE_WORDS,
-    .load[LOAD_VARIABLES] = substances_load,
+    .load = {[LOAD_VARIABLES] = substances_load, [LOAD_CHECKS] = substances_load_advection},
     .is_used = is_used,
     .state_size = sizeof(Substances),
     .hooks = {[HOOK_CREATE] = create,

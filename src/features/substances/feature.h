@@ -8,6 +8,14 @@
 // load.c
 void substances_load(Loader *loader, Yaml *root);
 
+// load_advection.c. Each `yaml` is a substance's entry.
+bool substance_may_be_carried(Loader *loader, const Yaml *yaml);
+// Those of the faces, and then the names of the fluid's openings.
+const char *const *substance_boundary_keys(Loader *loader, const char *const *faces);
+// What `boundary` gives for an opening, or NULL.
+const Yaml *substance_opening_value(Loader *loader, const Yaml *yaml, size_t opening);
+void substances_load_advection(Loader *loader, Yaml *root);
+
 // words.c
 extern const Word SUBSTANCE_WORDS[];
 void substances_add_name(Loader *loader, const char *name, int index);

@@ -1,4 +1,5 @@
 // Reads a model's substances: their grids, boundaries and starting values.
+#include "features/fluid/fluid.h"
 #include "features/substances/feature.h"
 #include "language/as_written.h"
 
@@ -27,7 +28,7 @@ static void read_boundary(Loader *loader, const Yaml *yaml, Substance *substance
   bool by_face = yaml->kind == YAML_MAP, has_faces = false;
   if (by_face)
     loader_check_keys(loader, yaml, "'boundary'",
-                      KEYS("x", "y", "z", "x_min", "x_max", "y_min", "y_max", "z_min", "z_max"));
+                      substance_boundary_keys(loader, KEYS("x", "y", "z", "x_min", "x_max", "y_min", "y_max", "z_min", "z_max")));
   for (int axis = 0; axis < 3; axis++)
     if (yaml_get(yaml, faces[axis][0]) && yaml_get(yaml, faces[axis][1]))
       written_refuse_keys(loader, yaml, KEYS(axes[axis]), "both its faces have their own values; remove it");
@@ -43,9 +44,18 @@ static void read_boundary(Loader *loader, const Yaml *yaml, Substance *substance
       if (face && exists) substance->faces[axis][side] = read_face(loader, face);
       has_faces |= exists;
     }
-  if (!by_face && !has_faces && read_face(loader, yaml))
+  if (!by_face && !has_faces && fluid_opening_count(loader->model) == 0 && read_face(loader, yaml))
     loader_fail(loader, yaml->key_origin,
                 "a space that is periodic on every axis has no boundary; hold a region under 'fixed'");
+}
+
+static void read_openings(Loader *loader, const Yaml *yaml, Substance *substance) {
+  size_t count = fluid_opening_count(loader->model);
+  substance->openings = ARENA_NEW(&loader->model->arena, const Node *, count);
+  for (size_t i = 0; i < count; i++) {
+    const Yaml *value = substance_opening_value(loader, yaml, i);
+    if (value) substance->openings[i] = read_face(loader, value);
+  }
 }
 
 static Patch *read_patches(Loader *loader, Yaml *yaml, const char *what, bool needs_region, size_t *count) {
@@ -68,9 +78,11 @@ static Patch *read_patches(Loader *loader, Yaml *yaml, const char *what, bool ne
   return patches;
 }
 
-static void read_grid(Loader *loader, const Yaml *yaml, Substance *substance) {
+static void read_grid(Loader *loader, const Yaml *entry, Substance *substance) {
   const Box *box = &loader->model->box;
-  double spacing = loader_number(loader, yaml, POSITIVE, 0);
+  bool is_the_fluids = fluid_is_computed(loader->model) && !yaml_get(entry, "spacing");
+  const Yaml *yaml = is_the_fluids ? entry : loader_require(loader, entry, "spacing", "a substance");
+  double spacing = is_the_fluids ? fluid_grid(loader->model)->spacing.x : loader_number(loader, yaml, POSITIVE, 0);
   for (int axis = 0; axis < 3; axis++) {
     double cells = axis < box->dimensions ? fmax(round(box->size.at[axis] / spacing), 1) : 1;
     if (cells > most_cells_on_an_axis)
@@ -93,7 +105,7 @@ static void read_substance(Loader *loader, const Yaml *yaml, Substance *substanc
   const char *what = "a substance";
   loader_check_keys(loader, yaml, what,
                     KEYS("diffusion", "decay", "spacing", "start", "boundary", "fixed", "every", "tolerance",
-                         "through_walls"));
+                         "through_walls", "carried"));
   const Yaml *tolerance = yaml_get(yaml, "tolerance");
   *substance = (Substance){
       .name = yaml->key,
@@ -105,9 +117,10 @@ static void read_substance(Loader *loader, const Yaml *yaml, Substance *substanc
       .through_walls = loader_truth(loader, yaml_get(yaml, "through_walls"), false) || !model->walls.count};
   if (tolerance && substance->tolerance > 0.1)
     loader_fail(loader, tolerance->origin, "'tolerance' is a share of the change; use 0.1 or less");
-  read_grid(loader, loader_require(loader, yaml, "spacing", what), substance);
+  read_grid(loader, yaml, substance);
+  read_openings(loader, yaml, substance);
   read_boundary(loader, yaml_get(yaml, "boundary"), substance);
-  if (written_is_zero(loader, yaml_get(yaml, "diffusion")) && holds_a_face(substance))
+  if (written_is_zero(loader, yaml_get(yaml, "diffusion")) && holds_a_face(substance) && !substance_may_be_carried(loader, yaml))
     written_refuse_keys(loader, yaml, KEYS("boundary"),
                         "nothing diffuses in from it; raise 'diffusion', or hold a region under 'fixed'");
   substance->start = read_patches(loader, yaml_get(yaml, "start"), "'start'", false, &substance->start_count);

@@ -23,7 +23,9 @@ typedef struct {
   Vec spacing;
   bool through_walls;
   const Node *faces[3][2]; // by axis and side: the value that it is held at, or NULL if it is closed
-  Patch *start, *fixed;    // later ones override earlier ones
+  const Node **openings;   // by the fluid's opening: what enters there, or NULL for the value of its face
+  bool is_carried;
+  Patch *start, *fixed; // later ones override earlier ones
   size_t start_count, fixed_count;
 } Substance;
 
@@ -56,3 +58,8 @@ typedef struct {
 } DiffusionPlan;
 
 DiffusionPlan substance_plan(const Substance *substance, const Box *box, double dt);
+
+// In cells: how far diffusion reaches in an update.
+static inline double diffusion_plan_range(const DiffusionPlan *plan) {
+  return sqrt(fmax(plan->coupling[0], fmax(plan->coupling[1], plan->coupling[2])) / plan->retention);
+}

@@ -7,7 +7,9 @@
 
 void substances_init(Substances *substances, World *world, TableList *tables) {
   const SubstanceSettings *settings = substance_settings(world->model);
-  *substances = (Substances){world, NEW(Concentration, settings->substance_count), settings->substance_count};
+  *substances = (Substances){.world = world,
+                             .concentrations = NEW(Concentration, settings->substance_count),
+                             .count = settings->substance_count};
   for (size_t i = 0; i < substances->count; i++) {
     concentration_init(&substances->concentrations[i], &settings->substances[i], substances->concentrations,
                        world, tables);
@@ -15,6 +17,8 @@ void substances_init(Substances *substances, World *world, TableList *tables) {
 }
 
 void substances_free(Substances *substances) {
+  advection_free(substances->advection);
+  for (size_t i = 0; i < substances->count; i++) free(substances->sub_steps[i].sites.items);
   for (Concentration *concentration = substances->concentrations;
        concentration < substances->concentrations + substances->count; concentration++)
     concentration_free(concentration);
@@ -27,7 +31,7 @@ static bool has_room(const Substances *substances, Error *error) {
     const Lattice *lattice = &substances->concentrations[i].diffusion.lattice;
     CellBlock tiles = lattice_own_tiles(lattice);
     double per_cell = diffusion_bytes(substances->concentrations[i].substance, substances->world->model) +
-                      (EXCHANGES + 2) * sizeof(double);
+                      (EXCHANGES + 2) * sizeof(double) + advection_bytes(substances->world->model, i);
     needed +=
         per_cell * fmax((double)lattice->size, (double)tiles.count[0] * tiles.count[1] * tiles.count[2] *
                                                    (double)tiling_tile_cells(&lattice->tiling));
@@ -133,6 +137,38 @@ void substances_exchange(Substances *substances, const Action *action, const Row
   }
 }
 
+// Collective. The parts into which each update is divided, or 0 if it is not due. Returns the most.
+static uint32_t divide_updates(Substances *substances, uint32_t *parts, Error *error) {
+  uint32_t most = 0;
+  for (size_t i = 0; i < substances->count; i++) {
+    Concentration *concentration = &substances->concentrations[i];
+    parts[i] = substances->world->step % concentration->substance->every == 0;
+    if (parts[i] && concentration->substance->is_carried)
+      parts[i] = advection_plan(substances->advection, concentration, error);
+    most = parts[i] > most ? parts[i] : most;
+  }
+  return most;
+}
+
+// Collective.
+static void update(Substances *substances, const double *levels, Error *error) {
+  const World *world = substances->world;
+  uint32_t parts[MAX_SUBSTANCES], most = divide_updates(substances, parts, error);
+  for (uint32_t part = 0; part < most; part++) {
+    for (size_t i = 0; i < substances->count; i++) {
+      Concentration *concentration = &substances->concentrations[i];
+      if (part >= parts[i]) continue;
+      if (!concentration->substance->is_carried) {
+        concentration_update(concentration, world, levels, error);
+        continue;
+      }
+      if (part == 0) sub_steps_begin(&substances->sub_steps[i], parts[i], concentration, world, levels);
+      advection_step(substances->advection, concentration, levels, error);
+      sub_steps_take(&substances->sub_steps[i], concentration, world, levels, error);
+    }
+  }
+}
+
 void substances_advance(Substances *substances, const double *levels, Error *error) {
   const World *world = substances->world;
   double largest[MAX_SUBSTANCES * EXCHANGES];
@@ -146,9 +182,8 @@ void substances_advance(Substances *substances, const double *levels, Error *err
       deposits_deliver(&concentration->deposits[kind], &concentration->window, concentration->pending[kind],
                        world->comm);
     }
-    if (world->step % concentration->substance->every == 0)
-      concentration_update(concentration, world, levels, error);
   }
+  update(substances, levels, error);
 }
 
 double substances_amount(const Substances *substances, int index) {

@@ -1,7 +1,8 @@
 // A world's substances: their state, and how agents read and change them.
 #pragma once
 
-#include "features/substances/concentration.h"
+#include "features/substances/advection.h"
+#include "features/substances/sub_steps.h"
 #include "geometry/points.h"
 #include "world/world.h"
 
@@ -9,6 +10,8 @@ typedef struct {
   World *world;
   Concentration *concentrations;
   size_t count;
+  Advection *advection; // or NULL
+  SubSteps sub_steps[MAX_SUBSTANCES];
 } Substances;
 
 static inline Substances *substances_in(const World *world) {

@@ -1,0 +1,54 @@
+// The volume of fluid that crosses each face of a cut grid in a unit of time, as a share of a cell's volume.
+#pragma once
+
+#include "features/flows/medium.h"
+#include "lattice/multigrid.h"
+
+// Where fluid enters or leaves the grid.
+typedef struct {
+  uint32_t fragment;
+  int face;      // of the space, as 2 * axis + side; or NO_INDEX
+  int opening;   // of the computed fluid, or NO_INDEX
+  double inflow; // negative where it leaves
+} FluxPort;
+
+// A piece of a face of the space, or of a wall that is an opening.
+typedef struct {
+  uint32_t fragment;
+  int face, opening, axis;
+  double aperture; // negative if it bounds from below
+  Vec point;
+} BoundaryElement;
+
+// Each flux is towards the upper side. Those of any one fragment are in the same order on any ranks.
+typedef struct {
+  CutGrid *grid;
+  double *across[3]; // laid out as the grid's apertures, but 0 on the faces of the space
+  double *of_faces;  // for each of the grid's other faces, likewise
+  LIST(FluxPort) ports;
+  LIST(BoundaryElement) boundary;
+  Multigrid *solver; // NULL until a projection needs it
+} Fluxes;
+
+// Borrows the grid. All fluxes start at 0.
+void fluxes_init(Fluxes *fluxes, CutGrid *grid, const World *world);
+void fluxes_free(Fluxes *fluxes);
+// Collective. Those of the medium and the computed fluid, as they are now. A failure may be on one rank
+// alone.
+void fluxes_find(Fluxes *fluxes, Medium *medium, World *world, Error *error);
+// Gives a grid without walls the fluxes of one that has walls, and the same cells.
+void fluxes_merge_fragments(Fluxes *whole, const Fluxes *cut);
+// Fills an array over the rank's fragments with what leaves each, less what enters if `is_net`.
+void fluxes_sum_outflows(const Fluxes *fluxes, bool is_net, double *outflows);
+
+// In advection_projection.c. Collective. Corrects the fluxes by the gradient of a potential, so that each
+// fragment's net outflow is its `target`. Unless `is_certain`, a chamber whose flow that would largely undo
+// is left as it is. False if the solver fails.
+bool fluxes_project(Fluxes *fluxes, const double *target, bool is_certain, Comm *comm);
+
+// The cells whose lower faces along an axis are those of the rank's cells, without the faces of the space.
+CellBlock fluxes_inner_faces(const Lattice *lattice, int axis);
+
+static inline bool face_is_inner(const CutFace *face) {
+  return face->lower != NO_FRAGMENT && face->upper != NO_FRAGMENT;
+}
