@@ -155,6 +155,7 @@ EXTRA_DIST += \
   tests/system/test_sticky_models.py \
   tests/system/test_streams.py \
   tests/system/test_submit.py \
+  tests/system/test_substance_walls.py \
   tests/system/test_substances.py \
   tests/system/test_sweep.py \
   tests/system/test_tables.py \

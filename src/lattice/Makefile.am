@@ -17,6 +17,7 @@ libholon_a_SOURCES += \
 
 kernel_sources += \
   src/lattice/level_kernel.c \
+  src/lattice/vectors_kernel.c \
   src/lattice/window_kernel.c
 
 noinst_HEADERS += \
@@ -34,5 +35,6 @@ noinst_HEADERS += \
   src/lattice/sampler.h \
   src/lattice/tile_cache.h \
   src/lattice/tiling.h \
+  src/lattice/vectors.h \
   src/lattice/wall_window.h \
   src/lattice/window.h

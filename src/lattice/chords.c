@@ -3,7 +3,7 @@
 
 #include <assert.h>
 
-enum { STRIPS_IN_DETAIL = 5, FEWEST_FLAT_STRIPS = 8, FEWEST_STRIPS = 4 };
+enum { STRIPS_IN_DETAIL = 10, FEWEST_FLAT_STRIPS = 8, FEWEST_STRIPS = 4 };
 
 void chords_aim(Chords *chords, Vec direction, int skipped) {
   int last = -1;

@@ -4,24 +4,40 @@
 #include "lattice/chords.h"
 #include "lattice/pores.h"
 
-enum { MAX_FLAT_HALVINGS = 6, MAX_HALVINGS = 4, MOST_STRIPS = 48 };
+enum { MAX_FLAT_HALVINGS = 6, MAX_HALVINGS = 4, MOST_FLAT_STRIPS = 256, MOST_STRIPS = 48 };
 
 typedef struct {
   CutCell *cell;
   const Obstacles *obstacles;
   double volume, margin; // of the cell
+  const Chords *chords;
 } CellCutter;
 
 static bool sees(const Obstacles *obstacles, Vec from, Vec to) {
   return obstacles->is_clear(obstacles->context, from, to);
 }
 
-static void add_sample(void *context, const ChordPiece *piece) {
-  CellCutter *cutter = context;
+// A chord may pass through a narrow opening, from which its middle sees little. So where details are fine,
+// its ends on the box's faces are samples too. Their `fragment` at first says how far back the middle is.
+static void add_samples(void *context, const ChordPiece *piece) {
+  const CellCutter *cutter = context;
+  const Obstacles *obstacles = cutter->obstacles;
+  const Chords *chords = cutter->chords;
+  CutCell *cell = cutter->cell;
   Vec middle = chord_middle(piece);
+  if (!obstacles->is_open(obstacles->context, middle)) return;
+  size_t first = cell->samples.count;
   double volume = piece->section * vec_length(vec_sub(piece->to, piece->from)) / cutter->volume;
-  if (cutter->obstacles->is_open(cutter->obstacles->context, middle))
-    LIST_PUSH(cutter->cell->samples, (CutSample){middle, volume, 0});
+  LIST_PUSH(cell->samples, (CutSample){middle, volume, 0});
+  int axis = chords->axes[chords->axis_count - 1];
+  for (int side = 0; side < 2 && chords->is_thorough; side++) {
+    Vec end = middle;
+    end.at[axis] =
+        side ? chords->box.high.at[axis] - cutter->margin : chords->box.low.at[axis] + cutter->margin;
+    if (end.at[axis] > piece->from.at[axis] && end.at[axis] < piece->to.at[axis] &&
+        sees(obstacles, middle, end))
+      LIST_PUSH(cell->samples, (CutSample){end, 0, (uint32_t)(cell->samples.count - first)});
+  }
 }
 
 // Until the fragments are made, a sample's `fragment` is another sample that it is connected to.
@@ -30,20 +46,28 @@ static uint32_t root_of(const CutSample *samples, uint32_t sample) {
   return sample;
 }
 
+static void join(CutSample *samples, uint32_t first, uint32_t second) {
+  uint32_t a = root_of(samples, first), b = root_of(samples, second);
+  samples[a > b ? a : b].fragment = a > b ? b : a;
+}
+
 // A sample that sees no earlier anchor becomes one. Anchors are then joined by the samples that see several.
 static void connect(const Obstacles *obstacles, CutSample *samples, uint32_t count) {
   LIST(uint32_t) anchors = {0};
   for (uint32_t i = 0; i < count; i++) {
+    uint32_t middle = i - samples[i].fragment;
     size_t anchor = anchors.count;
     while (anchor > 0 && !sees(obstacles, samples[i].at, samples[anchors.items[anchor - 1]].at)) anchor--;
     samples[i].fragment = anchor > 0 ? anchors.items[anchor - 1] : i;
     if (anchor == 0) LIST_PUSH(anchors, i);
+    join(samples, i, middle);
   }
   for (uint32_t i = 0; i < count; i++)
-    for (size_t anchor = 0; anchor < anchors.count; anchor++) {
-      uint32_t own = root_of(samples, i), other = root_of(samples, anchors.items[anchor]);
-      if (own != other && sees(obstacles, samples[i].at, samples[anchors.items[anchor]].at))
-        samples[own > other ? own : other].fragment = own > other ? other : own;
+    for (size_t k = 0; k < anchors.count; k++) {
+      uint32_t anchor = anchors.items[k];
+      if (root_of(samples, i) != root_of(samples, anchor) &&
+          sees(obstacles, samples[i].at, samples[anchor].at))
+        join(samples, i, anchor);
     }
   free(anchors.items);
 }
@@ -60,7 +84,7 @@ static CellFragment fragment_of(const CutSample *samples, uint32_t count, uint32
   double least = INFINITY;
   for (uint32_t i = 0; i < count; i++) {
     double distance = vec_length(vec_sub(samples[i].at, centroid));
-    if (samples[i].fragment == number && distance < least) {
+    if (samples[i].fragment == number && samples[i].volume > 0 && distance < least) {
       least = distance;
       fragment.inside = samples[i].at;
     }
@@ -103,10 +127,13 @@ static void add_leaves(CellCutter *cutter, Bounds box, int halvings_left) {
     return;
   }
   if (!leaf.is_whole) {
-    Chords chords = {obstacles, box, .margin = cutter->margin, .visit = add_sample, .context = cutter};
+    Chords chords = {obstacles, box, .margin = cutter->margin, .visit = add_samples, .context = cutter};
+    cutter->chords = &chords;
     chords_aim(&chords, towards, -1);
-    chords_resolve(&chords, leaf.finest = survey.finest, MOST_STRIPS);
+    chords_resolve(&chords, leaf.finest = survey.finest,
+                   obstacles->dimensions == 2 ? MOST_FLAT_STRIPS : MOST_STRIPS);
     chords_sweep(&chords);
+    cutter->chords = NULL;
   } else if (obstacles->is_open(obstacles->context, centre)) {
     LIST_PUSH(cell->samples,
               (CutSample){centre, bounds_volume(box, obstacles->dimensions) / cutter->volume, 0});
@@ -143,7 +170,8 @@ static void drop_excess(CutCell *cell) {
 void cut_cell(CutCell *cell, const Obstacles *obstacles, Bounds box) {
   cell->box = box;
   cell->fragments.count = cell->leaves.count = cell->samples.count = 0;
-  CellCutter cutter = {cell, obstacles, bounds_volume(box, obstacles->dimensions), cut_cell_margin(cell)};
+  CellCutter cutter = {cell, obstacles, bounds_volume(box, obstacles->dimensions),
+                       .margin = cut_cell_margin(cell)};
   add_leaves(&cutter, box, obstacles->dimensions == 2 ? MAX_FLAT_HALVINGS : MAX_HALVINGS);
   put_largest_first(cell);
   drop_excess(cell);

@@ -77,6 +77,8 @@ static void deliver_to_fragments(const Deposits *deposits, const Window *window,
                                  double *fragments, Comm *comm) {
   SparseExchange exchange = SPARSE_EXCHANGE_OF(FragmentDeposit);
   Map record_of = {0}, first_of = {0};
+  size_t most = window->cache.tiles.count * tiling_tile_cells(&window->lattice->tiling);
+  map_reserve(&record_of, 2 * (deposits->list.count < most ? deposits->list.count : most));
   for (size_t i = 0; i < deposits->list.count; i++) {
     Deposit deposit = deposits->list.items[i];
     uint64_t tile = window->cache.tiles.items[deposit.cell.slot].id,
@@ -87,6 +89,7 @@ static void deliver_to_fragments(const Deposits *deposits, const Window *window,
     ((FragmentDeposit *)sparse_record(&exchange, record))->sum += (uint64_t)llrint(deposit.amount / unit);
   }
   sparse_exchange(&exchange, comm);
+  map_reserve(&first_of, 2 * sparse_count(&exchange));
   for (uint32_t i = 0; i < sparse_count(&exchange); i++) {
     FragmentDeposit *deposit = sparse_record(&exchange, i),
                     *first = sparse_record(&exchange, map_add(&first_of, deposit->id, i));

@@ -84,7 +84,6 @@ static void add_edges(void *context, size_t place, uint32_t node, LevelEdges *ed
   const Lattice *lattice = source->grid->lattice;
   uint64_t key = source->keys.items[place];
   uint32_t index = source->nodes->index[node] = source->indices.items[place];
-  source->nodes->tile[node] = (uint32_t)lattice_tile_row_of_cell(lattice, key_cell(source->layout, key));
   if (index < lattice->size) add_lattice_edges(source, key, node, edges);
   for (uint32_t i = map_find(&source->first_end, index + UINT64_C(1)); i != MAP_ABSENT;
        i = source->ends.items[i].next) {
@@ -107,9 +106,7 @@ void finest_level_init(Level *level, GridNodes *nodes, const KeyLayout *layout, 
   LIST_RESERVE(source.indices, grid->own.count);
   BLOCK_EACH(grid->lattice->own) list_cell(&source, (LatticeIndex){{x, y, z}});
   list_ends(&source);
-  CellBlock tiles = lattice_own_tiles(grid->lattice);
-  *nodes = (GridNodes){NEW(uint32_t, source.keys.count), NEW(uint32_t, source.keys.count),
-                       .tile_count = (size_t)tiles.count[0] * tiles.count[1] * tiles.count[2]};
+  *nodes = (GridNodes){.index = NEW(uint32_t, source.keys.count)};
   level_init(level, layout, 0, (LevelSource){source.keys.items, source.keys.count, add_edges, &source}, comm);
   level_allocate(level);
   free(source.is_held);
@@ -121,6 +118,5 @@ void finest_level_init(Level *level, GridNodes *nodes, const KeyLayout *layout, 
 
 void grid_nodes_free(GridNodes *nodes) {
   free(nodes->index);
-  free(nodes->tile);
   free(nodes->held_faces.items);
 }

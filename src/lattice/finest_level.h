@@ -13,8 +13,6 @@ typedef struct {
 // How the nodes, which are the fragments that are not held, relate to the grid.
 typedef struct {
   uint32_t *index; // by node: in the grid's arrays
-  uint32_t *tile;  // by node: among the rank's
-  size_t tile_count;
   LIST(HeldFace) held_faces;
 } GridNodes;
 

@@ -131,10 +131,10 @@ void level_init(Level *level, const KeyLayout *layout, unsigned depth, LevelSour
 
 void level_allocate(Level *level) {
   level->size++;
-  level->x = NEW(double, level->size);
-  level->right = NEW(double, level->size);
-  level->diagonal = NEW(double, level->size);
-  level->inverse = NEW(double, level->size);
+  level->x = NEW(double, level->size + MAX_LANES);
+  level->right = NEW(double, level->size + MAX_LANES);
+  level->diagonal = NEW(double, level->size + MAX_LANES);
+  level->inverse = NEW(double, level->size + MAX_LANES);
 }
 
 void level_free(Level *level) {

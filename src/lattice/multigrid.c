@@ -1,8 +1,8 @@
 // Conjugate gradients, with one symmetric V-cycle of red-black Gauss-Seidel as the preconditioner.
 #include "lattice/multigrid.h"
 
-#include "base/exact.h"
 #include "lattice/finest_level.h"
+#include "lattice/vectors.h"
 
 #include <string.h>
 
@@ -10,6 +10,8 @@ enum { MAX_LEVELS = 24, MAX_ITERATIONS = 2000 };
 
 // Irregular nodes are relaxed all at once, which overshoots unless it is damped.
 static const double damping = 0.8;
+// Of one step of the iteration to the one before.
+static const double least_ratio = 0.3, greatest_ratio = 0.95;
 // Below this share of the largest value, a change is rounding.
 static const double rounding = 1e-16;
 // Adding this and taking it away again leaves no subnormal numbers, which are a hundred times slower.
@@ -24,7 +26,6 @@ struct Multigrid {
   bool has_held;
   uint64_t node_count;                          // on all ranks
   double *given, *direction, *change, *scratch; // by node; the first is the right side
-  double *tile_sums;                            // two for each
 };
 
 void multigrid_set_range(Multigrid *multigrid, double range) {
@@ -46,11 +47,10 @@ Multigrid *multigrid_create(CutGrid *grid, Vec coupling, const double *is_held, 
   }
   multigrid_set_range(multigrid, range);
   multigrid->node_count = comm_total(comm, levels->count);
-  multigrid->given = NEW(double, levels->size);
-  multigrid->direction = NEW(double, levels->size);
-  multigrid->change = NEW(double, levels->size);
-  multigrid->scratch = NEW(double, largest);
-  multigrid->tile_sums = NEW(double, 2 * multigrid->nodes.tile_count);
+  multigrid->given = NEW(double, levels->size + MAX_LANES);
+  multigrid->direction = NEW(double, levels->size + MAX_LANES);
+  multigrid->change = NEW(double, levels->size + MAX_LANES);
+  multigrid->scratch = NEW(double, largest + MAX_LANES);
   return multigrid;
 }
 
@@ -62,7 +62,6 @@ void multigrid_free(Multigrid *multigrid) {
   free(multigrid->direction);
   free(multigrid->change);
   free(multigrid->scratch);
-  free(multigrid->tile_sums);
   free(multigrid);
 }
 
@@ -184,24 +183,15 @@ static void multiply(Level *level, double *values, double *out, const Comm *comm
   for (RunKind kind = 0; kind < RUN_KINDS; kind++) KERNEL_CALL(level_multiply, level, kind, values, out);
 }
 
-// Collective. Totals one of the tiles' two sums, and clears it. Tiles are never split, so it is the same on
-// any ranks.
-static double total_of_tiles(Multigrid *multigrid, size_t which, const Comm *comm) {
-  ExactSum total = {0};
-  for (size_t tile = 0; tile < multigrid->nodes.tile_count; tile++) {
-    exact_add(&total, multigrid->tile_sums[2 * tile + which]);
-    multigrid->tile_sums[2 * tile + which] = 0;
-  }
-  return exact_total(&total, comm);
-}
-
-// Collective.
-static double dot(Multigrid *multigrid, const double *a, const double *b, const Comm *comm) {
-  double *restrict sums = multigrid->tile_sums;
-  const uint32_t *tile = multigrid->nodes.tile;
-  for (size_t node = 0, count = multigrid->levels->count; node < count; node++)
-    sums[2 * (size_t)tile[node]] += a[node] * b[node];
-  return total_of_tiles(multigrid, 0, comm);
+// Collective. The same on any ranks.
+static double dot(const double *a, const double *b, size_t count, const Comm *comm) {
+  double largest = comm_largest(comm, KERNEL_CALL(vectors_largest_product, a, b, count));
+  if (!(largest > 0x1p-900 && isfinite(largest))) return isfinite(largest) ? 0 : NAN;
+  double unit = ldexp(1, ilogb(largest) + 1 - UNIT_SUM_BITS);
+  UnitSum sum = KERNEL_CALL(vectors_sum_products, a, b, count, 1 / unit);
+  uint64_t parts[] = {sum.high, sum.low};
+  comm_sum(comm, parts, 2);
+  return ((double)(int64_t)(parts[0] + (parts[1] >> 32)) * 0x1p32 + (double)(parts[1] & UINT32_MAX)) * unit;
 }
 
 // Collective. Takes the mean out of the residual in each chamber whose level nothing determines.
@@ -253,43 +243,32 @@ static double pose(Multigrid *multigrid, const double *diagonal, const double *r
   return largest;
 }
 
-// Collective. Moves `length` along the direction, whose product is in `scratch`. Gives the squared sizes of
-// that step and of the whole change.
-static void take_step(Multigrid *multigrid, double length, double squares[2], const Comm *comm) {
-  double *restrict sums = multigrid->tile_sums, *restrict change = multigrid->change,
-                   *restrict residual = multigrid->levels->right;
-  const double *direction = multigrid->direction, *product = multigrid->scratch;
-  const uint32_t *tile = multigrid->nodes.tile;
-  for (size_t node = 0, count = multigrid->levels->count; node < count; node++) {
-    double step = length * direction[node];
-    change[node] += step;
-    residual[node] -= length * product[node];
-    sums[2 * (size_t)tile[node]] += step * step;
-    sums[2 * (size_t)tile[node] + 1] += change[node] * change[node];
-  }
-  for (size_t which = 0; which < 2; which++) squares[which] = total_of_tiles(multigrid, which, comm);
-}
-
-// Collective. `noise` is the squared size of a step that is only rounding.
+// Collective. `noise` is the size of a step that is only rounding.
 static int iterate(Multigrid *multigrid, double tolerance, double noise, const Comm *comm) {
   Level *level = multigrid->levels;
-  double *direction = multigrid->direction, before = INFINITY, last_step = 0;
-  memset(direction, 0, level->count * sizeof(double));
+  size_t count = level->count;
+  double *residual = level->right, *direction = multigrid->direction, *product = multigrid->scratch,
+         *change = multigrid->change, before = INFINITY, last_step = 0, whole = 0;
+  memset(direction, 0, count * sizeof(double));
   for (int done = 0; done < MAX_ITERATIONS; done++) {
     cycle(multigrid, level, comm);
-    double now = dot(multigrid, level->right, level->x, comm), kept = now / before, squares[2];
-    for (size_t node = 0, count = level->count; node < count; node++)
-      direction[node] = level->x[node] + kept * direction[node];
-    multiply(level, direction, multigrid->scratch, comm);
-    double curvature = dot(multigrid, direction, multigrid->scratch, comm);
+    double now = dot(residual, level->x, count, comm);
+    KERNEL_CALL(vectors_combine, direction, now / before, level->x, 1, count);
+    multiply(level, direction, product, comm);
+    double curvature = dot(direction, product, count, comm);
     if (!(now > 0 && curvature > 0)) return isfinite(now) && isfinite(curvature) ? done : -1;
-    take_step(multigrid, now / curvature, squares, comm);
-    // The steps to come are taken to shrink as the last did, and no faster than by half.
-    double ratio = lesser_of(greater_of(sqrt(squares[0] / last_step), 0.5), 0.95), rest = ratio / (1 - ratio);
-    if (squares[0] <= noise || squares[0] * rest * rest <= tolerance * tolerance * squares[1])
-      return done + 1;
+    double length = now / curvature, step = length * sqrt(dot(direction, direction, count, comm));
+    KERNEL_CALL(vectors_combine, change, 1, direction, length, count);
+    // The steps to come are taken to shrink as the last did, within limits.
+    double ratio = done > 0 ? lesser_of(greater_of(step / last_step, least_ratio), greatest_ratio)
+                            : greatest_ratio,
+           rest = step * ratio / (1 - ratio);
+    // No two steps point against each other, so the change is at least this large.
+    whole = sqrt(whole * whole + step * step);
+    if (step <= noise || rest <= tolerance * whole) return done + 1;
+    KERNEL_CALL(vectors_combine, residual, 1, product, -length, count);
     before = now;
-    last_step = squares[0];
+    last_step = step;
   }
   return -1;
 }
@@ -308,7 +287,7 @@ int multigrid_solve(Multigrid *multigrid, const double *diagonal, const double *
     level->right[node] = (level->right[node] * per_unit + 1e-100) - 1e-100;
     multigrid->change[node] = 0;
   }
-  int iterations = iterate(multigrid, tolerance, noise * noise * (double)multigrid->node_count, comm);
+  int iterations = iterate(multigrid, tolerance, noise * sqrt((double)multigrid->node_count), comm);
   for (Row node = 0; node < level->count; node++)
     x[multigrid->nodes.index[node]] += multigrid->change[node] * unit;
   return iterations;

@@ -5,6 +5,8 @@
 
 // In sides of the box. A hole in a thicker wall is a channel, which apertures alone describe well.
 static const double thickest_wall = 6, scan_radius = 0.9;
+// A hole is resolved by boxes of which this many fit across it.
+static const double least_width = 1.5;
 // Of the angle within which two surfaces count as the same wall.
 static const double least_cosine = 0.9;
 enum { FEWEST_LINES = 96, MOST_LINES = 8192, LINES_IN_DETAIL = 2, MAX_PROBES = 9 };
@@ -12,6 +14,7 @@ enum { FEWEST_LINES = 96, MOST_LINES = 8192, LINES_IN_DETAIL = 2, MAX_PROBES = 9
 // What lies along the normal through a point of a surface.
 typedef struct {
   double gap;   // the width of the open space that ends there, or INFINITY if it is wide
+  bool is_met;  // unless the surface is hidden there, as in a hole
   bool is_thin; // there is open space on both sides of the wall
   Vec from, to; // in those two spaces
 } WallProfile;
@@ -27,8 +30,9 @@ static WallProfile profile_of(const Obstacles *obstacles, Vec point, Vec normal,
   size_t nearest = 0;
   for (size_t i = 1; i < cuts.count; i++)
     if (fabs(shares[i] - 0.5) < fabs(shares[nearest] - 0.5)) nearest = i;
+  profile.is_met = fabs(shares[nearest] - 0.5) * length < 0.01 * side;
   int open_sides = 0;
-  for (int step = -1; step <= 1; step += 2)
+  for (int step = -1; step <= 1 && profile.is_met; step += 2)
     for (size_t i = nearest; i > 0 && i + 1 < cuts.count; i += (size_t)step) {
       size_t next = i + (size_t)step;
       double half = (shares[next] - shares[i]) / 2;
@@ -65,8 +69,8 @@ static bool scan_finds_pore(const Obstacles *obstacles, const WallProfile *wall,
     offset = vec_add_scaled(offset, across[1], (line * golden - floor(line * golden) - 0.5) * width);
     if (!passes(obstacles, wall, offset)) continue;
     for (int i = 0; i < obstacles->dimensions - 1; i++)
-      if (!passes(obstacles, wall, vec_add_scaled(offset, across[i], side)) &&
-          !passes(obstacles, wall, vec_add_scaled(offset, across[i], -side)))
+      if (!passes(obstacles, wall, vec_add_scaled(offset, across[i], least_width * side)) &&
+          !passes(obstacles, wall, vec_add_scaled(offset, across[i], -least_width * side)))
         return true;
   }
   return false;
@@ -87,15 +91,19 @@ BoxSurvey pores_survey(const Obstacles *obstacles, Bounds box, bool seeks_pores)
       obstacles->finest_width ? obstacles->finest_width(obstacles->context, centre, diagonal) : INFINITY;
   BoxSurvey survey = {.finest = shape};
   size_t walls = 0;
+  double least_gap = INFINITY;
   for (unsigned number = 0; number <= 1U << obstacles->dimensions; number++) {
     Vec probe = probe_of(box, obstacles->dimensions, number), normal = {0};
     double distance = obstacles->distance(obstacles->context, probe, diagonal, &normal);
     bool is_new = distance < diagonal && !vec_is_zero(normal);
     for (size_t i = 0; i < walls; i++) is_new &= fabs(vec_dot(normal, normals[i])) < least_cosine;
     if (!is_new) continue;
-    normals[walls++] = normal;
     WallProfile wall = profile_of(obstacles, vec_add_scaled(probe, normal, distance), normal, side);
-    survey.finest = lesser_of(survey.finest, wall.gap);
+    if (wall.is_met) normals[walls++] = normal;
+    // In three dimensions, a gap that is narrow in only one direction is a slit, which any chord finds.
+    survey.finest =
+        lesser_of(survey.finest, obstacles->dimensions == 2 ? wall.gap : greater_of(wall.gap, least_gap));
+    least_gap = lesser_of(least_gap, wall.gap);
     survey.has_pore = survey.has_pore ||
                       (seeks_pores && wall.is_thin && scan_finds_pore(obstacles, &wall, centre, side, shape));
   }

@@ -3,6 +3,8 @@
 
 #include "world/walls.h"
 
+enum { MAX_HALVINGS = 4 };
+
 typedef struct {
   const Model *model;
   Cuts cuts; // of one region, kept for its memory
@@ -35,9 +37,24 @@ static bool is_open(void *context, Vec point) {
   return true;
 }
 
+// Whether the distances of its ends, `first` and `last`, or of a few points between, show that a segment
+// stays on one side of a surface. That is far cheaper than its crossings with a mesh.
+static bool keeps_away(const Region *region, Vec from, Vec to, double first, double last, int halvings) {
+  if (!(first * last > 0)) return false;
+  if (0.999 * fabs(first + last) > vec_length(vec_sub(to, from))) return true;
+  if (halvings == 0) return false;
+  Vec middle = vec_scale(vec_add(from, to), 0.5);
+  double between = region_estimate(region, middle);
+  return keeps_away(region, from, middle, first, between, halvings - 1) &&
+         keeps_away(region, middle, to, between, last, halvings - 1);
+}
+
 // The ends are asked about too, since a crossing within rounding of one is not reported.
 static bool passes_wall(WallQueries *queries, const Wall *wall, Vec from, Vec to) {
   const Region *region = shape(queries, wall->region);
+  double first = region_estimate(region, from);
+  if (keeps_away(region, from, to, first, region_estimate(region, to), MAX_HALVINGS))
+    return wall->except != NO_INDEX || (first < 0) == wall->keeps_inside;
   bool starts_inside = region_contains(region, from), ends_inside = region_contains(region, to);
   if (wall->except == NO_INDEX && (starts_inside != wall->keeps_inside || ends_inside != wall->keeps_inside))
     return false;
@@ -68,7 +85,11 @@ static bool is_clear(void *context, Vec from, Vec to) {
 }
 
 static void add_crossings(WallQueries *queries, int region, Vec from, Vec way, Cuts *cuts) {
-  region_crossings(shape(queries, region), from, way, &queries->cuts);
+  const Region *solid = shape(queries, region);
+  Vec to = vec_add(from, way);
+  if (keeps_away(solid, from, to, region_estimate(solid, from), region_estimate(solid, to), MAX_HALVINGS))
+    return;
+  region_crossings(solid, from, way, &queries->cuts);
   for (size_t i = 0; i < queries->cuts.count; i++) LIST_PUSH(*cuts, queries->cuts.items[i]);
 }
 
