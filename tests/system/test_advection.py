@@ -127,12 +127,13 @@ def test_what_does_not_carry(holon, flows, more, warns):
             "carried: true",
             "this flow cannot carry 'c', since it is 'for'",
         ),
+        ("{velocity: [5, 0], every: 2}", "every: 4", "would miss or prolong the single steps"),
         ("{velocity: [1e6, 0]}", "", "through over 50000 cells in an update"),
         ('{velocity: "[sqrt(position.y - 1), 0]"}', "", "a velocity of nan at [1, 0.5, 0]"),
     ],
 )
 def test_refusals(holon, flows, more, cause):
-    assert cause in holon.refusal(stream(flows=flows, more=more), ranks=2)
+    assert cause in holon.refusal(stream(flows=flows, more=more), ranks=1 + ("nan" in cause))
 
 
 def test_a_converging_flow_concentrates_it(holon):
@@ -290,3 +291,10 @@ def test_uptake_in_a_stream_settles_at_a_long_step(holon):
         start: [{lattice: 1, type: cell, in: {box: {from: [5, 0], to: [45, 1]}}}]
     """)
     assert grid(run)[55] == approx(np.exp(-40 / 4 / 5), rel=0.04)
+
+
+def test_a_pulsed_fluid_carries_alike_on_any_ranks_and_after_a_restart(holon):
+    model = FORK.format(steps=4, substance="diffusion: 0.5, boundary: {inlet: 1 + sin(time)}")
+    model = model.replace("flow_rate: 40", "flow_rate: 40 + 20 * sin(time / 3)")
+    whole, part = holon.run(model), holon.run(model, "--steps", 2, ranks=2)
+    assert holon.run(model, "--resume", "--steps", 4, ranks=3, out=part.folder).checksum == whole.checksum

@@ -44,8 +44,8 @@ static bool needs_channels(const Model *model, const Substance *substance) {
 double advection_bytes(const Model *model, size_t substance) {
   const Substance *its = &substance_settings(model)->substances[substance];
   if (!its->is_carried || first_alike(model, its) != substance) return 0;
-  // The cut grid, the fluxes, the scheme, and a projection with its solver.
-  const double arrays = 5 + 3 + 7 + 20, of_channels = 5 + 3;
+  // The cut grid, the fluxes with their points, the scheme, and a projection with its solver.
+  const double arrays = 5 + 14 + 7 + 20, of_channels = 5 + 3;
   return (arrays + of_channels * needs_channels(model, its)) * sizeof(double);
 }
 

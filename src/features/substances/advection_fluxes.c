@@ -9,30 +9,21 @@ static const double inset = 1e-7;
 // A jump in the velocity runs along an edge if its share across it is less than this.
 static const double tangent_share = 0.05;
 
+// Up to this share of what crosses an opening may seem to go the wrong way, at its rim. That is left out, or
+// an outlet would let in fluid that carries nothing.
+static const double stray_share = 0.1;
+
 // In place of a part of the medium.
 enum { COMPUTED = MEDIUM_PARTS };
-
-typedef struct {
-  LIST(double) at[3];
-  LIST(double) velocities;
-} Samples;
 
 typedef struct {
   Fluxes *fluxes;
   Medium *medium;
   World *world;
   Error *error;
-  Samples samples;
+  PointList asked;
+  LIST(double) velocities;
 } Sampler;
-
-CellBlock fluxes_inner_faces(const Lattice *lattice, int axis) {
-  CellBlock block = lattice->own;
-  if (lattice->size == 0) return block;
-  bool has_lower = lattice->beside[axis][0] != NO_RANK, has_upper = lattice->beside[axis][1] != NO_RANK;
-  block.first[axis] += !has_lower;
-  block.count[axis] += (uint32_t)(has_lower + has_upper) - 1;
-  return block;
-}
 
 static void add_space_element(Fluxes *fluxes, const World *world, uint32_t fragment, int face,
                               double aperture, Vec point) {
@@ -90,16 +81,32 @@ void fluxes_init(Fluxes *fluxes, CutGrid *grid, const World *world) {
   if (grid->obstacles && fluid_opening_count(world->model) > 0) add_openings_in_walls(fluxes, world);
 }
 
+static void free_points(PointList *points) {
+  for (int axis = 0; axis < 3; axis++) free(points->at[axis].items);
+}
+
+static void release_tools(Fluxes *fluxes) {
+  for (int axis = 0; axis < 3; axis++) {
+    OpenFaces *open = &fluxes->open[axis];
+    free(open->plain.items);
+    free(open->others.items);
+    free_points(&open->centroids);
+    *open = (OpenFaces){0};
+  }
+  multigrid_free(fluxes->solver);
+  fluxes->solver = NULL;
+}
+
 void fluxes_free(Fluxes *fluxes) {
   for (int axis = 0; axis < 3; axis++) free(fluxes->across[axis]);
   free(fluxes->of_faces);
   free(fluxes->ports.items);
   free(fluxes->boundary.items);
-  multigrid_free(fluxes->solver);
+  release_tools(fluxes);
 }
 
-static void ask(Sampler *sampler, Vec point) {
-  for (int axis = 0; axis < 3; axis++) LIST_PUSH(sampler->samples.at[axis], point.at[axis]);
+static void add_point(PointList *points, Vec point) {
+  for (int axis = 0; axis < 3; axis++) LIST_PUSH(points->at[axis], point.at[axis]);
 }
 
 static void fail_at(const Sampler *sampler, double velocity, Vec point) {
@@ -110,18 +117,16 @@ static void fail_at(const Sampler *sampler, double velocity, Vec point) {
       sampler->world->step, isnan(velocity) ? NAN : velocity, point.x, point.y, point.z);
 }
 
-// Collective. One component of the velocity at the points that were asked for, which are then forgotten. The
-// result lasts until the next call.
-static const double *answer(Sampler *sampler, int source, int axis) {
-  Samples *samples = &sampler->samples;
-  size_t count = samples->at[0].count, room = points_padded(count + 1);
+// Collective. One component of the velocity at the points. The result lasts until the next call.
+static const double *sample(Sampler *sampler, PointList *list, int source, int axis) {
+  size_t count = list->at[0].count, room = points_padded(count + 1);
   for (int i = 0; i < 3; i++) {
-    while (samples->at[i].count < room) LIST_PUSH(samples->at[i], 0);
-    samples->at[i].count = 0;
+    while (list->at[i].count < room) LIST_PUSH(list->at[i], 0);
+    list->at[i].count = count;
   }
-  LIST_RESERVE(samples->velocities, room);
-  Points points = {{samples->at[0].items, samples->at[1].items, samples->at[2].items}, count};
-  double *velocities = samples->velocities.items, *out[FLUID_PARTS] = {0};
+  LIST_RESERVE(sampler->velocities, room);
+  Points points = {{list->at[0].items, list->at[1].items, list->at[2].items}, count};
+  double *velocities = sampler->velocities.items, *out[FLUID_PARTS] = {0};
   out[FLUID_VELOCITY + axis] = velocities;
   if (source == COMPUTED)
     fluid_sample_anywhere(sampler->world, &points, out);
@@ -135,26 +140,58 @@ static const double *answer(Sampler *sampler, int source, int axis) {
   return velocities;
 }
 
+static void ask(Sampler *sampler, Vec point) {
+  add_point(&sampler->asked, point);
+}
+
+// Collective. Likewise, at the points that were asked for, which are then forgotten.
+static const double *answer(Sampler *sampler, int source, int axis) {
+  const double *velocities = sample(sampler, &sampler->asked, source, axis);
+  for (int i = 0; i < 3; i++) sampler->asked.at[i].count = 0;
+  return velocities;
+}
+
+// The cells whose lower faces are those of the rank's cells, without the faces of the space.
+static CellBlock inner_faces(const Lattice *lattice, int axis) {
+  CellBlock block = lattice->own;
+  if (lattice->size == 0) return block;
+  bool has_lower = lattice->beside[axis][0] != NO_RANK, has_upper = lattice->beside[axis][1] != NO_RANK;
+  block.first[axis] += !has_lower;
+  block.count[axis] += (uint32_t)(has_lower + has_upper) - 1;
+  return block;
+}
+
+static void list_open_faces(const CutGrid *grid, int axis, OpenFaces *open) {
+  CellBlock block = inner_faces(grid->lattice, axis);
+  BLOCK_EACH(block) {
+    Row index = (Row)lattice_index(grid->lattice, x, y, z);
+    if (grid->aperture[axis][index] == 0) continue;
+    LIST_PUSH(open->plain, index);
+    add_point(&open->centroids, cut_grid_centroid(grid, axis, index));
+  }
+  for (Row i = 0; i < grid->faces.count; i++) {
+    const CutFace *face = &grid->faces.items[i];
+    if (face->axis != axis || !face_is_inner(face)) continue;
+    LIST_PUSH(open->others, i);
+    add_point(&open->centroids, face->centroid);
+  }
+}
+
 static void add_inner_fluxes(Sampler *sampler, int source, int axis) {
   Fluxes *fluxes = sampler->fluxes;
   const CutGrid *grid = fluxes->grid;
-  const double *aperture = grid->aperture[axis], per_length = 1 / grid->lattice->spacing.at[axis];
-  const CutFace *faces = grid->faces.items;
-  CellBlock block = fluxes_inner_faces(grid->lattice, axis);
-  BLOCK_EACH(block) {
-    size_t index = lattice_index(grid->lattice, x, y, z);
-    if (aperture[index] > 0) ask(sampler, cut_grid_centroid(grid, axis, (uint32_t)index));
+  OpenFaces *open = &fluxes->open[axis];
+  if (!open->centroids.at[0].items) list_open_faces(grid, axis, open);
+  const double *velocity = sample(sampler, &open->centroids, source, axis),
+               per_length = 1 / grid->lattice->spacing.at[axis];
+  for (size_t i = 0; i < open->plain.count; i++) {
+    Row index = open->plain.items[i];
+    fluxes->across[axis][index] += *velocity++ * per_length * grid->aperture[axis][index];
   }
-  for (size_t i = 0; i < grid->faces.count; i++)
-    if (faces[i].axis == axis && face_is_inner(&faces[i])) ask(sampler, faces[i].centroid);
-  const double *velocity = answer(sampler, source, axis);
-  BLOCK_EACH(block) {
-    size_t index = lattice_index(grid->lattice, x, y, z);
-    if (aperture[index] > 0) fluxes->across[axis][index] += *velocity++ * per_length * aperture[index];
+  for (size_t i = 0; i < open->others.count; i++) {
+    Row index = open->others.items[i];
+    fluxes->of_faces[index] += *velocity++ * per_length * grid->faces.items[index].aperture;
   }
-  for (size_t i = 0; i < grid->faces.count; i++)
-    if (faces[i].axis == axis && face_is_inner(&faces[i]))
-      fluxes->of_faces[i] += *velocity++ * per_length * faces[i].aperture;
 }
 
 static bool lets_through(const BoundaryElement *element, int source) {
@@ -208,8 +245,8 @@ static void match_openings(Fluxes *fluxes, const World *world) {
     double wanted = fluid_opening_inflow(world, i) / (spacing.x * spacing.y * spacing.z);
     size_t along = 2 * i + (wanted < 0), against = along ^ 1;
     double with = exact_total(&sums[along], world->comm), back = exact_total(&sums[against], world->comm);
-    factors[along] = with > 0 ? (fabs(wanted) + back) / with : 1;
-    factors[against] = 1;
+    factors[against] = back > stray_share * with;
+    factors[along] = with > 0 ? (fabs(wanted) + factors[against] * back) / with : 1;
   }
   for (size_t i = 0; i < fluxes->ports.count; i++)
     if (ports[i].opening != NO_INDEX)
@@ -296,14 +333,15 @@ void fluxes_find(Fluxes *fluxes, Medium *medium, World *world, Error *error) {
     add_source(&sampler, COMPUTED);
     match_openings(fluxes, world);
   }
-  for (int axis = 0; axis < 3; axis++) free(sampler.samples.at[axis].items);
-  free(sampler.samples.velocities.items);
+  free_points(&sampler.asked);
+  free(sampler.velocities.items);
   if (!fluxes_project(fluxes, target, is_computed, world->comm))
     error_at(
         error, (Origin){world->model->path, 0},
         "at step %u, the flow cannot be made free of divergence on a substance's grid; change its 'spacing'",
         world->step);
   free(target);
+  if (fluxes->finds++ == 0) release_tools(fluxes);
 }
 
 // The index of the cell that holds one of the rank's fragments.

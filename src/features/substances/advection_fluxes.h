@@ -20,6 +20,16 @@ typedef struct {
   Vec point;
 } BoundaryElement;
 
+typedef struct {
+  LIST(double) at[3];
+} PointList;
+
+// The open faces across one axis that lie between fragments.
+typedef struct {
+  RowList plain, others; // the indices of `across`, and of `of_faces`
+  PointList centroids;   // of both, in that order
+} OpenFaces;
+
 // Each flux is towards the upper side. Those of any one fragment are in the same order on any ranks.
 typedef struct {
   CutGrid *grid;
@@ -27,7 +37,10 @@ typedef struct {
   double *of_faces;  // for each of the grid's other faces, likewise
   LIST(FluxPort) ports;
   LIST(BoundaryElement) boundary;
-  Multigrid *solver; // NULL until a projection needs it
+  // These two are made when first needed. A steady flow has no use for them afterwards.
+  OpenFaces open[3];
+  Multigrid *solver;
+  uint64_t finds; // so far
 } Fluxes;
 
 // Borrows the grid. All fluxes start at 0.
@@ -41,13 +54,10 @@ void fluxes_merge_fragments(Fluxes *whole, const Fluxes *cut);
 // Fills an array over the rank's fragments with what leaves each, less what enters if `is_net`.
 void fluxes_sum_outflows(const Fluxes *fluxes, bool is_net, double *outflows);
 
-// In advection_projection.c. Collective. Corrects the fluxes by the gradient of a potential, so that each
-// fragment's net outflow is its `target`. Unless `is_certain`, a chamber whose flow that would largely undo
-// is left as it is. False if the solver fails.
+// In advection_projection.c, for fluxes_find(). Collective. Corrects the fluxes by the gradient of a
+// potential, so that each fragment's net outflow is its `target`. Unless `is_certain`, a chamber whose flow
+// that would largely undo is left as it is. False if the solver fails.
 bool fluxes_project(Fluxes *fluxes, const double *target, bool is_certain, Comm *comm);
-
-// The cells whose lower faces along an axis are those of the rank's cells, without the faces of the space.
-CellBlock fluxes_inner_faces(const Lattice *lattice, int axis);
 
 static inline bool face_is_inner(const CutFace *face) {
   return face->lower != NO_FRAGMENT && face->upper != NO_FRAGMENT;

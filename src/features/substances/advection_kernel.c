@@ -30,7 +30,8 @@ void KERNEL(advection_find_rises)(const AdvectionStage *given) {
   for (size_t run = 0; run < stage.run_count; run++)
     for (size_t i = stage.runs[run].first, end = i + stage.runs[run].count; i < end; i += DOUBLES)
       for (int axis = 0; axis < stage.dimensions; axis++)
-        doubles_store(stage.rise[axis] + i, limited_rise(stage.values + i, stage.flux[axis] + i, stage.stride[axis]));
+        doubles_store(stage.rise[axis] + i,
+                      limited_rise(stage.values + i, stage.flux[axis] + i, stage.stride[axis]));
 }
 
 // Through the lower face. The cells on both sides work it out alike, so nothing is lost.
@@ -52,4 +53,11 @@ void KERNEL(advection_step)(const AdvectionStage *given) {
       Doubles next = doubles_load(stage.values + i) + doubles_load(stage.weight + i) * gain;
       doubles_store(stage.next + i, (next + negligible) - negligible);
     }
+}
+
+void KERNEL(advection_average)(const AdvectionStage *given, double *start) {
+  const AdvectionStage stage = *given;
+  for (size_t run = 0; run < stage.run_count; run++)
+    for (size_t i = stage.runs[run].first, end = i + stage.runs[run].count; i < end; i += DOUBLES)
+      doubles_store(start + i, (doubles_load(start + i) + doubles_load(stage.values + i)) * 0.5);
 }

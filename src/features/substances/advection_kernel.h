@@ -25,3 +25,5 @@ typedef struct {
 KERNEL_DECLARE(void, advection_find_rises, const AdvectionStage *stage);
 // Fills `next` by a forward Euler step.
 KERNEL_DECLARE(void, advection_step, const AdvectionStage *stage);
+// Replaces `start` by its mean with the stage's values.
+KERNEL_DECLARE(void, advection_average, const AdvectionStage *stage, double *start);

@@ -3,7 +3,7 @@
 
 // Of the largest outflow of a fragment: a divergence below this is rounding.
 static const double negligible_share = 1e-13;
-static const double tolerance = 1e-11;
+static const double tolerance = 1e-9;
 // A correction with more than this share of a chamber's kinetic energy means that the flow has no way round
 // its walls. In a pipe that is closed at the ends, it has three quarters or more.
 static const double most_energy_share = 0.4;
@@ -92,11 +92,10 @@ static void visit_corrections(const Projection *projection, CorrectionVisitor *v
   const double *potential = projection->potential;
   Vec coupling = coupling_of(lattice);
   for (int axis = 0; axis < lattice->box->dimensions; axis++) {
-    CellBlock block = fluxes_inner_faces(lattice, axis);
-    BLOCK_EACH(block) {
-      size_t index = lattice_index(lattice, x, y, z);
+    const RowList *open = &fluxes->open[axis].plain;
+    for (size_t i = 0; i < open->count; i++) {
+      size_t index = open->items[i];
       double conductance = coupling.at[axis] * grid->aperture[axis][index];
-      if (conductance == 0) continue;
       double rise = potential[index] - potential[index - lattice->stride[axis]];
       visit((Correction){index, &fluxes->across[axis][index], conductance * rise, conductance}, context);
     }

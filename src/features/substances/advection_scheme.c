@@ -233,10 +233,15 @@ static void take_stage(AdvectionScheme *scheme, const AdvectionBoundary *boundar
 void advection_scheme_step(AdvectionScheme *scheme, const AdvectionBoundary *boundary, double *values,
                            const Comm *comm) {
   const CutGrid *grid = scheme->fluxes->grid;
-  const uint32_t *own = grid->own.items;
-  for (size_t i = 0; i < grid->own.count; i++) scheme->stage.values[own[i]] = values[own[i]];
+  AdvectionStage *stage = &scheme->stage;
+  size_t size = grid->lattice->size;
+  for (size_t i = 0; i < stage->run_count; i++) {
+    CellRun run = stage->runs[i];
+    memcpy(stage->values + run.first, values + run.first, run.count * sizeof(double));
+  }
+  memcpy(stage->values + size, values + size, (grid->count - size) * sizeof(double));
   take_stage(scheme, boundary, values, comm);
   take_stage(scheme, boundary, values, comm);
-  for (size_t i = 0; i < grid->own.count; i++)
-    values[own[i]] = greater_of((values[own[i]] + scheme->stage.values[own[i]]) / 2, 0);
+  KERNEL_CALL(advection_average, stage, values);
+  for (size_t i = size; i < grid->count; i++) values[i] = (values[i] + stage->values[i]) / 2;
 }

@@ -48,6 +48,7 @@ void advection_scheme_init(AdvectionScheme *scheme, const Fluxes *fluxes);
 void advection_scheme_free(AdvectionScheme *scheme);
 // Collective, whenever the fluxes have changed. Divides `time` into sub-steps.
 void advection_scheme_plan(AdvectionScheme *scheme, double time, const Comm *comm);
-// Collective. Takes the rank's fragments through one of those. Their ghosts are neither read nor filled.
+// Collective. Takes the rank's fragments through one of those. Their ghosts are spoilt, and rounding may
+// leave a value just below 0.
 void advection_scheme_step(AdvectionScheme *scheme, const AdvectionBoundary *boundary, double *values,
                            const Comm *comm);

@@ -41,11 +41,26 @@ static void note_other_flows(Loader *loader, const Yaml *yaml, bool has_carrier)
       loader_refuse(loader, origin, "this flow cannot carry '%s', since %s; add a flow that can", yaml->key,
                     flow->why_not_medium);
     if (!carried)
-      LIST_PUSH(loader->model->warnings,
-                loader_keep(loader, memory_printf("%s:%ld: this flow does not carry '%s', since %s; if that is "
-                                                  "meant, give the substance 'carried: %s'",
-                                                  origin.file, (long)origin.line, yaml->key, flow->why_not_medium,
-                                                  has_carrier ? "true" : "false")));
+      LIST_PUSH(
+          loader->model->warnings,
+          loader_keep(loader, memory_printf("%s:%ld: this flow does not carry '%s', since %s; if that is "
+                                            "meant, give the substance 'carried: %s'",
+                                            origin.file, origin.line, yaml->key, flow->why_not_medium,
+                                            has_carrier ? "true" : "false")));
+  }
+}
+
+// An update takes the flow of its own step for all the time since the last.
+static void check_schedules(Loader *loader, const Yaml *yaml) {
+  const FlowSettings *settings = flow_settings(loader->model);
+  for (size_t i = 0; i < settings->flows.count; i++) {
+    const Flow *flow = &settings->flows.items[i];
+    if (!flow->why_not_medium &&
+        (yaml_get(flow->entry, "at") || schedule_read(loader, flow->entry).every > 1))
+      loader_refuse(loader, yaml_get(yaml, "every")->key_origin,
+                    "'%s' would miss or prolong the single steps in which the flow on line %ld acts; remove "
+                    "'every', or set 'carried: false'",
+                    yaml->key, flow->entry->origin.line);
   }
 }
 
@@ -62,6 +77,7 @@ void substances_load_advection(Loader *loader, Yaml *root) {
     has_medium = true;
     settings->substances[i].is_carried = fluid_is_computed(loader->model) || medium->has[MEDIUM_AS_WRITTEN] ||
                                          medium->has[MEDIUM_INCOMPRESSIBLE];
+    if (settings->substances[i].every > 1) check_schedules(loader, yaml);
     note_other_flows(loader, yaml, settings->substances[i].is_carried);
   }
 }
