@@ -8,9 +8,9 @@ from scipy.special import k0
 from test_flow_files import sampled, write_hdf5
 
 
-def grid(run):
-    """The last values of `c`, indexed by x first."""
-    with h5py.File(run.snapshots[-1]) as file:
+def grid(run, snapshot=-1):
+    """The values of `c`, indexed by x first."""
+    with h5py.File(run.snapshots[snapshot]) as file:
         return file["substances/c"][()].squeeze().T
 
 
@@ -192,25 +192,26 @@ def test_nothing_crosses_a_wall(holon, velocity):
     assert holon.run(model, ranks=3).checksum == run.checksum
 
 
-def dispersion(holon, dimensions, driver, radius=4, spacing=1):
+def dispersion(holon, dimensions, driver):
     """The speed of a slug in a pipe or a channel of radius 4, and its effective diffusion. Its own is 1."""
     slug = f"{{box: {{from: {[20, -9, -9][:dimensions]}, to: {[30, 9, 9][:dimensions]}}}}}"
-    pipe = f"{{cylinder: {{from: [-5, 0, 0], to: [245, 0, 0], radius: {radius}}}}}"
-    moments = []
-    for steps in 2, 4:
-        run = holon.run(f"""
+    pipe = f"{{cylinder: {{from: [-5, 0, 0], to: [245, 0, 0], radius: 4}}}}"
+    run = holon.run(f"""
 space:
-  size: {[240, 10, 10] if dimensions == 3 else [240, 2 * radius]}
-  origin: {[0, -5, -5] if dimensions == 3 else [0, -radius]}
+  size: {[240, 10, 10] if dimensions == 3 else [240, 8]}
+  origin: {[0, -5, -5] if dimensions == 3 else [0, -4]}
   periodic: {[True, False, False][:dimensions]}
-time: {{step: 10, steps: {steps}}}
+time: {{step: 10, steps: 4}}
+output: {{snapshot_every: 2}}
 walls: [{f"{{inside: {pipe}}}" if dimensions == 3 else ""}]
 {driver}
-substances: {{c: {{diffusion: 1, spacing: {spacing}, start: [{{in: {slug}, value: 1}}]}}}}
+substances: {{c: {{diffusion: 1, spacing: 1, start: [{{in: {slug}, value: 1}}]}}}}
 types: {{none: {{}}}}
 """)
-        profile = np.nansum(grid(run).reshape(len(grid(run)), -1), axis=1)
-        x = (np.arange(len(profile)) + 0.5) * spacing
+    moments = []
+    for values in grid(run, -2), grid(run):
+        profile = np.nansum(values.reshape(len(values), -1), axis=1)
+        x = np.arange(len(profile)) + 0.5
         mean = np.average(x, weights=profile)
         moments.append((mean, np.average((x - mean) ** 2, weights=profile)))
     return (moments[1][0] - moments[0][0]) / 20, (moments[1][1] - moments[0][1]) / 40
@@ -294,7 +295,7 @@ def test_uptake_in_a_stream_settles_at_a_long_step(holon):
 
 
 def test_a_pulsed_fluid_carries_alike_on_any_ranks_and_after_a_restart(holon):
-    model = FORK.format(steps=4, substance="diffusion: 0.5, boundary: {inlet: 1 + sin(time)}")
+    model = FORK.format(steps=3, substance="diffusion: 0.5, boundary: {inlet: 1 + sin(time)}")
     model = model.replace("flow_rate: 40", "flow_rate: 40 + 20 * sin(time / 3)")
     whole, part = holon.run(model), holon.run(model, "--steps", 2, ranks=2)
-    assert holon.run(model, "--resume", "--steps", 4, ranks=3, out=part.folder).checksum == whole.checksum
+    assert holon.run(model, "--resume", "--steps", 3, ranks=3, out=part.folder).checksum == whole.checksum

@@ -44,9 +44,11 @@ static bool needs_channels(const Model *model, const Substance *substance) {
 double advection_bytes(const Model *model, size_t substance) {
   const Substance *its = &substance_settings(model)->substances[substance];
   if (!its->is_carried || first_alike(model, its) != substance) return 0;
-  // The cut grid, the fluxes with their points, the scheme, and a projection with its solver.
-  const double arrays = 5 + 14 + 7 + 20, of_channels = 5 + 3;
-  return (arrays + of_channels * needs_channels(model, its)) * sizeof(double);
+  // Any cell has its fluxes, the scheme's arrays and the projection's. An open one has the centroids of its
+  // faces, and a place in the solver.
+  const double of_any = 17, of_open = 26, of_cut_grid = 6;
+  double grids = its->through_walls + 1.5 * needs_channels(model, its);
+  return (of_any + grids * of_cut_grid + of_open * substance_open_share(its, model)) * sizeof(double);
 }
 
 Advection *advection_create(Machine *machine) {

@@ -57,13 +57,16 @@ static void create_halves(Diffusion *diffusion) {
     halves[BLACK] = (DiffusionHalf){first + 3 * length, first + 4 * length, first + 5 * length};
 }
 
+double substance_open_share(const Substance *substance, const Model *model) {
+  bool fills_space = substance->through_walls;
+  for (size_t i = 0; i < model->walls.count; i++) fills_space |= model->walls.items[i].except != NO_INDEX;
+  return fills_space ? 1 : model_open_volume(model, NO_INDEX) / box_volume(&model->box);
+}
+
 double diffusion_bytes(const Substance *substance, const Model *model) {
   DiffusionPlan plan = substance_plan(substance, &model->box, model->dt);
   if (!plan.uses_multigrid) return (plan.is_chequered ? 4.0 : 5.0) * sizeof(double);
-  bool fills_space = substance->through_walls;
-  for (size_t i = 0; i < model->walls.count; i++) fills_space |= model->walls.items[i].except != NO_INDEX;
-  double open_share = fills_space ? 1 : model_open_volume(model, NO_INDEX) / box_volume(&model->box);
-  return BYTES_OF_ANY_CELL + open_share * BYTES_OF_OPEN_CELL;
+  return BYTES_OF_ANY_CELL + substance_open_share(substance, model) * BYTES_OF_OPEN_CELL;
 }
 
 Diffusion diffusion_create(const Substance *substance, const Model *model, const Comm *comm) {

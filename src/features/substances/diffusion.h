@@ -49,6 +49,8 @@ typedef struct {
   LIST(BoundaryFace) held_faces;
 } Diffusion;
 
+// Of its cells, about.
+double substance_open_share(const Substance *substance, const Model *model);
 // About the most memory that diffusion_start() and the grid take for each cell.
 double diffusion_bytes(const Substance *substance, const Model *model);
 
