@@ -10,6 +10,7 @@ libholon_a_SOURCES += \
   src/features/fluid/feature.c \
   src/features/fluid/field.c \
   src/features/fluid/fluid.c \
+  src/features/fluid/leaks.c \
   src/features/fluid/links.c \
   src/features/fluid/load.c \
   src/features/fluid/obstacles.c \
@@ -38,6 +39,7 @@ noinst_HEADERS += \
   src/features/fluid/extrapolation.h \
   src/features/fluid/field.h \
   src/features/fluid/fluid.h \
+  src/features/fluid/leaks.h \
   src/features/fluid/links.h \
   src/features/fluid/load.h \
   src/features/fluid/openings.h \

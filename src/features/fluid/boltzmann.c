@@ -27,6 +27,7 @@ void boltzmann_free(Boltzmann *solver) {
                     solver->next,     solver->face_links.items, solver->leaks,      solver->resistance,
                     solver->moments};
   for (size_t i = 0; i < LENGTH(arrays); i++) free(arrays[i]);
+  leaks_free(&solver->patches);
   openings_free(&solver->openings);
   links_free(&solver->links);
   domain_free(&solver->domain);
@@ -39,25 +40,25 @@ void boltzmann_note_resistance(Boltzmann *solver) {
 }
 
 // Collective. Makes all that streams into the rank's cells ready.
-static Collision prepare(Boltzmann *solver) {
+static LatticeStep prepare(Boltzmann *solver) {
   FluidLinks *links = &solver->links;
   remote_fetch(&links->copies, solver->populations, solver->populations + links->first_copy_slot,
                sizeof(float), solver->comm);
   conditions_apply(solver);
   const double *force = solver->drives.at + DRIVE_FORCE;
-  return (Collision){solver->domain.dimensions,
-                     solver->domain.own_cells,
-                     links->sources,
-                     solver->populations,
-                     solver->leaks,
-                     solver->is_porous ? solver->resistance : NULL,
-                     (float)solver->viscosity,
-                     {(float)force[0], (float)force[1], (float)force[2]}};
+  return (LatticeStep){solver->domain.dimensions,
+                       solver->domain.own_cells,
+                       links->sources,
+                       solver->populations,
+                       solver->leaks,
+                       solver->is_porous ? solver->resistance : NULL,
+                       (float)solver->viscosity,
+                       {(float)force[0], (float)force[1], (float)force[2]}};
 }
 
 void boltzmann_step(Boltzmann *solver) {
   double began = comm_clock();
-  Collision collision = prepare(solver);
+  LatticeStep collision = prepare(solver);
   KERNEL_CALL(boltzmann_collide, &collision, solver->next);
   float *old = solver->populations;
   solver->populations = solver->next;
@@ -68,7 +69,7 @@ void boltzmann_step(Boltzmann *solver) {
 
 double boltzmann_observe(Boltzmann *solver) {
   boltzmann_gauge(solver);
-  Collision collision = prepare(solver);
+  LatticeStep collision = prepare(solver);
   KERNEL_CALL(boltzmann_moments, &collision, solver->moments);
   float peak = 0;
   for (uint32_t cell = 0; cell < collision.cells; cell++) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "features/fluid/boltzmann_kernel.h"
+#include "features/fluid/leaks.h"
 #include "features/fluid/openings.h"
 
 // A cut link whose end moves: with a face of the space, or as an opening's flow rate has it.
@@ -26,6 +27,7 @@ typedef struct {
   FluidLinks links;
   FluidOpenings openings;
   Bounces bounces;
+  WallPatches patches;
   LIST(DrivenLink) driven;
   LIST(FaceLink) face_links;
   double *amplitudes;               // by face: the multiple of its profile that enters

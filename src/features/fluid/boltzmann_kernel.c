@@ -1,4 +1,4 @@
-// Collision with two relaxation times (Ginzburg, Verhaeghe and d'Humières, 2008) towards the incompressible
+// LatticeStep with two relaxation times (Ginzburg, Verhaeghe and d'Humières, 2008) towards the incompressible
 // equilibrium of He and Luo (1997), with Brinkman's drag taken implicitly.
 #include "features/fluid/boltzmann_kernel.h"
 
@@ -7,6 +7,9 @@
 // With this product of the two relaxation times, less a half each, a steady flow does not depend on the step,
 // and a parabola meets a wall exactly halfway along a link.
 static const float magic = 3.0F / 16;
+
+// At the lowest viscosities that would leave the odd moments all but undamped, and walls unstable.
+static const float longest_odd_time = 3;
 
 #define UNROLLED _Pragma("GCC unroll 19")
 
@@ -23,7 +26,7 @@ SIMD Floats along(int direction, const Floats vector[3]) {
                             : vector[first] - vector[second];
 }
 
-SIMD CellLanes stream(const Collision *collision, int dimensions, bool is_porous, uint32_t cell) {
+SIMD CellLanes stream(const LatticeStep *collision, int dimensions, bool is_porous, uint32_t cell) {
   CellLanes in;
   uint32_t first = population_slot(direction_count(dimensions), cell, 0);
   in.density = in.f[0] =
@@ -50,13 +53,14 @@ SIMD CellLanes stream(const Collision *collision, int dimensions, bool is_porous
   return in;
 }
 
-SIMD float even_rate(const Collision *collision) {
+SIMD float even_rate(const LatticeStep *collision) {
   return 1 / (0.5F + 3 * collision->viscosity);
 }
 
-SIMD void collide_all(const Collision *given, int dimensions, bool is_porous, float *next) {
-  const Collision collision = *given;
-  float even = even_rate(&collision), odd = 1 / (0.5F + magic / (3 * collision.viscosity));
+SIMD void collide_all(const LatticeStep *given, int dimensions, bool is_porous, float *next) {
+  const LatticeStep collision = *given;
+  float even = even_rate(&collision),
+        odd = 1 / (0.5F + fminf(magic / (3 * collision.viscosity), longest_odd_time));
   for (uint32_t cell = 0; cell < collision.cells; cell += LANES) {
     CellLanes in = stream(&collision, dimensions, is_porous, cell);
     float *out = next + population_slot(direction_count(dimensions), cell, 0);
@@ -77,7 +81,7 @@ SIMD void collide_all(const Collision *given, int dimensions, bool is_porous, fl
   }
 }
 
-void KERNEL(boltzmann_collide)(const Collision *collision, float *next) {
+void KERNEL(boltzmann_collide)(const LatticeStep *collision, float *next) {
   if (collision->dimensions == 3 && collision->resistance)
     collide_all(collision, 3, true, next);
   else if (collision->dimensions == 3)
@@ -101,7 +105,7 @@ SIMD Floats shear_rate(const CellLanes *in, int dimensions, float rate) {
   return 1.5F * rate * simd_sqrt(sum);
 }
 
-SIMD void take_moments(const Collision *collision, int dimensions, CellMoments *moments) {
+SIMD void take_moments(const LatticeStep *collision, int dimensions, CellMoments *moments) {
   for (uint32_t cell = 0; cell < collision->cells; cell += LANES) {
     CellLanes in = stream(collision, dimensions, collision->resistance != NULL, cell);
     Floats shear = shear_rate(&in, dimensions, even_rate(collision));
@@ -111,7 +115,7 @@ SIMD void take_moments(const Collision *collision, int dimensions, CellMoments *
   }
 }
 
-void KERNEL(boltzmann_moments)(const Collision *collision, CellMoments *moments) {
+void KERNEL(boltzmann_moments)(const LatticeStep *collision, CellMoments *moments) {
   if (collision->dimensions == 3)
     take_moments(collision, 3, moments);
   else

@@ -18,7 +18,7 @@ typedef struct {
   const float *leaks;      // by cell: the mass that interpolation at walls has lost
   const float *resistance; // by cell: the inverse of the permeability; or NULL
   float viscosity, force[3];
-} Collision;
+} LatticeStep;
 
 // For each cut link, the slots of three populations: the one that leaves by it, the one that follows that,
 // and the cell's own in the other direction.
@@ -28,8 +28,8 @@ typedef struct {
 } Bounces;
 
 // Streams and collides.
-KERNEL_DECLARE(void, boltzmann_collide, const Collision *collision, float *next);
+KERNEL_DECLARE(void, boltzmann_collide, const LatticeStep *collision, float *next);
 // Streams, and takes the moments of what would collide.
-KERNEL_DECLARE(void, boltzmann_moments, const Collision *collision, CellMoments *moments);
+KERNEL_DECLARE(void, boltzmann_moments, const LatticeStep *collision, CellMoments *moments);
 // Finds what comes back along the cut links from walls at rest, and how much less that is than went.
 KERNEL_DECLARE(void, boltzmann_bounce, const Bounces *bounces, const float *populations, float *bounced);

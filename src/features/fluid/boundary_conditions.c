@@ -4,7 +4,7 @@
 // Fluxes are added up in fixed point, which no order changes.
 static const double flux_quantum = 0x1p-44;
 
-static const Opening *opening_of(const Boltzmann *solver, const OpeningFace *face) {
+static const FluidOpening *opening_of(const Boltzmann *solver, const OpeningFace *face) {
   return &fluid_settings(solver->domain.model)->openings[face->opening];
 }
 
@@ -55,6 +55,7 @@ void conditions_init(Boltzmann *solver) {
   const FluidDomain *domain = &solver->domain;
   const FluidOpenings *openings = &solver->openings;
   plan_bounces(solver);
+  leaks_plan(&solver->patches, &solver->domain, &solver->links);
   solver->amplitudes = NEW(double, openings->faces.count);
   for (size_t i = 0; i < openings->faces.count; i++)
     solver->unit_fluxes[openings->faces.items[i].opening] += openings->faces.items[i].unit_flux;
@@ -148,7 +149,6 @@ static void hold_pressures(Boltzmann *solver, float *bounced) {
   }
 }
 
-// Interpolation does not conserve mass, so each cell gets back what its links have lost.
 void conditions_apply(Boltzmann *solver) {
   float *bounced = solver->populations + solver->links.first_link_slot, *leaks = solver->bounces.leaks;
   KERNEL_CALL(boltzmann_bounce, &solver->bounces, solver->populations, bounced);
@@ -159,10 +159,5 @@ void conditions_apply(Boltzmann *solver) {
     leaks[link.link] += (link.inflow - link.gain) * drive;
   }
   hold_pressures(solver, bounced);
-  const CutLink *cut = solver->links.cut.items;
-  float sum = 0;
-  for (size_t i = 0; i < solver->links.cut.count; i++) {
-    sum = (i > 0 && cut[i].cell == cut[i - 1].cell ? sum : 0) + leaks[i];
-    solver->leaks[cut[i].cell] = sum;
-  }
+  leaks_return(&solver->patches, leaks, solver->leaks);
 }

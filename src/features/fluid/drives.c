@@ -21,7 +21,7 @@ bool drives_check(const Model *model, const Drives *drives, uint32_t step, Error
   double net = 0, gross = 0;
   bool has_pressure = false;
   for (size_t i = 0; i < drives_count(model); i++) {
-    const Opening *opening = i < DRIVE_OPENINGS ? NULL : &settings->openings[i - DRIVE_OPENINGS];
+    const FluidOpening *opening = i < DRIVE_OPENINGS ? NULL : &settings->openings[i - DRIVE_OPENINGS];
     if (!isfinite(drives->at[i]))
       return error_at(error, opening ? opening->origin : settings->origin,
                       "at step %u, what is given for '%s' is %g; keep it finite", step,

@@ -2,10 +2,10 @@
 // plane that fits the cells nearby.
 #include "features/fluid/extrapolation.h"
 
-enum { FIT_REACH = 2, FIT_SQUARED = 5, MOST_FITTED = 125 };
+enum { FIT_REACH = 2, FIT_SQUARED = 5, MOST_FITTED = 125, BASIS = 4 };
 
 // Keeps a slope finite where the cells lie in one plane.
-static const double ridge = 0.05;
+static const double ridge = 0.02;
 
 typedef struct {
   Extrapolation *extrapolation;
@@ -13,6 +13,11 @@ typedef struct {
   const FluidDomain *domain;
   FluidBoundary boundary;
 } StencilMaker;
+
+typedef struct {
+  FluidCell cell;
+  double weight;
+} NearestFluid;
 
 static void add_term(StencilMaker *maker, CellHome home, double weight) {
   Extrapolation *extrapolation = maker->extrapolation;
@@ -25,10 +30,12 @@ static void add_term(StencilMaker *maker, CellHome home, double weight) {
 
 // Along the line from a cell of fluid. One that nearly lies on the wall gives no slope, so the next does.
 // Returns the line's weight, which is greatest where it meets the wall squarely.
-static double add_line(StencilMaker *maker, FluidCell fluid, const int step[3], ExtrapolatedCell *solid) {
+static double add_line(StencilMaker *maker, FluidCell fluid, const int step[3], ExtrapolatedCell *solid,
+                       NearestFluid *nearest) {
   const FluidDomain *domain = maker->domain;
   BoundaryHit hit = links_find_hit(&maker->boundary, domain, fluid, step);
   double facing = vec_dot(vec_unit(domain_way(domain, step)), hit.outward), weight = facing * facing + 0.01;
+  if (weight > nearest->weight) *nearest = (NearestFluid){fluid, weight};
   CellHome near = domain_find(domain, fluid), far = domain_find(domain, cell_shifted(fluid, step, -1));
   if (openings_face_at(&maker->solver->openings, hit.point, hit.outward)) {
     add_term(maker, near, weight);
@@ -46,17 +53,14 @@ static double add_line(StencilMaker *maker, FluidCell fluid, const int step[3], 
 
 // From the nearest cells of fluid. Returns false if none touches the cell; otherwise sets `nearest` to one.
 static bool add_velocity_terms(StencilMaker *maker, FluidCell cell, ExtrapolatedCell *solid,
-                               FluidCell *nearest) {
+                               NearestFluid *nearest) {
   Extrapolation *extrapolation = maker->extrapolation;
   size_t first = extrapolation->terms.count;
-  double total = 0, best = 0;
+  double total = 0;
   for (int squared = 1; squared <= 3 && total == 0; squared++) STEPS_EACH(maker->domain, 1, step) {
       FluidCell fluid = cell_shifted(cell, step, -1);
       if (step_squared(step) != squared || domain_find(maker->domain, fluid).owner == NO_RANK) continue;
-      double weight = add_line(maker, fluid, step, solid);
-      if (weight > best) *nearest = fluid;
-      best = fmax(best, weight);
-      total += weight;
+      total += add_line(maker, fluid, step, solid, nearest);
     }
   if (total == 0) return false;
   for (size_t i = first; i < extrapolation->terms.count; i++)
@@ -66,30 +70,43 @@ static bool add_velocity_terms(StencilMaker *maker, FluidCell cell, Extrapolated
   return true;
 }
 
-// By least squares, from the cells of fluid around `middle`.
-static void add_scalar_terms(StencilMaker *maker, FluidCell cell, FluidCell middle, ExtrapolatedCell *solid) {
+// Gaussian elimination, for a positive definite matrix whose last column is the right-hand side.
+static void solve_normal_equations(double matrix[BASIS][BASIS + 1], double solution[BASIS]) {
+  for (int pivot = 0; pivot < BASIS; pivot++)
+    for (int row = 0; row < BASIS; row++) {
+      double factor = row == pivot ? 0 : matrix[row][pivot] / matrix[pivot][pivot];
+      for (int column = pivot; column <= BASIS; column++)
+        matrix[row][column] -= factor * matrix[pivot][column];
+    }
+  for (int row = 0; row < BASIS; row++) solution[row] = matrix[row][BASIS] / matrix[row][row];
+}
+
+// By least squares, from the cells of fluid nearby, of which the nearer count for more.
+static void add_scalar_terms(StencilMaker *maker, FluidCell cell, NearestFluid nearest,
+                             ExtrapolatedCell *solid) {
   CellHome homes[MOST_FITTED];
-  Vec offsets[MOST_FITTED], mean = {0}, spread[3] = {vec(ridge, 0, 0), vec(0, ridge, 0), vec(0, 0, ridge)};
+  double bases[MOST_FITTED][BASIS], matrix[BASIS][BASIS + 1] = {{[BASIS] = 1}}, solution[BASIS];
   uint16_t count = 0;
+  for (int i = 1; i < BASIS; i++) matrix[i][i] = ridge;
   STEPS_EACH(maker->domain, FIT_REACH, step) {
-    FluidCell other = cell_shifted(middle, step, 1);
+    FluidCell other = cell_shifted(nearest.cell, step, 1);
     if (step_squared(step) > FIT_SQUARED ||
         (homes[count] = domain_find(maker->domain, other)).owner == NO_RANK)
       continue;
-    offsets[count] = vec(other.at[0] - cell.at[0], other.at[1] - cell.at[1], other.at[2] - cell.at[2]);
-    mean = vec_add(mean, offsets[count++]);
+    Vec offset = vec(other.at[0] - cell.at[0], other.at[1] - cell.at[1], other.at[2] - cell.at[2]);
+    double basis[BASIS] = {1, offset.x, offset.y, offset.z}, weight = 1 / (1 + 0.5 * step_squared(step));
+    for (int i = 0; i < BASIS; i++) {
+      bases[count][i] = weight * basis[i];
+      for (int k = 0; k < BASIS; k++) matrix[i][k] += bases[count][i] * basis[k];
+    }
+    count++;
   }
-  mean = vec_scale(mean, 1.0 / count);
+  solve_normal_equations(matrix, solution);
   for (size_t i = 0; i < count; i++) {
-    offsets[i] = vec_sub(offsets[i], mean);
-    for (int axis = 0; axis < 3; axis++)
-      spread[axis] = vec_add_scaled(spread[axis], offsets[i], offsets[i].at[axis]);
+    double weight = 0;
+    for (int k = 0; k < BASIS; k++) weight += solution[k] * bases[i][k];
+    add_term(maker, homes[i], weight);
   }
-  Vec lever;
-  for (int axis = 0; axis < 3; axis++)
-    lever.at[axis] = vec_dot(vec_cross(spread[(axis + 1) % 3], spread[(axis + 2) % 3]), mean) /
-                     vec_dot(vec_cross(spread[1], spread[2]), spread[0]);
-  for (size_t i = 0; i < count; i++) add_term(maker, homes[i], 1.0 / count - vec_dot(lever, offsets[i]));
   solid->scalar_terms = count;
 }
 
@@ -100,7 +117,8 @@ void extrapolation_init(Extrapolation *extrapolation, Boltzmann *solver) {
   for (uint32_t row = 0; row < domain->own.count; row++)
     for (uint32_t offset = 0; offset < domain->tile_cells; offset++) {
       if (fluid_tile_has(domain->own.items[row], offset)) continue;
-      FluidCell cell = domain_cell(domain, domain->own_ids.items[row], offset), nearest = cell;
+      FluidCell cell = domain_cell(domain, domain->own_ids.items[row], offset);
+      NearestFluid nearest = {0};
       ExtrapolatedCell solid = {row, offset, .box_face = NO_BOX_FACE};
       if (!domain_has_cell(domain, cell) || !add_velocity_terms(&maker, cell, &solid, &nearest)) continue;
       add_scalar_terms(&maker, cell, nearest, &solid);

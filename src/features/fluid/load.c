@@ -100,7 +100,7 @@ static void read_opening(Loader *loader, Yaml *entry) {
   read_drive(loader, pressure ? pressure : flow_rate, DRIVE_OPENINGS + (int)settings->opening_count,
              VALUE_NUMBER);
   settings->openings[settings->opening_count++] =
-      (Opening){entry->key, entry->key_origin, region, pressure != NULL};
+      (FluidOpening){entry->key, entry->key_origin, region, pressure != NULL};
 }
 
 static void list_drive_nodes(Loader *loader) {

@@ -10,7 +10,7 @@ static const double section_depth = 0.05, rim_margin = 1.5;
 typedef struct {
   OpeningLink *links;
   const RowList *members;
-} Piece;
+} BoundaryPiece;
 
 #define PIECE_EACH(piece, link)                                                                              \
   for (size_t member_ = 0; member_ < (piece).members->count; member_++)                                      \
@@ -27,7 +27,7 @@ static bool is_aligned(Vec normal, Vec outward) {
 }
 
 // The sum of the normals over the area: of all the piece, or of its part that faces this way.
-static Vec vector_area(const FluidDomain *domain, Piece piece, const Vec *outward) {
+static Vec vector_area(const FluidDomain *domain, BoundaryPiece piece, const Vec *outward) {
   Vec sum = {0};
   PIECE_EACH(piece, link)
   if (!outward || is_aligned(link->hit.outward, *outward))
@@ -37,7 +37,7 @@ static Vec vector_area(const FluidDomain *domain, Piece piece, const Vec *outwar
 
 // A duct's side walls cancel in the sum of the normals, which leaves its end face. The median normal of what
 // faces that way is then not drawn aside by the rim.
-static bool find_end(const FluidDomain *domain, Piece piece, Vec *outward) {
+static bool find_end(const FluidDomain *domain, BoundaryPiece piece, Vec *outward) {
   Vec whole = vector_area(domain, piece, NULL);
   *outward = vec_unit(whole);
   Vec end = vector_area(domain, piece, outward);
@@ -67,7 +67,7 @@ static Vec2 in_plane_of(const OpeningFace *face, Vec point) {
   return vec2(vec_dot(offset, face->along[0]), vec_dot(offset, face->along[1]));
 }
 
-static void measure_face(const FluidDomain *domain, OpeningFace *face, Piece piece) {
+static void measure_face(const FluidDomain *domain, OpeningFace *face, BoundaryPiece piece) {
   Vec moment = {0};
   face->bounds = bounds_empty();
   PIECE_EACH(piece, link) {
@@ -134,7 +134,7 @@ double face_profile_at(const FluidDomain *domain, const OpeningFace *face, Vec p
   return profile_at(&face->profile, vec2_scale(in_plane_of(face, point), 1 / domain->spacing));
 }
 
-static void add_unit_fluxes(const FluidDomain *domain, OpeningFace *face, Piece piece) {
+static void add_unit_fluxes(const FluidDomain *domain, OpeningFace *face, BoundaryPiece piece) {
   face->unit_flux = face->unit_flux_in_cells = face->peak = 0;
   PIECE_EACH(piece, link) {
     double area = link_area(domain, link, face_outward_at(face, link)),
@@ -146,11 +146,11 @@ static void add_unit_fluxes(const FluidDomain *domain, OpeningFace *face, Piece 
   }
 }
 
-static void find_profile(const FluidDomain *domain, OpeningFace *face, Piece piece) {
+static void find_profile(const FluidDomain *domain, OpeningFace *face, BoundaryPiece piece) {
   FaceSection section = {domain, face, {.model = domain->model}};
   if (face->is_end)
     face->profile =
-        profile_solve((CrossSection){section_holds, &section}, vec2_scale(face->low, 1 / domain->spacing),
+        profile_solve((DuctSection){section_holds, &section}, vec2_scale(face->low, 1 / domain->spacing),
                       vec2_scale(face->high, 1 / domain->spacing));
   boundary_free(&section.boundary);
   add_unit_fluxes(domain, face, piece);
@@ -162,7 +162,7 @@ static void find_profile(const FluidDomain *domain, OpeningFace *face, Piece pie
 
 static void add_face(FluidOpenings *openings, OpeningLink *links, RowList *members) {
   const FluidDomain *domain = openings->domain;
-  Piece piece = {links, members};
+  BoundaryPiece piece = {links, members};
   OpeningFace face = {.opening = links[members->items[0]].opening};
   face.is_end = find_end(domain, piece, &face.outward);
   size_t kept = 0;

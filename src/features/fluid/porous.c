@@ -10,6 +10,10 @@ static const double most_resistance = 100;
 // A sphere is blurred by half a cell. This one then reaches some cell's centre, wherever it lies.
 static const double least_radius = 0.6;
 
+// A sphere above this size is a solid, whose edge resists as this one's does. That puts the surface at which
+// the fluid stops within a twentieth of a cell of the true one.
+static const double resolved_radius = 1.3;
+
 // What a tile's owner is told of a sphere. `density` turns the blurred shape into a solid fraction.
 typedef struct {
   PorousSphere sphere;
@@ -103,6 +107,7 @@ static size_t find_covered(const FluidDomain *domain, const SphereVisit *visit, 
 
 // For each unit of solid fraction. A disc has no such law, and gets 4 pi times the viscosity.
 static double stokes_resistance(const FluidDomain *domain, double radius) {
+  radius = fmin(radius, resolved_radius);
   return (domain->dimensions == 3 ? 4.5 : 4) / (radius * radius);
 }
 

@@ -22,7 +22,7 @@ static Vec2 node_point(const DuctProfile *profile, size_t node) {
               profile->low.y + (double)line * profile->step);
 }
 
-static double share_to_rim(CrossSection section, Vec2 inside, Vec2 outside) {
+static double share_to_rim(DuctSection section, Vec2 inside, Vec2 outside) {
   double low = 0, high = 1;
   for (int i = 0; i < BISECTIONS; i++) {
     double middle = (low + high) / 2;
@@ -33,7 +33,7 @@ static double share_to_rim(CrossSection section, Vec2 inside, Vec2 outside) {
 }
 
 // Returns whether the node is at the rim.
-static bool join_node(const DuctProfile *profile, CrossSection section, ProfileNode *nodes, size_t node) {
+static bool join_node(const DuctProfile *profile, DuctSection section, ProfileNode *nodes, size_t node) {
   bool is_at_rim = false;
   for (int side = 0; side < SIDES; side++) {
     size_t x = node % profile->count[0] + (size_t)side_steps[side][0],
@@ -75,7 +75,7 @@ static void continue_beyond_rim(DuctProfile *profile, const ProfileNode *nodes, 
   free(terms);
 }
 
-DuctProfile profile_solve(CrossSection section, Vec2 low, Vec2 high) {
+DuctProfile profile_solve(DuctSection section, Vec2 low, Vec2 high) {
   double width = high.x - low.x, height = high.y - low.y;
   DuctProfile profile = {low, .step = fmax(finest_step, fmax(width, height) / MOST_NODES_ACROSS)};
   profile.count[0] = (size_t)ceil(width / profile.step) + 1;

@@ -10,7 +10,7 @@
 typedef struct {
   bool (*holds)(void *context, Vec2 point);
   void *context;
-} CrossSection;
+} DuctSection;
 
 // All zeros is a profile that is 1 everywhere.
 typedef struct {
@@ -23,5 +23,5 @@ typedef struct {
 // The rectangle may have no height, for a duct in two dimensions. Where the section reaches its edge, the
 // profile is mirrored. It is uniform if there is no rim, or no node in the section. Release `values` with
 // free().
-DuctProfile profile_solve(CrossSection section, Vec2 low, Vec2 high);
+DuctProfile profile_solve(DuctSection section, Vec2 low, Vec2 high);
 double profile_at(const DuctProfile *profile, Vec2 point);

@@ -19,7 +19,7 @@ typedef struct {
   Origin origin;
   int region;
   bool by_pressure; // or else by flow rate
-} Opening;
+} FluidOpening;
 
 typedef struct {
   bool is_on;
@@ -27,7 +27,7 @@ typedef struct {
   double viscosity, density, spacing;
   bool starts_at_rest; // and is followed in time, whatever drives it
   FluidGrid grid;
-  Opening openings[MAX_OPENINGS];
+  FluidOpening openings[MAX_OPENINGS];
   size_t opening_count;
   const Node *drives[MAX_DRIVES];         // NULL where there is none
   NodeList drive_nodes;                   // all that those are made of, in order

@@ -35,3 +35,6 @@ static inline double direction_weight(int dimensions, int direction) {
 static inline uint32_t population_slot(int directions, uint32_t cell, int direction) {
   return (cell / MAX_LANES * (uint32_t)directions + (uint32_t)direction) * MAX_LANES + cell % MAX_LANES;
 }
+static inline uint32_t population_cell(int directions, uint32_t slot) {
+  return slot / ((uint32_t)directions * MAX_LANES) * MAX_LANES + slot % MAX_LANES;
+}
