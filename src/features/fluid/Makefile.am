@@ -6,7 +6,6 @@ libholon_a_SOURCES += \
   src/features/fluid/domain.c \
   src/features/fluid/drives.c \
   src/features/fluid/explanation.c \
-  src/features/fluid/extrapolation.c \
   src/features/fluid/feature.c \
   src/features/fluid/field.c \
   src/features/fluid/fluid.c \
@@ -22,6 +21,7 @@ libholon_a_SOURCES += \
   src/features/fluid/readings.c \
   src/features/fluid/remote_values.c \
   src/features/fluid/steady.c \
+  src/features/fluid/stencils.c \
   src/features/fluid/stepping.c \
   src/features/fluid/storage.c \
   src/features/fluid/unsteady.c \
@@ -36,7 +36,6 @@ noinst_HEADERS += \
   src/features/fluid/boundary.h \
   src/features/fluid/domain.h \
   src/features/fluid/drives.h \
-  src/features/fluid/extrapolation.h \
   src/features/fluid/field.h \
   src/features/fluid/fluid.h \
   src/features/fluid/leaks.h \
@@ -50,5 +49,6 @@ noinst_HEADERS += \
   src/features/fluid/remote_values.h \
   src/features/fluid/settings.h \
   src/features/fluid/state.h \
+  src/features/fluid/stencils.h \
   src/features/fluid/stepping.h \
   src/features/fluid/velocity_set.h

@@ -1,6 +1,8 @@
 // Makes the lattice Boltzmann solver, and takes its steps.
 #include "features/fluid/boltzmann.h"
 
+enum { LEAST_AT_ONCE = 384 }; // cells
+
 static float *new_floats(size_t count) {
   return memory_allocate_aligned(points_padded(count + 1) * sizeof(float), MAX_LANES * sizeof(float));
 }
@@ -39,27 +41,39 @@ void boltzmann_note_resistance(Boltzmann *solver) {
     solver->is_porous |= solver->resistance[cell] > 0;
 }
 
-// Collective. Makes all that streams into the rank's cells ready.
-static LatticeStep prepare(Boltzmann *solver) {
+// Collective. Collides into `next` or, if that is NULL, takes the moments. A tile's boundary conditions come
+// just before its cells, so that both find the populations in the cache.
+static void stream(Boltzmann *solver, float *next) {
+  const FluidDomain *domain = &solver->domain;
   FluidLinks *links = &solver->links;
   remote_fetch(&links->copies, solver->populations, solver->populations + links->first_copy_slot,
                sizeof(float), solver->comm);
-  conditions_apply(solver);
   const double *force = solver->drives.at + DRIVE_FORCE;
-  return (LatticeStep){solver->domain.dimensions,
-                       solver->domain.own_cells,
-                       links->sources,
-                       solver->populations,
-                       solver->leaks,
-                       solver->is_porous ? solver->resistance : NULL,
-                       (float)solver->viscosity,
-                       {(float)force[0], (float)force[1], (float)force[2]}};
+  LatticeStep step = {.dimensions = domain->dimensions,
+                      .sources = links->sources,
+                      .populations = solver->populations,
+                      .leaks = solver->leaks,
+                      .resistance = solver->is_porous ? solver->resistance : NULL,
+                      .viscosity = (float)solver->viscosity,
+                      .force = {(float)force[0], (float)force[1], (float)force[2]}};
+  ConditionCursor cursor = {0};
+  for (size_t row = 0; row < domain->own.count; row++, step.first = step.end) {
+    const FluidTile *tile = domain->own.items[row];
+    uint32_t ready = tile->first_cell + tile->cells;
+    bool is_last = row + 1 == domain->own.count;
+    if (!is_last && ready - step.first < LEAST_AT_ONCE) continue;
+    conditions_apply(solver, &cursor, tile);
+    step.end = is_last ? ready : ready - ready % MAX_LANES;
+    if (next)
+      KERNEL_CALL(boltzmann_collide, &step, next);
+    else
+      KERNEL_CALL(boltzmann_moments, &step, solver->moments);
+  }
 }
 
 void boltzmann_step(Boltzmann *solver) {
   double began = comm_clock();
-  LatticeStep collision = prepare(solver);
-  KERNEL_CALL(boltzmann_collide, &collision, solver->next);
+  stream(solver, solver->next);
   float *old = solver->populations;
   solver->populations = solver->next;
   solver->next = old;
@@ -69,10 +83,9 @@ void boltzmann_step(Boltzmann *solver) {
 
 double boltzmann_observe(Boltzmann *solver) {
   boltzmann_gauge(solver);
-  LatticeStep collision = prepare(solver);
-  KERNEL_CALL(boltzmann_moments, &collision, solver->moments);
+  stream(solver, NULL);
   float peak = 0;
-  for (uint32_t cell = 0; cell < collision.cells; cell++) {
+  for (uint32_t cell = 0; cell < solver->domain.own_cells; cell++) {
     const float *u = solver->moments[cell].velocity;
     float squared = u[0] * u[0] + u[1] * u[1] + u[2] * u[2];
     if (!(squared <= peak)) peak = isnan(squared) ? INFINITY : squared;

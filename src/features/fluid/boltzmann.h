@@ -28,14 +28,14 @@ typedef struct {
   FluidOpenings openings;
   Bounces bounces;
   WallPatches patches;
-  LIST(DrivenLink) driven;
+  LIST(DrivenLink) driven; // these two are in the order of their links
   LIST(FaceLink) face_links;
   double *amplitudes;               // by face: the multiple of its profile that enters
   double unit_fluxes[MAX_OPENINGS]; // of an opening's profiles together
   float *populations, *next, *leaks;
   float *resistance;    // by cell
   bool is_porous;       // anywhere on this rank
-  CellMoments *moments; // by cell, with room for copies of other ranks'
+  CellMoments *moments; // by cell
   double viscosity;
   Drives drives; // a pressure is given as a density
   Comm *comm;
@@ -60,10 +60,15 @@ double boltzmann_observe(Boltzmann *solver);
 // Keeps the flow as it is, for a step that is `factor` times as long. That scales the viscosity too.
 void boltzmann_rescale(Boltzmann *solver, double factor);
 
+// How many of each are done in this step. Start with zeros.
+typedef struct {
+  size_t links, driven, face_links, wall_cells;
+} ConditionCursor;
+
 // In boundary_conditions.c.
 void conditions_init(Boltzmann *solver);
-// Fills the cut links' populations, and the cells' leaks.
-void conditions_apply(Boltzmann *solver);
+// Fills the cut links' populations and the leaks of the tiles up to this one, and perhaps some more.
+void conditions_apply(Boltzmann *solver, ConditionCursor *cursor, const FluidTile *tile);
 // How the pressure of the developed flow rises towards the outside of a link's face.
 double conditions_gradient(const Boltzmann *solver, const FaceLink *link);
 

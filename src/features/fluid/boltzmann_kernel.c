@@ -53,6 +53,20 @@ SIMD CellLanes stream(const LatticeStep *collision, int dimensions, bool is_poro
   return in;
 }
 
+// The processor foresees none of what is gathered. Most of it lies in the cell's own tile or the next, and
+// the rest is named by the sources of the first and the last lane.
+SIMD void fetch_ahead(const LatticeStep *collision, int dimensions, uint32_t cell, const float *next) {
+  size_t count = (size_t)direction_count(dimensions), here = cell * count;
+  const uint32_t *sources = collision->sources + here + NEAR_AHEAD * count;
+  UNROLLED for (size_t i = 0; i < count; i++) {
+    __builtin_prefetch(collision->populations + here + FAR_AHEAD * count + i * MAX_LANES, 0, 2);
+    __builtin_prefetch(sources + NEAR_AHEAD * count + i * MAX_LANES);
+    __builtin_prefetch(next + here + NEAR_AHEAD * count + i * MAX_LANES, 1);
+    if (i > 0) __builtin_prefetch(collision->populations + sources[i * MAX_LANES]);
+    if (i > 0) __builtin_prefetch(collision->populations + sources[i * MAX_LANES + MAX_LANES - 1]);
+  }
+}
+
 SIMD float even_rate(const LatticeStep *collision) {
   return 1 / (0.5F + 3 * collision->viscosity);
 }
@@ -61,7 +75,8 @@ SIMD void collide_all(const LatticeStep *given, int dimensions, bool is_porous, 
   const LatticeStep collision = *given;
   float even = even_rate(&collision),
         odd = 1 / (0.5F + fminf(magic / (3 * collision.viscosity), longest_odd_time));
-  for (uint32_t cell = 0; cell < collision.cells; cell += LANES) {
+  for (uint32_t cell = collision.first; cell < collision.end; cell += LANES) {
+    if (cell % MAX_LANES == 0) fetch_ahead(&collision, dimensions, cell, next);
     CellLanes in = stream(&collision, dimensions, is_porous, cell);
     float *out = next + population_slot(direction_count(dimensions), cell, 0);
     Floats isotropic = in.density - 1.5F * simd_dot(in.velocity, in.velocity), pushed[3], moved = {0};
@@ -106,10 +121,10 @@ SIMD Floats shear_rate(const CellLanes *in, int dimensions, float rate) {
 }
 
 SIMD void take_moments(const LatticeStep *collision, int dimensions, CellMoments *moments) {
-  for (uint32_t cell = 0; cell < collision->cells; cell += LANES) {
+  for (uint32_t cell = collision->first; cell < collision->end; cell += LANES) {
     CellLanes in = stream(collision, dimensions, collision->resistance != NULL, cell);
     Floats shear = shear_rate(&in, dimensions, even_rate(collision));
-    for (uint32_t lane = 0; lane < LANES && cell + lane < collision->cells; lane++)
+    for (uint32_t lane = 0; lane < LANES && cell + lane < collision->end; lane++)
       moments[cell + lane] = (CellMoments){
           {in.velocity[0][lane], in.velocity[1][lane], in.velocity[2][lane]}, in.density[lane], shear[lane]};
   }
@@ -123,8 +138,9 @@ void KERNEL(boltzmann_moments)(const LatticeStep *collision, CellMoments *moment
 }
 
 // Ginzburg's central linear interpolation.
-void KERNEL(boltzmann_bounce)(const Bounces *bounces, const float *populations, float *bounced) {
-  for (uint32_t link = 0; link < bounces->count; link += LANES) {
+void KERNEL(boltzmann_bounce)(const Bounces *bounces, size_t first, size_t end, const float *populations,
+                              float *bounced) {
+  for (size_t link = first; link < end; link += LANES) {
     Floats leaving = (Floats)simd_gather(populations, simd_load(bounces->leaving + link)),
            following = (Floats)simd_gather(populations, simd_load(bounces->following + link)),
            returning = (Floats)simd_gather(populations, simd_load(bounces->returning + link)),

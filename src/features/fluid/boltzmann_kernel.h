@@ -12,7 +12,7 @@ typedef struct {
 // Arrays by cell are padded to MAX_LANES.
 typedef struct {
   int dimensions;
-  uint32_t cells;
+  uint32_t first, end; // of the cells to take; the first is a multiple of MAX_LANES
   const uint32_t *sources;
   const float *populations;
   const float *leaks;      // by cell: the mass that interpolation at walls has lost
@@ -23,7 +23,7 @@ typedef struct {
 // For each cut link, the slots of three populations: the one that leaves by it, the one that follows that,
 // and the cell's own in the other direction.
 typedef struct {
-  uint32_t count, *leaving, *following, *returning;
+  uint32_t *leaving, *following, *returning;
   float *weights, *leaks;
 } Bounces;
 
@@ -32,4 +32,5 @@ KERNEL_DECLARE(void, boltzmann_collide, const LatticeStep *collision, float *nex
 // Streams, and takes the moments of what would collide.
 KERNEL_DECLARE(void, boltzmann_moments, const LatticeStep *collision, CellMoments *moments);
 // Finds what comes back along the cut links from walls at rest, and how much less that is than went.
-KERNEL_DECLARE(void, boltzmann_bounce, const Bounces *bounces, const float *populations, float *bounced);
+KERNEL_DECLARE(void, boltzmann_bounce, const Bounces *bounces, size_t first, size_t end,
+               const float *populations, float *bounced);

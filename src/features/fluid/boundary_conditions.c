@@ -13,8 +13,8 @@ static void plan_bounces(Boltzmann *solver) {
   const FluidLinks *links = &solver->links;
   size_t padded = points_padded(links->cut.count);
   Bounces *bounces = &solver->bounces;
-  *bounces = (Bounces){(uint32_t)links->cut.count, NEW(uint32_t, padded), NEW(uint32_t, padded),
-                       NEW(uint32_t, padded),      NEW(float, padded),    NEW(float, padded)};
+  *bounces = (Bounces){NEW(uint32_t, padded), NEW(uint32_t, padded), NEW(uint32_t, padded),
+                       NEW(float, padded), NEW(float, padded)};
   for (size_t i = 0; i < links->cut.count; i++) {
     CutLink link = links->cut.items[i];
     uint32_t leaving = population_slot(links->directions, link.cell, link.direction),
@@ -51,35 +51,39 @@ static FaceLink plan_face_link(const FluidDomain *domain, const OpeningFace *fac
                             face_profile_at(domain, face, vec_add_scaled(centre, way, middle - 0.25))))};
 }
 
-void conditions_init(Boltzmann *solver) {
+static void add_face_link(Boltzmann *solver, const OpeningLink *link) {
+  const OpeningFace *face = &solver->openings.faces.items[link->face];
+  FaceLink planned = plan_face_link(&solver->domain, face, link);
+  LIST_PUSH(solver->face_links, planned);
+  solver->links.cut.items[link->link].loaded = 0;
+  double flux = planned.area * fmax(face_profile_at(&solver->domain, face, link->hit.point), 0);
+  if (!opening_of(solver, face)->by_pressure)
+    drive_link(solver, link->link, DRIVE_OPENINGS + face->opening, flux / solver->unit_fluxes[face->opening],
+               true);
+}
+
+static void add_wall_link(Boltzmann *solver, uint32_t index) {
   const FluidDomain *domain = &solver->domain;
+  CutLink link = solver->links.cut.items[index];
+  if (link.box_face == NO_BOX_FACE || !fluid_face_moves(fluid_settings(domain->model), link.box_face)) return;
+  for (int axis = 0; axis < domain->dimensions; axis++)
+    drive_link(solver, index, DRIVE_FACES + 3 * link.box_face + axis,
+               -6 * direction_weight(domain->dimensions, link.direction) * DIRECTION[link.direction][axis],
+               false);
+}
+
+void conditions_init(Boltzmann *solver) {
   const FluidOpenings *openings = &solver->openings;
   plan_bounces(solver);
   leaks_plan(&solver->patches, &solver->domain, &solver->links);
   solver->amplitudes = NEW(double, openings->faces.count);
   for (size_t i = 0; i < openings->faces.count; i++)
     solver->unit_fluxes[openings->faces.items[i].opening] += openings->faces.items[i].unit_flux;
-  for (size_t i = 0; i < openings->own_links.count; i++) {
-    const OpeningLink *link = &openings->own_links.items[i];
-    const OpeningFace *face = &openings->faces.items[link->face];
-    FaceLink planned = plan_face_link(domain, face, link);
-    LIST_PUSH(solver->face_links, planned);
-    solver->links.cut.items[link->link].box_face = NO_BOX_FACE;
-    solver->links.cut.items[link->link].loaded = 0;
-    double flux = planned.area * fmax(face_profile_at(domain, face, link->hit.point), 0);
-    if (!opening_of(solver, face)->by_pressure)
-      drive_link(solver, link->link, DRIVE_OPENINGS + face->opening,
-                 flux / solver->unit_fluxes[face->opening], true);
-  }
-  for (uint32_t i = 0; i < solver->links.cut.count; i++) {
-    CutLink link = solver->links.cut.items[i];
-    if (link.box_face == NO_BOX_FACE || !fluid_face_moves(fluid_settings(domain->model), link.box_face))
-      continue;
-    for (int axis = 0; axis < domain->dimensions; axis++)
-      drive_link(solver, i, DRIVE_FACES + 3 * link.box_face + axis,
-                 -6 * direction_weight(domain->dimensions, link.direction) * DIRECTION[link.direction][axis],
-                 false);
-  }
+  for (uint32_t i = 0, next = 0; i < solver->links.cut.count; i++)
+    if (next < openings->own_links.count && openings->own_links.items[next].link == i)
+      add_face_link(solver, &openings->own_links.items[next++]);
+    else
+      add_wall_link(solver, i);
 }
 
 static Vec link_outward(const FaceLink *link) {
@@ -133,11 +137,12 @@ static float held_at_pressure(const Boltzmann *solver, const FaceLink *link, con
   return (float)(2 * weight * even) - solver->populations[solver->bounces.leaving[link->link]];
 }
 
-static void hold_pressures(Boltzmann *solver, float *bounced) {
+static void hold_pressures(Boltzmann *solver, ConditionCursor *cursor, float *bounced) {
   uint32_t cell = UINT32_MAX;
   Vec momentum = {0};
-  for (size_t i = 0; i < solver->face_links.count; i++) {
-    const FaceLink *link = &solver->face_links.items[i];
+  for (; cursor->face_links < solver->face_links.count; cursor->face_links++) {
+    const FaceLink *link = &solver->face_links.items[cursor->face_links];
+    if (link->link >= cursor->links) return;
     const OpeningFace *face = &solver->openings.faces.items[link->face];
     if (!opening_of(solver, face)->by_pressure) continue;
     if (solver->amplitudes[link->face] <= 0 && cell != solver->links.cut.items[link->link].cell) {
@@ -149,15 +154,25 @@ static void hold_pressures(Boltzmann *solver, float *bounced) {
   }
 }
 
-void conditions_apply(Boltzmann *solver) {
-  float *bounced = solver->populations + solver->links.first_link_slot, *leaks = solver->bounces.leaks;
-  KERNEL_CALL(boltzmann_bounce, &solver->bounces, solver->populations, bounced);
-  for (size_t i = 0; i < solver->driven.count; i++) {
-    DrivenLink link = solver->driven.items[i];
+static void move_walls(Boltzmann *solver, ConditionCursor *cursor, float *bounced) {
+  for (; cursor->driven < solver->driven.count; cursor->driven++) {
+    DrivenLink link = solver->driven.items[cursor->driven];
+    if (link.link >= cursor->links) return;
     float drive = (float)solver->drives.at[link.drive];
     bounced[link.link] += link.gain * drive;
-    leaks[link.link] += (link.inflow - link.gain) * drive;
+    solver->bounces.leaks[link.link] += (link.inflow - link.gain) * drive;
   }
-  hold_pressures(solver, bounced);
-  leaks_return(&solver->patches, leaks, solver->leaks);
+}
+
+void conditions_apply(Boltzmann *solver, ConditionCursor *cursor, const FluidTile *tile) {
+  const WallPatches *patches = &solver->patches;
+  size_t end_cell = patches->end_of_tile[tile->row], first_link = cursor->links;
+  if (end_cell == cursor->wall_cells) return;
+  float *bounced = solver->populations + solver->links.first_link_slot;
+  cursor->links = points_padded(patches->cells.items[end_cell - 1].end_link);
+  KERNEL_CALL(boltzmann_bounce, &solver->bounces, first_link, cursor->links, solver->populations, bounced);
+  move_walls(solver, cursor, bounced);
+  hold_pressures(solver, cursor, bounced);
+  leaks_return(patches, cursor->wall_cells, end_cell, solver->bounces.leaks, solver->leaks);
+  cursor->wall_cells = end_cell;
 }

@@ -83,8 +83,10 @@ static Value force_with_slip(Loader *loader, const Node *drag, Value slip) {
                       value_combine(loader, OP_MULTIPLY, slip, value_number(drag)));
 }
 
-static Value velocity_here(Loader *loader) {
-  return value_vector(loader, fluid_node(loader, 0), fluid_node(loader, 1), fluid_node(loader, 2));
+static Value sampled_velocity(Loader *loader, int sample) {
+  const Node *parts[3];
+  for (int axis = 0; axis < 3; axis++) parts[axis] = fluid_sample_node(loader, sample, axis);
+  return value_vector(loader, parts[0], parts[1], parts[2]);
 }
 
 Value fluid_force(Loader *loader, TypeSet types) {
@@ -94,9 +96,9 @@ Value fluid_force(Loader *loader, TypeSet types) {
     const Node *its = node_constant(loader, loader->model->types.items[type].drag);
     drag = drag ? node_select(loader, node_has_type(loader, NULL, UINT64_C(1) << type), its, drag) : its;
   }
-  return force_with_slip(
-      loader, drag,
-      value_combine(loader, OP_SUBTRACT, velocity_here(loader), value_field(loader, FIELD_VELOCITY, NULL)));
+  return force_with_slip(loader, drag,
+                         value_combine(loader, OP_SUBTRACT, sampled_velocity(loader, SAMPLE_MOTION),
+                                       value_field(loader, FIELD_VELOCITY, NULL)));
 }
 
 static Rule *add_rule_for_free(Loader *loader, unsigned type, const char *name, const Yaml *yaml) {
@@ -109,8 +111,9 @@ static Rule *add_rule_for_free(Loader *loader, unsigned type, const char *name, 
 
 // The integrator adds the drag on the agent's own velocity.
 static void add_drag(Loader *loader, unsigned type, const Yaml *yaml) {
-  Value force = force_with_slip(loader, node_constant(loader, loader->model->types.items[type].drag),
-                                velocity_here(loader));
+  Value force = force_with_slip(
+      loader, node_constant(loader, loader->model->types.items[type].drag),
+      sampled_velocity(loader, loader->model->physics.inertial ? SAMPLE_MOTION : SAMPLE_DRIFT));
   Rule *rule = add_rule_for_free(loader, type, "fluid", yaml);
   LIST_PUSH(rule->actions, (Action){.kind = ACTION_PUSH,
                                     .origin = rule->origin,

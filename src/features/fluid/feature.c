@@ -10,6 +10,8 @@ static void sample(const World *world, int index, const Points *points, double *
   const FluidField *field = &fluid_state(world)->field;
   if (index == SAMPLE_MOTION)
     field_sample(field, points, (double *const[FLUID_PARTS]){out[0], out[1], out[2], NULL, out[3]});
+  else if (index == SAMPLE_DRIFT)
+    field_sample_drift(field, points, out);
   else if (index == SAMPLE_PRESSURE)
     field_sample(field, points, (double *const[FLUID_PARTS]){[FLUID_PRESSURE] = out[0]});
   else if (out[0])
@@ -62,7 +64,7 @@ static void create(Core *core) {
 static void publish(World *world) {
   FluidState *state = fluid_state(world);
   LatticeUnits units = stepper_units(&state->stepper);
-  field_update(&state->field, &state->stepper.solver, units);
+  field_update(&state->field, &state->stepper.solver, units, state->stepper.clock.peak_speed);
   readings_take(&state->stepper.solver, units, state->readings);
   state->readings[READING_PEAK_SPEED] = state->stepper.clock.peak_speed;
   state->revision++;

@@ -11,41 +11,64 @@ typedef struct {
   const FieldCell *cells;
 } TileCursor;
 
-static const FieldCell nothing;
+// In spacings. The cells around a point that is within one of a wall are nearer to it than this.
+static const double deepest = 2.8;
 
-void field_init(FluidField *field, Boltzmann *solver) {
+// In spacings: half an agent's step, from where its path is worth bending to where it is bent no further.
+static const double least_half_step = 0.04, longest_half_step = 3;
+
+static const FieldCell nothing = {{[FIELD_CLEARANCE] = NAN}};
+
+static float clearance_at(const Boltzmann *solver, FluidCell cell) {
+  const FluidDomain *domain = &solver->domain;
+  Vec centre = domain_centre(domain, cell);
+  double clearance = boundary_clearance(domain->model, centre, deepest * domain->spacing) / domain->spacing;
+  if (clearance >= deepest) return (float)deepest;
+  return openings_are_near(&solver->openings, centre, 1.8 * domain->spacing) ? NAN : (float)clearance;
+}
+
+void field_init(FluidField *field, const Boltzmann *solver) {
   const FluidDomain *domain = &solver->domain;
   size_t tile_bytes = domain->tile_cells * sizeof(FieldCell);
   *field = (FluidField){.domain = domain,
                         .cells = NEW(FieldCell, domain->own.count * domain->tile_cells),
                         .copies = {.tile_bytes = tile_bytes}};
-  extrapolation_init(&field->extrapolation, solver);
+  stencils_init(&field->stencils, solver);
+  OWN_CELLS_EACH (domain, row, offset, cell)
+    field->cells[row * domain->tile_cells + offset].at[FIELD_CLEARANCE] =
+        clearance_at(solver, domain_cell(domain, domain->own_ids.items[row], offset));
+  for (size_t i = 0; i < field->stencils.solids.count; i++) {
+    const ExtrapolatedCell *solid = &field->stencils.solids.items[i];
+    field->cells[solid->row * domain->tile_cells + solid->offset].at[FIELD_CLEARANCE] =
+        clearance_at(solver, domain_cell(domain, domain->own_ids.items[solid->row], solid->offset));
+  }
 }
 
 void field_free(FluidField *field) {
-  extrapolation_free(&field->extrapolation);
+  stencils_free(&field->stencils);
   tile_cache_clear(&field->copies);
   free(field->cells);
   free((void *)field->wanted.items);
 }
 
-static FieldCell cell_of(CellMoments moments) {
-  return (FieldCell){{moments.velocity[0], moments.velocity[1], moments.velocity[2], moments.density,
-                      moments.shear_rate, 1}};
+static void set_cell(FieldCell *cell, CellMoments moments) {
+  *cell = (FieldCell){{moments.velocity[0], moments.velocity[1], moments.velocity[2], moments.density,
+                       moments.shear_rate, 1, cell->at[FIELD_CLEARANCE]}};
 }
 
-void field_update(FluidField *field, const Boltzmann *solver, LatticeUnits units) {
+void field_update(FluidField *field, const Boltzmann *solver, LatticeUnits units, double peak_speed) {
   const FluidDomain *domain = field->domain;
-  Extrapolation *extrapolation = &field->extrapolation;
+  FluidStencils *stencils = &field->stencils;
   field->units = units;
-  OWN_CELLS_EACH(domain, row, offset, cell)
-  field->cells[row * domain->tile_cells + offset] = cell_of(solver->moments[cell]);
-  extrapolation_fetch(extrapolation, solver);
-  const StencilTerm *terms = extrapolation->terms.items;
-  for (size_t i = 0; i < extrapolation->cells.count; i++) {
-    const ExtrapolatedCell *solid = &extrapolation->cells.items[i];
-    field->cells[solid->row * domain->tile_cells + solid->offset] =
-        cell_of(extrapolation_apply(solver, solid, &terms));
+  field->peak_speed = peak_speed;
+  stencils_update(stencils, solver);
+  OWN_CELLS_EACH (domain, row, offset, cell)
+    set_cell(&field->cells[row * domain->tile_cells + offset], stencils->values[cell]);
+  const StencilTerm *terms = stencils->terms.items;
+  for (size_t i = 0; i < stencils->solids.count; i++) {
+    const ExtrapolatedCell *solid = &stencils->solids.items[i];
+    set_cell(&field->cells[solid->row * domain->tile_cells + solid->offset],
+             stencils_extrapolate(stencils, solver, solid, &terms));
   }
   tile_cache_clear(&field->copies);
 }
@@ -86,11 +109,17 @@ void field_want(FluidField *field, Bounds bounds) {
   for (size_t i = 0; i < field->wanted.count; i++) want_tile(field, field->wanted.items[i]);
 }
 
+static double drift_reach(const FluidField *field) {
+  return lesser_of(field->peak_speed * field->domain->model->dt / 2,
+                   longest_half_step * field->domain->spacing);
+}
+
 // Those that follow one another mostly lie in one tile, or around one corner. A rule sees a position with its
-// remainder, so there is a margin.
+// remainder, and a drift is sampled ahead, so there is a margin.
 void field_want_positions(FluidField *field, const Position *positions, size_t count) {
   const Box *box = &field->domain->model->box;
-  Vec margin = vec_scale(box->quantum, 4), fraction;
+  double reach = drift_reach(field);
+  Vec margin = vec_add_scaled(vec(reach, reach, reach), box->quantum, 4), fraction;
   uint64_t last = UINT64_MAX;
   for (size_t i = 0; i < count; i++) {
     Vec point = box_point(box, positions[i]);
@@ -100,7 +129,8 @@ void field_want_positions(FluidField *field, const Position *positions, size_t c
     uint64_t tiles = 0;
     bool wraps = false;
     for (int axis = 0; axis < field->domain->dimensions; axis++) {
-      tiles = tiles << 20 | (uint64_t)(low.at[axis] / TILE_WIDTH + (high.at[axis] + 1) / TILE_WIDTH);
+      int first = low.at[axis] / TILE_WIDTH, further = (high.at[axis] + 1) / TILE_WIDTH - first;
+      tiles = tiles << 20 | (uint64_t)(4 * first + further);
       wraps |= low.at[axis] < 0 || high.at[axis] + 1 >= (int)field->domain->grid->cells[axis];
     }
     if (tiles != last || wraps) field_want(field, bounds);
@@ -149,6 +179,24 @@ static inline FieldCell blend_square(const FieldCell *const *corners, Vec fracti
   return blend(&lower, &upper, (float)fraction.y);
 }
 
+// The velocity towards a wall falls as the square of the distance. Interpolation makes that a straight line
+// which does not quite end at 0, and would press agents against the wall.
+static void fade_towards_wall(FieldCell *cell, const FieldCell *const *corners, Vec fraction,
+                              int dimensions) {
+  Vec normal = {0};
+  for (unsigned corner = 0; corner < 1U << dimensions; corner++)
+    for (int axis = 0; axis < dimensions; axis++) {
+      double weight = corner >> axis & 1 ? 1 : -1;
+      for (int other = 0; other < dimensions; other++)
+        if (other != axis) weight *= corner >> other & 1 ? fraction.at[other] : 1 - fraction.at[other];
+      normal.at[axis] += weight * corners[corner]->at[FIELD_CLEARANCE];
+    }
+  // The slope is short where two walls are near, and then neither has the say.
+  double excess = vec_dot(normal, vec(cell->at[0], cell->at[1], cell->at[2])) /
+                  greater_of(vec_dot(normal, normal), 0.8) * (1 - greater_of(cell->at[FIELD_CLEARANCE], 0));
+  for (int axis = 0; axis < dimensions; axis++) cell->at[axis] -= (float)(excess * normal.at[axis]);
+}
+
 static inline FieldCell interpolate(const FluidField *field, Vec point, TileCursor *cursor) {
   static const ptrdiff_t strides[3] = {1, TILE_WIDTH, TILE_LAYER};
   const FluidDomain *domain = field->domain;
@@ -164,18 +212,27 @@ static inline FieldCell interpolate(const FluidField *field, Vec point, TileCurs
     corners[corner] = is_in_one_tile ? corners[0] + sampler_offset(strides, corner)
                                      : find_cell(field, cell_shifted(low, step, 1), cursor);
   }
-  FieldCell lower = blend_square(corners, fraction);
-  if (domain->dimensions == 2) return lower;
-  FieldCell upper = blend_square(corners + CORNERS / 2, fraction);
-  return blend(&lower, &upper, (float)fraction.z);
+  FieldCell cell = blend_square(corners, fraction);
+  if (domain->dimensions == 3) {
+    FieldCell upper = blend_square(corners + CORNERS / 2, fraction);
+    cell = blend(&cell, &upper, (float)fraction.z);
+  }
+  if (cell.at[FIELD_CLEARANCE] < 1) fade_towards_wall(&cell, corners, fraction, domain->dimensions);
+  return cell;
 }
 
-double field_part(const FluidField *field, const FieldCell *cell, int part) {
+static inline double field_part(const FluidField *field, const FieldCell *cell, int part) {
   if (part < FLUID_PRESSURE) return cell->at[part] * field->units.speed;
   if (cell->at[FIELD_IS_KNOWN] <= 0) return 0;
   double value = (double)cell->at[part] / cell->at[FIELD_IS_KNOWN];
   return part == FLUID_PRESSURE ? field->units.base_pressure + value / 3 * field->units.pressure
                                 : greater_of(value, 0) / field->units.step;
+}
+
+double field_part_of(const FluidField *field, CellMoments moments, int part) {
+  FieldCell cell = {0};
+  set_cell(&cell, moments);
+  return field_part(field, &cell, part);
 }
 
 void field_sample(const FluidField *field, const Points *points, double *const out[FLUID_PARTS]) {
@@ -184,6 +241,26 @@ void field_sample(const FluidField *field, const Points *points, double *const o
     FieldCell cell = interpolate(field, points_get(points, i), &cursor);
     for (int part = 0; part < FLUID_PARTS; part++)
       if (out[part]) out[part][i] = field_part(field, &cell, part);
+  }
+}
+
+// By the midpoint rule. With the velocity at its start, a long step would throw an agent outwards in every
+// bend.
+void field_sample_drift(const FluidField *field, const Points *points, double *const out[3]) {
+  double reach = drift_reach(field), per_speed = field->units.speed * field->domain->model->dt / 2,
+         least = least_half_step * field->domain->spacing;
+  TileCursor cursor = {0};
+  for (size_t i = 0; i < points->count; i++) {
+    FieldCell cell = interpolate(field, points_get(points, i), &cursor);
+    Vec half = vec_scale(vec(cell.at[0], cell.at[1], cell.at[2]), per_speed);
+    double squared = vec_dot(half, half);
+    if (reach > least && squared > least * least) {
+      FieldCell middle = interpolate(
+          field, vec_add_scaled(points_get(points, i), half, lesser_of(reach / sqrt(squared), 1)), &cursor);
+      if (middle.at[FIELD_IS_KNOWN] == 1 && !(middle.at[FIELD_CLEARANCE] < 0)) cell = middle;
+    }
+    for (int axis = 0; axis < 3; axis++)
+      if (out[axis]) out[axis][i] = field_part(field, &cell, axis);
   }
 }
 

@@ -2,12 +2,13 @@
 // of the tiles in which it samples.
 #pragma once
 
-#include "features/fluid/extrapolation.h"
 #include "features/fluid/readings.h"
+#include "features/fluid/stencils.h"
 #include "lattice/tile_cache.h"
 
-// In the lattice's units. After the parts comes 1, or 0 in a cell that has no values.
-enum { FIELD_IS_KNOWN = FLUID_PARTS, FIELD_WIDTH = 8 };
+// In the lattice's units. After the parts come 1, or 0 in a cell that has no values; and the distance to the
+// wall, which is NaN near an opening.
+enum { FIELD_IS_KNOWN = FLUID_PARTS, FIELD_CLEARANCE, FIELD_WIDTH = 8 };
 
 typedef struct {
   float at[FIELD_WIDTH];
@@ -15,17 +16,18 @@ typedef struct {
 
 typedef struct {
   const FluidDomain *domain;
-  Extrapolation extrapolation;
+  FluidStencils stencils;
   FieldCell *cells; // tile by tile
   TileCache copies;
   FluidTileList wanted; // scratch
   LatticeUnits units;
+  double peak_speed;
 } FluidField;
 
 // These two are collective.
-void field_init(FluidField *field, Boltzmann *solver);
+void field_init(FluidField *field, const Boltzmann *solver);
 // After boltzmann_observe(). It drops the copies.
-void field_update(FluidField *field, const Boltzmann *solver, LatticeUnits units);
+void field_update(FluidField *field, const Boltzmann *solver, LatticeUnits units, double peak_speed);
 void field_free(FluidField *field);
 
 // Asks for the tiles that sampling within these bounds needs.
@@ -35,5 +37,8 @@ void field_want_positions(FluidField *field, const Position *positions, size_t c
 void field_fetch(FluidField *field, Comm *comm);
 // In the model's units. Any of `out` may be NULL.
 void field_sample(const FluidField *field, const Points *points, double *const out[FLUID_PARTS]);
+// The mean velocity of a tracer in the step that starts there.
+void field_sample_drift(const FluidField *field, const Points *points, double *const out[3]);
 Vec field_velocity(const FluidField *field, Vec point);
-double field_part(const FluidField *field, const FieldCell *cell, int part);
+// One part of a cell's own moments.
+double field_part_of(const FluidField *field, CellMoments moments, int part);

@@ -47,10 +47,11 @@ const uint64_t *fluid_own_tiles(const World *world, size_t *count) {
 }
 
 void fluid_tile_values(const World *world, size_t index, int part, float *values) {
-  const FluidField *field = &fluid_state(world)->field;
-  const FluidDomain *domain = field->domain;
-  for (uint32_t offset = 0; offset < domain->tile_cells; offset++)
-    values[offset] = fluid_tile_has(domain->own.items[index], offset)
-                         ? (float)field_part(field, &field->cells[index * domain->tile_cells + offset], part)
+  const FluidState *state = fluid_state(world);
+  const Boltzmann *solver = &state->stepper.solver;
+  const FluidTile *tile = solver->domain.own.items[index];
+  for (uint32_t offset = 0, cell = tile->first_cell; offset < solver->domain.tile_cells; offset++)
+    values[offset] = fluid_tile_has(tile, offset)
+                         ? (float)field_part_of(&state->field, solver->moments[cell++], part)
                          : NAN;
 }

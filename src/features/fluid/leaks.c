@@ -1,8 +1,6 @@
 // Groups the cells at walls into patches, and returns to each the mass that it has lost.
 #include "features/fluid/leaks.h"
 
-#include <string.h>
-
 #define NO_PATCH UINT32_MAX
 
 // Gives the seed's patch to all that open links join to it within the tile. Returns how many have it.
@@ -44,24 +42,38 @@ void leaks_plan(WallPatches *patches, const FluidDomain *domain, const FluidLink
     patches->shares[seed->patch] =
         1 / (float)fill_patch(patches, links, domain->own.items[row], wall_cell_of, i);
   }
+  patches->end_of_tile = NEW(uint32_t, domain->own.count);
+  for (uint32_t row = 0, end = 0; row < domain->own.count; row++) {
+    const FluidTile *tile = domain->own.items[row];
+    while (end < patches->cells.count && patches->cells.items[end].cell < tile->first_cell + tile->cells)
+      end++;
+    patches->end_of_tile[row] = end;
+  }
   patches->sums = NEW(float, patches->count);
   free(wall_cell_of);
 }
 
 void leaks_free(WallPatches *patches) {
   free(patches->cells.items);
+  free(patches->end_of_tile);
   free(patches->sums);
   free(patches->shares);
 }
 
-void leaks_return(const WallPatches *patches, const float *lost, float *returned) {
+void leaks_return(const WallPatches *patches, size_t first, size_t end, const float *lost, float *returned) {
   const WallCell *cells = patches->cells.items;
-  memset(patches->sums, 0, patches->count * sizeof *patches->sums);
-  for (uint32_t i = 0, link = 0; i < patches->cells.count; i++) {
-    float sum = 0;
-    for (; link < cells[i].end_link; link++) sum += lost[link];
-    patches->sums[cells[i].patch] += sum;
+  uint32_t link = first > 0 ? cells[first - 1].end_link : 0;
+  // Mostly a tile has one patch, so these runs are long.
+  for (size_t i = first; i < end;) {
+    uint32_t patch = cells[i].patch;
+    while (++i < end && cells[i].patch == patch) continue;
+    float sums[4] = {0};
+    for (; link + 4 <= cells[i - 1].end_link; link += 4)
+      for (uint32_t k = 0; k < 4; k++) sums[k] += lost[link + k];
+    for (; link < cells[i - 1].end_link; link++) sums[0] += lost[link];
+    patches->sums[patch] += (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
-  for (size_t i = 0; i < patches->cells.count; i++)
+  for (size_t i = first; i < end; i++)
     returned[cells[i].cell] = patches->sums[cells[i].patch] * patches->shares[cells[i].patch];
+  for (size_t i = first; i < end; i++) patches->sums[cells[i].patch] = 0;
 }

@@ -13,11 +13,12 @@ typedef struct {
 
 typedef struct {
   LIST(WallCell) cells;
+  uint32_t *end_of_tile; // for each of the rank's tiles, how many of those it and the earlier ones have
   size_t count;
   float *sums, *shares; // by patch; the second is each cell's
 } WallPatches;
 
 void leaks_plan(WallPatches *patches, const FluidDomain *domain, const FluidLinks *links);
 void leaks_free(WallPatches *patches);
-// `lost` is by cut link, and `returned` by cell.
-void leaks_return(const WallPatches *patches, const float *lost, float *returned);
+// For a range of wall cells that is made of whole tiles. `lost` is by cut link, and `returned` by cell.
+void leaks_return(const WallPatches *patches, size_t first, size_t end, const float *lost, float *returned);

@@ -138,7 +138,9 @@ void links_init(FluidLinks *links, const FluidDomain *domain, OpeningLinks *cand
   *links = (FluidLinks){.directions = direction_count(domain->dimensions),
                         .padded_cells = (uint32_t)points_padded(domain->own_cells)};
   links->first_link_slot = links->padded_cells * (uint32_t)links->directions;
-  links->sources = NEW(uint32_t, links->first_link_slot);
+  links->sources = memory_allocate_aligned(((size_t)links->padded_cells + NEAR_AHEAD) *
+                                               (size_t)links->directions * sizeof(uint32_t),
+                                           MAX_LANES * sizeof(uint32_t));
   for (uint32_t slot = 0; slot < links->first_link_slot; slot++) links->sources[slot] = slot;
   Linker *linker = NEW(Linker, 1);
   *linker = (Linker){links, domain, candidates, .boundary = {.model = domain->model}};

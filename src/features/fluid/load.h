@@ -23,5 +23,5 @@ void fluid_explain(const Model *model);
 
 // In feature.c. A reading's index is its place among the readings, and a sample's is one of these.
 extern const NodeType FLUID_SAMPLE, FLUID_READING;
-enum { SAMPLE_MOTION, SAMPLE_PRESSURE, SAMPLE_WAY_OUT };
+enum { SAMPLE_MOTION, SAMPLE_DRIFT, SAMPLE_PRESSURE, SAMPLE_WAY_OUT };
 const Node *fluid_sample_node(Loader *loader, int sample, int part);

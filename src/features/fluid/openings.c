@@ -2,8 +2,9 @@
 // the end of a duct also holds a strip of its wall, which stays a wall.
 #include "features/fluid/openings.h"
 
-// The least cosine between the normals of an end face and of a point on it.
-static const double least_alignment = 0.75;
+// The least cosines between the normals of an end and of a point on it: if it is cut off, and if it is
+// rounded.
+static const double flat_alignment = 0.75, round_alignment = 0.3;
 // In spacings: how far inside a face its cross-section is taken, and how far around it to look for the rim.
 static const double section_depth = 0.05, rim_margin = 1.5;
 
@@ -22,16 +23,21 @@ static int by_cell(const void *first, const void *second) {
   return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->direction - b->direction;
 }
 
+static int by_link(const void *first, const void *second) {
+  uint32_t a = ((const OpeningLink *)first)->link, b = ((const OpeningLink *)second)->link;
+  return (a > b) - (a < b);
+}
+
 static bool is_aligned(Vec normal, Vec outward) {
-  return vec_dot(normal, outward) > least_alignment;
+  return vec_dot(normal, outward) > flat_alignment;
 }
 
 // The sum of the normals over the area: of all the piece, or of its part that faces this way.
 static Vec vector_area(const FluidDomain *domain, BoundaryPiece piece, const Vec *outward) {
   Vec sum = {0};
-  PIECE_EACH(piece, link)
-  if (!outward || is_aligned(link->hit.outward, *outward))
-    sum = vec_add_scaled(sum, link->hit.outward, link_area(domain, link, link->hit.outward));
+  PIECE_EACH (piece, link)
+    if (!outward || is_aligned(link->hit.outward, *outward))
+      sum = vec_add_scaled(sum, link->hit.outward, link_area(domain, link, link->hit.outward));
   return sum;
 }
 
@@ -44,22 +50,34 @@ static bool find_end(const FluidDomain *domain, BoundaryPiece piece, Vec *outwar
   *outward = vec_unit(end);
   for (int round = 0; round < 8; round++) {
     Vec sum = {0};
-    PIECE_EACH(piece, link)
-    if (is_aligned(link->hit.outward, *outward))
-      sum = vec_add_scaled(sum, link->hit.outward,
-                           1 / (1e-3 + vec_length(vec_sub(link->hit.outward, *outward))));
+    PIECE_EACH (piece, link)
+      if (is_aligned(link->hit.outward, *outward))
+        sum = vec_add_scaled(sum, link->hit.outward,
+                             1 / (1e-3 + vec_length(vec_sub(link->hit.outward, *outward))));
     *outward = vec_unit(sum);
   }
   return vec_length(end) > 0.4 * vec_length(whole) && vec_length(end) < 2 * vec_length(whole);
+}
+
+// A flat end has most of its area facing exactly one way.
+static bool is_rounded(const FluidDomain *domain, BoundaryPiece piece, Vec outward) {
+  double flat = 0;
+  PIECE_EACH (piece, link)
+    if (vec_dot(link->hit.outward, outward) > 0.97) flat += link_area(domain, link, outward);
+  return flat < 0.5 * vec_dot(vector_area(domain, piece, &outward), outward);
+}
+
+static bool faces_outward(const OpeningFace *face, Vec normal) {
+  return vec_dot(normal, face->outward) > face->least_alignment;
 }
 
 // One that ends on the rim belongs to the wall.
 static bool ends_on_face(const FluidDomain *domain, const OpeningFace *face, const OpeningLink *link) {
   if (!face->is_end) return true;
   double depth = section_depth * domain->spacing;
-  return is_aligned(link->hit.outward, face->outward) && link_area(domain, link, face->outward) > 0 &&
-         boundary_clearance(domain->model, vec_add_scaled(link->hit.point, face->outward, -depth), depth) >
-             depth / 2;
+  return faces_outward(face, link->hit.outward) && link_area(domain, link, face->outward) > 0 &&
+         boundary_clearance(domain->model, vec_add_scaled(link->hit.point, link->hit.outward, -depth),
+                            depth) > depth / 2;
 }
 
 static Vec2 in_plane_of(const OpeningFace *face, Vec point) {
@@ -70,7 +88,7 @@ static Vec2 in_plane_of(const OpeningFace *face, Vec point) {
 static void measure_face(const FluidDomain *domain, OpeningFace *face, BoundaryPiece piece) {
   Vec moment = {0};
   face->bounds = bounds_empty();
-  PIECE_EACH(piece, link) {
+  PIECE_EACH (piece, link) {
     double area = link_area(domain, link, face_outward_at(face, link));
     face->area += area;
     moment = vec_add_scaled(moment, link->hit.point, area);
@@ -81,7 +99,7 @@ static void measure_face(const FluidDomain *domain, OpeningFace *face, BoundaryP
   face->bounds = bounds_widen(face->bounds, vec(margin, margin, margin));
   face->along[0] = perpendicular_to(face->outward);
   face->along[1] = domain->dimensions == 3 ? vec_cross(face->outward, face->along[0]) : vec(0, 0, 0);
-  PIECE_EACH(piece, link) {
+  PIECE_EACH (piece, link) {
     Vec2 point = in_plane_of(face, link->hit.point);
     double rise = vec_dot(vec_sub(link->hit.point, face->centre), face->outward);
     face->low = vec2(fmin(face->low.x, point.x - margin), fmin(face->low.y, point.y - height));
@@ -92,8 +110,7 @@ static void measure_face(const FluidDomain *domain, OpeningFace *face, BoundaryP
 }
 
 static bool face_holds(const FluidDomain *domain, const OpeningFace *face, Vec point, Vec outward) {
-  return bounds_gap_squared(&face->bounds, point) == 0 &&
-         (!face->is_end || is_aligned(outward, face->outward)) &&
+  return bounds_gap_squared(&face->bounds, point) == 0 && (!face->is_end || faces_outward(face, outward)) &&
          links_region_holds(domain, fluid_settings(domain->model)->openings[face->opening].region, point);
 }
 
@@ -104,18 +121,26 @@ const OpeningFace *openings_face_at(const FluidOpenings *openings, Vec point, Ve
   return NULL;
 }
 
+bool openings_are_near(const FluidOpenings *openings, Vec point, double distance) {
+  for (const OpeningFace *face = openings->faces.items; face < openings->faces.items + openings->faces.count;
+       face++)
+    if (bounds_gap_squared(&face->bounds, point) <= distance * distance &&
+        (!face->is_end || vec_dot(vec_sub(face->centre, point), face->outward) <= face->behind + distance))
+      return true;
+  return false;
+}
+
 bool face_point_over(const FluidDomain *domain, FluidBoundary *boundary, const OpeningFace *face,
-                     Vec2 in_plane, Vec *point) {
+                     Vec2 in_plane, BoundaryHit *hit) {
   double depth = face->behind + section_depth * domain->spacing;
   Vec from = vec_add_scaled(face_plane_point(face, in_plane), face->outward, -depth);
-  BoundaryHit hit;
   if (!boundary_holds(domain->model, from) ||
-      !boundary_hit(boundary, from, vec_scale(face->outward, depth + face->ahead + domain->spacing), &hit))
+      !boundary_hit(boundary, from, vec_scale(face->outward, depth + face->ahead + domain->spacing), hit))
     return false;
-  *point = hit.point;
+
   return links_region_holds(domain, fluid_settings(domain->model)->openings[face->opening].region,
-                            hit.point) &&
-         is_aligned(hit.outward, face->outward);
+                            hit->point) &&
+         faces_outward(face, hit->outward);
 }
 
 typedef struct {
@@ -127,7 +152,7 @@ typedef struct {
 static bool section_holds(void *context, Vec2 point) {
   FaceSection *section = context;
   return face_point_over(section->domain, &section->boundary, section->face,
-                         vec2_scale(point, section->domain->spacing), &(Vec){0});
+                         vec2_scale(point, section->domain->spacing), &(BoundaryHit){0});
 }
 
 double face_profile_at(const FluidDomain *domain, const OpeningFace *face, Vec point) {
@@ -136,7 +161,7 @@ double face_profile_at(const FluidDomain *domain, const OpeningFace *face, Vec p
 
 static void add_unit_fluxes(const FluidDomain *domain, OpeningFace *face, BoundaryPiece piece) {
   face->unit_flux = face->unit_flux_in_cells = face->peak = 0;
-  PIECE_EACH(piece, link) {
+  PIECE_EACH (piece, link) {
     double area = link_area(domain, link, face_outward_at(face, link)),
            value = fmax(face_profile_at(domain, face, link->hit.point), 0);
     face->unit_flux += area * value;
@@ -165,6 +190,7 @@ static void add_face(FluidOpenings *openings, OpeningLink *links, RowList *membe
   BoundaryPiece piece = {links, members};
   OpeningFace face = {.opening = links[members->items[0]].opening};
   face.is_end = find_end(domain, piece, &face.outward);
+  face.least_alignment = is_rounded(domain, piece, face.outward) ? round_alignment : flat_alignment;
   size_t kept = 0;
   for (size_t i = 0; i < members->count; i++)
     if (ends_on_face(domain, &face, &links[members->items[i]])) members->items[kept++] = members->items[i];
@@ -173,7 +199,7 @@ static void add_face(FluidOpenings *openings, OpeningLink *links, RowList *membe
   measure_face(domain, &face, piece);
   if (!(face.area > 0)) return;
   find_profile(domain, &face, piece);
-  PIECE_EACH(piece, link) link->face = (int)openings->faces.count;
+  PIECE_EACH (piece, link) link->face = (int)openings->faces.count;
   LIST_PUSH(openings->faces, face);
 }
 
@@ -188,7 +214,8 @@ static void add_faces(FluidOpenings *openings, OpeningLink *links, uint32_t coun
     members.count = 0;
     LIST_PUSH(members, seed);
     is_seen[seed] = true;
-    for (size_t next = 0; next < members.count; next++) STEPS_EACH(openings->domain, 1, step) {
+    for (size_t next = 0; next < members.count; next++)
+      STEPS_EACH (openings->domain, 1, step) {
         uint64_t key =
             domain_cell_key(openings->domain, cell_shifted(links[members.items[next]].cell, step, 1));
         for (uint32_t i = map_find(&first_of_cell, key); i < count && links[i].key == key; i++)
@@ -245,6 +272,8 @@ bool openings_init(FluidOpenings *openings, const FluidDomain *domain, OpeningLi
   }
   for (size_t i = 0; i < count; i++)
     if (links[i].face != NO_INDEX && links[i].rank == comm->rank) LIST_PUSH(openings->own_links, links[i]);
+  if (openings->own_links.count > 0)
+    qsort(openings->own_links.items, openings->own_links.count, sizeof *links, by_link);
   bool is_sound = check_distinct(settings, links, count, error);
   sparse_free(&all);
   return is_sound;

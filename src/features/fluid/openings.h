@@ -9,8 +9,9 @@ typedef struct {
   int opening;
   bool is_end; // it faces one way. Otherwise it is a porous wall, which the fluid crosses evenly
   Vec centre, outward, along[2];
-  double behind, ahead; // how far it reaches from the plane through its centre
-  Vec2 low, high;       // in that plane
+  double least_alignment; // the cosine between `outward` and the normal of a point on it
+  double behind, ahead;   // how far it reaches from the plane through its centre
+  Vec2 low, high;         // in that plane
   Bounds bounds;
   DuctProfile profile; // in spacings
   // In the lattice's units: its area, and the flux of its profile as taken at the boundary and at the cells.
@@ -30,10 +31,12 @@ void openings_free(FluidOpenings *openings);
 
 // The face to which a point of the boundary belongs, or NULL.
 const OpeningFace *openings_face_at(const FluidOpenings *openings, Vec point, Vec outward);
+// Whether a point may be within this distance of one.
+bool openings_are_near(const FluidOpenings *openings, Vec point, double distance);
 double face_profile_at(const FluidDomain *domain, const OpeningFace *face, Vec point);
 // Where the normal through a point of the face's plane meets the face itself. False if it misses.
 bool face_point_over(const FluidDomain *domain, FluidBoundary *boundary, const OpeningFace *face,
-                     Vec2 in_plane, Vec *point);
+                     Vec2 in_plane, BoundaryHit *hit);
 
 static inline Vec face_plane_point(const OpeningFace *face, Vec2 in_plane) {
   return vec_add_scaled(vec_add_scaled(face->centre, face->along[0], in_plane.x), face->along[1], in_plane.y);

@@ -116,12 +116,13 @@ static bool place_one(World *world, FluidBoundary *boundary, const Source *sourc
     if (!face) return false;
     Vec2 in_plane = vec2(face->low.x + (face->high.x - face->low.x) * random_fraction(bits.v[1]),
                          face->low.y + (face->high.y - face->low.y) * random_fraction(bits.v[2]));
-    Vec point;
-    if (!face_point_over(openings->domain, boundary, face, in_plane, &point)) continue;
-    point = vec_add_scaled(point, face->outward, -clearance);
+    BoundaryHit hit;
+    if (!face_point_over(openings->domain, boundary, face, in_plane, &hit)) continue;
+    Vec point = vec_add_scaled(hit.point, hit.outward, -clearance);
     if (bounds_gap_squared(&face->bounds, point) > clearance * clearance) continue;
     Vec velocity = field_velocity(&state->field, point);
-    if (-vec_dot(velocity, face->outward) <= bound * random_fraction(bits.v[3]) ||
+    if (-vec_dot(velocity, hit.outward) / vec_dot(hit.outward, face->outward) <=
+            bound * random_fraction(bits.v[3]) ||
         boundary_clearance(world->model, point, clearance) < 0.9 * clearance)
       continue;
     double time = world->model->dt * random_fraction(random_bits(key, index, 2 * try + 1).v[0]);

@@ -193,14 +193,17 @@ bool stepper_advance(FluidStepper *stepper, uint32_t step, bool obstacles_change
   bool differs = memcmp(&drives, &clock->drives, size) != 0;
   if (differs && !stepper_check(stepper, &drives, step, error)) return false;
   if (memcmp(&drives, &before, size) != 0) clock->changed_at = step;
+  double lattice_step = clock->step;
   if ((differs || clock->follows != 0) && step >= clock->plan_until) unsteady_plan(stepper, step - 1);
+  bool is_rescaled = clock->step != lattice_step;
+  if (is_rescaled) observe(stepper);
   if (differs && clock->is_slow == 0) {
     clock->follows = true;
     clock->changed_at = step;
   }
   bool is_quiet = (step - clock->changed_at) * model->dt > quiet_times * stepper_viscous_time(stepper);
   if (clock->follows != 0 && (clock->never_settles != 0 || (clock->is_slow == 0 && !is_quiet)))
-    return unsteady_follow(stepper, step, error);
+    return unsteady_follow(stepper, step, error) || is_rescaled;
   bool must_settle = clock->follows != 0 || obstacles_changed || (differs && is_due(stepper, &drives, step));
-  return must_settle && settle(stepper, &drives, step, error);
+  return must_settle ? settle(stepper, &drives, step, error) : is_rescaled;
 }

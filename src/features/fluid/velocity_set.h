@@ -8,6 +8,9 @@
 
 enum { DIRECTIONS_2D = 9, DIRECTIONS_3D = 19 };
 
+// In cells: how far ahead of a step memory is asked for. The table of sources has room for the first.
+enum { NEAR_AHEAD = 64, FAR_AHEAD = 1024 };
+
 // Rest, and then pairs of opposites. Those of two dimensions come first.
 static const int DIRECTION[DIRECTIONS_3D][3] = {{0, 0, 0},  {1, 0, 0},   {-1, 0, 0},  {0, 1, 0},  {0, -1, 0},
                                                 {1, 1, 0},  {-1, -1, 0}, {1, -1, 0},  {-1, 1, 0}, {0, 0, 1},
