@@ -10,34 +10,20 @@ typedef struct {
   CutCell *cell;
   const Obstacles *obstacles;
   double volume, margin; // of the cell
-  const Chords *chords;
+  LIST(ChordPiece) pieces; // of the leaf that is being swept, one for each sample
 } CellCutter;
 
 static bool sees(const Obstacles *obstacles, Vec from, Vec to) {
   return obstacles->is_clear(obstacles->context, from, to);
 }
 
-// A chord may pass through a narrow opening, from which its middle sees little. So where details are fine,
-// its ends on the box's faces are samples too. Their `fragment` at first says how far back the middle is.
-static void add_samples(void *context, const ChordPiece *piece) {
-  const CellCutter *cutter = context;
-  const Obstacles *obstacles = cutter->obstacles;
-  const Chords *chords = cutter->chords;
-  CutCell *cell = cutter->cell;
+static void add_sample(void *context, const ChordPiece *piece) {
+  CellCutter *cutter = context;
   Vec middle = chord_middle(piece);
-  if (!obstacles->is_open(obstacles->context, middle)) return;
-  size_t first = cell->samples.count;
+  if (!cutter->obstacles->is_open(cutter->obstacles->context, middle)) return;
   double volume = piece->section * vec_length(vec_sub(piece->to, piece->from)) / cutter->volume;
-  LIST_PUSH(cell->samples, (CutSample){middle, volume, 0});
-  int axis = chords->axes[chords->axis_count - 1];
-  for (int side = 0; side < 2 && chords->is_thorough; side++) {
-    Vec end = middle;
-    end.at[axis] =
-        side ? chords->box.high.at[axis] - cutter->margin : chords->box.low.at[axis] + cutter->margin;
-    if (end.at[axis] > piece->from.at[axis] && end.at[axis] < piece->to.at[axis] &&
-        sees(obstacles, middle, end))
-      LIST_PUSH(cell->samples, (CutSample){end, 0, (uint32_t)(cell->samples.count - first)});
-  }
+  LIST_PUSH(cutter->cell->samples, (CutSample){middle, volume, 0});
+  LIST_PUSH(cutter->pieces, *piece);
 }
 
 // Until the fragments are made, a sample's `fragment` is another sample that it is connected to.
@@ -52,15 +38,13 @@ static void join(CutSample *samples, uint32_t first, uint32_t second) {
 }
 
 // A sample that sees no earlier anchor becomes one. Anchors are then joined by the samples that see several.
-static void connect(const Obstacles *obstacles, CutSample *samples, uint32_t count) {
+static void connect_by_sight(const Obstacles *obstacles, CutSample *samples, uint32_t count) {
   LIST(uint32_t) anchors = {0};
   for (uint32_t i = 0; i < count; i++) {
-    uint32_t middle = i - samples[i].fragment;
     size_t anchor = anchors.count;
     while (anchor > 0 && !sees(obstacles, samples[i].at, samples[anchors.items[anchor - 1]].at)) anchor--;
     samples[i].fragment = anchor > 0 ? anchors.items[anchor - 1] : i;
     if (anchor == 0) LIST_PUSH(anchors, i);
-    join(samples, i, middle);
   }
   for (uint32_t i = 0; i < count; i++)
     for (size_t k = 0; k < anchors.count; k++) {
@@ -70,6 +54,41 @@ static void connect(const Obstacles *obstacles, CutSample *samples, uint32_t cou
         join(samples, i, anchor);
     }
   free(anchors.items);
+}
+
+// Whether a step from one piece to the other, where they lie side by side, leads from middle to middle.
+static bool pieces_meet(const Obstacles *obstacles, const ChordPiece *first, const ChordPiece *second, int axis) {
+  double low = greater_of(first->from.at[axis], second->from.at[axis]),
+         high = lesser_of(first->to.at[axis], second->to.at[axis]);
+  Vec from = first->from, to = second->from;
+  from.at[axis] = to.at[axis] = (low + high) / 2;
+  return low < high && sees(obstacles, from, to) && sees(obstacles, chord_middle(first), from) &&
+         sees(obstacles, to, chord_middle(second));
+}
+
+// Joins the pieces of neighbouring chords, which finds the way round a bend in a narrow channel.
+static void connect_by_steps(const CellCutter *cutter, const Chords *chords, CutSample *samples) {
+  const ChordPiece *pieces = cutter->pieces.items;
+  int outer = chords->axes[0], inner = chords->axes[chords->axis_count - 2], along = chords->axes[chords->axis_count - 1];
+  double reach = 1.01 * chords->widest_strip;
+  for (uint32_t i = 1; i < cutter->pieces.count; i++)
+    for (uint32_t k = i; k-- > 0 && pieces[i].from.at[outer] - pieces[k].from.at[outer] < reach;)
+      if (fabs(pieces[i].from.at[inner] - pieces[k].from.at[inner]) < reach &&
+          root_of(samples, i) != root_of(samples, k) && pieces_meet(cutter->obstacles, &pieces[i], &pieces[k], along))
+        join(samples, i, k);
+}
+
+static void sample_leaf(CellCutter *cutter, const CutLeaf *leaf, Vec towards_wall) {
+  const Obstacles *obstacles = cutter->obstacles;
+  Chords chords = {obstacles, leaf->box, .margin = cutter->margin, .visit = add_sample, .context = cutter};
+  chords_aim(&chords, towards_wall, -1);
+  chords_resolve(&chords, leaf->finest, obstacles->dimensions == 2 ? MOST_FLAT_STRIPS : MOST_STRIPS);
+  cutter->pieces.count = 0;
+  chords_sweep(&chords);
+  if (cutter->pieces.count == 0) return;
+  CutSample *samples = cutter->cell->samples.items + leaf->first_sample;
+  connect_by_sight(obstacles, samples, (uint32_t)cutter->pieces.count);
+  connect_by_steps(cutter, &chords, samples);
 }
 
 static CellFragment fragment_of(const CutSample *samples, uint32_t count, uint32_t number, Vec centre) {
@@ -84,7 +103,7 @@ static CellFragment fragment_of(const CutSample *samples, uint32_t count, uint32
   double least = INFINITY;
   for (uint32_t i = 0; i < count; i++) {
     double distance = vec_length(vec_sub(samples[i].at, centroid));
-    if (samples[i].fragment == number && samples[i].volume > 0 && distance < least) {
+    if (samples[i].fragment == number && distance < least) {
       least = distance;
       fragment.inside = samples[i].at;
     }
@@ -96,7 +115,6 @@ static void add_fragments(const CellCutter *cutter, const CutLeaf *leaf) {
   CutCell *cell = cutter->cell;
   if (leaf->sample_count == 0) return;
   CutSample *samples = cell->samples.items + leaf->first_sample;
-  connect(cutter->obstacles, samples, leaf->sample_count);
   // Each sample is connected to an earlier one, or is the first of its fragment.
   uint32_t end = (uint32_t)cell->fragments.count;
   for (uint32_t i = 0; i < leaf->sample_count; i++)
@@ -127,13 +145,8 @@ static void add_leaves(CellCutter *cutter, Bounds box, int halvings_left) {
     return;
   }
   if (!leaf.is_whole) {
-    Chords chords = {obstacles, box, .margin = cutter->margin, .visit = add_samples, .context = cutter};
-    cutter->chords = &chords;
-    chords_aim(&chords, towards, -1);
-    chords_resolve(&chords, leaf.finest = survey.finest,
-                   obstacles->dimensions == 2 ? MOST_FLAT_STRIPS : MOST_STRIPS);
-    chords_sweep(&chords);
-    cutter->chords = NULL;
+    leaf.finest = survey.finest;
+    sample_leaf(cutter, &leaf, towards);
   } else if (obstacles->is_open(obstacles->context, centre)) {
     LIST_PUSH(cell->samples,
               (CutSample){centre, bounds_volume(box, obstacles->dimensions) / cutter->volume, 0});
@@ -173,6 +186,7 @@ void cut_cell(CutCell *cell, const Obstacles *obstacles, Bounds box) {
   CellCutter cutter = {cell, obstacles, bounds_volume(box, obstacles->dimensions),
                        .margin = cut_cell_margin(cell)};
   add_leaves(&cutter, box, obstacles->dimensions == 2 ? MAX_FLAT_HALVINGS : MAX_HALVINGS);
+  free(cutter.pieces.items);
   put_largest_first(cell);
   drop_excess(cell);
 }
