@@ -65,6 +65,12 @@ static inline double bounds_gap_squared(const Bounds *bounds, Vec point) {
   Vec gap = vec_sub(point, nearest);
   return vec_dot(gap, gap);
 }
+static inline bool bounds_meet(Bounds a, Bounds b) {
+  bool meet = true;
+  for (int axis = 0; axis < 3; axis++)
+    meet &= a.low.at[axis] <= b.high.at[axis] && b.low.at[axis] <= a.high.at[axis];
+  return meet;
+}
 static inline bool bounds_hold(Bounds outer, Bounds inner) {
   return bounds_gap_squared(&outer, inner.low) == 0 && bounds_gap_squared(&outer, inner.high) == 0;
 }

@@ -36,15 +36,37 @@ bool building_add_stairs(Building *building, Stairs stairs, Vec *stray) {
   return join_flight(lower + 1, vec2_of(stairs.high), vec2_of(stairs.low), stairs.width);
 }
 
+static Outline outline_with_obstacles(const Building *building, int floor, const Polygons *plan) {
+  Edges2 edges = {0};
+  polygons_add_edges(plan, NO_OWNER, &edges);
+  for (int i = 0; (size_t)i < building->obstacles.count; i++)
+    if (building->obstacles.items[i].floor == floor)
+      polygons_add_edges(building->obstacles.items[i].shape, i, &edges);
+  return outline_create(edges, BUILDING_MARGIN);
+}
+
+Outline building_outline_of_own_halves(const Building *building, int floor, double overlap) {
+  const Floor *on = &building->floors.items[floor];
+  Polygons *plan = polygons_copy(on->plan);
+  for (size_t i = 0; i < on->flights.count; i++) {
+    const Stairs *stairs = &building->stairs.items[on->flights.items[i]];
+    Vec2 end = vec2_of(stairs->lower_floor == floor ? stairs->low : stairs->high),
+         way = vec2_sub(vec2_of(stairs->lower_floor == floor ? stairs->high : stairs->low), end);
+    double length = vec2_length(way);
+    if (2 * overlap < length)
+      plan = polygons_difference(plan, polygons_strip(vec2_add_scaled(end, way, 0.5 + overlap / length),
+                                                      vec2_add_scaled(end, way, 1 + casing / 2 / length),
+                                                      (stairs->width + casing) / 2));
+  }
+  Outline outline = outline_with_obstacles(building, floor, plan);
+  polygons_free(plan);
+  return outline;
+}
+
 void building_draw(Building *building) {
   for (int index = 0; (size_t)index < building->floors.count; index++) {
     Floor *floor = &building->floors.items[index];
-    Edges2 edges = {0};
-    polygons_add_edges(floor->plan, NO_OWNER, &edges);
-    for (int i = 0; (size_t)i < building->obstacles.count; i++)
-      if (building->obstacles.items[i].floor == index)
-        polygons_add_edges(building->obstacles.items[i].shape, i, &edges);
-    floor->outline = outline_create(edges, BUILDING_MARGIN);
+    floor->outline = outline_with_obstacles(building, index, floor->plan);
   }
   Bounds *reach = building->obstacle_reach = NEW(Bounds, building->obstacles.count);
   for (size_t i = 0; i < building->obstacles.count; i++) {

@@ -51,6 +51,8 @@ void building_draw(Building *building);
 const Floor *building_find_room(Building *building);
 // The plan without its fixed obstacles. Release it with polygons_free().
 Polygons *building_walkable(const Building *building, int floor);
+// A floor's outline, in which each flight ends `overlap` beyond its middle. Release it with outline_free().
+Outline building_outline_of_own_halves(const Building *building, int floor, double overlap);
 void building_free(Building *building);
 
 static inline Barriers building_fixed(const Building *building) {

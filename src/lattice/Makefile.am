@@ -1,6 +1,7 @@
 libholon_a_SOURCES += \
   src/lattice/chords.c \
   src/lattice/coarsening.c \
+  src/lattice/cut_cache.c \
   src/lattice/cut_cell.c \
   src/lattice/cut_faces.c \
   src/lattice/cut_grid.c \
@@ -22,6 +23,7 @@ kernel_sources += \
 
 noinst_HEADERS += \
   src/lattice/chords.h \
+  src/lattice/cut_cache.h \
   src/lattice/cut_cell.h \
   src/lattice/cut_grid.h \
   src/lattice/deposits.h \

@@ -1,6 +1,8 @@
 // Cuts a rank's cells and the ghosts beside them, and numbers their fragments.
 #include "lattice/cut_grid.h"
 
+#include "lattice/cut_cache.h"
+
 #include <string.h>
 
 // A cell of the arrays, while the faces around it are being measured.
@@ -113,8 +115,8 @@ static void add_faces(GridBuilder *builder, const GridCell *lower, const GridCel
     grid->aperture[axis][upper->index] = 1;
     return;
   }
-  cut_cell_add_faces(lower->exists ? &lower->cut : NULL, upper->exists ? &upper->cut : NULL, axis,
-                     grid->obstacles, &builder->found);
+  cut_cache_add_faces(lower->exists ? &lower->cut : NULL, upper->exists ? &upper->cut : NULL, axis,
+                      grid->obstacles, &builder->found);
   keep_faces(builder, lower, upper);
 }
 
@@ -132,11 +134,11 @@ static void add_cell(GridBuilder *builder, size_t index) {
     cell->cut = (CutCell){0};
   }
   if (cell->exists) {
-    cut_cell(&cell->cut, grid->obstacles, cut_grid_box(lattice, cell->cell));
+    cut_cache_cut(&cell->cut, grid->obstacles, cut_grid_box(lattice, cell->cell));
     add_fragments(builder, cell);
   }
   if (cell->is_own) {
-    cut_cell_add_inner_faces(&cell->cut, grid->obstacles, &builder->found);
+    cut_cache_add_inner_faces(&cell->cut, grid->obstacles, &builder->found);
     keep_faces(builder, cell, cell);
   }
   for (int axis = 0; axis < lattice->box->dimensions; axis++)

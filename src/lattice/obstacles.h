@@ -19,4 +19,5 @@ typedef struct {
   // May be NULL. The width of the finest shape whose surface is within `reach`, or INFINITY: a hint of how
   // closely to look for pores.
   double (*finest_width)(void *context, Vec point, double reach);
+  struct CutCache *cache; // or NULL; see lattice/cut_cache.h
 } Obstacles;

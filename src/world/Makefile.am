@@ -4,6 +4,7 @@ libholon_a_SOURCES += \
   src/world/balancing.c \
   src/world/clusters.c \
   src/world/exchange.c \
+  src/world/floor_obstacles.c \
   src/world/floor_points.c \
   src/world/ghosts.c \
   src/world/journal.c \
@@ -34,6 +35,7 @@ noinst_HEADERS += \
   src/world/agents.h \
   src/world/box.h \
   src/world/clusters.h \
+  src/world/floor_obstacles.h \
   src/world/floor_points.h \
   src/world/ghosts.h \
   src/world/journal.h \

@@ -117,8 +117,8 @@ static double finest_width(void *context, Vec point, double reach) {
 Obstacles wall_obstacles_create(const Model *model) {
   WallQueries *queries = NEW(WallQueries, 1);
   queries->model = model;
-  return (Obstacles){queries,  model->box.dimensions, distance_to_walls, is_open, is_clear,
-                     add_cuts, finest_width};
+  return (Obstacles){
+      queries, model->box.dimensions, distance_to_walls, is_open, is_clear, add_cuts, finest_width, NULL};
 }
 
 void wall_obstacles_free(Obstacles *obstacles) {

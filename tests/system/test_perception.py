@@ -1,8 +1,14 @@
 """Sight, hearing, smell and messages, against brute force and closed forms."""
 
+import json
+from itertools import pairwise
+
 import numpy as np
 import pytest
+from conftest import assert_same_course
 from plans import crossings, rings_of
+from scipy import sparse
+from scipy.sparse.linalg import eigsh, spsolve
 
 PLAN = (
     "POLYGON ((0 0, 60 0, 60 40, 35 40, 35 30, 25 30, 25 40, 0 40, 0 0), (10 8, 18 5, 20 15, 12 18, 10 8), "
@@ -152,12 +158,124 @@ events: [{at: 1, emit: {gas: [44.25, 30.25]}}, {at: opens, set: {wall.open: true
 @pytest.mark.parametrize("opens", [1, 1000000])
 def test_smell_diffuses_fades_and_stops_at_walls(holon, opens):
     agents = holon.run(SMELLERS, opens=opens, ranks=3).agents()
-    at, time = agents["position"], 14.925
-    sources = [(44.25, 30.25)] + [(55.75, 30.25)] * (opens > 1)
+    at, time = agents["position"], 14.975
+    sources = [(44.25, 30.25)] + [(55.55, 30.25)] * (opens > 1)
     spread = sum(np.exp(-((at - source) ** 2).sum(1) / (4 * 0.8 * time)) for source in sources)
     expected = 100 * np.exp(-time / 50) * spread / (4 * np.pi * 0.8 * time) * ((at[:, 0] < 50) | (opens == 1))
     np.testing.assert_allclose(agents["gas.smell"], expected, atol=0.01 * expected.max())
     assert opens == 1 or not agents["gas.smelt"][at[:, 0] > 50].any()
+
+
+def two_rooms(thickness, width, along, angle, more):
+    """Rooms of 4 by 4 m, turned about the middle of the wall between them, which has a gap."""
+    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+
+    def placed(*points):
+        return (np.array(points) @ turn + [10.03, 10.4]).tolist()
+
+    def box(x0, x1, y0, y1):
+        return {"polygon": placed([x0, y0], [x1, y0], [x1, y1], [x0, y1])}
+
+    half, gap = thickness / 2, (along - width / 2, along + width / 2)
+    return json.dumps(
+        {
+            "floor": {"union": [box(-half - 4, -half, -2, 2), box(half, half + 4, -2, 2), box(-1, 1, *gap)]},
+            "objects": {"door": {"shape": box(-half / 2, half / 2, *gap), "open": True}},
+            "time": {"step": 0.1, "steps": 300},
+            "stimuli": {"gas": {"smellable": {"for": 0.1, "rate": 160, "lifetime": 1e12}}},
+            "events": [{"at": 1, "emit": {"gas": placed([-half - 2, 0])[0]}}, *more],
+            "types": {"nose": {"senses": {"smell": {"threshold": 1e-9}}}},
+            "regions": {"west": box(-half - 4, -half, -2, 2), "east": box(half, half + 4, -2, 2)},
+            "start": [{"lattice": 0.1, "in": "west"}, {"lattice": 0.1, "in": "east"}],
+            "contacts": False,
+            "measures": {f"in_{room}": f"mean(gas.smell where inside({room}))" for room in ("west", "east")},
+            "output": {"series_every": 100},
+        }
+    )
+
+
+def graded(*ends):
+    """Lines that crowd towards each of the ends."""
+    shares = (1 + np.tanh(np.linspace(-4, 4, 25)) / np.tanh(4)) / 2
+    return np.array([ends[0], *(a + (b - a) * share for a, b in pairwise(ends) for share in shares[1:])])
+
+
+def conduction(xs, ys, is_open):
+    """Finite volumes between those lines: the matrix of conductances, and each cell's area and centre."""
+    x, y = np.meshgrid((xs[1:] + xs[:-1]) / 2, (ys[1:] + ys[:-1]) / 2, indexing="ij")
+    wide, high = np.meshgrid(np.diff(xs), np.diff(ys), indexing="ij")
+    kept, number = is_open(x, y), np.arange(x.size).reshape(x.shape)
+    links = sparse.lil_matrix((x.size, x.size))
+    for a, b, side in ((np.s_[:-1], np.s_[1:], high), (np.s_[:, :-1], np.s_[:, 1:], wide)):
+        links[number[a], number[b]] = kept[a] * kept[b] * side[a] / np.hypot(x[b] - x[a], y[b] - y[a])
+    matrix = sparse.csgraph.laplacian((links + links.T).tocsr()).tocsc()[number[kept]][:, number[kept]]
+    return matrix, (wide * high)[kept], x[kept], y[kept]
+
+
+def slowest_decay(thickness, width, along):
+    half = thickness / 2
+    xs, ys = graded(-half - 4, -half, half, half + 4), graded(-2, along - width / 2, along + width / 2, 2)
+    matrix, areas, _, _ = conduction(xs, ys, lambda x, y: (abs(x) > half) | (abs(y - along) < width / 2))
+    return eigsh(matrix, 2, sparse.diags(areas), sigma=-1e-3, return_eigenvectors=False).max()
+
+
+@pytest.mark.parametrize(
+    ("thickness", "width", "along", "angle"),
+    [
+        (0.2, 0.8, 0, 0),
+        (0.2, 0.1, 0.37, 0),
+        (0.02, 0.1, -0.2, 0.5),
+        (0.1, 0.004, 0.1, 2.2),
+        (1.5, 0.3, 0.3, 0.8),
+    ],
+)
+def test_smell_passes_a_gap_by_its_resistance_wherever_it_lies(holon, thickness, width, along, angle):
+    series = holon.run(two_rooms(thickness, width, along, angle, [])).series
+    difference = series["in_west"] - series["in_east"]
+    exact = slowest_decay(thickness, width, along)
+    is_oblique_channel = angle > 0 and thickness > 2 * width
+    found = np.log(difference[2] / difference[3]) / 10
+    assert found == pytest.approx(exact, rel=0.2 if is_oblique_channel else 0.05)
+
+
+def test_a_door_holds_a_smell_back_just_while_it_is_shut(holon):
+    events = [{"at": 50, "set": {"door.open": False}}, {"at": 201, "set": {"door.open": True}}]
+    model = two_rooms(0.04, 0.8, 0.2, 0.3, events)
+    run = holon.run(model, ranks=3)
+    east, total = run.series["in_east"], run.series["in_east"] + run.series["in_west"]
+    assert east[1] > 0.05
+    assert east[2] == pytest.approx(east[1], rel=0.01)
+    assert east[3] > 2 * east[2]
+    np.testing.assert_allclose(total[1:], 1, rtol=0.02)
+    assert_same_course(run, holon.run(model))
+    never_open = holon.run(two_rooms(0.04, 0.8, 0.2, 0.3, [{"at": 1, "set": {"door.open": False}}]))
+    assert never_open.measures["in_east"] == 0
+
+
+@pytest.mark.parametrize(("width", "foot"), [(1.5, [4.5, 2]), (0.6, [4.2, 1.1])])
+def test_smell_climbs_a_flight_as_it_would_a_corridor(holon, width, foot):
+    model = f"""
+floors:
+  ground: {{height: 0, plan: {{box: {{from: [0, 0], to: [{foot[0]}, 4]}}}}}}
+  first: {{height: 3, plan: {{box: {{from: [{foot[0] + 8}, 0], to: [{2 * foot[0] + 8}, 4]}}}}}}
+stairs: [{{from: {foot}, to: [{foot[0] + 8}, {foot[1]}], width: {width}}}]
+time: {{step: 0.2, steps: 400}}
+stimuli: {{gas: {{smellable: {{for: 1000, rate: 1, lifetime: 10}}}}}}
+events: [{{at: 1, emit: {{gas: [2, 2, 0]}}}}]
+types: {{nose: {{senses: {{smell: {{threshold: 1e-9}}}}}}}}
+start: [{{add: {{nose: 1}}, set: {{position: [{foot[0] + 10}, 2, 3]}}}}]
+measures: {{level: mean(gas.smell)}}
+"""
+    run = holon.run(model, ranks=2)
+    start, middle = foot
+    xs, ys = graded(0, start, start + 8, 2 * start + 8), graded(0, middle - width / 2, middle + width / 2, 4)
+    matrix, areas, x, y = conduction(
+        xs, ys, lambda x, y: (abs(x - start - 4) > 4) | (abs(y - middle) < width / 2)
+    )
+    source = areas * (np.hypot(x - 2, y - 2) < 1)
+    levels = spsolve((matrix + sparse.diags(areas / 10)).tocsc(), source / source.sum())
+    assert run.measures["level"] == pytest.approx(levels[np.hypot(x - start - 10, y - 2).argmin()], rel=0.15)
+    assert_same_course(run, holon.run(model))
 
 
 POST = """

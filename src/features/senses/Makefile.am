@@ -3,6 +3,8 @@ libholon_a_SOURCES += \
   src/features/senses/load.c \
   src/features/senses/perception.c \
   src/features/senses/smell.c \
+  src/features/senses/smell_grid.c \
+  src/features/senses/smell_table.c \
   src/features/senses/stimuli.c \
   src/features/senses/vision.c
 
@@ -15,5 +17,7 @@ noinst_HEADERS += \
   src/features/senses/settings.h \
   src/features/senses/sight.h \
   src/features/senses/smell.h \
+  src/features/senses/smell_grid.h \
+  src/features/senses/smell_table.h \
   src/features/senses/state.h \
   src/features/senses/stimuli.h

@@ -13,6 +13,11 @@ static const Word words[] = {{WORD_ACTION, "emit", .act = stimuli_read_emit},
                              {0}};
 
 static void free_settings(Model *model) {
+  for (size_t i = 0; i < sense_settings(model)->stimuli.count; i++) {
+    Outline *outlines = sense_settings(model)->stimuli.items[i].outlines;
+    for (size_t floor = 0; outlines && floor < model->building.floors.count; floor++)
+      outline_free(&outlines[floor]);
+  }
   free(sense_settings(model)->stimuli.items);
   free(sense_settings(model)->emissions.items);
   vision_free(model);
@@ -25,13 +30,13 @@ static bool is_used(const Model *model) {
 static void create(Core *core) {
   SenseState *state = sense_state(core->world);
   stimuli_init(&state->stimuli);
-  smells_init(&state->smells);
   LIST_PUSH(*core->tables, &state->stimuli.table);
-  LIST_PUSH(*core->tables, &state->smells.table);
+  smells_init(&state->smells, core->world, core->tables);
 }
 
 static void set_up(Core *core) {
   stimuli_start(&sense_state(core->world)->stimuli, core->world->comm);
+  smells_start(&sense_state(core->world)->smells, core->world);
 }
 
 static void emit(Core *core) {
@@ -42,13 +47,13 @@ static void emit(Core *core) {
 
 static void perceive(Core *core) {
   SenseState *state = sense_state(core->world);
-  smells_update(&state->smells, core->world, &state->stimuli);
+  smells_update(&state->smells, core->world, &state->stimuli, core->error);
   senses_perceive(core->world, &state->stimuli);
 }
 
 static void free_state(World *world) {
   stimuli_free(&sense_state(world)->stimuli);
-  table_free(&sense_state(world)->smells.table);
+  smells_free(&sense_state(world)->smells);
 }
 
 // Every rank has the stimuli, and rank 0 gives them.

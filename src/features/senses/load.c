@@ -8,8 +8,8 @@
 
 enum { MAX_STIMULUS_KINDS = 16 };
 
-static const double longest_stimulus = 1e6, most_smell = 1e5;
-// The explicit scheme stays smooth while a cell passes no more than this to each neighbour.
+static const double longest_stimulus = 1e6, most_smell = 1e5, most_smell_cells = 1e6;
+// In an update a cell passes no more than this to each neighbour, so that a smell stays within its patches.
 static const double most_exchange = 0.2, longest_smell_step = 0.5;
 
 // A sense or a part of a stimulus is there with its defaults if it is empty or true.
@@ -68,6 +68,11 @@ static void read_smell(Loader *loader, const Yaml *part, StimulusKind *kind) {
   if (longest < dt || kind->cell < 0.05)
     loader_fail(loader, kind->origin, "this smell would outrun its grid; make its 'cell' at least %.2g m",
                 fmax(0.05, 1.05 * sqrt(kind->diffusion * dt / most_exchange)));
+  double widest = fmax(loader->model->box.size.x, loader->model->box.size.y);
+  if (widest > most_smell_cells * kind->cell)
+    loader_fail(loader, kind->origin,
+                "a smell has at most %.0f cells along a side; make its 'cell' at least %.2g m",
+                most_smell_cells, 1.05 * widest / most_smell_cells);
   if (kind->rate > most_smell)
     loader_fail(loader, kind->origin,
                 "a smell's 'rate' is at most %g; use larger units for it and for the threshold", most_smell);
@@ -115,12 +120,23 @@ static void load_stimulus(Loader *loader, const Yaml *entry) {
   LIST_PUSH(sense_settings(loader->model)->stimuli, kind);
 }
 
+static void divide_stairs(Model *model, StimulusKind *kind) {
+  const Building *building = &model->building;
+  if (kind->lasts[SENSE_SMELL] == 0 || building->stairs.count == 0) return;
+  kind->outlines = ARENA_NEW(&model->arena, Outline, building->floors.count);
+  for (size_t i = 0; i < building->floors.count; i++)
+    kind->outlines[i] = building_outline_of_own_halves(building, (int)i, SMELL_STAIRS_OVERLAP * kind->cell);
+}
+
 void senses_finish(Loader *loader, Yaml *root) {
   const Yaml *types = yaml_get(root, "types");
   for (size_t i = 0; !yaml_get(root, "stimuli") && i < types->count; i++)
     written_refuse_keys(loader, yaml_get(&types->items[i], "senses"), KEYS("memory"),
                         "agents remember only 'stimuli', and the model has none; add some, or remove this");
   vision_list_edges(loader->model);
+  SenseSettings *settings = sense_settings(loader->model);
+  for (size_t i = 0; i < settings->stimuli.count; i++)
+    divide_stairs(loader->model, &settings->stimuli.items[i]);
 }
 
 void stimuli_load(Loader *loader, Yaml *root) {

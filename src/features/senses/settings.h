@@ -18,6 +18,9 @@ enum {
 };
 enum { SENSE_VISION, SENSE_HEARING, SENSE_SMELL, SENSES };
 
+// A flight is on the plans of both its floors for so many cells on each side of its middle.
+#define SMELL_STAIRS_OVERLAP 0.375
+
 typedef struct {
   const char *name;
   Origin origin;
@@ -26,6 +29,7 @@ typedef struct {
   double loudness, wall_loss;   // decibels
   double rate, diffusion, fade; // of smell, by the second
   double cell;
+  Outline *outlines;    // by floor, if there are stairs: where the smell spreads on it
   uint32_t smell_every; // steps
   int fields;           // the first; NO_INDEX if no type senses it
 } StimulusKind;

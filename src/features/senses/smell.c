@@ -1,271 +1,328 @@
-// Spreads smells over a sparse grid of tiles, and samples them.
+// Takes each smell through an update: what is given off, what changes floors, diffusion, and what agents
+// smell.
 #include "features/senses/smell.h"
 
-#include "lattice/tile_cache.h"
-#include "lattice/tiling.h"
 #include "partition/sparse_exchange.h"
 
 #include <string.h>
 
-enum { EAST, NORTH, WEST, SOUTH, ALONG_STAIRS, DIRECTIONS };
-enum { TILES_ACROSS = 1 << 22, FLOORS_PER_KIND = 256 };
+// Thresholds may be far below the highest level, so the solver's error must be too.
+static const double tolerance = 1e-7;
+// Of the lowest threshold.
+static const double negligible_share = 1e-5;
 
-// One layer for each floor of each kind of smell. Checkpoints hold these ids.
-static const Tiling tiling = {.shift = {TILE_SIDE_SHIFT, TILE_SIDE_SHIFT, 0},
-                              .tiles = {TILES_ACROSS, TILES_ACROSS, UINT32_MAX},
-                              .first_id = (uint64_t)FLOORS_PER_KIND * TILES_ACROSS * TILES_ACROSS};
+typedef LIST(SmellPoint) SmellPoints;
 
-// Of an amount. A cell holds no more than the second, so that its sums cannot overflow.
-static const double quantum = 0x1p-24;
-static const uint64_t most_amount = UINT64_C(1) << 60;
-
-// Cells are counted from one tile before the space, so that every cell has neighbours.
 typedef struct {
-  uint32_t kind, floor, x, y;
-} SmellCell;
+  SmellPoint point;
+  double amount; // in levels times cells; negative if it is taken away
+} SmellDeposit;
 
-static LatticeIndex in_lattice(SmellCell cell) {
-  return (LatticeIndex){{cell.x, cell.y, cell.kind * FLOORS_PER_KIND + cell.floor}};
-}
-
-static uint64_t tile_of(SmellCell cell) {
-  return tiling_id_of_cell(&tiling, in_lattice(cell));
-}
-
-static uint32_t index_of(SmellCell cell) {
-  return tiling_offset(&tiling, in_lattice(cell));
-}
-
-static SmellCell cell_in(uint64_t tile, uint32_t index) {
-  LatticeIndex cell = tiling_cell(&tiling, tile, index);
-  return (SmellCell){cell.at[2] / FLOORS_PER_KIND, cell.at[2] % FLOORS_PER_KIND, cell.at[0], cell.at[1]};
-}
-
-static Vec2 centre_of(const World *world, SmellCell cell) {
-  return vec2_add_scaled(vec2_of(world->box->origin),
-                         (Vec2){cell.x + 0.5 - TILE_SIDE, cell.y + 0.5 - TILE_SIDE},
-                         sense_settings(world->model)->stimuli.items[cell.kind].cell);
-}
-
-static int home_of(const World *world, uint64_t tile) {
-  SmellCell middle = cell_in(tile, (TILE_CELLS + TILE_SIDE) / 2);
-  Vec2 at = centre_of(world, middle);
-  return decomposition_owner(
-      &world->decomposition,
-      box_position(world->box, vec(at.x, at.y, world->model->building.floors.items[middle.floor].height), 0));
-}
-
-static bool air_passes(const World *world, uint32_t floor, Vec2 from, Vec2 to) {
-  const Outline *outline = &world->model->building.floors.items[floor].outline;
-  return outline_is_clear(outline, scene_solids(&world->scene), from, to, 0) &&
-         outline_is_clear(outline, scene_solids(&world->scene), to, from, 0);
-}
-
-// The cell that a point is in or, if a wall hides its centre, one of the three next nearest. False if all are
-// hidden.
-static bool find_cell(const World *world, uint32_t kind, Vec point, SmellCell *cell) {
-  double side = sense_settings(world->model)->stimuli.items[kind].cell;
-  double x = (point.x - world->box->origin.x) / side + TILE_SIDE,
-         y = (point.y - world->box->origin.y) / side + TILE_SIDE;
-  uint32_t level = (uint32_t)building_floor_at(&world->model->building, point.z);
-  for (int try = 0; try < 4; try++) {
-    *cell = (SmellCell){kind, level, (uint32_t)(try & 1 ? x + (x - floor(x) < 0.5 ? -1 : 1) : x),
-                        (uint32_t)(try & 2 ? y + (y - floor(y) < 0.5 ? -1 : 1) : y)};
-    if (air_passes(world, level, vec2_of(point), centre_of(world, *cell))) return true;
-  }
-  return false;
-}
-
-static SmellCell next_to(const World *world, SmellCell cell, int direction) {
-  cell.x += (uint32_t)((direction == EAST) - (direction == WEST));
-  cell.y += (uint32_t)((direction == NORTH) - (direction == SOUTH));
-  const Stairs *stairs =
-      direction == ALONG_STAIRS
-          ? building_stairs_at(&world->model->building, (int)cell.floor, centre_of(world, cell))
-          : NULL;
-  if (stairs) cell.floor = 2 * (uint32_t)stairs->lower_floor + 1 - cell.floor;
-  return cell;
-}
-
-static void find_open_faces(const World *world, uint64_t tile, OpenFaces *open_faces) {
-  const Building *building = &world->model->building;
-  open_faces->layout = world->scene.layout;
-  for (uint32_t index = 0; index < TILE_CELLS; index++) {
-    SmellCell cell = cell_in(tile, index);
-    Vec2 at = centre_of(world, cell);
-    unsigned links = 0;
-    open_faces->links[index] = 0;
-    if (!outline_contains(&building->floors.items[cell.floor].outline, at)) continue;
-    for (int direction = EAST; direction <= SOUTH; direction++)
-      links |= (unsigned)air_passes(world, cell.floor, at, centre_of(world, next_to(world, cell, direction)))
-               << direction;
-    open_faces->links[index] =
-        (uint8_t)(links | (unsigned)(building_stairs_at(building, (int)cell.floor, at) != NULL)
-                              << ALONG_STAIRS);
-  }
-}
-
-// An amount on its way to a cell.
 typedef struct {
-  uint64_t tile, index, amount;
-} SmellFlux;
+  double level, volume; // 0 outside the patches
+  uint64_t fragment;    // tells it from the others near it
+} SmellReading;
 
-static void send_flux(const World *world, SparseExchange *fluxes, SmellCell cell, uint64_t amount) {
-  sparse_send(fluxes, home_of(world, tile_of(cell)), &(SmellFlux){tile_of(cell), index_of(cell), amount});
+static double seconds_of_update(const StimulusKind *kind, const Model *model) {
+  return kind->smell_every * model->dt;
 }
 
-static bool is_due(const World *world, uint32_t kind) {
-  const StimulusKind *about = &sense_settings(world->model)->stimuli.items[kind];
-  return about->lasts[SENSE_SMELL] > 0 && about->fields != NO_INDEX && world->step % about->smell_every == 0;
-}
-
-// Returns whether any smell was there.
-static bool diffuse(Smells *smells, const World *world, Row row, SparseExchange *fluxes) {
-  uint64_t tile = smells->table.id[row], any = 0;
-  const StimulusKind *kind = &sense_settings(world->model)->stimuli.items[cell_in(tile, 0).kind];
-  double seconds = kind->smell_every * world->model->dt,
-         share = kind->diffusion * seconds / (kind->cell * kind->cell),
-         lost = 1 - maths_exp(-kind->fade * seconds);
-  if (smells->open_faces[row].layout != world->scene.layout)
-    find_open_faces(world, tile, &smells->open_faces[row]);
-  SmellTile next = {0};
-  for (uint32_t index = 0; index < TILE_CELLS; index++) {
-    uint64_t amount = smells->tiles[row].amount[index];
-    if (amount == 0) continue;
-    any |= amount = amount < most_amount ? amount : most_amount;
-    uint64_t faded = (uint64_t)ceil((double)amount * lost);
-    amount -= faded < amount ? faded : amount;
-    uint64_t passed = (uint64_t)((double)amount * share * (1 - 0x1p-40));
-    for (unsigned links = passed ? smells->open_faces[row].links[index] : 0; links; links &= links - 1) {
-      SmellCell neighbour = next_to(world, cell_in(tile, index), __builtin_ctz(links));
-      if (tile_of(neighbour) == tile)
-        next.amount[index_of(neighbour)] += passed;
-      else
-        send_flux(world, fluxes, neighbour, passed);
-      amount -= passed;
-    }
-    next.amount[index] += amount;
+void smells_init(Smells *smells, const World *world, TableList *tables) {
+  const Model *model = world->model;
+  const SenseSettings *settings = sense_settings(model);
+  table_init(&smells->old_table, "smells");
+  TABLE_ADD(&smells->old_table, "amount", COLUMN_U64, 0, smells->old_tiles);
+  LIST_PUSH(*tables, &smells->old_table);
+  smells->items = NEW(Smell, settings->stimuli.count);
+  for (size_t i = 0; i < settings->stimuli.count; i++) {
+    const StimulusKind *kind = &settings->stimuli.items[i];
+    if (kind->lasts[SENSE_SMELL] == 0 || kind->fields == NO_INDEX) continue;
+    Smell *smell = &smells->items[smells->count++];
+    *smell = (Smell){.kind = kind, .solid = NEW(bool, model->objects.count)};
+    smell_table_init(&smell->state, kind->name);
+    LIST_PUSH(*tables, &smell->state.table);
+    Vec2 origin = vec2_add_scaled(vec2_of(model->box.origin), (Vec2){SMELL_BLOCK, SMELL_BLOCK}, -kind->cell);
+    smell_grid_init(&smell->grid,
+                    (FloorFrame){&model->building, .barriers = {smell->solid, NO_OWNER}, origin, kind->cell},
+                    kind->outlines,
+                    kind->diffusion * seconds_of_update(kind, model) / (kind->cell * kind->cell));
   }
-  smells->tiles[row] = next;
-  return any != 0;
 }
 
-// Each source gives what it has given off since the last update.
-static void emit(const World *world, const Stimuli *stimuli, SparseExchange *fluxes) {
+void smells_free(Smells *smells) {
+  for (Smell *smell = smells->items; smell < smells->items + smells->count; smell++) {
+    smell_grid_free(&smell->grid);
+    smell_table_free(&smell->state);
+    free(smell->solid);
+  }
+  free(smells->items);
+  table_free(&smells->old_table);
+}
+
+static void convert_old_tile(Smell *smell, const Model *model, uint64_t id, const SmellTile *tile) {
+  enum { TILES_ACROSS = 1 << 22, FLOORS_PER_KIND = 256 };
+  static const Tiling tiling = {.shift = {4, 4, 0},
+                                .tiles = {TILES_ACROSS, TILES_ACROSS, UINT32_MAX},
+                                .first_id = (uint64_t)FLOORS_PER_KIND * TILES_ACROSS * TILES_ACROSS};
+  const double quantum = 0x1p-24, area = smell->kind->cell * smell->kind->cell;
+  for (uint32_t offset = 0; offset < LENGTH(tile->amount); offset++) {
+    LatticeIndex cell = tiling_cell(&tiling, id, offset);
+    if (tile->amount[offset] > 0 &&
+        cell.at[2] / FLOORS_PER_KIND == smell->kind - sense_settings(model)->stimuli.items)
+      smell_table_add_cell(&smell->state, cell.at[2] % FLOORS_PER_KIND, cell.at[0], cell.at[1],
+                           (double)tile->amount[offset] * quantum / area);
+  }
+}
+
+void smells_start(Smells *smells, const World *world) {
+  for (size_t i = 0; i < smells->count; i++)
+    for (Row row = 0; row < smells->old_table.owned; row++)
+      convert_old_tile(&smells->items[i], world->model, smells->old_table.id[row], &smells->old_tiles[row]);
+  smells->old_table.owned = smells->old_table.count = 0;
+}
+
+static SmellPoint point_on(const Smell *smell, int floor, Vec2 at) {
+  return (SmellPoint){(uint32_t)floor, floor_frame_from_plan(&smell->grid.floors[floor].frame, at)};
+}
+
+static SmellPoint point_of(const Smell *smell, const World *world, Vec at) {
+  return point_on(smell, building_floor_at(&world->model->building, at.z), vec2_of(at));
+}
+
+static void follow_doors(Smell *smell, const World *world) {
+  if (smell->layout == world->scene.layout) return;
+  for (size_t i = 0; i < world->model->objects.count; i++) {
+    if (smell->solid[i] != world->scene.solid[i]) smell_grid_change(&smell->grid, (int)i);
+    smell->solid[i] = world->scene.solid[i];
+  }
+  smell->layout = world->scene.layout;
+}
+
+typedef struct {
+  SmellPoint point;
+  size_t asker; // its place in the list
+} SmellQuestion;
+
+typedef struct {
+  size_t asker;
+  SmellReading reading;
+} SmellAnswer;
+
+static SmellReading reading_at(const SmellPatch *patch, Vec point) {
+  uint32_t index = smell_patch_locate(patch, point);
+  if (index == NO_FRAGMENT) return (SmellReading){0};
+  return (SmellReading){patch->levels[index], patch->grid.volume[index],
+                        (uint64_t)smell_patch_owner(patch, point) << 32 | index};
+}
+
+// Collective. Release the result with free().
+static SmellReading *read_levels(const SmellGrid *grid, const SmellPoints *points, Comm *comm) {
+  SmellReading *readings = NEW(SmellReading, points->count);
+  SparseExchange questions = SPARSE_EXCHANGE_OF(SmellQuestion), answers = SPARSE_EXCHANGE_OF(SmellAnswer);
+  for (size_t i = 0; i < points->count; i++) {
+    const SmellPatch *patch = smell_grid_patch_at(grid, points->items[i]);
+    if (!patch) continue;
+    int owner = smell_patch_owner(patch, points->items[i].at);
+    if (owner == comm->rank)
+      readings[i] = reading_at(patch, points->items[i].at);
+    else
+      sparse_send(&questions, owner, &(SmellQuestion){points->items[i], i});
+  }
+  sparse_exchange(&questions, comm);
+  for (size_t i = 0; i < sparse_count(&questions); i++) {
+    const SmellQuestion *question = sparse_record(&questions, i);
+    SmellReading reading = reading_at(smell_grid_patch_at(grid, question->point), question->point.at);
+    sparse_send(&answers, questions.ranks.items[i], &(SmellAnswer){question->asker, reading});
+  }
+  sparse_exchange(&answers, comm);
+  for (size_t i = 0; i < sparse_count(&answers); i++) {
+    const SmellAnswer *answer = sparse_record(&answers, i);
+    readings[answer->asker] = answer->reading;
+  }
+  sparse_free(&questions);
+  sparse_free(&answers);
+  return readings;
+}
+
+// One that is on a wall's very face belongs to the open side.
+static SmellPoint in_the_open(const Smell *smell, SmellPoint point) {
+  const double nudge = 1e-5;
+  const Obstacles *obstacles = &smell->grid.floors[point.floor].obstacles;
+  for (unsigned corner = 0; corner < 4; corner++) {
+    Vec beside = vec_add(point.at, vec(corner & 1 ? -nudge : nudge, corner & 2 ? -nudge : nudge, 0));
+    if (obstacles->is_open(obstacles->context, beside)) return (SmellPoint){point.floor, beside};
+  }
+  return point;
+}
+
+// What each source has given off since the last update. All ranks know them, in any order, so rank 0 speaks.
+static void add_emissions(const Smell *smell, const World *world, const Stimuli *stimuli,
+                          SparseExchange *deposits) {
+  const StimulusKind *kind = smell->kind;
   double dt = world->model->dt;
-  for (size_t i = 0; i < stimuli->live.count; i++) {
+  for (size_t i = 0; world->comm->rank == 0 && i < stimuli->live.count; i++) {
     const Stimulus *source = &stimuli->live.items[i];
-    const StimulusKind *kind = &sense_settings(world->model)->stimuli.items[source->kind];
-    SmellCell cell;
-    if (!is_due(world, source->kind) || !find_cell(world, source->kind, source->at, &cell) ||
-        home_of(world, tile_of(cell)) != world->comm->rank)
-      continue;
-    double age = (world->step - source->step + 1) * dt;
-    double seconds = lesser_of(age, kind->lasts[SENSE_SMELL]) - greater_of(age - kind->smell_every * dt, 0);
-    if (seconds > 0)
-      send_flux(world, fluxes, cell, (uint64_t)(lesser_of(seconds, 1e3) * kind->rate / quantum));
+    double age = (world->step - source->step + 1) * dt,
+           seconds = lesser_of(age, kind->lasts[SENSE_SMELL]) - greater_of(age - kind->smell_every * dt, 0);
+    if (&sense_settings(world->model)->stimuli.items[source->kind] == kind && seconds > 0)
+      sparse_send(deposits, 0,
+                  &(SmellDeposit){in_the_open(smell, point_of(smell, world, source->at)),
+                                  seconds * kind->rate / (kind->cell * kind->cell)});
   }
 }
 
-static void spread(Smells *smells, const World *world, const Stimuli *stimuli, Map *row_of) {
-  Table *table = &smells->table;
-  SparseExchange fluxes = SPARSE_EXCHANGE_OF(SmellFlux);
-  SendList leaving = {0};
-  for (Row row = 0; row < table->owned; row++) {
-    bool stays = !is_due(world, cell_in(table->id[row], 0).kind) || diffuse(smells, world, row, &fluxes);
-    int home = stays ? home_of(world, table->id[row]) : RANK_NOWHERE;
-    if (home != world->comm->rank) send_list_add(&leaving, row, home);
-  }
-  emit(world, stimuli, &fluxes);
-  migrate_rows(table, &leaving, world->comm);
-  sparse_exchange(&fluxes, world->comm);
-  map_index(row_of, table->id, table->owned);
-  for (size_t i = 0; i < sparse_count(&fluxes); i++) {
-    const SmellFlux *flux = sparse_record(&fluxes, i);
-    Row row = map_add(row_of, flux->tile, table->owned);
-    if (row == table->owned) {
-      table_append(table, 1);
-      table->id[row] = flux->tile;
+// Pairs of points, one on each floor, that fill the part of the flight which is on both.
+static void add_stair_points(const Smell *smell, const Stairs *stairs, SmellPoints *points) {
+  enum { ROWS = 3, LINES_IN_CELL = 4 };
+  Vec2 way = vec2_of(vec_sub(stairs->high, stairs->low)), along = vec2_unit(way),
+       middle = vec2_add_scaled(vec2_of(stairs->low), way, 0.5);
+  double length = lesser_of(2 * SMELL_STAIRS_OVERLAP * smell->kind->cell, vec2_length(way));
+  int lines = (int)(LINES_IN_CELL * stairs->width / smell->kind->cell) + LINES_IN_CELL;
+  for (int row = 0; row < ROWS; row++)
+    for (int line = 0; line < lines; line++) {
+      Vec2 at = vec2_add_scaled(vec2_add_scaled(middle, along, ((row + 0.5) / ROWS - 0.5) * length),
+                                vec2_left(along), ((line + 0.5) / lines - 0.5) * stairs->width);
+      for (int floor = 0; floor < 2; floor++)
+        LIST_PUSH(*points, point_on(smell, stairs->lower_floor + floor, at));
     }
-    smells->tiles[row].amount[flux->index] += flux->amount;
+}
+
+// Each point stands for an equal part of its fragment, and a pair mixes the smaller of its two parts.
+static void mix_floors(const SmellPoint *points, SmellReading *readings, size_t count,
+                       SparseExchange *deposits) {
+  Map first_in = {0};
+  uint32_t *sharing = NEW(uint32_t, count);
+  for (uint32_t i = 0; i < count; i++) sharing[map_add(&first_in, 2 * readings[i].fragment + 1 + i % 2, i)]++;
+  for (uint32_t i = 0; i < count; i++)
+    readings[i].volume /= sharing[map_find(&first_in, 2 * readings[i].fragment + 1 + i % 2)];
+  for (size_t i = 0; i < count; i += 2) {
+    SmellReading below = readings[i], above = readings[i + 1];
+    double rising = lesser_of(below.volume, above.volume) * (below.level - above.level) / 2;
+    if (rising == 0) continue;
+    sparse_send(deposits, 0, &(SmellDeposit){points[i], -rising});
+    sparse_send(deposits, 0, &(SmellDeposit){points[i + 1], rising});
   }
-  sparse_free(&fluxes);
+  map_free(&first_in);
+  free(sharing);
 }
 
-typedef struct {
-  const Smells *smells;
-  const World *world;
-  const Map *row_of;
-} OwnTiles;
-
-static int owner_of_tile(const void *context, uint64_t id) {
-  return home_of(((const OwnTiles *)context)->world, id);
+// Collective. The ranks share out the flights.
+static void add_stair_flows(const Smell *smell, const World *world, SparseExchange *deposits) {
+  const Building *building = &world->model->building;
+  if (building->stairs.count == 0) return;
+  SmellPoints points = {0};
+  Share flights = comm_share(world->comm, building->stairs.count);
+  size_t *firsts = NEW(size_t, flights.count + 1);
+  for (size_t i = 0; i < flights.count; i++) {
+    add_stair_points(smell, &building->stairs.items[flights.first + i], &points);
+    firsts[i + 1] = points.count;
+  }
+  SmellReading *readings = read_levels(&smell->grid, &points, world->comm);
+  for (size_t i = 0; i < flights.count; i++)
+    mix_floors(points.items + firsts[i], readings + firsts[i], firsts[i + 1] - firsts[i], deposits);
+  free(firsts);
+  free(readings);
+  free(points.items);
 }
 
-static bool copy_tile(const void *context, uint64_t id, void *copy) {
-  const OwnTiles *own = context;
-  Row row = map_find(own->row_of, id);
-  if (row != MAP_ABSENT) *(SmellTile *)copy = own->smells->tiles[row];
-  return row != MAP_ABSENT;
+static int by_amount(const void *first, const void *second) {
+  const SmellDeposit *a = first, *b = second;
+  return (a->amount < b->amount) - (a->amount > b->amount);
 }
 
-typedef struct {
-  Row row;
-  SmellCell cell;
-} SmellProbe;
-
-typedef LIST(SmellProbe) SmellProbes;
-
-// Also asks for the tiles that they are in.
-static void find_probes(World *world, uint32_t kind, SmellProbes *probes, TileCache *cache) {
-  const SenseSettings *settings = sense_settings(world->model);
-  Agents *agents = &world->agents;
-
-  memset(agents->variable[settings->stimuli.items[kind].fields + PERCEPT_SMELL], 0,
-         agents->table.owned * sizeof(double));
-  for (Row row = 0; row < agents->table.owned; row++) {
-    SmellProbe probe = {.row = row};
-    if (!settings->senses[agents->type[row]].has[SENSE_SMELL] ||
-        !find_cell(world, kind, box_point(world->box, agents->position[row]), &probe.cell))
-      continue;
-    LIST_PUSH(*probes, probe);
-    tile_cache_add(cache, tile_of(probe.cell));
+// Collective. Each goes to the rank of its cell, and is added in an order that no partition changes.
+static void deliver(const SmellGrid *grid, SparseExchange *deposits, Comm *comm) {
+  for (size_t i = 0; i < sparse_count(deposits); i++) {
+    SmellPoint point = ((const SmellDeposit *)sparse_record(deposits, i))->point;
+    const SmellPatch *patch = smell_grid_patch_at(grid, point);
+    deposits->ranks.items[i] = patch ? smell_patch_owner(patch, point.at) : comm->rank;
+  }
+  sparse_exchange(deposits, comm);
+  if (sparse_count(deposits) > 1)
+    qsort(deposits->bytes.items, sparse_count(deposits), deposits->size, by_amount);
+  for (size_t i = 0; i < sparse_count(deposits); i++) {
+    const SmellDeposit *deposit = sparse_record(deposits, i);
+    const SmellPatch *patch = smell_grid_patch_at(grid, deposit->point);
+    uint32_t index = patch ? smell_patch_locate(patch, deposit->point.at) : NO_FRAGMENT;
+    if (index != NO_FRAGMENT) patch->amounts[index] = greater_of(patch->amounts[index] + deposit->amount, 0);
   }
 }
 
-static void sample(const Smells *smells, World *world, const Map *row_of) {
-  const SenseSettings *settings = sense_settings(world->model);
-  SmellProbes probes = {0};
-  TileCache cache = {.tile_bytes = sizeof(SmellTile)};
-  for (uint32_t kind = 0; kind < settings->stimuli.count; kind++)
-    if (is_due(world, kind)) find_probes(world, kind, &probes, &cache);
-  OwnTiles own = {smells, world, row_of};
-  tile_cache_fetch(&cache, (TileSource){&own, owner_of_tile, copy_tile}, world->comm);
-  for (size_t i = 0; i < probes.count; i++) {
-    SmellProbe probe = probes.items[i];
-    const StimulusKind *kind = &settings->stimuli.items[probe.cell.kind];
-    const SmellTile *copy = tile_cache_find(&cache, tile_of(probe.cell));
-    if (copy)
-      ((double *)world->agents.variable[kind->fields + PERCEPT_SMELL])[probe.row] =
-          (double)copy->amount[index_of(probe.cell)] * quantum / (kind->cell * kind->cell);
+// Collective. The patches follow from the state and the sources alone, so a resumed run has the same.
+static void lay_patches(Smell *smell, const SparseExchange *emissions, Comm *comm) {
+  SmellAreas areas = {0};
+  smell_table_want(&smell->state, &smell->grid, &areas);
+  for (size_t i = 0; i < sparse_count(emissions); i++) {
+    SmellPoint point = ((const SmellDeposit *)sparse_record(emissions, i))->point;
+    smell_grid_want(&smell->grid, &areas, point.floor, (uint32_t)point.at.x, (uint32_t)point.at.y);
   }
-  tile_cache_clear(&cache);
-  free(probes.items);
+  smell_grid_cover(&smell->grid, areas, comm);
+  smell_table_load(&smell->state, &smell->grid, comm);
 }
 
-void smells_init(Smells *smells) {
-  table_init(&smells->table, "smells");
-  TABLE_ADD(&smells->table, "amount", COLUMN_U64, 0, smells->tiles);
-  TABLE_ADD(&smells->table, "vents", COLUMN_U8, COLUMN_DERIVED, smells->open_faces);
+static void fade(SmellPatch *patch, double factor) {
+  for (size_t i = 0; i < patch->grid.count; i++)
+    patch->amounts[i] = (patch->levels[i] *= factor) * patch->grid.volume[i];
 }
 
-void smells_update(Smells *smells, World *world, const Stimuli *stimuli) {
-  bool any = false;
-  for (uint32_t kind = 0; kind < sense_settings(world->model)->stimuli.count; kind++)
-    any |= is_due(world, kind);
-  if (!any) return;
-  Map row_of = {0};
-  spread(smells, world, stimuli, &row_of);
-  sample(smells, world, &row_of);
-  map_free(&row_of);
+// Collective. One backward Euler step.
+static bool diffuse(SmellPatch *patch, const Comm *comm) {
+  if (multigrid_solve(patch->solver, patch->grid.volume, patch->amounts, patch->levels, tolerance, comm) < 0)
+    return false;
+  multigrid_conserve(patch->solver, patch->levels, comm);
+  return true;
+}
+
+// Collective.
+static void tell_agents(const Smell *smell, World *world) {
+  const Senses *senses = sense_settings(world->model)->senses;
+  const Agents *agents = &world->agents;
+  double *smelt = agents->variable[smell->kind->fields + PERCEPT_SMELL];
+  if (agents->table.owned > 0) memset(smelt, 0, agents->table.owned * sizeof *smelt);
+  if (smell->grid.patches.count == 0) return;
+  SmellPoints points = {0};
+  for (Row row = 0; row < agents->table.owned; row++)
+    if (senses[agents->type[row]].has[SENSE_SMELL])
+      LIST_PUSH(points, point_of(smell, world, box_point(world->box, agents->position[row])));
+  SmellReading *readings = read_levels(&smell->grid, &points, world->comm), *next = readings;
+  for (Row row = 0; row < agents->table.owned; row++)
+    if (senses[agents->type[row]].has[SENSE_SMELL]) smelt[row] = next++->level;
+  free(readings);
+  free(points.items);
+}
+
+static double lowest_threshold(const Model *model) {
+  const Senses *senses = sense_settings(model)->senses;
+  double lowest = INFINITY;
+  for (size_t type = 0; type < model->types.count; type++)
+    if (senses[type].has[SENSE_SMELL]) lowest = lesser_of(senses[type].faintest, lowest);
+  return lowest;
+}
+
+static void update(Smell *smell, World *world, const Stimuli *stimuli, Error *error) {
+  const SmellGrid *grid = &smell->grid;
+  SparseExchange deposits = SPARSE_EXCHANGE_OF(SmellDeposit);
+  follow_doors(smell, world);
+  add_emissions(smell, world, stimuli, &deposits);
+  lay_patches(smell, &deposits, world->comm);
+  double remaining = maths_exp(-smell->kind->fade * seconds_of_update(smell->kind, world->model));
+  for (size_t i = 0; i < grid->patches.count; i++) fade(grid->patches.items[i], remaining);
+  if (grid->patches.count > 0) {
+    add_stair_flows(smell, world, &deposits);
+    deliver(grid, &deposits, world->comm);
+  }
+  sparse_free(&deposits);
+  for (size_t i = 0; i < grid->patches.count; i++)
+    if (!diffuse(grid->patches.items[i], world->comm))
+      error_at(error, smell->kind->origin,
+               "at step %u, the spread of '%s' cannot be solved; change its 'cell'", world->step,
+               smell->kind->name);
+  smell_table_store(&smell->state, grid, negligible_share * lowest_threshold(world->model));
+  tell_agents(smell, world);
+}
+
+void smells_update(Smells *smells, World *world, const Stimuli *stimuli, Error *error) {
+  for (size_t i = 0; i < smells->count; i++)
+    if (world->step % smells->items[i].kind->smell_every == 0)
+      update(&smells->items[i], world, stimuli, error);
 }

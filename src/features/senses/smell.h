@@ -1,29 +1,34 @@
-// Smells, which diffuse on a grid of cells that walls divide. The grid is kept in tiles, which exist only
-// where there is some smell, and belong to the rank that owns their middle. Amounts are integers, so sums do
-// not depend on their order.
+// Smells, which diffuse over floor plans as substances do, through what is open of each cell and face.
 #pragma once
 
+#include "features/senses/smell_table.h"
 #include "features/senses/stimuli.h"
 
-enum { TILE_SIDE_SHIFT = 4, TILE_SIDE = 1 << TILE_SIDE_SHIFT, TILE_CELLS = TILE_SIDE * TILE_SIDE };
-
+// Older checkpoints have all smells in one table, in tiles of whole cells.
 typedef struct {
-  uint64_t amount[TILE_CELLS];
+  uint64_t amount[SMELL_BLOCK * SMELL_BLOCK];
 } SmellTile;
 
-// Where air passes from each cell, as bits, in one layout of the scene.
 typedef struct {
-  uint64_t layout;
-  uint8_t links[TILE_CELLS];
-} OpenFaces;
+  const StimulusKind *kind;
+  SmellTable state;
+  SmellGrid grid;
+  bool *solid;     // by object, as the grid has them
+  uint64_t layout; // of the scene at that time
+} Smell;
 
 // Smells must not be moved.
 typedef struct {
-  Table table; // a tile's id says its stimulus, floor and place
-  SmellTile *tiles;
-  OpenFaces *open_faces;
+  Smell *items; // for the stimuli that some type smells
+  size_t count;
+  Table old_table; // empty, once smells_start() has been called
+  SmellTile *old_tiles;
 } Smells;
 
-void smells_init(Smells *smells);
+// Adds their tables.
+void smells_init(Smells *smells, const World *world, TableList *tables);
+void smells_free(Smells *smells);
+// Once the tables have been restored.
+void smells_start(Smells *smells, const World *world);
 // Collective. Spreads the smells that are due, and tells the agents what is where they stand.
-void smells_update(Smells *smells, World *world, const Stimuli *stimuli);
+void smells_update(Smells *smells, World *world, const Stimuli *stimuli, Error *error);
