@@ -78,6 +78,8 @@ EXTRA_DIST += \
   tests/system/cases/numerics/slow-crawl.yaml \
   tests/system/cases/numerics/thin-volumes.yaml \
   tests/system/cases/numerics/whole-positions.yaml \
+  tests/system/cases/substances/booked-uptake.yaml \
+  tests/system/cases/substances/smell-at-a-door.yaml \
   tests/system/format_1/model.yaml \
   tests/system/format_1/step-0000000047.h5 \
   tests/system/format_1_groups/model.yaml \
@@ -140,6 +142,7 @@ EXTRA_DIST += \
   tests/system/test_processes.py \
   tests/system/test_python.py \
   tests/system/test_random_models.py \
+  tests/system/test_reactions.py \
   tests/system/test_report.py \
   tests/system/test_resume.py \
   tests/system/test_roads.py \
@@ -162,6 +165,7 @@ EXTRA_DIST += \
   tests/system/test_time.py \
   tests/system/test_tolerance.py \
   tests/system/test_tutorial.py \
+  tests/system/test_uptake.py \
   tests/system/test_uses.py \
   tests/system/test_variants.py \
   tests/system/test_vessel_ends.py \

@@ -256,6 +256,14 @@ class Space(Draft):
         self.numbers += ["food", "gradient(food).y", "amount(food)"]
         self.of_others.append("other.food")
         self.actions.append(lambda: f"{self.pick('secrete', 'absorb')}(food, 9 * abs({self.bounded()}))")
+        self.actions.append(lambda: f"absorb(food, 9 * abs({self.bounded()}), into = y)")
+        if self.maybe():
+            self.model["substances"]["waste"] = substance | {"start": 0}
+            self.model["reactions"] = [
+                {"equation": "2 food <-> waste", "k": [self.pick(0.1, 1e6), 1]},
+                {"equation": "waste -> food", "rate": "gain * waste / (1 + waste)"},
+            ]
+            self.numbers.append("waste")
 
     def add_bonds(self):
         bond = {"stiffness": 10, "strength": self.between(1, 6), "most": self.pick(1, 4)}

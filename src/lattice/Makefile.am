@@ -12,6 +12,7 @@ libholon_a_SOURCES += \
   src/lattice/level.c \
   src/lattice/multigrid.c \
   src/lattice/pores.c \
+  src/lattice/region_shares.c \
   src/lattice/tile_cache.c \
   src/lattice/wall_window.c \
   src/lattice/window.c
@@ -34,6 +35,7 @@ noinst_HEADERS += \
   src/lattice/multigrid.h \
   src/lattice/obstacles.h \
   src/lattice/pores.h \
+  src/lattice/region_shares.h \
   src/lattice/sampler.h \
   src/lattice/tile_cache.h \
   src/lattice/tiling.h \

@@ -109,7 +109,7 @@ static void deliver_to_fragments(const Deposits *deposits, const Window *window,
 void deposits_deliver(Deposits *deposits, const Window *window, double *cells, Comm *comm) {
   if (deposits->largest == 0) return;
   int exponent = ilogb(deposits->largest) + 1 - KEPT_BITS;
-  double unit = ldexp(1, exponent > LEAST_EXPONENT ? exponent : LEAST_EXPONENT);
+  double unit = deposits->unit = ldexp(1, exponent > LEAST_EXPONENT ? exponent : LEAST_EXPONENT);
   (window->walls ? deliver_to_fragments : deliver_to_tiles)(deposits, window, unit, cells, comm);
   deposits->list.count = 0;
   deposits->largest = 0;

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
   LIST(Deposit) list;
   double largest;
+  double unit; // of the last delivery, which rounded each amount to the nearest multiple of it
 } Deposits;
 
 // Leaves out the cells that have no slot.

@@ -242,6 +242,8 @@ lineage: true
 substances:
   food: {diffusion: 300, spacing: 1.1, boundary: {y_max: bath}, fixed: [{in: spring, value: 2}], every: 4}
   waste: {diffusion: 5, decay: 0.5, spacing: 0.7, start: 0.1}
+  toxin: {diffusion: 0, spacing: 1.1, every: 4}
+reactions: [{equation: 2 food <-> toxin, k: [300, 1]}, {equation: toxin ->, rate: toxin / (0.1 + toxin), in: spring}]
 bonds:
   glue: {stiffness: 10, strength: 2, most: 4}
   rope: {stiffness: 3, strength: 1.5, length: 1.4, most: 1}
@@ -252,6 +254,7 @@ types:
     state: {felt: 0}
     rules:
       - do: ["absorb(food, 3 * food)", "secrete(waste, 0.1 * food)", push(-gradient(waste))]
+      - do: absorb(toxin, toxin, into = felt)
       - {when: chance(0.003), do: grow(10 * food)}
       - {when: chance(0.0005), do: divide()}
       - {when: chance(0.0005), do: remove()}

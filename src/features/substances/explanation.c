@@ -1,5 +1,6 @@
 // What `holon check` says of substances.
 #include "features/fluid/fluid.h"
+#include "features/substances/chemistry.h"
 #include "features/substances/feature.h"
 #include "io/explanation_text.h"
 #include "io/number_text.h"
@@ -77,8 +78,40 @@ static void print_substance(const Model *model, const Substance *substance) {
   printf(", to a tolerance of %g\n", substance->tolerance);
 }
 
+static void print_invariant(const Model *model, const ReactionNetwork *network, const double *weights) {
+  bool is_first = true;
+  fputs("  they conserve ", stdout);
+  for (int sign = 1; sign >= -1; sign -= 2)
+    for (size_t i = 0; i < network->size; i++) {
+      if (!(sign * weights[i] > 0)) continue;
+      fputs(is_first ? "" : sign > 0 ? " + " : " - ", stdout);
+      if (fabs(weights[i]) != 1) printf("%g ", fabs(weights[i]));
+      fputs(substance_settings(model)->substances[network->substances[i]].name, stdout);
+      is_first = false;
+    }
+  putchar('\n');
+}
+
+static void print_reactions(const Model *model) {
+  const SubstanceSettings *settings = substance_settings(model);
+  print_heading("Reactions", settings->reaction_count);
+  for (size_t i = 0; i < settings->reaction_count; i++) {
+    const ChemicalReaction *reaction = &settings->reactions[i];
+    printf("  %s, ", reaction->equation);
+    print_on_one_line(reaction->law);
+    if (reaction->region != NO_INDEX) print_region(model, ", in ", reaction->region);
+    putchar('\n');
+  }
+  for (size_t i = 0; i < settings->network_count; i++) {
+    const ReactionNetwork *network = &settings->networks[i];
+    for (size_t row = 0; row < network->invariant_count; row++)
+      print_invariant(model, network, network->invariants + row * network->size);
+  }
+}
+
 void substances_explain(const Model *model) {
   const SubstanceSettings *settings = substance_settings(model);
   print_heading("Substances", settings->substance_count);
   for (size_t i = 0; i < settings->substance_count; i++) print_substance(model, &settings->substances[i]);
+  print_reactions(model);
 }

@@ -29,6 +29,7 @@ static void exchange(World *world, const Action *action, const Row *rows, const 
 const NodeType SUBSTANCE_SAMPLE = {.sample = sample, .unrecorded = name_of};
 const NodeType SUBSTANCE_AMOUNT = {.evaluate = amount_of, .unrecorded = name_of};
 const ActionType EXCHANGE_ACTION = {.record = exchange};
+const ActionType BOOKING_ACTION = {.record = exchange, .unshareable = "each agent books what it absorbs"};
 
 static bool is_used(const Model *model) {
   return substance_settings(model)->substance_count > 0;
@@ -48,6 +49,15 @@ static void prepare(Core *core) {
 static void refresh(Core *core) {
 
   substances_refresh(substances_in(core->world));
+}
+
+static void locate_claims(Core *core) {
+  Substances *substances = substances_in(core->world);
+  uptake_locate(&substances->uptake, substances->concentrations, core->world);
+}
+
+static void book(Core *core) {
+  uptake_book(core->world);
 }
 
 static void advance(Core *core) {
@@ -84,17 +94,22 @@ static void estimate_memory(const Model *model, Footprint *footprint, Error *err
 
 Feature substances_feature = {
     .settings_size = sizeof(SubstanceSettings),
-    .keys = {[KEYS_OF_MODEL] = KEYS("substances"), [KEYS_OF_OUTPUT] = KEYS("substances")},
+    .keys = {[KEYS_OF_MODEL] = KEYS("substances", "reactions"), [KEYS_OF_OUTPUT] = KEYS("substances")},
     .words = SUBSTANCE_WORDS,
-    .load = {[LOAD_VARIABLES] = substances_load, [LOAD_CHECKS] = substances_load_advection},
+    .load = {[LOAD_VARIABLES] = substances_load,
+             [LOAD_PERCEPTS] = substances_load_reactions,
+             [LOAD_CHECKS] = substances_load_advection},
     .is_used = is_used,
     .state_size = sizeof(Substances),
     .hooks = {[HOOK_CREATE] = create,
               [HOOK_PREPARE] = prepare,
               [HOOK_PRE_FORCE] = refresh,
+              [HOOK_PRE_COMMIT] = locate_claims,
               [HOOK_POST_RULES] = advance,
+              [HOOK_PRE_EXCHANGE] = book,
               [HOOK_PRE_MEASURE] = refresh},
     .phase = PHASE_FIELDS,
+    .note_birth = uptake_note_birth,
     .free_state = free_state,
     .add_tables = substances_add_grids,
     .estimate_memory = estimate_memory,

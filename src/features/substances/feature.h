@@ -16,8 +16,12 @@ const char *const *substance_boundary_keys(Loader *loader, const char *const *fa
 const Yaml *substance_opening_value(Loader *loader, const Yaml *yaml, size_t opening);
 void substances_load_advection(Loader *loader, Yaml *root);
 
+// load_reactions.c
+void substances_load_reactions(Loader *loader, Yaml *root);
+
 // words.c
 extern const Word SUBSTANCE_WORDS[];
+int substances_read_name(Parser *parser);
 void substances_add_name(Loader *loader, const char *name, int index);
 
 // output.c and explanation.c

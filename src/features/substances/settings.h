@@ -3,7 +3,7 @@
 
 #include "model/model.h"
 
-enum { MAX_SUBSTANCES = 32 };
+enum { MAX_SUBSTANCES = 64 };
 
 // A value in the cells whose centres lie in a region.
 typedef struct {
@@ -29,9 +29,20 @@ typedef struct {
   size_t start_count, fixed_count;
 } Substance;
 
+// Where absorb() books what it takes of a substance. Both are fields of agents.
+typedef struct {
+  int substance;
+  int into, asked; // the second is hidden. It sums what is asked until an update, and then has what was got
+} UptakeBooking;
+
 typedef struct {
   Substance substances[MAX_SUBSTANCES];
   size_t substance_count;
+  struct ChemicalReaction *reactions; // these are in chemistry.h
+  struct ReactionNetwork *networks;
+  size_t reaction_count, network_count;
+  UptakeBooking bookings[MAX_FIELDS];
+  size_t booking_count;
 } SubstanceSettings;
 
 extern Feature substances_feature;
@@ -40,6 +51,8 @@ extern const NodeType SUBSTANCE_SAMPLE, SUBSTANCE_AMOUNT;
 // Its variant is one of these, and its value is the amount.
 extern const ActionType EXCHANGE_ACTION;
 enum { SECRETED, WANTED, EXCHANGES };
+// An absorb() that books. Its field is the booking's `asked`.
+extern const ActionType BOOKING_ACTION;
 
 static inline SubstanceSettings *substance_settings(const Model *model) {
   return model->settings[substances_feature.slot];

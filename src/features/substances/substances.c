@@ -23,6 +23,8 @@ void substances_free(Substances *substances) {
        concentration < substances->concentrations + substances->count; concentration++)
     concentration_free(concentration);
   free(substances->concentrations);
+  free(substances->uptake.claims.items);
+  reactors_free(&substances->reactors);
 }
 
 static bool has_room(const Substances *substances, Error *error) {
@@ -50,7 +52,7 @@ bool substances_start(Substances *substances, const double *levels, Error *error
   for (Concentration *concentration = substances->concentrations;
        concentration < substances->concentrations + substances->count; concentration++)
     if (!concentration_start(concentration, world, levels, error)) return false;
-  return true;
+  return reactors_start(&substances->reactors, substances->concentrations, world, error);
 }
 
 // Whether agents stay within a short way of where they were until the world is rebuilt.
@@ -111,6 +113,7 @@ void substances_exchange(Substances *substances, const Action *action, const Row
   const Agents *agents = &world->agents;
   const Box box = *world->box;
   Concentration *concentration = &substances->concentrations[action->subject];
+  double *asked = action->type == &BOOKING_ACTION ? agents->variable[action->field] : NULL;
   DepositBatch batch = {0};
   for (size_t i = 0; i < count;) {
     size_t taken = 0;
@@ -121,7 +124,8 @@ void substances_exchange(Substances *substances, const Action *action, const Row
                  world->step, concentration->substance->name, amounts[i] / world->model->dt);
         return;
       }
-      if (amounts[i] == 0) continue;
+      if (asked) asked[rows[i]] += amounts[i];
+      if (asked || amounts[i] == 0) continue;
       if (agents_attached(agents, rows[i])) world_update_members(world, rows[i]);
       Vec point = box_point(&box, agents->position[rows[i]]);
       for (int axis = 0; axis < 3; axis++) batch.at[axis][taken] = point.at[axis];
@@ -166,11 +170,14 @@ static void update(Substances *substances, const double *levels, Error *error) {
       advection_step(substances->advection, concentration, levels, error);
       sub_steps_take(&substances->sub_steps[i], concentration, world, levels, error);
     }
+    reactors_advance(&substances->reactors, substances->concentrations, (UpdatePart){part, parts}, world,
+                     levels, error);
   }
 }
 
 void substances_advance(Substances *substances, const double *levels, Error *error) {
   const World *world = substances->world;
+  uptake_ask(&substances->uptake, substances->concentrations, world);
   double largest[MAX_SUBSTANCES * EXCHANGES];
   for (size_t i = 0; i < substances->count * EXCHANGES; i++)
     largest[i] = substances->concentrations[i / EXCHANGES].deposits[i % EXCHANGES].largest;
@@ -184,6 +191,7 @@ void substances_advance(Substances *substances, const double *levels, Error *err
     }
   }
   update(substances, levels, error);
+  uptake_share_out(&substances->uptake, substances->concentrations, world);
 }
 
 double substances_amount(const Substances *substances, int index) {

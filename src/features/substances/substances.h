@@ -2,7 +2,9 @@
 #pragma once
 
 #include "features/substances/advection.h"
+#include "features/substances/reactors.h"
 #include "features/substances/sub_steps.h"
+#include "features/substances/uptake.h"
 #include "geometry/points.h"
 #include "world/world.h"
 
@@ -12,6 +14,8 @@ typedef struct {
   size_t count;
   Advection *advection; // or NULL
   SubSteps sub_steps[MAX_SUBSTANCES];
+  Reactors reactors;
+  Uptake uptake;
 } Substances;
 
 static inline Substances *substances_in(const World *world) {
@@ -29,7 +33,7 @@ bool substances_start(Substances *substances, const double *levels, Error *error
 void substances_refresh(Substances *substances);
 // At the places of agents or ghosts: the value and then the gradient, where `out` is not NULL.
 void substances_sample(const Substances *substances, int index, const Points *points, double *const out[4]);
-// Notes an EXCHANGE_ACTION.
+// Notes an EXCHANGE_ACTION or a BOOKING_ACTION.
 void substances_exchange(Substances *substances, const Action *action, const Row *rows, const double *amounts,
                          size_t count, Error *error);
 // Collective, once in each step. Takes in what was noted, and updates the substances that are due.

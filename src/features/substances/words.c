@@ -9,7 +9,7 @@ static int substances_find(const Model *model, const char *name) {
   return NO_INDEX;
 }
 
-static int read_name(Parser *parser) {
+int substances_read_name(Parser *parser) {
   const SubstanceSettings *settings = substance_settings(parser->loader->model);
   const char *name = parser_name(parser);
   int found = substances_find(parser->loader->model, name);
@@ -48,7 +48,7 @@ static Value value_at(Parser *parser, const Word *word, const Value *agent) {
 }
 
 static Value read_gradient(Parser *parser, const Word *word) {
-  int substance = read_name(parser);
+  int substance = substances_read_name(parser);
   if (token_is(parser->next, ","))
     parser_fail(parser, "%s() is known only where the agent is; give it the substance alone", word->name);
   need_placed_agent(parser, substance);
@@ -56,7 +56,7 @@ static Value read_gradient(Parser *parser, const Word *word) {
 }
 
 static Value read_amount(Parser *parser, const Word *word) {
-  int substance = read_name(parser);
+  int substance = substances_read_name(parser);
   if (token_is(parser->next, ","))
     parser_fail(parser, "%s() is that in the whole space; give it the substance alone", word->name);
   if (parser->scope.at_birth) need_placed_agent(parser, substance);
@@ -65,17 +65,45 @@ static Value read_amount(Parser *parser, const Word *word) {
                 (Node){.op = OP_GLOBAL, .type = &SUBSTANCE_AMOUNT, .index = substance, .reads = READS_STEP}));
 }
 
+// Reads "into = VARIABLE", and returns the hidden field of that booking.
+static int read_booking(Parser *parser, int substance, Origin origin) {
+  Loader *loader = parser->loader;
+  SubstanceSettings *settings = substance_settings(loader->model);
+  if (!parser_accept(parser, "into") || !parser_accept(parser, "="))
+    parser_fail(parser, "after the rate, absorb() takes only 'into = VARIABLE'");
+  const char *name = parser_name(parser);
+  int into = actions_settable_field(parser, name, parser->scope.self);
+  Field *field = &loader->model->fields.items[into];
+  if (into < FIRST_VARIABLE || field->kind != VALUE_NUMBER)
+    parser_fail(parser, "'into' names a number under 'state'; add one, and set '%s' from that", name);
+  field->changes = field->feature_writes = true;
+  size_t fields = loader->model->fields.count;
+  FieldPlan plan = {loader_keep(loader, memory_printf("asked for %s", name)), VALUE_NUMBER, FIELD_HIDDEN};
+  const char *prefix = settings->substances[substance].name;
+  if (strlen(prefix) + strlen(plan.name) + 1 >= MAX_NAME_BYTES)
+    parser_fail(parser, "the names of the substance and the variable are too long together; shorten one");
+  int asked = fields_add_prefixed(loader, prefix, &plan, 1, parser->scope.self, origin);
+  loader->model->fields.items[asked].is_history = true;
+  if (loader->model->fields.count > fields)
+    settings->bookings[settings->booking_count++] = (UptakeBooking){substance, into, asked};
+  return asked;
+}
+
 static void read_exchange(Parser *parser, const Word *word, Action action, ActionList *actions) {
   action.kind = ACTION_FEATURE;
   action.type = &EXCHANGE_ACTION;
   action.variant = word->variant;
   Loader *loader = parser->loader;
-  action.subject = read_name(parser);
+  action.subject = substances_read_name(parser);
   if (token_is(parser->next, ")"))
     parser_fail(parser, "a rate is missing; after the substance, give the amount in a unit of time");
   parser_expect(parser, ",");
   Value rate = parser_expression_as(parser, VALUE_NUMBER, "the amount in a unit of time");
   action.value[0] = node_binary(loader, OP_MULTIPLY, rate.at[0], names_time_for_rates(parser));
+  if (word->variant == WANTED && parser_accept(parser, ",")) {
+    action.type = &BOOKING_ACTION;
+    action.field = read_booking(parser, action.subject, action.origin);
+  }
   LIST_PUSH(*actions, action);
 }
 
