@@ -19,7 +19,7 @@ def centres(cells, side):
 
 
 def puff(holon, cells, flow, periodic, steps):
-    """A Gaussian at [0.5, 0.7] in a unit square. Step 1 makes it, and the flow then carries it for a time of 1."""
+    """A Gaussian at [0.5, 0.7] in a unit square. Step 1 makes it, and it then rides for a time of 1."""
     gaussian = "exp(-length(position - [0.5, 0.7]) ^ 2 / 0.01)"
     return holon.run(f"""
         space: {{size: [1, 1], periodic: {periodic}}}
@@ -148,11 +148,18 @@ def test_a_converging_flow_concentrates_it(holon):
 
 
 TILTED = "{cylinder: {from: [-10, 0.3, 5.1], to: [40, 15.3, 10.1], radius: 3.2}}"
+FLUSH = "{cylinder: {from: [0, 5, 5], to: [30, 5, 5], radius: 4}}"
 DISC = "{sphere: {at: [15.2, 9.9], radius: 8}}"
 TURNING = '"[9.9 - position.y, position.x - 15.2]"'
 SURROUNDINGS = {
     "a tilted pipe": ("[30, 20, 14]", f"[{{inside: {TILTED}}}]", "velocity: [5, 1.5, 0.5]"),
     "a pillar": ("[30, 20]", "[{outside: {sphere: {at: [12.3, 10.1], radius: 2.6}}}]", "velocity: [5, 0]"),
+    "a pipe that ends on the faces": (
+        "[30, 10, 10]",
+        f"[{{inside: {FLUSH}}}]",
+        f"velocity: [5, 0, 0], in: {FLUSH}",
+    ),
+    "a file": ("[30, 20]", "[]", "file: f.h5, origin: 0, spacing: 2.5"),
     "a drum": ("[30, 20]", f"[{{inside: {DISC}}}]", f"velocity: {TURNING}"),
     "an eddy": ("[30, 20]", "[]", f"velocity: {TURNING}, in: {DISC}"),
 }
@@ -161,6 +168,12 @@ SURROUNDINGS = {
 @pytest.mark.parametrize("name", SURROUNDINGS)
 def test_what_is_even_stays_even_among_cut_cells(holon, name):
     size, walls, flow = SURROUNDINGS[name]
+    eddies = sampled(
+        lambda x, y: (np.sin(x / 6) * np.cos(y / 3), -np.cos(x / 6) * np.sin(y / 3) / 2),
+        2.5 * np.arange(13),
+        2.5 * np.arange(9),
+    )
+    write_hdf5(holon.folder / "f.h5", eddies)
     model = f"""
         space: {{size: {size}}}
         time: {{step: 1, steps: 5}}
@@ -195,7 +208,7 @@ def test_nothing_crosses_a_wall(holon, velocity):
 def dispersion(holon, dimensions, driver):
     """The speed of a slug in a pipe or a channel of radius 4, and its effective diffusion. Its own is 1."""
     slug = f"{{box: {{from: {[20, -9, -9][:dimensions]}, to: {[30, 9, 9][:dimensions]}}}}}"
-    pipe = f"{{cylinder: {{from: [-5, 0, 0], to: [245, 0, 0], radius: 4}}}}"
+    pipe = "{cylinder: {from: [-5, 0, 0], to: [245, 0, 0], radius: 4}}"
     run = holon.run(f"""
 space:
   size: {[240, 10, 10] if dimensions == 3 else [240, 8]}
@@ -294,6 +307,7 @@ def test_uptake_in_a_stream_settles_at_a_long_step(holon):
     assert grid(run)[55] == approx(np.exp(-40 / 4 / 5), rel=0.04)
 
 
+@pytest.mark.slow
 def test_a_pulsed_fluid_carries_alike_on_any_ranks_and_after_a_restart(holon):
     model = FORK.format(steps=3, substance="diffusion: 0.5, boundary: {inlet: 1 + sin(time)}")
     model = model.replace("flow_rate: 40", "flow_rate: 40 + 20 * sin(time / 3)")

@@ -87,11 +87,11 @@ static void free_points(PointList *points) {
 
 static void release_tools(Fluxes *fluxes) {
   for (int axis = 0; axis < 3; axis++) {
-    OpenFaces *open = &fluxes->open[axis];
+    InnerFaces *open = &fluxes->open[axis];
     free(open->plain.items);
     free(open->others.items);
     free_points(&open->centroids);
-    *open = (OpenFaces){0};
+    *open = (InnerFaces){0};
   }
   multigrid_free(fluxes->solver);
   fluxes->solver = NULL;
@@ -161,7 +161,7 @@ static CellBlock inner_faces(const Lattice *lattice, int axis) {
   return block;
 }
 
-static void list_open_faces(const CutGrid *grid, int axis, OpenFaces *open) {
+static void list_open_faces(const CutGrid *grid, int axis, InnerFaces *open) {
   CellBlock block = inner_faces(grid->lattice, axis);
   BLOCK_EACH(block) {
     Row index = (Row)lattice_index(grid->lattice, x, y, z);
@@ -180,7 +180,7 @@ static void list_open_faces(const CutGrid *grid, int axis, OpenFaces *open) {
 static void add_inner_fluxes(Sampler *sampler, int source, int axis) {
   Fluxes *fluxes = sampler->fluxes;
   const CutGrid *grid = fluxes->grid;
-  OpenFaces *open = &fluxes->open[axis];
+  InnerFaces *open = &fluxes->open[axis];
   if (!open->centroids.at[0].items) list_open_faces(grid, axis, open);
   const double *velocity = sample(sampler, &open->centroids, source, axis),
                per_length = 1 / grid->lattice->spacing.at[axis];

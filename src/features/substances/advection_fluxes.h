@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
   RowList plain, others; // the indices of `across`, and of `of_faces`
   PointList centroids;   // of both, in that order
-} OpenFaces;
+} InnerFaces;
 
 // Each flux is towards the upper side. Those of any one fragment are in the same order on any ranks.
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
   LIST(FluxPort) ports;
   LIST(BoundaryElement) boundary;
   // These two are made when first needed. A steady flow has no use for them afterwards.
-  OpenFaces open[3];
+  InnerFaces open[3];
   Multigrid *solver;
   uint64_t finds; // so far
 } Fluxes;

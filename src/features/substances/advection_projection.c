@@ -16,9 +16,11 @@ typedef struct {
   double *potential;
 } Projection;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): one argument is a declared name
 #define OWN_EACH(grid, index)                                                                                \
   for (uint32_t place_ = 0, index; place_ < (grid)->own.count && (index = (grid)->own.items[place_], true);  \
        place_++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static Vec coupling_of(const Lattice *lattice) {
   Vec coupling = {0};
