@@ -37,7 +37,7 @@ def all_workloads() -> dict[str, Workload]:
         "ranks": Workload(example("spheres"), 600, {"cells": 64}, ranks=2),
         "plaque": Workload(example("plaque"), 12_000, {"agents": 10_000}),
         "aggregation": Workload(example("aggregation"), 1500, {"agents": 20_000}),
-        "vessel": Workload(example("vessel"), 1500, {"agents": 10_000}),
+        "vessel": Workload(example("vessel"), 300, {"agents": 10_000}),
         "overhead": Workload(
             example("spheres").read_text() + "observers: {adhesion: {}}\n", 5000, {"cells": 24}
         ),

@@ -34,7 +34,18 @@ SHORT = {
     "subway": ["--set", "agents=1000", "--set", "alarm_at=400", "--set", "detail=macro", "--steps", 450],
     "thrombus": ["--set", "inflow=100", "--set", "strength=15", "--steps", 3100],
     "town": ["--set", "agents=500", "--set", "blocks=6", "--set", "blast_at=15", "--steps", 150],
-    "vessel": ["--set", "agents=800", "--steps", 620],
+    "vessel": [
+        "--set",
+        "agents=800",
+        "--set",
+        "size=0.9",
+        "--set",
+        "spacing=1.3",
+        "--set",
+        "secretion=0.2",
+        "--steps",
+        480,
+    ],
 }
 
 CASES = [(example, SHORT[example]) for example in EXAMPLES] + [

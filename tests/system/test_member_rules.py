@@ -100,7 +100,11 @@ def test_the_cost_of_rules_follows_the_front_and_not_the_body(holon):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "example, flags", [("vessel", ["--set", "agents=3000"]), ("thrombus", ["--steps", 3500])]
+    "example, flags",
+    [
+        ("vessel", ["--set", "agents=1500", "--set", "size=0.8", "--steps", 600]),
+        ("thrombus", ["--steps", 3500]),
+    ],
 )
 def test_a_pinned_clot_grows_to_the_same_bits(holon, example, flags):
     run = holon.run(example, *flags)

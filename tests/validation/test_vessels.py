@@ -1,4 +1,4 @@
-"""The vessel example in scanned and published meshes, which $HOLON_DATA/vessels holds."""
+"""Flow, tracers and the vessel example in scanned and published meshes, which $HOLON_DATA/vessels holds."""
 
 import gzip
 import os
@@ -9,8 +9,49 @@ import numpy as np
 import pytest
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
 VESSELS = Path(os.environ["HOLON_DATA"]) / "vessels"
+# From the widest end on: an axis, and the way along it in which the vessel ends there.
+ENDS = {
+    "aorta3d.stl": [(1, 1), (1, -1), (1, -1)],
+    "aorta-surface.stl": [(1, 1), (1, -1), (1, -1)],
+    "aneurysm.stl.gz": [(2, -1), (2, 1), (2, -1)],
+    "aneurysm-coarse.stl": [(2, -1), (2, 1), (2, -1)],
+}
+every_mesh = pytest.mark.parametrize("name", ENDS)
+
+# At a Reynolds number of 10. The lumen's volume enters once in a unit of time.
+TRACERS = """
+    parameters:
+      mesh: none.stl
+      agents: 40000
+      bore: sqrt(end_area(lumen, 1) / pi)
+      neck: sqrt(end_area(lumen, 3) / pi)
+    space: {fit: lumen}
+    time: {step: 0.002, steps: 1000}
+    contacts: false
+    regions: {lumen: {mesh: mesh}}
+    walls: [{inside: lumen}]
+    fluid:
+      viscosity: volume(lumen) / (5 * pi * bore)
+      spacing: neck / 6
+      openings:
+        inlet: {in: {ends: lumen, number: 1}, flow_rate: volume(lumen)}
+        second: {in: {ends: lumen, number: 2}, pressure: 0}
+        third: {in: {ends: lumen, number: 3}, pressure: 0}
+    types: {tracer: {radius: neck / 1000, state: {is_original: true}}}
+    start: [{add: {tracer: agents}}]
+    sources: [{through: inlet, concentration: {tracer: agents / volume(lumen)}, set: {is_original: false}}]
+    measures:
+      entering: inlet.inflow
+      by_second: -second.inflow
+      by_third: -third.inflow
+      original: count(is_original)
+      skin: count(distance_to(lumen) > -0.03 * neck)
+      lining: count(distance_to(lumen) > -0.2 * neck)
+    output: {series_every: 1000, snapshot_every: 1000}
+"""
 
 
 def triangles(path):
@@ -58,12 +99,40 @@ def count_outside(mesh, points):
     return np.count_nonzero(sum(crossings(corners, points, axis) % 2 for axis in range(3)) < 2)
 
 
-@pytest.mark.parametrize(
-    "name", ["aorta3d.stl", "aorta-surface.stl", "aneurysm.stl.gz", "aneurysm-coarse.stl"]
-)
-def test_a_clot_forms_and_is_abstracted_and_nothing_leaks(holon, name):
+@every_mesh
+def test_the_ends_are_the_inlet_and_the_two_outlets(holon, name):
+    done = holon.call("check", holon.model("vessel"), "--set", f"mesh={VESSELS / name}")
+    ends = np.array(
+        [at.split(",") for at in re.findall(r"end \d+: area \S+ at \((.*)\)", done.stdout)], float
+    )
+    points = triangles(VESSELS / name).reshape(-1, 3)
+    assert len(ends) == 3, done.stdout + done.stderr
+    for end, (axis, side) in zip(ends, ENDS[name], strict=True):
+        nearby = points[np.linalg.norm(points - end, axis=1) < 0.2 * np.ptp(points, axis=0).max()]
+        assert (side * (nearby[:, axis] - end[axis])).max() < 0.05 * np.ptp(points, axis=0).max()
+
+
+@every_mesh
+def test_the_flow_adds_up_and_tracers_stay_evenly_spread(holon, name):
+    run = holon.run(TRACERS, ranks=2, mesh=VESSELS / name)
+    inflow, *outflows = (run.measures[opening] for opening in ("entering", "by_second", "by_third"))
+    assert sum(outflows) == pytest.approx(inflow, rel=0.005) and min(outflows) > 0.1 * inflow
+    assert run.measures["original"] < 0.3 * run.summary["agents"]
+    assert run.summary["agents"] == pytest.approx(run.series["agents"][0], rel=0.03)
+    before, after = (run.agents(step)["position"] for step in (0, None))
+    zones = KDTree(before[:40])
+    counts = [np.bincount(zones.query(points)[1], minlength=40) for points in (before, after)]
+    for layer in ("skin", "lining"):
+        counts = np.c_[counts, run.series[layer][[0, -1]]]
+    expected, found = counts
+    assert np.all(abs(found - expected) < 0.05 * expected + 4 * np.sqrt(2 * expected)), found / expected
+
+
+@every_mesh
+def test_a_small_clot_forms_and_is_abstracted_and_nothing_leaks(holon, name):
     run = holon.run("vessel", ranks=2, mesh=VESSELS / name, agents=20000)
     assert run.series["agents"][0] == 20000
-    assert run.measures["clot"] > 100 and run.summary["subsumed"] > 100
+    assert 100 < run.measures["clot"] < 0.2 * run.summary["agents"] and run.summary["subsumed"] > 50
+    assert 0 < run.measures["flow_rate"] < run.series["flow_rate"][0]
     assert not np.any(run.series["leaked"])
     assert count_outside(VESSELS / name, run.agents()["position"]) == 0
