@@ -12,6 +12,7 @@ nobase_dist_doc_DATA = \
   docs/detail.md \
   docs/extending.md \
   docs/flows.md \
+  docs/fluid.md \
   docs/install.md \
   docs/jobs.md \
   docs/language.md \

@@ -6,6 +6,9 @@
 #include "features/fluid/leaks.h"
 #include "features/fluid/openings.h"
 
+// Up to this, a collision leaves enough of the viscous stress to tell what that was.
+#define MOST_UNSTEADY_VISCOSITY 0.1
+
 // A cut link whose end moves: with a face of the space, or as an opening's flow rate has it.
 typedef struct {
   uint32_t link, drive;
@@ -18,8 +21,9 @@ typedef struct {
   int face;
   float area, depth; // the second is of its cell's centre, behind the face
   float outward[3];
-  float beyond;                    // how far its middle lies outside the face
-  float at_cell, at_middle, slope; // of the profile; the last is along the link
+  float beyond;               // how far its middle lies outside the face
+  float at_cell, at_middle;   // of the profile
+  float slope, slope_at_cell; // of that, along the link
 } FaceLink;
 
 typedef struct {
@@ -37,7 +41,8 @@ typedef struct {
   bool is_porous;       // anywhere on this rank
   CellMoments *moments; // by cell
   double viscosity;
-  Drives drives; // a pressure is given as a density
+  bool is_unsteady; // so that the profile at an opening need not be the developed one
+  Drives drives;    // a pressure is given as a density
   Comm *comm;
   uint64_t steps;
   double seconds;

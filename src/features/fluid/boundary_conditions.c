@@ -34,21 +34,26 @@ static void drive_link(Boltzmann *solver, uint32_t link, int drive, double flux,
                            lets_in ? (float)flux : 0});
 }
 
+static float slope_along(const FluidDomain *domain, const OpeningFace *face, Vec point, Vec way) {
+  return (float)(2 * (face_profile_at(domain, face, vec_add_scaled(point, way, 0.25)) -
+                      face_profile_at(domain, face, vec_add_scaled(point, way, -0.25))));
+}
+
 static FaceLink plan_face_link(const FluidDomain *domain, const OpeningFace *face, const OpeningLink *link) {
   Vec outward = face_outward_at(face, link), centre = domain_centre(domain, link->cell),
       way = domain_way(domain, DIRECTION[link->direction]);
   double across = vec_dot(direction_vector(link->direction), outward), middle = fmin(link->hit.share, 0.5);
-  return (FaceLink){
-      .link = link->link,
-      .face = link->face,
-      .area = (float)link_area(domain, link, outward),
-      .depth = (float)(link->hit.share * across),
-      .outward = {(float)outward.x, (float)outward.y, (float)outward.z},
-      .beyond = (float)((0.5 - link->hit.share) * across),
-      .at_cell = (float)fmax(face_profile_at(domain, face, centre), 0),
-      .at_middle = (float)fmax(face_profile_at(domain, face, vec_add_scaled(centre, way, 0.5)), 0),
-      .slope = (float)(2 * (face_profile_at(domain, face, vec_add_scaled(centre, way, middle + 0.25)) -
-                            face_profile_at(domain, face, vec_add_scaled(centre, way, middle - 0.25))))};
+  return (FaceLink){.link = link->link,
+                    .face = link->face,
+                    .area = (float)link_area(domain, link, outward),
+                    .depth = (float)(link->hit.share * across),
+                    .outward = {(float)outward.x, (float)outward.y, (float)outward.z},
+                    .beyond = (float)((0.5 - link->hit.share) * across),
+                    .at_cell = (float)fmax(face_profile_at(domain, face, centre), 0),
+                    .at_middle =
+                        (float)fmax(face_profile_at(domain, face, vec_add_scaled(centre, way, 0.5)), 0),
+                    .slope = slope_along(domain, face, vec_add_scaled(centre, way, middle), way),
+                    .slope_at_cell = slope_along(domain, face, centre, way)};
 }
 
 static void add_face_link(Boltzmann *solver, const OpeningLink *link) {
@@ -117,39 +122,64 @@ double conditions_gradient(const Boltzmann *solver, const FaceLink *link) {
          vec_dot(drives_vector(&solver->drives, DRIVE_FORCE), link_outward(link));
 }
 
+// A cell at an opening. The second is how the outward velocity changes across the face, if that is known.
+typedef struct {
+  Vec momentum, shear;
+  bool has_shear;
+} FaceCell;
+
+static FaceCell read_face_cell(const Boltzmann *solver, uint32_t cell, Vec outward) {
+  FaceCell found = {boltzmann_momentum(solver, cell),
+                    .has_shear = solver->is_unsteady && solver->viscosity <= MOST_UNSTEADY_VISCOSITY};
+  if (!found.has_shear) return found;
+  const float *f = solver->populations + population_slot(solver->links.directions, cell, 0);
+  Vec stress = vec_scale(found.momentum, -vec_dot(found.momentum, outward));
+  for (int i = 1; i < solver->links.directions; i += 2)
+    stress = vec_add_scaled(stress, direction_vector(i),
+                            vec_dot(direction_vector(i), outward) *
+                                (f[(size_t)i * MAX_LANES] + f[(size_t)(i + 1) * MAX_LANES]));
+  found.shear = vec_scale(vec_add_scaled(stress, outward, -vec_dot(stress, outward)),
+                          3 / (0.5 - 3 * solver->viscosity));
+  return found;
+}
+
 // Anti-bounce-back sets the whole stress along a link, and not the pressure alone. So it is given the viscous
-// stress of the developed flow too, and a duct ends as if it went on. What enters brings the momentum of that
-// flow, since the cell's own would feed on itself.
+// shear too, that of the developed flow or else the cell's, and a duct ends as if it went on. What enters
+// brings the momentum of that flow, since the cell's own would feed on itself.
 static float held_at_pressure(const Boltzmann *solver, const FaceLink *link, const OpeningFace *face,
-                              Vec momentum) {
+                              const FaceCell *cell) {
   CutLink cut = solver->links.cut.items[link->link];
   Vec step = direction_vector(cut.direction), outward = link_outward(link);
   double amplitude = solver->amplitudes[link->face],
          weight = direction_weight(solver->domain.dimensions, cut.direction);
   Vec velocity = amplitude > 0
                      ? vec_scale(outward, -amplitude * link->at_middle)
-                     : vec_add_scaled(momentum, outward, amplitude * (link->at_cell - link->at_middle));
+                     : vec_add_scaled(cell->momentum, outward, amplitude * (link->at_cell - link->at_middle));
+  double friction = friction_at(solver, link->face),
+         viscous = cell->has_shear ? friction * (link->slope - link->slope_at_cell) -
+                                         solver->viscosity * vec_dot(step, cell->shear)
+                                   : friction * link->slope;
   double speed = vec_dot(step, velocity),
          density = solver->drives.at[DRIVE_OPENINGS + face->opening] +
                    3 * conditions_gradient(solver, link) * link->beyond,
          even = density + 4.5 * speed * speed - 1.5 * vec_dot(velocity, velocity) +
-                9 * friction_at(solver, link->face) * vec_dot(step, outward) * link->slope;
+                9 * vec_dot(step, outward) * viscous;
   return (float)(2 * weight * even) - solver->populations[solver->bounces.leaving[link->link]];
 }
 
 static void hold_pressures(Boltzmann *solver, ConditionCursor *cursor, float *bounced) {
   uint32_t cell = UINT32_MAX;
-  Vec momentum = {0};
+  FaceCell found = {0};
   for (; cursor->face_links < solver->face_links.count; cursor->face_links++) {
     const FaceLink *link = &solver->face_links.items[cursor->face_links];
     if (link->link >= cursor->links) return;
     const OpeningFace *face = &solver->openings.faces.items[link->face];
     if (!opening_of(solver, face)->by_pressure) continue;
-    if (solver->amplitudes[link->face] <= 0 && cell != solver->links.cut.items[link->link].cell) {
+    if (cell != solver->links.cut.items[link->link].cell) {
       cell = solver->links.cut.items[link->link].cell;
-      momentum = boltzmann_momentum(solver, cell);
+      found = read_face_cell(solver, cell, link_outward(link));
     }
-    bounced[link->link] = held_at_pressure(solver, link, face, momentum);
+    bounced[link->link] = held_at_pressure(solver, link, face, &found);
     solver->bounces.leaks[link->link] = 0;
   }
 }

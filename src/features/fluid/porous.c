@@ -5,8 +5,8 @@
 
 // Sums in a cell are in fixed point, which no order changes.
 static const double quantum = 0x1p-40;
-// More would stop the fluid no better, and pressure would take longer to cross the solid.
-static const double most_resistance = 100;
+// The resistance of a random close packing, over that of its spheres by themselves.
+static const double most_hindrance = 140;
 // A sphere is blurred by half a cell. This one then reaches some cell's centre, wherever it lies.
 static const double least_radius = 0.6;
 
@@ -113,8 +113,8 @@ static double stokes_resistance(const FluidDomain *domain, double radius) {
 
 static double packed_resistance(double dilute, double solid) {
   double open = 1 - solid;
-  if (open <= 1e-6) return most_resistance;
-  return fmin(dilute * (10 * solid / (open * open * open) + open * (1 + 1.5 * sqrt(solid))), most_resistance);
+  if (open <= 0.1) return dilute * most_hindrance;
+  return dilute * fmin(10 * solid / (open * open * open) + open * (1 + 1.5 * sqrt(solid)), most_hindrance);
 }
 
 void porous_deposit(Boltzmann *solver, const PorousSphere *spheres, size_t count, float *dilute) {

@@ -53,5 +53,5 @@ static inline Vec drives_vector(const Drives *drives, int first) {
 
 // Three copies of the populations, their sources, the moments, and an allowance for the walls.
 static inline double fluid_bytes_per_cell(const Model *model) {
-  return model->box.dimensions == 3 ? 520 : 260;
+  return model->box.dimensions == 3 ? 600 : 300;
 }

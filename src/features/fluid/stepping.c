@@ -5,16 +5,16 @@
 
 // A slow drive is followed in jumps of this share.
 static const double least_change = 0.002;
-// After so many viscous times without a change, what is left of a transient is below the tolerance.
-static const double quiet_times = 8;
 
 bool stepper_init(FluidStepper *stepper, const Model *model, Comm *comm, Error *error) {
   *stepper = (FluidStepper){.model = model, .source = {model}};
   if (!boltzmann_init(&stepper->solver, model, comm, error)) return false;
   const FluidDomain *domain = &stepper->solver.domain;
   stepper->length = vec_length(domain->extent);
-  stepper->radius =
-      fmax(1, fmin(2 * (double)domain->cells / stepper->solver.links.wall_area, stepper->length / 2));
+  double area = stepper->solver.links.wall_area;
+  for (size_t i = 0; i < stepper->solver.openings.faces.count; i++)
+    area -= stepper->solver.openings.faces.items[i].area;
+  stepper->radius = fmax(1, fmin(2 * (double)domain->cells / fmax(area, 0), stepper->length));
   return true;
 }
 
@@ -50,6 +50,7 @@ void stepper_set_drives(FluidStepper *stepper, const Drives *drives) {
                      : i < DRIVE_OPENINGS              ? 1 / units.speed
                      : drive_pushes(stepper->model, i) ? 3 / units.pressure
                                                        : 1 / units.flow_rate;
+  stepper->solver.is_unsteady = stepper->clock.follows != 0;
   stepper->solver.viscosity = settings->viscosity / (units.speed * settings->spacing);
 }
 
@@ -69,9 +70,10 @@ double stepper_viscous_time(const FluidStepper *stepper) {
   return radius * radius / ((stepper->model->box.dimensions == 3 ? 5.8 : 9.9) * settings->viscosity);
 }
 
+// It damps the longest wave of sound critically. An opening with a flow rate doubles that wave's length.
 double stepper_best_viscosity(const FluidStepper *stepper) {
   const FluidSettings *settings = fluid_settings(stepper->model);
-  double viscosity = 0.27 * stepper->radius * stepper->radius / stepper->length;
+  double viscosity = 0.45 * stepper->radius * stepper->radius / stepper->length;
   for (size_t i = 0; i < settings->opening_count; i++)
     if (!settings->openings[i].by_pressure) return fmin(viscosity / 2, 0.5);
   return fmin(settings->opening_count > 0 ? viscosity : fmax(viscosity, 0.25), 0.5);
@@ -158,6 +160,7 @@ static bool settle(FluidStepper *stepper, const Drives *drives, uint32_t step, E
   if (!steady_solve(stepper, drives, step, error)) return false;
   clock->follows = clock->never_settles;
   clock->owed = 0;
+  if (clock->follows != 0) stepper_resume(stepper);
   if (clock->follows != 0 || clock->is_slow == 0) clock->plan_until = 0;
   return true;
 }
@@ -201,8 +204,9 @@ bool stepper_advance(FluidStepper *stepper, uint32_t step, bool obstacles_change
     clock->follows = true;
     clock->changed_at = step;
   }
-  bool is_quiet = (step - clock->changed_at) * model->dt > quiet_times * stepper_viscous_time(stepper);
-  if (clock->follows != 0 && (clock->never_settles != 0 || (clock->is_slow == 0 && !is_quiet)))
+
+  if (clock->follows != 0 &&
+      (clock->never_settles != 0 || (clock->is_slow == 0 && !unsteady_is_quiet(stepper, step))))
     return unsteady_follow(stepper, step, error) || is_rescaled;
   bool must_settle = clock->follows != 0 || obstacles_changed || (differs && is_due(stepper, &drives, step));
   return must_settle ? settle(stepper, &drives, step, error) : is_rescaled;

@@ -17,6 +17,8 @@ typedef struct {
   double follows, never_settles, is_slow; // truths: the last is of drives that the flow keeps up with
   double owed;                            // the share of a lattice step by which it lags
   double changed_at, plan_until;
+  // Since the drives last changed: when its root mean square speed was last taken, that, and the largest.
+  double checked_at, checked_speed, largest_speed;
   Drives drives; // that the populations have felt
 } FluidClock;
 
@@ -66,5 +68,7 @@ bool steady_solve(FluidStepper *stepper, const Drives *drives, uint32_t step, Er
 void unsteady_plan(FluidStepper *stepper, uint32_t step);
 // Whether a pressure difference or a force changes its sign before viscosity can catch up with it.
 bool unsteady_reverses(FluidStepper *stepper, uint32_t step);
+// Whether what is left of the drives' last change has faded.
+bool unsteady_is_quiet(FluidStepper *stepper, uint32_t step);
 // Returns whether it has taken a lattice step.
 bool unsteady_follow(FluidStepper *stepper, uint32_t step, Error *error);

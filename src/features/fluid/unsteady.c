@@ -1,12 +1,17 @@
 // Follows a flow in time, with a step that is short enough for what drives it.
 #include "features/fluid/stepping.h"
 
+#include "base/exact.h"
+
 enum { SAMPLES = 256 };
 
 // The drives are looked at for so many viscous times ahead.
 static const double times_ahead = 4;
 // A flow keeps up with drives that change by less than this share in a viscous time.
 static const double slow_change = 0.01;
+
+// A flow is quiet once its speed changes by less than this share in a viscous time.
+static const double quiet_change = 5e-4;
 
 // Samples fall between steps, where nothing jumps, and in step with no period.
 static double sample_time(double start, double span, int sample) {
@@ -53,11 +58,13 @@ bool unsteady_reverses(FluidStepper *stepper, uint32_t step) {
 static double longest_step(const FluidStepper *stepper, double speed, double frequency) {
   const FluidSettings *settings = fluid_settings(stepper->model);
   double spacing = settings->spacing, per_viscosity = spacing * spacing / settings->viscosity,
-         step = fmin(fmin(USUAL_LATTICE_SPEED * spacing / speed, per_viscosity / 6), 0.01 / frequency);
+         step = fmin(fmin(USUAL_LATTICE_SPEED * spacing / speed, per_viscosity / 6), 0.007 / frequency);
   if (settings->opening_count == 0) return step;
   double by_sound = 0.09 / (frequency * stepper->length),
          by_friction = stepper->radius / stepper->length * sqrt(0.003 * per_viscosity / frequency);
-  return fmin(fmin(step, stepper_best_viscosity(stepper) / 3 * per_viscosity), fmin(by_sound, by_friction));
+  return fmin(
+      fmin(step, fmin(stepper_best_viscosity(stepper) / 5, MOST_UNSTEADY_VISCOSITY / 1.3) * per_viscosity),
+      fmin(by_sound, by_friction));
 }
 
 void unsteady_plan(FluidStepper *stepper, uint32_t step) {
@@ -76,6 +83,28 @@ void unsteady_plan(FluidStepper *stepper, uint32_t step) {
   if (wanted < 0.8 * clock->step || wanted > 2 * clock->step) stepper_set_step(stepper, wanted);
 }
 
+static double root_mean_square_speed(const FluidStepper *stepper) {
+  const Boltzmann *solver = &stepper->solver;
+  ExactSum sum = {0};
+  for (uint32_t cell = 0; cell < solver->domain.own_cells; cell++)
+    exact_add(&sum,
+              vec_dot(moments_velocity(&solver->moments[cell]), moments_velocity(&solver->moments[cell])));
+  return sqrt(exact_total(&sum, solver->comm) / (double)solver->domain.cells) * stepper_units(stepper).speed;
+}
+
+bool unsteady_is_quiet(FluidStepper *stepper, uint32_t step) {
+  FluidClock *clock = &stepper->clock;
+  if ((step - fmax(clock->changed_at, clock->checked_at)) * stepper->model->dt <
+      stepper_viscous_time(stepper))
+    return false;
+  bool has_earlier = clock->checked_at > clock->changed_at;
+  double speed = root_mean_square_speed(stepper), change = fabs(speed - clock->checked_speed);
+  clock->largest_speed = fmax(has_earlier ? clock->largest_speed : 0, speed);
+  clock->checked_speed = speed;
+  clock->checked_at = step;
+  return has_earlier && change <= quiet_change * clock->largest_speed;
+}
+
 bool unsteady_follow(FluidStepper *stepper, uint32_t step, Error *error) {
   FluidClock *clock = &stepper->clock;
   double dt = stepper->model->dt;
@@ -88,7 +117,7 @@ bool unsteady_follow(FluidStepper *stepper, uint32_t step, Error *error) {
         clock->owed, MOST_LATTICE_STEPS);
   uint64_t taken = 0;
   while (clock->owed >= 1) {
-    Drives drives = drives_at(&stepper->source, step - clock->owed * clock->step / dt + clock->step / dt);
+    Drives drives = drives_at(&stepper->source, step - (clock->owed - 0.5) * clock->step / dt);
     stepper_set_drives(stepper, &drives);
     if (taken % GAUGE_EVERY == 0) boltzmann_gauge(&stepper->solver);
     boltzmann_step(&stepper->solver);
