@@ -7,6 +7,7 @@ EXTRA_DIST += \
   bench/circles.c \
   bench/circles.py \
   bench/detail.py \
+  bench/diffusion.py \
   bench/earlier.py \
   bench/engine.py \
   bench/fluid.py \

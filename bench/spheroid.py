@@ -83,7 +83,8 @@ def sweep(setup: Setup, side: int) -> None:
     )
     with tempfile.TemporaryDirectory(prefix="holon-bench-") as folder:
         model = Path(folder, "grid.yaml")
-        model.write_text(BARE_GRID.format(side=side))
+        # With faster diffusion, multigrid would take over from the sweeps.
+        model.write_text(BARE_GRID.format(side=side).replace("1e6", "1e3"))
         points, _, sweeps = grid_of(setup, model, [])
         steps = math.ceil(SWEPT_POINTS / (points * sweeps))
 

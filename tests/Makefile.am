@@ -90,6 +90,8 @@ EXTRA_DIST += \
   tests/system/format_2/step-0000000047.h5 \
   tests/system/format_3/model.yaml \
   tests/system/format_3/step-0000000047.h5 \
+  tests/system/format_3_substances/model.yaml \
+  tests/system/format_3_substances/step-0000000005.h5 \
   tests/system/mock_cluster.py \
   tests/system/test_abstraction_cases.py \
   tests/system/test_bad_models.py \

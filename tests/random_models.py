@@ -224,6 +224,10 @@ class Space(Draft):
         if self.maybe():
             post = {"sphere": {"at": [0.5] * self.dimensions, "radius": 1.5}}  # across every seam
             self.model["walls"] = [{"outside": "rock"}, {"outside": post}]
+            if self.maybe(0.3):
+                ball = {"sphere": {"at": [4] * self.dimensions, "radius": 2}}
+                pore = {"sphere": {"at": [6] + [4] * (self.dimensions - 1), "radius": 0.2}}
+                self.model["walls"].append({"outside": ball, "except": pore})
         if self.maybe(0.4):
             self.model["flows"] = [
                 {"velocity": f"{self.vector(4)} * cos(position.y)", "pressure": "position.x"}

@@ -247,7 +247,8 @@ contacts: {stiffness: 15}
 regions:
   rock: {sphere: {at: [12, 3, 5], radius: 3}}
   spring: {box: {from: [1, 10, 1], to: [5, 15, 8]}}
-walls: [{outside: rock}]
+  cyst: {sphere: {at: [22, 12, 5], radius: 1.5}}
+walls: [{outside: rock}, {outside: cyst, except: {sphere: {at: [22, 13.5, 5], radius: 0.4}}}]
 flows: [{velocity: [2, -1, 0]}]
 lineage: true
 substances:

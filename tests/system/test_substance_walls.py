@@ -1,7 +1,11 @@
 """Substances among walls, channels and pores that are finer than their grid."""
 
+import itertools
+import json
+
 import numpy as np
 import pytest
+from test_checkpoints import resume_kept
 from test_vessel_ends import revolved, write_stl
 
 
@@ -148,6 +152,26 @@ measures: {{level: mean(c)}}
     assert measures["level"] == pytest.approx(7 / 8 * np.linalg.norm(way) / section, rel=0.04)
 
 
+def test_a_narrow_channel_stays_open_round_its_bends(holon):
+    corners = [[3, 4], [16, 4], [16, 7], [12, 7], [12, 33], [38, 36]]
+    legs = [tube(a, b, 0.06) for a, b in itertools.pairwise(corners)] + [sphere(at, 0.061) for at in corners]
+    measures = holon.run(
+        f"""
+space: {{size: [40, 40]}}
+time: {{step: 1, steps: 3}}
+contacts: false
+regions: {{channel: {{union: {legs}}}}}
+walls: [{{inside: channel}}]
+substances: {{c: {{diffusion: 1e9, spacing: 10}}}}
+types: {{cell: {{radius: 0, rules: [{{at: 1, when: position.x < 10, do: "secrete(c, 1)"}}]}}}}
+start: [{{add: {{cell: 200}}, in: channel}}]
+measures: {{least: min(c), most: max(c), sources: count(position.x < 10)}}
+"""
+    ).measures
+    level = measures["sources"] / (0.12 * np.linalg.norm(np.diff(corners, axis=0), axis=1).sum())
+    assert [measures["least"], measures["most"]] == pytest.approx([level, level], rel=0.02)
+
+
 CHAMBERS = f"""
 parameters: {{spread: 1}}
 space: {{size: [190, 170], periodic: [true, false]}}
@@ -196,3 +220,32 @@ def test_cut_cells_give_one_answer_on_any_ranks_and_across_a_restart(holon, spre
         spread=spread,
     )
     assert rest.checksum == whole.checksum
+
+
+def test_a_checkpoint_with_whole_cells_resumes_with_its_levels_and_what_was_secreted(holon):
+    _, run = resume_kept(holon, "3_substances", "--steps", 8)
+    # The left has 32 of the width, and 10 agents that have secreted for 8 steps.
+    assert run.measures == pytest.approx({"left": 2 + 80 / (32 * 40), "right": 5}, rel=1e-5)
+
+
+def test_edits_may_add_and_remove_walls(holon):
+    edits = [
+        {"step": 2, "wall": {"outside": slab(43, 44)}},
+        {"step": 5, "wall": {"outside": slab(76, 77)}},
+        {"step": 8, "remove_wall": 2},
+        {"step": 10, "remove_wall": 1},
+    ]
+    model = """
+space: {size: [100, 40]}
+time: {step: 1, steps: 14}
+substances: {c: {diffusion: 1e9, spacing: 10, start: 1}}
+types: {cell: {mass: 0, rules: [{at: 4, when: position.x < 40, do: "secrete(c, 43 * 40)"}]}}
+start: [{add: {cell: 1}, set: {position: [39, 20]}}, {add: {cell: 1}, set: {position: [46, 20]}}]
+measures: {left: max(c), right: min(c)}
+"""
+    path = holon.write("edits.jsonl", "".join(json.dumps(edit) + "\n" for edit in edits))
+    run = holon.run(model, "--edits", path, ranks=2)
+    np.testing.assert_allclose(run.series["left"][4:10], 2, rtol=1e-5)
+    np.testing.assert_allclose(run.series["right"][:10], 1, rtol=1e-9)
+    assert run.measures == pytest.approx({"left": 1.43, "right": 1.43}, rel=0.02)
+    assert holon.run(model, "--edits", path).checksum == run.checksum

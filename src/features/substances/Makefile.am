@@ -5,6 +5,7 @@ libholon_a_SOURCES += \
   src/features/substances/advection_scheme.c \
   src/features/substances/calculus.c \
   src/features/substances/concentration.c \
+  src/features/substances/concentration_resume.c \
   src/features/substances/concentration_start.c \
   src/features/substances/diffusion.c \
   src/features/substances/diffusion_multigrid.c \

@@ -20,13 +20,17 @@ static double cell_volume(const Concentration *concentration) {
          concentration->substance->spacing.z;
 }
 
-static void add_columns(Table *table, const Substance *substance, size_t size, double **cells,
-                        double *pending[EXCHANGES]) {
+static void init_table(Concentration *concentration, Table *table, bool has_fragments, double **cells,
+                       double *pending[EXCHANGES]) {
   static const char *const pending_names[] = {[SECRETED] = "secreted", [WANTED] = "wanted"};
+  size_t size = (has_fragments ? 1 : tiling_tile_cells(&concentration->diffusion.lattice.tiling)) * sizeof(double);
+  table_init(table, has_fragments ? concentration->fragments_name : concentration->name);
+  table->is_optional = has_fragments;
   table_add_column(table, "value", COLUMN_F64, size, 0, (void *)cells);
   for (int kind = 0; kind < EXCHANGES; kind++)
-    table_add_column(table, pending_names[kind], COLUMN_F64, size, substance->every == 1 ? COLUMN_DERIVED : 0,
-                     (void *)&pending[kind]);
+    table_add_column(table, pending_names[kind], COLUMN_F64, size,
+                     concentration->substance->every == 1 ? COLUMN_DERIVED : 0, (void *)&pending[kind]);
+  if (has_fragments) TABLE_ADD(table, "volume", COLUMN_F64, 0, concentration->volumes);
 }
 
 void concentration_init(Concentration *concentration, const Substance *substance, Concentration *first,
@@ -39,18 +43,11 @@ void concentration_init(Concentration *concentration, const Substance *substance
         memcmp(other->substance->cells, substance->cells, sizeof substance->cells) == 0)
       concentration->twin = other;
   concentration->window = window_create(&concentration->diffusion.lattice);
-  size_t tile_size = tiling_tile_cells(&concentration->diffusion.lattice.tiling) * sizeof(double);
-  Table *table = &concentration->table;
-  table_init(table, substance->through_walls ? concentration->name : concentration->fragments_name);
-  add_columns(table, substance, substance->through_walls ? tile_size : sizeof(double), &concentration->cells,
-              concentration->pending);
-  LIST_PUSH(*tables, table);
-  if (substance->through_walls) return;
-  WholeCells *saved = &concentration->whole_cells;
-  table_init(&saved->table, concentration->name);
-  add_columns(&saved->table, substance, tile_size, &saved->cells, saved->pending);
-  LIST_PUSH(*tables, &saved->table);
-  table->is_optional = true;
+  FormerState *former = &concentration->former;
+  init_table(concentration, &concentration->table, !substance->through_walls, &concentration->cells, concentration->pending);
+  init_table(concentration, &former->table, substance->through_walls, &former->cells, former->pending);
+  LIST_PUSH(*tables, &concentration->table);
+  LIST_PUSH(*tables, &former->table);
 }
 
 void concentration_free(Concentration *concentration) {
@@ -60,7 +57,7 @@ void concentration_free(Concentration *concentration) {
   cut_grid_free(&concentration->own_grid);
   wall_obstacles_free(&concentration->walls);
   table_free(&concentration->table);
-  table_free(&concentration->whole_cells.table);
+  table_free(&concentration->former.table);
   free(concentration->shares_taken);
   free(concentration->name);
   free(concentration->fragments_name);

@@ -6,11 +6,11 @@
 #include "lattice/deposits.h"
 #include "world/world.h"
 
-// The tiles of a substance that walls stop, in a checkpoint from before cells were cut.
+// The kind of table that a substance does not have now. It is empty, unless a run resumes that had it.
 typedef struct {
   Table table;
   double *cells, *pending[EXCHANGES];
-} WholeCells;
+} FormerState;
 
 // The table has the state: a tile to a row or, where walls stop the substance, a fragment to a row. The rows
 // are in the order of their ids. The solver's values are a copy. It must not be moved.
@@ -19,7 +19,8 @@ typedef struct Concentration {
   char *name, *fragments_name;
   Table table;
   double *cells, *pending[EXCHANGES]; // the second are amounts, since the last update
-  WholeCells whole_cells;
+  FormerState former;
+  double *volumes; // a column of whichever has fragments
   struct Concentration *twin; // an earlier one whose grid it shares, or NULL
   Obstacles walls;
   CutGrid own_grid;
@@ -44,6 +45,11 @@ void concentration_update(Concentration *concentration, const World *world, cons
 
 // At or below this, a cell is starved.
 double concentration_scarce_level(const Concentration *concentration, const double *levels);
+// For concentration_start(). Fills the table, which must be empty, with rows of zeros.
+void concentration_add_rows(Concentration *concentration);
+// Likewise, and collective. Leaves the saved values in the solver's. False if they are those of another grid.
+bool concentration_resume(Concentration *concentration, const World *world);
+
 // A level that is not finite, or is negative, is an error. `node` may be NULL.
 void concentration_check_level(const Concentration *concentration, const Node *node, Origin origin,
                                const double *levels, uint32_t step, Error *error);

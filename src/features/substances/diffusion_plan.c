@@ -1,8 +1,8 @@
 // Chooses how often a substance is updated, and how many sweeps the solver makes.
 #include "features/substances/settings.h"
 
-// Multigrid takes about as long as this many.
-enum { MAX_SWEEPS = 150 };
+// Beyond this many, multigrid is quicker even in a short run, in which the making of its levels counts.
+enum { MAX_SWEEPS = 200 };
 
 // An upper bound on the cosine of the slowest mode along an axis. Faces that are held make it faster.
 static double slowest_mode(const Substance *substance, int axis) {
