@@ -69,7 +69,7 @@ static void measure_face(FaceMeasure *measure, Bounds face) {
   measure->distance = 0;
   for (int side = 0; side < 2; side++) {
     const CutLeaf *leaf = measure->leaves[side];
-    if (!leaf) continue;
+    if (!leaf || !measure->cells[side]) continue;
     is_whole |= leaf->is_whole;
     finest = lesser_of(finest, leaf->finest);
     measure->distance +=

@@ -26,22 +26,3 @@ static inline double sampler_interpolate(const double values[CORNERS], Vec fract
                                sampler_blend(values[6], values[7], fraction.x), fraction.y);
   return sampler_blend(lower, upper, fraction.z);
 }
-
-// A value that is NaN marks a node in a wall, which has no weight.
-static inline double sampler_weight(const double values[CORNERS], Vec fraction, unsigned corner) {
-  double weight = !isnan(values[corner]);
-  for (int axis = 0; axis < 3; axis++)
-    weight *= corner >> axis & 1 ? fraction.at[axis] : 1 - fraction.at[axis];
-  return weight;
-}
-
-// Leaves out the nodes in walls. Gives `otherwise` if that leaves none.
-static inline double sampler_interpolate_open(const double values[CORNERS], Vec fraction, double otherwise) {
-  double sum = 0, weights = 0;
-  for (unsigned corner = 0; corner < CORNERS; corner++) {
-    double weight = sampler_weight(values, fraction, corner);
-    if (weight > 0) sum += weight * values[corner];
-    weights += weight;
-  }
-  return weights > 0 ? sum / weights : otherwise;
-}

@@ -24,20 +24,16 @@ static double trilinear(Vec at) {
   return 1 + 2 * at.x - 3 * at.y + 5 * at.z + 7 * at.x * at.y * at.z;
 }
 
-START_TEST(the_sampler_is_exact_for_a_trilinear_function_and_ignores_walls) {
-  double values[CORNERS], level[CORNERS];
+START_TEST(the_sampler_is_exact_for_a_trilinear_function) {
+  double values[CORNERS];
   for (unsigned i = 0; i < CORNERS; i++) {
     values[i] = trilinear(vec(i & 1, i >> 1 & 1, i >> 2));
-    level[i] = i % 3 ? 4 : NAN;
   }
   for (uint64_t i = 0; i < 100; i++) {
     RandomBits bits = random_bits(random_key(1, 0, PURPOSE_RIVALRY), i, 0);
     Vec at = vec(random_fraction(bits.v[0]), random_fraction(bits.v[1]), random_fraction(bits.v[2]));
     ck_assert_double_eq_tol(sampler_interpolate(values, at), trilinear(at), 1e-13);
-    ck_assert_double_eq_tol(sampler_interpolate_open(values, at, 0), trilinear(at), 1e-13);
-    ck_assert_double_eq_tol(sampler_interpolate_open(level, at, 0), 4, 1e-13);
   }
-  ck_assert_double_eq(sampler_interpolate_open(level, vec(0, 0, 0), -1), -1);
 }
 END_TEST
 
@@ -58,7 +54,7 @@ END_TEST
 Suite *lattice_suite(void) {
   TCase *tests = tcase_create("lattice");
   tcase_add_loop_test(tests, every_cell_has_its_own_place_in_a_tile, 2, 4);
-  tcase_add_test(tests, the_sampler_is_exact_for_a_trilinear_function_and_ignores_walls);
+  tcase_add_test(tests, the_sampler_is_exact_for_a_trilinear_function);
   tcase_add_test(tests, a_large_cache_drops_only_the_tiles_that_are_not_used);
   Suite *suite = suite_create("lattice");
   suite_add_tcase(suite, tests);

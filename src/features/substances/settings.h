@@ -5,7 +5,7 @@
 
 enum { MAX_SUBSTANCES = 64 };
 
-// A value in the cells whose centres lie in a region.
+// A value in the cells, or their fragments, whose centres lie in a region.
 typedef struct {
   int region; // or NO_INDEX for all
   const Node *value;

@@ -157,7 +157,7 @@ static uint32_t divide_updates(Substances *substances, uint32_t *parts, Error *e
 // Collective.
 static void update(Substances *substances, const double *levels, Error *error) {
   const World *world = substances->world;
-  uint32_t parts[MAX_SUBSTANCES], most = divide_updates(substances, parts, error);
+  uint32_t parts[MAX_SUBSTANCES] = {0}, most = divide_updates(substances, parts, error);
   for (uint32_t part = 0; part < most; part++) {
     for (size_t i = 0; i < substances->count; i++) {
       Concentration *concentration = &substances->concentrations[i];
