@@ -29,20 +29,28 @@ static double distance_to_edges(void *context, Vec point, double limit, Vec *tow
   return sqrt(least) / frame->unit;
 }
 
-// The edges are in the order of their owners.
-static bool obstacle_contains(const Outline *outline, int owner, Vec2 point) {
-  const Edge2 *edge = outline->edges.items, *end = edge + outline->edges.count;
-  for (const Edge2 *later = end; edge < later;) {
-    const Edge2 *middle = edge + (later - edge) / 2;
-    if (middle->owner < owner)
-      edge = middle + 1;
-    else
-      later = middle;
-  }
+// The first of its edges to the east of the point, which is before `last_x`, tells the side that the point is
+// on.
+static bool obstacle_contains(const Outline *outline, int owner, Vec2 point, double last_x) {
+  int y = outline_cell_along(outline, 1, point.y), last = outline_cell_along(outline, 0, last_x);
+  double nearest = INFINITY, least_slant = 0;
   bool is_inside = false;
-  for (; edge < end && edge->owner == owner; edge++)
-    if ((edge->from.y > point.y) != (edge->to.y > point.y))
-      is_inside ^= edge_faces(edge, point) == (edge->to.y > point.y);
+  for (int x = outline_cell_along(outline, 0, point.x);
+       x <= last && nearest > outline->low.x + x * outline->spacing; x++)
+    for (EdgeRun run = outline_in_cell(outline, outline_cell_index(outline, x, y)); run.next < run.end;
+         run.next++) {
+      const Edge2 *edge = &outline->edges.items[*run.next];
+      if (edge->owner != owner || (edge->from.y > point.y) == (edge->to.y > point.y)) continue;
+      Vec2 along = vec2_sub(edge->to, edge->from);
+      Vec2 low = along.y > 0 ? edge->from : edge->to;
+      double slant = along.x / along.y, crossing = low.x + (point.y - low.y) * slant;
+      // At a corner, the edge that is first just above it counts.
+      if (crossing <= point.x || crossing > nearest || (crossing == nearest && slant >= least_slant))
+        continue;
+      least_slant = slant;
+      is_inside = along.y < 0;
+      nearest = crossing;
+    }
   return is_inside;
 }
 
@@ -55,7 +63,7 @@ static bool is_open(void *context, Vec point) {
     const Bounds *reach = &building->obstacle_reach[*run.next];
     if (at.x > reach->low.x && at.x < reach->high.x && at.y > reach->low.y && at.y < reach->high.y &&
         frame->barriers.blocks[*run.next] && building->obstacles.items[*run.next].floor == frame->floor &&
-        obstacle_contains(frame->outline, (int)*run.next, at))
+        obstacle_contains(frame->outline, (int)*run.next, at, reach->high.x))
       return false;
   }
   return true;
