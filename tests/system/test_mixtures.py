@@ -129,6 +129,7 @@ def test_every_example_can_be_swept(holon, example):
 BOX = "space: {size: [9, 9]}"
 FLOOR = "floor: {box: {from: [0, 0], to: [9, 9]}}"
 SITES = BOX + "\nsites: {lattice: square}"
+STOREYS = "floors: {a: {height: 0, plan: &plan {box: {from: [0, 0], to: [9, 9]}}}, b: {height: 3, plan: *plan}}"
 SUBSTANCE = "substances: {c: {diffusion: 1, spacing: 1}}"
 
 
@@ -138,7 +139,7 @@ SUBSTANCE = "substances: {c: {diffusion: 1, spacing: 1}}"
         (SITES, SUBSTANCE, "on sites, use 'fields'"),
         (SITES, "bonds: {b: {stiffness: 1, strength: 1}}", "need a continuous space"),
         (SITES, "observers: {adhesion: {}}", "continuous space"),
-        (FLOOR, SUBSTANCE, "use a stimulus"),
+        (STOREYS, SUBSTANCE, "use a stimulus"),
         (BOX, "stimuli: {smoke: {smellable: true}}", "put it under 'substances'"),
     ],
 )

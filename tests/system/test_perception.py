@@ -238,6 +238,21 @@ def test_smell_passes_a_gap_by_its_resistance_wherever_it_lies(holon, thickness,
     assert found == pytest.approx(exact, rel=0.2 if is_oblique_channel else 0.05)
 
 
+def test_so_does_a_substance_unless_the_door_may_move(holon):
+    model = json.loads(two_rooms(0.2, 0.1, 0.37, 0.5, []))
+    model["substances"] = {"dye": {"diffusion": 1, "spacing": 0.5, "start": [{"in": "west", "value": 1}]}}
+    model["measures"] = {
+        "excess": "mean(dye where inside(west)) - mean(dye where inside(east))",
+        "all": "amount(dye)",
+    }
+    series = holon.run(json.dumps(model), ranks=2).series
+    decay = np.log(series["excess"][2] / series["excess"][3]) / 10
+    assert decay == pytest.approx(slowest_decay(0.2, 0.1, 0.37), rel=0.1)
+    np.testing.assert_allclose(series["all"], 16, rtol=0.002)
+    model["events"].append({"at": 9, "set": {"door.open": False}})
+    assert "'door' may open, shut" in holon.refusal(json.dumps(model))
+
+
 def test_a_door_holds_a_smell_back_just_while_it_is_shut(holon):
     events = [{"at": 50, "set": {"door.open": False}}, {"at": 201, "set": {"door.open": True}}]
     model = two_rooms(0.04, 0.8, 0.2, 0.3, events)

@@ -55,7 +55,7 @@ void concentration_free(Concentration *concentration) {
   window_free(&concentration->window);
   diffusion_free(&concentration->diffusion);
   cut_grid_free(&concentration->own_grid);
-  wall_obstacles_free(&concentration->walls);
+  if (!concentration->floor.building) wall_obstacles_free(&concentration->walls);
   table_free(&concentration->table);
   table_free(&concentration->former.table);
   free(concentration->shares_taken);

@@ -4,6 +4,7 @@
 #include "features/substances/diffusion.h"
 #include "lattice/cut_grid.h"
 #include "lattice/deposits.h"
+#include "world/floor_obstacles.h"
 #include "world/world.h"
 
 // The kind of table that a substance does not have now. It is empty, unless a run resumes that had it.
@@ -23,6 +24,7 @@ typedef struct Concentration {
   double *volumes; // a column of whichever has fragments
   struct Concentration *twin; // an earlier one whose grid it shares, or NULL
   Obstacles walls;
+  FloorFrame floor; // that they are made of, if there is a plan
   CutGrid own_grid;
   double *shares_taken; // or NULL
   Deposits deposits[EXCHANGES];

@@ -3,12 +3,20 @@
 
 #include "world/wall_obstacles.h"
 
+static Obstacles create_walls(Concentration *concentration, const Model *model) {
+  if (!model_has_floors(model)) return wall_obstacles_create(model);
+  const Building *building = &model->building;
+  concentration->floor =
+      (FloorFrame){building, 0, &building->floors.items->outline, building_fixed(building), .unit = 1};
+  return floor_obstacles(&concentration->floor);
+}
+
 CutGrid *concentration_grid(Concentration *concentration, const World *world) {
   Diffusion *diffusion = &concentration->diffusion;
   if (diffusion->grid) return diffusion->grid;
   if (concentration->twin) return diffusion->grid = concentration_grid(concentration->twin, world);
   bool has_walls = !concentration->substance->through_walls;
-  if (has_walls) concentration->walls = wall_obstacles_create(world->model);
+  if (has_walls) concentration->walls = create_walls(concentration, world->model);
   cut_grid_init(&concentration->own_grid, &diffusion->lattice, has_walls ? &concentration->walls : NULL,
                 world->comm);
   return diffusion->grid = &concentration->own_grid;

@@ -19,9 +19,9 @@ static void print_grid(const Model *model, const Substance *substance) {
     printf("%s%s", axis ? " by " : "    ", number_grouped(substance->cells[axis]).text);
   fputs(" cells of size ", stdout);
   print_vector(model, substance->spacing);
-  puts(model->walls.count == 0    ? ""
-       : substance->through_walls ? "; it passes through walls"
-                                  : "; walls stop it");
+  puts(!substances_meet_walls(model) ? ""
+       : substance->through_walls    ? "; it passes through walls"
+                                     : "; walls stop it");
 }
 
 static void print_patches(const Model *model, const char *lead, const Patch *patches, size_t count) {

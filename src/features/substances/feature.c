@@ -31,6 +31,11 @@ const NodeType SUBSTANCE_AMOUNT = {.evaluate = amount_of, .unrecorded = name_of}
 const ActionType EXCHANGE_ACTION = {.record = exchange};
 const ActionType BOOKING_ACTION = {.record = exchange, .unshareable = "each agent books what it absorbs"};
 
+static void finish_loading(Loader *loader, Yaml *root) {
+  substances_check_objects(loader);
+  substances_load_advection(loader, root);
+}
+
 static bool is_used(const Model *model) {
   return substance_settings(model)->substance_count > 0;
 }
@@ -98,7 +103,7 @@ Feature substances_feature = {
     .words = SUBSTANCE_WORDS,
     .load = {[LOAD_VARIABLES] = substances_load,
              [LOAD_PERCEPTS] = substances_load_reactions,
-             [LOAD_CHECKS] = substances_load_advection},
+             [LOAD_CHECKS] = finish_loading},
     .is_used = is_used,
     .state_size = sizeof(Substances),
     .hooks = {[HOOK_CREATE] = create,

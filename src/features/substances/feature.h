@@ -7,6 +7,8 @@
 
 // load.c
 void substances_load(Loader *loader, Yaml *root);
+// Once the rules and the events are known.
+void substances_check_objects(Loader *loader);
 
 // load_advection.c. Each `yaml` is a substance's entry.
 bool substance_may_be_carried(Loader *loader, const Yaml *yaml);

@@ -28,7 +28,8 @@ static void read_boundary(Loader *loader, const Yaml *yaml, Substance *substance
   bool by_face = yaml->kind == YAML_MAP, has_faces = false;
   if (by_face)
     loader_check_keys(loader, yaml, "'boundary'",
-                      substance_boundary_keys(loader, KEYS("x", "y", "z", "x_min", "x_max", "y_min", "y_max", "z_min", "z_max")));
+                      substance_boundary_keys(
+                          loader, KEYS("x", "y", "z", "x_min", "x_max", "y_min", "y_max", "z_min", "z_max")));
   for (int axis = 0; axis < 3; axis++)
     if (yaml_get(yaml, faces[axis][0]) && yaml_get(yaml, faces[axis][1]))
       written_refuse_keys(loader, yaml, KEYS(axes[axis]), "both its faces have their own values; remove it");
@@ -82,7 +83,8 @@ static void read_grid(Loader *loader, const Yaml *entry, Substance *substance) {
   const Box *box = &loader->model->box;
   bool is_the_fluids = fluid_is_computed(loader->model) && !yaml_get(entry, "spacing");
   const Yaml *yaml = is_the_fluids ? entry : loader_require(loader, entry, "spacing", "a substance");
-  double spacing = is_the_fluids ? fluid_grid(loader->model)->spacing.x : loader_number(loader, yaml, POSITIVE, 0);
+  double spacing =
+      is_the_fluids ? fluid_grid(loader->model)->spacing.x : loader_number(loader, yaml, POSITIVE, 0);
   for (int axis = 0; axis < 3; axis++) {
     double cells = axis < box->dimensions ? fmax(round(box->size.at[axis] / spacing), 1) : 1;
     if (cells > most_cells_on_an_axis)
@@ -114,13 +116,18 @@ static void read_substance(Loader *loader, const Yaml *yaml, Substance *substanc
       .decay = loader_number(loader, yaml_get(yaml, "decay"), NOT_NEGATIVE, 0),
       .tolerance = loader_number(loader, tolerance, POSITIVE, usual_tolerance),
       .every = schedule_interval(loader, yaml_get(yaml, "every"), 1, 1),
-      .through_walls = loader_truth(loader, yaml_get(yaml, "through_walls"), false) || !model->walls.count};
+      .through_walls =
+          loader_truth(loader, yaml_get(yaml, "through_walls"), false) || !substances_meet_walls(model)};
   if (tolerance && substance->tolerance > 0.1)
     loader_fail(loader, tolerance->origin, "'tolerance' is a share of the change; use 0.1 or less");
   read_grid(loader, yaml, substance);
   read_openings(loader, yaml, substance);
   read_boundary(loader, yaml_get(yaml, "boundary"), substance);
-  if (written_is_zero(loader, yaml_get(yaml, "diffusion")) && holds_a_face(substance) && !substance_may_be_carried(loader, yaml))
+  if (model_has_floors(model) && !substance->through_walls && holds_a_face(substance))
+    written_refuse_keys(loader, yaml, KEYS("boundary"),
+                        "a floor plan is walled in; hold a region under 'fixed'");
+  if (written_is_zero(loader, yaml_get(yaml, "diffusion")) && holds_a_face(substance) &&
+      !substance_may_be_carried(loader, yaml))
     written_refuse_keys(loader, yaml, KEYS("boundary"),
                         "nothing diffuses in from it; raise 'diffusion', or hold a region under 'fixed'");
   substance->start = read_patches(loader, yaml_get(yaml, "start"), "'start'", false, &substance->start_count);
@@ -139,14 +146,34 @@ void substances_load(Loader *loader, Yaml *root) {
     const Yaml *entry = &yaml->items[i];
     if (model_is_discrete(model))
       loader_fail(loader, yaml->key_origin, "substances need a continuous space; on sites, use 'fields'");
-    if (yaml_get(root, "floor") || yaml_get(root, "floors"))
-      loader_fail(loader, yaml->key_origin,
-                  "substances do not know a floor plan's walls; use a stimulus that is 'smellable'");
+    if (model_has_floors(model) && (model->box.dimensions > 2 || model->walls.count > 0))
+      loader_fail(
+          loader, yaml->key_origin,
+          "substances spread over one floor, with no other 'walls'; use a stimulus that is 'smellable'");
     if (i == MAX_SUBSTANCES)
       loader_fail(loader, entry->key_origin, "more than %d substances", MAX_SUBSTANCES);
     fields_check_prefix(loader, entry, "a substance");
     read_substance(loader, entry, &substance_settings(model)->substances[i]);
     substance_settings(model)->substance_count++;
     substances_add_name(loader, entry->key, (int)i);
+  }
+}
+
+void substances_check_objects(Loader *loader) {
+  const Model *model = loader->model;
+  const SubstanceSettings *settings = substance_settings(model);
+  for (size_t i = 0; model_has_floors(model) && i < model->objects.count; i++) {
+    const Object *object = &model->objects.items[i];
+    if (!object->solid ||
+        !(model->facts.items[object->present].changes || model->facts.items[object->open].changes))
+      continue;
+    for (const Substance *substance = settings->substances;
+         substance < settings->substances + settings->substance_count; substance++)
+      if (!substance->through_walls)
+        loader_fail(
+            loader, substance->origin,
+            "the walls of '%s' cannot change, and '%s' may open, shut, come or go; use a stimulus that is "
+            "'smellable', which follows doors",
+            substance->name, object->name);
   }
 }

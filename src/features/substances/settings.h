@@ -54,6 +54,10 @@ enum { SECRETED, WANTED, EXCHANGES };
 // An absorb() that books. Its field is the booking's `asked`.
 extern const ActionType BOOKING_ACTION;
 
+static inline bool substances_meet_walls(const Model *model) {
+  return model->walls.count > 0 || model_has_floors(model);
+}
+
 static inline SubstanceSettings *substance_settings(const Model *model) {
   return model->settings[substances_feature.slot];
 }
