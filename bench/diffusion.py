@@ -28,10 +28,15 @@ def run(setup: Setup) -> None:
         for name, model in models.items():
             model.write_text(DISHES[name])
         for side in SIDES:
-            programs = {name: partial(time_holon, setup, 1, model, STEPS, side=side) for name, model in models.items()}
+            programs = {
+                name: partial(time_holon, setup, 1, model, STEPS, side=side) for name, model in models.items()
+            }
             timings = take_turns(programs, setup.repeats).values()
             medians = [statistics.median(timing.seconds for timing in runs) for runs in timings]
-            print(f"  {side**2:>12,}" + "".join(f"{1e9 * s / STEPS / side**2:>20.1f}" for s in medians), flush=True)
+            print(
+                f"  {side**2:>12,}" + "".join(f"{1e9 * s / STEPS / side**2:>20.1f}" for s in medians),
+                flush=True,
+            )
 
 
 BENCHMARK = Benchmark(run)

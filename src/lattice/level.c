@@ -129,12 +129,18 @@ void level_init(Level *level, const KeyLayout *layout, unsigned depth, LevelSour
   map_free(&builder.ghost_of);
 }
 
+// Arrays that start at the same place in their pages would compete for the same lines of the cache.
+void level_arrays(double **const arrays[], size_t count, size_t length) {
+  const size_t page = 4096 / sizeof(double), stagger = 11 * LINE_CELLS;
+  size_t stride = length < page ? (length / LINE_CELLS + 1) * LINE_CELLS + MAX_LANES
+                                : (length / page + 1) * page + stagger;
+  double *block = memory_allocate_aligned(count * stride * sizeof(double), LINE_CELLS * sizeof(double));
+  for (size_t i = 0; i < count; i++) *arrays[i] = block + i * stride;
+}
+
 void level_allocate(Level *level) {
-  level->size++;
-  level->x = NEW(double, level->size + MAX_LANES);
-  level->right = NEW(double, level->size + MAX_LANES);
-  level->diagonal = NEW(double, level->size + MAX_LANES);
-  level->inverse = NEW(double, level->size + MAX_LANES);
+  double **const arrays[] = {&level->x, &level->right, &level->diagonal, &level->inverse};
+  level_arrays(arrays, LENGTH(arrays), ++level->size);
 }
 
 void level_free(Level *level) {
@@ -146,7 +152,4 @@ void level_free(Level *level) {
   free(level->parent);
   free(level->resistance);
   free(level->x);
-  free(level->right);
-  free(level->diagonal);
-  free(level->inverse);
 }

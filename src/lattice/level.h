@@ -82,6 +82,10 @@ void level_allocate(Level *level);
 void level_coarsen(Level *fine, Level *coarse, Comm *comm);
 void level_free(Level *level);
 
+// Points each of `arrays` at `length` zeros, with room for a kernel to overrun. Release them all by the
+// first.
+void level_arrays(double **const arrays[], size_t count, size_t length);
+
 // For level_coarsen(). The rank that has a node of this level.
 int level_owner(const KeyLayout *layout, unsigned depth, uint64_t key);
 // The bits of a key that tell its block of cells on this level.

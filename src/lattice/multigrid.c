@@ -7,6 +7,8 @@
 #include <string.h>
 
 enum { MAX_LEVELS = 24, MAX_ITERATIONS = 2000 };
+// A dot product may leave so many of its bits unused.
+enum { SPARE_BITS = 14 };
 
 // Irregular nodes are relaxed all at once, which overshoots unless it is damped.
 static const double damping = 0.8;
@@ -47,10 +49,9 @@ Multigrid *multigrid_create(CutGrid *grid, Vec coupling, const double *is_held, 
   }
   multigrid_set_range(multigrid, range);
   multigrid->node_count = comm_total(comm, levels->count);
-  multigrid->given = NEW(double, levels->size + MAX_LANES);
-  multigrid->direction = NEW(double, levels->size + MAX_LANES);
-  multigrid->change = NEW(double, levels->size + MAX_LANES);
-  multigrid->scratch = NEW(double, largest + MAX_LANES);
+  double **const arrays[] = {&multigrid->given, &multigrid->direction, &multigrid->change,
+                             &multigrid->scratch};
+  level_arrays(arrays, LENGTH(arrays), largest);
   return multigrid;
 }
 
@@ -59,9 +60,6 @@ void multigrid_free(Multigrid *multigrid) {
   for (size_t i = 0; i < multigrid->level_count; i++) level_free(&multigrid->levels[i]);
   grid_nodes_free(&multigrid->nodes);
   free(multigrid->given);
-  free(multigrid->direction);
-  free(multigrid->change);
-  free(multigrid->scratch);
   free(multigrid);
 }
 
@@ -183,15 +181,22 @@ static void multiply(Level *level, double *values, double *out, const Comm *comm
   for (RunKind kind = 0; kind < RUN_KINDS; kind++) KERNEL_CALL(level_multiply, level, kind, values, out);
 }
 
-// Collective. The same on any ranks.
-static double dot(const double *a, const double *b, size_t count, const Comm *comm) {
-  double largest = comm_largest(comm, KERNEL_CALL(vectors_largest_product, a, b, count));
-  if (!(largest > 0x1p-900 && isfinite(largest))) return isfinite(largest) ? 0 : NAN;
-  double unit = ldexp(1, ilogb(largest) + 1 - UNIT_SUM_BITS);
-  UnitSum sum = KERNEL_CALL(vectors_sum_products, a, b, count, 1 / unit);
+// Collective, and the same on any ranks. `bound` is a guess at a power of two above every product, or 0. A
+// bad guess costs a second pass. It is left as a guess for the next iteration.
+static double dot(const double *a, const double *b, size_t count, double *bound, const Comm *comm) {
+  UnitSum sum =
+      KERNEL_CALL(vectors_sum_products, a, b, count, *bound > 0 ? ldexp(1 / *bound, UNIT_SUM_BITS) : 0);
+  double largest = comm_largest(comm, sum.largest), used = *bound;
+  if (!(largest > 0x1p-900 && largest < 0x1p900)) return largest < 1 ? 0 : NAN;
+  *bound = ldexp(1, ilogb(largest) + 2);
+  if (largest > used || largest < ldexp(used, -SPARE_BITS)) {
+    used = *bound;
+    sum = KERNEL_CALL(vectors_sum_products, a, b, count, ldexp(1 / used, UNIT_SUM_BITS));
+  }
   uint64_t parts[] = {sum.high, sum.low};
   comm_sum(comm, parts, 2);
-  return ((double)(int64_t)(parts[0] + (parts[1] >> 32)) * 0x1p32 + (double)(parts[1] & UINT32_MAX)) * unit;
+  return ((double)(int64_t)(parts[0] + (parts[1] >> 32)) * 0x1p32 + (double)(parts[1] & UINT32_MAX)) *
+         ldexp(used, -UNIT_SUM_BITS);
 }
 
 // Collective. Takes the mean out of the residual in each chamber whose level nothing determines.
@@ -248,16 +253,16 @@ static int iterate(Multigrid *multigrid, double tolerance, double noise, const C
   Level *level = multigrid->levels;
   size_t count = level->count;
   double *residual = level->right, *direction = multigrid->direction, *product = multigrid->scratch,
-         *change = multigrid->change, before = INFINITY, last_step = 0, whole = 0;
+         *change = multigrid->change, before = INFINITY, last_step = 0, whole = 0, bounds[3] = {0};
   memset(direction, 0, count * sizeof(double));
   for (int done = 0; done < MAX_ITERATIONS; done++) {
     cycle(multigrid, level, comm);
-    double now = dot(residual, level->x, count, comm);
+    double now = dot(residual, level->x, count, &bounds[0], comm);
     KERNEL_CALL(vectors_combine, direction, now / before, level->x, 1, count);
     multiply(level, direction, product, comm);
-    double curvature = dot(direction, product, count, comm);
+    double curvature = dot(direction, product, count, &bounds[1], comm);
     if (!(now > 0 && curvature > 0)) return isfinite(now) && isfinite(curvature) ? done : -1;
-    double length = now / curvature, step = length * sqrt(dot(direction, direction, count, comm));
+    double length = now / curvature, step = length * sqrt(dot(direction, direction, count, &bounds[2], comm));
     KERNEL_CALL(vectors_combine, change, 1, direction, length, count);
     // The steps to come are taken to shrink as the last did, within limits.
     double ratio = done > 0 ? lesser_of(greater_of(step / last_step, least_ratio), greatest_ratio)
@@ -277,8 +282,12 @@ int multigrid_solve(Multigrid *multigrid, const double *diagonal, const double *
                     double tolerance, const Comm *comm) {
   Level *level = multigrid->levels;
   double largest[] = {pose(multigrid, diagonal, right, x, comm), 0};
-  for (Row node = 0; node < level->count; node++)
-    largest[1] = isnan(level->right[node]) ? INFINITY : greater_of(largest[1], fabs(level->right[node]));
+  bool is_number = true;
+  for (Row node = 0; node < level->count; node++) {
+    is_number &= !isnan(level->right[node]);
+    largest[1] = greater_of(largest[1], fabs(level->right[node]));
+  }
+  if (!is_number) largest[1] = INFINITY;
   comm_max(comm, largest, 2);
   if (!(largest[1] > 0x1p-1000 && isfinite(largest[1]))) return isfinite(largest[1]) ? 0 : -1;
   // So that no square overflows or vanishes.
@@ -293,21 +302,32 @@ int multigrid_solve(Multigrid *multigrid, const double *diagonal, const double *
   return iterations;
 }
 
+// The sums skip the finest level, whose arrays are the largest. A node with no neighbours is a chamber
+// itself.
 void multigrid_conserve(Multigrid *multigrid, double *x, const Comm *comm) {
-  Level *level = multigrid->levels;
-  const uint32_t *index = multigrid->nodes.index;
-  double *wanted = multigrid->direction, *found = level->x;
-  for (Row node = 0; node < level->count; node++) {
-    x[index[node]] = greater_of(x[index[node]], 0);
-    wanted[node] = multigrid->given[node];
-    found[node] = level->diagonal[node] * x[index[node]];
+  Level *level = multigrid->levels, *coarse = level + 1;
+  const uint32_t *index = multigrid->nodes.index, *parent = level->parent;
+  double *wanted = coarse->right, *found = coarse->x;
+  if (level->has_edges) {
+    memset(wanted, 0, coarse->size * sizeof *wanted);
+    memset(found, 0, coarse->size * sizeof *found);
+    for (Row node = 0; node < level->count; node++) {
+      wanted[parent[node]] += multigrid->given[node];
+      found[parent[node]] += level->diagonal[node] * greater_of(x[index[node]], 0);
+    }
+    double *const sums[] = {wanted, found};
+    for (size_t i = 0; i < LENGTH(sums); i++) {
+      gather_backward(&coarse->parents, sums[i], sums[i], comm);
+      sum_chambers(coarse, sums[i], comm);
+      gather_forward(&coarse->parents, sums[i], sums[i], comm);
+    }
+    found[coarse->size - 1] = 0;
   }
-  sum_chambers(level, wanted, comm);
-  sum_chambers(level, found, comm);
   for (Row node = 0; node < level->count; node++) {
-    // A chamber may hold too little for the iterations to have seen it.
-    double value = found[node] > 0 ? x[index[node]] * (wanted[node] / found[node])
-                                   : multigrid->given[node] / level->diagonal[node];
+    // A chamber may also hold too little for the iterations to have seen it.
+    double value = level->has_edges && found[parent[node]] > 0
+                       ? greater_of(x[index[node]], 0) * (wanted[parent[node]] / found[parent[node]])
+                       : multigrid->given[node] / level->diagonal[node];
     x[index[node]] = (value + negligible) - negligible;
   }
 }

@@ -8,13 +8,12 @@
 // A sum of products that are rounded to whole numbers of a unit, so that no order changes it.
 typedef struct {
   uint64_t high, low; // the first counts 2^32 units, and is signed. Sums over ranks may wrap
+  double largest;     // of the products' sizes; INFINITY if one is not a number
 } UnitSum;
 
-// No product may be more than this power of two times the unit.
+// The sum means nothing if a product is more than this power of two times the unit.
 enum { UNIT_SUM_BITS = 44 };
 
-// The greatest size of a[i] * b[i]; INFINITY if one is not a number.
-KERNEL_DECLARE(double, vectors_largest_product, const double *a, const double *b, size_t count);
 KERNEL_DECLARE(UnitSum, vectors_sum_products, const double *a, const double *b, size_t count,
                double per_unit);
 // Sets `target` to kept * target + added * source.

@@ -79,7 +79,8 @@ types:
     state: {{enclosed: false, one: 0, trace: 0}}
     rules:
       - {{when: inside(side), do: "secrete(given, 1)"}}
-      - do: [enclosed = inside(side), one = begun * held, trace = begun + held + given + length(gradient(given))]
+      - do: [enclosed = inside(side), one = begun * held]
+      - do: trace = begun + held + given + length(gradient(given))
 start: [{{add: {{probe: 4000}}}}, {{add: {{probe: 50}}, in: side}}]
 measures: {{room: amount(begun), secreted: amount(given)}}
 """
@@ -182,7 +183,8 @@ walls:
   - {{outside: {shell([185, 80], 33, 33.5)}}}
   - {{inside: bowl, except: {tube([90, 90], [130, 130], 0.4)}}}
 substances:
-  c: {{diffusion: spread, spacing: 5, tolerance: 0.1, every: 2, boundary: {{y_min: 0}}, start: [0, {{in: bowl, value: 1000}}]}}
+  c: {{diffusion: spread, spacing: 5, tolerance: 0.1, every: 2, boundary: {{y_min: 0}},
+      start: [0, {{in: bowl, value: 1000}}]}}
   sealed: {{diffusion: spread, spacing: 10, tolerance: 0.1}}
 types:
   cell:

@@ -42,6 +42,9 @@ void diffusion_start_multigrid(Diffusion *diffusion, Comm *comm) {
   diffusion->multigrid =
       multigrid_create(diffusion->grid, vec(coupling[0], coupling[1], coupling[2]), is_held, range, comm);
   find_held_faces(diffusion);
+  // The pages that updates will use are taken now, and those of solid cells never.
+  for (size_t i = 0; i < diffusion->grid->own.count; i++)
+    diffusion->diagonal[diffusion->grid->own.items[i]] = diffusion->right[diffusion->grid->own.items[i]] = 0;
 }
 
 bool diffusion_solve_by_multigrid(Diffusion *diffusion, const double *levels, const Comm *comm) {
