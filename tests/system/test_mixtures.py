@@ -129,7 +129,7 @@ def test_every_example_can_be_swept(holon, example):
 BOX = "space: {size: [9, 9]}"
 FLOOR = "floor: {box: {from: [0, 0], to: [9, 9]}}"
 SITES = BOX + "\nsites: {lattice: square}"
-STOREYS = "floors: {a: {height: 0, plan: &plan {box: {from: [0, 0], to: [9, 9]}}}, b: {height: 3, plan: *plan}}"
+STOREYS = "floors: {a: {height: 0, plan: &p {box: {from: [0, 0], to: [9, 9]}}}, b: {height: 3, plan: *p}}"
 SUBSTANCE = "substances: {c: {diffusion: 1, spacing: 1}}"
 
 

@@ -123,7 +123,7 @@ def test_autocatalysis_starts_from_the_least_seed_and_never_from_none(holon, see
 
 def test_a_fast_reaction_makes_a_front_that_moves_as_the_root_of_time(holon):
     model = """
-space: {size: [60, 2]}
+space: {size: [60, 0.4]}
 time: {step: 0.05, steps: 300}
 substances:
   A: {diffusion: 1, spacing: 0.2, start: [{in: {box: {from: [0, 0], to: [30, 2]}}, value: 3}]}
@@ -133,15 +133,15 @@ reactions: [{equation: A + 2 B -> C, k: 1e9}]
 types: {unused: {}}
 measures: {first: amount(A) + amount(C), second: amount(B) + 2 * amount(C)}
 """
-    run = holon.run(model, ranks=3)
+    run = holon.run(model, ranks=2)
     a, b, c = grids(run, "A", "B", "C")
     # A - B / 2 only diffuses, and the two cannot be in one place.
     excess = 1 - 2 * erf((np.arange(300) * 0.2 + 0.1 - 30) / np.sqrt(4 * 15))
-    np.testing.assert_allclose(a[4], np.maximum(excess, 0), atol=0.01)
-    np.testing.assert_allclose(b[4], np.maximum(-2 * excess, 0), atol=0.02)
+    np.testing.assert_allclose(a[1], np.maximum(excess, 0), atol=0.01)
+    np.testing.assert_allclose(b[1], np.maximum(-2 * excess, 0), atol=0.02)
     assert min(a.min(), b.min(), c.min()) >= 0
-    np.testing.assert_allclose(run.series["first"], 180, rtol=1e-12)
-    np.testing.assert_allclose(run.series["second"], 120, rtol=1e-12)
+    np.testing.assert_allclose(run.series["first"], 36, rtol=1e-12)
+    np.testing.assert_allclose(run.series["second"], 24, rtol=1e-12)
     assert_same_course(run, holon.run(model, env={"HOLON_SIMD": "portable"}))
 
 
@@ -158,6 +158,25 @@ output: {series_every: 1000}
 """).series
     # Bramson's logarithm delays the front.
     assert series["front"][5] - series["front"][3] == pytest.approx(2 * 20 - 1.5 * np.log(50 / 30), rel=0.012)
+
+
+@pytest.mark.parametrize(("step", "wind"), [(0.5, 0), (20, 0), (1, 0.5)])
+def test_what_is_used_up_as_it_diffuses_in_has_its_profile_at_a_long_time_step(holon, step, wind):
+    model = f"""
+space: {{size: [80, 1]}}
+time: {{step: {step}, steps: 16}}
+{f"flows: [{{velocity: [{wind}, 0]}}]" if wind else ""}
+substances: {{oxygen: {{diffusion: 100, spacing: 1, boundary: {{x_min: 1}}}}}}
+reactions: [{{equation: oxygen ->, rate: 1000 * oxygen / (1000 + oxygen)}}]
+types: {{unused: {{}}}}
+"""
+    run = holon.run(model)
+    depth = 200 / (np.sqrt(wind**2 + 400) - wind)
+    (level,) = grids(run, "oxygen")[0]
+    np.testing.assert_allclose(level, np.exp(-(np.arange(80) + 0.5) / depth), atol=0.05)
+    assert level[20] / level[10] == pytest.approx(np.exp(-10 / depth), rel=0.02)
+    first = holon.run(model, "--steps", 2, ranks=2)
+    assert_same_course(run, holon.run(model, "--resume", "--steps", 16, out=first.folder))
 
 
 def test_a_source_in_a_region_smaller_than_a_cell_gives_its_whole_amount(holon):

@@ -19,6 +19,7 @@ libholon_a_SOURCES += \
   src/features/substances/networks.c \
   src/features/substances/output.c \
   src/features/substances/reactors.c \
+  src/features/substances/splitting.c \
   src/features/substances/sub_steps.c \
   src/features/substances/substances.c \
   src/features/substances/uptake.c \
@@ -45,6 +46,7 @@ noinst_HEADERS += \
   src/features/substances/kinetics.h \
   src/features/substances/reactors.h \
   src/features/substances/settings.h \
+  src/features/substances/splitting.h \
   src/features/substances/sub_steps.h \
   src/features/substances/substances.h \
   src/features/substances/uptake.h

@@ -4,11 +4,14 @@
 #include "features/substances/kinetics.h"
 #include "lattice/region_shares.h"
 
+#include <string.h>
+
 typedef struct Reactor {
   const ReactionNetwork *network;
   size_t cells; // in the arrays of the concentrations
   bool *is_open;
   float **factors;
+  uint32_t parts; // of the present update, or 0 if none is due
 } Reactor;
 
 // Collective. A reaction in a region that holds no open place would silently do nothing.
@@ -51,26 +54,44 @@ static void start(Reactor *reactor, const Concentration *concentrations, const W
   }
 }
 
+void reactors_init(Reactors *reactors, const Model *model, TableList *tables) {
+  const SubstanceSettings *settings = substance_settings(model);
+  reactors->items = NEW(Reactor, reactors->count = settings->network_count);
+  for (size_t i = 0; i < reactors->count; i++) reactors->items[i].network = &settings->networks[i];
+  splitting_init(&reactors->splitting, model, tables);
+}
+
 bool reactors_start(Reactors *reactors, const Concentration *concentrations, const World *world,
                     Error *error) {
-  const SubstanceSettings *settings = substance_settings(world->model);
-  for (size_t i = 0; i < settings->network_count; i++) {
-    LIST_PUSH(*reactors, NEW(Reactor, 1));
-    reactors->items[i]->network = &settings->networks[i];
-    start(reactors->items[i], concentrations, world, error);
-  }
+  for (size_t i = 0; i < reactors->count; i++) start(&reactors->items[i], concentrations, world, error);
+  splitting_start(&reactors->splitting, world);
   return comm_agree(world->comm, error);
 }
 
 void reactors_free(Reactors *reactors) {
   for (size_t i = 0; i < reactors->count; i++) {
-    Reactor *reactor = reactors->items[i];
+    Reactor *reactor = &reactors->items[i];
     for (size_t k = 0; reactor->factors && k < reactor->network->factor_count; k++) free(reactor->factors[k]);
     free((void *)reactor->factors);
     free(reactor->is_open);
-    free(reactor);
   }
-  free((void *)reactors->items);
+  free(reactors->items);
+  splitting_free(&reactors->splitting);
+}
+
+// Species share their grid and their times, so all that the flow carries have the same parts.
+void reactors_divide_updates(Reactors *reactors, uint32_t *parts) {
+  for (size_t k = 0; k < reactors->count; k++) {
+    const ReactionNetwork *network = reactors->items[k].network;
+    double by_flow = 0, wanted = 1;
+    for (size_t i = 0; i < network->size; i++) {
+      by_flow = greater_of(parts[network->substances[i]], by_flow);
+      wanted = greater_of(reactors->splitting.needs[network->substances[i]].parts, wanted);
+    }
+    reactors->items[k].parts = by_flow > 0 ? (uint32_t)(by_flow * ceil(wanted / by_flow)) : 0;
+    for (size_t i = 0; i < network->size; i++)
+      if (parts[network->substances[i]] > 0) parts[network->substances[i]] = reactors->items[k].parts;
+  }
 }
 
 // Blames the fastest reaction, of those in the cell that failed.
@@ -94,34 +115,50 @@ static void refuse(const World *world, const double *rates, Error *error) {
         world->step, reaction->equation);
 }
 
-static void advance(const Reactor *reactor, Concentration *concentrations, UpdatePart part,
-                    const World *world, const double *levels, Error *error) {
+static Kinetics pose(const Reactor *reactor, const Concentration *concentrations, uint32_t part,
+                     const World *world, const double *levels) {
   const ReactionNetwork *network = reactor->network;
-  uint32_t every = concentrations[network->substances[0]].substance->every, parts = 0;
-  for (size_t i = 0; i < network->size; i++)
-    if (part.counts[network->substances[i]] > parts) parts = part.counts[network->substances[i]];
-  if (part.index >= parts) return;
-  double span = every * world->model->dt / parts;
+  uint32_t every = concentrations[network->substances[0]].substance->every;
+  double span = every * world->model->dt / reactor->parts;
   Kinetics kinetics = {.network = network,
                        .cells = reactor->cells,
                        .factors = (const float *const *)reactor->factors,
                        .is_open = reactor->is_open,
-                       .from = (world->step - every) * world->model->dt + part.index * span,
+                       .from = (world->step - every) * world->model->dt + part * span,
                        .span = span,
                        .levels = levels};
   for (size_t i = 0; i < network->size; i++) {
     kinetics.values[i] = concentration_values(&concentrations[network->substances[i]]);
     kinetics.highest[i] = concentrations[network->substances[i]].highest;
   }
-  double rates[MAX_CHEMICAL_REACTIONS];
-  if (!KERNEL_CALL(kinetics_integrate, &kinetics, rates, substance_settings(world->model)->reaction_count))
-    refuse(world, rates, error);
-  for (size_t i = 0; i < network->size; i++)
-    concentration_commit(&concentrations[network->substances[i]], world->comm);
+  return kinetics;
 }
 
-void reactors_advance(const Reactors *reactors, Concentration *concentrations, UpdatePart part,
-                      const World *world, const double *levels, Error *error) {
-  for (size_t i = 0; i < reactors->count; i++)
-    advance(reactors->items[i], concentrations, part, world, levels, error);
+// Collective.
+static void advance(const Reactor *reactor, const Kinetics *kinetics, Splitting *judge,
+                    Concentration *concentrations, const World *world, Error *error) {
+  const ReactionNetwork *network = reactor->network;
+  double rates[MAX_CHEMICAL_REACTIONS], *before[MAX_SUBSTANCES] = {0};
+  for (size_t i = 0; judge && i < network->size; i++)
+    if (splitting_matters(concentrations[network->substances[i]].substance, world->model))
+      before[i] = memcpy(memory_resize(NULL, reactor->cells + 1, sizeof(double)), kinetics->values[i],
+                         reactor->cells * sizeof(double));
+  if (!KERNEL_CALL(kinetics_integrate, kinetics, rates, substance_settings(world->model)->reaction_count))
+    refuse(world, rates, error);
+  for (size_t i = 0; i < network->size; i++) {
+    ReactedPart part = {before[i], kinetics->values[i], reactor->is_open, reactor->cells, reactor->parts};
+    if (before[i]) splitting_judge(judge, network->substances[i], part, world, error);
+    free(before[i]);
+    concentration_commit(&concentrations[network->substances[i]], world->comm);
+  }
+}
+
+void reactors_advance(Reactors *reactors, Concentration *concentrations, uint32_t part, const World *world,
+                      const double *levels, Error *error) {
+  for (const Reactor *reactor = reactors->items; reactor < reactors->items + reactors->count; reactor++) {
+    if (part >= reactor->parts) continue;
+    Kinetics kinetics = pose(reactor, concentrations, part, world, levels);
+    advance(reactor, &kinetics, part + 1 == reactor->parts ? &reactors->splitting : NULL, concentrations,
+            world, error);
+  }
 }

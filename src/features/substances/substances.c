@@ -14,6 +14,7 @@ void substances_init(Substances *substances, World *world, TableList *tables) {
     concentration_init(&substances->concentrations[i], &settings->substances[i], substances->concentrations,
                        world, tables);
   }
+  reactors_init(&substances->reactors, world->model, tables);
 }
 
 void substances_free(Substances *substances) {
@@ -141,37 +142,49 @@ void substances_exchange(Substances *substances, const Action *action, const Row
   }
 }
 
-// Collective. The parts into which each update is divided, or 0 if it is not due. Returns the most.
-static uint32_t divide_updates(Substances *substances, uint32_t *parts, Error *error) {
-  uint32_t most = 0;
+// The parts into which each substance's update is divided, or 0 if it is not due.
+typedef struct {
+  uint32_t by_flow[MAX_SUBSTANCES],
+      all[MAX_SUBSTANCES]; // reactions may make the second a multiple of the first
+  uint32_t most;
+} UpdateParts;
+
+// Collective.
+static UpdateParts divide_updates(Substances *substances, Error *error) {
+  UpdateParts parts = {0};
   for (size_t i = 0; i < substances->count; i++) {
     Concentration *concentration = &substances->concentrations[i];
-    parts[i] = substances->world->step % concentration->substance->every == 0;
-    if (parts[i] && concentration->substance->is_carried)
-      parts[i] = advection_plan(substances->advection, concentration, error);
-    most = parts[i] > most ? parts[i] : most;
+    parts.by_flow[i] = substances->world->step % concentration->substance->every == 0;
+    if (parts.by_flow[i] && concentration->substance->is_carried)
+      parts.by_flow[i] = advection_plan(substances->advection, concentration, error);
+    parts.all[i] = parts.by_flow[i];
   }
-  return most;
+  reactors_divide_updates(&substances->reactors, parts.all);
+  for (size_t i = 0; i < substances->count; i++)
+    parts.most = parts.all[i] > parts.most ? parts.all[i] : parts.most;
+  return parts;
 }
 
 // Collective.
 static void update(Substances *substances, const double *levels, Error *error) {
   const World *world = substances->world;
-  uint32_t parts[MAX_SUBSTANCES] = {0}, most = divide_updates(substances, parts, error);
-  for (uint32_t part = 0; part < most; part++) {
+  UpdateParts parts = divide_updates(substances, error);
+  for (uint32_t part = 0; part < parts.most; part++) {
     for (size_t i = 0; i < substances->count; i++) {
       Concentration *concentration = &substances->concentrations[i];
-      if (part >= parts[i]) continue;
-      if (!concentration->substance->is_carried) {
+      bool is_carried = concentration->substance->is_carried;
+      if (part >= parts.all[i]) continue;
+      if (!is_carried && parts.all[i] == 1) {
+        diffusion_divide_update(&concentration->diffusion, world->model, 1);
         concentration_update(concentration, world, levels, error);
         continue;
       }
-      if (part == 0) sub_steps_begin(&substances->sub_steps[i], parts[i], concentration, world, levels);
-      advection_step(substances->advection, concentration, levels, error);
+      if (part == 0) sub_steps_begin(&substances->sub_steps[i], parts.all[i], concentration, world, levels);
+      if (is_carried && (uint64_t)part * parts.by_flow[i] % parts.all[i] < parts.by_flow[i])
+        advection_step(substances->advection, concentration, levels, error);
       sub_steps_take(&substances->sub_steps[i], concentration, world, levels, error);
     }
-    reactors_advance(&substances->reactors, substances->concentrations, (UpdatePart){part, parts}, world,
-                     levels, error);
+    reactors_advance(&substances->reactors, substances->concentrations, part, world, levels, error);
   }
 }
 
