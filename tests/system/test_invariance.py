@@ -256,8 +256,8 @@ substances:
   waste: {diffusion: 5, decay: 0.5, spacing: 0.7, start: 0.1}
   toxin: {diffusion: 0, spacing: 1.1, every: 4}
 reactions:
-  - {equation: 2 food <-> toxin, k: [300, 1]}
-  - {equation: toxin ->, rate: toxin / (0.1 + toxin), in: spring}
+  - {equation: 2 food <-> toxin, k: [1, 1]}
+  - {equation: toxin ->, rate: 1e3 * toxin / (0.1 + toxin), in: spring}
 bonds:
   glue: {stiffness: 10, strength: 2, most: 4}
   rope: {stiffness: 3, strength: 1.5, length: 1.4, most: 1}
