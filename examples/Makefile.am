@@ -14,6 +14,7 @@ nobase_dist_pkgdata_DATA = \
   examples/meshes/artery.stl \
   examples/neurons/neurons.c \
   examples/neurons/neurons.yaml \
+  examples/occlusion.yaml \
   examples/plaque.yaml \
   examples/predators.yaml \
   examples/ring.yaml \

@@ -113,6 +113,7 @@ EXTRA_DIST += \
   tests/system/test_flow_files.py \
   tests/system/test_advection.py \
   tests/system/test_reading_flows.py \
+  tests/system/test_fluid.py \
   tests/system/test_fluid_output.py \
   tests/system/test_geojson.py \
   tests/system/test_geometry.py \
@@ -182,6 +183,7 @@ EXTRA_DIST += \
   tests/validation/test_crowds.py \
   tests/validation/test_detail.py \
   tests/validation/test_many_sticky_models.py \
+  tests/validation/test_fluids.py \
   tests/validation/test_readers.py \
   tests/validation/test_traffic.py \
   tests/validation/test_vessels.py \

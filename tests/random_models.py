@@ -297,6 +297,46 @@ class Space(Draft):
             kind["mass"] = f"0 if chance({share}) else 0.2"
 
 
+class Fluid(Space):
+    """Its flow is computed, and carries whatever substance there is."""
+
+    def add_physics(self):
+        super().add_physics()
+        self.model.pop("flows", None)
+        pulse = self.pick("1", "1", "gain", "sin(40 * time)", "(2 + cos(time))")
+        fluid = {"viscosity": self.pick(3, 20, 1e4), "spacing": self.between(0.7, 1.2)}
+        fluid["density"] = 0.1 / fluid["viscosity"]
+        # Periodic sides must hold whole cells.
+        for axis, side in enumerate(self.size):
+            self.size[axis] = round(side / fluid["spacing"]) * fluid["spacing"] if self.periodic[axis] else side
+        if self.periodic[0]:
+            self.periodic[1] = False
+            fluid["force"] = f"0.02 * {pulse} * {self.vector(1)}"
+            fluid["moving"] = {"y_max": f"{pulse} * {[3, 0, 1][: self.dimensions]}"}
+        else:
+            fluid["openings"] = self.openings(pulse)
+        if self.maybe(0.15) and fluid["viscosity"] < 100:
+            fluid["steady"] = False
+        self.model["fluid"] = fluid
+        self.numbers += ["fluid.shear_rate", "fluid.velocity.x", "fluid.pressure", "fluid.force.y"]
+        self.truths.append("fluid.blocks")
+        self.model["measures"] |= {"peak": "fluid.peak_speed", "on_walls": "fluid.force_on(rock).x"}
+        self.rare_actions.append("mass = 0.2")
+
+    def openings(self, pulse):
+        far = [99] * (self.dimensions - 1)
+        ends = [{"box": {"from": [x - 1, *(-y for y in far)], "to": [x + 1, *far]}} for x in (0, self.size[0])]
+        drive = self.pick({"pressure": f"0.3 * {pulse}"}, {"flow_rate": f"{self.size[1]} * {pulse}"})
+        self.numbers.append("outlet.inflow")
+        return {"inlet": {"in": ends[0], **drive}, "outlet": {"in": ends[1], "pressure": 0}}
+
+    def add_agents(self, most):
+        super().add_agents(most // 4)
+        if "openings" in self.model["fluid"]:
+            feed = {"through": "inlet", "concentration": {self.some_type(): "gain"}}
+            self.model.setdefault("sources", []).append(feed)
+
+
 class PinnedSpace(Space):
     """Agents that are free never rest, so only pinned ones are subsumed."""
 
@@ -423,6 +463,6 @@ class Roads(Draft):
 
 def random_model(seed, kind=None):
     """Its text, and its steps."""
-    kinds = [Space] * 7 + [Crowd, Crowd, Sites, Roads]
+    kinds = [Space] * 5 + [Fluid] * 2 + [Crowd, Crowd, Sites, Roads]
     model = (kind or kinds[seed % len(kinds)])(seed).model
     return json.dumps(model, indent=1), model["time"]["steps"]

@@ -41,3 +41,10 @@ def test_a_small_clot_slows_the_flow_in_a_vessel_and_needs_thrombin_to_grow(holo
     assert 2 * without.measures["clot"] < run.measures["clot"] < 0.2 * run.summary["agents"]
     assert 0.2 < run.measures["flow_rate"] / run.series["flow_rate"][0] < 0.8
     assert np.all(abs(run.series["agents"] / 2000 - 1) < 0.1) and not run.series["leaked"].any()
+
+
+def test_a_thrombus_occludes_a_venule_unless_the_flow_is_too_fast(holon):
+    slow, fast = (holon.run("occlusion", diameter=15, length=60, duration=100, shear=shear) for shear in (40, 400))
+    assert slow.measures["flow_rate"] < 0.052 * slow.series["flow_rate"][0] and slow.series["time"][-1] < 100
+    assert fast.measures["flow_rate"] > 0.2 * fast.series["flow_rate"][0]
+    assert slow.measures["growth_rate"] > 1.5 * fast.measures["growth_rate"]

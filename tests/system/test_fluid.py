@@ -204,13 +204,6 @@ def test_the_cylinder_of_schaefer_and_turek(holon):
     assert (found["drag"], found["difference"]) == pytest.approx((5.5795, 0.11752), rel=0.02)
 
 
-@pytest.mark.slow
-def test_a_cylinder_that_sheds_vortices_is_followed_in_time(holon):
-    series = holon.run(CYLINDER, "--steps", 200, U=1, h=0.41 / 60).series
-    rises = series["time"][1:][np.diff(np.sign(series["lift"])) > 0]
-    assert 0.1 / np.diff(rises).mean() == pytest.approx(0.3, rel=0.05)
-
-
 ARRAY = """
 parameters: {a: 4, solid: 0.125, side: a * cbrt(4 / 3 * pi / solid)}
 space: {size: [side, side, side], periodic: true}

@@ -23,6 +23,7 @@ SHORT = {
     "hall": ["--steps", 30],
     "highway": ["--set", "flow=7000", "--steps", 1500],
     "museum": ["--steps", 100],
+    "occlusion": ["--set", "platelets=2e7", "--set", "length=50", "--set", "diameter=15", "--steps", 200],
     "plaque": ["--set", "agents=900", "--set", "inoculation=1", "--steps", 2500],
     "predators": ["--set", "side=25", "--steps", 15],
     "ring": ["--steps", 900],
@@ -303,6 +304,46 @@ engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
 """
 
 
+# A pulse, a lull and a steady flow in turn, past a clot of pinned and bonded cells that releases a substance.
+FLOWING = """
+parameters: {skin: 0.3, rebalance: 20}
+space: {size: [24, 11, 9], periodic: [false, false, true]}
+time: {step: 0.01, steps: 200}
+contacts: {stiffness: 20}
+regions:
+  post: {cylinder: {from: [9, 3, 0], to: [9, 3, 9], radius: 2}}
+walls: [{outside: post}]
+fluid:
+  viscosity: 60
+  density: 0.002
+  spacing: 1
+  openings:
+    inlet: {in: {box: {from: [-1, -1, 0], to: [1, 12, 9]}}, flow_rate: "600 + (300 * sin(30 * time) if step < 30 else 0)"}
+    outlet: {in: {box: {from: [23, -1, 0], to: [25, 12, 9]}}, pressure: 2}
+substances: {signal: {diffusion: 3, boundary: {inlet: 0.1}}}
+bonds: {glue: {stiffness: 20, strength: 8}}
+types:
+  cell:
+    radius: 0.5
+    state: {dose: 0}
+    rules:
+      - {do: dose += dt * (fluid.shear_rate + fluid.pressure + signal + outlet.flow_rate / 600)}
+      - {when: distance_to(post) < 1 and chance(0.2), do: mass = 0}
+      - {when: fluid.blocks, every: 10, do: ["for cell touching do bond(glue, other)", "secrete(signal, 5)"]}
+      - {when: mass == 0 and length(fluid.force) > 5 and chance(0.01), do: mass = 1}
+start: [{add: {cell: 400}}]
+sources: [{through: inlet, concentration: {cell: 0.2}}]
+observers: {adhesion: {}}
+measures:
+  drop: inlet.pressure - outlet.pressure
+  load: fluid.force_on(post).x + sum(fluid.force.x)
+  bonded: count(fluid.blocks and mass > 0)
+  signalled: amount(signal)
+output: {series_every: 10}
+engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
+"""
+
+
 def assert_same(run, other):
     assert_same_course(run, other)
     for group in "agents", "meta_agents":
@@ -395,6 +436,15 @@ def test_nothing_changes_what_living_matter_does(holon, schedule):
     assert_same(holon.run(model, ranks=3, skin=3, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
     stops = zip(stops_among_bodies(holon, model, schedule), (7, 1, 2), strict=True)
     assert_same(run_in_pieces(holon, model, stops, one, last_ranks=3), one)
+
+
+def test_nothing_changes_what_a_fluid_does(holon):
+    one = holon.run(FLOWING)
+    assert all(one.series[name].max() > 0 for name in one.measures) and one.series["subsumed"].max() > 5
+    assert one.summary["fluid"]["solves"] > 3
+    assert_same(holon.run(FLOWING, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
+    assert_same(holon.run(FLOWING, ranks=3, skin=1.5, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
+    assert_same(run_in_pieces(holon, FLOWING, [(17, 4), (60, 1), (170, 2)], one, last_ranks=3), one)
 
 
 def test_nothing_changes_what_groups_estimate(holon):
