@@ -303,8 +303,8 @@ class Fluid(Space):
     def add_physics(self):
         super().add_physics()
         self.model.pop("flows", None)
-        pulse = self.pick("1", "1", "gain", "sin(40 * time)", "(2 + cos(time))")
-        fluid = {"viscosity": self.pick(3, 20, 1e4), "spacing": self.between(0.7, 1.2)}
+        pulse, viscosity = self.pick(("1", 20), ("gain", 3), ("gain", 1e5), ("sin(40 * time)", 8), ("(1 + time / 50)", 1e5))
+        fluid = {"viscosity": viscosity, "spacing": self.between(0.9, 1.4)}
         fluid["density"] = 0.1 / fluid["viscosity"]
         # Periodic sides must hold whole cells.
         for axis, side in enumerate(self.size):

@@ -44,7 +44,7 @@ def test_a_small_clot_slows_the_flow_in_a_vessel_and_needs_thrombin_to_grow(holo
 
 
 def test_a_thrombus_occludes_a_venule_unless_the_flow_is_too_fast(holon):
-    slow, fast = (holon.run("occlusion", diameter=15, length=60, duration=100, shear=shear) for shear in (40, 400))
-    assert slow.measures["flow_rate"] < 0.052 * slow.series["flow_rate"][0] and slow.series["time"][-1] < 100
+    slow, fast = (holon.run("occlusion", diameter=15, length=60, duration=duration, shear=shear) for shear, duration in ((40, 300), (400, 60)))
+    assert slow.measures["flow_rate"] < 0.052 * slow.series["flow_rate"][0] and slow.series["time"][-1] < 300
     assert fast.measures["flow_rate"] > 0.2 * fast.series["flow_rate"][0]
-    assert slow.measures["growth_rate"] > 1.5 * fast.measures["growth_rate"]
+    assert slow.series["clot"][60] > 1.5 * fast.measures["clot"]

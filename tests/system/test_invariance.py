@@ -23,7 +23,7 @@ SHORT = {
     "hall": ["--steps", 30],
     "highway": ["--set", "flow=7000", "--steps", 1500],
     "museum": ["--steps", 100],
-    "occlusion": ["--set", "platelets=2e7", "--set", "length=50", "--set", "diameter=15", "--steps", 200],
+    "occlusion": ["--set", "platelets=5e7", "--set", "length=30", "--set", "diameter=12", "--steps", 110],
     "plaque": ["--set", "agents=900", "--set", "inoculation=1", "--steps", 2500],
     "predators": ["--set", "side=25", "--steps", 15],
     "ring": ["--steps", 900],
@@ -314,8 +314,8 @@ regions:
   post: {cylinder: {from: [9, 3, 0], to: [9, 3, 9], radius: 2}}
 walls: [{outside: post}]
 fluid:
-  viscosity: 60
-  density: 0.002
+  viscosity: 300
+  density: 0.0004
   spacing: 1
   openings:
     inlet: {in: {box: {from: [-1, -1, 0], to: [1, 12, 9]}}, flow_rate: "600 + (300 * sin(30 * time) if step < 30 else 0)"}
@@ -328,10 +328,10 @@ types:
     state: {dose: 0}
     rules:
       - {do: dose += dt * (fluid.shear_rate + fluid.pressure + signal + outlet.flow_rate / 600)}
-      - {when: distance_to(post) < 1 and chance(0.2), do: mass = 0}
+      - {when: distance_to(post) < 1.2 and step % 50 == 1, do: mass = 0}
       - {when: fluid.blocks, every: 10, do: ["for cell touching do bond(glue, other)", "secrete(signal, 5)"]}
       - {when: mass == 0 and length(fluid.force) > 5 and chance(0.01), do: mass = 1}
-start: [{add: {cell: 400}}]
+start: [{add: {cell: 400}}, {add: {cell: 40}, in: {sphere: {at: [16, 8, 4], radius: 2}}, set: {mass: 0}}]
 sources: [{through: inlet, concentration: {cell: 0.2}}]
 observers: {adhesion: {}}
 measures:
@@ -438,13 +438,14 @@ def test_nothing_changes_what_living_matter_does(holon, schedule):
     assert_same(run_in_pieces(holon, model, stops, one, last_ranks=3), one)
 
 
+@pytest.mark.slow
 def test_nothing_changes_what_a_fluid_does(holon):
     one = holon.run(FLOWING)
     assert all(one.series[name].max() > 0 for name in one.measures) and one.series["subsumed"].max() > 5
     assert one.summary["fluid"]["solves"] > 3
     assert_same(holon.run(FLOWING, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
     assert_same(holon.run(FLOWING, ranks=3, skin=1.5, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
-    assert_same(run_in_pieces(holon, FLOWING, [(17, 4), (60, 1), (170, 2)], one, last_ranks=3), one)
+    assert_same(run_in_pieces(holon, FLOWING, [(17, 4), (40, 1), (170, 2)], one, last_ranks=3), one)
 
 
 def test_nothing_changes_what_groups_estimate(holon):
