@@ -21,6 +21,7 @@ nobase_dist_doc_DATA = \
   docs/model.md \
   docs/motion.md \
   docs/norms.md \
+  docs/occlusion.md \
   docs/output.md \
   docs/performance.md \
   docs/python.md \

@@ -62,4 +62,4 @@ measures:
   growth_rate: clot / max(time, dt)
 
 stop: flow_rate < 0.05 * open_flow
-output: {series_every: round(1 / dt)}
+output: {series_every: 100}

@@ -303,12 +303,16 @@ class Fluid(Space):
     def add_physics(self):
         super().add_physics()
         self.model.pop("flows", None)
-        pulse, viscosity = self.pick(("1", 20), ("gain", 3), ("gain", 1e5), ("sin(40 * time)", 8), ("(1 + time / 50)", 1e5))
+        pulse, viscosity = self.pick(
+            ("1", 20), ("gain", 3), ("gain", 1e5), ("sin(40 * time)", 8), ("(1 + time / 50)", 1e5)
+        )
         fluid = {"viscosity": viscosity, "spacing": self.between(0.9, 1.4)}
         fluid["density"] = 0.1 / fluid["viscosity"]
         # Periodic sides must hold whole cells.
         for axis, side in enumerate(self.size):
-            self.size[axis] = round(side / fluid["spacing"]) * fluid["spacing"] if self.periodic[axis] else side
+            self.size[axis] = (
+                round(side / fluid["spacing"]) * fluid["spacing"] if self.periodic[axis] else side
+            )
         if self.periodic[0]:
             self.periodic[1] = False
             fluid["force"] = f"0.02 * {pulse} * {self.vector(1)}"
@@ -325,7 +329,9 @@ class Fluid(Space):
 
     def openings(self, pulse):
         far = [99] * (self.dimensions - 1)
-        ends = [{"box": {"from": [x - 1, *(-y for y in far)], "to": [x + 1, *far]}} for x in (0, self.size[0])]
+        ends = [
+            {"box": {"from": [x - 1, *(-y for y in far)], "to": [x + 1, *far]}} for x in (0, self.size[0])
+        ]
         drive = self.pick({"pressure": f"0.3 * {pulse}"}, {"flow_rate": f"{self.size[1]} * {pulse}"})
         self.numbers.append("outlet.inflow")
         return {"inlet": {"in": ends[0], **drive}, "outlet": {"in": ends[1], "pressure": 0}}

@@ -44,7 +44,10 @@ def test_a_small_clot_slows_the_flow_in_a_vessel_and_needs_thrombin_to_grow(holo
 
 
 def test_a_thrombus_occludes_a_venule_unless_the_flow_is_too_fast(holon):
-    slow, fast = (holon.run("occlusion", diameter=15, length=60, duration=duration, shear=shear) for shear, duration in ((40, 300), (400, 60)))
+    slow, fast = (
+        holon.run("occlusion", diameter=15, length=60, duration=duration, shear=shear)
+        for shear, duration in ((40, 300), (400, 60))
+    )
     assert slow.measures["flow_rate"] < 0.052 * slow.series["flow_rate"][0] and slow.series["time"][-1] < 300
     assert fast.measures["flow_rate"] > 0.2 * fast.series["flow_rate"][0]
-    assert slow.series["clot"][60] > 1.5 * fast.measures["clot"]
+    assert np.interp(60, slow.series["time"], slow.series["clot"]) > 1.5 * fast.measures["clot"]

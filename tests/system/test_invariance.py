@@ -23,7 +23,7 @@ SHORT = {
     "hall": ["--steps", 30],
     "highway": ["--set", "flow=7000", "--steps", 1500],
     "museum": ["--steps", 100],
-    "occlusion": ["--set", "platelets=5e7", "--set", "length=30", "--set", "diameter=12", "--steps", 110],
+    "occlusion": ["--set", "platelets=1e7", "--set", "length=30", "--set", "diameter=12", "--steps", 120],
     "plaque": ["--set", "agents=900", "--set", "inoculation=1", "--steps", 2500],
     "predators": ["--set", "side=25", "--steps", 15],
     "ring": ["--steps", 900],

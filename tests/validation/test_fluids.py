@@ -41,22 +41,33 @@ def test_a_thrombus_grows_fastest_at_a_middling_shear(holon):
     shears = 10, 20, 40, 60, 100, 200, 400
     rates = np.array(
         [
-            [holon.run("occlusion", "--seed", seed, shear=shear, duration=60).measures["growth_rate"] for seed in SEEDS]
+            [
+                holon.run("occlusion", "--seed", seed, shear=shear, duration=60).measures["growth_rate"]
+                for seed in SEEDS
+            ]
             for shear in shears
         ]
     )
     for shear, row in zip(shears, rates, strict=True):
-        print(f"shear {shear}: {row.mean():.2f} +- {row.std(ddof=1) / np.sqrt(len(row)):.2f} platelets a second")
+        print(
+            f"shear {shear}: {row.mean():.2f} +- {row.std(ddof=1) / np.sqrt(len(row)):.2f} platelets a second"
+        )
     means = rates.mean(axis=1)
     assert means.max() > 2 * means[0] and means.max() > 2 * means[-1]
 
 
 def test_abstraction_keeps_the_time_to_occlusion(holon):
     on, off = (
-        [holon.run("occlusion", "--seed", seed, "--abstraction", mode) for seed in SEEDS] for mode in ("on", "off")
+        [holon.run("occlusion", "--seed", seed, "--abstraction", mode) for seed in SEEDS]
+        for mode in ("on", "off")
     )
     times = [[run.series["time"][-1] for run in side] for side in (on, off)]
-    print("seconds to occlusion:", *times, "subsumed:", [(run.summary["subsumed"], run.measures["clot"]) for run in on])
+    print(
+        "seconds to occlusion:",
+        *times,
+        "subsumed:",
+        [(run.summary["subsumed"], run.measures["clot"]) for run in on],
+    )
     for run in on + off:
         assert run.measures["flow_rate"] < 0.0505 * run.series["flow_rate"][0]
     assert min(run.summary["subsumed"] for run in on) > 50
