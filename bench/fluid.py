@@ -31,7 +31,7 @@ FLAGS = ("-O3", "-march=native", "-DNDEBUG")
 PALABOS_FLAGS = ("-std=c++11", "-w", "-DPLB_MPI_PARALLEL", "-DPLB_USE_POSIX")
 PALABOS_INCLUDES = ("-I/usr/include/palabos", "-I/usr/include/eigen3")
 PRECISIONS = ("float", "double")
-BLOCK_WIDTHS = (16, 24, 32, 48, 80)
+BLOCK_WIDTHS = (16, 32, 48, 80, 160, 320)
 TRIAL_STEPS, PALABOS_STEPS = 20, 200
 # An update reads 19 floats and 18 indices of 32 bits, and writes 19 floats.
 BYTES_PER_UPDATE = 4 * (19 + 18 + 19)
@@ -107,7 +107,9 @@ def compare(setup: Setup, folder: Path, ranks: int, cells: int) -> None:
     print(f"  Palabos: {theirs:.1f} million updates a second, in {precision} and blocks of {width}")
     print(f"  holon: {ours:.1f} million")
     gigabytes = limit * BYTES_PER_UPDATE / 1e3
-    print(f"  memory: {gigabytes:.1f} GB/s, which allows {limit:.1f} million at {BYTES_PER_UPDATE} bytes each")
+    print(
+        f"  memory: {gigabytes:.1f} GB/s, which allows {limit:.1f} million at {BYTES_PER_UPDATE} bytes each"
+    )
     print_ratio("holon runs at {}x the speed of Palabos", timings["Palabos"], timings["holon"])
     print_ratio("and at {} of what the bandwidth allows", timings["memory"], timings["holon"])
 

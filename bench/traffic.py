@@ -39,7 +39,7 @@ class Workload:
     setting: Callable[[int], str]
 
 
-# The last two run until after the observer has first made bodies.
+# `aggregation` runs until after the observer has first made bodies, and `vessel` until a clot slows its flow.
 SPHERES = Workload("spheres", 100, lambda ranks: f"cells={round(20 * ranks ** (1 / 3))}")
 WORKLOADS = (
     SPHERES,

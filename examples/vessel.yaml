@@ -1,8 +1,9 @@
 name: vessel
 description: >
-  A clot grows on a wound in any vessel. A fixed pressure drives the blood in by the widest end and out by the others.
-  Platelets that have stuck release thrombin, which activates those that pass, turns fibrinogen into fibrin, and is
-  washed away. Positions are in the mesh's own units, and the agents are sized so that the lumen holds the number asked for.
+  A clot grows on a wound in any vessel. A fixed pressure drives the blood in by the widest end and out by the
+  others. Platelets that have stuck release thrombin, which activates those that pass, turns fibrinogen into fibrin,
+  and is washed away. Positions are in the mesh's own units, and the agents are sized so that the lumen holds the
+  number asked for. So they are far larger than in life, and what has stuck never comes loose.
 
 parameters:
   mesh: meshes/artery.stl
@@ -14,8 +15,8 @@ parameters:
   bore: sqrt(end_area(lumen, 1) / pi)          # the radius of the widest end, and of the narrowest
   neck: sqrt(end_area(lumen, end_count(lumen)) / pi)
   viscosity: 2 * bore * speed / reynolds
-  spacing: min(neck / 4, 6 * size)
-  mixing: speed * bore / 200                   # the diffusion that tumbling red cells bring about
+  spacing: min(neck / 4, 3 * size)
+  mixing: speed * size / 25                    # the diffusion that tumbling red cells bring about
   site: surface_point(lumen, centre(lumen))
   fibrinogens: round(0.44 * agents)
   red_cells: round(0.1 * agents)
