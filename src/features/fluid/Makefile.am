@@ -2,6 +2,7 @@ libholon_a_SOURCES += \
   src/features/fluid/boltzmann.c \
   src/features/fluid/boundary.c \
   src/features/fluid/boundary_conditions.c \
+  src/features/fluid/clearance.c \
   src/features/fluid/coupling.c \
   src/features/fluid/domain.c \
   src/features/fluid/drives.c \
@@ -34,6 +35,7 @@ noinst_HEADERS += \
   src/features/fluid/boltzmann.h \
   src/features/fluid/boltzmann_kernel.h \
   src/features/fluid/boundary.h \
+  src/features/fluid/clearance.h \
   src/features/fluid/domain.h \
   src/features/fluid/drives.h \
   src/features/fluid/field.h \

@@ -1,6 +1,7 @@
 // Keeps the fluid's moments in tiles, and interpolates between their cells.
 #include "features/fluid/field.h"
 
+#include "features/fluid/clearance.h"
 #include "lattice/sampler.h"
 
 #include <string.h>
@@ -11,21 +12,10 @@ typedef struct {
   const FieldCell *cells;
 } TileCursor;
 
-// In spacings. The cells around a point that is within one of a wall are nearer to it than this.
-static const double deepest = 2.8;
-
 // In spacings: half an agent's step, from where its path is worth bending to where it is bent no further.
 static const double least_half_step = 0.04, longest_half_step = 3;
 
 static const FieldCell nothing = {{[FIELD_CLEARANCE] = NAN}};
-
-static float clearance_at(const Boltzmann *solver, FluidCell cell) {
-  const FluidDomain *domain = &solver->domain;
-  Vec centre = domain_centre(domain, cell);
-  double clearance = boundary_clearance(domain->model, centre, deepest * domain->spacing) / domain->spacing;
-  if (clearance >= deepest) return (float)deepest;
-  return openings_are_near(&solver->openings, centre, 1.8 * domain->spacing) ? NAN : (float)clearance;
-}
 
 void field_init(FluidField *field, const Boltzmann *solver) {
   const FluidDomain *domain = &solver->domain;
@@ -33,14 +23,15 @@ void field_init(FluidField *field, const Boltzmann *solver) {
   *field = (FluidField){.domain = domain,
                         .cells = NEW(FieldCell, domain->own.count * domain->tile_cells),
                         .copies = {.tile_bytes = tile_bytes}};
+
   stencils_init(&field->stencils, solver);
   OWN_CELLS_EACH (domain, row, offset, cell)
     field->cells[row * domain->tile_cells + offset].at[FIELD_CLEARANCE] =
-        clearance_at(solver, domain_cell(domain, domain->own_ids.items[row], offset));
+        clearance_of_cell(&solver->openings, domain_cell(domain, domain->own_ids.items[row], offset));
   for (size_t i = 0; i < field->stencils.solids.count; i++) {
     const ExtrapolatedCell *solid = &field->stencils.solids.items[i];
-    field->cells[solid->row * domain->tile_cells + solid->offset].at[FIELD_CLEARANCE] =
-        clearance_at(solver, domain_cell(domain, domain->own_ids.items[solid->row], solid->offset));
+    field->cells[solid->row * domain->tile_cells + solid->offset].at[FIELD_CLEARANCE] = clearance_of_cell(
+        &solver->openings, domain_cell(domain, domain->own_ids.items[solid->row], solid->offset));
   }
 }
 
@@ -218,6 +209,7 @@ static inline FieldCell interpolate(const FluidField *field, Vec point, TileCurs
     cell = blend(&cell, &upper, (float)fraction.z);
   }
   if (cell.at[FIELD_CLEARANCE] < 1) fade_towards_wall(&cell, corners, fraction, domain->dimensions);
+
   return cell;
 }
 

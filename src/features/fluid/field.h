@@ -6,8 +6,7 @@
 #include "features/fluid/stencils.h"
 #include "lattice/tile_cache.h"
 
-// In the lattice's units. After the parts come 1, or 0 in a cell that has no values; and the distance to the
-// wall, which is NaN near an opening.
+// In the lattice's units. After the parts come 1, or 0 in a cell that has no values; and its clearance.
 enum { FIELD_IS_KNOWN = FLUID_PARTS, FIELD_CLEARANCE, FIELD_WIDTH = 8 };
 
 typedef struct {
@@ -22,6 +21,7 @@ typedef struct {
   FluidTileList wanted; // scratch
   LatticeUnits units;
   double peak_speed;
+
 } FluidField;
 
 // These two are collective.

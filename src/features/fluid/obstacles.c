@@ -5,8 +5,9 @@
 #include "partition/components.h"
 #include "world/ties.h"
 
-// The solid is made anew once the share of it that has changed, added up over the steps, comes to this.
-static const double most_overdue = 0.05;
+// The solid is made anew once the share of it that has changed, added up over the steps, comes to this; and
+// after so many steps at the latest.
+static const double most_overdue = 0.05, longest_wait = 100;
 // In spacings: a move or a growth that counts as a change.
 static const double least_move = 0.25;
 // In cells. Volumes are added up in fixed point, which no order changes.
@@ -151,7 +152,9 @@ static double changed_share(World *world, const bool *is_held) {
   double blocked = fluid_state(world)->blocked,
          change = fabs(blocked - (double)volumes[STAYED] * volume_quantum) +
                   (double)volumes[ARRIVED] * volume_quantum;
-  return change > 0 ? change / fmax(blocked, change) : 0;
+  // A solid that is small for the vessel hardly alters the flow, however it changes.
+  double least = porous_volume(world->box->dimensions, fluid_state(world)->stepper.radius / 2);
+  return change > 0 ? fmax(change / fmax(blocked, least), most_overdue / longest_wait) : 0;
 }
 
 bool obstacles_update(World *world) {

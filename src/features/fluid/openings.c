@@ -121,13 +121,13 @@ const OpeningFace *openings_face_at(const FluidOpenings *openings, Vec point, Ve
   return NULL;
 }
 
-bool openings_are_near(const FluidOpenings *openings, Vec point, double distance) {
+const OpeningFace *openings_face_near(const FluidOpenings *openings, Vec point, double distance) {
   for (const OpeningFace *face = openings->faces.items; face < openings->faces.items + openings->faces.count;
        face++)
     if (bounds_gap_squared(&face->bounds, point) <= distance * distance &&
         (!face->is_end || vec_dot(vec_sub(face->centre, point), face->outward) <= face->behind + distance))
-      return true;
-  return false;
+      return face;
+  return NULL;
 }
 
 bool face_point_over(const FluidDomain *domain, FluidBoundary *boundary, const OpeningFace *face,
@@ -190,7 +190,8 @@ static void add_face(FluidOpenings *openings, OpeningLink *links, RowList *membe
   BoundaryPiece piece = {links, members};
   OpeningFace face = {.opening = links[members->items[0]].opening};
   face.is_end = find_end(domain, piece, &face.outward);
-  face.least_alignment = is_rounded(domain, piece, face.outward) ? round_alignment : flat_alignment;
+  face.is_flat = face.is_end && !is_rounded(domain, piece, face.outward);
+  face.least_alignment = face.is_flat ? flat_alignment : round_alignment;
   size_t kept = 0;
   for (size_t i = 0; i < members->count; i++)
     if (ends_on_face(domain, &face, &links[members->items[i]])) members->items[kept++] = members->items[i];

@@ -7,6 +7,7 @@
 // A connected piece of an opening, in the model's units.
 typedef struct {
   int opening;
+  bool is_flat;
   bool is_end; // it faces one way. Otherwise it is a porous wall, which the fluid crosses evenly
   Vec centre, outward, along[2];
   double least_alignment; // the cosine between `outward` and the normal of a point on it
@@ -31,8 +32,8 @@ void openings_free(FluidOpenings *openings);
 
 // The face to which a point of the boundary belongs, or NULL.
 const OpeningFace *openings_face_at(const FluidOpenings *openings, Vec point, Vec outward);
-// Whether a point may be within this distance of one.
-bool openings_are_near(const FluidOpenings *openings, Vec point, double distance);
+// One that may be within this distance of a point, or NULL.
+const OpeningFace *openings_face_near(const FluidOpenings *openings, Vec point, double distance);
 double face_profile_at(const FluidDomain *domain, const OpeningFace *face, Vec point);
 // Where the normal through a point of the face's plane meets the face itself. False if it misses.
 bool face_point_over(const FluidDomain *domain, FluidBoundary *boundary, const OpeningFace *face,

@@ -13,16 +13,25 @@ static const double most_at_once = 1e9;
 static double distance_to_outlet(const World *world, FluidBoundary *boundary, const OpeningFace *face,
                                  Vec point, double reach) {
   const FluidState *state = fluid_state(world);
+  const Boltzmann *solver = &state->stepper.solver;
   if (bounds_gap_squared(&face->bounds, point) > reach * reach ||
       (face->is_end && vec_dot(vec_sub(face->centre, point), face->outward) > reach + face->behind))
     return INFINITY;
   Vec velocity = field_velocity(&state->field, point),
       way = face->is_end ? face->outward : vec_unit(velocity);
   BoundaryHit hit;
-  if (vec_dot(velocity, way) <= 0 || !boundary_hit(boundary, point, vec_scale(way, reach), &hit) ||
-      openings_face_at(&state->stepper.solver.openings, hit.point, hit.outward) != face)
+  // At the rim the velocity is next to nothing, and may point either way.
+  double drained =
+      -solver->amplitudes[face - solver->openings.faces.items] * face->peak * state->field.units.speed;
+  if (vec_dot(velocity, way) <= -0.05 * drained ||
+      !boundary_hit(boundary, point, vec_scale(way, reach), &hit))
     return INFINITY;
-  return vec_dot(vec_sub(hit.point, point), hit.outward);
+  if (openings_face_at(&solver->openings, hit.point, hit.outward) == face)
+    return vec_dot(vec_sub(hit.point, point), hit.outward);
+  // Where an end is cut aslant, the wall overhangs part of it.
+  bool is_overhung = face->is_end && vec_dot(hit.outward, way) < face->least_alignment &&
+                     bounds_gap_squared(&face->bounds, hit.point) == 0;
+  return is_overhung ? vec_dot(vec_sub(face->centre, point), way) + face->ahead : INFINITY;
 }
 
 void passage_distances_to_outlets(const World *world, const Points *points, double *distances) {
