@@ -95,9 +95,8 @@ static Vec link_outward(const FaceLink *link) {
   return vec(link->outward[0], link->outward[1], link->outward[2]);
 }
 
-void boltzmann_gauge(Boltzmann *solver) {
-  size_t count = solver->openings.faces.count;
-  if (count == 0) return;
+static void gauge_amplitudes(Boltzmann *solver) {
+ size_t count = solver->openings.faces.count;
   uint64_t *sums = NEW(uint64_t, count);
   for (size_t i = 0; i < solver->face_links.count; i++) {
     const FaceLink *link = &solver->face_links.items[i];
@@ -160,8 +159,7 @@ static float held_at_pressure(const Boltzmann *solver, const FaceLink *link, con
                                          solver->viscosity * vec_dot(step, cell->shear)
                                    : friction * link->slope;
   double speed = vec_dot(step, velocity),
-         density = solver->drives.at[DRIVE_OPENINGS + face->opening] +
-                   3 * conditions_gradient(solver, link) * link->beyond,
+         density = solver->drives.at[DRIVE_OPENINGS + face->opening] + solver->relief + 3 * conditions_gradient(solver, link) * link->beyond,
          even = density + 4.5 * speed * speed - 1.5 * vec_dot(velocity, velocity) +
                 9 * vec_dot(step, outward) * viscous;
   return (float)(2 * weight * even) - solver->populations[solver->bounces.leaving[link->link]];
@@ -182,6 +180,36 @@ static void hold_pressures(Boltzmann *solver, ConditionCursor *cursor, float *bo
     bounced[link->link] = held_at_pressure(solver, link, face, &found);
     solver->bounces.leaks[link->link] = 0;
   }
+}
+
+// Sound would ring between the openings for as long as viscosity takes to cross the fluid. So the held pressures
+// all yield together to what enters and does not leave, with the impedance of sound. That lets it out, and moves an
+// incompressible fluid not at all.
+static void gauge_relief(Boltzmann *solver) {
+  const double impedance = 1.7320508075688772;
+  float *bounced = solver->populations + solver->links.first_link_slot;
+  hold_pressures(solver, &(ConditionCursor){.links = SIZE_MAX}, bounced);
+  uint64_t sum = 0;
+  for (const FaceLink *link = solver->face_links.items; link < solver->face_links.items + solver->face_links.count; link++) {
+    double flux = (double)bounced[link->link] - solver->populations[solver->bounces.leaving[link->link]];
+    if (opening_of(solver, &solver->openings.faces.items[link->face])->by_pressure && fabs(flux) < 1)
+      sum += (uint64_t)llrint(flux / flux_quantum);
+  }
+  double excess = (double)(int64_t)comm_total(solver->comm, sum) * flux_quantum, area = 0;
+  const FluidSettings *settings = fluid_settings(solver->domain.model);
+  for (size_t i = 0; i < settings->opening_count; i++)
+    if (!settings->openings[i].by_pressure) excess += solver->drives.at[DRIVE_OPENINGS + i];
+  for (const OpeningFace *face = solver->openings.faces.items; face < solver->openings.faces.items + solver->openings.faces.count; face++)
+    if (opening_of(solver, face)->by_pressure) area += face->area;
+  // The relief itself lets in a third of the area times itself.
+  if (area > 0) solver->relief = -impedance * excess / (area * (1 + impedance / 3));
+}
+
+void boltzmann_gauge(Boltzmann *solver) {
+  solver->relief = 0;
+  if (solver->openings.faces.count == 0) return;
+  gauge_amplitudes(solver);
+  if (solver->is_unsteady) gauge_relief(solver);
 }
 
 static void move_walls(Boltzmann *solver, ConditionCursor *cursor, float *bounced) {

@@ -16,6 +16,13 @@ Drives drives_at(DriveSource *source, double step) {
   return drives;
 }
 
+bool drives_are_constant(const Model *model) {
+  const NodeList *nodes = &fluid_settings(model)->drive_nodes;
+  bool are_constant = true;
+  for (size_t i = 0; i < nodes->count; i++) are_constant &= nodes->items[i]->op == OP_CONSTANT;
+  return are_constant;
+}
+
 bool drives_check(const Model *model, const Drives *drives, uint32_t step, Error *error) {
   const FluidSettings *settings = fluid_settings(model);
   double net = 0, gross = 0;

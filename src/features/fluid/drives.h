@@ -12,6 +12,7 @@ typedef struct {
 
 // `step` need not be whole. What is not a function of it keeps its present value.
 Drives drives_at(DriveSource *source, double step);
+bool drives_are_constant(const Model *model);
 // Whether they are finite, and a fluid could obey them.
 bool drives_check(const Model *model, const Drives *drives, uint32_t step, Error *error);
 // The mean of the pressures that are held, or 0. Only their differences move the fluid.

@@ -11,6 +11,8 @@ enum { BLOCK_WIDTH = TILE_WIDTH + 2, BLOCK_CELLS = BLOCK_WIDTH * BLOCK_WIDTH * B
 // In spacings. Two cells that are this far from the boundary have none between them.
 static const double ample_clearance = 0.72;
 
+// In spacings: how far a region may fall short of the boundary, and still hold it.
+static const double region_margin = 1e-3;
 static const double share_quantum = 0x1p-20;
 
 // A tile and the layer of cells around it.
@@ -30,7 +32,7 @@ typedef struct {
 } Linker;
 
 bool links_region_holds(const FluidDomain *domain, int region, Vec point) {
-  double margin = 1e-3 * domain->spacing;
+  double margin = region_margin * domain->spacing;
   return region_distance(domain->model->regions.items[region].shape, point, margin, NULL) < margin;
 }
 
@@ -85,16 +87,26 @@ BoundaryHit links_find_hit(FluidBoundary *boundary, const FluidDomain *domain, F
   return hit;
 }
 
+// Round numbers put many links exactly on the line where a region's surface cuts across the wall.
+static void note_loaded_regions(const FluidDomain *domain, const BoundaryHit *hit, CutLink *link) {
+  const FluidSettings *settings = fluid_settings(domain->model);
+  double margin = region_margin * domain->spacing;
+  for (size_t i = 0; i < settings->loaded_count; i++) {
+    Vec outward = {0};
+    double distance = region_distance(domain->model->regions.items[settings->loaded_regions[i]].shape, hit->point, margin, &outward);
+    if (distance < margin) link->loaded |= (uint16_t)(1U << i);
+    if (fabs(distance) < margin && fabs(vec_dot(outward, hit->outward)) < 0.3) link->halved |= (uint16_t)(1U << i);
+  }
+}
+
 // Returns the link's slot.
 static uint32_t cut_link(Linker *linker, FluidCell cell, uint32_t index, int direction) {
   const FluidDomain *domain = linker->domain;
   const FluidSettings *settings = fluid_settings(domain->model);
   FluidLinks *links = linker->links;
   BoundaryHit hit = links_find_hit(&linker->boundary, domain, cell, DIRECTION[direction]);
-  CutLink link = {index, (float)hit.share, 0, (uint8_t)direction, (int8_t)hit.box_face};
-  for (size_t i = 0; i < settings->loaded_count; i++)
-    if (links_region_holds(domain, settings->loaded_regions[i], hit.point))
-      link.loaded |= (uint16_t)(1U << i);
+  CutLink link = {index, (float)hit.share, .direction = (uint8_t)direction, .box_face = (int8_t)hit.box_face};
+  note_loaded_regions(domain, &hit, &link);
   for (int i = 0; i < (int)settings->opening_count; i++)
     if (links_region_holds(domain, settings->openings[i].region, hit.point))
       LIST_PUSH(*linker->candidates,

@@ -71,13 +71,9 @@ static bool faces_outward(const OpeningFace *face, Vec normal) {
   return vec_dot(normal, face->outward) > face->least_alignment;
 }
 
-// One that ends on the rim belongs to the wall.
-static bool ends_on_face(const FluidDomain *domain, const OpeningFace *face, const OpeningLink *link) {
-  if (!face->is_end) return true;
+static bool ends_on_edge(const FluidDomain *domain, const OpeningLink *link) {
   double depth = section_depth * domain->spacing;
-  return faces_outward(face, link->hit.outward) && link_area(domain, link, face->outward) > 0 &&
-         boundary_clearance(domain->model, vec_add_scaled(link->hit.point, link->hit.outward, -depth),
-                            depth) > depth / 2;
+  return boundary_clearance(domain->model, vec_add_scaled(link->hit.point, link->hit.outward, -depth), depth) <= depth / 2;
 }
 
 static Vec2 in_plane_of(const OpeningFace *face, Vec point) {
@@ -193,8 +189,16 @@ static void add_face(FluidOpenings *openings, OpeningLink *links, RowList *membe
   face.is_flat = face.is_end && !is_rounded(domain, piece, face.outward);
   face.least_alignment = face.is_flat ? flat_alignment : round_alignment;
   size_t kept = 0;
-  for (size_t i = 0; i < members->count; i++)
-    if (ends_on_face(domain, &face, &links[members->items[i]])) members->items[kept++] = members->items[i];
+  for (size_t i = 0; i < members->count; i++) {
+    OpeningLink link = links[members->items[i]];
+    if (face.is_end && link_area(domain, &link, face.outward) <= 0) continue;
+    bool is_on_rim = face.is_end && ends_on_edge(domain, &link);
+    if (is_on_rim && link.rank == domain->rank) {
+      link.hit.outward = face.outward;
+      LIST_PUSH(openings->own_rim, link);
+    }
+    if (!face.is_end || (!is_on_rim && faces_outward(&face, link.hit.outward))) members->items[kept++] = members->items[i];
+  }
   members->count = kept;
   if (kept == 0) return;
   measure_face(domain, &face, piece);
@@ -284,4 +288,5 @@ void openings_free(FluidOpenings *openings) {
   for (size_t i = 0; i < openings->faces.count; i++) free(openings->faces.items[i].profile.values);
   free(openings->faces.items);
   free(openings->own_links.items);
+  free(openings->own_rim.items);
 }

@@ -30,7 +30,7 @@ void readings_take_inflows(const Boltzmann *solver, double *inflows) {
 // The mean over the opening. Each cell's is carried to the face along the gradient of the developed flow.
 static double density_at(const Boltzmann *solver, int opening) {
   if (fluid_settings(solver->domain.model)->openings[opening].by_pressure)
-    return solver->drives.at[DRIVE_OPENINGS + opening];
+ return solver->drives.at[DRIVE_OPENINGS + opening] + solver->relief;
   ExactSum sum = {0};
   for (size_t i = 0; i < solver->face_links.count; i++) {
     const FaceLink *link = &solver->face_links.items[i];
@@ -59,20 +59,32 @@ static void take_mean_velocity(const Boltzmann *solver, double speed, double *me
     mean[axis] = exact_total(&sums[axis], solver->comm) / solver->links.volume * speed;
 }
 
-// By the momentum that the cut links exchange.
+static double load_share(CutLink link, size_t region) {
+  return !(link.loaded >> region & 1) ? 0 : link.halved >> region & 1 ? 0.5 : 1;
+}
+
+static void add_vector(ExactSum sums[3], Vec term, double factor) {
+  for (int axis = 0; axis < 3; axis++) exact_add(&sums[axis], term.at[axis] * factor);
+}
+
+// By the momentum that the cut links exchange. One on the rim of an opening also carries pressure along the
+// opening's normal, which no link of the wall returns.
 static void take_load(const Boltzmann *solver, LatticeUnits units, size_t region, double *force) {
+  int dimensions = solver->domain.dimensions;
+  double base = 3 * units.base_pressure / units.pressure;
   ExactSum sums[3] = {0};
   for (size_t i = 0; i < solver->links.cut.count; i++) {
     CutLink link = solver->links.cut.items[i];
-    if (!(link.loaded >> region & 1)) continue;
-    double at_rest = 6 * direction_weight(solver->domain.dimensions, link.direction) * units.base_pressure /
-                     units.pressure;
-    for (int axis = 0; axis < 3; axis++)
-      exact_add(&sums[axis],
-                DIRECTION[link.direction][axis] * (leaving(solver, i) + bounced(solver, i) + at_rest));
+    double exchanged = leaving(solver, i) + bounced(solver, i) + 2 * direction_weight(dimensions, link.direction) * base;
+    if (link.loaded) add_vector(sums, direction_vector(link.direction), load_share(link, region) * exchanged);
   }
-  for (int axis = 0; axis < solver->domain.dimensions; axis++)
-    force[axis] = exact_total(&sums[axis], solver->comm) * units.force;
+  for (size_t i = 0; i < solver->openings.own_rim.count; i++) {
+    const OpeningLink *rim = &solver->openings.own_rim.items[i];
+    CutLink link = solver->links.cut.items[rim->link];
+    double pressure = (solver->moments[link.cell].density + base) / 3;
+    add_vector(sums, rim->hit.outward, -load_share(link, region) * link_area(&solver->domain, rim, rim->hit.outward) * pressure);
+  }
+  for (int axis = 0; axis < dimensions; axis++) force[axis] = exact_total(&sums[axis], solver->comm) * units.force;
 }
 
 void readings_take(const Boltzmann *solver, LatticeUnits units, double readings[READINGS]) {

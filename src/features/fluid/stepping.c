@@ -1,8 +1,8 @@
 // Turns the model's units into the lattice's, and decides in each step what the fluid has to do.
 #include "features/fluid/stepping.h"
 
-#include <string.h>
-
+// In cells, on average.
+static const double least_width = 2.9;
 // A slow drive is followed in jumps of this share.
 static const double least_change = 0.002;
 
@@ -14,8 +14,13 @@ bool stepper_init(FluidStepper *stepper, const Model *model, Comm *comm, Error *
   double area = stepper->solver.links.wall_area;
   for (size_t i = 0; i < stepper->solver.openings.faces.count; i++)
     area -= stepper->solver.openings.faces.items[i].area;
-  stepper->radius = fmax(1, fmin(2 * (double)domain->cells / fmax(area, 0), stepper->length));
-  return true;
+  stepper->radius = fmin(2 * stepper->solver.links.volume / fmax(area, 0), stepper->length);
+  // In two dimensions the radius is a channel's whole width.
+  double width = stepper->radius * (model->box.dimensions - 1);
+  return width >= least_width ||
+         error_at(error, fluid_settings(model)->spacing_origin,
+                  "the fluid's passages are about %.1f cells wide, which is too few to carry a flow; use a 'spacing' of %.2g or less",
+                  width, fluid_settings(model)->spacing * width / 8);
 }
 
 void stepper_free(FluidStepper *stepper) {
@@ -36,7 +41,7 @@ LatticeUnits stepper_units(const FluidStepper *stepper) {
                         speed * face_area(stepper),
                         pressure * face_area(stepper),
                         stepper->clock.step,
-                        drives_base_pressure(stepper->model, &stepper->clock.drives)};
+                        drives_base_pressure(stepper->model, &stepper->clock.drives) - stepper->solver.relief / 3 * pressure};
 }
 
 void stepper_set_drives(FluidStepper *stepper, const Drives *drives) {
@@ -157,6 +162,9 @@ void stepper_resume(FluidStepper *stepper) {
 
 static bool settle(FluidStepper *stepper, const Drives *drives, uint32_t step, Error *error) {
   FluidClock *clock = &stepper->clock;
+  if (stepper->solver.links.wall_area == 0 && !vec_is_zero(drives_vector(drives, DRIVE_FORCE)) && !comm_any(stepper->solver.comm, stepper->solver.is_porous))
+    return error_at(error, fluid_settings(stepper->model)->origin,
+                    "at step %u, nothing holds the fluid against its 'force', so it has no steady flow; add walls or pinned agents, or set 'steady: false'", step);
   if (!steady_solve(stepper, drives, step, error)) return false;
   clock->follows = clock->never_settles;
   clock->owed = 0;
@@ -171,9 +179,11 @@ bool stepper_begin(FluidStepper *stepper, uint32_t step, Error *error) {
   if (fluid_settings(stepper->model)->starts_at_rest) {
     stepper->clock.follows = stepper->clock.never_settles = true;
     unsteady_plan(stepper, step);
-    observe(stepper);
+ stepper_set_step(stepper, stepper->clock.planned_step);
+ observe(stepper);
     return true;
   }
+  stepper->clock.last = drives;
   // The steady flow at the crest of a quick oscillation is many times as fast as any that it brings about.
   bool reverses = unsteady_reverses(stepper, step);
   double base = drives_base_pressure(stepper->model, &drives);
@@ -182,32 +192,36 @@ bool stepper_begin(FluidStepper *stepper, uint32_t step, Error *error) {
   return settle(stepper, &drives, step, error);
 }
 
-// Slow drives are followed once they have changed enough, or have stopped changing.
-static bool is_due(FluidStepper *stepper, const Drives *drives, uint32_t step) {
-  return drives_change(stepper->model, &stepper->clock.drives, drives) > least_change ||
-         stepper->clock.changed_at != step;
+static bool are_equal(const Drives *a, const Drives *b) {
+  bool equal = true;
+  for (size_t i = 0; i < MAX_DRIVES; i++) equal &= a->at[i] == b->at[i];
+  return equal;
+}
+
+// What an event's `when` sets has one value for all the times that are asked about.
+static bool is_jolted(FluidStepper *stepper, uint32_t step) {
+  Drives before = drives_at(&stepper->source, step - 1.0);
+  return fluid_settings(stepper->model)->opening_count > 0 &&
+         (stepper->clock.follows == 0 || !are_equal(&before, &stepper->clock.last) || unsteady_is_abrupt(stepper, step));
 }
 
 bool stepper_advance(FluidStepper *stepper, uint32_t step, bool obstacles_changed, Error *error) {
   FluidClock *clock = &stepper->clock;
-  const Model *model = stepper->model;
-  Drives drives = drives_at(&stepper->source, step), before = drives_at(&stepper->source, step - 1.0);
-  size_t size = drives_count(model) * sizeof(double);
-  bool differs = memcmp(&drives, &clock->drives, size) != 0;
-  if (differs && !stepper_check(stepper, &drives, step, error)) return false;
-  if (memcmp(&drives, &before, size) != 0) clock->changed_at = step;
-  double lattice_step = clock->step;
+  Drives drives = drives_at(&stepper->source, step);
+  bool differs = !are_equal(&drives, &clock->drives), moves = !are_equal(&drives, &clock->last);
+  if (moves && !stepper_check(stepper, &drives, step, error)) return false;
   if ((differs || clock->follows != 0) && step >= clock->plan_until) unsteady_plan(stepper, step - 1);
-  bool is_rescaled = clock->step != lattice_step;
-  if (is_rescaled) observe(stepper);
-  if (differs && clock->is_slow == 0) {
+  bool wakes = differs && clock->follows == 0;
+  if (moves || wakes) clock->changed_at = step;
+  bool follows = clock->never_settles != 0 ||
+                 (clock->is_slow == 0 && (wakes || (clock->follows != 0 && !unsteady_is_quiet(stepper, step))));
+  if (follows && is_jolted(stepper, step)) clock->jolted_at = step;
+  clock->last = drives;
+  if (follows) {
     clock->follows = true;
-    clock->changed_at = step;
+    return unsteady_follow(stepper, step, error);
   }
-
-  if (clock->follows != 0 &&
-      (clock->never_settles != 0 || (clock->is_slow == 0 && !unsteady_is_quiet(stepper, step))))
-    return unsteady_follow(stepper, step, error) || is_rescaled;
-  bool must_settle = clock->follows != 0 || obstacles_changed || (differs && is_due(stepper, &drives, step));
-  return must_settle ? settle(stepper, &drives, step, error) : is_rescaled;
+  // Slow drives are followed once they have changed enough, or have stopped changing.
+  bool is_due = differs && (!moves || drives_change(stepper->model, &clock->drives, &drives) > least_change);
+  return (clock->follows != 0 || obstacles_changed || is_due) && settle(stepper, &drives, step, error);
 }

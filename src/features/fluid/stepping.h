@@ -16,10 +16,11 @@ typedef struct {
   double peak_speed;
   double follows, never_settles, is_slow; // truths: the last is of drives that the flow keeps up with
   double owed;                            // the share of a lattice step by which it lags
-  double changed_at, plan_until;
+  double planned_step, plan_until;
+  double changed_at, jolted_at; // when the drives last changed, and last did so abruptly between openings
   // Since the drives last changed: when its root mean square speed was last taken, that, and the largest.
   double checked_at, checked_speed, largest_speed;
-  Drives drives; // that the populations have felt
+  Drives drives, last; // that the populations have felt, and those of the model's last step
 } FluidClock;
 
 typedef struct {
@@ -64,11 +65,13 @@ double stepper_viscous_time(const FluidStepper *stepper);
 double stepper_best_viscosity(const FluidStepper *stepper);
 // Sets `never_settles` if the flow finds no rest.
 bool steady_solve(FluidStepper *stepper, const Drives *drives, uint32_t step, Error *error);
-// Looks ahead at the drives, decides whether they are slow and, unless the fluid need not follow, its step.
+// Looks ahead at the drives, decides whether they are slow, and plans the lattice's step.
 void unsteady_plan(FluidStepper *stepper, uint32_t step);
 // Whether a pressure difference or a force changes its sign before viscosity can catch up with it.
 bool unsteady_reverses(FluidStepper *stepper, uint32_t step);
 // Whether what is left of the drives' last change has faded.
 bool unsteady_is_quiet(FluidStepper *stepper, uint32_t step);
-// Returns whether it has taken a lattice step.
+// Whether the drives have a jump or a kink in this step.
+bool unsteady_is_abrupt(FluidStepper *stepper, uint32_t step);
+// Returns whether the populations have changed.
 bool unsteady_follow(FluidStepper *stepper, uint32_t step, Error *error);

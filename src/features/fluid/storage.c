@@ -7,10 +7,6 @@
 
 #include <string.h>
 
-static size_t header_size(const Model *model) {
-  return offsetof(FluidHeader, clock.drives) + drives_count(model) * sizeof(double);
-}
-
 void storage_declare(FluidState *state, const Model *model, TableList *tables) {
   size_t size = tiling_tile_cells(&fluid_grid(model)->tiling) * sizeof(float);
   table_init(&state->tiles, "fluid.tiles");
@@ -20,7 +16,7 @@ void storage_declare(FluidState *state, const Model *model, TableList *tables) {
   table_add_column(&state->tiles, "resistance", COLUMN_F32, size, 0, (void *)&state->stored_resistance);
   table_add_column(&state->tiles, "dilute_resistance", COLUMN_F32, size, 0, (void *)&state->stored_dilute);
   table_init(&state->header, "fluid.clock");
-  table_add_column(&state->header, "values", COLUMN_F64, header_size(model), 0,
+  table_add_column(&state->header, "values", COLUMN_F64, sizeof(FluidHeader), 0,
                    (void *)&state->stored_header);
   LIST_PUSH(*tables, &state->tiles);
   LIST_PUSH(*tables, &state->header);
@@ -70,13 +66,13 @@ void storage_keep_tiles(FluidState *state) {
 void storage_keep_header(FluidState *state) {
   if (state->header.owned == 0) return;
   FluidHeader header = {state->stored_header[0], state->blocked, state->overdue, state->stepper.clock};
-  memcpy(state->stored_header, &header, header_size(state->stepper.model));
+  memcpy(state->stored_header, &header, sizeof header);
 }
 
 // Collective. Leaves the table with one row, on rank 0.
 static FluidHeader take_header(FluidState *state, double geometry, const Comm *comm) {
   FluidHeader header = {0};
-  if (state->header.owned > 0) memcpy(&header, state->stored_header, header_size(state->stepper.model));
+  if (state->header.owned > 0) memcpy(&header, state->stored_header, sizeof header);
   comm_broadcast(comm, &header, sizeof header,
                  (int)comm_largest(comm, state->header.owned > 0 ? comm->rank : 0));
   table_remove(&state->header, &(Row){0}, state->header.owned > 0);
