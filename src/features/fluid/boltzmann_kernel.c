@@ -8,8 +8,8 @@
 // and a parabola meets a wall exactly halfway along a link.
 static const float magic = 3.0F / 16;
 
-// At the lowest viscosities that would leave the odd moments all but undamped, and walls unstable.
-static const float longest_odd_time = 3;
+// The trace of the stress relaxes no faster. That is a bulk viscosity, which damps short waves of sound.
+static const float highest_bulk_rate = 1.9F;
 
 #define UNROLLED _Pragma("GCC unroll 19")
 
@@ -67,6 +67,12 @@ SIMD void fetch_ahead(const LatticeStep *collision, int dimensions, uint32_t cel
   }
 }
 
+// At low viscosities `magic` would leave the odd moments all but undamped, and the boundaries unstable.
+SIMD float odd_rate(const LatticeStep *collision) {
+  float longest = fminf(0.5F + 300 * collision->viscosity, 3);
+  return 1 / (0.5F + fminf(magic / (3 * collision->viscosity), longest));
+}
+
 SIMD float even_rate(const LatticeStep *collision) {
   return 1 / (0.5F + 3 * collision->viscosity);
 }
@@ -86,9 +92,8 @@ SIMD Floats stress_trace(const CellLanes *in, int dimensions) {
 SIMD void collide_all(const LatticeStep *given, int dimensions, bool is_porous, float *next) {
   const LatticeStep collision = *given;
   float even = even_rate(&collision),
-        odd = 1 / (0.5F + fminf(magic / (3 * collision.viscosity), longest_odd_time));
-  // This much more of the trace is kept than of the other even moments, so that it relaxes at a rate of 1.
-  float bulk = collision.damps_sound ? (even - 1) * 4.5F / (float)dimensions : 0;
+        odd = odd_rate(&collision);
+  float bulk = fmaxf(even - highest_bulk_rate, 0) * 4.5F / (float)dimensions;
  for (uint32_t cell = collision.first; cell < collision.end; cell += LANES) {
     if (cell % MAX_LANES == 0) fetch_ahead(&collision, dimensions, cell, next);
     CellLanes in = stream(&collision, dimensions, is_porous, cell);
