@@ -14,6 +14,7 @@ libholon_a_SOURCES += \
   src/features/fluid/links.c \
   src/features/fluid/load.c \
   src/features/fluid/obstacles.c \
+  src/features/fluid/opening_pressure.c \
   src/features/fluid/openings.c \
   src/features/fluid/output.c \
   src/features/fluid/passage.c \
@@ -43,6 +44,7 @@ noinst_HEADERS += \
   src/features/fluid/leaks.h \
   src/features/fluid/links.h \
   src/features/fluid/load.h \
+  src/features/fluid/opening_pressure.h \
   src/features/fluid/openings.h \
   src/features/fluid/output.h \
   src/features/fluid/porous.h \

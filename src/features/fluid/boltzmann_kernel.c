@@ -8,8 +8,7 @@
 // and a parabola meets a wall exactly halfway along a link.
 static const float magic = 3.0F / 16;
 
-// The trace of the stress relaxes no faster. That is a bulk viscosity, which damps short waves of sound.
-static const float highest_bulk_rate = 1.9F;
+
 
 #define UNROLLED _Pragma("GCC unroll 19")
 
@@ -73,6 +72,12 @@ SIMD float odd_rate(const LatticeStep *collision) {
   return 1 / (0.5F + fminf(magic / (3 * collision->viscosity), longest));
 }
 
+// That of the stress's trace. At low viscosities it is up to ten times as viscous, which damps short waves of sound.
+SIMD float bulk_rate(const LatticeStep *collision) {
+  float time = 3 * collision->viscosity;
+  return 1 / (0.5F + fmaxf(time, fminf(10 * time, 0.026F)));
+}
+
 SIMD float even_rate(const LatticeStep *collision) {
   return 1 / (0.5F + 3 * collision->viscosity);
 }
@@ -93,7 +98,7 @@ SIMD void collide_all(const LatticeStep *given, int dimensions, bool is_porous, 
   const LatticeStep collision = *given;
   float even = even_rate(&collision),
         odd = odd_rate(&collision);
-  float bulk = fmaxf(even - highest_bulk_rate, 0) * 4.5F / (float)dimensions;
+  float bulk = (even - bulk_rate(&collision)) * 4.5F / (float)dimensions;
  for (uint32_t cell = collision.first; cell < collision.end; cell += LANES) {
     if (cell % MAX_LANES == 0) fetch_ahead(&collision, dimensions, cell, next);
     CellLanes in = stream(&collision, dimensions, is_porous, cell);

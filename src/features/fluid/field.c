@@ -256,6 +256,11 @@ void field_sample_drift(const FluidField *field, const Points *points, double *c
   }
 }
 
+double field_pressure(const FluidField *field, Vec point) {
+  FieldCell cell = interpolate(field, point, &(TileCursor){0});
+  return field_part(field, &cell, FLUID_PRESSURE);
+}
+
 Vec field_velocity(const FluidField *field, Vec point) {
   Vec velocity;
   field_sample(field, &(Points){{&point.x, &point.y, &point.z}, 1},

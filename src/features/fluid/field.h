@@ -39,6 +39,7 @@ void field_fetch(FluidField *field, Comm *comm);
 void field_sample(const FluidField *field, const Points *points, double *const out[FLUID_PARTS]);
 // The mean velocity of a tracer in the step that starts there.
 void field_sample_drift(const FluidField *field, const Points *points, double *const out[3]);
+double field_pressure(const FluidField *field, Vec point);
 Vec field_velocity(const FluidField *field, Vec point);
 // One part of a cell's own moments.
 double field_part_of(const FluidField *field, CellMoments moments, int part);
