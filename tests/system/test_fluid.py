@@ -144,6 +144,64 @@ output: {series_every: 1}
     assert holon.run(model, "--steps", 2000).summary["fluid"]["updates"] == run.summary["fluid"]["updates"]
 
 
+def test_a_flow_rate_that_jumps_does_so_everywhere_at_once(holon):
+    model = CHANNEL.replace("flow_rate: 6", "flow_rate: 6 if time > 2 else 0").replace(
+        "{through:", "{drop: inlet.pressure, through:"
+    )
+    model += "substances: {dye: {diffusion: 0.1, boundary: {inlet: 1}}}\noutput: {series_every: 1}"
+    series = holon.run(model.replace("{drop:", "{dyed: amount(dye), drop:"), "--steps", 20).series
+    since = series["time"][5:] - 2
+    assert series["through"] == pytest.approx([0] * 5 + [6] * 16, abs=0.01)
+    assert series["dyed"][5:] == pytest.approx(6 * since, rel=0.002)
+    # The profile starts flat. Its modes fade at rates that are given by the roots of tan(x) = x.
+    roots = np.array([4.4934, 7.7253, 10.9041, 14.0662, 17.2208])[:, None]
+    drop = 12 * 6 * 40 / 12**3 * (1 + 2 / 3 * np.exp(-((roots / 6) ** 2) * since).sum(axis=0))
+    assert series["drop"][5:] == pytest.approx(drop, rel=0.06)
+
+
+def test_a_pressure_that_an_event_sets_starts_the_flow_from_rest(holon):
+    model = BY_PRESSURE.replace("pressure: 1", "pressure: pump").replace("{h: 1,", "{h: 1, pump: 0,")
+    model += "events: [{at: 3, when: step > 0, set: {pump: 1}}]\noutput: {series_every: 1}"
+    series = holon.run(model, "--steps", 30).series
+    odd, since = np.arange(1, 40, 2)[:, None], np.maximum(series["time"] - 1.05, 0)
+    share = 1 - (96 / (np.pi * odd) ** 4 * np.exp(-((np.pi * odd / 12) ** 2) * since)).sum(axis=0)
+    assert series["through"] == pytest.approx(12**3 / (12 * 40) * share, rel=0.02, abs=1e-3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("step, reynolds", [(0.05, 1), (0.5, 60)])
+def test_a_square_wave_of_flow_in_a_tilted_pipe_stays_stable_and_adds_up(holon, step, reynolds):
+    model = PIPE.replace("INLET", 'flow_rate: "Q * (1 if step % 8 < 4 else 0.3)"')
+    model = model.replace("{step: 1, steps: 1}", f"{{step: {step}, steps: 24}}") + "output: {series_every: 1}"
+    series = holon.run(model, R=5, L=30, Re=reynolds).series
+    assert series["leaving"] == pytest.approx(series["entering"], abs=0.005)
+
+
+def test_a_drive_that_grows_without_end_is_followed_while_it_is_slow(holon):
+    model = CHANNEL.replace("flow_rate: 6", "flow_rate: 0.1 * exp(time / 3)")
+    assert holon.run(model, "--steps", 20).measures["through"] == pytest.approx(
+        0.1 * np.exp(10 / 3), rel=0.01
+    )
+
+
+def test_the_walls_bear_the_pressure_that_drives_the_flow(holon):
+    model = BY_PRESSURE.replace(
+        "regions:",
+        "regions:\n  all: {box: {from: [-5, -5], to: [50, 20]}}\n  part: {box: {from: [10, -1], to: [20, 13]}}",
+    )
+    model = model.replace(
+        "{through: outlet.flow_rate}", "{whole: fluid.force_on(all).x, quarter: fluid.force_on(part).x}"
+    )
+    assert holon.run(model).measures == pytest.approx({"whole": 12, "quarter": 3}, rel=0.005)
+
+
+def test_a_force_that_nothing_resists_has_no_steady_flow(holon):
+    model = "space: {size: [9, 9], periodic: true}\ntime: {steps: 200}\ntypes: {probe: {}}\nmeasures: {u: fluid.mean_velocity.x}\n"
+    fluid = "fluid: {viscosity: 1, spacing: 1, force: [0.001, 0]"
+    assert "no steady flow" in holon.refusal(model + fluid + "}")
+    assert holon.run(model + fluid + ", steady: false}").measures["u"] == pytest.approx(0.2, rel=0.002)
+
+
 def test_a_slow_pulse_in_a_narrow_channel_is_a_row_of_steady_flows(holon):
     model = BY_PRESSURE.replace("pressure: 1", "pressure: 1e4 * (2 + sin(time / 4))")
     run = holon.run(model + "output: {series_every: 1}", "--steps", 30, nu=1e4)
@@ -389,6 +447,11 @@ def test_a_pulsed_flow_resumes_on_other_ranks(holon):
             "walls: [{outside: {box: {from: [20, -1], to: [20.1, 13]}}}]\nfluid:",
             "finds no way through",
         ),
+        ("spacing: h", "spacing: 7", "too few to carry a flow"),
+        ("[40, 12]}", "[40, 12], periodic: [true, false]}", "has no face to open"),
+        ("flow_rate: 6", "flow_rate: 6 - outlet.pressure", "cannot read 'outlet'"),
+        ("spacing: h", 'spacing: h\n  force: "[position.y, 0]"', "the same everywhere"),
+        ("types:", "sources: [{through: outlet, concentration: {cell: 1}}]\ntypes:", "nothing enters there"),
         ("radius: 0.2", "radius: fluid.pressure", "a starting value cannot read it"),
         ("radius: 0.2", "rules: [do: inlet.flow_rate = 1]", "a rule cannot set"),
         ("outlet.flow_rate}", "outlet.flowrate}", "did you mean 'flow_rate'"),

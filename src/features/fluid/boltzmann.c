@@ -55,7 +55,7 @@ static void stream(Boltzmann *solver, float *next) {
                       .leaks = solver->leaks,
                       .resistance = solver->is_porous ? solver->resistance : NULL,
                       .viscosity = (float)solver->viscosity,
- 
+
                       .force = {(float)force[0], (float)force[1], (float)force[2]}};
   ConditionCursor cursor = {0};
   for (size_t row = 0; row < domain->own.count; row++, step.first = step.end) {

@@ -42,7 +42,7 @@ typedef struct {
   CellMoments *moments; // by cell
   double viscosity;
   bool is_unsteady; // so that the profile at an opening need not be the developed one
-  double relief; // added to the density of every opening that is held at a pressure; see boltzmann_gauge()
+  double relief;    // added to the density of every opening that is held at a pressure; see boltzmann_gauge()
   Drives drives;    // a pressure is given as a density
   Comm *comm;
   uint64_t steps;

@@ -8,8 +8,6 @@
 // and a parabola meets a wall exactly halfway along a link.
 static const float magic = 3.0F / 16;
 
-
-
 #define UNROLLED _Pragma("GCC unroll 19")
 
 typedef struct {
@@ -72,7 +70,8 @@ SIMD float odd_rate(const LatticeStep *collision) {
   return 1 / (0.5F + fminf(magic / (3 * collision->viscosity), longest));
 }
 
-// That of the stress's trace. At low viscosities it is up to ten times as viscous, which damps short waves of sound.
+// That of the stress's trace. At low viscosities it is up to ten times as viscous, which damps short waves of
+// sound.
 SIMD float bulk_rate(const LatticeStep *collision) {
   float time = 3 * collision->viscosity;
   return 1 / (0.5F + fmaxf(time, fminf(10 * time, 0.026F)));
@@ -90,27 +89,30 @@ SIMD int length_squared(int direction) {
 // The trace of the stress that is out of equilibrium.
 SIMD Floats stress_trace(const CellLanes *in, int dimensions) {
   Floats trace = -(float)dimensions / 3 * in->density - simd_dot(in->velocity, in->velocity);
-  UNROLLED for (int i = 1; i < direction_count(dimensions); i += 2) trace += (float)length_squared(i) * (in->f[i] + in->f[i + 1]);
+  UNROLLED for (int i = 1; i < direction_count(dimensions); i += 2) trace +=
+      (float)length_squared(i) * (in->f[i] + in->f[i + 1]);
   return trace;
 }
 
 SIMD void collide_all(const LatticeStep *given, int dimensions, bool is_porous, float *next) {
   const LatticeStep collision = *given;
-  float even = even_rate(&collision),
-        odd = odd_rate(&collision);
+  float even = even_rate(&collision), odd = odd_rate(&collision);
   float bulk = (even - bulk_rate(&collision)) * 4.5F / (float)dimensions;
- for (uint32_t cell = collision.first; cell < collision.end; cell += LANES) {
+  for (uint32_t cell = collision.first; cell < collision.end; cell += LANES) {
     if (cell % MAX_LANES == 0) fetch_ahead(&collision, dimensions, cell, next);
     CellLanes in = stream(&collision, dimensions, is_porous, cell);
     float *out = next + population_slot(direction_count(dimensions), cell, 0);
-    Floats settled = even * (in.density - 1.5F * simd_dot(in.velocity, in.velocity)), kept = bulk * stress_trace(&in, dimensions), pushed[3], moved = {0},
- isotropic[2] = {settled + (1 - (float)dimensions / 3) * kept, settled + (2 - (float)dimensions / 3) * kept};
+    Floats settled = even * (in.density - 1.5F * simd_dot(in.velocity, in.velocity)),
+           kept = bulk * stress_trace(&in, dimensions), pushed[3], moved = {0},
+           isotropic[2] = {settled + (1 - (float)dimensions / 3) * kept,
+                           settled + (2 - (float)dimensions / 3) * kept};
     UNROLLED for (int axis = 0; axis < 3; axis++) pushed[axis] =
         3 * odd * in.velocity[axis] + 3 * (1 - odd / 2) * in.force[axis];
     UNROLLED for (int i = 1; i < direction_count(dimensions); i += 2) {
       float weight = (float)direction_weight(dimensions, i);
       Floats speed = along(i, in.velocity),
-             both = weight * (isotropic[length_squared(i) - 1] + 4.5F * even * speed * speed) - even / 2 * (in.f[i] + in.f[i + 1]),
+             both = weight * (isotropic[length_squared(i) - 1] + 4.5F * even * speed * speed) -
+                    even / 2 * (in.f[i] + in.f[i + 1]),
              opposed = weight * along(i, pushed) - odd / 2 * (in.f[i] - in.f[i + 1]);
       simd_store(out + (size_t)i * MAX_LANES, (Words)(in.f[i] + (both + opposed)));
       simd_store(out + (size_t)(i + 1) * MAX_LANES, (Words)(in.f[i + 1] + (both - opposed)));

@@ -18,7 +18,7 @@ typedef struct {
   const float *leaks;      // by cell: the mass that interpolation at walls has lost
   const float *resistance; // by cell: the inverse of the permeability; or NULL
   float viscosity, force[3];
-  
+
 } LatticeStep;
 
 // For each cut link, the slots of three populations: the one that leaves by it, the one that follows that,

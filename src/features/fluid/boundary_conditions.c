@@ -4,6 +4,9 @@
 // Fluxes are added up in fixed point, which no order changes.
 static const double flux_quantum = 0x1p-44;
 
+// Of a cell at an opening. At twice this its own shear is no longer used, since that would feed on itself.
+static const double trusted_reynolds = 2.5;
+
 static const FluidOpening *opening_of(const Boltzmann *solver, const OpeningFace *face) {
   return &fluid_settings(solver->domain.model)->openings[face->opening];
 }
@@ -96,7 +99,7 @@ static Vec link_outward(const FaceLink *link) {
 }
 
 static void gauge_amplitudes(Boltzmann *solver) {
- size_t count = solver->openings.faces.count;
+  size_t count = solver->openings.faces.count;
   uint64_t *sums = NEW(uint64_t, count);
   for (size_t i = 0; i < solver->face_links.count; i++) {
     const FaceLink *link = &solver->face_links.items[i];
@@ -155,11 +158,13 @@ static float held_at_pressure(const Boltzmann *solver, const FaceLink *link, con
                      ? vec_scale(outward, -amplitude * link->at_middle)
                      : vec_add_scaled(cell->momentum, outward, amplitude * (link->at_cell - link->at_middle));
   double friction = friction_at(solver, link->face),
-         viscous = cell->has_shear ? friction * (link->slope - link->slope_at_cell) -
-                                         solver->viscosity * vec_dot(step, cell->shear)
-                                   : friction * link->slope;
+         reynolds = fabs(amplitude) * face->peak / solver->viscosity,
+         trust = cell->has_shear ? fmin(fmax(2 - reynolds / trusted_reynolds, 0), 1) : 0,
+         viscous = friction * link->slope -
+                   trust * (friction * link->slope_at_cell + solver->viscosity * vec_dot(step, cell->shear));
   double speed = vec_dot(step, velocity),
-         density = solver->drives.at[DRIVE_OPENINGS + face->opening] + solver->relief + 3 * conditions_gradient(solver, link) * link->beyond,
+         density = solver->drives.at[DRIVE_OPENINGS + face->opening] + solver->relief +
+                   3 * conditions_gradient(solver, link) * link->beyond,
          even = density + 4.5 * speed * speed - 1.5 * vec_dot(velocity, velocity) +
                 9 * vec_dot(step, outward) * viscous;
   return (float)(2 * weight * even) - solver->populations[solver->bounces.leaving[link->link]];
@@ -182,15 +187,16 @@ static void hold_pressures(Boltzmann *solver, ConditionCursor *cursor, float *bo
   }
 }
 
-// Sound would ring between the openings for as long as viscosity takes to cross the fluid. So the held pressures
-// all yield together to what enters and does not leave, with the impedance of sound. That lets it out, and moves an
-// incompressible fluid not at all.
+// Sound would ring between the openings for as long as viscosity takes to cross the fluid. So the held
+// pressures all yield together to what enters and does not leave, with the impedance of sound. That lets it
+// out, and moves an incompressible fluid not at all.
 static void gauge_relief(Boltzmann *solver) {
   const double impedance = 1.7320508075688772;
   float *bounced = solver->populations + solver->links.first_link_slot;
   hold_pressures(solver, &(ConditionCursor){.links = SIZE_MAX}, bounced);
   uint64_t sum = 0;
-  for (const FaceLink *link = solver->face_links.items; link < solver->face_links.items + solver->face_links.count; link++) {
+  for (const FaceLink *link = solver->face_links.items;
+       link < solver->face_links.items + solver->face_links.count; link++) {
     double flux = (double)bounced[link->link] - solver->populations[solver->bounces.leaving[link->link]];
     if (opening_of(solver, &solver->openings.faces.items[link->face])->by_pressure && fabs(flux) < 1)
       sum += (uint64_t)llrint(flux / flux_quantum);
@@ -199,7 +205,8 @@ static void gauge_relief(Boltzmann *solver) {
   const FluidSettings *settings = fluid_settings(solver->domain.model);
   for (size_t i = 0; i < settings->opening_count; i++)
     if (!settings->openings[i].by_pressure) excess += solver->drives.at[DRIVE_OPENINGS + i];
-  for (const OpeningFace *face = solver->openings.faces.items; face < solver->openings.faces.items + solver->openings.faces.count; face++)
+  for (const OpeningFace *face = solver->openings.faces.items;
+       face < solver->openings.faces.items + solver->openings.faces.count; face++)
     if (opening_of(solver, face)->by_pressure) area += face->area;
   // The relief itself lets in a third of the area times itself.
   if (area > 0) solver->relief = -impedance * excess / (area * (1 + impedance / 3));

@@ -1,7 +1,7 @@
 // The fluid: a flow that holon computes, which carries agents and which they can block.
 #include "features/fluid/load.h"
-#include "features/fluid/output.h"
 #include "features/fluid/opening_pressure.h"
+#include "features/fluid/output.h"
 #include "features/fluid/state.h"
 #include "model/footprint.h"
 #include "rules/machine.h"
@@ -69,7 +69,8 @@ static void publish(World *world) {
   readings_take(&state->stepper.solver, units, state->readings);
   const Boltzmann *solver = &state->stepper.solver;
   const FluidSettings *settings = fluid_settings(world->model);
-  for (int i = 0; solver->is_unsteady && solver->viscosity < LOW_VISCOSITY && i < (int)settings->opening_count; i++)
+  for (int i = 0;
+       solver->is_unsteady && solver->viscosity < LOW_VISCOSITY && i < (int)settings->opening_count; i++)
     if (!settings->openings[i].by_pressure)
       opening_pressure_extrapolate(&state->field, solver, i, &state->readings[READING_PRESSURES + i]);
   state->readings[READING_PEAK_SPEED] = state->stepper.clock.peak_speed;

@@ -93,9 +93,11 @@ static void note_loaded_regions(const FluidDomain *domain, const BoundaryHit *hi
   double margin = region_margin * domain->spacing;
   for (size_t i = 0; i < settings->loaded_count; i++) {
     Vec outward = {0};
-    double distance = region_distance(domain->model->regions.items[settings->loaded_regions[i]].shape, hit->point, margin, &outward);
+    double distance = region_distance(domain->model->regions.items[settings->loaded_regions[i]].shape,
+                                      hit->point, margin, &outward);
     if (distance < margin) link->loaded |= (uint16_t)(1U << i);
-    if (fabs(distance) < margin && fabs(vec_dot(outward, hit->outward)) < 0.3) link->halved |= (uint16_t)(1U << i);
+    if (fabs(distance) < margin && fabs(vec_dot(outward, hit->outward)) < 0.3)
+      link->halved |= (uint16_t)(1U << i);
   }
 }
 

@@ -8,11 +8,11 @@
 
 typedef struct {
   uint32_t cell;
-  float share;       // of the link that lies in the fluid
+  float share;             // of the link that lies in the fluid
   uint16_t loaded, halved; // a bit for each of the model's loaded regions that it ends on, and on the edge of
-  uint8_t direction; // out of the fluid
-  int8_t box_face; // or NO_BOX_FACE
-  
+  uint8_t direction;       // out of the fluid
+  int8_t box_face;         // or NO_BOX_FACE
+
 } CutLink;
 
 // A cut link that ends in an opening's region. It may yet belong to a wall beside the opening.

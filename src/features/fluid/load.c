@@ -60,12 +60,19 @@ static FluidGrid grid_over(const Box *box, double spacing) {
 
 static void read_drive(Loader *loader, const Yaml *yaml, int first, ValueKind kind) {
   if (written_mentions(yaml, "position") && !definitions_find(loader, "position", DEFINES_PARAMETER))
-    loader_fail(loader, yaml->origin, "what drives the fluid is the same everywhere, and cannot read 'position'; it may read 'time' and parameters");
+    loader_fail(loader, yaml->origin,
+                "what drives the fluid is the same everywhere, and cannot read 'position'; it may read "
+                "'time' and parameters");
   Yaml *openings = yaml_get(yaml_get(loader->model->document, "fluid"), "openings");
-  for (size_t i = 0; openings && openings->kind == YAML_MAP && yaml->kind == YAML_TEXT && i < openings->count; i++) {
+  for (size_t i = 0; openings && openings->kind == YAML_MAP && yaml->kind == YAML_TEXT && i < openings->count;
+       i++) {
     const char *name = openings->items[i].key;
-    if (written_mentions(yaml, name) && strstr(yaml->text, arena_adopt(&loader->scratch, memory_printf("%s.", name))))
-      loader_fail(loader, yaml->origin, "what drives the fluid cannot read '%s', which depends on it; it may read 'time' and parameters", name);
+    if (written_mentions(yaml, name) &&
+        strstr(yaml->text, arena_adopt(&loader->scratch, memory_printf("%s.", name))))
+      loader_fail(
+          loader, yaml->origin,
+          "what drives the fluid cannot read '%s', which depends on it; it may read 'time' and parameters",
+          name);
   }
   Value value = expression_read_as(loader, yaml, (Scope){0}, kind);
   for (int part = 0; part < value_parts(value); part++)
@@ -97,10 +104,12 @@ static void refuse_seam(Loader *loader, const Yaml *entry, int region) {
   const Box *box = &loader->model->box;
   Bounds drawn = region_drawn_bounds(loader->model->regions.items[region].shape);
   for (int axis = 0; axis < box->dimensions; axis++) {
-    double low = drawn.low.at[axis] - box->origin.at[axis], high = drawn.high.at[axis] - box->origin.at[axis], size = box->size.at[axis];
+    double low = drawn.low.at[axis] - box->origin.at[axis], high = drawn.high.at[axis] - box->origin.at[axis],
+           size = box->size.at[axis];
     if (box->periodic[axis] && (low <= 0) != (high >= size) && fmin(high, size) - fmax(low, 0) < size / 4)
       loader_fail(loader, entry->key_origin,
-                  "'%s' lies at an end of the axis %c, which is periodic and so has no face to open; make it walled, or drive the fluid with a 'force'",
+                  "'%s' lies at an end of the axis %c, which is periodic and so has no face to open; make it "
+                  "walled, or drive the fluid with a 'force'",
                   entry->key, "xyz"[axis]);
   }
 }

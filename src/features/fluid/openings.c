@@ -73,7 +73,8 @@ static bool faces_outward(const OpeningFace *face, Vec normal) {
 
 static bool ends_on_edge(const FluidDomain *domain, const OpeningLink *link) {
   double depth = section_depth * domain->spacing;
-  return boundary_clearance(domain->model, vec_add_scaled(link->hit.point, link->hit.outward, -depth), depth) <= depth / 2;
+  return boundary_clearance(domain->model, vec_add_scaled(link->hit.point, link->hit.outward, -depth),
+                            depth) <= depth / 2;
 }
 
 static Vec2 in_plane_of(const OpeningFace *face, Vec point) {
@@ -197,7 +198,8 @@ static void add_face(FluidOpenings *openings, OpeningLink *links, RowList *membe
       link.hit.outward = face.outward;
       LIST_PUSH(openings->own_rim, link);
     }
-    if (!face.is_end || (!is_on_rim && faces_outward(&face, link.hit.outward))) members->items[kept++] = members->items[i];
+    if (!face.is_end || (!is_on_rim && faces_outward(&face, link.hit.outward)))
+      members->items[kept++] = members->items[i];
   }
   members->count = kept;
   if (kept == 0) return;

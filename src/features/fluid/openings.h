@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
   const FluidDomain *domain;
   LIST(OpeningFace) faces;
-  OpeningLinks own_links, own_rim; // the second end on a face's rim and count as wall, but have the face's normal
+  OpeningLinks own_links,
+      own_rim; // the second end on a face's rim and count as wall, but have the face's normal
 } FluidOpenings;
 
 // Collective, and fails on all ranks alike. Takes over the candidates. Free the openings even if this fails.

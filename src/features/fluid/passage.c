@@ -79,7 +79,8 @@ static uint64_t count_due(const World *world, const Source *source, const double
     return error_at(error, source->origin,
                     "at step %u, a concentration of %g would add %g agents; keep that from 0 to %g",
                     world->step, concentration, mean, most_at_once);
-  if (concentration > 0 && fluid_opening_inflow(world, (size_t)feed->opening) < 0 && world->step == 1 && drives_are_constant(world->model))
+  if (concentration > 0 && fluid_opening_inflow(world, (size_t)feed->opening) < 0 && world->step == 1 &&
+      drives_are_constant(world->model))
     return error_at(error, source->origin, "the fluid leaves by '%s', so nothing enters there; feed an inlet",
                     fluid_opening_name(world->model, (size_t)feed->opening));
   RandomKey key = random_key(world->model->seed, world->step, (uint64_t)source->purpose);

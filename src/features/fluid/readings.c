@@ -30,7 +30,7 @@ void readings_take_inflows(const Boltzmann *solver, double *inflows) {
 // The mean over the opening. Each cell's is carried to the face along the gradient of the developed flow.
 static double density_at(const Boltzmann *solver, int opening) {
   if (fluid_settings(solver->domain.model)->openings[opening].by_pressure)
- return solver->drives.at[DRIVE_OPENINGS + opening] + solver->relief;
+    return solver->drives.at[DRIVE_OPENINGS + opening] + solver->relief;
   ExactSum sum = {0};
   for (size_t i = 0; i < solver->face_links.count; i++) {
     const FaceLink *link = &solver->face_links.items[i];
@@ -75,16 +75,19 @@ static void take_load(const Boltzmann *solver, LatticeUnits units, size_t region
   ExactSum sums[3] = {0};
   for (size_t i = 0; i < solver->links.cut.count; i++) {
     CutLink link = solver->links.cut.items[i];
-    double exchanged = leaving(solver, i) + bounced(solver, i) + 2 * direction_weight(dimensions, link.direction) * base;
+    double exchanged =
+        leaving(solver, i) + bounced(solver, i) + 2 * direction_weight(dimensions, link.direction) * base;
     if (link.loaded) add_vector(sums, direction_vector(link.direction), load_share(link, region) * exchanged);
   }
   for (size_t i = 0; i < solver->openings.own_rim.count; i++) {
     const OpeningLink *rim = &solver->openings.own_rim.items[i];
     CutLink link = solver->links.cut.items[rim->link];
     double pressure = (solver->moments[link.cell].density + base) / 3;
-    add_vector(sums, rim->hit.outward, -load_share(link, region) * link_area(&solver->domain, rim, rim->hit.outward) * pressure);
+    add_vector(sums, rim->hit.outward,
+               -load_share(link, region) * link_area(&solver->domain, rim, rim->hit.outward) * pressure);
   }
-  for (int axis = 0; axis < dimensions; axis++) force[axis] = exact_total(&sums[axis], solver->comm) * units.force;
+  for (int axis = 0; axis < dimensions; axis++)
+    force[axis] = exact_total(&sums[axis], solver->comm) * units.force;
 }
 
 void readings_take(const Boltzmann *solver, LatticeUnits units, double readings[READINGS]) {

@@ -205,7 +205,8 @@ static bool judge_progress(SteadySolve *solve, uint32_t step, Error *error) {
   double reynolds = 2 * stepper->radius * settings->spacing * stepper->clock.peak_speed / settings->viscosity,
          residual = solve->worst, progress = residual / solve->worst_before;
   bool is_filling = solve->imbalance > 3 * fmax(tolerance, solve->change) && solve->imbalance > residual / 2,
-       may_be_unsteady = reynolds > least_unsteady_reynolds && !is_filling && solve->likeness < least_likeness;
+       may_be_unsteady =
+           reynolds > least_unsteady_reynolds && !is_filling && solve->likeness < least_likeness;
   solve->worst_before = residual;
   solve->worst = 0;
 

@@ -17,10 +17,10 @@ bool stepper_init(FluidStepper *stepper, const Model *model, Comm *comm, Error *
   stepper->radius = fmin(2 * stepper->solver.links.volume / fmax(area, 0), stepper->length);
   // In two dimensions the radius is a channel's whole width.
   double width = stepper->radius * (model->box.dimensions - 1);
-  return width >= least_width ||
-         error_at(error, fluid_settings(model)->spacing_origin,
-                  "the fluid's passages are about %.1f cells wide, which is too few to carry a flow; use a 'spacing' of %.2g or less",
-                  width, fluid_settings(model)->spacing * width / 8);
+  return width >= least_width || error_at(error, fluid_settings(model)->spacing_origin,
+                                          "the fluid's passages are about %.1f cells wide, which is too few "
+                                          "to carry a flow; use a 'spacing' of %.2g or less",
+                                          width, fluid_settings(model)->spacing * width / 8);
 }
 
 void stepper_free(FluidStepper *stepper) {
@@ -41,7 +41,8 @@ LatticeUnits stepper_units(const FluidStepper *stepper) {
                         speed * face_area(stepper),
                         pressure * face_area(stepper),
                         stepper->clock.step,
-                        drives_base_pressure(stepper->model, &stepper->clock.drives) - stepper->solver.relief / 3 * pressure};
+                        drives_base_pressure(stepper->model, &stepper->clock.drives) -
+                            stepper->solver.relief / 3 * pressure};
 }
 
 void stepper_set_drives(FluidStepper *stepper, const Drives *drives) {
@@ -162,9 +163,12 @@ void stepper_resume(FluidStepper *stepper) {
 
 static bool settle(FluidStepper *stepper, const Drives *drives, uint32_t step, Error *error) {
   FluidClock *clock = &stepper->clock;
-  if (stepper->solver.links.wall_area == 0 && !vec_is_zero(drives_vector(drives, DRIVE_FORCE)) && !comm_any(stepper->solver.comm, stepper->solver.is_porous))
+  if (stepper->solver.links.wall_area == 0 && !vec_is_zero(drives_vector(drives, DRIVE_FORCE)) &&
+      !comm_any(stepper->solver.comm, stepper->solver.is_porous))
     return error_at(error, fluid_settings(stepper->model)->origin,
-                    "at step %u, nothing holds the fluid against its 'force', so it has no steady flow; add walls or pinned agents, or set 'steady: false'", step);
+                    "at step %u, nothing holds the fluid against its 'force', so it has no steady flow; add "
+                    "walls or pinned agents, or set 'steady: false'",
+                    step);
   if (!steady_solve(stepper, drives, step, error)) return false;
   clock->follows = clock->never_settles;
   clock->owed = 0;
@@ -179,8 +183,8 @@ bool stepper_begin(FluidStepper *stepper, uint32_t step, Error *error) {
   if (fluid_settings(stepper->model)->starts_at_rest) {
     stepper->clock.follows = stepper->clock.never_settles = true;
     unsteady_plan(stepper, step);
- stepper_set_step(stepper, stepper->clock.planned_step);
- observe(stepper);
+    stepper_set_step(stepper, stepper->clock.planned_step);
+    observe(stepper);
     return true;
   }
   stepper->clock.last = drives;
@@ -202,7 +206,8 @@ static bool are_equal(const Drives *a, const Drives *b) {
 static bool is_jolted(FluidStepper *stepper, uint32_t step) {
   Drives before = drives_at(&stepper->source, step - 1.0);
   return fluid_settings(stepper->model)->opening_count > 0 &&
-         (stepper->clock.follows == 0 || !are_equal(&before, &stepper->clock.last) || unsteady_is_abrupt(stepper, step));
+         (stepper->clock.follows == 0 || !are_equal(&before, &stepper->clock.last) ||
+          unsteady_is_abrupt(stepper, step));
 }
 
 bool stepper_advance(FluidStepper *stepper, uint32_t step, bool obstacles_changed, Error *error) {
@@ -213,8 +218,9 @@ bool stepper_advance(FluidStepper *stepper, uint32_t step, bool obstacles_change
   if ((differs || clock->follows != 0) && step >= clock->plan_until) unsteady_plan(stepper, step - 1);
   bool wakes = differs && clock->follows == 0;
   if (moves || wakes) clock->changed_at = step;
-  bool follows = clock->never_settles != 0 ||
-                 (clock->is_slow == 0 && (wakes || (clock->follows != 0 && !unsteady_is_quiet(stepper, step))));
+  bool follows =
+      clock->never_settles != 0 ||
+      (clock->is_slow == 0 && (wakes || (clock->follows != 0 && !unsteady_is_quiet(stepper, step))));
   if (follows && is_jolted(stepper, step)) clock->jolted_at = step;
   clock->last = drives;
   if (follows) {

@@ -10,8 +10,8 @@ static const double times_ahead = 4;
 // A flow keeps up with drives that change by less than this share in a viscous time.
 static const double slow_change = 0.01;
 
-// An abrupt change is spread over this share of the model's step. That step has so many of the lattice's for each
-// cell of the fluid's length, in which sound crosses it 23 times.
+// An abrupt change is spread over this share of the model's step. That step has so many of the lattice's for
+// each cell of the fluid's length, in which sound crosses it 23 times.
 static const double ramp_share = 0.2, lengths_in_a_jolt = 40;
 // A flow is quiet once its speed changes by less than this share in a viscous time.
 static const double quiet_change = 5e-4;
@@ -35,7 +35,7 @@ static double find_frequency(FluidStepper *stepper, double start, double span) {
            after = relative_at(stepper, at + interval);
     for (size_t i = 0; i < drives_count(stepper->model); i++) {
       if (!isfinite(after.at[i])) continue;
- sizes.at[i] = fmax(sizes.at[i], fabs(now.at[i]));
+      sizes.at[i] = fmax(sizes.at[i], fabs(now.at[i]));
       slopes.at[i] = fmax(slopes.at[i], fmin(fabs(after.at[i] - now.at[i]), fabs(now.at[i] - before.at[i])));
     }
   }
@@ -78,14 +78,15 @@ void unsteady_plan(FluidStepper *stepper, uint32_t step) {
          speed = clock->peak_speed;
   clock->plan_until = step + span / 2;
   clock->is_slow = 5 * time <= dt && frequency * time <= slow_change;
-  
+
   for (int sample = 0; sample < SAMPLES; sample++) {
     Drives drives = drives_at(&stepper->source, sample_time(step, span, sample));
     speed = fmax(speed, stepper_expected_speed(stepper, &drives, frequency));
   }
   // A faster flow is refused when it comes, which may be after the run's end.
   const FluidSettings *settings = fluid_settings(stepper->model);
-  clock->planned_step = longest_step(stepper, fmin(speed, MOST_CELL_REYNOLDS * settings->viscosity / settings->spacing), frequency);
+  clock->planned_step = longest_step(
+      stepper, fmin(speed, MOST_CELL_REYNOLDS * settings->viscosity / settings->spacing), frequency);
 }
 
 static double root_mean_square_speed(const FluidStepper *stepper) {
@@ -137,7 +138,8 @@ typedef struct {
 static DriveRamp ramp_for(FluidStepper *stepper, uint32_t step) {
   const double interval = 1e-4;
   DriveRamp ramp = {stepper->clock.drives, .end = drives_at(&stepper->source, step)};
-  Drives before = drives_at(&stepper->source, step - interval), after = drives_at(&stepper->source, step + interval);
+  Drives before = drives_at(&stepper->source, step - interval),
+         after = drives_at(&stepper->source, step + interval);
   for (size_t i = 0; i < drives_count(stepper->model); i++) {
     double behind = ramp.end.at[i] - before.at[i], ahead = after.at[i] - ramp.end.at[i];
     ramp.slope.at[i] = (fabs(behind) < fabs(ahead) ? behind : ahead) / interval;
@@ -154,14 +156,17 @@ static Drives drives_on_ramp(const Model *model, const DriveRamp *ramp, double l
   return drives;
 }
 
-// After an abrupt change, the flow changes at about the inverse of the time since. Returns whether the step is new.
+// After an abrupt change, the flow changes at about the inverse of the time since. Returns whether the step
+// is new.
 static bool adapt_step(FluidStepper *stepper, uint32_t step) {
   FluidClock *clock = &stepper->clock;
   const FluidSettings *settings = fluid_settings(stepper->model);
   double wanted = fmin(clock->planned_step, USUAL_LATTICE_SPEED * settings->spacing / clock->peak_speed);
   if (clock->jolted_at > 0)
-    wanted = fmin(wanted, fmax(step - clock->jolted_at, 1) * stepper->model->dt / (lengths_in_a_jolt * stepper->length));
-  bool changes = wanted < 0.8 * clock->step || wanted > 1.9 * clock->step || (wanted == clock->planned_step && wanted > 1.25 * clock->step);
+    wanted = fmin(wanted, fmax(step - clock->jolted_at, 1) * stepper->model->dt /
+                              (lengths_in_a_jolt * stepper->length));
+  bool changes = wanted < 0.8 * clock->step || wanted > 1.9 * clock->step ||
+                 (wanted == clock->planned_step && wanted > 1.25 * clock->step);
   if (changes) stepper_set_step(stepper, wanted);
   return changes;
 }
@@ -174,20 +179,23 @@ bool unsteady_follow(FluidStepper *stepper, uint32_t step, Error *error) {
   bool is_rescaled = adapt_step(stepper, step);
   clock->owed += dt / clock->step;
   if (clock->owed > MOST_LATTICE_STEPS)
-    return error_at(error, stepper->model->dt_origin,
-                    "following the fluid through one step would take %.3g of the lattice's, and the limit is %g; "
-                    "shorten the time step, or let the flow be steady",
-                    clock->owed, MOST_LATTICE_STEPS);
+    return error_at(
+        error, stepper->model->dt_origin,
+        "following the fluid through one step would take %.3g of the lattice's, and the limit is %g; "
+        "shorten the time step, or let the flow be steady",
+        clock->owed, MOST_LATTICE_STEPS);
   if (clock->owed < 1) return is_rescaled && stepper_watch(stepper, 1, step, error);
   DriveRamp ramp = is_jolted ? ramp_for(stepper, step) : (DriveRamp){0};
   for (uint64_t taken = 0; clock->owed >= 1;) {
     double left = (clock->owed - 0.5) * clock->step / dt;
-    Drives drives = is_jolted ? drives_on_ramp(stepper->model, &ramp, left) : drives_at(&stepper->source, step - left);
+    Drives drives =
+        is_jolted ? drives_on_ramp(stepper->model, &ramp, left) : drives_at(&stepper->source, step - left);
     stepper_set_drives(stepper, &drives);
     if (taken % GAUGE_EVERY == 0) boltzmann_gauge(&stepper->solver);
     boltzmann_step(&stepper->solver);
     clock->owed -= 1;
-    if ((++taken % WATCH_EVERY == 0 || clock->owed < 1) && !stepper_watch(stepper, 1, step, error)) return false;
+    if ((++taken % WATCH_EVERY == 0 || clock->owed < 1) && !stepper_watch(stepper, 1, step, error))
+      return false;
   }
   return true;
 }
