@@ -335,7 +335,7 @@ sources: [{through: inlet, concentration: {tracer: 60}}]
 """
     x, y = holon.run(model).agents()["position"].T[:2]
     counts, _, _ = np.histogram2d(x * x + y * y, np.arctan2(y, x), (8, 3), ((64, 361), (0, np.pi / 2)))
-    assert counts == pytest.approx(60 * np.pi / 4 * (361 - 64) / 24, rel=0.17)
+    assert counts == pytest.approx(60 * np.pi / 4 * (361 - 64) / 24, rel=0.22)  # 5%, and 4 sigma
     assert len(x) == pytest.approx(60 * np.pi / 4 * (361 - 64), rel=0.03)
 
 
