@@ -1,5 +1,7 @@
 """The computed fluid, against closed forms and published benchmarks."""
 
+import json
+
 import numpy as np
 import pytest
 from conftest import assert_same_course, only_message
@@ -402,6 +404,28 @@ def test_a_bonded_clot_blocks_the_flow_until_it_is_torn_off(holon):
     assert (blocking[5], blocking[100], blocking[-1], series["anchored"][-1]) == (0, 5, 0, 0)
     assert through[100] < 0.75 * through[0]
     assert through[-1] == pytest.approx(30 * through[0], rel=0.01)
+
+
+def test_a_wall_that_an_edit_adds_narrows_the_flow(holon):
+    wall = {"outside": {"box": {"from": [-1, -1], "to": [41, 6]}}}
+    edits = holon.write(
+        "edits.jsonl", f'{json.dumps({"step": 2, "wall": wall})}\n{{"step": 5, "remove_wall": 1}}\n'
+    )
+    through = holon.run(
+        BY_PRESSURE + "output: {series_every: 1}", "--edits", edits, "--steps", 8, ranks=2
+    ).series["through"]
+    assert through[[1, 4, 8]] == pytest.approx(np.array([12, 6, 12]) ** 3 / (12 * 40), rel=0.02)
+
+
+@pytest.mark.slow
+def test_abstraction_does_not_change_what_blocks_the_fluid(holon):
+    model = (
+        STALK.replace("at: 150", "at: 1500").replace("steps: 300", "steps: 1800")
+        + "observers: {adhesion: {}}"
+    )
+    on, off = (holon.run(model, "--abstraction", mode).series for mode in ("on", "off"))
+    assert on["subsumed"][1400] > 0 and on["blocking"][-1] == off["blocking"][-1] == 0
+    assert on["through"][[1400, -1]] == pytest.approx(off["through"][[1400, -1]], rel=0.01)
 
 
 def test_a_steady_flow_is_solved_once(holon):
