@@ -107,9 +107,7 @@ def compare(setup: Setup, folder: Path, ranks: int, cells: int) -> None:
     print(f"  Palabos: {theirs:.1f} million updates a second, in {precision} and blocks of {width}")
     print(f"  holon: {ours:.1f} million")
     gigabytes = limit * BYTES_PER_UPDATE / 1e3
-    print(
-        f"  memory: {gigabytes:.1f} GB/s, which allows {limit:.1f} million at {BYTES_PER_UPDATE} bytes each"
-    )
+    print(f"  memory: {gigabytes:.1f} GB/s, or {limit:.1f} million at {BYTES_PER_UPDATE} bytes each")
     print_ratio("holon runs at {}x the speed of Palabos", timings["Palabos"], timings["holon"])
     print_ratio("and at {} of what the bandwidth allows", timings["memory"], timings["holon"])
 
