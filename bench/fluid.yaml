@@ -1,9 +1,9 @@
 name: fluid
-description: A flow that starts from rest in a bent artery, on about a million cells.
+description: The steady flow in a bent artery, on about 430,000 cells.
 
-parameters: {spacing: 0.098}
+parameters: {spacing: 0.13}
 space: {fit: lumen}
-time: {step: 0.01, steps: 20}
+time: {step: 0.01, steps: 1}
 
 regions:
   lumen: {mesh: ../examples/meshes/artery.stl}
@@ -15,7 +15,6 @@ walls: [{inside: lumen}]
 fluid:
   viscosity: 1
   spacing: spacing
-  steady: false
   openings:
     inlet: {in: upstream, flow_rate: "2 * end_area(lumen, 1)"}
     outlet: {in: downstream, pressure: 0}

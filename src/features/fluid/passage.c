@@ -9,6 +9,9 @@
 enum { MOST_TRIES = 200000 };
 
 static const double most_at_once = 1e9;
+// In the last cells before an outlet's rim the velocity may point either way, and agents would collect there.
+// So those that have under this share of the peak speed leave so many spacings early.
+static const double stalled_share = 0.03, rim_depth = 1.5;
 
 static double distance_to_outlet(const World *world, FluidBoundary *boundary, const OpeningFace *face,
                                  Vec point, double reach) {
@@ -20,24 +23,26 @@ static double distance_to_outlet(const World *world, FluidBoundary *boundary, co
   Vec velocity = field_velocity(&state->field, point),
       way = face->is_end ? face->outward : vec_unit(velocity);
   BoundaryHit hit;
-  // At the rim the velocity is next to nothing, and may point either way.
+
   double drained =
       -solver->amplitudes[face - solver->openings.faces.items] * face->peak * state->field.units.speed;
-  if (vec_dot(velocity, way) <= -0.05 * drained ||
+  bool is_stalled = fabs(vec_dot(velocity, way)) < stalled_share * drained;
+  if ((!is_stalled && vec_dot(velocity, way) <= 0) ||
       !boundary_hit(boundary, point, vec_scale(way, reach), &hit))
     return INFINITY;
+  double allowance = is_stalled ? rim_depth * solver->domain.spacing : 0;
   if (openings_face_at(&solver->openings, hit.point, hit.outward) == face)
-    return vec_dot(vec_sub(hit.point, point), hit.outward);
+    return vec_dot(vec_sub(hit.point, point), hit.outward) - allowance;
   // Where an end is cut aslant, the wall overhangs part of it.
   bool is_overhung = face->is_end && vec_dot(hit.outward, way) < face->least_alignment &&
                      bounds_gap_squared(&face->bounds, hit.point) == 0;
-  return is_overhung ? vec_dot(vec_sub(face->centre, point), way) + face->ahead : INFINITY;
+  return is_overhung ? vec_dot(vec_sub(face->centre, point), way) + face->ahead - allowance : INFINITY;
 }
 
 void passage_distances_to_outlets(const World *world, const Points *points, double *distances) {
   const FluidOpenings *openings = &fluid_state(world)->stepper.solver.openings;
   FluidBoundary boundary = {.model = world->model};
-  double reach = 2 * world->largest_radius + openings->domain->spacing / 2;
+  double reach = 2 * world->largest_radius + (rim_depth + 0.5) * openings->domain->spacing;
   for (size_t i = 0; i < points->count; i++) {
     distances[i] = INFINITY;
     for (size_t face = 0; face < openings->faces.count; face++)
