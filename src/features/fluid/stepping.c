@@ -225,7 +225,8 @@ bool stepper_advance(FluidStepper *stepper, uint32_t step, bool obstacles_change
   clock->last = drives;
   if (follows) {
     clock->follows = true;
-    return unsteady_follow(stepper, step, error) || (obstacles_changed && error->status == STATUS_OK && stepper_watch(stepper, 1, step, error));
+    return unsteady_follow(stepper, step, error) ||
+           (obstacles_changed && error->status == STATUS_OK && stepper_watch(stepper, 1, step, error));
   }
   // Slow drives are followed once they have changed enough, or have stopped changing.
   bool is_due = differs && (!moves || drives_change(stepper->model, &clock->drives, &drives) > least_change);
