@@ -1,5 +1,5 @@
-// Prints the bytes a second that one core moves in McCalpin's triad, a = b + 3 c, on arrays far larger than any
-// cache. As in STREAM, two reads and a write count. It takes the faster of plain and streaming stores.
+// Prints the bytes a second that one core moves in McCalpin's triad, a = b + 3 c, on arrays far larger than
+// any cache. As in STREAM, two reads and a write count. It takes the faster of plain and streaming stores.
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,7 +22,8 @@ static double now(void) {
 __attribute__((noinline)) static void triad(float *restrict a, const float *b, const float *c, bool streams) {
   size_t i = 0;
 #if defined(__AVX512F__)
-  for (; streams && i < COUNT; i += 16) _mm512_stream_ps(a + i, _mm512_load_ps(b + i) + 3 * _mm512_load_ps(c + i));
+  for (; streams && i < COUNT; i += 16)
+    _mm512_stream_ps(a + i, _mm512_load_ps(b + i) + 3 * _mm512_load_ps(c + i));
 #elif defined(__SSE2__)
   for (; streams && i < COUNT; i += 4) _mm_stream_ps(a + i, _mm_load_ps(b + i) + 3 * _mm_load_ps(c + i));
 #else

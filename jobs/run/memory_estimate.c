@@ -187,8 +187,7 @@ void footprint_print(FILE *stream, const Footprint *footprint, uint32_t ranks) {
     fputs(" in all", stream);
   }
   fprintf(stream, ", for %s starting agents", number_rough(footprint->agents).text);
-  if (footprint->cells > 0)
-    fprintf(stream, " and %s cells of grids", number_rough(footprint->cells).text);
+  if (footprint->cells > 0) fprintf(stream, " and %s cells of grids", number_rough(footprint->cells).text);
   fputs(footprint->grows ? "; new agents add to that\n" : "\n", stream);
   if (footprint->written_cell_bytes < 1e6) return;
   fputs("Disk: substances take ", stream);

@@ -9,7 +9,7 @@ enum { MAX_FLAT_HALVINGS = 6, MAX_HALVINGS = 4, MOST_FLAT_STRIPS = 256, MOST_STR
 typedef struct {
   CutCell *cell;
   const Obstacles *obstacles;
-  double volume, margin; // of the cell
+  double volume, margin;   // of the cell
   LIST(ChordPiece) pieces; // of the leaf that is being swept, one for each sample
 } CellCutter;
 
@@ -57,7 +57,8 @@ static void connect_by_sight(const Obstacles *obstacles, CutSample *samples, uin
 }
 
 // Whether a step from one piece to the other, where they lie side by side, leads from middle to middle.
-static bool pieces_meet(const Obstacles *obstacles, const ChordPiece *first, const ChordPiece *second, int axis) {
+static bool pieces_meet(const Obstacles *obstacles, const ChordPiece *first, const ChordPiece *second,
+                        int axis) {
   double low = greater_of(first->from.at[axis], second->from.at[axis]),
          high = lesser_of(first->to.at[axis], second->to.at[axis]);
   Vec from = first->from, to = second->from;
@@ -69,12 +70,14 @@ static bool pieces_meet(const Obstacles *obstacles, const ChordPiece *first, con
 // Joins the pieces of neighbouring chords, which finds the way round a bend in a narrow channel.
 static void connect_by_steps(const CellCutter *cutter, const Chords *chords, CutSample *samples) {
   const ChordPiece *pieces = cutter->pieces.items;
-  int outer = chords->axes[0], inner = chords->axes[chords->axis_count - 2], along = chords->axes[chords->axis_count - 1];
+  int outer = chords->axes[0], inner = chords->axes[chords->axis_count - 2],
+      along = chords->axes[chords->axis_count - 1];
   double reach = 1.01 * chords->widest_strip;
   for (uint32_t i = 1; i < cutter->pieces.count; i++)
     for (uint32_t k = i; k-- > 0 && pieces[i].from.at[outer] - pieces[k].from.at[outer] < reach;)
       if (fabs(pieces[i].from.at[inner] - pieces[k].from.at[inner]) < reach &&
-          root_of(samples, i) != root_of(samples, k) && pieces_meet(cutter->obstacles, &pieces[i], &pieces[k], along))
+          root_of(samples, i) != root_of(samples, k) &&
+          pieces_meet(cutter->obstacles, &pieces[i], &pieces[k], along))
         join(samples, i, k);
 }
 

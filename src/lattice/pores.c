@@ -97,7 +97,8 @@ BoxSurvey pores_survey(const Obstacles *obstacles, Bounds box, bool seeks_pores)
     double distance = obstacles->distance(obstacles->context, probe, diagonal, &normal);
     bool is_new = distance < diagonal && !vec_is_zero(normal);
     // Beside a fine detail, the nearest point may be its corner, through which a profile misses the wall.
-    for (size_t i = 0; i < walls && (shape >= side / 2 || survey.has_pore); i++) is_new &= fabs(vec_dot(normal, normals[i])) < least_cosine;
+    for (size_t i = 0; i < walls && (shape >= side / 2 || survey.has_pore); i++)
+      is_new &= fabs(vec_dot(normal, normals[i])) < least_cosine;
     if (!is_new) continue;
     WallProfile wall = profile_of(obstacles, vec_add_scaled(probe, normal, distance), normal, side);
     if (wall.is_met) normals[walls++] = normal;

@@ -37,14 +37,30 @@ void model_free(Model *model) {
   free(model->sparse_places.items);
   solid_index_free(model->wall_index);
   for (size_t i = model->regions.count; i-- > 0;) region_free(model->regions.items[i].shape);
-  void *lists[] = {(void *)model->warnings.items, model->inputs.items,          model->parameters.items,      model->regions.items,
-                   model->routes.items,          model->walls.items,           model->fields.items,
-                   model->types.items,           model->start.items,           model->sources.items,
-                   model->searches.items,        model->native_calls.items,    model->cluster_questions.items,
-                   model->measures.items,        model->processes.items,       model->observers.items,
-                   model->objects.items,         model->lines.items,           model->facts.items,
-                   model->fact_events.items,     model->event_schedules.items, model->replacements.items,
-                   model->physics.springs.items, (void *)model->guards.items};
+  void *lists[] = {(void *)model->warnings.items,
+                   model->inputs.items,
+                   model->parameters.items,
+                   model->regions.items,
+                   model->routes.items,
+                   model->walls.items,
+                   model->fields.items,
+                   model->types.items,
+                   model->start.items,
+                   model->sources.items,
+                   model->searches.items,
+                   model->native_calls.items,
+                   model->cluster_questions.items,
+                   model->measures.items,
+                   model->processes.items,
+                   model->observers.items,
+                   model->objects.items,
+                   model->lines.items,
+                   model->facts.items,
+                   model->fact_events.items,
+                   model->event_schedules.items,
+                   model->replacements.items,
+                   model->physics.springs.items,
+                   (void *)model->guards.items};
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
   building_free(&model->building);
   graph_free(&model->graph);
@@ -95,7 +111,8 @@ void model_print_warnings(const Model *model) {
   for (size_t i = 0; i < model->observers.count; i++)
     if (model->observers.items[i].warning)
       fprintf(stderr, "holon: warning: %s\n", model->observers.items[i].warning);
-  for (size_t i = 0; i < model->warnings.count; i++) fprintf(stderr, "holon: warning: %s\n", model->warnings.items[i]);
+  for (size_t i = 0; i < model->warnings.count; i++)
+    fprintf(stderr, "holon: warning: %s\n", model->warnings.items[i]);
 }
 
 bool model_abstracts(const Model *model) {

@@ -31,7 +31,7 @@ void table_init_child(Table *child, const char *name, Table *parent, const char 
 }
 
 void table_free(Table *table) {
-  FOR_COLUMNS(column, table) free(column->data);
+  FOR_COLUMNS (column, table) free(column->data);
   free(table->columns.items);
 }
 
@@ -60,10 +60,11 @@ void table_lay_out(Table *table, const Layout *layout) {
 void table_resize(Table *table, size_t count) {
   if (count > table->capacity) {
     table->capacity = count + count / 8 + 64;
-    FOR_COLUMNS(column, table)
-    set_data(column, memory_resize(column->data, table->capacity + MAX_LANES, column->size));
+    FOR_COLUMNS (column, table)
+      set_data(column, memory_resize(column->data, table->capacity + MAX_LANES, column->size));
   }
-  if (count > table->count) FOR_COLUMNS(column, table) {
+  if (count > table->count)
+    FOR_COLUMNS (column, table) {
       memset(column->data + table->count * column->size, 0,
              (count - table->count + MAX_LANES) * column->size);
     }
@@ -78,8 +79,8 @@ Row table_append(Table *table, size_t count) {
 }
 
 void table_copy_row(Table *table, Row to, Row from) {
-  FOR_COLUMNS(column, table)
-  memmove(column->data + to * column->size, column->data + from * column->size, column->size);
+  FOR_COLUMNS (column, table)
+    memmove(column->data + to * column->size, column->data + from * column->size, column->size);
 }
 
 bool table_has_children(const Table *table) {
@@ -95,7 +96,7 @@ void table_swap_rows(Table *table, Row a, Row b) {
   table_copy_row(table, spare, a);
   table_copy_row(table, a, b);
   table_copy_row(table, b, spare);
-  FOR_COLUMNS(column, table) memset(column->data + spare * column->size, 0, column->size);
+  FOR_COLUMNS (column, table) memset(column->data + spare * column->size, 0, column->size);
 }
 
 // `new_row` is for the parents from `first` on. The others have not moved.
@@ -157,7 +158,7 @@ static Reordering plan_reordering(const Table *table, Row first, const Row *orde
       LIST_PUSH(plan.far_from, order[i]);
       LIST_PUSH(plan.far_to, (Row)(first + i));
     }
-  FOR_COLUMNS(column, table) widest = column->size > widest ? column->size : widest;
+  FOR_COLUMNS (column, table) widest = column->size > widest ? column->size : widest;
   plan.chunks = memory_resize(NULL, 2 * plan.chunk, widest);
   plan.set_aside = memory_resize(NULL, plan.far_from.count, widest);
   return plan;
@@ -186,7 +187,7 @@ static void reorder_column(const Reordering *plan, const Column *column) {
 void table_reorder_from(Table *table, Row first, const Row *order) {
   assert(table->count == table->owned);
   Reordering plan = plan_reordering(table, first, order);
-  FOR_COLUMNS(column, table) {
+  FOR_COLUMNS (column, table) {
     if (!is_even(column->data + first * column->size, plan.count, column->size))
       reorder_column(&plan, column);
   }
@@ -231,13 +232,13 @@ void rows_gather(void *target, size_t stride, const void *array, size_t size, co
 
 size_t table_record_size(const Table *table, unsigned flags) {
   size_t size = 0;
-  FOR_COLUMNS(column, table) size += (column->flags & flags) == flags ? column->size : 0;
+  FOR_COLUMNS (column, table) size += (column->flags & flags) == flags ? column->size : 0;
   return size;
 }
 
 void table_pack(const Table *table, unsigned flags, const Row *rows, size_t count, void *records) {
   size_t stride = table_record_size(table, flags), offset = 0;
-  FOR_COLUMNS(column, table) {
+  FOR_COLUMNS (column, table) {
     if (count == 0 || (column->flags & flags) != flags) continue;
     rows_gather((char *)records + offset, stride, column->data, column->size, rows, count);
     offset += column->size;
@@ -247,7 +248,7 @@ void table_pack(const Table *table, unsigned flags, const Row *rows, size_t coun
 void table_unpack(Table *table, unsigned flags, Row first, size_t count, const void *records) {
   assert(first + count <= table->count);
   size_t stride = table_record_size(table, flags), offset = 0;
-  FOR_COLUMNS(column, table) {
+  FOR_COLUMNS (column, table) {
     if (count == 0 || (column->flags & flags) != flags) continue;
     copy_strided(column->data + first * column->size, column->size, (const char *)records + offset, stride,
                  column->size, NULL, count);
@@ -259,7 +260,7 @@ uint64_t table_checksum(const Table *table) {
   uint64_t sum = 0, start = XXH3_64bits(table->name, strlen(table->name));
   for (Row row = 0; row < table->owned; row++) {
     uint64_t hash = start;
-    FOR_COLUMNS(column, table) {
+    FOR_COLUMNS (column, table) {
       if (column->flags & COLUMN_DERIVED) continue;
       hash = XXH3_64bits_withSeed(column->data + row * column->size, column->size, hash);
     }
@@ -273,7 +274,7 @@ Parts table_parts(const Table *table) {
   static const size_t number_size[] = {
       [COLUMN_U8] = 1, [COLUMN_U32] = 4, [COLUMN_U64] = 8, [COLUMN_F32] = 4, [COLUMN_F64] = 8};
   Parts parts = {0};
-  FOR_COLUMNS(column, table) {
+  FOR_COLUMNS (column, table) {
     const Layout whole[] = {{column->name, column->type, 0, column->size}, {0}};
     for (const Layout *member = column->layout ? column->layout : whole;
          member->name && !(column->flags & COLUMN_DERIVED); member++) {

@@ -9,8 +9,8 @@ from scipy.special import jv
 
 # A pipe along no axis of the lattice, whose openings' regions hold much of its wall too.
 PIPE = """
-parameters: {R: 8, L: 48, Re: 1, nu: 2, rho: 3, axis: "unit([3, 1, 0.6])", a: [20.1, 20.3, 20.2], b: a + L * axis,
-             U: Re * nu / (2 * R), Q: pi * R^2 * U, drop: 8 * rho * nu * U * L / R^2}
+parameters: {R: 8, L: 48, Re: 1, nu: 2, rho: 3, axis: "unit([3, 1, 0.6])", a: [20.1, 20.3, 20.2],
+             b: a + L * axis, U: Re * nu / (2 * R), Q: pi * R^2 * U, drop: 8 * rho * nu * U * L / R^2}
 space: {fit: pipe}
 time: {step: 1, steps: 1}
 regions:
@@ -98,8 +98,9 @@ def test_a_pulsed_pipe_has_womersleys_profile(holon, drive):
     radius, alpha, length, radii = 12, 4, 4 if drive == "force" else 16, np.linspace(0, 11.9, 18)
     driven = {
         "force": 'force: "[0.1 * cos(time), 0, 0]"',
-        "pressure": """openings: {left: {in: {box: {from: [-1, 0, 0], to: [1, 26, 26]}}, pressure: 1.6 * cos(time)},
-                                  right: {in: {box: {from: [15, 0, 0], to: [17, 26, 26]}}, pressure: 0}}""",
+        "pressure": """openings: {
+          left: {in: {box: {from: [-1, 0, 0], to: [1, 26, 26]}}, pressure: 1.6 * cos(time)},
+          right: {in: {box: {from: [15, 0, 0], to: [17, 26, 26]}}, pressure: 0}}""",
     }[drive]
     model = f"""
 space: {{size: [{length}, 26, 26], periodic: [{drive == "force"}, false, false]}}
@@ -189,7 +190,8 @@ def test_a_drive_that_grows_without_end_is_followed_while_it_is_slow(holon):
 def test_the_walls_bear_the_pressure_that_drives_the_flow(holon):
     model = BY_PRESSURE.replace(
         "regions:",
-        "regions:\n  all: {box: {from: [-5, -5], to: [50, 20]}}\n  part: {box: {from: [10, -1], to: [20, 13]}}",
+        "regions:\n  all: {box: {from: [-5, -5], to: [50, 20]}}\n"
+        "  part: {box: {from: [10, -1], to: [20, 13]}}",
     )
     model = model.replace(
         "{through: outlet.flow_rate}", "{whole: fluid.force_on(all).x, quarter: fluid.force_on(part).x}"
@@ -198,7 +200,8 @@ def test_the_walls_bear_the_pressure_that_drives_the_flow(holon):
 
 
 def test_a_force_that_nothing_resists_has_no_steady_flow(holon):
-    model = "space: {size: [9, 9], periodic: true}\ntime: {steps: 200}\ntypes: {probe: {}}\nmeasures: {u: fluid.mean_velocity.x}\n"
+    model = "space: {size: [9, 9], periodic: true}\ntime: {steps: 200}\ntypes: {probe: {}}\n"
+    model += "measures: {u: fluid.mean_velocity.x}\n"
     fluid = "fluid: {viscosity: 1, spacing: 1, force: [0.001, 0]"
     assert "no steady flow" in holon.refusal(model + fluid + "}")
     assert holon.run(model + fluid + ", steady: false}").measures["u"] == pytest.approx(0.2, rel=0.002)
@@ -437,7 +440,8 @@ def test_a_plug_under_a_fixed_flow_rate_raises_the_pressure_by_darcys_law(holon)
         model = CHANNEL.replace("radius: 0.2", "radius: 0.2, mass: 0").replace(
             "{through:", "{drop: inlet.pressure, through:"
         )
-        plug = f"contacts: false\nstart: [{{lattice: 0.5, in: {{box: {{from: [10, 0], to: [{10 + length}, 12]}}}}}}]"
+        box = f"{{box: {{from: [10, 0], to: [{10 + length}, 12]}}}}"
+        plug = f"contacts: false\nstart: [{{lattice: 0.5, in: {box}}}]"
         found = holon.run(model + plug).measures
         assert found["through"] == pytest.approx(6, rel=0.005)
         return found["drop"]

@@ -318,7 +318,9 @@ fluid:
   density: 0.0004
   spacing: 1
   openings:
-    inlet: {in: {box: {from: [-1, -1, 0], to: [1, 12, 9]}}, flow_rate: "600 + (300 * sin(30 * time) if step < 30 else 0)"}
+    inlet:
+      in: {box: {from: [-1, -1, 0], to: [1, 12, 9]}}
+      flow_rate: 600 + (300 * sin(30 * time) if step < 30 else 0)
     outlet: {in: {box: {from: [23, -1, 0], to: [25, 12, 9]}}, pressure: 2}
 substances: {signal: {diffusion: 3, boundary: {inlet: 0.1}}}
 bonds: {glue: {stiffness: 20, strength: 8}}

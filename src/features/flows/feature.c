@@ -29,8 +29,10 @@ static void sample_shearing(const World *world, int index, const Points *points,
   velocity_fields_sample(flow_state(world)->fields, index, FLOW_SHEARS, world->step, points, out, error);
 }
 
-static void sample_medium(const World *world, int index, const Points *points, double *const out[4], Error *error) {
-  velocity_fields_sample(flow_state(world)->of_medium, index, FLOW_VELOCITY_AND_RATE, world->step, points, out, error);
+static void sample_medium(const World *world, int index, const Points *points, double *const out[4],
+                          Error *error) {
+  velocity_fields_sample(flow_state(world)->of_medium, index, FLOW_VELOCITY_AND_RATE, world->step, points,
+                         out, error);
 }
 
 static bool is_steady(const Model *model, const Node *node) {

@@ -7,8 +7,8 @@ static bool is_own(const Node *node, int field) {
 }
 
 static bool is_of_place_alone(const Node *node) {
-  return op_is_arithmetic(node->op) || node->op == OP_PART || node->op == OP_INSIDE || node->op == OP_DISTANCE ||
-         node->op == OP_ROUTE || node->type == &FLOW_SAMPLE;
+  return op_is_arithmetic(node->op) || node->op == OP_PART || node->op == OP_INSIDE ||
+         node->op == OP_DISTANCE || node->op == OP_ROUTE || node->type == &FLOW_SAMPLE;
 }
 
 // NULL if the node reads more of an agent than its position. `moved` has the answers for earlier nodes.
@@ -54,10 +54,10 @@ static bool move_to_input(Loader *loader, Value *vector) {
 static Value read_velocity(Loader *loader, const Flow *flow) {
   const Node *middle = node_binary(loader, OP_SUBTRACT, node_step(loader), node_constant(loader, 0.5));
   Binding time = {.name = "time", .value = value_number(node_time_of(loader, middle))};
-  bool is_hidden = definitions_find(loader, "time", DEFINES_PARAMETER) ||
-                   fields_find(loader->model, "time") != NO_INDEX;
-  Value velocity =
-      flow_velocity(loader, flow, (Scope){.self = flow_types(loader, flow), .lets = is_hidden ? NULL : &time});
+  bool is_hidden =
+      definitions_find(loader, "time", DEFINES_PARAMETER) || fields_find(loader->model, "time") != NO_INDEX;
+  Value velocity = flow_velocity(loader, flow,
+                                 (Scope){.self = flow_types(loader, flow), .lets = is_hidden ? NULL : &time});
   const Node *applies = node_binary(loader, OP_AND, flow_in_force(loader, flow), flow_reaches(loader, flow));
   return value_select(loader, applies, velocity, value_fixed_vector(loader, vec(0, 0, 0)));
 }
@@ -73,7 +73,8 @@ static void add_flow(Loader *loader, Flow *flow) {
     flow->why_not_medium = "its velocity reads more of an agent than its position";
     return;
   }
-  MediumPart part = flow->file != NO_INDEX && flow->region == NO_INDEX ? MEDIUM_INCOMPRESSIBLE : MEDIUM_AS_WRITTEN;
+  MediumPart part =
+      flow->file != NO_INDEX && flow->region == NO_INDEX ? MEDIUM_INCOMPRESSIBLE : MEDIUM_AS_WRITTEN;
   for (int axis = 0; axis < 3; axis++)
     medium->velocity[part][axis] =
         medium->has[part] ? node_binary(loader, OP_ADD, medium->velocity[part][axis], velocity.at[axis])

@@ -1,5 +1,5 @@
-// The flows that move the medium itself, and so carry what is dissolved in it: the entries of `flows` that have
-// no `for`, and whose velocity depends on place and time alone. The computed fluid is not among them.
+// The flows that move the medium itself, and so carry what is dissolved in it: the entries of `flows` that
+// have no `for`, and whose velocity depends on place and time alone. The computed fluid is not among them.
 #pragma once
 
 #include "features/flows/settings.h"

@@ -39,7 +39,7 @@ static inline double flow_file_first_place(const FlowFile *file, int axis) {
 typedef struct {
   struct Yaml *entry;
   int region, file, pressure_file; // each may be NO_INDEX
-  const char *why_not_medium; // or NULL
+  const char *why_not_medium;      // or NULL
 } Flow;
 
 // An imported flow that fills the space is taken to be free of divergence, whatever its samples say.
@@ -49,7 +49,7 @@ typedef enum { MEDIUM_AS_WRITTEN, MEDIUM_INCOMPRESSIBLE, MEDIUM_PARTS } MediumPa
 typedef struct {
   bool has[MEDIUM_PARTS], has_frames;
   const Node *velocity[MEDIUM_PARTS][3]; // at the point in the inputs
-  Origin origin; // of the last of its flows
+  Origin origin;                         // of the last of its flows
 } MediumSettings;
 
 typedef struct {

@@ -60,8 +60,8 @@ static FramePair frames_at(const FlowFile *flow, double time) {
 
 VelocityFields *velocity_fields_create(const Model *model, double lag) {
   VelocityFields *fields = NEW(VelocityFields, 1);
-  *fields =
-      (VelocityFields){.model = model, .lag = lag, .each = NEW(VelocityField, flow_settings(model)->flow_files.count)};
+  *fields = (VelocityFields){
+      .model = model, .lag = lag, .each = NEW(VelocityField, flow_settings(model)->flow_files.count)};
   for (size_t i = 0; i < flow_settings(model)->flow_files.count; i++) {
     const FlowFile *flow = &flow_settings(model)->flow_files.items[i];
     fields->each[i] = (VelocityField){

@@ -109,6 +109,7 @@ static inline Vec domain_coordinates(const FluidDomain *domain, Vec point) {
 typedef LIST(const FluidTile *) FluidTileList;
 void domain_tiles_over(const FluidDomain *domain, FluidCell low, FluidCell high, FluidTileList *tiles);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): some arguments are declared names
 // Goes through the rank's own cells of fluid, in the order of their numbers.
 #define OWN_CELLS_EACH(domain, row, offset, cell)                                                            \
   for (uint32_t row = 0, cell = 0; (row) < (domain)->own.count; (row)++)                                     \
@@ -122,6 +123,7 @@ void domain_tiles_over(const FluidDomain *domain, FluidCell low, FluidCell high,
        (step)[2]++)                                                                                          \
     for ((step)[1] = -(reach); (step)[1] <= (reach); (step)[1]++)                                            \
       for ((step)[0] = -(reach); (step)[0] <= (reach); (step)[0]++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline int step_squared(const int step[3]) {
   return step[0] * step[0] + step[1] * step[1] + step[2] * step[2];

@@ -37,7 +37,8 @@ bool links_region_holds(const FluidDomain *domain, int region, Vec point) {
 }
 
 static size_t place_in_block(FluidCell local) {
-  return (size_t)(local.at[0] + 1 + BLOCK_WIDTH * (local.at[1] + 1 + BLOCK_WIDTH * (local.at[2] + 1)));
+  int place = local.at[0] + 1 + BLOCK_WIDTH * (local.at[1] + 1 + BLOCK_WIDTH * (local.at[2] + 1));
+  return (size_t)place;
 }
 
 // As its owner sees it, so that both ends of a link across a periodic face find the same.

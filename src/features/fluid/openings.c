@@ -13,9 +13,11 @@ typedef struct {
   const RowList *members;
 } BoundaryPiece;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): some arguments are declared names
 #define PIECE_EACH(piece, link)                                                                              \
   for (size_t member_ = 0; member_ < (piece).members->count; member_++)                                      \
     for (OpeningLink *link = &(piece).links[(piece).members->items[member_]]; link; (link) = NULL)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static int by_cell(const void *first, const void *second) {
   const OpeningLink *a = first, *b = second;

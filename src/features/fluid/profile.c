@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "geometry/bounds.h"
 
+#include <assert.h>
+
 enum { MOST_NODES_ACROSS = 160, SIDES = 4, BISECTIONS = 10 };
 
 static const double finest_step = 0.5;
@@ -80,6 +82,7 @@ DuctProfile profile_solve(DuctSection section, Vec2 low, Vec2 high) {
   DuctProfile profile = {low, .step = fmax(finest_step, fmax(width, height) / MOST_NODES_ACROSS)};
   profile.count[0] = (size_t)ceil(width / profile.step) + 1;
   profile.count[1] = (size_t)ceil(height / profile.step) + 1;
+  assert(profile.count[0] > 0);
   size_t count = profile.count[0] * profile.count[1];
   ProfileNode *nodes = NEW(ProfileNode, count);
   for (size_t node = 0; node < count; node++)

@@ -7,7 +7,7 @@ static const double least_width = 2.9;
 static const double least_change = 0.002;
 
 bool stepper_init(FluidStepper *stepper, const Model *model, Comm *comm, Error *error) {
-  *stepper = (FluidStepper){.model = model, .source = {model}};
+  *stepper = (FluidStepper){.model = model, .source = {.model = model}};
   if (!boltzmann_init(&stepper->solver, model, comm, error)) return false;
   const FluidDomain *domain = &stepper->solver.domain;
   stepper->length = vec_length(domain->extent);

@@ -23,7 +23,8 @@ static double cell_volume(const Concentration *concentration) {
 static void init_table(Concentration *concentration, Table *table, bool has_fragments, double **cells,
                        double *pending[EXCHANGES]) {
   static const char *const pending_names[] = {[SECRETED] = "secreted", [WANTED] = "wanted"};
-  size_t size = (has_fragments ? 1 : tiling_tile_cells(&concentration->diffusion.lattice.tiling)) * sizeof(double);
+  size_t size =
+      (has_fragments ? 1 : tiling_tile_cells(&concentration->diffusion.lattice.tiling)) * sizeof(double);
   table_init(table, has_fragments ? concentration->fragments_name : concentration->name);
   table->is_optional = has_fragments;
   table_add_column(table, "value", COLUMN_F64, size, 0, (void *)cells);
@@ -44,7 +45,8 @@ void concentration_init(Concentration *concentration, const Substance *substance
       concentration->twin = other;
   concentration->window = window_create(&concentration->diffusion.lattice);
   FormerState *former = &concentration->former;
-  init_table(concentration, &concentration->table, !substance->through_walls, &concentration->cells, concentration->pending);
+  init_table(concentration, &concentration->table, !substance->through_walls, &concentration->cells,
+             concentration->pending);
   init_table(concentration, &former->table, substance->through_walls, &former->cells, former->pending);
   LIST_PUSH(*tables, &concentration->table);
   LIST_PUSH(*tables, &former->table);

@@ -21,7 +21,7 @@ typedef struct Concentration {
   Table table;
   double *cells, *pending[EXCHANGES]; // the second are amounts, since the last update
   FormerState former;
-  double *volumes; // a column of whichever has fragments
+  double *volumes;            // a column of whichever has fragments
   struct Concentration *twin; // an earlier one whose grid it shares, or NULL
   Obstacles walls;
   FloorFrame floor; // that they are made of, if there is a plan

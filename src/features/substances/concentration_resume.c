@@ -1,5 +1,5 @@
-// Gives a substance the concentrations that a checkpoint or an edited run has left in its tables. The walls may
-// have changed since, and a checkpoint from before cells were cut has whole cells in spite of walls.
+// Gives a substance the concentrations that a checkpoint or an edited run has left in its tables. The walls
+// may have changed since, and a checkpoint from before cells were cut has whole cells in spite of walls.
 #include "features/substances/concentration.h"
 
 #include <string.h>
@@ -54,10 +54,11 @@ static SavedFragments take_rows(Table *table, const double *cells, double *const
   LIST_RESERVE(saved, (size_t)table->owned * per_row);
   for (size_t row = 0, entry = 0; row < table->owned; row++)
     for (uint32_t offset = 0; offset < per_row; offset++, entry++)
-      LIST_PUSH(saved, (SavedFragment){volumes ? table->id[row] : fragment_id_in_tile(table->id[row], offset, 0),
-                                       volumes ? volumes[row] : 0,
-                                       cells[entry],
-                                       {pending[SECRETED][entry], pending[WANTED][entry]}});
+      LIST_PUSH(saved,
+                (SavedFragment){volumes ? table->id[row] : fragment_id_in_tile(table->id[row], offset, 0),
+                                volumes ? volumes[row] : 0,
+                                cells[entry],
+                                {pending[SECRETED][entry], pending[WANTED][entry]}});
   table_resize(table, table->owned = 0);
   return saved;
 }
@@ -67,9 +68,12 @@ static SavedFragment *source_of(const CutGrid *grid, size_t place, SavedFragment
   uint32_t index = grid->own.items[place], number = fragment_number(grid->own_ids.items[place]);
   if (count == 1 && saved->volume == 0) {
     Vec centre = bounds_centre(cut_grid_box(grid->lattice, fragment_cell(grid->lattice, saved->id)));
-    return grid->obstacles->is_clear(grid->obstacles->context, cut_grid_point(grid, index), centre) ? saved : NULL;
+    return grid->obstacles->is_clear(grid->obstacles->context, cut_grid_point(grid, index), centre) ? saved
+                                                                                                    : NULL;
   }
-  return count == 1 ? saved : number < count && saved[number].volume == grid->volume[index] ? saved + number : NULL;
+  return count == 1                                                      ? saved
+         : number < count && saved[number].volume == grid->volume[index] ? saved + number
+                                                                         : NULL;
 }
 
 // Sets `is_known` to 1 for the fragments that get a value. Returns whether all do.
@@ -81,16 +85,18 @@ static bool restore(Concentration *concentration, SavedFragments saved, double *
     uint64_t id = grid->own_ids.items[place];
     if (fragment_number(id) == 0) {
       for (first = end; first < saved.count && saved.items[first].id < id;) first++;
-      for (end = first; end < saved.count && saved.items[end].id >> FRAGMENT_BITS == id >> FRAGMENT_BITS;) end++;
+      for (end = first; end < saved.count && saved.items[end].id >> FRAGMENT_BITS == id >> FRAGMENT_BITS;)
+        end++;
     }
     SavedFragment *source = source_of(grid, place, saved.items + first, end - first);
     knows_all &= source != NULL;
     if (!source) continue;
     is_known[grid->own.items[place]] = 1;
     concentration->diffusion.values[grid->own.items[place]] = source->value;
-    size_t entry = grid->obstacles ? place
-                                   : lattice_tile_row(lattice, fragment_tile(id)) * tiling_tile_cells(&lattice->tiling) +
-                                         fragment_offset(id);
+    size_t entry = grid->obstacles
+                       ? place
+                       : lattice_tile_row(lattice, fragment_tile(id)) * tiling_tile_cells(&lattice->tiling) +
+                             fragment_offset(id);
     for (int kind = 0; kind < EXCHANGES; kind++) concentration->pending[kind][entry] = source->pending[kind];
     memset(source->pending, 0, sizeof source->pending);
   }
@@ -122,11 +128,13 @@ bool concentration_resume(Concentration *concentration, const World *world) {
     return true;
   }
   const double *volumes = has_fragments ? concentration->volumes : NULL;
-  SavedFragments saved = is_former ? take_rows(table, former->cells, former->pending, volumes, lattice)
-                                   : take_rows(table, concentration->cells, concentration->pending, volumes, lattice);
+  SavedFragments saved =
+      is_former ? take_rows(table, former->cells, former->pending, volumes, lattice)
+                : take_rows(table, concentration->cells, concentration->pending, volumes, lattice);
   double *is_known = cut_grid_array(concentration_grid(concentration, world));
   concentration_add_rows(concentration);
-  if (comm_any(world->comm, !restore(concentration, saved, is_known))) fill_unknown(diffusion, is_known, world->comm);
+  if (comm_any(world->comm, !restore(concentration, saved, is_known)))
+    fill_unknown(diffusion, is_known, world->comm);
   free(is_known);
   free(saved.items);
   return true;

@@ -38,7 +38,7 @@ void diffusion_start_multigrid(Diffusion *diffusion, Comm *comm) {
   diffusion->right = cut_grid_array(diffusion->grid);
   double *is_held = diffusion->substance->fixed_count > 0 ? diffusion->right : NULL,
          range = diffusion_plan_range(&diffusion->plan);
-  for (size_t i = 0; is_held && i < diffusion->fixed.count; i++) is_held[diffusion->fixed.items[i].index] = 1;
+  for (size_t i = 0; i < diffusion->fixed.count; i++) diffusion->right[diffusion->fixed.items[i].index] = 1;
   diffusion->multigrid =
       multigrid_create(diffusion->grid, vec(coupling[0], coupling[1], coupling[2]), is_held, range, comm);
   find_held_faces(diffusion);
