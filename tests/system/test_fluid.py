@@ -162,6 +162,17 @@ def test_a_flow_rate_that_jumps_does_so_everywhere_at_once(holon):
     assert series["drop"][5:] == pytest.approx(drop, rel=0.06)
 
 
+def test_sound_does_not_build_up_in_a_short_duct_at_short_steps(holon):
+    model = (
+        CHANNEL.replace("[40, 12]", "[10, 12]")
+        .replace("[39, -1]", "[9, -1]")
+        .replace("step: 0.5", "step: 1e-3")
+    )
+    model = model.replace("flow_rate: 6", "flow_rate: 6 + step % 2") + "output: {series_every: 1}"
+    series = holon.run(model, "--steps", 30).series
+    assert series["through"] == pytest.approx(6 + series["step"] % 2, rel=0.005)
+
+
 def test_a_pressure_that_an_event_sets_starts_the_flow_from_rest(holon):
     model = BY_PRESSURE.replace("pressure: 1", "pressure: pump").replace("{h: 1,", "{h: 1, pump: 0,")
     model += "events: [{at: 3, when: step > 0, set: {pump: 1}}]\noutput: {series_every: 1}"

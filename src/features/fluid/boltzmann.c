@@ -48,6 +48,7 @@ static void stream(Boltzmann *solver, float *next) {
   FluidLinks *links = &solver->links;
   remote_fetch(&links->copies, solver->populations, solver->populations + links->first_copy_slot,
                sizeof(float), solver->comm);
+  conditions_relieve(solver);
   const double *force = solver->drives.at + DRIVE_FORCE;
   LatticeStep step = {.dimensions = domain->dimensions,
                       .sources = links->sources,

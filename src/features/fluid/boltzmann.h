@@ -42,8 +42,8 @@ typedef struct {
   CellMoments *moments; // by cell
   double viscosity;
   bool is_unsteady; // so that the profile at an opening need not be the developed one
-  double relief;    // added to the density of every opening that is held at a pressure; see boltzmann_gauge()
-  Drives drives;    // a pressure is given as a density
+  double relief; // added to the density of every opening that is held at a pressure; see conditions_relieve()
+  Drives drives; // a pressure is given as a density
   Comm *comm;
   uint64_t steps;
   double seconds;
@@ -73,6 +73,8 @@ typedef struct {
 
 // In boundary_conditions.c.
 void conditions_init(Boltzmann *solver);
+// Collective, before each streaming. Sets `relief`.
+void conditions_relieve(Boltzmann *solver);
 // Fills the cut links' populations and the leaks of the tiles up to this one, and perhaps some more.
 void conditions_apply(Boltzmann *solver, ConditionCursor *cursor, const FluidTile *tile);
 // How the pressure of the developed flow rises towards the outside of a link's face.

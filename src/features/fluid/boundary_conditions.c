@@ -98,8 +98,9 @@ static Vec link_outward(const FaceLink *link) {
   return vec(link->outward[0], link->outward[1], link->outward[2]);
 }
 
-static void gauge_amplitudes(Boltzmann *solver) {
+void boltzmann_gauge(Boltzmann *solver) {
   size_t count = solver->openings.faces.count;
+  if (count == 0) return;
   uint64_t *sums = NEW(uint64_t, count);
   for (size_t i = 0; i < solver->face_links.count; i++) {
     const FaceLink *link = &solver->face_links.items[i];
@@ -190,8 +191,11 @@ static void hold_pressures(Boltzmann *solver, ConditionCursor *cursor, float *bo
 // Sound would ring between the openings for as long as viscosity takes to cross the fluid. So the held
 // pressures all yield together to what enters and does not leave, with the impedance of sound. That lets it
 // out, and moves an incompressible fluid not at all.
-static void gauge_relief(Boltzmann *solver) {
+// It must answer within the step, since any delay would feed some wave.
+void conditions_relieve(Boltzmann *solver) {
   const double impedance = 1.7320508075688772;
+  solver->relief = 0;
+  if (!solver->is_unsteady || solver->openings.faces.count == 0) return;
   float *bounced = solver->populations + solver->links.first_link_slot;
   hold_pressures(solver, &(ConditionCursor){.links = SIZE_MAX}, bounced);
   uint64_t sum = 0;
@@ -210,13 +214,6 @@ static void gauge_relief(Boltzmann *solver) {
     if (opening_of(solver, face)->by_pressure) area += face->area;
   // The relief itself lets in a third of the area times itself.
   if (area > 0) solver->relief = -impedance * excess / (area * (1 + impedance / 3));
-}
-
-void boltzmann_gauge(Boltzmann *solver) {
-  solver->relief = 0;
-  if (solver->openings.faces.count == 0) return;
-  gauge_amplitudes(solver);
-  if (solver->is_unsteady) gauge_relief(solver);
 }
 
 static void move_walls(Boltzmann *solver, ConditionCursor *cursor, float *bounced) {
