@@ -313,8 +313,8 @@ class Fluid(Space):
             self.size[axis] = (
                 round(side / fluid["spacing"]) * fluid["spacing"] if self.periodic[axis] else side
             )
+        self.periodic[1] = False
         if self.periodic[0]:
-            self.periodic[1] = False
             fluid["force"] = f"0.02 * {pulse} * {self.vector(1)}"
             fluid["moving"] = {"y_max": f"{pulse} * {[3, 0, 1][: self.dimensions]}"}
         else:
@@ -332,7 +332,7 @@ class Fluid(Space):
         ends = [
             {"box": {"from": [x - 1, *(-y for y in far)], "to": [x + 1, *far]}} for x in (0, self.size[0])
         ]
-        drive = self.pick({"pressure": f"0.3 * {pulse}"}, {"flow_rate": f"{self.size[1]} * {pulse}"})
+        drive = self.pick({"pressure": f"0.05 * {pulse}"}, {"flow_rate": f"{self.size[1]} * {pulse}"})
         self.numbers.append("outlet.inflow")
         return {"inlet": {"in": ends[0], **drive}, "outlet": {"in": ends[1], "pressure": 0}}
 

@@ -37,10 +37,10 @@ def test_a_rumour_outlives_its_first_hearers_unless_they_are_quiet(holon):
 
 
 def test_a_small_clot_slows_the_flow_in_a_vessel_and_needs_thrombin_to_grow(holon):
-    run, without = (holon.run("vessel", agents=2000, secretion=secretion) for secretion in (0.03, 0))
+    run, without = (holon.run("vessel", secretion=secretion) for secretion in (0.03, 0))
     assert 2 * without.measures["clot"] < run.measures["clot"] < 0.2 * run.summary["agents"]
     assert 0.2 < run.measures["flow_rate"] / run.series["flow_rate"][0] < 0.8
-    assert np.all(abs(run.series["agents"] / 2000 - 1) < 0.1) and not run.series["leaked"].any()
+    assert np.all(abs(run.series["agents"] / 5000 - 1) < 0.1) and not run.series["leaked"].any()
 
 
 def test_a_thrombus_occludes_a_venule_unless_the_flow_is_too_fast(holon):
