@@ -1,4 +1,4 @@
-// LatticeStep with two relaxation times (Ginzburg, Verhaeghe and d'Humières, 2008) towards the incompressible
+// Collision with two relaxation times (Ginzburg, Verhaeghe and d'Humières, 2008) towards the incompressible
 // equilibrium of He and Luo (1997), with Brinkman's drag taken implicitly.
 #include "features/fluid/boltzmann_kernel.h"
 
@@ -81,16 +81,11 @@ SIMD float even_rate(const LatticeStep *collision) {
   return 1 / (0.5F + 3 * collision->viscosity);
 }
 
-SIMD int length_squared(int direction) {
-  const int *step = DIRECTION[direction];
-  return step[0] * step[0] + step[1] * step[1] + step[2] * step[2];
-}
-
 // The trace of the stress that is out of equilibrium.
 SIMD Floats stress_trace(const CellLanes *in, int dimensions) {
   Floats trace = -(float)dimensions / 3 * in->density - simd_dot(in->velocity, in->velocity);
   UNROLLED for (int i = 1; i < direction_count(dimensions); i += 2) trace +=
-      (float)length_squared(i) * (in->f[i] + in->f[i + 1]);
+      (float)step_squared(DIRECTION[i]) * (in->f[i] + in->f[i + 1]);
   return trace;
 }
 
@@ -111,7 +106,7 @@ SIMD void collide_all(const LatticeStep *given, int dimensions, bool is_porous, 
     UNROLLED for (int i = 1; i < direction_count(dimensions); i += 2) {
       float weight = (float)direction_weight(dimensions, i);
       Floats speed = along(i, in.velocity),
-             both = weight * (isotropic[length_squared(i) - 1] + 4.5F * even * speed * speed) -
+             both = weight * (isotropic[step_squared(DIRECTION[i]) - 1] + 4.5F * even * speed * speed) -
                     even / 2 * (in.f[i] + in.f[i + 1]),
              opposed = weight * along(i, pushed) - odd / 2 * (in.f[i] - in.f[i + 1]);
       simd_store(out + (size_t)i * MAX_LANES, (Words)(in.f[i] + (both + opposed)));

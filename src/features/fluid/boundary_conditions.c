@@ -22,7 +22,7 @@ static void plan_bounces(Boltzmann *solver) {
     CutLink link = links->cut.items[i];
     uint32_t leaving = population_slot(links->directions, link.cell, link.direction),
              following = links->sources[leaving];
-    bool is_cut = following >= links->first_link_slot && following < links->first_copy_slot;
+    bool is_cut = links_slot_is_cut(links, following);
     bounces->leaving[i] = leaving;
     bounces->following[i] = is_cut ? leaving : following;
     bounces->returning[i] = population_slot(links->directions, link.cell, direction_opposite(link.direction));

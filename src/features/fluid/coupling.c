@@ -6,8 +6,6 @@
 
 enum { RADIUS_DRAWS = 256 };
 
-static const double pi = 3.141592653589793;
-
 // Over its random draws. 0 if it depends on anything else.
 static double mean_radius(Loader *loader, const Type *type) {
   const Node *radius = NULL;
@@ -43,7 +41,8 @@ void fluid_choose_drag(Loader *loader, const Yaml *yaml, unsigned type) {
   Type *about = &loader->model->types.items[type];
   double radius = mean_radius(loader, about);
   if (!(radius > 0 && isfinite(radius))) radius = settings->spacing / 2;
-  about->drag = (loader->dimensions == 3 ? 6 * radius : 4) * pi * settings->viscosity * settings->density;
+  about->drag =
+      (loader->dimensions == 3 ? 6 * radius : 4) * MATHS_PI * settings->viscosity * settings->density;
 }
 
 void fluid_add_fields(Loader *loader, Yaml *root) {

@@ -124,7 +124,3 @@ void domain_tiles_over(const FluidDomain *domain, FluidCell low, FluidCell high,
     for ((step)[1] = -(reach); (step)[1] <= (reach); (step)[1]++)                                            \
       for ((step)[0] = -(reach); (step)[0] <= (reach); (step)[0]++)
 // NOLINTEND(bugprone-macro-parentheses)
-
-static inline int step_squared(const int step[3]) {
-  return step[0] * step[0] + step[1] * step[1] + step[2] * step[2];
-}

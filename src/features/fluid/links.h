@@ -42,6 +42,10 @@ typedef struct {
 void links_init(FluidLinks *links, const FluidDomain *domain, OpeningLinks *candidates, Comm *comm);
 void links_free(FluidLinks *links);
 
+static inline bool links_slot_is_cut(const FluidLinks *links, uint32_t slot) {
+  return slot >= links->first_link_slot && slot < links->first_copy_slot;
+}
+
 // Whether a point of the boundary is in the region, or on its surface.
 bool links_region_holds(const FluidDomain *domain, int region, Vec point);
 // Where the way from a cell of fluid to a solid one leaves the fluid.

@@ -212,6 +212,6 @@ bool fluid_read_source(Loader *loader, const Yaml *entry) {
     sources_set(loader, sources_add_placed(loader, source, &(SourceEntry){.maps = {entry}}),
                 yaml_get(entry, "set"), false);
   }
-  fluid_settings(loader->model)->has_feeds = true;
+
   return true;
 }

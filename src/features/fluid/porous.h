@@ -17,6 +17,5 @@ void porous_forces(const Boltzmann *solver, const PorousSphere *spheres, size_t 
                    Vec *forces);
 
 static inline double porous_volume(int dimensions, double radius) {
-  return dimensions == 3 ? 4.1887902047863905 * radius * radius * radius
-                         : 3.141592653589793 * radius * radius;
+  return dimensions == 3 ? 4.1887902047863905 * radius * radius * radius : MATHS_PI * radius * radius;
 }

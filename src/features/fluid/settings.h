@@ -34,7 +34,7 @@ typedef struct {
   int loaded_regions[MAX_LOADED_REGIONS]; // those whose force the model reads
   size_t loaded_count;
   int force_field, blocks_field;
-  bool has_feeds; // sources that add agents through an opening
+
 } FluidSettings;
 
 extern Feature fluid_feature;

@@ -36,7 +36,7 @@ static void add_term(StencilMaker *maker, CellHome home, double weight) {
 
 static bool is_joined(const FluidLinks *links, uint32_t cell, int direction) {
   uint32_t source = links->sources[population_slot(links->directions, cell, direction_opposite(direction))];
-  return source < links->first_link_slot || source >= links->first_copy_slot;
+  return !links_slot_is_cut(links, source);
 }
 
 // Beside a wall, the line is moved one cell away from it.

@@ -17,6 +17,9 @@ static const int DIRECTION[DIRECTIONS_3D][3] = {{0, 0, 0},  {1, 0, 0},   {-1, 0,
                                                 {0, 0, -1}, {1, 0, 1},   {-1, 0, -1}, {1, 0, -1}, {-1, 0, 1},
                                                 {0, 1, 1},  {0, -1, -1}, {0, 1, -1},  {0, -1, 1}};
 
+static inline int step_squared(const int step[3]) {
+  return step[0] * step[0] + step[1] * step[1] + step[2] * step[2];
+}
 static inline int direction_count(int dimensions) {
   return dimensions == 3 ? DIRECTIONS_3D : DIRECTIONS_2D;
 }
@@ -27,8 +30,7 @@ static inline Vec direction_vector(int direction) {
   return vec(DIRECTION[direction][0], DIRECTION[direction][1], DIRECTION[direction][2]);
 }
 static inline double direction_weight(int dimensions, int direction) {
-  const int *step = DIRECTION[direction];
-  int squared = step[0] * step[0] + step[1] * step[1] + step[2] * step[2];
+  int squared = step_squared(DIRECTION[direction]);
   if (squared == 2) return 1.0 / 36;
   return dimensions == 3 ? (squared ? 1.0 / 18 : 1.0 / 3) : (squared ? 1.0 / 9 : 4.0 / 9);
 }
