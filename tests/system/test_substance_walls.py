@@ -230,6 +230,28 @@ def test_a_checkpoint_with_whole_cells_resumes_with_its_levels_and_what_was_secr
     assert run.measures == pytest.approx({"left": 2 + 80 / (32 * 40), "right": 5}, rel=1e-5)
 
 
+def test_an_agent_may_not_secrete_inside_a_wall_that_an_edit_draws(holon):
+    model = """
+space: {size: [100, 40]}
+time: {step: 1, steps: 4}
+substances: {c: {diffusion: 1, spacing: 5, start: 0}}
+types: {cell: {mass: 0, rules: [{do: "secrete(c, 1)"}]}}
+start: [{add: {cell: 1}, set: {position: [50, 20]}}]
+measures: {total: amount(c)}
+"""
+    edits = (
+        "--edits",
+        holon.write("edits.jsonl", json.dumps({"step": 1, "wall": {"outside": slab(20, 80)}}) + "\n"),
+    )
+    assert "inside a wall" in holon.refusal(model, *edits)
+    assert holon.run(model.replace("start: 0", "through_walls: true"), *edits).measures[
+        "total"
+    ] == pytest.approx(4)
+    assert "inside a wall" in holon.refusal(model.replace("mass: 0", "mass: 1"), *edits)
+    moving = model.replace("mass: 0, rules: [", "rules: [{do: random_walk(0.1)}, ")
+    assert "inside a wall" in holon.refusal(moving, *edits)
+
+
 def test_edits_may_add_and_remove_walls(holon):
     edits = [
         {"step": 2, "wall": {"outside": slab(43, 44)}},

@@ -95,15 +95,15 @@ typedef struct {
   size_t count;
 } DepositBatch;
 
-// Returns a point that is in the open but in no fragment, or NaN.
-static Vec deposit(DepositBatch *batch, Window *window, Deposits *deposits) {
+// Returns a point that is in no fragment, or NaN. One in a solid counts only if something is given there.
+static Vec deposit(DepositBatch *batch, Window *window, Deposits *deposits, bool gives) {
   WindowCell cells[POINTS_BATCH];
   Points points = {{batch->at[0], batch->at[1], batch->at[2]}, batch->count};
   window_find_cells(window, &points, cells);
   deposits_add(deposits, cells, batch->amounts, batch->count);
   const Obstacles *walls = window->walls ? window->walls->grid->obstacles : NULL;
   for (size_t i = 0; walls && i < batch->count; i++)
-    if (cells[i].slot == WINDOW_NO_SLOT && walls->is_open(walls->context, points_get(&points, i)))
+    if (cells[i].slot == WINDOW_NO_SLOT && (gives || walls->is_open(walls->context, points_get(&points, i))))
       return points_get(&points, i);
   return vec(NAN, NAN, NAN);
 }
@@ -133,12 +133,13 @@ void substances_exchange(Substances *substances, const Action *action, const Row
       batch.amounts[taken++] = amounts[i];
     }
     batch.count = taken;
-    Vec lost = deposit(&batch, &concentration->window, &concentration->deposits[action->variant]);
+    Vec lost = deposit(&batch, &concentration->window, &concentration->deposits[action->variant],
+                       action->variant == SECRETED);
     if (vec_is_finite(lost))
-      error_at(
-          error, action->origin,
-          "at step %u, an agent at (%g, %g, %g) is in a gap too fine for the grid of '%s'; narrow 'spacing'",
-          world->step, lost.x, lost.y, lost.z, concentration->substance->name);
+      error_at(error, action->origin,
+               "at step %u, an agent at (%g, %g, %g) is in a gap too fine for the grid of '%s', or inside a "
+               "wall; narrow 'spacing', move the agent, or set 'through_walls: true'",
+               world->step, lost.x, lost.y, lost.z, concentration->substance->name);
   }
 }
 
