@@ -11,7 +11,7 @@ enum { RANK_NOWHERE = -1 };
 #define MAX_ROWS ((UINT64_C(1) << 31) - 1024)
 
 // Rows, each with a rank. All zeros is an empty list.
-typedef struct {
+typedef struct SendList {
   RowList rows;
   LIST(int) ranks;
 } SendList;

@@ -97,6 +97,8 @@ TypeSet queries_types(Parser *parser);
 // A search for the agents within a distance, for the engine's own use.
 int queries_search_types(Model *model, TypeSet types, double radius);
 int queries_search_sites(Model *model, SiteSet sites);
+// A feature's set. Equal ones are stored once.
+int queries_search(Model *model, Search search);
 // Those on whom an action is taken.
 AgentSet queries_neighbours(Parser *parser, const char *what);
 

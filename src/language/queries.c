@@ -46,7 +46,8 @@ static int add_search(Model *model, Search search) {
   for (size_t i = 0; i < model->searches.count; i++) {
     const Search *known = &model->searches.items[i];
     if (known->types == search.types && known->touching == search.touching &&
-        known->radius == search.radius && known->sites == search.sites &&
+        known->radius == search.radius && known->sites == search.sites && known->type == search.type &&
+        known->subject == search.subject && known->variant == search.variant &&
         (!search.touching || model_is_discrete(model) ||
          (known->flag == search.flag && known->flag_value == search.flag_value)))
       return (int)i;
@@ -64,6 +65,11 @@ int queries_search_types(Model *model, TypeSet types, double radius) {
 
 int queries_search_sites(Model *model, SiteSet sites) {
   return add_search(model, (Search){.touching = true, .flag = NO_INDEX, .sites = sites});
+}
+
+int queries_search(Model *model, Search search) {
+  search.flag = NO_INDEX;
+  return add_search(model, search);
 }
 
 static bool is_of_sites(const Parser *parser, const AgentSet *set) {
@@ -205,7 +211,8 @@ static void check_reach(Parser *parser, const AgentSet *set, const char *what) {
 static bool accept_touching(Parser *parser) {
   const Model *model = parser->loader->model;
   if (model_is_discrete(model)) return parser_accept(parser, "adjacent") || parser_accept(parser, "touching");
-  if (token_is(parser->next, "adjacent") && types_named(parser, parser->next - 1))
+  if (token_is(parser->next, "adjacent") && types_named(parser, parser->next - 1) &&
+      !vocabulary_find(parser, WORD_SET, "adjacent"))
     parser_fail(
         parser,
         "only sites are 'adjacent'; write 'touching' or 'within DISTANCE', or give the model 'sites'");
@@ -238,6 +245,14 @@ static bool read_special_set(Parser *parser, AgentSet *set) {
   return true;
 }
 
+static void read_set_of_feature(Parser *parser, AgentSet *set) {
+  const Word *word =
+      parser->next->kind == TOKEN_NAME ? vocabulary_find(parser, WORD_SET, parser->next->text) : NULL;
+  if (!word) return;
+  parser->next++;
+  word->read_set(parser, word, set);
+}
+
 // [touching] [TYPE [or TYPE]...] [touching | within DISTANCE] [in sight] [where CONDITION]
 static AgentSet read_set(Parser *parser, bool touching, bool is_acted_on, const char *what) {
   Loader *loader = parser->loader;
@@ -260,16 +275,18 @@ static AgentSet read_set(Parser *parser, bool touching, bool is_acted_on, const 
   touching |= !bracketed && accept_touching(parser);
   read_types(parser, &set);
   touching |= !bracketed && accept_touching(parser);
-
-  double radius = !touching && parser_accept(parser, "within") ? read_radius(parser) : 0;
+  if (!touching) read_set_of_feature(parser, &set);
+  double radius =
+      !touching && set.search == NO_INDEX && parser_accept(parser, "within") ? read_radius(parser) : 0;
   const Word *filter =
       token_is(parser->next, "in") ? vocabulary_find(parser, WORD_FILTER, parser->next[1].text) : NULL;
   if (filter) parser->next += 2;
-  if (filter && !touching && radius == 0) radius = filter->range(parser);
+  if (filter && !touching && radius == 0 && set.search == NO_INDEX) radius = filter->range(parser);
   if (radius > 0) radius = box_inclusive_reach(&loader->model->box, radius);
   if (touching || radius > 0)
     set.search =
-        add_search(loader->model, (Search){set.types, touching, radius, NO_INDEX, false, 0, NO_SITES});
+        add_search(loader->model,
+                   (Search){.types = set.types, .touching = touching, .radius = radius, .flag = NO_INDEX});
   check_reach(parser, &set, what);
   if (parser_accept(parser, "where")) read_condition(parser, &set);
   if (filter) set.where = filter->narrow(parser, set.where);

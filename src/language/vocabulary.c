@@ -5,7 +5,7 @@
 #include <string.h>
 
 void vocabulary_add(Loader *loader, Word word) {
-  assert(word.build || word.read || word.act || word.of_agent || word.narrow || word.text);
+  assert(word.build || word.read || word.act || word.of_agent || word.read_set || word.narrow || word.text);
   assert(!word.build == !word.takes);
   LIST_PUSH(loader->vocabulary, word);
 }

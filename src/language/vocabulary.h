@@ -11,6 +11,7 @@ typedef enum {
   WORD_ATTRIBUTE, // a value of any agent, such as speed or other.speed
   WORD_RELATION,  // a value only of another, such as other.distance
   WORD_THING,     // what has values after a dot, such as a door
+  WORD_SET,       // follows the types in a set of agents, as `within` does
   WORD_FILTER,    // follows `in`, in a set of neighbours
   // These are mistakes, which get their `text` for an answer where the name means nothing else.
   WORD_NOT_A_FUNCTION,
@@ -46,6 +47,9 @@ typedef struct Word {
   void (*act)(Parser *parser, const struct Word *word, Action blank, ActionList *actions);
   // An attribute or a relation. `agent` is NULL for oneself.
   Value (*of_agent)(Parser *parser, const struct Word *word, const Value *agent);
+  // A set's word reads from after itself, up to any `where`, and gives the set its search; see
+  // queries_search(). Its `applies` is asked with the parser at the word.
+  void (*read_set)(Parser *parser, const struct Word *word, AgentSet *set);
   // A filter has a range, and narrows a condition on the neighbour.
   double (*range)(Parser *parser);
   const Node *(*narrow)(Parser *parser, const Node *condition);

@@ -23,6 +23,7 @@ struct Initialiser;
 struct Rules;
 struct OutputTables;
 struct Snapshot;
+struct SendList;
 struct SourceEntry;
 struct Source;
 struct Word;
@@ -139,6 +140,14 @@ typedef struct {
                  double *values);
 } ObserverOps;
 
+// Agents that have the same key meet: they are the ends of a link, or the members of a group.
+typedef struct {
+  uint64_t key;
+  Row row; // owned
+} Meeting;
+
+typedef LIST(Meeting) Meetings;
+
 typedef LIST(float) LineSegments; // x and y of each end, from the origin of the box
 
 typedef struct {
@@ -168,7 +177,16 @@ typedef struct {
   size_t columns_size, state_size; // of its pointers to columns of agents, and of its part of a world
   void (*add_columns)(struct Agents *agents);
   void (*hooks[HOOKS])(Core *core);
-  Phase phase;                                // that its time is booked to
+  Phase phase; // that its time is booked to
+  // Collective, on several ranks, in an exchange that rebuilds: all agents are on their ranks and have ids.
+  // Adds the owned rows that other ranks need wherever they are. A row may be added twice for a rank.
+  void (*add_ghosts)(struct World *world, struct SendList *copies);
+  // Not collective. Adds who meets whom, by which agents are shared out where there is no space.
+  void (*list_meetings)(struct World *world, Meetings *meetings);
+  // While agents take turns, an index of where they are follows each change. The first comes before a row,
+  // which may be a ghost, is moved or removed; the second after it has been moved or added.
+  void (*note_departure)(struct World *world, Row row);
+  void (*note_arrival)(struct World *world, Row row);
   void (*post_exchange)(struct World *world); // collective; the last part of every exchange
   // An owned agent has just been made in a step: as a copy of its parent that divides, or else spawned by
   // one, or by a source if that is ROW_NONE.

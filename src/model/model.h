@@ -44,16 +44,32 @@ typedef struct {
 
 typedef enum { NO_SITES, ALL_SITES, VACANT_SITES } SiteSet;
 
+struct Instruction;
+struct Neighbours;
+
+// How a feature finds a set that is its own, such as the agents at the other ends of links.
+typedef struct {
+  // As neighbours_find(). It is also called while agents take turns, for one at a time, when rows from
+  // table.count at the last exchange on may have been added. Those that have FATE_REMOVED are dropped later.
+  void (*find)(struct Neighbours *neighbours, int search, const Row *rows, size_t count, RowList *found,
+               size_t *ends);
+  // May be NULL. Fills in the results of a query for the frame's agents, without listing pairs; false if it
+  // cannot. A query about one agent in its turn comes here too.
+  bool (*answer)(struct Machine *machine, const struct Instruction *instruction, const struct Frame *frame);
+} SearchType;
+
 // A set of neighbours. On sites, those that touch are those that are adjacent.
 typedef struct {
   TypeSet types;
   bool touching;
-  double radius; // if not touching
+  double radius; // if not touching. For a feature's set, how far off a member may be; 0 if anywhere
   // Every query of this set wants only those whose truth of this field has this value. Or NO_INDEX.
   int flag;
   bool flag_value;
   size_t uses;
-  SiteSet sites; // unless NO_SITES, it finds adjacent sites in place of agents
+  SiteSet sites;          // unless NO_SITES, it finds adjacent sites in place of agents
+  const SearchType *type; // NULL unless it is a feature's set
+  int subject, variant;   // what the feature makes of it
 } Search;
 
 // Asked of the clusters that agents of `types` form by contact or by sharing a body.
@@ -348,8 +364,9 @@ typedef struct Model {
   LIST(ObserverSummary) observers;
   bool has_observer; // in its file
   Sleeping sleeping;
-  TypeSet guided; // the types that a feature moves, and the integrator need not
-  TypeSet facing; // those that have a heading, which is this field
+  TypeSet guided;  // the types that a feature moves, and the integrator need not
+  TypeSet ordered; // those whose agents take turns, one after another; known before any rule is read
+  TypeSet facing;  // those that have a heading, which is this field
   int heading;
   Building building; // its floor plan, if it has floors
   MapOrigin map;

@@ -144,11 +144,14 @@ static void visit_lanes(Machine *machine, const Instruction *instruction, const 
 void machine_visit_neighbours(Machine *machine, const Instruction *instruction, const Frame *frame) {
   bool asks = instruction->code == CODE_COMPUTE;
   const Space *space = machine->world->model->space;
-  if (asks && counts_all(instruction->node) && space->count_neighbours &&
+  int search = asks ? instruction->node->index : instruction->action->search;
+  const SearchType *type = machine->world->model->searches.items[search].type;
+  if (asks && type && type->answer && type->answer(machine, instruction, frame)) return;
+  if (asks && !type && counts_all(instruction->node) && space->count_neighbours &&
       space->count_neighbours(machine, instruction->node->index, frame,
                               instruction->out[NEIGHBOUR_COUNT_PART]))
     return;
-  int search = asks ? instruction->node->index : instruction->action->search;
+
   uint32_t lanes[BLOCK];
   size_t asking = neighbours_sift(&machine->neighbours, search, frame->rows, frame->count, lanes), count = 0;
   if (asks) clear_answers(&machine->library, instruction, frame->count);
@@ -166,7 +169,7 @@ void machine_visit_neighbours(Machine *machine, const Instruction *instruction, 
     uint32_t lane = lanes[count] = lanes[i];
     count += known->ranges[frame->slots[lane]].count > 0;
   }
-  const RadialLaw *law = instruction->may_narrow
+  const RadialLaw *law = instruction->may_narrow && !type
                              ? radial_law_of(&machine->radial_laws, machine->world->model, instruction->node)
                              : NULL;
   if (law)

@@ -18,7 +18,7 @@ typedef enum {
 
 typedef LIST(double *) Registers; // each has BLOCK lanes, and a vector to spare
 
-typedef struct {
+typedef struct Instruction {
   Code code;
   Op op; // the node's, or one that does an operand's work too
   const Node *node;

@@ -98,7 +98,7 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
   migrate(world);
   if (disturbed) world_name_newborn(world, error);
   if (interacts) sorting_sort_if_due(world);
-  SendList copies = interacts ? ghosts_choose(world) : (SendList){0};
+  SendList copies = ghosts_choose(world);
   world->ghost_reach = ghosts_reach(world);
   halo_build(&world->halo, &agents->table, &copies, world->comm);
   active_set_build(&world->active, agents, sleeping->count, sleeping->largest_radius);

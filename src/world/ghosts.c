@@ -108,9 +108,18 @@ static void add_very_large(const World *world, SendList *copies) {
   free(rows[1].items);
 }
 
-SendList ghosts_choose(const World *world) {
+void ghosts_add_for_features(World *world, SendList *copies) {
+  SendList further = {0};
+  FOR_FEATURES (feature, world->model->features, add_ghosts)
+    if (world->comm->size > 1) feature->add_ghosts(world, &further);
+  merge(copies, &further);
+  send_list_free(&further);
+}
+
+SendList ghosts_choose(World *world) {
   if (world->comm->size == 1) return (SendList){0};
-  SendList copies = find_border(world);
+  SendList copies = world_reach(world) > 0 ? find_border(world) : (SendList){0};
   if (ghosts_reach(world) < world_reach(world)) add_very_large(world, &copies);
+  ghosts_add_for_features(world, &copies);
   return copies;
 }

@@ -10,4 +10,6 @@ static inline double ghosts_reach_with_skin(const World *world) {
   return (ghosts_reach(world) + world->skin) * PAIR_LIST_SLACK;
 }
 // Collective. Each row once for each rank that needs it. The rows lie in this rank's blocks.
-SendList ghosts_choose(const World *world);
+SendList ghosts_choose(World *world);
+// Collective. The part of that for which features ask.
+void ghosts_add_for_features(World *world, SendList *copies);

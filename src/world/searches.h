@@ -33,7 +33,9 @@ size_t neighbours_sift(Neighbours *neighbours, int search, const Row *rows, size
 // count of `found` after each. `rows` is padded with rows that exist.
 static inline void neighbours_find(Neighbours *neighbours, int search, const Row *rows, size_t count,
                                    RowList *found, size_t *ends) {
-  neighbours->world->model->space->find_neighbours(neighbours, search, rows, count, found, ends);
+  const Model *model = neighbours->world->model;
+  const SearchType *type = model->searches.items[search].type;
+  (type ? type->find : model->space->find_neighbours)(neighbours, search, rows, count, found, ends);
 }
 // The same, as the continuous box does it.
 void neighbours_find_in_box(Neighbours *neighbours, int search, const Row *rows, size_t count, RowList *found,
