@@ -83,6 +83,7 @@ include src/features/links/Makefile.am
 include src/features/messages/Makefile.am
 include src/features/minds/Makefile.am
 include src/features/norms/Makefile.am
+include src/features/order/Makefile.am
 include src/features/senses/Makefile.am
 include src/features/sites/Makefile.am
 include src/features/substances/Makefile.am

@@ -144,6 +144,10 @@ void comm_max(const Comm *comm, double *values, size_t count) {
   reduce(comm, values, count, sizeof *values, MPI_DOUBLE, MPI_MAX);
 }
 
+void comm_min(const Comm *comm, uint64_t *values, size_t count) {
+  reduce(comm, values, count, sizeof *values, MPI_UINT64_T, MPI_MIN);
+}
+
 void comm_max_begin(const Comm *comm, double *values, size_t count, Reduction *reduction) {
   assert(!reduction->is_running);
   double began = comm_clock();

@@ -13,6 +13,7 @@ extern Feature substances_feature;
 extern Feature links_feature;
 extern Feature lineage_feature;
 extern Feature norms_feature;
+extern Feature order_feature;
 extern Feature bodies_feature;
 extern Feature groups_feature;
 
@@ -32,6 +33,7 @@ Feature *const FEATURES[] = {
     &links_feature,
     &lineage_feature,
     &norms_feature,
+    &order_feature,
     &bodies_feature,
     &groups_feature,
     NULL,

@@ -16,6 +16,7 @@ noinst_HEADERS += \
   src/model/inputs.h \
   src/model/model.h \
   src/model/operations.h \
+  src/model/order.h \
   src/model/overrides.h \
   src/model/schedule.h \
   src/model/space.h \

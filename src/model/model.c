@@ -48,6 +48,7 @@ void model_free(Model *model) {
                    model->start.items,
                    model->sources.items,
                    model->searches.items,
+                   model->passes.items,
                    model->native_calls.items,
                    model->cluster_questions.items,
                    model->measures.items,

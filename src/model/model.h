@@ -5,6 +5,7 @@
 #include "geometry/route.h"
 #include "model/facts.h"
 #include "model/inputs.h"
+#include "model/order.h"
 #include "model/space.h"
 #include "model/triggers.h"
 #include "state/position.h"
@@ -166,6 +167,7 @@ typedef struct {
   bool is_switched; // parameters alone can turn it off
   ActionList actions;
   int process;            // or NO_INDEX
+  bool is_in_turn;        // it runs in its agent's turn, and not with the other rules
   bool decides;           // it takes up another plan
   ActionList invitations; // to its reaction, if it has one
   // One of a type's `actions` runs for the agents whose `choice` is its `option`, which counts from 1.
@@ -364,9 +366,11 @@ typedef struct Model {
   LIST(ObserverSummary) observers;
   bool has_observer; // in its file
   Sleeping sleeping;
-  TypeSet guided;  // the types that a feature moves, and the integrator need not
-  TypeSet ordered; // those whose agents take turns, one after another; known before any rule is read
-  TypeSet facing;  // those that have a heading, which is this field
+  TypeSet guided;    // the types that a feature moves, and the integrator need not
+  TypeSet ordered;   // those whose agents take turns, one after another; known before any rule is read
+  LIST(Pass) passes; // in which they do. On sites these are given, and `ordered` is 0
+  bool is_still;     // nothing moves an agent outside its turn, so the integrator has no work
+  TypeSet facing;    // those that have a heading, which is this field
   int heading;
   Building building; // its floor plan, if it has floors
   MapOrigin map;

@@ -58,5 +58,11 @@ void machine_load(const Machine *machine, const Node *load, const Row *rows, siz
 // Leaves in the frame the agents that met the conditions.
 void machine_run(Machine *machine, const Routine *routine, Frame *frame);
 
+// For those that go through a routine themselves: one instruction, which is not the last.
+void machine_execute(Machine *machine, const Instruction *instruction, bool has_pairs, Frame *frame);
+// Likewise one that has an inner routine, for a frame of one agent whose neighbours are known and padded.
+void machine_visit_listed(Machine *machine, const Instruction *instruction, const Frame *frame,
+                          const Row *others, size_t count);
+
 // For machine.c: an instruction that has an inner routine.
 void machine_visit_neighbours(Machine *machine, const Instruction *instruction, const Frame *frame);

@@ -36,6 +36,7 @@ static void migrate(World *world) {
 void world_name_newborn(World *world, Error *error) {
   Agents *agents = &world->agents;
   LIST(IdRequest) newborn = {0};
+  if (world->keeps_newborn) return;
   for (Row row = world->pair_list.sleeping.count; row < agents->table.owned; row++)
     if (agents->table.id[row] & NEWBORN)
       LIST_PUSH(newborn,
@@ -123,7 +124,8 @@ static void note_removals(World *world) {
     sorting_wake_all(world);
   for (Row row = sleeping->count; (row = world_next_fated(world, row)) != ROW_NONE; row++) {
     if (!(world->fate.items[row] & FATE_REMOVED)) continue;
-    if (world->model->output.logs) journal_add(&world->removals, agents, row, world->step);
+    if (world->model->output.logs && !(agents->table.id[row] & NEWBORN))
+      journal_add(&world->removals, agents, row, world->step);
     agents->position[row].radius = 0;
   }
 }

@@ -44,6 +44,7 @@ typedef struct World {
   // Agents were made, removed, attached or released since the world was last exchanged. Setting it on one
   // rank is enough.
   bool disturbed;
+  bool keeps_newborn;    // without ids, in an exchange that comes between two turns
   bool is_from_snapshot; // it has recorded agents and nothing else, and only answers questions about them
   MemberUpdater member_updater;
   InteriorWork interior_work;
