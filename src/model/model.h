@@ -366,11 +366,11 @@ typedef struct Model {
   LIST(ObserverSummary) observers;
   bool has_observer; // in its file
   Sleeping sleeping;
-  TypeSet guided;    // the types that a feature moves, and the integrator need not
-  TypeSet ordered;   // those whose agents take turns, one after another; known before any rule is read
-  LIST(Pass) passes; // in which they do. On sites these are given, and `ordered` is 0
-  bool is_still;     // nothing moves an agent outside its turn, so the integrator has no work
-  TypeSet facing;    // those that have a heading, which is this field
+  TypeSet guided;        // the types that a feature moves, and the integrator need not
+  TypeSet ordered;       // those whose agents take turns, one after another; known before any rule is read
+  LIST(TurnPass) passes; // in which they do. On sites these are given, and `ordered` is 0
+  bool is_still;         // nothing moves an agent outside its turn, so the integrator has no work
+  TypeSet facing;        // those that have a heading, which is this field
   int heading;
   Building building; // its floor plan, if it has floors
   MapOrigin map;

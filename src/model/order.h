@@ -7,4 +7,4 @@
 typedef struct {
   TypeSet types;
   bool is_random; // their order is drawn for each step; otherwise it is that of their ids
-} Pass;
+} TurnPass;

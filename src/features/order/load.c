@@ -18,7 +18,7 @@ static bool read_randomness(Loader *loader, const Yaml *yaml) {
 // TYPE [or TYPE]...
 static void add_pass(Loader *loader, const char *names, Origin origin, bool is_random) {
   Model *model = loader->model;
-  Pass pass = {.is_random = is_random};
+  TurnPass pass = {.is_random = is_random};
   TypeSet taken = 0;
   for (size_t i = 0; i < model->passes.count; i++) taken |= model->passes.items[i].types;
   char *words = arena_adopt(&loader->scratch, memory_printf("%s", names)), *rest = NULL;
@@ -36,7 +36,7 @@ static void read_passes(Loader *loader, Yaml *order) {
   Model *model = loader->model;
   if (is_word(order, "synchronous")) return;
   if (order->kind == YAML_TEXT && types_find(model, order->text) == NO_INDEX && !strchr(order->text, ' ')) {
-    LIST_PUSH(model->passes, (Pass){model_all_types(model), read_randomness(loader, order)});
+    LIST_PUSH(model->passes, (TurnPass){model_all_types(model), read_randomness(loader, order)});
     return;
   }
   for (size_t i = 0; order->kind == YAML_MAP && i < order->count; i++)
