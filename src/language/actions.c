@@ -302,6 +302,7 @@ static void read_loop(Parser *parser, ActionList *actions) {
   AgentSet set = queries_neighbours(parser, "'for'");
   parser_expect(parser, "do");
   parser->scope.other = set.types;
+  parser->scope.search = set.search;
   size_t first = actions->count;
   if (parser_accept(parser, "{"))
     for (; !parser_accept(parser, "}"); skip_separators(parser)) read_simple(parser, actions);

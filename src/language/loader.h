@@ -44,6 +44,7 @@ typedef struct {
   unsigned unset;  // bit f: built-in field f gets its starting value further down
   bool in_measure, in_perception;
   bool there;               // the neighbour is a site
+  int search;               // that finds the neighbour, if there is one
   const Action *invitation; // of the rule's reaction, whose `partners` are known; or NULL
   const Binding *lets;
   const Yaml *event;        // whose guard this is, or NULL

@@ -124,6 +124,7 @@ static double read_radius(Parser *parser) {
 // Sets the scope for expressions about each agent of the set. The caller restores it.
 static void enter(Parser *parser, const AgentSet *set) {
   if (set->search != NO_INDEX) {
+    parser->scope.search = set->search;
     parser->scope.there = is_of_sites(parser, set);
     parser->scope.other = parser->scope.there ? 0 : set->types;
     return;
@@ -133,7 +134,8 @@ static void enter(Parser *parser, const AgentSet *set) {
 }
 
 static bool names_neighbour(const Token *first, const Token *end) {
-  while (first < end && !token_is(first, "other") && !token_is(first, "there")) first++;
+  while (first < end && !token_is(first, "other") && !token_is(first, "there") && !token_is(first, "link"))
+    first++;
   return first < end;
 }
 

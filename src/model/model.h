@@ -57,6 +57,7 @@ typedef struct {
   // May be NULL. Fills in the results of a query for the frame's agents, without listing pairs; false if it
   // cannot. A query about one agent in its turn comes here too.
   bool (*answer)(struct Machine *machine, const struct Instruction *instruction, const struct Frame *frame);
+  const char *unrecorded; // what it goes by, if a snapshot's agents cannot stand in for that; or NULL
 } SearchType;
 
 // A set of neighbours. On sites, those that touch are those that are adjacent.
@@ -105,6 +106,7 @@ typedef struct {
   bool wakes;              // it may take a member out of its body
   bool holds;              // it ties the agent to a place
   bool is_taken_once;      // by a group, and not by each member
+  bool is_for_turns;       // in an agent's turn, its feature's commit_requests() carries it out
   const char *unshareable; // why no group can take it, or NULL
 } ActionType;
 

@@ -7,7 +7,8 @@
 typedef struct Initialiser {
   Machine *machine;
   LIST(const Routine *) routines;
-  Map routine_of; // by the address of an action
+  Map routine_of;       // by the address of an action
+  uint64_t id_for_zero; // that agent 0 of a starting file was given, or 0 if there is none
 } Initialiser;
 
 void initialiser_free(Initialiser *initialiser);

@@ -174,5 +174,6 @@ uint64_t start_files_read(Initialiser *initialiser, Error *error) {
   if (reader.sites) refuse_twins(&reader, true, error);
   sparse_free(&site_ids);
   sparse_free(&sightings);
+  initialiser->id_for_zero = reader.id_for_zero;
   return reader.highest_id;
 }

@@ -93,6 +93,7 @@ void table_swap_rows(Table *table, Row a, Row b) {
   assert(!table_has_children(table));
   // The padding after the last row that there is room for serves as scratch.
   Row spare = (Row)table->capacity;
+  table->rearrangements++;
   table_copy_row(table, spare, a);
   table_copy_row(table, a, b);
   table_copy_row(table, b, spare);
@@ -115,6 +116,7 @@ static void follow_parents(const Table *table, Row first, const Row *new_row) {
 
 void table_remove(Table *table, const Row *rows, size_t count) {
   assert(count == 0 || rows[count - 1] < table->owned);
+  table->rearrangements += count > 0;
   Row first = count > 0 ? rows[0] : table->owned, span = table->owned - first;
   Row *new_row = count > 0 && table_has_children(table) ? memory_resize(NULL, span, sizeof(Row)) : NULL;
   for (Row i = 0; new_row && i < span; i++) new_row[i] = first + i;
@@ -186,6 +188,7 @@ static void reorder_column(const Reordering *plan, const Column *column) {
 
 void table_reorder_from(Table *table, Row first, const Row *order) {
   assert(table->count == table->owned);
+  table->rearrangements++;
   Reordering plan = plan_reordering(table, first, order);
   FOR_COLUMNS (column, table) {
     if (!is_even(column->data + first * column->size, plan.count, column->size))

@@ -49,7 +49,9 @@ typedef struct Table {
   uint64_t *id;
   Row owned, count;
   size_t capacity;
-  bool is_optional; // a checkpoint may lack it, and it then stays empty
+  uint64_t
+      rearrangements; // counts the removals and reorderings, so that an index of rows knows when it is stale
+  bool is_optional;   // a checkpoint may lack it, and it then stays empty
   // A child table is a ragged column: its rows carry the id of a row here, and go where that row goes.
   struct Table *first_child;
   // These are for a child table.
