@@ -86,6 +86,7 @@ include src/features/norms/Makefile.am
 include src/features/order/Makefile.am
 include src/features/senses/Makefile.am
 include src/features/sites/Makefile.am
+include src/features/spaceless/Makefile.am
 include src/features/substances/Makefile.am
 include src/features/traffic/Makefile.am
 include src/formats/Makefile.am

@@ -69,6 +69,7 @@ static void serve(IdCounters *counters, IdRange range, IdRequest *id_requests, s
 }
 
 static int keeper_of(const IdCounters *counters, uint32_t cell) {
+  if (!counters->decomposition) return sparse_home_rank(counters->comm, key_of(ID_BORN, cell));
   return decomposition_owner(counters->decomposition,
                              decomposition_cell_corner(counters->decomposition, cell));
 }
@@ -100,7 +101,8 @@ static void request_remotely(IdCounters *counters, IdRange range, IdRequest *id_
 bool ids_issue(IdCounters *counters, IdRange range, IdRequest *id_requests, size_t count, Error *error) {
   if (count > 1) qsort(id_requests, count, sizeof *id_requests, by_seniority);
   // Meta-agents form between migrations, when a requester may have left its rank's blocks.
-  if (counters->decomposition && (counters->decomposition->splits_cells || range == ID_META_AGENT))
+  const Decomposition *decomposition = counters->decomposition;
+  if (counters->comm && (!decomposition || decomposition->splits_cells || range == ID_META_AGENT))
     request_remotely(counters, range, id_requests, count, error);
   else
     serve(counters, range, id_requests, count, error);

@@ -39,5 +39,5 @@ static inline bool id_is_of_agent(uint64_t id) {
 // Collective, before any id is issued. Sets the counters past these, which another run has issued.
 void ids_take_over(IdCounters *counters, const uint64_t *ids, size_t count, Comm *comm);
 // Collective. Sends the counters to the new owners of their cells. Call it whenever the decomposition has
-// changed.
+// changed. Where there is no space it is NULL, and a cell's owner is chosen by a hash.
 void ids_migrate(IdCounters *counters, const Decomposition *decomposition, Comm *comm);

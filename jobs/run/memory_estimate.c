@@ -128,7 +128,8 @@ static void add_contacts(Footprint *footprint, const Model *model, const AgentCo
 
 static double working_bytes(const Model *model) {
   int searches = 0;
-  for (size_t i = 0; i < model->searches.count; i++) searches += !model->searches.items[i].touching;
+  for (size_t i = 0; i < model->searches.count; i++)
+    searches += !model->searches.items[i].touching && !model->searches.items[i].type;
   unsigned kinds = model->action_kinds;
   int loads = (model->physics.stiffness > 0) + !!(kinds & 1U << ACTION_PUSH) + !!(kinds & 1U << ACTION_MOVE);
   int order = model_has_contacts(model) ? ANCHOR : searches > 0 ? SORTING_BYTES : 0;

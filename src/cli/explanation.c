@@ -24,6 +24,10 @@ static void print_parameters(const Model *model) {
 
 static void print_space(const Model *model) {
   const Box *box = &model->box;
+  if (!model_has_space(model)) {
+    puts("\nSpace\n  none: agents have no places, and meet only in groups and over links");
+    return;
+  }
   printf("\nSpace\n  %d-D, of size ", box->dimensions);
   print_vector(model, box->size);
   fputs(", from ", stdout);
@@ -156,7 +160,9 @@ static void print_types(const Model *model) {
   print_heading("Types", model->types.count);
   for (size_t i = 0; i < model->types.count; i++) {
     const Type *type = &model->types.items[i];
-    printf("  %s: drag %g\n", type->name, type->drag);
+    printf("  %s", type->name);
+    if (model_has_space(model)) printf(": drag %g", type->drag);
+    putchar('\n');
     print_settings(model, "    body: ", &type->defaults, 0, FIRST_VARIABLE - 1);
     print_settings(model, "    state: ", &type->defaults, FIRST_VARIABLE, MAX_FIELDS);
     FOR_FEATURES (feature, FEATURES, explain_type) feature->explain_type(model, (unsigned)i);
@@ -200,7 +206,7 @@ static void print_source(const Model *model, const Source *source, bool is_sched
     }
     printf("  %.12g %s%s",
            source->count * (is_scheduled && source->profile ? source->share_until - source->share_from : 1),
-           type, is_placed ? "" : " at random");
+           type, is_placed || !model_has_space(model) ? "" : " at random");
     break;
   case SOURCE_LATTICE: printf("  %s on a lattice of spacing %g", type, source->spacing); break;
   case SOURCE_SNAPSHOT:
@@ -264,7 +270,7 @@ void explanation_print(const Model *model) {
   print_parameters(model);
   print_space(model);
   print_time(model);
-  if (!model_is_discrete(model)) print_physics(&model->physics);
+  if (!model_is_discrete(model) && model_has_space(model)) print_physics(&model->physics);
   print_features(model, EXPLAIN_SPACE);
   print_regions(model);
   print_walls(model);

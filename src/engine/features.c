@@ -16,6 +16,7 @@ extern Feature norms_feature;
 extern Feature order_feature;
 extern Feature bodies_feature;
 extern Feature groups_feature;
+extern Feature spaceless_feature;
 
 // The order is that of hooks, fields and columns, so it is part of a run's checksum. Add new ones before the
 // observers.
@@ -36,6 +37,7 @@ Feature *const FEATURES[] = {
     &order_feature,
     &bodies_feature,
     &groups_feature,
+    &spaceless_feature, // last, since it takes the models to which no other has given a space
     NULL,
 };
 // clang-format on

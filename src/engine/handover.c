@@ -62,7 +62,7 @@ static bool check_question(const Model *model, const OutputTable *agents, FieldU
   }
   free(needed);
   field_use_add_node(use, model->question.value);
-  use->reads[FIELD_POSITION] = true;
+  use->reads[FIELD_POSITION] = model_has_space(model);
   for (size_t field = FIELD_POSITION; field < model->fields.count; field++)
     if ((use->reads[field] |= use->reads_of_others[field]) &&
         !output_table_column(agents, model->fields.items[field].name))

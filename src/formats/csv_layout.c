@@ -38,6 +38,7 @@ static const char *find_culprit(const CsvRow *header, CsvNames names, size_t *fo
     else if (!missing)
       missing = names.items[i];
   }
+  if (names.kind == CSV_ANY_OF && *found > 0) return NULL;
   if (names.kind != CSV_SOME_OF) return missing;
   for (size_t column = 0; column < header->filled; column++) {
     const char *cell = csv_row_cell(header, column);
@@ -74,6 +75,9 @@ static bool refuse_closest(const HeaderSearch *search) {
   if (search->closest.found == 0 && !file->header && !search->layout->is_dump)
     snprintf(advice, sizeof advice, ". If the file has no header, give one with %s",
              csv_option_text(file, "header", file->has_flags ? "A,B" : "[A, B]").text);
+  if (search->names.kind == CSV_ANY_OF)
+    return error_at(search->error, origin, "no column in '%s' can be used; the header must name one of %s%s",
+                    search->closest.text, spelling.listed, advice);
   if (search->names.kind == CSV_SOME_OF)
     return error_at(search->error, origin, "unknown column '%s'%s%s", spelling.word, spelling_hint(&spelling),
                     advice);

@@ -13,6 +13,7 @@ typedef struct {
   enum {
     CSV_ALL_OF,     // it has each of them, and maybe others
     CSV_SOME_OF,    // it has no others
+    CSV_ANY_OF,     // it has at least one of them, and maybe others
     CSV_COORDINATES // as the first, unless the file is a LAMMPS dump, which has several names for those
   } kind;
   const char *const *items;

@@ -57,6 +57,13 @@ static void refuse_stray_text(Loader *loader, const Yaml *entry) {
   if (advice) loader_fail(loader, entry->key_origin, "\"%.80s\" stands alone inside { }; %s", text, advice);
 }
 
+void loader_need_space(Loader *loader, Origin origin, const char *what) {
+  if (!model_has_space(loader->model))
+    loader_fail(loader, origin,
+                "%s needs a space, and the model has none; add 'space', as in 'space: {size: [100, 100]}'",
+                what);
+}
+
 void loader_expect_map(Loader *loader, const Yaml *yaml, const char *what) {
   if (!yaml_is_empty(yaml) && yaml->kind != YAML_MAP)
     loader_fail(loader, yaml->origin,

@@ -89,6 +89,9 @@ _Noreturn void loader_fail(Loader *loader, Origin origin, const char *format, ..
 // edited and the fault lies in its file.
 void loader_refuse(Loader *loader, Origin origin, const char *format, ...) PRINTF_LIKE(3);
 
+// Fails if the model has no space. `what` needs one, as in "'within'".
+void loader_need_space(Loader *loader, Origin origin, const char *what);
+
 // Checking the shape of the document. A NULL or empty part counts as an empty map or list.
 void loader_expect_map(Loader *loader, const Yaml *yaml, const char *what);
 void loader_check_keys(Loader *loader, const Yaml *map, const char *what, const char *const *keys);

@@ -286,6 +286,8 @@ static AgentSet read_set(Parser *parser, bool touching, bool is_acted_on, const 
   if (filter && !touching && radius == 0 && set.search == NO_INDEX) radius = filter->range(parser);
   if (radius > 0) radius = box_inclusive_reach(&loader->model->box, radius);
   if (touching || radius > 0)
+    loader_need_space(loader, parser->source->origin, touching ? "'touching'" : "'within'");
+  if (touching || radius > 0)
     set.search =
         add_search(loader->model,
                    (Search){.types = set.types, .touching = touching, .radius = radius, .flag = NO_INDEX});

@@ -281,6 +281,7 @@ static int read_name(Loader *loader, Yaml *yaml) {
 }
 
 int regions_read(Loader *loader, Yaml *yaml) {
+  loader_need_space(loader, yaml->origin, "a region");
   if (yaml->kind == YAML_TEXT) return read_name(loader, yaml);
   const Yaml *objects = yaml_get(loader->model->document, "objects");
   if (objects && (uintptr_t)yaml - (uintptr_t)objects->items < objects->count * sizeof *yaml)

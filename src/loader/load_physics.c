@@ -62,7 +62,7 @@ void physics_load(Loader *loader, const Yaml *root) {
   Model *model = loader->model;
   Physics *physics = &model->physics;
   const Yaml *contacts = yaml_get(root, "contacts");
-  if (model_is_discrete(model)) return;
+  if (model_is_discrete(model) || !model_has_space(model)) return;
   check_resolution(loader, yaml_get(root, "types"));
 
   if (!yaml_is_empty(contacts) && contacts->kind == YAML_TEXT) {

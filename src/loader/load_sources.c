@@ -115,6 +115,7 @@ static void add_start(Loader *loader, const Yaml *entry) {
     add_at_random(loader, entry, settings, true);
     return;
   }
+  if (lattice) loader_need_space(loader, lattice->key_origin, "a lattice");
   Source source = placed(loader, entry, file ? SOURCE_FILE : SOURCE_LATTICE);
   source.type = sources_read_type(loader, yaml_get(entry, "type"));
   if (file) source.table = tables_read_start(loader, entry);

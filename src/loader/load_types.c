@@ -14,6 +14,9 @@ static void declare_built_in_fields(Model *model) {
     LIST_PUSH(model->fields, fields[i]);
     model->fields.items[i].holders = UINT64_MAX;
   }
+  // Without a space, agents lack these, and their names are free for state.
+  for (size_t i = FIELD_POSITION; i < FIRST_VARIABLE && !model_has_space(model); i++)
+    model->fields.items[i] = (Field){.name = "no place", .kind = fields[i].kind, .access = FIELD_HIDDEN};
 }
 
 static void declare_variable(Loader *loader, const Yaml *entry, Scope scope, Type *type) {
@@ -62,7 +65,7 @@ void types_give_heading(Loader *loader, unsigned type, Origin origin) {
 }
 
 static void read_body(Loader *loader, const Yaml *yaml, Scope scope, Type *type) {
-  if (!yaml_get(yaml, "mass"))
+  if (model_has_space(loader->model) && !yaml_get(yaml, "mass"))
     actions_add_setting(loader, &(Yaml){.key = "mass", .text = "1", .origin = yaml->key_origin}, scope,
                         &type->defaults);
   for (int field = FIELD_VELOCITY; field < FIRST_VARIABLE; field++)

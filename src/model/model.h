@@ -449,6 +449,9 @@ static inline TypeSet model_all_types(const Model *model) {
 static inline bool model_is_discrete(const Model *model) {
   return model->space->sites != NULL;
 }
+static inline bool model_has_space(const Model *model) {
+  return !model->space->is_placeless;
+}
 static inline bool model_has_floors(const Model *model) {
   return model->building.floors.count > 0;
 }
@@ -467,7 +470,7 @@ static inline bool model_picks_who_touches(const Model *model) {
   return picks;
 }
 static inline bool model_has_contacts(const Model *model) {
-  if (model_is_discrete(model)) return false;
+  if (model_is_discrete(model) || !model_has_space(model)) return false;
   return model->physics.stiffness > 0 || (model->sleeping.on && !model->sleeping.is_adaptive) ||
          model->cluster_questions.count > 0 || model->physics.springs.count > 0 ||
          model_asks_who_touches(model);

@@ -36,6 +36,7 @@ typedef struct {
 
 typedef struct {
   const SiteOps *sites; // NULL in a continuous space
+  bool is_placeless;    // agents are nowhere, and have no columns for position, radius, velocity or mass
 
   // Neighbours. None of these is collective. The first is as neighbours_find().
   void (*find_neighbours)(struct Neighbours *neighbours, int search, const Row *rows, size_t count,

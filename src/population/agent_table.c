@@ -13,8 +13,23 @@
 
 static const char *const axis_names[] = {"x", "y", "z"};
 
+// Where there are no coordinates to know the header by, any column that the model can use will do.
+static Csv *open_without_places(const Model *model, const CsvFile *file, Error *error) {
+  Arena arena = {0};
+  StringList names = {0};
+  for (const Field *field = model->fields.items; field < model->fields.items + model->fields.count; field++)
+    if (field->access != FIELD_HIDDEN)
+      LIST_PUSH(names, field->kind == VALUE_VECTOR ? arena_adopt(&arena, memory_printf("%s_x", field->name))
+                                                   : field->name);
+  Csv *csv = csv_open(file, (CsvNames){CSV_ANY_OF, names.items, names.count}, error);
+  free((void *)names.items);
+  arena_free(&arena);
+  return csv;
+}
+
 // On a lattice, coordinates may stand in for a site.
 static Csv *open_csv(const Model *model, const CsvFile *file, Error *error) {
+  if (!model_has_space(model)) return open_without_places(model, file, error);
   const SiteOps *sites = model->space->sites;
   Error unheard = {0};
   bool needs_site = sites && !sites->are_located(model);
@@ -116,10 +131,12 @@ bool agent_table_open(AgentTable *table, const Model *model, const Source *sourc
   if (!csv || !check_spelling(csv, model, error)) return false;
   table->id = csv_use_column(csv, "id");
   table->site = model->space->sites ? csv_use_column(csv, model->space->sites->column) : -1;
-  for (int field = FIELD_VELOCITY; field < (int)model->fields.count; field++)
+  bool is_placed = model_has_space(model);
+  for (int field = is_placed ? FIELD_VELOCITY : FIRST_VARIABLE; field < (int)model->fields.count; field++)
     for (int part = 0; part < (model->fields.items[field].kind == VALUE_VECTOR ? model->box.dimensions : 1);
          part++)
       bind_field(table, field, part);
+  if (!is_placed) return bind_type(table, error);
   if (csv_find_column(csv, "cohesion") >= 0 && !model->physics.cohesive)
     return error_at(error, csv_origin(csv),
                     "the file gives 'cohesion', but no type has any; add 'cohesion: 0' to one");
@@ -195,6 +212,7 @@ static bool read_id(const AgentTable *table, uint64_t *id, Error *error) {
 static bool read_position(const AgentTable *table, Position *position, Error *error) {
   const Box *box = &table->model->box;
   Vec point = {0};
+  if (!model_has_space(table->model)) return true;
   for (int axis = 0; axis < box->dimensions; axis++)
     if (!csv_number(table->csv, (size_t)table->position[axis], &point.at[axis], error)) return false;
   if (table->is_scaled) {

@@ -35,16 +35,25 @@ static void tell_features(World *world, Row child, Row parent, bool divides) {
     feature->note_birth(world, child, parent, divides);
 }
 
+static Row copy_parent(World *world, Birth birth) {
+  Row child = world_add_agents(world, 1);
+  table_copy_row(&world->agents.table, child, birth.parent);
+  tell_features(world, child, birth.parent, true);
+  world->agents.table.id[child] = newborn_id(world, birth);
+  return child;
+}
+
 // The two halves share the volume and the mass, and have the same state.
 static void divide(World *world, Birth birth) {
   Agents *agents = &world->agents;
+  if (!agents->position) {
+    copy_parent(world, birth);
+    return;
+  }
   float radius = agents->position[birth.parent].radius *=
       world->box->dimensions == 3 ? 0.79370053F : 0.70710678F;
   agents->motion[birth.parent].mass /= 2;
-  Row child = world_add_agents(world, 1);
-  table_copy_row(&agents->table, child, birth.parent);
-  tell_features(world, child, birth.parent, true);
-  agents->table.id[child] = newborn_id(world, birth);
+  Row child = copy_parent(world, birth);
   Vec offset = vec_scale(random_direction(world, agents->table.id[child]), radius / 2);
   step_aside(world, child, offset);
   step_aside(world, birth.parent, vec_scale(offset, -1));
@@ -62,8 +71,10 @@ static void spawn_all(Initialiser *initialiser, Error *error) {
     if (child == ROW_NONE) continue;
     agents->table.id[child] = newborn_id(world, birth);
     agents->type[child] = birth.type;
-    agents->position[child] = agents->position[birth.parent];
-    agents->position[child].radius = 0;
+    if (agents->position) {
+      agents->position[child] = agents->position[birth.parent];
+      agents->position[child].radius = 0;
+    }
     tell_features(world, child, birth.parent, false);
     if (sites) sites->place_child(world, child, birth.parent);
   }
@@ -75,7 +86,7 @@ static void spawn_all(Initialiser *initialiser, Error *error) {
     placed[setting.birth] |= setting.action->field == FIELD_POSITION;
   }
   for (size_t i = 0; i < effects->births.count; i++) {
-    if (child_of[i] == ROW_NONE || placed[i] || sites) continue;
+    if (child_of[i] == ROW_NONE || placed[i] || sites || !agents->position) continue;
     double apart =
         (agents->position[effects->births.items[i].parent].radius + agents->position[child_of[i]].radius) *
         spawn_gap;

@@ -53,7 +53,7 @@ static void add_agent(const AgentReader *reader, const AgentTable *table, AgentR
   Row row = world_add_agents(world, 1);
   world->agents.table.id[row] = given.id;
   world->agents.type[row] = given.type;
-  world->agents.position[row] = given.position;
+  if (world->agents.position) world->agents.position[row] = given.position;
   if (reader->sites)
     reader->sites->of_agents(&world->agents)[row] =
         table->site < 0 ? reader->sites->id_near(world->model, box_point(world->box, given.position))

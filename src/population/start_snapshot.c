@@ -125,7 +125,7 @@ static void read_agents(Import *import, Initialiser *initialiser, const Source *
   read_types(import);
   if (model_is_discrete(world->model))
     read_sites(import);
-  else
+  else if (model_has_space(world->model))
     read_field(import, FIELD_POSITION);
   if (is_going(import)) initialiser_set_defaults(initialiser, import->first_row, import->error);
   for (int field = FIELD_VELOCITY; field < (int)world->model->fields.count; field++)

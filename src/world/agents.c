@@ -16,15 +16,12 @@ static void add_variable(Agents *agents, const Field *field, void **pointer) {
                    COLUMN_VARIABLE | ghosting(field->read_by_others, field->changes), (void *)pointer);
 }
 
-void agents_init(Agents *agents, const Model *model, bool is_adaptive) {
-  *agents = (Agents){.model = model, .box = &model->box, .is_adaptive = is_adaptive};
+static void add_body_columns(Agents *agents) {
   Table *table = &agents->table;
-  const Field *fields = model->fields.items;
-  const Physics *physics = &model->physics;
+  const Field *fields = agents->model->fields.items;
+  const Physics *physics = &agents->model->physics;
   bool motion_is_read = physics->friction > 0 || physics->damping > 0 ||
                         fields[FIELD_VELOCITY].read_by_others || fields[FIELD_MASS].read_by_others;
-  table_init(table, "agents");
-  TABLE_ADD(table, "type", COLUMN_U8, COLUMN_SHARED, agents->type);
   TABLE_ADD(table, "place", COLUMN_U32, COLUMN_FRESH, agents->position);
   table_lay_out(table, POSITION_LAYOUT);
   TABLE_ADD(table, "remainder", COLUMN_U32, ghosting(fields[FIELD_POSITION].read_by_others, true),
@@ -34,6 +31,15 @@ void agents_init(Agents *agents, const Model *model, bool is_adaptive) {
   if (physics->cohesive)
     TABLE_ADD(table, "cohesion", COLUMN_F32, ghosting(true, fields[FIELD_COHESION].changes),
               agents->cohesion);
+}
+
+void agents_init(Agents *agents, const Model *model, bool is_adaptive) {
+  *agents = (Agents){.model = model, .box = &model->box, .is_adaptive = is_adaptive};
+  Table *table = &agents->table;
+  const Field *fields = model->fields.items;
+  table_init(table, "agents");
+  TABLE_ADD(table, "type", COLUMN_U8, COLUMN_SHARED, agents->type);
+  if (model_has_space(model)) add_body_columns(agents);
   for (size_t field = FIRST_VARIABLE; field < model->fields.count; field++)
     add_variable(agents, &fields[field], &agents->variable[field]);
   if (model->action_kinds & 1U << ACTION_INVITE)

@@ -47,7 +47,7 @@ typedef struct Agents {
   const Model *model;
   const Box *box;
   uint8_t *type;
-  Position *position;
+  Position *position; // these three are NULL in a model without a space
   Remainder *remainder;
   Vec4f *motion;
   float *cohesion;            // NULL unless the model is cohesive

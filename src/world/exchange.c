@@ -33,16 +33,23 @@ static void migrate(World *world) {
   world_clear_fates(world);
 }
 
+// Without a space, the newborn are dealt out among some of the cells by their random keys.
+static uint32_t cell_of_newborn(const World *world, Row row) {
+  enum { CELLS_USED = 1 << 12 };
+  const Agents *agents = &world->agents;
+  return agents->position ? decomposition_cell(&world->decomposition, agents->position[row])
+                          : (uint32_t)(agents->table.id[row] % CELLS_USED);
+}
+
 void world_name_newborn(World *world, Error *error) {
   Agents *agents = &world->agents;
   LIST(IdRequest) newborn = {0};
   if (world->keeps_newborn) return;
   for (Row row = world->pair_list.sleeping.count; row < agents->table.owned; row++)
     if (agents->table.id[row] & NEWBORN)
-      LIST_PUSH(newborn,
-                (IdRequest){.seniority = agents->table.id[row],
-                            .index = row,
-                            .cell = decomposition_cell(&world->decomposition, agents->position[row])});
+      LIST_PUSH(
+          newborn,
+          (IdRequest){.seniority = agents->table.id[row], .index = row, .cell = cell_of_newborn(world, row)});
   ids_issue(&world->ids, ID_BORN, newborn.items, newborn.count, error);
   for (size_t i = 0; i < newborn.count; i++) agents->table.id[newborn.items[i].index] = newborn.items[i].id;
   for (size_t i = 0; world->model->output.logs && i < newborn.count; i++)

@@ -11,7 +11,7 @@ static bool agents_validate(const World *world, Error *error) {
   for (Row row = 0; row < agents->table.count; row++)
     if (!INVARIANT(error, !(agents->table.id[row] & NEWBORN)) ||
         !INVARIANT(error, agents->type[row] < world->model->types.count) ||
-        !INVARIANT(error, agents->position[row].radius >= 0) ||
+        !INVARIANT(error, !agents->position || agents->position[row].radius >= 0) ||
         !INVARIANT(error, row >= agents->table.owned || !(world->fate.items[row] & FATE_REMOVED)))
       return false;
   return true;
