@@ -17,7 +17,8 @@ typedef struct {
 
 static AgentSelection select_agents(const Model *model, const Extract *extract, const Agents *agents) {
   AgentSelection selection = {.model = model, .agents = agents, .count = agents->table.owned};
-  if (extract->types == model_all_types(model) && extract->region == NO_INDEX) return selection;
+  if (extract->types == model_all_types(model) && extract->region == NO_INDEX && !model->patches)
+    return selection;
   const Region *region = extract->region == NO_INDEX ? NULL : model->regions.items[extract->region].shape;
   selection.rows = NEW(Row, selection.count);
   selection.count = 0;
@@ -121,7 +122,7 @@ void snapshot_add_agents(OutputTables *output_tables, const char *name, const Sn
   if (steps) LIST_PUSH(output_table->columns, (Hdf5Column){"time", HDF5_F64, 0, fill_times, selection, 0});
   for (size_t field = FIELD_POSITION; field < model->fields.count; field++)
     if (snapshot->extract->fields[field]) LIST_PUSH(output_table->columns, field_column(selection, field));
-  for (size_t type = 0; type < model->types.count; type++)
+  for (size_t type = 0; type < model_agent_type_count(model); type++)
     LIST_PUSH(output_table->names, model->types.items[type].name);
 }
 

@@ -1,6 +1,7 @@
 // Ids that are unique by construction and the same on any partition. All are below 2^53, so a double holds
 // them.
 //   1 to 2^50      agents that are there at the start
+//   2^50 + 1 on    patches, by their cells
 //   2^51 and up    meta-agents: the cell they formed in, and that cell's count of them
 //   2^52 and up    agents born later: likewise
 #pragma once
@@ -9,6 +10,7 @@
 #include "partition/decomposition.h"
 
 #define LAST_STARTING_ID (UINT64_C(1) << 50)
+#define FIRST_PATCH_ID (LAST_STARTING_ID + 1)
 
 typedef enum { ID_META_AGENT, ID_BORN } IdRange;
 

@@ -140,6 +140,10 @@ void comm_sum(const Comm *comm, uint64_t *values, size_t count) {
   reduce(comm, values, count, sizeof *values, MPI_UINT64_T, MPI_SUM);
 }
 
+void comm_or(const Comm *comm, uint64_t *values, size_t count) {
+  reduce(comm, values, count, sizeof *values, MPI_UINT64_T, MPI_BOR);
+}
+
 void comm_max(const Comm *comm, double *values, size_t count) {
   reduce(comm, values, count, sizeof *values, MPI_DOUBLE, MPI_MAX);
 }

@@ -40,6 +40,7 @@ void comm_broadcast_text(const Comm *comm, char **text);
 // In place, element by element. Sums wrap.
 void comm_sum(const Comm *comm, uint64_t *values, size_t count);
 void comm_max(const Comm *comm, double *values, size_t count);
+void comm_or(const Comm *comm, uint64_t *values, size_t count);
 void comm_min(const Comm *comm, uint64_t *values, size_t count);
 uint64_t comm_total(const Comm *comm, uint64_t value);
 double comm_largest(const Comm *comm, double value);

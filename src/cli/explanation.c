@@ -161,7 +161,7 @@ static void print_types(const Model *model) {
   for (size_t i = 0; i < model->types.count; i++) {
     const Type *type = &model->types.items[i];
     printf("  %s", type->name);
-    if (model_has_space(model)) printf(": drag %g", type->drag);
+    if (model_has_space(model) && !types_hold(model->patches, (unsigned)i)) printf(": drag %g", type->drag);
     putchar('\n');
     print_settings(model, "    body: ", &type->defaults, 0, FIRST_VARIABLE - 1);
     print_settings(model, "    state: ", &type->defaults, FIRST_VARIABLE, MAX_FIELDS);

@@ -46,7 +46,7 @@ void explanation_print_list(const Yaml *rules) {
 }
 
 void explanation_print_rules(const Model *model, const Type *type) {
-  const Yaml *yaml = yaml_get(yaml_get(model->document, "types"), type->name);
+  const Yaml *yaml = &yaml_get(model->document, "types")->items[type - model->types.items];
   explanation_print_list(yaml_get(yaml, "rules"));
   if (item_count(yaml_get(yaml, "actions")) > 0) puts("    one a step, by lot, of these actions that apply:");
   explanation_print_list(yaml_get(yaml, "actions"));

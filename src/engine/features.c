@@ -1,6 +1,7 @@
 // The list of features: the only place where the core names one.
 #include "model/feature.h"
 
+extern Feature patches_feature;
 extern Feature messages_feature;
 extern Feature crowds_feature;
 extern Feature traffic_feature;
@@ -22,6 +23,7 @@ extern Feature spaceless_feature;
 // observers.
 // clang-format off
 Feature *const FEATURES[] = {
+    &patches_feature,
     &messages_feature,
     &crowds_feature,
     &traffic_feature,

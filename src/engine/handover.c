@@ -100,7 +100,7 @@ static bool recall_keys(World *world, const OutputTable *output_table) {
                   recall_key(output_table, "type", HDF5_U8, agents->type) &&
                   (!sites || recall_key(output_table, sites->column, HDF5_U64, sites->of_agents(agents)));
   for (Row row = 0; is_sound && row < output_table->rows; row++)
-    is_sound = agents->type[row] < world->model->types.count;
+    is_sound = agents->type[row] < model_agent_type_count(world->model);
   return is_sound;
 }
 

@@ -20,6 +20,8 @@ int actions_settable_field(Parser *parser, const char *name, TypeSet types) {
   int field = names_field(parser, name, types);
   if (field == FIELD_ID || field == FIELD_TYPE)
     parser_fail(parser, "an agent's %s never changes; spawn another and remove this one", name);
+  if (types & model->patches && field < FIRST_VARIABLE)
+    parser_fail(parser, "a patch's %s never changes; set only its state", name);
   if (model->fields.items[field].access != FIELD_WRITABLE)
     parser_fail(parser, "'%s' is kept for you, and cannot be set; copy it to a state variable", name);
   if (field == FIELD_VELOCITY && model_is_discrete(model))
@@ -54,7 +56,9 @@ static Value read_value_for(Parser *parser, int field) {
 }
 
 static bool picks_agent(const Token *token) {
-  return (token_is(token, "nearest") || token_is(token, "any_one")) && token_is(token + 1, "(");
+  return (token_is(token, "nearest") || token_is(token, "any_one") ||
+          (token_is(token, "best") && !natives_find("best"))) &&
+         token_is(token + 1, "(");
 }
 
 bool actions_is_built_in(const char *name) {
@@ -165,6 +169,8 @@ static Value random_step(Parser *parser, Value deviation) {
 
 static void read_spawn(Parser *parser, const Word *word, Action action, ActionList *actions) {
   Value type = parser_expression_as(parser, VALUE_TYPE, "what is spawned");
+  if (type.types & parser->loader->model->patches)
+    parser_fail(parser, "patches are there from the start, and cannot be spawned; name a type of agent");
   action.kind = (ActionKind)word->variant;
   action.purpose = parser_purpose(parser);
   LIST_PUSH(*actions, with_value(action, type));
@@ -207,8 +213,12 @@ static void read_diffuse(Parser *parser, const Word *word, Action action, Action
 
 static void read_remove(Parser *parser, const Word *word, Action action, ActionList *actions) {
   action.kind = (ActionKind)word->variant;
+  Value removed = {.types = parser->scope.self};
   if (!parser_accept(parser, "self") && !token_is(parser->next, ")"))
-    action.target = parser_expression_as(parser, VALUE_AGENT, "what is removed").at[0];
+    removed = parser_expression_as(parser, VALUE_AGENT, "what is removed");
+  if (removed.types & parser->loader->model->patches)
+    parser_fail(parser, "a patch cannot be removed; change its state");
+  action.target = removed.at[0];
   LIST_PUSH(*actions, action);
 }
 

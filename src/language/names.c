@@ -57,7 +57,10 @@ Value names_attribute(Parser *parser, const Value *agent, const char *name) {
     names_note_own(parser, name, NULL);
   else
     parser->mentions.means_own |= !agent;
-  return value_field(loader, field, row);
+  Value value = value_field(loader, field, row);
+  if (field == FIELD_TYPE)
+    value.types |= (agent ? agent->types : parser->scope.self) & loader->model->patches;
+  return value;
 }
 
 // In any of YAML's spellings. NO_INDEX for any other word.

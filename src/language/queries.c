@@ -202,6 +202,10 @@ static void check_reach(Parser *parser, const AgentSet *set, const char *what) {
     parser_need_agent(parser, what);
     if (parser->scope.at_birth)
       parser_fail(parser, "an agent has no neighbours while it is being made; ask in a rule");
+    const Model *model = parser->loader->model;
+    if (model->searches.items[set->search].touching &&
+        (set->types & model->patches || parser->scope.self == model->patches))
+      parser_fail(parser, "patches touch nothing; write 'here', 'adjacent' or 'within N patches'");
   } else if (!parser->scope.in_measure) {
     parser_fail(parser, "%s sees only neighbours here; name them as in %s", what,
                 model_is_discrete(parser->loader->model) ? "'agent adjacent'"
@@ -255,6 +259,39 @@ static void read_set_of_feature(Parser *parser, AgentSet *set) {
   word->read_set(parser, word, set);
 }
 
+// The first `word` in this call that is outside inner brackets, or else the call's closing bracket.
+static const Token *find_in_call(const Token *token, const char *word) {
+  for (int depth = 0; token->kind != TOKEN_END; token++) {
+    if (depth == 0 && (token_is(token, word) || token_is(token, ")"))) break;
+    depth += token_is(token, "(") + token_is(token, "[") - token_is(token, ")") - token_is(token, "]");
+  }
+  return token;
+}
+
+static bool opens_total(const Token *token) {
+  bool opens = false;
+  for (const char *const *name = KEYS("count", "any", "sum", "mean", "min", "max"); *name; name++)
+    opens |= token_is(token, *name);
+  return opens && token_is(token + 1, "(");
+}
+
+// Whether the call that the parser is in names a variable that only patches have. An inner total has its own
+// set.
+static bool is_about_patches(const Parser *parser) {
+  const Model *model = parser->loader->model;
+  const Token *token = parser->next;
+  for (int depth = 0; token[-1].kind != TOKEN_END && (depth > 0 || !token_is(token - 1, "(")); token--)
+    depth += token_is(token - 1, ")") - token_is(token - 1, "(");
+  for (const Token *end = find_in_call(token, ")"); token < end; token++) {
+    if (opens_total(token) && !token_is(find_in_call(token + 2, ","), ","))
+      token = find_in_call(token + 2, ")");
+    int field =
+        token->kind == TOKEN_NAME && !token_is(token - 1, ".") ? fields_find(model, token->text) : NO_INDEX;
+    if (field != NO_INDEX && model->fields.items[field].holders == model->patches) return true;
+  }
+  return false;
+}
+
 // [touching] [TYPE [or TYPE]...] [touching | within DISTANCE] [in sight] [where CONDITION]
 static AgentSet read_set(Parser *parser, bool touching, bool is_acted_on, const char *what) {
   Loader *loader = parser->loader;
@@ -292,6 +329,9 @@ static AgentSet read_set(Parser *parser, bool touching, bool is_acted_on, const 
         add_search(loader->model,
                    (Search){.types = set.types, .touching = touching, .radius = radius, .flag = NO_INDEX});
   check_reach(parser, &set, what);
+  if (loader->model->patches && set.search == NO_INDEX && !set.names_types &&
+      !token_is(parser->next - 1, "agent") && is_about_patches(parser))
+    set.types = loader->model->patches;
   if (parser_accept(parser, "where")) read_condition(parser, &set);
   if (filter) set.where = filter->narrow(parser, set.where);
   if (set.search != NO_INDEX) note_flag(loader->model, &set);
@@ -355,15 +395,6 @@ static Value negated(Loader *loader, Value value) {
   return value_combine(loader, OP_SUBTRACT, value_number(node_constant(loader, 0)), value);
 }
 
-// The first `word` in this call that is outside inner brackets, or else the call's closing bracket.
-static const Token *find_in_call(const Token *token, const char *word) {
-  for (int depth = 0; token->kind != TOKEN_END; token++) {
-    if (depth == 0 && (token_is(token, word) || token_is(token, ")"))) break;
-    depth += token_is(token, "(") + token_is(token, "[") - token_is(token, ")") - token_is(token, "]");
-  }
-  return token;
-}
-
 static void check_asker(Parser *parser, const Word *word) {
   if (!parser->scope.in_measure) parser_need_agent(parser, word->name);
 }
@@ -416,18 +447,54 @@ static Value read_count(Parser *parser, const Word *word) {
              : value_truth(node_binary(loader, OP_LESS, node_constant(loader, 0), count.at[0]));
 }
 
+static Value pick_least(Loader *loader, const AgentSet *set, const Node *rank) {
+  return (Value){.kind = VALUE_AGENT,
+                 .at = {ask_neighbours(loader, OP_NEIGHBOUR_PICK, set, value_number(rank))},
+                 .types = set->types};
+}
+
+static Value pick_by_lot(Parser *parser, const AgentSet *set) {
+  Loader *loader = parser->loader;
+  return pick_least(
+      loader, set,
+      node_part(loader, node_random(loader, (Scope){.other = set->types}, parser_purpose(parser)), 0));
+}
+
 static Value read_pick(Parser *parser, const Word *word) {
   check_asker(parser, word);
   Loader *loader = parser->loader;
   AgentSet set = read_neighbours(parser, false, word->variant == QUERY_NEAREST ? "nearest()" : "any_one()");
   Value offset = value_offset(loader, node_other(loader));
-  const Node *rank =
-      word->variant == QUERY_NEAREST
-          ? node_dot(loader, offset, offset)
-          : node_part(loader, node_random(loader, (Scope){.other = set.types}, parser_purpose(parser)), 0);
-  return (Value){.kind = VALUE_AGENT,
-                 .at = {ask_neighbours(loader, OP_NEIGHBOUR_PICK, &set, value_number(rank))},
-                 .types = set.types};
+  return word->variant == QUERY_NEAREST ? pick_least(loader, &set, node_dot(loader, offset, offset))
+                                        : pick_by_lot(parser, &set);
+}
+
+// VALUE [, VALUE]... over SET. Each value in turn narrows the set to those in which it is highest.
+static Value read_best(Parser *parser, const Word *word) {
+  check_asker(parser, word);
+  Loader *loader = parser->loader;
+  const Token *start = parser->next, *end = find_in_call(start, "over");
+  if (!token_is(end, "over"))
+    parser_fail(parser, "best() needs a value and a set; write best(VALUE over SET)");
+  parser->next = end + 1;
+  AgentSet set = read_neighbours(parser, false, "best()");
+  const Token *after = parser->next;
+  parser->next = start;
+  Value ranks[MAX_ARGUMENTS];
+  size_t count = 0;
+  do {
+    Value value = read_in(parser, &set);
+    if (value.kind == VALUE_TRUTH) value.kind = VALUE_NUMBER;
+    ranks[count++] = negated(loader, parser_need(parser, value, VALUE_NUMBER, "the value in best()"));
+  } while (count < MAX_ARGUMENTS && parser_accept(parser, ","));
+  if (parser->next != end) parser_unexpected(parser, "'over'");
+  parser->next = after;
+  for (size_t i = 0; i < count; i++) {
+    const Node *is_best =
+        node_binary(loader, OP_EQUAL, ranks[i].at[0], least_of(loader, &set, ranks[i]).at[0]);
+    set.where = node_binary(loader, OP_AND, set.where, is_best);
+  }
+  return pick_by_lot(parser, &set);
 }
 
 static Value read_cluster(Parser *parser, const Word *word) {
@@ -470,6 +537,7 @@ const Word QUERY_WORDS[] = {
     {WORD_FUNCTION, "max", QUERY_MAX, .read = read_aggregate, .applies = has_one_argument},
     {WORD_FUNCTION, "nearest", QUERY_NEAREST, .read = read_pick},
     {WORD_FUNCTION, "any_one", QUERY_ANY_ONE, .read = read_pick},
+    {WORD_FUNCTION, "best", .read = read_best},
     {WORD_FUNCTION, "attached_to", QUERY_ATTACHED_TO, .read = read_cluster},
     {WORD_FUNCTION, "cluster_size", QUERY_CLUSTER_SIZE, .read = read_cluster},
     {0},

@@ -69,7 +69,7 @@ const Node *node_length(Loader *loader, Value vector) {
 }
 
 const Node *node_has_type(Loader *loader, const Node *agent, TypeSet types) {
-  if (types == model_all_types(loader->model)) return node_constant(loader, 1);
+  if (types == (model_all_types(loader->model) | loader->model->patches)) return node_constant(loader, 1);
   const Node *holds = node_constant(loader, 0), *its = value_field(loader, FIELD_TYPE, agent).at[0];
   for (unsigned type = 0; type < MAX_TYPES; type++)
     if (types_hold(types, type))

@@ -42,7 +42,7 @@ static StringList list_switched(Loader *loader, const Yaml *yaml, bool position)
 static Extract read_extract(Loader *loader, const Yaml *yaml, bool takes_space) {
   const Model *model = loader->model;
   Yaml *columns = yaml_get(yaml, "columns"), *in = yaml_get(yaml, "in");
-  Extract extract = {.types = types_read(loader, yaml_get(yaml, "types")),
+  Extract extract = {.types = types_read(loader, yaml_get(yaml, "types")) & ~model->patches,
                      .region = in ? regions_read(loader, in) : NO_INDEX,
                      .parent = !columns,
                      .compressed = loader_truth(loader, yaml_get(yaml, "compress"), false)};

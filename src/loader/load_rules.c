@@ -250,7 +250,7 @@ void rules_check_behaviours(Loader *loader, const Yaml *behaviours) {
 void rules_load(Loader *loader, Yaml *root) {
   const Yaml *behaviours = yaml_get(root, "behaviours"), *types = yaml_get(root, "types");
   add_processes(loader, yaml_get(root, "processes"), behaviours);
-  for (unsigned type = 0; type < types->count; type++) {
+  for (unsigned type = 0; type < loader->model->types.count; type++) {
     add_own_rules(loader, type, yaml_get(&types->items[type], "rules"), behaviours);
     add_actions(loader, type, yaml_get(&types->items[type], "actions"), behaviours);
   }

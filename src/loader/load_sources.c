@@ -89,7 +89,7 @@ static void add_at_random(Loader *loader, const Yaml *entry, Yaml *settings, boo
 
 int sources_read_type(Loader *loader, const Yaml *type) {
   if (type) return types_require(loader, loader_text(loader, type), type->origin);
-  return loader->model->types.count == 1 ? 0 : NO_INDEX;
+  return model_agent_type_count(loader->model) == 1 ? 0 : NO_INDEX;
 }
 
 static void add_snapshot(Loader *loader, const Yaml *entry) {

@@ -65,7 +65,7 @@ void types_give_heading(Loader *loader, unsigned type, Origin origin) {
 }
 
 static void read_body(Loader *loader, const Yaml *yaml, Scope scope, Type *type) {
-  if (model_has_space(loader->model) && !yaml_get(yaml, "mass"))
+  if (model_has_space(loader->model) && !yaml_get(yaml, "mass") && scope.self != loader->model->patches)
     actions_add_setting(loader, &(Yaml){.key = "mass", .text = "1", .origin = yaml->key_origin}, scope,
                         &type->defaults);
   for (int field = FIELD_VELOCITY; field < FIRST_VARIABLE; field++)
@@ -93,11 +93,13 @@ void types_declare(Loader *loader, const Yaml *types) {
   if (types->count == 0 || types->count > MAX_TYPES)
     loader_fail(loader, types->key_origin, "a model needs 1 to %d types", MAX_TYPES);
   declare_built_in_fields(model);
-  for (size_t i = 0; i < types->count; i++) {
+  // The patches' entry follows the others.
+  size_t count = types->count + (model->patches != 0);
+  for (size_t i = 0; i < count; i++) {
     definitions_check_unused(loader, &types->items[i], "a type");
     LIST_PUSH(model->types, (Type){.name = types->items[i].key});
   }
-  for (size_t i = 0; i < types->count; i++) {
+  for (size_t i = 0; i < count; i++) {
     const Yaml *yaml = &types->items[i];
     Type *type = &model->types.items[i];
     loader_check_keys(loader, yaml, arena_adopt(&loader->scratch, memory_printf("type '%s'", type->name)),
@@ -112,6 +114,7 @@ void types_declare(Loader *loader, const Yaml *types) {
     type->opts_out = !loader_truth(loader, yaml_get(yaml, "abstract"), true);
     type->kept_out = type->opts_out            ? "it has 'abstract: false'"
                      : model_has_floors(model) ? "a body cannot follow a floor plan"
+                     : model->patches          ? "patches must know where each agent is"
                                                : NULL;
     read_body(loader, yaml, (Scope){.self = UINT64_C(1) << i, .at_birth = true, .unnumbered = true}, type);
     FOR_FEATURES (feature, FEATURES, end_type) feature->end_type(loader, yaml, (unsigned)i);

@@ -74,7 +74,8 @@ Extract output_everything(const Model *model) {
   for (int field = 0; (size_t)field < model->fields.count; field++) {
     const Field *about = &model->fields.items[field];
     all.fields[field] = (field != FIELD_COHESION || model->physics.cohesive) &&
-                        (about->access != FIELD_HIDDEN || about->shown_as);
+                        (about->access != FIELD_HIDDEN || about->shown_as) &&
+                        (!model->patches || about->holders != model->patches);
   }
   return all;
 }

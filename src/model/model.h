@@ -125,6 +125,7 @@ typedef struct Action {
   bool on_newborn;      // sets a field of the agent that the latest ACTION_SPAWN makes
   bool accumulates;     // the field's new value builds on its old one
   bool is_implied;      // it comes with another, and the model does not spell it out
+  bool may_be_void;     // a value that is not a number leaves the field as it is
   int search;           // unless NO_INDEX, the action is taken on each neighbour for which `where` holds
   const Node *where;
   int purpose;            // of the random numbers of a birth or an invitation
@@ -374,6 +375,7 @@ typedef struct Model {
   bool is_still;         // nothing moves an agent outside its turn, so the integrator has no work
   TypeSet facing;        // those that have a heading, which is this field
   int heading;
+  TypeSet patches;   // the last type, if the model has patches. They are rows of the table, but are no agents
   Building building; // its floor plan, if it has floors
   MapOrigin map;
   LIST(Object) objects;
@@ -443,8 +445,13 @@ const SparsePlace *model_sparse_place(const Model *model, int region);
 void field_use_add_node(FieldUse *use, const Node *root);
 void field_use_add_rule(FieldUse *use, const Rule *rule);
 
+// These two leave out the type of patches.
+static inline size_t model_agent_type_count(const Model *model) {
+  return model->types.count - (model->patches != 0);
+}
 static inline TypeSet model_all_types(const Model *model) {
-  return model->types.count < MAX_TYPES ? (UINT64_C(1) << model->types.count) - 1 : UINT64_MAX;
+  size_t count = model_agent_type_count(model);
+  return count < MAX_TYPES ? (UINT64_C(1) << count) - 1 : UINT64_MAX;
 }
 static inline bool model_is_discrete(const Model *model) {
   return model->space->sites != NULL;

@@ -156,7 +156,7 @@ static int type_called(const AgentTable *table, int column) {
   int found = types_find(table->model, text);
   for (size_t type = 0; found == NO_INDEX && type < table->model->types.count; type++)
     if (spelling_stands_for(text, table->model->types.items[type].name)) found = (int)type;
-  return found;
+  return (size_t)found < model_agent_type_count(table->model) ? found : NO_INDEX;
 }
 
 // A file that has just one number needs no map, if the entry has a type.
@@ -180,7 +180,7 @@ static bool refuse_type(const AgentTable *table, Error *error) {
   if (!*name || *name == '#') return csv_reject(table->csv, (size_t)table->type, error, "which is no type");
   int first_line = (int)strcspn(name, "\r\n");
   Spelling spelling = {.word = name};
-  for (size_t i = 0; i < table->model->types.count; i++)
+  for (size_t i = 0; i < model_agent_type_count(table->model); i++)
     spelling_offer(&spelling, table->model->types.items[i].name);
   return error_at(error, csv_origin(table->csv),
                   "unknown type '%.*s', which 'types' beside 'file' could map%s",

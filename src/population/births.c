@@ -90,7 +90,11 @@ static void spawn_all(Initialiser *initialiser, Error *error) {
     double apart =
         (agents->position[effects->births.items[i].parent].radius + agents->position[child_of[i]].radius) *
         spawn_gap;
-    step_aside(world, child_of[i], vec_scale(random_direction(world, agents->table.id[child_of[i]]), apart));
+    if (apart == 0 && world->model->patches)
+      agents->remainder[child_of[i]] = agents->remainder[effects->births.items[i].parent];
+    else
+      step_aside(world, child_of[i],
+                 vec_scale(random_direction(world, agents->table.id[child_of[i]]), apart));
   }
   free(placed);
   free(child_of);

@@ -167,6 +167,7 @@ bool effects_assign(World *world, const Action *action, Row row, Vec value, Erro
   const Model *model = world->model;
   const Field *field = &model->fields.items[action->field];
   if (!types_hold(field->holders, world->agents.type[row])) return false;
+  if (action->may_be_void && isnan(value.x)) return false;
   const char *objection = agents_refusal(action->field, value);
   if (objection) return refuse_value(world, action, objection, error);
   if (action->accumulates)

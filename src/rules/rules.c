@@ -282,6 +282,9 @@ static bool run_pass(Rules *rules) {
   bool any = begin_pass(rules);
   if (!any) return false;
   Batching batching = plan_batches(rules);
+  const World *world = rules->machine->world;
+  if (world->patches.count > 0 && batching.of_type[rules->type_count - 1])
+    enlist_free(rules, &batching, (RowRange){0, world->patches.count});
   for (size_t i = 0; i < active->stretches.count; i++)
     enlist_free(rules, &batching, active->stretches.items[i]);
   enlist_members(rules);
@@ -424,6 +427,8 @@ static void choose_options(Rules *rules, size_t type) {
   if (!choice) return;
   LIST_RESIZE(rules->options, world->agents.table.owned);
   RowList rows = {0};
+  for (Row row = 0; types_hold(world->model->patches, (unsigned)type) && row < world->patches.count; row++)
+    LIST_PUSH(rows, row);
   for (size_t i = 0; i < world->active.stretches.count; i++)
     for (Row row = world->active.stretches.items[i].first, end = world->active.stretches.items[i].end;
          row < end; row++)

@@ -44,7 +44,7 @@ static void put_region(json_t *entry, const Model *model, int region) {
 }
 
 static void add_types(json_t *scene, const Model *model) {
-  for (unsigned index = 0; index < model->types.count; index++) {
+  for (unsigned index = 0; index < model_agent_type_count(model); index++) {
     const Type *type = &model->types.items[index];
     json_t *entry = add_entry(scene, "types", type->name), *fields = json_array();
     json_object_set_new(entry, "tasks", json_array());

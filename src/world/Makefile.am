@@ -11,6 +11,7 @@ libholon_a_SOURCES += \
   src/world/line_of_sight.c \
   src/world/open_points.c \
   src/world/pair_list.c \
+  src/world/patch_rows.c \
   src/world/row_order.c \
   src/world/scene.c \
   src/world/searches.c \
@@ -42,6 +43,7 @@ noinst_HEADERS += \
   src/world/line_of_sight.h \
   src/world/moves.h \
   src/world/pair_list.h \
+  src/world/patch_rows.h \
   src/world/request.h \
   src/world/row_order.h \
   src/world/scene.h \

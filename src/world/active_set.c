@@ -39,6 +39,10 @@ void active_set_build(ActiveSet *active, const Agents *agents, Row first, float 
   }
 }
 
+void active_set_start_at(ActiveSet *active, Row first) {
+  if (first > 0) active->stretches.items[0].first = first;
+}
+
 void active_set_engage(ActiveSet *active, Agents *agents, const Pairs *contacts) {
   const Row *const ends[] = {contacts->first.items, contacts->second.items};
   const uint8_t *held = agents->held;

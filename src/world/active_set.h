@@ -21,6 +21,8 @@ void active_set_free(ActiveSet *active);
 // After rows have moved, or been attached or released. Those before `first` are held, and no larger than
 // `largest_radius`.
 void active_set_build(ActiveSet *active, const Agents *agents, Row first, float largest_radius);
+// Leaves out the rows before this.
+void active_set_start_at(ActiveSet *active, Row first);
 // Engages the members that an outsider touches, and lists all that are engaged.
 void active_set_engage(ActiveSet *active, Agents *agents, const Pairs *contacts);
 

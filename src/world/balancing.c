@@ -3,7 +3,7 @@
 #include "world/box.h"
 #include "world/ghosts.h"
 
-enum { AGENT_WORK = 4, HELD_AGENT_WORK = 2 };
+enum { AGENT_WORK = 4, HELD_AGENT_WORK = 2, PATCH_WORK = 1 };
 
 // A new partition must take this much off the imbalance to repay the move.
 static const double least_gain = 0.02;
@@ -11,6 +11,7 @@ static const double least_gain = 0.02;
 static void move_to_new_owners(World *world) {
   ids_migrate(&world->ids, &world->decomposition, world->comm);
   world->disturbed = world->pair_list.sleeping.regrouped = true;
+  patch_rows_scatter(&world->patches);
 }
 
 void box_distribute(World *world) {
@@ -31,7 +32,9 @@ static uint32_t *count_work(const World *world) {
   const PackedPairs *near = &world->pair_list.near;
   uint32_t *work = NEW(uint32_t, agents->table.count);
   for (Row row = 0; row < agents->table.owned; row++)
-    work[row] = agents_attached(agents, row) ? HELD_AGENT_WORK : AGENT_WORK;
+    work[row] = row < world->patches.count     ? PATCH_WORK
+                : agents_attached(agents, row) ? HELD_AGENT_WORK
+                                               : AGENT_WORK;
   for (size_t page = 0; page < near->pages.count; page++)
     for (size_t i = 0; i < near->pages.items[page].count; i++) {
       RowPair pair = packed_pair(near, page, i);
@@ -45,8 +48,9 @@ static uint32_t *count_work(const World *world) {
 static uint64_t sum_work(const World *world) {
   const PackedPairs *near = &world->pair_list.near;
   uint64_t held = agents_count_held(&world->agents, 0, HELD_MOVING);
-  return HELD_AGENT_WORK * held + AGENT_WORK * (world->agents.table.owned - held) + 2 * near->count -
-         near->border_count;
+  uint64_t patches = world->patches.count;
+  return PATCH_WORK * patches + HELD_AGENT_WORK * held +
+         AGENT_WORK * (world->agents.table.owned - held - patches) + 2 * near->count - near->border_count;
 }
 
 double box_imbalance(const World *world) {

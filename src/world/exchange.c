@@ -23,7 +23,7 @@ static void choose_skin(World *world, SkinRecord last) {
 
 static void migrate(World *world) {
   Table *table = &world->agents.table;
-  Row first = world->pair_list.sleeping.count, count = table->owned - first;
+  Row first = world_first_loose_row(world), count = table->owned - first;
   uint8_t *fates = world->fate.items + first, removed = 0;
   for (Row i = 0; i < count; i++) removed |= fates[i] &= FATE_REMOVED;
   SendList leaving = decomposition_emigrants(&world->decomposition, world->comm->rank,
@@ -45,7 +45,7 @@ void world_name_newborn(World *world, Error *error) {
   Agents *agents = &world->agents;
   LIST(IdRequest) newborn = {0};
   if (world->keeps_newborn) return;
-  for (Row row = world->pair_list.sleeping.count; row < agents->table.owned; row++)
+  for (Row row = world_first_loose_row(world); row < agents->table.owned; row++)
     if (agents->table.id[row] & NEWBORN)
       LIST_PUSH(
           newborn,
@@ -58,9 +58,10 @@ void world_name_newborn(World *world, Error *error) {
 }
 
 uint64_t box_sum_radii(const World *world) {
-  Row owned = world->agents.table.owned, stride = owned / RADII_SAMPLED + 1, count = 0;
+  Row owned = world->agents.table.owned - world->patches.count, stride = owned / RADII_SAMPLED + 1, count = 0;
+  const Position *positions = world->agents.position + world->patches.count;
   double sum = 0;
-  for (Row row = stride / 2; row < owned; row += stride, count++) sum += world->agents.position[row].radius;
+  for (Row row = stride / 2; row < owned; row += stride, count++) sum += positions[row].radius;
   return sum > 0 ? (uint64_t)(sum / count / world->largest_radius * RADIUS_STEPS * owned) : 0;
 }
 
@@ -78,7 +79,7 @@ static bool list_pairs(World *world, Error *error) {
   for (;;) {
     bool fits = pair_list_make(&world->pair_list, &world->agents, world->active.held > 0, reach,
                                world_ordinary_radius(world), world->skin);
-    uint64_t sums[] = {[POPULATION] = world->agents.table.owned,
+    uint64_t sums[] = {[POPULATION] = world->agents.table.owned - world->patches.count,
                        [RADII] = box_sum_radii(world),
                        [CROWDED] = !fits,
                        [FAILED] = error->status != STATUS_OK};
@@ -104,17 +105,19 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
   world_update_members(world, ROW_NONE);
   sorting_wake_if_outgrown(world);
   migrate(world);
+  patch_rows_gather(world);
   if (disturbed) world_name_newborn(world, error);
   if (interacts) sorting_sort_if_due(world);
   SendList copies = ghosts_choose(world);
   world->ghost_reach = ghosts_reach(world);
   halo_build(&world->halo, &agents->table, &copies, world->comm);
   active_set_build(&world->active, agents, sleeping->count, sleeping->largest_radius);
+  active_set_start_at(&world->active, world->patches.count);
   siblings_forget(world->siblings);
   bool listed = list_pairs(world, error);
   // Without a skin, a list would last only if nothing moved; and bodies measure their members' drift
   // themselves.
-  pair_list_anchor(&world->pair_list, agents,
+  pair_list_anchor(&world->pair_list, agents, world_first_loose_row(world),
                    (interacts && (world->skin > 0 || !disturbed)) ||
                        world->active.held > world->active.at_rest);
   world->drift = (Drift){.largest_radius = world->largest_radius};
@@ -129,7 +132,7 @@ static void note_removals(World *world) {
   SleepingSet *sleeping = &world->pair_list.sleeping;
   if (!sleeping_set_evict(sleeping, &world->pair_list.stationary, agents, world->fate.items))
     sorting_wake_all(world);
-  for (Row row = sleeping->count; (row = world_next_fated(world, row)) != ROW_NONE; row++) {
+  for (Row row = world_first_loose_row(world); (row = world_next_fated(world, row)) != ROW_NONE; row++) {
     if (!(world->fate.items[row] & FATE_REMOVED)) continue;
     if (world->model->output.logs && !(agents->table.id[row] & NEWBORN))
       journal_add(&world->removals, agents, row, world->step);
@@ -142,10 +145,11 @@ static void note_removals(World *world) {
 static float largest_living_radius(const World *world) {
   const Agents *agents = &world->agents;
   const PairList *list = &world->pair_list;
-  Row old = world->model->fields.items[FIELD_RADIUS].changes ? list->sleeping.count : list->anchors.end;
+  Row old =
+      world->model->fields.items[FIELD_RADIUS].changes ? world_first_loose_row(world) : list->anchors.end;
   float largest =
       fmaxf(list->sleeping.largest_radius, agents_largest_radius(agents, old, agents->table.owned));
-  for (Row row = list->sleeping.count; row < old && largest < world->largest_radius; row++)
+  for (Row row = world_first_loose_row(world); row < old && largest < world->largest_radius; row++)
     largest = agents->position[row].radius > largest ? agents->position[row].radius : largest;
   return largest;
 }
@@ -155,7 +159,7 @@ static double idle_pairs(const World *world) {
   const PairList *list = &world->pair_list;
   // A pair of sleeping members costs this many more, since both must be put in place for it.
   const double member_surcharge = 1.5;
-  double rows = (double)(world->agents.table.count - list->sleeping.count) + 1;
+  double rows = (double)(world->agents.table.count - world_first_loose_row(world)) + 1;
   double members = fmax((double)world->active.held - list->sleeping.count, 0);
   double idle = (double)world->pairs_tested - (double)world->contacts.first.count;
   return world->has_pair_list ? idle * (1 + member_surcharge * members / rows) / rows : -1;

@@ -37,7 +37,7 @@ static void add_border_of(const World *world, TypeSet types, double reach, SendL
   free(rows.items);
 }
 
-static SendList find_border(const World *world) {
+static SendList find_border(World *world) {
   const SleepingSet *sleeping = &world->pair_list.sleeping;
   double reach = ghosts_reach_with_skin(world);
   SendList copies = {0};
@@ -46,10 +46,11 @@ static SendList find_border(const World *world) {
     add_border_of(world, world->far_types, fmax(reach, world->far_reach + world->skin), &copies);
     return copies;
   }
-  copies =
-      decomposition_border(&world->decomposition, world->comm->rank, world->agents.position + sleeping->count,
-                           world->agents.table.owned - sleeping->count, reach);
-  send_list_offset(&copies, sleeping->count);
+  Row first = world_first_loose_row(world);
+  copies = decomposition_border(&world->decomposition, world->comm->rank, world->agents.position + first,
+                                world->agents.table.owned - first, reach);
+  send_list_offset(&copies, first);
+  patch_rows_add_border(world, reach, &copies);
   sleeping_set_add_border(sleeping, &copies);
   return copies;
 }
@@ -93,7 +94,7 @@ static void add_very_large(const World *world, SendList *copies) {
       world_contact_reach(world);
   RowList rows[2] = {0};
   float usual = usual_radius(world);
-  for (Row row = 0; row < world->agents.table.owned; row++)
+  for (Row row = world->patches.count; row < world->agents.table.owned; row++)
     LIST_PUSH(rows[positions[row].radius > usual], row);
   SendList further = border_among(world, &rows[1], world->largest_radius + gap, true);
   SparseExchange spheres = SPARSE_EXCHANGE_OF(Position);

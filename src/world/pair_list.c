@@ -1,6 +1,8 @@
 // Builds the Verlet list of pairs that may touch.
 #include "world/pair_list.h"
 
+#include "world/searches.h"
+
 enum { SPARE_PAIRS = 1 << 24 };
 // In the broad phase, a stationary sphere would cost as much as testing this many loose ones for being in
 // their vicinity. One that is there costs as much as this many stationary ones would.
@@ -13,6 +15,7 @@ void pair_list_free(PairList *list) {
   stationary_free(&list->stationary);
   broad_phase_free(&list->broad_phase);
   free(list->groups.items);
+  free(list->solid.items);
   map_free(&list->sleeping_body_of);
 }
 
@@ -80,6 +83,11 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
   map_free(&fresh);
   Spheres spheres = {
       .positions = agents->position, .groups = any_held ? list->groups.items : NULL, .count = table->count};
+  if (agents->model->patches) {
+    KERNEL_CALL(rows_of_types, agents->type, table->count, model_all_types(agents->model), &list->solid);
+    spheres.rows = list->solid.items;
+    spheres.count = (Row)list->solid.count;
+  }
   double width = (contact_reach + skin) * PAIR_LIST_SLACK;
   PairSearch search = {.skin = (float)(width - contact_reach),
                        .owned = table->owned,
@@ -98,9 +106,9 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
   return fits;
 }
 
-void pair_list_anchor(PairList *list, const Agents *agents, bool may_last) {
+void pair_list_anchor(PairList *list, const Agents *agents, Row first, bool may_last) {
   RebuildPositions *anchors = &list->anchors;
-  anchors->first = list->sleeping.count;
+  anchors->first = first;
   anchors->end = agents->table.owned;
   size_t padded = (size_t)(anchors->end - anchors->first) + MAX_LANES;
   // The broad phase needs its entries only while a list is made, and the anchors are needed only afterwards.

@@ -10,6 +10,7 @@
 typedef struct {
   PackedPairs near;
   Pairs unpacked; // scratch
+  RowList solid;  // likewise: the rows that are not patches
   SleepingSet sleeping;
   Stationary stationary;
   Row at_rest;      // the first so many rows are to be the stationary ones of the next list
@@ -30,8 +31,9 @@ void pair_list_set_sleeping(PairList *list, const Agents *agents, Row count, dou
 // are too many.
 bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach,
                     float ordinary_radius, double skin);
-// Notes where the owned agents are, to tell their drift from. Unless the list `may_last`, any drift ends it.
-void pair_list_anchor(PairList *list, const Agents *agents, bool may_last);
+// Notes where the owned agents from `first` on are, to tell their drift from. Unless the list `may_last`, any
+// drift ends it.
+void pair_list_anchor(PairList *list, const Agents *agents, Row first, bool may_last);
 
 // Distances are compared in single precision, so lists reach this much further.
 #define PAIR_LIST_SLACK (1 + 1e-4)

@@ -92,14 +92,14 @@ void sorting_sort_if_due(World *world) {
   if (!rests && !is_regrouped && world->rebuilds < world->sorting.next_sort) return;
   // Sorting needs about as much scratch as the old list took.
   packed_pairs_free(&list->near);
-  Row stationary = list->stationary.end, first = rests ? 0 : list->sleeping.count;
+  Row stationary = list->stationary.end, first = rests ? 0 : world_first_loose_row(world);
   bool spares = !rests && !is_regrouped && stationary > 0 && stationary >= first && stationary <= owned &&
                 !is_stationary_stale(world);
   double width = world_contact_reach(world) > 0 ? list_width(world) : world->sensing_reach;
   RestingRows resting =
       row_order_sort(agents, spares ? stationary : first, width, world_ordinary_radius(world));
   if (rests) put_to_sleep(world, resting.sleepers);
-  if (!spares) choose_stationary(world, first + resting.at_rest);
+  if (!spares && !world->model->patches) choose_stationary(world, first + resting.at_rest);
   world->sorting.held_when_sorted = held;
   world->sorts++;
   world->sorting.next_sort = world->rebuilds + sort_interval(world);

@@ -12,6 +12,7 @@ static bool agents_validate(const World *world, Error *error) {
     if (!INVARIANT(error, !(agents->table.id[row] & NEWBORN)) ||
         !INVARIANT(error, agents->type[row] < world->model->types.count) ||
         !INVARIANT(error, !agents->position || agents->position[row].radius >= 0) ||
+ !INVARIANT(error, row >= agents->table.owned || types_hold(world->model->patches, agents->type[row]) == (row < world->patches.count)) ||
         !INVARIANT(error, row >= agents->table.owned || !(world->fate.items[row] & FATE_REMOVED)))
       return false;
   return true;
@@ -19,7 +20,7 @@ static bool agents_validate(const World *world, Error *error) {
 
 bool world_validate(const World *world, Error *error) {
   const Table *table = &world->agents.table;
-  uint64_t population = comm_total(world->comm, table->owned);
+  uint64_t population = comm_total(world->comm, table->owned - world->patches.count);
   bool good = ids_validate(table, world->comm, error);
   good &= world->model->space->validate(world, error);
   return good && table_validate(table, error) && INVARIANT(error, population == world->population) &&
@@ -30,7 +31,7 @@ static bool active_set_validate(const World *world, Error *error) {
   const Agents *agents = &world->agents;
   const RowRange *range = world->active.stretches.items, *end = range + world->active.stretches.count;
   Row held = 0;
-  for (Row row = 0; row < agents->table.owned; row++) {
+  for (Row row = world->patches.count; row < agents->table.owned; row++) {
     while (range < end && range->end <= row) range++;
     bool is_held = agents_attached(agents, row), is_active = range < end && range->first <= row,
          sleeps = row < world->pair_list.sleeping.count;
@@ -60,7 +61,8 @@ static bool pairs_validate(const World *world, Row row, Error *error) {
       if (pair.second == row) is_listed[pair.first] = true;
     }
   for (Row other = 0; good && other < agents->table.count; other++)
-    if (other != row && is_in_place(agents, other) &&
+    if (other != row && !types_hold(world->model->patches, agents->type[other]) &&
+        is_in_place(agents, other) &&
         box_touching(world->box, agents->position[row], agents->position[other]))
       good = INVARIANT(error, is_listed[other]);
   free(is_listed);
@@ -108,8 +110,8 @@ bool box_validate(const World *world, Error *error) {
   for (uint64_t i = 0; good && world_reach(world) > 0 && i < SAMPLED && i < agents->table.owned; i++) {
     Row row = (Row)(((uint64_t)world->step * SAMPLED + i) % agents->table.owned);
     if (agents_attached(agents, row)) continue;
-    good =
-        ownership_validate(world, row, error) && (!world->has_pair_list || pairs_validate(world, row, error));
+    good = ownership_validate(world, row, error) &&
+           (!world->has_pair_list || row < world->patches.count || pairs_validate(world, row, error));
   }
   return good;
 }

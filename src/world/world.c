@@ -15,7 +15,7 @@ void world_init(World *world, const Model *model, bool is_adaptive, Comm *comm) 
   journal_init(&world->births, &world->agents);
   journal_init(&world->removals, &world->agents);
   world->has_one_drag = true;
-  for (size_t i = 1; i < model->types.count; i++)
+  for (size_t i = 1; i < model_agent_type_count(model); i++)
     world->has_one_drag &= model->types.items[i].drag == model->types.items[0].drag;
   world->has_contacts = model_has_contacts(model) || (model->sleeping.on && !is_adaptive);
   for (size_t i = 0; i < model->searches.count; i++)
@@ -41,6 +41,7 @@ void world_free(World *world) {
   ids_free(&world->ids);
   pair_list_free(&world->pair_list);
   siblings_free(world->siblings);
+  patch_rows_free(&world->patches);
   active_set_free(&world->active);
   free(world->springs.list.items);
   pairs_free(&world->springs.ties);

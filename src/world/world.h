@@ -7,6 +7,7 @@
 #include "world/active_set.h"
 #include "world/journal.h"
 #include "world/pair_list.h"
+#include "world/patch_rows.h"
 #include "world/scene.h"
 #include "world/siblings.h"
 #include "world/sorting.h"
@@ -68,6 +69,7 @@ typedef struct World {
   // With an owned agent in each, and none between siblings. See world_find_contacts().
   Pairs contacts;
   size_t pages_tested, pairs_tested;
+  PatchRows patches;
   ActiveSet active;
   Springs springs;
 
@@ -104,6 +106,12 @@ static inline float world_ordinary_radius(const World *world) {
 // How far one agent can affect another.
 static inline double world_reach(const World *world) {
   return fmax(world_contact_reach(world) + world->spring_reach, world->sensing_reach);
+}
+
+// The rows before this stay as they are in a rebuild. They are patches, or else sleeping members: a model
+// that has patches has no bodies.
+static inline Row world_first_loose_row(const World *world) {
+  return world->patches.count + world->pair_list.sleeping.count;
 }
 
 void world_clear_fates(World *world);

@@ -129,9 +129,9 @@ void vehicles_route(Loader *loader, Source *source, const SourceEntry *entry) {
   Yaml *on = source_entry_get(entry, "on"), *to = source_entry_get(entry, "to");
   TrafficSettings *roads = traffic_settings(loader->model);
   if (!types_hold(roads->vehicles, (unsigned)source->type)) {
-    if (on || to)
+    if (to || (on && !source->placement))
       loader_fail(
-          loader, (on ? on : to)->key_origin,
+          loader, (to ? to : on)->key_origin,
           "type '%s' is no vehicle, and takes no road; place it with 'in', and send it by its 'goals'",
           loader->model->types.items[source->type].name);
     return;
