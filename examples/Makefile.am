@@ -8,6 +8,7 @@ nobase_dist_pkgdata_DATA = \
   examples/coagulation.yaml \
   examples/epidemic.yaml \
   examples/evacuation.yaml \
+  examples/flocking.yaml \
   examples/hall.yaml \
   examples/highway.yaml \
   examples/museum.yaml \

@@ -16,6 +16,16 @@ BoundaryMask boundary_mask_fill(const Decomposition *decomposition, int rank, co
                                 Row rows);
 void boundary_mask_free(BoundaryMask *boundary);
 
+// Whether a place is in a marked square, or off the mask.
+static inline bool boundary_mask_marks(const BoundaryMask *boundary, Position position) {
+  size_t square = 0;
+  if (!block_holds(&boundary->frame, position)) return true;
+  for (int axis = 2; axis >= 0; axis--)
+    square = square << boundary->bits[axis] |
+             (uint64_t)(position.at[axis] - boundary->frame.low[axis]) >> boundary->shift[axis];
+  return boundary->is_near_border[square];
+}
+
 enum { BORDER_BATCH = 256, BORDER_ROOM = BORDER_BATCH + 2 * MAX_LANES };
 
 // Rows that are in a marked square or off the mask, in rising order.

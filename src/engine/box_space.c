@@ -16,6 +16,7 @@ static void find_forces(Core *core) {
 
 static void move(Core *core) {
   World *world = core->world;
+  if (world->model->is_still) return;
   world->drift = (Drift){0};
   if (world->model->guided != model_all_types(world->model))
     integrator_advance(world, core->forces, core->error);

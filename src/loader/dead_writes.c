@@ -97,13 +97,16 @@ static void check_write(Loader *loader, const Rule *rule, const Action *write, c
   }
 }
 
-static void check_type(Loader *loader, const Type *type, Setters *setters) {
+static void check_type(Loader *loader, const Type *type, bool takes_turns, Setters *setters) {
   const Field *fields = loader->model->fields.items;
   for (size_t field = 0; field < loader->model->fields.count; field++) setters[field].count = 0;
   for (size_t r = type->rules.count; r-- > 0;) {
     const Rule *rule = &type->rules.items[r];
     for (size_t a = rule->actions.count; a-- > 0;) {
       const Action *action = &rule->actions.items[a];
+      // In a turn, a rule reads what the one before it has written.
+      if (takes_turns && a + 1 == rule->actions.count)
+        for (size_t field = 0; field < loader->model->fields.count; field++) setters[field].count = 0;
       if (!action_writes_field(action) || action->target || action->on_newborn ||
           fields[action->field].access != FIELD_WRITABLE)
         continue;
@@ -119,5 +122,6 @@ static void check_type(Loader *loader, const Type *type, Setters *setters) {
 void dead_writes_check(Loader *loader) {
   Setters *setters = ARENA_NEW(&loader->scratch, Setters, loader->model->fields.count);
   for (size_t type = 0; type < loader->model->types.count; type++)
-    check_type(loader, &loader->model->types.items[type], setters);
+    check_type(loader, &loader->model->types.items[type], types_hold(loader->model->ordered, (unsigned)type),
+               setters);
 }

@@ -69,6 +69,14 @@ static void take_leap(World *world, Leap leap, Error *error) {
   move_to(world, leap.row, from, wanted);
 }
 
+Vec integrator_displace(World *world, Row row, Vec step) {
+  float radius = world->agents.position[row].radius;
+  Vec from = agents_point(&world->agents, row), to = walls_clamp(world->box, vec_add(from, step), radius);
+  if (world->model->walls.count > 0) to = walls_stop(world->model, from, to, radius).reached;
+  place(world, row, to);
+  return vec_sub(to, from);
+}
+
 static void meet_walls(World *world, Row first, Row count, const Position *before) {
   const Agents *agents = &world->agents;
   uint32_t near[INTEGRATOR_BLOCK];

@@ -10,6 +10,9 @@ void integrator_advance(World *world, const Forces *forces, Error *error);
 // The same for members that have been let go since. The pair list must then be made anew.
 void integrator_advance_rows(World *world, const Forces *forces, const RowList *rows, Error *error);
 
+// Moves an agent at once, as far as walls let it, and returns the way that it has gone.
+Vec integrator_displace(World *world, Row row, Vec step);
+
 // The farthest that forces may take an agent in one step. Any farther, and it would pass through others
 // unseen.
 double integrator_longest_stride(const World *world);

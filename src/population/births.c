@@ -35,28 +35,45 @@ static void tell_features(World *world, Row child, Row parent, bool divides) {
     feature->note_birth(world, child, parent, divides);
 }
 
-static Row copy_parent(World *world, Birth birth) {
-  Row child = world_add_agents(world, 1);
+static void copy_parent(World *world, Birth birth, Row child) {
   table_copy_row(&world->agents.table, child, birth.parent);
   tell_features(world, child, birth.parent, true);
   world->agents.table.id[child] = newborn_id(world, birth);
-  return child;
 }
 
 // The two halves share the volume and the mass, and have the same state.
-static void divide(World *world, Birth birth) {
+void births_divide(World *world, Birth birth, Row child) {
   Agents *agents = &world->agents;
   if (!agents->position) {
-    copy_parent(world, birth);
+    copy_parent(world, birth, child);
     return;
   }
   float radius = agents->position[birth.parent].radius *=
       world->box->dimensions == 3 ? 0.79370053F : 0.70710678F;
   agents->motion[birth.parent].mass /= 2;
-  Row child = copy_parent(world, birth);
+  copy_parent(world, birth, child);
   Vec offset = vec_scale(random_direction(world, agents->table.id[child]), radius / 2);
   step_aside(world, child, offset);
   step_aside(world, birth.parent, vec_scale(offset, -1));
+}
+
+void births_begin(World *world, Birth birth, Row child) {
+  Agents *agents = &world->agents;
+  agents->table.id[child] = newborn_id(world, birth);
+  agents->type[child] = birth.type;
+  if (agents->position) {
+    agents->position[child] = agents->position[birth.parent];
+    agents->position[child].radius = 0;
+  }
+  tell_features(world, child, birth.parent, false);
+}
+
+void births_set_down(World *world, Row parent, Row child) {
+  const Agents *agents = &world->agents;
+  double apart =
+      agents->position ? (agents->position[parent].radius + agents->position[child].radius) * spawn_gap : 0;
+  if (apart == 0 && world->model->patches) agents->remainder[child] = agents->remainder[parent];
+  if (apart > 0) step_aside(world, child, vec_scale(random_direction(world, agents->table.id[child]), apart));
 }
 
 static void spawn_all(Initialiser *initialiser, Error *error) {
@@ -69,13 +86,7 @@ static void spawn_all(Initialiser *initialiser, Error *error) {
     Birth birth = effects->births.items[i];
     Row child = child_of[i] = birth.action->kind == ACTION_SPAWN ? world_add_agents(world, 1) : ROW_NONE;
     if (child == ROW_NONE) continue;
-    agents->table.id[child] = newborn_id(world, birth);
-    agents->type[child] = birth.type;
-    if (agents->position) {
-      agents->position[child] = agents->position[birth.parent];
-      agents->position[child].radius = 0;
-    }
-    tell_features(world, child, birth.parent, false);
+    births_begin(world, birth, child);
     if (sites) sites->place_child(world, child, birth.parent);
   }
   initialiser_set_defaults(initialiser, first, error);
@@ -85,17 +96,9 @@ static void spawn_all(Initialiser *initialiser, Error *error) {
     effects_assign(world, setting.action, child_of[setting.birth], setting.value, error);
     placed[setting.birth] |= setting.action->field == FIELD_POSITION;
   }
-  for (size_t i = 0; i < effects->births.count; i++) {
-    if (child_of[i] == ROW_NONE || placed[i] || sites || !agents->position) continue;
-    double apart =
-        (agents->position[effects->births.items[i].parent].radius + agents->position[child_of[i]].radius) *
-        spawn_gap;
-    if (apart == 0 && world->model->patches)
-      agents->remainder[child_of[i]] = agents->remainder[effects->births.items[i].parent];
-    else
-      step_aside(world, child_of[i],
-                 vec_scale(random_direction(world, agents->table.id[child_of[i]]), apart));
-  }
+  for (size_t i = 0; i < effects->births.count; i++)
+    if (child_of[i] != ROW_NONE && !placed[i] && !sites)
+      births_set_down(world, effects->births.items[i].parent, child_of[i]);
   free(placed);
   free(child_of);
 }
@@ -132,7 +135,8 @@ void births_deliver(Initialiser *initialiser, Error *error) {
   if (count > 0 && initialiser_has_room(initialiser, count, effects->births.items[0].action->origin, error)) {
     spawn_all(initialiser, error);
     for (size_t i = 0; i < count; i++)
-      if (effects->births.items[i].action->kind == ACTION_DIVIDE) divide(world, effects->births.items[i]);
+      if (effects->births.items[i].action->kind == ACTION_DIVIDE)
+        births_divide(world, effects->births.items[i], world_add_agents(world, 1));
   }
 }
 

@@ -8,3 +8,9 @@
 void births_deliver(Initialiser *initialiser, Error *error);
 // Then the sources add theirs. Collective on sites. Returns whether any was due.
 bool births_from_sources(Initialiser *initialiser, Error *error);
+
+// The parts of one birth, into a row of zeros. A spawned agent gets its starting values between the first
+// two.
+void births_begin(World *world, Birth birth, Row child);
+void births_set_down(World *world, Row parent, Row child);
+void births_divide(World *world, Birth birth, Row child);

@@ -29,6 +29,14 @@ void block_free(AgentBlock *block);
 // The agents must stay as they are until the next block begins.
 void block_begin(AgentBlock *block, const Row *rows, size_t count);
 
+// The same for one agent. The rows after it stay as they were, and so must be rows that exist.
+static inline void block_begin_alone(AgentBlock *block, Row row) {
+  block->number++;
+  block->count = 1;
+  block->has_points = block->knows_placed = false;
+  block->rows[0] = row;
+}
+
 // Puts all its agents in the frame.
 void block_fill_frame(const AgentBlock *block, Frame *frame);
 // The positions of some of its agents, given in its order. They last until the next call. Pads the rows.

@@ -41,6 +41,10 @@ static const Routine *compile(Library *library, const Rule *rule, ConditionChoic
   return routine;
 }
 
+const Routine *compiled_rules_routine(Library *library, const Rule *rule) {
+  return compile(library, rule, ALL_CONDITIONS, NULL);
+}
+
 static const Routine *compile_guard(Library *library, const Guard *guard) {
   Recipe recipe = {.conditions = select_conditions(&guard->conditions, ALL_CONDITIONS)};
   const Routine *routine = recipe.conditions.count > 0 ? routine_compile(library, &recipe) : NULL;
@@ -85,7 +89,7 @@ CompiledRules compiled_rules_compile(const Type *type, int process, uint32_t fir
   CompiledRules compiled_rules = {0};
   for (uint32_t index = 0; index < type->rules.count; index++) {
     const Rule *rule = &type->rules.items[index];
-    if (rule->process != process) continue;
+    if (rule->process != process || rule->is_in_turn) continue;
     CompiledRule compiled = {.rule = rule, .number = first_number + index};
     // Those whose partners have agreed met the other conditions when they asked.
     bool reacts = rule->invitations.count > 0;

@@ -25,4 +25,6 @@ typedef struct {
 // Those of one process or, given NO_INDEX, of none. They are numbered by their places among the type's rules,
 // from `first_number`.
 CompiledRules compiled_rules_compile(const Type *type, int process, uint32_t first_number, Library *library);
+// One rule by itself. It leaves out the conditions that are the same for all agents.
+const Routine *compiled_rules_routine(Library *library, const Rule *rule);
 void compiled_rules_free(CompiledRules *compiled_rules);

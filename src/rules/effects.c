@@ -59,7 +59,7 @@ static void record_influences(Effects *effects, const Instruction *instruction, 
   }
 }
 
-static void refuse_motion(const Effects *effects, const Action *action) {
+void effects_refuse_motion(const Effects *effects, const Action *action) {
   error_at(effects->error, action->origin,
            "at step %u, the %s is infinite or not a number; guard against dividing by 0, "
            "and against the root or log of a negative",
@@ -69,7 +69,8 @@ static void refuse_motion(const Effects *effects, const Action *action) {
 static void record_motion(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
   const Action *action = instruction->action;
   Vec4f *sums = action->kind == ACTION_PUSH ? effects->forces->push.items : effects->forces->shift.items;
-  if (!KERNEL_CALL(lanes_add_motion, instruction->in, rows, sums, count)) refuse_motion(effects, action);
+  if (!KERNEL_CALL(lanes_add_motion, instruction->in, rows, sums, count))
+    effects_refuse_motion(effects, action);
 }
 
 static void mark(World *world, Row row, uint8_t fate) {
@@ -78,16 +79,19 @@ static void mark(World *world, Row row, uint8_t fate) {
   world->disturbed = true;
 }
 
+void effects_refuse_type(const Effects *effects, const Action *action) {
+  error_at(effects->error, action->origin,
+           "at step %u, spawn() is given the type of an agent that was not found; add exists(...) to the "
+           "rule's 'when'",
+           effects->world->step);
+}
+
 static void record_births(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
   World *world = effects->world;
   for (size_t i = 0; i < count; i++) {
     bool divides = instruction->action->kind == ACTION_DIVIDE;
     double type = divides ? world->agents.type[rows[i]] : instruction->in[0][i];
-    if (type < 0)
-      error_at(effects->error, instruction->action->origin,
-               "at step %u, spawn() is given the type of an agent "
-               "that was not found; add exists(...) to the rule's 'when'",
-               world->step);
+    if (type < 0) effects_refuse_type(effects, instruction->action);
     LIST_PUSH(effects->births, (Birth){instruction->action, rows[i], (uint8_t)greater_of(type, 0)});
     if (divides) mark(world, rows[i], FATE_LEAVES);
   }
@@ -181,7 +185,7 @@ bool effects_assign(World *world, const Action *action, Row row, Vec value, Erro
   return agents_set(&world->agents, model, action->field, row, value);
 }
 
-static Vec changed_value(const World *world, const Action *action, Row row, Vec change) {
+Vec effects_changed_value(const World *world, const Action *action, Row row, Vec change) {
   Vec value = agents_get(&world->agents, world->model, action->field, row);
   if (action->kind == ACTION_ADD) return vec_add(change, value);
   int parts = world->model->fields.items[action->field].kind == VALUE_VECTOR ? world->box->dimensions : 1;
@@ -211,7 +215,7 @@ static void displace(Effects *effects, const Action *action, Row row, Vec step) 
   }
   Vec4f *shift = &effects->forces->shift.items[row];
   motion_set(shift, vec_add(motion_vector(*shift), step));
-  if (!vec_is_finite(motion_vector(*shift))) refuse_motion(effects, action);
+  if (!vec_is_finite(motion_vector(*shift))) effects_refuse_motion(effects, action);
 }
 
 static void apply(Effects *effects, const Action *action, Row row, Vec value) {
@@ -224,7 +228,7 @@ static void apply(Effects *effects, const Action *action, Row row, Vec value) {
     displace(effects, action, row, value);
     return;
   }
-  if (action->kind != ACTION_SET) value = changed_value(world, action, row, value);
+  if (action->kind != ACTION_SET) value = effects_changed_value(world, action, row, value);
   if (effects_assign(world, action, row, value, effects->error) && action->field < FIRST_VARIABLE &&
       world->agents.body)
     leave_body(world, action->field, row);

@@ -59,6 +59,11 @@ void effects_commit(Effects *effects, const Library *library);
 
 // Says that the action, unless it is NULL, has given a value that is not a number.
 void effects_refuse_nan(Effects *effects, const Action *action);
+// Likewise a push or a move that is not finite; and the type of a missing agent, to spawn().
+void effects_refuse_motion(const Effects *effects, const Action *action);
+void effects_refuse_type(const Effects *effects, const Action *action);
+// What `+=`, `*=` or `/=` would make of a row's field.
+Vec effects_changed_value(const World *world, const Action *action, Row row, Vec change);
 // Sets a field now, or says in `error` why it cannot take the value. Returns whether that changed it.
 bool effects_assign(World *world, const Action *action, Row row, Vec value, Error *error);
 static inline Vec operand_vector(const double *const in[], size_t lane) {

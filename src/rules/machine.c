@@ -209,24 +209,31 @@ static void filter(Machine *machine, const Instruction *instruction, bool has_pa
     block_note_unmet(&machine->block, instruction->node);
 }
 
+static inline void execute(Machine *machine, const Instruction *instruction, bool has_pairs, Frame *frame) {
+  switch (instruction->code) {
+  case CODE_COMPUTE: compute(machine, instruction, frame); break;
+  case CODE_GATHER: KERNEL_CALL(lanes_spread, instruction->in[0], frame, instruction->out[0]); break;
+  case CODE_FILTER: filter(machine, instruction, has_pairs, frame); break;
+  case CODE_ACT: effects_record(&machine->effects, instruction, frame->rows, frame->count); break;
+  case CODE_RECALL: recall(machine, instruction, frame); break;
+  case CODE_STORE:
+    memcpy(machine->stores[instruction->ordinal], instruction->in[0], frame->count * sizeof(double));
+    break;
+  case CODE_RESULT: break;
+  }
+}
+
+void machine_execute(Machine *machine, const Instruction *instruction, bool has_pairs, Frame *frame) {
+  execute(machine, instruction, has_pairs, frame);
+}
+
 void machine_run(Machine *machine, const Routine *routine, Frame *frame) {
   if (machine->recalled && routine->estimating) routine = routine->estimating;
   if (block_rules_out(&machine->block, routine)) frame->count = 0;
-  for (const Instruction *instruction = routine->instructions.items; frame->count > 0; instruction++) {
-    if (instruction->inner) {
+  for (const Instruction *instruction = routine->instructions.items;
+       frame->count > 0 && instruction->code != CODE_RESULT; instruction++)
+    if (instruction->inner)
       machine_visit_neighbours(machine, instruction, frame);
-      continue;
-    }
-    switch (instruction->code) {
-    case CODE_COMPUTE: compute(machine, instruction, frame); break;
-    case CODE_GATHER: KERNEL_CALL(lanes_spread, instruction->in[0], frame, instruction->out[0]); break;
-    case CODE_FILTER: filter(machine, instruction, routine->has_pairs, frame); break;
-    case CODE_ACT: effects_record(&machine->effects, instruction, frame->rows, frame->count); break;
-    case CODE_RECALL: recall(machine, instruction, frame); break;
-    case CODE_STORE:
-      memcpy(machine->stores[instruction->ordinal], instruction->in[0], frame->count * sizeof(double));
-      break;
-    case CODE_RESULT: return;
-    }
-  }
+    else
+      execute(machine, instruction, routine->has_pairs, frame);
 }

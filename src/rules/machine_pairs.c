@@ -110,12 +110,16 @@ static void visit_crowd(Machine *machine, const Instruction *instruction, const 
   combine(machine, instruction, &runs, askers, terms->others.items);
 }
 
+static double answer_for_none(Op op) {
+  return op == OP_NEIGHBOUR_SUM ? 0 : op == OP_NEIGHBOUR_MIN ? INFINITY : NO_INDEX;
+}
+
 // The answers of an agent that has no neighbours.
 static void clear_answers(const Library *library, const Instruction *instruction, size_t count) {
   Op op = instruction->node->op;
   for (int part = 0; op == OP_NEIGHBOUR_SUM && part < MAX_RESULTS; part++)
     if (instruction->out[part] != library->discard) memset(instruction->out[part], 0, count * sizeof(double));
-  double none = op == OP_NEIGHBOUR_MIN ? INFINITY : NO_INDEX;
+  double none = answer_for_none(op);
   for (size_t lane = 0; op != OP_NEIGHBOUR_SUM && lane < count; lane++) instruction->out[0][lane] = none;
 }
 
@@ -176,4 +180,25 @@ void machine_visit_neighbours(Machine *machine, const Instruction *instruction, 
     count = KERNEL_CALL(radial_sum, law, &machine->world->agents, frame, known->found.items, known->ranges,
                         lanes, count, instruction->out);
   visit_lanes(machine, instruction, frame, known, lanes, count);
+}
+
+void machine_visit_listed(Machine *machine, const Instruction *instruction, const Frame *frame,
+                          const Row *others, size_t count) {
+  if (instruction->code == CODE_COMPUTE && counts_all(instruction->node)) {
+    instruction->out[NEIGHBOUR_COUNT_PART][0] = (double)count;
+    return;
+  }
+  for (int part = 0; instruction->code == CODE_COMPUTE && part < MAX_RESULTS; part++)
+    instruction->out[part][0] = answer_for_none(instruction->node->op);
+  if (count > BLOCK) {
+    visit_crowd(machine, instruction, frame, 0, others, count);
+  } else if (count > 0) {
+    _Alignas(CACHE_LINE) Frame pairs;
+    TermRuns runs;
+    for (int part = 0; part < 3; part++) runs.values[part] = routine_results(instruction->inner)[part];
+    pairs.count = runs.lanes[0] = runs.starts[0] = 0;
+    runs.starts[runs.count = 1] = (uint32_t)count;
+    KERNEL_CALL(lanes_add_pairs, &pairs, frame->rows[0], 0, others, count);
+    visit_pairs(machine, instruction, frame, &pairs, &runs);
+  }
 }

@@ -20,6 +20,7 @@ SHORT = {
     "coagulation": ["--steps", 720],
     "epidemic": ["--steps", 150],
     "evacuation": ["--set", "agents=150", "--steps", 150],
+    "flocking": ["--steps", 10],
     "hall": ["--steps", 30],
     "highway": ["--set", "flow=7000", "--steps", 1500],
     "museum": ["--steps", 100],

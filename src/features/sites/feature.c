@@ -67,7 +67,7 @@ static void free_state(World *world) {
   sites_free(&state->sites);
   site_fields_free(&state->fields);
   transport_free(&state->transport);
-  turns_free(&state->turns);
+  waves_free(&state->turns);
 }
 
 static void summarise(World *world, json_t *summary) {

@@ -46,8 +46,8 @@ static bool begin_turn(World *world, uint32_t turn) {
   if (turn == 0)
     state->sites.salt = random_word(random_key(world->model->seed, world->step, PURPOSE_TIE), 0, 0);
   if (site_settings(world->model)->activation == ACTIVATION_SYNCHRONOUS) return turn == 0;
-  if (turn == 0) turns_draw_order(&state->turns, world);
-  return turns_next_wave(&state->turns, world) || turn == 0;
+  if (turn == 0) waves_draw_order(&state->turns, world);
+  return waves_next(&state->turns, world) || turn == 0;
 }
 
 static const SiteOps site_ops = {

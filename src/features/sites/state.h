@@ -10,7 +10,7 @@ typedef struct {
   Sites sites; // first, for sites_of()
   SiteFields fields;
   Transport transport;
-  Turns turns;
+  Waves turns;
   Row first_newborn; // in this turn
   // What is next to the agents of one of the machine's blocks, by slot.
   uint64_t block;

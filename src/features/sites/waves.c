@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-void turns_draw_order(Turns *turns, const World *world) {
+void waves_draw_order(Waves *turns, const World *world) {
   const Agents *agents = &world->agents;
   RandomKey key = random_key(world->model->seed, world->step, PURPOSE_TURN);
   bool by_id = site_settings(world->model)->activation == ACTIVATION_FIXED;
@@ -35,7 +35,7 @@ static Row earliest_near(const SiteGraph *graph, const uint64_t *turn, Row site)
   return earliest;
 }
 
-bool turns_next_wave(Turns *turns, World *world) {
+bool waves_next(Waves *turns, World *world) {
   Sites *sites = sites_of(world);
   uint64_t *turn = turns->turn.items;
   if (!comm_any(world->comm, turns->waiting.count > 0)) return false;
@@ -62,7 +62,7 @@ bool turns_next_wave(Turns *turns, World *world) {
   return true;
 }
 
-void turns_free(Turns *turns) {
+void waves_free(Waves *turns) {
   free(turns->turn.items);
   free(turns->waiting.items);
 }

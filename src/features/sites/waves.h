@@ -13,11 +13,11 @@ typedef struct {
 typedef struct {
   LIST(uint64_t) turn; // by site; the lowest is first, and UINT64_MAX is none
   LIST(Waiter) waiting;
-} Turns;
+} Waves;
 
 // At the start of a step.
-void turns_draw_order(Turns *turns, const World *world);
+void waves_draw_order(Waves *turns, const World *world);
 // Collective. After an exchange, sets the active set to the next wave. False, on every rank, if all have had
 // their turns.
-bool turns_next_wave(Turns *turns, World *world);
-void turns_free(Turns *turns);
+bool waves_next(Waves *turns, World *world);
+void waves_free(Waves *turns);

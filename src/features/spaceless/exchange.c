@@ -23,7 +23,8 @@ static void drop_removed(World *world) {
   RowList removed = {0};
   for (Row row = 0; (row = world_next_fated(world, row)) != ROW_NONE; row++) {
     if (!(world->fate.items[row] & FATE_REMOVED)) continue;
-    if (world->model->output.logs) journal_add(&world->removals, &world->agents, row, world->step);
+    if (world->model->output.logs && !(world->agents.table.id[row] & NEWBORN))
+      journal_add(&world->removals, &world->agents, row, world->step);
     LIST_PUSH(removed, row);
   }
   table_remove(&world->agents.table, removed.items, removed.count);

@@ -1,0 +1,18 @@
+// What the rules that run in turns do, as far as running them needs to know.
+#pragma once
+
+#include "model/model.h"
+
+typedef struct {
+  TypeSet movers;  // their moves in a turn give them a velocity
+  bool touches;    // some rule asks who touches
+  bool looks_far;  // or about a set that is not bound to a place, such as links
+  bool influences; // some rule changes or claims another agent
+  bool moves_others, claims, samples, reads_facts;
+} OrderSettings;
+
+extern Feature order_feature;
+
+static inline OrderSettings *order_settings(const Model *model) {
+  return model->settings[order_feature.slot];
+}
