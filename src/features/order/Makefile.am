@@ -3,6 +3,7 @@ libholon_a_SOURCES += \
   src/features/order/conflicts.c \
   src/features/order/deeds.c \
   src/features/order/feature.c \
+  src/features/order/jumps.c \
   src/features/order/load.c \
   src/features/order/lookups.c \
   src/features/order/notices.c \

@@ -6,12 +6,12 @@
 // When the ghosts fall short, they are made to reach this much farther than was needed.
 static const double slack_margin = 1.5;
 
-bool speculation_note_look(Turns *turns) {
+bool speculation_note_look(Turns *turns, Position position, double reach) {
   Speculation *speculation = turns->speculation;
   const World *world = turns->world;
-  if (turns->sensing_reach + turns->touching_reach == 0) return true;
-  Position position = world->agents.position[turns->frame.rows[0]];
-  double distance = vec_length(box_offset(world->box, turns->origin, position));
+  if (reach == 0) return true;
+  double distance =
+      vec_length(box_offset(world->box, turns->origin, position)) + (reach - turns_looking_reach(turns));
   if (distance > speculation->farthest) speculation->farthest = distance;
   if (distance > speculation->slack) {
     speculation->farthest = slack_margin * distance;
@@ -25,12 +25,15 @@ bool speculation_note_look(Turns *turns) {
   return true;
 }
 
+void speculation_note_read(Speculation *speculation, uint64_t subject) {
+  LIST_PUSH(speculation->reads, (TurnRead){.turn = speculation->turn, .subject = subject});
+}
+
 void speculation_note_reads(Turns *turns, const Row *rows, size_t count) {
   Speculation *speculation = turns->speculation;
   for (size_t i = 0; i < count; i++)
     if (speculation->is_shared.items[rows[i]])
-      LIST_PUSH(speculation->reads,
-                (TurnRead){.turn = speculation->turn, .subject = turns->world->agents.table.id[rows[i]]});
+      speculation_note_read(speculation, turns->world->agents.table.id[rows[i]]);
 }
 
 static void index_add(NoticeIndex *index, uint32_t hash, size_t notice) {
@@ -56,7 +59,7 @@ static void index_notices(Speculation *speculation) {
   index->next.count = index->notice.count = 0;
   for (size_t i = 0; i < count; i++) {
     const ChangeNotice *notice = sparse_record(&speculation->notices, i);
-    if (notice->kind == CHANGE_AGENT || notice->kind == CHANGE_OCCUPANCY)
+    if (notice->kind == CHANGE_AGENT || notice->kind == CHANGE_VACANCY)
       index_add(index, map_hash(notice->subject), i);
     if (notice->kind != CHANGE_AGENT || !notice->is_near) continue;
     index_around(speculation, notice->after, i);
@@ -83,16 +86,18 @@ static bool has_missed(const Speculation *speculation, const TurnRead *read) {
 
 uint64_t speculation_first_conflict(Turns *turns) {
   Speculation *speculation = turns->speculation;
-  uint64_t first = UINT64_MAX;
+  uint64_t first = UINT64_MAX, first_vacancy = UINT64_MAX;
   if (sparse_count(&speculation->notices) == 0) return first;
-  for (size_t i = 0; turns->settings->reads_facts && i < sparse_count(&speculation->notices); i++) {
+  for (size_t i = 0; i < sparse_count(&speculation->notices); i++) {
     const ChangeNotice *notice = sparse_record(&speculation->notices, i);
-    if ((notice->kind == CHANGE_SET_FACT || notice->kind == CHANGE_ADD_FACT) && notice->turn < first)
-      first = notice->turn + 1;
+    if (notice->kind == CHANGE_VACANCY && notice->turn < first_vacancy) first_vacancy = notice->turn;
+    bool is_of_fact = notice->kind == CHANGE_SET_FACT || notice->kind == CHANGE_ADD_FACT;
+    if (is_of_fact && turns->settings->reads_facts && notice->turn < first) first = notice->turn + 1;
   }
   index_notices(speculation);
   const TurnRead *reads = speculation->reads.items;
   for (size_t i = 0; i < speculation->reads.count && reads[i].turn < first; i++)
-    if (has_missed(speculation, &reads[i])) return reads[i].turn;
+    if (reads[i].subject == EVERY_PATCH ? reads[i].turn > first_vacancy : has_missed(speculation, &reads[i]))
+      return reads[i].turn;
   return first;
 }

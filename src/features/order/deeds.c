@@ -18,12 +18,14 @@ static void depart(Turns *turns, Row row) {
   publish(turns, row);
   if (turns->speculation) speculation_note_move(turns->speculation, UNDO_DEPARTURE, row);
   lookups_note_departure(turns, row);
+  if (turns->settings->jumps) jumps_note_departure(turns, turns_position(turns, row));
   turns->is_disturbed = true;
 }
 
 static void arrive(Turns *turns, Row row) {
   if (turns->speculation) speculation_note_move(turns->speculation, UNDO_ARRIVAL, row);
   lookups_note_arrival(turns, row);
+  if (turns->settings->jumps) jumps_note_arrival(turns, turns_position(turns, row));
   turns->is_disturbed = true;
   if (turns->settings->touches && 2.0 * turns->world->agents.position[row].radius > turns->touching_reach)
     turns_interrupt(turns, INTERRUPT_EXCHANGE);
@@ -84,6 +86,15 @@ static void move(Turns *turns, const Deed *deed) {
   save_body(turns, deed->target);
   Vec way = integrator_displace(world, deed->target, deed->value);
   if (!deed->action->target) turns->moved = vec_add(turns->moved, way);
+  arrive(turns, deed->target);
+}
+
+static void jump(Turns *turns, const Deed *deed) {
+  Vec goal;
+  if (!jumps_draw(turns, deed, &goal)) return;
+  depart(turns, deed->target);
+  save_body(turns, deed->target);
+  agents_place(&turns->world->agents, deed->target, goal);
   arrive(turns, deed->target);
 }
 
@@ -225,7 +236,12 @@ static void carry_out(Turns *turns, const Deed *deed, const Deed *end) {
     break;
   case ACTION_SET_FACT:
   case ACTION_ADD_FACT: change_fact(turns, deed); break;
-  case ACTION_FEATURE: request(turns, deed); break;
+  case ACTION_FEATURE:
+    if (action->type->is_for_turns)
+      request(turns, deed);
+    else if (!is_gone)
+      jump(turns, deed);
+    break;
   default: break;
   }
 }

@@ -1,5 +1,6 @@
 // Tells other ranks what a turn has changed, and takes in what theirs have.
 #include "features/order/turns.h"
+#include "features/patches/vacancies.h"
 
 #include <string.h>
 
@@ -129,13 +130,17 @@ static void apply_to_agent(Turns *turns, const ChangeNotice *notice) {
     world->fate.items[row] |= FATE_REMOVED;
   else if (moves)
     lookups_note_arrival(turns, row);
+  else if (types_hold(world->model->patches, world->agents.type[row]))
+    patch_index_add(world, row);
 }
 
 static void set_value(Turns *turns, ChangeKind kind, uint64_t subject, double value) {
   World *world = turns->world;
-  (void)kind;
-  scene_set(&world->scene, (int)subject, value, (Origin){world->model->path, 0}, world->step,
-            turns->core->error);
+  if (kind == CHANGE_VACANCY)
+    vacancies_set(world, (Cell)subject, value != 0);
+  else
+    scene_set(&world->scene, (int)subject, value, (Origin){world->model->path, 0}, world->step,
+              turns->core->error);
 }
 
 static void apply_to_value(Turns *turns, ChangeKind kind, uint64_t subject, double operand) {

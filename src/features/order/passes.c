@@ -1,5 +1,6 @@
 // Runs the passes of a step, with the exchanges that they need.
 #include "features/order/turns.h"
+#include "features/patches/vacancies.h"
 #include "rules/rules.h"
 
 #include <string.h>
@@ -66,6 +67,8 @@ static bool start(Turns *turns, Error *error) {
       feature->hooks[HOOK_PRE_MEASURE](turns->core);
   LIST_RESIZE(world->fate, table->count);
   memset(world->fate.items + table->owned, 0, table->count - table->owned);
+  if (turns->settings->jumps) vacancies_update(world);
+  turns->jump = NULL;
   turns->starts++;
   turns->listed.count = turns->zeroed = 0;
   block_begin(&turns->core->machine->block, (const Row[]){0}, 1);

@@ -1,13 +1,15 @@
 // Works out which rules run in their agents' turns, and what those rules need.
 #include "features/order/load.h"
 #include "features/order/settings.h"
+#include "features/patches/vacancies.h"
 
 static bool takes_effect_at_once(const Action *action) {
-  return action->kind == ACTION_FEATURE ? action->type->is_for_turns : action->kind != ACTION_PUSH;
+  return action->kind == ACTION_FEATURE ? action->type->is_for_turns || action->type == &JUMP_ACTION
+                                        : action->kind != ACTION_PUSH;
 }
 
 static bool changes_position(const Action *action) {
-  return action->kind == ACTION_MOVE || action->kind == ACTION_DIVIDE ||
+  return action->kind == ACTION_MOVE || action->kind == ACTION_DIVIDE || action->type == &JUMP_ACTION ||
          (action_writes_field(action) && !action->on_newborn && action->field == FIELD_POSITION);
 }
 
@@ -79,6 +81,7 @@ static void note_action(Loader *loader, const Action *action, unsigned type) {
         model->types.items[type].name);
   if (action->kind == ACTION_MOVE && !action->target && !model->physics.inertial)
     settings->movers |= UINT64_C(1) << type;
+  settings->jumps |= action->type == &JUMP_ACTION;
   if (!action->target) return;
   settings->influences = true;
   if (action_writes_field(action)) fields[action->field].read_by_others = true;

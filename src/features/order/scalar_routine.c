@@ -53,10 +53,6 @@ static ScalarInstruction translate(const Machine *machine, const Instruction *in
   return scalar;
 }
 
-static bool may_look_around(const Instruction *instruction) {
-  return instruction->inner || (instruction->code == CODE_COMPUTE && instruction->op == OP_FEATURE);
-}
-
 ScalarRoutine scalar_routine_compile(const Machine *machine, const Routine *routine,
                                      const NodeList *conditions, bool notes_looks) {
   ScalarRoutine scalar = {.results = routine_results(routine)};
@@ -67,7 +63,7 @@ ScalarRoutine scalar_routine_compile(const Machine *machine, const Routine *rout
           (ScalarInstruction){.code = SCALAR_UNLESS, .in = {&machine->values[conditions->items[i]->serial]}});
   for (size_t i = 0; i < routine->instructions.count; i++) {
     const Instruction *instruction = &routine->instructions.items[i];
-    if (notes_looks && may_look_around(instruction)) {
+    if (notes_looks && instruction->inner) {
       LIST_PUSH(scalar.instructions, (ScalarInstruction){.code = SCALAR_LOOK});
       notes_looks = false;
     }
@@ -149,7 +145,7 @@ bool scalar_routine_run(const ScalarRoutine *routine, Turns *turns) {
     case SCALAR_DRAW: draw(scalar, turns->world->agents.table.id[row]); break;
     case SCALAR_CLAIM: *scalar->out = claim(turns, *in[0]); break;
     case SCALAR_LOOK:
-      if (!speculation_note_look(turns)) return false;
+      if (!speculation_note_look(turns, turns_position(turns, row), turns_looking_reach(turns))) return false;
       break;
     case SCALAR_VISIT: lookups_visit(turns, scalar->instruction); break;
     case SCALAR_ACT: decide(turns, scalar->instruction, row); break;

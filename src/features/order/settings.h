@@ -8,7 +8,7 @@ typedef struct {
   bool touches;    // some rule asks who touches
   bool looks_far;  // or about a set that is not bound to a place, such as links
   bool influences; // some rule changes or claims another agent
-  bool moves_others, claims, samples, reads_facts;
+  bool jumps, moves_others, claims, samples, reads_facts;
 } OrderSettings;
 
 extern Feature order_feature;

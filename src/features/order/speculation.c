@@ -18,12 +18,8 @@ void speculation_free(Speculation *speculation) {
   sparse_free(&speculation->notices);
 }
 
-static double looking_reach(const Turns *turns) {
-  return fmax(turns->sensing_reach, turns->touching_reach);
-}
-
 double speculation_halo_wanted(const Turns *turns) {
-  return looking_reach(turns) + turns->speculation->slack;
+  return turns_looking_reach(turns) + turns->speculation->slack;
 }
 
 void speculation_review_halo(Turns *turns) {
@@ -58,10 +54,10 @@ void speculation_start(Turns *turns) {
   LIST_RESIZE(speculation->origins, turns->settings->moves_others ? world->agents.table.owned : 0);
   for (Row row = 0; row < speculation->origins.count; row++)
     speculation->origins.items[row] = world->agents.position[row];
-  speculation->looks = cell_grid_create(world->box, looking_reach(turns));
+  speculation->looks = cell_grid_create(world->box, turns_looking_reach(turns));
   boundary_mask_free(&speculation->boundary);
   speculation->boundary = (BoundaryMask){0};
-  if (looking_reach(turns) == 0) return;
+  if (turns_looking_reach(turns) == 0) return;
   // An agent may have drifted out of its rank's blocks since they were last rebuilt.
   for (int axis = 0; axis < 3; axis++)
     speculation->halo_reach[axis] = box_reach(world->box, axis, speculation_halo_wanted(turns) + world->skin);

@@ -27,7 +27,11 @@ typedef struct {
   size_t size;
 } Undo;
 
-typedef enum { CHANGE_AGENT, CHANGE_SET_FACT, CHANGE_ADD_FACT, CHANGE_OCCUPANCY } ChangeKind;
+typedef enum { CHANGE_AGENT, CHANGE_SET_FACT, CHANGE_ADD_FACT, CHANGE_VACANCY } ChangeKind;
+
+// What is read or changed is known by an agent's id, or by a patch's cell with a bit that no id has.
+#define PATCH_SUBJECT (UINT64_C(1) << 62)
+#define EVERY_PATCH (PATCH_SUBJECT | UINT64_C(1) << 32)
 
 // To something of which every rank has a copy.
 typedef struct {
@@ -46,7 +50,7 @@ typedef struct {
   Position before, after;
 } ChangeNotice;
 
-// Of all that is around a position; or else of one agent, or one patch's occupancy.
+// Of all that is around a position; or else of one agent, or whether a patch is vacant.
 typedef struct {
   uint64_t turn, subject; // the second is 0 for a look around
   Position position;
@@ -113,8 +117,10 @@ void speculation_note_birth(struct Turns *turns, Row child);
 void speculation_undo(struct Turns *turns, size_t kept);
 
 // conflicts.c
-// The agent is about to look around. False, with an interrupt, if the ghosts do not reach so far.
-bool speculation_note_look(struct Turns *turns);
+// The turn is about to read what is within `reach` of a position. False, with an interrupt, if the ghosts may
+// not cover that.
+bool speculation_note_look(struct Turns *turns, Position position, double reach);
+void speculation_note_read(Speculation *speculation, uint64_t subject);
 void speculation_note_reads(struct Turns *turns, const Row *rows, size_t count);
 // The key of this rank's first turn that the notices may have made wrong, or UINT64_MAX.
 uint64_t speculation_first_conflict(struct Turns *turns);

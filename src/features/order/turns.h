@@ -48,6 +48,9 @@ typedef struct Turns {
   bool is_disturbed;                    // in this step, an agent has moved, come or gone
   Speculation *speculation;             // NULL on one rank
 
+  const Action *jump; // the latest in this step, and the key of its draws
+  RandomKey jump_key;
+
   // The present turn.
   Frame frame;     // has its agent alone
   Position origin; // where that was at the last exchange
@@ -70,6 +73,10 @@ static inline bool turns_is_removed(const Turns *turns, Row row) {
 // All zeros where there is no space.
 static inline Position turns_position(const Turns *turns, Row row) {
   return turns->world->agents.position ? turns->world->agents.position[row] : (Position){0};
+}
+
+static inline double turns_looking_reach(const Turns *turns) {
+  return greater_of(turns->sensing_reach, turns->touching_reach);
 }
 
 static inline void turns_interrupt(Turns *turns, Interrupt interrupt) {
@@ -96,6 +103,13 @@ void lookups_visit(Turns *turns, const Instruction *instruction);
 // added.
 void lookups_note_departure(Turns *turns, Row row);
 void lookups_note_arrival(Turns *turns, Row row);
+
+// jumps.c. These are for a model whose agents jump in their turns.
+// After the indexes have heard of it.
+void jumps_note_departure(Turns *turns, Position position);
+void jumps_note_arrival(Turns *turns, Position position);
+// False if no patch is vacant.
+bool jumps_draw(Turns *turns, const Deed *deed, Vec *goal);
 
 // deeds.c
 void deeds_carry_out(Turns *turns);

@@ -68,7 +68,7 @@ static size_t lay_out_axis(PatchIndex *occupancy, const World *world, const Bloc
 static inline SlotNumber slot_within(const PatchIndex *occupancy, Position position) {
   CellCoordinates index = patch_coordinates_at(&occupancy->tiling, position);
   SlotNumber x = occupancy->offsets[0][index.at[0]], y = occupancy->offsets[1][index.at[1]],
-       z = occupancy->offsets[2][index.at[2]];
+             z = occupancy->offsets[2][index.at[2]];
   return x && y && (z || occupancy->tiling.box->dimensions == 2) ? x + y + z : SLOT_NONE;
 }
 
@@ -174,7 +174,11 @@ void patch_index_remove(World *world, Row row) {
 
 void patch_index_add(World *world, Row row) {
   PatchIndex *occupancy = &patch_state(world)->occupancy;
-  if (!occupancy->slots || types_hold(world->model->patches, world->agents.type[row])) return;
+  if (!occupancy->slots) return;
+  if (types_hold(world->model->patches, world->agents.type[row])) {
+    add_patch(occupancy, &world->agents, row);
+    return;
+  }
   while (occupancy->links.count <= row - occupancy->first_linked)
     LIST_PUSH(occupancy->links, (OccupantLink){.slot = SLOT_NONE});
   if (occupancy->links.items[row - occupancy->first_linked].slot == SLOT_NONE)

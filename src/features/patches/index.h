@@ -49,6 +49,7 @@ void patch_index_free(PatchIndex *occupancy);
 // Not collective. After an exchange.
 void patch_index_update(World *world);
 // These two take constant time, and pass over a row that is out, or in, already. Rows may have been appended.
+// Adding a patch again sets its `vacant` anew.
 void patch_index_remove(World *world, Row row);
 void patch_index_add(World *world, Row row);
 // Not collective.
