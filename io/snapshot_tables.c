@@ -172,6 +172,23 @@ static void add_objects(OutputTables *output_tables, const World *world) {
             (Hdf5Column){"open", HDF5_U8, 0, fill_from_object, &world->scene, KEY_OPEN});
 }
 
+// The source is the scene, and the key is a fact.
+static void fill_from_global(const Hdf5Column *column, size_t first, size_t count, void *values) {
+  store(values, column->type, first, 1, &((const Scene *)column->source)->facts[column->key], count);
+}
+
+// A table of one row.
+static void add_globals(OutputTables *output_tables, const World *world) {
+  OutputTable *output_table = NULL;
+  for (size_t i = 0; i < world->model->facts.count; i++) {
+    const Fact *fact = &world->model->facts.items[i];
+    if (fact->role != FACT_GLOBAL) continue;
+    if (!output_table) output_table = output_tables_add(output_tables, "globals", world->comm->rank == 0);
+    LIST_PUSH(output_table->columns, (Hdf5Column){fact->name, fact->kind == VALUE_TRUTH ? HDF5_U8 : HDF5_F64,
+                                                  0, fill_from_global, &world->scene, i});
+  }
+}
+
 RowList snapshot_rows(const Snapshot *snapshot) {
   AgentSelection selection = select_agents(snapshot->model, snapshot->extract, &snapshot->world->agents);
   RowList rows = {selection.rows ? selection.rows : NEW(Row, selection.count), selection.count,
@@ -185,6 +202,7 @@ OutputTables snapshot_tables(const Snapshot *snapshot) {
   snapshot_add_agents(&output_tables, "agents", snapshot, &snapshot->world->agents, NULL);
   add_meta_agents(&output_tables, snapshot);
   add_objects(&output_tables, snapshot->world);
+  add_globals(&output_tables, snapshot->world);
   FOR_FEATURES (feature, snapshot->model->features, add_tables) feature->add_tables(&output_tables, snapshot);
   return output_tables;
 }

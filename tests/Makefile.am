@@ -175,6 +175,7 @@ EXTRA_DIST += \
   tests/system/test_vessel_ends.py \
   tests/system/test_viewer.py \
   tests/system/test_walking.py \
+  tests/system/test_world.py \
   tests/system/test_zero_spread.py \
   tests/validation/arm/GNUmakefile \
   tests/validation/arm/driver.c \

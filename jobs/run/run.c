@@ -187,6 +187,10 @@ static const char *step_to_end(Run *run, Error *error) {
   const char *interruption = NULL;
   for (bool going = true; going;) {
     uint32_t step = simulation_steps_taken(run->recorder.simulation);
+    // A row's measures are taken first, so that one pass serves it and the condition.
+    if (model->stop.value && is_due(model->output.series_every, step, step >= model->steps) &&
+        !recorder_measure(&run->recorder, &run->result->summary.last, error))
+      break;
     run->result->stopped = should_stop(&run->recorder, error);
     bool is_last = run->result->stopped || step >= model->steps;
     if (error->status == STATUS_OK && record(run, step, is_last, error))

@@ -200,8 +200,9 @@ static void print_source(const Model *model, const Source *source, bool is_sched
   bool is_placed = source->placement && source->placement->explain;
   switch (source->kind) {
   case SOURCE_RANDOM:
-    if (source->placement && source->placement->count_due) {
+    if (source->due || (source->placement && source->placement->count_due)) {
       printf("  %s", type);
+      if (source->due) printf(", as many as line %ld gives", source->origin.line);
       break;
     }
     printf("  %.12g %s%s",
@@ -231,11 +232,23 @@ static void print_sources(const Model *model) {
   for (size_t i = 0; i < model->sources.count; i++) print_source(model, &model->sources.items[i], true);
 }
 
+static void print_globals(const Model *model) {
+  const Yaml *globals = yaml_get(model->document, "globals");
+  print_heading("Globals, as they start", globals ? globals->count : 0);
+  for (const Fact *fact = model->facts.items; fact && fact < model->facts.items + model->facts.count; fact++)
+    if (fact->role == FACT_GLOBAL)
+      printf("  %s = %s\n", fact->name,
+             fact->kind == VALUE_NUMBER ? number_exact(fact->start).text
+             : fact->start != 0         ? "true"
+                                        : "false");
+}
+
 static void print_measures(const Model *model) {
   print_heading("Measures", model->measures.count);
   for (size_t i = 0; i < model->measures.count; i++) {
     printf("  %s", model->measures.items[i].name);
     print_line(" = ", model->measures.items[i].text);
+    if (model->measures.items[i].is_read) puts("    taken in every step, for the next to read");
   }
   if (model->stop.value) print_line("\nStop\n  when ", model->stop.text);
 }
@@ -277,6 +290,7 @@ void explanation_print(const Model *model) {
   explanation_print_floors(model);
   print_features(model, EXPLAIN_SURROUNDINGS);
   print_features(model, EXPLAIN_PARTS);
+  print_globals(model);
   print_natives(model);
   explanation_print_behaviours(model);
   print_types(model);

@@ -59,6 +59,9 @@ void explanation_print_events(const Model *model) {
     const Yaml *event = item_at(events, i);
     printf("  event on line %ld", event->origin.line);
     print_occasion(event);
+    print_clause("      once ", yaml_get(event, "once"));
+    print_clause("      delay ", yaml_get(event, "delay"));
+    print_clause("      lasts ", yaml_get(event, "lasts"));
     print_assignments("      set  ", yaml_get(event, "set"));
     print_clause("      add  ", yaml_get(event, "add"));
     print_clause("      in   ", yaml_get(event, "in"));

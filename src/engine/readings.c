@@ -69,21 +69,58 @@ static const double *take_totals(Simulation *simulation, const Totals *totals, E
   return simulation->machine.values;
 }
 
+void simulation_plan_measures(Simulation *simulation) {
+  const Model *model = simulation->world.model;
+  NodeList wanted = {0};
+  if (model->stop.value) LIST_PUSH(wanted, model->stop.value);
+  for (size_t i = 0; i < model->measures.count; i++)
+    if (model->measures.items[i].is_read) LIST_PUSH(wanted, model->measures.items[i].value);
+  simulation->watched = totals_compile(&simulation->machine, wanted);
+  for (size_t i = 0; i < model->measures.count; i++) LIST_PUSH(wanted, model->measures.items[i].value);
+  simulation->recorded = totals_compile(&simulation->machine, wanted);
+  free((void *)wanted.items);
+}
+
+static const double *take_once(Simulation *simulation, const Totals *totals, Error *error) {
+  if (simulation->taken != totals && simulation->taken != &simulation->recorded) {
+    take_totals(simulation, totals, error);
+    simulation->taken = totals;
+  }
+  return simulation->machine.values;
+}
+
+void simulation_keep_measures(Simulation *simulation, Error *error) {
+  World *world = &simulation->world;
+  const Model *model = world->model;
+  bool are_read = false;
+  for (size_t i = 0; i < model->measures.count; i++) are_read |= model->measures.items[i].is_read;
+  if (are_read && !simulation->taken) {
+    take_totals(simulation, &simulation->watched, error);
+    stopwatch_lap(&simulation->stopwatch, PHASE_MEASURES);
+  }
+  const double *values = simulation->machine.values;
+  for (const Measure *measure = model->measures.items;
+       are_read && measure < model->measures.items + model->measures.count; measure++)
+    if (measure->is_read) scene_keep(&world->scene, measure->fact, values[measure->value->serial]);
+  simulation->taken = NULL;
+}
+
 bool simulation_should_stop(Simulation *simulation, Error *error) {
   const Node *condition = simulation->world.model->stop.value;
-  return condition && take_totals(simulation, &simulation->stop, error)[condition->serial] != 0;
+  return condition && take_once(simulation, &simulation->watched, error)[condition->serial] != 0;
 }
 
 void simulation_measure(Simulation *simulation, double *values, Error *error) {
   const Model *model = simulation->world.model;
-  const double *by_serial = take_totals(simulation, &simulation->measures, error);
+  const double *by_serial = take_once(simulation, &simulation->recorded, error);
   for (size_t i = 0; i < model->measures.count; i++)
     values[i] = by_serial[model->measures.items[i].value->serial];
 }
 
 RowList simulation_answer(Simulation *simulation, Error *error) {
   RowList rows = {0};
-  Totals question = totals_compile(&simulation->machine, &simulation->world.model->question, 1);
+  const Node *count = simulation->world.model->question.value;
+  Totals question = totals_compile(&simulation->machine, (NodeList){&count, 1, 1});
   question.counted = &rows;
   take_totals(simulation, &question, error);
   totals_free(&question);

@@ -26,8 +26,7 @@ static Simulation *assemble(const Model *model, bool adaptive, Core source, Comm
   if (model->facts.count > 0) LIST_PUSH(simulation->tables, &world->scene.table);
   FOR_FEATURES (feature, model->features, hooks[HOOK_CREATE]) feature->hooks[HOOK_CREATE](core);
   core->rules = rules_create(machine);
-  simulation->measures = totals_compile(machine, model->measures.items, model->measures.count);
-  simulation->stop = totals_compile(machine, &model->stop, model->stop.value != NULL);
+  simulation_plan_measures(simulation);
   return simulation;
 }
 
@@ -114,8 +113,8 @@ bool simulation_is_adaptive(const Simulation *simulation) {
 
 void simulation_free(Simulation *simulation) {
   free((void *)simulation->tables.items);
-  totals_free(&simulation->measures);
-  totals_free(&simulation->stop);
+  totals_free(&simulation->recorded);
+  totals_free(&simulation->watched);
   initialiser_free(&simulation->initialiser);
   rules_free(simulation->core.rules);
   machine_free(&simulation->machine);

@@ -1,6 +1,7 @@
 // The order of a step, which is the meaning of a model. Features act only at the hooks that it names.
 #include "engine/parts.h"
 #include "population/births.h"
+#include "rules/world_events.h"
 
 #include <assert.h>
 
@@ -22,18 +23,7 @@ static void run_hook(Core *core, Hook hook) {
 }
 
 static void begin_step(Core *core) {
-  World *world = core->world;
-  const Model *model = world->model;
-  double *values = core->machine->values;
-  if (model->fact_events.count + model->guards.count > 0) machine_prepare(core->machine);
-  for (size_t i = 0; i < model->guards.count; i++)
-    values[model->guards.items[i]->serial] = values[model->guards.items[i]->argument[0]->serial];
-  for (size_t i = 0; i < model->fact_events.count; i++) {
-    const FactEvent *event = &model->fact_events.items[i];
-    if (schedule_holds(&event->schedule, world->step, values))
-      scene_set(&world->scene, event->fact, values[event->value->serial], event->origin, world->step,
-                core->error);
-  }
+  world_events_apply(core->machine, core->error);
   rules_plan(core->rules);
   lap(core, PHASE_RULES);
 }
@@ -99,6 +89,7 @@ bool simulation_step(Simulation *simulation, Error *error) {
   const Space *space = world->model->space;
   // Sources and a new cut need to know which sites are vacant, and so wait for the last exchange.
   bool is_discrete = model_is_discrete(world->model);
+  simulation_keep_measures(simulation, error);
   core->error = error;
   core->stopwatch->lap_began = comm_clock();
   world->exchange_seconds = world->interior_seconds = 0;

@@ -5,12 +5,14 @@ libholon_a_SOURCES += \
   src/language/definitions.c \
   src/language/drawings.c \
   src/language/draws.c \
+  src/language/event_parameters.c \
   src/language/events.c \
   src/language/expression.c \
   src/language/facts.c \
   src/language/fields.c \
   src/language/floors.c \
   src/language/functions.c \
+  src/language/globals.c \
   src/language/holders.c \
   src/language/input_files.c \
   src/language/lexer.c \
@@ -30,6 +32,7 @@ libholon_a_SOURCES += \
 
 noinst_HEADERS += \
   src/language/as_written.h \
+  src/language/events.h \
   src/language/facts.h \
   src/language/loader.h \
   src/language/natives.h \

@@ -298,7 +298,7 @@ static void read_simple(Parser *parser, ActionList *actions) {
   } else if (thing && thing->act) {
     parser->next++;
     thing->act(parser, thing, action, actions);
-  } else {
+  } else if (!globals_read_action(parser, action, actions)) {
     read_assignment(parser, action, actions);
   }
 }

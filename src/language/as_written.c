@@ -23,6 +23,11 @@ bool written_mentions(const Yaml *yaml, const char *name) {
   return false;
 }
 
+bool written_has_any(const Yaml *map, const char *const *keys) {
+  while (*keys && !yaml_get(map, *keys)) keys++;
+  return *keys;
+}
+
 bool written_is_literal(const Loader *loader, const Yaml *yaml) {
   for (size_t i = 0; i < loader->definitions.count; i++) {
     const Definition *definition = &loader->definitions.items[i];

@@ -6,6 +6,7 @@
 
 // Whether some key or text in the part, at any depth, has this whole name in it.
 bool written_mentions(const Yaml *yaml, const char *name);
+bool written_has_any(const Yaml *map, const char *const *keys);
 // Whether the part is there, and names no parameter.
 bool written_is_literal(const Loader *loader, const Yaml *yaml);
 bool written_is_zero(Loader *loader, const Yaml *yaml);

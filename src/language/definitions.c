@@ -1,4 +1,4 @@
-// Parameters, regions and measures by name.
+// Parameters, regions, measures and globals by name.
 #include "language/vocabulary.h"
 
 #include <string.h>
@@ -6,7 +6,7 @@
 
 enum { MAX_DEFINITION_CHAIN = 200 };
 
-static const char *const kind_names[] = {"a parameter", "a region", "a measure"};
+static const char *const kind_names[] = {"a parameter", "a region", "a measure", "a global"};
 
 // The kind has bits of its own. As a seed of the hash, it could cancel a difference between two short names.
 static uint64_t key_of(const char *name, DefinitionKind kind) {
@@ -23,6 +23,7 @@ void definitions_check_unused(Loader *loader, const Yaml *entry, const char *wha
   const char *defined = vocabulary_meaning(loader, entry->key);
   const char *taken = definitions_find(loader, entry->key, DEFINES_PARAMETER) ? kind_names[DEFINES_PARAMETER]
                       : definitions_find(loader, entry->key, DEFINES_REGION)  ? kind_names[DEFINES_REGION]
+                      : definitions_find(loader, entry->key, DEFINES_GLOBAL)  ? kind_names[DEFINES_GLOBAL]
                       : types_find(loader->model, entry->key) != NO_INDEX     ? "a type"
                       : defined                                               ? defined
                       : fields_have_prefix(loader->model, entry->key)
@@ -69,6 +70,13 @@ static Value read_definition(Loader *loader, const Definition *definition) {
 Value definitions_value(Loader *loader, Definition *definition, Origin use) {
   if (definition->read) return definition->value;
   const char *name = definition->yaml->key;
+  if (definition->kind == DEFINES_GLOBAL)
+    loader_fail(loader, use,
+                "the global '%s' has no value yet; use a parameter, or a global that is written above", name);
+  if (definition->kind == DEFINES_MEASURE && definition->yaml->kind == YAML_MAP)
+    loader_fail(loader, use,
+                "the measure '%s' has a value for each group; add one that is a single number, and read that",
+                name);
   if (definition->reading)
     loader_fail(loader, use, "'%s' is defined in terms of itself; give it a value of its own", name);
   if (++loader->chain > MAX_DEFINITION_CHAIN)

@@ -21,11 +21,12 @@ Value parser_need(Parser *parser, Value value, ValueKind kind, const char *what)
 void parser_need_agent(Parser *parser, const char *what) {
   if (parser->scope.self) return;
   if (parser->scope.event)
-    parser_fail(
-        parser,
-        "an event's 'when' guards all its effects, so beside 'set', 'add' or 'emit' it cannot use '%s', "
-        "which reads agents or their luck; give the 'when' and the 'do' an event of their own",
-        what);
+    parser_fail(parser,
+                "an event's 'when' guards all its effects, so beside 'set', 'add', 'emit', 'once', 'lasts' "
+                "or 'delay' it "
+                "cannot use '%s', which reads agents; read a measure, or give the 'when' and the 'do' an "
+                "event of their own",
+                what);
   if (parser->source->key && strcmp(parser->source->key, "if") == 0)
     parser_fail(parser, "'if' is decided once, before the run, and '%s' belongs to one agent; write 'when'",
                 what);

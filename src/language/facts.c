@@ -14,22 +14,37 @@ static uint64_t key_of(const char *whole) {
   return XXH3_64bits(whole, strlen(whole)) | 1;
 }
 
-int facts_find(Loader *loader, const char *thing, const char *name) {
-  uint32_t index = map_find(&loader->fact_named, key_of(dotted(loader, thing, name)));
+int facts_named(const Loader *loader, const char *whole) {
+  uint32_t index = map_find(&loader->fact_named, key_of(whole));
   return index == MAP_ABSENT ? NO_INDEX : (int)index;
 }
 
-int facts_add(Loader *loader, const Yaml *thing, Fact fact) {
+int facts_find(Loader *loader, const char *thing, const char *name) {
+  return facts_named(loader, dotted(loader, thing, name));
+}
+
+static int append(Loader *loader, Fact fact, Origin origin) {
   Model *model = loader->model;
   if (model->facts.count == MAX_FACTS)
     loader_fail(
-        loader, thing->key_origin,
-        "objects, lines and detectors have more than %d values in all; join like objects into one shape",
+        loader, origin,
+        fact.role == FACT_OF_THING
+            ? "objects, lines and detectors have more than %d values in all; join like objects into one shape"
+            : "objects, globals and events keep more than %d values in all; shorten the events' delays",
         MAX_FACTS);
-  fact.name = dotted(loader, thing->key, fact.name);
   map_add(&loader->fact_named, key_of(fact.name), (uint32_t)model->facts.count);
   LIST_PUSH(model->facts, fact);
   return (int)model->facts.count - 1;
+}
+
+int facts_add(Loader *loader, const Yaml *thing, Fact fact) {
+  fact.name = dotted(loader, thing->key, fact.name);
+  return append(loader, fact, thing->key_origin);
+}
+
+int facts_keep(Loader *loader, Fact fact, Origin origin) {
+  int known = facts_named(loader, fact.name);
+  return known == NO_INDEX ? append(loader, fact, origin) : known;
 }
 
 static int require_fact(Parser *parser, const Word *owner, const char *name) {
@@ -71,20 +86,25 @@ Action facts_setting(Loader *loader, int fact, const Node *value, Origin origin)
       .kind = ACTION_SET_FACT, .origin = origin, .subject = fact, .value = {value}, .search = NO_INDEX};
 }
 
-static void read_assignment(Parser *parser, const Word *thing, Action action, ActionList *actions) {
+void facts_read_change(Parser *parser, int index, Action action, ActionList *actions) {
   Loader *loader = parser->loader;
-  parser_expect(parser, ".");
-  action.subject = require_fact(parser, thing, parser_name(parser));
+  action.subject = index;
   const Fact *fact = fact_to_change(loader, action.subject, action.origin);
   const Token *sign = parser->next;
   if (!parser_accept(parser, "=") &&
       (fact->kind == VALUE_TRUTH || !(parser_accept(parser, "+=") || parser_accept(parser, "-="))))
     parser_unexpected(parser, fact->kind == VALUE_TRUTH ? "'='" : "=, += or -=");
-  const Node *value = parser_expression_as(parser, fact->kind, "an object's value").at[0];
+  const char *what = fact->role == FACT_GLOBAL ? "a global's value" : "an object's value";
+  const Node *value = parser_expression_as(parser, fact->kind, what).at[0];
   action.kind = token_is(sign, "=") ? ACTION_SET_FACT : ACTION_ADD_FACT;
   action.value[0] =
       token_is(sign, "-=") ? node_binary(loader, OP_SUBTRACT, node_constant(loader, 0), value) : value;
   LIST_PUSH(*actions, action);
+}
+
+static void read_assignment(Parser *parser, const Word *thing, Action action, ActionList *actions) {
+  parser_expect(parser, ".");
+  facts_read_change(parser, require_fact(parser, thing, parser_name(parser)), action, actions);
 }
 
 void facts_add_thing(Loader *loader, Word thing) {
@@ -94,19 +114,16 @@ void facts_add_thing(Loader *loader, Word thing) {
   vocabulary_add(loader, thing);
 }
 
-bool facts_add_event(Loader *loader, const Yaml *event, const Yaml *entry) {
+int facts_set_by(Loader *loader, const Yaml *entry) {
   const char *dot = strchr(entry->key, '.');
+  if (!dot)
+    return definitions_find(loader, entry->key, DEFINES_GLOBAL) ? facts_named(loader, entry->key) : NO_INDEX;
   const char *thing =
-      dot ? arena_adopt(&loader->scratch, memory_printf("%.*s", (int)(dot - entry->key), entry->key)) : "";
+      arena_adopt(&loader->scratch, memory_printf("%.*s", (int)(dot - entry->key), entry->key));
   Parser place = {.loader = loader, .source = entry, .next = &(Token){.text = ""}};
-  const Word *owner = dot ? vocabulary_find(&place, WORD_THING, thing) : NULL;
-  if (!owner || !owner->act) return false;
+  const Word *owner = vocabulary_find(&place, WORD_THING, thing);
+  if (!owner || !owner->act) return NO_INDEX;
   int fact = require_fact(&place, owner, dot + 1);
-  Value value =
-      expression_read_as(loader, entry, (Scope){0}, fact_to_change(loader, fact, entry->origin)->kind);
-  FactEvent change = {events_schedule(loader, event), entry->origin, fact, value.at[0]};
-  if (yaml_get(event, "at") && (!change.schedule.guard || change.schedule.guard->op == OP_CONSTANT))
-    change.schedule.from = change.schedule.until = events_first_step_of_setting(change.schedule);
-  LIST_PUSH(loader->model->fact_events, change);
-  return true;
+  fact_to_change(loader, fact, entry->origin);
+  return fact;
 }

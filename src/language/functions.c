@@ -94,7 +94,7 @@ static Value claim(const Call *call) {
 }
 
 static const Node *draw(const Call *call) {
-  parser_need_agent(call->parser, call->name);
+  if (!call->parser->scope.of_world) parser_need_agent(call->parser, call->name);
   return node_random(call->loader, call->parser->scope, parser_purpose(call->parser));
 }
 

@@ -19,6 +19,7 @@ void loader_free(Loader *loader) {
   map_free(&loader->places);
   map_free(&loader->purposes);
   map_free(&loader->guard_of);
+  free((void *)loader->event_lets.items);
   arena_free(&loader->scratch);
 }
 

@@ -18,7 +18,7 @@ typedef struct {
   int region;
 } Value;
 
-typedef enum { DEFINES_PARAMETER, DEFINES_REGION, DEFINES_MEASURE } DefinitionKind;
+typedef enum { DEFINES_PARAMETER, DEFINES_REGION, DEFINES_MEASURE, DEFINES_GLOBAL } DefinitionKind;
 
 // A name that is read when first used, so that definitions may come in any order.
 typedef struct {
@@ -43,6 +43,8 @@ typedef struct {
   bool unnumbered; // and no id either
   unsigned unset;  // bit f: built-in field f gets its starting value further down
   bool in_measure, in_perception;
+  bool of_world;            // it is worked out once in a step, and may draw and read measures as a rule does
+  int table;                // the number, from 1, of the measure whose groups its totals run over; or 0
   bool there;               // the neighbour is a site
   int search;               // that finds the neighbour, if there is one
   const Action *invitation; // of the rule's reaction, whose `partners` are known; or NULL
@@ -66,14 +68,15 @@ typedef struct Loader {
   int space_dimensions, dimensions; // the second is 2 while a shape on a floor is read
   int floor;                        // and this is that floor
   bool shapes_wall;                 // the region being read is part of one
-  int depth, chain, claims, reactions;
+  int depth, chain, claims, reactions, varying_sources;
   int switches;            // the conditions so far that parameters alone have decided
   int drawer;              // the purpose that stands for the rule or source being read, or 0
   Map places, purposes;    // those that have had draws, and those that are taken
   LIST(uint32_t) draws_at; // how many each place has had
-  Map guard_of;            // the serial of each event's `when`, by its address
-  Rule *reacting;          // the one whose `when` is being read
-  int process;             // that takes the rules that are added, or NO_INDEX
+  Map guard_of; // by address: the serial of each event's `when`, and the index of its `let` in the next
+  LIST(const Binding *) event_lets;
+  Rule *reacting; // the one whose `when` is being read
+  int process;    // that takes the rules that are added, or NO_INDEX
   // A feature may set these two in LOAD_DIMENSIONS. With the first, the model needs no `space`.
   int implied_dimensions;
   double usual_dt;
@@ -162,11 +165,21 @@ uint32_t schedule_duration(Loader *loader, const Yaml *yaml);
 bool events_act_on_world(Loader *loader, const Yaml *event);
 // With its `when` as the guard.
 Schedule events_schedule(Loader *loader, const Yaml *event);
+// Whether it remembers when it fired, as it must for `once`, `lasts` and `delay`.
+bool events_have_memory(Loader *loader, const Yaml *event);
+// Call once for each event, in order, before its effects are read. The first comes before the second for all.
+void events_add_endings(Loader *loader, const Yaml *event);
+void events_add_timing(Loader *loader, const Yaml *event);
+// An entry of its `set`, for a global or an object.
+void events_add_setting(Loader *loader, const Yaml *event, const Yaml *entry, int fact);
 // The first step in which what the event sets is in force.
 uint32_t events_first_step_of_setting(Schedule schedule);
-// The value of a parameter, as a function of the step. It leaves out `event`, unless that is NULL, and those
-// that begin after it.
+// In event_parameters.c. The value of a parameter, as a function of the step. It leaves out `event`, unless
+// that is NULL, and those that begin after it.
 Value events_read_parameter(Loader *loader, const Yaml *parameter, const Yaml *event);
+
+// globals.c
+void globals_load(Loader *loader, const Yaml *globals);
 
 // draws.c. A draw is keyed by where it is written, and not by how many come before it in the model.
 // These two mix a name, and what is written, into a hash. Either may be NULL.

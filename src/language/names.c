@@ -157,6 +157,10 @@ const Word NAME_WORDS[] = {
     {0},
 };
 
+static bool sees_earlier_measures(const Parser *parser) {
+  return !parser->scope.in_measure && (parser->scope.self || parser->scope.of_world);
+}
+
 _Noreturn static void unknown_name(Parser *parser, const char *name) {
   const Loader *loader = parser->loader;
   if (parser->scope.other && vocabulary_find(parser, WORD_RELATION, name))
@@ -164,14 +168,18 @@ _Noreturn static void unknown_name(Parser *parser, const char *name) {
   if (parser->scope.self && strchr("xyz", name[0]) && !name[1])
     parser_fail(parser, "unknown name '%s'; did you mean 'position.%s'?", name, name);
   if (definitions_find(loader, name, DEFINES_MEASURE))
-    parser_fail(parser, "'%s' is a measure, which only other measures and 'stop' can read", name);
+    parser_fail(parser,
+                "'%s' is a measure, which only rules, events, sources, starting values, other measures and "
+                "'stop' can read",
+                name);
   vocabulary_refuse(parser, WORD_NOT_A_VALUE, name);
   if (fields_have_prefix(loader->model, name) || vocabulary_find(parser, WORD_THING, name))
     parser_fail(parser, "'%s' has several values; name one after a dot", name);
   Spelling spelling = {.word = name};
   for (const Binding *let = parser->scope.lets; let; let = let->next) spelling_offer(&spelling, let->name);
   for (size_t i = 0; i < loader->definitions.count; i++)
-    if (parser->scope.in_measure || loader->definitions.items[i].kind != DEFINES_MEASURE)
+    if (parser->scope.in_measure || sees_earlier_measures(parser) ||
+        loader->definitions.items[i].kind != DEFINES_MEASURE)
       spelling_offer(&spelling, loader->definitions.items[i].yaml->key);
   for (size_t i = 0; i < loader->model->types.count; i++)
     spelling_offer(&spelling, loader->model->types.items[i].name);
@@ -223,6 +231,37 @@ static void note_hiding(Parser *parser, Definition *parameter, bool of_agents, c
         parser->loader->model->dt);
 }
 
+static bool is_sign_of_numbers(const Token *sign, const Token *beyond) {
+  if (sign->kind != TOKEN_SYMBOL) return false;
+  if (token_is(sign, "==") || token_is(sign, "!=")) return beyond->kind == TOKEN_NUMBER;
+  return strchr("<>+-*/%^", sign->text[0]);
+}
+
+// Whether the name that has just been read stands where only a number can.
+static bool stands_for_number(const Parser *parser) {
+  const Token *name = parser->next - 1;
+  return is_sign_of_numbers(name + 1, name + 2) ||
+         (name[-1].kind == TOKEN_SYMBOL && is_sign_of_numbers(name - 1, name - 2));
+}
+
+// Outside measures, a measure gives way to anything else of its name that could be meant.
+static bool means_earlier_measure(Parser *parser, const char *name, bool of_agents) {
+  const Model *model = parser->loader->model;
+  if (!sees_earlier_measures(parser) || !definitions_find(parser->loader, name, DEFINES_MEASURE))
+    return false;
+  if (of_agents && parser->scope.self) {
+    int field = fields_find(model, name);
+    if (field != NO_INDEX && model->fields.items[field].kind == VALUE_TRUTH && stands_for_number(parser))
+      parser_fail(
+          parser,
+          "'%s' is the agent's own here, which is true or false; to read the measure, give that another name",
+          name);
+    return false;
+  }
+  if (types_find(model, name) != NO_INDEX) return stands_for_number(parser);
+  return spelt_truth(name) == NO_INDEX && !vocabulary_find(parser, WORD_NAME, name);
+}
+
 Value names_value(Parser *parser, const char *name) {
   Loader *loader = parser->loader;
   for (const Binding *let = parser->scope.lets; let; let = let->next)
@@ -238,7 +277,10 @@ Value names_value(Parser *parser, const char *name) {
   if (definition) note_hiding(parser, definition, of_agents, measure);
   if (definition) return value_of_parameter(parser, definition);
   definition = definitions_find(loader, name, DEFINES_REGION);
+  if (!definition) definition = definitions_find(loader, name, DEFINES_GLOBAL);
   if (definition) return definitions_value(loader, definition, parser->source->origin);
+  if (means_earlier_measure(parser, name, of_agents))
+    return globals_earlier_measure(parser, definitions_find(loader, name, DEFINES_MEASURE));
   if (of_agents && (parser->scope.self || !measure)) return names_attribute(parser, NULL, name);
   int type = types_find(loader->model, name);
   if (measure && !(type != NO_INDEX && parser->scope.self))

@@ -80,6 +80,16 @@ const char *names_dotted(Parser *parser, const char *name);
 // A field that some of `types` have.
 int names_field(Parser *parser, const char *name, TypeSet types);
 
+// globals.c
+// Reads an assignment, if the parser is at the name of a global.
+bool globals_read_action(Parser *parser, Action action, ActionList *actions);
+// Outside measures: what the measure was at the end of the step before.
+Value globals_earlier_measure(Parser *parser, const Definition *measure);
+// Gives a measure that has been read its fact, if anything reads that.
+void globals_link_measure(Loader *loader, Measure *measure, ValueKind kind, Origin origin);
+// Refuses starting agents whose values read a measure.
+void globals_check_start(Loader *loader, const Source *source);
+
 // functions.c: called after the opening bracket, and reads the closing one.
 Value functions_call(Parser *parser, const char *name);
 

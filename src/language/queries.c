@@ -207,7 +207,10 @@ static void check_reach(Parser *parser, const AgentSet *set, const char *what) {
         (set->types & model->patches || parser->scope.self == model->patches))
       parser_fail(parser, "patches touch nothing; write 'here', 'adjacent' or 'within N patches'");
   } else if (!parser->scope.in_measure) {
-    parser_fail(parser, "%s sees only neighbours here; name them as in %s", what,
+    parser_fail(parser,
+                "%s sees only neighbours here; name them as in %s, or put a total over the whole world under "
+                "'measures' and read it by its name",
+                what,
                 model_is_discrete(parser->loader->model) ? "'agent adjacent'"
                                                          : "'agent within 2' or 'agent touching'");
   }
@@ -396,6 +399,11 @@ static Value negated(Loader *loader, Value value) {
 }
 
 static void check_asker(Parser *parser, const Word *word) {
+  if (parser->scope.of_world)
+    parser_fail(parser,
+                "%s() reads agents, and this is worked out once for the world; put the total under "
+                "'measures' and read it by its name",
+                word->name);
   if (!parser->scope.in_measure) parser_need_agent(parser, word->name);
 }
 

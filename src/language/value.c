@@ -1,6 +1,8 @@
 // Arithmetic on numbers, vectors and truth values, as nodes of the expression graph.
 #include "language/value.h"
 
+#include "base/random.h"
+
 static const Node *add(Loader *loader, Node shape) {
   return graph_add(&loader->model->graph, shape);
 }
@@ -30,7 +32,10 @@ const Node *node_step(Loader *loader) {
 }
 
 const Node *node_fact(Loader *loader, int fact) {
-  return add(loader, (Node){.op = OP_FACT, .index = fact, .reads = READS_STEP});
+  const Model *model = loader->model;
+  bool is_measure = (size_t)fact < model->facts.count && model->facts.items[fact].role == FACT_MEASURE;
+  return add(loader,
+             (Node){.op = OP_FACT, .index = fact, .reads = READS_STEP | (is_measure ? READS_MEASURE : 0)});
 }
 
 const Node *node_other(Loader *loader) {
@@ -47,6 +52,12 @@ const Node *node_time_of(Loader *loader, const Node *steps) {
 }
 
 const Node *node_random(Loader *loader, Scope scope, int purpose) {
+  if (scope.of_world)
+    return add(loader,
+               (Node){.op = OP_RANDOM,
+                      .index = purpose,
+                      .reads = READS_STEP,
+                      .value = (double)(random_word(random_key(loader->model->seed, 0, 0), 0, 0) >> 11)});
   return add(loader, (Node){.op = OP_RANDOM,
                             .index = purpose,
                             .part = scope.there ? SITE_MARK : 0,

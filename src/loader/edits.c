@@ -115,7 +115,7 @@ void edits_read_question(Loader *loader, const char *question) {
   const Node *count = expression_read_as(loader, &yaml, (Scope){.in_measure = true}, VALUE_NUMBER).at[0];
   if (count->op != OP_WORLD_SUM && !node_is(count, 0))
     loader_fail(loader, yaml.origin, "this is no condition on an agent; write one such as 'speed > 1'");
-  loader->model->question = (Measure){"question", yaml.text, count};
+  loader->model->question = (Measure){.name = "question", .text = yaml.text, .value = count};
 }
 
 // Places are kept in units of the box.

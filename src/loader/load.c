@@ -62,12 +62,16 @@ static void load_measures(Loader *loader, const Yaml *root) {
     if (value.kind != VALUE_NUMBER && value.kind != VALUE_TRUTH)
       loader_fail(loader, yaml->origin,
                   "measure '%s' must be a number; of a vector, take its length(...) or its .x", yaml->key);
-    LIST_PUSH(model->measures, (Measure){yaml->key, yaml_summary(yaml, &model->arena), value.at[0]});
+    Measure measure = {.name = yaml->key, .text = yaml_summary(yaml, &model->arena), .value = value.at[0]};
+    globals_link_measure(loader, &measure, value.kind, yaml->origin);
+    LIST_PUSH(model->measures, measure);
   }
   const Yaml *stop = yaml_get(root, "stop");
   if (stop)
-    model->stop = (Measure){"stop", yaml_summary(stop, &model->arena),
-                            expression_read_as(loader, stop, (Scope){.in_measure = true}, VALUE_TRUTH).at[0]};
+    model->stop =
+        (Measure){.name = "stop",
+                  .text = yaml_summary(stop, &model->arena),
+                  .value = expression_read_as(loader, stop, (Scope){.in_measure = true}, VALUE_TRUTH).at[0]};
 }
 
 static void load_tuning(Loader *loader, const Yaml *engine) {
@@ -95,10 +99,10 @@ static void load_features(Loader *loader, LoadStage stage) {
 static void check_keys(Loader *loader, Yaml *root) {
   Yaml *american = yaml_get(root, "behaviors");
   if (american && !yaml_get(root, "behaviours")) american->key = "behaviours";
-  const char *const *keys =
-      KEYS("name", "description", "seed", "parameters", "space", "time", "motion", "contacts", "regions",
-           "walls", "behaviours", "types", "start", "sources", "events", "observers", "measures", "stop",
-           "output", "engine", "requires", "floor", "floors", "stairs", "objects", "lines", "processes");
+  const char *const *keys = KEYS("name", "description", "seed", "parameters", "space", "time", "motion",
+                                 "contacts", "regions", "walls", "behaviours", "types", "start", "sources",
+                                 "events", "observers", "measures", "stop", "output", "engine", "requires",
+                                 "floor", "floors", "stairs", "globals", "objects", "lines", "processes");
   loader_check_keys(loader, root, "a model", loader_keys(loader, keys, KEYS_OF_MODEL));
 }
 
@@ -111,6 +115,7 @@ static void declare_names(Loader *loader, Yaml *root) {
   overrides_load_parameters(loader, root, loader->overrides);
   definitions_declare(loader, yaml_get(root, "regions"), DEFINES_REGION);
   definitions_declare(loader, yaml_get(root, "measures"), DEFINES_MEASURE);
+  definitions_declare(loader, yaml_get(root, "globals"), DEFINES_GLOBAL);
   definitions_note_walls(loader, yaml_get(root, "walls"));
   objects_declare(loader, root);
 }
@@ -154,6 +159,7 @@ static void load(Loader *loader) {
   load_regions(loader);
   walls_load(loader, yaml_get(root, "walls"));
   motion_load(loader, yaml_get(root, "motion"));
+  globals_load(loader, yaml_get(root, "globals"));
   load_features(loader, LOAD_SURROUNDINGS);
   types_declare(loader, loader_require(loader, root, "types", "a model"));
   motion_check_heat(loader, yaml_get(root, "motion"));

@@ -1,4 +1,5 @@
 // Gives each type its rules: its own, the behaviours that it shares, and the events that act on agents.
+#include "language/as_written.h"
 #include "language/facts.h"
 #include "language/natives.h"
 #include "loader/sections.h"
@@ -169,33 +170,55 @@ static void read_changes(Loader *loader, const Yaml *event) {
   loader_expect_map(loader, set, "'set'");
   for (size_t i = 0; set && i < set->count; i++) {
     const Yaml *entry = &set->items[i];
-    if (facts_add_event(loader, event, entry)) continue;
+    int fact = facts_set_by(loader, entry);
+    if (fact != NO_INDEX) {
+      events_add_setting(loader, event, entry, fact);
+      continue;
+    }
     Definition *parameter = definitions_find(loader, entry->key, DEFINES_PARAMETER);
     if (!parameter)
       loader_fail(loader, entry->key_origin,
-                  "an event's 'set' changes parameters and objects, and '%.80s' is neither; %s", entry->key,
+                  "an event's 'set' changes globals, parameters and objects, and '%.80s' is none; %s",
+                  entry->key,
                   yaml_get(event, "add") ? "to give new agents values, move the entry to 'sources'"
                                          : "change agents with 'do'");
     definitions_value(loader, parameter, entry->origin);
   }
 }
 
-static bool has_any(const Yaml *map, const char *const *keys) {
-  while (*keys && !yaml_get(map, *keys)) keys++;
-  return *keys;
+// Such an event updates the world in every step, unless it says otherwise.
+static bool sets_only_globals(const Loader *loader, const Yaml *event) {
+  const Yaml *set = yaml_get(event, "set");
+  bool does = set && set->kind == YAML_MAP && !written_has_any(event, KEYS("add", "do", "emit"));
+  for (size_t i = 0; does && i < set->count; i++)
+    does = definitions_find(loader, set->items[i].key, DEFINES_GLOBAL);
+  return does;
+}
+
+static void refuse_repeated_change(Loader *loader, const Yaml *event, const Type *type) {
+  const Rule *rule = &type->rules.items[type->rules.count - 1];
+  bool is_of_world = !yaml_get(event, "for") && rule->actions.count > 0;
+  for (const Action *action = rule->actions.items;
+       is_of_world && action < rule->actions.items + rule->actions.count; action++)
+    is_of_world = (action->kind == ACTION_SET_FACT || action->kind == ACTION_ADD_FACT) &&
+                  loader->model->facts.items[action->subject].role == FACT_GLOBAL;
+  if (is_of_world)
+    loader_fail(
+        loader, yaml_get(event, "do")->origin,
+        "'do' runs once for each agent; to change a global once, write 'set: {NAME: VALUE}', or add 'for: "
+        "TYPE' if each agent is meant");
 }
 
 static void check_event(Loader *loader, const Yaml *event) {
-  const char *const *of_addition = loader_keys(loader, KEYS("in"), KEYS_OF_ADDITION), *const *own = KEYS(
-                                                                                          SCHEDULE_KEYS,
-                                                                                          "set", "add", "in",
-                                                                                          "do", "when", "let",
-                                                                                          "for", "if");
+  const char *const *of_addition = loader_keys(loader, KEYS("in"), KEYS_OF_ADDITION);
+  const char *const *own =
+      KEYS(SCHEDULE_KEYS, "once", "lasts", "delay", "set", "add", "in", "do", "when", "let", "for", "if");
   loader_check_keys(loader, event, "an event",
                     loader_keys(loader, loader_keys(loader, own, KEYS_OF_ADDITION), KEYS_OF_EFFECT));
-  if (!has_any(event, KEYS(SCHEDULE_KEYS)))
+  if (!written_has_any(event, KEYS(SCHEDULE_KEYS, "when")) && !sets_only_globals(loader, event))
     loader_fail(loader, event->origin,
-                "an event needs a time; add 'at', 'from', 'until' or 'every', or 'from: 1' for every step");
+                "an event needs a time or a condition; add 'when', 'at', 'from', 'until' or 'every', or "
+                "'from: 1' for every step");
   if (!yaml_get(event, "do") && !events_act_on_world(loader, event))
     loader_fail(loader, event->origin, "an event needs an effect; add 'set', 'add', 'emit' or 'do'");
   if (yaml_get(event, "in") && !yaml_get(event, "add"))
@@ -208,7 +231,8 @@ static void check_event(Loader *loader, const Yaml *event) {
                     "'%s' is about the agents that 'add' makes; add some, or remove it", *key);
   if (yaml_get(event, "for") && !yaml_get(event, "do"))
     loader_fail(loader, event->origin, "'for' chooses the agents for 'do'; add that, or remove it");
-  if (yaml_get(event, "let") && !has_any(event, KEYS("when", "do")))
+  if (yaml_get(event, "let") && !written_has_any(event, KEYS("when", "do")) &&
+      !sets_only_globals(loader, event))
     loader_refuse(loader, event->origin, "'let' names values for 'when' and 'do'; use 'parameters' instead");
 }
 
@@ -216,10 +240,11 @@ static void add_events(Loader *loader, Yaml *events) {
   size_t count = 0;
   for (const Yaml *event = loader_items(events, &count); count-- > 0; event++) {
     check_event(loader, event);
-    bool is_enabled = loader_enabled(loader, event);
-    Schedule schedule = is_enabled ? events_schedule(loader, event) : (Schedule){0};
-    LIST_PUSH(loader->model->event_schedules, schedule);
-    if (!is_enabled) continue;
+    events_add_endings(loader, event);
+  }
+  for (const Yaml *event = loader_items(events, &count); count-- > 0; event++) {
+    events_add_timing(loader, event);
+    if (!loader_enabled(loader, event)) continue;
     read_changes(loader, event);
     FOR_FEATURES (feature, FEATURES, read_event) feature->read_event(loader, event);
     TypeSet types = yaml_get(event, "do") ? types_read(loader, yaml_get(event, "for")) : 0;
@@ -227,6 +252,7 @@ static void add_events(Loader *loader, Yaml *events) {
       if (!types_hold(types, type)) continue;
       draws_enter_rule(loader, type, event);
       read_rule(loader, type, "event", event);
+      refuse_repeated_change(loader, event, &loader->model->types.items[type]);
     }
     loader->drawer = 0;
   }

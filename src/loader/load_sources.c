@@ -1,5 +1,6 @@
 // The agents that are there at the start, and those that sources and events add.
 #include "loader/load_sources.h"
+#include "language/facts.h"
 #include "loader/load_tables.h"
 #include "loader/sections.h"
 
@@ -68,6 +69,50 @@ static void add_whole_or_divided(Loader *loader, Source source, SourceEntry entr
   sources_set(loader, sources_add_placed(loader, source, &entry), entry.settings[0], entry.starting);
 }
 
+// What the source owes is a fact, since the fraction that is left over cannot be worked out from the step.
+static void carry_fraction(Loader *loader, Source *source, const Node *amount, double carried) {
+  const char *name = loader_keep(loader, memory_printf("what source %d owes", ++loader->varying_sources));
+  int fact = facts_keep(
+      loader, (Fact){name, VALUE_NUMBER, carried, .changes = true, .read_only = true, .role = FACT_HIDDEN},
+      source->origin);
+  const Node *owed = node_fact(loader, fact), *zero = node_constant(loader, 0);
+  source->amount = amount;
+  source->due = node_unary(loader, OP_FLOOR, node_binary(loader, OP_ADD, owed, node_constant(loader, 1e-9)));
+  // A bad amount is reported where the agents are added.
+  const Node *added = node_binary(loader, OP_MIN, node_binary(loader, OP_MAX, amount, zero),
+                                  node_constant(loader, 2 * most_at_once)),
+             *left = node_binary(loader, OP_SUBTRACT, owed, source->due);
+  LIST_PUSH(loader->model->fact_events, (FactEvent){source->schedule, source->origin, fact,
+                                                    node_binary(loader, OP_ADD, left, added), FACT_SET, 0});
+}
+
+void sources_read_count(Loader *loader, Source *source, const Yaml *count, double scale) {
+  Scope scope = {.of_world = true, .schedule = &source->schedule};
+  loader->drawer = 0;
+  const Node *number = expression_read_as(loader, count, scope, VALUE_NUMBER).at[0];
+  source->amount = source->due = NULL;
+  source->count =
+      number->op == OP_CONSTANT ? loader_check_number(loader, count, number->value, NOT_NEGATIVE) * scale : 1;
+  if (number->op != OP_CONSTANT)
+    carry_fraction(loader, source, node_binary(loader, OP_MULTIPLY, number, node_constant(loader, scale)),
+                   source->schedule.from == source->schedule.until ? 0.5 : 0);
+}
+
+// An event that comes once rounds its count. One that comes at uneven steps carries the fraction over.
+static void fit_count_to_event(Loader *loader, Source *source, const Yaml *entry) {
+  bool has_memory = events_have_memory(loader, entry),
+       is_single = has_memory && !yaml_get(entry, "lasts") &&
+                   (yaml_get(entry, "at") || loader_truth(loader, yaml_get(entry, "once"), false));
+  if (is_single && source->due) loader->model->facts.items[loader->model->facts.count - 1].start = 0.5;
+  if (source->due) return;
+  if (is_single || source->schedule.from == source->schedule.until)
+    source->count = floor(source->count + 0.5);
+  const Node *guard = source->schedule.guard;
+  if (source->count != floor(source->count) && guard &&
+      (has_memory || yaml_get(loader->model->document, "globals") || guard->reads & READS_MEASURE))
+    carry_fraction(loader, source, node_constant(loader, source->count), 0);
+}
+
 static void add_at_random(Loader *loader, const Yaml *entry, Yaml *settings, bool starting) {
   const Yaml *add = loader_require(loader, entry, "add", starting ? "an entry of 'start'" : "a source");
   if (add->kind != YAML_MAP)
@@ -78,11 +123,14 @@ static void add_at_random(Loader *loader, const Yaml *entry, Yaml *settings, boo
   for (size_t i = 0; i < add->count; i++) {
     const Yaml *item = &add->items[i];
     source.type = types_require(loader, item->key, item->key_origin);
-    source.count = loader_number(loader, item, NOT_NEGATIVE, 0);
+    if (starting)
+      source.count = floor(loader_number(loader, item, NOT_NEGATIVE, 0) + 0.5);
+    else
+      sources_read_count(loader, &source, item, 1);
     if (source.count > most_at_once)
       loader_fail(loader, item->origin, "%g agents at once is more than the limit of %g", source.count,
                   most_at_once);
-    if (source.schedule.from == source.schedule.until || starting) source.count = floor(source.count + 0.5);
+    if (!starting) fit_count_to_event(loader, &source, entry);
     add_whole_or_divided(loader, source, (SourceEntry){{entry}, {settings}, starting});
   }
 }
@@ -151,4 +199,6 @@ void sources_load(Loader *loader, Yaml *root) {
   for (const Yaml *entry = loader_items(yaml_get(root, "events"), &count); count-- > 0; entry++)
     if (yaml_get(entry, "add") && loader_enabled(loader, entry)) add_at_random(loader, entry, NULL, false);
   loader->drawer = 0;
+  for (size_t i = 0; i < loader->model->start.count; i++)
+    globals_check_start(loader, &loader->model->start.items[i]);
 }

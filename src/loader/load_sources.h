@@ -15,6 +15,10 @@ Yaml *source_entry_get(const SourceEntry *entry, const char *key);
 // A new purpose for random numbers, which follows from what, where and when the source adds.
 int sources_purpose(Loader *loader, const Source *source, const SourceEntry *entry, const char *name);
 
+// Reads how many the source adds each time, as `scale` times a number that may change in the run. Its
+// schedule must be known.
+void sources_read_count(Loader *loader, Source *source, const Yaml *count, double scale);
+
 void sources_load(Loader *loader, Yaml *root);
 // Lets features place the source, and adds it to the model at once, so that the model owns its lists if
 // reading it fails. It is valid until the next is added.

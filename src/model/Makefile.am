@@ -14,6 +14,7 @@ noinst_HEADERS += \
   src/model/footprint.h \
   src/model/graph.h \
   src/model/inputs.h \
+  src/model/measures.h \
   src/model/model.h \
   src/model/operations.h \
   src/model/order.h \

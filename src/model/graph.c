@@ -1,6 +1,8 @@
 // Adds nodes to the expression graph, folding constants and sharing equal nodes.
 #include "model/graph.h"
 
+#include "base/random.h"
+
 #include <stddef.h>
 #include <string.h>
 #include <xxhash.h>
@@ -25,7 +27,7 @@ const Node *graph_add(Graph *graph, Node shape) {
     if (shape.argument[i]->depth >= shape.depth) shape.depth = shape.argument[i]->depth + 1;
   }
   if (op_is_neighbour_query(shape.op)) inherited &= ~(unsigned)READS_OTHER;
-  if (shape.op != OP_WORLD_SUM && shape.op != OP_WORLD_MIN) shape.reads |= inherited;
+  if (!op_is_total(shape.op)) shape.reads |= inherited;
   shape.serial = (uint32_t)graph->nodes.count;
   uint32_t twin = map_add(&graph->by_hash, XXH3_64bits(&shape, IDENTITY_SIZE) | 1, shape.serial);
   if (twin != shape.serial && memcmp(graph->nodes.items[twin], &shape, IDENTITY_SIZE) == 0)
@@ -99,9 +101,16 @@ uint64_t nodes_hash(const NodeList *nodes, const double *values, uint64_t hash) 
   return hash;
 }
 
+static double world_fraction(const Node *draw, int part, double step) {
+  RandomKey key = random_key((uint64_t)draw->value, (uint64_t)step, (uint64_t)draw->index);
+  return ((double)(random_word(key, (uint64_t)part, 0) >> 12) + 0.5) * 0x1p-52;
+}
+
 double node_evaluate(const Node *node, double step, const double *values) {
   if (node->op == OP_CONSTANT) return node->value;
   if (node->op == OP_STEP) return step;
+  if (node->op == OP_PART && node_is_world_draw(node))
+    return world_fraction(node->argument[0], node->part, step);
   double in[3] = {0};
   for (int i = 0; i < 3; i++)
     if (node->argument[i]) in[i] = values[node->argument[i]->serial];
@@ -116,7 +125,8 @@ bool graph_evaluate_at(const Graph *graph, const Node *node, double step, double
   for (size_t serial = 0; is_known && serial <= node->serial; serial++) {
     const Node *part = graph->nodes.items[serial];
     if (!needed[serial]) continue;
-    is_known = op_is_arithmetic(part->op) || part->op == OP_CONSTANT || part->op == OP_STEP;
+    is_known = op_is_arithmetic(part->op) || part->op == OP_CONSTANT || part->op == OP_STEP ||
+               node_is_world_draw(part);
     values[serial] = node_evaluate(part, step, values);
   }
   *value = values[node->serial];

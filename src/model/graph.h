@@ -17,12 +17,13 @@ enum {
 // What a node's value depends on.
 enum {
   READS_STEP = 1,
-  READS_WORLD = 2,    // a total over all agents
-  READS_STATE = 4,    // one's own type, state, radius, mass or cohesion, which like agents have in common
-  READS_SELF = 8,     // one's own id, place, velocity, luck or neighbours
-  READS_OTHER = 16,   // the neighbour in a query
-  READS_COSTLY = 32,  // a search or a region: worth skipping where the result is not needed
-  READS_MISSING = 64, // the distance to an agent that may be missing, which is then infinite
+  READS_WORLD = 2,     // a total over all agents
+  READS_STATE = 4,     // one's own type, state, radius, mass or cohesion, which like agents have in common
+  READS_SELF = 8,      // one's own id, place, velocity, luck or neighbours
+  READS_OTHER = 16,    // the neighbour in a query
+  READS_COSTLY = 32,   // a search or a region: worth skipping where the result is not needed
+  READS_MISSING = 64,  // the distance to an agent that may be missing, which is then infinite
+  READS_MEASURE = 128, // as it was at the end of the step before
   READS_AGENT = READS_STATE | READS_SELF | READS_OTHER
 };
 
@@ -81,6 +82,12 @@ static inline bool node_is(const Node *node, double value) {
 
 static inline bool node_is_uniform(const Node *node) {
   return !(node->reads & READS_AGENT);
+}
+
+// One that is drawn once for the whole world has a hash of the seed as its `value`.
+static inline bool node_is_world_draw(const Node *node) {
+  const Node *draw = node->op == OP_PART ? node->argument[0] : node;
+  return draw->op == OP_RANDOM && node_is_uniform(draw);
 }
 
 // Such a condition is settled among agents, after their other conditions.

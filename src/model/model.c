@@ -58,10 +58,10 @@ void model_free(Model *model) {
                    model->lines.items,
                    model->facts.items,
                    model->fact_events.items,
-                   model->event_schedules.items,
+                   model->event_timings.items,
                    model->replacements.items,
                    model->physics.springs.items,
-                   (void *)model->guards.items};
+                   model->measure_tables.items};
   for (size_t i = 0; i < LENGTH(lists); i++) free(lists[i]);
   building_free(&model->building);
   graph_free(&model->graph);

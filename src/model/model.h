@@ -5,6 +5,7 @@
 #include "geometry/route.h"
 #include "model/facts.h"
 #include "model/inputs.h"
+#include "model/measures.h"
 #include "model/order.h"
 #include "model/space.h"
 #include "model/triggers.h"
@@ -228,6 +229,8 @@ typedef struct Source {
   int region;     // or NO_INDEX for the whole space
   double count;   // each time; a fraction is carried over
   double carried; // the fraction that earlier time slices leave
+  // Unless NULL, these stand for `count`: what is added to the agents that it owes, and how many are due.
+  const Node *amount, *due;
   double spacing;
   const char *path;
   const struct StartTable *table; // of a SOURCE_FILE
@@ -275,11 +278,6 @@ typedef struct {
   const Region *open;
   Cover cover;
 } SparsePlace;
-
-typedef struct {
-  const char *name, *text;
-  const Node *value;
-} Measure;
 
 typedef struct {
   const char *name, *text; // as written or overridden
@@ -403,10 +401,10 @@ typedef struct Model {
   LIST(NativeCall) native_calls;
   LIST(ClusterQuestion) cluster_questions;
   LIST(Measure) measures;
-  Measure stop;                   // its value is NULL if there is none
-  Measure question;               // likewise. It counts those whom a viewer has asked for
-  LIST(Schedule) event_schedules; // in the order written
-  NodeList guards;                // the OP_GUARDs
+  LIST(MeasureTable) measure_tables;
+  Measure stop;                    // its value is NULL if there is none
+  Measure question;                // likewise. It counts those whom a viewer has asked for
+  LIST(EventTiming) event_timings; // in the order written
   Graph graph;
   Yaml *document;
   Arena arena;

@@ -60,7 +60,7 @@ typedef enum {
   OP_STEP,
   OP_FACT,         // fact `index`
   OP_GLOBAL,       // a feature's value for the whole world
-  OP_GUARD,        // what argument 0 was as the step began, before any event
+  OP_GUARD,        // what argument 0 was when its event's turn came, as the step began
   OP_PART,         // result `part` of argument 0
   OP_OTHER,        // the neighbour in a query, as a row
   OP_LOAD,         // component `part` of field `index`, of the agent in argument 0 or else one's own
@@ -85,7 +85,10 @@ typedef enum {
   OP_CALL,           // after argument 0, makes native call `index`
   OP_FETCH,          // column `part`, as the OP_CALL in argument 0 left it
   OP_WORLD_SUM,      // over all agents for which argument 0 holds, the sum of argument 1
-  OP_WORLD_MIN
+  OP_WORLD_MIN,
+  OP_WORLD_QUANTILE, // likewise, the quantile in argument 2
+  OP_WORLD_GAPS,     // likewise, the sum over all pairs of how much they differ
+  OP_GROUP_TOTAL     // the total in argument 0, over this agent's own group
 } Op;
 
 enum { MAX_INPUTS = 4 };
@@ -95,6 +98,9 @@ static inline bool op_is_arithmetic(Op op) {
 }
 static inline bool op_vectorises(Op op) {
   return op < OP_POWER;
+}
+static inline bool op_is_total(Op op) {
+  return op >= OP_WORLD_SUM && op <= OP_WORLD_GAPS;
 }
 static inline bool op_is_neighbour_query(Op op) {
   return op >= OP_NEIGHBOUR_SUM && op <= OP_NEIGHBOUR_PICK;

@@ -103,6 +103,15 @@ static void spawn_all(Initialiser *initialiser, Error *error) {
   free(child_of);
 }
 
+static uint64_t due_by_formula(const World *world, const Source *source, const double *values, Error *error) {
+  double amount = values[source->amount->serial], most = source->profile ? 1e7 : 1e12;
+  if (amount >= 0 && amount <= most) return (uint64_t)values[source->due->serial];
+  error_at(error, source->origin,
+           "at step %u, this would add %g agents; keep the number from 0 to %g, as with max(0, ...)",
+           world->step, isnan(amount) ? NAN : amount, most);
+  return 0;
+}
+
 // A fraction of an agent is carried over, so the number added so far is the rate times the times, rounded
 // down.
 static uint64_t due_from(const World *world, const Source *source, const double *values, Error *error) {
@@ -111,6 +120,7 @@ static uint64_t due_from(const World *world, const Source *source, const double 
   if (!schedule_holds(schedule, step, values)) return 0;
   if (source->placement && source->placement->count_due)
     return source->placement->count_due(world, source, values, error);
+  if (source->due) return due_by_formula(world, source, values, error);
   double times = schedule_periods(schedule, step) - schedule_periods(schedule, fmax(schedule->from - 1.0, 0));
   double whole = floor(source->count), fraction = source->count - whole, nudge = source->carried + 1e-9;
   return (uint64_t)(whole + floor(fraction * times + nudge) - floor(fraction * (times - 1) + nudge));

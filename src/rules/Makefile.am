@@ -16,6 +16,7 @@ libholon_a_SOURCES += \
   src/rules/routine.c \
   src/rules/rules.c \
   src/rules/totals.c \
+  src/rules/world_events.c \
   src/rules/writes.c
 
 kernel_sources += \
@@ -43,4 +44,5 @@ noinst_HEADERS += \
   src/rules/routine.h \
   src/rules/rules.h \
   src/rules/totals.h \
+  src/rules/world_events.h \
   src/rules/writes.h

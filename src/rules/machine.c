@@ -22,7 +22,7 @@ void machine_init(Machine *machine, World *world, Forces *forces) {
     if (node->op == OP_CONSTANT)
       machine->values[serial] = node->value;
     else if (node_is_uniform(node) && (node->op == OP_STEP || node->op == OP_FACT || node->op == OP_GLOBAL ||
-                                       op_is_arithmetic(node->op)))
+                                       op_is_arithmetic(node->op) || node_is_world_draw(node)))
       LIST_PUSH(machine->scheduled, node);
   }
 }
@@ -186,6 +186,10 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
   case OP_INPUT: memcpy(out, machine->inputs[node->index], count * sizeof *out); break;
   case OP_CLUSTER:
     for (size_t i = 0; i < count; i++) out[i] = machine->cluster_answers[node->index][frame->rows[i]];
+    break;
+  case OP_GROUP_TOTAL:
+    for (size_t i = 0; i < count; i++)
+      out[i] = machine->group_totals[node->argument[0]->serial][machine->groups[frame->slots[i]]];
     break;
   case OP_PASS:
   case OP_CALL:

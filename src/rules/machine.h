@@ -36,6 +36,8 @@ typedef struct Machine {
   RadialLaws radial_laws;
   NativeColumn *native_columns;
   const double *const *cluster_answers; // by question and then by row, while measures are taken
+  double *const *group_totals;          // likewise, by serial and then by group
+  const uint32_t *groups;               // and the group of each agent in the block
   bool measures;                        // members read what they would have outside their meta-agents
   const double *inputs[MAX_INPUTS];     // the lanes of each OP_INPUT
   const Map *claims_won;                // has the row + 1 of each agent that won under the running rule

@@ -3,11 +3,11 @@
 
 #include "base/exact.h"
 
-Totals totals_compile(Machine *machine, const Measure *measures, size_t count) {
+Totals totals_compile(Machine *machine, NodeList wanted) {
   const Model *model = machine->world->model;
   Totals totals = {.asks = NEW(bool, model->cluster_questions.count)};
   bool *needed = NEW(bool, model->graph.nodes.count);
-  for (size_t i = 0; i < count; i++) needed[measures[i].value->serial] = true;
+  for (size_t i = 0; i < wanted.count; i++) needed[wanted.items[i]->serial] = true;
   graph_mark_needed(&model->graph, needed);
   for (size_t serial = 0; serial < model->graph.nodes.count; serial++) {
     const Node *node = model->graph.nodes.items[serial], *where = node->argument[0];

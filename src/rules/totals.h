@@ -16,7 +16,7 @@ typedef struct {
   RowList *counted; // unless NULL, it is left with the rows that the last total took in
 } Totals;
 
-Totals totals_compile(Machine *machine, const Measure *measures, size_t count);
+Totals totals_compile(Machine *machine, NodeList wanted);
 void totals_free(Totals *totals);
 // Collective. Afterwards the measures' values are in machine->values. The cluster questions that the totals
 // ask must have been answered.

@@ -68,9 +68,17 @@ static bool store(Scene *scene, int fact, double value, Origin origin, uint32_t 
   return true;
 }
 
+void scene_keep(Scene *scene, int fact, double value) {
+  scene->facts[fact] = isnan(value) ? NAN : value + 0; // processors differ in the sign that they give a NaN
+  if ((Row)fact < scene->table.owned) scene->stored[fact] = scene->facts[fact];
+}
+
 bool scene_set(Scene *scene, int fact, double value, Origin origin, uint32_t step, Error *error) {
   bool stored = store(scene, fact, value, origin, step, error);
-  summarise(scene);
+  if (scene->model->facts.items[fact].role == FACT_OF_THING)
+    summarise(scene);
+  else
+    scene_keep(scene, fact, scene->facts[fact]);
   return stored;
 }
 

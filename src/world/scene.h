@@ -1,5 +1,5 @@
-// The scene: the present values of the facts of objects and lines, and so which objects are solid or opaque.
-// Every rank has all of it.
+// The scene: the present values of the facts, and so which objects are solid or opaque. Every rank has all of
+// it.
 #pragma once
 
 #include "base/comm.h"
@@ -22,6 +22,8 @@ void scene_free(Scene *scene);
 void scene_start(Scene *scene, Comm *comm);
 // Every rank must set the same.
 bool scene_set(Scene *scene, int fact, double value, Origin origin, uint32_t step, Error *error);
+// Likewise for a measure, which may be what is not a number.
+void scene_keep(Scene *scene, int fact, double value);
 // Counts the lines that an agent has crossed.
 void scene_note_move(Scene *scene, Vec from, Vec to);
 // Collective. Of the agents that set one fact, the one with the lowest random priority wins, and then the

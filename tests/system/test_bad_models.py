@@ -68,7 +68,7 @@ OTHERS = [
     (WHEN, "ill = true", "compare with =="),
     (WHEN, "ill && ill", "write and, or, not"),
     (WHEN, "x > 1", "did you mean 'position.x'?"),
-    (WHEN, "total > 1", "is a measure"),
+    (WHEN, "count(agent) > 1", "under 'measures'"),
     (WHEN, "chance(30)", "from 0 to 1"),
     (WHEN, "chance(0.1, 2)", "takes 1 argument, not 2"),
     (WHEN, "ln(energy) > 1", "write log(x)"),

@@ -71,7 +71,7 @@ def test_a_guard_is_decided_before_the_event_changes_what_it_reads(holon):
     "parts, advice",
     [
         ({"events": "{at: 1, when: ill, set: {radius: 0}, do: x = 1, for: sheep}"}, "an event of their own"),
-        ({"events": "{at: 1, when: chance(0.5), add: {wolf: 1}}"}, "an event of their own"),
+        ({"events": "{at: 1, when: speed < mass, add: {wolf: 1}}"}, "an event of their own"),
         ({"events": "{at: 1, let: {a: 1}, add: {wolf: 1}}"}, "'let' names values"),
         ({"events": "{at: 1, do: remove(), profiles: a}"}, "'profiles' is about the agents that 'add' makes"),
         ({"rules": "{from: 1, until: 5, every: 10, do: x = 1}"}, "no multiple of it"),

@@ -12,7 +12,7 @@ static bool load_pooled(void *context, const Node *load, const Row *rows, size_t
   return true;
 }
 
-// What a group does to another agent, it does once for each of its members.
+// What a group does to another agent or adds to a global, it does once for each of its members.
 static void influence_for_all(Effects *effects, const Instruction *instruction, const Row *rows,
                               size_t count) {
   const uint32_t *sizes = groups_of(effects->world)->size;
@@ -45,7 +45,9 @@ static bool record(void *context, const Instruction *instruction, const Row *row
                   operand_vector(instruction->in, i));
   } else if (action_writes_own_state(action)) {
     writes_add(&shared->pooled, instruction, rows, count);
-  } else if (action_is_influence(action) && action->kind != ACTION_SET) {
+  } else if ((action_is_influence(action) && action->kind != ACTION_SET) ||
+             (action->kind == ACTION_ADD_FACT &&
+              world->model->facts.items[action->subject].role == FACT_GLOBAL)) {
     influence_for_all(&shared->machine->effects, instruction, rows, count);
   } else {
     return false;

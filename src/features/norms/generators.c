@@ -219,7 +219,7 @@ static Source timed(Loader *loader, Source source, const Yaml *slice, const Yaml
   read_times(loader, slice, times);
   source.schedule = (Schedule){
       .from = steps_by(loader->model, times[0]) + 1, .until = steps_by(loader->model, times[1]), .every = 1};
-  source.count = loader_number(loader, rate, NOT_NEGATIVE, 0) * loader->model->dt;
+  sources_read_count(loader, &source, rate, loader->model->dt);
   if (slice && source.count > 0 && source.schedule.from > source.schedule.until &&
       source.schedule.until < MAX_STEPS)
     loader_refuse(
@@ -237,7 +237,7 @@ static Source timed(Loader *loader, Source source, const Yaml *slice, const Yaml
 static double carried_into(const Source *slices, size_t count, const Source *slice) {
   double due = 0;
   for (const Source *other = slices; other < slices + count; other++)
-    if (other->schedule.from < slice->schedule.from)
+    if (other->schedule.from < slice->schedule.from && !other->due)
       due += other->count * (other->schedule.until + 1 - other->schedule.from);
   return due - floor(due + 1e-9);
 }
