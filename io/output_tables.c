@@ -42,6 +42,7 @@ void output_tables_free(OutputTables *output_tables) {
   for (size_t i = 0; i < output_tables->all.count; i++) {
     free(output_tables->all.items[i].columns.items);
     free((void *)output_tables->all.items[i].names.items);
+    free(output_tables->all.items[i].labelled.items);
     free(output_tables->all.items[i].rank_rows.items);
   }
   free(output_tables->all.items);

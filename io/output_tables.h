@@ -7,6 +7,12 @@
 #define FLUID_TABLE "fluid"
 #define FLUID_MESH "fluid_mesh"
 
+// A column that holds the numbers of a category's labels.
+typedef struct {
+  const char *column;
+  const Category *category;
+} LabelledColumn;
+
 // This rank's rows.
 typedef struct {
   const char *name; // its path, which may go through a group
@@ -14,6 +20,7 @@ typedef struct {
   Hdf5Columns columns;
   const char *coded; // a column whose values are indices into `names`, or NULL
   StringList names;
+  LIST(LabelledColumn) labelled;
   LIST(double) rank_rows; // from a file: how many rows each rank wrote
 } OutputTable;
 

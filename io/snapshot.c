@@ -14,6 +14,13 @@ static void add_rank_rows(Hdf5File *file, const char *group, uint64_t own) {
   free(counts);
 }
 
+static void add_names(Hdf5File *file, const char *group, const char *column, const char *const *names,
+                      size_t count) {
+  char *path = memory_printf("%s/%s", group, column);
+  hdf5_file_add_words(file, path, "names", count, names);
+  free(path);
+}
+
 static void add_table(Hdf5File *file, const char *group, const OutputTable *output_table) {
   Hdf5Rows rows = hdf5_rows(file->comm, output_table->rows);
   uint64_t row_size = 0;
@@ -24,10 +31,12 @@ static void add_table(Hdf5File *file, const char *group, const OutputTable *outp
   for (size_t i = 0; i < output_table->columns.count; i++)
     hdf5_file_add_column(file, group, &output_table->columns.items[i], rows);
   add_rank_rows(file, group, output_table->rows);
-  if (!output_table->coded) return;
-  char *path = memory_printf("%s/%s", group, output_table->coded);
-  hdf5_file_add_words(file, path, "names", output_table->names.count, output_table->names.items);
-  free(path);
+  for (size_t i = 0; i < output_table->labelled.count; i++) {
+    LabelledColumn labelled = output_table->labelled.items[i];
+    add_names(file, group, labelled.column, labelled.category->labels, labelled.category->count + 1);
+  }
+  if (output_table->coded)
+    add_names(file, group, output_table->coded, output_table->names.items, output_table->names.count);
 }
 
 // Releases them.

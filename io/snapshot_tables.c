@@ -93,7 +93,7 @@ static void fill_from_field(const Hdf5Column *column, size_t first, size_t count
 static Hdf5Column field_column(const AgentSelection *selection, size_t index) {
   const Field *field = &selection->model->fields.items[index];
   bool is_narrow = index != FIELD_POSITION && index < FIRST_VARIABLE;
-  Hdf5Type type = field->kind == VALUE_TRUTH ? HDF5_U8 : is_narrow ? HDF5_F32 : HDF5_F64;
+  Hdf5Type type = kind_is_byte(field->kind) ? HDF5_U8 : is_narrow ? HDF5_F32 : HDF5_F64;
   size_t width = field->kind == VALUE_VECTOR ? (size_t)selection->model->box.dimensions : 0;
   return (Hdf5Column){
       field->shown_as ? field->shown_as : field->name, type, width, fill_from_field, selection, index};
@@ -120,8 +120,13 @@ void snapshot_add_agents(OutputTables *output_tables, const char *name, const Sn
   if (steps)
     LIST_PUSH(output_table->columns, (Hdf5Column){"step", HDF5_U32, 0, fill_from_array, selection, KEY_STEP});
   if (steps) LIST_PUSH(output_table->columns, (Hdf5Column){"time", HDF5_F64, 0, fill_times, selection, 0});
-  for (size_t field = FIELD_POSITION; field < model->fields.count; field++)
-    if (snapshot->extract->fields[field]) LIST_PUSH(output_table->columns, field_column(selection, field));
+  for (size_t field = FIELD_POSITION; field < model->fields.count; field++) {
+    const Field *about = &model->fields.items[field];
+    if (!snapshot->extract->fields[field]) continue;
+    LIST_PUSH(output_table->columns, field_column(selection, field));
+    if (about->kind == VALUE_CATEGORY)
+      LIST_PUSH(output_table->labelled, (LabelledColumn){about->name, about->category});
+  }
   for (size_t type = 0; type < model_agent_type_count(model); type++)
     LIST_PUSH(output_table->names, model->types.items[type].name);
 }
@@ -184,8 +189,9 @@ static void add_globals(OutputTables *output_tables, const World *world) {
     const Fact *fact = &world->model->facts.items[i];
     if (fact->role != FACT_GLOBAL) continue;
     if (!output_table) output_table = output_tables_add(output_tables, "globals", world->comm->rank == 0);
-    LIST_PUSH(output_table->columns, (Hdf5Column){fact->name, fact->kind == VALUE_TRUTH ? HDF5_U8 : HDF5_F64,
+    LIST_PUSH(output_table->columns, (Hdf5Column){fact->name, kind_is_byte(fact->kind) ? HDF5_U8 : HDF5_F64,
                                                   0, fill_from_global, &world->scene, i});
+    if (fact->category) LIST_PUSH(output_table->labelled, (LabelledColumn){fact->name, fact->category});
   }
 }
 

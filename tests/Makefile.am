@@ -99,6 +99,7 @@ EXTRA_DIST += \
   tests/system/test_bodies.py \
   tests/system/test_bonds.py \
   tests/system/test_cases.py \
+  tests/system/test_categories.py \
   tests/system/test_checkpoints.py \
   tests/system/test_cli.py \
   tests/system/test_clusters.py \

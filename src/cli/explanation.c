@@ -135,6 +135,8 @@ static void print_setting(const Model *model, const Action *action) {
     print_as_written(model, field, action->origin);
   else if (field->kind == VALUE_VECTOR)
     print_vector(model, value);
+  else if (field->kind == VALUE_CATEGORY)
+    fputs(field->category->labels[(size_t)value.x], stdout);
   else if (field->kind == VALUE_TRUTH)
     fputs(value.x != 0 ? "true" : "false", stdout);
   else
@@ -148,7 +150,8 @@ static void print_settings(const Model *model, const char *lead, const ActionLis
   for (size_t i = 0; i < actions->count; i++) {
     const Action *action = &actions->items[i];
     if (action->kind != ACTION_SET || action->field < first || action->field > last ||
-        model->fields.items[action->field].categories.count > 0)
+        (model->fields.items[action->field].kind == VALUE_NUMBER &&
+         model->fields.items[action->field].category))
       continue;
     fputs(printed++ ? ", " : lead, stdout);
     print_setting(model, action);
@@ -239,6 +242,7 @@ static void print_globals(const Model *model) {
     if (fact->role == FACT_GLOBAL)
       printf("  %s = %s\n", fact->name,
              fact->kind == VALUE_NUMBER ? number_exact(fact->start).text
+             : fact->category           ? fact->category->labels[(size_t)fact->start]
              : fact->start != 0         ? "true"
                                         : "false");
 }

@@ -1,6 +1,7 @@
 libholon_a_SOURCES += \
   src/language/actions.c \
   src/language/as_written.c \
+  src/language/categories.c \
   src/language/choices.c \
   src/language/definitions.c \
   src/language/drawings.c \

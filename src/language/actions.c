@@ -38,8 +38,9 @@ void actions_add_setting(Loader *loader, const Yaml *entry, Scope scope, ActionL
   Parser place = {.loader = loader, .source = entry, .scope = scope};
   Action action = blank(entry, ACTION_SET);
   action.field = actions_settable_field(&place, entry->key, scope.self);
-  action = with_value(
-      action, expression_read_as(loader, entry, scope, loader->model->fields.items[action.field].kind));
+  action =
+      with_value(action, expression_read_like(loader, entry, scope,
+                                              value_like_field(&loader->model->fields.items[action.field])));
   LIST_PUSH(*actions, action);
 }
 
@@ -52,7 +53,7 @@ void actions_add_set(int field, Value value, Origin origin, ActionList *actions)
 static Value read_value_for(Parser *parser, int field) {
   const Field *about = &parser->loader->model->fields.items[field];
   const char *what = arena_adopt(&parser->loader->scratch, memory_printf("a value for '%s'", about->name));
-  return parser_expression_as(parser, about->kind, what);
+  return parser_expression_like(parser, value_like_field(about), what);
 }
 
 static bool picks_agent(const Token *token) {
@@ -130,18 +131,18 @@ static void read_assignment(Parser *parser, Action action, ActionList *actions) 
 
   if (parser_accept(parser, "=")) {
     action = with_value(action, read_value_for(parser, action.field));
-  } else if (field->kind != VALUE_TRUTH && (parser_accept(parser, "+=") || parser_accept(parser, "-="))) {
+  } else if (!kind_is_byte(field->kind) && (parser_accept(parser, "+=") || parser_accept(parser, "-="))) {
     Value change = read_value_for(parser, action.field);
     if (token_is(sign, "-="))
       change = value_combine(loader, OP_SUBTRACT, value_number(node_constant(loader, 0)), change);
     action.kind = action.field == FIELD_POSITION ? ACTION_MOVE : ACTION_ADD;
     action = with_value(action, change);
-  } else if (field->kind != VALUE_TRUTH && (parser_accept(parser, "*=") || parser_accept(parser, "/="))) {
+  } else if (!kind_is_byte(field->kind) && (parser_accept(parser, "*=") || parser_accept(parser, "/="))) {
     action.kind = token_is(sign, "*=") ? ACTION_SCALE_UP : ACTION_SCALE_DOWN;
     action = with_value(action, parser_expression_as(parser, VALUE_NUMBER, "a factor"));
   } else {
     if (token_is(parser->next, "==")) parser_fail(parser, "== compares; set a value with a single =");
-    parser_unexpected(parser, field->kind == VALUE_TRUTH ? "'='" : "=, +=, -=, *= or /=");
+    parser_unexpected(parser, kind_is_byte(field->kind) ? "'='" : "=, +=, -=, *= or /=");
   }
   note_accumulation(loader, &action);
   LIST_PUSH(*actions, action);

@@ -21,11 +21,12 @@ Definition *definitions_find(const Loader *loader, const char *name, DefinitionK
 void definitions_check_unused(Loader *loader, const Yaml *entry, const char *what) {
   loader_check_name(loader, entry, what);
   const char *defined = vocabulary_meaning(loader, entry->key);
-  const char *taken = definitions_find(loader, entry->key, DEFINES_PARAMETER) ? kind_names[DEFINES_PARAMETER]
-                      : definitions_find(loader, entry->key, DEFINES_REGION)  ? kind_names[DEFINES_REGION]
-                      : definitions_find(loader, entry->key, DEFINES_GLOBAL)  ? kind_names[DEFINES_GLOBAL]
-                      : types_find(loader->model, entry->key) != NO_INDEX     ? "a type"
-                      : defined                                               ? defined
+  const char *taken = definitions_find(loader, entry->key, DEFINES_PARAMETER)  ? kind_names[DEFINES_PARAMETER]
+                      : definitions_find(loader, entry->key, DEFINES_REGION)   ? kind_names[DEFINES_REGION]
+                      : definitions_find(loader, entry->key, DEFINES_GLOBAL)   ? kind_names[DEFINES_GLOBAL]
+                      : types_find(loader->model, entry->key) != NO_INDEX      ? "a type"
+                      : defined                                                ? defined
+                      : categories_with_label(loader->model, entry->key, NULL) ? "a label"
                       : fields_have_prefix(loader->model, entry->key)
                           ? "a stimulus, a message or the values that holon keeps"
                           : NULL;

@@ -109,7 +109,7 @@ static Value read_change(Loader *loader, const ScheduledChange *change, Value va
                 "the parameter as a function of time, as in 'A if time %% 10 < 1 else B'");
   if (value.kind == VALUE_REGION)
     loader_fail(loader, change->value->origin, "an event cannot change a region; use two rules");
-  Value changed = events_read_value(loader, change->event, change->value, scope, value.kind);
+  Value changed = events_read_value(loader, change->event, change->value, scope, value);
   for (const Word *word = loader->vocabulary.items;
        word < loader->vocabulary.items + loader->vocabulary.count; word++)
     if (word->draws && calls(loader, change->value, word->name))

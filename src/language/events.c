@@ -83,7 +83,7 @@ Schedule events_while_lasting(Loader *loader, const Yaml *event) {
 }
 
 // The draws of an event are keyed by what it changes, whichever rule first needs its value.
-Value events_read_value(Loader *loader, const Yaml *event, const Yaml *yaml, Scope scope, ValueKind kind) {
+Value events_read_value(Loader *loader, const Yaml *event, const Yaml *yaml, Scope scope, Value like) {
   uint64_t place = 0;
   for (const char *const *key = KEYS("set", "add"); *key; key++) {
     const Yaml *effect = yaml_get(event, *key);
@@ -92,7 +92,7 @@ Value events_read_value(Loader *loader, const Yaml *event, const Yaml *yaml, Sco
   int drawer = loader->drawer;
   loader->drawer = (int)(place % INT32_MAX);
   scope.of_world = true;
-  Value value = expression_read_as(loader, yaml, scope, kind);
+  Value value = expression_read_like(loader, yaml, scope, like);
   loader->drawer = drawer;
   return value;
 }
@@ -127,7 +127,7 @@ const Node *events_guard(Loader *loader, const Yaml *event) {
   if (known != MAP_ABSENT) return loader->model->graph.nodes.items[known];
   Schedule schedule = schedule_read(loader, event);
   Scope scope = {.event = event, .lets = lets_of(loader, event), .schedule = &schedule};
-  const Node *guard = events_read_value(loader, event, when, scope, VALUE_TRUTH).at[0];
+  const Node *guard = events_read_value(loader, event, when, scope, value_truth(NULL)).at[0];
   double holds;
   if (yaml_get(event, "at") && graph_evaluate_at(&loader->model->graph, guard, schedule.from, &holds))
     guard = node_constant(loader, holds);
@@ -261,7 +261,9 @@ void events_add_setting(Loader *loader, const Yaml *event, const Yaml *entry, in
   Fact about = loader->model->facts.items[fact];
   Schedule schedule = events_schedule(loader, event);
   Scope scope = {.lets = about.role == FACT_GLOBAL ? lets_of(loader, event) : NULL, .schedule = &schedule};
-  const Node *value = events_read_value(loader, event, entry, scope, about.kind).at[0];
+  const Node *value =
+      events_read_value(loader, event, entry, scope, (Value){.kind = about.kind, .category = about.category})
+          .at[0];
   if (yaml_get(event, "lasts")) {
     add_lasting_setting(loader, event, entry, fact, value);
     return;

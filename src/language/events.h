@@ -7,7 +7,7 @@ bool events_come_once(Loader *loader, const Yaml *event);
 // Its `when`, if that is about the world; otherwise NULL.
 const Node *events_guard(Loader *loader, const Yaml *event);
 // One of its values, which is worked out once for the world.
-Value events_read_value(Loader *loader, const Yaml *event, const Yaml *yaml, Scope scope, ValueKind kind);
+Value events_read_value(Loader *loader, const Yaml *event, const Yaml *yaml, Scope scope, Value like);
 
 // These are for an event that has memory. The first is the step in which it last fired, or 0.
 const Node *events_fired_at(Loader *loader, const Yaml *event);

@@ -9,6 +9,9 @@ Value parser_need(Parser *parser, Value value, ValueKind kind, const char *what)
   if (value.kind == kind) return value;
   const char *hint = value.kind == VALUE_TRUTH && kind == VALUE_NUMBER   ? "; write '1 if ... else 0'"
                      : value.kind == VALUE_NUMBER && kind == VALUE_TRUTH ? "; compare it, as in '... > 0'"
+                     : value.kind == VALUE_CATEGORY
+                         ? "; labels are no numbers and have no order, so compare with == or !="
+                     : kind == VALUE_CATEGORY                            ? "; write a label's name"
                      : value.kind == VALUE_VECTOR && kind != VALUE_AGENT ? "; take its length(...) or its .x"
                      : value.kind == VALUE_AGENT && kind == VALUE_TRUTH  ? "; write exists(...)"
                      : kind == VALUE_VECTOR && parser->loader->dimensions == 2 ? "; write [x, y]"
@@ -16,6 +19,24 @@ Value parser_need(Parser *parser, Value value, ValueKind kind, const char *what)
                                                                                : "";
   parser_fail(parser, "%s must be %s, not %s%s", what, value_kind_name(kind), value_kind_name(value.kind),
               hint);
+}
+
+Value parser_need_like(Parser *parser, Value value, Value like, const char *what) {
+  if (like.category && value.kind != VALUE_CATEGORY)
+    parser_fail(parser, "%s must be a label of '%s', not %s; write one such as %s", what, like.category->name,
+                value_kind_name(value.kind), like.category->labels[1]);
+  if (like.category && value.category != like.category)
+    parser_fail(parser, "%s must be a label of '%s', not of '%s'; write one such as %s", what,
+                like.category->name, value.category->name, like.category->labels[1]);
+  return parser_need(parser, value, like.kind, what);
+}
+
+static Value read_expecting(Parser *parser, Value like, Value (*read)(Parser *)) {
+  const Category *outer = parser->scope.expected;
+  parser->scope.expected = like.category;
+  Value value = read(parser);
+  parser->scope.expected = outer;
+  return value;
 }
 
 void parser_need_agent(Parser *parser, const char *what) {
@@ -199,7 +220,7 @@ static const Node *compare_numbers(Loader *loader, Op op, const Node *a, const N
 
 static const Node *equal(Parser *parser, Value left, Value right) {
   if (left.kind == VALUE_REGION) parser_fail(parser, "regions cannot be compared; use inside(region)");
-  parser_need(parser, right, left.kind, "the right side of == or !=, like the left,");
+  parser_need_like(parser, right, left, "the right side of == or !=, like the left,");
   const Node *all = node_constant(parser->loader, 1);
   for (int i = 0; i < value_parts(left); i++)
     all = node_binary(parser->loader, OP_AND, all,
@@ -246,7 +267,7 @@ static Value comparison(Parser *parser) {
   Value left = sum(parser);
   const Node *all = NULL;
   for (const char *sign; (sign = accept_comparison(parser));) {
-    Value right = sum(parser);
+    Value right = read_expecting(parser, left, sum);
     const Node *holds = compare(parser, sign, left, right);
     all = all ? node_binary(parser->loader, OP_AND, all, holds) : holds;
     left = right;
@@ -288,12 +309,16 @@ Value parser_expression(Parser *parser) {
   Value condition =
       parser_need(parser, connect(parser, "or", OP_OR, conjunction), VALUE_TRUTH, "what follows 'if'");
   parser_expect(parser, "else");
-  Value no = parser_expression_as(parser, yes.kind, "what follows 'else', like what precedes 'if',");
+  Value no = parser_expression_like(parser, yes, "what follows 'else', like what precedes 'if',");
   return ascend(parser, value_select(parser->loader, condition.at[0], yes, no));
 }
 
 Value parser_expression_as(Parser *parser, ValueKind kind, const char *what) {
   return parser_need(parser, parser_expression(parser), kind, what);
+}
+
+Value parser_expression_like(Parser *parser, Value like, const char *what) {
+  return parser_need_like(parser, read_expecting(parser, like, parser_expression), like, what);
 }
 
 Value expression_read(Loader *loader, const Yaml *yaml, Scope scope) {
@@ -303,6 +328,7 @@ Value expression_read(Loader *loader, const Yaml *yaml, Scope scope) {
   Yaml text = *yaml;
   if (yaml->kind == YAML_LIST)
     text = (Yaml){.key = yaml->key, .origin = yaml->origin, .text = yaml_summary(yaml, &loader->scratch)};
+  if (!scope.expected) scope.expected = categories_find(loader->model, yaml->key);
   Parser parser = parser_start(loader, &text, scope);
   Value value = parser_expression(&parser);
   if (parser.next->kind != TOKEN_END) parser_unexpected(&parser, "an operator or the end");
@@ -310,7 +336,12 @@ Value expression_read(Loader *loader, const Yaml *yaml, Scope scope) {
 }
 
 Value expression_read_as(Loader *loader, const Yaml *yaml, Scope scope, ValueKind kind) {
+  return expression_read_like(loader, yaml, scope, (Value){.kind = kind});
+}
+
+Value expression_read_like(Loader *loader, const Yaml *yaml, Scope scope, Value like) {
+  scope.expected = like.category;
   Parser place = {.loader = loader, .source = yaml};
   const char *what = yaml->key ? arena_adopt(&loader->scratch, memory_printf("'%s'", yaml->key)) : "this";
-  return parser_need(&place, expression_read(loader, yaml, scope), kind, what);
+  return parser_need_like(&place, expression_read(loader, yaml, scope), like, what);
 }

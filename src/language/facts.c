@@ -92,10 +92,11 @@ void facts_read_change(Parser *parser, int index, Action action, ActionList *act
   const Fact *fact = fact_to_change(loader, action.subject, action.origin);
   const Token *sign = parser->next;
   if (!parser_accept(parser, "=") &&
-      (fact->kind == VALUE_TRUTH || !(parser_accept(parser, "+=") || parser_accept(parser, "-="))))
-    parser_unexpected(parser, fact->kind == VALUE_TRUTH ? "'='" : "=, += or -=");
+      (kind_is_byte(fact->kind) || !(parser_accept(parser, "+=") || parser_accept(parser, "-="))))
+    parser_unexpected(parser, kind_is_byte(fact->kind) ? "'='" : "=, += or -=");
   const char *what = fact->role == FACT_GLOBAL ? "a global's value" : "an object's value";
-  const Node *value = parser_expression_as(parser, fact->kind, what).at[0];
+  const Node *value =
+      parser_expression_like(parser, (Value){.kind = fact->kind, .category = fact->category}, what).at[0];
   action.kind = token_is(sign, "=") ? ACTION_SET_FACT : ACTION_ADD_FACT;
   action.value[0] =
       token_is(sign, "-=") ? node_binary(loader, OP_SUBTRACT, node_constant(loader, 0), value) : value;

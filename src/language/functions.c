@@ -161,7 +161,7 @@ static Value one_of(const Call *call) {
   if (call->in[0].kind == VALUE_REGION) parser_fail(call->parser, "one_of() cannot choose between regions");
   Value drawn = fraction(call, draw(call), 0), chosen = call->in[0];
   for (int i = 1; i < call->count; i++) {
-    parser_need(call->parser, call->in[i], chosen.kind, "each choice of one_of(), like the first,");
+    parser_need_like(call->parser, call->in[i], chosen, "each choice of one_of(), like the first,");
     const Node *reached =
         node_binary(call->loader, OP_LESS, node_constant(call->loader, (double)i / call->count), drawn.at[0]);
     chosen = value_select(call->loader, reached, call->in[i], chosen);

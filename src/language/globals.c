@@ -20,8 +20,8 @@ static void check_name(Loader *loader, const Yaml *entry) {
 
 static double read_start(Loader *loader, const Yaml *entry, Value value) {
   double start;
-  if (value.kind != VALUE_NUMBER && value.kind != VALUE_TRUTH)
-    loader_fail(loader, entry->origin, "'%s' would hold %s; a global is a number, or true or false",
+  if (value.kind != VALUE_NUMBER && !kind_is_byte(value.kind))
+    loader_fail(loader, entry->origin, "'%s' would hold %s; a global is a number, true or false, or a label",
                 entry->key, value_kind_name(value.kind));
   if (!graph_evaluate_at(&loader->model->graph, value.at[0], 0, &start))
     loader_fail(loader, entry->origin,
@@ -40,8 +40,8 @@ void globals_load(Loader *loader, const Yaml *globals) {
     const Yaml *entry = &globals->items[i];
     check_name(loader, entry);
     Value value = expression_read(loader, entry, scope);
-    Fact fact = {entry->key, value.kind, read_start(loader, entry, value), .changes = true,
-                 .role = FACT_GLOBAL};
+    Fact fact = {entry->key,      value.kind,          read_start(loader, entry, value),
+                 .changes = true, .role = FACT_GLOBAL, .category = value.category};
     Binding *above = ARENA_NEW(&loader->scratch, Binding, 1);
     value.at[0] = node_constant(loader, fact.start);
     *above = (Binding){entry->key, value, scope.lets, NULL};

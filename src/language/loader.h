@@ -16,6 +16,7 @@ typedef struct {
   const Node *at[3];
   TypeSet types; // what an agent or a type may be
   int region;
+  const Category *category; // of a VALUE_CATEGORY
 } Value;
 
 typedef enum { DEFINES_PARAMETER, DEFINES_REGION, DEFINES_MEASURE, DEFINES_GLOBAL } DefinitionKind;
@@ -51,6 +52,7 @@ typedef struct {
   const Binding *lets;
   const Yaml *event;        // whose guard this is, or NULL
   const Schedule *schedule; // of the rule, or NULL
+  const Category *expected; // that a label is first looked for in, or NULL
 } Scope;
 
 typedef struct Loader {
@@ -245,6 +247,8 @@ double floors_area(Loader *loader, int region, Origin origin);
 // expression.c and actions.c
 Value expression_read(Loader *loader, const Yaml *yaml, Scope scope);
 Value expression_read_as(Loader *loader, const Yaml *yaml, Scope scope, ValueKind kind);
+// Of the kind of `like`, and of its category if it has one.
+Value expression_read_like(Loader *loader, const Yaml *yaml, Scope scope, Value like);
 void actions_read(Loader *loader, const Yaml *yaml, Scope scope, ActionList *actions);
 // `field: value`, for an agent that is being made.
 void actions_add_setting(Loader *loader, const Yaml *entry, Scope scope, ActionList *actions);
@@ -252,6 +256,13 @@ void actions_add_set(int field, Value value, Origin origin, ActionList *actions)
 
 // native_calls.c
 void natives_check_required(Loader *loader, const Yaml *required);
+
+// categories.c
+void categories_declare(Loader *loader, const Yaml *map);
+// These two give NULL if there is none. The second finds the first, or else the next `after` one.
+const Category *categories_find(const Model *model, const char *name);
+const Category *categories_with_label(const Model *model, const char *name, const Category *after);
+void categories_offer(const Model *model, Spelling *spelling);
 
 // types.c
 // The types in a list of names, or all if it is empty or NULL.

@@ -175,7 +175,12 @@ _Noreturn static void unknown_name(Parser *parser, const char *name) {
   vocabulary_refuse(parser, WORD_NOT_A_VALUE, name);
   if (fields_have_prefix(loader->model, name) || vocabulary_find(parser, WORD_THING, name))
     parser_fail(parser, "'%s' has several values; name one after a dot", name);
+  if (categories_find(loader->model, name))
+    parser_fail(parser,
+                "'%s' is a category; write one of its labels, or give a type a variable that holds one",
+                name);
   Spelling spelling = {.word = name};
+  categories_offer(loader->model, &spelling);
   for (const Binding *let = parser->scope.lets; let; let = let->next) spelling_offer(&spelling, let->name);
   for (size_t i = 0; i < loader->definitions.count; i++)
     if (parser->scope.in_measure || sees_earlier_measures(parser) ||
@@ -266,6 +271,8 @@ Value names_value(Parser *parser, const char *name) {
   Loader *loader = parser->loader;
   for (const Binding *let = parser->scope.lets; let; let = let->next)
     if (strcmp(let->name, name) == 0) return value_of_let(parser, let);
+  Value label;
+  if (categories_read_certain(parser, name, &label)) return label;
   const Word *thing = token_is(parser->next, ".") ? vocabulary_find(parser, WORD_THING, name) : NULL;
   if (thing) return thing->read(parser, thing);
   if (token_is(parser->next, ".") && fields_have_prefix(loader->model, name))
@@ -289,6 +296,7 @@ Value names_value(Parser *parser, const char *name) {
     return (Value){.kind = VALUE_TYPE, .at = {node_constant(loader, type)}, .types = UINT64_C(1) << type};
   if (spelt_truth(name) != NO_INDEX) return value_truth(node_constant(loader, spelt_truth(name)));
   const Word *word = vocabulary_find(parser, WORD_NAME, name);
-  if (!word) unknown_name(parser, name);
-  return word->read(parser, word);
+  if (word) return word->read(parser, word);
+  if (!categories_read_any(parser, name, &label)) unknown_name(parser, name);
+  return label;
 }

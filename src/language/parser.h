@@ -62,7 +62,25 @@ Value parser_expression_as(Parser *parser, ValueKind kind, const char *what);
 // Arithmetic only, stopping before a comparison or a word such as `where`.
 Value parser_sum(Parser *parser);
 Value parser_need(Parser *parser, Value value, ValueKind kind, const char *what);
+// These two want the kind of `like`, and its category if it has one.
+Value parser_expression_like(Parser *parser, Value like, const char *what);
+Value parser_need_like(Parser *parser, Value value, Value like, const char *what);
 void parser_need_agent(Parser *parser, const char *what);
+
+// categories.c. These read on after a name, and are false unless it is a label. The first takes
+// CATEGORY.LABEL, and a label of the category that is expected.
+bool categories_read_certain(Parser *parser, const char *name, Value *value);
+bool categories_read_any(Parser *parser, const char *name, Value *value);
+
+// partial.c
+// An OP_FUNCTION of the arguments, of which the unused are NULL. It is folded if they are constant.
+const Node *partial_apply(Parser *parser, const NodeType *type, const Node *a, const Node *b, const Node *c);
+// The same value, whose functions need have none unless the condition is as it `holds`.
+const Node *partial_guard(Loader *loader, const Node *node, const Node *condition, bool holds);
+// Adds to the model's requirements the functions in a value that is used in this scope.
+void partial_require(Loader *loader, const Node *node, Scope scope);
+// Once the model is read: adds those of actions and measures, and refuses those that the clock must fail.
+void partial_finish(Loader *loader);
 
 // names.c
 Value names_value(Parser *parser, const char *name);

@@ -137,7 +137,8 @@ Value value_field(Loader *loader, int field, const Node *agent) {
                 .reads = agent      ? 0
                          : personal ? READS_SELF
                                     : READS_STATE};
-  Value value = {.kind = about->kind, .types = model_all_types(loader->model)};
+  Value value = value_like_field(about);
+  value.types = model_all_types(loader->model);
   for (; shape.part < value_parts(value); shape.part++) value.at[shape.part] = add(loader, shape);
   return value.kind == VALUE_VECTOR ? value_vector(loader, value.at[0], value.at[1], value.at[2]) : value;
 }
@@ -160,7 +161,7 @@ Vec value_as_vec(Value constant) {
 }
 
 const char *value_kind_name(ValueKind kind) {
-  static const char *const names[] = {"a number", "true or false", "a vector",
-                                      "an agent", "a type",        "a region"};
+  static const char *const names[] = {"a number", "true or false", "a vector", "an agent",
+                                      "a type",   "a region",      "a label"};
   return names[kind];
 }

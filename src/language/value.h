@@ -26,6 +26,13 @@ static inline Value value_number(const Node *node) {
 static inline Value value_truth(const Node *node) {
   return (Value){.kind = VALUE_TRUTH, .at = {node}};
 }
+static inline Value value_label(const Category *category, const Node *node) {
+  return (Value){.kind = VALUE_CATEGORY, .at = {node}, .category = category};
+}
+// It has no nodes, and only says what the field holds.
+static inline Value value_like_field(const Field *field) {
+  return (Value){.kind = field->kind, .category = field->kind == VALUE_CATEGORY ? field->category : NULL};
+}
 static inline int value_parts(Value value) {
   return value.kind == VALUE_VECTOR ? 3 : value.kind == VALUE_REGION ? 0 : 1;
 }

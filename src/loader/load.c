@@ -99,15 +99,17 @@ static void load_features(Loader *loader, LoadStage stage) {
 static void check_keys(Loader *loader, Yaml *root) {
   Yaml *american = yaml_get(root, "behaviors");
   if (american && !yaml_get(root, "behaviours")) american->key = "behaviours";
-  const char *const *keys = KEYS("name", "description", "seed", "parameters", "space", "time", "motion",
-                                 "contacts", "regions", "walls", "behaviours", "types", "start", "sources",
-                                 "events", "observers", "measures", "stop", "output", "engine", "requires",
-                                 "floor", "floors", "stairs", "globals", "objects", "lines", "processes");
+  const char *const *keys =
+      KEYS("name", "description", "seed", "parameters", "space", "time", "motion", "contacts", "regions",
+           "walls", "behaviours", "types", "start", "sources", "events", "observers", "measures", "stop",
+           "output", "engine", "requires", "floor", "floors", "stairs", "globals", "objects", "lines",
+           "processes", "categories");
   loader_check_keys(loader, root, "a model", loader_keys(loader, keys, KEYS_OF_MODEL));
 }
 
 static void declare_names(Loader *loader, Yaml *root) {
   vocabulary_start(loader);
+  categories_declare(loader, yaml_get(root, "categories"));
   natives_check_required(loader, yaml_get(root, "requires"));
   loader->model->has_observer = observers_are_given(yaml_get(root, "observers"));
   inheritance_apply(loader, loader->overrides);

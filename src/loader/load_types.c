@@ -28,17 +28,22 @@ static void declare_variable(Loader *loader, const Yaml *entry, Scope scope, Typ
                 "every agent has '%s' already; give the variable another name, or set radius, "
                 "mass and cohesion beside 'state'",
                 entry->key);
+  if (field != NO_INDEX) scope.expected = model->fields.items[field].category;
   Value value = expression_read(loader, entry, scope);
-  if (value.kind > VALUE_VECTOR)
-    loader_fail(loader, entry->origin, "'%s' would hold %s; state is a number, true or false, or a vector",
-                entry->key, value_kind_name(value.kind));
+  if (value.kind > VALUE_VECTOR && value.kind != VALUE_CATEGORY)
+    loader_fail(loader, entry->origin,
+                "'%s' would hold %s; state is a number, true or false, a vector or a label", entry->key,
+                value_kind_name(value.kind));
   if (field == NO_INDEX)
-    field = fields_add(loader, (Field){.name = entry->key, .kind = value.kind}, entry->key_origin);
+    field = fields_add(loader, (Field){.name = entry->key, .kind = value.kind, .category = value.category},
+                       entry->key_origin);
   Field *about = &model->fields.items[field];
   if (about->kind != value.kind)
     loader_fail(loader, entry->origin,
                 "'%s' is %s here but %s in an earlier type; make them alike, or rename one", entry->key,
                 value_kind_name(value.kind), value_kind_name(about->kind));
+  parser_need_like(&(Parser){.loader = loader, .source = entry}, value, value_like_field(about),
+                   "a variable that an earlier type has too");
   about->holders |= scope.self;
   LIST_PUSH(type->defaults, (Action){.kind = ACTION_SET,
                                      .origin = entry->origin,

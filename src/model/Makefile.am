@@ -1,4 +1,5 @@
 libholon_a_SOURCES += \
+  src/model/category.c \
   src/model/copy_notes.c \
   src/model/feature.c \
   src/model/field_use.c \
@@ -8,6 +9,7 @@ libholon_a_SOURCES += \
 
 noinst_HEADERS += \
   src/model/basics.h \
+  src/model/category.h \
   src/model/copy_notes.h \
   src/model/facts.h \
   src/model/feature.h \

@@ -3,6 +3,7 @@
 
 #include "geometry/building.h"
 #include "model/basics.h"
+#include "model/category.h"
 #include "model/graph.h"
 #include "model/schedule.h"
 
@@ -20,6 +21,7 @@ typedef struct {
   double start;
   bool changes, read_only;
   FactRole role;
+  const Category *category; // of a VALUE_CATEGORY
 } Fact;
 
 // It is the building's obstacle of the same index.

@@ -114,7 +114,10 @@ double node_evaluate(const Node *node, double step, const double *values) {
   double in[3] = {0};
   for (int i = 0; i < 3; i++)
     if (node->argument[i]) in[i] = values[node->argument[i]->serial];
-  return calculate(node->op, in[0], in[1], in[2]);
+  if (node->op != OP_FUNCTION) return calculate(node->op, in[0], in[1], in[2]);
+  double result;
+  node->type->apply(node, (const double *[]){in, in + 1, in + 2}, &result, 1);
+  return result;
 }
 
 bool graph_evaluate_at(const Graph *graph, const Node *node, double step, double *value) {
@@ -125,8 +128,8 @@ bool graph_evaluate_at(const Graph *graph, const Node *node, double step, double
   for (size_t serial = 0; is_known && serial <= node->serial; serial++) {
     const Node *part = graph->nodes.items[serial];
     if (!needed[serial]) continue;
-    is_known = op_is_arithmetic(part->op) || part->op == OP_CONSTANT || part->op == OP_STEP ||
-               node_is_world_draw(part);
+    is_known =
+        op_is_pure(part->op) || part->op == OP_CONSTANT || part->op == OP_STEP || node_is_world_draw(part);
     values[serial] = node_evaluate(part, step, values);
   }
   *value = values[node->serial];

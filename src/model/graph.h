@@ -17,13 +17,14 @@ enum {
 // What a node's value depends on.
 enum {
   READS_STEP = 1,
-  READS_WORLD = 2,     // a total over all agents
-  READS_STATE = 4,     // one's own type, state, radius, mass or cohesion, which like agents have in common
-  READS_SELF = 8,      // one's own id, place, velocity, luck or neighbours
-  READS_OTHER = 16,    // the neighbour in a query
-  READS_COSTLY = 32,   // a search or a region: worth skipping where the result is not needed
-  READS_MISSING = 64,  // the distance to an agent that may be missing, which is then infinite
-  READS_MEASURE = 128, // as it was at the end of the step before
+  READS_WORLD = 2,      // a total over all agents
+  READS_STATE = 4,      // one's own type, state, radius, mass or cohesion, which like agents have in common
+  READS_SELF = 8,       // one's own id, place, velocity, luck or neighbours
+  READS_OTHER = 16,     // the neighbour in a query
+  READS_COSTLY = 32,    // a search or a region: worth skipping where the result is not needed
+  READS_MISSING = 64,   // the distance to an agent that may be missing, which is then infinite
+  READS_MEASURE = 128,  // as it was at the end of the step before
+  READS_PARTIAL = 1024, // an OP_FUNCTION that may have no value
   READS_AGENT = READS_STATE | READS_SELF | READS_OTHER
 };
 
@@ -35,6 +36,10 @@ struct World;
 
 // What a feature's node means. Each member is for nodes of one `op`.
 typedef struct {
+  // OP_FUNCTION. A result is not a number where the function has no value, and the second then says why.
+  // Unused arguments are NULL.
+  void (*apply)(const struct Node *node, const double *const in[3], double *out, size_t count);
+  void (*refuse)(const struct Node *node, const double in[3], const char *when, Error *error);
   // OP_GLOBAL.
   double (*evaluate)(const struct World *world, const struct Node *node);
   // OP_FEATURE. If argument 0 is OP_OTHER, the neighbours are the frame's `others`, which are padded.

@@ -29,7 +29,6 @@ void model_free(Model *model) {
   if (!model) return;
   FOR_FEATURES (feature, FEATURES, free_settings) feature->free_settings(model);
   for (size_t i = 0; i < model->types.count; i++) type_free(&model->types.items[i]);
-  for (size_t i = 0; i < model->fields.count; i++) free((void *)model->fields.items[i].categories.items);
   for (size_t i = 0; i < model->start.count; i++) free(model->start.items[i].settings.items);
   for (size_t i = 0; i < model->sources.count; i++) free(model->sources.items[i].settings.items);
   for (size_t i = 0; i < model->routes.count; i++) route_free(model->routes.items[i].route);
@@ -39,6 +38,7 @@ void model_free(Model *model) {
   for (size_t i = model->regions.count; i-- > 0;) region_free(model->regions.items[i].shape);
   void *lists[] = {(void *)model->warnings.items,
                    model->inputs.items,
+                   model->requirements.items,
                    model->parameters.items,
                    model->regions.items,
                    model->routes.items,

@@ -3,6 +3,7 @@
 
 #include "geometry/cover.h"
 #include "geometry/route.h"
+#include "model/category.h"
 #include "model/facts.h"
 #include "model/inputs.h"
 #include "model/measures.h"
@@ -39,8 +40,8 @@ typedef struct {
   bool is_label;                      // its number names something, and so has no mean
   bool feature_reads, feature_writes; // in each step, for every agent that has it
   const char *shown_as;               // if it is hidden, and written out all the same; or NULL
-  StringList categories;              // if it holds one of these, by its number from 1
-  const char *units;                  // if it has a range, which the next two give; or NULL
+  const Category *category; // of a VALUE_CATEGORY, or of a number that counts through labels; or NULL
+  const char *units;        // if it has a range, which the next two give; or NULL
   double least, most;
 } Field;
 
@@ -231,6 +232,8 @@ typedef struct Source {
   double carried; // the fraction that earlier time slices leave
   // Unless NULL, these stand for `count`: what is added to the agents that it owes, and how many are due.
   const Node *amount, *due;
+  bool is_poisson;                 // its count or amount is the mean of a Poisson distribution
+  const struct GroupTable *groups; // that its agents are drawn from, or NULL
   double spacing;
   const char *path;
   const struct StartTable *table; // of a SOURCE_FILE
@@ -278,6 +281,12 @@ typedef struct {
   const Region *open;
   Cover cover;
 } SparsePlace;
+
+// An OP_FUNCTION that is the same for all agents, and a condition that holds if it lacks a value that is
+// needed.
+typedef struct {
+  const Node *function, *fails;
+} Requirement;
 
 typedef struct {
   const char *name, *text; // as written or overridden
@@ -392,6 +401,8 @@ typedef struct Model {
   LIST(Wall) walls;
   SolidIndex *wall_index; // of what each wall keeps agents out of
   Bounds within_walls;    // holds all that they allow
+  const Category *categories;
+  size_t category_count;
   LIST(Field) fields;
   LIST(Type) types;
   LIST(Process) processes; // in the order in which they run
@@ -400,6 +411,7 @@ typedef struct Model {
   LIST(Search) searches;
   LIST(NativeCall) native_calls;
   LIST(ClusterQuestion) cluster_questions;
+  LIST(Requirement) requirements;
   LIST(Measure) measures;
   LIST(MeasureTable) measure_tables;
   Measure stop;                    // its value is NULL if there is none

@@ -88,13 +88,18 @@ typedef enum {
   OP_WORLD_MIN,
   OP_WORLD_QUANTILE, // likewise, the quantile in argument 2
   OP_WORLD_GAPS,     // likewise, the sum over all pairs of how much they differ
-  OP_GROUP_TOTAL     // the total in argument 0, over this agent's own group
+  OP_GROUP_TOTAL,    // the total in argument 0, over this agent's own group
+  OP_FUNCTION // a feature's function of arguments 0 to 2 alone. It must have a value where argument 3 holds
 } Op;
 
 enum { MAX_INPUTS = 4 };
 
 static inline bool op_is_arithmetic(Op op) {
   return op < OP_CONSTANT;
+}
+// Whether its value follows from its arguments alone.
+static inline bool op_is_pure(Op op) {
+  return op_is_arithmetic(op) || op == OP_FUNCTION;
 }
 static inline bool op_vectorises(Op op) {
   return op < OP_POWER;

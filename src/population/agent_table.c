@@ -232,6 +232,15 @@ static bool read_position(const AgentTable *table, Position *position, Error *er
                   "the agent lies on the wrong side of a wall; move it, or check the units");
 }
 
+static bool read_label(const Csv *csv, size_t column, const Category *category, double *value, Error *error) {
+  *value = category_find(category, csv_text(csv, column));
+  if (*value != NO_LABEL) return true;
+  char *objection = category_objection(category, csv_text(csv, column));
+  csv_reject(csv, column, error, "%s", objection);
+  free(objection);
+  return false;
+}
+
 // PhysiCell's tables say "skip" where a cell keeps its type's value.
 static bool read_value(const AgentTable *table, ColumnBinding binding, uint8_t type, double *value,
                        Error *error) {
@@ -239,6 +248,8 @@ static bool read_value(const AgentTable *table, ColumnBinding binding, uint8_t t
   *value = NAN;
   if (!types_hold(field->holders, type) || strcasecmp(csv_text(table->csv, binding.column), "skip") == 0)
     return true;
+  if (field->kind == VALUE_CATEGORY)
+    return read_label(table->csv, binding.column, field->category, value, error);
   bool truth = false;
   if (field->kind == VALUE_TRUTH ? !csv_truth(table->csv, binding.column, &truth, error)
                                  : !csv_number(table->csv, binding.column, value, error))

@@ -7,8 +7,9 @@
 typedef struct Initialiser {
   Machine *machine;
   LIST(const Routine *) routines;
-  Map routine_of;       // by the address of an action
-  uint64_t id_for_zero; // that agent 0 of a starting file was given, or 0 if there is none
+  Map routine_of;                   // by the address of an action
+  uint64_t id_for_zero;             // that agent 0 of a starting file was given, or 0 if there is none
+  const struct DrawnGroups *groups; // while the agents of such a source get their settings; or NULL
 } Initialiser;
 
 void initialiser_free(Initialiser *initialiser);

@@ -68,6 +68,26 @@ static void take_value(Import *import, int field, Row row, Vec value) {
     agents_set(&world->agents, world->model, field, row, value);
 }
 
+// Labels are matched by name, since the other model may list them in another order.
+static void match_labels(Import *import, const Field *field, const char *path, double *values, size_t count) {
+  Arena arena = {0};
+  StringList names = hdf5_reader_words(&import->file, path, "names", &arena);
+  int own[MAX_LABELS + 1] = {0};
+  for (size_t theirs = 1; theirs < names.count && theirs <= MAX_LABELS; theirs++)
+    own[theirs] = category_find(field->category, names.items[theirs]);
+  for (size_t i = 0; i < count && is_going(import); i++) {
+    import->file.good = values[i] >= 0 && values[i] < (double)names.count && values[i] <= MAX_LABELS;
+    size_t theirs = import->file.good ? (size_t)values[i] : NO_LABEL;
+    values[i] = own[theirs];
+    if (theirs != NO_LABEL && own[theirs] == NO_LABEL)
+      error_at(import->error, import->origin, "an agent's '%s' is '%.80s', %s", field->name,
+               names.items[theirs],
+               (char *)arena_adopt(&arena, category_objection(field->category, names.items[theirs])));
+  }
+  free((void *)names.items);
+  arena_free(&arena);
+}
+
 static void read_column(Import *import, int field, const char *path) {
   const Model *model = import->world->model;
   const Field *about = &model->fields.items[field];
@@ -79,11 +99,16 @@ static void read_column(Import *import, int field, const char *path) {
              "'%s' has %" PRIu64 " numbers for each agent there, and %" PRIu64
              " in the model; make them alike",
              about->name, shape.width ? shape.width : 1, parts);
+  bool has_labels = H5Aexists_by_name(import->file.id, path, "names", H5P_DEFAULT) > 0;
+  if (import->file.good && has_labels != (about->kind == VALUE_CATEGORY))
+    error_at(import->error, import->origin, "'%s' holds %s there, and %s in the model; make them alike",
+             about->name, has_labels ? "labels" : "no labels", has_labels ? "none" : "a label");
   double *values = NEW(double, SLICE_ROWS *parts);
   for (uint64_t done = 0; done < import->share.count && is_going(import); done += SLICE_ROWS) {
     uint64_t count = import->share.count - done < SLICE_ROWS ? import->share.count - done : SLICE_ROWS;
     hdf5_reader_rows(&import->file, path, H5T_NATIVE_DOUBLE, width, import->share.first + done, count,
                      values);
+    if (has_labels) match_labels(import, about, path, values, count);
     for (size_t i = 0; i < count && is_going(import); i++) {
       Vec value = {0};
       memcpy(value.at, values + i * parts, parts * sizeof(double));

@@ -8,8 +8,8 @@ static void add_column(LookAhead *look_ahead, const void *items, size_t size) {
 }
 
 void look_ahead_survey(const Routine *routine, bool is_used[COLUMN_USES]) {
-  for (const Instruction *at = routine->instructions.items;
-       at->code != CODE_RESULT && at->code != CODE_FILTER; at++) {
+  const Instruction *at = routine->instructions.items;
+  for (; at->code != CODE_RESULT && at->code != CODE_FILTER; at++) {
     bool computes = at->code == CODE_COMPUTE, acts = at->code == CODE_ACT;
     if (computes && at->node->op == OP_LOAD) is_used[at->node->index] = true;
     is_used[FIELD_POSITION] |= at->is_here;
@@ -17,6 +17,7 @@ void look_ahead_survey(const Routine *routine, bool is_used[COLUMN_USES]) {
     is_used[PUSHES] |= acts && at->action->kind == ACTION_PUSH;
     is_used[SHIFTS] |= acts && at->action->kind == ACTION_MOVE;
   }
+  if (at->byte_test.load) is_used[at->byte_test.load->index] = true;
 }
 
 void look_ahead_start(LookAhead *look_ahead, const bool is_used[COLUMN_USES], const Agents *agents,

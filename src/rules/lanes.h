@@ -16,6 +16,10 @@ KERNEL_DECLARE(double, lanes_largest_size, const double *values, size_t count);
 // Drops the lanes that fail a CODE_FILTER.
 KERNEL_DECLARE(void, lanes_filter, const Instruction *instruction, bool has_others, Frame *frame);
 
+// The same for one that has a byte test. Byte `rows[i]` of the column is that of lane i.
+KERNEL_DECLARE(void, lanes_filter_bytes, const Instruction *instruction, const uint8_t *column,
+               const Row *rows, bool has_others, Frame *frame);
+
 // As agents_load().
 KERNEL_DECLARE(void, lanes_load, const Agents *agents, const Model *model, int field, int part,
                const Row *rows, double *out, size_t count);

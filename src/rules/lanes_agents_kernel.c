@@ -85,7 +85,7 @@ void KERNEL(lanes_load)(const Agents *agents, const Model *model, int field, int
   const void *records = field == FIELD_MASS ? (const void *)agents->motion : agents->position;
   if (field == FIELD_RADIUS || field == FIELD_MASS)
     for (size_t i = 0; i < count; i += LANES) store_floats(out + i, fetch_quads(records, rows + i).at[3]);
-  else if (field == FIELD_TYPE || model->fields.items[field].kind == VALUE_TRUTH)
+  else if (field == FIELD_TYPE || kind_is_byte(model->fields.items[field].kind))
     load_bytes(field == FIELD_TYPE ? agents->type : agents->variable[field], rows, out, count);
   else
     agents_load(agents, model, field, part, rows, count, out);

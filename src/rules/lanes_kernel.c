@@ -130,11 +130,10 @@ SIMD void compact_doubles(double *values, const Passes passes, size_t count) {
     }
 }
 
-void KERNEL(lanes_filter)(const Instruction *instruction, bool has_others, Frame *frame) {
-  const double *const *in = instruction->in;
-  Passes passes;
+SIMD void keep_lanes(const Instruction *instruction, const Passes passes, size_t kept, bool has_others,
+                     Frame *frame) {
   size_t count = frame->count;
-  frame->count = in[1] ? test_lanes(in[0], in[1], count, passes) : test_lanes(in[0], NULL, count, passes);
+  frame->count = kept;
   if (frame->count == count || frame->count == 0) return;
   frame->is_rearranged = true;
   compact_words(frame->rows, passes, count);
@@ -142,4 +141,34 @@ void KERNEL(lanes_filter)(const Instruction *instruction, bool has_others, Frame
   if (has_others) compact_words(frame->others, passes, count);
   for (size_t i = 0; i < instruction->live.count; i++)
     compact_doubles(instruction->live.items[i], passes, count);
+}
+
+void KERNEL(lanes_filter)(const Instruction *instruction, bool has_others, Frame *frame) {
+  const double *const *in = instruction->in;
+  Passes passes;
+  size_t count = frame->count,
+         kept = in[1] ? test_lanes(in[0], in[1], count, passes) : test_lanes(in[0], NULL, count, passes);
+  keep_lanes(instruction, passes, kept, has_others, frame);
+}
+
+SIMD Words fetch_bytes(const uint8_t *column, const Row *rows) {
+  if (!simd_unequal(simd_load(rows), rows[0] + (Words)simd_lanes())) return simd_load_bytes(column + rows[0]);
+  Words found = {0};
+  for (int lane = 0; lane < LANES; lane++) found[lane] = column[rows[lane]];
+  return found;
+}
+
+void KERNEL(lanes_filter_bytes)(const Instruction *instruction, const uint8_t *column, const Row *rows,
+                                bool has_others, Frame *frame) {
+  Words value = simd_words(instruction->byte_test.value);
+  unsigned flip = instruction->byte_test.is_equal ? simd_first_bits(LANES) : 0;
+  Passes passes;
+  size_t kept = 0;
+  for (size_t i = 0, count = frame->count; i < count; i += LANES) {
+    unsigned bits = simd_unequal(fetch_bytes(column, rows + i), value) ^ flip;
+    if (count - i < LANES) bits &= simd_first_bits(count - i);
+    passes[i / LANES] = (uint16_t)bits;
+    kept += (size_t)__builtin_popcount(bits);
+  }
+  keep_lanes(instruction, passes, kept, has_others, frame);
 }

@@ -11,6 +11,7 @@ void machine_init(Machine *machine, World *world, Forces *forces) {
   const Model *model = world->model;
   *machine = (Machine){.world = world,
 
+                       .library = {.model = model},
                        .neighbours = neighbours_create(world),
                        .effects = {.world = world, .forces = forces},
                        .values = NEW(double, model->graph.nodes.count),
@@ -22,7 +23,7 @@ void machine_init(Machine *machine, World *world, Forces *forces) {
     if (node->op == OP_CONSTANT)
       machine->values[serial] = node->value;
     else if (node_is_uniform(node) && (node->op == OP_STEP || node->op == OP_FACT || node->op == OP_GLOBAL ||
-                                       op_is_arithmetic(node->op) || node_is_world_draw(node)))
+                                       op_is_pure(node->op) || node_is_world_draw(node)))
       LIST_PUSH(machine->scheduled, node);
   }
 }
@@ -205,9 +206,34 @@ static void recall(Machine *machine, const Instruction *instruction, const Frame
   if (machine->recalled) machine->recalled[instruction->ordinal] += frame->count;
 }
 
+// A member of a group may have another value than its column holds.
+static void filter_loaded_bytes(const Machine *machine, const Instruction *instruction, Frame *frame) {
+  _Alignas(CACHE_LINE) double values[BLOCK + MAX_LANES];
+  uint8_t bytes[BLOCK + MAX_LANES] = {0};
+  Row lanes[BLOCK + MAX_LANES] = {0};
+  machine_load(machine, instruction->byte_test.load, frame->rows, frame->count, values);
+  for (Row lane = 0; lane < frame->count; lane++) bytes[lanes[lane] = lane] = (uint8_t)values[lane];
+  KERNEL_CALL(lanes_filter_bytes, instruction, bytes, lanes, false, frame);
+}
+
+static void filter_bytes(const Machine *machine, const Instruction *instruction, bool has_pairs,
+                         Frame *frame) {
+  const Agents *agents = &machine->world->agents;
+  int field = instruction->byte_test.load->index;
+  const Row *rows = rows_padded(has_pairs ? frame->others : frame->rows, frame->count);
+  if (!has_pairs && (machine->effects.proxy || (machine->measures && agents->role)))
+    filter_loaded_bytes(machine, instruction, frame);
+  else
+    KERNEL_CALL(lanes_filter_bytes, instruction, field == FIELD_TYPE ? agents->type : agents->variable[field],
+                rows, has_pairs, frame);
+}
+
 static void filter(Machine *machine, const Instruction *instruction, bool has_pairs, Frame *frame) {
   bool had_all = !has_pairs && frame->count == machine->block.count;
-  KERNEL_CALL(lanes_filter, instruction, has_pairs, frame);
+  if (instruction->byte_test.load)
+    filter_bytes(machine, instruction, has_pairs, frame);
+  else
+    KERNEL_CALL(lanes_filter, instruction, has_pairs, frame);
   // A proxy answers for whole groups, and may take note of what it is asked.
   if (had_all && frame->count == 0 && !machine->effects.proxy)
     block_note_unmet(&machine->block, instruction->node);

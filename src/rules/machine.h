@@ -51,6 +51,9 @@ void machine_init(Machine *machine, World *world, Forces *forces);
 void machine_free(Machine *machine);
 // Brings what is the same for all agents up to date with the world's step, and with totals put in `values`.
 void machine_prepare(Machine *machine);
+// After that: fails if an OP_FUNCTION that is the same for all agents has no value. Those that read totals
+// count only if they are `needed`, by serial, which may be NULL.
+void machine_check_uniforms(const Machine *machine, const bool *needed, Error *error);
 // For a routine that was compiled since, given the number of the library's uniforms before it.
 void machine_fill_uniforms(Machine *machine, size_t first_uniform);
 // Begins a block of up to BLOCK agents, and puts them all in the frame. See block_begin().

@@ -103,10 +103,39 @@ static bool is_line_of_sight(const Node *node) {
   return node->op == OP_CLEAR || (node->op == OP_FEATURE && node->reads & READS_COSTLY);
 }
 
+static bool loads_byte(const Compiler *compiler, const Node *node) {
+  return node->op == OP_LOAD && (compiler->outer ? node_reads_neighbour(node) : !node->argument[0]) &&
+         (node->index == FIELD_TYPE ||
+          kind_is_byte(compiler->library->model->fields.items[node->index].kind));
+}
+
+static ByteTest byte_test_for(const Compiler *compiler, const Node *condition) {
+  bool is_negated = condition->op == OP_NOT;
+  if (compiler->recalled) return (ByteTest){0};
+  if (is_negated) condition = condition->argument[0];
+  if (loads_byte(compiler, condition)) return (ByteTest){condition, 0, is_negated};
+  for (int side = 0; condition->op == OP_EQUAL && side < 2; side++) {
+    const Node *load = condition->argument[side], *number = condition->argument[!side];
+    if (loads_byte(compiler, load) && number->op == OP_CONSTANT && number->value >= 0 &&
+        number->value <= UINT8_MAX && number->value == floor(number->value))
+      return (ByteTest){load, (uint8_t)number->value, !is_negated};
+  }
+  return (ByteTest){0};
+}
+
 static void emit_filter(Compiler *compiler, const Node *condition) {
   const Node *const alone[NODE_ARGUMENTS] = {condition};
-  // A line of sight is worth tracing only where all else holds.
-  if (condition->op == OP_AND && is_line_of_sight(condition->argument[1])) {
+  ByteTest test = byte_test_for(compiler, condition);
+  if (test.load) {
+    emit(compiler, (Instruction){.code = CODE_FILTER, .node = condition, .byte_test = test}, no_operands,
+         NULL);
+    return;
+  }
+  // A line of sight is worth tracing only where all else holds, and a test of bytes is cheapest alone.
+  if (condition->op == OP_AND &&
+      (is_line_of_sight(condition->argument[1]) ||
+       (!compiler->outer && (byte_test_for(compiler, condition->argument[0]).load ||
+                             byte_test_for(compiler, condition->argument[1]).load)))) {
     emit_filter(compiler, condition->argument[0]);
     emit_filter(compiler, condition->argument[1]);
     return;

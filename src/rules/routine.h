@@ -18,6 +18,13 @@ typedef enum {
 
 typedef LIST(double *) Registers; // each has BLOCK lanes, and a vector to spare
 
+// A condition on a column of bytes, of the agent's own or of the neighbour, which needs no registers.
+typedef struct {
+  const Node *load; // NULL if the condition is no such one
+  uint8_t value;
+  bool is_equal; // to that, or else unequal
+} ByteTest;
+
 typedef struct Instruction {
   Code code;
   Op op; // the node's, or one that does an operand's work too
@@ -27,9 +34,10 @@ typedef struct Instruction {
   struct Routine *inner; // run for each neighbour
   const double *in[NODE_ARGUMENTS];
   double *out[MAX_RESULTS];
-  Registers live;  // what a filter must compact
-  bool may_narrow; // a sum over neighbours, of which single precision is enough
-  bool is_here;    // a question about the agent's own position, which then takes no registers
+  ByteTest byte_test; // of a filter, in place of its operands
+  Registers live;     // what a filter must compact
+  bool may_narrow;    // a sum over neighbours, of which single precision is enough
+  bool is_here;       // a question about the agent's own position, which then takes no registers
 } Instruction;
 
 typedef struct Routine {
@@ -45,13 +53,14 @@ typedef struct {
   double *lanes;
 } Uniform;
 
-// Owns routines, and the registers that they share. All zeros is an empty library.
+// Owns routines, and the registers that they share. Start with the model, and zeros.
 typedef struct {
   LIST(Routine *) routines;
   LIST(const Action *) actions;
   Registers temporaries[2]; // for agents, and for pairs
   LIST(Uniform) uniforms;
   Map uniform_of;
+  const Model *model;
   double *discard; // takes the results that nothing reads
 } Library;
 

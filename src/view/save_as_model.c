@@ -123,6 +123,9 @@ static void move_events(Yaml *root, const Recorder *recorder, uint32_t step, Are
 }
 
 static const char *text_of(const Fact *fact, double value, Arena *arena) {
+  if (fact->category)
+    return arena_adopt(arena,
+                       memory_printf("%s.%s", fact->category->name, fact->category->labels[(size_t)value]));
   if (fact->kind == VALUE_TRUTH) return value != 0 ? "true" : "false";
   if (isinf(value)) return value > 0 ? "infinity" : "-infinity";
   return arena_adopt(arena, memory_printf("%s", number_exact(value).text));

@@ -43,6 +43,17 @@ static void put_region(json_t *entry, const Model *model, int region) {
     put_shape(entry, region_section_with_images(shape, height));
 }
 
+static json_t *describe_field(const Field *field) {
+  json_t *entry = json_pack("{sssbsb}", "name", field->name, "truth", field->kind == VALUE_TRUTH, "settable",
+                            field->access == FIELD_WRITABLE);
+  if (field->kind != VALUE_CATEGORY) return entry;
+  json_t *labels = json_array();
+  for (size_t label = 0; label <= field->category->count; label++)
+    json_array_append_new(labels, json_string(field->category->labels[label]));
+  json_object_set_new(entry, "labels", labels);
+  return entry;
+}
+
 static void add_types(json_t *scene, const Model *model) {
   for (unsigned index = 0; index < model_agent_type_count(model); index++) {
     const Type *type = &model->types.items[index];
@@ -52,9 +63,7 @@ static void add_types(json_t *scene, const Model *model) {
     for (size_t i = FIELD_POSITION; i < model->fields.count; i++) {
       const Field *field = &model->fields.items[i];
       if (field->access != FIELD_HIDDEN && (i < FIRST_VARIABLE || types_hold(field->holders, index)))
-        json_array_append_new(fields,
-                              json_pack("{sssbsb}", "name", field->name, "truth", field->kind == VALUE_TRUTH,
-                                        "settable", field->access == FIELD_WRITABLE));
+        json_array_append_new(fields, describe_field(field));
     }
   }
 }

@@ -11,7 +11,7 @@ static unsigned ghosting(bool read_by_others, bool changes) {
 }
 
 static void add_variable(Agents *agents, const Field *field, void **pointer) {
-  ColumnType type = field->kind == VALUE_TRUTH ? COLUMN_U8 : COLUMN_F64;
+  ColumnType type = kind_is_byte(field->kind) ? COLUMN_U8 : COLUMN_F64;
   table_add_column(&agents->table, field->name, type, variable_size(field),
                    COLUMN_VARIABLE | ghosting(field->read_by_others, field->changes), (void *)pointer);
 }
@@ -128,6 +128,7 @@ void agents_load(const Agents *agents, const Model *model, int field, int part, 
   }
   const void *column = agents->variable[field];
   switch (model->fields.items[field].kind) {
+  case VALUE_CATEGORY:
   case VALUE_TRUTH: LOAD_EACH(((const uint8_t *)column)[row]);
   case VALUE_VECTOR: LOAD_EACH(((const Vec *)column)[row].at[part]);
   default:
@@ -184,6 +185,7 @@ static bool store_field(Agents *agents, const Model *model, int field, Row row, 
   }
   void *column = agents->variable[field];
   switch (model->fields.items[field].kind) {
+  case VALUE_CATEGORY: return store((uint8_t *)column + row, &(uint8_t){(uint8_t)value.x}, 1);
   case VALUE_TRUTH: return store((uint8_t *)column + row, &(uint8_t){value.x != 0}, 1);
   case VALUE_VECTOR: return store((Vec *)column + row, &value, sizeof value);
   default: return store((double *)column + row, &value.x, sizeof value.x);

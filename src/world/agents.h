@@ -51,7 +51,8 @@ typedef struct Agents {
   Remainder *remainder;
   Vec4f *motion;
   float *cohesion;            // NULL unless the model is cohesive
-  void *variable[MAX_FIELDS]; // by field: a uint8_t for a truth, a double for a number, three for a vector
+  void *variable[MAX_FIELDS]; // by field: a uint8_t for a truth or a label, a double for a number, three for
+                              // a vector
 
   void *columns[MAX_FEATURES]; // by feature: its pointers to its own columns
   uint32_t *reaction;          // in this step: the one that it has begun, or 0. NULL if no rule reacts
@@ -77,7 +78,7 @@ void agents_add_parent(Agents *agents, unsigned flags);
 void agents_add_sleep_columns(Agents *agents);
 
 static inline size_t variable_size(const Field *field) {
-  return field->kind == VALUE_TRUTH ? 1 : field->kind == VALUE_VECTOR ? sizeof(Vec) : sizeof(double);
+  return kind_is_byte(field->kind) ? 1 : field->kind == VALUE_VECTOR ? sizeof(Vec) : sizeof(double);
 }
 static inline Vec agents_point(const Agents *agents, Row row) {
   return box_point_finely(agents->box, agents->position[row], agents->remainder[row]);

@@ -102,6 +102,10 @@ def by_rank(state: Snapshot) -> Coloring:
 
 def by_column(state: Snapshot, column: str, limits: Limits) -> Coloring:
     state.agents._check([column])
+    if labels := state.agents.labels.get(column):
+        colors = np.vstack([to_rgba_array(GREY)[:, :3], palette_colors(np.arange(len(labels)))])
+        legend = {label: to_hex(colors[code]) for code, label in enumerate(labels[:MOST_IN_LEGEND], 1)}
+        return Coloring([column], lambda chunk, _: np.asarray(colors[chunk[column]]), legend)
     if state.agents._no_rows[column].dtype == np.uint8:
         colors = to_rgba_array([GREY, PALETTE[4]])[:, :3]
         legend = {column: PALETTE[4], f"not {column}": GREY}

@@ -61,6 +61,16 @@ class Table:
         with read_hdf5(self._files[0]) as file:
             return [name.decode() for name in file[self._group][self._coded_column].attrs["names"]]
 
+    @cached_property
+    def labels(self) -> dict[str, list[str]]:
+        """For each column of a category, its labels. The column counts them from 1, and has 0 for none."""
+        with read_hdf5(self._files[0]) as file:
+            return {
+                column: [name.decode() for name in dataset.attrs["names"][1:]]
+                for column, dataset in file[self._group].items()
+                if "names" in dataset.attrs and not dataset.attrs["names"][0]
+            }
+
     def __getitem__(self, column: str) -> Array:
         """One whole column."""
         self._check([column])
@@ -87,7 +97,7 @@ class Table:
                     yield {name: group[name][span][kept] for name in wanted}
 
     def to_pandas(self, *columns: str, types: Sequence[str] | None = None) -> pd.DataFrame:
-        """The given columns, or all, with types by name and a column for each component of a vector."""
+        """The given columns, or all, with types and labels by name, and a column for each component of a vector."""
         return self._data_frame(self._check(columns), list(self.chunks(*columns, types=types)))
 
     def _data_frame(self, columns: Sequence[str], chunks: Sequence[Mapping[str, Array]]) -> pd.DataFrame:
@@ -95,6 +105,8 @@ class Table:
         table = pd.DataFrame(split_vectors(whole))
         if self._coded_column in table and not self._group.endswith("/sites"):
             table[self._coded_column] = pd.Categorical.from_codes(whole[self._coded_column], self.names)
+        for column in self.labels.keys() & whole.keys():
+            table[column] = pd.Categorical.from_codes(whole[column].astype(int) - 1, self.labels[column])
         return table
 
     @cached_property

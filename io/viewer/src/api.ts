@@ -15,7 +15,7 @@ export interface AgentType {
   drives: boolean;
   vision?: { range: number; cosine: number };
   tasks: { plan: string; task: string; first: number }[];
-  fields: { name: string; truth: boolean; settable: boolean }[];
+  fields: { name: string; truth: boolean; settable: boolean; labels?: string[] }[];
 }
 export interface World {
   name: string;

@@ -43,12 +43,16 @@ function ofId(id: number): Colour {
   );
 }
 
-// A type whose name begins with a colour has it, and the others take those that are left.
-function ofTypes({ types }: World): Colour[] {
-  const named = types.map(({ name }) => KIND_NAMES.indexOf(name.split("_")[0]));
+// A name that begins with a colour has it, and the others take those that are left.
+function ofNames(names: string[]): Colour[] {
+  const named = names.map((name) => KIND_NAMES.indexOf(name.split("_")[0]));
   const left = KINDS.filter((_, index) => !named.includes(index));
   let taken = 0;
   return named.map((index) => KINDS[index] ?? left[taken++ % left.length] ?? GREY);
+}
+
+function ofTypes({ types }: World): Colour[] {
+  return ofNames(types.map(({ name }) => name));
 }
 
 function swatch(colour: Colour): HTMLElement {
@@ -114,8 +118,17 @@ export function colourAgents(
       of: (i) => (agents.values[i] ? ofId(topOf(agents.values[i])) : GREY),
       legend: [key(GREY, "in no meta-agent")],
     };
-  if (!world.types.some((type) => type.fields.some((field) => field.name === by && field.truth)))
-    return byValue(by, agents.values, VIRIDIS);
+  const field = world.types.flatMap((type) => type.fields).find(({ name }) => name === by);
+  if (field?.labels) {
+    // Labels count from 1.
+    const labels = field.labels.slice(1);
+    const shades = ofNames(labels);
+    return {
+      of: (i) => shades[agents.values[i] - 1] ?? GREY,
+      legend: labels.map((label, index) => key(shades[index], label)),
+    };
+  }
+  if (!field?.truth) return byValue(by, agents.values, VIRIDIS);
   return {
     of: (i) => (agents.values[i] ? KINDS[2] : GREY),
     legend: [key(KINDS[2], by), key(GREY, `not ${by}`)],

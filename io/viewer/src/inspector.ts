@@ -80,8 +80,8 @@ export class Inspector {
   private describe(agent: Row, type: AgentType): HTMLElement[] {
     const cells = type.fields
       .filter(({ name }) => name in agent)
-      .map(({ name, truth, settable }) => {
-        const text = written(agent[name], truth);
+      .map(({ name, truth, settable, labels }) => {
+        const text = labels?.[Number(agent[name])] ?? written(agent[name], truth);
         const value =
           this.session.canEdit && settable
             ? textBox(name, text, (typed) =>

@@ -91,7 +91,7 @@ static void find_kin(const World *world, GroupingTraits *grouping_traits) {
       const void *column = agents->variable[fields[i]];
       ValueKind kind = model->fields.items[fields[i]].kind;
       // Adding 0 makes one of the two zeros.
-      if (kind == VALUE_TRUTH) values[used++] = ((const uint8_t *)column)[row];
+      if (kind_is_byte(kind)) values[used++] = ((const uint8_t *)column)[row];
       if (kind == VALUE_NUMBER) values[used++] = ((const double *)column)[row] + 0;
       for (int part = 0; kind == VALUE_VECTOR && part < 3; part++)
         values[used++] = ((const Vec *)column)[row].at[part] + 0;

@@ -35,12 +35,12 @@ static void rank_thresholds(Model *model) {
   }
 }
 
-// Truths, and the numbers that name a task, an object or an agent, have no mean.
+// Truths, labels, and the numbers that name a task, an object or an agent, have no mean.
 static void choose_default_poolings(Model *model) {
   const CrowdSettings *crowd = crowd_settings(model);
   Attribute *attributes = sharing_settings(model)->attributes;
   for (size_t field = FIRST_VARIABLE; field < model->fields.count; field++)
-    if (model->fields.items[field].kind == VALUE_TRUTH || model->fields.items[field].is_label)
+    if (kind_is_byte(model->fields.items[field].kind) || model->fields.items[field].is_label)
       attributes[field].pooling = POOL_SAME;
   if (crowd->walkers) attributes[crowd->walk_fields + WALK_TRIP].pooling = POOL_MIN;
 }
@@ -78,6 +78,9 @@ static void read_class(Loader *loader, const Yaml *entry, const char **class_of)
           loader, name->origin,
           "'%s' is true or false, and has no %s; pool it by same, by max (any member) or by min (all)",
           name->text, pooling_names[pooling]);
+    if (model->fields.items[field].kind == VALUE_CATEGORY && pooling != POOL_SAME)
+      loader_fail(loader, name->origin, "'%s' is a label, and has no %s; pool it by same", name->text,
+                  pooling_names[pooling]);
     class_of[field] = entry->key;
     // Old checkpoints need the pooling on either schedule.
     Attribute *attribute = &sharing_settings(model)->attributes[field];

@@ -36,13 +36,13 @@ double pooling_share(Pooling pooling, Pooled pooled, double memory, uint32_t siz
   return pooled.base != 0 ? memory / pooled.base * pooled.value : memory + pooled.value / size;
 }
 
-static bool is_truth(const Groups *groups, int field) {
-  return groups->model->fields.items[field].kind == VALUE_TRUTH;
+static bool is_byte(const Groups *groups, int field) {
+  return kind_is_byte(groups->model->fields.items[field].kind);
 }
 
-// A truth has no room for a memory.
+// A truth or a label has no room for a memory.
 static Pooling disaggregation_of(const Groups *groups, int field) {
-  return is_truth(groups, field) ? POOL_SAME : sharing_settings(groups->model)->attributes[field].pooling;
+  return is_byte(groups, field) ? POOL_SAME : sharing_settings(groups->model)->attributes[field].pooling;
 }
 
 void pooling_gather(Groups *groups, const Agents *agents, int field, Row group, const Row *rows,
@@ -65,8 +65,9 @@ void pooling_scatter(const Groups *groups, Agents *agents, int field, Row group,
   for (size_t part = 0; part < parts; part++) {
     Pooled changed = pooled[part];
     if (!pooled_has_changed(changed)) continue;
-    if (is_truth(groups, field)) {
-      for (size_t i = 0; i < count; i++) ((uint8_t *)agents->variable[field])[rows[i]] = changed.value != 0;
+    if (is_byte(groups, field)) {
+      for (size_t i = 0; i < count; i++)
+        ((uint8_t *)agents->variable[field])[rows[i]] = (uint8_t)changed.value;
       continue;
     }
     double *column = (double *)agents->variable[field] + part;

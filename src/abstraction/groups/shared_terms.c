@@ -281,7 +281,7 @@ static void watch_neighbours(Chooser *chooser, int field, int part) {
 
 static void add_variable(Chooser *chooser, SharedTerm *term, const Node *load) {
   const Field *field = &chooser->model->fields.items[load->index];
-  if (load->index < FIRST_VARIABLE || !field->changes || field->kind == VALUE_TRUTH) return;
+  if (load->index < FIRST_VARIABLE || !field->changes || kind_is_byte(field->kind)) return;
   chooser->overflows |= term->variable_count == MAX_TERM_VARIABLES;
   if (!chooser->overflows) term->variables[term->variable_count++] = load;
 }
@@ -325,7 +325,7 @@ static void find_inputs(Chooser *chooser, SharedTerm *term) {
       add_input(chooser,
                 (TermInput){.node = node,
                             .is_branch = is_branch(node->op) ||
-                                         (node->op == OP_LOAD && fields[node->index].kind == VALUE_TRUTH)});
+                                         (node->op == OP_LOAD && kind_is_byte(fields[node->index].kind))});
     if (facts->kind == NODE_INPUT) continue;
     add_side(chooser, node);
     add_arguments(chooser, node);

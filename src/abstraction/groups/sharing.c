@@ -102,15 +102,15 @@ static void release_dissenters(Groups *groups, Agents *agents, Transfer transfer
   const Row *members = groups->members.items;
   const uint32_t *starts = groups->starts.items;
   const void *column = agents->variable[transfer.field];
-  bool is_truth = groups->model->fields.items[transfer.field].kind == VALUE_TRUTH;
+  bool is_byte = kind_is_byte(groups->model->fields.items[transfer.field].kind);
   size_t parts = (size_t)groups_parts(groups, transfer.field);
   for (size_t part = 0; part < parts; part++)
     for (Row group = 0; group < groups->table.count; group++) {
       if (!applies(transfer, groups, group)) continue;
       double agreed = groups->pooled[transfer.field][group * parts + part].value;
       for (const Row *row = members + starts[group]; row < members + starts[group + 1]; row++) {
-        bool agrees = is_truth ? ((const uint8_t *)column)[*row] == (agreed != 0)
-                               : ((const double *)column)[*row * parts + part] == agreed;
+        bool agrees = is_byte ? ((const uint8_t *)column)[*row] == agreed
+                              : ((const double *)column)[*row * parts + part] == agreed;
         if (!agrees && *row < agents->table.owned && agents->role[*row])
           pooling_release(groups, agents, *row);
       }

@@ -153,11 +153,11 @@ static void read_group(Parser *parser, TypeSet types, Action *action) {
   if (parser_accept(parser, "with")) {
     audience.field = names_field(parser, names_dotted(parser, parser_name(parser)), types);
     const Field *field = &loader->model->fields.items[audience.field];
-    if (field->kind > VALUE_TRUTH)
-      parser_fail(parser, "a group shares a number or a truth, and '%s' is neither", field->name);
+    if (field->kind > VALUE_TRUTH && field->kind != VALUE_CATEGORY)
+      parser_fail(parser, "a group shares a number, a truth or a label, and '%s' is none", field->name);
     audience.types &= field->holders;
     parser_expect(parser, "==");
-    action->target = parser_expression_as(parser, field->kind, "what the group shares").at[0];
+    action->target = parser_expression_like(parser, value_like_field(field), "what the group shares").at[0];
   }
   action->variant = add_audience(loader->model, audience, action);
 }

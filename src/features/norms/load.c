@@ -145,10 +145,14 @@ void norms_load(Loader *loader) {
   norm_settings(loader->model)->field =
       fields_add_prefixed(loader, "norm", fields, LENGTH(fields), model_all_types(loader->model), origin);
   norm_settings(loader->model)->norms = ARENA_NEW(&loader->scratch, Norm, entries->count);
+  const char **names = ARENA_NEW(&loader->model->arena, const char *, entries->count + 1);
+  Category *category = ARENA_NEW(&loader->model->arena, Category, 1);
+  *category = (Category){"norm", names, entries->count};
+  loader->model->fields.items[norm_settings(loader->model)->field].category = category;
+  names[NO_LABEL] = "";
   for (size_t i = 0; i < entries->count; i++) {
     norm_settings(loader->model)->norms[i].yaml = &entries->items[i];
-    LIST_PUSH(loader->model->fields.items[norm_settings(loader->model)->field].categories,
-              entries->items[i].key);
+    names[i + 1] = entries->items[i].key;
   }
   for (size_t i = 0; i < entries->count; i++) read_norm(loader, &norm_settings(loader->model)->norms[i], 0);
 }

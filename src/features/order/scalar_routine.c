@@ -4,6 +4,7 @@
 enum {
   SCALAR_UNLESS = OP_CONSTANT,
   SCALAR_UNLESS_LESS,
+  SCALAR_UNLESS_BYTE,
   SCALAR_NUMBER,
   SCALAR_BYTE,
   SCALAR_OTHERS_NUMBER,
@@ -32,6 +33,14 @@ static ScalarInstruction translate_load(const Machine *machine, ScalarInstructio
   return scalar;
 }
 
+static ScalarInstruction translate_byte_test(const Machine *machine, ScalarInstruction scalar) {
+  const Agents *agents = &machine->world->agents;
+  int field = scalar.instruction->byte_test.load->index;
+  scalar.code = SCALAR_UNLESS_BYTE;
+  scalar.column = field == FIELD_TYPE ? (void *const *)&agents->type : &agents->variable[field];
+  return scalar;
+}
+
 static ScalarInstruction translate(const Machine *machine, const Instruction *instruction) {
   const double *const *in = instruction->in;
   ScalarInstruction scalar = {.code = SCALAR_MACHINE,
@@ -40,7 +49,9 @@ static ScalarInstruction translate(const Machine *machine, const Instruction *in
                               .instruction = instruction};
   if (instruction->inner)
     scalar.code = SCALAR_VISIT;
-  else if (instruction->code == CODE_FILTER && in[0])
+  else if (instruction->byte_test.load)
+    return translate_byte_test(machine, scalar);
+  else if (instruction->code == CODE_FILTER)
     scalar.code = in[1] ? SCALAR_UNLESS_LESS : SCALAR_UNLESS;
   else if (instruction->code == CODE_ACT || instruction->code == CODE_RESULT)
     scalar.code = instruction->code == CODE_ACT ? SCALAR_ACT : SCALAR_END;
@@ -138,6 +149,11 @@ bool scalar_routine_run(const ScalarRoutine *routine, Turns *turns) {
     case SCALAR_UNLESS_LESS:
       if (!(*in[0] < *in[1])) return false;
       break;
+    case SCALAR_UNLESS_BYTE: {
+      const ByteTest *test = &scalar->instruction->byte_test;
+      if ((((const uint8_t *)*scalar->column)[row] == test->value) != test->is_equal) return false;
+      break;
+    }
     case SCALAR_NUMBER: *scalar->out = number_at(scalar, row); break;
     case SCALAR_BYTE: *scalar->out = byte_at(scalar, row); break;
     case SCALAR_OTHERS_NUMBER: *scalar->out = *in[0] < 0 ? 0 : number_at(scalar, (Row)*in[0]); break;

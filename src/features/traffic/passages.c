@@ -62,7 +62,7 @@ static void write_row(FILE *file, const Model *model, const Passing *passing) {
           traffic_settings(model)->detectors.items[passing->detector].name, passing->id,
           model->types.items[passing->type].name,
           passing->norm
-              ? model->fields.items[traffic_settings(model)->norm_field].categories.items[passing->norm - 1]
+              ? model->fields.items[traffic_settings(model)->norm_field].category->labels[passing->norm]
               : "",
           passing->lane);
   const double cells[] = {passing->speed, passing->gap, passing->gap / passing->speed,

@@ -24,6 +24,7 @@ from .tree import tree_chart
 OUTSIDE_STEPS = ("set_up", "measures", "output", "checkpoints")
 HEADLINE_MEASURES = 3
 STRIP_PICTURES = 4
+CATEGORY_PICTURES = 3
 LISTED_META_AGENTS = 8
 CLONES_SHOWN, CLONE_MOMENTS = 8, 100
 
@@ -118,6 +119,8 @@ def state_section(states: list[Snapshot]) -> Section:
         )
     last = states[-1]
     charts = [picture(last, "Agents", "type", f"{counted(len(last.agents), 'agent')}, by type.")]
+    for column in list(last.agents.labels)[:CATEGORY_PICTURES]:
+        charts.append(picture(last, column, column, f"the same, by {column}."))
     if len(last.size) == 3:
         charts.append(picture(last, "Agents, from the side", "type", "the same, seen along y.", "xz"))
     else:
