@@ -21,11 +21,14 @@ nobase_dist_pkgdata_DATA = \
   examples/ring.yaml \
   examples/rumour.yaml \
   examples/schelling.yaml \
+  examples/segregation.yaml \
   examples/office.wkt \
   examples/spheres.yaml \
   examples/spheroid.yaml \
   examples/stadium.yaml \
   examples/subway.yaml \
+  examples/sugarscape.yaml \
   examples/thrombus.yaml \
   examples/town.yaml \
-  examples/vessel.yaml
+  examples/vessel.yaml \
+  examples/wolf_sheep.yaml

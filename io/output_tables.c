@@ -47,6 +47,7 @@ void output_tables_free(OutputTables *output_tables) {
   }
   free(output_tables->all.items);
   free(output_tables->substances.items);
+  free(output_tables->patches.items);
   arena_free(&output_tables->arena);
 }
 
@@ -56,10 +57,9 @@ const OutputTable *output_tables_find(const OutputTables *output_tables, const c
   return NULL;
 }
 
-const Raster *output_tables_substance(const OutputTables *output_tables, const char *name) {
-  for (size_t i = 0; i < output_tables->substances.count; i++)
-    if (strcmp(output_tables->substances.items[i].name, name) == 0)
-      return &output_tables->substances.items[i];
+const Raster *rasters_find(const Rasters *rasters, const char *name) {
+  for (size_t i = 0; i < rasters->count; i++)
+    if (strcmp(rasters->items[i].name, name) == 0) return &rasters->items[i];
   return NULL;
 }
 
@@ -104,17 +104,23 @@ static void read_table(OutputTables *output_tables, Hdf5Reader *reader, const ch
   free((void *)names.items);
 }
 
-void output_tables_read_substances(OutputTables *output_tables, Hdf5Reader *reader, const char *group) {
-  Arena *arena = &output_tables->arena;
-  const char *parent = arena_adopt(arena, memory_printf("%s/" SUBSTANCES_GROUP, group));
+static void read_rasters(Rasters *rasters, Hdf5Reader *reader, const char *parent, Arena *arena) {
   StringList names =
       hdf5_reader_has(reader, parent) ? hdf5_reader_list(reader, parent, arena) : (StringList){0};
   for (size_t i = 0; i < names.count; i++) {
     Raster raster =
         raster_read(reader, arena_adopt(arena, memory_printf("%s/%s", parent, names.items[i])), arena);
-    if (reader->good) LIST_PUSH(output_tables->substances, raster);
+    if (reader->good) LIST_PUSH(*rasters, raster);
   }
   free((void *)names.items);
+}
+
+void output_tables_read_grids(OutputTables *output_tables, Hdf5Reader *reader, const char *group) {
+  Arena *arena = &output_tables->arena;
+  read_rasters(&output_tables->substances, reader,
+               arena_adopt(arena, memory_printf("%s/" SUBSTANCES_GROUP, group)), arena);
+  read_rasters(&output_tables->patches, reader, arena_adopt(arena, memory_printf("%s/" PATCHES_GROUP, group)),
+               arena);
 }
 
 OutputTables output_tables_read(Hdf5Reader *reader, const char *group) {
@@ -124,7 +130,7 @@ OutputTables output_tables_read(Hdf5Reader *reader, const char *group) {
     const char *path = arena_adopt(&output_tables.arena, memory_printf("%s/%s", group, names[i]));
     if (hdf5_reader_has(reader, path)) read_table(&output_tables, reader, path, names[i]);
   }
-  output_tables_read_substances(&output_tables, reader, group);
+  output_tables_read_grids(&output_tables, reader, group);
   if (output_tables_find(&output_tables, FLUID_TABLE))
     output_tables.fluid_lattice = raster_read_lattice(
         reader, arena_adopt(&output_tables.arena, memory_printf("%s/" FLUID_TABLE, group)));

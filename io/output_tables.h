@@ -4,6 +4,7 @@
 #include "io/raster.h"
 
 #define SUBSTANCES_GROUP "substances"
+#define PATCHES_GROUP "patches"
 #define FLUID_TABLE "fluid"
 #define FLUID_MESH "fluid_mesh"
 
@@ -24,10 +25,12 @@ typedef struct {
   LIST(double) rank_rows; // from a file: how many rows each rank wrote
 } OutputTable;
 
+typedef LIST(Raster) Rasters;
+
 // All zeros is none. The columns' sources live in the arena.
 typedef struct OutputTables {
   LIST(OutputTable) all;
-  LIST(Raster) substances;
+  Rasters substances, patches;
   Raster fluid_lattice; // whose cells FLUID_TABLE lists. It has no values, and without a fluid no dimensions
   Arena arena;
 } OutputTables;
@@ -43,13 +46,13 @@ void output_tables_add_member(OutputTables *output_tables, Hdf5Column column, si
 void output_tables_free(OutputTables *output_tables);
 // These three give NULL if there is none of that name. `output_table` may be NULL.
 const OutputTable *output_tables_find(const OutputTables *output_tables, const char *name);
-const Raster *output_tables_substance(const OutputTables *output_tables, const char *name);
+const Raster *rasters_find(const Rasters *rasters, const char *name);
 const Hdf5Column *output_table_column(const OutputTable *output_table, const char *name);
 
 // Those under a group of a snapshot, "" for its root. They borrow the reader, which notes any failure.
 OutputTables output_tables_read(Hdf5Reader *reader, const char *group);
-// Adds the substances alone.
-void output_tables_read_substances(OutputTables *output_tables, Hdf5Reader *reader, const char *group);
+// Adds the substances and the patches alone.
+void output_tables_read_grids(OutputTables *output_tables, Hdf5Reader *reader, const char *group);
 
 // `values` has room for every part of each row. A column of NULL gives a 0 for each.
 void column_load(const Hdf5Column *column, size_t first, size_t count, double *values);

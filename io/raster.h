@@ -1,5 +1,5 @@
-// A substance's grid for output, whose values come from a live run or from a file. Axes are x, y and z, and x
-// varies fastest.
+// The grid of a substance or of a variable of patches, for output, whose values come from a live run or from
+// a file. Axes are x, y and z, and x varies fastest.
 #pragma once
 
 #include "formats/hdf5_reader.h"

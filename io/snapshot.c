@@ -39,6 +39,13 @@ static void add_table(Hdf5File *file, const char *group, const OutputTable *outp
     add_names(file, group, output_table->coded, output_table->names.items, output_table->names.count);
 }
 
+static void add_rasters(Hdf5File *file, const char *prefix, const char *name, const Rasters *rasters) {
+  char *group = memory_printf("%s/%s", prefix, name);
+  if (rasters->count > 0) hdf5_file_add_group(file, group);
+  for (size_t i = 0; i < rasters->count; i++) raster_write(&rasters->items[i], file, group);
+  free(group);
+}
+
 // Releases them.
 static void add_tables(Hdf5File *file, const char *prefix, OutputTables output_tables) {
   for (size_t i = 0; i < output_tables.all.count; i++)
@@ -46,10 +53,8 @@ static void add_tables(Hdf5File *file, const char *prefix, OutputTables output_t
         file,
         arena_adopt(&output_tables.arena, memory_printf("%s/%s", prefix, output_tables.all.items[i].name)),
         &output_tables.all.items[i]);
-  const char *substances = arena_adopt(&output_tables.arena, memory_printf("%s/" SUBSTANCES_GROUP, prefix));
-  if (output_tables.substances.count > 0) hdf5_file_add_group(file, substances);
-  for (size_t i = 0; i < output_tables.substances.count; i++)
-    raster_write(&output_tables.substances.items[i], file, substances);
+  add_rasters(file, prefix, SUBSTANCES_GROUP, &output_tables.substances);
+  add_rasters(file, prefix, PATCHES_GROUP, &output_tables.patches);
   if (output_tables.fluid_lattice.dimensions > 0)
     raster_write_lattice(&output_tables.fluid_lattice, file,
                          arena_adopt(&output_tables.arena, memory_printf("%s/" FLUID_TABLE, prefix)));

@@ -119,8 +119,9 @@ static void print_backwards(FILE *xml, Vec vector) {
 
 // XDMF lists z first, and counts a grid's corners. A flat grid is given as a solid one without thickness,
 // since ParaView would lay a 2DCoRectMesh along y and z.
-static void add_substance(XdmfIndex *index, Hdf5Reader *reader, const char *file_name, const char *frame,
-                          const Raster *raster) {
+static void add_raster(XdmfIndex *index, Hdf5Reader *reader, const char *file_name, const char *frame,
+                       const Raster *raster, bool is_of_patches) {
+  if (!is_plain(raster->name)) return;
   const uint64_t *cells = raster->cells;
   bool is_flat = raster->dimensions == 2;
   TextStream text;
@@ -136,18 +137,21 @@ static void add_substance(XdmfIndex *index, Hdf5Reader *reader, const char *file
   fputs("<DataItem Format=\"HDF\" NumberType=\"Float\" Precision=\"8\" Dimensions=\"", xml);
   for (int axis = raster->dimensions; axis-- > 0;)
     fprintf(xml, "%" PRIu64 "%s", cells[axis], axis ? " " : "");
-  fprintf(xml, "\">%s:%s/" SUBSTANCES_GROUP "/%s</DataItem></Attribute>\n", file_name, frame, raster->name);
-  end_grid(&text, reader, series_of(index, XDMF_SUBSTANCE_INFIX, raster->name));
+  fprintf(xml, "\">%s:%s/%s/%s</DataItem></Attribute>\n", file_name, frame,
+          is_of_patches ? PATCHES_GROUP : SUBSTANCES_GROUP, raster->name);
+  end_grid(&text, reader,
+           series_of(index, is_of_patches ? XDMF_PATCH_INFIX : XDMF_SUBSTANCE_INFIX, raster->name));
 }
 
 static void add_frame(XdmfIndex *index, Hdf5Reader *reader, const char *file_name, const char *frame) {
   OutputTables output_tables = {0};
   add_agents(index, reader, file_name, frame, &output_tables.arena);
   add_fluid(index, reader, file_name, frame, &output_tables.arena);
-  output_tables_read_substances(&output_tables, reader, frame);
+  output_tables_read_grids(&output_tables, reader, frame);
   for (size_t i = 0; i < output_tables.substances.count; i++)
-    if (is_plain(output_tables.substances.items[i].name))
-      add_substance(index, reader, file_name, frame, &output_tables.substances.items[i]);
+    add_raster(index, reader, file_name, frame, &output_tables.substances.items[i], false);
+  for (size_t i = 0; i < output_tables.patches.count; i++)
+    add_raster(index, reader, file_name, frame, &output_tables.patches.items[i], true);
   output_tables_free(&output_tables);
 }
 

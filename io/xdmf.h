@@ -5,6 +5,7 @@
 #include "base/memory.h"
 
 #define XDMF_SUBSTANCE_INFIX ".substance."
+#define XDMF_PATCH_INFIX ".patch."
 #define XDMF_FLUID_INFIX ".fluid"
 
 // One time series, and so one file. ParaView can draw a volume only from a grid that comes by itself.

@@ -40,6 +40,7 @@ EXTRA_DIST += \
   tests/plans.py \
   tests/random_models.py \
   tests/run-unit \
+  tests/serial_patches.py \
   tests/sticky_models.py \
   tests/system/abstraction_cases/compression.yaml \
   tests/system/abstraction_cases/lysis.yaml \
@@ -142,6 +143,7 @@ EXTRA_DIST += \
   tests/system/test_output.py \
   tests/system/test_pair_laws.py \
   tests/system/test_partition.py \
+  tests/system/test_patches.py \
   tests/system/test_perception.py \
   tests/system/test_population.py \
   tests/system/test_processes.py \

@@ -42,6 +42,8 @@ static const FolderEntry HASH_ENTRIES[] = {{.name = "@", .contents = INPUT_ENTRI
   {.name = FOLDER_SNAPSHOTS INDEX}, {.name = FOLDER_FRAMES INDEX},  \
   {.name = FOLDER_SNAPSHOTS XDMF_SUBSTANCE_INFIX "*" INDEX},        \
   {.name = FOLDER_FRAMES XDMF_SUBSTANCE_INFIX "*" INDEX},           \
+  {.name = FOLDER_SNAPSHOTS XDMF_PATCH_INFIX "*" INDEX},            \
+  {.name = FOLDER_FRAMES XDMF_PATCH_INFIX "*" INDEX},               \
   {.name = FOLDER_SNAPSHOTS XDMF_FLUID_INFIX INDEX},                \
   {.name = FOLDER_FRAMES XDMF_FLUID_INFIX INDEX},                   \
   {.name = KEPT_INPUTS, .contents = HASH_ENTRIES},                  \
@@ -198,6 +200,7 @@ void folder_remove_indexes(const char *folder, const char *kind) {
   const FolderEntry indexes[] = {
       {.name = arena_adopt(arena, memory_printf("%s" FOLDER_INDEX_SUFFIX, kind))},
       {.name = arena_adopt(arena, memory_printf("%s" XDMF_SUBSTANCE_INFIX "*" FOLDER_INDEX_SUFFIX, kind))},
+      {.name = arena_adopt(arena, memory_printf("%s" XDMF_PATCH_INFIX "*" FOLDER_INDEX_SUFFIX, kind))},
       {.name = arena_adopt(arena, memory_printf("%s" XDMF_FLUID_INFIX FOLDER_INDEX_SUFFIX, kind))},
       {0}};
   inventory_add(&inventory, folder, indexes);

@@ -56,6 +56,9 @@ static bool check_question(const Model *model, const OutputTable *agents, FieldU
     const SearchType *set = op_is_neighbour_query(node->op) ? model->searches.items[node->index].type : NULL;
     if (needed[serial] && set && set->unrecorded)
       error_at(error, origin, "only a live run can select by %s", set->unrecorded);
+    if (needed[serial] && op_is_neighbour_query(node->op) &&
+        model->searches.items[node->index].types & model->patches)
+      error_at(error, origin, "only a live run can select by patches");
     if (needed[serial] && node->op == OP_FACT)
       error_at(error, origin, "'%s' is not recorded, so only a live run knows it",
                model->facts.items[node->index].name);

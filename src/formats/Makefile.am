@@ -11,6 +11,7 @@ libholon_a_SOURCES += \
   src/formats/lammps_dump.c \
   src/formats/numeral.c \
   src/formats/polygon_text.c \
+  src/formats/raster_file.c \
   src/formats/reader.c \
   src/formats/stl.c \
   src/formats/sumo_net.c \
@@ -34,6 +35,7 @@ noinst_HEADERS += \
   src/formats/lammps_dump.h \
   src/formats/numeral.h \
   src/formats/polygon_text.h \
+  src/formats/raster_file.h \
   src/formats/reader.h \
   src/formats/stl.h \
   src/formats/sumo_net.h \

@@ -112,7 +112,7 @@ static void check_type(Loader *loader, const Type *type, bool takes_turns, Sette
         continue;
       Setters *later = &setters[action->field];
       if (!action->is_implied) check_write(loader, rule, action, later);
-      if (action->kind != ACTION_SET || later->count == MAX_SETTERS) continue;
+      if (action->kind != ACTION_SET || action->may_be_void || later->count == MAX_SETTERS) continue;
       later->rules[later->count] = rule;
       later->actions[later->count++] = action;
     }

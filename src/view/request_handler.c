@@ -13,6 +13,9 @@
 
 enum { MAX_STEPS_LISTED = 20000 };
 
+// The page is offered the patches' variables among the substances, under names that begin so.
+#define PATCH_PREFIX "patch."
+
 // One step of the run.
 typedef struct {
   uint32_t step;
@@ -50,6 +53,9 @@ static Answer describe(const StepView *moment) {
   }
   json_t *substances = json_array();
   json_object_set_new(result, "substances", substances);
+  for (size_t i = 0; i < moment->output_tables.patches.count; i++)
+    json_array_append_new(substances,
+                          json_sprintf(PATCH_PREFIX "%s", moment->output_tables.patches.items[i].name));
   for (size_t i = 0; i < moment->output_tables.substances.count; i++)
     json_array_append_new(substances, json_string(moment->output_tables.substances.items[i].name));
   json_object_set_new(result, "fluid", fluid_raster_names(&moment->output_tables));
@@ -87,13 +93,22 @@ static bool names_fluid(const char *name) {
   return strncmp(name, FLUID_TABLE ".", strlen(FLUID_TABLE ".")) == 0;
 }
 
+static bool names_patches(const char *name) {
+  return strncmp(name, PATCH_PREFIX, strlen(PATCH_PREFIX)) == 0;
+}
+
 static Answer question_slice(const StepView *moment, const json_t *request, Vec origin) {
   const char *name = request_text(request, "substance");
   Raster of_fluid;
-  const Raster *raster = fluid_raster(&moment->output_tables, name, &of_fluid)
-                             ? &of_fluid
-                             : output_tables_substance(&moment->output_tables, name);
+  const Raster *raster = fluid_raster(&moment->output_tables, name, &of_fluid) ? &of_fluid
+                         : names_patches(name)
+                             ? rasters_find(&moment->output_tables.patches, name + strlen(PATCH_PREFIX))
+                             : rasters_find(&moment->output_tables.substances, name);
   if (raster) return slice_of(raster, request, origin, moment->comm);
+  if (names_patches(name))
+    return answer_text(
+        HTTP_REFUSED,
+        "this step has no such variable of patches; frames have them if they say 'patches: true'");
   return names_fluid(name)
              ? answer_text(HTTP_REFUSED,
                            "this step has no such part of a fluid; frames have it if they say 'fluid: true'")
@@ -119,12 +134,14 @@ static Answer question_present(const RequestHandler *handler, const json_t *requ
   bool describes = asks(request, "moment");
   const char *table = request_text(request, "table");
   Extract all = output_everything(model);
-  // Listing the sites or the fluid's cells takes a pass over them.
-  const char *parts[3] = {"substances"}, *mesh = FLUID_MESH;
+  // Listing the sites, the patches or the fluid's cells takes a pass over them.
+  const char *parts[4] = {"substances"}, *mesh = FLUID_MESH;
   all.switched_on = (StringList){.items = parts, .count = 1};
   if (describes || strcmp(table, "sites") == 0) parts[all.switched_on.count++] = "sites";
   if (describes || names_fluid(request_text(request, "substance")))
     parts[all.switched_on.count++] = FLUID_TABLE;
+  if (describes || names_patches(request_text(request, "substance")))
+    parts[all.switched_on.count++] = PATCHES_GROUP;
   all.switched_off = (StringList){.items = &mesh, .count = 1};
   Snapshot snapshot = simulation_snapshot(handler->live->simulation, &all);
   if (strcmp(table, "meta_agents") == 0)

@@ -66,6 +66,11 @@ static void read_agents(const char *path, const char *text, Error *error) {
   start_model("agents.yaml", error);
 }
 
+static void read_raster(const char *path, const char *text, Error *error) {
+  (void)path, (void)text;
+  start_model("raster.yaml", error);
+}
+
 static void read_graph(const char *path, const char *text, Error *error) {
   (void)path;
   start_model(strstr(text, "from") ? "arcs.yaml" : "nodes.yaml", error);
@@ -162,9 +167,10 @@ static void read_options(const char *path, const char *text, Error *error) {
 
 const FuzzTarget *target_named(const char *name) {
   static const FuzzTarget targets[] = {
-      {"model", read_model},   {"stl", read_stl},         {"polygons", read_polygons}, {"sumo", read_sumo},
-      {"agents", read_agents}, {"graph", read_graph},     {"records", read_records},   {"vtk", read_vtk},
-      {"edits", read_edits},   {"request", read_request}, {"options", read_options}};
+      {"model", read_model},     {"stl", read_stl},         {"polygons", read_polygons},
+      {"sumo", read_sumo},       {"agents", read_agents},   {"graph", read_graph},
+      {"records", read_records}, {"vtk", read_vtk},         {"edits", read_edits},
+      {"request", read_request}, {"options", read_options}, {"raster", read_raster}};
   for (size_t i = 0; i < LENGTH(targets); i++)
     if (strcmp(targets[i].name, name) == 0) return &targets[i];
   return NULL;

@@ -30,10 +30,12 @@ SHORT = {
     "ring": ["--steps", 900],
     "rumour": ["--set", "telling=5", "--set", "headway=12", "--steps", 150],
     "schelling": ["--set", "side=40", "--steps", 40],
+    "segregation": ["--set", "scale=0.16", "--steps", 6],
     "spheres": ["--set", "cells=10"],
     "spheroid": ["--set", "agents=500", "--set", "uptake=2e7", "--set", "days=4", "--steps", 820],
     "stadium": ["--set", "agents=200", "--set", "announced_at=15", "--set", "jams_at=400", "--steps", 500],
     "subway": ["--set", "agents=1000", "--set", "alarm_at=400", "--set", "detail=macro", "--steps", 450],
+    "sugarscape": ["--steps", 10],
     "thrombus": ["--set", "inflow=100", "--set", "strength=15", "--steps", 3100],
     "town": ["--set", "agents=500", "--set", "blocks=6", "--set", "blast_at=15", "--steps", 150],
     "vessel": [
@@ -48,6 +50,7 @@ SHORT = {
         "--steps",
         480,
     ],
+    "wolf_sheep": ["--set", "scale=0.16", "--steps", 15],
 }
 
 CASES = [(example, SHORT[example]) for example in EXAMPLES] + [

@@ -8,10 +8,10 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize, to_hex, to_rgba_array
+from matplotlib.colors import LinearSegmentedColormap, Normalize, to_hex, to_rgba_array
 from matplotlib.lines import Line2D
 
-from ._files import Array, Error
+from ._files import Array, Error, read_hdf5
 from ._floors import read_floors
 from ._lanes import read_lanes
 from ._snapshot import Snapshot
@@ -25,6 +25,8 @@ PALETTE = (
     *("#6cc5dc", "#e07fb8", "#96664c", "#b5b82e", "#27496d"),
 )
 GREY = "#cfd3d8"
+# Pale, so that agents of any colour stand out.
+GROUND = LinearSegmentedColormap.from_list("ground", ["#f6f3ea", "#8fb08a"])
 MOST_IN_LEGEND = 10
 PIXELS = 1000
 
@@ -188,6 +190,33 @@ def draw_lanes(ax: Axes, state: Snapshot, across: int, up: int) -> None:
         ax.add_collection(LineCollection(lanes, colors="#333a42", linewidths=0.4, alpha=0.4), autolim=False)
 
 
+def read_plane(state: Snapshot, path: str, across: int, up: int, at: float | None) -> Array:
+    """Of a grid, indexed up, then across. Only about as many cells are read as the picture has pixels."""
+    with read_hdf5(state.path) as file:
+        cells = file[path].shape[::-1]
+        strides = [-(-count // PIXELS) for count in cells]
+        chosen: list[slice | int] = [slice(stride // 2, None, stride) for stride in strides]
+        if len(cells) == 3:
+            axis = 3 - across - up
+            low, side = state.origin[axis], state.size[axis]
+            if at is not None and not low <= at <= low + side:
+                ends = f"{low:g} to {low + side:g}"
+                raise Error(state.path, f"has no plane at {'xyz'[axis]} = {at:g}; choose from {ends}")
+            share = 0.5 if at is None else (at - low) / side
+            chosen[axis] = min(int(share * cells[axis]), cells[axis] - 1)
+        plane = np.asarray(file[path][tuple(reversed(chosen))])
+    return plane if across < up else plane.T
+
+
+def draw_patches(ax: Axes, state: Snapshot, name: str, across: int, up: int, has_scale: bool) -> None:
+    low, high = state.origin, state.origin + state.size
+    plane = read_plane(state, state._patch_path(name), across, up, None)
+    extent = (low[across], high[across], low[up], high[up])
+    shown = ax.imshow(plane, GROUND, origin="lower", interpolation="nearest", extent=extent)
+    if has_scale:
+        ax.figure.colorbar(shown, cax=ax.inset_axes((1.03, 0, 0.04, 0.4))).set_label(name, parse_math=False)
+
+
 def draw(
     ax: Axes,
     state: Snapshot,
@@ -195,10 +224,15 @@ def draw(
     view: str,
     types: Sequence[str] | None,
     limits: Limits | None = None,
+    patches: str | bool = True,
 ) -> None:
     coloring = choose_coloring(state, color, types, limits)
     across, up = view_axes(state, view)
     low, high = state.origin, state.origin + state.size
+    if isinstance(patches, str):
+        draw_patches(ax, state, patches, across, up, not coloring.scale)
+    elif patches and state.patches and len(state.size) == 2:
+        draw_patches(ax, state, state.patches[0], across, up, False)
     image = render(state, coloring, view, types)
     ax.imshow(image, origin="lower", extent=(low[across], high[across], low[up], high[up]))
     draw_floors(ax, state, across, up)

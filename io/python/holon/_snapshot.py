@@ -70,6 +70,11 @@ class Snapshot:
         return list(self._attributes["substances"])
 
     @property
+    def patches(self) -> list[str]:
+        """The names of the patches' variables, if those were written."""
+        return list(self._attributes["patches"])
+
+    @property
     def has_fluid(self) -> bool:
         return "fluid" in self._attributes["tables"]
 
@@ -89,6 +94,12 @@ class Snapshot:
         path = self._substance_path(name)
         with read_hdf5(self.path) as file:
             values = file[path][()].T
+        return _grid.Grid(values, _grid.cell_edges(self.origin, self.size, values.shape))
+
+    def patch(self, name: str) -> _grid.Grid:
+        """A variable of the patches. True is 1, and a vector's components are NAME.x and so on."""
+        with read_hdf5(self.path) as file:
+            values = file[self._patch_path(name)][()].T
         return _grid.Grid(values, _grid.cell_edges(self.origin, self.size, values.shape))
 
     def hierarchy(self) -> Hierarchy:
@@ -117,13 +128,17 @@ class Snapshot:
         *,
         view: str = "xy",
         types: Sequence[str] | None = None,
+        patches: str | bool = True,
         ax: "Axes | None" = None,
     ) -> "Axes":
-        """Draws the agents, coloured by a column, "meta-agent" or "mpi-rank". `view` is across, then up."""
+        """Draws the agents, coloured by a column, "meta-agent" or "mpi-rank". `view` is across, then up.
+
+        Under them is this variable of the patches; given True, the first, if there are any in a plane.
+        """
         from ._picture import draw, new_axes
 
         ax = ax or new_axes()
-        draw(ax, self, color, view, types)
+        draw(ax, self, color, view, types, patches=patches)
         return ax
 
     def plot_field(self, field: str, *, view: str = "xy", ax: "Axes | None" = None) -> "Axes":
@@ -165,6 +180,16 @@ class Snapshot:
             advice = f"choose from {', '.join(self.substances)}"
         raise Error(self.path, f"has no substance {name}; {advice}")
 
+    def _patch_path(self, name: str) -> str:
+        if name in self.patches:
+            return f"{self._group}/patches/{name}"
+        advice = (
+            "a model whose `patches` have state writes it if its `output` has `patches: true` for such files"
+        )
+        if self.patches:
+            advice = f"choose from {', '.join(self.patches)}"
+        raise Error(self.path, f"has no patches with {name}; {advice}")
+
     def _need_table(self, name: str, writer: str) -> None:
         if name not in self._attributes["tables"]:
             advice = f"{writer} if its `output` has `{name}: true` for such files"
@@ -183,5 +208,5 @@ class Snapshot:
                 **{name: group.attrs[name] for name in ("step", "time")},
                 "rank_rows": group["agents"].attrs.get("rank_rows"),
                 "tables": list(group),
-                **{name: list(group.get(name, ())) for name in ("substances", "bonds")},
+                **{name: list(group.get(name, ())) for name in ("patches", "substances", "bonds")},
             }

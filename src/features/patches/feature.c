@@ -1,6 +1,10 @@
 // Patches: equal cells that tile the box, with state and rules of their own and any number of agents on each.
+#include "features/patches/feature.h"
+
+#include "base/memory_limits.h"
 #include "features/patches/load.h"
 #include "features/patches/placement.h"
+#include "features/patches/rasters.h"
 #include "features/patches/vacancies.h"
 
 static bool is_used(const Model *model) {
@@ -16,6 +20,17 @@ static void create(Core *core) {
   state->open = NEW(CellSet, world->model->regions.count + 1);
   // A patch's owner sees every agent on it.
   world->sensing_reach = fmax(world->sensing_reach, tiling->size * sqrt(tiling->box->dimensions));
+}
+
+static void check_memory(Core *core) {
+  const Model *model = core->world->model;
+  MemoryLimits room = memory_limits_of_rank();
+  double bytes = patches_index_bytes(model) / core->world->comm->size + patches_bitmap_bytes(model);
+  if (bytes > room.left)
+    error_at(core->error, patch_settings(model)->origin,
+             "%u patches need %.0f MB on each rank, which has room for %.0f MB under %s; give them a larger "
+             "'size', or use more nodes",
+             patch_settings(model)->tiling.total, bytes / 1e6, room.left / 1e6, room.limit);
 }
 
 static void make_patches(Core *core) {
@@ -39,19 +54,27 @@ static void free_state(World *world) {
 
 Feature patches_feature = {
     .settings_size = sizeof(PatchSettings),
-    .keys[KEYS_OF_MODEL] = KEYS("patches"),
+    .keys = {[KEYS_OF_MODEL] = KEYS("patches"), [KEYS_OF_OUTPUT] = KEYS("patches")},
     .words = PATCH_WORDS,
     .load = {[LOAD_SURROUNDINGS] = patches_declare,
              [LOAD_VARIABLES] = patches_add_variables,
              [LOAD_CHECKS] = patches_check},
     .place_source = patches_place_source,
+    .check_inputs = patch_rasters_check,
     .is_used = is_used,
     .state_size = sizeof(PatchState),
-    .hooks = {[HOOK_CREATE] = create, [HOOK_PREPARE] = make_patches, [HOOK_RESPOND] = jump},
+    .hooks = {[HOOK_CREATE] = create,
+              [HOOK_SET_UP] = check_memory,
+              [HOOK_PREPARE] = make_patches,
+              [HOOK_RESPOND] = jump},
     .phase = PHASE_MOTION,
     .note_departure = patch_index_remove,
     .note_arrival = patch_index_add,
     .post_exchange = patch_index_update,
     .validate = patch_index_validate,
     .free_state = free_state,
+    .add_tables = patches_add_grids,
+    .estimate_memory = patches_estimate_memory,
+    .explain[EXPLAIN_SPACE] = patches_explain,
+    .explain_type = patches_explain_type,
 };

@@ -40,6 +40,42 @@ static void read_tiling(Loader *loader, const Yaml *yaml) {
   tiling->total = (uint32_t)total;
 }
 
+// Notes the variables that are written {raster: FILE}, and declares them as numbers in a copy of the map.
+static void take_rasters(Loader *loader, Yaml *state) {
+  PatchSettings *settings = patch_settings(loader->model);
+  Yaml *written = state->items;
+  loader_expect_map(loader, state, "'state'");
+  settings->rasters = ARENA_NEW(&loader->model->arena, PatchRaster, state->count);
+  state->items = ARENA_NEW(&loader->model->arena, Yaml, state->count);
+  for (size_t i = 0; i < state->count; i++) {
+    const Yaml *entry = &written[i];
+    state->items[i] = *entry;
+    if (!yaml_get(entry, "raster") && !yaml_get(entry, "file")) continue;
+    loader_check_keys(loader, entry, "a variable from a file", KEYS("raster", "missing", "encoding"));
+    const Yaml *encoding = yaml_get(entry, "encoding");
+    settings->rasters[settings->raster_count++] =
+        (PatchRaster){.name = entry->key,
+                      .path = inputs_read(loader, yaml_get(entry, "raster"), true).path,
+                      .encoding = encoding ? loader_text(loader, encoding) : NULL,
+                      .missing = loader_number(loader, yaml_get(entry, "missing"), ANY_NUMBER, NAN)};
+    state->items[i] =
+        (Yaml){.origin = entry->origin, .text = "0", .key = entry->key, .key_origin = entry->key_origin};
+  }
+}
+
+// Their values are there before the other starting values are worked out.
+static void drop_defaults_of_rasters(Model *model) {
+  PatchSettings *settings = patch_settings(model);
+  ActionList *defaults = &model->types.items[settings->type].defaults;
+  for (size_t i = 0; i < settings->raster_count; i++) {
+    int field = settings->rasters[i].field = fields_find(model, settings->rasters[i].name);
+    size_t kept = 0;
+    for (size_t k = 0; k < defaults->count; k++)
+      if (defaults->items[k].field != field) defaults->items[kept++] = defaults->items[k];
+    defaults->count = kept;
+  }
+}
+
 // The keys that patches have in common with a type.
 static Yaml as_type(Loader *loader, const Yaml *yaml) {
   Arena *arena = &loader->model->arena;
@@ -48,6 +84,7 @@ static Yaml as_type(Loader *loader, const Yaml *yaml) {
   *yaml_put(&type, "abstract", arena) = (Yaml){.origin = yaml->origin, .text = "false", .key = "abstract"};
   for (const char *const *key = KEYS("state", "rules", "actions"); *key; key++)
     if (yaml_get(yaml, *key)) *yaml_put(&type, *key, arena) = *yaml_get(yaml, *key);
+  if (yaml_get(&type, "state")) take_rasters(loader, yaml_get(&type, "state"));
   return type;
 }
 
@@ -96,6 +133,7 @@ void patches_add_variables(Loader *loader, Yaml *root) {
   Model *model = loader->model;
   PatchSettings *settings = patch_settings(model);
   if (!model->patches) return;
+  drop_defaults_of_rasters(model);
   if (fields_find(model, "vacant") == NO_INDEX && is_named(root, "vacant"))
     settings->vacant = fields_add(
         loader,

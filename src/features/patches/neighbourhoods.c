@@ -54,12 +54,13 @@ static bool counts_all(const Node *query) {
   return query->op == OP_NEIGHBOUR_SUM && node_is(query->argument[0], 1) && !query->argument[1];
 }
 
-static int choose_tally(const Model *model, int search, PatchIndex *occupancy) {
+int patch_tally_for(const Model *model, int search, PatchIndex *occupancy) {
   TypeSet types = model->searches.items[search].types;
   bool is_counted = false;
   for (size_t i = 0; i < model->graph.nodes.count; i++)
     is_counted |= counts_all(model->graph.nodes.items[i]) && model->graph.nodes.items[i]->index == search;
-  if (!is_counted || types & model->patches) return NO_INDEX;
+  if (model->searches.items[search].type != &PATCH_SEARCH || !is_counted || types & model->patches)
+    return NO_INDEX;
   size_t index = 0;
   while (index < occupancy->tallies.count && occupancy->tallies.items[index].types != types) index++;
   if (index == occupancy->tallies.count) LIST_PUSH(occupancy->tallies, (PatchTally){.types = types});
@@ -79,7 +80,7 @@ Stencil *patch_stencils_create(const Model *model, PatchIndex *occupancy) {
     for (int32_t z = first[2]; z <= last[2]; z++)
       for (int32_t y = first[1]; y <= last[1]; y++) add_line(&stencils[i], &occupancy->tiling, search, y, z);
     list_steps(&stencils[i]);
-    stencils[i].tally = choose_tally(model, (int)i, occupancy);
+    stencils[i].tally = patch_tally_for(model, (int)i, occupancy);
   }
   return stencils;
 }

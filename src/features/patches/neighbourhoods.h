@@ -21,6 +21,8 @@ typedef struct {
 
 extern const SearchType PATCH_SEARCH;
 
+// Adds to the index a tally of the search's types, if some query only counts them. Otherwise NO_INDEX.
+int patch_tally_for(const Model *model, int search, PatchIndex *occupancy);
 // One for each of the model's searches. It also gives the index the margins and the tallies that they need.
 Stencil *patch_stencils_create(const Model *model, PatchIndex *occupancy);
 void patch_stencils_free(Stencil *stencils, const Model *model);

@@ -1,6 +1,7 @@
 // Makes the patches, and chooses the patches of new agents.
 #include "features/patches/placement.h"
 
+#include "features/patches/rasters.h"
 #include "features/patches/vacancies.h"
 
 #include <inttypes.h>
@@ -61,12 +62,19 @@ static Row place_on_vacant(Initialiser *initialiser, const Source *source, uint6
   if (total > vacant->count && world->step == 0)
     error_at(error, source->origin,
              "%" PRIu64 " agents need a patch each, and only %u are vacant; add fewer, or write 'on: "
-                        "patches' to let them share",
+             "patches' to let them share",
              total, vacant->count);
   return place_on(initialiser, source, vacant, total < vacant->count ? total : vacant->count, id_base, error);
 }
 
-const Placement ON_PATCHES = {.place = place_on_any}, ON_VACANT_PATCHES = {.place = place_on_vacant};
+static void explain(const Model *model, const Source *source) {
+  (void)model;
+  fputs(source->placement == &ON_PATCHES ? " on random patches" : " on random vacant patches, one to each",
+        stdout);
+}
+
+const Placement ON_PATCHES = {.place = place_on_any, .explain = explain};
+const Placement ON_VACANT_PATCHES = {.place = place_on_vacant, .explain = explain};
 
 static bool has_patches(const World *world) {
   bool has = false;
@@ -79,7 +87,7 @@ void patches_make(Initialiser *initialiser, Error *error) {
   World *world = initialiser->machine->world;
   const PatchSettings *settings = patch_settings(world->model);
   Share share = comm_share(world->comm, settings->tiling.total);
-  if (!settings->have_rows || has_patches(world) ||
+  if (!settings->have_rows || world->is_from_snapshot || has_patches(world) ||
       !initialiser_has_room(initialiser, share.count, settings->origin, error))
     return;
   Row first = world_add_agents(world, share.count);
@@ -89,6 +97,7 @@ void patches_make(Initialiser *initialiser, Error *error) {
     world->agents.type[row] = (uint8_t)settings->type;
     agents_place(&world->agents, row, patch_centre(&settings->tiling, cell));
   }
+  patch_rasters_read(world, first, (Cell)share.first, error);
   machine_prepare(initialiser->machine);
   initialiser_set_defaults(initialiser, first, error);
 }

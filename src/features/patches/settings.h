@@ -15,10 +15,9 @@ enum {
 
 // A variable whose starting values are in a file.
 typedef struct {
+  const char *name, *path, *encoding; // the last may be NULL
   int field;
-  const char *path;
   double missing; // for the cells that have no data; not a number if there must be none
-  Origin origin;
 } PatchRaster;
 
 typedef struct {

@@ -34,11 +34,13 @@ def run_page(run: Run) -> Page:
     states = list(run._states().values())
     placed = [state for state in states if "position" in state.agents.columns]
     soaked = next((state for state in reversed(states) if state.substances), None)
+    tiled = next((state for state in reversed(placed) if state.patches), None)
     flowing = next((state for state in reversed(states) if state.has_fluid), None)
     sections = [
         measures_section(series),
         state_section(placed),
         *([fields_section(states[-1])] if states and states[-1].fields else []),
+        *([patches_section(tiled)] if tiled else []),
         *([fluid_section(flowing)] if flowing else []),
         *([substances_section(soaked)] if soaked else []),
         *([lineage_section(run.lineage())] if has_lineage(run) else []),
@@ -126,6 +128,18 @@ def state_section(states: list[Snapshot]) -> Section:
     else:
         charts.append(density_chart(last))
     return Section("State", charts=charts + ([strip(states)] if len(states) > 2 else []))
+
+
+def patches_section(state: Snapshot) -> Section:
+    section = Section("Patches")
+    where = "" if len(state.size) == 2 else " half way up"
+    for name in state.patches:
+        ax = new_chart(name, height=0.8 + float(np.clip(3.9 * aspect(state, "xy"), 1.3, 3.6)))
+        draw(ax, state, "type", "xy", None, patches=name)
+        section.charts.append(
+            finish(ax, f"Step {state.step:,}: {name} on the patches{where}, under the agents.")
+        )
+    return section
 
 
 def fields_section(state: Snapshot) -> Section:
