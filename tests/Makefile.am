@@ -127,6 +127,7 @@ EXTRA_DIST += \
   tests/system/test_language.py \
   tests/system/test_layers.py \
   tests/system/test_limits.py \
+  tests/system/test_links.py \
   tests/system/test_locks.py \
   tests/system/test_matter_output.py \
   tests/system/test_meaning.py \

@@ -11,6 +11,7 @@ extern Feature sites_feature;
 extern Feature fluid_feature;
 extern Feature flows_feature;
 extern Feature substances_feature;
+extern Feature bonds_feature;
 extern Feature links_feature;
 extern Feature lineage_feature;
 extern Feature norms_feature;
@@ -33,6 +34,7 @@ Feature *const FEATURES[] = {
     &fluid_feature,
     &flows_feature,
     &substances_feature,
+    &bonds_feature,
     &links_feature,
     &lineage_feature,
     &norms_feature,

@@ -32,6 +32,7 @@ static unsigned variation_of_field(const Model *model, int field) {
 
 static unsigned variation_of_search(const Model *model, int index) {
   const Search *search = &model->searches.items[index];
+  if (search->type) return VARIES_ALWAYS;
   return VARIES_WITH_STATE | (search->touching ? 0 : VARIES_WITH_POSITION) |
          (search->flag == NO_INDEX ? 0 : variation_of_field(model, search->flag));
 }

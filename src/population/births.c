@@ -25,9 +25,13 @@ static void step_aside(World *world, Row row, Vec offset) {
                            position->radius);
 }
 
+uint64_t births_key(const World *world, int purpose, Row parent) {
+  RandomKey key = random_key(world->model->seed, world->step, (uint64_t)purpose);
+  return NEWBORN | random_word(key, world->agents.table.id[parent], 0);
+}
+
 static uint64_t newborn_id(const World *world, Birth birth) {
-  RandomKey key = random_key(world->model->seed, world->step, (uint64_t)birth.action->purpose);
-  return NEWBORN | random_word(key, world->agents.table.id[birth.parent], 0);
+  return births_key(world, birth.action->purpose, birth.parent);
 }
 
 static void tell_features(World *world, Row child, Row parent, bool divides) {

@@ -14,3 +14,5 @@ bool births_from_sources(Initialiser *initialiser, Error *error);
 void births_begin(World *world, Birth birth, Row child);
 void births_set_down(World *world, Row parent, Row child);
 void births_divide(World *world, Birth birth, Row child);
+// What the child of this step's birth with this purpose has in place of an id, until it gets one.
+uint64_t births_key(const World *world, int purpose, Row parent);

@@ -127,7 +127,8 @@ static void record_writes(Effects *effects, const Instruction *instruction, cons
 void effects_record(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
   const Action *action = instruction->action;
   if (effects->proxy && effects->proxy->record(effects->proxy->context, instruction, rows, count)) return;
-  for (size_t i = 0; effects->for_members && !action->target && may_leave_body(action) && i < count; i++)
+  for (size_t i = 0;
+       effects->for_members && !action_is_influence(action) && may_leave_body(action) && i < count; i++)
     LIST_PUSH(effects->changing, rows[i]);
   if (action_is_influence(action)) {
     record_influences(effects, instruction, rows, count);

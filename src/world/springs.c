@@ -10,9 +10,8 @@ bool springs_stretch(const World *world, Spring *spring) {
            other = spring->partner == ROW_NONE ? *world->springs.ops->anchor(world, spring->kind, spring->row)
                                                : agents->position[spring->partner];
   Vec way = box_offset(world->box, own, other);
-  double length = vec_length(way),
-         rest = kind->length >= 0 ? kind->length : (double)own.radius + other.radius,
-         tension = kind->stiffness * (length - rest), per_length = length > 0 ? tension / length : 0;
+  double length = vec_length(way), tension = spring_tension(kind, length, own, other),
+         per_length = length > 0 ? tension / length : 0;
   for (int axis = 0; axis < 3; axis++) spring->force[axis] = (float)(way.at[axis] * per_length);
   return tension <= kind->strength;
 }

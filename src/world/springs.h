@@ -26,6 +26,10 @@ typedef struct {
   Pairs ties;        // scratch
 } Springs;
 
+// Of a spring of this length between two agents. It is negative where the spring pushes.
+static inline double spring_tension(const SpringLaw *law, double length, Position a, Position b) {
+  return law->stiffness * (length - (law->length >= 0 ? law->length : (double)a.radius + b.radius));
+}
 // Finds the force of a spring. False if it breaks.
 bool springs_stretch(const struct World *world, Spring *spring);
 // The contacts, and after them the pairs that have a spring and do not touch.

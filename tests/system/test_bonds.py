@@ -218,7 +218,6 @@ measures: {{bulk: sum(radius ^ {dimensions}), weight: sum(mass)}}
         ("{stiffness: 1, strength: 1, most: 99}", "unbond(link)", "at most 64"),
         ("{stiffness: 1, strength: 1}", "unbond(lnk)", "did you mean 'link'"),
         ("{stiffness: 1, strength: 1}", "bond(link, 3)", "the other end of a bond"),
-        ("{stiffness: 1, strength: 1}", "unbond(link, nearest(cell touching))", "the kind alone"),
         ("{stiffness: 1, strength: 1}", "link.count = 3", "cannot be set"),
     ],
 )

@@ -89,6 +89,11 @@ class Snapshot:
         """For each kind of bond that was written, the ids `first` and `second` of the agents it joins."""
         return {kind: Table([self.path], f"{self._group}/bonds/{kind}") for kind in self._attributes["bonds"]}
 
+    @property
+    def links(self) -> dict[str, Table]:
+        """For each kind of link that was written, the ids `source` and `target` of its ends, and its state."""
+        return {kind: Table([self.path], f"{self._group}/links/{kind}") for kind in self._attributes["links"]}
+
     def substance(self, name: str) -> _grid.Grid:
         """A substance's concentration in each cell of its grid, or NaN within a wall."""
         path = self._substance_path(name)
@@ -208,5 +213,5 @@ class Snapshot:
                 **{name: group.attrs[name] for name in ("step", "time")},
                 "rank_rows": group["agents"].attrs.get("rank_rows"),
                 "tables": list(group),
-                **{name: list(group.get(name, ())) for name in ("patches", "substances", "bonds")},
+                **{name: list(group.get(name, ())) for name in ("patches", "substances", "bonds", "links")},
             }

@@ -18,6 +18,8 @@ LEADING_COLUMNS = ("step", "time", "id", "type", "kind", "parent", "position", "
 def count_rows(group: Any) -> int:
     if group.parent.name.endswith("/bonds"):
         return len(group["first"])
+    if group.parent.name.endswith("/links"):
+        return len(group["source"])
     return len(group[{"arcs": "from", "fluid": "cell"}.get(group.name.rpartition("/")[2], "id")])
 
 
@@ -32,7 +34,7 @@ def find_rows(sorted_ids: Array, ids: ArrayLike) -> tuple[Array, Array]:
 
 
 class Table:
-    """Agents, meta-agents, sites, arcs, bonds or a log. It keeps no file open; columns share a row order."""
+    """Agents, meta-agents, sites, arcs, links or a log. It keeps no file open; columns share a row order."""
 
     def __init__(self, files: Sequence[Path], group: str) -> None:
         self._files = files

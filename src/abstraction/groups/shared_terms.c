@@ -83,8 +83,10 @@ static bool field_varies(const Model *model, int field) {
 // `argument_work` leaves out that of inputs.
 static NodeKind kind_of(const Chooser *chooser, const Node *node, double argument_work) {
   Op op = node->op;
-  if (op == OP_NEIGHBOUR_SUM)
-    return chooser->model->searches.items[node->index].touching ? NODE_OWN : NODE_SMOOTH;
+  if (op == OP_NEIGHBOUR_SUM) {
+    const Search *search = &chooser->model->searches.items[node->index];
+    return search->touching || search->type ? NODE_OWN : NODE_SMOOTH;
+  }
   if (op == OP_PART) return chooser->facts[node->argument[0]->serial].kind;
   if (node->reads & READS_OTHER)
     return op_is_arithmetic(op) || op == OP_OTHER || op == OP_LOAD || op == OP_OFFSET || op == OP_CLEAR ||

@@ -59,22 +59,35 @@ static void propose(const World *world, const Request *request, SparseExchange *
   uint32_t kind = (uint32_t)request->action->subject;
   uint64_t a = agents->table.id[row], b = agents->table.id[partner];
   if (a == b || bonds_include(agents, world->model, kind, row, b) ||
-      bonds_count(agents, world->model, kind, row) == link_settings(world->model)->bond_kinds[kind].most)
+      bonds_count(agents, world->model, kind, row) == bond_settings(world->model)->bond_kinds[kind].most)
     return;
   RandomKey key = contest_key(world->model->seed, world->step);
   tell_both(world, exchange, row, partner,
             (BondNotice){.kind = kind, .partner = contest_enter(key, a < b ? a : b, a < b ? b : a)});
 }
 
-static void release(World *world, const Request *request, SparseExchange *exchange) {
+// Its body would go on holding it to those that it has let go.
+static void leave_body(World *world, Row row) {
+  if (!world->agents.body || !world->agents.body[row]) return;
+  world->fate.items[row] |= FATE_LEAVES;
+  world->disturbed = true;
+}
+
+static void release_one(World *world, const Request *request, SparseExchange *exchange) {
+  uint32_t kind = (uint32_t)request->action->subject;
+  if (request->target < 0 || !bonds_include(&world->agents, world->model, kind, request->row,
+                                            world->agents.table.id[(Row)request->target]))
+    return;
+  leave_body(world, request->row);
+  tell_both(world, exchange, request->row, (Row)request->target,
+            (BondNotice){.kind = kind, .releases = true});
+}
+
+static void release_all(World *world, const Request *request, SparseExchange *exchange) {
   const Agents *agents = &world->agents;
   uint32_t kind = (uint32_t)request->action->subject;
   const uint64_t *partners = bonds_of(agents, world->model, kind, request->row);
-  // Its body would go on holding it to those that it has let go.
-  if (partners[0] && agents->body && agents->body[request->row]) {
-    world->fate.items[request->row] |= FATE_LEAVES;
-    world->disturbed = true;
-  }
+  if (partners[0]) leave_body(world, request->row);
   if (bonds_anchored(agents, world->model, kind, request->row))
     bonds_set_anchor(world, kind, request->row, NULL);
   for (uint32_t i = bonds_count(agents, world->model, kind, request->row); i-- > 0;)
@@ -86,7 +99,7 @@ static void anchor(World *world, const Request *request) {
   const Model *model = world->model;
   size_t kind = (size_t)request->action->subject;
   if (bonds_anchored(&world->agents, model, kind, request->row)) return;
-  const BondKind *about = &link_settings(model)->bond_kinds[kind];
+  const BondKind *about = &bond_settings(model)->bond_kinds[kind];
   Position position = world->agents.position[request->row];
   Vec point = box_point(world->box, position), outward = {0};
   double reach = (about->law.length >= 0 ? about->law.length : position.radius) + spring_give(&about->law),
@@ -108,7 +121,7 @@ static void answer(World *world, const SparseExchange *heard, SparseExchange *an
     }
     bool is_next_agent = !last || last->row != notice->row || last->kind != notice->kind;
     if (is_next_agent)
-      room = link_settings(world->model)->bond_kinds[notice->kind].most -
+      room = bond_settings(world->model)->bond_kinds[notice->kind].most -
              bonds_count(&world->agents, world->model, notice->kind, notice->row);
     if (room > 0 && (is_next_agent || last->partner.id != notice->partner.id)) {
       tell_both(world, answers, notice->row, notice->partner_row, *notice);
@@ -122,12 +135,13 @@ void bonding_carry_out(World *world, const Requests *requests) {
   SparseExchange heard = SPARSE_EXCHANGE_OF(BondNotice), answers = SPARSE_EXCHANGE_OF(BondNotice);
   const Request *end = requests->items + requests->count;
   for (const Request *request = requests->items; request < end; request++)
-    if (request->action->type == &UNBOND_ACTION) release(world, request, &heard);
+    if (request->action->type == &UNBOND_ACTION)
+      (request->action->target ? release_one : release_all)(world, request, &heard);
   for (const Request *request = requests->items; request < end; request++) {
     if (request->action->type == &BOND_ACTION) propose(world, request, &heard);
     if (request->action->type == &ANCHOR_ACTION) anchor(world, request);
   }
-  if (link_settings(world->model)->agents_bond && deliver(world, &heard)) {
+  if (bond_settings(world->model)->agents_bond && deliver(world, &heard)) {
     answer(world, &heard, &answers);
     deliver(world, &answers);
   }

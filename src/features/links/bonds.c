@@ -4,20 +4,20 @@
 #include <string.h>
 
 static const BondKind *kind_of(const World *world, size_t kind) {
-  return &link_settings(world->model)->bond_kinds[kind];
+  return &bond_settings(world->model)->bond_kinds[kind];
 }
 
 uint32_t bonds_count(const Agents *agents, const Model *model, size_t kind, Row row) {
   const uint64_t *partners = bonds_of(agents, model, kind, row);
   uint32_t count = 0;
-  while (count < link_settings(model)->bond_kinds[kind].most && partners[count]) count++;
+  while (count < bond_settings(model)->bond_kinds[kind].most && partners[count]) count++;
   return count;
 }
 
 bool bonds_include(const Agents *agents, const Model *model, size_t kind, Row row, uint64_t partner) {
   const uint64_t *partners = bonds_of(agents, model, kind, row);
   bool found = false;
-  for (uint32_t i = 0; i < link_settings(model)->bond_kinds[kind].most; i++) found |= partners[i] == partner;
+  for (uint32_t i = 0; i < bond_settings(model)->bond_kinds[kind].most; i++) found |= partners[i] == partner;
   return found;
 }
 
@@ -67,8 +67,8 @@ void bonds_set_anchor(World *world, size_t kind, Row row, const Position *anchor
 }
 
 void bonds_forget(Agents *agents, const Model *model, Row row) {
-  for (size_t kind = 0; kind < link_settings(model)->bond_kind_count; kind++) {
-    const BondKind *about = &link_settings(model)->bond_kinds[kind];
+  for (size_t kind = 0; kind < bond_settings(model)->bond_kind_count; kind++) {
+    const BondKind *about = &bond_settings(model)->bond_kinds[kind];
     memset(bonds_of(agents, model, kind, row), 0, about->most * sizeof(uint64_t));
     bond_columns(agents)->anchor[kind][row] = (Position){0};
     for (int field = 0; field < BOND_FIELDS; field++)
@@ -86,7 +86,7 @@ static void index_rows(World *world, RowList *bonded) {
   Map *row_of = &bonds_in(world)->row_of;
   for (Row row = 0; row < agents->table.owned; row++) {
     bool has_any = false;
-    for (size_t kind = 0; kind < link_settings(world->model)->bond_kind_count; kind++) {
+    for (size_t kind = 0; kind < bond_settings(world->model)->bond_kind_count; kind++) {
       const double *counts = agents->variable[kind_of(world, kind)->first_field + BOND_COUNT];
       has_any |= counts[row] > 0 || bonds_anchored(agents, world->model, kind, row);
     }
@@ -123,7 +123,7 @@ static void list_springs(World *world) {
   index_rows(world, &bonded);
   world->springs.list.count = 0;
   for (size_t i = 0; i < bonded.count; i++)
-    for (uint32_t kind = 0; kind < link_settings(world->model)->bond_kind_count; kind++)
+    for (uint32_t kind = 0; kind < bond_settings(world->model)->bond_kind_count; kind++)
       list_springs_of(world, kind, bonded.items[i]);
   bonds_in(world)->listed_at = world->rebuilds;
   free(bonded.items);
@@ -152,7 +152,7 @@ void bonds_review(World *world) {
     else
       snap(world, springs[i]);
   world->springs.list.count = kept;
-  for (size_t kind = 0; kind < link_settings(model)->bond_kind_count; kind++)
+  for (size_t kind = 0; kind < bond_settings(model)->bond_kind_count; kind++)
     for (int field = kind_of(world, kind)->first_field, end = field + BOND_FIELDS; field < end; field++)
       if (model->fields.items[field].read_by_others) world_forward(world, field);
 }
@@ -166,14 +166,17 @@ static const Position *anchor_of_kind(const World *world, size_t kind, Row row) 
   return bonds_anchored(agents, world->model, kind, row) ? &bond_columns(agents)->anchor[kind][row] : NULL;
 }
 
-static void add_partners(const World *world, Row row, RowList *found) {
-  for (size_t kind = 0; kind < link_settings(world->model)->bond_kind_count; kind++) {
-    const uint64_t *partners = bonds_of(&world->agents, world->model, kind, row);
-    for (uint32_t i = bonds_count(&world->agents, world->model, kind, row); i-- > 0;) {
-      Row partner = map_find(&bonds_in(world)->row_of, partners[i]);
-      if (partner != MAP_ABSENT) LIST_PUSH(*found, partner);
-    }
+void bonds_add_partners(const World *world, size_t kind, Row row, RowList *found) {
+  const uint64_t *partners = bonds_of(&world->agents, world->model, kind, row);
+  for (uint32_t i = bonds_count(&world->agents, world->model, kind, row); i-- > 0;) {
+    Row partner = map_find(&bonds_in(world)->row_of, partners[i]);
+    if (partner != MAP_ABSENT) LIST_PUSH(*found, partner);
   }
+}
+
+static void add_partners(const World *world, Row row, RowList *found) {
+  for (size_t kind = 0; kind < bond_settings(world->model)->bond_kind_count; kind++)
+    bonds_add_partners(world, kind, row, found);
 }
 
 const SpringOps BONDS_AS_SPRINGS = {joins, anchor_of_kind, add_partners};

@@ -2,7 +2,7 @@
 // and both work out the same length, so that they agree on a break without a message.
 #pragma once
 
-#include "features/links/settings.h"
+#include "features/links/bond_settings.h"
 #include "world/world.h"
 
 typedef struct {
@@ -17,10 +17,10 @@ typedef struct {
 } Bonds;
 
 static inline BondColumns *bond_columns(const Agents *agents) {
-  return agents->columns[links_feature.slot];
+  return agents->columns[bonds_feature.slot];
 }
 static inline Bonds *bonds_in(const World *world) {
-  return world->states[links_feature.slot];
+  return world->states[bonds_feature.slot];
 }
 
 extern const SpringOps BONDS_AS_SPRINGS;
@@ -30,13 +30,15 @@ extern const SpringOps BONDS_AS_SPRINGS;
 void bonds_review(World *world);
 // An agent's partners of one kind, in rising order. Zeros follow the last.
 static inline uint64_t *bonds_of(const Agents *agents, const Model *model, size_t kind, Row row) {
-  return bond_columns(agents)->partners[kind] + (size_t)row * link_settings(model)->bond_kinds[kind].most;
+  return bond_columns(agents)->partners[kind] + (size_t)row * bond_settings(model)->bond_kinds[kind].most;
 }
 uint32_t bonds_count(const Agents *agents, const Model *model, size_t kind, Row row);
 bool bonds_include(const Agents *agents, const Model *model, size_t kind, Row row, uint64_t partner);
+// Adds the rows of an owned agent's partners.
+void bonds_add_partners(const World *world, size_t kind, Row row, RowList *found);
 static inline bool bonds_anchored(const Agents *agents, const Model *model, size_t kind, Row row) {
   return ((const uint8_t *)
-              agents->variable[link_settings(model)->bond_kinds[kind].first_field + BOND_ANCHORED])[row];
+              agents->variable[bond_settings(model)->bond_kinds[kind].first_field + BOND_ANCHORED])[row];
 }
 
 // These change the end that an owned agent has. There must be room for a new one.

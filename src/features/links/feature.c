@@ -1,111 +1,137 @@
-// Links: bonds between agents, and from agents to surfaces, which pull as springs and break under load.
-#include "features/links/bonding.h"
-#include "features/links/bonds.h"
+// Links: networks of agents, which may be any distance apart.
+#include "base/invariant.h"
+#include "base/random.h"
+#include "features/links/changes.h"
 #include "features/links/load.h"
-#include "io/explanation_text.h"
-#include "io/snapshot.h"
+#include "features/links/output.h"
+#include "features/links/partners.h"
+#include "features/links/start.h"
+#include "features/links/words.h"
 #include "rules/machine.h"
 
-static const Word words[] = {
-    {WORD_ACTION, "bond", .act = bonds_read_bond}, {WORD_ACTION, "unbond", .act = bonds_read_unbond}, {0}};
-
 static bool is_used(const Model *model) {
-  return link_settings(model)->bond_kind_count > 0;
-}
-
-static void add_columns(Agents *agents) {
-  const LinkSettings *links = link_settings(agents->model);
-  BondColumns *columns = bond_columns(agents);
-  for (size_t i = 0; i < links->bond_kind_count; i++) {
-    const BondKind *kind = &links->bond_kinds[i];
-    table_add_column(&agents->table, kind->partners_name, COLUMN_U64, kind->most * sizeof(uint64_t), 0,
-                     (void *)&columns->partners[i]);
-    TABLE_ADD(&agents->table, kind->anchor_name, COLUMN_U32, 0, columns->anchor[i]);
-  }
+  return link_settings(model)->kind_count > 0;
 }
 
 static void create(Core *core) {
-  core->world->springs.ops = &BONDS_AS_SPRINGS;
-}
-
-// A file may say how many bonds its agents had, but not with whom.
-static void prepare(Core *core) {
   World *world = core->world;
-  for (Row row = 0; core->is_new && row < world->agents.table.owned; row++)
-    bonds_forget(&world->agents, world->model, row);
+  const LinkSettings *settings = link_settings(world->model);
+  Links *links = links_in(world);
+  *links = (Links){.sides = NEW(LinkEnds, settings->side_count), .has_unplaced = true};
+  for (size_t i = 0; i < settings->side_count; i++)
+    link_ends_init(&links->sides[i], &settings->sides[i], &world->agents.table);
 }
 
-static void make_and_release(Core *core) {
-  bonding_carry_out(core->world, &core->machine->effects.requests);
+static void prepare(Core *core) {
+  if (core->is_new) link_start_add(core);
+}
+
+static void start(Core *core) {
+  if (core->is_new) link_start_set_defaults(core);
+}
+
+static void commit_changes(Core *core) {
+  link_changes_commit(core->world, &core->machine->effects.requests, core->error);
+}
+
+static void commit_births(Core *core) {
+  link_changes_commit_births(core->world, &core->machine->effects.requests, core->error);
+}
+
+static void commit_requests(Core *core) {
+  commit_changes(core);
+  commit_births(core);
+}
+
+// A partner on another rank may read where a member of a body is.
+static void prepare_exchange(Core *core) {
+  commit_births(core);
+  if (core->world->comm->size > 1) world_update_members(core->world, ROW_NONE);
+}
+
+static uint64_t key_of(const LinkEnds *ends, Row row) {
+  uint64_t own = ends->table.id[row], partner = ends->partner[row];
+  bool leads = link_side_leads(ends->side, own, partner);
+  uint64_t kind = random_scramble((uint64_t)ends->side->kind->first_side + 1);
+  return random_scramble(random_scramble(kind + (leads ? own : partner)) + (leads ? partner : own));
+}
+
+static void list_meetings(World *world, Meetings *meetings) {
+  FOR_LINK_SIDES(ends, world)
+  for (Row row = 0; row < ends->table.owned; row++)
+    LIST_PUSH(*meetings, (Meeting){key_of(ends, row), ends->table.parent_row[row]});
 }
 
 static void note_birth(World *world, Row child, Row parent, bool divides) {
   (void)parent;
-  if (divides) bonds_forget(&world->agents, world->model, child);
+  FOR_LINK_SIDES(ends, world)
+  if (divides) ((double *)world->agents.variable[ends->side->count_field])[child] = 0;
+}
+
+static bool index_validate(const World *world, const LinkEnds *ends, Error *error) {
+  const double *counts = world->agents.variable[ends->side->count_field];
+  size_t listed = 0;
+  for (Row agent = 0; agent < world->agents.table.owned; agent++) {
+    LinkSpan span = link_ends_span(ends, agent);
+    const Row *rows = ends->rows.items + span.first, *partners = ends->partners.items + span.first;
+    if (!INVARIANT(error, counts[agent] == span.count)) return false;
+    for (size_t i = 0; i < span.count; i++, listed++)
+      if (!INVARIANT(error, ends->table.parent_row[rows[i]] == agent) ||
+          !INVARIANT(error, ends->table.id[rows[i]] == world->agents.table.id[agent]) ||
+          !INVARIANT(error, partners[i] < world->agents.table.count) ||
+          !INVARIANT(error, world->agents.table.id[partners[i]] == ends->partner[rows[i]]) ||
+          !INVARIANT(error, i == 0 || ends->partner[rows[i - 1]] < ends->partner[rows[i]]))
+        return false;
+  }
+  return INVARIANT(error, listed == ends->table.owned);
+}
+
+// The hashes of a link's two ends cancel, if they agree.
+static bool validate(const World *world, Error *error) {
+  uint64_t unmatched = 0;
+  bool good = true;
+  for (size_t side = 0; side < link_settings(world->model)->side_count; side++) {
+    const LinkEnds *ends = link_ends_indexed(world, (int)side);
+    good = good && index_validate(world, ends, error);
+    for (Row row = 0; row < ends->table.owned; row++) {
+      uint64_t hash = key_of(ends, row);
+      for (size_t i = 0; i < ends->side->kind->variable_count; i++)
+        hash = random_scramble(hash + maths_bits(ends->values[i][row]));
+      unmatched ^= hash;
+    }
+  }
+  return INVARIANT(error, comm_xor(world->comm, unmatched) == 0) && good;
 }
 
 static void free_state(World *world) {
-  map_free(&bonds_in(world)->row_of);
-}
-
-// Each bond once, from its lower id.
-static void add_tables(OutputTables *output_tables, const Snapshot *snapshot) {
-  const Model *model = snapshot->model;
-  const Agents *agents = &snapshot->world->agents;
-  if (!extract_takes(snapshot->extract, "bonds", snapshot->extract->takes_space)) return;
-  RowList rows = snapshot_rows(snapshot);
-  for (size_t k = 0; k < link_settings(model)->bond_kind_count; k++) {
-    const BondKind *kind = &link_settings(model)->bond_kinds[k];
-    LIST(uint64_t) firsts = {0}, seconds = {0};
-    for (size_t i = 0; i < rows.count; i++) {
-      Row row = rows.items[i];
-      const uint64_t *partners = bonds_of(agents, model, k, row);
-      for (uint32_t slot = 0; slot < kind->most && partners[slot]; slot++) {
-        if (partners[slot] < agents->table.id[row]) continue;
-        LIST_PUSH(firsts, agents->table.id[row]);
-        LIST_PUSH(seconds, partners[slot]);
-      }
-    }
-    OutputTable *output_table = output_tables_add(
-        output_tables, arena_adopt(&output_tables->arena, memory_printf("bonds/%s", kind->name)),
-        firsts.count);
-    output_table_add_array(output_table, "first", HDF5_U64, 0,
-                           arena_adopt(&output_tables->arena, firsts.items));
-    output_table_add_array(output_table, "second", HDF5_U64, 0,
-                           arena_adopt(&output_tables->arena, seconds.items));
-  }
-  free(rows.items);
-}
-
-static void print_bond_kind(const BondKind *kind) {
-  printf("  %s: stiffness %g, at most %u to an agent\n", kind->name, kind->law.stiffness, kind->most);
-  if (kind->law.length < 0)
-    fputs("    at rest when the agents touch", stdout);
-  else
-    printf("    at rest at a length of %g", kind->law.length);
-  printf("; breaks at a force of %g, when stretched by %g\n", kind->law.strength, spring_give(&kind->law));
-}
-
-static void explain(const Model *model) {
-  const LinkSettings *links = link_settings(model);
-  print_heading("Bonds", links->bond_kind_count);
-  for (size_t i = 0; i < links->bond_kind_count; i++) print_bond_kind(&links->bond_kinds[i]);
+  Links *links = links_in(world);
+  if (!links->sides) return;
+  FOR_LINK_SIDES(ends, world) link_ends_free(ends);
+  free(links->sides);
+  row_index_free(&links->agents);
 }
 
 Feature links_feature = {
     .settings_size = sizeof(LinkSettings),
-    .keys = {[KEYS_OF_MODEL] = KEYS("bonds"), [KEYS_OF_OUTPUT] = KEYS("bonds")},
-    .words = words,
-    .load = {[LOAD_VARIABLES] = bonds_load, [LOAD_CHECKS] = bonds_check_step},
+    .keys = {[KEYS_OF_MODEL] = KEYS("links"), [KEYS_OF_OUTPUT] = KEYS("links")},
+    .words = LINK_WORDS,
+    .load[LOAD_VARIABLES] = links_load,
     .is_used = is_used,
-    .columns_size = sizeof(BondColumns),
-    .state_size = sizeof(Bonds),
-    .add_columns = add_columns,
-    .hooks = {[HOOK_CREATE] = create, [HOOK_PREPARE] = prepare, [HOOK_POST_RULES] = make_and_release},
-    .phase = PHASE_MOTION,
-    .post_exchange = bonds_review,
+    .state_size = sizeof(Links),
+    .hooks = {[HOOK_CREATE] = create,
+              [HOOK_PREPARE] = prepare,
+              [HOOK_START] = start,
+              [HOOK_POST_RULES] = commit_changes,
+              [HOOK_PRE_EXCHANGE] = prepare_exchange},
+    .phase = PHASE_RULES,
+    .add_ghosts = partners_add_ghosts,
+    .list_meetings = list_meetings,
+    .commit_requests = commit_requests,
+    .post_exchange = partners_locate,
     .note_birth = note_birth,
+    .validate = validate,
     .free_state = free_state,
-    .add_tables = add_tables,
-    .explain[EXPLAIN_PARTS] = explain,
+    .add_tables = links_add_tables,
+    .estimate_memory = links_estimate_memory,
+    .explain[EXPLAIN_PARTS] = links_explain,
 };

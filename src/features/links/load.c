@@ -1,129 +1,152 @@
-// Kinds of bond, and the actions that make and release them.
+// Kinds of link, with their state and their starting graphs.
 #include "features/links/load.h"
-#include "loader/sections.h"
+
+#include "language/parser.h"
+#include "loader/load_tables.h"
 
 #include <string.h>
 
-static void read_kind(Loader *loader, const Yaml *yaml, BondKind *kind) {
-  static const FieldPlan plans[] = {[BOND_COUNT] = {"count", VALUE_NUMBER, FIELD_READ_ONLY},
-                                    [BOND_ANCHORED] = {"anchored", VALUE_TRUTH, FIELD_READ_ONLY},
-                                    [BOND_BROKEN] = {"broken", VALUE_NUMBER, FIELD_READ_ONLY}};
-  const Model *model = loader->model;
-  const char *what = "a bond";
-  loader_check_keys(loader, yaml, what, KEYS("stiffness", "strength", "length", "most"));
-  const Yaml *most = yaml_get(yaml, "most"), *strength = loader_require(loader, yaml, "strength", what);
-  *kind = (BondKind){.name = yaml->key,
-                     .partners_name = loader_keep(loader, memory_printf("%s.partners", yaml->key)),
-                     .anchor_name = loader_keep(loader, memory_printf("%s.anchor", yaml->key)),
-                     .origin = yaml->key_origin,
-                     .law.stiffness =
-                         loader_number(loader, loader_require(loader, yaml, "stiffness", what), POSITIVE, 0),
-                     .law.strength = loader_number(loader, strength, POSITIVE, 0),
-                     .law.length = loader_number(loader, yaml_get(yaml, "length"), NOT_NEGATIVE, -1),
-                     .most = loader_whole(loader, most, 1, model->box.dimensions == 3 ? 12 : 6)};
-  if (most && kind->most > MAX_BONDS)
-    loader_fail(loader, most->origin, "an agent can have at most %d bonds of a kind", MAX_BONDS);
-  double longest = fmax(kind->law.length, 0) + spring_give(&kind->law);
-  for (int axis = 0; axis < model->box.dimensions; axis++)
-    if (model->box.periodic[axis] && longest >= model->box.size.at[axis] / 2)
-      loader_fail(loader, strength->origin,
-                  "this bond would stretch to %g before it broke, which is over half of the periodic space; "
-                  "lower 'strength', or raise 'stiffness'",
-                  longest);
-  kind->first_field =
-      fields_add_prefixed(loader, kind->name, plans, LENGTH(plans), model_all_types(model), kind->origin);
-  for (int i = 0; i < BOND_FIELDS; i++) model->fields.items[kind->first_field + i].is_history = true;
+enum { MAX_BUILT_DEGREE = 2000 };
+
+static const char *const start_keys[] = {[LINKS_RANDOM] = "random",
+                                         [LINKS_SMALL_WORLD] = "small_world",
+                                         [LINKS_SCALE_FREE] = "scale_free",
+                                         [LINKS_FILE] = "file"};
+
+static bool reads_agents(const Model *model, const Node *value) {
+  bool *needed = NEW(bool, model->graph.nodes.count), reads = false;
+  needed[value->serial] = true;
+  graph_mark_needed(&model->graph, needed);
+  for (size_t serial = 0; serial <= value->serial; serial++) {
+    Op op = model->graph.nodes.items[serial]->op;
+    reads |= needed[serial] && (op == OP_LOAD || op == OP_OFFSET || op_is_neighbour_query(op));
+  }
+  free(needed);
+  return reads;
 }
 
-void bonds_load(Loader *loader, Yaml *root) {
-  const Yaml *yaml = yaml_get(root, "bonds");
-  LinkSettings *links = link_settings(loader->model);
-  loader_expect_map(loader, yaml, "'bonds'");
+const Node *links_read_default(Loader *loader, const LinkKind *kind, size_t variable, Scope scope) {
+  return expression_read(loader, &kind->state->items[variable],
+                         (Scope){.self = scope.self, .other = scope.other, .search = scope.search})
+      .at[0];
+}
+
+static void read_variable(Loader *loader, LinkKind *kind, const Yaml *entry) {
+  TypeSet all = model_all_types(loader->model);
+  loader_check_name(loader, entry, "a link's variable");
+  if (kind->variable_count == MAX_LINK_VARIABLES)
+    loader_fail(loader, entry->key_origin, "a link can have at most %d variables", MAX_LINK_VARIABLES);
+  for (const char *const *name = KEYS("source", "target", "from", "to"); *name; name++)
+    if (strcmp(entry->key, *name) == 0)
+      loader_fail(loader, entry->key_origin,
+                  "in files, '%s' is an end of the link; give the variable another name", *name);
+  Value value = expression_read(loader, entry, (Scope){.self = all, .other = all, .search = NO_INDEX});
+  if (value.kind != VALUE_NUMBER && value.kind != VALUE_TRUTH)
+    loader_fail(loader, entry->origin, "'%s' would hold %s; a link's state is a number, or true or false",
+                entry->key, value_kind_name(value.kind));
+  if (reads_agents(loader->model, value.at[0]))
+    loader_fail(loader, entry->origin,
+                "a link's starting value cannot read agents; set 'link.%s' in a rule, or give it in link()",
+                entry->key);
+  kind->defaults[kind->variable_count] = value.at[0];
+  kind->variables[kind->variable_count++] = (EdgeVariable){entry->key, value.kind == VALUE_TRUTH};
+}
+
+static void read_generator(Loader *loader, const LinkKind *kind, LinkStart *start, const Yaml *yaml) {
+  const char *what = arena_adopt(&loader->scratch, memory_printf("'%s'", yaml->key));
+  bool rewires = start->kind == LINKS_SMALL_WORLD;
+  loader_check_keys(loader, yaml, what, rewires ? KEYS("degree", "rewiring") : KEYS("degree"));
+  const Yaml *degree = loader_require(loader, yaml, "degree", what);
+  start->degree = start->kind == LINKS_RANDOM ? loader_number(loader, degree, NOT_NEGATIVE, 0)
+                                              : loader_whole(loader, degree, 1, 0);
+  if (start->kind != LINKS_RANDOM && start->degree > MAX_BUILT_DEGREE)
+    loader_fail(loader, degree->origin, "'degree' is %g, and can be at most %d", start->degree,
+                MAX_BUILT_DEGREE);
+  if (start->kind != LINKS_RANDOM && !kind->is_directed && fmod(start->degree, 2) != 0)
+    loader_fail(
+        loader, degree->origin,
+        "'degree' is %g; make it even, since each agent makes half as many links and a link has two ends",
+        start->degree);
+  if (rewires)
+    start->rewiring = loader_number(loader, loader_require(loader, yaml, "rewiring", what), FRACTION, 0);
+  start->purpose = draws_purpose(loader, draws_hash_name(draws_hash_name(0, kind->name), yaml->key));
+}
+
+static LinkStart read_start(Loader *loader, const LinkKind *kind, Yaml *entry) {
+  const char *what = "a start of links";
+  loader_check_keys(
+      loader, entry, what,
+      KEYS("random", "small_world", "scale_free", "file", "header", "decimal", "encoding", "among", "if"));
+  LinkStart start = {.origin = entry->origin, .among = types_read(loader, yaml_get(entry, "among"))};
+  int given = 0;
+  for (size_t i = 0; i < LENGTH(start_keys); i++) {
+    if (!yaml_get(entry, start_keys[i])) continue;
+    start.kind = (LinkStartKind)i;
+    given++;
+  }
+  if (given != 1)
+    loader_fail(loader, entry->origin,
+                "%s has one of 'random', 'small_world', 'scale_free' and 'file'; for several, write a list",
+                what);
+  if (start.kind == LINKS_FILE) {
+    start.file = tables_read_start(loader, entry)->file;
+    return start;
+  }
+  loader_check_keys(loader, entry, what, KEYS(start_keys[start.kind], "among", "if"));
+  read_generator(loader, kind, &start, yaml_get(entry, start_keys[start.kind]));
+  return start;
+}
+
+static void add_sides(Loader *loader, LinkKind *kind, Origin origin) {
+  static const char *const fields[] = {"count", "out_count", "in_count"}, *const suffixes[] = {"", ".out",
+                                                                                               ".in"};
+  LinkSettings *settings = link_settings(loader->model);
+  kind->first_side = (int)settings->side_count;
+  for (int side = 0; side <= kind->is_directed; side++) {
+    int form = kind->is_directed + side;
+    FieldPlan plan = {fields[form], VALUE_NUMBER, FIELD_READ_ONLY};
+    int field = fields_add_prefixed(loader, kind->name, &plan, 1, model_all_types(loader->model), origin);
+    loader->model->fields.items[field].is_history = true;
+    settings->sides[settings->side_count++] = (LinkSide){
+        .kind = kind,
+        .opposite = kind->first_side + (kind->is_directed && side == 0),
+        .is_inward = side == 1,
+        .count_field = field,
+        .table_name = loader_keep(loader, memory_printf("links.%s%s", kind->name, suffixes[form])),
+        .count_name = loader_keep(loader, memory_printf("links.%s%s.ends", kind->name, suffixes[form]))};
+  }
+}
+
+static void read_kind(Loader *loader, Yaml *yaml, LinkKind *kind) {
+  fields_check_prefix(loader, yaml, "a kind of link");
+  loader_check_keys(loader, yaml, "a kind of link", KEYS("directed", "state", "start"));
+  *kind = (LinkKind){.name = yaml->key,
+                     .is_directed = loader_truth(loader, yaml_get(yaml, "directed"), false),
+                     .state = yaml_get(yaml, "state")};
+  add_sides(loader, kind, yaml->key_origin);
+  loader_expect_map(loader, kind->state, "'state'");
+  // Two kinds that draw alike are not to draw the same.
+  loader->drawer = draws_purpose(loader, draws_hash_name(0, kind->name));
+  for (size_t i = 0; kind->state && i < kind->state->count; i++)
+    read_variable(loader, kind, &kind->state->items[i]);
+  loader->drawer = 0;
+  size_t count = 0;
+  Yaml *entries = loader_items(yaml_get(yaml, "start"), &count);
+  kind->starts = ARENA_NEW(&loader->model->arena, LinkStart, count);
+  for (size_t i = 0; i < count; i++) {
+    if (!loader_enabled(loader, &entries[i])) continue;
+    kind->starts[kind->start_count] = read_start(loader, kind, &entries[i]);
+    kind->types |= kind->starts[kind->start_count++].among;
+  }
+}
+
+void links_load(Loader *loader, Yaml *root) {
+  Yaml *yaml = yaml_get(root, "links");
+  LinkSettings *settings = link_settings(loader->model);
+  loader_expect_map(loader, yaml, "'links'");
   for (size_t i = 0; yaml && i < yaml->count; i++) {
-    const Yaml *entry = &yaml->items[i];
-    if (model_is_discrete(loader->model))
-      loader_fail(loader, yaml->key_origin,
-                  "bonds need a continuous space, since agents on sites feel no force");
-    if (i == MAX_BOND_KINDS)
-      loader_fail(loader, entry->key_origin, "more than %d kinds of bond", MAX_BOND_KINDS);
-    fields_check_prefix(loader, entry, "a bond");
-    read_kind(loader, entry, &links->bond_kinds[i]);
-    LIST_PUSH(loader->model->physics.springs, links->bond_kinds[i].law);
-    links->bond_kind_count++;
-  }
-}
-
-static int read_name(Parser *parser) {
-  const LinkSettings *links = link_settings(parser->loader->model);
-  Spelling spelling = {.word = parser_name(parser)};
-  for (size_t i = 0; i < links->bond_kind_count; i++) {
-    if (strcmp(links->bond_kinds[i].name, spelling.word) == 0) return (int)i;
-    spelling_offer(&spelling, links->bond_kinds[i].name);
-  }
-  parser_fail(parser, "there is no '%s' under 'bonds'%s", spelling.word, spelling_hint(&spelling));
-}
-
-// Whether a bond with the agent would hold.
-static const Node *is_in_reach(Loader *loader, const BondKind *kind, const Node *agent) {
-  const Node *rest = kind->law.length >= 0
-                         ? node_constant(loader, kind->law.length)
-                         : node_binary(loader, OP_ADD, value_field(loader, FIELD_RADIUS, NULL).at[0],
-                                       value_field(loader, FIELD_RADIUS, agent).at[0]);
-  return node_binary(loader, OP_AT_MOST, node_length(loader, value_offset(loader, agent)),
-                     node_binary(loader, OP_ADD, rest, node_constant(loader, spring_give(&kind->law))));
-}
-
-const ActionType BOND_ACTION = {.unshareable = "a bond joins single agents"}, ANCHOR_ACTION = {.holds = true},
-                 UNBOND_ACTION = {.wakes = true};
-
-void bonds_read_unbond(Parser *parser, const Word *word, Action action, ActionList *actions) {
-  action.kind = ACTION_FEATURE;
-  action.type = &UNBOND_ACTION;
-  action.subject = read_name(parser);
-  if (token_is(parser->next, ","))
-    parser_fail(parser, "%s() releases all of an agent's bonds of a kind; give it the kind alone",
-                word->name);
-  LIST_PUSH(*actions, action);
-}
-
-void bonds_read_bond(Parser *parser, const Word *word, Action action, ActionList *actions) {
-  (void)word;
-  Loader *loader = parser->loader;
-  action.subject = read_name(parser);
-  BondKind *kind = &link_settings(loader->model)->bond_kinds[action.subject];
-  parser_expect(parser, ",");
-  Value partner = parser_expression(parser);
-  action.kind = ACTION_FEATURE;
-  if (partner.kind == VALUE_REGION) {
-    action.type = &ANCHOR_ACTION;
-    action.value[0] = node_constant(loader, partner.region);
-  } else {
-    action.type = &BOND_ACTION;
-    action.target =
-        parser_need(parser, partner, VALUE_AGENT, "the other end of a bond, unless a region,").at[0];
-    action.value[0] = is_in_reach(loader, kind, action.target);
-    link_settings(loader->model)->agents_bond = kind->joins_agents = true;
-  }
-  LIST_PUSH(*actions, action);
-}
-
-void bonds_check_step(Loader *loader, Yaml *root) {
-  (void)root;
-  const Model *model = loader->model;
-  for (size_t i = 0; i < link_settings(model)->bond_kind_count; i++) {
-    const BondKind *kind = &link_settings(model)->bond_kinds[i];
-    if (model->dt >= physics_longest_step(model, kind->law.stiffness))
-      loader_fail(loader, kind->origin,
-                  "with a time step of %g, bonds of stiffness %g would blow up; use a step of about %.2g or "
-                  "less, or softer bonds",
-                  model->dt, kind->law.stiffness, physics_longest_step(model, kind->law.stiffness) / 5);
-    // The quickest vibration of a chain, a sheet or a solid is that of one bond 2, 3 or 4 times as stiff.
-    double factor = fmin(kind->most, model->box.dimensions + 1),
-           longest = physics_longest_step(model, factor * kind->law.stiffness);
-    if (kind->joins_agents && model->dt >= longest)
-      loader_refuse(loader, kind->origin,
-                    "with a time step of %g, agents that have several bonds of stiffness %g would shake them "
-                    "until they broke; use a step of about %.2g or less, softer bonds, or 'most: 1'",
-                    model->dt, kind->law.stiffness, longest / 2);
+    if (i == MAX_LINK_KINDS)
+      loader_fail(loader, yaml->items[i].key_origin, "more than %d kinds of link", MAX_LINK_KINDS);
+    read_kind(loader, &yaml->items[i], &settings->kinds[settings->kind_count++]);
   }
 }

@@ -1,11 +1,9 @@
-// Reads what a model says of bonds.
+// Reads what a model says of links.
 #pragma once
 
 #include "features/links/settings.h"
-#include "language/vocabulary.h"
+#include "language/loader.h"
 
-void bonds_load(Loader *loader, Yaml *root);
-void bonds_read_bond(Parser *parser, const Word *word, Action action, ActionList *actions);
-void bonds_read_unbond(Parser *parser, const Word *word, Action action, ActionList *actions);
-// Once the masses are known: refuses bonds that are too stiff for the time step.
-void bonds_check_step(Loader *loader, Yaml *root);
+void links_load(Loader *loader, Yaml *root);
+// The starting value of a variable, for the links that one action makes in this scope.
+const Node *links_read_default(Loader *loader, const LinkKind *kind, size_t variable, Scope scope);

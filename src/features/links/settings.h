@@ -1,34 +1,60 @@
-// What a model says of bonds.
+// What a model says of its kinds of link.
 #pragma once
 
+#include "formats/edge_list.h"
+#include "formats/yaml.h"
 #include "model/model.h"
 
-enum { MAX_BOND_KINDS = 8, MAX_BONDS = 64 };
+enum { MAX_LINK_KINDS = 16, MAX_LINK_VARIABLES = 16 };
 
-// The fields that holon keeps for a kind of bond, from its first.
-enum { BOND_COUNT, BOND_ANCHORED, BOND_BROKEN, BOND_FIELDS };
+typedef enum { LINKS_RANDOM, LINKS_SMALL_WORLD, LINKS_SCALE_FREE, LINKS_FILE } LinkStartKind;
 
+// An entry of a kind's `start`.
 typedef struct {
-  const char *name, *partners_name, *anchor_name; // the last two are of its columns
+  LinkStartKind kind;
   Origin origin;
-  SpringLaw law; // the model has a copy, by the same index
-  uint32_t most; // that an agent has with others
-  int first_field;
-  bool joins_agents; // some rule bonds one to another
-} BondKind;
+  TypeSet among;
+  double degree, rewiring;
+  int purpose;
+  CsvFile file;
+} LinkStart;
 
 typedef struct {
-  BondKind bond_kinds[MAX_BOND_KINDS];
-  size_t bond_kind_count;
-  bool agents_bond; // some rule joins two
+  const char *name;
+  bool is_directed;
+  int first_side;
+  TypeSet types; // that may be at an end
+  size_t variable_count, start_count;
+  EdgeVariable variables[MAX_LINK_VARIABLES];
+  const Yaml *state;                        // as written
+  const Node *defaults[MAX_LINK_VARIABLES]; // for the links that are there at the start
+  LinkStart *starts;
+} LinkKind;
+
+// Both agents keep an end of their link. The ends of an undirected kind are all alike, and make one side. A
+// directed kind has two: the ends at which links leave, and those at which they arrive.
+typedef struct {
+  const LinkKind *kind;
+  int opposite; // the side of the other end
+  bool is_inward;
+  int count_field;
+  const char *table_name, *count_name;
+} LinkSide;
+
+typedef struct {
+  LinkKind kinds[MAX_LINK_KINDS];
+  LinkSide sides[2 * MAX_LINK_KINDS];
+  size_t kind_count, side_count;
+  bool are_made, are_changed; // by rules. The first implies the second
 } LinkSettings;
 
 extern Feature links_feature;
 
-// The subject of each is the kind. The first joins the target, if its value holds; the second the region that
-// is its value.
-extern const ActionType BOND_ACTION, ANCHOR_ACTION, UNBOND_ACTION;
-
 static inline LinkSettings *link_settings(const Model *model) {
   return model->settings[links_feature.slot];
+}
+
+// Whether this end stands for its link, where each is wanted once.
+static inline bool link_side_leads(const LinkSide *side, uint64_t id, uint64_t partner) {
+  return side->kind->is_directed ? !side->is_inward : id < partner;
 }
