@@ -76,6 +76,7 @@ include src/base/Makefile.am
 include src/cli/Makefile.am
 include src/engine/Makefile.am
 include src/features/crowds/Makefile.am
+include src/features/data/Makefile.am
 include src/features/flows/Makefile.am
 include src/features/fluid/Makefile.am
 include src/features/lineage/Makefile.am

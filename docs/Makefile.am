@@ -9,6 +9,7 @@ nobase_dist_doc_DATA = \
   docs/contributing.md \
   docs/crowds.md \
   docs/crowds.png \
+  docs/data.md \
   docs/detail.md \
   docs/extending.md \
   docs/flows.md \

@@ -107,6 +107,7 @@ EXTRA_DIST += \
   tests/system/test_command_sequences.py \
   tests/system/test_compare.py \
   tests/system/test_consistency.py \
+  tests/system/test_data.py \
   tests/system/test_evidence.py \
   tests/system/test_examples.py \
   tests/system/test_export.py \

@@ -69,7 +69,9 @@ static double value_at(const Model *model, const Node *root, double fraction) {
   for (size_t i = 0; i <= root->serial; i++) {
     const Node *node = model->graph.nodes.items[i];
     bool is_draw = node->op == OP_PART && node->argument[0]->op == OP_RANDOM;
-    values[i] = is_draw ? fraction : node->op <= OP_CONSTANT ? node_evaluate(node, 0, values) : NAN;
+    values[i] = is_draw                                           ? fraction
+                : op_is_pure(node->op) || node->op == OP_CONSTANT ? node_evaluate(node, 0, values)
+                                                                  : NAN;
   }
   double value = values[root->serial];
   free(values);

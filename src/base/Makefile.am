@@ -1,6 +1,7 @@
 libholon_a_SOURCES += \
   src/base/comm.c \
   src/base/comm_counts.c \
+  src/base/distributions.c \
   src/base/error.c \
   src/base/exact.c \
   src/base/kernel.c \
@@ -14,6 +15,7 @@ noinst_HEADERS += \
   src/base/comm.h \
   src/base/comm_counts.h \
   src/base/contest.h \
+  src/base/distributions.h \
   src/base/dither.h \
   src/base/error.h \
   src/base/exact.h \

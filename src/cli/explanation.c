@@ -7,6 +7,7 @@
 #include "io/explanation_text.h"
 #include "io/number_text.h"
 #include "language/natives.h"
+#include "model/group_table.h"
 #include "population/agent_table.h"
 
 #include <inttypes.h>
@@ -218,6 +219,8 @@ static void print_source(const Model *model, const Source *source, bool is_sched
   }
   if (source->region != NO_INDEX) print_region(model, " in ", source->region);
   if (is_placed) source->placement->explain(model, source);
+  if (source->groups) printf(", in groups from %s", source->groups->name);
+  if (source->is_poisson) fputs(", as the mean of a Poisson draw", stdout);
   if (source->profile) printf(", as %s", source->profile);
   if (is_scheduled) print_schedule(source->schedule);
   if (source->schedule.guard) fputs(", if its event's 'when' holds", stdout);

@@ -2,6 +2,7 @@
 #include "model/feature.h"
 
 extern Feature patches_feature;
+extern Feature data_feature;
 extern Feature messages_feature;
 extern Feature crowds_feature;
 extern Feature traffic_feature;
@@ -21,10 +22,11 @@ extern Feature groups_feature;
 extern Feature spaceless_feature;
 
 // The order is that of hooks, fields and columns, so it is part of a run's checksum. Add new ones before the
-// observers.
+// observers. Data has none of those, and comes first since any other's settings may read a table.
 // clang-format off
 Feature *const FEATURES[] = {
     &patches_feature,
+    &data_feature,
     &messages_feature,
     &crowds_feature,
     &traffic_feature,

@@ -52,7 +52,7 @@ static const double *take_totals(Simulation *simulation, const Totals *totals, E
   model->space->find_contacts(&simulation->world);
   if (simulation->agent_steps > 0) stopwatch_lap(&simulation->stopwatch, PHASE_CONTACTS);
   world_update_members(&simulation->world, ROW_NONE);
-  simulation->core.error = error;
+  simulation->machine.effects.error = simulation->core.error = error;
   FOR_FEATURES (feature, model->features, hooks[HOOK_PRE_MEASURE])
     feature->hooks[HOOK_PRE_MEASURE](&simulation->core);
   double **answers = NEW(double *, model->cluster_questions.count);
@@ -60,7 +60,8 @@ static const double *take_totals(Simulation *simulation, const Totals *totals, E
     if (totals->asks[i]) answers[i] = clusters_answer(&simulation->world, model->cluster_questions.items[i]);
   simulation->machine.cluster_answers = (const double *const *)answers;
   totals_take(totals, &simulation->machine);
-  if (totals->seeks) {
+  machine_check_uniforms(&simulation->machine, totals->needed, error);
+  if (totals->may_fail) {
     neighbours_check(&simulation->machine.neighbours, error);
     comm_agree(simulation->world.comm, error);
   }

@@ -41,10 +41,12 @@ static bool run_hook(Core *core, Hook hook) {
 
 static bool start(Core *core) {
   World *world = core->world;
+  core->machine->effects.error = core->error;
   scene_start(&world->scene, world->comm);
   if (!run_hook(core, HOOK_SET_UP)) return false;
   if (core->is_new) {
     machine_prepare(core->machine);
+    machine_check_uniforms(core->machine, NULL, core->error);
     start_populate(core->initialiser, core->error);
   }
   if (!run_hook(core, HOOK_PREPARE)) return false;

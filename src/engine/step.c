@@ -25,6 +25,7 @@ static void run_hook(Core *core, Hook hook) {
 static void begin_step(Core *core) {
   world_events_apply(core->machine, core->error);
   rules_plan(core->rules);
+  machine_check_uniforms(core->machine, NULL, core->error);
   lap(core, PHASE_RULES);
 }
 
@@ -90,7 +91,7 @@ bool simulation_step(Simulation *simulation, Error *error) {
   // Sources and a new cut need to know which sites are vacant, and so wait for the last exchange.
   bool is_discrete = model_is_discrete(world->model);
   simulation_keep_measures(simulation, error);
-  core->error = error;
+  core->machine->effects.error = core->error = error;
   core->stopwatch->lap_began = comm_clock();
   world->exchange_seconds = world->interior_seconds = 0;
   world->step++;

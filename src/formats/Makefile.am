@@ -3,6 +3,7 @@ libholon_a_SOURCES += \
   src/formats/csv_file.c \
   src/formats/csv_layout.c \
   src/formats/csv_row.c \
+  src/formats/date.c \
   src/formats/edge_list.c \
   src/formats/geojson.c \
   src/formats/graph_files.c \
@@ -27,6 +28,7 @@ noinst_HEADERS += \
   src/formats/csv_file.h \
   src/formats/csv_layout.h \
   src/formats/csv_row.h \
+  src/formats/date.h \
   src/formats/edge_list.h \
   src/formats/flow_grid.h \
   src/formats/geojson.h \

@@ -22,6 +22,7 @@ libholon_a_SOURCES += \
   src/language/native_calls.c \
   src/language/natives.c \
   src/language/objects.c \
+  src/language/partial.c \
   src/language/places.c \
   src/language/queries.c \
   src/language/regions.c \

@@ -343,5 +343,7 @@ Value expression_read_like(Loader *loader, const Yaml *yaml, Scope scope, Value 
   scope.expected = like.category;
   Parser place = {.loader = loader, .source = yaml};
   const char *what = yaml->key ? arena_adopt(&loader->scratch, memory_printf("'%s'", yaml->key)) : "this";
-  return parser_need_like(&place, expression_read(loader, yaml, scope), like, what);
+  Value value = parser_need_like(&place, expression_read(loader, yaml, scope), like, what);
+  for (int part = 0; part < value_parts(value); part++) partial_require(loader, value.at[part], scope);
+  return value;
 }

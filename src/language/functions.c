@@ -377,7 +377,6 @@ const Word FUNCTION_WORDS[] = {
     ELSEWHERE("int", "floor(x)"),
     ELSEWHERE("rand", "uniform(0, 1)"),
     ELSEWHERE("random", "uniform(0, 1)"),
-    ELSEWHERE("lognormal", "exp(normal(m, s))"),
     ELSEWHERE("norm", "length(v)"),
     ELSEWHERE("normalize", "unit(v)"),
     ELSEWHERE("rotate", "[v.x * cos(a) - v.y * sin(a), v.x * sin(a) + v.y * cos(a)]"),

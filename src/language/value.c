@@ -1,5 +1,5 @@
 // Arithmetic on numbers, vectors and truth values, as nodes of the expression graph.
-#include "language/value.h"
+#include "language/parser.h"
 
 #include "base/random.h"
 
@@ -16,10 +16,13 @@ const Node *node_unary(Loader *loader, Op op, const Node *a) {
 }
 
 const Node *node_binary(Loader *loader, Op op, const Node *a, const Node *b) {
+  if (op == OP_AND || op == OP_OR) b = partial_guard(loader, b, a, op == OP_AND);
   return graph_apply(&loader->model->graph, op, a, b, NULL);
 }
 
 const Node *node_select(Loader *loader, const Node *condition, const Node *yes, const Node *no) {
+  yes = partial_guard(loader, yes, condition, true);
+  no = partial_guard(loader, no, condition, false);
   return graph_apply(&loader->model->graph, OP_SELECT, condition, yes, no);
 }
 

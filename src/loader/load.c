@@ -38,7 +38,7 @@ static void spell_out_duration(Loader *loader, const Yaml *time) {
 }
 
 static void load_time(Loader *loader, const Yaml *time) {
-  loader_check_keys(loader, time, "'time'", KEYS("step", "steps", "duration"));
+  loader_check_keys(loader, time, "'time'", KEYS("step", "steps", "duration", "start"));
   const Yaml *step = yaml_get(time, "step");
   loader->model->dt = loader_number(loader, step, POSITIVE, loader->usual_dt);
   loader->model->dt_origin = step ? step->origin : time->key_origin;
@@ -182,6 +182,7 @@ static void load(Loader *loader) {
   load_measures(loader, root);
   observers_check_keys(loader, yaml_get(root, "observers"));
   load_features(loader, LOAD_OBSERVERS);
+  partial_finish(loader);
   regions_finish(loader);
   triggers_plan(loader);
   output_load(loader, yaml_get(root, "output"));

@@ -4,6 +4,8 @@
 #include "loader/load_tables.h"
 #include "loader/sections.h"
 
+#include <string.h>
+
 static const double most_at_once = 1e12;
 
 enum { MAX_SOURCES = 100000 };
@@ -98,6 +100,15 @@ void sources_read_count(Loader *loader, Source *source, const Yaml *count, doubl
                    source->schedule.from == source->schedule.until ? 0.5 : 0);
 }
 
+bool sources_are_poisson(Loader *loader, const Yaml *arrivals) {
+  if (!arrivals || strcasecmp(loader_text(loader, drawings_spelt_out(loader, arrivals)), "even") == 0)
+    return false;
+  if (strcasecmp(drawings_spelt_out(loader, arrivals)->text, "poisson") != 0)
+    loader_fail(loader, arrivals->origin, "'arrivals' is '%.80s'; make it even or poisson",
+                drawings_spelt_out(loader, arrivals)->text);
+  return true;
+}
+
 // An event that comes once rounds its count. One that comes at uneven steps carries the fraction over.
 static void fit_count_to_event(Loader *loader, Source *source, const Yaml *entry) {
   bool has_memory = events_have_memory(loader, entry),
@@ -120,6 +131,7 @@ static void add_at_random(Loader *loader, const Yaml *entry, Yaml *settings, boo
   loader_expect_map(loader, add, "'add'");
   Source source = placed(loader, entry, SOURCE_RANDOM);
   source.schedule = events_schedule(loader, entry);
+  source.is_poisson = sources_are_poisson(loader, yaml_get(entry, "arrivals"));
   for (size_t i = 0; i < add->count; i++) {
     const Yaml *item = &add->items[i];
     source.type = types_require(loader, item->key, item->key_origin);
@@ -130,7 +142,7 @@ static void add_at_random(Loader *loader, const Yaml *entry, Yaml *settings, boo
     if (source.count > most_at_once)
       loader_fail(loader, item->origin, "%g agents at once is more than the limit of %g", source.count,
                   most_at_once);
-    if (!starting) fit_count_to_event(loader, &source, entry);
+    if (!starting && !source.is_poisson) fit_count_to_event(loader, &source, entry);
     add_whole_or_divided(loader, source, (SourceEntry){{entry}, {settings}, starting});
   }
 }
@@ -184,9 +196,10 @@ static void add_source(Loader *loader, const Yaml *entry) {
   if (yaml_get(entry, "rate"))
     loader_fail(loader, entry->origin,
                 "a source has 'add' or 'rate'; write {rate: R, type: TYPE}, or {add: {TYPE: R * dt}}");
-  loader_check_keys(
-      loader, entry, "a source",
-      loader_keys(loader, KEYS("add", "in", "set", "every", "from", "until", "at", "if"), KEYS_OF_SOURCE));
+  loader_check_keys(loader, entry, "a source",
+                    loader_keys(loader,
+                                KEYS("add", "in", "set", "every", "from", "until", "at", "if", "arrivals"),
+                                KEYS_OF_SOURCE));
   if (loader_enabled(loader, entry)) add_at_random(loader, entry, yaml_get(entry, "set"), false);
 }
 

@@ -19,6 +19,9 @@ int sources_purpose(Loader *loader, const Source *source, const SourceEntry *ent
 // schedule must be known.
 void sources_read_count(Loader *loader, Source *source, const Yaml *count, double scale);
 
+// Whether `arrivals`, which may be NULL, says that they are at random.
+bool sources_are_poisson(Loader *loader, const Yaml *arrivals);
+
 void sources_load(Loader *loader, Yaml *root);
 // Lets features place the source, and adds it to the model at once, so that the model owns its lists if
 // reading it fails. It is valid until the next is added.

@@ -14,7 +14,7 @@ static void read_header(Loader *loader, CsvFile *file, const Yaml *header) {
   file->header_count = header->count;
 }
 
-static CsvFile read_options(Loader *loader, const Yaml *entry, const char *path) {
+CsvFile tables_read_options(Loader *loader, const Yaml *entry, const char *path) {
   CsvFile file = {.path = path};
   const Yaml *header = yaml_get(entry, "header"), *decimal = yaml_get(entry, "decimal"),
              *encoding = yaml_get(entry, "encoding");
@@ -28,7 +28,8 @@ static CsvFile read_options(Loader *loader, const Yaml *entry, const char *path)
 CsvFile tables_read_file(Loader *loader, Yaml *yaml) {
   if (yaml->kind != YAML_MAP) return (CsvFile){.path = loader_path(loader, yaml)};
   loader_check_keys(loader, yaml, "a table", KEYS("file", "header", "decimal", "encoding"));
-  return read_options(loader, yaml, loader_path(loader, loader_require(loader, yaml, "file", "a table")));
+  return tables_read_options(loader, yaml,
+                             loader_path(loader, loader_require(loader, yaml, "file", "a table")));
 }
 
 static void read_labels(Loader *loader, StartTable *table, const Yaml *types) {
@@ -47,7 +48,7 @@ static void read_labels(Loader *loader, StartTable *table, const Yaml *types) {
 
 const StartTable *tables_read_start(Loader *loader, const Yaml *entry) {
   StartTable *table = ARENA_NEW(&loader->model->arena, StartTable, 1);
-  table->file = read_options(loader, entry, inputs_read(loader, yaml_get(entry, "file"), true).path);
+  table->file = tables_read_options(loader, entry, inputs_read(loader, yaml_get(entry, "file"), true).path);
   const Yaml *types = yaml_get(entry, "types"), *step = yaml_get(entry, "step");
   if (types) read_labels(loader, table, types);
   double number = loader_number(loader, step, NOT_NEGATIVE, 0);

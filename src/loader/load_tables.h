@@ -4,6 +4,8 @@
 #include "language/loader.h"
 #include "model/start_table.h"
 
+// The options of any table, from the map that names its file.
+CsvFile tables_read_options(Loader *loader, const Yaml *entry, const char *path);
 // A path, or a map of `file` and the options of any table.
 CsvFile tables_read_file(Loader *loader, Yaml *yaml);
 

@@ -38,7 +38,7 @@ static unsigned variation_of_search(const Model *model, int index) {
 }
 
 static unsigned own_variation(const Model *model, const Node *node) {
-  if (op_is_arithmetic(node->op)) return 0;
+  if (op_is_pure(node->op)) return 0;
   if (op_is_neighbour_query(node->op)) return variation_of_search(model, node->index);
   switch (node->op) {
   case OP_CONSTANT:

@@ -15,6 +15,7 @@ noinst_HEADERS += \
   src/model/feature.h \
   src/model/footprint.h \
   src/model/graph.h \
+  src/model/group_table.h \
   src/model/inputs.h \
   src/model/measures.h \
   src/model/model.h \

@@ -4,6 +4,7 @@ libholon_a_SOURCES += \
   src/population/initialiser.c \
   src/population/start.c \
   src/population/start_file.c \
+  src/population/start_groups.c \
   src/population/start_lattice.c \
   src/population/start_snapshot.c
 
@@ -13,5 +14,6 @@ noinst_HEADERS += \
   src/population/initialiser.h \
   src/population/start.h \
   src/population/start_file.h \
+  src/population/start_groups.h \
   src/population/start_lattice.h \
   src/population/start_snapshot.h

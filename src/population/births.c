@@ -1,6 +1,7 @@
 // Makes the agents that rules and sources ask for in a step.
 #include "population/births.h"
 
+#include "base/distributions.h"
 #include "world/walls.h"
 
 // Set down exactly in contact, parent and child would touch or not by rounding alone.
@@ -107,9 +108,19 @@ static void spawn_all(Initialiser *initialiser, Error *error) {
   free(child_of);
 }
 
+// The profiles of a mix share their total. The last counters are those of ids.
+static uint64_t poisson_arrivals(const World *world, const Source *source, double mean) {
+  RandomKey key = random_key(world->model->seed, world->step,
+                             (uint64_t)(source->profile ? source->mix_purpose : source->purpose));
+  double fraction = ((double)(random_word(key, UINT64_MAX, UINT64_MAX - 1) >> 12) + 0.5) * 0x1p-52;
+  return (uint64_t)distribution_poisson(mean, fraction);
+}
+
 static uint64_t due_by_formula(const World *world, const Source *source, const double *values, Error *error) {
   double amount = values[source->amount->serial], most = source->profile ? 1e7 : 1e12;
-  if (amount >= 0 && amount <= most) return (uint64_t)values[source->due->serial];
+  if (amount >= 0 && amount <= most)
+    return source->is_poisson ? poisson_arrivals(world, source, amount)
+                              : (uint64_t)values[source->due->serial];
   error_at(error, source->origin,
            "at step %u, this would add %g agents; keep the number from 0 to %g, as with max(0, ...)",
            world->step, isnan(amount) ? NAN : amount, most);
@@ -125,6 +136,7 @@ static uint64_t due_from(const World *world, const Source *source, const double 
   if (source->placement && source->placement->count_due)
     return source->placement->count_due(world, source, values, error);
   if (source->due) return due_by_formula(world, source, values, error);
+  if (source->is_poisson) return poisson_arrivals(world, source, source->count);
   double times = schedule_periods(schedule, step) - schedule_periods(schedule, fmax(schedule->from - 1.0, 0));
   double whole = floor(source->count), fraction = source->count - whole, nudge = source->carried + 1e-9;
   return (uint64_t)(whole + floor(fraction * times + nudge) - floor(fraction * (times - 1) + nudge));

@@ -2,6 +2,7 @@
 #include "population/initialiser.h"
 
 #include "base/memory_limits.h"
+#include "population/start_groups.h"
 #include "world/walls.h"
 
 #include <inttypes.h>
@@ -28,6 +29,12 @@ static const Routine *routine_for(Initialiser *initialiser, const Action *action
 static void apply_to_block(Initialiser *initialiser, const ActionList *settings, const Row *rows,
                            size_t count, Error *error) {
   Frame frame;
+  double drawn[GROUP_INPUTS][BLOCK], *inputs[GROUP_INPUTS];
+  for (int i = 0; initialiser->groups && i < GROUP_INPUTS; i++)
+    initialiser->machine->inputs[i] = inputs[i] = drawn[i];
+  if (initialiser->groups)
+    start_groups_describe(initialiser->groups, initialiser->machine->world->agents.table.id, rows, count,
+                          inputs);
   for (size_t k = 0; k < settings->count && count > 0; k++) {
     // Each setting changes the agents, so what was known of the block no longer holds.
     machine_begin_block(initialiser->machine, rows, count, &frame);

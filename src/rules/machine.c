@@ -56,6 +56,28 @@ void machine_prepare(Machine *machine) {
   machine_fill_uniforms(machine, 0);
 }
 
+static void refuse_function(const Machine *machine, const Node *function, const double in[3], Error *error) {
+  char when[32];
+  snprintf(when, sizeof when, "at step %u, ", machine->world->step);
+  function->type->refuse(function, in, when, error);
+}
+
+// No measure has been taken before the starting agents are made.
+void machine_check_uniforms(const Machine *machine, const bool *needed, Error *error) {
+  const Model *model = machine->world->model;
+  unsigned unknown = READS_WORLD | (machine->world->step == 0 ? READS_MEASURE : 0);
+  for (size_t i = 0; i < model->requirements.count; i++) {
+    Requirement requirement = model->requirements.items[i];
+    const Node *function = requirement.function;
+    if (needed ? !needed[function->serial] : (requirement.fails->reads & unknown) != 0) continue;
+    if (machine->values[requirement.fails->serial] == 0) continue;
+    double in[3] = {0};
+    for (int k = 0; k < 3 && function->argument[k]; k++)
+      in[k] = machine->values[function->argument[k]->serial];
+    refuse_function(machine, function, in, error);
+  }
+}
+
 void machine_fill_uniforms(Machine *machine, size_t first_uniform) {
   for (size_t i = first_uniform; i < machine->library.uniforms.count; i++) {
     Uniform uniform = machine->library.uniforms.items[i];
@@ -148,6 +170,19 @@ static void sample_field(Machine *machine, const Instruction *instruction, Frame
   node->type->sample(world, node->index, &points, out, machine->effects.error);
 }
 
+static void apply_function(const Machine *machine, const Instruction *instruction, size_t count) {
+  const Node *node = instruction->node;
+  const double *const *in = instruction->in;
+  double *out = instruction->out[0];
+  node->type->apply(node, in, out, count);
+  for (size_t i = 0; node->type->refuse && i < count; i++) {
+    if (!isnan(out[i]) || in[3][i] == 0) continue;
+    refuse_function(machine, node, (double[]){in[0][i], in[1] ? in[1][i] : 0, in[2] ? in[2][i] : 0},
+                    machine->effects.error);
+    return;
+  }
+}
+
 static void compute(Machine *machine, const Instruction *instruction, Frame *frame) {
   const World *world = machine->world;
   const Node *node = instruction->node;
@@ -184,6 +219,7 @@ static void compute(Machine *machine, const Instruction *instruction, Frame *fra
     rows_padded(frame->others, count);
     node->type->compute(world, node, frame, out);
     break;
+  case OP_FUNCTION: apply_function(machine, instruction, count); break;
   case OP_INPUT: memcpy(out, machine->inputs[node->index], count * sizeof *out); break;
   case OP_CLUSTER:
     for (size_t i = 0; i < count; i++) out[i] = machine->cluster_answers[node->index][frame->rows[i]];

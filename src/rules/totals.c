@@ -12,18 +12,19 @@ Totals totals_compile(Machine *machine, NodeList wanted) {
   for (size_t serial = 0; serial < model->graph.nodes.count; serial++) {
     const Node *node = model->graph.nodes.items[serial], *where = node->argument[0];
     if (needed[serial] && node->op == OP_CLUSTER) totals.asks[node->index] = true;
-    totals.seeks |= needed[serial] && op_is_neighbour_query(node->op);
+    totals.may_fail |= needed[serial] && (op_is_neighbour_query(node->op) || node->reads & READS_PARTIAL);
     if (!needed[serial] || (node->op != OP_WORLD_SUM && node->op != OP_WORLD_MIN)) continue;
     Recipe recipe = {.conditions = {&where, 1, 1}, .results = {node->argument[1]}};
     LIST_PUSH(totals.totals, (Total){node, routine_compile(&machine->library, &recipe)});
   }
-  free(needed);
+  totals.needed = needed;
   return totals;
 }
 
 void totals_free(Totals *totals) {
   free(totals->totals.items);
   free(totals->asks);
+  free(totals->needed);
 }
 
 static double take(Total total, Machine *machine, RowList *counted) {

@@ -11,7 +11,8 @@ typedef struct {
 // The sums and minima that some expressions need, in an order in which each may read those before it.
 typedef struct {
   LIST(Total) totals;
-  bool seeks;       // some look at neighbours
+  bool may_fail;    // some look at neighbours, or need a function that may have no value
+  bool *needed;     // by serial
   bool *asks;       // by cluster question
   RowList *counted; // unless NULL, it is left with the rows that the last total took in
 } Totals;

@@ -7,8 +7,8 @@ static bool is_own(const Node *node, int field) {
 }
 
 static bool is_of_place_alone(const Node *node) {
-  return op_is_arithmetic(node->op) || node->op == OP_PART || node->op == OP_INSIDE ||
-         node->op == OP_DISTANCE || node->op == OP_ROUTE || node->type == &FLOW_SAMPLE;
+  return op_is_pure(node->op) || node->op == OP_PART || node->op == OP_INSIDE || node->op == OP_DISTANCE ||
+         node->op == OP_ROUTE || node->type == &FLOW_SAMPLE;
 }
 
 // NULL if the node reads more of an agent than its position. `moved` has the answers for earlier nodes.
@@ -19,8 +19,9 @@ static const Node *node_at_input(Loader *loader, const Node *node, const Node *c
     return graph_add(graph, (Node){.op = OP_INPUT, .index = node->part, .reads = READS_SELF});
   if (!is_of_place_alone(node)) return NULL;
   Node shape = {.op = node->op, .index = node->index, .part = node->part, .reads = READS_SELF};
-  if (node->type) shape.type = &MEDIUM_SAMPLE;
-  for (int i = 0; i < NODE_ARGUMENTS && node->argument[i]; i++) {
+  shape.type = node->type == &FLOW_SAMPLE ? &MEDIUM_SAMPLE : node->type;
+  for (int i = 0; i < NODE_ARGUMENTS; i++) {
+    if (!node->argument[i]) continue;
     // What is dissolved takes the route of a point.
     bool is_size = node->op == OP_ROUTE && is_own(node->argument[i], FIELD_RADIUS);
     shape.argument[i] = is_size ? node_constant(loader, 0) : moved[node->argument[i]->serial];

@@ -24,7 +24,7 @@ static double mean_radius(Loader *loader, const Type *type) {
       if (node->op == OP_PART && node->argument[0]->op == OP_RANDOM)
         values[serial] = random_fraction(
             random_bits((RandomKey){{(uint32_t)node->part}}, draw, (uint64_t)node->argument[0]->index).v[0]);
-      else if (node->op == OP_CONSTANT || node->op == OP_STEP || op_is_arithmetic(node->op))
+      else if (node->op == OP_CONSTANT || node->op == OP_STEP || op_is_pure(node->op))
         values[serial] = node_evaluate(node, 0, values);
       else
         return 0;

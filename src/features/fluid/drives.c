@@ -6,7 +6,7 @@ Drives drives_at(DriveSource *source, double step) {
   if (!source->values) source->values = NEW(double, source->model->graph.nodes.count);
   for (size_t i = 0; i < settings->drive_nodes.count; i++) {
     const Node *node = settings->drive_nodes.items[i];
-    bool follows_step = node->op == OP_CONSTANT || node->op == OP_STEP || op_is_arithmetic(node->op);
+    bool follows_step = node->op == OP_CONSTANT || node->op == OP_STEP || op_is_pure(node->op);
     source->values[node->serial] =
         follows_step ? node_evaluate(node, step, source->values) : source->present[node->serial];
   }

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#define GENERATOR_KEYS "type", "in", "set", "rate", "slices"
+#define GENERATOR_KEYS "type", "in", "set", "rate", "slices", "arrivals"
 
 enum { MAX_SLICES = 10000 };
 
@@ -263,7 +263,8 @@ static void add_source(Loader *loader, const Yaml *entry) {
   Yaml *in = either(entry, generator, "in");
   Source source = {.origin = entry->origin,
                    .type = sources_read_type(loader, either(entry, generator, "type")),
-                   .region = in ? regions_read(loader, in) : NO_INDEX};
+                   .region = in ? regions_read(loader, in) : NO_INDEX,
+                   .is_poisson = sources_are_poisson(loader, either(entry, generator, "arrivals"))};
   size_t given = 0;
   const Yaml *slices = loader_items(either(entry, generator, "slices"), &given);
   check_slices(loader, slices, given);
