@@ -4,6 +4,7 @@
 
 #include "formats/hdf5_reader.h"
 #include "io/hdf5_file.h"
+#include "model/category.h"
 
 // Some cells of a grid: along each axis, `count` of them from `first` on, and `stride` apart.
 typedef struct {
@@ -12,7 +13,8 @@ typedef struct {
 
 typedef struct Raster {
   const char *name;
-  int dimensions;
+  const Category *category; // whose labels its values number, or NULL
+ int dimensions;
   uint64_t cells[3];
   Vec origin, spacing; // the first is the grid's low corner
   Hyperslab own;       // this rank's cells, with strides of 1

@@ -99,7 +99,7 @@ class Draft:
         # A write that a later `=` always discards is refused, so each `=` comes first and is left to chance.
         settings = {action.split()[0]: action for action in actions if action.split()[1:2] == ["="]}
         actions = [*settings.values(), *(action for action in actions if action.split()[1:2] != ["="])]
-        rule = {"do": [action for action in actions if not (is_shared and " bond(" in action)] or "y = x"}
+        rule = {"do": [action for action in actions if not (is_shared and (" bond(" in action or "jump(" in action))] or "y = x"}
         if self.maybe(0.7):
             rule["when"] = self.truth()
         if settings or "y = x" in rule["do"]:
@@ -295,6 +295,39 @@ class Space(Draft):
         self.model["time"]["steps"] = 2 * STEPS
         for kind in self.types.values():
             kind["mass"] = f"0 if chance({share}) else 0.2"
+
+
+class Patches(Space):
+    """Anything that the box has, on patches."""
+
+    def add_physics(self):
+        size = self.pick(1, 2, 0.8) * (1 if self.dimensions == 2 else 1.5)
+        self.size[:] = [size * round(side / size) for side in self.size]
+        super().add_physics()
+        self.model["patches"] = {"size": size}
+        self.reaches += ["here", "adjacent", "within 2 patches in a diamond", "within 3 patches in a cross"]
+        self.actions += [lambda: "jump()", lambda: f"move_to(best(other.y over {self.neighbours()}))"]
+        if self.maybe(0.8):
+            self.add_patch_state()
+
+    def add_patch_state(self):
+        self.model["patches"]["state"] = {"grass": "uniform(0, 1)"}
+        self.model["patches"]["rules"] = [
+            {"do": "grass += 0.1 * (mean(other.grass over patch adjacent) - grass) + 0.01 * count(a here)"},
+            {"when": "vacant and chance(0.001)", "do": f"spawn({self.some_type()})"},
+        ]
+        self.numbers += ["here.grass", "sum(other.grass over patch within 1.7 where other.vacant)"]
+        self.actions += [
+            lambda: f"here.grass {self.pick('+=', '*=')} {self.bounded()}",
+            lambda: "move_to(any_one(patch adjacent))",
+            lambda: "move_to(best(other.grass over patch within 2 patches where other.vacant))",
+        ]
+        self.model["measures"] |= {"grown": "sum(grass)", "empty": "count(patch where vacant)"}
+
+    def add_agents(self, most, **where):
+        super().add_agents(most, **self.pick({}, {"on": "patches"}), **where)
+        if self.maybe(0.3):
+            self.model["sources"] = [{"add": {self.some_type(): 0.7}, "on": "vacant patches"}]
 
 
 class Fluid(Space):

@@ -228,7 +228,8 @@ def test_patches_are_no_obstacles_and_change_no_motion(holon):
         start: {add: {cell: 50}}
         events: {at: 20, when: chance(0.2), do: remove()}
         observers: {adhesion: {enabled: false}}
-        measures: {all: count(), mean_x: mean(position.x), largest: max(cluster_size())}
+        regions: {half: {box: {from: [0, 0], to: [6, 12]}}}
+        measures: {all: count(), dense: density(half), mean_x: mean(position.x), largest: max(cluster_size())}
         """
     plain, tiled = (
         holon.run(model),
@@ -329,6 +330,7 @@ def test_a_bad_raster_is_refused(holon, text, cause):
         (("w += 1", "w = count(patch touching)"), "patches touch nothing"),
         (("w += 1", "w = count(a within 1.5 patches)"), "it must be whole"),
         (("w += 1", "w = best(a here).w"), "write best(VALUE over SET)"),
+        (("w += 1", "send(news to here)"), "patches have no links, bonds or messages"),
         (("w: 0", "w: here.v"), "read 'here' in a rule"),
     ],
 )
@@ -338,6 +340,7 @@ def test_what_no_patch_can_do_is_refused(holon, change, cause):
         time: {steps: 1}
         patches: {size: 1, state: {v: 0}, rules: {do: v += 1}}
         types: {a: {state: {w: 0}, rules: {do: w += 1}}}
+        messages: {news: {}}
         start: {add: {a: 1}, on: vacant patches}
         """
     assert cause in holon.refusal(model.replace(*change))

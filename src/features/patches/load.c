@@ -120,13 +120,19 @@ void patches_declare(Loader *loader, Yaml *root) {
   add_type(loader, loader_require(loader, root, "types", "a model"), as_type(loader, yaml));
 }
 
-// Outside the keys and the texts that are no expressions.
 static bool is_named(const Yaml *yaml, const char *name) {
-  for (const char *const *key = KEYS("name", "description", "on"); yaml->key && *key; key++)
-    if (strcmp(yaml->key, *key) == 0) return false;
-  bool is = yaml->kind == YAML_TEXT && written_mentions(yaml, name);
+  bool is = yaml->kind == YAML_TEXT && strcmp(yaml->text, "vacant patches") != 0 &&
+            written_mentions(&(Yaml){.text = yaml->text}, name);
   for (size_t i = 0; i < yaml->count; i++) is = is || is_named(&yaml->items[i], name);
   return is;
+}
+
+// Whether some expression may have the name. It is asked before any is read.
+static bool may_be_used(const Yaml *root, const char *name) {
+  bool may = false;
+  for (const Yaml *section = root->items; section < root->items + root->count; section++)
+    may |= strcmp(section->key, "name") != 0 && strcmp(section->key, "description") != 0 && is_named(section, name);
+  return may;
 }
 
 void patches_add_variables(Loader *loader, Yaml *root) {
@@ -134,14 +140,14 @@ void patches_add_variables(Loader *loader, Yaml *root) {
   PatchSettings *settings = patch_settings(model);
   if (!model->patches) return;
   drop_defaults_of_rasters(model);
-  if (fields_find(model, "vacant") == NO_INDEX && is_named(root, "vacant"))
+  if (fields_find(model, "vacant") == NO_INDEX && may_be_used(root, "vacant"))
     settings->vacant = fields_add(
         loader,
         (Field){.name = "vacant", .kind = VALUE_TRUTH, .access = FIELD_READ_ONLY, .holders = model->patches},
         settings->origin);
   const Yaml *yaml = yaml_get(root, "patches");
   settings->have_rows =
-      yaml->count > (yaml_get(yaml, "size") != NULL) || settings->vacant || is_named(root, "patch");
+      yaml->count > (yaml_get(yaml, "size") != NULL) || settings->vacant || may_be_used(root, "patch");
 }
 
 void patches_place_source(Loader *loader, Source *source, const SourceEntry *entry) {
@@ -167,22 +173,32 @@ static void check_sources(Loader *loader, const Source *sources, size_t count) {
                   "patches are there from the start, and cannot be added; name a type of agent");
 }
 
+// `search` is that of the action, if it is taken on each neighbour.
+static bool may_be_patch(const Model *model, const Node *agent, int search) {
+  if (agent->op == OP_SELECT) return may_be_patch(model, agent->argument[1], search) || may_be_patch(model, agent->argument[2], search);
+  search = agent->op == OP_NEIGHBOUR_PICK ? agent->index : agent->op == OP_OTHER ? search : NO_INDEX;
+  return search != NO_INDEX && model->searches.items[search].types & model->patches;
+}
+
+static void check_action(Loader *loader, const Action *action, bool is_by_patch) {
+  bool changes_body = action->kind == ACTION_PUSH || action->kind == ACTION_MOVE || action->kind == ACTION_DIVIDE ||
+                      (action->type && action->type->holds) ||
+                      (action_writes_field(action) && action->field < FIRST_VARIABLE && !action->on_newborn);
+  if (is_by_patch && changes_body && !action->target)
+    loader_fail(loader, action->origin, "a patch cannot move, grow or divide; give this rule to a type of agent");
+  if (action->type && action->target && (is_by_patch || may_be_patch(loader->model, action->target, action->search)))
+    loader_fail(loader, action->origin, "patches have no links, bonds or messages; read and set their state instead");
+}
+
 void patches_check(Loader *loader, Yaml *root) {
   (void)root;
   const Model *model = loader->model;
   if (!model->patches) return;
   check_sources(loader, model->start.items, model->start.count);
   check_sources(loader, model->sources.items, model->sources.count);
-  const Type *type = &model->types.items[patch_settings(model)->type];
-  for (const Rule *rule = type->rules.items; rule < type->rules.items + type->rules.count; rule++)
-    for (const Action *action = rule->actions.items; action < rule->actions.items + rule->actions.count;
-         action++) {
-      bool changes_body =
-          action->kind == ACTION_PUSH || action->kind == ACTION_MOVE || action->kind == ACTION_DIVIDE ||
-          (action->type && action->type->holds) ||
-          (action_writes_field(action) && action->field < FIRST_VARIABLE && !action->on_newborn);
-      if (changes_body && !action->target)
-        loader_fail(loader, action->origin,
-                    "a patch cannot move, grow or divide; give this rule to a type of agent");
-    }
+  for (unsigned index = 0; index < model->types.count; index++) {
+    const Type *type = &model->types.items[index];
+    for (const Rule *rule = type->rules.items; rule < type->rules.items + type->rules.count; rule++)
+      for (size_t i = 0; i < rule->actions.count; i++) check_action(loader, &rule->actions.items[i], types_hold(model->patches, index));
+  }
 }
