@@ -6,6 +6,9 @@ libholon_a_SOURCES += \
   partition/boundary_mask.c \
   partition/components.c \
   partition/decomposition.c \
+  partition/dist_graph.c \
+  partition/dist_graph_coarsening.c \
+  partition/dist_graph_cut.c \
   partition/halo.c \
   partition/ids.c \
   partition/migration.c \
@@ -13,7 +16,8 @@ libholon_a_SOURCES += \
   partition/segments.c \
   partition/sparse_exchange.c \
   partition/validate.c \
-  partition/work_graph.c
+  partition/work_graph.c \
+  partition/work_ties.c
 
 kernel_sources += \
   partition/boundary_mask_kernel.c \
@@ -27,11 +31,16 @@ noinst_HEADERS += \
   partition/components.h \
   partition/decomposition.h \
   partition/deltas.h \
+  partition/dist_graph.h \
+  partition/dist_graph_coarsening.h \
+  partition/dist_graph_cut.h \
   partition/halo.h \
   partition/ids.h \
+  partition/label_weights.h \
   partition/migration.h \
   partition/rank_groups.h \
   partition/segments.h \
   partition/sparse_exchange.h \
   partition/validate.h \
-  partition/work_graph.h
+  partition/work_graph.h \
+  partition/work_ties.h

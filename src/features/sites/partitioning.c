@@ -3,7 +3,7 @@
 
 #include "base/random.h"
 #include "features/sites/paths.h"
-#include "partition/work_graph.h"
+#include "partition/work_ties.h"
 
 #include <string.h>
 
@@ -60,37 +60,10 @@ static SparseExchange count_ties(const SiteGraph *graph, const uint8_t *occupant
   return ties;
 }
 
-static int by_ends(const void *first, const void *second) {
-  const WorkEdge *a = first, *b = second;
-  return a->from != b->from ? (a->from > b->from) - (a->from < b->from) : (a->to > b->to) - (a->to < b->to);
-}
-
-static void cut_blocks(WorkEdge *ties, size_t count, uint32_t blocks, int parts, Cut *cut) {
-  WorkGraph graph = {.count = blocks, .work = NEW(uint64_t, blocks)};
-  qsort(ties, count, sizeof *ties, by_ends);
-  for (size_t i = 0; i < count; i++) {
-    if (ties[i].from == ties[i].to)
-      graph.work[ties[i].from] += (uint64_t)ties[i].strength;
-    else if (graph.ties.count > 0 && by_ends(&ties[i], &graph.ties.items[graph.ties.count - 1]) == 0)
-      graph.ties.items[graph.ties.count - 1].strength += ties[i].strength;
-    else
-      LIST_PUSH(graph.ties, ties[i]);
-  }
-  work_graph_cut(&graph, parts, cut->owner_of);
-  cut->imbalance = work_graph_imbalance(&graph, parts, cut->owner_of);
-  free(graph.ties.items);
-  free(graph.work);
-}
-
 Cut cut_plan(const SiteGraph *graph, const uint8_t *occupant_types, Comm *comm) {
   Cut cut = {.owner_of = NEW(int, graph->block_count)};
   SparseExchange ties = count_ties(graph, occupant_types);
-  sparse_exchange(&ties, comm);
-  if (comm->rank == 0)
-    cut_blocks((WorkEdge *)ties.bytes.items, sparse_count(&ties), graph->block_count, comm->size, &cut);
-  sparse_free(&ties);
-  comm_broadcast(comm, cut.owner_of, graph->block_count * sizeof(int), 0);
-  comm_broadcast(comm, &cut.imbalance, sizeof cut.imbalance, 0);
+  cut.imbalance = work_ties_cut(&ties, graph->block_count, cut.owner_of, comm);
   return cut;
 }
 

@@ -1,21 +1,12 @@
 // The exchange that ends a step where there is no space. Agents stay on their ranks until the next cut.
 #include "features/spaceless/spaceless.h"
-#include "partition/balance.h"
 #include "world/ghosts.h"
 
 void spaceless_distribute(World *world) {
   ids_migrate(&world->ids, NULL, world->comm);
   world_clear_fates(world);
   world->disturbed = true;
-}
-
-double spaceless_imbalance(const World *world) {
-  return world->comm->size == 1 ? 1 : balance_imbalance(world->agents.table.owned, world->comm);
-}
-
-bool spaceless_rebalance(World *world) {
-  (void)world;
-  return false;
+  spaceless_state(world)->is_cut_due = world->comm->size > 1;
 }
 
 // Their rows are filled from the end, so all others keep their order.
@@ -37,6 +28,9 @@ static bool rebuild(World *world, Error *error) {
   drop_removed(world);
   world_name_newborn(world, error);
   world_clear_fates(world);
+  SpacelessState *state = spaceless_state(world);
+  if (state->is_cut_due && !comm_any(world->comm, error->status != STATUS_OK)) spaceless_cut(world);
+  state->is_cut_due = false;
   SendList copies = {0};
   ghosts_add_for_features(world, &copies);
   halo_build(&world->halo, table, &copies, world->comm);

@@ -43,12 +43,14 @@ static bool is_used(const Model *model) {
 
 static void summarise(World *world, json_t *summary) {
   json_put_count(summary, "ghosts", comm_total(world->comm, world->halo.ghost_count));
+  json_put_real(summary, "cut_share", spaceless_state(world)->last_cut.share);
 }
 
 Feature spaceless_feature = {
     .load[LOAD_DIMENSIONS] = spaceless_declare,
     .begin_type = spaceless_check_type,
     .is_used = is_used,
+    .state_size = sizeof(SpacelessState),
     .phase = PHASE_NEIGHBOURS,
     .summarise = summarise,
 };
