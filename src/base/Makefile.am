@@ -5,6 +5,7 @@ libholon_a_SOURCES += \
   src/base/error.c \
   src/base/exact.c \
   src/base/kernel.c \
+  src/base/key_sort.c \
   src/base/map.c \
   src/base/memory.c \
   src/base/memory_limits.c \
@@ -22,6 +23,7 @@ noinst_HEADERS += \
   src/base/heap.h \
   src/base/invariant.h \
   src/base/kernel.h \
+  src/base/key_sort.h \
   src/base/map.h \
   src/base/maths.h \
   src/base/memory.h \

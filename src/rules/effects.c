@@ -262,6 +262,10 @@ void effects_deliver(Effects *effects, const Library *library) {
   }
 }
 
+Row effects_target(const Effects *effects, size_t influence) {
+  return ((const Influence *)sparse_record(&effects->influences, influence))->target;
+}
+
 static void apply_each(Effects *effects, Writes *writes) {
   const Row *row = writes->writers.items;
   const double *value = writes->values.items;

@@ -54,6 +54,11 @@ void effects_record(Effects *effects, const Instruction *instruction, const Row 
 void effects_commit_state(Effects *effects);
 // Collective. Takes what agents do to others to their ranks, and completes `changing`.
 void effects_deliver(Effects *effects, const Library *library);
+// Of those that have been delivered, until they are committed.
+static inline size_t effects_count_influences(const Effects *effects) {
+  return sparse_count(&effects->influences);
+}
+Row effects_target(const Effects *effects, size_t influence);
 // Then an agent's other writes take effect, and then those of others. Births are left for the caller.
 void effects_commit(Effects *effects, const Library *library);
 

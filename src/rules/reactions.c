@@ -6,17 +6,33 @@
 #include <string.h>
 
 enum { ACCEPTED = 1, REFUSED = 2, JOINS = 4 };
+enum { FEW_INVITATIONS = 16 }; // for each of them, there are this many rows
 
 static void lower(uint64_t *pledge, uint64_t priority) {
   *pledge = priority < *pledge ? priority : *pledge;
+}
+
+// Where few ask and none is a ghost, only their own items are reset, so that the cost follows their number.
+static void reset(const Reactions *reactions, const World *world, void *items, size_t known, size_t size,
+                  int byte) {
+  size_t rows = world->agents.table.count;
+  bool are_few = reactions->invitations.count < rows / FEW_INVITATIONS && world->comm->size == 1;
+  size_t first = are_few && known < rows ? known : are_few ? rows : 0;
+  memset((char *)items + first * size, byte, (rows - first) * size);
+  for (size_t i = 0; are_few && i < reactions->invitations.count; i++) {
+    memset((char *)items + reactions->invitations.items[i].host * size, byte, size);
+    memset((char *)items + reactions->invitations.items[i].guest * size, byte, size);
+  }
 }
 
 // An agent that has reacted in this step pledges nothing.
 static void take_pledges(Reactions *reactions, World *world) {
   const Agents *agents = &world->agents;
   RandomKey key = random_key(world->model->seed, world->step, PURPOSE_REACTION);
+  size_t known = reactions->pledge.count;
   LIST_RESIZE(reactions->pledge, agents->table.count);
-  uint64_t *pledge = memset(reactions->pledge.items, 0xff, agents->table.count * sizeof *pledge);
+  uint64_t *pledge = reactions->pledge.items;
+  reset(reactions, world, pledge, known, sizeof *pledge, UINT8_MAX);
   for (size_t i = 0; i < reactions->invitations.count; i++) {
     Invitation *invitation = &reactions->invitations.items[i];
     invitation->priority =
@@ -34,8 +50,10 @@ static void take_pledges(Reactions *reactions, World *world) {
 void reactions_resolve(Reactions *reactions, World *world) {
   Agents *agents = &world->agents;
   take_pledges(reactions, world);
+  size_t known = reactions->answers.count;
   LIST_RESIZE(reactions->answers, agents->table.count);
-  uint8_t *answers = memset(reactions->answers.items, 0, agents->table.count);
+  uint8_t *answers = reactions->answers.items;
+  reset(reactions, world, answers, known, sizeof *answers, 0);
   const uint64_t *pledge = reactions->pledge.items;
   const Invitation *invitations = reactions->invitations.items;
   for (size_t i = 0; i < reactions->invitations.count; i++) {

@@ -38,6 +38,8 @@ struct Rules {
   Delegate delegate; // of the present stage; all zeros if it has none
   Pending pending;
   LookAhead look_ahead;
+  const RowList *wave; // the agents that act in place of the active set, or NULL
+
   RowList members;       // those that have rules to run in this stage
   LIST(uint32_t) wanted; // those rules, for each
   uint64_t regime;       // a hash of the rules that drive in this step, and of their settings
@@ -87,6 +89,7 @@ void rules_free(Rules *rules) {
   pending_free(&rules->pending);
   free(rules->members.items);
   free(rules->wanted.items);
+
   free(rules->won);
   free(rules->options.items);
   free(rules->all_type_batches);
@@ -281,6 +284,10 @@ static bool run_pass(Rules *rules) {
   const ActiveSet *active = &rules->machine->world->active;
   bool any = begin_pass(rules);
   if (!any) return false;
+  if (rules->wave) {
+    rules_run_on(rules, rules->wave);
+    return true;
+  }
   Batching batching = plan_batches(rules);
   const World *world = rules->machine->world;
   if (world->patches.count > 0 && batching.of_type[rules->type_count - 1])
@@ -427,9 +434,11 @@ static void choose_options(Rules *rules, size_t type) {
   if (!choice) return;
   LIST_RESIZE(rules->options, world->agents.table.owned);
   RowList rows = {0};
+  for (size_t i = 0; rules->wave && i < rules->wave->count; i++)
+    if (world->agents.type[rules->wave->items[i]] == type) LIST_PUSH(rows, rules->wave->items[i]);
   for (Row row = 0; types_hold(world->model->patches, (unsigned)type) && row < world->patches.count; row++)
     LIST_PUSH(rows, row);
-  for (size_t i = 0; i < world->active.stretches.count; i++)
+  for (size_t i = 0; !rules->wave && i < world->active.stretches.count; i++)
     for (Row row = world->active.stretches.items[i].first, end = world->active.stretches.items[i].end;
          row < end; row++)
       if (world->agents.type[row] == type && !agents_attached(&world->agents, row)) LIST_PUSH(rows, row);
@@ -476,6 +485,20 @@ void rules_finish(Rules *rules) {
   run_stage(rules, machine->world->model->processes.count);
   pending_end_step(&rules->pending);
   if (rules->acted) effects_deliver(&machine->effects, &machine->library);
+}
+
+void rules_run_wave(Rules *rules, const RowList *rows, Error *error) {
+  Machine *machine = rules->machine;
+  effects_begin(&machine->effects, error);
+  rules->wave = rows;
+  rules->look_ahead.count = 0;
+  for (size_t first = 0; first < rules->type_batch_count; first += rules->type_count) {
+    rules->type_batches = rules->all_type_batches + first;
+    for (size_t type = 0; type < rules->type_count; type++) choose_options(rules, type);
+    resolve_claims(rules);
+    if (run_pass(rules)) effects_commit_state(&machine->effects);
+  }
+  rules->wave = NULL;
 }
 
 void rules_commit(Rules *rules) {

@@ -26,6 +26,9 @@ void rules_run(Rules *rules, size_t process);
 void rules_publish(Rules *rules, size_t process);
 // Runs the rules outside processes, and commits their state. machine->effects then knows all that is to come.
 void rules_finish(Rules *rules);
+// In place of those four, for a few owned agents on a rank that acts as if it were alone. Their rules may ask
+// only for the space's own sets. The cost follows their number.
+void rules_run_wave(Rules *rules, const RowList *rows, Error *error);
 // Commits the other effects, and leaves births in machine->effects.
 void rules_commit(Rules *rules);
 // An observer's part in the next process. The agents whose roles have this level or more are left out of it.

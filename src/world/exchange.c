@@ -41,19 +41,29 @@ static uint32_t cell_of_newborn(const World *world, Row row) {
                           : (uint32_t)(agents->table.id[row] % CELLS_USED);
 }
 
-void world_name_newborn(World *world, Error *error) {
+void world_name_rows(World *world, const RowList *rows, size_t first, Error *error) {
   Agents *agents = &world->agents;
-  LIST(IdRequest) newborn = {0};
+  size_t count = rows->count - first;
+  IdRequest *newborn = NEW(IdRequest, count);
+  for (size_t i = 0; i < count; i++) {
+    Row row = rows->items[first + i];
+    newborn[i] =
+        (IdRequest){.seniority = agents->table.id[row], .index = row, .cell = cell_of_newborn(world, row)};
+  }
+  ids_issue(&world->ids, ID_BORN, newborn, count, error);
+  for (size_t i = 0; i < count; i++) agents->table.id[newborn[i].index] = newborn[i].id;
+  for (size_t i = 0; world->model->output.logs && i < count; i++)
+    journal_add(&world->births, agents, newborn[i].index, world->step);
+  free(newborn);
+}
+
+void world_name_newborn(World *world, Error *error) {
+  const Table *table = &world->agents.table;
+  RowList newborn = {0};
   if (world->keeps_newborn) return;
-  for (Row row = world_first_loose_row(world); row < agents->table.owned; row++)
-    if (agents->table.id[row] & NEWBORN)
-      LIST_PUSH(
-          newborn,
-          (IdRequest){.seniority = agents->table.id[row], .index = row, .cell = cell_of_newborn(world, row)});
-  ids_issue(&world->ids, ID_BORN, newborn.items, newborn.count, error);
-  for (size_t i = 0; i < newborn.count; i++) agents->table.id[newborn.items[i].index] = newborn.items[i].id;
-  for (size_t i = 0; world->model->output.logs && i < newborn.count; i++)
-    journal_add(&world->births, agents, newborn.items[i].index, world->step);
+  for (Row row = world_first_loose_row(world); row < table->owned; row++)
+    if (table->id[row] & NEWBORN) LIST_PUSH(newborn, row);
+  world_name_rows(world, &newborn, 0, error);
   free(newborn.items);
 }
 

@@ -135,6 +135,8 @@ bool world_validate(const World *world, Error *error);
 
 // Collective. A failure is on one rank only.
 void world_name_newborn(World *world, Error *error);
+// The same for those of a list, from the item `first` on.
+void world_name_rows(World *world, const RowList *rows, size_t first, Error *error);
 
 // Not collective. An exchange leaves the contacts to be found, so that forces can be taken while the agents
 // are in the cache. This tests the pair list's next page, if it is before `end`, and returns whether any are

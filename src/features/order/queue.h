@@ -1,13 +1,11 @@
 // The queue of a pass: this rank's agents, in the order of their turns.
 #pragma once
 
+#include "base/key_sort.h"
 #include "world/world.h"
 
 // Turns come in the order of their keys, on all ranks together. No two of a pass have the same.
-typedef struct {
-  uint64_t key;
-  Row row;
-} Turn;
+typedef KeyedRow Turn;
 
 typedef struct {
   LIST(Turn) turns, unsorted;

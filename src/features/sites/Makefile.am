@@ -7,6 +7,7 @@ libholon_a_SOURCES += \
   src/features/sites/graph.c \
   src/features/sites/load.c \
   src/features/sites/load_fields.c \
+  src/features/sites/load_turns.c \
   src/features/sites/memory.c \
   src/features/sites/output.c \
   src/features/sites/partitioning.c \
@@ -18,6 +19,8 @@ libholon_a_SOURCES += \
   src/features/sites/sites.c \
   src/features/sites/space.c \
   src/features/sites/transport.c \
+  src/features/sites/turn_reports.c \
+  src/features/sites/turns.c \
   src/features/sites/values.c \
   src/features/sites/waves.c \
   src/features/sites/words.c
@@ -42,5 +45,7 @@ noinst_HEADERS += \
   src/features/sites/sites.h \
   src/features/sites/state.h \
   src/features/sites/transport.h \
+  src/features/sites/turn_reports.h \
+  src/features/sites/turns.h \
   src/features/sites/values.h \
   src/features/sites/waves.h

@@ -29,11 +29,31 @@ static void print_files(const SiteFiles *files) {
   csv_close(arcs);
 }
 
+static void print_turns(const Model *model) {
+  static const char *const reaches[] = {[REACH_NONE] = "no turn affects another",
+                                        [REACH_READS] = "a turn waits for the earlier ones on adjacent sites",
+                                        [REACH_WRITES] = "a turn waits for the earlier ones within two arcs"};
+  const SiteSettings *sites = site_settings(model);
+  for (size_t i = 0; i < model->passes.count; i++) {
+    const TurnPass *pass = &model->passes.items[i];
+    const char *joint = " of type ";
+    fputs(i == 0 ? "  agents" : "  then those", stdout);
+    for (unsigned type = 0; pass->types != model_all_types(model) && type < model->types.count; type++) {
+      if (!types_hold(pass->types, type)) continue;
+      printf("%s%s", joint, model->types.items[type].name);
+      joint = " or ";
+    }
+    printf(" act one by one, in %s; %s\n",
+           pass->is_random ? "an order drawn for each step" : "the order of their ids",
+           reaches[sites->plans[i].reach]);
+  }
+  if (sites->in_turns != model_all_types(model))
+    printf("  %s act all at once\n", sites->in_turns ? "then the others" : "agents");
+}
+
 void sites_explain(const Model *model) {
-  static const char *const layouts[] =
-      {[SITES_SQUARE] = "square", [SITES_HEXAGONAL] = "hexagonal", [SITES_CUBIC] = "cubic"},
-                           *const activations[] = {"all at once", "one by one, in the order of their ids",
-                                                   "one by one, in an order drawn for each step"};
+  static const char *const layouts[] = {
+      [SITES_SQUARE] = "square", [SITES_HEXAGONAL] = "hexagonal", [SITES_CUBIC] = "cubic"};
   const SiteSettings *sites = site_settings(model);
   if (sites->layout == SITES_NONE) return;
   if (sites->layout == SITES_FROM_FILES)
@@ -42,7 +62,7 @@ void sites_explain(const Model *model) {
     printf("\nSites\n  a %s lattice%s, %g apart, of %" PRIu64 " by %" PRIu64 " by %" PRIu64 " points\n",
            layouts[sites->layout], sites->lattice.diagonals ? " with diagonals" : "", sites->lattice.spacing,
            sites->lattice.counts[0], sites->lattice.counts[1], sites->lattice.counts[2]);
-  printf("  agents act %s\n", activations[sites->activation]);
+  print_turns(model);
   print_heading("Fields", sites->field_count);
   for (size_t i = 0; i < sites->field_count; i++)
     print_field(&sites->fields[i], &yaml_get(model->document, "fields")->items[i]);

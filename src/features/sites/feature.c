@@ -25,9 +25,26 @@ static bool is_used(const Model *model) {
   return model->space == &SITE_SPACE;
 }
 
+// A turn changes a ghost where it is, so the ghost needs the values that it may build on.
+static void add_columns_for_turns(Agents *agents) {
+  const Model *model = agents->model;
+  const SiteSettings *settings = site_settings(model);
+  bool spawns = false;
+  for (size_t i = 0; i < model->passes.count; i++) spawns |= settings->plans[i].spawns;
+  if (spawns)
+    TABLE_ADD(&agents->table, "born_in", COLUMN_U32, COLUMN_DERIVED | COLUMN_SHARED,
+              site_columns(agents)->born_in);
+  if (settings->is_set_in_turns[FIELD_MASS])
+    table_add_flags(&agents->table, (void *)&agents->motion, COLUMN_FRESH);
+  for (size_t field = FIRST_VARIABLE; field < model->fields.count; field++)
+    if (settings->is_set_in_turns[field])
+      table_add_flags(&agents->table, (void *)&agents->variable[field], COLUMN_FRESH);
+}
+
 static void add_columns(Agents *agents) {
   TABLE_ADD(&agents->table, "site", COLUMN_U64, COLUMN_SHARED, site_columns(agents)->site);
   TABLE_ADD(&agents->table, "site_row", COLUMN_U32, COLUMN_DERIVED, site_columns(agents)->site_row);
+  add_columns_for_turns(agents);
 }
 
 static void create(Core *core) {
@@ -37,6 +54,17 @@ static void create(Core *core) {
 // The graph follows from the model, so no checkpoint holds it.
 static void make_graph(Core *core) {
   sites_init(sites_of(core->world), core->world, core->error);
+}
+
+static void take_turns(Core *core) {
+  World *world = core->world;
+  SiteState *state = site_state(world);
+  state->sites.salt = random_word(random_key(world->model->seed, world->step, PURPOSE_TIE), 0, 0);
+  core->has_failed = !site_turns_take(&state->turns, core);
+  // The step books the exchanges itself, and what is left of a hook to the fields.
+  double spent = comm_clock() - core->stopwatch->lap_began - world->exchange_seconds;
+  core->stopwatch->seconds[PHASE_RULES] += spent;
+  core->stopwatch->lap_began += spent;
 }
 
 static void note_first_newborn(Core *core) {
@@ -51,6 +79,7 @@ static void move(Core *core) {
     for (Row row = world->active.stretches.items[i].first, end = world->active.stretches.items[i].end;
          row < end; row++)
       motion_set(&world->agents.motion[row], vec(0, 0, 0));
+  if (site_settings(world->model)->in_turns == model_all_types(world->model)) return;
   if (site_settings(world->model)->agents_move || world->model->action_kinds & 1U << ACTION_SPAWN)
     transport_carry_out(&state->transport, world, state->first_newborn);
   stopwatch_lap(core->stopwatch, PHASE_MOTION);
@@ -67,7 +96,7 @@ static void free_state(World *world) {
   sites_free(&state->sites);
   site_fields_free(&state->fields);
   transport_free(&state->transport);
-  waves_free(&state->turns);
+  site_turns_free(&state->turns);
 }
 
 static void summarise(World *world, json_t *summary) {
@@ -96,6 +125,7 @@ Feature sites_feature = {
     .hooks = {[HOOK_CREATE] = create,
               [HOOK_SET_UP] = make_graph,
               [HOOK_START] = spread_fields,
+              [HOOK_BEGIN_STEP] = take_turns,
               [HOOK_RESPOND] = note_first_newborn,
               [HOOK_PRE_EXCHANGE] = move,
               [HOOK_END_STEP] = spread_fields},

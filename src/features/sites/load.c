@@ -193,6 +193,7 @@ void sites_check(Loader *loader, Yaml *root) {
         "every agent has a 'site' already, which rules read as here.id; give the variable another name");
   check_objects(loader, yaml_get(root, "objects"));
   refuse_ignored_keys(loader, root);
+  site_turns_plan(loader, root);
   for (size_t i = 0; i < model->types.count; i++)
     for (size_t k = 0; k < model->types.items[i].rules.count; k++)
       check_actions(loader, &model->types.items[i].rules.items[k].actions);

@@ -14,6 +14,10 @@ void sites_check_type(Loader *loader, const Yaml *yaml, unsigned type);
 void sites_check(Loader *loader, Yaml *root);
 void sites_check_edit(Loader *loader, Yaml *edit, uint32_t step);
 
+// load_turns.c
+// Once the rules are known. `activation` becomes a pass of all types.
+void site_turns_plan(Loader *loader, const Yaml *root);
+
 // load_fields.c
 // After every type is declared.
 void site_fields_load(Loader *loader, Yaml *root);

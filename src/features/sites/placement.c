@@ -136,6 +136,7 @@ bool site_placement_by_id(World *world, Row first, const char *path, const long 
 void site_placement_beside_parent(World *world, Row child, Row parent) {
   Agents *agents = &world->agents;
   RowList vacant = {0};
+  if (site_columns(agents)->born_in) site_columns(agents)->born_in[child] = world->step;
   size_t count = 0;
   site_columns(agents)->site[child] = site_columns(agents)->site[parent];
   site_columns(agents)->site_row[child] = site_columns(agents)->site_row[parent];

@@ -60,6 +60,18 @@ typedef struct {
   int axes; // of the nodes' coordinates, or 0 if they have none
 } SiteFiles;
 
+// What the turns of a pass do beyond their own agents.
+typedef enum {
+  REACH_NONE,  // nothing that another turn of the pass changes, so their order does not matter
+  REACH_READS, // they read what the turns of adjacent agents change
+  REACH_WRITES // they may change the adjacent sites, or the agents there
+} TurnReach;
+
+typedef struct {
+  TurnReach reach;
+  bool spawns;
+} PassPlan;
+
 // All zeros is a continuous space.
 typedef struct {
   SiteLayout layout;
@@ -67,6 +79,9 @@ typedef struct {
   SiteLattice lattice;
   SiteFiles files;
   Activation activation;
+  PassPlan plans[MAX_TYPES];        // for each of the model's passes
+  TypeSet in_turns;                 // the types of all those
+  bool is_set_in_turns[MAX_FIELDS]; // by another agent
   SiteField *fields;
   size_t field_count;
   bool agents_move; // some rule has transport()

@@ -5,6 +5,7 @@
 #include "features/sites/partitioning.h"
 #include "partition/balance.h"
 #include "partition/validate.h"
+#include "world/ghosts.h"
 
 #include <string.h>
 
@@ -14,7 +15,9 @@ enum { SORT_EVERY = 10 };
 static const double least_gain = 0.1;
 
 static Zone zone_of(const Model *model) {
-  Zone zone = {.has_arcs = site_settings(model)->activation != ACTIVATION_SYNCHRONOUS};
+  Zone zone = {0};
+  for (size_t i = 0; i < model->passes.count; i++)
+    zone.has_arcs |= site_settings(model)->plans[i].reach == REACH_WRITES;
   for (size_t i = 0; i < site_settings(model)->field_count; i++) {
     const SiteField *field = &site_settings(model)->fields[i];
     if (field->emission != NO_INDEX)
@@ -82,9 +85,11 @@ void sites_free(Sites *sites) {
 }
 
 static void occupy_by_id(World *world, Row first, Row end) {
-  for (Row row = first; row < end; row++)
-    sites_occupy(sites_of(world), &world->agents, row,
-                 site_graph_row(&sites_of(world)->graph, site_columns(&world->agents)->site[row]));
+  SiteColumns *columns = site_columns(&world->agents);
+  for (Row row = first; row < end; row++) {
+    Row site = columns->site_row[row] = site_graph_row(&sites_of(world)->graph, columns->site[row]);
+    if (site != ROW_NONE) sites_occupy(sites_of(world), &world->agents, row, site);
+  }
 }
 
 static void migrate_agents(World *world, SendList *leaving) {
@@ -92,6 +97,7 @@ static void migrate_agents(World *world, SendList *leaving) {
   occupy_by_id(world, 0, world->agents.table.owned);
   world_clear_fates(world);
   sites_of(world)->sorted_at = world->step - SORT_EVERY;
+  sites_of(world)->has_moves = true;
 }
 
 void sites_place_agents(World *world) {
@@ -147,7 +153,7 @@ static SendList find_leavers(World *world) {
     if (fates[row] & FATE_REMOVED) {
       send_list_add(&leaving, row, RANK_NOWHERE);
       if (agents->table.id[row] & NEWBORN) continue;
-      sites->occupant_type[site] = 0;
+      if (site != ROW_NONE) sites->occupant_type[site] = 0;
       if (world->model->output.logs) journal_add(&world->removals, agents, row, world->step);
     } else if (site >= own_sites) {
       send_list_add(&leaving, row, halo_owner(&sites->graph.halo, site, &remote_index));
@@ -181,6 +187,7 @@ static void sort_by_site(World *world) {
   table_reorder(&agents->table, order);
   free(order);
   sites->sorted_at = world->step;
+  sites->is_sorted = true;
 }
 
 static void make_ghosts(World *world) {
@@ -193,33 +200,56 @@ static void make_ghosts(World *world) {
       if (sites->occupant_type[halo->rows.items[k]])
         send_list_add(&copies, sites->occupant[halo->rows.items[k]], reader.rank);
   }
+  ghosts_add_for_features(world, &copies);
   halo_build(&world->halo, &world->agents.table, &copies, world->comm);
   memset(sites->occupant_type + halo->first_ghost, 0, halo->ghost_count);
   occupy_by_id(world, world->agents.table.owned, world->agents.table.count);
 }
 
+void sites_clear_destinations(World *world) {
+  RowList *destination = &sites_of(world)->destination;
+  LIST_RESIZE(*destination, world->agents.table.owned);
+  memset(destination->items, 0xff, destination->count * sizeof(Row));
+}
+
+static bool is_sort_due(const World *world) {
+  return !sites_of(world)->is_sorted && world->step - sites_of(world)->sorted_at >= SORT_EVERY;
+}
+
+static void rebuild(World *world, SendList *leaving, bool has_newborn, Error *error) {
+  migrate(world, leaving);
+  if (has_newborn) world_name_newborn(world, error);
+  if (is_sort_due(world)) sort_by_site(world);
+  make_ghosts(world);
+  world->rebuilds++;
+}
+
+// While no agent comes, goes or moves, the ghosts only need refreshing.
 bool sites_exchange(World *world, Error *error) {
-  enum { FAILED, DISTURBED, POPULATION };
+  enum { FAILED, DISTURBED, MOVED, POPULATION };
   Sites *sites = sites_of(world);
   Table *table = &world->agents.table;
   SendList leaving = find_leavers(world);
-  uint64_t sums[] = {
-      [FAILED] = error->status != STATUS_OK, [DISTURBED] = world->disturbed, [POPULATION] = table->owned};
+  uint64_t sums[] = {[FAILED] = error->status != STATUS_OK,
+                     [DISTURBED] = world->disturbed,
+                     [MOVED] = sites->has_moves,
+                     [POPULATION] = table->owned};
   for (size_t i = 0; i < leaving.ranks.count; i++) sums[POPULATION] -= leaving.ranks.items[i] == RANK_NOWHERE;
   comm_sum(world->comm, sums, LENGTH(sums));
   if (sums[FAILED]) {
     send_list_free(&leaving);
     return comm_agree(world->comm, error);
   }
-  migrate(world, &leaving);
-  if (sums[DISTURBED]) world_name_newborn(world, error);
-  if (world->step - sites->sorted_at >= SORT_EVERY) sort_by_site(world);
-  make_ghosts(world);
+  bool has_changed = sums[DISTURBED] || sums[MOVED];
+  sites->is_sorted &= !has_changed;
+  if (has_changed || is_sort_due(world))
+    rebuild(world, &leaving, sums[DISTURBED], error);
+  else
+    halo_refresh(&world->halo, table, world->comm);
   active_set_build(&world->active, &world->agents, 0, 0);
-  LIST_RESIZE(sites->destination, table->owned);
-  memset(sites->destination.items, 0xff, table->owned * sizeof(Row));
+  sites_clear_destinations(world);
   world->population = sums[POPULATION];
-  world->disturbed = false;
+  world->disturbed = sites->has_moves = false;
   world->exchanges++;
   return !sums[DISTURBED] || comm_agree(world->comm, error);
 }
@@ -229,6 +259,7 @@ bool sites_validate(const World *world, Error *error) {
   const Agents *agents = &world->agents;
   const Table *graph = &sites->graph.table;
   bool good = halo_validate(&sites->graph.halo, graph, COLUMN_SHARED, world->comm, error);
+  good &= halo_validate(&world->halo, &agents->table, COLUMN_FRESH, world->comm, error);
   Row occupied = 0;
   for (Row site = 0; site < graph->owned; site++) occupied += sites->occupant_type[site] != 0;
   for (Row row = 0; good && row < agents->table.owned; row++) {

@@ -19,12 +19,15 @@ typedef struct Sites {
   LIST(RowList) homes; // by source: the owned sites in its region, once they are known
   uint64_t salt;       // drawn for each step, to break ties among sites
   uint32_t sorted_at;  // a step
+  bool has_moves;      // since the last exchange, on this rank
+  bool is_sorted;      // no agent has come, gone or moved since that step
   bool is_placed;      // agents have been taken to their sites
 } Sites;
 
 typedef struct {
   uint64_t *site; // its id
-  Row *site_row;
+  Row *site_row;  // ROW_NONE for a ghost whose site this rank lacks, and for an agent that a turn has removed
+  uint32_t *born_in; // the step, if it was spawned. NULL unless turns spawn
 } SiteColumns;
 
 // It is the first part of the feature's state.
@@ -49,6 +52,14 @@ bool sites_exchange(World *world, Error *error);
 bool sites_validate(const World *world, Error *error);
 void sites_free(Sites *sites);
 
+// No agent that counts as owned has chosen a site.
+void sites_clear_destinations(World *world);
+
+// Such an agent first acts in the next step.
+static inline bool sites_is_newborn(const World *world, Row agent) {
+  const uint32_t *born_in = site_columns(&world->agents)->born_in;
+  return born_in && born_in[agent] == world->step;
+}
 static inline void sites_occupy(Sites *sites, Agents *agents, Row agent, Row site) {
   site_columns(agents)->site_row[agent] = site;
   sites->occupant[site] = agent;

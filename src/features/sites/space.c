@@ -40,14 +40,20 @@ static const Pairs *find_contacts(World *world) {
   return &world->contacts;
 }
 
-// A turn is a wave. There is always one, since objects change in it.
+// The agents that take no turns act at once, after those that do.
 static bool begin_turn(World *world, uint32_t turn) {
-  SiteState *state = site_state(world);
-  if (turn == 0)
-    state->sites.salt = random_word(random_key(world->model->seed, world->step, PURPOSE_TIE), 0, 0);
-  if (site_settings(world->model)->activation == ACTIVATION_SYNCHRONOUS) return turn == 0;
-  if (turn == 0) waves_draw_order(&state->turns, world);
-  return waves_next(&state->turns, world) || turn == 0;
+  const Agents *agents = &world->agents;
+  TypeSet others = model_all_types(world->model) & ~site_settings(world->model)->in_turns;
+  if (turn > 0 || world->model->passes.count == 0) return turn == 0;
+  ActiveSet *active = &world->active;
+  active->stretches.count = 0;
+  for (Row row = 0; others && row < agents->table.owned; row++) {
+    if (!types_hold(others, agents->type[row]) || sites_is_newborn(world, row)) continue;
+    if (active->stretches.count == 0 || active->stretches.items[active->stretches.count - 1].end < row)
+      LIST_PUSH(active->stretches, (RowRange){row, row});
+    active->stretches.items[active->stretches.count - 1].end++;
+  }
+  return true;
 }
 
 static const SiteOps site_ops = {

@@ -3,15 +3,14 @@
 
 #include "features/sites/adjacency.h"
 #include "features/sites/fields.h"
-#include "features/sites/transport.h"
-#include "features/sites/waves.h"
+#include "features/sites/turns.h"
 
 typedef struct {
   Sites sites; // first, for sites_of()
   SiteFields fields;
   Transport transport;
-  Waves turns;
-  Row first_newborn; // in this turn
+  SiteTurns turns;
+  Row first_newborn; // in this step
   // What is next to the agents of one of the machine's blocks, by slot.
   uint64_t block;
   Neighbourhood neighbourhoods[BLOCK];

@@ -10,7 +10,7 @@
 // The data of a site is asked for this many bids before its use, or this many moves.
 enum { BIDS_AHEAD = 128, MOVES_AHEAD = 32 };
 
-static void move(World *world, Row row, Row site, bool is_newborn) {
+void transport_move(World *world, Row row, Row site, bool is_newborn) {
   Sites *sites = sites_of(world);
   Agents *agents = &world->agents;
   if (is_newborn) {
@@ -21,6 +21,7 @@ static void move(World *world, Row row, Row site, bool is_newborn) {
     motion_set(&agents->motion[row], vec_scale(way, 1 / world->model->dt));
   }
   sites_put(sites, agents, row, site);
+  sites->has_moves = true;
 }
 
 static void list_bidders(RowList *bidders, World *world, Row first_newborn) {
@@ -38,8 +39,7 @@ static void list_bidders(RowList *bidders, World *world, Row first_newborn) {
   count = 0;
   for (size_t i = 0; i < willing; i++) {
     Row row = rows[count] = rows[i];
-    count += (size_t) !(world->fate.items[row] & FATE_REMOVED) & (agents->motion[row].mass > 0) &
-             !(agents->reaction && agents->reaction[row] == REACTION_JOINED);
+    count += transport_is_free(world, row);
   }
   for (Row row = first_newborn; row < agents->table.owned; row++) {
     world->fate.items[row] = FATE_REMOVED;
@@ -119,14 +119,14 @@ void transport_carry_out(Transport *transport, World *world, Row first_newborn) 
     if (i + MOVES_AHEAD < count) fetch_site(sites, bids[chosen[i + MOVES_AHEAD]].site);
     SiteBid bid = bids[chosen[i]];
     if (chosen[i] < own)
-      move(world, bid.agent, bid.site, bid.agent >= first_newborn);
+      transport_move(world, bid.agent, bid.site, bid.agent >= first_newborn);
     else
       sparse_send(&winners, exchange.ranks.items[chosen[i] - own], &bid.agent);
   }
   sparse_exchange(&winners, world->comm);
   for (size_t i = 0; i < sparse_count(&winners); i++) {
     Row row = *(const Row *)sparse_record(&winners, i);
-    move(world, row, sites->destination.items[row], row >= first_newborn);
+    transport_move(world, row, sites->destination.items[row], row >= first_newborn);
   }
   sparse_free(&winners);
   sparse_free(&exchange);

@@ -18,4 +18,12 @@ typedef struct {
 
 // Collective. Rows from `first_newborn` on are on their parents' sites; those that win no other are removed.
 void transport_carry_out(Transport *transport, World *world, Row first_newborn);
+// Whether an agent may go where it has chosen to.
+static inline bool transport_is_free(const World *world, Row row) {
+  const Agents *agents = &world->agents;
+  return !(world->fate.items[row] & FATE_REMOVED) & (agents->motion[row].mass > 0) &
+         !(agents->reaction && agents->reaction[row] == REACTION_JOINED);
+}
+// Puts an agent on the site that it has won.
+void transport_move(World *world, Row row, Row site, bool is_newborn);
 void transport_free(Transport *transport);

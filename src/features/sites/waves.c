@@ -1,68 +1,187 @@
-// Orders agents' turns into waves, each of which can act at once.
+// Counts the earlier turns that each one waits for, and releases it when they are over.
 #include "features/sites/waves.h"
 
 #include "base/random.h"
 
 #include <string.h>
 
-void waves_draw_order(Waves *turns, const World *world) {
+// Turns come in no order of the sites, so what a site needs is asked for this many turns ahead, in stages.
+enum { AHEAD = 6 };
+
+static void list_inward_arcs(Waves *waves) {
+  const SiteGraph *graph = waves->graph;
+  Row owned = graph->table.owned, ghosts = graph->table.count - owned;
+  free(waves->first_inward);
+  free(waves->inward);
+  uint32_t *first = waves->first_inward = NEW(uint32_t, (size_t)ghosts + 1);
+  for (int fills = 0; fills < 2; fills++) {
+    for (Row site = 0; ghosts > 0 && site < graph->table.count; site++)
+      FOR_ARCS (arc, graph, site) {
+        Row to = site_graph_follow(graph, site, arc);
+        if (to >= owned && fills) waves->inward[--first[to - owned]] = site;
+        if (to >= owned && !fills) first[to - owned]++;
+      }
+    if (fills) break;
+    for (Row ghost = 0; ghost < ghosts; ghost++) first[ghost + 1] += first[ghost];
+    waves->inward = NEW(Row, first[ghosts]);
+  }
+}
+
+// The sites next to one are `base` plus each step.
+typedef struct {
+  const Row *step, *end;
+  Row base;
+} Surroundings;
+
+static inline Surroundings surroundings_of(const Waves *waves, Row site) {
+  const SiteGraph *graph = waves->graph;
+  if (site >= graph->table.owned) {
+    const uint32_t *first = waves->first_inward + (site - graph->table.owned);
+    return (Surroundings){waves->inward + first[0], waves->inward + first[1], 0};
+  }
+  SiteArcs arcs = site_graph_arcs(graph, site);
+  return (Surroundings){graph->arc_step + arcs.first, graph->arc_step + arcs.end, site};
+}
+
+static inline void fetch_arcs(const SiteGraph *graph, Row soon, Row later, Row last) {
+  __builtin_prefetch(graph->arc_step + graph->first_arc[graph->stencil_of[soon]]);
+  __builtin_prefetch(graph->first_arc + graph->stencil_of[later]);
+  __builtin_prefetch(graph->stencil_of + last);
+}
+
+static void draw_order(Waves *waves, const World *world, const TurnPass *pass) {
   const Agents *agents = &world->agents;
-  RandomKey key = random_key(world->model->seed, world->step, PURPOSE_TURN);
-  bool by_id = site_settings(world->model)->activation == ACTIVATION_FIXED;
-  LIST_RESIZE(turns->turn, sites_of(world)->graph.table.count);
-  memset(turns->turn.items, 0xff, turns->turn.count * sizeof(uint64_t));
-  LIST_RESIZE(turns->waiting, agents->table.owned);
   const Row *site_rows = site_columns(agents)->site_row;
-  for (Row row = 0; row < agents->table.owned; row++) {
-    Row site = site_rows[row];
-    turns->turn.items[site] = by_id ? agents->table.id[row] : random_word(key, agents->table.id[row], 0) >> 1;
-    turns->waiting.items[row] = (Waiter){site, site};
+  RandomKey key = random_key(world->model->seed, world->step, PURPOSE_TURN);
+  LIST_RESIZE(waves->turn, (size_t)waves->graph->table.count + 1);
+  memset(waves->turn.items, 0xff, waves->turn.count * sizeof(uint64_t));
+  for (Row row = 0; row < agents->table.count; row++)
+    if (types_hold(pass->types, agents->type[row]) && site_rows[row] != ROW_NONE &&
+        !sites_is_newborn(world, row))
+      waves->turn.items[site_rows[row]] =
+          pass->is_random ? random_word(key, agents->table.id[row], 0) >> 1 : agents->table.id[row];
+}
+
+// Where turns write only their own agents, each waits for the earlier ones next to it.
+static void count_earlier_neighbours(Waves *waves) {
+  const SiteGraph *graph = waves->graph;
+  const uint64_t *turn = waves->turn.items;
+  for (Row site = 0; site < graph->table.owned; site++) {
+    if (turn[site] == NO_TURN) continue;
+    uint32_t earlier = 0;
+    FOR_ARCS (arc, graph, site) earlier += turn[site_graph_follow(graph, site, arc)] < turn[site];
+    waves->waits.items[site] = earlier;
   }
 }
 
-// The site within two arcs that has the earliest turn.
-static Row earliest_near(const SiteGraph *graph, const uint64_t *turn, Row site) {
-  Row earliest = site;
-  FOR_ARCS (arc, graph, site) {
-    Row next = site_graph_follow(graph, site, arc);
-    if (turn[next] < turn[earliest]) earliest = next;
-    FOR_ARCS (onward, graph, next) {
-      Row beyond = site_graph_follow(graph, next, onward);
-      if (turn[beyond] < turn[earliest]) earliest = beyond;
+static void sort_turns(Waves *waves) {
+  Row sites = waves->graph->table.count;
+  LIST_RESERVE(waves->unsorted, (size_t)sites + 1);
+  size_t count = 0;
+  for (Row site = 0; site < sites; site++) {
+    waves->unsorted.items[count] = (KeyedRow){waves->turn.items[site], site};
+    count += waves->turn.items[site] != NO_TURN;
+  }
+  LIST_RESIZE(waves->sorted, count);
+  key_sort(waves->unsorted.items, waves->sorted.items, count);
+}
+
+// Returns where the list of waiters now ends.
+static inline Row *use_site(Waves *waves, Row used, Row user, Row *waiter) {
+  *waiter = waves->next_user.items[used];
+  waves->next_user.items[used] = user;
+  return waiter + (*waiter < waves->graph->table.owned);
+}
+
+// Where turns may write the adjacent sites, each waits for the last one before it that uses any of its sites.
+// So a hub costs as much as its arcs, and not as their pairs. The turns are gone through backwards.
+static void chain_users(Waves *waves) {
+  const SiteGraph *graph = waves->graph;
+  sort_turns(waves);
+  LIST_RESIZE(waves->first_waiter, graph->table.count);
+  LIST_RESIZE(waves->next_user, graph->table.count);
+  memset(waves->next_user.items, 0xff, graph->table.count * sizeof(Row));
+  waves->waiters.count = 0;
+  const KeyedRow *turns = waves->sorted.items;
+  for (size_t i = waves->sorted.count; i-- > 0;) {
+    if (i >= 3 * (size_t)AHEAD)
+      fetch_arcs(graph, turns[i - AHEAD].row, turns[i - 2 * (size_t)AHEAD].row,
+                 turns[i - 3 * (size_t)AHEAD].row);
+    Row site = turns[i].row;
+    Surroundings near = surroundings_of(waves, site);
+    LIST_RESERVE(waves->waiters, waves->waiters.count + (size_t)(near.end - near.step) + 2);
+    waves->first_waiter.items[site] = (uint32_t)waves->waiters.count;
+    Row *end = use_site(waves, site, site, waves->waiters.items + waves->waiters.count);
+    for (; near.step < near.end; near.step++) end = use_site(waves, near.base + *near.step, site, end);
+    *end++ = ROW_NONE;
+    waves->waiters.count = (size_t)(end - waves->waiters.items);
+  }
+  // The count after the last site's takes the ends of the lists.
+  for (size_t i = 0; i < waves->waiters.count; i++)
+    waves->waits.items[waves->waiters.items[i] == ROW_NONE ? graph->table.count : waves->waiters.items[i]]++;
+}
+
+void waves_begin(Waves *waves, const World *world, const TurnPass *pass, TurnReach reach) {
+  const Sites *sites = sites_of(world);
+  const Table *table = &sites->graph.table;
+  waves->graph = &sites->graph;
+  waves->reach = reach;
+  if (waves->layout != sites->layouts) list_inward_arcs(waves);
+  waves->layout = sites->layouts;
+  draw_order(waves, world, pass);
+  LIST_RESIZE(waves->waits, (size_t)table->count + 1);
+  memset(waves->waits.items, 0, waves->waits.count * sizeof(uint32_t));
+  if (reach == REACH_READS) count_earlier_neighbours(waves);
+  if (reach == REACH_WRITES) chain_users(waves);
+  LIST_RESERVE(waves->ready, (size_t)table->owned + 1);
+  size_t count = 0;
+  for (Row site = 0; site < table->owned; site++) {
+    waves->ready.items[count] = site;
+    count += (waves->turn.items[site] != NO_TURN) & (waves->waits.items[site] == 0);
+  }
+  waves->ready.count = count;
+}
+
+// A site that waits for nothing, as a ghost site never does, counts down past 0 and does not come back to it.
+static inline Row *release(uint32_t *waits, Row site, Row *ready) {
+  *ready = site;
+  return ready + (--waits[site] == 0);
+}
+
+static Row *release_neighbours(Waves *waves, const Row *sites, size_t count, Row *ready) {
+  for (size_t i = 0; i < count; i++) {
+    if (i + 3 * (size_t)AHEAD < count)
+      fetch_arcs(waves->graph, sites[i + AHEAD], sites[i + 2 * (size_t)AHEAD], sites[i + 3 * (size_t)AHEAD]);
+    for (Surroundings near = surroundings_of(waves, sites[i]); near.step < near.end; near.step++)
+      ready = release(waves->waits.items, near.base + *near.step, ready);
+  }
+  return ready;
+}
+
+static Row *release_waiters(Waves *waves, const Row *sites, size_t count, Row *ready) {
+  const uint32_t *first = waves->first_waiter.items;
+  for (size_t i = 0; i < count; i++) {
+    if (i + 2 * (size_t)AHEAD < count) {
+      __builtin_prefetch(waves->waiters.items + first[sites[i + AHEAD]]);
+      __builtin_prefetch(first + sites[i + 2 * (size_t)AHEAD]);
     }
-    if (earliest != site) break;
+    for (const Row *waiter = waves->waiters.items + first[sites[i]]; *waiter != ROW_NONE; waiter++)
+      ready = release(waves->waits.items, *waiter, ready);
   }
-  return earliest;
+  return ready;
 }
 
-bool waves_next(Waves *turns, World *world) {
-  Sites *sites = sites_of(world);
-  uint64_t *turn = turns->turn.items;
-  if (!comm_any(world->comm, turns->waiting.count > 0)) return false;
-  // One that is removed loses its turn.
-  for (size_t i = 0; i < turns->waiting.count; i++)
-    if (!sites->occupant_type[turns->waiting.items[i].site]) turn[turns->waiting.items[i].site] = UINT64_MAX;
-  halo_forward(&sites->graph.halo, turn, sizeof *turn, world->comm);
-  size_t kept = 0;
-  world->active.stretches.count = 0;
-  for (size_t i = 0; i < turns->waiting.count; i++) {
-    Waiter waiter = turns->waiting.items[i];
-    if (!sites->occupant_type[waiter.site]) continue;
-    if (turn[waiter.blocker] >= turn[waiter.site])
-      waiter.blocker = earliest_near(&sites->graph, turn, waiter.site);
-    if (waiter.blocker != waiter.site)
-      turns->waiting.items[kept++] = waiter;
-    else
-      LIST_PUSH(world->active.stretches,
-                (RowRange){sites->occupant[waiter.site], sites->occupant[waiter.site] + 1});
-  }
-  turns->waiting.count = kept;
-  for (size_t i = 0; i < world->active.stretches.count; i++)
-    turn[site_columns(&world->agents)->site_row[world->active.stretches.items[i].first]] = UINT64_MAX;
-  return true;
+void waves_end_turns(Waves *waves, const Row *sites, size_t count) {
+  if (waves->reach == REACH_NONE) return;
+  Row *end = (waves->reach == REACH_READS ? release_neighbours : release_waiters)(
+      waves, sites, count, waves->ready.items + waves->ready.count);
+  waves->ready.count = (size_t)(end - waves->ready.items);
 }
 
-void waves_free(Waves *turns) {
-  free(turns->turn.items);
-  free(turns->waiting.items);
+void waves_free(Waves *waves) {
+  void *blocks[] = {waves->turn.items,     waves->waits.items,        waves->ready.items,
+                    waves->waiters.items,  waves->first_waiter.items, waves->next_user.items,
+                    waves->unsorted.items, waves->sorted.items,       waves->first_inward,
+                    waves->inward};
+  for (size_t i = 0; i < LENGTH(blocks); i++) free(blocks[i]);
 }

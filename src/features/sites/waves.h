@@ -1,23 +1,33 @@
-// Runs in parallel the turns of agents that act one after another. A turn touches only the agent's site and
-// those adjacent, so all whose turns come before any other within two arcs can take them at once, as a wave.
-// The result is that of taking them one by one.
+// Finds the turns that can be taken at once, as a wave. A turn waits for the earlier ones that write what it
+// reads or writes, or read what it writes. So the result is that of taking them one by one, and the waves are
+// the same on any ranks. Nothing here is collective: a rank works out the turns of its ghosts too.
 #pragma once
 
+#include "base/key_sort.h"
 #include "features/sites/sites.h"
 
-typedef struct {
-  Row site, blocker; // the second had an earlier turn when last looked at
-} Waiter;
+#define NO_TURN UINT64_MAX
 
-// All zeros is a new one.
+// All zeros is a new one. A turn goes by the site on which its agent begins the pass.
 typedef struct {
-  LIST(uint64_t) turn; // by site; the lowest is first, and UINT64_MAX is none
-  LIST(Waiter) waiting;
+  const SiteGraph *graph;
+  TurnReach reach;
+  LIST(uint64_t) turn;  // by site; the lowest is first
+  LIST(uint32_t) waits; // by site: how many ends of turns it has yet to hear of
+  RowList ready;        // the owned sites whose turns wait for none
+  // With REACH_WRITES, each turn has a list of those that wait for it, which ends with ROW_NONE.
+  RowList waiters;
+  LIST(uint32_t) first_waiter; // by site
+  RowList next_user;           // scratch, as are the next two
+  KeyedRows unsorted, sorted;
+  // A ghost site may lack its arcs. These lists have the sites whose arcs lead to each.
+  uint64_t layout;
+  uint32_t *first_inward;
+  Row *inward;
 } Waves;
 
-// At the start of a step.
-void waves_draw_order(Waves *turns, const World *world);
-// Collective. After an exchange, sets the active set to the next wave. False, on every rank, if all have had
-// their turns.
-bool waves_next(Waves *turns, World *world);
-void waves_free(Waves *turns);
+// The world must be exchanged. Draws the order, and lists the first wave in `ready`.
+void waves_begin(Waves *waves, const World *world, const TurnPass *pass, TurnReach reach);
+// The turns of these sites, owned or not, are over. Adds to `ready` those that have waited only for that.
+void waves_end_turns(Waves *waves, const Row *sites, size_t count);
+void waves_free(Waves *waves);

@@ -1,51 +1,24 @@
 // Sorts rows by id, and finds ranges of ids that have equal work.
 #include "features/spaceless/id_ranges.h"
 
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, ID_BITS = 53, STRIDE = 64 };
+#include "base/key_sort.h"
 
-typedef struct {
-  uint64_t *ids;
-  Row *rows;
-} Keyed;
+enum { ID_BITS = 53, STRIDE = 64 };
 
-static void sort_by_digit(Keyed from, Keyed to, Row count, int shift) {
-  Row starts[DIGITS + 1] = {0};
-  for (Row i = 0; i < count; i++) starts[(from.ids[i] >> shift) % DIGITS + 1]++;
-  for (size_t digit = 0; digit < DIGITS; digit++) starts[digit + 1] += starts[digit];
-  for (Row i = 0; i < count; i++) {
-    Row at = starts[(from.ids[i] >> shift) % DIGITS]++;
-    to.ids[at] = from.ids[i];
-    to.rows[at] = from.rows[i];
-  }
-}
-
-// A radix sort, which passes over the digits that all ids share.
 void id_ranges_sort(Table *table) {
   Row count = table->owned;
-  uint64_t varying = 0;
   bool is_sorted = true;
-  for (Row row = 1; row < count; row++) {
-    varying |= table->id[row] ^ table->id[0];
-    is_sorted &= table->id[row - 1] < table->id[row];
-  }
+  for (Row row = 1; row < count; row++) is_sorted &= table->id[row - 1] < table->id[row];
   if (is_sorted) return;
-  Keyed sorted = {NEW(uint64_t, count), NEW(Row, count)}, spare = {NEW(uint64_t, count), NEW(Row, count)};
-  for (Row row = 0; row < count; row++) {
-    sorted.ids[row] = table->id[row];
-    sorted.rows[row] = row;
-  }
-  for (int shift = 0; shift < ID_BITS; shift += DIGIT_BITS) {
-    if ((varying >> shift) % DIGITS == 0) continue;
-    sort_by_digit(sorted, spare, count, shift);
-    Keyed used = sorted;
-    sorted = spare;
-    spare = used;
-  }
-  free(spare.ids);
-  free(spare.rows);
-  free(sorted.ids);
-  table_reorder(table, sorted.rows);
-  free(sorted.rows);
+  KeyedRow *unsorted = NEW(KeyedRow, count), *sorted = NEW(KeyedRow, count);
+  for (Row row = 0; row < count; row++) unsorted[row] = (KeyedRow){table->id[row], row};
+  key_sort(unsorted, sorted, count);
+  free(unsorted);
+  Row *order = NEW(Row, count);
+  for (Row row = 0; row < count; row++) order[row] = sorted[row].row;
+  free(sorted);
+  table_reorder(table, order);
+  free(order);
 }
 
 // `sums` has the work before every STRIDE-th row.
