@@ -31,6 +31,8 @@ EXTRA_DIST += \
   bench/spheroid.py \
   bench/tissue.yaml \
   bench/town.py \
+  bench/turns.yaml \
+  bench/turns_python.py \
   bench/viewer.mjs \
   bench/viewer.py \
   bench/walls.py \
