@@ -3,6 +3,8 @@
 
 #include "partition/sparse_exchange.h"
 
+#include <string.h>
+
 void ids_init(IdCounters *counters) {
   *counters = (IdCounters){0};
   table_init(&counters->table, "id_counters");
@@ -30,6 +32,27 @@ static uint32_t cell_of(uint64_t key) {
 static int by_seniority(const void *first, const void *second) {
   const IdRequest *a = first, *b = second;
   return (a->seniority > b->seniority) - (a->seniority < b->seniority);
+}
+
+// Only the order within a cell matters, so many are first dealt out by a hash of theirs.
+static void sort_requests(IdRequest *id_requests, size_t count) {
+  enum { MANY = 64 };
+  if (count > 1 && count < MANY) qsort(id_requests, count, sizeof *id_requests, by_seniority);
+  if (count < MANY) return;
+  IdRequest *unsorted =
+      memcpy(memory_resize(NULL, count, sizeof *unsorted), id_requests, count * sizeof *unsorted);
+  uint32_t *ends = NEW(uint32_t, count + 1);
+  for (size_t i = 0; i < count; i++) ends[(map_hash(unsorted[i].cell) * count >> 32) + 1]++;
+  for (size_t i = 1; i < count; i++) ends[i] += ends[i - 1];
+  for (size_t i = 0; i < count; i++)
+    id_requests[ends[map_hash(unsorted[i].cell) * count >> 32]++] = unsorted[i];
+  for (size_t i = 0, first = 0; i < count; first = ends[i++]) {
+    IdRequest *run = id_requests + first;
+    if (ends[i] - first > 1 && (ends[i] - first > 2 || run[0].seniority > run[1].seniority))
+      qsort(run, ends[i] - first, sizeof *run, by_seniority);
+  }
+  free(ends);
+  free(unsorted);
 }
 
 static Row counter_row(IdCounters *counters, uint64_t key) {
@@ -88,7 +111,7 @@ static void request_remotely(IdCounters *counters, IdRange range, IdRequest *id_
   IdRequest *form = (IdRequest *)forms.bytes.items, *queue = NEW(IdRequest, waiting);
   for (size_t i = 0; i < waiting; i++)
     queue[i] = (IdRequest){.seniority = form[i].seniority, .cell = form[i].cell, .index = (uint32_t)i};
-  qsort(queue, waiting, sizeof *queue, by_seniority);
+  sort_requests(queue, waiting);
   serve(counters, range, queue, waiting, error);
   for (size_t i = 0; i < waiting; i++) form[queue[i].index].id = queue[i].id;
   free(queue);
@@ -99,7 +122,7 @@ static void request_remotely(IdCounters *counters, IdRange range, IdRequest *id_
 }
 
 bool ids_issue(IdCounters *counters, IdRange range, IdRequest *id_requests, size_t count, Error *error) {
-  if (count > 1) qsort(id_requests, count, sizeof *id_requests, by_seniority);
+  sort_requests(id_requests, count);
   // Meta-agents form between migrations, when a requester may have left its rank's blocks.
   const Decomposition *decomposition = counters->decomposition;
   if (counters->comm && (!decomposition || decomposition->splits_cells || range == ID_META_AGENT))

@@ -69,7 +69,33 @@ static void take_leap(World *world, Leap leap, Error *error) {
   move_to(world, leap.row, from, wanted);
 }
 
+// In fixed point. False if the agent is where it was put, and so may come to another round coordinate, or if
+// it may meet a face of the box.
+static bool displace_in_the_open(World *world, Row row, Vec step) {
+  const Box *box = world->box;
+  Position position = world->agents.position[row];
+  Remainder before = world->agents.remainder[row], after = 0;
+  double threshold = dither_of_step(world->step);
+  if (remainder_is_placed(before, box->dimensions)) return false;
+  for (int axis = 0; axis < box->dimensions; axis++) {
+    double quanta = step.at[axis] * box->per_length.at[axis],
+           margin = position.radius * box->per_length.at[axis] + 2, reached = position.at[axis] + quanta;
+    if (!(fabs(quanta) < 0x1p32) ||
+        (!box->periodic[axis] && (reached < margin || reached > WALLED_LIMIT - margin)))
+      return false;
+    uint64_t steps = (uint64_t)position.at[axis] * REMAINDER_STEPS +
+                     remainder_on(before, axis) % REMAINDER_STEPS +
+                     (uint64_t)(int64_t)maths_nearest_whole(quanta * REMAINDER_STEPS + (threshold - 0.5));
+    position.at[axis] = (uint32_t)(steps / REMAINDER_STEPS);
+    after |= (Remainder)(steps % REMAINDER_STEPS + REMAINDER_MOVED) << REMAINDER_BITS * axis;
+  }
+  world->agents.position[row] = position;
+  world->agents.remainder[row] = after;
+  return true;
+}
+
 Vec integrator_displace(World *world, Row row, Vec step) {
+  if (world->model->walls.count == 0 && displace_in_the_open(world, row, step)) return step;
   float radius = world->agents.position[row].radius;
   Vec from = agents_point(&world->agents, row), to = walls_clamp(world->box, vec_add(from, step), radius);
   if (world->model->walls.count > 0) to = walls_stop(world->model, from, to, radius).reached;

@@ -80,6 +80,16 @@ SIMD void load_bytes(const uint8_t *column, const Row *rows, double *out, size_t
   }
 }
 
+// A whole vector is stored at once, or the next instruction's load of it would stall.
+SIMD void load_vector_part(const Vec *column, int part, const Row *rows, double *out, size_t count) {
+  for (size_t i = 0; i < count; i += DOUBLES) {
+    Doubles found = {0};
+#pragma GCC unroll 8
+    for (int lane = 0; lane < DOUBLES; lane++) found[lane] = column[rows[i + (size_t)lane]].at[part];
+    doubles_store(out + i, found);
+  }
+}
+
 void KERNEL(lanes_load)(const Agents *agents, const Model *model, int field, int part, const Row *rows,
                         double *out, size_t count) {
   const void *records = field == FIELD_MASS ? (const void *)agents->motion : agents->position;
@@ -87,6 +97,8 @@ void KERNEL(lanes_load)(const Agents *agents, const Model *model, int field, int
     for (size_t i = 0; i < count; i += LANES) store_floats(out + i, fetch_quads(records, rows + i).at[3]);
   else if (field == FIELD_TYPE || kind_is_byte(model->fields.items[field].kind))
     load_bytes(field == FIELD_TYPE ? agents->type : agents->variable[field], rows, out, count);
+  else if (field >= FIRST_VARIABLE && model->fields.items[field].kind == VALUE_VECTOR)
+    load_vector_part(agents->variable[field], part, rows, out, count);
   else
     agents_load(agents, model, field, part, rows, count, out);
 }

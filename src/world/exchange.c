@@ -15,8 +15,10 @@ static const double drift_margin = 1.05;
 
 static void choose_skin(World *world, SkinRecord last) {
   double contact_reach = world_contact_reach(world), chosen = world->model->tuning.skin;
-  double usual = contact_reach > 0 ? contact_skin * fmax(2.0 * world->mean_radius, least_skin * contact_reach)
-                                   : sensing_skin * world->sensing_reach;
+  double usual = world->model->is_still ? 0
+                 : contact_reach > 0
+                     ? contact_skin * fmax(2.0 * world->mean_radius, least_skin * contact_reach)
+                     : sensing_skin * world->sensing_reach;
   world->skin =
       fmin(chosen >= 0 ? chosen : skin_choose(&world->skin_choice, usual, last), world->widest_skin);
 }
@@ -128,7 +130,7 @@ static bool rebuild(World *world, bool disturbed, Error *error) {
   // Without a skin, a list would last only if nothing moved; and bodies measure their members' drift
   // themselves.
   pair_list_anchor(&world->pair_list, agents, world_first_loose_row(world),
-                   (interacts && (world->skin > 0 || !disturbed)) ||
+                   (interacts && !world->model->is_still && (world->skin > 0 || !disturbed)) ||
                        world->active.held > world->active.at_rest);
   world->drift = (Drift){.largest_radius = world->largest_radius};
   world->carried = 0;
@@ -180,7 +182,7 @@ enum { SEEN_FAILURE, SEEN_DISTURBANCE, SEEN_DRIFT, SEEN_RADIUS, SEEN_IDLE_PAIRS,
 // The rebuild is decided by the largest of these on any rank.
 static void take_stock(World *world, const Error *error, double seen[SEEN_PARTS]) {
   const Drift *drift = &world->drift;
-  bool is_anchored = world->pair_list.anchors.word[0];
+  bool is_anchored = world->pair_list.anchors.word[0] || world->model->is_still;
   if (world->disturbed) note_removals(world);
   seen[SEEN_FAILURE] = error->status != STATUS_OK;
   seen[SEEN_DISTURBANCE] = world->disturbed;

@@ -6,6 +6,8 @@
 
 // In rebuilds, which last longer where they make no pair list, and only a step where that has no skin.
 enum { SORT_EVERY = 10, SORT_EVERY_WITHOUT_LIST = 2, SORT_EVERY_WITHOUT_SKIN = 30 };
+// Turns jump about in memory anyway, and gain only by having each agent's neighbours together.
+enum { SORT_EVERY_FOR_TURNS = 20 };
 // Agents at rest are kept apart if there are no more than this many others to each. After a setback, so many
 // sorts go by without.
 enum { OTHERS_PER_STATIONARY = 4, SORTS_AFTER_SETBACK = 16 };
@@ -53,9 +55,10 @@ static void put_to_sleep(World *world, Row count) {
 }
 
 static uint32_t sort_interval(const World *world) {
-  return world_contact_reach(world) == 0 ? SORT_EVERY_WITHOUT_LIST
-         : world->skin > 0               ? SORT_EVERY
-                                         : SORT_EVERY_WITHOUT_SKIN;
+  return world->model->is_still            ? SORT_EVERY_FOR_TURNS
+         : world_contact_reach(world) == 0 ? SORT_EVERY_WITHOUT_LIST
+         : world->skin > 0                 ? SORT_EVERY
+                                           : SORT_EVERY_WITHOUT_SKIN;
 }
 
 // The first `at_rest` rows have just been put in order.

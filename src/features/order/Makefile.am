@@ -9,6 +9,7 @@ libholon_a_SOURCES += \
   src/features/order/notices.c \
   src/features/order/passes.c \
   src/features/order/plan.c \
+  src/features/order/prefetch.c \
   src/features/order/queue.c \
   src/features/order/scalar_routine.c \
   src/features/order/speculation.c \

@@ -14,6 +14,8 @@ void cell_list_clear(CellList *list, const Box *box, double reach, size_t expect
   LIST_RESIZE(list->buckets, buckets);
   memset(list->buckets.items, 0, buckets * sizeof(CellBucket));
   list->count = list->chunks.count = list->next.count = list->spare.count = 0;
+  LIST_PUSH(list->chunks, (CellChunk){0});
+  LIST_PUSH(list->next, NO_CHUNK);
 }
 
 void cell_list_free(CellList *list) {
@@ -64,4 +66,13 @@ void cell_list_remove(CellList *list, Row row, Position position) {
   if (last > 0) return;
   LIST_PUSH(list->spare, bucket->first);
   bucket->first = list->next.items[bucket->first];
+}
+
+void cell_list_move(CellList *list, Row row, Position from, Position to) {
+  if (bucket_at(list, from) == bucket_at(list, to)) {
+    put(list, list->slot.items[row], row, to.at);
+    return;
+  }
+  cell_list_remove(list, row, from);
+  cell_list_add(list, row, to);
 }

@@ -4,6 +4,9 @@
 #include "base/kernel.h"
 #include "features/order/cells.h"
 
+// This chunk stays empty, and ends every chain.
+enum { NO_CHUNK };
+
 typedef struct {
   uint32_t at[3][MAX_LANES];
   Row rows[MAX_LANES];
@@ -31,5 +34,7 @@ void cell_list_free(CellList *list);
 void cell_list_add(CellList *list, Row row, Position position);
 // The position must be the one with which it was added.
 void cell_list_remove(CellList *list, Row row, Position position);
+// Likewise, for a row that has gone from one position to another.
+void cell_list_move(CellList *list, Row row, Position from, Position to);
 // Sets `found` to the others that are nearer than the reach, by the arithmetic of the box's own search.
 KERNEL_DECLARE(void, cell_list_find, const CellList *list, Row row, Position position, RowList *found);

@@ -30,24 +30,24 @@ static inline uint32_t cell_hash_at(const CellGrid *grid, Position position) {
          cell_along(grid, 2, position.at[2]);
 }
 
-// The hashes of the cells within reach of a point, cut down by the mask, and each only once. Returns their
-// number.
-static inline int cell_hashes_near(const CellGrid *grid, Position position, uint32_t mask,
-                                   uint32_t hashes[MAX_CELLS_NEAR]) {
-  uint32_t ends[3][2];
-  int count = 0;
-  for (int axis = 0; axis < 3; axis++) {
+// The hashes of the 2^dimensions cells that hold all within reach of a point, cut down by the mask. Returns a
+// bit for each that is unlike those before it.
+static inline __attribute__((always_inline)) uint32_t cell_hashes_near(const CellGrid *grid, int dimensions,
+                                                                       Position position, uint32_t mask,
+                                                                       uint32_t hashes[MAX_CELLS_NEAR]) {
+  uint32_t ends[3][2] = {0}, distinct = 0;
+  for (int axis = 0; axis < dimensions; axis++) {
     ends[axis][0] = cell_along(grid, axis, position.at[axis] - grid->reach[axis]);
     ends[axis][1] = cell_along(grid, axis, position.at[axis] + grid->reach[axis]);
   }
-  for (int corner = 0; corner < 1 << grid->dimensions; corner++) {
-    uint32_t hash = (ends[0][corner & 1] + ends[1][corner >> 1 & 1] + ends[2][corner >> 2]) & mask;
-    bool is_new = true;
-    for (int i = 0; i < count; i++) is_new &= hashes[i] != hash;
-    hashes[count] = hash;
-    count += is_new;
+#pragma GCC unroll 4
+  for (int corner = 0; corner < 1 << dimensions; corner++) {
+    uint32_t is_new = 1;
+    hashes[corner] = (ends[0][corner & 1] + ends[1][corner >> 1 & 1] + ends[2][corner >> 2]) & mask;
+    for (int i = 0; i < corner; i++) is_new &= hashes[i] != hashes[corner];
+    distinct |= is_new << corner;
   }
-  return count;
+  return distinct;
 }
 
 static inline bool positions_equal(Position a, Position b) {

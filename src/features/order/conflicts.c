@@ -45,9 +45,11 @@ static void index_add(NoticeIndex *index, uint32_t hash, size_t notice) {
 
 static void index_around(Speculation *speculation, Position position, size_t notice) {
   uint32_t hashes[MAX_CELLS_NEAR];
-  int count =
-      cell_hashes_near(&speculation->looks, position, (uint32_t)speculation->index.first.count - 1, hashes);
-  for (int i = 0; i < count; i++) index_add(&speculation->index, hashes[i], notice);
+  const CellGrid *looks = &speculation->looks;
+  for (uint32_t left = cell_hashes_near(looks, looks->dimensions, position,
+                                        (uint32_t)speculation->index.first.count - 1, hashes);
+       left; left &= left - 1)
+    index_add(&speculation->index, hashes[__builtin_ctz(left)], notice);
 }
 
 static void index_notices(Speculation *speculation) {

@@ -14,29 +14,33 @@ static void publish(Turns *turns, Row row) {
   if (turns->speculation) speculation_note_change(turns, row);
 }
 
-static void depart(Turns *turns, Row row) {
+// Returns where it was.
+static Position depart(Turns *turns, Row row, bool returns) {
   publish(turns, row);
   if (turns->speculation) speculation_note_move(turns->speculation, UNDO_DEPARTURE, row);
-  lookups_note_departure(turns, row);
+  lookups_note_departure(turns, row, returns);
   if (turns->settings->jumps) jumps_note_departure(turns, turns_position(turns, row));
   turns->is_disturbed = true;
+  return turns_position(turns, row);
 }
 
-static void arrive(Turns *turns, Row row) {
+static void arrive(Turns *turns, Row row, const Position *from) {
   if (turns->speculation) speculation_note_move(turns->speculation, UNDO_ARRIVAL, row);
-  lookups_note_arrival(turns, row);
+  lookups_note_arrival(turns, row, from);
   if (turns->settings->jumps) jumps_note_arrival(turns, turns_position(turns, row));
   turns->is_disturbed = true;
   if (turns->settings->touches && 2.0 * turns->world->agents.position[row].radius > turns->touching_reach)
     turns_interrupt(turns, INTERRUPT_EXCHANGE);
 }
 
-static void save_body(Turns *turns, Row row) {
+static Position begin_move(Turns *turns, Row row) {
   Agents *agents = &turns->world->agents;
+  Position from = depart(turns, row, true);
   SAVE(turns, agents->position, row);
   SAVE(turns, agents->remainder, row);
   SAVE(turns, agents->motion, row);
   if (agents->cohesion) SAVE(turns, agents->cohesion, row);
+  return from;
 }
 
 static void write_variable(Turns *turns, const Deed *deed) {
@@ -69,33 +73,47 @@ static void write_variable(Turns *turns, const Deed *deed) {
 static void write_built_in(Turns *turns, const Deed *deed) {
   World *world = turns->world;
   const Action *action = deed->action;
-  depart(turns, deed->target);
-  save_body(turns, deed->target);
+  Position from = begin_move(turns, deed->target);
   effects_assign(world, action, deed->target,
                  action->kind == ACTION_SET ? deed->value
                                             : effects_changed_value(world, action, deed->target, deed->value),
                  &turns->error);
-  arrive(turns, deed->target);
+  arrive(turns, deed->target, &from);
+}
+
+static void move_to(Turns *turns, const Deed *deed) {
+  World *world = turns->world;
+  Agents *agents = &world->agents;
+  if (deed->value.x < 0) return;
+  Row row = deed->target, goal = (Row)deed->value.x;
+  Position from = begin_move(turns, row);
+  if (world->model->walls.count > 0) {
+    effects_assign(world, deed->action, row, agents_point(agents, goal), &turns->error);
+  } else {
+    Position to = agents->position[goal];
+    to.radius = from.radius;
+    agents->position[row] = to;
+    agents->remainder[row] = agents->remainder[goal];
+  }
+  arrive(turns, row, &from);
 }
 
 static void move(Turns *turns, const Deed *deed) {
   World *world = turns->world;
   if (!vec_is_finite(deed->value)) effects_refuse_motion(&turns->core->machine->effects, deed->action);
   if (turns->error.status != STATUS_OK || world->agents.motion[deed->target].mass == 0) return;
-  depart(turns, deed->target);
-  save_body(turns, deed->target);
+  Position from = begin_move(turns, deed->target);
   Vec way = integrator_displace(world, deed->target, deed->value);
   if (!deed->action->target) turns->moved = vec_add(turns->moved, way);
-  arrive(turns, deed->target);
+  arrive(turns, deed->target, &from);
 }
 
 static void jump(Turns *turns, const Deed *deed) {
   Vec goal;
   if (!jumps_draw(turns, deed, &goal)) return;
-  depart(turns, deed->target);
-  save_body(turns, deed->target);
+  Position from = begin_move(turns, deed->target);
   agents_place(&turns->world->agents, deed->target, goal);
-  arrive(turns, deed->target);
+  arrive(turns, deed->target, &from);
 }
 
 void deeds_set_velocity(Turns *turns) {
@@ -108,7 +126,7 @@ void deeds_set_velocity(Turns *turns) {
 }
 
 static void remove_agent(Turns *turns, Row row) {
-  depart(turns, row);
+  depart(turns, row, false);
   SAVE(turns, turns->world->fate.items, row);
   turns->world->fate.items[row] |= FATE_REMOVED;
 }
@@ -169,20 +187,20 @@ static void spawn(Turns *turns, const Deed *deed, const Deed *end) {
     is_placed |= setting->action->field == FIELD_POSITION;
   }
   if (!is_placed) births_set_down(world, deed->target, child);
-  arrive(turns, child);
+  arrive(turns, child, NULL);
 }
 
 static void divide(Turns *turns, const Deed *deed) {
   const Table *table = &turns->world->agents.table;
   Row child = add_child(turns, deed->action);
   if (child == ROW_NONE) return;
-  depart(turns, deed->target);
+  Position from = depart(turns, deed->target, true);
   for (size_t i = 0; turns->speculation && i < table->columns.count; i++)
     speculation_save(turns->speculation, table->columns.items[i].alias, table->columns.items[i].size,
                      deed->target);
   births_divide(turns->world, (Birth){deed->action, deed->target, 0}, child);
-  arrive(turns, deed->target);
-  arrive(turns, child);
+  arrive(turns, deed->target, &from);
+  arrive(turns, child, NULL);
 }
 
 static void change_fact(Turns *turns, const Deed *deed) {
@@ -222,7 +240,7 @@ static void carry_out(Turns *turns, const Deed *deed, const Deed *end) {
     if (action->field >= FIRST_VARIABLE)
       write_variable(turns, deed);
     else if (!is_gone)
-      write_built_in(turns, deed);
+      (action->may_be_void ? move_to : write_built_in)(turns, deed);
     break;
   case ACTION_MOVE:
     if (!is_gone) move(turns, deed);

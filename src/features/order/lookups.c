@@ -64,23 +64,31 @@ void lookups_visit(Turns *turns, const Instruction *instruction) {
   machine_visit_listed(machine, instruction, &turns->frame, lookup->found.items, lookup->found.count);
 }
 
-static void update_cells(Turns *turns, Row row, void (*update)(CellList *, Row, Position)) {
+// NULL unless the search is of the row's type.
+static CellList *cells_for(const Turns *turns, size_t listed, Row row) {
   const Agents *agents = &turns->world->agents;
-  for (size_t i = 0; i < turns->listed.count; i++) {
-    int index = turns->listed.items[i];
-    if (types_hold(agents->model->searches.items[index].types, agents->type[row]))
-      update(&turns->lookups[index].cells, row, agents->position[row]);
+  int index = turns->listed.items[listed];
+  return types_hold(agents->model->searches.items[index].types, agents->type[row])
+             ? &turns->lookups[index].cells
+             : NULL;
+}
+
+void lookups_note_departure(Turns *turns, Row row, bool returns) {
+  for (size_t i = 0; !returns && i < turns->listed.count; i++) {
+    CellList *cells = cells_for(turns, i, row);
+    if (cells) cell_list_remove(cells, row, turns_position(turns, row));
   }
+  for (Feature **feature = turns->watchers; *feature; feature++)
+    (*feature)->note_departure(turns->world, row);
   turns->version++;
 }
 
-void lookups_note_departure(Turns *turns, Row row) {
-  update_cells(turns, row, cell_list_remove);
-  for (Feature **feature = turns->watchers; *feature; feature++)
-    (*feature)->note_departure(turns->world, row);
-}
-
-void lookups_note_arrival(Turns *turns, Row row) {
-  update_cells(turns, row, cell_list_add);
+void lookups_note_arrival(Turns *turns, Row row, const Position *from) {
+  for (size_t i = 0; i < turns->listed.count; i++) {
+    CellList *cells = cells_for(turns, i, row);
+    if (cells && from) cell_list_move(cells, row, *from, turns_position(turns, row));
+    if (cells && !from) cell_list_add(cells, row, turns_position(turns, row));
+  }
   for (Feature **feature = turns->watchers; *feature; feature++) (*feature)->note_arrival(turns->world, row);
+  turns->version++;
 }

@@ -121,7 +121,7 @@ static void apply_to_agent(Turns *turns, const ChangeNotice *notice) {
     LIST_PUSH(speculation->is_shared, false);
     LIST_PUSH(speculation->owners, notice->owner);
   } else if (moves) {
-    lookups_note_departure(turns, row);
+    lookups_note_departure(turns, row, false);
   }
   table_unpack(&world->agents.table, COLUMN_SHARED, row, 1, notice + 1);
   speculation_share(turns, row);
@@ -129,7 +129,7 @@ static void apply_to_agent(Turns *turns, const ChangeNotice *notice) {
   if (notice->is_removed)
     world->fate.items[row] |= FATE_REMOVED;
   else if (moves)
-    lookups_note_arrival(turns, row);
+    lookups_note_arrival(turns, row, NULL);
   else if (types_hold(world->model->patches, world->agents.type[row]))
     patch_index_add(world, row);
 }

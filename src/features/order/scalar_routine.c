@@ -5,6 +5,7 @@ enum {
   SCALAR_UNLESS = OP_CONSTANT,
   SCALAR_UNLESS_LESS,
   SCALAR_UNLESS_BYTE,
+  SCALAR_POSITION,
   SCALAR_NUMBER,
   SCALAR_BYTE,
   SCALAR_OTHERS_NUMBER,
@@ -24,11 +25,14 @@ static ScalarInstruction translate_load(const Machine *machine, ScalarInstructio
   if (node->index == FIELD_TYPE && !node->argument[0]) {
     scalar.code = SCALAR_BYTE;
     scalar.column = (void *const *)&agents->type;
+  } else if (node->index == FIELD_POSITION) {
+    scalar.code = SCALAR_POSITION;
   } else if (node->index >= FIRST_VARIABLE) {
     size_t size = variable_size(&agents->model->fields.items[node->index]);
     scalar.code = (node->argument[0] ? SCALAR_OTHERS_NUMBER : SCALAR_NUMBER) + (size == 1);
     scalar.column = &agents->variable[node->index];
-    scalar.stride = (int)(size / sizeof(double));
+    scalar.stride = (uint8_t)(size / sizeof(double));
+    scalar.part = (uint8_t)node->part;
   }
   return scalar;
 }
@@ -106,12 +110,17 @@ static inline void draw(const ScalarInstruction *scalar, uint64_t id) {
 }
 
 static inline double number_at(const ScalarInstruction *scalar, Row row) {
-  return ((const double *)*scalar
-              ->column)[(size_t)row * (size_t)scalar->stride + (size_t)scalar->instruction->node->part];
+  return ((const double *)*scalar->column)[(size_t)row * scalar->stride + scalar->part];
 }
 
-static inline double byte_at(const ScalarInstruction *scalar, Row row) {
+static inline uint8_t byte_at(const ScalarInstruction *scalar, Row row) {
   return ((const uint8_t *)*scalar->column)[row];
+}
+
+static void load_position(const Agents *agents, const Instruction *instruction, Row row) {
+  const double *other = instruction->in[0];
+  Vec point = other && *other < 0 ? (Vec){0} : agents_point(agents, other ? (Row)*other : row);
+  for (int axis = 0; axis < 3; axis++) *instruction->out[axis] = point.at[axis];
 }
 
 // The first to come wins.
@@ -154,6 +163,7 @@ bool scalar_routine_run(const ScalarRoutine *routine, Turns *turns) {
       if ((((const uint8_t *)*scalar->column)[row] == test->value) != test->is_equal) return false;
       break;
     }
+    case SCALAR_POSITION: load_position(&turns->world->agents, scalar->instruction, row); break;
     case SCALAR_NUMBER: *scalar->out = number_at(scalar, row); break;
     case SCALAR_BYTE: *scalar->out = byte_at(scalar, row); break;
     case SCALAR_OTHERS_NUMBER: *scalar->out = *in[0] < 0 ? 0 : number_at(scalar, (Row)*in[0]); break;

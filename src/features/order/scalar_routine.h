@@ -7,8 +7,8 @@
 struct Turns;
 
 typedef struct {
-  int code; // an arithmetic Op, or one of those in scalar_routine.c
-  int stride;
+  int code;             // an arithmetic Op, or one of those in scalar_routine.c
+  uint8_t stride, part; // of a load
   const double *in[3];
   double *out;
   void *const *column;

@@ -3,8 +3,6 @@
 
 #include "rules/compiled_rules.h"
 
-enum { TURNS_AHEAD = 8 };
-
 static bool leave_load(void *context, const Node *load, const Row *rows, size_t count, double *values) {
   (void)context, (void)load, (void)rows, (void)count, (void)values;
   return false;
@@ -19,6 +17,21 @@ static bool note_deeds(void *context, const Instruction *instruction, const Row 
   return true;
 }
 
+// move_to() is given the agent in place of its coordinates, which would only be turned back into a position.
+static const Routine *compile_rule(Library *library, Rule rule, TypeRoutines *routines) {
+  Action *actions = NEW(Action, rule.actions.count);
+  LIST_PUSH(routines->copies, actions);
+  for (size_t i = 0; i < rule.actions.count; i++) {
+    Action *action = &actions[i];
+    *action = rule.actions.items[i];
+    if (!action->may_be_void) continue;
+    action->value[0] = action->value[1]->argument[0];
+    action->value[1] = action->value[2] = NULL;
+  }
+  rule.actions.items = actions;
+  return compiled_rules_routine(library, &rule);
+}
+
 static void compile_rules(Turns *turns, const Type *type, int process, TypeRoutines *routines) {
   Machine *machine = turns->core->machine;
   bool notes_looks = turns->speculation;
@@ -28,7 +41,7 @@ static void compile_rules(Turns *turns, const Type *type, int process, TypeRouti
       routines->choice = scalar_routine_compile(
           machine, routine_compile(&machine->library, &(Recipe){.results = {rule->choice}}), NULL,
           notes_looks);
-    ScalarRoutine routine = scalar_routine_compile(machine, compiled_rules_routine(&machine->library, rule),
+    ScalarRoutine routine = scalar_routine_compile(machine, compile_rule(&machine->library, *rule, routines),
                                                    &rule->conditions, notes_looks);
     routine.rule = rule;
     LIST_PUSH(routines->rules, routine);
@@ -77,6 +90,9 @@ void turns_free(Turns *turns) {
     free_routines(&turns->routines[type].rules);
     free_routines(&turns->routines[type].defaults);
     scalar_routine_free(&turns->routines[type].choice);
+    for (size_t i = 0; i < turns->routines[type].copies.count; i++)
+      free(turns->routines[type].copies.items[i]);
+    free((void *)turns->routines[type].copies.items);
   }
   for (size_t i = 0; i < model->searches.count; i++) {
     free(turns->lookups[i].found.items);
@@ -110,14 +126,4 @@ void turns_take(Turns *turns, Row row) {
     if (turns->interrupt >= INTERRUPT_WIDEN) return;
   }
   if (types_hold(turns->settings->movers, agents->type[row])) deeds_set_velocity(turns);
-}
-
-void turns_prefetch(const Turns *turns, size_t place) {
-  if (place + TURNS_AHEAD >= turns->queue.turns.count) return;
-  const Table *table = &turns->world->agents.table;
-  Row row = turns->queue.turns.items[place + TURNS_AHEAD].row;
-  for (const Column *column = table->columns.items; column < table->columns.items + table->columns.count;
-       column++)
-    __builtin_prefetch(column->data + row * column->size);
-  __builtin_prefetch(turns->world->fate.items + row);
 }

@@ -28,6 +28,7 @@ typedef LIST(ScalarRoutine) ScalarRoutines;
 
 typedef struct {
   ScalarRoutines rules, defaults; // the second has one for each of the type's starting values
+  LIST(Action *) copies;          // of the rules' actions, which routines point to
   ScalarRoutine choice;           // among its `actions`
 } TypeRoutines;
 
@@ -89,8 +90,14 @@ void turns_init(Turns *turns, Core *core);
 void turns_free(Turns *turns);
 // One turn of an owned agent, unless it has been removed. See `interrupt` afterwards.
 void turns_take(Turns *turns, Row row);
-// Asks for what the turns after the one at this place in the queue will read.
-void turns_prefetch(const Turns *turns, size_t place);
+
+// prefetch.c
+// Asks for what the turns after the one at this place in the queue will read. They jump about in memory.
+void prefetch_turns(const Turns *turns, size_t place);
+static inline void turns_prefetch(const Turns *turns, size_t place) {
+  enum { ROWS_THAT_FIT_IN_CACHE = 1 << 12 };
+  if (turns->world->agents.table.count > ROWS_THAT_FIT_IN_CACHE) prefetch_turns(turns, place);
+}
 
 // passes.c
 // Collective. All the turns of a step, after which the world is exchanged. False on every rank if any fails.
@@ -101,8 +108,9 @@ bool passes_run(Turns *turns, Error *error);
 void lookups_visit(Turns *turns, const Instruction *instruction);
 // These keep every index of places up to date: before a row is moved or removed, and after it is moved or
 // added.
-void lookups_note_departure(Turns *turns, Row row);
-void lookups_note_arrival(Turns *turns, Row row);
+// If it `returns` at once, its arrival must say where it has come `from`; otherwise that is NULL.
+void lookups_note_departure(Turns *turns, Row row, bool returns);
+void lookups_note_arrival(Turns *turns, Row row, const Position *from);
 
 // jumps.c. These are for a model whose agents jump in their turns.
 // After the indexes have heard of it.

@@ -47,8 +47,8 @@ void speculation_undo(Turns *turns, size_t kept) {
     case UNDO_BYTES:
       memcpy(item_of(undo), speculation->saved.items + (speculation->saved.count -= undo->size), undo->size);
       break;
-    case UNDO_DEPARTURE: lookups_note_arrival(turns, undo->row); break;
-    case UNDO_ARRIVAL: lookups_note_departure(turns, undo->row); break;
+    case UNDO_DEPARTURE: lookups_note_arrival(turns, undo->row, NULL); break;
+    case UNDO_ARRIVAL: lookups_note_departure(turns, undo->row, false); break;
     case UNDO_BIRTH: drop_last_row(turns);
     }
   }

@@ -135,6 +135,9 @@ static inline void link_row(PatchIndex *occupancy, Agents *agents, Row row) {
 void patch_index_update(World *world) {
   PatchIndex *occupancy = &patch_state(world)->occupancy;
   Agents *agents = &world->agents;
+  // Turns keep it up to date, and nothing else has moved.
+  if (world->model->is_still && occupancy->rebuilds == world->rebuilds) return;
+  occupancy->rebuilds = world->rebuilds;
   double reach = ghosts_reach_with_skin(world);
   bool covers = reach <= occupancy->reach || world->comm->size == 1;
   if (occupancy->slots && covers && occupancy->gatherings == world->patches.gatherings)
@@ -183,6 +186,22 @@ void patch_index_add(World *world, Row row) {
     LIST_PUSH(occupancy->links, (OccupantLink){.slot = SLOT_NONE});
   if (occupancy->links.items[row - occupancy->first_linked].slot == SLOT_NONE)
     link_row(occupancy, &world->agents, row);
+}
+
+void patch_index_prefetch(const World *world, Row row, Position position) {
+  enum { MOST_LINES = 3 };
+  const PatchIndex *occupancy = &patch_state(world)->occupancy;
+  CellCoordinates at = patch_coordinates_at(&occupancy->tiling, position);
+  SlotNumber across = occupancy->offsets[0][at.at[0]] + occupancy->offsets[2][at.at[2]];
+  int32_t lines = occupancy->margin[1] < MOST_LINES ? occupancy->margin[1] : MOST_LINES;
+  __builtin_prefetch(occupancy->links.items + (row - occupancy->first_linked));
+  for (int32_t y = -lines; y <= lines; y++) {
+    SlotNumber slot = across + occupancy->offsets[1][at.at[1] + y];
+    if (y == 0 || occupancy->tallies.count == 0 || world->patches.count > 0)
+      __builtin_prefetch(occupancy->slots + slot);
+    for (size_t i = 0; i < occupancy->tallies.count; i++)
+      __builtin_prefetch(occupancy->tallies.items[i].counts + slot);
+  }
 }
 
 static bool slot_validate(const PatchIndex *occupancy, const Agents *agents, SlotNumber slot, size_t *listed,

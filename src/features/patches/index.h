@@ -39,7 +39,7 @@ typedef struct {
   LIST(PatchTally) tallies;
   int vacant; // as in the settings
   // What the window was made for.
-  uint64_t gatherings;
+  uint64_t gatherings, rebuilds;
   double reach;
 } PatchIndex;
 
@@ -52,6 +52,8 @@ void patch_index_update(World *world);
 // Adding a patch again sets its `vacant` anew.
 void patch_index_remove(World *world, Row row);
 void patch_index_add(World *world, Row row);
+// Asks the processor for what an agent in this row, at this position, is about to read and change.
+void patch_index_prefetch(const World *world, Row row, Position position);
 // Not collective.
 bool patch_index_validate(const World *world, Error *error);
 

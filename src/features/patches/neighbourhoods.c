@@ -133,13 +133,28 @@ static void find(Neighbours *neighbours, int search, const Row *rows, size_t cou
   }
 }
 
+// Eight at a time. It reads up to seven more.
+static inline uint64_t sum_bytes(const uint8_t *bytes, int32_t count) {
+  const uint64_t even = UINT64_C(0x00ff00ff00ff00ff);
+  uint64_t total = 0;
+  for (uint64_t word; count > 0; count -= 8, bytes += 8) {
+    memcpy(&word, bytes, sizeof word);
+    if (count < 8) word &= (UINT64_C(1) << 8 * count) - 1;
+    total += ((word & even) + (word >> 8 & even)) * UINT64_C(0x0001000100010001) >> 48;
+  }
+  return total;
+}
+
 static double count_around(const PatchIndex *occupancy, const Stencil *stencil, const uint8_t *counts,
                            CellCoordinates from) {
   const SlotNumber *along = occupancy->offsets[0] + from.at[0];
   uint64_t total = 0;
   for (const PatchRun *run = stencil->runs.items; run < stencil->runs.items + stencil->runs.count; run++) {
     const uint8_t *line = counts + line_of(occupancy, from, *run);
-    for (int32_t x = run->first; x <= run->last; x++) total += line[along[x]];
+    if (along[run->first] && along[run->last] - along[run->first] == (SlotNumber)(run->last - run->first))
+      total += sum_bytes(line + along[run->first], run->last - run->first + 1);
+    else
+      for (int32_t x = run->first; x <= run->last; x++) total += line[along[x]];
   }
   return (double)total;
 }
