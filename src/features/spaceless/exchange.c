@@ -26,11 +26,11 @@ static bool rebuild(World *world, Error *error) {
   enum { POPULATION, FAILED };
   Table *table = &world->agents.table;
   drop_removed(world);
-  world_name_newborn(world, error);
   world_clear_fates(world);
   SpacelessState *state = spaceless_state(world);
-  if (state->is_cut_due && !comm_any(world->comm, error->status != STATUS_OK)) spaceless_cut(world);
+  if (state->is_cut_due) spaceless_cut(world);
   state->is_cut_due = false;
+  world_name_newborn(world, error);
   SendList copies = {0};
   ghosts_add_for_features(world, &copies);
   halo_build(&world->halo, table, &copies, world->comm);

@@ -3,7 +3,7 @@
 
 #include "base/key_sort.h"
 
-enum { ID_BITS = 53, STRIDE = 64 };
+enum { STRIDE = 64 };
 
 void id_ranges_sort(Table *table) {
   Row count = table->owned;
@@ -21,6 +21,7 @@ void id_ranges_sort(Table *table) {
   free(order);
 }
 
+// An agent counts half if it has that very id, so that a heavy one goes to the range that has most of it.
 // `sums` has the work before every STRIDE-th row.
 static uint64_t work_below(const Table *table, const uint32_t *work, const uint64_t *sums, uint64_t id) {
   Row low = 0;
@@ -33,10 +34,10 @@ static uint64_t work_below(const Table *table, const uint32_t *work, const uint6
   }
   uint64_t below = sums[low / STRIDE];
   for (Row row = low - low % STRIDE; row < low; row++) below += work[row];
-  return below;
+  return below + (low < table->owned && table->id[low] == id ? work[low] / 2 : 0);
 }
 
-// The first id of each rank, found a bit at a time. Release the result with free().
+// The last id before each rank's range, found a bit at a time. Release the result with free().
 static uint64_t *find_starts(const Table *table, const uint32_t *work, const Comm *comm) {
   size_t ranks = (size_t)comm->size;
   uint64_t *sums = NEW(uint64_t, table->owned / STRIDE + 1), *starts = NEW(uint64_t, ranks),
@@ -46,7 +47,7 @@ static uint64_t *find_starts(const Table *table, const uint32_t *work, const Com
     if ((row + 1) % STRIDE == 0) sums[(row + 1) / STRIDE] = total;
   }
   total = comm_total(comm, total);
-  for (uint64_t bit = UINT64_C(1) << (ID_BITS - 1); bit; bit /= 2) {
+  for (uint64_t bit = UINT64_C(1) << 63; bit; bit /= 2) {
     for (size_t rank = 0; rank < ranks; rank++)
       below[rank] = work_below(table, work, sums, starts[rank] | bit);
     comm_sum(comm, below, ranks);
@@ -63,7 +64,7 @@ SendList id_ranges_emigrants(const Table *table, const uint32_t *work, const Com
   SendList leaving = {0};
   int rank = 0;
   for (Row row = 0; row < table->owned; row++) {
-    while (rank + 1 < comm->size && table->id[row] >= starts[rank + 1]) rank++;
+    while (rank + 1 < comm->size && table->id[row] > starts[rank + 1]) rank++;
     if (rank != comm->rank) send_list_add(&leaving, row, rank);
   }
   free(starts);

@@ -32,5 +32,5 @@ bool spaceless_exchange(World *world, Error *error);
 // cut.c
 bool spaceless_rebalance(World *world);
 double spaceless_imbalance(const World *world);
-// Takes the agents to new ranks. All must have ids, and there must be no ghosts.
+// Takes the agents to new ranks. There must be no ghosts.
 void spaceless_cut(World *world);
