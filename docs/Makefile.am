@@ -24,6 +24,7 @@ nobase_dist_doc_DATA = \
   docs/norms.md \
   docs/occlusion.md \
   docs/output.md \
+  docs/patches.md \
   docs/performance.md \
   docs/python.md \
   docs/references.md \

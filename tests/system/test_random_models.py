@@ -5,7 +5,7 @@ import random
 
 import pytest
 from conftest import assert_same_course
-from random_models import random_model
+from random_models import Patches, random_model
 
 FIRST, LAST = map(int, os.environ.get("HOLON_SEEDS", "1-33").split("-"))
 # One of each kind of space runs under the sanitizers too.
@@ -16,8 +16,8 @@ SEEDS = [
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_ranks_and_a_restart_change_nothing(holon, seed):
-    text, steps = random_model(seed)
+def test_ranks_and_a_restart_change_nothing(holon, seed, kind=None):
+    text, steps = random_model(seed, kind)
     model, draw = holon.write("model.yaml", text), random.Random(seed)
     before, after = draw.sample([1, 2, 2, 3, 3, 4, 7], 2)
     tuning = {"skin": draw.choice([0, 0.1, 1]), "rebalance": draw.choice([1, 7])}
@@ -27,3 +27,8 @@ def test_ranks_and_a_restart_change_nothing(holon, seed):
         model, "--resume", "--steps", steps, ranks=after, out=first.folder, env=kernels, **tuning
     )
     assert_same_course(resumed, holon.run(model))
+
+
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_nor_do_they_on_patches(holon, seed):
+    test_ranks_and_a_restart_change_nothing(holon, seed, Patches)

@@ -16,6 +16,7 @@ class Grid:
 
     values: Array
     edges: tuple[Array, ...]
+    labels: tuple[str, ...] = ()  # of a category, which the values count from 1
 
     @property
     def centres(self) -> tuple[Array, ...]:

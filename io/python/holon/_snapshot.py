@@ -104,8 +104,12 @@ class Snapshot:
     def patch(self, name: str) -> _grid.Grid:
         """A variable of the patches. True is 1, and a vector's components are NAME.x and so on."""
         with read_hdf5(self.path) as file:
-            values = file[self._patch_path(name)][()].T
-        return _grid.Grid(values, _grid.cell_edges(self.origin, self.size, values.shape))
+            dataset = file[self._patch_path(name)]
+            values, labels = (
+                dataset[()].T,
+                tuple(label.decode() for label in dataset.attrs.get("names", ())[1:]),
+            )
+        return _grid.Grid(values, _grid.cell_edges(self.origin, self.size, values.shape), labels)
 
     def hierarchy(self) -> Hierarchy:
         return Hierarchy(self.path, self.meta_agents, self.agents)
