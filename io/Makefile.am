@@ -5,6 +5,7 @@ libholon_a_SOURCES += \
   io/hdf5_file.c \
   io/input_copy.c \
   io/json_file.c \
+  io/measure_file.c \
   io/model_copy.c \
   io/norms_file.c \
   io/number_text.c \
@@ -28,6 +29,7 @@ noinst_HEADERS += \
   io/hdf5_file.h \
   io/input_copy.h \
   io/json_file.h \
+  io/measure_file.h \
   io/model_copy.h \
   io/norms_file.h \
   io/number_text.h \

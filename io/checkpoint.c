@@ -67,6 +67,13 @@ static void write_text(Hdf5File *file, const char *name, char *text) {
   write_part(file, "", &part, hdf5_rows(file->comm, file->comm->rank == 0 ? strlen(text) : 0));
 }
 
+static void write_table_bytes(Hdf5File *file, const CheckpointNotes *notes, size_t count) {
+  if (count == 0) return;
+  uint64_t bytes[MAX_MEASURE_TABLES];
+  comm_broadcast(file->comm, memcpy(bytes, notes->table_bytes, sizeof bytes), sizeof bytes, 0);
+  hdf5_file_add_numbers(file, "/", "measure_bytes", HDF5_U64, count, bytes);
+}
+
 bool checkpoint_write(const char *path, const TableList *tables, const CheckpointNotes *notes,
                       const Model *model, const Provenance *provenance, const Comm *comm, Error *error) {
   uint64_t size = comm->rank == 0 ? strlen(notes->identity) + strlen(notes->series.latest) +
@@ -85,6 +92,7 @@ bool checkpoint_write(const char *path, const TableList *tables, const Checkpoin
     comm_broadcast(comm, &bytes, sizeof bytes, 0);
     if (bytes > 0) hdf5_file_add_numbers(&file, "/", feature->records->length_attribute, HDF5_U64, 0, &bytes);
   }
+  write_table_bytes(&file, notes, model->measure_tables.count);
   comm_broadcast(comm, archive, sizeof archive, 0);
   if (archive[0] > 0) hdf5_file_add_numbers(&file, "/series", ARCHIVE, HDF5_U64, LENGTH(archive), archive);
   if (notes->edits[0]) write_text(&file, "edits", notes->edits);
@@ -155,6 +163,14 @@ static char *read_provenance(Hdf5Reader *reader) {
   return record;
 }
 
+static void read_table_bytes(Hdf5Reader *reader, CheckpointNotes *notes) {
+  size_t count = 0;
+  double *bytes = hdf5_reader_numbers(reader, "/", "measure_bytes", &count);
+  for (size_t i = 0; bytes && i < count && i < MAX_MEASURE_TABLES; i++)
+    notes->table_bytes[i] = (uint64_t)bytes[i];
+  free(bytes);
+}
+
 bool checkpoint_read_notes(const char *path, CheckpointNotes *notes, const Comm *comm, Error *error) {
   Hdf5Reader reader = hdf5_reader_open(path);
   double version = hdf5_reader_number(&reader, "/", "format_version");
@@ -169,6 +185,7 @@ bool checkpoint_read_notes(const char *path, CheckpointNotes *notes, const Comm 
     if (H5Aexists(reader.id, feature->records->length_attribute) > 0)
       notes->record_bytes[feature->slot] =
           (uint64_t)hdf5_reader_number(&reader, "/", feature->records->length_attribute);
+  read_table_bytes(&reader, notes);
   notes->identity = read_text(&reader, "identity");
   if (comm->rank == 0) {
     notes->series = read_series(&reader);

@@ -9,13 +9,14 @@
 // What a checkpoint holds beside the tables.
 typedef struct {
   uint32_t step;
-  char *identity;                      // the model's
-  char *provenance;                    // its record; only as read, on rank 0
-  SeriesMark series;                   // before this step; on rank 0
-  bool adaptive;                       // the observer is on that schedule
-  char *edits;                         // the lines of those that have been made
-  uint64_t record_bytes[MAX_FEATURES]; // by feature: the length of its file of records, or 0; on rank 0
-  bool is_outdated;                    // it was read from an earlier format
+  char *identity;                           // the model's
+  char *provenance;                         // its record; only as read, on rank 0
+  SeriesMark series;                        // before this step; on rank 0
+  bool adaptive;                            // the observer is on that schedule
+  char *edits;                              // the lines of those that have been made
+  uint64_t record_bytes[MAX_FEATURES];      // by feature: the length of its file of records, or 0; on rank 0
+  uint64_t table_bytes[MAX_MEASURE_TABLES]; // likewise, of each measure's file before this step
+  bool is_outdated;                         // it was read from an earlier format
 } CheckpointNotes;
 
 // Children are written with their parents, and are left in their order.

@@ -132,6 +132,7 @@ EXTRA_DIST += \
   tests/system/test_locks.py \
   tests/system/test_matter_output.py \
   tests/system/test_meaning.py \
+  tests/system/test_measures.py \
   tests/system/test_member_rules.py \
   tests/system/test_memory.py \
   tests/system/test_messages.py \

@@ -21,6 +21,7 @@ nobase_dist_pkgdata_DATA += \
   io/python/holon/_hierarchy.py \
   io/python/holon/_libraries.py \
   io/python/holon/_lineage.py \
+  io/python/holon/_measures.py \
   io/python/holon/_norms_plot.py \
   io/python/holon/_picture.py \
   io/python/holon/_report/__init__.py \
@@ -33,6 +34,7 @@ nobase_dist_pkgdata_DATA += \
   io/python/holon/_report/scaling.py \
   io/python/holon/_report/search.py \
   io/python/holon/_report/sweep.py \
+  io/python/holon/_report/tables.py \
   io/python/holon/_report/tree.py \
   io/python/holon/_report/verdicts.py \
   io/python/holon/_run.py \

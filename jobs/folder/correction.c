@@ -42,13 +42,21 @@ static bool agree(const Yaml *then, const Yaml *now) {
   return all;
 }
 
+static bool has_same_columns(const MeasureTable *then, const MeasureTable *now) {
+  bool same = strcmp(then->measure.name, now->measure.name) == 0 && then->factor_count == now->factor_count;
+  for (size_t i = 0; same && i < now->factor_count; i++)
+    same = strcmp(then->factors[i].name, now->factors[i].name) == 0 &&
+           then->factors[i].kind == now->factors[i].kind;
+  return same;
+}
+
 static bool has_same_state(const Model *then, const Model *now) {
-  bool same = then->seed == now->seed && then->dt == now->dt &&
-              model_abstracts(then) == model_abstracts(now) &&
-              vec_is_zero(vec_sub(then->box.origin, now->box.origin)) &&
-              vec_is_zero(vec_sub(then->box.quantum, now->box.quantum)) &&
-              then->types.count == now->types.count && then->fields.count == now->fields.count &&
-              then->facts.count == now->facts.count && then->measures.count == now->measures.count;
+  bool same =
+      then->seed == now->seed && then->dt == now->dt && model_abstracts(then) == model_abstracts(now) &&
+      vec_is_zero(vec_sub(then->box.origin, now->box.origin)) &&
+      vec_is_zero(vec_sub(then->box.quantum, now->box.quantum)) && then->types.count == now->types.count &&
+      then->fields.count == now->fields.count && then->facts.count == now->facts.count &&
+      then->measures.count == now->measures.count && then->measure_tables.count == now->measure_tables.count;
   for (size_t i = 0; same && i < LENGTH(now->features); i++) same = then->features[i] == now->features[i];
   for (size_t i = 0; same && i < now->types.count; i++)
     same = strcmp(then->types.items[i].name, now->types.items[i].name) == 0;
@@ -56,6 +64,8 @@ static bool has_same_state(const Model *then, const Model *now) {
     same = strcmp(then->facts.items[i].name, now->facts.items[i].name) == 0;
   for (size_t i = 0; same && i < now->measures.count; i++)
     same = strcmp(then->measures.items[i].name, now->measures.items[i].name) == 0;
+  for (size_t i = 0; same && i < now->measure_tables.count; i++)
+    same = has_same_columns(&then->measure_tables.items[i], &now->measure_tables.items[i]);
   for (size_t i = 0; same && i < now->fields.count; i++) {
     int twin = fields_find(then, now->fields.items[i].name);
     same = twin != NO_INDEX && then->fields.items[twin].kind == now->fields.items[i].kind;

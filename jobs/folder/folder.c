@@ -29,6 +29,10 @@ char *folder_file(const char *folder, const char *name) {
   return memory_printf("%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", name);
 }
 
+char *folder_measure_name(const MeasureTable *table) {
+  return memory_printf(FOLDER_MEASURES "/%s.csv", table->measure.name);
+}
+
 char *folder_absolute(const char *folder) {
   char *here = folder[0] == '/' ? NULL : getcwd(NULL, 0);
   char *path = here ? folder_file(here, folder) : memory_printf("%s", folder);

@@ -9,6 +9,7 @@
 #define FOLDER_EDITS "edits.jsonl"
 #define FOLDER_WORLDS "worlds"
 #define FOLDER_SERIES "series.csv"
+#define FOLDER_MEASURES "measures"
 #define FOLDER_SUMMARY "summary.json"
 #define FOLDER_SNAPSHOTS "snapshots"
 #define FOLDER_FRAMES "frames"
@@ -60,6 +61,8 @@ char *folder_step_path(const char *folder, const char *kind, uint32_t step);
 // ParaView's index of those files: of the part of them that `infix` names, as in an XdmfSeries.
 char *folder_index_path(const char *folder, const char *kind, const char *infix);
 char *folder_compared_run_path(const char *folder, uint64_t seed, const char *side);
+// Within a folder of results.
+char *folder_measure_name(const MeasureTable *table);
 // holon's latest copy of the model whose results are there, or NULL.
 char *folder_model_copy(const char *folder);
 
@@ -72,6 +75,8 @@ int64_t folder_last_step(const char *folder, const char *kind);
 // Removes the files of this kind outside these steps, and all the temporary files that a killed run has left.
 void folder_keep_steps(const char *folder, const char *kind, uint32_t first, uint32_t last);
 void folder_remove_indexes(const char *folder, const char *kind);
+// Copies the tables of measures into another folder of results.
+bool folder_copy_measures(const char *folder, const char *other, Error *error);
 bool folder_holds_results(const char *folder);
 bool folder_has(const char *folder, const char *name);
 // In bytes; -1 if there is no such file.

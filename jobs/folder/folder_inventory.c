@@ -1,4 +1,5 @@
 // Which files in a folder are holon's, and their removal.
+#include "base/whole_file.h"
 #include "io/model_copy.h"
 #include "io/xdmf.h"
 #include "jobs/folder/folder.h"
@@ -19,12 +20,14 @@ typedef struct FolderEntry {
   bool incidental;                    // it is no result by itself
   bool vouches;                       // it speaks for the results, so it must not outlast any of them
   bool is_input;
+  bool is_table;       // its name is the model's choice, so it is known by its header
   bool is_of_features; // it stands for all the files that features write
 } FolderEntry;
 
 static const FolderEntry STEP_ENTRIES[] = {{.name = "step-#.h5"}, {0}};
 static const FolderEntry CHECKPOINT_ENTRIES[] = {
     {.name = "step-#.h5", .vouches = true}, {.name = FOLDER_SERIES, .incidental = true}, {0}};
+static const FolderEntry MEASURE_ENTRIES[] = {{.name = "*.csv", .is_table = true}, {0}};
 static const FolderEntry INPUT_ENTRIES[] = {{.name = "+", .incidental = true, .is_input = true}, {0}};
 static const FolderEntry HASH_ENTRIES[] = {{.name = "@", .contents = INPUT_ENTRIES}, {0}};
 // clang-format off
@@ -35,6 +38,7 @@ static const FolderEntry HASH_ENTRIES[] = {{.name = "@", .contents = INPUT_ENTRI
   {.name = FOLDER_MODEL}, {.name = FOLDER_EDITS},                   \
   {.name = FOLDER_FLOORS}, {.name = "", .is_of_features = true},\
   {.name = FOLDER_SERIES}, {.name = FOLDER_TIMING},                 \
+  {.name = FOLDER_MEASURES, .contents = MEASURE_ENTRIES},           \
   {.name = FOLDER_SNAPSHOTS, .contents = STEP_ENTRIES},             \
   {.name = FOLDER_FRAMES, .contents = STEP_ENTRIES},                \
   {.name = FOLDER_LOG, .contents = STEP_ENTRIES},                   \
@@ -122,6 +126,24 @@ static bool is_model(const char *name) {
   return strcmp(name, FOLDER_MODEL) == 0 || strcmp(name, FOLDER_TUNED_MODEL) == 0;
 }
 
+static bool is_measure_file(const char *path) {
+  static const char start[] = "step,time,", end[] = ",value\n";
+  FILE *file = fopen(path, "r");
+  char *header = NULL;
+  size_t room = 0;
+  ssize_t length = file ? getline(&header, &room, file) : 0;
+  bool is = length > (ssize_t)strlen(start) && strncmp(header, start, strlen(start)) == 0 &&
+            strcmp(header + length - strlen(end), end) == 0;
+  free(header);
+  if (file) fclose(file);
+  return is;
+}
+
+static bool is_holons(const FolderEntry *entry, const char *name, const char *path) {
+  if (entry->is_table) return is_draft(name) || is_measure_file(path);
+  return entry->is_input || !is_model(name) || model_copy_is_at(path);
+}
+
 static bool is_same_file(const char *path, const char *other) {
   struct stat first, second;
   return stat(path, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
@@ -139,7 +161,7 @@ static void inventory_add(Inventory *inventory, const char *folder, const Folder
     if (entry->contents) {
       inventory_add(inventory, path, entry->contents);
       LIST_PUSH(inventory->folders, (Item){path, entry});
-    } else if (entry->is_input || !is_model(item->d_name) || model_copy_is_at(path)) {
+    } else if (is_holons(entry, item->d_name, path)) {
       LIST_PUSH(inventory->files, (Item){path, entry});
       inventory->has_results |= !entry->incidental && !is_draft(item->d_name);
     }
@@ -206,6 +228,20 @@ void folder_remove_indexes(const char *folder, const char *kind) {
   inventory_add(&inventory, folder, indexes);
   for (size_t i = 0; i < inventory.files.count; i++) unlink(inventory.files.items[i].path);
   inventory_free(&inventory);
+}
+
+bool folder_copy_measures(const char *folder, const char *other, Error *error) {
+  Inventory inventory = {0};
+  Arena *arena = &inventory.arena;
+  const char *copies = arena_adopt(arena, folder_file(other, FOLDER_MEASURES));
+  inventory_add(&inventory, arena_adopt(arena, folder_file(folder, FOLDER_MEASURES)), MEASURE_ENTRIES);
+  for (size_t i = 0; i < inventory.files.count && folder_create(copies, error); i++) {
+    const char *path = inventory.files.items[i].path;
+    if (!is_draft(path))
+      whole_file_copy(path, arena_adopt(arena, folder_file(copies, strrchr(path, '/') + 1)), error);
+  }
+  inventory_free(&inventory);
+  return error->status == STATUS_OK;
 }
 
 bool folder_holds_results(const char *folder) {

@@ -105,6 +105,15 @@ static void check_records(const char *folder, const char *name, uint64_t bytes, 
              name, step, FOLDER_CHECKPOINTS);
 }
 
+static void check_measures(const char *folder, const Model *model, const CheckpointNotes *notes,
+                           Error *error) {
+  for (size_t i = 0; i < model->measure_tables.count; i++) {
+    char *name = folder_measure_name(&model->measure_tables.items[i]);
+    check_records(folder, name, notes->table_bytes[i], notes->step, error);
+    free(name);
+  }
+}
+
 static bool check_checkpoint(Resumption *found, const char *folder, const Model *model, const char *identity,
                              Error *error) {
   json_t *record = json_loads(found->notes.provenance, 0, NULL);
@@ -122,6 +131,7 @@ bool resume_find(Resumption *found, const char *folder, const Model *model, cons
     if (checkpoint_read_notes(found->checkpoint, &found->notes, comm, error) && comm->rank == 0 &&
         check_checkpoint(found, folder, model, provenance->identity, error)) {
       warn_of_damage(folder, &steps, chosen);
+      check_measures(folder, model, &found->notes, error);
       FOR_FEATURES (feature, FEATURES, records)
         check_records(folder, feature->records->name, found->notes.record_bytes[feature->slot],
                       found->notes.step, error);

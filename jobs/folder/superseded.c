@@ -49,6 +49,7 @@ bool superseded_set_aside(const char *folder, int64_t step, const char *cause, E
                    FOLDER_SUMMARY),
              error);
   FOR_FEATURES (feature, FEATURES, files) copy_files(folder, aside, feature->files, error);
+  if (error->status == STATUS_OK) folder_copy_measures(folder, aside, error);
   for (const char *const *kind = WORDS(FOLDER_SNAPSHOTS, FOLDER_FRAMES, FOLDER_LOG); *kind; kind++)
     move_steps(folder, aside, *kind, step, error);
   if (error->status == STATUS_OK)

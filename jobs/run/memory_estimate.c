@@ -128,6 +128,25 @@ static void add_contacts(Footprint *footprint, const Model *model, const AgentCo
                              model_picks_who_touches(model) * MARK;
 }
 
+// Quantiles of one value share a sample. Only one Gini coefficient is sorted at a time.
+static double sample_bytes(const Model *model) {
+  enum { SAMPLE = 12, SORT = 56 };
+  Map samples = {0};
+  bool sorts = false;
+  for (size_t i = 0; i < model->graph.nodes.count; i++) {
+    const Node *node = model->graph.nodes.items[i];
+    if (node->op != OP_WORLD_QUANTILE && node->op != OP_WORLD_GAPS) continue;
+    map_add(&samples,
+            (uint64_t)(node->index + 1) << 48 | (uint64_t)node->argument[0]->serial << 24 |
+                node->argument[1]->serial,
+            0);
+    sorts |= node->op == OP_WORLD_GAPS;
+  }
+  double bytes = SAMPLE * (double)samples.count + SORT * sorts;
+  map_free(&samples);
+  return bytes;
+}
+
 static double working_bytes(const Model *model) {
   int searches = 0;
   for (size_t i = 0; i < model->searches.count; i++)
@@ -135,7 +154,7 @@ static double working_bytes(const Model *model) {
   unsigned kinds = model->action_kinds;
   int loads = (model->physics.stiffness > 0) + !!(kinds & 1U << ACTION_PUSH) + !!(kinds & 1U << ACTION_MOVE);
   int order = model_has_contacts(model) ? ANCHOR : searches > 0 ? SORTING_BYTES : 0;
-  return BOOKKEEPING + order + SEARCHING_BYTES * searches + LOAD * loads +
+  return sample_bytes(model) + BOOKKEEPING + order + SEARCHING_BYTES * searches + LOAD * loads +
          CLUSTERING * (model->cluster_questions.count > 0);
 }
 

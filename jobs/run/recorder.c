@@ -27,6 +27,8 @@ static bool book(Recorder *recorder, Phase phase, double began, const Error *err
 void recorder_close(Recorder *recorder) {
   series_close(&recorder->series, &(Error){0});
   timing_close(&recorder->timing);
+  for (size_t i = 0; i < MAX_MEASURE_TABLES; i++)
+    measure_file_close(&recorder->measure_files[i], &(Error){0});
   for (int i = 0; i < FILE_SERIES_COUNT; i++) file_series_free(&recorder->file_series[i]);
 }
 
@@ -48,7 +50,12 @@ bool recorder_is_contradicted(const Recorder *recorder, const Reading *reading) 
 }
 
 bool recorder_add_row(Recorder *recorder, const Reading *reading, Error *error) {
-  if (leads(recorder)) series_append(&recorder->series, reading, error);
+  // The tables come first, so that they have every step that the series has.
+  bool writes = leads(recorder);
+  for (size_t i = 0; writes && i < recorder->model->measure_tables.count; i++)
+    writes = measure_file_append(&recorder->measure_files[i], &simulation_groupings(recorder->simulation)[i],
+                                 reading->step, error);
+  if (writes) series_append(&recorder->series, reading, error);
   timing_append(&recorder->timing, reading->step, simulation_seconds(recorder->simulation, NULL));
   return comm_agree(recorder->comm, error);
 }
@@ -185,6 +192,8 @@ bool recorder_add_checkpoint(Recorder *recorder, Error *error) {
       notes.record_bytes[feature->slot] =
           (uint64_t)folder_file_size(recorder->folder, feature->records->name) -
           recorder->found.record_bytes[feature->slot];
+  for (size_t i = 0; leads(recorder) && i < recorder->model->measure_tables.count; i++)
+    notes.table_bytes[i] = measure_file_mark(&recorder->measure_files[i], step, error);
   if (leads(recorder)) series_mark(&recorder->series, step, &notes.series, error);
   if (comm_agree(recorder->comm, error) &&
       checkpoint_write(path, simulation_tables(recorder->simulation), &notes, recorder->model,

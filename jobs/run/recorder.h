@@ -3,6 +3,7 @@
 
 #include "engine/simulation.h"
 #include "io/hdf5_file.h"
+#include "io/measure_file.h"
 #include "io/summary.h"
 #include "io/timing.h"
 #include "jobs/folder/edit_log.h"
@@ -40,8 +41,9 @@ typedef struct {
   const Provenance *provenance;
   Simulation *simulation;
   Comm *comm;
-  Series series; // on rank 0
-  Timing timing; // likewise
+  Series series;                                 // on rank 0
+  Timing timing;                                 // likewise
+  MeasureFile measure_files[MAX_MEASURE_TABLES]; // and these
   FileSeries file_series[FILE_SERIES_COUNT];
   FrameFile frame_file;
   FoundResults found;

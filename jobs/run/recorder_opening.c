@@ -60,6 +60,22 @@ static void find_summary(Opening *opening) {
   json_decref(summary);
 }
 
+static bool open_measures(Opening *opening, Error *error) {
+  Recorder *recorder = opening->recorder;
+  const Model *model = recorder->edits->base;
+  const CheckpointNotes *notes = &opening->resumption->notes;
+  bool good = model->measure_tables.count == 0 || folder_create(path_of(opening, FOLDER_MEASURES), error);
+  for (size_t i = 0; good && i < model->measure_tables.count; i++) {
+    const MeasureTable *table = &model->measure_tables.items[i];
+    good = measure_file_open(&recorder->measure_files[i],
+                             path_of(opening, arena_adopt(&opening->arena, folder_measure_name(table))),
+                             model, table, error) &&
+           measure_file_resume(&recorder->measure_files[i], notes->step, notes->table_bytes[i],
+                               opening->keeps_later, error);
+  }
+  return good;
+}
+
 static bool open_results(Opening *opening, Error *error) {
   Recorder *recorder = opening->recorder;
   uint32_t step = opening->resumption->notes.step;
@@ -74,6 +90,7 @@ static bool open_results(Opening *opening, Error *error) {
                    path_of(opening, FOLDER_SERIES_ARCHIVE), recorder->edits->base, opening->series,
                    opening->keeps_later, error))
     return false;
+  if (!open_measures(opening, error)) return false;
   recorder->found.reach = resume_reach(recorder->folder);
   uint32_t timed =
       opening->keeps_later && recorder->found.reach > step ? (uint32_t)recorder->found.reach : step;

@@ -1,6 +1,8 @@
 // Adds doubles so that the sum does not depend on their order.
 #include "base/exact.h"
 
+#include "base/memory.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -55,13 +57,37 @@ double exact_value(const ExactSum *sum) {
   return ldexp(value, (sum->top - EXACT_LIMBS + 1) * LIMB_BITS - EXPONENT_BIAS);
 }
 
+// The greatest of each over the ranks.
+typedef struct {
+  double top, has_positive, has_negative; // the last two of unbounded terms; a NaN is both
+} SumSurvey;
+
+void exact_totals(const ExactSum *sums, size_t count, const Comm *comm, double *values) {
+  SumSurvey *seen = NEW(SumSurvey, count);
+  uint64_t *limbs = NEW(uint64_t, count * EXACT_LIMBS);
+  for (size_t i = 0; i < count; i++)
+    seen[i] = (SumSurvey){sums[i].top, !(sums[i].unbounded <= 0), !(sums[i].unbounded >= 0)};
+  comm_max(comm, (double *)seen, 3 * count);
+  for (size_t i = 0; i < count; i++) {
+    ExactSum aligned = sums[i];
+    raise_top(&aligned, (int32_t)seen[i].top);
+    memcpy(limbs + i * EXACT_LIMBS, aligned.limb, sizeof aligned.limb);
+  }
+  comm_sum(comm, limbs, count * EXACT_LIMBS);
+  for (size_t i = 0; i < count; i++) {
+    ExactSum total = {.top = (int32_t)seen[i].top};
+    memcpy(total.limb, limbs + i * EXACT_LIMBS, sizeof total.limb);
+    if (seen[i].has_positive > 0)
+      values[i] = seen[i].has_negative > 0 ? NAN : INFINITY;
+    else
+      values[i] = seen[i].has_negative > 0 ? -INFINITY : exact_value(&total);
+  }
+  free(limbs);
+  free(seen);
+}
+
 double exact_total(const ExactSum *sum, const Comm *comm) {
-  double seen[] = {sum->top, !(sum->unbounded <= 0), !(sum->unbounded >= 0)};
-  comm_max(comm, seen, 3);
-  if (seen[1] > 0) return seen[2] > 0 ? NAN : INFINITY;
-  if (seen[2] > 0) return -INFINITY;
-  ExactSum total = *sum;
-  raise_top(&total, (int32_t)seen[0]);
-  comm_sum(comm, (uint64_t *)total.limb, EXACT_LIMBS);
-  return exact_value(&total);
+  double value;
+  exact_totals(sum, 1, comm, &value);
+  return value;
 }

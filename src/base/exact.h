@@ -19,3 +19,5 @@ void exact_merge(ExactSum *sum, const ExactSum *other);
 double exact_value(const ExactSum *sum);
 // Collective: the value over all ranks.
 double exact_total(const ExactSum *sum, const Comm *comm);
+// The same for several, in the two reductions that one takes.
+void exact_totals(const ExactSum *sums, size_t count, const Comm *comm, double *values);

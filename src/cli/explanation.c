@@ -250,13 +250,27 @@ static void print_globals(const Model *model) {
                                         : "false");
 }
 
+static void print_measure_table(const MeasureTable *table) {
+  printf("  %s", table->measure.name);
+  print_line(" = ", table->measure.text);
+  printf("    in measures/%s.csv, by", table->measure.name);
+  for (const Factor *factor = table->factors; factor < table->factors + table->factor_count; factor++)
+    printf("%s %s (%s)", factor > table->factors ? "," : "", factor->name,
+           factor->kind == FACTOR_WHOLE
+               ? "each whole number"
+               : number_of(factor->levels, factor->kind == FACTOR_BINS ? "bin" : "value").text);
+  putchar('\n');
+}
+
 static void print_measures(const Model *model) {
-  print_heading("Measures", model->measures.count);
+  print_heading("Measures", model->measures.count + model->measure_tables.count);
   for (size_t i = 0; i < model->measures.count; i++) {
     printf("  %s", model->measures.items[i].name);
     print_line(" = ", model->measures.items[i].text);
     if (model->measures.items[i].is_read) puts("    taken in every step, for the next to read");
   }
+  for (size_t i = 0; i < model->measure_tables.count; i++)
+    print_measure_table(&model->measure_tables.items[i]);
   if (model->stop.value) print_line("\nStop\n  when ", model->stop.text);
 }
 

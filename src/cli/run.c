@@ -35,6 +35,9 @@ static int label_width(const Model *model) {
   size_t width = strlen("imbalance");
   for (size_t i = 0; i < model->measures.count; i++)
     if (strlen(model->measures.items[i].name) > width) width = strlen(model->measures.items[i].name);
+  for (size_t i = 0; i < model->measure_tables.count; i++)
+    if (strlen(model->measure_tables.items[i].measure.name) > width)
+      width = strlen(model->measure_tables.items[i].measure.name);
   return (int)width;
 }
 
@@ -108,6 +111,9 @@ static void print_closing(const Model *model, const RunResult *result, const cha
   for (size_t i = 0; i < model->measures.count; i++)
     printf("  %-*s  %.8g\n", width, model->measures.items[i].name,
            isnan(last->measures[i]) ? NAN : last->measures[i]);
+  for (size_t i = 0; i < model->measure_tables.count; i++)
+    printf("  %-*s  in " FOLDER_MEASURES "/%s.csv\n", width, model->measure_tables.items[i].measure.name,
+           model->measure_tables.items[i].measure.name);
   printf("  %-*s  %016" PRIx64 "\n", width, "checksum", summary->checksum);
   if (model_abstracts(model)) print_abstraction(model, summary, folder);
   printf("Results are in %s\n", folder);

@@ -12,7 +12,7 @@ struct Simulation {
   Machine machine;
   Initialiser initialiser;
   Totals recorded, watched; // all that the model measures; and what `stop` and the next step read of that
-  const Totals *taken;      // those whose values are of the present state, or NULL
+  Totals *taken;            // those whose values are of the present state, or NULL
   TableList tables;         // all the state, without the child tables
   Stopwatch stopwatch;
   Core core; // points to the rest, and owns the rules

@@ -45,7 +45,7 @@ uint32_t simulation_steps_taken(const Simulation *simulation) {
 }
 
 // Returns the values of the nodes, by serial.
-static const double *take_totals(Simulation *simulation, const Totals *totals, Error *error) {
+static const double *take_totals(Simulation *simulation, Totals *totals, Error *error) {
   const Model *model = simulation->world.model;
   // The next step would have found the contacts, so the time is its own; but there may be none.
   simulation->stopwatch.lap_began = comm_clock();
@@ -59,7 +59,7 @@ static const double *take_totals(Simulation *simulation, const Totals *totals, E
   for (size_t i = 0; i < model->cluster_questions.count; i++)
     if (totals->asks[i]) answers[i] = clusters_answer(&simulation->world, model->cluster_questions.items[i]);
   simulation->machine.cluster_answers = (const double *const *)answers;
-  totals_take(totals, &simulation->machine);
+  totals_take(totals, &simulation->machine, error);
   machine_check_uniforms(&simulation->machine, totals->needed, error);
   if (totals->may_fail) {
     neighbours_check(&simulation->machine.neighbours, error);
@@ -76,13 +76,14 @@ void simulation_plan_measures(Simulation *simulation) {
   if (model->stop.value) LIST_PUSH(wanted, model->stop.value);
   for (size_t i = 0; i < model->measures.count; i++)
     if (model->measures.items[i].is_read) LIST_PUSH(wanted, model->measures.items[i].value);
-  simulation->watched = totals_compile(&simulation->machine, wanted);
+  simulation->watched = totals_compile(&simulation->machine, (TotalsWanted){.values = wanted});
   for (size_t i = 0; i < model->measures.count; i++) LIST_PUSH(wanted, model->measures.items[i].value);
-  simulation->recorded = totals_compile(&simulation->machine, wanted);
+  simulation->recorded =
+      totals_compile(&simulation->machine, (TotalsWanted){.values = wanted, .has_tables = true});
   free((void *)wanted.items);
 }
 
-static const double *take_once(Simulation *simulation, const Totals *totals, Error *error) {
+static const double *take_once(Simulation *simulation, Totals *totals, Error *error) {
   if (simulation->taken != totals && simulation->taken != &simulation->recorded) {
     take_totals(simulation, totals, error);
     simulation->taken = totals;
@@ -118,11 +119,15 @@ void simulation_measure(Simulation *simulation, double *values, Error *error) {
     values[i] = by_serial[model->measures.items[i].value->serial];
 }
 
+const Grouping *simulation_groupings(const Simulation *simulation) {
+  return simulation->recorded.groupings.items;
+}
+
 RowList simulation_answer(Simulation *simulation, Error *error) {
   RowList rows = {0};
   const Node *count = simulation->world.model->question.value;
-  Totals question = totals_compile(&simulation->machine, (NodeList){&count, 1, 1});
-  question.counted = &rows;
+  Totals question =
+      totals_compile(&simulation->machine, (TotalsWanted){.values = {&count, 1, 1}, .counted = &rows});
   take_totals(simulation, &question, error);
   totals_free(&question);
   return rows;

@@ -4,6 +4,7 @@
 
 #include "io/checkpoint.h"
 #include "io/snapshot.h"
+#include "rules/grouping.h"
 
 typedef struct Simulation Simulation;
 
@@ -69,6 +70,8 @@ bool simulation_append_records(Simulation *simulation, const char *folder, uint6
 json_t *simulation_summarise_features(Simulation *simulation);
 // Fills in one value for each of the model's measures.
 void simulation_measure(Simulation *simulation, double *values, Error *error);
+// Not collective: what that found for each of the model's tables.
+const Grouping *simulation_groupings(const Simulation *simulation);
 // This rank's agents that the model's question counts. Release the items with free().
 RowList simulation_answer(Simulation *simulation, Error *error);
 uint64_t simulation_checksum(const Simulation *simulation);

@@ -294,9 +294,10 @@ static Value density(const Call *call) {
                                               .index = region,
                                               .reads = READS_SELF | READS_COSTLY,
                                               .argument = {at.at[0], at.at[1], at.at[2]}});
-  const Node *is_counted = node_binary(loader, OP_AND, node_has_type(loader, NULL, model_all_types(loader->model)), is_inside);
- Node count = {.op = OP_WORLD_SUM, .reads = READS_WORLD, .argument = {is_counted, node_constant(loader, 1)}};
-  return value_combine(loader, OP_DIVIDE, value_number(graph_add(&loader->model->graph, count)),
+  const Node *is_counted =
+      node_binary(loader, OP_AND, node_has_type(loader, NULL, model_all_types(loader->model)), is_inside);
+  Node count = {.op = OP_WORLD_SUM, .argument = {is_counted, node_constant(loader, 1)}};
+  return value_combine(loader, OP_DIVIDE, value_number(queries_total(call->parser, count)),
                        number(call, area));
 }
 

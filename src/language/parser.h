@@ -127,6 +127,8 @@ int queries_search_types(Model *model, TypeSet types, double radius);
 int queries_search_sites(Model *model, SiteSet sites);
 // A feature's set. Equal ones are stored once.
 int queries_search(Model *model, Search search);
+// Adds a total with this `op` and these arguments. In a measure that has groups, it is that of each group.
+const Node *queries_total(Parser *parser, Node shape);
 // Those on whom an action is taken.
 AgentSet queries_neighbours(Parser *parser, const char *what);
 

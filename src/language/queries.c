@@ -6,6 +6,7 @@
 // The variants of the words.
 enum { QUERY_COUNT, QUERY_ANY, QUERY_TOUCHING };
 enum { QUERY_SUM, QUERY_MEAN, QUERY_MIN, QUERY_MAX };
+enum { QUERY_QUANTILE, QUERY_MEDIAN, QUERY_GINI };
 enum { QUERY_NEAREST, QUERY_ANY_ONE };
 enum { QUERY_ATTACHED_TO, QUERY_CLUSTER_SIZE };
 
@@ -129,7 +130,7 @@ static void enter(Parser *parser, const AgentSet *set) {
     parser->scope.other = parser->scope.there ? 0 : set->types;
     return;
   }
-  parser->scope = (Scope){.self = set->types, .in_measure = true};
+  parser->scope = (Scope){.self = set->types, .in_measure = true, .table = parser->scope.table};
   parser->counted = set->types;
 }
 
@@ -273,7 +274,8 @@ static const Token *find_in_call(const Token *token, const char *word) {
 
 static bool opens_total(const Token *token) {
   bool opens = false;
-  for (const char *const *name = KEYS("count", "any", "sum", "mean", "min", "max"); *name; name++)
+  for (const char *const *name = KEYS("count", "any", "sum", "mean", "min", "max", "median", "gini"); *name;
+       name++)
     opens |= token_is(token, *name);
   return opens && token_is(token + 1, "(");
 }
@@ -286,7 +288,8 @@ static bool is_about_patches(const Parser *parser) {
   for (int depth = 0; token[-1].kind != TOKEN_END && (depth > 0 || !token_is(token - 1, "(")); token--)
     depth += token_is(token - 1, ")") - token_is(token - 1, "(");
   for (const Token *end = find_in_call(token, ")"); token < end; token++) {
-    if (opens_total(token) && !token_is(find_in_call(token + 2, ","), ","))
+    if ((opens_total(token) && !token_is(find_in_call(token + 2, ","), ",")) ||
+        (token_is(token, "quantile") && token_is(token + 1, "(")))
       token = find_in_call(token + 2, ")");
     int field =
         token->kind == TOKEN_NAME && !token_is(token - 1, ".") ? fields_find(model, token->text) : NO_INDEX;
@@ -367,30 +370,45 @@ static const Node *ask_neighbours(Loader *loader, Op op, const AgentSet *set, Va
   return graph_add(&loader->model->graph, shape);
 }
 
-static const Node *ask_world(Loader *loader, Op op, const AgentSet *set, const Node *value) {
-  const Node *where = node_binary(loader, OP_AND, node_has_type(loader, NULL, set->types), set->where);
-  return graph_add(&loader->model->graph, (Node){.op = op, .reads = READS_WORLD, .argument = {where, value}});
+const Node *queries_total(Parser *parser, Node shape) {
+  Graph *graph = &parser->loader->model->graph;
+  shape.index = parser->scope.table;
+  shape.reads = READS_WORLD;
+  const Node *total = graph_add(graph, shape);
+  if (!parser->scope.table || !parser->scope.self) return total;
+  return graph_add(graph, (Node){.op = OP_GROUP_TOTAL, .reads = READS_SELF, .argument = {total}});
+}
+
+static const Node *members_of(Loader *loader, const AgentSet *set) {
+  return node_binary(loader, OP_AND, node_has_type(loader, NULL, set->types), set->where);
+}
+
+static const Node *ask_world(Parser *parser, Op op, const AgentSet *set, const Node *value) {
+  return queries_total(parser, (Node){.op = op, .argument = {members_of(parser->loader, set), value}});
 }
 
 // Counting rides along with a sum of neighbours, so `summed` saves a pass.
-static Value count_of(Loader *loader, const AgentSet *set, Value summed) {
+static Value count_of(Parser *parser, const AgentSet *set, Value summed) {
+  Loader *loader = parser->loader;
   if (set->search == NO_INDEX)
-    return value_number(ask_world(loader, OP_WORLD_SUM, set, node_constant(loader, 1)));
+    return value_number(ask_world(parser, OP_WORLD_SUM, set, node_constant(loader, 1)));
   return value_number(
       node_part(loader, ask_neighbours(loader, OP_NEIGHBOUR_SUM, set, summed), NEIGHBOUR_COUNT_PART));
 }
 
-static Value sum_of(Loader *loader, const AgentSet *set, Value value) {
+static Value sum_of(Parser *parser, const AgentSet *set, Value value) {
+  Loader *loader = parser->loader;
   Value sum = value;
   for (int i = 0; i < value_parts(value) && i < loader->dimensions; i++)
     sum.at[i] = set->search == NO_INDEX
-                    ? ask_world(loader, OP_WORLD_SUM, set, value.at[i])
+                    ? ask_world(parser, OP_WORLD_SUM, set, value.at[i])
                     : node_part(loader, ask_neighbours(loader, OP_NEIGHBOUR_SUM, set, value), i);
   return sum;
 }
 
-static Value least_of(Loader *loader, const AgentSet *set, Value value) {
-  return value_number(set->search == NO_INDEX ? ask_world(loader, OP_WORLD_MIN, set, value.at[0])
+static Value least_of(Parser *parser, const AgentSet *set, Value value) {
+  Loader *loader = parser->loader;
+  return value_number(set->search == NO_INDEX ? ask_world(parser, OP_WORLD_MIN, set, value.at[0])
                                               : ask_neighbours(loader, OP_NEIGHBOUR_MIN, set, value));
 }
 
@@ -408,31 +426,71 @@ static void check_asker(Parser *parser, const Word *word) {
 }
 
 // VALUE [over SET | where CONDITION]. The set is read first, since it decides what the value may name.
-static Value read_aggregate(Parser *parser, const Word *word) {
-  const char *name = word->name;
-  check_asker(parser, word);
+static Value read_value_over(Parser *parser, const char *name, AgentSet *set) {
   Loader *loader = parser->loader;
   const Token *start = parser->next, *end = find_in_call(start, "over");
   if (!token_is(end, "over")) end = find_in_call(start, "where");
+  if (find_in_call(start, ",") < end) end = find_in_call(start, ",");
   parser->next = end + token_is(end, "over");
   const char *what = arena_adopt(&loader->scratch, memory_printf("%s(VALUE over NEIGHBOURS)", name));
-  AgentSet set = read_set(parser, false, false, what);
+  *set = read_set(parser, false, false, what);
   const Token *after = parser->next;
   parser->next = start;
-  Value value = read_in(parser, &set);
+  Value value = read_in(parser, set);
   if (parser->next != end) parser_unexpected(parser, "'over' or ')'");
   parser->next = after;
   // True counts as 1, so that a mean is a share.
   if (value.kind == VALUE_TRUTH) value.kind = VALUE_NUMBER;
+  return value;
+}
+
+static Value read_aggregate(Parser *parser, const Word *word) {
+  const char *name = word->name;
+  check_asker(parser, word);
+  Loader *loader = parser->loader;
+  AgentSet set;
+  Value value = read_value_over(parser, name, &set);
   if (value.kind != VALUE_VECTOR || word->variant == QUERY_MIN || word->variant == QUERY_MAX)
     parser_need(parser, value, VALUE_NUMBER,
                 arena_adopt(&loader->scratch, memory_printf("the value in %s()", name)));
-  if (word->variant == QUERY_MIN) return least_of(loader, &set, value);
-  if (word->variant == QUERY_MAX) return negated(loader, least_of(loader, &set, negated(loader, value)));
-  Value sum = sum_of(loader, &set, value);
+  if (word->variant == QUERY_MIN) return least_of(parser, &set, value);
+  if (word->variant == QUERY_MAX) return negated(loader, least_of(parser, &set, negated(loader, value)));
+  Value sum = sum_of(parser, &set, value);
   return word->variant == QUERY_SUM
              ? sum
-             : value_combine(loader, OP_DIVIDE_OR_ZERO, sum, count_of(loader, &set, value));
+             : value_combine(loader, OP_DIVIDE_OR_ZERO, sum, count_of(parser, &set, value));
+}
+
+static const Node *read_fraction(Parser *parser) {
+  if (!parser_accept(parser, ","))
+    parser_fail(parser, "quantile() ends with a fraction, as in quantile(wealth where ill, 0.9)");
+  const Node *fraction = parser_expression_as(parser, VALUE_NUMBER, "the fraction in quantile()").at[0];
+  if (fraction->reads & (READS_AGENT | READS_WORLD))
+    parser_fail(parser, "the fraction in quantile() cannot depend on agents");
+  if (fraction->op == OP_CONSTANT && !(fraction->value >= 0 && fraction->value <= 1))
+    parser_fail(parser, "the fraction in quantile() is %g; make it one from 0 to 1", fraction->value);
+  return fraction;
+}
+
+static Value read_order_statistic(Parser *parser, const Word *word) {
+  Loader *loader = parser->loader;
+  AgentSet set = {.search = NO_INDEX};
+  Value value = parser->scope.in_measure ? read_value_over(parser, word->name, &set) : (Value){0};
+  if (!parser->scope.in_measure || set.search != NO_INDEX)
+    parser_fail(parser, "%s() is over the whole world; put it under 'measures', and read it by its name",
+                word->name);
+  parser_need(parser, value, VALUE_NUMBER,
+              arena_adopt(&loader->scratch, memory_printf("the value in %s()", word->name)));
+  if (word->variant == QUERY_GINI) {
+    Value gaps = value_number(ask_world(parser, OP_WORLD_GAPS, &set, value.at[0])),
+          sum = sum_of(parser, &set, value);
+    return value_combine(loader, OP_DIVIDE_OR_ZERO, gaps,
+                         value_combine(loader, OP_MULTIPLY, sum, count_of(parser, &set, value)));
+  }
+  const Node *fraction = word->variant == QUERY_MEDIAN ? node_constant(loader, 0.5) : read_fraction(parser);
+  return value_number(
+      queries_total(parser, (Node){.op = OP_WORLD_QUANTILE,
+                                   .argument = {members_of(loader, &set), value.at[0], fraction}}));
 }
 
 static Value read_count(Parser *parser, const Word *word) {
@@ -449,7 +507,7 @@ static Value read_count(Parser *parser, const Word *word) {
     }
     read_condition(parser, &set);
   }
-  Value count = count_of(loader, &set, (Value){0});
+  Value count = count_of(parser, &set, (Value){0});
   return word->variant == QUERY_COUNT
              ? count
              : value_truth(node_binary(loader, OP_LESS, node_constant(loader, 0), count.at[0]));
@@ -499,7 +557,7 @@ static Value read_best(Parser *parser, const Word *word) {
   parser->next = after;
   for (size_t i = 0; i < count; i++) {
     const Node *is_best =
-        node_binary(loader, OP_EQUAL, ranks[i].at[0], least_of(loader, &set, ranks[i]).at[0]);
+        node_binary(loader, OP_EQUAL, ranks[i].at[0], least_of(parser, &set, ranks[i]).at[0]);
     set.where = node_binary(loader, OP_AND, set.where, is_best);
   }
   return pick_by_lot(parser, &set);
@@ -543,6 +601,9 @@ const Word QUERY_WORDS[] = {
     {WORD_FUNCTION, "mean", QUERY_MEAN, .read = read_aggregate},
     {WORD_FUNCTION, "min", QUERY_MIN, .read = read_aggregate, .applies = has_one_argument},
     {WORD_FUNCTION, "max", QUERY_MAX, .read = read_aggregate, .applies = has_one_argument},
+    {WORD_FUNCTION, "quantile", QUERY_QUANTILE, .read = read_order_statistic},
+    {WORD_FUNCTION, "median", QUERY_MEDIAN, .read = read_order_statistic},
+    {WORD_FUNCTION, "gini", QUERY_GINI, .read = read_order_statistic},
     {WORD_FUNCTION, "nearest", QUERY_NEAREST, .read = read_pick},
     {WORD_FUNCTION, "any_one", QUERY_ANY_ONE, .read = read_pick},
     {WORD_FUNCTION, "best", .read = read_best},

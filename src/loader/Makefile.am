@@ -4,6 +4,7 @@ libholon_a_SOURCES += \
   src/loader/ignored_keys.c \
   src/loader/load.c \
   src/loader/load_box.c \
+  src/loader/load_measures.c \
   src/loader/load_observers.c \
   src/loader/load_output.c \
   src/loader/load_physics.c \

@@ -47,33 +47,6 @@ static void load_time(Loader *loader, const Yaml *time) {
   loader->model->steps = schedule_duration(loader, yaml_get(time, "steps"));
 }
 
-static void load_measures(Loader *loader, const Yaml *root) {
-  Model *model = loader->model;
-  for (size_t i = 0; i < loader->definitions.count; i++) {
-    Definition *definition = &loader->definitions.items[i];
-    const Yaml *yaml = definition->yaml;
-    if (definition->kind != DEFINES_MEASURE) continue;
-    for (const char *const *column = KEYS("step", "time", "agents", "subsumed", "meta_agents"); *column;
-         column++)
-      if (strcmp(yaml->key, *column) == 0)
-        loader_fail(loader, yaml->key_origin, "'%s' is recorded anyway; give the measure another name",
-                    *column);
-    Value value = definitions_value(loader, definition, yaml->origin);
-    if (value.kind != VALUE_NUMBER && value.kind != VALUE_TRUTH)
-      loader_fail(loader, yaml->origin,
-                  "measure '%s' must be a number; of a vector, take its length(...) or its .x", yaml->key);
-    Measure measure = {.name = yaml->key, .text = yaml_summary(yaml, &model->arena), .value = value.at[0]};
-    globals_link_measure(loader, &measure, value.kind, yaml->origin);
-    LIST_PUSH(model->measures, measure);
-  }
-  const Yaml *stop = yaml_get(root, "stop");
-  if (stop)
-    model->stop =
-        (Measure){.name = "stop",
-                  .text = yaml_summary(stop, &model->arena),
-                  .value = expression_read_as(loader, stop, (Scope){.in_measure = true}, VALUE_TRUTH).at[0]};
-}
-
 static void load_tuning(Loader *loader, const Yaml *engine) {
   loader_check_keys(loader, engine, "'engine'", KEYS("skin", "rebalance_every", "imbalance"));
   Tuning *tuning = &loader->model->tuning;
@@ -179,7 +152,7 @@ static void load(Loader *loader) {
   floors_finish(loader, root);
   load_features(loader, LOAD_CHECKS);
   physics_load(loader, root);
-  load_measures(loader, root);
+  measures_load(loader, root);
   observers_check_keys(loader, yaml_get(root, "observers"));
   load_features(loader, LOAD_OBSERVERS);
   partial_finish(loader);

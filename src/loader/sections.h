@@ -77,6 +77,7 @@ void ignored_keys_refuse(Loader *loader, const Yaml *root);
 // For a model without contact forces. Refuses the types' `cohesion`, unless that is 0 or something reads it.
 void ignored_keys_refuse_cohesion(Loader *loader, const char *why);
 
-// load_output.c and triggers.c
+// load_measures.c, load_output.c and triggers.c
+void measures_load(Loader *loader, const Yaml *root);
 void output_load(Loader *loader, const Yaml *yaml);
 void triggers_plan(Loader *loader);

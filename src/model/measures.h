@@ -25,8 +25,7 @@ typedef struct {
   Origin origin;
   FactorKind kind;
   const Node *value;
-  const Node *applies; // whether the agent has the variables for it
-  size_t levels;       // unless it is FACTOR_WHOLE
+  size_t levels; // unless it is FACTOR_WHOLE
   const char *const *names;
   const double *edges; // one more than the levels
 } Factor;

@@ -26,6 +26,12 @@ void block_begin(AgentBlock *block, const Row *rows, size_t count) {
   rows_padded(memcpy(block->rows, rows, count * sizeof *rows), count);
 }
 
+void block_begin_stretch(AgentBlock *block, Row first) {
+  Row rows[BLOCK], left = block->agents->table.owned - first;
+  for (Row i = 0; i < BLOCK; i++) rows[i] = first + i;
+  block_begin(block, rows, left < BLOCK ? left : BLOCK);
+}
+
 void block_fill_frame(const AgentBlock *block, Frame *frame) {
   memcpy(frame->rows, block->rows, block->count * sizeof *frame->rows);
   memcpy(frame->slots, block->slots, block->count * sizeof *frame->slots);

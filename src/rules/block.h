@@ -37,6 +37,9 @@ static inline void block_begin_alone(AgentBlock *block, Row row) {
   block->rows[0] = row;
 }
 
+// Likewise, with as many owned rows as fit from this one on.
+void block_begin_stretch(AgentBlock *block, Row first);
+
 // Puts all its agents in the frame.
 void block_fill_frame(const AgentBlock *block, Frame *frame);
 // The positions of some of its agents, given in its order. They last until the next call. Pads the rows.

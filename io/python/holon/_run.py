@@ -10,6 +10,7 @@ import pandas as pd
 from ._files import Error, Pathname, numbered, read_hdf5, read_numbers, read_record
 from ._lanes import read_lane_table
 from ._lineage import MOTHER, Lineage
+from ._measures import read_table, table_names
 from ._snapshot import Snapshot
 from ._table import Table
 
@@ -30,6 +31,15 @@ class Run:
     @property
     def series(self) -> pd.DataFrame:
         return read_numbers(self.path / "series.csv", TOTALS)
+
+    @property
+    def tables(self) -> list[str]:
+        """The names of the measures that have groups."""
+        return table_names(self.path)
+
+    def measure(self, name: str) -> pd.DataFrame:
+        """Such a measure's `value`, with a row for each recorded step and group."""
+        return read_table(self.path, name)
 
     @property
     def timing(self) -> pd.DataFrame:

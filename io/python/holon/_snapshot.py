@@ -17,6 +17,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+def global_value(dataset: Any) -> float | bool | str:
+    if "names" in dataset.attrs:
+        return str(dataset.attrs["names"][dataset[0]].decode())
+    return bool(dataset[0]) if dataset.dtype == np.uint8 else float(dataset[0])
+
+
 class Snapshot:
     """Nothing is read until it is asked for. `group` picks a frame from a file of frames."""
 
@@ -48,6 +54,14 @@ class Snapshot:
     @property
     def periodic(self) -> Array:
         return np.array(self._attributes["periodic"], dtype=bool)
+
+    @property
+    def globals(self) -> dict[str, float | bool | str]:
+        """The value of each of the model's globals."""
+        if "globals" not in self._attributes["tables"]:
+            return {}
+        with read_hdf5(self.path) as file:
+            return {name: global_value(dataset) for name, dataset in file[f"{self._group}/globals"].items()}
 
     @property
     def sites(self) -> Table:

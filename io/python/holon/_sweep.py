@@ -63,7 +63,17 @@ class Sweep:
         parts = {row: runs[m.folder].series for row, m in enumerate(members) if m.folder in runs}
         if not parts:
             raise Error(self.path, "has no run that has started; wait for the first")
-        series = pd.concat(parts).rename(columns=measure_column)
+        return self._with_keys(members, pd.concat(parts).rename(columns=measure_column))
+
+    def measure(self, name: str) -> pd.DataFrame:
+        """Likewise, the tables of a measure that has groups."""
+        members, runs = self._members(), self.runs
+        parts = {row: runs[m.folder].measure(name) for row, m in enumerate(members) if m.folder in runs}
+        if not parts:
+            raise Error(self.path, "has no run that has started; wait for the first")
+        return self._with_keys(members, pd.concat(parts).rename(columns=measure_column))
+
+    def _with_keys(self, members: list[Member], series: pd.DataFrame) -> pd.DataFrame:
         keys = self._keys(members, list(series.columns)).iloc[series.index.get_level_values(0)]
         return pd.concat([keys.reset_index(drop=True), series.reset_index(drop=True)], axis=1)
 

@@ -157,6 +157,9 @@ Value link_totals_read(Parser *parser, const Word *word) {
         parser,
         "'%s' alone is all such links, and is for a measure; for an agent's own, write 'agent linked by %s'",
         named.name, named.name);
+  if (parser->scope.table)
+    parser_fail(parser, "a link may join two groups; ask each agent, as in sum(count(agent linked by %s))",
+                named.name);
   TypeSet all = model_all_types(loader->model);
   int search = link_words_search(loader->model, named, all, FROM_ONE_END);
   parser->scope = (Scope){.self = all, .other = all, .search = search, .in_measure = true};

@@ -19,6 +19,7 @@ from .._substance_picture import draw_substance
 from .charts import WIDTH, curve, finish, legend_below, milliseconds_per_step, new_chart, stretch_rows
 from .evidence import evidence_section
 from .page import Chart, Listing, Page, Section, counted, duration, number, provenance_section
+from .tables import table_chart
 from .tree import tree_chart
 
 OUTSIDE_STEPS = ("set_up", "measures", "output", "checkpoints")
@@ -37,7 +38,7 @@ def run_page(run: Run) -> Page:
     tiled = next((state for state in reversed(placed) if state.patches), None)
     flowing = next((state for state in reversed(states) if state.has_fluid), None)
     sections = [
-        measures_section(series),
+        measures_section(run, series),
         state_section(placed),
         *([fields_section(states[-1])] if states and states[-1].fields else []),
         *([patches_section(tiled)] if tiled else []),
@@ -81,7 +82,7 @@ def facts(run: Run, record: Mapping[str, Any], summary: Mapping[str, Any] | None
     return {"seed": record["seed"], **ending, "folder": run.path.resolve()}
 
 
-def measures_section(series: pd.DataFrame) -> Section:
+def measures_section(run: Run, series: pd.DataFrame) -> Section:
     section = Section("Measures")
     for name in series.columns[len(TOTALS) :] if len(series) else []:
         values = series[name]
@@ -89,6 +90,9 @@ def measures_section(series: pd.DataFrame) -> Section:
         curve(ax, series["time"], values)
         spread = f"from {number(values.min())} to {number(values.max())}"
         section.charts.append(finish(ax, f"{name} ranged {spread}, and was last {number(values.iloc[-1])}."))
+    for name in run.tables:
+        if len(table := run.measure(name)):
+            section.charts.append(table_chart(name, table))
     if not section.charts:
         section.notes.append("None are recorded. The model's “measures” names them.")
     return section
