@@ -38,6 +38,7 @@ EXTRA_DIST += \
   tests/layers.py \
   tests/moments.py \
   tests/plans.py \
+  tests/random_data.py \
   tests/random_models.py \
   tests/run-unit \
   tests/serial_patches.py \

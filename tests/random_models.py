@@ -4,6 +4,8 @@ import json
 import random
 from pathlib import Path
 
+from random_data import add_data
+
 FLOW = Path(__file__).parents[1] / "examples/flows/stenosis.vti"
 STEPS = 60
 
@@ -503,5 +505,8 @@ class Roads(Draft):
 def random_model(seed, kind=None):
     """Its text, and its steps."""
     kinds = [Space] * 5 + [Fluid] * 2 + [Crowd, Crowd, Sites, Roads]
-    model = (kind or kinds[seed % len(kinds)])(seed).model
+    draft = (kind or kinds[seed % len(kinds)])(seed)
+    if not kind and draft.maybe(0.3):
+        add_data(draft)
+    model = draft.model
     return json.dumps(model, indent=1), model["time"]["steps"]

@@ -31,6 +31,13 @@ FILES = {
     "sumo.yaml": "roads: input\ntime: {steps: 1}\ntypes: {car: {vehicle: {}}}",
     "agents.yaml": CELL + "space: {size: [10, 10]}\nstart: {file: input, type: cell}",
     "raster.yaml": CELL + "space: {size: [3, 2]}\npatches: {state: {height: {raster: input, missing: 0}}}",
+    "data.yaml": """
+        categories: {sex: [F, M]}
+        tables: {data: {file: input, interpolate: date, before: hold, after: 0}}
+        time: {start: 2021-01-01, steps: 9}
+        types: {person: {state: {sex: one_of(data.sex weight count), dose: "data.count(time, sex, 30)"}}}
+        start: {add: {person: 9}, draw: {from: data, counts: count}}
+        """,
     "nodes.yaml": CELL + "sites: {nodes: input, arcs: arcs.csv}",
     "arcs.yaml": CELL + "sites: {nodes: nodes.csv, arcs: input}",
     "nodes.csv": "id,x,y\n0,0,0\n1,1,0\n2,1,1.5\n3,0,1\n",
@@ -159,6 +166,10 @@ def main(folder):
     table = FILES["agents.csv"]
     seeds["records"] += [table.encode("utf-8-sig"), gzip.compress(table.replace(",", ";").encode(), mtime=0)]
     seeds["records"] += [(ROOT / "tests/system/cases/input/lammps-dump.dump").read_bytes()]
+    seeds["data"] = [
+        f"date,sex,age,count\n{first},F,0-17,2\n{first},f,18+,1\n{second},M,0,3\n".encode()
+        for first, second in [("2021-01-01", "2021-02-01T06:00Z"), ("1/13/21", "2 Feb 2021")]
+    ]
     seeds["stl"] += tetrahedra()
     seeds["graph"] = [FILES["nodes.csv"].encode(), FILES["arcs.csv"].encode()]
     seeds["vtk"] = list(vtk_files(scratch / "input"))

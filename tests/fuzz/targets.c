@@ -37,7 +37,7 @@ static void read_model(const char *path, const char *text, Error *error) {
   model_free(model);
 }
 
-// These three models name the input.
+// These models name the input.
 static void read_stl(const char *path, const char *text, Error *error) {
   (void)path;
   read_model("stl.yaml", text, error);
@@ -46,6 +46,11 @@ static void read_stl(const char *path, const char *text, Error *error) {
 static void read_polygons(const char *path, const char *text, Error *error) {
   (void)path;
   read_model("polygons.yaml", text, error);
+}
+
+static void read_data(const char *path, const char *text, Error *error) {
+  (void)path;
+  read_model("data.yaml", text, error);
 }
 
 static void read_sumo(const char *path, const char *text, Error *error) {
@@ -167,10 +172,10 @@ static void read_options(const char *path, const char *text, Error *error) {
 
 const FuzzTarget *target_named(const char *name) {
   static const FuzzTarget targets[] = {
-      {"model", read_model},     {"stl", read_stl},         {"polygons", read_polygons},
-      {"sumo", read_sumo},       {"agents", read_agents},   {"graph", read_graph},
-      {"records", read_records}, {"vtk", read_vtk},         {"edits", read_edits},
-      {"request", read_request}, {"options", read_options}, {"raster", read_raster}};
+      {"model", read_model},   {"stl", read_stl},         {"polygons", read_polygons}, {"sumo", read_sumo},
+      {"agents", read_agents}, {"graph", read_graph},     {"records", read_records},   {"vtk", read_vtk},
+      {"edits", read_edits},   {"request", read_request}, {"options", read_options},   {"data", read_data},
+      {"raster", read_raster}};
   for (size_t i = 0; i < LENGTH(targets); i++)
     if (strcmp(targets[i].name, name) == 0) return &targets[i];
   return NULL;

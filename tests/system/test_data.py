@@ -109,7 +109,7 @@ types:
       - do: pay = pension.pay(age) if age >= 65 else 0
   house: {}
 start: {add: {person: 2000, house: 5}}
-measures: {frail: "count(agent where risk.death(age, sex) > 0.1)", paid: count(age >= 65 and pension.pay(age) > 11)}
+measures: {frail: "count(agent where risk.death(sex, age) > 0.1)", paid: count(age >= 65 and pension.pay(age) > 11)}
 """
 
 
@@ -147,11 +147,7 @@ def test_look_ups(holon):
         (", missing: -1", "", "add the row, or give the table 'missing: NUMBER'"),
         ("[F, M]}", "[F, X]}", "unknown name 'M'"),
         ("death = risk.death(age, sex)", "death = risk.death(age)", "has the same age as that on line 5"),
-        (
-            "death = risk.death(age, sex)",
-            "death = risk.death(sex, age)",
-            "'sex' is given for the column 'age'",
-        ),
+        ("risk: risk.csv", "risk: {file: risk.csv, keys: [sex, age]}", "'age' is given for the key 'sex'"),
         ("interpolate: x", "interpolate: z", "'interpolate' takes the name of one key"),
         ("curve.y(age)", "curve.z(age)", "has no column 'z'"),
         ("curve.y(age)", "poisson(50 - age)", "at step 1, poisson() has the mean -"),
@@ -178,8 +174,8 @@ measures: {total: sum(given), made: count(dose)}
 
 def write_doses(holon, spelling, days=range(30)):
     first = datetime.date(2020, 2, 20)
-    rows = [f'"{first + datetime.timedelta(day):{spelling}}",{day * day}\n' for day in days]
-    holon.write("doses.csv", "date,count\n" + "".join(reversed(rows)))
+    rows = [f'{day + 7},"{first + datetime.timedelta(day):{spelling}}",{day * day}\n' for day in days]
+    holon.write("doses.csv", "id,date,count\n" + "".join(reversed(rows)))
 
 
 @pytest.mark.parametrize(

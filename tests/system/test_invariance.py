@@ -349,6 +349,36 @@ output: {series_every: 10}
 engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
 """
 
+# Labels, look-ups, draws, arrivals and households, in bodies too.
+DATA = """
+categories: {stage: [well, ill, done], policy: [open, shut]}
+globals: {policy: open}
+tables:
+  homes: {header: [young, old, share], rows: [[0, 1, 3], [2, 2, 2], [4, 1, 1]]}
+  risk: {header: [stage, age, p], rows: [[well, 0, 0.05], [well, 40, 0.2], [ill, 0, 0.1]], missing: 0}
+  season: {header: [day, rate], rows: [[0, 9], [60, 0]], interpolate: day}
+space: {size: [24, 24]}
+time: {steps: 60}
+types:
+  person:
+    radius: 0.5
+    mass: 0
+    state: {home: 0, age: lognormal(3, 0.5), stage: one_of(well weight 30, ill weight 1), load: 0}
+    rules:
+      - when: stage == well and policy == open and touching(person where other.stage == ill)
+        do: stage = ill if chance(risk.p(stage, age)) else well
+      - {when: stage == ill and chance(risk.p(stage, age)), do: stage = done}
+      - {when: stage != well, do: "load += binomial(poisson(age), 0.3) + gamma(age / 30, 2)"}
+start:
+  add: {person: 700}
+  draw: {from: homes, counts: {young: 5, old: 50}, weight: share}
+  set: {home: drawn.group, age: drawn.column + one_of(homes.young)}
+sources: [{rate: season.rate(time), arrivals: poisson}]
+events: [{every: 7, set: {policy: one_of(open weight 3, shut weight 1)}}]
+observers: {adhesion: {}}
+measures: {ill: count(stage == ill), done: count(stage == done), loads: sum(load), homes: sum(home * age)}
+"""
+
 
 def assert_same(run, other):
     assert_same_course(run, other)
@@ -490,3 +520,12 @@ def test_nothing_changes_what_groups_do(holon):
         (step_when(one, has_groups & (uses > 0), "there are groups, and the till has been used"), 2),
     ]
     assert_same(run_in_pieces(holon, SHARING, stops, one, last_ranks=3), one)
+
+
+def test_data_has_one_answer(holon):
+    model = holon.model(DATA)
+    one = holon.run(model)
+    assert one.series["subsumed"].max() > 100 and one.measures["done"] > 50
+    assert_same(holon.run(model, ranks=3, env={"HOLON_SIMD": "portable"}), one)
+    assert_same(run_in_pieces(holon, model, [(25, 2)], one, last_ranks=1), one)
+    assert holon.run(model, "--abstraction", "off").measures == one.measures

@@ -182,7 +182,10 @@ static void read_file(RowReader reader, ColumnReader *columns, size_t count, Lin
   for (size_t i = 0; i < count; i++) names[i] = columns[i].column->name;
   reader.csv = csv_open(&reader.table->file, (CsvNames){CSV_ALL_OF, names, count}, loader->error);
   for (size_t i = 0; reader.csv && i < count; i++)
-    columns[i].place = (size_t)csv_use_column(reader.csv, names[i]);
+    columns[i].place = (size_t)csv_find_column(reader.csv, names[i]);
+  // Each reading takes a few columns, and all must find the same decimal mark.
+  for (size_t i = 0; reader.csv && i < csv_column_count(reader.csv); i++)
+    csv_use_column(reader.csv, csv_column_name(reader.csv, i));
   while (reader.csv && csv_next(reader.csv, loader->error) && read_row(&reader, columns, count)) {
     LIST_PUSH(*lines, csv_origin(reader.csv).line);
     if (lines->count <= MAX_TABLE_ROWS) continue;

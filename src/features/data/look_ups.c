@@ -333,62 +333,88 @@ Value data_column_at(Parser *parser, DataTable *table, const char *column, const
   return value_at(parser, fetch_for(parser, table, NULL, column), row);
 }
 
-// Those that the table names, or else its other columns in order.
-static StringList possible_keys(Loader *loader, const DataTable *table, const char *column) {
-  size_t count = 0, kept = 0;
-  const Yaml *stated = loader_items(yaml_get(table->yaml, "keys"), &count);
-  StringList names = {ARENA_NEW(&loader->scratch, const char *, count + 1), count, 0};
-  for (size_t i = 0; i < count; i++) names.items[i] = loader_text(loader, &stated[i]);
-  if (count > 0) return names;
-  names = data_read_header(loader, table, column);
-  for (size_t i = 0; i < names.count; i++)
-    if (!spelling_stands_for(names.items[i], column)) names.items[kept++] = names.items[i];
-  names.count = kept;
-  return names;
-}
-
-// An argument that has the name of another column is most likely meant for that one.
-static void check_name(Parser *parser, const DataTable *table, StringList keys, size_t place) {
-  const char *name = parser->next[-1].text;
-  if (!token_is(parser->next - 2, "(") && !token_is(parser->next - 2, ",") &&
-      !token_is(parser->next - 2, "."))
-    return;
-  for (size_t i = 0; i < keys.count && !spelling_stands_for(keys.items[place], name); i++)
-    if (spelling_stands_for(keys.items[i], name))
-      parser_fail(
-          parser,
-          "'%s' is given for the column '%s'; change the order, or give table '%s' the 'keys' that are meant",
-          name, keys.items[place], table->name);
-}
-
-static void read_keys(Parser *parser, DataTable *table, const char *column, Index *index,
-                      const Node **arguments) {
-  StringList keys = possible_keys(parser->loader, table, column);
-  const Category *expected = parser->scope.expected;
-  do {
-    size_t place = index->count++;
-    if (place == keys.count || place == MAX_KEYS)
-      parser_fail(parser, "table '%s' can be looked up by %zu key%s; leave out the others", table->name,
-                  place, place == 1 ? "" : "s");
-    parser->scope.expected = categories_find(parser->loader->model, keys.items[place]);
-    Value key = parser_expression(parser);
-    if (!kind_is_byte(key.kind))
-      parser_need(parser, key, VALUE_NUMBER, "a key, unless it is a label or a truth,");
-    check_name(parser, table, keys, place);
-    arguments[place] = key.at[0];
-    index->likes[place] = (Value){.kind = key.kind, .category = key.category};
-    index->names[place] = keys.items[place];
-  } while (parser_accept(parser, ","));
-  parser_expect(parser, ")");
-  parser->scope.expected = expected;
-  if (yaml_get(table->yaml, "keys") && index->count < keys.count)
-    parser_fail(parser, "table '%s' has %zu keys; give '%s' too", table->name, keys.count,
-                keys.items[index->count]);
-}
-
 static bool is_clock(const Graph *graph, const Node *key) {
   double value;
   return node_is_uniform(key) && key->op != OP_CONSTANT && graph_evaluate_at(graph, key, 0, &value);
+}
+
+// Gives an argument the first column that is still free, and has one of the names. NULL stands for any name.
+static void take_column(StringList *columns, const char *const *names, const char **key) {
+  for (size_t i = 0; i < columns->count && !*key; i++) {
+    bool suits = !names;
+    for (const char *const *name = names; name && *name && columns->items[i]; name++)
+      suits |= spelling_stands_for(columns->items[i], *name);
+    if (!suits || !columns->items[i]) continue;
+    *key = columns->items[i];
+    columns->items[i] = NULL;
+  }
+}
+
+// `written` has the name that each argument is, or NULL. Names come before places, so that another order of
+// the columns, or one more, cannot change what is looked up.
+static void find_keys(Parser *parser, Index *index, const char *column, const char *const *written,
+                      const Node *const *arguments) {
+  StringList columns = data_read_header(parser->loader, index->table, column);
+  take_column(&columns, KEYS(column), &(const char *){NULL});
+  for (size_t i = 0; i < index->count; i++) take_column(&columns, KEYS(written[i]), &index->names[i]);
+  for (size_t i = 0; i < index->count; i++)
+    if (index->likes[i].category)
+      take_column(&columns, KEYS(index->likes[i].category->name), &index->names[i]);
+    else if (is_clock(&parser->loader->model->graph, arguments[i]))
+      take_column(&columns, KEYS("date", "time", "step", "hour", "day", "week", "month", "year"),
+                  &index->names[i]);
+  for (size_t i = 0; i < index->count; i++) {
+    take_column(&columns, NULL, &index->names[i]);
+    if (!index->names[i])
+      parser_fail(parser, "table '%s' has too few columns for %zu keys; leave some out", index->table->name,
+                  index->count);
+  }
+}
+
+// An argument that has the name of another key is most likely meant for that one.
+static void take_stated_keys(Parser *parser, Index *index, Yaml *stated, const char *const *written) {
+  size_t count = 0;
+  const Yaml *keys = loader_items(stated, &count);
+  if (count != index->count)
+    parser_fail(parser, "table '%s' has %zu 'keys', and this gives %zu; give one for each",
+                index->table->name, count, index->count);
+  for (size_t i = 0; i < count; i++) index->names[i] = loader_text(parser->loader, &keys[i]);
+  for (size_t i = 0; i < count; i++)
+    for (size_t k = 0; written[i] && k < count; k++)
+      if (k != i && spelling_stands_for(index->names[k], written[i]))
+        parser_fail(parser,
+                    "'%s' is given for the key '%s'; put the arguments in the order of the table's 'keys'",
+                    written[i], index->names[i]);
+}
+
+// As in `age` or `other.age`; otherwise NULL.
+static const char *name_between(const Token *first, const Token *end) {
+  bool is_name =
+      end[-1].kind == TOKEN_NAME && (end - first == 1 || (end - first == 3 && token_is(first + 1, ".")));
+  return is_name ? end[-1].text : NULL;
+}
+
+static void read_keys(Parser *parser, const char *column, Index *index, const Node **arguments) {
+  const char *written[MAX_KEYS] = {0};
+  const Category *expected = parser->scope.expected;
+  parser->scope.expected = NULL;
+  do {
+    if (index->count == MAX_KEYS) parser_fail(parser, "a look-up has at most %d keys; join some", MAX_KEYS);
+    const Token *first = parser->next;
+    Value key = parser_expression(parser);
+    if (!kind_is_byte(key.kind))
+      parser_need(parser, key, VALUE_NUMBER, "a key, unless it is a label or a truth,");
+    written[index->count] = name_between(first, parser->next);
+    arguments[index->count] = key.at[0];
+    index->likes[index->count++] = (Value){.kind = key.kind, .category = key.category};
+  } while (parser_accept(parser, ","));
+  parser_expect(parser, ")");
+  parser->scope.expected = expected;
+  Yaml *stated = yaml_get(index->table->yaml, "keys");
+  if (stated)
+    take_stated_keys(parser, index, stated, written);
+  else
+    find_keys(parser, index, column, written, arguments);
 }
 
 static void note_look_up(Loader *loader, DataTable *table, const char *column, const Index *index) {
@@ -405,7 +431,7 @@ Value data_read_look_up(Parser *parser, DataTable *table, const char *column) {
   Loader *loader = parser->loader;
   Index wanted = {.table = table};
   const Node *arguments[MAX_KEYS] = {0}, *entry = node_constant(loader, 0), *key = entry;
-  read_keys(parser, table, column, &wanted, arguments);
+  read_keys(parser, column, &wanted, arguments);
   const Index *index = index_like(loader, table, &wanted);
   const Fetch *fetch = fetch_for(parser, table, index, column);
   note_look_up(loader, table, column, index);
