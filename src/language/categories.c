@@ -56,12 +56,23 @@ static bool takes_numbers(const Token *sign) {
   return sign->kind == TOKEN_SYMBOL && strchr("<>+-*/%^.", sign->text[0]);
 }
 
+// The category of the variable that follows, as in `ill == stage`; or NULL.
+static const Category *compared_with(const Parser *parser) {
+  const Model *model = parser->loader->model;
+  if (!token_is(parser->next, "==") && !token_is(parser->next, "!=")) return NULL;
+  int field = fields_find(model, parser->next[1].text);
+  return field == NO_INDEX ? NULL : value_like_field(&model->fields.items[field]).category;
+}
+
 bool categories_read_certain(Parser *parser, const char *name, Value *value) {
   const Token *next = parser->next;
   const Category *category = categories_find(parser->loader->model, name);
   int label = token_is(next, ".") ? label_in(category, next[1].text) : NO_LABEL;
   if (label != NO_LABEL) {
     parser->next += 2;
+  } else if (label_in(compared_with(parser), name) != NO_LABEL) {
+    category = compared_with(parser);
+    label = label_in(category, name);
   } else if (parser->scope.expected && !takes_numbers(next) && !takes_numbers(next - 2)) {
     // A measure may have the label's name, and is then the one in arithmetic.
     category = parser->scope.expected;

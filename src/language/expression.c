@@ -9,6 +9,8 @@ Value parser_need(Parser *parser, Value value, ValueKind kind, const char *what)
   if (value.kind == kind) return value;
   const char *hint = value.kind == VALUE_TRUTH && kind == VALUE_NUMBER   ? "; write '1 if ... else 0'"
                      : value.kind == VALUE_NUMBER && kind == VALUE_TRUTH ? "; compare it, as in '... > 0'"
+                     : value.kind == VALUE_CATEGORY && kind == VALUE_TRUTH
+                         ? "; compare each, as in 'stage == ill or stage == dead'"
                      : value.kind == VALUE_CATEGORY
                          ? "; labels are no numbers and have no order, so compare with == or !="
                      : kind == VALUE_CATEGORY                            ? "; write a label's name"

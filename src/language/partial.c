@@ -83,7 +83,7 @@ const Node *partial_guard(Loader *loader, const Node *node, const Node *conditio
 }
 
 // A total hides what it reads, so the search goes into each.
-static void require(Loader *loader, const Node *root, const Node *when) {
+static void require(Loader *loader, const Node *root, const Node *when, const FactEvent *event) {
   NodeList pending = {0};
   Map seen = {0};
   if (root && root->reads & (READS_PARTIAL | READS_WORLD)) LIST_PUSH(pending, root);
@@ -97,7 +97,7 @@ static void require(Loader *loader, const Node *root, const Node *when) {
     if (!is_partial(node) || !node_is_uniform(node)) continue;
     const Node *lacks = node_unary(loader, OP_NOT, node_binary(loader, OP_EQUAL, node, node)),
                *fails = both(loader, both(loader, when, node->argument[GUARD]), lacks);
-    LIST_PUSH(loader->model->requirements, (Requirement){node, fails});
+    LIST_PUSH(loader->model->requirements, (Requirement){node, fails, event});
   }
   map_free(&seen);
   free((void *)pending.items);
@@ -108,18 +108,19 @@ static const Node *in_steps(Loader *loader) {
 }
 
 void partial_require(Loader *loader, const Node *node, Scope scope) {
-  if (!(node->reads & READS_PARTIAL)) return;
+  bool is_of_fact_event = scope.of_world && scope.schedule && !scope.event;
+  if (!(node->reads & READS_PARTIAL) || is_of_fact_event) return;
   bool is_in_step = scope.schedule || scope.event || (scope.self && !scope.at_birth && !scope.in_measure);
   const Node *when = is_in_step ? in_steps(loader) : node_constant(loader, 1);
   require(loader, node,
-          scope.schedule ? both(loader, when, schedule_condition(loader, *scope.schedule)) : when);
+          scope.schedule ? both(loader, when, schedule_condition(loader, *scope.schedule)) : when, NULL);
 }
 
 static void require_actions(Loader *loader, const ActionList *actions, const Node *when) {
   for (const Action *action = actions->items; action < actions->items + actions->count; action++) {
-    for (size_t i = 0; i < LENGTH(action->value); i++) require(loader, action->value[i], when);
-    require(loader, action->target, when);
-    require(loader, action->where, when);
+    for (size_t i = 0; i < LENGTH(action->value); i++) require(loader, action->value[i], when, NULL);
+    require(loader, action->target, when, NULL);
+    require(loader, action->where, when, NULL);
   }
 }
 
@@ -133,10 +134,20 @@ static void require_type(Loader *loader, const Type *type) {
   }
 }
 
+// Its guard is settled in the step, just before it.
+static void require_event(Loader *loader, const FactEvent *event) {
+  Schedule schedule = event->schedule;
+  schedule.guard = NULL;
+  if (event->kind != FACT_GUARD && event->value->reads & READS_PARTIAL)
+    require(loader, event->value, both(loader, in_steps(loader), schedule_condition(loader, schedule)),
+            event);
+}
+
 // A table that ends before the run does is better known now than after hours.
 static void check_at(Loader *loader, Requirement requirement, uint32_t step) {
   const Graph *graph = &loader->model->graph;
   double fails = 0, in[3] = {0};
+  if (requirement.event && requirement.event->schedule.guard) return;
   if (!graph_evaluate_at(graph, requirement.fails, step, &fails) || fails == 0) return;
   for (int i = 0; i < 3 && requirement.function->argument[i]; i++)
     graph_evaluate_at(graph, requirement.function->argument[i], step, &in[i]);
@@ -158,8 +169,9 @@ void partial_finish(Loader *loader) {
   if (!any) return;
   for (size_t i = 0; i < model->types.count; i++) require_type(loader, &model->types.items[i]);
   for (size_t i = 0; i < model->measures.count; i++)
-    require(loader, model->measures.items[i].value, node_constant(loader, 1));
-  require(loader, model->stop.value, node_constant(loader, 1));
+    require(loader, model->measures.items[i].value, node_constant(loader, 1), NULL);
+  require(loader, model->stop.value, node_constant(loader, 1), NULL);
+  for (size_t i = 0; i < model->fact_events.count; i++) require_event(loader, &model->fact_events.items[i]);
   if (model->requirements.count == 0) return;
   qsort(model->requirements.items, model->requirements.count, sizeof(Requirement), by_serial);
   // A run that may stop early need never come to its last step.

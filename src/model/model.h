@@ -286,6 +286,7 @@ typedef struct {
 // needed.
 typedef struct {
   const Node *function, *fails;
+  const FactEvent *event; // that needs it, and may then change what it reads; or NULL
 } Requirement;
 
 typedef struct {

@@ -62,20 +62,30 @@ static void refuse_function(const Machine *machine, const Node *function, const 
   function->type->refuse(function, in, when, error);
 }
 
+static void check(const Machine *machine, const Requirement *requirement, Error *error) {
+  const Node *function = requirement->function;
+  double in[3] = {0};
+  if (machine->values[requirement->fails->serial] == 0) return;
+  for (int i = 0; i < 3 && function->argument[i]; i++) in[i] = machine->values[function->argument[i]->serial];
+  refuse_function(machine, function, in, error);
+}
+
 // No measure has been taken before the starting agents are made.
 void machine_check_uniforms(const Machine *machine, const bool *needed, Error *error) {
   const Model *model = machine->world->model;
   unsigned unknown = READS_WORLD | (machine->world->step == 0 ? READS_MEASURE : 0);
   for (size_t i = 0; i < model->requirements.count; i++) {
-    Requirement requirement = model->requirements.items[i];
-    const Node *function = requirement.function;
-    if (needed ? !needed[function->serial] : (requirement.fails->reads & unknown) != 0) continue;
-    if (machine->values[requirement.fails->serial] == 0) continue;
-    double in[3] = {0};
-    for (int k = 0; k < 3 && function->argument[k]; k++)
-      in[k] = machine->values[function->argument[k]->serial];
-    refuse_function(machine, function, in, error);
+    const Requirement *requirement = &model->requirements.items[i];
+    if (!requirement->event &&
+        (needed ? needed[requirement->function->serial] : !(requirement->fails->reads & unknown)))
+      check(machine, requirement, error);
   }
+}
+
+void machine_check_event(const Machine *machine, const FactEvent *event, Error *error) {
+  const Model *model = machine->world->model;
+  for (size_t i = 0; event->value->reads & READS_PARTIAL && i < model->requirements.count; i++)
+    if (model->requirements.items[i].event == event) check(machine, &model->requirements.items[i], error);
 }
 
 void machine_fill_uniforms(Machine *machine, size_t first_uniform) {

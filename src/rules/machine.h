@@ -54,6 +54,8 @@ void machine_prepare(Machine *machine);
 // After that: fails if an OP_FUNCTION that is the same for all agents has no value. Those that read totals
 // count only if they are `needed`, by serial, which may be NULL.
 void machine_check_uniforms(const Machine *machine, const bool *needed, Error *error);
+// The same, for those that an event is about to use.
+void machine_check_event(const Machine *machine, const FactEvent *event, Error *error);
 // For a routine that was compiled since, given the number of the library's uniforms before it.
 void machine_fill_uniforms(Machine *machine, size_t first_uniform);
 // Begins a block of up to BLOCK agents, and puts them all in the frame. See block_begin().

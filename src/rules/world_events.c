@@ -21,8 +21,7 @@ static bool apply(Machine *machine, const FactEvent *event, Error *error) {
     return false;
   }
   double before = world->scene.facts[event->fact], value = values[event->value->serial];
-  // A table that lacks a row can say more than the fact could.
-  if (isnan(value)) machine_check_uniforms(machine, NULL, error);
+  machine_check_event(machine, event, error);
   if (event->kind == FACT_DELAY)
     pass_through_delay(world, event, value != 0, error);
   else

@@ -24,7 +24,7 @@ types:
       - do: near_ill = count(agent within 2 where other.stage == infectious)
   house: {}
 start: [{add: {person: 700, house: 100}}]
-measures: {exposed: count(stage == exposed), rest: count(stage != exposed), more: exposed + 1}
+measures: {exposed: count(stage == exposed), rest: count(exposed != stage), more: exposed + 1}
 """
 
 

@@ -161,6 +161,21 @@ def test_what_has_no_value_is_refused(holon, old, new, message):
     assert message in holon.refusal(LOOK_UPS.replace(old, new))
 
 
+def test_an_event_may_change_the_key_that_it_has_used(holon):
+    model = """
+        categories: {level: [low, middle, high]}
+        tables: {ladder: {header: [level, next], rows: [[low, middle], [middle, high]]}}
+        globals: {level: low}
+        time: {steps: 6}
+        types: {a: {}}
+        events: [{when: level != high, every: 2, set: {level: ladder.next(level)}}]
+        measures: {top: level == high}
+        """
+    assert list(holon.run(model).series["top"]) == [0, 0, 0, 0, 1, 1, 1]
+    endless = model.replace("when: level != high, ", "")
+    assert "at step 6, table 'ladder' has no row for level = high" in holon.refusal(endless)
+
+
 SERIES = """
 parameters: {path: doses.csv, today: doses.count(time - dt)}
 tables: {doses: {file: path}}

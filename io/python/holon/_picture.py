@@ -213,8 +213,15 @@ def draw_patches(ax: Axes, state: Snapshot, name: str, across: int, up: int, has
     plane = read_plane(state, state._patch_path(name), across, up, None)
     extent = (low[across], high[across], low[up], high[up])
     shown = ax.imshow(plane, GROUND, origin="lower", interpolation="nearest", extent=extent)
+    with read_hdf5(state.path) as file:
+        labels = [label.decode() for label in file[state._patch_path(name)].attrs.get("names", [])][1:]
+    if labels:
+        shown.set(cmap=shown.get_cmap().resampled(len(labels)), clim=(0.5, len(labels) + 0.5))
     if has_scale:
-        ax.figure.colorbar(shown, cax=ax.inset_axes((1.03, 0, 0.04, 0.4))).set_label(name, parse_math=False)
+        bar = ax.figure.colorbar(shown, cax=ax.inset_axes((1.03, 0, 0.04, 0.4)))
+        bar.set_label(name, parse_math=False)
+        if labels:
+            bar.set_ticks(range(1, len(labels) + 1), labels=labels)
 
 
 def draw(
