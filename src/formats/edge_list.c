@@ -129,9 +129,23 @@ static bool read_id(const EdgeList *list, int end, uint64_t *id, Error *error) {
   return true;
 }
 
+static bool read_label(const EdgeList *list, const EdgeVariable *variable, const char *text, double *value,
+                       Error *error) {
+  Spelling spelling = {.word = text};
+  for (size_t label = 1; label <= variable->label_count; label++) {
+    *value = (double)label;
+    if (spelling_stands_for(text, variable->labels[label])) return true;
+    spelling_offer(&spelling, variable->labels[label]);
+  }
+  return error_at(error, csv_origin(list->csv), "'%s' is '%.80s', which is none of its labels%s",
+                  variable->name, text, spelling_hint(&spelling));
+}
+
 static bool read_cell(const EdgeList *list, size_t variable, double *value, Error *error) {
   size_t column = (size_t)list->columns[variable];
   bool truth = false;
+  if (list->variables[variable].labels)
+    return read_label(list, &list->variables[variable], csv_text(list->csv, column), value, error);
   if (!list->variables[variable].is_truth) return csv_number(list->csv, column, value, error);
   if (!csv_truth(list->csv, column, &truth, error)) return false;
   *value = truth;
@@ -149,7 +163,9 @@ static void join_dictionary(EdgeList *list) {
   LIST_PUSH(list->dictionary, '\0');
 }
 
-static bool read_from_dictionary(const EdgeList *list, const char *name, double *value, Error *error) {
+static bool read_from_dictionary(const EdgeList *list, const EdgeVariable *variable, double *value,
+                                 Error *error) {
+  const char *name = variable->name;
   char key[80], text[80];
   snprintf(key, sizeof key, "'%s':", name);
   const char *at = strstr(list->dictionary.items, key);
@@ -158,7 +174,9 @@ static bool read_from_dictionary(const EdgeList *list, const char *name, double 
   at += strspn(at, " ");
   // NumPy shows its numbers as np.float64(0.5).
   if (strncmp(at, "np.", 3) == 0 && strchr(at, '(')) at = strchr(at, '(') + 1;
-  snprintf(text, sizeof text, "%.*s", (int)strcspn(at, ",}) "), at);
+  bool is_quoted = *at == '\'';
+  snprintf(text, sizeof text, "%.*s", (int)strcspn(at + is_quoted, is_quoted ? "'" : ",}) "), at + is_quoted);
+  if (variable->labels) return read_label(list, variable, text, value, error);
   *value = strcmp(text, "True") == 0;
   return *value == 1 || strcmp(text, "False") == 0 || numeral_parse(text, '.', value) == NUMERAL_VALID ||
          error_at(error, csv_origin(list->csv),
@@ -169,7 +187,7 @@ static bool read_value(const EdgeList *list, size_t variable, double *value, Err
   const EdgeVariable *about = &list->variables[variable];
   *value = NAN;
   if (!list->has_dictionaries) return list->columns[variable] < 0 || read_cell(list, variable, value, error);
-  return read_from_dictionary(list, about->name, value, error) &&
+  return read_from_dictionary(list, about, value, error) &&
          (!about->is_truth || isnan(*value) || *value == 0 || *value == 1 ||
           error_at(error, csv_origin(list->csv), "'%s' is %g; make it True or False", about->name, *value));
 }

@@ -8,6 +8,8 @@
 typedef struct {
   const char *name;
   bool is_truth;
+  const char *const *labels; // unless NULL, it holds the number of one of these, from 1
+  size_t label_count;
 } EdgeVariable;
 
 typedef struct EdgeList EdgeList;

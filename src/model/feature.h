@@ -187,7 +187,8 @@ typedef struct {
   // which may be a ghost, is moved or removed; the second after it has been moved or added.
   void (*note_departure)(struct World *world, Row row);
   void (*note_arrival)(struct World *world, Row row);
-  // Collective. Carries out those of the machine's requests whose type `is_for_turns`. An exchange follows.
+  // Collective, at the end of an agent's turn. Carries out the machine's requests, whose type `is_for_turns`,
+  // or which are removals. On several ranks an exchange follows; on one, the next turn.
   void (*commit_requests)(Core *core);
   void (*post_exchange)(struct World *world); // collective; the last part of every exchange
   // An owned agent has just been made in a step: as a copy of its parent that divides, or else spawned by

@@ -100,8 +100,7 @@ void table_swap_rows(Table *table, Row a, Row b) {
   FOR_COLUMNS (column, table) memset(column->data + spare * column->size, 0, column->size);
 }
 
-// `new_row` is for the parents from `first` on. The others have not moved.
-static void follow_parents(const Table *table, Row first, const Row *new_row) {
+void table_follow_parents(const Table *table, Row first, const Row *new_row) {
   FOR_CHILD_TABLES(child, table) {
     RowList orphans = {0};
     for (Row row = 0; row < child->owned; row++) {
@@ -132,7 +131,7 @@ void table_remove(Table *table, const Row *rows, size_t count) {
     hole++;
   }
   table->count = table->owned;
-  if (new_row) follow_parents(table, first, new_row);
+  if (new_row) table_follow_parents(table, first, new_row);
   free(new_row);
 }
 
@@ -201,7 +200,7 @@ void table_reorder_from(Table *table, Row first, const Row *order) {
   if (!table_has_children(table)) return;
   Row *new_row = memory_resize(NULL, plan.count, sizeof(Row));
   for (Row i = 0; i < plan.count; i++) new_row[order[i] - first] = first + i;
-  follow_parents(table, first, new_row);
+  table_follow_parents(table, first, new_row);
   free(new_row);
 }
 

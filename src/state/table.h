@@ -86,6 +86,8 @@ Row table_append(Table *table, size_t count);
 void table_copy_row(Table *table, Row to, Row from);
 // Whether any of its child tables has rows.
 bool table_has_children(const Table *table);
+// Tells the children that row first + i has become new_row[i]. Those of a row that is ROW_NONE are dropped.
+void table_follow_parents(const Table *table, Row first, const Row *new_row);
 // The table must have no children.
 void table_swap_rows(Table *table, Row a, Row b);
 // Drops the ghosts and these owned rows, given in rising order, and fills their places from the end.

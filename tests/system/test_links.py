@@ -1,5 +1,7 @@
 """Networks: links that are generated, read, asked about, made and cut."""
 
+import itertools
+
 import h5py
 import numpy as np
 import pytest
@@ -295,17 +297,20 @@ start: [{add: {person: 150}}]
 """
 
 
-@pytest.mark.parametrize("space", SPACES)
-def test_a_child_is_linked_to_its_parent_alone(holon, space):
+@pytest.mark.parametrize(
+    ("space", "order"), [("none", "synchronous"), ("box", "random"), ("sites", "synchronous")]
+)
+def test_a_child_is_linked_to_its_parent_alone(holon, space, order):
     model = in_space(FAMILIES, space).replace("BIRTH", "spawn(person)" if space == "sites" else "divide()")
-    run = holon.run(model, ranks=3, env=CHECKED)
+    model += f"order: {order}"
+    run = holon.run(model, ranks=2, env=CHECKED)
     agents = run.agents()
     living = set(agents["id"].tolist())
     births = zip(agents["id"].tolist(), agents["lineage.mother"], agents["lineage.born"], strict=True)
     expected = {(child, int(mother)): (born,) for child, mother, born in births if mother in living}
     assert len(expected) > 100 and by_ends(edges(run, "mother"), "born") == expected
     assert edges(run, "friend")["target"].max() <= 150
-    half = holon.run(model, "--steps", 5, ranks=2)
+    half = holon.run(model, "--steps", 5, env=CHECKED)
     assert_same_course(holon.run(model, "--resume", out=half.folder, *run.as_far), run)
 
 
@@ -443,3 +448,60 @@ def test_a_rule_reads_a_bonds_tension_and_releases_it_alone(holon, ranks):
     assert run.agents()["holder"].tolist() == [0, 1, 2, 3, 4]
     assert run.agents()["glue.count"].tolist() == [1, 2, 1, 1, 1]
     assert run.measures == pytest.approx({"bonds": 3, "pull": 4}, abs=1e-3)
+
+
+ADAPTIVE_VOTERS = """
+time: {steps: 4}
+order: fixed
+links:
+  tie: {state: {talks: 0}, start: {random: {degree: 4}}}
+  wider: {start: {random: {degree: 8}}}
+types:
+  voter:
+    state: {opinion: chance(0.5),  seen: 0}
+    rules:
+      - let:
+          rival: best(other.id over voter linked by tie where other.opinion != opinion)
+          ally: best(other.tie.count - other.id / 1000 over voter linked by wider where other.opinion == opinion)
+        when: exists(rival) and (id + step) % 4 == 0
+        do: ["unlink(tie, rival)", "link(tie, ally, talks = 100)"]
+      - {when: (id + step) % 16 == 1, do: for voter linked by tie do link.talks += 1}
+      - {when: (id + step) % 4 == 2, do: "opinion = mean(other.opinion over voter linked by tie) > 0.5"}
+      - do: seen += sum(link.talks + other.tie.count over voter linked by tie)
+      - {when: (id * 7 + step) % 61 == 0, do: remove()}
+start: [{add: {voter: 150}}]
+output: {snapshot_every: 4}
+"""
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_links_change_in_turns_as_in_the_serial_loop(holon, ranks):
+    run = holon.run(ADAPTIVE_VOTERS, ranks=ranks, env=CHECKED)
+    opinion = dict(enumerate(run.agents(0)["opinion"].tolist(), 1))
+    seen, ties, wider = dict.fromkeys(opinion, 0), *({i: {} for i in opinion} for _ in range(2))
+    for kind, graph in ("tie", ties), ("wider", wider):
+        for a, b in by_ends(edges(run, kind, 0)):
+            graph[a][b] = graph[b][a] = 0
+    for step, i in itertools.product(range(1, 5), list(opinion)):
+        if i not in opinion:
+            continue
+        rival = max((j for j in ties[i] if opinion[j] != opinion[i]), default=0)
+        allies = [j for j in wider[i] if opinion.get(j) == opinion[i]]
+        ally = max(allies, key=lambda j: len(ties[j]) - j / 1000, default=0)
+        if (i + step) % 4 == 2:
+            opinion[i] = 2 * sum(opinion[j] for j in ties[i]) > len(ties[i])
+        seen[i] += sum(talks + len(ties[j]) for j, talks in ties[i].items())
+        for j in ties[i] if (i + step) % 16 == 1 else []:
+            ties[i][j] = ties[j][i] = ties[i][j] + 1
+        if rival and (i + step) % 4 == 0:
+            del ties[i][rival], ties[rival][i]
+            if ally and ally not in ties[i]:
+                ties[i][ally] = ties[ally][i] = 100
+        if (i * 7 + step) % 61 == 0:
+            for j in ties.pop(i):
+                del ties[j][i]
+            del opinion[i], seen[i]
+    assert run.agents()["seen"].tolist() == list(seen.values())
+    assert by_ends(edges(run, "tie"), "talks") == {
+        (i, j): (n,) for i in ties for j, n in ties[i].items() if i < j
+    }

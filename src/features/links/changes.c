@@ -20,11 +20,13 @@ enum {
 };
 enum { LINK_PHASES = PHASE_OF_BEGINNINGS + 1 };
 
-static const uint8_t phase_of[] = {
-    [LINK_CUT] = PHASE_OF_CUTS,         [LINK_CUT_ALL] = PHASE_OF_CUTS,
-    [LINK_SET] = PHASE_OF_SETTINGS,     [LINK_ADD] = PHASE_OF_SUMS,
-    [LINK_SCALE_UP] = PHASE_OF_FACTORS, [LINK_SCALE_DOWN] = PHASE_OF_FACTORS,
-    [LINK_MAKE] = PHASE_OF_MAKING,      [LINK_BEGIN_WITH] = PHASE_OF_BEGINNINGS};
+static const uint8_t phase_of[] = {[LINK_CUT] = PHASE_OF_CUTS,
+                                   [LINK_SET] = PHASE_OF_SETTINGS,
+                                   [LINK_ADD] = PHASE_OF_SUMS,
+                                   [LINK_SCALE_UP] = PHASE_OF_FACTORS,
+                                   [LINK_SCALE_DOWN] = PHASE_OF_FACTORS,
+                                   [LINK_MAKE] = PHASE_OF_MAKING,
+                                   [LINK_BEGIN_WITH] = PHASE_OF_BEGINNINGS};
 
 typedef struct {
   LinkEnd end; // on its way to another rank, its agent is a remote index
@@ -51,52 +53,119 @@ static void refuse_nan(const LinkPost *post, const LinkKind *kind, int variable,
            post->world->step, kind->variables[variable].name, agents_refusal(FIRST_VARIABLE, vec(NAN, 0, 0)));
 }
 
-static void tell(LinkPost *post, LinkNotice notice) {
-  const World *world = post->world;
-  bool is_ghost = notice.end.agent >= world->agents.table.owned &&
-                  notice.end.agent - world->halo.first_ghost < world->halo.ghost_count;
-  int rank = is_ghost ? halo_owner(&world->halo, notice.end.agent, &notice.end.agent) : world->comm->rank;
-  sparse_send(&post->notices, rank, &notice);
-}
-
-static void tell_both(LinkPost *post, const Request *request, Row partner) {
-  const Action *action = request->action;
-  const LinkSide *side = &link_settings(post->world->model)->sides[action->subject];
-  uint64_t own = post->world->agents.table.id[request->row], other = post->world->agents.table.id[partner],
+// `side` is that of the end at `row`.
+static void tell_both(LinkPost *post, LinkNotice notice, int side, Row row, Row partner) {
+  uint64_t own = post->world->agents.table.id[row], other = post->world->agents.table.id[partner],
            salt = post->salt + random_scramble(own ^ other);
   if (own == other) return;
-  if (isnan(request->value.x)) refuse_nan(post, side->kind, action->field, action->origin);
   bool wins = contest_unique_priority(salt, own) < contest_unique_priority(salt, other);
-  LinkNotice notice = {.end = {request->row, partner, other},
-                       .value = request->value.x,
-                       .side = (uint8_t)action->subject,
-                       .change = (uint8_t)action->variant,
-                       .variable = (uint8_t)action->field,
-                       .turn = (uint8_t)(2 * phase_of[action->variant] + wins)};
-  tell(post, notice);
-  notice.end = (LinkEnd){partner, request->row, own};
-  notice.side = (uint8_t)side->opposite;
-  tell(post, notice);
+  notice.turn = (uint8_t)(2 * phase_of[notice.change] + wins);
+  const int here[] = {post->world->comm->rank, post->world->comm->rank};
+  LinkNotice *both = sparse_extend(&post->notices, here, 2);
+  both[0] = both[1] = notice;
+  both[0].end = (LinkEnd){row, partner, other};
+  both[0].side = (uint8_t)side;
+  both[1].end = (LinkEnd){partner, row, own};
+  both[1].side = (uint8_t)link_settings(post->world->model)->sides[side].opposite;
 }
 
-static void tell_all_partners(LinkPost *post, const Request *request) {
-  const LinkEnds *ends = link_ends_indexed(post->world, request->action->subject);
-  LinkSpan span = link_ends_span(ends, request->row);
+static void cut_all(LinkPost *post, int side, Row row) {
+  const LinkEnds *ends = link_ends_indexed(post->world, side);
+  LinkSpan span = link_ends_span(ends, row);
   for (size_t slot = span.first; slot < span.first + span.count; slot++)
-    tell_both(post, request, ends->partners.items[slot]);
+    tell_both(post, (LinkNotice){.change = LINK_CUT}, side, row, ends->partners.items[slot]);
 }
 
+static void post_request(LinkPost *post, const Request *request, Row partner) {
+  const Action *action = request->action;
+  if (isnan(request->value.x))
+    refuse_nan(post, link_settings(post->world->model)->sides[action->subject].kind, action->field,
+               action->origin);
+  tell_both(post,
+            (LinkNotice){.value = request->value.x,
+                         .change = (uint8_t)action->variant,
+                         .variable = (uint8_t)action->field},
+            action->subject, request->row, partner);
+}
+
+static void post_requests(LinkPost *post, const Requests *requests) {
+  for (const Request *request = requests->items; request < requests->items + requests->count; request++) {
+    if (request->action->type != &LINK_ACTION) continue;
+    if (request->action->variant == LINK_CUT_ALL)
+      cut_all(post, request->action->subject, request->row);
+    else if (request->target >= 0)
+      post_request(post, request, (Row)request->target);
+  }
+}
+
+// Children are among the last rows.
+static void post_births(LinkPost *post, const Requests *requests) {
+  const World *world = post->world;
+  const Request *end = requests->items + requests->count;
+  Map row_of = {0};
+  for (const Request *request = requests->items; request < end; request++)
+    if (request->action->type == &LINK_CHILD_ACTION)
+      map_add(&row_of, births_key(world, request->action->purpose, request->row), ROW_NONE);
+  size_t unfound = row_of.count;
+  for (Row row = world->agents.table.count; unfound > 0 && row-- > links_in(world)->owned;) {
+    MapSlot *slot = map_slot(&row_of, world->agents.table.id[row]);
+    if (slot->key) slot->value = row;
+    unfound -= slot->key != 0;
+  }
+  for (const Request *request = requests->items; row_of.count > 0 && request < end; request++) {
+    if (request->action->type != &LINK_CHILD_ACTION) continue;
+    Row child = map_find(&row_of, births_key(world, request->action->purpose, request->row));
+    if (child != ROW_NONE) post_request(post, request, child);
+  }
+  map_free(&row_of);
+}
+
+// The notices to ghosts go to their owners.
 static void deliver(LinkPost *post) {
   World *world = post->world;
-  sparse_exchange(&post->notices, world->comm);
-  for (size_t i = 0; world->comm->size > 1 && i < sparse_count(&post->notices); i++) {
-    LinkNotice *notice = sparse_record(&post->notices, i);
-    int sender = post->notices.ranks.items[i];
-    if (sender == world->comm->rank) continue;
-    notice->end.agent = halo_owned_row(&world->halo, sender, notice->end.agent);
+  SparseExchange *notices = &post->notices;
+  for (size_t i = 0; i < sparse_count(notices); i++) {
+    Row *agent = &((LinkNotice *)sparse_record(notices, i))->end.agent;
+    if (*agent >= world->agents.table.owned)
+      notices->ranks.items[i] = halo_owner(&world->halo, *agent, agent);
+  }
+  sparse_exchange(notices, world->comm);
+  for (size_t i = 0; i < sparse_count(notices); i++) {
+    LinkNotice *notice = sparse_record(notices, i);
+    if (notices->ranks.items[i] == world->comm->rank) continue;
+    notice->end.agent = halo_owned_row(&world->halo, notices->ranks.items[i], notice->end.agent);
     if (notice->change == LINK_MAKE)
       notice->end.partner_row = row_index_find(&links_in(world)->agents, notice->end.partner);
   }
+}
+
+// Among the owned rows, and those that turns have added. Of the latter, the exchange drops those that are not
+// this rank's own, with their ends.
+static Row find_in_turns(const World *world, uint64_t id) {
+  const Table *agents = &world->agents.table;
+  Row row = row_index_find(&links_in(world)->agents, id);
+  if (row != ROW_NONE) return row < agents->owned ? row : ROW_NONE;
+  for (row = agents->count; row-- > links_in(world)->agents.ids.count;)
+    if (agents->id[row] == id) return row;
+  return ROW_NONE;
+}
+
+// A turn may name an agent that has come near since the last exchange, and is in no halo. So its few notices
+// go to every rank, in their pairs, in which each has the id of the other's agent.
+static void broadcast(LinkPost *post) {
+  SparseExchange *exchange = &post->notices;
+  for (size_t i = 0; i < sparse_count(exchange); i++) exchange->ranks.items[i] = 0;
+  sparse_exchange(exchange, post->world->comm);
+  sparse_broadcast(exchange, post->world->comm);
+  LinkNotice *notices = (LinkNotice *)exchange->bytes.items;
+  size_t kept = 0;
+  for (size_t i = 0; i < sparse_count(exchange); i++) {
+    notices[i].end.agent = find_in_turns(post->world, notices[i ^ 1].end.partner);
+    notices[i].end.partner_row = ROW_NONE;
+  }
+  for (size_t i = 0; i < sparse_count(exchange); i++)
+    if (notices[i].end.agent != ROW_NONE) notices[kept++] = notices[i];
+  sparse_truncate(exchange, kept);
 }
 
 // The notices of one side and turn.
@@ -138,7 +207,7 @@ static void make(World *world, LinkEnds *ends, NoticeRun run) {
   LinkEndList added = ends_named(run);
   link_ends_add(ends, world, &added);
   for (size_t i = 0; i < added.count; i++) {
-    links->has_unnamed |= (added.items[i].partner & NEWBORN) != 0;
+    if (added.items[i].partner & NEWBORN) links->has_unnamed = links->has_unplaced = true;
     // A partner of which there is no ghost needs an exchange that makes ghosts anew.
     if (added.items[i].partner_row == ROW_NONE) links->has_unplaced = world->disturbed = true;
   }
@@ -173,51 +242,46 @@ static size_t bucket_of(const LinkNotice *notice) {
 static void apply(LinkPost *post) {
   const LinkNotice *notices = (const LinkNotice *)post->notices.bytes.items;
   size_t count = sparse_count(&post->notices), sides = link_settings(post->world->model)->side_count;
-  uint32_t bounds[2 * MAX_LINK_KINDS * TURNS_OF_SIDE + 2] = {0},
-                                                       *order = memory_resize(NULL, count + 1, sizeof *order);
+  uint32_t *bounds = NEW(uint32_t, sides * TURNS_OF_SIDE + 2 + count),
+           *order = bounds + sides * TURNS_OF_SIDE + 2;
   for (size_t i = 0; i < count; i++) bounds[bucket_of(&notices[i]) + 2]++;
   for (size_t i = 2; i < sides * TURNS_OF_SIDE + 2; i++) bounds[i] += bounds[i - 1];
   for (size_t i = 0; i < count; i++) order[bounds[bucket_of(&notices[i]) + 1]++] = (uint32_t)i;
   for (size_t side = 0; side < sides; side++)
     apply_to_side(post, (int)side, order, bounds + side * TURNS_OF_SIDE);
-  free(order);
+  free(bounds);
   sparse_free(&post->notices);
 }
 
 void link_changes_commit(World *world, const Requests *requests, Error *error) {
   if (!link_settings(world->model)->are_changed) return;
   LinkPost post = open_post(world, error);
-  for (size_t i = 0; i < requests->count; i++) {
-    const Request *request = &requests->items[i];
-    if (request->action->type != &LINK_ACTION) continue;
-    if (request->action->variant == LINK_CUT_ALL)
-      tell_all_partners(&post, request);
-    else if (request->target >= 0)
-      tell_both(&post, request, (Row)request->target);
-  }
-  deliver(&post);
+  post_requests(&post, requests);
+  if (world->comm->size > 1) deliver(&post);
   apply(&post);
-}
-
-// The rows that have been added since the last exchange, and perhaps some others.
-static Map index_newborn(const World *world) {
-  const Table *agents = &world->agents.table;
-  Map row_of = {0};
-  for (Row row = links_in(world)->owned; row < agents->count; row++)
-    if (agents->id[row] & NEWBORN) map_add(&row_of, agents->id[row], row);
-  return row_of;
 }
 
 void link_changes_commit_births(World *world, const Requests *requests, Error *error) {
   LinkPost post = open_post(world, error);
-  Map row_of = {0};
-  for (size_t i = 0; i < requests->count; i++) {
-    const Request *request = &requests->items[i];
-    if (request->action->type != &LINK_CHILD_ACTION) continue;
-    if (row_of.count == 0) row_of = index_newborn(world);
-    Row child = map_find(&row_of, births_key(world, request->action->purpose, request->row));
-    if (child != MAP_ABSENT) tell_both(&post, request, child);
-  }
-  map_free(&row_of);
-  if (sparse_count(&post.notices) > 0) apply(&post);
+  post_births(&post, requests);
+  apply(&post);
+}
+
+// In the stead of the exchange, which on one rank does not follow. It comes last, to cut the new links too.
+static void cut_removed(World *world, const Requests *requests, Error *error) {
+  LinkPost post = open_post(world, error);
+  for (const Request *request = requests->items; request < requests->items + requests->count; request++)
+    for (size_t side = 0;
+         request->action->kind == ACTION_REMOVE && side < link_settings(world->model)->side_count; side++)
+      cut_all(&post, (int)side, request->action->target ? (Row)request->target : request->row);
+  apply(&post);
+}
+
+void link_changes_commit_turn(World *world, const Requests *requests, Error *error) {
+  LinkPost post = open_post(world, error);
+  post_requests(&post, requests);
+  post_births(&post, requests);
+  if (world->comm->size > 1) broadcast(&post);
+  apply(&post);
+  if (world->comm->size == 1) cut_removed(world, requests, error);
 }

@@ -24,3 +24,5 @@ extern const ActionType LINK_ACTION, LINK_CHILD_ACTION;
 void link_changes_commit(World *world, const Requests *requests, Error *error);
 // Not collective. Once the children are born, and before the exchange.
 void link_changes_commit_births(World *world, const Requests *requests, Error *error);
+// Collective. Both of those, for the requests of one agent's turn.
+void link_changes_commit_turn(World *world, const Requests *requests, Error *error);

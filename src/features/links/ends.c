@@ -104,14 +104,19 @@ LinkEnds *link_ends_indexed(const World *world, int side) {
   return ends;
 }
 
+// The first of these slots whose partner's id is at least that, or else their end.
+static size_t first_slot_from(const LinkEnds *ends, size_t slot, size_t count, uint64_t partner) {
+  const Row *rows = ends->rows.items;
+  if (count == 0) return slot;
+  for (size_t left = count; left > 1; left -= left / 2)
+    slot += ends->partner[rows[slot + left / 2]] <= partner ? left / 2 : 0;
+  return slot + (ends->partner[rows[slot]] < partner);
+}
+
 size_t link_ends_find(const LinkEnds *ends, Row agent, uint64_t partner) {
   LinkSpan span = link_ends_span(ends, agent);
-  const Row *rows = ends->rows.items;
-  size_t slot = span.first;
-  if (span.count == 0) return SIZE_MAX;
-  for (size_t left = span.count; left > 1; left -= left / 2)
-    slot += ends->partner[rows[slot + left / 2]] <= partner ? left / 2 : 0;
-  return ends->partner[rows[slot]] == partner ? slot : SIZE_MAX;
+  size_t slot = first_slot_from(ends, span.first, span.count, partner);
+  return slot < span.first + span.count && ends->partner[ends->rows.items[slot]] == partner ? slot : SIZE_MAX;
 }
 
 void link_ends_count(const LinkEnds *ends, World *world, Row agent, double change) {
@@ -166,8 +171,7 @@ static void insert(LinkEnds *ends, Row first_row, size_t count) {
   span->count += (uint32_t)count;
   while (count-- > 0) {
     Row row = first_row + (Row)count;
-    size_t at = unmoved;
-    while (at > span->first && ends->partner[ends->rows.items[at - 1]] > ends->partner[row]) at--;
+    size_t at = first_slot_from(ends, span->first, unmoved - span->first, ends->partner[row]);
     move_slots(ends, at + count + 1, at, unmoved - at);
     ends->rows.items[at + count] = row;
     ends->partners.items[at + count] = ends->partner_row[row];

@@ -34,18 +34,13 @@ static void commit_changes(Core *core) {
   link_changes_commit(core->world, &core->machine->effects.requests, core->error);
 }
 
-static void commit_births(Core *core) {
-  link_changes_commit_births(core->world, &core->machine->effects.requests, core->error);
-}
-
 static void commit_requests(Core *core) {
-  commit_changes(core);
-  commit_births(core);
+  link_changes_commit_turn(core->world, &core->machine->effects.requests, core->error);
 }
 
 // A partner on another rank may read where a member of a body is.
 static void prepare_exchange(Core *core) {
-  commit_births(core);
+  link_changes_commit_births(core->world, &core->machine->effects.requests, core->error);
   if (core->world->comm->size > 1) world_update_members(core->world, ROW_NONE);
 }
 

@@ -41,15 +41,20 @@ static void read_variable(Loader *loader, LinkKind *kind, const Yaml *entry) {
       loader_fail(loader, entry->key_origin,
                   "in files, '%s' is an end of the link; give the variable another name", *name);
   Value value = expression_read(loader, entry, (Scope){.self = all, .other = all, .search = NO_INDEX});
-  if (value.kind != VALUE_NUMBER && value.kind != VALUE_TRUTH)
-    loader_fail(loader, entry->origin, "'%s' would hold %s; a link's state is a number, or true or false",
-                entry->key, value_kind_name(value.kind));
+  if (value.kind != VALUE_NUMBER && value.kind != VALUE_TRUTH && value.kind != VALUE_CATEGORY)
+    loader_fail(loader, entry->origin,
+                "'%s' would hold %s; a link's state is a number, true or false, or a label", entry->key,
+                value_kind_name(value.kind));
   if (reads_agents(loader->model, value.at[0]))
     loader_fail(loader, entry->origin,
                 "a link's starting value cannot read agents; set 'link.%s' in a rule, or give it in link()",
                 entry->key);
   kind->defaults[kind->variable_count] = value.at[0];
-  kind->variables[kind->variable_count++] = (EdgeVariable){entry->key, value.kind == VALUE_TRUTH};
+  const Category *category = kind->categories[kind->variable_count] =
+      value.kind == VALUE_CATEGORY ? value.category : NULL;
+  kind->variables[kind->variable_count++] =
+      (EdgeVariable){entry->key, value.kind == VALUE_TRUTH, category ? category->labels : NULL,
+                     category ? category->count : 0};
 }
 
 static void read_generator(Loader *loader, const LinkKind *kind, LinkStart *start, const Yaml *yaml) {

@@ -17,10 +17,10 @@ static void fill_words(const Hdf5Column *column, size_t first, size_t count, voi
   rows_gather(values, sizeof(uint64_t), source->values, sizeof(uint64_t), source->rows + first, count);
 }
 
-static void fill_truths(const Hdf5Column *column, size_t first, size_t count, void *values) {
+static void fill_bytes(const Hdf5Column *column, size_t first, size_t count, void *values) {
   const EdgeColumn *source = column->source;
   for (size_t i = 0; i < count; i++)
-    ((uint8_t *)values)[i] = ((const double *)source->values)[source->rows[first + i]] != 0;
+    ((uint8_t *)values)[i] = (uint8_t)((const double *)source->values)[source->rows[first + i]];
 }
 
 static void add_column(OutputTables *output_tables, const char *name, Hdf5Type type, EdgeColumn source) {
@@ -29,7 +29,7 @@ static void add_column(OutputTables *output_tables, const char *name, Hdf5Type t
   LIST_PUSH(
       output_tables->all.items[output_tables->all.count - 1].columns,
       (Hdf5Column){
-          .name = name, .type = type, .fill = type == HDF5_U8 ? fill_truths : fill_words, .source = kept});
+          .name = name, .type = type, .fill = type == HDF5_U8 ? fill_bytes : fill_words, .source = kept});
 }
 
 static void add_table(OutputTables *output_tables, const LinkEnds *ends, const RowList *agents) {
@@ -44,13 +44,16 @@ static void add_table(OutputTables *output_tables, const LinkEnds *ends, const R
     }
   }
   arena_adopt(&output_tables->arena, rows.items);
-  output_tables_add(output_tables, arena_adopt(&output_tables->arena, memory_printf("links/%s", kind->name)),
-                    rows.count);
+  OutputTable *table = output_tables_add(
+      output_tables, arena_adopt(&output_tables->arena, memory_printf("links/%s", kind->name)), rows.count);
   add_column(output_tables, "source", HDF5_U64, (EdgeColumn){ends->table.id, rows.items});
   add_column(output_tables, "target", HDF5_U64, (EdgeColumn){ends->partner, rows.items});
-  for (size_t i = 0; i < kind->variable_count; i++)
-    add_column(output_tables, kind->variables[i].name, kind->variables[i].is_truth ? HDF5_U8 : HDF5_F64,
+  for (size_t i = 0; i < kind->variable_count; i++) {
+    const EdgeVariable *variable = &kind->variables[i];
+    add_column(output_tables, variable->name, variable->is_truth || variable->labels ? HDF5_U8 : HDF5_F64,
                (EdgeColumn){ends->values[i], rows.items});
+    if (variable->labels) LIST_PUSH(table->labelled, (LabelledColumn){variable->name, kind->categories[i]});
+  }
 }
 
 void links_add_tables(OutputTables *output_tables, const Snapshot *snapshot) {

@@ -26,8 +26,9 @@ typedef struct {
   TypeSet types; // that may be at an end
   size_t variable_count, start_count;
   EdgeVariable variables[MAX_LINK_VARIABLES];
-  const Yaml *state;                        // as written
-  const Node *defaults[MAX_LINK_VARIABLES]; // for the links that are there at the start
+  const Category *categories[MAX_LINK_VARIABLES]; // NULL for a number or a truth
+  const Yaml *state;                              // as written
+  const Node *defaults[MAX_LINK_VARIABLES];       // for the links that are there at the start
   LinkStart *starts;
 } LinkKind;
 
@@ -52,6 +53,13 @@ extern Feature links_feature;
 
 static inline LinkSettings *link_settings(const Model *model) {
   return model->settings[links_feature.slot];
+}
+
+static inline bool links_are_counted_by(const Model *model, int field) {
+  const LinkSettings *settings = link_settings(model);
+  bool counts = false;
+  for (size_t i = 0; i < settings->side_count; i++) counts |= settings->sides[i].count_field == field;
+  return counts;
 }
 
 // Whether this end stands for its link, where each is wanted once.

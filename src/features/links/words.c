@@ -104,6 +104,12 @@ static int read_variable(Parser *parser, const LinkKind *kind) {
               spelling.offered ? spelling_hint(&spelling) : "; add it to the kind's 'state'");
 }
 
+// All but its node.
+static Value value_like(const LinkKind *kind, int variable) {
+  if (kind->categories[variable]) return value_label(kind->categories[variable], NULL);
+  return kind->variables[variable].is_truth ? value_truth(NULL) : value_number(NULL);
+}
+
 static const Node *about_neighbour(Loader *loader, const NodeType *type, int subject, int variable) {
   return graph_add(&loader->model->graph, (Node){.op = OP_FEATURE,
                                                  .index = subject,
@@ -125,13 +131,15 @@ static Value read_value(Parser *parser, const Word *word) {
   }
   const LinkKind *kind = link_settings(loader->model)->sides[search.subject].kind;
   int variable = read_variable(parser, kind);
-  const Node *value = about_neighbour(loader, &LINK_VALUE, search.subject, variable);
-  return kind->variables[variable].is_truth ? value_truth(value) : value_number(value);
+  Value value = value_like(kind, variable);
+  value.at[0] = about_neighbour(loader, &LINK_VALUE, search.subject, variable);
+  return value;
 }
 
-static const Node *read_value_for(Parser *parser, const EdgeVariable *variable) {
-  const char *what = arena_adopt(&parser->loader->scratch, memory_printf("a value for '%s'", variable->name));
-  return parser_expression_as(parser, variable->is_truth ? VALUE_TRUTH : VALUE_NUMBER, what).at[0];
+static const Node *read_value_for(Parser *parser, const LinkKind *kind, int variable) {
+  const char *what = arena_adopt(&parser->loader->scratch,
+                                 memory_printf("a value for '%s'", kind->variables[variable].name));
+  return parser_expression_like(parser, value_like(kind, variable), what).at[0];
 }
 
 static Action link_action(Parser *parser, Action blank, int side, LinkChange change) {
@@ -145,7 +153,7 @@ static Action link_action(Parser *parser, Action blank, int side, LinkChange cha
 
 static LinkChange read_sign(Parser *parser, const EdgeVariable *variable) {
   if (parser_accept(parser, "=")) return LINK_SET;
-  if (variable->is_truth) parser_unexpected(parser, "'='");
+  if (variable->is_truth || variable->labels) parser_unexpected(parser, "'='");
   if (parser_accept(parser, "+=") || parser_accept(parser, "-=")) return LINK_ADD;
   if (parser_accept(parser, "*=")) return LINK_SCALE_UP;
   if (parser_accept(parser, "/=")) return LINK_SCALE_DOWN;
@@ -163,7 +171,7 @@ static void read_assignment(Parser *parser, const Word *word, Action blank, Acti
   int variable = read_variable(parser, kind);
   bool subtracts = token_is(parser->next, "-=");
   Action action = link_action(parser, blank, search.subject, read_sign(parser, &kind->variables[variable]));
-  const Node *value = read_value_for(parser, &kind->variables[variable]);
+  const Node *value = read_value_for(parser, kind, variable);
   action.value[0] = subtracts ? node_binary(loader, OP_SUBTRACT, node_constant(loader, 0), value) : value;
   action.field = variable;
   action.target = node_other(loader);
@@ -226,7 +234,7 @@ static void read_first_values(Parser *parser, const LinkKind *kind, Action actio
     if (values[variable])
       parser_fail(parser, "'%s' is given twice; remove one", kind->variables[variable].name);
     parser_expect(parser, "=");
-    values[variable] = read_value_for(parser, &kind->variables[variable]);
+    values[variable] = read_value_for(parser, kind, variable);
   }
   action.variant = LINK_BEGIN_WITH;
   for (size_t i = 0; i < kind->variable_count; i++) {

@@ -219,12 +219,12 @@ static void change_fact(Turns *turns, const Deed *deed) {
   if (turns->settings->reads_facts) machine_prepare(turns->core->machine);
 }
 
-// Only its feature can carry it out, and that needs all the ranks.
+// Only its feature can carry it out, at the end of the turn, and that needs all the ranks.
 static void request(Turns *turns, const Deed *deed) {
   LIST_PUSH(
       turns->core->machine->effects.requests,
       (Request){deed->action, turns->frame.rows[0], deed->action->target ? deed->target : 0, deed->value});
-  turns_interrupt(turns, INTERRUPT_EXCHANGE);
+  if (turns->speculation) turns_interrupt(turns, INTERRUPT_EXCHANGE);
 }
 
 static void carry_out(Turns *turns, const Deed *deed, const Deed *end) {
@@ -247,6 +247,7 @@ static void carry_out(Turns *turns, const Deed *deed, const Deed *end) {
     break;
   case ACTION_REMOVE:
     if (!is_gone) remove_agent(turns, deed->target);
+    if (!is_gone && turns->settings->counts_links) request(turns, deed);
     break;
   case ACTION_SPAWN: spawn(turns, deed, end); break;
   case ACTION_DIVIDE:

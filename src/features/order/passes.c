@@ -24,12 +24,16 @@ static void prepare_routines(Turns *turns) {
 static void adopt_newborn(Turns *turns) {
   World *world = turns->world;
   Table *table = &world->agents.table;
-  Row next = table->owned;
-  for (Row row = table->owned + world->halo.ghost_count; row < table->count; row++)
-    if (!turns_is_removed(turns, row) && (!turns->speculation || speculation_owns(turns, row))) {
-      if (row != next) table_copy_row(table, next, row);
-      next++;
-    }
+  Row next = table->owned, first = table->owned + world->halo.ghost_count;
+  Row *new_row = table_has_children(table) && first < table->count ? NEW(Row, table->count - first) : NULL;
+  for (Row row = first; row < table->count; row++) {
+    bool is_kept = !turns_is_removed(turns, row) && (!turns->speculation || speculation_owns(turns, row));
+    if (is_kept && row != next) table_copy_row(table, next, row);
+    if (new_row) new_row[row - first] = is_kept ? next : ROW_NONE;
+    next += is_kept;
+  }
+  if (new_row) table_follow_parents(table, first, new_row);
+  free(new_row);
   memset(world->fate.items + table->owned, 0, next - table->owned);
   world->disturbed |= turns->is_disturbed;
   world->fate.count = table->owned = next;
@@ -76,6 +80,13 @@ static bool start(Turns *turns, Error *error) {
   return true;
 }
 
+// Collective, at the end of a turn that has left some.
+static void commit_requests(Turns *turns) {
+  FOR_FEATURES (feature, turns->world->model->features, commit_requests)
+    feature->commit_requests(turns->core);
+  turns->core->machine->effects.requests.count = 0;
+}
+
 // Returns what has interrupted them, and moves `from` past those that stand.
 static Interrupt take_turns_alone(Turns *turns, uint64_t *from) {
   const Turn *queue = turns->queue.turns.items;
@@ -83,6 +94,7 @@ static Interrupt take_turns_alone(Turns *turns, uint64_t *from) {
   for (size_t place = 0; place < turns->queue.turns.count && !turns->interrupt; place++) {
     turns_prefetch(turns, place);
     turns_take(turns, queue[place].row);
+    if (turns->core->machine->effects.requests.count > 0) commit_requests(turns);
     *from = queue[place].key + 1;
   }
   return turns->interrupt;
@@ -98,6 +110,7 @@ static bool run_pass(Turns *turns, const TurnPass *pass, Error *error) {
       if (error->status == STATUS_OK) *error = turns->error;
       return comm_agree(turns->world->comm, error);
     }
+    if (turns->speculation && interrupt == INTERRUPT_EXCHANGE) commit_requests(turns);
     turns->is_disturbed = true;
     if (!exchange(turns, false, error) || !start(turns, error)) return false;
   }

@@ -1,4 +1,5 @@
 // Works out which rules run in their agents' turns, and what those rules need.
+#include "features/links/settings.h"
 #include "features/order/load.h"
 #include "features/order/settings.h"
 #include "features/patches/vacancies.h"
@@ -61,6 +62,7 @@ static bool note_reads(Loader *loader, const Rule *rule) {
     if (op_is_neighbour_query(node->op)) note_search(settings, &model->searches.items[node->index]);
     settings->claims |= node->op == OP_CLAIM;
     settings->reads_facts |= node->op == OP_FACT;
+    settings->counts_links |= node->op == OP_LOAD && links_are_counted_by(model, node->index);
     samples |= node->op == OP_SAMPLE;
   }
   free(needed);

@@ -9,6 +9,7 @@ typedef struct {
   bool looks_far;  // or about a set that is not bound to a place, such as links
   bool influences; // some rule changes or claims another agent
   bool jumps, moves_others, claims, samples, reads_facts;
+  bool counts_links; // a rule reads how many an agent has, so a removal must cut them
 } OrderSettings;
 
 extern Feature order_feature;
