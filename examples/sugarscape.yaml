@@ -39,5 +39,4 @@ measures:
   population: count(forager)
   mean_vision: mean(vision)
   mean_metabolism: mean(metabolism)
-  # Hoover's index: the share of all wealth that would have to change hands to make everyone equal.
-  inequality: mean(abs(wealth - mean(wealth))) / (2 * mean(wealth))
+  inequality: gini(wealth)

@@ -129,6 +129,8 @@ void snapshot_add_agents(OutputTables *output_tables, const char *name, const Sn
   }
   for (size_t type = 0; type < model_agent_type_count(model); type++)
     LIST_PUSH(output_table->names, model->types.items[type].name);
+  // HDF5 has no empty list.
+  if (output_table->names.count == 0) LIST_PUSH(output_table->names, "none");
 }
 
 static void add_meta_agents(OutputTables *output_tables, const Snapshot *snapshot) {

@@ -102,14 +102,10 @@ def sugarscape(seed, steps, side=50, count=400):
             if forager["wealth"] > 0:
                 at[goal] = forager
         sugar = {cell: min(amount + 1, capacity[cell]) for cell, amount in sugar.items()}
-    mean = {
-        name: statistics.fmean(one[name] for one in at.values())
-        for name in ("vision", "metabolism", "wealth")
-    }
-    spread = statistics.fmean(abs(one["wealth"] - mean["wealth"]) for one in at.values())
+    wealth = [one["wealth"] for one in at.values()]
     return {
         "population": len(at),
-        "mean_vision": mean["vision"],
-        "mean_metabolism": mean["metabolism"],
-        "inequality": spread / (2 * mean["wealth"]),
+        "mean_vision": statistics.fmean(one["vision"] for one in at.values()),
+        "mean_metabolism": statistics.fmean(one["metabolism"] for one in at.values()),
+        "inequality": sum(abs(a - b) for a in wealth for b in wealth) / (2 * len(wealth) * sum(wealth)),
     }

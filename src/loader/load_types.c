@@ -95,7 +95,7 @@ static void read_body(Loader *loader, const Yaml *yaml, Scope scope, Type *type)
 void types_declare(Loader *loader, const Yaml *types) {
   Model *model = loader->model;
   loader_expect_map(loader, types, "'types'");
-  if (types->count == 0 || types->count > MAX_TYPES)
+  if ((types->count == 0 && !model->patches) || types->count > MAX_TYPES)
     loader_fail(loader, types->key_origin, "a model needs 1 to %d types", MAX_TYPES);
   declare_built_in_fields(model);
   // The patches' entry follows the others.

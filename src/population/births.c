@@ -36,6 +36,8 @@ static uint64_t newborn_id(const World *world, Birth birth) {
 }
 
 static void tell_features(World *world, Row child, Row parent, bool divides) {
+  // What a patch spawns has no parent.
+  if (parent < world->patches.count) parent = ROW_NONE;
   FOR_FEATURES (feature, world->model->features, note_birth)
     feature->note_birth(world, child, parent, divides);
 }

@@ -6,8 +6,9 @@ import h5py
 import numpy as np
 import pytest
 import serial_patches
-from conftest import assert_same_course
-from scipy import stats
+from conftest import Results, assert_same_course
+from scipy import ndimage, stats
+from test_viewer import serve  # noqa: F401
 
 import holon as package
 
@@ -33,7 +34,6 @@ patches:
   rules:
     - let: {around: count(patch adjacent where other.alive)}
       do: alive = around == 3 or (alive and around == 2)
-types: {nobody: {}}
 measures: {living: count(alive), patches: count(patch), everyone: count()}
 output: {snapshot_every: 12}
 engine: {rebalance_every: 5, imbalance: 0}
@@ -249,12 +249,13 @@ def test_a_patch_sprouts_agents_and_one_of_them_wins_it(holon):
           state: {food: 10, flow: "position * 2"}
           rules: {at: 1, do: [spawn(ant), spawn(ant), spawn(ant)]}
         types: {ant: {state: {fed: 0}, rules: {when: claim(here), do: [fed = here.food, here.food -= 4]}}}
+        lineage: true
         events: {at: 2, for: patch, when: position.x < 3, do: food += 100}
         measures: {fed: sum(fed), food: sum(food), left: count(patch where vacant)}
         """
     run = holon.run(model, ranks=2)
     assert run.measures == {"fed": 60, "food": 236, "left": 0} and run.series["left"][0] == 6
-    assert np.all(run.agents()["position"] % 3 == 1.5)
+    assert np.all(run.agents()["position"] % 3 == 1.5) and not run.agents()["lineage.mother"].any()
     state = package.Snapshot(run.snapshots[-1])
     assert state.patches == ["flow.x", "flow.y", "food"]
     assert state.patch("food").values.tolist() == [[106, 106], [6, 6], [6, 6]]
@@ -264,11 +265,92 @@ def test_a_patch_sprouts_agents_and_one_of_them_wins_it(holon):
         state.patch("fed")
 
 
+FIRE = """
+categories: {cover: [bare, tree, burning, burnt]}
+space: {size: [30, 20]}
+time: {steps: 600}
+patches:
+  state: {cover: (burning if position.x < 1 else tree) if chance(0.65) else bare}
+  rules:
+    - {when: cover == tree and any(patch adjacent in a cross where other.cover == burning), do: cover = burning}
+    - {when: cover == burning, do: cover = burnt}
+stop: not any(cover == burning)
+output: {snapshot_every: 1000}
+"""
+
+
+def test_a_fire_burns_the_clusters_that_reach_the_edge(holon):
+    run = holon.run(FIRE, ranks=2)
+    first, last = (package.Snapshot(path).patch("cover") for path in run.snapshots)
+    clusters, _ = ndimage.label(first.values > 1)
+    assert last.labels == ("bare", "tree", "burning", "burnt") and (last.values == 2).any()
+    assert np.array_equal(last.values == 4, (clusters > 0) & np.isin(clusters, clusters[0]))
+
+
+@pytest.mark.parametrize(
+    "flow",
+    [
+        "flows: [{velocity: [0.25, 0]}]",
+        "fluid: {viscosity: 30, density: 0.001, spacing: 1, openings: {inlet: {in: left, flow_rate: 2}, outlet: {in: right, pressure: 0}}}",
+    ],
+    ids=["given", "computed"],
+)
+def test_patches_read_the_flow_and_take_up_substances(holon, flow):
+    model = f"""
+        space: {{size: [20, 8]}}
+        time: {{steps: 3, step: 0.01}}
+        regions: {{left: {{box: {{from: [-1, -1], to: [0.5, 9]}}}}, right: {{box: {{from: [19.5, -1], to: [21, 9]}}}}}}
+        {flow}
+        substances: {{water: {{diffusion: 1, spacing: 1, start: 1, carried: false}}}}
+        patches:
+          state: {{along: 0, taken: 0}}
+          rules: {{do: [along = fluid.velocity.x, "absorb(water, 2, into = taken)"]}}
+        measures: {{left: amount(water)}}
+        """
+    run = holon.run(model)
+    assert grid(run, "along")[10].sum() == pytest.approx(2, rel=0.02)
+    assert grid(run, "taken")[10] == pytest.approx(2 * 0.03, rel=0.03)
+    assert grid(run, "taken").sum() + run.measures["left"] == pytest.approx(run.series["left"][0])
+
+
+@pytest.mark.slow
+def test_the_viewer_the_report_and_edits_have_the_patches(holon, serve):  # noqa: F811
+    flags = "--set", "scale=0.09", "--steps", 6
+    viewer = serve(
+        "run",
+        holon.model("wolf_sheep"),
+        *flags,
+        "--snapshot-every",
+        2,
+        "--out",
+        "live",
+        "--live",
+        "--paused",
+        ranks=3,
+    )
+    viewer.go_to(2)
+    state = package.Run(holon.folder / "live").snapshot(2)
+    grass, agents = state.patch("grass").values, state.agents
+    for when in ({}, {"step": 2}):
+        assert viewer.ask(ask="moment", **when)["substances"] == ["patch.grass", "patch.regrows_in"]
+        _, body = viewer.post(ask="slice", substance="patch.grass", low=[3, 5], **when)
+        assert np.array_equal(np.frombuffer(body)[10:].reshape(25, 27).T, grass[3:, 5:])
+    assert viewer.select("here.grass") == set(agents["id"][grass[tuple(cells_of(agents).T)] == 1])
+    assert "only a live run can select by patches" in viewer.refusal(ask="select", where="here.grass", step=2)
+    viewer.ask(command="edit", edit={"event": {"for": "patch", "do": ["grass = false", "regrows_in = 99"]}})
+    viewer.finish()
+    run = Results(holon.folder / "live")
+    assert run.series["grown"][2] > 0 == run.measures["grown"]
+    assert_same_course(holon.run("wolf_sheep", *flags, "--edits", run.folder / "edits.jsonl"), run)
+    assert holon.call("report", run.folder).returncode == 0
+    assert "regrows_in on the patches" in (run.folder / "report.html").read_text()
+    assert "/patches/grass" in (run.folder / "snapshots.patch.grass.xmf").read_text()
+
+
 HEIGHTS = """
 space: {size: [3, 2]}
 time: {steps: 1}
 patches: {state: {height: {raster: map, missing: -1}, high: height > 4}}
-types: {a: {}}
 """
 ESRI = "ncols 3\nnrows 2\nxllcorner 512000.5\nyllcorner 0\ncellsize 30\nNODATA_value -9999\n"
 # The heights, with north up, are 1, 2, 3 and then 4, LAST, 300.

@@ -41,7 +41,8 @@ static Scope scope_in_flow(const Parser *parser, const Flow *flow) {
 }
 
 static const Node *applies(Loader *loader, const Flow *flow) {
-  const Node *is_meant = node_has_type(loader, NULL, flow_types(loader, flow));
+  TypeSet patches = yaml_get(flow->entry, "for") ? 0 : loader->model->patches;
+  const Node *is_meant = node_has_type(loader, NULL, flow_types(loader, flow) | patches);
   return node_binary(loader, OP_AND, node_binary(loader, OP_AND, flow_in_force(loader, flow), is_meant),
                      flow_reaches(loader, flow));
 }

@@ -139,7 +139,7 @@ static void add_leaving(Loader *loader, unsigned type, const Yaml *yaml) {
 
 void fluid_add_rules(Loader *loader, Yaml *root) {
   const FluidSettings *settings = fluid_settings(loader->model);
-  for (unsigned type = 0; settings->is_on && type < loader->model->types.count; type++) {
+  for (unsigned type = 0; settings->is_on && type < model_agent_type_count(loader->model); type++) {
     if (loader->model->types.items[type].drag > 0) add_drag(loader, type, yaml_get(root, "fluid"));
     if (settings->opening_count > 0) add_leaving(loader, type, yaml_get(root, "fluid"));
   }

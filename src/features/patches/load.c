@@ -93,15 +93,16 @@ static Yaml as_type(Loader *loader, const Yaml *yaml) {
 static void add_type(Loader *loader, Yaml *types, Yaml entry) {
   Model *model = loader->model;
   loader_expect_map(loader, types, "'types'");
-  if (types->count == 0 || types->count >= MAX_TYPES)
-    loader_fail(loader, types->key_origin, "a model with patches needs 1 to %d types", MAX_TYPES - 1);
+  if (types->count >= MAX_TYPES)
+    loader_fail(loader, types->key_origin, "a model with patches may have %d types at most", MAX_TYPES - 1);
   if (yaml_get(types, "patch"))
     loader_fail(
         loader, yaml_get(types, "patch")->key_origin,
         "'patch' is the type of the patches; put their state and rules under 'patches', or rename this");
   Yaml *items = ARENA_NEW(&model->arena, Yaml, types->count + 1);
-  memcpy(items, types->items, types->count * sizeof *items);
+  for (size_t i = 0; i < types->count; i++) items[i] = types->items[i];
   items[types->count] = entry;
+  types->kind = YAML_MAP;
   types->items = items;
   patch_settings(model)->type = (unsigned)types->count;
   model->patches = UINT64_C(1) << types->count;
@@ -117,7 +118,8 @@ void patches_declare(Loader *loader, Yaml *root) {
   loader_check_keys(loader, yaml, "'patches'", KEYS("size", "state", "rules", "actions"));
   patch_settings(model)->origin = yaml->key_origin;
   read_tiling(loader, yaml);
-  add_type(loader, loader_require(loader, root, "types", "a model"), as_type(loader, yaml));
+  Yaml entry = as_type(loader, yaml);
+  add_type(loader, yaml_put(root, "types", &model->arena), entry);
 }
 
 static bool is_named(const Yaml *yaml, const char *name) {
@@ -131,7 +133,8 @@ static bool is_named(const Yaml *yaml, const char *name) {
 static bool may_be_used(const Yaml *root, const char *name) {
   bool may = false;
   for (const Yaml *section = root->items; section < root->items + root->count; section++)
-    may |= strcmp(section->key, "name") != 0 && strcmp(section->key, "description") != 0 && is_named(section, name);
+    may |= strcmp(section->key, "name") != 0 && strcmp(section->key, "description") != 0 &&
+           is_named(section, name);
   return may;
 }
 
@@ -175,19 +178,23 @@ static void check_sources(Loader *loader, const Source *sources, size_t count) {
 
 // `search` is that of the action, if it is taken on each neighbour.
 static bool may_be_patch(const Model *model, const Node *agent, int search) {
-  if (agent->op == OP_SELECT) return may_be_patch(model, agent->argument[1], search) || may_be_patch(model, agent->argument[2], search);
+  if (agent->op == OP_SELECT)
+    return may_be_patch(model, agent->argument[1], search) || may_be_patch(model, agent->argument[2], search);
   search = agent->op == OP_NEIGHBOUR_PICK ? agent->index : agent->op == OP_OTHER ? search : NO_INDEX;
   return search != NO_INDEX && model->searches.items[search].types & model->patches;
 }
 
 static void check_action(Loader *loader, const Action *action, bool is_by_patch) {
-  bool changes_body = action->kind == ACTION_PUSH || action->kind == ACTION_MOVE || action->kind == ACTION_DIVIDE ||
-                      (action->type && action->type->holds) ||
+  bool changes_body = action->kind == ACTION_PUSH || action->kind == ACTION_MOVE ||
+                      action->kind == ACTION_DIVIDE || (action->type && action->type->holds) ||
                       (action_writes_field(action) && action->field < FIRST_VARIABLE && !action->on_newborn);
   if (is_by_patch && changes_body && !action->target)
-    loader_fail(loader, action->origin, "a patch cannot move, grow or divide; give this rule to a type of agent");
-  if (action->type && action->target && (is_by_patch || may_be_patch(loader->model, action->target, action->search)))
-    loader_fail(loader, action->origin, "patches have no links, bonds or messages; read and set their state instead");
+    loader_fail(loader, action->origin,
+                "a patch cannot move, grow or divide; give this rule to a type of agent");
+  if (action->type && action->target &&
+      (is_by_patch || may_be_patch(loader->model, action->target, action->search)))
+    loader_fail(loader, action->origin,
+                "patches have no links, bonds or messages; read and set their state instead");
 }
 
 void patches_check(Loader *loader, Yaml *root) {
@@ -199,6 +206,7 @@ void patches_check(Loader *loader, Yaml *root) {
   for (unsigned index = 0; index < model->types.count; index++) {
     const Type *type = &model->types.items[index];
     for (const Rule *rule = type->rules.items; rule < type->rules.items + type->rules.count; rule++)
-      for (size_t i = 0; i < rule->actions.count; i++) check_action(loader, &rule->actions.items[i], types_hold(model->patches, index));
+      for (size_t i = 0; i < rule->actions.count; i++)
+        check_action(loader, &rule->actions.items[i], types_hold(model->patches, index));
   }
 }
