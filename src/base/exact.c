@@ -37,6 +37,34 @@ void exact_add(ExactSum *sum, double term) {
   }
 }
 
+// Once the top is known, the pieces are the digits of a scaled term, which vector code can cut off.
+void exact_add_all(ExactSum *sum, const double *terms, size_t count) {
+  int32_t exponent = 0;
+  for (size_t i = 0; i < count; i++) {
+    uint64_t bits;
+    memcpy(&bits, &terms[i], sizeof bits);
+    int32_t own = (int32_t)(bits >> 52) & 0x7ff;
+    exponent = own > exponent ? own : exponent;
+  }
+  if (exponent == 0 || exponent == 0x7ff) {
+    for (size_t i = 0; i < count; i++) exact_add(sum, terms[i]);
+    return;
+  }
+  raise_top(sum, exponent / LIMB_BITS + PIECES - 1);
+  double scale = ldexp(1, EXPONENT_BIAS - sum->top * LIMB_BITS);
+  int64_t limbs[EXACT_LIMBS] = {0};
+  for (size_t i = 0; i < count; i++) {
+    double rest = terms[i] * scale;
+#pragma GCC unroll 4
+    for (int limb = 0; limb < EXACT_LIMBS; limb++) {
+      int32_t piece = (int32_t)rest;
+      limbs[limb] += piece;
+      rest = (rest - piece) * (double)limb_unit;
+    }
+  }
+  for (int limb = 0; limb < EXACT_LIMBS; limb++) sum->limb[limb] += limbs[limb];
+}
+
 void exact_merge(ExactSum *sum, const ExactSum *other) {
   ExactSum aligned = *other;
   raise_top(sum, other->top);

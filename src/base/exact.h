@@ -15,6 +15,8 @@ typedef struct {
 } ExactSum;
 
 void exact_add(ExactSum *sum, double term);
+// Gives the same bits as adding each, in less time.
+void exact_add_all(ExactSum *sum, const double *terms, size_t count);
 void exact_merge(ExactSum *sum, const ExactSum *other);
 double exact_value(const ExactSum *sum);
 // Collective: the value over all ranks.

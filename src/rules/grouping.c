@@ -12,11 +12,14 @@ Grouping grouping_compile(Machine *machine, const MeasureTable *table) {
                                                       &(NodeList){values, table->factor_count, MAX_FACTORS})};
 }
 
+static void forget_numbers(WholeLevels *whole) {
+  free(whole->numbers.items);
+  map_free(&whole->level_of);
+  *whole = (WholeLevels){0};
+}
+
 void grouping_free(Grouping *grouping) {
-  for (size_t i = 0; i < MAX_FACTORS; i++) {
-    free(grouping->wholes[i].numbers.items);
-    map_free(&grouping->wholes[i].level_of);
-  }
+  for (size_t i = 0; i < MAX_FACTORS; i++) forget_numbers(&grouping->wholes[i]);
   free(grouping->values.items);
 }
 
@@ -34,17 +37,24 @@ static uint64_t key_of(double number) {
   return ~maths_bits(number + 0);
 }
 
+static bool is_small(double number) {
+  return number >= 0 && number < SMALL_NUMBERS && number == (int)number;
+}
+
+// MAP_ABSENT if it has none.
+static uint32_t level_of(const WholeLevels *whole, double number) {
+  return is_small(number) ? whole->small[(int)number] - 1 : map_find(&whole->level_of, key_of(number));
+}
+
 // One more than the limit is enough to refuse the measure.
 static void note_number(WholeLevels *whole, double number) {
   uint32_t next = (uint32_t)whole->numbers.count;
-  if (next <= MAX_GROUPS && map_add(&whole->level_of, key_of(number), next) == next)
-    LIST_PUSH(whole->numbers, number + 0);
-}
-
-static void forget_numbers(WholeLevels *whole) {
-  whole->numbers.count = 0;
-  map_free(&whole->level_of);
-  whole->level_of = (Map){0};
+  if (next > MAX_GROUPS || level_of(whole, number) != MAP_ABSENT) return;
+  if (is_small(number))
+    whole->small[(int)number] = next + 1;
+  else
+    map_add(&whole->level_of, key_of(number), next);
+  LIST_PUSH(whole->numbers, number + 0);
 }
 
 static int rising(const void *first, const void *second) {
@@ -84,7 +94,7 @@ static void find_whole_levels(Grouping *grouping, Machine *machine) {
     find_values(grouping, machine, values);
     for (size_t i = 0; i < table->factor_count; i++)
       for (size_t slot = 0; table->factors[i].kind == FACTOR_WHOLE && slot < machine->block.count; slot++)
-        if (!isnan(values[i][slot])) note_number(&grouping->wholes[i], values[i][slot]);
+        if (level_of(&grouping->wholes[i], values[i][slot]) == MAP_ABSENT && !isnan(values[i][slot])) note_number(&grouping->wholes[i], values[i][slot]);
   }
   for (size_t i = 0; i < table->factor_count; i++)
     if (table->factors[i].kind == FACTOR_WHOLE) agree_on_numbers(&grouping->wholes[i], machine->world->comm);
@@ -130,7 +140,7 @@ void grouping_sort_block(const Grouping *grouping, Machine *machine, uint32_t gr
     if (factor->kind == FACTOR_BINS)
       KERNEL_CALL(tallies_find_bins, values[i], factor->edges, factor->levels, levels, count);
     for (size_t slot = 0; factor->kind == FACTOR_WHOLE && slot < count; slot++)
-      levels[slot] = map_find(&grouping->wholes[i].level_of, key_of(values[i][slot]));
+      levels[slot] = level_of(&grouping->wholes[i], values[i][slot]);
     KERNEL_CALL(tallies_subdivide, factor->kind == FACTOR_NAMED ? values[i] : levels,
                 (uint32_t)grouping->levels[i], found, count);
   }

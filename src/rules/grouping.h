@@ -3,10 +3,13 @@
 
 #include "rules/machine.h"
 
+enum { SMALL_NUMBERS = 256 };
+
 // The whole numbers that some agent has, in rising order.
 typedef struct {
   LIST(double) numbers;
   Map level_of;
+  uint32_t small[SMALL_NUMBERS]; // for those from 0, the level + 1, or 0; this is quicker than the map
 } WholeLevels;
 
 typedef struct {

@@ -56,7 +56,8 @@ static void accumulate(TotalsPass *pass, Total *total, const double *values, con
     for (size_t i = 0; groups && i < count; i++) counts[groups[i]]++;
   } else if (total->node->op == OP_WORLD_SUM) {
     ExactSum *sums = pass->sums.items + total->first;
-    for (size_t i = 0; i < count; i++) exact_add(&sums[groups ? groups[i] : 0], values[i]);
+    if (!groups) exact_add_all(sums, values, count);
+    for (size_t i = 0; groups && i < count; i++) exact_add(&sums[groups[i]], values[i]);
   } else if (total->node->op == OP_WORLD_MIN) {
     double *greatest = pass->greatest.items + total->first;
     for (size_t i = 0; i < count; i++)
