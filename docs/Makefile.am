@@ -18,6 +18,7 @@ nobase_dist_doc_DATA = \
   docs/jobs.md \
   docs/language.md \
   docs/living.md \
+  docs/measures.md \
   docs/minds.md \
   docs/model.md \
   docs/motion.md \

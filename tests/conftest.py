@@ -36,6 +36,7 @@ def only_message(done, status):
 def assert_same_course(run, other):
     assert run.checksum == other.checksum
     assert (run.folder / "series.csv").read_text() == (other.folder / "series.csv").read_text()
+    assert contents(run.folder / "measures") == contents(other.folder / "measures")
 
 
 def contents(folder):

@@ -101,7 +101,12 @@ class Draft:
         # A write that a later `=` always discards is refused, so each `=` comes first and is left to chance.
         settings = {action.split()[0]: action for action in actions if action.split()[1:2] == ["="]}
         actions = [*settings.values(), *(action for action in actions if action.split()[1:2] != ["="])]
-        rule = {"do": [action for action in actions if not (is_shared and (" bond(" in action or "jump(" in action))] or "y = x"}
+        rule = {
+            "do": [
+                action for action in actions if not (is_shared and (" bond(" in action or "jump(" in action))
+            ]
+            or "y = x"
+        }
         if self.maybe(0.7):
             rule["when"] = self.truth()
         if settings or "y = x" in rule["do"]:
@@ -111,7 +116,29 @@ class Draft:
             rule[key] = self.pick(steps, {"time": f"{steps + 0.4} * dt"})
         return rule
 
+    def add_world(self):
+        """It has a generator of its own, so that it leaves the rest of a seed's model alone."""
+        draw = random.Random(self.model["seed"])
+        if draw.random() < 0.4:
+            return
+        self.model["globals"] = {"pot": "uniform(0, 1)", "alarm": False}
+        timing = draw.choice([{}, {"once": True}, {"lasts": 7}, {"delay": 5}, {"delay": 3, "lasts": 4}])
+        self.model["events"] += [
+            {"set": {"pot": "0.5 * tanh(pot) + normal(0, 0.1) + sin(xs)"}},
+            {"when": "sin(flags + pot) > 0", "set": {"alarm": "not alarm", "gain": 3}, **timing},
+        ]
+        self.model["measures"] |= {
+            "pot": "pot",
+            "central": draw.choice(["median(x)", "quantile(y, 0.8)", "gini(abs(x))"]),
+            "split": {"value": "mean(x - median(x))", "by": ["flag", {"band": "floor(3 * sin(x))"}]},
+        }
+        draw.choice(list(self.types.values()))["rules"] += [
+            {"when": "chance(0.2)", "do": draw.choice(["pot += 0.01 * sin(x)", "pot = sin(x)"])},
+            {"when": "alarm and chance(0.5)", "do": "y += 0.1 * sin(central + pot)"},
+        ]
+
     def add_rules(self):
+        self.add_world()
         for kind in self.types.values():
             kind["rules"] += [self.rule() for _ in range(self.random.randint(1, 4))]
             if self.maybe(0.1):

@@ -94,7 +94,8 @@ static void find_whole_levels(Grouping *grouping, Machine *machine) {
     find_values(grouping, machine, values);
     for (size_t i = 0; i < table->factor_count; i++)
       for (size_t slot = 0; table->factors[i].kind == FACTOR_WHOLE && slot < machine->block.count; slot++)
-        if (level_of(&grouping->wholes[i], values[i][slot]) == MAP_ABSENT && !isnan(values[i][slot])) note_number(&grouping->wholes[i], values[i][slot]);
+        if (level_of(&grouping->wholes[i], values[i][slot]) == MAP_ABSENT && !isnan(values[i][slot]))
+          note_number(&grouping->wholes[i], values[i][slot]);
   }
   for (size_t i = 0; i < table->factor_count; i++)
     if (table->factors[i].kind == FACTOR_WHOLE) agree_on_numbers(&grouping->wholes[i], machine->world->comm);

@@ -529,3 +529,40 @@ def test_data_has_one_answer(holon):
     assert_same(holon.run(model, ranks=3, env={"HOLON_SIMD": "portable"}), one)
     assert_same(run_in_pieces(holon, model, [(25, 2)], one, last_ranks=1), one)
     assert holon.run(model, "--abstraction", "off").measures == one.measures
+
+
+GOVERNED = """
+    parameters: {skin: 0.3, rebalance: 20, beta: 0.6}
+    space: {size: [40, 40], periodic: true}
+    time: {steps: 40}
+    globals: {locked: false, fund: 0, mood: normal(0, 1)}
+    types:
+      person:
+        radius: 0.3
+        state: {ill: chance(0.02), wealth: exponential(1) if step == 0 else typical}
+        rules:
+          - {when: not locked, do: random_walk(0.3)}
+          - {when: any(person within 1.5 where other.ill) and chance(beta), do: ill = true}
+          - {when: ill and chance(0.3), do: [ill = false, wealth *= 0.9, fund += 0.1 * wealth]}
+          - {when: chance(0.01), do: mood = wealth - typical}
+    start: [{add: {person: 1200}}]
+    sources: [{add: {person: 0.01 * fund}}]
+    events:
+      - {when: share > 0.1, delay: 4, lasts: 8, set: {beta: 0.02, locked: true}}
+      - {when: chance(0.2), set: {fund: fund * uniform(0.5, 1)}}
+    measures:
+      share: mean(ill)
+      typical: median(wealth)
+      unequal: gini(wealth)
+      locked: locked
+      wealths: {histogram: wealth, bins: [0, 0.5, 1, 2, infinity], by: ill}
+    engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
+"""
+
+
+def test_nothing_changes_what_policies_do(holon):
+    one = holon.run(GOVERNED)
+    locked = step_when(one, one.series["locked"] > 0, "there is a lockdown", share=0)
+    assert one.summary["agents"] > 1200
+    assert_same(holon.run(GOVERNED, ranks=3, skin=1.5, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
+    assert_same(run_in_pieces(holon, GOVERNED, [(locked - 2, 2), (locked + 3, 1)], one, last_ranks=2), one)

@@ -206,6 +206,24 @@ START_TEST(an_exact_sum_is_the_same_however_it_is_shared_out) {
 }
 END_TEST
 
+START_TEST(a_sum_of_many_terms_at_once_has_the_bits_of_one_by_one) {
+  enum { TERMS = 40 };
+  RandomKey key = random_key(1, 2, 3);
+  for (uint64_t trial = 0; trial < 2100; trial++) {
+    double terms[TERMS];
+    ExactSum each = {0}, all = {0};
+    for (uint64_t i = 0; i < TERMS; i++) {
+      RandomBits bits = random_bits(key, trial, i);
+      terms[i] = ldexp(random_kick(bits.v[0]), (int)trial - 1070 - (int)(bits.v[1] % 130));
+      exact_add(&each, terms[i]);
+    }
+    exact_add_all(&all, terms, 3);
+    exact_add_all(&all, terms + 3, TERMS - 3);
+    ck_assert(each.top == all.top && memcmp(each.limb, all.limb, sizeof all.limb) == 0);
+  }
+}
+END_TEST
+
 Suite *mpi_partition_suite(void) {
   Suite *suite = suite_create("partition");
   TCase *tests = tcase_create("partition");
@@ -215,6 +233,7 @@ Suite *mpi_partition_suite(void) {
   tcase_add_test(tests, a_refresh_and_a_maximum_run_beside_other_exchanges);
   tcase_add_test(tests, components_match_a_flood_fill);
   tcase_add_test(tests, an_exact_sum_is_the_same_however_it_is_shared_out);
+  tcase_add_test(tests, a_sum_of_many_terms_at_once_has_the_bits_of_one_by_one);
   suite_add_tcase(suite, tests);
   return suite;
 }
