@@ -34,6 +34,7 @@ void adjacency_find(const World *world, const Search *search, const Row *rows, s
       homes[i] = site_rows[rows[first + i]];
       arcs[i] = site_graph_arcs(&sites->graph, homes[i]);
       most += arcs[i].end - arcs[i].first;
+      __builtin_prefetch(sites->graph.arc_step + arcs[i].first); // only a lattice's stay in the cache
     }
     LIST_RESERVE(*found, most + MAX_LANES);
     KERNEL_CALL(adjacency_select, sites, takes, homes, arcs, taken, found, ends + first);

@@ -6,7 +6,12 @@
 #include <string.h>
 
 // Turns come in no order of the sites, so what a site needs is asked for this many turns ahead, in stages.
-enum { AHEAD = 6 };
+// In a plain list of sites, it is the second many.
+enum { AHEAD = 6, FAR_AHEAD = 32, TURNS_AT_ONCE = 2048 };
+
+static inline Row at_most(Row row, Row most) {
+  return row < most ? row : most;
+}
 
 static void list_inward_arcs(Waves *waves) {
   const SiteGraph *graph = waves->graph;
@@ -86,39 +91,59 @@ static void sort_turns(Waves *waves) {
   key_sort(waves->unsorted.items, waves->sorted.items, count);
 }
 
-// Returns where the list of waiters now ends.
-static inline Row *use_site(Waves *waves, Row used, Row user, Row *waiter) {
-  *waiter = waves->next_user.items[used];
-  waves->next_user.items[used] = user;
-  return waiter + (*waiter < waves->graph->table.owned);
+// Appends the sites next to this one. There is then room for one more.
+static inline void list_surroundings(const Waves *waves, Row site, RowList *list) {
+  Surroundings near = surroundings_of(waves, site);
+  size_t count = (size_t)(near.end - near.step);
+  LIST_RESERVE(*list, list->count + count + 1 + FAR_AHEAD);
+  Row *items = list->items + list->count;
+  for (size_t i = 0; i < count; i++) items[i] = near.base + near.step[i];
+  list->count += count;
+}
+
+// For each turn from the last to the first: its site, the adjacent ones, and ROW_NONE.
+static void list_uses(Waves *waves) {
+  RowList *uses = &waves->waiters;
+  const KeyedRow *turns = waves->sorted.items;
+  LIST_RESIZE(waves->first_waiter, waves->graph->table.count);
+  LIST_RESERVE(*uses, FAR_AHEAD);
+  uses->count = 0;
+  for (size_t i = waves->sorted.count; i-- > 0;) {
+    if (i >= 3 * (size_t)AHEAD) {
+      fetch_arcs(waves->graph, turns[i - AHEAD].row, turns[i - 2 * (size_t)AHEAD].row, turns[i - 3 * (size_t)AHEAD].row);
+      __builtin_prefetch(waves->first_waiter.items + turns[i - AHEAD].row, 1);
+    }
+    waves->first_waiter.items[turns[i].row] = (uint32_t)uses->count;
+    uses->items[uses->count++] = turns[i].row;
+    list_surroundings(waves, turns[i].row, uses);
+    uses->items[uses->count++] = ROW_NONE;
+  }
+  memset(uses->items + uses->count, 0, (FAR_AHEAD - 1) * sizeof(Row));
 }
 
 // Where turns may write the adjacent sites, each waits for the last one before it that uses any of its sites.
-// So a hub costs as much as its arcs, and not as their pairs. The turns are gone through backwards.
+// So a hub costs as much as its arcs, and not as their pairs. Each use of a site is replaced by its next user.
 static void chain_users(Waves *waves) {
-  const SiteGraph *graph = waves->graph;
+  Row owned = waves->graph->table.owned, nobody = waves->graph->table.count;
   sort_turns(waves);
-  LIST_RESIZE(waves->first_waiter, graph->table.count);
-  LIST_RESIZE(waves->next_user, graph->table.count);
-  memset(waves->next_user.items, 0xff, graph->table.count * sizeof(Row));
-  waves->waiters.count = 0;
-  const KeyedRow *turns = waves->sorted.items;
-  for (size_t i = waves->sorted.count; i-- > 0;) {
-    if (i >= 3 * (size_t)AHEAD)
-      fetch_arcs(graph, turns[i - AHEAD].row, turns[i - 2 * (size_t)AHEAD].row,
-                 turns[i - 3 * (size_t)AHEAD].row);
-    Row site = turns[i].row;
-    Surroundings near = surroundings_of(waves, site);
-    LIST_RESERVE(waves->waiters, waves->waiters.count + (size_t)(near.end - near.step) + 2);
-    waves->first_waiter.items[site] = (uint32_t)waves->waiters.count;
-    Row *end = use_site(waves, site, site, waves->waiters.items + waves->waiters.count);
-    for (; near.step < near.end; near.step++) end = use_site(waves, near.base + *near.step, site, end);
-    *end++ = ROW_NONE;
-    waves->waiters.count = (size_t)(end - waves->waiters.items);
+  list_uses(waves);
+  LIST_RESIZE(waves->next_user, (size_t)nobody + 1);
+  Row *next_user = waves->next_user.items, *uses = waves->waiters.items;
+  for (Row site = 0; site < nobody; site++) next_user[site] = nobody;
+  size_t count = waves->waiters.count;
+  for (size_t i = 0; i < count; i++)
+    for (Row user = uses[i] < owned ? uses[i] : nobody; uses[i] != ROW_NONE; i++) {
+      __builtin_prefetch(next_user + at_most(uses[i + FAR_AHEAD - 1], nobody), 1);
+      Row site = uses[i];
+      uses[i] = next_user[site];
+      next_user[site] = user;
+    }
+  uint32_t *waits = waves->waits.items;
+  for (size_t i = 0; i < count; i++) {
+    __builtin_prefetch(waits + at_most(uses[i + FAR_AHEAD - 1], nobody), 1);
+    waits[at_most(uses[i], nobody)]++;
   }
-  // The count after the last site's takes the ends of the lists.
-  for (size_t i = 0; i < waves->waiters.count; i++)
-    waves->waits.items[waves->waiters.items[i] == ROW_NONE ? graph->table.count : waves->waiters.items[i]]++;
+  waits[nobody] = 0;
 }
 
 void waves_begin(Waves *waves, const World *world, const TurnPass *pass, TurnReach reach) {
@@ -142,44 +167,47 @@ void waves_begin(Waves *waves, const World *world, const TurnPass *pass, TurnRea
   waves->ready.count = count;
 }
 
-// A site that waits for nothing, as a ghost site never does, counts down past 0 and does not come back to it.
-static inline Row *release(uint32_t *waits, Row site, Row *ready) {
-  *ready = site;
-  return ready + (--waits[site] == 0);
-}
-
-static Row *release_neighbours(Waves *waves, const Row *sites, size_t count, Row *ready) {
+static void list_neighbours(Waves *waves, const Row *sites, size_t count) {
   for (size_t i = 0; i < count; i++) {
-    if (i + 3 * (size_t)AHEAD < count)
-      fetch_arcs(waves->graph, sites[i + AHEAD], sites[i + 2 * (size_t)AHEAD], sites[i + 3 * (size_t)AHEAD]);
-    for (Surroundings near = surroundings_of(waves, sites[i]); near.step < near.end; near.step++)
-      ready = release(waves->waits.items, near.base + *near.step, ready);
+    if (i + 3 * (size_t)AHEAD < count) fetch_arcs(waves->graph, sites[i + AHEAD], sites[i + 2 * (size_t)AHEAD], sites[i + 3 * (size_t)AHEAD]);
+    list_surroundings(waves, sites[i], &waves->told);
   }
-  return ready;
 }
 
-static Row *release_waiters(Waves *waves, const Row *sites, size_t count, Row *ready) {
+static void list_waiters(Waves *waves, const Row *sites, size_t count) {
   const uint32_t *first = waves->first_waiter.items;
   for (size_t i = 0; i < count; i++) {
     if (i + 2 * (size_t)AHEAD < count) {
       __builtin_prefetch(waves->waiters.items + first[sites[i + AHEAD]]);
       __builtin_prefetch(first + sites[i + 2 * (size_t)AHEAD]);
     }
-    for (const Row *waiter = waves->waiters.items + first[sites[i]]; *waiter != ROW_NONE; waiter++)
-      ready = release(waves->waits.items, *waiter, ready);
+    for (const Row *waiter = waves->waiters.items + first[sites[i]]; *waiter != ROW_NONE; waiter++) LIST_PUSH(waves->told, *waiter);
   }
-  return ready;
+}
+
+// A site that waits for nothing, as a ghost site never does, counts down past 0 and does not come back to it.
+static void release(Waves *waves) {
+  const Row *told = waves->told.items;
+  uint32_t *waits = waves->waits.items;
+  Row *ready = waves->ready.items + waves->ready.count;
+  for (size_t i = 0, count = waves->told.count; i < count; i++) {
+    if (i + FAR_AHEAD < count) __builtin_prefetch(waits + told[i + FAR_AHEAD], 1);
+    *ready = told[i];
+    ready += --waits[told[i]] == 0;
+  }
+  waves->ready.count = (size_t)(ready - waves->ready.items);
+  waves->told.count = 0;
 }
 
 void waves_end_turns(Waves *waves, const Row *sites, size_t count) {
-  if (waves->reach == REACH_NONE) return;
-  Row *end = (waves->reach == REACH_READS ? release_neighbours : release_waiters)(
-      waves, sites, count, waves->ready.items + waves->ready.count);
-  waves->ready.count = (size_t)(end - waves->ready.items);
+  for (size_t first = 0; waves->reach != REACH_NONE && first < count; first += TURNS_AT_ONCE) {
+    (waves->reach == REACH_READS ? list_neighbours : list_waiters)(waves, sites + first, count - first < TURNS_AT_ONCE ? count - first : TURNS_AT_ONCE);
+    release(waves);
+  }
 }
 
 void waves_free(Waves *waves) {
-  void *blocks[] = {waves->turn.items,     waves->waits.items,        waves->ready.items,
+  void *blocks[] = {waves->told.items, waves->turn.items,     waves->waits.items,        waves->ready.items,
                     waves->waiters.items,  waves->first_waiter.items, waves->next_user.items,
                     waves->unsorted.items, waves->sorted.items,       waves->first_inward,
                     waves->inward};

@@ -15,10 +15,11 @@ typedef struct {
   LIST(uint64_t) turn;  // by site; the lowest is first
   LIST(uint32_t) waits; // by site: how many ends of turns it has yet to hear of
   RowList ready;        // the owned sites whose turns wait for none
-  // With REACH_WRITES, each turn has a list of those that wait for it, which ends with ROW_NONE.
+  // With REACH_WRITES, each turn has a list of those that wait for it, which ends with ROW_NONE. The row after the
+  // last site stands for nobody.
   RowList waiters;
   LIST(uint32_t) first_waiter; // by site
-  RowList next_user;           // scratch, as are the next two
+  RowList next_user, told;           // scratch, as are the next two
   KeyedRows unsorted, sorted;
   // A ghost site may lack its arcs. These lists have the sites whose arcs lead to each.
   uint64_t layout;
