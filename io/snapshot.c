@@ -68,6 +68,7 @@ Hdf5File snapshot_begin_file(const Snapshot *snapshot, const char *path, const C
   Hdf5File file = hdf5_file_create(comm, path, strlen(snapshot->provenance->record));
   file.compressed = snapshot->extract->compressed;
   hdf5_file_add_heading(&file, FORMAT_VERSION, snapshot->step, snapshot->model, snapshot->provenance);
+  if (!model_has_space(snapshot->model)) return file;
   hdf5_file_add_numbers(&file, "/", "origin", HDF5_F64, dimensions, box->origin.at);
   hdf5_file_add_numbers(&file, "/", "size", HDF5_F64, dimensions, box->size.at);
   hdf5_file_add_numbers(&file, "/", "periodic", HDF5_U8, dimensions, periodic);

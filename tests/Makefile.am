@@ -165,6 +165,7 @@ EXTRA_DIST += \
   tests/system/test_sites.py \
   tests/system/test_slurm.py \
   tests/system/test_small_numbers.py \
+  tests/system/test_spaceless.py \
   tests/system/test_status.py \
   tests/system/test_sticky_models.py \
   tests/system/test_streams.py \

@@ -37,6 +37,7 @@ static bool check_trial(const Trial *trial, Error *error) {
                     "%s",
                     model_is_discrete(model)
                         ? "sites have none, so use 'holon sweep' to compare settings"
+                        : !model_has_space(model) ? "none works without a space, so use 'holon sweep' to compare settings"
                         : "add 'observers: {adhesion: {}}', or 'sharing' for a model with processes");
   const ObserverSummary *validating = NULL;
   for (size_t i = 0; i < model->observers.count; i++)

@@ -95,7 +95,15 @@ static Dot dot_at(const Chunk *chunk, size_t i, Vec origin) {
   return dot;
 }
 
-Answer sample_dots(const OutputTable *output_table, const json_t *request, Vec origin, Comm *comm) {
+// Roberts's sequence, which spreads any run of ids evenly over a square.
+static void lay_out_by_id(Dot *dot, Vec size) {
+  static const uint64_t strides[] = {UINT64_C(0xc13fa9a902a6328f), UINT64_C(0x91e10da5c79e7b1c)};
+  for (size_t axis = 0; axis < LENGTH(strides); axis++)
+    dot->at[axis] = (float)((double)((uint64_t)dot->id * strides[axis] >> 32) * 0x1p-32 * size.at[axis]);
+  dot->radius = 0;
+}
+
+Answer sample_dots(const OutputTable *output_table, const json_t *request, const Model *model, Comm *comm) {
   const char *const names[USED_COLUMNS] = {"id", "position", "radius", "type",
                                            request_text(request, "value")};
   const View view = view_of(json_object_get(request, "planes"));
@@ -107,7 +115,8 @@ Answer sample_dots(const OutputTable *output_table, const json_t *request, Vec o
     chunk->parts[k] = (chunk->columns[k] = output_table_column(output_table, names[k]))
                           ? column_parts(chunk->columns[k])
                           : 1;
-  size_t writer = 0, rows = chunk->columns[ID] && chunk->columns[POSITION] ? output_table->rows : 0;
+  bool is_placed = model_has_space(model);
+  size_t writer = 0, rows = chunk->columns[ID] && (chunk->columns[POSITION] || !is_placed) ? output_table->rows : 0;
   double before = 0; // the rows of earlier writers
   for (size_t first = 0; first < rows; first += CHUNK) {
     size_t count = rows - first < CHUNK ? rows - first : CHUNK;
@@ -117,7 +126,8 @@ Answer sample_dots(const OutputTable *output_table, const json_t *request, Vec o
       while (writer + 1 < output_table->rank_rows.count &&
              (double)(first + i) >= before + output_table->rank_rows.items[writer])
         before += output_table->rank_rows.items[writer++];
-      Dot dot = dot_at(chunk, i, origin);
+      Dot dot = dot_at(chunk, i, model->box.origin);
+      if (!is_placed) lay_out_by_id(&dot, model->box.size);
       dot.rank = (uint32_t)writer + (uint32_t)comm->rank;
       if (is_in_view(&view, &dot)) offer(&thinning, &dot);
     }

@@ -55,18 +55,28 @@ static SendList find_border(World *world) {
   return copies;
 }
 
-static uint64_t copy_key(const SendList *copies, size_t index) {
-  return (uint64_t)(copies->ranks.items[index] + 1) << 32 | copies->rows.items[index];
-}
-
-static void merge(SendList *copies, const SendList *further) {
-  Map listed = {0};
-  for (size_t i = 0; further->rows.count > 0 && i < copies->rows.count; i++)
-    map_add(&listed, copy_key(copies, i), 0);
+// Each row is left once for each rank.
+static void merge(const World *world, SendList *copies, const SendList *further) {
+  if (further->rows.count == 0) return;
   for (size_t i = 0; i < further->rows.count; i++)
-    if (map_add(&listed, copy_key(further, i), (uint32_t)i + 1) == i + 1)
-      send_list_add(copies, further->rows.items[i], further->ranks.items[i]);
-  map_free(&listed);
+    send_list_add(copies, further->rows.items[i], further->ranks.items[i]);
+  size_t count = copies->rows.count;
+  Segments readers = {0};
+  Row *rows = NEW(Row, count);
+  segments_plan(&readers, copies->ranks.items, count);
+  segments_fill(&readers, copies->ranks.items, count, copies->rows.items, sizeof(Row), rows);
+  int *last_reader = NEW(int, world->agents.table.owned); // its rank + 1
+  copies->rows.count = copies->ranks.count = 0;
+  for (size_t k = 0; k < readers.count; k++) {
+    Segment reader = readers.items[k];
+    for (const Row *row = rows + reader.first; row < rows + reader.first + reader.count; row++) {
+      if (last_reader[*row] != reader.rank + 1) send_list_add(copies, *row, reader.rank);
+      last_reader[*row] = reader.rank + 1;
+    }
+  }
+  free(last_reader);
+  free(rows);
+  free(readers.items);
 }
 
 static void add_touching(const World *world, const RowList *usual, const SparseExchange *spheres, double gap,
@@ -102,7 +112,7 @@ static void add_very_large(const World *world, SendList *copies) {
     sparse_send(&spheres, further.ranks.items[i], &positions[further.rows.items[i]]);
   sparse_exchange(&spheres, world->comm);
   if (sparse_count(&spheres) > 0 && rows[0].count > 0) add_touching(world, &rows[0], &spheres, gap, &further);
-  merge(copies, &further);
+  merge(world, copies, &further);
   sparse_free(&spheres);
   send_list_free(&further);
   free(rows[0].items);
@@ -113,7 +123,7 @@ void ghosts_add_for_features(World *world, SendList *copies) {
   SendList further = {0};
   FOR_FEATURES (feature, world->model->features, add_ghosts)
     if (world->comm->size > 1) feature->add_ghosts(world, &further);
-  merge(copies, &further);
+  merge(world, copies, &further);
   send_list_free(&further);
 }
 

@@ -4,6 +4,8 @@
 #include "world/searches.h"
 
 enum { SPARE_PAIRS = 1 << 24 };
+// With fewer ghosts than this, it does not pay to pick out the far ones.
+enum { OWNED_PER_GHOST = 4 };
 // In the broad phase, a stationary sphere would cost as much as testing this many loose ones for being in
 // their vicinity. One that is there costs as much as this many stationary ones would.
 enum { TESTS_PER_SPHERE = 8, SPHERES_PER_VISITOR = 2 };
@@ -71,6 +73,20 @@ static bool find_pairs(PairList *list, const Box *box, Spheres spheres, PairSear
   return fits;
 }
 
+static bool may_have_far_ghosts(const Agents *agents) {
+  bool may = false;
+  FOR_FEATURES (feature, agents->model->features, add_ghosts) may = true;
+  return may && agents->table.count - agents->table.owned > agents->table.owned / OWNED_PER_GHOST;
+}
+
+// Features ask for ghosts from anywhere. Those that lie beyond all owned agents can be in no pair.
+static void drop_far_ghosts(const Agents *agents, double reach, RowList *rows) {
+  RowList owned = {0};
+  KERNEL_CALL(rows_of_types, agents->type, agents->table.owned, model_all_types(agents->model), &owned);
+  KERNEL_CALL(rows_keep_around, agents, &owned, reach, rows);
+  free(owned.items);
+}
+
 bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double contact_reach,
                     float ordinary_radius, double skin) {
   const Table *table = &agents->table;
@@ -83,12 +99,15 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
   map_free(&fresh);
   Spheres spheres = {
       .positions = agents->position, .groups = any_held ? list->groups.items : NULL, .count = table->count};
-  if (agents->model->patches) {
+  double width = (contact_reach + skin) * PAIR_LIST_SLACK;
+  bool sifts = list->stationary.end == 0 && list->at_rest == 0 && may_have_far_ghosts(agents);
+  if (agents->model->patches || sifts) {
     KERNEL_CALL(rows_of_types, agents->type, table->count, model_all_types(agents->model), &list->solid);
+    if (sifts) drop_far_ghosts(agents, width * PAIR_LIST_SLACK, &list->solid);
     spheres.rows = list->solid.items;
     spheres.count = (Row)list->solid.count;
   }
-  double width = (contact_reach + skin) * PAIR_LIST_SLACK;
+  
   PairSearch search = {.skin = (float)(width - contact_reach),
                        .owned = table->owned,
                        .most = (size_t)MAX_PAIRS_PER_AGENT * table->count + SPARE_PAIRS,

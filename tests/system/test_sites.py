@@ -386,3 +386,84 @@ def test_a_column_that_was_meant_to_count_is_not_skipped(holon, nodes, arcs, mea
     holon.write("a.csv", f"{arcs}\n1,2,5\n")
     message = holon.refusal("sites: {nodes: n.csv, arcs: a.csv}\ntime: {steps: 1}\ntypes: {ant: {}}")
     assert ".csv:1: unknown column" in message and f"name it '{meant}'" in message
+
+
+PASSES = """
+sites: {nodes: nodes.csv, arcs: arcs.csv}
+order: {"hare or vole": fixed, fox: fixed}
+time: {steps: 4}
+types:
+  hare: &prey
+    state: {v: 1}
+    rules: [do: v = (3 * v + id + sum(other.v over agent adjacent)) % 1009]
+  vole: *prey
+  fox:
+    state: {v: 2}
+    rules:
+      - do: [v = (v + sum(other.v over agent adjacent)) % 1009, transport((there.id * 7919 + v) % 101 + there.id / 1e6)]
+      - {when: v % 5 == 0, do: for hare adjacent do remove(other)}
+  owl: *prey
+start: [{add: {fox: 25, hare: 30, owl: 25, vole: 30}}]
+output: {snapshot_every: 1}
+"""
+
+
+@pytest.mark.parametrize("seed, ranks", [(9, 1), (10, 3)])
+def test_types_take_their_turns_pass_by_pass_and_the_others_then_act_at_once(holon, seed, ranks):
+    graph, (hare, vole, fox, owl) = Graph(holon, seed), range(4)
+    run = holon.run(PASSES, ranks=ranks, env={"HOLON_VALIDATE": "1"})
+    first, last = run.agents(0), run.agents()
+    site, kind, v = (dict(zip(first["id"].tolist(), first[name].tolist(), strict=True)) for name in ("site", "type", "v"))
+
+    def others(agent):
+        return [other for other in site if site[other] in graph.adjacent(site[agent])]
+
+    def grazed(agent):
+        return (3 * v[agent] + agent + sum(v[other] for other in others(agent))) % 1009
+
+    for _ in range(4):
+        for agent in sorted(agent for agent in site if kind[agent] in (hare, vole)):
+            v[agent] = grazed(agent)
+        for agent in sorted(agent for agent in site if kind[agent] == fox):
+            old, near = v[agent], others(agent)
+            vacant = set(graph.adjacent(site[agent])) - set(site.values())
+            v[agent] = (old + sum(v[other] for other in near)) % 1009
+            site[agent] = max(vacant, key=lambda to: (to * 7919 + old) % 101 + to / 1e6, default=site[agent])
+            site = {other: at for other, at in site.items() if old % 5 or other not in near or kind[other] != hare}
+        v |= {agent: grazed(agent) for agent in site if kind[agent] == owl}
+    assert len(site) < 110 and last["id"].tolist() == sorted(site)
+    assert (last["site"].tolist(), last["v"].tolist()) == ([site[i] for i in sorted(site)], [v[i] for i in sorted(site)])
+
+
+BREEDING = """
+space: {size: [12, 12]}
+sites: {lattice: square}
+order: [hare, fox]
+time: {steps: 1}
+types:
+  hare: {state: {turns: 0}, rules: [do: [turns += 1, "spawn(one_of(hare, fox, owl))"]]}
+  fox: &counting {state: {turns: 0, seen: 0}, rules: [do: [turns += 1, seen = max(other.id over agent adjacent)]]}
+  owl: *counting
+start: [{add: {hare: 30, fox: 20, owl: 20}}]
+"""
+
+
+def test_the_newborn_have_their_ids_at_once_and_first_act_in_the_next_step(holon):
+    run = holon.run(BREEDING, ranks=2)
+    agents = run.agents()
+    assert run.checksum == holon.run(BREEDING).checksum
+    assert np.array_equal(agents["turns"], agents["id"] <= 70) and len(agents["id"]) > 85
+    seen = agents["seen"][agents["seen"] > 70]
+    assert len(seen) > 10 and np.isin(seen, agents["id"]).all()
+
+
+@pytest.mark.parametrize(
+    "old, new, complaint",
+    [
+        ("square}", "square, activation: random}", "both say when agents act"),
+        ("over agent adjacent", "over agent linked by kin", "cannot ask about links or groups"),
+        ("seen = max(other.id over agent adjacent)", "'link(kin, any_one(agent adjacent))'", "cannot change links"),
+    ],
+)
+def test_turns_on_sites_reach_only_the_adjacent_sites(holon, old, new, complaint):
+    assert complaint in holon.refusal(BREEDING.replace(old, new) + "links: {kin: {}}\n")

@@ -227,7 +227,7 @@ class Snapshot:
         with read_hdf5(self.path) as file:
             group = file[self._group or "/"]
             return {
-                **{name: file.attrs[name] for name in ("origin", "size", "periodic")},
+                **{name: file.attrs.get(name, ()) for name in ("origin", "size", "periodic")},
                 **{name: group.attrs[name] for name in ("step", "time")},
                 "rank_rows": group["agents"].attrs.get("rank_rows"),
                 "tables": list(group),

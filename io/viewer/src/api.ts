@@ -26,6 +26,7 @@ export interface World {
   dt: number;
   shares: boolean;
   roads: boolean;
+  placeless: boolean;
   types: AgentType[];
   floors: { name: string; height: number; wkt: string }[];
   stairs: { low: Triple; high: Triple; width: number }[];

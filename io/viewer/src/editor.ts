@@ -97,19 +97,21 @@ export class Editor {
   }
 
   private additions(): HTMLElement[] {
-    const { types, stimuli, shares, floors } = this.session.world;
+    const { types, stimuli, shares, floors, placeless } = this.session.world;
     const [type, count] = [menu(types.map(({ name }) => name)), textBox("Count", "1")];
     const radius = textBox("Radius", String(Number((this.stage.size.length() / 40).toPrecision(1))));
     const kind = menu(stimuli.map(({ name }) => name));
     const add = (place: object): Edit => ({ event: { add: { [type.value]: count.value }, ...place } });
     const addAgents = (): unknown =>
-      types[type.selectedIndex].drives
+      placeless || types[type.selectedIndex].drives
         ? this.session.edit(add({}))
         : this.askForPoints("Click where they are to be.", 1, ([at]) =>
             this.session.edit(add({ in: { sphere: { at, radius: radius.value } } })),
           );
+    const adder = row(labelled("Agents", type), labelled("count", count), button("Add", addAgents));
+    if (placeless) return [adder];
     return [
-      row(labelled("Agents", type), labelled("count", count), button("Add", addAgents)),
+      adder,
       ...(stimuli.length
         ? [
             row(

@@ -94,9 +94,8 @@ export class Inspector {
       ...(agent.parent
         ? [button("Open its meta-agent", () => this.openMetaAgent(Number(agent.parent)))]
         : []),
-      ...(this.session.canEdit
-        ? [button("Move", () => this.onMove()), button("Remove", () => this.act("remove()"))]
-        : []),
+      ...(this.session.canEdit && !this.session.world.placeless ? [button("Move", () => this.onMove())] : []),
+      ...(this.session.canEdit ? [button("Remove", () => this.act("remove()"))] : []),
     ];
     return [row(...actions), ...planOf(type, Number(agent["plan.task"])), make("table", {}, ...cells)];
   }

@@ -5,6 +5,8 @@
 
 // Bytes for a site, for each field on it, for working fields out, and for each direction of an arc.
 enum { SITE = 80, FIELD = 16, TALLY = 60, ARC = 12 };
+// Likewise for a site's turn, and more for it and for each arc where turns may write the adjacent sites.
+enum { TURN = 24, CHAINED_TURN = 48, CHAINED_ARC = 4 };
 static double count_lattice(const Model *model) {
   const SiteLattice *lattice = &site_settings(model)->lattice;
   const Building *building = &model->building;
@@ -27,5 +29,8 @@ void sites_estimate_memory(const Model *model, Footprint *footprint, Error *erro
   }
   for (size_t i = 0; i < sites->field_count; i++)
     kept += FIELD + (i == 0 ? TALLY : 0) + (sites->fields[i].has_payload ? (int)sizeof(double) : 0);
+  bool chains = false;
+  for (size_t i = 0; i < model->passes.count; i++) chains |= sites->plans[i].reach == REACH_WRITES;
+  if (model->passes.count > 0) kept += TURN + (chains ? CHAINED_TURN + CHAINED_ARC * arcs / fmax(count, 1) : 0);
   footprint->shared_bytes += fmax(count * BYTES_PER_SITE + arcs * BYTES_PER_ARC, count * kept + arcs * ARC);
 }

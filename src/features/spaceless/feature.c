@@ -46,6 +46,14 @@ static void summarise(World *world, json_t *summary) {
   json_put_real(summary, "cut_share", spaceless_state(world)->last_cut.share);
 }
 
+// The viewer lays the agents out in a plane, however many components their vectors have.
+static void describe(const Model *model, json_t *scene) {
+  json_object_set_new(scene, "placeless", json_boolean(is_used(model)));
+  if (!is_used(model)) return;
+  json_put_count(scene, "dimensions", 2);
+  json_array_set_new(json_object_get(scene, "size"), 2, json_real(0));
+}
+
 Feature spaceless_feature = {
     .load[LOAD_DIMENSIONS] = spaceless_declare,
     .begin_type = spaceless_check_type,
@@ -53,4 +61,5 @@ Feature spaceless_feature = {
     .state_size = sizeof(SpacelessState),
     .phase = PHASE_NEIGHBOURS,
     .summarise = summarise,
+    .describe = describe,
 };

@@ -34,12 +34,13 @@ def run_page(run: Run) -> Page:
     record, summary, series = run.provenance, run.summary, run.series
     states = list(run._states().values())
     placed = [state for state in states if "position" in state.agents.columns]
+    is_placeless = bool(states) and len(states[-1].size) == 0
     soaked = next((state for state in reversed(states) if state.substances), None)
     tiled = next((state for state in reversed(placed) if state.patches), None)
     flowing = next((state for state in reversed(states) if state.has_fluid), None)
     sections = [
         measures_section(run, series),
-        state_section(placed),
+        *([] if is_placeless else [state_section(placed)]),
         *([fields_section(states[-1])] if states and states[-1].fields else []),
         *([patches_section(tiled)] if tiled else []),
         *([fluid_section(flowing)] if flowing else []),
@@ -47,7 +48,7 @@ def run_page(run: Run) -> Page:
         *([lineage_section(run.lineage())] if has_lineage(run) else []),
         abstraction_section(series, states[-1] if states else None),
         *([evidence_section(evidence)] if (evidence := run.evidence) else []),
-        partition_section(placed[-1] if placed else None, summary),
+        partition_section(states[-1] if is_placeless else placed[-1] if placed else None, summary),
         time_section(run, summary),
         provenance_section(record, facts(run, record, summary)),
     ]
@@ -247,7 +248,9 @@ def partition_section(state: Snapshot | None, summary: Mapping[str, Any] | None)
     if state is None or rows is None:
         return Section("Partition", ["Only a snapshot with positions shows the partition."])
     if len(rows) == 1:
-        return Section("Partition", ["One rank held the whole space."])
+        return Section(
+            "Partition", ["One rank held the whole space." if len(state.size) else "One rank held all."]
+        )
     ax = new_chart("Agents on each rank", "rank")
     ax.bar(np.arange(len(rows)), rows, color=palette_colors(np.arange(len(rows))))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -255,6 +258,10 @@ def partition_section(state: Snapshot | None, summary: Mapping[str, Any] | None)
     caption = (
         f"The fullest has {rows.max() / (rows.mean() or 1):.2f} times the mean. Ranks share work, not agents."
     )
+    if len(state.size) == 0:
+        share = (summary or {}).get("cut_share")
+        notes = [] if share is None else [f"The last cut left {share:.0%} of the meetings between ranks."]
+        return Section("Partition", notes, [finish(ax, caption)])
     section = Section(
         "Partition", charts=[picture(state, "Ranks", BY_RANK, "who held each agent."), finish(ax, caption)]
     )
