@@ -109,8 +109,10 @@ double distribution_poisson(double mean, double fraction) {
   if (mean >= least_mean_for_rejection) return poisson_by_rejection(mean, fraction);
   double probability = maths_exp(-mean), left = fraction - probability;
   int count = 0;
-  for (; left > 0 && probability > 0x1p-60 && count < LONGEST_SEARCH; left -= probability)
+  while (left > 0 && probability > 0x1p-60 && count < LONGEST_SEARCH) {
     probability *= mean / ++count;
+    left -= probability;
+  }
   return count;
 }
 
@@ -147,8 +149,9 @@ double distribution_binomial(double trials, double chance, double fraction) {
   double probability = maths_exp(trials * log_of_complement(chance)), left = fraction - probability,
          odds = chance / (1 - chance);
   int count = 0;
-  for (; left > 0 && probability > 0x1p-60 && count < trials && count < LONGEST_SEARCH; left -= probability) {
+  while (left > 0 && probability > 0x1p-60 && count < trials && count < LONGEST_SEARCH) {
     probability *= odds * (trials - count) / (count + 1);
+    left -= probability;
     count++;
   }
   return count;

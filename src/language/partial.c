@@ -170,6 +170,8 @@ void partial_finish(Loader *loader) {
   for (size_t i = 0; i < model->types.count; i++) require_type(loader, &model->types.items[i]);
   for (size_t i = 0; i < model->measures.count; i++)
     require(loader, model->measures.items[i].value, node_constant(loader, 1), NULL);
+  for (size_t i = 0; i < model->measure_tables.count; i++)
+    require(loader, model->measure_tables.items[i].measure.value, node_constant(loader, 1), NULL);
   require(loader, model->stop.value, node_constant(loader, 1), NULL);
   for (size_t i = 0; i < model->fact_events.count; i++) require_event(loader, &model->fact_events.items[i]);
   if (model->requirements.count == 0) return;

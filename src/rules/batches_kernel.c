@@ -22,8 +22,28 @@ SIMD void add_lanes(AgentBatch *batch, const Agents *agents, Row row, unsigned l
   batch->count += (size_t)__builtin_popcount(lanes);
 }
 
+// Rows of one type mostly lie together. Takes whole vectors of them while they fit, and returns the next row.
+SIMD Row add_run(const Batching *batching, const Agents *agents, Row row, Row end) {
+  uint8_t type = agents->type[row];
+  AgentBatch *batch = batching->of_type[type];
+  if (!batch || agents->held || batching->level != NEVER_SHARED ||
+      types_hold(batching->spared_if_pinned, type))
+    return row;
+  const uint8_t *types = agents->type;
+  size_t count = batch->count;
+  for (; end - row > LANES && count + LANES <= BLOCK &&
+         !simd_unequal(simd_load_bytes(types + row), simd_words(type));
+       row += LANES, count += LANES) {
+    simd_store(batch->rows + count, row + (Words)simd_lanes());
+    simd_store(batch->wanted + count, simd_words(RULES_ALL));
+  }
+  batch->count = count;
+  return row;
+}
+
 int KERNEL(batches_fill)(const Batching *batching, const Agents *agents, Row *next, Row end) {
   for (Row row = *next; row < end; row += LANES) {
+    row = add_run(batching, agents, row, end);
     Words types = simd_load_bytes(agents->type + row);
     unsigned all = free_lanes(batching, agents, row, end);
     // Nothing is added from a vector until all of it fits.

@@ -15,7 +15,7 @@ typedef struct KeyLevel {
   const char *name;
   Value like;
   KeyKind kind;
-  bool is_series; // the key is the clock, so the last band has an end
+  bool is_endless; // its last band has no end
   size_t count;
   const double *keys;     // by entry
   const uint32_t *starts; // by entry of the level above: its first here; and then the count
@@ -29,7 +29,7 @@ typedef struct Index {
   Value likes[MAX_KEYS]; // these two are by argument
   const char *names[MAX_KEYS];
   size_t argument[MAX_KEYS];     // by level
-  KeyLevel *levels[MAX_KEYS][2]; // and by `is_series`
+  KeyLevel *levels[MAX_KEYS][2]; // and by whether the key is the clock
   const uint32_t *rows;          // by entry of the last level
 } Index;
 
@@ -54,35 +54,42 @@ static const double key_rounding = 0x1p-44;
 
 static double absent(const KeyLevel *level, Absence absence, size_t nearest) {
   Fallback fallback = level->table->fallbacks[absence];
-  return fallback.kind == FALL_HOLD ? (double)nearest : fallback.kind == FALL_NUMBER ? -1.0 - absence : NAN;
+  return fallback.kind == FALL_HOLD     ? (double)nearest
+         : fallback.kind == FALL_NUMBER ? -1.0 - (int)absence
+                                        : NAN;
 }
 
 // The last band of a series is as long as the one before it.
 static double end_of(const KeyLevel *level, size_t first, size_t last) {
-  bool has_end = level->is_series || level->table->fallbacks[AFTER_ROWS].kind == FALL_NUMBER;
   if (level->kind == KEY_INTERPOLATED) return level->keys[last];
-  return has_end && last > first ? 2 * level->keys[last] - level->keys[last - 1] : INFINITY;
+  return last > first ? 2 * level->keys[last] - level->keys[last - 1] : INFINITY;
 }
 
 static inline double find(const KeyLevel *level, double key, double above) {
   if (!(above >= 0) || isnan(key)) return above < 0 ? above : NAN;
-  size_t first = level->starts[(size_t)above], last = level->starts[(size_t)above + 1] - 1, entry = first;
-  double slack = fmin(fabs(key), 0x1p20) * key_rounding;
+  size_t first = level->starts[(int)above], last = level->starts[(int)above + 1] - 1, entry = first;
+  // Most tables have a row for each label.
+  if (level->like.category && key >= 1 && key <= (double)level->like.category->count &&
+      last - first + 1 == level->like.category->count)
+    return (double)(int)first + key - 1;
+  double slack = (fabs(key) < 0x1p20 ? fabs(key) : 0x1p20) * key_rounding;
+  // A product has no branch to mispredict.
   for (size_t left = last + 1 - first; left > 1; left -= left / 2)
-    entry += level->keys[entry + left / 2] <= key + slack ? left / 2 : 0;
+    entry += (level->keys[entry + left / 2] <= key + slack) * (left / 2);
   if (level->kind < KEY_BAND)
     return fabs(level->keys[entry] - key) <= slack ? (double)entry : absent(level, MISSING_ROW, 0);
   if (key + slack < level->keys[first]) return absent(level, BEFORE_ROWS, first);
-  if (entry < last) return (double)entry;
+  if (level->is_endless || key <= level->keys[last]) return (double)entry;
   // A run that is as long as its table ends at the end of the last row, where only a stated value takes over.
   bool is_open = level->kind == KEY_BAND && level->table->fallbacks[AFTER_ROWS].kind == FALL_NUMBER;
   double end = end_of(level, first, last);
   return (is_open ? key + slack >= end : key - slack > end) ? absent(level, AFTER_ROWS, last) : (double)last;
 }
 
-static void find_each(const Node *node, const double *const in[3], double *out, size_t count) {
+static void find_each(const Node *node, const double *const in[3], double *restrict out, size_t count) {
   const KeyLevel *level = (const KeyLevel *)node->type;
-  for (size_t i = 0; i < count; i++) out[i] = find(level, in[0][i], in[1][i]);
+  const double *keys = in[0], *above = in[1];
+  for (size_t i = 0; i < count; i++) out[i] = find(level, keys[i], above[i]);
 }
 
 static void print_key(FILE *stream, const KeyLevel *level, double key) {
@@ -210,6 +217,8 @@ static void build_level(Loader *loader, Index *index, const Keys *keys, size_t d
     if (differs <= depth) values[entry++] = keys->columns[argument].values[index->rows[i]];
   }
   starts[parents] = entry;
+  KeyKind kind = kind_of_key(loader, index, argument);
+  bool may_be_endless = kind == KEY_BAND && index->table->fallbacks[AFTER_ROWS].kind != FALL_NUMBER;
   for (int is_series = 0; is_series < 2; is_series++)
     *(index->levels[depth][is_series] = ARENA_NEW(&loader->model->arena, KeyLevel, 1)) =
         (KeyLevel){{.apply = find_each, .refuse = refuse_key},
@@ -217,8 +226,8 @@ static void build_level(Loader *loader, Index *index, const Keys *keys, size_t d
                    above,
                    index->names[argument],
                    index->likes[argument],
-                   kind_of_key(loader, index, argument),
-                   is_series,
+                   kind,
+                   may_be_endless && !is_series,
                    count,
                    values,
                    starts};
