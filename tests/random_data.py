@@ -3,7 +3,7 @@
 
 def add_data(draft):
     model, pick = draft.model, draft.pick
-    model["categories"] = {"phase": ["early", "middle", "late"]}
+    model["categories"] = {"phase": ["early", "midway", "late"]}
     model["tables"] = {
         "curve": {
             "header": ["phase", "level", "height"],
@@ -23,7 +23,7 @@ def add_data(draft):
         "one_of(families.many weight share)",
     ]
     for kind in draft.types.values():
-        kind["state"] |= {"phase": "one_of(early, middle, late)", "drawn_total": 0}
+        kind["state"] |= {"phase": "one_of(early, midway, late)", "drawn_total": 0}
         kind["rules"] += [
             {
                 "when": f"phase {pick('==', '!=')} early and {draft.truth()}",

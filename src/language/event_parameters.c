@@ -74,13 +74,15 @@ static ScheduledChange *list_changes(Loader *loader, const char *name, size_t *c
 }
 
 // What is set once would be taken to keep the value that it had then.
-static void refuse_moving_value(Loader *loader, const ScheduledChange *change) {
+static void refuse_moving_value(Loader *loader, const ScheduledChange *change, Value value) {
+  unsigned reads = 0;
+  for (int i = 0; i < value_parts(value); i++) reads |= value.at[i]->reads;
   if (!written_has_any(change->event, KEYS("at", "lasts")) && change->rank != RANK_FOR_GOOD) return;
   for (size_t i = 0; i < loader->definitions.count; i++) {
     const Definition *named = &loader->definitions.items[i];
     const char *name = named->yaml->key;
     Parser place = {.loader = loader, .source = change->value, .next = &(Token){.text = ""}};
-    if ((named->kind == DEFINES_GLOBAL || named->kind == DEFINES_MEASURE) &&
+    if ((named->kind == DEFINES_GLOBAL ? reads : named->kind == DEFINES_MEASURE && reads & READS_MEASURE) &&
         written_mentions(change->value, name) && !definitions_find(loader, name, DEFINES_PARAMETER) &&
         !definitions_find(loader, name, DEFINES_REGION) && types_find(loader->model, name) == NO_INDEX &&
         !vocabulary_find(&place, WORD_NAME, name))
@@ -116,7 +118,7 @@ static Value read_change(Loader *loader, const ScheduledChange *change, Value va
       loader_fail(loader, change->value->origin,
                   "a parameter cannot keep what %s() has drawn; move '%s' to 'globals'", word->name,
                   change->value->key);
-  if (changed.at[0]->op != OP_CONSTANT) refuse_moving_value(loader, change);
+  refuse_moving_value(loader, change, changed);
   return changed;
 }
 

@@ -23,12 +23,11 @@ void grouping_free(Grouping *grouping) {
   free(grouping->values.items);
 }
 
-static void find_values(const Grouping *grouping, Machine *machine, double values[MAX_FACTORS][BLOCK]) {
-  Frame frame;
+static void find_values(const Grouping *grouping, Machine *machine, Frame *frame,
+                        double values[MAX_FACTORS][BLOCK]) {
   double(*stores)[BLOCK] = machine->stores;
-  block_fill_frame(&machine->block, &frame);
   machine->stores = values;
-  machine_run(machine, grouping->routine, &frame);
+  machine_run(machine, grouping->routine, frame);
   machine->stores = stores;
 }
 
@@ -91,7 +90,9 @@ static void find_whole_levels(Grouping *grouping, Machine *machine) {
   for (size_t i = 0; i < table->factor_count; i++) forget_numbers(&grouping->wholes[i]);
   for (Row first = 0; first < machine->world->agents.table.owned; first += BLOCK) {
     block_begin_stretch(&machine->block, first);
-    find_values(grouping, machine, values);
+    Frame frame;
+    block_fill_frame(&machine->block, &frame);
+    find_values(grouping, machine, &frame, values);
     for (size_t i = 0; i < table->factor_count; i++)
       for (size_t slot = 0; table->factors[i].kind == FACTOR_WHOLE && slot < machine->block.count; slot++)
         if (level_of(&grouping->wholes[i], values[i][slot]) == MAP_ABSENT && !isnan(values[i][slot]))
@@ -131,11 +132,11 @@ void grouping_survey(Grouping *grouping, Machine *machine, Error *error) {
   grouping->groups = groups > MAX_GROUPS ? 0 : (size_t)groups;
 }
 
-void grouping_sort_block(const Grouping *grouping, Machine *machine, uint32_t groups[BLOCK]) {
-  size_t count = machine->block.count;
+void grouping_sort(const Grouping *grouping, Machine *machine, Frame *frame, uint32_t groups[BLOCK]) {
+  size_t count = frame->count;
   double values[MAX_FACTORS][BLOCK], levels[BLOCK];
   int32_t found[BLOCK] = {0};
-  find_values(grouping, machine, values);
+  find_values(grouping, machine, frame, values);
   for (size_t i = 0; grouping->groups > 0 && i < grouping->table->factor_count; i++) {
     const Factor *factor = &grouping->table->factors[i];
     if (factor->kind == FACTOR_BINS)
@@ -146,5 +147,5 @@ void grouping_sort_block(const Grouping *grouping, Machine *machine, uint32_t gr
                 (uint32_t)grouping->levels[i], found, count);
   }
   uint32_t none = (uint32_t)grouping->groups;
-  for (size_t slot = 0; slot < BLOCK; slot++) groups[slot] = found[slot] < 0 ? none : (uint32_t)found[slot];
+  for (size_t slot = 0; slot < count; slot++) groups[slot] = found[slot] < 0 ? none : (uint32_t)found[slot];
 }

@@ -25,5 +25,6 @@ void grouping_free(Grouping *grouping);
 // Collective, and fails on every rank or on none. Finds the levels that the agents now have. After a failure
 // there are no groups.
 void grouping_survey(Grouping *grouping, Machine *machine, Error *error);
-// The group of each agent in the machine's block, by slot. It is `groups` for those that are in none.
-void grouping_sort_block(const Grouping *grouping, Machine *machine, uint32_t groups[BLOCK]);
+// The group of each agent in the frame, or the number of groups for one that is in none. Overwrites the
+// registers.
+void grouping_sort(const Grouping *grouping, Machine *machine, Frame *frame, uint32_t groups[BLOCK]);

@@ -67,6 +67,13 @@ static void accumulate(TotalsPass *pass, Total *total, const double *values, con
   }
 }
 
+// Such a total needs the groups only of the agents that it counts, who are often few. In a later pass, its
+// condition may depend on the group.
+static bool is_lone_count(const TotalsPass *pass, const Total *total) {
+  return total->pass == 0 && total_is_count(total->node) &&
+         (total + 1 == pass->end || total[1].node->index != total->node->index);
+}
+
 static void visit_block(TotalsPass *pass, Row first) {
   Machine *machine = pass->machine;
   const Grouping *sorted = NULL;
@@ -78,12 +85,15 @@ static void visit_block(TotalsPass *pass, Row first) {
   machine->groups = by_slot;
   for (Total *total = pass->first; total < pass->end; total++) {
     const Grouping *grouping = grouping_of(pass->totals, total);
-    if (grouping && grouping != sorted) grouping_sort_block(sorted = grouping, machine, by_slot);
     if (total->routine) {
       block_fill_frame(&machine->block, &frame);
+      if (grouping && grouping != sorted && !is_lone_count(pass, total))
+        grouping_sort(sorted = grouping, machine, &frame, by_slot);
       machine_run(machine, total->routine, &frame);
       values = routine_results(total->routine)[0];
-      for (size_t i = 0; grouping && i < frame.count; i++) by_lane[i] = by_slot[frame.slots[i]];
+      if (grouping && grouping != sorted) grouping_sort(grouping, machine, &frame, by_lane);
+      for (size_t i = 0; grouping && grouping == sorted && i < frame.count; i++)
+        by_lane[i] = by_slot[frame.slots[i]];
     }
     if (total->result == NO_INDEX && values)
       accumulate(pass, total, values, grouping ? by_lane : NULL, frame.count);

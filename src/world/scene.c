@@ -118,6 +118,17 @@ static void merge(SparseExchange *changes, Map *index, const FactChange *change)
     *known = (FactChange){change->fact, change->setter, change->value, known->added};
 }
 
+// A rule makes its requests for a block of agents at a time. Returns how many it has added.
+static size_t add_run(ExactSum *sum, const Request *first, size_t most) {
+  double terms[256];
+  size_t count = 0;
+  do terms[count] = first[count].value.x;
+  while (++count < most && count < LENGTH(terms) && first[count].action == first->action &&
+         !isnan(first[count].value.x));
+  exact_add_all(sum, terms, count);
+  return count;
+}
+
 static SparseExchange gather_changes(Scene *scene, const Requests *requests, const uint64_t *ids,
                                      uint32_t step, Error *error) {
   SparseExchange changes = SPARSE_EXCHANGE_OF(FactChange);
@@ -129,10 +140,10 @@ static SparseExchange gather_changes(Scene *scene, const Requests *requests, con
     if (action->kind != ACTION_SET_FACT && action->kind != ACTION_ADD_FACT) continue;
     if (isnan(request->value.x)) store(scene, action->subject, NAN, action->origin, step, error);
     FactChange change = {.fact = (uint64_t)action->subject, .value = request->value.x};
-    if (action->kind == ACTION_ADD_FACT)
-      exact_add(&change.added, change.value);
-    else
+    if (action->kind == ACTION_SET_FACT)
       change.setter = contest_enter(key, ids[request->row], change.fact);
+    else
+      i += add_run(&change.added, request, requests->count - i) - 1;
     merge(&changes, &index, &change);
   }
   for (size_t i = 0; i < 2 * scene->model->lines.count; i++) {

@@ -195,6 +195,14 @@ def test_the_rows_at_which_a_run_ended_go_when_it_is_extended(holon):
     assert list(contents(out / "measures")) == ["mine.csv"]
 
 
+def test_patches_are_counted_by_their_own_variables(holon):
+    text = SMALL + "    patches: {state: {depth: floor(position.x)}}\n    measures: {MEASURE}\n"
+    run = holon.run(text.replace("MEASURE", "m: {histogram: depth, bins: [0, 2, 10]}, middle: median(depth)"))
+    assert package.Run(run.folder).measure("m")["value"].tolist()[:2] == [20, 80]
+    assert run.measures["middle"] == 4.5
+    assert "about patches" in holon.refusal(text.replace("MEASURE", "m: {value: count(), by: depth}"))
+
+
 def test_the_report_draws_each_table(town):
     run = town[2]
     assert len(measures_section(run, run.series[["step"]]).charts) == len(run.tables) == 8

@@ -332,6 +332,29 @@ def test_the_edited_world_is_saved_as_a_model(holon, live):
     assert holon.call("check", saved).stdout.count("agents stay outside") == 2
 
 
+def test_a_saved_model_has_the_globals_and_what_events_have_set_for_good(holon, live):
+    viewer = live("""
+        parameters: {p: 1}
+        globals: {g: 0}
+        space: {size: [10, 10]}
+        time: {steps: 12}
+        types: {cell: {}}
+        start: [{add: {cell: 3}}]
+        events:
+          - {set: {g: g + cells}}
+          - {when: g > 4, once: true, set: {p: 5, g: g + 100}}
+          - {when: g > 100, once: true, lasts: 4, set: {p: 7}}
+        measures: {cells: count(cell), g: g, p: p}
+    """)
+    viewer.go_to(4)
+    assert viewer.ask(ask="moment")["tables"]["globals"]["count"] == 1
+    assert "is under way" in viewer.refusal(command="save_model")
+    viewer.go_to(8)
+    saved = holon.folder / viewer.ask(command="save_model")["saved"]
+    viewer.finish()
+    assert holon.run(saved, "--steps", 4).measures == {"cells": 3, "g": 136, "p": 5}
+
+
 def test_a_browser_that_stalls_does_not_hold_up_the_run(live):
     viewer = live(POND, "--set", "agents=50000", "--set", "side=4000", "--steps", 20)
     request = '{"ask": "sample", "table": "agents", "most": 500000}'

@@ -226,3 +226,27 @@ def test_what_cannot_be_meant_is_refused(holon, lines, message):
 def test_starting_agents_cannot_read_a_measure(holon):
     text = model("types: {cell: {state: {x: n}}}", "measures: {n: count()}", base=BASE)
     assert "come before any measure" in holon.refusal(text)
+
+
+def test_members_of_bodies_follow_globals_and_measures(holon):
+    text = """
+        space: {size: [30, 30]}
+        time: {steps: 300}
+        globals: {level: 0, votes: 0}
+        types:
+          brick:
+            radius: 0.55
+            mass: 0
+            state: {x: 0, y: 0}
+            rules:
+              - {do: x = level + id % 3}
+              - {when: xs > 900 * 3 and id % 2 == 0, do: [y = xs, votes += 1]}
+        start: [{lattice: 1}]
+        events: [{every: 70, set: {level: level + 1}}]
+        observers: {adhesion: {}}
+        measures: {xs: sum(x), ys: sum(y), votes: votes}
+    """
+    on, off = holon.run(text).series, holon.run(text, "--abstraction", "off").series
+    assert on["subsumed"][200:].min() > 800 and on["votes"][-1] > 0
+    for name in "xs", "ys", "votes":
+        assert on[name].tolist() == off[name].tolist()

@@ -11,13 +11,13 @@ MOST_CURVES = 8
 
 
 def table_chart(name: str, table: pd.DataFrame) -> Chart:
-    """Bins and whole numbers lie along the x axis, at the last step. Other groups are curves in time."""
+    """Many bins or whole numbers lie along the x axis, at the last step. Other groups are curves in time."""
     factors = list(table.columns[2:-1])
     last = table[table["step"] == table["step"].iloc[-1]]
     is_binned = len(factors) > 1 and factors[-2].endswith("_from") and factors[-1].endswith("_to")
     along = factors[-2:] if is_binned else factors[-1:]
     is_scale = pd.api.types.is_numeric_dtype(table[along[0]]) and table[along[0]].dtype != bool
-    if is_scale and (len(last) > MOST_CURVES or table["step"].nunique() == 1 or factors == along):
+    if is_scale and (len(last) > MOST_CURVES or table["step"].nunique() == 1):
         return distribution_chart(name, last, factors[: -len(along)], along)
     ax = new_chart(name, "time")
     shown, note = largest_groups(table, factors)
@@ -62,6 +62,10 @@ def largest_groups(table: pd.DataFrame, factors: list[str]) -> tuple[list[tuple[
     return [(label_of(rows, factors), rows) for rows in shown], note
 
 
+def edge(level: float) -> str:
+    return number(level) if np.isfinite(level) else "∞" if level > 0 else "-∞"
+
+
 def label_of(rows: pd.DataFrame, factors: list[str]) -> str:
     words = []
     for factor in factors:
@@ -71,7 +75,7 @@ def label_of(rows: pd.DataFrame, factors: list[str]) -> str:
         elif isinstance(level, np.bool_):
             words.append(factor if level else f"not {factor}")
         elif factor.endswith("_to") and words:
-            words[-1] += f" to {number(level)}"
+            words[-1] += f" to {edge(level)}"
         else:
-            words.append(f"{factor.removesuffix('_from')} {number(level)}")
+            words.append(f"{factor.removesuffix('_from')} {edge(level)}")
     return ", ".join(words)
