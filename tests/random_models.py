@@ -50,9 +50,10 @@ class Draft:
             lambda: f"y {self.pick('+=', '-=')} 0.1 * {self.bounded()}",
             lambda: f"flag = {self.truth()}",
             lambda: f"for {self.neighbours()} do other.y {self.pick('+=', '=', '*=')} {self.bounded()}",
-            lambda: f"{self.pick('nearest', 'any_one')}({self.neighbours()}).flag = flag",
+            lambda: f"{self.pick(*self.picks)}({self.neighbours()}).flag = flag",
         ]
         self.rare_actions = ["remove()"]
+        self.picks = ["nearest", "any_one"]
 
     def pick(self, *options):
         return self.random.choice(options)
@@ -93,7 +94,7 @@ class Draft:
             return {"when": f"chance(0.004) and {self.truth()}", "do": self.pick(*self.rare_actions)}
         if not is_shared and self.maybe(0.15):
             return {
-                "let": {"it": f"{self.pick('nearest', 'any_one')}({self.neighbours()})"},
+                "let": {"it": f"{self.pick(*self.picks)}({self.neighbours()})"},
                 "when": f"chance(0.3) and {self.pick('claim', 'claim', 'react')}(it)",
                 "do": ["it.y += x", "x = it.x"],
             }
@@ -504,6 +505,29 @@ class Sites(Draft):
         self.model["measures"]["largest"] = "max(cluster_size())"
         self.add_agents(50)
         self.add_rules()
+        if self.maybe():
+            del self.model["sites"]["activation"]
+            self.model["order"] = {
+                name: self.pick("fixed", "random") for name in self.names[: self.pick(1, 3)]
+            }
+
+
+class Spaceless(Draft):
+    def __init__(self, seed):
+        super().__init__(seed)
+        del self.model["engine"]["skin"]
+        self.numbers.remove("position.x")
+        self.of_others.remove("other.distance")
+        self.picks = ["any_one"]
+        self.add_agents(200)
+        self.model["start"].append({"add": {"a": 20}})
+        start = self.pick({"random": {"degree": 3}}, {"scale_free": {"degree": 4}})
+        self.model["links"] = {"tie": {"start": start}}
+        self.reaches.append("linked by tie")
+        self.rare_actions += ["divide()", f"spawn({self.some_type()}, x = x)"]
+        self.add_rules()
+        if self.maybe(0.3):
+            self.add_messages()
 
 
 class Roads(Draft):

@@ -566,3 +566,23 @@ def test_nothing_changes_what_policies_do(holon):
     assert one.summary["agents"] > 1200
     assert_same(holon.run(GOVERNED, ranks=3, skin=1.5, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
     assert_same(run_in_pieces(holon, GOVERNED, [(locked - 2, 2), (locked + 3, 1)], one, last_ranks=2), one)
+
+
+def with_far_partners(model):
+    """Each agent's partners are anywhere, so ranks have ghosts that are far from their own agents."""
+    measure = "afar: sum(sum(other.position.x over agent linked by far))"
+    model = model.replace("measures:\n", f"measures:\n  {measure}\n").replace(
+        "measures: {", f"measures: {{{measure}, "
+    )
+    return (
+        model.replace("DYNAMICS", "overdamped").replace("SCHEDULE", "adaptive")
+        + "links: {far: {start: {random: {degree: 2}}}}\n"
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("model", [MIXTURE, ESTIMATING, SHARING], ids=["bodies", "estimates", "groups"])
+def test_ghosts_from_far_away_upset_no_meta_agent(holon, model):
+    one = holon.run(with_far_partners(model))
+    assert one.series["subsumed"].max() > 25 and one.measures["afar"] != 0
+    assert_same(holon.run(with_far_partners(model), ranks=4, env={"HOLON_VALIDATE": "1"}), one)

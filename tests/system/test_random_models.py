@@ -5,7 +5,7 @@ import random
 
 import pytest
 from conftest import assert_same_course
-from random_models import Patches, random_model
+from random_models import Patches, Spaceless, random_model
 
 FIRST, LAST = map(int, os.environ.get("HOLON_SEEDS", "1-33").split("-"))
 # One of each kind of space runs under the sanitizers too.
@@ -32,3 +32,8 @@ def test_ranks_and_a_restart_change_nothing(holon, seed, kind=None):
 @pytest.mark.parametrize("seed", SEEDS[::4])
 def test_nor_do_they_on_patches(holon, seed):
     test_ranks_and_a_restart_change_nothing(holon, seed, Patches)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_nor_do_they_without_a_space(holon, seed):
+    test_ranks_and_a_restart_change_nothing(holon, seed, Spaceless)

@@ -413,7 +413,9 @@ def test_types_take_their_turns_pass_by_pass_and_the_others_then_act_at_once(hol
     graph, (hare, vole, fox, owl) = Graph(holon, seed), range(4)
     run = holon.run(PASSES, ranks=ranks, env={"HOLON_VALIDATE": "1"})
     first, last = run.agents(0), run.agents()
-    site, kind, v = (dict(zip(first["id"].tolist(), first[name].tolist(), strict=True)) for name in ("site", "type", "v"))
+    site, kind, v = (
+        dict(zip(first["id"].tolist(), first[name].tolist(), strict=True)) for name in ("site", "type", "v")
+    )
 
     def others(agent):
         return [other for other in site if site[other] in graph.adjacent(site[agent])]
@@ -429,10 +431,15 @@ def test_types_take_their_turns_pass_by_pass_and_the_others_then_act_at_once(hol
             vacant = set(graph.adjacent(site[agent])) - set(site.values())
             v[agent] = (old + sum(v[other] for other in near)) % 1009
             site[agent] = max(vacant, key=lambda to: (to * 7919 + old) % 101 + to / 1e6, default=site[agent])
-            site = {other: at for other, at in site.items() if old % 5 or other not in near or kind[other] != hare}
+            site = {
+                other: at for other, at in site.items() if old % 5 or other not in near or kind[other] != hare
+            }
         v |= {agent: grazed(agent) for agent in site if kind[agent] == owl}
     assert len(site) < 110 and last["id"].tolist() == sorted(site)
-    assert (last["site"].tolist(), last["v"].tolist()) == ([site[i] for i in sorted(site)], [v[i] for i in sorted(site)])
+    assert (last["site"].tolist(), last["v"].tolist()) == (
+        [site[i] for i in sorted(site)],
+        [v[i] for i in sorted(site)],
+    )
 
 
 BREEDING = """
@@ -461,9 +468,28 @@ def test_the_newborn_have_their_ids_at_once_and_first_act_in_the_next_step(holon
     "old, new, complaint",
     [
         ("square}", "square, activation: random}", "both say when agents act"),
+        ("turns += 1, seen", "tally += tally, seen", "cannot change a global that turns also read"),
         ("over agent adjacent", "over agent linked by kin", "cannot ask about links or groups"),
-        ("seen = max(other.id over agent adjacent)", "'link(kin, any_one(agent adjacent))'", "cannot change links"),
+        (
+            "seen = max(other.id over agent adjacent)",
+            "'link(kin, any_one(agent adjacent))'",
+            "cannot change links",
+        ),
     ],
 )
 def test_turns_on_sites_reach_only_the_adjacent_sites(holon, old, new, complaint):
-    assert complaint in holon.refusal(BREEDING.replace(old, new) + "links: {kin: {}}\n")
+    assert complaint in holon.refusal(BREEDING.replace(old, new) + "links: {kin: {}}\nglobals: {tally: 1}\n")
+
+
+def test_the_last_turn_that_sets_a_global_undoes_the_earlier_ones(holon):
+    model = """
+        space: {size: [10, 10]}
+        sites: {lattice: square}
+        order: fixed
+        time: {steps: 1}
+        globals: {total: 5}
+        types: {unit: {rules: [{when: id % 30 == 0, do: total = id}, {when: id % 30 > 0, do: total += 1}]}}
+        start: [{add: {unit: 100}}]
+        measures: {last: total}
+    """
+    assert holon.run(model, ranks=2).measures["last"] == 90 + 10

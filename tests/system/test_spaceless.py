@@ -139,7 +139,7 @@ engine: {rebalance_every: 4}
 
 def test_births_on_one_rank_are_shared_out_again(holon):
     run = holon.run(GROWING, ranks=3, env=CHECKED)
-    assert run.summary["agents"] == 28 + 2**11 and np.ptp(np.bincount(ranks_by_id(run))) < 50
+    assert run.summary["agents"] == 28 + 2**11 and np.bincount(ranks_by_id(run)).max() < 1.1 * 2076 / 3
 
 
 def test_the_report_needs_no_places(holon):

@@ -19,6 +19,7 @@ libholon_a_SOURCES += \
   src/features/sites/sites.c \
   src/features/sites/space.c \
   src/features/sites/transport.c \
+  src/features/sites/turn_facts.c \
   src/features/sites/turn_reports.c \
   src/features/sites/turns.c \
   src/features/sites/values.c \
@@ -45,6 +46,7 @@ noinst_HEADERS += \
   src/features/sites/sites.h \
   src/features/sites/state.h \
   src/features/sites/transport.h \
+  src/features/sites/turn_facts.h \
   src/features/sites/turn_reports.h \
   src/features/sites/turns.h \
   src/features/sites/values.h \

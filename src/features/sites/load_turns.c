@@ -5,7 +5,8 @@
 
 // What some rules do.
 typedef struct {
-  bool *needed; // by node
+  bool *needed;     // by node
+  bool *reads_fact; // by fact, in any pass
   bool writes[MAX_FIELDS], writes_of_others[MAX_FIELDS];
   bool searches, leaves, takes_sites, changes_others, spawns;
 } Survey;
@@ -58,13 +59,15 @@ static void note_rule(Loader *loader, Survey *survey, const Rule *rule, FieldUse
     const Node *node = graph->nodes.items[serial];
     if (needed[serial] && op_is_neighbour_query(node->op)) note_search(loader, survey, rule, node->index);
     survey->changes_others |= needed[serial] && node->op == OP_CLAIM;
+    if (needed[serial] && node->op == OP_FACT) survey->reads_fact[node->index] = true;
   }
   field_use_add_rule(use, rule);
 }
 
-static PassPlan plan_pass(Loader *loader, TypeSet types) {
+static PassPlan plan_pass(Loader *loader, TypeSet types, bool *reads_fact) {
   const Model *model = loader->model;
   Survey survey = {.needed = ARENA_NEW(&loader->scratch, bool, model->graph.nodes.count)};
+  survey.reads_fact = reads_fact;
   survey.writes[FIELD_VELOCITY] = true; // a turn without a move leaves it 0
   FieldUse use = {0};
   for (unsigned type = 0; type < model->types.count; type++)
@@ -81,6 +84,17 @@ static PassPlan plan_pass(Loader *loader, TypeSet types) {
                     .spawns = survey.spawns};
 }
 
+// Every turn would have to wait for all before it. Objects, unlike globals, are meant to read the same all
+// through a step.
+static void refuse_shared_globals(Loader *loader, const Rule *rule, const bool *reads_fact) {
+  for (size_t i = 0; i < rule->actions.count; i++) {
+    const Action *action = &rule->actions.items[i];
+    if ((action->kind == ACTION_SET_FACT || action->kind == ACTION_ADD_FACT) && reads_fact[action->subject] &&
+        loader->model->facts.items[action->subject].role != FACT_OF_THING)
+      refuse(loader, rule, "change a global that turns also read");
+  }
+}
+
 void site_turns_plan(Loader *loader, const Yaml *root) {
   Model *model = loader->model;
   SiteSettings *sites = site_settings(model);
@@ -90,8 +104,12 @@ void site_turns_plan(Loader *loader, const Yaml *root) {
                 "'activation' and 'order' both say when agents act; remove one");
   if (sites->activation != ACTIVATION_SYNCHRONOUS)
     LIST_PUSH(model->passes, (TurnPass){model_all_types(model), sites->activation == ACTIVATION_RANDOM});
+  bool *reads_fact = ARENA_NEW(&loader->scratch, bool, model->facts.count);
   for (size_t i = 0; i < model->passes.count; i++) {
-    sites->plans[i] = plan_pass(loader, model->passes.items[i].types);
+    sites->plans[i] = plan_pass(loader, model->passes.items[i].types, reads_fact);
     sites->in_turns |= model->passes.items[i].types;
   }
+  for (unsigned type = 0; type < model->types.count; type++)
+    for (size_t i = 0; types_hold(sites->in_turns, type) && i < model->types.items[type].rules.count; i++)
+      refuse_shared_globals(loader, &model->types.items[type].rules.items[i], reads_fact);
 }

@@ -6,6 +6,7 @@
 #include "features/sites/turns.h"
 
 #include "base/contest.h"
+#include "features/sites/turn_facts.h"
 #include "population/births.h"
 #include "rules/rules.h"
 
@@ -193,8 +194,7 @@ static void take_pass(SiteTurns *turns, Core *core, const TurnPass *pass, PassPl
     waves_end_turns(waves, turns->wave.items, turns->wave.count);
   } while (plan.reach != REACH_NONE &&
            turn_reports_exchange(&turns->reports, world, waves, turns->wave.count > 0, isolation.comm));
-  scene_commit(&world->scene, &turns->requests, world->agents.table.id, world->step, isolation.comm,
-               core->error);
+  turn_facts_commit(&turns->requests, world, pass, isolation.comm, core->error);
   rejoin(world, &isolation, &turns->born);
 }
 

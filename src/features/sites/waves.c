@@ -1,8 +1,6 @@
 // Counts the earlier turns that each one waits for, and releases it when they are over.
 #include "features/sites/waves.h"
 
-#include "base/random.h"
-
 #include <string.h>
 
 // Turns come in no order of the sites, so what a site needs is asked for this many turns ahead, in stages.
@@ -63,8 +61,7 @@ static void draw_order(Waves *waves, const World *world, const TurnPass *pass) {
   for (Row row = 0; row < agents->table.count; row++)
     if (types_hold(pass->types, agents->type[row]) && site_rows[row] != ROW_NONE &&
         !sites_is_newborn(world, row))
-      waves->turn.items[site_rows[row]] =
-          pass->is_random ? random_word(key, agents->table.id[row], 0) >> 1 : agents->table.id[row];
+      waves->turn.items[site_rows[row]] = waves_turn_of(pass, key, agents->table.id[row]);
 }
 
 // Where turns write only their own agents, each waits for the earlier ones next to it.
@@ -110,7 +107,8 @@ static void list_uses(Waves *waves) {
   uses->count = 0;
   for (size_t i = waves->sorted.count; i-- > 0;) {
     if (i >= 3 * (size_t)AHEAD) {
-      fetch_arcs(waves->graph, turns[i - AHEAD].row, turns[i - 2 * (size_t)AHEAD].row, turns[i - 3 * (size_t)AHEAD].row);
+      fetch_arcs(waves->graph, turns[i - AHEAD].row, turns[i - 2 * (size_t)AHEAD].row,
+                 turns[i - 3 * (size_t)AHEAD].row);
       __builtin_prefetch(waves->first_waiter.items + turns[i - AHEAD].row, 1);
     }
     waves->first_waiter.items[turns[i].row] = (uint32_t)uses->count;
@@ -122,7 +120,8 @@ static void list_uses(Waves *waves) {
 }
 
 // Where turns may write the adjacent sites, each waits for the last one before it that uses any of its sites.
-// So a hub costs as much as its arcs, and not as their pairs. Each use of a site is replaced by its next user.
+// So a hub costs as much as its arcs, and not as their pairs. Each use of a site is replaced by its next
+// user.
 static void chain_users(Waves *waves) {
   Row owned = waves->graph->table.owned, nobody = waves->graph->table.count;
   sort_turns(waves);
@@ -169,7 +168,8 @@ void waves_begin(Waves *waves, const World *world, const TurnPass *pass, TurnRea
 
 static void list_neighbours(Waves *waves, const Row *sites, size_t count) {
   for (size_t i = 0; i < count; i++) {
-    if (i + 3 * (size_t)AHEAD < count) fetch_arcs(waves->graph, sites[i + AHEAD], sites[i + 2 * (size_t)AHEAD], sites[i + 3 * (size_t)AHEAD]);
+    if (i + 3 * (size_t)AHEAD < count)
+      fetch_arcs(waves->graph, sites[i + AHEAD], sites[i + 2 * (size_t)AHEAD], sites[i + 3 * (size_t)AHEAD]);
     list_surroundings(waves, sites[i], &waves->told);
   }
 }
@@ -181,7 +181,8 @@ static void list_waiters(Waves *waves, const Row *sites, size_t count) {
       __builtin_prefetch(waves->waiters.items + first[sites[i + AHEAD]]);
       __builtin_prefetch(first + sites[i + 2 * (size_t)AHEAD]);
     }
-    for (const Row *waiter = waves->waiters.items + first[sites[i]]; *waiter != ROW_NONE; waiter++) LIST_PUSH(waves->told, *waiter);
+    for (const Row *waiter = waves->waiters.items + first[sites[i]]; *waiter != ROW_NONE; waiter++)
+      LIST_PUSH(waves->told, *waiter);
   }
 }
 
@@ -201,15 +202,16 @@ static void release(Waves *waves) {
 
 void waves_end_turns(Waves *waves, const Row *sites, size_t count) {
   for (size_t first = 0; waves->reach != REACH_NONE && first < count; first += TURNS_AT_ONCE) {
-    (waves->reach == REACH_READS ? list_neighbours : list_waiters)(waves, sites + first, count - first < TURNS_AT_ONCE ? count - first : TURNS_AT_ONCE);
+    (waves->reach == REACH_READS ? list_neighbours : list_waiters)(
+        waves, sites + first, count - first < TURNS_AT_ONCE ? count - first : TURNS_AT_ONCE);
     release(waves);
   }
 }
 
 void waves_free(Waves *waves) {
-  void *blocks[] = {waves->told.items, waves->turn.items,     waves->waits.items,        waves->ready.items,
-                    waves->waiters.items,  waves->first_waiter.items, waves->next_user.items,
-                    waves->unsorted.items, waves->sorted.items,       waves->first_inward,
-                    waves->inward};
+  void *blocks[] = {waves->told.items,      waves->turn.items,     waves->waits.items,
+                    waves->ready.items,     waves->waiters.items,  waves->first_waiter.items,
+                    waves->next_user.items, waves->unsorted.items, waves->sorted.items,
+                    waves->first_inward,    waves->inward};
   for (size_t i = 0; i < LENGTH(blocks); i++) free(blocks[i]);
 }
