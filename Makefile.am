@@ -81,6 +81,7 @@ include src/features/flows/Makefile.am
 include src/features/fluid/Makefile.am
 include src/features/lineage/Makefile.am
 include src/features/patches/Makefile.am
+include src/features/keys/Makefile.am
 include src/features/links/Makefile.am
 include src/features/messages/Makefile.am
 include src/features/minds/Makefile.am

@@ -14,6 +14,7 @@ nobase_dist_doc_DATA = \
   docs/extending.md \
   docs/flows.md \
   docs/fluid.md \
+  docs/groups.md \
   docs/install.md \
   docs/jobs.md \
   docs/language.md \

@@ -10,6 +10,7 @@ libholon_a_SOURCES += \
   partition/dist_graph_coarsening.c \
   partition/dist_graph_cut.c \
   partition/halo.c \
+  partition/halo_extension.c \
   partition/ids.c \
   partition/migration.c \
   partition/rank_groups.c \

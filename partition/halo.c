@@ -88,6 +88,8 @@ static void take_ghosts(Halo *halo, Table *table, SparseExchange *exchange) {
 
 void halo_build(Halo *halo, Table *table, SendList *copies, Comm *comm) {
   assert(!halo->refresh.is_begun);
+  assert(halo->added_readers + halo->added_owners == 0);
+  halo->builds++;
   group_by_rank(halo, copies);
   send_list_free(copies);
   SparseExchange exchange = {.size = RECORD_WORDS * sizeof(uint32_t)};
@@ -253,10 +255,25 @@ int halo_owner(const Halo *halo, Row ghost, Row *remote_index) {
   const Segment *peer = halo->owners.items;
   while (ghost - halo->first_ghost >= peer->first + peer->count) peer++;
   *remote_index = ghost - halo->first_ghost - (Row)peer->first;
+  for (const Segment *earlier = halo->owners.items; halo->added_owners > 0 && earlier < peer; earlier++)
+    if (earlier->rank == peer->rank) *remote_index += (Row)earlier->count;
   return peer->rank;
 }
 
+// In an extended halo a rank may have several segments, and a remote index counts through them all.
+static size_t place_in(const Segments *segments, size_t added, int rank, size_t index) {
+  const Segment *segment = added > 0 ? segments->items : segments_find(segments, rank);
+  for (; segment->rank != rank || index >= segment->count; segment++) {
+    assert(segment + 1 < segments->items + segments->count);
+    if (segment->rank == rank) index -= segment->count;
+  }
+  return segment->first + index;
+}
+
 Row halo_owned_row(const Halo *halo, int reader, Row remote_index) {
-  assert(remote_index < segments_find(&halo->readers, reader)->count);
-  return halo->rows.items[segments_find(&halo->readers, reader)->first + remote_index];
+  return halo->rows.items[place_in(&halo->readers, halo->added_readers, reader, remote_index)];
+}
+
+Row halo_ghost_row(const Halo *halo, int owner, Row remote_index) {
+  return halo->first_ghost + (Row)place_in(&halo->owners, halo->added_owners, owner, remote_index);
 }

@@ -21,11 +21,19 @@ typedef struct {
   Row first_ghost, ghost_count;
   LIST(char) outgoing, incoming;
   Refresh refresh;
+  uint64_t builds;                    // counted so that what is derived from rows knows when it is stale
+  size_t added_readers, added_owners; // the last segments, which halo_extend() has made
 } Halo;
 
 // Collective. Replaces the table's ghosts by the copies that other ranks send. Frees the send list.
 void halo_build(Halo *halo, Table *table, SendList *copies, Comm *comm);
 void halo_free(Halo *halo);
+// Collective. Adds ghosts after those that there are, which keep their rows; none is made twice. Unless
+// `remote_indices` is NULL, it gets the index by which each copy's reader finds it with halo_ghost_row().
+void halo_extend(Halo *halo, Table *table, const SendList *copies, Row *remote_indices, Comm *comm);
+// Not collective. Drops the ghosts that were added so, if the table still has any. It must come before the
+// next refresh or build.
+void halo_retract(Halo *halo, Table *table);
 
 // These talk to neighbours only, and every rank must call them.
 // Sends runs of items, of `size` bytes, to ranks that expect them, and waits for those that this one does.
@@ -51,3 +59,4 @@ const void *halo_reverse(Halo *halo, const void *values, size_t size, const Comm
 // Gives the rank that owns a ghost, and a remote index with which halo_owned_row() finds the row there.
 int halo_owner(const Halo *halo, Row ghost, Row *remote_index);
 Row halo_owned_row(const Halo *halo, int reader, Row remote_index);
+Row halo_ghost_row(const Halo *halo, int owner, Row remote_index);

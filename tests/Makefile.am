@@ -39,6 +39,7 @@ EXTRA_DIST += \
   tests/moments.py \
   tests/plans.py \
   tests/random_data.py \
+  tests/random_groups.py \
   tests/random_models.py \
   tests/run-unit \
   tests/serial_patches.py \
@@ -121,6 +122,7 @@ EXTRA_DIST += \
   tests/system/test_fluid_output.py \
   tests/system/test_geojson.py \
   tests/system/test_geometry.py \
+  tests/system/test_groups.py \
   tests/system/test_ignored_keys.py \
   tests/system/test_infer.py \
   tests/system/test_inputs.py \

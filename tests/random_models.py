@@ -5,6 +5,7 @@ import random
 from pathlib import Path
 
 from random_data import add_data
+from random_groups import add_groups
 
 FLOW = Path(__file__).parents[1] / "examples/flows/stenosis.vti"
 STEPS = 60
@@ -559,5 +560,7 @@ def random_model(seed, kind=None):
     draft = (kind or kinds[seed % len(kinds)])(seed)
     if not kind and draft.maybe(0.3):
         add_data(draft)
+    if seed % 3 == 0:
+        add_groups(draft)
     model = draft.model
     return json.dumps(model, indent=1), model["time"]["steps"]

@@ -68,6 +68,11 @@ static inline uint64_t random_scramble(uint64_t word) {
   return word ^ word >> 31;
 }
 
+// From 0 up to `count`, by the word's highest bits.
+static inline uint64_t random_below(uint64_t word, uint64_t count) {
+  return __extension__(uint64_t)((unsigned __int128)word * count >> 64);
+}
+
 // Strictly between 0 and 1.
 static inline double random_fraction(uint32_t word) {
   return ((double)word + 0.5) * 0x1p-32;

@@ -16,6 +16,7 @@ extern Feature bonds_feature;
 extern Feature links_feature;
 extern Feature lineage_feature;
 extern Feature norms_feature;
+extern Feature keys_feature;
 extern Feature order_feature;
 extern Feature bodies_feature;
 extern Feature groups_feature;
@@ -40,6 +41,7 @@ Feature *const FEATURES[] = {
     &links_feature,
     &lineage_feature,
     &norms_feature,
+    &keys_feature,
     &order_feature,
     &bodies_feature,
     &groups_feature,

@@ -110,6 +110,7 @@ bool simulation_step(Simulation *simulation, Error *error) {
     run_hook(core, HOOK_POST_MOVE);
     commit_facts(core);
     run_hook(core, HOOK_RESPOND);
+    world_retract_ghosts(world);
     if (!is_discrete) rebalance(core);
     add_births(core);
     if (!is_discrete) add_from_sources(core);

@@ -39,6 +39,8 @@ typedef struct {
   bool names_types, is_acted_on;
   int search; // NO_INDEX for all the agents in the world
   const Node *where;
+  // Unless NULL, it is given each result of a query of the set, and may return an equal one that costs less.
+  const Node *(*rewrite)(Parser *parser, const Node *result);
 } AgentSet;
 
 // lexer.c

@@ -23,6 +23,7 @@ static void read_types(Parser *parser, AgentSet *set) {
     bool misspelt =
         next->kind == TOKEN_NAME &&
         (token_is(next + 1, "within") || token_is(next + 1, "touching") || token_is(next + 1, "adjacent") ||
+         token_is(next + 1, "anywhere") || (token_is(next + 1, "with") && token_is(next + 2, "same")) ||
          (token_is(next - 1, "over") && !token_is(next, "within") && !token_is(next, "where")));
     if (misspelt && !token_is(next, "not")) types_require(parser->loader, next->text, parser->source->origin);
     return;
@@ -362,12 +363,15 @@ AgentSet queries_neighbours(Parser *parser, const char *what) {
   return read_neighbours(parser, true, what);
 }
 
-static const Node *ask_neighbours(Loader *loader, Op op, const AgentSet *set, Value value) {
+// Only a sum has parts.
+static const Node *ask_neighbours(Parser *parser, Op op, const AgentSet *set, Value value, int part) {
   Node shape = {.op = op,
                 .index = set->search,
                 .reads = READS_SELF | READS_COSTLY,
                 .argument = {set->where, value.at[0], value.at[1], value.at[2]}};
-  return graph_add(&loader->model->graph, shape);
+  const Node *result = graph_add(&parser->loader->model->graph, shape);
+  if (op == OP_NEIGHBOUR_SUM) result = node_part(parser->loader, result, part);
+  return set->rewrite ? set->rewrite(parser, result) : result;
 }
 
 const Node *queries_total(Parser *parser, Node shape) {
@@ -392,24 +396,21 @@ static Value count_of(Parser *parser, const AgentSet *set, Value summed) {
   Loader *loader = parser->loader;
   if (set->search == NO_INDEX)
     return value_number(ask_world(parser, OP_WORLD_SUM, set, node_constant(loader, 1)));
-  return value_number(
-      node_part(loader, ask_neighbours(loader, OP_NEIGHBOUR_SUM, set, summed), NEIGHBOUR_COUNT_PART));
+  return value_number(ask_neighbours(parser, OP_NEIGHBOUR_SUM, set, summed, NEIGHBOUR_COUNT_PART));
 }
 
 static Value sum_of(Parser *parser, const AgentSet *set, Value value) {
   Loader *loader = parser->loader;
   Value sum = value;
   for (int i = 0; i < value_parts(value) && i < loader->dimensions; i++)
-    sum.at[i] = set->search == NO_INDEX
-                    ? ask_world(parser, OP_WORLD_SUM, set, value.at[i])
-                    : node_part(loader, ask_neighbours(loader, OP_NEIGHBOUR_SUM, set, value), i);
+    sum.at[i] = set->search == NO_INDEX ? ask_world(parser, OP_WORLD_SUM, set, value.at[i])
+                                        : ask_neighbours(parser, OP_NEIGHBOUR_SUM, set, value, i);
   return sum;
 }
 
 static Value least_of(Parser *parser, const AgentSet *set, Value value) {
-  Loader *loader = parser->loader;
   return value_number(set->search == NO_INDEX ? ask_world(parser, OP_WORLD_MIN, set, value.at[0])
-                                              : ask_neighbours(loader, OP_NEIGHBOUR_MIN, set, value));
+                                              : ask_neighbours(parser, OP_NEIGHBOUR_MIN, set, value, 0));
 }
 
 static Value negated(Loader *loader, Value value) {
@@ -513,16 +514,16 @@ static Value read_count(Parser *parser, const Word *word) {
              : value_truth(node_binary(loader, OP_LESS, node_constant(loader, 0), count.at[0]));
 }
 
-static Value pick_least(Loader *loader, const AgentSet *set, const Node *rank) {
+static Value pick_least(Parser *parser, const AgentSet *set, const Node *rank) {
   return (Value){.kind = VALUE_AGENT,
-                 .at = {ask_neighbours(loader, OP_NEIGHBOUR_PICK, set, value_number(rank))},
+                 .at = {ask_neighbours(parser, OP_NEIGHBOUR_PICK, set, value_number(rank), 0)},
                  .types = set->types};
 }
 
 static Value pick_by_lot(Parser *parser, const AgentSet *set) {
   Loader *loader = parser->loader;
   return pick_least(
-      loader, set,
+      parser, set,
       node_part(loader, node_random(loader, (Scope){.other = set->types}, parser_purpose(parser)), 0));
 }
 
@@ -531,7 +532,7 @@ static Value read_pick(Parser *parser, const Word *word) {
   Loader *loader = parser->loader;
   AgentSet set = read_neighbours(parser, false, word->variant == QUERY_NEAREST ? "nearest()" : "any_one()");
   Value offset = value_offset(loader, node_other(loader));
-  return word->variant == QUERY_NEAREST ? pick_least(loader, &set, node_dot(loader, offset, offset))
+  return word->variant == QUERY_NEAREST ? pick_least(parser, &set, node_dot(loader, offset, offset))
                                         : pick_by_lot(parser, &set);
 }
 

@@ -20,6 +20,7 @@ struct Forces;
 struct Machine;
 struct Model;
 struct Initialiser;
+struct Routine;
 struct Rules;
 struct OutputTables;
 struct Snapshot;
@@ -181,6 +182,9 @@ typedef struct {
   // Collective, on several ranks, in an exchange that rebuilds: all agents are on their ranks and have ids.
   // Adds the owned rows that other ranks need wherever they are. A row may be added twice for a rank.
   void (*add_ghosts)(struct World *world, struct SendList *copies);
+  // Collective. Comes before these routines are run on the present state, outside turns. It may extend the
+  // halo, which the core retracts once it has dealt with what they do.
+  void (*prepare_queries)(struct Machine *machine, const struct Routine *const *routines, size_t count);
   // Not collective. Adds who meets whom, by which agents are shared out where there is no space.
   void (*list_meetings)(struct World *world, Meetings *meetings);
   // While agents take turns, an index of where they are follows each change. The first comes before a row,

@@ -95,6 +95,12 @@ static inline bool node_is_world_draw(const Node *node) {
   return draw->op == OP_RANDOM && node_is_uniform(draw);
 }
 
+// Whether it is a pick in which each member is equally likely.
+static inline bool node_picks_by_lot(const Node *node) {
+  return node->op == OP_NEIGHBOUR_PICK && node->argument[1]->op == OP_PART &&
+         node->argument[1]->argument[0]->op == OP_RANDOM;
+}
+
 // Such a condition is settled among agents, after their other conditions.
 static inline bool node_is_contested(const Node *node) {
   return node->op == OP_CLAIM || node->op == OP_REACT;

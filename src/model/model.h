@@ -34,6 +34,7 @@ typedef struct {
   TypeSet holders;
   bool changes, read_by_others;
   bool is_watched; // a change in it makes rules pending for neighbours in bodies
+  bool is_key;     // agents are grouped by it, so a change in it changes who needs whose ghost
   // The rest is for the fields that features keep.
   bool is_history;                    // it tells of this run alone, and changes only through agents_set()
   bool gains_holders;                 // as rules are read
@@ -59,6 +60,9 @@ typedef struct {
   // May be NULL. Fills in the results of a query for the frame's agents, without listing pairs; false if it
   // cannot. A query about one agent in its turn comes here too.
   bool (*answer)(struct Machine *machine, const struct Instruction *instruction, const struct Frame *frame);
+  // May be NULL. In an agent's turn: the living member that a random word stands for, or ROW_NONE. A set that
+  // has this takes in newborn agents wherever they are, so every rank is told of them.
+  Row (*draw)(struct Neighbours *neighbours, int search, Row asker, uint64_t random);
   const char *unrecorded; // what it goes by, if a snapshot's agents cannot stand in for that; or NULL
 } SearchType;
 

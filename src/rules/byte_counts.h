@@ -25,5 +25,8 @@ enum { BYTE_STRETCH = 8 * BLOCK };
 int byte_counts_compile(ByteProgram *program, const Model *model, const Node *condition, const Node *also);
 // For up to BYTE_STRETCH rows.
 void byte_counts_run(ByteProgram *program, const Machine *machine, Row first, size_t count);
+static inline const uint8_t *byte_counts_truths(const ByteProgram *program, int result) {
+  return program->registers + (size_t)result * BYTE_STRETCH;
+}
 uint32_t byte_counts_result(const ByteProgram *program, int result, size_t count);
 void byte_counts_free(ByteProgram *program);

@@ -88,6 +88,7 @@ static void find_whole_levels(Grouping *grouping, Machine *machine) {
   const MeasureTable *table = grouping->table;
   double values[MAX_FACTORS][BLOCK];
   for (size_t i = 0; i < table->factor_count; i++) forget_numbers(&grouping->wholes[i]);
+  machine_prepare_queries(machine, &grouping->routine, 1);
   for (Row first = 0; first < machine->world->agents.table.owned; first += BLOCK) {
     block_begin_stretch(&machine->block, first);
     Frame frame;
@@ -98,6 +99,7 @@ static void find_whole_levels(Grouping *grouping, Machine *machine) {
         if (level_of(&grouping->wholes[i], values[i][slot]) == MAP_ABSENT && !isnan(values[i][slot]))
           note_number(&grouping->wholes[i], values[i][slot]);
   }
+  world_retract_ghosts(machine->world);
   for (size_t i = 0; i < table->factor_count; i++)
     if (table->factors[i].kind == FACTOR_WHOLE) agree_on_numbers(&grouping->wholes[i], machine->world->comm);
 }

@@ -97,6 +97,11 @@ void machine_fill_uniforms(Machine *machine, size_t first_uniform) {
   }
 }
 
+void machine_prepare_queries(Machine *machine, const Routine *const *routines, size_t count) {
+  FOR_FEATURES (feature, machine->world->model->features, prepare_queries)
+    feature->prepare_queries(machine, routines, count);
+}
+
 void machine_begin_block(Machine *machine, const Row *rows, size_t count, Frame *frame) {
   assert(count <= BLOCK);
   block_begin(&machine->block, rows, count);

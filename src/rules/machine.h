@@ -58,6 +58,9 @@ void machine_check_uniforms(const Machine *machine, const bool *needed, Error *e
 void machine_check_event(const Machine *machine, const FactEvent *event, Error *error);
 // For a routine that was compiled since, given the number of the library's uniforms before it.
 void machine_fill_uniforms(Machine *machine, size_t first_uniform);
+// Collective. Lets features work out what the queries of these routines need of other ranks. That may extend
+// the halo, which the caller retracts.
+void machine_prepare_queries(Machine *machine, const Routine *const *routines, size_t count);
 // Begins a block of up to BLOCK agents, and puts them all in the frame. See block_begin().
 void machine_begin_block(Machine *machine, const Row *rows, size_t count, Frame *frame);
 // The values of an OP_LOAD of a state variable of the agents' own. `rows` is padded with rows that exist.

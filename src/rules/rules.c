@@ -39,7 +39,7 @@ struct Rules {
   Pending pending;
   LookAhead look_ahead;
   const RowList *wave; // the agents that act in place of the active set, or NULL
-
+  LIST(const Routine *) due_routines;
   RowList members;       // those that have rules to run in this stage
   LIST(uint32_t) wanted; // those rules, for each
   uint64_t regime;       // a hash of the rules that drive in this step, and of their settings
@@ -89,7 +89,7 @@ void rules_free(Rules *rules) {
   pending_free(&rules->pending);
   free(rules->members.items);
   free(rules->wanted.items);
-
+  free((void *)rules->due_routines.items);
   free(rules->won);
   free(rules->options.items);
   free(rules->all_type_batches);
@@ -449,9 +449,25 @@ static void choose_options(Rules *rules, size_t type) {
   free(rows.items);
 }
 
+static void prepare_queries(Rules *rules) {
+  rules->due_routines.count = 0;
+  for (size_t type = 0; type < rules->type_count; type++) {
+    const CompiledRules *compiled = &rules->type_batches[type].compiled_rules;
+    if (compiled->choice) LIST_PUSH(rules->due_routines, compiled->choice);
+    for (size_t i = 0; i < compiled->rules.count; i++) {
+      const CompiledRule *rule = &compiled->rules.items[i];
+      if (!is_due(rules->machine, rule->rule)) continue;
+      if (rule->bid) LIST_PUSH(rules->due_routines, rule->bid);
+      LIST_PUSH(rules->due_routines, rule->routine);
+    }
+  }
+  machine_prepare_queries(rules->machine, rules->due_routines.items, rules->due_routines.count);
+}
+
 static void run_stage(Rules *rules, size_t stage) {
   rules->type_batches = rules->all_type_batches + stage * rules->type_count;
   neighbours_note_changes(&rules->machine->neighbours);
+  prepare_queries(rules);
   list_members(rules);
   for (size_t type = 0; type < rules->type_count; type++) choose_options(rules, type);
   resolve_claims(rules);

@@ -132,13 +132,25 @@ static void finish_total(const TotalsPass *pass, Total *total, const double *sum
                                             : 0 - pass->greatest.items[at];
 }
 
+static void prepare_queries(const TotalsPass *pass) {
+  LIST(const Routine *) routines = {0};
+  for (const Total *total = pass->first; total < pass->end; total++) {
+    if (total->routine) LIST_PUSH(routines, total->routine);
+    if (grouping_of(pass->totals, total)) LIST_PUSH(routines, grouping_of(pass->totals, total)->routine);
+  }
+  machine_prepare_queries(pass->machine, routines.items, routines.count);
+  free((void *)routines.items);
+}
+
 static void take_pass(TotalsPass pass) {
   const Comm *comm = pass.machine->world->comm;
   LIST_RESERVE(pass.counts, 1);
   LIST_RESERVE(pass.sums, 1);
   LIST_RESERVE(pass.greatest, 1);
   for (Total *total = pass.first; total < pass.end; total++) add_accumulators(&pass, total);
+  prepare_queries(&pass);
   visit_agents(&pass);
+  world_retract_ghosts(pass.machine->world);
   double *sums = NEW(double, pass.sums.count);
   if (pass.counts.count > 0) comm_sum(comm, pass.counts.items, pass.counts.count);
   if (pass.greatest.count > 0) comm_max(comm, pass.greatest.items, pass.greatest.count);

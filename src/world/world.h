@@ -148,6 +148,10 @@ static inline const Pairs *world_find_contacts(World *world) {
 }
 // Collective. Brings a state variable of the ghosts up to date.
 void world_forward(World *world, int field);
+// Drops the ghosts that were added for queries, once nothing refers to their rows.
+static inline void world_retract_ghosts(World *world) {
+  halo_retract(&world->halo, &world->agents.table);
+}
 // Call after moving these rows of the active set.
 void world_note_drift(World *world, Row first, Row end);
 // Call before reading the position or velocity of this member or its siblings or, given ROW_NONE, of any

@@ -380,6 +380,30 @@ measures: {ill: count(stage == ill), done: count(stage == done), loads: sum(load
 """
 
 
+SOCIETY = """
+parameters: {skin: 0.3, rebalance: 20}
+space: {size: [30, 30], periodic: true}
+time: {steps: 30}
+engine: {skin: skin, rebalance_every: rebalance, imbalance: 0}
+types:
+  person:
+    radius: 0.3
+    state: {home: "floor(uniform(-9, 90))", ill: chance(0.1), money: exponential(1), rank: 0}
+    rules:
+      - do: [random_walk(0.1), rank = count(person anywhere where other.money > money) + count(person within 2)]
+      - {when: chance(0.05 * count(person with same home where other.ill)), do: ill = true}
+      - {when: ill, do: for person with same home do transfer(0.1 of money from other)}
+      - let: {partner: any_one(person anywhere where other.ill != ill)}
+        when: chance(0.3) and react(partner)
+        do: [transfer(mean(other.money over person with same home) of money to partner), ill = false]
+      - {every: 7, when: chance(0.1), do: home = any_one(person anywhere).home}
+      - {when: chance(0.01), do: "spawn(person, home = home)"}
+      - {when: chance(0.01), do: remove(any_one(person with same home))}
+start: [{add: {person: 400}}]
+measures: {sick: count(ill), poorest: mean(min(other.money over person anywhere) over person)}
+"""
+
+
 def assert_same(run, other):
     assert_same_course(run, other)
     for group in "agents", "meta_agents":
@@ -482,6 +506,12 @@ def test_nothing_changes_what_a_fluid_does(holon):
     assert_same(holon.run(FLOWING, ranks=2, skin=0, rebalance=0, env={"HOLON_SIMD": "avx2"}), one)
     assert_same(holon.run(FLOWING, ranks=3, skin=1.5, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
     assert_same(run_in_pieces(holon, FLOWING, [(17, 4), (40, 1), (170, 2)], one, last_ranks=3), one)
+
+
+def test_nothing_changes_what_groups_by_key_do(holon):
+    one = holon.run(SOCIETY)
+    assert_same(holon.run(SOCIETY, ranks=3, skin=1.5, rebalance=3, env={"HOLON_SIMD": "portable"}), one)
+    assert_same(run_in_pieces(holon, SOCIETY, [(7, 4), (16, 1)], one, last_ranks=2), one)
 
 
 def test_nothing_changes_what_groups_estimate(holon):

@@ -21,7 +21,8 @@ RowList split_tests_find(const SplitTests *split_tests, Machine *machine) {
   const Agents *agents = &machine->world->agents;
   RowList found = {0};
   if (model_asks_who_touches(machine->world->model)) world_find_contacts(machine->world);
-  for (size_t i = 0; i < split_tests->count; i++)
+  for (size_t i = 0; i < split_tests->count; i++) {
+    machine_prepare_queries(machine, &split_tests->items[i].conditions, 1);
     for (Row next = 0; next < agents->table.owned;) {
       Row rows[BLOCK];
       size_t count = 0;
@@ -32,5 +33,7 @@ RowList split_tests_find(const SplitTests *split_tests, Machine *machine) {
       machine_run(machine, split_tests->items[i].conditions, &frame);
       for (size_t k = 0; k < frame.count; k++) LIST_PUSH(found, frame.rows[k]);
     }
+    world_retract_ghosts(machine->world);
+  }
   return found;
 }

@@ -2,6 +2,7 @@ libholon_a_SOURCES += \
   src/features/order/cell_list.c \
   src/features/order/conflicts.c \
   src/features/order/deeds.c \
+  src/features/order/far_sets.c \
   src/features/order/feature.c \
   src/features/order/jumps.c \
   src/features/order/load.c \

@@ -88,18 +88,21 @@ static bool has_missed(const Speculation *speculation, const TurnRead *read) {
 
 uint64_t speculation_first_conflict(Turns *turns) {
   Speculation *speculation = turns->speculation;
-  uint64_t first = UINT64_MAX, first_vacancy = UINT64_MAX;
+  uint64_t first = UINT64_MAX, first_vacancy = UINT64_MAX, first_member = UINT64_MAX;
   if (sparse_count(&speculation->notices) == 0) return first;
   for (size_t i = 0; i < sparse_count(&speculation->notices); i++) {
     const ChangeNotice *notice = sparse_record(&speculation->notices, i);
     if (notice->kind == CHANGE_VACANCY && notice->turn < first_vacancy) first_vacancy = notice->turn;
+    if (notice->changes_members && notice->turn < first_member) first_member = notice->turn;
     bool is_of_fact = notice->kind == CHANGE_SET_FACT || notice->kind == CHANGE_ADD_FACT;
     if (is_of_fact && turns->settings->reads_facts && notice->turn < first) first = notice->turn + 1;
   }
   index_notices(speculation);
   const TurnRead *reads = speculation->reads.items;
   for (size_t i = 0; i < speculation->reads.count && reads[i].turn < first; i++)
-    if (reads[i].subject == EVERY_PATCH ? reads[i].turn > first_vacancy : has_missed(speculation, &reads[i]))
+    if (reads[i].subject == EVERY_PATCH    ? reads[i].turn > first_vacancy
+        : reads[i].subject == EVERY_MEMBER ? reads[i].turn > first_member
+                                           : has_missed(speculation, &reads[i]))
       return reads[i].turn;
   return first;
 }

@@ -1,4 +1,5 @@
 // Carries out at once what a rule has decided in an agent's turn.
+#include "features/keys/transfers.h"
 #include "features/order/turns.h"
 #include "motion/integrator.h"
 #include "population/births.h"
@@ -43,7 +44,7 @@ static Position begin_move(Turns *turns, Row row) {
   return from;
 }
 
-static void write_variable(Turns *turns, const Deed *deed) {
+void deeds_write_variable(Turns *turns, const Deed *deed) {
   const Action *action = deed->action;
   Agents *agents = &turns->world->agents;
   const Field *field = &agents->model->fields.items[action->field];
@@ -52,6 +53,10 @@ static void write_variable(Turns *turns, const Deed *deed) {
   if (turns->speculation)
     speculation_save(turns->speculation, &agents->variable[action->field], size, deed->target);
   if (field->read_by_others) publish(turns, deed->target);
+  if (field->is_key && turns->settings->far_types &&
+      (action->kind != ACTION_SET ||
+       agents_get(agents, agents->model, action->field, deed->target).x != deed->value.x))
+    turns_interrupt(turns, INTERRUPT_EXCHANGE);
   if (deed->value.x >= (double)NEWBORN && deed->value.x < 0x1p64 &&
       agents->model->fields.items[FIELD_ID].read_by_others)
     error_at(
@@ -238,7 +243,7 @@ static void carry_out(Turns *turns, const Deed *deed, const Deed *end) {
   case ACTION_SCALE_DOWN:
     if (action->on_newborn) break;
     if (action->field >= FIRST_VARIABLE)
-      write_variable(turns, deed);
+      deeds_write_variable(turns, deed);
     else if (!is_gone)
       (action->may_be_void ? move_to : write_built_in)(turns, deed);
     break;
@@ -268,8 +273,10 @@ static void carry_out(Turns *turns, const Deed *deed, const Deed *end) {
 void deeds_carry_out(Turns *turns) {
   const Deed *end = turns->deeds.items + turns->deeds.count;
   for (const Deed *deed = turns->deeds.items; deed < end; deed++)
-    if (deed->action)
-      carry_out(turns, deed, end);
-    else
+    if (!deed->action)
       mark_claimed(turns, deed->target);
+    else if (deed->action->type == &TRANSFER_ACTION)
+      deed += far_sets_transfer(turns, deed, end) - 1;
+    else
+      carry_out(turns, deed, end);
 }

@@ -52,7 +52,14 @@ void lookups_visit(Turns *turns, const Instruction *instruction) {
   int index = asks ? instruction->node->index : instruction->action->search;
   const SearchType *type = turns->world->model->searches.items[index].type;
   Lookup *lookup = &turns->lookups[index];
-  if (asks && type && type->answer && type->answer(machine, instruction, &turns->frame)) return;
+  if (asks && type && type->answer && type->answer(machine, instruction, &turns->frame)) {
+    if (turns->speculation && instruction->node->op == OP_NEIGHBOUR_PICK && *instruction->out[0] >= 0)
+      speculation_note_reads(turns, &(Row){(Row)*instruction->out[0]}, 1);
+    return;
+  }
+  if (type && type->draw && turns->speculation) speculation_note_read(turns->speculation, EVERY_MEMBER);
+  if (asks && type && type->draw && node_picks_by_lot(instruction->node) && far_sets_draw(turns, instruction))
+    return;
   if (lookup->version != turns->version) {
     if (type)
       find_by_feature(turns, index, &lookup->found);

@@ -67,7 +67,11 @@ static void post_agent(Turns *turns, ChangedRow changed) {
                          .is_removed = turns_is_removed(turns, row),
                          .before = changed.is_born ? turns_position(turns, row) : changed.before,
                          .after = turns_position(turns, row)};
+  notice.changes_members = (changed.is_born || notice.is_removed) &&
+                           types_hold(turns->settings->far_types, world->agents.type[row]);
   speculation->ranks.count = 0;
+  for (int rank = 0; changed.is_born && notice.changes_members && rank < world->comm->size; rank++)
+    add_rank(speculation, rank);
   if (speculation->boundary.is_near_border) {
     add_ranks_near(speculation, world, notice.after);
     if (!positions_equal(notice.before, notice.after)) add_ranks_near(speculation, world, notice.before);

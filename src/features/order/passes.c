@@ -43,6 +43,7 @@ static void adopt_newborn(Turns *turns) {
 static bool exchange(Turns *turns, bool is_last, Error *error) {
   World *world = turns->world;
   adopt_newborn(turns);
+  world_retract_ghosts(world);
   if (turns->speculation) world->sensing_reach = speculation_halo_wanted(turns);
   // Ids depend on who is named together, and where turns are interrupted depends on the ranks.
   world->keeps_newborn = !is_last;

@@ -1,12 +1,14 @@
 // Works out which rules run in their agents' turns, and what those rules need.
+#include "features/keys/transfers.h"
 #include "features/links/settings.h"
 #include "features/order/load.h"
 #include "features/order/settings.h"
 #include "features/patches/vacancies.h"
 
 static bool takes_effect_at_once(const Action *action) {
-  return action->kind == ACTION_FEATURE ? action->type->is_for_turns || action->type == &JUMP_ACTION
-                                        : action->kind != ACTION_PUSH;
+  return action->kind == ACTION_FEATURE
+             ? action->type->is_for_turns || action->type == &JUMP_ACTION || action->type == &TRANSFER_ACTION
+             : action->kind != ACTION_PUSH;
 }
 
 static bool changes_position(const Action *action) {
@@ -34,6 +36,7 @@ static bool runs_in_turn(Loader *loader, const Rule *rule) {
 
 static void note_search(OrderSettings *settings, const Search *search) {
   settings->touches |= search->touching;
+  if (search->type && search->type->draw) settings->far_types |= search->types;
   settings->looks_far |= !search->touching && search->radius == 0;
 }
 
@@ -86,7 +89,8 @@ static void note_action(Loader *loader, const Action *action, unsigned type) {
   settings->jumps |= action->type == &JUMP_ACTION;
   if (!action->target) return;
   settings->influences = true;
-  if (action_writes_field(action)) fields[action->field].read_by_others = true;
+  if (action_writes_field(action) || action->type == &TRANSFER_ACTION)
+    fields[action->field].read_by_others = true;
   if (action->kind == ACTION_MOVE)
     fields[FIELD_POSITION].read_by_others = fields[FIELD_MASS].read_by_others = true;
 }

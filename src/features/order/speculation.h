@@ -33,6 +33,9 @@ typedef enum { CHANGE_AGENT, CHANGE_SET_FACT, CHANGE_ADD_FACT, CHANGE_VACANCY } 
 #define PATCH_SUBJECT (UINT64_C(1) << 62)
 #define EVERY_PATCH (PATCH_SUBJECT | UINT64_C(1) << 32)
 
+// Who is in the sets that take in agents from anywhere.
+#define EVERY_MEMBER (EVERY_PATCH + 1)
+
 // To something of which every rank has a copy.
 typedef struct {
   uint64_t turn, subject;
@@ -46,6 +49,7 @@ typedef struct {
   ChangeKind kind;
   int owner;
   bool is_removed, is_near; // the second if the rank must have a ghost of it
+  bool changes_members;     // see EVERY_MEMBER
   double operand;
   Position before, after;
 } ChangeNotice;

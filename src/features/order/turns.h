@@ -119,8 +119,15 @@ void jumps_note_arrival(Turns *turns, Position position);
 // False if no patch is vacant.
 bool jumps_draw(Turns *turns, const Deed *deed, Vec *goal);
 
+// far_sets.c
+// A pick by lot from a set that can draw. False if no draw has met its condition.
+bool far_sets_draw(Turns *turns, const Instruction *instruction);
+// Carries out the first of these deeds, and those after it that have its action. Returns how many that was.
+size_t far_sets_transfer(Turns *turns, const Deed *deeds, const Deed *end);
+
 // deeds.c
 void deeds_carry_out(Turns *turns);
+void deeds_write_variable(Turns *turns, const Deed *deed);
 // Ends a turn by giving the agent the velocity of its moves.
 void deeds_set_velocity(Turns *turns);
 // Adds a row of zeros after the ghosts, or fails and returns ROW_NONE.

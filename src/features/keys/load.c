@@ -1,0 +1,193 @@
+// Reads `with same KEY` and `anywhere`, and refuses what cannot be meant by them.
+#include "features/keys/load.h"
+
+#include "features/keys/settings.h"
+#include "features/keys/transfers.h"
+
+#include <string.h>
+
+static int add_grouping(KeySettings *settings, KeyGrouping grouping) {
+  for (size_t i = 0; i < settings->groupings.count; i++) {
+    KeyGrouping *known = &settings->groupings.items[i];
+    if (memcmp(known->fields, grouping.fields, sizeof grouping.fields) != 0) continue;
+    known->is_in_rules |= grouping.is_in_rules;
+    return (int)i;
+  }
+  LIST_PUSH(settings->groupings, grouping);
+  return (int)settings->groupings.count - 1;
+}
+
+static void use_grouping(Parser *parser, KeyGrouping grouping, AgentSet *set) {
+  Model *model = parser->loader->model;
+
+  grouping.is_in_rules = !parser->scope.in_measure;
+  grouping.origin = parser->source->origin;
+  set->types &= grouping.holders;
+  if (!set->types) parser_fail(parser, "no type has all of these keys; give them to one, or name fewer");
+  key_settings(model)->members |= set->types;
+  set->search = queries_search(model, (Search){.types = set->types,
+                                               .type = &KEY_SEARCH,
+                                               .subject = add_grouping(key_settings(model), grouping)});
+  set->rewrite = keys_rewrite;
+}
+
+static int read_key(Parser *parser, const AgentSet *set) {
+  Loader *loader = parser->loader;
+  Model *model = loader->model;
+  const char *name = names_dotted(parser, parser_name(parser));
+  int key = names_field(parser, name, set->types);
+  for (unsigned type = 0; set->names_types && type < model->types.count; type++)
+    if (types_hold(set->types, type)) names_field(parser, name, UINT64_C(1) << type);
+  if (parser->scope.self) names_field(parser, name, parser->scope.self);
+  Field *field = &model->fields.items[key];
+  if (key < FIRST_VARIABLE || field->kind == VALUE_VECTOR)
+    parser_fail(parser, "'%s' cannot be a key; use a state variable that is a number, a truth or a category",
+                name);
+  field->is_key = field->read_by_others = true;
+  if (loader->process != NO_INDEX) model->processes.items[loader->process].use.reads_of_others[key] = true;
+  bool has_labels = field->kind == VALUE_CATEGORY;
+  key_settings(model)->least[key] = has_labels ? NO_LABEL + 1 : 0;
+  key_settings(model)->none[key] = has_labels ? category_find(field->category, "none") : -1;
+  return key;
+}
+
+static void add_key(Parser *parser, KeyGrouping *grouping, int key) {
+  for (size_t i = 0; i < grouping->count; i++)
+    if (grouping->fields[i] == key) parser_fail(parser, "a key is named twice; remove one");
+  if (grouping->count == MAX_KEYS) parser_fail(parser, "a set has at most %d keys; join some", MAX_KEYS);
+  size_t at = grouping->count++;
+  for (; at > 0 && grouping->fields[at - 1] > key; at--) grouping->fields[at] = grouping->fields[at - 1];
+  grouping->fields[at] = key;
+  grouping->holders &= parser->loader->model->fields.items[key].holders;
+}
+
+static bool accept_next_key(Parser *parser) {
+  const Model *model = parser->loader->model;
+  const Token *next = parser->next;
+  if (!token_is(next, "and") || token_is(next + 1, "other") || token_is(next + 1, "not")) return false;
+  parser->next++;
+  if (fields_find(model, "same") == NO_INDEX) parser_accept(parser, "same");
+  return true;
+}
+
+// same KEY [and KEY]...
+static void read_with_same(Parser *parser, const Word *word, AgentSet *set) {
+  (void)word;
+  KeyGrouping grouping = {.holders = model_all_types(parser->loader->model)};
+  parser_expect(parser, "same");
+  do add_key(parser, &grouping, read_key(parser, set));
+  while (accept_next_key(parser));
+  use_grouping(parser, grouping, set);
+}
+
+// A measure's own totals are over the whole world anyway.
+static void read_anywhere(Parser *parser, const Word *word, AgentSet *set) {
+  (void)word;
+  if (parser->scope.self || !parser->scope.in_measure)
+    use_grouping(parser, (KeyGrouping){.holders = model_all_types(parser->loader->model)}, set);
+}
+
+static bool precedes_same(const Parser *parser) {
+  return token_is(parser->next + 1, "same");
+}
+
+static bool follows_type(const Parser *parser) {
+  const Token *before = parser->next - 1;
+  return token_is(before, "agent") ||
+         (before->kind == TOKEN_NAME && types_find(parser->loader->model, before->text) != NO_INDEX);
+}
+
+static Value read_none(Parser *parser, const Word *word) {
+  (void)word;
+  return value_number(node_constant(parser->loader, -1));
+}
+
+const Word KEY_WORDS[] = {{WORD_SET, "with", .read_set = read_with_same, .applies = precedes_same},
+                          {WORD_SET, "anywhere", .read_set = read_anywhere, .applies = follows_type},
+                          {WORD_NAME, "none", .read = read_none},
+                          {WORD_ACTION, "transfer", .act = transfers_read},
+                          {0}};
+
+static bool may_be_id(const Node *value) {
+  return value->op == OP_SELECT ? may_be_id(value->argument[1]) || may_be_id(value->argument[2])
+                                : value->op == OP_LOAD && value->index == FIELD_ID;
+}
+
+// As in `floor(uniform(1, 50)) if adult else 0`.
+static bool stands_zero_for_none(const Node *value) {
+  if (value->op != OP_SELECT) return false;
+  for (int side = 1; side <= 2; side++) {
+    const Node *branch = value->argument[side], *other = value->argument[3 - side];
+    if (stands_zero_for_none(branch) || (node_is(branch, 0) && other->op == OP_FLOOR)) return true;
+  }
+  return false;
+}
+
+static void note_settings_of_keys(Loader *loader, const ActionList *actions) {
+  const Model *model = loader->model;
+  for (size_t i = 0; i < actions->count; i++) {
+    const Action *action = &actions->items[i];
+    const Field *field = &model->fields.items[action->field];
+    if (action->kind != ACTION_SET || !field->is_key || field->kind != VALUE_NUMBER) continue;
+    if (may_be_id(action->value[0]))
+      key_settings(model)->none[action->field] = 0;
+    else if (stands_zero_for_none(action->value[0]))
+      loader_refuse(loader, action->origin,
+                    "all whose '%s' is 0 would be one group; write none for those who are in no group",
+                    field->name);
+  }
+}
+
+static void note_values_of_keys(Loader *loader) {
+  const Model *model = loader->model;
+  for (const Type *type = model->types.items; type < model->types.items + model->types.count; type++) {
+    note_settings_of_keys(loader, &type->defaults);
+    for (size_t i = 0; i < type->rules.count; i++)
+      note_settings_of_keys(loader, &type->rules.items[i].actions);
+  }
+  for (size_t i = 0; i < model->start.count; i++)
+    note_settings_of_keys(loader, &model->start.items[i].settings);
+  for (size_t i = 0; i < model->sources.count; i++)
+    note_settings_of_keys(loader, &model->sources.items[i].settings);
+}
+
+// A rank has only the parts of a grid that lie around its own agents.
+static void refuse_far_samples(Loader *loader) {
+  const Model *model = loader->model;
+  const Graph *graph = &model->graph;
+  enum { IS_FAR = 1, SAMPLES_AT_OTHER = 2 };
+  uint8_t *marks = ARENA_NEW(&loader->scratch, uint8_t, graph->nodes.count);
+  Origin *origins = ARENA_NEW(&loader->scratch, Origin, graph->nodes.count);
+  for (size_t serial = 0; serial < graph->nodes.count; serial++) {
+    const Node *node = graph->nodes.items[serial];
+    for (int i = 0; i < NODE_ARGUMENTS; i++) {
+      if (!node->argument[i]) continue;
+      marks[serial] |= marks[node->argument[i]->serial];
+      if (marks[node->argument[i]->serial] & IS_FAR) origins[serial] = origins[node->argument[i]->serial];
+    }
+    bool is_refused = node->op == OP_SAMPLE && marks[serial] & IS_FAR;
+    if (node->op == OP_SAMPLE && node->reads & READS_OTHER) marks[serial] |= SAMPLES_AT_OTHER;
+    const Search *search = op_is_neighbour_query(node->op) ? &model->searches.items[node->index] : NULL;
+    if (search && search->type == &KEY_SEARCH) {
+      origins[serial] = key_settings(model)->groupings.items[search->subject].origin;
+      is_refused = marks[serial] & SAMPLES_AT_OTHER;
+    }
+    if (search) marks[serial] = search->type == &KEY_SEARCH && node->op == OP_NEIGHBOUR_PICK ? IS_FAR : 0;
+    if (is_refused)
+      loader_fail(
+          loader, origins[serial],
+          "an agent cannot read substances or flows where others of its group are; have each keep its "
+          "own in a state variable");
+  }
+}
+
+void keys_finish(Loader *loader, Yaml *root) {
+  (void)root;
+  Model *model = loader->model;
+  if (key_settings(model)->groupings.count == 0) return;
+  note_values_of_keys(loader);
+  refuse_far_samples(loader);
+  for (unsigned type = 0; type < model->types.count; type++)
+    if (types_hold(key_settings(model)->members, type) && !model->types.items[type].kept_out)
+      model->types.items[type].kept_out = "others ask about it from anywhere";
+}
