@@ -1,4 +1,4 @@
-"""The examples on patches as plain serial loops, written from their specifications. Each gives its measures."""
+"""The examples on patches as plain serial loops, from their specifications. Each gives its measures."""
 
 import itertools
 import math

@@ -20,6 +20,7 @@ typedef struct {
   double no_data;
   double *row;
   uint64_t count; // of the cells so far
+  char mark;      // the decimal one, once a cell has had any
 } RasterReading;
 
 static bool refuse_size(const RasterReading *reading, double columns, double rows) {
@@ -81,9 +82,21 @@ static bool read_number(const RasterReading *reading, const char *text, double *
                   text);
 }
 
+// With both, one of them would be marking off thousands.
+static bool check_mark(RasterReading *reading, const char *text) {
+  const char *mark = strpbrk(text, ".,");
+  if (mark && !reading->mark) reading->mark = *mark;
+  return !mark || *mark == reading->mark ||
+         error_at(reading->error, reader_origin(reading->reader),
+                  "'%.40s' has a '%c', and earlier numbers have a '%c'; save the file with one decimal mark, "
+                  "and none for thousands",
+                  text, *mark, reading->mark);
+}
+
 static bool add_text(RasterReading *reading, char *text) {
   double value = 0;
-  return read_number(reading, trimmed(text), &value) && add_cell(reading, value);
+  text = trimmed(text);
+  return read_number(reading, text, &value) && check_mark(reading, text) && add_cell(reading, value);
 }
 
 // The next that is neither blank nor a comment, and has more than separators.
@@ -104,17 +117,18 @@ static bool is_esri_header(const char *line) {
 
 // Where it lies on the earth is not used. Its rows may be broken over lines anywhere.
 static bool read_esri(RasterReading *reading, char *line) {
-  double columns = 0, rows = 0;
+  double columns = 0, rows = 0, no_data = NAN;
   for (; line && is_esri_header(line); line = next_line(reading)) {
     line += strspn(line, BLANKS);
     double *value = strncasecmp(line, "ncols", 5) == 0    ? &columns
                     : strncasecmp(line, "nrows", 5) == 0  ? &rows
-                    : strncasecmp(line, "nodata", 6) == 0 ? &reading->no_data
+                    : strncasecmp(line, "nodata", 6) == 0 ? &no_data
                                                           : NULL;
     if (value && !read_number(reading, trimmed(line + strcspn(line, BLANKS)), value)) return false;
   }
   if (columns != reading->request->columns || rows != reading->request->rows)
     return refuse_size(reading, columns, rows);
+  reading->no_data = no_data;
   for (; line; line = next_line(reading))
     for (char *rest = NULL, *word = strtok_r(line, BLANKS, &rest); word; word = strtok_r(NULL, BLANKS, &rest))
       if (!add_text(reading, word)) return false;
@@ -229,7 +243,8 @@ static bool read_text(RasterReading *reading, const char *path) {
 }
 
 bool raster_file_read(const char *path, const RasterRequest *request, Error *error) {
-  RasterReading reading = {request, reader_open(path, error), error, NAN, NULL, 0};
+  RasterReading reading = {
+      .request = request, .reader = reader_open(path, error), .error = error, .no_data = NAN};
   if (!reading.reader) return false;
   reading.row = NEW(double, request->columns);
   const unsigned char *start;

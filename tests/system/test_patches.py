@@ -127,7 +127,8 @@ def test_a_crowd_on_one_patch_is_counted_and_a_face_belongs_to_the_patch_above_i
         space: {size: [100, 7], periodic: [true, false]}
         time: {steps: 1}
         patches: {state: {column: floor(position.x), line: floor(position.y)}}
-        types: {a: {state: {n: 0, on: [0, 0]}, rules: {do: [n = count(a here), "on = [here.column, here.line]"]}}}
+        types:
+          a: {state: {n: 0, on: [0, 0]}, rules: {do: [n = count(a here), "on = [here.column, here.line]"]}}
         start:
           - {add: {a: 100}, set: {position: "[id - 1, id % 8]"}}
           - {add: {a: 600}, set: {position: [50.5, 0.5]}}
@@ -200,10 +201,14 @@ def test_agents_are_put_evenly_on_the_patches_of_a_region(holon):
     model = """
         space: {size: [200, 100]}
         time: {steps: 1}
-        regions: {left: {box: {from: [0, 0], to: [100, 100]}}, corner: {box: {from: [198, 98], to: [200, 100]}}}
+        regions:
+          left: {box: {from: [0, 0], to: [100, 100]}}
+          corner: {box: {from: [198, 98], to: [200, 100]}}
         patches: {}
         types: {alone: {}, sharing: {}, late: {}}
-        start: [{add: {alone: 5000}, on: vacant patches, in: left}, {add: {sharing: 10000}, on: patches, in: left}]
+        start:
+          - {add: {alone: 5000}, on: vacant patches, in: left}
+          - {add: {sharing: 10000}, on: patches, in: left}
         sources: {add: {late: 9}, on: vacant patches, in: corner}
         """
     agents = holon.run(model, ranks=2).agents()
@@ -224,7 +229,9 @@ def test_patches_are_no_obstacles_and_change_no_motion(holon):
           cell:
             radius: 0.7
             state: {met: 0}
-            rules: [{do: [random_walk(0.1), met += count(agent touching) + count(agent within 2)]}, {when: chance(0.01), do: divide()}]
+            rules:
+              - {do: [random_walk(0.1), met += count(agent touching) + count(agent within 2)]}
+              - {when: chance(0.01), do: divide()}
         start: {add: {cell: 50}}
         events: {at: 20, when: chance(0.2), do: remove()}
         observers: {adhesion: {enabled: false}}
@@ -272,7 +279,8 @@ time: {steps: 600}
 patches:
   state: {cover: (burning if position.x < 1 else tree) if chance(0.65) else bare}
   rules:
-    - {when: cover == tree and any(patch adjacent in a cross where other.cover == burning), do: cover = burning}
+    - when: cover == tree and any(patch adjacent in a cross where other.cover == burning)
+      do: cover = burning
     - {when: cover == burning, do: cover = burnt}
 stop: not any(cover == burning)
 output: {snapshot_every: 1000}
@@ -291,7 +299,8 @@ def test_a_fire_burns_the_clusters_that_reach_the_edge(holon):
     "flow",
     [
         "flows: [{velocity: [0.25, 0]}]",
-        "fluid: {viscosity: 30, density: 0.001, spacing: 1, openings: {inlet: {in: left, flow_rate: 2}, outlet: {in: right, pressure: 0}}}",
+        "fluid: {viscosity: 30, density: 0.001, spacing: 1, "
+        "openings: {inlet: {in: left, flow_rate: 2}, outlet: {in: right, pressure: 0}}}",
     ],
     ids=["given", "computed"],
 )
@@ -299,7 +308,9 @@ def test_patches_read_the_flow_and_take_up_substances(holon, flow):
     model = f"""
         space: {{size: [20, 8]}}
         time: {{steps: 3, step: 0.01}}
-        regions: {{left: {{box: {{from: [-1, -1], to: [0.5, 9]}}}}, right: {{box: {{from: [19.5, -1], to: [21, 9]}}}}}}
+        regions:
+          left: {{box: {{from: [-1, -1], to: [0.5, 9]}}}}
+          right: {{box: {{from: [19.5, -1], to: [21, 9]}}}}
         {flow}
         substances: {{water: {{diffusion: 1, spacing: 1, start: 1, carried: false}}}}
         patches:
@@ -380,6 +391,7 @@ def test_a_raster_gives_the_starting_state(holon, name):
         ("1,2\n3,4\n5,6\n", "map: the raster has 2 columns and 3 rows, and there are 3 by 2 patches"),
         (",0,1,2\n0,1,2,3\n1,4,5,6\n", "has 4 columns and 3 rows"),
         ("1 2 3\n4 5\n", "map:2: this row has 2 cells, and the first has 3"),
+        ("1,5;2;3\n4;1.200;6\n", "map:2: '1.200' has a '.', and earlier numbers have a ','"),
         ("1 2 3\n4 five 6\n", "map:2: 'five' is no number"),
         (f"{ESRI}1 2 3\n4 -9999 6\n", "map:8: column 2 of row 2 has no data"),
         (f"{ESRI}1 2 3\n4 5\n", "ends before its last cell"),
@@ -428,6 +440,14 @@ def test_what_no_patch_can_do_is_refused(holon, change, cause):
     assert cause in holon.refusal(model.replace(*change))
 
 
+def test_check_explains_patches_and_counts_them(holon):
+    told = holon.call("check", holon.model("segregation")).stdout
+    assert "10,000 of size 1, 100 by 100; only who is on them is kept" in told
+    assert "4000 red on random vacant patches" in told
+    model = holon.model("space: {size: [30000, 30000]}\ntime: {steps: 1}\npatches: {}")
+    assert "900 million cells" in holon.call("check", model).stdout
+
+
 def test_a_run_resumes_without_its_raster(holon):
     raster = holon.write("map", "1 2 3\n4 5 6\n")
     model = holon.model(HEIGHTS.replace("high: height > 4}", "high: 0}, rules: {do: high += height}"))
@@ -446,7 +466,7 @@ SERIAL = {
 @pytest.mark.slow
 @pytest.mark.parametrize("example", SERIAL)
 def test_an_example_agrees_with_a_serial_loop(holon, example):
-    """The seeds are enough to tell each from the same rules taken all at once, or with a patch less in view."""
+    """The seeds are enough to tell each from the same rules taken at once, or with a bound off by one."""
     parameters, steps, serial = SERIAL[example]
     flags = "--steps", steps, "--snapshot-every", 0, "--checkpoint-every", 0
     ours = [holon.run(example, *flags, "--seed", seed, **parameters).measures for seed in range(40)]

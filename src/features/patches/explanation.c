@@ -12,7 +12,7 @@ enum { ROW_BOOKKEEPING = 21 };
 void patches_explain(const Model *model) {
   const PatchSettings *settings = patch_settings(model);
   if (!model->patches) return;
-  printf("  %s patches of size %g,", number_grouped(settings->tiling.total).text, settings->tiling.size);
+  printf("\nPatches\n  %s of size %g,", number_grouped(settings->tiling.total).text, settings->tiling.size);
   for (int axis = 0; axis < model->box.dimensions; axis++)
     printf("%s %u", axis ? " by" : "", settings->tiling.counts[axis]);
   puts(settings->have_rows ? "" : "; only who is on them is kept");

@@ -75,6 +75,6 @@ Feature patches_feature = {
     .free_state = free_state,
     .add_tables = patches_add_grids,
     .estimate_memory = patches_estimate_memory,
-    .explain[EXPLAIN_SPACE] = patches_explain,
+    .explain[EXPLAIN_SURROUNDINGS] = patches_explain,
     .explain_type = patches_explain_type,
 };

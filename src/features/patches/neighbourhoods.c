@@ -125,12 +125,14 @@ static void find_around(const World *world, int index, Row asker, RowList *found
 
 static void find(Neighbours *neighbours, int search, const Row *rows, size_t count, RowList *found,
                  size_t *ends) {
+  bool is_flooded = neighbours->flooded != NULL;
   for (size_t i = 0; i < count; i++) {
-    if (!neighbours->flooded) find_around(neighbours->world, search, rows[i], found);
-    if (found->count > MAX_FOUND_AT_ONCE)
-      neighbours->flooded = &neighbours->world->model->searches.items[search];
+    if (!is_flooded && found->count <= MAX_FOUND_AT_ONCE)
+      find_around(neighbours->world, search, rows[i], found);
     ends[i] = found->count;
   }
+  if (found->count > MAX_FOUND_AT_ONCE)
+    neighbours->flooded = &neighbours->world->model->searches.items[search];
 }
 
 // Eight at a time. It reads up to seven more.

@@ -72,6 +72,7 @@ Cell vacancies_draw(const World *world, RandomKey key, uint64_t id, uint32_t rou
 // An agent jumps once, by the first of its rules that asks.
 static Jumpers list_jumpers(const World *world, const Requests *requests) {
   Jumpers jumpers = {0};
+  LIST_RESERVE(jumpers, 1);
   bool *is_listed = NEW(bool, world->agents.table.owned);
   const Action *action = NULL;
   RandomKey key = {0};
