@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import Holon, contents
-from holon._report.run import measures_section
 
 import holon as package
+from holon._report.run import measures_section
 
 TOWN = """
     space: {size: [100, 100]}
@@ -203,6 +203,7 @@ def test_patches_are_counted_by_their_own_variables(holon):
     assert "about patches" in holon.refusal(text.replace("MEASURE", "m: {value: count(), by: depth}"))
 
 
+@pytest.mark.slow
 def test_the_report_draws_each_table(town):
     run = town[2]
     assert len(measures_section(run, run.series[["step"]]).charts) == len(run.tables) == 8

@@ -144,7 +144,9 @@ def test_sources_follow_measures_and_carry_their_fractions(holon):
     series = holon.run(
         model(
             "types: {cell: {state: {born_among: 0}}, seed: {}}",
-            "sources: [{add: {cell: 0.03 * cell}, set: {born_among: cell + 0}}, {rate: time / 8, type: seed}]",
+            "sources:",
+            "  - {add: {cell: 0.03 * cell}, set: {born_among: cell + 0}}",
+            "  - {rate: time / 8, type: seed}",
             "measures: {cell: count(cell), seeds: count(seed), most: max(born_among)}",
             base=BASE,
         )
@@ -161,7 +163,8 @@ def test_sources_follow_measures_and_carry_their_fractions(holon):
 def test_a_variable_keeps_its_name_in_a_rule_and_a_measure_has_it_in_an_event(holon):
     series = holon.run(
         model(
-            "types: {cell: {state: {ill: false}, rules: [{when: not ill and not closed and id <= step, do: ill = true}]}}",
+            "types:",
+            "  cell: {state: {ill: false}, rules: [{when: not closed and id <= step, do: ill = true}]}",
             "globals: {closed: false}",
             "events: [{when: ill >= 4 and some, set: {closed: true}}]",
             "measures: {ill: count(ill), some: any(ill)}",
@@ -188,6 +191,7 @@ POLICY = model(
 )
 
 
+@pytest.mark.slow
 def test_a_policy_survives_restarts_and_edits(holon):
     whole = holon.run(POLICY)
     first = steps_where(whole.series["locked"])[0]
