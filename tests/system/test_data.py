@@ -96,20 +96,24 @@ categories: {sex: [F, M]}
 tables:
   risk: risk.csv
   curve: {header: [x, y], rows: [[10, 1], [20, 5], [60, -3]], interpolate: x, before: hold, after: 9}
-  zones: {header: [zone, rich, tax], rows: [[1, true, 0.3], [1, false, 0.1], [4, true, 0.2]], exact: zone, missing: -1}
+  zones: {header: [zone, rich, tax], rows: [[1, true, 0.3], [1, false, 0.1], [4, true, 0.2]],
+          exact: zone, missing: -1}
   pension: {header: [age, pay], rows: [[65, 10], [80, 12]]}
 space: {size: [9, 9]}
 time: {steps: 1}
 types:
   person:
     radius: curve.y(15) / 30
-    state: {age: uniform(0, 100), sex: one_of(F, M), zone: one_of(1, 2, 4), rich: chance(0.5), death: 0, y: 0, tax: 0, pay: 0}
+    state: {age: uniform(0, 100), sex: one_of(F, M), zone: one_of(1, 2, 4), rich: chance(0.5),
+            death: 0, y: 0, tax: 0, pay: 0}
     rules:
       - do: ["death = risk.death(age, sex)", y = curve.y(age), "tax = zones.tax(zone, rich)"]
       - do: pay = pension.pay(age) if age >= 65 else 0
   house: {}
 start: {add: {person: 2000, house: 5}}
-measures: {frail: "count(agent where risk.death(sex, age) > 0.1)", paid: count(age >= 65 and pension.pay(age) > 11)}
+measures:
+  frail: count(agent where risk.death(sex, age) > 0.1)
+  paid: count(age >= 65 and pension.pay(age) > 11)
 """
 
 
@@ -273,7 +277,12 @@ start:
 
 
 @pytest.mark.parametrize(
-    "space", ["", "space: {size: [9, 9]}", "space: {size: [200, 200]}\nsites: {lattice: square}"]
+    "space",
+    [
+        "",
+        pytest.param("space: {size: [9, 9]}", marks=pytest.mark.slow),
+        pytest.param("space: {size: [200, 200]}\nsites: {lattice: square}", marks=pytest.mark.slow),
+    ],
 )
 def test_households(holon, space):
     run = holon.run(HOMES + space, ranks=3)

@@ -376,7 +376,7 @@ start:
 sources: [{rate: season.rate(time), arrivals: poisson}]
 events: [{every: 7, set: {policy: one_of(open weight 3, shut weight 1)}}]
 observers: {adhesion: {}}
-measures: {ill: count(stage == ill), done: count(stage == done), loads: sum(load), homes: sum(home * age)}
+measures: {ill: count(stage == ill), done: count(stage == done), loads: sum(load), homes: sum(home)}
 """
 
 

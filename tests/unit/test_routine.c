@@ -51,6 +51,7 @@ static void tear_down(void) {
 
 static void load(const char *rules) {
   model = test_viewed_model(arena_adopt(&maker.arena, memory_printf("%s%s", MODEL_HEAD, rules)));
+  own_library.model = model;
 }
 
 static void load_stream(TextStream *rules) {
@@ -517,6 +518,7 @@ static bool reads_arguments(const Holdings *holdings, const Instruction *instruc
 }
 
 static bool reads_condition(const Holdings *holdings, const Instruction *filter, const Node *condition) {
+  if (filter->byte_test.load) return filter->node == condition && !filter->in[0];
   return reads(holdings, filter, condition, NULL, NULL) ||
          (condition->op == OP_LESS &&
           reads(holdings, filter, condition->argument[0], condition->argument[1], NULL));

@@ -99,7 +99,7 @@ class Table:
                     yield {name: group[name][span][kept] for name in wanted}
 
     def to_pandas(self, *columns: str, types: Sequence[str] | None = None) -> pd.DataFrame:
-        """The given columns, or all, with types and labels by name, and a column for each component of a vector."""
+        """The given columns, or all, with types and labels by name, and vectors by component."""
         return self._data_frame(self._check(columns), list(self.chunks(*columns, types=types)))
 
     def _data_frame(self, columns: Sequence[str], chunks: Sequence[Mapping[str, Array]]) -> pd.DataFrame:
