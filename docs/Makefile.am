@@ -23,6 +23,7 @@ nobase_dist_doc_DATA = \
   docs/minds.md \
   docs/model.md \
   docs/motion.md \
+  docs/networks.md \
   docs/norms.md \
   docs/occlusion.md \
   docs/output.md \

@@ -40,6 +40,7 @@ EXTRA_DIST += \
   tests/plans.py \
   tests/random_data.py \
   tests/random_groups.py \
+  tests/random_links.py \
   tests/random_models.py \
   tests/run-unit \
   tests/serial_patches.py \

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from random_data import add_data
 from random_groups import add_groups
+from random_links import add_links
 
 FLOW = Path(__file__).parents[1] / "examples/flows/stenosis.vti"
 STEPS = 60
@@ -562,5 +563,7 @@ def random_model(seed, kind=None):
         add_data(draft)
     if seed % 3 == 0:
         add_groups(draft)
+    if not kind and draft.maybe(0.3):
+        add_links(draft)
     model = draft.model
     return json.dumps(model, indent=1), model["time"]["steps"]

@@ -323,7 +323,7 @@ static void read_loop(Parser *parser, ActionList *actions) {
   for (size_t i = first; i < actions->count; i++) {
     Action *action = &actions->items[i];
     if (!action->target || action->target->op != OP_OTHER || action->search != NO_INDEX)
-      parser_fail(parser, "inside 'for', set other.NAME, remove(other) or bond(KIND, other); for an effect "
+      parser_fail(parser, "inside 'for', set other.NAME, remove(other), or link or bond it; for an effect "
                           "on oneself, use sum() or count()");
     action->search = set.search;
     action->where = set.where;

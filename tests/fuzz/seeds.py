@@ -40,6 +40,8 @@ FILES = {
         """,
     "nodes.yaml": CELL + "sites: {nodes: input, arcs: arcs.csv}",
     "arcs.yaml": CELL + "sites: {nodes: nodes.csv, arcs: input}",
+    "edges.yaml": CELL
+    + "links: {tie: {state: {length: 1, open: true}, start: {file: input}}}\nstart: {add: {cell: 4}}",
     "nodes.csv": "id,x,y\n0,0,0\n1,1,0\n2,1,1.5\n3,0,1\n",
     "arcs.csv": "from,to,length\n0,1,1\n1,2,2.5\n2,3,1\n",
     "agents.csv": "x,y,type,radius,energy,ill,home_x,home_y\n1,2,cell,0.5,3,yes,1,1\n2,3,cell,1,1e3,0,2,2\n",
@@ -172,6 +174,11 @@ def main(folder):
     ]
     seeds["stl"] += tetrahedra()
     seeds["graph"] = [FILES["nodes.csv"].encode(), FILES["arcs.csv"].encode()]
+    seeds["edges"] = [
+        FILES["arcs.csv"].encode(),
+        b"# Ties\n0\t1\n1\t2\n",
+        b"1 2 {'length': 3, 'open': False}\n",
+    ]
     seeds["vtk"] = list(vtk_files(scratch / "input"))
     seeds["request"] = [json.dumps(request).encode() for request in REQUESTS]
     seeds["options"] = [text.encode() for text in OPTIONS]

@@ -81,6 +81,11 @@ static void read_graph(const char *path, const char *text, Error *error) {
   start_model(strstr(text, "from") ? "arcs.yaml" : "nodes.yaml", error);
 }
 
+static void read_edges(const char *path, const char *text, Error *error) {
+  (void)path, (void)text;
+  start_model("edges.yaml", error);
+}
+
 static void read_table(const char *path, const char *text, Error *error) {
   (void)text;
   Csv *csv = csv_open(&(CsvFile){.path = path}, (CsvNames){0}, error);
@@ -172,10 +177,10 @@ static void read_options(const char *path, const char *text, Error *error) {
 
 const FuzzTarget *target_named(const char *name) {
   static const FuzzTarget targets[] = {
-      {"model", read_model},   {"stl", read_stl},         {"polygons", read_polygons}, {"sumo", read_sumo},
-      {"agents", read_agents}, {"graph", read_graph},     {"records", read_records},   {"vtk", read_vtk},
-      {"edits", read_edits},   {"request", read_request}, {"options", read_options},   {"data", read_data},
-      {"raster", read_raster}};
+      {"model", read_model},   {"stl", read_stl},      {"polygons", read_polygons}, {"sumo", read_sumo},
+      {"agents", read_agents}, {"graph", read_graph},  {"edges", read_edges},       {"records", read_records},
+      {"vtk", read_vtk},       {"edits", read_edits},  {"request", read_request},   {"options", read_options},
+      {"data", read_data},     {"raster", read_raster}};
   for (size_t i = 0; i < LENGTH(targets); i++)
     if (strcmp(targets[i].name, name) == 0) return &targets[i];
   return NULL;

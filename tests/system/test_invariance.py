@@ -616,3 +616,48 @@ def test_ghosts_from_far_away_upset_no_meta_agent(holon, model):
     one = holon.run(with_far_partners(model))
     assert one.series["subsumed"].max() > 25 and one.measures["afar"] != 0
     assert_same(holon.run(with_far_partners(model), ranks=4, env={"HOLON_VALIDATE": "1"}), one)
+
+
+NETWORKED = """
+space: {size: [40, 40], periodic: true}
+time: {step: 0.1, steps: 120}
+categories: {tone: [warm, cold]}
+links:
+  friend: {state: {trust: "uniform(0, 1)", mood: "one_of(warm, cold)"}, start: {scale_free: {degree: 4}}}
+  follows: {directed: true, start: {random: {degree: 1}}}
+types:
+  stone:
+    radius: 0.55
+    mass: 0
+    state: {heat: 0, warm_friends: 0}
+    rules:
+      - do: heat = mean(link.trust * other.heat over agent linked by friend) + 0.01 * follows.in_count
+      - do: warm_friends = count(agent linked by friend where link.mood == warm)
+  walker:
+    state: {heat: "uniform(0, 1)"}
+    rules:
+      - do: [random_walk(0.5), move(0.1 * mean(other.direction over agent linked by follows.out))]
+      - do: for agent linked by friend where chance(0.1) do {link.trust *= 0.9; link.mood = one_of(warm, cold)}
+      - {when: chance(0.05), do: "link(friend, any_one(walker within 3), trust = 1)"}
+      - {when: chance(0.05), do: "link(follows, any_one(agent linked by friend))"}
+      - let: {rival: any_one(walker linked by friend where link.trust < 0.3)}
+        when: claim(rival)
+        do: ["unlink(friend, rival)", rival.heat += 1]
+      - {when: chance(0.005), do: [divide(), "link(friend, child)"]}
+      - {when: chance(0.005), do: remove()}
+start:
+  - {lattice: 1, type: stone, in: {box: {from: [5, 5], to: [25, 20]}}}
+  - {add: {walker: 200}}
+observers: {adhesion: {}}
+measures: {heats: sum(heat), warmth: sum(warm_friends), trust: sum(link.trust over friend), arcs: count(follows)}
+engine: {rebalance_every: 20, imbalance: 0}
+"""
+
+
+def test_networks_have_one_answer(holon):
+    model = holon.model(NETWORKED)
+    one = holon.run(model)
+    assert one.series["subsumed"].max() > 100
+    assert_same(holon.run(model, ranks=3, env={"HOLON_SIMD": "portable"}), one)
+    assert_same(run_in_pieces(holon, model, [(50, 2)], one, last_ranks=1), one)
+    assert holon.run(model, "--abstraction", "off").measures == one.measures

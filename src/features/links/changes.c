@@ -20,6 +20,8 @@ enum {
 };
 enum { LINK_PHASES = PHASE_OF_BEGINNINGS + 1 };
 
+static const ptrdiff_t notices_ahead = 12;
+
 static const uint8_t phase_of[] = {[LINK_CUT] = PHASE_OF_CUTS,
                                    [LINK_SET] = PHASE_OF_SETTINGS,
                                    [LINK_ADD] = PHASE_OF_SUMS,
@@ -89,8 +91,11 @@ static void post_request(LinkPost *post, const Request *request, Row partner) {
 }
 
 static void post_requests(LinkPost *post, const Requests *requests) {
-  for (const Request *request = requests->items; request < requests->items + requests->count; request++) {
+  for (const Request *request = requests->items, *end = request + requests->count; request < end; request++) {
     if (request->action->type != &LINK_ACTION) continue;
+    const Request *later = end - request > notices_ahead ? request + notices_ahead : request;
+    if (later->action->type == &LINK_ACTION && later->target >= 0)
+      __builtin_prefetch(post->world->agents.table.id + (Row)later->target);
     if (request->action->variant == LINK_CUT_ALL)
       cut_all(post, request->action->subject, request->row);
     else if (request->target >= 0)
@@ -189,9 +194,27 @@ static double changed(LinkChange change, double old, double value) {
   }
 }
 
+// An end is reached through its agent's span and then its slot, and the partners' ends lie anywhere. So each
+// of the three is asked for some notices before the next.
+static void prefetch_ends(const LinkEnds *ends, NoticeRun run, const uint32_t *at) {
+  if (run.end - at <= 3 * notices_ahead) return;
+  Row farthest = run.notices[at[3 * notices_ahead]].end.agent;
+  if (farthest < ends->spans.count) __builtin_prefetch(ends->spans.items + farthest);
+  __builtin_prefetch(ends->rows.items +
+                     link_ends_span(ends, run.notices[at[2 * notices_ahead]].end.agent).first);
+  const LinkNotice *nearest = &run.notices[at[notices_ahead]];
+  LinkSpan span = link_ends_span(ends, nearest->end.agent);
+  for (size_t i = 0; span.count > 0 && i < 2; i++) {
+    Row row = ends->rows.items[span.first + i * (span.count - 1)];
+    __builtin_prefetch(ends->partner + row);
+    __builtin_prefetch(ends->values[nearest->variable] + row);
+  }
+}
+
 // Of the ends from row `first` on.
 static void change_values(const LinkPost *post, LinkEnds *ends, NoticeRun run, Row first) {
   for (const uint32_t *at = run.first; at < run.end; at++) {
+    prefetch_ends(ends, run, at);
     const LinkNotice *notice = &run.notices[*at];
     size_t slot = link_ends_find(ends, notice->end.agent, notice->end.partner);
     if (slot == SIZE_MAX || ends->rows.items[slot] < first) continue;
@@ -262,6 +285,7 @@ void link_changes_commit(World *world, const Requests *requests, Error *error) {
 }
 
 void link_changes_commit_births(World *world, const Requests *requests, Error *error) {
+  if (!link_settings(world->model)->join_children) return;
   LinkPost post = open_post(world, error);
   post_births(&post, requests);
   apply(&post);

@@ -169,10 +169,11 @@ void partners_add_ghosts(World *world, SendList *copies) {
 // `new_row` is for the first `known` rows, as they were before the exchange.
 static void locate_side(World *world, LinkEnds *ends, const Row *new_row, size_t known) {
   const uint64_t *ids = world->agents.table.id;
+  bool may_have_migrated = world->comm->size > 1; // and then has the rows of another rank
   RowList orphans = {0};
   for (Row row = 0; row < ends->table.owned; row++) {
     Row partner = ends->partner_row[row] < known ? new_row[ends->partner_row[row]] : ROW_NONE;
-    if (partner == ROW_NONE || ids[partner] != ends->partner[row])
+    if (partner == ROW_NONE || (may_have_migrated && ids[partner] != ends->partner[row]))
       partner = row_index_find(&links_in(world)->agents, ends->partner[row]);
     ends->partner_row[row] = partner;
     if (partner != ROW_NONE) continue;

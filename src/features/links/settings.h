@@ -46,7 +46,7 @@ typedef struct {
   LinkKind kinds[MAX_LINK_KINDS];
   LinkSide sides[2 * MAX_LINK_KINDS];
   size_t kind_count, side_count;
-  bool are_made, are_changed; // by rules. The first implies the second
+  bool join_children, are_made, are_changed; // by rules. Each implies the next
 } LinkSettings;
 
 extern Feature links_feature;

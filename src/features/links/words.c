@@ -261,6 +261,7 @@ static void read_link(Parser *parser, const Word *word, Action blank, ActionList
   TypeSet partners = model_all_types(model);
   if (names_child(parser)) {
     action.type = &LINK_CHILD_ACTION;
+    link_settings(model)->join_children = true;
     action.purpose = purpose_of_birth(parser, actions);
     parser->next++;
   } else {
