@@ -40,13 +40,14 @@ typedef struct {
 typedef struct {
   World *world;
   uint64_t salt;
-  SparseExchange notices;
+  SparseExchange *notices;
   Error *error;
 } LinkPost;
 
 static LinkPost open_post(World *world, Error *error) {
-  return (LinkPost){world, contest_salt(contest_key(world->model->seed, world->step)),
-                    SPARSE_EXCHANGE_OF(LinkNotice), error};
+  SparseExchange *notices = &links_in(world)->notices;
+  notices->size = sizeof(LinkNotice);
+  return (LinkPost){world, contest_salt(contest_key(world->model->seed, world->step)), notices, error};
 }
 
 static void refuse_nan(const LinkPost *post, const LinkKind *kind, int variable, Origin origin) {
@@ -63,7 +64,7 @@ static void tell_both(LinkPost *post, LinkNotice notice, int side, Row row, Row 
   bool wins = contest_unique_priority(salt, own) < contest_unique_priority(salt, other);
   notice.turn = (uint8_t)(2 * phase_of[notice.change] + wins);
   const int here[] = {post->world->comm->rank, post->world->comm->rank};
-  LinkNotice *both = sparse_extend(&post->notices, here, 2);
+  LinkNotice *both = sparse_extend(post->notices, here, 2);
   both[0] = both[1] = notice;
   both[0].end = (LinkEnd){row, partner, other};
   both[0].side = (uint8_t)side;
@@ -128,7 +129,7 @@ static void post_births(LinkPost *post, const Requests *requests) {
 // The notices to ghosts go to their owners.
 static void deliver(LinkPost *post) {
   World *world = post->world;
-  SparseExchange *notices = &post->notices;
+  SparseExchange *notices = post->notices;
   for (size_t i = 0; i < sparse_count(notices); i++) {
     Row *agent = &((LinkNotice *)sparse_record(notices, i))->end.agent;
     if (*agent >= world->agents.table.owned)
@@ -158,7 +159,7 @@ static Row find_in_turns(const World *world, uint64_t id) {
 // A turn may name an agent that has come near since the last exchange, and is in no halo. So its few notices
 // go to every rank, in their pairs, in which each has the id of the other's agent.
 static void broadcast(LinkPost *post) {
-  SparseExchange *exchange = &post->notices;
+  SparseExchange *exchange = post->notices;
   for (size_t i = 0; i < sparse_count(exchange); i++) exchange->ranks.items[i] = 0;
   sparse_exchange(exchange, post->world->comm);
   sparse_broadcast(exchange, post->world->comm);
@@ -195,8 +196,9 @@ static double changed(LinkChange change, double old, double value) {
 }
 
 // An end is reached through its agent's span and then its slot, and the partners' ends lie anywhere. So each
-// of the three is asked for some notices before the next.
-static void prefetch_ends(const LinkEnds *ends, NoticeRun run, const uint32_t *at) {
+// of the three is asked for some notices before the next. GCC drops a call that only prefetches.
+static inline __attribute__((always_inline)) void prefetch_ends(const LinkEnds *ends, NoticeRun run,
+                                                                const uint32_t *at) {
   if (run.end - at <= 3 * notices_ahead) return;
   Row farthest = run.notices[at[3 * notices_ahead]].end.agent;
   if (farthest < ends->spans.count) __builtin_prefetch(ends->spans.items + farthest);
@@ -241,7 +243,7 @@ static void make(World *world, LinkEnds *ends, NoticeRun run) {
 static void apply_to_side(const LinkPost *post, int side, const uint32_t *order, const uint32_t *bounds) {
   NoticeRun runs[LINK_PHASES];
   for (size_t phase = 0; phase < LINK_PHASES; phase++)
-    runs[phase] = (NoticeRun){(const LinkNotice *)post->notices.bytes.items, order + bounds[2 * phase],
+    runs[phase] = (NoticeRun){(const LinkNotice *)post->notices->bytes.items, order + bounds[2 * phase],
                               order + bounds[2 * phase + 2]};
   if (runs[0].first == runs[LINK_PHASES - 1].end) return;
   LinkEnds *ends = link_ends_indexed(post->world, side);
@@ -261,10 +263,10 @@ static size_t bucket_of(const LinkNotice *notice) {
   return (size_t)notice->side * TURNS_OF_SIDE + notice->turn;
 }
 
-// A counting sort keeps each agent's notices in order. Frees them.
+// A counting sort keeps each agent's notices  in order. They are then dropped.
 static void apply(LinkPost *post) {
-  const LinkNotice *notices = (const LinkNotice *)post->notices.bytes.items;
-  size_t count = sparse_count(&post->notices), sides = link_settings(post->world->model)->side_count;
+  const LinkNotice *notices = (const LinkNotice *)post->notices->bytes.items;
+  size_t count = sparse_count(post->notices), sides = link_settings(post->world->model)->side_count;
   uint32_t *bounds = NEW(uint32_t, sides * TURNS_OF_SIDE + 2 + count),
            *order = bounds + sides * TURNS_OF_SIDE + 2;
   for (size_t i = 0; i < count; i++) bounds[bucket_of(&notices[i]) + 2]++;
@@ -273,7 +275,7 @@ static void apply(LinkPost *post) {
   for (size_t side = 0; side < sides; side++)
     apply_to_side(post, (int)side, order, bounds + side * TURNS_OF_SIDE);
   free(bounds);
-  sparse_free(&post->notices);
+  sparse_truncate(post->notices, 0);
 }
 
 void link_changes_commit(World *world, const Requests *requests, Error *error) {

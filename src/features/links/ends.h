@@ -4,6 +4,7 @@
 
 #include "features/links/row_index.h"
 #include "features/links/settings.h"
+#include "partition/sparse_exchange.h"
 #include "world/world.h"
 
 // An agent's slots in the index.
@@ -27,10 +28,11 @@ typedef struct {
 
 typedef struct {
   LinkEnds *sides;
-  RowIndex agents;   // as the last exchange left them
-  Row owned;         // likewise
-  bool has_unplaced; // some end does not know its partner's row
-  bool has_unnamed;  // some end may be that of a newborn agent, or lead to one
+  RowIndex agents;        // as the last exchange left them
+  Row owned;              // likewise
+  bool has_unplaced;      // some end does not know its partner's row
+  bool has_unnamed;       // some end may be that of a newborn agent, or lead to one
+  SparseExchange notices; // scratch
 } Links;
 
 static inline Links *links_in(const World *world) {

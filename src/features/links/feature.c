@@ -104,6 +104,7 @@ static void free_state(World *world) {
   FOR_LINK_SIDES(ends, world) link_ends_free(ends);
   free(links->sides);
   row_index_free(&links->agents);
+  sparse_free(&links->notices);
 }
 
 Feature links_feature = {
