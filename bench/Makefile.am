@@ -29,6 +29,8 @@ EXTRA_DIST += \
   bench/spheres.lmp \
   bench/spheres.py \
   bench/spheroid.py \
+  bench/suite.py \
+  bench/suite_mesa.py \
   bench/tissue.yaml \
   bench/town.py \
   bench/turns.yaml \
