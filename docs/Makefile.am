@@ -26,6 +26,7 @@ nobase_dist_doc_DATA = \
   docs/networks.md \
   docs/norms.md \
   docs/occlusion.md \
+  docs/order.md \
   docs/output.md \
   docs/patches.md \
   docs/performance.md \

@@ -16,6 +16,9 @@ nobase_dist_pkgdata_DATA = \
   examples/neurons/neurons.c \
   examples/neurons/neurons.yaml \
   examples/occlusion.yaml \
+  examples/outbreak.yaml \
+  examples/outbreak/households.csv \
+  examples/outbreak/vaccination.csv \
   examples/plaque.yaml \
   examples/predators.yaml \
   examples/ring.yaml \

@@ -42,6 +42,7 @@ EXTRA_DIST += \
   tests/random_groups.py \
   tests/random_links.py \
   tests/random_models.py \
+  tests/random_turns.py \
   tests/run-unit \
   tests/serial_patches.py \
   tests/sticky_models.py \

@@ -25,6 +25,7 @@ SHORT = {
     "highway": ["--set", "flow=7000", "--steps", 1500],
     "museum": ["--steps", 100],
     "occlusion": ["--set", "platelets=1e7", "--set", "length=30", "--set", "diameter=12", "--steps", 120],
+    "outbreak": ["--set", "agents=3000", "--set", "first_cases=0.01", "--steps", 50],
     "plaque": ["--set", "agents=900", "--set", "inoculation=1", "--steps", 2500],
     "predators": ["--set", "side=25", "--steps", 15],
     "ring": ["--steps", 900],
