@@ -61,7 +61,9 @@ def compare_turns(setup: Setup, folder: Path, sites: int, steps: int) -> None:
     for kind, density in DENSITIES.items():
         print(f"turns, {kind}: {sites:,} sites of a scale-free graph, {steps} steps, 1 rank", flush=True)
         options = {"agents": round(density * sites), "votes": kind == "voter", "moves": kind == "moving"}
-        holon = partial(time_holon, setup, 1, Path(__file__).with_name("turns.yaml"), steps, **files, **options)
+        holon = partial(
+            time_holon, setup, 1, Path(__file__).with_name("turns.yaml"), steps, **files, **options
+        )
         python = partial(time_python, files["arcs"], sites, density, steps, kind)
         compare("plain Python", python, holon, setup.repeats, ["share"], TURNS_TOLERANCE)
 

@@ -5,7 +5,17 @@ import subprocess
 from functools import partial
 from pathlib import Path
 
-from bench.harness import Benchmark, BenchmarkError, Setup, Timing, cores, print_ratio, print_timings, take_turns, time_holon
+from bench.harness import (
+    Benchmark,
+    BenchmarkError,
+    Setup,
+    Timing,
+    cores,
+    print_ratio,
+    print_timings,
+    take_turns,
+    time_holon,
+)
 from bench.sites import MESA
 
 LARGE = 100
@@ -29,7 +39,9 @@ def time_mesa(setup: Setup, study: str, scale: int, steps: int) -> Timing:
 def compare_model(setup: Setup, name: str, scale: int) -> None:
     published_steps, large_steps, record = MODELS[name]
     steps = published_steps if scale == 1 else large_steps
-    print(f"{name}: {scale} times the published size, {steps} steps; the record is {record}x Mesa", flush=True)
+    print(
+        f"{name}: {scale} times the published size, {steps} steps; the record is {record}x Mesa", flush=True
+    )
     own_steps = STEPS_OF_LARGE_FLOCK if (name, scale) == ("flocking", LARGE) else steps
     programs = {"Mesa": partial(time_mesa, setup, name, scale, own_steps)}
     if name == "flocking":
@@ -45,7 +57,9 @@ def compare_model(setup: Setup, name: str, scale: int) -> None:
             raise BenchmarkError(f"{measure} differs too much, so the times are not comparable")
     print_ratio("on one rank, holon runs at {}x the speed of Mesa", timings["Mesa"], timings["holon 1"])
     if "binned" in timings:
-        print_ratio("and at {}x that of Mesa with bins written by hand", timings["binned"], timings["holon 1"])
+        print_ratio(
+            "and at {}x that of Mesa with bins written by hand", timings["binned"], timings["holon 1"]
+        )
     if "holon 2" in timings:
         print_ratio("two ranks run at {}x the speed of one", timings["holon 1"], timings["holon 2"])
 

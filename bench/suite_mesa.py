@@ -83,7 +83,11 @@ class BinnedBird(Agent):  # type: ignore[misc]
                 square = dx * dx + dy * dy
                 if square <= SIGHT * SIGHT and other is not self:
                     weight = COHERE - SEPARATE if square < TOO_NEAR * TOO_NEAR else COHERE
-                    seen, x, y = seen + 1, x + weight * dx + MATCH * other.vx, y + weight * dy + MATCH * other.vy
+                    seen, x, y = (
+                        seen + 1,
+                        x + weight * dx + MATCH * other.vx,
+                        y + weight * dy + MATCH * other.vy,
+                    )
         if seen:
             x, y = self.vx + x / seen, self.vy + y / seen
             length = math.hypot(x, y)
@@ -106,7 +110,9 @@ def binned_flocking(model: Model, scale: float) -> Study:
                 birds = model.bins[near_i % count, near_j % count][0]
                 around.append((birds, near_i // count * side, near_j // count * side))
     birds = [BinnedBird(model) for _ in range(round(400 * scale))]
-    return lambda: model.agents.shuffle_do("step"), lambda: count_flockmates(np.array([(b.x, b.y) for b in birds]), side)
+    return lambda: model.agents.shuffle_do("step"), lambda: count_flockmates(
+        np.array([(b.x, b.y) for b in birds]), side
+    )
 
 
 class Household(CellAgent):  # type: ignore[misc]
@@ -131,7 +137,9 @@ def segregation(model: Model, scale: float) -> Study:
         cell.around = cell.get_neighborhood(radius=2)
     for number, cell in enumerate(model.random.sample(cells, 2 * round(4000 * scale))):
         Household(model, cell, number % 2)
-    return lambda: model.agents.shuffle_do("step"), lambda: {"content": float(np.mean([agent.is_content() for agent in model.agents]))}
+    return lambda: model.agents.shuffle_do("step"), lambda: {
+        "content": float(np.mean([agent.is_content() for agent in model.agents]))
+    }
 
 
 class Animal(CellAgent):  # type: ignore[misc]
@@ -191,7 +199,10 @@ def wolf_sheep(model: Model, scale: float) -> Study:
         model.agents_by_type[Sheep].shuffle_do("step")
         model.agents_by_type[Wolf].shuffle_do("step")
 
-    return step, lambda: {"sheep": len(model.agents_by_type[Sheep]), "wolves": len(model.agents_by_type[Wolf])}
+    return step, lambda: {
+        "sheep": len(model.agents_by_type[Sheep]),
+        "wolves": len(model.agents_by_type[Wolf]),
+    }
 
 
 def main(name: str, scale: float, steps: int) -> None:

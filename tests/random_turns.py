@@ -19,7 +19,9 @@ class Turns:
         self.model["time"]["steps"] = 12
         self.model["globals"] = self.model.get("globals", {}) | {"tally": 0}
         self.model["measures"]["tallied"] = "tally"
-        self.model["order"] = self.pick("random", "fixed", self.names, self.names[::-1][:2], {self.names[0]: "fixed"})
+        self.model["order"] = self.pick(
+            "random", "fixed", self.names, self.names[::-1][:2], {self.names[0]: "fixed"}
+        )
         self.numbers += ["tally"] * self.maybe(0.2)
         self.numbers = [number for number in self.numbers if "fluid" not in number and "shear" not in number]
         self.actions += [lambda: f"tally += 0.1 * {self.bounded()}", lambda: "random_walk(1)"]

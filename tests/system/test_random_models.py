@@ -6,6 +6,7 @@ import random
 import pytest
 from conftest import assert_same_course
 from random_models import Patches, Spaceless, random_model
+from random_turns import TurnsInSpace, TurnsOnPatches
 
 FIRST, LAST = map(int, os.environ.get("HOLON_SEEDS", "1-33").split("-"))
 # One of each kind of space runs under the sanitizers too.
@@ -37,3 +38,9 @@ def test_nor_do_they_on_patches(holon, seed):
 @pytest.mark.parametrize("seed", SEEDS[::4])
 def test_nor_do_they_without_a_space(holon, seed):
     test_ranks_and_a_restart_change_nothing(holon, seed, Spaceless)
+
+
+@pytest.mark.parametrize("kind", [TurnsInSpace, TurnsOnPatches])
+@pytest.mark.parametrize("seed", SEEDS[::6])
+def test_nor_do_they_in_turns(holon, seed, kind):
+    test_ranks_and_a_restart_change_nothing(holon, seed, kind)
