@@ -147,3 +147,28 @@ def test_the_report_needs_no_places(holon):
     done = holon.call("report", run.folder)
     assert done.returncode == 0, done.stderr
     assert "between ranks" in (run.folder / "report.html").read_text()
+
+
+TOWNS = """
+parameters: {agents: 1}
+time: {steps: 1}
+types:
+  person:
+    state: {home: 0, office: 0, land: 1, met: 0}
+    rules:
+      - do: met = count(person with same home) + count(person with same office) + count(person with same land)
+start:
+  - add: {person: agents}
+    set:
+      home: ceil(id / 4)
+      office: 100000 * (floor(home / agents * 80) % 2) + floor(uniform(0, agents / 40))
+output: {checkpoint_every: 0}
+"""
+
+
+@pytest.mark.parametrize("agents", [8000, pytest.param(800000, marks=pytest.mark.slow)])
+def test_towns_are_kept_whole_although_their_ids_alternate_and_all_share_one_group(holon, agents):
+    run = holon.run(TOWNS, ranks=2, agents=agents)
+    owner, town = ranks_by_id(run), run.agents()["office"] >= 100000
+    assert not 0.03 < np.mean(owner == town) < 0.97
+    assert 0.48 < owner.mean() < 0.52

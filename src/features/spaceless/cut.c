@@ -10,6 +10,8 @@ static const double least_saving = 0.05, spare_imbalance = 0.05;
 // A new cut is tried once the imbalance has grown by this much, or the meetings of an agent by this factor.
 static const double notable_imbalance = 0.02, notable_growth = 2;
 
+enum { STAYING_PER_STRAY = 1000 };
+
 typedef struct {
   double imbalance, meetings_each;
 } Census;
@@ -26,27 +28,31 @@ static Census take_census(const World *world, const Meetings *meetings) {
   return (Census){imbalance, sums[AGENTS] ? (double)sums[MEETINGS] / (double)sums[AGENTS] : 0};
 }
 
-static Census survey(World *world) {
-  Meetings meetings = meetings_list(world);
-  Census census = take_census(world, &meetings);
-  free(meetings.items);
-  return census;
-}
-
 static void migrate(World *world, SendList *leaving) {
   migrate_rows(&world->agents.table, leaving, world->comm);
   id_ranges_sort(&world->agents.table);
   world_clear_fates(world);
 }
 
-static void cut_by_id(World *world) {
-  id_ranges_sort(&world->agents.table);
-  Meetings meetings = meetings_list(world);
-  uint32_t *work = meetings_count_work(world, &meetings);
-  free(meetings.items);
-  SendList leaving = id_ranges_emigrants(&world->agents.table, work, world->comm);
+// Agents that meet nobody are best left as they were dealt out, with some of each type on each rank. Nor is
+// it worth moving a few. Leaves the meetings listed.
+static Census cut_by_id(World *world, Meetings *meetings) {
+  Table *table = &world->agents.table;
+  id_ranges_sort(table);
+  meetings_list(world, meetings);
+  Census census = take_census(world, meetings);
+  bool is_even = census.imbalance <= fmin(world->model->tuning.imbalance, 1 + notable_imbalance);
+  if (is_even && census.meetings_each == 0) return census;
+  uint32_t *work = meetings_count_work(world, meetings);
+  SendList leaving = id_ranges_emigrants(table, work, world->comm);
   free(work);
+  if (is_even && !comm_any(world->comm, leaving.rows.count > table->owned / STAYING_PER_STRAY)) {
+    send_list_free(&leaving);
+    return census;
+  }
   migrate(world, &leaving);
+  meetings_list(world, meetings);
+  return take_census(world, meetings);
 }
 
 static uint64_t *work_of_runs(const World *world, const Meetings *meetings, GraphDetail detail, Row runs) {
@@ -58,15 +64,14 @@ static uint64_t *work_of_runs(const World *world, const Meetings *meetings, Grap
 }
 
 // A cut suits the sample that it was made for better than it does the rest, so another one judges it.
-static void cut_by_meetings(World *world, CutRecord *record) {
+// Frees the meetings.
+static void cut_by_meetings(World *world, Meetings *meetings, CutRecord *record) {
   Comm *comm = world->comm;
-  Meetings meetings = meetings_list(world);
-  Census census = take_census(world, &meetings);
-  GraphDetail detail = meetings_choose_detail(world, &meetings);
-  DistGraphBuilder builder = meetings_gather_edges(world, &meetings, detail, 0), judge = {0};
-  if (detail.samples > 1) judge = meetings_gather_edges(world, &meetings, detail, 1);
-  uint64_t *work = work_of_runs(world, &meetings, detail, builder.count);
-  free(meetings.items);
+  GraphDetail detail = meetings_choose_detail(world, meetings);
+  DistGraphBuilder builder = meetings_gather_edges(world, meetings, detail, 0), judge = {0};
+  if (detail.samples > 1) judge = meetings_gather_edges(world, meetings, detail, 1);
+  uint64_t *work = work_of_runs(world, meetings, detail, builder.count);
+  free(meetings->items);
   DistGraph *graph = dist_graph_finish(&builder, work);
   int *rank_of = NEW(int, graph->table.owned);
   double imbalance = dist_graph_cut(graph, rank_of, comm);
@@ -76,9 +81,9 @@ static void cut_by_meetings(World *world, CutRecord *record) {
   }
   double plain = dist_graph_cut_share(graph, NULL, comm), share = dist_graph_cut_share(graph, rank_of, comm);
   dist_graph_free(graph);
-  bool is_better = share < (1 - least_saving) * plain && imbalance <= census.imbalance + spare_imbalance;
-  *record =
-      (CutRecord){is_better ? imbalance : census.imbalance, census.meetings_each, is_better ? share : plain};
+  bool is_better = share < (1 - least_saving) * plain && imbalance <= record->imbalance + spare_imbalance;
+  record->share = is_better ? share : plain;
+  if (is_better) record->imbalance = imbalance;
   SendList leaving = {0};
   for (Row row = 0; is_better && row < world->agents.table.owned; row++)
     if (rank_of[row >> detail.run_bits] != comm->rank)
@@ -87,17 +92,30 @@ static void cut_by_meetings(World *world, CutRecord *record) {
   if (is_better) migrate(world, &leaving);
 }
 
-// Agents that meet nobody are best left as they were dealt out, with some of each type on each rank.
 void spaceless_cut(World *world) {
-  CutRecord *record = &spaceless_state(world)->last_cut;
-  Census census = survey(world);
-  if (census.meetings_each > 0 ||
-      census.imbalance > fmin(world->model->tuning.imbalance, 1 + notable_imbalance))
-    cut_by_id(world);
+  SpacelessState *state = spaceless_state(world);
+  Meetings meetings = {0};
+  Census census = cut_by_id(world, &meetings);
+  state->last_cut = (CutRecord){census.imbalance, census.meetings_each, 0};
+  state->cut_at = world->rebuilds + 1;
   if (census.meetings_each > 0)
-    cut_by_meetings(world, record);
+    cut_by_meetings(world, &meetings, &state->last_cut);
   else
-    *record = (CutRecord){.imbalance = survey(world).imbalance};
+    free(meetings.items);
+}
+
+// Births and removals lead to a rebuild. A change of a key, or a feature's action such as link(), need not.
+static Census survey(World *world) {
+  const SpacelessState *state = spaceless_state(world);
+  bool may_differ = world->rebuilds != state->cut_at || world->model->action_kinds & 1U << ACTION_FEATURE;
+  for (size_t i = 0; i < world->model->fields.count; i++)
+    may_differ |= world->model->fields.items[i].is_key && world->model->fields.items[i].changes;
+  if (!may_differ) return (Census){state->last_cut.imbalance, state->last_cut.meetings_each};
+  Meetings meetings = {0};
+  meetings_list(world, &meetings);
+  Census census = take_census(world, &meetings);
+  free(meetings.items);
+  return census;
 }
 
 double spaceless_imbalance(const World *world) {

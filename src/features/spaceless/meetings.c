@@ -11,10 +11,9 @@ enum { MAX_BATCHES = 8, BUCKETS = 1 << 14 };
 // With this share of the edges between nearby rows, the ids are taken to tell who belongs together.
 static const double telling_share = 0.15;
 
-Meetings meetings_list(World *world) {
-  Meetings meetings = {0};
-  FOR_FEATURES (feature, world->model->features, list_meetings) feature->list_meetings(world, &meetings);
-  return meetings;
+void meetings_list(World *world, Meetings *meetings) {
+  meetings->count = 0;
+  FOR_FEATURES (feature, world->model->features, list_meetings) feature->list_meetings(world, meetings);
 }
 
 uint32_t *meetings_count_work(const World *world, const Meetings *meetings) {

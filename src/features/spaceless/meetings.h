@@ -1,12 +1,12 @@
 // The graph of who meets whom. Those with one key form a star around one of them, so that a link is an edge
-// and a group has as many edges as members, less one. Every call is collective.
+// and a group has as many edges as members, less one. All calls but the first two are collective.
 #pragma once
 
 #include "partition/dist_graph.h"
 #include "world/world.h"
 
-// Release the items with free().
-Meetings meetings_list(World *world);
+// Replaces what the list has.
+void meetings_list(World *world, Meetings *meetings);
 // The counted work of each owned agent. Release it with free().
 uint32_t *meetings_count_work(const World *world, const Meetings *meetings);
 

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
   bool is_cut_due; // in the next exchange
   CutRecord last_cut;
+  uint64_t cut_at; // the world's count of rebuilds after that
 } SpacelessState;
 
 static inline SpacelessState *spaceless_state(const World *world) {
