@@ -20,6 +20,8 @@ EXTRA_DIST += \
   bench/large_agent.yaml \
   bench/long_run.yaml \
   bench/network.py \
+  bench/outbreak.py \
+  bench/outbreak_numpy.py \
   bench/output.py \
   bench/palabos.cpp \
   bench/plans.py \

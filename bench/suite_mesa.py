@@ -15,6 +15,7 @@ import numpy as np
 from mesa import Agent, Model
 from mesa.discrete_space import Cell, CellAgent, OrthogonalMooreGrid
 from mesa.experimental.continuous_space import ContinuousSpace, ContinuousSpaceAgent
+from numpy.typing import NDArray
 
 SIGHT, TOO_NEAR, COHERE, MATCH, SEPARATE = 15, 1, 0.03, 0.05, 0.015
 WANTED, REGROWTH = 8, 10
@@ -24,7 +25,9 @@ Study = tuple[Callable[[], object], Callable[[], dict[str, float]]]
 
 
 class Bird(ContinuousSpaceAgent):  # type: ignore[misc]  # Mesa is not installed for the type checker
-    def __init__(self, space: ContinuousSpace, model: Model, headings: np.ndarray, number: int) -> None:
+    def __init__(
+        self, space: ContinuousSpace, model: Model, headings: NDArray[np.float64], number: int
+    ) -> None:
         super().__init__(space, model)
         self.position = model.rng.random(2) * space.size
         self.headings, self.number = headings, number
@@ -43,7 +46,7 @@ class Bird(ContinuousSpaceAgent):  # type: ignore[misc]  # Mesa is not installed
         self.position = position + heading
 
 
-def count_flockmates(positions: np.ndarray, side: float) -> dict[str, float]:
+def count_flockmates(positions: NDArray[np.float64], side: float) -> dict[str, float]:
     sample = positions[:400]
     seen = [np.hypot(*((positions - point + side / 2) % side - side / 2).T) <= SIGHT for point in sample]
     return {"flockmates": float(np.sum(seen)) / len(sample) - 1}

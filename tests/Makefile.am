@@ -148,6 +148,7 @@ EXTRA_DIST += \
   tests/system/test_neighbours.py \
   tests/system/test_norms.py \
   tests/system/test_order.py \
+  tests/system/test_outbreak.py \
   tests/system/test_output.py \
   tests/system/test_pair_laws.py \
   tests/system/test_partition.py \

@@ -143,6 +143,7 @@ def test_flocking_follows_a_serial_loop_in_the_order_of_ids(holon):
     assert np.allclose(end["velocity"][:, :2], heading, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_flocking_agrees_over_seeds_with_a_serial_loop(holon):
     def flockmates(seed):
         random = np.random.default_rng(seed)
