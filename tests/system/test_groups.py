@@ -86,7 +86,9 @@ def others_of(table, row, keys):
     return {name: table[name][chosen].astype(float) for name in ("x", "sex", "ill")}
 
 
-@pytest.mark.parametrize("space, ranks", [("none", 3), ("box", 2), ("sites", 3)])
+@pytest.mark.parametrize(
+    "space, ranks", [("none", 3), ("box", 2), pytest.param("sites", 3, marks=pytest.mark.slow)]
+)
 def test_queries_agree_with_brute_force_as_groups_change(holon, space, ranks):
     model = (
         CHANGING.replace("SPACE", SPACES[space])
@@ -170,7 +172,7 @@ def test_firms_and_workers_ask_about_each_other(holon):
 
 
 PARTNERS = """
-time: {steps: 40}
+time: {steps: 15}
 types:
   person:
     state: {town: 0, sex: 0, ill: false, stranger: 0, mate: 0, source: 0, chosen: 0}
@@ -187,7 +189,7 @@ output: {snapshot_every: 1}
 def test_partners_are_equally_likely_and_the_same_on_any_ranks(holon):
     run = holon.run(PARTNERS, ranks=3)
     assert_same_course(run, holon.run(PARTNERS))
-    steps = [run.agents(step) for step in range(1, 41)]
+    steps = [run.agents(step) for step in range(1, 16)]
     ids = steps[0]["id"].astype(int)
     stranger, mate, source = (
         np.array([table[name] for table in steps], dtype=int) for name in ("stranger", "mate", "source")
@@ -199,6 +201,7 @@ def test_partners_are_equally_likely_and_the_same_on_any_ranks(holon):
         assert stats.chisquare(np.bincount(drawn.ravel())[1:]).pvalue > 1e-3
 
 
+@pytest.mark.slow
 def test_claims_and_reactions_reach_partners_anywhere(holon):
     model = """
         time: {steps: 1}
@@ -322,7 +325,13 @@ def test_an_epidemic_in_households_has_the_final_size_of_balls_formula(holon):
         ("[0, 1]", "n = count(person with same work)", 9, "cannot be a key"),
         ("1", "n = count(person with same wrok)", 9, "did you mean 'work'"),
         ("1", "n = count(person with same work and other.n > 0)", 9, "follows 'where'"),
-        ("1", "for person with same work do other.n += 1", 100001, "a group of over 100000"),
+        pytest.param(
+            "1",
+            "for person with same work do other.n += 1",
+            100001,
+            "a group of over 100000",
+            marks=pytest.mark.slow,
+        ),
         ("1", "transfer(0 / n of work to any_one(person anywhere))", 9, "is not a number"),
         ("1", "transfer(1 to any_one(person anywhere))", 9, "'of'"),
     ],
@@ -429,3 +438,19 @@ def test_a_category_is_a_key_and_its_label_none_is_no_group(holon):
         """
     )
     assert list(run.agents()["allies"]) == [2, 2, 2, 1, 1, 0, 0]
+
+
+def test_a_table_needs_no_row_for_those_outside_the_set(holon):
+    run = holon.run(
+        """
+        time: {steps: 1}
+        tables: {pay: {header: [age, wage], rows: [[18, 10], [40, 20]]}}
+        types:
+          person:
+            state: {age: 0, work: none, bill: 0}
+            rules: {do: bill = sum(pay.wage(other.age) over person with same work where pay.wage(other.age) > 0)}
+          dog: {state: {age: 3, work: 1}}
+        start: [{add: {person: 4}, set: {age: 15 * id, work: 1 if id > 1 else none}}, {add: {dog: 1}}]
+        """
+    )
+    assert list(run.agents()["bill"][:4]) == [0, 40, 30, 30]

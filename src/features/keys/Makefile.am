@@ -6,6 +6,7 @@ libholon_a_SOURCES += \
   src/features/keys/explanation.c \
   src/features/keys/far_picks.c \
   src/features/keys/feature.c \
+  src/features/keys/group_counts.c \
   src/features/keys/group_totals.c \
   src/features/keys/index.c \
   src/features/keys/load.c \
@@ -20,13 +21,14 @@ libholon_a_SOURCES += \
 
 kernel_sources += \
   src/features/keys/candidates_kernel.c \
-  src/features/keys/group_totals_kernel.c
+  src/features/keys/group_counts_kernel.c
 
 noinst_HEADERS += \
   src/features/keys/candidates.h \
   src/features/keys/directory.h \
   src/features/keys/entries.h \
   src/features/keys/explanation.h \
+  src/features/keys/group_counts.h \
   src/features/keys/group_totals.h \
   src/features/keys/index.h \
   src/features/keys/load.h \

@@ -5,11 +5,13 @@ static const Routine *compile_value(Machine *machine, const Node *value) {
   return value ? routine_compile(&machine->library, &(Recipe){.results = {value}}) : NULL;
 }
 
-static KeyCandidates *candidates_for(KeyState *state, Machine *machine, const Node *condition) {
+static KeyCandidates *candidates_for(KeyState *state, Machine *machine, const KeyQuery *query) {
+  const KeyMembers *among = query->node->reads & READS_PARTIAL ? &state->members[query->node->index] : NULL;
   KeyCandidates *candidates = state->candidates;
-  while (candidates->condition && candidates->condition != condition) candidates++;
+  while (candidates->condition && (candidates->condition != query->condition || candidates->among != among))
+    candidates++;
   if (candidates->condition) return candidates;
-  candidates->condition = condition;
+  *candidates = (KeyCandidates){.condition = query->condition, .among = among};
   key_candidates_compile(candidates, machine);
   return candidates;
 }
@@ -31,13 +33,12 @@ void keys_create(Core *core) {
     state->indices[i] = key_index_create(model, &settings->groupings.items[i]);
   for (size_t i = 0; i < settings->queries.count; i++) {
     const KeyQuery *query = &settings->queries.items[i];
-    state->answers[i].inputs =
-        (KeyInputs){.query = query,
-                    .index = &state->indices[query->grouping],
-                    .candidates = candidates_for(state, core->machine, query->condition),
-                    .term = compile_value(core->machine, query->term),
-                    .level = compile_value(core->machine, query->level),
-                    .threshold = compile_value(core->machine, query->threshold)};
+    state->answers[i].inputs = (KeyInputs){.query = query,
+                                           .index = &state->indices[query->grouping],
+                                           .candidates = candidates_for(state, core->machine, query),
+                                           .term = compile_value(core->machine, query->term),
+                                           .level = compile_value(core->machine, query->level),
+                                           .threshold = compile_value(core->machine, query->threshold)};
   }
   for (size_t i = 0; i < model->searches.count; i++) {
     const Search *search = &model->searches.items[i];
@@ -66,13 +67,14 @@ void keys_free(World *world) {
     key_members_free(&state->members[i]);
     key_roster_free(&state->rosters[i]);
   }
+  transfers_free(&state->transfers);
   void *arrays[] = {state->indices,
                     state->indexed_at,
                     state->answers,
                     state->candidates,
                     state->members,
                     state->listed_at,
-                    state->transfers.items,
+
                     state->rosters,
                     state->turn_plan.is_foreseen,
                     state->turn_plan.needs_roster};

@@ -5,7 +5,9 @@
 
 void key_candidates_compile(KeyCandidates *candidates, Machine *machine) {
   const Node *condition = candidates->condition;
-  candidates->result = byte_counts_compile(&candidates->bytes, machine->world->model, condition, condition);
+  candidates->result = candidates->among ? NO_INDEX
+                                         : byte_counts_compile(&candidates->bytes, machine->world->model,
+                                                               condition, condition);
   if (candidates->result == NO_INDEX)
     candidates->routine = routine_compile(&machine->library, &(Recipe){.conditions = {&condition, 1, 1}});
 }
@@ -22,6 +24,17 @@ static void test_bytes(KeyCandidates *candidates, const Machine *machine, Row fi
          count);
 }
 
+static void keep_members(const KeyMembers *members, const Agents *agents, Frame *frame) {
+  size_t kept = 0;
+  for (size_t i = 0; i < frame->count; i++) {
+    Row row = frame->rows[kept] = frame->rows[i];
+    frame->slots[kept] = frame->slots[i];
+    kept += members->index->group_of.items[row] != NO_GROUP && types_hold(members->types, agents->type[row]);
+  }
+  frame->count = kept;
+  frame->is_rearranged = true;
+}
+
 static void run_routine(KeyCandidates *candidates, Machine *machine, Row first, size_t count) {
   uint8_t *is_among = candidates->is_among.items;
   memset(is_among + first, 0, count);
@@ -29,6 +42,7 @@ static void run_routine(KeyCandidates *candidates, Machine *machine, Row first, 
     Frame frame;
     block_begin_stretch(&machine->block, first + done);
     block_fill_frame(&machine->block, &frame);
+    if (candidates->among) keep_members(candidates->among, &machine->world->agents, &frame);
     machine_run(machine, candidates->routine, &frame);
     for (size_t i = 0; i < frame.count; i++) is_among[frame.rows[i]] = true;
   }

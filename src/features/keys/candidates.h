@@ -1,12 +1,14 @@
 // The agents of this rank that meet a query's condition, and what the query reads of them.
 #pragma once
 
-#include "features/keys/index.h"
+#include "features/keys/members.h"
 #include "rules/byte_counts.h"
 
 // Queries with the same condition share them.
 typedef struct {
   const Node *condition;
+  // Unless NULL, only the members of these are tested, since a function may have no value for the rest.
+  const KeyMembers *among;
   const Routine *routine; // NULL if bytes can tell
   ByteProgram bytes;
   int result;        // of that

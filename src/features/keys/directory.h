@@ -42,12 +42,15 @@ static inline const KeySpan *key_span(const KeyDirectory *directory, uint32_t gr
              : NULL;
 }
 
-// Partial totals: each record is a KeyEntry, and then a tally. These three are not collective.
+// Partial totals: each record is a KeyEntry, and then a tally. These four are not collective.
 static inline SparseExchange key_partials_open(KeyQueryKind kind) {
   return (SparseExchange){.size = sizeof(KeyEntry) + key_tally_size(kind)};
 }
 static inline KeyEntry *key_partial(const SparseExchange *partials, size_t index) {
   return sparse_record(partials, index);
+}
+static inline double key_partial_count(const KeyEntry *partial) {
+  return *(const double *)(partial + 1);
 }
 // Returns its tally, which is empty.
 void *key_partials_add(SparseExchange *partials, KeyEntry entry);

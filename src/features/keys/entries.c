@@ -57,6 +57,9 @@ void key_entries_sort(KeyEntry *entries, size_t count) {
     sort_by_insertion(entries, count);
     return;
   }
+  size_t sorted = 1;
+  while (sorted < count && !key_precedes(&entries[sorted], &entries[sorted - 1])) sorted++;
+  if (sorted == count) return;
   KeyEntry *spare = memory_resize(NULL, count, sizeof *spare);
   sort_by_radix(entries, spare, count, 0);
   free(spare);

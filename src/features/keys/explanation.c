@@ -13,7 +13,7 @@ enum {
   LEVEL_BYTES = 100,
   PICK_BYTES = 60,
   LISTING_BYTES = 8,
-  TRANSFER_BYTES = 130
+  TRANSFER_BYTES = 90
 };
 
 // Returns the nodes that rules and measures use, and notes the searches whose members are listed. Release the
@@ -76,7 +76,9 @@ static double bytes_for(const KeyQuery *query) {
   // A condition is taken to hold for few.
   if (query->kind == KEY_QUERY_PICK)
     return columns + (node_is_uniform(query->node->argument[0]) ? PICK_BYTES : PICK_BYTES / 6);
-  return columns + (query->level ? LEVEL_BYTES : (double)key_tally_size(query->kind) / AGENTS_PER_GROUP);
+  return columns + (query->level  ? LEVEL_BYTES
+                    : query->term ? (double)key_tally_size(query->kind) / AGENTS_PER_GROUP
+                                  : 1);
 }
 
 void keys_estimate_memory(const Model *model, Footprint *footprint, Error *error) {

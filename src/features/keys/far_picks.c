@@ -42,13 +42,14 @@ static SparseExchange list_candidates(KeyPicks *picks, const KeyInputs *inputs, 
   SparseExchange sizes = key_partials_open(KEY_QUERY_COUNT);
   for (size_t i = 0; i < sparse_count(counts); i++) {
     uint32_t group = key_partial(counts, i)->group;
-    uint64_t mask = stratum_mask(*(const double *)(key_partial(counts, i) + 1), world->comm->size);
+    uint64_t mask = stratum_mask(key_partial_count(key_partial(counts, i)), world->comm->size);
     size_t first = candidates->count;
     for (uint32_t link = picks->chains.items[group].first; link; link = picks->links.items[link - 1].next) {
       LIST_PUSH(*candidates, key_entry_of(inputs, world, group, picks->links.items[link - 1].row));
       candidates->items[candidates->count - 1].tie &= mask;
     }
     picks->chains.items[group].sorted = KEYS_DRAWN_AFAR;
+    LIST_PUSH(picks->used, group);
     if (candidates->count == first) continue;
     key_entries_sort(candidates->items + first, candidates->count - first);
     double *size = NULL;
@@ -75,7 +76,7 @@ static KeyStrata merge_strata(const KeyInputs *inputs, SparseExchange *sizes, co
     keys_check_levels(inputs, world, levels, error);
     strata.entries.items[i] = *stratum;
     strata.ends.items[i] =
-        (uint64_t) * (const double *)(stratum + 1) + (range->count > 1 ? strata.ends.items[i - 1] : 0);
+        (uint64_t)key_partial_count(stratum) + (range->count > 1 ? strata.ends.items[i - 1] : 0);
   }
   sparse_free(sizes);
   return strata;

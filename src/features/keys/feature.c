@@ -19,22 +19,6 @@ static void free_settings(Model *model) {
   map_free(&settings->query_of);
 }
 
-// Over all ranks, by group. Release them with free().
-static double *find_sizes(const KeyIndex *index, Comm *comm) {
-  double *sizes = NEW(double, key_index_groups(index));
-  for (size_t row = 0; row < index->group_of.count; row++) sizes[index->group_of.items[row]]++;
-  SparseExchange totals = key_partials_open(KEY_QUERY_COUNT);
-  for (size_t i = 0; i < index->directory.spans.count; i++) {
-    uint32_t group = index->directory.spans.items[i].group;
-    *(double *)key_partials_add(&totals, (KeyEntry){.group = group}) = sizes[group];
-  }
-  key_directory_merge(&index->directory, &totals, KEY_QUERY_COUNT, comm);
-  for (size_t i = 0; i < sparse_count(&totals); i++)
-    sizes[key_partial(&totals, i)->group] = *(const double *)(key_partial(&totals, i) + 1);
-  sparse_free(&totals);
-  return sizes;
-}
-
 // Those who were given no group are likely to have been left with 0.
 static void check_group_zero(KeyIndex *index, World *world, Error *error) {
   const Field *key = &world->model->fields.items[index->grouping->fields[0]];
@@ -46,10 +30,12 @@ static void check_group_zero(KeyIndex *index, World *world, Error *error) {
     counts[index->group_of.items[row] != zero] += index->group_of.items[row] != NO_GROUP;
   comm_sum(world->comm, counts, LENGTH(counts));
   if (counts[0] < ZERO_LEAST_SIZE) return;
-  double *sizes = find_sizes(index, world->comm), largest = 0;
+  KeyCounts sizes = {0};
+  key_counts_take(&sizes, index, NULL, world->comm);
+  double largest = 0;
   for (uint32_t group = 1; group <= index->groups.count; group++)
-    if (group != zero) largest = fmax(largest, sizes[group]);
-  free(sizes);
+    if (group != zero) largest = fmax(largest, key_count(&sizes, group));
+  key_counts_free(&sizes);
   largest = comm_largest(world->comm, largest);
   if (largest > 0 && (double)counts[0] >= ZERO_RATIO * largest &&
       (double)counts[1] > (ZERO_LEAST_OTHERS - 1) * largest)

@@ -37,8 +37,8 @@ static void take_by_group(KeyTotals *totals, const KeyInputs *inputs, Comm *comm
   const Row *rows = inputs->candidates->rows.items;
   clear_tallies(totals, key_index_groups(inputs->index) * size);
   char *tallies = totals->tallies.items;
-  for (size_t i = 0; kind == KEY_QUERY_COUNT && i < count; i++) ((double *)tallies)[group_of[rows[i]]]++;
-  for (size_t i = 0; kind != KEY_QUERY_COUNT && i < count; i++)
+
+  for (size_t i = 0; i < count; i++)
     key_tally_add(kind, tallies + group_of[rows[i]] * size, inputs->terms.items[rows[i]]);
   memset(tallies + NO_GROUP * size, 0, size);
   merge_spans(totals, inputs, comm);
@@ -117,6 +117,8 @@ static void take_by_level(KeyTotals *totals, const KeyInputs *inputs, World *wor
 void key_totals_take(KeyTotals *totals, const KeyInputs *inputs, World *world, Error *error) {
   if (inputs->level)
     take_by_level(totals, inputs, world, error);
+  else if (inputs->query->kind == KEY_QUERY_COUNT)
+    key_counts_take(&totals->counts, inputs->index, &inputs->candidates->rows, world->comm);
   else
     take_by_group(totals, inputs, world->comm);
 }
@@ -141,8 +143,7 @@ void key_totals_answer(const KeyTotals *totals, const KeyInputs *inputs, const F
   const uint32_t *group_of = inputs->index->group_of.items;
   const uint8_t *is_among = inputs->candidates->is_among.items;
   if (query->kind == KEY_QUERY_COUNT && !thresholds) {
-    KERNEL_CALL(key_counts_gather, (const double *)totals->tallies.items, group_of, is_among, frame->rows,
-                out, frame->count);
+    KERNEL_CALL(key_counts_answer, &totals->counts, inputs, frame, out);
     return;
   }
   for (size_t i = 0, size = key_tally_size(query->kind); i < frame->count; i++) {
@@ -161,6 +162,7 @@ void key_totals_answer(const KeyTotals *totals, const KeyInputs *inputs, const F
 }
 
 void key_totals_free(KeyTotals *totals) {
+  key_counts_free(&totals->counts);
   free(totals->tallies.items);
   free(totals->levels.items);
   free(totals->ranges.items);

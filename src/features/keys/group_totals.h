@@ -1,10 +1,11 @@
 // Counts, sums and least values, taken once for each group.
 #pragma once
 
-#include "features/keys/candidates.h"
+#include "features/keys/group_counts.h"
 
 // All zeros is a valid one.
 typedef struct {
+  KeyCounts counts; // of a plain count. The rest is for the other queries
   // Tallies by group. If the query compares, they are by level instead, three for each: of those up to it,
   // of itself, and of those from it on.
   LIST(char) tallies;
@@ -18,7 +19,3 @@ void key_totals_take(KeyTotals *totals, const KeyInputs *inputs, World *world, E
 void key_totals_answer(const KeyTotals *totals, const KeyInputs *inputs, const Frame *frame,
                        const double *thresholds, double *out);
 void key_totals_free(KeyTotals *totals);
-
-// The count of each asker's group, without the asker.
-KERNEL_DECLARE(void, key_counts_gather, const double *counts, const uint32_t *group_of,
-               const uint8_t *is_counted, const Row *rows, double *out, size_t count);

@@ -73,7 +73,7 @@ static bool accept_next_key(Parser *parser) {
 // same KEY [and KEY]...
 static void read_with_same(Parser *parser, const Word *word, AgentSet *set) {
   (void)word;
-  KeyGrouping grouping = {.holders = model_all_types(parser->loader->model)};
+  KeyGrouping grouping = {.holders = UINT64_MAX};
   parser_expect(parser, "same");
   do add_key(parser, &grouping, read_key(parser, set));
   while (accept_next_key(parser));
@@ -84,7 +84,7 @@ static void read_with_same(Parser *parser, const Word *word, AgentSet *set) {
 static void read_anywhere(Parser *parser, const Word *word, AgentSet *set) {
   (void)word;
   if (parser->scope.self || !parser->scope.in_measure)
-    use_grouping(parser, (KeyGrouping){.holders = model_all_types(parser->loader->model)}, set);
+    use_grouping(parser, (KeyGrouping){.holders = UINT64_MAX}, set);
 }
 
 static bool precedes_same(const Parser *parser) {

@@ -52,7 +52,7 @@ static void note_large_spans(KeyMembers *members, Comm *comm) {
   key_directory_merge(directory, &sizes, KEY_QUERY_COUNT, comm);
   for (size_t i = 0; i < sparse_count(&sizes); i++)
     members->is_too_large.items[key_partial(&sizes, i)->group] =
-        *(const double *)(key_partial(&sizes, i) + 1) > members->most;
+        key_partial_count(key_partial(&sizes, i)) > members->most;
   sparse_free(&sizes);
 }
 

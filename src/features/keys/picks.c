@@ -15,6 +15,7 @@ typedef struct {
 } KeyOffer;
 
 static void add_link(KeyPicks *picks, uint32_t group, Row row) {
+  LIST_PUSH(picks->used, group);
   LIST_PUSH(picks->links, (KeyLink){row, picks->chains.items[group].first});
   picks->chains.items[group].first = (uint32_t)picks->links.count;
 }
@@ -22,14 +23,23 @@ static void add_link(KeyPicks *picks, uint32_t group, Row row) {
 #define FOR_LINKS(link, picks, group)                                                                        \
   for (uint32_t link = (picks)->chains.items[group].first; link; link = (picks)->links.items[link - 1].next)
 
+// Where few are candidates, the cost follows their number and not that of the groups.
+static void clear_chains(KeyPicks *picks, size_t groups) {
+  size_t known = picks->chains.count;
+  for (size_t i = 0; i < picks->used.count; i++) picks->chains.items[picks->used.items[i]] = (KeyChain){0};
+  LIST_RESIZE(picks->chains, groups);
+  if (groups > known) memset(picks->chains.items + known, 0, (groups - known) * sizeof(KeyChain));
+}
+
 static void chain_candidates(KeyPicks *picks, const KeyInputs *inputs) {
   const RowList *rows = &inputs->candidates->rows;
   const uint32_t *group_of = inputs->index->group_of.items;
-  LIST_RESIZE(picks->chains, key_index_groups(inputs->index));
-  KeyChain *chains = memset(picks->chains.items, 0, picks->chains.count * sizeof *chains);
+  clear_chains(picks, key_index_groups(inputs->index));
+  KeyChain *chains = picks->chains.items;
+  LIST_RESIZE(picks->used, rows->count);
   LIST_RESIZE(picks->links, rows->count);
   for (uint32_t i = 0; i < rows->count; i++) {
-    KeyChain *chain = &chains[group_of[rows->items[i]]];
+    KeyChain *chain = &chains[picks->used.items[i] = group_of[rows->items[i]]];
     picks->links.items[i] = (KeyLink){rows->items[i], chain->first};
     chain->first = i + 1;
   }
@@ -95,7 +105,7 @@ static void prepare_spans(KeyPicks *picks, KeyInputs *inputs, Machine *machine, 
   for (size_t i = 0; i < sparse_count(&counts); i++) {
     const KeyEntry *total = key_partial(&counts, i);
     const KeySpan *span = key_span(directory, total->group);
-    if (*(const double *)(total + 1) * (span->ranks - 1) * MEMBERS_PER_GHOST > span->size)
+    if (key_partial_count(total) * (span->ranks - 1) * MEMBERS_PER_GHOST > span->size)
       sparse_send(&far_counts, 0, total);
     else if (picks->chains.items[total->group].first)
       sparse_send(&sharers, 0, &(KeySharer){.group = total->group});
@@ -161,33 +171,49 @@ uint64_t key_picks_draw(const KeyPicks *picks, const KeyInputs *inputs, const Wo
   return NO_PLACE;
 }
 
-static Row draw_here(KeyPicks *picks, const KeyInputs *inputs, const World *world, Row asker,
-                     double threshold) {
-  uint32_t group = inputs->index->group_of.items[asker];
-  const KeyChain *chain = sorted_chain(picks, inputs, world, group);
-  if (chain->sorted == 0) return ROW_NONE;
-  if (chain->sorted == KEYS_DRAWN_AFAR) return picks->drawn.items[asker];
+// Among all the sorted entries, as if the asker were not one of them; or NO_PLACE.
+static uint64_t draw_here(KeyPicks *picks, const KeyInputs *inputs, const World *world, Row asker,
+                          double threshold) {
+  const KeyChain *chain = sorted_chain(picks, inputs, world, inputs->index->group_of.items[asker]);
+  if (chain->sorted == 0 || chain->sorted == KEYS_DRAWN_AFAR) return NO_PLACE;
   const KeyEntry *entries = picks->sorted.items + chain->first;
   size_t ends[] = {chain->sorted, chain->sorted, chain->sorted};
   if (inputs->level) key_entries_divide(entries, chain->sorted, threshold, ends);
   uint64_t place =
       key_picks_draw(picks, inputs, world, asker, threshold, (uint64_t[]){ends[0], ends[1], ends[2]});
-  if (place == NO_PLACE) return ROW_NONE;
-  if (!inputs->candidates->is_among.items[asker]) return entries[place].item;
-  KeyEntry own = key_entry_of(inputs, world, group, asker);
-  return entries[place + !key_precedes(&entries[place], &own)].item;
+  if (place == NO_PLACE) return NO_PLACE;
+  __builtin_prefetch(entries + place);
+  __builtin_prefetch(entries + place + 1);
+  return chain->first + place;
 }
 
+static Row partner_at(const KeyPicks *picks, const KeyInputs *inputs, const World *world, Row asker,
+                      uint64_t place) {
+  uint32_t group = inputs->index->group_of.items[asker];
+  if (place == NO_PLACE)
+    return picks->chains.items[group].sorted == KEYS_DRAWN_AFAR ? picks->drawn.items[asker] : ROW_NONE;
+  const KeyEntry *drawn = &picks->sorted.items[place];
+  if (!inputs->candidates->is_among.items[asker]) return drawn->item;
+  KeyEntry own = key_entry_of(inputs, world, group, asker);
+  return drawn[!key_precedes(drawn, &own)].item;
+}
+
+// All places are drawn first, so that their entries are fetched at the same time.
 void key_picks_answer(KeyPicks *picks, const KeyInputs *inputs, const World *world, const Frame *frame,
                       const double *thresholds, double *out) {
-  for (size_t i = 0; i < frame->count; i++) {
-    Row row = draw_here(picks, inputs, world, frame->rows[i], thresholds ? thresholds[i] : 0);
+  uint64_t places[BLOCK];
+  size_t count = frame->count;
+  for (size_t i = 0; i < count; i++)
+    places[i] = draw_here(picks, inputs, world, frame->rows[i], thresholds ? thresholds[i] : 0);
+  for (size_t i = 0; i < count; i++) {
+    Row row = partner_at(picks, inputs, world, frame->rows[i], places[i]);
     out[i] = row == ROW_NONE ? NO_INDEX : (double)row;
   }
 }
 
 void key_picks_free(KeyPicks *picks) {
   free(picks->chains.items);
+  free(picks->used.items);
   free(picks->links.items);
   free(picks->sorted.items);
   free(picks->drawn.items);

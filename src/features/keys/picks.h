@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
   RandomKey key;
   LIST(KeyChain) chains; // by group
+  LIST(uint32_t) used;   // the groups whose chains may not be zeros
   LIST(KeyLink) links;
   KeyEntries sorted;
   RowList drawn; // by row, for the groups that are drawn afar; ROW_NONE if there is none

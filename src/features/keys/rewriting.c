@@ -63,12 +63,13 @@ static bool take_comparison(KeyRewriter *rewriter, const Node *condition) {
   const Node *test = condition->op == OP_NOT ? condition->argument[0] : condition;
   if (rewriter->comparison || (test->op != OP_LESS && test->op != OP_AT_MOST && test->op != OP_EQUAL))
     return false;
-  // Far partners are drawn before the agents are sorted into a measure's table, whose totals the asker may
-  // read.
-  if (rewriter->query->op == OP_NEIGHBOUR_PICK && rewriter->parser->scope.table) return false;
   int member = is_of_asker(test->argument[0]);
   const Node *level = test->argument[member], *threshold = test->argument[!member];
   if (!is_of_asker(threshold) || !is_of_member(rewriter, level)) return false;
+  // Far partners are drawn for all askers beforehand, when such a threshold may have no value.
+  if (rewriter->query->op == OP_NEIGHBOUR_PICK &&
+      (rewriter->parser->scope.table || threshold->reads & READS_PARTIAL))
+    return false;
   if (test != condition && !(is_always_number(level) && is_always_number(threshold))) return false;
   unsigned accepted = (test->op != OP_EQUAL ? 1U << (member == 0 ? LEVEL_BELOW : LEVEL_ABOVE) : 0) |
                       (test->op != OP_LESS ? 1U << LEVEL_EQUAL : 0);

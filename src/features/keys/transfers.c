@@ -6,29 +6,45 @@
 
 #include <string.h>
 
-// An agent as a message names it: a row of the rank that gets the message, or a remote index there.
+enum { PAYMENTS_AHEAD = 16 };
+
+// On its way to another rank, an agent that is not the actor is named by its remote index.
 typedef struct {
   Row payer, receiver;
   int field;
-  bool is_taken; // the receiver has asked for it, and the payer is its partner
+  bool is_taken; // the receiver is the actor
   uint64_t lot;
   double amount;
 } Payment;
 
 static void record(World *world, const Action *action, const Row *rows, const double *const values[],
                    size_t count, Error *error) {
-  const Field *field = &world->model->fields.items[action->field];
+  const uint64_t *ids = world->agents.table.id;
+  TypeSet holders = world->model->fields.items[action->field].holders;
+  bool all_hold = holders == (model_all_types(world->model) | world->model->patches);
+  RandomKey key = random_key(world->model->seed, world->step, (uint64_t)action->purpose);
+  SparseExchange *payments = &key_state(world)->transfers.payments;
+  payments->size = sizeof(Payment);
   for (size_t i = 0; i < count; i++) {
-    double amount = values[0][i], partner = values[3][i];
-    if (partner < 0 || amount == 0 || !types_hold(field->holders, world->agents.type[(Row)partner])) continue;
-    if (isnan(amount))
+    double amount = values[0][i];
+    if (values[3][i] < 0 || amount == 0) continue;
+    Row partner = (Row)values[3][i];
+    if (!all_hold && !types_hold(holders, world->agents.type[partner])) continue;
+    if (isnan(amount)) {
       error_at(
           error, action->origin,
           "at step %u, the amount to transfer is not a number (0/0, or the root or log of a negative); guard "
           "against that with 'when'",
           world->step);
-    else
-      LIST_PUSH(key_state(world)->transfers, (PendingTransfer){action, rows[i], (Row)partner, amount});
+      return;
+    }
+    *(Payment *)sparse_extend(payments, &(int){0}, 1) =
+        (Payment){.payer = amount < 0 ? partner : rows[i],
+                  .receiver = amount < 0 ? rows[i] : partner,
+                  .field = action->field,
+                  .is_taken = amount < 0,
+                  .lot = random_word(key, ids[rows[i]], action->search == NO_INDEX ? 0 : ids[partner]),
+                  .amount = fabs(amount)};
   }
 }
 
@@ -74,93 +90,104 @@ static Row addressee(const World *world, int sender, Row row) {
   return sender == world->comm->rank ? row : halo_owned_row(&world->halo, sender, row);
 }
 
-static SparseExchange send_to_payers(const PendingTransfers *transfers, World *world) {
-  const uint64_t *ids = world->agents.table.id;
+static Payment *payment_at(const SparseExchange *payments, size_t index) {
+  return sparse_record(payments, index);
+}
+
+static void send_to_payers(SparseExchange *payments, World *world) {
   uint8_t *fates = find_fates(world);
-  SparseExchange payments = SPARSE_EXCHANGE_OF(Payment);
-  const Action *keyed = NULL;
-  RandomKey key = {{0}};
-  for (const PendingTransfer *asked = transfers->items; asked < transfers->items + transfers->count;
-       asked++) {
-    if (asked->action != keyed)
-      key = random_key(world->model->seed, world->step, (uint64_t)asked->action->purpose);
-    keyed = asked->action;
-    bool is_taken = asked->amount < 0;
-    Payment payment = {.payer = is_taken ? asked->partner : asked->actor,
-                       .receiver = is_taken ? asked->actor : asked->partner,
-                       .field = asked->action->field,
-                       .is_taken = is_taken,
-                       .lot = random_word(key, ids[asked->actor], ids[asked->partner]),
-                       .amount = fabs(asked->amount)};
-    if (fates && fates[payment.receiver] & FATE_REMOVED) continue;
-    int rank = address(world, &payment.payer);
-    sparse_send(&payments, rank, &payment);
+  size_t kept = 0;
+  for (size_t i = 0; i < sparse_count(payments); i++) {
+    Payment *payment = payment_at(payments, kept);
+    *payment = *payment_at(payments, i);
+    payments->ranks.items[kept] = address(world, &payment->payer);
+    kept += !(fates && fates[payment->receiver] & FATE_REMOVED);
   }
   free(fates);
-  sparse_exchange(&payments, world->comm);
-  return payments;
+  sparse_truncate(payments, kept);
+  sparse_exchange(payments, world->comm);
+}
+
+static double *balance_of(const World *world, int field, Row row) {
+  return (double *)world->agents.variable[field] + row;
 }
 
 static void change(World *world, int field, Row row, double amount, Error *error) {
-  double value = ((const double *)world->agents.variable[field])[row] + amount;
+  double *balance = balance_of(world, field, row), value = *balance + amount;
   if (isnan(value))
     error_at(error, (Origin){world->model->path, 0},
              "at step %u, an infinite amount of '%s' is transferred; give transfer() a finite one",
              world->step, world->model->fields.items[field].name);
-  else
+  else if (agents_attached(&world->agents, row))
     agents_set(&world->agents, world->model, field, row, vec(value, 0, 0));
+  else
+    *balance = value;
 }
 
-// Returns what was paid, addressed to the receivers.
-static SparseExchange pay(const SparseExchange *payments, World *world, Error *error) {
-  size_t count = sparse_count(payments);
-  KeyEntry *order = NEW(KeyEntry, count);
-  for (size_t i = 0; i < count; i++) {
-    const Payment *payment = sparse_record(payments, i);
-    order[i] = (KeyEntry){payment->lot, key_level(payment->amount),
-                          addressee(world, payments->ranks.items[i], payment->payer), (uint32_t)i};
+// Cuts each amount to what its payer has left.
+static void pay(SparseExchange *payments, KeyEntries *order, World *world, Error *error) {
+  LIST_RESIZE(*order, sparse_count(payments));
+  for (uint32_t i = 0; i < order->count; i++) {
+    const Payment *payment = payment_at(payments, i);
+    order->items[i] = (KeyEntry){payment->lot, maths_bits(payment->amount),
+                                 addressee(world, payments->ranks.items[i], payment->payer), i};
   }
-  key_entries_sort(order, count);
-  SparseExchange paid = SPARSE_EXCHANGE_OF(Payment);
-  for (size_t i = 0; i < count; i++) {
-    Payment payment = *(const Payment *)sparse_record(payments, order[i].item);
-    payment.amount =
-        lesser_of(payment.amount, ((const double *)world->agents.variable[payment.field])[order[i].group]);
-    if (payment.amount <= 0) continue;
-    change(world, payment.field, order[i].group, -payment.amount, error);
-    int rank = payment.is_taken ? payments->ranks.items[order[i].item] : address(world, &payment.receiver);
-    sparse_send(&paid, rank, &payment);
+  key_entries_sort(order->items, order->count);
+  for (const KeyEntry *entry = order->items; entry < order->items + order->count; entry++) {
+    if (order->items + order->count - entry > PAYMENTS_AHEAD)
+      __builtin_prefetch(payment_at(payments, entry[PAYMENTS_AHEAD].item));
+    Payment *payment = payment_at(payments, entry->item);
+    payment->amount = lesser_of(payment->amount, *balance_of(world, payment->field, entry->group));
+    if (payment->amount > 0) change(world, payment->field, entry->group, -payment->amount, error);
   }
-  free(order);
-  return paid;
+}
+
+static void send_to_receivers(SparseExchange *payments, World *world) {
+  size_t kept = 0;
+  for (size_t i = 0; i < sparse_count(payments); i++) {
+    Payment *payment = payment_at(payments, kept);
+    *payment = *payment_at(payments, i);
+    payments->ranks.items[kept] =
+        payment->is_taken ? payments->ranks.items[i] : address(world, &payment->receiver);
+    kept += payment->amount > 0;
+  }
+  sparse_truncate(payments, kept);
+  sparse_exchange(payments, world->comm);
 }
 
 // Amounts are added from the least up, so that their rounding is the same in any order of arrival.
-static void receive(const SparseExchange *paid, World *world, Error *error) {
-  size_t count = sparse_count(paid);
-  KeyEntry *order = NEW(KeyEntry, count);
-  for (size_t i = 0; i < count; i++) {
-    const Payment *payment = sparse_record(paid, i);
+static void receive(const SparseExchange *payments, KeyEntries *order, World *world, Error *error) {
+  LIST_RESIZE(*order, sparse_count(payments));
+  bool are_equal = true;
+  for (size_t i = 0; i < order->count; i++) {
+    const Payment *payment = payment_at(payments, i);
     Row row =
-        payment->is_taken ? payment->receiver : addressee(world, paid->ranks.items[i], payment->receiver);
-    order[i] =
+        payment->is_taken ? payment->receiver : addressee(world, payments->ranks.items[i], payment->receiver);
+    order->items[i] =
         (KeyEntry){.group = row, .level = maths_bits(payment->amount), .item = (uint32_t)payment->field};
+    are_equal &= order->items[i].level == order->items[0].level;
   }
-  key_entries_sort(order, count);
-  for (size_t i = 0; i < count; i++) {
+  if (!are_equal) key_entries_sort(order->items, order->count);
+  for (const KeyEntry *entry = order->items; entry < order->items + order->count; entry++) {
+    if (order->items + order->count - entry > PAYMENTS_AHEAD)
+      __builtin_prefetch(balance_of(world, (int)entry[PAYMENTS_AHEAD].item, entry[PAYMENTS_AHEAD].group));
     double amount;
-    memcpy(&amount, &order[i].level, sizeof amount);
-    change(world, (int)order[i].item, order[i].group, amount, error);
+    memcpy(&amount, &entry->level, sizeof amount);
+    change(world, (int)entry->item, entry->group, amount, error);
   }
-  free(order);
 }
 
 void transfers_commit(PendingTransfers *transfers, World *world, Error *error) {
-  SparseExchange payments = send_to_payers(transfers, world);
-  transfers->count = 0;
-  SparseExchange paid = pay(&payments, world, error);
-  sparse_free(&payments);
-  sparse_exchange(&paid, world->comm);
-  receive(&paid, world, error);
-  sparse_free(&paid);
+  SparseExchange *payments = &transfers->payments;
+  payments->size = sizeof(Payment);
+  send_to_payers(payments, world);
+  pay(payments, &transfers->order, world, error);
+  send_to_receivers(payments, world);
+  receive(payments, &transfers->order, world, error);
+  sparse_truncate(payments, 0);
+}
+
+void transfers_free(PendingTransfers *transfers) {
+  sparse_free(&transfers->payments);
+  free(transfers->order.items);
 }
