@@ -454,3 +454,26 @@ def test_a_table_needs_no_row_for_those_outside_the_set(holon):
         """
     )
     assert list(run.agents()["bill"][:4]) == [0, 40, 30, 30]
+
+
+def test_far_patches_are_seen_as_they_are(holon):
+    model = """
+        space: {size: [24, 24]}
+        patches: {size: 1, state: {farm: "floor(uniform(0, 4))", grass: 2}}
+        time: {steps: 4}
+        types:
+          cow:
+            state: {farm: "floor(uniform(0, 4))", grass: 0, room: 0}
+            rules:
+              - let: {field: any_one(patch with same farm where other.vacant)}
+                when: claim(field)
+                do: [move_to(field), transfer(1 of grass from field)]
+              - do: room = count(patch with same farm where other.vacant and other.distance > 0)
+        start: [{add: {cow: 300}, on: vacant patches}]
+        measures: {free: count(patch where vacant), food: sum(grass over cow) + sum(grass over patch)}
+    """
+    run = holon.run(model, ranks=3)
+    assert set(run.series["free"]) == {276} and set(run.series["food"]) == {2 * 576}
+    cows = run.agents()
+    assert sum({farm: room for farm, room in zip(cows["farm"], cows["room"], strict=True)}.values()) == 276
+    assert "use jump()" in holon.refusal(model + "    order: [cow]")

@@ -5,6 +5,7 @@ libholon_a_SOURCES += \
   src/features/keys/entries.c \
   src/features/keys/explanation.c \
   src/features/keys/far_picks.c \
+  src/features/keys/far_reads.c \
   src/features/keys/feature.c \
   src/features/keys/group_counts.c \
   src/features/keys/group_totals.c \

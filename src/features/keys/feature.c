@@ -71,9 +71,17 @@ static void begin_turns(Core *core) {
   if (state->is_in_turns) keys_prepare_turns(core->world);
 }
 
+static void forward_vacancies(World *world) {
+  const Model *model = world->model;
+  if (!(key_settings(model)->members & model->patches)) return;
+  for (int field = FIRST_VARIABLE; (size_t)field < model->fields.count; field++)
+    if (keys_is_vacancy(model, field)) world_forward(world, field);
+}
+
 // Only the exchange that ends the turns names the newborn.
 static void post_exchange(World *world) {
   KeyState *state = key_state(world);
+  forward_vacancies(world);
   state->is_in_turns &= world->keeps_newborn;
   if (state->is_in_turns) keys_prepare_turns(world);
 }

@@ -151,42 +151,12 @@ static void note_values_of_keys(Loader *loader) {
     note_settings_of_keys(loader, &model->sources.items[i].settings);
 }
 
-// A rank has only the parts of a grid that lie around its own agents.
-static void refuse_far_samples(Loader *loader) {
-  const Model *model = loader->model;
-  const Graph *graph = &model->graph;
-  enum { IS_FAR = 1, SAMPLES_AT_OTHER = 2 };
-  uint8_t *marks = ARENA_NEW(&loader->scratch, uint8_t, graph->nodes.count);
-  Origin *origins = ARENA_NEW(&loader->scratch, Origin, graph->nodes.count);
-  for (size_t serial = 0; serial < graph->nodes.count; serial++) {
-    const Node *node = graph->nodes.items[serial];
-    for (int i = 0; i < NODE_ARGUMENTS; i++) {
-      if (!node->argument[i]) continue;
-      marks[serial] |= marks[node->argument[i]->serial];
-      if (marks[node->argument[i]->serial] & IS_FAR) origins[serial] = origins[node->argument[i]->serial];
-    }
-    bool is_refused = node->op == OP_SAMPLE && marks[serial] & IS_FAR;
-    if (node->op == OP_SAMPLE && node->reads & READS_OTHER) marks[serial] |= SAMPLES_AT_OTHER;
-    const Search *search = op_is_neighbour_query(node->op) ? &model->searches.items[node->index] : NULL;
-    if (search && search->type == &KEY_SEARCH) {
-      origins[serial] = key_settings(model)->groupings.items[search->subject].origin;
-      is_refused = marks[serial] & SAMPLES_AT_OTHER;
-    }
-    if (search) marks[serial] = search->type == &KEY_SEARCH && node->op == OP_NEIGHBOUR_PICK ? IS_FAR : 0;
-    if (is_refused)
-      loader_fail(
-          loader, origins[serial],
-          "an agent cannot read substances or flows where others of its group are; have each keep its "
-          "own in a state variable");
-  }
-}
-
 void keys_finish(Loader *loader, Yaml *root) {
   (void)root;
   Model *model = loader->model;
   if (key_settings(model)->groupings.count == 0) return;
   note_values_of_keys(loader);
-  refuse_far_samples(loader);
+  keys_check_far_reads(loader);
   for (unsigned type = 0; type < model->types.count; type++)
     if (types_hold(key_settings(model)->members, type) && !model->types.items[type].kept_out)
       model->types.items[type].kept_out = "others ask about it from anywhere";

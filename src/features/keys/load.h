@@ -7,5 +7,7 @@ extern const Word KEY_WORDS[];
 
 // Once all expressions are read.
 void keys_finish(Loader *loader, Yaml *root);
+// In far_reads.c.
+void keys_check_far_reads(Loader *loader);
 // In rewriting.c: as AgentSet.rewrite.
 const Node *keys_rewrite(Parser *parser, const Node *result);

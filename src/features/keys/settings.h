@@ -52,6 +52,12 @@ static inline KeySettings *key_settings(const Model *model) {
   return model->settings[keys_feature.slot];
 }
 
+// Whether the field says that no agent is on a patch, which each rank works out for the patches near it.
+static inline bool keys_is_vacancy(const Model *model, int field) {
+  return field >= FIRST_VARIABLE && model->patches && model->fields.items[field].holders == model->patches &&
+         model->fields.items[field].access == FIELD_READ_ONLY;
+}
+
 // Its index among the queries, or MAP_ABSENT if it needs pairs.
 static inline uint32_t key_query_of(const Model *model, const Node *node) {
   return map_find(&key_settings(model)->query_of, node->serial + 1);

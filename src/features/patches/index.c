@@ -210,8 +210,10 @@ static bool slot_validate(const PatchIndex *occupancy, const Agents *agents, Slo
   Row patch = occupants->patch;
   bool good = patch == ROW_NONE || INVARIANT(error, slot_within(occupancy, agents->position[patch]) == slot);
   if (patch != ROW_NONE && occupancy->vacant) {
+    // A ghost at the rim may have been told of agents that this rank does not see.
     const uint8_t *vacant = agents->variable[occupancy->vacant];
-    good &= INVARIANT(error, vacant[patch] == (occupants->first == ROW_NONE));
+    good &= INVARIANT(error, vacant[patch] == (occupants->first == ROW_NONE) ||
+                                 (patch >= agents->table.owned && !vacant[patch]));
   }
   for (size_t i = 0; good && i < occupancy->tallies.count; i++) {
     uint8_t count = 0;

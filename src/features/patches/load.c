@@ -1,6 +1,7 @@
 // Reads `patches`, which become the last of the model's types, and refuses what no patch can do.
 #include "features/patches/load.h"
 
+#include "features/keys/transfers.h"
 #include "features/patches/placement.h"
 #include "language/as_written.h"
 
@@ -191,7 +192,7 @@ static void check_action(Loader *loader, const Action *action, bool is_by_patch)
   if (is_by_patch && changes_body && !action->target)
     loader_fail(loader, action->origin,
                 "a patch cannot move, grow or divide; give this rule to a type of agent");
-  if (action->type && action->target &&
+  if (action->type && action->type != &TRANSFER_ACTION && action->target &&
       (is_by_patch || may_be_patch(loader->model, action->target, action->search)))
     loader_fail(loader, action->origin,
                 "patches have no links, bonds or messages; read and set their state instead");
