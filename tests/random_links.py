@@ -3,6 +3,10 @@
 
 def add_links(draft):
     model, pick = draft.model, draft.pick
+    if "sites" in model and (
+        "order" in model or model["sites"].get("activation", "synchronous") != "synchronous"
+    ):
+        return
     # A generator refuses too few agents for its degree.
     agents = sum(sum(entry.get("add", {}).values()) for entry in model["start"] if "draw" not in entry)
     graphs = [
@@ -24,7 +28,7 @@ def add_links(draft):
         return f"{pick('agent', draft.some_type())} linked by {kind()}{where}"
 
     def partner():
-        return f"any_one({pick(linked, draft.neighbours)()})"
+        return f"any_one({pick(linked(), draft.neighbours(), 'agent anywhere')})"
 
     actions = [
         lambda: f"y += 0.1 * tanh(sum(link.load * other.x + other.tie.count over {linked()}))",
@@ -36,7 +40,10 @@ def add_links(draft):
     ]
     for agent_type in draft.types.values():
         agent_type["rules"] += [
-            {"when": f"chance({pick(0.05, 0.5)}) and {draft.truth()}", "do": pick(*actions)()}
+            {
+                "when": f"chance({0.02 if 'order' in model else pick(0.05, 0.5)}) and {draft.truth()}",
+                "do": pick(*actions)(),
+            }
             for _ in range(3)
         ]
         agent_type["rules"].append({"when": "chance(0.005)", "do": f"unlink({pick('tie', 'arc')})"})

@@ -505,3 +505,28 @@ def test_links_change_in_turns_as_in_the_serial_loop(holon, ranks):
     assert by_ends(edges(run, "tie"), "talks") == {
         (i, j): (n,) for i in ties for j, n in ties[i].items() if i < j
     }
+
+
+@pytest.mark.parametrize("order", ["synchronous", "random"])
+def test_a_link_reaches_a_stranger_on_any_rank(holon, order):
+    model = f"""
+        time: {{steps: 3}}
+        order: {order}
+        links: {{met: {{directed: true}}}}
+        types:
+          node:
+            state: {{last: 0, again: 0, heard: 0}}
+            rules:
+              - let: {{stranger: any_one(node anywhere)}}
+                when: id % 4 == step
+                do: ["link(met, stranger)", last = stranger.id]
+              - {{at: 3, do: heard = sum(other.id over node linked by met.out)}}
+              - let: {{stranger: any_one(node anywhere)}}
+                when: linked(met, stranger) != any(node linked by met.out where other.id == stranger.id)
+                do: again += 1
+        start: [{{add: {{node: 40}}}}]
+    """
+    run = holon.run(model, ranks=3, env=CHECKED)
+    agents = run.agents()
+    assert list(by_ends(edges(run, "met"))) == [(i, agents["last"][i - 1]) for i in range(1, 41) if i % 4]
+    assert (agents["heard"] == agents["last"] * (agents["id"] % 4 < 3)).all() and not agents["again"].any()

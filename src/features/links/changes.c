@@ -151,7 +151,7 @@ static Row find_in_turns(const World *world, uint64_t id) {
   const Table *agents = &world->agents.table;
   Row row = row_index_find(&links_in(world)->agents, id);
   if (row != ROW_NONE) return row < agents->owned ? row : ROW_NONE;
-  for (row = agents->count; row-- > links_in(world)->agents.ids.count;)
+  for (row = agents->count; row-- > agents->owned + world->halo.ghost_count;)
     if (agents->id[row] == id) return row;
   return ROW_NONE;
 }
@@ -233,8 +233,8 @@ static void make(World *world, LinkEnds *ends, NoticeRun run) {
   link_ends_add(ends, world, &added);
   for (size_t i = 0; i < added.count; i++) {
     if (added.items[i].partner & NEWBORN) links->has_unnamed = links->has_unplaced = true;
-    // A partner of which there is no ghost needs an exchange that makes ghosts anew.
-    if (added.items[i].partner_row == ROW_NONE) links->has_unplaced = world->disturbed = true;
+    // The exchange must make ghosts anew, if the partner has none or one that only lasts for a query.
+    if (added.items[i].partner_row >= links->agents.ids.count) links->has_unplaced = world->disturbed = true;
   }
   free(added.items);
 }

@@ -66,7 +66,7 @@ void links_add_tables(OutputTables *output_tables, const Snapshot *snapshot) {
 }
 
 typedef struct {
-  double rows, loops;
+  uint64_t rows, loops;
 } EdgeCount;
 
 static EdgeCount count_edges(const LinkKind *kind, const LinkStart *start, Error *error) {
@@ -92,7 +92,7 @@ void links_estimate_memory(const Model *model, Footprint *footprint, Error *erro
   for (const LinkKind *kind = settings->kinds; kind < settings->kinds + settings->kind_count; kind++)
     for (const LinkStart *start = kind->starts; start < kind->starts + kind->start_count; start++) {
       double ends = start->kind == LINKS_FILE
-                        ? 2 * count_edges(kind, start, error).rows
+                        ? 2 * (double)count_edges(kind, start, error).rows
                         : footprint->agents * start->degree * (kind->is_directed ? 2 : 1);
       footprint->shared_bytes += ends * (link_bytes_per_end(kind) + SORTING_BYTES_PER_END);
     }
@@ -101,9 +101,9 @@ void links_estimate_memory(const Model *model, Footprint *footprint, Error *erro
 static void print_file(const LinkKind *kind, const LinkStart *start) {
   Error unheard = {0};
   EdgeCount count = count_edges(kind, start, &unheard);
-  printf("    from %s: %.0f row%s", start->file.path, count.rows, count.rows == 1 ? "" : "s");
+  printf("    from %s: %.0f row%s", start->file.path, (double)count.rows, count.rows == 1 ? "" : "s");
   if (count.loops > 0)
-    printf(", of which %.0f would link an agent to itself, and %s skipped", count.loops,
+    printf(", of which %.0f would link an agent to itself, and %s skipped", (double)count.loops,
            count.loops == 1 ? "is" : "are");
   putchar('\n');
   EdgeList *list = edge_list_open(&start->file, kind->variables, kind->variable_count, &unheard);
