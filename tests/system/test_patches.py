@@ -272,6 +272,33 @@ def test_a_patch_sprouts_agents_and_one_of_them_wins_it(holon):
         state.patch("fed")
 
 
+ZONES = """
+space: {size: [20, 10]}
+time: {steps: 4}
+patches:
+  state: {zone: floor(position.x / 5), food: 3, farmers: 0}
+  rules: {do: farmers = count(farmer with same zone)}
+types:
+  farmer:
+    state: {zone: 0, food: 0, saw_room: 0}
+    rules:
+      - {from: 2, do: transfer(1 of food from here)}
+      - {let: {goal: any_one(patch with same zone)}, do: [move_to(goal), saw_room += 1 if goal.vacant else 0]}
+start: {add: {farmer: 120}, set: {zone: id % 4}}
+measures: {food: sum(food over patch or farmer), eaten: sum(food over farmer), away: count(here.zone != zone)}
+"""
+
+
+def test_patches_form_groups_and_give_what_agents_take(holon):
+    run = holon.run(ZONES)
+    assert run.measures["food"] == 600 and run.measures["eaten"] > 300 and run.measures["away"] == 0
+    assert np.all(grid(run, "farmers") == 30)
+    assert_same_course(holon.run(ZONES, ranks=3, env=VALIDATED), run)
+    assert "use jump()" in holon.refusal(ZONES + "order: random")
+    in_turns = ZONES.replace("goal.vacant", "goal.food > 2") + "order: random"
+    assert_same_course(holon.run(in_turns, ranks=3, env=VALIDATED), holon.run(in_turns))
+
+
 FIRE = """
 categories: {cover: [bare, tree, burning, burnt]}
 space: {size: [30, 20]}

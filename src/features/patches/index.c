@@ -77,12 +77,14 @@ static inline void note_vacancy(const PatchIndex *occupancy, Agents *agents, con
     ((uint8_t *)agents->variable[occupancy->vacant])[slot->patch] = slot->first == ROW_NONE;
 }
 
-static SlotNumber add_patch(PatchIndex *occupancy, Agents *agents, Row row) {
+// A ghost may also come in the middle of the turns.
+static void add_patch(PatchIndex *occupancy, Agents *agents, Row row) {
   SlotNumber slot = slot_within(occupancy, agents->position[row]);
-  if (slot == SLOT_NONE) return slot;
+  if (slot == SLOT_NONE) return;
+  if (row >= agents->table.owned && occupancy->slots[slot].patch != row)
+    LIST_PUSH(occupancy->ghost_slots, slot);
   occupancy->slots[slot].patch = row;
   note_vacancy(occupancy, agents, &occupancy->slots[slot]);
-  return slot;
 }
 
 static void make_window(PatchIndex *occupancy, World *world, double reach) {
@@ -153,8 +155,7 @@ void patch_index_update(World *world) {
       continue;
     }
     occupancy->links.items[row - occupancy->first_linked].slot = SLOT_NONE;
-    SlotNumber slot = add_patch(occupancy, agents, row);
-    if (slot != SLOT_NONE) LIST_PUSH(occupancy->ghost_slots, slot);
+    add_patch(occupancy, agents, row);
   }
 }
 
@@ -209,11 +210,10 @@ static bool slot_validate(const PatchIndex *occupancy, const Agents *agents, Slo
   const PatchSlot *occupants = &occupancy->slots[slot];
   Row patch = occupants->patch;
   bool good = patch == ROW_NONE || INVARIANT(error, slot_within(occupancy, agents->position[patch]) == slot);
-  if (patch != ROW_NONE && occupancy->vacant) {
-    // A ghost at the rim may have been told of agents that this rank does not see.
+  // A ghost may have been told of agents that this rank does not see.
+  if (patch < agents->table.owned && occupancy->vacant) {
     const uint8_t *vacant = agents->variable[occupancy->vacant];
-    good &= INVARIANT(error, vacant[patch] == (occupants->first == ROW_NONE) ||
-                                 (patch >= agents->table.owned && !vacant[patch]));
+    good &= INVARIANT(error, vacant[patch] == (occupants->first == ROW_NONE));
   }
   for (size_t i = 0; good && i < occupancy->tallies.count; i++) {
     uint8_t count = 0;
