@@ -65,9 +65,8 @@ def measure_memory(setup: Setup) -> None:
         options = ["--set", f"agents={MANY_PEOPLE}", "--steps", str(DAYS_OF_MANY)]
         summary = run_holon(setup, ranks, example("outbreak"), Path(out), options)
     each = summary["per_rank"]["peak_bytes"]["mean"] * ranks / MANY_PEOPLE
-    print(
-        f"  {each:.0f} bytes a person at the peak; {1e9 * summary['step_seconds'] / summary['agent_steps']:.1f} ns a person-day"
-    )
+    nanoseconds = 1e9 * summary["step_seconds"] / summary["agent_steps"]
+    print(f"  {each:.0f} bytes a person at the peak; {nanoseconds:.1f} ns a person-day")
 
 
 def run(setup: Setup) -> None:

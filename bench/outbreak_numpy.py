@@ -40,7 +40,7 @@ class Population:
     def __init__(self, size: int, random: np.random.Generator) -> None:
         homes = np.array(read_rows(INPUTS / "households.csv"), dtype=np.int8)
         drawn = homes[random.integers(len(homes), size=size)]
-        drawn = drawn[: np.searchsorted(drawn.sum(axis=1).cumsum(), size) + 1]
+        drawn = drawn[: int(np.searchsorted(drawn.sum(axis=1).cumsum(), size)) + 1]
         cells = np.repeat(np.arange(drawn.size), drawn.ravel())[:size]
         self.random, self.size = random, size
         self.home = cells // homes.shape[1] + 1
@@ -81,7 +81,7 @@ class Population:
 
     def trace(self, cases: Indices, ill: Indices, key: Indices) -> None:
         ill = ill[np.argsort(key[ill])]
-        first, end = (np.searchsorted(key[ill], key[cases], side) for side in ("left", "right"))
+        first, end = np.searchsorted(key[ill], key[cases]), np.searchsorted(key[ill], key[cases], "right")
         self.infector[cases] = ill[self.random.integers(first, end)]
 
     def progress(self, exposed: Indices, ill: Indices, day: int) -> None:

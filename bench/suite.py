@@ -19,9 +19,9 @@ from bench.harness import (
 from bench.sites import MESA
 
 LARGE = 100
-# Each model's steps, at the published size and at LARGE times that; and its fastest published speed, over Mesa's.
+# Each model's steps at the published size and at the large one, and its record speed over Mesa's.
 MODELS = {"flocking": (100, 20, 165), "segregation": (20, 10, 45), "wolf_sheep": (100, 30, 23)}
-# Mesa's own space measures the way to every bird, so one step of a large flock takes about as long as all the rest.
+# Mesa's own space measures the way to every bird, which makes a step of a large flock very slow.
 STEPS_OF_LARGE_FLOCK = 1
 # The measures of one run of the published size vary by about this much from seed to seed.
 TOLERANCE = {1: 0.6, LARGE: 0.05}

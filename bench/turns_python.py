@@ -5,6 +5,7 @@ import json
 import random
 import sys
 import time
+from pathlib import Path
 
 CATCHING, RECOVERY = 0.15, 0.2
 
@@ -35,7 +36,7 @@ def infect(order: list[int], near: list[list[int]], held: list[bool | None], mov
 def main(arcs: str, sites: int, density: float, steps: int, kind: str) -> None:
     random.seed(1)
     near: list[list[int]] = [[] for _ in range(sites)]
-    with open(arcs) as file:
+    with Path(arcs).open() as file:
         for line in list(file)[1:]:
             one, other = map(int, line.split(","))
             near[one].append(other)

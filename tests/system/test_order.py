@@ -169,8 +169,9 @@ def test_the_first_to_come_wins_a_claim(holon):
         types:
           seat: {}
           guest:
-            state: {seat_id: 0}
-            rules: [{let: {near: nearest(seat within 40)}, when: claim(near) and id % 2 == 0, do: seat_id = near.id}]
+            state: {got: 0}
+            rules:
+              - {let: {near: nearest(seat within 40)}, when: claim(near) and id % 2 == 0, do: got = near.id}
         start: [add: {seat: 5, guest: 60}]
         """,
         ranks=2,
@@ -182,7 +183,7 @@ def test_the_first_to_come_wins_a_claim(holon):
         wins = guest % 2 == 0 and seat not in taken
         taken |= {seat} if wins else set()
         expected.append(seat if wins else 0)
-    assert list(table["seat_id"][5:]) == expected
+    assert list(table["got"][5:]) == expected
 
 
 def test_growing_agents_touch_those_that_they_have_reached(holon):
@@ -226,7 +227,9 @@ def test_an_error_in_a_turn_that_is_undone_is_no_error(holon):
         types:
           relay:
             state: {signal: 0}
-            rules: [do: "signal = 1 if id == 1 else sum(other.signal over relay within 1) / sum(other.signal over relay within 1) + SLIP"]
+            rules:
+              - let: {heard: sum(other.signal over relay within 1)}
+                do: signal = 1 if id == 1 else heard / heard + SLIP
         start: [lattice: 1]
         """
     assert np.all(holon.run(model.replace("SLIP", "0"), ranks=3).agents()["signal"] == 1)
