@@ -41,7 +41,8 @@ FILES = {
     "nodes.yaml": CELL + "sites: {nodes: input, arcs: arcs.csv}",
     "arcs.yaml": CELL + "sites: {nodes: nodes.csv, arcs: input}",
     "edges.yaml": CELL
-    + "space: {size: [9, 9]}\nlinks: {tie: {state: {length: 1, open: true}, start: {file: input}}}\nstart: {add: {cell: 4}}",
+    + "space: {size: [9, 9]}\nstart: {add: {cell: 4}}\n"
+    + "links: {tie: {state: {length: 1, open: true}, start: {file: input}}}",
     "nodes.csv": "id,x,y\n0,0,0\n1,1,0\n2,1,1.5\n3,0,1\n",
     "arcs.csv": "from,to,length\n0,1,1\n1,2,2.5\n2,3,1\n",
     "agents.csv": "x,y,type,radius,energy,ill,home_x,home_y\n1,2,cell,0.5,3,yes,1,1\n2,3,cell,1,1e3,0,2,2\n",

@@ -638,7 +638,8 @@ types:
     state: {heat: "uniform(0, 1)"}
     rules:
       - do: [random_walk(0.5), move(0.1 * mean(other.direction over agent linked by follows.out))]
-      - do: for agent linked by friend where chance(0.1) do {link.trust *= 0.9; link.mood = one_of(warm, cold)}
+      - do: for agent linked by friend where chance(0.1)
+          do {link.trust *= 0.9; link.mood = one_of(warm, cold)}
       - {when: chance(0.05), do: "link(friend, any_one(walker within 3), trust = 1)"}
       - {when: chance(0.05), do: "link(follows, any_one(agent linked by friend))"}
       - let: {rival: any_one(walker linked by friend where link.trust < 0.3)}
@@ -650,7 +651,11 @@ start:
   - {lattice: 1, type: stone, in: {box: {from: [5, 5], to: [25, 20]}}}
   - {add: {walker: 200}}
 observers: {adhesion: {}}
-measures: {heats: sum(heat), warmth: sum(warm_friends), trust: sum(link.trust over friend), arcs: count(follows)}
+measures:
+  heats: sum(heat)
+  warmth: sum(warm_friends)
+  trust: sum(link.trust over friend)
+  arcs: count(follows)
 engine: {rebalance_every: 20, imbalance: 0}
 """
 

@@ -12,6 +12,11 @@ import holon as package
 
 CHECKED = {"HOLON_VALIDATE": "1"}
 
+
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 # In the box and on sites, partners move about and change ranks.
 SPACES = {
     "none": ("", "[]"),
@@ -135,7 +140,9 @@ types:
   person:
     state: {ill: chance(0.4), x: "uniform(0, 1)", a: 0, b: 0, c: 0, d: 0, e: 0, f: 0, g: 0, h: 0, heard: 0}
     rules:
-      - let: {chosen: any_one(agent linked by friend where link.close), idol: any_one(person linked by follows.out)}
+      - let:
+          chosen: any_one(agent linked by friend where link.close)
+          idol: any_one(person linked by follows.out)
         do:
           - a = count(person linked by friend where other.ill and link.trust > x)
           - b = sum(link.weight * other.x over person linked by follows.out)
@@ -158,7 +165,7 @@ measures:
 """
 
 
-@pytest.mark.parametrize(("space", "ranks"), [("none", 1), ("box", 3)])
+@pytest.mark.parametrize(("space", "ranks"), [("none", 1), slow("box", 3)])
 def test_queries_agree_with_brute_force(holon, space, ranks):
     run = holon.run(in_space(ASKING, space), ranks=ranks, env=CHECKED)
     agents, friends, arcs = run.agents(), edges(run, "friend"), edges(run, "follows")
@@ -174,7 +181,7 @@ def test_queries_agree_with_brute_force(holon, space, ranks):
     expected = {
         "a": ((trust > x[:, None]) & ill).sum(axis=1),
         "b": weight @ x,
-        "c": np.where(follows.T > follows, weight.T, -np.inf).max(axis=1),
+        "c": np.where(follows < follows.T, weight.T, -np.inf).max(axis=1),
         "d": friend @ friend.sum(axis=1) / friend.sum(axis=1),
         "e": friend[:, ~person].sum(axis=1) + 1000 * follows.sum(axis=0),
         "h": [idol > 0 and friend[row, int(idol) - 1] for row, idol in enumerate(agents["g"])],
@@ -215,7 +222,8 @@ types:
       - MOTION
       - do: for person linked by friend do {link.age += 1; link.age *= 2}
       - do: for person linked by friend where link.age > 20 + id % 50 do unlink(friend, other)
-      - do: for person linked by knows.out where (id + other.id + step) % 3 == 0 do link(friend, other, by = 7)
+      - do: for person linked by knows.out where (id + other.id + step) % 3 == 0
+          do link(friend, other, by = 7)
       - do: for person linked by friend where (self.id * 3 + step) % 11 == 0 do link(knows, other)
       - do: for person linked by knows.in where (other.id + step) % 13 == 0 do unlink(knows.in, other)
       - {when: (id + step) % 41 == 0, do: unlink(knows)}
@@ -250,7 +258,7 @@ def plain_step(step, friends, knows):
     )
 
 
-@pytest.mark.parametrize(("space", "ranks"), [("none", 3), ("box", 1), ("box", 2), ("sites", 3)])
+@pytest.mark.parametrize(("space", "ranks"), [slow("none", 3), ("box", 1), ("box", 2), slow("sites", 3)])
 def test_rules_change_links_as_a_plain_loop_does(holon, space, ranks):
     run = holon.run(in_space(CHANGING, space), ranks=ranks, env=CHECKED)
     friends, knows = by_ends(edges(run, "friend", 0), "age", "by"), by_ends(edges(run, "knows", 0), "since")
@@ -298,7 +306,7 @@ start: [{add: {person: 150}}]
 
 
 @pytest.mark.parametrize(
-    ("space", "order"), [("none", "synchronous"), ("box", "random"), ("sites", "synchronous")]
+    ("space", "order"), [slow("none", "synchronous"), ("box", "random"), slow("sites", "synchronous")]
 )
 def test_a_child_is_linked_to_its_parent_alone(holon, space, order):
     model = in_space(FAMILIES, space).replace("BIRTH", "spawn(person)" if space == "sites" else "divide()")
@@ -311,7 +319,7 @@ def test_a_child_is_linked_to_its_parent_alone(holon, space, order):
     assert len(expected) > 100 and by_ends(edges(run, "mother"), "born") == expected
     assert edges(run, "friend")["target"].max() <= 150
     half = holon.run(model, "--steps", 5, env=CHECKED)
-    assert_same_course(holon.run(model, "--resume", out=half.folder, *run.as_far), run)
+    assert_same_course(holon.run(model, "--resume", *run.as_far, out=half.folder), run)
 
 
 def test_a_hub_makes_reads_and_cuts_its_links_at_once(holon):
@@ -323,7 +331,9 @@ def test_a_hub_makes_reads_and_cuts_its_links_at_once(holon):
           node:
             rules:
               - {at: 1, when: id > 1, do: "for node linked by spoke do link(copy, other, x = id)"}
-              - {at: 2, do: "for node linked by copy where id == 1 and link.x % 2 == 1 do unlink(copy, other)"}
+              - at: 2
+                when: id == 1
+                do: for node linked by copy where link.x % 2 == 1 do unlink(copy, other)
               - {at: 3, when: id == 1, do: unlink(copy)}
         start: [{add: {node: 30000}}]
         measures: {most: "max(sum(link.x over node linked by copy))", links: count(copy)}
@@ -378,9 +388,9 @@ def test_node_0_is_agent_0_of_a_starting_file(holon):
 @pytest.mark.parametrize(
     ("text", "ranks", "complaint"),
     [
-        ("1 2\n2 3\n3 9\n8 1\n", 3, "edges.txt:3: no starting agent has the id 9"),
+        ("1 2\n2 3\n3 9\n8 1\n", 2, "edges.txt:3: no starting agent has the id 9"),
         ("0 1\n3 4\n", 1, "edges.txt:2: the file counts from 0, so no starting agent has the id 4"),
-        ("from,to,weight\n1,2,1\n3,4,1\n2,1,5\n", 2, "edges.txt:4: this link is also at"),
+        slow("from,to,weight\n1,2,1\n3,4,1\n2,1,5\n", 2, "edges.txt:4: this link is also at"),
         ("1 2 1700000000\n", 1, "no header says what they are"),
         ("source,target\nAnn,Bob\n", 1, "edges.txt:2: column 'source' holds 'Ann', which is no agent's id"),
         ("source,target,wieght\n1,2,3\n", 1, "unknown column 'wieght'"),
@@ -438,7 +448,8 @@ def test_a_rule_reads_a_bonds_tension_and_releases_it_alone(holon, ranks):
               - at: 1500
                 let: {above: nearest(cell linked by glue where other.offset.x < 0)}
                 do: [load = max(link.tension over cell linked by glue), holder = above.id]
-              - {at: 1501, do: "for cell linked by glue where 1.5 < link.tension < 2.5 do unbond(glue, other)"}
+              - at: 1501
+                do: for cell linked by glue where 1.5 < link.tension < 2.5 do unbond(glue, other)
         start: [{add: {cell: 5}, set: {position: "[id + 3, 2]", mass: 0 if id == 1 else 1}}]
         measures: {bonds: count(glue), pull: max(link.tension over glue)}
         output: {series_every: 1500}
@@ -462,7 +473,8 @@ types:
     rules:
       - let:
           rival: best(other.id over voter linked by tie where other.opinion != opinion)
-          ally: best(other.tie.count - other.id / 1000 over voter linked by wider where other.opinion == opinion)
+          ally: best(other.tie.count - other.id / 1000
+            over voter linked by wider where other.opinion == opinion)
         when: exists(rival) and (id + step) % 4 == 0
         do: ["unlink(tie, rival)", "link(tie, ally, talks = 100)"]
       - {when: (id + step) % 16 == 1, do: for voter linked by tie do link.talks += 1}
@@ -530,3 +542,16 @@ def test_a_link_reaches_a_stranger_on_any_rank(holon, order):
     agents = run.agents()
     assert list(by_ends(edges(run, "met"))) == [(i, agents["last"][i - 1]) for i in range(1, 41) if i % 4]
     assert (agents["heard"] == agents["last"] * (agents["id"] % 4 < 3)).all() and not agents["again"].any()
+
+
+def test_a_link_holds_a_label_from_a_file_or_a_rule(holon):
+    holon.write("edges.csv", "source,target,tie\n1,2,Work\n2,3,kin\n")
+    model = """
+        time: {steps: 1}
+        categories: {ties: [kin, work, lost]}
+        links: {knows: {state: {tie: lost}, start: {file: edges.csv}}}
+        types: {node: {rules: [{do: for node linked by knows where link.tie == work do link.tie = lost}]}}
+        start: [{add: {node: 3}}]
+    """
+    frame = package.open(holon.run(model).folder).snapshot().links["knows"].to_pandas()
+    assert frame.sort_values("source")["tie"].tolist() == ["lost", "kin"]

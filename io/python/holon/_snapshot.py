@@ -105,7 +105,7 @@ class Snapshot:
 
     @property
     def links(self) -> dict[str, Table]:
-        """For each kind of link that was written, the ids `source` and `target` of its ends, and its state."""
+        """For each kind of link that was written, the ids `source` and `target`, and its state."""
         return {kind: Table([self.path], f"{self._group}/links/{kind}") for kind in self._attributes["links"]}
 
     def substance(self, name: str) -> _grid.Grid:
