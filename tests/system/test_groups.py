@@ -270,12 +270,12 @@ def test_transfers_make_and_lose_nothing(holon):
           bank: {state: {coins: 0, water: 0}}
           stone: {}
         start: [{add: {person: 200, bank: 2, stone: 50}}]
-        measures: {total: sum(coins), fewest: min(coins), wet: sum(water), driest: min(water), left: count(person)}
+        measures: {total: sum(coins), fewest: min(coins), wet: sum(water), driest: min(water)}
     """
     run = holon.run(model, ranks=3)
     assert_same_course(run, holon.run(model))
     series = run.series
-    assert set(series["total"]) == {1000} and series["left"][-1] < 160
+    assert set(series["total"]) == {1000} and series["agents"][-1] < 210
     assert series["fewest"].min() == series["driest"].min() == 0
     assert series["wet"] == pytest.approx(series["wet"][0], rel=1e-14)
 
@@ -356,7 +356,8 @@ types:
       - do: coins += sum(other.coins % 3 over person with same guild) % 4
       - {when: coins % 7 == 0, do: "spawn(person, guild = guild, tag = 1000 * step + tag, coins = coins % 5)"}
       - {when: coins % 5 == 1, do: for person with same guild where other.tag % 9 == step do remove(other)}
-      - {when: coins > 11, do: for person with same guild where other.tag == tag + 6 do transfer(9 of coins from other)}
+      - when: coins > 11
+        do: for person with same guild where other.tag == tag + 6 do transfer(9 of coins from other)
       - {when: coins % 11 == 2, do: guild = (guild + 1) % 7}
       - do: size = count(person anywhere)
 start: [{add: {person: 90}, set: {guild: id % 6, tag: id}}]
@@ -416,7 +417,10 @@ def test_draws_in_turns_follow_births_removals_and_conditions(holon):
                 do: [poor += 1 if donor.coins == 0 else 0, drawn = donor.tag, transfer(1 of coins from donor)]
               - let: {victim: any_one(person anywhere)}
                 when: chance(0.1)
-                do: [transfer(infinity of coins from victim), remove(victim), "spawn(person, town = town, coins = 0)"]
+                do:
+                  - transfer(infinity of coins from victim)
+                  - remove(victim)
+                  - spawn(person, town = town, coins = 0)
               - {when: chance(0.1), do: for person with same town do transfer(1 of coins to other)}
         start: [{add: {person: 500}, set: {town: id % 5}}]
         measures: {total: sum(coins), fewest: min(coins), wrong: sum(poor)}
@@ -434,7 +438,7 @@ def test_a_category_is_a_key_and_its_label_none_is_no_group(holon):
         time: {steps: 1}
         categories: {party: [left, right, none]}
         types: {voter: {state: {party: none, allies: 0}, rules: {do: allies = count(voter with same party)}}}
-        start: [{add: {voter: 3}, set: {party: left}}, {add: {voter: 2}, set: {party: right}}, {add: {voter: 2}}]
+        start: [{add: {voter: 7}, set: {party: left if id <= 3 else right if id <= 5 else none}}]
         """
     )
     assert list(run.agents()["allies"]) == [2, 2, 2, 1, 1, 0, 0]
@@ -448,7 +452,8 @@ def test_a_table_needs_no_row_for_those_outside_the_set(holon):
         types:
           person:
             state: {age: 0, work: none, bill: 0}
-            rules: {do: bill = sum(pay.wage(other.age) over person with same work where pay.wage(other.age) > 0)}
+            rules:
+              do: bill = sum(pay.wage(other.age) over person with same work where pay.wage(other.age) > 0)
           dog: {state: {age: 3, work: 1}}
         start: [{add: {person: 4}, set: {age: 15 * id, work: 1 if id > 1 else none}}, {add: {dog: 1}}]
         """
@@ -475,5 +480,5 @@ def test_far_patches_are_seen_as_they_are(holon):
     run = holon.run(model, ranks=3)
     assert set(run.series["free"]) == {276} and set(run.series["food"]) == {2 * 576}
     cows = run.agents()
-    assert sum({farm: room for farm, room in zip(cows["farm"], cows["room"], strict=True)}.values()) == 276
+    assert sum(dict(zip(cows["farm"], cows["room"], strict=True)).values()) == 276
     assert "use jump()" in holon.refusal(model + "    order: [cow]")

@@ -391,7 +391,8 @@ types:
     radius: 0.3
     state: {home: "floor(uniform(-9, 90))", ill: chance(0.1), money: exponential(1), rank: 0}
     rules:
-      - do: [random_walk(0.1), rank = count(person anywhere where other.money > money) + count(person within 2)]
+      - do: random_walk(0.1)
+      - do: rank = count(person anywhere where other.money > money) + count(person within 2)
       - {when: chance(0.05 * count(person with same home where other.ill)), do: ill = true}
       - {when: ill, do: for person with same home do transfer(0.1 of money from other)}
       - let: {partner: any_one(person anywhere where other.ill != ill)}

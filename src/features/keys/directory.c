@@ -70,7 +70,9 @@ static SparseExchange enter_notices(KeyDirectory *directory, const SparseExchang
 
 void key_directory_make(KeyDirectory *directory, const KeyNumbering *groups, const uint32_t *sizes,
                         Comm *comm) {
-  key_directory_free(directory);
+  free(directory->span_of);
+  directory->span_of = NULL;
+  directory->first_peer.count = 0;
   SparseExchange notices = send_notices(groups, sizes, comm);
   SparseExchange replies = enter_notices(directory, &notices, groups->width, comm->rank);
   sparse_free(&notices);
@@ -89,7 +91,6 @@ void key_directory_free(KeyDirectory *directory) {
   free(directory->span_of);
   free(directory->first_peer.items);
   free(directory->peers.items);
-  *directory = (KeyDirectory){0};
 }
 
 void *key_partials_add(SparseExchange *partials, KeyEntry entry) {

@@ -31,7 +31,8 @@ typedef struct {
 
 static uint64_t stratum_mask(double candidates, int ranks) {
   uint64_t mask = 0;
-  for (double strata = 1; candidates > STRATUM_SIZE * strata && strata < STRATA_PER_RANK * ranks; strata *= 2)
+  for (int strata = 1; candidates > (double)STRATUM_SIZE * strata && strata < STRATA_PER_RANK * ranks;
+       strata *= 2)
     mask = mask >> 1 | UINT64_C(1) << 63;
   return mask;
 }

@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-// Candidates are copied to the ranks of their group if that takes at most one ghost for this many members.
-enum { MEMBERS_PER_GHOST = 4 };
+// Candidates are copied to the ranks of their group if that takes at most one ghost for this many members, or
+// for each member of a small group.
+enum { MEMBERS_PER_GHOST = 4, SMALL_GROUP = 256 };
 
 // A candidate, as another rank of its group hears of it.
 typedef struct {
@@ -19,9 +20,6 @@ static void add_link(KeyPicks *picks, uint32_t group, Row row) {
   LIST_PUSH(picks->links, (KeyLink){row, picks->chains.items[group].first});
   picks->chains.items[group].first = (uint32_t)picks->links.count;
 }
-
-#define FOR_LINKS(link, picks, group)                                                                        \
-  for (uint32_t link = (picks)->chains.items[group].first; link; link = (picks)->links.items[link - 1].next)
 
 // Where few are candidates, the cost follows their number and not that of the groups.
 static void clear_chains(KeyPicks *picks, size_t groups) {
@@ -53,7 +51,8 @@ static SparseExchange count_in_spans(const KeyPicks *picks, const KeyDirectory *
     uint32_t group = directory->spans.items[i].group;
     if (!picks->chains.items[group].first) continue;
     double *count = key_partials_add(&counts, (KeyEntry){.group = group});
-    FOR_LINKS(link, picks, group)++ *count;
+    for (uint32_t link = picks->chains.items[group].first; link; link = picks->links.items[link - 1].next)
+      ++*count;
   }
   key_directory_merge(directory, &counts, KEY_QUERY_COUNT, comm);
   return counts;
@@ -76,7 +75,8 @@ static void copy_candidates(KeyPicks *picks, KeyInputs *inputs, SparseExchange *
   SparseExchange offers = SPARSE_EXCHANGE_OF(KeyOffer);
   for (size_t i = 0; i < sparse_count(sharers); i++) {
     const KeySharer *sharer = sparse_record(sharers, i);
-    FOR_LINKS(link, picks, sharer->group) {
+    for (uint32_t link = picks->chains.items[sharer->group].first; link;
+         link = picks->links.items[link - 1].next) {
       Row row = picks->links.items[link - 1].row;
       send_list_add(&copies, row, sharer->peer.rank);
       sparse_send(
@@ -105,7 +105,8 @@ static void prepare_spans(KeyPicks *picks, KeyInputs *inputs, Machine *machine, 
   for (size_t i = 0; i < sparse_count(&counts); i++) {
     const KeyEntry *total = key_partial(&counts, i);
     const KeySpan *span = key_span(directory, total->group);
-    if (key_partial_count(total) * (span->ranks - 1) * MEMBERS_PER_GHOST > span->size)
+    double ghosts = key_partial_count(total) * (span->ranks - 1);
+    if (ghosts * (span->size > SMALL_GROUP ? MEMBERS_PER_GHOST : 1) > span->size)
       sparse_send(&far_counts, 0, total);
     else if (picks->chains.items[total->group].first)
       sparse_send(&sharers, 0, &(KeySharer){.group = total->group});
@@ -124,8 +125,8 @@ static const KeyChain *sorted_chain(KeyPicks *picks, const KeyInputs *inputs, co
   KeyChain *chain = &picks->chains.items[group];
   if (chain->sorted || !chain->first) return chain;
   uint32_t first = (uint32_t)picks->sorted.count;
-  FOR_LINKS(link, picks, group)
-  LIST_PUSH(picks->sorted, key_entry_of(inputs, world, group, picks->links.items[link - 1].row));
+  for (uint32_t link = picks->chains.items[group].first; link; link = picks->links.items[link - 1].next)
+    LIST_PUSH(picks->sorted, key_entry_of(inputs, world, group, picks->links.items[link - 1].row));
   *chain = (KeyChain){first, (uint32_t)picks->sorted.count - first};
   key_entries_sort(picks->sorted.items + first, chain->sorted);
   return chain;
