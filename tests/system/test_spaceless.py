@@ -56,6 +56,7 @@ BARE = "time: {steps: 1}\ntypes: {cell: {state: {x: 0}, rules: [do: x = 1]}}\nst
         ("x = 1", "radius += 1", "'radius'"),
         ("x = 1", "x = speed", "'speed'"),
         ("x = 1", "x = volume()", "'volume()'"),
+        ("time:", "measures: {most: max(cluster_size())}\ntime:", "'cluster_size()'"),
         ("x = 1", "random_walk(1)", "'random_walk()'"),
         ("state:", "radius: 1, state:", "'radius'"),
         ("add: {cell: 5}", "lattice: 1", "a lattice"),

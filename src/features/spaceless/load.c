@@ -10,7 +10,7 @@ static const double side_of_box = 100;
 
 static const char *const *const FUNCTIONS =
     KEYS("nearest", "touching", "inside", "near", "distance_to", "direction_to", "route", "random_point",
-         "volume", "centre", "center", "extent", "density", "attached_to");
+         "volume", "centre", "center", "extent", "density", "attached_to", "cluster_size");
 static const char *const *const ACTIONS =
     KEYS("push", "move", "random_walk", "diffuse", "grow", "go_to", "halt");
 static const char *const *const OWN_VALUES = KEYS("position", "velocity", "radius", "mass", "cohesion");
