@@ -400,7 +400,8 @@ types:
   fox:
     state: {v: 2}
     rules:
-      - do: [v = (v + sum(other.v over agent adjacent)) % 1009, transport((there.id * 7919 + v) % 101 + there.id / 1e6)]
+      - do: v = (v + sum(other.v over agent adjacent)) % 1009
+      - do: transport((there.id * 7919 + v) % 101 + there.id / 1e6)
       - {when: v % 5 == 0, do: for hare adjacent do remove(other)}
   owl: *prey
 start: [{add: {fox: 25, hare: 30, owl: 25, vole: 30}}]
@@ -449,7 +450,9 @@ order: [hare, fox]
 time: {steps: 1}
 types:
   hare: {state: {turns: 0}, rules: [do: [turns += 1, "spawn(one_of(hare, fox, owl))"]]}
-  fox: &counting {state: {turns: 0, seen: 0}, rules: [do: [turns += 1, seen = max(other.id over agent adjacent)]]}
+  fox: &counting
+    state: {turns: 0, seen: 0}
+    rules: [do: [turns += 1, seen = max(other.id over agent adjacent)]]
   owl: *counting
 start: [{add: {hare: 30, fox: 20, owl: 20}}]
 """
