@@ -435,3 +435,25 @@ def test_no_edit_outdates_results_that_a_resumed_run_has_found(holon, serve):
     assert "has results up to step 9" in viewer.refusal(command="edit", edit=edit)
     viewer.go_to(9)
     viewer.ask(command="edit", edit=edit)
+
+
+FORUM = """
+time: {steps: 10}
+links: {friend: {start: {random: {degree: 4}}}}
+types: {person: {state: {heard: 0}, rules: [do: heard += count(person linked by friend)]}}
+start: [{add: {person: 400}}]
+"""
+
+
+def test_agents_without_a_space_are_laid_out_by_id_and_can_be_edited(holon, live, serve):
+    viewer = live(FORUM, ranks=2)
+    assert viewer.ask(ask="scene")["placeless"]
+    viewer.go_to(2)
+    viewer.ask(command="edit", edit={"event": {"when": "id > 300", "do": "remove()"}})
+    viewer.go_to(3)
+    _, dots = viewer.sample(value="heard", most=1e6)
+    assert dots["id"].tolist() == list(range(1, 301))
+    assert np.histogram2d(*dots["at"].T[:2], bins=4, range=[[0, 100]] * 2)[0].min() > 12
+    viewer.finish()
+    heard = Results(holon.folder / "live").agents()["heard"]
+    assert len(serve("view", "live").select("heard > 30", step=10)) == np.count_nonzero(heard > 30) > 0
