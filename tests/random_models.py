@@ -135,9 +135,11 @@ class Draft:
             "central": draw.choice(["median(x)", "quantile(y, 0.8)", "gini(abs(x))"]),
             "split": {"value": "mean(x - median(x))", "by": ["flag", {"band": "floor(3 * sin(x))"}]},
         }
+        # On sites, turns may not read a global that they change.
+        read = "central" if "sites" in self.model else "central + pot"
         draw.choice(list(self.types.values()))["rules"] += [
             {"when": "chance(0.2)", "do": draw.choice(["pot += 0.01 * sin(x)", "pot = sin(x)"])},
-            {"when": "alarm and chance(0.5)", "do": "y += 0.1 * sin(central + pot)"},
+            {"when": "alarm and chance(0.5)", "do": f"y += 0.1 * sin({read})"},
         ]
 
     def add_rules(self):
