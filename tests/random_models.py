@@ -563,7 +563,7 @@ def random_model(seed, kind=None):
     draft = (kind or kinds[seed % len(kinds)])(seed)
     if not kind and draft.maybe(0.3):
         add_data(draft)
-    if not kind and seed % 4 == 1:
+    if seed % 4 == 1:
         add_links(draft)
     if seed % 3 == 0:
         add_groups(draft)
