@@ -124,7 +124,7 @@ class Draft:
         draw = random.Random(self.model["seed"])
         if draw.random() < 0.4:
             return
-        self.model["globals"] = {"pot": "uniform(0, 1)", "alarm": False}
+        self.model["globals"] = self.model.get("globals", {}) | {"pot": "uniform(0, 1)", "alarm": False}
         timing = draw.choice([{}, {"once": True}, {"lasts": 7}, {"delay": 5}, {"delay": 3, "lasts": 4}])
         self.model["events"] += [
             {"set": {"pot": "0.5 * tanh(pot) + normal(0, 0.1) + sin(xs)"}},
