@@ -155,6 +155,44 @@ SIMD Quads simd_load_quads(const void *records) {
 }
 #endif
 
+#ifdef __AVX512F__
+// If the rows lie within two vectors from the first to the last, a bit for each item there; or else 0.
+SIMD uint32_t simd_window(const uint32_t rows[LANES], __m512i *places) {
+  uint32_t last = rows[LANES - 1] - rows[0];
+  *places = (__m512i)(simd_load(rows) - rows[0]);
+  return last >= 2 * LANES || _mm512_cmpgt_epu32_mask(*places, (__m512i)simd_words(last)) ? 0 : (2U << last) - 1;
+}
+#endif
+
+// These two are quick for rows that lie close together, as those do that most agents of a block have.
+SIMD Words simd_gather_bytes(const uint8_t *column, const uint32_t rows[LANES]) {
+  if (!simd_unequal(simd_load(rows), rows[0] + (Words)simd_lanes())) return simd_load_bytes(column + rows[0]);
+#ifdef __AVX512F__
+  __m512i places;
+  uint32_t window = simd_window(rows, &places);
+  if (window) {
+    __m256i bytes = _mm256_maskz_loadu_epi8(window, column + rows[0]);
+    return (Words)_mm512_permutex2var_epi32(_mm512_cvtepu8_epi32(_mm256_castsi256_si128(bytes)), places,
+                                            _mm512_cvtepu8_epi32(_mm256_extracti128_si256(bytes, 1)));
+  }
+#endif
+  uint8_t found[MAX_LANES] = {0};
+#pragma GCC unroll 16
+  for (int lane = 0; lane < LANES; lane++) found[lane] = column[rows[lane]];
+  return simd_load_bytes(found);
+}
+SIMD Words simd_gather_words(const uint32_t *column, const uint32_t rows[LANES]) {
+#ifdef __AVX512F__
+  __m512i places;
+  uint32_t window = simd_window(rows, &places);
+  const uint32_t *first = column + rows[0];
+  if (window)
+    return (Words)_mm512_permutex2var_epi32(_mm512_maskz_loadu_epi32((__mmask16)window, first), places,
+                                            _mm512_maskz_loadu_epi32((__mmask16)(window >> LANES), first + (window >> LANES ? LANES : 0)));
+#endif
+  return simd_gather(column, simd_load(rows));
+}
+
 // random_bits() for a counter in each lane. A `second` of NULL stands for zeros.
 SIMD Quads simd_random_bits(RandomKey key, const uint64_t first[LANES], const uint64_t *second) {
   Quads counter = {0};

@@ -125,7 +125,11 @@ static Value at_rate(const Call *call) {
   Value exact = minus(call, one, apply(call, OP_EXP, minus(call, number(call, 0), expected)));
   // That difference would round a very small chance away.
   const Node *is_rare = node_binary(call->loader, OP_LESS, expected.at[0], node_constant(call->loader, 1e-8));
-  return with_chance(call, value_select(call->loader, is_rare, expected, exact).at[0]);
+  Value happens = with_chance(call, value_select(call->loader, is_rare, expected, exact).at[0]);
+  if (node_is_uniform(expected.at[0])) return happens;
+  // The chance is under the expected number, so a rule works out the exponential for only a few agents.
+  const Node *may_happen = node_binary(call->loader, OP_LESS, happens.at[0]->argument[0], expected.at[0]);
+  return value_truth(node_binary(call->loader, OP_AND, may_happen, happens.at[0]));
 }
 
 static Value uniform(const Call *call) {

@@ -151,13 +151,6 @@ void KERNEL(lanes_filter)(const Instruction *instruction, bool has_others, Frame
   keep_lanes(instruction, passes, kept, has_others, frame);
 }
 
-SIMD Words fetch_bytes(const uint8_t *column, const Row *rows) {
-  if (!simd_unequal(simd_load(rows), rows[0] + (Words)simd_lanes())) return simd_load_bytes(column + rows[0]);
-  Words found = {0};
-  for (int lane = 0; lane < LANES; lane++) found[lane] = column[rows[lane]];
-  return found;
-}
-
 void KERNEL(lanes_filter_bytes)(const Instruction *instruction, const uint8_t *column, const Row *rows,
                                 bool has_others, Frame *frame) {
   Words value = simd_words(instruction->byte_test.value);
@@ -165,7 +158,7 @@ void KERNEL(lanes_filter_bytes)(const Instruction *instruction, const uint8_t *c
   Passes passes;
   size_t kept = 0;
   for (size_t i = 0, count = frame->count; i < count; i += LANES) {
-    unsigned bits = simd_unequal(fetch_bytes(column, rows + i), value) ^ flip;
+    unsigned bits = simd_unequal(simd_gather_bytes(column, rows + i), value) ^ flip;
     if (count - i < LANES) bits &= simd_first_bits(count - i);
     passes[i / LANES] = (uint16_t)bits;
     kept += (size_t)__builtin_popcount(bits);
