@@ -18,6 +18,7 @@ libholon_a_SOURCES += \
   src/rules/region_queries.c \
   src/rules/routine.c \
   src/rules/rules.c \
+  src/rules/sweeps.c \
   src/rules/totals.c \
   src/rules/totals_plan.c \
   src/rules/world_events.c \
@@ -30,6 +31,7 @@ kernel_sources += \
   src/rules/lanes_pairs_kernel.c \
   src/rules/pending_kernel.c \
   src/rules/radial_kernel.c \
+  src/rules/sweeps_kernel.c \
   src/rules/tallies_kernel.c
 
 noinst_HEADERS += \
@@ -52,6 +54,7 @@ noinst_HEADERS += \
   src/rules/routine.h \
   src/rules/rules.h \
   src/rules/tallies.h \
+  src/rules/sweeps.h \
   src/rules/totals.h \
   src/rules/world_events.h \
   src/rules/writes.h

@@ -52,6 +52,15 @@ static const Routine *compile_guard(Library *library, const Guard *guard) {
   return routine;
 }
 
+static void compile_halves(Library *library, CompiledRule *compiled) {
+  const Rule *rule = compiled->rule;
+  Recipe test = {.conditions = select_conditions(&rule->conditions, ALL_CONDITIONS)};
+  compiled->test = routine_compile(library, &test);
+  compiled->actions = routine_compile(
+      library, &(Recipe){.actions = rule->actions.items, .action_count = rule->actions.count});
+  free((void *)test.conditions.items);
+}
+
 // The load that the rule's first condition compares with a whole number, or NULL.
 static const Node *key_of(const Rule *rule, int *value) {
   const Node *first = rule->conditions.count > 0 ? rule->conditions.items[0] : NULL;
@@ -99,6 +108,8 @@ CompiledRules compiled_rules_compile(const Type *type, int process, uint32_t fir
     for (size_t i = 0; i < rule->conditions.count; i++)
       if (node_is_contested(rule->conditions.items[i]))
         compiled.bid = compile(library, rule, ALL_BUT_CLAIM, rule->conditions.items[i]->argument[0]);
+    if (!model_has_space(library->model) && !compiled.bid && !rule->option)
+      compile_halves(library, &compiled);
     for (GuardKind kind = 0; kind < GUARD_KINDS; kind++)
       compiled.guards[kind] = compile_guard(library, &rule->triggers.guards[kind]);
     compiled_rules.any_only_drives |= rule->triggers.only_drives;

@@ -11,6 +11,7 @@ typedef struct {
   uint32_t number; // among all the types' rules
   int key;         // the value that it needs of the compiled rules' key, or NO_INDEX
   const Routine *routine;
+  const Routine *test, *actions;      // its two halves, for a sweep; NULL if it cannot have one
   const Routine *guards[GUARD_KINDS]; // NULL where a guard has no conditions
   const Routine *bid;                 // gives the target of its claim, or sends its invitations; or NULL
 } CompiledRule;

@@ -311,7 +311,11 @@ void machine_execute(Machine *machine, const Instruction *instruction, bool has_
 void machine_run(Machine *machine, const Routine *routine, Frame *frame) {
   if (machine->recalled && routine->estimating) routine = routine->estimating;
   if (block_rules_out(&machine->block, routine)) frame->count = 0;
-  for (const Instruction *instruction = routine->instructions.items;
+  machine_run_from(machine, routine, 0, frame);
+}
+
+void machine_run_from(Machine *machine, const Routine *routine, size_t skipped, Frame *frame) {
+  for (const Instruction *instruction = routine->instructions.items + skipped;
        frame->count > 0 && instruction->code != CODE_RESULT; instruction++)
     if (instruction->inner)
       machine_visit_neighbours(machine, instruction, frame);

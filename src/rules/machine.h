@@ -68,6 +68,9 @@ void machine_load(const Machine *machine, const Node *load, const Row *rows, siz
 // Leaves in the frame the agents that met the conditions.
 void machine_run(Machine *machine, const Routine *routine, Frame *frame);
 
+// The same without its first few instructions, which must be tests that all the agents pass.
+void machine_run_from(Machine *machine, const Routine *routine, size_t skipped, Frame *frame);
+
 // For those that go through a routine themselves: one instruction, which is not the last.
 void machine_execute(Machine *machine, const Instruction *instruction, bool has_pairs, Frame *frame);
 // Likewise one that has an inner routine, for a frame of one agent whose neighbours are known and padded.

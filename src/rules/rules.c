@@ -5,6 +5,7 @@
 #include "rules/claims.h"
 #include "rules/compiled_rules.h"
 #include "rules/pending.h"
+#include "rules/sweeps.h"
 
 #include <string.h>
 
@@ -14,7 +15,8 @@ typedef struct {
   size_t due_count; // in this pass
   // These are sets of rules, as members have them.
   uint32_t due_rules, only_driving, companions[32];
-  uint64_t *settings; // by rule: a hash of their values, when the rule was last due
+  uint64_t *settings;  // by rule: a hash of their values, when the rule was last due
+  SweepRecord *sweeps; // by rule
   AgentBatch free, held[GUARD_KINDS];
 } TypeBatch;
 
@@ -69,6 +71,7 @@ Rules *rules_create(Machine *machine) {
           compiled_rules_compile(&model->types.items[type], stage < processes ? (int)stage : NO_INDEX,
                                  (uint32_t)rules->rule_count, &machine->library);
       type_batch->due = NEW(bool, type_batch->compiled_rules.rules.count);
+      type_batch->sweeps = NEW(SweepRecord, type_batch->compiled_rules.rules.count);
       type_batch->settings = NEW(uint64_t, type_batch->compiled_rules.rules.count);
       note_triggers(type_batch, &model->types.items[type]);
     }
@@ -82,6 +85,7 @@ void rules_free(Rules *rules) {
   for (TypeBatch *type_batch = rules->all_type_batches;
        type_batch < rules->all_type_batches + rules->type_batch_count; type_batch++) {
     compiled_rules_free(&type_batch->compiled_rules);
+    free(type_batch->sweeps);
     free(type_batch->settings);
     free(type_batch->due);
   }
@@ -280,6 +284,20 @@ static void flush(Rules *rules) {
   }
 }
 
+// Runs the due rules of a type, if all can be swept, and leaves none due. Returns whether it has any left.
+static bool sweep(Rules *rules, size_t type) {
+  TypeBatch *type_batch = &rules->type_batches[type];
+  const CompiledRules *compiled = &type_batch->compiled_rules;
+  for (size_t i = 0; i < compiled->rules.count; i++)
+    if (type_batch->due[i] && !compiled->rules.items[i].test) return true;
+  for (size_t i = 0; i < compiled->rules.count; i++)
+    if (type_batch->due[i])
+      rules->tried +=
+          sweeps_run(rules->machine, &compiled->rules.items[i], (uint8_t)type, &type_batch->sweeps[i]);
+  type_batch->due_count = 0;
+  return false;
+}
+
 static bool run_pass(Rules *rules) {
   const ActiveSet *active = &rules->machine->world->active;
   bool any = begin_pass(rules);
@@ -288,6 +306,9 @@ static bool run_pass(Rules *rules) {
     rules_run_on(rules, rules->wave);
     return true;
   }
+  bool are_left = false;
+  for (size_t type = 0; type < rules->type_count; type++) are_left |= sweep(rules, type);
+  if (!are_left) return true;
   Batching batching = plan_batches(rules);
   const World *world = rules->machine->world;
   if (world->patches.count > 0 && batching.of_type[rules->type_count - 1])

@@ -263,3 +263,20 @@ def test_refusals(holon, order, rules, more, cause):
         start: [add: {{cell: 3}}]
         {more}
         """)
+
+
+def test_patches_alone_take_turns_and_jam_as_flory_found(holon):
+    run = holon.run("""
+        space: {size: [20000, 1], periodic: [true, false]}
+        time: {steps: 1}
+        order: random
+        patches:
+          size: 1
+          state: {covered: false}
+          rules:
+            - let: {next: any_one(patch adjacent where other.offset.x > 0)}
+              when: not covered and not next.covered
+              do: [covered = true, next.covered = true]
+        measures: {coverage: mean(covered)}
+        """)
+    assert run.measures["coverage"] == pytest.approx(1 - np.exp(-2), abs=0.006)

@@ -32,11 +32,21 @@ static void add_pass(Loader *loader, const char *names, Origin origin, bool is_r
   LIST_PUSH(model->passes, pass);
 }
 
+static bool any_type_acts(const Model *model) {
+  const Yaml *types = yaml_get(model->document, "types");
+  bool acts = yaml_get(model->document, "processes");
+  for (size_t type = 0; type < model_agent_type_count(model); type++)
+    acts |= yaml_get(&types->items[type], "rules") || yaml_get(&types->items[type], "actions");
+  return acts;
+}
+
 static void read_passes(Loader *loader, Yaml *order) {
   Model *model = loader->model;
   if (is_word(order, "synchronous")) return;
   if (order->kind == YAML_TEXT && types_find(model, order->text) == NO_INDEX && !strchr(order->text, ' ')) {
-    LIST_PUSH(model->passes, (TurnPass){model_all_types(model), read_randomness(loader, order)});
+    // Patches are meant where there is nothing else, or nothing else that has rules of its own.
+    TypeSet types = model_all_types(model) | (any_type_acts(model) ? 0 : model->patches);
+    LIST_PUSH(model->passes, (TurnPass){types, read_randomness(loader, order)});
     return;
   }
   for (size_t i = 0; order->kind == YAML_MAP && i < order->count; i++)
