@@ -40,6 +40,46 @@ static size_t count_bare_cells(const CsvFile *file, bool *has_dictionary, Error 
   return cells;
 }
 
+// What is known of a table, if some of its first rows and columns are taken for labels.
+typedef struct {
+  size_t label_rows, label_columns;
+  bool has_weights, has_diagonal;
+} MatrixForm;
+
+static void note_matrix_row(MatrixForm *form, const CsvRow *row, size_t place) {
+  for (size_t cell = form->label_columns; place >= form->label_rows && cell < row->filled; cell++) {
+    double value = 0;
+    if (numeral_parse(csv_row_cell(row, cell), '.', &value) != NUMERAL_VALID) value = NAN;
+    form->has_weights |= value != 0 && value != 1;
+    form->has_diagonal |= value != 0 && cell - form->label_columns == place - form->label_rows;
+  }
+}
+
+// Whether it is square, and has only 0s and 1s or a diagonal of 0s. Two columns are always ids.
+static bool is_matrix(const CsvFile *file) {
+  enum { LEAST_SIDE = 3 };
+  MatrixForm forms[] = {{0}, {.label_rows = 1}, {.label_columns = 1}, {.label_rows = 1, .label_columns = 1}};
+  Error unheard = {0};
+  Reader *reader = csv_file_open(file, 0, &unheard);
+  CsvRow row = {0};
+  size_t rows = 0, columns = 0;
+  for (const char *line; reader && rows <= columns + 1 && (line = reader_line(reader, &unheard));) {
+    if (strchr("#", line[strspn(line, " \t,;")])) continue;
+    const char *separator = ";\t|, ";
+    while (*separator && !(csv_row_split(&row, line, *separator) && row.filled >= 2)) separator++;
+    columns = *separator ? row.filled : 0;
+    for (size_t i = 0; *separator && i < LENGTH(forms); i++) note_matrix_row(&forms[i], &row, rows);
+    rows++;
+  }
+  csv_row_free(&row);
+  reader_close(reader);
+  bool is = false;
+  for (const MatrixForm *form = forms; form < forms + LENGTH(forms); form++)
+    is |= rows + form->label_columns == columns + form->label_rows && rows >= LEAST_SIDE + form->label_rows &&
+          !(form->has_weights && form->has_diagonal);
+  return is;
+}
+
 // Prose in a comment may have the names too, so a header there must have as many cells as the rows.
 static bool open_with_header(EdgeList *list, const CsvFile *file, size_t bare_cells) {
   for (size_t i = 0; i < LENGTH(end_names); i++) {
@@ -92,6 +132,11 @@ static bool open_table(EdgeList *list, const CsvFile *file, Error *error) {
   size_t bare_cells = file->header ? 0 : count_bare_cells(file, &list->has_dictionaries, error);
   if (error->status != STATUS_OK) return false;
   if (!list->has_dictionaries && open_with_header(list, file, bare_cells)) return true;
+  if (!file->header && is_matrix(file))
+    return error_at(
+        error, (Origin){file->path, 0},
+        "this looks like an adjacency matrix; save an edge list, which has a row 'source,target' for "
+        "each link, or name the columns with 'header' if it is one");
   if (bare_cells > 0) return open_bare(list, *file, bare_cells, error);
   // The complaint is about the first pair of names.
   csv_close(csv_open(file, (CsvNames){CSV_ALL_OF, end_names[0], 2}, error));

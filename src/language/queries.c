@@ -17,14 +17,31 @@ static TypeSet types_named(const Parser *parser, const Token *token) {
   return type == NO_INDEX ? 0 : UINT64_C(1) << type;
 }
 
+static bool follows_types(const Token *token) {
+  return token_is(token, "within") || token_is(token, "touching") || token_is(token, "adjacent") ||
+         token_is(token, "anywhere") || (token_is(token, "with") && token_is(token + 1, "same")) ||
+         (token_is(token, "linked") && token_is(token + 1, "by"));
+}
+
+static void refuse_set_of_another(Parser *parser, const Token *name) {
+  bool is_agent = token_is(name, "other");
+  for (const Binding *let = parser->scope.lets; let; let = let->next) is_agent |= token_is(name, let->name);
+  if (is_agent)
+    parser_fail(
+        parser,
+        "a set begins with a type, and is the asking agent's own, never that of '%s'; have each agent "
+        "keep what it finds in a variable, as in 'choice = any_one(SET).id', and reach that one by "
+        "'any_one(agent anywhere where other.id == %s.choice)'",
+        name->text, token_is(name, "other") ? "PARTNER" : name->text);
+}
+
 static void read_types(Parser *parser, AgentSet *set) {
   const Token *next = parser->next;
   if (!types_named(parser, next)) {
-    bool misspelt =
-        next->kind == TOKEN_NAME &&
-        (token_is(next + 1, "within") || token_is(next + 1, "touching") || token_is(next + 1, "adjacent") ||
-         token_is(next + 1, "anywhere") || (token_is(next + 1, "with") && token_is(next + 2, "same")) ||
-         (token_is(next - 1, "over") && !token_is(next, "within") && !token_is(next, "where")));
+    if (next->kind == TOKEN_NAME && follows_types(next + 1)) refuse_set_of_another(parser, next);
+    bool misspelt = next->kind == TOKEN_NAME &&
+                    (follows_types(next + 1) ||
+                     (token_is(next - 1, "over") && !token_is(next, "within") && !token_is(next, "where")));
     if (misspelt && !token_is(next, "not")) types_require(parser->loader, next->text, parser->source->origin);
     return;
   }
@@ -196,6 +213,12 @@ static void read_condition(Parser *parser, AgentSet *set) {
   set->where = node_binary(parser->loader, OP_AND, set->where, condition);
 }
 
+static const char *usual_sets(const Model *model) {
+  if (model_is_discrete(model)) return "'agent adjacent'";
+  return model_has_space(model) ? "'agent within 2' or 'agent touching'"
+                                : "'agent anywhere', 'agent with same KEY' or 'agent linked by KIND'";
+}
+
 static void check_reach(Parser *parser, const AgentSet *set, const char *what) {
   if (set->search != NO_INDEX) {
     if (parser->scope.in_measure && !parser->scope.self)
@@ -212,9 +235,7 @@ static void check_reach(Parser *parser, const AgentSet *set, const char *what) {
     parser_fail(parser,
                 "%s sees only neighbours here; name them as in %s, or put a total over the whole world under "
                 "'measures' and read it by its name",
-                what,
-                model_is_discrete(parser->loader->model) ? "'agent adjacent'"
-                                                         : "'agent within 2' or 'agent touching'");
+                what, usual_sets(parser->loader->model));
   }
 }
 
@@ -353,7 +374,9 @@ static AgentSet read_set(Parser *parser, bool touching, bool is_acted_on, const 
 static AgentSet read_neighbours(Parser *parser, bool are_acted_on, const char *what) {
   AgentSet set = read_set(parser, false, are_acted_on, what);
   if (set.search == NO_INDEX)
-    parser_fail(parser, "%s needs neighbours; add 'within DISTANCE' or 'touching'", what);
+    parser_fail(parser, "%s needs neighbours; add %s", what,
+                model_has_space(parser->loader->model) ? "'within DISTANCE' or 'touching'"
+                                                       : "'anywhere', 'with same KEY' or 'linked by KIND'");
   if (is_of_sites(parser, &set))
     parser_fail(parser, "%s needs agents; to choose among sites, use transport()", what);
   return set;
@@ -520,17 +543,36 @@ static Value pick_least(Parser *parser, const AgentSet *set, const Node *rank) {
                  .types = set->types};
 }
 
-static Value pick_by_lot(Parser *parser, const AgentSet *set) {
+static const Node *draw_lots(Parser *parser, const AgentSet *set) {
   Loader *loader = parser->loader;
-  return pick_least(
-      parser, set,
-      node_part(loader, node_random(loader, (Scope){.other = set->types}, parser_purpose(parser)), 0));
+  return node_part(loader, node_random(loader, (Scope){.other = set->types}, parser_purpose(parser)), 0);
+}
+
+static Value pick_by_lot(Parser *parser, const AgentSet *set) {
+  return pick_least(parser, set, draw_lots(parser, set));
+}
+
+// Each member waits for an exponential time at the rate of its weight, and the first is drawn.
+static Value pick_by_weight(Parser *parser, AgentSet *set) {
+  const double heaviest = 1e290; // so that those whose weights are infinite do not tie
+  Loader *loader = parser->loader;
+  Value value = read_in(parser, set);
+  if (value.kind == VALUE_TRUTH) value.kind = VALUE_NUMBER;
+  const Node *weight = parser_need(parser, value, VALUE_NUMBER, "the weight in any_one()").at[0];
+  if (token_is(parser->next, "where")) parser_fail(parser, "'weight' comes last; put 'where' before it");
+  set->where =
+      node_binary(loader, OP_AND, set->where, node_binary(loader, OP_LESS, node_constant(loader, 0), weight));
+  return pick_least(parser, set,
+                    node_binary(loader, OP_DIVIDE,
+                                node_binary(loader, OP_MIN, weight, node_constant(loader, heaviest)),
+                                node_unary(loader, OP_LOG, draw_lots(parser, set))));
 }
 
 static Value read_pick(Parser *parser, const Word *word) {
   check_asker(parser, word);
   Loader *loader = parser->loader;
   AgentSet set = read_neighbours(parser, false, word->variant == QUERY_NEAREST ? "nearest()" : "any_one()");
+  if (word->variant == QUERY_ANY_ONE && parser_accept(parser, "weight")) return pick_by_weight(parser, &set);
   Value offset = value_offset(loader, node_other(loader));
   return word->variant == QUERY_NEAREST ? pick_least(parser, &set, node_dot(loader, offset, offset))
                                         : pick_by_lot(parser, &set);

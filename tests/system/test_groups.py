@@ -482,3 +482,99 @@ def test_far_patches_are_seen_as_they_are(holon):
     cows = run.agents()
     assert sum(dict(zip(cows["farm"], cows["room"], strict=True)).values()) == 276
     assert "use jump()" in holon.refusal(model + "    order: [cow]")
+
+
+def test_patches_and_agents_ask_about_each_other_and_trade(holon):
+    run = holon.run(
+        """
+        space: {size: [4, 4]}
+        time: {steps: 1}
+        patches:
+          state: {zone: 1, herd: 0, sand: 5, food: 30}
+          rules:
+            - do: herd = count(cow with same zone) + count(cow anywhere)
+            - do: for patch adjacent in a cross do transfer(1 of sand to other)
+        types:
+          cow:
+            state: {zone: 1, seen: 0, food: 0}
+            rules:
+              - do: seen = count(patch with same zone) + count(cow or patch anywhere)
+              - do: transfer(1 of food from here)
+        start: [{add: {cow: 20}, on: patches}]
+        measures:
+          {herds: mean(herd), sights: mean(seen), pile: sum(sand), eaten: sum(food over cow), all: sum(food over patch)}
+        """
+    )
+    assert [run.measures[name] for name in ("herds", "sights", "pile", "eaten", "all")] == [
+        40,
+        51,
+        80,
+        20,
+        460,
+    ]
+
+
+def test_keys_that_change_in_turns_give_one_result_on_any_ranks(holon):
+    """Firms are founded, grow many times over and empty within a step. Only one rank does without exchanges."""
+    model = """
+        time: {steps: 3}
+        order: random
+        types:
+          person:
+            state: {firm: 0, tag: "uniform(0, 1)", seen: 0}
+            rules:
+              - {when: chance(0.1), do: "spawn(person, firm = 1000 + step + floor(2 * tag))"}
+              - do: firm = 1000 + step if chance(0.7) else any_one(person anywhere).firm if chance(0.8) else none
+              - do: seen += count(person with same firm) + any_one(person with same firm).tag
+              - {when: chance(0.1), do: for person with same firm where chance(0.3) do other.firm += 1}
+              - {when: chance(0.1), do: remove(any_one(person with same firm))}
+        start: [{add: {person: 60}, set: {firm: id % 3}}]
+    """
+    assert_same_course(holon.run(model, ranks=3), holon.run(model))
+
+
+def test_a_draw_follows_candidates_that_change_but_stay_as_many(holon):
+    run = holon.run(
+        """
+        time: {steps: 9}
+        types:
+          person:
+            state: {team: 0, open: false, mate: 0}
+            rules:
+              - do: mate = any_one(person with same team where other.open).id
+              - {at: 3, do: open = not open}
+              - {at: 6, when: open, do: team = 1 - team}
+        start: [{add: {person: 4}, set: {team: id % 2, open: id <= 2}}]
+        output: {snapshot_every: 1}
+        """
+    )
+    mates = [list(run.agents(step)["mate"]) for step in range(1, 10)]
+    assert mates == 3 * [[0, 0, 1, 2]] + 3 * [[3, 4, 0, 0]] + 3 * [[4, 3, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    "members, order, ranks",
+    [("anywhere", "", 3), ("within 9", "order: random", 1)],
+)
+def test_a_weighted_draw_has_the_frequencies_of_its_weights(holon, members, order, ranks):
+    model = f"""
+        space: {{size: [5, 5]}}
+        time: {{steps: 1}}
+        {order}
+        types:
+          shop: {{state: {{appeal: 0}}}}
+          person:
+            state: {{choice: 0, endless: 0, missing: 0}}
+            rules:
+              - do: choice = any_one(shop {members} where other.id < 7 weight other.appeal).id
+              - do: endless = any_one(shop {members} weight exp(1000 * other.appeal)).id
+              - do: missing = any_one(shop {members} weight min(other.appeal, 0)).id
+        start: [{{add: {{shop: 7}}, set: {{appeal: id - 2}}}}, {{add: {{person: 3000}}}}]
+    """
+    run = holon.run(model, ranks=ranks)
+    if ranks > 1:
+        assert_same_course(run, holon.run(model))
+    drawn = {name: run.agents()[name][7:].astype(int) for name in ("choice", "endless", "missing")}
+    assert set(drawn["choice"]) == {3, 4, 5, 6} and set(drawn["missing"]) == {0}
+    assert stats.chisquare(np.bincount(drawn["choice"])[3:], [300, 600, 900, 1200]).pvalue > 1e-3
+    assert stats.chisquare(np.bincount(drawn["endless"], minlength=8)[3:]).pvalue > 1e-3

@@ -393,6 +393,10 @@ def test_node_0_is_agent_0_of_a_starting_file(holon):
         slow("from,to,weight\n1,2,1\n3,4,1\n2,1,5\n", 2, "edges.txt:4: this link is also at"),
         ("1 2 1700000000\n", 1, "no header says what they are"),
         ("source,target\nAnn,Bob\n", 1, "edges.txt:2: column 'source' holds 'Ann', which is no agent's id"),
+        ("0,1,1\n1,0,0\n1,0,0\n", 1, "an adjacency matrix"),
+        ("0.0 2.5 1.0\n2.5 0.0 0.0\n1.0 0.0 0.0\n", 1, "an adjacency matrix"),
+        ("0,1,2\n1,1,1\n1,0,0\n1,0,0\n", 1, "an adjacency matrix"),
+        (",a,b,c\na,0,1,1\nb,1,0,0\nc,1,0,0\n", 1, "an adjacency matrix"),
         ("source,target,wieght\n1,2,3\n", 1, "unknown column 'wieght'"),
     ],
 )
@@ -411,6 +415,9 @@ def test_a_bad_edge_list_is_refused(holon, text, ranks, complaint):
         ("[]", "x = sum(link.wait over node linked by tie)", "has no 'wait'"),
         ("[]", "x = link.weight", "'link' is the link in a query"),
         ("[]", "x = count(tie)", "write 'agent linked by tie'"),
+        ("[]", "x = median(link.weight over tie)", "median() is over agents"),
+        ("[]", "x = count(nodes linked by tie)", "did you mean 'node'"),
+        ("[]", "x = any_one(node).x", "'agent linked by KIND'"),
         ("[]", "link(tie, child)", "put one before this"),
         ("{scale_free: {degree: 3}}", "x = 1", "make it even"),
         ("{random: {degree: 10}}", "x = 1", "needs at least 11 starting agents, and there are 10"),
@@ -555,3 +562,33 @@ def test_a_link_holds_a_label_from_a_file_or_a_rule(holon):
     """
     frame = package.open(holon.run(model).folder).snapshot().links["knows"].to_pandas()
     assert frame.sort_values("source")["tie"].tolist() == ["lost", "kin"]
+
+
+@pytest.mark.parametrize(("state", "setting"), [("tie.count", "0"), ("0", "1 if tie.count > 3 else 0")])
+def test_a_starting_value_cannot_read_a_degree(holon, state, setting):
+    model = f"""
+        time: {{steps: 1}}
+        links: {{tie: {{start: {{random: {{degree: 4}}}}}}}}
+        types: {{node: {{state: {{x: {state}}}}}}}
+        start: [{{add: {{node: 10}}, set: {{x: {setting}}}}}]
+    """
+    assert "an event with 'at: 1'" in holon.refusal(model)
+
+
+def test_a_friend_of_a_friend_is_reached_as_the_refusal_says(holon):
+    model = """
+        time: {steps: 2}
+        links: {tie: {start: {small_world: {degree: 2, rewiring: 0}}}}
+        types:
+          node:
+            state: {choice: 0, reached: 0}
+            rules:
+              - let: {friend: any_one(node linked by tie), next: any_one(friend linked by tie)}
+                do: [choice = any_one(node linked by tie).id, reached = next.id]
+        start: [{add: {node: 40}}]
+    """
+    advice = "any_one(agent anywhere where other.id == friend.choice)"
+    assert advice in holon.refusal(model)
+    nodes = holon.run(model.replace("any_one(friend linked by tie)", advice)).agents()
+    ways = (nodes["reached"] - nodes["id"]) % 40
+    assert set(ways[nodes["reached"] > 0]) == {2, 38}

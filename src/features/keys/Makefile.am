@@ -31,6 +31,7 @@ noinst_HEADERS += \
   src/features/keys/explanation.h \
   src/features/keys/group_counts.h \
   src/features/keys/group_totals.h \
+  src/features/keys/in_turns.h \
   src/features/keys/index.h \
   src/features/keys/load.h \
   src/features/keys/members.h \

@@ -1,6 +1,7 @@
 // Groups by key: the agents that share the values of some variables, or all agents, as a set for queries and
 // actions. And transfers between agents, which conserve what they move.
 #include "features/keys/explanation.h"
+#include "features/keys/in_turns.h"
 #include "features/keys/load.h"
 #include "features/keys/state.h"
 
@@ -98,6 +99,14 @@ static void note_departure(World *world, Row row) {
 
 static void note_arrival(World *world, Row row) {
   follow(world, row, key_roster_add);
+}
+
+void keys_note_new_row(World *world, Row row) {
+  follow(world, row, key_roster_forget);
+}
+
+void keys_regroup(World *world, Row row) {
+  follow(world, row, key_roster_regroup);
 }
 
 static void commit_transfers(Core *core) {

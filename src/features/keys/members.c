@@ -106,9 +106,9 @@ bool key_members_prepare(KeyMembers *members, World *world) {
   return has_settled;
 }
 
-bool key_members_exceed(const KeyMembers *members, uint32_t group, uint32_t limit) {
-  return size_of(members, group) > limit ||
-         (members->is_too_large.items && members->is_too_large.items[group]);
+bool key_members_are_withheld(const KeyMembers *members, uint32_t group) {
+  return members->index->directory.has_spans && group < members->is_too_large.count &&
+         members->is_too_large.items[group];
 }
 
 bool key_members_may_list(KeyMembers *members, const World *world, uint32_t group, uint32_t pairs,
@@ -117,7 +117,7 @@ bool key_members_may_list(KeyMembers *members, const World *world, uint32_t grou
   const char *advice =
       "count(), sum(), min(), max() and any_one() need none if they read only 'other', or compare "
       "one of its values with the asker's";
-  if (key_members_exceed(members, group, MAX_LISTED))
+  if (pairs > MAX_LISTED || key_members_are_withheld(members, group))
     return error_at(error, origin,
                     "at step %u, a rule or a measure visits the pairs in a group of over %d; %s", world->step,
                     MAX_LISTED, advice);

@@ -24,8 +24,8 @@ void key_members_add_ghosts(KeyMembers *members, World *world, SendList *copies)
 // missing that would be worth keeping.
 bool key_members_prepare(KeyMembers *members, World *world);
 
-// Whether the group had over this many members when they were listed, or over `most`.
-bool key_members_exceed(const KeyMembers *members, uint32_t group, uint32_t limit);
+// Whether the group got no ghosts, since it had over `most` members.
+bool key_members_are_withheld(const KeyMembers *members, uint32_t group);
 // Counts an asker's pairs, and fails if they are too many.
 bool key_members_may_list(KeyMembers *members, const World *world, uint32_t group, uint32_t pairs,
                           Error *error);

@@ -45,6 +45,25 @@ static void chain_candidates(KeyPicks *picks, const KeyInputs *inputs) {
   picks->sorted.count = 0;
 }
 
+static void note_ids(KeyPicks *picks, const KeyInputs *inputs, const World *world) {
+  LIST_RESIZE(picks->ids, inputs->level || inputs->index->directory.has_spans ? 0 : picks->links.count);
+  for (size_t i = 0; i < picks->ids.count; i++)
+    picks->ids.items[i] = world->agents.table.id[picks->links.items[i].row];
+}
+
+// Then the chains, and what has been sorted of them, still hold.
+static bool has_same_candidates(const KeyPicks *picks, const KeyInputs *inputs, const World *world) {
+  const RowList *rows = &inputs->candidates->rows;
+  bool same = rows->count > 0 && rows->count == picks->ids.count && !inputs->index->directory.has_spans &&
+              picks->chains.count == key_index_groups(inputs->index);
+  for (size_t i = 0; same && i < rows->count; i++) {
+    Row row = rows->items[i];
+    same = picks->links.items[i].row == row && picks->ids.items[i] == world->agents.table.id[row] &&
+           picks->used.items[i] == inputs->index->group_of.items[row];
+  }
+  return same;
+}
+
 static SparseExchange count_in_spans(const KeyPicks *picks, const KeyDirectory *directory, Comm *comm) {
   SparseExchange counts = key_partials_open(KEY_QUERY_COUNT);
   for (size_t i = 0; i < directory->spans.count; i++) {
@@ -149,7 +168,9 @@ void key_picks_prepare(KeyPicks *picks, KeyInputs *inputs, Machine *machine, Err
   const World *world = machine->world;
   const Node *random = inputs->query->node->argument[1]->argument[0];
   picks->key = random_key(world->model->seed, world->step, (uint64_t)random->index);
+  if (has_same_candidates(picks, inputs, world)) return;
   chain_candidates(picks, inputs);
+  note_ids(picks, inputs, world);
   if (inputs->index->directory.has_spans) prepare_spans(picks, inputs, machine, error);
   check_levels(picks, inputs, world, error);
 }
@@ -216,6 +237,7 @@ void key_picks_free(KeyPicks *picks) {
   free(picks->chains.items);
   free(picks->used.items);
   free(picks->links.items);
+  free(picks->ids.items);
   free(picks->sorted.items);
   free(picks->drawn.items);
 }

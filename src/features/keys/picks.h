@@ -23,6 +23,7 @@ typedef struct {
   LIST(KeyChain) chains; // by group
   LIST(uint32_t) used;   // the groups whose chains may not be zeros
   LIST(KeyLink) links;
+  LIST(uint64_t) ids; // of the links' agents. Empty if the order depends on levels or on other ranks
   KeyEntries sorted;
   RowList drawn; // by row, for the groups that are drawn afar; ROW_NONE if there is none
 } KeyPicks;

@@ -1,7 +1,7 @@
 // Kinds of link, with their state and their starting graphs.
 #include "features/links/load.h"
 
-#include "language/parser.h"
+#include "language/vocabulary.h"
 #include "loader/load_tables.h"
 
 #include <string.h>
@@ -143,6 +143,51 @@ static void read_kind(Loader *loader, Yaml *yaml, LinkKind *kind) {
     kind->starts[kind->start_count] = read_start(loader, kind, &entries[i]);
     kind->types |= kind->starts[kind->start_count++].among;
   }
+}
+
+#define NO_LINKS_YET                                                                                         \
+  "an agent has no links while it is being made; read them in a rule, or in an event with 'at: 1'"
+
+static bool is_read_at_birth(const Parser *parser) {
+  return parser->scope.at_birth && token_is(parser->next, ".");
+}
+
+void links_declare(Loader *loader, Yaml *root) {
+  for (const char *const *key = KEYS("links", "bonds"); *key; key++) {
+    const Yaml *kinds = yaml_get(root, *key);
+    for (size_t i = 0; kinds && kinds->kind == YAML_MAP && i < kinds->count; i++)
+      vocabulary_add(loader, (Word){WORD_NOT_A_VALUE, kinds->items[i].key, .text = NO_LINKS_YET,
+                                    .applies = is_read_at_birth});
+  }
+}
+
+static bool is_starting_degree(const LinkSettings *settings, const Node *node) {
+  bool is = false;
+  for (const LinkSide *side = settings->sides; side < settings->sides + settings->side_count; side++)
+    is |= node->op == OP_LOAD && node->index == side->count_field && side->kind->start_count > 0;
+  return is;
+}
+
+static void check_setting(Loader *loader, const Action *setting) {
+  const Model *model = loader->model;
+  bool *needed = NEW(bool, model->graph.nodes.count), reads = false;
+  for (int part = 0; part < 3; part++)
+    if (setting->value[part]) needed[setting->value[part]->serial] = true;
+  graph_mark_needed(&model->graph, needed);
+  for (size_t serial = 0; serial < model->graph.nodes.count; serial++)
+    reads |= needed[serial] && is_starting_degree(link_settings(model), model->graph.nodes.items[serial]);
+  free(needed);
+  if (reads)
+    loader_fail(loader, setting->origin, "'%s' cannot start from a number of links, since " NO_LINKS_YET,
+                model->fields.items[setting->field].name);
+}
+
+void links_check_start(Loader *loader, Yaml *root) {
+  (void)root;
+  const Model *model = loader->model;
+  for (size_t i = 0; link_settings(model)->kind_count > 0 && i < model->start.count; i++)
+    for (size_t k = 0; k < model->start.items[i].settings.count; k++)
+      check_setting(loader, &model->start.items[i].settings.items[k]);
 }
 
 void links_load(Loader *loader, Yaml *root) {

@@ -296,6 +296,16 @@ static bool has_kinds(const Parser *parser) {
   return link_settings(model)->kind_count + bond_settings(model)->bond_kind_count > 0;
 }
 
+static Value refuse_all_links(Parser *parser, const Word *word) {
+  parser_fail(
+      parser,
+      "%s() is over agents, and only count(), any(), sum(), mean(), min() and max() are over all the "
+      "links of a kind; ask each agent about 'agent linked by KIND', or take the links from a snapshot",
+      word->name);
+}
+
+#define OVER_AGENTS_ALONE(name)                                                                              \
+  { WORD_FUNCTION, name, .read = refuse_all_links, .applies = link_totals_is_over_links, .is_unlisted = true }
 #define LINK_MISTAKE "'link' is the link in a query or a 'for' over 'TYPE linked by KIND'; use it there"
 
 const Word LINK_WORDS[] = {
@@ -317,4 +327,8 @@ const Word LINK_WORDS[] = {
      .is_unlisted = true},
     {WORD_FUNCTION, "max", LINKS_MAX, .read = link_totals_read, .applies = link_totals_is_over_links,
      .is_unlisted = true},
+    OVER_AGENTS_ALONE("median"),
+    OVER_AGENTS_ALONE("quantile"),
+    OVER_AGENTS_ALONE("gini"),
+    OVER_AGENTS_ALONE("best"),
     {0}};

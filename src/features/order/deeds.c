@@ -1,4 +1,5 @@
 // Carries out at once what a rule has decided in an agent's turn.
+#include "features/keys/in_turns.h"
 #include "features/keys/transfers.h"
 #include "features/order/turns.h"
 #include "motion/integrator.h"
@@ -44,6 +45,14 @@ static Position begin_move(Turns *turns, Row row) {
   return from;
 }
 
+// It counts from the end of the turn. The members of its new group may be on any rank.
+static void note_changed_key(Turns *turns, Row row) {
+  if (turns->speculation)
+    turns_interrupt(turns, INTERRUPT_EXCHANGE);
+  else
+    LIST_PUSH(turns->rekeyed, row);
+}
+
 void deeds_write_variable(Turns *turns, const Deed *deed) {
   const Action *action = deed->action;
   Agents *agents = &turns->world->agents;
@@ -56,7 +65,7 @@ void deeds_write_variable(Turns *turns, const Deed *deed) {
   if (field->is_key && turns->settings->far_types &&
       (action->kind != ACTION_SET ||
        agents_get(agents, agents->model, action->field, deed->target).x != deed->value.x))
-    turns_interrupt(turns, INTERRUPT_EXCHANGE);
+    note_changed_key(turns, deed->target);
   if (deed->value.x >= (double)NEWBORN && deed->value.x < 0x1p64 &&
       agents->model->fields.items[FIELD_ID].read_by_others)
     error_at(
@@ -154,6 +163,7 @@ Row deeds_add_row(Turns *turns, Origin origin, Error *error) {
   }
   table->count = row + 1;
   LIST_PUSH(world->fate, 0);
+  if (turns->settings->far_types) keys_note_new_row(world, row);
   return row;
 }
 

@@ -1,4 +1,5 @@
 // Runs the passes of a step, with the exchanges that they need.
+#include "features/keys/in_turns.h"
 #include "features/order/turns.h"
 #include "features/patches/vacancies.h"
 #include "rules/rules.h"
@@ -88,6 +89,13 @@ static void commit_requests(Turns *turns) {
   turns->core->machine->effects.requests.count = 0;
 }
 
+static void commit_keys(Turns *turns) {
+  for (size_t i = 0; i < turns->rekeyed.count; i++)
+    if (!turns_is_removed(turns, turns->rekeyed.items[i]))
+      keys_regroup(turns->world, turns->rekeyed.items[i]);
+  turns->rekeyed.count = 0;
+}
+
 // Returns what has interrupted them, and moves `from` past those that stand.
 static Interrupt take_turns_alone(Turns *turns, uint64_t *from) {
   const Turn *queue = turns->queue.turns.items;
@@ -96,6 +104,7 @@ static Interrupt take_turns_alone(Turns *turns, uint64_t *from) {
     turns_prefetch(turns, place);
     turns_take(turns, queue[place].row);
     if (turns->core->machine->effects.requests.count > 0) commit_requests(turns);
+    commit_keys(turns);
     *from = queue[place].key + 1;
   }
   return turns->interrupt;

@@ -105,6 +105,7 @@ void turns_free(Turns *turns) {
   free(turns->lookups);
   free(turns->listed.items);
   free(turns->deeds.items);
+  free(turns->rekeyed.items);
 }
 
 void turns_take(Turns *turns, Row row) {

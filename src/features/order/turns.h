@@ -57,7 +57,8 @@ typedef struct Turns {
   Position origin; // where that was at the last exchange
   Vec moved;
   LIST(Deed) deeds;
-  Proxy proxy; // takes the deeds of `for`
+  RowList rekeyed; // on one rank, the agents whose keys it has changed
+  Proxy proxy;     // takes the deeds of `for`
   Interrupt interrupt;
   Error error;
 } Turns;
