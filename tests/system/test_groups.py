@@ -502,20 +502,19 @@ def test_patches_and_agents_ask_about_each_other_and_trade(holon):
               - do: transfer(1 of food from here)
         start: [{add: {cow: 20}, on: patches}]
         measures:
-          {herds: mean(herd), sights: mean(seen), pile: sum(sand), eaten: sum(food over cow), all: sum(food over patch)}
+          herds: mean(herd)
+          sights: mean(seen)
+          pile: sum(sand)
+          eaten: sum(food over cow)
+          left: sum(food over patch)
         """
     )
-    assert [run.measures[name] for name in ("herds", "sights", "pile", "eaten", "all")] == [
-        40,
-        51,
-        80,
-        20,
-        460,
-    ]
+    expected = {"herds": 40, "sights": 51, "pile": 80, "eaten": 20, "left": 460}
+    assert {name: run.measures[name] for name in expected} == expected
 
 
 def test_keys_that_change_in_turns_give_one_result_on_any_ranks(holon):
-    """Firms are founded, grow many times over and empty within a step. Only one rank does without exchanges."""
+    """Firms are founded, grow and empty within a step. One rank follows that without exchanges."""
     model = """
         time: {steps: 3}
         order: random
@@ -523,8 +522,8 @@ def test_keys_that_change_in_turns_give_one_result_on_any_ranks(holon):
           person:
             state: {firm: 0, tag: "uniform(0, 1)", seen: 0}
             rules:
-              - {when: chance(0.1), do: "spawn(person, firm = 1000 + step + floor(2 * tag))"}
-              - do: firm = 1000 + step if chance(0.7) else any_one(person anywhere).firm if chance(0.8) else none
+              - {when: chance(0.1), do: "spawn(person, firm = 99 + step + floor(2 * tag))"}
+              - do: firm = 99 + step if chance(0.7) else any_one(agent anywhere).firm if chance(0.8) else none
               - do: seen += count(person with same firm) + any_one(person with same firm).tag
               - {when: chance(0.1), do: for person with same firm where chance(0.3) do other.firm += 1}
               - {when: chance(0.1), do: remove(any_one(person with same firm))}
