@@ -91,10 +91,17 @@ static void print_steps_or_time(const char *lead, const char *of_steps, const ch
              yaml_get(yaml, "time") ? yaml_get(yaml, "time") : yaml);
 }
 
-void print_occasion(const Yaml *entry) {
-  print_steps_or_time(", at ", "step ", "time ", yaml_get(entry, "at"));
-  print_steps_or_time(", from ", "step ", "time ", yaml_get(entry, "from"));
-  print_steps_or_time(", until ", "step ", "time ", yaml_get(entry, "until"));
+// Where there are dates, what is not a plain number may be one.
+static void print_moment(const Model *model, const char *lead, const Yaml *yaml) {
+  bool may_be_date = yaml && yaml->text[strspn(yaml->text, "0123456789")] &&
+                     yaml_get(yaml_get(model->document, "time"), "start");
+  print_steps_or_time(lead, may_be_date ? "" : "step ", "time ", yaml);
+}
+
+void print_occasion(const Model *model, const Yaml *entry) {
+  print_moment(model, ", at ", yaml_get(entry, "at"));
+  print_moment(model, ", from ", yaml_get(entry, "from"));
+  print_moment(model, ", until ", yaml_get(entry, "until"));
   print_steps_or_time(", at ", "steps that are multiples of ", "times that are multiples of ",
                       yaml_get(entry, "every"));
   print_yaml(", for ", yaml_get(entry, "for"));

@@ -32,6 +32,6 @@ void print_entries(const char *lead, const Yaml *list);
 // Hidden fields go by their group's name, such as "the plan".
 void print_fields(const Model *model, const char *lead, const bool *chosen);
 // Ends the line that introduces a rule, a flow or an event.
-void print_occasion(const Yaml *entry);
+void print_occasion(const Model *model, const Yaml *entry);
 // A line of them, if there are any. Accepts NULL.
 void print_skipped_columns(const Csv *csv);

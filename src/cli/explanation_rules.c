@@ -13,9 +13,9 @@ static void print_clauses(const Yaml *rule) {
   for (size_t i = 0; i < item_count(actions); i++) print_clause("      do   ", item_at(actions, i));
 }
 
-static void print_rule(const Yaml *rule) {
+static void print_rule(const Model *model, const Yaml *rule) {
   printf("    rule on line %ld", rule->origin.line);
-  print_occasion(rule);
+  print_occasion(model, rule);
   print_clauses(rule);
 }
 
@@ -26,16 +26,16 @@ void explanation_print_behaviours(const Model *model) {
   for (size_t i = 0; i < count; i++) {
     const Yaml *rules = &behaviours->items[i];
     printf("  %s\n", rules->key);
-    for (size_t k = 0; k < item_count(rules); k++) print_rule(item_at(rules, k));
+    for (size_t k = 0; k < item_count(rules); k++) print_rule(model, item_at(rules, k));
   }
 }
 
-void explanation_print_list(const Yaml *rules) {
+void explanation_print_list(const Model *model, const Yaml *rules) {
   size_t count = item_count(rules), in_line = 0;
   for (size_t i = 0; i < count; i++) {
     const Yaml *rule = item_at(rules, i);
     if (rule->kind != YAML_TEXT) {
-      print_rule(rule);
+      print_rule(model, rule);
       continue;
     }
     print_yaml(in_line++ ? ", " : "    behaviours: ", rule);
@@ -47,9 +47,9 @@ void explanation_print_list(const Yaml *rules) {
 
 void explanation_print_rules(const Model *model, const Type *type) {
   const Yaml *yaml = &yaml_get(model->document, "types")->items[type - model->types.items];
-  explanation_print_list(yaml_get(yaml, "rules"));
+  explanation_print_list(model, yaml_get(yaml, "rules"));
   if (item_count(yaml_get(yaml, "actions")) > 0) puts("    one a step, by lot, of these actions that apply:");
-  explanation_print_list(yaml_get(yaml, "actions"));
+  explanation_print_list(model, yaml_get(yaml, "actions"));
 }
 
 void explanation_print_events(const Model *model) {
@@ -58,7 +58,7 @@ void explanation_print_events(const Model *model) {
   for (size_t i = 0; i < item_count(events); i++) {
     const Yaml *event = item_at(events, i);
     printf("  event on line %ld", event->origin.line);
-    print_occasion(event);
+    print_occasion(model, event);
     print_clause("      once ", yaml_get(event, "once"));
     print_clause("      delay ", yaml_get(event, "delay"));
     print_clause("      lasts ", yaml_get(event, "lasts"));
@@ -86,6 +86,6 @@ void explanation_print_processes(const Model *model) {
     print_fields(model, "    reads of neighbours: ", process->use.reads_of_others);
     print_fields(model, "    writes: ", process->use.writes);
     FOR_FEATURES (feature, FEATURES, explain_process) feature->explain_process(model, i);
-    explanation_print_list(yaml_get(yaml, "rules"));
+    explanation_print_list(model, yaml_get(yaml, "rules"));
   }
 }

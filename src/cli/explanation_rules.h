@@ -7,7 +7,7 @@
 void explanation_print_behaviours(const Model *model);
 // A type's own rules, and the names of the behaviours that it shares.
 // Of rules, and the names of behaviours.
-void explanation_print_list(const Yaml *rules);
+void explanation_print_list(const Model *model, const Yaml *rules);
 void explanation_print_rules(const Model *model, const Type *type);
 void explanation_print_events(const Model *model);
 void explanation_print_processes(const Model *model);

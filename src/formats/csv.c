@@ -1,9 +1,11 @@
 // Reads a table's rows, and the values in their cells.
 #include "formats/csv.h"
 
+#include "formats/date.h"
 #include "formats/numeral.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -290,15 +292,34 @@ bool csv_is_numeral(const Csv *csv, size_t column) {
   return numeral_is_valid(csv_text(csv, column), '.') || numeral_is_valid(csv_text(csv, column), ',');
 }
 
+static bool is_date_with(const char *before, const char *text, const char *after) {
+  char *whole = memory_printf("%s%s%s", before, text, after);
+  bool is = !isnan(date_parse(whole, DAY_FIRST, 0)) || !isnan(date_parse(whole, MONTH_FIRST, 0));
+  free(whole);
+  return is;
+}
+
+static const char *why_no_number(const char *text) {
+  if (strchr(text, '%')) return "which is a percentage; write it as a fraction, such as 0.01 for 1%";
+  if (is_date_with("", text, ""))
+    return "which is a date, where a number is needed; write one such as an age, or the days since the start";
+  if (is_date_with("1 ", text, "") || is_date_with("", text, "-01"))
+    return "which is not a finite number, and as a date lacks a part; write a number, or a date such as "
+           "2024-01-01";
+  if (*text == '<' || *text == '>') return "which is a bound, where a number is needed; write a plain number";
+  return "which is not a finite number; write a plain number, without a unit or a currency";
+}
+
 bool csv_number(Csv *csv, size_t column, double *value, Error *error) {
   static const char *const causes[] = {
-      [NUMERAL_MALFORMED] = "which is not a finite number; write a plain number or remove the row",
       [NUMERAL_GROUPED] = "which has separators that are out of place; write a plain number",
       [NUMERAL_TOO_LARGE] = "which is too large; numbers must be below 1.8e308",
   };
   if (!check_mark(csv, column, error)) return false;
   NumeralKind kind = numeral_parse(csv_text(csv, column), csv->mark == ',' ? ',' : '.', value);
-  return kind == NUMERAL_VALID || csv_reject(csv, column, error, "%s", causes[kind]);
+  return kind == NUMERAL_VALID ||
+         csv_reject(csv, column, error, "%s",
+                    kind == NUMERAL_MALFORMED ? why_no_number(csv_text(csv, column)) : causes[kind]);
 }
 
 bool csv_truth(const Csv *csv, size_t column, bool *value, Error *error) {

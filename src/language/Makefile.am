@@ -3,9 +3,11 @@ libholon_a_SOURCES += \
   src/language/as_written.c \
   src/language/categories.c \
   src/language/choices.c \
+  src/language/dates.c \
   src/language/definitions.c \
   src/language/drawings.c \
   src/language/draws.c \
+  src/language/event_order.c \
   src/language/event_parameters.c \
   src/language/events.c \
   src/language/expression.c \
@@ -21,6 +23,7 @@ libholon_a_SOURCES += \
   src/language/names.c \
   src/language/native_calls.c \
   src/language/natives.c \
+  src/language/none.c \
   src/language/objects.c \
   src/language/partial.c \
   src/language/places.c \
@@ -34,10 +37,12 @@ libholon_a_SOURCES += \
 
 noinst_HEADERS += \
   src/language/as_written.h \
+  src/language/dates.h \
   src/language/events.h \
   src/language/facts.h \
   src/language/loader.h \
   src/language/natives.h \
+  src/language/none.h \
   src/language/parser.h \
   src/language/value.h \
   src/language/vocabulary.h

@@ -176,6 +176,12 @@ static void read_spawn(Parser *parser, const Word *word, Action action, ActionLi
   action.purpose = parser_purpose(parser);
   LIST_PUSH(*actions, with_value(action, type));
   while (parser_accept(parser, ",")) {
+    if (parser->next->kind != TOKEN_NAME ||
+        !(token_is(parser->next + 1, "=") || token_is(parser->next + 1, ".")))
+      parser_fail(parser,
+                  "spawn() makes one agent, and only 'NAME = VALUE' may follow its type; for several, "
+                  "repeat it, or keep their number in a variable and give each a rule, as in "
+                  "'{when: litter >= 2, do: spawn(...)}'");
     Action setting = blank(parser->source, ACTION_SET);
     setting.on_newborn = true;
     setting.field = actions_settable_field(parser, names_dotted(parser, parser_name(parser)), type.types);

@@ -1,4 +1,4 @@
-// What events.c tells event_parameters.c of an event. The rest of the loader has language/loader.h.
+// What the files that read events tell one another. The rest of the loader has language/loader.h.
 #pragma once
 
 #include "language/loader.h"
@@ -13,3 +13,6 @@ Value events_read_value(Loader *loader, const Yaml *event, const Yaml *yaml, Sco
 const Node *events_fired_at(Loader *loader, const Yaml *event);
 const Node *events_have_fired(Loader *loader, const Yaml *event);
 Schedule events_while_lasting(Loader *loader, const Yaml *event);
+
+// In event_order.c. Once all events are read: orders the model's fact events from `first` on.
+void events_order_steps(Loader *loader, size_t first);

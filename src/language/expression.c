@@ -1,4 +1,5 @@
 // Parses expressions by the precedence of their operators.
+#include "language/none.h"
 #include "language/vocabulary.h"
 
 #include <string.h>
@@ -223,7 +224,9 @@ static const Node *compare_numbers(Loader *loader, Op op, const Node *a, const N
 static const Node *equal(Parser *parser, Value left, Value right) {
   if (left.kind == VALUE_REGION) parser_fail(parser, "regions cannot be compared; use inside(region)");
   parser_need_like(parser, right, left, "the right side of == or !=, like the left,");
-  const Node *all = node_constant(parser->loader, 1);
+  const Node *all = left.kind == VALUE_NUMBER ? none_compare(parser->loader, left.at[0], right.at[0]) : NULL;
+  if (all) return all;
+  all = node_constant(parser->loader, 1);
   for (int i = 0; i < value_parts(left); i++)
     all = node_binary(parser->loader, OP_AND, all,
                       compare_numbers(parser->loader, OP_EQUAL, left.at[i], right.at[i]));
@@ -261,15 +264,30 @@ static void refuse_hiding(Parser *parser) {
                   name, vocabulary_find(parser, WORD_NAME, name) ? "built-in value" : "measure");
 }
 
+// One side runs from `first` up to `end`. A parameter may well be 0, to stand for nobody.
+static void refuse_id_zero(Parser *parser, const Token *first, const Token *end, Value other_side) {
+  const Node *id = other_side.kind == VALUE_NUMBER ? other_side.at[0] : NULL;
+  if (end - first == 1 && token_is(first, "0") && id && id->op == OP_LOAD && id->index == FIELD_ID &&
+      !id->argument[0])
+    parser_refuse(parser, "ids count from 1, so no agent has the id 0; for the first, write 'id == 1'");
+}
+
 // a < b < c means a < b and b < c.
 static Value comparison(Parser *parser) {
   bool is_spelt_out = token_is(parser->next, "true");
   Mentions before = parser->mentions;
   parser->mentions.hiding = parser->mentions.hiding_name = NULL;
+  const Token *first = parser->next;
   Value left = sum(parser);
   const Node *all = NULL;
   for (const char *sign; (sign = accept_comparison(parser));) {
+    const Token *second = parser->next;
     Value right = read_expecting(parser, left, sum);
+    if (strchr("=!", sign[0])) {
+      refuse_id_zero(parser, first, second - 1, right);
+      refuse_id_zero(parser, second, parser->next, left);
+    }
+    first = second;
     const Node *holds = compare(parser, sign, left, right);
     all = all ? node_binary(parser->loader, OP_AND, all, holds) : holds;
     left = right;

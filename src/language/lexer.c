@@ -1,5 +1,5 @@
 // Splits an expression into tokens.
-#include "language/parser.h"
+#include "language/dates.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -83,8 +83,10 @@ Parser parser_start(Loader *loader, const Yaml *source, Scope scope) {
     while (isspace((unsigned char)*at)) at++;
     token->text = spelling;
     if (!*at) return parser;
-    const char *end = at;
-    if (isdigit((unsigned char)at[0]) || (at[0] == '.' && isdigit((unsigned char)at[1]))) {
+    const char *end = at + (isdigit((unsigned char)*at) ? dates_read(&parser, at, &token->number) : 0);
+    if (end > at) {
+      token->kind = TOKEN_NUMBER;
+    } else if (isdigit((unsigned char)at[0]) || (at[0] == '.' && isdigit((unsigned char)at[1]))) {
       char *after = NULL;
       token->kind = TOKEN_NUMBER;
       token->number = strtod(at, &after);

@@ -1,18 +1,14 @@
 // Reads schedules, in steps or in the model's time, and turns them into expressions of the step.
-#include "language/value.h"
+#include "language/dates.h"
 
 #include <stdlib.h>
 
-static bool is_time(const Yaml *yaml) {
-  return yaml && yaml->kind == YAML_MAP;
+static bool is_time(Loader *loader, const Yaml *yaml) {
+  return yaml && (yaml->kind == YAML_MAP || dates_are_in(loader, yaml));
 }
 
-// {time: T}, in steps.
-static double read_time(Loader *loader, const Yaml *yaml) {
-  const char *what = arena_adopt(&loader->scratch, memory_printf("'%s'", loader_label(yaml)));
-  loader_check_keys(loader, yaml, what, KEYS("time"));
-  double dt = loader->model->dt,
-         time = loader_number(loader, loader_require(loader, yaml, "time", what), NOT_NEGATIVE, 0);
+static double in_steps(Loader *loader, const Yaml *yaml, double time) {
+  double dt = loader->model->dt;
   if (dt == 0) loader_fail(loader, yaml->origin, "the time step cannot depend on a schedule");
   if (time / dt > MAX_STEPS)
     loader_fail(loader, yaml->origin, "a time of %g is over %d steps of %g; check the units", time, MAX_STEPS,
@@ -21,8 +17,31 @@ static double read_time(Loader *loader, const Yaml *yaml) {
   return fabs(steps - round(steps)) <= STEP_TOLERANCE ? round(steps) : steps;
 }
 
+// {time: T} or a date, in steps.
+static double read_time(Loader *loader, const Yaml *yaml) {
+  const char *what = arena_adopt(&loader->scratch, memory_printf("'%s'", loader_label(yaml)));
+  const Yaml *value = yaml;
+  if (yaml->kind == YAML_MAP) {
+    loader_check_keys(loader, yaml, what, KEYS("time"));
+    value = loader_require(loader, yaml, "time", what);
+  }
+  double time = loader_number(loader, value, ANY_NUMBER, 0);
+  if (time < 0 && dates_are_in(loader, value))
+    loader_fail(loader, value->origin, "%s is %g days before 'time.start'; make it later, or start earlier",
+                what, -time);
+  return in_steps(loader, yaml, loader_check_number(loader, value, time, NOT_NEGATIVE));
+}
+
+// A date without a time of day stands for the whole day.
+static double read_end(Loader *loader, const Yaml *until) {
+  double steps = read_time(loader, until);
+  if (!dates_are_in(loader, until)) return steps;
+  double day = loader_number(loader, until, ANY_NUMBER, 0);
+  return day == floor(day) ? in_steps(loader, until, day + 1) : steps;
+}
+
 uint32_t schedule_interval(Loader *loader, const Yaml *yaml, uint32_t least, uint32_t otherwise) {
-  if (!is_time(yaml)) return loader_whole(loader, yaml, least, otherwise);
+  if (!is_time(loader, yaml)) return loader_whole(loader, yaml, least, otherwise);
   double steps = read_time(loader, yaml), dt = loader->model->dt;
   if (steps != floor(steps) || steps < least)
     loader_fail(loader, yaml->origin,
@@ -32,11 +51,11 @@ uint32_t schedule_interval(Loader *loader, const Yaml *yaml, uint32_t least, uin
 }
 
 uint32_t schedule_duration(Loader *loader, const Yaml *yaml) {
-  return is_time(yaml) ? (uint32_t)ceil(read_time(loader, yaml)) : loader_whole(loader, yaml, 0, 0);
+  return is_time(loader, yaml) ? (uint32_t)ceil(read_time(loader, yaml)) : loader_whole(loader, yaml, 0, 0);
 }
 
 static double read_period(Loader *loader, const Yaml *every) {
-  if (!is_time(every)) return loader_whole(loader, every, 1, 1);
+  if (!is_time(loader, every)) return loader_whole(loader, every, 1, 1);
   double steps = read_time(loader, every), dt = loader->model->dt;
   if (steps < 1)
     loader_fail(loader, every->origin,
@@ -49,7 +68,7 @@ bool schedule_is_literal(const Yaml *entry) {
   bool is_literal = true;
   for (const char *const *key = KEYS(SCHEDULE_KEYS); *key; key++) {
     const Yaml *value = yaml_get(entry, *key);
-    if (is_time(value)) value = yaml_get(value, "time");
+    if (value && value->kind == YAML_MAP) value = yaml_get(value, "time");
     char *end = NULL;
     is_literal &= !value || (strtod(value->text, &end) >= 0 && !*end);
   }
@@ -57,28 +76,30 @@ bool schedule_is_literal(const Yaml *entry) {
 }
 
 static Schedule read_moment(Loader *loader, const Yaml *at) {
-  double begins = is_time(at) ? read_time(loader, at) : loader_whole(loader, at, 1, 0) - 1.0;
-  uint32_t step = (uint32_t)(is_time(at) ? fmax(ceil(begins), 1) : begins + 1);
+  double begins = is_time(loader, at) ? read_time(loader, at) : loader_whole(loader, at, 1, 0) - 1.0;
+  // What happens on a date does so in the first step of that day, and not in the one that leads up to it.
+  uint32_t step = (uint32_t)(at->kind == YAML_MAP ? fmax(ceil(begins), 1) : floor(begins) + 1);
   return (Schedule){.from = step, .until = step, .every = 1, .begins = begins};
 }
 
 // Without a period, a span of time has the steps that end within it, so that their lengths add up to its own.
 // With one, it has the moments from its beginning to its end.
 static Schedule read_span(Loader *loader, const Yaml *from, const Yaml *until, const Yaml *every) {
-  Schedule schedule = {.every = read_period(loader, every), .is_timed = is_time(every)};
-  if (is_time(from)) {
+  Schedule schedule = {.every = read_period(loader, every), .is_timed = is_time(loader, every)};
+  if (is_time(loader, from)) {
     schedule.begins = read_time(loader, from);
-    schedule.from = (uint32_t)(every ? ceil(schedule.begins) : floor(schedule.begins) + 1);
+    schedule.from =
+        (uint32_t)(every && from->kind == YAML_MAP ? ceil(schedule.begins) : floor(schedule.begins) + 1);
   } else {
     schedule.from = loader_whole(loader, from, 0, 0);
     schedule.begins = fmax(schedule.from - 1.0, 0);
   }
-  if (!is_time(until)) {
+  if (!is_time(loader, until)) {
     schedule.until = loader_whole(loader, until, schedule.from, MAX_STEPS);
     return schedule;
   }
-  double ends = read_time(loader, until), dt = loader->model->dt;
-  schedule.until = (uint32_t)(every ? ceil(ends) : floor(ends));
+  double ends = read_end(loader, until), dt = loader->model->dt;
+  schedule.until = (uint32_t)(every && until->kind == YAML_MAP ? ceil(ends) : floor(ends));
   if (ends < schedule.begins || (ends > schedule.begins && schedule.until < schedule.from))
     loader_fail(loader, until->origin,
                 "no step of %g ends from a time of %g until one of %g; make 'until' later", dt,

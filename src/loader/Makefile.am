@@ -13,6 +13,7 @@ libholon_a_SOURCES += \
   src/loader/load_sources.c \
   src/loader/load_tables.c \
   src/loader/load_types.c \
+  src/loader/lost_updates.c \
   src/loader/overrides.c \
   src/loader/resumed_overrides.c \
   src/loader/triggers.c

@@ -97,6 +97,12 @@ static void check_write(Loader *loader, const Rule *rule, const Action *write, c
   }
 }
 
+// A missing agent's label sets nothing.
+static bool may_set_nothing(const Field *field, const Action *action) {
+  const Node *value = action->value[0];
+  return action->may_be_void || (field->kind == VALUE_CATEGORY && value->op == OP_LOAD && value->argument[0]);
+}
+
 static void check_type(Loader *loader, const Type *type, bool takes_turns, Setters *setters) {
   const Field *fields = loader->model->fields.items;
   for (size_t field = 0; field < loader->model->fields.count; field++) setters[field].count = 0;
@@ -112,7 +118,9 @@ static void check_type(Loader *loader, const Type *type, bool takes_turns, Sette
         continue;
       Setters *later = &setters[action->field];
       if (!action->is_implied) check_write(loader, rule, action, later);
-      if (action->kind != ACTION_SET || action->may_be_void || later->count == MAX_SETTERS) continue;
+      if (action->kind != ACTION_SET || may_set_nothing(&fields[action->field], action) ||
+          later->count == MAX_SETTERS)
+        continue;
       later->rules[later->count] = rule;
       later->actions[later->count++] = action;
     }

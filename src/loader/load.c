@@ -3,6 +3,7 @@
 
 #include "language/facts.h"
 #include "language/natives.h"
+#include "language/none.h"
 #include "loader/edits.h"
 #include "loader/load_sources.h"
 #include "loader/sections.h"
@@ -153,8 +154,10 @@ static void load(Loader *loader) {
   load_features(loader, LOAD_CHECKS);
   physics_load(loader, root);
   measures_load(loader, root);
+  none_settle(loader->model);
   observers_check_keys(loader, yaml_get(root, "observers"));
   load_features(loader, LOAD_OBSERVERS);
+  lost_updates_check(loader);
   partial_finish(loader);
   regions_finish(loader);
   triggers_plan(loader);
@@ -172,7 +175,10 @@ static bool try_load(Loader *loader, const Revision *revision) {
   if (revision) edits_make(loader, revision);
   load(loader);
   if (revision) edits_check(loader);
-  if (revision && revision->question) edits_read_question(loader, revision->question);
+  if (revision && revision->question) {
+    edits_read_question(loader, revision->question);
+    none_settle(loader->model);
+  }
   return true;
 }
 

@@ -1,5 +1,7 @@
 // Gives each type its rules: its own, the behaviours that it shares, and the events that act on agents.
 #include "language/as_written.h"
+#include "language/dates.h"
+#include "language/events.h"
 #include "language/facts.h"
 #include "language/natives.h"
 #include "loader/sections.h"
@@ -62,9 +64,11 @@ static const char *describe_condition(Loader *loader, const Yaml *yaml) {
   for (const char *const *key = KEYS(SCHEDULE_KEYS); *key; key++) {
     const Yaml *entry = yaml_get(yaml, *key), *time = yaml_get(entry, "time");
     if (entry)
-      text =
-          arena_adopt(arena, memory_printf("%s%s%s %s %s", text, text[0] ? ", " : "", *key,
-                                           time ? "time" : "step", yaml_summary(time ? time : entry, arena)));
+      text = arena_adopt(arena, memory_printf("%s%s%s %s %s", text, text[0] ? ", " : "", *key,
+                                              time                          ? "time"
+                                              : dates_are_in(loader, entry) ? "date"
+                                                                            : "step",
+                                              yaml_summary(time ? time : entry, arena)));
   }
   return text;
 }
@@ -242,6 +246,7 @@ static void add_events(Loader *loader, Yaml *events) {
     check_event(loader, event);
     events_add_endings(loader, event);
   }
+  size_t endings = loader->model->fact_events.count;
   for (const Yaml *event = loader_items(events, &count); count-- > 0; event++) {
     events_add_timing(loader, event);
     if (!loader_enabled(loader, event)) continue;
@@ -256,6 +261,7 @@ static void add_events(Loader *loader, Yaml *events) {
     }
     loader->drawer = 0;
   }
+  events_order_steps(loader, endings);
 }
 
 static void note_action_kinds(Model *model, const Type *type) {

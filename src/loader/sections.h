@@ -53,6 +53,9 @@ void rule_add_conditions(Rule *rule, const Node *condition);
 // dead_writes.c
 void dead_writes_check(Loader *loader);
 
+// lost_updates.c, once it is known who takes turns.
+void lost_updates_check(Loader *loader);
+
 // load_physics.c
 void motion_load(Loader *loader, const Yaml *motion);
 // Once the types are known.

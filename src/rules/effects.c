@@ -104,10 +104,14 @@ static bool may_leave_body(const Action *action) {
 }
 
 static void record_requests(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
+  const Action *action = instruction->action;
   const double *targets = instruction->in[TARGET_OPERAND];
+  bool sets_label =
+      action->kind == ACTION_SET_FACT && effects->world->model->facts.items[action->subject].category;
   for (size_t i = 0; i < count; i++)
-    LIST_PUSH(effects->requests, (Request){instruction->action, rows[i], targets ? targets[i] : 0,
-                                           operand_vector(instruction->in, i)});
+    if (!sets_label || instruction->in[0][i] != NO_LABEL)
+      LIST_PUSH(effects->requests, (Request){instruction->action, rows[i], targets ? targets[i] : 0,
+                                             operand_vector(instruction->in, i)});
 }
 
 static void record_writes(Effects *effects, const Instruction *instruction, const Row *rows, size_t count) {
@@ -173,6 +177,7 @@ bool effects_assign(World *world, const Action *action, Row row, Vec value, Erro
   const Field *field = &model->fields.items[action->field];
   if (!types_hold(field->holders, world->agents.type[row])) return false;
   if (action->may_be_void && isnan(value.x)) return false;
+  if (field->kind == VALUE_CATEGORY && value.x == NO_LABEL) return false;
   const char *objection = agents_refusal(action->field, value);
   if (objection) return refuse_value(world, action, objection, error);
   if (action->accumulates)

@@ -56,8 +56,10 @@ static bool change_column(Agents *agents, const Model *model, ActionRun action_r
   bool good = true;
   for (size_t i = 0; kind == VALUE_TRUTH && i < action_run.count; i++)
     ((uint8_t *)agents->variable[action->field])[rows[i]] = operands[i] != 0;
-  for (size_t i = 0; kind == VALUE_CATEGORY && i < action_run.count; i++)
-    ((uint8_t *)agents->variable[action->field])[rows[i]] = (uint8_t)operands[i];
+  for (size_t i = 0; kind == VALUE_CATEGORY && i < action_run.count; i++) {
+    uint8_t *label = (uint8_t *)agents->variable[action->field] + rows[i];
+    *label = operands[i] == NO_LABEL ? *label : (uint8_t)operands[i];
+  }
   for (size_t part = 0; !kind_is_byte(kind) && part < writes_parts_changed(model, action); part++)
     good &= writes_change(
         action->kind,

@@ -96,3 +96,23 @@ def test_files_name_labels_whatever_their_order(holon):
 )
 def test_mistakes(holon, old, new, message):
     assert message in holon.refusal(MODEL.replace(old, new))
+
+
+@pytest.mark.parametrize("order", ["", "order: random"])
+def test_the_label_of_a_missing_agent_sets_nothing(holon, order):
+    model = f"""
+        {order}
+        time: {{steps: 1}}
+        categories: {{party: [red, blue]}}
+        globals: {{leader: blue}}
+        types:
+          voter:
+            state: {{party: red, last: red}}
+            rules:
+              - let: {{nobody: any_one(voter anywhere where other.id > 1e20)}}
+                do: [party = nobody.party, last = blue, last = nobody.party, leader = nobody.party,
+                     "spawn(voter, party = nobody.party)"]
+        start: {{add: {{voter: 5}}}}
+        measures: {{reds: count(party == red), changed: count(last == blue), led: leader == blue}}
+        """
+    assert holon.run(model).measures == {"reds": 10, "changed": 5, "led": 1}

@@ -306,3 +306,55 @@ def test_a_file_takes_the_place_of_written_rows(holon):
     assert set(agents["kind"]) == {7} and list(agents["role"][:30000]) == [1, 2, 2] * 10000
     holon.write("homes.csv", "share,adults,children,kind\n1,2,1,7\n1,1.5,0,7\n")
     assert "homes.csv:3: 'adults' is 1.5" in holon.refusal(HOMES, homes_file="homes.csv")
+
+
+DATED = """
+    time: {start: 2021-02-20, step: 0.5, duration: 2021-04-10}
+    parameters: {lockdown: 2021-03-01, closed: 0}
+    globals: {march: 0, fair: 0, late: 0}
+    types: {a: {}}
+    events:
+      - {from: lockdown, until: 2021-03-31, set: {march: march + dt}}
+      - {at: lockdown + 14, set: {fair: time}}
+      - {when: time > 2021-04-01, set: {late: late + dt}}
+    measures: {march: march, fair: fair, late: late}
+    """
+
+
+def test_dates_in_expressions_and_schedules(holon):
+    assert holon.run(DATED).measures == {"march": 31, "fair": 9 + 14 + 0.5, "late": 9}
+    assert "give the date at time 0" in holon.refusal(DATED.replace("start: 2021-02-20, ", ""))
+    for date, message in [("01/03/2021", "looks like a date"), ("2021-02-30", "is no date")]:
+        assert message in holon.refusal(DATED.replace("2021-03-01", date))
+
+
+def rates(holon, table, key, options=""):
+    holon.write("rates.csv", table)
+    return f"""
+        time: {{start: 2024-01-01, steps: 1}}
+        tables: {{t: {{file: rates.csv, {options}}}}}
+        types: {{a: {{state: {{age: 0, r: 0}}, rules: [{{do: r = t.rate({key})}}]}}}}
+        start: {{add: {{a: 80}}, set: {{age: (id - 1) / 2}}}}
+        """
+
+
+def test_bands_end_where_they_are_written_to(holon):
+    table = "Name,Age group,Rate\nbaby,<1,1%\nchild,1-9,2.5%\nadult,20-29,10 %\n"
+    agents = holon.run(rates(holon, table, "age", "missing: -1, after: -2")).agents()
+    age = agents["age"]
+    assert agents["r"] == approx(
+        np.select([age < 1, age < 10, age < 20, age < 30], [0.01, 0.025, -1, 0.1], -2)
+    )
+    assert "between two bands" in holon.refusal(rates(holon, table, "age", "after: hold"))
+
+
+@pytest.mark.parametrize(
+    ("table", "key", "message"),
+    [
+        ("Code,Lower,Rate\n1,0,0.1\n2,10,0.2\n", "age", "could be for 'Code' or 'Lower'"),
+        ("Week,Rate\n0,1\n1,2\n", "time - dt", "time counts days"),
+        ("Month,Rate\nJan-24,1\n", "time", "as a date lacks a part"),
+    ],
+)
+def test_keys_are_not_guessed_at(holon, table, key, message):
+    assert message in holon.refusal(rates(holon, table, key))

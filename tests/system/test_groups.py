@@ -577,3 +577,33 @@ def test_a_weighted_draw_has_the_frequencies_of_its_weights(holon, members, orde
     assert set(drawn["choice"]) == {3, 4, 5, 6} and set(drawn["missing"]) == {0}
     assert stats.chisquare(np.bincount(drawn["choice"])[3:], [300, 600, 900, 1200]).pvalue > 1e-3
     assert stats.chisquare(np.bincount(drawn["endless"], minlength=8)[3:]).pvalue > 1e-3
+
+
+def test_none_is_equal_to_all_that_means_no_group(holon):
+    model = """
+        time: {steps: 3}
+        types:
+          worker:
+            state: {boss: none, team: -2, floor_number: 0, debt: -2, tries: 0}
+            rules:
+              - {when: boss == none, do: tries += 1}
+              - do: boss = any_one(worker with same team).id
+        start: {add: {worker: 6}}
+        measures:
+          tries: sum(tries)
+          alone: count(none == team)
+          others: count(floor_number != none and debt != none)
+        """
+    assert holon.run(model).measures == {"tries": 18, "alone": 6, "others": 6}
+
+
+def test_adding_to_a_partner_by_assignment_is_refused(holon):
+    model = """
+        time: {steps: 1}
+        types: {a: {state: {c: 1}, rules: [{let: {p: any_one(a anywhere)}, do: [c -= 1, p.c = p.c + 1]}]}}
+        start: {add: {a: 50}}
+        measures: {total: sum(c)}
+        """
+    assert "write += or -=, or use transfer()" in holon.refusal(model)
+    assert "write +=" in holon.refusal(model.replace("any_one(a", "best(other.c over a"))
+    assert holon.run(model + "order: random").measures["total"] == 50

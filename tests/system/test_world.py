@@ -254,3 +254,53 @@ def test_members_of_bodies_follow_globals_and_measures(holon):
     assert on["subsumed"][200:].min() > 800 and on["votes"][-1] > 0
     for name in "xs", "ys", "votes":
         assert on[name].tolist() == off[name].tolist()
+
+
+@pytest.mark.parametrize(
+    ("timing", "steps"),
+    [("when: step == 3, lasts: 3", 3), ("at: 3, lasts: 3", 3), ("when: step >= 3, once: true, delay: 2", 26)],
+)
+def test_all_events_see_one_value_of_a_parameter(holon, timing, steps):
+    text = model(
+        "parameters: {tax: 0, fee: 0}",
+        "globals: {above: 0, below: 0}",
+        "events:",
+        "  - set: {above: above + fee}",
+        "  - {when: tax > 0, lasts: 1, set: {fee: 1}}",
+        "  - {" + timing + ", set: {tax: 1}}",
+        "  - set: {below: below + tax}",
+        "measures: {above: above, below: below}",
+    )
+    series = holon.run(text).series
+    assert list(series["above"]) == list(series["below"]) and series["above"][-1] == steps
+
+
+def test_events_that_read_each_others_parameters_go_as_written(holon):
+    text = model(
+        "parameters: {a: 0, b: 0}",
+        "globals: {g: 0}",
+        "events:",
+        "  - {when: b == 0, once: true, set: {a: 1}}",
+        "  - {when: a == 0, once: true, set: {b: 1}}",
+        "  - set: {g: g + 100 * b + a}",
+        "measures: {g: g}",
+    )
+    assert holon.run(text).measures["g"] == 30
+
+
+def test_only_agents_in_turn_set_a_global_from_itself(holon):
+    types = "types: {cell: {rules: [{do: total = total + 1}]}}"
+    text = model(types, "globals: {total: 0}", "measures: {total: total}", base=BASE)
+    assert "write += or -=" in holon.refusal(text)
+    assert holon.run(model("order: random", base=text)).measures["total"] == 20 * 30
+
+
+def test_no_agent_has_the_id_0(holon):
+    assert "ids count from 1" in holon.refusal(model("measures: {first: count(id == 0)}"))
+    nobody = model("parameters: {chosen: 0}", "measures: {first: count(id == chosen)}")
+    assert holon.run(nobody).measures["first"] == 0
+
+
+def test_spawn_takes_no_count(holon):
+    types = "types: {cell: {rules: [{do: 'spawn(cell, poisson(2))'}]}}"
+    assert "spawn() makes one agent" in holon.refusal(model(types, base=BASE))

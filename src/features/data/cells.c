@@ -2,13 +2,15 @@
 #include "features/data/data.h"
 #include "formats/csv.h"
 #include "formats/numeral.h"
+#include "language/as_written.h"
 
+#include <ctype.h>
 #include <string.h>
 
 typedef struct {
   TableColumn *column;
   size_t place; // in a row
-  LIST(double) values;
+  LIST(double) values, ends;
   // If it holds dates, `values` has them with the day first.
   bool has_dates;
   LIST(double) month_first;
@@ -123,23 +125,53 @@ static bool read_date(const RowReader *reader, ColumnReader *column, double *val
          reject(reader, column, "which is no date like those above it; write each as in 2021-03-01");
 }
 
-// As in 10-19 or 80+.
-static bool read_band(const char *text, double *lower) {
-  static const char digits[] = "0123456789";
-  size_t length = strspn(text, digits);
-  const char *rest = text + length + strspn(text + length, " ");
-  if (length == 0) return false;
-  *lower = strtod(text, NULL);
-  if (strcmp(rest, "+") == 0) return true;
-  for (const char *const *dash = KEYS("-", "\xe2\x80\x93", "to"); *dash; dash++) {
-    if (strncmp(rest, *dash, strlen(*dash)) != 0) continue;
-    const char *upper = rest + strlen(*dash) + strspn(rest + strlen(*dash), " ");
-    return upper[0] && !upper[strspn(upper, digits)] && strtod(upper, NULL) >= *lower;
-  }
-  return false;
+// What follows one of the words and any spaces, or NULL if the text begins with none.
+static const char *after_any(const char *text, const char *const *words) {
+  for (; *words; words++)
+    if (strncasecmp(text, *words, strlen(*words)) == 0)
+      return text + strlen(*words) + strspn(text + strlen(*words), " ");
+  return NULL;
 }
 
-static bool read_cell(const RowReader *reader, ColumnReader *column, double *value) {
+static bool is_whole(const char *text) {
+  return text && text[0] && !text[strspn(text, "0123456789")];
+}
+
+// As in 10-19, which ends at 20; or 80+, or <1.
+static bool read_band(const char *text, double *lower, double *end) {
+  const char *limit = after_any(text, KEYS("<", "under", "less than"));
+  if (is_whole(limit)) {
+    *lower = 0;
+    *end = strtod(limit, NULL);
+    return true;
+  }
+  size_t length = strspn(text, "0123456789");
+  if (length == 0) return false;
+  *lower = strtod(text, NULL);
+  const char *rest = text + length + strspn(text + length, " "),
+             *beyond = after_any(rest, KEYS("+", "and over", "and above", "and older", "or more", "or over")),
+             *upper = after_any(rest, KEYS("-", "\xe2\x80\x93", "to"));
+  if (beyond) return !*beyond;
+  if (!is_whole(upper) || strtod(upper, NULL) < *lower) return false;
+  *end = strtod(upper, NULL) + 1;
+  return true;
+}
+
+// As in 2.5% or 2,5 %. The comma of 1,250% leaves doubt.
+static bool read_percentage(const char *text, double *value) {
+  char number[64];
+  size_t length = strlen(text);
+  if (length < 2 || length > sizeof number || text[--length] != '%') return false;
+  length -= text[length - 1] == ' ';
+  *(char *)mempcpy(number, text, length) = '\0';
+  bool has_comma = strchr(number, ',');
+  if (has_comma && numeral_is_valid(number, '.')) return false;
+  if (numeral_parse(number, has_comma ? ',' : '.', value) != NUMERAL_VALID) return false;
+  *value /= 100;
+  return true;
+}
+
+static bool read_cell(const RowReader *reader, ColumnReader *column, double *value, double *end) {
   Loader *loader = reader->loader;
   const char *text = text_of(reader, column);
   bool is_first = column->values.count == 0, truth = false;
@@ -158,7 +190,7 @@ static bool read_cell(const RowReader *reader, ColumnReader *column, double *val
   }
   if (is_first) column->has_dates = is_date(text);
   if (column->has_dates) return read_date(reader, column, value);
-  if (column->column->is_key && read_band(text, value)) return true;
+  if ((column->column->is_key && read_band(text, value, end)) || read_percentage(text, value)) return true;
   if (reader->csv) return csv_number(reader->csv, column->place, value, loader->error);
   if (is_date(text)) return reject(reader, column, "which is a date below a number; make them alike");
   *value = loader_number(loader, written_cell(reader, column->place), ANY_NUMBER, 0);
@@ -167,9 +199,10 @@ static bool read_cell(const RowReader *reader, ColumnReader *column, double *val
 
 static bool read_row(const RowReader *reader, ColumnReader *columns, size_t count) {
   for (ColumnReader *column = columns; column < columns + count; column++) {
-    double value = 0;
-    if (!column->column->is_unread && !read_cell(reader, column, &value)) return false;
+    double value = 0, end = NAN;
+    if (!column->column->is_unread && !read_cell(reader, column, &value, &end)) return false;
     LIST_PUSH(column->values, value);
+    if (column->column->is_key) LIST_PUSH(column->ends, end);
   }
   return true;
 }
@@ -196,6 +229,7 @@ static void read_file(RowReader reader, ColumnReader *columns, size_t count, Lin
   arena_adopt(&loader->scratch, lines->items);
   for (size_t i = 0; i < count; i++) {
     arena_adopt(&loader->scratch, columns[i].values.items);
+    arena_adopt(&loader->scratch, columns[i].ends.items);
     arena_adopt(&loader->scratch, columns[i].month_first.items);
   }
 }
@@ -219,13 +253,42 @@ static void read_written(RowReader reader, ColumnReader *columns, size_t count, 
   const Yaml *rows = yaml_get(reader.table->yaml, "rows");
   lines->items = ARENA_NEW(&loader->scratch, long, rows->count + 1);
   for (ColumnReader *column = columns; column < columns + count; column++) {
-    column->values.capacity = column->month_first.capacity = rows->count + 1;
+    column->values.capacity = column->ends.capacity = column->month_first.capacity = rows->count + 1;
     column->values.items = ARENA_NEW(&loader->scratch, double, rows->count + 1);
+    column->ends.items = ARENA_NEW(&loader->scratch, double, rows->count + 1);
     column->month_first.items = ARENA_NEW(&loader->scratch, double, rows->count + 1);
   }
   for (reader.row = rows->items; reader.row < rows->items + rows->count && read_row(&reader, columns, count);
        reader.row++)
     lines->items[lines->count++] = reader.row->origin.line;
+}
+
+static CellKind kind_of_cell(const char *text) {
+  double lower, end;
+  if (is_date(text)) return CELL_DATE;
+  return numeral_is_valid(text, '.') || numeral_is_valid(text, ',') || read_band(text, &lower, &end) ||
+                 read_percentage(text, &lower)
+             ? CELL_NUMBER
+             : CELL_TEXT;
+}
+
+CellKind data_first_cell(Loader *loader, const DataTable *table, const char *known, const char *column) {
+  if (!table->file.path) {
+    size_t place = written_place(loader, table, column);
+    const Yaml *rows = yaml_get(table->yaml, "rows");
+    if (rows->count == 0) return CELL_TEXT;
+    const Yaml *cell = written_cell(&(RowReader){.row = rows->items}, place);
+    CellKind kind = kind_of_cell(cell->text);
+    bool is_formula = !isalpha((unsigned char)cell->text[0]) || !written_is_literal(loader, cell);
+    return kind == CELL_TEXT && is_formula ? CELL_NUMBER : kind;
+  }
+  Csv *csv = csv_open(&table->file, (CsvNames){CSV_ALL_OF, &known, 1}, loader->error);
+  int place = csv ? csv_find_column(csv, column) : -1;
+  CellKind kind =
+      place >= 0 && csv_next(csv, loader->error) ? kind_of_cell(csv_text(csv, (size_t)place)) : CELL_TEXT;
+  csv_close(csv);
+  if (loader->error->status != STATUS_OK) give_up(loader);
+  return kind;
 }
 
 static double *settle_dates(Loader *loader, const DataTable *table, const ColumnReader *column) {
@@ -251,9 +314,11 @@ TableRows data_read_columns(Loader *loader, DataTable *table, TableColumn *colum
   if (lines.count == 0)
     loader_fail(loader, table->file.path ? data_origin(table, 0) : table->yaml->key_origin,
                 "table '%s' has no rows; add some", table->name);
-  for (size_t i = 0; i < count; i++)
+  for (size_t i = 0; i < count; i++) {
     columns[i].values =
         readers[i].has_dates ? settle_dates(loader, table, &readers[i]) : readers[i].values.items;
+    columns[i].ends = readers[i].ends.items;
+  }
   table->rows = lines.count;
   return (TableRows){lines.count, lines.items};
 }

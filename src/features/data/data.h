@@ -37,7 +37,10 @@ typedef struct {
   bool is_key;      // a band such as 10-19 stands for its lower bound
   bool is_unread;   // it only finds the header
   double *values;   // by row. They last as long as the load
+  double *ends;     // likewise, of a key: where its band is written to end, or else not a number
 } TableColumn;
+
+typedef enum { CELL_TEXT, CELL_NUMBER, CELL_DATE } CellKind;
 
 typedef struct {
   size_t count;
@@ -79,6 +82,8 @@ void data_note_use(Loader *loader, DataTable *table, char *text);
 // cells.c
 // The columns that have names. The header is the row that has this one.
 StringList data_read_header(Loader *loader, const DataTable *table, const char *column);
+// What the first cell of a column looks like. The header is the row that has `known`.
+CellKind data_first_cell(Loader *loader, const DataTable *table, const char *known, const char *column);
 // There is at least one row.
 TableRows data_read_columns(Loader *loader, DataTable *table, TableColumn *columns, size_t count);
 // The running total of a column of weights or, given NULL, of ones. The model owns it.

@@ -2,6 +2,7 @@
 // goes down each level.
 #include "features/data/data.h"
 
+#include <ctype.h>
 #include <string.h>
 
 // In the order of the levels, so that each label may have bands of its own.
@@ -18,6 +19,7 @@ typedef struct KeyLevel {
   bool is_endless; // its last band has no end
   size_t count;
   const double *keys;     // by entry
+  const double *ends;     // likewise, where a band is written to end, or not a number; NULL if none is
   const uint32_t *starts; // by entry of the level above: its first here; and then the count
 } KeyLevel;
 
@@ -59,8 +61,13 @@ static double absent(const KeyLevel *level, Absence absence, size_t nearest) {
                                         : NAN;
 }
 
+static bool has_written_end(const KeyLevel *level, size_t entry) {
+  return level->ends && !isnan(level->ends[entry]);
+}
+
 // The last band of a series is as long as the one before it.
 static double end_of(const KeyLevel *level, size_t first, size_t last) {
+  if (has_written_end(level, last)) return level->ends[last];
   if (level->kind == KEY_INTERPOLATED) return level->keys[last];
   return last > first ? 2 * level->keys[last] - level->keys[last - 1] : INFINITY;
 }
@@ -79,9 +86,12 @@ static inline double find(const KeyLevel *level, double key, double above) {
   if (level->kind < KEY_BAND)
     return fabs(level->keys[entry] - key) <= slack ? (double)entry : absent(level, MISSING_ROW, 0);
   if (key + slack < level->keys[first]) return absent(level, BEFORE_ROWS, first);
-  if (level->is_endless || key <= level->keys[last]) return (double)entry;
+  bool has_end = has_written_end(level, entry);
+  if (has_end && entry < last && key + slack >= level->ends[entry]) return absent(level, MISSING_ROW, 0);
+  if ((level->is_endless && !has_end) || key <= level->keys[last]) return (double)entry;
   // A run that is as long as its table ends at the end of the last row, where only a stated value takes over.
-  bool is_open = level->kind == KEY_BAND && level->table->fallbacks[AFTER_ROWS].kind == FALL_NUMBER;
+  bool is_open = level->is_endless ||
+                 (level->kind == KEY_BAND && level->table->fallbacks[AFTER_ROWS].kind == FALL_NUMBER);
   double end = end_of(level, first, last);
   return (is_open ? key + slack >= end : key - slack > end) ? absent(level, AFTER_ROWS, last) : (double)last;
 }
@@ -128,6 +138,8 @@ static void refuse_key(const Node *node, const double in[3], const char *when, E
     fprintf(stream,
             ", as it begins at %.12g; add a row, or give the table 'before: hold' or 'before: NUMBER'",
             level->keys[first]);
+  else if (in[0] < level->keys[last])
+    fputs(", which lies between two bands; add a row, or give the table 'missing: NUMBER'", stream);
   else
     fprintf(stream, ", as it ends at %.12g; add a row, or give the table 'after: hold' or 'after: NUMBER'",
             end_of(level, first, last));
@@ -204,20 +216,30 @@ static int by_keys(const void *first, const void *second, void *context) {
   return values[a] < values[b] ? -1 : 1;
 }
 
+static bool has_ends(const TableColumn *column, size_t rows) {
+  bool has = false;
+  for (size_t row = 0; row < rows; row++) has |= !isnan(column->ends[row]);
+  return has;
+}
+
 static void build_level(Loader *loader, Index *index, const Keys *keys, size_t depth, size_t rows) {
   size_t argument = index->argument[depth], count = 0, parents = 0;
   const KeyLevel *above = depth > 0 ? index->levels[depth - 1][false] : NULL;
   for (size_t i = 0; i < rows; i++)
     count += i == 0 || first_difference(keys, index->rows[i - 1], index->rows[i]) <= depth;
-  double *values = data_allocate(loader, count, sizeof(double));
+  KeyKind kind = kind_of_key(loader, index, argument);
+  const TableColumn *column = &keys->columns[argument];
+  double *values = data_allocate(loader, count, sizeof(double)),
+         *ends =
+             kind == KEY_BAND && has_ends(column, rows) ? data_allocate(loader, count, sizeof(double)) : NULL;
   uint32_t *starts = data_allocate(loader, (above ? above->count : 1) + 1, sizeof(uint32_t)), entry = 0;
   for (size_t i = 0; i < rows; i++) {
     size_t differs = i == 0 ? 0 : first_difference(keys, index->rows[i - 1], index->rows[i]);
     if (i == 0 || differs < depth) starts[parents++] = entry;
-    if (differs <= depth) values[entry++] = keys->columns[argument].values[index->rows[i]];
+    if (differs <= depth && ends) ends[entry] = column->ends[index->rows[i]];
+    if (differs <= depth) values[entry++] = column->values[index->rows[i]];
   }
   starts[parents] = entry;
-  KeyKind kind = kind_of_key(loader, index, argument);
   bool may_be_endless = kind == KEY_BAND && index->table->fallbacks[AFTER_ROWS].kind != FALL_NUMBER;
   for (int is_series = 0; is_series < 2; is_series++)
     *(index->levels[depth][is_series] = ARENA_NEW(&loader->model->arena, KeyLevel, 1)) =
@@ -230,6 +252,7 @@ static void build_level(Loader *loader, Index *index, const Keys *keys, size_t d
                    may_be_endless && !is_series,
                    count,
                    values,
+                   ends,
                    starts};
 }
 
@@ -359,6 +382,53 @@ static void take_column(StringList *columns, const char *const *names, const cha
   }
 }
 
+// Whether this part of the model has TABLE.COLUMN.
+static bool reads_column(Loader *loader, const Yaml *yaml, const char *table, const char *column) {
+  size_t length = strlen(table);
+  for (const char *at = yaml->text; at && (at = strstr(at, table)); at++) {
+    if (at[length] != '.' || (at > yaml->text && (isalnum((unsigned char)at[-1]) || at[-1] == '_'))) continue;
+    const char *name = at + length + 1, *end = name;
+    while (isalnum((unsigned char)*end) || *end == '_') end++;
+    if (spelling_stands_for(column,
+                            arena_adopt(&loader->scratch, memory_printf("%.*s", (int)(end - name), name))))
+      return true;
+  }
+  for (size_t i = 0; i < yaml->count; i++)
+    if (reads_column(loader, &yaml->items[i], table, column)) return true;
+  return false;
+}
+
+// A number that no name has matched is for the first column of numbers. Returns that if it is a guess, which
+// it is not if the table's options call the column a key; otherwise NULL.
+static const char *take_numbers(Loader *loader, const DataTable *table, const char *known,
+                                StringList *columns, const char **key) {
+  for (size_t i = 0; i < columns->count; i++) {
+    const char *name = columns->items[i];
+    if (name && (lists(loader, table, "interpolate", name) || lists(loader, table, "exact", name)))
+      take_column(columns, KEYS(name), key);
+  }
+  if (*key) return NULL;
+  for (size_t i = 0; i < columns->count && !*key; i++) {
+    if (!columns->items[i] || data_first_cell(loader, table, known, columns->items[i]) == CELL_TEXT) continue;
+    *key = columns->items[i];
+    columns->items[i] = NULL;
+  }
+  return *key;
+}
+
+static void refuse_doubtful_key(Parser *parser, const DataTable *table, const char *known,
+                                const StringList *left, const char *guess) {
+  Loader *loader = parser->loader;
+  for (size_t i = 0; i < left->count; i++)
+    if (left->items[i] && !reads_column(loader, loader->model->document, table->name, left->items[i]) &&
+        data_first_cell(loader, table, known, left->items[i]) != CELL_TEXT)
+      parser_fail(
+          parser,
+          "no column of table '%s' has the key's name, and it could be for '%.80s' or '%.80s'; name the "
+          "columns of the keys in the table, as in 'keys: [COLUMN]'",
+          table->name, guess, left->items[i]);
+}
+
 // `written` has the name that each argument is, or NULL. Names come before places, so that another order of
 // the columns, or one more, cannot change what is looked up.
 static void find_keys(Parser *parser, Index *index, const char *column, const char *const *written,
@@ -372,12 +442,43 @@ static void find_keys(Parser *parser, Index *index, const char *column, const ch
     else if (is_clock(&parser->loader->model->graph, arguments[i]))
       take_column(&columns, KEYS("date", "time", "step", "hour", "day", "week", "month", "year"),
                   &index->names[i]);
+  const char *guess = NULL;
   for (size_t i = 0; i < index->count; i++) {
+    const char *taken = !index->names[i] && index->likes[i].kind == VALUE_NUMBER
+                            ? take_numbers(parser->loader, index->table, column, &columns, &index->names[i])
+                            : NULL;
+    if (taken) guess = taken;
     take_column(&columns, NULL, &index->names[i]);
     if (!index->names[i])
       parser_fail(parser, "table '%s' has too few columns for %zu keys; leave some out", index->table->name,
                   index->count);
   }
+  if (guess) refuse_doubtful_key(parser, index->table, column, &columns, guess);
+}
+
+// As `time` and `time - dt` do.
+static bool counts_days(const Model *model, const Node *key) {
+  enum { STEPS = 1000 };
+  double first, last;
+  return !isnan(data_settings(model)->start_date) && is_clock(&model->graph, key) &&
+         graph_evaluate_at(&model->graph, key, 1, &first) &&
+         graph_evaluate_at(&model->graph, key, 1 + STEPS, &last) &&
+         fabs(last - first - STEPS * model->dt) < model->dt;
+}
+
+static void refuse_other_unit(Parser *parser, const DataTable *table, const char *known, const char *name,
+                              const Node *key) {
+  bool is_other = false;
+  for (const char *const *unit =
+           KEYS("hour", "hours", "week", "weeks", "month", "months", "quarter", "year", "years");
+       *unit; unit++)
+    is_other |= spelling_stands_for(name, *unit);
+  if (is_other && counts_days(parser->loader->model, key) &&
+      data_first_cell(parser->loader, table, known, name) == CELL_NUMBER)
+    parser_fail(parser,
+                "with 'time.start', time counts days, and column '%s' holds numbers of another unit; write "
+                "dates there, or convert the key, as in 'time / 7' for weeks from 0",
+                name);
 }
 
 // An argument that has the name of another key is most likely meant for that one.
@@ -424,6 +525,8 @@ static void read_keys(Parser *parser, const char *column, Index *index, const No
     take_stated_keys(parser, index, stated, written);
   else
     find_keys(parser, index, column, written, arguments);
+  for (size_t i = 0; i < index->count; i++)
+    refuse_other_unit(parser, index->table, column, index->names[i], arguments[i]);
 }
 
 static void note_look_up(Loader *loader, DataTable *table, const char *column, const Index *index) {

@@ -1,5 +1,6 @@
 // Declares a model's tables, and reads their options.
 #include "features/data/data.h"
+#include "language/dates.h"
 #include "loader/load_tables.h"
 
 #include <string.h>
@@ -91,20 +92,10 @@ static void read_options(Loader *loader, DataTable *table) {
   table->date_order = MONTH_FIRST;
 }
 
-static double read_start_date(Loader *loader, const Yaml *start) {
-  if (!start) return NAN;
-  const char *text = loader_text(loader, drawings_spelt_out(loader, start));
-  double days = strspn(text, "0123456789") == 4 ? date_parse(text, DAY_FIRST, 0) : NAN;
-  if (isnan(days))
-    loader_fail(loader, start->origin,
-                "'start' is the date at time 0, not '%.80s'; write it as in 2021-03-01", text);
-  return days;
-}
-
 void data_declare_tables(Loader *loader, Yaml *root) {
   DataSettings *settings = data_settings(loader->model);
   Yaml *tables = yaml_get(root, "tables");
-  settings->start_date = read_start_date(loader, yaml_get(yaml_get(root, "time"), "start"));
+  settings->start_date = dates_start(loader);
   loader_expect_map(loader, tables, "'tables'");
   if (!tables) return;
   settings->tables = ARENA_NEW(&loader->model->arena, DataTable, tables->count);

@@ -101,7 +101,7 @@ static void explain(const Model *model) {
     print_yaml("  from ", yaml_get(flow, "file"));
     print_yaml(" with pressure ", yaml_get(flow, "pressure"));
     print_yaml(" in ", yaml_get(flow, "in"));
-    print_occasion(flow);
+    print_occasion(model, flow);
     for (size_t k = 0; k < flow_settings(model)->flow_files.count; k++)
       if (flow_settings(model)->flow_files.items[k].entry == flow)
         print_flow_file(model, &flow_settings(model)->flow_files.items[k]);

@@ -3,6 +3,7 @@
 
 #include "features/keys/settings.h"
 #include "features/keys/transfers.h"
+#include "language/none.h"
 
 #include <string.h>
 
@@ -99,7 +100,7 @@ static bool follows_type(const Parser *parser) {
 
 static Value read_none(Parser *parser, const Word *word) {
   (void)word;
-  return value_number(node_constant(parser->loader, -1));
+  return value_number(none_node(parser->loader));
 }
 
 const Word KEY_WORDS[] = {{WORD_SET, "with", .read_set = read_with_same, .applies = precedes_same},
@@ -107,11 +108,6 @@ const Word KEY_WORDS[] = {{WORD_SET, "with", .read_set = read_with_same, .applie
                           {WORD_NAME, "none", .read = read_none},
                           {WORD_ACTION, "transfer", .act = transfers_read},
                           {0}};
-
-static bool may_be_id(const Node *value) {
-  return value->op == OP_SELECT ? may_be_id(value->argument[1]) || may_be_id(value->argument[2])
-                                : value->op == OP_LOAD && value->index == FIELD_ID;
-}
 
 // As in `floor(uniform(1, 50)) if adult else 0`.
 static bool stands_zero_for_none(const Node *value) {
@@ -129,7 +125,7 @@ static void note_settings_of_keys(Loader *loader, const ActionList *actions) {
     const Action *action = &actions->items[i];
     const Field *field = &model->fields.items[action->field];
     if (action->kind != ACTION_SET || !field->is_key || field->kind != VALUE_NUMBER) continue;
-    if (may_be_id(action->value[0]))
+    if (none_may_be_id(action->value[0]))
       key_settings(model)->none[action->field] = 0;
     else if (stands_zero_for_none(action->value[0]))
       loader_refuse(loader, action->origin,

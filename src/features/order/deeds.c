@@ -59,6 +59,7 @@ void deeds_write_variable(Turns *turns, const Deed *deed) {
   const Field *field = &agents->model->fields.items[action->field];
   size_t size = variable_size(field);
   if (action->target && !types_hold(field->holders, agents->type[deed->target])) return;
+  if (field->kind == VALUE_CATEGORY && deed->value.x == NO_LABEL) return;
   if (turns->speculation)
     speculation_save(turns->speculation, &agents->variable[action->field], size, deed->target);
   if (field->read_by_others) publish(turns, deed->target);
@@ -221,6 +222,7 @@ static void divide(Turns *turns, const Deed *deed) {
 static void change_fact(Turns *turns, const Deed *deed) {
   const Action *action = deed->action;
   World *world = turns->world;
+  if (world->model->facts.items[action->subject].category && deed->value.x == NO_LABEL) return;
   double before = world->scene.facts[action->subject];
   bool adds = action->kind == ACTION_ADD_FACT;
   if (!scene_set(&world->scene, action->subject, adds ? before + deed->value.x : deed->value.x,
