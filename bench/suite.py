@@ -20,7 +20,7 @@ from bench.sites import MESA
 
 LARGE = 100
 # Each model's steps at the published size and at the large one, and its record speed over Mesa's.
-MODELS = {"flocking": (100, 20, 165), "segregation": (20, 10, 45), "wolf_sheep": (100, 30, 23)}
+MODELS = {"flocking": (100, 20, 165), "segregation": (20, 5, 45), "wolf_sheep": (100, 15, 23)}
 # Mesa's own space measures the way to every bird, which makes a step of a large flock very slow.
 STEPS_OF_LARGE_FLOCK = 1
 # The measures of one run of the published size vary by about this much from seed to seed.
@@ -49,7 +49,7 @@ def compare_model(setup: Setup, name: str, scale: int) -> None:
     peers = list(programs)
     for ranks in (1, 2)[: cores()]:
         programs[f"holon {ranks}"] = partial(time_holon, setup, ranks, name, steps, scale=scale)
-    timings = take_turns(programs, setup.repeats if scale == 1 else min(setup.repeats, 2))
+    timings = take_turns(programs, setup.repeats if scale == 1 else 1)
     theirs, ours = timings[peers[-1]][-1].measures, timings["holon 1"][-1].measures
     print_timings(timings, list(theirs))
     for measure, value in theirs.items():

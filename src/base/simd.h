@@ -160,11 +160,12 @@ SIMD Quads simd_load_quads(const void *records) {
 SIMD uint32_t simd_window(const uint32_t rows[LANES], __m512i *places) {
   uint32_t last = rows[LANES - 1] - rows[0];
   *places = (__m512i)(simd_load(rows) - rows[0]);
-  return last >= 2 * LANES || _mm512_cmpgt_epu32_mask(*places, (__m512i)simd_words(last)) ? 0 : (2U << last) - 1;
+  return last >= 2 * LANES || _mm512_cmpgt_epu32_mask(*places, (__m512i)simd_words(last)) ? 0
+                                                                                          : (2U << last) - 1;
 }
 #endif
 
-// These two are quick for rows that lie close together, as those do that most agents of a block have.
+// It is quick for rows that lie close together, as those do that most agents of a block have.
 SIMD Words simd_gather_bytes(const uint8_t *column, const uint32_t rows[LANES]) {
   if (!simd_unequal(simd_load(rows), rows[0] + (Words)simd_lanes())) return simd_load_bytes(column + rows[0]);
 #ifdef __AVX512F__
@@ -180,17 +181,6 @@ SIMD Words simd_gather_bytes(const uint8_t *column, const uint32_t rows[LANES]) 
 #pragma GCC unroll 16
   for (int lane = 0; lane < LANES; lane++) found[lane] = column[rows[lane]];
   return simd_load_bytes(found);
-}
-SIMD Words simd_gather_words(const uint32_t *column, const uint32_t rows[LANES]) {
-#ifdef __AVX512F__
-  __m512i places;
-  uint32_t window = simd_window(rows, &places);
-  const uint32_t *first = column + rows[0];
-  if (window)
-    return (Words)_mm512_permutex2var_epi32(_mm512_maskz_loadu_epi32((__mmask16)window, first), places,
-                                            _mm512_maskz_loadu_epi32((__mmask16)(window >> LANES), first + (window >> LANES ? LANES : 0)));
-#endif
-  return simd_gather(column, simd_load(rows));
 }
 
 // random_bits() for a counter in each lane. A `second` of NULL stands for zeros.

@@ -37,7 +37,7 @@ static uint64_t newborn_id(const World *world, Birth birth) {
 
 static void tell_features(World *world, Row child, Row parent, bool divides) {
   // What a patch spawns has no parent.
-  if (parent < world->patches.count) parent = ROW_NONE;
+  if (parent != ROW_NONE && types_hold(world->model->patches, world->agents.type[parent])) parent = ROW_NONE;
   FOR_FEATURES (feature, world->model->features, note_birth)
     feature->note_birth(world, child, parent, divides);
 }

@@ -501,3 +501,16 @@ def test_an_example_agrees_with_a_serial_loop(holon, example):
     for name in theirs[0]:
         samples = ([measures[name] for measures in runs] for runs in (ours, theirs))
         assert stats.ttest_ind(*samples).pvalue > 1e-3, name
+
+
+def test_what_a_patch_spawns_is_a_founder_even_as_the_space_is_cut_anew(holon):
+    model = """
+        space: {size: [12, 12]}
+        time: {steps: 6}
+        lineage: true
+        patches: {size: 1, rules: [{when: chance(0.2), do: spawn(seed)}]}
+        types: {seed: {}}
+        engine: {rebalance_every: 1, imbalance: 0}
+        """
+    mothers = holon.run(model, ranks=2).agents()["lineage.mother"]
+    assert len(mothers) > 100 and not mothers.any()

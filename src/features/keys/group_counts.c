@@ -31,8 +31,9 @@ static void merge_spans(KeyCounts *counts, const KeyDirectory *directory, Comm *
 }
 
 void key_counts_take(KeyCounts *counts, const KeyIndex *index, const RowList *rows, Comm *comm) {
-  LIST_RESIZE(counts->remainders, key_index_groups(index));
-  uint8_t *remainders = memset(counts->remainders.items, 0, counts->remainders.count);
+  LIST_RESERVE(counts->remainders, key_index_groups(index) + MAX_LANES);
+  counts->remainders.count = key_index_groups(index);
+  uint8_t *remainders = memset(counts->remainders.items, 0, counts->remainders.count + MAX_LANES);
   const uint32_t *group_of = index->group_of.items;
   const Row *listed = rows ? rows->items : NULL;
   counts->bulks.count = 0;
@@ -44,7 +45,65 @@ void key_counts_take(KeyCounts *counts, const KeyIndex *index, const RowList *ro
   merge_spans(counts, &index->directory, comm);
 }
 
+static void list_members(KeyCounts *counts, const KeyIndex *index) {
+  const uint32_t *group_of = index->group_of.items;
+  size_t groups = key_index_groups(index);
+  LIST_RESIZE(counts->starts, groups + 2);
+  uint32_t *starts = memset(counts->starts.items, 0, counts->starts.count * sizeof *starts);
+  for (Row row = 0; row < index->group_of.count; row++)
+    starts[group_of[row] + 2] += group_of[row] != NO_GROUP;
+  for (size_t group = 2; group < groups + 2; group++) starts[group] += starts[group - 1];
+  LIST_RESIZE(counts->members, starts[groups + 1]);
+  for (Row row = 0; row < index->group_of.count; row++)
+    if (group_of[row] != NO_GROUP) counts->members.items[starts[group_of[row] + 1]++] = row;
+}
+
+// Lists the groups that have candidates, and returns how many members those have.
+static size_t list_groups(KeyCounts *counts) {
+  const uint32_t *starts = counts->starts.items;
+  size_t members = counts->listed.count = 0;
+  KERNEL_CALL(key_rows_listed, counts->remainders.items, 0, counts->remainders.count, &counts->listed);
+  for (size_t i = 0; i < counts->listed.count; i++)
+    members += starts[counts->listed.items[i] + 1] - starts[counts->listed.items[i]];
+  return members;
+}
+
+static void write_answers(KeyCounts *counts, const KeyInputs *inputs) {
+  enum { AHEAD = 8 };
+  const uint32_t *starts = counts->starts.items, *groups = counts->listed.items,
+                 *members = counts->members.items;
+  uint8_t *answers = memset(counts->answers.items, 0, counts->answers.count);
+  for (size_t i = 0; i < counts->listed.count; i++) {
+    if (i + AHEAD < counts->listed.count) __builtin_prefetch(members + starts[groups[i + AHEAD]]);
+    uint8_t count = counts->remainders.items[groups[i]];
+    for (uint32_t at = starts[groups[i]], end = starts[groups[i] + 1]; at < end; at++)
+      answers[members[at]] = count;
+  }
+  const RowList *own = &inputs->candidates->rows;
+  for (size_t i = 0; i < own->count; i++)
+    if (answers[own->items[i]] > 0) answers[own->items[i]]--;
+}
+
+void key_counts_spread(KeyCounts *counts, const KeyInputs *inputs) {
+  const KeyIndex *index = inputs->index;
+  size_t rows = index->group_of.count, asked = counts->asked;
+  bool has_lasted = counts->version == index->version && counts->rows == rows;
+  counts->version = index->version;
+  counts->rows = rows;
+  counts->asked = counts->answers.count = 0;
+  if (!has_lasted) counts->starts.count = 0;
+  if (!has_lasted || 2 * asked <= rows || counts->bulks.count > 0) return;
+  if (counts->starts.count == 0) list_members(counts, index);
+  if (list_groups(counts) > asked) return;
+  LIST_RESIZE(counts->answers, rows + MAX_LANES);
+  write_answers(counts, inputs);
+}
+
 void key_counts_free(KeyCounts *counts) {
+  free(counts->answers.items);
+  free(counts->starts.items);
+  free(counts->members.items);
+  free(counts->listed.items);
   free(counts->remainders.items);
   free(counts->bulks.items);
 }

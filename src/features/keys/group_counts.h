@@ -7,6 +7,15 @@
 typedef struct {
   LIST(uint8_t) remainders; // by group
   LIST(double) bulks;       // likewise, in multiples of 256; empty while all are 0
+
+  // Where most agents ask and few groups have candidates, it is quicker to write those groups' counts to
+  // their members.
+  size_t asked;          // since they were last taken
+  LIST(uint8_t) answers; // by row; empty unless they have been spread
+  uint64_t version;      // of the index, when they were last taken
+  size_t rows;           // likewise
+  LIST(uint32_t) starts; // in `members`, by group; empty until that version has lasted
+  RowList members, listed;
 } KeyCounts;
 
 // Collective. Of these owned rows or, given NULL, of all.
@@ -14,6 +23,8 @@ void key_counts_take(KeyCounts *counts, const KeyIndex *index, const RowList *ro
 static inline double key_count(const KeyCounts *counts, uint32_t group) {
   return counts->remainders.items[group] + (counts->bulks.count > 0 ? counts->bulks.items[group] : 0);
 }
+// Not collective. May follow that.
+void key_counts_spread(KeyCounts *counts, const KeyInputs *inputs);
 // Of each asker's group, without the asker.
 KERNEL_DECLARE(void, key_counts_answer, const KeyCounts *counts, const KeyInputs *inputs, const Frame *frame,
                double *out);

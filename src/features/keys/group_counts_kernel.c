@@ -11,23 +11,31 @@ static void fetch_next_groups(const KeyIndex *index, const Frame *frame) {
     __builtin_prefetch(index->group_of.items + row);
 }
 
+// The last row stands in for those that a vector lacks.
+SIMD void pad_rows(const Frame *frame, size_t first, Row padded[LANES]) {
+  simd_store(padded,
+             (Words)simd_choose(simd_first(frame->count - first), (Floats)simd_load(frame->rows + first),
+                                (Floats)simd_words(frame->rows[frame->count - 1])));
+}
+
+SIMD void store_counts(double *out, Words counts) {
+  for (int half = 0; half < 2; half++)
+    doubles_store(out + half * DOUBLES, doubles_from_ints(simd_half(counts, half)));
+}
+
 void KERNEL(key_counts_answer)(const KeyCounts *counts, const KeyInputs *inputs, const Frame *frame,
                                double *restrict out) {
   const uint32_t *group_of = inputs->index->group_of.items;
-  const uint8_t *remainders = counts->remainders.items, *is_among = inputs->candidates->is_among.items;
-  const Row *rows = frame->rows;
-  size_t count = frame->count;
-  fetch_next_groups(inputs->index, frame);
-  for (size_t i = 0; i < count; i += LANES) {
-    Row padded[LANES];
-    uint32_t groups[LANES];
-    simd_store(padded, (Words)simd_choose(simd_first(count - i), (Floats)simd_load(rows + i), (Floats)simd_words(rows[count - 1])));
-    simd_store(groups, simd_gather_words(group_of, padded));
-    Ints others = (Ints)(simd_gather_bytes(remainders, groups) - simd_gather_bytes(is_among, padded));
-    // One that is in no group is marked like any other, but not counted.
-    if (counts->bulks.count == 0) others = simd_ints_max(others, (Ints){0});
-    for (int half = 0; half < 2; half++) doubles_store(out + i + half * DOUBLES, doubles_from_ints(simd_half((Words)others, half)));
+  const uint8_t *answers = counts->answers.items, *is_among = inputs->candidates->is_among.items;
+  Row rows[LANES];
+  if (counts->answers.count > 0) {
+    for (size_t i = 0; i < frame->count; i += LANES) {
+      pad_rows(frame, i, rows);
+      store_counts(out + i, simd_gather_bytes(answers, rows));
+    }
+    return;
   }
-  for (size_t i = 0; counts->bulks.count > 0 && i < count; i++)
-    out[i] = greater_of(out[i] + counts->bulks.items[group_of[rows[i]]], 0);
+  fetch_next_groups(inputs->index, frame);
+  for (size_t i = 0; i < frame->count; i++)
+    out[i] = greater_of(key_count(counts, group_of[frame->rows[i]]) - is_among[frame->rows[i]], 0);
 }

@@ -121,6 +121,7 @@ void key_totals_take(KeyTotals *totals, const KeyInputs *inputs, World *world, E
     key_counts_take(&totals->counts, inputs->index, &inputs->candidates->rows, world->comm);
   else
     take_by_group(totals, inputs, world->comm);
+  if (!inputs->level && inputs->query->kind == KEY_QUERY_COUNT) key_counts_spread(&totals->counts, inputs);
 }
 
 // That of the levels which the query accepts.
@@ -137,12 +138,13 @@ static KeyTally tally_around(const KeyTotals *totals, const KeyQuery *query, Ran
   return tally;
 }
 
-void key_totals_answer(const KeyTotals *totals, const KeyInputs *inputs, const Frame *frame,
+void key_totals_answer(KeyTotals *totals, const KeyInputs *inputs, const Frame *frame,
                        const double *thresholds, double *out) {
   const KeyQuery *query = inputs->query;
   const uint32_t *group_of = inputs->index->group_of.items;
   const uint8_t *is_among = inputs->candidates->is_among.items;
   if (query->kind == KEY_QUERY_COUNT && !thresholds) {
+    totals->counts.asked += frame->count;
     KERNEL_CALL(key_counts_answer, &totals->counts, inputs, frame, out);
     return;
   }

@@ -16,6 +16,6 @@ typedef struct {
 // Collective.
 void key_totals_take(KeyTotals *totals, const KeyInputs *inputs, World *world, Error *error);
 // `thresholds` is NULL unless the query compares.
-void key_totals_answer(const KeyTotals *totals, const KeyInputs *inputs, const Frame *frame,
+void key_totals_answer(KeyTotals *totals, const KeyInputs *inputs, const Frame *frame,
                        const double *thresholds, double *out);
 void key_totals_free(KeyTotals *totals);

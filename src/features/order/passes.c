@@ -33,6 +33,7 @@ static void adopt_newborn(Turns *turns) {
     if (new_row) new_row[row - first] = is_kept ? next : ROW_NONE;
     next += is_kept;
   }
+  table->rearrangements += next - table->owned != table->count - first;
   if (new_row) table_follow_parents(table, first, new_row);
   free(new_row);
   memset(world->fate.items + table->owned, 0, next - table->owned);

@@ -4,24 +4,38 @@
 
 enum { ROWS_AHEAD = 12, CELLS_AHEAD = 7, PATCHES_AHEAD = 3 };
 
-static void prefetch_row(const Table *table, Row row, unsigned flags) {
-  for (const Column *column = table->columns.items; column < table->columns.items + table->columns.count;
-       column++)
-    if ((column->flags & flags) == flags) __builtin_prefetch(column->data + row * column->size);
+static bool is_read_in_turns(const Turns *turns, const Column *column) {
+  const Agents *agents = &turns->world->agents;
+  const Model *model = agents->model;
+  if (column->alias == &agents->motion) return turns->settings->movers;
+  for (size_t field = FIRST_VARIABLE; field < model->fields.count; field++)
+    if (column->alias == &agents->variable[field]) return model->fields.items[field].holders & model->ordered;
+  return true;
 }
 
-static void prefetch_patches(const World *world, Position position) {
-  const PatchIndex *occupancy = &patch_state(world)->occupancy;
+void prefetch_choose_columns(Turns *turns) {
+  const Table *table = &turns->world->agents.table;
+  for (const Column *column = table->columns.items; column < table->columns.items + table->columns.count;
+       column++) {
+    if (is_read_in_turns(turns, column)) LIST_PUSH(turns->own_columns, column);
+    if (column->flags & COLUMN_FRESH) LIST_PUSH(turns->patch_columns, column);
+  }
+}
+
+static void prefetch_row(const ColumnList *columns, Row row) {
+  for (size_t i = 0; i < columns->count; i++)
+    __builtin_prefetch(columns->items[i]->data + row * columns->items[i]->size);
+}
+
+static void prefetch_patches(const Turns *turns, Position position) {
+  const PatchIndex *occupancy = &patch_state(turns->world)->occupancy;
   CellCoordinates at = patch_coordinates_at(&occupancy->tiling, position);
   int32_t lines = occupancy->margin[1] > 0;
   for (int32_t y = -lines; y <= lines; y++) {
     Row patch =
         occupancy->slots[patch_index_slot(occupancy, (CellCoordinates){{at.at[0], at.at[1] + y, at.at[2]}})]
             .patch;
-    if (patch == ROW_NONE) continue;
-    prefetch_row(&world->agents.table, patch, COLUMN_FRESH);
-    __builtin_prefetch(world->agents.type + patch);
-    __builtin_prefetch(world->fate.items + patch);
+    if (patch != ROW_NONE) prefetch_row(&turns->patch_columns, patch);
   }
 }
 
@@ -29,9 +43,9 @@ void prefetch_turns(const Turns *turns, size_t place) {
   const World *world = turns->world;
   const Turn *queue = turns->queue.turns.items + place;
   if (place + ROWS_AHEAD >= turns->queue.turns.count) return;
-  prefetch_row(&world->agents.table, queue[ROWS_AHEAD].row, 0);
+  prefetch_row(&turns->own_columns, queue[ROWS_AHEAD].row);
   __builtin_prefetch(world->fate.items + queue[ROWS_AHEAD].row);
   if (!world->model->patches) return;
   patch_index_prefetch(world, queue[CELLS_AHEAD].row, world->agents.position[queue[CELLS_AHEAD].row]);
-  if (world->patches.count > 0) prefetch_patches(world, world->agents.position[queue[PATCHES_AHEAD].row]);
+  if (world->patches.count > 0) prefetch_patches(turns, world->agents.position[queue[PATCHES_AHEAD].row]);
 }

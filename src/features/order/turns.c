@@ -73,6 +73,7 @@ void turns_init(Turns *turns, Core *core) {
                    .speculation = world->comm->size > 1 ? NEW(Speculation, 1) : NULL,
                    .frame.count = 1,
                    .proxy = {turns, leave_load, note_deeds}};
+  prefetch_choose_columns(turns);
   Feature **watcher = turns->watchers;
   FOR_FEATURES (feature, model->features, note_arrival) *watcher++ = feature;
   for (size_t type = 0; type < model->types.count; type++)
@@ -101,6 +102,8 @@ void turns_free(Turns *turns) {
   if (turns->speculation) speculation_free(turns->speculation);
   free(turns->speculation);
   turn_queue_free(&turns->queue);
+  free((void *)turns->own_columns.items);
+  free((void *)turns->patch_columns.items);
   free(turns->routines);
   free(turns->lookups);
   free(turns->listed.items);

@@ -25,6 +25,7 @@ typedef struct {
 } Lookup;
 
 typedef LIST(ScalarRoutine) ScalarRoutines;
+typedef LIST(const Column *) ColumnList;
 
 typedef struct {
   ScalarRoutines rules, defaults; // the second has one for each of the type's starting values
@@ -39,15 +40,16 @@ typedef struct Turns {
   const OrderSettings *settings;
   TypeRoutines *routines; // by type
   TurnQueue queue;
-  uint64_t starts;                      // counts the times that turns have begun on an exchanged world
-  uint64_t version;                     // changes whenever what a search would find may have
-  Lookup *lookups;                      // by search
-  LIST(int) listed;                     // the searches whose cells follow the agents
-  Feature *watchers[MAX_FEATURES + 1];  // those that have note_arrival
-  double sensing_reach, touching_reach; // of the model's searches; and of those by touch
-  Row zeroed;                           // the rows from the table's count up to this one are all zeros
-  bool is_disturbed;                    // in this step, an agent has moved, come or gone
-  Speculation *speculation;             // NULL on one rank
+  ColumnList own_columns, patch_columns; // that are fetched ahead
+  uint64_t starts;                       // counts the times that turns have begun on an exchanged world
+  uint64_t version;                      // changes whenever what a search would find may have
+  Lookup *lookups;                       // by search
+  LIST(int) listed;                      // the searches whose cells follow the agents
+  Feature *watchers[MAX_FEATURES + 1];   // those that have note_arrival
+  double sensing_reach, touching_reach;  // of the model's searches; and of those by touch
+  Row zeroed;                            // the rows from the table's count up to this one are all zeros
+  bool is_disturbed;                     // in this step, an agent has moved, come or gone
+  Speculation *speculation;              // NULL on one rank
 
   const Action *jump; // the latest in this step, and the key of its draws
   RandomKey jump_key;
@@ -93,6 +95,7 @@ void turns_free(Turns *turns);
 void turns_take(Turns *turns, Row row);
 
 // prefetch.c
+void prefetch_choose_columns(Turns *turns);
 // Asks for what the turns after the one at this place in the queue will read. They jump about in memory.
 void prefetch_turns(const Turns *turns, size_t place);
 static inline void turns_prefetch(const Turns *turns, size_t place) {

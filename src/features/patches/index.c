@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+enum { ROWS_AHEAD = 24 };
+
 // So that a change of the skin seldom needs a new window.
 static const double window_margin = 1.5;
 
@@ -105,11 +107,20 @@ static void make_window(PatchIndex *occupancy, World *world, double reach) {
   for (Row row = 0; row < world->patches.count; row++) add_patch(occupancy, &world->agents, row);
 }
 
+static inline void prefetch_slot(const PatchIndex *occupancy, SlotNumber slot) {
+  if (slot == SLOT_NONE) return;
+  __builtin_prefetch(occupancy->slots + slot);
+  for (size_t i = 0; i < occupancy->tallies.count; i++)
+    __builtin_prefetch(occupancy->tallies.items[i].counts + slot);
+}
+
 // It takes time by the agents that were there, and not by the patches.
 static void empty_window(PatchIndex *occupancy, Agents *agents) {
   for (size_t i = 0; i < occupancy->ghost_slots.count; i++)
     occupancy->slots[occupancy->ghost_slots.items[i]].patch = ROW_NONE;
   for (size_t i = 0; i < occupancy->links.count; i++) {
+    if (i + ROWS_AHEAD < occupancy->links.count)
+      prefetch_slot(occupancy, occupancy->links.items[i + ROWS_AHEAD].slot);
     SlotNumber slot = occupancy->links.items[i].slot;
     if (slot == SLOT_NONE) continue;
     occupancy->slots[slot].first = ROW_NONE;
@@ -134,12 +145,24 @@ static inline void link_row(PatchIndex *occupancy, Agents *agents, Row row) {
   }
 }
 
+// They keep it up to date, if nothing else moves an agent or a row.
+static bool is_kept_by_turns(const PatchIndex *occupancy, const World *world) {
+  const Table *table = &world->agents.table;
+  if (!world->model->is_still || !occupancy->slots) return false;
+  for (size_t i = 0; i < occupancy->tallies.count; i++)
+    if (occupancy->tallies.items[i].has_overflowed) return false;
+  return occupancy->rebuilds == world->rebuilds ||
+         (world->comm->size == 1 && occupancy->rearrangements == table->rearrangements &&
+          occupancy->first_linked + occupancy->links.count == table->count);
+}
+
 void patch_index_update(World *world) {
   PatchIndex *occupancy = &patch_state(world)->occupancy;
   Agents *agents = &world->agents;
-  // Turns keep it up to date, and nothing else has moved.
-  if (world->model->is_still && occupancy->rebuilds == world->rebuilds) return;
+  bool is_kept = is_kept_by_turns(occupancy, world);
   occupancy->rebuilds = world->rebuilds;
+  if (is_kept) return;
+  occupancy->rearrangements = agents->table.rearrangements;
   double reach = ghosts_reach_with_skin(world);
   bool covers = reach <= occupancy->reach || world->comm->size == 1;
   if (occupancy->slots && covers && occupancy->gatherings == world->patches.gatherings)
@@ -150,6 +173,8 @@ void patch_index_update(World *world) {
   for (size_t i = 0; i < occupancy->tallies.count; i++) occupancy->tallies.items[i].has_overflowed = false;
   LIST_RESIZE(occupancy->links, agents->table.count - occupancy->first_linked);
   for (Row row = occupancy->first_linked; row < agents->table.count; row++) {
+    if (row + ROWS_AHEAD < agents->table.count)
+      prefetch_slot(occupancy, slot_within(occupancy, agents->position[row + ROWS_AHEAD]));
     if (row < agents->table.owned || !types_hold(world->model->patches, agents->type[row])) {
       link_row(occupancy, agents, row);
       continue;

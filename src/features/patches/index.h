@@ -39,7 +39,7 @@ typedef struct {
   LIST(PatchTally) tallies;
   int vacant; // as in the settings
   // What the window was made for.
-  uint64_t gatherings, rebuilds;
+  uint64_t gatherings, rebuilds, rearrangements;
   double reach;
 } PatchIndex;
 
