@@ -19,8 +19,10 @@ void raster_write(const Raster *raster, Hdf5File *file, const char *group) {
   hdf5_file_add_block(file, path, &block, values);
   hdf5_file_add_numbers(file, path, "origin", HDF5_F64, (size_t)raster->dimensions, raster->origin.at);
   hdf5_file_add_numbers(file, path, "spacing", HDF5_F64, (size_t)raster->dimensions, raster->spacing.at);
-  if (raster->category) hdf5_file_add_words(file, path, "names", raster->category->count + 1, raster->category->labels);
- free(values); free(path);
+  if (raster->category)
+    hdf5_file_add_words(file, path, "names", raster->category->count + 1, raster->category->labels);
+  free(values);
+  free(path);
 }
 
 typedef struct {

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct Raster {
   const char *name;
   const Category *category; // whose labels its values number, or NULL
- int dimensions;
+  int dimensions;
   uint64_t cells[3];
   Vec origin, spacing; // the first is the grid's low corner
   Hyperslab own;       // this rank's cells, with strides of 1

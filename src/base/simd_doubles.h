@@ -41,17 +41,22 @@ SIMD Doubles doubles_pick(double first, double second, Longs choice);
 // In each lane, `odd` if the choice is, or else `even`.
 SIMD Doubles doubles_by_parity(Longs choice, Doubles even, Doubles odd);
 
-// Items of eight bytes. Up to 2 * DOUBLES are read from the first row on, which is quick where all lie so near.
+// Items of eight bytes. Up to 2 * DOUBLES are read from the first row on, which is quick where all lie so
+// near.
 SIMD Longs longs_gather(const void *column, const uint32_t rows[DOUBLES]) {
   enum { AHEAD = 512 };
   const char *items = column;
   Longs found = {0};
 #if defined __AVX512F__
-  __m256i places = _mm256_sub_epi32(_mm256_loadu_si256((const __m256i *)rows), _mm256_set1_epi32((int)rows[0]));
+  __m256i places =
+      _mm256_sub_epi32(_mm256_loadu_si256((const __m256i *)rows), _mm256_set1_epi32((int)rows[0]));
   if (_mm256_testz_si256(places, _mm256_set1_epi32(-2 * DOUBLES))) {
     items += rows[0] * sizeof(uint64_t);
-    __builtin_prefetch((const void *)((uintptr_t)items + AHEAD * sizeof(uint64_t))); // NOLINT(performance-no-int-to-ptr): it may be past the end
-    return (Longs)_mm512_permutex2var_epi64(_mm512_loadu_si512(items), _mm512_cvtepu32_epi64(places), _mm512_loadu_si512(items + sizeof found));
+    __builtin_prefetch((
+        const void *)((uintptr_t)items +
+                      AHEAD * sizeof(uint64_t))); // NOLINT(performance-no-int-to-ptr): it may be past the end
+    return (Longs)_mm512_permutex2var_epi64(_mm512_loadu_si512(items), _mm512_cvtepu32_epi64(places),
+                                            _mm512_loadu_si512(items + sizeof found));
   }
 #endif
 #pragma GCC unroll 8

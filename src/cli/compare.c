@@ -35,9 +35,9 @@ static bool check_trial(const Trial *trial, Error *error) {
     return error_at(error, (Origin){model->path, 0},
                     "the model has no observer, so nothing is abstracted and both runs would be the same; "
                     "%s",
-                    model_is_discrete(model)
-                        ? "sites have none, so use 'holon sweep' to compare settings"
-                        : !model_has_space(model) ? "none works without a space, so use 'holon sweep' to compare settings"
+                    model_is_discrete(model) ? "sites have none, so use 'holon sweep' to compare settings"
+                    : !model_has_space(model)
+                        ? "none works without a space, so use 'holon sweep' to compare settings"
                         : "add 'observers: {adhesion: {}}', or 'sharing' for a model with processes");
   const ObserverSummary *validating = NULL;
   for (size_t i = 0; i < model->observers.count; i++)

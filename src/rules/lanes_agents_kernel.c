@@ -72,7 +72,8 @@ void KERNEL(lanes_load_vector)(const Agents *agents, int field, const Row *rows,
 SIMD void load_bytes(const uint8_t *column, const Row *rows, double *out, size_t count) {
   for (size_t i = 0; i < count; i += LANES) {
     Words bytes = simd_gather_bytes(column, rows + i);
-    for (int half = 0; half < 2; half++) doubles_store(out + i + half * DOUBLES, doubles_from_ints(simd_half(bytes, half)));
+    for (int half = 0; half < 2; half++)
+      doubles_store(out + i + half * DOUBLES, doubles_from_ints(simd_half(bytes, half)));
   }
 }
 
@@ -96,13 +97,15 @@ void KERNEL(lanes_load)(const Agents *agents, const Model *model, int field, int
   else if (field >= FIRST_VARIABLE && model->fields.items[field].kind == VALUE_VECTOR)
     load_vector_part(agents->variable[field], part, rows, out, count);
   else if (field >= FIRST_VARIABLE)
-    for (size_t i = 0; i < count; i += DOUBLES) doubles_store(out + i, (Doubles)longs_gather(agents->variable[field], rows + i));
-  else agents_load(agents, model, field, part, rows, count, out);
+    for (size_t i = 0; i < count; i += DOUBLES)
+      doubles_store(out + i, (Doubles)longs_gather(agents->variable[field], rows + i));
+  else
+    agents_load(agents, model, field, part, rows, count, out);
 }
 
 SIMD const uint64_t *fetch_ids(const uint64_t *ids, const Row *rows, Longs scratch[2]) {
-  
-  for (int half = 0; half < 2; half++)  scratch[half] = longs_gather(ids, rows + half * DOUBLES);
+
+  for (int half = 0; half < 2; half++) scratch[half] = longs_gather(ids, rows + half * DOUBLES);
   return (const uint64_t *)scratch;
 }
 

@@ -123,8 +123,7 @@ static Answer question_moment(const RequestHandler *handler, const StepView *mom
   if (asks(request, "moment")) return describe(moment);
   if (asks(request, "select")) return select_agents(handler, moment, request_text(request, "where"));
   if (asks(request, "slice")) return question_slice(moment, request, handler->base->box.origin);
-  if (asks(request, "sample"))
-    return sample_dots(output_table, request, handler->base, moment->comm);
+  if (asks(request, "sample")) return sample_dots(output_table, request, handler->base, moment->comm);
   return answer_json(sample_rows(output_table, request_text(request, "column"),
                                  json_number_value(json_object_get(request, "value")), moment->comm));
 }

@@ -116,7 +116,8 @@ Answer sample_dots(const OutputTable *output_table, const json_t *request, const
                           ? column_parts(chunk->columns[k])
                           : 1;
   bool is_placed = model_has_space(model);
-  size_t writer = 0, rows = chunk->columns[ID] && (chunk->columns[POSITION] || !is_placed) ? output_table->rows : 0;
+  size_t writer = 0,
+         rows = chunk->columns[ID] && (chunk->columns[POSITION] || !is_placed) ? output_table->rows : 0;
   double before = 0; // the rows of earlier writers
   for (size_t first = 0; first < rows; first += CHUNK) {
     size_t count = rows - first < CHUNK ? rows - first : CHUNK;

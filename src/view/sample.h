@@ -16,7 +16,8 @@ typedef struct {
 } Dot;
 
 // The request has the column for the `value`, the `most` dots, and the `planes` that bound the view: for
-// each, a, b, c and d with a x + b y + c z + d >= 0 inside. Of a vector, the value is the length. Where there is no space, the dots are laid out by their ids.
+// each, a, b, c and d with a x + b y + c z + d >= 0 inside. Of a vector, the value is the length. Where there
+// is no space, the dots are laid out by their ids.
 Answer sample_dots(const OutputTable *output_table, const json_t *request, const Model *model, Comm *comm);
 // Doubles: how many these agents are, the share that is sent, and then their ids.
 Answer sample_ids(const uint64_t *ids, const Row *rows, size_t count, Comm *comm);

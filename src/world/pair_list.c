@@ -107,7 +107,7 @@ bool pair_list_make(PairList *list, const Agents *agents, bool any_held, double 
     spheres.rows = list->solid.items;
     spheres.count = (Row)list->solid.count;
   }
-  
+
   PairSearch search = {.skin = (float)(width - contact_reach),
                        .owned = table->owned,
                        .most = (size_t)MAX_PAIRS_PER_AGENT * table->count + SPARE_PAIRS,

@@ -12,7 +12,9 @@ static bool agents_validate(const World *world, Error *error) {
     if (!INVARIANT(error, !(agents->table.id[row] & NEWBORN)) ||
         !INVARIANT(error, agents->type[row] < world->model->types.count) ||
         !INVARIANT(error, !agents->position || agents->position[row].radius >= 0) ||
- !INVARIANT(error, row >= agents->table.owned || types_hold(world->model->patches, agents->type[row]) == (row < world->patches.count)) ||
+        !INVARIANT(error,
+                   row >= agents->table.owned || types_hold(world->model->patches, agents->type[row]) ==
+                                                     (row < world->patches.count)) ||
         !INVARIANT(error, row >= agents->table.owned || !(world->fate.items[row] & FATE_REMOVED)))
       return false;
   return true;

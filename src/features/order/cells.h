@@ -36,7 +36,7 @@ static inline __attribute__((always_inline)) uint32_t cell_hashes_near(const Cel
                                                                        Position position, uint32_t mask,
                                                                        uint32_t hashes[MAX_CELLS_NEAR]) {
   uint32_t ends[3][2] = {0}, distinct = 0;
-  for (int axis = 0; axis < dimensions; axis++) {
+  for (int axis = 0; axis < dimensions && axis < 3; axis++) {
     ends[axis][0] = cell_along(grid, axis, position.at[axis] - grid->reach[axis]);
     ends[axis][1] = cell_along(grid, axis, position.at[axis] + grid->reach[axis]);
   }

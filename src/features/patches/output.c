@@ -106,7 +106,7 @@ void patches_add_grids(OutputTables *output_tables, const Snapshot *snapshot) {
             ? field->name
             : arena_adopt(&output_tables->arena, memory_printf("%s.%c", field->name, "xyz"[grid->part]));
     raster.category = field->kind == VALUE_CATEGORY ? field->category : NULL;
- LIST_PUSH(output_tables->patches, raster);
+    LIST_PUSH(output_tables->patches, raster);
   }
   free(grids.items);
 }

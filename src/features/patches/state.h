@@ -2,8 +2,8 @@
 #pragma once
 
 #include "features/patches/cell_set.h"
-#include "features/patches/neighbourhoods.h"
 #include "features/patches/index.h"
+#include "features/patches/neighbourhoods.h"
 
 typedef struct {
   PatchIndex occupancy;

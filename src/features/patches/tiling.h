@@ -28,8 +28,8 @@ static inline int32_t patch_coordinate_along(const PatchTiling *tiling, int axis
 }
 static inline CellCoordinates patch_coordinates_at(const PatchTiling *tiling, Position position) {
   return (CellCoordinates){{patch_coordinate_along(tiling, 0, position.at[0]),
-                      patch_coordinate_along(tiling, 1, position.at[1]),
-                      tiling->counts[2] > 1 ? patch_coordinate_along(tiling, 2, position.at[2]) : 0}};
+                            patch_coordinate_along(tiling, 1, position.at[1]),
+                            tiling->counts[2] > 1 ? patch_coordinate_along(tiling, 2, position.at[2]) : 0}};
 }
 static inline Cell patch_cell_at(const PatchTiling *tiling, Position position) {
   CellCoordinates index = patch_coordinates_at(tiling, position);

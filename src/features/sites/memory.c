@@ -31,6 +31,7 @@ void sites_estimate_memory(const Model *model, Footprint *footprint, Error *erro
     kept += FIELD + (i == 0 ? TALLY : 0) + (sites->fields[i].has_payload ? (int)sizeof(double) : 0);
   bool chains = false;
   for (size_t i = 0; i < model->passes.count; i++) chains |= sites->plans[i].reach == REACH_WRITES;
-  if (model->passes.count > 0) kept += TURN + (chains ? CHAINED_TURN + CHAINED_ARC * arcs / fmax(count, 1) : 0);
+  if (model->passes.count > 0)
+    kept += TURN + (chains ? CHAINED_TURN + CHAINED_ARC * arcs / fmax(count, 1) : 0);
   footprint->shared_bytes += fmax(count * BYTES_PER_SITE + arcs * BYTES_PER_ARC, count * kept + arcs * ARC);
 }
