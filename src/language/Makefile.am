@@ -30,6 +30,7 @@ libholon_a_SOURCES += \
   src/language/queries.c \
   src/language/regions.c \
   src/language/schedules.c \
+  src/language/sets.c \
   src/language/types.c \
   src/language/value.c \
   src/language/vessel_ends.c \
@@ -44,5 +45,6 @@ noinst_HEADERS += \
   src/language/natives.h \
   src/language/none.h \
   src/language/parser.h \
+  src/language/sets.h \
   src/language/value.h \
   src/language/vocabulary.h

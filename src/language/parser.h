@@ -121,7 +121,7 @@ int actions_settable_field(Parser *parser, const char *name, TypeSet types);
 // native_calls.c: called after the opening bracket. Adds an action like `blank` for each output.
 void natives_read_call(Parser *parser, const Native *native, Action blank, ActionList *actions);
 
-// queries.c
+// sets.c and queries.c
 // Reads TYPE [or TYPE]..., or nothing and returns 0.
 TypeSet queries_types(Parser *parser);
 // A search for the agents within a distance, for the engine's own use.

@@ -82,6 +82,15 @@ static bool check_events(const Recorder *recorder, Error *error) {
   return true;
 }
 
+// The saved model would have another network, or go through the same dates again.
+static bool check_restart(const Model *model, Error *error) {
+  const Yaml *links = yaml_get(model->document, "links"),
+             *date = yaml_get(yaml_get(model->document, "time"), "start");
+  if (!links && !date) return true;
+  return error_at(error, (links ? links : date)->key_origin,
+                  "a saved model would not have this run's %s; save a checkpoint", links ? "links" : "date");
+}
+
 static bool sets_globals(const Model *model, const Yaml *event) {
   const Yaml *set = yaml_get(event, "set");
   bool does = false;
@@ -186,7 +195,7 @@ static char *unused_stem(const Recorder *recorder, uint32_t step) {
 
 char *save_as_model_save(Recorder *recorder, Error *error) {
   const Model *model = recorder->model;
-  if (!check_events(recorder, error)) return NULL;
+  if (!check_events(recorder, error) || !check_restart(model, error)) return NULL;
   Extract all = output_everything(model);
   Snapshot snapshot = simulation_snapshot(recorder->simulation, &all);
   snapshot.provenance = recorder->provenance;

@@ -457,3 +457,14 @@ def test_agents_without_a_space_are_laid_out_by_id_and_can_be_edited(holon, live
     viewer.finish()
     heard = Results(holon.folder / "live").agents()["heard"]
     assert len(serve("view", "live").select("heard > 30", step=10)) == np.count_nonzero(heard > 30) > 0
+
+
+def test_a_model_whose_links_would_be_lost_is_not_saved(live):
+    viewer = live("""
+        links: {tie: {start: {random: {degree: 2}}}}
+        time: {steps: 5}
+        types: {node: {}}
+        start: [{add: {node: 10}}]
+    """)
+    assert "this run's links" in viewer.refusal(command="save_model")
+    viewer.finish()
