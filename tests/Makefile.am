@@ -200,6 +200,7 @@ EXTRA_DIST += \
   tests/validation/test_many_sticky_models.py \
   tests/validation/test_fluids.py \
   tests/validation/test_readers.py \
+  tests/validation/test_households.py \
   tests/validation/test_traffic.py \
   tests/validation/test_vessels.py \
   tests/viewer/viewer.test.mjs \

@@ -89,8 +89,13 @@ void loader_check_keys(Loader *loader, const Yaml *map, const char *what, const 
   }
 }
 
+// Several features may have the same one.
 static void add_keys(StringList *all, const char *const *keys) {
-  for (; *keys; keys++) LIST_PUSH(*all, *keys);
+  for (; *keys; keys++) {
+    size_t at = 0;
+    while (at < all->count && strcmp(all->items[at], *keys) != 0) at++;
+    if (at == all->count) LIST_PUSH(*all, *keys);
+  }
 }
 
 const char *const *loader_keys(Loader *loader, const char *const *keys, KeyPlace place) {

@@ -262,7 +262,7 @@ def test_a_bad_edit_is_refused_with_its_cause_and_the_run_goes_on(holon, live):
     viewer.go_to(10)
     holon.write("secret.wkt", "POLYGON ((0 0, 1 0, 1 1, 0 0))")
     for edit, cause in [
-        ({"event": {"set": {"wnid": 1}}}, "'wnid' is neither"),
+        ({"event": {"set": {"wnid": 1}}}, "'wnid' is none"),
         ({"event": {"set": {"side": 50}}}, "fixed"),
         ({"event": {"at": 99, "set": {"wind": 1}}}, "leave out 'at'"),
         ({"event": {"for": "alga", "when": "id == 300", "do": "age = sqrt(-1 - age)"}}, "is not a number"),

@@ -2,6 +2,7 @@
 #include "features/order/load.h"
 #include "features/order/turns.h"
 #include "io/explanation_text.h"
+#include "model/footprint.h"
 
 #include <string.h>
 
@@ -57,6 +58,15 @@ static void free_state(World *world) {
   free(order_state(world)->velocities.items);
 }
 
+// The queue and its sorting; and a list of cells, whose chunks are a quarter full at worst.
+static void estimate_memory(const Model *model, Footprint *footprint, Error *error) {
+  enum { QUEUE_BYTES = 40, CELL_BYTES = 4 * sizeof(CellChunk) / MAX_LANES + 8 };
+  (void)error;
+  footprint->bytes_per_agent += QUEUE_BYTES;
+  for (size_t i = 0; i < model->searches.count; i++)
+    if (!model->searches.items[i].type) footprint->bytes_per_agent += CELL_BYTES;
+}
+
 static void explain(const Model *model) {
   print_heading("Turns", model->passes.count);
   for (const TurnPass *pass = model->passes.items; pass < model->passes.items + model->passes.count; pass++) {
@@ -84,5 +94,6 @@ Feature order_feature = {
               [HOOK_POST_MOVE] = add_velocities},
     .phase = PHASE_RULES,
     .free_state = free_state,
+    .estimate_memory = estimate_memory,
     .explain[EXPLAIN_PARTS] = explain,
 };

@@ -121,7 +121,7 @@ Interrupt speculation_take_turns(Turns *turns, uint64_t *from) {
   const Turn *queue = turns->queue.turns.items;
   Interrupt interrupt = INTERRUPT_NONE;
   if (speculation->window == 0) speculation->window = LEAST_WINDOW;
-  for (size_t place = 0; *from < UINT64_MAX && !interrupt; speculation->rounds++) {
+  for (size_t place = 0; *from < UINT64_MAX && !interrupt;) {
     size_t end = take_window(turns, place), kept = 0;
     sparse_exchange(&speculation->notices, turns->world->comm);
     *from = agree_on_cut(turns, end, &interrupt);

@@ -76,7 +76,6 @@ typedef struct {
   // How far from where it began an agent may look around, and the farthest that one has in this step.
   double slack, farthest;
   size_t window; // the turns to take in a round
-  uint64_t rounds;
 
   // These last from one exchange to the next.
   CellGrid looks;

@@ -54,7 +54,10 @@ static void free_state(World *world) {
 
 Feature patches_feature = {
     .settings_size = sizeof(PatchSettings),
-    .keys = {[KEYS_OF_MODEL] = KEYS("patches"), [KEYS_OF_OUTPUT] = KEYS("patches")},
+    .keys = {[KEYS_OF_MODEL] = KEYS("patches"),
+             [KEYS_OF_SOURCE] = KEYS("on"),
+             [KEYS_OF_ADDITION] = KEYS("on"),
+             [KEYS_OF_OUTPUT] = KEYS("patches")},
     .words = PATCH_WORDS,
     .load = {[LOAD_SURROUNDINGS] = patches_declare,
              [LOAD_VARIABLES] = patches_add_variables,
