@@ -21,7 +21,7 @@ types:
     rules:
       - let:
           steering: >
-            mean((cohere - (separate if other.distance < too_near else 0)) * other.offset + match * other.heading
+            mean((cohere - separate if other.distance < too_near else cohere) * other.offset + match * other.heading
                  over bird within sight)
           ahead: unit(heading + steering)
         do: [heading = ahead, move(ahead)]

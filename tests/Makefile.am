@@ -198,6 +198,7 @@ EXTRA_DIST += \
   tests/validation/test_crowds.py \
   tests/validation/test_detail.py \
   tests/validation/test_many_sticky_models.py \
+  tests/validation/test_features.py \
   tests/validation/test_fluids.py \
   tests/validation/test_readers.py \
   tests/validation/test_households.py \

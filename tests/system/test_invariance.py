@@ -540,6 +540,7 @@ def test_nothing_changes_what_groups_estimate(holon):
         assert run.summary["evidence"] == one.summary["evidence"]
 
 
+@pytest.mark.slow
 def test_nothing_changes_what_groups_do(holon):
     one = holon.run(SHARING)
     assert all(one.series[name].max() > 0 for name in one.measures) and one.summary["subsumed"] > 25

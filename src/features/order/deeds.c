@@ -12,6 +12,11 @@ enum { ROWS_AT_ONCE = 256 };
   ((turns)->speculation ? speculation_save((turns)->speculation, (void *)&(column), sizeof *(column), row)   \
                         : (void)0)
 
+// This needs no column, which would seldom be in the cache.
+static bool is_own_patch(const Turns *turns, Row row) {
+  return row < turns->world->patches.count;
+}
+
 static void publish(Turns *turns, Row row) {
   if (turns->speculation) speculation_note_change(turns, row);
 }
@@ -58,7 +63,10 @@ void deeds_write_variable(Turns *turns, const Deed *deed) {
   Agents *agents = &turns->world->agents;
   const Field *field = &agents->model->fields.items[action->field];
   size_t size = variable_size(field);
-  if (action->target && !types_hold(field->holders, agents->type[deed->target])) return;
+  if (action->target &&
+      !(is_own_patch(turns, deed->target) ? field->holders & agents->model->patches
+                                          : types_hold(field->holders, agents->type[deed->target])))
+    return;
   if (field->kind == VALUE_CATEGORY && deed->value.x == NO_LABEL) return;
   if (turns->speculation)
     speculation_save(turns->speculation, &agents->variable[action->field], size, deed->target);
@@ -104,6 +112,7 @@ static void move_to(Turns *turns, const Deed *deed) {
   Position from = begin_move(turns, row);
   if (world->model->walls.count > 0) {
     effects_assign(world, deed->action, row, agents_point(agents, goal), &turns->error);
+
   } else {
     Position to = agents->position[goal];
     to.radius = from.radius;
@@ -247,7 +256,7 @@ static void request(Turns *turns, const Deed *deed) {
 static void carry_out(Turns *turns, const Deed *deed, const Deed *end) {
   const Action *action = deed->action;
   // One that has been removed has left every index, and what it does to itself no longer matters.
-  bool is_gone = turns_is_removed(turns, deed->target);
+  bool is_gone = !is_own_patch(turns, deed->target) && turns_is_removed(turns, deed->target);
   switch (action->kind) {
   case ACTION_SET:
   case ACTION_ADD:

@@ -35,8 +35,22 @@ static void prefetch_patches(const Turns *turns, Position position) {
     Row patch =
         occupancy->slots[patch_index_slot(occupancy, (CellCoordinates){{at.at[0], at.at[1] + y, at.at[2]}})]
             .patch;
-    if (patch != ROW_NONE) prefetch_row(&turns->patch_columns, patch);
+    if (patch == ROW_NONE) continue;
+    prefetch_row(&turns->patch_columns, patch);
+    // The position of a patch beside it may lie in another line of the cache.
+    __builtin_prefetch(turns->world->agents.position + (patch % 4 == 3 ? patch + 1 : patch - (patch > 0)));
   }
+}
+
+// Its neighbours in its patch's list change when it leaves.
+static void prefetch_companions(const World *world, Row row) {
+  const PatchIndex *occupancy = &patch_state(world)->occupancy;
+  if (!patch_index_has(occupancy, row)) return;
+  OccupantLink link = occupancy->links.items[row - occupancy->first_linked];
+  __builtin_prefetch(occupancy->links.items +
+                     ((link.next == ROW_NONE ? row : link.next) - occupancy->first_linked));
+  __builtin_prefetch(occupancy->links.items +
+                     ((link.previous == ROW_NONE ? row : link.previous) - occupancy->first_linked));
 }
 
 void prefetch_turns(const Turns *turns, size_t place) {
@@ -47,5 +61,6 @@ void prefetch_turns(const Turns *turns, size_t place) {
   __builtin_prefetch(world->fate.items + queue[ROWS_AHEAD].row);
   if (!world->model->patches) return;
   patch_index_prefetch(world, queue[CELLS_AHEAD].row, world->agents.position[queue[CELLS_AHEAD].row]);
+  prefetch_companions(world, queue[PATCHES_AHEAD].row);
   if (world->patches.count > 0) prefetch_patches(turns, world->agents.position[queue[PATCHES_AHEAD].row]);
 }
