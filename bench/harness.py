@@ -149,7 +149,7 @@ def print_ratio(sentence: str, above: Sequence[Timing], below: Sequence[Timing])
     """Put the ratio of the median times for an agent-step in the sentence, and add its spread."""
     medians = [statistics.median(run.nanoseconds for run in runs) for runs in (above, below)]
     turns = [a.nanoseconds / b.nanoseconds for a, b in zip(above, below, strict=True)]
-    spread = f"{min(turns):.2f} to {max(turns):.2f} over {len(turns)} turn{'s' * (len(turns) > 1)}"
+    spread = f"{min(turns):.2f} to {max(turns):.2f} over {len(turns)} turns" if len(turns) > 1 else "1 turn"
     print(f"  {sentence.format(f'{medians[0] / medians[1]:.2f}')} ({spread})", flush=True)
 
 
