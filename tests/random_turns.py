@@ -3,6 +3,9 @@
 from random_models import Patches, Space
 
 
+LATE = ("push", "send", "emit")  # the actions that come after the turns
+
+
 class Turns:
     """Mixed into a kind of model in the box. It leaves out what `order` refuses."""
 
@@ -27,12 +30,14 @@ class Turns:
         self.actions += [lambda: f"tally += 0.1 * {self.bounded()}", lambda: "random_walk(1)"]
         self.actions += [lambda: f"for {self.neighbours()} do other.position += 0.3 * other.direction"]
         super().add_rules()
+        for kind in self.types.values():
+            kind["actions"] = [one for one in kind.get("actions", []) if not one["do"].startswith(LATE)]
 
     def rule(self, is_shared=False):
         while True:
             rule = super().rule(is_shared)
             actions = rule["do"] if isinstance(rule["do"], list) else [rule["do"]]
-            late = [action.startswith(("push", "send", "emit")) for action in actions]
+            late = [action.startswith(LATE) for action in actions]
             if all(late) == any(late) and "react" not in str(rule):
                 return rule | ({"when": rule["when"].replace("0.004", "0.1")} if "when" in rule else {})
 

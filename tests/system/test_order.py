@@ -280,3 +280,15 @@ def test_patches_alone_take_turns_and_jam_as_flory_found(holon):
         measures: {coverage: mean(covered)}
         """)
     assert run.measures["coverage"] == pytest.approx(1 - np.exp(-2), abs=0.006)
+
+
+def test_agents_at_one_point_part_alike_on_any_ranks(holon):
+    model = """
+        space: {size: [40, 40]}
+        time: {steps: 6}
+        order: random
+        types:
+          ball: {radius: 0.5, state: {age: 0}, rules: [do: age += 1]}
+        sources: [{at: 3, add: {ball: 60}, set: {position: "[2 + 4 * floor(position.x / 4), 20]"}}]
+        """
+    assert holon.run(model, ranks=2).checksum == holon.run(model).checksum

@@ -47,6 +47,8 @@ static bool exchange(Turns *turns, bool is_last, Error *error) {
   adopt_newborn(turns);
   world_retract_ghosts(world);
   if (turns->speculation) world->sensing_reach = speculation_halo_wanted(turns);
+  // An exchange may begin the forces of the next step, but those of this one are still to come.
+  world->interior_work = (InteriorWork){0};
   // Ids depend on who is named together, and where turns are interrupted depends on the ranks.
   world->keeps_newborn = !is_last;
   bool is_exchanged = world_exchange(world, error);
