@@ -292,3 +292,16 @@ def test_agents_at_one_point_part_alike_on_any_ranks(holon):
         sources: [{at: 3, add: {ball: 60}, set: {position: "[2 + 4 * floor(position.x / 4), 20]"}}]
         """
     assert holon.run(model, ranks=2).checksum == holon.run(model).checksum
+
+
+def test_forces_are_alike_on_any_ranks_once_a_turn_removes_the_largest(holon):
+    model = """
+        space: {size: [40, 40]}
+        time: {steps: 4}
+        order: random
+        types:
+          ball: {radius: "uniform(0.3, 0.7)", state: {age: 0}, rules: [do: age += 1]}
+          rock: {radius: 3, state: {age: 0}, rules: [do: age += 1, {when: age > 1, do: remove()}]}
+        start: [add: {ball: 600}, add: {rock: 1}]
+        """
+    assert holon.run(model, ranks=2).checksum == holon.run(model).checksum

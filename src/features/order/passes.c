@@ -44,6 +44,8 @@ static void adopt_newborn(Turns *turns) {
 
 static bool exchange(Turns *turns, bool is_last, Error *error) {
   World *world = turns->world;
+  // Nothing has moved since the last exchange, so only a disturbed rank measures its largest radius anew.
+  turns->is_disturbed = comm_any(world->comm, turns->is_disturbed);
   adopt_newborn(turns);
   world_retract_ghosts(world);
   if (turns->speculation) world->sensing_reach = speculation_halo_wanted(turns);
