@@ -2,7 +2,6 @@
 
 from random_models import Patches, Space
 
-
 LATE = ("push", "send", "emit")  # the actions that come after the turns
 
 
